@@ -1,0 +1,93 @@
+import type { SessionState } from "./session-state";
+import type { Hash, PathState, SkipReason } from "./tree";
+
+export const CHECKPOINT_TYPES = ["user", "phase", "step", "auto", "safety", "restore"] as const;
+export type CheckpointType = (typeof CHECKPOINT_TYPES)[number];
+
+export const DEFAULT_THREAD = "main";
+
+/** Both are null outside a repository; `branch` on a detached HEAD; `head` before the first commit. */
+export interface GitPosition {
+  branch: string | null;
+  head: string | null;
+}
+
+export interface ChangeCounts {
+  added: number;
+  modified: number;
+  deleted: number;
+  renamed: number;
+}
+
+export interface Checkpoint extends SessionState {
+  id: string;
+  /** A unique prefix of the id, for text. */
+  shortId: string;
+  type: CheckpointType;
+  label: string | null;
+  /** ISO time. */
+  createdAt: string;
+  thread: string;
+  parent: string | null;
+  pinned: boolean;
+  git: GitPosition;
+  fileCount: number;
+  skippedCount: number;
+  /** What it added to the store. */
+  sizeBytes: number;
+  /** Against its parent. */
+  counts: ChangeCounts;
+  /** Shared by checkpoints taken together in a multi-root window. */
+  group: string | null;
+  /** For `safety` and `restore`: the checkpoint that was brought back. */
+  source: string | null;
+}
+
+/** A folder is listed only when it is empty and comes or goes, or when its mode changes. */
+export interface Change {
+  path: string;
+  kind: keyof ChangeCounts;
+  /** The old path of a rename. */
+  from?: string;
+  /** SHA-256 of the new bytes. */
+  hash?: Hash;
+  before?: PathState;
+  after?: PathState;
+}
+
+/** Why a write left a path alone although nothing skips it. */
+export type WriteProblem =
+  | "blocked" // skipped content, a .git or another file's name is in the way
+  | "changed" // it changed after the safety checkpoint
+  | "unwritable";
+
+export interface Skipped {
+  path: string;
+  reason: SkipReason | WriteProblem;
+  /** Set when there is more to say, such as that the checkpoint's version was not brought back. */
+  detail?: string;
+}
+
+/** Text in an editor that is not on disk. */
+export interface UnsavedText {
+  /** Relative to the folder; for an untitled document, its name. */
+  path: string;
+  text: string;
+  untitled?: boolean;
+  languageId?: string;
+}
+
+export function countChanges(changes: readonly Change[]): ChangeCounts {
+  const counts: ChangeCounts = { added: 0, modified: 0, deleted: 0, renamed: 0 };
+  for (const { kind } of changes) counts[kind]++;
+  return counts;
+}
+
+export function totalChanges({ added, modified, deleted, renamed }: ChangeCounts): number {
+  return added + modified + deleted + renamed;
+}
+
+/** True when a path was left out by a failure, not by a rule: the work was done only in part. */
+export function isFailure({ reason }: Skipped): boolean {
+  return ["unreadable", "changing", "blocked", "changed", "unwritable"].includes(reason);
+}

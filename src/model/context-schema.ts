@@ -1,0 +1,64 @@
+import * as z from "zod";
+import { TASK_STATUSES } from "./session-state";
+
+const MAX_LINE = 500;
+
+export const line = z
+  .string()
+  .trim()
+  .min(1, "must not be empty")
+  .max(MAX_LINE, `must be at most ${MAX_LINE} characters`);
+
+const text = z.string().max(1_000_000);
+
+const step = z
+  .strictObject({ index: z.int().min(0), total: z.int().min(1), title: text.nullish() })
+  .refine(({ index, total }) => index <= total, "the index must not be above the total");
+
+const decision = z.union([text, z.strictObject({ text, at: z.iso.datetime({ offset: true }).optional() })]);
+
+// Agents and people have several words for each status.
+const STATUS_WORDS = new Map([
+  ["todo", "pending"],
+  ["open", "pending"],
+  ["active", "in_progress"],
+  ["doing", "in_progress"],
+  ["done", "completed"],
+  ["complete", "completed"],
+  ["canceled", "cancelled"],
+]);
+
+const status = z
+  .string()
+  .transform((word) => word.trim().toLowerCase().replace(/[ -]/g, "_"))
+  .transform((word) => STATUS_WORDS.get(word) ?? word)
+  .pipe(z.enum(TASK_STATUSES));
+
+const task = z.strictObject({ title: text, status: status.default("pending") });
+
+/** A partial session state. A field that is given replaces the old value; the rest stays. */
+export const contextSchema = z.strictObject({
+  workflow: z
+    .strictObject({
+      phase: line.nullish(),
+      step: step.nullish(),
+      decisions: z.array(decision).optional(),
+      // Accepted so that the output of `show` can be fed back in, and never applied.
+      gate: z.unknown().optional(),
+    })
+    .optional(),
+  agent: z
+    .strictObject({
+      name: line.nullish(),
+      session: line.nullish(),
+      model: line.nullish(),
+      prompt: text.nullish(),
+      tasks: z.array(task).optional(),
+      memory: z.array(text).optional(),
+    })
+    .optional(),
+  channels: z.record(line, z.json()).optional(),
+});
+
+export type ContextInput = z.input<typeof contextSchema>;
+export type ContextPatch = z.output<typeof contextSchema>;

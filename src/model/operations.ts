@@ -1,0 +1,198 @@
+// Each operation is declared here once. The RPC and every front end derive from these declarations.
+import * as z from "zod";
+import { CHECKPOINT_TYPES, type Checkpoint } from "./checkpoint";
+import type { Config } from "./config";
+import { contextSchema, line } from "./context-schema";
+import type { FileDiff, LineCounts, Patch } from "./diff-results";
+import type {
+  CheckpointDetails,
+  Comparison,
+  Content,
+  Outcome,
+  Overview,
+  SaveResult,
+  Status,
+} from "./results";
+
+/** What an operation may change. One that writes to the folder writes to the store as well. */
+export type Writes = "nothing" | "store" | "folder";
+
+export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  description: string;
+  input: Input;
+  writes: Writes;
+  /** Never set: it only carries the type. */
+  output?: Output;
+}
+
+function returning<Output>() {
+  return <Input extends z.ZodType>(declaration: Operation<Input, Output>): Operation<Input, Output> =>
+    declaration;
+}
+
+const ref = z.string().min(1, "must not be empty");
+const group = z.string().max(64).optional();
+
+/** Relative to the folder, with `/`. "" or "." is the folder itself. */
+const path = z
+  .string()
+  .refine((given) => !given.startsWith("/") && !given.split("/").includes(".."), "must be inside the folder")
+  .transform((given) =>
+    given
+      .split("/")
+      .filter((name) => name !== "" && name !== ".")
+      .join("/"),
+  );
+const paths = z.array(path).default([]);
+
+/** One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first. */
+const side = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("checkpoint"), ref }),
+  z.strictObject({ kind: z.literal("parent"), ref }),
+  z.strictObject({ kind: z.literal("folder") }),
+]);
+export type Side = z.output<typeof side>;
+
+const sides = { from: side, to: side };
+
+const write = {
+  /** `prepare` stops after the safety checkpoint, so that several folders can all be safe before any is written. */
+  stage: z.enum(["preview", "prepare", "apply"]).default("apply"),
+  /** A preview's `approval`. If the plan has grown since, the call fails with PLAN_CHANGED. */
+  approved: z.array(z.string()).optional(),
+  /** Set by an editor that will carry out the outcome's `unsaved` edits. */
+  restoreUnsaved: z.boolean().default(false),
+  group,
+};
+
+export const operations = {
+  save: returning<SaveResult>()({
+    description:
+      "Save the folder and the session state. Types other than `user` save only if something changed.",
+    input: z.strictObject({
+      label: line.optional(),
+      type: z.enum(["user", "step", "auto"]).default("user"),
+      context: contextSchema.optional(),
+      group,
+    }),
+    writes: "store",
+  }),
+  setPhase: returning<SaveResult>()({
+    description: "Move to a workflow phase and save a `phase` checkpoint.",
+    input: z.strictObject({ phase: line }),
+    writes: "store",
+  }),
+  list: returning<Checkpoint[]>()({
+    description: "List checkpoints, newest first: those of the current thread unless told otherwise.",
+    input: z.strictObject({
+      thread: line.optional(),
+      all: z.boolean().default(false),
+      types: z.array(z.enum(CHECKPOINT_TYPES)).optional(),
+      phase: line.optional(),
+      session: line.optional(),
+      branch: line.optional(),
+      group,
+      search: line.optional(),
+      path: path.optional(),
+      before: ref.optional(),
+      limit: z.int().min(1).optional(),
+    }),
+    writes: "nothing",
+  }),
+  show: returning<CheckpointDetails>()({
+    description: "Describe one checkpoint, with what it changed and what it skipped.",
+    input: z.strictObject({ ref }),
+    writes: "nothing",
+  }),
+  overview: returning<Overview>()({
+    description: "Give the session state and the state of protection, without scanning the folder.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  status: returning<Status>()({
+    description: "Give the overview, what changed since the newest checkpoint, and what is not protected.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  compare: returning<Comparison>()({
+    description: "List the differences between two checkpoints, or between one and the folder.",
+    input: z.strictObject({ ...sides, paths }),
+    writes: "nothing",
+  }),
+  countLines: returning<LineCounts[]>()({
+    description: "Count the added and removed lines of some changed files.",
+    input: z.strictObject({ ...sides, files: z.array(z.object({ path, from: path.optional() })) }),
+    writes: "nothing",
+  }),
+  diffFile: returning<FileDiff>()({
+    description: "Give the line by line difference of one file. `oldPath` is for a rename.",
+    input: z.strictObject({ ...sides, path, oldPath: path.optional() }),
+    writes: "nothing",
+  }),
+  patch: returning<Patch>()({
+    description: "Give the differences as a patch that `git apply` accepts.",
+    input: z.strictObject({ ...sides, paths }),
+    writes: "nothing",
+  }),
+  read: returning<Content>()({
+    description: "Read a file's bytes, or a range of them. For a link, they are its target.",
+    input: z.strictObject({
+      side,
+      path,
+      offset: z.int().min(0).default(0),
+      length: z.int().min(0).optional(),
+    }),
+    writes: "nothing",
+  }),
+  restore: returning<Outcome>()({
+    description: "Bring back a checkpoint's files and session state. With paths, only those files.",
+    input: z.strictObject({ ref, only: z.enum(["files", "context"]).optional(), paths, ...write }),
+    writes: "folder",
+  }),
+  continueRestore: returning<Outcome>()({
+    description: "Finish a write to the folder that was interrupted.",
+    input: z.strictObject(write),
+    writes: "folder",
+  }),
+  undo: returning<Outcome>()({
+    description: "Reverse the last restore, keeping later edits. Repeat it to go further back.",
+    input: z.strictObject(write),
+    writes: "folder",
+  }),
+  redo: returning<Outcome>()({
+    description: "Reverse the last undo.",
+    input: z.strictObject(write),
+    writes: "folder",
+  }),
+  label: returning<Checkpoint>()({
+    description: "Rename a checkpoint.",
+    input: z.strictObject({ ref, label: line }),
+    writes: "store",
+  }),
+  pin: returning<Checkpoint>()({
+    description: "Pin or unpin a checkpoint. A pinned one cannot be deleted.",
+    input: z.strictObject({ ref, pinned: z.boolean() }),
+    writes: "store",
+  }),
+  delete: returning<Checkpoint>()({
+    description: "Remove a checkpoint from the history.",
+    input: z.strictObject({ ref }),
+    writes: "store",
+  }),
+  getConfig: returning<Config>()({
+    description: "Read the folder's settings.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  setConfig: returning<Config>()({
+    description:
+      "Change one setting. The value is as a person types it, such as `20MB`; null puts the default back.",
+    input: z.strictObject({ key: z.string(), value: z.string().nullable() }),
+    writes: "store",
+  }),
+};
+
+export type OperationName = keyof typeof operations;
+export type InputOf<Name extends OperationName> = z.input<(typeof operations)[Name]["input"]>;
+export type ParsedInputOf<Name extends OperationName> = z.output<(typeof operations)[Name]["input"]>;
+export type OutputOf<Name extends OperationName> = NonNullable<(typeof operations)[Name]["output"]>;

@@ -1,0 +1,131 @@
+import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
+import type { ErrorJson } from "./errors";
+import type { SessionState } from "./session-state";
+
+export interface Warning {
+  code:
+    | "NOT_PROTECTED"
+    | "SAVE_FAILED"
+    | "INTERRUPTED"
+    | "GIT_MOVED"
+    | "GIT_BUSY"
+    | "GIT_UNREADABLE"
+    | "NOT_REWOUND"
+    | "NOT_RESTORED"
+    | "FOLDER_REPLACED"
+    | "STORE_DAMAGED"
+    | "CACHE_FAILED";
+  /** Whole sentences, with the way out. */
+  message: string;
+}
+
+export interface SaveResult {
+  checkpoint: Checkpoint;
+  /** False when nothing had changed, and `checkpoint` is the newest one. */
+  created: boolean;
+  skipped: Skipped[];
+}
+
+export interface CheckpointDetails extends Checkpoint {
+  changes: Change[];
+  skipped: Skipped[];
+  /** Paths that had unsaved text. */
+  unsaved: string[];
+}
+
+export type WriteKind = "restore" | "undo" | "redo";
+
+/** A write to the folder that can be reversed. */
+export interface WriteSummary {
+  kind: WriteKind;
+  label: string;
+  /** The id of the safety checkpoint taken before it. */
+  safety: string;
+  /** ISO time. */
+  at: string;
+  group: string | null;
+}
+
+/** What is known without reading the folder. */
+export interface Overview extends SessionState {
+  folder: string;
+  /** A path. Before the first save, where the store will be. */
+  store: string;
+  thread: string;
+  /** The id of the newest checkpoint. */
+  head: string | null;
+  latest: Checkpoint | null;
+  /** The git branch that the folder is on now. */
+  branch: string | null;
+  undo: WriteSummary | null;
+  redo: WriteSummary | null;
+  /** A write that began and did not finish. */
+  interrupted: WriteSummary | null;
+  /** Why the last save failed, until one succeeds. */
+  saveFailure: ErrorJson | null;
+  warnings: Warning[];
+}
+
+export interface Status extends Overview {
+  /** Since the newest checkpoint. */
+  changes: Change[];
+  skipped: Skipped[];
+}
+
+export interface Conflict {
+  path: string;
+  detail: string;
+}
+
+/** What an editor must do to one document to finish a write. */
+export interface UnsavedEdit extends Omit<UnsavedText, "text"> {
+  /** The unsaved text that the safety checkpoint holds, or null. Any other unsaved text must be left alone. */
+  expected: string | null;
+  /** The unsaved text to show, or null to show what is on disk. */
+  text: string | null;
+}
+
+/** The result of a write to the folder. A preview has the same shape, with `applied` false. */
+export interface Outcome {
+  applied: boolean;
+  /** The checkpoint being brought back: for an undo, the safety checkpoint of the write it reverses. */
+  source: Pick<Checkpoint, "id" | "shortId" | "label">;
+  /** From the folder as it was to the folder as it is, or would be. */
+  changes: Change[];
+  /** When there are any, nothing is written. */
+  conflicts: Conflict[];
+  skipped: Skipped[];
+  /** To be shown first. */
+  warnings: Warning[];
+  /** The id of the safety checkpoint. Null in a preview. */
+  safety: string | null;
+  /** The `restore` checkpoint that records the result. Null in a preview. */
+  checkpoint: Checkpoint | null;
+  stateBefore: SessionState;
+  stateAfter: SessionState;
+  unsaved: UnsavedEdit[];
+  /** Pass this back as `approved` to apply no more than was previewed. */
+  approval: string[];
+}
+
+export interface ComparedSide {
+  /** Null for the live folder, and for the nothing before the first checkpoint. */
+  checkpoint: Checkpoint | null;
+  isFolder: boolean;
+  state: SessionState;
+}
+
+export interface Comparison {
+  from: ComparedSide;
+  to: ComparedSide;
+  changes: Change[];
+  /** Paths that one side holds and the other skipped, so that they cannot be compared. */
+  skipped: Skipped[];
+}
+
+export interface Content {
+  bytes: Uint8Array;
+  /** Of the whole file, whatever range was asked for. */
+  size: number;
+  kind: "file" | "symlink";
+}

@@ -1,0 +1,80 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export const DEFAULT_PHASES = ["Planning", "Architecture", "Implementation", "Testing", "Review"] as const;
+
+export interface Step {
+  index: number;
+  total: number;
+  title: string | null;
+}
+
+export interface Decision {
+  text: string;
+  /** ISO time. */
+  at: string;
+}
+
+export interface GateSnapshot {
+  id: string;
+  status: "pending" | "approved" | "rejected";
+  note: string | null;
+}
+
+export interface Workflow {
+  phase: string | null;
+  step: Step | null;
+  decisions: Decision[];
+  gate: GateSnapshot | null;
+}
+
+export const TASK_STATUSES = ["pending", "in_progress", "completed", "cancelled"] as const;
+
+export interface Task {
+  title: string;
+  status: (typeof TASK_STATUSES)[number];
+}
+
+export interface AgentContext {
+  name: string | null;
+  session: string | null;
+  model: string | null;
+  prompt: string | null;
+  tasks: Task[];
+  /** Instruction and memory files that the agent uses. */
+  memory: string[];
+}
+
+/** The session state as people see it: `agent` is the active agent session. */
+export interface SessionState {
+  workflow: Workflow;
+  agent: AgentContext;
+  channels: Record<string, Json>;
+}
+
+/** The whole state. Each agent session has its own context, so parallel agents do not overwrite each other. */
+export interface ThreadState {
+  workflow: Workflow;
+  /** The last is the active one. */
+  agents: AgentContext[];
+  channels: Record<string, Json>;
+}
+
+export function emptyAgent(): AgentContext {
+  return { name: null, session: null, model: null, prompt: null, tasks: [], memory: [] };
+}
+
+export function emptyThreadState(): ThreadState {
+  return { workflow: { phase: null, step: null, decisions: [], gate: null }, agents: [], channels: {} };
+}
+
+export function visibleState({ workflow, agents, channels }: ThreadState): SessionState {
+  return { workflow, agent: agents.at(-1) ?? emptyAgent(), channels };
+}
+
+/** What a person should pick up next: the step's title, else the task under way, else the first open one. */
+export function continueFrom({ workflow, agent }: SessionState): string | null {
+  const task =
+    agent.tasks.find(({ status }) => status === "in_progress") ??
+    agent.tasks.find(({ status }) => status === "pending");
+  return workflow.step?.title ?? task?.title ?? null;
+}

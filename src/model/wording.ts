@@ -1,0 +1,81 @@
+// Phrases that the editor, its page and the command line share, so that they say the same thing.
+import type { ChangeCounts, Checkpoint, Skipped } from "./checkpoint";
+import type { Progress } from "./activity";
+import type { Workflow } from "./session-state";
+
+export function formatCount(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ["B", "KB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+export function formatAge(time: string, now = Date.now()): string {
+  const minutes = Math.floor((now - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${plural(Math.floor(minutes / 60), "hour")} ago`;
+  return `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
+}
+
+/** "Implementation, step 12 of 25", or null when there is neither. */
+export function describePhase({ phase, step }: Pick<Workflow, "phase" | "step">): string | null {
+  return [phase, step && `step ${step.index} of ${step.total}`].filter(Boolean).join(", ") || null;
+}
+
+const UNLABELLED: Record<Checkpoint["type"], string> = {
+  user: "Saved checkpoint",
+  phase: "Phase change",
+  step: "Step",
+  auto: "Automatic checkpoint",
+  safety: "Safety checkpoint",
+  restore: "Restore",
+};
+
+export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): string {
+  return label ?? UNLABELLED[type];
+}
+
+/** What a write does to the folder: "3 changed, 1 recreated, 2 removed". */
+export function describeWrite({ added, modified, deleted, renamed }: ChangeCounts): string {
+  const counts = { changed: modified, recreated: added, removed: deleted, renamed };
+  const parts = Object.entries(counts).filter(([, count]) => count > 0);
+  return parts.map(([word, count]) => `${formatCount(count)} ${word}`).join(", ") || "no files changed";
+}
+
+export const SKIP_WORDS: Record<Skipped["reason"], string> = {
+  ignored: "ignored",
+  dependency: "dependency or cache folder",
+  "too-large": "over the size limit",
+  unreadable: "could not be read",
+  special: "not a regular file",
+  worktree: "a git worktree with its own history",
+  "held-back": "held back: a restore removed the rule that ignored it",
+  "unsafe-name": "its name cannot be stored safely",
+  changing: "kept changing while it was read",
+  git: "git's own data",
+  blocked: "something is in the way",
+  changed: "changed during the restore, so it was left alone",
+  unwritable: "could not be written",
+};
+
+const STAGE_WORDS: Record<Progress["stage"], string> = {
+  waiting: "Waiting for another save or restore",
+  scanning: "Scanning",
+  reading: "Reading files",
+  verifying: "Verifying",
+  writing: "Writing files",
+  indexing: "Indexing history",
+};
+
+export function describeProgress({ stage, done, total }: Progress): string {
+  if (stage === "waiting") return STAGE_WORDS.waiting;
+  return `${STAGE_WORDS[stage]}: ${formatCount(done)}${total === undefined ? "" : ` of ${formatCount(total)}`}`;
+}
