@@ -1,10 +1,26 @@
-// Builds everything that ships. `node esbuild.mjs cli worker` builds only those bundles.
+// Builds everything that ships into dist/. `node esbuild.mjs cli worker` builds only those bundles.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { writeNotices } from "./scripts/packaging/notices.mjs";
+import { root } from "./scripts/setup/places.mjs";
 
-const require = createRequire(import.meta.url);
-const shared = { bundle: true, minify: true, logLevel: "warning", outdir: "dist" };
+const { values, positionals } = parseArgs({
+  options: { outdir: { type: "string" } },
+  allowPositionals: true,
+});
+const outdir = resolve(values.outdir ?? join(root, "dist"));
+
+const shared = {
+  bundle: true,
+  minify: true,
+  metafile: true,
+  logLevel: "warning",
+  absWorkingDir: root,
+  outdir,
+};
 const node = { ...shared, platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
 
 const bundles = {
@@ -20,12 +36,25 @@ const bundles = {
   },
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);
-const unknown = chosen.find((name) => !(name in bundles));
-if (unknown)
-  throw new Error(`No bundle is called "${unknown}". Choose from: ${Object.keys(bundles).join(", ")}.`);
+const chosen = positionals.length > 0 ? positionals : Object.keys(bundles);
+const unknown = chosen.find((name) => !Object.hasOwn(bundles, name));
+if (unknown) {
+  console.error(`No bundle is called "${unknown}". Choose from: ${Object.keys(bundles).join(", ")}.`);
+  process.exit(2);
+}
 
-mkdirSync("dist", { recursive: true });
+mkdirSync(outdir, { recursive: true });
 // sql.js looks for its WebAssembly beside the script that contains it.
-copyFileSync(require.resolve("sql.js/dist/sql-wasm.wasm"), "dist/sql-wasm.wasm");
-await Promise.all(chosen.map((name) => build(bundles[name])));
+const wasm = createRequire(import.meta.url).resolve("sql.js/dist/sql-wasm.wasm");
+copyFileSync(wasm, join(outdir, "sql-wasm.wasm"));
+
+const results = await Promise.allSettled(chosen.map((name) => build(bundles[name])));
+const failures = results.filter((result) => result.status === "rejected");
+if (failures.length > 0) {
+  // esbuild has already printed the failures that carry `errors`.
+  for (const { reason } of failures) if (!reason.errors) console.error(reason);
+  process.exitCode = 1;
+} else if (positionals.length === 0) {
+  const inputs = results.flatMap((result) => Object.keys(result.value.metafile.inputs));
+  writeNotices(inputs, join(outdir, "THIRD-PARTY-NOTICES.txt"));
+}

@@ -1,0 +1,46 @@
+// A job is one process: { name, command, env?, stats?, editor? }, or { name, problem } when it cannot run.
+import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { run } from "../setup/processes.mjs";
+
+/** Runs jobs side by side, but one editor at a time: each is several busy processes already. */
+export async function runJobs(jobs, options) {
+  const editors = jobs.filter((job) => job.editor);
+  const others = jobs.filter((job) => !job.editor);
+  // A lone lane shows its output live; several would interleave.
+  const echo = others.length === 0 || jobs.length === 1;
+  const results = [];
+  async function lane(...queues) {
+    for (const queue of queues) {
+      while (queue.length > 0) results.push(await runJob(queue.shift(), { ...options, echo }));
+    }
+  }
+  const spareLanes = Math.min(availableParallelism(), 4) - 1;
+  await Promise.all([lane(editors, others), ...Array.from({ length: spareLanes }, () => lane(others))]);
+  return results;
+}
+
+async function runJob(job, { echo, mayBeEmpty }) {
+  const heading = `\n=== ${job.name}`;
+  if (job.problem) {
+    console.log(`${heading}\n${job.problem}`);
+    return { name: job.name, passed: 0, failed: 1, problem: `could not run: ${job.problem.split("\n")[0]}` };
+  }
+  if (echo) console.log(heading);
+  const started = Date.now();
+  const ran = await run(job.command, { env: job.env, echo });
+  if (!echo) console.log(`${heading}\n${ran.output.trimEnd()}`.trimEnd());
+  const seconds = Math.round((Date.now() - started) / 1000);
+  return { name: job.name, seconds, ...count(job, ran, mayBeEmpty) };
+}
+
+/** A check counts as one test. A suite counts its tests, and one failure more if it went wrong otherwise. */
+function count(job, { ok, ending }, mayBeEmpty) {
+  if (!job.stats) return ok ? { passed: 1, failed: 0 } : { passed: 0, failed: 1, problem: ending };
+  if (!existsSync(job.stats)) return { passed: 0, failed: 1, problem: `${ending} before its tests finished` };
+  const { passes: passed, failures, pending } = JSON.parse(readFileSync(job.stats, "utf8"));
+  if (failures + pending > 0) return { passed, failed: failures + pending };
+  if (!ok) return { passed, failed: 1, problem: ending };
+  if (passed === 0 && !mayBeEmpty) return { passed, failed: 1, problem: "ran no test" };
+  return { passed, failed: 0 };
+}

@@ -1,0 +1,99 @@
+// The jobs of each part of the test run. A part throws when something that it needs cannot be had.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { packExtension } from "../packaging/extension.mjs";
+import { ensureCodeServer } from "../setup/code-server-install.mjs";
+import { packageFile, userCache } from "../setup/places.mjs";
+import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
+
+const tool = (path, ...args) => [process.execPath, packageFile(path), ...args];
+
+function checks() {
+  return [
+    { name: "lint", command: tool("eslint/bin/eslint.js", "--max-warnings=0", ".") },
+    { name: "format", command: tool("prettier/bin/prettier.cjs", "--check", ".") },
+    { name: "types", command: tool("typescript/bin/tsc", "-p", ".") },
+    { name: "webview types", command: tool("typescript/bin/tsc", "-p", "src/webview") },
+    { name: "import rules", command: tool("dependency-cruiser/bin/dependency-cruise.mjs", "src") },
+  ];
+}
+
+async function unit(run, files) {
+  await ensureGit();
+  const folderOf = (file) => file.split("/").slice(0, 2).join("/");
+  return [...new Set(files.map(folderOf))].map((folder) => {
+    const inFolder = files.filter((file) => folderOf(file) === folder);
+    return mochaJob(run, folder, inFolder, privateEnv(run));
+  });
+}
+
+async function host(run, files) {
+  await ensureGit();
+  let programs = {};
+  const flags = ["--extension", run.extension, ...grepFlag(run)];
+  try {
+    programs = await editorPrograms();
+  } catch (error) {
+    if (!(error instanceof MissingProgram)) throw error;
+    console.log(`${error.message}\nThe host suite will download desktop VS Code instead.`);
+    flags.push("--desktop", userCache());
+  }
+  const isMultiRoot = (file) => /[./]multi-root\.test\.ts$/.test(file);
+  const launches = [
+    { name: "test/host", args: files.filter((file) => !isMultiRoot(file)), mode: [] },
+    { name: "test/host, multi-root", args: files.filter(isMultiRoot), mode: ["--multi-root"] },
+  ];
+  const launch = [process.execPath, "--require", "tsx/cjs", "test/host/launch.ts", ...flags];
+  return launches
+    .filter(({ args }) => args.length > 0)
+    .map(({ name, args, mode }) => {
+      const stats = statsFile(run, name);
+      const command = [...launch, "--stats", stats, ...mode, ...args];
+      return { name, stats, command, editor: true, env: editorEnv(run, programs) };
+    });
+}
+
+async function ui(run, files) {
+  await ensureGit();
+  const env = editorEnv(run, await editorPrograms());
+  env.CHECKPOINT_TEST_VSIX = await packExtension(run.extension, join(run.folder, "checkpoint.vsix"));
+  return files.map((file) => ({ ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true }));
+}
+
+export const parts = { checks, unit, host, ui };
+
+async function editorPrograms() {
+  return { CHECKPOINT_CODE_SERVER: await ensureCodeServer(), CHECKPOINT_CHROMIUM: await ensureChromium() };
+}
+
+function mochaJob(run, name, args, env) {
+  const stats = statsFile(run, name);
+  const reporter = ["--reporter=test/support/counting-reporter.cjs", `--reporter-option=stats=${stats}`];
+  return {
+    name,
+    stats,
+    env,
+    command: tool("mocha/bin/mocha.js", "--exit", ...reporter, ...grepFlag(run), ...args),
+  };
+}
+
+function grepFlag({ grep }) {
+  return grep === undefined ? [] : [`--grep=${grep}`];
+}
+
+function statsFile(run, name) {
+  return join(run.folder, `${encodeURIComponent(name)}.json`);
+}
+
+/** Keeps even a test that forgets its scratch environment away from the user's own files. */
+function privateEnv(run) {
+  const home = join(run.folder, "home");
+  mkdirSync(home, { recursive: true });
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(XDG_\w+_HOME|GIT_\w+)$/.test(name));
+  return { ...Object.fromEntries(inherited), HOME: home, CHECKPOINT_HOME: join(home, "checkpoint") };
+}
+
+/** VS Code and Chromium leave sockets and profiles in TMPDIR when they are killed. */
+function editorEnv(run, programs) {
+  return { ...privateEnv(run), ...programs, TMPDIR: run.folder };
+}

@@ -1,0 +1,45 @@
+#!/usr/bin/env node
+// Takes the arguments that @vscode/test-electron gives desktop VS Code, and does the same in code-server.
+import { dirname } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { launchBrowser } from "../../scripts/setup/browser.mjs";
+import { ensureCodeServer } from "../../scripts/setup/code-server-install.mjs";
+import { CodeServer } from "../../scripts/setup/code-server.mjs";
+
+const { values, positionals } = parseArgs({
+  strict: false,
+  options: { "user-data-dir": { type: "string" } },
+});
+
+// What the workbench logs on every start.
+const chatter =
+  /^(Resolv\w+ connection token|Creating a socket|\[reconnection-grace-time|\[Service Worker|\w+ (fetching )?additional builtin)/;
+
+const server = new CodeServer({
+  program: await ensureCodeServer(),
+  profile: dirname(values["user-data-dir"]),
+  env: process.env,
+  password: false,
+});
+const [browser] = await Promise.all([launchBrowser(process.env), server.start()]);
+
+const url = server.urlOf(positionals[0]);
+const remote = (name) => [name, `vscode-remote://${url.host}${pathToFileURL(values[name]).pathname}`];
+const payload = [remote("extensionDevelopmentPath"), remote("extensionTestsPath"), ["skipWelcome", "true"]];
+url.search += `&payload=${encodeURIComponent(JSON.stringify(payload))}`;
+
+let finish;
+const finished = new Promise((resolve) => (finish = resolve));
+const page = await browser.newPage();
+await page.exposeFunction("codeAutomationLog", (_level, args) => {
+  if (!chatter.test(String(args[0]))) console.log(...args);
+});
+await page.exposeFunction("codeAutomationExit", finish);
+for (const event of ["crash", "close"]) page.on(event, () => finish(1));
+void server.group.ended.then(() => finish(1));
+await page.goto(url.href, { timeout: 120_000 });
+
+process.exitCode = await finished;
+await browser.close();
+await server.stop();

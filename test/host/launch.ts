@@ -1,0 +1,77 @@
+// Bundles the given test files and runs them in one VS Code window on scratch folders.
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { runTests } from "@vscode/test-electron";
+import { build } from "esbuild";
+import { prepareProfile } from "../../scripts/setup/code-server.mjs";
+import { Scratch } from "../support/scratch";
+
+const { values, positionals: files } = parseArgs({
+  allowPositionals: true,
+  options: {
+    extension: { type: "string" },
+    stats: { type: "string" },
+    grep: { type: "string" },
+    "multi-root": { type: "boolean" },
+    /** Where to download desktop VS Code, to run in that instead of code-server. */
+    desktop: { type: "string" },
+  },
+});
+
+async function bundleTests(extension: string) {
+  // Inside the extension's folder, so that tests get the same `vscode` object as the extension.
+  const outdir = mkdtempSync(join(extension, "host-tests-"));
+  const mocha = require.resolve("mocha");
+  await build({
+    entryPoints: [join(__dirname, "index.ts"), ...files],
+    outdir,
+    outbase: __dirname,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    alias: { mocha },
+    external: ["vscode", mocha],
+  });
+  return join(outdir, "index.js");
+}
+
+function makeWorkspace(scratch: Scratch) {
+  const file = join(scratch.root, "two-folders.code-workspace");
+  mkdirSync(join(scratch.root, "second"));
+  writeFileSync(file, JSON.stringify({ folders: [{ path: "project" }, { path: "second" }] }));
+  return file;
+}
+
+async function main(extension: string) {
+  const scratch = new Scratch();
+  const profile = join(scratch.root, "vscode");
+  try {
+    await runTests({
+      ...(values.desktop
+        ? { cachePath: values.desktop }
+        : { vscodeExecutablePath: join(__dirname, "code-server-launcher.mjs") }),
+      extensionDevelopmentPath: extension,
+      extensionTestsPath: await bundleTests(extension),
+      launchArgs: [
+        values["multi-root"] ? makeWorkspace(scratch) : scratch.folder,
+        ...prepareProfile(profile),
+      ],
+      extensionTestsEnv: {
+        ...scratch.env,
+        CHECKPOINT_TEST_CLI: join(extension, "dist/cli.js"),
+        CHECKPOINT_TEST_NODE: process.execPath,
+        CHECKPOINT_TEST_STATS: values.stats,
+        CHECKPOINT_TEST_GREP: values.grep,
+      },
+    });
+  } finally {
+    scratch.dispose();
+  }
+}
+
+main(values.extension!).catch((error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

@@ -1,0 +1,128 @@
+// What a person can see and do in a VS Code window. Names match by substring unless they are RegExps.
+import { mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Page } from "playwright-core";
+import { root } from "../../../scripts/setup/places.mjs";
+
+type Name = string | RegExp;
+
+export class Workbench {
+  page!: Page;
+
+  /** Runs a command from the palette by its whole title, such as "Checkpoint: Save". */
+  async runCommand(title: string) {
+    const exact = new RegExp(`^${title.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}(\\.\\.\\.|…)?$`);
+    const label = this.page.locator(".label-name").filter({ hasText: exact });
+    const row = this.quickPickRows().filter({ has: label }).first();
+    // An open palette does not list commands that become available later, so open it afresh.
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.quickInput().fill(`>${title}`, { timeout: 3000 });
+      await row.waitFor({ timeout: 3000 });
+    });
+    await row.click();
+  }
+
+  quickInput() {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  quickPickRows() {
+    return this.page.locator(".quick-input-list .monaco-list-row:visible");
+  }
+
+  /** Clicks a row of the open quick pick. */
+  async pick(name: Name) {
+    await this.#paletteClosed();
+    await this.quickPickRows().filter({ hasText: name }).first().click();
+  }
+
+  /** Types into the open input box or quick pick, and presses Enter. */
+  async answer(text: string) {
+    await this.#paletteClosed();
+    await this.quickInput().fill(text);
+    await this.quickInput().press("Enter");
+  }
+
+  async #paletteClosed() {
+    await this.page.waitForFunction(() => {
+      const input = document.querySelector<HTMLInputElement>(".quick-input-box input");
+      return input?.checkVisibility() && !input.value.startsWith(">");
+    });
+  }
+
+  dialog() {
+    return this.page.locator(".monaco-dialog-box");
+  }
+
+  /** Clicks a button of the modal dialog, and returns what the dialog said. */
+  async answerDialog(button: Name) {
+    const text = await this.dialog().innerText();
+    await this.dialog().locator(".dialog-buttons").getByRole("button", { name: button }).first().click();
+    return text;
+  }
+
+  /** Toasts: all of them, or those with this text. */
+  notifications(text?: Name) {
+    return this.page.locator(".notification-toast").filter({ hasText: text });
+  }
+
+  /** Shows a view container by its activity bar icon. */
+  async openSidebar(name: Name = "Checkpoint") {
+    const tab = this.page.locator(".activitybar").getByRole("tab", { name });
+    if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+  }
+
+  sidebar() {
+    return this.page.locator(".part.sidebar");
+  }
+
+  /** The sidebar's rows: all of them, or those with this text. */
+  treeRows(text?: Name) {
+    return this.sidebar().getByRole("treeitem").filter({ hasText: text });
+  }
+
+  async expand(text: Name) {
+    const row = this.treeRows(text).first();
+    if ((await row.getAttribute("aria-expanded")) === "false")
+      await row.locator(".monaco-tl-twistie").click();
+  }
+
+  /** Chooses from a row's context menu. */
+  async contextMenu(text: Name, item: Name) {
+    await this.treeRows(text).first().click({ button: "right" });
+    // A menu ignores the mouse button for its first 100 ms.
+    await this.page.getByRole("menuitem", { name: item }).first().click({ delay: 200 });
+  }
+
+  statusBarItems(text?: Name) {
+    return this.page.locator(".statusbar-item").filter({ hasText: text });
+  }
+
+  /** The page inside the visible webview. */
+  webview() {
+    const outer = this.page.locator("iframe.webview.ready:visible").contentFrame();
+    return outer.locator("#active-frame").contentFrame();
+  }
+
+  /** Saves NAME.png in .cache/screenshots, or at an absolute path, and returns the file. */
+  async screenshot(name: string) {
+    const file = resolve(join(root, ".cache/screenshots"), `${name.replace(/\.png$/, "")}.png`);
+    mkdirSync(dirname(file), { recursive: true });
+    await this.page.screenshot({ path: file });
+    return file;
+  }
+}
+
+/** Repeats `check` until it stops throwing, and throws its last error if it never does. */
+export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 60_000): Promise<T> {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 200));
+    }
+  }
+}
