@@ -1,0 +1,50 @@
+import { dirname, join, resolve } from "node:path";
+import { type FileSystem, readAt, withFile } from "../../model/file-system";
+import { isMissing } from "../../model/errors";
+
+export interface Repository {
+  workTree: string;
+  /** Holds what belongs to this work tree alone: HEAD and the index. */
+  gitDirectory: string;
+  /** Holds what work trees share: refs, config and info/exclude. */
+  commonDirectory: string;
+  isLinkedWorktree: boolean;
+}
+
+const MAX_LINE_BYTES = 8192;
+
+/** Reads one of git's one-line files. `undefined` when no regular file is there. */
+export function readGitLine(fs: FileSystem, path: string): string | undefined {
+  if (!fs.stat(path)?.isFile()) return undefined;
+  try {
+    const bytes = withFile(fs, path, "read", (descriptor) => readAt(fs, descriptor, 0, MAX_LINE_BYTES));
+    return bytes.toString().split(/\r?\n/, 1)[0];
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+function gitDirectoryOf(fs: FileSystem, workTree: string): string | undefined {
+  const dotGit = join(workTree, ".git");
+  const stats = fs.stat(dotGit);
+  if (!stats) return undefined;
+  if (stats.isDirectory()) return dotGit;
+  const target = /^gitdir: (.+)$/.exec(readGitLine(fs, dotGit) ?? "")?.[1];
+  return target && resolve(workTree, target);
+}
+
+/** The repository whose work tree starts exactly here. A `.git` that leads nowhere is none. */
+export function repositoryAt(fs: FileSystem, workTree: string): Repository | undefined {
+  const gitDirectory = gitDirectoryOf(fs, workTree);
+  if (!gitDirectory || !fs.lstat(join(gitDirectory, "HEAD"))) return undefined;
+  const common = readGitLine(fs, join(gitDirectory, "commondir"));
+  const commonDirectory = resolve(gitDirectory, common ?? ".");
+  return { workTree, gitDirectory, commonDirectory, isLinkedWorktree: commonDirectory !== gitDirectory };
+}
+
+/** The nearest repository at or above a directory. */
+export function findRepository(fs: FileSystem, directory: string): Repository | undefined {
+  const parent = dirname(directory);
+  return repositoryAt(fs, directory) ?? (parent === directory ? undefined : findRepository(fs, parent));
+}

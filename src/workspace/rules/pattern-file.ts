@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import type { FileMemo } from "./file-memo";
+import { PatternList } from "./pattern-list";
+
+export interface PatternFile {
+  list: PatternList;
+  /** Equal digests give equal verdicts. */
+  digest: string;
+}
+
+/**
+ * - `in-tree`: a `.gitignore`, which git does not read through a link.
+ * - `excludes`: `info/exclude` or the user's global file.
+ * - `own`: a `.checkpointignore`, which may also be UTF-16, as Windows PowerShell writes it.
+ */
+export type PatternSource = "in-tree" | "excludes" | "own";
+
+const MAX_PATTERN_FILE_BYTES = 16 * 1024 * 1024;
+
+export function loadPatternFile(
+  memo: FileMemo,
+  path: string,
+  source: PatternSource,
+  ignoreCase: boolean,
+): PatternFile | undefined {
+  const name = `${source} ${ignoreCase}`;
+  return memo.load(path, {
+    name,
+    followLinks: source !== "in-tree",
+    maxSize: MAX_PATTERN_FILE_BYTES,
+    parse: (bytes) => ({
+      list: new PatternList(patternsOf(source === "own" ? decode(bytes) : bytes.toString()), ignoreCase),
+      digest: createHash("sha256").update(name).update(bytes).digest("base64"),
+    }),
+  });
+}
+
+function decode(bytes: Buffer): string {
+  const mark = bytes.toString("hex", 0, 2);
+  if (mark !== "fffe" && mark !== "feff") return bytes.toString();
+  const units = Buffer.from(bytes.subarray(0, bytes.length & ~1));
+  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
+}
+
+function patternsOf(text: string): string[] {
+  return text
+    .replace(/^\ufeff/, "")
+    .split("\n")
+    .map((line) => withoutTrailingSpaces(line.replace(/\r$/, "")))
+    .filter((line) => line !== "" && !line.startsWith("#"));
+}
+
+function withoutTrailingSpaces(line: string): string {
+  let end = 0;
+  for (let position = 0; position < line.length; position++) {
+    if (line[position] === "\\") end = ++position + 1;
+    else if (line[position] !== " ") end = position + 1;
+  }
+  return line.slice(0, end);
+}

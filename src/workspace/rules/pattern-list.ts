@@ -1,0 +1,43 @@
+import ignore, { type Ignore } from "ignore";
+
+export type Match = "excluded" | "included" | undefined;
+
+/** Patterns in gitignore syntax, of which the last to match decides. */
+export class PatternList {
+  private readonly byDepth = new Map<number, Ignore>();
+
+  constructor(
+    readonly patterns: readonly string[],
+    private readonly ignoreCase: boolean,
+  ) {}
+
+  /** Judges the path alone: what its ancestors match is the caller's business. */
+  match(path: string, isDirectory: boolean): Match {
+    if (this.patterns.length === 0) return undefined;
+    const { ignored, unignored } = this.matcherAt(path.split("/").length).test(
+      isDirectory ? `${path}/` : path,
+    );
+    return ignored ? "excluded" : unignored ? "included" : undefined;
+  }
+
+  /** The same list, less the patterns that exclude this directory. */
+  sparing(directory: string): PatternList {
+    const spares = (pattern: string): boolean =>
+      new PatternList([pattern], this.ignoreCase).match(directory, true) !== "excluded";
+    return new PatternList(this.patterns.filter(spares), this.ignoreCase);
+  }
+
+  private matcherAt(depth: number): Ignore {
+    let matcher = this.byDepth.get(depth);
+    if (!matcher) {
+      // The library hands an ancestor's exclusion down, so every shallower directory is let back in.
+      const ancestors = Array.from({ length: depth - 1 }, (_, above) => `!/${"*/".repeat(above + 1)}`);
+      matcher = ignore({ ignoreCase: this.ignoreCase, allowRelativePaths: true }).add([
+        ...this.patterns,
+        ...ancestors,
+      ]);
+      this.byDepth.set(depth, matcher);
+    }
+    return matcher;
+  }
+}

@@ -1,0 +1,73 @@
+import type { SkipReason } from "../../model/tree";
+import type { Stamp } from "../rules/stamp";
+import { UNJUDGED, type Verdict } from "../rules/verdict";
+import type { ScannedContent, ScannedDirectory, ScannedSkipped } from "../scanned";
+
+// The scanned tree is the stat cache: these are its nodes with what the scanner remembers about each.
+
+/** The stamp is the one that `hash` was read under. */
+export interface ContentNode extends ScannedContent, Stamp {
+  verdict: Verdict;
+}
+
+export interface SkippedNode extends ScannedSkipped {
+  verdict: Verdict;
+}
+
+/** The stamp is the one that `children` were listed under. */
+export interface DirectoryNode extends ScannedDirectory, Stamp {
+  verdict: Verdict;
+  children: ScanNode[];
+  isListingTrusted: boolean;
+  /** The key of the rules that gave the children their verdicts. */
+  rulesKey: string;
+  /** The hash in `summary` when the cache was last loaded or serialized. */
+  savedHash: string | undefined;
+}
+
+export type ScanNode = ContentNode | SkippedNode | DirectoryNode;
+
+export const PERMISSION_BITS = 0o7777;
+export const LINK_MODE = 0o777;
+
+export function contentNode(kind: ContentNode["kind"], name: string, verdict: Verdict): ContentNode {
+  return { kind, name, verdict, mode: 0, size: 0, mtimeMs: NaN, ctimeMs: NaN, ino: 0, hash: undefined };
+}
+
+export function skippedNode(name: string, reason: SkipReason, verdict: Verdict = UNJUDGED): SkippedNode {
+  return { kind: "skipped", name, verdict, reason };
+}
+
+export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
+  return {
+    kind: "directory",
+    name,
+    verdict,
+    mode: 0,
+    size: 0,
+    mtimeMs: NaN,
+    ctimeMs: NaN,
+    ino: 0,
+    children: [],
+    summary: undefined,
+    isListingTrusted: false,
+    rulesKey: "",
+    savedHash: undefined,
+  };
+}
+
+/** Such an entry is never looked at, whatever the rules say. */
+export function isSkippedByName(node: ScanNode): boolean {
+  return node.kind === "skipped" && (node.reason === "git" || node.reason === "unsafe-name");
+}
+
+export function childNamed({ children }: DirectoryNode, name: string): ScanNode | undefined {
+  for (let low = 0, high = children.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    const child = children[middle];
+    if (!child || child.name === name) return child;
+    if (child.name < name) low = middle + 1;
+    else high = middle;
+  }
+  return undefined;
+}
