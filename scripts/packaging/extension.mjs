@@ -2,9 +2,9 @@
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { packageFile, root } from "../setup/places.mjs";
-import { runOrThrow } from "../setup/processes.mjs";
+import { runOrThrow, temporaryFolder } from "../setup/processes.mjs";
 
-const copied = ["package.json", ".vscodeignore", "README.md", "LICENSE", "media", "docs"];
+const copied = ["package.json", ".vscodeignore", "README.md", "LICENSE", "media"];
 
 /** Makes `folder` an extension that VS Code can load. */
 export async function buildExtension(folder) {
@@ -21,4 +21,10 @@ export async function packExtension(folder, vsix) {
   const command = [process.execPath, packageFile("@vscode/vsce/vsce"), "package", ...flags, "--out", vsix];
   await runOrThrow("Packaging", command, { cwd: folder });
   return vsix;
+}
+
+export async function buildVsix(vsix) {
+  const folder = temporaryFolder("chk-build-");
+  await buildExtension(folder);
+  return packExtension(folder, vsix);
 }

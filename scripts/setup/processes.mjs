@@ -36,6 +36,7 @@ export function keepFolder(folder) {
 /** A program and everything that it starts. */
 export class ProcessGroup {
   output = "";
+  stopping = false;
 
   /** `graceMs` is how long the program may take to clean up after SIGTERM. */
   constructor([program, ...args], { cwd = root, env, echo = false, graceMs = 10_000 } = {}) {
@@ -83,6 +84,7 @@ export class ProcessGroup {
   }
 
   async stop() {
+    this.stopping = true;
     this.signal("SIGTERM");
     await Promise.race([this.ended, sleep(this.graceMs, undefined, { ref: false })]);
     this.signal("SIGKILL");

@@ -14,7 +14,11 @@ function checks() {
     { name: "format", command: tool("prettier/bin/prettier.cjs", "--check", ".") },
     { name: "types", command: tool("typescript/bin/tsc", "-p", ".") },
     { name: "webview types", command: tool("typescript/bin/tsc", "-p", "src/webview") },
-    { name: "import rules", command: tool("dependency-cruiser/bin/dependency-cruise.mjs", "src") },
+    {
+      name: "import rules",
+      command: tool("dependency-cruiser/bin/dependency-cruise.mjs", "--output-type=err-long", "src"),
+    },
+    { name: "import rules can fail", command: [process.execPath, "scripts/testing/prove-import-rules.mjs"] },
   ];
 }
 

@@ -1,7 +1,7 @@
 // The .vsix under test, installed once for each process.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { buildExtension, packExtension } from "../../../scripts/packaging/extension.mjs";
+import { buildVsix } from "../../../scripts/packaging/extension.mjs";
 import { ensureCodeServer } from "../../../scripts/setup/code-server-install.mjs";
 import { CodeServer } from "../../../scripts/setup/code-server.mjs";
 import { temporaryFolder } from "../../../scripts/setup/processes.mjs";
@@ -19,13 +19,10 @@ async function install() {
   const extensions = join(profile, "extensions");
   const env = { PATH: process.env.PATH, HOME: profile };
   const server = new CodeServer({ program, profile, extensions, env, password: false });
-  await server.install(process.env.CHECKPOINT_TEST_VSIX ?? (await buildVsix(profile)));
+  await server.install(
+    process.env.CHECKPOINT_TEST_VSIX ?? (await buildVsix(join(profile, "checkpoint.vsix"))),
+  );
   const installed = readdirSync(extensions, { withFileTypes: true }).find((entry) => entry.isDirectory());
   if (!installed) throw new Error(`Installing the .vsix left nothing in ${extensions}.`);
   return { program, extensions, cli: join(extensions, installed.name, "dist/cli.js") };
-}
-
-async function buildVsix(folder: string) {
-  await buildExtension(join(folder, "build"));
-  return packExtension(join(folder, "build"), join(folder, "checkpoint.vsix"));
 }
