@@ -11,7 +11,7 @@ export interface LineDiff {
 const TIME_LIMIT_MS = 1000;
 
 /** How much of a file decides whether it is binary. Git looks at the same amount. */
-export const BINARY_PROBE_BYTES = 8000;
+const BINARY_PROBE_BYTES = 8000;
 
 export function isBinary(bytes: Uint8Array): boolean {
   return bytes.subarray(0, BINARY_PROBE_BYTES).includes(0);

@@ -72,3 +72,9 @@ export function countEdited(edits: readonly LineEdit[]): { added: number; remove
     removed: edits.reduce((sum, edit) => sum + edit.beforeCount, 0),
   };
 }
+
+/** True when a file used only LF and now uses only CRLF, or the reverse. */
+export function switchesLineEndings({ before, after }: Pick<TextDiff, "before" | "after">): boolean {
+  const endings = [before?.format.lineEndings, after?.format.lineEndings];
+  return endings.includes("LF") && endings.includes("CRLF");
+}

@@ -1,0 +1,75 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { ErrorJson } from "../model/errors";
+
+/** Without a label it is decoration. */
+export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
+  const classes = `codicon codicon-${name}`;
+  return label ? (
+    <span class={classes} role="img" aria-label={label} />
+  ) : (
+    <span class={classes} aria-hidden="true" />
+  );
+}
+
+interface IconButtonProps {
+  icon: string;
+  label: string;
+  pressed?: boolean;
+  onClick: () => void;
+}
+
+export function IconButton({ icon, label, pressed, onClick }: IconButtonProps): JSX.Element {
+  return (
+    <button class="icon-button" title={label} aria-label={label} aria-pressed={pressed} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Busy({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="placeholder busy" role="status">
+      {text}
+    </p>
+  );
+}
+
+export function Failure({ error, onRetry }: { error: ErrorJson; onRetry: () => void }): JSX.Element {
+  return (
+    <div class="failure" role="alert">
+      <Icon name="error" />
+      <div>
+        <p>{error.message}</p>
+        <p class="muted">{error.hint}</p>
+        <button class="button" onClick={onRetry}>
+          Try Again
+        </button>
+      </div>
+    </div>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  summary: ComponentChildren;
+  open: boolean;
+  onToggle: (open: boolean) => void;
+  children: ComponentChildren;
+}
+
+export function Section({ title, summary, open, onToggle, children }: SectionProps): JSX.Element {
+  return (
+    <section class="section" aria-label={title}>
+      <button class="section-header" aria-expanded={open} onClick={() => onToggle(!open)}>
+        <Icon name={open ? "chevron-down" : "chevron-right"} />
+        <span class="section-title">{title}</span>
+        <span class="muted clipped">{summary}</span>
+      </button>
+      {open && (
+        <div class="section-body" role="group" aria-label={`${title}, details`} tabIndex={0}>
+          {children}
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,78 @@
+import type { JSX } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import type { Change } from "../../model/checkpoint";
+import type { TextDiff } from "../../model/diff-results";
+import { LazyRows } from "../lazy-rows";
+import { FoldRow } from "./fold-row";
+import { LineRow, type Source } from "./line-row";
+import { layOut, type Unfolded } from "./rows";
+import { colourLines } from "./syntax";
+
+const BATCH_SIZE = 100;
+const ROW_HEIGHT = 19;
+
+interface Props {
+  diff: TextDiff;
+  change: Change;
+  sideBySide: boolean;
+}
+
+export function DiffView({ diff, change, sideBySide: wantsColumns }: Props): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [unfolded, setUnfolded] = useState<ReadonlyMap<number, Unfolded>>(new Map());
+  // An added or deleted file would leave one column empty.
+  const sideBySide = wantsColumns && diff.before !== null && diff.after !== null;
+  const rows = useMemo(() => layOut(diff, sideBySide, unfolded), [diff, sideBySide, unfolded]);
+  const source = useMemo<Source>(() => {
+    const before = colourLines(change.from ?? change.path, diff.before?.lines ?? []);
+    return { diff, colours: { before, after: colourLines(change.path, diff.after?.lines ?? []) } };
+  }, [diff, change]);
+  const digits = String(Math.max(diff.before?.lines.length ?? 0, diff.after?.lines.length ?? 0)).length;
+
+  const unfold = (gap: number, end: keyof Unfolded, count: number): void => {
+    const now = unfolded.get(gap) ?? { top: 0, bottom: 0 };
+    setUnfolded(new Map(unfolded).set(gap, { ...now, [end]: now[end] + count }));
+    // The pressed button may go, and focus must not fall out of the diff with it.
+    requestAnimationFrame(() => {
+      if (document.activeElement === document.body) scroller.current?.focus({ preventScroll: true });
+    });
+  };
+
+  return (
+    <div
+      ref={scroller}
+      class={`diff ${sideBySide ? "side-by-side" : "inline"}`}
+      style={{ "--digits": String(Math.max(2, digits)) }}
+      role="table"
+      aria-label={sideBySide ? "Changed lines, side by side" : "Changed lines, inline"}
+      aria-rowcount={rows.length}
+      tabIndex={0}
+      onMouseDown={keepSelectionInColumn}
+    >
+      <LazyRows count={rows.length} batchSize={BATCH_SIZE} rowHeight={ROW_HEIGHT} scroller={scroller}>
+        {(start, end) =>
+          rows.slice(start, end).map((row, offset) => {
+            const position = start + offset + 1;
+            return row.kind === "fold" ? (
+              <FoldRow key={`fold ${row.gap}`} fold={row} position={position} onUnfold={unfold} />
+            ) : (
+              <LineRow
+                key={`${row.before} ${row.after} ${row.kind === "changed" && row.only}`}
+                row={row}
+                position={position}
+                source={source}
+                sideBySide={sideBySide}
+              />
+            );
+          })
+        }
+      </LazyRows>
+    </div>
+  );
+}
+
+/** Otherwise copied text would mix old and new lines. */
+function keepSelectionInColumn({ target, currentTarget }: MouseEvent): void {
+  if (!(target instanceof Element) || !(currentTarget instanceof HTMLElement)) return;
+  currentTarget.dataset.selecting = target.closest<HTMLElement>("[data-side]")?.dataset.side ?? "";
+}

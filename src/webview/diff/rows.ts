@@ -1,0 +1,63 @@
+// Lays a diff out as rows, with long unchanged stretches folded away.
+import type { LineEdit, TextDiff } from "../../model/diff-results";
+import { pairLines, type LinePair } from "./pair-lines";
+
+export type DiffSide = "before" | "after";
+
+export type Row =
+  | { kind: "same"; before: number; after: number }
+  /** Inline, `only` says which line of the pair this row shows. */
+  | ({ kind: "changed"; only?: DiffSide } & LinePair)
+  /** `gap` is the index of the edit below it. */
+  | { kind: "fold"; gap: number; count: number; hasAbove: boolean; hasBelow: boolean };
+
+/** How many more lines the reader has asked for, at each end of a fold. */
+export interface Unfolded {
+  top: number;
+  bottom: number;
+}
+
+const CONTEXT_LINES = 3;
+/** A fold takes a row itself, so hiding fewer is not worth a click. */
+const MIN_FOLD = 4;
+
+export function layOut(diff: TextDiff, sideBySide: boolean, unfolded: ReadonlyMap<number, Unfolded>): Row[] {
+  const beforeLines = diff.before?.lines ?? [];
+  const afterLines = diff.after?.lines ?? [];
+  const rows: Row[] = [];
+  let before = 0;
+  let after = 0;
+
+  const addSame = (count: number): void => {
+    for (let left = count; left > 0; left--) rows.push({ kind: "same", before: before++, after: after++ });
+  };
+  const addGap = (gap: number, length: number): void => {
+    const hasAbove = gap > 0;
+    const hasBelow = gap < diff.edits.length;
+    const top = (hasAbove ? CONTEXT_LINES : 0) + (unfolded.get(gap)?.top ?? 0);
+    const bottom = (hasBelow ? CONTEXT_LINES : 0) + (unfolded.get(gap)?.bottom ?? 0);
+    const count = length - top - bottom;
+    if (count < MIN_FOLD) return addSame(length);
+    addSame(top);
+    rows.push({ kind: "fold", gap, count, hasAbove, hasBelow });
+    before += count;
+    after += count;
+    addSame(bottom);
+  };
+  const addEdit = (edit: LineEdit): void => {
+    const pairs = pairLines(edit, beforeLines, afterLines);
+    for (const only of sideBySide ? [undefined] : (["before", "after"] as const)) {
+      for (const pair of pairs)
+        if (!only || pair[only] !== null) rows.push({ kind: "changed", only, ...pair });
+    }
+    before += edit.beforeCount;
+    after += edit.afterCount;
+  };
+
+  diff.edits.forEach((edit, gap) => {
+    addGap(gap, edit.beforeStart - before);
+    addEdit(edit);
+  });
+  addGap(diff.edits.length, beforeLines.length - before);
+  return rows;
+}

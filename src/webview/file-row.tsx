@@ -1,0 +1,75 @@
+import type { JSX } from "preact";
+import type { Change } from "../model/checkpoint";
+import type { LineCounts } from "../model/diff-results";
+import { baseName, parentPath } from "../model/paths";
+import { formatCount, plural } from "../model/wording";
+import { Icon } from "./controls";
+import { revealHidden } from "./hidden-characters";
+
+const ICONS = { file: "file", symlink: "file-symlink-file", directory: "folder" };
+
+export function rowId(index: number): string {
+  return `file-${index}`;
+}
+
+interface Props {
+  change: Change;
+  counts: LineCounts | undefined;
+  index: number;
+  total: number;
+  isSelected: boolean;
+  onSelect: (index: number) => void;
+  onOpen: (index: number) => void;
+}
+
+export function FileRow({ change, counts, index, total, isSelected, onSelect, onOpen }: Props): JSX.Element {
+  const added = counts?.added ?? 0;
+  const removed = counts?.removed ?? 0;
+  const facts = [
+    change.path,
+    change.from === undefined ? change.kind : `renamed from ${change.from}`,
+    added > 0 && `${plural(added, "line")} added`,
+    removed > 0 && `${plural(removed, "line")} removed`,
+  ];
+  const label = revealHidden(facts.filter(Boolean).join(", "));
+  return (
+    <div
+      id={rowId(index)}
+      class="file-row"
+      role="option"
+      title={label}
+      aria-label={label}
+      aria-selected={isSelected}
+      aria-posinset={index + 1}
+      aria-setsize={total}
+      onClick={() => onSelect(index)}
+      onDblClick={() => onOpen(index)}
+    >
+      <FileName change={change} />
+      <Counts added={added} removed={removed} />
+      <span class={`status ${change.kind}`}>{change.kind.charAt(0).toUpperCase()}</span>
+    </div>
+  );
+}
+
+export function FileName({ change }: { change: Change }): JSX.Element {
+  const path = revealHidden(change.path);
+  return (
+    <>
+      <Icon name={ICONS[(change.after ?? change.before)?.kind ?? "file"]} />
+      <span class="file-name clipped">
+        <span class={change.kind === "deleted" ? "struck" : undefined}>{baseName(path) || "."}</span>{" "}
+        <span class="file-folder">{parentPath(path)}</span>
+      </span>
+    </>
+  );
+}
+
+export function Counts({ added, removed }: { added: number; removed: number }): JSX.Element {
+  return (
+    <span class="counts">
+      {added > 0 && <span class="added">+{formatCount(added)}</span>}
+      {removed > 0 && <span class="deleted">−{formatCount(removed)}</span>}
+    </span>
+  );
+}

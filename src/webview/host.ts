@@ -1,0 +1,45 @@
+// The page's line to the extension.
+import type {
+  HostMessage,
+  PageMessage,
+  Reply,
+  ReviewRequest,
+  ReviewResults,
+  ReviewStatus,
+} from "../model/review-messages";
+
+const editor = acquireVsCodeApi();
+const waiting = new Map<number, (reply: Reply<unknown>) => void>();
+let lastId = 0;
+
+export function tell(message: PageMessage): void {
+  editor.postMessage(message);
+}
+
+/** Call once, before any request. */
+export function connect(onStatus: (status: ReviewStatus) => void): void {
+  window.addEventListener("message", ({ origin, data }: MessageEvent<HostMessage>) => {
+    if (origin !== window.origin) return;
+    if (data.type === "status") {
+      onStatus(data.status);
+    } else if (data.type === "reply") {
+      waiting.get(data.id)?.(data.reply);
+      waiting.delete(data.id);
+    }
+  });
+  tell({ type: "ready" });
+}
+
+/** Gives a function that withdraws the request, if it is still unanswered. */
+export function ask<Request extends ReviewRequest>(
+  review: number,
+  request: Request,
+  onReply: (reply: Reply<ReviewResults[Request["kind"]]>) => void,
+): () => void {
+  const id = ++lastId;
+  waiting.set(id, onReply as (reply: Reply<unknown>) => void);
+  tell({ type: "request", review, id, request });
+  return () => {
+    if (waiting.delete(id)) tell({ type: "cancel", id });
+  };
+}

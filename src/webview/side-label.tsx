@@ -1,0 +1,23 @@
+import type { JSX } from "preact";
+import type { ComparedSide } from "../model/results";
+import { describePhase, titleOf } from "../model/wording";
+
+export function SideLabel({ side, folderName }: { side: ComparedSide; folderName: string }): JSX.Element {
+  const { checkpoint, isFolder, state } = side;
+  const name = checkpoint ? titleOf(checkpoint) : isFolder ? "Workspace" : "Nothing";
+  // A clock time, since an age would go stale while the page stays open.
+  const facts = checkpoint
+    ? [formatTime(checkpoint.createdAt), describePhase(state.workflow), checkpoint.shortId]
+    : [isFolder ? `Files on disk in ${folderName}` : "Before the first checkpoint"];
+  const detail = facts.filter(Boolean).join(" · ");
+  return (
+    <span class="side" title={`${name}\n${detail}`}>
+      <span class="side-name clipped">{name}</span>
+      <span class="side-detail clipped">{detail}</span>
+    </span>
+  );
+}
+
+function formatTime(time: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

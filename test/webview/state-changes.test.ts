@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { emptyThreadState, visibleState, type SessionState } from "../../src/model/session-state";
+import { stateChanges } from "../../src/model/state-changes";
+
+function changed(setBefore: (state: SessionState) => void, setAfter: (state: SessionState) => void) {
+  const [before, after] = [visibleState(emptyThreadState()), visibleState(emptyThreadState())];
+  setBefore(before);
+  setAfter(after);
+  return stateChanges(before, after).flatMap(({ subject, values }) =>
+    values.map(
+      (value) => `${subject}${value.name ? ` ${value.name}` : ""}: ${value.before} > ${value.after}`,
+    ),
+  );
+}
+
+describe("changes of session state", () => {
+  it("names every part that differs", () => {
+    const lines = changed(
+      (state) => {
+        state.workflow.phase = "Planning";
+        state.agent.memory = ["OLD.md", "KEPT.md"];
+        state.agent.tasks = [{ title: "Parse", status: "pending" }];
+        state.channels = { score: 1 };
+      },
+      (state) => {
+        state.workflow = {
+          phase: "Testing",
+          step: { index: 2, total: 5, title: "Cover it" },
+          decisions: [{ text: "Use SQL", at: "2025-01-01T00:00:00Z" }],
+          gate: { id: "ship", status: "pending", note: null },
+        };
+        const tasks = [{ title: "Parse", status: "completed" as const }];
+        state.agent = { name: "coder", session: "s1", model: "m", prompt: "Go", tasks, memory: ["KEPT.md"] };
+        state.channels = { score: null };
+      },
+    );
+    assert.deepEqual(lines, [
+      "Phase: Planning > Testing",
+      "Step: null > 2 of 5: Cover it",
+      "Decisions: null > Use SQL",
+      "Gate ship: null > pending",
+      "Agent: null > coder",
+      "Session: null > s1",
+      "Model: null > m",
+      "Prompt: null > Go",
+      "Tasks Parse: to do > done",
+      "Memory: OLD.md > null",
+      "Channels score: 1 > null",
+    ]);
+  });
+
+  it("sees no change in a new order", () => {
+    const tasks = [
+      { title: "Test", status: "pending" as const },
+      { title: "Test", status: "completed" as const },
+    ];
+    const lines = changed(
+      (state) => Object.assign(state, { channels: { a: { x: 1, y: 2 } }, agent: { ...state.agent, tasks } }),
+      (state) =>
+        Object.assign(state, {
+          channels: { a: { y: 2, x: 1 } },
+          agent: { ...state.agent, tasks: tasks.toReversed() },
+        }),
+    );
+    assert.deepEqual(lines, []);
+  });
+});
