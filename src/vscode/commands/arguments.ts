@@ -1,0 +1,63 @@
+import { CheckpointError } from "../../model/errors";
+
+const ARGUMENT_TYPES = {
+  /** A workspace folder's name or path. */
+  folder: "string",
+  ref: "string",
+  path: "string",
+  /** Means the state just before `ref`. */
+  before: "boolean",
+  label: "string",
+  phase: "string",
+  only: "string",
+  /** False asks nothing. */
+  confirm: "boolean",
+  /** The write to reverse, by its safety checkpoint. An old notification's Undo must not undo a newer one. */
+  safety: "string",
+  /** A paged list in the tree. */
+  list: "string",
+} as const;
+
+type Name = keyof typeof ARGUMENT_TYPES;
+
+/** What a keybinding, a tree row or another extension can pass to a command. It asks for the rest. */
+export type Arguments = {
+  [Key in Exclude<Name, "only">]?: (typeof ARGUMENT_TYPES)[Key] extends "string" ? string : boolean;
+} & { only?: "files" | "context" };
+
+export function parseArguments(given: unknown): Arguments {
+  if (given === undefined || given === null) return {};
+  if (typeof given !== "object" || Array.isArray(given)) {
+    throw invalid(
+      "A command's arguments must be an object.",
+      'For example: { "label": "Before refactoring" }.',
+    );
+  }
+  if ("target" in given) return parseArguments(given.target);
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(ARGUMENT_TYPES, name)) {
+      throw invalid(
+        `There is no argument "${name}".`,
+        `Choose from: ${Object.keys(ARGUMENT_TYPES).join(", ")}.`,
+      );
+    }
+    const type = ARGUMENT_TYPES[name as Name];
+    if (value !== undefined && typeof value !== type) {
+      throw invalid(`The argument "${name}" must be a ${type}.`, "Correct it where the command is called.");
+    }
+  }
+  if ("only" in given && given.only !== undefined && given.only !== "files" && given.only !== "context") {
+    throw invalid('The argument "only" must be "files" or "context".', "Leave it out to restore both.");
+  }
+  return given;
+}
+
+export function required<Key extends Name>(given: Arguments, name: Key): NonNullable<Arguments[Key]> {
+  const value = given[name];
+  if (value !== undefined) return value;
+  throw invalid(`This command needs the argument "${name}".`, "Run it from the History view.");
+}
+
+function invalid(message: string, hint: string): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", message, hint);
+}

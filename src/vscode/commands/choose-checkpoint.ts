@@ -1,0 +1,109 @@
+import * as vscode from "vscode";
+import type { Checkpoint } from "../../model/checkpoint";
+import { CheckpointError, hasCode } from "../../model/errors";
+import { describePhase, titleOf } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { summarize, TYPES } from "../history/checkpoint-text";
+import { isRoutine } from "../history/grouping";
+import { plainText } from "../ui/plain-text";
+import type { Arguments } from "./arguments";
+import { answerTo } from "./questions";
+
+const PAGE = 1000;
+
+export interface Chosen {
+  folder: TrackedFolder;
+  checkpoint: Checkpoint;
+}
+
+export interface Question {
+  placeHolder: string;
+  offers?: (checkpoint: Checkpoint) => boolean;
+  /** Offer the checkpoints that several folders took together as one. */
+  asGroups?: boolean;
+}
+
+/** The checkpoint that the arguments name, or else one that the user picks. */
+export async function chooseCheckpoint(
+  folders: Folders,
+  given: Arguments,
+  question: Question,
+): Promise<Chosen> {
+  const candidates = given.folder === undefined ? folders.required() : [folders.named(given.folder)];
+  if (given.ref !== undefined) return findRef(candidates, given.ref);
+
+  const readable = await readableOf(candidates);
+  for (let limit = PAGE; ; limit += PAGE) {
+    const lists = await Promise.all(
+      readable.map(async (folder) =>
+        (await folder.call("list", { limit, path: given.path })).map((checkpoint) => ({
+          folder,
+          checkpoint,
+        })),
+      ),
+    );
+    const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint) ?? true);
+    const items = itemsOf(offered, question, candidates.length > 1);
+    if (lists.some(({ length }) => length === limit)) items.push({ label: "Load more", alwaysShow: true });
+    if (items.length === 0) {
+      throw new CheckpointError(
+        "NOTHING_TO_DO",
+        "There is no checkpoint to choose.",
+        'Run "Checkpoint: Save" to make one.',
+      );
+    }
+    const options = { placeHolder: question.placeHolder, matchOnDescription: true };
+    const { chosen } = await answerTo(vscode.window.showQuickPick(items, options));
+    if (chosen) return chosen;
+  }
+}
+
+/** A folder that cannot be read says so in the status bar, and must not keep the others from being restored. */
+export async function readableOf(folders: readonly TrackedFolder[]): Promise<readonly TrackedFolder[]> {
+  await Promise.all(folders.map((folder) => folder.refresh()));
+  const readable = folders.filter(({ overview }) => overview);
+  return readable.length > 0 ? readable : folders;
+}
+
+/** In the first folder that knows it. */
+async function findRef(folders: readonly TrackedFolder[], ref: string): Promise<Chosen> {
+  let unknown: unknown;
+  for (const folder of await readableOf(folders)) {
+    try {
+      return { folder, checkpoint: await folder.call("show", { ref }) };
+    } catch (error) {
+      if (!hasCode(error, "UNKNOWN_REF")) throw error;
+      unknown ??= error;
+    }
+  }
+  throw unknown;
+}
+
+type Item = vscode.QuickPickItem & { chosen?: Chosen };
+
+function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean): Item[] {
+  const groups = new Map<string, [Chosen, ...Chosen[]]>();
+  for (const chosen of offered.toSorted((a, b) =>
+    b.checkpoint.createdAt.localeCompare(a.checkpoint.createdAt),
+  )) {
+    const { id, group, type } = chosen.checkpoint;
+    const key = asGroups && group ? `${group}:${type}` : id;
+    groups.set(key, [chosen, ...(groups.get(key) ?? [])]);
+  }
+  const named: Item[] = [];
+  const routine: Item[] = [];
+  for (const members of groups.values()) {
+    const { checkpoint } = members[0];
+    const names = nameFolders && [...new Set(members.map(({ folder }) => folder.name))].join(", ");
+    const facts = [summarize(checkpoint), describePhase(checkpoint.workflow), names, checkpoint.shortId];
+    (isRoutine(checkpoint) ? routine : named).push({
+      label: plainText(titleOf(checkpoint)),
+      description: plainText(facts.filter(Boolean).join(" · ")),
+      iconPath: new vscode.ThemeIcon(TYPES[checkpoint.type].icon),
+      chosen: members[0],
+    });
+  }
+  const separator = { label: "timer and safety", kind: vscode.QuickPickItemKind.Separator };
+  return routine.length > 0 ? [...named, separator, ...routine] : named;
+}

@@ -1,0 +1,52 @@
+import { CheckpointError } from "../../model/errors";
+import type { Side } from "../../model/operations";
+import type { Folders } from "../folders/folders";
+import type { ReviewPanels } from "../review/review-panels";
+import { openChange } from "../stored-files/open-change";
+import { required } from "./arguments";
+import { chooseCheckpoint } from "./choose-checkpoint";
+import type { Commands } from "./register";
+
+export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
+  return {
+    async compareWithWorkspace(given) {
+      const placeHolder = "Choose a checkpoint to compare with the workspace";
+      const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
+      await panels.show(
+        folder,
+        { kind: "checkpoint", ref: checkpoint.id },
+        { kind: "folder" },
+        { path: given.path },
+      );
+    },
+
+    async compareWithPrevious(given) {
+      const placeHolder = "Choose a checkpoint to see what it changed";
+      const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
+      await panels.show(folder, ...ownChanges(checkpoint.id), { path: given.path });
+    },
+
+    async openChange(given) {
+      const path = required(given, "path");
+      const placeHolder = "Choose a checkpoint to see how it changed the file";
+      const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
+      const { changes } = await folder.call("show", { ref: checkpoint.id });
+      const change = changes.find((changed) => changed.path === path);
+      if (!change) {
+        throw new CheckpointError(
+          "UNKNOWN_PATH",
+          `${checkpoint.shortId} did not change ${path}.`,
+          "Expand it in the History view to see what it changed.",
+        );
+      }
+      await openChange(folder, ...ownChanges(checkpoint.id), change);
+    },
+  };
+}
+
+function ownChanges(ref: string): [Side, Side] {
+  return [
+    { kind: "parent", ref },
+    { kind: "checkpoint", ref },
+  ];
+}

@@ -1,0 +1,38 @@
+// What a command asks when its arguments do not say. Dismissing a question cancels the command.
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { plainText } from "../ui/plain-text";
+import type { Arguments } from "./arguments";
+
+export function cancelled(): CheckpointError {
+  return new CheckpointError("CANCELLED", "Cancelled.", "Nothing was changed.");
+}
+
+export async function answerTo<Answer>(question: Thenable<Answer | undefined>): Promise<Answer> {
+  const answer = await question;
+  if (answer === undefined) throw cancelled();
+  return answer;
+}
+
+export async function chooseFolder(folders: Folders, given: Arguments): Promise<TrackedFolder> {
+  if (given.folder !== undefined) return folders.named(given.folder);
+  const active = folders.ofActiveEditor();
+  const activeFirst = folders.required().toSorted((a, b) => Number(b === active) - Number(a === active));
+  return chooseByFolder(activeFirst, (folder) => folder);
+}
+
+/** Asks only if there is more than one. */
+export async function chooseByFolder<Choice>(
+  choices: readonly Choice[],
+  folderOf: (choice: Choice) => TrackedFolder,
+): Promise<Choice> {
+  const [first, second] = choices;
+  if (first && !second) return first;
+  const items = choices.map((choice) => {
+    const { name, key } = folderOf(choice);
+    return { label: plainText(name), description: plainText(key), choice };
+  });
+  return (await answerTo(vscode.window.showQuickPick(items, { placeHolder: "Choose a folder" }))).choice;
+}

@@ -1,0 +1,159 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import { titleOf } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { ReviewPanels } from "../review/review-panels";
+import type { Notifier } from "../ui/notifier";
+import { plainText, shorten } from "../ui/plain-text";
+import { placeOf } from "../unsaved/documents";
+import type { FolderWrite } from "../writes/report";
+import { changesContext, changesFiles, describePreview } from "../writes/write-text";
+import type { Confirm, Plan, Write, Writer } from "../writes/writer";
+import type { Arguments } from "./arguments";
+import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
+import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
+import type { Commands } from "./register";
+
+const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
+
+interface Request extends Pick<Arguments, "only" | "path" | "confirm"> {
+  /** What is being restored, as the user knows it. */
+  subject: string;
+  /** Said in the preview, after the plans. */
+  notes: string[];
+  /** Asks again after the user has looked at the changes. */
+  resume: () => unknown;
+}
+
+export function restoreCommands(
+  folders: Folders,
+  writer: Writer,
+  panels: ReviewPanels,
+  notifier: Notifier,
+): Commands {
+  async function showChanges(plans: readonly Plan[], { subject, path, resume }: Request): Promise<void> {
+    const { folder, outcome } = await chooseByFolder(plans, (plan) => plan.folder);
+    await panels.show(folder, { kind: "folder" }, { kind: "checkpoint", ref: outcome.source.id }, { path });
+    notifier.info(`This is what restoring ${subject} would change. Nothing has been written.`, {
+      "Restore…": resume,
+    });
+  }
+
+  function run(
+    sources: { folder: Chosen["folder"]; ref: string }[],
+    request: Request,
+  ): Promise<FolderWrite[]> {
+    const { subject, path, notes } = request;
+    let { only } = request;
+    const writes = sources.map(({ folder, ref }): Write => ({
+      folder,
+      call: (input, options) =>
+        folder.call("restore", { ...input, ref, only, paths: path === undefined ? [] : [path] }, options),
+    }));
+
+    const confirm: Confirm = async (plans, leads) => {
+      const files = plans.some(({ outcome }) => changesFiles(outcome));
+      const context = plans.some(({ outcome }) => changesContext(outcome));
+      if (!files && !context && plans.every(({ outcome }) => outcome.warnings.length === 0)) {
+        throw new CheckpointError(
+          "NOTHING_TO_DO",
+          `Restoring ${subject} would change nothing.`,
+          notes.join(" "),
+        );
+      }
+      const choice = await answerTo(
+        vscode.window.showWarningMessage(
+          plainText(`Restore ${subject}?`),
+          { modal: true, detail: plainText(describePreview(plans, { leads, notes })) },
+          "Restore",
+          ...(files && context ? Object.keys(NARROWER) : []),
+          "Show Changes",
+        ),
+      );
+      if (choice === "Show Changes") {
+        await showChanges(plans, request);
+        throw cancelled();
+      }
+      if (choice in NARROWER) only = NARROWER[choice as keyof typeof NARROWER];
+    };
+
+    return writer.run(writes, {
+      kind: "restore",
+      done: () => `Restored ${only ? `the ${only} of ` : ""}${subject}`,
+      confirm: request.confirm === false ? undefined : confirm,
+    });
+  }
+
+  async function restore(given: Arguments): Promise<FolderWrite[]> {
+    if (given.path !== undefined) return restoreFile(given);
+    const placeHolder = "Choose a checkpoint to restore";
+    const chosen = await chooseCheckpoint(folders, given, { placeHolder, asGroups: true });
+    const siblings = await siblingsOf(folders, chosen);
+    const without = folders.all.filter((folder) => !siblings.some((sibling) => sibling.folder === folder));
+    return run(
+      siblings.map(({ folder, checkpoint }) => ({ folder, ref: checkpoint.id })),
+      {
+        ...given,
+        subject: quoted(chosen),
+        notes: without.map(({ name }) => `${name} is not part of this checkpoint, and is left alone.`),
+        resume: () => rerun("restore", given, chosen),
+      },
+    );
+  }
+
+  async function restoreFile(partial: Arguments): Promise<FolderWrite[]> {
+    const given = { ...partial, ...(await chooseFile(folders, partial)) };
+    const placeHolder = `Choose the version of ${given.path} to restore`;
+    const chosen = await chooseCheckpoint(folders, given, { placeHolder });
+    const { folder, checkpoint } = chosen;
+    return run([{ folder, ref: given.before ? (checkpoint.parent ?? checkpoint.id) : checkpoint.id }], {
+      ...given,
+      subject: `${given.path} from ${given.before ? "before " : ""}${quoted(chosen)}`,
+      notes: [],
+      resume: () => rerun("restoreFile", given, chosen),
+    });
+  }
+
+  return { restore, restoreFile };
+}
+
+/** The checkpoint, and those that the other folders took with it. */
+async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chosen[]> {
+  const { group, type } = chosen.checkpoint;
+  if (group === null) return [chosen];
+  const siblings: Chosen[] = [];
+  for (const folder of await readableOf(folders.all)) {
+    const checkpoint =
+      folder === chosen.folder
+        ? chosen.checkpoint
+        : (await folder.call("list", { group, types: [type] })).at(-1);
+    if (checkpoint) siblings.push({ folder, checkpoint });
+  }
+  return siblings;
+}
+
+/** The file that the arguments name, or else the one being edited. */
+async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder: string; path: string }> {
+  if (given.path !== undefined) return { folder: (await chooseFolder(folders, given)).key, path: given.path };
+  const document = vscode.window.activeTextEditor?.document;
+  const folder = folders.ofActiveEditor() ?? folders.required()[0];
+  const place = document && folder && placeOf(document, folder);
+  if (place && !place.untitled) return { folder: folder.key, path: place.path };
+  throw new CheckpointError(
+    "UNKNOWN_PATH",
+    "The active editor shows no file of this workspace.",
+    "Open the file, or find it under a checkpoint in the History view.",
+  );
+}
+
+function quoted({ checkpoint }: Chosen): string {
+  return `"${shorten(titleOf(checkpoint), 80)}"`;
+}
+
+function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {
+  return vscode.commands.executeCommand(`checkpoint.${command}`, {
+    ...given,
+    folder: folder.key,
+    ref: checkpoint.id,
+  });
+}

@@ -1,0 +1,81 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Overview, WriteSummary } from "../../model/results";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { plainText } from "../ui/plain-text";
+import type { FolderWrite } from "../writes/report";
+import { describePreview } from "../writes/write-text";
+import type { Confirm, Writer } from "../writes/writer";
+import type { Arguments } from "./arguments";
+import { readableOf } from "./choose-checkpoint";
+import { answerTo } from "./questions";
+import type { Commands } from "./register";
+
+const ACTIONS = {
+  undo: {
+    verb: "Undo",
+    done: "Undid the restore",
+    pending: ({ interrupted, undo }: Overview) => interrupted ?? undo,
+  },
+  redo: { verb: "Redo", done: "Redid the restore", pending: ({ redo }: Overview) => redo },
+  continueRestore: {
+    verb: "Finish",
+    done: "Finished the restore",
+    pending: ({ interrupted }: Overview) => interrupted,
+  },
+};
+
+type Action = keyof typeof ACTIONS;
+
+export function undoCommands(folders: Folders, writer: Writer): Commands {
+  async function run(action: Action, given: Arguments): Promise<FolderWrite[]> {
+    const { verb, done } = ACTIONS[action];
+    // One keystroke reverses these, so they ask only when there is something to warn of.
+    const confirm: Confirm = async (plans, leads) => {
+      const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
+      if (!warnings.some(({ code }) => code === "GIT_MOVED" || code === "GIT_BUSY")) return;
+      const detail = plainText(describePreview(plans, { leads, notes: [] }));
+      await answerTo(vscode.window.showWarningMessage(`${verb} the restore?`, { modal: true, detail }, verb));
+    };
+    const targets = await foldersToChange(folders, action, given.safety);
+    return writer.run(
+      targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
+      {
+        kind: action === "continueRestore" ? "restore" : action,
+        done: () => done,
+        confirm: given.confirm === false ? undefined : confirm,
+      },
+    );
+  }
+
+  return {
+    undoRestore: (given) => run("undo", given),
+    redoRestore: (given) => run("redo", given),
+    continueRestore: (given) => run("continueRestore", given),
+  };
+}
+
+/** The folders that took part in the window's newest write, or in the one that `safety` names. */
+async function foldersToChange(folders: Folders, action: Action, safety?: string): Promise<TrackedFolder[]> {
+  const pending: { folder: TrackedFolder; write: WriteSummary }[] = [];
+  for (const folder of await readableOf(folders.required())) {
+    const write = ACTIONS[action].pending(await folder.call("overview", {}));
+    if (write) pending.push({ folder, write });
+  }
+  const newest = pending
+    .map(({ write }) => write)
+    .filter((write) => safety === undefined || write.safety === safety)
+    .toSorted((a, b) => b.at.localeCompare(a.at))[0];
+  if (!newest) {
+    const verb = ACTIONS[action].verb.toLowerCase();
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      safety === undefined ? `There is no restore to ${verb}.` : `That is no longer the restore to ${verb}.`,
+      'Use "Checkpoint: Restore" to go to any checkpoint.',
+    );
+  }
+  return pending
+    .filter(({ write }) => write === newest || (write.group !== null && write.group === newest.group))
+    .map(({ folder }) => folder);
+}

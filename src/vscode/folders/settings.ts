@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import { isAbsolute } from "node:path";
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+
+/** Editor settings that are copied to the store's config, where the command line sees them too. */
+export const MIRRORED_SETTINGS = ["maxFileSize"] as const;
+export type MirroredSetting = (typeof MIRRORED_SETTINGS)[number];
+
+/** Null unless the user set it: neither a default nor a workspace's settings may override the store's config. */
+export function userSetting(key: MirroredSetting | "storeLocation"): string | null {
+  const value = vscode.workspace.getConfiguration("checkpoint").inspect<unknown>(key)?.globalValue ?? "";
+  return (typeof value === "string" ? value : JSON.stringify(value)).trim() || null;
+}
+
+export function storeLocation(): string | undefined {
+  const typed = userSetting("storeLocation");
+  if (typed === null) return undefined;
+  const path = typed.replace(/^~(?=$|[/\\])/, () => homedir());
+  if (isAbsolute(path)) return path;
+  throw new CheckpointError(
+    "INVALID_INPUT",
+    `"${typed}" is not an absolute path.`,
+    "Give a full path, or one that starts with ~.",
+  );
+}

@@ -1,0 +1,166 @@
+import * as vscode from "vscode";
+import type { CallOptions } from "../../model/activity";
+import { toCheckpointError } from "../../model/errors";
+import type { InputOf, OperationName, OutputOf } from "../../model/operations";
+import type { Overview } from "../../model/results";
+import type { FolderClient } from "../../service/client";
+import type { EngineWorker } from "../../service/engine-worker";
+import type { Notifier } from "../ui/notifier";
+import { withProgress } from "../ui/progress";
+import { unsavedTextOf } from "../unsaved/documents";
+import { protectionOf, type Known, type Protection } from "./protection";
+import { MIRRORED_SETTINGS, storeLocation, userSetting, type MirroredSetting } from "./settings";
+
+export interface FolderServices {
+  worker: EngineWorker;
+  storeParent: string;
+  notifier: Notifier;
+}
+
+interface Owner {
+  /** Untitled documents belong to no folder, so one folder keeps them for the window. */
+  keepsUntitled(folder: TrackedFolder): boolean;
+  onChange(): void;
+}
+
+/** One workspace folder: its engine, opened again whenever that is needed, and what is known of its state. */
+export class TrackedFolder implements FolderClient {
+  /** The real path, once the engine has been opened. */
+  folder: string;
+  readonly uri: vscode.Uri;
+  readonly key: string;
+  name: string;
+  overview: Overview | null = null;
+  private readFailure: Known["readFailure"] = null;
+  private baseline: Known["baseline"] = null;
+  private client: Promise<FolderClient> | undefined;
+  private lastRefresh = Promise.resolve();
+  private queuedRefresh: Promise<void> | undefined;
+  private readonly closing = new AbortController();
+
+  constructor(
+    { uri, name }: vscode.WorkspaceFolder,
+    private readonly services: FolderServices,
+    private readonly owner: Owner,
+  ) {
+    this.uri = uri;
+    this.name = name;
+    this.key = this.folder = uri.fsPath;
+  }
+
+  get protection(): Protection {
+    return protectionOf({ overview: this.overview, readFailure: this.readFailure, baseline: this.baseline });
+  }
+
+  async call<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    options?: CallOptions,
+  ): Promise<OutputOf<Name>> {
+    return (await this.opened()).call(name, input, options);
+  }
+
+  /** Applies the user's settings, then takes the baseline if there is no history. */
+  async start(group: string | undefined): Promise<void> {
+    this.baseline = "saving";
+    await this.refresh();
+    if (this.overview) {
+      for (const key of MIRRORED_SETTINGS) if (userSetting(key) !== null) await this.mirror(key);
+    }
+    this.baseline = this.overview?.head === null ? await this.saveBaseline(group) : null;
+    await this.refresh();
+    const { state, detail } = this.protection;
+    if (state === "saveFailed" || state === "unavailable") {
+      const { notifier } = this.services;
+      notifier.warn(`Checkpoint is not protecting ${this.name}. ${detail}`, notifier.logButton);
+    }
+  }
+
+  /** Reads the overview again. A burst of calls makes one read. */
+  refresh(): Promise<void> {
+    this.queuedRefresh ??= this.lastRefresh = this.lastRefresh.then(async () => {
+      this.queuedRefresh = undefined;
+      if (this.closing.signal.aborted) return;
+      try {
+        this.overview = await this.call("overview", {});
+        this.readFailure = null;
+      } catch (error) {
+        this.overview = null;
+        this.readFailure = toCheckpointError(error);
+      }
+      this.owner.onChange();
+    });
+    return this.queuedRefresh;
+  }
+
+  async mirror(key: MirroredSetting): Promise<void> {
+    try {
+      await this.call("setConfig", { key, value: userSetting(key) });
+    } catch (error) {
+      this.services.notifier.error(error, `The setting checkpoint.${key} was not applied to ${this.name}.`);
+    }
+  }
+
+  /** The store's location is given when the engine opens. */
+  async reopen(): Promise<void> {
+    this.client = this.closeClient().then(() => this.open());
+    await this.refresh();
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.closeClient();
+  }
+
+  private async opened(): Promise<FolderClient> {
+    const client = (this.client ??= this.open());
+    try {
+      return await client;
+    } catch (error) {
+      // The next call tries again: the cause may have been put right.
+      if (this.client === client) this.client = undefined;
+      throw error;
+    }
+  }
+
+  private async open(): Promise<FolderClient> {
+    const { worker, storeParent, notifier } = this.services;
+    const options = {
+      folder: this.key,
+      storeParent,
+      unsaved: () => unsavedTextOf(this, this.owner.keepsUntitled(this)),
+      onChange: () => void this.refresh(),
+    };
+    let client: FolderClient;
+    try {
+      client = await worker.open({ ...options, storeLocation: storeLocation() });
+    } catch (error) {
+      if (userSetting("storeLocation") === null) throw error;
+      // A location that cannot be used must not turn protection off.
+      client = await worker.open(options);
+      notifier.error(error, `The setting checkpoint.storeLocation was not applied to ${this.name}.`);
+    }
+    this.folder = client.folder;
+    return client;
+  }
+
+  private async closeClient(): Promise<void> {
+    const [client] = await Promise.allSettled([this.client]);
+    if (client.status === "fulfilled") await client.value?.close();
+  }
+
+  private async saveBaseline(group: string | undefined): Promise<Known["baseline"]> {
+    try {
+      await withProgress(`Checkpoint: saving a baseline of ${this.name}`, ({ signal, onProgress }) =>
+        this.call(
+          "save",
+          { type: "auto", label: "Baseline", group },
+          { signal: AbortSignal.any([signal, this.closing.signal]), onProgress },
+        ),
+      );
+      return null;
+    } catch (error) {
+      return toCheckpointError(error);
+    }
+  }
+}

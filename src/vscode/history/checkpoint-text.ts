@@ -1,0 +1,47 @@
+// What the tree and the quick pick say about a checkpoint.
+import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
+import { continueFrom } from "../../model/session-state";
+import { describePhase, formatAge, formatBytes, formatCount, plural, titleOf } from "../../model/wording";
+import { shorten } from "../ui/plain-text";
+
+export const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
+  user: { icon: "bookmark", color: "charts.blue", cause: "Saved on request" },
+  phase: { icon: "milestone", color: "charts.purple", cause: "Saved when the phase changed" },
+  step: { icon: "debug-step-over", cause: "Saved around a step" },
+  auto: { icon: "clockface", cause: "Saved automatically" },
+  safety: { icon: "shield", cause: "Saved before the folder was written to" },
+  restore: { icon: "history", color: "charts.green", cause: "The result of a restore" },
+};
+
+/** "5 min ago · 3 files" */
+export function summarize({ createdAt, counts, pinned }: Checkpoint): string {
+  const changes = totalChanges(counts);
+  return [pinned && "pinned", formatAge(createdAt), changes === 0 ? "no changes" : plural(changes, "change")]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** Plain text, never Markdown: labels and prompts can hold anything. */
+export function tooltipOf(checkpoint: Checkpoint): string {
+  const { workflow, agent, git, counts, skippedCount } = checkpoint;
+  const facts = {
+    Phase: describePhase(workflow),
+    Next: continueFrom(checkpoint),
+    Agent: [agent.name, agent.model].filter(Boolean).join(", "),
+    Prompt: agent.prompt,
+    Changes: (["added", "modified", "deleted", "renamed"] as const)
+      .filter((kind) => counts[kind] > 0)
+      .map((kind) => `${formatCount(counts[kind])} ${kind}`)
+      .join(", "),
+    Holds: `${plural(checkpoint.fileCount, "file")} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
+    Skipped: skippedCount > 0 ? plural(skippedCount, "path") : null,
+    Git: [git.branch, git.head?.slice(0, 8)].filter(Boolean).join(" at "),
+    Id: checkpoint.shortId,
+  };
+  return [
+    titleOf(checkpoint),
+    `${TYPES[checkpoint.type].cause}, ${new Date(checkpoint.createdAt).toLocaleString()}`,
+    "",
+    ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${shorten(value, 200)}`] : [])),
+  ].join("\n");
+}

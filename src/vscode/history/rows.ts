@@ -1,0 +1,152 @@
+// How each kind of row looks. VS Code shows a row's label, description and string tooltip as plain text.
+import * as vscode from "vscode";
+import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
+import { toCheckpointError } from "../../model/errors";
+import { baseName, parentPath } from "../../model/paths";
+import { isContent } from "../../model/tree";
+import { describePhase, formatAge, formatCount, plural, titleOf } from "../../model/wording";
+import type { Arguments } from "../commands/arguments";
+import { PROTECTION } from "../folders/protection";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { toStoredUri } from "../stored-files/stored-uri";
+import { summarize, tooltipOf, TYPES } from "./checkpoint-text";
+import type { Run, Section } from "./grouping";
+
+export type Children = () => Row[] | Promise<Row[]>;
+
+export interface Row extends vscode.TreeItem {
+  id: string;
+  /** The arguments of a command that is run from the row's menu. */
+  target: Arguments;
+  children?: Children;
+}
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+
+export function folderRow(folder: TrackedFolder, children: Children): Row {
+  const phase = folder.overview && describePhase(folder.overview.workflow);
+  return {
+    ...base(folder, "folder"),
+    label: folder.name,
+    description: [phase, PROTECTION[folder.protection.state].words].filter(Boolean).join(" · "),
+    tooltip: folder.key,
+    iconPath: new vscode.ThemeIcon("root-folder"),
+    contextValue: "folder",
+    collapsibleState: Expanded,
+    children,
+  };
+}
+
+/** Says why the folder is not protected. */
+export function problemRow(folder: TrackedFolder): Row {
+  const { state, detail } = folder.protection;
+  return {
+    ...base(folder, "problem"),
+    target: { folder: folder.key, safety: folder.overview?.interrupted?.safety },
+    label: PROTECTION[state].words,
+    description: detail,
+    tooltip: detail,
+    iconPath: new vscode.ThemeIcon(PROTECTION[state].icon, new vscode.ThemeColor("list.warningForeground")),
+    contextValue: state,
+  };
+}
+
+/** Stands where rows could not be read, so that a failure never looks like an empty list. */
+export function errorRow(parentId: string, thrown: unknown): Row {
+  const { message, hint } = toCheckpointError(thrown);
+  return {
+    id: `${parentId}:error`,
+    target: {},
+    label: message,
+    tooltip: `${message} ${hint}`,
+    iconPath: new vscode.ThemeIcon("error", new vscode.ThemeColor("list.errorForeground")),
+  };
+}
+
+export function noteRow(folder: TrackedFolder, label: string): Row {
+  return { ...base(folder, "note"), label, iconPath: new vscode.ThemeIcon("info") };
+}
+
+export function sectionRow(folder: TrackedFolder, section: Section, children: Children): Row {
+  return {
+    ...base(folder, `section:${section.id}`),
+    label: section.title,
+    description: plural(section.checkpoints.length, "checkpoint"),
+    collapsibleState: Expanded,
+    children,
+  };
+}
+
+export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, children: Children): Row {
+  return {
+    ...base(folder, `fold:${id}`),
+    label: `${formatCount(checkpoints.length)} automatic`,
+    description: formatAge(checkpoints[0].createdAt),
+    tooltip: `${plural(checkpoints.length, "timer or safety checkpoint")}`,
+    iconPath: new vscode.ThemeIcon("layers", new vscode.ThemeColor("descriptionForeground")),
+    collapsibleState: Collapsed,
+    children,
+  };
+}
+
+export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, children: Children): Row {
+  const { icon, color } = TYPES[checkpoint.type];
+  const target = { folder: folder.key, ref: checkpoint.id };
+  return {
+    ...base(folder, checkpoint.id),
+    target,
+    label: titleOf(checkpoint),
+    description: summarize(checkpoint),
+    tooltip: tooltipOf(checkpoint),
+    accessibilityInformation: { label: `${titleOf(checkpoint)}, ${summarize(checkpoint)}` },
+    iconPath: new vscode.ThemeIcon(
+      checkpoint.pinned ? "pinned" : icon,
+      color ? new vscode.ThemeColor(color) : undefined,
+    ),
+    contextValue: checkpoint.pinned ? "checkpoint.pinned" : "checkpoint",
+    command: {
+      title: "Compare with Previous",
+      command: "checkpoint.compareWithPrevious",
+      arguments: [target],
+    },
+    collapsibleState: totalChanges(checkpoint.counts) > 0 ? Collapsed : None,
+    children,
+  };
+}
+
+export function changeRow(folder: TrackedFolder, checkpoint: Checkpoint, change: Change): Row {
+  const { path, kind, from } = change;
+  const target = { folder: folder.key, ref: checkpoint.id, path };
+  const isFile = isContent(change.before) || isContent(change.after);
+  const what = from === undefined ? kind : `renamed from ${from}`;
+  return {
+    ...base(folder, `${checkpoint.id}:${kind}:${path}`),
+    target: { ...target, before: kind === "deleted" },
+    label: baseName(path),
+    description: [what, parentPath(path)].filter(Boolean).join(" · "),
+    tooltip: `${path}, ${what}`,
+    // For the file's icon. A `file:` URI would bring today's git and problem colours with it.
+    resourceUri: toStoredUri({ folder: folder.folder, side: null, path }),
+    iconPath: isFile ? vscode.ThemeIcon.File : new vscode.ThemeIcon("symbol-folder"),
+    ...(isFile && {
+      contextValue: "change",
+      command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },
+    }),
+  };
+}
+
+/** `list` names the list that it lengthens. */
+export function moreRow(list: string, description?: string): Row {
+  return {
+    id: `${list}:more`,
+    target: {},
+    label: "Load more",
+    description,
+    iconPath: new vscode.ThemeIcon("ellipsis"),
+    command: { title: "Load More", command: "checkpoint.loadMore", arguments: [{ list }] },
+  };
+}
+
+function base({ key }: TrackedFolder, name: string): Pick<Row, "id" | "target"> {
+  return { id: `${key}:${name}`, target: { folder: key } };
+}

@@ -1,0 +1,55 @@
+import * as vscode from "vscode";
+import type { Change } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import type { Side } from "../../model/operations";
+import { baseName } from "../../model/paths";
+import { isContent, type PathState } from "../../model/tree";
+import { titleOf } from "../../model/wording";
+import type { FolderClient } from "../../service/client";
+import { TrackedFolder } from "../folders/tracked-folder";
+import { shorten } from "../ui/plain-text";
+import { toStoredUri } from "./stored-uri";
+
+/** As much as git looks at to call a file binary. */
+const SNIFF_BYTES = 8000;
+
+/** Opens one changed file in the native diff editor. */
+export async function openChange(client: FolderClient, from: Side, to: Side, change: Change): Promise<void> {
+  const { path, before, after } = change;
+  if (!isContent(before) && !isContent(after)) {
+    throw new CheckpointError("NOTHING_TO_DO", `${path} is a folder.`, "Only files have a diff.");
+  }
+  const left = uriOf(client, from, change.from ?? path, before);
+  const right = uriOf(client, to, path, after);
+  const title = `${baseName(path)} (${await describeSides(client, from, to)})`;
+  const [side, uri] = isContent(after) ? [to, right] : [from, left];
+  // An image cannot be compared with an empty file, so one that came or went is shown by itself.
+  if (isContent(before) !== isContent(after) && (await isBinary(client, side, path))) {
+    await vscode.commands.executeCommand("vscode.open", uri, { preview: true }, title);
+  } else {
+    await vscode.commands.executeCommand("vscode.diff", left, right, title, { preview: true });
+  }
+}
+
+function uriOf(client: FolderClient, side: Side, path: string, state: PathState | undefined): vscode.Uri {
+  const { folder } = client;
+  if (side.kind !== "folder" || state?.kind !== "file") {
+    return toStoredUri({ folder, side: isContent(state) ? side : null, path });
+  }
+  // By the path that the editor knows, or a folder opened through a link would have two buffers of one file.
+  return vscode.Uri.joinPath(client instanceof TrackedFolder ? client.uri : vscode.Uri.file(folder), path);
+}
+
+async function describeSides(client: FolderClient, from: Side, to: Side): Promise<string> {
+  const name = async (side: Side): Promise<string> => {
+    if (side.kind === "folder") return "Workspace";
+    const title = shorten(titleOf(await client.call("show", { ref: side.ref })), 40);
+    return side.kind === "parent" ? `before ${title}` : title;
+  };
+  const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
+  return isOwnChange ? name(to) : `${await name(from)} ↔ ${await name(to)}`;
+}
+
+async function isBinary(client: FolderClient, side: Side, path: string): Promise<boolean> {
+  return (await client.call("read", { side, path, length: SNIFF_BYTES })).bytes.includes(0);
+}

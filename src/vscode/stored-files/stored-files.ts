@@ -1,0 +1,63 @@
+import * as vscode from "vscode";
+import { hasCode, toCheckpointError } from "../../model/errors";
+import type { Content } from "../../model/results";
+import type { Folders } from "../folders/folders";
+import { fromStoredUri, STORED_SCHEME } from "./stored-uri";
+
+/** Files inside checkpoints as a read-only file system, which any editor or viewer can open. */
+export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable {
+  // What a checkpoint holds never changes.
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  readonly createDirectory = refuse;
+  readonly writeFile = refuse;
+  readonly delete = refuse;
+  readonly rename = refuse;
+  private readonly registration: vscode.Disposable;
+
+  constructor(private readonly folders: Folders) {
+    const options = { isReadonly: true, isCaseSensitive: true };
+    this.registration = vscode.workspace.registerFileSystemProvider(STORED_SCHEME, this, options);
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    const { size } = await this.read(uri, 0);
+    // The editor reads again only if the time has moved, and the live folder may have changed.
+    const mtime = fromStoredUri(uri).side?.kind === "folder" ? Date.now() : 0;
+    return { type: vscode.FileType.File, size, ctime: 0, mtime };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return (await this.read(uri)).bytes;
+  }
+
+  readDirectory(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.FileNotADirectory(uri);
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+  }
+
+  private async read(uri: vscode.Uri, length?: number): Promise<Pick<Content, "bytes" | "size">> {
+    const { folder, side, path } = fromStoredUri(uri);
+    if (side === null) return { bytes: new Uint8Array(), size: 0 };
+    try {
+      // After a reload the editor asks before the folders' real paths are known.
+      if (!this.folders.all.some((open) => open.folder === folder)) await this.folders.refresh();
+      return await this.folders.named(folder).call("read", { side, path, length });
+    } catch (thrown) {
+      const { message, hint } = toCheckpointError(thrown);
+      throw hasCode(thrown, "UNKNOWN_PATH")
+        ? vscode.FileSystemError.FileNotFound(`${message} ${hint}`)
+        : vscode.FileSystemError.Unavailable(`${message} ${hint}`);
+    }
+  }
+}
+
+function refuse(): never {
+  throw vscode.FileSystemError.NoPermissions("Files in a checkpoint cannot be changed.");
+}

@@ -1,0 +1,22 @@
+import * as vscode from "vscode";
+import type { Folders } from "../folders/folders";
+import type { ViewOptions } from "../history/view-options";
+
+/** Keeps up to date the keys that the `when` clauses in package.json read. */
+export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): vscode.Disposable {
+  const publish = (): void => {
+    const keys = {
+      state: folders.state ?? "noFolder",
+      canUndo: folders.all.some(({ overview }) => overview?.undo),
+      canRedo: folders.all.some(({ overview }) => overview?.redo),
+      interrupted: folders.state === "interrupted",
+      byDay: viewOptions.get("byDay"),
+      branchOnly: viewOptions.get("branchOnly"),
+    };
+    for (const [key, value] of Object.entries(keys)) {
+      void vscode.commands.executeCommand("setContext", `checkpoint.${key}`, value);
+    }
+  };
+  publish();
+  return vscode.Disposable.from(folders.onDidChange(publish), viewOptions.onDidChange(publish));
+}

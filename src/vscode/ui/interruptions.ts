@@ -1,0 +1,19 @@
+import * as vscode from "vscode";
+import type { Folders } from "../folders/folders";
+import type { Notifier } from "./notifier";
+
+/** Says once for each interrupted write that the folder is half restored, and offers both ways out. */
+export function announceInterruptions(folders: Folders, notifier: Notifier): vscode.Disposable {
+  const announced = new Set<string>();
+  return folders.onDidChange(() => {
+    for (const { name, overview, protection } of folders.all) {
+      const safety = overview?.interrupted?.safety;
+      if (protection.state !== "interrupted" || !safety || announced.has(safety)) continue;
+      announced.add(safety);
+      notifier.warn(`${name}: ${protection.detail}`, {
+        Finish: () => vscode.commands.executeCommand("checkpoint.continueRestore", { safety }),
+        Undo: () => vscode.commands.executeCommand("checkpoint.undoRestore", { safety }),
+      });
+    }
+  });
+}

@@ -1,0 +1,69 @@
+import * as vscode from "vscode";
+import { describePhase, formatAge, titleOf } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import { PROTECTION, type ProtectionState } from "../folders/protection";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { plainText, shorten } from "./plain-text";
+
+const SHOW_HISTORY = { title: "Show History", command: "checkpoint.history.focus" };
+const SAVE = { title: "Save a Checkpoint", command: "checkpoint.save" };
+
+const ON_CLICK: Record<ProtectionState, vscode.Command> = {
+  interrupted: SHOW_HISTORY,
+  unavailable: SHOW_HISTORY,
+  refused: SHOW_HISTORY,
+  saveFailed: SAVE,
+  notProtected: SAVE,
+  savingBaseline: SHOW_HISTORY,
+  opening: SHOW_HISTORY,
+  protected: { title: "Set the Phase", command: "checkpoint.setPhase" },
+};
+
+/** The phase of the folder being edited, and the state of the least protected folder. */
+export class StatusBar implements vscode.Disposable {
+  readonly item = vscode.window.createStatusBarItem("checkpoint.status", vscode.StatusBarAlignment.Left);
+  private readonly listeners: vscode.Disposable;
+
+  constructor(private readonly folders: Folders) {
+    this.item.name = "Checkpoint";
+    this.listeners = vscode.Disposable.from(
+      folders.onDidChange(() => this.render()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.render()),
+    );
+    this.render();
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+    this.item.dispose();
+  }
+
+  private render(): void {
+    const { all, state } = this.folders;
+    const folder = this.folders.ofActiveEditor() ?? all[0];
+    if (!folder || !state) return this.item.hide();
+    const { icon, words, isProblem } = PROTECTION[state];
+    const phase = folder.overview && describePhase(folder.overview.workflow);
+    const text = `${shorten(phase ?? "Checkpoint", 40)} · ${words}`;
+    const click = ON_CLICK[state];
+    this.item.text = `$(${icon}) ${plainText(text)}`;
+    this.item.accessibilityInformation = { label: `Checkpoint: ${phase ?? "no phase"}, ${words}` };
+    this.item.tooltip = plainText([...all.map(describeFolder), `Click: ${click.title}`].join("\n\n"));
+    this.item.backgroundColor = isProblem
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    this.item.command = click;
+    this.item.show();
+  }
+}
+
+function describeFolder({ name, protection, overview }: TrackedFolder): string {
+  const latest = overview?.latest;
+  return [
+    `${name}: ${PROTECTION[protection.state].words}`,
+    protection.detail,
+    latest && `Last checkpoint: ${titleOf(latest)}, ${formatAge(latest.createdAt)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

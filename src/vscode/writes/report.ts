@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { isFailure } from "../../model/checkpoint";
+import type { ErrorJson } from "../../model/errors";
+import type { Conflict, Outcome, WriteKind } from "../../model/results";
+import type { Buttons, Notifier } from "../ui/notifier";
+import { describeConflict, describeDone, describeSkipped, firstFew } from "./write-text";
+
+/** What a command returns for each folder. */
+export interface FolderWrite {
+  folder: string;
+  outcome?: Outcome;
+  /** Editors whose unsaved text was left as it was. */
+  editorsLeftAlone?: Conflict[];
+  error?: ErrorJson;
+}
+
+/** One notification for the whole write, with the way back. The log lists every path that was not written. */
+export function reportWrite(
+  notifier: Notifier,
+  results: readonly FolderWrite[],
+  kind: WriteKind,
+  done: string,
+): void {
+  const written = results.flatMap(({ folder, outcome }) =>
+    outcome ? [{ folder: { name: folder }, outcome }] : [],
+  );
+  const [title, command] =
+    kind === "undo" ? ["Redo", "checkpoint.redoRestore"] : ["Undo", "checkpoint.undoRestore"];
+  const safety = written[0]?.outcome.safety ?? undefined;
+  const buttons: Buttons = { [title]: () => vscode.commands.executeCommand(command, { safety }) };
+  const missed = results.flatMap((result) =>
+    missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
+  );
+  const summary = describeDone(done, written);
+  if (missed.length === 0) return notifier.info(summary, buttons);
+  notifier.log.warn(["Not restored:", ...missed].join("\n  "));
+  notifier.warn(`Done in part. ${summary} Not restored: ${firstFew(missed, 3).join("; ")}.`, {
+    ...buttons,
+    ...notifier.logButton,
+  });
+}
+
+function missedIn({ outcome, editorsLeftAlone = [], error }: FolderWrite): string[] {
+  return [
+    ...(error ? [`${error.message} ${error.hint}`.replace(/\.$/, "")] : []),
+    ...(outcome?.skipped.filter(isFailure).map(describeSkipped) ?? []),
+    ...editorsLeftAlone.map((editor) => `the editor of ${describeConflict(editor)}`),
+  ];
+}
