@@ -1,8 +1,7 @@
+import type { LineEdit } from "../../model/diff-results";
 import { diffLines, splitLines } from "../line-diff";
 
 const CONTEXT_LINES = 3;
-
-type LineEdit = ReturnType<typeof diffLines>["edits"][number];
 
 interface Hunk {
   first: LineEdit;

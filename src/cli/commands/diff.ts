@@ -1,0 +1,77 @@
+import { Option } from "commander";
+import type { Change } from "../../model/checkpoint";
+import type { LineCounts } from "../../model/diff-results";
+import type { Side } from "../../model/operations";
+import { isContent } from "../../model/tree";
+import { formatCount, plural } from "../../model/wording";
+import type { CommandDefinition } from "../command";
+import { exitCodeAfterSkipping } from "../exit-codes";
+import { usageError } from "../failure";
+import { table } from "../text/layout";
+import { styled, type Line } from "../text/line";
+import { readablePatch } from "../text/patch";
+import { nameOf, skippedLines } from "../text/paths";
+
+export const diff: CommandDefinition<string[], { stat?: boolean }> = {
+  name: "diff",
+  operands: "[REF...]",
+  usage: "[options] [REF [REF]] [-- PATH...]",
+  summary: "compare two checkpoints, or one with the folder",
+  details:
+    "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
+  options: [new Option("--stat", "count each file's added and removed lines instead")],
+  async run(invocation, operands, { stat }) {
+    const { stdout, stderr, options } = invocation;
+    const sides = sidesOf(invocation.beforeDashes(operands));
+    const paths = await invocation.paths(invocation.afterDashes);
+    const { changes, skipped } = await invocation.call("compare", { ...sides, paths });
+    const report = { json: { changes, skipped }, text: [], exitCode: exitCodeAfterSkipping(skipped) };
+    if (!options.json) await stderr.writeLines(skippedLines(skipped));
+
+    if (stat) {
+      const files = changes.filter(({ before, after }) => isContent(before) || isContent(after));
+      const lines = await invocation.call("countLines", {
+        ...sides,
+        files: files.map(({ path, from }) => ({ path, from })),
+      });
+      return { ...report, json: { ...report.json, lines }, text: statLines(files, lines) };
+    }
+    if (options.json || changes.length === 0) return report;
+
+    const { bytes } = await invocation.call("patch", { ...sides, paths });
+    await (stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes));
+    return report;
+  },
+};
+
+function sidesOf([from = "latest", to, extra]: string[]): { from: Side; to: Side } {
+  if (extra !== undefined) {
+    throw usageError(
+      `At most two checkpoints can be compared, and "${extra}" is a third.`,
+      "Put -- before paths.",
+    );
+  }
+  return {
+    from: { kind: "checkpoint", ref: from },
+    to: to === undefined ? { kind: "folder" } : { kind: "checkpoint", ref: to },
+  };
+}
+
+function statLines(files: Change[], counts: LineCounts[]): Line[] {
+  const byPath = new Map(counts.map((count) => [count.path, count]));
+  const rows = files.map((change) => {
+    const { added = null, removed = null } = byPath.get(change.path) ?? {};
+    if (added === null || removed === null) return [nameOf(change), styled("dim", "binary or too large")];
+    return [
+      nameOf(change),
+      styled("green", `+${formatCount(added)}`),
+      styled("red", `-${formatCount(removed)}`),
+    ];
+  });
+  const total = (key: "added" | "removed"): number =>
+    counts.reduce((sum, count) => sum + (count[key] ?? 0), 0);
+  return [
+    ...table(rows),
+    `${plural(files.length, "file")} changed, ${plural(total("added"), "line")} added, ${formatCount(total("removed"))} removed`,
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Checkpoint } from "../../model/checkpoint";
+import type { CommandDefinition, Report } from "../command";
+import { headline } from "../text/session";
+
+export const label: CommandDefinition<[ref: string, text: string]> = {
+  name: "label",
+  operands: "<REF> <TEXT>",
+  summary: "rename a checkpoint",
+  run: async (invocation, [ref, text]) =>
+    report("Labelled", await invocation.call("label", { ref, label: text })),
+};
+
+export const pin: CommandDefinition<[ref: string]> = {
+  name: "pin",
+  operands: "<REF>",
+  summary: "keep a checkpoint from being deleted",
+  run: async (invocation, [ref]) => report("Pinned", await invocation.call("pin", { ref, pinned: true })),
+};
+
+export const unpin: CommandDefinition<[ref: string]> = {
+  name: "unpin",
+  operands: "<REF>",
+  summary: "let a pinned checkpoint be deleted again",
+  run: async (invocation, [ref]) => report("Unpinned", await invocation.call("pin", { ref, pinned: false })),
+};
+
+export const deleteCheckpoint: CommandDefinition<[ref: string]> = {
+  name: "delete",
+  operands: "<REF>",
+  summary: "remove a checkpoint from the history",
+  run: async (invocation, [ref]) => report("Deleted", await invocation.call("delete", { ref })),
+};
+
+function report(verb: string, checkpoint: Checkpoint): Report {
+  return { json: checkpoint, text: [headline(verb, checkpoint)] };
+}

@@ -1,0 +1,73 @@
+import { Option } from "commander";
+import type { CommandDefinition } from "../command";
+import { usageError } from "../failure";
+import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
+import { oneOf } from "../input/option-values";
+import type { WriteWording } from "../text/outcome";
+
+const PARTS = ["files", "context"] as const;
+
+interface RestoreOptions extends WriteOptions {
+  only?: (typeof PARTS)[number];
+  continue?: boolean;
+}
+
+const wording: WriteWording = {
+  action: (source) => `restore ${source}`,
+  done: (source) => `Restored ${source}`,
+  reverse: { Undo: "checkpoint undo" },
+};
+
+export const restore: CommandDefinition<string[], RestoreOptions> = {
+  name: "restore",
+  operands: "[REF] [PATH...]",
+  usage: "[options] REF [-- PATH...]\n       checkpoint restore --continue",
+  summary: "bring back a checkpoint's files and session state",
+  details:
+    "A safety checkpoint is saved first, so `checkpoint undo` can reverse it.\nOn a terminal it shows the plan and asks; elsewhere it needs --yes.",
+  options: [
+    new Option("--only <PART>", "files or context, leaving the other as it is").argParser(oneOf(PARTS)),
+    new Option("--continue", "finish a restore that was interrupted").conflicts("only"),
+    DRY_RUN,
+  ],
+  async run(invocation, operands, options) {
+    if (options.continue) {
+      if (operands.length > 0) {
+        throw usageError(
+          "--continue takes no checkpoint and no paths.",
+          "Leave them out to finish the interrupted restore, or leave --continue out to start another.",
+        );
+      }
+      return writeFolder(invocation, options, {
+        wording,
+        call: (stage) => invocation.call("continueRestore", stage),
+      });
+    }
+
+    const [ref] = invocation.beforeDashes(operands);
+    if (ref === undefined) {
+      throw usageError(
+        "No checkpoint was named.",
+        "Name one, as in `checkpoint restore latest`; `checkpoint list` shows them.",
+      );
+    }
+    const { only } = options;
+    if (only === "context" && operands.length > 1) {
+      throw usageError(
+        "--only context restores no files, so it takes no paths.",
+        "Leave out the paths or --only.",
+      );
+    }
+    const paths = await invocation.paths(operands.slice(1));
+    // Once a plan has been shown, its checkpoint is the one meant, even if `latest` moves while the question waits.
+    let source = ref;
+    return writeFolder(invocation, options, {
+      wording,
+      async call(stage) {
+        const outcome = await invocation.call("restore", { ref: source, only, paths, ...stage });
+        source = outcome.source.id;
+        return outcome;
+      },
+    });
+  },
+};

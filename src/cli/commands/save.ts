@@ -1,0 +1,67 @@
+import { Option } from "commander";
+import type { SaveResult } from "../../model/results";
+import { DEFAULT_PHASES } from "../../model/session-state";
+import { describePhase } from "../../model/wording";
+import type { CommandDefinition, Report } from "../command";
+import { exitCodeAfterSkipping } from "../exit-codes";
+import { readContext } from "../input/context-file";
+import { oneOf } from "../input/option-values";
+import { fields } from "../text/layout";
+import { isNotable, skippedLines } from "../text/paths";
+import { describeFiles, headline, stateFields } from "../text/session";
+
+const SAVE_TYPES = ["user", "step", "auto"] as const;
+
+interface SaveOptions {
+  type?: (typeof SAVE_TYPES)[number];
+  context?: string;
+}
+
+export const save: CommandDefinition<[label?: string], SaveOptions> = {
+  name: "save",
+  operands: "[LABEL]",
+  summary: "save the folder and the session state",
+  details: `Example:\n  echo '{"workflow": {"phase": "Testing"}}' | checkpoint save "Tests pass" --context -`,
+  options: [
+    new Option(
+      "--type <TYPE>",
+      "user (the default) always saves; step and auto only if something changed",
+    ).argParser(oneOf(SAVE_TYPES)),
+    new Option("--context <FILE>", "a partial session state as JSON; - reads standard input"),
+  ],
+  async run(invocation, [label], options) {
+    const context =
+      options.context === undefined ? undefined : await readContext(options.context, invocation.signal);
+    return reportSave(await invocation.call("save", { label, type: options.type, context }));
+  },
+};
+
+export const phase: CommandDefinition<[name?: string]> = {
+  name: "phase",
+  operands: "[NAME]",
+  summary: "show the session state, or move to a phase and save a checkpoint",
+  details: `Any name will do. The usual ones are:\n  ${DEFAULT_PHASES.join(", ")}`,
+  async run(invocation, [name]) {
+    if (name !== undefined) return reportSave(await invocation.call("setPhase", { phase: name }));
+    const { workflow, agent, channels } = await invocation.call("overview", {});
+    const state = { workflow, agent, channels };
+    const heading = describePhase(workflow) ?? "No phase is set. Set one with: checkpoint phase NAME";
+    return { json: state, text: [heading, ...fields({ ...stateFields(state), Phase: null })] };
+  },
+};
+
+function reportSave({ checkpoint, created, skipped }: SaveResult): Report {
+  return {
+    json: { ...checkpoint, created, skipped },
+    text: [
+      headline(created ? "Saved" : "Nothing changed since", checkpoint),
+      ...fields({
+        Phase: describePhase(checkpoint.workflow),
+        Files: created ? describeFiles(checkpoint) : null,
+        Restore: `checkpoint restore ${checkpoint.shortId}`,
+      }),
+      ...skippedLines(skipped.filter(isNotable)),
+    ],
+    exitCode: exitCodeAfterSkipping(skipped),
+  };
+}

@@ -1,0 +1,33 @@
+import type { CommandDefinition } from "../command";
+import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
+import type { WriteWording } from "../text/outcome";
+
+export const undo = reversal(
+  "undo",
+  "reverse the last restore, keeping later edits; repeat to go further back",
+  {
+    action: () => "undo the last restore",
+    done: () => "Undid the last restore",
+    reverse: { Redo: "checkpoint redo" },
+  },
+);
+
+export const redo = reversal("redo", "reverse the last undo", {
+  action: () => "redo the restore",
+  done: () => "Redid the restore",
+  reverse: { Undo: "checkpoint undo" },
+});
+
+function reversal(
+  name: "undo" | "redo",
+  summary: string,
+  wording: WriteWording,
+): CommandDefinition<[], WriteOptions> {
+  return {
+    name,
+    summary,
+    options: [DRY_RUN],
+    run: (invocation, _operands, options) =>
+      writeFolder(invocation, options, { wording, call: (stage) => invocation.call(name, stage) }),
+  };
+}

@@ -1,0 +1,39 @@
+// The one place where anything thrown becomes a message, a hint and an exit code.
+import type { CommanderError } from "commander";
+import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/errors";
+import type { Report } from "./command";
+import { EXIT } from "./exit-codes";
+import { styled } from "./text/line";
+
+const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
+  INVALID_INPUT: EXIT.usage,
+  CONFIRMATION_REQUIRED: EXIT.decision,
+  CONFLICT: EXIT.decision,
+  PLAN_CHANGED: EXIT.decision,
+};
+
+export function failureReport(thrown: unknown): Report {
+  const { code, message, hint, data } = toCheckpointError(thrown);
+  return {
+    // An unexpected error's data is a stack trace.
+    json: { error: { code, message, hint, data: code === "INTERNAL" ? undefined : data } },
+    text: [
+      [styled("red", "Error: "), message],
+      [styled("dim", "Hint:  "), hint],
+    ],
+    exitCode: EXIT_CODES[code] ?? EXIT.failed,
+  };
+}
+
+export function usageError(message: string, hint: string): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", message, hint);
+}
+
+/** `invoked` is what to type before `--help`, such as `checkpoint save`. */
+export function explainParserError({ code, message }: CommanderError, invoked: string): CheckpointError {
+  const help = `Run \`${invoked} --help\` to see how it is used.`;
+  if (code === "commander.help") return usageError("Name one of the commands.", help);
+  const [, problem = message, suggestion] =
+    /^error: (.*?)\.?(?:\n\((Did you mean [^\n]*)\))?$/s.exec(message) ?? [];
+  return usageError(`${problem.charAt(0).toUpperCase()}${problem.slice(1)}.`, suggestion ?? help);
+}

@@ -1,0 +1,88 @@
+import { createReadStream } from "node:fs";
+import { addAbortSignal, type Readable } from "node:stream";
+import { getNodeValue, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import { Activity } from "../../model/activity";
+import { contextSchema, type ContextInput } from "../../model/context-schema";
+import { isMissing, messageOf, systemCode } from "../../model/errors";
+import { parseOrExplain } from "../../model/parse-input";
+import { formatBytes } from "../../model/wording";
+import { usageError } from "../failure";
+
+const MAX_BYTES = 10 * 1024 * 1024;
+const MAX_DEPTH = 100;
+const SYNTAX = { allowTrailingComma: true };
+const EXAMPLE = 'Give a JSON object such as {"workflow": {"phase": "Testing"}}.';
+
+/** Reads the partial session state that `--context` names: a file, or `-` for standard input. */
+export async function readContext(source: string, signal: AbortSignal): Promise<ContextInput> {
+  const what = source === "-" ? "The context on standard input" : `The context file "${source}"`;
+  const bytes = await readBounded(source === "-" ? process.stdin : createReadStream(source), what, signal);
+  return parseOrExplain(contextSchema, parseJson(decode(bytes, what), what), "context");
+}
+
+async function readBounded(stream: Readable, what: string, signal: AbortSignal): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of addAbortSignal(signal, stream) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > MAX_BYTES) {
+        throw usageError(
+          `${what} is larger than ${formatBytes(MAX_BYTES)}.`,
+          "Keep large data in the folder's files instead.",
+        );
+      }
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    new Activity({ signal }).throwIfCancelled();
+    if (!systemCode(error)) throw error;
+    const problem = isMissing(error) ? "does not exist" : `cannot be read (${messageOf(error)})`;
+    throw usageError(
+      `${what} ${problem}.`,
+      "Give --context the path of a JSON file, or - for standard input.",
+    );
+  }
+  return Buffer.concat(chunks);
+}
+
+function decode(bytes: Buffer, what: string): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw usageError(`${what} is not valid ${encoding.toUpperCase()} text.`, "Save it as UTF-8.");
+  }
+}
+
+function parseJson(text: string, what: string): unknown {
+  if (text.trim() === "") throw usageError(`${what} is empty.`, EXAMPLE);
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_DEPTH)
+      throw usageError(`${what} nests more than ${MAX_DEPTH} levels deep.`, "Flatten it.");
+  };
+  const leave = (): void => void depth--;
+  visit(
+    text,
+    {
+      onObjectBegin: enter,
+      onArrayBegin: enter,
+      onObjectEnd: leave,
+      onArrayEnd: leave,
+      onError(code, _offset, _length, line, column) {
+        const problem = printParseErrorCode(code)
+          .replace(/\B[A-Z]/g, " $&")
+          .toLowerCase();
+        throw usageError(
+          `${what} is not valid JSON: ${problem} at line ${line + 1}, column ${column + 1}.`,
+          EXAMPLE,
+        );
+      },
+    },
+    SYNTAX,
+  );
+  // Unlike the library's `parse`, this route does not let a key called `__proto__` set a prototype.
+  const tree = parseTree(text, [], SYNTAX);
+  return tree && getNodeValue(tree);
+}

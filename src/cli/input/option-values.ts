@@ -1,0 +1,24 @@
+import { InvalidArgumentError } from "commander";
+
+const either = new Intl.ListFormat("en", { type: "disjunction" });
+
+/** A parser for an option that takes one of some words, in any letter case. */
+export function oneOf<Word extends string>(words: readonly Word[]): (given: string) => Word {
+  return (given) => {
+    const word = words.find((candidate) => candidate === given.trim().toLowerCase());
+    if (word === undefined) throw new InvalidArgumentError(`Use ${either.format(words)}.`);
+    return word;
+  };
+}
+
+/** The same, for an option that may be repeated or given a list with commas. */
+export function someOf<Word extends string>(
+  words: readonly Word[],
+): (given: string, earlier?: Word[]) => Word[] {
+  return (given, earlier = []) => [...earlier, ...given.split(",").map(oneOf(words))];
+}
+
+export function positiveInteger(given: string): number {
+  if (!/^0*[1-9]\d{0,14}$/.test(given)) throw new InvalidArgumentError("Use a whole number from 1 up.");
+  return Number(given);
+}

@@ -1,0 +1,81 @@
+import { resolve } from "node:path";
+import { Activity } from "../model/activity";
+import type { InputOf, OperationName, OutputOf } from "../model/operations";
+import type { FolderClient } from "../service/client";
+import { connectFolder } from "../service/connect";
+import { locateFolder } from "../service/locate";
+import { usageError } from "./failure";
+import { toFolderPath } from "./input/folder-path";
+import type { Channel } from "./terminal/channel";
+import { ProgressLine } from "./terminal/progress-line";
+
+export interface GlobalOptions {
+  C?: string;
+  json: boolean;
+  yes?: boolean;
+}
+
+/** What one run of a command works with: the folder's engine, the terminal and Ctrl-C. */
+export class Invocation {
+  private readonly cancellation = new AbortController();
+  private readonly cancel = (): void => this.cancellation.abort();
+  private client: FolderClient | undefined;
+  readonly signal = this.cancellation.signal;
+
+  constructor(
+    readonly options: GlobalOptions,
+    /** The operands that followed `--`. Commander hands them over mixed with the others. */
+    readonly afterDashes: string[],
+    readonly stdout: Channel,
+    readonly stderr: Channel,
+  ) {
+    // Only once: a second Ctrl-C ends the process, which the store's journal makes safe.
+    process.once("SIGINT", this.cancel).once("SIGTERM", this.cancel);
+  }
+
+  async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
+    const client = await this.connect();
+    new Activity({ signal: this.signal }).throwIfCancelled();
+    const progress = new ProgressLine(process.stderr);
+    try {
+      return await client.call(name, input, { signal: this.signal, onProgress: (now) => progress.show(now) });
+    } finally {
+      progress.erase();
+    }
+  }
+
+  /** A PATH argument, as the engine wants it. */
+  async path(given: string): Promise<string> {
+    const { folder } = await this.connect();
+    return toFolderPath(given, folder, this.options.C === undefined ? process.cwd() : folder);
+  }
+
+  async paths(given: readonly string[]): Promise<string[]> {
+    const paths: string[] = [];
+    for (const path of given) paths.push(await this.path(path));
+    return paths;
+  }
+
+  /** The operands that came before `--`. */
+  beforeDashes(operands: readonly string[]): string[] {
+    return operands.slice(0, Math.max(0, operands.length - this.afterDashes.length));
+  }
+
+  async close(): Promise<void> {
+    process.off("SIGINT", this.cancel).off("SIGTERM", this.cancel);
+    await this.client?.close();
+  }
+
+  private async connect(): Promise<FolderClient> {
+    return (this.client ??= await connectFolder({ folder: this.folder(), environment: process.env }));
+  }
+
+  private folder(): string {
+    const { C: directory } = this.options;
+    if (directory === undefined) return locateFolder({ directory: process.cwd(), environment: process.env });
+    // An unset shell variable must not come to mean the current directory.
+    if (directory === "")
+      throw usageError("The folder after -C is empty.", "Name a folder, or leave -C out.");
+    return resolve(directory);
+  }
+}

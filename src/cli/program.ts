@@ -1,0 +1,90 @@
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import type { CommandDefinition, Report } from "./command";
+import { EXIT } from "./exit-codes";
+import { explainParserError, failureReport } from "./failure";
+import { Invocation, type GlobalOptions } from "./invocation";
+import { Channel } from "./terminal/channel";
+
+const OVERVIEW = `
+A REF is an id or a unique prefix of one, a label, a thread's name, latest,
+latest~N or phase:NAME.
+
+Examples:
+  checkpoint save "Before the migration"
+  checkpoint diff latest~1
+  checkpoint restore "Before the migration"
+  checkpoint undo
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part, 4 needs a decision.`;
+
+/** Runs one command line, prints its result or its failure, and gives the exit code. */
+export async function runProgram(definitions: readonly CommandDefinition[], args: string[]): Promise<number> {
+  const stdout = new Channel(process.stdout);
+  const stderr = new Channel(process.stderr);
+  const dashes = args.includes("--") ? args.indexOf("--") : args.length;
+  // Read before parsing, since a line that does not parse must be answered in JSON too.
+  const json = args.slice(0, dashes).includes("--json");
+
+  async function print(report: Report, textChannel: Channel): Promise<number> {
+    await (json ? stdout.writeJson(report.json) : textChannel.writeLines(report.text));
+    return report.exitCode ?? EXIT.done;
+  }
+
+  try {
+    const parsed = parse(definitions, args);
+    if ("text" in parsed) return await print({ json: parsed, text: parsed.text.split("\n") }, stdout);
+    const { definition, command } = parsed;
+    const globals = command.optsWithGlobals<GlobalOptions>();
+    const invocation = new Invocation({ ...globals, json }, args.slice(dashes + 1), stdout, stderr);
+    const report = await definition
+      .run(invocation, command.args, command.opts())
+      .finally(() => invocation.close());
+    return await print(report, stdout);
+  } catch (error) {
+    const failure = failureReport(error);
+    // When stdout itself is what failed, stderr is the only place left to say so.
+    return print(failure, stderr).catch(async () => {
+      await stderr.writeLines(failure.text);
+      return EXIT.failed;
+    });
+  }
+}
+
+/** A command to run, or the help or version that was asked for instead. */
+type Parsed = { definition: CommandDefinition; command: Command } | { text: string };
+
+function parse(definitions: readonly CommandDefinition[], args: string[]): Parsed {
+  const parsed: { chosen?: Parsed; text: string; invoked: string } = { text: "", invoked: "checkpoint" };
+  const program = new Command("checkpoint")
+    .description("Save and restore a coding session: files, agent context and workflow phase.")
+    .option("-C <DIR>", "use this folder instead of the one around the current directory")
+    .option("--json", "print exactly one JSON value")
+    .option("-y, --yes", "do not ask before writing to the folder")
+    .version(version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [COMMAND]", "print a command's help")
+    .addHelpText("after", OVERVIEW)
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    // Commander's own wording of an error is replaced by that of `explainParserError`.
+    .configureOutput({ writeOut: (text) => (parsed.text += text), writeErr: () => undefined })
+    .exitOverride()
+    .hook("preSubcommand", (_, command) => void (parsed.invoked += ` ${command.name()}`));
+
+  for (const definition of definitions) {
+    const command = program.command(definition.name).description(definition.summary);
+    if (definition.operands) command.arguments(definition.operands);
+    if (definition.usage) command.usage(definition.usage);
+    if (definition.details) command.addHelpText("after", `\n${definition.details}`);
+    for (const option of definition.options ?? []) command.addOption(option);
+    command.action(() => void (parsed.chosen = { definition, command }));
+  }
+
+  try {
+    program.parse(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode !== 0) throw explainParserError(error, parsed.invoked);
+  }
+  return parsed.chosen ?? { text: parsed.text.trimEnd() };
+}

@@ -1,0 +1,52 @@
+import { formatCount } from "../../model/wording";
+import { renderLine, styled, type Line, type Span } from "./line";
+
+const GAP = 2;
+const WIDE =
+  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}\p{sc=Han}]/gu;
+const ZERO_WIDTH = /[\p{Mn}\p{Cf}]/gu;
+
+/** Lines up cells in columns. */
+export function table(rows: readonly Span[][]): Line[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+  }
+  return rows.map((row) =>
+    row.flatMap((cell, column) =>
+      column === row.length - 1 ? [cell] : [cell, " ".repeat((widths[column] ?? 0) - widthOf(cell) + GAP)],
+    ),
+  );
+}
+
+/** Named values, leaving out those that are empty. A list takes one line for each item. */
+export type Fields = Record<string, string | string[] | null>;
+
+export function fields(values: Fields): Line[] {
+  const rows = Object.entries(values).flatMap(([name, value]) =>
+    [value ?? []].flat().map((item, index) => [styled("dim", index === 0 ? name : ""), item]),
+  );
+  return indent(table(rows));
+}
+
+/** A heading over at most `limit` items, or nothing when there are none. */
+export function section<Item>(
+  heading: Line,
+  items: readonly Item[],
+  describe: (item: Item) => Span[],
+  limit = 20,
+): Line[] {
+  if (items.length === 0) return [];
+  const lines = table(items.slice(0, limit).map(describe));
+  if (items.length > limit)
+    lines.push(styled("dim", `and ${formatCount(items.length - limit)} more (--json lists all)`));
+  return [heading, ...indent(lines)];
+}
+
+function indent(lines: Line[]): Line[] {
+  return lines.map((line) => ["  ", line].flat());
+}
+
+function widthOf(cell: Span): number {
+  return [...renderLine(cell, false).replace(ZERO_WIDTH, "").replace(WIDE, "  ")].length;
+}

@@ -1,0 +1,53 @@
+// Lists of paths: what changed, and what was left out.
+import { isFailure, type Change, type Skipped } from "../../model/checkpoint";
+import { SKIP_WORDS } from "../../model/wording";
+import { section } from "./layout";
+import { styled, type Line, type Span, type Style } from "./line";
+
+const MAX_CHANGES = 100;
+const KIND_STYLES: Record<Change["kind"], Style> = {
+  added: "green",
+  modified: "yellow",
+  deleted: "red",
+  renamed: "cyan",
+};
+
+export function nameOf({ path, from, before, after }: Change): string {
+  if (from !== undefined) return `${from} → ${path}`;
+  return (after ?? before)?.kind === "directory" ? `${path || "."}/` : path;
+}
+
+export function describeChange(change: Change, word: string = change.kind): Span[] {
+  return [styled(KIND_STYLES[change.kind], word), nameOf(change)];
+}
+
+export function changeLines(heading: string, changes: readonly Change[]): Line[] {
+  return section(heading, changes, (change) => describeChange(change), MAX_CHANGES);
+}
+
+/** Every failure is listed, and the first few of the paths that a rule left out. */
+export function skippedLines(skipped: readonly Skipped[]): Line[] {
+  const byRule = skipped.filter((entry) => !isFailure(entry));
+  const notableFirst = [...byRule.filter(isNotable), ...byRule.filter((entry) => !isNotable(entry))];
+  return [
+    ...section(
+      styled("red", "Left out because of a problem:"),
+      skipped.filter(isFailure),
+      describeSkipped,
+      Infinity,
+    ),
+    ...section("Skipped:", notableFirst, describeSkipped),
+  ];
+}
+
+/** False for what people expect to be left out, which would only be noise after each save. */
+export function isNotable({ reason, detail }: Skipped): boolean {
+  return detail !== undefined || !["ignored", "dependency", "worktree"].includes(reason);
+}
+
+function describeSkipped({ path, reason, detail }: Skipped): Span[] {
+  return [
+    path,
+    styled("dim", detail === undefined ? SKIP_WORDS[reason] : `${SKIP_WORDS[reason]} (${detail})`),
+  ];
+}

@@ -1,0 +1,54 @@
+// Checkpoints, the session state and warnings, as text.
+import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import type { Warning } from "../../model/results";
+import { continueFrom, type SessionState } from "../../model/session-state";
+import { describePhase, formatBytes, formatCount, titleOf } from "../../model/wording";
+import type { Fields } from "./layout";
+import { styled, type Line } from "./line";
+
+const MAX_EXCERPT = 200;
+const MAX_ITEMS = 10;
+
+/** "Saved chk_4f9a1c  Before the migration" */
+export function headline(verb: string, checkpoint: Checkpoint): Line {
+  return [`${verb} `, styled("cyan", checkpoint.shortId), `  ${titleOf(checkpoint)}`];
+}
+
+export function describeFiles({ fileCount, counts, sizeBytes }: Checkpoint): string {
+  return `${formatCount(fileCount)} tracked, ${formatCount(totalChanges(counts))} changed (${formatBytes(sizeBytes)} added)`;
+}
+
+/** Where the work stands and what to pick up next. */
+export function positionFields(state: SessionState): Fields {
+  const next = continueFrom(state);
+  return { Phase: describePhase(state.workflow), Continue: next && excerpt(next) };
+}
+
+export function stateFields(state: SessionState): Fields {
+  const { workflow, agent, channels } = state;
+  const agentParts = [agent.name, agent.model, agent.session && `session ${agent.session}`];
+  return {
+    ...positionFields(state),
+    Gate: workflow.gate && workflow.gate.status,
+    Decisions: firstFew(workflow.decisions.map(({ text }) => text).reverse()),
+    Agent: agentParts.filter(Boolean).join(", ") || null,
+    Prompt: agent.prompt && excerpt(agent.prompt),
+    Tasks: firstFew(agent.tasks.map(({ title, status }) => `[${status.replace("_", " ")}] ${title}`)),
+    Memory: firstFew(agent.memory),
+    Channels: firstFew(Object.entries(channels).map(([name, value]) => `${name} = ${JSON.stringify(value)}`)),
+  };
+}
+
+export function warningLines(warnings: readonly Warning[]): Line[] {
+  return warnings.map(({ message }) => [styled("yellow", "Warning: "), message]);
+}
+
+function firstFew(items: string[]): string[] {
+  const shown = items.slice(0, MAX_ITEMS).map(excerpt);
+  return items.length > MAX_ITEMS ? [...shown, `and ${formatCount(items.length - MAX_ITEMS)} more`] : shown;
+}
+
+function excerpt(text: string): string {
+  const start = [...text.slice(0, 2 * MAX_EXCERPT)].slice(0, MAX_EXCERPT).join("");
+  return start === text ? text : `${start}…`;
+}
