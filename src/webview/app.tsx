@@ -8,7 +8,7 @@ import { ReviewPage, type Choices } from "./review-page";
 
 export function App(): JSX.Element {
   const [status, setStatus] = useState<ReviewStatus>({ stage: "loading" });
-  const [choices, setChoices] = useState<Choices>({ showsContext: true });
+  const [choices, setChoices] = useState<Choices>({});
   const [crash, recover] = useErrorBoundary() as [unknown, () => void];
 
   useEffect(() => {

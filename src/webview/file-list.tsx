@@ -30,7 +30,10 @@ export function FileList({ review, changes, selected, onSelect }: Props): JSX.El
   const failure = replies.find((reply) => "error" in reply)?.error;
 
   useLayoutEffect(() => {
-    document.getElementById(rowId(selected))?.scrollIntoView({ block: "nearest" });
+    const reveal = (): void => document.getElementById(rowId(selected))?.scrollIntoView({ block: "nearest" });
+    reveal();
+    window.addEventListener("resize", reveal);
+    return () => window.removeEventListener("resize", reveal);
   }, [selected]);
   useEffect(() => {
     if (document.hasFocus()) list.current?.focus();

@@ -12,7 +12,7 @@ import { SkippedSection } from "./skipped-section";
 export interface Choices {
   path?: string;
   sideBySide?: boolean;
-  showsContext: boolean;
+  showsContext?: boolean;
 }
 
 interface Props {
@@ -71,7 +71,7 @@ export function ReviewPage({ review, choices, onChoose, onRefresh }: Props): JSX
       <ContextSection
         before={from.state}
         after={to.state}
-        open={choices.showsContext}
+        open={choices.showsContext ?? !isNarrow}
         onToggle={(showsContext) => onChoose({ showsContext })}
       />
       {skipped.length > 0 && <SkippedSection skipped={skipped} />}
@@ -89,7 +89,7 @@ export function ReviewPage({ review, choices, onChoose, onRefresh }: Props): JSX
   );
 }
 
-const narrowWindow = matchMedia("(width < 720px)");
+const narrowWindow = matchMedia("(width < 760px)");
 
 function useIsNarrow(): boolean {
   const [isNarrow, setIsNarrow] = useState(narrowWindow.matches);

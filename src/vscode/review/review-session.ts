@@ -12,6 +12,7 @@ import {
 } from "../../model/review-messages";
 import { describeProgress, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
+import { plainText, shorten } from "../ui/plain-text";
 
 export interface SessionHost {
   post(message: HostMessage): void;
@@ -149,9 +150,6 @@ function outOfDate(): CheckpointError {
 function tabTitle({ from, to }: Comparison): string {
   const checkpoint = to.checkpoint ?? from.checkpoint;
   if (!checkpoint) return "Changes";
-  const letters = [...titleOf(checkpoint)];
-  const name = letters.slice(0, MAX_TAB_LABEL).join("") + (letters.length > MAX_TAB_LABEL ? "…" : "");
-  // A tab would draw `$(name)` as an icon.
-  const label = name.replaceAll("$(", "$\u200b(");
+  const label = plainText(shorten(titleOf(checkpoint), MAX_TAB_LABEL));
   return from.isFolder || to.isFolder ? `${label} ↔ Workspace` : `Changes: ${label}`;
 }

@@ -14,6 +14,8 @@ export interface Source {
 type Lines = Exclude<Row, { kind: "fold" }>;
 
 const CHANGE_WORDS = { before: "removed", after: "added" };
+const TAB_SIZE = 4;
+const MAX_HANG = 16;
 const SIGNS = { before: "−", after: "+" };
 
 interface Props {
@@ -82,13 +84,21 @@ function Code({
   const remark = row.kind === "changed" && diff[side]?.kind === "file" && endingRemark(diff, line, partner);
 
   return (
-    <span class="code">
+    <span class="code" style={{ "--hang": `${hangOf(line)}ch` }}>
       {cutBefore > 0 && <span class="remark">{plural(cutBefore, "earlier character")}</span>}
       {pieces.map(drawPiece)}
       {cutAfter > 0 && <span class="remark">{plural(cutAfter, "more character")}</span>}
       {remark && <span class="remark">{remark}</span>}
     </span>
   );
+}
+
+/** How far a wrapped line's later rows are set in, so that they stay inside the line's own indentation. */
+function hangOf(line: string): number {
+  const indent = /^[ \t]*/.exec(line.slice(0, MAX_HANG))?.[0] ?? "";
+  const columns = indent.replaceAll("\t", " ".repeat(TAB_SIZE)).length;
+  // A whole number of tab stops, or the hang would move them.
+  return Math.min(MAX_HANG, (Math.floor(columns / TAB_SIZE) + 1) * TAB_SIZE);
 }
 
 function drawPiece({ text, scope, isMarked }: Piece): JSX.Element | string {
