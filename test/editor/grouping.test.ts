@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import type { Checkpoint } from "../../src/model/checkpoint";
+import { dayTitle, Grouping } from "../../src/vscode/history/grouping";
+
+function checkpoint(id: string, type: string, phase: string | null, more: object = {}) {
+  const createdAt = new Date(2026, 2, 10, 12).toISOString();
+  return { id, type, label: null, pinned: false, createdAt, workflow: { phase }, ...more } as Checkpoint;
+}
+
+/** "Phase: a b+c", where b and c are folded together. */
+function outline(checkpoints: Checkpoint[], byDay = false) {
+  return new Grouping()
+    .sections(checkpoints, byDay, new Date(2026, 2, 10, 18))
+    .map(
+      ({ title, runs }) =>
+        `${title}: ${runs.map((run) => run.checkpoints.map(({ id }) => id).join("+")).join(" ")}`,
+    );
+}
+
+describe("grouping the history", () => {
+  it("makes a section of each stretch of a phase", () => {
+    const history = ["Build", "Test", "Build", "Build", null].map((phase, at) =>
+      checkpoint(`${at}`, "user", phase),
+    );
+    assert.deepEqual(outline(history), ["Build: 0", "Test: 1", "Build: 2 3", "No phase: 4"]);
+  });
+
+  it("folds timer and safety checkpoints, but not pinned or named ones, nor across sections", () => {
+    const history = [
+      checkpoint("a", "auto", "B"),
+      checkpoint("b", "safety", "B", { label: "Before a restore" }),
+      checkpoint("c", "auto", "B", { pinned: true }),
+      checkpoint("d", "auto", "B"),
+      checkpoint("e", "auto", "A"),
+      checkpoint("f", "auto", "A"),
+      checkpoint("g", "auto", "A", { label: "Baseline" }),
+    ];
+    assert.deepEqual(outline(history), ["B: a+b c d", "A: e+f g"]);
+  });
+
+  it("divides days at local midnight", () => {
+    const times = [new Date(2026, 2, 10, 0, 1), new Date(2026, 2, 9, 23, 59), new Date(2026, 2, 8)];
+    const history = times.map((time, at) =>
+      checkpoint(`${at}`, "auto", "A", { createdAt: time.toISOString() }),
+    );
+    assert.deepEqual(outline(history, true), ["Today: 0", "Yesterday: 1", "Sunday, March 8: 2"]);
+    assert.equal(dayTitle(new Date(2025, 0, 1).toISOString(), times[0]), "Wednesday, January 1, 2025");
+  });
+
+  it("keeps the ids of sections and folds that grow at either end", () => {
+    const grouping = new Grouping();
+    const [a, b, c, d] = [..."abcd"].map((id) => checkpoint(id, "auto", "A"));
+    const [before] = grouping.sections([b, c], false);
+    const [added, after] = grouping.sections([checkpoint("new", "phase", "B"), a, b, c, d], false);
+    assert.deepEqual([after.id, after.runs[0].id], [before.id, before.runs[0].id]);
+    assert.notEqual(added.id, after.id);
+  });
+
+  it("gives different ids to the parts of a fold that a pin divides", () => {
+    const grouping = new Grouping();
+    const history = [..."abcde"].map((id) => checkpoint(id, "auto", "A"));
+    grouping.sections(history, false);
+    const [{ runs }] = grouping.sections(history.with(2, { ...history[2], pinned: true }), false);
+    assert.equal(new Set(runs.map(({ id }) => id)).size, 3);
+  });
+});

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { mostUrgent, protectionOf, type Known } from "../../src/vscode/folders/protection";
+
+const failure = (code) => ({ code, message: "Cause.", hint: "Way out." });
+
+function known(overview: object, more: Partial<Known> = {}): Known {
+  const empty = { head: null, interrupted: null, saveFailure: null };
+  return { overview: { ...empty, ...overview }, readFailure: null, baseline: null, ...more };
+}
+
+describe("the state of protection", () => {
+  const cases: [string, Known, string][] = [
+    ["nothing is known yet", known({}, { overview: null }), "opening"],
+    ["the baseline is being saved", known({}, { baseline: "saving" }), "savingBaseline"],
+    ["the baseline was cancelled", known({}, { baseline: failure("CANCELLED") }), "notProtected"],
+    ["the baseline failed", known({}, { baseline: failure("DISK_FULL") }), "saveFailed"],
+    ["the baseline found too many files", known({}, { baseline: failure("FOLDER_REFUSED") }), "refused"],
+    [
+      "a save followed a failed baseline",
+      known({ head: "a" }, { baseline: failure("DISK_FULL") }),
+      "protected",
+    ],
+    ["the last save failed", known({ head: "a", saveFailure: failure("IO_ERROR") }), "saveFailed"],
+    ["a write was interrupted", known({ head: "a", interrupted: { label: "x" } }), "interrupted"],
+    [
+      "the store has vanished",
+      known({ head: "a" }, { readFailure: failure("STORE_MISSING") }),
+      "unavailable",
+    ],
+  ];
+  for (const [when, facts, state] of cases) {
+    it(`is ${state} when ${when}`, () => assert.equal(protectionOf(facts).state, state));
+  }
+
+  it("gives a failure's cause and way out", () => {
+    assert.equal(protectionOf(known({ saveFailure: failure("IO_ERROR") })).detail, "Cause. Way out.");
+  });
+
+  it("is that of the least protected folder in a window", () => {
+    assert.equal(mostUrgent(["protected", "saveFailed", "savingBaseline"]), "saveFailed");
+  });
+});

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import type { Outcome } from "../../src/model/results";
+import { emptyThreadState, visibleState } from "../../src/model/session-state";
+import { parseArguments } from "../../src/vscode/commands/arguments";
+import { plainText, shorten } from "../../src/vscode/ui/plain-text";
+import { describeDone, describePreview } from "../../src/vscode/writes/write-text";
+
+function stateIn(phase: string, title: string | null = null) {
+  const state = visibleState(emptyThreadState());
+  return { ...state, workflow: { ...state.workflow, phase, step: title && { index: 2, total: 5, title } } };
+}
+
+function plan(name: string, more: Partial<Outcome>) {
+  const state = stateIn("Testing");
+  const nothing = {
+    changes: [],
+    skipped: [],
+    warnings: [],
+    unsaved: [],
+    stateBefore: state,
+    stateAfter: state,
+  };
+  return { folder: { name }, outcome: { ...nothing, ...more } as Outcome };
+}
+
+describe("the text around a restore", () => {
+  const changes: Outcome["changes"] = [
+    { path: "a", kind: "modified" },
+    { path: "b", kind: "deleted" },
+  ];
+
+  it("puts warnings first, and the paths that a user would miss before ignored ones", () => {
+    const ignored = [..."pqrs"].map((path) => ({ path, reason: "ignored" as const }));
+    const preview = plan("shop", {
+      changes,
+      stateAfter: stateIn("Planning"),
+      warnings: [{ code: "GIT_MOVED", message: "HEAD has moved." }],
+      unsaved: [{ path: "a", expected: "typed", text: null }],
+      skipped: [...ignored, { path: "z", reason: "blocked" }],
+    });
+    assert.deepEqual(describePreview([preview], { leads: [], notes: [] }).split(/\n+/), [
+      "⚠ HEAD has moved.",
+      "Files: 1 changed, 1 removed",
+      "Phase: Testing → Planning",
+      "Unsaved text: set aside in 1 editor; Undo brings it back",
+      "Left alone: z (something is in the way), p (ignored), q (ignored), and 2 more",
+      "A safety checkpoint is saved first, so you can undo this.",
+    ]);
+  });
+
+  it("reports each folder, and what to continue with", () => {
+    const written = [plan("web", { changes, stateAfter: stateIn("Build", "Add the form") }), plan("api", {})];
+    assert.equal(
+      describeDone("Restored", written),
+      "Restored: 1 changed, 1 removed in web; no files changed in api. " +
+        "Phase: Build, step 2 of 5. Continue with: Add the form.",
+    );
+  });
+});
+
+describe("a user's text", () => {
+  it("cannot become a link or an icon, and reads the same", () => {
+    const typed = "[click](command:workbench.action.quit) $(bug) f(x)";
+    assert.doesNotMatch(plainText(typed), /\]\(|\$\(/);
+    assert.equal(plainText(typed).replaceAll("\u200b", ""), typed);
+  });
+
+  it("is shortened to one line without splitting a character", () => {
+    assert.equal(shorten("a\n 😀😀😀", 4), "a 😀…");
+  });
+});
+
+describe("a command's arguments", () => {
+  it("are a tree row's target, never its label", () => {
+    assert.deepEqual(parseArguments({ label: "Row", target: { ref: "a" } }), { ref: "a" });
+  });
+
+  for (const [given, message] of [
+    ["latest", /must be an object/],
+    [{ lable: "x" }, /no argument "lable"/],
+    [{ confirm: "false" }, /"confirm" must be a boolean/],
+    [{ only: "file" }, /"files" or "context"/],
+  ] as const) {
+    it(`may not be ${JSON.stringify(given)}`, () => {
+      assert.throws(() => parseArguments(given), { code: "INVALID_INPUT", message });
+    });
+  }
+});
