@@ -35,6 +35,22 @@ export class Activity {
     this.throwIfCancelled();
   }
 
+  /** Waits for other work in this process, unless cancelled first. */
+  async waitFor(other: Promise<void>): Promise<void> {
+    const { signal, onProgress } = this.options;
+    this.throwIfCancelled();
+    onProgress?.({ stage: "waiting", done: 0 });
+    await new Promise<void>((resume) => {
+      const done = (): void => {
+        signal?.removeEventListener("abort", done);
+        resume();
+      };
+      signal?.addEventListener("abort", done);
+      void other.then(done);
+    });
+    this.throwIfCancelled();
+  }
+
   throwIfCancelled(): void {
     if (this.options.signal?.aborted) {
       throw new CheckpointError("CANCELLED", "Cancelled.", "Nothing was changed.");

@@ -41,6 +41,8 @@ export interface Checkpoint extends SessionState {
   group: string | null;
   /** For `safety` and `restore`: the checkpoint that was brought back. */
   source: string | null;
+  /** Set when its session state cannot be read, and is shown as empty. */
+  damaged?: true;
 }
 
 /** A folder is listed only when it is empty and comes or goes, or when its mode changes. */

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { CHECKPOINT_TYPES, type Checkpoint } from "./checkpoint";
 import type { Config } from "./config";
 import { contextSchema, line } from "./context-schema";
+import { folderPath as path } from "./path-schema";
 import type { FileDiff, LineCounts, Patch } from "./diff-results";
 import type {
   CheckpointDetails,
@@ -33,16 +34,6 @@ function returning<Output>() {
 const ref = z.string().min(1, "must not be empty");
 const group = z.string().max(64).optional();
 
-/** Relative to the folder, with `/`. "" or "." is the folder itself. */
-const path = z
-  .string()
-  .refine((given) => !given.startsWith("/") && !given.split("/").includes(".."), "must be inside the folder")
-  .transform((given) =>
-    given
-      .split("/")
-      .filter((name) => name !== "" && name !== ".")
-      .join("/"),
-  );
 const paths = z.array(path).default([]);
 
 /** One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first. */

@@ -9,12 +9,10 @@ export interface Warning {
     | "INTERRUPTED"
     | "GIT_MOVED"
     | "GIT_BUSY"
-    | "GIT_UNREADABLE"
     | "NOT_REWOUND"
     | "NOT_RESTORED"
     | "FOLDER_REPLACED"
-    | "STORE_DAMAGED"
-    | "CACHE_FAILED";
+    | "STORE_DAMAGED";
   /** Whole sentences, with the way out. */
   message: string;
 }
@@ -23,6 +21,8 @@ export interface SaveResult {
   checkpoint: Checkpoint;
   /** False when nothing had changed, and `checkpoint` is the newest one. */
   created: boolean;
+  /** Set when nothing was saved because a restore is unfinished. */
+  paused?: boolean;
   skipped: Skipped[];
 }
 

@@ -78,3 +78,18 @@ export function samePathState(a: PathState | null, b: PathState | null): boolean
   if (a.kind !== b.kind || a.mode !== b.mode) return false;
   return !isContent(a) || !isContent(b) || a.hash === b.hash;
 }
+
+export type TreeSummary = Omit<DirectoryEntry, "kind" | "mode">;
+
+/** Where trees are kept. A tree that was read or written must not be changed. */
+export interface Trees {
+  /** No hash is the empty tree. */
+  read(hash: Hash | undefined): Tree;
+  /** `base` is an earlier version of the same directory. */
+  write(tree: Tree, base?: Hash): TreeSummary;
+}
+
+/** The hash of a directory's tree, and `undefined` for anything else. */
+export function treeOf(entry: Entry | undefined): Hash | undefined {
+  return entry?.kind === "directory" ? entry.hash : undefined;
+}

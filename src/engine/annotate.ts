@@ -1,0 +1,69 @@
+// Checkpoints never change. A label, a pin or a deletion is a later record about one.
+import type { Activity } from "../model/activity";
+import type { Checkpoint } from "../model/checkpoint";
+import { CheckpointError } from "../model/errors";
+import type { ParsedInputOf } from "../model/operations";
+import type { CatalogEntry, CatalogQueries } from "../store/catalog/queries";
+import type { JournalEvent } from "../store/journal/records";
+import type { Engine } from "./engine";
+import { presenter, shortIdOf } from "./present";
+import { findCheckpoint, resolveRef } from "./refs";
+
+export function label(
+  engine: Engine,
+  input: ParsedInputOf<"label">,
+  activity: Activity,
+): Promise<Checkpoint> {
+  return annotate(engine, input.ref, activity, { label: input.label }, ({ id }) => ({
+    kind: "label",
+    id,
+    label: input.label,
+  }));
+}
+
+export function pin(
+  engine: Engine,
+  { ref, pinned }: ParsedInputOf<"pin">,
+  activity: Activity,
+): Promise<Checkpoint> {
+  return annotate(engine, ref, activity, { pinned }, ({ id }) => ({ kind: "pin", id, pinned }));
+}
+
+export function deleteCheckpoint(
+  engine: Engine,
+  { ref }: ParsedInputOf<"delete">,
+  activity: Activity,
+): Promise<Checkpoint> {
+  return annotate(engine, ref, activity, {}, (entry, catalog) => {
+    const name = shortIdOf(engine, entry.id, catalog);
+    if (entry.pinned) throw new CheckpointError("CHECKPOINT_IN_USE", `${name} is pinned.`, "Unpin it first.");
+    if (engine.store.ledger.intent?.safety === entry.id) {
+      throw new CheckpointError(
+        "CHECKPOINT_IN_USE",
+        `${name} is the safety checkpoint of a restore that has not finished.`,
+        "Finish or undo that restore first.",
+      );
+    }
+    return { kind: "delete", id: entry.id, newest: catalog.previous(entry) ?? null };
+  });
+}
+
+async function annotate(
+  engine: Engine,
+  ref: string,
+  activity: Activity,
+  result: Partial<Checkpoint>,
+  eventFor: (entry: CatalogEntry, catalog: CatalogQueries) => JournalEvent,
+): Promise<Checkpoint> {
+  // `latest` means what it did when the caller asked, even if a save gets the lock first.
+  const { id } = await findCheckpoint(engine, ref, activity);
+  return engine.inTurn(activity, () =>
+    engine.store.transact(activity, async ({ commit }) => {
+      const catalog = await engine.catalog.current(activity);
+      const entry = resolveRef(engine, catalog, id);
+      const checkpoint = { ...presenter(engine, catalog)(entry), ...result };
+      commit([eventFor(entry, catalog)]);
+      return checkpoint;
+    }),
+  );
+}

@@ -1,0 +1,155 @@
+// Turns the folder into a tree.
+import type { Activity } from "../model/activity";
+import { joinPath } from "../model/paths";
+import {
+  isContent,
+  treeOf,
+  type Entry,
+  type Hash,
+  type Tree,
+  type Trees,
+  type TreeSummary,
+} from "../model/tree";
+import { readConfig } from "../store/config-file";
+import { hashOf } from "../store/hashing";
+import { unlessDamaged } from "../store/object-reader";
+import type { ObjectWriter } from "../store/object-writer";
+import { PIECE_SIZE } from "../store/packs/block";
+import type { Scanned, ScannedContent, ScannedDirectory } from "../workspace/scanned";
+import type { Engine } from "./engine";
+import { readHeldBack } from "./held-back";
+
+export interface CaptureOptions {
+  trees: Trees;
+  /** Where file contents go. Without it they are only hashed. */
+  contents?: ObjectWriter;
+  /** Paths to capture this once, whatever the rules say. */
+  forced?: ReadonlySet<string>;
+  /** A deleted folder is taken as empty. Only a restore wants that: to a save it is an error. */
+  mayBeMissing?: boolean;
+  activity: Activity;
+}
+
+export interface Captured extends TreeSummary {
+  /** Nothing in the store was taken on trust. */
+  wasThorough: boolean;
+}
+
+export async function captureFolder(engine: Engine, options: CaptureOptions): Promise<Captured> {
+  const { store } = engine;
+  if (options.mayBeMissing && !engine.fs.stat(engine.folder))
+    return { ...options.trees.write(new Map()), wasThorough: false };
+  const { maxFileSize, maxFiles, include } = readConfig(store);
+  const { forced = new Set<string>(), activity } = options;
+  const heldBack = readHeldBack(engine);
+  const root = await engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity });
+  for (;;) {
+    const wasThorough = store.isSuspect;
+    const capture = new Capture(
+      engine,
+      { ...options, forced, maxFileSize, isThorough: wasThorough },
+      countUnread(root),
+    );
+    const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
+    // Damage that came to light on the way may also be in what this pass took on trust.
+    if (wasThorough || !store.isSuspect) return { ...summary, wasThorough };
+  }
+}
+
+function countUnread(node: Scanned): number {
+  if (node.kind !== "directory") return Number(node.kind !== "skipped" && node.hash === undefined);
+  return node.summary ? 0 : node.children.reduce((count, child) => count + countUnread(child), 0);
+}
+
+/** Walks the scan beside the last saved tree. What that tree holds is known to be stored, and is a delta base. */
+class Capture {
+  private filesRead = 0;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly options: CaptureOptions & {
+      forced: ReadonlySet<string>;
+      maxFileSize: number;
+      isThorough: boolean;
+    },
+    private readonly filesToRead: number,
+  ) {}
+
+  async directory(path: string, node: ScannedDirectory, savedHash: Hash | undefined): Promise<TreeSummary> {
+    const { trees, activity, isThorough } = this.options;
+    if (node.summary && node.summary.hash === savedHash && !isThorough) return node.summary;
+    const saved = unlessDamaged(() => trees.read(savedHash));
+    const tree: Tree = new Map();
+    let isWhole = true;
+    for (const child of node.children) {
+      if (activity.isDue()) {
+        await activity.pause({
+          stage: "reading",
+          done: this.filesRead,
+          total: Math.max(this.filesRead, this.filesToRead),
+        });
+      }
+      const childPath = joinPath(path, child.name);
+      const old = saved?.get(child.name);
+      if (child.kind === "skipped") tree.set(child.name, { kind: "skipped", reason: child.reason });
+      else if (child.kind === "directory") {
+        const summary = await this.directory(childPath, child, treeOf(old));
+        tree.set(child.name, { kind: "directory", mode: child.mode, ...summary });
+        isWhole &&= child.summary !== undefined;
+      } else {
+        const oldHash = isContent(old) ? old.hash : undefined;
+        const entry = this.known(child, oldHash) ?? (await this.read(childPath, child, oldHash));
+        if (entry) tree.set(child.name, entry);
+        isWhole &&= isContent(entry);
+      }
+    }
+    const summary = trees.write(tree, savedHash);
+    node.summary = isWhole ? summary : undefined;
+    return summary;
+  }
+
+  private known({ kind, mode, size, hash }: ScannedContent, oldHash: Hash | undefined): Entry | undefined {
+    const { contents, isThorough } = this.options;
+    if (hash === undefined) return undefined;
+    const isStored = !contents || (hash === oldHash && !isThorough) || contents.has(hash);
+    return isStored ? { kind, mode, size, hash } : undefined;
+  }
+
+  /** `undefined` when the file has gone since the scan. */
+  private async read(
+    path: string,
+    node: ScannedContent,
+    oldHash: Hash | undefined,
+  ): Promise<Entry | undefined> {
+    const { contents, isThorough, forced, activity } = this.options;
+    let oldPieces: Hash[] | undefined;
+    const putPiece = (bytes: Buffer, index: number, hash = hashOf(bytes)): Hash => {
+      oldPieces ??= oldHash && contents ? contents.reader.piecesOf(oldHash) : [];
+      if (hash !== oldPieces[index] || isThorough) contents?.putPiece(bytes, oldPieces[index], hash);
+      return hash;
+    };
+
+    // A file of one piece waits for the scanner's hash, so that it is not hashed twice.
+    let onlyPiece: Buffer | undefined;
+    const pieces: Hash[] = [];
+    const onPiece = (bytes: Buffer, index: number, isLast: boolean): void => {
+      pieces.length = index;
+      onlyPiece = index === 0 && isLast ? bytes : undefined;
+      if (!onlyPiece) pieces.push(putPiece(bytes, index));
+    };
+
+    const maxFileSize = forced.has(path) ? Infinity : this.options.maxFileSize;
+    const result = await this.engine.scanner.read(path, node, {
+      pieceSize: PIECE_SIZE,
+      maxFileSize,
+      activity,
+      onPiece: contents && onPiece,
+    });
+    this.filesRead++;
+    if (result.kind !== "read") return result.kind === "gone" ? undefined : result;
+    const { entry } = result;
+    if (onlyPiece) putPiece(onlyPiece, 0, entry.hash);
+    else contents?.putPieceList(entry.hash, entry.size, pieces);
+    return entry;
+  }
+}

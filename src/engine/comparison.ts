@@ -1,0 +1,78 @@
+import { changesOf } from "../history/changes";
+import { diffTrees } from "../history/tree-diff";
+import type { Activity } from "../model/activity";
+import { CheckpointError } from "../model/errors";
+import type { ParsedInputOf, Side } from "../model/operations";
+import { Scope } from "../model/paths";
+import type { ComparedSide, Comparison } from "../model/results";
+import { emptyThreadState, visibleState } from "../model/session-state";
+import type { ContentEntry, Hash, Trees } from "../model/tree";
+import { hashOf } from "../store/hashing";
+import { StoredTrees } from "../store/stored-trees";
+import { openLiveFile } from "../workspace/live-file";
+import { captureFolder } from "./capture";
+import type { Engine } from "./engine";
+import { presenter } from "./present";
+import { recordOfSide } from "./side-reader";
+import { currentState } from "./snapshot";
+
+export interface OpenComparison extends Comparison {
+  read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
+}
+
+export async function compare(
+  engine: Engine,
+  input: ParsedInputOf<"compare">,
+  activity: Activity,
+): Promise<Comparison> {
+  const { from, to, changes, skipped } = await openComparison(engine, input, activity);
+  return { from, to, changes, skipped };
+}
+
+export async function openComparison(
+  engine: Engine,
+  input: ParsedInputOf<"compare">,
+  activity: Activity,
+): Promise<OpenComparison> {
+  const trees = new StoredTrees(engine.store.scratch());
+  const from = await loadSide(engine, input.from, trees, activity);
+  const to = await loadSide(engine, input.to, trees, activity);
+  const { edits, unknown } = diffTrees(trees, from.tree, to.tree, new Scope(input.paths));
+  return {
+    from: from.side,
+    to: to.side,
+    changes: changesOf(edits),
+    skipped: unknown,
+    read: (side, path, { hash }) =>
+      input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash),
+  };
+}
+
+async function loadSide(
+  engine: Engine,
+  side: Side,
+  trees: Trees,
+  activity: Activity,
+): Promise<{ side: ComparedSide; tree?: Hash }> {
+  if (side.kind === "folder") {
+    const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
+    return {
+      side: { checkpoint: null, isFolder: true, state: visibleState(currentState(engine)) },
+      tree: hash,
+    };
+  }
+  const record = await recordOfSide(engine, side, activity);
+  const checkpoint = record ? presenter(engine)(record) : null;
+  const { workflow, agent, channels } = checkpoint ?? visibleState(emptyThreadState());
+  return {
+    side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
+    tree: record?.tree ?? undefined,
+  };
+}
+
+/** A file in the folder, provided that it is still as a scan saw it. */
+export function readUnchanged({ fs, folder }: Engine, path: string, hash: Hash): Buffer {
+  const bytes = openLiveFile(fs, folder, path)?.read();
+  if (bytes && hashOf(bytes) === hash) return bytes;
+  throw new CheckpointError("IO_ERROR", `${path} changed while it was being compared.`, "Try again.");
+}

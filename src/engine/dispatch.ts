@@ -1,0 +1,63 @@
+import { Activity, type CallOptions } from "../model/activity";
+import { toCheckpointError } from "../model/errors";
+import type { OperationName, OutputOf, ParsedInputOf } from "../model/operations";
+import { deleteCheckpoint, label, pin } from "./annotate";
+import { compare } from "./comparison";
+import { getConfig, setConfig } from "./config";
+import { countLines } from "./count-lines";
+import { diffFile } from "./diff-file";
+import type { Engine } from "./engine";
+import { list } from "./list";
+import { overview } from "./overview";
+import { patch } from "./patch";
+import { restore } from "./restore";
+import { save, setPhase } from "./save";
+import { show } from "./show";
+import { read } from "./side-reader";
+import { status } from "./status";
+import { continueRestore, redo, undo } from "./undo";
+
+type Handler<Name extends OperationName> = (
+  engine: Engine,
+  input: ParsedInputOf<Name>,
+  activity: Activity,
+) => Promise<OutputOf<Name>> | OutputOf<Name>;
+
+const handlers: { [Name in OperationName]: Handler<Name> } = {
+  save,
+  setPhase,
+  list,
+  show,
+  overview,
+  status,
+  compare,
+  countLines,
+  diffFile,
+  patch,
+  read,
+  restore,
+  continueRestore,
+  undo,
+  redo,
+  label,
+  pin,
+  delete: deleteCheckpoint,
+  getConfig,
+  setConfig,
+};
+
+export async function dispatch<Name extends OperationName>(
+  engine: Engine,
+  name: Name,
+  input: ParsedInputOf<Name>,
+  options?: CallOptions,
+): Promise<OutputOf<Name>> {
+  const activity = new Activity(options);
+  const handler: Handler<Name> = handlers[name];
+  try {
+    activity.throwIfCancelled();
+    return await engine.run(() => handler(engine, input, activity));
+  } catch (error) {
+    throw toCheckpointError(error);
+  }
+}

@@ -1,0 +1,73 @@
+import { randomBytes } from "node:crypto";
+import { changesOf } from "../history/changes";
+import { diffTrees } from "../history/tree-diff";
+import { countChanges, type CheckpointType } from "../model/checkpoint";
+import type { Trees } from "../model/tree";
+import { threadOf } from "../store/journal/ledger";
+import type { CheckpointRecord } from "../store/journal/records";
+import { unlessDamaged } from "../store/object-reader";
+import { putJson, type ObjectWriter } from "../store/object-writer";
+import { writeState } from "../store/state-objects";
+import type { Engine } from "./engine";
+import type { Snapshot } from "./snapshot";
+
+export interface Naming {
+  type: CheckpointType;
+  label?: string;
+  group?: string;
+  source?: string;
+}
+
+/** A checkpoint on top of the current thread's head, whose objects are put but not yet committed. */
+export interface Draft {
+  /** False when the head already holds all of it. */
+  isNews: boolean;
+  finish(naming: Naming): CheckpointRecord;
+}
+
+export function draftCheckpoint(
+  engine: Engine,
+  objects: ObjectWriter,
+  trees: Trees,
+  snapshot: Snapshot,
+): Draft {
+  const thread = threadOf(engine.store.ledger);
+  const { head } = thread;
+  const { tree, git } = snapshot;
+  const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
+  if (!diff)
+    engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
+  const state = writeState(objects, snapshot.state, thread.state);
+  const unsaved = snapshot.unsaved.length > 0 ? putJson(objects, snapshot.unsaved, head?.unsaved) : null;
+
+  const filesDiffer = !diff || diff.edits.length > 0 || diff.unknown.length > 0;
+  const isNews =
+    !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
+
+  const finish = ({ type, label, group, source }: Naming): CheckpointRecord => {
+    const changes = changesOf(diff?.edits ?? []);
+    const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
+    return {
+      id: `chk_${randomBytes(16).toString("hex")}`,
+      type,
+      label: label ?? null,
+      createdAt: new Date().toISOString(),
+      thread: thread.name,
+      parent: head?.id ?? null,
+      pinned: false,
+      git: { branch: git.branch, head: git.head },
+      fileCount: tree.fileCount,
+      skippedCount: tree.skippedCount,
+      sizeBytes: objects.flushAndMeasure(),
+      counts: countChanges(changes),
+      group: group ?? null,
+      source: source ?? null,
+      tree: tree.hash,
+      state,
+      changes: changesHash,
+      unsaved,
+      folderId: snapshot.folderId,
+    };
+  };
+  return { isNews, finish };
+}

@@ -1,0 +1,100 @@
+import type { Activity } from "../model/activity";
+import type { UnsavedText } from "../model/checkpoint";
+import type { ErrorJson } from "../model/errors";
+import { readFileIfPresent, type FileSystem } from "../model/file-system";
+import { Catalog } from "../store/catalog/catalog";
+import { Store } from "../store/store";
+import { replaceFile } from "../store/whole-files";
+import { FolderScanner } from "../workspace/scan/scanner";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface EngineOptions {
+  fs: FileSystem;
+  /** A real path. */
+  folder: string;
+  store: { path: string; exists: boolean };
+  environment: Environment;
+  /** Set when an editor has the folder open. */
+  unsaved?: () => Promise<UnsavedText[]>;
+  /** Told of failures that an operation could work around. */
+  onNotice: (message: string) => void;
+}
+
+/** What the operations on one folder share. They are functions in files of their own. */
+export class Engine {
+  readonly fs: FileSystem;
+  readonly folder: string;
+  readonly store: Store;
+  readonly catalog: Catalog;
+  /** For when the failure could not be written down either. */
+  saveFailure: { error: ErrorJson; checkpointCount: number } | undefined;
+  private loadedScanner: FolderScanner | undefined;
+  private lastInLine: Promise<void> = Promise.resolve();
+  private inLine = 0;
+  private running = 0;
+
+  constructor(readonly options: EngineOptions) {
+    ({ fs: this.fs, folder: this.folder } = options);
+    this.store = new Store({ fs: this.fs, ...options.store, onNotice: options.onNotice });
+    this.catalog = new Catalog(this.store);
+  }
+
+  /** Use it only within `inTurn`. */
+  get scanner(): FolderScanner {
+    const { fs, folder, store } = this;
+    return (this.loadedScanner ??= new FolderScanner({
+      fs,
+      folder,
+      environment: this.options.environment,
+      cache: store.exists ? readFileIfPresent(fs, store.pathOf("statCache")) : undefined,
+    }));
+  }
+
+  get isIdle(): boolean {
+    return this.running === 0;
+  }
+
+  /** Runs one operation on an up-to-date store. */
+  async run<T>(work: () => Promise<T> | T): Promise<T> {
+    this.running++;
+    try {
+      this.store.refresh();
+      return await work();
+    } finally {
+      if (--this.running === 0) this.store.attempt("close the packs", () => this.store.packs.rest());
+    }
+  }
+
+  /** Scans and writes take turns within a process. Reads of the history do not wait for them. */
+  async inTurn<T>(activity: Activity, work: () => Promise<T>): Promise<T> {
+    const ahead = this.lastInLine;
+    let finish = (): void => {};
+    const finished = new Promise<void>((resolve) => (finish = resolve));
+    this.lastInLine = ahead.then(() => finished);
+    try {
+      if (this.inLine++ > 0) await activity.waitFor(ahead);
+      return await work();
+    } finally {
+      this.inLine--;
+      finish();
+    }
+  }
+
+  /** Writes the catalog and the stat cache, which only save time. */
+  saveCaches(): void {
+    const { store, loadedScanner } = this;
+    if (!this.isIdle) return;
+    this.catalog.save();
+    if (!loadedScanner) return;
+    store.whenFree("save the stat cache", () => {
+      const cache = loadedScanner.serializeIfChanged();
+      if (cache) replaceFile(this.fs, store.pathOf("statCache"), cache, { durable: false });
+    });
+  }
+
+  close(): void {
+    this.saveCaches();
+    if (this.isIdle) this.catalog.close();
+  }
+}

@@ -1,0 +1,54 @@
+// When a restore removes an ignore rule, what the rule covered must not turn into files to save, or to delete.
+import type { Activity } from "../model/activity";
+import type { Skipped } from "../model/checkpoint";
+import { baseName, joinPath } from "../model/paths";
+import type { Edit } from "../model/tree";
+import { readConfig } from "../store/config-file";
+import type { JournalEvent } from "../store/journal/records";
+import { unlessDamaged } from "../store/object-reader";
+import { putJson, type ObjectSink } from "../store/object-writer";
+import { isRuleFile } from "../workspace/rules/rule-files";
+import type { ScannedDirectory } from "../workspace/scanned";
+import type { Engine } from "./engine";
+
+export function readHeldBack({ store, options }: Engine): Set<string> {
+  const { heldBack } = store.ledger;
+  const paths = heldBack ? unlessDamaged(() => store.objects.getJson<string[]>(heldBack)) : [];
+  // Capturing them is the safe way to be wrong: whatever is then deleted is in a safety checkpoint.
+  if (!paths) options.onNotice("The list of held-back paths is damaged, so they will be captured.");
+  return new Set(paths);
+}
+
+/** The event that makes these the held-back paths, if they are not already. */
+export function holdEvents({ store }: Engine, objects: ObjectSink, paths: readonly string[]): JournalEvent[] {
+  const hash = paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.ledger.heldBack);
+  return hash === store.ledger.heldBack ? [] : [{ kind: "hold", paths: hash }];
+}
+
+export function pathsSkippedAs(skipped: readonly Skipped[], ...reasons: Skipped["reason"][]): string[] {
+  return skipped.filter(({ reason }) => reasons.includes(reason)).map(({ path }) => path);
+}
+
+export function changesRules(edits: readonly Edit[]): boolean {
+  return edits.some(({ path }) => isRuleFile(baseName(path)));
+}
+
+/** After a write: those of the held-back paths that no rule covers any more. */
+export async function findUncovered(engine: Engine, activity: Activity): Promise<string[]> {
+  const options = {
+    ...readConfig(engine.store),
+    forced: new Set<string>(),
+    heldBack: readHeldBack(engine),
+    activity,
+  };
+  const uncovered: string[] = [];
+  const visit = (path: string, { children }: ScannedDirectory): void => {
+    for (const child of children) {
+      if (child.kind === "directory") visit(joinPath(path, child.name), child);
+      else if (child.kind === "skipped" && child.reason === "held-back")
+        uncovered.push(joinPath(path, child.name));
+    }
+  };
+  visit("", await engine.scanner.scan(options));
+  return uncovered;
+}

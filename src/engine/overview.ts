@@ -1,0 +1,70 @@
+import type { Overview, Warning, WriteSummary } from "../model/results";
+import { visibleState } from "../model/session-state";
+import { plural } from "../model/wording";
+import { threadOf } from "../store/journal/ledger";
+import type { WriteRecord } from "../store/journal/records";
+import type { Engine } from "./engine";
+import { presenter } from "./present";
+import { lastSaveFailure } from "./save-failure";
+import { currentGit, currentState } from "./snapshot";
+
+export function overview(engine: Engine): Overview {
+  const { store } = engine;
+  const { ledger } = store;
+  const { head } = threadOf(ledger);
+  const state = visibleState(currentState(engine));
+  const saveFailure = lastSaveFailure(engine);
+
+  const warnings: Warning[] = [];
+  if (saveFailure)
+    warnings.push({
+      code: "SAVE_FAILED",
+      message: `The last save failed. ${saveFailure.message} ${saveFailure.hint}`,
+    });
+  if (!head)
+    warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
+  if (ledger.intent) warnings.push(interruptionWarning(ledger.intent));
+  if (store.isSuspect) {
+    warnings.push({
+      code: "STORE_DAMAGED",
+      message: "Some stored content is damaged. The next save will not build on it.",
+    });
+  }
+  if (ledger.lostRecords > 0) {
+    warnings.push({
+      code: "STORE_DAMAGED",
+      message: `The journal has lost ${plural(ledger.lostRecords, "record")} to damage.`,
+    });
+  }
+
+  return {
+    folder: engine.folder,
+    store: store.path,
+    thread: ledger.thread,
+    head: head?.id ?? null,
+    latest: head && presenter(engine)(head),
+    branch: currentGit(engine).branch,
+    ...state,
+    undo: summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
+    redo: summarize(ledger.redo.at(-1)),
+    interrupted: summarize(ledger.intent),
+    saveFailure,
+    warnings,
+  };
+}
+
+export function interruptionWarning({ kind }: WriteSummary): Warning {
+  const reverse = kind === "undo" ? "redo" : "undo";
+  return {
+    code: "INTERRUPTED",
+    message:
+      `The last ${kind} did not finish, and automatic checkpoints are paused. ` +
+      `Finish it with \`checkpoint restore --continue\`, or reverse it with \`checkpoint ${reverse}\`.`,
+  };
+}
+
+function summarize(write: WriteRecord | null | undefined): WriteSummary | null {
+  return write
+    ? { kind: write.kind, label: write.label, safety: write.safety, at: write.at, group: write.group }
+    : null;
+}

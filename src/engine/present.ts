@@ -1,0 +1,75 @@
+import type { Checkpoint } from "../model/checkpoint";
+import { emptyThreadState, visibleState, type SessionState } from "../model/session-state";
+import type { Hash } from "../model/tree";
+import type { CatalogQueries } from "../store/catalog/queries";
+import type { CheckpointRecord } from "../store/journal/records";
+import { unlessDamaged } from "../store/object-reader";
+import { readState } from "../store/state-objects";
+import type { Engine } from "./engine";
+
+const ID_PREFIX = "chk_";
+
+/**
+ * A save has no catalog to check against, so the prefix grows with the history until a clash is a chance
+ * in 100,000. Where the catalog is at hand, it makes sure.
+ */
+export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQueries): string {
+  let length =
+    ID_PREFIX.length + Math.max(6, Math.ceil(Math.log2(store.ledger.checkpointCount * 1e5 + 1) / 4));
+  for (const other of catalog?.neighboursOf(id) ?? []) while (other.startsWith(id.slice(0, length))) length++;
+  return id.slice(0, length);
+}
+
+/** Turns records into what callers see. One presenter reads each session state once. */
+export function presenter(
+  engine: Engine,
+  catalog?: CatalogQueries,
+): (record: CheckpointRecord) => Checkpoint {
+  const states = new Map<Hash, SessionState & { damaged?: true }>();
+  const stateOf = (hash: Hash): SessionState => {
+    let state = states.get(hash);
+    if (!state) {
+      const stored = unlessDamaged(() => readState(engine.store.objects, hash, { activeOnly: true }));
+      states.set(
+        hash,
+        (state = stored ? visibleState(stored) : { ...visibleState(emptyThreadState()), damaged: true }),
+      );
+    }
+    return state;
+  };
+  return (record) => {
+    const {
+      id,
+      type,
+      label,
+      createdAt,
+      thread,
+      parent,
+      pinned,
+      git,
+      fileCount,
+      skippedCount,
+      sizeBytes,
+      counts,
+      group,
+      source,
+    } = record;
+    const shortId = shortIdOf(engine, id, catalog);
+    const facts = {
+      type,
+      label,
+      createdAt,
+      thread,
+      parent,
+      pinned,
+      git,
+      fileCount,
+      skippedCount,
+      sizeBytes,
+      counts,
+      group,
+      source,
+    };
+    return { id, shortId, ...facts, ...stateOf(record.state) };
+  };
+}

@@ -1,0 +1,82 @@
+import type { Activity } from "../model/activity";
+import { CheckpointError } from "../model/errors";
+import { plural } from "../model/wording";
+import { CHECKPOINT_TYPES } from "../model/checkpoint";
+import type { CatalogEntry, CatalogQueries } from "../store/catalog/queries";
+import { threadOf } from "../store/journal/ledger";
+import type { Engine } from "./engine";
+import { shortIdOf } from "./present";
+
+const MAX_CANDIDATES = 5;
+const SEE_LIST = "Run `checkpoint list` to see the ids and labels.";
+
+export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
+  return resolveRef(engine, await engine.catalog.current(activity), ref);
+}
+
+/** An id, a unique prefix of one, a label, a thread's name, `latest` or `phase:NAME`, and any of them with `~N`. */
+export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string): CatalogEntry {
+  const direct = resolveName(engine, catalog, ref);
+  if (direct) return direct;
+
+  const [, name, steps] = /^(.+)~(\d*)$/s.exec(ref) ?? [];
+  let entry = name === undefined ? undefined : resolveName(engine, catalog, name);
+  if (!entry) throw unknownRef(engine, catalog, name ?? ref);
+  for (let walked = 0; walked < Number(steps || 1); walked++) {
+    const previous = catalog.previous(entry);
+    if (!previous) {
+      throw new CheckpointError(
+        "UNKNOWN_REF",
+        `"${ref}" goes too far back: "${name}" has ${plural(walked, "checkpoint")} before it.`,
+        SEE_LIST,
+      );
+    }
+    entry = previous;
+  }
+  return entry;
+}
+
+function resolveName(engine: Engine, catalog: CatalogQueries, name: string): CatalogEntry | undefined {
+  const { ledger } = engine.store;
+  const headOf = (thread: string): CatalogEntry | undefined => {
+    const { head } = threadOf(ledger, thread);
+    return head ? catalog.byId(head.id) : undefined;
+  };
+  if (name.toLowerCase() === "latest") return headOf(ledger.thread);
+
+  const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
+  // A safety checkpoint holds what someone wanted to get away from.
+  const types = CHECKPOINT_TYPES.filter((type) => type !== "safety");
+  const [inPhase] = phase ? catalog.find({ thread: ledger.thread, phase, types, limit: 1 }) : [];
+  if (inPhase) return inPhase;
+
+  const digits = /^(?:chk_([0-9a-f]+)|([0-9a-f]{4,}))$/.exec(name.toLowerCase());
+  const limit = MAX_CANDIDATES + 1;
+  const byId = digits ? catalog.find({ idPrefix: `chk_${digits[1] ?? digits[2]}`, limit }) : [];
+  if (byId[0]?.id === name) return byId[0];
+
+  const matches = [...byId, ...catalog.find({ label: name, limit }), headOf(name)].filter(
+    (entry) => entry !== undefined,
+  );
+  const candidates = [...new Set(matches.map(({ id }) => id))];
+  if (candidates.length <= 1) return matches[0];
+  const shown = candidates.slice(0, MAX_CANDIDATES).map((id) => shortIdOf(engine, id, catalog));
+  throw new CheckpointError(
+    "AMBIGUOUS_REF",
+    `"${name}" matches more than one checkpoint: ${shown.join(", ")}${candidates.length > shown.length ? " and others" : ""}.`,
+    "Use one of those ids.",
+  );
+}
+
+function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {
+  if (catalog.byId(name)?.deleted)
+    return new CheckpointError("UNKNOWN_REF", `Checkpoint ${name} was deleted.`, SEE_LIST);
+  if (store.ledger.threads.every(({ head }) => !head)) {
+    return new CheckpointError(
+      "UNKNOWN_REF",
+      `No checkpoint matches "${name}": this folder has none yet.`,
+      "Run `checkpoint save` to take one.",
+    );
+  }
+  return new CheckpointError("UNKNOWN_REF", `No checkpoint matches "${name}".`, SEE_LIST);
+}

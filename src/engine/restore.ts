@@ -1,0 +1,75 @@
+import { lookUp } from "../history/tree-walk";
+import { restoredUnsaved } from "../history/unsaved-edits";
+import type { Activity } from "../model/activity";
+import type { UnsavedText } from "../model/checkpoint";
+import { CheckpointError } from "../model/errors";
+import type { ParsedInputOf } from "../model/operations";
+import { Scope } from "../model/paths";
+import type { Outcome } from "../model/results";
+import { nameSome } from "../model/wording";
+import { readState } from "../store/state-objects";
+import { restoredState } from "../workflow/replay-state";
+import type { Engine } from "./engine";
+import { shortIdOf } from "./present";
+import { findCheckpoint } from "./refs";
+import type { WriteRequest } from "./write/request";
+import { writeFolder } from "./write/write-folder";
+
+export async function restore(
+  engine: Engine,
+  input: ParsedInputOf<"restore">,
+  activity: Activity,
+): Promise<Outcome> {
+  const { ref, only, paths, ...options } = input;
+  if (only === "context" && paths.length > 0) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "Paths cannot be chosen when only the context is restored.",
+      "Leave out one or the other.",
+    );
+  }
+  const source = await findCheckpoint(engine, ref, activity);
+  const scope = new Scope(paths);
+  const tree = only === "context" ? null : source.tree;
+  const restoresState = only !== "files" && paths.length === 0;
+
+  // The label of a safety or restore checkpoint quotes another, and quoting that again would nest without end.
+  const isQuotable = source.label !== null && source.source === null;
+  const name = isQuotable ? `“${source.label}”` : shortIdOf(engine, source.id);
+  const part = scope.isEverything ? only : nameSome(paths, 1);
+  const what = part ? `${part} from ${name}` : name;
+
+  const target: WriteRequest["target"] = (current, trees, { reader }) => {
+    const savedUnsaved = tree ? reader.getList<UnsavedText>(source.unsaved) : [];
+    const exists = (path: string): boolean =>
+      [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
+      savedUnsaved.some((text) => text.path === path);
+    const unknown = paths.filter((path) => path !== "" && !exists(path));
+    if (unknown.length > 0) {
+      throw new CheckpointError(
+        "UNKNOWN_PATH",
+        `Neither the checkpoint nor the folder has ${nameSome(unknown)}.`,
+        "Check the spelling. Nothing was changed.",
+      );
+    }
+    const isChosen = ({ path, untitled }: UnsavedText): boolean =>
+      tree !== null && (untitled ? scope.isEverything : scope.contains(path));
+    return {
+      tree: tree ?? current.tree.hash,
+      scope,
+      state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
+      unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
+      conflicts: [],
+      skipped: [],
+    };
+  };
+
+  const labels = { safety: `Before restoring ${what}`, result: `Restored ${what}` };
+  return writeFolder(engine, options, activity, () => ({
+    kind: "restore",
+    labels,
+    source,
+    touchesFiles: tree !== null,
+    target,
+  }));
+}

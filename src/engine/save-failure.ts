@@ -1,0 +1,43 @@
+// A failed save stays visible, to every process, until one succeeds.
+import { hasCode, toCheckpointError, type ErrorJson } from "../model/errors";
+import { unlinkIfPresent } from "../model/file-system";
+import type { SaveResult } from "../model/results";
+import { readDisposable, writeDisposable } from "../store/whole-files";
+import type { Engine } from "./engine";
+
+const UNRECORDED: ErrorJson = {
+  code: "IO_ERROR",
+  message: "The last save failed, and so did noting why.",
+  hint: "Check that the disk has free space, and save again.",
+};
+
+export async function trackingFailure(engine: Engine, save: () => Promise<SaveResult>): Promise<SaveResult> {
+  const { fs, store } = engine;
+  const path = store.pathOf("saveFailure");
+  try {
+    const result = await save();
+    if (result.paused) return result;
+    engine.saveFailure = undefined;
+    store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, path));
+    return result;
+  } catch (thrown) {
+    if (hasCode(thrown, "CANCELLED", "INVALID_INPUT")) throw thrown;
+    const error = toCheckpointError(thrown).toJSON();
+    engine.saveFailure = { error, checkpointCount: store.ledger.checkpointCount };
+    store.attempt("note that the save failed", () => {
+      // An empty file usually fits on a full disk, and is note enough.
+      if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
+      writeDisposable(fs, path, Buffer.from(JSON.stringify(error)));
+      engine.saveFailure = undefined;
+    });
+    throw thrown;
+  }
+}
+
+export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson | null {
+  if (saveFailure?.checkpointCount === store.ledger.checkpointCount) return saveFailure.error;
+  const path = store.pathOf("saveFailure");
+  if (!store.exists || !fs.lstat(path)) return null;
+  const bytes = readDisposable(fs, path);
+  return bytes ? (JSON.parse(bytes.toString()) as ErrorJson) : UNRECORDED;
+}

@@ -1,0 +1,25 @@
+import { listSkipped } from "../history/tree-walk";
+import type { Activity } from "../model/activity";
+import type { Change, UnsavedText } from "../model/checkpoint";
+import type { ParsedInputOf } from "../model/operations";
+import type { CheckpointDetails } from "../model/results";
+import { StoredTrees } from "../store/stored-trees";
+import type { Engine } from "./engine";
+import { presenter } from "./present";
+import { resolveRef } from "./refs";
+
+export async function show(
+  engine: Engine,
+  { ref }: ParsedInputOf<"show">,
+  activity: Activity,
+): Promise<CheckpointDetails> {
+  const { store } = engine;
+  const catalog = await engine.catalog.current(activity);
+  const record = resolveRef(engine, catalog, ref);
+  return {
+    ...presenter(engine, catalog)(record),
+    changes: store.objects.getList<Change>(record.changes),
+    skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
+    unsaved: store.objects.getList<UnsavedText>(record.unsaved).map(({ path }) => path),
+  };
+}

@@ -1,0 +1,19 @@
+import { changesOf } from "../history/changes";
+import { diffTrees } from "../history/tree-diff";
+import { listSkipped } from "../history/tree-walk";
+import type { Activity } from "../model/activity";
+import type { Status } from "../model/results";
+import { threadOf } from "../store/journal/ledger";
+import { StoredTrees } from "../store/stored-trees";
+import { captureFolder } from "./capture";
+import type { Engine } from "./engine";
+import { overview } from "./overview";
+
+export function status(engine: Engine, _input: unknown, activity: Activity): Promise<Status> {
+  return engine.inTurn(activity, async () => {
+    const trees = new StoredTrees(engine.store.scratch());
+    const { hash } = await captureFolder(engine, { trees, activity });
+    const { edits } = diffTrees(trees, threadOf(engine.store.ledger).head?.tree ?? undefined, hash);
+    return { ...overview(engine), changes: changesOf(edits), skipped: listSkipped(trees, hash) };
+  });
+}

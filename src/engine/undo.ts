@@ -1,0 +1,118 @@
+// Undo, redo and continue all make a recorded write's edits again: backwards, or for continue, forwards.
+import { replayEdits, reversed, type ReplayOptions } from "../history/replay";
+import { mergeText } from "../history/text-merge";
+import { replayedUnsaved } from "../history/unsaved-edits";
+import type { Activity } from "../model/activity";
+import type { UnsavedText } from "../model/checkpoint";
+import { CheckpointError } from "../model/errors";
+import { Scope } from "../model/paths";
+import type { Outcome } from "../model/results";
+import type { Edit } from "../model/tree";
+import type { WriteRecord } from "../store/journal/records";
+import type { ObjectSink } from "../store/object-writer";
+import { readState } from "../store/state-objects";
+import { replayedState } from "../workflow/replay-state";
+import { readUnchanged } from "./comparison";
+import type { Engine } from "./engine";
+import type { WriteRequest } from "./write/request";
+import { writeFolder, type WriteOptions } from "./write/write-folder";
+
+const MAX_MERGE_BYTES = 16 * 1024 * 1024;
+
+export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, () => reverseLast(engine, "undo", activity));
+}
+
+export function redo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, () => reverseLast(engine, "redo", activity));
+}
+
+export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, () => {
+    const { intent } = engine.store.ledger;
+    if (intent) return replay(engine, intent, "forwards", activity);
+    throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
+  });
+}
+
+function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
+  const { intent, [kind]: stack } = engine.store.ledger;
+  // Asking again for what was interrupted means "finish it", not "go one further".
+  if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
+  const last = stack.at(-1);
+  if (last) return replay(engine, last, kind, activity);
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    `There is nothing to ${kind}.`,
+    kind === "undo"
+      ? "Undo reverses a restore. To go back to a checkpoint, restore it."
+      : "Redo reverses the last undo.",
+  );
+}
+
+async function replay(
+  engine: Engine,
+  write: WriteRecord,
+  way: "forwards" | "undo" | "redo",
+  activity: Activity,
+): Promise<WriteRequest> {
+  const { store } = engine;
+  const isForwards = way === "forwards";
+  const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
+  const recorded = store.objects.getList<Edit>(write.edits);
+  const edits = isForwards ? recorded : reversed(recorded);
+  const id = isForwards ? write.source : write.safety;
+  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null };
+
+  const target: WriteRequest["target"] = (current, trees, objects) => {
+    const { reader } = objects;
+    const replayed = replayEdits(trees, current.tree.hash, edits, {
+      wasInterrupted: write.isUnfinished,
+      merge: isForwards ? () => undefined : mergerFor(engine, objects),
+    });
+    // Finishing a restore leaves alone what has changed since, as the restore itself would have.
+    const leftAlone = isForwards
+      ? replayed.conflicts.map(({ path }) => ({ path, reason: "changed" as const }))
+      : [];
+    const textsOf = (side: typeof from): UnsavedText[] => reader.getList<UnsavedText>(write.unsaved[side]);
+    return {
+      tree: replayed.target,
+      scope: new Scope(),
+      state: replayedState(
+        current.state,
+        readState(reader, write.state[from]),
+        readState(reader, write.state[to]),
+      ),
+      unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
+      conflicts: isForwards ? [] : replayed.conflicts,
+      skipped: [...leftAlone, ...replayed.skipped],
+    };
+  };
+
+  const subject = write.label.replace(/^(Undid|Redid): /, "");
+  const labels = isForwards
+    ? { safety: `Before finishing: ${subject}`, result: write.label }
+    : { safety: `Before ${way}: ${subject}`, result: `${way === "undo" ? "Undid" : "Redid"}: ${subject}` };
+  return {
+    kind: isForwards ? write.kind : way,
+    labels,
+    source,
+    touchesFiles: edits.length > 0,
+    resumes: isForwards ? write : undefined,
+    forced: new Set(edits.map(({ path }) => path)),
+    target,
+  };
+}
+
+function mergerFor(engine: Engine, objects: ObjectSink): ReplayOptions["merge"] {
+  return (path, base, ours, theirs) => {
+    if ([base, ours, theirs].some(({ size }) => size > MAX_MERGE_BYTES)) return undefined;
+    // A preview stores nothing, so the folder's side comes from the folder.
+    const merged = mergeText(
+      objects.reader.get(base.hash),
+      readUnchanged(engine, path, ours.hash),
+      objects.reader.get(theirs.hash),
+    );
+    return merged && { hash: objects.put(merged, ours.hash), size: merged.length };
+  };
+}

@@ -1,0 +1,173 @@
+// From the intent to the completion. Between them the folder is changing, so nothing here may be cancelled.
+import { randomBytes } from "node:crypto";
+import { changesOf } from "../../history/changes";
+import { editTree, type Replacement } from "../../history/tree-edit";
+import { lookUp } from "../../history/tree-walk";
+import type { Activity } from "../../model/activity";
+import type { Checkpoint, Skipped } from "../../model/checkpoint";
+import { toCheckpointError } from "../../model/errors";
+import type { Outcome } from "../../model/results";
+import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
+import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
+import { putJson } from "../../store/object-writer";
+import { writeState } from "../../store/state-objects";
+import type { Transaction } from "../../store/store";
+import { identityOf } from "../../workspace/folder-identity";
+import { applyEdits, type Applied } from "../../workspace/write/apply-edits";
+import { recreateFolder } from "../../workspace/write/recreate-folder";
+import { clearTemporaryFiles } from "../../workspace/write/temporary-files";
+import { draftCheckpoint } from "../draft";
+import type { Engine } from "../engine";
+import { changesRules, findUncovered, holdEvents, pathsSkippedAs } from "../held-back";
+import { interruptionWarning } from "../overview";
+import { presenter } from "../present";
+import type { Planned } from "./preview";
+
+export interface Job {
+  planned: Planned;
+  safety: CheckpointRecord;
+  /** To be committed with the intent. */
+  events: JournalEvent[];
+  transaction: Transaction;
+  trees: Trees;
+  activity: Activity;
+}
+
+export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
+  const { fs, folder } = engine;
+  const { planned, transaction, activity } = job;
+  const { reader } = transaction.objects;
+  const edits = reader.inStoredOrder(planned.plan.edits, ({ after }) =>
+    isContent(after) ? after.hash : undefined,
+  );
+  const write = begin(engine, job);
+  const { made, problems } = await applyEdits(folder, edits, {
+    fs,
+    token: write.token,
+    content: (hash) => reader.stream(hash),
+    activity,
+  });
+
+  const { preview } = planned;
+  let { skipped } = preview;
+  let checkpoint: Checkpoint | null = null;
+  try {
+    const uncovered = changesRules(planned.plan.edits) ? await findUncovered(engine, activity) : undefined;
+    const heldBack = new Set(uncovered);
+    skipped = skipped.map((each): Skipped =>
+      heldBack.has(each.path) ? { ...each, reason: "held-back" } : each,
+    );
+    checkpoint = finish(engine, job, write, { made, problems }, uncovered);
+  } catch (error) {
+    // The folder has changed, so this is work done in part and not a failure. The intent stays open.
+    problems.push({
+      path: ".",
+      reason: "unwritable",
+      detail: `the result could not be recorded: ${toCheckpointError(error).message}`,
+    });
+  }
+  return {
+    ...preview,
+    applied: true,
+    changes: changesOf(made),
+    skipped: [...problems, ...skipped],
+    warnings: [...preview.warnings, ...(engine.store.ledger.intent ? [interruptionWarning(write)] : [])],
+    safety: write.safety,
+    checkpoint,
+  };
+}
+
+function begin(engine: Engine, { planned, safety, events, transaction, trees }: Job): WriteRecord {
+  const { fs, folder, store } = engine;
+  const { request, current, target, plan } = planned;
+  const { objects } = transaction;
+  if (current.folderId === null) recreateFolder(fs, folder);
+  const { intent } = store.ledger;
+  if (intent) {
+    store.attempt("clear the temporary files of an interrupted write", () =>
+      clearTemporaryFiles(fs, folder, intent.token, objects.reader.getList<Edit>(intent.edits)),
+    );
+  }
+
+  const write: WriteRecord = request.resumes ?? {
+    kind: request.kind,
+    label: request.labels.result,
+    safety: safety.id,
+    at: safety.createdAt,
+    group: safety.group,
+    token: randomBytes(8).toString("hex"),
+    source: request.source.id,
+    edits: putJson(objects, plan.edits),
+    isUnfinished: true,
+    state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
+    unsaved: {
+      before: safety.unsaved,
+      after: target.unsaved.length > 0 ? putJson(objects, target.unsaved, safety.unsaved) : null,
+    },
+  };
+
+  // Which paths the new rules uncover is known only afterwards, so until then all that might be are held.
+  const mayUncover = changesRules(plan.edits) ? pathsSkippedAs(current.skipped, "ignored", "dependency") : [];
+  const wasCaptured = (path: string): boolean => {
+    const entry = unlessDamaged(() => lookUp(trees, request.source.tree ?? undefined, path));
+    return entry !== undefined && entry.kind !== "skipped";
+  };
+  // An undo only returns to how things were, so what was captured then is captured again.
+  const held = mayUncover.filter((path) => request.kind !== "undo" || !wasCaptured(path));
+  const holds = holdEvents(engine, objects, [...pathsSkippedAs(current.skipped, "held-back"), ...held]);
+
+  transaction.commit([
+    ...events,
+    ...holds,
+    { kind: "write-begin", write, resumes: request.resumes !== undefined },
+  ]);
+  if (current.wasThorough) store.clearSuspicion();
+  return write;
+}
+
+/** The result is the safety checkpoint plus the edits made, so that no one else's work is credited to it. */
+function finish(
+  engine: Engine,
+  job: Job,
+  write: WriteRecord,
+  { made, problems }: Applied,
+  uncovered: string[] | undefined,
+): Checkpoint {
+  const { planned, transaction, trees } = job;
+  const { request, current, target } = planned;
+  const { objects } = transaction;
+  const replacements = new Map<string, Replacement>(made.map(({ path, after }) => [path, after]));
+  for (const path of uncovered ?? []) replacements.set(path, { kind: "skipped", reason: "held-back" });
+  const tree = editTree(trees, current.tree.hash, replacements).root;
+
+  const folderId = identityOf(engine.fs, engine.folder);
+  const result = { ...current, tree, state: target.state, unsaved: target.unsaved, folderId };
+  const naming = {
+    type: "restore",
+    label: request.labels.result,
+    group: job.safety.group ?? undefined,
+    source: write.source,
+  } as const;
+
+  const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
+  // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
+  if (!problems.some(({ reason }) => reason === "unwritable")) {
+    const edits = request.resumes
+      ? thoseMade(trees, tree.hash, objects.reader.getList<Edit>(write.edits))
+      : made;
+    events.push({ kind: "write-end", edits: putJson(objects, edits, write.edits) });
+  }
+  const record = draftCheckpoint(engine, objects, trees, result).finish(naming);
+  const checkpoint = presenter(engine)(record);
+  transaction.commit([{ kind: "checkpoint", checkpoint: record }, ...events]);
+  return checkpoint;
+}
+
+/** Of an interrupted write's edits, those that the folder now shows. */
+function thoseMade(trees: Trees, root: string, edits: Edit[]): Edit[] {
+  return edits.filter(({ path, after }) => {
+    const entry = lookUp(trees, root, path);
+    return entry?.kind !== "skipped" && samePathState(entry ?? null, after);
+  });
+}

@@ -1,0 +1,83 @@
+import { changesOf } from "../../history/changes";
+import { planWrite, type Plan } from "../../history/plan";
+import { unsavedEdits } from "../../history/unsaved-edits";
+import type { Activity } from "../../model/activity";
+import type { Outcome } from "../../model/results";
+import { visibleState } from "../../model/session-state";
+import { isContent, type Edit, type Trees } from "../../model/tree";
+import type { ObjectReader } from "../../store/object-reader";
+import type { ObjectSink } from "../../store/object-writer";
+import type { Engine } from "../engine";
+import { shortIdOf } from "../present";
+import type { Snapshot } from "../snapshot";
+import type { Target, WriteRequest } from "./request";
+import { warningsFor } from "./warnings";
+
+export interface Planned {
+  request: WriteRequest;
+  current: Snapshot;
+  target: Target;
+  plan: Plan;
+  /** The plan as people see it. */
+  preview: Outcome;
+}
+
+export interface PlanContext {
+  trees: Trees;
+  objects: ObjectSink;
+  restoreUnsaved: boolean;
+}
+
+export function planFor(
+  engine: Engine,
+  request: WriteRequest,
+  current: Snapshot,
+  { trees, objects, restoreUnsaved }: PlanContext,
+): Planned {
+  const wanted = request.target(current, trees, objects);
+  const target = restoreUnsaved ? wanted : { ...wanted, unsaved: current.unsaved };
+  const plan = request.touchesFiles
+    ? planWrite(trees, current.tree.hash, target.tree, target.scope)
+    : { edits: [], skipped: [], notRestored: [] };
+  const written = new Set(plan.edits.map(({ path }) => path));
+  const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
+  const warnings = warningsFor(request, current, plan, trees);
+  const { id, label } = request.source;
+  const preview: Outcome = {
+    applied: false,
+    source: { id, shortId: shortIdOf(engine, id), label },
+    changes: changesOf(plan.edits),
+    conflicts: target.conflicts,
+    skipped: [...target.skipped, ...plan.skipped],
+    warnings,
+    safety: null,
+    checkpoint: null,
+    stateBefore: visibleState(current.state),
+    stateAfter: visibleState(target.state),
+    unsaved,
+    approval: [
+      ...plan.edits.map(({ path, after }) => `${after ? "write" : "remove"} ${path}`),
+      ...unsaved.map(({ path }) => `unsaved ${path}`),
+      ...warnings.map(({ code }) => `warning ${code}`),
+    ],
+  };
+  return { request, current, target, plan, preview };
+}
+
+/** Reads back one side of the edits, and gives the paths whose content cannot be had. */
+export async function findDamaged(
+  objects: ObjectReader,
+  edits: readonly Edit[],
+  side: "before" | "after",
+  activity: Activity,
+): Promise<string[]> {
+  const contents = edits.flatMap(({ path, [side]: state }) =>
+    isContent(state) ? [{ path, hash: state.hash }] : [],
+  );
+  const paths: string[] = [];
+  for (const [done, { path, hash }] of objects.inStoredOrder(contents, (each) => each.hash).entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "verifying", done, total: contents.length });
+    if (!objects.isIntact(hash)) paths.push(path);
+  }
+  return paths.sort();
+}

@@ -1,0 +1,69 @@
+// What a person must know before agreeing to a write.
+import type { Plan } from "../../history/plan";
+import type { GitPosition } from "../../model/checkpoint";
+import { baseName } from "../../model/paths";
+import type { Warning } from "../../model/results";
+import { isContent, type Trees } from "../../model/tree";
+import { nameSome } from "../../model/wording";
+import type { Snapshot } from "../snapshot";
+import { looksLikeAnotherProject } from "./another-project";
+import type { WriteRequest } from "./request";
+
+const LOCKFILE =
+  /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb|go\.sum|packages\.lock\.json|Package\.resolved|.+\.lock(file)?)$/;
+const MIGRATION = /(^|\/)(migrations?|migrate|alembic\/versions)\//i;
+
+export function warningsFor(
+  { source, kind, touchesFiles }: WriteRequest,
+  current: Snapshot,
+  plan: Plan,
+  trees: Trees,
+): Warning[] {
+  if (!touchesFiles) return [];
+  const warnings: Warning[] = [];
+  const warn = (code: Warning["code"], message: string): number => warnings.push({ code, message });
+
+  if (kind === "restore" && looksLikeAnotherProject(trees, source, current)) {
+    warn(
+      "FOLDER_REPLACED",
+      "This looks like a different project from the one that the checkpoint was taken of, at the same path. " +
+        "Restoring replaces its files with the other project's.",
+    );
+  }
+  const { git } = current;
+  if (git.busy)
+    warn("GIT_BUSY", `A git ${git.busy} is in progress. Restoring changes its files and does not end it.`);
+  if (source.git && (source.git.head !== git.head || source.git.branch !== git.branch)) {
+    warn(
+      "GIT_MOVED",
+      `Git has moved from ${describe(source.git)} to ${describe(git)} since this checkpoint. ` +
+        "HEAD stays where it is, so commits made since then will show as reversed in your files.",
+    );
+  }
+
+  const paths = plan.edits
+    .filter(({ before, after }) => isContent(before) || isContent(after))
+    .map(({ path }) => path);
+  const lockfiles = paths.filter((path) => LOCKFILE.test(baseName(path)));
+  if (lockfiles.length > 0)
+    warn(
+      "NOT_REWOUND",
+      `Installed packages are not rewound. Reinstall them to match ${nameSome(lockfiles)}.`,
+    );
+  const migrations = paths.filter((path) => MIGRATION.test(path));
+  if (migrations.length > 0)
+    warn("NOT_REWOUND", `Databases are not rewound, but migrations change: ${nameSome(migrations)}.`);
+  if (plan.notRestored.length > 0) {
+    warn(
+      "NOT_RESTORED",
+      `Not restored: ${nameSome(plan.notRestored)}. What is there now is not captured, so replacing it would lose it. ` +
+        "Include it or move it away, then restore again.",
+    );
+  }
+  return warnings;
+}
+
+function describe({ branch, head }: GitPosition): string {
+  if (head === null) return branch === null ? "no repository" : `${branch} (no commits)`;
+  return branch === null ? head.slice(0, 7) : `${branch} (${head.slice(0, 7)})`;
+}

@@ -1,0 +1,125 @@
+// The one path by which anything is written to the folder: plan, verify, safety checkpoint, intent, apply.
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { UnsavedText } from "../../model/checkpoint";
+import type { ParsedInputOf } from "../../model/operations";
+import type { Outcome } from "../../model/results";
+import { nameSome } from "../../model/wording";
+import { threadOf } from "../../store/journal/ledger";
+import type { JournalEvent } from "../../store/journal/records";
+import type { ObjectSink, ObjectWriter } from "../../store/object-writer";
+import type { Transaction } from "../../store/store";
+import { StoredTrees } from "../../store/stored-trees";
+import { draftCheckpoint } from "../draft";
+import type { Engine } from "../engine";
+import { askForUnsaved, takeSnapshot } from "../snapshot";
+import { carryOut } from "./carry-out";
+import { findDamaged, planFor, type Planned } from "./preview";
+import type { WriteRequest } from "./request";
+
+export type WriteOptions = ParsedInputOf<"undo">;
+
+interface Attempt {
+  engine: Engine;
+  options: WriteOptions;
+  unsaved: UnsavedText[];
+  activity: Activity;
+}
+
+/** `request` is called once the store is up to date, which for a real write is under the lock. */
+export function writeFolder(
+  engine: Engine,
+  options: WriteOptions,
+  activity: Activity,
+  request: () => Promise<WriteRequest> | WriteRequest,
+): Promise<Outcome> {
+  const { store } = engine;
+  return engine.inTurn(activity, async () => {
+    const attempt = { engine, options, activity, unsaved: await askForUnsaved(engine) };
+    if (options.stage !== "preview" && store.exists) {
+      return store.transact(activity, async (transaction) => write(attempt, await request(), transaction));
+    }
+    const objects = store.scratch();
+    return (await plan(attempt, await request(), new StoredTrees(objects), objects)).preview;
+  });
+}
+
+async function plan(
+  attempt: Attempt,
+  request: WriteRequest,
+  trees: StoredTrees,
+  objects: ObjectSink,
+  contents?: ObjectWriter,
+): Promise<Planned> {
+  const { engine, options, activity } = attempt;
+  const current = await takeSnapshot(engine, attempt.unsaved, {
+    trees,
+    contents,
+    forced: request.forced,
+    mayBeMissing: true,
+    activity,
+  });
+  const planned = planFor(engine, request, current, {
+    trees,
+    objects,
+    restoreUnsaved: options.restoreUnsaved,
+  });
+  const missing = await findDamaged(objects.reader, planned.plan.edits, "after", activity);
+  if (missing.length === 0) return planned;
+  throw new CheckpointError(
+    "STORE_DAMAGED",
+    `Checkpoint ${planned.preview.source.shortId} is damaged: the stored content of ${nameSome(missing)} cannot be read.`,
+    "Nothing was written. Restore the other paths by name, or choose another checkpoint.",
+    { paths: missing },
+  );
+}
+
+async function write(attempt: Attempt, request: WriteRequest, transaction: Transaction): Promise<Outcome> {
+  const { engine, options, activity } = attempt;
+  const { objects } = transaction;
+  const trees = new StoredTrees(objects);
+
+  let planned = await plan(attempt, request, trees, objects, objects);
+  // The safety checkpoint must really hold what is about to go. Finding damage makes the next capture store it anew.
+  if ((await findDamaged(objects.reader, planned.plan.edits, "before", activity)).length > 0) {
+    planned = await plan(attempt, request, trees, objects, objects);
+  }
+  const { preview, current } = planned;
+  if (preview.conflicts.length > 0) return preview;
+  requireApproval(preview, options.approved);
+
+  const { group } = options;
+  const { head } = threadOf(engine.store.ledger);
+  const draft = draftCheckpoint(engine, objects, trees, current);
+  const wasPrepared =
+    head?.type === "safety" && head.group === group && head.tree === current.tree.hash && !draft.isNews;
+  const safety = wasPrepared
+    ? head
+    : draft.finish({ type: "safety", label: request.labels.safety, group, source: request.source.id });
+  const events: JournalEvent[] = wasPrepared ? [] : [{ kind: "checkpoint", checkpoint: safety }];
+
+  activity.throwIfCancelled();
+  if (options.stage === "apply") {
+    return carryOut(engine, {
+      planned,
+      safety,
+      events,
+      transaction,
+      trees,
+      activity: activity.uncancellable(),
+    });
+  }
+  transaction.commit(events);
+  return { ...preview, safety: safety.id };
+}
+
+function requireApproval({ approval }: Outcome, approved: string[] | undefined): void {
+  const seen = new Set(approved ?? approval);
+  const unseen = approval.filter((item) => !seen.has(item));
+  if (unseen.length === 0) return;
+  throw new CheckpointError(
+    "PLAN_CHANGED",
+    `The folder changed after the preview, and there is now more to do: ${nameSome(unseen)}.`,
+    "Nothing was written. Look at the new preview and confirm again.",
+  );
+}

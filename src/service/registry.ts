@@ -1,0 +1,101 @@
+import { basename, join } from "node:path";
+import type { Activity } from "../model/activity";
+import { CheckpointError, messageOf } from "../model/errors";
+import { readFileIfPresent, type FileSystem } from "../model/file-system";
+import { Lock } from "../store/lock";
+import { createStore, readManifest } from "../store/store-directory";
+import { makeDirectories, replaceJsonFile } from "../store/whole-files";
+import { identityOf } from "../workspace/folder-identity";
+import { folderKey, requireOutside } from "./places";
+
+export interface Registration {
+  folder: string;
+  store: string;
+  /** Recognises the folder after it has been moved. */
+  folderId: string | null;
+}
+
+/** Maps each folder's real path to its store, for every front end. One small file per folder. */
+export class Registry {
+  private readonly directory: string;
+
+  constructor(
+    private readonly fs: FileSystem,
+    readonly home: string,
+  ) {
+    this.directory = join(home, "registry");
+  }
+
+  get defaultStoreParent(): string {
+    return join(this.home, "stores");
+  }
+
+  find(folder: string): Registration | undefined {
+    return this.read(this.pathOf(folder));
+  }
+
+  /** Gives the folder's store, which is created in `storeParent` unless another process was first. */
+  register(folder: string, storeParent: string, activity: Activity): Promise<Registration> {
+    requireOutside(this.fs, this.home, folder);
+    requireOutside(this.fs, storeParent, folder);
+    return this.withLock(activity, () => {
+      const existing = this.find(folder);
+      if (existing) return existing;
+      // A store that was made for this folder and lost its registration is taken up again.
+      const store = this.placeFor(folder, storeParent, (path) =>
+        [folder, undefined].includes(readManifest(this.fs, path)?.folder),
+      );
+      if (!readManifest(this.fs, store)) createStore(this.fs, store, folder);
+      return this.set(folder, store);
+    });
+  }
+
+  /** The first of the folder's possible store paths that suits. */
+  placeFor(folder: string, storeParent: string, suits: (path: string) => boolean): string {
+    const name = `${basename(folder)
+      .replace(/[^\w-]+/g, "_")
+      .slice(0, 40)}-${folderKey(folder).slice(0, 8)}`;
+    for (let attempt = 1; ; attempt++) {
+      const path = join(storeParent, attempt === 1 ? name : `${name}-${attempt}`);
+      if (suits(path)) return path;
+    }
+  }
+
+  async withLock<T>(activity: Activity, work: () => Promise<T> | T): Promise<T> {
+    const locks = join(this.directory, "locks");
+    makeDirectories(this.fs, locks);
+    const lock = await Lock.acquire(this.fs, locks, activity);
+    try {
+      return await work();
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** The caller holds the lock. */
+  set(folder: string, store: string): Registration {
+    const registration = { folder, store, folderId: identityOf(this.fs, folder) };
+    replaceJsonFile(this.fs, this.pathOf(folder), registration);
+    return registration;
+  }
+
+  private pathOf(folder: string): string {
+    return join(this.directory, `${folderKey(folder)}.json`);
+  }
+
+  private read(path: string): Registration | undefined {
+    const bytes = readFileIfPresent(this.fs, path);
+    if (!bytes) return undefined;
+    try {
+      const { folder, store, folderId = null } = JSON.parse(bytes.toString()) as Partial<Registration>;
+      if (typeof folder !== "string" || typeof store !== "string") throw new Error("a field is missing");
+      return { folder, store, folderId };
+    } catch (error) {
+      throw new CheckpointError(
+        "STORE_DAMAGED",
+        `${path}, which says where a folder's history is, cannot be understood (${messageOf(error)}).`,
+        'Replace it with {"folder": "<the folder\'s path>", "store": "<the store\'s path>"}.',
+      );
+    }
+  }
+}

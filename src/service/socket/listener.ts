@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { dirname } from "node:path";
+import { createBirpc } from "birpc";
+import { systemCode } from "../../model/errors";
+import { unlinkIfPresent } from "../../model/file-system";
+import { nodeFileSystem as fs } from "../../store/node-file-system";
+import { makeDirectories } from "../../store/whole-files";
+import type { FolderClient } from "../client";
+import { IncomingCalls, type CallListener } from "../rpc";
+import {
+  channelOver,
+  convertBytes,
+  isPrivateDirectory,
+  PROTOCOL_VERSION,
+  type SocketServer,
+} from "./protocol";
+
+/** Lets other processes of this user call a warm engine. */
+export class SocketListener {
+  private server: Server | undefined;
+  private readonly sockets = new Set<Socket>();
+
+  constructor(
+    private readonly address: string,
+    private readonly client: FolderClient,
+    private readonly onNotice: (message: string) => void,
+  ) {}
+
+  /** Does nothing while another engine has the address, so it can be called again to take over later. */
+  async listen(): Promise<void> {
+    if (this.server || (await this.isAnswered())) return;
+    if (process.platform !== "win32") {
+      const directory = dirname(this.address);
+      makeDirectories(fs, directory);
+      if (!isPrivateDirectory(fs, directory)) throw new Error(`${directory} is not private to this user`);
+      unlinkIfPresent(fs, this.address);
+    }
+    const server = createServer((socket) => this.serve(socket));
+    await once(server.listen(this.address), "listening");
+    this.server = server.on("error", (error) =>
+      this.onNotice(`The engine's socket failed: ${error.message}`),
+    );
+  }
+
+  /** Takes no more callers. Those that are connected still get their answers. */
+  stopListening(): void {
+    this.server?.close();
+    this.server = undefined;
+  }
+
+  disconnect(): void {
+    for (const socket of this.sockets) socket.end();
+  }
+
+  private async isAnswered(): Promise<boolean> {
+    const socket = connect(this.address);
+    try {
+      await once(socket, "connect");
+      return true;
+    } catch (error) {
+      if (["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "")) return false;
+      throw error;
+    } finally {
+      socket.destroy();
+    }
+  }
+
+  private serve(socket: Socket): void {
+    const calls = new IncomingCalls(
+      () => this.client,
+      (id, progress) => void caller.progress(id, progress),
+    );
+    const functions: SocketServer = {
+      hello: () => ({ protocol: PROTOCOL_VERSION, folder: this.client.folder }),
+      cancel: calls.functions.cancel,
+      call: async (...call) =>
+        convertBytes(await calls.functions.call(...call), (bytes: Uint8Array) =>
+          Buffer.from(bytes).toString("base64"),
+        ),
+    };
+    const caller = createBirpc<CallListener, SocketServer>(functions, {
+      ...channelOver(socket),
+      eventNames: ["progress"],
+      timeout: -1,
+    });
+    this.sockets.add(socket);
+    socket.on("error", (error) => this.onNotice(`A caller of the engine went away: ${error.message}`));
+    socket.on("close", () => {
+      this.sockets.delete(socket);
+      calls.cancelAll();
+    });
+  }
+}

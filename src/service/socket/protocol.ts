@@ -1,0 +1,72 @@
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { ChannelOptions } from "birpc";
+import type { FileSystem } from "../../model/file-system";
+import { folderKey } from "../places";
+import type { CallServer, Reply } from "../rpc";
+
+/** Raise this whenever an operation or a result changes. Across versions, callers open the store themselves. */
+export const PROTOCOL_VERSION = 1;
+
+export interface SocketServer extends CallServer {
+  hello(): { protocol: number; folder: string };
+}
+
+const MAX_SOCKET_PATH_BYTES = 100;
+
+export function socketAddress(home: string, folder: string): string {
+  if (process.platform === "win32") return `\\\\.\\pipe\\checkpoint-${folderKey(home + folder)}`;
+  const preferred = join(home, "sockets", folderKey(folder));
+  if (Buffer.byteLength(preferred) <= MAX_SOCKET_PATH_BYTES) return preferred;
+  return join(tmpdir(), `checkpoint-${process.getuid?.()}`, folderKey(home + folder));
+}
+
+/** In a shared temporary directory, someone else could have made the socket's directory first. */
+export function isPrivateDirectory(fs: FileSystem, directory: string): boolean {
+  const stats = fs.lstat(directory);
+  return (
+    stats !== undefined &&
+    stats.isDirectory() &&
+    stats.uid === process.getuid?.() &&
+    (stats.mode & 0o077) === 0
+  );
+}
+
+/** One JSON message a line. JSON, because the two ends may be different versions of Node. */
+export function channelOver(socket: Socket): ChannelOptions {
+  return {
+    post: (message) => void (socket.writable && socket.write(`${lineOf(message)}\n`)),
+    on: (receive) => {
+      const lines = createInterface({ input: socket });
+      lines.on("error", () => socket.destroy());
+      lines.on("line", (line) => {
+        try {
+          const message: unknown = JSON.parse(line);
+          if (typeof message !== "object" || message === null) throw new Error("a message is not an object");
+          receive(message);
+        } catch (error) {
+          socket.destroy(error as Error);
+        }
+      });
+    },
+  };
+}
+
+/** Results carry binary data in `bytes` and nowhere else. */
+export function convertBytes(reply: Reply, convert: (bytes: never) => unknown): Reply {
+  if (
+    !("value" in reply) ||
+    typeof reply.value !== "object" ||
+    reply.value === null ||
+    !("bytes" in reply.value)
+  )
+    return reply;
+  return { value: { ...reply.value, bytes: convert(reply.value.bytes as never) } };
+}
+
+/** Some versions of readline also end a line at these two characters, which JSON leaves as they are. */
+function lineOf(message: unknown): string {
+  return JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+}

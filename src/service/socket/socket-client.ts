@@ -1,0 +1,49 @@
+import { connect } from "node:net";
+import { dirname } from "node:path";
+import { createBirpc } from "birpc";
+import { nodeFileSystem as fs } from "../../store/node-file-system";
+import type { FolderClient } from "../client";
+import { engineStopped, OutgoingCalls, type CallListener, type CallServer } from "../rpc";
+import {
+  channelOver,
+  convertBytes,
+  isPrivateDirectory,
+  PROTOCOL_VERSION,
+  type SocketServer,
+} from "./protocol";
+
+const HELLO_TIMEOUT_MS = 3000;
+
+/** `undefined` when no engine of this version answers. That is never an error: the store can be opened directly. */
+export async function connectSocket(address: string, folder: string): Promise<FolderClient | undefined> {
+  if (process.platform !== "win32" && !(isPrivateDirectory(fs, dirname(address)) && fs.lstat(address)))
+    return undefined;
+  const socket = connect(address);
+  const calls = new OutgoingCalls();
+  const engine = createBirpc<SocketServer, CallListener>(calls.functions, {
+    ...channelOver(socket),
+    eventNames: ["cancel"],
+    timeout: -1,
+  });
+  let why = "it closed the connection";
+  socket.on("error", (error) => (why = error.message));
+  socket.on("close", () => void engine.$rejectPendingCalls(({ reject }) => reject(engineStopped(why))));
+
+  const timer = setTimeout(() => socket.destroy(), HELLO_TIMEOUT_MS);
+  const hello = await engine.hello().catch(() => undefined);
+  clearTimeout(timer);
+  if (hello?.protocol !== PROTOCOL_VERSION || hello.folder !== folder) return void socket.destroy();
+
+  const server: CallServer = {
+    cancel: (id) => void engine.cancel(id),
+    call: async (...call) => {
+      if (socket.destroyed) throw engineStopped(why);
+      return convertBytes(await engine.call(...call), (bytes: string) => Buffer.from(bytes, "base64"));
+    },
+  };
+  return {
+    folder,
+    call: (name, input, options) => calls.call(server, folder, name, input, options),
+    close: () => Promise.resolve(void socket.destroy()),
+  };
+}

@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import type { CallOptions } from "../model/activity";
+import { messageOf } from "../model/errors";
+import { operations, type InputOf, type OperationName, type OutputOf } from "../model/operations";
+import { STORE_FILES } from "../store/store-directory";
+import type { FolderClient } from "./client";
+import { LocalClient, type LocalOptions } from "./local-client";
+import { requireOutside } from "./places";
+import { SocketListener } from "./socket/listener";
+import { socketAddress } from "./socket/protocol";
+
+const POLL_MS = 500;
+const POLLS_BETWEEN_LISTENS = 10;
+const QUIET_BEFORE_CACHES_MS = 2000;
+
+export interface WarmOptions extends LocalOptions {
+  /** The history or the state of protection changed, through this process or any other. */
+  onChange: () => void;
+}
+
+/** An engine that stays open: it keeps its caches, answers on the socket and notices other processes' writes. */
+export class WarmEngine implements FolderClient {
+  readonly folder: string;
+  readonly local: LocalClient;
+  private readonly listener: SocketListener;
+  private poller: NodeJS.Timeout | undefined;
+  private cacheTimer: NodeJS.Timeout | undefined;
+  private listening: Promise<void> = Promise.resolve();
+  private listenFailure = "";
+  private stamp: string;
+
+  constructor(private readonly options: WarmOptions) {
+    this.local = new LocalClient(options);
+    this.folder = this.local.folder;
+    const { home } = this.local.registry;
+    requireOutside(this.local.fs, home, this.folder);
+    this.listener = new SocketListener(socketAddress(home, this.folder), this, options.onNotice);
+    this.stamp = this.readStamp();
+  }
+
+  async start(): Promise<void> {
+    await this.listen();
+    let polls = 0;
+    // A few stats twice a second work on every file system, which a watcher does not.
+    this.poller = setInterval(() => {
+      this.checkForChange();
+      if (++polls % POLLS_BETWEEN_LISTENS === 0) void this.listen();
+    }, POLL_MS);
+  }
+
+  async call<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    options?: CallOptions,
+  ): Promise<OutputOf<Name>> {
+    try {
+      return await this.local.call(name, input, options);
+    } catch (error) {
+      // A failure that could not be written down changes no file, and must still be shown.
+      if (operations[name]?.writes === "store") this.stamp = "";
+      throw error;
+    } finally {
+      this.checkForChange();
+      this.saveCachesSoon();
+    }
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.poller);
+    this.poller = undefined;
+    await this.listening;
+    this.listener.stopListening();
+    await this.local.close();
+    clearTimeout(this.cacheTimer);
+    setImmediate(() => this.listener.disconnect());
+  }
+
+  private listen(): Promise<void> {
+    return (this.listening = this.listening
+      .then(() => this.listener.listen())
+      .catch((error: unknown) => {
+        const failure = `The command line cannot reach this engine, so its safety checkpoints will lack unsaved text: ${messageOf(error)}`;
+        if (failure !== this.listenFailure) this.options.onNotice((this.listenFailure = failure));
+      }));
+  }
+
+  private checkForChange(): void {
+    const stamp = this.readStamp();
+    if (stamp === this.stamp) return;
+    this.stamp = stamp;
+    this.options.onChange();
+    this.saveCachesSoon();
+  }
+
+  /** A failure is a stamp too: listeners then call the engine, and get the error with its way out. */
+  private readStamp(): string {
+    const { fs, registry } = this.local;
+    try {
+      const store = registry.find(this.folder)?.store;
+      if (store === undefined) return "no store";
+      const { journal, config, saveFailure, suspect } = STORE_FILES;
+      const stats = [journal, config, saveFailure, suspect].map((file) => fs.lstat(join(store, file)));
+      return [store, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  private saveCachesSoon(): void {
+    clearTimeout(this.cacheTimer);
+    if (!this.poller) return;
+    this.cacheTimer = setTimeout(() => {
+      // Listing catches the catalog up, so that the file on disk is current for other SQLite tools.
+      this.local.call("list", { limit: 1 }).then(
+        () => this.local.saveCaches(),
+        (error: unknown) => this.options.onNotice(`Could not update the catalog: ${messageOf(error)}`),
+      );
+    }, QUIET_BEFORE_CACHES_MS);
+  }
+}

@@ -1,0 +1,111 @@
+import type { Activity } from "../../model/activity";
+import { readFileIfPresent } from "../../model/file-system";
+import { JOURNAL_START, type JournalPosition } from "../journal/journal";
+import type { Store } from "../store";
+import { replaceFile } from "../whole-files";
+import { Database } from "./database";
+import { project } from "./projection";
+import { CatalogQueries } from "./queries";
+import { CATALOG_VERSION, SCHEMA } from "./schema";
+
+interface Projection {
+  database: Database;
+  position: JournalPosition;
+}
+
+/** `checkpoints.db`: a projection of the journal. It is caught up on read, saved lazily and rebuilt if lost. */
+export class Catalog {
+  private projection: Projection | undefined;
+  private isUnsaved = false;
+  private catchingUp: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly store: Store) {}
+
+  /** Use the result before the next `await`: a later call may replace the database under it. */
+  current(activity: Activity): Promise<CatalogQueries> {
+    const catchUp = (): Promise<CatalogQueries> => this.catchUp(activity);
+    const result = this.catchingUp.then(catchUp, catchUp);
+    this.catchingUp = result;
+    return result;
+  }
+
+  get needsSaving(): boolean {
+    return this.isUnsaved && this.store.exists;
+  }
+
+  /** Does nothing while another process holds the lock: the journal has everything anyway. */
+  save(): void {
+    const { projection, store } = this;
+    if (!projection || !this.needsSaving) return;
+    this.isUnsaved = !store.whenFree("save the catalog", () =>
+      replaceFile(store.fs, store.pathOf("catalog"), projection.database.export(), { durable: false }),
+    );
+  }
+
+  close(): void {
+    this.projection?.database.close();
+    this.projection = undefined;
+  }
+
+  private async catchUp(activity: Activity): Promise<CatalogQueries> {
+    const { store } = this;
+    if (this.projection && !store.journal.holds(this.projection.position)) this.close();
+    const projection = (this.projection ??= (await this.load()) ?? (await this.create()));
+    // The file may be ahead of this process, if another one saved it a moment ago.
+    if (projection.position.seq > store.ledger.position.seq) store.refresh();
+    while (this.projectSome(projection, activity)) {
+      await activity.pause({
+        stage: "indexing",
+        done: projection.position.seq,
+        total: store.ledger.position.seq,
+      });
+    }
+    return new CatalogQueries(projection.database);
+  }
+
+  /** True when there is more to do. It stops at the ledger, because later records name packs not yet read. */
+  private projectSome(projection: Projection, activity: Activity): boolean {
+    const { database } = projection;
+    const { journal, objects, ledger } = this.store;
+    if (projection.position.end >= ledger.position.end) return false;
+    let { position } = projection;
+    let isPaused = false;
+    database.execute("BEGIN");
+    try {
+      for (const entry of journal.after(position)) {
+        if (entry.position.end > ledger.position.end) break;
+        for (const event of entry.record.events) project(database, objects, event);
+        position = entry.position;
+        if ((isPaused = activity.isDue())) break;
+      }
+      database.run("UPDATE projection SET position = ?", [JSON.stringify(position)]);
+      database.execute("COMMIT");
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+    projection.position = position;
+    this.isUnsaved = true;
+    return isPaused;
+  }
+
+  private async load(): Promise<Projection | undefined> {
+    const { fs, journal, exists } = this.store;
+    const image = exists ? readFileIfPresent(fs, this.store.pathOf("catalog")) : undefined;
+    if (!image || !Database.isIntact(image)) return undefined;
+    const database = await Database.open(image);
+    const [row] = database.all("SELECT version, position FROM projection");
+    const position =
+      row?.version === CATALOG_VERSION && (JSON.parse(String(row.position)) as JournalPosition);
+    if (position && journal.holds(position)) return { database, position };
+    database.close();
+    return undefined;
+  }
+
+  private async create(): Promise<Projection> {
+    const database = await Database.open();
+    database.execute(SCHEMA);
+    database.run("INSERT INTO projection VALUES (?, ?)", [CATALOG_VERSION, JSON.stringify(JOURNAL_START)]);
+    return { database, position: JOURNAL_START };
+  }
+}

@@ -1,0 +1,76 @@
+import type { Database as SqlJsDatabase, SqlJsStatic, SqlValue, Statement } from "sql.js";
+import { checksumOf } from "../hashing";
+
+export type Row = Record<string, SqlValue>;
+
+// SQLite has no checksums, and a damaged page can give wrong rows without an error. So the file's own
+// `user_version` field holds a checksum of the rest.
+const USER_VERSION_AT = 60;
+
+let library: Promise<SqlJsStatic> | undefined;
+
+/** A sql.js database, with statements prepared once and values always bound. */
+export class Database {
+  private readonly statements = new Map<string, Statement>();
+
+  private constructor(private readonly database: SqlJsDatabase) {
+    this.defineFunctions();
+  }
+
+  /** sql.js takes tens of milliseconds to start, so it is loaded only here. */
+  static async open(image?: Buffer): Promise<Database> {
+    library ??= import("sql.js").then((module) => module.default());
+    return new Database(new (await library).Database(image));
+  }
+
+  static isIntact(image: Buffer): boolean {
+    return checksumOfImage(image).equals(image.subarray(USER_VERSION_AT, USER_VERSION_AT + 4));
+  }
+
+  execute(script: string): void {
+    this.database.exec(script);
+  }
+
+  run(sql: string, values: SqlValue[] = []): void {
+    this.prepare(sql).run(values);
+  }
+
+  all(sql: string, values: SqlValue[] = []): Row[] {
+    const statement = this.prepare(sql);
+    const rows: Row[] = [];
+    try {
+      statement.bind(values);
+      while (statement.step()) rows.push(statement.getAsObject());
+    } finally {
+      statement.reset();
+    }
+    return rows;
+  }
+
+  export(): Buffer {
+    const image = Buffer.from(this.database.export());
+    checksumOfImage(image).copy(image, USER_VERSION_AT);
+    return image;
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private defineFunctions(): void {
+    // SQLite's own lower() knows only ASCII.
+    this.database.create_function("fold", (text: unknown) =>
+      typeof text === "string" ? text.toLowerCase() : null,
+    );
+  }
+
+  private prepare(sql: string): Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) this.statements.set(sql, (statement = this.database.prepare(sql)));
+    return statement;
+  }
+}
+
+function checksumOfImage(image: Buffer): Buffer {
+  return checksumOf(4, image.subarray(0, USER_VERSION_AT), image.subarray(USER_VERSION_AT + 4));
+}

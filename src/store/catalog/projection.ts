@@ -1,0 +1,74 @@
+// Turns journal events into catalog rows.
+import type { SqlValue } from "sql.js";
+import type { Change } from "../../model/checkpoint";
+import type { AgentContext } from "../../model/session-state";
+import { hashOf } from "../hashing";
+import type { CheckpointRecord, JournalEvent } from "../journal/records";
+import { unlessDamaged, type ObjectReader } from "../object-reader";
+import { readState } from "../state-objects";
+import type { Database } from "./database";
+
+export function project(database: Database, objects: ObjectReader, event: JournalEvent): void {
+  if (event.kind === "checkpoint") addCheckpoint(database, objects, event.checkpoint);
+  else if (event.kind === "label")
+    database.run("UPDATE checkpoints SET label = ? WHERE id = ?", [event.label, event.id]);
+  else if (event.kind === "pin")
+    database.run("UPDATE checkpoints SET pinned = ? WHERE id = ?", [Number(event.pinned), event.id]);
+  else if (event.kind === "delete")
+    database.run("UPDATE checkpoints SET deleted = 1 WHERE id = ?", [event.id]);
+}
+
+/** A checkpoint whose details are damaged is still listed. Reading the details reports the damage. */
+function addCheckpoint(database: Database, objects: ObjectReader, record: CheckpointRecord): void {
+  const state = unlessDamaged(() => readState(objects, record.state, { activeOnly: true }));
+  const agent = state?.agents[0];
+  const step = state?.workflow.step;
+  const [row] = database.all(
+    `INSERT OR IGNORE INTO checkpoints
+       (id, type, label, created_at, thread, parent, pinned, group_id, git_branch, phase, step, agent_context, record)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
+    [
+      record.id,
+      record.type,
+      record.label,
+      record.createdAt,
+      record.thread,
+      record.parent,
+      Number(record.pinned),
+      record.group,
+      record.git.branch,
+      state?.workflow.phase ?? null,
+      step ? JSON.stringify(step) : null,
+      agent ? addAgentContext(database, agent) : null,
+      JSON.stringify(record),
+    ],
+  );
+  const { changes } = record;
+  if (!row || !changes) return;
+  for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson<Change[]>(changes)) ?? []) {
+    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", [
+      row.number ?? null,
+      path,
+      kind,
+      from ?? null,
+      hash ?? null,
+    ]);
+  }
+}
+
+function addAgentContext(database: Database, agent: AgentContext): SqlValue {
+  const digest = hashOf(JSON.stringify(agent));
+  database.run(
+    "INSERT OR IGNORE INTO agent_contexts (digest, name, session, model, prompt, tasks, memory) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    [
+      digest,
+      agent.name,
+      agent.session,
+      agent.model,
+      agent.prompt,
+      JSON.stringify(agent.tasks),
+      JSON.stringify(agent.memory),
+    ],
+  );
+  return database.all("SELECT number FROM agent_contexts WHERE digest = ?", [digest])[0]?.number ?? null;
+}

@@ -1,0 +1,46 @@
+/** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
+export const CATALOG_VERSION = 1;
+
+export const SCHEMA = `
+CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL);
+
+CREATE TABLE checkpoints (
+  number INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  type TEXT NOT NULL,
+  label TEXT,
+  created_at TEXT NOT NULL,
+  thread TEXT NOT NULL,
+  parent TEXT,
+  pinned INTEGER NOT NULL,
+  deleted INTEGER NOT NULL DEFAULT 0,
+  group_id TEXT,
+  git_branch TEXT,
+  phase TEXT,
+  step TEXT,
+  agent_context INTEGER REFERENCES agent_contexts (number),
+  record TEXT NOT NULL
+);
+CREATE INDEX checkpoints_by_thread ON checkpoints (thread, number);
+CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL;
+
+CREATE TABLE agent_contexts (
+  number INTEGER PRIMARY KEY,
+  digest TEXT NOT NULL UNIQUE,
+  name TEXT,
+  session TEXT,
+  model TEXT,
+  prompt TEXT,
+  tasks TEXT NOT NULL,
+  memory TEXT NOT NULL
+);
+
+CREATE TABLE changes (
+  checkpoint INTEGER NOT NULL REFERENCES checkpoints (number),
+  path TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  renamed_from TEXT,
+  hash TEXT,
+  PRIMARY KEY (checkpoint, path, kind)
+) WITHOUT ROWID;
+`;

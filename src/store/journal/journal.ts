@@ -1,0 +1,106 @@
+import { damaged, isMissing } from "../../model/errors";
+import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
+import { hashOf } from "../hashing";
+import type { JournalRecord } from "./records";
+
+// A record is RS, a checksum, JSON and LF. JSON escapes both marks, so a reader can always find the next one.
+const RECORD_START = 0x1e;
+const RECORD_END = 0x0a;
+const CHECKSUM_DIGITS = 16;
+/** Anything that can grow is an object, so records are small. */
+const WINDOW_BYTES = 1024 * 1024;
+
+/** Just after a record. It names that record, so it cannot be mistaken for a place in another history. */
+export interface JournalPosition {
+  start: number;
+  end: number;
+  seq: number;
+  checksum: string;
+}
+
+export const JOURNAL_START: JournalPosition = { start: 0, end: 0, seq: 0, checksum: "" };
+
+export interface JournalEntry {
+  record: JournalRecord;
+  position: JournalPosition;
+}
+
+function checksumOf(json: Uint8Array | string): string {
+  return hashOf(json).slice(0, CHECKSUM_DIGITS);
+}
+
+export class Journal {
+  constructor(
+    private readonly fs: FileSystem,
+    readonly path: string,
+  ) {}
+
+  /** False when the journal was cut or replaced, so that whatever was derived from it must be rebuilt. */
+  holds({ start, end, checksum }: JournalPosition): boolean {
+    return end === 0 || parse(this.read(start, end - start), start)?.position.checksum === checksum;
+  }
+
+  /** The intact records after a position. Anything between them, such as a torn write, is passed over. */
+  *after(position: JournalPosition): Generator<JournalEntry> {
+    for (let offset = position.end; ;) {
+      const window = this.read(offset, WINDOW_BYTES);
+      const isLast = window.length < WINDOW_BYTES;
+      let start = window.indexOf(RECORD_START);
+      while (start !== -1) {
+        const next = window.indexOf(RECORD_START, start + 1);
+        if (next === -1 && !isLast && start > 0) break;
+        const entry = parse(window.subarray(start, next === -1 ? undefined : next), offset + start);
+        if (entry) yield entry;
+        start = next;
+      }
+      if (isLast) return;
+      offset += start === -1 ? window.length : start;
+    }
+  }
+
+  /** The commit point. The caller holds the lock, and has synced the objects that the record names. */
+  append(record: JournalRecord): JournalPosition {
+    const json = JSON.stringify(record);
+    const checksum = checksumOf(json);
+    const bytes = Buffer.from(`\x1e${checksum}${json}\n`);
+    if (bytes.length > WINDOW_BYTES) throw new Error("a journal record is too large to be read back");
+    return withFile(this.fs, this.path, "update", (descriptor) => {
+      const start = this.fs.fstat(descriptor).size;
+      try {
+        writeAt(this.fs, descriptor, start, bytes);
+        this.fs.sync(descriptor);
+      } catch (error) {
+        // The caller will be told that it failed, so it should not be listed.
+        this.fs.truncate(descriptor, start);
+        throw error;
+      }
+      return { start, end: start + bytes.length, seq: record.seq, checksum };
+    });
+  }
+
+  /** For acknowledging a record that another process appended, and may have died before syncing. */
+  sync(): void {
+    withFile(this.fs, this.path, "update", (descriptor) => this.fs.sync(descriptor));
+  }
+
+  private read(offset: number, length: number): Buffer {
+    try {
+      return withFile(this.fs, this.path, "read", (descriptor) => {
+        const available = Math.max(0, this.fs.fstat(descriptor).size - offset);
+        return readAt(this.fs, descriptor, offset, Math.min(length, available));
+      });
+    } catch (error) {
+      throw isMissing(error) ? damaged(`its journal, ${this.path}, is missing`) : error;
+    }
+  }
+}
+
+function parse(bytes: Buffer, start: number): JournalEntry | undefined {
+  const end = bytes.indexOf(RECORD_END);
+  if (bytes[0] !== RECORD_START || end <= CHECKSUM_DIGITS) return undefined;
+  const checksum = bytes.toString("latin1", 1, 1 + CHECKSUM_DIGITS);
+  const json = bytes.subarray(1 + CHECKSUM_DIGITS, end);
+  if (checksumOf(json) !== checksum) return undefined;
+  const record = JSON.parse(json.toString()) as JournalRecord;
+  return { record, position: { start, end: start + end + 1, seq: record.seq, checksum } };
+}

@@ -1,0 +1,115 @@
+import { DEFAULT_THREAD } from "../../model/checkpoint";
+import type { Hash } from "../../model/tree";
+import type { PackLengths } from "../packs/pack-set";
+import { JOURNAL_START, type JournalEntry, type JournalPosition } from "./journal";
+import type { CheckpointRecord, JournalEvent, WriteRecord } from "./records";
+
+/** Older writes can still be reversed by restoring their safety checkpoints. */
+const MAX_UNDO_DEPTH = 100;
+
+export interface ThreadLedger {
+  name: string;
+  head: CheckpointRecord | null;
+  state: Hash | null;
+}
+
+/** The journal, summed up: all that a save or an undo needs, whatever the length of the history. */
+export interface Ledger {
+  position: JournalPosition;
+  packs: PackLengths;
+  lostRecords: number;
+  checkpointCount: number;
+  thread: string;
+  threads: ThreadLedger[];
+  /** The last tree that was saved on any thread: the likeliest to resemble the folder. */
+  recentTree: Hash | null;
+  heldBack: Hash | null;
+  undo: WriteRecord[];
+  redo: WriteRecord[];
+  /** A write that has begun and not ended. It is also on top of one of the stacks. */
+  intent: WriteRecord | null;
+}
+
+export function emptyLedger(): Ledger {
+  return {
+    position: JOURNAL_START,
+    packs: {},
+    lostRecords: 0,
+    checkpointCount: 0,
+    thread: DEFAULT_THREAD,
+    threads: [],
+    recentTree: null,
+    heldBack: null,
+    undo: [],
+    redo: [],
+    intent: null,
+  };
+}
+
+export function threadOf(ledger: Ledger, name = ledger.thread): ThreadLedger {
+  return ledger.threads.find((thread) => thread.name === name) ?? { name, head: null, state: null };
+}
+
+export function advance(ledger: Ledger, { record, position }: JournalEntry): void {
+  ledger.lostRecords += Math.max(0, record.seq - ledger.position.seq - 1);
+  ledger.position = position;
+  Object.assign(ledger.packs, record.packs);
+  for (const event of record.events) applyEvent(ledger, event);
+}
+
+function applyEvent(ledger: Ledger, event: JournalEvent): void {
+  switch (event.kind) {
+    case "checkpoint": {
+      const { checkpoint } = event;
+      const others = ledger.threads.filter(({ name }) => name !== checkpoint.thread);
+      ledger.threads = [...others, { name: checkpoint.thread, head: checkpoint, state: checkpoint.state }];
+      ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
+      ledger.checkpointCount++;
+      return;
+    }
+    case "label":
+      return replaceHead(ledger, event.id, (head) => ({ ...head, label: event.label }));
+    case "pin":
+      return replaceHead(ledger, event.id, (head) => ({ ...head, pinned: event.pinned }));
+    case "delete":
+      ledger.undo = ledger.undo.filter(({ safety }) => safety !== event.id);
+      ledger.redo = ledger.redo.filter(({ safety }) => safety !== event.id);
+      return replaceHead(ledger, event.id, () => event.newest);
+    case "hold":
+      ledger.heldBack = event.paths;
+      return;
+    case "write-begin":
+      if (!event.resumes) stack(ledger, event.write);
+      ledger.intent = event.write;
+      return;
+    case "write-end": {
+      const token = ledger.intent?.token;
+      const settle = (write: WriteRecord): WriteRecord =>
+        write.token === token ? { ...write, edits: event.edits, isUnfinished: false } : write;
+      ledger.undo = ledger.undo.map(settle);
+      ledger.redo = ledger.redo.map(settle);
+      ledger.intent = null;
+    }
+  }
+}
+
+/** The stacks move when a write begins, so one that is interrupted can be reversed like any other. */
+function stack(ledger: Ledger, write: WriteRecord): void {
+  if (write.kind === "undo") {
+    ledger.undo = ledger.undo.slice(0, -1);
+    ledger.redo = [...ledger.redo, write];
+  } else {
+    ledger.redo = write.kind === "redo" ? ledger.redo.slice(0, -1) : [];
+    ledger.undo = [...ledger.undo, write].slice(-MAX_UNDO_DEPTH);
+  }
+}
+
+function replaceHead(
+  ledger: Ledger,
+  id: string,
+  replace: (head: CheckpointRecord) => CheckpointRecord | null,
+): void {
+  ledger.threads = ledger.threads.map((thread) =>
+    thread.head?.id === id ? { ...thread, head: replace(thread.head) } : thread,
+  );
+}

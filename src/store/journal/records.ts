@@ -1,0 +1,59 @@
+// What the journal holds. See docs/format.md.
+import type { Checkpoint } from "../../model/checkpoint";
+import type { WriteSummary } from "../../model/results";
+import type { SessionState } from "../../model/session-state";
+import type { Hash } from "../../model/tree";
+import type { PackLengths } from "../packs/pack-set";
+
+export interface CheckpointRecord extends Omit<Checkpoint, keyof SessionState | "shortId" | "damaged"> {
+  /** The root tree. With none, a restore touches no file. */
+  tree: Hash | null;
+  state: Hash;
+  /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
+  changes: Hash | null;
+  /** A JSON list of unsaved texts. */
+  unsaved: Hash | null;
+  /** Tells the folder from a later one at the same path. */
+  folderId: string | null;
+}
+
+export interface BeforeAndAfter<T> {
+  before: T;
+  after: T;
+}
+
+/** One write to the folder, with all that is needed to finish it or to reverse it. */
+export interface WriteRecord extends WriteSummary {
+  /** 16 hex digits. Its temporary files are named after it. */
+  token: string;
+  /** The checkpoint being brought back. */
+  source: string;
+  /** A JSON list of edits. */
+  edits: Hash;
+  state: BeforeAndAfter<Hash>;
+  unsaved: BeforeAndAfter<Hash | null>;
+  /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
+  isUnfinished: boolean;
+}
+
+export type JournalEvent =
+  | { kind: "checkpoint"; checkpoint: CheckpointRecord }
+  | { kind: "label"; id: string; label: string }
+  | { kind: "pin"; id: string; pinned: boolean }
+  /** `newest` is the nearest ancestor that remains, which takes over if this was its thread's head. */
+  | { kind: "delete"; id: string; newest: CheckpointRecord | null }
+  /** A JSON list of the paths that are held back from now on. */
+  | { kind: "hold"; paths: Hash | null }
+  /** With `resumes`, it carries on the open write instead of adding one. */
+  | { kind: "write-begin"; write: WriteRecord; resumes: boolean }
+  /** `edits` are those that were made, which is what an undo reverses. */
+  | { kind: "write-end"; edits: Hash };
+
+/** One commit: all of its events happened, or none did. */
+export interface JournalRecord {
+  /** Counts from 1. A gap means that a record was lost. */
+  seq: number;
+  /** The packs that grew, with their new lengths. */
+  packs: PackLengths;
+  events: JournalEvent[];
+}

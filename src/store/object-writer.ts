@@ -1,0 +1,139 @@
+import type { Hash } from "../model/tree";
+import { hashOf } from "./hashing";
+import { ObjectReader } from "./object-reader";
+import { encodeBlock, encodePieceList, PIECE_SIZE, type StoredObject } from "./packs/block";
+import { createDelta } from "./packs/delta";
+import type { Copy, PackSet } from "./packs/pack-set";
+
+/** Larger blocks compress better, and make a scattered restore slower. */
+const BLOCK = { bytes: 128 * 1024, objects: 512 };
+const MAX_DELTA_DEPTH = 32;
+const MIN_DELTA_SIZE = 64;
+
+/** Somewhere to put objects and read them back. `base` is an earlier version of the same thing. */
+export interface ObjectSink {
+  readonly reader: ObjectReader;
+  put(bytes: Buffer, base?: Hash): Hash;
+}
+
+export function putJson(sink: ObjectSink, value: unknown, base?: Hash | null): Hash {
+  return sink.put(Buffer.from(JSON.stringify(value)), base ?? undefined);
+}
+
+function readerOver(
+  unwritten: ReadonlyMap<Hash, StoredObject>,
+  packs: PackSet,
+  onDamage: () => void,
+): ObjectReader {
+  return new ObjectReader(function* (hash): Generator<Copy> {
+    const object = unwritten.get(hash);
+    if (object) yield { encoding: object.encoding, position: Infinity, read: () => object.bytes };
+    yield* packs.copiesOf(hash);
+  }, onDamage);
+}
+
+/** Objects that last for one operation, on top of the store's. Previews use it, so that they write nothing. */
+export class ScratchObjects implements ObjectSink {
+  private readonly objects = new Map<Hash, StoredObject>();
+  readonly reader: ObjectReader;
+
+  constructor(packs: PackSet, onDamage: () => void) {
+    this.reader = readerOver(this.objects, packs, onDamage);
+  }
+
+  put(bytes: Buffer): Hash {
+    const hash = hashOf(bytes);
+    this.objects.set(hash, { encoding: { form: "whole" }, bytes });
+    return hash;
+  }
+}
+
+/** Gathers new objects into blocks. It relies on a stored object only after reading it back. */
+export class ObjectWriter implements ObjectSink {
+  private readonly pending = new Map<Hash, StoredObject>();
+  private pendingBytes = 0;
+  private readonly known = new Set<Hash>();
+  readonly reader: ObjectReader;
+  private bytesWritten = 0;
+
+  constructor(
+    packs: PackSet,
+    private readonly appendBlock: (block: Buffer) => void,
+    onDamage: () => void,
+  ) {
+    this.reader = readerOver(this.pending, packs, onDamage);
+  }
+
+  put(bytes: Buffer, base?: Hash): Hash {
+    const hash = hashOf(bytes);
+    if (bytes.length <= PIECE_SIZE) return this.putPiece(bytes, base, hash);
+    const bases = base ? this.reader.piecesOf(base) : [];
+    const pieces = Array.from({ length: Math.ceil(bytes.length / PIECE_SIZE) }, (_, index) =>
+      this.putPiece(bytes.subarray(index * PIECE_SIZE, (index + 1) * PIECE_SIZE), bases[index]),
+    );
+    this.putPieceList(hash, bytes.length, pieces);
+    return hash;
+  }
+
+  /** `bytes` is at most PIECE_SIZE long. */
+  putPiece(bytes: Buffer, base: Hash | undefined, hash = hashOf(bytes)): Hash {
+    if (!this.hasPiece(hash)) this.add(hash, this.encode(bytes, base));
+    return hash;
+  }
+
+  /** Names the whole of an object whose pieces have been put. */
+  putPieceList(hash: Hash, size: number, pieces: Hash[]): void {
+    if (this.reader.piecesOf(hash).join() === pieces.join()) return;
+    this.add(hash, { encoding: { form: "pieces" }, bytes: encodePieceList({ size, pieces }) });
+  }
+
+  has(hash: Hash): boolean {
+    return this.reader.piecesOf(hash).every((piece) => this.hasPiece(piece));
+  }
+
+  flush(): void {
+    if (this.pending.size === 0) return;
+    const block = encodeBlock(this.pending);
+    this.appendBlock(block);
+    this.bytesWritten += block.length;
+    this.pending.clear();
+    this.pendingBytes = 0;
+  }
+
+  /** The bytes that were added to the packs since this was last asked. */
+  flushAndMeasure(): number {
+    this.flush();
+    const { bytesWritten } = this;
+    this.bytesWritten = 0;
+    return bytesWritten;
+  }
+
+  private hasPiece(hash: Hash): boolean {
+    if (!this.known.has(hash) && this.reader.findPiece(hash)) this.known.add(hash);
+    return this.known.has(hash);
+  }
+
+  private encode(bytes: Buffer, baseHash: Hash | undefined): StoredObject {
+    const whole: StoredObject = { encoding: { form: "whole" }, bytes };
+    if (!baseHash || bytes.length < MIN_DELTA_SIZE) return whole;
+    let base = this.reader.findPiece(baseHash);
+    if (base && base.depth >= MAX_DELTA_DEPTH) {
+      // Going back to the start of the chain bounds a read as a full copy would, for far fewer bytes.
+      baseHash = base.root;
+      base = this.reader.findPiece(baseHash);
+    }
+    const delta = base && createDelta(base.bytes, bytes);
+    return delta && delta.length <= bytes.length / 2
+      ? { encoding: { form: "delta", base: baseHash }, bytes: delta }
+      : whole;
+  }
+
+  private add(hash: Hash, object: StoredObject): void {
+    // A large object gets a block of its own, so that reading its small neighbours stays cheap.
+    if (object.bytes.length >= BLOCK.bytes) this.flush();
+    this.pending.set(hash, object);
+    this.known.add(hash);
+    this.pendingBytes += object.bytes.length;
+    if (this.pendingBytes >= BLOCK.bytes || this.pending.size >= BLOCK.objects) this.flush();
+  }
+}

@@ -1,0 +1,102 @@
+import { LRUCache } from "lru-cache";
+import type { FileSystem } from "../../model/file-system";
+import type { Hash } from "../../model/tree";
+import { decodePayload, type BlockHead, type Encoding } from "./block";
+import { listPacks, Pack, packPath } from "./pack";
+
+/** The committed length of each pack, by number. */
+export type PackLengths = Record<number, number>;
+
+/** One stored copy of an object. There is more than one when a damaged object was stored again. */
+export interface Copy {
+  encoding: Encoding;
+  /** Sorting reads by this reads each block once. */
+  position: number;
+  read(): Buffer;
+}
+
+const CACHED_PAYLOAD_BYTES = 32 * 1024 * 1024;
+
+export function newestPack(lengths: PackLengths): number {
+  return Math.max(0, ...Object.keys(lengths).map(Number));
+}
+
+/** All the packs of a store, with a cache of their blocks. */
+export class PackSet {
+  private packs: Pack[] = [];
+  private readonly heads = new LRUCache<number, BlockHead>({
+    maxSize: 100_000,
+    sizeCalculation: (head) => head.objects.size + 1,
+  });
+  private readonly payloads = new LRUCache<number, Buffer>({
+    maxSize: CACHED_PAYLOAD_BYTES,
+    sizeCalculation: (payload) => payload.length + 1,
+  });
+
+  constructor(
+    private readonly fs: FileSystem,
+    readonly directory: string,
+  ) {}
+
+  /** Newest first. */
+  get all(): readonly Pack[] {
+    return this.packs;
+  }
+
+  /** Follows the journal. Older packs count in full even if the records that announced them were lost. */
+  follow(committed: PackLengths): void {
+    const newest = newestPack(committed);
+    const present = listPacks(this.fs, this.directory);
+    for (const gone of this.packs.filter(({ number }) => !present.includes(number))) gone.close();
+    this.packs = this.packs.filter(({ number }) => present.includes(number));
+    for (const number of present.filter((each) => each <= newest)) {
+      const size = this.fs.stat(packPath(this.directory, number))?.size ?? 0;
+      this.extend(number, number === newest ? Math.min(size, committed[number] ?? 0) : size);
+    }
+  }
+
+  extend(number: number, length: number): Pack {
+    let pack = this.packs.find((each) => each.number === number);
+    if (!pack) {
+      pack = new Pack(this.fs, this.directory, number);
+      this.packs = [...this.packs, pack].sort((a, b) => b.number - a.number);
+    }
+    pack.length = Math.max(pack.length, length);
+    return pack;
+  }
+
+  /** Newest first. */
+  *copiesOf(hash: Hash): Generator<Copy> {
+    for (const pack of this.packs) {
+      for (const offset of pack.blocksFor(hash)) {
+        const position = pack.number * 2 ** 32 + offset;
+        const head = this.heads.get(position) ?? pack.headAt(offset);
+        const row = head?.objects.get(hash);
+        if (!head || !row) continue;
+        this.heads.set(position, head);
+        const read = (): Buffer => {
+          const payload =
+            this.payloads.get(position) ?? decodePayload(head, pack.storedPayload(offset, head));
+          this.payloads.set(position, payload);
+          return payload.subarray(row.start, row.end);
+        };
+        yield { encoding: row.encoding, position, read };
+      }
+    }
+  }
+
+  /** Closes files and drops cached blocks, so an idle engine is small and never hides what is on disk. */
+  rest(): void {
+    this.heads.clear();
+    this.payloads.clear();
+    for (const pack of this.packs) pack.close();
+  }
+
+  /** Forgets the indexes too, when they may describe bytes that are gone. Call `follow` next. */
+  forget(): void {
+    const { packs } = this;
+    this.packs = [];
+    this.rest();
+    for (const pack of packs) pack.close();
+  }
+}

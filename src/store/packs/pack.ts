@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { readAt, type FileSystem } from "../../model/file-system";
+import type { Hash } from "../../model/tree";
+import { readDisposable, writeDisposable } from "../whole-files";
+import { BLOCK_MAGIC, decodeHead, type BlockHead } from "./block";
+import { PackIndex } from "./pack-index";
+
+const SEARCH_BYTES = 64 * 1024;
+const INDEX_HEADER_BYTES = 8;
+/** Opening a pack reads the blocks that its saved index does not cover, so their number is kept small. */
+const MAX_UNSAVED = { blocks: 64, rows: 4096 };
+
+export function packPath(directory: string, number: number, extension = "pack"): string {
+  return join(directory, `${String(number).padStart(8, "0")}.${extension}`);
+}
+
+export function listPacks(fs: FileSystem, directory: string): number[] {
+  const names = fs.readdir(directory).filter((name) => /^\d{8}\.pack$/.test(name));
+  return names.map((name) => parseInt(name, 10)).sort((a, b) => a - b);
+}
+
+/** Reads one pack file, and keeps its index. */
+export class Pack {
+  private descriptor: number | undefined;
+  private index: PackIndex | undefined;
+  private indexedTo = 0;
+  private lastBlock = { offset: 0, checksum: 0 };
+  private unsavedBlocks = 0;
+  /** Bytes past this belong to no commit, and are not indexed. */
+  length = 0;
+
+  constructor(
+    private readonly fs: FileSystem,
+    private readonly directory: string,
+    readonly number: number,
+  ) {}
+
+  blocksFor(hash: Hash): number[] {
+    return this.currentIndex().blocksFor(hash);
+  }
+
+  headAt(offset: number): BlockHead | undefined {
+    return decodeHead((start, length) => this.read(offset + start, length));
+  }
+
+  storedPayload(offset: number, head: BlockHead): Buffer {
+    return this.read(offset + head.payloadOffset, head.totalLength - head.payloadOffset);
+  }
+
+  /** Every block with an intact head. Damage hides only the block that it is in. */
+  *blocks(from = 0): Generator<{ offset: number; head: BlockHead }> {
+    for (let offset = from; offset < this.length;) {
+      const head = this.headAt(offset);
+      if (head) yield { offset, head };
+      offset = head ? offset + head.totalLength : this.nextMagic(offset + 1);
+    }
+  }
+
+  /** The caller holds the lock, and has committed all of the pack. */
+  saveIndexIfDue(): void {
+    if (!this.index) return;
+    const index = this.currentIndex();
+    if (this.unsavedBlocks < MAX_UNSAVED.blocks && index.unsavedRows < MAX_UNSAVED.rows) return;
+    const header = Buffer.alloc(INDEX_HEADER_BYTES);
+    header.writeUInt32BE(this.lastBlock.checksum, header.writeUInt32BE(this.lastBlock.offset));
+    writeDisposable(
+      this.fs,
+      packPath(this.directory, this.number, "index"),
+      Buffer.concat([header, index.serialize()]),
+    );
+    this.unsavedBlocks = 0;
+  }
+
+  close(): void {
+    const { descriptor } = this;
+    this.descriptor = undefined;
+    if (descriptor !== undefined) this.fs.close(descriptor);
+  }
+
+  private read(position: number, length: number): Buffer {
+    this.descriptor ??= this.fs.open(packPath(this.directory, this.number), "read");
+    return readAt(this.fs, this.descriptor, position, length);
+  }
+
+  private nextMagic(from: number): number {
+    for (let start = from; start < this.length; start += SEARCH_BYTES) {
+      const found = this.read(start, SEARCH_BYTES + BLOCK_MAGIC.length).indexOf(BLOCK_MAGIC);
+      if (found !== -1) return start + found;
+    }
+    return this.length;
+  }
+
+  private currentIndex(): PackIndex {
+    const index = (this.index ??= this.loadIndex());
+    if (this.indexedTo >= this.length) return index;
+    for (const { offset, head } of this.blocks(this.indexedTo)) {
+      for (const hash of head.objects.keys()) index.add(hash, offset);
+      this.noteIndexed(offset, head);
+      this.unsavedBlocks++;
+    }
+    this.indexedTo = Math.max(this.indexedTo, this.length);
+    return index;
+  }
+
+  /** A saved index names the last block that it covers. If that block is not there, it is another pack's. */
+  private loadIndex(): PackIndex {
+    const saved = readDisposable(this.fs, packPath(this.directory, this.number, "index"));
+    if (!saved) return new PackIndex();
+    const offset = saved.readUInt32BE(0);
+    const head = offset < this.length ? this.headAt(offset) : undefined;
+    if (head?.checksum !== saved.readUInt32BE(4)) return new PackIndex();
+    this.noteIndexed(offset, head);
+    return new PackIndex(saved.subarray(INDEX_HEADER_BYTES));
+  }
+
+  private noteIndexed(offset: number, head: BlockHead): void {
+    this.lastBlock = { offset, checksum: head.checksum };
+    this.indexedTo = offset + head.totalLength;
+  }
+}

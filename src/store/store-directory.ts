@@ -1,0 +1,74 @@
+// The files of a store, and the manifest that says which format they are in.
+import { join } from "node:path";
+import { CheckpointError, messageOf } from "../model/errors";
+import { readFileIfPresent, withFile, type FileSystem } from "../model/file-system";
+import { makeDirectories, replaceJsonFile } from "./whole-files";
+
+export const FORMAT_VERSION = 1;
+
+export const STORE_FILES = {
+  manifest: "store.json",
+  config: "config.json",
+  journal: "journal",
+  packs: "packs",
+  locks: "locks",
+  catalog: "checkpoints.db",
+  ledger: "ledger",
+  statCache: "stat-cache",
+  suspect: "suspect",
+  saveFailure: "save-failure",
+} as const;
+
+export interface Manifest {
+  format: number;
+  /** The folder that the store was last linked to. */
+  folder: string;
+}
+
+/** The manifest is written last, so a directory without one is a creation that can simply be repeated. */
+export function createStore(fs: FileSystem, path: string, folder: string): void {
+  makeDirectories(fs, join(path, STORE_FILES.packs));
+  makeDirectories(fs, join(path, STORE_FILES.locks));
+  fs.chmod(path, 0o700);
+  const journal = join(path, STORE_FILES.journal);
+  if (!fs.lstat(journal)) withFile(fs, journal, "create", (descriptor) => fs.sync(descriptor));
+  fs.syncDirectory(path);
+  writeManifest(fs, path, { format: FORMAT_VERSION, folder });
+}
+
+export function writeManifest(fs: FileSystem, path: string, manifest: Manifest): void {
+  replaceJsonFile(fs, join(path, STORE_FILES.manifest), manifest);
+}
+
+/** `undefined` when there is no store. One from a newer version is refused before anything else is touched. */
+export function readManifest(fs: FileSystem, path: string): Manifest | undefined {
+  const file = join(path, STORE_FILES.manifest);
+  const bytes = readFileIfPresent(fs, file);
+  if (!bytes) return undefined;
+  const { format, folder } = parseManifest(bytes, file);
+  if (typeof format === "number" && format > FORMAT_VERSION) {
+    throw new CheckpointError(
+      "STORE_TOO_NEW",
+      `The store at ${path} has format ${format}, and this version of Checkpoint reads up to ${FORMAT_VERSION}.`,
+      "Update Checkpoint. The store has not been touched.",
+    );
+  }
+  if (typeof format !== "number" || typeof folder !== "string") throw badManifest(file, "a field is missing");
+  return { format, folder };
+}
+
+function parseManifest(bytes: Buffer, file: string): Partial<Record<keyof Manifest, unknown>> {
+  try {
+    return Object(JSON.parse(bytes.toString())) as Record<string, unknown>;
+  } catch (error) {
+    throw badManifest(file, messageOf(error));
+  }
+}
+
+function badManifest(file: string, why: string): CheckpointError {
+  return new CheckpointError(
+    "STORE_DAMAGED",
+    `The store is damaged: ${file} cannot be understood (${why}).`,
+    `Replace it with {"format": ${FORMAT_VERSION}, "folder": "<the folder's path>"}.`,
+  );
+}

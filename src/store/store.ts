@@ -1,0 +1,175 @@
+import { join } from "node:path";
+import type { Activity } from "../model/activity";
+import { CheckpointError, messageOf } from "../model/errors";
+import { unlinkIfPresent, type FileSystem } from "../model/file-system";
+import { Journal } from "./journal/journal";
+import { advance, emptyLedger, type Ledger } from "./journal/ledger";
+import type { JournalEvent } from "./journal/records";
+import { Lock } from "./lock";
+import { ObjectReader } from "./object-reader";
+import { ObjectWriter, ScratchObjects } from "./object-writer";
+import { PackAppender } from "./packs/pack-appender";
+import { PackSet } from "./packs/pack-set";
+import { readManifest, STORE_FILES } from "./store-directory";
+import { readDisposable, writeDisposable } from "./whole-files";
+
+/** Opening a store replays at most about this many records. */
+const LEDGER_INTERVAL = 32;
+
+export interface Transaction {
+  objects: ObjectWriter;
+  /** Syncs the objects, then appends one record. When it returns, the events are durable. */
+  commit(events: JournalEvent[]): void;
+}
+
+export interface StoreOptions {
+  fs: FileSystem;
+  path: string;
+  /** False before the first save: the store reads as empty, and nothing is written. */
+  exists: boolean;
+  /** Told of failures that cost speed or space and no data, which therefore do not fail an operation. */
+  onNotice: (message: string) => void;
+}
+
+/** One folder's history on disk. Any process may open it; writers take the lock and catch up first. */
+export class Store {
+  readonly fs: FileSystem;
+  readonly path: string;
+  readonly exists: boolean;
+  readonly journal: Journal;
+  readonly packs: PackSet;
+  readonly objects: ObjectReader;
+  ledger: Ledger = emptyLedger();
+  private ledgerSavedAt = 0;
+  private sawDamage = false;
+
+  constructor(private readonly options: StoreOptions) {
+    ({ fs: this.fs, path: this.path, exists: this.exists } = options);
+    this.journal = new Journal(this.fs, this.pathOf("journal"));
+    this.packs = new PackSet(this.fs, this.pathOf("packs"));
+    this.objects = new ObjectReader((hash) => this.packs.copiesOf(hash), this.markSuspect);
+  }
+
+  pathOf(file: keyof typeof STORE_FILES): string {
+    return join(this.path, STORE_FILES[file]);
+  }
+
+  /** Catches up with what other processes have committed. */
+  refresh(): void {
+    if (!this.exists) return;
+    if (!readManifest(this.fs, this.path)) throw vanished(this.path);
+    if (this.ledger.position.seq === 0 || !this.journal.holds(this.ledger.position)) {
+      if (this.ledger.position.seq > 0) this.packs.forget();
+      this.ledger = this.loadLedger();
+      this.ledgerSavedAt = this.ledger.position.seq;
+    }
+    for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
+    this.packs.follow(this.ledger.packs);
+  }
+
+  scratch(): ScratchObjects {
+    return new ScratchObjects(this.packs, this.markSuspect);
+  }
+
+  async withLock<T>(activity: Activity, work: (lock: Lock) => Promise<T> | T): Promise<T> {
+    const lock = await Lock.acquire(this.fs, this.pathOf("locks"), activity);
+    try {
+      this.refresh();
+      return await work(lock);
+    } finally {
+      this.attempt("release the lock", () => lock.release());
+    }
+  }
+
+  transact<T>(activity: Activity, work: (transaction: Transaction) => Promise<T> | T): Promise<T> {
+    return this.withLock(activity, async (lock) => {
+      const appender = new PackAppender(this.fs, this.packs, this.ledger.packs);
+      if (appender.foundLoss) this.markSuspect();
+      const appendBlock = (block: Buffer): void => {
+        lock.assertHeld();
+        appender.append(block);
+      };
+      const objects = new ObjectWriter(this.packs, appendBlock, this.markSuspect);
+      const commit = (events: JournalEvent[]): void => {
+        objects.flush();
+        const record = { seq: this.ledger.position.seq + 1, packs: appender.sync(), events };
+        lock.assertHeld();
+        advance(this.ledger, { record, position: this.journal.append(record) });
+      };
+      try {
+        return await work({ objects, commit });
+      } finally {
+        this.attempt("tidy the store", () => {
+          lock.assertHeld();
+          if (appender.discardUnsynced()) this.packs.follow(this.ledger.packs);
+          this.saveSummaries();
+        });
+      }
+    });
+  }
+
+  /** Writes something disposable, if the lock is free just now. True if it was tried. */
+  whenFree(what: string, work: () => void): boolean {
+    let tried = true;
+    this.attempt(what, () => {
+      const lock = this.exists ? Lock.tryAcquire(this.fs, this.pathOf("locks")) : undefined;
+      tried = lock !== undefined;
+      try {
+        if (lock) work();
+      } finally {
+        lock?.release();
+      }
+    });
+    return tried;
+  }
+
+  /** Runs work that the operation's result does not depend on. */
+  attempt(what: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.options.onNotice(`Could not ${what}: ${messageOf(error)}`);
+    }
+  }
+
+  /** True from the moment damage is seen until a save has read back everything that it relies on. */
+  get isSuspect(): boolean {
+    return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("suspect")) !== undefined);
+  }
+
+  readonly markSuspect = (): void => {
+    if (this.sawDamage || !this.exists) return;
+    this.sawDamage = true;
+    this.attempt("note the damage", () => {
+      if (!this.fs.lstat(this.pathOf("suspect")))
+        this.fs.close(this.fs.open(this.pathOf("suspect"), "create", 0o600));
+    });
+  };
+
+  clearSuspicion(): void {
+    this.sawDamage = false;
+    this.attempt("clear the damage note", () => unlinkIfPresent(this.fs, this.pathOf("suspect")));
+  }
+
+  private loadLedger(): Ledger {
+    const bytes = readDisposable(this.fs, this.pathOf("ledger"));
+    const saved = bytes && (JSON.parse(bytes.toString()) as Ledger);
+    return saved && this.journal.holds(saved.position) ? saved : emptyLedger();
+  }
+
+  private saveSummaries(): void {
+    for (const pack of this.packs.all)
+      if (pack.length === this.ledger.packs[pack.number]) pack.saveIndexIfDue();
+    if (this.ledger.position.seq - this.ledgerSavedAt < LEDGER_INTERVAL) return;
+    writeDisposable(this.fs, this.pathOf("ledger"), Buffer.from(JSON.stringify(this.ledger)));
+    this.ledgerSavedAt = this.ledger.position.seq;
+  }
+}
+
+function vanished(path: string): CheckpointError {
+  return new CheckpointError(
+    "STORE_MISSING",
+    `This folder's history was at ${path}, and is no longer there.`,
+    "Put it back if it was moved or is on another disk. To start an empty history instead, run `checkpoint relink --new`.",
+  );
+}

@@ -1,0 +1,34 @@
+import { LRUCache } from "lru-cache";
+import type { Hash, Tree, TreeSummary, Trees } from "../model/tree";
+import type { ObjectSink } from "./object-writer";
+import { decodeTree, encodeTree } from "./tree-codec";
+
+/** Trees on top of some objects, for the length of one operation. */
+export class StoredTrees implements Trees {
+  private readonly decoded = new LRUCache<Hash, Tree>({
+    maxSize: 100_000,
+    sizeCalculation: (tree) => tree.size + 1,
+  });
+
+  constructor(private readonly objects: ObjectSink) {}
+
+  read(hash: Hash | undefined): Tree {
+    if (hash === undefined) return new Map();
+    let tree = this.decoded.get(hash);
+    if (!tree) this.decoded.set(hash, (tree = decodeTree(this.objects.reader.get(hash))));
+    return tree;
+  }
+
+  write(tree: Tree, base?: Hash): TreeSummary {
+    const summary = { hash: this.objects.put(encodeTree(tree), base), fileCount: 0, skippedCount: 0 };
+    for (const entry of tree.values()) {
+      if (entry.kind === "directory") {
+        summary.fileCount += entry.fileCount;
+        summary.skippedCount += entry.skippedCount;
+      } else if (entry.kind !== "skipped") summary.fileCount++;
+      else if (entry.reason !== "git") summary.skippedCount++;
+    }
+    this.decoded.set(summary.hash, tree);
+    return summary;
+  }
+}

@@ -1,0 +1,61 @@
+import { dirname } from "node:path";
+import { systemCode } from "../model/errors";
+import { readFileIfPresent, unlinkIfPresent, withFile, writeAt, type FileSystem } from "../model/file-system";
+import { checksumOf } from "./hashing";
+
+const CHECKSUM_BYTES = 8;
+
+/**
+ * Replaces a file in one step. The caller holds the lock, so one fixed temporary name is enough, and
+ * what a crash leaves behind cannot pile up.
+ */
+export function replaceFile(
+  fs: FileSystem,
+  path: string,
+  bytes: Uint8Array,
+  { durable }: { durable: boolean },
+): void {
+  const temporary = `${path}.tmp`;
+  unlinkIfPresent(fs, temporary);
+  try {
+    withFile(fs, temporary, "create", (descriptor) => {
+      writeAt(fs, descriptor, 0, bytes);
+      if (durable) fs.sync(descriptor);
+    });
+    fs.rename(temporary, path);
+  } catch (error) {
+    // On a full disk the half-written file would keep it full.
+    unlinkIfPresent(fs, temporary);
+    throw error;
+  }
+  if (durable) fs.syncDirectory(dirname(path));
+}
+
+export function replaceJsonFile(fs: FileSystem, path: string, value: unknown): void {
+  replaceFile(fs, path, Buffer.from(`${JSON.stringify(value, null, 2)}\n`), { durable: true });
+}
+
+/** For files that can be rebuilt: not synced, but checksummed, so a torn one reads as missing. */
+export function writeDisposable(fs: FileSystem, path: string, bytes: Uint8Array): void {
+  replaceFile(fs, path, Buffer.concat([checksumOf(CHECKSUM_BYTES, bytes), bytes]), { durable: false });
+}
+
+export function readDisposable(fs: FileSystem, path: string): Buffer | undefined {
+  const file = readFileIfPresent(fs, path);
+  if (!file) return undefined;
+  const bytes = file.subarray(CHECKSUM_BYTES);
+  return checksumOf(CHECKSUM_BYTES, bytes).equals(file.subarray(0, CHECKSUM_BYTES)) ? bytes : undefined;
+}
+
+/** Creates a directory and its parents, private to the user and durable. */
+export function makeDirectories(fs: FileSystem, path: string): void {
+  if (fs.stat(path)?.isDirectory()) return;
+  if (dirname(path) !== path) makeDirectories(fs, dirname(path));
+  try {
+    fs.mkdir(path, 0o700);
+  } catch (error) {
+    // Another process got there first.
+    if (systemCode(error) !== "EEXIST") throw error;
+  }
+  fs.syncDirectory(dirname(path));
+}

@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import type { FileSystem } from "../model/file-system";
+import { ancestorsOf, isSafeName } from "../model/paths";
+
+const WINDOWS_RESERVED = /^(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)/i;
+
+/** Windows would read such a name as a device, a stream, another directory or another name. */
+function isRefusedByWindows(name: string): boolean {
+  return (
+    WINDOWS_RESERVED.test(name) || /[<>:"\\|?*]|[. ]$/.test(name) || [...name].some((letter) => letter < " ")
+  );
+}
+
+export type Reach = { absolute: string } | { obstacle: string };
+
+/**
+ * Where a path is on disk, provided that it really is in the folder: each name is one step down, none means
+ * `.git`, and no link is on the way. Node has no `openat`, so a link swapped in just after this is not seen.
+ */
+export function reach(fs: FileSystem, folder: string, path: string): Reach {
+  for (const name of path.split("/")) {
+    if (!isSafeName(name)) return { obstacle: "its name is not safe to use" };
+    if (fs.platform === "win32" && isRefusedByWindows(name))
+      return { obstacle: "Windows does not allow that name" };
+  }
+  const broken = ancestorsOf(path).find((ancestor) => !fs.lstat(join(folder, ancestor))?.isDirectory());
+  return broken === undefined ? { absolute: join(folder, path) } : { obstacle: `${broken} is not a folder` };
+}

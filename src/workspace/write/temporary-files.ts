@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { systemCode } from "../../model/errors";
+import { unlinkIfPresent, writeAt, type FileStats, type FileSystem } from "../../model/file-system";
+import { joinPath, parentPath } from "../../model/paths";
+import type { ContentEntry, Edit } from "../../model/tree";
+import { reach } from "../folder-path";
+import { hashOpenFile, permissionsOf } from "./on-disk";
+
+/** Scans leave such names out. */
+export function temporaryName(token: string, index: number | ""): string {
+  return `.checkpoint-tmp-${token}-${index}`;
+}
+
+/** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. */
+export function writeTemporary(
+  fs: FileSystem,
+  absolute: string,
+  entry: ContentEntry,
+  pieces: Iterable<Buffer>,
+  owner: FileStats | undefined,
+): void {
+  if (entry.kind === "symlink") {
+    fs.symlink(Buffer.concat([...pieces]), absolute);
+    return keepOwner(fs, absolute, owner);
+  }
+  const descriptor = fs.open(absolute, "create", 0o600);
+  try {
+    let size = 0;
+    for (const piece of pieces) {
+      writeAt(fs, descriptor, size, piece);
+      size += piece.length;
+    }
+    if (hashOpenFile(fs, descriptor, size) !== entry.hash)
+      throw new Error("it read back differently than it was written");
+    // Changing the owner clears the set-id bits, so the mode comes after it.
+    keepOwner(fs, absolute, owner);
+    if (permissionsOf(fs.fstat(descriptor)) !== entry.mode) fs.chmod(absolute, entry.mode);
+    fs.sync(descriptor);
+  } finally {
+    fs.close(descriptor);
+  }
+}
+
+/** A restore run as root, as in a container, must not take the user's files away from them. */
+export function keepOwner(fs: FileSystem, absolute: string, owner: FileStats | undefined): void {
+  const stats = fs.lstat(absolute);
+  if (!owner || !stats || (stats.uid === owner.uid && stats.gid === owner.gid)) return;
+  try {
+    fs.chown(absolute, owner.uid, owner.gid);
+  } catch (error) {
+    // Only root may give a file away. Anyone else owns what they write, as with any editor.
+    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(systemCode(error) ?? "")) throw error;
+  }
+}
+
+/** Removes what an interrupted write left behind, and nothing else. */
+export function clearTemporaryFiles(
+  fs: FileSystem,
+  folder: string,
+  token: string,
+  edits: readonly Edit[],
+): void {
+  const prefix = temporaryName(token, "");
+  for (const directory of new Set(edits.map(({ path }) => parentPath(path)))) {
+    if ("obstacle" in reach(fs, folder, joinPath(directory, prefix))) continue;
+    for (const name of fs.readdir(join(folder, directory))) {
+      if (name.startsWith(prefix)) unlinkIfPresent(fs, join(folder, directory, name));
+    }
+  }
+}
