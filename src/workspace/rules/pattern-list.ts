@@ -1,10 +1,13 @@
 import ignore, { type Ignore } from "ignore";
+import { baseName } from "../../model/paths";
+import { nameFilterOf } from "./name-filter";
 
 export type Match = "excluded" | "included" | undefined;
 
 /** Patterns in gitignore syntax, of which the last to match decides. */
 export class PatternList {
   private readonly byDepth = new Map<number, Ignore>();
+  private nameFilter: RegExp | undefined;
 
   constructor(
     readonly patterns: readonly string[],
@@ -14,8 +17,10 @@ export class PatternList {
   /** Judges the path alone: what its ancestors match is the caller's business. */
   match(path: string, isDirectory: boolean): Match {
     if (this.patterns.length === 0) return undefined;
+    this.nameFilter ??= nameFilterOf(this.patterns);
+    if (!this.nameFilter.test(baseName(path))) return undefined;
     const { ignored, unignored } = this.matcherAt(path.split("/").length).test(
-      isDirectory ? `${path}/` : path,
+      asBytes(isDirectory ? `${path}/` : path),
     );
     return ignored ? "excluded" : unignored ? "included" : undefined;
   }
@@ -33,11 +38,20 @@ export class PatternList {
       // The library hands an ancestor's exclusion down, so every shallower directory is let back in.
       const ancestors = Array.from({ length: depth - 1 }, (_, above) => `!/${"*/".repeat(above + 1)}`);
       matcher = ignore({ ignoreCase: this.ignoreCase, allowRelativePaths: true }).add([
-        ...this.patterns,
+        ...this.patterns.map(asBytes),
         ...ancestors,
       ]);
       this.byDepth.set(depth, matcher);
     }
     return matcher;
   }
+}
+
+const PRIVATE_USE = 0xe000;
+
+/** Git matches bytes and folds only ASCII letters, so any other byte becomes one character that has no case. */
+function asBytes(text: string): string {
+  return text.replace(/[\u0080-\uffff]+/g, (run) =>
+    Array.from(Buffer.from(run), (byte) => String.fromCharCode(PRIVATE_USE + byte)).join(""),
+  );
 }

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { nodeFileSystem } from "../../src/store/node-file-system";
+import { readGitState } from "../../src/workspace/git/position";
+import { findRepository } from "../../src/workspace/git/repository";
+import { type Scratch, useScratch } from "../support/scratch";
+import { git, systemError } from "./scanning";
+
+describe("git state", () => {
+  const makeScratch = useScratch();
+  const stateOf = (scratch: Scratch, directory = "") => readGitState(nodeFileSystem, scratch.path(directory));
+  const on = (scratch: Scratch, branch: string | null, directory = "") => ({
+    branch,
+    head: git(scratch, "rev-parse HEAD", directory),
+    busy: null,
+  });
+
+  /** `main` and `side` each change the same line. */
+  function diverged(init = "init") {
+    const scratch = makeScratch({ "sub/a": "base" });
+    for (const command of [init, "add .", "commit -m base", "branch side"]) git(scratch, command);
+    for (const branch of ["side", "main"]) {
+      git(scratch, `checkout ${branch}`);
+      scratch.write({ "sub/a": branch });
+      git(scratch, "commit -am change");
+    }
+    return scratch;
+  }
+
+  it("is empty outside a repository, and has no head before the first commit", () => {
+    const scratch = makeScratch({ ".git/": "", "a/.git": "gitdir: nowhere" });
+    assert.deepEqual(stateOf(scratch, "a"), { branch: null, head: null, busy: null });
+    git(scratch, "init -b feature/é");
+    assert.deepEqual(stateOf(scratch), { branch: "feature/é", head: null, busy: null });
+  });
+
+  for (const format of ["sha1", "sha256"]) {
+    it(`reads loose, packed and detached ${format} heads, from a subfolder too`, () => {
+      const scratch = diverged(`init --object-format=${format}`);
+      assert.deepEqual(stateOf(scratch, "sub"), on(scratch, "main"));
+      git(scratch, "branch main2 side");
+      git(scratch, "pack-refs --all");
+      assert.deepEqual(stateOf(scratch), on(scratch, "main"));
+      git(scratch, "commit --allow-empty -m later");
+      assert.deepEqual(stateOf(scratch), on(scratch, "main"));
+      git(scratch, "checkout --detach side");
+      assert.deepEqual(stateOf(scratch), on(scratch, null));
+    });
+  }
+
+  it("tells a linked worktree from a submodule", () => {
+    const scratch = diverged();
+    git(scratch, "worktree add tree side");
+    git(scratch, "-c protocol.file.allow=always submodule add ./ module");
+    git(scratch, "checkout -b inner HEAD~1", "module");
+    assert.deepEqual(stateOf(scratch, "tree"), on(scratch, "side", "tree"));
+    assert.deepEqual(stateOf(scratch, "module"), on(scratch, "inner", "module"));
+    assert.deepEqual(findRepository(nodeFileSystem, scratch.path("tree/sub")), {
+      workTree: scratch.path("tree"),
+      gitDirectory: scratch.path(".git/worktrees/tree"),
+      commonDirectory: scratch.path(".git"),
+      isLinkedWorktree: true,
+    });
+    assert.equal(findRepository(nodeFileSystem, scratch.path("module"))?.isLinkedWorktree, false);
+  });
+
+  for (const command of [
+    "rebase side",
+    "rebase --apply side",
+    "merge side",
+    "cherry-pick side",
+    "revert side",
+  ]) {
+    it(`is busy during a stopped ${command}`, () => {
+      const scratch = diverged();
+      assert.throws(() => git(scratch, command));
+      assert.deepEqual(stateOf(scratch), { ...on(scratch, "main"), busy: command.split(" ")[0] });
+    });
+  }
+
+  it("is busy during a bisect", () => {
+    const scratch = diverged();
+    git(scratch, "bisect start");
+    assert.equal(stateOf(scratch).busy, "bisect");
+  });
+
+  it("does not take a reftable repository's decoy HEAD for a branch", () => {
+    const scratch = makeScratch({
+      ".git/HEAD": "ref: refs/heads/.invalid\n",
+      ".git/reftable/tables.list": "",
+    });
+    assert.deepEqual(stateOf(scratch), { branch: null, head: null, busy: null });
+  });
+
+  it("throws when git's files cannot be read", () => {
+    const open = () => {
+      throw systemError("EIO");
+    };
+    assert.throws(() => readGitState({ ...nodeFileSystem, open }, diverged().folder), { code: "EIO" });
+  });
+});
