@@ -136,6 +136,9 @@ describe("capture rules", () => {
         },
       ));
 
+    it("may end its lines with carriage returns alone", () =>
+      check({ ".checkpointignore": "a\rb\r" }, { a: "ignored", b: "ignored" }));
+
     const text = "\ufeff# Notes\r\n\r\né.bin  \r\n!.env\r\n";
     const encodings = {
       "UTF-8": Buffer.from(text),

@@ -29,7 +29,10 @@ export function loadPatternFile(
     followLinks: source !== "in-tree",
     maxSize: MAX_PATTERN_FILE_BYTES,
     parse: (bytes) => ({
-      list: new PatternList(patternsOf(source === "own" ? decode(bytes) : bytes.toString()), ignoreCase),
+      list: new PatternList(
+        patternsOf(source === "own" ? withLineFeeds(decode(bytes)) : bytes.toString()),
+        ignoreCase,
+      ),
       digest: createHash("sha256").update(name).update(bytes).digest("base64"),
     }),
   });
@@ -40,6 +43,11 @@ function decode(bytes: Buffer): string {
   if (mark !== "fffe" && mark !== "feff") return bytes.toString();
   const units = Buffer.from(bytes.subarray(0, bytes.length & ~1));
   return (mark === "feff" ? units.swap16() : units).toString("utf16le");
+}
+
+/** A carriage return ends lines only where nothing else does: macOS has a file named `Icon\r`. */
+function withLineFeeds(text: string): string {
+  return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 }
 
 function patternsOf(text: string): string[] {
