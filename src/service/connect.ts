@@ -1,6 +1,7 @@
 import { toCheckpointError } from "../model/errors";
 import { nodeFileSystem } from "../store/node-file-system";
 import type { FolderClient } from "./client";
+import { LocalClient } from "./local-client";
 import { checkpointHome, realPathOf } from "./places";
 import { socketAddress } from "./socket/protocol";
 import { connectSocket } from "./socket/socket-client";
@@ -22,8 +23,6 @@ export async function connectFolder({
     const realFolder = realPathOf(nodeFileSystem, folder);
     const warm = await connectSocket(socketAddress(checkpointHome(environment), realFolder), realFolder);
     if (warm) return warm;
-    // Loaded only now, so that calling a warm engine does not pay for a cold one.
-    const { LocalClient } = await import("./local-client");
     return new LocalClient({
       folder,
       environment,
