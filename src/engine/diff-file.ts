@@ -16,7 +16,7 @@ export async function diffFile(
   if (!before && !after) {
     throw new CheckpointError(
       "UNKNOWN_PATH",
-      `Neither side of the comparison has a file at ${input.path}.`,
+      `Neither side of the comparison has a file "${input.path}".`,
       "Compare again to see which files differ now.",
     );
   }

@@ -86,6 +86,12 @@ describe("review page: word marks", () => {
     ]);
   });
 
+  it("shows the whole of a line that is just within the limit", () => {
+    const start = "x".repeat(MAX_LINE_LENGTH - 1);
+    const { cutBefore, cutAfter } = lineParts([{ text: `${start}a`, scope: "" }], "after", `${start}b`);
+    assert.deepEqual([cutBefore, cutAfter], [0, 0]);
+  });
+
   it("shows the part of a very long line that changed", () => {
     const line = (word: string) => `${"x ".repeat(50_000)}${word}${" y".repeat(50_000)}`;
     const { pieces, cutBefore, cutAfter } = lineParts(

@@ -34,7 +34,7 @@ export function endingOf(line: string): "CRLF" | "LF" | null {
 export function lineParts(tokens: Token[], side: DiffSide, partner?: string): LineParts {
   const text = tokens.map((token) => token.text).join("");
   // A long line is shown from just before its first difference, or the change could be out of sight.
-  const isLong = partner !== undefined && Math.min(text.length, partner.length) > MAX_LINE_LENGTH - LEAD_IN;
+  const isLong = partner !== undefined && Math.max(text.length, partner.length) > MAX_LINE_LENGTH;
   const start = isLong ? Math.max(0, commonStart(text, partner) - LEAD_IN) : 0;
   const shown = (line: string): string => line.slice(start, start + MAX_LINE_LENGTH);
   const own = shown(text);
