@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { useEditor } from "../support/editor";
+import { commitAll, projectFiles, wreck } from "./project";
+import { confirmRestore, previewRestore, save, seeProtected } from "./steps";
+
+describe("a window with no folder", () => {
+  const { makeScratch, startEditor } = useEditor();
+
+  it("says to open one, in the sidebar and on Save", async () => {
+    const editor = await startEditor(makeScratch(), { open: null });
+    await editor.openSidebar();
+    await editor.sidebar().getByText("Open a folder to save and restore checkpoints").waitFor();
+    assert.ok(await editor.sidebar().getByRole("button", { name: "Open Folder" }).isVisible());
+    await editor.runCommand("Checkpoint: Save");
+    await editor.notifications(/open a folder/i).waitFor();
+  });
+});
+
+describe("Restricted Mode", () => {
+  const { makeScratch, startEditor } = useEditor();
+
+  it("saves, browses and restores", async () => {
+    const scratch = makeScratch(projectFiles);
+    commitAll(scratch);
+    const editor = await startEditor(scratch, { restricted: true });
+    await editor.statusBarItems("Restricted Mode").waitFor();
+    await seeProtected(editor);
+    scratch.write({ "src/tax.ts": "export const RATE = 0.21;\n" });
+    await save(editor, "Untrusted");
+    const good = scratch.snapshot();
+
+    await editor.openSidebar();
+    await editor.treeRows("Untrusted").click();
+    await editor.webview().getByRole("option", { name: "src/tax.ts, modified" }).waitFor();
+
+    wreck(scratch);
+    await previewRestore(editor, "Untrusted");
+    await confirmRestore(editor, "Untrusted");
+    assert.deepEqual(scratch.snapshot(), good);
+    assert.ok(await editor.statusBarItems("Restricted Mode").isVisible());
+  });
+});
