@@ -8,6 +8,7 @@ import { usageError } from "./failure";
 import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
+import { warningLines } from "./text/session";
 
 export interface GlobalOptions {
   C?: string;
@@ -19,6 +20,8 @@ export interface GlobalOptions {
 export class Invocation {
   private readonly cancellation = new AbortController();
   private readonly cancel = (): void => this.cancellation.abort();
+  /** Failures that the engine could work around. They wait until no progress line is in the way. */
+  private readonly notices: { message: string }[] = [];
   private client: FolderClient | undefined;
   readonly signal = this.cancellation.signal;
 
@@ -64,10 +67,16 @@ export class Invocation {
   async close(): Promise<void> {
     process.off("SIGINT", this.cancel).off("SIGTERM", this.cancel);
     await this.client?.close();
+    await this.stderr.writeLines(warningLines(this.notices));
   }
 
   private async connect(): Promise<FolderClient> {
-    return (this.client ??= await connectFolder({ folder: this.folder(), environment: process.env }));
+    const onNotice = (message: string): void => void this.notices.push({ message });
+    return (this.client ??= await connectFolder({
+      folder: this.folder(),
+      environment: process.env,
+      onNotice,
+    }));
   }
 
   private folder(): string {

@@ -25,6 +25,7 @@ describe("command line: diff", () => {
     assert.deepEqual(changes("one", "--", "latest"), ["modified latest"]);
     assert.deepEqual(changes("--", "c.bin", "b.txt"), ["added c.bin"]);
     assert.equal(cli.text(["diff", "two", "latest"]), "");
+    assert.match(cli.error(["diff", "b.txt"], 1).hint, /put -- before it/);
     assert.equal(
       cli.text(["diff", "one", "--stat"]),
       "b.txt   +2  -1\nc.bin   binary or too large\nlatest  +1  -1\n3 files changed, 3 lines added, 2 removed\n",

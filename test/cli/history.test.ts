@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { connectFolder } from "../../src/service/connect";
-import { useCli } from "../support/cli";
+import { Cli, useCli } from "../support/cli";
+import { useEngine } from "../support/engine";
 
 describe("command line: list, label, pin, delete and config", () => {
   const setUp = useCli();
+  const openSession = useEngine();
 
   it("filters the list", () => {
     const { cli, scratch } = setUp({ "a.txt": "a" });
@@ -30,10 +31,9 @@ describe("command line: list, label, pin, delete and config", () => {
   });
 
   it("bounds the list as text, and not as JSON", async () => {
-    const { cli, scratch } = setUp({ "a.txt": "a" });
-    const client = await connectFolder({ folder: scratch.folder, environment: scratch.env });
-    for (let number = 1; number <= 32; number++) await client.call("save", { label: `save ${number}` });
-    await client.close();
+    const session = openSession({ "a.txt": "a" });
+    const cli = new Cli(session);
+    for (let number = 1; number <= 32; number++) await session.save(`save ${number}`);
 
     const lines = cli.text(["list"]).trimEnd().split("\n");
     assert.match(lines[0], /^ID +TYPE +PHASE +CREATED +SIZE +LABEL$/);

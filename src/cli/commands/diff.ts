@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { Option } from "commander";
 import type { Change } from "../../model/checkpoint";
 import type { LineCounts } from "../../model/diff-results";
+import { CheckpointError, hasCode } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import { isContent } from "../../model/tree";
 import { formatCount, plural } from "../../model/wording";
@@ -22,9 +24,14 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
   options: [new Option("--stat", "count each file's added and removed lines instead")],
   async run(invocation, operands, { stat }) {
     const { stdout, stderr, options } = invocation;
-    const sides = sidesOf(invocation.beforeDashes(operands));
+    const refs = invocation.beforeDashes(operands);
+    const sides = sidesOf(refs);
     const paths = await invocation.paths(invocation.afterDashes);
-    const { changes, skipped } = await invocation.call("compare", { ...sides, paths });
+    const { changes, skipped } = await invocation
+      .call("compare", { ...sides, paths })
+      .catch((error: unknown) => {
+        throw withPathHint(error, refs);
+      });
     const report = { json: { changes, skipped }, text: [], exitCode: exitCodeAfterSkipping(skipped) };
     if (!options.json) await stderr.writeLines(skippedLines(skipped));
 
@@ -55,6 +62,12 @@ function sidesOf([from = "latest", to, extra]: string[]): { from: Side; to: Side
     from: { kind: "checkpoint", ref: from },
     to: to === undefined ? { kind: "folder" } : { kind: "checkpoint", ref: to },
   };
+}
+
+/** Git takes a path without the `--`, so people will try that. */
+function withPathHint(error: unknown, refs: string[]): unknown {
+  if (!hasCode(error, "UNKNOWN_REF") || !refs.some((ref) => existsSync(ref))) return error;
+  return new CheckpointError(error.code, error.message, "If that is a path, put -- before it.");
 }
 
 function statLines(files: Change[], counts: LineCounts[]): Line[] {

@@ -6,11 +6,13 @@ const WIDE =
   /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}\p{sc=Han}]/gu;
 const ZERO_WIDTH = /[\p{Mn}\p{Cf}]/gu;
 
-/** Lines up cells in columns. */
+/** Lines up cells in columns. A row's last cell may be of any length. */
 export function table(rows: readonly Span[][]): Line[] {
   const widths: number[] = [];
   for (const row of rows) {
-    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+    row
+      .slice(0, -1)
+      .forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
   }
   return rows.map((row) =>
     row.flatMap((cell, column) =>

@@ -39,7 +39,7 @@ export function stateFields(state: SessionState): Fields {
   };
 }
 
-export function warningLines(warnings: readonly Warning[]): Line[] {
+export function warningLines(warnings: readonly Pick<Warning, "message">[]): Line[] {
   return warnings.map(({ message }) => [styled("yellow", "Warning: "), message]);
 }
 
