@@ -1,14 +1,6 @@
 import type { Option } from "commander";
 import type { Invocation } from "./invocation";
-import type { Line } from "./text/line";
-
-/** What a command has to say. Commands return it instead of printing, so `--json` and escaping hold for all. */
-export interface Report {
-  json: unknown;
-  text: Line[];
-  /** 0 unless given. */
-  exitCode?: number;
-}
+import type { Report } from "./report";
 
 /** To add a command, declare one of these and list it in `commands/index.ts`. */
 export interface CommandDefinition<

@@ -1,7 +1,7 @@
 // The one place where anything thrown becomes a message, a hint and an exit code.
 import type { CommanderError } from "commander";
 import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/errors";
-import type { Report } from "./command";
+import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
 import { styled } from "./text/line";
 

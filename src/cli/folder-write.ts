@@ -2,7 +2,7 @@
 import { Option } from "commander";
 import { CheckpointError, hasCode } from "../model/errors";
 import type { Outcome } from "../model/results";
-import type { Report } from "./command";
+import type { Report } from "./report";
 import { EXIT, exitCodeAfterSkipping } from "./exit-codes";
 import type { Invocation } from "./invocation";
 import { askYesOrNo, canAsk } from "./terminal/question";

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import type { CommandDefinition, Report } from "./command";
+import type { CommandDefinition } from "./command";
+import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
 import { explainParserError, failureReport } from "./failure";
 import { Invocation, type GlobalOptions } from "./invocation";

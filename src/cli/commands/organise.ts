@@ -1,5 +1,6 @@
 import type { Checkpoint } from "../../model/checkpoint";
-import type { CommandDefinition, Report } from "../command";
+import type { CommandDefinition } from "../command";
+import type { Report } from "../report";
 import { headline } from "../text/session";
 
 export const label: CommandDefinition<[ref: string, text: string]> = {
