@@ -11,11 +11,11 @@ export async function patch(
   activity: Activity,
 ): Promise<Patch> {
   const comparison = await openComparison(engine, input, activity);
-  const { changes } = comparison;
+  const { changes, skipped } = comparison;
   const sections: Buffer[][] = [];
   for (const [done, change] of changes.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: changes.length });
     sections.push(gitPatchOf(change, (side, path, entry) => comparison.read(side, path, entry)));
   }
-  return { changes, bytes: Buffer.concat(sections.flat()) };
+  return { changes, skipped, bytes: Buffer.concat(sections.flat()) };
 }

@@ -63,7 +63,7 @@ export async function read(
     throw new CheckpointError(
       "UNKNOWN_PATH",
       `There is no file "${path}" in ${place}.`,
-      "Check the path. It is relative to the folder.",
+      "Check the path and its letter case.",
     );
   }
   return { bytes: file.read(offset, length), size: file.size, kind: file.kind };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { TASK_STATUSES } from "./session-state";
+import { TASK_STATUSES, type Json } from "./session-state";
 
 const MAX_LINE = 500;
 
@@ -36,6 +36,19 @@ const status = z
 
 const task = z.strictObject({ title: text, status: status.default("pending") });
 
+function isJson(value: unknown): boolean {
+  if (typeof value !== "object")
+    return ["string", "boolean"].includes(typeof value) || Number.isFinite(value);
+  if (value === null || Array.isArray(value)) return value?.every(isJson) ?? true;
+  return Object.prototype.toString.call(value) === "[object Object]" && Object.values(value).every(isJson);
+}
+
+/** Checked and not copied: zod's own `json()` and `record()` silently drop a key called `__proto__`. */
+const channels = z.custom<Record<string, Json>>(
+  (value) => typeof value === "object" && value !== null && !Array.isArray(value) && isJson(value),
+  "must be an object of JSON values",
+);
+
 /** A partial session state. A field that is given replaces the old value; the rest stays. */
 export const contextSchema = z.strictObject({
   workflow: z
@@ -57,7 +70,7 @@ export const contextSchema = z.strictObject({
       memory: z.array(text).optional(),
     })
     .optional(),
-  channels: z.record(line, z.json()).optional(),
+  channels: channels.optional(),
 });
 
 export type ContextInput = z.input<typeof contextSchema>;

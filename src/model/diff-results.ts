@@ -1,4 +1,4 @@
-import type { Change } from "./checkpoint";
+import type { Change, Skipped } from "./checkpoint";
 
 export interface LineCounts {
   path: string;
@@ -9,6 +9,7 @@ export interface LineCounts {
 
 export interface Patch {
   changes: Change[];
+  skipped: Skipped[];
   /** Bytes, since the files need not be UTF-8. */
   bytes: Uint8Array;
 }

@@ -139,6 +139,12 @@ describe("save", () => {
     );
   });
 
+  it("keeps a channel's value as it is, whatever its keys", async () => {
+    const text = '{"__proto__":1,"nested":{"__proto__":[null,2.5]}}';
+    const { checkpoint } = await open().call("save", { context: { channels: JSON.parse(text) } });
+    assert.equal(JSON.stringify(checkpoint.channels), text);
+  });
+
   it("refuses a malformed context, naming the place", async () => {
     const session = open();
     await assert.rejects(

@@ -27,11 +27,12 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
     const refs = invocation.beforeDashes(operands);
     const sides = sidesOf(refs);
     const paths = await invocation.paths(invocation.afterDashes);
-    const { changes, skipped } = await invocation
-      .call("compare", { ...sides, paths })
+    const result = await invocation
+      .call(stat || options.json ? "compare" : "patch", { ...sides, paths })
       .catch((error: unknown) => {
         throw withPathHint(error, refs);
       });
+    const { changes, skipped } = result;
     const report = { json: { changes, skipped }, text: [], exitCode: exitCodeAfterSkipping(skipped) };
     if (!options.json) await stderr.writeLines(skippedLines(skipped));
 
@@ -43,9 +44,8 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
       });
       return { ...report, json: { ...report.json, lines }, text: statLines(files, lines) };
     }
-    if (options.json || changes.length === 0) return report;
-
-    const { bytes } = await invocation.call("patch", { ...sides, paths });
+    if (!("bytes" in result) || changes.length === 0) return report;
+    const { bytes } = result;
     await (stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes));
     return report;
   },

@@ -51,11 +51,14 @@ export const phase: CommandDefinition<[name?: string]> = {
   },
 };
 
-function reportSave({ checkpoint, created, skipped }: SaveResult): Report {
+function reportSave({ checkpoint, created, paused, skipped }: SaveResult): Report {
+  const unsaved = paused
+    ? "Not saved, because a restore is unfinished. The newest is"
+    : "Nothing changed since";
   return {
-    json: { ...checkpoint, created, skipped },
+    json: { ...checkpoint, created, paused, skipped },
     text: [
-      headline(created ? "Saved" : "Nothing changed since", checkpoint),
+      headline(created ? "Saved" : unsaved, checkpoint),
       ...fields({
         Phase: describePhase(checkpoint.workflow),
         Files: created ? describeFiles(checkpoint) : null,
