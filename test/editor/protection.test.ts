@@ -4,7 +4,7 @@ import { mostUrgent, protectionOf, type Known } from "../../src/vscode/folders/p
 const failure = (code) => ({ code, message: "Cause.", hint: "Way out." });
 
 function known(overview: object, more: Partial<Known> = {}): Known {
-  const empty = { head: null, interrupted: null, saveFailure: null };
+  const empty = { head: null, interrupted: null, saveFailure: null, warnings: [] };
   return { overview: { ...empty, ...overview }, readFailure: null, baseline: null, ...more };
 }
 
@@ -20,6 +20,7 @@ describe("the state of protection", () => {
       known({ head: "a" }, { baseline: failure("DISK_FULL") }),
       "protected",
     ],
+    ["content is damaged", known({ head: "a", warnings: [failure("STORE_DAMAGED")] }), "damaged"],
     ["the last save failed", known({ head: "a", saveFailure: failure("IO_ERROR") }), "saveFailed"],
     ["a write was interrupted", known({ head: "a", interrupted: { label: "x" } }), "interrupted"],
     [

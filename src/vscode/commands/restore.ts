@@ -106,7 +106,7 @@ export function restoreCommands(
     const placeHolder = `Choose the version of ${given.path} to restore`;
     const chosen = await chooseCheckpoint(folders, given, { placeHolder });
     const { folder, checkpoint } = chosen;
-    return run([{ folder, ref: given.before ? (checkpoint.parent ?? checkpoint.id) : checkpoint.id }], {
+    return run([{ folder, ref: given.before ? `${checkpoint.id}~1` : checkpoint.id }], {
       ...given,
       subject: `${given.path} from ${given.before ? "before " : ""}${quoted(chosen)}`,
       notes: [],

@@ -39,6 +39,10 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
       await answerTo(vscode.window.showWarningMessage(`${verb} the restore?`, { modal: true, detail }, verb));
     };
     const targets = await foldersToChange(folders, action, given.safety);
+    // The Undo button of an undo that was cut short goes back to before that undo.
+    const isUnfinishedUndo = ({ overview }: TrackedFolder): boolean =>
+      overview?.interrupted?.kind === "undo" && overview.interrupted.safety === given.safety;
+    if (action === "undo" && targets.some(isUnfinishedUndo)) return run("redo", given);
     return writer.run(
       targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
       {

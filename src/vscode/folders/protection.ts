@@ -7,6 +7,7 @@ export const PROTECTION = {
   unavailable: { words: "History unavailable", icon: "error", isProblem: true },
   saveFailed: { words: "Save failed", icon: "error", isProblem: true },
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
+  damaged: { words: "Store damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
   savingBaseline: { words: "Saving baseline", icon: "sync~spin", isProblem: false },
   opening: { words: "Starting", icon: "sync~spin", isProblem: false },
@@ -22,7 +23,7 @@ export interface Protection {
 }
 
 export interface Known {
-  overview: Pick<Overview, "head" | "interrupted" | "saveFailure"> | null;
+  overview: Pick<Overview, "head" | "interrupted" | "saveFailure" | "warnings"> | null;
   /** Why the overview could not be read. */
   readFailure: ErrorJson | null;
   baseline: "saving" | ErrorJson | null;
@@ -33,13 +34,15 @@ export function protectionOf({ overview, readFailure, baseline }: Known): Protec
   if (!overview) return { state: "opening" };
   if (overview.interrupted) {
     const { kind, label } = overview.interrupted;
-    const detail = `The ${kind} "${label}" was interrupted, so only some files were written. Finish it or undo it.`;
+    const detail = `The last ${kind} (${label}) did not finish, so only some files were written. Finish it or undo it.`;
     return { state: "interrupted", detail };
   }
   const isEmpty = overview.head === null;
   if (isEmpty && baseline === "saving") return { state: "savingBaseline" };
   const failure = overview.saveFailure ?? (isEmpty && baseline !== "saving" ? baseline : null);
   if (failure && failure.code !== "CANCELLED") return failed("saveFailed", failure);
+  const damage = overview.warnings.filter(({ code }) => code === "STORE_DAMAGED");
+  if (damage.length > 0) return { state: "damaged", detail: damage.map(({ message }) => message).join(" ") };
   return { state: isEmpty ? "notProtected" : "protected" };
 }
 

@@ -12,6 +12,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   interrupted: SHOW_HISTORY,
   unavailable: SHOW_HISTORY,
   refused: SHOW_HISTORY,
+  damaged: SHOW_HISTORY,
   saveFailed: SAVE,
   notProtected: SAVE,
   savingBaseline: SHOW_HISTORY,

@@ -26,9 +26,14 @@ export function placeOf({ uri }: vscode.TextDocument, paths: FolderPaths): Place
     : undefined;
 }
 
+/** `isDirty` is wrong for an untitled document: false after its first edit, true from the start if it has a path. */
+export function hasUnsavedText(document: vscode.TextDocument): boolean {
+  return document.isUntitled ? document.getText() !== "" : document.isDirty;
+}
+
 export function unsavedTextOf(paths: FolderPaths, withUntitled: boolean): UnsavedText[] {
   return vscode.workspace.textDocuments.flatMap((document) => {
-    const place = document.isDirty ? placeOf(document, paths) : undefined;
+    const place = hasUnsavedText(document) ? placeOf(document, paths) : undefined;
     if (!place || (place.untitled && !withUntitled)) return [];
     return [{ ...place, text: document.getText(), languageId: document.languageId }];
   });

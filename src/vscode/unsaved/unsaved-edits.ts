@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import * as vscode from "vscode";
 import { isMissing, messageOf } from "../../model/errors";
 import type { Conflict, UnsavedEdit } from "../../model/results";
-import { documentsAt, type FolderPaths } from "./documents";
+import { documentsAt, hasUnsavedText, type FolderPaths } from "./documents";
 
 /** Gives the documents that were left as they were, and why. */
 export async function applyUnsavedEdits(
@@ -29,7 +29,7 @@ async function applyEdit(paths: FolderPaths, edit: UnsavedEdit): Promise<void> {
   const open = documentsAt(edit, paths);
   const file = vscode.Uri.joinPath(paths.uri, edit.path);
   const onDisk = !edit.untitled && (await isFile(file));
-  const dirty = open.filter(({ isDirty }) => isDirty);
+  const dirty = open.filter(hasUnsavedText);
   for (const document of dirty) {
     if (onDisk && !document.isUntitled) await reload(document, edit);
     else if (onDisk || edit.text === null) await discard(document, edit);
@@ -47,7 +47,7 @@ async function applyEdit(paths: FolderPaths, edit: UnsavedEdit): Promise<void> {
 
 /** Unsaved text may go only if a checkpoint holds it. Call this with no `await` before the step it guards. */
 function requireStored(document: vscode.TextDocument, { expected, text }: UnsavedEdit): void {
-  if (document.isDirty && document.getText() !== expected && document.getText() !== text) {
+  if (hasUnsavedText(document) && document.getText() !== expected && document.getText() !== text) {
     throw new Error("it has unsaved text that no checkpoint holds");
   }
 }

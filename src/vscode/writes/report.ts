@@ -31,6 +31,7 @@ export function reportWrite(
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );
+  for (const { message } of written.flatMap(({ outcome }) => outcome.warnings)) notifier.log.warn(message);
   const summary = describeDone(done, written);
   if (missed.length === 0) return notifier.info(summary, buttons);
   notifier.log.warn(["Not restored:", ...missed].join("\n  "));
