@@ -16,7 +16,7 @@ export async function trackingFailure(engine: Engine, save: () => Promise<SaveRe
   const path = store.pathOf("saveFailure");
   try {
     const result = await save();
-    if (result.paused) return result;
+    if (result.paused || result.samePhase) return result;
     engine.saveFailure = undefined;
     store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, path));
     return result;

@@ -66,7 +66,7 @@ function saveSession(
             checkpoint: presenter(engine)(head),
             created: false,
             skipped: [],
-            ...(isPaused && { paused: true }),
+            ...(isPaused ? { paused: true } : { samePhase: true }),
           };
         }
 

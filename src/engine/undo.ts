@@ -13,6 +13,7 @@ import type { ObjectSink } from "../store/object-writer";
 import { readState } from "../store/state-objects";
 import { replayedState } from "../workflow/replay-state";
 import { readUnchanged } from "./comparison";
+import { pathsAsRecorded } from "../workspace/write/as-recorded";
 import type { Engine } from "./engine";
 import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
@@ -60,7 +61,8 @@ async function replay(
   const isForwards = way === "forwards";
   const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
   const recorded = store.objects.getList<Edit>(write.edits);
-  const edits = isForwards ? recorded : reversed(recorded);
+  const unwritten = new Set(store.objects.getList<string>(write.unwritten));
+  const edits = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
   const id = isForwards ? write.source : write.safety;
   const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null };
 
@@ -85,7 +87,7 @@ async function replay(
       ),
       unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
       conflicts: isForwards ? [] : replayed.conflicts,
-      skipped: [...leftAlone, ...replayed.skipped],
+      skipped: leftAlone,
     };
   };
 
@@ -99,7 +101,7 @@ async function replay(
     source,
     touchesFiles: edits.length > 0,
     resumes: isForwards ? write : undefined,
-    forced: new Set(edits.map(({ path }) => path)),
+    forced: await pathsAsRecorded(engine.fs, engine.folder, edits, activity),
     target,
   };
 }

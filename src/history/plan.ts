@@ -17,8 +17,6 @@ export interface Plan {
   /** Children come before their parents. */
   edits: Edit[];
   skipped: Skipped[];
-  /** Paths that the target holds, and that cannot be written because the folder's own are not captured. */
-  notRestored: string[];
 }
 
 type Captured = ContentEntry | DirectoryEntry | undefined;
@@ -32,7 +30,7 @@ export function planWrite(
   target: Hash | undefined,
   scope: Scope,
 ): Plan {
-  const plan: Plan = { edits: [], skipped: [], notRestored: [] };
+  const plan: Plan = { edits: [], skipped: [] };
 
   function visitChildren(directory: string, now: Hash | undefined, wanted: Hash | undefined): void {
     for (const [name, nowEntry, wantedEntry] of pairUp(trees.read(now), trees.read(wanted))) {
@@ -72,9 +70,13 @@ export function planWrite(
     if (now?.kind === "skipped") {
       if (now.reason === "git") return;
       if (!wanted || wanted.kind === "skipped") return void plan.skipped.push({ path, reason: now.reason });
-      plan.notRestored.push(path);
       const reason = now.reason === "special" ? "blocked" : now.reason;
-      plan.skipped.push({ path, reason, detail: "not restored, because what is there now is not captured" });
+      plan.skipped.push({
+        path,
+        reason,
+        detail: "not restored, because what is there now is not captured",
+        notRestored: true,
+      });
     } else if (wanted?.kind === "skipped" && wanted.reason !== "git") {
       plan.skipped.push({ path, reason: wanted.reason, detail: "the checkpoint did not capture it" });
     }

@@ -1,5 +1,4 @@
 // Makes recorded edits again, on a folder that may have changed since.
-import type { Skipped } from "../model/checkpoint";
 import type { Conflict } from "../model/results";
 import {
   isContent,
@@ -11,6 +10,7 @@ import {
   type PathState,
   type Trees,
 } from "../model/tree";
+import { SKIP_WORDS } from "../model/wording";
 import { editTree } from "./tree-edit";
 import { lookUp } from "./tree-walk";
 
@@ -29,8 +29,6 @@ export interface ReplayOptions {
 export interface Replay {
   target: Hash;
   conflicts: Conflict[];
-  /** Paths that are no longer captured, so that nothing can be known about them. */
-  skipped: Skipped[];
 }
 
 export function reversed(edits: readonly Edit[]): Edit[] {
@@ -45,16 +43,11 @@ export function replayEdits(
 ): Replay {
   const replacements = new Map<string, PathState | null>();
   const conflicts: Conflict[] = [];
-  const skipped: Skipped[] = [];
   for (const edit of edits) {
     const { path } = edit;
     const entry = lookUp(trees, root, path);
     if (entry?.kind === "skipped") {
-      skipped.push({
-        path,
-        reason: "blocked",
-        detail: `what is there now is not captured (${entry.reason})`,
-      });
+      conflicts.push({ path, detail: `what is there now is not captured (${SKIP_WORDS[entry.reason]})` });
       continue;
     }
     const now = pathStateOf(entry);
@@ -64,7 +57,7 @@ export function replayEdits(
   }
   const { root: target, obstructed } = editTree(trees, root, replacements);
   for (const path of obstructed) conflicts.push({ path, detail: "a file and a folder both need this name" });
-  return { target: target.hash, conflicts, skipped };
+  return { target: target.hash, conflicts };
 }
 
 /** What the path should become, or `undefined` when the edit and a later change cannot both be kept. */

@@ -68,6 +68,8 @@ export interface Skipped {
   reason: SkipReason | WriteProblem;
   /** Set when there is more to say, such as that the checkpoint's version was not brought back. */
   detail?: string;
+  /** The checkpoint holds a version of it, which was not written over what is there now. */
+  notRestored?: true;
 }
 
 /** Text in an editor that is not on disk. */
@@ -92,4 +94,9 @@ export function totalChanges({ added, modified, deleted, renamed }: ChangeCounts
 /** True when a path was left out by a failure, not by a rule: the work was done only in part. */
 export function isFailure({ reason }: Skipped): boolean {
   return ["unreadable", "changing", "blocked", "changed", "unwritable"].includes(reason);
+}
+
+/** True when a write did not bring a path back, whether a failure or a rule was the cause. */
+export function isMissed(skipped: Skipped): boolean {
+  return isFailure(skipped) || skipped.notRestored === true;
 }

@@ -11,6 +11,7 @@ export interface Warning {
     | "GIT_BUSY"
     | "NOT_REWOUND"
     | "NOT_RESTORED"
+    | "UNSAVED_LEFT"
     | "FOLDER_REPLACED"
     | "STORE_DAMAGED";
   /** Whole sentences, with the way out. */
@@ -23,6 +24,8 @@ export interface SaveResult {
   created: boolean;
   /** Set when nothing was saved because a restore is unfinished. */
   paused?: boolean;
+  /** Set when nothing was saved because the phase was already the one asked for. */
+  samePhase?: boolean;
   skipped: Skipped[];
 }
 

@@ -19,7 +19,9 @@ const LEDGER_INTERVAL = 32;
 export interface Transaction {
   objects: ObjectWriter;
   /** Syncs the objects, then appends one record. When it returns, the events are durable. */
-  commit(events: JournalEvent[]): void;
+  commit: (events: JournalEvent[]) => void;
+  /** Throws if the lock has been lost. */
+  assertLocked: () => void;
 }
 
 export interface StoreOptions {
@@ -97,7 +99,7 @@ export class Store {
         advance(this.ledger, { record, position: this.journal.append(record) });
       };
       try {
-        return await work({ objects, commit });
+        return await work({ objects, commit, assertLocked: () => lock.assertHeld() });
       } finally {
         this.attempt("tidy the store", () => {
           lock.assertHeld();

@@ -10,26 +10,37 @@ export function restoredState(current: ThreadState, saved: ThreadState): ThreadS
 export function replayedState(current: ThreadState, before: ThreadState, after: ThreadState): ThreadState {
   const pick = <T>(part: (state: ThreadState) => T): T =>
     isDeepStrictEqual(part(current), part(before)) ? part(after) : part(current);
-  const decisionsSince = current.workflow.decisions.filter(
-    (decision) =>
-      ![before, after].some(({ workflow }) =>
-        workflow.decisions.some((old) => isDeepStrictEqual(old, decision)),
-      ),
-  );
-  const channelNames = new Set([current, after].flatMap(({ channels }) => Object.keys(channels)));
+
+  /** The same for a list, item by item. Items that were added or changed since come last. */
+  const pickItems = <T>(list: (state: ThreadState) => T[], keyOf: (item: T) => string): T[] => {
+    if (isDeepStrictEqual(list(before), list(after))) return list(current);
+    if (isDeepStrictEqual(list(current), list(before))) return list(after);
+    const byKey = (state: ThreadState): Map<string, T> =>
+      new Map(list(state).map((item) => [keyOf(item), item]));
+    const [now, old] = [byKey(current), byKey(before)];
+    const isUntouched = (item: T): boolean => isDeepStrictEqual(now.get(keyOf(item)), old.get(keyOf(item)));
+    return [...list(after).filter(isUntouched), ...list(current).filter((item) => !isUntouched(item))];
+  };
+
   return {
     workflow: {
       phase: pick(({ workflow }) => workflow.phase),
       step: pick(({ workflow }) => workflow.step),
-      decisions: [...after.workflow.decisions, ...decisionsSince],
+      decisions: pickItems(
+        ({ workflow }) => workflow.decisions,
+        ({ at, text }) => `${at} ${text}`,
+      ),
       gate: current.workflow.gate,
     },
-    agents: pick(({ agents }) => agents),
+    agents: pickItems(
+      ({ agents }) => agents,
+      ({ name, session }) => JSON.stringify([name, session]),
+    ),
     channels: Object.fromEntries(
-      [...channelNames].flatMap((name) => {
-        const value = pick(({ channels }) => (Object.hasOwn(channels, name) ? channels[name] : undefined));
-        return value === undefined ? [] : [[name, value]];
-      }),
+      pickItems(
+        ({ channels }) => Object.entries(channels),
+        ([name]) => name,
+      ),
     ),
   };
 }

@@ -210,8 +210,10 @@ describe("save", () => {
 
   it("shows a failed save to every process until one succeeds", async () => {
     const session = open({ a: "a", b: "b" });
+    await session.call("setPhase", { phase: "Review" });
     await session.call("setConfig", { key: "maxFiles", value: "1" });
     await assert.rejects(session.save(), { code: "FOLDER_REFUSED" });
+    await session.call("setPhase", { phase: "Review" });
     await session.restart();
     assert.equal((await session.call("overview")).saveFailure.code, "FOLDER_REFUSED");
     await session.call("setConfig", { key: "MAXFILES", value: null });

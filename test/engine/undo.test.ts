@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { nodeFileSystem } from "../../src/store/node-file-system";
 import { summarize, useEngine } from "../support/engine";
 
 describe("undo", () => {
@@ -66,6 +68,76 @@ describe("undo", () => {
       [workflow.phase, workflow.decisions.map(({ text }) => text), channels],
       ["Testing", ["Old", "New"], { a: 3, b: 2 }],
     );
+  });
+
+  it("reverses each agent session on its own, and leaves later decisions as they are", async () => {
+    const session = open();
+    const save = (context, label?) => session.call("save", { label, context });
+    await save({ agent: { session: "one", prompt: "old" }, workflow: { decisions: ["MySQL"] } }, "A");
+    await save({ agent: { session: "one", prompt: "new" } });
+    await session.call("restore", { ref: "A" });
+    await save({ agent: { session: "two" }, workflow: { decisions: ["PostgreSQL"] } });
+    const { agent, workflow } = (await session.call("undo")).stateAfter;
+    assert.deepEqual([agent.session, workflow.decisions.map(({ text }) => text)], ["two", ["PostgreSQL"]]);
+    assert.equal((await save({ agent: { session: "one" } })).checkpoint.agent.prompt, "new");
+  });
+
+  async function restoredTwice() {
+    const session = open({ a: "one" });
+    await session.save("one");
+    session.write({ a: "two", x: "x" });
+    await session.save("two");
+    session.write({ a: "three" });
+    await session.call("restore", { ref: "two" });
+    return { session, last: await session.call("restore", { ref: "one" }) };
+  }
+
+  it("can be tried again after something that is not captured was in the way", async () => {
+    const { session } = await restoredTwice();
+    execFileSync("mkfifo", [session.path("x")]);
+    assert.deepEqual(
+      (await session.call("undo")).conflicts.map(({ path }) => path),
+      ["x"],
+    );
+    session.remove("x");
+    await session.call("undo");
+    assert.deepEqual([session.read("a"), session.read("x")], ["two", "x"]);
+  });
+
+  it("never reverses another write than the one that was previewed", async () => {
+    const { session } = await restoredTwice();
+    const { approval } = await session.call("undo", { stage: "preview" });
+    await session.connect().call("undo", {});
+    await assert.rejects(session.call("undo", { approved: approval }), { code: "PLAN_CHANGED" });
+  });
+
+  it("does not fall through to an older write when a safety checkpoint is deleted", async () => {
+    const { session, last } = await restoredTwice();
+    await session.call("delete", { ref: last.safety });
+    await assert.rejects(session.call("undo"), { code: "NOTHING_TO_DO" });
+  });
+
+  it("does not capture what was put in a file after it became ignored", async () => {
+    const { session } = await restoredTwice();
+    session.write({ ".gitignore": "a\n", a: "secret" });
+    assert.deepEqual(
+      (await session.call("undo")).conflicts.map(({ path }) => path),
+      ["a"],
+    );
+    assert.equal((await session.call("list", { limit: 1 }))[0].type, "restore");
+  });
+
+  it("leaves a file that an unfinished restore never wrote", async () => {
+    const session = open({ a: "saved", b: "saved" });
+    await session.save("A");
+    session.write({ a: "wrecked", b: "wrecked" });
+    const rename = (from, to) =>
+      nodeFileSystem.rename(from, to === session.path("a") ? session.path("no/such/place") : to);
+    await session.restart({ ...nodeFileSystem, rename });
+    assert.deepEqual(summarize((await session.call("restore", { ref: "A" })).skipped), ["unwritable a"]);
+    session.write({ a: "edited" });
+    await session.call("undo");
+    assert.deepEqual([session.read("a"), session.read("b")], ["edited", "wrecked"]);
   });
 
   it("removes a file that the restore made, though the rules now ignore it", async () => {

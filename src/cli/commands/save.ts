@@ -51,10 +51,10 @@ export const phase: CommandDefinition<[name?: string]> = {
   },
 };
 
-function reportSave({ checkpoint, created, paused, skipped }: SaveResult): Report {
-  const unsaved = paused
-    ? "Not saved, because a restore is unfinished. The newest is"
-    : "Nothing changed since";
+function reportSave({ checkpoint, created, paused, samePhase, skipped }: SaveResult): Report {
+  let unsaved = "Nothing changed since";
+  if (paused) unsaved = "Not saved, because a restore is unfinished. The newest is";
+  if (samePhase) unsaved = "Already in that phase. The newest is";
   return {
     json: { ...checkpoint, created, paused, skipped },
     text: [

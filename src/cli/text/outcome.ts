@@ -1,6 +1,6 @@
 // A write to the folder as text: its plan, its conflicts or its result.
 import { isDeepStrictEqual } from "node:util";
-import { countChanges, isFailure, type Change } from "../../model/checkpoint";
+import { countChanges, isMissed, type Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
 import { describePhase, describeWrite, plural } from "../../model/wording";
 import { fields, section, type Fields } from "./layout";
@@ -43,7 +43,7 @@ export function planLines(plan: Outcome, wording: WriteWording): Line[] {
 
 export function resultLines(outcome: Outcome, wording: WriteWording): Line[] {
   const { source, changes, skipped } = outcome;
-  const partial = skipped.some(isFailure);
+  const partial = skipped.some(isMissed);
   const summary = `${wording.done(source.shortId)}${partial ? " in part" : ""}: ${describeWrite(countChanges(changes))}`;
   return [
     changes.length > 0 ? `${summary}; contents verified` : summary,
@@ -52,9 +52,12 @@ export function resultLines(outcome: Outcome, wording: WriteWording): Line[] {
   ];
 }
 
-function conflictLines({ conflicts }: Outcome): Line[] {
+function conflictLines({ conflicts, source }: Outcome): Line[] {
   const heading = styled("red", `Nothing was changed, because of ${plural(conflicts.length, "conflict")}:`);
-  return section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity);
+  return [
+    ...section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity),
+    `To go back all the same, with these changes saved first: checkpoint restore ${source.shortId}`,
+  ];
 }
 
 function stateChange({ stateBefore: before, stateAfter: after }: Outcome): Fields {

@@ -45,6 +45,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const { made, problems } = await applyEdits(folder, edits, {
     fs,
     token: write.token,
+    assertAllowed: transaction.assertLocked,
     content: (hash) => reader.stream(hash),
     activity,
   });
@@ -100,6 +101,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     source: request.source.id,
     edits: putJson(objects, plan.edits),
     isUnfinished: true,
+    unwritten: null,
     state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
     unsaved: {
       before: safety.unsaved,
@@ -152,7 +154,12 @@ function finish(
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
   // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
-  if (!problems.some(({ reason }) => reason === "unwritable")) {
+  if (problems.some(({ reason }) => reason === "unwritable")) {
+    const unwritten = planned.plan.edits
+      .filter(({ path, before, after }) => !replacements.has(path) && isContent(before ?? after))
+      .map(({ path }) => path);
+    events.push({ kind: "write-stop", unwritten: putJson(objects, unwritten) });
+  } else {
     const edits = request.resumes
       ? thoseMade(trees, tree.hash, objects.reader.getList<Edit>(write.edits))
       : made;

@@ -5,6 +5,7 @@ import type { Activity } from "../../model/activity";
 import type { Outcome } from "../../model/results";
 import { visibleState } from "../../model/session-state";
 import { isContent, type Edit, type Trees } from "../../model/tree";
+import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/object-reader";
 import type { ObjectSink } from "../../store/object-writer";
 import type { Engine } from "../engine";
@@ -38,11 +39,19 @@ export function planFor(
   const target = restoreUnsaved ? wanted : { ...wanted, unsaved: current.unsaved };
   const plan = request.touchesFiles
     ? planWrite(trees, current.tree.hash, target.tree, target.scope)
-    : { edits: [], skipped: [], notRestored: [] };
+    : { edits: [], skipped: [] };
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
   const warnings = warningsFor(request, current, plan, trees);
   const { id, label } = request.source;
+  const leftOut = restoreUnsaved
+    ? []
+    : wanted.unsaved.filter(({ text }) => !current.unsaved.some((now) => now.text === text));
+  if (leftOut.length > 0) {
+    const names = nameSome(leftOut.map(({ path }) => path));
+    const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
+    warnings.push({ code: "UNSAVED_LEFT", message });
+  }
   const preview: Outcome = {
     applied: false,
     source: { id, shortId: shortIdOf(engine, id), label },
@@ -56,6 +65,7 @@ export function planFor(
     stateAfter: visibleState(target.state),
     unsaved,
     approval: [
+      `bring back ${id}`,
       ...plan.edits.map(({ path, after }) => `${after ? "write" : "remove"} ${path}`),
       ...unsaved.map(({ path }) => `unsaved ${path}`),
       ...warnings.map(({ code }) => `warning ${code}`),

@@ -53,10 +53,11 @@ export function warningsFor(
   const migrations = paths.filter((path) => MIGRATION.test(path));
   if (migrations.length > 0)
     warn("NOT_REWOUND", `Databases are not rewound, but migrations change: ${nameSome(migrations)}.`);
-  if (plan.notRestored.length > 0) {
+  const notRestored = plan.skipped.filter((each) => each.notRestored).map(({ path }) => path);
+  if (notRestored.length > 0) {
     warn(
       "NOT_RESTORED",
-      `Not restored: ${nameSome(plan.notRestored)}. What is there now is not captured, so replacing it would lose it. ` +
+      `Not restored: ${nameSome(notRestored)}. What is there now is not captured, so replacing it would lose it. ` +
         "Include it or move it away, then restore again.",
     );
   }

@@ -119,7 +119,7 @@ function requireApproval({ approval }: Outcome, approved: string[] | undefined):
   if (unseen.length === 0) return;
   throw new CheckpointError(
     "PLAN_CHANGED",
-    `The folder changed after the preview, and there is now more to do: ${nameSome(unseen)}.`,
+    `The plan is no longer the one that was previewed. It would now also: ${nameSome(unseen)}.`,
     "Nothing was written. Look at the new preview and confirm again.",
   );
 }

@@ -72,8 +72,12 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "pin":
       return replaceHead(ledger, event.id, (head) => ({ ...head, pinned: event.pinned }));
     case "delete":
-      ledger.undo = ledger.undo.filter(({ safety }) => safety !== event.id);
-      ledger.redo = ledger.redo.filter(({ safety }) => safety !== event.id);
+      // Older writes go too, or the next undo would reverse one that its user does not expect.
+      for (const name of ["undo", "redo"] as const) {
+        ledger[name] = ledger[name].slice(
+          ledger[name].findLastIndex(({ safety }) => safety === event.id) + 1,
+        );
+      }
       return replaceHead(ledger, event.id, () => event.newest);
     case "hold":
       ledger.heldBack = event.paths;
@@ -81,16 +85,21 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "write-begin":
       if (!event.resumes) stack(ledger, event.write);
       ledger.intent = event.write;
-      return;
-    case "write-end": {
-      const token = ledger.intent?.token;
-      const settle = (write: WriteRecord): WriteRecord =>
-        write.token === token ? { ...write, edits: event.edits, isUnfinished: false } : write;
-      ledger.undo = ledger.undo.map(settle);
-      ledger.redo = ledger.redo.map(settle);
+      return amendIntent(ledger, { unwritten: null });
+    case "write-stop":
+      return amendIntent(ledger, { unwritten: event.unwritten });
+    case "write-end":
+      amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
-    }
   }
+}
+
+function amendIntent(ledger: Ledger, facts: Partial<WriteRecord>): void {
+  const token = ledger.intent?.token;
+  const amend = (write: WriteRecord): WriteRecord => (write.token === token ? { ...write, ...facts } : write);
+  ledger.undo = ledger.undo.map(amend);
+  ledger.redo = ledger.redo.map(amend);
+  ledger.intent &&= amend(ledger.intent);
 }
 
 /** The stacks move when a write begins, so one that is interrupted can be reversed like any other. */

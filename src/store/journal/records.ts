@@ -34,6 +34,8 @@ export interface WriteRecord extends WriteSummary {
   unsaved: BeforeAndAfter<Hash | null>;
   /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
   isUnfinished: boolean;
+  /** A JSON list of the files that an unfinished write is known not to have touched. */
+  unwritten: Hash | null;
 }
 
 export type JournalEvent =
@@ -46,6 +48,8 @@ export type JournalEvent =
   | { kind: "hold"; paths: Hash | null }
   /** With `resumes`, it carries on the open write instead of adding one. */
   | { kind: "write-begin"; write: WriteRecord; resumes: boolean }
+  /** The write stopped with paths that could not be written, and stays open. */
+  | { kind: "write-stop"; unwritten: Hash }
   /** `edits` are those that were made, which is what an undo reverses. */
   | { kind: "write-end"; edits: Hash };
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { isFailure } from "../../model/checkpoint";
+import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import type { Conflict, Outcome, WriteKind } from "../../model/results";
 import type { Buttons, Notifier } from "../ui/notifier";
@@ -44,7 +44,7 @@ export function reportWrite(
 function missedIn({ outcome, editorsLeftAlone = [], error }: FolderWrite): string[] {
   return [
     ...(error ? [`${error.message} ${error.hint}`.replace(/\.$/, "")] : []),
-    ...(outcome?.skipped.filter(isFailure).map(describeSkipped) ?? []),
+    ...(outcome?.skipped.filter(isMissed).map(describeSkipped) ?? []),
     ...editorsLeftAlone.map((editor) => `the editor of ${describeConflict(editor)}`),
   ];
 }

@@ -31,6 +31,7 @@ export async function applyEdits(
   async function step(path: string, act: (absolute: string) => Promise<void> | void): Promise<boolean> {
     if (activity.isDue()) await activity.pause({ stage: "writing", done: reached.size, total: edits.length });
     try {
+      options.assertAllowed();
       const lostParent = ancestorsOf(path).find((ancestor) => notCreated.has(ancestor));
       if (lostParent !== undefined) throw new Refusal("blocked", `${lostParent} could not be created`);
       const place = path === "" ? { absolute: folder } : reach(fs, folder, path);

@@ -26,6 +26,8 @@ export interface PathWriterOptions {
   /** Names this write's temporary files. */
   token: string;
   content: (hash: Hash) => Iterable<Buffer>;
+  /** Throws when this process may no longer write. */
+  assertAllowed: () => void;
   activity: Activity;
 }
 
