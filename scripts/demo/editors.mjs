@@ -17,8 +17,13 @@ export function findDesktop() {
   return process.platform === "win32" ? ["cmd.exe", "/d", "/c", "code"] : [code];
 }
 
+/** VS Code takes its terminal's PATH from a login shell, not from whoever started it. */
+function terminalSettings(env) {
+  return Object.fromEntries(["linux", "osx", "windows"].map((os) => [`terminal.integrated.env.${os}`, env]));
+}
+
 export async function openOnDesktop(code, { folder, project, profile, vsix, env }) {
-  const command = [...code, ...prepareProfile(profile)];
+  const command = [...code, ...prepareProfile(profile, terminalSettings(env))];
   const options = { env: { ...process.env, ...env } };
   try {
     await runOrThrow("Installing the .vsix", [...command, "--install-extension", vsix], options);
@@ -33,7 +38,13 @@ export async function openOnDesktop(code, { folder, project, profile, vsix, env 
 export async function openInBrowser({ home, project, profile, vsix, env }, port) {
   const password = randomBytes(12).toString("base64url");
   const program = await ensureCodeServer();
-  const server = new CodeServer({ program, profile, password, env: { ...process.env, ...env, HOME: home } });
+  const server = new CodeServer({
+    program,
+    profile,
+    password,
+    settings: terminalSettings(env),
+    env: { ...process.env, ...env, HOME: home },
+  });
   server.port = port;
   await server.install(vsix);
   await server.start();

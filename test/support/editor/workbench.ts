@@ -16,11 +16,18 @@ export class Workbench {
     const row = this.quickPickRows().filter({ has: label }).first();
     // An open palette does not list commands that become available later, so open it afresh.
     await eventually(async () => {
+      await this.#leaveWebview();
       await this.page.keyboard.press("F1");
       await this.quickInput().fill(`>${title}`, { timeout: 3000 });
       await row.waitFor({ timeout: 3000 });
     });
     await row.click();
+  }
+
+  /** A closing palette gives the focus back to a webview late, which can dismiss the next quick pick. */
+  async #leaveWebview() {
+    if ((await this.page.evaluate(() => document.activeElement?.tagName)) !== "IFRAME") return;
+    await this.page.locator(".part.statusbar").focus();
   }
 
   quickInput() {
