@@ -3,7 +3,18 @@ import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import manifest from "../../package.json";
 import { eventually } from "./eventually";
-import { attempt, Folder, restore, run, save, shown, statusSays, useWindow, withSetting } from "./window";
+import {
+  attempt,
+  Folder,
+  manyFiles,
+  restore,
+  run,
+  save,
+  shown,
+  statusSays,
+  useWindow,
+  withSetting,
+} from "./window";
 
 describe("commands", () => {
   useWindow();
@@ -94,6 +105,21 @@ describe("commands", () => {
     assert.equal(folder.read("a.txt"), "one");
     await run("undoRestore", { safety: newer.outcome.safety });
     assert.equal(folder.read("a.txt"), "three");
+  });
+
+  it("never calls a restore interrupted while it is running", async () => {
+    folder.write(manyFiles(1500));
+    const id = await save("Many");
+    folder.remove("many");
+    const seen = new Set<string>();
+    let isDone = false;
+    const restoring = restore(id).finally(() => (isDone = true));
+    while (!isDone) {
+      await run("refresh");
+      seen.add((await shown()).statusBar.text.replace(/.* · /, ""));
+    }
+    await restoring;
+    assert.deepEqual([...seen], ["Protected"]);
   });
 
   it("renames, pins, unpins and deletes", async () => {

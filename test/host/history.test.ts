@@ -1,7 +1,18 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { eventually } from "./eventually";
-import { click, Folder, labelsOf, newestRows, rowsOf, run, save, shown, useWindow } from "./window";
+import {
+  click,
+  Folder,
+  labelsOf,
+  manyFiles,
+  newestRows,
+  rowsOf,
+  run,
+  save,
+  shown,
+  useWindow,
+} from "./window";
 
 async function newestFiles() {
   return rowsOf((await newestRows())[0]);
@@ -31,7 +42,7 @@ describe("the History view", () => {
     assert.deepEqual(labelsOf(await rowsOf()).slice(0, 2), ["Build", "Sketch"]);
     const rows = await newestRows();
     assert.deepEqual([rows.length, rows[0].label], [2, "Two files"]);
-    assert.match(rows[0].description as string, /(just now|ago) · 2 changes$/);
+    assert.match(rows[0].description as string, /^(now|\d+ min) · 2 changes$/);
 
     await run("groupByDay");
     const days = labelsOf(await rowsOf());
@@ -76,7 +87,7 @@ describe("the History view", () => {
 
   it("pages a checkpoint's files", async () => {
     await save("Empty");
-    folder.write(Object.fromEntries(Array.from({ length: 230 }, (_, index) => [`${index}.txt`, `${index}`])));
+    folder.write(manyFiles(230));
     await save("Many");
     const firstPage = await newestFiles();
     assert.deepEqual([firstPage.length, firstPage.at(-1).description], [201, "30 left"]);
@@ -99,7 +110,8 @@ describe("the History view", () => {
     assert.equal(await textOf(vscode.Uri.parse(modified.toString())), "new");
     await assert.rejects(async () => vscode.workspace.fs.writeFile(modified, Buffer.from("x")));
     await assert.rejects(textOf(modified.with({ path: "/absent.txt" })), { code: "FileNotFound" });
-    await assert.rejects(textOf(modified.with({ query: "" })));
+    await assert.rejects(textOf(modified.with({ authority: "" })));
+    assert.equal(modified.query, "", "the image viewer refuses a URI with a query");
   });
 
   it("shows a deleted file against nothing, and restores it from its row", async () => {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
@@ -8,6 +10,7 @@ import {
   attempt,
   Folder,
   labelsOf,
+  manyFiles,
   restore,
   rowsOf,
   run,
@@ -28,6 +31,23 @@ async function withThirdFolder(path: string, use: (folder: Folder) => Promise<vo
   } finally {
     await change(1);
   }
+}
+
+const FILES = 1500;
+
+/** A folder that no editor has open, whose restore was killed after it had begun to write. */
+async function halfRestored(path: string) {
+  const folder = new Folder(path);
+  folder.write(manyFiles(FILES));
+  const { id } = await folder.cli("save");
+  folder.remove("many");
+  const { CHECKPOINT_TEST_NODE: node, CHECKPOINT_TEST_CLI: cli } = process.env;
+  const restoring = spawn(node, [cli, "-C", path, "restore", id, "--yes"], { stdio: "ignore" });
+  const ended = once(restoring, "exit");
+  while (!folder.exists("many") && restoring.exitCode === null) await new Promise(setImmediate);
+  restoring.kill("SIGKILL");
+  await ended;
+  return path;
 }
 
 describe("a window with several folders", () => {
@@ -123,6 +143,22 @@ describe("a window with several folders", () => {
         assert.deepEqual([third.read("b.txt"), document.getText()], ["disk one", "typed one"]);
         await run("undoRestore");
         assert.deepEqual([third.read("b.txt"), document.getText()], ["the second text on disk", "typed two"]);
+      });
+    });
+  }
+
+  for (const [command, files] of [
+    ["continueRestore", FILES],
+    ["undoRestore", 0],
+  ] as const) {
+    it(`shows an interrupted restore, which ${command} on its row resolves`, async () => {
+      await withThirdFolder(await halfRestored(join(dirname(first.root), command)), async (third) => {
+        await statusSays(/Restore interrupted/);
+        const [row] = await rowsOf((await rowsOf())[2]);
+        assert.equal(row.contextValue, "interrupted");
+        await run(command, row);
+        await statusSays(/Protected/);
+        assert.equal(third.exists("many") ? readdirSync(join(third.root, "many")).length : 0, files);
       });
     });
   }

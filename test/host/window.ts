@@ -56,6 +56,10 @@ export class Folder {
   }
 }
 
+export function manyFiles(count: number) {
+  return Object.fromEntries(Array.from({ length: count }, (_, index) => [`many/${index}.txt`, `${index}`]));
+}
+
 export async function typeInto(document: vscode.TextDocument, text: string) {
   const editor = await vscode.window.showTextDocument(document, { preview: false });
   assert.ok(await editor.edit((edit) => edit.replace(new vscode.Range(0, 0, document.lineCount, 0), text)));

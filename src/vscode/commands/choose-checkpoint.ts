@@ -4,7 +4,7 @@ import { CheckpointError, hasCode } from "../../model/errors";
 import { describePhase, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { summarize, TYPES } from "../history/checkpoint-text";
+import { iconOf, summarize } from "../history/checkpoint-text";
 import { isRoutine } from "../history/grouping";
 import { plainText } from "../ui/plain-text";
 import type { Arguments } from "./arguments";
@@ -61,7 +61,7 @@ export async function chooseCheckpoint(
 
 /** A folder that cannot be read says so in the status bar, and must not keep the others from being restored. */
 export async function readableOf(folders: readonly TrackedFolder[]): Promise<readonly TrackedFolder[]> {
-  await Promise.all(folders.map((folder) => folder.refresh()));
+  await Promise.all(folders.filter(({ overview }) => !overview).map((folder) => folder.refresh()));
   const readable = folders.filter(({ overview }) => overview);
   return readable.length > 0 ? readable : folders;
 }
@@ -100,7 +100,7 @@ function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean
     (isRoutine(checkpoint) ? routine : named).push({
       label: plainText(titleOf(checkpoint)),
       description: plainText(facts.filter(Boolean).join(" · ")),
-      iconPath: new vscode.ThemeIcon(TYPES[checkpoint.type].icon),
+      iconPath: new vscode.ThemeIcon(iconOf(checkpoint)),
       chosen: members[0],
     });
   }

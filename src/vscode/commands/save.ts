@@ -85,22 +85,22 @@ async function askPhase(folder: TrackedFolder): Promise<string> {
     ({ workflow }) => workflow.phase,
   );
   const known = [...new Set([...DEFAULT_PHASES, current, ...used])].filter((phase) => phase !== null);
-  const itemOf = (phase: string, description?: string): vscode.QuickPickItem & { phase: string } => ({
+  const items = known.map((phase) => ({
     label: plainText(phase),
-    description,
+    description: phase === current ? "current" : undefined,
     phase,
-    alwaysShow: !known.includes(phase),
-  });
-  const items = known.map((phase) => itemOf(phase, phase === current ? "current" : undefined));
+  }));
 
-  const pick = vscode.window.createQuickPick<ReturnType<typeof itemOf>>();
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { phase: string }>();
   pick.title = "Set Phase";
   pick.placeholder = "Choose a phase, or type a new one";
   pick.items = items;
   pick.onDidChangeValue((value) => {
     const typed = value.trim();
     const isNew = typed !== "" && !known.some((phase) => phase.toLowerCase() === typed.toLowerCase());
-    pick.items = isNew ? [...items, itemOf(typed, "new phase")] : items;
+    // A label that starts with the typed text would be sorted above "Testing" when "Test" is typed.
+    const custom = { label: plainText(`New phase: ${typed}`), phase: typed, alwaysShow: true };
+    pick.items = isNew ? [...items, custom] : items;
   });
   const answer = new Promise<string | undefined>((resolve) => {
     pick.onDidAccept(() => resolve(pick.selectedItems[0]?.phase ?? (pick.value.trim() || undefined)));

@@ -13,12 +13,19 @@ export const TYPES: Record<CheckpointType, { icon: string; color?: string; cause
   restore: { icon: "history", color: "charts.green", cause: "The result of a restore" },
 };
 
-/** "5 min ago · 3 files" */
-export function summarize({ createdAt, counts, pinned }: Checkpoint): string {
+export function iconOf({ type, pinned }: Checkpoint): string {
+  return pinned ? "pinned" : TYPES[type].icon;
+}
+
+/** "now" or "5 min": a sidebar has little room after the label. */
+export function shortAge(time: string): string {
+  return formatAge(time).replace(/^just | ago$/, "");
+}
+
+/** "5 min · 3 changes" */
+export function summarize({ createdAt, counts }: Checkpoint): string {
   const changes = totalChanges(counts);
-  return [pinned && "pinned", formatAge(createdAt), changes === 0 ? "no changes" : plural(changes, "change")]
-    .filter(Boolean)
-    .join(" · ");
+  return changes === 0 ? shortAge(createdAt) : `${shortAge(createdAt)} · ${plural(changes, "change")}`;
 }
 
 /** Plain text, never Markdown: labels and prompts can hold anything. */
@@ -39,7 +46,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     Id: checkpoint.shortId,
   };
   return [
-    titleOf(checkpoint),
+    `${titleOf(checkpoint)}${checkpoint.pinned ? " (pinned)" : ""}`,
     `${TYPES[checkpoint.type].cause}, ${new Date(checkpoint.createdAt).toLocaleString()}`,
     "",
     ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${shorten(value, 200)}`] : [])),

@@ -3,6 +3,7 @@ import type { Checkpoint } from "../../model/checkpoint";
 import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { plainText } from "../ui/plain-text";
 import { Grouping, type Run } from "./grouping";
 import * as rows from "./rows";
 import type { Row } from "./rows";
@@ -60,7 +61,8 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
     this.redrawTimer ??= setTimeout(() => {
       this.redrawTimer = undefined;
       const branches = new Set(this.folders.all.flatMap((folder) => this.branchOf(folder) ?? []));
-      this.view.description = branches.size > 0 ? `${[...branches].join(", ")} only` : undefined;
+      this.view.message =
+        branches.size > 0 ? plainText(`Only checkpoints on ${[...branches].join(", ")}`) : undefined;
       this.changed.fire(undefined);
     }, REDRAW_MS);
   }
@@ -78,6 +80,7 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
     const branch = this.branchOf(folder);
     const length = this.lengthOf(folder.key);
     const listed = await folder.call("list", { branch, limit: length + 1 });
+    const hasMore = listed.length > length;
     const grouping = this.groupings.get(folder) ?? new Grouping();
     this.groupings.set(folder, grouping);
     const sections = grouping.sections(listed.slice(0, length), this.options.get("byDay"));
@@ -85,9 +88,11 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
       ...problem,
       ...(listed.length === 0 && branch ? [rows.noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
-        rows.sectionRow(folder, section, () => section.runs.map((run) => this.runRow(folder, run))),
+        rows.sectionRow(folder, section, hasMore && section === sections.at(-1), () =>
+          section.runs.map((run) => this.runRow(folder, run)),
+        ),
       ),
-      ...(listed.length > length ? [rows.moreRow(folder.key)] : []),
+      ...(hasMore ? [rows.moreRow(folder.key)] : []),
     ];
   }
 

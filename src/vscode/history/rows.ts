@@ -4,12 +4,12 @@ import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoi
 import { toCheckpointError } from "../../model/errors";
 import { baseName, parentPath } from "../../model/paths";
 import { isContent } from "../../model/tree";
-import { describePhase, formatAge, formatCount, plural, titleOf } from "../../model/wording";
+import { describePhase, formatCount, plural, titleOf } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { PROTECTION } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { toStoredUri } from "../stored-files/stored-uri";
-import { summarize, tooltipOf, TYPES } from "./checkpoint-text";
+import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+import { iconOf, shortAge, summarize, tooltipOf, TYPES } from "./checkpoint-text";
 import type { Run, Section } from "./grouping";
 
 export type Children = () => Row[] | Promise<Row[]>;
@@ -67,11 +67,17 @@ export function noteRow(folder: TrackedFolder, label: string): Row {
   return { ...base(folder, "note"), label, iconPath: new vscode.ThemeIcon("info") };
 }
 
-export function sectionRow(folder: TrackedFolder, section: Section, children: Children): Row {
+export function sectionRow(
+  folder: TrackedFolder,
+  section: Section,
+  isCutOff: boolean,
+  children: Children,
+): Row {
+  const { length } = section.checkpoints;
   return {
     ...base(folder, `section:${section.id}`),
     label: section.title,
-    description: plural(section.checkpoints.length, "checkpoint"),
+    description: isCutOff ? `${formatCount(length)}+ checkpoints` : plural(length, "checkpoint"),
     collapsibleState: Expanded,
     children,
   };
@@ -81,7 +87,7 @@ export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, childre
   return {
     ...base(folder, `fold:${id}`),
     label: `${formatCount(checkpoints.length)} automatic`,
-    description: formatAge(checkpoints[0].createdAt),
+    description: shortAge(checkpoints[0].createdAt),
     tooltip: `${plural(checkpoints.length, "timer or safety checkpoint")}`,
     iconPath: new vscode.ThemeIcon("layers", new vscode.ThemeColor("descriptionForeground")),
     collapsibleState: Collapsed,
@@ -90,7 +96,7 @@ export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, childre
 }
 
 export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, children: Children): Row {
-  const { icon, color } = TYPES[checkpoint.type];
+  const { color } = TYPES[checkpoint.type];
   const target = { folder: folder.key, ref: checkpoint.id };
   return {
     ...base(folder, checkpoint.id),
@@ -98,11 +104,10 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
     label: titleOf(checkpoint),
     description: summarize(checkpoint),
     tooltip: tooltipOf(checkpoint),
-    accessibilityInformation: { label: `${titleOf(checkpoint)}, ${summarize(checkpoint)}` },
-    iconPath: new vscode.ThemeIcon(
-      checkpoint.pinned ? "pinned" : icon,
-      color ? new vscode.ThemeColor(color) : undefined,
-    ),
+    accessibilityInformation: {
+      label: `${titleOf(checkpoint)}, ${checkpoint.pinned ? "pinned, " : ""}${summarize(checkpoint)}`,
+    },
+    iconPath: new vscode.ThemeIcon(iconOf(checkpoint), color ? new vscode.ThemeColor(color) : undefined),
     contextValue: checkpoint.pinned ? "checkpoint.pinned" : "checkpoint",
     command: {
       title: "Compare with Previous",
@@ -126,7 +131,7 @@ export function changeRow(folder: TrackedFolder, checkpoint: Checkpoint, change:
     description: [what, parentPath(path)].filter(Boolean).join(" · "),
     tooltip: `${path}, ${what}`,
     // For the file's icon. A `file:` URI would bring today's git and problem colours with it.
-    resourceUri: toStoredUri({ folder: folder.folder, side: null, path }),
+    resourceUri: toStoredUri({ folderTag: tagOf(folder.folder), side: null, path }),
     iconPath: isFile ? vscode.ThemeIcon.File : new vscode.ThemeIcon("symbol-folder"),
     ...(isFile && {
       contextValue: "change",

@@ -8,7 +8,7 @@ import { titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { TrackedFolder } from "../folders/tracked-folder";
 import { shorten } from "../ui/plain-text";
-import { toStoredUri } from "./stored-uri";
+import { tagOf, toStoredUri } from "./stored-uri";
 
 /** As much as git looks at to call a file binary. */
 const SNIFF_BYTES = 8000;
@@ -19,9 +19,11 @@ export async function openChange(client: FolderClient, from: Side, to: Side, cha
   if (!isContent(before) && !isContent(after)) {
     throw new CheckpointError("NOTHING_TO_DO", `${path} is a folder.`, "Only files have a diff.");
   }
-  const left = uriOf(client, from, change.from ?? path, before);
-  const right = uriOf(client, to, path, after);
-  const title = `${baseName(path)} (${await describeSides(client, from, to)})`;
+  const [older, newer] = [await resolve(client, from), await resolve(client, to)];
+  const left = uriOf(client, older.side, change.from ?? path, before);
+  const right = uriOf(client, newer.side, path, after);
+  const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
+  const title = `${baseName(path)} (${isOwnChange ? "" : `${older.name} ↔ `}${newer.name})`;
   const [side, uri] = isContent(after) ? [to, right] : [from, left];
   // An image cannot be compared with an empty file, so one that came or went is shown by itself.
   if (isContent(before) !== isContent(after) && (await isBinary(client, side, path))) {
@@ -34,20 +36,18 @@ export async function openChange(client: FolderClient, from: Side, to: Side, cha
 function uriOf(client: FolderClient, side: Side, path: string, state: PathState | undefined): vscode.Uri {
   const { folder } = client;
   if (side.kind !== "folder" || state?.kind !== "file") {
-    return toStoredUri({ folder, side: isContent(state) ? side : null, path });
+    return toStoredUri({ folderTag: tagOf(folder), side: isContent(state) ? side : null, path });
   }
   // By the path that the editor knows, or a folder opened through a link would have two buffers of one file.
   return vscode.Uri.joinPath(client instanceof TrackedFolder ? client.uri : vscode.Uri.file(folder), path);
 }
 
-async function describeSides(client: FolderClient, from: Side, to: Side): Promise<string> {
-  const name = async (side: Side): Promise<string> => {
-    if (side.kind === "folder") return "Workspace";
-    const title = shorten(titleOf(await client.call("show", { ref: side.ref })), 40);
-    return side.kind === "parent" ? `before ${title}` : title;
-  };
-  const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
-  return isOwnChange ? name(to) : `${await name(from)} ↔ ${await name(to)}`;
+/** A label or `latest` could mean another checkpoint by the time the file is read again. */
+async function resolve(client: FolderClient, side: Side): Promise<{ side: Side; name: string }> {
+  if (side.kind === "folder") return { side, name: "Workspace" };
+  const checkpoint = await client.call("show", { ref: side.ref });
+  const title = shorten(titleOf(checkpoint), 40);
+  return { side: { ...side, ref: checkpoint.id }, name: side.kind === "parent" ? `before ${title}` : title };
 }
 
 async function isBinary(client: FolderClient, side: Side, path: string): Promise<boolean> {

@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
-import { hasCode, toCheckpointError } from "../../model/errors";
+import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { Content } from "../../model/results";
 import type { Folders } from "../folders/folders";
-import { fromStoredUri, STORED_SCHEME } from "./stored-uri";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { fromStoredUri, STORED_SCHEME, tagOf } from "./stored-uri";
 
 /** Files inside checkpoints as a read-only file system, which any editor or viewer can open. */
 export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable {
@@ -43,18 +44,29 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
   }
 
   private async read(uri: vscode.Uri, length?: number): Promise<Pick<Content, "bytes" | "size">> {
-    const { folder, side, path } = fromStoredUri(uri);
+    const { folderTag, side, path } = fromStoredUri(uri);
     if (side === null) return { bytes: new Uint8Array(), size: 0 };
     try {
-      // After a reload the editor asks before the folders' real paths are known.
-      if (!this.folders.all.some((open) => open.folder === folder)) await this.folders.refresh();
-      return await this.folders.named(folder).call("read", { side, path, length });
+      return await (await this.folderTagged(folderTag)).call("read", { side, path, length });
     } catch (thrown) {
       const { message, hint } = toCheckpointError(thrown);
       throw hasCode(thrown, "UNKNOWN_PATH")
         ? vscode.FileSystemError.FileNotFound(`${message} ${hint}`)
         : vscode.FileSystemError.Unavailable(`${message} ${hint}`);
     }
+  }
+
+  private async folderTagged(tag: string): Promise<TrackedFolder> {
+    const isTagged = ({ folder }: TrackedFolder): boolean => tagOf(folder) === tag;
+    // After a reload the editor asks before the folders' real paths are known.
+    if (!this.folders.all.some(isTagged)) await this.folders.refresh();
+    const found = this.folders.all.find(isTagged);
+    if (found) return found;
+    throw new CheckpointError(
+      "FOLDER_MISSING",
+      "This file's folder is not open in this window.",
+      "Open it first.",
+    );
   }
 }
 

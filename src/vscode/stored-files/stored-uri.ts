@@ -1,30 +1,33 @@
+// A URI holds all that is needed to read its file, so an open diff survives a reload of the window.
+// That goes in the authority, in lower case: VS Code's image viewer refuses a URI with a query.
+import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import type { Side } from "../../model/operations";
 
 export const STORED_SCHEME = "checkpoint";
 
-/** Everything needed to read a file is in its URI, so an open diff survives a reload of the window. */
 export interface StoredFile {
-  /** The real path. */
-  folder: string;
-  /** Null for the side of a diff on which the file does not exist. */
+  /** From `tagOf`. */
+  folderTag: string;
+  /** Its `ref` is an id. Null for the side of a diff on which the file does not exist. */
   side: Side | null;
   path: string;
 }
 
-export function toStoredUri({ folder, side, path }: StoredFile): vscode.Uri {
-  return vscode.Uri.from({
-    scheme: STORED_SCHEME,
-    path: `/${path}`,
-    query: JSON.stringify({ folder, side }),
-  });
+export function tagOf(realPath: string): string {
+  return createHash("sha256").update(realPath).digest("hex").slice(0, 12);
+}
+
+export function toStoredUri({ folderTag, side, path }: StoredFile): vscode.Uri {
+  const parts = [folderTag, side?.kind ?? "absent", ...(side && "ref" in side ? [side.ref] : [])];
+  return vscode.Uri.from({ scheme: STORED_SCHEME, authority: parts.join("-"), path: `/${path}` });
 }
 
 export function fromStoredUri(uri: vscode.Uri): StoredFile {
-  try {
-    const { folder, side } = JSON.parse(uri.query) as Omit<StoredFile, "path">;
-    return { folder, side, path: uri.path.slice(1) };
-  } catch {
-    throw vscode.FileSystemError.FileNotFound(`${uri.toString()} does not name a file in a checkpoint.`);
-  }
+  const [folderTag = "", kind, ref] = uri.authority.split("-");
+  const file = { folderTag, path: uri.path.slice(1) };
+  if (kind === "absent") return { ...file, side: null };
+  if (kind === "folder") return { ...file, side: { kind } };
+  if ((kind === "checkpoint" || kind === "parent") && ref) return { ...file, side: { kind, ref } };
+  throw vscode.FileSystemError.FileNotFound(`${uri.toString()} does not name a file in a checkpoint.`);
 }
