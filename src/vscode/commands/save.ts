@@ -4,13 +4,13 @@ import { isFailure } from "../../model/checkpoint";
 import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import type { SaveResult } from "../../model/results";
 import { DEFAULT_PHASES } from "../../model/session-state";
-import { plural, titleOf } from "../../model/wording";
+import { nameSome, plural, titleOf } from "../../model/wording";
 import { groupFor, type Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { plainText, shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
-import { describeSkipped, firstFew } from "../writes/write-text";
+import { describeSkipped } from "../writes/write-text";
 import type { Arguments } from "./arguments";
 import { answerTo, chooseFolder } from "./questions";
 import type { Commands } from "./register";
@@ -31,7 +31,7 @@ export function saveCommands(folders: Folders, notifier: Notifier): Commands {
     if (missed.length > 0) {
       notifier.log.warn(["Not saved:", ...missed].join("\n  "));
       notifier.warn(
-        `Saved ${folder.name} without ${plural(missed.length, "path")}: ${firstFew(missed, 3).join("; ")}.`,
+        `Saved ${folder.name} without ${plural(missed.length, "path")}: ${nameSome(missed)}.`,
         notifier.logButton,
       );
     }

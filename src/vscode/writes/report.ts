@@ -2,8 +2,9 @@ import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import type { Conflict, Outcome, WriteKind } from "../../model/results";
+import { nameSome } from "../../model/wording";
 import type { Buttons, Notifier } from "../ui/notifier";
-import { describeConflict, describeDone, describeSkipped, firstFew } from "./write-text";
+import { describeConflict, describeDone, describeSkipped } from "./write-text";
 
 /** What a command returns for each folder. */
 export interface FolderWrite {
@@ -35,7 +36,7 @@ export function reportWrite(
   const summary = describeDone(done, written);
   if (missed.length === 0) return notifier.info(summary, buttons);
   notifier.log.warn(["Not restored:", ...missed].join("\n  "));
-  notifier.warn(`Done in part. ${summary} Not restored: ${firstFew(missed, 3).join("; ")}.`, {
+  notifier.warn(`Done in part. ${summary} Not restored: ${nameSome(missed)}.`, {
     ...buttons,
     ...notifier.logButton,
   });

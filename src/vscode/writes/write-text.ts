@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Skipped } from "../../model/checkpoint";
 import type { Conflict, Outcome } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
-import { describePhase, describeWrite, formatCount, plural, SKIP_WORDS } from "../../model/wording";
+import { describePhase, describeWrite, nameSome, plural, SKIP_WORDS } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
 
 export interface NamedOutcome {
@@ -17,11 +17,6 @@ export function changesFiles({ changes, unsaved }: Outcome): boolean {
 
 export function changesContext({ stateBefore, stateAfter }: Outcome): boolean {
   return !isDeepStrictEqual(stateBefore, stateAfter);
-}
-
-export function firstFew(lines: readonly string[], count: number): string[] {
-  if (lines.length <= count + 1) return [...lines];
-  return [...lines.slice(0, count), `and ${formatCount(lines.length - count)} more`];
 }
 
 export function describeSkipped({ path, reason, detail }: Skipped): string {
@@ -62,7 +57,7 @@ function describePlan(outcome: Outcome): string[] {
     before === after && changesContext(outcome) && "Context: tasks, decisions or other session state change",
     returning > 0 && `Unsaved text: comes back in ${plural(returning, "editor")}`,
     discarded > 0 && `Unsaved text: set aside in ${plural(discarded, "editor")}; Undo brings it back`,
-    leftAlone.length > 0 && `Left alone: ${firstFew(leftAlone, 3).join(", ")}`,
+    leftAlone.length > 0 && `Left alone: ${nameSome(leftAlone)}`,
   ].filter((line) => line !== false);
 }
 

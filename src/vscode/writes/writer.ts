@@ -2,13 +2,14 @@ import type { CallOptions } from "../../model/activity";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import type { Outcome, WriteKind } from "../../model/results";
+import { nameSome } from "../../model/wording";
 import { groupFor } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
 import { reportWrite, type FolderWrite } from "./report";
-import { describeConflict, firstFew } from "./write-text";
+import { describeConflict } from "./write-text";
 
 /** One folder's share of a restore, an undo or any other operation that writes to the folder. */
 export interface Write {
@@ -110,10 +111,10 @@ function refuseConflicts(plans: readonly Plan[]): void {
   const blocked = plans.find(({ outcome }) => outcome.conflicts.length > 0);
   if (!blocked) return;
   const { source, conflicts } = blocked.outcome;
-  const paths = firstFew(conflicts.map(describeConflict), 3).join("; ");
+  const paths = nameSome(conflicts.map(describeConflict));
   throw new CheckpointError(
     "CONFLICT",
-    `Nothing was written, because later edits in ${blocked.folder.name} are in the way: ${paths}.`,
+    `Nothing was written, because later changes in ${blocked.folder.name} are in the way: ${paths}.`,
     `To replace them, restore ${source.shortId}. They are saved in a safety checkpoint first.`,
     { conflicts, wayOut: { folder: blocked.folder.key, ref: source.id } },
   );
