@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -54,7 +55,10 @@ export function restoreCommands(
     const confirm: Confirm = async (plans, leads) => {
       const files = plans.some(({ outcome }) => changesFiles(outcome));
       const context = plans.some(({ outcome }) => changesContext(outcome));
-      if (!files && !context && plans.every(({ outcome }) => outcome.warnings.length === 0)) {
+      const mustTell = plans.some(
+        ({ outcome }) => outcome.warnings.length > 0 || outcome.skipped.some(isMissed),
+      );
+      if (!files && !context && !mustTell) {
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `Restoring ${subject} would change nothing.`,
