@@ -1,5 +1,5 @@
 // Builds everything that ships into dist/. `node esbuild.mjs cli worker` builds only those bundles.
-import { copyFileSync, mkdirSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -53,8 +53,10 @@ const failures = results.filter((result) => result.status === "rejected");
 if (failures.length > 0) {
   // esbuild has already printed the failures that carry `errors`.
   for (const { reason } of failures) if (!reason.errors) console.error(reason);
-  process.exitCode = 1;
-} else if (positionals.length === 0) {
+  process.exit(1);
+}
+if (chosen.includes("cli")) chmodSync(join(outdir, "cli.js"), 0o755);
+if (positionals.length === 0) {
   const inputs = results.flatMap((result) => Object.keys(result.value.metafile.inputs));
   writeNotices(inputs, join(outdir, "THIRD-PARTY-NOTICES.txt"));
 }

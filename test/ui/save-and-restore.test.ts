@@ -49,6 +49,7 @@ describe("a session in the installed extension", () => {
 
   it("shows what a script wrecked in the diff webview", async () => {
     await setPhase(editor, "Testing");
+    await editor.treeRows("Implementation → Testing").waitFor();
     wreck(scratch);
     wrecked = scratch.snapshot();
     await editor.contextMenu(startingWith(label), "Compare with Workspace");

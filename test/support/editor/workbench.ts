@@ -97,9 +97,15 @@ export class Workbench {
 
   /** Chooses from a row's context menu. */
   async contextMenu(text: Name, item: Name) {
-    await this.treeRows(text).first().click({ button: "right" });
+    const entry = this.page.getByRole("menuitem", { name: item }).first();
+    // A row that VS Code is redrawing opens no menu.
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.treeRows(text).first().click({ button: "right" });
+      await entry.waitFor({ timeout: 3000 });
+    });
     // A menu ignores the mouse button for its first 100 ms.
-    await this.page.getByRole("menuitem", { name: item }).first().click({ delay: 200 });
+    await entry.click({ delay: 200 });
   }
 
   statusBarItems(text?: Name) {
