@@ -3,7 +3,8 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import fc from "fast-check";
 import { type Scratch, useScratch } from "../support/scratch";
-import { git, propertyOptions, Scanning } from "./scanning";
+import { propertyOptions } from "../support/seeded";
+import { git, Scanning } from "./scanning";
 
 const FOLDERS = ["a", "b", "ab", "B", "a b", "é"];
 const FILES = [

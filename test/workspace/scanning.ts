@@ -29,13 +29,6 @@ export const settle = () => setTimeout(FINE_TICK_MS + 10);
 
 export const systemError = (code: string) => Object.assign(new Error(`${code}: made to fail`), { code });
 
-export function propertyOptions(runs: number) {
-  return {
-    numRuns: Math.ceil(runs * Number(process.env.CHECKPOINT_TEST_RUNS ?? 1)),
-    seed: Number(process.env.CHECKPOINT_TEST_SEED ?? 1),
-  };
-}
-
 export class Scanning {
   readonly calls: { call: string; path: string }[] = [];
   /** Runs before every file-system call, and may throw. `path` is the file's for a descriptor too. */

@@ -5,7 +5,8 @@ import { Activity } from "../../src/model/activity";
 import type { FileStats, FileSystem } from "../../src/model/file-system";
 import { nodeFileSystem } from "../../src/store/node-file-system";
 import { type Scratch, useScratch } from "../support/scratch";
-import { git, propertyOptions, Scanning, settle } from "./scanning";
+import { propertyOptions } from "../support/seeded";
+import { git, Scanning, settle } from "./scanning";
 
 /** A disk whose clock stands still at `time`. */
 function stampedAt(time: number): FileSystem {
