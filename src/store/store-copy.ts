@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Activity } from "../model/activity";
 import { readAt, unlinkIfPresent, writeAt, type FileSystem } from "../model/file-system";
 import { STORE_FILES } from "./store-directory";
-import { makeDirectories } from "./whole-files";
+import { makeDirectories, renamePatiently } from "./whole-files";
 
 const COPY_BYTES = 4 * 1024 * 1024;
 
@@ -21,7 +21,7 @@ export async function copyStore(fs: FileSystem, from: string, to: string, activi
   }
   fs.syncDirectory(join(to, packs));
   await copyFile(fs, join(from, manifest), join(to, `${manifest}.tmp`), () => activity.pause());
-  fs.rename(join(to, `${manifest}.tmp`), join(to, manifest));
+  renamePatiently(fs, join(to, `${manifest}.tmp`), join(to, manifest));
   fs.syncDirectory(to);
 }
 

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { systemCode } from "../model/errors";
 import { readFileIfPresent, unlinkIfPresent, withFile, writeAt, type FileSystem } from "../model/file-system";
+import { blockUntilAllowed } from "../model/windows-refusals";
 import { checksumOf } from "./hashing";
 
 const CHECKSUM_BYTES = 8;
@@ -22,13 +23,17 @@ export function replaceFile(
       writeAt(fs, descriptor, 0, bytes);
       if (durable) fs.sync(descriptor);
     });
-    fs.rename(temporary, path);
+    renamePatiently(fs, temporary, path);
   } catch (error) {
     // On a full disk the half-written file would keep it full.
     unlinkIfPresent(fs, temporary);
     throw error;
   }
   if (durable) fs.syncDirectory(dirname(path));
+}
+
+export function renamePatiently(fs: FileSystem, from: string, to: string): void {
+  blockUntilAllowed(fs.platform, () => fs.rename(from, to));
 }
 
 export function replaceJsonFile(fs: FileSystem, path: string, value: unknown): void {

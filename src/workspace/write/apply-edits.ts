@@ -1,9 +1,11 @@
 import type { Skipped } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
-import { ancestorsOf, comparePaths, parentPath } from "../../model/paths";
+import { ancestorsOf, comparePaths, isAtOrUnder, parentPath } from "../../model/paths";
 import { isContent, samePathState, type Edit, type PathState } from "../../model/tree";
 import { reach } from "../folder-path";
-import { PathWriter, Refusal, type PathWriterOptions } from "./path-writer";
+import { PathWriter, type PathWriterOptions } from "./path-writer";
+import { Refusal } from "./refusal";
+import { Spellings } from "./spellings";
 
 export interface Applied {
   /** What really happened. */
@@ -27,6 +29,7 @@ export async function applyEdits(
   const reached = new Map<string, PathState | null>();
   const problems = new Map<string, Skipped>();
   const notCreated = new Set<string>();
+  const spellings = new Spellings(fs, folder);
 
   async function step(path: string, act: (absolute: string) => Promise<void> | void): Promise<boolean> {
     if (activity.isDue()) await activity.pause({ stage: "writing", done: reached.size, total: edits.length });
@@ -55,7 +58,7 @@ export async function applyEdits(
   for (const { path, before } of downwards) {
     if (before?.kind !== "directory" || !parents.has(path) || (before.mode & OWNER_ALL) === OWNER_ALL)
       continue;
-    if (await step(path, (absolute) => writer.setDirectoryMode(absolute, before.mode | OWNER_ALL)))
+    if (await step(path, (absolute) => void writer.setDirectoryMode(absolute, before.mode | OWNER_ALL)))
       openedUp.add(path);
   }
 
@@ -65,36 +68,74 @@ export async function applyEdits(
     if (await step(path, (absolute) => writer.remove(absolute, before))) reached.set(path, null);
   }
 
+  function makeDirectory(path: string, absolute: string): void {
+    const other = spellings.otherSpelling(path);
+    // A folder whose name changed case has just been emptied, and stays if it holds something not captured.
+    if (other !== undefined && edits.some((edit) => !edit.after && isAtOrUnder(edit.path, other))) {
+      spellings.note(path, other);
+      problems.set(path, {
+        path,
+        reason: "blocked",
+        detail: `its files went into ${other}, which keeps its name`,
+      });
+      return;
+    }
+    writer.makeDirectory(absolute);
+    reached.set(path, { kind: "directory", mode: OWNER_ALL });
+    spellings.noteCreated(path);
+  }
+
   for (const { path, before, after } of downwards) {
     if (after?.kind !== "directory" || before?.kind === "directory") continue;
-    const isMade = !problems.has(path) && (await step(path, (absolute) => writer.makeDirectory(absolute)));
-    if (isMade) reached.set(path, { kind: "directory", mode: OWNER_ALL });
-    else notCreated.add(path);
+    const isMade = !problems.has(path) && (await step(path, (absolute) => makeDirectory(path, absolute)));
+    if (!isMade) notCreated.add(path);
   }
 
   for (const { path, before, after } of edits) {
     if (!isContent(after) || problems.has(path)) continue;
     const expected = isContent(before) ? before : null;
-    if (await step(path, (absolute) => writer.write(absolute, expected, after))) reached.set(path, after);
+    await step(path, async (absolute) => {
+      reached.set(path, await writer.write(absolute, expected, after));
+      if (!expected) spellings.noteCreated(path);
+    });
   }
 
   const isGone = (path: string): boolean =>
     notCreated.has(path) || (reached.has(path) && reached.get(path)?.kind !== "directory");
   for (const { path, before, after } of upwards) {
     const wanted = after?.kind === "directory" ? after : openedUp.has(path) ? before : null;
-    if (!wanted || isGone(path)) continue;
+    const isNew = before?.kind !== "directory";
+    if (!wanted || isGone(path) || (isNew && !reached.has(path))) continue;
     parents.add(path);
-    if (await step(path, (absolute) => writer.setDirectoryMode(absolute, wanted.mode)))
-      reached.set(path, wanted);
+    await step(path, (absolute) => {
+      reached.set(path, {
+        kind: "directory",
+        mode: writer.setDirectoryMode(absolute, wanted.mode, { isNew }),
+      });
+    });
   }
 
   for (const path of parents) {
     if (!isGone(path)) await step(path, (absolute) => fs.syncDirectory(absolute));
   }
 
-  const made = edits.flatMap(({ path, before }) => {
-    const after = reached.get(path);
-    return after === undefined || samePathState(before, after) ? [] : [{ path, before, after }];
-  });
+  const made = editsMade(edits, reached, spellings);
   return { made, problems: [...problems.values()].sort((a, b) => comparePaths(a.path, b.path)) };
+}
+
+/** In the disk's own spelling, under which a removal and a creation may be one path. */
+function editsMade(
+  edits: readonly Edit[],
+  reached: Map<string, PathState | null>,
+  spellings: Spellings,
+): Edit[] {
+  const made = new Map<string, Edit>();
+  for (const { path: planned, before } of edits) {
+    const after = reached.get(planned);
+    if (after === undefined) continue;
+    const path = spellings.onDisk(planned);
+    const other = made.get(path);
+    made.set(path, { path, before: before ?? other?.before ?? null, after: after ?? other?.after ?? null });
+  }
+  return [...made.values()].filter(({ before, after }) => !samePathState(before, after));
 }

@@ -1,25 +1,13 @@
 // The only code that changes the user's files. Each step checks what is there just before it acts.
 import { basename, dirname, join } from "node:path";
 import type { Activity } from "../../model/activity";
-import type { WriteProblem } from "../../model/checkpoint";
-import { systemCode } from "../../model/errors";
+import { ifSupported } from "../../model/disk-limits";
 import { unlinkIfPresent, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash, PathState } from "../../model/tree";
+import { waitsUntilAllowed } from "../../model/windows-refusals";
 import { holdsExactly, permissionsOf } from "./on-disk";
+import { Refusal } from "./refusal";
 import { keepOwner, temporaryName, writeTemporary } from "./temporary-files";
-
-/** Virus scanners and indexers on Windows hold a file open for a moment, and renames fail until they let go. */
-const WINDOWS_RETRY = { codes: ["EPERM", "EACCES", "EBUSY"], waitsMs: [10, 30, 100, 300, 600] };
-
-/** A path is left alone on purpose. */
-export class Refusal extends Error {
-  constructor(
-    readonly reason: Exclude<WriteProblem, "unwritable">,
-    detail = "",
-  ) {
-    super(detail);
-  }
-}
 
 export interface PathWriterOptions {
   fs: FileSystem;
@@ -58,24 +46,31 @@ export class PathWriter {
     keepOwner(this.fs, absolute, this.fs.lstat(dirname(absolute)));
   }
 
-  setDirectoryMode(absolute: string, mode: number): void {
+  /** Gives the mode that it then has, since not every disk keeps every bit. */
+  setDirectoryMode(absolute: string, mode: number, { isNew = false } = {}): number {
     const stats = this.fs.lstat(absolute);
     if (!stats?.isDirectory()) throw new Refusal("changed");
-    if (permissionsOf(stats) !== mode) this.fs.chmod(absolute, mode);
+    if (permissionsOf(stats) === mode) return mode;
+    if (!ifSupported(() => this.fs.chmod(absolute, mode)) && !isNew)
+      throw new Refusal("blocked", "its permissions cannot be changed");
+    return permissionsOf(this.fs.lstat(absolute) ?? stats);
   }
 
   /** A rename puts it in place, so the path always holds all of the old bytes or all of the new. */
-  async write(absolute: string, expected: ContentEntry | null, entry: ContentEntry): Promise<void> {
+  async write(absolute: string, expected: ContentEntry | null, entry: ContentEntry): Promise<ContentEntry> {
     const { fs } = this;
     const temporary = join(dirname(absolute), temporaryName(this.options.token, this.temporaryCount++));
     try {
       const owner = fs.lstat(absolute) ?? fs.lstat(dirname(absolute));
-      writeTemporary(fs, temporary, entry, this.options.content(entry.hash), owner);
-      if (expected) return await this.destroy(absolute, expected, () => fs.rename(temporary, absolute));
-      await this.patiently(() => {
-        this.requireFree(absolute);
-        fs.rename(temporary, absolute);
-      });
+      const mode = writeTemporary(fs, temporary, entry, this.options.content(entry.hash), owner);
+      if (expected) await this.destroy(absolute, expected, () => fs.rename(temporary, absolute));
+      else {
+        await this.patiently(() => {
+          this.requireFree(absolute);
+          fs.rename(temporary, absolute);
+        });
+      }
+      return { ...entry, mode };
     } catch (error) {
       unlinkIfPresent(fs, temporary);
       throw error;
@@ -109,14 +104,7 @@ export class PathWriter {
   }
 
   private async patiently(attempt: () => void): Promise<void> {
-    for (const waitMs of this.fs.platform === "win32" ? WINDOWS_RETRY.waitsMs : []) {
-      try {
-        return attempt();
-      } catch (error) {
-        if (!WINDOWS_RETRY.codes.includes(systemCode(error) ?? "")) throw error;
-        await this.options.activity.pause(undefined, waitMs);
-      }
-    }
-    attempt();
+    for (const waitMs of waitsUntilAllowed(this.fs.platform, attempt))
+      await this.options.activity.pause(undefined, waitMs);
   }
 }

@@ -1,27 +1,31 @@
 import { join } from "node:path";
-import { systemCode } from "../../model/errors";
+import { ifSupported } from "../../model/disk-limits";
 import { unlinkIfPresent, writeAt, type FileStats, type FileSystem } from "../../model/file-system";
 import { joinPath, parentPath } from "../../model/paths";
 import type { ContentEntry, Edit } from "../../model/tree";
 import { reach } from "../folder-path";
 import { hashOpenFile, permissionsOf } from "./on-disk";
+import { Refusal } from "./refusal";
 
 /** Scans leave such names out. */
 export function temporaryName(token: string, index: number | ""): string {
   return `.checkpoint-tmp-${token}-${index}`;
 }
 
-/** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. */
+/** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. Gives its real mode. */
 export function writeTemporary(
   fs: FileSystem,
   absolute: string,
   entry: ContentEntry,
   pieces: Iterable<Buffer>,
   owner: FileStats | undefined,
-): void {
+): number {
   if (entry.kind === "symlink") {
-    fs.symlink(Buffer.concat([...pieces]), absolute);
-    return keepOwner(fs, absolute, owner);
+    const target = Buffer.concat([...pieces]);
+    if (!ifSupported(() => fs.symlink(target, absolute)))
+      throw new Refusal("blocked", "links cannot be made on this disk, or by this user");
+    keepOwner(fs, absolute, owner);
+    return entry.mode;
   }
   const descriptor = fs.open(absolute, "create", 0o600);
   try {
@@ -34,8 +38,9 @@ export function writeTemporary(
       throw new Error("it read back differently than it was written");
     // Changing the owner clears the set-id bits, so the mode comes after it.
     keepOwner(fs, absolute, owner);
-    if (permissionsOf(fs.fstat(descriptor)) !== entry.mode) fs.chmod(absolute, entry.mode);
+    if (permissionsOf(fs.fstat(descriptor)) !== entry.mode) ifSupported(() => fs.chmod(absolute, entry.mode));
     fs.sync(descriptor);
+    return permissionsOf(fs.fstat(descriptor));
   } finally {
     fs.close(descriptor);
   }
@@ -45,12 +50,8 @@ export function writeTemporary(
 export function keepOwner(fs: FileSystem, absolute: string, owner: FileStats | undefined): void {
   const stats = fs.lstat(absolute);
   if (!owner || !stats || (stats.uid === owner.uid && stats.gid === owner.gid)) return;
-  try {
-    fs.chown(absolute, owner.uid, owner.gid);
-  } catch (error) {
-    // Only root may give a file away. Anyone else owns what they write, as with any editor.
-    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(systemCode(error) ?? "")) throw error;
-  }
+  // Only root may give a file away. Anyone else owns what they write, as with any editor.
+  ifSupported(() => fs.chown(absolute, owner.uid, owner.gid));
 }
 
 /** Removes what an interrupted write left behind, and nothing else. */
