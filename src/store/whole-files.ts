@@ -54,7 +54,7 @@ export function readDisposable(fs: FileSystem, path: string): Buffer | undefined
 
 /** Creates a directory and its parents, private to the user and durable. */
 export function makeDirectories(fs: FileSystem, path: string): void {
-  if (fs.stat(path)?.isDirectory()) return;
+  if (fs.stat(path)?.isDirectory()) return syncEntryOf(fs, path);
   if (dirname(path) !== path) makeDirectories(fs, dirname(path));
   try {
     fs.mkdir(path, 0o700);
@@ -63,4 +63,14 @@ export function makeDirectories(fs: FileSystem, path: string): void {
     if (systemCode(error) !== "EEXIST") throw error;
   }
   fs.syncDirectory(dirname(path));
+}
+
+/** Whoever made a directory may have died before syncing its name. */
+function syncEntryOf(fs: FileSystem, path: string): void {
+  try {
+    fs.syncDirectory(dirname(path));
+  } catch (error) {
+    // We made nothing in a directory that is shut to us, or cannot be written.
+    if (!["EACCES", "EPERM", "EROFS"].includes(systemCode(error) ?? "")) throw error;
+  }
 }

@@ -54,7 +54,7 @@ export function keepOwner(fs: FileSystem, absolute: string, owner: FileStats | u
   ifSupported(() => fs.chown(absolute, owner.uid, owner.gid));
 }
 
-/** Removes what an interrupted write left behind, and nothing else. */
+/** Removes what an interrupted write left behind, and nothing else, and syncs what it did not get to. */
 export function clearTemporaryFiles(
   fs: FileSystem,
   folder: string,
@@ -62,10 +62,16 @@ export function clearTemporaryFiles(
   edits: readonly Edit[],
 ): void {
   const prefix = temporaryName(token, "");
-  for (const directory of new Set(edits.map(({ path }) => parentPath(path)))) {
+  const touched = edits.flatMap(({ path, before, after }) =>
+    [before, after].some((state) => state?.kind === "directory")
+      ? [parentPath(path), path]
+      : [parentPath(path)],
+  );
+  for (const directory of new Set(touched)) {
     if ("obstacle" in reach(fs, folder, joinPath(directory, prefix))) continue;
     for (const name of fs.readdir(join(folder, directory))) {
       if (name.startsWith(prefix)) unlinkIfPresent(fs, join(folder, directory, name));
     }
+    fs.syncDirectory(join(folder, directory));
   }
 }
