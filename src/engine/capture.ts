@@ -15,6 +15,7 @@ import { hashOf } from "../store/hashing";
 import { unlessDamaged } from "../store/object-reader";
 import type { ObjectWriter } from "../store/object-writer";
 import { PIECE_SIZE } from "../store/packs/block";
+import { sizeLimitOf } from "../workspace/scan/walk";
 import type { Scanned, ScannedContent, ScannedDirectory } from "../workspace/scanned";
 import type { Engine } from "./engine";
 import { readHeldBack } from "./held-back";
@@ -47,7 +48,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     const wasThorough = store.isSuspect;
     const capture = new Capture(
       engine,
-      { ...options, forced, maxFileSize, isThorough: wasThorough },
+      { ...options, forced, maxFileSize, include, isThorough: wasThorough },
       countUnread(root),
     );
     const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
@@ -70,6 +71,7 @@ class Capture {
     private readonly options: CaptureOptions & {
       forced: ReadonlySet<string>;
       maxFileSize: number;
+      include: string[];
       isThorough: boolean;
     },
     private readonly filesToRead: number,
@@ -121,7 +123,7 @@ class Capture {
     node: ScannedContent,
     oldHash: Hash | undefined,
   ): Promise<Entry | undefined> {
-    const { contents, isThorough, forced, activity } = this.options;
+    const { contents, isThorough, activity } = this.options;
     let oldPieces: Hash[] | undefined;
     const putPiece = (bytes: Buffer, index: number, hash = hashOf(bytes)): Hash => {
       oldPieces ??= oldHash && contents ? contents.reader.piecesOf(oldHash) : [];
@@ -138,7 +140,7 @@ class Capture {
       if (!onlyPiece) pieces.push(putPiece(bytes, index));
     };
 
-    const maxFileSize = forced.has(path) ? Infinity : this.options.maxFileSize;
+    const maxFileSize = sizeLimitOf(path, this.options);
     const result = await this.engine.scanner.read(path, node, {
       pieceSize: PIECE_SIZE,
       maxFileSize,

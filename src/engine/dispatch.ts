@@ -5,6 +5,7 @@ import { deleteCheckpoint, label, pin } from "./annotate";
 import { compare } from "./comparison";
 import { getConfig, setConfig } from "./config";
 import { countLines } from "./count-lines";
+import { coverage, include, markOffered } from "./coverage";
 import { diffFile } from "./diff-file";
 import type { Engine } from "./engine";
 import { list } from "./list";
@@ -16,6 +17,10 @@ import { show } from "./show";
 import { read } from "./side-reader";
 import { status } from "./status";
 import { continueRestore, redo, undo } from "./undo";
+import { verify } from "./verify/verify";
+
+/** The others are about the registry, and must work when no store can be opened. */
+export type EngineOperation = Exclude<OperationName, "doctor" | "orphans" | "relink">;
 
 type Handler<Name extends OperationName> = (
   engine: Engine,
@@ -23,7 +28,7 @@ type Handler<Name extends OperationName> = (
   activity: Activity,
 ) => Promise<OutputOf<Name>> | OutputOf<Name>;
 
-const handlers: { [Name in OperationName]: Handler<Name> } = {
+const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
   setPhase,
   list,
@@ -42,11 +47,15 @@ const handlers: { [Name in OperationName]: Handler<Name> } = {
   label,
   pin,
   delete: deleteCheckpoint,
+  coverage,
+  include,
+  markOffered,
+  verify,
   getConfig,
   setConfig,
 };
 
-export async function dispatch<Name extends OperationName>(
+export async function dispatch<Name extends EngineOperation>(
   engine: Engine,
   name: Name,
   input: ParsedInputOf<Name>,

@@ -37,8 +37,9 @@ export function draftCheckpoint(
   const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
   if (!diff)
     engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
-  const state = writeState(objects, snapshot.state, thread.state);
-  const unsaved = snapshot.unsaved.length > 0 ? putJson(objects, snapshot.unsaved, head?.unsaved) : null;
+  const state = writeState(objects.twice, snapshot.state, thread.state);
+  const unsaved =
+    snapshot.unsaved.length > 0 ? putJson(objects.twice, snapshot.unsaved, head?.unsaved) : null;
 
   const filesDiffer = !diff || diff.edits.length > 0 || diff.unknown.length > 0;
   const isNews =

@@ -15,6 +15,8 @@ export function overview(engine: Engine): Overview {
   const state = visibleState(currentState(engine));
   const saveFailure = lastSaveFailure(engine);
 
+  const interrupted = store.isWriteRunning ? null : ledger.intent;
+
   const warnings: Warning[] = [];
   if (saveFailure)
     warnings.push({
@@ -23,17 +25,19 @@ export function overview(engine: Engine): Overview {
     });
   if (!head)
     warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
-  if (ledger.intent) warnings.push(interruptionWarning(ledger.intent));
+  if (interrupted) warnings.push(interruptionWarning(interrupted));
   if (store.isSuspect) {
     warnings.push({
       code: "STORE_DAMAGED",
-      message: "Some stored content is damaged. The next save will not build on it.",
+      message:
+        "Some stored content is damaged. New saves do not build on it. Run `checkpoint verify --repair`.",
     });
   }
-  if (ledger.lostRecords > 0) {
+  const lostRecords = ledger.lostRecords + store.lostAtEnd;
+  if (lostRecords > 0) {
     warnings.push({
       code: "STORE_DAMAGED",
-      message: `The journal has lost ${plural(ledger.lostRecords, "record")} to damage.`,
+      message: `The journal has lost ${plural(lostRecords, "record")} to damage. Run \`checkpoint verify --repair\`.`,
     });
   }
 
@@ -47,7 +51,7 @@ export function overview(engine: Engine): Overview {
     ...state,
     undo: summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
     redo: summarize(ledger.redo.at(-1)),
-    interrupted: summarize(ledger.intent),
+    interrupted: summarize(interrupted),
     saveFailure,
     warnings,
   };

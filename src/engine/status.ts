@@ -6,21 +6,39 @@ import type { Status } from "../model/results";
 import { threadOf } from "../store/journal/ledger";
 import { unlessDamaged } from "../store/object-reader";
 import { StoredTrees } from "../store/stored-trees";
+import { identityOf } from "../workspace/folder-identity";
 import { captureFolder } from "./capture";
+import { suggestionsAmong } from "./coverage";
 import type { Engine } from "./engine";
 import { overview } from "./overview";
+import { looksLikeAnotherProject } from "./write/another-project";
 
 export function status(engine: Engine, _input: unknown, activity: Activity): Promise<Status> {
   return engine.inTurn(activity, async () => {
     const trees = new StoredTrees(engine.store.scratch());
-    const { hash } = await captureFolder(engine, { trees, activity });
-    const saved = threadOf(engine.store.ledger).head?.tree ?? undefined;
-    const diff = unlessDamaged(() => diffTrees(trees, saved, hash));
+    const tree = await captureFolder(engine, { trees, activity });
+    const { head } = threadOf(engine.store.ledger);
+    const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
     const known = overview(engine);
+    const folderId = identityOf(engine.fs, engine.folder);
     if (!diff) {
       const message = "The newest checkpoint is damaged, so changes since then cannot be listed. Save again.";
       known.warnings.unshift({ code: "STORE_DAMAGED", message });
+    } else if (
+      head &&
+      head.folderId !== folderId &&
+      looksLikeAnotherProject(trees, head, { tree, folderId })
+    ) {
+      const message =
+        "This history seems to be of another project that was at this path. `checkpoint relink --new` starts an empty one.";
+      known.warnings.unshift({ code: "FOLDER_REPLACED", message });
     }
-    return { ...known, changes: changesOf(diff?.edits ?? []), skipped: listSkipped(trees, hash) };
+    const skipped = listSkipped(trees, tree.hash);
+    return {
+      ...known,
+      changes: changesOf(diff?.edits ?? []),
+      skipped,
+      suggestions: suggestionsAmong(engine, skipped),
+    };
   });
 }

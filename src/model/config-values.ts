@@ -1,18 +1,15 @@
 // Settings as people type them.
 import * as z from "zod";
-import type { Config } from "./config";
+import { LARGEST_FILE, type Config } from "./config";
 import { CheckpointError } from "./errors";
 import { parseOrExplain } from "./parse-input";
 import { folderPath } from "./path-schema";
-
-const GIGABYTE = 1024 ** 3;
-/** A file's list of pieces has to fit in one block. */
-const LARGEST_FILE = 64 * GIGABYTE;
 
 export const storedConfigSchema = z.looseObject({
   maxFileSize: z.int().min(1).max(LARGEST_FILE).optional(),
   maxFiles: z.int().min(1).optional(),
   include: z.array(folderPath).optional(),
+  offered: z.array(folderPath).optional(),
 });
 
 const PARSERS: { [Key in keyof Config]: (text: string) => Config[Key] } = {
@@ -27,10 +24,8 @@ const PARSERS: { [Key in keyof Config]: (text: string) => Config[Key] } = {
     if (count >= 1 && Number.isSafeInteger(count)) return count;
     throw invalid(`"${text}" is not a number of files.`, "Give a whole number, such as 800000.");
   },
-  include: (text) => {
-    const paths = parseOrExplain(z.array(folderPath), parseList(text), "list of paths");
-    return [...new Set(paths.filter((path) => path !== ""))];
-  },
+  include: parsePaths,
+  offered: parsePaths,
 };
 
 /** Keys are matched in any letter case. */
@@ -41,8 +36,15 @@ export function configKey(typed: string): keyof Config {
   return key;
 }
 
-export function parseConfigValue<Key extends keyof Config>(key: Key, text: string): Config[Key] {
-  return PARSERS[key](text.trim());
+/** One setting as a piece of a config. A null value gives `undefined`, which stands for the default. */
+export function parseSetting(typed: { key: string; value: string | null }): Partial<Config> {
+  const key = configKey(typed.key);
+  return { [key]: typed.value === null ? undefined : PARSERS[key](typed.value.trim()) };
+}
+
+function parsePaths(text: string): string[] {
+  const paths = parseOrExplain(z.array(folderPath), parseList(text), "list of paths");
+  return [...new Set(paths.filter((path) => path !== ""))];
 }
 
 /** A JSON list, or paths separated by commas. */

@@ -105,7 +105,7 @@ export function damaged(what: string, data?: Record<string, unknown>): Checkpoin
   return new CheckpointError(
     "STORE_DAMAGED",
     `The store is damaged: ${what}.`,
-    "Choose another checkpoint.",
+    "Run `checkpoint verify --repair`.",
     data,
   );
 }

@@ -50,6 +50,8 @@ export interface FileSystem {
   /** Makes a directory's entries durable, where the platform can. */
   syncDirectory(path: string): void;
   close(descriptor: number): void;
+  /** On the disk that holds a path. */
+  freeBytes(path: string): number;
   /** Not recursive. */
   mkdir(path: string, mode: number): void;
   rmdir(path: string): void;

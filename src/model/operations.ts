@@ -3,6 +3,7 @@ import * as z from "zod";
 import { CHECKPOINT_TYPES, type Checkpoint } from "./checkpoint";
 import type { Config } from "./config";
 import { contextSchema, line } from "./context-schema";
+import type { Coverage, Diagnosis, Orphan, Relinked, Verification } from "./health";
 import { folderPath as path } from "./path-schema";
 import type { FileDiff, LineCounts, Patch } from "./diff-results";
 import type {
@@ -168,6 +169,45 @@ export const operations = {
   delete: returning<Checkpoint>()({
     description: "Remove a checkpoint from the history.",
     input: z.strictObject({ ref }),
+    writes: "store",
+  }),
+  coverage: returning<Coverage>()({
+    description: "List what is in the folder and not protected, and why.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  include: returning<Config>()({
+    description:
+      "Protect paths that a rule or the size limit leaves out, from the next save on. It is a personal setting.",
+    input: z.strictObject({ paths: z.array(path).min(1) }),
+    writes: "store",
+  }),
+  markOffered: returning<Config>()({
+    description:
+      "Note that the user was offered protection for these paths, so that they are not suggested again.",
+    input: z.strictObject({ paths: z.array(path) }),
+    writes: "store",
+  }),
+  verify: returning<Verification>()({
+    description: "Hash everything that the history needs. With `repair`, also rebuild and heal what can be.",
+    input: z.strictObject({ repair: z.boolean().default(false) }),
+    writes: "store",
+  }),
+  doctor: returning<Diagnosis>()({
+    description:
+      "Check quickly that the folder is protected. It answers even when the store cannot be opened.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  orphans: returning<Orphan[]>()({
+    description: "List the histories whose folders have gone, those most likely to be this folder's first.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  relink: returning<Relinked>()({
+    description:
+      "Give this folder the history of the absolute path `from`. With null, start an empty one. The history it had is kept.",
+    input: z.strictObject({ from: z.string().min(1).nullable() }),
     writes: "store",
   }),
   getConfig: returning<Config>()({

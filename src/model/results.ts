@@ -13,6 +13,7 @@ export interface Warning {
     | "NOT_RESTORED"
     | "UNSAVED_LEFT"
     | "FOLDER_REPLACED"
+    | "FOLDER_MOVED"
     | "STORE_DAMAGED";
   /** Whole sentences, with the way out. */
   message: string;
@@ -70,6 +71,8 @@ export interface Overview extends SessionState {
 }
 
 export interface Status extends Overview {
+  /** As in `Coverage`. */
+  suggestions: string[];
   /** Since the newest checkpoint. */
   changes: Change[];
   skipped: Skipped[];

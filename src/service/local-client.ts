@@ -2,7 +2,7 @@ import { dispatch } from "../engine/dispatch";
 import { Engine } from "../engine/engine";
 import { Activity, type CallOptions } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
-import { configKey, parseConfigValue } from "../model/config-values";
+import { parseSetting } from "../model/config-values";
 import { CheckpointError, toCheckpointError } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
 import {
@@ -13,10 +13,14 @@ import {
   type ParsedInputOf,
 } from "../model/operations";
 import { parseOrExplain } from "../model/parse-input";
+import type { Overview } from "../model/results";
 import { nodeFileSystem } from "../store/node-file-system";
 import type { FolderClient } from "./client";
+import { doctor } from "./doctor";
+import { findStore, movedWarnings } from "./find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "./places";
 import { Registry } from "./registry";
+import { listOrphans, relink, type Place } from "./relink";
 
 export interface LocalOptions {
   folder: string;
@@ -29,7 +33,7 @@ export interface LocalOptions {
 }
 
 /** Only these register a folder. If looking did too, a stray `list` would claim every project beneath it. */
-const CREATES_STORE: readonly OperationName[] = ["save", "setPhase", "setConfig"];
+const CREATES_STORE: readonly OperationName[] = ["save", "setPhase", "setConfig", "include", "markOffered"];
 
 /** A folder's engine in this thread. It asks the registry at each call, so it follows a store that moves. */
 export class LocalClient implements FolderClient {
@@ -58,12 +62,17 @@ export class LocalClient implements FolderClient {
     const call = this.perform(name, input, options);
     this.running.add(call);
     try {
-      return await call;
+      return (await call) as OutputOf<Name>;
     } catch (error) {
       throw toCheckpointError(error);
     } finally {
       this.running.delete(call);
     }
+  }
+
+  /** As of the last call. It turns false by itself if the writing process dies. */
+  get isWriteRunning(): boolean {
+    return this.engine?.store.isWriteRunning ?? false;
   }
 
   saveCaches(): void {
@@ -76,11 +85,7 @@ export class LocalClient implements FolderClient {
     this.engine = undefined;
   }
 
-  private async perform<Name extends OperationName>(
-    name: Name,
-    input: unknown,
-    options?: CallOptions,
-  ): Promise<OutputOf<Name>> {
+  private async perform(name: OperationName, input: unknown, options?: CallOptions): Promise<unknown> {
     if (!Object.hasOwn(operations, name)) {
       throw new CheckpointError(
         "INVALID_INPUT",
@@ -88,33 +93,33 @@ export class LocalClient implements FolderClient {
         "Update Checkpoint.",
       );
     }
-    const parsed = parseOrExplain(operations[name].input, input, "input") as ParsedInputOf<Name>;
+    const parsed: unknown = parseOrExplain(operations[name].input, input, "input");
+    const activity = new Activity(options);
+    if (name === "doctor") return doctor(this.place, this, options);
+    if (name === "orphans") return listOrphans(this.place);
+    if (name === "relink") return relink(this.place, (parsed as ParsedInputOf<"relink">).from, activity);
     // A wrong setting must not leave a new store behind.
-    if (name === "setConfig") {
-      const { key, value } = parsed as ParsedInputOf<"setConfig">;
-      if (configKey(key) && value !== null) parseConfigValue(configKey(key), value);
-    }
-    const store = await this.findStore(CREATES_STORE.includes(name), new Activity(options));
+    if (name === "setConfig") parseSetting(parsed as ParsedInputOf<"setConfig">);
+
+    const store = await findStore(this.place, CREATES_STORE.includes(name), activity);
     if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
       const { environment, unsaved, onNotice } = this.options;
       this.engine = new Engine({ fs: this.fs, folder: this.folder, store, environment, unsaved, onNotice });
     }
-    return dispatch(this.engine, name, parsed, options);
+    const result = await dispatch(this.engine, name, parsed as ParsedInputOf<typeof name>, options);
+    if ((name === "overview" || name === "status") && !store.exists)
+      (result as Overview).warnings.push(...movedWarnings(this.place));
+    return result;
   }
 
-  private async findStore(create: boolean, activity: Activity): Promise<{ path: string; exists: boolean }> {
-    const { folder, registry } = this;
-    const registered = registry.find(folder);
-    if (registered) return { path: registered.store, exists: true };
-    if (!this.fs.stat(folder)) {
-      throw new CheckpointError(
-        "FOLDER_MISSING",
-        `The folder ${folder} does not exist, and has no history.`,
-        "Check the path.",
-      );
-    }
-    const storeParent = this.options.storeParent ?? registry.defaultStoreParent;
-    if (!create) return { path: registry.placeFor(folder, storeParent, () => true), exists: false };
-    return { path: (await registry.register(folder, storeParent, activity)).store, exists: true };
+  private get place(): Place {
+    const { fs, registry, folder, options } = this;
+    return {
+      fs,
+      registry,
+      folder,
+      storeParent: options.storeParent ?? registry.defaultStoreParent,
+      onNotice: options.onNotice,
+    };
   }
 }

@@ -4,6 +4,7 @@ import { nodeFileSystem as fs } from "../store/node-file-system";
 import { findRepository } from "../workspace/git/repository";
 import { checkpointHome, realPathOf, whyTooWide } from "./places";
 import { Registry } from "./registry";
+import { findRenamed } from "./relink";
 
 /** The folder that a command run in `directory` is about. */
 export function locateFolder({
@@ -17,10 +18,17 @@ export function locateFolder({
     const start = realPathOf(fs, directory);
     const registry = new Registry(fs, checkpointHome(environment));
     const repository = findRepository(fs, start);
-    for (let folder = start; dirname(folder) !== folder; folder = dirname(folder)) {
-      if (registry.find(folder) || (repository?.isLinkedWorktree && repository.workTree === folder))
-        return folder;
-    }
+    const upwards = [start];
+    for (let folder = dirname(start); dirname(folder) !== folder; folder = dirname(folder))
+      upwards.push(folder);
+    const isWorktree = (folder: string): boolean =>
+      repository?.isLinkedWorktree === true && repository.workTree === folder;
+    const nearest = upwards.find((folder) => registry.find(folder) ?? isWorktree(folder));
+    if (nearest) return nearest;
+    // Damaged entries are reported when the folder is opened.
+    const registrations = registry.all(() => {});
+    const renamed = upwards.find((folder) => findRenamed(fs, registrations, folder));
+    if (renamed) return renamed;
     // A repository of dotfiles in the home directory does not make everything under it one project.
     return repository && !whyTooWide(fs, repository.workTree, environment) ? repository.workTree : start;
   } catch (error) {

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { Activity } from "../model/activity";
-import { CheckpointError, messageOf } from "../model/errors";
-import { readFileIfPresent, type FileSystem } from "../model/file-system";
+import { CheckpointError, hasCode, messageOf } from "../model/errors";
+import { readFileIfPresent, unlinkIfPresent, type FileSystem } from "../model/file-system";
 import { Lock } from "../store/lock";
 import { createStore, readManifest } from "../store/store-directory";
 import { makeDirectories, replaceJsonFile } from "../store/whole-files";
@@ -32,6 +32,20 @@ export class Registry {
 
   find(folder: string): Registration | undefined {
     return this.read(this.pathOf(folder));
+  }
+
+  /** Another folder's damaged entry is no reason to stop this one. */
+  all(onNotice: (message: string) => void): Registration[] {
+    const names = this.fs.stat(this.directory) ? this.fs.readdir(this.directory) : [];
+    return names.flatMap((name) => {
+      try {
+        return (name.endsWith(".json") && this.read(join(this.directory, name))) || [];
+      } catch (error) {
+        if (!hasCode(error, "STORE_DAMAGED")) throw error;
+        onNotice(error.message);
+        return [];
+      }
+    });
   }
 
   /** Gives the folder's store, which is created in `storeParent` unless another process was first. */
@@ -77,6 +91,12 @@ export class Registry {
     const registration = { folder, store, folderId: identityOf(this.fs, folder) };
     replaceJsonFile(this.fs, this.pathOf(folder), registration);
     return registration;
+  }
+
+  /** The caller holds the lock. */
+  remove(folder: string): void {
+    unlinkIfPresent(this.fs, this.pathOf(folder));
+    this.fs.syncDirectory(this.directory);
   }
 
   private pathOf(folder: string): string {

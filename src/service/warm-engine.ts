@@ -100,7 +100,11 @@ export class WarmEngine implements FolderClient {
       if (store === undefined) return "no store";
       const { journal, config, saveFailure, suspect } = STORE_FILES;
       const stats = [journal, config, saveFailure, suspect].map((file) => fs.lstat(join(store, file)));
-      return [store, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
+      return [
+        store,
+        this.local.isWriteRunning,
+        ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`),
+      ].join();
     } catch (error) {
       return messageOf(error);
     }

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import { unlinkIfPresent, withFile, writeAt, type FileSystem } from "../model/file-system";
-import { formatOwner, livenessOf, parseOwner, thisOwner } from "./lock-owner";
+import { formatOwner, livenessOf, parseOwner, thisOwner, type LockOwner } from "./lock-owner";
 
 const HEARTBEAT_MS = 2000;
 
@@ -82,6 +82,20 @@ export class Lock {
     return rivals.length === 0 ? new Lock(fs, path) : rivals;
   }
 
+  /** Whether the holding that had this `name` still goes on. */
+  static isStillHeld(fs: FileSystem, directory: string, name: string): boolean {
+    const owner = parseOwner(name);
+    return (
+      owner !== undefined &&
+      fs.lstat(join(directory, name)) !== undefined &&
+      livenessOfFile(name, owner) !== "dead"
+    );
+  }
+
+  get name(): string {
+    return basename(this.path);
+  }
+
   /** Call before each write. A holder that was frozen for long enough may have been taken for dead. */
   assertHeld(): void {
     if (this.fs.lstat(this.path)) return;
@@ -117,14 +131,18 @@ interface Rival {
   isKnownAlive: boolean;
 }
 
+function livenessOfFile(name: string, owner: LockOwner): ReturnType<typeof livenessOf> {
+  if (formatOwner(owner) !== formatOwner(thisOwner())) return livenessOf(owner);
+  return held.has(name) ? "alive" : "dead";
+}
+
 function livingRivals(fs: FileSystem, directory: string, mine: string): Rival[] {
   const rivals: Rival[] = [];
   for (const name of fs.readdir(directory)) {
     const path = join(directory, name);
     const owner = parseOwner(name);
     if (!owner || path === mine) continue;
-    const isThisThread = formatOwner(owner) === formatOwner(thisOwner());
-    const liveness = isThisThread ? (held.has(name) ? "alive" : "dead") : livenessOf(owner);
+    const liveness = livenessOfFile(name, owner);
     if (liveness === "dead") unlinkIfPresent(fs, path);
     else rivals.push({ path, pid: owner.pid, isKnownAlive: liveness === "alive" });
   }

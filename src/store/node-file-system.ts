@@ -53,6 +53,10 @@ export const nodeFileSystem: FileSystem = {
   sync: (descriptor) => fs.fsyncSync(descriptor),
   syncDirectory,
   close: (descriptor) => fs.closeSync(descriptor),
+  freeBytes: (path) => {
+    const { bavail, bsize } = fs.statfsSync(path);
+    return bavail * bsize;
+  },
   mkdir: (path, mode) => void fs.mkdirSync(path, { mode }),
   rmdir: (path) => fs.rmdirSync(path),
   unlink: (path) => fs.unlinkSync(path),

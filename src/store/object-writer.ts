@@ -9,6 +9,7 @@ import type { Copy, PackSet } from "./packs/pack-set";
 const BLOCK = { bytes: 128 * 1024, objects: 512 };
 const MAX_DELTA_DEPTH = 32;
 const MIN_DELTA_SIZE = 64;
+const MAX_SPARE_BYTES = 256 * 1024;
 
 /** Somewhere to put objects and read them back. `base` is an earlier version of the same thing. */
 export interface ObjectSink {
@@ -52,6 +53,7 @@ export class ScratchObjects implements ObjectSink {
 export class ObjectWriter implements ObjectSink {
   private readonly pending = new Map<Hash, StoredObject>();
   private pendingBytes = 0;
+  private readonly spares = new Map<Hash, StoredObject>();
   private readonly known = new Set<Hash>();
   readonly reader: ObjectReader;
   private bytesWritten = 0;
@@ -73,6 +75,22 @@ export class ObjectWriter implements ObjectSink {
     );
     this.putPieceList(hash, bytes.length, pieces);
     return hash;
+  }
+
+  /**
+   * For small objects that the folder could not heal. What is new gets a second copy, in a block of its own,
+   * at the next `flushAndMeasure`.
+   */
+  get twice(): ObjectSink {
+    const put = (bytes: Buffer, base?: Hash): Hash => {
+      const hash = hashOf(bytes);
+      if (bytes.length > MAX_SPARE_BYTES || this.hasPiece(hash)) return this.put(bytes, base);
+      const object = this.encode(bytes, base);
+      this.add(hash, object);
+      this.spares.set(hash, object);
+      return hash;
+    };
+    return { reader: this.reader, put };
   }
 
   /** `bytes` is at most PIECE_SIZE long. */
@@ -102,6 +120,9 @@ export class ObjectWriter implements ObjectSink {
 
   /** The bytes that were added to the packs since this was last asked. */
   flushAndMeasure(): number {
+    this.flush();
+    for (const [hash, object] of this.spares) this.add(hash, object);
+    this.spares.clear();
     this.flush();
     const { bytesWritten } = this;
     this.bytesWritten = 0;

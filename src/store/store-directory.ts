@@ -14,6 +14,7 @@ export const STORE_FILES = {
   locks: "locks",
   catalog: "checkpoints.db",
   ledger: "ledger",
+  acknowledged: "acknowledged",
   statCache: "stat-cache",
   suspect: "suspect",
   saveFailure: "save-failure",

@@ -2,12 +2,15 @@ import { join } from "node:path";
 import type { Activity } from "../model/activity";
 import { CheckpointError, messageOf } from "../model/errors";
 import { unlinkIfPresent, type FileSystem } from "../model/file-system";
+import { hashOf } from "./hashing";
+import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
 import { advance, emptyLedger, type Ledger } from "./journal/ledger";
 import type { JournalEvent } from "./journal/records";
 import { Lock } from "./lock";
 import { ObjectReader } from "./object-reader";
 import { ObjectWriter, ScratchObjects } from "./object-writer";
+import { packPath } from "./packs/pack";
 import { PackAppender } from "./packs/pack-appender";
 import { PackSet } from "./packs/pack-set";
 import { readManifest, STORE_FILES } from "./store-directory";
@@ -22,6 +25,7 @@ export interface Transaction {
   commit: (events: JournalEvent[]) => void;
   /** Throws if the lock has been lost. */
   assertLocked: () => void;
+  lockName: string;
 }
 
 export interface StoreOptions {
@@ -43,6 +47,8 @@ export class Store {
   readonly objects: ObjectReader;
   ledger: Ledger = emptyLedger();
   private ledgerSavedAt = 0;
+  private acknowledged = 0;
+  /** Damage was seen, and could not be noted on disk. */
   private sawDamage = false;
 
   constructor(private readonly options: StoreOptions) {
@@ -60,6 +66,8 @@ export class Store {
   refresh(): void {
     if (!this.exists) return;
     if (!readManifest(this.fs, this.path)) throw vanished(this.path);
+    // Read before the journal, which a writer extends first.
+    this.acknowledged = readAcknowledged(this.fs, this.pathOf("acknowledged"));
     if (this.ledger.position.seq === 0 || !this.journal.holds(this.ledger.position)) {
       if (this.ledger.position.seq > 0) this.packs.forget();
       this.ledger = this.loadLedger();
@@ -67,6 +75,19 @@ export class Store {
     }
     for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
     this.packs.follow(this.ledger.packs);
+  }
+
+  /** Acknowledged records that are missing from the end of the journal. The next commit makes them a gap. */
+  get lostAtEnd(): number {
+    return Math.max(0, this.acknowledged - this.ledger.position.seq);
+  }
+
+  /** Tells a write that is under way from one that was interrupted. */
+  get isWriteRunning(): boolean {
+    const { intent, intentLock } = this.ledger;
+    return (
+      intent !== null && intentLock !== null && Lock.isStillHeld(this.fs, this.pathOf("locks"), intentLock)
+    );
   }
 
   scratch(): ScratchObjects {
@@ -94,12 +115,20 @@ export class Store {
       const objects = new ObjectWriter(this.packs, appendBlock, this.markSuspect);
       const commit = (events: JournalEvent[]): void => {
         objects.flush();
-        const record = { seq: this.ledger.position.seq + 1, packs: appender.sync(), events };
+        const grown = appender.sync();
+        // Lost records may have been the only ones to say how long a pack is.
+        const packs = events.some(({ kind }) => kind === "repair")
+          ? { ...this.ledger.packs, ...grown }
+          : grown;
+        const record = { seq: this.ledger.position.seq + this.lostAtEnd + 1, packs, events };
         lock.assertHeld();
         advance(this.ledger, { record, position: this.journal.append(record) });
+        this.attempt("note the commit", () =>
+          writeAcknowledged(this.fs, this.pathOf("acknowledged"), record.seq),
+        );
       };
       try {
-        return await work({ objects, commit, assertLocked: () => lock.assertHeld() });
+        return await work({ objects, commit, assertLocked: () => lock.assertHeld(), lockName: lock.name });
       } finally {
         this.attempt("tidy the store", () => {
           lock.assertHeld();
@@ -145,12 +174,25 @@ export class Store {
     this.attempt("note the damage", () => {
       if (!this.fs.lstat(this.pathOf("suspect")))
         this.fs.close(this.fs.open(this.pathOf("suspect"), "create", 0o600));
+      this.sawDamage = false;
     });
   };
 
   clearSuspicion(): void {
     this.sawDamage = false;
     this.attempt("clear the damage note", () => unlinkIfPresent(this.fs, this.pathOf("suspect")));
+  }
+
+  /** Throws away the ledger and the indexes, and makes them again. The caller holds the lock. */
+  rebuildSummaries(): void {
+    for (const { number } of this.packs.all)
+      unlinkIfPresent(this.fs, packPath(this.packs.directory, number, "index"));
+    unlinkIfPresent(this.fs, this.pathOf("ledger"));
+    this.packs.forget();
+    this.ledger = emptyLedger();
+    this.refresh();
+    for (const pack of this.packs.all) pack.blocksFor(hashOf(""));
+    this.saveSummaries();
   }
 
   private loadLedger(): Ledger {

@@ -1,10 +1,16 @@
-import { readAt, withFile, type FileSystem } from "../model/file-system";
+import { readAt, withFile, type FileStats, type FileSystem } from "../model/file-system";
 import { reach } from "./folder-path";
 
 export interface OpenFile {
   kind: "file" | "symlink";
   size: number;
   read(offset?: number, length?: number): Buffer;
+}
+
+/** Follows no link, at the end or on the way. */
+export function statInFolder(fs: FileSystem, folder: string, path: string): FileStats | undefined {
+  const place = reach(fs, folder, path);
+  return "obstacle" in place ? undefined : fs.lstat(place.absolute);
 }
 
 /** A file or link as it is on disk now, with no scan. `undefined` when neither is there. */

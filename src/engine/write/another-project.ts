@@ -10,7 +10,7 @@ import type { Snapshot } from "../snapshot";
 export function looksLikeAnotherProject(
   trees: Trees,
   saved: Partial<CheckpointRecord>,
-  current: Snapshot,
+  current: Pick<Snapshot, "tree" | "folderId">,
 ): boolean {
   const smaller = Math.min(saved.fileCount ?? 0, current.tree.fileCount);
   if (!saved.tree || smaller === 0) return false;

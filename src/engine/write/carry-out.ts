@@ -122,7 +122,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
   transaction.commit([
     ...events,
     ...holds,
-    { kind: "write-begin", write, resumes: request.resumes !== undefined },
+    { kind: "write-begin", write, resumes: request.resumes !== undefined, lock: transaction.lockName },
   ]);
   if (current.wasThorough) store.clearSuspicion();
   return write;

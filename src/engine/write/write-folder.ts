@@ -69,7 +69,7 @@ async function plan(
   throw new CheckpointError(
     "STORE_DAMAGED",
     `Checkpoint ${planned.preview.source.shortId} is damaged: the stored content of ${nameSome(missing)} cannot be read.`,
-    "Nothing was written. Restore the other paths by name, or choose another checkpoint.",
+    "Nothing was written. `checkpoint verify --repair` heals what it can and names every damaged checkpoint. Other paths can be restored by name.",
     { paths: missing },
   );
 }

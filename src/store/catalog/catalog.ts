@@ -23,10 +23,16 @@ export class Catalog {
 
   /** Use the result before the next `await`: a later call may replace the database under it. */
   current(activity: Activity): Promise<CatalogQueries> {
-    const catchUp = (): Promise<CatalogQueries> => this.catchUp(activity);
-    const result = this.catchingUp.then(catchUp, catchUp);
-    this.catchingUp = result;
-    return result;
+    return this.inLine(() => this.catchUp(activity));
+  }
+
+  async rebuild(activity: Activity): Promise<void> {
+    await this.inLine(async () => {
+      this.close();
+      this.projection = await this.create();
+      return this.catchUp(activity);
+    });
+    this.save();
   }
 
   get needsSaving(): boolean {
@@ -45,6 +51,12 @@ export class Catalog {
   close(): void {
     this.projection?.database.close();
     this.projection = undefined;
+  }
+
+  private inLine(work: () => Promise<CatalogQueries>): Promise<CatalogQueries> {
+    const result = this.catchingUp.then(work, work);
+    this.catchingUp = result;
+    return result;
   }
 
   private async catchUp(activity: Activity): Promise<CatalogQueries> {
@@ -74,7 +86,7 @@ export class Catalog {
     try {
       for (const entry of journal.after(position)) {
         if (entry.position.end > ledger.position.end) break;
-        for (const event of entry.record.events) project(database, objects, event);
+        project(database, objects, entry.record);
         position = entry.position;
         if ((isPaused = activity.isDue())) break;
       }

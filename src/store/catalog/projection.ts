@@ -3,31 +3,43 @@ import type { SqlValue } from "sql.js";
 import type { Change } from "../../model/checkpoint";
 import type { AgentContext } from "../../model/session-state";
 import { hashOf } from "../hashing";
-import type { CheckpointRecord, JournalEvent } from "../journal/records";
+import type { CheckpointRecord, JournalRecord } from "../journal/records";
 import { unlessDamaged, type ObjectReader } from "../object-reader";
 import { readState } from "../state-objects";
 import type { Database } from "./database";
 
-export function project(database: Database, objects: ObjectReader, event: JournalEvent): void {
-  if (event.kind === "checkpoint") addCheckpoint(database, objects, event.checkpoint);
-  else if (event.kind === "label")
-    database.run("UPDATE checkpoints SET label = ? WHERE id = ?", [event.label, event.id]);
-  else if (event.kind === "pin")
-    database.run("UPDATE checkpoints SET pinned = ? WHERE id = ?", [Number(event.pinned), event.id]);
-  else if (event.kind === "delete")
-    database.run("UPDATE checkpoints SET deleted = 1 WHERE id = ?", [event.id]);
+/** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
+const EVENTS_PER_RECORD = 1024;
+
+export function project(database: Database, objects: ObjectReader, { seq, events }: JournalRecord): void {
+  for (const [index, event] of events.entries()) {
+    const update = (assignment: string, value: SqlValue, id: string): void =>
+      database.run(`UPDATE checkpoints SET ${assignment} WHERE id = ?`, [value, id]);
+    if (event.kind === "checkpoint")
+      addCheckpoint(database, objects, event.checkpoint, seq * EVENTS_PER_RECORD + index);
+    else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
+    else if (event.kind === "label") update("label = ?", event.label, event.id);
+    else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
+    else if (event.kind === "delete") update("deleted = ?", 1, event.id);
+  }
 }
 
 /** A checkpoint whose details are damaged is still listed. Reading the details reports the damage. */
-function addCheckpoint(database: Database, objects: ObjectReader, record: CheckpointRecord): void {
+function addCheckpoint(
+  database: Database,
+  objects: ObjectReader,
+  record: CheckpointRecord,
+  number: number,
+): void {
   const state = unlessDamaged(() => readState(objects, record.state, { activeOnly: true }));
   const agent = state?.agents[0];
   const step = state?.workflow.step;
   const [row] = database.all(
     `INSERT OR IGNORE INTO checkpoints
-       (id, type, label, created_at, thread, parent, pinned, group_id, git_branch, phase, step, agent_context, record)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
+       (number, id, type, label, created_at, thread, parent, pinned, group_id, git_branch, phase, step, agent_context, record)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
     [
+      number,
       record.id,
       record.type,
       record.label,
@@ -47,7 +59,7 @@ function addCheckpoint(database: Database, objects: ObjectReader, record: Checkp
   if (!row || !changes) return;
   for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson<Change[]>(changes)) ?? []) {
     database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", [
-      row.number ?? null,
+      number,
       path,
       kind,
       from ?? null,

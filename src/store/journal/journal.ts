@@ -1,4 +1,4 @@
-import { damaged, isMissing } from "../../model/errors";
+import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
 import { hashOf } from "../hashing";
 import type { JournalRecord } from "./records";
@@ -90,7 +90,12 @@ export class Journal {
         return readAt(this.fs, descriptor, offset, Math.min(length, available));
       });
     } catch (error) {
-      throw isMissing(error) ? damaged(`its journal, ${this.path}, is missing`) : error;
+      if (!isMissing(error)) throw error;
+      throw new CheckpointError(
+        "STORE_DAMAGED",
+        `The store is damaged: its journal, ${this.path}, is missing.`,
+        "Put it back from a backup, or start an empty history with `checkpoint relink --new`.",
+      );
     }
   }
 }

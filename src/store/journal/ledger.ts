@@ -28,6 +28,8 @@ export interface Ledger {
   redo: WriteRecord[];
   /** A write that has begun and not ended. It is also on top of one of the stacks. */
   intent: WriteRecord | null;
+  /** The lock file of the process that is carrying it out. */
+  intentLock: string | null;
 }
 
 export function emptyLedger(): Ledger {
@@ -43,6 +45,7 @@ export function emptyLedger(): Ledger {
     undo: [],
     redo: [],
     intent: null,
+    intentLock: null,
   };
 }
 
@@ -82,11 +85,20 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "hold":
       ledger.heldBack = event.paths;
       return;
+    case "recover":
+      ledger.checkpointCount++;
+      return;
+    case "repair":
+      ledger.lostRecords = 0;
+      if (event.clearsUndo) Object.assign(ledger, { undo: [], redo: [], intent: null });
+      return;
     case "write-begin":
       if (!event.resumes) stack(ledger, event.write);
       ledger.intent = event.write;
+      ledger.intentLock = event.lock;
       return amendIntent(ledger, { unwritten: null });
     case "write-stop":
+      ledger.intentLock = null;
       return amendIntent(ledger, { unwritten: event.unwritten });
     case "write-end":
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });

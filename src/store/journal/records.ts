@@ -46,8 +46,12 @@ export type JournalEvent =
   | { kind: "delete"; id: string; newest: CheckpointRecord | null }
   /** A JSON list of the paths that are held back from now on. */
   | { kind: "hold"; paths: Hash | null }
+  /** A checkpoint whose own record was lost. `number` is its place in the catalog. It moves no head. */
+  | { kind: "recover"; checkpoint: CheckpointRecord; number: number }
+  /** Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered. */
+  | { kind: "repair"; lost: string[]; clearsUndo: boolean }
   /** With `resumes`, it carries on the open write instead of adding one. */
-  | { kind: "write-begin"; write: WriteRecord; resumes: boolean }
+  | { kind: "write-begin"; write: WriteRecord; resumes: boolean; lock: string }
   /** The write stopped with paths that could not be written, and stays open. */
   | { kind: "write-stop"; unwritten: Hash }
   /** `edits` are those that were made, which is what an undo reverses. */

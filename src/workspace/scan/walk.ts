@@ -1,4 +1,5 @@
 import type { Activity } from "../../model/activity";
+import { LARGEST_FILE } from "../../model/config";
 import { CheckpointError, hasCode, isMissing, systemCode } from "../../model/errors";
 import type { FileStats, FileSystem } from "../../model/file-system";
 import { joinPath } from "../../model/paths";
@@ -129,12 +130,9 @@ export class Walk {
     const kind = stats.isFile() ? "file" : stats.isSymbolicLink() ? "symlink" : undefined;
     if (!kind) return skip(child, "special");
     const { maxFileSize, maxFiles } = this.options;
-    if (
-      kind === "file" &&
-      stats.size > maxFileSize &&
-      !this.policy.isForced(joinPath(frame.path, child.name))
-    ) {
-      return skip(child, "too-large");
+    if (kind === "file" && stats.size > maxFileSize) {
+      if (stats.size > sizeLimitOf(joinPath(frame.path, child.name), this.options))
+        return skip(child, "too-large");
     }
     if (++this.fileCount > maxFiles) throw tooManyFiles(maxFiles);
     const node = child.kind === kind ? child : contentNode(kind, child.name, child.verdict);
@@ -202,6 +200,14 @@ export class Walk {
     this.cache.noteChange();
     clearSummaries(frame);
   }
+}
+
+/** A file that is asked for by name is captured whatever the setting says. */
+export function sizeLimitOf(
+  path: string,
+  { maxFileSize, include, forced }: Pick<ScanOptions, "maxFileSize" | "include" | "forced">,
+): number {
+  return forced.has(path) || include.includes(path) ? LARGEST_FILE : maxFileSize;
 }
 
 function clearSummaries(frame: Frame): void {

@@ -1,0 +1,87 @@
+import type { Activity } from "../../model/activity";
+import { joinPath } from "../../model/paths";
+import { isContent, type Edit, type Hash } from "../../model/tree";
+import type { CheckpointRecord, WriteRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
+import { readState } from "../../store/state-objects";
+import type { Store } from "../../store/store";
+import { decodeTree } from "../../store/tree-codec";
+
+/** Enough to say what is wrong. Each damaged tree keeps its own list. */
+const MAX_PATHS_KEPT = 20;
+const NONE: readonly string[] = [];
+
+/** Reads and hashes what checkpoints need, each object once however many share it. */
+export class ContentCheck {
+  private readonly objects = new Map<Hash, boolean>();
+  private readonly trees = new Map<Hash, readonly string[]>();
+  private readonly states = new Map<Hash, boolean>();
+  bytes = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly activity: Activity,
+  ) {}
+
+  get objectCount(): number {
+    return this.objects.size + this.trees.size + this.states.size;
+  }
+
+  /** What cannot be read, in words and paths. Empty when the checkpoint is whole. */
+  async damageIn({ tree, state, changes, unsaved }: CheckpointRecord): Promise<string[]> {
+    const paths = tree === null ? NONE : await this.damagedPaths(tree);
+    return [
+      ...paths.map((path) => path || "its list of files"),
+      ...(this.isStateIntact(state) ? [] : ["its session state"]),
+      ...((await this.isIntact(changes)) ? [] : ["its list of changes"]),
+      ...((await this.isIntact(unsaved)) ? [] : ["its unsaved text"]),
+    ];
+  }
+
+  /** The contents that it names belong to its checkpoints, and are checked with them. */
+  async isReplayable({ edits, unwritten, state, unsaved }: WriteRecord): Promise<boolean> {
+    for (const hash of [unwritten, unsaved.before, unsaved.after])
+      if (!(await this.isIntact(hash))) return false;
+    const list = unlessDamaged(() => this.store.objects.getList<Edit>(edits));
+    return list !== undefined && this.isStateIntact(state.before) && this.isStateIntact(state.after);
+  }
+
+  async isIntact(hash: Hash | null): Promise<boolean> {
+    if (hash === null) return true;
+    const known = this.objects.get(hash);
+    if (known !== undefined) return known;
+    const pieces = this.store.objects.stream(hash);
+    let step;
+    do {
+      if (this.activity.isDue()) await this.activity.pause({ stage: "verifying", done: this.objectCount });
+      step = unlessDamaged(() => pieces.next());
+      if (step && !step.done) this.bytes += step.value.length;
+    } while (step && !step.done);
+    this.objects.set(hash, step !== undefined);
+    return step !== undefined;
+  }
+
+  private isStateIntact(hash: Hash): boolean {
+    const isIntact =
+      this.states.get(hash) ?? unlessDamaged(() => readState(this.store.objects, hash)) !== undefined;
+    this.states.set(hash, isIntact);
+    return isIntact;
+  }
+
+  /** Relative to the tree; "" is the tree itself. */
+  private async damagedPaths(hash: Hash): Promise<readonly string[]> {
+    const known = this.trees.get(hash);
+    if (known) return known;
+    const tree = unlessDamaged(() => decodeTree(this.store.objects.get(hash)));
+    const paths = tree ? [] : [""];
+    for (const [name, entry] of tree ?? []) {
+      if (isContent(entry) && !(await this.isIntact(entry.hash))) paths.push(name);
+      if (entry.kind !== "directory") continue;
+      for (const path of await this.damagedPaths(entry.hash))
+        paths.push(path ? joinPath(name, path) : `${name}/`);
+    }
+    const kept = paths.length === 0 ? NONE : paths.slice(0, MAX_PATHS_KEPT);
+    this.trees.set(hash, kept);
+    return kept;
+  }
+}

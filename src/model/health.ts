@@ -1,0 +1,60 @@
+import type { Skipped } from "./checkpoint";
+
+export interface Verification {
+  ok: boolean;
+  /** The ids of checkpoints that cannot be restored in full, and of those whose records are lost. */
+  damaged: string[];
+  /** A sentence for each thing that is wrong. `checkpoint` is a short id. */
+  problems: { checkpoint: string | null; message: string }[];
+  checked: { checkpoints: number; objects: number; bytes: number };
+  /** After a repair: the ids of checkpoints that were damaged and are whole again. */
+  healed: string[];
+  /** After a repair: a sentence for each thing that it did. */
+  repairs: string[];
+}
+
+export interface Finding {
+  /** What was looked at, such as "Store" or "Disk space". */
+  name: string;
+  status: "ok" | "warning" | "failed";
+  message: string;
+  /** The way out, unless all is well. */
+  hint: string | null;
+}
+
+export interface Diagnosis {
+  /** False when any check failed. Warnings do not count. */
+  ok: boolean;
+  checks: Finding[];
+}
+
+export interface Unprotected extends Skipped {
+  isDirectory: boolean;
+  /** Of a file, in bytes. */
+  size: number | null;
+  /** Whether the `include` operation can protect it. If not, `detail` says what would. */
+  canInclude: boolean;
+}
+
+export interface Coverage {
+  /** Failures and held-back paths first, then what is too large, then what rules exclude. */
+  unprotected: Unprotected[];
+  /** Small ignored configuration files that git could not bring back, and that have not been offered before. */
+  suggestions: string[];
+}
+
+/** A history whose folder is no longer at its path. */
+export interface Orphan {
+  folder: string;
+  store: string;
+  /** It looks like this folder's: the same directory moved, or the same name. */
+  isLikely: boolean;
+}
+
+export interface Relinked {
+  folder: string;
+  store: string;
+  checkpointCount: number;
+  /** Set when this folder had a history of its own. It is kept under this path, and can be relinked from there. */
+  displacedTo: string | null;
+}

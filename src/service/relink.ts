@@ -1,0 +1,111 @@
+// Which history belongs to a folder that was moved, copied or replaced.
+import { basename, isAbsolute } from "node:path";
+import type { Activity } from "../model/activity";
+import { CheckpointError } from "../model/errors";
+import type { FileSystem } from "../model/file-system";
+import type { Orphan, Relinked } from "../model/health";
+import { Store } from "../store/store";
+import { createStore, readManifest, writeManifest } from "../store/store-directory";
+import { identityOf, isCertain } from "../workspace/folder-identity";
+import { realPathOf, requireOutside } from "./places";
+import type { Registration, Registry } from "./registry";
+
+export interface Place {
+  fs: FileSystem;
+  registry: Registry;
+  folder: string;
+  storeParent: string;
+  onNotice: (message: string) => void;
+}
+
+/** The registration of this very directory under a path that no longer exists. That needs no question. */
+export function findRenamed(
+  fs: FileSystem,
+  registrations: readonly Registration[],
+  folder: string,
+): Registration | undefined {
+  const identity = identityOf(fs, folder);
+  if (!identity || !isCertain(identity)) return undefined;
+  return registrations.find((each) => each.folderId === identity && !fs.lstat(each.folder));
+}
+
+export function listOrphans({ fs, registry, folder, onNotice }: Place): Orphan[] {
+  const identity = identityOf(fs, folder);
+  const orphans = registry.all(onNotice).flatMap(({ folder: old, store, folderId }) => {
+    const isSameDirectory = identity !== null && folderId === identity;
+    if (old === folder || (fs.lstat(old) && !isSameDirectory) || !fs.lstat(store)) return [];
+    return [{ folder: old, store, isLikely: isSameDirectory || basename(old) === basename(folder) }];
+  });
+  return orphans.sort((a, b) => Number(b.isLikely) - Number(a.isLikely) || a.folder.localeCompare(b.folder));
+}
+
+/** Takes over a renamed folder's history, unless another process has registered the folder meanwhile. */
+export function adoptRenamed(place: Place, activity: Activity): Promise<Registration | undefined> {
+  const { fs, registry, folder, onNotice } = place;
+  return registry.withLock(activity, () => {
+    const renamed = registry.find(folder) ? undefined : findRenamed(fs, registry.all(onNotice), folder);
+    if (renamed) link(place, folder, renamed.store, renamed.folder);
+    return registry.find(folder);
+  });
+}
+
+/** Each step leaves every history registered under some path, so stopping anywhere loses none. */
+export async function relink(place: Place, from: string | null, activity: Activity): Promise<Relinked> {
+  const { fs, registry, folder, storeParent, onNotice } = place;
+  if (!fs.stat(folder))
+    throw new CheckpointError("FOLDER_MISSING", `The folder ${folder} does not exist.`, "Check the path.");
+  requireOutside(fs, registry.home, folder);
+  return registry.withLock(activity, () => {
+    const source = from === null ? undefined : findSource(place, from);
+    const own = registry.find(folder);
+    const path =
+      source?.store ??
+      registry.placeFor(folder, storeParent, (each) => each !== own?.store && !fs.lstat(each));
+    requireOutside(fs, path, folder);
+    if (!source) createStore(fs, path, folder);
+    const store = new Store({ fs, path, exists: true, onNotice });
+    store.refresh();
+
+    let displacedTo: string | null = null;
+    if (own && own.store !== path) {
+      for (let copy = 1; displacedTo === null || registry.find(displacedTo); copy++)
+        displacedTo = `${folder}.earlier-${copy}`;
+      registry.set(displacedTo, own.store);
+    }
+    link(place, folder, path, source?.folder);
+    if (own && displacedTo)
+      store.attempt("mark the earlier store", () => renameInManifest(fs, own.store, displacedTo));
+    return { folder, store: path, checkpointCount: store.ledger.checkpointCount, displacedTo };
+  });
+}
+
+function findSource({ fs, registry, folder }: Place, from: string): Registration {
+  if (!isAbsolute(from))
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `"${from}" is not an absolute path.`,
+      "Give the folder's full old path.",
+    );
+  // The old path may now be a link to the new one.
+  const source = registry.find(from) ?? registry.find(realPathOf(fs, from));
+  if (source && source.folder !== folder) return source;
+  const message = source ? `${from} is this folder.` : `No history is registered for ${from}.`;
+  throw new CheckpointError(
+    "UNKNOWN_PATH",
+    message,
+    "Run `checkpoint relink` to list the histories whose folders have gone.",
+  );
+}
+
+function link({ fs, registry }: Place, folder: string, store: string, oldFolder: string | undefined): void {
+  requireOutside(fs, store, folder);
+  renameInManifest(fs, store, folder);
+  registry.set(folder, store);
+  if (oldFolder !== undefined) registry.remove(oldFolder);
+}
+
+/** Otherwise a new folder at the old path would take the store up again as its own. */
+function renameInManifest(fs: FileSystem, store: string, folder: string): void {
+  const manifest = readManifest(fs, store);
+  if (manifest) writeManifest(fs, store, { ...manifest, folder });
+}
