@@ -1,11 +1,12 @@
 // Each contender creates a file of its own, then lists the others. Whoever sees no living rival holds the
 // lock; anyone else removes their file and tries again. Two may both back off, but both can never proceed.
 import { randomBytes } from "node:crypto";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import { unlinkIfPresent, withFile, writeAt, type FileSystem } from "../model/file-system";
 import { formatOwner, livenessOf, parseOwner, thisOwner, type LockOwner } from "./lock-owner";
+import { makeDirectories } from "./whole-files";
 
 const HEARTBEAT_MS = 2000;
 
@@ -72,6 +73,8 @@ export class Lock {
 
   private static contend(fs: FileSystem, directory: string): Lock | Rival[] {
     const path = join(directory, `${formatOwner(thisOwner())}-${randomBytes(6).toString("hex")}`);
+    // Archives and git leave out empty directories.
+    if (!fs.lstat(directory) && fs.lstat(dirname(directory))) makeDirectories(fs, directory);
     let rivals: Rival[] | undefined;
     try {
       fs.close(fs.open(path, "create", 0o600));

@@ -82,7 +82,7 @@ export class TrackedFolder implements FolderClient {
       this.queuedRefresh = undefined;
       if (this.closing.signal.aborted) return;
       try {
-        this.overview = await this.readOverview();
+        this.overview = await this.call("overview", {});
         this.readFailure = null;
       } catch (error) {
         this.overview = null;
@@ -110,13 +110,6 @@ export class TrackedFolder implements FolderClient {
   async close(): Promise<void> {
     this.closing.abort();
     await this.closeClient();
-  }
-
-  /** A write that is under way looks like an interrupted one, until `status` has waited for its turn. */
-  private async readOverview(): Promise<Overview> {
-    const overview = await this.call("overview", {});
-    const isNews = overview.interrupted && overview.interrupted.safety !== this.overview?.interrupted?.safety;
-    return isNews ? this.call("status", {}) : overview;
   }
 
   private async opened(): Promise<FolderClient> {

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import type { OperationName } from "../../src/model/operations";
+import { FORMAT_VERSION } from "../../src/store/store-directory";
+import { summarize, useEngine } from "../support/engine";
+import { snapshotOf } from "../support/scratch";
+import { digestsOf, FIXTURES } from "./make-fixture";
+
+/** Later versions may add fields, and must keep these. */
+function assertHolds(actual, expected, path = "") {
+  if (typeof expected !== "object" || expected === null) return assert.equal(actual, expected, path);
+  if (Array.isArray(expected)) assert.equal(actual.length, expected.length, path);
+  for (const key of Object.keys(expected)) assertHolds(actual[key], expected[key], `${path}.${key}`);
+}
+
+describe("stores of every format", () => {
+  const open = useEngine();
+
+  async function openFixture(format) {
+    const session = open();
+    await session.call("setConfig", { key: "maxFiles", value: null });
+    const store = await session.storePath();
+    await session.client.close();
+    fs.rmSync(store, { recursive: true });
+    fs.cpSync(join(FIXTURES, `format-${format}/store`), store, { recursive: true });
+    const expected = JSON.parse(fs.readFileSync(join(FIXTURES, `format-${format}/expected.json`), "utf8"));
+    return { session, store, ...expected };
+  }
+
+  for (let format = 1; format <= FORMAT_VERSION; format++) {
+    it(`opens format ${format} whole`, async () => {
+      const { session, checkpoints, folders } = await openFixture(format);
+      assert.equal((await session.call("verify")).ok, true);
+      const shown = [];
+      for (const { id } of await session.call("list")) shown.push(await session.call("show", { ref: id }));
+      assertHolds(shown, checkpoints);
+      assert.equal((await session.call("getConfig")).maxFileSize, 5 * 1024 * 1024);
+      assert.equal(Object.keys(folders).length, 3);
+      for (const [ref, digests] of Object.entries(folders)) {
+        await session.call("restore", { ref });
+        assert.deepEqual(digestsOf(session), digests);
+      }
+      assert.equal((await session.call("verify")).ok, true);
+    });
+
+    it(`keeps what format ${format} knows of undo and of held-back paths`, async () => {
+      const { session } = await openFixture(format);
+      session.write({ "data/x": "held back" });
+      assert.deepEqual(summarize((await session.call("status")).skipped), ["held-back data"]);
+      await session.call("restore", { ref: "First" });
+      await session.call("undo");
+      assert.equal((await session.call("overview")).undo.label, "Restored “First”");
+    });
+  }
+
+  it("refuses a store from a newer version, and leaves it untouched", async () => {
+    const { session, store } = await openFixture(FORMAT_VERSION);
+    fs.writeFileSync(
+      join(store, "store.json"),
+      JSON.stringify({ format: FORMAT_VERSION + 1, layout: "unknown" }),
+    );
+    const before = snapshotOf(store);
+    const inputs = {
+      save: {},
+      list: {},
+      status: {},
+      undo: {},
+      restore: { ref: "latest" },
+      verify: { repair: true },
+      setConfig: { key: "maxFiles", value: "5" },
+    };
+    for (const [name, input] of Object.entries(inputs)) {
+      await assert.rejects(session.call(name as OperationName, input), {
+        code: "STORE_TOO_NEW",
+        hint: /Update/,
+      });
+    }
+    assert.equal((await session.call("doctor")).ok, false);
+    await session.client.close();
+    assert.deepEqual(snapshotOf(store), before);
+  });
+});

@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { locateFolder } from "../../src/service/locate";
+import { useEngine } from "../support/engine";
+
+describe("a moved folder", () => {
+  const open = useEngine();
+  const labels = async (client) => (await client.call("list", {})).map(({ label }) => label);
+
+  async function saved() {
+    const session = open({ "src/a.txt": "a" });
+    await session.save("Before the move");
+    return session;
+  }
+
+  function copyAndDelete(session) {
+    const folder = join(session.root, "other-disk", "project");
+    fs.cpSync(session.folder, folder, { recursive: true });
+    fs.rmSync(session.folder, { recursive: true });
+    return session.connect({ folder });
+  }
+
+  it("is found again by itself after a rename, from a directory within it too", async () => {
+    const session = await saved();
+    const folder = join(session.root, "renamed");
+    fs.renameSync(session.folder, folder);
+    assert.equal(locateFolder({ directory: join(folder, "src"), environment: session.env }), folder);
+    assert.deepEqual(await labels(session.connect({ folder })), ["Before the move"]);
+    fs.mkdirSync(session.folder);
+    await session.save("Another project");
+    assert.deepEqual(await labels(session.client), ["Another project"]);
+  });
+
+  it("is offered its history after a copy to another disk, and gets it by relinking", async () => {
+    const session = await saved();
+    const moved = copyAndDelete(session);
+    assert.ok((await moved.call("status", {})).warnings.some(({ code }) => code === "FOLDER_MOVED"));
+    assert.deepEqual(
+      (await moved.call("orphans", {})).map(({ folder, isLikely }) => [folder, isLikely]),
+      [[session.folder, true]],
+    );
+    assert.equal((await moved.call("relink", { from: session.folder })).displacedTo, null);
+    assert.deepEqual([await labels(moved), await moved.call("orphans", {})], [["Before the move"], []]);
+    assert.deepEqual((await moved.call("status", {})).warnings, []);
+  });
+
+  it("keeps the history that relinking displaces", async () => {
+    const session = await saved();
+    const moved = copyAndDelete(session);
+    await moved.call("save", { label: "After the move" });
+    const { displacedTo } = await moved.call("relink", { from: session.folder });
+    assert.deepEqual(await labels(moved), ["Before the move"]);
+    await moved.call("relink", { from: displacedTo });
+    assert.deepEqual(await labels(moved), ["After the move"]);
+    await assert.rejects(moved.call("relink", { from: join(session.root, "never") }), {
+      code: "UNKNOWN_PATH",
+    });
+  });
+
+  it("does not take the history of a path that is in use again, but is offered it", async () => {
+    const session = await saved();
+    const folder = join(session.root, "old");
+    fs.renameSync(session.folder, folder);
+    session.write({ "other.py": "other" });
+    const old = session.connect({ folder });
+    assert.deepEqual([await labels(old), (await old.call("orphans", {}))[0].isLikely], [[], true]);
+    assert.equal((await session.call("status")).warnings[0].code, "FOLDER_REPLACED");
+  });
+
+  it("can start again when its store has vanished, which doctor explains", async () => {
+    const session = await saved();
+    assert.deepEqual(
+      (await session.call("doctor")).checks.filter(({ status }) => status === "failed"),
+      [],
+    );
+    fs.rmSync(await session.storePath(), { recursive: true });
+    const { ok, checks } = await session.call("doctor");
+    assert.equal(ok, false);
+    assert.match(checks.find(({ name }) => name === "Store").hint, /relink --new/);
+    await session.call("relink", { from: null });
+    await session.save("Fresh");
+    assert.deepEqual(await labels(session.client), ["Fresh"]);
+  });
+});
