@@ -1,8 +1,9 @@
-import type { Activity } from "../model/activity";
+import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import type { ErrorJson } from "../model/errors";
 import { readFileIfPresent, type FileSystem } from "../model/file-system";
 import { Catalog } from "../store/catalog/catalog";
+import { migrateIfOlder, type Migration } from "../store/migration";
 import { Store } from "../store/store";
 import { replaceFile } from "../store/whole-files";
 import { FolderScanner } from "../workspace/scan/scanner";
@@ -19,6 +20,8 @@ export interface EngineOptions {
   unsaved?: () => Promise<UnsavedText[]>;
   /** Told of failures that an operation could work around. */
   onNotice: (message: string) => void;
+  /** In place of the released ones. */
+  migrations?: readonly Migration[];
 }
 
 /** What the operations on one folder share. They are functions in files of their own. */
@@ -56,9 +59,11 @@ export class Engine {
   }
 
   /** Runs one operation on an up-to-date store. */
-  async run<T>(work: () => Promise<T> | T): Promise<T> {
+  async run<T>(work: () => Promise<T> | T, activity = new Activity()): Promise<T> {
     this.running++;
     try {
+      if (this.store.exists)
+        await migrateIfOlder(this.fs, this.store.path, activity, this.options.migrations);
       this.store.refresh();
       return await work();
     } finally {

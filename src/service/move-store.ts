@@ -1,5 +1,6 @@
 import type { Activity } from "../model/activity";
 import type { FileSystem } from "../model/file-system";
+import { migrateIfOlder } from "../store/migration";
 import { Store } from "../store/store";
 import { copyStore, removeStore } from "../store/store-copy";
 import { readManifest } from "../store/store-directory";
@@ -27,6 +28,7 @@ export async function moveStore({
   const from = registry.find(folder)?.store;
   if (from === undefined || isInside(realPathOf(fs, from), realPathOf(fs, storeParent))) return;
   requireOutside(fs, storeParent, folder);
+  await migrateIfOlder(fs, from, activity);
   const store = new Store({ fs, path: from, exists: true, onNotice });
   store.refresh();
   await store.withLock(activity, async () => {

@@ -1,5 +1,6 @@
 // The files of a store, and the manifest that says which format they are in.
 import { join } from "node:path";
+import { ifSupported } from "../model/disk-limits";
 import { CheckpointError, messageOf } from "../model/errors";
 import { readFileIfPresent, withFile, type FileSystem } from "../model/file-system";
 import { makeDirectories, replaceJsonFile } from "./whole-files";
@@ -24,13 +25,15 @@ export interface Manifest {
   format: number;
   /** The folder that the store was last linked to. */
   folder: string;
+  /** The files of a migration that is committed, and not yet carried out. */
+  pending?: { replace: string[]; remove: string[] };
 }
 
 /** The manifest is written last, so a directory without one is a creation that can simply be repeated. */
 export function createStore(fs: FileSystem, path: string, folder: string): void {
   makeDirectories(fs, join(path, STORE_FILES.packs));
   makeDirectories(fs, join(path, STORE_FILES.locks));
-  fs.chmod(path, 0o700);
+  ifSupported(() => fs.chmod(path, 0o700));
   const journal = join(path, STORE_FILES.journal);
   if (!fs.lstat(journal)) withFile(fs, journal, "create", (descriptor) => fs.sync(descriptor));
   fs.syncDirectory(path);
@@ -46,7 +49,7 @@ export function readManifest(fs: FileSystem, path: string): Manifest | undefined
   const file = join(path, STORE_FILES.manifest);
   const bytes = readFileIfPresent(fs, file);
   if (!bytes) return undefined;
-  const { format, folder } = parseManifest(bytes, file);
+  const { format, folder, pending } = parseManifest(bytes, file);
   if (typeof format === "number" && format > FORMAT_VERSION) {
     throw new CheckpointError(
       "STORE_TOO_NEW",
@@ -55,7 +58,17 @@ export function readManifest(fs: FileSystem, path: string): Manifest | undefined
     );
   }
   if (typeof format !== "number" || typeof folder !== "string") throw badManifest(file, "a field is missing");
-  return { format, folder };
+  if (pending === undefined) return { format, folder };
+  const { replace, remove } = Object(pending) as Record<string, unknown>;
+  if (isFileList(replace) && isFileList(remove)) return { format, folder, pending: { replace, remove } };
+  throw badManifest(file, "its pending files are not files of a store");
+}
+
+function isFileList(value: unknown): value is string[] {
+  return (
+    Array.isArray(value) &&
+    value.every((file) => typeof file === "string" && /^(\w+\/)*\w[\w.-]*$/.test(file))
+  );
 }
 
 function parseManifest(bytes: Buffer, file: string): Partial<Record<keyof Manifest, unknown>> {
