@@ -65,7 +65,7 @@ export async function dispatch<Name extends EngineOperation>(
   const handler: Handler<Name> = handlers[name];
   try {
     activity.throwIfCancelled();
-    return await engine.run(() => handler(engine, input, activity));
+    return await engine.run(() => handler(engine, input, activity), activity);
   } catch (error) {
     throw toCheckpointError(error);
   }

@@ -1,4 +1,5 @@
 import { isMissing } from "./errors";
+import { blockUntilAllowed } from "./windows-refusals";
 
 export interface FileStats {
   /** Type and permission bits. */
@@ -105,7 +106,7 @@ export function readFileIfPresent(fs: FileSystem, path: string): Buffer | undefi
 
 export function unlinkIfPresent(fs: FileSystem, path: string): void {
   try {
-    fs.unlink(path);
+    blockUntilAllowed(fs.platform, () => fs.unlink(path));
   } catch (error) {
     if (!isMissing(error)) throw error;
   }

@@ -1,5 +1,5 @@
 import { dispatch } from "../engine/dispatch";
-import { Engine } from "../engine/engine";
+import { Engine, type EngineOptions } from "../engine/engine";
 import { Activity, type CallOptions } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import { parseSetting } from "../model/config-values";
@@ -30,6 +30,7 @@ export interface LocalOptions {
   unsaved?: () => Promise<UnsavedText[]>;
   onNotice: (message: string) => void;
   fs?: FileSystem;
+  migrations?: EngineOptions["migrations"];
 }
 
 /** Only these register a folder. If looking did too, a stray `list` would claim every project beneath it. */
@@ -41,6 +42,7 @@ export class LocalClient implements FolderClient {
   readonly fs: FileSystem;
   readonly registry: Registry;
   private engine: Engine | undefined;
+  private durablyRegistered: string | undefined;
   private readonly running = new Set<Promise<unknown>>();
 
   constructor(private readonly options: LocalOptions) {
@@ -103,8 +105,20 @@ export class LocalClient implements FolderClient {
 
     const store = await findStore(this.place, CREATES_STORE.includes(name), activity);
     if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
-      const { environment, unsaved, onNotice } = this.options;
-      this.engine = new Engine({ fs: this.fs, folder: this.folder, store, environment, unsaved, onNotice });
+      const { environment, unsaved, onNotice, migrations } = this.options;
+      this.engine = new Engine({
+        fs: this.fs,
+        folder: this.folder,
+        store,
+        environment,
+        unsaved,
+        onNotice,
+        migrations,
+      });
+    }
+    if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {
+      this.registry.sync();
+      this.durablyRegistered = store.path;
     }
     const result = await dispatch(this.engine, name, parsed as ParsedInputOf<typeof name>, options);
     if ((name === "overview" || name === "status") && !store.exists)

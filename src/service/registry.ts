@@ -60,6 +60,7 @@ export class Registry {
         [folder, undefined].includes(readManifest(this.fs, path)?.folder),
       );
       if (!readManifest(this.fs, store)) createStore(this.fs, store, folder);
+      else this.fs.syncDirectory(store);
       return this.set(folder, store);
     });
   }
@@ -96,6 +97,11 @@ export class Registry {
   /** The caller holds the lock. */
   remove(folder: string): void {
     unlinkIfPresent(this.fs, this.pathOf(folder));
+    this.sync();
+  }
+
+  /** Call before relying on an entry: whoever wrote it may have died before syncing it. */
+  sync(): void {
     this.fs.syncDirectory(this.directory);
   }
 
