@@ -43,8 +43,10 @@ export async function openComparison(
     to: to.side,
     changes: changesOf(edits),
     skipped: unknown,
-    read: (side, path, { hash }) =>
-      input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash),
+    read: (side, path, { hash, size }) =>
+      input[side].kind === "folder"
+        ? readUnchanged(engine, path, hash)
+        : engine.store.objects.get(hash, size),
   };
 }
 

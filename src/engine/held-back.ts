@@ -7,13 +7,14 @@ import { readConfig } from "../store/config-file";
 import type { JournalEvent } from "../store/journal/records";
 import { unlessDamaged } from "../store/object-reader";
 import { putJson, type ObjectSink } from "../store/object-writer";
+import { pathsShape } from "../store/stored-json";
 import { isRuleFile } from "../workspace/rules/rule-files";
 import type { ScannedDirectory } from "../workspace/scanned";
 import type { Engine } from "./engine";
 
 export function readHeldBack({ store, options }: Engine): Set<string> {
   const { heldBack } = store.ledger;
-  const paths = heldBack ? unlessDamaged(() => store.objects.getJson<string[]>(heldBack)) : [];
+  const paths = heldBack ? unlessDamaged(() => store.objects.getJson(heldBack, pathsShape)) : [];
   // Capturing them is the safe way to be wrong: whatever is then deleted is in a safety checkpoint.
   if (!paths) options.onNotice("The list of held-back paths is damaged, so they will be captured.");
   return new Set(paths);

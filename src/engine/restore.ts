@@ -8,6 +8,7 @@ import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
 import { nameSome } from "../model/wording";
 import { readState } from "../store/state-objects";
+import { unsavedShape } from "../store/stored-json";
 import { restoredState } from "../workflow/replay-state";
 import type { Engine } from "./engine";
 import { shortIdOf } from "./present";
@@ -40,7 +41,7 @@ export async function restore(
   const what = part ? `${part} from ${name}` : name;
 
   const target: WriteRequest["target"] = (current, trees, { reader }) => {
-    const savedUnsaved = tree ? reader.getList<UnsavedText>(source.unsaved) : [];
+    const savedUnsaved = tree ? reader.getList(source.unsaved, unsavedShape) : [];
     const exists = (path: string): boolean =>
       [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
       savedUnsaved.some((text) => text.path === path);

@@ -1,9 +1,17 @@
 // A failed save stays visible, to every process, until one succeeds.
-import { hasCode, toCheckpointError, type ErrorJson } from "../model/errors";
+import * as z from "zod";
+import { hasCode, toCheckpointError, type ErrorCode, type ErrorJson } from "../model/errors";
 import { unlinkIfPresent } from "../model/file-system";
 import type { SaveResult } from "../model/results";
+import { parseStored } from "../store/stored-json";
 import { readDisposable, writeDisposable } from "../store/whole-files";
 import type { Engine } from "./engine";
+
+const noteShape = z.object({
+  code: z.custom<ErrorCode>((code) => typeof code === "string"),
+  message: z.string(),
+  hint: z.string(),
+});
 
 const UNRECORDED: ErrorJson = {
   code: "IO_ERROR",
@@ -39,5 +47,5 @@ export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson |
   const path = store.pathOf("saveFailure");
   if (!store.exists || !fs.lstat(path)) return null;
   const bytes = readDisposable(fs, path);
-  return bytes ? (JSON.parse(bytes.toString()) as ErrorJson) : UNRECORDED;
+  return (bytes && parseStored(bytes, noteShape)) ?? UNRECORDED;
 }

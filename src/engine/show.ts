@@ -1,8 +1,8 @@
 import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
-import type { Change, UnsavedText } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
 import type { CheckpointDetails } from "../model/results";
+import { changesShape, unsavedShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
@@ -18,8 +18,8 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return {
     ...presenter(engine, catalog)(record),
-    changes: store.objects.getList<Change>(record.changes),
+    changes: store.objects.getList(record.changes, changesShape),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
-    unsaved: store.objects.getList<UnsavedText>(record.unsaved).map(({ path }) => path),
+    unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   };
 }

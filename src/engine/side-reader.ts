@@ -45,8 +45,7 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
       }
       if (!isContent(entry)) return undefined;
       const { kind, size, hash } = entry;
-      const read = (offset = 0, length = size): Buffer =>
-        offset === 0 && length >= size ? objects.get(hash) : objects.range(hash, offset, length);
+      const read = (offset = 0, length = size): Buffer => objects.range(hash, offset, length, size);
       return { kind, size, read };
     },
   };

@@ -7,10 +7,10 @@ import type { UnsavedText } from "../model/checkpoint";
 import { CheckpointError } from "../model/errors";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
-import type { Edit } from "../model/tree";
 import type { WriteRecord } from "../store/journal/records";
 import type { ObjectSink } from "../store/object-writer";
 import { readState } from "../store/state-objects";
+import { editsShape, pathsShape, unsavedShape } from "../store/stored-json";
 import { replayedState } from "../workflow/replay-state";
 import { readUnchanged } from "./comparison";
 import { pathsAsRecorded } from "../workspace/write/as-recorded";
@@ -60,8 +60,8 @@ async function replay(
   const { store } = engine;
   const isForwards = way === "forwards";
   const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
-  const recorded = store.objects.getList<Edit>(write.edits);
-  const unwritten = new Set(store.objects.getList<string>(write.unwritten));
+  const recorded = store.objects.getList(write.edits, editsShape);
+  const unwritten = new Set(store.objects.getList(write.unwritten, pathsShape));
   const edits = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
   const id = isForwards ? write.source : write.safety;
   const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null };
@@ -76,7 +76,7 @@ async function replay(
     const leftAlone = isForwards
       ? replayed.conflicts.map(({ path }) => ({ path, reason: "changed" as const }))
       : [];
-    const textsOf = (side: typeof from): UnsavedText[] => reader.getList<UnsavedText>(write.unsaved[side]);
+    const textsOf = (side: typeof from): UnsavedText[] => reader.getList(write.unsaved[side], unsavedShape);
     return {
       tree: replayed.target,
       scope: new Scope(),

@@ -1,13 +1,18 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { ZodType } from "zod";
 import { damaged, hasCode, type CheckpointError } from "../model/errors";
 import type { Hash } from "../model/tree";
 import { hashOf } from "./hashing";
 import { decodePieceList, PIECE_SIZE, type PieceList } from "./packs/block";
 import { applyDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
+import { parseStored } from "./stored-json";
 
 /** Writers keep chains far shorter. This only stops a cycle, or a maze of damaged copies. */
 const MAX_STEPS = 512;
+/** No tree or JSON object is larger, since a string cannot be. */
+const MAX_METADATA_BYTES = 512 * 1024 * 1024;
 
 export interface Piece {
   bytes: Buffer;
@@ -19,54 +24,49 @@ export interface Piece {
 
 /** Reads objects, and returns no bytes that it has not checked against their hash. */
 export class ObjectReader {
+  /** Lists of pieces that were found to add up to their object's hash. */
+  private readonly proven = new LRUCache<Hash, Hash[]>({ max: 16 });
+
   constructor(
     private readonly copiesOf: (hash: Hash) => Iterable<Copy>,
     private readonly onDamage: () => void = () => {},
   ) {}
 
-  get(hash: Hash): Buffer {
-    const pieces = [...this.stream(hash)];
-    return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
+  /** Here and below, `maxSize` keeps a false list of pieces from costing more than the true one would. */
+  get(hash: Hash, maxSize = MAX_METADATA_BYTES): Buffer {
+    return this.range(hash, 0, maxSize, maxSize);
   }
 
-  getJson<T>(hash: Hash): T {
-    return JSON.parse(this.get(hash).toString()) as T;
+  getJson<T>(hash: Hash, shape: ZodType<T>): T {
+    const value = parseStored(this.get(hash), shape);
+    if (value === undefined) throw this.lost(hash);
+    return value;
   }
 
   /** An empty list is recorded as no object at all. */
-  getList<T>(hash: Hash | null): T[] {
-    return hash === null ? [] : this.getJson<T[]>(hash);
+  getList<T>(hash: Hash | null, shape: ZodType<T[]>): T[] {
+    return hash === null ? [] : this.getJson(hash, shape);
   }
 
-  /** The object in pieces of bounded size. */
-  *stream(hash: Hash): Generator<Buffer> {
-    const list = this.pieceList(hash);
-    if (!list) return yield this.requirePiece(hash);
-    const whole = createHash("sha256");
-    for (const piece of list.pieces) {
-      const bytes = this.requirePiece(piece);
-      whole.update(bytes);
-      yield bytes;
-    }
-    if (whole.digest("hex") !== hash) throw this.lost(hash);
+  /** The object in pieces of bounded size. They are the right ones only if it ends without an error. */
+  *stream(hash: Hash, maxSize = Infinity): Generator<Buffer> {
+    const small = this.findPiece(hash);
+    if (small) yield small.bytes;
+    else yield* this.streamPieces(hash, this.requirePieceList(hash, maxSize));
   }
 
-  range(hash: Hash, offset: number, length: number): Buffer {
+  range(hash: Hash, offset: number, length: number, maxSize = Infinity): Buffer {
+    const small = this.findPiece(hash);
+    if (small) return small.bytes.subarray(offset, offset + length);
     const first = Math.floor(offset / PIECE_SIZE);
-    const pieces = this.piecesOf(hash).slice(first, Math.ceil((offset + length) / PIECE_SIZE));
+    const pieces = this.provenPieces(hash, maxSize).slice(first, Math.ceil((offset + length) / PIECE_SIZE));
     const start = offset - first * PIECE_SIZE;
     return Buffer.concat(pieces.map((piece) => this.requirePiece(piece))).subarray(start, start + length);
   }
 
   /** Reads all of it, to find out. */
-  isIntact(hash: Hash): boolean {
-    const pieces = this.stream(hash);
-    return (
-      unlessDamaged(() => {
-        while (!pieces.next().done);
-        return true;
-      }) ?? false
-    );
+  isIntact(hash: Hash, maxSize = Infinity): boolean {
+    return unlessDamaged(() => drain(this.stream(hash, maxSize))) ?? false;
   }
 
   /** A small object is its own only piece. */
@@ -109,6 +109,34 @@ export class ObjectReader {
     return undefined;
   }
 
+  private requirePieceList(hash: Hash, maxSize: number): Hash[] {
+    const pieces = this.pieceList(hash)?.pieces;
+    if (!pieces || pieces.length > Math.ceil(maxSize / PIECE_SIZE)) throw this.lost(hash);
+    return pieces;
+  }
+
+  private *streamPieces(hash: Hash, pieces: Hash[]): Generator<Buffer> {
+    const whole = createHash("sha256");
+    for (const [index, piece] of pieces.entries()) {
+      const bytes = this.requirePiece(piece);
+      if (bytes.length > PIECE_SIZE || (bytes.length < PIECE_SIZE && index < pieces.length - 1))
+        throw this.lost(hash);
+      whole.update(bytes);
+      yield bytes;
+    }
+    if (whole.digest("hex") !== hash) throw this.lost(hash);
+    this.proven.set(hash, pieces);
+  }
+
+  /** Only the hash of the whole vouches for a list, so it is checked before any piece is kept or given out. */
+  private provenPieces(hash: Hash, maxSize: number): Hash[] {
+    const known = this.proven.get(hash);
+    if (known) return known;
+    const pieces = this.requirePieceList(hash, maxSize);
+    drain(this.streamPieces(hash, pieces));
+    return pieces;
+  }
+
   private requirePiece(hash: Hash): Buffer {
     const piece = this.findPiece(hash);
     if (!piece) throw this.lost(hash);
@@ -119,6 +147,11 @@ export class ObjectReader {
     this.onDamage();
     return damaged(`the object ${hash.slice(0, 12)} is missing or corrupt`, { hash });
   }
+}
+
+function drain(pieces: Iterator<Buffer>): true {
+  while (!pieces.next().done);
+  return true;
 }
 
 /** For callers that have another way to go on. Errors other than damage, such as a failed read, still throw. */

@@ -106,7 +106,10 @@ export class ObjectWriter implements ObjectSink {
   }
 
   has(hash: Hash): boolean {
-    return this.reader.piecesOf(hash).every((piece) => this.hasPiece(piece));
+    const pieces = this.reader.piecesOf(hash);
+    return (
+      pieces.every((piece) => this.hasPiece(piece)) && (pieces.length === 1 || this.reader.isIntact(hash))
+    );
   }
 
   flush(): void {

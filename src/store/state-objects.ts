@@ -1,6 +1,8 @@
 // The session state is stored in parts, so that a part which did not change costs nothing.
+import * as z from "zod";
 import {
   emptyThreadState,
+  TASK_STATUSES,
   type AgentContext,
   type Json,
   type ThreadState,
@@ -9,6 +11,7 @@ import {
 import type { Hash } from "../model/tree";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import { putJson, type ObjectSink } from "./object-writer";
+import { countShape, hashShape, textOrNull } from "./stored-json";
 
 interface StateRoot {
   workflow: Hash;
@@ -18,8 +21,35 @@ interface StateRoot {
 
 type StoredAgent = Omit<AgentContext, "prompt"> & { prompt: Hash | null };
 
+const rootShape: z.ZodType<StateRoot> = z.object({
+  workflow: hashShape,
+  agents: z.array(hashShape),
+  channels: z.array(z.tuple([z.string(), hashShape])),
+});
+
+const workflowShape: z.ZodType<Workflow> = z.object({
+  phase: textOrNull,
+  step: z.object({ index: countShape, total: countShape, title: textOrNull }).nullable(),
+  decisions: z.array(z.object({ text: z.string(), at: z.string() })),
+  gate: z
+    .object({ id: z.string(), status: z.enum(["pending", "approved", "rejected"]), note: textOrNull })
+    .nullable(),
+});
+
+const agentShape: z.ZodType<StoredAgent> = z.object({
+  name: textOrNull,
+  session: textOrNull,
+  model: textOrNull,
+  prompt: hashShape.nullable(),
+  tasks: z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) })),
+  memory: z.array(z.string()),
+});
+
+const promptShape = z.string();
+const channelShape = z.custom<Json>();
+
 export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | null): Hash {
-  const old = base ? unlessDamaged(() => sink.reader.getJson<StateRoot>(base)) : undefined;
+  const old = base ? unlessDamaged(() => sink.reader.getJson(base, rootShape)) : undefined;
   const oldChannels = new Map(old?.channels);
   // Keys are listed, so that equal states always get equal hashes.
   const { phase, step, decisions, gate } = state.workflow;
@@ -50,13 +80,15 @@ export function readState(
   { activeOnly = false } = {},
 ): ThreadState {
   if (hash === null) return emptyThreadState();
-  const root = objects.getJson<StateRoot>(hash);
+  const root = objects.getJson(hash, rootShape);
   return {
-    workflow: objects.getJson<Workflow>(root.workflow),
+    workflow: objects.getJson(root.workflow, workflowShape),
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
-      const { name, session, model, prompt, tasks, memory } = objects.getJson<StoredAgent>(agent);
-      return { name, session, model, prompt: prompt && objects.getJson<string>(prompt), tasks, memory };
+      const { name, session, model, prompt, tasks, memory } = objects.getJson(agent, agentShape);
+      return { name, session, model, prompt: prompt && objects.getJson(prompt, promptShape), tasks, memory };
     }),
-    channels: Object.fromEntries(root.channels.map(([name, value]) => [name, objects.getJson<Json>(value)])),
+    channels: Object.fromEntries(
+      root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape)]),
+    ),
   };
 }

@@ -7,6 +7,7 @@ import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
 import { advance, emptyLedger, type Ledger } from "./journal/ledger";
 import type { JournalEvent } from "./journal/records";
+import { ledgerShape } from "./journal/shapes";
 import { Lock } from "./lock";
 import { ObjectReader } from "./object-reader";
 import { ObjectWriter, ScratchObjects } from "./object-writer";
@@ -14,6 +15,7 @@ import { packPath } from "./packs/pack";
 import { PackAppender } from "./packs/pack-appender";
 import { PackSet } from "./packs/pack-set";
 import { readManifest, STORE_FILES } from "./store-directory";
+import { parseStored } from "./stored-json";
 import { readDisposable, writeDisposable } from "./whole-files";
 
 /** Opening a store replays at most about this many records. */
@@ -197,7 +199,7 @@ export class Store {
 
   private loadLedger(): Ledger {
     const bytes = readDisposable(this.fs, this.pathOf("ledger"));
-    const saved = bytes && (JSON.parse(bytes.toString()) as Ledger);
+    const saved = bytes && parseStored(bytes, ledgerShape);
     return saved && this.journal.holds(saved.position) ? saved : emptyLedger();
   }
 

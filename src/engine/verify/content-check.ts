@@ -1,10 +1,12 @@
+import type { ZodType } from "zod";
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
-import { isContent, type Edit, type Hash } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import type { CheckpointRecord, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
 import { readState } from "../../store/state-objects";
 import type { Store } from "../../store/store";
+import { changesShape, editsShape, pathsShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
 
 /** Enough to say what is wrong. Each damaged tree keeps its own list. */
@@ -33,24 +35,31 @@ export class ContentCheck {
     return [
       ...paths.map((path) => path || "its list of files"),
       ...(this.isStateIntact(state) ? [] : ["its session state"]),
-      ...((await this.isIntact(changes)) ? [] : ["its list of changes"]),
-      ...((await this.isIntact(unsaved)) ? [] : ["its unsaved text"]),
+      ...((await this.isList(changes, changesShape)) ? [] : ["its list of changes"]),
+      ...((await this.isList(unsaved, unsavedShape)) ? [] : ["its unsaved text"]),
     ];
   }
 
   /** The contents that it names belong to its checkpoints, and are checked with them. */
   async isReplayable({ edits, unwritten, state, unsaved }: WriteRecord): Promise<boolean> {
-    for (const hash of [unwritten, unsaved.before, unsaved.after])
-      if (!(await this.isIntact(hash))) return false;
-    const list = unlessDamaged(() => this.store.objects.getList<Edit>(edits));
-    return list !== undefined && this.isStateIntact(state.before) && this.isStateIntact(state.after);
+    for (const hash of [unsaved.before, unsaved.after])
+      if (!(await this.isList(hash, unsavedShape))) return false;
+    const hasLists = (await this.isList(unwritten, pathsShape)) && (await this.isList(edits, editsShape));
+    return hasLists && this.isStateIntact(state.before) && this.isStateIntact(state.after);
   }
 
-  async isIntact(hash: Hash | null): Promise<boolean> {
+  async isList<T>(hash: Hash | null, shape: ZodType<T[]>): Promise<boolean> {
     if (hash === null) return true;
+    return (
+      (await this.isIntact(hash)) &&
+      unlessDamaged(() => this.store.objects.getList(hash, shape)) !== undefined
+    );
+  }
+
+  async isIntact(hash: Hash, size?: number): Promise<boolean> {
     const known = this.objects.get(hash);
     if (known !== undefined) return known;
-    const pieces = this.store.objects.stream(hash);
+    const pieces = this.store.objects.stream(hash, size);
     let step;
     do {
       if (this.activity.isDue()) await this.activity.pause({ stage: "verifying", done: this.objectCount });
@@ -75,7 +84,7 @@ export class ContentCheck {
     const tree = unlessDamaged(() => decodeTree(this.store.objects.get(hash)));
     const paths = tree ? [] : [""];
     for (const [name, entry] of tree ?? []) {
-      if (isContent(entry) && !(await this.isIntact(entry.hash))) paths.push(name);
+      if (isContent(entry) && !(await this.isIntact(entry.hash, entry.size))) paths.push(name);
       if (entry.kind !== "directory") continue;
       for (const path of await this.damagedPaths(entry.hash))
         paths.push(path ? joinPath(name, path) : `${name}/`);

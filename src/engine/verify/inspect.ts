@@ -2,6 +2,7 @@ import type { Activity } from "../../model/activity";
 import type { Verification } from "../../model/health";
 import { plural, titleOf } from "../../model/wording";
 import { Store } from "../../store/store";
+import { pathsShape } from "../../store/stored-json";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
 import { ContentCheck } from "./content-check";
@@ -53,7 +54,7 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   for (const write of [...store.ledger.undo, ...store.ledger.redo])
     hasDamagedWrites ||= !(await check.isReplayable(write));
   if (hasDamagedWrites) report(null, "What undo or redo needs cannot be read.");
-  const hasDamagedHolds = !(await check.isIntact(store.ledger.heldBack));
+  const hasDamagedHolds = !(await check.isList(store.ledger.heldBack, pathsShape));
   if (hasDamagedHolds) report(null, "The list of held-back paths cannot be read.");
 
   const checked = { checkpoints: living.length, objects: check.objectCount, bytes: check.bytes };

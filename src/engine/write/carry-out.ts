@@ -13,6 +13,7 @@ import { unlessDamaged } from "../../store/object-reader";
 import { putJson } from "../../store/object-writer";
 import { writeState } from "../../store/state-objects";
 import type { Transaction } from "../../store/store";
+import { editsShape } from "../../store/stored-json";
 import { identityOf } from "../../workspace/folder-identity";
 import { applyEdits, type Applied } from "../../workspace/write/apply-edits";
 import { recreateFolder } from "../../workspace/write/recreate-folder";
@@ -87,7 +88,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
   const { intent } = store.ledger;
   if (intent) {
     store.attempt("clear the temporary files of an interrupted write", () =>
-      clearTemporaryFiles(fs, folder, intent.token, objects.reader.getList<Edit>(intent.edits)),
+      clearTemporaryFiles(fs, folder, intent.token, objects.reader.getList(intent.edits, editsShape)),
     );
   }
 
@@ -161,7 +162,7 @@ function finish(
     events.push({ kind: "write-stop", unwritten: putJson(objects, unwritten) });
   } else {
     const edits = request.resumes
-      ? thoseMade(trees, tree.hash, objects.reader.getList<Edit>(write.edits))
+      ? thoseMade(trees, tree.hash, objects.reader.getList(write.edits, editsShape))
       : made;
     events.push({ kind: "write-end", edits: putJson(objects, edits, write.edits) });
   }

@@ -82,12 +82,12 @@ export async function findDamaged(
   activity: Activity,
 ): Promise<string[]> {
   const contents = edits.flatMap(({ path, [side]: state }) =>
-    isContent(state) ? [{ path, hash: state.hash }] : [],
+    isContent(state) ? [{ path, hash: state.hash, size: state.size }] : [],
   );
   const paths: string[] = [];
-  for (const [done, { path, hash }] of objects.inStoredOrder(contents, (each) => each.hash).entries()) {
+  for (const [done, { path, hash, size }] of objects.inStoredOrder(contents, (each) => each.hash).entries()) {
     if (activity.isDue()) await activity.pause({ stage: "verifying", done, total: contents.length });
-    if (!objects.isIntact(hash)) paths.push(path);
+    if (!objects.isIntact(hash, size)) paths.push(path);
   }
   return paths.sort();
 }

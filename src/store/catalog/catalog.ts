@@ -1,7 +1,9 @@
 import type { Activity } from "../../model/activity";
 import { readFileIfPresent } from "../../model/file-system";
 import { JOURNAL_START, type JournalPosition } from "../journal/journal";
+import { positionShape } from "../journal/shapes";
 import type { Store } from "../store";
+import { parseStored } from "../stored-json";
 import { replaceFile } from "../whole-files";
 import { Database } from "./database";
 import { project } from "./projection";
@@ -106,9 +108,7 @@ export class Catalog {
     const image = exists ? readFileIfPresent(fs, this.store.pathOf("catalog")) : undefined;
     if (!image || !Database.isIntact(image)) return undefined;
     const database = await Database.open(image);
-    const [row] = database.all("SELECT version, position FROM projection");
-    const position =
-      row?.version === CATALOG_VERSION && (JSON.parse(String(row.position)) as JournalPosition);
+    const position = positionOf(database);
     if (position && journal.holds(position)) return { database, position };
     database.close();
     return undefined;
@@ -120,4 +120,18 @@ export class Catalog {
     database.run("INSERT INTO projection VALUES (?, ?)", [CATALOG_VERSION, JSON.stringify(JOURNAL_START)]);
     return { database, position: JOURNAL_START };
   }
+}
+
+/** `undefined` for a database that is not a catalog of this version. */
+function positionOf(database: Database): JournalPosition | undefined {
+  let row;
+  try {
+    [row] = database.all("SELECT version, position FROM projection");
+  } catch {
+    // It is all in memory, so the only thing that can be wrong is the image.
+    return undefined;
+  }
+  return row?.version === CATALOG_VERSION
+    ? parseStored(Buffer.from(String(row.position)), positionShape)
+    : undefined;
 }

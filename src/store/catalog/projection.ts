@@ -1,11 +1,11 @@
 // Turns journal events into catalog rows.
 import type { SqlValue } from "sql.js";
-import type { Change } from "../../model/checkpoint";
 import type { AgentContext } from "../../model/session-state";
 import { hashOf } from "../hashing";
 import type { CheckpointRecord, JournalRecord } from "../journal/records";
 import { unlessDamaged, type ObjectReader } from "../object-reader";
 import { readState } from "../state-objects";
+import { changesShape } from "../stored-json";
 import type { Database } from "./database";
 
 /** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
@@ -57,8 +57,9 @@ function addCheckpoint(
   );
   const { changes } = record;
   if (!row || !changes) return;
-  for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson<Change[]>(changes)) ?? []) {
-    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", [
+  for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson(changes, changesShape)) ??
+    []) {
+    database.run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?)", [
       number,
       path,
       kind,

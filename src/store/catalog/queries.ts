@@ -74,9 +74,14 @@ export class CatalogQueries {
 
   /** The nearest ancestor that has not been deleted. */
   previous(entry: CheckpointRecord): CatalogEntry | undefined {
-    let parent = entry.parent ? this.byId(entry.parent) : undefined;
-    while (parent?.deleted) parent = parent.parent ? this.byId(parent.parent) : undefined;
-    return parent;
+    const seen = new Set([entry.id]);
+    for (let id = entry.parent; id !== null && !seen.has(id);) {
+      const parent = this.byId(id);
+      if (!parent?.deleted) return parent;
+      seen.add(id);
+      id = parent.parent;
+    }
+    return undefined;
   }
 
   /** The ids that sort next to this one, which are those that share the most of it. */

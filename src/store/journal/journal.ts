@@ -1,7 +1,9 @@
 import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
 import { hashOf } from "../hashing";
+import { parseStored } from "../stored-json";
 import type { JournalRecord } from "./records";
+import { recordShape } from "./shapes";
 
 // A record is RS, a checksum, JSON and LF. JSON escapes both marks, so a reader can always find the next one.
 const RECORD_START = 0x1e;
@@ -63,7 +65,8 @@ export class Journal {
     const json = JSON.stringify(record);
     const checksum = checksumOf(json);
     const bytes = Buffer.from(`\x1e${checksum}${json}\n`);
-    if (bytes.length > WINDOW_BYTES) throw new Error("a journal record is too large to be read back");
+    if (bytes.length > WINDOW_BYTES || !parse(bytes, 0))
+      throw new Error("a journal record is too large or too malformed to be read back");
     return withFile(this.fs, this.path, "update", (descriptor) => {
       const start = this.fs.fstat(descriptor).size;
       try {
@@ -106,6 +109,6 @@ function parse(bytes: Buffer, start: number): JournalEntry | undefined {
   const checksum = bytes.toString("latin1", 1, 1 + CHECKSUM_DIGITS);
   const json = bytes.subarray(1 + CHECKSUM_DIGITS, end);
   if (checksumOf(json) !== checksum) return undefined;
-  const record = JSON.parse(json.toString()) as JournalRecord;
-  return { record, position: { start, end: start + end + 1, seq: record.seq, checksum } };
+  const record = parseStored(json, recordShape);
+  return record && { record, position: { start, end: start + end + 1, seq: record.seq, checksum } };
 }

@@ -1,6 +1,6 @@
 // A block is a header, a table of its objects, and their bytes compressed together. See docs/format.md.
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import { damaged, messageOf } from "../../model/errors";
+import { damaged, hasCode, messageOf } from "../../model/errors";
 import type { Hash } from "../../model/tree";
 import { ByteReader, ByteWriter } from "../bytes";
 import { checksumOf } from "../hashing";
@@ -77,16 +77,8 @@ export function decodeHead(read: (offset: number, length: number) => Buffer): Bl
   const checksum = header.readUInt32BE(AT.checksum);
   if (checksum !== checksum32(header.subarray(0, AT.checksum), table)) return undefined;
 
-  const objects: BlockHead["objects"] = new Map();
-  const reader = new ByteReader(table, "a block's table");
-  for (let start = 0; !reader.atEnd;) {
-    const hash = reader.hash();
-    const form = FORMS[reader.number()] ?? reader.fail();
-    const end = start + reader.number();
-    if (end > rawLength) reader.fail();
-    objects.set(hash, { encoding: form === "delta" ? { form, base: reader.hash() } : { form }, start, end });
-    start = end;
-  }
+  const objects = decodeTable(table, rawLength);
+  if (!objects) return undefined;
   const payloadOffset = HEADER_BYTES + tableLength;
   return {
     objects,
@@ -97,6 +89,30 @@ export function decodeHead(read: (offset: number, length: number) => Buffer): Bl
     payloadChecksum: header.readUInt32BE(AT.payloadChecksum),
     checksum,
   };
+}
+
+/** `undefined` for a malformed one, which must cost its own block and not the whole pack. */
+function decodeTable(table: Buffer, rawLength: number): BlockHead["objects"] | undefined {
+  const objects: BlockHead["objects"] = new Map();
+  const reader = new ByteReader(table, "a block's table");
+  try {
+    for (let start = 0; !reader.atEnd;) {
+      const hash = reader.hash();
+      const form = FORMS[reader.number()] ?? reader.fail();
+      const end = start + reader.number();
+      if (end > rawLength) reader.fail();
+      objects.set(hash, {
+        encoding: form === "delta" ? { form, base: reader.hash() } : { form },
+        start,
+        end,
+      });
+      start = end;
+    }
+  } catch (error) {
+    if (hasCode(error, "STORE_DAMAGED")) return undefined;
+    throw error;
+  }
+  return objects;
 }
 
 export function isPayloadIntact(head: BlockHead, payload: Buffer): boolean {
@@ -129,5 +145,7 @@ export function decodePieceList(bytes: Buffer): PieceList {
   const reader = new ByteReader(bytes, "a list of pieces");
   const list: PieceList = { size: reader.number(), pieces: [] };
   while (!reader.atEnd) list.pieces.push(reader.hash());
-  return list.pieces.length === Math.ceil(list.size / PIECE_SIZE) ? list : reader.fail();
+  return list.size > PIECE_SIZE && list.pieces.length === Math.ceil(list.size / PIECE_SIZE)
+    ? list
+    : reader.fail();
 }

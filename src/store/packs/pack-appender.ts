@@ -57,7 +57,9 @@ export class PackAppender {
       withFile(this.fs, this.pathOf(number), "update", (descriptor) => this.fs.sync(descriptor));
     }
     if (this.hasNewFile) this.fs.syncDirectory(this.packs.directory);
-    const lengths = this.unrecorded;
+    // Every record has the newest pack's length, so that losing one does not hide what later ones need.
+    const { number, length } = this.current;
+    const lengths = { ...this.unrecorded, ...(length > 0 && { [number]: length }) };
     this.unsynced.clear();
     this.unrecorded = {};
     this.hasNewFile = false;

@@ -1,7 +1,7 @@
 import type { Hash } from "../../model/tree";
 
 const KEY_BYTES = 6;
-const ROW_BYTES = KEY_BYTES + 4;
+export const ROW_BYTES = KEY_BYTES + 4;
 
 function keyOf(hash: Hash): number {
   return parseInt(hash.slice(0, KEY_BYTES * 2), 16);

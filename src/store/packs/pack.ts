@@ -3,12 +3,17 @@ import { readAt, type FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
 import { readDisposable, writeDisposable } from "../whole-files";
 import { BLOCK_MAGIC, decodeHead, type BlockHead } from "./block";
-import { PackIndex } from "./pack-index";
+import { PackIndex, ROW_BYTES } from "./pack-index";
 
 const SEARCH_BYTES = 64 * 1024;
 const INDEX_HEADER_BYTES = 8;
 /** Opening a pack reads the blocks that its saved index does not cover, so their number is kept small. */
 const MAX_UNSAVED = { blocks: 64, rows: 4096 };
+
+interface Block {
+  offset: number;
+  head: BlockHead;
+}
 
 export function packPath(directory: string, number: number, extension = "pack"): string {
   return join(directory, `${String(number).padStart(8, "0")}.${extension}`);
@@ -48,11 +53,12 @@ export class Pack {
   }
 
   /** Every block with an intact head. Damage hides only the block that it is in. */
-  *blocks(from = 0): Generator<{ offset: number; head: BlockHead }> {
-    for (let offset = from; offset < this.length;) {
-      const head = this.headAt(offset);
-      if (head) yield { offset, head };
-      offset = head ? offset + head.totalLength : this.nextMagic(offset + 1);
+  *blocks(from = 0): Generator<Block> {
+    for (let block = this.blockAt(from) ?? this.findBlock(from); block;) {
+      yield block;
+      const end = block.offset + block.head.totalLength;
+      // A block that lost bytes ends sooner than its head says, so a search begins inside it.
+      block = end === this.length ? undefined : (this.blockAt(end) ?? this.findBlock(block.offset + 1));
     }
   }
 
@@ -82,12 +88,20 @@ export class Pack {
     return readAt(this.fs, this.descriptor, position, length);
   }
 
-  private nextMagic(from: number): number {
+  private blockAt(offset: number): Block | undefined {
+    const head = offset < this.length ? this.headAt(offset) : undefined;
+    return head && { offset, head };
+  }
+
+  private findBlock(from: number): Block | undefined {
     for (let start = from; start < this.length; start += SEARCH_BYTES) {
-      const found = this.read(start, SEARCH_BYTES + BLOCK_MAGIC.length).indexOf(BLOCK_MAGIC);
-      if (found !== -1) return start + found;
+      const window = this.read(start, SEARCH_BYTES + BLOCK_MAGIC.length - 1);
+      for (let at = -1; (at = window.indexOf(BLOCK_MAGIC, at + 1)) !== -1;) {
+        const block = this.blockAt(start + at);
+        if (block) return block;
+      }
     }
-    return this.length;
+    return undefined;
   }
 
   private currentIndex(): PackIndex {
@@ -105,7 +119,7 @@ export class Pack {
   /** A saved index names the last block that it covers. If that block is not there, it is another pack's. */
   private loadIndex(): PackIndex {
     const saved = readDisposable(this.fs, packPath(this.directory, this.number, "index"));
-    if (!saved) return new PackIndex();
+    if (!saved || (saved.length - INDEX_HEADER_BYTES) % ROW_BYTES !== 0) return new PackIndex();
     const offset = saved.readUInt32BE(0);
     const head = offset < this.length ? this.headAt(offset) : undefined;
     if (head?.checksum !== saved.readUInt32BE(4)) return new PackIndex();

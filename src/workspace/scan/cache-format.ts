@@ -86,6 +86,16 @@ export function encodeCache(root: DirectoryNode, folder: string): Buffer {
 /** `undefined` for anything but what `encodeCache` gave for this folder. */
 export function decodeCache(bytes: Buffer, folder: string): DirectoryNode | undefined {
   if (!checksumOf(bytes, folder).equals(bytes.subarray(0, CHECKSUM_BYTES))) return undefined;
+  try {
+    return decodeSections(bytes);
+  } catch (error) {
+    // A length or a count leads outside the file.
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function decodeSections(bytes: Buffer): DirectoryNode | undefined {
   const hashesStart = HEADER_BYTES + bytes.readUInt32BE(CHECKSUM_BYTES);
   const textsStart = hashesStart + bytes.readUInt32BE(CHECKSUM_BYTES + 4);
   const records = new DataView(bytes.buffer, bytes.byteOffset + HEADER_BYTES, hashesStart - HEADER_BYTES);

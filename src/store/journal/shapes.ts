@@ -1,0 +1,92 @@
+// What a record and the ledger must look like to be read. See ../stored-json.ts.
+import * as z from "zod";
+import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import { countShape as count, hashShape as hash, textOrNull, timeShape as time } from "../stored-json";
+import type { JournalPosition } from "./journal";
+import type { Ledger } from "./ledger";
+import type { CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
+
+const id = z.string();
+const hashOrNull = hash.nullable();
+const packs = z.record(z.string().regex(/^[1-9]\d{0,7}$/), count);
+
+const checkpoint: z.ZodType<CheckpointRecord> = z.object({
+  id,
+  type: z.enum(CHECKPOINT_TYPES),
+  label: textOrNull,
+  createdAt: time,
+  thread: z.string(),
+  parent: id.nullable(),
+  pinned: z.boolean(),
+  git: z.object({ branch: textOrNull, head: textOrNull }),
+  fileCount: count,
+  skippedCount: count,
+  sizeBytes: count,
+  counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
+  group: textOrNull,
+  source: id.nullable(),
+  tree: hashOrNull,
+  state: hash,
+  changes: hashOrNull,
+  unsaved: hashOrNull,
+  folderId: textOrNull,
+});
+
+const write: z.ZodType<WriteRecord> = z.object({
+  kind: z.enum(["restore", "undo", "redo"]),
+  label: z.string(),
+  safety: id,
+  at: time,
+  group: textOrNull,
+  // It becomes part of a file's name.
+  token: z.string().regex(/^[0-9a-f]{16}$/),
+  source: id,
+  edits: hash,
+  state: z.object({ before: hash, after: hash }),
+  unsaved: z.object({ before: hashOrNull, after: hashOrNull }),
+  isUnfinished: z.boolean(),
+  unwritten: hashOrNull,
+});
+
+const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("checkpoint"), checkpoint }),
+  z.object({ kind: z.literal("label"), id, label: z.string() }),
+  z.object({ kind: z.literal("pin"), id, pinned: z.boolean() }),
+  z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
+  z.object({ kind: z.literal("hold"), paths: hashOrNull }),
+  z.object({ kind: z.literal("recover"), checkpoint, number: count }),
+  z.object({ kind: z.literal("repair"), lost: z.array(id), clearsUndo: z.boolean() }),
+  z.object({
+    kind: z.literal("write-begin"),
+    write,
+    resumes: z.boolean(),
+    lock: z.string().regex(/^[\w-]{0,200}$/),
+  }),
+  z.object({ kind: z.literal("write-stop"), unwritten: hash }),
+  z.object({ kind: z.literal("write-end"), edits: hash }),
+]);
+
+export const recordShape: z.ZodType<JournalRecord> = z.object({
+  seq: z.uint32().min(1),
+  packs,
+  events: z.array(event),
+});
+
+export const positionShape: z.ZodType<JournalPosition> = z
+  .object({ start: count, end: count, seq: count, checksum: z.string() })
+  .refine(({ start, end }) => start <= end);
+
+export const ledgerShape: z.ZodType<Ledger> = z.object({
+  position: positionShape,
+  packs,
+  lostRecords: count,
+  checkpointCount: count,
+  thread: z.string(),
+  threads: z.array(z.object({ name: z.string(), head: checkpoint.nullable(), state: hashOrNull })),
+  recentTree: hashOrNull,
+  heldBack: hashOrNull,
+  undo: z.array(write),
+  redo: z.array(write),
+  intent: write.nullable(),
+  intentLock: textOrNull,
+});
