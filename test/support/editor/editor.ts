@@ -61,7 +61,8 @@ export class Editor extends Workbench {
     });
     this.#browser = await launchBrowser(env);
     this.#context = await this.#browser.newContext({ viewport, reducedMotion: "reduce" });
-    this.#context.setDefaultTimeout(60_000);
+    // Well under the minute after which the extension redraws anyway, which would hide a lost update.
+    this.#context.setDefaultTimeout(30_000);
     await this.#openWindow();
     return this;
   }
@@ -86,7 +87,8 @@ export class Editor extends Workbench {
     const { open = this.scratch.folder } = this.options;
     await this.#server.start();
     this.page = await this.#context.newPage();
-    await this.page.goto(this.#server.urlOf(open ?? undefined).href);
-    await this.page.locator(".activitybar").getByRole("tab", { name: "Checkpoint" }).waitFor();
+    const loading = { timeout: 120_000 };
+    await this.page.goto(this.#server.urlOf(open ?? undefined).href, loading);
+    await this.page.locator(".activitybar").getByRole("tab", { name: "Checkpoint" }).waitFor(loading);
   }
 }

@@ -128,7 +128,7 @@ export class Workbench {
 }
 
 /** Repeats `check` until it stops throwing, and throws its last error if it never does. */
-export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 60_000): Promise<T> {
+export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 30_000): Promise<T> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     try {
