@@ -14,6 +14,7 @@ export interface Applied {
 }
 
 const OWNER_ALL = 0o700;
+const OWNER_WRITE = 0o200;
 
 /**
  * Carries out a plan. It never stops half-way and never rolls back: a path that cannot be written is
@@ -58,8 +59,12 @@ export async function applyEdits(
   for (const { path, before } of downwards) {
     if (before?.kind !== "directory" || !parents.has(path) || (before.mode & OWNER_ALL) === OWNER_ALL)
       continue;
-    if (await step(path, (absolute) => void writer.setDirectoryMode(absolute, before.mode | OWNER_ALL)))
+    await step(path, (absolute) => {
+      writer.setDirectoryMode(absolute, before.mode | OWNER_ALL);
       openedUp.add(path);
+      // Here and when it is shut again: a power cut must not leave a temporary file in a read-only folder.
+      fs.syncDirectory(absolute);
+    });
   }
 
   // Removals come first: they free the name when only its letter case changes.
@@ -108,6 +113,7 @@ export async function applyEdits(
     if (!wanted || isGone(path) || (isNew && !reached.has(path))) continue;
     parents.add(path);
     await step(path, (absolute) => {
+      if ((wanted.mode & OWNER_WRITE) === 0) fs.syncDirectory(absolute);
       reached.set(path, {
         kind: "directory",
         mode: writer.setDirectoryMode(absolute, wanted.mode, { isNew }),
