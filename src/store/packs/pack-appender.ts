@@ -89,6 +89,7 @@ export class PackAppender {
     const pack = new Pack(this.fs, this.packs.directory, number);
     let end = from;
     try {
+      if (from > 0 && !pack.headAt(from)) end = endOfCommittedBlocks(pack, from, size);
       for (let head; (head = pack.headAt(end)) && isPayloadIntact(head, pack.storedPayload(end, head));) {
         end += head.totalLength;
       }
@@ -118,4 +119,14 @@ export class PackAppender {
   private pathOf(number: number): string {
     return packPath(this.packs.directory, number);
   }
+}
+
+/** Bytes that got into the middle of a pack push its last blocks past the recorded length. */
+function endOfCommittedBlocks(pack: Pack, recorded: number, size: number): number {
+  pack.length = recorded;
+  let end = recorded;
+  for (const { offset, head } of pack.blocks()) {
+    if (offset + head.totalLength <= size) end = Math.max(end, offset + head.totalLength);
+  }
+  return end;
 }
