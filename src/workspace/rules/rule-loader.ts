@@ -18,6 +18,8 @@ const ANY_NAME = "\u0001";
 /** Finds the rule files that bear on a folder, and stacks them in git's order of precedence. */
 export class RuleLoader {
   private readonly memo: FileMemo;
+  /** The real paths of the git directories that this scan has met. */
+  private readonly gitDirectories = new Set<string>();
 
   constructor(
     private readonly fs: FileSystem,
@@ -30,6 +32,7 @@ export class RuleLoader {
   /** Begins a scan: the rules that come from outside the folder's own tree. */
   outerRules(): RuleStack {
     this.memo.forgetUnused();
+    this.gitDirectories.clear();
     const repository = readingRules(join(this.folder, ".git"), () => findRepository(this.fs, this.folder));
     if (repository?.workTree === this.folder) return this.withRepository(RuleStack.EMPTY, "", repository);
     return (
@@ -41,6 +44,11 @@ export class RuleLoader {
   repositoryAt(directory: string): Repository | undefined {
     const workTree = join(this.folder, directory);
     return readingRules(join(workTree, ".git"), () => repositoryAt(this.fs, workTree));
+  }
+
+  /** True for a directory that a `.git` above it leads to, as in `gitdir: ./.bare`. */
+  isGitDirectory(directory: string): boolean {
+    return this.gitDirectories.has(join(this.folder, directory));
   }
 
   withRepository(rules: RuleStack, directory: string, repository: Repository): RuleStack {
@@ -98,6 +106,12 @@ export class RuleLoader {
       rules = rules.withGitPatterns(origin, this.patterns(rules, settings.excludesFile, "excludes"));
     }
     if (!repository) return rules;
+    const { commonDirectory } = repository;
+    this.gitDirectories.add(
+      readingRules(commonDirectory, () =>
+        this.fs.stat(commonDirectory) ? this.fs.realpath(commonDirectory) : commonDirectory,
+      ),
+    );
     const exclude = this.patterns(rules, join(repository.commonDirectory, "info", "exclude"), "excludes");
     return rules
       .withGitPatterns(origin, exclude)

@@ -3,9 +3,8 @@ import type { FileStats, FileSystem } from "../../model/file-system";
 import { comparePaths, meansGit } from "../../model/paths";
 import { copyStamp, isSettled, sameStamp } from "../rules/stamp";
 import { UNJUDGED } from "../rules/verdict";
+import { isTemporaryName } from "../temporary-names";
 import { contentNode, type DirectoryNode, isSkippedByName, type ScanNode, skippedNode } from "./nodes";
-
-const RESTORE_TEMPORARY = /^\.checkpoint-tmp-[0-9a-f]{16}-\d+$/;
 
 export function isListingCurrent(directory: DirectoryNode, stats: FileStats): boolean {
   return directory.isListingTrusted && sameStamp(directory, stats);
@@ -41,7 +40,7 @@ function list(fs: FileSystem, path: string): ScanNode[] {
   }
   // A name that is renamed during the listing can be in it twice.
   const taken = new Set(names);
-  const nodes = [...taken].filter((name) => !RESTORE_TEMPORARY.test(name)).map(nodeFor);
+  const nodes = [...taken].filter((name) => !isTemporaryName(name)).map(nodeFor);
   for (const bytes of undecodable) {
     const escaped = escapeBytes(bytes);
     let name = escaped;

@@ -58,7 +58,7 @@ export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
 
 /** Such an entry is never looked at, whatever the rules say. */
 export function isSkippedByName(node: ScanNode): boolean {
-  return node.kind === "skipped" && (node.reason === "git" || node.reason === "unsafe-name");
+  return node.kind === "skipped" && (node.name === ".git" || node.reason === "unsafe-name");
 }
 
 export function childNamed({ children }: DirectoryNode, name: string): ScanNode | undefined {

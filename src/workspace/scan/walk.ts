@@ -10,6 +10,7 @@ import { CACHE_TAG, CHECKPOINT_IGNORE, GIT_IGNORE } from "../rules/rule-files";
 import type { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
 import { JUDGED_AS_DIRECTORY, JUDGED_AS_FILE, UNJUDGED } from "../rules/verdict";
+import { LONGEST_TEMPORARY_NAME } from "../temporary-names";
 import { isListingCurrent, relist } from "./listing";
 import {
   childNamed,
@@ -43,6 +44,8 @@ interface Frame {
 type Outcome = ScanNode | Frame | undefined;
 
 const ENTRIES_BETWEEN_CLOCK_READS = 64;
+/** A path this short is well within every system's limit, even at three bytes to a character. */
+const ALWAYS_ROOMY_LENGTH = 300;
 
 /**
  * One scan. A node changes only in the same synchronous step that clears its ancestors' summaries, so a
@@ -150,6 +153,9 @@ export class Walk {
   private enter(parent: Frame, child: ScanNode, absolute: string, stats: FileStats): Outcome {
     const node = child.kind === "directory" ? child : directoryNode(child.name, child.verdict);
     const path = joinPath(parent.path, child.name);
+    if (this.loader.isGitDirectory(path)) return skip(child, "git");
+    // This throws where no restore could write, and what cannot be put back must never be deleted.
+    if (absolute.length > ALWAYS_ROOMY_LENGTH) this.fs.lstat(`${absolute}/${LONGEST_TEMPORARY_NAME}`);
     // Asking by name spares listing a directory that turns out to be skipped.
     const mayHold = (name: string): boolean =>
       !isListingCurrent(node, stats) || childNamed(node, name) !== undefined;

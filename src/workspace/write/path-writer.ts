@@ -5,9 +5,10 @@ import { ifSupported } from "../../model/disk-limits";
 import { unlinkIfPresent, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash, PathState } from "../../model/tree";
 import { waitsUntilAllowed } from "../../model/windows-refusals";
+import { temporaryName } from "../temporary-names";
 import { holdsExactly, permissionsOf } from "./on-disk";
 import { Refusal } from "./refusal";
-import { keepOwner, temporaryName, writeTemporary } from "./temporary-files";
+import { keepOwner, writeTemporary } from "./temporary-files";
 
 export interface PathWriterOptions {
   fs: FileSystem;

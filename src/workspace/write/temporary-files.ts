@@ -4,13 +4,9 @@ import { unlinkIfPresent, writeAt, type FileStats, type FileSystem } from "../..
 import { joinPath, parentPath } from "../../model/paths";
 import type { ContentEntry, Edit } from "../../model/tree";
 import { reach } from "../folder-path";
+import { temporaryName } from "../temporary-names";
 import { hashOpenFile, permissionsOf } from "./on-disk";
 import { Refusal } from "./refusal";
-
-/** Scans leave such names out. */
-export function temporaryName(token: string, index: number | ""): string {
-  return `.checkpoint-tmp-${token}-${index}`;
-}
 
 /** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. Gives its real mode. */
 export function writeTemporary(
