@@ -36,6 +36,8 @@ export interface Captured extends TreeSummary {
   wasThorough: boolean;
 }
 
+const MAX_RESCANS = 2;
+
 export async function captureFolder(engine: Engine, options: CaptureOptions): Promise<Captured> {
   const { store } = engine;
   if (options.mayBeMissing && !engine.fs.stat(engine.folder))
@@ -43,8 +45,10 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const { maxFileSize, maxFiles, include } = readConfig(store);
   const { forced = new Set<string>(), activity } = options;
   const heldBack = readHeldBack(engine);
-  const root = await engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity });
-  for (;;) {
+  const scan = (): Promise<ScannedDirectory> =>
+    engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity });
+  let root = await scan();
+  for (let rescans = 0; ;) {
     const wasThorough = store.isSuspect;
     const capture = new Capture(
       engine,
@@ -52,8 +56,10 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
       countUnread(root),
     );
     const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
+    // A file that has gone may have been renamed, and would be in the checkpoint under neither name.
+    if (capture.missedAFile && rescans++ < MAX_RESCANS) root = await scan();
     // Damage that came to light on the way may also be in what this pass took on trust.
-    if (wasThorough || !store.isSuspect) return { ...summary, wasThorough };
+    else if (wasThorough || !store.isSuspect) return { ...summary, wasThorough };
   }
 }
 
@@ -64,6 +70,7 @@ function countUnread(node: Scanned): number {
 
 /** Walks the scan beside the last saved tree. What that tree holds is known to be stored, and is a delta base. */
 class Capture {
+  missedAFile = false;
   private filesRead = 0;
 
   constructor(
@@ -102,6 +109,7 @@ class Capture {
         const oldHash = isContent(old) ? old.hash : undefined;
         const entry = this.known(child, oldHash) ?? (await this.read(childPath, child, oldHash));
         if (entry) tree.set(child.name, entry);
+        else this.missedAFile = true;
         isWhole &&= isContent(entry);
       }
     }
