@@ -23,6 +23,7 @@ export function reach(fs: FileSystem, folder: string, path: string): Reach {
     if (fs.platform === "win32" && isRefusedByWindows(name))
       return { obstacle: "Windows does not allow that name" };
   }
-  const broken = ancestorsOf(path).find((ancestor) => !fs.lstat(join(folder, ancestor))?.isDirectory());
-  return broken === undefined ? { absolute: join(folder, path) } : { obstacle: `${broken} is not a folder` };
+  const broken = ["", ...ancestorsOf(path)].find((above) => !fs.lstat(join(folder, above))?.isDirectory());
+  if (broken !== undefined) return { obstacle: `${broken || folder} is not a folder` };
+  return { absolute: join(folder, path) };
 }
