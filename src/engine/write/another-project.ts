@@ -14,11 +14,12 @@ export function looksLikeAnotherProject(
 ): boolean {
   const smaller = Math.min(saved.fileCount ?? 0, current.tree.fileCount);
   if (!saved.tree || smaller === 0) return false;
-  const gone = diffTrees(trees, saved.tree, current.tree.hash).edits.filter(({ before }) =>
-    isContent(before),
-  );
+  const { edits } = diffTrees(trees, saved.tree, current.tree.hash);
+  const arrived = new Set(edits.flatMap(({ after }) => (isContent(after) ? [after.hash] : [])));
+  const gone = edits.filter(({ before }) => isContent(before) && !arrived.has(before.hash));
   const sameFiles = (saved.fileCount ?? 0) - gone.length;
   if (saved.folderId !== current.folderId) return sameFiles < smaller / 2;
+  // Unrelated projects do share a few files, such as a licence.
   const samePaths = sameFiles + gone.filter(({ after }) => isContent(after)).length;
-  return sameFiles === 0 && samePaths < smaller / 2;
+  return sameFiles < smaller / 4 && samePaths < smaller / 2;
 }
