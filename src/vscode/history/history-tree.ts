@@ -4,25 +4,23 @@ import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
+import { TreeRedraw } from "../ui/tree-redraw";
 import { Grouping, type Run } from "./grouping";
 import * as rows from "./rows";
 import type { Row } from "./rows";
 import type { ViewOptions } from "./view-options";
 
 const PAGE = 200;
-/** A burst of saves redraws the tree once. */
-const REDRAW_MS = 100;
 
 /** The History view. VS Code asks for rows only while it is visible. */
 export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
+  private readonly changed = new TreeRedraw(() => this.view.visible);
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view: vscode.TreeView<Row>;
   private readonly listeners: vscode.Disposable;
   private readonly groupings = new WeakMap<TrackedFolder, Grouping>();
   /** How long the user has made each paged list. */
   private readonly lengths = new Map<string, number>();
-  private redrawTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly folders: Folders,
@@ -41,7 +39,7 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
 
   async getChildren(parent?: Row): Promise<Row[]> {
     try {
-      return parent ? ((await parent.children?.()) ?? []) : await this.topRows();
+      return (await this.changed.load(parent, () => (parent ? parent.children?.() : this.topRows()))) ?? [];
     } catch (error) {
       return [rows.errorRow(parent?.id ?? "top", error)];
     }
@@ -53,18 +51,14 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
   }
 
   dispose(): void {
-    clearTimeout(this.redrawTimer);
     vscode.Disposable.from(this.listeners, this.view, this.changed).dispose();
   }
 
   private redraw(): void {
-    this.redrawTimer ??= setTimeout(() => {
-      this.redrawTimer = undefined;
-      const branches = new Set(this.folders.all.flatMap((folder) => this.branchOf(folder) ?? []));
-      this.view.message =
-        branches.size > 0 ? plainText(`Only checkpoints on ${[...branches].join(", ")}`) : undefined;
-      this.changed.fire(undefined);
-    }, REDRAW_MS);
+    const branches = new Set(this.folders.all.flatMap((folder) => this.branchOf(folder) ?? []));
+    this.view.message =
+      branches.size > 0 ? plainText(`Only checkpoints on ${[...branches].join(", ")}`) : undefined;
+    this.changed.request();
   }
 
   private async topRows(): Promise<Row[]> {
