@@ -5,6 +5,7 @@ import type { ThreadState } from "../model/session-state";
 import { threadOf } from "../store/journal/ledger";
 import { StoredTrees } from "../store/stored-trees";
 import { applyContext, canonicalPhase } from "../workflow/apply-context";
+import { suggestionsAmong } from "./coverage";
 import { draftCheckpoint, type Naming } from "./draft";
 import type { Engine } from "./engine";
 import { holdEvents, pathsSkippedAs } from "./held-back";
@@ -66,6 +67,7 @@ function saveSession(
             checkpoint: presenter(engine)(head),
             created: false,
             skipped: [],
+            suggestions: [],
             ...(isPaused ? { paused: true } : { samePhase: true }),
           };
         }
@@ -76,10 +78,11 @@ function saveSession(
         const events = holdEvents(engine, objects, pathsSkippedAs(snapshot.skipped, "held-back"));
         const record = head && !draft.isNews && request.when !== "always" ? head : draft.finish(request);
         if (record !== head) events.push({ kind: "checkpoint", checkpoint: record });
-        const result = {
+        const result: SaveResult = {
           checkpoint: presenter(engine)(record),
           created: record !== head,
           skipped: snapshot.skipped,
+          suggestions: [],
         };
 
         activity.throwIfCancelled();
@@ -87,6 +90,9 @@ function saveSession(
         if (events.length > 0 || snapshot.wasThorough) transaction.commit(events);
         else store.journal.sync();
         if (snapshot.wasThorough && store.ledger.recentTree === snapshot.tree.hash) store.clearSuspicion();
+        store.attempt("look for ignored configuration", () => {
+          result.suggestions = suggestionsAmong(engine, snapshot.skipped);
+        });
         return result;
       });
     }),

@@ -28,6 +28,8 @@ export interface SaveResult {
   /** Set when nothing was saved because the phase was already the one asked for. */
   samePhase?: boolean;
   skipped: Skipped[];
+  /** As in `Coverage`. */
+  suggestions: string[];
 }
 
 export interface CheckpointDetails extends Checkpoint {
