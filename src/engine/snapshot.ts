@@ -2,7 +2,7 @@
 import { listSkipped, lookUp } from "../history/tree-walk";
 import type { Skipped, UnsavedText } from "../model/checkpoint";
 import { messageOf } from "../model/errors";
-import { comparePaths } from "../model/paths";
+import { comparePaths, isSafePath } from "../model/paths";
 import { emptyThreadState, type ThreadState } from "../model/session-state";
 import type { TreeSummary } from "../model/tree";
 import { threadOf } from "../store/journal/ledger";
@@ -31,7 +31,7 @@ export async function takeSnapshot(
   const { wasThorough, ...tree } = await captureFolder(engine, options);
   // Text typed into an ignored file is as private as the file, and no restore will touch it.
   const isCaptured = ({ path, untitled }: UnsavedText): boolean =>
-    untitled === true || lookUp(options.trees, tree.hash, path)?.kind !== "skipped";
+    untitled === true || (isSafePath(path) && lookUp(options.trees, tree.hash, path)?.kind !== "skipped");
   return {
     tree,
     skipped: listSkipped(options.trees, tree.hash),

@@ -42,6 +42,10 @@ export function isSafeName(name: string): boolean {
   return name !== "" && name !== "." && name !== ".." && !/[/\0]/.test(name) && !meansGit(name);
 }
 
+export function isSafePath(path: string): boolean {
+  return path.split("/").every(isSafeName);
+}
+
 /** The part of a folder that an operation is limited to. No paths means all of it. */
 export class Scope {
   private readonly roots: ReadonlySet<string>;

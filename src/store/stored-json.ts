@@ -2,7 +2,7 @@
 // on reading. They test types alone, and let unknown fields through.
 import * as z from "zod";
 import type { Change, UnsavedText } from "../model/checkpoint";
-import { isSafeName } from "../model/paths";
+import { isSafePath } from "../model/paths";
 import type { Edit, PathState } from "../model/tree";
 
 /** `undefined` for anything but JSON of this shape. */
@@ -43,17 +43,19 @@ export const changesShape: z.ZodType<Change[]> = z.array(
 
 export const editsShape: z.ZodType<Edit[]> = z.array(
   z.object({
-    path: z.string().refine((path) => path.split("/").every(isSafeName)),
+    path: z.string().refine(isSafePath),
     before: pathState.nullable(),
     after: pathState.nullable(),
   }),
 );
 
 export const unsavedShape: z.ZodType<UnsavedText[]> = z.array(
-  z.object({
-    path: z.string(),
-    text: z.string(),
-    untitled: z.boolean().optional(),
-    languageId: z.string().optional(),
-  }),
+  z
+    .object({
+      path: z.string(),
+      text: z.string(),
+      untitled: z.boolean().optional(),
+      languageId: z.string().optional(),
+    })
+    .refine(({ path, untitled }) => untitled === true || isSafePath(path)),
 );
