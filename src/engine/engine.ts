@@ -1,11 +1,11 @@
 import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import type { ErrorJson } from "../model/errors";
-import { readFileIfPresent, type FileSystem } from "../model/file-system";
+import type { FileSystem } from "../model/file-system";
 import { Catalog } from "../store/catalog/catalog";
 import { migrateIfOlder, type Migration } from "../store/migration";
 import { Store } from "../store/store";
-import { replaceFile } from "../store/whole-files";
+import { readCache, replaceFile } from "../store/whole-files";
 import { FolderScanner } from "../workspace/scan/scanner";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -50,7 +50,7 @@ export class Engine {
       fs,
       folder,
       environment: this.options.environment,
-      cache: store.exists ? readFileIfPresent(fs, store.pathOf("statCache")) : undefined,
+      cache: store.exists ? readCache(fs, store.pathOf("statCache")) : undefined,
     }));
   }
 

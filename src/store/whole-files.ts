@@ -45,8 +45,18 @@ export function writeDisposable(fs: FileSystem, path: string, bytes: Uint8Array)
   replaceFile(fs, path, Buffer.concat([checksumOf(CHECKSUM_BYTES, bytes), bytes]), { durable: false });
 }
 
+/** A cache that another user left, as a run under `sudo` does, is rebuilt like a missing one. */
+export function readCache(fs: FileSystem, path: string): Buffer | undefined {
+  try {
+    return readFileIfPresent(fs, path);
+  } catch (error) {
+    if (systemCode(error) === "EACCES") return undefined;
+    throw error;
+  }
+}
+
 export function readDisposable(fs: FileSystem, path: string): Buffer | undefined {
-  const file = readFileIfPresent(fs, path);
+  const file = readCache(fs, path);
   if (!file) return undefined;
   const bytes = file.subarray(CHECKSUM_BYTES);
   return checksumOf(CHECKSUM_BYTES, bytes).equals(file.subarray(0, CHECKSUM_BYTES)) ? bytes : undefined;

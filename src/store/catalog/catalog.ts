@@ -1,10 +1,9 @@
 import type { Activity } from "../../model/activity";
-import { readFileIfPresent } from "../../model/file-system";
 import { JOURNAL_START, type JournalPosition } from "../journal/journal";
 import { positionShape } from "../journal/shapes";
 import type { Store } from "../store";
 import { parseStored } from "../stored-json";
-import { replaceFile } from "../whole-files";
+import { readCache, replaceFile } from "../whole-files";
 import { Database } from "./database";
 import { project } from "./projection";
 import { CatalogQueries } from "./queries";
@@ -105,7 +104,7 @@ export class Catalog {
 
   private async load(): Promise<Projection | undefined> {
     const { fs, journal, exists } = this.store;
-    const image = exists ? readFileIfPresent(fs, this.store.pathOf("catalog")) : undefined;
+    const image = exists ? readCache(fs, this.store.pathOf("catalog")) : undefined;
     if (!image || !Database.isIntact(image)) return undefined;
     const database = await Database.open(image);
     const position = positionOf(database);
