@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { Session } from "../support/engine";
+import { propertyOptions } from "../support/seeded";
+import { settle } from "../workspace/scanning";
+import { Checker } from "./checker";
+import { RULES, SIZE_LIMIT, type Item } from "./folder";
+import { User } from "./user";
+
+interface Step {
+  run(user: User, checker: Checker): unknown;
+  toString(): string;
+}
+
+/** A kind of step. A failure prints each step as its name and arguments. */
+function step<Args extends unknown[]>(
+  weight: number,
+  name: string,
+  args: { [Index in keyof Args]: fc.Arbitrary<Args[Index]> },
+  run: (both: { user: User; checker: Checker }, ...args: Args) => unknown,
+) {
+  const arbitrary = fc.tuple<Args>(...args).map((values): Step => ({
+    run: (user, checker) => run({ user, checker }, ...values),
+    toString: () => `\n${name} ${JSON.stringify(values).replace(/x{99,}/, "(too large)")}`,
+  }));
+  return { weight, arbitrary };
+}
+
+// Few names and texts, so that steps often meet at one path.
+const name = fc.constantFrom("a", "a", "b", "b", "data", "data", "x.log", "x.log", "node_modules");
+const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
+const directory = fc.constantFrom("", "", "", "a/", "data/");
+const index = fc.nat(50);
+const mode = fc.constantFrom(0o755, 0o700, 0o750);
+const text = fc.constantFrom("one", "two", "six", "longer", "\0binary", "x".repeat(SIZE_LIMIT + 1));
+const file = (content: string): Item => ({ kind: "file", mode: 0o644, text: content });
+
+function onExisting(user: User, which: number, act: (path: string) => void) {
+  const existing = user.pick(which);
+  if (existing) act(existing);
+}
+
+const create = step(8, "create", [path, text], ({ user }, at, content) => user.put(at, file(content)));
+const anyStep = fc.oneof(
+  create,
+  step(4, "edit", [index, text], ({ user }, which, content) =>
+    onExisting(user, which, (at) => user.edit(at, content)),
+  ),
+  step(3, "delete", [index], ({ user }, which) => onExisting(user, which, (at) => user.remove(at))),
+  step(3, "rename", [index, path], ({ user }, which, to) =>
+    onExisting(user, which, (at) => user.rename(at, to)),
+  ),
+  step(2, "chmod", [index, mode], ({ user }, which, bits) =>
+    onExisting(user, which, (at) => user.chmod(at, bits)),
+  ),
+  step(2, "link", [path, name], ({ user }, at, target) => user.put(at, { kind: "link", text: target })),
+  step(2, "folder", [path, mode], ({ user }, at, bits) => user.put(at, { kind: "directory", mode: bits })),
+  step(1, "repository", [directory], ({ user }, at) => user.put(`${at}.git/description`, file("git's own"))),
+  step(5, "rules", [directory, fc.constantFrom("", ...Object.keys(RULES))], ({ user }, at, rules) =>
+    rules ? user.put(`${at}.gitignore`, file(rules)) : user.remove(`${at}.gitignore`),
+  ),
+  step(4, "save", [], ({ checker }) => checker.save()),
+  step(1, "phase", [fc.constantFrom("Planning", "Testing")], ({ checker }, phase) => checker.save(phase)),
+  step(5, "restore", [index], ({ checker }, which) => checker.restore(which, undefined)),
+  step(
+    3,
+    "restore part",
+    [index, fc.oneof(fc.constantFrom("files", "context"), index)],
+    ({ checker }, which, part) => checker.restore(which, part),
+  ),
+  step(6, "undo", [], ({ checker }) => checker.reverse("undo")),
+  step(4, "redo", [], ({ checker }) => checker.reverse("redo")),
+  step(1, "restart", [], ({ checker }) => checker.session.restart()),
+  // Only files that have been still for a moment are known by their stamps.
+  step(1, "pause", [], () => settle()),
+);
+
+describe("a model of saving, restoring and undoing", () => {
+  it("agrees with the real folder after every step of random sessions", async function () {
+    this.timeout(0);
+    const met = new Set<string>();
+    const opening = fc.array(create.arbitrary, { maxLength: 5 });
+    const steps = fc.array(anyStep, { maxLength: 60, size: "max" });
+    const property = fc.asyncProperty(opening, steps, async (first, rest) => {
+      const session = new Session();
+      try {
+        await session.call("setConfig", { key: "maxFileSize", value: String(SIZE_LIMIT) });
+        const checker = new Checker(session, met);
+        const user = new User(session, checker);
+        for (const each of first) each.run(user, checker);
+        await checker.save();
+        for (const each of rest) {
+          await each.run(user, checker);
+          checker.assertFolder();
+        }
+        assert.deepEqual(session.notices, []);
+      } finally {
+        await session.end();
+      }
+    });
+    await fc.assert(property, { ...propertyOptions(60), includeErrorInReport: true });
+
+    const cases = ["undo", "redo", "undo after later edits", "conflict", "ignored", "held-back", "too-large"];
+    assert.deepEqual(
+      cases.filter((each) => !met.has(each)),
+      [],
+      "the sessions never met these cases",
+    );
+  });
+});
