@@ -9,6 +9,7 @@ const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
   INVALID_INPUT: EXIT.usage,
   CONFIRMATION_REQUIRED: EXIT.decision,
   CONFLICT: EXIT.decision,
+  GATE_PENDING: EXIT.decision,
   PLAN_CHANGED: EXIT.decision,
 };
 

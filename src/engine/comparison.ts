@@ -5,7 +5,7 @@ import { CheckpointError } from "../model/errors";
 import type { ParsedInputOf, Side } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { ComparedSide, Comparison } from "../model/results";
-import { emptyThreadState, visibleState } from "../model/session-state";
+import { emptySessionState } from "../model/session-state";
 import type { ContentEntry, Hash, Trees } from "../model/tree";
 import { hashOf } from "../store/hashing";
 import { StoredTrees } from "../store/stored-trees";
@@ -15,6 +15,7 @@ import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { recordOfSide } from "./side-reader";
 import { currentState } from "./snapshot";
+import { shownState } from "../workflow/state-shape";
 
 export interface OpenComparison extends Comparison {
   read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
@@ -59,13 +60,17 @@ async function loadSide(
   if (side.kind === "folder") {
     const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
     return {
-      side: { checkpoint: null, isFolder: true, state: visibleState(currentState(engine)) },
+      side: {
+        checkpoint: null,
+        isFolder: true,
+        state: shownState(currentState(engine), engine.readDefinition()),
+      },
       tree: hash,
     };
   }
   const record = await recordOfSide(engine, side, activity);
   const checkpoint = record ? presenter(engine)(record) : null;
-  const { workflow, agent, channels } = checkpoint ?? visibleState(emptyThreadState());
+  const { workflow, agent, channels } = checkpoint ?? emptySessionState();
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
     tree: record?.tree ?? undefined,

@@ -12,7 +12,11 @@ import { list } from "./list";
 import { overview } from "./overview";
 import { patch } from "./patch";
 import { restore } from "./restore";
-import { save, setPhase } from "./save";
+import { save } from "./save";
+import { brief, handoff } from "./brief";
+import { commandEnded, commandStarted } from "./commands";
+import { answerGate, gate, requestGate } from "./gate";
+import { clearChannel, decide, editSession, followPlan, setChannel, setPhase, setStep } from "./state";
 import { show } from "./show";
 import { read } from "./side-reader";
 import { status } from "./status";
@@ -31,6 +35,19 @@ type Handler<Name extends OperationName> = (
 const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
   setPhase,
+  setStep,
+  decide,
+  setChannel,
+  clearChannel,
+  editSession,
+  followPlan,
+  requestGate,
+  gate,
+  answerGate,
+  brief,
+  handoff,
+  commandStarted,
+  commandEnded,
   list,
   show,
   overview,

@@ -7,6 +7,8 @@ import { migrateIfOlder, type Migration } from "../store/migration";
 import { Store } from "../store/store";
 import { readCache, replaceFile } from "../store/whole-files";
 import { FolderScanner } from "../workspace/scan/scanner";
+import type { WorkflowDefinition } from "../model/workflow";
+import { readDefinition } from "../workflow/definition/read-definition";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -52,6 +54,11 @@ export class Engine {
       environment: this.options.environment,
       cache: store.exists ? readCache(fs, store.pathOf("statCache")) : undefined,
     }));
+  }
+
+  /** Read afresh each time: it is small, and anyone may have edited it. */
+  readDefinition(): WorkflowDefinition {
+    return readDefinition(this.fs, this.folder);
   }
 
   get isIdle(): boolean {

@@ -1,5 +1,4 @@
 import type { Overview, Warning, WriteSummary } from "../model/results";
-import { visibleState } from "../model/session-state";
 import { plural } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
 import type { WriteRecord } from "../store/journal/records";
@@ -7,12 +6,20 @@ import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { lastSaveFailure } from "./save-failure";
 import { currentGit, currentState } from "./snapshot";
+import { readConfig } from "../store/config-file";
+import { pendingGates } from "../workflow/gates";
+import { shownState } from "../workflow/state-shape";
+import { lookAtPlan } from "./session/plan-sync";
+import { definitionWarnings, gateWarning } from "./session/warnings";
 
 export function overview(engine: Engine): Overview {
   const { store } = engine;
   const { ledger } = store;
-  const { head } = threadOf(ledger);
-  const state = visibleState(currentState(engine));
+  const { head, gates } = threadOf(ledger);
+  const definition = engine.readDefinition();
+  const state = shownState(currentState(engine), definition);
+  const reading = lookAtPlan(engine, readConfig(store), definition);
+  const plan = reading && "plan" in reading ? reading.plan : null;
   const saveFailure = lastSaveFailure(engine);
 
   const interrupted = store.isWriteRunning ? null : ledger.intent;
@@ -40,6 +47,8 @@ export function overview(engine: Engine): Overview {
       message: `The journal has lost ${plural(lostRecords, "record")} to damage. Run \`checkpoint verify --repair\`.`,
     });
   }
+  warnings.push(...pendingGates(gates).map(gateWarning), ...definitionWarnings(definition));
+  if (reading && "warning" in reading) warnings.push(reading.warning);
 
   return {
     folder: engine.folder,
@@ -53,6 +62,9 @@ export function overview(engine: Engine): Overview {
     redo: summarize(ledger.redo.at(-1)),
     interrupted: summarize(interrupted),
     saveFailure,
+    definition,
+    plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
+    gates,
     warnings,
   };
 }

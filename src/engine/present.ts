@@ -1,11 +1,13 @@
 import type { Checkpoint } from "../model/checkpoint";
-import { emptyThreadState, visibleState, type SessionState } from "../model/session-state";
+import { emptySessionState, type SessionState } from "../model/session-state";
 import type { Hash } from "../model/tree";
 import type { CatalogQueries } from "../store/catalog/queries";
 import type { CheckpointRecord } from "../store/journal/records";
 import { unlessDamaged } from "../store/object-reader";
 import { readState } from "../store/state-objects";
 import type { Engine } from "./engine";
+import { decidingCheck } from "../model/workflow";
+import { shownState } from "../workflow/state-shape";
 
 const ID_PREFIX = "chk_";
 
@@ -24,52 +26,36 @@ export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQuerie
 export function presenter(
   engine: Engine,
   catalog?: CatalogQueries,
+  definition = engine.readDefinition(),
 ): (record: CheckpointRecord) => Checkpoint {
   const states = new Map<Hash, SessionState & { damaged?: true }>();
   const stateOf = (hash: Hash): SessionState => {
     let state = states.get(hash);
     if (!state) {
       const stored = unlessDamaged(() => readState(engine.store.objects, hash, { activeOnly: true }));
-      states.set(
-        hash,
-        (state = stored ? visibleState(stored) : { ...visibleState(emptyThreadState()), damaged: true }),
-      );
+      state = stored ? shownState(stored, definition) : { ...emptySessionState(), damaged: true };
+      states.set(hash, state);
     }
     return state;
   };
-  return (record) => {
-    const {
-      id,
-      type,
-      label,
-      createdAt,
-      thread,
-      parent,
-      pinned,
-      git,
-      fileCount,
-      skippedCount,
-      sizeBytes,
-      counts,
-      group,
-      source,
-    } = record;
-    const shortId = shortIdOf(engine, id, catalog);
-    const facts = {
-      type,
-      label,
-      createdAt,
-      thread,
-      parent,
-      pinned,
-      git,
-      fileCount,
-      skippedCount,
-      sizeBytes,
-      counts,
-      group,
-      source,
-    };
-    return { id, shortId, ...facts, ...stateOf(record.state) };
-  };
+  return (record) => ({
+    id: record.id,
+    shortId: shortIdOf(engine, record.id, catalog),
+    type: record.type,
+    label: record.label,
+    createdAt: record.createdAt,
+    thread: record.thread,
+    parent: record.parent,
+    pinned: record.pinned,
+    git: record.git,
+    fileCount: record.fileCount,
+    skippedCount: record.skippedCount,
+    sizeBytes: record.sizeBytes,
+    counts: record.counts,
+    group: record.group,
+    source: record.source,
+    checks: record.checks ?? [],
+    check: decidingCheck(record.checks ?? []),
+    ...stateOf(record.state),
+  });
 }

@@ -14,7 +14,7 @@ export async function findCheckpoint(engine: Engine, ref: string, activity: Acti
   return resolveRef(engine, await engine.catalog.current(activity), ref);
 }
 
-/** An id, a unique prefix of one, a label, a thread's name, `latest` or `phase:NAME`, and any of them with `~N`. */
+/** An id, a unique prefix of one, a label, a thread's name, `latest`, `passing` or `phase:NAME`, and any of them with `~N`. */
 export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string): CatalogEntry {
   const direct = resolveName(engine, catalog, ref);
   if (direct) return direct;
@@ -44,6 +44,12 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   };
   if (name.toLowerCase() === "latest") return headOf(ledger.thread);
 
+  const [passing] =
+    name.toLowerCase() === "passing"
+      ? catalog.find({ thread: ledger.thread, checkResult: "passed", limit: 1 })
+      : [];
+  if (passing) return passing;
+
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
   // A safety checkpoint holds what someone wanted to get away from.
   const types = CHECKPOINT_TYPES.filter((type) => type !== "safety");
@@ -71,6 +77,13 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
 function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {
   if (catalog.byId(name)?.deleted)
     return new CheckpointError("UNKNOWN_REF", `Checkpoint ${name} was deleted.`, SEE_LIST);
+  if (name.toLowerCase() === "passing") {
+    return new CheckpointError(
+      "UNKNOWN_REF",
+      "No checkpoint has a passing check.",
+      "Run the tests with `checkpoint run --check -- COMMAND`, or in the editor's terminal.",
+    );
+  }
   if (store.ledger.threads.every(({ head }) => !head)) {
     return new CheckpointError(
       "UNKNOWN_REF",

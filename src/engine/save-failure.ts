@@ -2,7 +2,6 @@
 import * as z from "zod";
 import { hasCode, toCheckpointError, type ErrorCode, type ErrorJson } from "../model/errors";
 import { unlinkIfPresent } from "../model/file-system";
-import type { SaveResult } from "../model/results";
 import { parseStored } from "../store/stored-json";
 import { readDisposable, writeDisposable } from "../store/whole-files";
 import type { Engine } from "./engine";
@@ -19,27 +18,25 @@ const UNRECORDED: ErrorJson = {
   hint: "Check that the disk has free space, and save again.",
 };
 
-export async function trackingFailure(engine: Engine, save: () => Promise<SaveResult>): Promise<SaveResult> {
+export function clearSaveFailure(engine: Engine): void {
+  const { fs, store } = engine;
+  engine.saveFailure = undefined;
+  store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, store.pathOf("saveFailure")));
+}
+
+export function noteSaveFailure(engine: Engine, thrown: unknown): void {
+  // These are refusals of what was asked, and say nothing about whether the folder can be saved.
+  if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO")) return;
   const { fs, store } = engine;
   const path = store.pathOf("saveFailure");
-  try {
-    const result = await save();
-    if (result.paused || result.samePhase) return result;
+  const error = toCheckpointError(thrown).toJSON();
+  engine.saveFailure = { error, checkpointCount: store.ledger.checkpointCount };
+  store.attempt("note that the save failed", () => {
+    // An empty file usually fits on a full disk, and is note enough.
+    if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
+    writeDisposable(fs, path, Buffer.from(JSON.stringify(error)));
     engine.saveFailure = undefined;
-    store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, path));
-    return result;
-  } catch (thrown) {
-    if (hasCode(thrown, "CANCELLED", "INVALID_INPUT")) throw thrown;
-    const error = toCheckpointError(thrown).toJSON();
-    engine.saveFailure = { error, checkpointCount: store.ledger.checkpointCount };
-    store.attempt("note that the save failed", () => {
-      // An empty file usually fits on a full disk, and is note enough.
-      if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
-      writeDisposable(fs, path, Buffer.from(JSON.stringify(error)));
-      engine.saveFailure = undefined;
-    });
-    throw thrown;
-  }
+  });
 }
 
 export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson | null {

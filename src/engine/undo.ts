@@ -84,6 +84,7 @@ async function replay(
         current.state,
         readState(reader, write.state[from]),
         readState(reader, write.state[to]),
+        engine.readDefinition(),
       ),
       unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
       conflicts: isForwards ? [] : replayed.conflicts,

@@ -1,5 +1,6 @@
 import type { SessionState } from "./session-state";
 import type { Hash, PathState, SkipReason } from "./tree";
+import type { Check } from "./workflow";
 
 export const CHECKPOINT_TYPES = ["user", "phase", "step", "auto", "safety", "restore"] as const;
 export type CheckpointType = (typeof CHECKPOINT_TYPES)[number];
@@ -41,6 +42,10 @@ export interface Checkpoint extends SessionState {
   group: string | null;
   /** For `safety` and `restore`: the checkpoint that was brought back. */
   source: string | null;
+  /** The last test and the last build that ran on these files. */
+  checks: Check[];
+  /** The one of them that counts. */
+  check: Check | null;
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

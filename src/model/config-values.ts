@@ -1,62 +1,138 @@
-// Settings as people type them.
+// Settings as people type and read them.
 import * as z from "zod";
 import { LARGEST_FILE, type Config } from "./config";
 import { CheckpointError } from "./errors";
 import { parseOrExplain } from "./parse-input";
 import { folderPath } from "./path-schema";
+import { formatBytes, formatDuration } from "./wording";
 
-export const storedConfigSchema = z.looseObject({
-  maxFileSize: z.int().min(1).max(LARGEST_FILE).optional(),
-  maxFiles: z.int().min(1).optional(),
-  include: z.array(folderPath).optional(),
-  offered: z.array(folderPath).optional(),
-});
+interface Kind<Value> {
+  stored: z.ZodType<Value>;
+  parse(text: string): Value;
+  format(value: Value): string;
+}
 
-const PARSERS: { [Key in keyof Config]: (text: string) => Config[Key] } = {
-  maxFileSize: (text) => {
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LONGEST_WAIT_MS = 7 * UNIT_MS.d;
+const OFF = /^(false|off|no|never|0)$/i;
+
+const size: Kind<number> = {
+  stored: z.int().min(1).max(LARGEST_FILE),
+  parse(text) {
     const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?$/i.exec(text) ?? [];
     const bytes = Math.round(Number(amount) * 1024 ** " kmgt".indexOf(unit.toLowerCase() || " "));
     if (bytes >= 1 && bytes <= LARGEST_FILE) return bytes;
     throw invalid(`"${text}" is not a size between 1 byte and 64 GB.`, "Write it like 500KB, 20MB or 1.5GB.");
   },
-  maxFiles: (text) => {
+  format: formatBytes,
+};
+
+const fileCount: Kind<number> = {
+  stored: z.int().min(1),
+  parse(text) {
     const count = /^(\d+|\d{1,3}([,_]\d{3})+)$/.test(text) ? Number(text.replace(/[,_]/g, "")) : 0;
     if (count >= 1 && Number.isSafeInteger(count)) return count;
     throw invalid(`"${text}" is not a number of files.`, "Give a whole number, such as 800000.");
   },
-  include: parsePaths,
-  offered: parsePaths,
+  format: String,
 };
+
+const onOrOff: Kind<boolean> = {
+  stored: z.boolean(),
+  parse(text) {
+    if (OFF.test(text) || /^(true|on|yes|1)$/i.test(text)) return !OFF.test(text);
+    throw invalid(`"${text}" is neither on nor off.`, "Write on or off.");
+  },
+  format: (isOn) => (isOn ? "on" : "off"),
+};
+
+function duration({ mayBeOff }: { mayBeOff: boolean }): Kind<number> {
+  return {
+    stored: z
+      .int()
+      .min(mayBeOff ? 0 : 100)
+      .max(LONGEST_WAIT_MS),
+    parse(text) {
+      if (mayBeOff && OFF.test(text)) return 0;
+      const [, amount, unit = ""] =
+        /^(\d+(?:\.\d+)?)\s*(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?)$/.exec(
+          text.toLowerCase(),
+        ) ?? [];
+      const ms = Math.round(
+        Number(amount) * UNIT_MS[(unit === "ms" ? unit : unit.charAt(0)) as keyof typeof UNIT_MS],
+      );
+      if ((ms >= 100 && ms <= LONGEST_WAIT_MS) || (mayBeOff && ms === 0)) return ms;
+      throw invalid(
+        `"${text}" is not a time between 100 ms and 7 days.`,
+        `Write it like 30s, 5m or 1h${mayBeOff ? ", or off" : ""}.`,
+      );
+    },
+    format: (ms) => (ms === 0 ? "off" : formatDuration(ms)),
+  };
+}
+
+function listOf(item: z.ZodType<string>, what: string): Kind<string[]> {
+  const stored = z.array(item);
+  return {
+    stored,
+    parse: (text) => [
+      ...new Set(parseOrExplain(stored, parseList(text), `list of ${what}`).filter((each) => each !== "")),
+    ],
+    format: (items) => JSON.stringify(items),
+  };
+}
+
+const paths = listOf(folderPath, "paths");
+const commands = listOf(z.string().trim().max(200), "commands");
+
+const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
+  maxFileSize: size,
+  maxFiles: fileCount,
+  include: paths,
+  offered: paths,
+  "auto.enabled": onOrOff,
+  "auto.phase": onOrOff,
+  "auto.tasks": onOrOff,
+  "auto.commands": onOrOff,
+  "auto.checks": onOrOff,
+  "auto.burst": onOrOff,
+  "auto.settle": duration({ mayBeOff: false }),
+  "auto.interval": duration({ mayBeOff: true }),
+  riskyCommands: commands,
+  checkCommands: commands,
+};
+
+export const CONFIG_KEYS = Object.keys(KINDS) as (keyof Config)[];
+
+export const storedConfigSchema = z.looseObject(
+  Object.fromEntries(CONFIG_KEYS.map((key) => [key, KINDS[key].stored.optional()])),
+) as z.ZodType<Partial<Config>>;
 
 /** Keys are matched in any letter case. */
 export function configKey(typed: string): keyof Config {
-  const keys = Object.keys(PARSERS) as (keyof Config)[];
-  const key = keys.find((each) => each.toLowerCase() === typed.toLowerCase());
-  if (!key) throw invalid(`There is no setting called "${typed}".`, `The settings are ${keys.join(", ")}.`);
+  const key = CONFIG_KEYS.find((each) => each.toLowerCase() === typed.toLowerCase());
+  if (!key)
+    throw invalid(`There is no setting called "${typed}".`, `The settings are ${CONFIG_KEYS.join(", ")}.`);
   return key;
 }
 
 /** One setting as a piece of a config. A null value gives `undefined`, which stands for the default. */
 export function parseSetting(typed: { key: string; value: string | null }): Partial<Config> {
   const key = configKey(typed.key);
-  return { [key]: typed.value === null ? undefined : PARSERS[key](typed.value.trim()) };
+  return { [key]: typed.value === null ? undefined : KINDS[key].parse(typed.value.trim()) };
 }
 
-function parsePaths(text: string): string[] {
-  const paths = parseOrExplain(z.array(folderPath), parseList(text), "list of paths");
-  return [...new Set(paths.filter((path) => path !== ""))];
+export function formatSetting<Key extends keyof Config>(config: Config, key: Key): string {
+  return KINDS[key].format(config[key]);
 }
 
-/** A JSON list, or paths separated by commas. */
+/** A JSON list, or items separated by commas. */
 function parseList(text: string): unknown {
-  if (!/^\[\s*["\]]/.test(text)) return text.split(",").map((path) => path.trim());
+  if (!/^\[\s*["\]]/.test(text)) return text.split(",").map((item) => item.trim());
   try {
     return JSON.parse(text);
   } catch {
-    throw invalid(
-      `${text} is not a valid JSON list.`,
-      'Write it like [".env", "data/seed.sql"], or as .env,data/seed.sql.',
-    );
+    throw invalid(`${text} is not a valid JSON list.`, 'Write it like ["one", "two"], or as one,two.');
   }
 }
 

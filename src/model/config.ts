@@ -7,6 +7,26 @@ export interface Config {
   include: string[];
   /** Ignored files that the user was once asked about, and is not asked about again. */
   offered: string[];
+  /** Off turns off every switch below. */
+  "auto.enabled": boolean;
+  /** A checkpoint at each change of phase. */
+  "auto.phase": boolean;
+  /** Follow phases and tasks in the project's own files, with a checkpoint for each tick. */
+  "auto.tasks": boolean;
+  /** Checkpoints around risky terminal commands. */
+  "auto.commands": boolean;
+  /** Record the results of tests and builds. */
+  "auto.checks": boolean;
+  /** A checkpoint when a burst of changes from outside the editor has settled. */
+  "auto.burst": boolean;
+  /** How long a burst must have been quiet, in milliseconds. */
+  "auto.settle": number;
+  /** Milliseconds between timer checkpoints. 0 is off. */
+  "auto.interval": number;
+  /** Patterns that add to the built-in ones. One that starts with `!` takes away. */
+  riskyCommands: string[];
+  /** When there are any, only commands that match them count as checks. */
+  checkCommands: string[];
 }
 
 /** No setting goes past this: a file's list of pieces has to fit in one block. */
@@ -17,4 +37,20 @@ export const DEFAULT_CONFIG: Config = {
   maxFiles: 500_000,
   include: [],
   offered: [],
+  "auto.enabled": true,
+  "auto.phase": true,
+  "auto.tasks": true,
+  "auto.commands": true,
+  "auto.checks": true,
+  "auto.burst": true,
+  "auto.settle": 5000,
+  "auto.interval": 5 * 60_000,
+  riskyCommands: [],
+  checkCommands: [],
 };
+
+export type Trigger = `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "interval"}`;
+
+export function isOn(config: Config, trigger: Trigger): boolean {
+  return config["auto.enabled"] && Boolean(config[trigger]);
+}

@@ -11,7 +11,7 @@ export const line = z
 
 const text = z.string().max(1_000_000);
 
-const step = z
+export const step = z
   .strictObject({ index: z.int().min(0), total: z.int().min(1), title: text.nullish() })
   .refine(({ index, total }) => index <= total, "the index must not be above the total");
 
@@ -44,6 +44,8 @@ function isJson(value: unknown): boolean {
 }
 
 /** Checked and not copied: zod's own `json()` and `record()` silently drop a key called `__proto__`. */
+export const jsonValue = z.custom<Json>(isJson, "must be JSON");
+
 const channels = z.custom<Record<string, Json>>(
   (value) => typeof value === "object" && value !== null && !Array.isArray(value) && isJson(value),
   "must be an object of JSON values",

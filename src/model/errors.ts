@@ -15,6 +15,7 @@ export type ErrorCode =
   | "NOTHING_TO_DO"
   | "CHECKPOINT_IN_USE"
   | "CONFLICT"
+  | "GATE_PENDING"
   | "PLAN_CHANGED"
   | "CONFIRMATION_REQUIRED"
   | "CANCELLED"

@@ -1,6 +1,7 @@
 import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
 import type { ErrorJson } from "./errors";
 import type { SessionState } from "./session-state";
+import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
 
 export interface Warning {
   code:
@@ -12,6 +13,10 @@ export interface Warning {
     | "NOT_REWOUND"
     | "NOT_RESTORED"
     | "UNSAVED_LEFT"
+    | "WORKFLOW_FILE"
+    | "PLAN_UNREADABLE"
+    | "VALUE_REFUSED"
+    | "GATE_PENDING"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "STORE_DAMAGED";
@@ -27,6 +32,9 @@ export interface SaveResult {
   paused?: boolean;
   /** Set when nothing was saved because the phase was already the one asked for. */
   samePhase?: boolean;
+  /** As it is now. It is ahead of the checkpoint's when a phase was set with `auto.phase` off. */
+  state: SessionState;
+  warnings: Warning[];
   skipped: Skipped[];
   /** As in `Coverage`. */
   suggestions: string[];
@@ -69,6 +77,11 @@ export interface Overview extends SessionState {
   interrupted: WriteSummary | null;
   /** Why the last save failed, until one succeeds. */
   saveFailure: ErrorJson | null;
+  definition: WorkflowDefinition;
+  /** The project's spec or task files, when they are being followed. */
+  plan: Pick<ProjectPlan, "source" | "path" | "files" | "goal"> | null;
+  /** Every pending request for approval and the last few answered ones, oldest first. */
+  gates: Gate[];
   warnings: Warning[];
 }
 

@@ -57,6 +57,8 @@ export interface ThreadState {
   /** The last is the active one. */
   agents: AgentContext[];
   channels: Record<string, Json>;
+  /** The version of `.checkpoint.json` whose shape the channels have. */
+  version: number;
 }
 
 export function emptyAgent(): AgentContext {
@@ -64,11 +66,16 @@ export function emptyAgent(): AgentContext {
 }
 
 export function emptyThreadState(): ThreadState {
-  return { workflow: { phase: null, step: null, decisions: [], gate: null }, agents: [], channels: {} };
+  return {
+    workflow: { phase: null, step: null, decisions: [], gate: null },
+    agents: [],
+    channels: {},
+    version: 1,
+  };
 }
 
-export function visibleState({ workflow, agents, channels }: ThreadState): SessionState {
-  return { workflow, agent: agents.at(-1) ?? emptyAgent(), channels };
+export function emptySessionState(): SessionState {
+  return { workflow: emptyThreadState().workflow, agent: emptyAgent(), channels: {} };
 }
 
 /** What a person should pick up next: the step's title, else the task under way, else the first open one. */

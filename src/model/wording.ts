@@ -17,6 +17,26 @@ export function nameSome(names: readonly string[], most = 3): string {
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
 }
 
+/** One line of at most `most` characters, which never ends in half a character. */
+export function clip(text: string, most: number): string {
+  const line = text
+    .slice(0, most * 20)
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
+  if (line.length <= most && text.length <= most * 20) return line;
+  return `${line.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export function formatDuration(ms: number): string {
+  const units = [
+    [3_600_000, "h"],
+    [60_000, "min"],
+    [1000, "s"],
+  ] as const;
+  const [size, unit] = units.find(([each]) => ms >= each) ?? [1, "ms"];
+  return `${Number((ms / size).toFixed(1))} ${unit}`;
+}
+
 export function formatBytes(bytes: number): string {
   const units = ["B", "KB", "MB", "GB", "TB"];
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));

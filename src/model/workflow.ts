@@ -92,6 +92,19 @@ export interface Check {
 
 /** The check that speaks for a checkpoint: a failure, else a pass, and a test before a build. */
 export function decidingCheck(checks: readonly Check[]): Check | null {
-  const rank = ({ result, kind }: Check): number => ["failed", "passed", "unknown"].indexOf(result) * 2 + Number(kind === "build");
+  const rank = ({ result, kind }: Check): number =>
+    ["failed", "passed", "unknown"].indexOf(result) * 2 + Number(kind === "build");
   return checks.toSorted((a, b) => rank(a) - rank(b))[0] ?? null;
+}
+
+const ANSWERED_GATES_KEPT = 20;
+
+/** A thread's gates after one was added or changed. Answered ones are in the order of their answers. */
+export function withGate(gates: readonly Gate[], gate: Gate): Gate[] {
+  const isInPlace = gates.some(({ id, status }) => id === gate.id && status === gate.status);
+  const all = isInPlace
+    ? gates.map((each) => (each.id === gate.id ? gate : each))
+    : [...gates.filter(({ id }) => id !== gate.id), gate];
+  const kept = new Set(all.filter(({ status }) => status !== "pending").slice(-ANSWERED_GATES_KEPT));
+  return all.filter((each) => each.status === "pending" || kept.has(each));
 }

@@ -34,7 +34,22 @@ export interface LocalOptions {
 }
 
 /** Only these register a folder. If looking did too, a stray `list` would claim every project beneath it. */
-const CREATES_STORE: readonly OperationName[] = ["save", "setPhase", "setConfig", "include", "markOffered"];
+const CREATES_STORE: readonly OperationName[] = [
+  "save",
+  "setPhase",
+  "setStep",
+  "decide",
+  "setChannel",
+  "clearChannel",
+  "editSession",
+  "requestGate",
+  "handoff",
+  "commandStarted",
+  "commandEnded",
+  "setConfig",
+  "include",
+  "markOffered",
+];
 
 /** A folder's engine in this thread. It asks the registry at each call, so it follows a store that moves. */
 export class LocalClient implements FolderClient {

@@ -2,7 +2,6 @@
 import * as z from "zod";
 import {
   emptyThreadState,
-  TASK_STATUSES,
   type AgentContext,
   type Json,
   type ThreadState,
@@ -11,12 +10,14 @@ import {
 import type { Hash } from "../model/tree";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import { putJson, type ObjectSink } from "./object-writer";
-import { countShape, hashShape, textOrNull } from "./stored-json";
+import { countShape, gateSnapshotShape, hashShape, stepShape, tasksShape, textOrNull } from "./stored-json";
 
 interface StateRoot {
   workflow: Hash;
   agents: Hash[];
   channels: [name: string, value: Hash][];
+  /** Left out when it is 1, or there is no channel for it to describe. */
+  version?: number;
 }
 
 type StoredAgent = Omit<AgentContext, "prompt"> & { prompt: Hash | null };
@@ -25,15 +26,14 @@ const rootShape: z.ZodType<StateRoot> = z.object({
   workflow: hashShape,
   agents: z.array(hashShape),
   channels: z.array(z.tuple([z.string(), hashShape])),
+  version: countShape.optional(),
 });
 
 const workflowShape: z.ZodType<Workflow> = z.object({
   phase: textOrNull,
-  step: z.object({ index: countShape, total: countShape, title: textOrNull }).nullable(),
+  step: stepShape,
   decisions: z.array(z.object({ text: z.string(), at: z.string() })),
-  gate: z
-    .object({ id: z.string(), status: z.enum(["pending", "approved", "rejected"]), note: textOrNull })
-    .nullable(),
+  gate: gateSnapshotShape.nullable(),
 });
 
 const agentShape: z.ZodType<StoredAgent> = z.object({
@@ -41,7 +41,7 @@ const agentShape: z.ZodType<StoredAgent> = z.object({
   session: textOrNull,
   model: textOrNull,
   prompt: hashShape.nullable(),
-  tasks: z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) })),
+  tasks: tasksShape,
   memory: z.array(z.string()),
 });
 
@@ -70,6 +70,7 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
       .sort()
       .map((name) => [name, putJson(sink, state.channels[name], oldChannels.get(name))]),
   };
+  if (state.version > 1 && root.channels.length > 0) root.version = state.version;
   return putJson(sink, root, base);
 }
 
@@ -82,6 +83,7 @@ export function readState(
   if (hash === null) return emptyThreadState();
   const root = objects.getJson(hash, rootShape);
   return {
+    version: root.version ?? 1,
     workflow: objects.getJson(root.workflow, workflowShape),
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
       const { name, session, model, prompt, tasks, memory } = objects.getJson(agent, agentShape);

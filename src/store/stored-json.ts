@@ -4,6 +4,8 @@ import * as z from "zod";
 import type { Change, UnsavedText } from "../model/checkpoint";
 import { isSafePath } from "../model/paths";
 import type { Edit, PathState } from "../model/tree";
+import { TASK_STATUSES } from "../model/session-state";
+import type { ProjectPlan } from "../model/workflow";
 
 /** `undefined` for anything but JSON of this shape. */
 export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefined {
@@ -59,3 +61,21 @@ export const unsavedShape: z.ZodType<UnsavedText[]> = z.array(
     })
     .refine(({ path, untitled }) => untitled === true || isSafePath(path)),
 );
+
+export const stepShape = z.object({ index: countShape, total: countShape, title: textOrNull }).nullable();
+export const tasksShape = z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) }));
+export const gateSnapshotShape = z.object({
+  id: z.string(),
+  status: z.enum(["pending", "approved", "rejected"]),
+  note: textOrNull,
+});
+
+export const planShape: z.ZodType<ProjectPlan> = z.object({
+  source: z.enum(["spec-kit", "kiro", "openspec", "markdown"]),
+  path: z.string(),
+  files: pathsShape,
+  phase: z.string(),
+  goal: textOrNull,
+  tasks: tasksShape,
+  step: stepShape,
+});

@@ -1,27 +1,44 @@
 import type { ContextPatch } from "../model/context-schema";
 import {
-  DEFAULT_PHASES,
   emptyAgent,
   type AgentContext,
   type Decision,
   type ThreadState,
   type Workflow,
 } from "../model/session-state";
+import type { WorkflowDefinition } from "../model/workflow";
+import { reduceChannel } from "./definition/channels";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
 const MAX_AGENT_SESSIONS = 20;
 
-/** "testing" means the phase "Testing". Any other name stands as it is typed. */
-export function canonicalPhase(name: string): string {
-  return DEFAULT_PHASES.find((phase) => phase.toLowerCase() === name.toLowerCase()) ?? name;
+/** "testing" means the declared phase "Testing". Any other name stands as it is typed. */
+export function canonicalPhase(typed: string, { phases }: WorkflowDefinition): string {
+  return phases.find(({ name }) => name.toLowerCase() === typed.toLowerCase())?.name ?? typed;
 }
 
-export function applyContext(state: ThreadState, patch: ContextPatch, now: string): ThreadState {
+/** Channels go through their reducers. It does not look at gates, so a caller that sets the phase must. */
+export function applyContext(
+  state: ThreadState,
+  patch: ContextPatch,
+  { definition, now }: { definition: WorkflowDefinition; now: string },
+  options?: { replace?: boolean },
+): ThreadState {
+  const channels = new Map(Object.entries(state.channels));
+  for (const [name, value] of Object.entries(patch.channels ?? {})) {
+    channels.set(name, reduceChannel(definition, name, channels.get(name), value, options));
+  }
   return {
+    ...state,
     workflow: patch.workflow ? patchWorkflow(state.workflow, patch.workflow, now) : state.workflow,
     agents: patch.agent ? patchAgents(state.agents, patch.agent) : state.agents,
-    channels: { ...state.channels, ...patch.channels },
+    channels: Object.fromEntries(channels),
   };
+}
+
+export function withActiveAgent(state: ThreadState, agent: AgentContext): ThreadState {
+  const others = state.agents.filter(({ name, session }) => name !== agent.name || session !== agent.session);
+  return { ...state, agents: [...others, agent].slice(-MAX_AGENT_SESSIONS) };
 }
 
 function patchWorkflow(
@@ -34,7 +51,7 @@ function patchWorkflow(
     return { text, at: at ?? workflow.decisions.find((known) => known.text === text)?.at ?? now };
   };
   return {
-    phase: phase === undefined ? workflow.phase : phase && canonicalPhase(phase),
+    phase: phase === undefined ? workflow.phase : phase,
     step:
       step === undefined
         ? workflow.step

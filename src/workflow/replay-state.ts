@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ThreadState } from "../model/session-state";
+import type { WorkflowDefinition } from "../model/workflow";
+import { upgradedState } from "./state-shape";
 
 /** A checkpoint's state as it is brought back. Gates are never rewound. */
 export function restoredState(current: ThreadState, saved: ThreadState): ThreadState {
@@ -7,7 +9,18 @@ export function restoredState(current: ThreadState, saved: ThreadState): ThreadS
 }
 
 /** Repeats the change from `before` to `after`, in each part that has not been changed again since. */
-export function replayedState(current: ThreadState, before: ThreadState, after: ThreadState): ThreadState {
+export function replayedState(
+  current: ThreadState,
+  before: ThreadState,
+  after: ThreadState,
+  definition: WorkflowDefinition,
+): ThreadState {
+  if (isDeepStrictEqual(current, before)) return restoredState(current, after);
+  // Channels can be compared only in one shape.
+  if (current.version !== before.version || current.version !== after.version) {
+    current = upgradedState(current, definition);
+    [before, after] = [upgradedState(before, definition), upgradedState(after, definition)];
+  }
   const pick = <T>(part: (state: ThreadState) => T): T =>
     isDeepStrictEqual(part(current), part(before)) ? part(after) : part(current);
 
@@ -23,6 +36,7 @@ export function replayedState(current: ThreadState, before: ThreadState, after: 
   };
 
   return {
+    version: current.version,
     workflow: {
       phase: pick(({ workflow }) => workflow.phase),
       step: pick(({ workflow }) => workflow.step),

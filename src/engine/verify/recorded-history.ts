@@ -41,6 +41,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
         checkpoints.set(event.checkpoint.id, event.checkpoint);
       else if (event.kind === "label") amend(event.id, { label: event.label });
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
+      else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
       else if (event.kind === "repair") event.lost.forEach((id) => history.writtenOff.add(id));
     }

@@ -24,6 +24,8 @@ import { changesRules, findUncovered, holdEvents, pathsSkippedAs } from "../held
 import { interruptionWarning } from "../overview";
 import { presenter } from "../present";
 import type { Planned } from "./preview";
+import { readConfig } from "../../store/config-file";
+import { planRestoredEvents } from "../session/plan-sync";
 
 export interface Job {
   planned: Planned;
@@ -154,6 +156,8 @@ function finish(
   } as const;
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
+  if (made.length > 0 || request.resumes)
+    events.push(...planRestoredEvents(engine, objects, readConfig(engine.store)));
   // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
   if (problems.some(({ reason }) => reason === "unwritable")) {
     const unwritten = planned.plan.edits

@@ -3,7 +3,6 @@ import { planWrite, type Plan } from "../../history/plan";
 import { unsavedEdits } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
 import type { Outcome } from "../../model/results";
-import { visibleState } from "../../model/session-state";
 import { isContent, type Edit, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/object-reader";
@@ -13,6 +12,7 @@ import { shortIdOf } from "../present";
 import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
 import { warningsFor } from "./warnings";
+import { shownState } from "../../workflow/state-shape";
 
 export interface Planned {
   request: WriteRequest;
@@ -52,6 +52,7 @@ export function planFor(
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
   }
+  const definition = engine.readDefinition();
   const preview: Outcome = {
     applied: false,
     source: { id, shortId: shortIdOf(engine, id), label },
@@ -61,8 +62,8 @@ export function planFor(
     warnings,
     safety: null,
     checkpoint: null,
-    stateBefore: visibleState(current.state),
-    stateAfter: visibleState(target.state),
+    stateBefore: shownState(current.state, definition),
+    stateAfter: shownState(target.state, definition),
     unsaved,
     approval: [
       `bring back ${id}`,

@@ -7,6 +7,7 @@ import { unlessDamaged, type ObjectReader } from "../object-reader";
 import { readState } from "../state-objects";
 import { changesShape } from "../stored-json";
 import type { Database } from "./database";
+import { decidingCheck, type Check } from "../../model/workflow";
 
 /** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
 const EVENTS_PER_RECORD = 1024;
@@ -20,6 +21,7 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
     else if (event.kind === "label") update("label = ?", event.label, event.id);
     else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
+    else if (event.kind === "check") setChecks(database, event.id, event.checks);
     else if (event.kind === "delete") update("deleted = ?", 1, event.id);
   }
 }
@@ -55,7 +57,8 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  const { changes } = record;
+  const { changes, checks } = record;
+  if (row && checks) setChecks(database, record.id, checks);
   if (!row || !changes) return;
   for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson(changes, changesShape)) ??
     []) {
@@ -67,6 +70,15 @@ function addCheckpoint(
       hash ?? null,
     ]);
   }
+}
+
+function setChecks(database: Database, id: string, checks: Check[]): void {
+  const result = decidingCheck(checks)?.result ?? null;
+  database.run("UPDATE checkpoints SET check_result = ?, checks = ? WHERE id = ?", [
+    result,
+    JSON.stringify(checks),
+    id,
+  ]);
 }
 
 function addAgentContext(database: Database, agent: AgentContext): SqlValue {

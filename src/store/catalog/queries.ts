@@ -1,7 +1,8 @@
 import type { SqlValue } from "sql.js";
-import type { CheckpointType } from "../../model/checkpoint";
+import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { CheckpointRecord } from "../journal/records";
 import type { Database, Row } from "./database";
+import type { Check } from "../../model/workflow";
 
 export interface CatalogEntry extends CheckpointRecord {
   /** Its place in the history of all threads. */
@@ -23,11 +24,13 @@ export interface Filter {
   search?: string;
   /** Changed at or under this path. */
   path?: string;
+  checkResult?: Check["result"];
+  hasCheck?: true;
   beforeNumber?: number;
   limit?: number;
 }
 
-const SELECT = `SELECT c.number, c.label, c.pinned, c.deleted, c.record
+const SELECT = `SELECT c.number, c.label, c.pinned, c.deleted, c.checks, c.record
   FROM checkpoints c LEFT JOIN agent_contexts a ON a.number = c.agent_context`;
 
 const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
@@ -41,6 +44,8 @@ const CONDITIONS = {
   session: "a.session = ?",
   branch: "c.git_branch = ?",
   group: "c.group_id = ?",
+  checkResult: "c.check_result = ?",
+  hasCheck: "c.check_result IS NOT NULL",
   beforeNumber: "c.number < ?",
   types: "c.type IN (SELECT value FROM json_each(?))",
   path: `${CHANGED} (instr(path || '/', ? || '/') = 1 OR instr(renamed_from || '/', ? || '/') = 1))`,
@@ -60,7 +65,7 @@ export class CatalogQueries {
       const value = filter[key];
       if (value === undefined || value === "") continue;
       conditions.push(CONDITIONS[key]);
-      const bound = typeof value === "object" ? JSON.stringify(value) : value;
+      const bound = typeof value === "object" || value === true ? JSON.stringify(value) : value;
       values.push(...Array.from(CONDITIONS[key].matchAll(/\?/g), () => bound));
     }
     const sql = `${SELECT} WHERE ${conditions.join(" AND ")} ORDER BY c.number DESC LIMIT ?`;
@@ -84,6 +89,30 @@ export class CatalogQueries {
     return undefined;
   }
 
+  /** Where the phase was last entered. Without a `phase` checkpoint, the oldest of the latest stretch in it. */
+  startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
+    const [entered] = phase === null ? [] : this.find({ thread, phase, types: ["phase"], limit: 1 });
+    const lastOutside =
+      "SELECT coalesce(max(number), 0) FROM checkpoints WHERE thread = ? AND phase IS NOT ? AND type NOT IN ('safety', 'restore')";
+    const sql = `${SELECT} WHERE NOT c.deleted AND c.thread = ? AND c.number > (${lastOutside}) ORDER BY c.number LIMIT 1`;
+    return (
+      entered ??
+      this.database.all(sql, [thread, thread, phase]).map(toEntry)[0] ??
+      this.find({ thread, limit: 1 })[0]
+    );
+  }
+
+  /** Newest first, and bounded. A first checkpoint is left out: it adds every file and changes none. */
+  recentChanges(thread: string, beforeNumber: number): Pick<Change, "path" | "kind">[] {
+    const rows = this.database.all(
+      `SELECT path, kind FROM changes WHERE checkpoint IN
+         (SELECT number FROM checkpoints WHERE thread = ? AND number < ? AND parent IS NOT NULL ORDER BY number DESC LIMIT 200)
+       ORDER BY checkpoint DESC, path LIMIT 20000`,
+      [thread, beforeNumber],
+    );
+    return rows.map(({ path, kind }) => ({ path: String(path), kind: kind as Change["kind"] }));
+  }
+
   /** The ids that sort next to this one, which are those that share the most of it. */
   neighboursOf(id: string): string[] {
     const [row] = this.database.all(
@@ -100,6 +129,7 @@ function toEntry(row: Row): CatalogEntry {
     ...record,
     label: typeof row.label === "string" ? row.label : null,
     pinned: row.pinned === 1,
+    ...(typeof row.checks === "string" && { checks: JSON.parse(row.checks) as Check[] }),
     number: Number(row.number),
     deleted: row.deleted === 1,
   };

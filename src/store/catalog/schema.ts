@@ -1,5 +1,5 @@
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
-export const CATALOG_VERSION = 1;
+export const CATALOG_VERSION = 2;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL);
@@ -18,6 +18,8 @@ CREATE TABLE checkpoints (
   git_branch TEXT,
   phase TEXT,
   step TEXT,
+  check_result TEXT,
+  checks TEXT,
   agent_context INTEGER REFERENCES agent_contexts (number),
   record TEXT NOT NULL
 );

@@ -2,7 +2,8 @@ import { DEFAULT_THREAD } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { PackLengths } from "../packs/pack-set";
 import { JOURNAL_START, type JournalEntry, type JournalPosition } from "./journal";
-import type { CheckpointRecord, JournalEvent, WriteRecord } from "./records";
+import type { CheckpointRecord, JournalEvent, SeenPlan, WriteRecord } from "./records";
+import { withGate, type Gate } from "../../model/workflow";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;
@@ -11,6 +12,8 @@ export interface ThreadLedger {
   name: string;
   head: CheckpointRecord | null;
   state: Hash | null;
+  gates: Gate[];
+  seen: SeenPlan | null;
 }
 
 /** The journal, summed up: all that a save or an undo needs, whatever the length of the history. */
@@ -50,7 +53,15 @@ export function emptyLedger(): Ledger {
 }
 
 export function threadOf(ledger: Ledger, name = ledger.thread): ThreadLedger {
-  return ledger.threads.find((thread) => thread.name === name) ?? { name, head: null, state: null };
+  return (
+    ledger.threads.find((thread) => thread.name === name) ?? {
+      name,
+      head: null,
+      state: null,
+      gates: [],
+      seen: null,
+    }
+  );
 }
 
 export function advance(ledger: Ledger, { record, position }: JournalEntry): void {
@@ -64,12 +75,21 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
   switch (event.kind) {
     case "checkpoint": {
       const { checkpoint } = event;
-      const others = ledger.threads.filter(({ name }) => name !== checkpoint.thread);
-      ledger.threads = [...others, { name: checkpoint.thread, head: checkpoint, state: checkpoint.state }];
+      amendThread(ledger, checkpoint.thread, { head: checkpoint, state: checkpoint.state });
       ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
       return;
     }
+    case "state":
+      return amendThread(ledger, event.thread, { state: event.state });
+    case "gate":
+      return amendThread(ledger, event.thread, {
+        gates: withGate(threadOf(ledger, event.thread).gates, event.gate),
+      });
+    case "plan":
+      return amendThread(ledger, event.thread, { seen: event.seen });
+    case "check":
+      return replaceHead(ledger, event.id, (head) => ({ ...head, checks: event.checks }));
     case "label":
       return replaceHead(ledger, event.id, (head) => ({ ...head, label: event.label }));
     case "pin":
@@ -104,6 +124,13 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
   }
+}
+
+function amendThread(ledger: Ledger, name: string, facts: Partial<ThreadLedger>): void {
+  ledger.threads = [
+    ...ledger.threads.filter((thread) => thread.name !== name),
+    { ...threadOf(ledger, name), ...facts },
+  ];
 }
 
 function amendIntent(ledger: Ledger, facts: Partial<WriteRecord>): void {

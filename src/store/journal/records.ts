@@ -4,8 +4,14 @@ import type { WriteSummary } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import type { PackLengths } from "../packs/pack-set";
+import type { Check, Gate } from "../../model/workflow";
 
-export interface CheckpointRecord extends Omit<Checkpoint, keyof SessionState | "shortId" | "damaged"> {
+export interface CheckpointRecord extends Omit<
+  Checkpoint,
+  keyof SessionState | "shortId" | "damaged" | "check" | "checks"
+> {
+  /** Added by later records. */
+  checks?: Check[];
   /** The root tree. With none, a restore touches no file. */
   tree: Hash | null;
   state: Hash;
@@ -38,7 +44,22 @@ export interface WriteRecord extends WriteSummary {
   unwritten: Hash | null;
 }
 
+/** What the project's spec and task files said when they were last acted on. */
+export interface SeenPlan {
+  /** A JSON object, or null when the project had none. */
+  plan: Hash | null;
+  /** The last detected phase that was acted on. */
+  phase: string | null;
+  /** Where git was, to tell later whether git changed the files. */
+  git: string | null;
+}
+
 export type JournalEvent =
+  /** The session state changed between checkpoints. */
+  | { kind: "state"; thread: string; state: Hash }
+  | { kind: "gate"; thread: string; gate: Gate }
+  | { kind: "plan"; thread: string; seen: SeenPlan }
+  | { kind: "check"; id: string; checks: Check[] }
   | { kind: "checkpoint"; checkpoint: CheckpointRecord }
   | { kind: "label"; id: string; label: string }
   | { kind: "pin"; id: string; pinned: boolean }

@@ -1,14 +1,47 @@
 // What a record and the ledger must look like to be read. See ../stored-json.ts.
 import * as z from "zod";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
-import { countShape as count, hashShape as hash, textOrNull, timeShape as time } from "../stored-json";
+import {
+  countShape as count,
+  gateSnapshotShape,
+  hashShape as hash,
+  textOrNull,
+  timeShape as time,
+} from "../stored-json";
 import type { JournalPosition } from "./journal";
 import type { Ledger } from "./ledger";
 import type { CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
+import type { Check, Gate } from "../../model/workflow";
 
 const id = z.string();
 const hashOrNull = hash.nullable();
 const packs = z.record(z.string().regex(/^[1-9]\d{0,7}$/), count);
+
+const checks: z.ZodType<Check[]> = z.array(
+  z.object({
+    result: z.enum(["passed", "failed", "unknown"]),
+    kind: z.enum(["test", "build"]),
+    command: z.string(),
+    directory: z.string(),
+    durationMs: count,
+    exitCode: z.int().nullable(),
+    at: time,
+    note: textOrNull,
+  }),
+);
+
+const gate: z.ZodType<Gate> = gateSnapshotShape.extend({
+  text: z.string(),
+  phase: textOrNull,
+  enters: z.boolean(),
+  used: z.boolean(),
+  checkpoint: id,
+  since: id,
+  requestedAt: time,
+  answeredAt: time.nullable(),
+});
+
+const seen = z.object({ plan: hashOrNull, phase: textOrNull, git: textOrNull });
 
 const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   id,
@@ -30,6 +63,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   changes: hashOrNull,
   unsaved: hashOrNull,
   folderId: textOrNull,
+  checks: checks.optional(),
 });
 
 const write: z.ZodType<WriteRecord> = z.object({
@@ -50,6 +84,10 @@ const write: z.ZodType<WriteRecord> = z.object({
 
 const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
+  z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
+  z.object({ kind: z.literal("gate"), thread: z.string(), gate }),
+  z.object({ kind: z.literal("plan"), thread: z.string(), seen }),
+  z.object({ kind: z.literal("check"), id, checks }),
   z.object({ kind: z.literal("label"), id, label: z.string() }),
   z.object({ kind: z.literal("pin"), id, pinned: z.boolean() }),
   z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
@@ -82,7 +120,15 @@ export const ledgerShape: z.ZodType<Ledger> = z.object({
   lostRecords: count,
   checkpointCount: count,
   thread: z.string(),
-  threads: z.array(z.object({ name: z.string(), head: checkpoint.nullable(), state: hashOrNull })),
+  threads: z.array(
+    z.object({
+      name: z.string(),
+      head: checkpoint.nullable(),
+      state: hashOrNull,
+      gates: z.array(gate),
+      seen: seen.nullable(),
+    }),
+  ),
   recentTree: hashOrNull,
   heldBack: hashOrNull,
   undo: z.array(write),

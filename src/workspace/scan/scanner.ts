@@ -6,7 +6,7 @@ import { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
 import type { ScannedContent, ScannedDirectory } from "../scanned";
 import { readContent, type ReadOptions } from "./content-reader";
-import type { ContentNode } from "./nodes";
+import type { ContentNode, DirectoryNode } from "./nodes";
 import { StatCache } from "./stat-cache";
 import { type ScanOptions, Walk } from "./walk";
 
@@ -72,6 +72,10 @@ export class FolderScanner {
     // Windows gives a link a size that is not its target's, and the stamp cannot hold both.
     this.remember(path, cached, isTrusted && entry.size === stamp.size ? entry.hash : undefined);
     return { kind: "read", entry };
+  }
+
+  get lastScan(): DirectoryNode {
+    return this.cache.root;
   }
 
   /** `undefined` when nothing has changed since the cache was loaded or this was last called. */

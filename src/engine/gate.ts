@@ -1,0 +1,92 @@
+import type { Activity } from "../model/activity";
+import { CheckpointError } from "../model/errors";
+import type { ParsedInputOf } from "../model/operations";
+import { clip } from "../model/wording";
+import type { Gate } from "../model/workflow";
+import { threadOf } from "../store/journal/ledger";
+import { canonicalPhase } from "../workflow/apply-context";
+import { currentGate, pendingGates, phaseAskedFor } from "../workflow/gates";
+import type { Engine } from "./engine";
+import { openGate, updateGate } from "./session/gates";
+import { markTransition, tryPhase } from "./session/phases";
+import { syncPlan } from "./session/plan-sync";
+import { inSession } from "./session/session";
+import { withDecision } from "./state";
+
+export function requestGate(
+  engine: Engine,
+  input: ParsedInputOf<"requestGate">,
+  activity: Activity,
+): Promise<Gate> {
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    await syncPlan(session);
+    const { definition, state } = session;
+    const { text } = input;
+    if (input.phase !== undefined)
+      return openGate(session, { text, phase: canonicalPhase(input.phase, definition), enters: true });
+    return openGate(session, {
+      text,
+      phase: phaseAskedFor(definition, state.workflow.phase, text),
+      enters: false,
+    });
+  });
+}
+
+export function gate({ store }: Engine, { id }: ParsedInputOf<"gate">): { gate: Gate | null } {
+  const { gates } = threadOf(store.ledger);
+  return { gate: id === undefined ? currentGate(gates) : findGate(gates, id) };
+}
+
+export async function answerGate(
+  engine: Engine,
+  input: ParsedInputOf<"answerGate">,
+  activity: Activity,
+): Promise<Gate> {
+  const { id } = gateToAnswer(threadOf(engine.store.ledger).gates, input.id);
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    const { approved, note = null } = input;
+    const asked = gateToAnswer(session.thread.gates, id);
+    const answered: Gate = {
+      ...asked,
+      status: approved ? "approved" : "rejected",
+      note,
+      answeredAt: session.now,
+    };
+    updateGate(session, answered);
+    session.state = withDecision(
+      session,
+      `${approved ? "Approved" : "Rejected"}: ${asked.text}${note ? ` — ${note}` : ""}`,
+    );
+    const old = session.state.workflow.phase;
+    if (!approved || !asked.enters || asked.phase === null || asked.phase === old) return answered;
+    tryPhase(session, asked.phase, answered);
+    await markTransition(session, old);
+    return { ...answered, used: true };
+  });
+}
+
+function findGate(gates: readonly Gate[], id: string): Gate {
+  const found = gates.find((each) => each.id === id);
+  if (found) return found;
+  throw new CheckpointError(
+    "UNKNOWN_REF",
+    `There is no approval request "${id}".`,
+    "Run `checkpoint gate status` to see the current one.",
+  );
+}
+
+function gateToAnswer(gates: readonly Gate[], id: string | undefined): Gate {
+  const candidates = id === undefined ? pendingGates(gates) : [findGate(gates, id)];
+  const [first, second] = candidates;
+  if (second) {
+    const listed = candidates.map((each) => `${each.id} (${clip(each.text, 40)})`).join(", ");
+    throw new CheckpointError(
+      "AMBIGUOUS_REF",
+      `More than one request is waiting: ${listed}.`,
+      "Name one with --id.",
+    );
+  }
+  if (first?.status === "pending") return first;
+  const message = first ? `That request was already ${first.status}.` : "No request is waiting for approval.";
+  throw new CheckpointError("NOTHING_TO_DO", message, "Run `checkpoint gate status` to see the last one.");
+}

@@ -1,0 +1,45 @@
+import type { CommandRun } from "../model/operations";
+import { nameSome } from "../model/wording";
+import type { Check } from "../model/workflow";
+
+/** What tests and builds write. Where it is not ignored, it still does not count as a source that changed. */
+const OUTPUT =
+  /(^|\/)(coverage|htmlcov|test-results|playwright-report|dist|build|out|target|\.nyc_output|\.\w+_cache)\/|(^|\/)(\.coverage|\.eslintcache|junit[^/]*\.xml|coverage\.\w+|lcov\.info)$|\.(log|tsbuildinfo|o|pyc|class)$/;
+
+/** A shell's codes for a command that could not be run, or that was stopped by HUP, INT, KILL or TERM. */
+const NO_VERDICT = [126, 127, 129, 130, 137, 143];
+
+export interface Ending {
+  exitCode: number | null;
+  endedAt: number;
+  /** `undefined` when it cannot be told. */
+  changed: string[] | undefined;
+}
+
+export function judgeRun(
+  run: CommandRun & Pick<Check, "kind">,
+  { exitCode, endedAt, changed }: Ending,
+): Check {
+  const sources = changed?.filter((path) => !OUTPUT.test(path));
+  let note = run.unreliable;
+  if (exitCode === null || NO_VERDICT.includes(exitCode)) note = "it did not run to its end";
+  else if (!sources) note = "the files it began with cannot be read";
+  else if (sources.length > 0) note = `${nameSome(sources)} changed while it ran`;
+  return {
+    result: note !== null ? "unknown" : exitCode === 0 ? "passed" : "failed",
+    kind: run.kind,
+    command: run.text,
+    directory: run.directory,
+    durationMs: Math.max(0, Math.round(endedAt - run.startedAt)),
+    exitCode,
+    at: new Date(endedAt).toISOString(),
+    note,
+  };
+}
+
+/** A checkpoint keeps its last test and its last build. An unknown result does not replace a known one. */
+export function withCheck(checks: readonly Check[], check: Check): Check[] {
+  const old = checks.find(({ kind }) => kind === check.kind);
+  if (old && old.result !== "unknown" && check.result === "unknown") return [...checks];
+  return [...checks.filter((each) => each !== old), check];
+}

@@ -1,0 +1,32 @@
+import type { Gate, WorkflowDefinition } from "../model/workflow";
+
+export function isGated({ phases }: WorkflowDefinition, phase: string): boolean {
+  return phases.some(({ name, gated }) => gated && name === phase);
+}
+
+export function pendingGates(gates: readonly Gate[]): Gate[] {
+  return gates.filter(({ status }) => status === "pending");
+}
+
+/** The one that has waited longest, else the last that was answered. */
+export function currentGate(gates: readonly Gate[]): Gate | null {
+  return pendingGates(gates)[0] ?? gates.at(-1) ?? null;
+}
+
+/** The approval that opens a phase. A later rejection takes it back. */
+export function permitFor(gates: readonly Gate[], phase: string): Gate | undefined {
+  const last = gates.findLast((gate) => gate.phase === phase && gate.status !== "pending");
+  return last?.status === "approved" && !last.used ? last : undefined;
+}
+
+/** Which gated phase a request opens when it names none: one that its text mentions, else the next in order. */
+export function phaseAskedFor(
+  { phases }: WorkflowDefinition,
+  current: string | null,
+  text: string,
+): string | null {
+  const at = phases.findIndex(({ name }) => name === current);
+  const gated = [...phases.slice(at + 1), ...phases.slice(0, Math.max(0, at))].filter((phase) => phase.gated);
+  const mentioned = gated.find(({ name }) => text.toLowerCase().includes(name.toLowerCase()));
+  return (mentioned ?? gated[0])?.name ?? null;
+}

@@ -1,0 +1,27 @@
+// A state is stored as it was saved, and read in the shape that `.checkpoint.json` declares today.
+import { emptyAgent, type SessionState, type ThreadState } from "../model/session-state";
+import type { WorkflowDefinition } from "../model/workflow";
+import { renameFields, withDefaults } from "./definition/channels";
+
+/** For people. Defaults are filled in here and never stored, so changing one takes effect. */
+export function shownState(
+  { workflow, agents, channels, version }: ThreadState,
+  definition: WorkflowDefinition,
+): SessionState {
+  return {
+    workflow,
+    agent: agents.at(-1) ?? emptyAgent(),
+    channels: withDefaults(definition, renameFields(definition, channels, version)),
+  };
+}
+
+/** For changing it. While the file has mistakes, a rename may be missing from it, so the version stays. */
+export function upgradedState(state: ThreadState, definition: WorkflowDefinition): ThreadState {
+  const hasValues = Object.keys(state.channels).length > 0;
+  if (state.version >= definition.version || (definition.problems.length > 0 && hasValues)) return state;
+  return {
+    ...state,
+    channels: renameFields(definition, state.channels, state.version),
+    version: definition.version,
+  };
+}
