@@ -5,6 +5,7 @@ import { Activity } from "../../model/activity";
 import { contextSchema, type ContextInput } from "../../model/context-schema";
 import { isMissing, messageOf, systemCode } from "../../model/errors";
 import { parseOrExplain } from "../../model/parse-input";
+import { decodeTypedText } from "../../model/typed-text";
 import { formatBytes } from "../../model/wording";
 import { usageError } from "../failure";
 
@@ -47,12 +48,9 @@ async function readBounded(stream: Readable, what: string, signal: AbortSignal):
 }
 
 function decode(bytes: Buffer, what: string): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw usageError(`${what} is not valid ${encoding.toUpperCase()} text.`, "Save it as UTF-8.");
-  }
+  const { text, encoding, isValid } = decodeTypedText(bytes);
+  if (!isValid) throw usageError(`${what} is not valid ${encoding} text.`, "Save it as UTF-8.");
+  return text;
 }
 
 function parseJson(text: string, what: string): unknown {

@@ -16,7 +16,9 @@ export interface IndexFile extends IndexEntries {
 
 const HEADER_BYTES = 12;
 const STAT_BYTES = 40;
+const MTIME_OFFSET = 8;
 const MODE_OFFSET = 24;
+const SIZE_OFFSET = 36;
 const GITLINK_TYPE = 0o16;
 const EXTENDED_FLAG = 0x4000;
 
@@ -24,7 +26,28 @@ function expect(condition: boolean): asserts condition {
   if (!condition) throw new MalformedFile("it is not a whole git index");
 }
 
-export function parseIndex(bytes: Buffer, objectIdBytes: number): IndexFile {
+/** What git noted of a file when it last wrote or read it. */
+export interface EntryStats {
+  objectId: string;
+  mtimeMs: number;
+  size: number;
+}
+
+export function entryStats(bytes: Buffer, start: number, objectIdBytes: number): EntryStats {
+  return {
+    objectId: bytes.toString("hex", start + STAT_BYTES, start + STAT_BYTES + objectIdBytes),
+    mtimeMs:
+      bytes.readUInt32BE(start + MTIME_OFFSET) * 1000 + bytes.readUInt32BE(start + MTIME_OFFSET + 4) / 1e6,
+    size: bytes.readUInt32BE(start + SIZE_OFFSET),
+  };
+}
+
+/** `onEntry` is given where each entry starts, for `entryStats`. */
+export function parseIndex(
+  bytes: Buffer,
+  objectIdBytes: number,
+  onEntry?: (path: string, start: number) => void,
+): IndexFile {
   const end = bytes.length - objectIdBytes;
   expect(end >= HEADER_BYTES && bytes.toString("latin1", 0, 4) === "DIRC");
   const version = bytes.readUInt32BE(4);
@@ -54,6 +77,7 @@ export function parseIndex(bytes: Buffer, objectIdBytes: number): IndexFile {
     expect(kept >= 0 && terminator !== -1 && terminator < end);
     path = path.slice(0, kept) + bytes.toString("latin1", position, terminator);
     paths.push(path);
+    onEntry?.(path, start);
     if (bytes.readUInt32BE(start + MODE_OFFSET) >>> 12 === GITLINK_TYPE) gitlinks.push(path);
     position = version === 4 ? terminator + 1 : start + ((terminator - start + 8) & ~7);
   }

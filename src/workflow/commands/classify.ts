@@ -1,0 +1,117 @@
+import { commandText, quoteWords } from "./command-text";
+import { BUILD, ONLY_TELLS, RISKY, TEST, WATCHES } from "./known-commands";
+import { splitShellLine, withoutHereDocuments } from "./shell-line";
+import { formOf, type Invocation, invocationsOf } from "./unwrap";
+
+const MAX_LENGTH = 8000;
+const MAX_LENGTH_WITH_HERE_DOCUMENTS = 1_000_000;
+
+export interface CommandSettings {
+  riskyCommands: readonly string[];
+  checkCommands: readonly string[];
+}
+
+export interface ClassifiedCommand {
+  /** For display: one line, without secrets. */
+  text: string;
+  isRisky: boolean;
+  check: "test" | "build" | null;
+  /** Why the exit code may not be the check's own. */
+  unreliable: string | null;
+}
+
+const HIDDEN_BY = {
+  "|": "its output is piped to another command",
+  ";": "another command runs after it",
+  "||": "another command runs if it fails",
+  "&": "it runs in the background",
+  "&&": "a command after it could be the one that fails",
+};
+
+/** A string is a shell line, and an array is a program with its arguments. */
+export function classifyCommand(
+  command: string | readonly string[],
+  settings: CommandSettings,
+): ClassifiedCommand {
+  const whole = typeof command === "string" ? command : quoteWords(command);
+  const line = withoutHereDocuments(whole.slice(0, MAX_LENGTH_WITH_HERE_DOCUMENTS));
+  const read = line.slice(0, MAX_LENGTH);
+  const isCut = line.length > MAX_LENGTH || whole.length > MAX_LENGTH_WITH_HERE_DOCUMENTS;
+  const invocations = invocationsOf(
+    typeof command === "string" || isCut
+      ? splitShellLine(read)
+      : [{ words: [...command], then: null, isCaptured: false }],
+  );
+  const risky = readPatterns(settings.riskyCommands);
+  const isRisky = invocations.some(
+    (one) => !matches(one, risky.removed) && (matches(one, risky.added) || isKnown(one, RISKY)),
+  );
+
+  const checks = readPatterns(settings.checkCommands);
+  const run = invocations.filter(({ isCaptured }) => !isCaptured);
+  const kinds = run.map((one) => kindOf(one, checks));
+  const check = (["test", "build"] as const).find((kind) => kinds.includes(kind)) ?? null;
+  const unreliable =
+    check && (isCut ? "the command is too long to read" : whyUnreliable(run, kinds, kinds.indexOf(check)));
+  return { text: commandText(read), isRisky, check, unreliable };
+}
+
+function kindOf(invocation: Invocation, { added, removed }: Patterns): ClassifiedCommand["check"] {
+  if (matches(invocation, removed)) return null;
+  if (added.length > 0) return matches(invocation, added) ? "test" : null;
+  return isKnown(invocation, TEST) ? "test" : isKnown(invocation, BUILD) ? "build" : null;
+}
+
+function whyUnreliable(
+  run: readonly Invocation[],
+  kinds: readonly ClassifiedCommand["check"][],
+  first: number,
+): string | null {
+  const before = run.slice(0, first).map(({ then }) => then);
+  if (before.slice(before.lastIndexOf(";") + 1).includes("||"))
+    return "it runs only if another command fails";
+  for (const [offset, { forms, then, isNegated }] of run.slice(first).entries()) {
+    if (isNegated) return "its exit code is reversed by !";
+    if (forms.some((form) => WATCHES.test(form))) return "it runs in watch mode";
+    const leadsToCheck = then === "&&" && kinds[first + offset + 1];
+    if (then && !leadsToCheck) return HIDDEN_BY[then];
+  }
+  return null;
+}
+
+function isKnown({ forms }: Invocation, known: RegExp): boolean {
+  return forms.some((form) => known.test(form) && !ONLY_TELLS.test(form));
+}
+
+interface Patterns {
+  added: string[];
+  removed: string[];
+}
+
+function readPatterns(typed: readonly string[]): Patterns {
+  const patterns: Patterns = { added: [], removed: [] };
+  for (const pattern of typed.map((text) => text.trim().slice(0, MAX_LENGTH))) {
+    const words = splitShellLine(pattern.replace(/^!/, "")).at(-1)?.words;
+    if (words) patterns[pattern.startsWith("!") ? "removed" : "added"].push(formOf(words).toLowerCase());
+  }
+  return patterns;
+}
+
+function matches({ forms }: Invocation, patterns: readonly string[]): boolean {
+  return patterns.some((pattern) => forms.some((form) => startsWithPattern(form.toLowerCase(), pattern)));
+}
+
+/** The pattern must end where a word does. No regular expression, so that many stars cannot be slow. */
+function startsWithPattern(form: string, pattern: string): boolean {
+  const text = `${form} `;
+  const [first = "", ...pieces] = `${pattern.replace(/ \*$/, "")} `.split("*");
+  let position = first.length;
+  return (
+    text.startsWith(first) &&
+    pieces.every((piece) => {
+      const found = text.indexOf(piece, position);
+      position = found + piece.length;
+      return found !== -1;
+    })
+  );
+}

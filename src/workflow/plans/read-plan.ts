@@ -1,0 +1,91 @@
+import type { FileSystem } from "../../model/file-system";
+import { isAtOrUnder } from "../../model/paths";
+import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
+import { readProjectFile } from "../definition/project-file";
+import { activeFeature, type Environment, FRAMEWORKS } from "./features";
+import { type ListedTask, PLAIN, readTaskList, readTitle } from "./task-list";
+
+/** What templates put before a title, or in place of one. */
+const DOCUMENT_KIND =
+  /^(feature specification|specification|spec|(bugfix )?requirements( document)?|bugfix|(change )?proposal|change|implementation plan|tasks|task list|to-?do( list)?) ?(:|[-–—] |$) ?/i;
+const PLACEHOLDER = /^(\[[^\]]*\]|<[^>]*>|\{.*\}|\$\w+)$/;
+
+/** Null when the project has no plan. A file that is there and cannot be read is an error. */
+export function readPlan(
+  fs: FileSystem,
+  folder: string,
+  definition: WorkflowDefinition,
+  environment: Environment,
+): ProjectPlan | null {
+  if (definition.tasks !== null) return readNamedList(fs, folder, definition, definition.tasks);
+  const feature = activeFeature(fs, folder, environment);
+  if (!feature) return null;
+  const { framework, path, files, spec, design, tasks: tasksFile } = feature;
+  const textOf = (file: string | undefined): string =>
+    (file && readProjectFile(fs, folder, file)?.text) ?? "";
+  const { tasks, hasStarted } = readTaskList(textOf(tasksFile), framework.dialect, tasksFile ?? path);
+  const stage = hasStarted ? "implement" : design || tasksFile ? "design" : "specify";
+  return {
+    source: framework.source,
+    path,
+    files,
+    phase: definition.stages[stage],
+    goal: goalOf(textOf(spec)),
+    ...progressOf(tasks),
+  };
+}
+
+function readNamedList(
+  fs: FileSystem,
+  folder: string,
+  definition: WorkflowDefinition,
+  path: string,
+): ProjectPlan | null {
+  const text = readProjectFile(fs, folder, path)?.text;
+  if (text === undefined) return null;
+  const dialect = FRAMEWORKS.find(({ features }) => isAtOrUnder(path, features))?.dialect ?? PLAIN;
+  const { tasks, hasStarted } = readTaskList(text, dialect, path);
+  const named = tasks[currentPosition(tasks)]?.headings
+    .map((heading) => phaseNamedBy(heading, definition))
+    .find(Boolean);
+  const phase = named ?? definition.stages[hasStarted ? "implement" : "specify"];
+  return { source: "markdown", path, files: [path], phase, goal: goalOf(text), ...progressOf(tasks) };
+}
+
+function currentPosition(tasks: readonly ListedTask[]): number {
+  const positions = ["in_progress", "pending"].map((wanted) =>
+    tasks.findIndex(({ status }) => status === wanted),
+  );
+  return positions.find((position) => position !== -1) ?? tasks.length - 1;
+}
+
+function progressOf(tasks: readonly ListedTask[]): Pick<ProjectPlan, "tasks" | "step"> {
+  const position = currentPosition(tasks);
+  const current = tasks[position];
+  return {
+    tasks: tasks.map(({ title, status }) => ({ title, status })),
+    step: current ? { index: position + 1, total: tasks.length, title: current.title } : null,
+  };
+}
+
+/** "Phase 2: Testing" and "Testing (API)" name the phase Testing. "Testing tools to buy" does not. */
+function phaseNamedBy(heading: string, { phases }: WorkflowDefinition): string | undefined {
+  const wordsOf = (text: string): string =>
+    text
+      .normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join(" ") ?? text;
+  const readings = [heading, ...heading.split(/[:(–—]| - /)]
+    .map(wordsOf)
+    .flatMap((words) => [
+      words,
+      words.replace(/^((phase|stage|step) ([ivx]+ )?)?(\d+ )*| (phase|stage)$/g, ""),
+    ]);
+  return readings.map((words) => phases.find(({ name }) => wordsOf(name) === words)?.name).find(Boolean);
+}
+
+function goalOf(markdown: string): string | null {
+  const title = readTitle(markdown)?.replace(DOCUMENT_KIND, "");
+  return title && !PLACEHOLDER.test(title) ? title : null;
+}
