@@ -116,9 +116,9 @@ async function readOpenFile(
   const after = fstat();
   const isSame = sameStamp(stamp, after);
   if (!isSame && after.size <= size) return undefined;
-  // A file that grew may be a log, and a long read within one clock tick can be torn without a trace.
+  // A file that grew may be a log, and a read within one clock tick can be torn without a trace.
   // In both cases, bytes that read the same twice were all there together.
-  if (!isSame || (!wasSettled && size >= WORTH_WAITING_BYTES)) {
+  if (!isSame || !wasSettled) {
     if (hash !== (await hashStart(fs, descriptor, size, { ...options, onPiece: undefined })))
       return undefined;
   }
