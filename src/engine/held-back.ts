@@ -1,7 +1,7 @@
 // When a restore removes an ignore rule, what the rule covered must not turn into files to save, or to delete.
 import type { Activity } from "../model/activity";
 import type { Skipped } from "../model/checkpoint";
-import { baseName, joinPath } from "../model/paths";
+import { baseName, isAtOrUnder, joinPath } from "../model/paths";
 import type { Edit } from "../model/tree";
 import { readConfig } from "../store/config-file";
 import type { JournalEvent } from "../store/journal/records";
@@ -30,6 +30,14 @@ export function pathsSkippedAs(skipped: readonly Skipped[], ...reasons: Skipped[
   return skipped.filter(({ reason }) => reasons.includes(reason)).map(({ path }) => path);
 }
 
+/** What a scan could not look at stays held, or one failed read would let it be saved from then on. */
+export function stillHeld(engine: Engine, skipped: readonly Skipped[]): string[] {
+  const unreadable = pathsSkippedAs(skipped, "unreadable");
+  const before = unreadable.length > 0 ? [...readHeldBack(engine)] : [];
+  const unseen = before.filter((path) => unreadable.some((above) => isAtOrUnder(path, above)));
+  return [...pathsSkippedAs(skipped, "held-back"), ...unseen];
+}
+
 export function changesRules(edits: readonly Edit[]): boolean {
   return edits.some(({ path }) => isRuleFile(baseName(path)));
 }
@@ -42,14 +50,14 @@ export async function findUncovered(engine: Engine, activity: Activity): Promise
     heldBack: readHeldBack(engine),
     activity,
   };
-  const uncovered: string[] = [];
+  const skipped: Skipped[] = [];
   const visit = (path: string, { children }: ScannedDirectory): void => {
     for (const child of children) {
       if (child.kind === "directory") visit(joinPath(path, child.name), child);
-      else if (child.kind === "skipped" && child.reason === "held-back")
-        uncovered.push(joinPath(path, child.name));
+      else if (child.kind === "skipped")
+        skipped.push({ path: joinPath(path, child.name), reason: child.reason });
     }
   };
   visit("", await engine.scanner.scan(options));
-  return uncovered;
+  return stillHeld(engine, skipped);
 }

@@ -8,7 +8,7 @@ import { applyContext, canonicalPhase } from "../workflow/apply-context";
 import { suggestionsAmong } from "./coverage";
 import { draftCheckpoint, type Naming } from "./draft";
 import type { Engine } from "./engine";
-import { holdEvents, pathsSkippedAs } from "./held-back";
+import { holdEvents, stillHeld } from "./held-back";
 import { presenter } from "./present";
 import { trackingFailure } from "./save-failure";
 import { askForUnsaved, currentState, takeSnapshot } from "./snapshot";
@@ -75,7 +75,7 @@ function saveSession(
         const trees = new StoredTrees(objects);
         const snapshot = await takeSnapshot(engine, unsaved, { trees, contents: objects, activity });
         const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: request.state });
-        const events = holdEvents(engine, objects, pathsSkippedAs(snapshot.skipped, "held-back"));
+        const events = holdEvents(engine, objects, stillHeld(engine, snapshot.skipped));
         const record = head && !draft.isNews && request.when !== "always" ? head : draft.finish(request);
         if (record !== head) events.push({ kind: "checkpoint", checkpoint: record });
         const result: SaveResult = {

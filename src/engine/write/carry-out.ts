@@ -20,7 +20,7 @@ import { recreateFolder } from "../../workspace/write/recreate-folder";
 import { clearTemporaryFiles } from "../../workspace/write/temporary-files";
 import { draftCheckpoint } from "../draft";
 import type { Engine } from "../engine";
-import { changesRules, findUncovered, holdEvents, pathsSkippedAs } from "../held-back";
+import { changesRules, findUncovered, holdEvents, pathsSkippedAs, stillHeld } from "../held-back";
 import { interruptionWarning } from "../overview";
 import { presenter } from "../present";
 import type { Planned } from "./preview";
@@ -118,7 +118,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
   };
   // An undo only returns to how things were, so what was captured then is captured again.
   const held = mayUncover.filter((path) => request.kind !== "undo" || !wasCaptured(path));
-  const holds = holdEvents(engine, objects, [...pathsSkippedAs(current.skipped, "held-back"), ...held]);
+  const holds = holdEvents(engine, objects, [...stillHeld(engine, current.skipped), ...held]);
 
   transaction.commit([
     ...events,

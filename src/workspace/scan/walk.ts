@@ -117,8 +117,17 @@ export class Walk {
       if (isMissing(error)) return undefined;
       if (!systemCode(error)) throw error;
       clearSummaries(frame);
-      return skip(child, "unreadable");
+      return skip(child, this.ruleAgainstEitherKind(frame, child) ?? "unreadable");
     }
+  }
+
+  /** What is ignored stays ignored when it cannot be looked at, so that a restore can still hold it back. */
+  private ruleAgainstEitherKind(frame: Frame, child: ScanNode): SkipReason | undefined {
+    const [asFile, asDirectory] = [false, true].map((isDirectory) => {
+      const verdict = frame.inherited.rules.judge(joinPath(frame.path, child.name), isDirectory);
+      return this.ruleAgainst(frame, { ...child, verdict });
+    });
+    return asDirectory && asFile;
   }
 
   private ruleAgainst({ path, inherited }: Frame, child: ScanNode): SkipReason | undefined {
