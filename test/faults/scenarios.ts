@@ -1,0 +1,211 @@
+// Every operation that writes. They are small, because each is run several times for every call that it makes.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { Activity } from "../../src/model/activity";
+import { toCheckpointError } from "../../src/model/errors";
+import { withFile, writeAt } from "../../src/model/file-system";
+import type { LocalClient } from "../../src/service/local-client";
+import { moveStore } from "../../src/service/move-store";
+import { hashOf } from "../../src/store/hashing";
+import { encodeBlock, PIECE_SIZE } from "../../src/store/packs/block";
+import type { Files } from "../support/disk/files";
+import type { Machine } from "../support/disk/machine";
+import { assertSampleMigrated, FIRST_PACK, makeOlder } from "./sample-migration";
+import type { Operation, Scenario } from "./scenario";
+
+const PROSE = Array.from({ length: 12 }, (_, line) => `This is line ${line} of the notes.\n`).join("");
+
+const save = (client: LocalClient) => client.call("save", {});
+
+async function restoring(machine: Machine, saved: Files, since: Files): Promise<Operation> {
+  const ref = await machine.save(saved);
+  const after = machine.snapshot();
+  machine.write(since);
+  return { act: (client) => client.call("restore", { ref }), folder: { after, reverse: "undo" } };
+}
+
+/** As a writer that died would, and with enough objects in them that the pack's index is due. */
+function leaveBlocksBehind({ fs, storePath }: Machine) {
+  const blocks = ["a", "b"].map((prefix) => {
+    const objects = Array.from({ length: 2048 }, (_, index) => Buffer.from(`${prefix}${index}`));
+    return encodeBlock(
+      new Map(objects.map((bytes) => [hashOf(bytes), { encoding: { form: "whole" }, bytes }])),
+    );
+  });
+  withFile(fs, join(storePath!, FIRST_PACK), "update", (file) =>
+    writeAt(fs, file, fs.fstat(file).size, Buffer.concat(blocks)),
+  );
+}
+
+export const firstSave: Scenario = {
+  name: "first save",
+  reaches: [/rename .*store\.json$/, /syncDirectory .*packs$/],
+  prepare(machine) {
+    machine.write({ "src/a": "one", link: { link: "src/a" } });
+    return { act: save };
+  },
+};
+
+export const restoreOfOneFile: Scenario = {
+  name: "restore: one file",
+  reaches: [/rename .*project\/a$/],
+  prepare: (machine) => restoring(machine, { a: "old" }, { a: "new" }),
+};
+
+export const SCENARIOS: Scenario[] = [
+  firstSave,
+  {
+    name: "save: delta, pieces",
+    reaches: [/write .*\.pack$/],
+    async prepare(machine) {
+      await machine.save({ notes: PROSE });
+      machine.write({ notes: `${PROSE}More.\n`, large: Buffer.alloc(PIECE_SIZE + 1, "large") });
+      return { act: save };
+    },
+  },
+  {
+    name: "save: ledger, index",
+    reaches: [/rename .*ledger$/, /rename .*\.index$/],
+    async prepare(machine) {
+      await machine.withClient(async (client) => {
+        const ref = await machine.save({ a: "first" }, client);
+        // The ledger is due at the 32nd record.
+        for (let count = 1; count < 31; count++) await client.call("pin", { ref, pinned: count % 2 === 1 });
+      });
+      leaveBlocksBehind(machine);
+      machine.write({ a: "last" });
+      return { act: save };
+    },
+  },
+  {
+    name: "restore: files",
+    reaches: [/unlink .*added$/, /symlink /, /rename .*gone$/],
+    prepare: (machine) =>
+      restoring(
+        machine,
+        { "src/edited": "old", gone: "gone", link: { link: "gone" }, run: { content: "#!", mode: 0o755 } },
+        { "src/edited": "new", gone: null, link: { link: "run" }, run: "#!", added: "added" },
+      ),
+  },
+  {
+    name: "restore: folders",
+    reaches: [/rmdir .*was-file$/, /mkdir .*was-folder$/, /chmod .*shut$/],
+    prepare: (machine) =>
+      restoring(
+        machine,
+        { "was-file": "file", "was-folder/a": "a", "shut/b": "old", "shut/": { mode: 0o555 } },
+        {
+          "was-file": null,
+          "was-file/c": "c",
+          "was-folder": "file",
+          shut: null,
+          "shut/b": "new",
+          "shut/": { mode: 0o555 },
+        },
+      ),
+  },
+  {
+    name: "restore: ignore rule",
+    reaches: [/unlink .*\.gitignore$/],
+    async prepare(machine) {
+      const operation = await restoring(machine, { a: "a" }, { ".gitignore": "secret\n", secret: "key" });
+      machine.ignored = ["secret"];
+      operation.folder!.after.secret = machine.snapshot().secret!;
+      return operation;
+    },
+  },
+  {
+    name: "undo",
+    reaches: [/rename .*edited$/, /unlink .*gone$/],
+    async prepare(machine) {
+      const { act } = await restoring(
+        machine,
+        { edited: "old", gone: "gone" },
+        { edited: "new", gone: null },
+      );
+      const after = machine.snapshot();
+      await machine.withClient(act);
+      return { act: (client) => client.call("undo", {}), folder: { after, reverse: "redo" } };
+    },
+  },
+  {
+    name: "catalog export",
+    reaches: [/rename .*checkpoints\.db$/, /rename .*stat-cache$/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      await machine.call("list");
+      await machine.save({ a: "2" });
+      machine.write({ b: "3" });
+      return {
+        async act(client) {
+          await client.call("list", {});
+          await client.call("status", {});
+          client.saveCaches();
+        },
+      };
+    },
+  },
+  {
+    name: "migration",
+    reaches: [/rename .*journal$/, /unlink .*log$/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      makeOlder(machine);
+      return {
+        act: (client) => client.call("overview", {}),
+        achieved: assertSampleMigrated,
+        mendsHistory: true,
+        replacesFiles: true,
+      };
+    },
+  },
+  {
+    name: "store move",
+    reaches: [/rmdir .*stores\/project/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      const storeParent = join(machine.root, "elsewhere");
+      return {
+        act: ({ fs, registry, folder }) =>
+          moveStore({
+            fs,
+            registry,
+            folder,
+            storeParent,
+            activity: new Activity(),
+            onNotice: () => {},
+          }).catch((error: unknown) => Promise.reject(toCheckpointError(error))),
+        achieved: ({ storePath }) => assert.ok(storePath?.startsWith(storeParent), "the store has not moved"),
+      };
+    },
+  },
+  {
+    name: "repair",
+    reaches: [/write .*\.pack$/],
+    async prepare(machine) {
+      await machine.save({ a: Buffer.alloc(128 * 1024, "alone in its block") });
+      const pack = join(machine.storePath!, FIRST_PACK);
+      withFile(machine.fs, pack, "update", (file) => writeAt(machine.fs, file, 70, Buffer.from("rot")));
+      assert.equal((await machine.call("verify")).ok, false);
+      return {
+        act: async (client) => ({ applied: (await client.call("verify", { repair: true })).ok }),
+        mendsHistory: true,
+      };
+    },
+  },
+  {
+    name: "relink",
+    reaches: [/rename .*registry\/.*json$/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      const from = machine.folder;
+      machine.fs.rename(from, (machine.folder = join(machine.root, "moved")));
+      return {
+        act: async (client) =>
+          (await client.call("orphans", {})).length > 0 ? client.call("relink", { from }) : undefined,
+        mendsHistory: true,
+        replacesFiles: true,
+      };
+    },
+  },
+];
