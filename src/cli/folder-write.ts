@@ -6,6 +6,7 @@ import type { Report } from "./report";
 import { EXIT, exitCodeAfterSkipping } from "./exit-codes";
 import type { Invocation } from "./invocation";
 import { askYesOrNo, canAsk } from "./terminal/question";
+import { includeLines } from "./text/coverage";
 import { styled } from "./text/line";
 import { planLines, resultLines, type WriteWording } from "./text/outcome";
 import { warningLines } from "./text/session";
@@ -26,12 +27,12 @@ export async function writeFolder(
   { dryRun }: WriteOptions,
   write: FolderWrite,
 ): Promise<Report> {
-  if (dryRun) return reportOn(await write.call({ stage: "preview" }), write);
+  if (dryRun) return reportOn(invocation, await write.call({ stage: "preview" }), write);
   if (invocation.options.yes) return apply(invocation, write);
 
   for (;;) {
     const plan = await write.call({ stage: "preview" });
-    if (plan.conflicts.length > 0) return reportOn(plan, write);
+    if (plan.conflicts.length > 0) return reportOn(invocation, plan, write);
     await confirm(invocation, plan, write);
     try {
       return await apply(invocation, write, plan);
@@ -66,7 +67,7 @@ async function confirm(
 
 async function apply(invocation: Invocation, write: FolderWrite, approved?: Outcome): Promise<Report> {
   const outcome = await write.call({ stage: "apply", approved: approved?.approval });
-  if (outcome.conflicts.length > 0) return reportOn(outcome, write);
+  if (outcome.conflicts.length > 0) return reportOn(invocation, outcome, write);
   const seen = new Set(approved?.warnings.map(({ message }) => message));
   if (!invocation.options.json) {
     await invocation.stderr.writeLines(
@@ -75,13 +76,13 @@ async function apply(invocation: Invocation, write: FolderWrite, approved?: Outc
   }
   return {
     json: outcome,
-    text: resultLines(outcome, write.wording),
+    text: [...resultLines(outcome, write.wording), ...includeLines(outcome.skipped, invocation.spell)],
     exitCode: exitCodeAfterSkipping(outcome.skipped),
   };
 }
 
 /** For a plan that was not applied. It exits as applying it would. */
-function reportOn(plan: Outcome, { wording }: FolderWrite): Report {
+function reportOn({ spell }: Invocation, plan: Outcome, { wording }: FolderWrite): Report {
   const exitCode = plan.conflicts.length > 0 ? EXIT.decision : exitCodeAfterSkipping(plan.skipped);
-  return { json: plan, text: planLines(plan, wording), exitCode };
+  return { json: plan, text: [...planLines(plan, wording), ...includeLines(plan.skipped, spell)], exitCode };
 }

@@ -8,7 +8,9 @@ import { usageError } from "./failure";
 import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
+import type { Spell } from "./text/coverage";
 import { warningLines } from "./text/session";
+import { shellWord } from "./text/shell-word";
 
 export interface GlobalOptions {
   C?: string;
@@ -58,6 +60,14 @@ export class Invocation {
     for (const path of given) paths.push(await this.path(path));
     return paths;
   }
+
+  /** Paths in output are relative to the folder, so from anywhere else a command needs -C. */
+  readonly spell: Spell = (command, ...operands) => {
+    const folder = this.client?.folder ?? this.folder();
+    const place = folder === process.cwd() ? [] : ["-C", folder];
+    const dashes = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
+    return ["checkpoint", ...place, command, ...dashes, ...operands].map(shellWord).join(" ");
+  };
 
   /** The operands that came before `--`. */
   beforeDashes(operands: readonly string[]): string[] {

@@ -47,7 +47,7 @@ describe("command line: save, show, status and phase", () => {
     assert.ok(fs.statSync(status.store).isDirectory());
     assert.match(
       cli.text(["status"]),
-      /1 change not in a checkpoint:\n {2}modified {2}a\.txt\nSkipped:\n {2}node_modules/,
+      /1 change not in a checkpoint:\n {2}modified {2}a\.txt\nNot protected:\n {2}node_modules/,
     );
   });
 

@@ -10,6 +10,7 @@ const DESCRIBE: { [Key in keyof Config]: (config: Config) => string } = {
   maxFileSize: ({ maxFileSize }) => formatBytes(maxFileSize),
   maxFiles: ({ maxFiles }) => String(maxFiles),
   include: ({ include }) => JSON.stringify(include),
+  offered: ({ offered }) => JSON.stringify(offered),
 };
 const KEYS = Object.keys(DESCRIBE) as (keyof Config)[];
 

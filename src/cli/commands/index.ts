@@ -2,8 +2,11 @@ import type { CommandDefinition } from "../command";
 import { cat } from "./cat";
 import { config } from "./config";
 import { diff } from "./diff";
+import { doctor, verify } from "./health";
+import { include } from "./include";
 import { list } from "./list";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
+import { relink } from "./relink";
 import { restore } from "./restore";
 import { phase, save } from "./save";
 import { show } from "./show";
@@ -26,5 +29,9 @@ export const COMMANDS: CommandDefinition[] = [
   pin,
   unpin,
   deleteCheckpoint,
+  include,
+  verify,
+  doctor,
+  relink,
   config,
 ];

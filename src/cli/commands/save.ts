@@ -7,6 +7,8 @@ import type { Report } from "../report";
 import { exitCodeAfterSkipping } from "../exit-codes";
 import { readContext } from "../input/context-file";
 import { oneOf } from "../input/option-values";
+import type { Invocation } from "../invocation";
+import { offerAfterSave } from "../offers";
 import { fields } from "../text/layout";
 import { isNotable, skippedLines } from "../text/paths";
 import { describeFiles, headline, stateFields } from "../text/session";
@@ -33,7 +35,7 @@ export const save: CommandDefinition<[label?: string], SaveOptions> = {
   async run(invocation, [label], options) {
     const context =
       options.context === undefined ? undefined : await readContext(options.context, invocation.signal);
-    return reportSave(await invocation.call("save", { label, type: options.type, context }));
+    return reportSave(invocation, await invocation.call("save", { label, type: options.type, context }));
   },
 };
 
@@ -43,7 +45,7 @@ export const phase: CommandDefinition<[name?: string]> = {
   summary: "show the session state, or move to a phase and save a checkpoint",
   details: `Any name will do. The usual ones are:\n  ${DEFAULT_PHASES.join(", ")}`,
   async run(invocation, [name]) {
-    if (name !== undefined) return reportSave(await invocation.call("setPhase", { phase: name }));
+    if (name !== undefined) return reportSave(invocation, await invocation.call("setPhase", { phase: name }));
     const { workflow, agent, channels } = await invocation.call("overview", {});
     const state = { workflow, agent, channels };
     const heading = describePhase(workflow) ?? "No phase is set. Set one with: checkpoint phase NAME";
@@ -51,7 +53,8 @@ export const phase: CommandDefinition<[name?: string]> = {
   },
 };
 
-function reportSave({ checkpoint, created, paused, samePhase, skipped }: SaveResult): Report {
+async function reportSave(invocation: Invocation, saved: SaveResult): Promise<Report> {
+  const { checkpoint, created, paused, samePhase, skipped } = saved;
   let unsaved = "Nothing changed since";
   if (paused) unsaved = "Not saved, because a restore is unfinished. The newest is";
   if (samePhase) unsaved = "Already in that phase. The newest is";
@@ -65,6 +68,7 @@ function reportSave({ checkpoint, created, paused, samePhase, skipped }: SaveRes
         Restore: `checkpoint restore ${checkpoint.shortId}`,
       }),
       ...skippedLines(skipped.filter(isNotable)),
+      ...(await offerAfterSave(invocation, saved)),
     ],
     exitCode: exitCodeAfterSkipping(skipped),
   };

@@ -1,7 +1,10 @@
+import { isIncludable } from "../../model/inclusion";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
+import { offerAfterStatus } from "../offers";
+import { unprotectedLines } from "../text/coverage";
 import { fields } from "../text/layout";
-import { changeLines, skippedLines } from "../text/paths";
+import { changeLines } from "../text/paths";
 import { positionFields, warningLines } from "../text/session";
 
 export const status: CommandDefinition<[]> = {
@@ -10,6 +13,9 @@ export const status: CommandDefinition<[]> = {
   async run(invocation) {
     const result = await invocation.call("status", {});
     const { latest, changes, undo, redo } = result;
+    // Coverage scans again, so it is asked only when there is a remedy to print.
+    const needsRemedies = !invocation.options.json && !result.skipped.every(isIncludable);
+    const unprotected = needsRemedies ? (await invocation.call("coverage", {})).unprotected : result.skipped;
     const text = [
       ...warningLines(result.warnings),
       `Folder ${result.folder}`,
@@ -27,7 +33,8 @@ export const status: CommandDefinition<[]> = {
       ...(changes.length > 0
         ? changeLines(`${plural(changes.length, "change")} not in a checkpoint:`, changes)
         : ["No changes."]),
-      ...skippedLines(result.skipped),
+      ...unprotectedLines(unprotected, invocation.spell),
+      ...(await offerAfterStatus(invocation, result)),
     ];
     return { json: result, text };
   },

@@ -28,16 +28,16 @@ export function changeLines(heading: string, changes: readonly Change[]): Line[]
 /** Every failure is listed, and the first few of the paths that a rule left out. */
 export function skippedLines(skipped: readonly Skipped[]): Line[] {
   const byRule = skipped.filter((entry) => !isFailure(entry));
-  const notableFirst = [...byRule.filter(isNotable), ...byRule.filter((entry) => !isNotable(entry))];
-  return [
-    ...section(
-      styled("red", "Left out because of a problem:"),
-      skipped.filter(isFailure),
-      describeSkipped,
-      Infinity,
-    ),
-    ...section("Skipped:", notableFirst, describeSkipped),
-  ];
+  return [...failureLines(skipped), ...section("Skipped:", notableFirst(byRule), describeSkipped)];
+}
+
+export function failureLines(skipped: readonly Skipped[]): Line[] {
+  const heading = styled("red", "Left out because of a problem:");
+  return section(heading, skipped.filter(isFailure), describeSkipped, Infinity);
+}
+
+export function notableFirst(skipped: readonly Skipped[]): Skipped[] {
+  return [...skipped.filter(isNotable), ...skipped.filter((entry) => !isNotable(entry))];
 }
 
 /** False for what people expect to be left out, which would only be noise after each save. */
@@ -45,7 +45,7 @@ export function isNotable({ reason, detail }: Skipped): boolean {
   return detail !== undefined || !["ignored", "dependency", "worktree"].includes(reason);
 }
 
-function describeSkipped({ path, reason, detail }: Skipped): Span[] {
+export function describeSkipped({ path, reason, detail }: Skipped): Span[] {
   return [
     path,
     styled("dim", detail === undefined ? SKIP_WORDS[reason] : `${SKIP_WORDS[reason]} (${detail})`),

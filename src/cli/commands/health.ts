@@ -1,0 +1,58 @@
+import { Option } from "commander";
+import type { Finding } from "../../model/health";
+import { describeDiagnosis, describeVerification } from "../../model/health-wording";
+import type { CommandDefinition } from "../command";
+import { EXIT } from "../exit-codes";
+import { section, table } from "../text/layout";
+import { styled, type Style } from "../text/line";
+
+const STATUS_STYLES: Record<Finding["status"], Style> = { ok: "green", warning: "yellow", failed: "red" };
+const MAX_PROBLEMS = 100;
+
+export const verify: CommandDefinition<[], { repair?: boolean }> = {
+  name: "verify",
+  summary: "read the whole history and name what is damaged",
+  details: "Exits 1 on damage. A repair removes nothing, and never writes to the folder.",
+  options: [new Option("--repair", "rebuild the indexes, and heal content that the folder still has")],
+  async run(invocation, _, { repair }) {
+    const result = await invocation.call("verify", { repair });
+    const { spell } = invocation;
+    const wayOut = repair
+      ? [
+          `If you have a file's lost version, put it in the folder and repeat: ${spell("verify")} --repair`,
+          `A damaged checkpoint's other files can be restored by name: ${spell("restore", "REF")} -- PATH`,
+          `To give one up: ${spell("delete", "REF")}`,
+        ]
+      : [`To heal what can be healed, removing nothing: ${spell("verify")} --repair`];
+    const headline = styled(result.ok ? "green" : "red", describeVerification(result));
+    const problems = section(
+      headline,
+      result.problems,
+      ({ checkpoint, message }) => [styled("cyan", checkpoint ?? "store"), message],
+      MAX_PROBLEMS,
+    );
+    return {
+      json: result,
+      text: [...result.repairs, ...(result.ok ? [headline] : [...problems, ...wayOut])],
+      exitCode: result.ok ? EXIT.done : EXIT.failed,
+    };
+  },
+};
+
+export const doctor: CommandDefinition<[]> = {
+  name: "doctor",
+  summary: "check quickly that the folder is protected",
+  details: "Exits 1 if a check failed. Warnings do not count.",
+  async run(invocation) {
+    const result = await invocation.call("doctor", {});
+    const rows = result.checks.flatMap(({ name, status, message, hint }) => [
+      [styled(STATUS_STYLES[status], status), name, message],
+      ...(hint === null ? [] : [["", "", hint]]),
+    ]);
+    return {
+      json: result,
+      text: [...table(rows), describeDiagnosis(result)],
+      exitCode: result.ok ? EXIT.done : EXIT.failed,
+    };
+  },
+};

@@ -1,0 +1,41 @@
+// What is not protected, with the command that would protect it.
+import { isFailure, type Skipped } from "../../model/checkpoint";
+import { INCLUSION_NOTE, isIncludable, worthIncluding } from "../../model/inclusion";
+import { nameSome } from "../../model/wording";
+import { section } from "./layout";
+import { styled, type Line } from "./line";
+import { describeSkipped, failureLines, notableFirst } from "./paths";
+
+/** Spells a `checkpoint` command as it must be typed from where the user is. */
+export type Spell = (command: string, ...operands: string[]) => string;
+
+const MAX_OPERANDS = 20;
+
+export function unprotectedLines(skipped: readonly Skipped[], spell: Spell): Line[] {
+  const byRule = notableFirst(skipped.filter((each) => !isFailure(each)));
+  return [
+    ...failureLines(skipped),
+    ...section("Not protected:", byRule, (each) => [
+      ...describeSkipped(each),
+      ...(isIncludable(each) ? [spell("include", each.path)] : []),
+    ]),
+  ];
+}
+
+export function suggestionLines(paths: readonly string[], spell: Spell): Line[] {
+  if (paths.length === 0) return [];
+  return [
+    [styled("cyan", "Tip: "), `Ignored, so neither git nor Checkpoint can bring back: ${nameSome(paths)}`],
+    `  To protect: ${spell("include", ...paths)}`,
+    `  ${INCLUSION_NOTE}`,
+  ];
+}
+
+/** For what a write held back or did not restore. */
+export function includeLines(skipped: readonly Skipped[], spell: Spell): Line[] {
+  const paths = worthIncluding(skipped);
+  if (paths.length === 0) return [];
+  const which = paths.length > MAX_OPERANDS ? `the first ${MAX_OPERANDS}` : "what was left alone";
+  const then = skipped.some(({ notRestored }) => notRestored) ? ", so that a restore can replace it" : "";
+  return [`To protect ${which}${then}: ${spell("include", ...paths.slice(0, MAX_OPERANDS))}`];
+}
