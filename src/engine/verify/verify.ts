@@ -2,7 +2,7 @@ import type { Activity } from "../../model/activity";
 import type { Verification } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
-import { inspect } from "./inspect";
+import { inspect, type Inspection } from "./inspect";
 import { repair } from "./repair";
 
 /** The long reads take no lock, so saves go on meanwhile. */
@@ -14,9 +14,19 @@ export async function verify(
   const found = await inspect(engine, activity);
   if (!input.repair || !engine.store.exists) return found.result;
   const repairs = await engine.inTurn(activity, () => repair(engine, found, activity));
-  if (found.result.ok) return { ...found.result, repairs };
-  const after = await inspect(engine, activity);
+  const after = found.result.ok ? found : await inspect(engine, activity);
+  if (after.result.ok && engine.store.isSuspect) await trustAgain(engine, after, activity);
   const isWhole = (id: string): boolean =>
     after.history.checkpoints.has(id) && !after.result.damaged.includes(id);
   return { ...after.result, healed: found.result.damaged.filter(isWhole), repairs };
+}
+
+/** A save takes only the most recent tree on trust, so damage is no longer news once that was read back whole. */
+function trustAgain({ store }: Engine, { history }: Inspection, activity: Activity): Promise<void> {
+  return store.withLock(activity, () => {
+    const wasRead = [...history.checkpoints.values()].some(
+      ({ id, tree }) => tree === store.ledger.recentTree && !history.deleted.has(id),
+    );
+    if (wasRead) store.clearSuspicion();
+  });
 }
