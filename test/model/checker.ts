@@ -1,6 +1,7 @@
 // Runs each operation on the real engine and on the model, and compares them.
 import assert from "node:assert/strict";
 import { isDeepStrictEqual as same } from "node:util";
+import { isFailure, type Skipped } from "../../src/model/checkpoint";
 import type { Outcome } from "../../src/model/results";
 import { stored } from "../hazards/steps";
 import type { Session } from "../support/engine";
@@ -20,8 +21,18 @@ interface Write {
   safety: View;
 }
 
+/** Nothing interferes here, so all that can fail is a file whose place is taken by uncaptured content. */
+function assertNoFailures({ skipped }: Outcome, target: View) {
+  const isExpected = ({ reason, path }: Skipped) => reason === "blocked" && isContent(target.get(path));
+  assert.deepEqual(
+    skipped.filter((each) => isFailure(each) && !isExpected(each)),
+    [],
+  );
+}
+
 export class Checker {
   folder: Folder = new Map();
+  lastWritten: string[] = [];
   private phase: string | null = null;
   private heldBack: string[] = [];
   private readonly checkpoints: { id: string; view: View; phase: string | null }[] = [];
@@ -60,6 +71,7 @@ export class Checker {
       only,
       paths: chosen ? [chosen] : [],
     });
+    assertNoFailures(outcome, source.view);
     const write = await this.noteWrite(outcome, now, new Map(), {
       folder: only === "context" ? this.folder : restored(this.folder, now, source.view, chosen),
       phase: only === "files" || chosen ? this.phase : source.phase,
@@ -85,6 +97,7 @@ export class Checker {
     if (isUntouchedSince) assert.deepEqual(this.session.snapshot(), snapshotOf(to), `${way} is not exact`);
     assert.equal(outcome.conflicts.length > 0, !target, `conflicts: ${JSON.stringify(outcome.conflicts)}`);
     if (!target) return void this.met.add("conflict");
+    assertNoFailures(outcome, target);
     if (outcome.changes.length > 0) this.met.add(isUntouchedSince ? way : `${way} after later edits`);
     const write = await this.noteWrite(outcome, now, way === "undo" ? last.safety : new Map(), {
       folder: restored(this.folder, now, target),
@@ -102,7 +115,8 @@ export class Checker {
     for (const { reason } of outcome.skipped) this.met.add(reason);
 
     this.heldBack = skippedAs(safety, "held-back");
-    if (changedPaths(before.folder, after.folder).some((path) => nameOf(path) === ".gitignore")) {
+    this.lastWritten = changedPaths(before.folder, after.folder);
+    if (this.lastWritten.some((path) => nameOf(path) === ".gitignore")) {
       const wasCaptured = (path: string) => returningTo.has(path) && !isSkipped(returningTo, path);
       const covered = skippedAs(safety, "ignored", "dependency").filter((path) => !wasCaptured(path));
       this.heldBack = skippedAs(viewOf(after.folder, [...this.heldBack, ...covered]), "held-back");

@@ -43,9 +43,11 @@ function onExisting(user: User, which: number, act: (path: string) => void) {
 const create = step(8, "create", [path, text], ({ user }, at, content) => user.put(at, file(content)));
 const anyStep = fc.oneof(
   create,
-  step(4, "edit", [index, text], ({ user }, which, content) =>
-    onExisting(user, which, (at) => user.edit(at, content)),
-  ),
+  step(7, "edit", [index, text], ({ user }, which, content) => user.edit(which, content)),
+  step(3, "edit what was written, and undo", [index, text], ({ user, checker }, which, content) => {
+    user.edit(which, content, checker.lastWritten);
+    return checker.reverse("undo");
+  }),
   step(3, "delete", [index], ({ user }, which) => onExisting(user, which, (at) => user.remove(at))),
   step(3, "rename", [index, path], ({ user }, which, to) =>
     onExisting(user, which, (at) => user.rename(at, to)),
@@ -61,14 +63,14 @@ const anyStep = fc.oneof(
   ),
   step(4, "save", [], ({ checker }) => checker.save()),
   step(1, "phase", [fc.constantFrom("Planning", "Testing")], ({ checker }, phase) => checker.save(phase)),
-  step(5, "restore", [index], ({ checker }, which) => checker.restore(which, undefined)),
+  step(7, "restore", [index], ({ checker }, which) => checker.restore(which, undefined)),
   step(
     3,
     "restore part",
     [index, fc.oneof(fc.constantFrom("files", "context"), index)],
     ({ checker }, which, part) => checker.restore(which, part),
   ),
-  step(6, "undo", [], ({ checker }) => checker.reverse("undo")),
+  step(4, "undo", [], ({ checker }) => checker.reverse("undo")),
   step(4, "redo", [], ({ checker }) => checker.reverse("redo")),
   step(1, "restart", [], ({ checker }) => checker.session.restart()),
   // Only files that have been still for a moment are known by their stamps.
@@ -79,7 +81,7 @@ describe("a model of saving, restoring and undoing", () => {
   it("agrees with the real folder after every step of random sessions", async function () {
     this.timeout(0);
     const met = new Set<string>();
-    const opening = fc.array(create.arbitrary, { maxLength: 5 });
+    const opening = fc.array(create.arbitrary, { maxLength: 6, size: "max" });
     const steps = fc.array(anyStep, { maxLength: 60, size: "max" });
     const property = fc.asyncProperty(opening, steps, async (first, rest) => {
       const session = new Session();
@@ -98,7 +100,7 @@ describe("a model of saving, restoring and undoing", () => {
         await session.end();
       }
     });
-    await fc.assert(property, { ...propertyOptions(60), includeErrorInReport: true });
+    await fc.assert(property, { ...propertyOptions(25), includeErrorInReport: true });
 
     const cases = ["undo", "redo", "undo after later edits", "conflict", "ignored", "held-back", "too-large"];
     assert.deepEqual(

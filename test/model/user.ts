@@ -25,9 +25,14 @@ export class User {
     this.model.folder.set(path, item);
   }
 
-  edit(path: string, text: string) {
-    const item = this.model.folder.get(path);
-    if (item?.kind === "file") this.put(path, { ...item, text });
+  /** Rewrites one of the files among some paths. */
+  edit(index: number, text: string, among = pathsOf(this.model.folder)) {
+    const files = among.flatMap((path) => {
+      const item = this.model.folder.get(path);
+      return item?.kind === "file" && !path.includes(".git") ? [{ path, item }] : [];
+    });
+    const chosen = files[index % files.length];
+    if (chosen) this.put(chosen.path, { ...chosen.item, text });
   }
 
   chmod(path: string, mode: number) {
