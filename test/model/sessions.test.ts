@@ -63,7 +63,7 @@ const anyStep = fc.oneof(
   ),
   step(4, "save", [], ({ checker }) => checker.save()),
   step(1, "phase", [fc.constantFrom("Planning", "Testing")], ({ checker }, phase) => checker.save(phase)),
-  step(7, "restore", [index], ({ checker }, which) => checker.restore(which, undefined)),
+  step(5, "restore", [index], ({ checker }, which) => checker.restore(which, undefined)),
   step(
     3,
     "restore part",
@@ -71,7 +71,14 @@ const anyStep = fc.oneof(
     ({ checker }, which, part) => checker.restore(which, part),
   ),
   step(4, "undo", [], ({ checker }) => checker.reverse("undo")),
-  step(4, "redo", [], ({ checker }) => checker.reverse("redo")),
+  step(2, "restore, undo and redo", [index], async ({ checker }, which) => {
+    await checker.restore(which, undefined);
+    for (const way of ["undo", "redo"] as const) {
+      checker.assertFolder();
+      await checker.reverse(way);
+    }
+  }),
+  step(3, "redo", [], ({ checker }) => checker.reverse("redo")),
   step(1, "restart", [], ({ checker }) => checker.session.restart()),
   // Only files that have been still for a moment are known by their stamps.
   step(1, "pause", [], () => settle()),
