@@ -5,7 +5,13 @@ const failure = (code) => ({ code, message: "Cause.", hint: "Way out." });
 
 function known(overview: object, more: Partial<Known> = {}): Known {
   const empty = { head: null, interrupted: null, saveFailure: null, warnings: [] };
-  return { overview: { ...empty, ...overview }, readFailure: null, baseline: null, ...more };
+  return {
+    overview: { ...empty, ...overview },
+    readFailure: null,
+    baseline: null,
+    damaged: new Set(),
+    ...more,
+  };
 }
 
 describe("the state of protection", () => {
@@ -21,6 +27,7 @@ describe("the state of protection", () => {
       "protected",
     ],
     ["content is damaged", known({ head: "a", warnings: [failure("STORE_DAMAGED")] }), "damaged"],
+    ["a verification found damage", known({ head: "a" }, { damaged: new Set(["b"]) }), "damaged"],
     ["the last save failed", known({ head: "a", saveFailure: failure("IO_ERROR") }), "saveFailed"],
     ["a write was interrupted", known({ head: "a", interrupted: { label: "x" } }), "interrupted"],
     [

@@ -48,6 +48,18 @@ describe("the text around a restore", () => {
     ]);
   });
 
+  it("says before anything else that a folder holds another project", () => {
+    const plans = [
+      plan("web", { warnings: [{ code: "GIT_MOVED", message: "HEAD has moved." }] }),
+      plan("api", { warnings: [{ code: "FOLDER_REPLACED", message: "Another project." }] }),
+    ];
+    assert.deepEqual(describePreview(plans, { leads: ["Lead."], notes: [] }).split(/\n+/, 3), [
+      "⚠ api: Another project.",
+      "Lead.",
+      "⚠ web: HEAD has moved.",
+    ]);
+  });
+
   it("reports each folder, and what to continue with", () => {
     const written = [plan("web", { changes, stateAfter: stateIn("Build", "Add the form") }), plan("api", {})];
     assert.equal(

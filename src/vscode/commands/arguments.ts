@@ -7,6 +7,8 @@ const ARGUMENT_TYPES = {
   path: "string",
   /** Means the state just before `ref`. */
   before: "boolean",
+  /** The absolute path that a moved folder had. */
+  from: "string",
   label: "string",
   phase: "string",
   only: "string",
@@ -55,7 +57,7 @@ export function parseArguments(given: unknown): Arguments {
 export function required<Key extends Name>(given: Arguments, name: Key): NonNullable<Arguments[Key]> {
   const value = given[name];
   if (value !== undefined) return value;
-  throw invalid(`This command needs the argument "${name}".`, "Run it from the History view.");
+  throw invalid(`This command needs the argument "${name}".`, "Run it from a row in the Checkpoint sidebar.");
 }
 
 function invalid(message: string, hint: string): CheckpointError {

@@ -8,7 +8,7 @@ import type { Notifier } from "../ui/notifier";
 import { plainText, shorten } from "../ui/plain-text";
 import { placeOf } from "../unsaved/documents";
 import type { FolderWrite } from "../writes/report";
-import { changesContext, changesFiles, describePreview } from "../writes/write-text";
+import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import type { Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
@@ -67,7 +67,11 @@ export function restoreCommands(
       }
       const choice = await answerTo(
         vscode.window.showWarningMessage(
-          plainText(`Restore ${subject}?`),
+          plainText(
+            isOverAnotherProject(plans)
+              ? `This looks like a different project. Restore ${subject} over it?`
+              : `Restore ${subject}?`,
+          ),
           { modal: true, detail: plainText(describePreview(plans, { leads, notes })) },
           "Restore",
           ...(files && context ? Object.keys(NARROWER) : []),
@@ -84,7 +88,8 @@ export function restoreCommands(
     return writer.run(writes, {
       kind: "restore",
       done: () => `Restored ${only ? `the ${only} of ` : ""}${subject}`,
-      confirm: request.confirm === false ? undefined : confirm,
+      confirm,
+      isUnattended: request.confirm === false,
     });
   }
 

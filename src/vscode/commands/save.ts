@@ -5,6 +5,7 @@ import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import type { SaveResult } from "../../model/results";
 import { DEFAULT_PHASES } from "../../model/session-state";
 import { nameSome, plural, titleOf } from "../../model/wording";
+import { offerToProtect } from "../coverage/include";
 import { groupFor, type Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
@@ -35,6 +36,7 @@ export function saveCommands(folders: Folders, notifier: Notifier): Commands {
         notifier.logButton,
       );
     }
+    await offerToProtect(folder, result, notifier);
     return result;
   }
 

@@ -34,7 +34,7 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     // One keystroke reverses these, so they ask only when there is something to warn of.
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
-      if (!warnings.some(({ code }) => code === "GIT_MOVED" || code === "GIT_BUSY")) return;
+      if (!warnings.some(({ code }) => ["GIT_MOVED", "GIT_BUSY", "FOLDER_REPLACED"].includes(code))) return;
       const detail = plainText(describePreview(plans, { leads, notes: [] }));
       await answerTo(vscode.window.showWarningMessage(`${verb} the restore?`, { modal: true, detail }, verb));
     };
@@ -48,7 +48,8 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
       {
         kind: action === "continueRestore" ? "restore" : action,
         done: () => done,
-        confirm: given.confirm === false ? undefined : confirm,
+        confirm,
+        isUnattended: given.confirm === false,
       },
     );
   }

@@ -1,4 +1,4 @@
-import type { ErrorJson } from "../../model/errors";
+import type { ErrorCode, ErrorJson } from "../../model/errors";
 import type { Overview } from "../../model/results";
 
 /** The most urgent first. */
@@ -20,6 +20,7 @@ export interface Protection {
   state: ProtectionState;
   /** The cause and the way out, where there is one. */
   detail?: string;
+  code?: ErrorCode;
 }
 
 export interface Known {
@@ -27,9 +28,11 @@ export interface Known {
   /** Why the overview could not be read. */
   readFailure: ErrorJson | null;
   baseline: "saving" | ErrorJson | null;
+  /** The ids that the last verification found damaged. */
+  damaged: ReadonlySet<string>;
 }
 
-export function protectionOf({ overview, readFailure, baseline }: Known): Protection {
+export function protectionOf({ overview, readFailure, baseline, damaged }: Known): Protection {
   if (readFailure) return failed("unavailable", readFailure);
   if (!overview) return { state: "opening" };
   if (overview.interrupted) {
@@ -41,8 +44,11 @@ export function protectionOf({ overview, readFailure, baseline }: Known): Protec
   if (isEmpty && baseline === "saving") return { state: "savingBaseline" };
   const failure = overview.saveFailure ?? (isEmpty && baseline !== "saving" ? baseline : null);
   if (failure && failure.code !== "CANCELLED") return failed("saveFailed", failure);
-  const damage = overview.warnings.filter(({ code }) => code === "STORE_DAMAGED");
-  if (damage.length > 0) return { state: "damaged", detail: damage.map(({ message }) => message).join(" ") };
+  // The engine stops warning once a save is sound, though older checkpoints may not be.
+  if (damaged.size > 0 || overview.warnings.some(({ code }) => code === "STORE_DAMAGED")) {
+    const detail = "Some of the history cannot be read. Verify it to see which checkpoints, or repair it.";
+    return { state: "damaged", detail, code: "STORE_DAMAGED" };
+  }
   return { state: isEmpty ? "notProtected" : "protected" };
 }
 
@@ -51,5 +57,5 @@ export function mostUrgent(states: readonly ProtectionState[]): ProtectionState 
 }
 
 function failed(state: ProtectionState, { code, message, hint }: ErrorJson): Protection {
-  return { state: code === "FOLDER_REFUSED" ? "refused" : state, detail: `${message} ${hint}` };
+  return { state: code === "FOLDER_REFUSED" ? "refused" : state, detail: `${message} ${hint}`, code };
 }

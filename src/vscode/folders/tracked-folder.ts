@@ -5,8 +5,10 @@ import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import type { Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { EngineWorker } from "../../service/engine-worker";
+import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
+import { remediesForState } from "../ui/remedies";
 import { unsavedTextOf } from "../unsaved/documents";
 import { protectionOf, type Known, type Protection } from "./protection";
 import { MIRRORED_SETTINGS, storeLocation, userSetting, type MirroredSetting } from "./settings";
@@ -31,6 +33,7 @@ export class TrackedFolder implements FolderClient {
   readonly key: string;
   name: string;
   overview: Overview | null = null;
+  damaged: Known["damaged"] = new Set();
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
   private client: Promise<FolderClient> | undefined;
@@ -49,7 +52,8 @@ export class TrackedFolder implements FolderClient {
   }
 
   get protection(): Protection {
-    return protectionOf({ overview: this.overview, readFailure: this.readFailure, baseline: this.baseline });
+    const { overview, readFailure, baseline, damaged } = this;
+    return protectionOf({ overview, readFailure, baseline, damaged });
   }
 
   async call<Name extends OperationName>(
@@ -63,16 +67,21 @@ export class TrackedFolder implements FolderClient {
   /** Applies the user's settings, then takes the baseline if there is no history. */
   async start(group: string | undefined): Promise<void> {
     this.baseline = "saving";
+    this.damaged = new Set();
     await this.refresh();
     if (this.overview) {
       for (const key of MIRRORED_SETTINGS) if (userSetting(key) !== null) await this.mirror(key);
     }
     this.baseline = this.overview?.head === null ? await this.saveBaseline(group) : null;
     await this.refresh();
-    const { state, detail } = this.protection;
-    if (state === "saveFailed" || state === "unavailable") {
+    const { state, detail, code } = this.protection;
+    // A store can vanish at any time, so that is announced wherever it is noticed.
+    if ((state === "saveFailed" || state === "unavailable") && code !== "STORE_MISSING") {
       const { notifier } = this.services;
-      notifier.warn(`Checkpoint is not protecting ${this.name}. ${detail}`, notifier.logButton);
+      notifier.warn(`Checkpoint is not protecting ${this.name}. ${detail}`, {
+        ...remediesForState(this.protection, this.key),
+        ...notifier.logButton,
+      });
     }
   }
 
@@ -151,13 +160,16 @@ export class TrackedFolder implements FolderClient {
 
   private async saveBaseline(group: string | undefined): Promise<Known["baseline"]> {
     try {
-      await withProgress(`Checkpoint: saving a baseline of ${this.name}`, ({ signal, onProgress }) =>
-        this.call(
-          "save",
-          { type: "auto", label: "Baseline", group },
-          { signal: AbortSignal.any([signal, this.closing.signal]), onProgress },
-        ),
+      const saved = await withProgress(
+        `Checkpoint: saving a baseline of ${this.name}`,
+        ({ signal, onProgress }) =>
+          this.call(
+            "save",
+            { type: "auto", label: "Baseline", group },
+            { signal: AbortSignal.any([signal, this.closing.signal]), onProgress },
+          ),
       );
+      await offerToProtect(this, saved, this.services.notifier);
       return null;
     } catch (error) {
       return toCheckpointError(error);

@@ -39,7 +39,7 @@ export function folderRow(folder: TrackedFolder, children: Children): Row {
 
 /** Says why the folder is not protected. */
 export function problemRow(folder: TrackedFolder): Row {
-  const { state, detail } = folder.protection;
+  const { state, detail, code } = folder.protection;
   return {
     ...base(folder, "problem"),
     target: { folder: folder.key, safety: folder.overview?.interrupted?.safety },
@@ -47,7 +47,7 @@ export function problemRow(folder: TrackedFolder): Row {
     description: detail,
     tooltip: detail,
     iconPath: new vscode.ThemeIcon(PROTECTION[state].icon, new vscode.ThemeColor("list.warningForeground")),
-    contextValue: state,
+    contextValue: code === "STORE_MISSING" ? "storeMissing" : state,
   };
 }
 
@@ -96,18 +96,21 @@ export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, childre
 }
 
 export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, children: Children): Row {
-  const { color } = TYPES[checkpoint.type];
+  const isDamaged = checkpoint.damaged === true || folder.damaged.has(checkpoint.id);
+  const icon = isDamaged ? "warning" : iconOf(checkpoint);
+  const color = isDamaged ? "list.warningForeground" : TYPES[checkpoint.type].color;
+  const summary = `${isDamaged ? "damaged · " : ""}${summarize(checkpoint)}`;
   const target = { folder: folder.key, ref: checkpoint.id };
   return {
     ...base(folder, checkpoint.id),
     target,
     label: titleOf(checkpoint),
-    description: summarize(checkpoint),
+    description: summary,
     tooltip: tooltipOf(checkpoint),
     accessibilityInformation: {
-      label: `${titleOf(checkpoint)}, ${checkpoint.pinned ? "pinned, " : ""}${summarize(checkpoint)}`,
+      label: `${titleOf(checkpoint)}, ${checkpoint.pinned ? "pinned, " : ""}${summary}`,
     },
-    iconPath: new vscode.ThemeIcon(iconOf(checkpoint), color ? new vscode.ThemeColor(color) : undefined),
+    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     contextValue: checkpoint.pinned ? "checkpoint.pinned" : "checkpoint",
     command: {
       title: "Compare with Previous",
@@ -141,14 +144,14 @@ export function changeRow(folder: TrackedFolder, checkpoint: Checkpoint, change:
 }
 
 /** `list` names the list that it lengthens. */
-export function moreRow(list: string, description?: string): Row {
+export function moreRow(list: string, description?: string, command = "checkpoint.loadMore"): Row {
   return {
     id: `${list}:more`,
     target: {},
     label: "Load more",
     description,
     iconPath: new vscode.ThemeIcon("ellipsis"),
-    command: { title: "Load More", command: "checkpoint.loadMore", arguments: [{ list }] },
+    command: { title: "Load More", command, arguments: [{ list }] },
   };
 }
 

@@ -1,9 +1,7 @@
 import * as vscode from "vscode";
 import { toCheckpointError } from "../../model/errors";
 import { plainText } from "./plain-text";
-
-/** By title, in the order shown. */
-export type Buttons = Record<string, () => unknown>;
+import { remediesFor, type Buttons } from "./remedies";
 
 type Show = (message: string, ...titles: string[]) => Thenable<string | undefined>;
 
@@ -33,6 +31,7 @@ export class Notifier {
     const wayOut = error.code === "CONFLICT" && error.data?.wayOut;
     this.show(vscode.window.showErrorMessage, message, {
       ...(wayOut ? { "Restore…": () => vscode.commands.executeCommand("checkpoint.restore", wayOut) } : {}),
+      ...remediesFor(error.code),
       ...this.logButton,
     });
   }

@@ -12,7 +12,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   interrupted: SHOW_HISTORY,
   unavailable: SHOW_HISTORY,
   refused: SHOW_HISTORY,
-  damaged: SHOW_HISTORY,
+  damaged: { title: "Verify the History", command: "checkpoint.verify" },
   saveFailed: SAVE,
   notProtected: SAVE,
   savingBaseline: SHOW_HISTORY,

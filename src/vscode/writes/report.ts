@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
+import { worthIncluding } from "../../model/inclusion";
 import type { Conflict, Outcome, WriteKind } from "../../model/results";
 import { nameSome } from "../../model/wording";
-import type { Buttons, Notifier } from "../ui/notifier";
+import { includePaths } from "../coverage/include";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { Notifier } from "../ui/notifier";
+import type { Buttons } from "../ui/remedies";
 import { describeConflict, describeDone, describeSkipped } from "./write-text";
 
 /** What a command returns for each folder. */
@@ -18,10 +22,11 @@ export interface FolderWrite {
 /** One notification for the whole write, with the way back. The log lists every path that was not written. */
 export function reportWrite(
   notifier: Notifier,
-  results: readonly FolderWrite[],
+  byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
   kind: WriteKind,
   done: string,
 ): void {
+  const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
     outcome ? [{ folder: { name: folder }, outcome }] : [],
   );
@@ -33,7 +38,16 @@ export function reportWrite(
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );
   for (const { message } of written.flatMap(({ outcome }) => outcome.warnings)) notifier.log.warn(message);
-  const summary = describeDone(done, written);
+  const includable = [...byFolder]
+    .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
+    .filter(({ paths }) => paths.length > 0);
+  let summary = describeDone(done, written);
+  if (includable.length > 0) {
+    summary += ` Not protected: ${nameSome(includable.flatMap(({ paths }) => paths))}.`;
+    buttons.Include = async () => {
+      for (const { folder, paths } of includable) await includePaths(folder, paths, notifier);
+    };
+  }
   if (missed.length === 0) return notifier.info(summary, buttons);
   notifier.log.warn(["Not restored:", ...missed].join("\n  "));
   notifier.warn(`Done in part. ${summary} Not restored: ${nameSome(missed)}.`, {

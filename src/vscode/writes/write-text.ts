@@ -1,7 +1,7 @@
 // What the editor says before and after it writes to a folder.
 import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Skipped } from "../../model/checkpoint";
-import type { Conflict, Outcome } from "../../model/results";
+import type { Conflict, Outcome, Warning } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
 import { describePhase, describeWrite, nameSome, plural, SKIP_WORDS } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
@@ -19,6 +19,14 @@ export function changesContext({ stateBefore, stateAfter }: Outcome): boolean {
   return !isDeepStrictEqual(stateBefore, stateAfter);
 }
 
+export function isOverAnotherProject(plans: readonly NamedOutcome[]): boolean {
+  return plans.some(({ outcome }) => outcome.warnings.some(isReplacement));
+}
+
+function isReplacement({ code }: Warning): boolean {
+  return code === "FOLDER_REPLACED";
+}
+
 export function describeSkipped({ path, reason, detail }: Skipped): string {
   return describeConflict({ path, detail: detail ?? SKIP_WORDS[reason] });
 }
@@ -33,14 +41,18 @@ export function describePreview(
   { leads, notes }: { leads: readonly string[]; notes: readonly string[] },
 ): string {
   const nameFolders = plans.length > 1 || notes.length > 0;
-  const warnings = plans.flatMap(({ folder, outcome }) =>
-    outcome.warnings.map(({ message }) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${message}`),
-  );
+  const warningsOf = (isWanted: (warning: Warning) => boolean): string[] =>
+    plans.flatMap(({ folder, outcome }) =>
+      outcome.warnings
+        .filter(isWanted)
+        .map(({ message }) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${message}`),
+    );
+  const warnings = warningsOf((warning) => !isReplacement(warning));
   const sections = plans.map(({ folder, outcome }) =>
     [...(nameFolders ? [folder.name] : []), ...describePlan(outcome)].join("\n"),
   );
   const wayBack = "A safety checkpoint is saved first, so you can undo this.";
-  return [...leads, ...warnings, ...sections, ...notes, wayBack].join("\n\n");
+  return [...warningsOf(isReplacement), ...leads, ...warnings, ...sections, ...notes, wayBack].join("\n\n");
 }
 
 function describePlan(outcome: Outcome): string[] {

@@ -9,7 +9,7 @@ import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
 import { reportWrite, type FolderWrite } from "./report";
-import { describeConflict } from "./write-text";
+import { describeConflict, isOverAnotherProject } from "./write-text";
 
 /** One folder's share of a restore, an undo or any other operation that writes to the folder. */
 export interface Write {
@@ -28,7 +28,9 @@ export interface WriteOptions {
   kind: WriteKind;
   /** How the report begins, such as "Undid the restore". */
   done(): string;
-  confirm?: Confirm;
+  confirm: Confirm;
+  /** Skips `confirm`, unless the write would replace another project. */
+  isUnattended: boolean;
 }
 
 const PLAN_CHANGED = "The files changed since you were asked. This is what would happen now.";
@@ -47,8 +49,9 @@ export class Writer {
       for (let leads: string[] = []; remaining().length > 0; leads = [PLAN_CHANGED]) {
         const plans = await withProgress("Checkpoint: comparing", (call) => preview(remaining(), call));
         refuseConflicts(plans);
-        await options.confirm?.(plans, leads);
-        await this.inTurn(() => this.apply(plans, group, options.confirm !== undefined, results));
+        const asks = !options.isUnattended || isOverAnotherProject(plans);
+        if (asks) await options.confirm(plans, leads);
+        await this.inTurn(() => this.apply(plans, group, asks, results));
       }
     } catch (error) {
       if (results.size === 0) throw error;
@@ -57,7 +60,7 @@ export class Writer {
     } finally {
       await Promise.all(writes.map(({ folder }) => folder.refresh()));
     }
-    reportWrite(this.notifier, [...results.values()], options.kind, options.done());
+    reportWrite(this.notifier, results, options.kind, options.done());
     return [...results.values()];
   }
 

@@ -1,0 +1,46 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import { INCLUSION_NOTE } from "../../model/inclusion";
+import type { CoverageTree } from "../coverage/coverage-tree";
+import { includePaths } from "../coverage/include";
+import type { Folders } from "../folders/folders";
+import type { Notifier } from "../ui/notifier";
+import { plainText } from "../ui/plain-text";
+import { required } from "./arguments";
+import { answerTo, chooseFolder } from "./questions";
+import type { Commands } from "./register";
+
+export function coverageCommands(folders: Folders, tree: CoverageTree, notifier: Notifier): Commands {
+  return {
+    async include(given) {
+      const path = required(given, "path");
+      const folder = await chooseFolder(folders, given);
+      // One stray click on node_modules would otherwise fill the store.
+      if (given.confirm) {
+        const question = plainText(`Include everything in ${path}?`);
+        const detail = `A large folder makes saves slower and the store bigger. ${INCLUSION_NOTE}`;
+        await answerTo(vscode.window.showWarningMessage(question, { modal: true, detail }, "Include"));
+      }
+      return includePaths(folder, [path], notifier);
+    },
+
+    async stopIncluding(given) {
+      const path = required(given, "path");
+      const folder = await chooseFolder(folders, given);
+      const { include } = await folder.call("getConfig", {});
+      if (!include.includes(path)) {
+        throw new CheckpointError(
+          "NOTHING_TO_DO",
+          `${path} is not included.`,
+          "The Not Protected view lists what is.",
+        );
+      }
+      const value = JSON.stringify(include.filter((each) => each !== path));
+      const config = await folder.call("setConfig", { key: "include", value });
+      notifier.info(`${path} is no longer included. Checkpoints that already hold it keep it.`);
+      return config;
+    },
+
+    loadMoreUnprotected: (given) => tree.loadMore(required(given, "list")),
+  };
+}

@@ -1,0 +1,62 @@
+import * as vscode from "vscode";
+import { isFailure } from "../../model/checkpoint";
+import type { Unprotected } from "../../model/health";
+import { baseName, parentPath } from "../../model/paths";
+import { formatBytes, formatCount, SKIP_WORDS } from "../../model/wording";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { Children, Row } from "../history/rows";
+import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+
+const { Expanded } = vscode.TreeItemCollapsibleState;
+
+/** `sample` is any of the group's paths: they share a reason. */
+export function reasonRow(id: string, sample: Unprotected, count: number, children: Children): Row {
+  const words = SKIP_WORDS[sample.reason].replace(/^./, (letter) => letter.toUpperCase());
+  const isUrgent = isFailure(sample) || sample.reason === "held-back";
+  return {
+    ...groupRow(id, words.replace(/:.*/, ""), count, children),
+    tooltip: words,
+    iconPath: isUrgent
+      ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
+      : new vscode.ThemeIcon("circle-slash"),
+  };
+}
+
+export function includedGroupRow(id: string, count: number, children: Children): Row {
+  return {
+    ...groupRow(id, "Included by you", count, children),
+    tooltip: "Protected whatever the ignore rules and the size limit say",
+    iconPath: new vscode.ThemeIcon("shield"),
+  };
+}
+
+export function unprotectedRow(folder: TrackedFolder, entry: Unprotected): Row {
+  const { path, reason, detail, size, isDirectory, canInclude } = entry;
+  return {
+    ...pathRow(folder, "unprotected", path),
+    target: { folder: folder.key, path, confirm: isDirectory },
+    description: [size !== null && formatBytes(size), parentPath(path)].filter(Boolean).join(" · "),
+    tooltip: [`${path}: ${SKIP_WORDS[reason]}.`, detail].filter(Boolean).join("\n"),
+    iconPath: isDirectory ? new vscode.ThemeIcon("symbol-folder") : vscode.ThemeIcon.File,
+    contextValue: canInclude ? "includable" : undefined,
+  };
+}
+
+export function includedRow(folder: TrackedFolder, path: string): Row {
+  return { ...pathRow(folder, "included", path), contextValue: "included" };
+}
+
+function groupRow(id: string, label: string, count: number, children: Children): Row {
+  return { id, target: {}, label, description: formatCount(count), collapsibleState: Expanded, children };
+}
+
+function pathRow({ key, folder }: TrackedFolder, kind: string, path: string): Row {
+  return {
+    id: `${key}:${kind}:${path}`,
+    target: { folder: key, path },
+    label: baseName(path),
+    description: parentPath(path),
+    tooltip: path,
+    resourceUri: toStoredUri({ folderTag: tagOf(folder), side: null, path }),
+  };
+}

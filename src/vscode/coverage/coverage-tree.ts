@@ -1,0 +1,52 @@
+import { formatCount } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { moreRow, noteRow, type Children, type Row } from "../history/rows";
+import { RowTree } from "../ui/row-tree";
+import { includedGroupRow, includedRow, reasonRow, unprotectedRow } from "./coverage-rows";
+
+/** The Not Protected view. Each drawing scans the folder. */
+export class CoverageTree extends RowTree {
+  constructor(folders: Folders) {
+    super("checkpoint.coverage", folders);
+    this.listeners.push(this.view.onDidChangeVisibility(() => this.redraw()));
+  }
+
+  protected override redraw(): void {
+    if (this.view.visible) super.redraw();
+  }
+
+  protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
+    const { unprotected } = await folder.call("coverage", {});
+    const { include } = await folder.call("getConfig", {});
+    // The engine lists the most urgent first.
+    const reasons = new Map(unprotected.map((entry) => [entry.reason, entry]));
+    const groups = [...reasons].map(([reason, sample]) => {
+      const id = `${folder.key}:${reason}`;
+      const entries = unprotected.filter((entry) => entry.reason === reason);
+      return reasonRow(
+        id,
+        sample,
+        entries.length,
+        this.paged(id, entries, (entry) => unprotectedRow(folder, entry)),
+      );
+    });
+    const id = `${folder.key}:included`;
+    const included = this.paged(id, include, (path) => includedRow(folder, path));
+    return [
+      ...(groups.length > 0 ? groups : [noteRow(folder, "Nothing is left out")]),
+      ...(include.length > 0 ? [includedGroupRow(id, include.length, included)] : []),
+    ];
+  }
+
+  private paged<Item>(list: string, items: readonly Item[], rowOf: (item: Item) => Row): Children {
+    return () => {
+      const length = this.lengthOf(list);
+      const left = items.length - length;
+      return [
+        ...items.slice(0, length).map(rowOf),
+        ...(left > 0 ? [moreRow(list, `${formatCount(left)} left`, "checkpoint.loadMoreUnprotected")] : []),
+      ];
+    };
+  }
+}

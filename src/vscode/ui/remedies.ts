@@ -1,0 +1,29 @@
+// The engine's hints name terminal commands. These are the editor's equivalents.
+import * as vscode from "vscode";
+import type { ErrorCode } from "../../model/errors";
+import type { Protection } from "../folders/protection";
+
+/** By title, in the order shown. */
+export type Buttons = Record<string, () => unknown>;
+
+const REMEDIES: Partial<Record<ErrorCode, Record<string, string>>> = {
+  STORE_DAMAGED: { "Repair History": "repair" },
+  STORE_MISSING: { "Start a New History": "startNewHistory" },
+  PATH_SKIPPED: { "Show Not Protected": "coverage.focus" },
+  UNKNOWN_REF: { "Show History": "history.focus" },
+};
+
+export function remediesForState({ state, code }: Protection, folder: string): Buttons {
+  // A repair needs a store that opens.
+  return remediesFor(state === "unavailable" && code === "STORE_DAMAGED" ? "STORE_MISSING" : code, folder);
+}
+
+/** Without a folder, the command asks for one. */
+export function remediesFor(code: ErrorCode | undefined, folder?: string): Buttons {
+  return Object.fromEntries(
+    Object.entries((code && REMEDIES[code]) ?? {}).map(([title, command]) => [
+      title,
+      () => vscode.commands.executeCommand(`checkpoint.${command}`, { folder }),
+    ]),
+  );
+}

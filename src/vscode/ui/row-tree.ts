@@ -1,0 +1,68 @@
+import * as vscode from "vscode";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { errorRow, folderRow, type Row } from "../history/rows";
+import { TreeRedraw } from "./tree-redraw";
+
+const PAGE = 200;
+
+/** A sidebar view with rows for each folder. VS Code asks for rows only while it is visible. */
+export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly changed = new TreeRedraw(() => this.view.visible);
+  readonly onDidChangeTreeData = this.changed.event;
+  protected readonly view: vscode.TreeView<Row>;
+  protected readonly listeners: vscode.Disposable[];
+  /** How long the user has made each paged list. */
+  private readonly lengths = new Map<string, number>();
+
+  constructor(
+    viewId: string,
+    protected readonly folders: Folders,
+  ) {
+    this.view = vscode.window.createTreeView(viewId, { treeDataProvider: this });
+    this.listeners = [folders.onDidChange(() => this.redraw())];
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    return row;
+  }
+
+  async getChildren(parent?: Row): Promise<Row[]> {
+    try {
+      return (await this.changed.load(parent, () => (parent ? parent.children?.() : this.topRows()))) ?? [];
+    } catch (error) {
+      return [errorRow(parent?.id ?? "top", error)];
+    }
+  }
+
+  loadMore(list: string): void {
+    this.lengths.set(list, this.lengthOf(list) + PAGE);
+    this.redraw();
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(...this.listeners, this.view, this.changed).dispose();
+  }
+
+  protected abstract rowsOf(folder: TrackedFolder): Promise<Row[]>;
+
+  /** Shown above the rows. */
+  protected message(): string | undefined {
+    return undefined;
+  }
+
+  protected redraw(): void {
+    this.view.message = this.message();
+    this.changed.request();
+  }
+
+  protected lengthOf(list: string): number {
+    return this.lengths.get(list) ?? PAGE;
+  }
+
+  private async topRows(): Promise<Row[]> {
+    const [first, second] = this.folders.all;
+    if (first && !second) return this.rowsOf(first);
+    return this.folders.all.map((folder) => folderRow(folder, () => this.rowsOf(folder)));
+  }
+}

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { flipStoredBytes } from "../cli/flip-bytes";
+import { runCli, useEditor, type Editor } from "../support/editor";
+import { confirmRestore, previewRestore, save, seeProtected } from "./steps";
+
+function press(editor: Editor, notification: string, name: string) {
+  return editor.notifications(notification).getByRole("button", { name, exact: true }).click();
+}
+
+describe("health and coverage in the editor", () => {
+  const { makeScratch, startEditor } = useEditor();
+
+  it("offers, includes, warns and repairs", async () => {
+    const data = randomBytes(200_000);
+    const scratch = makeScratch({
+      ".gitignore": ".env.local\n*.log\n",
+      ".env.local": "A=1",
+      "logs/debug.log": "lines",
+      "node_modules/x.js": "",
+      "data.bin": data,
+    });
+    const stored = async (path: string) => (await runCli(scratch, "cat", "latest", path)).content;
+    const editor = await startEditor(scratch);
+    await editor.notifications("Protect it?").waitFor();
+    await editor.openSidebar();
+    await editor.sidebar().getByRole("button", { name: "Not Protected Section" }).click();
+    await editor.treeRows("debug.log").hover();
+    await editor.screenshot("health-offer");
+    await press(editor, "Protect it?", "Protect");
+    await editor.treeRows("Included by you").waitFor();
+    await editor.notifications("Now protecting .env.local").waitFor();
+    assert.equal(await stored(".env.local"), "A=1");
+
+    await editor.treeRows("debug.log").hover();
+    await editor.treeRows("debug.log").getByRole("button", { name: "Include" }).click();
+    await editor.notifications("Now protecting logs/debug.log").waitFor();
+    assert.equal(await stored("logs/debug.log"), "lines");
+
+    const { store } = await runCli(scratch, "status");
+    const config = fs.readFileSync(join(store, "config.json"));
+    fs.writeFileSync(join(store, "config.json"), "{ broken");
+    await assert.rejects(runCli(scratch, "save"));
+    fs.writeFileSync(join(store, "config.json"), config);
+    await editor.statusBarItems("Save failed").waitFor();
+    await editor.treeRows("Save failed").waitFor();
+    await editor.screenshot("health-save-failed");
+    await save(editor, "Works again");
+    await seeProtected(editor);
+
+    flipStoredBytes(store, data);
+    await editor.runCommand("Checkpoint: Verify History");
+    await press(editor, "checkpoints are damaged", "Show Details");
+    await editor.page.getByText("cannot read data.bin").first().waitFor();
+    await editor.statusBarItems("Store damaged").click();
+    await editor.notifications("checkpoints are damaged").waitFor();
+    await editor.screenshot("health-damaged");
+    await press(editor, "checkpoints are damaged", "Repair History");
+    await editor.notifications("Healed 4 checkpoints").waitFor();
+    await seeProtected(editor);
+  });
+
+  it("offers a moved folder its history, and Include for what a restore held back", async () => {
+    const scratch = makeScratch({ "notes.md": "one\n" });
+    await runCli(scratch, "save", "Before the move");
+    const moved = join(scratch.root, "elsewhere/project");
+    fs.cpSync(scratch.folder, moved, { recursive: true });
+    fs.rmSync(scratch.folder, { recursive: true });
+    const editor = await startEditor(scratch, { open: moved });
+    await seeProtected(editor);
+    await press(editor, `moved from ${scratch.folder}`, "Relink");
+    await editor.notifications("now has the history").waitFor();
+
+    fs.writeFileSync(join(moved, ".gitignore"), "draft.md\n");
+    fs.writeFileSync(join(moved, "draft.md"), "draft\n");
+    await previewRestore(editor, "Before the move");
+    await confirmRestore(editor, "Before the move");
+    await press(editor, "Not protected: draft.md", "Include");
+    await editor.notifications("Now protecting draft.md").waitFor();
+  });
+});
