@@ -16,7 +16,7 @@ import { shownState, upgradedState } from "../../workflow/state-shape";
 import { suggestionsAmong } from "../coverage";
 import { draftCheckpoint, type Naming } from "../draft";
 import type { Engine } from "../engine";
-import { holdEvents, pathsSkippedAs } from "../held-back";
+import { holdEvents, stillHeld } from "../held-back";
 import { presenter } from "../present";
 import { clearSaveFailure, noteSaveFailure } from "../save-failure";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../snapshot";
@@ -52,7 +52,7 @@ export class Session {
   ) {
     this.definition = engine.readDefinition();
     this.config = readConfig(engine.store);
-    this.trees = new StoredTrees(transaction.objects);
+    this.trees = new StoredTrees(transaction.objects.twice);
     this.warnings = definitionWarnings(this.definition);
     this.committedState = this.state = upgradedState(currentState(engine), this.definition);
   }
@@ -88,7 +88,7 @@ export class Session {
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state });
     const { head } = this.thread;
     const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
-    this.record(...holdEvents(engine, objects, pathsSkippedAs(snapshot.skipped, "held-back")));
+    this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));
     if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });
     this.record(...(request.alongside?.(record) ?? []));
 
