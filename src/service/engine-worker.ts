@@ -26,6 +26,14 @@ export interface OpenFolderOptions extends WorkerFolder {
   onChange: () => void;
 }
 
+export interface EditorClient extends FolderClient {
+  /**
+   * Call it just before and just after the editor writes, creates, renames or deletes a path, so that the change
+   * is not taken for one from outside. `path` is relative to the folder, with `/`.
+   */
+  noteEditorSave(path: string): void;
+}
+
 interface Thread {
   worker: Worker;
   engine: BirpcReturn<WorkerFunctions, HostFunctions>;
@@ -42,7 +50,7 @@ export class EngineWorker {
 
   constructor(private readonly options: EngineWorkerOptions) {}
 
-  async open(options: OpenFolderOptions): Promise<FolderClient> {
+  async open(options: OpenFolderOptions): Promise<EditorClient> {
     const handle = String(++this.lastHandle);
     this.folders.set(handle, options);
     const folder = await this.ensureOpen(handle).catch((error: unknown) => {
@@ -59,6 +67,7 @@ export class EngineWorker {
         const server: CallServer = { call: engine.call, cancel: (id) => void engine.cancel(id) };
         return this.calls.call(server, handle, name, input, callOptions);
       },
+      noteEditorSave: (path) => void this.thread?.engine.noteEditorSave(handle, path),
       close: async () => {
         this.folders.delete(handle);
         if (this.thread?.opened.delete(handle)) await this.thread.engine.closeFolder(handle);
@@ -105,7 +114,7 @@ export class EngineWorker {
     const engine = createBirpc<WorkerFunctions, HostFunctions>(functions, {
       post: (message) => worker.postMessage(message),
       on: (receive) => worker.on("message", receive),
-      eventNames: ["cancel"],
+      eventNames: ["cancel", "noteEditorSave"],
       timeout: -1,
     });
     let why = "its thread ended";

@@ -92,6 +92,11 @@ export class LocalClient implements FolderClient {
     return this.engine?.store.isWriteRunning ?? false;
   }
 
+  /** As of the last call. Another takes its place when the store is made or moves. */
+  get openEngine(): Engine | undefined {
+    return this.engine;
+  }
+
   saveCaches(): void {
     this.engine?.saveCaches();
   }

@@ -3,6 +3,8 @@ import type { CallOptions } from "../model/activity";
 import { messageOf } from "../model/errors";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../model/operations";
 import { STORE_FILES } from "../store/store-directory";
+import { Automation } from "./automation/automation";
+import type { Watch } from "./automation/directory-watches";
 import type { FolderClient } from "./client";
 import { LocalClient, type LocalOptions } from "./local-client";
 import { requireOutside } from "./places";
@@ -16,12 +18,20 @@ const QUIET_BEFORE_CACHES_MS = 2000;
 export interface WarmOptions extends LocalOptions {
   /** The history or the state of protection changed, through this process or any other. */
   onChange: () => void;
+  /** Take no automatic checkpoints while another engine, which may know of unsaved text, has the socket. */
+  yieldsToOthers?: boolean;
+  /** In place of `fs.watch`. */
+  watch?: Watch;
 }
 
-/** An engine that stays open: it keeps its caches, answers on the socket and notices other processes' writes. */
+/**
+ * An engine that stays open: it keeps its caches, answers on the socket, notices other processes' writes and
+ * takes the automatic checkpoints.
+ */
 export class WarmEngine implements FolderClient {
   readonly folder: string;
   readonly local: LocalClient;
+  readonly automation: Automation;
   private readonly listener: SocketListener;
   private poller: NodeJS.Timeout | undefined;
   private cacheTimer: NodeJS.Timeout | undefined;
@@ -36,6 +46,17 @@ export class WarmEngine implements FolderClient {
     requireOutside(this.local.fs, home, this.folder);
     this.listener = new SocketListener(socketAddress(home, this.folder), this, options.onNotice);
     this.stamp = this.readStamp();
+    const { onNotice, watch } = options;
+    const isStandingBy = (): boolean => this.isStandingBy;
+    this.automation = new Automation({ local: this.local, client: this, isStandingBy, onNotice, watch });
+  }
+
+  get isStandingBy(): boolean {
+    return this.options.yieldsToOthers === true && this.listener.isHeldByAnother;
+  }
+
+  noteEditorSave(path: string): void {
+    this.automation.editorSaves.note(path);
   }
 
   async start(): Promise<void> {
@@ -46,6 +67,7 @@ export class WarmEngine implements FolderClient {
       this.checkForChange();
       if (++polls % POLLS_BETWEEN_LISTENS === 0) void this.listen();
     }, POLL_MS);
+    void this.automation.catchUp();
   }
 
   async call<Name extends OperationName>(
@@ -60,6 +82,7 @@ export class WarmEngine implements FolderClient {
       if (operations[name]?.writes === "store") this.stamp = "";
       throw error;
     } finally {
+      this.automation.noteCall();
       this.checkForChange();
       this.saveCachesSoon();
     }
@@ -68,6 +91,7 @@ export class WarmEngine implements FolderClient {
   async close(): Promise<void> {
     clearInterval(this.poller);
     this.poller = undefined;
+    await this.automation.close();
     await this.listening;
     this.listener.stopListening();
     await this.local.close();
@@ -88,6 +112,7 @@ export class WarmEngine implements FolderClient {
     const stamp = this.readStamp();
     if (stamp === this.stamp) return;
     this.stamp = stamp;
+    this.automation.noteStoreChange();
     this.options.onChange();
     this.saveCachesSoon();
   }
@@ -114,6 +139,7 @@ export class WarmEngine implements FolderClient {
     clearTimeout(this.cacheTimer);
     if (!this.poller) return;
     this.cacheTimer = setTimeout(() => {
+      if (!this.automation.mayWrite) return;
       // Listing catches the catalog up, so that the file on disk is current for other SQLite tools.
       this.local.call("list", { limit: 1 }).then(
         () => this.local.saveCaches(),

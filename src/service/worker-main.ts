@@ -66,6 +66,7 @@ const host = createBirpc<HostFunctions, WorkerFunctions>(
   {
     ...calls.functions,
     open: (handle, options) => toReply(() => open(handle, options)),
+    noteEditorSave: (handle, path) => engines.get(handle)?.noteEditorSave(path),
     closeFolder,
     closeAll: async () => void (await Promise.all([...engines.keys()].map(closeFolder))),
   },

@@ -18,6 +18,8 @@ import {
 
 /** Lets other processes of this user call a warm engine. */
 export class SocketListener {
+  /** As of the last attempt to listen. */
+  isHeldByAnother = false;
   private server: Server | undefined;
   private readonly sockets = new Set<Socket>();
 
@@ -29,7 +31,9 @@ export class SocketListener {
 
   /** Does nothing while another engine has the address, so it can be called again to take over later. */
   async listen(): Promise<void> {
-    if (this.server || (await this.isAnswered())) return;
+    if (this.server) return;
+    this.isHeldByAnother = await this.isAnswered();
+    if (this.isHeldByAnother) return;
     if (process.platform !== "win32") {
       const directory = dirname(this.address);
       makeDirectories(fs, directory);

@@ -1,0 +1,172 @@
+// The checkpoints that take themselves: on a timer, when the plan moves on, and after a burst of outside changes.
+import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../../engine/engine";
+import { isOn, type Config } from "../../model/config";
+import { hasCode } from "../../model/errors";
+import { threadOf } from "../../store/journal/ledger";
+import type { FolderClient } from "../client";
+import type { LocalClient } from "../local-client";
+import { Burst } from "./burst";
+import type { Watch } from "./directory-watches";
+import { EditorSaves } from "./editor-saves";
+import { PlanWatch } from "./plan-watch";
+import { Setbacks } from "./setbacks";
+
+export const BURST_LABEL = "Changes from outside the editor";
+const TICK_MS = 250;
+
+export interface AutomationOptions {
+  local: LocalClient;
+  /** Does the work, and tells listeners of it. */
+  client: FolderClient;
+  /** True while another engine is to do this instead. */
+  isStandingBy: () => boolean;
+  onNotice: (message: string) => void;
+  watch?: Watch;
+}
+
+export class Automation {
+  readonly editorSaves: EditorSaves;
+  /** Unset while the settings cannot be read: they may well say "off". */
+  private config: Config | undefined;
+  private isConfigStale = true;
+  private burst: Burst | undefined;
+  private isBurstOwed = false;
+  private timerSince: number | undefined;
+  private readonly plan = new PlanWatch();
+  private readonly reading: Setbacks;
+  private readonly saving: Setbacks;
+  private readonly closing = new AbortController();
+  private timer: NodeJS.Timeout | undefined;
+  private ticking = Promise.resolve();
+
+  constructor(private readonly options: AutomationOptions) {
+    const { local, onNotice } = options;
+    this.editorSaves = new EditorSaves(local.fs, local.folder);
+    this.reading = new Setbacks(`Automatic checkpoints of ${local.folder} are paused`, onNotice);
+    this.saving = new Setbacks(`An automatic checkpoint of ${local.folder} failed`, onNotice);
+  }
+
+  get mayWrite(): boolean {
+    return this.config?.["auto.enabled"] === true;
+  }
+
+  /** Resolves once the settings have been read and the watches set, and any work that was due is done. */
+  catchUp(): Promise<void> {
+    return (this.ticking = this.ticking.then(async () => {
+      clearTimeout(this.timer);
+      if (this.closing.signal.aborted) return;
+      await this.tick().catch((error: unknown) => this.saving.failed(error));
+      this.timer = setTimeout(() => void this.catchUp(), TICK_MS);
+    }));
+  }
+
+  /** The settings or the history changed, through any process. */
+  noteStoreChange(): void {
+    this.isConfigStale = true;
+  }
+
+  /** An operation has run, and may have scanned. */
+  noteCall(): void {
+    this.burst?.noteScan();
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.ticking;
+    clearTimeout(this.timer);
+    this.stopWatching();
+  }
+
+  private async tick(): Promise<void> {
+    if (this.isConfigStale || (!this.config && !this.reading.mustWait)) await this.readConfig();
+    const { config, plan } = this;
+    const engine = this.options.local.openEngine;
+    if (!config || !engine || !threadOf(engine.store.ledger).head || this.options.isStandingBy()) {
+      this.timerSince = undefined;
+      return this.stopWatching();
+    }
+    if (this.keepWatching(engine, config)?.hasSettled(config)) this.isBurstOwed = true;
+    const isTimerDue = this.isTimerDue(config);
+    if (this.saving.mustWait) return;
+
+    const { client } = this.options;
+    const { signal } = this.closing;
+    const lookNow = this.isBurstOwed || isTimerDue;
+    if (!isOn(config, "auto.tasks")) plan.forget();
+    else if (plan.hasSettled(engine, config, { lookNow })) {
+      await client.call("followPlan", {}, { signal });
+      plan.noteFollowed(engine, config);
+      if (!lookNow) this.saving.succeeded();
+    }
+    if (plan.isUnsettled || !lookNow) return;
+    if (this.isBurstOwed && (await this.hasOutsideChanges()))
+      await client.call("save", { type: "step", label: BURST_LABEL }, { signal });
+    this.isBurstOwed = false;
+    if (isTimerDue) {
+      await client.call("save", { type: "auto" }, { signal });
+      this.timerSince = performance.now();
+    }
+    this.saving.succeeded();
+  }
+
+  private async readConfig(): Promise<void> {
+    const old = this.config;
+    this.isConfigStale = false;
+    try {
+      this.config = await this.options.local.call("getConfig", {});
+      this.reading.succeeded();
+    } catch (error) {
+      this.config = undefined;
+      return this.reading.failed(error);
+    }
+    if (isDeepStrictEqual(old, this.config)) return;
+    // A new setting may be the cure for a failure, or may bring more paths into the checkpoints.
+    this.saving.retryNow();
+    if (!isDeepStrictEqual(old?.include, this.config.include)) this.burst?.stir();
+  }
+
+  private keepWatching(engine: Engine, config: Config): Burst | undefined {
+    const isWanted = isOn(config, "auto.burst");
+    if (!isWanted || this.burst?.engine !== engine) this.stopWatching();
+    const { onNotice, watch } = this.options;
+    if (isWanted) this.burst ??= new Burst(engine, { editorSaves: this.editorSaves, onNotice, watch });
+    return this.burst;
+  }
+
+  private stopWatching(): void {
+    this.burst?.close();
+    this.burst = undefined;
+    this.isBurstOwed = false;
+  }
+
+  private isTimerDue(config: Config): boolean {
+    const now = performance.now();
+    this.timerSince = isOn(config, "auto.interval") ? (this.timerSince ?? now) : undefined;
+    return this.timerSince !== undefined && now - this.timerSince >= config["auto.interval"];
+  }
+
+  /**
+   * A save alone would also count unsaved text, the session state and the editor's own writes, and after a
+   * restore or another checkpoint it would then carry a label that is not true.
+   */
+  private async hasOutsideChanges(): Promise<boolean> {
+    const { editorSaves } = this;
+    try {
+      const { changes, warnings } = await this.options.client.call(
+        "status",
+        {},
+        { signal: this.closing.signal },
+      );
+      // Either way only a save can tell, and put it right.
+      if (warnings.some(({ code }) => code === "SAVE_FAILED" || code === "STORE_DAMAGED")) return true;
+      const unexplained = changes.filter(({ path }) => !editorSaves.explains(path));
+      if (unexplained.some(({ path }) => !editorSaves.mayBeWriting(path))) return true;
+      if (unexplained.length > 0) this.burst?.stir();
+      return false;
+    } catch (error) {
+      // The save fails in the same way, and that is recorded where the user sees it.
+      return !hasCode(error, "CANCELLED");
+    }
+  }
+}

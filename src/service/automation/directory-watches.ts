@@ -1,0 +1,87 @@
+import { watch as nodeWatch, type FSWatcher } from "node:fs";
+import { basename, join, sep } from "node:path";
+import { isMissing, systemCode } from "../../model/errors";
+import { joinPath, Scope } from "../../model/paths";
+import type { DirectoryNode } from "../../workspace/scan/nodes";
+
+export type Watch = (
+  directory: string,
+  options: { recursive: boolean },
+  listener: (event: string, name: string | null) => void,
+) => FSWatcher;
+
+export interface WatchesOptions {
+  folder: string;
+  /** Something happened at this path, or with "", somewhere. */
+  onEvent: (path: string) => void;
+  onFailure: (error: unknown) => void;
+  watch?: Watch;
+}
+
+/** Elsewhere Node imitates a recursive watch by watching every file, those of dependencies too. */
+const IS_RECURSIVE = process.platform === "darwin" || process.platform === "win32";
+
+/** The operating system's watches on the directories that are captured. */
+export class DirectoryWatches {
+  private readonly watchers = new Map<string, FSWatcher>();
+  /** Directories that may have been moved or made again. A watch stays with the old one. */
+  private readonly suspect = new Set<string>();
+
+  constructor(private readonly options: WatchesOptions) {}
+
+  get needsSync(): boolean {
+    return this.suspect.size > 0;
+  }
+
+  /** Follows a scan, and gives the directories that were not being watched until now. Throws if it cannot. */
+  sync(root: DirectoryNode): Map<string, DirectoryNode> {
+    const wanted = directoriesOf(root);
+    const suspect = this.suspect.size > 0 ? new Scope([...this.suspect]) : undefined;
+    this.suspect.clear();
+    for (const [path, watcher] of this.watchers) {
+      if (wanted.has(path) && !suspect?.contains(path)) continue;
+      watcher.close();
+      this.watchers.delete(path);
+    }
+    if (IS_RECURSIVE) return this.add("") ? wanted : new Map<string, DirectoryNode>();
+    return new Map([...wanted].filter(([path]) => this.add(path)));
+  }
+
+  close(): void {
+    for (const watcher of this.watchers.values()) watcher.close();
+    this.watchers.clear();
+    this.suspect.clear();
+  }
+
+  private add(directory: string): boolean {
+    if (this.watchers.has(directory)) return false;
+    const { folder, onEvent, onFailure, watch = nodeWatch } = this.options;
+    const absolute = join(folder, directory);
+    try {
+      const watcher = watch(absolute, { recursive: IS_RECURSIVE }, (event, name) => {
+        const path = name ? joinPath(directory, name.split(sep).join("/")) : directory;
+        if (event === "rename" && this.watchers.has(path)) this.suspect.add(path);
+        // A directory's own end is reported like a child of the same name.
+        if (event === "rename" && name === basename(absolute)) this.suspect.add(directory);
+        onEvent(path);
+      });
+      this.watchers.set(directory, watcher.on("error", onFailure));
+      return true;
+    } catch (error) {
+      // It changed since the scan, and its parent's watch has said so.
+      if (isMissing(error) || (systemCode(error) === "EACCES" && directory !== "")) return false;
+      throw error;
+    }
+  }
+}
+
+function directoriesOf(
+  node: DirectoryNode,
+  path = "",
+  into = new Map<string, DirectoryNode>(),
+): Map<string, DirectoryNode> {
+  into.set(path, node);
+  for (const child of node.children)
+    if (child.kind === "directory") directoriesOf(child, joinPath(path, child.name), into);
+  return into;
+}

@@ -1,0 +1,38 @@
+import { hasCode, toCheckpointError } from "../../model/errors";
+
+const FIRST_WAIT_MS = 2000;
+const LONGEST_WAIT_MS = 5 * 60_000;
+
+/** Keeps work that fails from being retried in a hot loop, or from filling the log. */
+export class Setbacks {
+  private failures = 0;
+  private retryAt = 0;
+  private readonly told = new Set<string>();
+
+  constructor(
+    private readonly what: string,
+    private readonly onNotice: (message: string) => void,
+  ) {}
+
+  get mustWait(): boolean {
+    return performance.now() < this.retryAt;
+  }
+
+  retryNow(): void {
+    this.failures = this.retryAt = 0;
+  }
+
+  succeeded(): void {
+    this.retryNow();
+    this.told.clear();
+  }
+
+  failed(thrown: unknown): void {
+    if (hasCode(thrown, "CANCELLED")) return;
+    this.retryAt = performance.now() + Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** this.failures++);
+    // By code, because a message may name another temporary file each time.
+    const { code, message, hint } = toCheckpointError(thrown);
+    if (!this.told.has(code)) this.onNotice(`${this.what}. ${message} ${hint}`);
+    this.told.add(code);
+  }
+}
