@@ -8,6 +8,7 @@ import type { JournalEvent } from "../store/journal/records";
 import type { Engine } from "./engine";
 import { presenter, shortIdOf } from "./present";
 import { findCheckpoint, resolveRef } from "./refs";
+import { forgetDamageOf } from "./verify/known-damage";
 
 export function label(
   engine: Engine,
@@ -62,7 +63,9 @@ async function annotate(
       const catalog = await engine.catalog.current(activity);
       const entry = resolveRef(engine, catalog, id);
       const checkpoint = { ...presenter(engine, catalog)(entry), ...result };
-      commit([eventFor(entry, catalog)]);
+      const event = eventFor(entry, catalog);
+      commit([event]);
+      if (event.kind === "delete") forgetDamageOf(engine.store, id);
       return checkpoint;
     }),
   );

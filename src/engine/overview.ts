@@ -7,6 +7,7 @@ import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { lastSaveFailure } from "./save-failure";
 import { currentGit, currentState } from "./snapshot";
+import { knownDamage } from "./verify/known-damage";
 
 export function overview(engine: Engine): Overview {
   const { store } = engine;
@@ -26,7 +27,13 @@ export function overview(engine: Engine): Overview {
   if (!head)
     warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
   if (interrupted) warnings.push(interruptionWarning(interrupted));
-  if (store.isSuspect) {
+  const damagedCount = knownDamage(store).length;
+  if (damagedCount > 0) {
+    warnings.push({
+      code: "STORE_DAMAGED",
+      message: `${plural(damagedCount, "checkpoint")} cannot be restored in full. Run \`checkpoint verify --repair\`, and delete any that it cannot heal.`,
+    });
+  } else if (store.isSuspect) {
     warnings.push({
       code: "STORE_DAMAGED",
       message:

@@ -72,7 +72,7 @@ function saveSession(
           };
         }
 
-        const trees = new StoredTrees(objects);
+        const trees = new StoredTrees(objects.twice);
         const snapshot = await takeSnapshot(engine, unsaved, { trees, contents: objects, activity });
         const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: request.state });
         const events = holdEvents(engine, objects, stillHeld(engine, snapshot.skipped));

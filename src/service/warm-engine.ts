@@ -98,8 +98,10 @@ export class WarmEngine implements FolderClient {
     try {
       const store = registry.find(this.folder)?.store;
       if (store === undefined) return "no store";
-      const { journal, config, saveFailure, suspect } = STORE_FILES;
-      const stats = [journal, config, saveFailure, suspect].map((file) => fs.lstat(join(store, file)));
+      const { journal, config, saveFailure, suspect, damaged } = STORE_FILES;
+      const stats = [journal, config, saveFailure, suspect, damaged].map((file) =>
+        fs.lstat(join(store, file)),
+      );
       return [
         store,
         this.local.isWriteRunning,

@@ -78,7 +78,7 @@ export class ObjectWriter implements ObjectSink {
   }
 
   /**
-   * For small objects that the folder could not heal. What is new gets a second copy, in a block of its own,
+   * For small objects whose loss would cost more than one file. What is new gets a second copy, in a block of its own,
    * at the next `flushAndMeasure`.
    */
   get twice(): ObjectSink {

@@ -8,10 +8,10 @@ const COPY_BYTES = 4 * 1024 * 1024;
 
 /** Copies what cannot be rebuilt. The manifest goes last, so half a copy is not a store. */
 export async function copyStore(fs: FileSystem, from: string, to: string, activity: Activity): Promise<void> {
-  const { packs, locks, journal, config, suspect, saveFailure, manifest } = STORE_FILES;
+  const { packs, locks, journal, config, suspect, damaged, saveFailure, manifest } = STORE_FILES;
   for (const directory of [packs, locks]) makeDirectories(fs, join(to, directory));
   const packFiles = fs.readdir(join(from, packs)).map((name) => join(packs, name));
-  const files = [...packFiles, journal, config, suspect, saveFailure].filter((file) =>
+  const files = [...packFiles, journal, config, suspect, damaged, saveFailure].filter((file) =>
     fs.lstat(join(from, file)),
   );
   for (const [done, file] of files.entries()) {

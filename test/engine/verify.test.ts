@@ -67,7 +67,10 @@ describe("verify and repair", () => {
     session.remove("data");
     const { ok, damaged } = await session.call("verify", { repair: true });
     assert.deepEqual([ok, damaged], [false, [first.id, second.id]]);
+    await session.save();
+    assert.match((await session.call("overview")).warnings[0].message, /^2 checkpoints cannot be restored/);
     for (const ref of damaged) await session.call("delete", { ref });
+    assert.deepEqual((await session.call("overview")).warnings, []);
     assert.equal((await session.call("verify")).ok, true);
   });
 
@@ -101,6 +104,20 @@ describe("verify and repair", () => {
       assert.equal((await session.call("verify", { repair: true })).ok, true, `byte ${at}`);
       assert.equal((await session.call("show", { ref: "latest" })).agent.prompt, "Hello");
     }
+  });
+
+  it("loses only the files of a damaged block, and not the trees that were beside them", async () => {
+    const content = randomBytes(2000);
+    const session = open({ "kept.txt": "kept" });
+    await session.save();
+    session.write({ "small.bin": content });
+    await session.save("Damaged");
+    session.remove("small.bin", "kept.txt");
+    const later = await session.save();
+    await flip(session, "packs/00000001.pack", content.subarray(500, 532));
+    assert.equal((await session.call("verify")).damaged.includes(later.id), false);
+    await session.call("restore", { ref: "Damaged", paths: ["kept.txt"] });
+    assert.equal(session.read("kept.txt"), "kept");
   });
 
   async function threeCheckpoints() {

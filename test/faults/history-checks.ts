@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { readFileIfPresent } from "../../src/model/file-system";
 import { joinPath } from "../../src/model/paths";
 import type { LocalClient } from "../../src/service/local-client";
-import { JOURNAL_START } from "../../src/store/journal/journal";
+import { JOURNAL_START } from "../../src/store/journal/records";
 import { packPath } from "../../src/store/packs/pack";
 import { Store } from "../../src/store/store";
 import { decodeTree } from "../../src/store/tree-codec";

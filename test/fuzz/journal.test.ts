@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import fc from "fast-check";
-import { Journal, JOURNAL_START } from "../../src/store/journal/journal";
+import { Journal } from "../../src/store/journal/journal";
+import { JOURNAL_START } from "../../src/store/journal/records";
 import { nodeFileSystem } from "../../src/store/node-file-system";
 import { useScratch } from "../support/scratch";
 import { propertyOptions } from "../support/seeded";

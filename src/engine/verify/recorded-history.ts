@@ -1,7 +1,6 @@
 import type { Activity } from "../../model/activity";
-import { JOURNAL_START } from "../../store/journal/journal";
 import { advance, emptyLedger } from "../../store/journal/ledger";
-import type { CheckpointRecord } from "../../store/journal/records";
+import { JOURNAL_START, type CheckpointRecord } from "../../store/journal/records";
 import type { Store } from "../../store/store";
 
 export interface RecordedHistory {

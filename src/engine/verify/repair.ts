@@ -21,7 +21,7 @@ export async function repair(engine: Engine, found: Inspection, activity: Activi
   const { store } = engine;
   const repairs: string[] = [];
   await store.transact(activity, async ({ objects, commit }) => {
-    const trees = new StoredTrees(objects);
+    const trees = new StoredTrees(objects.twice);
     let soundTree: string | undefined;
     if (!found.result.ok || store.isSuspect) {
       try {

@@ -3,6 +3,7 @@ import type { Verification } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
 import { inspect, type Inspection } from "./inspect";
+import { knownDamage, noteDamage } from "./known-damage";
 import { repair } from "./repair";
 
 /** The long reads take no lock, so saves go on meanwhile. */
@@ -12,13 +13,21 @@ export async function verify(
   activity: Activity,
 ): Promise<Verification> {
   const found = await inspect(engine, activity);
-  if (!input.repair || !engine.store.exists) return found.result;
+  if (!engine.store.exists) return found.result;
+  if (!input.repair) return remembered(engine, found.result);
   const repairs = await engine.inTurn(activity, () => repair(engine, found, activity));
   const after = found.result.ok ? found : await inspect(engine, activity);
   if (after.result.ok && engine.store.isSuspect) await trustAgain(engine, after, activity);
   const isWhole = (id: string): boolean =>
     after.history.checkpoints.has(id) && !after.result.damaged.includes(id);
-  return { ...after.result, healed: found.result.damaged.filter(isWhole), repairs };
+  return remembered(engine, { ...after.result, healed: found.result.damaged.filter(isWhole), repairs });
+}
+
+function remembered({ store }: Engine, result: Verification): Verification {
+  if (result.damaged.length > 0 || knownDamage(store).length > 0) {
+    store.whenFree("note the damaged checkpoints", () => noteDamage(store, result.damaged));
+  }
+  return result;
 }
 
 /** A save takes only the most recent tree on trust, so damage is no longer news once that was read back whole. */

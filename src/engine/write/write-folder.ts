@@ -77,7 +77,7 @@ async function plan(
 async function write(attempt: Attempt, request: WriteRequest, transaction: Transaction): Promise<Outcome> {
   const { engine, options, activity } = attempt;
   const { objects } = transaction;
-  const trees = new StoredTrees(objects);
+  const trees = new StoredTrees(objects.twice);
 
   let planned = await plan(attempt, request, trees, objects, objects);
   // The safety checkpoint must really hold what is about to go. Finding damage makes the next capture store it anew.

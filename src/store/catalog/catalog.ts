@@ -1,5 +1,5 @@
 import type { Activity } from "../../model/activity";
-import { JOURNAL_START, type JournalPosition } from "../journal/journal";
+import { JOURNAL_START, type JournalPosition } from "../journal/records";
 import { positionShape } from "../journal/shapes";
 import type { Store } from "../store";
 import { parseStored } from "../stored-json";

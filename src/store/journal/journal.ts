@@ -2,7 +2,7 @@ import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
 import { hashOf } from "../hashing";
 import { parseStored } from "../stored-json";
-import type { JournalRecord } from "./records";
+import type { JournalEntry, JournalPosition, JournalRecord } from "./records";
 import { recordShape } from "./shapes";
 
 // A record is RS, a checksum, JSON and LF. JSON escapes both marks, so a reader can always find the next one.
@@ -11,21 +11,6 @@ const RECORD_END = 0x0a;
 const CHECKSUM_DIGITS = 16;
 /** Anything that can grow is an object, so records are small. */
 const WINDOW_BYTES = 1024 * 1024;
-
-/** Just after a record. It names that record, so it cannot be mistaken for a place in another history. */
-export interface JournalPosition {
-  start: number;
-  end: number;
-  seq: number;
-  checksum: string;
-}
-
-export const JOURNAL_START: JournalPosition = { start: 0, end: 0, seq: 0, checksum: "" };
-
-export interface JournalEntry {
-  record: JournalRecord;
-  position: JournalPosition;
-}
 
 function checksumOf(json: Uint8Array | string): string {
   return hashOf(json).slice(0, CHECKSUM_DIGITS);

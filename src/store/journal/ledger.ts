@@ -1,8 +1,14 @@
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { PackLengths } from "../packs/pack-set";
-import { JOURNAL_START, type JournalEntry, type JournalPosition } from "./journal";
-import type { CheckpointRecord, JournalEvent, WriteRecord } from "./records";
+import {
+  JOURNAL_START,
+  type JournalEntry,
+  type JournalPosition,
+  type CheckpointRecord,
+  type JournalEvent,
+  type WriteRecord,
+} from "./records";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;

@@ -65,3 +65,18 @@ export interface JournalRecord {
   packs: PackLengths;
   events: JournalEvent[];
 }
+
+/** Just after a record. It names that record, so it cannot be mistaken for a place in another history. */
+export interface JournalPosition {
+  start: number;
+  end: number;
+  seq: number;
+  checksum: string;
+}
+
+export const JOURNAL_START: JournalPosition = { start: 0, end: 0, seq: 0, checksum: "" };
+
+export interface JournalEntry {
+  record: JournalRecord;
+  position: JournalPosition;
+}

@@ -2,9 +2,8 @@
 import * as z from "zod";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { countShape as count, hashShape as hash, textOrNull, timeShape as time } from "../stored-json";
-import type { JournalPosition } from "./journal";
 import type { Ledger } from "./ledger";
-import type { CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
+import type { JournalPosition, CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
 
 const id = z.string();
 const hashOrNull = hash.nullable();
