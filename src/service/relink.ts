@@ -4,6 +4,7 @@ import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
 import type { Orphan, Relinked } from "../model/health";
+import { migrateIfOlder } from "../store/migration";
 import { Store } from "../store/store";
 import { createStore, readManifest, writeManifest } from "../store/store-directory";
 import { identityOf, isCertain } from "../workspace/folder-identity";
@@ -55,6 +56,7 @@ export async function relink(place: Place, from: string | null, activity: Activi
   if (!fs.stat(folder))
     throw new CheckpointError("FOLDER_MISSING", `The folder ${folder} does not exist.`, "Check the path.");
   requireOutside(fs, registry.home, folder);
+  if (from !== null) await migrateIfOlder(fs, findSource(place, from).store, activity);
   return registry.withLock(activity, () => {
     const source = from === null ? undefined : findSource(place, from);
     const own = registry.find(folder);
