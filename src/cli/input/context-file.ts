@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
-import { getNodeValue, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { Activity } from "../../model/activity";
 import { contextSchema, type ContextInput } from "../../model/context-schema";
 import { isMissing, messageOf, systemCode } from "../../model/errors";
@@ -8,17 +7,16 @@ import { parseOrExplain } from "../../model/parse-input";
 import { decodeTypedText } from "../../model/typed-text";
 import { formatBytes } from "../../model/wording";
 import { usageError } from "../failure";
+import { parseJson } from "./json-text";
 
 const MAX_BYTES = 10 * 1024 * 1024;
-const MAX_DEPTH = 100;
-const SYNTAX = { allowTrailingComma: true };
 const EXAMPLE = 'Give a JSON object such as {"workflow": {"phase": "Testing"}}.';
 
 /** Reads the partial session state that `--context` names: a file, or `-` for standard input. */
 export async function readContext(source: string, signal: AbortSignal): Promise<ContextInput> {
   const what = source === "-" ? "The context on standard input" : `The context file "${source}"`;
   const bytes = await readBounded(source === "-" ? process.stdin : createReadStream(source), what, signal);
-  return parseOrExplain(contextSchema, parseJson(decode(bytes, what), what), "context");
+  return parseOrExplain(contextSchema, parseJson(decode(bytes, what), what, EXAMPLE), "context");
 }
 
 async function readBounded(stream: Readable, what: string, signal: AbortSignal): Promise<Buffer> {
@@ -51,36 +49,4 @@ function decode(bytes: Buffer, what: string): string {
   const { text, encoding, isValid } = decodeTypedText(bytes);
   if (!isValid) throw usageError(`${what} is not valid ${encoding} text.`, "Save it as UTF-8.");
   return text;
-}
-
-function parseJson(text: string, what: string): unknown {
-  if (text.trim() === "") throw usageError(`${what} is empty.`, EXAMPLE);
-  let depth = 0;
-  const enter = (): void => {
-    if (++depth > MAX_DEPTH)
-      throw usageError(`${what} nests more than ${MAX_DEPTH} levels deep.`, "Flatten it.");
-  };
-  const leave = (): void => void depth--;
-  visit(
-    text,
-    {
-      onObjectBegin: enter,
-      onArrayBegin: enter,
-      onObjectEnd: leave,
-      onArrayEnd: leave,
-      onError(code, _offset, _length, line, column) {
-        const problem = printParseErrorCode(code)
-          .replace(/\B[A-Z]/g, " $&")
-          .toLowerCase();
-        throw usageError(
-          `${what} is not valid JSON: ${problem} at line ${line + 1}, column ${column + 1}.`,
-          EXAMPLE,
-        );
-      },
-    },
-    SYNTAX,
-  );
-  // Unlike the library's `parse`, this route does not let a key called `__proto__` set a prototype.
-  const tree = parseTree(text, [], SYNTAX);
-  return tree && getNodeValue(tree);
 }

@@ -1,9 +1,16 @@
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { PackLengths } from "../packs/pack-set";
-import { JOURNAL_START, type JournalEntry, type JournalPosition } from "./journal";
-import type { CheckpointRecord, JournalEvent, SeenPlan, WriteRecord } from "./records";
 import { withGate, type Gate } from "../../model/workflow";
+import {
+  JOURNAL_START,
+  type JournalEntry,
+  type JournalPosition,
+  type CheckpointRecord,
+  type JournalEvent,
+  type SeenPlan,
+  type WriteRecord,
+} from "./records";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;

@@ -8,10 +8,9 @@ import {
   textOrNull,
   timeShape as time,
 } from "../stored-json";
-import type { JournalPosition } from "./journal";
-import type { Ledger } from "./ledger";
-import type { CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
 import type { Check, Gate } from "../../model/workflow";
+import type { Ledger } from "./ledger";
+import type { JournalPosition, CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
 
 const id = z.string();
 const hashOrNull = hash.nullable();

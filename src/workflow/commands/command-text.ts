@@ -17,7 +17,7 @@ const ASSIGNMENT = new RegExp(String.raw`(\w+=)${VALUE}`, "g");
 /** In each, the first group is kept and the rest is hidden. */
 const SECRETS = [
   new RegExp(String.raw`(?<!-[a-z]{0,3}c\s)((["'])${SECRET_NAME}=)(?:(?!\2)[^])*`, "gi"),
-  /(\benv\s(["'])\w+=)(?:(?!\2)[^])*/g,
+  /(?<=\s)(?<!-[a-z]{0,3}c\s)((["'])[A-Z_][A-Z\d_]*=)(?:(?!\2)[^])*/g,
   new RegExp(String.raw`(?<![\w.:-])(${SECRET_NAME}=)${VALUE}`, "gi"),
   new RegExp(String.raw`(?<=\s)(-${SECRET_NAME}\s+)(?!--)${VALUE}`, "gi"),
   new RegExp(String.raw`(\$env:\w+\s*=\s*)${VALUE}`, "gi"),

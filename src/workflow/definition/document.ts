@@ -21,6 +21,7 @@ export class Document {
   private readonly found: { offset: number; message: string }[] = [];
   /** Where the text is not JSON. */
   private readonly breaks: number[] = [];
+  private readonly repeatedKeys = new Set<string>();
 
   constructor(readonly text: string) {
     const errors: ParseError[] = [];
@@ -37,8 +38,9 @@ export class Document {
     }
   }
 
-  get isBroken(): boolean {
-    return this.breaks.length > 0;
+  /** Whether a syntax error or a repeat may have hidden a value of one of these keys. */
+  mayHide(...keys: string[]): boolean {
+    return this.breaks.length > 0 || keys.some((key) => this.repeatedKeys.has(key));
   }
 
   report({ offset }: { offset: number }, message: string): undefined {
@@ -66,9 +68,10 @@ export class Document {
     for (const { children: [key, value] = [] } of node.children ?? []) {
       if (!key || !value) continue;
       const name = identify(String(key.value));
-      if (members.has(name))
-        this.report(key, `${quoted(String(key.value))} is given twice, and the first applies. Remove one.`);
-      else members.set(name, { name, key, value });
+      if (members.has(name)) {
+        this.repeatedKeys.add(name);
+        this.report(key, `${quoted(String(key.value))} is given twice. Remove one.`);
+      } else members.set(name, { name, key, value });
     }
     return [...members.values()];
   }
@@ -94,7 +97,11 @@ export class Document {
 
   /** A lone value is reported, and still read as a list of one. */
   items(node: Node | undefined, what: string): Node[] {
-    if (!node || node.type === "array") return node?.children ?? [];
+    if (!node) return [];
+    // A list that was never closed runs into the next key.
+    const isKey = ({ offset, length }: Node): boolean => this.text.charAt(offset + length) === ":";
+    const items = node.children ?? [];
+    if (node.type === "array") return items.some(isKey) ? items.slice(0, items.findIndex(isKey)) : items;
     this.report(node, `${what} must be a list. Write it in [ ].`);
     return node.type === "string" || node.type === "object" ? [node] : [];
   }

@@ -46,7 +46,8 @@ export function readPhases(document: Document, list: Node | undefined, gates: No
     listed.push(name);
     add(name, true);
   }
-  if (document.isBroken) for (const name of gatesInBrokenText(document.text)) add(name, true);
+  if (document.mayHide("phases", "gates", "gated"))
+    for (const name of gatesInBrokenText(document.text)) add(name, true);
   return phases;
 }
 

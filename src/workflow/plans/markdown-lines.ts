@@ -15,11 +15,13 @@ interface Fence {
   owner: number;
 }
 
+/** Left in a list that was written by redirecting a program's output. */
+const COLOUR_CODE = /[^\P{Cc}\s]\[[\d;]{0,20}m/gu;
 const LIST_MARKERS = /^(?:(?:[-*+]|\d{1,9}[.)])\s+){1,9}/;
 
 /** Leaves out front matter, code fences and HTML comments. */
 export function proseLines(markdown: string): ProseLine[] {
-  const lines = withoutFrontMatter(markdown.split(/\r\n?|\n/));
+  const lines = withoutFrontMatter(markdown.replace(COLOUR_CODE, "").split(/\r\n?|\n/));
   const prose: ProseLine[] = [];
   const comments = new Comments(lines);
   let fence: Fence | undefined;
