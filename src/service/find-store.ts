@@ -1,8 +1,11 @@
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import type { Warning } from "../model/results";
+import { readManifest } from "../store/store-directory";
 import { identityOf } from "../workspace/folder-identity";
 import { adoptRenamed, findRenamed, listOrphans, type Place } from "./relink";
+
+const MAX_EARLIER_IDS = 10;
 
 export interface StoreLocation {
   path: string;
@@ -21,23 +24,35 @@ export async function findStore(place: Place, create: boolean, activity: Activit
     if (identity !== null && identity !== registered.folderId) {
       await registry.withLock(activity, () => {
         const current = registry.find(folder);
-        if (current) registry.set(folder, current.store);
+        if (!current || current.folderId === identity) return;
+        const earlierIds = [...current.earlierIds, ...(current.folderId === null ? [] : [current.folderId])];
+        registry.set(folder, current.store, earlierIds.slice(-MAX_EARLIER_IDS));
       });
     }
     return { path: registered.store, exists: true };
   }
-  if (!fs.stat(folder)) {
+  // The command line's own place is tried from the editor too.
+  const strayParent = [storeParent, registry.defaultStoreParent].find((parent) =>
+    readManifest(fs, registry.storeFor(folder, parent)),
+  );
+  if (strayParent === undefined && !fs.stat(folder)) {
     throw new CheckpointError(
       "FOLDER_MISSING",
       `The folder ${folder} does not exist, and has no history.`,
       "Check the path.",
     );
   }
-  if (!create) return { path: registry.placeFor(folder, storeParent, () => true), exists: false };
-  return { path: (await registry.register(folder, storeParent, activity)).store, exists: true };
+  if (strayParent === undefined && !create)
+    return { path: registry.storeFor(folder, storeParent), exists: false };
+  return {
+    path: (await registry.register(folder, strayParent ?? storeParent, activity)).store,
+    exists: true,
+  };
 }
 
 export function movedWarnings(place: Place): Warning[] {
+  const { fs, folder, registry } = place;
+  if (registry.find(folder)?.folderId === identityOf(fs, folder)) return [];
   return listOrphans(place)
     .filter(({ isLikely }) => isLikely)
     .map(({ folder }) => ({

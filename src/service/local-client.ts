@@ -141,7 +141,7 @@ export class LocalClient implements FolderClient {
       this.durablyRegistered = store.path;
     }
     const result = await dispatch(this.engine, name, parsed as ParsedInputOf<typeof name>, options);
-    if ((name === "overview" || name === "status") && !store.exists)
+    if (name === "overview" || name === "status")
       (result as Overview).warnings.push(...movedWarnings(this.place));
     return result;
   }

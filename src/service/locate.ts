@@ -3,7 +3,7 @@ import { toCheckpointError } from "../model/errors";
 import { nodeFileSystem as fs } from "../store/node-file-system";
 import { findRepository } from "../workspace/git/repository";
 import { checkpointHome, realPathOf, whyTooWide } from "./places";
-import { Registry } from "./registry";
+import { Registry, type Registration } from "./registry";
 import { findRenamed } from "./relink";
 
 /** The folder that a command run in `directory` is about. */
@@ -23,12 +23,14 @@ export function locateFolder({
       upwards.push(folder);
     const isWorktree = (folder: string): boolean =>
       repository?.isLinkedWorktree === true && repository.workTree === folder;
-    const nearest = upwards.find((folder) => registry.find(folder) ?? isWorktree(folder));
-    if (nearest) return nearest;
     // Damaged entries are reported when the folder is opened.
-    const registrations = registry.all(() => {});
-    const renamed = upwards.find((folder) => findRenamed(fs, registrations, folder));
-    if (renamed) return renamed;
+    let registrations: Registration[] | undefined;
+    const wasRenamed = (folder: string): boolean =>
+      findRenamed(fs, (registrations ??= registry.all(() => {})), folder) !== undefined;
+    const nearest = upwards.find(
+      (folder) => registry.find(folder) ?? (isWorktree(folder) || wasRenamed(folder)),
+    );
+    if (nearest) return nearest;
     // A repository of dotfiles in the home directory does not make everything under it one project.
     return repository && !whyTooWide(fs, repository.workTree, environment) ? repository.workTree : start;
   } catch (error) {

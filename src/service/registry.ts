@@ -13,6 +13,8 @@ export interface Registration {
   store: string;
   /** Recognises the folder after it has been moved. */
   folderId: string | null;
+  /** The directories that were at this path before, which may only have been moved aside. */
+  earlierIds: string[];
 }
 
 /** Maps each folder's real path to its store, for every front end. One small file per folder. */
@@ -55,14 +57,18 @@ export class Registry {
     return this.withLock(activity, () => {
       const existing = this.find(folder);
       if (existing) return existing;
-      // A store that was made for this folder and lost its registration is taken up again.
-      const store = this.placeFor(folder, storeParent, (path) =>
-        [folder, undefined].includes(readManifest(this.fs, path)?.folder),
-      );
+      const store = this.storeFor(folder, storeParent);
       if (!readManifest(this.fs, store)) createStore(this.fs, store, folder);
       else this.fs.syncDirectory(store);
       return this.set(folder, store);
     });
+  }
+
+  /** Where an unregistered folder's store goes. One that was made for it and lost its registration is taken up again. */
+  storeFor(folder: string, storeParent: string): string {
+    return this.placeFor(folder, storeParent, (path) =>
+      [folder, undefined].includes(readManifest(this.fs, path)?.folder),
+    );
   }
 
   /** The first of the folder's possible store paths that suits. */
@@ -88,8 +94,8 @@ export class Registry {
   }
 
   /** The caller holds the lock. */
-  set(folder: string, store: string): Registration {
-    const registration = { folder, store, folderId: identityOf(this.fs, folder) };
+  set(folder: string, store: string, earlierIds: string[] = []): Registration {
+    const registration = { folder, store, folderId: identityOf(this.fs, folder), earlierIds };
     replaceJsonFile(this.fs, this.pathOf(folder), registration);
     return registration;
   }
@@ -113,14 +119,20 @@ export class Registry {
     const bytes = readFileIfPresent(this.fs, path);
     if (!bytes) return undefined;
     try {
-      const { folder, store, folderId = null } = JSON.parse(bytes.toString()) as Partial<Registration>;
-      if (typeof folder !== "string" || typeof store !== "string") throw new Error("a field is missing");
-      return { folder, store, folderId };
+      const {
+        folder,
+        store,
+        folderId = null,
+        earlierIds = [],
+      } = JSON.parse(bytes.toString()) as Partial<Registration>;
+      if (typeof folder !== "string" || typeof store !== "string" || !Array.isArray(earlierIds))
+        throw new Error("a field is missing");
+      return { folder, store, folderId, earlierIds };
     } catch (error) {
       throw new CheckpointError(
         "STORE_DAMAGED",
         `${path}, which says where a folder's history is, cannot be understood (${messageOf(error)}).`,
-        'Replace it with {"folder": "<the folder\'s path>", "store": "<the store\'s path>"}.',
+        "Delete that file. The command line or the editor, whichever made the store, then finds it again.",
       );
     }
   }

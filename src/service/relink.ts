@@ -32,8 +32,8 @@ export function findRenamed(
 
 export function listOrphans({ fs, registry, folder, onNotice }: Place): Orphan[] {
   const identity = identityOf(fs, folder);
-  const orphans = registry.all(onNotice).flatMap(({ folder: old, store, folderId }) => {
-    const isSameDirectory = identity !== null && folderId === identity;
+  const orphans = registry.all(onNotice).flatMap(({ folder: old, store, folderId, earlierIds }) => {
+    const isSameDirectory = identity !== null && [folderId, ...earlierIds].includes(identity);
     if (old === folder || (fs.lstat(old) && !isSameDirectory) || !fs.lstat(store)) return [];
     return [{ folder: old, store, isLikely: isSameDirectory || basename(old) === basename(folder) }];
   });

@@ -1,6 +1,8 @@
 import { diffTrees } from "../../history/tree-diff";
+import type { Warning } from "../../model/results";
 import { isContent, type Trees } from "../../model/tree";
 import type { CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
 import type { Snapshot } from "../snapshot";
 
 /**
@@ -13,13 +15,32 @@ export function looksLikeAnotherProject(
   current: Pick<Snapshot, "tree" | "folderId">,
 ): boolean {
   const smaller = Math.min(saved.fileCount ?? 0, current.tree.fileCount);
+  const larger = Math.max(saved.fileCount ?? 0, current.tree.fileCount);
   if (!saved.tree || smaller === 0) return false;
   const { edits } = diffTrees(trees, saved.tree, current.tree.hash);
   const arrived = new Set(edits.flatMap(({ after }) => (isContent(after) ? [after.hash] : [])));
   const gone = edits.filter(({ before }) => isContent(before) && !arrived.has(before.hash));
   const sameFiles = (saved.fileCount ?? 0) - gone.length;
-  if (saved.folderId !== current.folderId) return sameFiles < smaller / 2;
+  // Against the larger count, because two projects from one template share all of the template.
+  if (saved.folderId !== current.folderId) return sameFiles < larger / 2;
   // Unrelated projects do share a few files, such as a licence.
   const samePaths = sameFiles + gone.filter(({ after }) => isContent(after)).length;
   return sameFiles < smaller / 4 && samePaths < smaller / 2;
+}
+
+/** For a status or a save: the history so far is not of the directory that is here now. */
+export function replacementWarnings(
+  trees: Trees,
+  head: CheckpointRecord | null,
+  current: Pick<Snapshot, "tree" | "folderId">,
+): Warning[] {
+  if (
+    !head ||
+    head.folderId === current.folderId ||
+    !unlessDamaged(() => looksLikeAnotherProject(trees, head, current))
+  )
+    return [];
+  const message =
+    "This history seems to be of another project that was at this path. `checkpoint relink --new` starts an empty one.";
+  return [{ code: "FOLDER_REPLACED", message }];
 }
