@@ -11,7 +11,7 @@ import { captureFolder } from "./capture";
 import { suggestionsAmong } from "./coverage";
 import type { Engine } from "./engine";
 import { overview } from "./overview";
-import { looksLikeAnotherProject } from "./write/another-project";
+import { replacementWarnings } from "./write/another-project";
 
 export function status(engine: Engine, _input: unknown, activity: Activity): Promise<Status> {
   return engine.inTurn(activity, async () => {
@@ -24,15 +24,8 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
     if (!diff) {
       const message = "The newest checkpoint is damaged, so changes since then cannot be listed. Save again.";
       known.warnings.unshift({ code: "STORE_DAMAGED", message });
-    } else if (
-      head &&
-      head.folderId !== folderId &&
-      looksLikeAnotherProject(trees, head, { tree, folderId })
-    ) {
-      const message =
-        "This history seems to be of another project that was at this path. `checkpoint relink --new` starts an empty one.";
-      known.warnings.unshift({ code: "FOLDER_REPLACED", message });
     }
+    known.warnings.unshift(...replacementWarnings(trees, head, { tree, folderId }));
     const skipped = listSkipped(trees, tree.hash);
     return {
       ...known,

@@ -19,6 +19,7 @@ export interface Warning {
     | "GATE_PENDING"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
+    | "FOLDER_MISSING"
     | "STORE_DAMAGED";
   /** Whole sentences, with the way out. */
   message: string;

@@ -66,6 +66,47 @@ describe("a moved folder", () => {
     const old = session.connect({ folder });
     assert.deepEqual([await labels(old), (await old.call("orphans", {}))[0].isLikely], [[], true]);
     assert.equal((await session.call("status")).warnings[0].code, "FOLDER_REPLACED");
+    assert.equal((await session.call("save")).warnings[0].code, "FOLDER_REPLACED");
+    assert.equal((await old.call("orphans", {}))[0].isLikely, true);
+  });
+
+  it("warns before restoring over another project from the same template", async () => {
+    const named = (prefix, count) =>
+      Object.fromEntries(Array.from({ length: count }, (_, n) => [`${prefix}${n}`, `${prefix}${n}`]));
+    const session = open({ ...named("template", 6), ...named("one", 2) });
+    await session.save("A");
+    fs.renameSync(session.folder, join(session.root, "old"));
+    const warning = async () =>
+      (await session.call("restore", { ref: "A", stage: "preview" })).warnings[0].code;
+    assert.equal(await warning(), "FOLDER_MISSING");
+    session.write({ ...named("template", 6), ...named("two", 9) });
+    assert.equal(await warning(), "FOLDER_REPLACED");
+  });
+
+  it("stays a folder of its own when it is moved into another, or onto another's path", async () => {
+    const session = await saved();
+    const [outer, other] = ["outer", "other"].map((name) => join(session.root, name));
+    for (const folder of [outer, other]) {
+      fs.mkdirSync(folder);
+      await session.connect({ folder }).call("save", {});
+    }
+    fs.renameSync(session.folder, join(outer, "inner"));
+    assert.equal(
+      locateFolder({ directory: join(outer, "inner/src"), environment: session.env }),
+      join(outer, "inner"),
+    );
+    fs.rmdirSync(other);
+    fs.renameSync(join(outer, "inner"), other);
+    assert.equal(
+      (await session.connect({ folder: other }).call("status", {})).warnings.at(-1).code,
+      "FOLDER_MOVED",
+    );
+  });
+
+  it("is not taken for empty when the registry is lost", async () => {
+    const session = await saved();
+    fs.rmSync(join(session.env.CHECKPOINT_HOME, "registry"), { recursive: true });
+    assert.deepEqual(await labels(session.connect()), ["Before the move"]);
   });
 
   it("can start again when its store has vanished, which doctor explains", async () => {

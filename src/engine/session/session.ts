@@ -20,6 +20,7 @@ import { holdEvents, stillHeld } from "../held-back";
 import { presenter } from "../present";
 import { clearSaveFailure, noteSaveFailure } from "../save-failure";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../snapshot";
+import { replacementWarnings } from "../write/another-project";
 import { definitionWarnings } from "./warnings";
 
 export interface CheckpointRequest extends Naming {
@@ -87,6 +88,7 @@ export class Session {
     }));
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state });
     const { head } = this.thread;
+    if (isFirst) this.warnings.unshift(...replacementWarnings(trees, head, snapshot));
     const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
     this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));
     if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });

@@ -23,7 +23,17 @@ export function warningsFor(
   const warnings: Warning[] = [];
   const warn = (code: Warning["code"], message: string): number => warnings.push({ code, message });
 
-  if (kind === "restore" && looksLikeAnotherProject(trees, source, current)) {
+  if (current.folderId === null) {
+    warn(
+      "FOLDER_MISSING",
+      "The folder does not exist, so it is made again, private to you. If it was only moved, work there instead.",
+    );
+  }
+  // What an undo goes back to is often a wreck, which no comparison would take for the same project.
+  if (
+    (kind === "restore" || source.folderId !== current.folderId) &&
+    looksLikeAnotherProject(trees, source, current)
+  ) {
     warn(
       "FOLDER_REPLACED",
       "This looks like a different project from the one that the checkpoint was taken of, at the same path. " +
