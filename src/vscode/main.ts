@@ -1,23 +1,40 @@
 import * as vscode from "vscode";
 import { EngineWorker } from "../service/engine-worker";
+import { CommandRecorder } from "./automatic/command-recorder";
+import { noteEditorSaves } from "./automatic/editor-saves";
+import { TaskWatcher } from "./automatic/tasks";
+import { watchTerminals } from "./automatic/terminals";
+import { chatHandler } from "./chat/answers";
+import { registerParticipant } from "./chat/participant";
+import { briefCommands } from "./commands/brief";
+import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
+import { gateCommands } from "./commands/gates";
 import { healthCommands } from "./commands/health";
 import { manageCommands } from "./commands/manage";
+import { phaseCommands } from "./commands/phase";
 import { registerCommands } from "./commands/register";
 import { relinkCommands } from "./commands/relink";
 import { restoreCommands } from "./commands/restore";
 import { saveCommands } from "./commands/save";
+import { sessionCommands } from "./commands/session";
+import { sessionListCommands } from "./commands/session-lists";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
+import { workflowFileCommands } from "./commands/workflow-file";
 import { CoverageTree } from "./coverage/coverage-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
+import { SettingsMirror } from "./folders/settings-mirror";
 import { announceLostHistory } from "./health/lost-history";
 import { Reports } from "./health/reports";
 import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
 import { ReviewPanels } from "./review/review-panels";
+import { announceGates } from "./session/announce-gates";
+import { SessionTree } from "./session/session-tree";
+import { showWorkflowProblems } from "./session/workflow-problems";
 import { openChange } from "./stored-files/open-change";
 import { StoredFiles } from "./stored-files/stored-files";
 import { publishContextKeys } from "./ui/context-keys";
@@ -30,7 +47,9 @@ import { Writer } from "./writes/writer";
 export interface Shown {
   history: HistoryTree;
   coverage: CoverageTree;
+  session: SessionTree;
   statusBar: vscode.StatusBarItem;
+  chat: vscode.ChatRequestHandler;
 }
 
 let worker: EngineWorker | undefined;
@@ -44,10 +63,15 @@ export function activate(context: vscode.ExtensionContext): Shown {
     onLog: (message) => log.info(message),
   });
   const storeParent = (context.storageUri ?? context.globalStorageUri).fsPath;
-  const folders = new Folders({ worker, storeParent, notifier });
+  const mirror = new SettingsMirror(context.globalState, notifier);
+  const folders = new Folders({ worker, storeParent, notifier, mirror });
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
   const coverage = new CoverageTree(folders);
+  const session = new SessionTree(folders);
+  const recorder = new CommandRecorder(folders, log);
+  const tasks = new TaskWatcher(folders, recorder);
+  const chat = chatHandler(folders);
   const reports = new Reports();
   const statusBar = new StatusBar(folders);
   const writer = new Writer(notifier);
@@ -63,6 +87,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
     viewOptions,
     history,
     coverage,
+    session,
+    tasks,
     reports,
     statusBar,
     panels,
@@ -70,9 +96,21 @@ export function activate(context: vscode.ExtensionContext): Shown {
     publishContextKeys(folders, viewOptions),
     announceInterruptions(folders, notifier),
     announceLostHistory(folders, notifier),
+    announceGates(folders, notifier, context.globalState),
+    showWorkflowProblems(folders),
+    watchTerminals(recorder, tasks),
+    noteEditorSaves(folders),
+    registerParticipant(chat, log),
     warnOnceInContainer(folders, notifier, context.globalState),
     registerCommands(notifier, {
       ...saveCommands(folders, notifier),
+      ...phaseCommands(folders, notifier),
+      ...sessionCommands(folders, session),
+      ...sessionListCommands(folders),
+      ...gateCommands(folders, panels, notifier),
+      ...briefCommands(folders, notifier),
+      ...checkCommands(folders, recorder, notifier),
+      ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
       ...undoCommands(folders, writer),
       ...compareCommands(folders, panels),
@@ -83,7 +121,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );
-  return { history, coverage, statusBar: statusBar.item };
+  return { history, coverage, session, statusBar: statusBar.item, chat };
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,4 +1,5 @@
 import { CheckpointError } from "../../model/errors";
+import type { Json } from "../../model/session-state";
 
 const ARGUMENT_TYPES = {
   /** A workspace folder's name or path. */
@@ -18,13 +19,33 @@ const ARGUMENT_TYPES = {
   safety: "string",
   /** A paged list in the tree. */
   list: "string",
+  text: "string",
+  /** A task, a decision or a memory reference, by its present text. */
+  item: "string",
+  /** Tells apart items that have the same text. */
+  index: "number",
+  done: "boolean",
+  agent: "string",
+  note: "string",
+  /** A request for approval. */
+  id: "string",
+  channel: "string",
+  value: "json",
+  command: "string",
 } as const;
 
 type Name = keyof typeof ARGUMENT_TYPES;
 
+interface Values {
+  string: string;
+  boolean: boolean;
+  number: number;
+  json: Json;
+}
+
 /** What a keybinding, a tree row or another extension can pass to a command. It asks for the rest. */
 export type Arguments = {
-  [Key in Exclude<Name, "only">]?: (typeof ARGUMENT_TYPES)[Key] extends "string" ? string : boolean;
+  [Key in Exclude<Name, "only">]?: Values[(typeof ARGUMENT_TYPES)[Key]];
 } & { only?: "files" | "context" };
 
 export function parseArguments(given: unknown): Arguments {
@@ -44,7 +65,7 @@ export function parseArguments(given: unknown): Arguments {
       );
     }
     const type = ARGUMENT_TYPES[name as Name];
-    if (value !== undefined && typeof value !== type) {
+    if (value !== undefined && type !== "json" && typeof value !== type) {
       throw invalid(`The argument "${name}" must be a ${type}.`, "Correct it where the command is called.");
     }
   }
@@ -56,7 +77,7 @@ export function parseArguments(given: unknown): Arguments {
 
 export function required<Key extends Name>(given: Arguments, name: Key): NonNullable<Arguments[Key]> {
   const value = given[name];
-  if (value !== undefined) return value;
+  if (value !== undefined && value !== null) return value;
   throw invalid(`This command needs the argument "${name}".`, "Run it from a row in the Checkpoint sidebar.");
 }
 

@@ -8,7 +8,7 @@ import { iconOf, summarize } from "../history/checkpoint-text";
 import { isRoutine } from "../history/grouping";
 import { plainText } from "../ui/plain-text";
 import type { Arguments } from "./arguments";
-import { answerTo } from "./questions";
+import { answerTo, foldersMeant } from "./questions";
 
 const PAGE = 1000;
 
@@ -30,7 +30,7 @@ export async function chooseCheckpoint(
   given: Arguments,
   question: Question,
 ): Promise<Chosen> {
-  const candidates = given.folder === undefined ? folders.required() : [folders.named(given.folder)];
+  const candidates = foldersMeant(folders, given);
   if (given.ref !== undefined) return findRef(candidates, given.ref);
 
   const readable = await readableOf(candidates);
@@ -67,7 +67,7 @@ export async function readableOf(folders: readonly TrackedFolder[]): Promise<rea
 }
 
 /** In the first folder that knows it. */
-async function findRef(folders: readonly TrackedFolder[], ref: string): Promise<Chosen> {
+export async function findRef(folders: readonly TrackedFolder[], ref: string): Promise<Chosen> {
   let unknown: unknown;
   for (const folder of await readableOf(folders)) {
     try {

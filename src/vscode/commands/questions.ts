@@ -1,6 +1,6 @@
 // What a command asks when its arguments do not say. Dismissing a question cancels the command.
 import * as vscode from "vscode";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
@@ -14,6 +14,77 @@ export async function answerTo<Answer>(question: Thenable<Answer | undefined>): 
   const answer = await question;
   if (answer === undefined) throw cancelled();
   return answer;
+}
+
+/** Stays open, with the reason under it, until `apply` takes what was typed. Given text is applied at once. */
+export function askAndApply<Result>(
+  given: string | undefined,
+  question: { title: string; prompt?: string; placeholder?: string; value?: string },
+  apply: (typed: string) => Promise<Result>,
+): Promise<Result> {
+  if (given !== undefined) return apply(given);
+  const box = Object.assign(vscode.window.createInputBox(), question, {
+    title: plainText(question.title),
+    prompt: question.prompt && plainText(question.prompt),
+    ignoreFocusOut: true,
+  });
+  let applying: Promise<Result> | undefined;
+  const answer = new Promise<Result>((resolve, reject) => {
+    box.onDidChangeValue(() => (box.validationMessage = undefined));
+    box.onDidHide(() => (applying ? resolve(applying) : reject(cancelled())));
+    box.onDidAccept(async () => {
+      if (applying) return;
+      box.busy = true;
+      try {
+        resolve(await (applying = apply(box.value)));
+      } catch (error) {
+        if (!hasCode(error, "INVALID_INPUT")) return reject(toCheckpointError(error));
+        box.validationMessage = plainText(`${error.message} ${error.hint}`);
+        box.busy = false;
+        applying = undefined;
+      }
+    });
+  });
+  box.show();
+  return answer.finally(() => box.dispose());
+}
+
+export interface Suggestion {
+  value: string;
+  label?: string;
+  description?: string;
+}
+
+/** One of the suggestions, or whatever the user types. */
+export function pickOrType(
+  suggestions: readonly Suggestion[],
+  { title, placeholder, typedAs }: { title: string; placeholder: string; typedAs: string },
+): Promise<string> {
+  const items = suggestions.map(({ value, label = value, description }) => ({
+    label: plainText(label),
+    description,
+    value,
+  }));
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { value: string }>();
+  Object.assign(pick, { title, placeholder, items });
+  pick.onDidChangeValue((text) => {
+    const typed = text.trim();
+    const isNew = typed !== "" && !items.some(({ value }) => value.toLowerCase() === typed.toLowerCase());
+    // A label that starts with the typed text would be sorted above "Testing" when "Test" is typed.
+    const custom = { label: plainText(`${typedAs}: ${typed}`), value: typed, alwaysShow: true };
+    pick.items = isNew ? [...items, custom] : items;
+  });
+  const answer = new Promise<string | undefined>((resolve) => {
+    pick.onDidAccept(() => resolve(pick.selectedItems[0]?.value ?? (pick.value.trim() || undefined)));
+    pick.onDidHide(() => resolve(undefined));
+  });
+  pick.show();
+  return answerTo(answer.finally(() => pick.dispose()));
+}
+
+/** The folder that the arguments name, or else all of them. */
+export function foldersMeant(folders: Folders, given: Arguments): readonly TrackedFolder[] {
+  return given.folder === undefined ? folders.required() : [folders.named(given.folder)];
 }
 
 export async function chooseFolder(folders: Folders, given: Arguments): Promise<TrackedFolder> {

@@ -123,11 +123,16 @@ export function restoreCommands(
     });
   }
 
-  return { restore, restoreFile };
+  /** The view's title passes the selected row, whose checkpoint and file have no say here. */
+  function restoreLastPassing({ folder, only, confirm }: Arguments): Promise<FolderWrite[]> {
+    return restore({ folder, only, confirm, ref: "passing" });
+  }
+
+  return { restore, restoreFile, restoreLastPassing };
 }
 
 /** The checkpoint, and those that the other folders took with it. */
-async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chosen[]> {
+export async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chosen[]> {
   const { group, type } = chosen.checkpoint;
   if (group === null) return [chosen];
   const siblings: Chosen[] = [];

@@ -3,7 +3,6 @@ import type { CallOptions } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
 import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import type { SaveResult } from "../../model/results";
-import { DEFAULT_PHASES } from "../../model/session-state";
 import { nameSome, plural, titleOf } from "../../model/wording";
 import { offerToProtect } from "../coverage/include";
 import { groupFor, type Folders } from "../folders/folders";
@@ -13,33 +12,48 @@ import { plainText, shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
 import { describeSkipped } from "../writes/write-text";
 import type { Arguments } from "./arguments";
-import { answerTo, chooseFolder } from "./questions";
+import { answerTo } from "./questions";
 import type { Commands } from "./register";
 
 const MESSAGE_MS = 5000;
 
 export type FolderSave = { folder: string } & (SaveResult | { error: ErrorJson });
 
-export function saveCommands(folders: Folders, notifier: Notifier): Commands {
-  async function saveIn(
-    folder: TrackedFolder,
-    save: (options: CallOptions) => Promise<SaveResult>,
-  ): Promise<SaveResult> {
-    const result = await withProgress(`Checkpoint: saving ${folder.name}`, save).finally(() =>
-      folder.refresh(),
+/** Runs a save that the user asked for, and tells of whatever was wrong with it. */
+export async function saveIn(
+  folder: TrackedFolder,
+  notifier: Notifier,
+  save: (options: CallOptions) => Promise<SaveResult>,
+): Promise<SaveResult> {
+  const result = await withProgress(`Checkpoint: saving ${folder.name}`, save).finally(() =>
+    folder.refresh(),
+  );
+  const missed = result.skipped.filter(isFailure).map(describeSkipped);
+  if (missed.length > 0) {
+    notifier.log.warn(["Not saved:", ...missed].join("\n  "));
+    notifier.warn(
+      `Saved ${folder.name} without ${plural(missed.length, "path")}: ${nameSome(missed)}.`,
+      notifier.logButton,
     );
-    const missed = result.skipped.filter(isFailure).map(describeSkipped);
-    if (missed.length > 0) {
-      notifier.log.warn(["Not saved:", ...missed].join("\n  "));
-      notifier.warn(
-        `Saved ${folder.name} without ${plural(missed.length, "path")}: ${nameSome(missed)}.`,
-        notifier.logButton,
-      );
-    }
-    await offerToProtect(folder, result, notifier);
-    return result;
   }
+  // A request for approval has a notification of its own.
+  const warnings = result.warnings.filter(({ code }) => code !== "GATE_PENDING");
+  const [first, ...others] = warnings;
+  if (first) {
+    for (const { message } of others) notifier.log.warn(message);
+    const more = others.length > 0 ? ` The log has ${plural(others.length, "more warning")}.` : "";
+    const open = (): unknown =>
+      vscode.commands.executeCommand("checkpoint.openWorkflowFile", { folder: folder.key });
+    notifier.warn(`Saved ${folder.name}. ${first.message}${more}`, {
+      ...(first.code === "WORKFLOW_FILE" && { "Open File": open }),
+      ...(others.length > 0 && notifier.logButton),
+    });
+  }
+  await offerToProtect(folder, result, notifier);
+  return result;
+}
 
+export function saveCommands(folders: Folders, notifier: Notifier): Commands {
   async function save(given: Arguments): Promise<FolderSave[]> {
     const all = folders.required();
     const label = (given.label ?? (given.confirm === false ? "" : await askLabel())).trim() || undefined;
@@ -47,7 +61,9 @@ export function saveCommands(folders: Folders, notifier: Notifier): Commands {
     const results: FolderSave[] = [];
     for (const folder of all) {
       try {
-        const result = await saveIn(folder, (options) => folder.call("save", { label, group }, options));
+        const result = await saveIn(folder, notifier, (options) =>
+          folder.call("save", { label, group }, options),
+        );
         results.push({ folder: folder.name, ...result });
       } catch (error) {
         if (all.length === 1 || hasCode(error, "CANCELLED", "INVALID_INPUT")) throw error;
@@ -62,13 +78,7 @@ export function saveCommands(folders: Folders, notifier: Notifier): Commands {
     return results;
   }
 
-  async function setPhase(given: Arguments): Promise<SaveResult> {
-    const folder = await chooseFolder(folders, given);
-    const phase = given.phase ?? (await askPhase(folder));
-    return saveIn(folder, (options) => folder.call("setPhase", { phase }, options));
-  }
-
-  return { save, setPhase };
+  return { save };
 }
 
 function askLabel(): Promise<string> {
@@ -78,36 +88,4 @@ function askLabel(): Promise<string> {
       placeHolder: "Label (optional), such as: Before the database migration",
     }),
   );
-}
-
-/** The usual phases, those used here before, and whatever the user types. */
-async function askPhase(folder: TrackedFolder): Promise<string> {
-  const current = (await folder.call("overview", {})).workflow.phase;
-  const used = (await folder.call("list", { types: ["phase"], limit: 100 })).map(
-    ({ workflow }) => workflow.phase,
-  );
-  const known = [...new Set([...DEFAULT_PHASES, current, ...used])].filter((phase) => phase !== null);
-  const items = known.map((phase) => ({
-    label: plainText(phase),
-    description: phase === current ? "current" : undefined,
-    phase,
-  }));
-
-  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { phase: string }>();
-  pick.title = "Set Phase";
-  pick.placeholder = "Choose a phase, or type a new one";
-  pick.items = items;
-  pick.onDidChangeValue((value) => {
-    const typed = value.trim();
-    const isNew = typed !== "" && !known.some((phase) => phase.toLowerCase() === typed.toLowerCase());
-    // A label that starts with the typed text would be sorted above "Testing" when "Test" is typed.
-    const custom = { label: plainText(`New phase: ${typed}`), phase: typed, alwaysShow: true };
-    pick.items = isNew ? [...items, custom] : items;
-  });
-  const answer = new Promise<string | undefined>((resolve) => {
-    pick.onDidAccept(() => resolve(pick.selectedItems[0]?.phase ?? (pick.value.trim() || undefined)));
-    pick.onDidHide(() => resolve(undefined));
-  });
-  pick.show();
-  return answerTo(answer.finally(() => pick.dispose()));
 }

@@ -1,7 +1,6 @@
-import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { moreRow, noteRow, type Children, type Row } from "../history/rows";
+import { noteRow, type Children, type Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
 import { includedGroupRow, includedRow, reasonRow, unprotectedRow } from "./coverage-rows";
 
@@ -40,13 +39,6 @@ export class CoverageTree extends RowTree {
   }
 
   private paged<Item>(list: string, items: readonly Item[], rowOf: (item: Item) => Row): Children {
-    return () => {
-      const length = this.lengthOf(list);
-      const left = items.length - length;
-      return [
-        ...items.slice(0, length).map(rowOf),
-        ...(left > 0 ? [moreRow(list, `${formatCount(left)} left`, "checkpoint.loadMoreUnprotected")] : []),
-      ];
-    };
+    return () => this.page(list, items, rowOf, "checkpoint.loadMoreUnprotected");
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import { WORKFLOW_FILE } from "../../model/workflow";
 import { mostUrgent, type ProtectionState } from "./protection";
 import { MIRRORED_SETTINGS } from "./settings";
 import { TrackedFolder, type FolderServices } from "./tracked-folder";
@@ -18,7 +19,7 @@ export class Folders implements vscode.Disposable {
   all: readonly TrackedFolder[] = [];
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
-  private readonly gitWatchers = new Map<TrackedFolder, vscode.Disposable>();
+  private readonly watchers = new Map<TrackedFolder, vscode.Disposable>();
   private readonly timer = setInterval(() => void this.refresh(), REFRESH_MS);
   private readonly listeners = vscode.Disposable.from(
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.follow()),
@@ -71,7 +72,7 @@ export class Folders implements vscode.Disposable {
 
   dispose(): void {
     clearInterval(this.timer);
-    vscode.Disposable.from(this.listeners, this.changed, ...this.gitWatchers.values()).dispose();
+    vscode.Disposable.from(this.listeners, this.changed, ...this.watchers.values()).dispose();
   }
 
   private follow(): void {
@@ -83,8 +84,8 @@ export class Folders implements vscode.Disposable {
       return folder;
     });
     for (const removed of before.filter((folder) => !this.all.includes(folder))) {
-      this.gitWatchers.get(removed)?.dispose();
-      this.gitWatchers.delete(removed);
+      this.watchers.get(removed)?.dispose();
+      this.watchers.delete(removed);
       removed.close().catch((error: unknown) => this.services.notifier.error(error));
     }
     const added = this.all.filter((folder) => !before.includes(folder));
@@ -100,10 +101,13 @@ export class Folders implements vscode.Disposable {
     });
     // A checkout changes which branch the history can be limited to. Git replaces HEAD by a rename.
     const head = new vscode.RelativePattern(vscode.Uri.joinPath(open.uri, ".git"), "HEAD");
-    const watcher = vscode.workspace.createFileSystemWatcher(head);
-    watcher.onDidChange(() => folder.refresh());
-    watcher.onDidCreate(() => folder.refresh());
-    this.gitWatchers.set(folder, watcher);
+    const watchers = [head, new vscode.RelativePattern(open.uri, WORKFLOW_FILE)].map((pattern) => {
+      const watcher = vscode.workspace.createFileSystemWatcher(pattern);
+      for (const on of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete])
+        on(() => folder.refresh());
+      return watcher;
+    });
+    this.watchers.set(folder, vscode.Disposable.from(...watchers));
     return folder;
   }
 
@@ -111,7 +115,7 @@ export class Folders implements vscode.Disposable {
     for (const folder of this.all) {
       if (event.affectsConfiguration("checkpoint.storeLocation")) void folder.reopen();
       for (const key of MIRRORED_SETTINGS) {
-        if (event.affectsConfiguration(`checkpoint.${key}`)) void folder.mirror(key);
+        if (event.affectsConfiguration(`checkpoint.${key}`)) void this.services.mirror.apply(folder, key);
       }
     }
   }

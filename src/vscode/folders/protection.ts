@@ -9,6 +9,7 @@ export const PROTECTION = {
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
   damaged: { words: "Store damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
+  off: { words: "Automatic checkpoints off", icon: "debug-pause", isProblem: false },
   savingBaseline: { words: "Saving baseline", icon: "sync~spin", isProblem: false },
   opening: { words: "Starting", icon: "sync~spin", isProblem: false },
   protected: { words: "Protected", icon: "shield", isProblem: false },
@@ -30,9 +31,11 @@ export interface Known {
   baseline: "saving" | ErrorJson | null;
   /** The ids that the last verification found damaged. */
   damaged: ReadonlySet<string>;
+  /** The user has turned automatic checkpoints off, and the baseline with them. */
+  isOff: boolean;
 }
 
-export function protectionOf({ overview, readFailure, baseline, damaged }: Known): Protection {
+export function protectionOf({ overview, readFailure, baseline, damaged, isOff }: Known): Protection {
   if (readFailure) return failed("unavailable", readFailure);
   if (!overview) return { state: "opening" };
   if (overview.interrupted) {
@@ -41,7 +44,7 @@ export function protectionOf({ overview, readFailure, baseline, damaged }: Known
     return { state: "interrupted", detail };
   }
   const isEmpty = overview.head === null;
-  if (isEmpty && baseline === "saving") return { state: "savingBaseline" };
+  if (isEmpty && baseline === "saving" && !isOff) return { state: "savingBaseline" };
   const failure = overview.saveFailure ?? (isEmpty && baseline !== "saving" ? baseline : null);
   if (failure && failure.code !== "CANCELLED") return failed("saveFailed", failure);
   // The engine stops warning once a save is sound, though older checkpoints may not be.
@@ -49,6 +52,7 @@ export function protectionOf({ overview, readFailure, baseline, damaged }: Known
     const detail = "Some of the history cannot be read. Verify it to see which checkpoints, or repair it.";
     return { state: "damaged", detail, code: "STORE_DAMAGED" };
   }
+  if (isOff) return { state: "off" };
   return { state: isEmpty ? "notProtected" : "protected" };
 }
 

@@ -1,10 +1,24 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
+import type { Config } from "../../model/config";
 import { CheckpointError } from "../../model/errors";
 
 /** Editor settings that are copied to the store's config, where the command line sees them too. */
-export const MIRRORED_SETTINGS = ["maxFileSize"] as const;
+export const MIRRORED_SETTINGS = [
+  // First, so that nothing automatic starts while the others are being copied.
+  "auto.enabled",
+  "auto.phase",
+  "auto.tasks",
+  "auto.commands",
+  "auto.checks",
+  "auto.burst",
+  "auto.settle",
+  "auto.interval",
+  "riskyCommands",
+  "checkCommands",
+  "maxFileSize",
+] as const satisfies (keyof Config)[];
 export type MirroredSetting = (typeof MIRRORED_SETTINGS)[number];
 
 /** Null unless the user set it: neither a default nor a workspace's settings may override the store's config. */

@@ -1,22 +1,25 @@
 import * as vscode from "vscode";
 import type { CallOptions } from "../../model/activity";
+import type { Config } from "../../model/config";
 import { toCheckpointError } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import type { Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
-import type { EngineWorker } from "../../service/engine-worker";
+import type { EditorClient, EngineWorker } from "../../service/engine-worker";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { remediesForState } from "../ui/remedies";
 import { unsavedTextOf } from "../unsaved/documents";
 import { protectionOf, type Known, type Protection } from "./protection";
-import { MIRRORED_SETTINGS, storeLocation, userSetting, type MirroredSetting } from "./settings";
+import { storeLocation, userSetting } from "./settings";
+import type { SettingsMirror } from "./settings-mirror";
 
 export interface FolderServices {
   worker: EngineWorker;
   storeParent: string;
   notifier: Notifier;
+  mirror: SettingsMirror;
 }
 
 interface Owner {
@@ -33,10 +36,11 @@ export class TrackedFolder implements FolderClient {
   readonly key: string;
   name: string;
   overview: Overview | null = null;
+  config: Config | null = null;
   damaged: Known["damaged"] = new Set();
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
-  private client: Promise<FolderClient> | undefined;
+  private client: Promise<EditorClient> | undefined;
   private lastRefresh = Promise.resolve();
   private queuedRefresh: Promise<void> | undefined;
   private readonly closing = new AbortController();
@@ -53,7 +57,11 @@ export class TrackedFolder implements FolderClient {
 
   get protection(): Protection {
     const { overview, readFailure, baseline, damaged } = this;
-    return protectionOf({ overview, readFailure, baseline, damaged });
+    return protectionOf({ overview, readFailure, baseline, damaged, isOff: this.isOff });
+  }
+
+  private get isOff(): boolean {
+    return this.config?.["auto.enabled"] === false;
   }
 
   async call<Name extends OperationName>(
@@ -64,15 +72,25 @@ export class TrackedFolder implements FolderClient {
     return (await this.opened()).call(name, input, options);
   }
 
+  /** An engine that cannot be opened is watching nothing, and the status bar already says why. */
+  async noteEditorSave(path: string): Promise<void> {
+    const [client] = await Promise.allSettled([this.client]);
+    if (client.status === "fulfilled") client.value?.noteEditorSave(path);
+  }
+
   /** Applies the user's settings, then takes the baseline if there is no history. */
   async start(group: string | undefined): Promise<void> {
     this.baseline = "saving";
     this.damaged = new Set();
     await this.refresh();
-    if (this.overview) {
-      for (const key of MIRRORED_SETTINGS) if (userSetting(key) !== null) await this.mirror(key);
-    }
-    this.baseline = this.overview?.head === null ? await this.saveBaseline(group) : null;
+    if (this.overview) await this.services.mirror.applyAll(this);
+    await this.refresh();
+    await this.protect(group);
+  }
+
+  private async protect(group: string | undefined): Promise<void> {
+    this.baseline = "saving";
+    this.baseline = this.overview?.head === null && !this.isOff ? await this.saveBaseline(group) : null;
     await this.refresh();
     const { state, detail, code } = this.protection;
     // A store can vanish at any time, so that is announced wherever it is noticed.
@@ -90,24 +108,18 @@ export class TrackedFolder implements FolderClient {
     this.queuedRefresh ??= this.lastRefresh = this.lastRefresh.then(async () => {
       this.queuedRefresh = undefined;
       if (this.closing.signal.aborted) return;
+      const wasOff = this.isOff;
       try {
-        this.overview = await this.call("overview", {});
+        [this.overview, this.config] = [await this.call("overview", {}), await this.call("getConfig", {})];
         this.readFailure = null;
       } catch (error) {
         this.overview = null;
         this.readFailure = toCheckpointError(error);
       }
+      if (wasOff && !this.isOff && this.baseline !== "saving") void this.protect(undefined);
       this.owner.onChange();
     });
     return this.queuedRefresh;
-  }
-
-  async mirror(key: MirroredSetting): Promise<void> {
-    try {
-      await this.call("setConfig", { key, value: userSetting(key) });
-    } catch (error) {
-      this.services.notifier.error(error, `The setting checkpoint.${key} was not applied to ${this.name}.`);
-    }
   }
 
   /** The store's location is given when the engine opens. */
@@ -121,7 +133,7 @@ export class TrackedFolder implements FolderClient {
     await this.closeClient();
   }
 
-  private async opened(): Promise<FolderClient> {
+  private async opened(): Promise<EditorClient> {
     const client = (this.client ??= this.open());
     try {
       return await client;
@@ -132,7 +144,7 @@ export class TrackedFolder implements FolderClient {
     }
   }
 
-  private async open(): Promise<FolderClient> {
+  private async open(): Promise<EditorClient> {
     const { worker, storeParent, notifier } = this.services;
     const options = {
       folder: this.key,
@@ -140,7 +152,7 @@ export class TrackedFolder implements FolderClient {
       unsaved: () => unsavedTextOf(this, this.owner.keepsUntitled(this)),
       onChange: () => void this.refresh(),
     };
-    let client: FolderClient;
+    let client: EditorClient;
     try {
       client = await worker.open({ ...options, storeLocation: storeLocation() });
     } catch (error) {

@@ -3,8 +3,9 @@ import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/
 import { continueFrom } from "../../model/session-state";
 import { describePhase, formatAge, formatBytes, formatCount, plural, titleOf } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
+import { CHECK_LOOKS, describeCheck } from "./check-text";
 
-export const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
+const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
   user: { icon: "bookmark", color: "charts.blue", cause: "Saved on request" },
   phase: { icon: "milestone", color: "charts.purple", cause: "Saved when the phase changed" },
   step: { icon: "debug-step-over", cause: "Saved around a step" },
@@ -13,8 +14,12 @@ export const TYPES: Record<CheckpointType, { icon: string; color?: string; cause
   restore: { icon: "history", color: "charts.green", cause: "The result of a restore" },
 };
 
-export function iconOf({ type, pinned }: Checkpoint): string {
-  return pinned ? "pinned" : TYPES[type].icon;
+export function iconOf({ type, pinned, check }: Checkpoint): string {
+  return pinned ? "pinned" : (check ? CHECK_LOOKS[check.result] : TYPES[type]).icon;
+}
+
+export function colorOf({ type, check }: Checkpoint): string | undefined {
+  return (check ? CHECK_LOOKS[check.result] : TYPES[type]).color;
 }
 
 /** "now" or "5 min": a sidebar has little room after the label. */
@@ -22,10 +27,16 @@ export function shortAge(time: string): string {
   return formatAge(time).replace(/^just | ago$/, "");
 }
 
-/** "5 min · 3 changes" */
-export function summarize({ createdAt, counts }: Checkpoint): string {
+/** "passed · 5 min · 3 changes" */
+export function summarize({ createdAt, counts, check }: Checkpoint): string {
   const changes = totalChanges(counts);
-  return changes === 0 ? shortAge(createdAt) : `${shortAge(createdAt)} · ${plural(changes, "change")}`;
+  return [
+    check && CHECK_LOOKS[check.result].word,
+    shortAge(createdAt),
+    changes > 0 && plural(changes, "change"),
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** Plain text, never Markdown: labels and prompts can hold anything. */
@@ -49,6 +60,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     `${titleOf(checkpoint)}${checkpoint.pinned ? " (pinned)" : ""}`,
     `${TYPES[checkpoint.type].cause}, ${new Date(checkpoint.createdAt).toLocaleString()}`,
     "",
+    ...checkpoint.checks.flatMap((check) => [describeCheck(check), ""]),
     ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${shorten(value, 200)}`] : [])),
   ].join("\n");
 }

@@ -13,9 +13,9 @@ export interface Section extends Run {
   runs: Run[];
 }
 
-/** Timer and safety checkpoints. A pin, or a name on a timer checkpoint, keeps one in sight. */
-export function isRoutine({ type, label, pinned }: Checkpoint): boolean {
-  return !pinned && (type === "safety" || (type === "auto" && label === null));
+/** Timer and safety checkpoints. A pin, a check, or a name on a timer checkpoint keeps one in sight. */
+export function isRoutine({ type, label, pinned, check }: Checkpoint): boolean {
+  return !pinned && !check && (type === "safety" || (type === "auto" && label === null));
 }
 
 export function dayTitle(time: string, now: Date): string {

@@ -1,5 +1,4 @@
 import type { Checkpoint } from "../../model/checkpoint";
-import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
@@ -58,12 +57,7 @@ export class HistoryTree extends RowTree {
 
   private async changeRows(folder: TrackedFolder, checkpoint: Checkpoint): Promise<Row[]> {
     const { changes } = await folder.call("show", { ref: checkpoint.id });
-    const length = this.lengthOf(checkpoint.id);
-    const left = changes.length - length;
-    return [
-      ...changes.slice(0, length).map((change) => rows.changeRow(folder, checkpoint, change)),
-      ...(left > 0 ? [rows.moreRow(checkpoint.id, `${formatCount(left)} left`)] : []),
-    ];
+    return this.page(checkpoint.id, changes, (change) => rows.changeRow(folder, checkpoint, change));
   }
 
   private branchOf({ overview }: TrackedFolder): string | undefined {

@@ -9,7 +9,7 @@ import type { Arguments } from "../commands/arguments";
 import { PROTECTION } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
-import { iconOf, shortAge, summarize, tooltipOf, TYPES } from "./checkpoint-text";
+import { colorOf, iconOf, shortAge, summarize, tooltipOf } from "./checkpoint-text";
 import type { Run, Section } from "./grouping";
 
 export type Children = () => Row[] | Promise<Row[]>;
@@ -98,7 +98,7 @@ export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, childre
 export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, children: Children): Row {
   const isDamaged = checkpoint.damaged === true || folder.damaged.has(checkpoint.id);
   const icon = isDamaged ? "warning" : iconOf(checkpoint);
-  const color = isDamaged ? "list.warningForeground" : TYPES[checkpoint.type].color;
+  const color = isDamaged ? "list.warningForeground" : colorOf(checkpoint);
   const summary = `${isDamaged ? "damaged · " : ""}${summarize(checkpoint)}`;
   const target = { folder: folder.key, ref: checkpoint.id };
   return {
@@ -155,6 +155,6 @@ export function moreRow(list: string, description?: string, command = "checkpoin
   };
 }
 
-function base({ key }: TrackedFolder, name: string): Pick<Row, "id" | "target"> {
+export function base({ key }: TrackedFolder, name: string): Pick<Row, "id" | "target"> {
   return { id: `${key}:${name}`, target: { folder: key } };
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { ViewOptions } from "../history/view-options";
+import { waitingIn } from "../session/gate-text";
 
 /** Keeps up to date the keys that the `when` clauses in package.json read. */
 export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): vscode.Disposable {
@@ -10,6 +11,7 @@ export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): 
       canUndo: folders.all.some(({ overview }) => overview?.undo),
       canRedo: folders.all.some(({ overview }) => overview?.redo),
       interrupted: folders.state === "interrupted",
+      gatePending: folders.all.some(({ overview }) => waitingIn(overview).length > 0),
       byDay: viewOptions.get("byDay"),
       branchOnly: viewOptions.get("branchOnly"),
     };

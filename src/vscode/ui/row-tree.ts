@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
+import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { errorRow, folderRow, type Row } from "../history/rows";
+import { errorRow, folderRow, moreRow, type Row } from "../history/rows";
 import { TreeRedraw } from "./tree-redraw";
 
 const PAGE = 200;
@@ -58,6 +59,21 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
 
   protected lengthOf(list: string): number {
     return this.lengths.get(list) ?? PAGE;
+  }
+
+  /** As many of a list's rows as the user has asked for. `command` lengthens it. */
+  protected page<Item>(
+    list: string,
+    items: readonly Item[],
+    rowOf: (item: Item) => Row,
+    command?: string,
+  ): Row[] {
+    const length = this.lengthOf(list);
+    const left = items.length - length;
+    return [
+      ...items.slice(0, length).map(rowOf),
+      ...(left > 0 ? [moreRow(list, `${formatCount(left)} left`, command)] : []),
+    ];
   }
 
   private async topRows(): Promise<Row[]> {

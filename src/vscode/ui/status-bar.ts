@@ -3,10 +3,12 @@ import { describePhase, formatAge, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import { PROTECTION, type ProtectionState } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { waitingIn } from "../session/gate-text";
 import { plainText, shorten } from "./plain-text";
 
 const SHOW_HISTORY = { title: "Show History", command: "checkpoint.history.focus" };
 const SAVE = { title: "Save a Checkpoint", command: "checkpoint.save" };
+const SHOW_REQUEST = { title: "Show the Request for Approval", command: "checkpoint.session.focus" };
 
 const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   interrupted: SHOW_HISTORY,
@@ -15,6 +17,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   damaged: { title: "Verify the History", command: "checkpoint.verify" },
   saveFailed: SAVE,
   notProtected: SAVE,
+  off: SAVE,
   savingBaseline: SHOW_HISTORY,
   opening: SHOW_HISTORY,
   protected: { title: "Set the Phase", command: "checkpoint.setPhase" },
@@ -43,16 +46,18 @@ export class StatusBar implements vscode.Disposable {
     const { all, state } = this.folders;
     const folder = this.folders.ofActiveEditor() ?? all[0];
     if (!folder || !state) return this.item.hide();
-    const { icon, words, isProblem } = PROTECTION[state];
+    const { icon, isProblem } = PROTECTION[state];
+    const isWaiting = all.some(({ overview }) => waitingIn(overview).length > 0);
+    const words = `${PROTECTION[state].words}${isWaiting ? " · Approval needed" : ""}`;
+    const asks = isWaiting && !isProblem;
     const phase = folder.overview && describePhase(folder.overview.workflow);
     const text = `${shorten(phase ?? "Checkpoint", 40)} · ${words}`;
-    const click = ON_CLICK[state];
-    this.item.text = `$(${icon}) ${plainText(text)}`;
+    const click = asks ? SHOW_REQUEST : ON_CLICK[state];
+    this.item.text = `$(${asks ? "bell-dot" : icon}) ${plainText(text)}`;
     this.item.accessibilityInformation = { label: `Checkpoint: ${phase ?? "no phase"}, ${words}` };
     this.item.tooltip = plainText([...all.map(describeFolder), `Click: ${click.title}`].join("\n\n"));
-    this.item.backgroundColor = isProblem
-      ? new vscode.ThemeColor("statusBarItem.warningBackground")
-      : undefined;
+    this.item.backgroundColor =
+      isProblem || isWaiting ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     this.item.command = click;
     this.item.show();
   }
@@ -63,6 +68,9 @@ function describeFolder({ name, protection, overview }: TrackedFolder): string {
   return [
     `${name}: ${PROTECTION[protection.state].words}`,
     protection.detail,
+    protection.state === "off" &&
+      "Only what you save by hand is protected. The setting checkpoint.auto.enabled turns them on.",
+    ...waitingIn(overview).map(({ text }) => `Waiting for approval: ${shorten(text, 100)}`),
     latest && `Last checkpoint: ${titleOf(latest)}, ${formatAge(latest.createdAt)}`,
   ]
     .filter(Boolean)

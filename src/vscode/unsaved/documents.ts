@@ -14,12 +14,10 @@ export interface FolderPaths {
 
 export type Place = Pick<UnsavedText, "path" | "untitled">;
 
-export function placeOf({ uri }: vscode.TextDocument, paths: FolderPaths): Place | undefined {
+export function placeOf({ uri }: Pick<vscode.TextDocument, "uri">, paths: FolderPaths): Place | undefined {
   if (uri.scheme !== "file" && uri.scheme !== "untitled") return undefined;
   // An untitled document with a full path stands for a file that is not on disk yet.
-  const path = isAbsolute(uri.fsPath)
-    ? (pathUnder(paths.uri.fsPath, uri.fsPath) ?? pathUnder(paths.folder, resolveLinks(uri.fsPath)))
-    : undefined;
+  const path = isAbsolute(uri.fsPath) ? pathIn(paths, uri.fsPath) : undefined;
   if (path !== undefined) return { path };
   return uri.scheme === "untitled" && !isAbsolute(uri.fsPath)
     ? { path: uri.path, untitled: true }
@@ -45,6 +43,15 @@ export function documentsAt({ path, untitled = false }: Place, paths: FolderPath
     const place = placeOf(document, paths);
     return place?.path === path && (place.untitled ?? false) === untitled;
   });
+}
+
+/** True for the folder itself too. */
+export function holdsDirectory(paths: FolderPaths, directory: string): boolean {
+  return resolveLinks(directory) === paths.folder || pathIn(paths, directory) !== undefined;
+}
+
+function pathIn(paths: FolderPaths, file: string): string | undefined {
+  return pathUnder(paths.uri.fsPath, file) ?? pathUnder(paths.folder, resolveLinks(file));
 }
 
 function pathUnder(directory: string, file: string): string | undefined {

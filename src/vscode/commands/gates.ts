@@ -1,0 +1,99 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Gate } from "../../model/workflow";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { ReviewPanels } from "../review/review-panels";
+import { describeApproving, effectOfApproving, waitingIn } from "../session/gate-text";
+import type { Notifier } from "../ui/notifier";
+import { plainText, shorten } from "../ui/plain-text";
+import { withProgress } from "../ui/progress";
+import type { Arguments } from "./arguments";
+import { answerTo, askAndApply, chooseFolder, foldersMeant } from "./questions";
+import type { Commands } from "./register";
+
+export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: Notifier): Commands {
+  async function answer(given: Arguments, approved: boolean): Promise<Gate> {
+    const { folder, gate } = await chooseGate(folders, given);
+    const subject = `"${shorten(gate.text, 80)}"`;
+    const question = {
+      title: `${approved ? "Approve" : "Reject"} ${subject}`,
+      placeholder: "Note (optional)",
+      prompt: approved ? describeApproving(gate) : "Rejecting changes no file.",
+    };
+    const answered = await askAndApply(
+      given.note ?? (given.confirm === false ? "" : undefined),
+      question,
+      (note) => folder.call("answerGate", { id: gate.id, approved, note: note.trim() || undefined }),
+    );
+    await folder.refresh();
+    if (!approved) {
+      notifier.info(
+        `Rejected ${subject}. You can restore ${folder.name} to how it was when the phase began.`,
+        {
+          "Restore…": () =>
+            vscode.commands.executeCommand("checkpoint.restore", { folder: folder.key, ref: gate.since }),
+        },
+      );
+    }
+    return answered;
+  }
+
+  return {
+    approveGate: (given) => answer(given, true),
+    rejectGate: (given) => answer(given, false),
+
+    async requestApproval(given) {
+      const folder = await chooseFolder(folders, given);
+      const question = {
+        title: "Request Approval",
+        placeholder: "What needs approving, such as: The data model",
+      };
+      return askAndApply(given.text, question, (text) =>
+        withProgress(`Checkpoint: saving ${folder.name}`, (options) =>
+          folder.call("requestGate", { text, phase: given.phase }, options),
+        ).finally(() => folder.refresh()),
+      );
+    },
+
+    async reviewGate(given) {
+      const { folder, gate } = await chooseGate(folders, given);
+      // Approve and Reject are there, beside the page.
+      await vscode.commands.executeCommand("checkpoint.session.focus");
+      await panels.show(folder, { kind: "checkpoint", ref: gate.since }, { kind: "folder" });
+    },
+  };
+}
+
+/** The waiting request that the arguments name, the only one, or one that the user picks. */
+async function chooseGate(
+  folders: Folders,
+  given: Arguments,
+): Promise<{ folder: TrackedFolder; gate: Gate }> {
+  const candidates = foldersMeant(folders, given);
+  await Promise.all(candidates.map((folder) => folder.refresh()));
+  const items = candidates.flatMap((folder) =>
+    waitingIn(folder.overview)
+      .filter(({ id }) => given.id === undefined || id === given.id)
+      .map((gate) => ({
+        label: plainText(shorten(gate.text, 200)),
+        description: plainText(
+          [effectOfApproving(gate), candidates.length > 1 && folder.name].filter(Boolean).join(" · "),
+        ),
+        folder,
+        gate,
+      })),
+  );
+  const [first, second] = items;
+  if (second)
+    return answerTo(vscode.window.showQuickPick(items, { placeHolder: "Choose a request for approval" }));
+  if (first) return first;
+  const old = candidates.flatMap(({ overview }) => overview?.gates ?? []).find(({ id }) => id === given.id);
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    old
+      ? `That request was already ${old.status}.`
+      : `No ${given.id === undefined ? "" : "such "}request is waiting for approval.`,
+    "The Session view shows requests, and their answers are among its decisions.",
+  );
+}

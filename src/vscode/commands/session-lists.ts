@@ -1,0 +1,129 @@
+// The session's lists: tasks, decisions and memory references.
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { SessionState } from "../../model/session-state";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { DECISIONS, MEMORY, TASKS, type List } from "../session/lists";
+import { openReference } from "../session/open-reference";
+import { openTaskFile } from "../session/task-file";
+import { plainText, shorten } from "../ui/plain-text";
+import type { Arguments } from "./arguments";
+import { answerTo, askAndApply } from "./questions";
+import type { Commands } from "./register";
+import { editing } from "./session";
+
+export function sessionListCommands(folders: Folders): Commands {
+  let lastChange: Promise<unknown> = Promise.resolve();
+
+  /** The engine takes a whole list, so it is read at the last moment, and by one change at a time. */
+  function change<Item>(
+    folder: TrackedFolder,
+    list: List<Item>,
+    edit: (items: Item[]) => Item[],
+  ): Promise<SessionState> {
+    const changing = lastChange.then(async () =>
+      folder.call("editSession", list.write(edit(list.read(await folder.call("overview", {}))))),
+    );
+    lastChange = Promise.allSettled([changing]);
+    return changing;
+  }
+
+  function add<Item>(list: List<Item>, append = appendTo(list)): Commands[string] {
+    return editing(folders, (given, folder, overview) => {
+      const file = list.fileOf?.(overview);
+      if (file) return openTaskFile(folder.uri, file);
+      const question = { title: `Add ${list.noun}`, placeholder: `Such as: ${list.example}` };
+      return askAndApply(given.text, question, async (typed) => append(folder, filled(list, typed)));
+    });
+  }
+
+  function appendTo<Item>(list: List<Item>) {
+    return (folder: TrackedFolder, text: string): Promise<SessionState> =>
+      change(folder, list, (items) => [...items, list.withText(text)]);
+  }
+
+  type Replace<Item> = (by: (old: Item) => Item[]) => Promise<SessionState>;
+
+  function withItem<Item>(
+    list: List<Item>,
+    act: (given: Arguments, replace: Replace<Item>, text: string) => Promise<SessionState>,
+  ): Commands[string] {
+    return editing(folders, async (given, folder, overview) => {
+      const file = list.fileOf?.(overview);
+      if (file) return openTaskFile(folder.uri, file, given.item);
+      const chosen = await chooseItem(list, overview, given);
+      const replace: Replace<Item> = (by) =>
+        change(folder, list, (items) => {
+          const at = positionOf(list, items, chosen);
+          return items.flatMap((item, index) => (index === at ? by(item) : [item]));
+        });
+      return act(given, replace, chosen.item);
+    });
+  }
+
+  const edit = <Item>(list: List<Item>): Commands[string] =>
+    withItem(list, (given, replace, value) =>
+      askAndApply(given.text, { title: `Edit ${list.noun}`, value }, (typed) =>
+        replace((old) => [list.withText(filled(list, typed), old)]),
+      ),
+    );
+  const remove = <Item>(list: List<Item>): Commands[string] =>
+    withItem(list, (_, replace) => replace(() => []));
+
+  return {
+    addTask: add(TASKS),
+    editTask: edit(TASKS),
+    removeTask: remove(TASKS),
+    tickTask: withItem(TASKS, ({ done = true }, replace) =>
+      replace((old) => [{ ...old, status: done ? "completed" : "pending" }]),
+    ),
+    addDecision: add(DECISIONS, (folder, text) => folder.call("decide", { text })),
+    editDecision: edit(DECISIONS),
+    removeDecision: remove(DECISIONS),
+    addMemory: add(MEMORY),
+    editMemory: edit(MEMORY),
+    removeMemory: remove(MEMORY),
+    openMemory: editing(folders, async (given, folder, overview) =>
+      openReference(folder, (await chooseItem(MEMORY, overview, given)).item),
+    ),
+  };
+}
+
+interface ChosenItem {
+  item: string;
+  index?: number;
+}
+
+async function chooseItem<Item>(
+  list: List<Item>,
+  state: SessionState,
+  { item, index }: Arguments,
+): Promise<ChosenItem> {
+  if (item !== undefined) return { item, index };
+  const noun = list.noun.toLowerCase();
+  const items = list.read(state).map((each, index) => {
+    const item = list.textOf(each);
+    return { label: plainText(shorten(item, 200)), item, index };
+  });
+  if (items.length === 0)
+    throw new CheckpointError("NOTHING_TO_DO", `The session has no ${noun}.`, "Add one in the Session view.");
+  return answerTo(vscode.window.showQuickPick(items, { placeHolder: `Choose a ${noun}` }));
+}
+
+/** The list may have changed since its rows were drawn, so the text decides. */
+function positionOf<Item>(list: List<Item>, items: Item[], { item, index = 0 }: ChosenItem): number {
+  const texts = items.map((each) => list.textOf(each));
+  const at = texts[index] === item ? index : texts.indexOf(item);
+  if (at !== -1) return at;
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    `The session has no ${list.noun.toLowerCase()} "${shorten(item, 80)}".`,
+    "The Session view lists what it has.",
+  );
+}
+
+function filled({ noun }: { noun: string }, typed: string): string {
+  if (typed.trim() !== "") return typed.trim();
+  throw new CheckpointError("INVALID_INPUT", `A ${noun.toLowerCase()} cannot be empty.`, "Type some text.");
+}

@@ -1,0 +1,94 @@
+import * as vscode from "vscode";
+import { totalChanges } from "../../model/checkpoint";
+import type { Overview } from "../../model/results";
+import { plural } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { Row } from "../history/rows";
+import { RowTree } from "../ui/row-tree";
+import { waitingIn } from "./gate-text";
+import * as rows from "./session-rows";
+import { taskFileOf } from "./task-file";
+
+/** A check further back than this says nothing about the present work. */
+const CHECK_REACH = 200;
+
+/** The Session view. A part with nothing in it has no row. */
+export class SessionTree extends RowTree {
+  constructor(folders: Folders) {
+    super("checkpoint.session", folders);
+    this.listeners.push(this.view.onDidChangeCheckboxState(({ items }) => this.tick(items)));
+  }
+
+  protected override redraw(): void {
+    const value = this.folders.all.flatMap(({ overview }) => waitingIn(overview)).length;
+    // Clearing a badge with `undefined` leaves it showing in some versions.
+    this.view.badge = { value, tooltip: value > 0 ? `${plural(value, "request")} for approval` : "" };
+    super.redraw();
+  }
+
+  protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
+    const { overview } = folder;
+    if (!overview) return [];
+    const { workflow, agent, definition, warnings } = overview;
+    const unreadable = warnings.find(({ code }) => code === "PLAN_UNREADABLE");
+    const lists = this.listRows(folder, overview);
+    return [
+      ...waitingIn(overview).map((gate, index) => rows.gateRow(folder, gate, index)),
+      definition.problems.length > 0 && rows.workflowProblemsRow(folder, definition.problems),
+      unreadable && rows.planWarningRow(folder, unreadable.message),
+      rows.phaseRow(folder, workflow.phase),
+      workflow.step && rows.stepRow(folder, workflow.step),
+      (agent.name ?? agent.prompt) !== null && rows.agentRow(folder, agent),
+      overview.head !== null && (await lastCheckRow(folder)),
+      ...(lists.length > 0 ? lists : [rows.addRow(folder)]),
+    ].filter((row) => typeof row === "object" && row !== null);
+  }
+
+  private listRows(folder: TrackedFolder, overview: Overview): Row[] {
+    const { tasks, memory } = overview.agent;
+    const declared = new Map(
+      overview.definition.channels.map(({ name, description }) => [name, description]),
+    );
+    const values = new Map(Object.entries(overview.channels));
+    const file = taskFileOf(overview);
+    const paged =
+      <Item>(group: rows.Group, items: Item[], rowOf: (item: Item) => Row) =>
+      (): Row[] =>
+        this.page(`${folder.key}:${group}`, items, rowOf, "checkpoint.loadMoreSession");
+    const group = <Item>(name: rows.Group, items: Item[], rowOf: (item: Item) => Row): Row[] =>
+      items.length > 0 ? [rows.groupRow(folder, name, items.length, paged(name, items, rowOf))] : [];
+
+    const taskRows = paged("tasks", [...tasks.entries()], ([at, task]) =>
+      rows.taskRow(folder, task, at, file),
+    );
+    return [
+      ...(tasks.length > 0 ? [rows.tasksRow(folder, tasks, file, taskRows)] : []),
+      ...group("decisions", [...overview.workflow.decisions.entries()].reverse(), ([at, decision]) =>
+        rows.decisionRow(folder, decision, at),
+      ),
+      ...group("memory", [...memory.entries()], ([at, item]) => rows.memoryRow(folder, item, at)),
+      ...group("channels", [...new Set([...declared.keys(), ...values.keys()])], (name) =>
+        rows.channelRow(folder, name, values.get(name), declared.get(name)),
+      ),
+    ];
+  }
+
+  private async tick(items: readonly [Row, vscode.TreeItemCheckboxState][]): Promise<void> {
+    for (const [{ target }, state] of items) {
+      const done = state === vscode.TreeItemCheckboxState.Checked;
+      await vscode.commands.executeCommand("checkpoint.tickTask", { ...target, done });
+    }
+    // VS Code has drawn the tick already, even one that was then refused.
+    this.redraw();
+  }
+}
+
+async function lastCheckRow(folder: TrackedFolder): Promise<Row | undefined> {
+  const recent = await folder.call("list", { limit: CHECK_REACH });
+  const at = recent.findIndex(({ check }) => check);
+  const checked = recent[at];
+  if (!checked?.check) return undefined;
+  const isCurrent = recent.slice(0, at).every(({ counts }) => totalChanges(counts) === 0);
+  return rows.checkRow(folder, checked.check, checked.id, isCurrent);
+}
