@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { Activity } from "../model/activity";
+import { hasCode } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import type { FolderClient } from "../service/client";
 import { connectFolder } from "../service/connect";
@@ -12,6 +13,8 @@ import type { Spell } from "./text/coverage";
 import { warningLines } from "./text/session";
 import { shellWord } from "./text/shell-word";
 
+const MOST_RECONNECTIONS = 3;
+
 export interface GlobalOptions {
   C?: string;
   json: boolean;
@@ -21,10 +24,12 @@ export interface GlobalOptions {
 /** What one run of a command works with: the folder's engine, the terminal and Ctrl-C. */
 export class Invocation {
   private readonly cancellation = new AbortController();
-  private readonly cancel = (): void => this.cancellation.abort();
+  private isCancellable = true;
+  private readonly cancel = (): void => void (this.isCancellable && this.cancellation.abort());
   /** Failures that the engine could work around. They wait until no progress line is in the way. */
   private readonly notices: { message: string }[] = [];
   private client: FolderClient | undefined;
+  private located: string | undefined;
   readonly signal = this.cancellation.signal;
 
   constructor(
@@ -49,6 +54,31 @@ export class Invocation {
     }
   }
 
+  /** For a call that is safe to repeat, made long after connecting: the warm engine may have gone. */
+  async callAcrossRestarts<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+  ): Promise<OutputOf<Name>> {
+    for (let reconnections = 0; ; reconnections++) {
+      try {
+        return await this.call(name, input);
+      } catch (error) {
+        if (!hasCode(error, "ENGINE_STOPPED") || reconnections === MOST_RECONNECTIONS) throw error;
+        await this.client?.close();
+        this.client = undefined;
+      }
+    }
+  }
+
+  /** From now on, Ctrl-C cancels no call. */
+  ignoreCancellation(): void {
+    this.isCancellable = false;
+  }
+
+  get folder(): string {
+    return this.client?.folder ?? (this.located ??= this.locate());
+  }
+
   /** A PATH argument, as the engine wants it. */
   async path(given: string): Promise<string> {
     const { folder } = await this.connect();
@@ -63,7 +93,7 @@ export class Invocation {
 
   /** Paths in output are relative to the folder, so from anywhere else a command needs -C. */
   readonly spell: Spell = (command, ...operands) => {
-    const folder = this.client?.folder ?? this.folder();
+    const { folder } = this;
     const place = folder === process.cwd() ? [] : ["-C", folder];
     const dashes = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
     return ["checkpoint", ...place, command, ...dashes, ...operands].map(shellWord).join(" ");
@@ -83,13 +113,13 @@ export class Invocation {
   private async connect(): Promise<FolderClient> {
     const onNotice = (message: string): void => void this.notices.push({ message });
     return (this.client ??= await connectFolder({
-      folder: this.folder(),
+      folder: this.folder,
       environment: process.env,
       onNotice,
     }));
   }
 
-  private folder(): string {
+  private locate(): string {
     const { C: directory } = this.options;
     if (directory === undefined) return locateFolder({ directory: process.cwd(), environment: process.env });
     // An unset shell variable must not come to mean the current directory.

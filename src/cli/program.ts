@@ -9,7 +9,7 @@ import { Channel } from "./terminal/channel";
 
 const OVERVIEW = `
 A REF is an id or a unique prefix of one, a label, a thread's name, latest,
-latest~N or phase:NAME.
+latest~N, phase:NAME or passing (the newest whose check passed).
 
 Examples:
   checkpoint save "Before the migration"
@@ -28,7 +28,8 @@ export async function runProgram(definitions: readonly CommandDefinition[], args
   const json = args.slice(0, dashes).includes("--json");
 
   async function print(report: Report, textChannel: Channel): Promise<number> {
-    await (json ? stdout.writeJson(report.json) : textChannel.writeLines(report.text));
+    if (!json) await textChannel.writeLines(report.text);
+    else if (report.json !== undefined) await stdout.writeJson(report.json);
     return report.exitCode ?? EXIT.done;
   }
 

@@ -189,6 +189,7 @@ export const operations = {
       group,
       search: line.optional(),
       path: path.optional(),
+      hasCheck: z.literal(true).optional(),
       before: ref.optional(),
       limit: z.int().min(1).optional(),
     }),

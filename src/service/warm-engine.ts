@@ -46,9 +46,14 @@ export class WarmEngine implements FolderClient {
     requireOutside(this.local.fs, home, this.folder);
     this.listener = new SocketListener(socketAddress(home, this.folder), this, options.onNotice);
     this.stamp = this.readStamp();
-    const { onNotice, watch } = options;
-    const isStandingBy = (): boolean => this.isStandingBy;
-    this.automation = new Automation({ local: this.local, client: this, isStandingBy, onNotice, watch });
+    this.automation = new Automation({
+      local: this.local,
+      client: this,
+      checkStore: () => this.checkForChange(),
+      isStandingBy: () => this.isStandingBy,
+      onNotice: options.onNotice,
+      watch: options.watch,
+    });
   }
 
   get isStandingBy(): boolean {

@@ -1,17 +1,22 @@
 import type { CommandDefinition } from "../command";
+import { brief, handoff } from "./brief";
 import { cat } from "./cat";
 import { config } from "./config";
 import { diff } from "./diff";
+import { gate } from "./gate";
 import { doctor, verify } from "./health";
 import { include } from "./include";
 import { list } from "./list";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
 import { relink } from "./relink";
 import { restore } from "./restore";
+import { run } from "./run";
 import { phase, save } from "./save";
+import { decide, set, step } from "./session";
 import { show } from "./show";
 import { status } from "./status";
 import { redo, undo } from "./undo";
+import { watch } from "./watch";
 
 /** In the order of the help. */
 export const COMMANDS: CommandDefinition[] = [
@@ -25,6 +30,14 @@ export const COMMANDS: CommandDefinition[] = [
   undo,
   redo,
   phase,
+  step,
+  decide,
+  set,
+  gate,
+  brief,
+  handoff,
+  run,
+  watch,
   label,
   pin,
   unpin,

@@ -3,6 +3,7 @@ import { CHECKPOINT_TYPES, type Checkpoint, type CheckpointType } from "../../mo
 import { formatAge, formatBytes, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { positiveInteger, someOf } from "../input/option-values";
+import { checkResult } from "../text/check";
 import { table } from "../text/layout";
 import { styled, type Line, type Span } from "../text/line";
 
@@ -75,6 +76,7 @@ function listLines(checkpoints: Checkpoint[], withThread: boolean): Line[] {
     PHASE: ({ workflow }) => workflow.phase ?? "-",
     CREATED: ({ createdAt }) => formatAge(createdAt),
     SIZE: ({ sizeBytes }) => formatBytes(sizeBytes),
+    ...(checkpoints.some(({ check }) => check) && { CHECK: ({ check }) => checkResult(check) }),
     LABEL: (checkpoint) => titleOf(checkpoint) + (checkpoint.pinned ? " (pinned)" : ""),
   });
   return table([

@@ -11,7 +11,7 @@ import type { Invocation } from "../invocation";
 import { offerAfterSave } from "../offers";
 import { fields } from "../text/layout";
 import { isNotable, skippedLines } from "../text/paths";
-import { describeFiles, headline, stateFields } from "../text/session";
+import { describeFiles, saveHeadline, stateFields, warningLines } from "../text/session";
 
 const SAVE_TYPES = ["user", "step", "auto"] as const;
 
@@ -43,9 +43,9 @@ export const phase: CommandDefinition<[name?: string]> = {
   name: "phase",
   operands: "[NAME]",
   summary: "show the session state, or move to a phase and save a checkpoint",
-  details: `Any name will do. The usual ones are:\n  ${DEFAULT_PHASES.join(", ")}`,
+  details: `Any name will do. The usual ones are:\n  ${DEFAULT_PHASES.join(", ")}\n\nA gated phase needs approval first: see \`checkpoint gate --help\`.`,
   async run(invocation, [name]) {
-    if (name !== undefined) return reportSave(invocation, await invocation.call("setPhase", { phase: name }));
+    if (name !== undefined) return moveTo(invocation, name);
     const { workflow, agent, channels } = await invocation.call("overview", {});
     const state = { workflow, agent, channels };
     const heading = describePhase(workflow) ?? "No phase is set. Set one with: checkpoint phase NAME";
@@ -53,17 +53,23 @@ export const phase: CommandDefinition<[name?: string]> = {
   },
 };
 
+async function moveTo(invocation: Invocation, name: string): Promise<Report> {
+  const saved = await invocation.call("setPhase", { phase: name });
+  const report = await reportSave(invocation, saved);
+  if (saved.created || saved.samePhase) return report;
+  const moved = `Moved to ${saved.state.workflow.phase}. Phase checkpoints are off, so the next checkpoint records it.`;
+  return { ...report, text: [moved] };
+}
+
 async function reportSave(invocation: Invocation, saved: SaveResult): Promise<Report> {
-  const { checkpoint, created, paused, samePhase, skipped } = saved;
-  let unsaved = "Nothing changed since";
-  if (paused) unsaved = "Not saved, because a restore is unfinished. The newest is";
-  if (samePhase) unsaved = "Already in that phase. The newest is";
+  const { checkpoint, created, paused, skipped, state, warnings } = saved;
+  await invocation.stderr.writeLines(warningLines(warnings));
   return {
-    json: { ...checkpoint, created, paused, skipped },
+    json: { ...checkpoint, created, paused, skipped, state, warnings },
     text: [
-      headline(created ? "Saved" : unsaved, checkpoint),
+      saveHeadline(saved),
       ...fields({
-        Phase: describePhase(checkpoint.workflow),
+        Phase: describePhase(state.workflow),
         Files: created ? describeFiles(checkpoint) : null,
         Restore: `checkpoint restore ${checkpoint.shortId}`,
       }),

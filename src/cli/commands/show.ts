@@ -1,6 +1,7 @@
 import type { GitPosition } from "../../model/checkpoint";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
+import { describeCheck } from "../text/check";
 import { fields, section } from "../text/layout";
 import { changeLines, skippedLines } from "../text/paths";
 import { describeFiles, headline, stateFields } from "../text/session";
@@ -22,6 +23,7 @@ export const show: CommandDefinition<[ref: string]> = {
         Parent: parent,
         Git: describeGit(git),
         Files: describeFiles(checkpoint),
+        Check: checkpoint.checks.map(describeCheck),
         Damaged: checkpoint.damaged ? "its session state cannot be read" : null,
         ...stateFields(checkpoint),
       }),

@@ -1,18 +1,22 @@
+import { messageOf } from "../../model/errors";
 import { isIncludable } from "../../model/inclusion";
+import type { Status } from "../../model/results";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
+import type { Invocation } from "../invocation";
 import { offerAfterStatus } from "../offers";
+import { describeCheck } from "../text/check";
 import { unprotectedLines } from "../text/coverage";
 import { fields } from "../text/layout";
 import { changeLines } from "../text/paths";
-import { positionFields, warningLines } from "../text/session";
+import { excerpt, positionFields, warningLines } from "../text/session";
 
 export const status: CommandDefinition<[]> = {
   name: "status",
   summary: "show what changed since the newest checkpoint, and what is not protected",
   async run(invocation) {
     const result = await invocation.call("status", {});
-    const { latest, changes, undo, redo } = result;
+    const { latest, changes, undo, redo, plan, gates } = result;
     // Coverage scans again, so it is asked only when there is a remedy to print.
     const needsRemedies = !invocation.options.json && !result.skipped.every(isIncludable);
     const unprotected = needsRemedies ? (await invocation.call("coverage", {})).unprotected : result.skipped;
@@ -26,6 +30,11 @@ export const status: CommandDefinition<[]> = {
           ? `${latest.shortId}  ${titleOf(latest)} (${formatAge(latest.createdAt)})`
           : "none yet",
         ...positionFields(result),
+        Plan: plan && `${plan.path} (${plan.source})`,
+        Gate: gates
+          .filter((gate) => gate.status === "pending")
+          .map((gate) => `${gate.id}  ${excerpt(gate.text)}`),
+        Check: invocation.options.json ? null : await lastCheck(invocation, result),
         Agent: result.agent.name,
         Undo: undo?.label ?? null,
         Redo: redo?.label ?? null,
@@ -39,3 +48,15 @@ export const status: CommandDefinition<[]> = {
     return { json: result, text };
   },
 };
+
+/** The rest of the status is worth having even when the history cannot be searched. */
+async function lastCheck(invocation: Invocation, { latest }: Status): Promise<string | null> {
+  if (!latest) return null;
+  try {
+    const [checked] = latest.check ? [latest] : await invocation.call("list", { hasCheck: true, limit: 1 });
+    return checked?.check ? `${describeCheck(checked.check)} on ${checked.shortId}` : null;
+  } catch (error) {
+    if (invocation.signal.aborted) throw error;
+    return `could not be looked up: ${messageOf(error)}`;
+  }
+}

@@ -1,6 +1,6 @@
 // Checkpoints, the session state and warnings, as text.
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
-import type { Warning } from "../../model/results";
+import type { SaveResult, Warning } from "../../model/results";
 import { continueFrom, type SessionState } from "../../model/session-state";
 import { describePhase, formatBytes, formatCount, titleOf } from "../../model/wording";
 import type { Fields } from "./layout";
@@ -12,6 +12,13 @@ const MAX_ITEMS = 10;
 /** "Saved chk_4f9a1c  Before the migration" */
 export function headline(verb: string, checkpoint: Checkpoint): Line {
   return [`${verb} `, styled("cyan", checkpoint.shortId), `  ${titleOf(checkpoint)}`];
+}
+
+export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveResult): Line {
+  let unsaved = "Nothing changed since";
+  if (paused) unsaved = "Not saved, because a restore is unfinished. The newest is";
+  if (samePhase) unsaved = "Already in that phase. The newest is";
+  return headline(created ? "Saved" : unsaved, checkpoint);
 }
 
 export function describeFiles({ fileCount, counts, sizeBytes }: Checkpoint): string {
@@ -48,7 +55,7 @@ function firstFew(items: string[]): string[] {
   return items.length > MAX_ITEMS ? [...shown, `and ${formatCount(items.length - MAX_ITEMS)} more`] : shown;
 }
 
-function excerpt(text: string): string {
+export function excerpt(text: string): string {
   const start = [...text.slice(0, 2 * MAX_EXCERPT)].slice(0, MAX_EXCERPT).join("");
   return start === text ? text : `${start}…`;
 }

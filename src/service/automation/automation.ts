@@ -19,6 +19,8 @@ export interface AutomationOptions {
   local: LocalClient;
   /** Does the work, and tells listeners of it. */
   client: FolderClient;
+  /** Looks for other processes' writes now, so that nothing is done after a switch was turned off. */
+  checkStore: () => void;
   /** True while another engine is to do this instead. */
   isStandingBy: () => boolean;
   onNotice: (message: string) => void;
@@ -79,6 +81,7 @@ export class Automation {
   }
 
   private async tick(): Promise<void> {
+    this.options.checkStore();
     if (this.isConfigStale || (!this.config && !this.reading.mustWait)) await this.readConfig();
     const { config, plan } = this;
     const engine = this.options.local.openEngine;
