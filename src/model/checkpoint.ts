@@ -1,6 +1,7 @@
 import type { SessionState } from "./session-state";
 import type { Hash, PathState, SkipReason } from "./tree";
 import type { Check } from "./workflow";
+import type { Actor, CheckpointTurn, Transcript } from "./agents";
 
 export const CHECKPOINT_TYPES = ["user", "phase", "step", "auto", "safety", "restore"] as const;
 export type CheckpointType = (typeof CHECKPOINT_TYPES)[number];
@@ -46,6 +47,11 @@ export interface Checkpoint extends SessionState {
   checks: Check[];
   /** The one of them that counts. */
   check: Check | null;
+  /** The agent's turn that it was taken in. */
+  turn: CheckpointTurn | null;
+  /** It was taken during a git rebase, or holds what one brought. */
+  isRebase: boolean;
+  transcript: Transcript | null;
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }
@@ -60,6 +66,8 @@ export interface Change {
   hash?: Hash;
   before?: PathState;
   after?: PathState;
+  /** Given for a checkpoint's own changes. */
+  actor?: Actor;
 }
 
 /** Why a write left a path alone although nothing skips it. */

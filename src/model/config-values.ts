@@ -96,10 +96,14 @@ const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
   "auto.commands": onOrOff,
   "auto.checks": onOrOff,
   "auto.burst": onOrOff,
+  "auto.agents": onOrOff,
   "auto.settle": duration({ mayBeOff: false }),
   "auto.interval": duration({ mayBeOff: true }),
   riskyCommands: commands,
   checkCommands: commands,
+  "agents.prompts": onOrOff,
+  "agents.transcripts": onOrOff,
+  "agents.writeTools": onOrOff,
 };
 
 export const CONFIG_KEYS = Object.keys(KINDS) as (keyof Config)[];

@@ -19,6 +19,8 @@ export interface Config {
   "auto.checks": boolean;
   /** A checkpoint when a burst of changes from outside the editor has settled. */
   "auto.burst": boolean;
+  /** Checkpoints from agents' hooks. */
+  "auto.agents": boolean;
   /** How long a burst must have been quiet, in milliseconds. */
   "auto.settle": number;
   /** Milliseconds between timer checkpoints. 0 is off. */
@@ -27,6 +29,12 @@ export interface Config {
   riskyCommands: string[];
   /** When there are any, only commands that match them count as checks. */
   checkCommands: string[];
+  /** Store prompts, plans and closing messages. */
+  "agents.prompts": boolean;
+  /** Copy the agent's transcript file with its turns. */
+  "agents.transcripts": boolean;
+  /** Offer agents the tools that write. Off leaves only those that read. */
+  "agents.writeTools": boolean;
 }
 
 /** No setting goes past this: a file's list of pieces has to fit in one block. */
@@ -43,13 +51,17 @@ export const DEFAULT_CONFIG: Config = {
   "auto.commands": true,
   "auto.checks": true,
   "auto.burst": true,
+  "auto.agents": true,
   "auto.settle": 5000,
   "auto.interval": 5 * 60_000,
   riskyCommands: [],
   checkCommands: [],
+  "agents.prompts": true,
+  "agents.transcripts": false,
+  "agents.writeTools": true,
 };
 
-export type Trigger = `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "interval"}`;
+export type Trigger = `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "agents" | "interval"}`;
 
 export function isOn(config: Config, trigger: Trigger): boolean {
   return config["auto.enabled"] && Boolean(config[trigger]);

@@ -17,6 +17,7 @@ import type {
 } from "./results";
 import type { SessionState } from "./session-state";
 import type { Check, Gate } from "./workflow";
+import { agentEventSchema } from "./agent-event";
 
 /** What an operation may change. One that writes to the folder writes to the store as well. */
 export type Writes = "nothing" | "store" | "folder";
@@ -176,6 +177,26 @@ export const operations = {
       endedAt: z.number().min(0).max(8e15),
     }),
     writes: "store",
+  }),
+  agentEvent: returning<{ context: string | null }>()({
+    description: "Take in one event from an agent's hook. `context` is what the agent should be told.",
+    input: agentEventSchema,
+    writes: "store",
+  }),
+  noteHookFailure: returning<{ isNoted: boolean }>()({
+    description: "Note that a hook failed, so that it shows until one saves again. It takes no lock.",
+    input: z.strictObject({ agent: line, message: z.string().max(4000) }),
+    writes: "store",
+  }),
+  noteUserEdits: returning<{ isJournalled: boolean }>()({
+    description: "Note that the user has just saved these paths in the editor.",
+    input: z.strictObject({ paths: z.array(path).max(200) }),
+    writes: "store",
+  }),
+  transcript: returning<Content & { resume: string | null }>()({
+    description: "Read the agent's transcript as it was copied at or before a checkpoint, or a range of it.",
+    input: z.strictObject({ ref, offset: z.int().min(0).default(0), length: z.int().min(0).optional() }),
+    writes: "nothing",
   }),
   list: returning<Checkpoint[]>()({
     description: "List checkpoints, newest first: those of the current thread unless told otherwise.",

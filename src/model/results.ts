@@ -2,6 +2,7 @@ import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
 import type { ErrorJson } from "./errors";
 import type { SessionState } from "./session-state";
 import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
+import type { AgentPresence } from "./agents";
 
 export interface Warning {
   code:
@@ -17,6 +18,8 @@ export interface Warning {
     | "PLAN_UNREADABLE"
     | "VALUE_REFUSED"
     | "GATE_PENDING"
+    | "HOOK_FAILED"
+    | "TURN_OPEN"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"
@@ -83,6 +86,8 @@ export interface Overview extends SessionState {
   plan: Pick<ProjectPlan, "source" | "path" | "files" | "goal"> | null;
   /** Every pending request for approval and the last few answered ones, oldest first. */
   gates: Gate[];
+  /** The agent sessions that were heard from lately, the latest last. */
+  sessions: AgentPresence[];
   warnings: Warning[];
 }
 

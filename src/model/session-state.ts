@@ -42,6 +42,10 @@ export interface AgentContext {
   tasks: Task[];
   /** Instruction and memory files that the agent uses. */
   memory: string[];
+  /** The plan that the agent last proposed. */
+  plan?: string;
+  /** What the agent said at the end of its last turn. */
+  message?: string;
 }
 
 /** The session state as people see it: `agent` is the active agent session. */

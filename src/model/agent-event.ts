@@ -1,0 +1,67 @@
+// What every agent's hook payload is turned into. Nothing else of a payload is ever stored.
+import * as z from "zod";
+import { line } from "./context-schema";
+import { TASK_STATUSES } from "./session-state";
+
+const text = z.string().max(1_000_000);
+const status = z.enum(TASK_STATUSES);
+const shell = {
+  command: text,
+  /** Absolute. */
+  directory: z.string(),
+};
+
+const happening = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
+  z.object({ kind: z.literal("session-end") }),
+  z.object({ kind: z.literal("prompt"), prompt: text.optional() }),
+  /** The agent's answer, where that comes apart from the end of the turn. */
+  z.object({ kind: z.literal("response"), message: text }),
+  z.object({ kind: z.literal("turn-end"), message: text.optional() }),
+  /** Only from an event that the agent waits for. */
+  z.object({ kind: z.literal("command-start"), ...shell }),
+  z.object({
+    kind: z.literal("command-end"),
+    ...shell,
+    exitCode: z.int().nullable(),
+    durationMs: z.number().min(0).optional(),
+  }),
+  /** After an edit tool has written. Absolute paths; those outside the folder are passed over. */
+  z.object({ kind: z.literal("edit"), paths: z.array(z.string().max(4096)).max(200) }),
+  z.object({
+    kind: z.literal("tasks"),
+    tasks: z.array(z.object({ id: line.optional(), title: text, status })).max(500),
+  }),
+  z.object({
+    kind: z.literal("task"),
+    id: line,
+    title: text.optional(),
+    status: z.enum([...TASK_STATUSES, "deleted"]).optional(),
+  }),
+  z.object({ kind: z.literal("plan-mode"), isOn: z.boolean(), plan: text.optional() }),
+  z.object({ kind: z.enum(["subagent-start", "subagent-end"]), name: line.optional() }),
+  /** The conversation is about to be compacted. */
+  z.object({ kind: z.literal("compact") }),
+  /** Any other sign of life. It keeps a turn open, and can carry context back. */
+  z.object({ kind: z.literal("activity") }),
+]);
+
+export const agentEventSchema = z.strictObject({
+  agent: line,
+  session: line,
+  what: happening,
+  /** The agent's own id for this tool call or prompt. With one, a repeat is recognised however late it comes. */
+  id: line.optional(),
+  model: line.optional(),
+  /** When the payload says whether the session is in plan mode. */
+  planMode: z.boolean().optional(),
+  /** The instruction and memory files in use: relative to the folder, or with `~/`. */
+  memory: z.array(z.string().max(4096)).max(50).optional(),
+  /** An absolute path. It is read only if the user has opted in. */
+  transcript: z.string().optional(),
+  /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */
+  takesContext: z.boolean().default(false),
+});
+
+export type AgentEventInput = z.input<typeof agentEventSchema>;
+export type AgentEvent = z.output<typeof agentEventSchema>;

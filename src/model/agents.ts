@@ -1,0 +1,59 @@
+import type { Hash } from "./tree";
+
+export const AGENTS = ["claude", "codex", "gemini", "cursor", "copilot"] as const;
+export type AgentName = (typeof AGENTS)[number];
+
+export const AGENT_TITLES: Record<AgentName, string> = {
+  claude: "Claude Code",
+  codex: "Codex",
+  gemini: "Gemini CLI",
+  cursor: "Cursor",
+  copilot: "Copilot",
+};
+
+/** One prompt and the work that answers it. */
+export interface TurnRef {
+  id: string;
+  agent: string;
+  session: string;
+}
+
+/** Who made a change. `inferred` means that no event named it: that turn was the only one open. */
+export type Actor =
+  | { kind: "user" | "git" | "unknown" }
+  | { kind: "agent"; agent: string; session: string; turn: string; inferred: boolean };
+
+export interface CheckpointTurn extends TurnRef {
+  /** The changes of a `start` checkpoint came before the prompt, and are not the turn's. */
+  role: "start" | "during" | "end";
+}
+
+/** A copy of an agent's transcript file, as opaque bytes. */
+export interface Transcript {
+  hash: Hash;
+  size: number;
+}
+
+/** An agent session that hooks have reported on. */
+export interface AgentPresence {
+  agent: string;
+  session: string;
+  /** ISO time. */
+  lastHeard: string;
+  /** A turn is open, and has not expired. */
+  isWorking: boolean;
+}
+
+/** The agent's own command. It continues from the end of the conversation, which no restore rewinds. */
+export function resumeCommand(agent: string | null, session: string | null): string | null {
+  // The id goes into a terminal, so anything but a plain one is left out.
+  if (session === null || !/^\w[\w.-]{0,127}$/.test(session)) return null;
+  const commands = new Map([
+    ["claude", `claude --resume ${session}`],
+    ["codex", `codex resume ${session}`],
+    ["gemini", `gemini --resume ${session}`],
+    ["cursor", `agent --resume=${session}`],
+    ["copilot", `copilot --resume ${session}`],
+  ]);
+  return commands.get(agent ?? "") ?? null;
+}
