@@ -1,0 +1,84 @@
+// The events that each agent is asked to report. Those that can block an agent by mistake are left out.
+import type { AgentName } from "../../model/agents";
+
+export const HOOK_TIMEOUT_SECONDS: number = 30;
+/** The most that Codex allows for the end of a session, which also holds up an agent's exit. */
+export const SESSION_END_TIMEOUT_SECONDS = 3;
+
+export interface Subscription {
+  event: string;
+  matcher?: string;
+  /** In place of HOOK_TIMEOUT_SECONDS. */
+  timeoutSeconds?: number;
+}
+
+const CLAUDE_SHELLS = "Bash|PowerShell";
+const CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit";
+const CLAUDE_PLANS = "TodoWrite|TaskCreate|TaskUpdate|TaskList|EnterPlanMode|ExitPlanMode";
+const GEMINI_HANDOFFS = "run_shell_command|invoke_agent";
+const GEMINI_RESULTS = "write_file|replace|write_todos|enter_plan_mode|exit_plan_mode";
+
+const SESSION_END = { event: "SessionEnd", timeoutSeconds: SESSION_END_TIMEOUT_SECONDS };
+
+export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
+  claude: [
+    { event: "SessionStart" },
+    { event: "UserPromptSubmit" },
+    // Cursor and Copilot run this entry too, under stricter rules, so it is kept to the shell.
+    { event: "PreToolUse", matcher: CLAUDE_SHELLS },
+    { event: "PostToolUse", matcher: `${CLAUDE_SHELLS}|${CLAUDE_EDITS}|${CLAUDE_PLANS}` },
+    { event: "PostToolUseFailure", matcher: CLAUDE_SHELLS },
+    { event: "SubagentStart" },
+    { event: "SubagentStop" },
+    { event: "PreCompact" },
+    { event: "Stop" },
+    { event: "StopFailure" },
+    SESSION_END,
+  ],
+  codex: [
+    { event: "SessionStart" },
+    { event: "UserPromptSubmit" },
+    { event: "PreToolUse", matcher: "^Bash$" },
+    { event: "PostToolUse", matcher: "^(Bash|apply_patch|update_plan)$" },
+    { event: "SubagentStart" },
+    { event: "SubagentStop" },
+    { event: "PreCompact" },
+    { event: "Stop" },
+    SESSION_END,
+  ],
+  gemini: [
+    { event: "SessionStart" },
+    { event: "BeforeAgent" },
+    { event: "BeforeTool", matcher: `^(${GEMINI_HANDOFFS})$` },
+    { event: "AfterTool", matcher: `^(${GEMINI_HANDOFFS}|${GEMINI_RESULTS})$` },
+    // An exact string, not a pattern. `auto` arrives even when nothing is compressed.
+    { event: "PreCompress", matcher: "manual" },
+    { event: "AfterAgent" },
+    SESSION_END,
+  ],
+  // No permission events: they block the action when they dislike the reply.
+  cursor: [
+    { event: "sessionStart" },
+    { event: "beforeSubmitPrompt" },
+    // Every tool, since this is the only reply within a turn that can carry context.
+    { event: "postToolUse" },
+    { event: "postToolUseFailure", matcher: "Shell" },
+    { event: "afterFileEdit" },
+    { event: "afterAgentResponse" },
+    { event: "subagentStop" },
+    { event: "preCompact" },
+    { event: "stop" },
+    { ...SESSION_END, event: "sessionEnd" },
+  ],
+  // No PreToolUse: it denies the tool on any failure. These spellings suit both VS Code and the CLI.
+  copilot: [
+    { event: "SessionStart" },
+    { event: "UserPromptSubmit" },
+    { event: "PostToolUse" },
+    { event: "SubagentStart" },
+    { event: "SubagentStop" },
+    { event: "PreCompact" },
+    { event: "Stop" },
+    SESSION_END,
+  ],
+};
