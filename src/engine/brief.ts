@@ -66,6 +66,7 @@ export async function handoff(
     // The work goes over to the next agent. The conversation, with its session and model, does not.
     session.state = withActiveAgent(session.state, { ...emptyAgent(), name: agent, prompt, tasks, memory });
     if (note) session.state = withDecision(session, `${title}: ${note}`);
+    session.record({ kind: "handoff", to: agent });
     await session.checkpoint({ type: "step", label: clip(title, 200), always: true });
   });
   return brief(engine, {}, activity);

@@ -1,20 +1,22 @@
 // Checkpoints around a command, and the result of a test or a build on the checkpoint of that state.
-import { isAbsolute, relative, sep } from "node:path";
 import { diffTrees } from "../history/tree-diff";
 import type { Activity } from "../model/activity";
 import { isOn } from "../model/config";
-import type { CommandRun, OutputOf, ParsedInputOf } from "../model/operations";
+import type { CommandRun } from "../model/command-run";
+import type { OutputOf, ParsedInputOf } from "../model/operations";
 import type { SaveResult } from "../model/results";
 import { isContent } from "../model/tree";
-import { decidingCheck } from "../model/workflow";
+import { decidingCheck, type Check } from "../model/workflow";
 import { readConfig } from "../store/config-file";
 import { unlessDamaged } from "../store/object-reader";
-import { judgeRun, withCheck } from "../workflow/checks";
+import { judgeRun, withCheck, type Ending } from "../workflow/checks";
 import { classifyCommand } from "../workflow/commands/classify";
 import { writtenSince } from "../workspace/scan/written-since";
 import type { Engine } from "./engine";
 import { syncPlan } from "./session/plan-sync";
 import { inSession, type Session } from "./session/session";
+import type { CheckpointRecord } from "../store/journal/records";
+import { pathInFolder } from "../workspace/folder-path";
 
 export async function commandStarted(
   engine: Engine,
@@ -25,7 +27,7 @@ export async function commandStarted(
   const config = readConfig(store);
   const { text, isRisky, check, unreliable } = classifyCommand(input.command, config);
   const kind = input.check ? (check ?? "test") : isOn(config, "auto.checks") ? check : null;
-  const directory = directoryIn(engine, input.directory);
+  const directory = pathInFolder(engine.fs, engine.folder, input.directory);
   const { startedAt } = input;
   const isWanted = (isRisky && isOn(config, "auto.commands")) || kind !== null;
   if (startedAt !== undefined && (!isWanted || directory === undefined || store.ledger.intent))
@@ -42,7 +44,7 @@ export async function commandStarted(
       text,
       kind,
       unreliable,
-      directory: directory ?? input.directory,
+      directory: directory === undefined ? input.directory : directory || ".",
       tree,
       startedAt: startedAt ?? Date.now(),
     };
@@ -59,23 +61,30 @@ export function commandEnded(
   return inSession(engine, activity, { saves: true }, async (session) => {
     if (session.isPaused) return { ...(await session.result({ paused: true })), check: null };
     await syncPlan(session);
-    const { id, checks = [], tree } = await session.checkpoint({ type: "step", label: `After: ${run.text}` });
-    const result = { ...(await session.result()), check: null };
-    if (run.kind) {
-      const check = judgeRun(
-        { ...run, kind: run.kind },
-        { exitCode, endedAt, changed: changedDuring(session, run, tree) },
-      );
-      const all = withCheck(checks, check);
-      session.record({ kind: "check", id, checks: all });
-      return {
-        ...result,
-        checkpoint: { ...result.checkpoint, checks: all, check: decidingCheck(all) },
-        check,
-      };
-    }
-    return result;
+    const saved = await session.checkpoint({ type: "step", label: `After: ${run.text}` });
+    const result = await session.result();
+    const recorded = recordCheck(session, saved, run, { exitCode, endedAt });
+    if (!recorded) return { ...result, check: null };
+    const { checks, check } = recorded;
+    return { ...result, checkpoint: { ...result.checkpoint, checks, check: decidingCheck(checks) }, check };
   });
+}
+
+/** `saved` is the checkpoint of the folder as the command left it. `undefined` if the command is no check. */
+export function recordCheck(
+  session: Session,
+  saved: CheckpointRecord,
+  run: CommandRun,
+  ending: Omit<Ending, "changed">,
+): { check: Check; checks: Check[] } | undefined {
+  if (!run.kind) return undefined;
+  const check = judgeRun(
+    { ...run, kind: run.kind },
+    { ...ending, changed: changedDuring(session, run, saved.tree) },
+  );
+  const checks = withCheck(saved.checks ?? [], check);
+  session.record({ kind: "check", id: saved.id, checks });
+  return { check, checks };
 }
 
 /** Times catch an edit that was undone again, and one made before a late first scan. Trees catch a deletion. */
@@ -84,16 +93,10 @@ function changedDuring(
   run: CommandRun,
   tree: string | null,
 ): string[] | undefined {
-  const diff = unlessDamaged(() => diffTrees(trees, run.tree ?? undefined, tree ?? undefined));
+  const diff = unlessDamaged(() => diffTrees(trees, run.tree ?? tree ?? undefined, tree ?? undefined));
   const edited = diff?.edits
     .filter(({ before, after }) => isContent(before) || isContent(after))
     .map(({ path }) => path);
   // File times are finer than the clock that `startedAt` came from.
   return edited && [...new Set([...edited, ...writtenSince(engine.scanner.lastScan, run.startedAt + 1)])];
-}
-
-/** `undefined` outside the folder. */
-function directoryIn({ fs, folder }: Engine, directory: string): string | undefined {
-  const way = relative(folder, fs.stat(directory) ? fs.realpath(directory) : directory);
-  return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : way.split(sep).join("/") || ".";
 }

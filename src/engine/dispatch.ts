@@ -22,6 +22,10 @@ import { read } from "./side-reader";
 import { status } from "./status";
 import { continueRestore, redo, undo } from "./undo";
 import { verify } from "./verify/verify";
+import { agentEvent } from "./agents/agent-event";
+import { noteHookFailure } from "./agents/hook-failure";
+import { transcript } from "./agents/transcript";
+import { noteUserEdits } from "./agents/user-edits";
 
 /** The others are about the registry, and must work when no store can be opened. */
 export type EngineOperation = Exclude<OperationName, "doctor" | "orphans" | "relink">;
@@ -34,6 +38,10 @@ type Handler<Name extends OperationName> = (
 
 const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
+  agentEvent,
+  noteHookFailure,
+  noteUserEdits,
+  transcript,
   setPhase,
   setStep,
   decide,

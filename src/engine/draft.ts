@@ -10,12 +10,18 @@ import { putJson, type ObjectWriter } from "../store/object-writer";
 import { writeState } from "../store/state-objects";
 import type { Engine } from "./engine";
 import type { Snapshot } from "./snapshot";
+import type { CheckpointTurn, Transcript } from "../model/agents";
+import { attribute } from "./agents/attribution";
+import { turnsOpenAt } from "./agents/turns";
 
 export interface Naming {
   type: CheckpointType;
   label?: string;
   group?: string;
   source?: string;
+  /** Given by an agent's own event. Otherwise an automatic checkpoint joins the one turn that is open. */
+  turn?: CheckpointTurn;
+  transcript?: Transcript;
 }
 
 /** A checkpoint on top of the current thread's head, whose objects are put but not yet committed. */
@@ -45,9 +51,16 @@ export function draftCheckpoint(
   const isNews =
     !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
 
-  const finish = ({ type, label, group, source }: Naming): CheckpointRecord => {
+  const finish = ({ type, label, group, source, turn, transcript }: Naming): CheckpointRecord => {
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
+    const made = attribute(engine, head, type === "restore" ? [] : changes, turn);
+    const actors =
+      type === "restore"
+        ? [{ actor: { kind: "user" }, paths: changes.map(({ path }) => path) }]
+        : made.actors;
+    const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
+    const [open, rival] = ["step", "auto", "phase"].includes(type) ? turnsOpenAt(engine.store.ledger) : [];
     return {
       id: `chk_${randomBytes(16).toString("hex")}`,
       type,
@@ -68,6 +81,11 @@ export function draftCheckpoint(
       changes: changesHash,
       unsaved,
       folderId: snapshot.folderId,
+      turn: turn ?? (open && !rival ? { ...open, role: "during" } : undefined),
+      transcript,
+      actors: actorsHash,
+      gitMark: made.gitMark ?? undefined,
+      isRebase: made.isRebase || undefined,
     };
   };
   return { isNews, finish };

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import type { ErrorJson } from "../model/errors";
@@ -34,6 +35,8 @@ export class Engine {
   readonly catalog: Catalog;
   /** For when the failure could not be written down either. */
   saveFailure: { error: ErrorJson; checkpointCount: number } | undefined;
+  /** The latest save of each path in the editor. */
+  readonly userEdits = new LRUCache<string, { stamp: string; at: number }>({ max: 5000 });
   private loadedScanner: FolderScanner | undefined;
   private lastInLine: Promise<void> = Promise.resolve();
   private inLine = 0;

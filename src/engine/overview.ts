@@ -12,6 +12,8 @@ import { shownState } from "../workflow/state-shape";
 import { lookAtPlan } from "./session/plan-sync";
 import { definitionWarnings, gateWarning } from "./session/warnings";
 import { knownDamage } from "./verify/known-damage";
+import { hookFailureWarnings } from "./agents/hook-failure";
+import { presenceOf } from "./agents/turns";
 
 export function overview(engine: Engine): Overview {
   const { store } = engine;
@@ -54,7 +56,11 @@ export function overview(engine: Engine): Overview {
       message: `The journal has lost ${plural(lostRecords, "record")} to damage. Run \`checkpoint verify --repair\`.`,
     });
   }
-  warnings.push(...pendingGates(gates).map(gateWarning), ...definitionWarnings(definition));
+  warnings.push(
+    ...hookFailureWarnings(engine),
+    ...pendingGates(gates).map(gateWarning),
+    ...definitionWarnings(definition),
+  );
   if (reading && "warning" in reading) warnings.push(reading.warning);
 
   return {
@@ -72,6 +78,7 @@ export function overview(engine: Engine): Overview {
     definition,
     plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
     gates,
+    sessions: presenceOf(ledger),
     warnings,
   };
 }

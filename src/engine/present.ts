@@ -8,6 +8,8 @@ import { readState } from "../store/state-objects";
 import type { Engine } from "./engine";
 import { decidingCheck } from "../model/workflow";
 import { shownState } from "../workflow/state-shape";
+import { clip } from "../model/wording";
+import { titleOfAgent } from "./agents/turns";
 
 const ID_PREFIX = "chk_";
 
@@ -42,7 +44,7 @@ export function presenter(
     id: record.id,
     shortId: shortIdOf(engine, record.id, catalog),
     type: record.type,
-    label: record.label,
+    label: record.label ?? labelOfTurn(record, stateOf(record.state)),
     createdAt: record.createdAt,
     thread: record.thread,
     parent: record.parent,
@@ -54,8 +56,18 @@ export function presenter(
     counts: record.counts,
     group: record.group,
     source: record.source,
+    turn: record.turn ?? null,
+    isRebase: record.isRebase ?? false,
+    transcript: record.transcript ?? null,
     checks: record.checks ?? [],
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),
   });
+}
+
+/** Made on reading, so that a prompt is stored in one place only and never in the journal. */
+function labelOfTurn({ turn }: CheckpointRecord, { agent }: SessionState): string | null {
+  if (!turn || turn.role === "during") return null;
+  const name = (agent.prompt && clip(agent.prompt, 100)) || `${titleOfAgent(turn.agent)} turn`;
+  return turn.role === "start" ? `Before: ${name}` : name;
 }

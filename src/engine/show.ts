@@ -2,11 +2,12 @@ import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import type { ParsedInputOf } from "../model/operations";
 import type { CheckpointDetails } from "../model/results";
-import { changesShape, unsavedShape } from "../store/stored-json";
+import { actorsShape, changesShape, unsavedShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
+import { withActors } from "./agents/attribution";
 
 export async function show(
   engine: Engine,
@@ -18,7 +19,10 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return {
     ...presenter(engine, catalog)(record),
-    changes: store.objects.getList(record.changes, changesShape),
+    changes: withActors(
+      store.objects.getList(record.changes, changesShape),
+      store.objects.getList(record.actors ?? null, actorsShape),
+    ),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   };

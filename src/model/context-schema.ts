@@ -34,7 +34,7 @@ const status = z
   .transform((word) => STATUS_WORDS.get(word) ?? word)
   .pipe(z.enum(TASK_STATUSES));
 
-const task = z.strictObject({ title: text, status: status.default("pending") });
+const task = z.strictObject({ id: line.optional(), title: text, status: status.default("pending") });
 
 function isJson(value: unknown): boolean {
   if (typeof value !== "object")
@@ -70,6 +70,8 @@ export const contextSchema = z.strictObject({
       prompt: text.nullish(),
       tasks: z.array(task).optional(),
       memory: z.array(text).optional(),
+      plan: text.optional(),
+      message: text.optional(),
     })
     .optional(),
   channels: channels.optional(),

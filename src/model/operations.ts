@@ -18,6 +18,7 @@ import type {
 import type { SessionState } from "./session-state";
 import type { Check, Gate } from "./workflow";
 import { agentEventSchema } from "./agent-event";
+import { commandRunShape, type CommandRun } from "./command-run";
 
 /** What an operation may change. One that writes to the folder writes to the store as well. */
 export type Writes = "nothing" | "store" | "folder";
@@ -61,20 +62,6 @@ const write = {
 };
 
 const prose = z.string().trim().min(1, "must not be empty").max(4000, "must be at most 4000 characters");
-
-/** What `commandStarted` gives, for `commandEnded` to take. */
-const commandRun = z.object({
-  text: z.string(),
-  kind: z.enum(["test", "build"]).nullable(),
-  unreliable: z.string().nullable(),
-  directory: z.string(),
-  tree: z
-    .string()
-    .regex(/^[0-9a-f]{64}$/)
-    .nullable(),
-  startedAt: z.number(),
-});
-export type CommandRun = z.output<typeof commandRun>;
 
 export const operations = {
   save: returning<SaveResult>()({
@@ -172,7 +159,7 @@ export const operations = {
   commandEnded: returning<SaveResult & { check: Check | null }>()({
     description: "Save at the end of a command, and record its result if it was a test or a build.",
     input: z.strictObject({
-      run: commandRun,
+      run: commandRunShape,
       exitCode: z.int().nullable(),
       endedAt: z.number().min(0).max(8e15),
     }),
@@ -352,3 +339,4 @@ export type OperationName = keyof typeof operations;
 export type InputOf<Name extends OperationName> = z.input<(typeof operations)[Name]["input"]>;
 export type ParsedInputOf<Name extends OperationName> = z.output<(typeof operations)[Name]["input"]>;
 export type OutputOf<Name extends OperationName> = NonNullable<(typeof operations)[Name]["output"]>;
+export type { CommandRun };

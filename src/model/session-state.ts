@@ -30,6 +30,8 @@ export interface Workflow {
 export const TASK_STATUSES = ["pending", "in_progress", "completed", "cancelled"] as const;
 
 export interface Task {
+  /** The agent's own, where it updates tasks one at a time. */
+  id?: string;
   title: string;
   status: (typeof TASK_STATUSES)[number];
 }

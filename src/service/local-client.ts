@@ -44,6 +44,7 @@ const CREATES_STORE: readonly OperationName[] = [
   "editSession",
   "requestGate",
   "handoff",
+  "agentEvent",
   "commandStarted",
   "commandEnded",
   "setConfig",

@@ -20,6 +20,7 @@ interface StateRoot {
   version?: number;
 }
 
+/** The prompt, the plan and the message are hashes of objects of their own. */
 type StoredAgent = Omit<AgentContext, "prompt"> & { prompt: Hash | null };
 
 const rootShape: z.ZodType<StateRoot> = z.object({
@@ -43,6 +44,8 @@ const agentShape: z.ZodType<StoredAgent> = z.object({
   prompt: hashShape.nullable(),
   tasks: tasksShape,
   memory: z.array(z.string()),
+  plan: hashShape.optional(),
+  message: hashShape.optional(),
 });
 
 const promptShape = z.string();
@@ -55,7 +58,7 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   const { phase, step, decisions, gate } = state.workflow;
   const root: StateRoot = {
     workflow: putJson(sink, { phase, step, decisions, gate }, old?.workflow),
-    agents: state.agents.map(({ name, session, model, prompt, tasks, memory }) => {
+    agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message }) => {
       const stored: StoredAgent = {
         name,
         session,
@@ -63,6 +66,8 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
         tasks,
         memory,
         prompt: prompt === null ? null : putJson(sink, prompt),
+        plan: plan === undefined ? undefined : putJson(sink, plan),
+        message: message === undefined ? undefined : putJson(sink, message),
       };
       return putJson(sink, stored, old?.agents.at(-1));
     }),
@@ -86,8 +91,13 @@ export function readState(
     version: root.version ?? 1,
     workflow: objects.getJson(root.workflow, workflowShape),
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
-      const { name, session, model, prompt, tasks, memory } = objects.getJson(agent, agentShape);
-      return { name, session, model, prompt: prompt && objects.getJson(prompt, promptShape), tasks, memory };
+      const { name, session, model, prompt, tasks, memory, plan, message } = objects.getJson(
+        agent,
+        agentShape,
+      );
+      const textOf = (text: Hash): string => objects.getJson(text, promptShape);
+      const words = { ...(plan && { plan: textOf(plan) }), ...(message && { message: textOf(message) }) };
+      return { name, session, model, prompt: prompt && textOf(prompt), tasks, memory, ...words };
     }),
     channels: Object.fromEntries(
       root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape)]),

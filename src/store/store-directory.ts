@@ -20,6 +20,7 @@ export const STORE_FILES = {
   suspect: "suspect",
   damaged: "damaged",
   saveFailure: "save-failure",
+  hookFailure: "hook-failure",
 } as const;
 
 export interface Manifest {

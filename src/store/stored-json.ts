@@ -6,6 +6,7 @@ import { isSafePath } from "../model/paths";
 import type { Edit, PathState } from "../model/tree";
 import { TASK_STATUSES } from "../model/session-state";
 import type { ProjectPlan } from "../model/workflow";
+import type { Actor } from "../model/agents";
 
 /** `undefined` for anything but JSON of this shape. */
 export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefined {
@@ -79,3 +80,18 @@ export const planShape: z.ZodType<ProjectPlan> = z.object({
   tasks: tasksShape,
   step: stepShape,
 });
+
+export const transcriptShape = z.object({ hash: hashShape, size: countShape });
+
+export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["user", "git", "unknown"]) }),
+  z.object({
+    kind: z.literal("agent"),
+    agent: z.string(),
+    session: z.string(),
+    turn: z.string(),
+    inferred: z.boolean(),
+  }),
+]);
+
+export const actorsShape = z.array(z.object({ actor: actorShape, paths: pathsShape }));

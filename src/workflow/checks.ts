@@ -1,4 +1,4 @@
-import type { CommandRun } from "../model/operations";
+import type { CommandRun } from "../model/command-run";
 import { nameSome } from "../model/wording";
 import type { Check } from "../model/workflow";
 
@@ -12,13 +12,15 @@ const NO_VERDICT = [126, 127, 129, 130, 137, 143];
 export interface Ending {
   exitCode: number | null;
   endedAt: number;
+  /** When the caller timed it. */
+  durationMs?: number;
   /** `undefined` when it cannot be told. */
   changed: string[] | undefined;
 }
 
 export function judgeRun(
   run: CommandRun & Pick<Check, "kind">,
-  { exitCode, endedAt, changed }: Ending,
+  { exitCode, endedAt, durationMs, changed }: Ending,
 ): Check {
   const sources = changed?.filter((path) => !OUTPUT.test(path));
   let note = run.unreliable;
@@ -30,7 +32,7 @@ export function judgeRun(
     kind: run.kind,
     command: run.text,
     directory: run.directory,
-    durationMs: Math.max(0, Math.round(endedAt - run.startedAt)),
+    durationMs: Math.max(0, Math.round(durationMs ?? endedAt - run.startedAt)),
     exitCode,
     at: new Date(endedAt).toISOString(),
     note,

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { FileSystem } from "../model/file-system";
 import { ancestorsOf, isSafeName } from "../model/paths";
 
@@ -26,4 +26,15 @@ export function reach(fs: FileSystem, folder: string, path: string): Reach {
   const broken = ["", ...ancestorsOf(path)].find((above) => !fs.lstat(join(folder, above))?.isDirectory());
   if (broken !== undefined) return { obstacle: `${broken || folder} is not a folder` };
   return { absolute: join(folder, path) };
+}
+
+/** An absolute path as the folder knows it, through any links above it. `undefined` outside the folder. */
+export function pathInFolder(fs: FileSystem, folder: string, absolute: string): string | undefined {
+  if (!isAbsolute(absolute) || absolute.includes("\0")) return undefined;
+  const resolved = (path: string): string =>
+    fs.stat(path) || dirname(path) === path
+      ? fs.realpath(path)
+      : join(resolved(dirname(path)), basename(path));
+  const way = relative(folder, resolved(absolute));
+  return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : way.split(sep).join("/");
 }

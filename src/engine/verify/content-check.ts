@@ -30,13 +30,15 @@ export class ContentCheck {
   }
 
   /** What cannot be read, in words and paths. Empty when the checkpoint is whole. */
-  async damageIn({ tree, state, changes, unsaved }: CheckpointRecord): Promise<string[]> {
+  async damageIn({ tree, state, changes, unsaved, actors, transcript }: CheckpointRecord): Promise<string[]> {
     const paths = tree === null ? NONE : await this.damagedPaths(tree);
     return [
       ...paths.map((path) => path || "its list of files"),
       ...(this.isStateIntact(state) ? [] : ["its session state"]),
       ...((await this.isList(changes, changesShape)) ? [] : ["its list of changes"]),
       ...((await this.isList(unsaved, unsavedShape)) ? [] : ["its unsaved text"]),
+      ...(!actors || (await this.isIntact(actors)) ? [] : ["who made its changes"]),
+      ...(!transcript || (await this.isIntact(transcript.hash)) ? [] : ["its transcript"]),
     ];
   }
 

@@ -11,6 +11,7 @@ import {
   type SeenPlan,
   type WriteRecord,
 } from "./records";
+import { applyAgentEvent, emptyAgentLedger, oweNewsOfWrite, type AgentLedger } from "./agent-ledger";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;
@@ -34,6 +35,7 @@ export interface Ledger {
   /** The last tree that was saved on any thread: the likeliest to resemble the folder. */
   recentTree: Hash | null;
   heldBack: Hash | null;
+  agents: AgentLedger;
   undo: WriteRecord[];
   redo: WriteRecord[];
   /** A write that has begun and not ended. It is also on top of one of the stacks. */
@@ -52,6 +54,7 @@ export function emptyLedger(): Ledger {
     threads: [],
     recentTree: null,
     heldBack: null,
+    agents: emptyAgentLedger(),
     undo: [],
     redo: [],
     intent: null,
@@ -83,10 +86,15 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "checkpoint": {
       const { checkpoint } = event;
       amendThread(ledger, checkpoint.thread, { head: checkpoint, state: checkpoint.state });
+      ledger.agents.touches = [];
       ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
       return;
     }
+    case "session":
+    case "touch":
+    case "handoff":
+      return applyAgentEvent(ledger.agents, event);
     case "state":
       return amendThread(ledger, event.thread, { state: event.state });
     case "gate":
@@ -128,6 +136,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       ledger.intentLock = null;
       return amendIntent(ledger, { unwritten: event.unwritten });
     case "write-end":
+      oweNewsOfWrite(ledger.agents, event.edits);
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
   }

@@ -5,11 +5,20 @@ import type { SessionState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import type { PackLengths } from "../packs/pack-set";
 import type { Check, Gate } from "../../model/workflow";
+import type { CheckpointTurn, Transcript } from "../../model/agents";
+import type { AgentJournalEvent } from "./agent-ledger";
 
 export interface CheckpointRecord extends Omit<
   Checkpoint,
-  keyof SessionState | "shortId" | "damaged" | "check" | "checks"
+  keyof SessionState | "shortId" | "damaged" | "check" | "checks" | "turn" | "isRebase" | "transcript"
 > {
+  turn?: CheckpointTurn;
+  isRebase?: true;
+  transcript?: Transcript;
+  /** A JSON list of who made which changes. */
+  actors?: Hash;
+  /** Where git was, to tell which later changes are git's. */
+  gitMark?: string;
   /** Added by later records. */
   checks?: Check[];
   /** The root tree. With none, a restore touches no file. */
@@ -55,6 +64,7 @@ export interface SeenPlan {
 }
 
 export type JournalEvent =
+  | AgentJournalEvent
   /** The session state changed between checkpoints. */
   | { kind: "state"; thread: string; state: Hash }
   | { kind: "gate"; thread: string; gate: Gate }

@@ -7,10 +7,12 @@ import {
   hashShape as hash,
   textOrNull,
   timeShape as time,
+  transcriptShape,
 } from "../stored-json";
 import type { Check, Gate } from "../../model/workflow";
 import type { Ledger } from "./ledger";
 import type { JournalPosition, CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
+import { agentEventShapes, agentLedgerShape } from "./agent-ledger";
 
 const id = z.string();
 const hashOrNull = hash.nullable();
@@ -63,6 +65,13 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   unsaved: hashOrNull,
   folderId: textOrNull,
   checks: checks.optional(),
+  turn: z
+    .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
+    .optional(),
+  isRebase: z.literal(true).optional(),
+  transcript: transcriptShape.optional(),
+  actors: hash.optional(),
+  gitMark: z.string().optional(),
 });
 
 const write: z.ZodType<WriteRecord> = z.object({
@@ -83,6 +92,7 @@ const write: z.ZodType<WriteRecord> = z.object({
 
 const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
+  ...agentEventShapes,
   z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
   z.object({ kind: z.literal("gate"), thread: z.string(), gate }),
   z.object({ kind: z.literal("plan"), thread: z.string(), seen }),
@@ -130,6 +140,7 @@ export const ledgerShape: z.ZodType<Ledger> = z.object({
   ),
   recentTree: hashOrNull,
   heldBack: hashOrNull,
+  agents: agentLedgerShape,
   undo: z.array(write),
   redo: z.array(write),
   intent: write.nullable(),

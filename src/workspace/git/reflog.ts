@@ -6,7 +6,7 @@ const MAX_READ_BYTES = 256 * 1024;
 const ENTRY = /^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*\t?(.*)$/gm;
 
 /** A commit records the files. A move (checkout, reset, merge, rebase and so on) may rewrite them. */
-export type HeadChange = "commit" | "move";
+export type HeadChange = "commit" | "move" | "rebase";
 
 export function reflogPath({ gitDirectory }: Repository): string {
   return join(gitDirectory, "logs", "HEAD");
@@ -25,7 +25,8 @@ export function headChangesSince(fs: FileSystem, repository: Repository, size: n
   const added = withFile(fs, path, "read", (descriptor) => readAt(fs, descriptor, start, stats.size - start));
   return [...added.toString().matchAll(ENTRY)].flatMap(([, from, to, message = ""]): HeadChange[] => {
     if (message.startsWith("commit")) return ["commit"];
+    if (/^(rebase|pull[^:]*\((start|pick|finish)\))/.test(message)) return ["rebase"];
     // A new branch leaves HEAD where it was, and so does a reset that discards edits.
-    return from !== to || /^(reset|rebase)/.test(message) ? ["move"] : [];
+    return from !== to || message.startsWith("reset") ? ["move"] : [];
   });
 }

@@ -48,7 +48,30 @@ export function gitActivitySince(
   return isWorking() ? "working" : "none";
 }
 
+/** Of some changed paths, those that a checkout, a pull or a rebase since the mark left as they are. */
+export function pathsBroughtByGit(
+  fs: FileSystem,
+  folder: string,
+  mark: string | null,
+  files: readonly string[],
+): { paths: Set<string>; isRebase: boolean } {
+  const repository = findRepository(fs, folder);
+  const busy = repository && readGitState(fs, folder).busy;
+  const changes =
+    repository && mark !== null ? headChangesSince(fs, repository, Number(mark.split(":")[1]) || 0) : [];
+  const hasMoved = changes ? changes.some((change) => change !== "commit") : mark !== markGit(fs, folder);
+  const paths =
+    repository && files.length > 0 && (hasMoved || busy)
+      ? new Traces(fs, repository, folder, mark, files).byGit()
+      : [];
+  return {
+    paths: new Set(paths),
+    isRebase: busy === "rebase" || (paths.length > 0 && changes?.includes("rebase") === true),
+  };
+}
+
 interface WorkFile {
+  name: string;
   path: string;
   stats: FileStats | undefined;
   entry: EntryStats | undefined;
@@ -80,10 +103,11 @@ class Traces {
     const [headNow, logNow, stashNow] = markGit(fs, folder)?.split(":") ?? [];
     const [head = headNow, log = logNow, stash = stashNow] = mark?.split(":") ?? [];
     const changes = headChangesSince(fs, repository, Number(log) || 0) ?? (head === headNow ? [] : ["move"]);
-    this.hasMoved = changes.includes("move");
+    const lastMove = changes.findLastIndex((change) => change !== "commit");
+    this.hasMoved = lastMove !== -1;
     this.hasLogGrown = log !== logNow;
     this.hasStashChanged = stash !== stashNow;
-    this.committedBeforeMove = changes.slice(0, changes.lastIndexOf("move") + 1).includes("commit");
+    this.committedBeforeMove = changes.slice(0, lastMove + 1).includes("commit");
     this.lastRunMs = this.timeOf(gitDirectory);
     this.operationMs = Math.max(
       this.hasMoved ? this.timeOf(reflogPath(repository)) || this.lastRunMs : 0,
@@ -94,7 +118,7 @@ class Traces {
     const entries = readEntries(fs, repository, files.map(nameOf), this.idBytes);
     this.files = files.map((file) => {
       const path = join(folder, file);
-      return { path, stats: fs.stat(path), entry: entries.get(nameOf(file)) };
+      return { name: file, path, stats: fs.stat(path), entry: entries.get(nameOf(file)) };
     });
   }
 
@@ -110,6 +134,12 @@ class Traces {
     const isRemovedByHand = (file: WorkFile, position: number): boolean =>
       !removals[position] && (file.entry !== undefined || this.goneSinceMs(file.path) > newestMs + MOMENT_MS);
     return wroteNewest && !gone.some(isRemovedByHand);
+  }
+
+  byGit(): string[] {
+    const isGits = (file: WorkFile): boolean =>
+      file.stats ? this.wrote({ ...file, stats: file.stats }) : this.removalByGitMs(file) > 0;
+    return this.files.filter(isGits).map(({ name }) => name);
   }
 
   private wrote(file: PresentFile): boolean {

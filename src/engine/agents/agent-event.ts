@@ -1,0 +1,53 @@
+// The part of a hook that all agents share.
+import type { Activity } from "../../model/activity";
+import type { AgentEvent } from "../../model/agent-event";
+import { isOn } from "../../model/config";
+import { readConfig } from "../../store/config-file";
+import { hashOf } from "../../store/hashing";
+import type { HookSession } from "../../store/journal/agent-ledger";
+import type { Engine } from "../engine";
+import { inSession } from "../session/session";
+import { contextFor, takeOwed } from "./context";
+import { takeIn } from "./happenings";
+import { HookCall } from "./hook-call";
+import { clearHookFailure } from "./hook-failure";
+
+/** Two configurations fire together. Without an id, the same event any later than this is a new one. */
+const REPEAT_MS = 5000;
+const EVENTS_REMEMBERED = 16;
+/** These only take notes, so their failure is no failure to save. */
+const NOTE_TAKING: readonly AgentEvent["what"]["kind"][] = [
+  "edit",
+  "response",
+  "activity",
+  "task",
+  "tasks",
+  "session-start",
+];
+
+export async function agentEvent(
+  engine: Engine,
+  event: AgentEvent,
+  activity: Activity,
+): Promise<{ context: string | null }> {
+  if (!isOn(readConfig(engine.store), "auto.agents")) return { context: null };
+  const saves = !NOTE_TAKING.includes(event.what.kind) || event.planMode !== undefined;
+  const owed = await inSession(engine, activity, { saves }, async (session) => {
+    const call = new HookCall(session, event);
+    const digest = hashOf(JSON.stringify([event.id, event.what])).slice(0, 12);
+    if (isRepeat(call.record, digest, event)) return undefined;
+    call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
+    await takeIn(call);
+    const taken = event.takesContext ? takeOwed(call) : undefined;
+    call.finish();
+    if (session.snapshot) clearHookFailure(engine);
+    return taken;
+  });
+  return { context: owed ? await contextFor(engine, owed, activity) : null };
+}
+
+function isRepeat({ seen, heardAt }: HookSession, digest: string, { id, what }: AgentEvent): boolean {
+  if (id !== undefined) return seen.includes(digest);
+  // A second edit of one file looks like the first, and noting it again does no harm.
+  return what.kind !== "edit" && seen.at(-1) === digest && Date.now() - heardAt < REPEAT_MS;
+}

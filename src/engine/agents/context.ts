@@ -1,0 +1,67 @@
+// What an agent is told. It is worded as facts, since an instruction may be taken for an injection.
+import type { Activity } from "../../model/activity";
+import { markdownCode } from "../../model/markdown";
+import { isContent, type Edit, type Hash } from "../../model/tree";
+import { clip, formatCount } from "../../model/wording";
+import { unlessDamaged } from "../../store/object-reader";
+import { editsShape } from "../../store/stored-json";
+import { brief } from "../brief";
+import type { Engine } from "../engine";
+import { isNamed, type HookCall } from "./hook-call";
+
+/** With the brief's 8,000 characters, this stays under the 10,000 at which agents cut context off. */
+const MAX_PATH_CHARACTERS = 1400;
+
+export interface Owed {
+  isBriefOwed: boolean;
+  writes: Hash[];
+}
+
+export function takeOwed(call: HookCall): Owed | undefined {
+  const { record, session, event } = call;
+  const { handoffTo } = session.engine.store.ledger.agents;
+  const isHandedOver = handoffTo !== null && isNamed(handoffTo, record.agent);
+  if (isHandedOver) session.record({ kind: "handoff", to: null });
+  const owed = {
+    isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
+    writes: record.writes,
+  };
+  if (owed.isBriefOwed) {
+    // The brief is of the active session, which must be this one and not another that spoke last.
+    call.update();
+    record.owesBrief = false;
+  }
+  record.writes = [];
+  return owed.isBriefOwed || owed.writes.length > 0 ? owed : undefined;
+}
+
+export async function contextFor(
+  engine: Engine,
+  { isBriefOwed, writes }: Owed,
+  activity: Activity,
+): Promise<string | null> {
+  const parts = [isBriefOwed ? (await brief(engine, {}, activity)).text : "", newsOfWrites(engine, writes)];
+  return parts.filter(Boolean).join("\n") || null;
+}
+
+function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {
+  const lists = writes.map((hash) => unlessDamaged(() => store.objects.getList(hash, editsShape)));
+  const net = new Map<string, Edit>();
+  for (const edit of lists.flatMap((list) => list ?? []))
+    net.set(edit.path, { ...edit, before: (net.get(edit.path) ?? edit).before });
+  const contentOf = (state: Edit["before"]): string =>
+    isContent(state) ? `${state.mode} ${state.hash}` : "";
+  // A restore that was undone again changed nothing.
+  const changed = [...net.values()].filter(({ before, after }) => contentOf(before) !== contentOf(after));
+  if (changed.length === 0 && lists.every(Boolean)) return "";
+
+  let text =
+    "A checkpoint was restored since this conversation last saw the folder. The conversation was not rewound, so earlier reads of these files are out of date:\n";
+  let budget = MAX_PATH_CHARACTERS;
+  for (const [shown, { path, before, after }] of changed.entries()) {
+    const line = `- ${markdownCode(clip(path, 200))} (${!isContent(after) ? "removed" : isContent(before) ? "went back" : "recreated"})\n`;
+    if ((budget -= line.length) < 0) return `${text}- and ${formatCount(changed.length - shown)} more\n`;
+    text += line;
+  }
+  return lists.every(Boolean) ? text : `${text}- and others, whose list cannot be read\n`;
+}

@@ -1,0 +1,118 @@
+// What each kind of event does.
+import type { AgentEvent } from "../../model/agent-event";
+import { isOn } from "../../model/config";
+import type { Task } from "../../model/session-state";
+import { clip } from "../../model/wording";
+import { pathInFolder } from "../../workspace/folder-path";
+import { askToEnter, tryPhase } from "../session/phases";
+import { stampOf } from "./attribution";
+import type { HookCall } from "./hook-call";
+import { commandEnd, commandStart } from "./shell";
+import { titleOfAgent, turnsOpenAt } from "./turns";
+
+type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
+
+export async function takeIn(call: HookCall): Promise<void> {
+  const { record, event } = call;
+  const { what, planMode } = event;
+  if (what.kind === "prompt") await prompt(call, what);
+  if (what.kind === "plan-mode") return changePlanMode(call, what);
+  if (planMode !== undefined && what.kind !== "session-start")
+    await changePlanMode(call, { kind: "plan-mode", isOn: planMode });
+
+  switch (what.kind) {
+    case "session-start":
+      record.owesBrief ||= what.source !== "new";
+      return;
+    case "session-end":
+      return record.isTurnOpen ? turnEnd(call) : undefined;
+    case "turn-end":
+      return turnEnd(call, what.message);
+    case "response":
+      return call.update({ message: call.words(what.message) });
+    case "edit":
+      return edit(call, what);
+    case "tasks":
+      return call.update({ tasks: what.tasks });
+    case "task":
+      return call.update({ tasks: withTask(call.context.tasks, what) });
+    case "command-start":
+      return commandStart(call, what);
+    case "command-end":
+      return commandEnd(call, what);
+    case "subagent-start":
+    case "subagent-end": {
+      const name = what.name === undefined ? "a subagent" : `subagent ${clip(what.name, 100)}`;
+      call.update();
+      return void (await call.checkpoint({
+        label: `${what.kind === "subagent-start" ? "Start" : "End"} of ${name}`,
+        always: true,
+      }));
+    }
+    case "compact":
+      // Not every agent says when it has finished, so the brief is owed from now.
+      record.owesBrief = true;
+      call.update();
+      return void (await call.checkpoint({ label: "Before compaction", always: true, withTranscript: true }));
+    case "prompt":
+    case "activity":
+  }
+}
+
+async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
+  await call.followPlan();
+  call.openTurn();
+  call.record.runs = [];
+  call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
+  await call.checkpoint({ role: "start", always: true, withTranscript: true });
+}
+
+async function turnEnd(call: HookCall, message?: string): Promise<void> {
+  const wasOpen = call.record.isTurnOpen || call.record.turn === null;
+  call.update(message === undefined ? {} : { message: call.words(message) });
+  await call.followPlan();
+  if (call.record.turn === null) call.openTurn();
+  call.record.isTurnOpen = false;
+  await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
+}
+
+function edit({ session, turn }: HookCall, { paths }: What<"edit">): void {
+  const { engine } = session;
+  const actor = {
+    kind: "agent",
+    agent: turn.agent,
+    session: turn.session,
+    turn: turn.id,
+    inferred: false,
+  } as const;
+  const inside = paths.flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
+  if (inside.length > 0)
+    session.record({
+      kind: "touch",
+      touches: inside.map((path) => ({ path, actor, stamp: stampOf(engine, path) })),
+    });
+}
+
+function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): Task[] {
+  const old = tasks.find((task) => task.id === id);
+  if (status === "deleted") return tasks.filter((task) => task !== old);
+  const task = { id, title: title ?? old?.title ?? `Task ${id}`, status: status ?? old?.status ?? "pending" };
+  return old ? tasks.map((each) => (each === old ? task : each)) : [...tasks, task];
+}
+
+/** The thread's phase is everyone's, so one session moves it only when it is alone. */
+async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"plan-mode">): Promise<void> {
+  const { session, record } = call;
+  if (plan !== undefined) call.update({ plan: call.words(plan) });
+  else if (record.planMode === isPlanning) return;
+  record.planMode = isPlanning;
+  call.update();
+  const isAlone = turnsOpenAt(session.engine.store.ledger).every(
+    (turn) => turn.agent === record.agent && turn.session === record.session,
+  );
+  const phase = session.definition.stages[isPlanning ? "specify" : "implement"];
+  const isRefused = isAlone && !session.isPaused && !tryPhase(session, phase);
+  const label = `${titleOfAgent(record.agent)} ${isPlanning ? "entered" : "left"} plan mode`;
+  if (isOn(session.config, "auto.phase")) await call.checkpoint({ type: "phase", label, always: true });
+  if (isRefused) await askToEnter(session, phase);
+}

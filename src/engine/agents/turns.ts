@@ -1,0 +1,42 @@
+import { AGENT_TITLES, type AgentName, type AgentPresence, type TurnRef } from "../../model/agents";
+import type { Warning } from "../../model/results";
+import type { HookSession } from "../../store/journal/agent-ledger";
+import type { Ledger } from "../../store/journal/ledger";
+
+/** An interrupted turn sends no closing event. Any later event of its session brings it back to life. */
+export const TURN_EXPIRY_MS = 15 * 60_000;
+
+export function isWorking({ isTurnOpen, heardAt }: HookSession, at = Date.now()): boolean {
+  return isTurnOpen && at - heardAt < TURN_EXPIRY_MS;
+}
+
+export function turnsOpenAt({ agents }: Ledger, at = Date.now()): TurnRef[] {
+  return agents.sessions.flatMap((each) =>
+    each.turn && isWorking(each, at) ? [{ id: each.turn, agent: each.agent, session: each.session }] : [],
+  );
+}
+
+export function presenceOf({ agents }: Ledger): AgentPresence[] {
+  return agents.sessions.map((each) => ({
+    agent: each.agent,
+    session: each.session,
+    lastHeard: new Date(each.heardAt).toISOString(),
+    isWorking: isWorking(each),
+  }));
+}
+
+export function titleOfAgent(agent: string): string {
+  return Object.hasOwn(AGENT_TITLES, agent) ? AGENT_TITLES[agent as AgentName] : agent;
+}
+
+export function openTurnWarnings(ledger: Ledger): Warning[] {
+  const names = [...new Set(turnsOpenAt(ledger).map(({ agent }) => titleOfAgent(agent)))];
+  if (names.length === 0) return [];
+  const subject = `${names.join(" and ")} ${names.length === 1 ? "is" : "are"}`;
+  return [
+    {
+      code: "TURN_OPEN",
+      message: `${subject} in the middle of a turn, and may write again. A conversation is not rewound.`,
+    },
+  ];
+}
