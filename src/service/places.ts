@@ -5,7 +5,7 @@ import { CheckpointError, isMissing } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
 import { hashOf } from "../store/hashing";
 
-function userHome(environment: NodeJS.ProcessEnv): string {
+export function userHome(environment: NodeJS.ProcessEnv): string {
   return (process.platform === "win32" ? environment.USERPROFILE : environment.HOME) || homedir();
 }
 
