@@ -1,0 +1,55 @@
+// The commands that go into agents' settings. They must never change: Codex ties its trust to a hash of
+// them, and they are how Checkpoint tells its own entries from the user's.
+import { join } from "node:path";
+import type { AgentName } from "../../model/agents";
+
+export const SERVER_NAME = "checkpoint";
+
+export interface ServerCommand {
+  command: string;
+  args: string[];
+}
+
+const isWindows = process.platform === "win32";
+
+// $0 is CHECKPOINT_HOME. `command -p` needs no PATH, and `cat` spares the agent a broken pipe.
+const HOOK_SCRIPT = [
+  'if o=$(CHECKPOINT_HOME="$0" "$0/bin/checkpoint" hook "$@"); then printf %s "$o"; else',
+  'echo "$(command -p date -u +%FT%TZ) $1: the launcher could not run" >>"$0/hooks.log";',
+  'command -p cat >/dev/null; echo "{}"; fi 2>/dev/null; exit 0',
+].join(" ");
+
+export function quoteForSh(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function launcherPath(home: string): string {
+  return join(home, "bin", isWindows ? "checkpoint.cmd" : "checkpoint");
+}
+
+/** It names its own shell, because agents run it in whichever one they or the user prefer. */
+export function hookCommand(home: string, agent: AgentName, isShared: boolean): string {
+  const operands = isShared ? `${agent} --connected-only` : agent;
+  if (!isWindows) return `/bin/sh -c ${quoteForSh(HOOK_SCRIPT)} ${quoteForSh(home)} ${operands}`;
+  const launcher = launcherPath(home)
+    .replaceAll("\\", "/")
+    .replace(/['‘-‛]/g, "$&$&");
+  const script = `try { & '${launcher}' hook ${operands} } catch { '{}' }; exit 0`;
+  return `powershell.exe -NoProfile -NonInteractive -Command "${script}"`;
+}
+
+export function serverCommand(home: string): ServerCommand {
+  return isWindows
+    ? { command: "cmd.exe", args: ["/d", "/c", launcherPath(home), "mcp"] }
+    : { command: launcherPath(home), args: ["mcp"] };
+}
+
+export function fieldOf(value: unknown, name: string): unknown {
+  return typeof value === "object" && value !== null ? (value as Record<string, unknown>)[name] : undefined;
+}
+
+export function isOwnServer(entry: unknown, { command, args }: ServerCommand): boolean {
+  return (
+    fieldOf(entry, "command") === command && JSON.stringify(fieldOf(entry, "args")) === JSON.stringify(args)
+  );
+}

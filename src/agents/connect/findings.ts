@@ -1,0 +1,66 @@
+// What `doctor`, `status` and the status bar say about connected agents.
+import { AGENT_TITLES, AGENTS, type AgentName, type AgentPresence } from "../../model/agents";
+import { toCheckpointError } from "../../model/errors";
+import type { Finding } from "../../model/health";
+import type { Warning } from "../../model/results";
+import { formatAge } from "../../model/wording";
+import { checkpointHome } from "../../service/places";
+import { hookCommand } from "./commands";
+import { readText } from "./files";
+import { missingHooks } from "./hook-entries";
+import { JsonDocument } from "./json-document";
+import { launcherProblem } from "./launcher";
+import { connectionsOf } from "./record";
+import type { Site } from "./sites";
+import type { ConnectPlace } from "./types";
+
+export function agentFindings(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
+  const findings = orFailure("Agents", () => inspect(place, sessions));
+  const message = "None is connected. `checkpoint connect AGENT` saves each of an agent's turns.";
+  return findings.length > 0 ? findings : [{ name: "Agents", status: "ok", message, hint: null }];
+}
+
+export function connectionWarnings(place: ConnectPlace): Warning[] {
+  return agentFindings(place, [])
+    .filter(({ status }) => status === "failed")
+    .map(({ message, hint }) => ({ code: "HOOK_FAILED", message: `${message} ${hint}` }));
+}
+
+function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
+  const connections = connectionsOf(place);
+  const home = checkpointHome(place.environment);
+  const problem = connections.length > 0 ? launcherProblem(home) : undefined;
+  return AGENTS.flatMap((agent): Finding[] => {
+    const name = AGENT_TITLES[agent];
+    const times = sessions.filter((session) => session.agent === agent).map(({ lastHeard }) => lastHeard);
+    const latest = times.sort().at(-1);
+    const heard = latest === undefined ? "not heard from yet" : `last heard from ${formatAge(latest)}`;
+    const sites = connections.filter((one) => one.agent === agent).flatMap((one) => one.sites);
+    const hooks = sites.filter(({ holds }) => holds === "hooks").at(-1);
+    if (!hooks)
+      return latest ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
+
+    return orFailure(name, () => {
+      const why = problem ?? hooksProblem(agent, home, hooks);
+      if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
+      const hint = `Run \`checkpoint connect ${agent}\` again, or \`checkpoint disconnect ${agent}\`.`;
+      return [{ name, status: "failed", message: `${why}, so turns of ${name} may not be saved.`, hint }];
+    });
+  });
+}
+
+/** A restore or `git clean` can take the hooks out of a file in the folder. */
+function hooksProblem(agent: AgentName, home: string, { path, isShared }: Site): string | undefined {
+  const document = new JsonDocument(path, readText(path) ?? "");
+  const missing = missingHooks(document, agent, hookCommand(home, agent, isShared));
+  return missing.length > 0 ? `Checkpoint's hooks are missing from ${path}` : undefined;
+}
+
+function orFailure(name: string, look: () => Finding[]): Finding[] {
+  try {
+    return look();
+  } catch (error) {
+    const { message, hint } = toCheckpointError(error);
+    return [{ name, status: "failed", message, hint }];
+  }
+}

@@ -1,0 +1,7 @@
+// Connects coding agents to a folder. docs/connect.md describes the files.
+export { applyPlan } from "./apply";
+export { agentFindings, connectionWarnings } from "./findings";
+export { installLauncher } from "./launcher";
+export { planConnect, planDisconnect } from "./plan";
+export { connectedAgents, isConnected } from "./record";
+export type { ConfigChange, ConnectPlace, ConnectPlan, Runtime } from "./types";

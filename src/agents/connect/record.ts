@@ -1,0 +1,74 @@
+// CHECKPOINT_HOME/connections.json: which folders are connected, and what connecting had to make.
+import { join } from "node:path";
+import { z } from "zod";
+import { AGENTS, type AgentName } from "../../model/agents";
+import { CheckpointError, messageOf } from "../../model/errors";
+import { checkpointHome } from "../../service/places";
+import { projectScope, type ProjectScope } from "../../service/project-scope";
+import { readText } from "./files";
+import { siteSchema } from "./sites";
+import type { ConnectPlace } from "./types";
+
+// Loose, so that what a later release adds is carried along.
+const connectionSchema = z.looseObject({
+  agent: z.string(),
+  key: z.string(),
+  folder: z.string(),
+  sites: z.array(siteSchema),
+});
+const footprintSchema = z.looseObject({
+  isMade: z.boolean(),
+  directories: z.array(z.string()),
+  scaffolding: z.record(z.string(), z.string().nullable()),
+});
+const recordSchema = z.looseObject({
+  connections: z.array(connectionSchema),
+  files: z.record(z.string(), footprintSchema),
+});
+
+export type Connection = z.infer<typeof connectionSchema>;
+export type Footprint = z.infer<typeof footprintSchema>;
+export type ConnectionRecord = z.infer<typeof recordSchema>;
+
+export interface StoredRecord {
+  path: string;
+  text: string | null;
+  record: ConnectionRecord;
+}
+
+export function readRecord(environment: NodeJS.ProcessEnv): StoredRecord {
+  const path = join(checkpointHome(environment), "connections.json");
+  try {
+    const text = readText(path);
+    const record = text === null ? { connections: [], files: {} } : recordSchema.parse(JSON.parse(text));
+    return { path, text, record };
+  } catch (error) {
+    const why = error instanceof z.ZodError ? "it has the wrong shape" : messageOf(error);
+    throw new CheckpointError(
+      "IO_ERROR",
+      `The record of connected agents, ${path}, cannot be read (${why}).`,
+      "Delete it, then connect each agent again.",
+    );
+  }
+}
+
+/** The path counts as well as the key, so that `git init`, or deleting the folder, loses no connection. */
+export function covers({ key, folder }: Connection, scope: ProjectScope): boolean {
+  return key === scope.key || key === scope.root || folder === scope.folder;
+}
+
+export function connectionsOf({ folder, environment }: ConnectPlace): Connection[] {
+  const { connections } = readRecord(environment).record;
+  if (connections.length === 0) return [];
+  const scope = projectScope(folder, environment);
+  return connections.filter((connection) => covers(connection, scope));
+}
+
+export function connectedAgents(place: ConnectPlace): AgentName[] {
+  const connections = connectionsOf(place);
+  return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
+}
+
+export function isConnected(place: ConnectPlace, agent: AgentName): boolean {
+  return connectedAgents(place).includes(agent);
+}

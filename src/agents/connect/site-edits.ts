@@ -1,0 +1,52 @@
+// Puts Checkpoint's entries into the text of one settings file, and takes them out.
+import type { AgentName } from "../../model/agents";
+import { hookCommand, isOwnServer, SERVER_NAME, serverCommand } from "./commands";
+import { addHooks, removeHooks } from "./hook-entries";
+import { JsonDocument, type Scaffolding } from "./json-document";
+import type { Site } from "./sites";
+import { addTomlServer, removeTomlServer, tomlServer } from "./toml-server";
+
+export interface SiteEdit {
+  agent: AgentName;
+  /** CHECKPOINT_HOME. */
+  home: string;
+  site: Site;
+  text: string;
+  /** Updated in place. */
+  scaffolding: Scaffolding;
+}
+
+const SERVER_FIELDS: Partial<Record<AgentName, object>> = {
+  claude: { type: "stdio" },
+  cursor: { type: "stdio" },
+  copilot: { type: "stdio", tools: ["*"] },
+};
+
+const isToml = ({ path }: Site): boolean => path.endsWith(".toml");
+
+export function addEntries({ agent, home, site, text, scaffolding }: SiteEdit): string {
+  if (isToml(site)) return addTomlServer(site.path, text, serverCommand(home));
+  const document = new JsonDocument(site.path, text, scaffolding);
+  if (site.holds === "hooks") addHooks(document, agent, hookCommand(home, agent, site.isShared));
+  else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined)
+    document.add(site.keys, { ...SERVER_FIELDS[agent], ...serverCommand(home) }, SERVER_NAME);
+  return document.text;
+}
+
+export function removeEntries({ agent, home, site, text, scaffolding }: SiteEdit): string {
+  if (isToml(site)) return removeTomlServer(site.path, text, serverCommand(home));
+  const document = new JsonDocument(site.path, text, scaffolding);
+  const server = [...site.keys, SERVER_NAME];
+  if (site.holds === "hooks") removeHooks(document, hookCommand(home, agent, site.isShared));
+  else if (isOwnServer(document.valueAt(server), serverCommand(home))) document.remove(server);
+  return document.text;
+}
+
+/** The user's own server has Checkpoint's name. */
+export function hasRivalServer({ home, site, text }: SiteEdit): boolean {
+  if (site.holds !== "server") return false;
+  const entry = isToml(site)
+    ? tomlServer(site.path, text)
+    : new JsonDocument(site.path, text).valueAt([...site.keys, SERVER_NAME]);
+  return entry !== undefined && !isOwnServer(entry, serverCommand(home));
+}

@@ -1,0 +1,54 @@
+// Where each agent reads hooks and MCP servers, in every work tree of a repository.
+import { join, resolve, sep } from "node:path";
+import { z } from "zod";
+import type { AgentName } from "../../model/agents";
+import { userHome } from "../../service/places";
+import type { ProjectScope } from "../../service/project-scope";
+
+export const siteSchema = z.object({
+  holds: z.enum(["hooks", "server"]),
+  path: z.string(),
+  /** The keys that lead to the entries. */
+  keys: z.array(z.string()),
+  /** The agent reads it in every project. */
+  isShared: z.boolean(),
+});
+export type Site = z.infer<typeof siteSchema>;
+
+export function isSameSite(one: Site, other: Site): boolean {
+  return one.path === other.path && one.keys.join("\0") === other.keys.join("\0");
+}
+
+export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: NodeJS.ProcessEnv): Site[] {
+  const home = userHome(environment);
+  const directory = (variable: string, usual: string): string =>
+    resolve(environment[variable] || join(home, usual));
+  const shared = (base: string, hooks: string, server: string, key = "mcpServers"): Site[] => [
+    { holds: "hooks", path: join(base, hooks), keys: ["hooks"], isShared: true },
+    { holds: "server", path: join(base, server), keys: [key], isShared: true },
+  ];
+
+  switch (agent) {
+    case "claude": {
+      const state = join(directory("CLAUDE_CONFIG_DIR", ""), ".claude.json");
+      // Claude Code looks for a work tree's personal settings in the main one, which a bare repository lacks.
+      const isShared = root === null;
+      const settings = isShared
+        ? join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
+        : join(root, ".claude", "settings.local.json");
+      const project = isShared ? [] : ["projects", root.replaceAll(sep, "/")];
+      return [
+        { holds: "hooks", path: settings, keys: ["hooks"], isShared },
+        { holds: "server", path: state, keys: [...project, "mcpServers"], isShared },
+      ];
+    }
+    case "codex":
+      return shared(directory("CODEX_HOME", ".codex"), "hooks.json", "config.toml", "mcp_servers");
+    case "gemini":
+      return shared(join(directory("GEMINI_CLI_HOME", ""), ".gemini"), "settings.json", "settings.json");
+    case "cursor":
+      return shared(join(home, ".cursor"), "hooks.json", "mcp.json");
+    case "copilot":
+      return shared(directory("COPILOT_HOME", ".copilot"), "hooks/checkpoint.json", "mcp-config.json");
+  }
+}
