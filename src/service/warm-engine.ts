@@ -62,6 +62,11 @@ export class WarmEngine implements FolderClient {
 
   noteEditorSave(path: string): void {
     this.automation.editorSaves.note(path);
+    this.local
+      .call("noteUserEdits", { paths: [path] })
+      .catch((error: unknown) =>
+        this.options.onNotice(`Could not note that you saved ${path}: ${messageOf(error)}`),
+      );
   }
 
   async start(): Promise<void> {
@@ -128,8 +133,8 @@ export class WarmEngine implements FolderClient {
     try {
       const store = registry.find(this.folder)?.store;
       if (store === undefined) return "no store";
-      const { journal, config, saveFailure, suspect, damaged } = STORE_FILES;
-      const stats = [journal, config, saveFailure, suspect, damaged].map((file) =>
+      const { journal, config, saveFailure, hookFailure, suspect, damaged } = STORE_FILES;
+      const stats = [journal, config, saveFailure, hookFailure, suspect, damaged].map((file) =>
         fs.lstat(join(store, file)),
       );
       return [

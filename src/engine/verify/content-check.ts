@@ -6,7 +6,7 @@ import type { CheckpointRecord, WriteRecord } from "../../store/journal/records"
 import { unlessDamaged } from "../../store/object-reader";
 import { readState } from "../../store/state-objects";
 import type { Store } from "../../store/store";
-import { changesShape, editsShape, pathsShape, unsavedShape } from "../../store/stored-json";
+import { actorsShape, changesShape, editsShape, pathsShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
 
 /** Enough to say what is wrong. Each damaged tree keeps its own list. */
@@ -37,7 +37,7 @@ export class ContentCheck {
       ...(this.isStateIntact(state) ? [] : ["its session state"]),
       ...((await this.isList(changes, changesShape)) ? [] : ["its list of changes"]),
       ...((await this.isList(unsaved, unsavedShape)) ? [] : ["its unsaved text"]),
-      ...(!actors || (await this.isIntact(actors)) ? [] : ["who made its changes"]),
+      ...((await this.isList(actors ?? null, actorsShape)) ? [] : ["who made its changes"]),
       ...(!transcript || (await this.isIntact(transcript.hash)) ? [] : ["its transcript"]),
     ];
   }

@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { useEngine } from "../support/engine";
+
+describe("agents' events", () => {
+  const open = useEngine();
+
+  function project() {
+    const session = open({ a: "0" });
+    const sender =
+      (agent) =>
+      async (what, more = {}) =>
+        (await session.call("agentEvent", { agent, session: `${agent}-1`, what, ...more })).context;
+    const labels = async () => (await session.call("list")).map(({ label }) => label).toReversed();
+    return { session, claude: sender("claude"), codex: sender("codex"), labels };
+  }
+
+  it("count once when they arrive twice, and again when the same prompt is sent again", async () => {
+    const { claude, labels } = project();
+    for (let turn = 0; turn < 2; turn++) {
+      await Promise.all([
+        claude({ kind: "prompt", prompt: "continue" }),
+        claude({ kind: "prompt", prompt: "continue" }),
+      ]);
+      await Promise.all([claude({ kind: "turn-end" }), claude({ kind: "turn-end" })]);
+    }
+    assert.deepEqual(await labels(), ["Before: continue", "continue", "Before: continue", "continue"]);
+  });
+
+  it("move the thread's phase with plan mode only when no other session is at work", async () => {
+    const { session, claude, codex } = project();
+    const latest = async () => {
+      const { type, workflow, agent } = await session.call("show", { ref: "latest" });
+      return [type, workflow.phase, agent.name, agent.plan];
+    };
+    await claude({ kind: "prompt", prompt: "Plan it" }, { planMode: true });
+    assert.deepEqual(await latest(), ["phase", "Planning", "claude", undefined]);
+    await codex({ kind: "prompt", prompt: "Something else" });
+    await claude({ kind: "plan-mode", isOn: false, plan: "1. Do it" });
+    assert.deepEqual(await latest(), ["phase", "Planning", "claude", "1. Do it"]);
+  });
+
+  it("give the brief after a resume, a compaction or a handoff, once, and not to a fresh conversation", async () => {
+    const { session, claude, codex } = project();
+    const takes = { takesContext: true };
+    assert.equal(await claude({ kind: "session-start", source: "new" }, takes), null);
+    assert.equal(await claude({ kind: "prompt", prompt: "Add sign-in" }, takes), null);
+    await codex({ kind: "prompt", prompt: "Unrelated" });
+    assert.match(await claude({ kind: "session-start", source: "resume" }, takes), /Goal:\*\* Add sign-in/);
+    await claude({ kind: "compact" });
+    assert.match(await claude({ kind: "activity" }, takes), /^# Session brief/);
+    assert.equal(await claude({ kind: "prompt", prompt: "Go on" }, takes), null);
+    await session.call("handoff", { agent: "Gemini CLI", note: "Mind the cookies" });
+    const gemini = {
+      agent: "gemini",
+      session: "new",
+      what: { kind: "session-start", source: "new" },
+      ...takes,
+    } as const;
+    assert.match((await session.call("agentEvent", gemini)).context, /Go on.*Mind the cookies/s);
+    assert.equal((await session.call("agentEvent", { ...gemini, session: "another" })).context, null);
+  });
+
+  it("tell a session once which files a restore took back, unless it was undone", async () => {
+    const { session, claude } = project();
+    const prompt = (text) => claude({ kind: "prompt", prompt: text }, { takesContext: true });
+    await prompt("One");
+    session.write({ a: "1", made: "1" });
+    await claude({ kind: "turn-end" });
+    await session.call("restore", { ref: "latest~1" });
+    await session.call("undo");
+    assert.equal(await prompt("Two"), null);
+    await session.call("redo");
+    assert.match(await prompt("Three"), /not rewound.*- `a` \(went back\)\n- `made` \(removed\)\n$/s);
+    assert.equal(await prompt("Four"), null);
+  });
+
+  it("copy a transcript only on request, and pay only for what was appended", async () => {
+    const { session, claude } = project();
+    const transcript = join(session.root, "transcript.jsonl");
+    fs.writeFileSync(transcript, randomBytes(1_500_000));
+    await claude({ kind: "prompt", prompt: "One" }, { transcript });
+    await assert.rejects(session.call("transcript", { ref: "latest" }), { hint: /agents\.transcripts/ });
+    await session.call("setConfig", { key: "agents.transcripts", value: "on" });
+    await claude({ kind: "turn-end" }, { transcript });
+    fs.appendFileSync(transcript, randomBytes(1000));
+    await claude({ kind: "prompt", prompt: "Two" }, { transcript });
+    assert.ok((await session.call("show", { ref: "latest" })).sizeBytes < 3000);
+    const { bytes, resume } = await session.call("transcript", { ref: "latest" });
+    assert.deepEqual(
+      [Buffer.compare(bytes, fs.readFileSync(transcript)), resume],
+      [0, "claude --resume claude-1"],
+    );
+    assert.equal((await session.call("verify")).ok, true);
+  });
+});
