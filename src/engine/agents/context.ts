@@ -1,6 +1,7 @@
 // What an agent is told. It is worded as facts, since an instruction may be taken for an injection.
 import type { Activity } from "../../model/activity";
 import { markdownCode } from "../../model/markdown";
+import { comparePaths } from "../../model/paths";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";
 import { unlessDamaged } from "../../store/object-reader";
@@ -53,6 +54,7 @@ function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {
     isContent(state) ? `${state.mode} ${state.hash}` : "";
   // A restore that was undone again changed nothing.
   const changed = [...net.values()].filter(({ before, after }) => contentOf(before) !== contentOf(after));
+  changed.sort((a, b) => comparePaths(a.path, b.path));
   if (changed.length === 0 && lists.every(Boolean)) return "";
 
   let text =
