@@ -20,6 +20,8 @@ describe("a call to a warm engine", () => {
   const open = useEngine();
 
   async function startEngine(session: Session, tripwire?: Tripwire) {
+    // A checkpoint that took itself would spring the tripwire that is meant for a call.
+    await session.call("setConfig", { key: "auto.burst", value: "off" });
     const args = ["--require", "tsx/cjs", join(__dirname, "warm-engine-process.ts"), session.folder];
     const env = { ...session.env, ...(tripwire && tripwireEnv(session, tripwire)) };
     const engine = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "ignore"] });

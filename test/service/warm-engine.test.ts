@@ -64,6 +64,7 @@ describe("the engine in a worker thread", () => {
   it("moves a store to the chosen location, and other processes follow", async () => {
     const session = open({ a: "a" });
     await session.call("setConfig", { key: "maxFileSize", value: "20 mb" });
+    await session.call("setConfig", { key: "auto.burst", value: "off" });
     await session.save("A");
     const old = await session.storePath();
     const storeLocation = join(session.root, "elsewhere");
@@ -87,6 +88,7 @@ describe("the engine in a worker thread", () => {
        fs.fsyncSync = (descriptor) => (fs.existsSync(${JSON.stringify(fuse)}) ? process.exit(1) : fsyncSync(descriptor));
        require(${JSON.stringify(resolve("dist/worker.js"))});`,
     );
+    await session.call("setConfig", { key: "auto.enabled", value: "off" });
     const { editor } = await start(session, {}, script);
     await editor.call("save", {});
     fs.writeFileSync(fuse, "");

@@ -99,7 +99,6 @@ export class Automation {
     if (!isOn(config, "auto.tasks")) plan.forget();
     else if (plan.hasSettled(engine, config, { lookNow })) {
       await client.call("followPlan", {}, { signal });
-      plan.noteFollowed(engine, config);
       if (!lookNow) this.saving.succeeded();
     }
     if (plan.isUnsettled || !lookNow) return;

@@ -19,7 +19,7 @@ export class PlanWatch {
 
   /** Any save follows the plan first, so saves should wait while this is true. */
   get isUnsettled(): boolean {
-    return this.news !== undefined && this.news.looks < MOST_LOOKS;
+    return this.news !== undefined;
   }
 
   /** Call it often. It reads a few small files once a second, and takes no lock. */
@@ -32,28 +32,22 @@ export class PlanWatch {
       : lookAtPlan(engine, config, engine.readDefinition());
     const plan = found && "plan" in found ? found.plan : undefined;
     const taskCount = plan?.tasks.length ?? 0;
-    if (plan === undefined || !isNews(engine, plan)) {
-      this.news = undefined;
-      this.taskCount = taskCount;
-      return false;
+    const hasChanged = plan !== undefined && isNews(engine, plan);
+    if (hasChanged) {
+      const reading = describe(engine, plan);
+      const { news } = this;
+      const stillLooks = news?.reading === reading ? news.stillLooks + 1 : 0;
+      this.news = { reading, looks: (news?.looks ?? 0) + 1, stillLooks };
+      const needed = taskCount < this.taskCount ? STILL_LOOKS_WHEN_SHORTER : 1;
+      if (stillLooks < needed && this.news.looks < MOST_LOOKS) return false;
     }
-    const reading = describe(engine, plan);
-    const { news } = this;
-    const stillLooks = news?.reading === reading ? news.stillLooks + 1 : 0;
-    this.news = { reading, looks: (news?.looks ?? 0) + 1, stillLooks };
-    const needed = taskCount < this.taskCount ? STILL_LOOKS_WHEN_SHORTER : 1;
-    if (stillLooks >= needed) this.news.looks = MOST_LOOKS;
-    return !this.isUnsettled;
+    this.taskCount = taskCount;
+    this.forget();
+    return hasChanged;
   }
 
   forget(): void {
     this.news = undefined;
-  }
-
-  /** Call it after following. If git was at work, the news is still news, and is offered again in a second. */
-  noteFollowed(engine: Engine, config: Config): void {
-    this.nextLook = 0;
-    this.hasSettled(engine, config);
   }
 }
 
