@@ -1,4 +1,5 @@
 // Turns the folder into a tree.
+import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import { joinPath } from "../model/paths";
 import {
@@ -56,6 +57,8 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
       countUnread(root),
     );
     const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
+    // Callers go on to read these trees. If one that was taken on trust is lost, that must come to light now.
+    unlessDamaged(() => listSkipped(options.trees, summary.hash));
     // A file that has gone may have been renamed, and would be in the checkpoint under neither name.
     if (capture.missedAFile && rescans++ < MAX_RESCANS) root = await scan();
     // Damage that came to light on the way may also be in what this pass took on trust.

@@ -82,6 +82,7 @@ export async function dispatch<Name extends EngineOperation>(
   const handler: Handler<Name> = handlers[name];
   try {
     activity.throwIfCancelled();
+    if (name === "verify") return await handler(engine, input, activity);
     return await engine.run(() => handler(engine, input, activity), activity);
   } catch (error) {
     throw toCheckpointError(error);

@@ -1,29 +1,51 @@
 // When a restore removes an ignore rule, what the rule covered must not turn into files to save, or to delete.
+import { listSkipped, lookUp } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import type { Skipped } from "../model/checkpoint";
 import { baseName, isAtOrUnder, joinPath } from "../model/paths";
-import type { Edit } from "../model/tree";
+import type { Edit, Hash } from "../model/tree";
 import { readConfig } from "../store/config-file";
 import type { JournalEvent } from "../store/journal/records";
 import { unlessDamaged } from "../store/object-reader";
 import { putJson, type ObjectSink } from "../store/object-writer";
 import { pathsShape } from "../store/stored-json";
+import { StoredTrees } from "../store/stored-trees";
 import { isRuleFile } from "../workspace/rules/rule-files";
 import type { ScannedDirectory } from "../workspace/scanned";
 import type { Engine } from "./engine";
 
-export function readHeldBack({ store, options }: Engine): Set<string> {
-  const { heldBack } = store.ledger;
-  const paths = heldBack ? unlessDamaged(() => store.objects.getJson(heldBack, pathsShape)) : [];
+export function readHeldBack(engine: Engine): Set<string> {
+  const recorded = engine.store.lostRecords === 0 ? recordedHeldBack(engine) : undefined;
+  return new Set(recorded ?? rebuildHeldBack(engine));
+}
+
+/** For when the list is damaged, or a lost record may have changed it. The newest tree shows what was held. */
+export function rebuildHeldBack(engine: Engine): string[] {
+  const { store } = engine;
+  const recorded = recordedHeldBack(engine) ?? [];
+  const trees = new StoredTrees(store.scratch());
+  const root = store.ledger.recentTree ?? undefined;
+  const rebuilt = unlessDamaged(() => [
+    ...pathsSkippedAs(listSkipped(trees, root), "held-back"),
+    ...recorded.filter((path) => lookUp(trees, root, path)?.kind === "skipped"),
+  ]);
   // Capturing them is the safe way to be wrong: whatever is then deleted is in a safety checkpoint.
-  if (!paths) options.onNotice("The list of held-back paths is damaged, so they will be captured.");
-  return new Set(paths);
+  if (!rebuilt) engine.options.onNotice("The held-back paths cannot all be told, so some may be captured.");
+  return [...new Set(rebuilt ?? recorded)];
+}
+
+function recordedHeldBack({ store }: Engine): string[] | undefined {
+  return unlessDamaged(() => store.objects.getList(store.ledger.heldBack, pathsShape));
+}
+
+export function putHeldBack({ store }: Engine, objects: ObjectSink, paths: readonly string[]): Hash | null {
+  return paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.ledger.heldBack);
 }
 
 /** The event that makes these the held-back paths, if they are not already. */
-export function holdEvents({ store }: Engine, objects: ObjectSink, paths: readonly string[]): JournalEvent[] {
-  const hash = paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.ledger.heldBack);
-  return hash === store.ledger.heldBack ? [] : [{ kind: "hold", paths: hash }];
+export function holdEvents(engine: Engine, objects: ObjectSink, paths: readonly string[]): JournalEvent[] {
+  const hash = putHeldBack(engine, objects, paths);
+  return hash === engine.store.ledger.heldBack ? [] : [{ kind: "hold", paths: hash }];
 }
 
 export function pathsSkippedAs(skipped: readonly Skipped[], ...reasons: Skipped["reason"][]): string[] {

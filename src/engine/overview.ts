@@ -38,20 +38,20 @@ export function overview(engine: Engine): Overview {
   if (damagedCount > 0) {
     warnings.push({
       code: "STORE_DAMAGED",
-      message: `${plural(damagedCount, "checkpoint")} cannot be restored in full. Run \`checkpoint verify --repair\`, and delete any that it cannot heal.`,
+      message: `Damage was found in ${plural(damagedCount, "checkpoint")}. Run \`checkpoint verify --repair\`, which heals what it can and names what is left.`,
     });
-  } else if (store.isSuspect) {
+  } else if (store.hasUnexplainedDamage) {
     warnings.push({
       code: "STORE_DAMAGED",
       message:
         "Some stored content is damaged. New saves do not build on it. Run `checkpoint verify --repair`.",
     });
   }
-  const lostRecords = ledger.lostRecords + store.lostAtEnd;
+  const { lostRecords } = store;
   if (lostRecords > 0) {
     warnings.push({
       code: "STORE_DAMAGED",
-      message: `The journal has lost ${plural(lostRecords, "record")} to damage. Run \`checkpoint verify --repair\`.`,
+      message: `The journal has lost ${plural(lostRecords, "record")} to damage, and with that any earlier undo or redo. Run \`checkpoint verify --repair\`.`,
     });
   }
   warnings.push(...pendingGates(gates).map(gateWarning), ...definitionWarnings(definition));

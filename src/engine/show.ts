@@ -7,6 +7,7 @@ import { StoredTrees } from "../store/stored-trees";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
+import { readingFrom } from "./verify/known-damage";
 
 export async function show(
   engine: Engine,
@@ -16,10 +17,10 @@ export async function show(
   const { store } = engine;
   const catalog = await engine.catalog.current(activity);
   const record = resolveRef(engine, catalog, ref);
-  return {
+  return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
     changes: store.objects.getList(record.changes, changesShape),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
-  };
+  }));
 }

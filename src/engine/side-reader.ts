@@ -10,6 +10,7 @@ import { StoredTrees } from "../store/stored-trees";
 import { openLiveFile, type OpenFile } from "../workspace/live-file";
 import type { Engine } from "./engine";
 import { resolveRef } from "./refs";
+import { readingFrom } from "./verify/known-damage";
 
 export interface SideReader {
   /** `undefined` when no file or link is there. A skipped path throws, since it is unknown and not absent. */
@@ -30,12 +31,12 @@ export async function recordOfSide(
 
 export async function openSide(engine: Engine, side: Side, activity: Activity): Promise<SideReader> {
   if (side.kind === "folder") return { open: (path) => openLiveFile(engine.fs, engine.folder, path) };
-  const root = (await recordOfSide(engine, side, activity))?.tree ?? undefined;
-  const { objects } = engine.store;
-  const trees = new StoredTrees(engine.store.scratch());
+  const record = await recordOfSide(engine, side, activity);
+  const { store } = engine;
+  const trees = new StoredTrees(store.scratch());
   return {
     open(path) {
-      const entry = lookUp(trees, root, path);
+      const entry = readingFrom(store, record?.id, () => lookUp(trees, record?.tree ?? undefined, path));
       if (entry?.kind === "skipped") {
         throw new CheckpointError(
           "PATH_SKIPPED",
@@ -45,7 +46,8 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
       }
       if (!isContent(entry)) return undefined;
       const { kind, size, hash } = entry;
-      const read = (offset = 0, length = size): Buffer => objects.range(hash, offset, length, size);
+      const read = (offset = 0, length = size): Buffer =>
+        readingFrom(store, record?.id, () => store.objects.range(hash, offset, length, size));
       return { kind, size, read };
     },
   };

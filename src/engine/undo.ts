@@ -32,6 +32,7 @@ export function continueRestore(engine: Engine, options: WriteOptions, activity:
   return writeFolder(engine, options, activity, () => {
     const { intent } = engine.store.ledger;
     if (intent) return replay(engine, intent, "forwards", activity);
+    requireWholeJournal(engine, "finish");
     throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
   });
 }
@@ -42,12 +43,22 @@ function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity):
   if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
   const last = stack.at(-1);
   if (last) return replay(engine, last, kind, activity);
+  requireWholeJournal(engine, kind);
   throw new CheckpointError(
     "NOTHING_TO_DO",
     `There is nothing to ${kind}.`,
     kind === "undo"
       ? "Undo reverses a restore. To go back to a checkpoint, restore it."
       : "Redo reverses the last undo.",
+  );
+}
+
+function requireWholeJournal({ store }: Engine, verb: string): void {
+  if (store.lostRecords === 0) return;
+  throw new CheckpointError(
+    "STORE_DAMAGED",
+    `The journal has lost records, so what there was to ${verb} is no longer known.`,
+    "Run `checkpoint verify --repair`. The safety checkpoint of an earlier restore can still be restored.",
   );
 }
 

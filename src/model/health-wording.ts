@@ -6,6 +6,8 @@ export function describeVerification({ ok, damaged, problems, checked, healed }:
   const cure = healed.length > 0 ? `Healed ${plural(healed.length, "checkpoint")}. ` : "";
   if (ok) {
     const read = `${plural(checked.checkpoints, "checkpoint")} (${formatBytes(checked.bytes)})`;
+    if (problems.length > 0)
+      return `${cure}Every checkpoint is whole, but the store needs a repair: verified ${read}.`;
     return `${cure}No damage${cure && " is left"}: verified ${read}.`;
   }
   if (damaged.length === 0) return `${cure}The store has ${plural(problems.length, "problem")}.`;

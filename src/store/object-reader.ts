@@ -78,10 +78,14 @@ export class ObjectReader {
   findPiece(hash: Hash, budget = { steps: MAX_STEPS }): Piece | undefined {
     for (const copy of this.copiesOf(hash)) {
       if (budget.steps-- <= 0) break;
-      const piece = unlessDamaged(() => this.decode(hash, copy, budget));
-      if (piece && hashOf(piece.bytes) === hash) return piece;
+      const piece = this.pieceFrom(hash, copy, budget);
+      if (piece) return piece;
     }
     return undefined;
+  }
+
+  intactCopiesOf(hash: Hash): Copy[] {
+    return [...this.copiesOf(hash)].filter((copy) => this.pieceFrom(hash, copy, { steps: MAX_STEPS }));
   }
 
   /** Sorts things so that reading their objects visits each block once. */
@@ -92,6 +96,11 @@ export class ObjectReader {
       return { item, position: copy?.position ?? 0 };
     });
     return positioned.sort((a, b) => a.position - b.position).map(({ item }) => item);
+  }
+
+  private pieceFrom(hash: Hash, copy: Copy, budget: { steps: number }): Piece | undefined {
+    const piece = unlessDamaged(() => this.decode(hash, copy, budget));
+    return piece && hashOf(piece.bytes) === hash ? piece : undefined;
   }
 
   private decode(hash: Hash, copy: Copy, budget: { steps: number }): Piece | undefined {

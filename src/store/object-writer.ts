@@ -93,6 +93,21 @@ export class ObjectWriter implements ObjectSink {
     return { reader: this.reader, put };
   }
 
+  /** Gives a second copy to each of these, and of their delta bases, that is down to one. Returns how many. */
+  renewSpares(hashes: Iterable<Hash>): number {
+    this.flushAndMeasure();
+    const wanted = new Set(hashes);
+    for (const hash of wanted) {
+      const [copy, spare] = this.reader.intactCopiesOf(hash);
+      if (copy?.encoding.form === "delta") wanted.add(copy.encoding.base);
+      if (copy && !spare && copy.read().length <= MAX_SPARE_BYTES)
+        this.spares.set(hash, { encoding: copy.encoding, bytes: Buffer.from(copy.read()) });
+    }
+    const { size } = this.spares;
+    this.flushAndMeasure();
+    return size;
+  }
+
   /** `bytes` is at most PIECE_SIZE long. */
   putPiece(bytes: Buffer, base: Hash | undefined, hash = hashOf(bytes)): Hash {
     if (!this.hasPiece(hash)) this.add(hash, this.encode(bytes, base));

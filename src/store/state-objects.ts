@@ -74,6 +74,13 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   return putJson(sink, root, base);
 }
 
+/** The objects that a state is stored in. */
+export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
+  const { workflow, agents, channels } = objects.getJson(hash, rootShape);
+  const prompts = agents.flatMap((agent) => objects.getJson(agent, agentShape).prompt ?? []);
+  return [hash, workflow, ...agents, ...prompts, ...channels.map(([, value]) => value)];
+}
+
 /** With `activeOnly`, the other agent sessions are not read. */
 export function readState(
   objects: ObjectReader,

@@ -1,18 +1,22 @@
 import { join } from "node:path";
 import type { Activity } from "../model/activity";
 import { readAt, unlinkIfPresent, writeAt, type FileSystem } from "../model/file-system";
+import { listSetAside } from "./catalog/set-aside";
 import { STORE_FILES } from "./store-directory";
 import { makeDirectories, renamePatiently } from "./whole-files";
 
 const COPY_BYTES = 4 * 1024 * 1024;
 
-/** Copies what cannot be rebuilt. The manifest goes last, so half a copy is not a store. */
+/** Copies what cannot be rebuilt, and what a repair would need. The manifest goes last, so half a copy is not a store. */
 export async function copyStore(fs: FileSystem, from: string, to: string, activity: Activity): Promise<void> {
-  const { packs, locks, journal, config, suspect, damaged, saveFailure, manifest } = STORE_FILES;
+  const { packs, locks, journal, config, suspect, unproven, damaged, saveFailure, manifest } = STORE_FILES;
+  const forRepair = [STORE_FILES.acknowledged, STORE_FILES.catalog, ...listSetAside(fs, from)];
   for (const directory of [packs, locks]) makeDirectories(fs, join(to, directory));
-  const packFiles = fs.readdir(join(from, packs)).map((name) => join(packs, name));
-  const files = [...packFiles, journal, config, suspect, damaged, saveFailure].filter((file) =>
-    fs.lstat(join(from, file)),
+  const packFiles = (fs.stat(join(from, packs)) ? fs.readdir(join(from, packs)) : []).map((name) =>
+    join(packs, name),
+  );
+  const files = [...packFiles, journal, config, suspect, unproven, damaged, saveFailure, ...forRepair].filter(
+    (file) => fs.lstat(join(from, file)),
   );
   for (const [done, file] of files.entries()) {
     await copyFile(fs, join(from, file), join(to, file), () =>
@@ -25,9 +29,13 @@ export async function copyStore(fs: FileSystem, from: string, to: string, activi
   fs.syncDirectory(to);
 }
 
-/** The manifest goes first, so that a process waiting for the lock finds no store to write to. */
+/**
+ * The manifest goes first, so that a process waiting for the lock finds no store to write to, and then the journal,
+ * so that it finds none to repair.
+ */
 export function removeStore(fs: FileSystem, path: string): void {
   fs.unlink(join(path, STORE_FILES.manifest));
+  unlinkIfPresent(fs, join(path, STORE_FILES.journal));
   removeTree(fs, path);
 }
 

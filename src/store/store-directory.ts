@@ -18,6 +18,7 @@ export const STORE_FILES = {
   acknowledged: "acknowledged",
   statCache: "stat-cache",
   suspect: "suspect",
+  unproven: "unproven",
   damaged: "damaged",
   saveFailure: "save-failure",
 } as const;

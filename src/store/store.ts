@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import type { Activity } from "../model/activity";
-import { CheckpointError, messageOf } from "../model/errors";
+import { messageOf } from "../model/errors";
 import { unlinkIfPresent, type FileSystem } from "../model/file-system";
+import { missingManifest } from "./essential-files";
 import { hashOf } from "./hashing";
 import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
-import { advance, emptyLedger, type Ledger } from "./journal/ledger";
+import { advance, emptyLedger, forgetWrites, type Ledger } from "./journal/ledger";
 import type { JournalEvent } from "./journal/records";
 import { ledgerShape } from "./journal/shapes";
 import { Lock } from "./lock";
@@ -56,7 +57,7 @@ export class Store {
   constructor(private readonly options: StoreOptions) {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
     this.journal = new Journal(this.fs, this.pathOf("journal"));
-    this.packs = new PackSet(this.fs, this.pathOf("packs"));
+    this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect);
     this.objects = new ObjectReader((hash) => this.packs.copiesOf(hash), this.markSuspect);
   }
 
@@ -67,21 +68,30 @@ export class Store {
   /** Catches up with what other processes have committed. */
   refresh(): void {
     if (!this.exists) return;
-    if (!readManifest(this.fs, this.path)) throw vanished(this.path);
+    if (!readManifest(this.fs, this.path)) throw missingManifest(this);
+    // The end of the journal may have been put back, and with it what the ledger had to forget.
+    const wasCut = this.lostAtEnd > 0;
     // Read before the journal, which a writer extends first.
     this.acknowledged = readAcknowledged(this.fs, this.pathOf("acknowledged"));
-    if (this.ledger.position.seq === 0 || !this.journal.holds(this.ledger.position)) {
-      if (this.ledger.position.seq > 0) this.packs.forget();
+    const isHeld = this.journal.holds(this.ledger.position);
+    if (!isHeld) this.packs.forget();
+    if (!isHeld || wasCut || this.ledger.position.seq === 0) {
       this.ledger = this.loadLedger();
       this.ledgerSavedAt = this.ledger.position.seq;
     }
     for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
+    if (this.lostAtEnd > 0) forgetWrites(this.ledger);
     this.packs.follow(this.ledger.packs);
   }
 
   /** Acknowledged records that are missing from the end of the journal. The next commit makes them a gap. */
   get lostAtEnd(): number {
     return Math.max(0, this.acknowledged - this.ledger.position.seq);
+  }
+
+  /** Since the last repair, as far as is known without reading the whole journal. */
+  get lostRecords(): number {
+    return this.ledger.lostRecords + this.lostAtEnd;
   }
 
   /** Tells a write that is under way from one that was interrupted. */
@@ -108,7 +118,9 @@ export class Store {
 
   transact<T>(activity: Activity, work: (transaction: Transaction) => Promise<T> | T): Promise<T> {
     return this.withLock(activity, async (lock) => {
-      const appender = new PackAppender(this.fs, this.packs, this.ledger.packs);
+      const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
+        mayCut: this.lostRecords === 0,
+      });
       if (appender.foundLoss) this.markSuspect();
       const appendBlock = (block: Buffer): void => {
         lock.assertHeld();
@@ -167,6 +179,10 @@ export class Store {
 
   /** True from the moment damage is seen until a save has read back everything that it relies on. */
   get isSuspect(): boolean {
+    return this.hasUnexplainedDamage || (this.exists && this.fs.lstat(this.pathOf("unproven")) !== undefined);
+  }
+
+  get hasUnexplainedDamage(): boolean {
     return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("suspect")) !== undefined);
   }
 
@@ -182,7 +198,18 @@ export class Store {
 
   clearSuspicion(): void {
     this.sawDamage = false;
-    this.attempt("clear the damage note", () => unlinkIfPresent(this.fs, this.pathOf("suspect")));
+    this.attempt("clear the damage note", () => {
+      for (const note of ["suspect", "unproven"] as const) unlinkIfPresent(this.fs, this.pathOf(note));
+    });
+  }
+
+  /** No checkpoint is damaged, but the tree that the next save would build on may be. The caller holds the lock. */
+  lowerSuspicion(): void {
+    this.attempt("update the damage note", () => {
+      writeDisposable(this.fs, this.pathOf("unproven"), Buffer.alloc(0));
+      unlinkIfPresent(this.fs, this.pathOf("suspect"));
+      this.sawDamage = false;
+    });
   }
 
   /** Throws away the ledger and the indexes, and makes them again. The caller holds the lock. */
@@ -206,16 +233,8 @@ export class Store {
   private saveSummaries(): void {
     for (const pack of this.packs.all)
       if (pack.length === this.ledger.packs[pack.number]) pack.saveIndexIfDue();
-    if (this.ledger.position.seq - this.ledgerSavedAt < LEDGER_INTERVAL) return;
+    if (this.lostAtEnd > 0 || this.ledger.position.seq - this.ledgerSavedAt < LEDGER_INTERVAL) return;
     writeDisposable(this.fs, this.pathOf("ledger"), Buffer.from(JSON.stringify(this.ledger)));
     this.ledgerSavedAt = this.ledger.position.seq;
   }
-}
-
-function vanished(path: string): CheckpointError {
-  return new CheckpointError(
-    "STORE_MISSING",
-    `This folder's history was at ${path}, and is no longer there.`,
-    "Put it back if it was moved or is on another disk. To start an empty history instead, run `checkpoint relink --new`.",
-  );
 }

@@ -2,18 +2,13 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { useEngine } from "../support/engine";
+import { flip } from "../support/store-damage";
 
 describe("verify and repair", () => {
   const open = useEngine();
 
-  /** Random bytes are stored as they are, so they can be found in the pack. */
-  async function flip(session, file, needle) {
-    const path = `${await session.storePath()}/${file}`;
-    const bytes = fs.readFileSync(path);
-    const at = typeof needle === "number" ? needle : bytes.indexOf(needle);
-    assert.ok(at >= 0);
-    bytes[at] ^= 1;
-    fs.writeFileSync(path, bytes);
+  async function flipIn(session, file, where) {
+    flip(`${await session.storePath()}/${file}`, where);
   }
 
   async function damagedHistory() {
@@ -24,7 +19,7 @@ describe("verify and repair", () => {
     const first = await session.save("First");
     session.write({ "a.txt": "b" });
     const second = await session.save("Second");
-    await flip(session, "packs/00000001.pack", content.subarray(5000, 5032));
+    await flipIn(session, "packs/00000001.pack", content.subarray(5000, 5032));
     return { session, content, before, first, second };
   }
 
@@ -68,7 +63,7 @@ describe("verify and repair", () => {
     const { ok, damaged } = await session.call("verify", { repair: true });
     assert.deepEqual([ok, damaged], [false, [first.id, second.id]]);
     await session.save();
-    assert.match((await session.call("overview")).warnings[0].message, /^2 checkpoints cannot be restored/);
+    assert.match((await session.call("overview")).warnings[0].message, /^Damage was found in 2 checkpoints/);
     for (const ref of damaged) await session.call("delete", { ref });
     assert.deepEqual((await session.call("overview")).warnings, []);
     assert.equal((await session.call("verify")).ok, true);
@@ -100,7 +95,7 @@ describe("verify and repair", () => {
       await session.client.close();
       fs.rmSync(store, { recursive: true });
       fs.cpSync(`${store}-sound`, store, { recursive: true });
-      await flip(session, "packs/00000001.pack", at);
+      await flipIn(session, "packs/00000001.pack", at);
       assert.equal((await session.call("verify", { repair: true })).ok, true, `byte ${at}`);
       assert.equal((await session.call("show", { ref: "latest" })).agent.prompt, "Hello");
     }
@@ -114,7 +109,7 @@ describe("verify and repair", () => {
     await session.save("Damaged");
     session.remove("small.bin", "kept.txt");
     const later = await session.save();
-    await flip(session, "packs/00000001.pack", content.subarray(500, 532));
+    await flipIn(session, "packs/00000001.pack", content.subarray(500, 532));
     assert.equal((await session.call("verify")).damaged.includes(later.id), false);
     await session.call("restore", { ref: "Damaged", paths: ["kept.txt"] });
     assert.equal(session.read("kept.txt"), "kept");
@@ -132,7 +127,7 @@ describe("verify and repair", () => {
 
   it("reads on past a damaged journal record, and names the checkpoint that was lost", async () => {
     const { session, ids, labels } = await threeCheckpoints();
-    await flip(session, "journal", '"Two"');
+    await flipIn(session, "journal", '"Two"');
     await session.restart();
     assert.deepEqual(await labels(), ["Three", "One"]);
     assert.deepEqual((await session.call("verify")).damaged, [ids[1]]);
@@ -149,8 +144,8 @@ describe("verify and repair", () => {
     await session.save("Four");
     await labels();
     await session.restart();
-    await flip(session, "journal", '"Two"');
-    await flip(session, "journal", '"Renamed"');
+    await flipIn(session, "journal", '"Two"');
+    await flipIn(session, "journal", '"Renamed"');
     assert.deepEqual((await session.call("verify", { repair: true })).healed, [ids[1]]);
     await session.restart();
     assert.deepEqual(await labels(), ["Four", "Three", "Two", "Renamed"]);
@@ -162,7 +157,7 @@ describe("verify and repair", () => {
     const { session, labels } = await threeCheckpoints();
     fs.appendFileSync(`${await session.storePath()}/journal`, '\x1e0123456789abcdef{"seq":4,');
     assert.equal((await session.call("verify")).ok, true);
-    await flip(session, "journal", '"Three"');
+    await flipIn(session, "journal", '"Three"');
     assert.equal((await session.call("overview")).warnings[0].code, "STORE_DAMAGED");
     await session.save("Four");
     assert.deepEqual([await labels(), (await session.call("verify")).ok], [["Four", "Two", "One"], false]);

@@ -33,7 +33,7 @@ export const verify: CommandDefinition<[], { repair?: boolean }> = {
     );
     return {
       json: result,
-      text: [...result.repairs, ...(result.ok ? [headline] : [...problems, ...wayOut])],
+      text: [...result.repairs, ...(result.problems.length === 0 ? [headline] : [...problems, ...wayOut])],
       exitCode: result.ok ? EXIT.done : EXIT.failed,
     };
   },

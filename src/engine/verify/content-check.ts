@@ -4,7 +4,7 @@ import { joinPath } from "../../model/paths";
 import { isContent, type Hash } from "../../model/tree";
 import type { CheckpointRecord, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
-import { readState } from "../../store/state-objects";
+import { partsOfState, readState } from "../../store/state-objects";
 import type { Store } from "../../store/store";
 import { changesShape, editsShape, pathsShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
@@ -18,6 +18,7 @@ export class ContentCheck {
   private readonly objects = new Map<Hash, boolean>();
   private readonly trees = new Map<Hash, readonly string[]>();
   private readonly states = new Map<Hash, boolean>();
+  private readonly unsavedLists = new Set<Hash>();
   bytes = 0;
 
   constructor(
@@ -29,8 +30,17 @@ export class ContentCheck {
     return this.objects.size + this.trees.size + this.states.size;
   }
 
+  /** Of the objects that were met, those that are kept twice. */
+  doubled(): Hash[] {
+    const { objects, ledger } = this.store;
+    const states = [...this.states.keys(), ...ledger.threads.flatMap(({ state }) => state ?? [])];
+    const parts = states.flatMap((state) => unlessDamaged(() => partsOfState(objects, state)) ?? []);
+    return [...this.trees.keys(), ...this.unsavedLists, ...parts];
+  }
+
   /** What cannot be read, in words and paths. Empty when the checkpoint is whole. */
   async damageIn({ tree, state, changes, unsaved }: CheckpointRecord): Promise<string[]> {
+    if (unsaved) this.unsavedLists.add(unsaved);
     const paths = tree === null ? NONE : await this.damagedPaths(tree);
     return [
       ...paths.map((path) => path || "its list of files"),

@@ -1,12 +1,17 @@
 import type { Activity } from "../../model/activity";
+import { hasCode } from "../../model/errors";
 import type { Verification } from "../../model/health";
+import type { Hash } from "../../model/tree";
 import { plural, titleOf } from "../../model/wording";
+import { readConfig } from "../../store/config-file";
 import { Store } from "../../store/store";
 import { pathsShape } from "../../store/stored-json";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
+import { countDamagedBytes } from "./block-check";
 import { ContentCheck } from "./content-check";
 import { readRecordedHistory, type RecordedHistory } from "./recorded-history";
+import { isMissingFrom } from "./recovery";
 
 export interface Inspection {
   result: Verification;
@@ -15,6 +20,11 @@ export interface Inspection {
   lost: string[];
   hasDamagedWrites: boolean;
   hasDamagedHolds: boolean;
+  /** All that the history needs can be read. */
+  isWhole: boolean;
+  damagedBytes: number;
+  /** The objects that should have a spare copy. Empty unless there is new damage. */
+  doubled: Hash[];
 }
 
 /** Looks at the store as it is on disk, through a reader of its own that remembers nothing. */
@@ -46,9 +56,10 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
     if (parts.length > 0) report(record.id, `${titleOf(record)}: cannot read ${shown}.`);
   }
 
-  const lost = history.lostRecords > 0 ? await findLost(engine, history, activity) : [];
+  const lost = history.lostRecords > 0 ? await findLost(engine, history, activity) : new Map<string, null>();
   if (history.lostRecords > 0) report(null, `The journal has lost ${plural(history.lostRecords, "record")}.`);
-  for (const id of lost) report(id, "Its record in the journal is lost.");
+  for (const [id, title] of lost)
+    report(id, `${title ? `${title}: its` : "Its"} record in the journal is lost.`);
 
   let hasDamagedWrites = false;
   for (const write of [...store.ledger.undo, ...store.ledger.redo])
@@ -57,24 +68,54 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   const hasDamagedHolds = !(await check.isList(store.ledger.heldBack, pathsShape));
   if (hasDamagedHolds) report(null, "The list of held-back paths cannot be read.");
 
+  const isWhole = problems.length === 0;
+  const settings = settingsProblem(store);
+  if (settings) report(null, settings);
+  const ok = problems.length === 0;
+
+  const damagedBytes = await countDamagedBytes(store, activity);
+  const hasNewDamage = damagedBytes > 0 && damagedBytes !== history.repairedBytes;
+  if (hasNewDamage && isWhole)
+    report(null, "A stored block is damaged. No checkpoint is affected, but a spare copy may be lost.");
+  const doubled = hasNewDamage || !isWhole || store.isSuspect ? check.doubled() : [];
+
   const checked = { checkpoints: living.length, objects: check.objectCount, bytes: check.bytes };
-  const result = { ok: problems.length === 0, damaged, problems, checked, healed: [], repairs: [] };
-  return { result, history, lost, hasDamagedWrites, hasDamagedHolds };
+  const result = { ok, damaged, problems, checked, healed: [], repairs: [] };
+  return {
+    result,
+    history,
+    lost: [...lost.keys()],
+    hasDamagedWrites,
+    hasDamagedHolds,
+    isWhole,
+    damagedBytes,
+    doubled,
+  };
 }
 
-/** A lost record is known by its child, or by a catalog that was made before the damage. */
+function settingsProblem(store: Store): string | undefined {
+  try {
+    readConfig(store);
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, "STORE_DAMAGED")) throw error;
+    return `${error.message} ${error.hint}`;
+  }
+}
+
+/** A lost record is known by its child, or by a catalog that was made before the damage. Gives any title too. */
 async function findLost(
   engine: Engine,
-  { checkpoints, deleted, writtenOff }: RecordedHistory,
+  history: RecordedHistory,
   activity: Activity,
-): Promise<string[]> {
-  const newest = [...checkpoints.keys()].at(-1);
-  const catalog = await engine.catalog.current(activity);
-  // Anything listed after the newest that was read may have been saved since.
-  const listed = newest ? catalog.find({ beforeNumber: catalog.byId(newest)?.number }) : [];
-  const known = new Set([
-    ...listed.map(({ id }) => id),
-    ...[...checkpoints.values()].flatMap(({ parent }) => parent ?? []),
-  ]);
-  return [...known].filter((id) => !checkpoints.has(id) && !deleted.has(id) && !writtenOff.has(id));
+): Promise<Map<string, string | null>> {
+  const { checkpoints, deleted, writtenOff } = history;
+  const lost = new Map<string, string | null>();
+  for (const { parent } of checkpoints.values())
+    if (parent && !checkpoints.has(parent)) lost.set(parent, null);
+  for (const entry of await engine.catalog.remembered(activity)) {
+    if (entry.deleted) lost.delete(entry.id);
+    else if (isMissingFrom(history, entry)) lost.set(entry.id, titleOf(entry));
+  }
+  return new Map([...lost].filter(([id]) => !deleted.has(id) && !writtenOff.has(id)));
 }

@@ -1,5 +1,5 @@
 import type { Activity } from "../../model/activity";
-import { advance, emptyLedger } from "../../store/journal/ledger";
+import { advance, emptyLedger, threadOf } from "../../store/journal/ledger";
 import { JOURNAL_START, type CheckpointRecord } from "../../store/journal/records";
 import type { Store } from "../../store/store";
 
@@ -11,6 +11,14 @@ export interface RecordedHistory {
   lostRecords: number;
   /** Checkpoints that a repair has already given up on. */
   writtenOff: Set<string>;
+  /** The last record that is known to have been written, whether or not it can be read. */
+  lastSeq: number;
+  /** The newest checkpoint before the first of the lost records. */
+  lastBeforeLoss: CheckpointRecord | undefined;
+  /** For each thread, the last record that changed its state without a checkpoint. */
+  stateChangedAt: Map<string, number>;
+  /** How much of the packs was damaged at the last repair, which saw to it. */
+  repairedBytes: number;
 }
 
 /** The history according to the journal alone, read from its start: no summary or catalog is believed. */
@@ -20,6 +28,10 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     deleted: new Set(),
     lostRecords: 0,
     writtenOff: new Set(),
+    lastSeq: store.ledger.position.seq + store.lostAtEnd,
+    lastBeforeLoss: undefined,
+    stateChangedAt: new Map(),
+    repairedBytes: 0,
   };
   if (!store.exists) return history;
   const { checkpoints } = history;
@@ -35,6 +47,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     if (activity.isDue())
       await activity.pause({ stage: "indexing", done: entry.record.seq, total: last.seq });
     advance(ledger, entry);
+    if (ledger.lostRecords === 0) history.lastBeforeLoss = threadOf(ledger).head ?? undefined;
     for (const event of entry.record.events) {
       if (event.kind === "checkpoint" || event.kind === "recover")
         checkpoints.set(event.checkpoint.id, event.checkpoint);
@@ -42,7 +55,11 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
-      else if (event.kind === "repair") event.lost.forEach((id) => history.writtenOff.add(id));
+      else if (event.kind === "state") history.stateChangedAt.set(event.thread, entry.record.seq);
+      else if (event.kind === "repair") {
+        event.lost.forEach((id) => history.writtenOff.add(id));
+        history.repairedBytes = event.damagedBytes ?? 0;
+      }
     }
   }
   return { ...history, lostRecords: ledger.lostRecords + lostAtEnd };

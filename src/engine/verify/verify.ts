@@ -1,32 +1,38 @@
 import type { Activity } from "../../model/activity";
 import type { Verification } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
+import { remakeEssentialFiles } from "../../store/essential-files";
 import type { Engine } from "../engine";
 import { inspect, type Inspection } from "./inspect";
 import { knownDamage, noteDamage } from "./known-damage";
 import { repair } from "./repair";
 
-/** The long reads take no lock, so saves go on meanwhile. */
+/** Opens the store itself, since a repair may have to make that possible. The long reads take no lock. */
 export async function verify(
   engine: Engine,
   input: ParsedInputOf<"verify">,
   activity: Activity,
 ): Promise<Verification> {
-  const found = await inspect(engine, activity);
-  if (!engine.store.exists) return found.result;
-  if (!input.repair) return remembered(engine, found.result);
-  const repairs = await engine.inTurn(activity, () => repair(engine, found, activity));
-  const after = found.result.ok ? found : await inspect(engine, activity);
-  if (after.result.ok && engine.store.isSuspect) await trustAgain(engine, after, activity);
-  const isWhole = (id: string): boolean =>
-    after.history.checkpoints.has(id) && !after.result.damaged.includes(id);
-  return remembered(engine, { ...after.result, healed: found.result.damaged.filter(isWhole), repairs });
+  const remade = input.repair ? await remakeEssentialFiles(engine.store, engine.folder, activity) : [];
+  return engine.run(async () => {
+    const found = await inspect(engine, activity);
+    if (!engine.store.exists) return found.result;
+    if (!input.repair) return remember(engine, found, activity);
+    const repairs = [...remade, ...(await engine.inTurn(activity, () => repair(engine, found, activity)))];
+    const after = found.result.problems.length === 0 ? found : await inspect(engine, activity);
+    const isWhole = (id: string): boolean =>
+      after.history.checkpoints.has(id) && !after.result.damaged.includes(id);
+    const healed = found.result.damaged.filter(isWhole);
+    return { ...(await remember(engine, after, activity)), healed, repairs };
+  }, activity);
 }
 
-function remembered({ store }: Engine, result: Verification): Verification {
-  if (result.damaged.length > 0 || knownDamage(store).length > 0) {
-    store.whenFree("note the damaged checkpoints", () => noteDamage(store, result.damaged));
-  }
+async function remember(engine: Engine, found: Inspection, activity: Activity): Promise<Verification> {
+  const { store } = engine;
+  const { result } = found;
+  if (found.isWhole && store.isSuspect) await trustAgain(engine, found, activity);
+  if (result.damaged.length > 0 || knownDamage(store).length > 0)
+    store.attempt("note the damaged checkpoints", () => noteDamage(store, result.damaged));
   return result;
 }
 
@@ -37,5 +43,6 @@ function trustAgain({ store }: Engine, { history }: Inspection, activity: Activi
       ({ id, tree }) => tree === store.ledger.recentTree && !history.deleted.has(id),
     );
     if (wasRead) store.clearSuspicion();
+    else store.lowerSuspicion();
   });
 }

@@ -13,6 +13,7 @@ import { StoredTrees } from "../../store/stored-trees";
 import { draftCheckpoint } from "../draft";
 import type { Engine } from "../engine";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
+import { noteDamageOf, readingFrom } from "../verify/known-damage";
 import { carryOut } from "./carry-out";
 import { findDamaged, planFor, type Planned } from "./preview";
 import type { WriteRequest } from "./request";
@@ -59,13 +60,12 @@ async function plan(
     mayBeMissing: true,
     activity,
   });
-  const planned = planFor(engine, request, current, {
-    trees,
-    objects,
-    restoreUnsaved: options.restoreUnsaved,
-  });
+  const planned = readingFrom(engine.store, request.source.id, () =>
+    planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved }),
+  );
   const missing = await findDamaged(objects.reader, planned.plan.edits, "after", activity);
   if (missing.length === 0) return planned;
+  noteDamageOf(engine.store, request.source.id);
   throw new CheckpointError(
     "STORE_DAMAGED",
     `Checkpoint ${planned.preview.source.shortId} is damaged: the stored content of ${nameSome(missing)} cannot be read.`,

@@ -1,30 +1,41 @@
 import type { Activity } from "../../model/activity";
-import { JOURNAL_START, type JournalPosition } from "../journal/records";
-import { positionShape } from "../journal/shapes";
+import { JOURNAL_START } from "../journal/records";
 import type { Store } from "../store";
-import { parseStored } from "../stored-json";
 import { readCache, replaceFile } from "../whole-files";
 import { Database } from "./database";
+import { openImage, type Projection } from "./image";
 import { project } from "./projection";
-import { CatalogQueries } from "./queries";
+import { CatalogQueries, type CatalogEntry } from "./queries";
 import { CATALOG_VERSION, SCHEMA } from "./schema";
-
-interface Projection {
-  database: Database;
-  position: JournalPosition;
-}
+import { SetAside } from "./set-aside";
 
 /** `checkpoints.db`: a projection of the journal. It is caught up on read, saved lazily and rebuilt if lost. */
 export class Catalog {
   private projection: Projection | undefined;
   private isUnsaved = false;
   private catchingUp: Promise<unknown> = Promise.resolve();
+  readonly setAside: SetAside;
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Store) {
+    this.setAside = new SetAside(store);
+  }
 
   /** Use the result before the next `await`: a later call may replace the database under it. */
   current(activity: Activity): Promise<CatalogQueries> {
     return this.inLine(() => this.catchUp(activity));
+  }
+
+  /** Every checkpoint that this catalog or an earlier one knows of, oldest first, with deleted ones. */
+  async remembered(activity: Activity): Promise<CatalogEntry[]> {
+    const entries = (await this.current(activity)).all();
+    const loaded = await Database.open();
+    try {
+      this.openSaved(loaded)?.database.close();
+      const byId = new Map([...entries, ...this.setAside.entries(loaded)].map((entry) => [entry.id, entry]));
+      return [...byId.values()].sort((a, b) => a.number - b.number);
+    } finally {
+      loaded.close();
+    }
   }
 
   async rebuild(activity: Activity): Promise<void> {
@@ -37,16 +48,20 @@ export class Catalog {
   }
 
   get needsSaving(): boolean {
-    return this.isUnsaved && this.store.exists;
+    return (this.isUnsaved || this.setAside.needsSaving) && this.store.exists;
   }
 
   /** Does nothing while another process holds the lock: the journal has everything anyway. */
   save(): void {
     const { projection, store } = this;
     if (!projection || !this.needsSaving) return;
-    this.isUnsaved = !store.whenFree("save the catalog", () =>
-      replaceFile(store.fs, store.pathOf("catalog"), projection.database.export(), { durable: false }),
-    );
+    this.isUnsaved = !store.whenFree("save the catalog", () => {
+      store.refresh();
+      // Another process may have saved it since, with the very records that are now lost.
+      if (store.lostRecords > 0) this.openSaved(projection.database)?.database.close();
+      this.setAside.save();
+      replaceFile(store.fs, store.pathOf("catalog"), projection.database.export(), { durable: false });
+    });
   }
 
   close(): void {
@@ -62,8 +77,11 @@ export class Catalog {
 
   private async catchUp(activity: Activity): Promise<CatalogQueries> {
     const { store } = this;
-    if (this.projection && !store.journal.holds(this.projection.position)) this.close();
-    const projection = (this.projection ??= (await this.load()) ?? (await this.create()));
+    if (this.projection && !store.journal.holds(this.projection.position)) {
+      this.setAside.add(this.projection);
+      this.close();
+    }
+    const projection = (this.projection ??= await this.load());
     // The file may be ahead of this process, if another one saved it a moment ago.
     if (projection.position.seq > store.ledger.position.seq) store.refresh();
     while (this.projectSome(projection, activity)) {
@@ -102,14 +120,26 @@ export class Catalog {
     return isPaused;
   }
 
-  private async load(): Promise<Projection | undefined> {
+  /** The saved catalog, or else an empty one. */
+  private async load(): Promise<Projection> {
+    const empty = await this.create();
+    try {
+      const saved = this.openSaved(empty.database);
+      if (saved) empty.database.close();
+      return saved ?? empty;
+    } catch (error) {
+      empty.database.close();
+      throw error;
+    }
+  }
+
+  /** One that the journal no longer bears out is set aside. */
+  private openSaved(loaded: Database): Projection | undefined {
     const { fs, journal, exists } = this.store;
-    const image = exists ? readCache(fs, this.store.pathOf("catalog")) : undefined;
-    if (!image || !Database.isIntact(image)) return undefined;
-    const database = await Database.open(image);
-    const position = positionOf(database);
-    if (position && journal.holds(position)) return { database, position };
-    database.close();
+    const saved = exists ? openImage(loaded, readCache(fs, this.store.pathOf("catalog"))) : undefined;
+    if (!saved || journal.holds(saved.position)) return saved;
+    this.setAside.add(saved);
+    saved.database.close();
     return undefined;
   }
 
@@ -119,18 +149,4 @@ export class Catalog {
     database.run("INSERT INTO projection VALUES (?, ?)", [CATALOG_VERSION, JSON.stringify(JOURNAL_START)]);
     return { database, position: JOURNAL_START };
   }
-}
-
-/** `undefined` for a database that is not a catalog of this version. */
-function positionOf(database: Database): JournalPosition | undefined {
-  let row;
-  try {
-    [row] = database.all("SELECT version, position FROM projection");
-  } catch {
-    // It is all in memory, so the only thing that can be wrong is the image.
-    return undefined;
-  }
-  return row?.version === CATALOG_VERSION
-    ? parseStored(Buffer.from(String(row.position)), positionShape)
-    : undefined;
 }

@@ -12,15 +12,25 @@ let library: Promise<SqlJsStatic> | undefined;
 /** A sql.js database, with statements prepared once and values always bound. */
 export class Database {
   private readonly statements = new Map<string, Statement>();
+  private readonly database: SqlJsDatabase;
 
-  private constructor(private readonly database: SqlJsDatabase) {
+  private constructor(
+    private readonly library: SqlJsStatic,
+    image?: Buffer,
+  ) {
+    this.database = new library.Database(image);
     this.defineFunctions();
   }
 
   /** sql.js takes tens of milliseconds to start, so it is loaded only here. */
   static async open(image?: Buffer): Promise<Database> {
     library ??= import("sql.js").then((module) => module.default());
-    return new Database(new (await library).Database(image));
+    return new Database(await library, image);
+  }
+
+  /** For callers that cannot wait. */
+  openAnother(image: Buffer): Database {
+    return new Database(this.library, image);
   }
 
   static isIntact(image: Buffer): boolean {

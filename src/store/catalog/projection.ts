@@ -12,6 +12,11 @@ import { decidingCheck, type Check } from "../../model/workflow";
 /** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
 const EVENTS_PER_RECORD = 1024;
 
+/** The record that a checkpoint's number was made from. */
+export function seqOf(number: number): number {
+  return Math.floor(number / EVENTS_PER_RECORD);
+}
+
 export function project(database: Database, objects: ObjectReader, { seq, events }: JournalRecord): void {
   for (const [index, event] of events.entries()) {
     const update = (assignment: string, value: SqlValue, id: string): void =>

@@ -72,6 +72,11 @@ export class CatalogQueries {
     return this.database.all(sql, [...values, filter.limit ?? -1]).map(toEntry);
   }
 
+  /** Oldest first, with deleted ones. */
+  all(): CatalogEntry[] {
+    return this.database.all(`${SELECT} ORDER BY c.number`).map(toEntry);
+  }
+
   /** Finds a deleted one too. */
   byId(id: string): CatalogEntry | undefined {
     return this.database.all(`${SELECT} WHERE c.id = ?`, [id]).map(toEntry)[0];

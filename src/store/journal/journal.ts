@@ -82,7 +82,7 @@ export class Journal {
       throw new CheckpointError(
         "STORE_DAMAGED",
         `The store is damaged: its journal, ${this.path}, is missing.`,
-        "Put it back from a backup, or start an empty history with `checkpoint relink --new`.",
+        "Put it back from a backup, or run `checkpoint verify --repair` to recover what the catalog knows.",
       );
     }
   }

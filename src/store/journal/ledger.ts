@@ -72,10 +72,17 @@ export function threadOf(ledger: Ledger, name = ledger.thread): ThreadLedger {
 }
 
 export function advance(ledger: Ledger, { record, position }: JournalEntry): void {
-  ledger.lostRecords += Math.max(0, record.seq - ledger.position.seq - 1);
+  const gap = Math.max(0, record.seq - ledger.position.seq - 1);
+  if (gap > 0) forgetWrites(ledger);
+  ledger.lostRecords += gap;
   ledger.position = position;
   Object.assign(ledger.packs, record.packs);
   for (const event of record.events) applyEvent(ledger, event);
+}
+
+/** A lost record may have begun, ended or reversed a write, so what was known of them before it is not to be trusted. */
+export function forgetWrites(ledger: Ledger): void {
+  Object.assign(ledger, { undo: [], redo: [], intent: null, intentLock: null });
 }
 
 function applyEvent(ledger: Ledger, event: JournalEvent): void {
@@ -113,14 +120,18 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       ledger.heldBack = event.paths;
       return;
     case "recover":
+      if (event.isHead) {
+        amendThread(ledger, event.checkpoint.thread, { head: event.checkpoint });
+        ledger.recentTree = event.checkpoint.tree ?? ledger.recentTree;
+      }
       ledger.checkpointCount++;
       return;
     case "repair":
       ledger.lostRecords = 0;
-      if (event.clearsUndo) Object.assign(ledger, { undo: [], redo: [], intent: null });
+      if (event.clearsUndo) forgetWrites(ledger);
       return;
     case "write-begin":
-      if (!event.resumes) stack(ledger, event.write);
+      if (!event.resumes || !ledger.intent) stack(ledger, event.write);
       ledger.intent = event.write;
       ledger.intentLock = event.lock;
       return amendIntent(ledger, { unwritten: null });

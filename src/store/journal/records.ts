@@ -67,10 +67,10 @@ export type JournalEvent =
   | { kind: "delete"; id: string; newest: CheckpointRecord | null }
   /** A JSON list of the paths that are held back from now on. */
   | { kind: "hold"; paths: Hash | null }
-  /** A checkpoint whose own record was lost. `number` is its place in the catalog. It moves no head. */
-  | { kind: "recover"; checkpoint: CheckpointRecord; number: number }
+  /** A checkpoint whose own record was lost. `number` is its place in the catalog. */
+  | { kind: "recover"; checkpoint: CheckpointRecord; number: number; isHead?: boolean }
   /** Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered. */
-  | { kind: "repair"; lost: string[]; clearsUndo: boolean }
+  | { kind: "repair"; lost: string[]; clearsUndo: boolean; damagedBytes?: number }
   /** With `resumes`, it carries on the open write instead of adding one. */
   | { kind: "write-begin"; write: WriteRecord; resumes: boolean; lock: string }
   /** The write stopped with paths that could not be written, and stays open. */

@@ -91,8 +91,13 @@ const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("pin"), id, pinned: z.boolean() }),
   z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
   z.object({ kind: z.literal("hold"), paths: hashOrNull }),
-  z.object({ kind: z.literal("recover"), checkpoint, number: count }),
-  z.object({ kind: z.literal("repair"), lost: z.array(id), clearsUndo: z.boolean() }),
+  z.object({ kind: z.literal("recover"), checkpoint, number: count, isHead: z.boolean().optional() }),
+  z.object({
+    kind: z.literal("repair"),
+    lost: z.array(id),
+    clearsUndo: z.boolean(),
+    damagedBytes: count.optional(),
+  }),
   z.object({
     kind: z.literal("write-begin"),
     write,

@@ -1,4 +1,5 @@
 import { unlinkIfPresent, withFile, writeAt, type FileSystem } from "../../model/file-system";
+import { makeDirectories } from "../whole-files";
 import { isPayloadIntact } from "./block";
 import { listPacks, Pack, packPath } from "./pack";
 import { newestPack, type PackLengths, type PackSet } from "./pack-set";
@@ -20,6 +21,7 @@ export class PackAppender {
     private readonly fs: FileSystem,
     private readonly packs: PackSet,
     committed: PackLengths,
+    { mayCut }: { mayCut: boolean },
   ) {
     const newest = newestPack(committed);
     for (const [number, length] of Object.entries(committed)) {
@@ -31,9 +33,9 @@ export class PackAppender {
     const length = committed[newest] ?? 0;
     const isUsable = length > 0 && !(newest in this.unrecorded);
     this.current = isUsable ? { number: newest, length } : { number: newest + 1, length: 0 };
-    const first = this.current.number;
+    const first = length === 0 && this.sizeOf(newest) > 0 ? newest : this.current.number;
     for (const number of listPacks(fs, packs.directory)) {
-      if (number >= first) this.adoptLeftovers(number, committed[number] ?? 0);
+      if (number >= first) this.adoptLeftovers(number, committed[number] ?? 0, mayCut);
     }
     this.kept = { ...this.current };
   }
@@ -42,6 +44,7 @@ export class PackAppender {
     if (this.current.length >= PACK_SIZE) this.current = { number: this.current.number + 1, length: 0 };
     const { number, length } = this.current;
     const isNew = length === 0;
+    if (isNew && !this.fs.stat(this.packs.directory)) makeDirectories(this.fs, this.packs.directory);
     if (isNew) unlinkIfPresent(this.fs, this.pathOf(number));
     this.hasNewFile ||= isNew;
     this.unsynced.add(number);
@@ -82,8 +85,9 @@ export class PackAppender {
   /**
    * Bytes that no commit covers come from a writer that died, or belong to a journal record that was lost.
    * Whole blocks are kept, since they may be someone's only copy; from the first torn one on they are cut.
+   * When records are known to be lost, or the disk would not give the bytes, nothing is cut and a new pack begins.
    */
-  private adoptLeftovers(number: number, from: number): void {
+  private adoptLeftovers(number: number, from: number, mayCut: boolean): void {
     const size = this.sizeOf(number);
     if (size === from && from > 0) return;
     const pack = new Pack(this.fs, this.packs.directory, number);
@@ -96,10 +100,15 @@ export class PackAppender {
     } finally {
       pack.close();
     }
-    if (end < size) this.truncate(number, end);
+    const staysWhole = end < size && (!mayCut || pack.failedReads > 0);
+    if (end < size && !staysWhole) this.truncate(number, end);
     this.unsynced.add(number);
     this.hasNewFile = true;
-    this.grow(number, end);
+    this.grow(number, staysWhole ? size : end);
+    if (!staysWhole) return;
+    // Recorded even if it stays empty, so that no later writer appends behind a torn block.
+    this.current = { number: number + 1, length: 0 };
+    this.unrecorded[number + 1] = 0;
   }
 
   private grow(number: number, length: number): void {

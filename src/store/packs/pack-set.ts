@@ -36,6 +36,7 @@ export class PackSet {
   constructor(
     private readonly fs: FileSystem,
     readonly directory: string,
+    private readonly onUnreadable: () => void = () => {},
   ) {}
 
   /** Newest first. */
@@ -75,8 +76,7 @@ export class PackSet {
         if (!head || !row) continue;
         this.heads.set(position, head);
         const read = (): Buffer => {
-          const payload =
-            this.payloads.get(position) ?? decodePayload(head, pack.storedPayload(offset, head));
+          const payload = this.payloads.get(position) ?? this.readPayload(pack, offset, head);
           this.payloads.set(position, payload);
           return payload.subarray(row.start, row.end);
         };
@@ -98,5 +98,12 @@ export class PackSet {
     this.packs = [];
     this.rest();
     for (const pack of packs) pack.close();
+  }
+
+  private readPayload(pack: Pack, offset: number, head: BlockHead): Buffer {
+    const { failedReads } = pack;
+    const stored = pack.storedPayload(offset, head);
+    if (pack.failedReads > failedReads) this.onUnreadable();
+    return decodePayload(head, stored);
   }
 }

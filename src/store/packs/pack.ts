@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isMissing, systemCode } from "../../model/errors";
 import { readAt, type FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
 import { readDisposable, writeDisposable } from "../whole-files";
@@ -6,6 +7,7 @@ import { BLOCK_MAGIC, decodeHead, type BlockHead } from "./block";
 import { PackIndex, ROW_BYTES } from "./pack-index";
 
 const SEARCH_BYTES = 64 * 1024;
+const SECTOR_BYTES = 4096;
 const INDEX_HEADER_BYTES = 8;
 /** Opening a pack reads the blocks that its saved index does not cover, so their number is kept small. */
 const MAX_UNSAVED = { blocks: 64, rows: 4096 };
@@ -20,8 +22,13 @@ export function packPath(directory: string, number: number, extension = "pack"):
 }
 
 export function listPacks(fs: FileSystem, directory: string): number[] {
-  const names = fs.readdir(directory).filter((name) => /^\d{8}\.pack$/.test(name));
-  return names.map((name) => parseInt(name, 10)).sort((a, b) => a - b);
+  try {
+    const names = fs.readdir(directory).filter((name) => /^\d{8}\.pack$/.test(name));
+    return names.map((name) => parseInt(name, 10)).sort((a, b) => a - b);
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw error;
+  }
 }
 
 /** Reads one pack file, and keeps its index. */
@@ -31,6 +38,10 @@ export class Pack {
   private indexedTo = 0;
   private lastBlock = { offset: 0, checksum: 0 };
   private unsavedBlocks = 0;
+  /** It was made while a sector could not be read, so it is not kept: that sector may come back. */
+  private isIndexPartial = false;
+  /** How often a sector has failed twice running, and been read as zeros. */
+  failedReads = 0;
   /** Bytes past this belong to no commit, and are not indexed. */
   length = 0;
 
@@ -66,6 +77,7 @@ export class Pack {
   saveIndexIfDue(): void {
     if (!this.index) return;
     const index = this.currentIndex();
+    if (this.isIndexPartial) return;
     if (this.unsavedBlocks < MAX_UNSAVED.blocks && index.unsavedRows < MAX_UNSAVED.rows) return;
     const header = Buffer.alloc(INDEX_HEADER_BYTES);
     header.writeUInt32BE(this.lastBlock.checksum, header.writeUInt32BE(this.lastBlock.offset));
@@ -80,12 +92,36 @@ export class Pack {
   close(): void {
     const { descriptor } = this;
     this.descriptor = undefined;
+    if (this.isIndexPartial) {
+      this.index = undefined;
+      this.indexedTo = 0;
+      this.isIndexPartial = false;
+    }
     if (descriptor !== undefined) this.fs.close(descriptor);
   }
 
+  /** After an I/O error it tries again, a sector at a time. One that fails again fails a checksum, like other damage. */
   private read(position: number, length: number): Buffer {
+    const whole = this.tryRead(position, length);
+    if (whole) return whole;
+    const sectors: Buffer[] = [];
+    for (let at = position, size; at < position + length; at += size) {
+      size = Math.min(position + length - at, SECTOR_BYTES - (at % SECTOR_BYTES));
+      const sector = this.tryRead(at, size);
+      if (!sector) this.failedReads++;
+      sectors.push(sector ?? Buffer.alloc(size));
+    }
+    return Buffer.concat(sectors);
+  }
+
+  private tryRead(position: number, length: number): Buffer | undefined {
     this.descriptor ??= this.fs.open(packPath(this.directory, this.number), "read");
-    return readAt(this.fs, this.descriptor, position, length);
+    try {
+      return readAt(this.fs, this.descriptor, position, length);
+    } catch (error) {
+      if (systemCode(error) === "EIO") return undefined;
+      throw error;
+    }
   }
 
   private blockAt(offset: number): Block | undefined {
@@ -107,11 +143,13 @@ export class Pack {
   private currentIndex(): PackIndex {
     const index = (this.index ??= this.loadIndex());
     if (this.indexedTo >= this.length) return index;
+    const { failedReads } = this;
     for (const { offset, head } of this.blocks(this.indexedTo)) {
       for (const hash of head.objects.keys()) index.add(hash, offset);
       this.noteIndexed(offset, head);
       this.unsavedBlocks++;
     }
+    this.isIndexPartial ||= this.failedReads > failedReads;
     this.indexedTo = Math.max(this.indexedTo, this.length);
     return index;
   }

@@ -1,0 +1,104 @@
+// Writes again what the journal has lost and a catalog still knows.
+import { isDeepStrictEqual } from "node:util";
+import type { Activity } from "../../model/activity";
+import { nameSome, plural, titleOf } from "../../model/wording";
+import { seqOf } from "../../store/catalog/projection";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { threadOf } from "../../store/journal/ledger";
+import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import type { Transaction } from "../../store/store";
+import type { Engine } from "../engine";
+import { putHeldBack, rebuildHeldBack } from "../held-back";
+import { shortIdOf } from "../present";
+import type { Inspection } from "./inspect";
+import type { RecordedHistory } from "./recorded-history";
+
+/** A record has a size limit, and a whole catalog may need recovering. */
+const EVENTS_PER_COMMIT = 200;
+
+export interface Recovery {
+  /** The checkpoints that are gone for good. */
+  givenUp: string[];
+  repairs: string[];
+}
+
+export async function recoverRecords(
+  engine: Engine,
+  { history, lost }: Inspection,
+  { objects, commit }: Transaction,
+  activity: Activity,
+): Promise<Recovery> {
+  const entries = await engine.catalog.remembered(activity);
+  const newest = new Map(entries.filter(({ deleted }) => !deleted).map((entry) => [entry.thread, entry]));
+  const recovered = entries.filter((entry) => isMissingFrom(history, entry));
+  const amendments = entries.flatMap((entry) => amendmentsOf(entry, history, newest.get(entry.thread)));
+  const events = recovered.flatMap((entry) => recoveryOf(engine, entry, history, newest.get(entry.thread)));
+  events.push(...amendments);
+  while (events.length > 0) commit(events.splice(0, EVENTS_PER_COMMIT));
+  commit([{ kind: "hold", paths: putHeldBack(engine, objects, rebuildHeldBack(engine)) }]);
+
+  const givenUp = lost.filter((id) => !recovered.some((entry) => entry.id === id));
+  const count = new Set(recovered.map(({ number }) => seqOf(number))).size + amendments.length;
+  const repairs: string[] = [];
+  if (count > 0) {
+    const titles = recovered.filter(({ deleted }) => !deleted).map(titleOf);
+    const named = titles.length > 0 ? `: ${nameSome(titles)}` : "";
+    repairs.push(
+      `Recovered ${plural(Math.min(count, history.lostRecords), "lost record")} from the catalog${named}.`,
+    );
+  }
+  if (history.lostRecords > count || givenUp.length > 0) {
+    const records = plural(Math.max(history.lostRecords - count, givenUp.length), "lost record");
+    const ids = givenUp.map((id) => shortIdOf(engine, id));
+    const named = ids.length > 0 ? `, including that of ${nameSome(ids)}` : "";
+    const place = history.lastBeforeLoss ? ` The loss began after ${titleOf(history.lastBeforeLoss)}.` : "";
+    repairs.push(
+      `Gave up on ${records}${named}.${place} A checkpoint, a change of session state or an approval may be gone.`,
+    );
+  }
+  if ([...entries, ...history.checkpoints.values()].some(({ source }) => source !== null))
+    repairs.push(
+      "Cleared undo and redo from before the loss. Their safety checkpoints can still be restored.",
+    );
+  return { givenUp, repairs };
+}
+
+/** One that was saved after the journal was read is not missing from it. */
+export function isMissingFrom(history: RecordedHistory, { id, number }: CatalogEntry): boolean {
+  return !history.checkpoints.has(id) && seqOf(number) <= history.lastSeq;
+}
+
+function recoveryOf(
+  { store }: Engine,
+  entry: CatalogEntry,
+  history: RecordedHistory,
+  newest: CheckpointRecord | undefined,
+): JournalEvent[] {
+  const { number, deleted, ...checkpoint } = entry;
+  const event = { kind: "recover", checkpoint, number } as const;
+  if (deleted) return [event, { kind: "delete", id: entry.id, newest: newest ?? null }];
+  if (entry !== newest) return [event];
+  const thread = threadOf(store.ledger, entry.thread);
+  const isStateNewer =
+    thread.head?.id === entry.id || (history.stateChangedAt.get(thread.name) ?? 0) > seqOf(number);
+  const state = (isStateNewer && thread.state) || entry.state;
+  return [
+    { ...event, isHead: true },
+    { kind: "state", thread: thread.name, state },
+  ];
+}
+
+function amendmentsOf(
+  { id, label, pinned, checks, deleted }: CatalogEntry,
+  history: RecordedHistory,
+  newest: CheckpointRecord | undefined,
+): JournalEvent[] {
+  const recorded = history.checkpoints.get(id);
+  if (!recorded) return [];
+  const events: JournalEvent[] = [];
+  if (label !== null && label !== recorded.label) events.push({ kind: "label", id, label });
+  if (pinned !== recorded.pinned) events.push({ kind: "pin", id, pinned });
+  if (checks && !isDeepStrictEqual(checks, recorded.checks)) events.push({ kind: "check", id, checks });
+  if (deleted && !history.deleted.has(id)) events.push({ kind: "delete", id, newest: newest ?? null });
+  return events;
+}

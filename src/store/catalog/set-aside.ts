@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { readFileIfPresent, unlinkIfPresent, type FileSystem } from "../../model/file-system";
+import { JOURNAL_START } from "../journal/records";
+import type { Store } from "../store";
+import { STORE_FILES } from "../store-directory";
+import { replaceFile } from "../whole-files";
+import type { Database } from "./database";
+import { openImage, type Projection } from "./image";
+import { project } from "./projection";
+import { CatalogQueries, type CatalogEntry } from "./queries";
+
+const PREFIX = `${STORE_FILES.catalog}.until-`;
+
+export function listSetAside(fs: FileSystem, store: string): string[] {
+  return fs.readdir(store).filter((name) => name.startsWith(PREFIX) && !name.endsWith(".tmp"));
+}
+
+/** Catalogs that end at a record which the journal has lost. Each may be the only trace of some checkpoints. */
+export class SetAside {
+  private readonly unsaved = new Map<string, Buffer>();
+
+  constructor(private readonly store: Store) {}
+
+  get needsSaving(): boolean {
+    return this.unsaved.size > 0;
+  }
+
+  add({ database, position }: Projection): void {
+    this.unsaved.set(`${PREFIX}${String(position.seq).padStart(10, "0")}`, database.export());
+  }
+
+  /** The caller holds the lock. */
+  save(): void {
+    const { fs, path } = this.store;
+    for (const [name, image] of this.unsaved) replaceFile(fs, join(path, name), image, { durable: true });
+    this.unsaved.clear();
+  }
+
+  /** With what the journal has said since. The oldest catalog comes last: it is from before every loss. */
+  entries(loaded: Database): CatalogEntry[] {
+    const { fs, path, journal, objects, ledger } = this.store;
+    const names = new Set([...listSetAside(fs, path), ...this.unsaved.keys()]);
+    return [...names]
+      .sort()
+      .reverse()
+      .flatMap((name) => {
+        const old = openImage(loaded, this.unsaved.get(name) ?? readFileIfPresent(fs, join(path, name)));
+        if (!old) return [];
+        try {
+          for (const { record, position } of journal.after(JOURNAL_START)) {
+            if (record.seq > old.position.seq && position.end <= ledger.position.end)
+              project(old.database, objects, record);
+          }
+          return new CatalogQueries(old.database).all();
+        } finally {
+          old.database.close();
+        }
+      });
+  }
+
+  /** Once the journal has all that they knew. The caller holds the lock. */
+  drop(): void {
+    const { fs, path } = this.store;
+    this.unsaved.clear();
+    for (const name of listSetAside(fs, path)) unlinkIfPresent(fs, join(path, name));
+  }
+}
