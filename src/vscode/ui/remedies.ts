@@ -14,8 +14,9 @@ const REMEDIES: Partial<Record<ErrorCode, Record<string, string>>> = {
 };
 
 export function remediesForState({ state, code }: Protection, folder: string): Buttons {
-  // A repair needs a store that opens.
-  return remediesFor(state === "unavailable" && code === "STORE_DAMAGED" ? "STORE_MISSING" : code, folder);
+  // A repair mends only some of what keeps a store from opening.
+  const isShut = state === "unavailable" && code === "STORE_DAMAGED";
+  return { ...remediesFor(code, folder), ...(isShut && remediesFor("STORE_MISSING", folder)) };
 }
 
 /** Without a folder, the command asks for one. */
