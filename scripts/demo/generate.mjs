@@ -17,12 +17,13 @@ export async function generateDemo(folder, cli) {
   const checkpoint = (...args) =>
     runOrThrow(`checkpoint ${args[0]}`, [process.execPath, cli, "-C", project, ...args], options);
   const contextFile = join(folder, "context.json");
-  for (const { files = {}, phase, label, type = "user", context = {} } of story) {
+  for (const { files = {}, phase, label, type = "user", context = {}, runsTests } of story) {
     applyFiles(project, files);
     if (phase) await checkpoint("phase", phase);
     if (!label) continue;
     writeFileSync(contextFile, JSON.stringify(context));
     await checkpoint("save", label, "--type", type, "--context", contextFile);
+    if (runsTests) await checkpoint("run", "--check", "--", "node", "--test");
   }
   return { project, home, env };
 }

@@ -6,7 +6,7 @@ A demo project for Checkpoint. The agent's last edit broke it and deleted its te
 
 1. Click the Checkpoint icon in the activity bar.
 2. Right-click "Tests pass" and choose Compare with Workspace.
-3. Press F1, run "Checkpoint: Restore" and choose "Tests pass". Then run \`npm test\`.
+3. Press F1 and run "Checkpoint: Restore Last Passing". Then run \`npm test\`.
 4. Run "Checkpoint: Undo Restore" to go back.
 
 \`checkpoint list\` in the terminal shows the same history.
@@ -98,12 +98,12 @@ function working(index, prompt, finished = false) {
       session: "demo",
       prompt,
       tasks: tasks.map((title, at) => ({ title, status: statusOf(at) })),
-      memory: ["The project uses ES modules and has no dependencies."],
+      memory: ["docs/plan.md"],
     },
   };
 }
 
-/** Each scene writes `files` (null deletes one), then enters `phase`, then saves under `label`. */
+/** Each scene writes `files` (null deletes one), then enters `phase`, then saves under `label`, then may run the tests. */
 export const story = [
   {
     files: { "README.md": readme, "package.json": `${JSON.stringify(manifest, null, 2)}\n` },
@@ -140,6 +140,7 @@ export const story = [
     files: { "test/links.test.js": tests },
     label: "Tests pass",
     context: working(4, "Write tests for the store.", true),
+    runsTests: true,
   },
   { phase: "Review" },
   {

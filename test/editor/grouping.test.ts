@@ -38,6 +38,13 @@ describe("grouping the history", () => {
     assert.deepEqual(outline(history), ["B: a+b c d", "A: e+f g"]);
   });
 
+  it("keeps a checkpoint with a check in sight", () => {
+    const history = [..."abcd"].map((id) =>
+      checkpoint(id, "auto", "A", id === "c" ? { check: { result: "failed" } } : {}),
+    );
+    assert.deepEqual(outline(history), ["A: a+b c d"]);
+  });
+
   it("divides days at local midnight", () => {
     const times = [new Date(2026, 2, 10, 0, 1), new Date(2026, 2, 9, 23, 59), new Date(2026, 2, 8)];
     const history = times.map((time, at) =>

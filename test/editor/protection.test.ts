@@ -10,6 +10,7 @@ function known(overview: object, more: Partial<Known> = {}): Known {
     readFailure: null,
     baseline: null,
     damaged: new Set(),
+    isOff: false,
     ...more,
   };
 }
@@ -25,6 +26,13 @@ describe("the state of protection", () => {
       "a save followed a failed baseline",
       known({ head: "a" }, { baseline: failure("DISK_FULL") }),
       "protected",
+    ],
+    ["automatic checkpoints are off", known({ head: "a" }, { isOff: true }), "off"],
+    ["they are off from the start", known({}, { isOff: true, baseline: "saving" }), "off"],
+    [
+      "they are off and a save failed",
+      known({ saveFailure: failure("IO_ERROR") }, { isOff: true }),
+      "saveFailed",
     ],
     ["content is damaged", known({ head: "a", warnings: [failure("STORE_DAMAGED")] }), "damaged"],
     ["a verification found damage", known({ head: "a" }, { damaged: new Set(["b"]) }), "damaged"],

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import type { Outcome } from "../../src/model/results";
-import { emptyThreadState, visibleState } from "../../src/model/session-state";
+import { emptySessionState } from "../../src/model/session-state";
 import { parseArguments } from "../../src/vscode/commands/arguments";
 import { plainText, shorten } from "../../src/vscode/ui/plain-text";
 import { describeDone, describePreview } from "../../src/vscode/writes/write-text";
 
 function stateIn(phase: string, title: string | null = null) {
-  const state = visibleState(emptyThreadState());
+  const state = emptySessionState();
   return { ...state, workflow: { ...state.workflow, phase, step: title && { index: 2, total: 5, title } } };
 }
 

@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { runTests } from "@vscode/test-electron";
 import { build } from "esbuild";
 import { prepareProfile } from "../../scripts/setup/code-server.mjs";
+import { changeRemoteSettings, withoutTimedCheckpoints } from "../support/editor/settings";
 import { Scratch } from "../support/scratch";
 
 const { values, positionals: files } = parseArgs({
@@ -48,6 +49,7 @@ async function main(extension: string) {
   const scratch = new Scratch();
   const profile = join(scratch.root, "vscode");
   try {
+    changeRemoteSettings(profile, withoutTimedCheckpoints);
     await runTests({
       ...(values.desktop
         ? { cachePath: values.desktop }
@@ -56,7 +58,7 @@ async function main(extension: string) {
       extensionTestsPath: await bundleTests(extension),
       launchArgs: [
         values["multi-root"] ? makeWorkspace(scratch) : scratch.folder,
-        ...prepareProfile(profile),
+        ...prepareProfile(profile, withoutTimedCheckpoints),
       ],
       extensionTestsEnv: {
         ...scratch.env,

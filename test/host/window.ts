@@ -82,6 +82,16 @@ export function useWindow() {
   });
 }
 
+/** Call after `useWindow`: each test has a new history and session, and the window's own waits aside. */
+export function useNewHistory() {
+  let original: string | undefined;
+  beforeEach(async () => {
+    const { displacedTo } = await run("startNewHistory", { confirm: false });
+    original ??= displacedTo;
+  });
+  after(() => run("relink", { from: original }));
+}
+
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a command's result is whatever JSON it returns
 export async function attempt(command: string, given?: unknown): Promise<any> {
   return vscode.commands.executeCommand(`checkpoint.${command}`, given);
@@ -120,6 +130,10 @@ export async function newestRows() {
   return rowsOf((await rowsOf())[0]);
 }
 
+export async function sessionRows(parent?: Row) {
+  return (await shown()).session.getChildren(parent);
+}
+
 export function labelsOf(rows: Row[]) {
   return rows.map(({ label }) => label);
 }
@@ -128,12 +142,13 @@ export function click({ command }: Row) {
   return vscode.commands.executeCommand(command.command, ...command.arguments);
 }
 
-export async function withSetting(key: string, value: string, use: () => Promise<void>) {
+export async function withSetting(key: string, value: unknown, use: () => Promise<void>) {
   const settings = vscode.workspace.getConfiguration("checkpoint");
+  const old = settings.inspect(key).globalValue;
   await settings.update(key, value, vscode.ConfigurationTarget.Global);
   try {
     await use();
   } finally {
-    await settings.update(key, undefined, vscode.ConfigurationTarget.Global);
+    await settings.update(key, old, vscode.ConfigurationTarget.Global);
   }
 }

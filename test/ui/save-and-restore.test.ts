@@ -40,7 +40,7 @@ describe("a session in the installed extension", () => {
   it("lists checkpoints newest first under their phase, with their changed files", async () => {
     await editor.expand(label);
     await editor.treeRows("tax.ts").waitFor();
-    const rows = (await editor.treeRows().allTextContents()).join("\n");
+    const rows = (await editor.viewRows("History")).join("\n");
     assert.match(
       rows,
       /^Implementation.*\nBefore the migration.*1 change\ntax\.ts.*modified.*\n.*Implementation.*\nNo phase.*\nBaseline/,

@@ -89,6 +89,12 @@ export class Workbench {
     return this.sidebar().getByRole("treeitem").filter({ hasText: text });
   }
 
+  /** The texts of one view's rows, from the top. */
+  viewRows(view: "Session" | "History") {
+    const header = this.page.getByRole("button", { name: `${view} Section` });
+    return this.sidebar().locator(".pane").filter({ has: header }).getByRole("treeitem").allTextContents();
+  }
+
   async expand(text: Name) {
     const row = this.treeRows(text).first();
     if ((await row.getAttribute("aria-expanded")) === "false")
