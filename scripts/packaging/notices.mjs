@@ -1,5 +1,5 @@
 // Minified bundles lose their libraries' licence texts, which must ship with them.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../setup/places.mjs";
 
@@ -15,8 +15,11 @@ export function writeNotices(inputs, file) {
 
 function noticeOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+  // Some packages leave their repository's licence out of what they publish.
+  const supplied = join(root, "scripts/packaging/licences", name);
+  const source = existsSync(supplied) ? supplied : folder;
+  const files = readdirSync(source).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
   if (files.length === 0) throw new Error(`${name} is bundled but has no licence file to ship with it.`);
-  const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
+  const texts = files.map((file) => readFileSync(join(source, file), "utf8").trim());
   return `${name} ${version} (${license})\n\n${texts.join("\n\n")}\n`;
 }
