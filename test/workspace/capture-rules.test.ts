@@ -155,9 +155,14 @@ describe("capture rules", () => {
   });
 
   describe("personal lists", () => {
-    it("include reaches into excluded folders and beats every rule but the size limit", () =>
+    it("include reaches into excluded folders and beats every rule, and the size limit for a file that it names", () =>
       check(
-        { ".gitignore": "out/\n", ".checkpointignore": "own\n", big: "x".repeat(11) },
+        {
+          ".gitignore": "out/\n",
+          ".checkpointignore": "own\n",
+          big: "x".repeat(11),
+          "dir/big": "x".repeat(11),
+        },
         {
           "out/a/keep": "file",
           "out/a/other": "ignored",
@@ -165,10 +170,11 @@ describe("capture rules", () => {
           "node_modules/x": "file",
           "node_modules/y": "dependency",
           held: "file",
-          big: "too-large",
+          big: "file",
+          "dir/big": "too-large",
         },
         {
-          include: ["out/a/keep", "own", "node_modules/x", "held", "big"],
+          include: ["out/a/keep", "own", "node_modules/x", "held", "big", "dir"],
           heldBack: new Set(["held"]),
           maxFileSize: 10,
         },
