@@ -9,7 +9,9 @@ import { moveStore } from "../../src/service/move-store";
 import { hashOf } from "../../src/store/hashing";
 import { encodeBlock, PIECE_SIZE } from "../../src/store/packs/block";
 import type { Files } from "../support/disk/files";
+import { intercept } from "../support/disk/intercept";
 import type { Machine } from "../support/disk/machine";
+import { systemError } from "../support/disk/system-error";
 import { assertSampleMigrated, FIRST_PACK, makeOlder } from "./sample-migration";
 import type { Operation, Scenario } from "./scenario";
 
@@ -126,6 +128,46 @@ export const SCENARIOS: Scenario[] = [
       const after = machine.snapshot();
       await machine.withClient(act);
       return { act: (client) => client.call("undo", {}), folder: { after, reverse: "redo" } };
+    },
+  },
+  {
+    name: "redo",
+    reaches: [/rename .*project\/a$/],
+    async prepare(machine) {
+      const { act, folder } = await restoring(machine, { a: "old" }, { a: "new" });
+      await machine.withClient(act);
+      await machine.call("undo");
+      return { act: (client) => client.call("redo", {}), folder };
+    },
+  },
+  {
+    name: "continue a restore",
+    reaches: [/rename .*project\/a$/],
+    async prepare(machine) {
+      const { act, folder } = await restoring(machine, { a: "old" }, { a: "new" });
+      const { fs } = intercept(machine.fs, ({ name, path }, proceed) => {
+        if (name === "rename" && path.endsWith("project/a")) throw systemError("EIO", `rename ${path}`);
+        return proceed();
+      });
+      await machine.on(fs).withClient(act);
+      return { act: (client) => client.call("continueRestore", {}), folder };
+    },
+  },
+  {
+    name: "gate request",
+    reaches: [/write .*journal$/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      return {
+        act: async (client) => void (await client.call("requestGate", { text: "Ship it?" })),
+        async achieved(machine) {
+          const { gates, workflow } = await machine.call("overview");
+          assert.deepEqual(
+            gates.map(({ id, text }) => [id, text]),
+            [[workflow.gate?.id, "Ship it?"]],
+          );
+        },
+      };
     },
   },
   {

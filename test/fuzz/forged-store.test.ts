@@ -103,7 +103,7 @@ describe("fuzzing a store with forged contents", function () {
     const specimen = await Specimen.make(open());
     const records = recordsOf(specimen);
     const chosen = [
-      records.findIndex(({ events }) => events[0]?.checkpoint.label === "second"),
+      records.findIndex(({ events }) => events.some(({ checkpoint }) => checkpoint?.label === "second")),
       records.length - 2,
       records.length - 1,
     ];
@@ -122,10 +122,11 @@ describe("fuzzing a store with forged contents", function () {
   it("survives a list of changes that repeats a path, and a deleted checkpoint that is its own parent", async () => {
     const specimen = await Specimen.make(open());
     const records = recordsOf(specimen);
-    const [{ checkpoint }] = records[0].events;
+    const events = records.map((record) => record.events).find((all) => all.some((each) => each.checkpoint));
+    const { checkpoint } = events.find((each) => each.checkpoint);
     const changes = whole(Buffer.from(JSON.stringify(Array(2).fill({ path: "a", kind: "added" }))));
     Object.assign(checkpoint, { changes: changes[0], parent: checkpoint.id });
-    records[0].events.push({ kind: "delete", id: checkpoint.id, newest: null });
+    events.push({ kind: "delete", id: checkpoint.id, newest: null });
     await assertStaysCoded(specimen, withRecords(specimen, records, [blockOf(changes)]), "");
     await assert.rejects(specimen.session.call("show", { ref: "latest~99" }), { code: "UNKNOWN_REF" });
   });

@@ -158,16 +158,20 @@ function finish(
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
   if (made.length > 0 || request.resumes)
     events.push(...planRestoredEvents(engine, objects, readConfig(engine.store)));
+  const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
+  const wasUnreadable = ({ path }: Edit): boolean => {
+    const entry = lookUp(trees, tree.hash, path);
+    return entry?.kind === "skipped" && entry.reason === "unreadable";
+  };
   // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
-  if (problems.some(({ reason }) => reason === "unwritable")) {
+  // Nor can a write be called finished while one of its paths cannot be looked at.
+  if (problems.some(({ reason }) => reason === "unwritable") || resumed?.some(wasUnreadable)) {
     const unwritten = planned.plan.edits
       .filter(({ path, before, after }) => !replacements.has(path) && isContent(before ?? after))
       .map(({ path }) => path);
     events.push({ kind: "write-stop", unwritten: putJson(objects, unwritten) });
   } else {
-    const edits = request.resumes
-      ? thoseMade(trees, tree.hash, objects.reader.getList(write.edits, editsShape))
-      : made;
+    const edits = resumed ? thoseMade(trees, tree.hash, resumed) : made;
     events.push({ kind: "write-end", edits: putJson(objects, edits, write.edits) });
   }
   const record = draftCheckpoint(engine, objects, trees, result).finish(naming);
