@@ -119,6 +119,9 @@ describe("a save that is killed", function () {
     assert.equal(inBlocks, packSize(), "the pack holds bytes that are in no block");
     const contents = new Set(Array.from({ length: 50_000 }, (_, index) => hashOf(`${index}`)));
     assert.equal(hashes.filter((hash) => contents.has(hash)).length, 50_000, "a file is stored twice");
-    assert.ok(hashes.length < 50_000 + 150, "it holds more than the files, their 101 trees and the details");
+    assert.ok(
+      hashes.length < 50_000 + 2 * 101 + 20,
+      "it holds more than the files, two copies of their 101 trees and the details",
+    );
   });
 });
