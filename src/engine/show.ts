@@ -8,6 +8,7 @@ import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
 import { withActors } from "./agents/attribution";
+import { readingFrom } from "./verify/known-damage";
 
 export async function show(
   engine: Engine,
@@ -17,7 +18,7 @@ export async function show(
   const { store } = engine;
   const catalog = await engine.catalog.current(activity);
   const record = resolveRef(engine, catalog, ref);
-  return {
+  return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
     changes: withActors(
       store.objects.getList(record.changes, changesShape),
@@ -25,5 +26,5 @@ export async function show(
     ),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
-  };
+  }));
 }
