@@ -37,6 +37,7 @@ import { SessionTree } from "./session/session-tree";
 import { showWorkflowProblems } from "./session/workflow-problems";
 import { openChange } from "./stored-files/open-change";
 import { StoredFiles } from "./stored-files/stored-files";
+import { registerTools } from "./tools/register";
 import { publishContextKeys } from "./ui/context-keys";
 import { announceInterruptions } from "./ui/interruptions";
 import { Notifier } from "./ui/notifier";
@@ -101,6 +102,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
     watchTerminals(recorder, tasks),
     noteEditorSaves(folders),
     registerParticipant(chat, log),
+    registerTools(context, folders, writer, log),
     warnOnceInContainer(folders, notifier, context.globalState),
     registerCommands(notifier, {
       ...saveCommands(folders, notifier),

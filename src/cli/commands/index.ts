@@ -7,6 +7,7 @@ import { gate } from "./gate";
 import { doctor, verify } from "./health";
 import { include } from "./include";
 import { list } from "./list";
+import { mcp } from "./mcp";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
 import { relink } from "./relink";
 import { restore } from "./restore";
@@ -38,6 +39,7 @@ export const COMMANDS: CommandDefinition[] = [
   handoff,
   run,
   watch,
+  mcp,
   label,
   pin,
   unpin,

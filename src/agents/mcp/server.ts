@@ -1,0 +1,141 @@
+// The low-level server, because what is offered depends on a setting that can change while it runs.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListToolsRequestSchema,
+  McpError,
+  type Tool as ListedTool,
+} from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../model/errors";
+import { clip } from "../../model/wording";
+import type { FolderClient } from "../../service/client";
+import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
+import type { Tool } from "../tools/tool";
+import { projectFolder } from "./project-folder";
+import { PROMPTS } from "./prompts";
+import { withFolder } from "./reconnecting-client";
+
+/** How long requests may still take once the input has ended. Clients wait about two seconds. */
+const GRACE_MS = 1500;
+
+export interface ServeOptions {
+  version: string;
+  /** Without it, the client says which folder it works in. */
+  folder: string | undefined;
+  environment: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  onNotice: (message: string) => void;
+}
+
+/** Serves on standard input and output, until the input ends or `signal` is aborted. */
+export async function serveMcp(options: ServeOptions): Promise<void> {
+  const server = new Server(
+    { name: "checkpoint", title: "Checkpoint", version: options.version },
+    { capabilities: { tools: { listChanged: true }, prompts: { listChanged: true } } },
+  );
+  const { environment, onNotice, signal } = options;
+  const running = new Set<Promise<unknown>>();
+  answerRequests(server, onNotice, (work) => {
+    const result = (async () => {
+      const folder = options.folder ?? (await projectFolder(server, environment));
+      return withFolder({ folder, environment, onNotice }, work);
+    })().finally(() => running.delete(result));
+    running.add(result);
+    return result;
+  });
+
+  server.onerror = (error) => onNotice(clip(error.message, 500));
+  const ended = new Promise<void>((end) => {
+    server.onclose = end;
+    process.stdin.once("end", end).once("close", end);
+    signal.addEventListener("abort", () => end());
+  });
+  await server.connect(new StdioServerTransport());
+  if (!signal.aborted) await ended;
+  await Promise.race([Promise.allSettled(running), sleep(GRACE_MS, undefined, { ref: false })]);
+  // The last answers are sent before closing, which cancels the rest. A restore that has begun still finishes.
+  await sleep(0);
+  await server.close();
+  await Promise.allSettled(running);
+  process.stdin.destroy();
+}
+
+type InFolder = <Result>(work: (client: FolderClient) => Promise<Result>) => Promise<Result>;
+
+function answerRequests(server: Server, onNotice: (message: string) => void, inFolder: InFolder): void {
+  let listedWriters: boolean | undefined;
+
+  async function offered(): Promise<readonly Tool[]> {
+    // A folder that cannot be opened keeps every tool, so that calling one says what is wrong.
+    listedWriters = await inFolder(mayWrite).catch((error: unknown) => {
+      onNotice(messageOf(error));
+      return true;
+    });
+    return TOOLS.filter(({ writes }) => listedWriters || writes === "nothing");
+  }
+
+  async function announceChange(client: FolderClient): Promise<void> {
+    if (listedWriters === undefined || listedWriters === (await mayWrite(client))) return;
+    listedWriters = undefined;
+    await server.sendToolListChanged();
+    await server.sendPromptListChanged();
+  }
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: (await offered()).map(listing) }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const tool = named(TOOLS, params.name, "tool");
+    try {
+      const text = await inFolder(async (client) => {
+        await announceChange(client);
+        return runTool(tool, client, params.arguments ?? {}, { signal });
+      });
+      return { content: [{ type: "text", text }] };
+    } catch (error) {
+      return { content: [{ type: "text", text: failureText(error) }], isError: true };
+    }
+  });
+
+  server.setRequestHandler(ListPromptsRequestSchema, async () => {
+    const tools = await offered();
+    return {
+      prompts: PROMPTS.filter(({ tool }) => tools.includes(tool)).map(({ name, tool, argument }) => ({
+        name,
+        description: tool.title,
+        arguments: [argument],
+      })),
+    };
+  });
+
+  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => {
+    const prompt = named(PROMPTS, params.name, "prompt");
+    const given = params.arguments?.[prompt.argument.name]?.trim();
+    const text = prompt.text(given ? JSON.stringify(clip(given, 500)) : null);
+    return { messages: [{ role: "user", content: { type: "text", text } }] };
+  });
+}
+
+function named<Item extends { name: string }>(items: readonly Item[], name: string, kind: string): Item {
+  const found = items.find((item) => item.name === name);
+  if (found) return found;
+  throw new McpError(ErrorCode.InvalidParams, `There is no ${kind} called "${clip(name, 100)}".`);
+}
+
+function listing({ name, title, description, input, writes }: Tool): ListedTool {
+  return {
+    name,
+    title,
+    description,
+    inputSchema: inputSchemaOf(input),
+    annotations: {
+      readOnlyHint: writes === "nothing",
+      destructiveHint: writes === "folder",
+      openWorldHint: false,
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import * as z from "zod";
+import { isFailure } from "../../model/checkpoint";
+import { operations } from "../../model/operations";
+import type { SaveResult } from "../../model/results";
+import { cursor, ref } from "./fields";
+import {
+  changeLine,
+  checkpointLine,
+  contextLines,
+  field,
+  gateLines,
+  positionLines,
+  section,
+  skippedLine,
+  warningLines,
+} from "./lines";
+import { firstPage, fitting, page, withCursor } from "./paging";
+import { defineTool } from "./tool";
+
+export function savedLines({ checkpoint, created, warnings, skipped }: SaveResult): string[] {
+  return [
+    `${created ? "Saved" : "Newest checkpoint"}: ${checkpointLine(checkpoint)}`,
+    ...warningLines(warnings),
+    ...section("Could not be saved", skipped.filter(isFailure).map(skippedLine)),
+  ];
+}
+
+export const save = defineTool({
+  name: "checkpoint_save",
+  title: "Save a checkpoint",
+  operation: "save",
+  description: "Save the project's files and the session state as a checkpoint that can be restored later.",
+  advice: "Use it before a risky change, and when a piece of work is done.",
+  input: operations.save.input.pick({ label: true }),
+  run: async (client, input, options) => firstPage(savedLines(await client.call("save", input, options))),
+});
+
+export const list = defineTool({
+  name: "checkpoint_list",
+  title: "List checkpoints",
+  operation: "list",
+  description: "List the project's checkpoints, newest first.",
+  advice: "`search` keeps those that mention a text, and `path` those that changed a file or folder.",
+  input: operations.list.input
+    .pick({ types: true, phase: true, session: true, branch: true, search: true, path: true })
+    .extend({ limit: z.int().min(1).max(100).default(20), cursor }),
+  async run(client, { limit, cursor: before, ...filter }, options) {
+    const found = await client.call("list", { ...filter, before, limit: limit + 1 }, options);
+    if (found.length === 0) return "No checkpoints were found.";
+    const shown = fitting(found.slice(0, limit).map(checkpointLine));
+    return withCursor(shown, shown.length < found.length ? found[shown.length - 1]?.id : undefined);
+  },
+});
+
+export const status = defineTool({
+  name: "checkpoint_status",
+  title: "Show the checkpoint status",
+  operation: "status",
+  description:
+    "Give the phase, step, tasks and pending approvals, what changed since the newest checkpoint, and what is not protected.",
+  input: operations.status.input.extend({ cursor }),
+  async run(client, input, options) {
+    const now = await client.call("status", {}, options);
+    const lines = [
+      ...field("Folder", now.folder),
+      ...warningLines(now.warnings),
+      `Newest checkpoint: ${now.latest ? checkpointLine(now.latest) : "none"}`,
+      ...field("Branch", now.branch),
+      ...positionLines(now),
+      ...field("Can be undone", (now.interrupted ?? now.undo)?.label),
+      ...now.gates.filter((gate) => gate.status === "pending").flatMap(gateLines),
+      ...(now.changes.length === 0 ? ["No file has changed."] : []),
+      ...section("Changed since", now.changes.map(changeLine)),
+      ...contextLines(now),
+      ...section("Not protected", now.skipped.map(skippedLine)),
+    ];
+    return page(lines, input.cursor);
+  },
+});
+
+export const show = defineTool({
+  name: "checkpoint_show",
+  title: "Show a checkpoint",
+  operation: "show",
+  input: operations.show.input.extend({ ref, cursor }),
+  async run(client, input, options) {
+    const found = await client.call("show", { ref: input.ref }, options);
+    const lines = [
+      checkpointLine(found),
+      ...field("Branch", found.git.branch),
+      ...positionLines(found),
+      ...found.checks.flatMap(({ result, command }) => field(`Check ${result}`, command)),
+      ...section("Changes", found.changes.map(changeLine)),
+      ...contextLines(found),
+      ...section("Skipped", found.skipped.map(skippedLine)),
+    ];
+    return page(lines, input.cursor);
+  },
+});
+
+export const brief = defineTool({
+  name: "checkpoint_brief",
+  title: "Read the session brief",
+  operation: "brief",
+  advice: "Use it to pick up earlier work.",
+  input: operations.brief.input.extend({ ref: ref.optional(), cursor }),
+  async run(client, input, options) {
+    const { text } = await client.call("brief", { ref: input.ref }, options);
+    return page(text.trimEnd().split("\n"), input.cursor);
+  },
+});

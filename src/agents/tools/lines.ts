@@ -1,0 +1,88 @@
+// What the tools say, one fact to a line. No stored text can begin a line of its own.
+import { totalChanges, type Change, type Checkpoint, type Skipped } from "../../model/checkpoint";
+import type { Warning } from "../../model/results";
+import type { SessionState } from "../../model/session-state";
+import { clip, describePhase, formatCount, plural, SKIP_WORDS, titleOf } from "../../model/wording";
+import type { Gate } from "../../model/workflow";
+
+/** The engine's own advice names the command that approves, which is not for an agent. */
+export const GATE_ADVICE =
+  "Only the user can approve. Ask with checkpoint_request_approval, and read the answer with checkpoint_read_approval.";
+
+const MAX_TEXT = 1500;
+
+export function field(name: string, value: string | null | undefined): string[] {
+  return value ? [`${name}: ${clip(value, MAX_TEXT)}`] : [];
+}
+
+export function section(heading: string, items: readonly string[]): string[] {
+  return items.length === 0 ? [] : [`${heading} (${formatCount(items.length)}):`, ...items];
+}
+
+export function pathText(path: string): string {
+  return /[\p{Cc}\u2028\u2029"]|^\s|\s$/u.test(path) ? JSON.stringify(path) : path;
+}
+
+export function checkpointLine(checkpoint: Checkpoint): string {
+  const { shortId, createdAt, type, workflow, counts, check, turn } = checkpoint;
+  const phase = describePhase(workflow);
+  return [
+    shortId,
+    createdAt.replace(/\.\d+/, ""),
+    type,
+    clip(titleOf(checkpoint), 120),
+    plural(totalChanges(counts), "change"),
+    phase && clip(phase, 60),
+    turn && clip(turn.agent, 30),
+    check && `${check.kind} ${check.result}`,
+  ]
+    .filter(Boolean)
+    .join(" | ");
+}
+
+export function changeLine({ kind, path, from }: Change): string {
+  return `  ${kind} ${from === undefined ? "" : `${pathText(from)} -> `}${pathText(path)}`;
+}
+
+export function skippedLine({ path, reason, detail }: Skipped): string {
+  return `  ${pathText(path)} (${clip(detail ?? SKIP_WORDS[reason], 300)})`;
+}
+
+export function warningLines(warnings: readonly Warning[]): string[] {
+  return warnings.flatMap(({ code, message }) =>
+    field(`Warning ${code}`, code === "GATE_PENDING" ? `An approval is pending. ${GATE_ADVICE}` : message),
+  );
+}
+
+export function positionLines({ workflow }: SessionState): string[] {
+  return [...field("Phase", describePhase(workflow) ?? "not set"), ...field("Step", workflow.step?.title)];
+}
+
+export function contextLines({ workflow, agent, channels }: SessionState): string[] {
+  const item = (text: string): string => `  ${clip(text, MAX_TEXT)}`;
+  return [
+    ...field("Agent", agent.name),
+    ...field("Prompt", agent.prompt),
+    ...section(
+      "Tasks",
+      agent.tasks.map(({ title, status }) => item(`[${status}] ${title}`)),
+    ),
+    ...section(
+      "Decisions",
+      workflow.decisions.map(({ text }) => item(text)),
+    ),
+    ...section(
+      "Channels",
+      Object.entries(channels).map(([name, value]) => item(`${name} = ${JSON.stringify(value)}`)),
+    ),
+  ];
+}
+
+export function gateLines({ id, status, text, phase, note }: Gate): string[] {
+  return [
+    `Approval ${id}: ${status}`,
+    ...field("  Request", text),
+    ...field("  Opens the phase", phase),
+    ...field("  The user's note", note),
+  ];
+}

@@ -1,0 +1,118 @@
+import * as z from "zod";
+import { countChanges, isMissed } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import { operations } from "../../model/operations";
+import type { Outcome } from "../../model/results";
+import { clip, describeWrite, nameSome } from "../../model/wording";
+import type { FolderClient } from "../../service/client";
+import { cursor, paths, ref } from "./fields";
+import { changeLine, pathText, positionLines, section, skippedLine, warningLines } from "./lines";
+import { firstPage, page } from "./paging";
+import { defineTool, type Stage, type ToolOptions } from "./tool";
+
+const previewing = {
+  preview: z.boolean().default(false).describe("Only say what would change."),
+  cursor,
+};
+
+const restoreInput = operations.restore.input.pick({ only: true }).extend({ ref, paths, ...previewing });
+
+function restoring(client: FolderClient, input: z.output<typeof restoreInput>): Stage {
+  const { only, paths } = input;
+  // The checkpoint that was planned is the one meant, even if `latest` moves before it is applied.
+  let source = input.ref;
+  return async (stage, options) => {
+    const outcome = await client.call("restore", { ref: source, only, paths, ...stage }, options);
+    source = outcome.source.id;
+    return outcome;
+  };
+}
+
+function undoing(client: FolderClient): Stage {
+  return (stage, options) => client.call("undo", stage, options);
+}
+
+export const restore = defineTool({
+  name: "checkpoint_restore",
+  title: "Restore a checkpoint",
+  operation: "restore",
+  advice:
+    "It overwrites and removes files, so preview it first. A safety checkpoint is saved, and checkpoint_undo reverses it. The conversation is not rewound.",
+  input: restoreInput,
+  stage: (client, input) => (input.preview ? null : restoring(client, input)),
+  run: (client, input, options) => write(restoring(client, input), input, options),
+});
+
+export const undo = defineTool({
+  name: "checkpoint_undo",
+  title: "Undo the last restore",
+  operation: "undo",
+  advice: "It does not undo edits: for that, use checkpoint_restore.",
+  input: z.strictObject(previewing),
+  stage: (client, input) => (input.preview ? null : undoing(client)),
+  run: (client, input, options) => write(undoing(client), input, options),
+});
+
+/** Throws unless an agent may carry out this plan, or has. */
+export function requireHarmless({ warnings, conflicts, source }: Outcome): void {
+  if (warnings.some(({ code }) => code === "FOLDER_REPLACED")) {
+    throw new CheckpointError(
+      "CONFIRMATION_REQUIRED",
+      "The folder now looks like a different project from the checkpoint's, so nothing was written.",
+      "Tell the user. Only they can restore over another project.",
+    );
+  }
+  if (conflicts.length === 0) return;
+  throw new CheckpointError(
+    "CONFLICT",
+    `Nothing was written, because later changes are in the way: ${nameSome(conflicts.map(({ path }) => pathText(path)))}.`,
+    `A preview lists them. To replace them, restore ${source.shortId}: they are saved in a safety checkpoint first.`,
+  );
+}
+
+async function write(
+  stage: Stage,
+  input: { preview: boolean; cursor?: string },
+  { carryOut, ...options }: ToolOptions,
+): Promise<string> {
+  if (input.preview) return page(outcomeLines(await stage({ stage: "preview" }, options)), input.cursor);
+  if (input.cursor !== undefined) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "Only a preview has pages, so nothing was written.",
+      "Set preview, or leave the cursor out.",
+    );
+  }
+  const outcome = await (carryOut ? carryOut(stage) : planAndApply(stage, options));
+  return firstPage(outcomeLines(outcome), `checkpoint_show for ${outcome.checkpoint?.shortId ?? "latest"}`);
+}
+
+async function planAndApply(stage: Stage, options: ToolOptions): Promise<Outcome> {
+  const plan = await stage({ stage: "preview" }, options);
+  requireHarmless(plan);
+  const outcome = await stage({ stage: "apply", approved: plan.approval }, options);
+  requireHarmless(outcome);
+  return outcome;
+}
+
+function outcomeLines(outcome: Outcome): string[] {
+  const { applied, source, changes, conflicts, skipped, unsaved } = outcome;
+  const name = `${source.shortId}${source.label === null ? "" : ` (${clip(source.label, 120)})`}`;
+  const lead = applied ? "Brought back" : "Preview only. It would bring back";
+  return [
+    `${lead} ${name}: ${describeWrite(countChanges(changes))}.`,
+    ...warningLines(outcome.warnings),
+    ...positionLines(outcome.stateAfter),
+    ...(applied ? [`Safety checkpoint: ${outcome.safety}. Read files again before you edit them.`] : []),
+    ...section(
+      "Conflicts, which stop it",
+      conflicts.map(({ path, detail }) => `  ${pathText(path)} (${clip(detail, 300)})`),
+    ),
+    ...section("Not restored", skipped.filter(isMissed).map(skippedLine)),
+    ...section("Changes", changes.map(changeLine)),
+    ...section(
+      "Editors whose unsaved text changes",
+      unsaved.map(({ path }) => `  ${pathText(path)}`),
+    ),
+  ];
+}
