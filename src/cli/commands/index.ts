@@ -2,6 +2,7 @@ import type { CommandDefinition } from "../command";
 import { brief, handoff } from "./brief";
 import { cat } from "./cat";
 import { config } from "./config";
+import { connect, disconnect } from "./connect";
 import { diff } from "./diff";
 import { gate } from "./gate";
 import { doctor, verify } from "./health";
@@ -39,6 +40,8 @@ export const COMMANDS: CommandDefinition[] = [
   handoff,
   run,
   watch,
+  connect,
+  disconnect,
   mcp,
   label,
   pin,
