@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { agentFindings } from "../../agents/connect";
 import type { Finding } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
 import type { CommandDefinition } from "../command";
@@ -44,7 +45,12 @@ export const doctor: CommandDefinition<[]> = {
   summary: "check quickly that the folder is protected",
   details: "Exits 1 if a check failed. Warnings do not count.",
   async run(invocation) {
-    const result = await invocation.call("doctor", {});
+    const folder = await invocation.call("doctor", {});
+    // A history that failed its checks may not open, and the checks already say why.
+    const sessions = folder.ok ? (await invocation.call("overview", {})).sessions : [];
+    const agents = agentFindings({ folder: invocation.folder, environment: process.env }, sessions);
+    const checks = [...folder.checks, ...agents];
+    const result = { ok: checks.every(({ status }) => status !== "failed"), checks };
     const rows = result.checks.flatMap(({ name, status, message, hint }) => [
       [styled(STATUS_STYLES[status], status), name, message],
       ...(hint === null ? [] : [["", "", hint]]),

@@ -1,3 +1,5 @@
+import { connectedAgents, connectionWarnings } from "../../agents/connect";
+import { AGENT_TITLES, type AgentName, type AgentPresence } from "../../model/agents";
 import { messageOf } from "../../model/errors";
 import { isIncludable } from "../../model/inclusion";
 import type { Status } from "../../model/results";
@@ -16,6 +18,9 @@ export const status: CommandDefinition<[]> = {
   summary: "show what changed since the newest checkpoint, and what is not protected",
   async run(invocation) {
     const result = await invocation.call("status", {});
+    const place = { folder: result.folder, environment: process.env };
+    result.warnings.push(...connectionWarnings(place));
+    const connected = connectedAgents(place);
     const { latest, changes, undo, redo, plan, gates } = result;
     // Coverage scans again, so it is asked only when there is a remedy to print.
     const needsRemedies = !invocation.options.json && !result.skipped.every(isIncludable);
@@ -36,6 +41,7 @@ export const status: CommandDefinition<[]> = {
           .map((gate) => `${gate.id}  ${excerpt(gate.text)}`),
         Check: invocation.options.json ? null : await lastCheck(invocation, result),
         Agent: result.agent.name,
+        Connected: connected.map((agent) => describeAgent(agent, result.sessions)),
         Undo: undo?.label ?? null,
         Redo: redo?.label ?? null,
       }),
@@ -45,9 +51,16 @@ export const status: CommandDefinition<[]> = {
       ...unprotectedLines(unprotected, invocation.spell),
       ...(await offerAfterStatus(invocation, result)),
     ];
-    return { json: result, text };
+    return { json: { ...result, connected }, text };
   },
 };
+
+function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {
+  const own = sessions.filter((session) => session.agent === agent);
+  const latest = own.at(-1);
+  const heard = latest ? `last heard from ${formatAge(latest.lastHeard)}` : "not heard from yet";
+  return `${AGENT_TITLES[agent]} (${own.some(({ isWorking }) => isWorking) ? "at work" : heard})`;
+}
 
 /** The rest of the status is worth having even when the history cannot be searched. */
 async function lastCheck(invocation: Invocation, { latest }: Status): Promise<string | null> {
