@@ -15,7 +15,7 @@ const isWindows = process.platform === "win32";
 // $0 is CHECKPOINT_HOME. `command -p` needs no PATH, and `cat` spares the agent a broken pipe.
 const HOOK_SCRIPT = [
   'if o=$(CHECKPOINT_HOME="$0" "$0/bin/checkpoint" hook "$@"); then printf %s "$o"; else',
-  'echo "$(command -p date -u +%FT%TZ) $1: the launcher could not run" >>"$0/hooks.log";',
+  'echo "$(command -p date -u +%FT%TZ) $1 The launcher could not run." >>"$0/hooks.log";',
   'command -p cat >/dev/null; echo "{}"; fi 2>/dev/null; exit 0',
 ].join(" ");
 

@@ -51,7 +51,7 @@ export function cmdLauncher({ home, cli, runtimes }: LauncherParts): string {
     "exit /b %errorlevel%",
     ":gone",
     `if not "%~1"=="hook" (echo ${GONE} 1>&2 & exit /b 1)`,
-    'echo %date% %time% %~2: the launcher could not run>>"%CHECKPOINT_HOME%\\hooks.log"',
+    'echo %date% %time% %~2 The launcher could not run.>>"%CHECKPOINT_HOME%\\hooks.log"',
     "echo {}",
     "exit /b 0",
     "",

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { AGENTS, type AgentName } from "../../model/agents";
-import { CheckpointError, messageOf } from "../../model/errors";
+import { CheckpointError, hasCode, messageOf } from "../../model/errors";
 import { checkpointHome } from "../../service/places";
 import { projectScope, type ProjectScope } from "../../service/project-scope";
 import { readText } from "./files";
@@ -64,11 +64,17 @@ export function connectionsOf({ folder, environment }: ConnectPlace): Connection
   return connections.filter((connection) => covers(connection, scope));
 }
 
+/** None if the record cannot be read, which `connectionWarnings` reports. */
 export function connectedAgents(place: ConnectPlace): AgentName[] {
-  const connections = connectionsOf(place);
-  return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
+  try {
+    const connections = connectionsOf(place);
+    return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
+  } catch (error) {
+    if (hasCode(error, "IO_ERROR")) return [];
+    throw error;
+  }
 }
 
 export function isConnected(place: ConnectPlace, agent: AgentName): boolean {
-  return connectedAgents(place).includes(agent);
+  return connectionsOf(place).some((connection) => connection.agent === agent);
 }

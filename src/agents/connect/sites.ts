@@ -32,7 +32,8 @@ export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: N
     case "claude": {
       const state = join(directory("CLAUDE_CONFIG_DIR", ""), ".claude.json");
       // Claude Code looks for a work tree's personal settings in the main one, which a bare repository lacks.
-      const isShared = root === null;
+      // On Windows it looks only where it was started.
+      const isShared = root === null || process.platform === "win32";
       const settings = isShared
         ? join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
         : join(root, ".claude", "settings.local.json");
