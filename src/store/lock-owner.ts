@@ -60,6 +60,11 @@ export function thisOwner(): LockOwner {
   });
 }
 
+/** Another process that this one can see, such as its child. */
+export function ownerOfProcess(pid: number): LockOwner {
+  return { ...thisOwner(), pid, started: processFacts(pid)?.started ?? UNKNOWN, thread: 0 };
+}
+
 export function formatOwner({ host, boot, namespace, pid, started, thread }: LockOwner): string {
   return [host, boot, namespace, pid, started, thread].join("-");
 }

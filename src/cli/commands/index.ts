@@ -6,6 +6,7 @@ import { connect, disconnect } from "./connect";
 import { diff } from "./diff";
 import { gate } from "./gate";
 import { doctor, verify } from "./health";
+import { hook } from "./hook";
 import { include } from "./include";
 import { list } from "./list";
 import { mcp } from "./mcp";
@@ -17,6 +18,7 @@ import { phase, save } from "./save";
 import { decide, set, step } from "./session";
 import { show } from "./show";
 import { status } from "./status";
+import { transcript } from "./transcript";
 import { redo, undo } from "./undo";
 import { watch } from "./watch";
 
@@ -42,6 +44,8 @@ export const COMMANDS: CommandDefinition[] = [
   watch,
   connect,
   disconnect,
+  hook,
+  transcript,
   mcp,
   label,
   pin,

@@ -4,7 +4,7 @@ import type { CommandDefinition } from "../command";
 import { describeCheck } from "../text/check";
 import { fields, section } from "../text/layout";
 import { changeLines, skippedLines } from "../text/paths";
-import { describeFiles, headline, stateFields } from "../text/session";
+import { describeFiles, excerpt, headline, stateFields } from "../text/session";
 
 export const show: CommandDefinition<[ref: string]> = {
   name: "show",
@@ -12,7 +12,7 @@ export const show: CommandDefinition<[ref: string]> = {
   summary: "describe a checkpoint, with what it changed and what it skipped",
   async run(invocation, [ref]) {
     const checkpoint = await invocation.call("show", { ref });
-    const { id, type, pinned, createdAt, thread, parent, git } = checkpoint;
+    const { id, type, pinned, createdAt, thread, parent, git, agent } = checkpoint;
     const text = [
       headline("Checkpoint", checkpoint),
       ...fields({
@@ -26,6 +26,7 @@ export const show: CommandDefinition<[ref: string]> = {
         Check: checkpoint.checks.map(describeCheck),
         Damaged: checkpoint.damaged ? "its session state cannot be read" : null,
         ...stateFields(checkpoint),
+        Message: agent.message ? excerpt(agent.message) : null,
       }),
       ...changeLines("Changes:", checkpoint.changes),
       ...section("Unsaved text:", checkpoint.unsaved, (path) => [path]),

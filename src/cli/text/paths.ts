@@ -1,4 +1,5 @@
 // Lists of paths: what changed, and what was left out.
+import type { Actor } from "../../model/agents";
 import { isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import { SKIP_WORDS } from "../../model/wording";
 import { section } from "./layout";
@@ -22,7 +23,16 @@ export function describeChange(change: Change, word: string = change.kind): Span
 }
 
 export function changeLines(heading: string, changes: readonly Change[]): Line[] {
-  return section(heading, changes, (change) => describeChange(change), MAX_CHANGES);
+  const describe = (change: Change): Span[] => [
+    ...describeChange(change),
+    ...(change.actor ? [styled("dim", describeActor(change.actor))] : []),
+  ];
+  return section(heading, changes, describe, MAX_CHANGES);
+}
+
+function describeActor(actor: Actor): string {
+  if (actor.kind !== "agent") return actor.kind === "user" ? "you" : actor.kind;
+  return `${actor.agent}, session ${actor.session}${actor.inferred ? " (inferred)" : ""}`;
 }
 
 /** Every failure is listed, and the first few of the paths that a rule left out. */

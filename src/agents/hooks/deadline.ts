@@ -1,0 +1,58 @@
+import { CheckpointError } from "../../model/errors";
+import { HOOK_TIMEOUT_SECONDS, SESSION_END_TIMEOUT_SECONDS } from "./subscriptions";
+
+/** The shares of the agent's time-out for the work, and then for reporting a failure. */
+const WORK_SHARE = 0.4;
+const REPORT_SHARE = 0.25;
+
+/** Counts from the start of the process, as the agent does. */
+export class Deadline {
+  private readonly controller = new AbortController();
+  private timers: NodeJS.Timeout[] = [];
+  readonly signal = this.controller.signal;
+
+  constructor(
+    private readonly environment: NodeJS.ProcessEnv,
+    /** Called when even the time for reporting has run out. */
+    private readonly giveUp: () => void,
+  ) {
+    this.fitInto(HOOK_TIMEOUT_SECONDS);
+  }
+
+  shortenForSessionEnd(): void {
+    this.fitInto(SESSION_END_TIMEOUT_SECONDS);
+  }
+
+  expire(): void {
+    this.controller.abort();
+  }
+
+  /** Rejects at the deadline, whether or not the work heeds the signal. */
+  race<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void =>
+        reject(
+          new CheckpointError(
+            "CANCELLED",
+            "The hook ran out of time, and let the agent go on without a checkpoint.",
+            "A long save or restore may have been running.",
+          ),
+        );
+      if (this.signal.aborted) stop();
+      this.signal.addEventListener("abort", stop);
+      work.then(resolve, reject).finally(() => this.signal.removeEventListener("abort", stop));
+    });
+  }
+
+  private fitInto(timeoutSeconds: number): void {
+    const chosen = Number(this.environment.CHECKPOINT_HOOK_SECONDS);
+    const workSeconds = chosen > 0 ? Math.min(chosen, 3600) : timeoutSeconds * WORK_SHARE;
+    const after = (seconds: number, act: () => void): NodeJS.Timeout =>
+      setTimeout(act, Math.max(0, seconds * 1000 - performance.now()));
+    this.timers.forEach(clearTimeout);
+    this.timers = [
+      after(workSeconds, () => this.expire()),
+      after(workSeconds + timeoutSeconds * REPORT_SHARE, this.giveUp),
+    ];
+  }
+}

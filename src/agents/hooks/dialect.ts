@@ -1,0 +1,31 @@
+import type { AgentEventInput } from "../../model/agent-event";
+import type { Payload } from "./payload";
+
+export type Happening = AgentEventInput["what"];
+
+export interface HookCall {
+  event: string;
+  payload: Payload;
+  /** Absolute: where the agent is working. Relative paths start here. */
+  directory: string;
+  environment: NodeJS.ProcessEnv;
+}
+
+/** Wraps context in the reply that one caller expects. */
+export type ContextReply = (context: string) => object;
+
+/** All that differs between agents. */
+export interface Dialect {
+  /** `undefined` for an event that is unknown or means nothing here. */
+  read(call: HookCall): Happening | Happening[] | undefined;
+  /** `undefined` where a reply cannot carry context, or where context would make the agent go on. */
+  contextReply(call: HookCall): ContextReply | undefined;
+  /** Holds the project's root, wherever the session has gone since. */
+  projectVariable?: string;
+  /** Instruction files. `*` stands for any name in that folder. */
+  memory: string[];
+}
+
+export function nestedReply(event: string): ContextReply {
+  return (additionalContext) => ({ hookSpecificOutput: { hookEventName: event, additionalContext } });
+}

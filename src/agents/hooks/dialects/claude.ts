@@ -1,0 +1,86 @@
+import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
+import {
+  ACTIVITY,
+  commandEnd,
+  commandStart,
+  editOf,
+  lifecycle,
+  numberIn,
+  statusOf,
+  tasksOf,
+  toolOf,
+} from "../happenings";
+import type { Payload } from "../payload";
+
+const SHELLS = ["Bash", "PowerShell"];
+const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
+
+export const claude: Dialect = {
+  projectVariable: "CLAUDE_PROJECT_DIR",
+  memory: ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "~/.claude/CLAUDE.md"],
+
+  read(call) {
+    const { event, payload } = call;
+    const isShell = SHELLS.includes(toolOf(payload).name);
+    switch (event) {
+      case "PreToolUse":
+        return isShell ? commandStart(call) : ACTIVITY;
+      case "PostToolUse":
+        return isShell ? commandEnd(call, hasSucceeded(payload) ? 0 : undefined) : afterTool(call);
+      case "PostToolUseFailure":
+        return isShell ? commandEnd(call, failureCode(payload)) : ACTIVITY;
+      default:
+        return lifecycle(call);
+    }
+  },
+
+  // A subagent would keep to itself what the main conversation is owed.
+  contextReply: ({ event, payload }) =>
+    TAKES_CONTEXT.includes(event) && !payload.has("agent_id") ? nestedReply(event) : undefined,
+};
+
+/** A failing command fires another event, but this one also comes for commands that have not finished. */
+function hasSucceeded(payload: Payload): boolean {
+  const response = payload.object("tool_response");
+  return !(
+    toolOf(payload).input.isTrue("run_in_background") ||
+    response.isTrue("interrupted") ||
+    response.has("backgroundTaskId", "returnCodeInterpretation")
+  );
+}
+
+function failureCode(payload: Payload): number | undefined {
+  return payload.isTrue("is_interrupt") ? undefined : numberIn(payload.string("error"), /^Exit code (\d+)/);
+}
+
+function afterTool(call: HookCall): Happening {
+  const { payload } = call;
+  const { name, input } = toolOf(payload);
+  const response = payload.object("tool_response");
+  if (EDITS.includes(name)) return editOf(call, input);
+  // A subagent's own todo list is not the session's.
+  if (payload.has("agent_id") && name === "TodoWrite") return ACTIVITY;
+  switch (name) {
+    case "TodoWrite":
+      return tasksOf(input.objects("todos"), "content");
+    case "TaskList":
+      return tasksOf(response.objects("tasks"), "subject");
+    case "TaskCreate":
+      return task(response.object("task").line("id"), input);
+    case "TaskUpdate":
+      return response.isFalse("success") ? ACTIVITY : task(input.line("taskId"), input);
+    case "EnterPlanMode":
+      return { kind: "plan-mode", isOn: true };
+    case "ExitPlanMode":
+      return { kind: "plan-mode", isOn: false, plan: response.text("plan") ?? input.text("plan") };
+    default:
+      return ACTIVITY;
+  }
+}
+
+function task(id: string | undefined, input: Payload): Happening {
+  if (id === undefined) return ACTIVITY;
+  const status = input.string("status") === "deleted" ? "deleted" : statusOf(input);
+  return { kind: "task", id, title: input.line("subject"), status };
+}

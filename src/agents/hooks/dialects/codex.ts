@@ -1,0 +1,52 @@
+import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
+import {
+  ACTIVITY,
+  commandEnd,
+  commandStart,
+  lifecycle,
+  numberIn,
+  patchOf,
+  tasksOf,
+  toolOf,
+} from "../happenings";
+import type { Payload } from "../payload";
+
+// Only in the header, since the command's own output follows it.
+const EXIT_CODE = /^(?:(?:Chunk ID|Wall time):.*\n)*(?:Exit code:|Process exited with code) (-?\d+)\n/;
+const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit"];
+
+export const codex: Dialect = {
+  memory: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"],
+
+  read(call) {
+    const { event, payload } = call;
+    if (event === "PreToolUse") return toolOf(payload).name === "Bash" ? commandStart(call) : ACTIVITY;
+    if (event === "PostToolUse") return afterTool(call);
+    const happening = lifecycle(call);
+    if (happening?.kind !== "turn-end") return happening;
+    const plan = proposedPlan(happening.message ?? "");
+    return plan ? [{ kind: "plan-mode", isOn: true, plan }, happening] : happening;
+  },
+
+  contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
+};
+
+function afterTool(call: HookCall): Happening {
+  const { name, input } = toolOf(call.payload);
+  if (name === "Bash") return commandEnd(call, exitCodeOf(call.payload));
+  if (name === "apply_patch") return patchOf(call);
+  return name === "update_plan" ? tasksOf(input.objects("plan"), "step") : ACTIVITY;
+}
+
+function exitCodeOf(payload: Payload): number | undefined {
+  const output = payload.string("tool_response");
+  return output === undefined
+    ? payload.object("tool_response").number("exit_code")
+    : numberIn(output, EXIT_CODE);
+}
+
+/** Codex has no tool for it: the plan is a block in the answer. */
+function proposedPlan(message: string): string | undefined {
+  const [plan, after] = message.split(/^<proposed_plan>$/m)[1]?.split("</proposed_plan>") ?? [];
+  return after === undefined ? undefined : plan?.trim();
+}

@@ -1,0 +1,28 @@
+// A hook that fails can stop its agent. So whatever happens: one JSON object, nothing on stderr, and exit code 0.
+import { Deadline } from "./deadline";
+import { HookRun, type HookOptions } from "./hook-run";
+
+/** Ends the process, so that neither an open input nor cancelled work can keep the agent waiting. */
+export function runHookProcess(options: Omit<HookOptions, "script" | "environment">): Promise<never> {
+  const { env: environment, argv, stdout } = process;
+  let hasReplied = false;
+  const finish = (): void => {
+    if (hasReplied) return;
+    hasReplied = true;
+    stdout.write(`${JSON.stringify(hook.reply)}\n`, () => process.exit(0));
+  };
+  const fail = (error: unknown): void => {
+    hook.log(error);
+    finish();
+  };
+  const deadline = new Deadline(environment, () => fail("The hook ran out of time while it was finishing."));
+  const hook = new HookRun({ ...options, script: argv[1] ?? "", environment }, deadline);
+
+  stdout.on("error", () => process.exit(0));
+  process.removeAllListeners("warning").on("warning", (warning) => hook.log(warning));
+  process.on("uncaughtException", fail).on("unhandledRejection", fail);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => deadline.expire());
+
+  hook.run(process.stdin).then(finish, fail);
+  return new Promise(() => undefined);
+}

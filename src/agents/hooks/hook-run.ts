@@ -1,0 +1,144 @@
+// One event, from standard input to the engines of the folders that it is about.
+import type { AgentEventInput } from "../../model/agent-event";
+import { AGENTS, type AgentName } from "../../model/agents";
+import { CheckpointError, messageOf } from "../../model/errors";
+import { clip } from "../../model/wording";
+import type { FolderClient } from "../../service/client";
+import { connectFolder } from "../../service/connect";
+import { startFirstSave } from "../../service/first-save";
+import { isConnected } from "../connect/record";
+import { agentNamed, identifyCaller } from "./caller";
+import type { Deadline } from "./deadline";
+import { logFailure } from "./hook-log";
+import { findMemory } from "./memory";
+import { Payload, shorten } from "./payload";
+import { readPayload } from "./read-payload";
+import { DIALECTS, translate } from "./translate";
+import { Whereabouts } from "./whereabouts";
+
+/** Above 10,000, agents drop the text or put a preview in its place. */
+const MAX_CONTEXT = 9500;
+const MAX_NOTE = 1000;
+
+export interface HookOptions {
+  /** The AGENT of the command line. */
+  named: string | undefined;
+  /** Set by `-C`, in place of the folder that the payload leads to. */
+  folder?: string;
+  /** For a hook in the user's settings, which the agent runs in every project. */
+  connectedOnly?: boolean;
+  /** The path of the command line's script. */
+  script: string;
+  environment: NodeJS.ProcessEnv;
+}
+
+export class HookRun {
+  /** Valid for the caller at every moment. Every agent takes `{}` to mean "go on". */
+  reply: object = {};
+  private agent: AgentName | undefined;
+  private payload = new Payload(undefined);
+
+  constructor(
+    private readonly options: HookOptions,
+    private readonly deadline: Deadline,
+  ) {
+    this.agent = agentNamed(options.named);
+  }
+
+  async run(input: AsyncIterable<Buffer>): Promise<void> {
+    try {
+      this.payload = await this.deadline.race(readPayload(input));
+      await this.handle();
+    } catch (error) {
+      this.log(error);
+      await Promise.all(
+        this.folders(false).map((folder) => this.withClient(folder, (client) => this.note(client, error))),
+      );
+    }
+  }
+
+  log(error: unknown, folder?: string): void {
+    const message = folder === undefined ? explain(error) : `${folder}: ${explain(error)}`;
+    logFailure(this.options.environment, this.agent ?? "unknown", message);
+  }
+
+  private async handle(): Promise<void> {
+    const agent = (this.agent = identifyCaller(this.payload, this.agent));
+    if (!agent) throw new Error(`The hook's command names no agent. Use one of: ${AGENTS.join(", ")}.`);
+    const { directory } = this.whereabouts;
+    const { events, contextReply } = translate(agent, this.payload, directory, this.options.environment);
+    if (events.length === 0) return;
+    if (events.some(({ what }) => what.kind === "session-end")) this.deadline.shortenForSessionEnd();
+
+    const folders = this.folders(events.some(isOpening));
+    const contexts: string[] = [];
+    const tell = (folder: string, context: string): void => {
+      contexts.push(folders.length > 1 ? `In ${folder}:\n${context}` : context);
+      if (contextReply) this.reply = contextReply(shorten(contexts.join("\n\n"), MAX_CONTEXT));
+    };
+    await Promise.all(
+      folders.map((folder) =>
+        this.withClient(folder, async (client) => {
+          try {
+            for (const event of events) {
+              const memory = isOpening(event)
+                ? findMemory(DIALECTS[agent].memory, folder, this.options.environment)
+                : undefined;
+              const call = client.call("agentEvent", { ...event, memory }, { signal: this.deadline.signal });
+              const { context } = await this.deadline.race(call);
+              if (context !== null) tell(folder, context);
+            }
+          } catch (error) {
+            await this.recover(client, error);
+          }
+        }),
+      ),
+    );
+  }
+
+  private async recover(client: FolderClient, error: unknown): Promise<void> {
+    this.log(error, client.folder);
+    await this.note(client, error).catch((another: unknown) => this.log(another, client.folder));
+    if (!this.deadline.signal.aborted) return;
+    const { head } = await client.call("overview", {});
+    if (head === null) await startFirstSave(client.folder, this.options.script, this.options.environment);
+  }
+
+  private async note(client: FolderClient, error: unknown): Promise<void> {
+    await client.call("noteHookFailure", {
+      agent: this.agent ?? "unknown",
+      message: clip(explain(error), MAX_NOTE),
+    });
+  }
+
+  /** One folder's failure is no reason to stop another's work. */
+  private async withClient(folder: string, work: (client: FolderClient) => Promise<void>): Promise<void> {
+    const log = (error: unknown): void => this.log(error, folder);
+    try {
+      const client = await connectFolder({ folder, environment: this.options.environment, onNotice: log });
+      await work(client).finally(() => client.close());
+    } catch (error) {
+      log(error);
+    }
+  }
+
+  private get whereabouts(): Whereabouts {
+    return new Whereabouts(this.agent, this.payload, this.options.environment);
+  }
+
+  private folders(isOpening: boolean): string[] {
+    const { folder: given, named, connectedOnly, environment } = this.options;
+    const folders = given === undefined ? this.whereabouts.folders(isOpening) : [given];
+    if (!connectedOnly) return folders;
+    const agent = agentNamed(named);
+    return folders.filter((folder) => agent && isConnected({ folder, environment }, agent));
+  }
+}
+
+function isOpening({ what }: AgentEventInput): boolean {
+  return what.kind === "session-start" || what.kind === "prompt";
+}
+
+function explain(error: unknown): string {
+  return error instanceof CheckpointError ? `${error.message} ${error.hint}` : messageOf(error);
+}

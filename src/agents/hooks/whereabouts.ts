@@ -1,0 +1,47 @@
+// Where a hook's caller is at work, and which folders that makes it about.
+import { isAbsolute } from "node:path";
+import type { AgentName } from "../../model/agents";
+import { locateAgentFolder } from "../../service/agent-folder";
+import type { Payload } from "./payload";
+import { DIALECTS } from "./translate";
+
+const MAX_ROOTS = 20;
+
+export class Whereabouts {
+  /** Absolute. Relative paths in the payload start here. */
+  readonly directory: string;
+  private readonly isReported: boolean;
+  private readonly projects: string[];
+
+  constructor(
+    agent: AgentName | undefined,
+    payload: Payload,
+    private readonly environment: NodeJS.ProcessEnv,
+  ) {
+    const variable = agent && DIALECTS[agent].projectVariable;
+    const roots = absolute(payload.strings("workspace_roots").map(withoutDriveSlash)).slice(0, MAX_ROOTS);
+    this.projects = roots.length > 0 ? roots : absolute([variable && environment[variable]]);
+    const [reported = this.projects[0]] = absolute([payload.string("cwd")]);
+    this.isReported = reported !== undefined;
+    // The process's own directory proves little: Cursor runs a user's hooks from its settings folder.
+    this.directory = reported ?? process.cwd();
+  }
+
+  /** Where no project is named, only the opening of a session or a turn may start to protect a folder. */
+  folders(isOpening: boolean): string[] {
+    const { directory, environment } = this;
+    const mayStart = isOpening && this.isReported;
+    const projects = this.projects.length > 0 ? this.projects : [undefined];
+    const found = projects.map((project) => locateAgentFolder({ directory, project, mayStart, environment }));
+    return [...new Set(found)].filter((folder) => folder !== undefined);
+  }
+}
+
+function absolute(paths: (string | undefined)[]): string[] {
+  return paths.filter((path): path is string => path !== undefined && isAbsolute(path));
+}
+
+/** On Windows, Cursor gives the path of a URI: `/c:/project`. */
+function withoutDriveSlash(path: string): string {
+  return process.platform === "win32" ? path.replace(/^\/(?=[a-z]:)/i, "") : path;
+}

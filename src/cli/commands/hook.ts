@@ -1,0 +1,16 @@
+import { Option } from "commander";
+import { runHookProcess } from "../../agents/hooks/hook-process";
+import { AGENTS } from "../../model/agents";
+import type { CommandDefinition } from "../command";
+
+/** `main.ts` goes straight to the hook. This serves the help, and a line that starts with an option. */
+export const hook: CommandDefinition<[agent?: string], { connectedOnly?: boolean }> = {
+  name: "hook",
+  operands: "[AGENT]",
+  usage: "AGENT",
+  summary: "take in one event from a coding agent, as JSON on standard input",
+  details: `Agents run this once \`checkpoint connect\` has set them up. It always exits 0.\nAGENT is one of: ${AGENTS.join(", ")}.`,
+  options: [new Option("--connected-only", "do nothing in a folder that the agent is not connected to")],
+  run: ({ options }, [named], { connectedOnly }) =>
+    runHookProcess({ named, connectedOnly, folder: options.C || undefined }),
+};
