@@ -82,8 +82,10 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
 /** The objects that a state is stored in. */
 export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
   const { workflow, agents, channels } = objects.getJson(hash, rootShape);
-  const prompts = agents.flatMap((agent) => objects.getJson(agent, agentShape).prompt ?? []);
-  return [hash, workflow, ...agents, ...prompts, ...channels.map(([, value]) => value)];
+  const texts = agents
+    .map((agent) => objects.getJson(agent, agentShape))
+    .flatMap(({ prompt, plan, message }) => [prompt ?? [], plan ?? [], message ?? []].flat());
+  return [hash, workflow, ...agents, ...texts, ...channels.map(([, value]) => value)];
 }
 
 /** With `activeOnly`, the other agent sessions are not read. */
