@@ -1,0 +1,145 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import * as fs from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { connectionWarnings, installLauncher } from "../../src/agents/connect";
+import type { Finding } from "../../src/model/health";
+import { CLI_PATH, useCli } from "../support/cli";
+import { snapshotOf } from "../support/scratch";
+
+describe("checkpoint connect", () => {
+  const makeCli = useCli();
+  function setUp() {
+    const { scratch, cli } = makeCli({ "a.txt": "one\n" });
+    scratch.env.HOME = join(scratch.root, `it's a "home" $x`);
+    scratch.env.CHECKPOINT_HOME = join(scratch.env.HOME, "check point");
+    fs.mkdirSync(scratch.env.HOME);
+    const home = scratch.env.CHECKPOINT_HOME;
+    const bare = { env: { PATH: "" }, encoding: "utf8" } as const;
+    return {
+      scratch,
+      cli,
+      home,
+      launch: (...args: string[]) => spawnSync(join(home, "bin/checkpoint"), args, bare),
+      /** Runs the installed command as Gemini CLI would, with nothing in its environment. */
+      prompt(cwd: string, prompt: string) {
+        const settings = JSON.parse(fs.readFileSync(join(scratch.env.HOME, ".gemini/settings.json"), "utf8"));
+        const input = JSON.stringify({ session_id: "s1", hook_event_name: "BeforeAgent", cwd, prompt });
+        const { command } = settings.hooks.BeforeAgent[0].hooks[0];
+        const env = { PATH: "", HOME: scratch.env.HOME };
+        const { error, status, stdout, stderr } = spawnSync("/bin/sh", ["-c", command], {
+          ...bare,
+          env,
+          cwd,
+          input,
+        });
+        assert.deepEqual([error, status, JSON.parse(stdout), stderr], [undefined, 0, {}, ""]);
+      },
+    };
+  }
+  const findingOn = (checks: Finding[], name: string) =>
+    checks.find((check) => check.name === name) as Finding;
+
+  it("shows the change, and makes none without approval", () => {
+    const { scratch, cli } = setUp();
+    const before = snapshotOf(scratch.root);
+    assert.match(cli.text(["connect", "Codex", "--dry-run"]), /^\+\[mcp_servers\.checkpoint\]$[^]*\/hooks/m);
+    const { status, stderr } = cli.run(["connect", "claude"]);
+    assert.equal(status, 4);
+    assert.match(stderr, /settings\.local\.json[^]*"UserPromptSubmit"[^]*--yes/);
+    assert.match(cli.error(["connect", "emacs"], 2).hint, /claude, codex/);
+    assert.deepEqual(snapshotOf(scratch.root), before);
+  });
+
+  it("asks on a terminal, keeps what the agent wrote meanwhile, and saves a baseline", async () => {
+    const { scratch, cli } = setUp();
+    const state = join(scratch.env.HOME, ".claude.json");
+    fs.writeFileSync(state, '{\n  "starts": 1,\n  "projects": {}\n}');
+    const terminal = cli.onTerminal(["connect", "claude"]);
+    await terminal.shows("Go ahead?");
+    fs.writeFileSync(state, '{\n  "starts": 2,\n  "projects": {}\n}');
+    terminal.type("y\n");
+    assert.match((await terminal.ended).screen, /is now connected[^]*Saved the baseline/);
+
+    scratch.remove(".claude/settings.local.json");
+    const [warning] = connectionWarnings({ folder: scratch.folder, environment: scratch.env });
+    assert.match(warning?.message ?? "", /hooks are missing from .*checkpoint connect claude/);
+    cli.text(["disconnect", "claude", "--yes"]);
+    assert.equal(fs.readFileSync(state, "utf8"), '{\n  "starts": 2,\n  "projects": {}\n}');
+  });
+
+  it("installs a hook that saves the connected folder, and no other", () => {
+    const { scratch, cli, home, prompt } = setUp();
+    cli.text(["connect", "gemini", "--yes"]);
+    scratch.write({ "a.txt": "two\n", "../other/b.txt": "private\n" });
+    const before = snapshotOf(home);
+    prompt(scratch.path("../other"), "Elsewhere");
+    assert.deepEqual(snapshotOf(home), before);
+
+    prompt(scratch.folder, "Add a test");
+    assert.equal(cli.text(["cat", "latest", "a.txt"]), "two\n");
+    assert.match(findingOn(cli.json(["doctor"]).checks, "Gemini CLI").message, /^Connected; last heard from/);
+    assert.match(cli.text(["status"]), /Connected +Gemini CLI \(at work\)/);
+  });
+
+  it("installs a hook that stays harmless when the launcher, or all of Checkpoint, is gone", () => {
+    const { scratch, cli, home, prompt } = setUp();
+    cli.text(["connect", "gemini", "--yes"]);
+    fs.rmSync(join(home, "bin"), { recursive: true });
+    prompt(scratch.folder, "long ".repeat(200_000));
+    assert.match(
+      fs.readFileSync(join(home, "hooks.log"), "utf8"),
+      /^\d{4}-\S+Z gemini The launcher could not run\.\n$/,
+    );
+    assert.equal(findingOn(cli.json(["doctor"], { status: 1 }).checks, "Gemini CLI").status, "failed");
+    assert.match(JSON.stringify(cli.json(["status"]).warnings), /HOOK_FAILED.*The launcher .* is gone/);
+    fs.rmSync(home, { recursive: true });
+    prompt(scratch.folder, "Still there?");
+  });
+
+  it("still gives the status when the record of connections is damaged", () => {
+    const { scratch, cli } = setUp();
+    scratch.write({ [relative(scratch.folder, join(scratch.env.CHECKPOINT_HOME, "connections.json"))]: "{" });
+    assert.match(cli.text(["status"]), /connections\.json, cannot be read/);
+  });
+
+  it("has a launcher that outlives its source, and is mended when its runtime goes", () => {
+    const { scratch, home, launch } = setUp();
+    scratch.write({ "../old/node": { link: process.execPath }, "../old/cli.js": fs.readFileSync(CLI_PATH) });
+    fs.copyFileSync(join(dirname(CLI_PATH), "sql-wasm.wasm"), scratch.path("../old/sql-wasm.wasm"));
+    const runtime = { node: scratch.path("../old/node"), cli: scratch.path("../old/cli.js") };
+    assert.deepEqual(installLauncher(scratch.env, runtime), { directory: join(home, "bin") });
+    const { ino } = fs.statSync(join(home, "bin/checkpoint"));
+    installLauncher(scratch.env, runtime);
+    assert.equal(fs.statSync(join(home, "bin/checkpoint")).ino, ino);
+
+    scratch.remove("../old/cli.js", "../old/sql-wasm.wasm");
+    assert.ok(JSON.parse(launch("-C", scratch.folder, "status", "--json").stdout).store.startsWith(home));
+    scratch.remove("../old");
+    assert.match(launch("--version").stderr, /runtime is gone/);
+    installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
+    assert.equal(launch("--version").status, 0);
+  });
+
+  it("has a launcher that an older release does not replace, and that runs Electron as Node", () => {
+    const { scratch, home, launch } = setUp();
+    scratch.write({
+      "../next/cli.js": 'console.log("next", process.env.ELECTRON_RUN_AS_NODE)',
+      "../next/sql-wasm.wasm": "",
+      "../next/code": { link: process.execPath },
+    });
+    const manifest = join(home, "runtime/launcher.json");
+    const stamp = (version: string) =>
+      fs.writeFileSync(
+        manifest,
+        JSON.stringify({ ...JSON.parse(fs.readFileSync(manifest, "utf8")), version }),
+      );
+    installLauncher(scratch.env, { node: scratch.path("../next/code"), cli: scratch.path("../next/cli.js") });
+    stamp("1000.0.0");
+    installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
+    assert.equal(launch("--version").stdout, "next 1\n");
+    stamp("0.0.1");
+    installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
+    assert.match(launch("--version").stdout, /^\d+\.\d+\.\d+/);
+  });
+});
