@@ -23,10 +23,25 @@ const shared = {
 };
 const node = { ...shared, platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
 
+// Every command and hook parses the whole bundle, so the MCP SDK gets the validator that is in it already.
+const withoutAjv = {
+  name: "without-ajv",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /sdk.dist.esm.validation.ajv-provider\.js$/ }, () => ({
+      contents:
+        'export { CfWorkerJsonSchemaValidator as AjvJsonSchemaValidator } from "./cfworker-provider.js";',
+    })),
+};
+
 const bundles = {
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
   worker: { ...node, entryPoints: { worker: "src/service/worker-main.ts" } },
-  cli: { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
+  cli: {
+    ...node,
+    entryPoints: { cli: "src/cli/main.ts" },
+    banner: { js: "#!/usr/bin/env node" },
+    plugins: [withoutAjv],
+  },
   webview: {
     ...shared,
     entryPoints: { webview: "src/webview/main.tsx" },
