@@ -1,3 +1,4 @@
+import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
 import { emptySessionState, type SessionState } from "../model/session-state";
 import type { Hash } from "../model/tree";
@@ -9,7 +10,6 @@ import type { Engine } from "./engine";
 import { decidingCheck } from "../model/workflow";
 import { shownState } from "../workflow/state-shape";
 import { clip } from "../model/wording";
-import { titleOfAgent } from "./agents/turns";
 
 const ID_PREFIX = "chk_";
 

@@ -11,6 +11,10 @@ export const AGENT_TITLES: Record<AgentName, string> = {
   copilot: "Copilot",
 };
 
+export function titleOfAgent(agent: string): string {
+  return Object.hasOwn(AGENT_TITLES, agent) ? AGENT_TITLES[agent as AgentName] : agent;
+}
+
 /** One prompt and the work that answers it. */
 export interface TurnRef {
   id: string;

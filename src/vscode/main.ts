@@ -1,5 +1,8 @@
 import * as vscode from "vscode";
 import { EngineWorker } from "../service/engine-worker";
+import { connectCommands } from "./agents/connect";
+import { conversationCommands } from "./agents/conversation";
+import { keepLauncher } from "./agents/launcher";
 import { CommandRecorder } from "./automatic/command-recorder";
 import { noteEditorSaves } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
@@ -104,6 +107,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
     registerParticipant(chat, log),
     registerTools(context, folders, writer, log),
     warnOnceInContainer(folders, notifier, context.globalState),
+    keepLauncher(context, folders, notifier),
     registerCommands(notifier, {
       ...saveCommands(folders, notifier),
       ...phaseCommands(folders, notifier),
@@ -120,6 +124,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...healthCommands(folders, reports, notifier),
       ...relinkCommands(folders, notifier),
       ...coverageCommands(folders, coverage, notifier),
+      ...connectCommands(context, folders, reports, notifier),
+      ...conversationCommands(folders, reports, notifier),
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );

@@ -1,4 +1,5 @@
 // What each kind of event does.
+import { titleOfAgent } from "../../model/agents";
 import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
 import type { Task } from "../../model/session-state";
@@ -8,7 +9,7 @@ import { askToEnter, tryPhase } from "../session/phases";
 import { stampOf } from "./attribution";
 import type { HookCall } from "./hook-call";
 import { commandEnd, commandStart } from "./shell";
-import { titleOfAgent, turnsOpenAt } from "./turns";
+import { turnsOpenAt } from "./turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
 

@@ -1,11 +1,11 @@
 // A hook must not disturb its agent, so its failure is shown here instead, until a hook saves again.
+import { titleOfAgent } from "../../model/agents";
 import { unlinkIfPresent } from "../../model/file-system";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
 import { clip } from "../../model/wording";
 import { readDisposable, writeDisposable } from "../../store/whole-files";
 import type { Engine } from "../engine";
-import { titleOfAgent } from "./turns";
 
 export function noteHookFailure(
   { fs, store }: Engine,

@@ -1,4 +1,4 @@
-import { AGENT_TITLES, type AgentName, type AgentPresence, type TurnRef } from "../../model/agents";
+import { titleOfAgent, type AgentPresence, type TurnRef } from "../../model/agents";
 import type { Warning } from "../../model/results";
 import type { HookSession } from "../../store/journal/agent-ledger";
 import type { Ledger } from "../../store/journal/ledger";
@@ -23,10 +23,6 @@ export function presenceOf({ agents }: Ledger): AgentPresence[] {
     lastHeard: new Date(each.heardAt).toISOString(),
     isWorking: isWorking(each),
   }));
-}
-
-export function titleOfAgent(agent: string): string {
-  return Object.hasOwn(AGENT_TITLES, agent) ? AGENT_TITLES[agent as AgentName] : agent;
 }
 
 export function openTurnWarnings(ledger: Ledger): Warning[] {

@@ -5,6 +5,8 @@ const ARGUMENT_TYPES = {
   /** A workspace folder's name or path. */
   folder: "string",
   ref: "string",
+  /** The newer end of a turn or a rebase, where `ref` is the state before it. */
+  until: "string",
   path: "string",
   /** Means the state just before `ref`. */
   before: "boolean",

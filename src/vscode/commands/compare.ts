@@ -4,7 +4,8 @@ import type { Folders } from "../folders/folders";
 import type { ReviewPanels } from "../review/review-panels";
 import { openChange } from "../stored-files/open-change";
 import { required } from "./arguments";
-import { chooseCheckpoint } from "./choose-checkpoint";
+import { chooseCheckpoint, findRef } from "./choose-checkpoint";
+import { foldersMeant } from "./questions";
 import type { Commands } from "./register";
 
 export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
@@ -24,6 +25,17 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const placeHolder = "Choose a checkpoint to see what it changed";
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
       await panels.show(folder, ...ownChanges(checkpoint.id), { path: given.path });
+    },
+
+    /** With `path`, opens that file in the diff editor. */
+    async compareRange(given) {
+      const from = { kind: "checkpoint", ref: required(given, "ref") } as const;
+      const to = { kind: "checkpoint", ref: required(given, "until") } as const;
+      const { folder } = await findRef(foldersMeant(folders, given), to.ref);
+      if (given.path === undefined) return panels.show(folder, from, to);
+      const { changes } = await folder.call("compare", { from, to });
+      const change = changes.find(({ path }) => path === given.path);
+      await (change ? openChange(folder, from, to, change) : panels.show(folder, from, to));
     },
 
     async openChange(given) {

@@ -1,5 +1,6 @@
 import type { Diagnosis, Verification } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
+import { withAgents } from "../agents/diagnosis";
 import type { Folders } from "../folders/folders";
 import { diagnosisText, verificationText } from "../health/report-text";
 import type { Reports } from "../health/reports";
@@ -29,10 +30,11 @@ export function healthCommands(folders: Folders, reports: Reports, notifier: Not
 
   async function doctor(given: Arguments): Promise<Diagnosis> {
     const folder = await chooseFolder(folders, given);
-    const result = await withProgress(`Checkpoint: checking ${folder.name}`, (options) =>
+    const own = await withProgress(`Checkpoint: checking ${folder.name}`, (options) =>
       folder.call("doctor", {}, options),
     );
     await folder.refresh();
+    const result = withAgents(own, folder);
     const show = reports.publish(`Doctor for ${folder.name}`, diagnosisText(folder.key, result));
     const worst = ["failed", "warning"].flatMap((wanted) =>
       result.checks.filter(({ status }) => status === wanted),

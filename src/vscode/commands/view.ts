@@ -12,8 +12,9 @@ export function viewCommands(
   log: vscode.OutputChannel,
 ): Commands {
   return {
-    groupByDay: () => options.set("byDay", true),
-    groupByPhase: () => options.set("byDay", false),
+    groupByDay: () => options.set("groupBy", "day"),
+    groupByPhase: () => options.set("groupBy", "phase"),
+    groupBySession: () => options.set("groupBy", "session"),
     limitToBranch: () => options.set("branchOnly", true),
     showAllBranches: () => options.set("branchOnly", false),
     loadMore: (given) => history.loadMore(required(given, "list")),

@@ -9,6 +9,7 @@ export const PROTECTION = {
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
   damaged: { words: "Store damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
+  hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
   off: { words: "Automatic checkpoints off", icon: "debug-pause", isProblem: false },
   savingBaseline: { words: "Saving baseline", icon: "sync~spin", isProblem: false },
   opening: { words: "Starting", icon: "sync~spin", isProblem: false },
@@ -53,7 +54,10 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
     return { state: "damaged", detail, code: "STORE_DAMAGED" };
   }
   if (isOff) return { state: "off" };
-  return { state: isEmpty ? "notProtected" : "protected" };
+  if (isEmpty) return { state: "notProtected" };
+  const hooks = overview.warnings.filter(({ code }) => code === "HOOK_FAILED");
+  if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(({ message }) => message).join(" ") };
+  return { state: "protected" };
 }
 
 export function mostUrgent(states: readonly ProtectionState[]): ProtectionState | undefined {

@@ -13,11 +13,15 @@ export const MIRRORED_SETTINGS = [
   "auto.commands",
   "auto.checks",
   "auto.burst",
+  "auto.agents",
   "auto.settle",
   "auto.interval",
   "riskyCommands",
   "checkCommands",
   "maxFileSize",
+  "agents.prompts",
+  "agents.transcripts",
+  "agents.writeTools",
 ] as const satisfies (keyof Config)[];
 export type MirroredSetting = (typeof MIRRORED_SETTINGS)[number];
 

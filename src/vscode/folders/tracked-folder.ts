@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { connectionWarnings } from "../../agents/connect";
 import type { CallOptions } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { toCheckpointError } from "../../model/errors";
@@ -6,6 +7,7 @@ import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import type { Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { EditorClient, EngineWorker } from "../../service/engine-worker";
+import { placeOfFolder } from "../agents/launcher";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
@@ -111,6 +113,7 @@ export class TrackedFolder implements FolderClient {
       const wasOff = this.isOff;
       try {
         [this.overview, this.config] = [await this.call("overview", {}), await this.call("getConfig", {})];
+        this.overview.warnings.push(...connectionWarnings(placeOfFolder(this)));
         this.readFailure = null;
       } catch (error) {
         this.overview = null;

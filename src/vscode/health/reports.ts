@@ -11,10 +11,15 @@ export class Reports implements vscode.TextDocumentContentProvider, vscode.Dispo
 
   /** Replaces the report of that title, even in an open editor, and gives the way to show it. */
   publish(title: string, text: string): () => Thenable<unknown> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}.txt` });
+    const uri = this.put(`${title}.txt`, text);
+    return () => vscode.window.showTextDocument(uri);
+  }
+
+  put(path: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${path}` });
     this.texts.set(uri.path, text);
     this.changed.fire(uri);
-    return () => vscode.window.showTextDocument(uri);
+    return uri;
   }
 
   provideTextDocumentContent({ path }: vscode.Uri): string {

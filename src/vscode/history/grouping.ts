@@ -1,15 +1,21 @@
 // How a flat list of checkpoints, newest first, becomes a tree that can be read.
+import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
+import { bundle, type Bundle } from "./bundles";
 
-export interface Run {
+export type GroupBy = "phase" | "day" | "session";
+
+/** A session's id is most often a UUID, whose start is enough for a title. */
+const UUID_TAIL = /(?<= [0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+export interface Run extends Bundle {
   /** Stays the same as the run grows at either end, so that the tree keeps it expanded or collapsed. */
   id: string;
-  checkpoints: [Checkpoint, ...Checkpoint[]];
 }
 
-export interface Section extends Run {
+export interface Section extends Omit<Run, "kind"> {
   title: string;
-  /** A run of several is a fold. */
+  /** A plain run of several is a fold. */
   runs: Run[];
 }
 
@@ -30,37 +36,55 @@ export function dayTitle(time: string, now: Date): string {
 /** Groups one folder's history again and again, remembering the ids that it gave last time. */
 export class Grouping {
   private readonly sectionIds = new RunIds();
-  private readonly foldIds = new RunIds();
+  private readonly runIds = new RunIds();
 
-  sections(checkpoints: readonly Checkpoint[], byDay: boolean, now = new Date()): Section[] {
-    const titleOf = ({ createdAt, workflow }: Checkpoint): string =>
-      byDay ? dayTitle(createdAt, now) : (workflow.phase ?? "No phase");
-    const together = (a: Checkpoint, b: Checkpoint): boolean => titleOf(a) === titleOf(b);
-    const runs = this.foldIds.assign(
-      splitRuns(checkpoints, (a, b) => isRoutine(a) && isRoutine(b) && together(a, b)),
+  /** Checkpoints past `length` only complete the turns and rebases that reach into it. */
+  sections(
+    history: readonly Checkpoint[],
+    { by, length, now = new Date() }: { by: GroupBy; length?: number; now?: Date },
+  ): Section[] {
+    const shown = new Set(history.slice(0, length));
+    const titleOf = ({ checkpoints: [{ createdAt, workflow, turn }] }: Bundle): string => {
+      if (by === "session") return turn ? `${titleOfAgent(turn.agent)} ${turn.session}` : "Outside any turn";
+      return by === "day" ? dayTitle(createdAt, now) : (workflow.phase ?? "No phase");
+    };
+    const together = (a: Bundle, b: Bundle): boolean => titleOf(a) === titleOf(b);
+    const folds = ({ kind, checkpoints }: Bundle): boolean => kind === "plain" && isRoutine(checkpoints[0]);
+
+    const bundles = bundle(history).filter(({ checkpoints }) => shown.has(checkpoints[0]));
+    if (by === "session") {
+      // A session is one section, however it interleaves with others.
+      const titles = [...new Set(bundles.map(titleOf))];
+      bundles.sort((a, b) => titles.indexOf(titleOf(a)) - titles.indexOf(titleOf(b)));
+    }
+    const runs = this.runIds.assign(
+      stretches(bundles, (a, b) => folds(a) && folds(b) && together(a, b)).map(joined),
     );
-    return this.sectionIds.assign(splitRuns(checkpoints, together)).map((section) => {
-      const members = new Set(section.checkpoints);
-      return {
-        ...section,
-        title: titleOf(section.checkpoints[0]),
-        runs: runs.filter((run) => members.has(run.checkpoints[0])),
-      };
-    });
+    return this.sectionIds.assign(
+      stretches(runs, together).map((members) => ({
+        checkpoints: joined(members).checkpoints,
+        title: titleOf(members[0]).replace(UUID_TAIL, ""),
+        runs: members,
+      })),
+    );
   }
 }
 
-function splitRuns(
-  checkpoints: readonly Checkpoint[],
-  together: (a: Checkpoint, b: Checkpoint) => boolean,
-): Run["checkpoints"][] {
-  const runs: Run["checkpoints"][] = [];
-  for (const checkpoint of checkpoints) {
-    const run = runs.at(-1);
-    if (run && together(run[0], checkpoint)) run.push(checkpoint);
-    else runs.push([checkpoint]);
+function stretches<Item>(
+  items: readonly Item[],
+  together: (a: Item, b: Item) => boolean,
+): [Item, ...Item[]][] {
+  const found: [Item, ...Item[]][] = [];
+  for (const item of items) {
+    const stretch = found.at(-1);
+    if (stretch && together(stretch[0], item)) stretch.push(item);
+    else found.push([item]);
   }
-  return runs;
+  return found;
+}
+
+function joined([{ kind, checkpoints }, ...rest]: [Bundle, ...Bundle[]]): Bundle {
+  return { kind, checkpoints: [...checkpoints, ...rest.flatMap((each) => each.checkpoints)] };
 }
 
 /** Saving adds at a run's new end and paging at its old end, so neither end can name it. */
@@ -68,16 +92,17 @@ class RunIds {
   private byCheckpoint = new Map<string, string>();
   private count = 0;
 
-  assign(runs: Run["checkpoints"][]): Run[] {
+  assign<Item extends Pick<Run, "checkpoints">>(runs: Item[]): (Item & { id: string })[] {
     const before = this.byCheckpoint;
     const taken = new Set<string>();
     this.byCheckpoint = new Map();
-    return runs.map((checkpoints) => {
+    return runs.map((run) => {
+      const { checkpoints } = run;
       const inherited = checkpoints.map(({ id }) => before.get(id)).find((id) => id && !taken.has(id));
       const id = inherited ?? String(++this.count);
       taken.add(id);
       for (const checkpoint of checkpoints) this.byCheckpoint.set(checkpoint.id, id);
-      return { id, checkpoints };
+      return { ...run, id };
     });
   }
 }

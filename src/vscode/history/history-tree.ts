@@ -1,16 +1,21 @@
-import type { Checkpoint } from "../../model/checkpoint";
+import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
-import { Grouping, type Run } from "./grouping";
+import { turnOf, type Turn } from "./bundles";
+import { FolderHistory } from "./folder-history";
+import type { Run } from "./grouping";
 import * as rows from "./rows";
 import type { Row } from "./rows";
+import type { NetChange, TurnFiles } from "./turn-files";
+import { netChangeRow, partRow, rebaseRow, turnRow } from "./turn-rows";
 import type { ViewOptions } from "./view-options";
 
 /** The History view. */
 export class HistoryTree extends RowTree {
-  private readonly groupings = new WeakMap<TrackedFolder, Grouping>();
+  private readonly histories = new WeakMap<TrackedFolder, FolderHistory>();
 
   constructor(
     folders: Folders,
@@ -31,33 +36,90 @@ export class HistoryTree extends RowTree {
 
     const branch = this.branchOf(folder);
     const length = this.lengthOf(folder.key);
-    const listed = await folder.call("list", { branch, limit: length + 1 });
+    const history = this.historyOf(folder);
+    const listed = await history.list(length, branch);
     const hasMore = listed.length > length;
-    const grouping = this.groupings.get(folder) ?? new Grouping();
-    this.groupings.set(folder, grouping);
-    const sections = grouping.sections(listed.slice(0, length), this.options.get("byDay"));
+    const by = this.options.get("groupBy");
+    const sections = history.grouping.sections(listed, { by, length });
     return [
       ...problem,
       ...(listed.length === 0 && branch ? [rows.noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
-        rows.sectionRow(folder, section, hasMore && section === sections.at(-1), () =>
-          section.runs.map((run) => this.runRow(folder, run)),
+        rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
+          Promise.all(section.runs.map((run) => this.runRow(folder, run, listed))),
         ),
       ),
       ...(hasMore ? [rows.moreRow(folder.key)] : []),
     ];
   }
 
-  private runRow(folder: TrackedFolder, run: Run): Row {
-    const rowOf = (checkpoint: Checkpoint): Row =>
-      rows.checkpointRow(folder, checkpoint, () => this.changeRows(folder, checkpoint));
-    if (run.checkpoints.length === 1) return rowOf(run.checkpoints[0]);
-    return rows.foldRow(folder, run, () => run.checkpoints.map(rowOf));
+  private async runRow(folder: TrackedFolder, run: Run, listed: readonly Checkpoint[]): Promise<Row> {
+    const { kind, checkpoints } = run;
+    const [newest, second] = checkpoints;
+    if (newest.turn)
+      return this.turnRow(folder, turnOf(newest.turn, checkpoints, listed, folder.overview?.sessions ?? []));
+    const members = (): Row[] => checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint));
+    if (kind === "rebase") return rebaseRow(folder, run, members);
+    return second ? rows.foldRow(folder, run, members) : this.checkpointRow(folder, newest);
   }
 
-  private async changeRows(folder: TrackedFolder, checkpoint: Checkpoint): Promise<Row[]> {
+  /** A turn whose files cannot be read keeps its row and its checkpoints, and says why inside. */
+  private async turnRow(folder: TrackedFolder, turn: Turn): Promise<Row> {
+    const [read] = await Promise.allSettled([this.historyOf(folder).filesOf(turn)]);
+    const members = { icon: "layers", label: plural(turn.checkpoints.length, "checkpoint") };
+    return turnRow(folder, turn, read.status === "fulfilled" ? read.value : undefined, () => [
+      ...(read.status === "fulfilled"
+        ? this.fileRows(folder, turn, read.value)
+        : [rows.errorRow(turn.id, read.reason)]),
+      ...this.earlierRows(folder, turn),
+      partRow(folder, `${turn.id}:members`, { ...members, tooltip: "Saved during this turn" }, () =>
+        turn.checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
+      ),
+    ]);
+  }
+
+  private fileRows(folder: TrackedFolder, { id }: Turn, { own, others }: TurnFiles): Row[] {
+    const page = (list: string, changes: NetChange[]): Row[] =>
+      this.page(list, changes, (change) => netChangeRow(folder, list, change));
+    const list = `${id}:others`;
+    const words = {
+      icon: "organization",
+      label: "Meanwhile",
+      description: plural(others.length, "other change"),
+      tooltip: "Changed during this turn by someone else, or by someone unknown",
+    };
+    const meanwhile = others.length > 0 ? [partRow(folder, list, words, () => page(list, others))] : [];
+    return [...page(`${id}:own`, own), ...meanwhile];
+  }
+
+  private earlierRows(folder: TrackedFolder, { id, start }: Turn): Row[] {
+    if (!start || totalChanges(start.counts) === 0) return [];
+    const list = `${id}:earlier`;
+    const words = {
+      icon: "arrow-left",
+      label: "Before the prompt",
+      description: plural(totalChanges(start.counts), "change"),
+      tooltip: "Changed before this turn began. Restoring the turn keeps these.",
+    };
+    return [partRow(folder, list, words, () => this.changeRows(folder, start, list))];
+  }
+
+  private checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint): Row {
+    return rows.checkpointRow(folder, checkpoint, () => this.changeRows(folder, checkpoint, checkpoint.id));
+  }
+
+  private async changeRows(folder: TrackedFolder, checkpoint: Checkpoint, list: string): Promise<Row[]> {
     const { changes } = await folder.call("show", { ref: checkpoint.id });
-    return this.page(checkpoint.id, changes, (change) => rows.changeRow(folder, checkpoint, change));
+    return this.page(list, changes, (change) => ({
+      ...rows.changeRow(folder, checkpoint, change, checkpoint.turn !== null),
+      id: rows.base(folder, `${list}:${change.kind}:${change.path}`).id,
+    }));
+  }
+
+  private historyOf(folder: TrackedFolder): FolderHistory {
+    const history = this.histories.get(folder) ?? new FolderHistory(folder);
+    this.histories.set(folder, history);
+    return history;
   }
 
   private branchOf({ overview }: TrackedFolder): string | undefined {

@@ -11,6 +11,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { colorOf, iconOf, shortAge, summarize, tooltipOf } from "./checkpoint-text";
 import type { Run, Section } from "./grouping";
+import { actorName, describeActor } from "./turn-text";
 
 export type Children = () => Row[] | Promise<Row[]>;
 
@@ -122,17 +123,23 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
   };
 }
 
-export function changeRow(folder: TrackedFolder, checkpoint: Checkpoint, change: Change): Row {
-  const { path, kind, from } = change;
+/** Outside a turn, an unknown actor is the rule and is not worth the room. */
+export function changeRow(
+  folder: TrackedFolder,
+  checkpoint: Checkpoint,
+  change: Change,
+  isInTurn: boolean,
+): Omit<Row, "id"> {
+  const { path, kind, from, actor } = change;
+  const who = actorName(actor) ?? (isInTurn && "unknown");
   const target = { folder: folder.key, ref: checkpoint.id, path };
   const isFile = isContent(change.before) || isContent(change.after);
   const what = from === undefined ? kind : `renamed from ${from}`;
   return {
-    ...base(folder, `${checkpoint.id}:${kind}:${path}`),
     target: { ...target, before: kind === "deleted" },
     label: baseName(path),
-    description: [what, parentPath(path)].filter(Boolean).join(" · "),
-    tooltip: `${path}, ${what}`,
+    description: [what, who, parentPath(path)].filter(Boolean).join(" · "),
+    tooltip: `${path}, ${what}${who ? `\n${describeActor(actor)}` : ""}`,
     // For the file's icon. A `file:` URI would bring today's git and problem colours with it.
     resourceUri: toStoredUri({ folderTag: tagOf(folder.folder), side: null, path }),
     iconPath: isFile ? vscode.ThemeIcon.File : new vscode.ThemeIcon("symbol-folder"),

@@ -1,6 +1,12 @@
 import * as vscode from "vscode";
+import type { GroupBy } from "./grouping";
 
-export type ViewOption = "byDay" | "branchOnly";
+interface Options {
+  groupBy: GroupBy;
+  branchOnly: boolean;
+}
+
+const DEFAULTS: Options = { groupBy: "phase", branchOnly: false };
 
 /** How the user has arranged the history, remembered for each workspace. */
 export class ViewOptions implements vscode.Disposable {
@@ -9,11 +15,11 @@ export class ViewOptions implements vscode.Disposable {
 
   constructor(private readonly memory: vscode.Memento) {}
 
-  get(option: ViewOption): boolean {
-    return this.memory.get(option, false);
+  get<Name extends keyof Options>(option: Name): Options[Name] {
+    return this.memory.get(option, DEFAULTS[option]);
   }
 
-  async set(option: ViewOption, value: boolean): Promise<void> {
+  async set<Name extends keyof Options>(option: Name, value: Options[Name]): Promise<void> {
     await this.memory.update(option, value);
     this.changed.fire();
   }

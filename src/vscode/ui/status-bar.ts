@@ -17,6 +17,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   damaged: { title: "Verify the History", command: "checkpoint.verify" },
   saveFailed: SAVE,
   notProtected: SAVE,
+  hookFailed: { title: "Run Doctor", command: "checkpoint.doctor" },
   off: SAVE,
   savingBaseline: SHOW_HISTORY,
   opening: SHOW_HISTORY,

@@ -6,6 +6,8 @@ import { continueFrom } from "../../model/session-state";
 import { describePhase, describeWrite, nameSome, plural, SKIP_WORDS } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
 
+const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
+
 export interface NamedOutcome {
   folder: { name: string };
   outcome: Outcome;
@@ -51,8 +53,23 @@ export function describePreview(
   const sections = plans.map(({ folder, outcome }) =>
     [...(nameFolders ? [folder.name] : []), ...describePlan(outcome)].join("\n"),
   );
+  const conversation = plans.some(({ outcome }) => involvesAgent(outcome)) ? [NOT_REWOUND] : [];
   const wayBack = "A safety checkpoint is saved first, so you can undo this.";
-  return [...warningsOf(isReplacement), ...leads, ...warnings, ...sections, ...notes, wayBack].join("\n\n");
+  return [
+    ...warningsOf(isReplacement),
+    ...leads,
+    ...warnings,
+    ...sections,
+    ...notes,
+    ...conversation,
+    wayBack,
+  ].join("\n\n");
+}
+
+/** The warning of an open turn says as much already. */
+function involvesAgent({ stateBefore, stateAfter, warnings }: Outcome): boolean {
+  const hasSession = [stateBefore, stateAfter].some(({ agent }) => agent.session !== null);
+  return hasSession && !warnings.some(({ code }) => code === "TURN_OPEN");
 }
 
 function describePlan(outcome: Outcome): string[] {

@@ -1,0 +1,75 @@
+// The agent's side of a checkpoint: its transcript, and its own command to carry on.
+import * as vscode from "vscode";
+import { resumeCommand, titleOfAgent } from "../../model/agents";
+import { CheckpointError, hasCode } from "../../model/errors";
+import { formatBytes } from "../../model/wording";
+import type { Arguments } from "../commands/arguments";
+import { chooseCheckpoint, type Chosen } from "../commands/choose-checkpoint";
+import type { Commands } from "../commands/register";
+import type { Folders } from "../folders/folders";
+import type { Reports } from "../health/reports";
+import type { Notifier } from "../ui/notifier";
+import { requireTrust } from "./trust";
+
+const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
+const SETTING = "checkpoint.agents.transcripts";
+
+export function conversationCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {
+  function chooseTurn(given: Arguments, placeHolder: string): Promise<Chosen> {
+    return chooseCheckpoint(
+      folders,
+      { folder: given.folder, ref: given.until ?? given.ref },
+      { placeHolder, offers: ({ turn }) => turn?.role === "end" },
+    );
+  }
+
+  async function showTranscript(given: Arguments): Promise<{ isShown: boolean }> {
+    const { folder, checkpoint } = await chooseTurn(given, "Choose a turn to see its transcript");
+    const { id: ref, shortId, agent } = checkpoint;
+    let size: number;
+    try {
+      ({ size } = await folder.call("transcript", { ref, length: 0 }));
+    } catch (error) {
+      if (!hasCode(error, "UNKNOWN_PATH")) throw error;
+      if (folder.config?.["agents.transcripts"]) notifier.info(error.message);
+      else
+        notifier.info(`${error.message} Turn on ${SETTING} to keep one with each turn from now on.`, {
+          "Open Setting": () => vscode.commands.executeCommand("workbench.action.openSettings", SETTING),
+        });
+      return { isShown: false };
+    }
+    const offset = Math.max(0, size - MOST_SHOWN_BYTES);
+    const { bytes } = await folder.call("transcript", { ref, offset });
+    const title = `${titleOfAgent(agent.name ?? "Agent")} transcript at ${shortId}`;
+    await reports.publish(title, new TextDecoder().decode(bytes))();
+    if (offset > 0) {
+      notifier.info(
+        `This is the last ${formatBytes(MOST_SHOWN_BYTES)} of ${formatBytes(size)}. For all of it, run: checkpoint transcript ${shortId}`,
+      );
+    }
+    return { isShown: true };
+  }
+
+  async function resumeAgentSession(given: Arguments): Promise<{ command: string }> {
+    requireTrust("it opens a terminal to start an agent in this folder");
+    const { folder, checkpoint } = await chooseTurn(given, "Choose a turn of the session to resume");
+    const { name, session } = checkpoint.agent;
+    const command = resumeCommand(name, session);
+    if (name === null || command === null) {
+      throw new CheckpointError(
+        "NOTHING_TO_DO",
+        `${checkpoint.shortId} has no agent session that can be resumed.`,
+        "Choose a turn of a connected agent.",
+      );
+    }
+    const terminal = vscode.window.createTerminal({ name: titleOfAgent(name), cwd: folder.uri });
+    terminal.show();
+    terminal.sendText(command, false);
+    notifier.info(
+      "Press Enter in the terminal to resume. The conversation continues from its end, and is not rewound.",
+    );
+    return { command };
+  }
+
+  return { showTranscript, resumeAgentSession };
+}

@@ -1,0 +1,45 @@
+// What the History view reads of one folder, and remembers between redraws.
+import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
+import type { FolderClient } from "../../service/client";
+import { isCutShort, type Turn } from "./bundles";
+import { Grouping } from "./grouping";
+import { filesOfTurn, type Saved, type TurnFiles } from "./turn-files";
+
+const READ_AHEAD = 200;
+/** A turn whose prompt was never heard has no start to find. */
+const MOST_READ_AHEAD = 1000;
+
+export class FolderHistory {
+  readonly grouping = new Grouping();
+  /** A checkpoint's changes never change. */
+  private readonly changes = new Map<string, Change[]>();
+
+  constructor(private readonly folder: FolderClient) {}
+
+  /** More than `length` when there are more: enough for the last turn or rebase to be whole. */
+  async list(length: number, branch: string | undefined): Promise<Checkpoint[]> {
+    const listed = await this.folder.call("list", { branch, limit: length + 1 });
+    let hasMore = listed.length > length;
+    while (hasMore && listed.length < length + MOST_READ_AHEAD && isCutShort(listed, length)) {
+      const older = await this.folder.call("list", { branch, before: listed.at(-1)?.id, limit: READ_AHEAD });
+      listed.push(...older);
+      hasMore = older.length === READ_AHEAD;
+    }
+    const ids = new Set(listed.map(({ id }) => id));
+    for (const id of this.changes.keys()) if (!ids.has(id)) this.changes.delete(id);
+    return listed;
+  }
+
+  async filesOf({ id, span }: Turn): Promise<TurnFiles> {
+    const saved: Saved[] = [];
+    for (const checkpoint of span) saved.push({ checkpoint, changes: await this.changesOf(checkpoint) });
+    return filesOfTurn(id, saved);
+  }
+
+  private async changesOf({ id, counts }: Checkpoint): Promise<Change[]> {
+    if (totalChanges(counts) === 0) return [];
+    const changes = this.changes.get(id) ?? (await this.folder.call("show", { ref: id })).changes;
+    this.changes.set(id, changes);
+    return changes;
+  }
+}

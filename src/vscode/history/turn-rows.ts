@@ -1,0 +1,95 @@
+// How the rows of a turn and of a rebase look.
+import * as vscode from "vscode";
+import { plural } from "../../model/wording";
+import type { Arguments } from "../commands/arguments";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { shorten } from "../ui/plain-text";
+import { idBefore, type Turn } from "./bundles";
+import { shortAge } from "./checkpoint-text";
+import type { Run } from "./grouping";
+import { base, changeRow, type Children, type Row } from "./rows";
+import type { NetChange, TurnFiles } from "./turn-files";
+import { looksOfTurn, nameOfTurn, summarizeTurn, tooltipOfTurn } from "./turn-text";
+
+const { Collapsed } = vscode.TreeItemCollapsibleState;
+
+/** VS Code gives the label all the room it wants, so a whole prompt would push the agent out of sight. */
+const LABEL_LENGTH = 24;
+
+/** `files` is missing when they could not be read. */
+export function turnRow(
+  folder: TrackedFolder,
+  turn: Turn,
+  files: TurnFiles | undefined,
+  children: Children,
+): Row {
+  const { checkpoints, speaker, isWorking } = turn;
+  const isDamaged = !files || checkpoints.some(({ id, damaged }) => damaged || folder.damaged.has(id));
+  const { icon, color } = isDamaged
+    ? { icon: "warning", color: "list.warningForeground" }
+    : looksOfTurn(turn);
+  const summary = `${isDamaged ? "damaged · " : ""}${summarizeTurn(turn, files?.own.length)}`;
+  const before = { folder: folder.key, ref: idBefore(checkpoints) };
+  return {
+    ...base(folder, turn.id),
+    target: { ...before, until: (speaker ?? checkpoints[0]).id },
+    label: shorten(nameOfTurn(turn), LABEL_LENGTH),
+    description: summary,
+    tooltip: tooltipOfTurn(turn, files?.own.length),
+    accessibilityInformation: { label: `${shorten(nameOfTurn(turn), 100)}, ${summary}` },
+    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    contextValue: "turn",
+    command: isWorking
+      ? { title: "Compare with Workspace", command: "checkpoint.compareWithWorkspace", arguments: [before] }
+      : compare({ ...before, until: (files?.last ?? checkpoints[0]).id }),
+    collapsibleState: Collapsed,
+    children,
+  };
+}
+
+export function rebaseRow(folder: TrackedFolder, { id, checkpoints }: Run, children: Children): Row {
+  const target = { folder: folder.key, ref: idBefore(checkpoints), until: checkpoints[0].id };
+  return {
+    ...base(folder, `rebase:${id}`),
+    target,
+    label: "Git rebase",
+    description: `${shortAge(checkpoints[0].createdAt)} · ${plural(checkpoints.length, "checkpoint")}`,
+    tooltip: "Saved while git was rebasing. Restore goes back to the files from before it.",
+    iconPath: new vscode.ThemeIcon("git-branch"),
+    contextValue: "rebase",
+    command: compare(target),
+    collapsibleState: Collapsed,
+    children,
+  };
+}
+
+/** A part of a turn. `list` is also its id. */
+export function partRow(
+  folder: TrackedFolder,
+  list: string,
+  { icon, ...words }: { icon: string; label: string; description?: string; tooltip: string },
+  children: Children,
+): Row {
+  return {
+    ...base(folder, list),
+    ...words,
+    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor("descriptionForeground")),
+    collapsibleState: Collapsed,
+    children,
+  };
+}
+
+export function netChangeRow(folder: TrackedFolder, list: string, { change, first, last }: NetChange): Row {
+  // A deleted file comes back as it was before the first of its changes.
+  const row = changeRow(folder, change.kind === "deleted" ? first : last, change, true);
+  const range = { folder: folder.key, ref: `${first.id}~1`, until: last.id, path: change.path };
+  return {
+    ...row,
+    id: base(folder, `${list}:${change.path}`).id,
+    ...(row.command && first !== last && { command: compare(range) }),
+  };
+}
+
+function compare(range: Arguments): vscode.Command {
+  return { title: "Compare", command: "checkpoint.compareRange", arguments: [range] };
+}
