@@ -38,6 +38,13 @@ async function* decode(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
   if (!decoder) yield start.toString();
 }
 
+/** Passes over the inside of a string much faster than a character at a time. */
+function endOfRun(text: string, from: number): number {
+  const run = /[^"\\]*(?:\\.[^"\\]*){0,1000}/y;
+  run.lastIndex = from;
+  return run.test(text) ? run.lastIndex : from;
+}
+
 /** JSON text without the ends of its longest strings, so that a huge edit still gives up its path. */
 class ShortenedJson {
   isComplete = false;
@@ -53,6 +60,7 @@ class ShortenedJson {
     let from = 0;
     let at = 0;
     for (; at < text.length && !this.isComplete; at++) {
+      if (this.isDropping && this.escape === "none" && (at = endOfRun(text, at)) === text.length) break;
       const character = text.charAt(at);
       if (!this.isInString) this.readStructure(character);
       else if (this.escape !== "none") this.readEscape(character);
