@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { runTests } from "@vscode/test-electron";
 import { build } from "esbuild";
 import { prepareProfile } from "../../scripts/setup/code-server.mjs";
-import { changeRemoteSettings, withoutTimedCheckpoints } from "../support/editor/settings";
+import { withoutTimedCheckpoints } from "../support/editor/settings";
 import { Scratch } from "../support/scratch";
 
 const { values, positionals: files } = parseArgs({
@@ -49,7 +49,6 @@ async function main(extension: string) {
   const scratch = new Scratch();
   const profile = join(scratch.root, "vscode");
   try {
-    changeRemoteSettings(profile, withoutTimedCheckpoints);
     await runTests({
       ...(values.desktop
         ? { cachePath: values.desktop }

@@ -4,7 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { eventually, runCli, useEditor, type Editor } from "../support/editor";
 import { changeRemoteSettings } from "../support/editor/settings";
 import { snapshotOf, type Scratch } from "../support/scratch";
-import { seeProtected } from "./steps";
+import { save, seeProtected } from "./steps";
 
 const FEATURE = "specs/001-sign-in";
 const tasks = (done: number) =>
@@ -44,8 +44,8 @@ describe("a Spec Kit project", () => {
         channels: { budget: { schema: { type: "number" } } },
       }),
     });
-    const checkpointSettings = { "checkpoint.auto.burst": undefined, "checkpoint.auto.interval": undefined };
-    editor = await startEditor(scratch, { checkpointSettings });
+    const settings = { "checkpoint.auto.burst": undefined, "checkpoint.auto.interval": undefined };
+    editor = await startEditor(scratch, { settings });
     await seeProtected(editor);
     await editor.openSidebar();
   });
@@ -152,6 +152,13 @@ describe("a Spec Kit project", () => {
     );
     await editor.openSidebar();
     await editor.treeRows("Done: T003").waitFor();
+  });
+
+  it("saves by hand with a broken workflow file, and says where it is broken", async () => {
+    agentWrites(".checkpoint.json", '{\n  "colour": 1\n}');
+    await save(editor, "Despite it");
+    await editor.notifications("with a warning: .checkpoint.json:2:3").waitFor();
+    scratch.remove(".checkpoint.json");
   });
 
   it("ticks a task of the session's own with its checkbox", async () => {

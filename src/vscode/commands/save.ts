@@ -44,7 +44,7 @@ export async function saveIn(
     const more = others.length > 0 ? ` The log has ${plural(others.length, "more warning")}.` : "";
     const open = (): unknown =>
       vscode.commands.executeCommand("checkpoint.openWorkflowFile", { folder: folder.key });
-    notifier.warn(`Saved ${folder.name}. ${first.message}${more}`, {
+    notifier.warn(`Saved ${folder.name}, with a warning: ${first.message}${more}`, {
       ...(first.code === "WORKFLOW_FILE" && { "Open File": open }),
       ...(others.length > 0 && notifier.logButton),
     });

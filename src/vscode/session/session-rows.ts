@@ -1,7 +1,7 @@
-// How each row of the Session view looks.
+// How the Session view's single rows look.
 import * as vscode from "vscode";
-import type { AgentContext, Decision, Json, Step, Task } from "../../model/session-state";
-import { formatAge, formatCount, plural } from "../../model/wording";
+import type { AgentContext, Step } from "../../model/session-state";
+import { formatAge, plural } from "../../model/wording";
 import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -12,17 +12,9 @@ import { shorten } from "../ui/plain-text";
 import { describeApproving, effectOfApproving } from "./gate-text";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
 const WARNING = "list.warningForeground";
 const MAX_LABEL = 200;
-const MAX_TOOLTIP = 1000;
-
-const TASK_LOOKS: Record<Task["status"], { icon: string; color?: string; word?: string }> = {
-  pending: { icon: "circle-large-outline" },
-  in_progress: { icon: "play-circle", color: "charts.blue", word: "in progress" },
-  completed: { icon: "pass-filled", color: "descriptionForeground" },
-  cancelled: { icon: "circle-slash", word: "cancelled" },
-};
+export const MAX_TOOLTIP = 1000;
 
 interface Look extends Pick<Row, "contextValue" | "collapsibleState" | "children" | "checkboxState"> {
   label: string;
@@ -36,7 +28,7 @@ interface Look extends Pick<Row, "contextValue" | "collapsibleState" | "children
   click?: string;
 }
 
-function row(folder: TrackedFolder, name: string, look: Look): Row {
+export function row(folder: TrackedFolder, name: string, look: Look): Row {
   const { label, description, tooltip, icon, color, given, click, ...rest } = look;
   const target = { folder: folder.key, ...given };
   const whole = [label, description].filter(Boolean).join(": ");
@@ -126,94 +118,6 @@ export function checkRow(folder: TrackedFolder, check: Check, ref: string, isCur
       arguments: [{ folder: folder.key, ref }],
     },
   };
-}
-
-const GROUPS = {
-  tasks: { label: "Tasks", icon: "checklist" },
-  decisions: { label: "Decisions", icon: "law" },
-  memory: { label: "Memory", icon: "book" },
-  channels: { label: "Channels", icon: "json" },
-};
-export type Group = keyof typeof GROUPS;
-
-export function groupRow(folder: TrackedFolder, group: Group, count: number, children: () => Row[]): Row {
-  return row(folder, group, {
-    ...GROUPS[group],
-    description: formatCount(count),
-    contextValue: group,
-    collapsibleState: Collapsed,
-    children,
-  });
-}
-
-export function tasksRow(
-  folder: TrackedFolder,
-  tasks: Task[],
-  file: string | undefined,
-  children: () => Row[],
-): Row {
-  const done = tasks.filter(({ status }) => status === "completed").length;
-  const description = `${formatCount(done)} of ${formatCount(tasks.length)} done`;
-  return {
-    ...groupRow(folder, "tasks", tasks.length, children),
-    description,
-    tooltip: `Tasks: ${description}${file ? `\nThey come from ${file}.` : ""}`,
-    contextValue: file ? "followedTasks" : "tasks",
-  };
-}
-
-export function taskRow(folder: TrackedFolder, { title, status }: Task, index: number, file?: string): Row {
-  const { word, ...icon } = TASK_LOOKS[status];
-  const look = { label: title, description: word, given: { item: title, index } };
-  return row(
-    folder,
-    `task:${index}`,
-    file
-      ? {
-          ...look,
-          ...icon,
-          tooltip: `${shorten(title, MAX_TOOLTIP)}\nClick to edit it in ${file}.`,
-          click: "editTask",
-        }
-      : { ...look, contextValue: "task", checkboxState: status === "completed" ? Checked : Unchecked },
-  );
-}
-
-export function decisionRow(folder: TrackedFolder, { text, at }: Decision, index: number): Row {
-  return row(folder, `decision:${index}`, {
-    label: text,
-    description: shortAge(at),
-    tooltip: `${shorten(text, MAX_TOOLTIP)}\n${new Date(at).toLocaleString()}`,
-    given: { item: text, index },
-    contextValue: "decision",
-  });
-}
-
-export function memoryRow(folder: TrackedFolder, item: string, index: number): Row {
-  const given = { item, index };
-  return row(folder, `memory:${index}`, {
-    label: item,
-    given,
-    click: "openMemory",
-    contextValue: "reference",
-  });
-}
-
-export function channelRow(
-  folder: TrackedFolder,
-  channel: string,
-  value: Json | undefined,
-  about?: string | null,
-): Row {
-  const description = JSON.stringify(value) ?? "not set";
-  return row(folder, `channel:${channel}`, {
-    label: channel,
-    description,
-    tooltip: [channel, about, shorten(description, MAX_TOOLTIP)].filter(Boolean).join("\n"),
-    given: { channel },
-    click: "setChannel",
-    contextValue: "channel",
-  });
 }
 
 export function addRow(folder: TrackedFolder): Row {

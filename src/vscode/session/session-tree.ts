@@ -7,6 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
 import { waitingIn } from "./gate-text";
+import { channelRow, decisionRow, groupRow, memoryRow, taskRow, tasksRow, type Group } from "./list-rows";
 import * as rows from "./session-rows";
 import { taskFileOf } from "./task-file";
 
@@ -53,23 +54,21 @@ export class SessionTree extends RowTree {
     const values = new Map(Object.entries(overview.channels));
     const file = taskFileOf(overview);
     const paged =
-      <Item>(group: rows.Group, items: Item[], rowOf: (item: Item) => Row) =>
+      <Item>(group: Group, items: Item[], rowOf: (item: Item) => Row) =>
       (): Row[] =>
         this.page(`${folder.key}:${group}`, items, rowOf, "checkpoint.loadMoreSession");
-    const group = <Item>(name: rows.Group, items: Item[], rowOf: (item: Item) => Row): Row[] =>
-      items.length > 0 ? [rows.groupRow(folder, name, items.length, paged(name, items, rowOf))] : [];
+    const group = <Item>(name: Group, items: Item[], rowOf: (item: Item) => Row): Row[] =>
+      items.length > 0 ? [groupRow(folder, name, items.length, paged(name, items, rowOf))] : [];
 
-    const taskRows = paged("tasks", [...tasks.entries()], ([at, task]) =>
-      rows.taskRow(folder, task, at, file),
-    );
+    const taskRows = paged("tasks", [...tasks.entries()], ([at, task]) => taskRow(folder, task, at, file));
     return [
-      ...(tasks.length > 0 ? [rows.tasksRow(folder, tasks, file, taskRows)] : []),
+      ...(tasks.length > 0 ? [tasksRow(folder, tasks, file, taskRows)] : []),
       ...group("decisions", [...overview.workflow.decisions.entries()].reverse(), ([at, decision]) =>
-        rows.decisionRow(folder, decision, at),
+        decisionRow(folder, decision, at),
       ),
-      ...group("memory", [...memory.entries()], ([at, item]) => rows.memoryRow(folder, item, at)),
+      ...group("memory", [...memory.entries()], ([at, item]) => memoryRow(folder, item, at)),
       ...group("channels", [...new Set([...declared.keys(), ...values.keys()])], (name) =>
-        rows.channelRow(folder, name, values.get(name), declared.get(name)),
+        channelRow(folder, name, values.get(name), declared.get(name)),
       ),
     ];
   }

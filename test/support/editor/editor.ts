@@ -8,7 +8,7 @@ import { launchBrowser } from "../../../scripts/setup/browser.mjs";
 import { CodeServer } from "../../../scripts/setup/code-server.mjs";
 import type { Scratch } from "../scratch";
 import { installation } from "./installation";
-import { changeRemoteSettings, withoutTimedCheckpoints } from "./settings";
+import { withoutTimedCheckpoints } from "./settings";
 import { Workbench } from "./workbench";
 
 export interface EditorOptions {
@@ -16,8 +16,6 @@ export interface EditorOptions {
   open?: string | null;
   /** User settings, such as `{ "workbench.colorTheme": "Default Dark Modern" }`. */
   settings?: Record<string, unknown>;
-  /** Checkpoint's own settings, such as `{ "checkpoint.auto.burst": true }`. */
-  checkpointSettings?: Record<string, unknown>;
   /** Turns workspace trust on and leaves the folder untrusted. */
   restricted?: boolean;
   viewport?: { width: number; height: number };
@@ -66,7 +64,6 @@ export class Editor extends Workbench {
         ...settings,
       },
     });
-    changeRemoteSettings(this.profile, { ...withoutTimedCheckpoints, ...this.options.checkpointSettings });
     this.#browser = await launchBrowser(env);
     this.#context = await this.#browser.newContext({ viewport, reducedMotion: "reduce" });
     // Well under the minute after which the extension redraws anyway, which would hide a lost update.

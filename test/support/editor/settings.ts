@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 /** Tests assert exact lists of checkpoints, so the triggers that depend on the clock are off unless asked for. */
 export const withoutTimedCheckpoints = { "checkpoint.auto.burst": false, "checkpoint.auto.interval": "off" };
 
-/** code-server is a remote, and reads Checkpoint's settings only from here. `undefined` removes one. */
+/** A running code-server notices edits to its remote settings, but not to its user settings. `undefined` removes one. */
 export function changeRemoteSettings(profile: string, changes: Record<string, unknown>) {
   const file = join(profile, "data/Machine/settings.json");
   const old = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
