@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Takes the arguments that @vscode/test-electron gives desktop VS Code, and does the same in code-server.
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { launchBrowser } from "../../scripts/setup/browser.mjs";
@@ -19,6 +20,7 @@ const chatter =
 const server = new CodeServer({
   program: await ensureCodeServer(),
   profile: dirname(values["user-data-dir"]),
+  settings: JSON.parse(readFileSync(join(values["user-data-dir"], "User/settings.json"), "utf8")),
   env: process.env,
   password: false,
 });

@@ -153,6 +153,7 @@ describe("automatic checkpoints", () => {
   it("takes outside changes for a burst, but not the editor's own", async () => {
     folder.write({ "a.txt": "one", "b.txt": "b", "c.txt": "c" });
     await save("Start");
+    assert.equal(await folder.cli("config", "auto.burst"), false);
     await withSetting("auto.settle", "200ms", () =>
       withSetting("auto.burst", true, async () => {
         await eventually(async () => assert.equal(await folder.cli("config", "auto.burst"), true));

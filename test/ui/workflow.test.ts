@@ -164,8 +164,12 @@ describe("a Spec Kit project", () => {
   it("ticks a task of the session's own with its checkbox", async () => {
     scratch.remove("specs");
     await editor.expand(/^Tasks/);
-    await editor.treeRows("T001 Add the users table").getByRole("checkbox").click();
-    await editor.treeRows("Tasks2 of 3 done").waitFor();
+    const box = editor.treeRows("T001 Add the users table").getByRole("checkbox");
+    // VS Code drops a click on a row that it is redrawing.
+    await eventually(async () => {
+      await box.uncheck();
+      await editor.treeRows("Tasks2 of 3 done").waitFor({ timeout: 5000 });
+    });
     assert.equal((await runCli(scratch, "status")).agent.tasks[0].status, "pending");
   });
 });
