@@ -12,7 +12,7 @@ import type { Engine } from "./engine";
 import { overview } from "./overview";
 import { presenter, shortIdOf } from "./present";
 import { resolveRef } from "./refs";
-import { syncPlan } from "./session/plan-sync";
+import { asFollowed, syncPlan } from "./session/plan-sync";
 import { inSession } from "./session/session";
 import { withDecision } from "./state";
 import { status } from "./status";
@@ -28,7 +28,7 @@ export async function brief(
   const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
   const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
   const now = overview(engine);
-  const state = ref !== undefined && checkpoint ? checkpoint : now;
+  const state = ref !== undefined && checkpoint ? checkpoint : asFollowed(engine, now);
 
   const upTo = { thread: entry?.thread ?? name, beforeNumber: (entry?.number ?? 0) + 1 };
   const [checked] = catalog.find({ ...upTo, hasCheck: true, limit: 1 });

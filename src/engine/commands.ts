@@ -23,8 +23,10 @@ export async function commandStarted(
 ): Promise<{ run: CommandRun; saved: SaveResult } | { run: null }> {
   const { store } = engine;
   const config = readConfig(store);
-  const { text, isRisky, check, unreliable } = classifyCommand(input.command, config);
-  const kind = input.check ? (check ?? "test") : isOn(config, "auto.checks") ? check : null;
+  const { text, isRisky, check, unreliable } = classifyCommand(input.command, config, {
+    isCheck: input.check,
+  });
+  const kind = input.check || isOn(config, "auto.checks") ? check : null;
   const directory = directoryIn(engine, input.directory);
   const { startedAt } = input;
   const isWanted = (isRisky && isOn(config, "auto.commands")) || kind !== null;

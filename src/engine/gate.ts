@@ -58,10 +58,15 @@ export async function answerGate(
       `${approved ? "Approved" : "Rejected"}: ${asked.text}${note ? ` — ${note}` : ""}`,
     );
     const old = session.state.workflow.phase;
-    if (!approved || !asked.enters || asked.phase === null || asked.phase === old) return answered;
-    tryPhase(session, asked.phase, answered);
-    await markTransition(session, old);
-    return { ...answered, used: true };
+    if (!approved) return answered;
+    if (asked.enters && asked.phase !== null && asked.phase !== old) {
+      tryPhase(session, asked.phase, answered);
+      await markTransition(session, old);
+    }
+    if (session.hasUncommitted) session.commit();
+    // The project's files may have been waiting for this, and may have moved on meanwhile.
+    await syncPlan(session, { catchUp: true });
+    return findGate(session.thread.gates, id);
   });
 }
 

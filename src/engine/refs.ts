@@ -8,6 +8,7 @@ import type { Engine } from "./engine";
 import { shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
+const RESULTS_SEARCHED = 200;
 const SEE_LIST = "Run `checkpoint list` to see the ids and labels.";
 
 export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
@@ -44,10 +45,7 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   };
   if (name.toLowerCase() === "latest") return headOf(ledger.thread);
 
-  const [passing] =
-    name.toLowerCase() === "passing"
-      ? catalog.find({ thread: ledger.thread, checkResult: "passed", limit: 1 })
-      : [];
+  const passing = name.toLowerCase() === "passing" ? lastPassing(catalog, ledger.thread) : undefined;
   if (passing) return passing;
 
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
@@ -72,6 +70,14 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
     `"${name}" matches more than one checkpoint: ${shown.join(", ")}${candidates.length > shown.length ? " and others" : ""}.`,
     "Use one of those ids.",
   );
+}
+
+/** A pass does not count if the same files have failed since, under another checkpoint. */
+function lastPassing(catalog: CatalogQueries, thread: string): CatalogEntry | undefined {
+  const failed = catalog.find({ thread, checkResult: "failed", limit: RESULTS_SEARCHED });
+  return catalog
+    .find({ thread, checkResult: "passed", limit: RESULTS_SEARCHED })
+    .find(({ tree, number }) => !failed.some((later) => later.tree === tree && later.number > number));
 }
 
 function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {

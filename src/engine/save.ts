@@ -8,14 +8,27 @@ import type { Engine } from "./engine";
 import { askToEnter, tryPhase } from "./session/phases";
 import { syncPlan } from "./session/plan-sync";
 import { inSession, type Session } from "./session/session";
+import { isOn } from "../model/config";
 
 export function save(engine: Engine, input: ParsedInputOf<"save">, activity: Activity): Promise<SaveResult> {
   const { type, label, group, context = {} } = input;
   return inSession(engine, activity, { saves: true }, async (session) => {
     await syncPlan(session);
+    const old = session.state.workflow.phase;
     const gatedPhase = takeContext(session, context);
+    const { phase } = session.state.workflow;
+    // The one checkpoint holds the transition. An automatic one is then named for it.
+    const isTransition =
+      type !== "user" &&
+      old !== null &&
+      phase !== null &&
+      phase !== old &&
+      isOn(session.config, "auto.phase");
     if (type !== "user" && session.isPaused && session.thread.head) return session.result({ paused: true });
-    await session.checkpoint({ type, label, group, always: type === "user" });
+    const naming = isTransition
+      ? ({ type: "phase", label: label ?? `${old} → ${phase}` } as const)
+      : { type, label };
+    await session.checkpoint({ ...naming, group, always: type === "user" });
     const result = await session.result();
     if (gatedPhase) await askToEnter(session, gatedPhase);
     return result;

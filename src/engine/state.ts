@@ -9,7 +9,7 @@ import { applyContext, canonicalPhase } from "../workflow/apply-context";
 import { pendingGates } from "../workflow/gates";
 import type { Engine } from "./engine";
 import { markTransition, tryPhase } from "./session/phases";
-import { isNews, lookAtPlan, syncPlan } from "./session/plan-sync";
+import { dropOwedPhase, isNews, lookAtPlan, syncPlan } from "./session/plan-sync";
 import { inSession, type Session } from "./session/session";
 
 export function setPhase(
@@ -24,6 +24,7 @@ export function setPhase(
     const old = session.state.workflow.phase;
     if (old === phase) return session.result({ samePhase: true });
     if (!tryPhase(session, phase)) throw needsApproval(session, phase);
+    dropOwedPhase(session);
     await markTransition(session, old);
     return session.result();
   });
@@ -106,8 +107,10 @@ function changeState(
   activity: Activity,
   change: (session: Session) => ThreadState,
 ): Promise<SessionState> {
-  return inSession(engine, activity, { saves: false }, (session) => {
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    await syncPlan(session);
     session.state = change(session);
+    for (const { message } of session.warnings) engine.options.onNotice(message);
     return session.shown;
   });
 }

@@ -42,7 +42,7 @@ export interface Checkpoint extends SessionState {
   group: string | null;
   /** For `safety` and `restore`: the checkpoint that was brought back. */
   source: string | null;
-  /** The last test and the last build that ran on these files. */
+  /** The last result of each test and build command that ran on these files. */
   checks: Check[];
   /** The one of them that counts. */
   check: Check | null;

@@ -3,11 +3,13 @@ import {
   emptyAgent,
   type AgentContext,
   type Decision,
+  type Json,
   type ThreadState,
   type Workflow,
 } from "../model/session-state";
-import type { WorkflowDefinition } from "../model/workflow";
+import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
+import { CheckpointError } from "../model/errors";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
 const MAX_AGENT_SESSIONS = 20;
@@ -26,6 +28,7 @@ export function applyContext(
 ): ThreadState {
   const channels = new Map(Object.entries(state.channels));
   for (const [name, value] of Object.entries(patch.channels ?? {})) {
+    if (!options?.replace) requireKnownReducer(definition, name, channels.get(name));
     channels.set(name, reduceChannel(definition, name, channels.get(name), value, options));
   }
   return {
@@ -34,6 +37,21 @@ export function applyContext(
     agents: patch.agent ? patchAgents(state.agents, patch.agent) : state.agents,
     channels: Object.fromEntries(channels),
   };
+}
+
+/** A mistake in the file may hide an append or a merge, and replacing instead would lose what has been gathered. */
+function requireKnownReducer(
+  { problems: [problem], channels }: WorkflowDefinition,
+  name: string,
+  old: Json | undefined,
+): void {
+  const replaces = (channels.find((channel) => channel.name === name)?.reducer ?? "replace") === "replace";
+  if (!problem || !replaces || typeof old !== "object" || old === null) return;
+  throw new CheckpointError(
+    "INVALID_INPUT",
+    `The channel "${name}" was not changed, because its reducer may be hidden by a mistake at ${WORKFLOW_FILE}:${problem.line}:${problem.column}.`,
+    `${problem.message} Correct it, or replace the whole value with --replace.`,
+  );
 }
 
 export function withActiveAgent(state: ThreadState, agent: AgentContext): ThreadState {

@@ -2,9 +2,13 @@ import type { CommandRun } from "../model/operations";
 import { nameSome } from "../model/wording";
 import type { Check } from "../model/workflow";
 
-/** What tests and builds write. Where it is not ignored, it still does not count as a source that changed. */
-const OUTPUT =
-  /(^|\/)(coverage|htmlcov|test-results|playwright-report|dist|build|out|target|\.nyc_output|\.\w+_cache)\/|(^|\/)(\.coverage|\.eslintcache|junit[^/]*\.xml|coverage\.\w+|lcov\.info)$|\.(log|tsbuildinfo|o|pyc|class)$/;
+// What tests and builds write. Where it is not ignored, it still does not count as a source that changed.
+const OUTPUT_FOLDER =
+  /^(coverage|htmlcov|test-results|playwright-report|dist|build|out|target|\.nyc_output|\.\w+_cache)\//;
+const OUTPUT_FILE =
+  /(^|\/)(\.coverage|\.eslintcache|junit[^/]*\.xml|coverage\.(xml|json|out)|lcov\.info)$|\.(log|tsbuildinfo|o|pyc|class)$/;
+
+const CHECKS_KEPT = 10;
 
 /** A shell's codes for a command that could not be run, or that was stopped by HUP, INT, KILL or TERM. */
 const NO_VERDICT = [126, 127, 129, 130, 137, 143];
@@ -20,7 +24,10 @@ export function judgeRun(
   run: CommandRun & Pick<Check, "kind">,
   { exitCode, endedAt, changed }: Ending,
 ): Check {
-  const sources = changed?.filter((path) => !OUTPUT.test(path));
+  // Only at the top, or where the command ran: deeper down, `build` is as likely to be a folder of sources.
+  const local = (path: string): string =>
+    path.startsWith(`${run.directory}/`) ? path.slice(run.directory.length + 1) : path;
+  const sources = changed?.filter((path) => !OUTPUT_FILE.test(path) && !OUTPUT_FOLDER.test(local(path)));
   let note = run.unreliable;
   if (exitCode === null || NO_VERDICT.includes(exitCode)) note = "it did not run to its end";
   else if (!sources) note = "the files it began with cannot be read";
@@ -37,9 +44,13 @@ export function judgeRun(
   };
 }
 
-/** A checkpoint keeps its last test and its last build. An unknown result does not replace a known one. */
+/** A checkpoint keeps the last result of each command. An unknown result does not replace a known one. */
 export function withCheck(checks: readonly Check[], check: Check): Check[] {
-  const old = checks.find(({ kind }) => kind === check.kind);
+  const old = checks.find((each) => isSameCommand(each, check));
   if (old && old.result !== "unknown" && check.result === "unknown") return [...checks];
-  return [...checks.filter((each) => each !== old), check];
+  return [...checks.filter((each) => each !== old), check].slice(-CHECKS_KEPT);
+}
+
+export function isSameCommand(a: Check, b: Check): boolean {
+  return a.command === b.command && a.directory === b.directory;
 }

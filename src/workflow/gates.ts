@@ -27,6 +27,11 @@ export function phaseAskedFor(
 ): string | null {
   const at = phases.findIndex(({ name }) => name === current);
   const gated = [...phases.slice(at + 1), ...phases.slice(0, Math.max(0, at))].filter((phase) => phase.gated);
-  const mentioned = gated.find(({ name }) => text.toLowerCase().includes(name.toLowerCase()));
+  const wordsOf = (phrase: string): string =>
+    ` ${phrase
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim()} `;
+  const mentioned = gated.find(({ name }) => wordsOf(text).includes(wordsOf(name)));
   return (mentioned ?? gated[0])?.name ?? null;
 }

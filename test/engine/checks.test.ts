@@ -93,6 +93,23 @@ describe("commands and checks", () => {
     assert.equal((await run(session, "npm test | tee", 0)).checkpoint.check.result, "passed");
   });
 
+  it("never takes a pipe, another command's pass or an older pass of the same files for a pass", async () => {
+    const session = open({ "src/build/a.js": "a" });
+    assert.equal(
+      (await run(session, ["sh", "-c", "./mine | tail"], 0, undefined, { check: true })).check.result,
+      "unknown",
+    );
+    assert.equal(
+      (await run(session, "npm test", 0, () => session.write({ "src/build/a.js": "b" }))).check.result,
+      "unknown",
+    );
+    await run(session, "npm test", 0);
+    await session.call("decide", { text: "A new checkpoint of the same files" });
+    await run(session, "npm test", 1);
+    assert.equal((await run(session, "npm run test:lint", 0)).checkpoint.check.result, "failed");
+    await assert.rejects(session.call("show", { ref: "passing" }), { code: "UNKNOWN_REF" });
+  });
+
   it("counts only the chosen command, or one that is called a check", async () => {
     const session = open({ a: "a" });
     await session.call("setConfig", { key: "checkCommands", value: "./ci.sh" });

@@ -101,6 +101,34 @@ describe("following a project's own files", () => {
     assert.deepEqual(await follow(), ["phase Planning → Architecture"]);
   });
 
+  it("cannot go round a gate by skipping its stage, asks again after a rejection, and catches up on approval", async () => {
+    const { session, follow } = await specKit({
+      ".checkpoint.json": '{ "gates": ["Architecture"] }',
+      ...spec,
+    });
+    const asked = "step Approval requested: Move to Architecture";
+    assert.deepEqual(await follow({ ...plan, ...tasks(0) }), [asked]);
+    await session.call("answerGate", { approved: false });
+    assert.deepEqual(await follow(), []);
+    assert.deepEqual(await follow(tasks(1)), [asked, "step Done: T001 Table"]);
+    await session.call("answerGate", { approved: true });
+    assert.deepEqual(await follow(), [
+      "phase Planning → Architecture",
+      "phase Architecture → Implementation",
+    ]);
+  });
+
+  it("still follows a tick that came just before a restore of another file, and the brief has it at once", async () => {
+    const { session, follow } = await specKit({ other: "1", ...spec, ...plan, ...tasks(0) });
+    session.write({ other: "2", ...tasks(1) });
+    await session.call("restore", { ref: "Baseline", paths: ["other"] });
+    assert.match((await session.call("brief")).text, /Implementation, step 2 of 3/);
+    assert.deepEqual((await follow()).slice(2), [
+      "phase Architecture → Implementation",
+      "step Done: T001 Table",
+    ]);
+  });
+
   it("does nothing when it is switched off", async () => {
     const { session, follow } = await specKit();
     await session.call("setConfig", { key: "auto.tasks", value: "off" });

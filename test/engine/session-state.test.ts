@@ -84,6 +84,28 @@ describe("the session state", () => {
     assert.deepEqual((await session.call("status")).warnings, warnings);
   });
 
+  it("does not replace a gathered list while a mistake may be hiding its reducer", async () => {
+    const session = open({ ".checkpoint.json": WORKFLOW });
+    await session.call("setChannel", { name: "notes", value: "one" });
+    session.write({ ".checkpoint.json": WORKFLOW.replace("append", "apend") });
+    await assert.rejects(session.call("setChannel", { name: "notes", value: "two" }), {
+      message: /\.checkpoint\.json:5:/,
+    });
+    assert.deepEqual((await session.call("overview")).channels.notes, ["one"]);
+  });
+
+  it("makes an agent's change of phase a phase checkpoint, where that stretch begins", async () => {
+    const session = open();
+    await session.call("setPhase", { phase: "Testing" });
+    await session.call("setPhase", { phase: "Review" });
+    const { checkpoint } = await session.call("save", {
+      type: "step",
+      context: { workflow: { phase: "Testing" } },
+    });
+    assert.deepEqual([checkpoint.type, checkpoint.label], ["phase", "Review → Testing"]);
+    assert.equal((await session.call("requestGate", { text: "Done?" })).since, checkpoint.id);
+  });
+
   it("reads older checkpoints in the new shape, and in the old one when the file is restored too", async () => {
     const session = open({ ".checkpoint.json": "{}" });
     await session.call("save", { label: "Old", context: { channels: { budget: { max: 3 } } } });

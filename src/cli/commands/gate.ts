@@ -24,7 +24,7 @@ interface Action {
 
 const ACTIONS = new Map<string, Action>([
   ["request", { options: ["wait", "phase"], run: request }],
-  ["status", { options: ["id"], run: status }],
+  ["status", { options: ["id", "wait"], run: status }],
   ["approve", answering(true)],
   ["reject", answering(false)],
 ]);
@@ -33,7 +33,7 @@ export const gate: CommandDefinition<[action: string, text?: string], GateOption
   name: "gate",
   operands: "<ACTION> [TEXT]",
   usage: `request TEXT [--wait] [--phase NAME]
-       checkpoint gate status [--id ID]
+       checkpoint gate status [--id ID] [--wait]
        checkpoint gate approve|reject [NOTE] [--id ID]`,
   summary: "ask for a person's approval, or give it",
   details: 'Example:\n  checkpoint gate request "Ready to deploy?" --wait && ./deploy',
@@ -78,11 +78,11 @@ async function request(
 async function status(
   invocation: Invocation,
   text: string | undefined,
-  { id }: GateOptions,
+  { id, wait }: GateOptions,
 ): Promise<Report> {
   if (text !== undefined) throw usageError("`gate status` takes no text.", "Name a request with --id.");
   const found = (await invocation.call("gate", { id })).gate;
-  if (found) return verdict(invocation, found);
+  if (found) return verdict(invocation, wait ? await answerTo(invocation, found) : found);
   return { json: { id: null, status: null, note: null }, text: ["No approval has been requested."] };
 }
 
@@ -109,7 +109,7 @@ async function answerTo(invocation: Invocation, asked: Gate): Promise<Gate> {
     throw new CheckpointError(
       "CANCELLED",
       "Stopped waiting. The request is still pending.",
-      "Run the same command to wait again.",
+      `Wait again with \`checkpoint gate status --id ${asked.id} --wait\`.`,
       { id: asked.id },
     );
   }

@@ -8,14 +8,16 @@ import type { Session } from "./session";
 
 const MAX_PENDING = 20;
 
-/** Saves a checkpoint and the request together. Asking again for the same thing gives the same gate. */
+/** Saves a checkpoint and the request together. Asking again for the same thing gives the same gate, and with
+ * `joinsAny` so does any request that opens the same phase. */
 export async function openGate(
   session: Session,
   request: Pick<Gate, "text" | "phase" | "enters">,
+  { joinsAny = false } = {},
 ): Promise<Gate> {
   const pending = pendingGates(session.thread.gates);
   const same = pending.find(
-    ({ text, phase }) => phase === request.phase && (text === request.text || request.enters),
+    ({ text, phase }) => phase === request.phase && (text === request.text || joinsAny),
   );
   if (same) {
     const gate = { ...same, enters: same.enters || request.enters };

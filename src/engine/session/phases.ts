@@ -18,7 +18,9 @@ export function tryPhase(session: Session, phase: string, approval?: Gate): bool
 /** For a move that no one is there to be refused: it saves, keeps the old phase and asks. */
 export async function askToEnter(session: Session, phase: string): Promise<void> {
   session.warnings.push(
-    gateWarning(await openGate(session, { text: `Move to ${phase}`, phase, enters: true })),
+    gateWarning(
+      await openGate(session, { text: `Move to ${phase}`, phase, enters: true }, { joinsAny: true }),
+    ),
   );
 }
 

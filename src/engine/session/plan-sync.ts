@@ -4,7 +4,7 @@ import { isOn, type Config } from "../../model/config";
 import { CheckpointError, systemCode, toCheckpointError } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import { clip, formatCount } from "../../model/wording";
-import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
+import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
 import { hashOf } from "../../store/hashing";
 import { threadOf } from "../../store/journal/ledger";
 import type { JournalEvent } from "../../store/journal/records";
@@ -17,6 +17,10 @@ import { gitActivitySince, markGit } from "../../workspace/git/swap";
 import type { Engine } from "../engine";
 import { askToEnter, markTransition, tryPhase } from "./phases";
 import type { Session } from "./session";
+import type { SessionState } from "../../model/session-state";
+import type { Edit } from "../../model/tree";
+import { readConfig } from "../../store/config-file";
+import { isGated } from "../../workflow/gates";
 
 export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
 
@@ -37,36 +41,62 @@ export function isNews({ store }: Engine, plan: ProjectPlan | null): boolean {
   return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
 }
 
-/** After a write to the folder: the plan's files are as they are because of it, so there is nothing to follow. */
-export function planRestoredEvents(engine: Engine, objects: ObjectSink, config: Config): JournalEvent[] {
+/** After a write that changed the plan's files: they are as they are because of it, so there is nothing to follow. */
+export function planRestoredEvents(
+  engine: Engine,
+  objects: ObjectSink,
+  config: Config,
+  written: readonly Edit[],
+): JournalEvent[] {
   const reading = lookAtPlan(engine, config, engine.readDefinition());
   if (!reading || "warning" in reading || !isNews(engine, reading.plan)) return [];
-  return [seenEvent(engine, objects, reading.plan, reading.plan?.phase ?? null)];
+  const files = new Set([
+    WORKFLOW_FILE,
+    ".specify/feature.json",
+    ...filesOf(lastPlan(engine, objects), reading.plan),
+  ]);
+  return written.some(({ path }) => files.has(path))
+    ? [seenEvent(engine, objects, reading.plan, reading.plan?.phase ?? null)]
+    : [];
 }
 
-export async function syncPlan(session: Session): Promise<void> {
-  const { engine, definition, transaction } = session;
+/** The state as following the plan would leave it, for a reader that may not write. */
+export function asFollowed(engine: Engine, state: SessionState): SessionState {
+  const definition = engine.readDefinition();
+  const reading = lookAtPlan(engine, readConfig(engine.store), definition);
+  const plan = reading && "plan" in reading ? reading.plan : null;
+  if (!plan || plan.tasks.length === 0 || !isNews(engine, plan)) return state;
+  const moves =
+    plan.phase !== threadOf(engine.store.ledger).seen?.phase && !definition.phases.some(({ gated }) => gated);
+  const workflow = { ...state.workflow, step: plan.step, phase: moves ? plan.phase : state.workflow.phase };
+  return { ...state, workflow, agent: { ...state.agent, tasks: plan.tasks } };
+}
+
+/** A phase that is set by hand stands, so a detected one that was waiting at a gate no longer is. */
+export function dropOwedPhase(session: Session): void {
+  const { name, seen } = session.thread;
+  if (seen?.isOwed) session.record({ kind: "plan", thread: name, seen: { ...seen, isOwed: undefined } });
+}
+
+/** With `catchUp`, a detected phase that was waiting at a gate is tried again though the files have not changed. */
+export async function syncPlan(session: Session, { catchUp = false } = {}): Promise<void> {
+  const { engine, definition } = session;
+  const { objects } = session.transaction;
   const reading = session.isPaused ? undefined : lookAtPlan(engine, session.config, definition);
   if (!reading || "warning" in reading) return void (reading && session.warnings.push(reading.warning));
   const { plan } = reading;
-  if (!isNews(engine, plan)) return;
+  const { seen } = session.thread;
+  const hasChanged = isNews(engine, plan);
+  if (!hasChanged && !(catchUp && seen?.isOwed)) return;
 
-  const { seen, head } = session.thread;
-  const oldHash = seen?.plan;
-  const old = oldHash
-    ? unlessDamaged(() => transaction.objects.reader.getJson(oldHash, planShape))
-    : undefined;
-  const files = [...new Set([...(old?.files ?? []), ...(plan?.files ?? [])])];
-  const git = seen ? orWarning(() => gitActivitySince(engine.fs, engine.folder, seen.git, files)) : "none";
+  const old = lastPlan(engine, objects);
+  const git =
+    seen && hasChanged
+      ? orWarning(() => gitActivitySince(engine.fs, engine.folder, seen.git, filesOf(old, plan)))
+      : "none";
   if (typeof git !== "string") return void session.warnings.push(git.warning);
   if (git === "working") return;
-  // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
-  if (git === "swapped" || !plan)
-    return session.record(seenEvent(engine, transaction.objects, plan, plan ? (seen?.phase ?? null) : null));
-
-  const from = session.state.workflow.phase;
-  // A phase that was set by hand stands until the files move on.
-  const hasMoved = seen ? plan.phase !== seen.phase || plan.path !== old?.path : from === null;
+  if (!plan) return session.record(seenEvent(engine, objects, null, null));
   const followTasks = (): void => {
     if (plan.tasks.length === 0 && !old?.tasks.length) return;
     session.state = applyContext(
@@ -75,19 +105,49 @@ export async function syncPlan(session: Session): Promise<void> {
       session,
     );
   };
-  const ticked = old?.path === plan.path ? newlyDone(old, plan) : [];
+  const ticked = git === "none" && old?.path === plan.path ? newlyDone(old, plan) : [];
   // With a tick to record, the tasks wait for its own checkpoint.
   if (ticked.length === 0) followTasks();
-  if (hasMoved && plan.phase !== from) {
-    if (!tryPhase(session, plan.phase)) await askToEnter(session, plan.phase);
-    else if (head) await markTransition(session, from);
-  }
+  // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
+  if (git === "swapped") return session.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
+
+  // A phase that was set by hand stands until the files move on.
+  const hasMoved = seen
+    ? seen.isOwed || plan.phase !== seen.phase || plan.path !== old?.path
+    : session.state.workflow.phase === null;
+  const hasArrived = !hasMoved || (await advanceTo(session, plan.phase));
   followTasks();
-  session.record(seenEvent(engine, transaction.objects, plan, plan.phase));
+  session.record(seenEvent(engine, objects, plan, plan.phase, hasArrived ? undefined : true));
   const [first] = ticked;
   if (first === undefined) return;
   const more = ticked.length > 1 ? ` and ${formatCount(ticked.length - 1)} more` : "";
   await session.checkpoint({ type: "step", label: `Done: ${clip(first, 200)}${more}` });
+}
+
+/** Files can skip a stage, and that must not be a way round its gate. False when it stopped at one. */
+async function advanceTo(session: Session, target: string): Promise<boolean> {
+  const { definition } = session;
+  const stages = STAGES.map((stage) => definition.stages[stage]);
+  const at = stages.indexOf(session.state.workflow.phase ?? "");
+  const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(target)));
+  for (const phase of [...passed.filter((each) => isGated(definition, each)), target]) {
+    const from = session.state.workflow.phase;
+    if (!tryPhase(session, phase)) {
+      await askToEnter(session, phase);
+      return false;
+    }
+    if (from !== phase && session.thread.head) await markTransition(session, from);
+  }
+  return true;
+}
+
+function lastPlan({ store }: Engine, { reader }: ObjectSink): ProjectPlan | undefined {
+  const hash = threadOf(store.ledger).seen?.plan;
+  return hash ? unlessDamaged(() => reader.getJson(hash, planShape)) : undefined;
+}
+
+function filesOf(...plans: (ProjectPlan | null | undefined)[]): string[] {
+  return [...new Set(plans.flatMap((plan) => plan?.files ?? []))];
 }
 
 /** Counted by title, so that moving a task about is no tick and two with one title are two. */
@@ -110,6 +170,7 @@ function seenEvent(
   objects: ObjectSink,
   plan: ProjectPlan | null,
   phase: string | null,
+  isOwed?: true,
 ): JournalEvent {
   const { name, seen } = threadOf(engine.store.ledger);
   const git = orWarning(() => markGit(engine.fs, engine.folder));
@@ -121,6 +182,7 @@ function seenEvent(
       plan: plan && putJson(objects, plan, seen?.plan),
       phase,
       git: typeof git === "string" ? git : null,
+      isOwed,
     },
   };
 }

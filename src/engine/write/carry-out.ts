@@ -156,8 +156,8 @@ function finish(
   } as const;
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
-  if (made.length > 0 || request.resumes)
-    events.push(...planRestoredEvents(engine, objects, readConfig(engine.store)));
+  const written = request.resumes ? objects.reader.getList(write.edits, editsShape) : made;
+  events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), written));
   const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
   const wasUnreadable = ({ path }: Edit): boolean => {
     const entry = lookUp(trees, tree.hash, path);

@@ -94,15 +94,13 @@ export class CatalogQueries {
     return undefined;
   }
 
-  /** Where the phase was last entered. Without a `phase` checkpoint, the oldest of the latest stretch in it. */
+  /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */
   startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
-    const [entered] = phase === null ? [] : this.find({ thread, phase, types: ["phase"], limit: 1 });
     const lastOutside =
       "SELECT coalesce(max(number), 0) FROM checkpoints WHERE thread = ? AND phase IS NOT ? AND type NOT IN ('safety', 'restore')";
-    const sql = `${SELECT} WHERE NOT c.deleted AND c.thread = ? AND c.number > (${lastOutside}) ORDER BY c.number LIMIT 1`;
+    const sql = `${SELECT} WHERE NOT c.deleted AND c.thread = ? AND c.phase IS ? AND c.number > (${lastOutside}) ORDER BY c.number LIMIT 1`;
     return (
-      entered ??
-      this.database.all(sql, [thread, thread, phase]).map(toEntry)[0] ??
+      this.database.all(sql, [thread, phase, thread, phase]).map(toEntry)[0] ??
       this.find({ thread, limit: 1 })[0]
     );
   }

@@ -52,6 +52,8 @@ export interface SeenPlan {
   phase: string | null;
   /** Where git was, to tell later whether git changed the files. */
   git: string | null;
+  /** The detected phase has not been entered, because a gate is in the way. */
+  isOwed?: true;
 }
 
 export type JournalEvent =

@@ -40,7 +40,12 @@ const gate: z.ZodType<Gate> = gateSnapshotShape.extend({
   answeredAt: time.nullable(),
 });
 
-const seen = z.object({ plan: hashOrNull, phase: textOrNull, git: textOrNull });
+const seen = z.object({
+  plan: hashOrNull,
+  phase: textOrNull,
+  git: textOrNull,
+  isOwed: z.literal(true).optional(),
+});
 
 const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   id,

@@ -32,6 +32,7 @@ const HIDDEN_BY = {
 export function classifyCommand(
   command: string | readonly string[],
   settings: CommandSettings,
+  { isCheck = false } = {},
 ): ClassifiedCommand {
   const whole = typeof command === "string" ? command : quoteWords(command);
   const line = withoutHereDocuments(whole.slice(0, MAX_LENGTH_WITH_HERE_DOCUMENTS));
@@ -49,7 +50,9 @@ export function classifyCommand(
 
   const checks = readPatterns(settings.checkCommands);
   const run = invocations.filter(({ isCaptured }) => !isCaptured);
-  const kinds = run.map((one) => kindOf(one, checks));
+  const known = run.map((one) => kindOf(one, checks));
+  // Called a check, with no part that is known to be one: any part of it could be.
+  const kinds = isCheck && !known.some(Boolean) ? run.map(() => "test" as const) : known;
   const check = (["test", "build"] as const).find((kind) => kinds.includes(kind)) ?? null;
   const unreliable =
     check && (isCut ? "the command is too long to read" : whyUnreliable(run, kinds, kinds.indexOf(check)));
