@@ -339,4 +339,3 @@ export type OperationName = keyof typeof operations;
 export type InputOf<Name extends OperationName> = z.input<(typeof operations)[Name]["input"]>;
 export type ParsedInputOf<Name extends OperationName> = z.output<(typeof operations)[Name]["input"]>;
 export type OutputOf<Name extends OperationName> = NonNullable<(typeof operations)[Name]["output"]>;
-export type { CommandRun };

@@ -1,14 +1,22 @@
 // The parts of a store that nothing works without, and how a repair makes them again.
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
-import { withFile } from "../model/file-system";
+import { withFile, type FileSystem } from "../model/file-system";
 import { JOURNAL_START } from "./journal/records";
 import { Lock } from "./lock";
-import type { Store } from "./store";
-import { FORMAT_VERSION, readManifest, writeManifest } from "./store-directory";
+import type { Journal } from "./journal/journal";
+import { FORMAT_VERSION, readManifest, writeManifest, type STORE_FILES } from "./store-directory";
 import { makeDirectories } from "./whole-files";
 
-export function missingManifest(store: Store): CheckpointError {
+interface StoreOnDisk {
+  fs: FileSystem;
+  path: string;
+  exists: boolean;
+  journal: Journal;
+  pathOf(file: keyof typeof STORE_FILES): string;
+}
+
+export function missingManifest(store: StoreOnDisk): CheckpointError {
   if (hasHistory(store)) {
     return new CheckpointError(
       "STORE_DAMAGED",
@@ -25,7 +33,7 @@ export function missingManifest(store: Store): CheckpointError {
 
 /** Gives a sentence for each thing that it made. A store that has vanished stays so. */
 export async function remakeEssentialFiles(
-  store: Store,
+  store: StoreOnDisk,
   folder: string,
   activity: Activity,
 ): Promise<string[]> {
@@ -55,6 +63,6 @@ export async function remakeEssentialFiles(
 }
 
 /** A store that is half made has no record yet, and one that is half removed has none left. */
-function hasHistory({ fs, journal }: Store): boolean {
+function hasHistory({ fs, journal }: StoreOnDisk): boolean {
   return fs.lstat(journal.path) !== undefined && !journal.after(JOURNAL_START).next().done;
 }

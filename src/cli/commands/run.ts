@@ -3,7 +3,7 @@ import { Option } from "commander";
 import { Activity } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
-import type { CommandRun } from "../../model/operations";
+import type { CommandRun } from "../../model/command-run";
 import type { SaveResult } from "../../model/results";
 import type { CommandDefinition } from "../command";
 import { failureReport, usageError } from "../failure";

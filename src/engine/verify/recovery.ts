@@ -10,7 +10,6 @@ import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
 import { putHeldBack, rebuildHeldBack } from "../held-back";
 import { shortIdOf } from "../present";
-import type { Inspection } from "./inspect";
 import type { RecordedHistory } from "./recorded-history";
 
 /** A record has a size limit, and a whole catalog may need recovering. */
@@ -24,7 +23,7 @@ export interface Recovery {
 
 export async function recoverRecords(
   engine: Engine,
-  { history, lost }: Inspection,
+  { history, lost }: { history: RecordedHistory; lost: string[] },
   { objects, commit }: Transaction,
   activity: Activity,
 ): Promise<Recovery> {

@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 import { isOn } from "../../model/config";
 import { messageOf } from "../../model/errors";
-import type { CommandRun } from "../../model/operations";
+import type { CommandRun } from "../../model/command-run";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { holdsDirectory } from "../unsaved/documents";
