@@ -38,11 +38,20 @@ export function deleteCheckpoint(
   return annotate(engine, ref, activity, {}, (entry, catalog) => {
     const name = shortIdOf(engine, entry.id, catalog);
     if (entry.pinned) throw new CheckpointError("CHECKPOINT_IN_USE", `${name} is pinned.`, "Unpin it first.");
-    if (engine.store.ledger.intent?.safety === entry.id) {
+    const { ledger } = engine.store;
+    if (ledger.intent?.safety === entry.id || ledger.lease?.safety.id === entry.id) {
       throw new CheckpointError(
         "CHECKPOINT_IN_USE",
         `${name} is the safety checkpoint of a restore that has not finished.`,
         "Finish or undo that restore first.",
+      );
+    }
+    const forked = ledger.threads.find(({ origin }) => origin === entry.id);
+    if (forked) {
+      throw new CheckpointError(
+        "CHECKPOINT_IN_USE",
+        `The thread "${forked.name}" was forked from ${name}, and a merge needs it.`,
+        "Delete that thread first.",
       );
     }
     return { kind: "delete", id: entry.id, newest: catalog.previous(entry) ?? null };
@@ -65,7 +74,7 @@ async function annotate(
       const checkpoint = { ...presenter(engine, catalog)(entry), ...result };
       const event = eventFor(entry, catalog);
       commit([event]);
-      if (event.kind === "delete") forgetDamageOf(engine.store, id);
+      if (event.kind === "delete") forgetDamageOf(engine.store, [id]);
       return checkpoint;
     }),
   );

@@ -17,6 +17,7 @@ import { syncPlan } from "./session/plan-sync";
 import { inSession, type Session } from "./session/session";
 import type { CheckpointRecord } from "../store/journal/records";
 import { pathInFolder } from "../workspace/folder-path";
+import { isFolderInFlux } from "../store/journal/ledger";
 
 export async function commandStarted(
   engine: Engine,
@@ -32,7 +33,7 @@ export async function commandStarted(
   const directory = pathInFolder(engine.fs, engine.folder, input.directory);
   const { startedAt } = input;
   const isWanted = (isRisky && isOn(config, "auto.commands")) || kind !== null;
-  if (startedAt !== undefined && (!isWanted || directory === undefined || store.ledger.intent))
+  if (startedAt !== undefined && (!isWanted || directory === undefined || isFolderInFlux(store.ledger)))
     return { run: null };
 
   return inSession(engine, activity, { saves: true }, async (session) => {

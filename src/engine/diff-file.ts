@@ -20,5 +20,5 @@ export async function diffFile(
       "Compare again to see which files differ now.",
     );
   }
-  return diffVersions(before, after);
+  return diffVersions(before, after, input);
 }

@@ -26,6 +26,16 @@ import { agentEvent } from "./agents/agent-event";
 import { noteHookFailure } from "./agents/hook-failure";
 import { transcript } from "./agents/transcript";
 import { noteUserEdits } from "./agents/user-edits";
+import { applyChange } from "./apply-change";
+import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "./bisect";
+import { blame } from "./blame";
+import { deletedFiles, fileHistory } from "./file-history";
+import { reapply } from "./reapply";
+import { revert } from "./revert";
+import { fork } from "./threads/fork";
+import { deleteThread, renameThread, threads } from "./threads/manage";
+import { merge } from "./threads/merge";
+import { switchThread } from "./threads/switch";
 
 /** The others are about the registry, and must work when no store can be opened. */
 export type EngineOperation = Exclude<OperationName, "doctor" | "orphans" | "relink">;
@@ -38,6 +48,22 @@ type Handler<Name extends OperationName> = (
 
 const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
+  revert,
+  reapply,
+  applyChange,
+  threads,
+  fork,
+  switchThread,
+  merge,
+  renameThread,
+  deleteThread,
+  fileHistory,
+  deletedFiles,
+  blame,
+  bisectStates,
+  bisectStart,
+  bisectProbe,
+  bisectEnd,
   agentEvent,
   noteHookFailure,
   noteUserEdits,

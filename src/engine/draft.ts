@@ -3,7 +3,7 @@ import { changesOf } from "../history/changes";
 import { diffTrees } from "../history/tree-diff";
 import { countChanges, type CheckpointType } from "../model/checkpoint";
 import type { Trees } from "../model/tree";
-import { threadOf } from "../store/journal/ledger";
+import { isFolderInFlux, threadOf } from "../store/journal/ledger";
 import type { CheckpointRecord } from "../store/journal/records";
 import { unlessDamaged } from "../store/object-reader";
 import { putJson, type ObjectWriter } from "../store/object-writer";
@@ -22,6 +22,8 @@ export interface Naming {
   /** Given by an agent's own event. Otherwise an automatic checkpoint joins the one turn that is open. */
   turn?: CheckpointTurn;
   transcript?: Transcript;
+  /** A write's result says these itself. Any other takes them from the head and the ledger. */
+  ancestry?: Pick<CheckpointRecord, "merges" | "merged" | "isPartial">;
 }
 
 /** A checkpoint on top of the current thread's head, whose objects are put but not yet committed. */
@@ -51,16 +53,22 @@ export function draftCheckpoint(
   const isNews =
     !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
 
-  const finish = ({ type, label, group, source, turn, transcript }: Naming): CheckpointRecord => {
+  const finish = ({ type, label, group, source, turn, transcript, ancestry }: Naming): CheckpointRecord => {
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
-    const made = attribute(engine, head, type === "restore" ? [] : changes, turn);
+    const { ledger } = engine.store;
+    const { merges, merged, isPartial } = ancestry ?? {
+      merges: head?.merges,
+      isPartial: isFolderInFlux(ledger) || undefined,
+    };
+    // What a write left half made is nobody's work.
+    const made = attribute(engine, head, type === "restore" || isPartial ? [] : changes, turn);
     const actors =
       type === "restore"
         ? [{ actor: { kind: "user" }, paths: changes.map(({ path }) => path) }]
         : made.actors;
     const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
-    const [open, rival] = ["step", "auto", "phase"].includes(type) ? turnsOpenAt(engine.store.ledger) : [];
+    const [open, rival] = ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
     return {
       id: `chk_${randomBytes(16).toString("hex")}`,
       type,
@@ -86,6 +94,9 @@ export function draftCheckpoint(
       actors: actorsHash,
       gitMark: made.gitMark ?? undefined,
       isRebase: made.isRebase || undefined,
+      merges: merges?.length ? merges : undefined,
+      merged,
+      isPartial,
     };
   };
   return { isNews, finish };

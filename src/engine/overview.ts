@@ -1,7 +1,6 @@
 import type { Overview, Warning, WriteSummary } from "../model/results";
 import { plural } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
-import type { WriteRecord } from "../store/journal/records";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { lastSaveFailure } from "./save-failure";
@@ -11,6 +10,8 @@ import { pendingGates } from "../workflow/gates";
 import { shownState } from "../workflow/state-shape";
 import { lookAtPlan } from "./session/plan-sync";
 import { definitionWarnings, gateWarning } from "./session/warnings";
+import { threadNames } from "./threads/names";
+import { isBisecting } from "./write/lease";
 import { knownDamage } from "./verify/known-damage";
 import { hookFailureWarnings } from "./agents/hook-failure";
 import { presenceOf } from "./agents/turns";
@@ -25,7 +26,13 @@ export function overview(engine: Engine): Overview {
   const plan = reading && "plan" in reading ? reading.plan : null;
   const saveFailure = lastSaveFailure(engine);
 
-  const interrupted = store.isWriteRunning ? null : ledger.intent;
+  const { lease } = ledger;
+  const bisecting = isBisecting(ledger);
+  const abandoned: WriteSummary | null =
+    lease && !bisecting
+      ? { kind: "restore", label: "Bisect", safety: lease.safety.id, at: lease.safety.createdAt, group: null }
+      : null;
+  const interrupted = lease ? abandoned : store.isWriteRunning ? null : ledger.intent;
 
   const warnings: Warning[] = [];
   if (saveFailure)
@@ -35,7 +42,18 @@ export function overview(engine: Engine): Overview {
     });
   if (!head)
     warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
-  if (interrupted) warnings.push(interruptionWarning(interrupted));
+  if (bisecting)
+    warnings.push({
+      code: "BISECTING",
+      message: "A bisect is running: the folder may show an old state, and automatic checkpoints are paused.",
+    });
+  else if (abandoned)
+    warnings.push({
+      code: "INTERRUPTED",
+      message:
+        "A bisect did not finish: the folder may show an old state, and automatic checkpoints are paused. Put it back with `checkpoint undo`.",
+    });
+  else if (interrupted) warnings.push(interruptionWarning(interrupted));
   const damagedCount = knownDamage(store).length;
   if (damagedCount > 0) {
     warnings.push({
@@ -67,11 +85,13 @@ export function overview(engine: Engine): Overview {
     folder: engine.folder,
     store: store.path,
     thread: ledger.thread,
+    threadCount: threadNames(ledger).length,
+    isBisecting: bisecting,
     head: head?.id ?? null,
     latest: head && presenter(engine)(head),
     branch: currentGit(engine).branch,
     ...state,
-    undo: summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
+    undo: abandoned ?? summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
     redo: summarize(ledger.redo.at(-1)),
     interrupted: summarize(interrupted),
     saveFailure,
@@ -93,7 +113,7 @@ export function interruptionWarning({ kind }: WriteSummary): Warning {
   };
 }
 
-function summarize(write: WriteRecord | null | undefined): WriteSummary | null {
+function summarize(write: WriteSummary | null | undefined): WriteSummary | null {
   return write
     ? { kind: write.kind, label: write.label, safety: write.safety, at: write.at, group: write.group }
     : null;

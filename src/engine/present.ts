@@ -24,6 +24,11 @@ export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQuerie
   return id.slice(0, length);
 }
 
+/** The label of a safety or restore checkpoint quotes another, and quoting that again would nest without end. */
+export function nameInLabel(engine: Engine, { id, label, source }: CheckpointRecord): string {
+  return label !== null && source === null ? `“${label}”` : shortIdOf(engine, id);
+}
+
 /** Turns records into what callers see. One presenter reads each session state once. */
 export function presenter(
   engine: Engine,
@@ -48,6 +53,7 @@ export function presenter(
     createdAt: record.createdAt,
     thread: record.thread,
     parent: record.parent,
+    merged: record.merged ?? null,
     pinned: record.pinned,
     git: record.git,
     fileCount: record.fileCount,

@@ -2,7 +2,7 @@ import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import { plural } from "../model/wording";
 import { CHECKPOINT_TYPES } from "../model/checkpoint";
-import type { CatalogEntry, CatalogQueries } from "../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
 import type { Engine } from "./engine";
 import { shortIdOf } from "./present";
@@ -45,13 +45,14 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   };
   if (name.toLowerCase() === "latest") return headOf(ledger.thread);
 
-  const passing = name.toLowerCase() === "passing" ? lastPassing(catalog, ledger.thread) : undefined;
+  const line = (): Lineage => catalog.lineageOf(threadOf(ledger).head?.id);
+  const passing = name.toLowerCase() === "passing" ? lastPassing(catalog, line()) : undefined;
   if (passing) return passing;
 
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
   // A safety checkpoint holds what someone wanted to get away from.
   const types = CHECKPOINT_TYPES.filter((type) => type !== "safety");
-  const [inPhase] = phase ? catalog.find({ thread: ledger.thread, phase, types, limit: 1 }) : [];
+  const [inPhase] = phase ? catalog.find({ lineage: line(), phase, types, limit: 1 }) : [];
   if (inPhase) return inPhase;
 
   const digits = /^(?:chk_([0-9a-f]+)|([0-9a-f]{4,}))$/.exec(name.toLowerCase());
@@ -73,10 +74,10 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
 }
 
 /** A pass does not count if the same files have failed since, under another checkpoint. */
-function lastPassing(catalog: CatalogQueries, thread: string): CatalogEntry | undefined {
-  const failed = catalog.find({ thread, checkResult: "failed", limit: RESULTS_SEARCHED });
+export function lastPassing(catalog: CatalogQueries, lineage: Lineage): CatalogEntry | undefined {
+  const failed = catalog.find({ lineage, checkResult: "failed", limit: RESULTS_SEARCHED });
   return catalog
-    .find({ thread, checkResult: "passed", limit: RESULTS_SEARCHED })
+    .find({ lineage, checkResult: "passed", limit: RESULTS_SEARCHED })
     .find(({ tree, number }) => !failed.some((later) => later.tree === tree && later.number > number));
 }
 

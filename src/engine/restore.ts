@@ -11,7 +11,7 @@ import { readState } from "../store/state-objects";
 import { unsavedShape } from "../store/stored-json";
 import { restoredState } from "../workflow/replay-state";
 import type { Engine } from "./engine";
-import { shortIdOf } from "./present";
+import { nameInLabel } from "./present";
 import { findCheckpoint } from "./refs";
 import type { WriteRequest } from "./write/request";
 import { writeFolder } from "./write/write-folder";
@@ -34,9 +34,7 @@ export async function restore(
   const tree = only === "context" ? null : source.tree;
   const restoresState = only !== "files" && paths.length === 0;
 
-  // The label of a safety or restore checkpoint quotes another, and quoting that again would nest without end.
-  const isQuotable = source.label !== null && source.source === null;
-  const name = isQuotable ? `“${source.label}”` : shortIdOf(engine, source.id);
+  const name = nameInLabel(engine, source);
   const part = scope.isEverything ? only : nameSome(paths, 1);
   const what = part ? `${part} from ${name}` : name;
 
@@ -71,6 +69,7 @@ export async function restore(
     labels,
     source,
     touchesFiles: tree !== null,
+    ancestry: tree !== null && scope.isEverything ? { merges: source.merges ?? [] } : undefined,
     target,
   }));
 }

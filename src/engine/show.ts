@@ -1,9 +1,12 @@
 import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
+import type { Change } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
 import type { CheckpointDetails } from "../model/results";
 import { actorsShape, changesShape, unsavedShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
+import type { CheckpointRecord } from "../store/journal/records";
+import type { ObjectReader } from "../store/object-reader";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
@@ -20,11 +23,13 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
-    changes: withActors(
-      store.objects.getList(record.changes, changesShape),
-      store.objects.getList(record.actors ?? null, actorsShape),
-    ),
+    changes: changesIn(store.objects, record),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
+}
+
+/** With who made each. */
+export function changesIn(objects: ObjectReader, { changes, actors }: CheckpointRecord): Change[] {
+  return withActors(objects.getList(changes, changesShape), objects.getList(actors ?? null, actorsShape));
 }

@@ -11,6 +11,7 @@ import type { Engine } from "./engine";
 import { markTransition, tryPhase } from "./session/phases";
 import { dropOwedPhase, isNews, lookAtPlan, syncPlan } from "./session/plan-sync";
 import { inSession, type Session } from "./session/session";
+import { isFolderInFlux } from "../store/journal/ledger";
 
 export function setPhase(
   engine: Engine,
@@ -86,7 +87,7 @@ export async function followPlan(
 ): Promise<{ isFollowed: boolean }> {
   const { store } = engine;
   const reading =
-    store.exists && !store.ledger.intent
+    store.exists && !isFolderInFlux(store.ledger)
       ? lookAtPlan(engine, readConfig(store), engine.readDefinition())
       : undefined;
   if (!reading || "warning" in reading) return { isFollowed: false };

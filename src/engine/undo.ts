@@ -1,24 +1,26 @@
 // Undo, redo and continue all make a recorded write's edits again: backwards, or for continue, forwards.
 import { replayEdits, reversed, type ReplayOptions } from "../history/replay";
-import { mergeText } from "../history/text-merge";
+import { mergeText } from "../history/merge/text-merge";
+import { MAX_MERGE_BYTES } from "../history/merge/tree-merge";
 import { replayedUnsaved } from "../history/unsaved-edits";
 import type { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import { CheckpointError } from "../model/errors";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
-import type { WriteRecord } from "../store/journal/records";
+import { threadOf } from "../store/journal/ledger";
+import type { Lease, WriteRecord } from "../store/journal/records";
 import type { ObjectSink } from "../store/object-writer";
 import { readState } from "../store/state-objects";
 import { editsShape, pathsShape, unsavedShape } from "../store/stored-json";
 import { replayedState } from "../workflow/replay-state";
 import { readUnchanged } from "./comparison";
 import { pathsAsRecorded } from "../workspace/write/as-recorded";
+import { leasedWrite } from "./bisect";
 import type { Engine } from "./engine";
+import { requireNoBisect, requireSettled } from "./write/lease";
 import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
-
-const MAX_MERGE_BYTES = 16 * 1024 * 1024;
 
 export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, options, activity, () => reverseLast(engine, "undo", activity));
@@ -30,7 +32,8 @@ export function redo(engine: Engine, options: WriteOptions, activity: Activity):
 
 export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, options, activity, () => {
-    const { intent } = engine.store.ledger;
+    const { intent, lease } = engine.store.ledger;
+    if (lease) return putBack(engine, lease, activity);
     if (intent) return replay(engine, intent, "forwards", activity);
     requireWholeJournal(engine, "finish");
     throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
@@ -38,7 +41,9 @@ export function continueRestore(engine: Engine, options: WriteOptions, activity:
 }
 
 function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
-  const { intent, [kind]: stack } = engine.store.ledger;
+  const { intent, lease, [kind]: stack } = engine.store.ledger;
+  if (lease && kind === "undo") return putBack(engine, lease, activity);
+  if (lease) requireSettled(engine.store.ledger);
   // Asking again for what was interrupted means "finish it", not "go one further".
   if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
   const last = stack.at(-1);
@@ -51,6 +56,12 @@ function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity):
       ? "Undo reverses a restore. To go back to a checkpoint, restore it."
       : "Redo reverses the last undo.",
   );
+}
+
+/** After a bisect that was killed. */
+function putBack(engine: Engine, lease: Lease, activity: Activity): Promise<WriteRequest> {
+  requireNoBisect(engine.store.ledger);
+  return leasedWrite(engine, lease, undefined, activity);
 }
 
 function requireWholeJournal({ store }: Engine, verb: string): void {
@@ -75,7 +86,8 @@ async function replay(
   const unwritten = new Set(store.objects.getList(write.unwritten, pathsShape));
   const edits = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
   const id = isForwards ? write.source : write.safety;
-  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null };
+  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, merges: undefined };
+  const thread = isForwards ? undefined : write.thread?.before;
 
   const target: WriteRequest["target"] = (current, trees, objects) => {
     const { reader } = objects;
@@ -91,12 +103,15 @@ async function replay(
     return {
       tree: replayed.target,
       scope: new Scope(),
-      state: replayedState(
-        current.state,
-        readState(reader, write.state[from]),
-        readState(reader, write.state[to]),
-        engine.readDefinition(),
-      ),
+      // Each thread keeps its own state, so none is carried across.
+      state: write.thread
+        ? readState(reader, threadOf(store.ledger, thread).state)
+        : replayedState(
+            current.state,
+            readState(reader, write.state[from]),
+            readState(reader, write.state[to]),
+            engine.readDefinition(),
+          ),
       unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
       conflicts: isForwards ? [] : replayed.conflicts,
       skipped: leftAlone,
@@ -113,6 +128,8 @@ async function replay(
     source,
     touchesFiles: edits.length > 0,
     resumes: isForwards ? write : undefined,
+    thread: thread === undefined ? undefined : { name: thread },
+    ancestry: { merges: source.merges ?? [] },
     forced: await pathsAsRecorded(engine.fs, engine.folder, edits, activity),
     target,
   };
@@ -127,6 +144,7 @@ function mergerFor(engine: Engine, objects: ObjectSink): ReplayOptions["merge"] 
       readUnchanged(engine, path, ours.hash),
       objects.reader.get(theirs.hash),
     );
-    return merged && { hash: objects.put(merged, ours.hash), size: merged.length };
+    if (merged?.conflicts !== 0) return undefined;
+    return { hash: objects.put(merged.bytes, ours.hash), size: merged.bytes.length };
   };
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import {
   countEdited,
   MAX_DIFF_BYTES,
@@ -20,11 +21,16 @@ export interface ReadableFile extends FileVersion {
 
 type TextPair = Pick<TextDiff, "content" | "before" | "after">;
 
-export function diffVersions(before: ReadableFile | undefined, after: ReadableFile | undefined): FileDiff {
+export function diffVersions(
+  before: ReadableFile | undefined,
+  after: ReadableFile | undefined,
+  { ignoreWhitespace = false } = {},
+): FileDiff {
   const pair = readPair(before, after);
   if (pair.content !== "text") return pair;
   const comparable = (version: TextVersion | null): string[] => {
     const lines = version?.lines ?? [];
+    if (ignoreWhitespace) return lines.map((line) => line.replace(/\s+/g, ""));
     return switchesLineEndings(pair) ? lines.map((line) => line.replace(/\r\n$/, "\n")) : lines;
   };
   return { ...pair, ...diffLines(comparable(pair.before), comparable(pair.after)) };
@@ -55,7 +61,8 @@ function readPair(before: ReadableFile | undefined, after: ReadableFile | undefi
 }
 
 function readText(file: ReadableFile): TextVersion | OpaqueDiff["content"] {
-  const decoded = decodeText(file.read());
+  const bytes = file.read();
+  const decoded = decodeText(bytes);
   if (!decoded) return "binary";
   const { text, encoding } = decoded;
   const lines = splitLines(text);
@@ -65,11 +72,12 @@ function readText(file: ReadableFile): TextVersion | OpaqueDiff["content"] {
     kind: file.kind,
     size: file.size,
     lines,
+    hash: createHash("sha256").update(bytes).digest("hex"),
     format: { encoding, lineEndings: lineEndingsOf(text), unterminated },
   };
 }
 
-function lineEndingsOf(text: string): TextFormat["lineEndings"] {
+export function lineEndingsOf(text: string): TextFormat["lineEndings"] {
   const hasBareFeed = /(?<!\r)\n/.test(text);
   if (text.includes("\r\n")) return hasBareFeed ? "mixed" : "CRLF";
   return hasBareFeed ? "LF" : null;

@@ -51,7 +51,7 @@ export function replayEdits(
       continue;
     }
     const now = pathStateOf(entry);
-    const result = resolve(now, edit, options);
+    const result = resolveEdit(now, edit, options);
     if (result === undefined) conflicts.push({ path, detail: now ? "changed since" : "deleted since" });
     else if (!samePathState(now, result)) replacements.set(path, result);
   }
@@ -61,7 +61,7 @@ export function replayEdits(
 }
 
 /** What the path should become, or `undefined` when the edit and a later change cannot both be kept. */
-function resolve(
+export function resolveEdit(
   now: PathState | null,
   { path, before, after }: Edit,
   options: ReplayOptions,

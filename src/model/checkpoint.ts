@@ -31,6 +31,8 @@ export interface Checkpoint extends SessionState {
   createdAt: string;
   thread: string;
   parent: string | null;
+  /** After a merge: the second parent. */
+  merged: string | null;
   pinned: boolean;
   git: GitPosition;
   fileCount: number;
@@ -66,7 +68,7 @@ export interface Change {
   hash?: Hash;
   before?: PathState;
   after?: PathState;
-  /** Given for a checkpoint's own changes. */
+  /** Given for a checkpoint's own changes, and for a revert's: whose change it takes back. */
   actor?: Actor;
 }
 
@@ -78,7 +80,8 @@ export type WriteProblem =
 
 export interface Skipped {
   path: string;
-  reason: SkipReason | WriteProblem;
+  /** `other-actor`: a revert left it, because git or an unknown actor changed it. */
+  reason: SkipReason | WriteProblem | "other-actor";
   /** Set when there is more to say, such as that the checkpoint's version was not brought back. */
   detail?: string;
   /** The checkpoint holds a version of it, which was not written over what is there now. */

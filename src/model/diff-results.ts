@@ -46,6 +46,8 @@ export interface TextVersion extends FileVersion {
   /** Each with its ending. For a link, its target. */
   lines: string[];
   format: TextFormat;
+  /** SHA-256 of the bytes. */
+  hash: string;
 }
 
 /** A version is null where there is no file: nothing, or a folder. */

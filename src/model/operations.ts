@@ -19,51 +19,15 @@ import type { SessionState } from "./session-state";
 import type { Check, Gate } from "./workflow";
 import { agentEventSchema } from "./agent-event";
 import { commandRunShape, type CommandRun } from "./command-run";
+import { group, paths, ref, returning, side, sides, write } from "./operation";
+import { travelOperations } from "./travel-operations";
 
-/** What an operation may change. One that writes to the folder writes to the store as well. */
-export type Writes = "nothing" | "store" | "folder";
-
-export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
-  description: string;
-  input: Input;
-  writes: Writes;
-  /** Never set: it only carries the type. */
-  output?: Output;
-}
-
-function returning<Output>() {
-  return <Input extends z.ZodType>(declaration: Operation<Input, Output>): Operation<Input, Output> =>
-    declaration;
-}
-
-const ref = z.string().min(1, "must not be empty");
-const group = z.string().max(64).optional();
-
-const paths = z.array(path).default([]);
-
-/** One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first. */
-const side = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("checkpoint"), ref }),
-  z.strictObject({ kind: z.literal("parent"), ref }),
-  z.strictObject({ kind: z.literal("folder") }),
-]);
 export type Side = z.output<typeof side>;
-
-const sides = { from: side, to: side };
-
-const write = {
-  /** `prepare` stops after the safety checkpoint, so that several folders can all be safe before any is written. */
-  stage: z.enum(["preview", "prepare", "apply"]).default("apply"),
-  /** A preview's `approval`. If the plan has grown since, the call fails with PLAN_CHANGED. */
-  approved: z.array(z.string()).optional(),
-  /** Set by an editor that will carry out the outcome's `unsaved` edits. */
-  restoreUnsaved: z.boolean().default(false),
-  group,
-};
 
 const prose = z.string().trim().min(1, "must not be empty").max(4000, "must be at most 4000 characters");
 
 export const operations = {
+  ...travelOperations,
   save: returning<SaveResult>()({
     description:
       "Save the folder and the session state. Types other than `user` save only if something changed.",
@@ -190,6 +154,8 @@ export const operations = {
     input: z.strictObject({
       thread: line.optional(),
       all: z.boolean().default(false),
+      /** Go on past the thread's first checkpoint, into those that it was forked from. */
+      inherited: z.boolean().default(false),
       types: z.array(z.enum(CHECKPOINT_TYPES)).optional(),
       phase: line.optional(),
       session: line.optional(),
@@ -230,7 +196,12 @@ export const operations = {
   }),
   diffFile: returning<FileDiff>()({
     description: "Give the line by line difference of one file. `oldPath` is for a rename.",
-    input: z.strictObject({ ...sides, path, oldPath: path.optional() }),
+    input: z.strictObject({
+      ...sides,
+      path,
+      oldPath: path.optional(),
+      ignoreWhitespace: z.boolean().default(false),
+    }),
     writes: "nothing",
   }),
   patch: returning<Patch>()({

@@ -23,7 +23,12 @@ export interface Warning {
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"
-    | "STORE_DAMAGED";
+    | "STORE_DAMAGED"
+    | "BISECTING"
+    | "INFERRED"
+    | "MARKERS"
+    | "STATE_CLASH"
+    | "SIDE_FOLDER";
   /** Whole sentences, with the way out. */
   message: string;
 }
@@ -70,6 +75,10 @@ export interface Overview extends SessionState {
   /** A path. Before the first save, where the store will be. */
   store: string;
   thread: string;
+  /** 1 until a thread is forked. */
+  threadCount: number;
+  /** A bisect is running, so the folder may show an old state. */
+  isBisecting: boolean;
   /** The id of the newest checkpoint. */
   head: string | null;
   latest: Checkpoint | null;
@@ -102,6 +111,10 @@ export interface Status extends Overview {
 export interface Conflict {
   path: string;
   detail: string;
+  /** It is between lines of text, so markers can show it. Any other needs a side. */
+  canMark?: true;
+  /** It is in the session state and `path` names the field. A strategy settles it. */
+  inState?: true;
 }
 
 /** What an editor must do to one document to finish a write. */
@@ -121,6 +134,10 @@ export interface Outcome {
   changes: Change[];
   /** When there are any, nothing is written. */
   conflicts: Conflict[];
+  /** The files that get conflict markers. */
+  marked: string[];
+  /** The thread that the folder is on afterwards. For a fork into a directory, that directory's. */
+  thread: string;
   skipped: Skipped[];
   /** To be shown first. */
   warnings: Warning[];

@@ -90,6 +90,7 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   blocked: "something is in the way",
   changed: "changed during the restore, so it was left alone",
   unwritable: "could not be written",
+  "other-actor": "left as it is",
 };
 
 const STAGE_WORDS: Record<Progress["stage"], string> = {

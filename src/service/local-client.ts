@@ -1,5 +1,6 @@
 import { dispatch } from "../engine/dispatch";
 import { Engine, type EngineOptions } from "../engine/engine";
+import { isBisecting } from "../engine/write/lease";
 import { Activity, type CallOptions } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import { parseSetting } from "../model/config-values";
@@ -13,13 +14,14 @@ import {
   type ParsedInputOf,
 } from "../model/operations";
 import { parseOrExplain } from "../model/parse-input";
-import type { Overview } from "../model/results";
+import type { Outcome, Overview } from "../model/results";
 import { nodeFileSystem } from "../store/node-file-system";
 import type { FolderClient } from "./client";
 import { doctor } from "./doctor";
 import { findStore, movedWarnings } from "./find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "./places";
 import { Registry } from "./registry";
+import { catchUpWithSide, forkInto } from "./side-folder";
 import { listOrphans, relink, type Place } from "./relink";
 
 export interface LocalOptions {
@@ -90,7 +92,8 @@ export class LocalClient implements FolderClient {
 
   /** As of the last call. It turns false by itself if the writing process dies. */
   get isWriteRunning(): boolean {
-    return this.engine?.store.isWriteRunning ?? false;
+    const store = this.engine?.store;
+    return store !== undefined && (store.isWriteRunning || isBisecting(store.ledger));
   }
 
   /** As of the last call. Another takes its place when the store is made or moves. */
@@ -141,7 +144,18 @@ export class LocalClient implements FolderClient {
       this.registry.sync();
       this.durablyRegistered = store.path;
     }
-    const result = await dispatch(this.engine, name, parsed as ParsedInputOf<typeof name>, options);
+    const { engine } = this;
+    const open = (folder: string): LocalClient =>
+      new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined });
+    const folders = { main: this, engine, open };
+    const forking = name === "fork" ? (parsed as ParsedInputOf<"fork">) : undefined;
+    if (forking?.into !== undefined) return forkInto(folders, forking, forking.into, options);
+    const warnings =
+      name === "merge"
+        ? await catchUpWithSide(folders, (parsed as ParsedInputOf<"merge">).name, options)
+        : [];
+    const result = await dispatch(engine, name, parsed as ParsedInputOf<typeof name>, options);
+    if (name === "merge") (result as Outcome).warnings.unshift(...warnings);
     if (name === "overview" || name === "status")
       (result as Overview).warnings.push(...movedWarnings(this.place));
     return result;

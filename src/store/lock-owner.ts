@@ -92,3 +92,19 @@ export function livenessOf(owner: LockOwner): "alive" | "dead" | "unknown" {
   if (facts.isZombie || facts.started !== owner.started) return "dead";
   return "alive";
 }
+
+/** For a hold that belongs to a process and to no file. */
+export function thisProcess(): string {
+  return `${formatOwner(thisOwner())}-process`;
+}
+
+/** One in another container counts as gone: nothing here could ever see it end. */
+export function isOwnerRunning(name: string): boolean {
+  const owner = parseOwner(name);
+  if (!owner) return false;
+  const liveness = livenessOf(owner);
+  return (
+    liveness === "alive" ||
+    (liveness === "unknown" && owner.host === thisOwner().host && owner.namespace === thisOwner().namespace)
+  );
+}

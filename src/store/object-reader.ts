@@ -64,6 +64,12 @@ export class ObjectReader {
     return Buffer.concat(pieces.map((piece) => this.requirePiece(piece))).subarray(start, start + length);
   }
 
+  /** Whether there is a copy, intact or not. Content that only removed checkpoints had may be gone, and that is no damage. */
+  holds(hash: Hash): boolean {
+    const [copy] = this.copiesOf(hash);
+    return copy !== undefined;
+  }
+
   /** Reads all of it, to find out. */
   isIntact(hash: Hash, maxSize = Infinity): boolean {
     return unlessDamaged(() => drain(this.stream(hash, maxSize))) ?? false;

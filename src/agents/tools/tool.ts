@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { CallOptions } from "../../model/activity";
-import { operations, type InputOf, type OperationName, type Writes } from "../../model/operations";
+import { operations, type InputOf, type OperationName } from "../../model/operations";
+import type { Writes } from "../../model/operation";
 import { parseOrExplain } from "../../model/parse-input";
 import type { Outcome } from "../../model/results";
 import type { FolderClient } from "../../service/client";

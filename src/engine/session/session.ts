@@ -7,7 +7,7 @@ import type { SaveResult, Warning } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
 import type { WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/config-file";
-import { threadOf, type ThreadLedger } from "../../store/journal/ledger";
+import { isFolderInFlux, threadOf, type ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import { writeState } from "../../store/state-objects";
 import type { Transaction } from "../../store/store";
@@ -68,7 +68,7 @@ export class Session {
 
   /** A half-restored folder is no state to remember, unless someone asks for it. */
   get isPaused(): boolean {
-    return this.engine.store.ledger.intent !== null;
+    return isFolderInFlux(this.engine.store.ledger);
   }
 
   /** Adds to the next commit. */

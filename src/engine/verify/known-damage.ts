@@ -33,13 +33,10 @@ export function readingFrom<T>(store: Store, id: string | undefined, read: () =>
 }
 
 /** For a checkpoint that was deleted. */
-export function forgetDamageOf(store: Store, id: string): void {
+export function forgetDamageOf(store: Store, ids: readonly string[]): void {
   store.attempt("update the list of damaged checkpoints", () => {
     const known = knownDamage(store);
-    if (known.includes(id))
-      noteDamage(
-        store,
-        known.filter((each) => each !== id),
-      );
+    const left = known.filter((each) => !ids.includes(each));
+    if (left.length < known.length) noteDamage(store, left);
   });
 }

@@ -49,13 +49,23 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     advance(ledger, entry);
     if (ledger.lostRecords === 0) history.lastBeforeLoss = threadOf(ledger).head ?? undefined;
     for (const event of entry.record.events) {
-      if (event.kind === "checkpoint" || event.kind === "recover")
+      if (event.kind === "checkpoint" || event.kind === "recover" || event.kind === "adopt")
         checkpoints.set(event.checkpoint.id, event.checkpoint);
       else if (event.kind === "label") amend(event.id, { label: event.label });
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
-      else if (event.kind === "state") history.stateChangedAt.set(event.thread, entry.record.seq);
+      else if (event.kind === "rename-thread") {
+        for (const { id, thread } of checkpoints.values())
+          if (thread === event.thread) amend(id, { thread: event.to });
+      } else if (event.kind === "delete-thread") {
+        const own = [...checkpoints.values()].filter(({ thread }) => thread === event.thread);
+        const lastKept = own.findIndex(({ id }) => id === event.heir?.upTo);
+        for (const [index, { id }] of own.entries()) {
+          if (event.heir && index <= lastKept) amend(id, { thread: event.heir.thread });
+          else history.deleted.add(id);
+        }
+      } else if (event.kind === "state") history.stateChangedAt.set(event.thread, entry.record.seq);
       else if (event.kind === "repair") {
         event.lost.forEach((id) => history.writtenOff.add(id));
         history.repairedBytes = event.damagedBytes ?? 0;

@@ -1,6 +1,5 @@
 // From the intent to the completion. Between them the folder is changing, so nothing here may be cancelled.
 import { randomBytes } from "node:crypto";
-import { changesOf } from "../../history/changes";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
@@ -8,6 +7,7 @@ import type { Checkpoint, Skipped } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Outcome } from "../../model/results";
 import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
+import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
 import { putJson } from "../../store/object-writer";
@@ -23,7 +23,7 @@ import type { Engine } from "../engine";
 import { changesRules, findUncovered, holdEvents, pathsSkippedAs, stillHeld } from "../held-back";
 import { interruptionWarning } from "../overview";
 import { presenter } from "../present";
-import type { Planned } from "./preview";
+import { changesFor, type Planned } from "./preview";
 import { readConfig } from "../../store/config-file";
 import { planRestoredEvents } from "../session/plan-sync";
 
@@ -74,10 +74,10 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   return {
     ...preview,
     applied: true,
-    changes: changesOf(made),
+    changes: changesFor(planned.target, made),
     skipped: [...problems, ...skipped],
     warnings: [...preview.warnings, ...(engine.store.ledger.intent ? [interruptionWarning(write)] : [])],
-    safety: write.safety,
+    safety: write.safety === planned.request.leased?.lease.safety.id ? null : write.safety,
     checkpoint,
   };
 }
@@ -94,6 +94,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     );
   }
 
+  const { thread, leased, ancestry } = request;
   const write: WriteRecord = request.resumes ?? {
     kind: request.kind,
     label: request.labels.result,
@@ -106,6 +107,10 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     isUnfinished: true,
     unwritten: null,
     state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
+    thread: thread && { before: store.ledger.thread, after: thread.name },
+    merges: ancestry?.merges ?? safety.merges,
+    merged: ancestry?.merged,
+    isLeased: leased && true,
     unsaved: {
       before: safety.unsaved,
       after: target.unsaved.length > 0 ? putJson(objects, target.unsaved, safety.unsaved) : null,
@@ -119,11 +124,26 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     return entry !== undefined && entry.kind !== "skipped";
   };
   // An undo only returns to how things were, so what was captured then is captured again.
-  const held = mayUncover.filter((path) => request.kind !== "undo" || !wasCaptured(path));
+  const held = mayUncover.filter((path) => (request.kind !== "undo" && !leased) || !wasCaptured(path));
   const holds = holdEvents(engine, objects, [...stillHeld(engine, current.skipped), ...held]);
+
+  const origin = thread?.origin === "safety" ? safety : thread?.origin;
+  const forks: JournalEvent[] =
+    thread && origin
+      ? [
+          {
+            kind: "fork",
+            thread: thread.name,
+            origin,
+            state: write.state.after,
+            seen: threadOf(store.ledger).seen,
+          },
+        ]
+      : [];
 
   transaction.commit([
     ...events,
+    ...forks,
     ...holds,
     { kind: "write-begin", write, resumes: request.resumes !== undefined, lock: transaction.lockName },
   ]);
@@ -138,7 +158,7 @@ function finish(
   write: WriteRecord,
   { made, problems }: Applied,
   uncovered: string[] | undefined,
-): Checkpoint {
+): Checkpoint | null {
   const { planned, transaction, trees } = job;
   const { request, current, target } = planned;
   const { objects } = transaction;
@@ -157,7 +177,7 @@ function finish(
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
   const written = request.resumes ? objects.reader.getList(write.edits, editsShape) : made;
-  events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), written));
+  if (!request.leased) events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), written));
   const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
   const wasUnreadable = ({ path }: Edit): boolean => {
     const entry = lookUp(trees, tree.hash, path);
@@ -165,7 +185,8 @@ function finish(
   };
   // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
   // Nor can a write be called finished while one of its paths cannot be looked at.
-  if (problems.some(({ reason }) => reason === "unwritable") || resumed?.some(wasUnreadable)) {
+  const staysOpen = problems.some(({ reason }) => reason === "unwritable") || resumed?.some(wasUnreadable);
+  if (staysOpen) {
     const unwritten = planned.plan.edits
       .filter(({ path, before, after }) => !replacements.has(path) && isContent(before ?? after))
       .map(({ path }) => path);
@@ -174,7 +195,19 @@ function finish(
     const edits = resumed ? thoseMade(trees, tree.hash, resumed) : made;
     events.push({ kind: "write-end", edits: putJson(objects, edits, write.edits) });
   }
-  const record = draftCheckpoint(engine, objects, trees, result).finish(naming);
+  const draft = draftCheckpoint(engine, objects, trees, result);
+  if (request.leased) {
+    const { lease, ends } = request.leased;
+    events.push({ kind: "lease", lease: ends && !staysOpen ? null : { ...lease, tree: tree.hash } });
+    // A bisect adds a checkpoint only to make the head true again, after a safety checkpoint of its own.
+    if (!ends || staysOpen || !threadOf(engine.store.ledger).head?.isPartial) {
+      objects.flushAndMeasure();
+      transaction.commit(events);
+      return null;
+    }
+  }
+  const ancestry = { merges: write.merges, merged: write.merged, isPartial: staysOpen || undefined };
+  const record = draft.finish({ ...naming, ancestry });
   const checkpoint = presenter(engine)(record);
   transaction.commit([{ kind: "checkpoint", checkpoint: record }, ...events]);
   return checkpoint;

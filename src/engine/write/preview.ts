@@ -2,6 +2,7 @@ import { changesOf } from "../../history/changes";
 import { planWrite, type Plan } from "../../history/plan";
 import { unsavedEdits } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
+import type { Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
@@ -11,6 +12,7 @@ import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
 import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
+import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
 import { openTurnWarnings } from "../agents/turns";
@@ -43,13 +45,19 @@ export function planFor(
     : { edits: [], skipped: [] };
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
-  const warnings = warningsFor(request, current, plan, trees);
+  const skipped = [...target.skipped, ...plan.skipped];
+  const warnings = [
+    ...warningsFor(request, current, { ...plan, skipped }, trees),
+    ...(target.warnings ?? []),
+  ];
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.ledger));
   const { id, label } = request.source;
   const leftOut = restoreUnsaved
     ? []
     : wanted.unsaved.filter(({ text }) => !current.unsaved.some((now) => now.text === text));
-  if (leftOut.length > 0) {
+  if (leftOut.length > 0 && request.isThreeWay)
+    warnings.push(staleTextWarning(leftOut.map(({ path }) => path)));
+  else if (leftOut.length > 0) {
     const names = nameSome(leftOut.map(({ path }) => path));
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
@@ -58,9 +66,11 @@ export function planFor(
   const preview: Outcome = {
     applied: false,
     source: { id, shortId: shortIdOf(engine, id), label },
-    changes: changesOf(plan.edits),
+    changes: changesFor(target, plan.edits),
     conflicts: target.conflicts,
-    skipped: [...target.skipped, ...plan.skipped],
+    marked: target.marked ?? [],
+    thread: request.thread?.name ?? engine.store.ledger.thread,
+    skipped,
     warnings,
     safety: null,
     checkpoint: null,
@@ -70,11 +80,19 @@ export function planFor(
     approval: [
       `bring back ${id}`,
       ...plan.edits.map(({ path, after }) => `${after ? "write" : "remove"} ${path}`),
+      ...(target.marked ?? []).map((path) => `put conflict markers in ${path}`),
       ...unsaved.map(({ path }) => `unsaved ${path}`),
       ...warnings.map(({ code }) => `warning ${code}`),
     ],
   };
   return { request, current, target, plan, preview };
+}
+
+export function changesFor({ actors }: Target, edits: readonly Edit[]): Change[] {
+  return changesOf(edits).map((change) => {
+    const actor = actors?.get(change.path);
+    return actor ? { ...change, actor } : change;
+  });
 }
 
 /** Reads back one side of the edits, and gives the paths whose content cannot be had. */

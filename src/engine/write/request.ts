@@ -1,9 +1,10 @@
+import type { Actor } from "../../model/agents";
 import type { Skipped, UnsavedText } from "../../model/checkpoint";
 import type { Scope } from "../../model/paths";
-import type { Conflict, WriteKind } from "../../model/results";
+import type { Conflict, Warning, WriteKind } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { Hash, Trees } from "../../model/tree";
-import type { CheckpointRecord, WriteRecord } from "../../store/journal/records";
+import type { CheckpointRecord, Lease, WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/object-writer";
 import type { Snapshot } from "../snapshot";
 
@@ -15,6 +16,10 @@ export interface Target {
   unsaved: UnsavedText[];
   conflicts: Conflict[];
   skipped: Skipped[];
+  marked?: string[];
+  warnings?: Warning[];
+  /** For a revert: whose change each path loses. */
+  actors?: ReadonlyMap<string, Actor>;
 }
 
 /** An operation that writes to the folder says only this much. The one write path does the rest. */
@@ -25,6 +30,14 @@ export interface WriteRequest {
   /** The checkpoint being brought back. */
   source: Pick<CheckpointRecord, "id" | "label"> & Partial<CheckpointRecord>;
   touchesFiles: boolean;
+  /** It keeps later work, so it does not matter where git was. */
+  isThreeWay?: boolean;
+  /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */
+  ancestry?: { merges: string[]; merged?: string };
+  /** The thread that it ends on. One that has an `origin` is made first, from that or from the safety checkpoint. */
+  thread?: { name: string; origin?: CheckpointRecord | "safety" };
+  /** It is a bisect's. With `ends`, it puts the folder back. */
+  leased?: { lease: Lease; ends: boolean };
   /** The open write that this one finishes. */
   resumes?: WriteRecord;
   /** Paths to capture whatever the rules now say, because an earlier write put them there. */

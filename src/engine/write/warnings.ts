@@ -3,18 +3,17 @@ import type { Plan } from "../../history/plan";
 import type { GitPosition } from "../../model/checkpoint";
 import { baseName } from "../../model/paths";
 import type { Warning } from "../../model/results";
+import { isLockfile } from "../../model/travel";
 import { isContent, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import type { Snapshot } from "../snapshot";
 import { looksLikeAnotherProject } from "./another-project";
 import type { WriteRequest } from "./request";
 
-const LOCKFILE =
-  /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb|go\.sum|packages\.lock\.json|Package\.resolved|.+\.lock(file)?)$/;
 const MIGRATION = /(^|\/)(migrations?|migrate|alembic\/versions)\//i;
 
 export function warningsFor(
-  { source, kind, touchesFiles }: WriteRequest,
+  { source, kind, touchesFiles, isThreeWay }: WriteRequest,
   current: Snapshot,
   plan: Plan,
   trees: Trees,
@@ -31,7 +30,7 @@ export function warningsFor(
   }
   // What an undo goes back to is often a wreck, which no comparison would take for the same project.
   if (
-    (kind === "restore" || source.folderId !== current.folderId) &&
+    ((kind === "restore" && !isThreeWay) || source.folderId !== current.folderId) &&
     looksLikeAnotherProject(trees, source, current)
   ) {
     warn(
@@ -43,7 +42,7 @@ export function warningsFor(
   const { git } = current;
   if (git.busy)
     warn("GIT_BUSY", `A git ${git.busy} is in progress. Restoring changes its files and does not end it.`);
-  if (source.git && (source.git.head !== git.head || source.git.branch !== git.branch)) {
+  if (!isThreeWay && source.git && (source.git.head !== git.head || source.git.branch !== git.branch)) {
     warn(
       "GIT_MOVED",
       `Git has moved from ${describe(source.git)} to ${describe(git)} since this checkpoint. ` +
@@ -54,7 +53,7 @@ export function warningsFor(
   const paths = plan.edits
     .filter(({ before, after }) => isContent(before) || isContent(after))
     .map(({ path }) => path);
-  const lockfiles = paths.filter((path) => LOCKFILE.test(baseName(path)));
+  const lockfiles = paths.filter((path) => isLockfile(baseName(path)));
   if (lockfiles.length > 0)
     warn(
       "NOT_REWOUND",

@@ -4,6 +4,7 @@ import { CheckpointError } from "../../model/errors";
 import type { UnsavedText } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
+import { isContent } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { threadOf } from "../../store/journal/ledger";
 import type { JournalEvent } from "../../store/journal/records";
@@ -15,6 +16,7 @@ import type { Engine } from "../engine";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
 import { noteDamageOf, readingFrom } from "../verify/known-damage";
 import { carryOut } from "./carry-out";
+import { differsFromProbe, requireNoBisect } from "./lease";
 import { findDamaged, planFor, type Planned } from "./preview";
 import type { WriteRequest } from "./request";
 
@@ -53,6 +55,7 @@ async function plan(
   contents?: ObjectWriter,
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
+  if (!request.leased) requireNoBisect(engine.store.ledger);
   const current = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
@@ -63,7 +66,13 @@ async function plan(
   const planned = readingFrom(engine.store, request.source.id, () =>
     planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved }),
   );
-  const missing = await findDamaged(objects.reader, planned.plan.edits, "after", activity);
+  // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
+  const { edits } = planned.plan;
+  const inFolder = new Set(
+    contents ? [] : edits.flatMap(({ before }) => (isContent(before) ? before.hash : [])),
+  );
+  const needed = edits.filter(({ after }) => !isContent(after) || !inFolder.has(after.hash));
+  const missing = await findDamaged(objects.reader, needed, "after", activity);
   if (missing.length === 0) return planned;
   noteDamageOf(engine.store, request.source.id);
   throw new CheckpointError(
@@ -93,10 +102,15 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   const draft = draftCheckpoint(engine, objects, trees, current);
   const wasPrepared =
     head?.type === "safety" && head.group === group && head.tree === current.tree.hash && !draft.isNews;
-  const safety = wasPrepared
-    ? head
-    : draft.finish({ type: "safety", label: request.labels.safety, group, source: request.source.id });
-  const events: JournalEvent[] = wasPrepared ? [] : [{ kind: "checkpoint", checkpoint: safety }];
+  // What a probe wrote is in the checkpoint that it came from.
+  const lease = request.leased?.lease;
+  const standing = lease
+    ? !differsFromProbe(trees, lease, current.tree.hash) && lease.safety
+    : wasPrepared && head;
+  const safety =
+    standing ||
+    draft.finish({ type: "safety", label: request.labels.safety, group, source: request.source.id });
+  const events: JournalEvent[] = standing ? [] : [{ kind: "checkpoint", checkpoint: safety }];
 
   activity.throwIfCancelled();
   if (options.stage === "apply") {

@@ -4,6 +4,7 @@ import { isNews, lookAtPlan } from "../../engine/session/plan-sync";
 import type { Config } from "../../model/config";
 import type { ProjectPlan } from "../../model/workflow";
 import { lookAt } from "./look-at";
+import { isFolderInFlux } from "../../store/journal/ledger";
 
 const BETWEEN_LOOKS_MS = 1000;
 /** A file that is half-written has lost its last tasks, so such a change has to stand for longer. */
@@ -27,7 +28,7 @@ export class PlanWatch {
     const isDue = performance.now() >= this.nextLook;
     if (!isDue && (!lookNow || this.news)) return false;
     this.nextLook = performance.now() + BETWEEN_LOOKS_MS;
-    const found = engine.store.ledger.intent
+    const found = isFolderInFlux(engine.store.ledger)
       ? undefined
       : lookAtPlan(engine, config, engine.readDefinition());
     const plan = found && "plan" in found ? found.plan : undefined;

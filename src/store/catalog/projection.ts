@@ -1,11 +1,12 @@
 // Turns journal events into catalog rows.
 import type { SqlValue } from "sql.js";
 import type { AgentContext } from "../../model/session-state";
+import { isContent } from "../../model/tree";
 import { hashOf } from "../hashing";
-import type { CheckpointRecord, JournalRecord } from "../journal/records";
+import type { CheckpointRecord, JournalEvent, JournalRecord } from "../journal/records";
 import { unlessDamaged, type ObjectReader } from "../object-reader";
 import { readState } from "../state-objects";
-import { changesShape } from "../stored-json";
+import { actorsShape, changesShape } from "../stored-json";
 import type { Database } from "./database";
 import { decidingCheck, type Check } from "../../model/workflow";
 
@@ -21,14 +22,35 @@ export function project(database: Database, objects: ObjectReader, { seq, events
   for (const [index, event] of events.entries()) {
     const update = (assignment: string, value: SqlValue, id: string): void =>
       database.run(`UPDATE checkpoints SET ${assignment} WHERE id = ?`, [value, id]);
-    if (event.kind === "checkpoint")
+    if (event.kind === "checkpoint" || event.kind === "adopt")
       addCheckpoint(database, objects, event.checkpoint, seq * EVENTS_PER_RECORD + index);
     else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
     else if (event.kind === "label") update("label = ?", event.label, event.id);
     else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
     else if (event.kind === "check") setChecks(database, event.id, event.checks);
     else if (event.kind === "delete") update("deleted = ?", 1, event.id);
+    else if (event.kind === "rename-thread")
+      database.run("UPDATE checkpoints SET thread = ? WHERE thread = ?", [event.to, event.thread]);
+    else if (event.kind === "delete-thread") deleteThread(database, event, seq);
   }
+}
+
+/** The tombstones get a name that no thread can have, so that a new thread can take the old one. */
+function deleteThread(
+  database: Database,
+  { thread, heir }: Extract<JournalEvent, { kind: "delete-thread" }>,
+  seq: number,
+): void {
+  if (heir) {
+    database.run(
+      "UPDATE checkpoints SET thread = ? WHERE thread = ? AND number <= (SELECT number FROM checkpoints WHERE id = ?)",
+      [heir.thread, thread, heir.upTo],
+    );
+  }
+  database.run("UPDATE checkpoints SET thread = ?, deleted = 1 WHERE thread = ?", [
+    `${thread}:${seq}`,
+    thread,
+  ]);
 }
 
 /** A checkpoint whose details are damaged is still listed. Reading the details reports the damage. */
@@ -43,8 +65,8 @@ function addCheckpoint(
   const step = state?.workflow.step;
   const [row] = database.all(
     `INSERT OR IGNORE INTO checkpoints
-       (number, id, type, label, created_at, thread, parent, pinned, group_id, git_branch, phase, step, agent_context, record)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
+       (number, id, type, label, created_at, thread, parent, pinned, group_id, git_branch, turn, phase, step, agent_context, record)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
     [
       number,
       record.id,
@@ -56,6 +78,7 @@ function addCheckpoint(
       Number(record.pinned),
       record.group,
       record.git.branch,
+      record.turn?.id ?? null,
       state?.workflow.phase ?? null,
       step ? JSON.stringify(step) : null,
       agent ? addAgentContext(database, agent) : null,
@@ -65,14 +88,20 @@ function addCheckpoint(
   const { changes, checks } = record;
   if (row && checks) setChecks(database, record.id, checks);
   if (!row || !changes) return;
-  for (const { path, kind, from, hash } of unlessDamaged(() => objects.getJson(changes, changesShape)) ??
-    []) {
-    database.run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?)", [
+  for (const { actor } of unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? []) {
+    if (actor.kind === "agent")
+      database.run("INSERT OR IGNORE INTO authors VALUES (?, ?, ?)", [actor.session, actor.turn, number]);
+  }
+  for (const { path, kind, from, hash, before } of unlessDamaged(() =>
+    objects.getJson(changes, changesShape),
+  ) ?? []) {
+    database.run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?)", [
       number,
       path,
       kind,
       from ?? null,
       hash ?? null,
+      isContent(before) ? before.hash : null,
     ]);
   }
 }

@@ -1,7 +1,9 @@
 import type { SqlValue } from "sql.js";
 import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { CheckpointRecord } from "../journal/records";
+import type { Hash } from "../../model/tree";
 import type { Database, Row } from "./database";
+import type { DeletedFile } from "../../model/travel";
 import type { Check } from "../../model/workflow";
 
 export interface CatalogEntry extends CheckpointRecord {
@@ -10,8 +12,24 @@ export interface CatalogEntry extends CheckpointRecord {
   deleted: boolean;
 }
 
+/** A checkpoint and all before it: for each thread on the way, the number of the last that counts. */
+export type Lineage = [thread: string, upTo: number][];
+
+/** One path's change, as the catalog has it. The hashes are null where there is no file. */
+export interface PathChange {
+  entry: CatalogEntry;
+  kind: Change["kind"];
+  path: string;
+  from: string | null;
+  hash: Hash | null;
+  oldHash: Hash | null;
+}
+
 export interface Filter {
   thread?: string;
+  lineage?: Lineage;
+  turn?: string;
+  afterNumber?: number;
   types?: readonly CheckpointType[];
   label?: string;
   idPrefix?: string;
@@ -30,14 +48,17 @@ export interface Filter {
   limit?: number;
 }
 
-const SELECT = `SELECT c.number, c.label, c.pinned, c.deleted, c.checks, c.record
-  FROM checkpoints c LEFT JOIN agent_contexts a ON a.number = c.agent_context`;
+const COLUMNS = "c.number, c.thread, c.label, c.pinned, c.deleted, c.checks, c.record";
+const SELECT = `SELECT ${COLUMNS} FROM checkpoints c LEFT JOIN agent_contexts a ON a.number = c.agent_context`;
 
 const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 
 /** Each `?` is given the filter's value. */
 const CONDITIONS = {
   thread: "c.thread = ?",
+  lineage: "EXISTS (SELECT 1 FROM json_each(?) WHERE value ->> 0 = c.thread AND c.number <= value ->> 1)",
+  turn: "c.turn = ?",
+  afterNumber: "c.number > ?",
   label: "c.label = ?",
   idPrefix: "c.id >= ? AND c.id < ? || 'g'",
   phase: "fold(c.phase) = fold(?)",
@@ -94,6 +115,78 @@ export class CatalogQueries {
     return undefined;
   }
 
+  /** Follows first parents from thread to thread. Each thread is one line, so a number stands for all before it. */
+  lineageOf(id: string | undefined): Lineage {
+    const lineage: Lineage = [];
+    for (let entry = id === undefined ? undefined : this.byId(id); entry;) {
+      const { thread, number } = entry;
+      lineage.push([thread, number]);
+      const [first] = this.database.all(
+        "SELECT parent FROM checkpoints WHERE thread = ? ORDER BY number LIMIT 1",
+        [thread],
+      );
+      entry = typeof first?.parent === "string" ? this.byId(first.parent) : undefined;
+      if (entry && entry.number >= number) break;
+    }
+    return lineage;
+  }
+
+  /** Finds a deleted one too. */
+  byNumber(number: number): CatalogEntry | undefined {
+    return this.database.all(`${SELECT} WHERE c.number = ?`, [number]).map(toEntry)[0];
+  }
+
+  /** Those that credit a change to a session, or to one turn of it. Newest first, with deleted ones. */
+  authoredBy(session: string, turn: string | null): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.number IN (SELECT checkpoint FROM authors WHERE session = ? AND turn = coalesce(?, turn)) ORDER BY c.number DESC`;
+    return this.database.all(sql, [session, turn]).map(toEntry);
+  }
+
+  /** The agent sessions whose ids start so. */
+  sessionsLike(prefix: string): string[] {
+    const sql = `SELECT session FROM agent_contexts WHERE instr(session, ?) = 1 UNION SELECT session FROM authors WHERE instr(session, ?) = 1`;
+    return this.database.all(sql, [prefix, prefix]).map(({ session }) => String(session));
+  }
+
+  /** The latest change that a line made to a file, by that name or away from it. Deleted checkpoints count. */
+  lastChangeOf(path: string, lineage: Lineage, beforeNumber: number): PathChange | undefined {
+    const [row] = this.database.all(
+      `SELECT ${COLUMNS}, x.kind, x.path, x.renamed_from, x.hash, x.old_hash
+       FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
+       WHERE (x.path = ? OR x.renamed_from = ?) AND coalesce(x.hash, x.old_hash) IS NOT NULL
+         AND x.checkpoint < ? AND ${CONDITIONS.lineage}
+       ORDER BY x.checkpoint DESC, x.path = ? DESC LIMIT 1`,
+      [path, path, beforeNumber, JSON.stringify(lineage), path],
+    );
+    const text = (value: SqlValue | undefined): string | null => (typeof value === "string" ? value : null);
+    return (
+      row && {
+        entry: toEntry(row),
+        kind: row.kind as Change["kind"],
+        path: String(row.path),
+        from: text(row.renamed_from),
+        hash: text(row.hash),
+        oldHash: text(row.old_hash),
+      }
+    );
+  }
+
+  /** Each file's latest deletion in a line, newest first. */
+  deletions(lineage: Lineage): DeletedFile[] {
+    const rows = this.database.all(
+      `SELECT x.path, c.id, c.created_at, max(c.number) AS latest
+       FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
+       WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND NOT c.deleted AND ${CONDITIONS.lineage}
+       GROUP BY x.path ORDER BY latest DESC, x.path`,
+      [JSON.stringify(lineage)],
+    );
+    return rows.map((row) => ({
+      path: String(row.path),
+      checkpoint: String(row.id),
+      at: String(row.created_at),
+    }));
+  }
+
   /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */
   startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
     const lastOutside =
@@ -130,6 +223,7 @@ function toEntry(row: Row): CatalogEntry {
   const record = JSON.parse(String(row.record)) as CheckpointRecord;
   return {
     ...record,
+    thread: String(row.thread),
     label: typeof row.label === "string" ? row.label : null,
     pinned: row.pinned === 1,
     ...(typeof row.checks === "string" && { checks: JSON.parse(row.checks) as Check[] }),

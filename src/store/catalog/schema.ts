@@ -1,5 +1,5 @@
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
-export const CATALOG_VERSION = 2;
+export const CATALOG_VERSION = 3;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL);
@@ -16,6 +16,7 @@ CREATE TABLE checkpoints (
   deleted INTEGER NOT NULL DEFAULT 0,
   group_id TEXT,
   git_branch TEXT,
+  turn TEXT,
   phase TEXT,
   step TEXT,
   check_result TEXT,
@@ -25,6 +26,14 @@ CREATE TABLE checkpoints (
 );
 CREATE INDEX checkpoints_by_thread ON checkpoints (thread, number);
 CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL;
+CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
+
+CREATE TABLE authors (
+  session TEXT NOT NULL,
+  turn TEXT NOT NULL,
+  checkpoint INTEGER NOT NULL REFERENCES checkpoints (number),
+  PRIMARY KEY (session, turn, checkpoint)
+) WITHOUT ROWID;
 
 CREATE TABLE agent_contexts (
   number INTEGER PRIMARY KEY,
@@ -43,6 +52,9 @@ CREATE TABLE changes (
   kind TEXT NOT NULL,
   renamed_from TEXT,
   hash TEXT,
+  old_hash TEXT,
   PRIMARY KEY (checkpoint, path, kind)
 ) WITHOUT ROWID;
+CREATE INDEX changes_by_path ON changes (path, checkpoint);
+CREATE INDEX changes_by_old_path ON changes (renamed_from, checkpoint) WHERE renamed_from IS NOT NULL;
 `;

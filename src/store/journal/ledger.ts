@@ -8,7 +8,9 @@ import {
   type JournalPosition,
   type CheckpointRecord,
   type JournalEvent,
+  type Lease,
   type SeenPlan,
+  type SideFolder,
   type WriteRecord,
 } from "./records";
 import { applyAgentEvent, emptyAgentLedger, oweNewsOfWrite, type AgentLedger } from "./agent-ledger";
@@ -22,6 +24,9 @@ export interface ThreadLedger {
   state: Hash | null;
   gates: Gate[];
   seen: SeenPlan | null;
+  /** The id of the checkpoint that it was forked from. */
+  origin?: string;
+  side?: SideFolder;
 }
 
 /** The journal, summed up: all that a save or an undo needs, whatever the length of the history. */
@@ -42,6 +47,7 @@ export interface Ledger {
   intent: WriteRecord | null;
   /** The lock file of the process that is carrying it out. */
   intentLock: string | null;
+  lease: Lease | null;
 }
 
 export function emptyLedger(): Ledger {
@@ -59,7 +65,13 @@ export function emptyLedger(): Ledger {
     redo: [],
     intent: null,
     intentLock: null,
+    lease: null,
   };
+}
+
+/** While a write is unfinished or a bisect holds the folder, it shows no state worth remembering. */
+export function isFolderInFlux({ intent, lease }: Ledger): boolean {
+  return intent !== null || lease !== null;
 }
 
 export function threadOf(ledger: Ledger, name = ledger.thread): ThreadLedger {
@@ -85,7 +97,7 @@ export function advance(ledger: Ledger, { record, position }: JournalEntry): voi
 
 /** A lost record may have begun, ended or reversed a write, so what was known of them before it is not to be trusted. */
 export function forgetWrites(ledger: Ledger): void {
-  Object.assign(ledger, { undo: [], redo: [], intent: null, intentLock: null });
+  Object.assign(ledger, { undo: [], redo: [], intent: null, intentLock: null, lease: null });
 }
 
 function applyEvent(ledger: Ledger, event: JournalEvent): void {
@@ -93,11 +105,36 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "checkpoint": {
       const { checkpoint } = event;
       amendThread(ledger, checkpoint.thread, { head: checkpoint, state: checkpoint.state });
+      // Only the current thread is saved to, so this outlives a lost record of a switch.
+      ledger.thread = checkpoint.thread;
       ledger.agents.touches = [];
       ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
       return;
     }
+    case "adopt":
+      ledger.checkpointCount++;
+      return amendThread(ledger, event.checkpoint.thread, {
+        head: event.checkpoint,
+        state: event.checkpoint.state,
+      });
+    case "fork": {
+      const { thread, origin, state, seen, side } = event;
+      return amendThread(ledger, thread, { head: origin, origin: origin.id, state, seen, side });
+    }
+    case "rename-thread":
+      return renameThread(ledger, event.thread, event.to);
+    case "delete-thread":
+      ledger.threads = ledger.threads.filter(({ name }) => name !== event.thread);
+      dropWritesUpTo(
+        ledger,
+        ({ thread }) => thread?.before === event.thread || thread?.after === event.thread,
+      );
+      if (event.heir) renameThread(ledger, event.thread, event.heir.thread);
+      return;
+    case "lease":
+      ledger.lease = event.lease;
+      return;
     case "session":
     case "touch":
     case "handoff":
@@ -117,12 +154,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "pin":
       return replaceHead(ledger, event.id, (head) => ({ ...head, pinned: event.pinned }));
     case "delete":
-      // Older writes go too, or the next undo would reverse one that its user does not expect.
-      for (const name of ["undo", "redo"] as const) {
-        ledger[name] = ledger[name].slice(
-          ledger[name].findLastIndex(({ safety }) => safety === event.id) + 1,
-        );
-      }
+      dropWritesUpTo(ledger, ({ safety }) => safety === event.id);
       return replaceHead(ledger, event.id, () => event.newest);
     case "hold":
       ledger.heldBack = event.paths;
@@ -139,7 +171,11 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       if (event.clearsUndo) forgetWrites(ledger);
       return;
     case "write-begin":
-      if (!event.resumes || !ledger.intent) stack(ledger, event.write);
+      if (!event.write.isLeased) {
+        if (!event.resumes || !ledger.intent) stack(ledger, event.write);
+        ledger.lease = null;
+      }
+      ledger.thread = event.write.thread?.after ?? ledger.thread;
       ledger.intent = event.write;
       ledger.intentLock = event.lock;
       return amendIntent(ledger, { unwritten: null });
@@ -147,7 +183,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       ledger.intentLock = null;
       return amendIntent(ledger, { unwritten: event.unwritten });
     case "write-end":
-      oweNewsOfWrite(ledger.agents, event.edits);
+      if (!ledger.intent?.isLeased) oweNewsOfWrite(ledger.agents, event.edits);
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
   }
@@ -158,6 +194,28 @@ function amendThread(ledger: Ledger, name: string, facts: Partial<ThreadLedger>)
     ...ledger.threads.filter((thread) => thread.name !== name),
     { ...threadOf(ledger, name), ...facts },
   ];
+}
+
+function renameThread(ledger: Ledger, from: string, to: string): void {
+  const renamed = (name: string): string => (name === from ? to : name);
+  const amend = (write: WriteRecord): WriteRecord =>
+    write.thread
+      ? { ...write, thread: { before: renamed(write.thread.before), after: renamed(write.thread.after) } }
+      : write;
+  ledger.thread = renamed(ledger.thread);
+  ledger.threads = ledger.threads.map(({ name, head, ...rest }) => ({
+    ...rest,
+    name: renamed(name),
+    head: head && { ...head, thread: renamed(head.thread) },
+  }));
+  ledger.undo = ledger.undo.map(amend);
+  ledger.redo = ledger.redo.map(amend);
+}
+
+/** Older writes go too, or the next undo would reverse one that its user does not expect. */
+function dropWritesUpTo(ledger: Ledger, isVoid: (write: WriteRecord) => boolean): void {
+  for (const name of ["undo", "redo"] as const)
+    ledger[name] = ledger[name].slice(ledger[name].findLastIndex(isVoid) + 1);
 }
 
 function amendIntent(ledger: Ledger, facts: Partial<WriteRecord>): void {

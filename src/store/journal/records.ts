@@ -10,8 +10,21 @@ import type { AgentJournalEvent } from "./agent-ledger";
 
 export interface CheckpointRecord extends Omit<
   Checkpoint,
-  keyof SessionState | "shortId" | "damaged" | "check" | "checks" | "turn" | "isRebase" | "transcript"
+  | keyof SessionState
+  | "shortId"
+  | "damaged"
+  | "check"
+  | "checks"
+  | "turn"
+  | "isRebase"
+  | "transcript"
+  | "merged"
 > {
+  merged?: string;
+  /** The checkpoints of other threads that these files have had merged in, and not undone. */
+  merges?: string[];
+  /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
+  isPartial?: true;
   turn?: CheckpointTurn;
   isRebase?: true;
   transcript?: Transcript;
@@ -51,6 +64,31 @@ export interface WriteRecord extends WriteSummary {
   isUnfinished: boolean;
   /** A JSON list of the files that an unfinished write is known not to have touched. */
   unwritten: Hash | null;
+  /** Set when it moves the folder to another thread, which happens as it begins. */
+  thread?: BeforeAndAfter<string>;
+  /** What its result records. */
+  merged?: string;
+  merges?: string[];
+  /** It is one of a bisect's, which are not undone one by one. */
+  isLeased?: true;
+}
+
+/** A bisect's hold on the folder. */
+export interface Lease {
+  token: string;
+  /** The process, as in a lock's name. */
+  owner: string;
+  /** The folder before the bisect. */
+  safety: CheckpointRecord;
+  /** The folder as the last probe left it. */
+  tree: Hash;
+}
+
+/** Where a thread lives, when that is a directory of its own. */
+export interface SideFolder {
+  folder: string;
+  /** Its name there. */
+  thread: string;
 }
 
 /** What the project's spec and task files said when they were last acted on. */
@@ -73,6 +111,20 @@ export type JournalEvent =
   | { kind: "plan"; thread: string; seen: SeenPlan }
   | { kind: "check"; id: string; checks: Check[] }
   | { kind: "checkpoint"; checkpoint: CheckpointRecord }
+  /** A checkpoint from another store becomes its thread's head. It says nothing of this folder. */
+  | { kind: "adopt"; checkpoint: CheckpointRecord }
+  | {
+      kind: "fork";
+      thread: string;
+      origin: CheckpointRecord;
+      state: Hash;
+      seen: SeenPlan | null;
+      side?: SideFolder;
+    }
+  | { kind: "rename-thread"; thread: string; to: string }
+  /** The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`. */
+  | { kind: "delete-thread"; thread: string; heir: { thread: string; upTo: string } | null }
+  | { kind: "lease"; lease: Lease | null }
   | { kind: "label"; id: string; label: string }
   | { kind: "pin"; id: string; pinned: boolean }
   /** `newest` is the nearest ancestor that remains, which takes over if this was its thread's head. */

@@ -77,7 +77,15 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   transcript: transcriptShape.optional(),
   actors: hash.optional(),
   gitMark: z.string().optional(),
+  merged: id.optional(),
+  merges: z.array(id).optional(),
+  isPartial: z.literal(true).optional(),
 });
+
+// It becomes part of a file's name.
+const token = z.string().regex(/^[0-9a-f]{16}$/);
+const lease = z.object({ token, owner: z.string(), safety: checkpoint, tree: hash });
+const side = z.object({ folder: z.string(), thread: z.string() }).optional();
 
 const write: z.ZodType<WriteRecord> = z.object({
   kind: z.enum(["restore", "undo", "redo"]),
@@ -85,18 +93,37 @@ const write: z.ZodType<WriteRecord> = z.object({
   safety: id,
   at: time,
   group: textOrNull,
-  // It becomes part of a file's name.
-  token: z.string().regex(/^[0-9a-f]{16}$/),
+  token,
   source: id,
   edits: hash,
   state: z.object({ before: hash, after: hash }),
   unsaved: z.object({ before: hashOrNull, after: hashOrNull }),
   isUnfinished: z.boolean(),
   unwritten: hashOrNull,
+  thread: z.object({ before: z.string(), after: z.string() }).optional(),
+  merged: id.optional(),
+  merges: z.array(id).optional(),
+  isLeased: z.literal(true).optional(),
 });
 
 const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
+  z.object({ kind: z.literal("adopt"), checkpoint }),
+  z.object({
+    kind: z.literal("fork"),
+    thread: z.string(),
+    origin: checkpoint,
+    state: hash,
+    seen: seen.nullable(),
+    side,
+  }),
+  z.object({ kind: z.literal("rename-thread"), thread: z.string(), to: z.string() }),
+  z.object({
+    kind: z.literal("delete-thread"),
+    thread: z.string(),
+    heir: z.object({ thread: z.string(), upTo: id }).nullable(),
+  }),
+  z.object({ kind: z.literal("lease"), lease: lease.nullable() }),
   ...agentEventShapes,
   z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
   z.object({ kind: z.literal("gate"), thread: z.string(), gate }),
@@ -146,8 +173,11 @@ export const ledgerShape: z.ZodType<Ledger> = z.object({
       state: hashOrNull,
       gates: z.array(gate),
       seen: seen.nullable(),
+      origin: id.optional(),
+      side,
     }),
   ),
+  lease: lease.nullable(),
   recentTree: hashOrNull,
   heldBack: hashOrNull,
   agents: agentLedgerShape,

@@ -119,6 +119,6 @@ function fieldOf(value: Json | undefined, key: string): Json | undefined {
   return isFields(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-function isFields(value: Json | undefined): value is Fields {
+export function isFields(value: Json | undefined): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,0 +1,82 @@
+import type { Activity } from "../../model/activity";
+import type { ContextPatch } from "../../model/context-schema";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { Scope } from "../../model/paths";
+import type { Outcome } from "../../model/results";
+import type { ThreadState } from "../../model/session-state";
+import { threadOf } from "../../store/journal/ledger";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { readState } from "../../store/state-objects";
+import { applyContext, canonicalPhase } from "../../workflow/apply-context";
+import { isGated } from "../../workflow/gates";
+import { upgradedState } from "../../workflow/state-shape";
+import type { Engine } from "../engine";
+import { findCheckpoint } from "../refs";
+import { requireSettled } from "../write/lease";
+import type { WriteRequest } from "../write/request";
+import { writeFolder } from "../write/write-folder";
+import { requireUnusedName } from "./names";
+import { wholeOf } from "./switch";
+
+export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Activity): Promise<Outcome> {
+  const { name, from, context } = input;
+  return writeFolder(engine, input, activity, async () => {
+    const { ledger, objects } = engine.store;
+    requireSettled(ledger);
+    requireUnusedName(ledger, name);
+    const source = from === undefined ? headToFork(engine) : await findCheckpoint(engine, from, activity);
+    const asItIs: WriteRequest["target"] = ({ tree, state, unsaved }) => ({
+      tree: tree.hash,
+      scope: new Scope(),
+      state: forkedState(engine, state, context),
+      unsaved,
+      conflicts: [],
+      skipped: [],
+    });
+    return {
+      kind: "restore",
+      labels: { safety: `Before forking ${name}`, result: `Forked ${name}` },
+      source,
+      touchesFiles: from !== undefined && source.tree !== null,
+      thread: { name, origin: from === undefined ? "safety" : source },
+      ancestry: { merges: source.merges ?? [] },
+      target:
+        from === undefined
+          ? asItIs
+          : wholeOf(source, forkedState(engine, readState(objects, source.state), context)),
+    };
+  });
+}
+
+export function headToFork({ store }: Engine): CheckpointRecord {
+  const { head } = threadOf(store.ledger);
+  if (head) return head;
+  throw new CheckpointError(
+    "UNKNOWN_REF",
+    "This folder has no checkpoint to fork from.",
+    "Run `checkpoint save` first.",
+  );
+}
+
+/** Gates belong to their thread, so a new one has none, and cannot start in a phase that needs one. */
+export function forkedState(
+  engine: Engine,
+  saved: ThreadState,
+  context: ContextPatch | undefined,
+): ThreadState {
+  const state = { ...saved, workflow: { ...saved.workflow, gate: null } };
+  if (!context) return state;
+  const definition = engine.readDefinition();
+  const typed = context.workflow?.phase;
+  const phase = typed ? canonicalPhase(typed, definition) : typed;
+  if (phase && phase !== saved.workflow.phase && isGated(definition, phase)) {
+    throw new CheckpointError(
+      "GATE_PENDING",
+      `${phase} needs approval, so a thread cannot start in it.`,
+      "Fork first, then ask for approval there.",
+    );
+  }
+  const patch = { ...context, workflow: { ...context.workflow, phase } };
+  return applyContext(upgradedState(state, definition), patch, { definition, now: new Date().toISOString() });
+}

@@ -1,0 +1,118 @@
+// Listing, renaming and deleting threads. None of it touches the folder.
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import type { Thread } from "../../model/travel";
+import type { CatalogQueries } from "../../store/catalog/queries";
+import { threadOf } from "../../store/journal/ledger";
+import type { Engine } from "../engine";
+import { presenter, shortIdOf } from "../present";
+import { forgetDamageOf } from "../verify/known-damage";
+import { requireSettled } from "../write/lease";
+import { mergeBaseOf, restingPoint } from "./ancestry";
+import { requireThread, requireUnusedName, threadNames } from "./names";
+
+export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
+  const catalog = await engine.catalog.current(activity);
+  return threadNames(engine.store.ledger).map((name) => describe(engine, catalog, name));
+}
+
+function describe(engine: Engine, catalog: CatalogQueries, name: string): Thread {
+  const { ledger } = engine.store;
+  const { head, origin, side } = threadOf(ledger, name);
+  const ours = threadOf(ledger).head;
+  const latest = head && catalog.byId(head.id);
+  const base = head && ours && mergeBaseOf(catalog, ours, head);
+  return {
+    name,
+    current: name === ledger.thread,
+    head: head?.id ?? null,
+    latest: latest ? presenter(engine, catalog)(latest) : null,
+    forkedFrom: origin ?? null,
+    folder: side?.folder ?? null,
+    merged: name !== ledger.thread && (!head || base?.tree === restingPoint(catalog, head).tree),
+  };
+}
+
+export function renameThread(
+  engine: Engine,
+  { name, to }: ParsedInputOf<"renameThread">,
+  activity: Activity,
+): Promise<Thread> {
+  requireSaved(engine, name);
+  return engine.inTurn(activity, () =>
+    engine.store.transact(activity, async ({ commit }) => {
+      const catalog = await engine.catalog.current(activity);
+      const { ledger } = engine.store;
+      requireThread(ledger, name);
+      requireUnusedName(ledger, to);
+      requireSettled(ledger);
+      const { latest, ...thread } = describe(engine, catalog, name);
+      commit([{ kind: "rename-thread", thread: name, to }]);
+      return { ...thread, name: to, latest: latest?.thread === name ? { ...latest, thread: to } : latest };
+    }),
+  );
+}
+
+export function deleteThread(
+  engine: Engine,
+  { name, dryRun }: ParsedInputOf<"deleteThread">,
+  activity: Activity,
+): Promise<OutputOf<"deleteThread">> {
+  requireSaved(engine, name);
+  return engine.inTurn(activity, () =>
+    engine.store.transact(activity, async ({ commit }) => {
+      const catalog = await engine.catalog.current(activity);
+      const { ledger } = engine.store;
+      requireThread(ledger, name);
+      requireSettled(ledger);
+      if (name === ledger.thread)
+        throw new CheckpointError(
+          "CHECKPOINT_IN_USE",
+          `The folder is on "${name}".`,
+          "Switch to another thread first.",
+        );
+      const [heir] = ledger.threads
+        .filter((other) => other.name !== name)
+        .flatMap((other) => {
+          const upTo = new Map(catalog.lineageOf(other.head?.id)).get(name);
+          const last = upTo === undefined ? undefined : catalog.byNumber(upTo);
+          return last ? [{ thread: other.name, last }] : [];
+        })
+        .sort((a, b) => b.last.number - a.last.number);
+      const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
+      const pinned = removed.find((entry) => entry.pinned);
+      if (pinned)
+        throw new CheckpointError(
+          "CHECKPOINT_IN_USE",
+          `${shortIdOf(engine, pinned.id, catalog)} on "${name}" is pinned.`,
+          "Unpin it first.",
+        );
+      const { merged } = describe(engine, catalog, name);
+      if (!dryRun) {
+        commit([
+          {
+            kind: "delete-thread",
+            thread: name,
+            heir: heir ? { thread: heir.thread, upTo: heir.last.id } : null,
+          },
+        ]);
+        forgetDamageOf(
+          engine.store,
+          removed.map(({ id }) => id),
+        );
+      }
+      return { name, removed: removed.length, merged };
+    }),
+  );
+}
+
+function requireSaved({ store }: Engine, name: string): void {
+  requireThread(store.ledger, name);
+  if (!store.exists)
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      "This folder has no history yet.",
+      "Run `checkpoint save` first.",
+    );
+}

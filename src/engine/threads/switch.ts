@@ -1,0 +1,74 @@
+import { restoredUnsaved } from "../../history/unsaved-edits";
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { Scope } from "../../model/paths";
+import type { Outcome } from "../../model/results";
+import type { ThreadState } from "../../model/session-state";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { readState } from "../../store/state-objects";
+import { unsavedShape } from "../../store/stored-json";
+import type { Engine } from "../engine";
+import { requireSettled } from "../write/lease";
+import type { WriteRequest } from "../write/request";
+import { writeFolder } from "../write/write-folder";
+import { restingPoint } from "./ancestry";
+import { requireThread } from "./names";
+
+export function switchThread(
+  engine: Engine,
+  { name, ...options }: ParsedInputOf<"switchThread">,
+  activity: Activity,
+): Promise<Outcome> {
+  return writeFolder(engine, options, activity, async () => {
+    const catalog = await engine.catalog.current(activity);
+    const { ledger, objects } = engine.store;
+    const { head, state, side } = requireThread(ledger, name);
+    requireSettled(ledger);
+    if (name === ledger.thread)
+      throw new CheckpointError(
+        "NOTHING_TO_DO",
+        `The folder is already on "${name}".`,
+        "`checkpoint threads` lists the others.",
+      );
+    if (side) {
+      throw new CheckpointError(
+        "INVALID_INPUT",
+        `The thread "${name}" lives in ${side.folder}.`,
+        "Work on it there, merge it, or fork a thread of this folder from it.",
+      );
+    }
+    if (!head)
+      throw new CheckpointError(
+        "UNKNOWN_REF",
+        `All the checkpoints of "${name}" were deleted.`,
+        "Delete the thread too.",
+      );
+    const source = restingPoint(catalog, head);
+    return {
+      kind: "restore",
+      labels: { safety: `Before switching to ${name}`, result: `Switched to ${name}` },
+      source,
+      touchesFiles: source.tree !== null,
+      thread: { name },
+      ancestry: { merges: source.merges ?? [] },
+      target: wholeOf(source, readState(objects, state)),
+    };
+  });
+}
+
+/** All of a checkpoint's files and unsaved text. */
+export function wholeOf(source: CheckpointRecord, state: ThreadState): WriteRequest["target"] {
+  return (current, _trees, { reader }) => ({
+    tree: source.tree ?? current.tree.hash,
+    scope: new Scope(),
+    state,
+    unsaved: restoredUnsaved(
+      current.unsaved,
+      reader.getList(source.unsaved, unsavedShape),
+      () => source.tree !== null,
+    ),
+    conflicts: [],
+    skipped: [],
+  });
+}

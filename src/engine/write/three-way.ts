@@ -1,0 +1,119 @@
+// The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
+import { mergeText, type SideNames } from "../../history/merge/text-merge";
+import type { PlacedFile } from "../../history/merge/lookalikes";
+import { MAX_MERGE_BYTES, mergeSteps, type MergeStep } from "../../history/merge/tree-merge";
+import { diffTrees } from "../../history/tree-diff";
+import { lookUp } from "../../history/tree-walk";
+import type { UnsavedText } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import { isAtOrUnder, Scope } from "../../model/paths";
+import type { Warning } from "../../model/results";
+import { isContent, type Hash, type Trees } from "../../model/tree";
+import { nameSome } from "../../model/wording";
+import type { ObjectSink } from "../../store/object-writer";
+import { readUnchanged } from "../comparison";
+import type { Engine } from "../engine";
+import type { Snapshot } from "../snapshot";
+import type { Target } from "./request";
+
+export interface Settling {
+  markers: boolean;
+  keep: string[];
+  take: string[];
+}
+
+export interface ThreeWay {
+  steps: MergeStep[];
+  settling: Settling;
+  names: SideNames;
+  /** Content that is in neither the store nor the folder. */
+  extra?: ReadonlyMap<Hash, Buffer>;
+}
+
+export interface Ground {
+  current: Snapshot;
+  trees: Trees;
+  objects: ObjectSink;
+}
+
+export function threeWayTarget(
+  engine: Engine,
+  ground: Ground,
+  { steps, settling, names, extra }: ThreeWay,
+): Target {
+  const { current, trees, objects } = ground;
+  const { markers, keep, take } = settling;
+  const both = keep.filter((path) =>
+    take.some((other) => isAtOrUnder(path, other) && isAtOrUnder(other, path)),
+  );
+  if (both.length > 0)
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `Both sides were chosen for ${nameSome(both)}.`,
+      "Choose one.",
+    );
+  const read = contentReader(engine, ground, extra);
+  const put = (bytes: Buffer, base: Hash): Hash => objects.put(bytes, base);
+  const { tree, conflicts, marked, skipped } = mergeSteps(trees, current.tree.hash, steps, {
+    read,
+    put,
+    names,
+    markers,
+    keep,
+    take,
+  });
+
+  const warnings: Warning[] = [];
+  if (marked.length > 0)
+    warnings.push({
+      code: "MARKERS",
+      message: `Conflict markers go into ${nameSome(marked)}. Settle them by hand, or undo.`,
+    });
+  const stale: string[] = [];
+  // Unsaved text gets the same change, or saving it later would silently take the change back.
+  const unsaved = current.unsaved.map((text): UnsavedText => {
+    const { path } = text;
+    const [was, becomes] = text.untitled
+      ? []
+      : [current.tree.hash, tree].map((root) => lookUp(trees, root, path));
+    if (was?.kind !== "file" || (isContent(becomes) && becomes.hash === was.hash)) return text;
+    const merged =
+      becomes?.kind === "file" && Math.max(was.size, becomes.size) <= MAX_MERGE_BYTES
+        ? mergeText(read({ path, entry: was }), Buffer.from(text.text), read({ path, entry: becomes }))
+        : undefined;
+    const mergedText = merged?.conflicts === 0 ? merged.bytes.toString() : undefined;
+    const isSound = mergedText !== undefined && merged?.bytes.equals(Buffer.from(mergedText));
+    if (!isSound) stale.push(path);
+    return isSound ? { ...text, text: mergedText.replace(/^\ufeff/, "") } : text;
+  });
+  if (stale.length > 0) warnings.push(staleTextWarning(stale));
+  return { tree, scope: new Scope(), state: current.state, unsaved, conflicts, skipped, marked, warnings };
+}
+
+export function staleTextWarning(paths: string[]): Warning {
+  return {
+    code: "UNSAVED_LEFT",
+    message: `Unsaved text in ${nameSome(paths)} stays as it is. Saving it would write over this change.`,
+  };
+}
+
+/** A preview stores nothing, so what is new in the folder is read from the folder. */
+export function contentReader(
+  engine: Engine,
+  { current, trees, objects: { reader } }: Ground,
+  extra?: ReadonlyMap<Hash, Buffer>,
+): (file: PlacedFile) => Buffer {
+  return ({ path, entry: { hash, size } }) => {
+    const given = extra?.get(hash);
+    if (given) return given;
+    if (reader.holds(hash)) return reader.get(hash, size);
+    const here = lookUp(trees, current.tree.hash, path);
+    const livePath =
+      isContent(here) && here.hash === hash
+        ? path
+        : diffTrees(trees, engine.store.ledger.recentTree ?? undefined, current.tree.hash).edits.find(
+            ({ after }) => isContent(after) && after.hash === hash,
+          )?.path;
+    return livePath === undefined ? reader.get(hash, size) : readUnchanged(engine, livePath, hash);
+  };
+}

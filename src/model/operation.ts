@@ -1,0 +1,52 @@
+// How an operation is declared, and the fields that many inputs share.
+import * as z from "zod";
+import { folderPath } from "./path-schema";
+
+/** What an operation may change. One that writes to the folder writes to the store as well. */
+export type Writes = "nothing" | "store" | "folder";
+
+export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  description: string;
+  input: Input;
+  writes: Writes;
+  /** Never set: it only carries the type. */
+  output?: Output;
+}
+
+export function returning<Output>() {
+  return <Input extends z.ZodType>(declaration: Operation<Input, Output>): Operation<Input, Output> =>
+    declaration;
+}
+
+export const ref = z.string().min(1, "must not be empty");
+export const group = z.string().max(64).optional();
+export const paths = z.array(folderPath).default([]);
+
+/** One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first. */
+export const side = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("checkpoint"), ref }),
+  z.strictObject({ kind: z.literal("parent"), ref }),
+  z.strictObject({ kind: z.literal("folder") }),
+]);
+
+export const sides = { from: side, to: side };
+
+export const write = {
+  /** `prepare` stops after the safety checkpoint, so that several folders can all be safe before any is written. */
+  stage: z.enum(["preview", "prepare", "apply"]).default("apply"),
+  /** A preview's `approval`. If the plan has grown since, the call fails with PLAN_CHANGED. */
+  approved: z.array(z.string()).optional(),
+  /** Set by an editor that will carry out the outcome's `unsaved` edits. */
+  restoreUnsaved: z.boolean().default(false),
+  group,
+};
+
+/** How a three-way write settles its conflicts. One that is left unsettled stops the whole write. */
+export const settling = {
+  /** Write conflict markers where the conflict is between lines of text. */
+  markers: z.boolean().default(false),
+  /** Leave these paths as they are in the folder. */
+  keep: paths,
+  /** Give these paths the incoming version, whole. */
+  take: paths,
+};

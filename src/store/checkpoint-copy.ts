@@ -1,0 +1,64 @@
+// Copies what checkpoints need from one store's objects into another's. Everything is decoded and hashed on the way.
+import type { Activity } from "../model/activity";
+import { isContent, treeOf, type Hash, type Tree } from "../model/tree";
+import type { CheckpointRecord } from "./journal/records";
+import { unlessDamaged, type ObjectReader } from "./object-reader";
+import type { ObjectWriter } from "./object-writer";
+import { PIECE_SIZE } from "./packs/block";
+import { partsOfState } from "./state-objects";
+import { decodeTree } from "./tree-codec";
+
+export class CheckpointCopier {
+  private copied = 0;
+
+  constructor(
+    private readonly from: ObjectReader,
+    private readonly to: ObjectWriter,
+    private readonly activity: Activity,
+  ) {}
+
+  /** `base` is a tree that the destination holds whole. What it shares with this one is not looked at. */
+  async whole(record: CheckpointRecord, base: Hash | undefined): Promise<void> {
+    this.tombstone(record);
+    this.state(record.state);
+    if (record.unsaved) this.to.twice.put(this.from.get(record.unsaved));
+    if (record.transcript) await this.content(record.transcript.hash, record.transcript.size, undefined);
+    if (record.tree) await this.tree(record.tree, base);
+  }
+
+  /** What outlives a checkpoint's removal. */
+  tombstone({ changes, actors }: CheckpointRecord): void {
+    for (const list of [changes, actors]) if (list) this.to.put(this.from.get(list));
+  }
+
+  state(hash: Hash): void {
+    for (const part of partsOfState(this.from, hash)) this.to.twice.put(this.from.get(part));
+  }
+
+  private async tree(hash: Hash, base: Hash | undefined): Promise<void> {
+    if (hash === base) return;
+    const bytes = this.from.get(hash);
+    const old: Tree | undefined =
+      base === undefined ? undefined : unlessDamaged(() => decodeTree(this.to.reader.get(base)));
+    for (const [name, entry] of decodeTree(bytes)) {
+      const was = old?.get(name);
+      const oldHash = isContent(was) ? was.hash : undefined;
+      if (entry.kind === "directory") await this.tree(entry.hash, treeOf(was));
+      else if (isContent(entry) && entry.hash !== oldHash)
+        await this.content(entry.hash, entry.size, oldHash);
+    }
+    this.to.twice.put(bytes, base);
+  }
+
+  private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
+    if (this.to.has(hash)) return;
+    const bases = base ? this.to.reader.piecesOf(base) : [];
+    const pieces: Hash[] = [];
+    for (const piece of this.from.stream(hash, size)) {
+      pieces.push(this.to.putPiece(piece, bases[pieces.length]));
+      if (this.activity.isDue()) await this.activity.pause({ stage: "reading", done: this.copied });
+    }
+    if (size > PIECE_SIZE) this.to.putPieceList(hash, size, pieces);
+    this.copied++;
+  }
+}

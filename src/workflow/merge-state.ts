@@ -1,0 +1,138 @@
+// Three-way merge of two threads' session states.
+import { isDeepStrictEqual } from "node:util";
+import type { AgentContext, Json, ThreadState } from "../model/session-state";
+import type { StateStrategy } from "../model/travel";
+import type { WorkflowDefinition } from "../model/workflow";
+import { withActiveAgent } from "./apply-context";
+import { isFields } from "./definition/channels";
+import { faultInValue } from "./definition/json-schema";
+import { restoredState } from "./replay-state";
+import { upgradedState } from "./state-shape";
+
+interface Sides<T> {
+  base: T;
+  ours: T;
+  theirs: T;
+}
+
+export interface MergedState {
+  state: ThreadState;
+  /** The parts that both changed and that cannot be combined. They keep our value. */
+  clashes: string[];
+}
+
+export function mergeStates(
+  given: Sides<ThreadState>,
+  strategy: StateStrategy,
+  definition: WorkflowDefinition,
+): MergedState {
+  if (strategy === "preserve") return { state: given.ours, clashes: [] };
+  if (strategy === "overwrite") return { state: restoredState(given.ours, given.theirs), clashes: [] };
+  const states = partOf(given, (state) => upgradedState(state, definition));
+  const clashes: string[] = [];
+
+  const pick = <T>(name: string, sides: Sides<T>, combine?: () => T | undefined): T => {
+    const { base, ours, theirs } = sides;
+    if (isDeepStrictEqual(ours, base)) return theirs;
+    if (isDeepStrictEqual(theirs, base) || isDeepStrictEqual(ours, theirs)) return ours;
+    const combined = combine?.();
+    if (combined === undefined) clashes.push(name);
+    return combined ?? ours;
+  };
+
+  const mergeValue = (name: string, sides: Sides<Json | undefined>): Json | undefined =>
+    pick(name, sides, () => {
+      const { base, ours, theirs } = sides;
+      if (Array.isArray(ours) && Array.isArray(theirs))
+        return mergeLists({ base: Array.isArray(base) ? base : [], ours, theirs });
+      if (isFields(ours) && isFields(theirs))
+        return mergeFields({ base: isFields(base) ? base : {}, ours, theirs }, (key, each) =>
+          mergeValue(`${name}.${key}`, each),
+        );
+      return undefined;
+    });
+
+  const mergeChannel = (name: string, sides: Sides<Json | undefined>): Json | undefined => {
+    const { reducer, schema } = definition.channels.find((channel) => channel.name === name) ?? {};
+    const { base = "", ours, theirs } = sides;
+    const isAppendedText =
+      reducer === "append" &&
+      typeof base === "string" &&
+      typeof ours === "string" &&
+      typeof theirs === "string";
+    const value =
+      isAppendedText && ours !== theirs && [ours, theirs].every((text) => text.startsWith(base))
+        ? ours + theirs.slice(base.length)
+        : mergeValue(`channels.${name}`, sides);
+    if (value === undefined || schema === undefined || value === ours || !faultInValue(schema, value))
+      return value;
+    clashes.push(`channels.${name}`);
+    return ours;
+  };
+
+  const workflow = {
+    phase: pick(
+      "workflow.phase",
+      partOf(states, (state) => state.workflow.phase),
+    ),
+    step: pick(
+      "workflow.step",
+      partOf(states, (state) => state.workflow.step),
+    ),
+    decisions: mergeLists(partOf(states, (state) => state.workflow.decisions)).sort((a, b) =>
+      a.at.localeCompare(b.at),
+    ),
+    gate: states.ours.workflow.gate,
+  };
+  const channels = mergeFields(
+    partOf(states, (state) => state.channels),
+    mergeChannel,
+  );
+  return { state: { ...states.ours, workflow, channels, agents: mergeAgents(states) }, clashes };
+}
+
+/** A session that worked on both keeps our context, and our active one stays active if it did any work. */
+function mergeAgents({ base, ours, theirs }: Sides<ThreadState>): AgentContext[] {
+  if (isDeepStrictEqual(ours.agents, base.agents)) return theirs.agents;
+  const changedIn = ({ agents }: ThreadState): AgentContext[] =>
+    agents.filter((agent) => !base.agents.some((old) => isDeepStrictEqual(old, agent)));
+  return [...changedIn(theirs), ...changedIn(ours)].reduce(withActiveAgent, ours).agents;
+}
+
+/** Ours, less what they removed, and then what they added. */
+function mergeLists<T>({ base, ours, theirs }: Sides<T[]>): T[] {
+  const without = (items: T[], removed: T[]): T[] => {
+    const left = new Map<string, number>();
+    for (const key of removed.map((item) => JSON.stringify(item))) left.set(key, (left.get(key) ?? 0) + 1);
+    return items.filter((item) => {
+      const key = JSON.stringify(item);
+      const count = left.get(key) ?? 0;
+      left.set(key, count - 1);
+      return count <= 0;
+    });
+  };
+  return [
+    ...without(ours, without(without(base, theirs), without(base, ours))),
+    ...without(without(theirs, base), without(ours, base)),
+  ];
+}
+
+function mergeFields(
+  sides: Sides<Record<string, Json>>,
+  mergeField: (key: string, sides: Sides<Json | undefined>) => Json | undefined,
+): Record<string, Json> {
+  const keys = new Set([...Object.keys(sides.ours), ...Object.keys(sides.theirs)]);
+  return Object.fromEntries(
+    [...keys].flatMap((key) => {
+      const value = mergeField(
+        key,
+        partOf(sides, (fields) => (Object.hasOwn(fields, key) ? fields[key] : undefined)),
+      );
+      return value === undefined ? [] : [[key, value] as const];
+    }),
+  );
+}
+
+function partOf<T, Part>({ base, ours, theirs }: Sides<T>, part: (whole: T) => Part): Sides<Part> {
+  return { base: part(base), ours: part(ours), theirs: part(theirs) };
+}
