@@ -23,7 +23,7 @@ import { status } from "./status";
 import { continueRestore, redo, undo } from "./undo";
 import { verify } from "./verify/verify";
 import { agentEvent } from "./agents/agent-event";
-import { noteHookFailure } from "./agents/hook-failure";
+import { dismissHookFailure, noteHookFailure } from "./agents/hook-failure";
 import { transcript } from "./agents/transcript";
 import { noteUserEdits } from "./agents/user-edits";
 
@@ -40,6 +40,7 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
   agentEvent,
   noteHookFailure,
+  dismissHookFailure,
   noteUserEdits,
   transcript,
   setPhase,

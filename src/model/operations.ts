@@ -175,6 +175,11 @@ export const operations = {
     input: z.strictObject({ agent: line, message: z.string().max(4000) }),
     writes: "store",
   }),
+  dismissHookFailure: returning<{ wasNoted: boolean }>()({
+    description: "Stop showing that a hook failed. The hooks' log keeps it.",
+    input: z.strictObject({}),
+    writes: "store",
+  }),
   noteUserEdits: returning<{ isJournalled: boolean }>()({
     description: "Note that the user has just saved these paths in the editor.",
     input: z.strictObject({ paths: z.array(path).max(200) }),

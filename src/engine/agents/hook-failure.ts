@@ -25,6 +25,12 @@ export function clearHookFailure({ fs, store }: Engine): void {
   store.attempt("clear the note of a failed hook", () => unlinkIfPresent(fs, store.pathOf("hookFailure")));
 }
 
+export function dismissHookFailure(engine: Engine): { wasNoted: boolean } {
+  const wasNoted = hookFailureWarnings(engine).length > 0;
+  if (wasNoted) unlinkIfPresent(engine.fs, engine.store.pathOf("hookFailure"));
+  return { wasNoted };
+}
+
 export function hookFailureWarnings({ fs, store }: Engine): Warning[] {
   const path = store.pathOf("hookFailure");
   if (!store.exists || !fs.lstat(path)) return [];
