@@ -34,6 +34,8 @@ describe("the state of protection", () => {
       known({ saveFailure: failure("IO_ERROR") }, { isOff: true }),
       "saveFailed",
     ],
+    ["a hook failed", known({ head: "a", warnings: [failure("HOOK_FAILED")] }), "hookFailed"],
+    ["a hook gave up on the first save", known({ warnings: [failure("HOOK_FAILED")] }), "notProtected"],
     ["content is damaged", known({ head: "a", warnings: [failure("STORE_DAMAGED")] }), "damaged"],
     ["a verification found damage", known({ head: "a" }, { damaged: new Set(["b"]) }), "damaged"],
     ["the last save failed", known({ head: "a", saveFailure: failure("IO_ERROR") }), "saveFailed"],

@@ -18,7 +18,8 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
 import { plainText } from "../ui/plain-text";
-import { placeOfFolder, refreshLauncher } from "./launcher";
+import { refreshLauncher } from "./launcher";
+import { placeOfFolder } from "./place";
 import { requireTrust } from "./trust";
 
 const CONNECT = {
@@ -69,8 +70,9 @@ export function connectCommands(
     applyPlan(place, plan);
     await folders.refresh();
     const state = plan.changes.length > 0 ? action.done : action.needless;
-    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...plan.notes].join(" "));
-    return { ...plan, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
+    const notes = [...(action === CONNECT ? whyNotSaved(folder) : []), ...plan.notes];
+    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...notes].join(" "));
+    return { agent, notes, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
   }
 
   async function confirm(action: Action, folder: TrackedFolder, plan: ConnectPlan): Promise<void> {
@@ -102,6 +104,11 @@ export function connectCommands(
   }
 
   return { connectAgent: (given) => run(CONNECT, given), disconnectAgent: (given) => run(DISCONNECT, given) };
+}
+
+function whyNotSaved({ config }: TrackedFolder): string[] {
+  const off = (["auto.enabled", "auto.agents"] as const).find((key) => config?.[key] === false);
+  return off ? [`Its turns are not saved while the setting checkpoint.${off} is off.`] : [];
 }
 
 function filesOf({ changes }: ConnectPlan): ConfigChange[] {

@@ -1,6 +1,7 @@
 // The agent's side of a checkpoint: its transcript, and its own command to carry on.
 import * as vscode from "vscode";
 import { resumeCommand, titleOfAgent } from "../../model/agents";
+import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { formatBytes } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
@@ -13,13 +14,20 @@ import { requireTrust } from "./trust";
 
 const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
 const SETTING = "checkpoint.agents.transcripts";
+const NO_TURN = { message: "No agent's turn has been saved here.", hint: 'Run "Checkpoint: Connect Agent".' };
+
+/** A turn's end, or the start of one that was interrupted. */
+function standsForTurn({ turn }: Checkpoint, listed: readonly Checkpoint[]): boolean {
+  if (turn?.role !== "start") return turn?.role === "end";
+  return !listed.some((other) => other.turn?.id === turn.id && other.turn.role === "end");
+}
 
 export function conversationCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {
   function chooseTurn(given: Arguments, placeHolder: string): Promise<Chosen> {
     return chooseCheckpoint(
       folders,
       { folder: given.folder, ref: given.until ?? given.ref },
-      { placeHolder, offers: ({ turn }) => turn?.role === "end" },
+      { placeHolder, offers: standsForTurn, none: NO_TURN },
     );
   }
 

@@ -1,12 +1,8 @@
 import { delimiter } from "node:path";
 import * as vscode from "vscode";
-import { installLauncher, type ConnectPlace } from "../../agents/connect";
+import { installLauncher } from "../../agents/connect";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-
-export function placeOfFolder({ folder }: { folder: string }): ConnectPlace {
-  return { folder, environment: process.env };
-}
 
 /** Points the launcher at this version's command line, and puts it on the PATH of new terminals. */
 export function refreshLauncher(context: vscode.ExtensionContext): void {

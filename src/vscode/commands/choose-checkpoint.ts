@@ -11,6 +11,7 @@ import type { Arguments } from "./arguments";
 import { answerTo, foldersMeant } from "./questions";
 
 const PAGE = 1000;
+const NONE = { message: "There is no checkpoint to choose.", hint: 'Run "Checkpoint: Save" to make one.' };
 
 export interface Chosen {
   folder: TrackedFolder;
@@ -19,7 +20,9 @@ export interface Chosen {
 
 export interface Question {
   placeHolder: string;
-  offers?: (checkpoint: Checkpoint) => boolean;
+  offers?: (checkpoint: Checkpoint, listed: readonly Checkpoint[]) => boolean;
+  /** What to say when nothing is offered. */
+  none?: { message: string; hint: string };
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
 }
@@ -43,15 +46,13 @@ export async function chooseCheckpoint(
         })),
       ),
     );
-    const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint) ?? true);
+    const listed = lists.flat().map(({ checkpoint }) => checkpoint);
+    const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint, listed) ?? true);
     const items = itemsOf(offered, question, candidates.length > 1);
     if (lists.some(({ length }) => length === limit)) items.push({ label: "Load more", alwaysShow: true });
     if (items.length === 0) {
-      throw new CheckpointError(
-        "NOTHING_TO_DO",
-        "There is no checkpoint to choose.",
-        'Run "Checkpoint: Save" to make one.',
-      );
+      const { message, hint } = question.none ?? NONE;
+      throw new CheckpointError("NOTHING_TO_DO", message, hint);
     }
     const options = { placeHolder: question.placeHolder, matchOnDescription: true };
     const { chosen } = await answerTo(vscode.window.showQuickPick(items, options));

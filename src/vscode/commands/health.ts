@@ -1,6 +1,6 @@
 import type { Diagnosis, Verification } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
-import { withAgents } from "../agents/diagnosis";
+import { remediesForAgents, withAgents } from "../agents/diagnosis";
 import type { Folders } from "../folders/folders";
 import { diagnosisText, verificationText } from "../health/report-text";
 import type { Reports } from "../health/reports";
@@ -40,7 +40,11 @@ export function healthCommands(folders: Folders, reports: Reports, notifier: Not
       result.checks.filter(({ status }) => status === wanted),
     )[0];
     const message = `${folder.name}: ${describeDiagnosis(result)}`;
-    const buttons = { ...remediesForState(folder.protection, folder.key), "Show Details": show };
+    const buttons = {
+      ...remediesForState(folder.protection, folder.key),
+      ...remediesForAgents(folder),
+      "Show Details": show,
+    };
     if (worst) notifier.warn(`${message} ${worst.message}`, buttons);
     else notifier.info(message, buttons);
     return result;

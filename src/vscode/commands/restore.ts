@@ -10,7 +10,7 @@ import { placeOf } from "../unsaved/documents";
 import type { FolderWrite } from "../writes/report";
 import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
-import type { Arguments } from "./arguments";
+import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
 import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
 import type { Commands } from "./register";
@@ -128,7 +128,14 @@ export function restoreCommands(
     return restore({ folder, only, confirm, ref: "passing" });
   }
 
-  return { restore, restoreFile, restoreLastPassing };
+  return {
+    restore,
+    restoreFile,
+    restoreLastPassing,
+    // The row of a turn or a rebase stands for two states, so its menu says which.
+    restoreBefore: (given) => restore({ ...given, ref: required(given, "ref") }),
+    restoreAfter: (given) => restore({ ...given, ref: required(given, "until") }),
+  };
 }
 
 /** The checkpoint, and those that the other folders took with it. */

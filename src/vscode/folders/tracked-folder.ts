@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import * as vscode from "vscode";
 import { connectionWarnings } from "../../agents/connect";
 import type { CallOptions } from "../../model/activity";
@@ -7,7 +8,7 @@ import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import type { Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { EditorClient, EngineWorker } from "../../service/engine-worker";
-import { placeOfFolder } from "../agents/launcher";
+import { placeOfFolder } from "../agents/place";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
@@ -85,9 +86,26 @@ export class TrackedFolder implements FolderClient {
     this.baseline = "saving";
     this.damaged = new Set();
     await this.refresh();
-    if (this.overview) await this.services.mirror.applyAll(this);
+    const applying = this.overview ? this.services.mirror.applyAll(this) : Promise.resolve();
+    const isCancelled = this.overview?.head === null && (await this.isCancelledDuring(applying));
+    if (isCancelled) {
+      this.baseline = null;
+      this.owner.onChange();
+    }
+    await applying;
     await this.refresh();
-    await this.protect(group);
+    if (!isCancelled) await this.protect(group);
+  }
+
+  /** Settings wait for the store's lock as the baseline does. Cancelling drops the baseline, but not them. */
+  private isCancelledDuring(applying: Promise<void>): Promise<boolean> {
+    return withProgress(this.baselineTitle, ({ signal }) =>
+      Promise.race([applying.then(() => false), once(signal, "abort").then(() => true)]),
+    );
+  }
+
+  private get baselineTitle(): string {
+    return `Checkpoint: saving a baseline of ${this.name}`;
   }
 
   private async protect(group: string | undefined): Promise<void> {
@@ -175,14 +193,12 @@ export class TrackedFolder implements FolderClient {
 
   private async saveBaseline(group: string | undefined): Promise<Known["baseline"]> {
     try {
-      const saved = await withProgress(
-        `Checkpoint: saving a baseline of ${this.name}`,
-        ({ signal, onProgress }) =>
-          this.call(
-            "save",
-            { type: "auto", label: "Baseline", group },
-            { signal: AbortSignal.any([signal, this.closing.signal]), onProgress },
-          ),
+      const saved = await withProgress(this.baselineTitle, ({ signal, onProgress }) =>
+        this.call(
+          "save",
+          { type: "auto", label: "Baseline", group },
+          { signal: AbortSignal.any([signal, this.closing.signal]), onProgress },
+        ),
       );
       await offerToProtect(this, saved, this.services.notifier);
       return null;

@@ -1,4 +1,5 @@
 // What the tree and the quick pick say about a checkpoint.
+import { titleOfAgent } from "../../model/agents";
 import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
 import { continueFrom } from "../../model/session-state";
 import { describePhase, formatAge, formatBytes, formatCount, plural, titleOf } from "../../model/wording";
@@ -45,7 +46,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
   const facts = {
     Phase: describePhase(workflow),
     Next: continueFrom(checkpoint),
-    Agent: [agent.name, agent.model].filter(Boolean).join(", "),
+    Agent: [agent.name && titleOfAgent(agent.name), agent.model].filter(Boolean).join(", "),
     Prompt: agent.prompt,
     Changes: (["added", "modified", "deleted", "renamed"] as const)
       .filter((kind) => counts[kind] > 0)

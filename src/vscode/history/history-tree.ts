@@ -99,7 +99,7 @@ export class HistoryTree extends RowTree {
       icon: "arrow-left",
       label: "Before the prompt",
       description: plural(totalChanges(start.counts), "change"),
-      tooltip: "Changed before this turn began. Restoring the turn keeps these.",
+      tooltip: "Changed before this turn began. Restoring to before it keeps these.",
     };
     return [partRow(folder, list, words, () => this.changeRows(folder, start, list))];
   }

@@ -38,7 +38,7 @@ export function turnRow(
     tooltip: tooltipOfTurn(turn, files?.own.length),
     accessibilityInformation: { label: `${shorten(nameOfTurn(turn), 100)}, ${summary}` },
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    contextValue: "turn",
+    contextValue: turn.end ? "turn.ended" : "turn",
     command: isWorking
       ? { title: "Compare with Workspace", command: "checkpoint.compareWithWorkspace", arguments: [before] }
       : compare({ ...before, until: (files?.last ?? checkpoints[0]).id }),
@@ -54,7 +54,7 @@ export function rebaseRow(folder: TrackedFolder, { id, checkpoints }: Run, child
     target,
     label: "Git rebase",
     description: `${shortAge(checkpoints[0].createdAt)} · ${plural(checkpoints.length, "checkpoint")}`,
-    tooltip: "Saved while git was rebasing. Restore goes back to the files from before it.",
+    tooltip: "Saved while git was rebasing",
     iconPath: new vscode.ThemeIcon("git-branch"),
     contextValue: "rebase",
     command: compare(target),

@@ -1,5 +1,6 @@
 // How the Session view's single rows look.
 import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
 import type { AgentContext, Step } from "../../model/session-state";
 import { formatAge, plural } from "../../model/wording";
 import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
@@ -89,7 +90,7 @@ export function stepRow(folder: TrackedFolder, { index, total, title }: Step): R
 }
 
 export function agentRow(folder: TrackedFolder, { name, model, prompt }: AgentContext): Row {
-  const label = `Agent: ${name ?? "unnamed"}`;
+  const label = `Agent: ${titleOfAgent(name ?? "unnamed")}`;
   return row(folder, "agent", {
     label,
     description: model,
