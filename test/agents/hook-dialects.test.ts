@@ -162,6 +162,15 @@ describe("hook dialects", () => {
     );
   });
 
+  it("takes neither a prompt nor a todo list from a subagent, in any dialect", () => {
+    for (const agent of [claude(FOLDER), codex(FOLDER), copilotInEditor(FOLDER)]) {
+      for (const payload of [agent.prompt("Look at one file"), agent.todos("Read", "Report")]) {
+        const [{ what, takesContext }] = eventsOf(agent.agent, { ...payload, agent_id: "a" });
+        assert.deepEqual([what, takesContext], [{ kind: "activity" }, false]);
+      }
+    }
+  });
+
   it("reads a payload that arrives a byte at a time", async () => {
     const json = String.raw`{"a":{"b":"}"},"prompt":"é😀 \"\\ \u00e9 {"}`;
     for (const bytes of [

@@ -63,6 +63,52 @@ describe("agents' events", () => {
     assert.equal((await session.call("agentEvent", { ...gemini, session: "another" })).context, null);
   });
 
+  it("hand work to a conversation that was there before, and not again to a later one", async () => {
+    const { session, claude, codex } = project();
+    await codex({ kind: "prompt", prompt: "Earlier work" });
+    await codex({ kind: "turn-end" });
+    await claude({ kind: "prompt", prompt: "Add sign-in" });
+    await claude({ kind: "tasks", tasks: [{ title: "Write the form", status: "pending" }] });
+    await session.call("handoff", { agent: "codex" });
+    const brief = await codex({ kind: "prompt", prompt: "Take over" }, { takesContext: true });
+    assert.match(brief, /Write the form/);
+    await codex({ kind: "prompt", prompt: "Next week's work" }, { session: "fresh" });
+    assert.deepEqual((await session.call("overview")).agent.tasks, []);
+  });
+
+  it("keep the memory references that the user added", async () => {
+    const { session, claude } = project();
+    await claude({ kind: "prompt", prompt: "One" }, { memory: ["CLAUDE.md"] });
+    await session.call("editSession", { agent: { memory: ["CLAUDE.md", "docs/auth.md"] } });
+    await claude({ kind: "prompt", prompt: "Two" }, { memory: ["CLAUDE.md", "CLAUDE.local.md"] });
+    const { memory } = (await session.call("overview")).agent;
+    assert.deepEqual(memory, ["CLAUDE.md", "docs/auth.md", "CLAUDE.local.md"]);
+  });
+
+  it("start each new session with the tasks of the project's plan as they are now", async () => {
+    const { session, claude, codex } = project();
+    const plan = (box) => ({ ".kiro/specs/login/tasks.md": `- [${box}] 1. Form\n- [ ] 2. Route\n` });
+    session.write(plan(" "));
+    await claude({ kind: "prompt", prompt: "One" });
+    session.write(plan("x"));
+    await claude({ kind: "turn-end" });
+    await codex({ kind: "prompt", prompt: "Two" });
+    const { name, tasks } = (await session.call("overview")).agent;
+    assert.deepEqual([name, tasks.map(({ status }) => status)], ["codex", ["completed", "pending"]]);
+  });
+
+  it("name a turn by its own prompt, though a restore during it brought back an older one", async () => {
+    const { session, claude, labels } = project();
+    await claude({ kind: "prompt", prompt: "First" });
+    await claude({ kind: "turn-end" });
+    session.write({ a: "1" });
+    await claude({ kind: "prompt", prompt: "Go back and try again" });
+    await session.call("restore", { ref: "latest~1" });
+    await session.restart();
+    await claude({ kind: "turn-end" });
+    assert.equal((await labels()).at(-1), "Go back and try again");
+  });
+
   it("tell a session once which files a restore took back, unless it was undone", async () => {
     const { session, claude } = project();
     const prompt = (text) => claude({ kind: "prompt", prompt: text }, { takesContext: true });

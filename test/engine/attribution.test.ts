@@ -19,6 +19,7 @@ describe("who made a change", () => {
       };
       return {
         edit,
+        send,
         prompt: (prompt) => send({ kind: "prompt", prompt }),
         end: () => send({ kind: "turn-end" }),
       };
@@ -102,6 +103,53 @@ describe("who made a change", () => {
     } finally {
       Date.now = now;
     }
+  });
+
+  for (const what of [
+    { kind: "session-start", source: "resume" },
+    { kind: "session-end" },
+    { kind: "compact" },
+  ]) {
+    it(`is not an expired turn for what changed before a ${what.kind} event`, async () => {
+      const { session, claude, actors } = await project();
+      await claude.prompt("Interrupted");
+      const { now } = Date;
+      Date.now = () => now() + TURN_EXPIRY_MS + 1000;
+      try {
+        session.write({ a: "by hand, much later" });
+        await claude.send(what);
+        if (what.kind === "session-start") await claude.prompt("The next day");
+        assert.deepEqual(await actors(), { a: "unknown" });
+      } finally {
+        Date.now = now;
+      }
+    });
+  }
+
+  it("is unknown while another session's subagent works on after its turn", async () => {
+    const { session, claude, codex, actors } = await project();
+    await claude.prompt("Start a subagent");
+    await claude.end();
+    await codex.prompt("Something else");
+    session.write({ a: "the subagent's shell" });
+    await claude.send({ kind: "command-end", command: "npm test", directory: session.folder, exitCode: 0 });
+    assert.deepEqual(await actors(), { a: "unknown" });
+    session.write({ b: "its shell again" });
+    await claude.send({ kind: "subagent-end" });
+    assert.deepEqual(await actors(), { b: "unknown" });
+    session.write({ c: "only one is left" });
+    await codex.end();
+    assert.deepEqual(await actors(), { c: "codex?" });
+  });
+
+  it("is not a turn whose prompt was never heard, for what changed before its first edit", async () => {
+    const { session, claude, actors } = await project();
+    session.write({ c: "last week" });
+    await claude.edit("a", "tool");
+    assert.deepEqual(await actors(), { a: "claude", c: "unknown" });
+    session.write({ b: "shell" });
+    await claude.end();
+    assert.deepEqual(await actors(), { b: "claude?" });
   });
 
   it("is git for what a checkout or a rebase brought, and not for what was only committed", async () => {

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { version } from "../../../package.json";
 import { isMissing, systemCode, toCheckpointError } from "../../model/errors";
 import { checkpointHome } from "../../service/places";

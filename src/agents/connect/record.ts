@@ -1,6 +1,6 @@
 // CHECKPOINT_HOME/connections.json: which folders are connected, and what connecting had to make.
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { CheckpointError, hasCode, messageOf } from "../../model/errors";
 import { checkpointHome } from "../../service/places";

@@ -1,6 +1,6 @@
 // Where each agent reads hooks and MCP servers, in every work tree of a repository.
 import { join, resolve, sep } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { AgentName } from "../../model/agents";
 import { userHome } from "../../service/places";
 import type { ProjectScope } from "../../service/project-scope";

@@ -8,6 +8,7 @@ import { codex } from "./dialects/codex";
 import { copilot } from "./dialects/copilot";
 import { cursor } from "./dialects/cursor";
 import { gemini } from "./dialects/gemini";
+import { ACTIVITY } from "./happenings";
 import { eventNameOf, type Payload } from "./payload";
 
 export const DIALECTS: Record<AgentName, Dialect> = { claude, codex, gemini, cursor, copilot };
@@ -27,11 +28,15 @@ export function translate(
   environment: NodeJS.ProcessEnv,
 ): Translation {
   const call = { event: eventNameOf(payload), payload, directory, environment };
-  const happenings = [DIALECTS[agent].read(call) ?? []].flat();
-  const contextReply = DIALECTS[agent].contextReply(call);
-  const transcript = payload.string("transcript_path");
-  // A subagent has a mode and a model of its own, and a change of mode can come with the old one.
+  // A subagent reports under its parent's session, with a prompt, a todo list, a mode and a model of its own.
   const isSubagent = payload.has("agent_id");
+  const happenings = [DIALECTS[agent].read(call) ?? []]
+    .flat()
+    .map((what) => (isSubagent && (what.kind === "prompt" || what.kind === "tasks") ? ACTIVITY : what));
+  // It would also keep to itself what the main conversation is owed.
+  const contextReply = isSubagent ? undefined : DIALECTS[agent].contextReply(call);
+  const transcript = payload.string("transcript_path");
+  // A change of mode can come with the old one.
   const isModeStale = isSubagent || happenings.some(({ kind }) => kind === "plan-mode");
   const mode = isModeStale ? undefined : payload.string("permission_mode");
   const events = happenings.map((what) => ({

@@ -8,7 +8,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { markGit, pathsBroughtByGit } from "../../workspace/git/swap";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
-import { turnsOpenAt } from "./turns";
+import { turnsOpenAt, workingLateAt } from "./turns";
 
 /** Paths by actor. Those of an unknown actor are left out. */
 export type Actors = { actor: Actor; paths: string[] }[];
@@ -81,7 +81,11 @@ function soleTurn({ store }: Engine, since: number, speaking: TurnRef | undefine
     ? speaking
     : undefined;
   const [candidate] = own ? [own] : turnsOpenAt(store.ledger);
-  return turnsOpenAt(store.ledger, since).every(({ id }) => id === candidate?.id) ? candidate : undefined;
+  const writers = [...turnsOpenAt(store.ledger, since), ...workingLateAt(store.ledger, since)];
+  const isAlone = writers.every(
+    ({ agent, session }) => agent === candidate?.agent && session === candidate.session,
+  );
+  return isAlone ? candidate : undefined;
 }
 
 function touchFinder(engine: Engine, since: number): (path: string) => Touch[] {

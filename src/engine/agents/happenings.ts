@@ -9,13 +9,16 @@ import { askToEnter, tryPhase } from "../session/phases";
 import { stampOf } from "./attribution";
 import type { HookCall } from "./hook-call";
 import { commandEnd, commandStart } from "./shell";
-import { turnsOpenAt } from "./turns";
+import { isWorking, turnsOpenAt } from "./turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
 
 export async function takeIn(call: HookCall): Promise<void> {
   const { record, event } = call;
   const { what, planMode } = event;
+  if (what.kind === "prompt") await call.followPlan();
+  call.takeOverWaiting();
+  noteLateWork(call);
   if (what.kind === "prompt") await prompt(call, what);
   if (what.kind === "plan-mode") return changePlanMode(call, what);
   if (planMode !== undefined && what.kind !== "session-start")
@@ -26,7 +29,7 @@ export async function takeIn(call: HookCall): Promise<void> {
       record.owesBrief ||= what.source !== "new";
       return;
     case "session-end":
-      return record.isTurnOpen ? turnEnd(call) : undefined;
+      return sessionEnd(call);
     case "turn-end":
       return turnEnd(call, what.message);
     case "response":
@@ -60,8 +63,30 @@ export async function takeIn(call: HookCall): Promise<void> {
   }
 }
 
+/** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
+function noteLateWork(call: HookCall): void {
+  const { record, event, session } = call;
+  const { kind } = event.what;
+  if (kind === "subagent-end" || kind === "turn-end" || kind === "session-end") record.isWorkingLate = false;
+  const canWrite = kind === "command-start" || kind === "command-end" || kind === "edit";
+  if (!canWrite || record.isTurnOpen || record.turn === null || record.isWorkingLate) return;
+  record.isWorkingLate = true;
+  call.finish();
+  session.commit();
+}
+
+async function sessionEnd(call: HookCall): Promise<void> {
+  if (isWorking(call.record)) return turnEnd(call);
+  if (!call.record.isTurnOpen) return;
+  // The turn was interrupted long ago, and what has changed since is anyone's.
+  call.record.isTurnOpen = false;
+  await call.checkpoint({
+    label: `End of a ${titleOfAgent(call.record.agent)} session`,
+    withTranscript: true,
+  });
+}
+
 async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
-  await call.followPlan();
   call.openTurn();
   call.record.runs = [];
   call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
@@ -77,7 +102,9 @@ async function turnEnd(call: HookCall, message?: string): Promise<void> {
   await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
 }
 
-function edit({ session, turn }: HookCall, { paths }: What<"edit">): void {
+async function edit(call: HookCall, { paths }: What<"edit">): Promise<void> {
+  const isUnannounced = call.record.turn === null;
+  const { session, turn } = call;
   const { engine } = session;
   const actor = {
     kind: "agent",
@@ -92,6 +119,11 @@ function edit({ session, turn }: HookCall, { paths }: What<"edit">): void {
       kind: "touch",
       touches: inside.map((path) => ({ path, actor, stamp: stampOf(engine, path) })),
     });
+  if (!isUnannounced) return;
+  // No prompt was heard, so nothing yet parts this turn from what was changed before it.
+  session.commit();
+  call.update();
+  await call.checkpoint({});
 }
 
 function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): Task[] {

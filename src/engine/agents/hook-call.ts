@@ -1,17 +1,25 @@
 import { randomBytes } from "node:crypto";
 import type { AgentEvent } from "../../model/agent-event";
 import type { CheckpointTurn, TurnRef } from "../../model/agents";
-import { emptyAgent, type AgentContext } from "../../model/session-state";
+import { emptyAgent, type AgentContext, type Task } from "../../model/session-state";
 import type { HookSession } from "../../store/journal/agent-ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
+import { readState } from "../../store/state-objects";
 import { withActiveAgent } from "../../workflow/apply-context";
-import { syncPlan } from "../session/plan-sync";
+import { lookAtPlan, syncPlan } from "../session/plan-sync";
 import type { CheckpointRequest, Session } from "../session/session";
 import { copyTranscript } from "./transcript";
+import { isWorking } from "./turns";
+
+/** A person can cause these long after interrupting a turn, so they do not show that it goes on. */
+const NO_WORK: readonly AgentEvent["what"]["kind"][] = ["session-start", "session-end", "compact"];
 
 /** One event of one agent session, under the lock. Change `record` freely: it is committed with the rest. */
 export class HookCall {
   readonly record: HookSession;
+  /** When the event before this one came. */
+  readonly lastHeardAt: number;
   private recorded: string | undefined;
   private readonly now = Date.now();
 
@@ -29,8 +37,11 @@ export class HookCall {
           agent,
           session: id,
           heardAt: this.now,
+          workedAt: 0,
           turn: null,
           isTurnOpen: false,
+          isWorkingLate: false,
+          stateBeforeWrite: null,
           planMode: false,
           seen: [],
           runs: [],
@@ -38,6 +49,8 @@ export class HookCall {
           writes: [],
           transcript: null,
         };
+    this.lastHeardAt = this.record.heardAt;
+    if (!NO_WORK.includes(event.what.kind)) this.record.workedAt = this.now;
   }
 
   /** The latest turn. A session whose prompt was never heard gets one now. */
@@ -47,20 +60,64 @@ export class HookCall {
   }
 
   openTurn(): string {
-    this.record.isTurnOpen = true;
+    Object.assign(this.record, { isTurnOpen: true, isWorkingLate: false, stateBeforeWrite: null });
     return (this.record.turn = `turn_${randomBytes(8).toString("hex")}`);
   }
 
   get context(): AgentContext {
     const { agent: name, session, model, memory } = this.event;
-    const { agents } = this.session.state;
-    // A handoff or a task list leaves a context that waits for its session.
-    const waiting = agents.findLast(
-      (each) => each.session === null && (each.name === null || isNamed(each.name, name)),
+    const old = this.ownIn(this.session.state.agents) ??
+      this.waiting ?? { ...emptyAgent(), tasks: this.tasksOfPlan() };
+    return {
+      ...old,
+      name,
+      session,
+      model: model ?? old.model,
+      prompt: this.promptBeforeWrite() ?? old.prompt,
+      // The user can add references of their own.
+      memory: [...new Set([...old.memory, ...(memory ?? [])])],
+    };
+  }
+
+  /** Takes the context that waits for this agent, so that no later conversation starts with it too. */
+  takeOverWaiting(): void {
+    const { session, event, waiting } = this;
+    if (!waiting) return;
+    const own = this.ownIn(session.state.agents);
+    const isHandoff = waiting.name !== null && session.engine.store.ledger.agents.handoffTo === waiting.name;
+    const isPrompt = event.what.kind === "prompt";
+    if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
+    this.update({
+      tasks: waiting.tasks,
+      memory: [...new Set([...waiting.memory, ...this.context.memory])],
+      ...(!isWorking(this.record) && { prompt: waiting.prompt }),
+    });
+    session.state = { ...session.state, agents: session.state.agents.filter((each) => each !== waiting) };
+  }
+
+  /** A handoff or a task list leaves a context that waits for its session. */
+  private get waiting(): AgentContext | undefined {
+    return this.session.state.agents.findLast(
+      ({ name, session }) => session === null && (name === null || isNamed(name, this.event.agent)),
     );
-    const old =
-      agents.find((each) => each.name === name && each.session === session) ?? waiting ?? emptyAgent();
-    return { ...old, name, session, model: model ?? old.model, memory: memory ?? old.memory };
+  }
+
+  private ownIn(agents: readonly AgentContext[]): AgentContext | undefined {
+    return agents.find(({ name, session }) => name === this.event.agent && session === this.event.session);
+  }
+
+  private tasksOfPlan(): Task[] {
+    const { engine, config, definition } = this.session;
+    const reading = lookAtPlan(engine, config, definition);
+    return (reading && "plan" in reading && reading.plan?.tasks) || [];
+  }
+
+  /** A restore rewinds the session state, but the turn still answers the prompt that began it. */
+  private promptBeforeWrite(): string | null | undefined {
+    const { isTurnOpen, stateBeforeWrite } = this.record;
+    if (!isTurnOpen || stateBeforeWrite === null) return undefined;
+    const state = unlessDamaged(() => readState(this.session.engine.store.objects, stateBeforeWrite));
+    return this.ownIn(state?.agents ?? [])?.prompt;
   }
 
   /** Also makes this session the active one. */
@@ -94,7 +151,7 @@ export class HookCall {
         : undefined;
     if (transcript) record.transcript = transcript;
     const turn =
-      record.turn !== null && (record.isTurnOpen || role === "end") ? { ...this.turn, role } : undefined;
+      record.turn !== null && (isWorking(record) || role === "end") ? { ...this.turn, role } : undefined;
     this.finish();
     return session.checkpoint({ type: "step", ...rest, turn, transcript });
   }

@@ -32,7 +32,7 @@ export async function commandEnd(call: HookCall, what: What<"command-end">): Pro
   const started = record.runs.find(({ key }) => key === keyOf(call, what));
   record.runs = record.runs.filter((each) => each !== started);
   // With no event at its start, it began after the session's last event at the earliest.
-  const startedAt = Math.max(record.heardAt, endedAt - (what.durationMs ?? Infinity));
+  const startedAt = Math.max(call.lastHeardAt, endedAt - (what.durationMs ?? Infinity));
   const run = started?.run ?? { ...described, tree: null, startedAt };
   call.update();
   const saved = await call.checkpoint({ label: `After: ${run.text}` });

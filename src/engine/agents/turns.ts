@@ -3,11 +3,18 @@ import type { Warning } from "../../model/results";
 import type { HookSession } from "../../store/journal/agent-ledger";
 import type { Ledger } from "../../store/journal/ledger";
 
-/** An interrupted turn sends no closing event. Any later event of its session brings it back to life. */
+/** An interrupted turn sends no closing event. Any later work of its session brings it back to life. */
 export const TURN_EXPIRY_MS = 15 * 60_000;
 
-export function isWorking({ isTurnOpen, heardAt }: HookSession, at = Date.now()): boolean {
-  return isTurnOpen && at - heardAt < TURN_EXPIRY_MS;
+export function isWorking({ isTurnOpen, workedAt }: HookSession, at = Date.now()): boolean {
+  return isTurnOpen && at - workedAt < TURN_EXPIRY_MS;
+}
+
+/** Sessions that may be writing, though they have no open turn. */
+export function workingLateAt({ agents }: Ledger, at: number): HookSession[] {
+  return agents.sessions.filter(
+    ({ isWorkingLate, workedAt }) => isWorkingLate && at - workedAt < TURN_EXPIRY_MS,
+  );
 }
 
 export function turnsOpenAt({ agents }: Ledger, at = Date.now()): TurnRef[] {

@@ -15,9 +15,15 @@ export interface HookSession {
   session: string;
   /** Epoch milliseconds. */
   heardAt: number;
+  /** When it was last heard at work. Being resumed, compacted or closed is no work. */
+  workedAt: number;
   /** The latest turn. */
   turn: string | null;
   isTurnOpen: boolean;
+  /** Its tools have run since its turn ended, as those of a subagent in the background do. */
+  isWorkingLate: boolean;
+  /** The session state that holds the open turn's prompt, once a write may have rewound that. */
+  stateBeforeWrite: Hash | null;
   planMode: boolean;
   /** Digests of the last few events, to know a repeat. */
   seen: string[];
@@ -69,6 +75,12 @@ export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): 
   }
 }
 
+export function keepOpenPrompts(ledger: AgentLedger, state: Hash | null): void {
+  ledger.sessions = ledger.sessions.map((each) =>
+    each.isTurnOpen ? { ...each, stateBeforeWrite: each.stateBeforeWrite ?? state } : each,
+  );
+}
+
 export function oweNewsOfWrite(ledger: AgentLedger, edits: Hash): void {
   ledger.sessions = ledger.sessions.map((each) => ({
     ...each,
@@ -80,8 +92,11 @@ const session: z.ZodType<HookSession> = z.object({
   agent: z.string(),
   session: z.string(),
   heardAt: countShape.max(8e15),
+  workedAt: countShape.max(8e15).default(0),
   turn: textOrNull,
   isTurnOpen: z.boolean(),
+  isWorkingLate: z.boolean().default(false),
+  stateBeforeWrite: hashShape.nullable().default(null),
   planMode: z.boolean(),
   seen: z.array(z.string()),
   runs: z.array(z.object({ key: z.string(), run: commandRunShape })),

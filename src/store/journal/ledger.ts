@@ -11,7 +11,13 @@ import {
   type SeenPlan,
   type WriteRecord,
 } from "./records";
-import { applyAgentEvent, emptyAgentLedger, oweNewsOfWrite, type AgentLedger } from "./agent-ledger";
+import {
+  applyAgentEvent,
+  emptyAgentLedger,
+  keepOpenPrompts,
+  oweNewsOfWrite,
+  type AgentLedger,
+} from "./agent-ledger";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;
@@ -139,6 +145,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       if (event.clearsUndo) forgetWrites(ledger);
       return;
     case "write-begin":
+      keepOpenPrompts(ledger.agents, threadOf(ledger).state);
       if (!event.resumes || !ledger.intent) stack(ledger, event.write);
       ledger.intent = event.write;
       ledger.intentLock = event.lock;

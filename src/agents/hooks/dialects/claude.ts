@@ -35,9 +35,7 @@ export const claude: Dialect = {
     }
   },
 
-  // A subagent would keep to itself what the main conversation is owed.
-  contextReply: ({ event, payload }) =>
-    TAKES_CONTEXT.includes(event) && !payload.has("agent_id") ? nestedReply(event) : undefined,
+  contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
 
 /** A failing command fires another event, but this one also comes for commands that have not finished. */
@@ -59,8 +57,6 @@ function afterTool(call: HookCall): Happening {
   const { name, input } = toolOf(payload);
   const response = payload.object("tool_response");
   if (EDITS.includes(name)) return editOf(call, input);
-  // A subagent's own todo list is not the session's.
-  if (payload.has("agent_id") && name === "TodoWrite") return ACTIVITY;
   switch (name) {
     case "TodoWrite":
       return tasksOf(input.objects("todos"), "content");
