@@ -41,6 +41,7 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   agentEvent,
   noteHookFailure,
   dismissHookFailure,
+  editor: ({ options }) => ({ isOpen: options.unsaved !== undefined }),
   noteUserEdits,
   transcript,
   setPhase,

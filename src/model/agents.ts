@@ -11,6 +11,9 @@ export const AGENT_TITLES: Record<AgentName, string> = {
   copilot: "Copilot",
 };
 
+/** The one file in a folder that holds an agent's hooks. Those of the others are in the user's home. */
+export const CLAUDE_HOOK_FILE = ".claude/settings.local.json";
+
 export function titleOfAgent(agent: string): string {
   return Object.hasOwn(AGENT_TITLES, agent) ? AGENT_TITLES[agent as AgentName] : agent;
 }

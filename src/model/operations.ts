@@ -180,6 +180,11 @@ export const operations = {
     input: z.strictObject({}),
     writes: "store",
   }),
+  editor: returning<{ isOpen: boolean }>()({
+    description: "Tell whether this engine is that of an editor, which has the folder open.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
   noteUserEdits: returning<{ isJournalled: boolean }>()({
     description: "Note that the user has just saved these paths in the editor.",
     input: z.strictObject({ paths: z.array(path).max(200) }),

@@ -19,6 +19,7 @@ export interface Warning {
     | "VALUE_REFUSED"
     | "GATE_PENDING"
     | "HOOK_FAILED"
+    | "HOOKS_CHANGE"
     | "TURN_OPEN"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"

@@ -121,6 +121,20 @@ describe("checkpoint connect", () => {
     assert.equal(launch("--version").status, 0);
   });
 
+  it("hands a command that it runs no ELECTRON_RUN_AS_NODE but the user's own", () => {
+    const { scratch, home } = setUp();
+    scratch.write({ "../editor/code": { link: process.execPath } });
+    installLauncher(scratch.env, { node: scratch.path("../editor/code"), cli: CLI_PATH });
+    const seenWith = (variables: object) =>
+      spawnSync(join(home, "bin/checkpoint"), ["run", "--", "env"], {
+        cwd: scratch.folder,
+        env: { ...scratch.env, ...variables },
+        encoding: "utf8",
+      }).stdout.match(/^(HOME|\w*RUN_AS_NODE)(?==)/gm);
+    assert.deepEqual(seenWith({}), ["HOME"]);
+    assert.deepEqual(seenWith({ ELECTRON_RUN_AS_NODE: "1" })?.sort(), ["ELECTRON_RUN_AS_NODE", "HOME"]);
+  });
+
   it("has a launcher that an older release does not replace, and that runs Electron as Node", () => {
     const { scratch, home, launch } = setUp();
     scratch.write({

@@ -9,6 +9,7 @@ import {
   ListRootsRequestSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
+import { WarmEngine } from "../../src/service/warm-engine";
 import { CLI_PATH, useCli } from "../support/cli";
 import type { Scratch } from "../support/scratch";
 
@@ -24,9 +25,9 @@ describe("checkpoint mcp", function () {
 
   async function connect(
     scratch: Scratch,
-    { args = [], cwd = scratch.folder, env = {}, roots = undefined as string[] } = {},
+    { args = [], cwd = scratch.folder, env = {}, roots = undefined as string[], name = "test" } = {},
   ) {
-    const client = new Client({ name: "test", version: "1" }, { capabilities: roots ? { roots: {} } : {} });
+    const client = new Client({ name, version: "1" }, { capabilities: roots ? { roots: {} } : {} });
     clients.push(client);
     if (roots) {
       client.setRequestHandler(ListRootsRequestSchema, () => ({
@@ -89,6 +90,25 @@ describe("checkpoint mcp", function () {
     assert.deepEqual(short((await client.listTools()).tools), READERS);
     assert.deepEqual(short((await client.listPrompts()).prompts), ["list"]);
     assert.equal(await call("list"), "No checkpoints were found.");
+  });
+
+  it("lists no tool to VS Code while the extension gives it the same ones", async () => {
+    const { scratch } = make({ "a.txt": "one" });
+    const name = "Visual Studio Code - Insiders";
+    const servers = await Promise.all([
+      connect(scratch, { name }),
+      connect(scratch, { name: "github-copilot" }),
+      connect(scratch, { name, args: ["-C", scratch.folder] }),
+    ]);
+    async function countsBeside(unsaved?: () => Promise<[]>) {
+      const place = { folder: scratch.folder, environment: scratch.env };
+      const engine = new WarmEngine({ ...place, unsaved, onNotice: assert.fail, onChange() {} });
+      await engine.start();
+      const counts = servers.map(async ({ client }) => (await client.listTools()).tools.length);
+      return Promise.all(counts).finally(() => engine.close());
+    }
+    assert.deepEqual(await countsBeside(), [14, 14, 14]);
+    assert.deepEqual(await countsBeside(async () => []), [0, 14, 14]);
   });
 
   it("records a session, compares it, restores it and undoes that", async () => {

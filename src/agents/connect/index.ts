@@ -2,6 +2,7 @@
 export { applyPlan } from "./apply";
 export { agentFindings, connectionWarnings } from "./findings";
 export { installLauncher } from "./launcher";
+export { withoutLauncherVariables } from "./launcher-scripts";
 export { planConnect, planDisconnect } from "./plan";
 export { connectedAgents, isConnected } from "./record";
 export type { ConfigChange, ConnectPlace, ConnectPlan, Runtime } from "./types";

@@ -12,11 +12,25 @@ export interface LauncherParts {
 const GONE =
   "Checkpoint's runtime is gone. Start the editor, or run connect from another copy of checkpoint.";
 
+/** Set when a launcher, and not the user, asked Electron to run as Node. */
+const OWN_DOING = "CHECKPOINT_SET_RUN_AS_NODE";
+
+/** For the user's own programs. With the variable, an Electron app would start as plain Node. */
+export function withoutLauncherVariables(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (!environment[OWN_DOING]) return environment;
+  const rest = { ...environment };
+  delete rest[OWN_DOING];
+  delete rest.ELECTRON_RUN_AS_NODE;
+  return rest;
+}
+
 const isElectron = (runtime: string): boolean => !/^node(js)?[\d.-]*(\.exe)?$/i.test(basename(runtime));
 
 export function shLauncher({ home, cli, runtimes }: LauncherParts): string {
   const attempts = runtimes.map((runtime) => {
-    const prepare = isElectron(runtime) ? "export ELECTRON_RUN_AS_NODE=1 && " : "";
+    const prepare = isElectron(runtime)
+      ? `{ [ -n "$ELECTRON_RUN_AS_NODE" ] || export ELECTRON_RUN_AS_NODE=1 ${OWN_DOING}=1; } && `
+      : "";
     return `[ -x ${quoteForSh(runtime)} ] && [ -f "$cli" ] && ${prepare}exec ${quoteForSh(runtime)} "$cli" "$@"`;
   });
   return [
@@ -46,7 +60,9 @@ export function cmdLauncher({ home, cli, runtimes }: LauncherParts): string {
       .map((path) => `if not defined CHECKPOINT_RUNTIME if exist "${path}" set "CHECKPOINT_RUNTIME=${path}"`),
     "if not defined CHECKPOINT_RUNTIME goto gone",
     `if not exist "${escaped(cli)}" goto gone`,
-    ...(runtimes.some(isElectron) ? ['set "ELECTRON_RUN_AS_NODE=1"'] : []),
+    ...(runtimes.some(isElectron)
+      ? [`if not defined ELECTRON_RUN_AS_NODE set "${OWN_DOING}=1"`, 'set "ELECTRON_RUN_AS_NODE=1"']
+      : []),
     `"%CHECKPOINT_RUNTIME%" "${escaped(cli)}" %*`,
     "exit /b %errorlevel%",
     ":gone",

@@ -1,7 +1,7 @@
 // Where each agent reads hooks and MCP servers, in every work tree of a repository.
 import { join, resolve, sep } from "node:path";
 import * as z from "zod";
-import type { AgentName } from "../../model/agents";
+import { CLAUDE_HOOK_FILE, type AgentName } from "../../model/agents";
 import { userHome } from "../../service/places";
 import type { ProjectScope } from "../../service/project-scope";
 
@@ -36,7 +36,7 @@ export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: N
       const isShared = root === null || process.platform === "win32";
       const settings = isShared
         ? join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
-        : join(root, ".claude", "settings.local.json");
+        : join(root, CLAUDE_HOOK_FILE);
       const project = isShared ? [] : ["projects", root.replaceAll(sep, "/")];
       return [
         { holds: "hooks", path: settings, keys: ["hooks"], isShared },

@@ -1,5 +1,6 @@
 // The low-level server, because what is offered depends on a setting that can change while it runs.
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
@@ -16,6 +17,7 @@ import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
 import type { Tool } from "../tools/tool";
+import { hasToolsFromExtension } from "./editor-client";
 import { projectFolder } from "./project-folder";
 import { PROMPTS } from "./prompts";
 import { withFolder } from "./reconnecting-client";
@@ -40,7 +42,7 @@ export async function serveMcp(options: ServeOptions): Promise<void> {
   );
   const { environment, onNotice, signal } = options;
   const running = new Set<Promise<unknown>>();
-  answerRequests(server, onNotice, (work) => {
+  answerRequests(server, options, (work) => {
     const result = (async () => {
       const folder = options.folder ?? (await projectFolder(server, environment));
       return withFolder({ folder, environment, onNotice }, work);
@@ -67,26 +69,41 @@ export async function serveMcp(options: ServeOptions): Promise<void> {
 
 type InFolder = <Result>(work: (client: FolderClient) => Promise<Result>) => Promise<Result>;
 
-function answerRequests(server: Server, onNotice: (message: string) => void, inFolder: InFolder): void {
-  let listedWriters: boolean | undefined;
+interface Offer {
+  hasWriters: boolean;
+  /** The client has the tools already, so listing them would show each twice. */
+  isDouble: boolean;
+}
 
-  async function offered(): Promise<readonly Tool[]> {
+function answerRequests(server: Server, { folder, onNotice }: ServeOptions, inFolder: InFolder): void {
+  let listed: Offer | undefined;
+
+  const offerIn = async (client: FolderClient): Promise<Offer> => ({
+    hasWriters: await mayWrite(client),
+    // The extension names the folder when it falls back on this server for its tools.
+    isDouble: folder === undefined && (await hasToolsFromExtension(server, client)),
+  });
+
+  async function offered(): Promise<{ tools: Tool[]; isDouble: boolean }> {
     // A folder that cannot be opened keeps every tool, so that calling one says what is wrong.
-    listedWriters = await inFolder(mayWrite).catch((error: unknown) => {
+    const { hasWriters, isDouble } = (listed = await inFolder(offerIn).catch((error: unknown) => {
       onNotice(messageOf(error));
-      return true;
-    });
-    return TOOLS.filter(({ writes }) => listedWriters || writes === "nothing");
+      return { hasWriters: true, isDouble: false };
+    }));
+    return { tools: TOOLS.filter(({ writes }) => hasWriters || writes === "nothing"), isDouble };
   }
 
   async function announceChange(client: FolderClient): Promise<void> {
-    if (listedWriters === undefined || listedWriters === (await mayWrite(client))) return;
-    listedWriters = undefined;
+    if (listed === undefined || isDeepStrictEqual(listed, await offerIn(client))) return;
+    listed = undefined;
     await server.sendToolListChanged();
     await server.sendPromptListChanged();
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: (await offered()).map(listing) }));
+  server.setRequestHandler(ListToolsRequestSchema, async () => {
+    const { tools, isDouble } = await offered();
+    return { tools: isDouble ? [] : tools.map(listing) };
+  });
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
     const tool = named(TOOLS, params.name, "tool");
@@ -102,7 +119,7 @@ function answerRequests(server: Server, onNotice: (message: string) => void, inF
   });
 
   server.setRequestHandler(ListPromptsRequestSchema, async () => {
-    const tools = await offered();
+    const { tools } = await offered();
     return {
       prompts: PROMPTS.filter(({ tool }) => tools.includes(tool)).map(({ name, tool, argument }) => ({
         name,

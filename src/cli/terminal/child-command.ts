@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
+import { withoutLauncherVariables } from "../../agents/connect";
 import { isMissing, messageOf } from "../../model/errors";
 
 const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -32,7 +33,11 @@ export async function runChild({ program, args, directory, keepStdoutClear }: Ch
   };
   for (const signal of PASSED_ON) process.on(signal, onSignal);
   try {
-    const child = spawn(program, args, { cwd: directory, stdio: [0, keepStdoutClear ? 2 : 1, 2] });
+    const child = spawn(program, args, {
+      cwd: directory,
+      env: withoutLauncherVariables(process.env),
+      stdio: [0, keepStdoutClear ? 2 : 1, 2],
+    });
     passOn = (signal) => child.kill(signal);
     const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
     return { exitCode: signal ? SHELL_CODES.signalled + constants.signals[signal] : Number(code), signal };

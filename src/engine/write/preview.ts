@@ -13,6 +13,7 @@ import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
+import { hookFileWarnings } from "../agents/hook-file";
 import { openTurnWarnings } from "../agents/turns";
 
 export interface Planned {
@@ -44,6 +45,7 @@ export function planFor(
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
   const warnings = warningsFor(request, current, plan, trees);
+  warnings.push(...hookFileWarnings(engine, plan.edits, objects.reader));
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.ledger));
   const { id, label } = request.source;
   const leftOut = restoreUnsaved
