@@ -8,7 +8,7 @@ import { launchBrowser } from "../../../scripts/setup/browser.mjs";
 import { CodeServer } from "../../../scripts/setup/code-server.mjs";
 import type { Scratch } from "../scratch";
 import { installation } from "./installation";
-import { withoutTimedCheckpoints } from "./settings";
+import { changeRemoteSettings, ownSettings, withoutTimedCheckpoints } from "./settings";
 import { Workbench } from "./workbench";
 
 export interface EditorOptions {
@@ -58,12 +58,9 @@ export class Editor extends Workbench {
       profile: this.profile,
       password: false,
       workspaceTrust: restricted,
-      settings: {
-        "security.workspace.trust.startupPrompt": "never",
-        ...withoutTimedCheckpoints,
-        ...settings,
-      },
+      settings: { "security.workspace.trust.startupPrompt": "never", ...settings },
     });
+    changeRemoteSettings(this.profile, ownSettings({ ...withoutTimedCheckpoints, ...settings }));
     this.#browser = await launchBrowser(env);
     this.#context = await this.#browser.newContext({ viewport, reducedMotion: "reduce" });
     // Well under the minute after which the extension redraws anyway, which would hide a lost update.
