@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { connectionWarnings, installLauncher } from "../../src/agents/connect";
+import { applyPlan, connectionWarnings, installLauncher, planConnect } from "../../src/agents/connect";
 import type { Finding } from "../../src/model/health";
 import { CLI_PATH, useCli } from "../support/cli";
 import { snapshotOf } from "../support/scratch";
@@ -95,6 +95,16 @@ describe("checkpoint connect", () => {
     assert.match(JSON.stringify(cli.json(["status"]).warnings), /HOOK_FAILED.*The launcher .* is gone/);
     fs.rmSync(home, { recursive: true });
     prompt(scratch.folder, "Still there?");
+  });
+
+  it("warns of hooks that a rebuilt container left in the folder, until the launcher is back", () => {
+    const { scratch } = setUp();
+    const place = { folder: scratch.folder, environment: scratch.env };
+    applyPlan(place, planConnect(place, "claude"));
+    fs.rmSync(scratch.env.HOME, { recursive: true });
+    assert.match(connectionWarnings(place)[0]?.message ?? "", /The launcher .* is gone.*connect claude/);
+    installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
+    assert.deepEqual(connectionWarnings(place), []);
   });
 
   it("still gives the status when the record of connections is damaged", () => {

@@ -29,6 +29,31 @@ describe("agents' events", () => {
     assert.deepEqual(await labels(), ["Before: continue", "continue", "Before: continue", "continue"]);
   });
 
+  it("count once when the second waits for the first, whose save is slow", async () => {
+    const { session, claude, labels } = project();
+    const { now } = Date;
+    // The event is heard six seconds before its checkpoint is made.
+    Date.now = () => now() - 6000;
+    await claude({ kind: "prompt", prompt: "Once" }).finally(() => (Date.now = now));
+    await session.restart();
+    await claude({ kind: "prompt", prompt: "Once" });
+    assert.deepEqual(await labels(), ["Before: Once"]);
+  });
+
+  it("do not add a turn whose prompt's hook failed to the turn before it", async () => {
+    const { session, claude } = project();
+    await claude({ kind: "prompt", prompt: "First" });
+    await claude({ kind: "turn-end" });
+    const { turn: first } = await session.call("show", { ref: "latest" });
+    await session.call("noteHookFailure", { agent: "claude", message: "The hook ran out of time." });
+    session.write({ a: "1" });
+    await claude({ kind: "edit", paths: [session.path("a")] });
+    await claude({ kind: "turn-end" });
+    const [end, edit] = await session.call("list");
+    assert.deepEqual([end.label, edit.turn.id], ["Claude Code turn", end.turn.id]);
+    assert.notEqual(end.turn.id, first.id);
+  });
+
   it("move the thread's phase with plan mode only when no other session is at work", async () => {
     const { session, claude, codex } = project();
     const latest = async () => {

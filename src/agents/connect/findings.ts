@@ -1,17 +1,18 @@
 // What `doctor`, `status` and the status bar say about connected agents.
 import { AGENT_TITLES, AGENTS, type AgentName, type AgentPresence } from "../../model/agents";
-import { toCheckpointError } from "../../model/errors";
+import { hasCode, systemCode, toCheckpointError } from "../../model/errors";
 import type { Finding } from "../../model/health";
 import type { Warning } from "../../model/results";
 import { formatAge } from "../../model/wording";
 import { checkpointHome } from "../../service/places";
+import { projectScope } from "../../service/project-scope";
 import { hookCommand } from "./commands";
 import { readText } from "./files";
 import { missingHooks } from "./hook-entries";
 import { JsonDocument } from "./json-document";
 import { launcherProblem } from "./launcher";
 import { connectionsOf } from "./record";
-import type { Site } from "./sites";
+import { sitesOf, type Site } from "./sites";
 import type { ConnectPlace } from "./types";
 
 export function agentFindings(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
@@ -29,23 +30,37 @@ export function connectionWarnings(place: ConnectPlace): Warning[] {
 function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
   const connections = connectionsOf(place);
   const home = checkpointHome(place.environment);
-  const problem = connections.length > 0 ? launcherProblem(home) : undefined;
   return AGENTS.flatMap((agent): Finding[] => {
     const name = AGENT_TITLES[agent];
     const times = sessions.filter((session) => session.agent === agent).map(({ lastHeard }) => lastHeard);
     const latest = times.sort().at(-1);
     const heard = latest === undefined ? "not heard from yet" : `last heard from ${formatAge(latest)}`;
     const sites = connections.filter((one) => one.agent === agent).flatMap((one) => one.sites);
-    const hooks = sites.filter(({ holds }) => holds === "hooks").at(-1);
+    const hooks = sites.findLast(({ holds }) => holds === "hooks") ?? hooksLeftInFolder(place, agent);
     if (!hooks)
       return latest ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
 
     return orFailure(name, () => {
-      const why = problem ?? hooksProblem(agent, home, hooks);
+      const why = launcherProblem(home) ?? hooksProblem(agent, home, hooks);
       if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       const hint = `Run \`checkpoint connect ${agent}\` again, or \`checkpoint disconnect ${agent}\`.`;
       return [{ name, status: "failed", message: `${why}, so turns of ${name} may not be saved.`, hint }];
     });
+  });
+}
+
+/** Rebuilding a container erases the launcher and the record of connections, and leaves these. */
+function hooksLeftInFolder({ folder, environment }: ConnectPlace, agent: AgentName): Site | undefined {
+  if (agent !== "claude") return undefined;
+  const command = JSON.stringify(hookCommand(checkpointHome(environment), agent, false));
+  return sitesOf(agent, projectScope(folder, environment), environment).find(({ holds, isShared, path }) => {
+    try {
+      return holds === "hooks" && !isShared && readText(path)?.includes(command);
+    } catch (error) {
+      // Then it is no file that `connect` wrote to, and no business of Checkpoint's.
+      if (hasCode(error, "INVALID_INPUT") || systemCode(error)) return false;
+      throw error;
+    }
   });
 }
 

@@ -4,7 +4,6 @@ import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
 import { readConfig } from "../../store/config-file";
 import { hashOf } from "../../store/hashing";
-import type { HookSession } from "../../store/journal/agent-ledger";
 import type { Engine } from "../engine";
 import { inSession } from "../session/session";
 import { contextFor, takeOwed } from "./context";
@@ -35,7 +34,7 @@ export async function agentEvent(
   const owed = await inSession(engine, activity, { saves }, async (session) => {
     const call = new HookCall(session, event);
     const digest = hashOf(JSON.stringify([event.id, event.what])).slice(0, 12);
-    if (isRepeat(call.record, digest, event)) return undefined;
+    if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
     const taken = event.takesContext ? takeOwed(call) : undefined;
@@ -46,8 +45,13 @@ export async function agentEvent(
   return { context: owed ? await contextFor(engine, owed, activity) : null };
 }
 
-function isRepeat({ seen, heardAt }: HookSession, digest: string, { id, what }: AgentEvent): boolean {
+function isRepeat({ record, event: { id, what }, session }: HookCall, digest: string): boolean {
+  const { seen, heardAt } = record;
   if (id !== undefined) return seen.includes(digest);
+  // Where hooks run one after another, the second starts only when the first has saved.
+  const { head } = session.thread;
+  const isOwn = head?.turn?.id === record.turn && head.turn.role !== "during";
+  const answeredAt = Math.max(heardAt, isOwn ? Date.parse(head.createdAt) : 0);
   // A second edit of one file looks like the first, and noting it again does no harm.
-  return what.kind !== "edit" && seen.at(-1) === digest && Date.now() - heardAt < REPEAT_MS;
+  return what.kind !== "edit" && seen.at(-1) === digest && Date.now() - answeredAt < REPEAT_MS;
 }

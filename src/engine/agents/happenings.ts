@@ -8,16 +8,21 @@ import { pathInFolder } from "../../workspace/folder-path";
 import { askToEnter, tryPhase } from "../session/phases";
 import { stampOf } from "./attribution";
 import type { HookCall } from "./hook-call";
+import { hasHookFailed } from "./hook-failure";
 import { commandEnd, commandStart } from "./shell";
 import { isWorking, turnsOpenAt } from "./turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
+
+const WRITING: readonly AgentEvent["what"]["kind"][] = ["command-start", "command-end", "edit"];
+const ENDING: readonly AgentEvent["what"]["kind"][] = ["subagent-end", "turn-end", "session-end"];
 
 export async function takeIn(call: HookCall): Promise<void> {
   const { record, event } = call;
   const { what, planMode } = event;
   if (what.kind === "prompt") await call.followPlan();
   call.takeOverWaiting();
+  forgetEndedTurn(call);
   noteLateWork(call);
   if (what.kind === "prompt") await prompt(call, what);
   if (what.kind === "plan-mode") return changePlanMode(call, what);
@@ -63,13 +68,20 @@ export async function takeIn(call: HookCall): Promise<void> {
   }
 }
 
+/** After a hook has failed, work with no open turn answers a prompt that was missed, and not the one before. */
+function forgetEndedTurn(call: HookCall): void {
+  const { record, event, session } = call;
+  const isWork = WRITING.includes(event.what.kind) || event.what.kind === "turn-end";
+  if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(session.engine)) return;
+  record.turn = null;
+  call.update({ prompt: null, message: undefined });
+}
+
 /** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
 function noteLateWork(call: HookCall): void {
   const { record, event, session } = call;
-  const { kind } = event.what;
-  if (kind === "subagent-end" || kind === "turn-end" || kind === "session-end") record.isWorkingLate = false;
-  const canWrite = kind === "command-start" || kind === "command-end" || kind === "edit";
-  if (!canWrite || record.isTurnOpen || record.turn === null || record.isWorkingLate) return;
+  if (ENDING.includes(event.what.kind)) record.isWorkingLate = false;
+  if (!WRITING.includes(event.what.kind) || record.isTurnOpen || record.isWorkingLate) return;
   record.isWorkingLate = true;
   call.finish();
   session.commit();

@@ -31,9 +31,14 @@ export function dismissHookFailure(engine: Engine): { wasNoted: boolean } {
   return { wasNoted };
 }
 
-export function hookFailureWarnings({ fs, store }: Engine): Warning[] {
-  const path = store.pathOf("hookFailure");
-  if (!store.exists || !fs.lstat(path)) return [];
-  const what = readDisposable(fs, path)?.toString() ?? "An agent's hook failed, and so did noting why.";
+export function hasHookFailed({ fs, store }: Engine): boolean {
+  return store.exists && fs.lstat(store.pathOf("hookFailure")) !== undefined;
+}
+
+export function hookFailureWarnings(engine: Engine): Warning[] {
+  if (!hasHookFailed(engine)) return [];
+  const what =
+    readDisposable(engine.fs, engine.store.pathOf("hookFailure"))?.toString() ??
+    "An agent's hook failed, and so did noting why.";
   return [{ code: "HOOK_FAILED", message: `${what} That turn may have no checkpoint of its own.` }];
 }

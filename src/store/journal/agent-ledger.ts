@@ -20,7 +20,7 @@ export interface HookSession {
   /** The latest turn. */
   turn: string | null;
   isTurnOpen: boolean;
-  /** Its tools have run since its turn ended, as those of a subagent in the background do. */
+  /** Its tools have run outside a turn, as those of a subagent in the background do. */
   isWorkingLate: boolean;
   /** The session state that holds the open turn's prompt, once a write may have rewound that. */
   stateBeforeWrite: Hash | null;
