@@ -87,6 +87,10 @@ describe("a command's arguments", () => {
     assert.deepEqual(parseArguments({ label: "Row", target: { ref: "a" } }), { ref: "a" });
   });
 
+  it("are none when a menu has no row to give", () => {
+    assert.deepEqual(parseArguments({ preserveFocus: false }), {});
+  });
+
   for (const [given, message] of [
     ["latest", /must be an object/],
     [{ lable: "x" }, /no argument "lable"/],

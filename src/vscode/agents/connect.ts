@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import {
   applyPlan,
@@ -71,7 +70,12 @@ export function connectCommands(
     await folders.refresh();
     const state = plan.changes.length > 0 ? action.done : action.needless;
     const notes = [...(action === CONNECT ? whyNotSaved(folder) : []), ...plan.notes];
-    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...notes].join(" "));
+    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...notes].join(" "), {
+      // Without a button VS Code shows only the first line, and the notes say what is left to do.
+      ...(notes.length > 0 && {
+        "Run Doctor": () => vscode.commands.executeCommand("checkpoint.doctor", { folder: folder.key }),
+      }),
+    });
     return { agent, notes, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
   }
 
@@ -88,13 +92,11 @@ export function connectCommands(
       ),
     );
     if (choice === verb) return;
-    const diffs = files.map(({ path, before, after }, index) => {
-      const name = `${title}/${index + 1}`;
-      return [
-        vscode.Uri.file(path),
-        reports.put(`${name}/now/${basename(path)}`, before ?? ""),
-        reports.put(`${name}/planned/${basename(path)}`, after ?? ""),
-      ];
+    const diffs = files.map(({ path, before, after }) => {
+      const file = vscode.Uri.file(path);
+      const side = (text: string | null, version: string): vscode.Uri | undefined =>
+        text === null ? undefined : reports.put(file.path, text, version);
+      return [file, side(before, "now"), side(after, "planned")];
     });
     await vscode.commands.executeCommand("vscode.changes", title, diffs);
     notifier.info("This is what would change. Nothing has been written.", {

@@ -10,6 +10,7 @@ import type { Commands } from "../commands/register";
 import type { Folders } from "../folders/folders";
 import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
+import { openSetting } from "../ui/open-setting";
 import { requireTrust } from "./trust";
 
 const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
@@ -42,7 +43,7 @@ export function conversationCommands(folders: Folders, reports: Reports, notifie
       if (folder.config?.["agents.transcripts"]) notifier.info(error.message);
       else
         notifier.info(`${error.message} Turn on ${SETTING} to keep one with each turn from now on.`, {
-          "Open Setting": () => vscode.commands.executeCommand("workbench.action.openSettings", SETTING),
+          "Open Setting": () => openSetting(SETTING),
         });
       return { isShown: false };
     }
@@ -73,9 +74,7 @@ export function conversationCommands(folders: Folders, reports: Reports, notifie
     const terminal = vscode.window.createTerminal({ name: titleOfAgent(name), cwd: folder.uri });
     terminal.show();
     terminal.sendText(command, false);
-    notifier.info(
-      "Press Enter in the terminal to resume. The conversation continues from its end, and is not rewound.",
-    );
+    notifier.info("Press Enter to resume. The conversation is not rewound.");
     return { command };
   }
 

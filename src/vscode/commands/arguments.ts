@@ -59,6 +59,8 @@ export function parseArguments(given: unknown): Arguments {
     );
   }
   if ("target" in given) return parseArguments(given.target);
+  // What a menu or a toolbar passes when it has no row to give.
+  if (Object.keys(given).join() === "preserveFocus") return {};
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(ARGUMENT_TYPES, name)) {
       throw invalid(

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { describePhase, titleOf } from "../../model/wording";
@@ -97,7 +98,14 @@ function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean
   for (const members of groups.values()) {
     const { checkpoint } = members[0];
     const names = nameFolders && [...new Set(members.map(({ folder }) => folder.name))].join(", ");
-    const facts = [summarize(checkpoint), describePhase(checkpoint.workflow), names, checkpoint.shortId];
+    const agent = checkpoint.turn && titleOfAgent(checkpoint.turn.agent);
+    const facts = [
+      agent,
+      summarize(checkpoint),
+      describePhase(checkpoint.workflow),
+      names,
+      checkpoint.shortId,
+    ];
     (isRoutine(checkpoint) ? routine : named).push({
       label: plainText(titleOf(checkpoint)),
       description: plainText(facts.filter(Boolean).join(" · ")),

@@ -3,6 +3,7 @@ import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
+import { checkHeadline } from "../history/check-text";
 import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { plainText, shorten } from "../ui/plain-text";
@@ -168,7 +169,8 @@ async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder:
 }
 
 function quoted({ checkpoint }: Chosen): string {
-  return `"${shorten(titleOf(checkpoint), 80)}"`;
+  const { check } = checkpoint;
+  return `"${shorten(titleOf(checkpoint), 80)}"${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
 }
 
 function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Notifier } from "../ui/notifier";
+import { openSetting } from "../ui/open-setting";
 import type { Folders } from "./folders";
 import { userSetting } from "./settings";
 
@@ -17,10 +18,7 @@ export function warnOnceInContainer(
     void memory.update(SAID, true);
     notifier.warn(
       "Rebuilding this container erases its checkpoints. To keep them, set checkpoint.storeLocation to a mounted volume.",
-      {
-        "Open Setting": () =>
-          vscode.commands.executeCommand("workbench.action.openSettings", "checkpoint.storeLocation"),
-      },
+      { "Open Setting": () => openSetting("checkpoint.storeLocation") },
     );
   });
 }

@@ -11,20 +11,22 @@ export class Reports implements vscode.TextDocumentContentProvider, vscode.Dispo
 
   /** Replaces the report of that title, even in an open editor, and gives the way to show it. */
   publish(title: string, text: string): () => Thenable<unknown> {
-    const uri = this.put(`${title}.txt`, text);
+    const uri = this.put(`/${title}.txt`, text);
     return () => vscode.window.showTextDocument(uri);
   }
 
-  put(path: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${path}` });
-    this.texts.set(uri.path, text);
+  /** `version` tells apart texts of one path, which a diff would otherwise show as a rename. */
+  put(path: string, text: string, version = ""): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, path, query: version });
+    this.texts.set(uri.toString(), text);
     this.changed.fire(uri);
     return uri;
   }
 
-  provideTextDocumentContent({ path }: vscode.Uri): string {
+  provideTextDocumentContent(uri: vscode.Uri): string {
     return (
-      this.texts.get(path) ?? "This report is from before the window was reloaded. Run the command again."
+      this.texts.get(uri.toString()) ??
+      "This report is from before the window was reloaded. Run the command again."
     );
   }
 

@@ -3,7 +3,7 @@ import { titleOfAgent, type Actor } from "../../model/agents";
 import { plural } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
 import { lastCheck, type Turn } from "./bundles";
-import { CHECK_LOOKS, describeCheck } from "./check-text";
+import { CHECK_LOOKS, checkHeadline, describeCheck } from "./check-text";
 import { shortAge } from "./checkpoint-text";
 
 /** "Claude": a sidebar has little room after the label. */
@@ -31,11 +31,13 @@ export function nameOfTurn({ end, speaker, agent }: Turn): string {
 export function looksOfTurn(turn: Turn): { word?: string; icon: string; color?: string } {
   if (turn.isWorking) return { word: "working", icon: "loading~spin" };
   const last = lastCheck(turn);
-  if (last && !last.isStale) return CHECK_LOOKS[last.check.result];
-  return { word: turn.end ? undefined : "unfinished", icon: "comment", color: "charts.orange" };
+  // A bare "failed" would read as the turn's own failure.
+  if (last && !last.isStale)
+    return { ...CHECK_LOOKS[last.check.result], word: checkHeadline(last.check).toLowerCase() };
+  return { word: turn.end ? undefined : "unfinished", icon: "comment" };
 }
 
-/** "Claude · passed · 3 changes · 5 min" */
+/** "Claude · test passed · 3 changes · 5 min" */
 export function summarizeTurn(turn: Turn, changes: number | undefined): string {
   return [
     shortName(turn.agent),
