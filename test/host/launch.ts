@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { runTests } from "@vscode/test-electron";
 import { build } from "esbuild";
 import { prepareProfile } from "../../scripts/setup/code-server.mjs";
-import { withoutTimedCheckpoints } from "../support/editor/settings";
+import { changeRemoteSettings, withoutTimedCheckpoints } from "../support/editor/settings";
 import { Scratch } from "../support/scratch";
 
 const { values, positionals: files } = parseArgs({
@@ -48,6 +48,8 @@ function makeWorkspace(scratch: Scratch) {
 async function main(extension: string) {
   const scratch = new Scratch();
   const profile = join(scratch.root, "vscode");
+  // Desktop VS Code reads them from the user's settings, and code-server from the remote ones.
+  changeRemoteSettings(profile, withoutTimedCheckpoints);
   try {
     await runTests({
       ...(values.desktop
@@ -61,6 +63,8 @@ async function main(extension: string) {
       ],
       extensionTestsEnv: {
         ...scratch.env,
+        // Tests connect agents, whose settings these would move out of the scratch HOME.
+        ...{ CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", GEMINI_CLI_HOME: "", COPILOT_HOME: "" },
         CHECKPOINT_TEST_CLI: join(extension, "dist/cli.js"),
         CHECKPOINT_TEST_NODE: process.execPath,
         CHECKPOINT_TEST_STATS: values.stats,

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { useEditor } from "../support/editor";
 import { commitAll, projectFiles, wreck } from "./project";
 import { confirmRestore, previewRestore, save, seeProtected } from "./steps";
@@ -19,7 +21,7 @@ describe("a window with no folder", () => {
 describe("Restricted Mode", () => {
   const { makeScratch, startEditor } = useEditor();
 
-  it("saves, browses and restores", async () => {
+  it("saves, browses and restores, but connects no agent", async () => {
     const scratch = makeScratch(projectFiles);
     commitAll(scratch);
     const editor = await startEditor(scratch, { restricted: true });
@@ -38,5 +40,9 @@ describe("Restricted Mode", () => {
     await confirmRestore(editor, "Untrusted");
     assert.deepEqual(scratch.snapshot(), good);
     assert.ok(await editor.statusBarItems("Restricted Mode").isVisible());
+
+    await editor.runCommand("Checkpoint: Connect Agent");
+    await editor.notifications("This is not done in Restricted Mode").waitFor();
+    assert.equal(existsSync(join(scratch.env.CHECKPOINT_HOME, "bin")), false);
   });
 });

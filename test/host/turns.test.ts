@@ -1,0 +1,172 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { Row } from "../../src/vscode/history/rows";
+import { claude, codex } from "../agents/hook-payloads";
+import { Agent } from "./agent";
+import { eventually } from "./eventually";
+import { invoke } from "./tool-calls";
+import {
+  attempt,
+  click,
+  Folder,
+  labelsOf,
+  newestRows,
+  rowsOf,
+  run,
+  save,
+  sessionRows,
+  useNewHistory,
+  useWindow,
+  withSetting,
+} from "./window";
+
+/** Each row's label and description, without its age. */
+function textsOf(rows: Row[]) {
+  return rows.map(({ label, description }) =>
+    [label, ...String(description ?? "").split(" · ")]
+      .filter((part) => !/^(now|\d+ min|)$/.test(String(part)))
+      .join(" · "),
+  );
+}
+
+describe("agents' turns", () => {
+  useWindow();
+  useNewHistory();
+  const folder = Folder.at(0);
+  const agent = new Agent(folder, claude(folder.root));
+  const newestAre = (texts: string[]) =>
+    eventually(async () => {
+      const rows = await newestRows();
+      assert.deepEqual(textsOf(rows), texts);
+      return rows;
+    });
+  const withMirrored = (key: string, value: boolean, use: () => Promise<void>) =>
+    withSetting(key, value, async () => {
+      await eventually(async () => assert.equal(await folder.cli("config", key), value));
+      await use();
+    });
+
+  it("shows a turn as one row that says who changed what, and restores either end of it", async () => {
+    folder.write({ "app.js": "one", "notes.md": "mine" });
+    await agent.prompt("Add a login");
+    await agent.edit("app.js", "two");
+    await newestAre(["Add a login · Claude · working", "Baseline"]);
+    await agent.send(agent.says.compact());
+    await agent.edit("app.js", "three");
+    folder.write({ "made.txt": "by its shell" });
+    await (await folder.type("notes.md", "still mine")).save();
+    await agent.send(agent.says.beforeShell("npm test"));
+    await agent.send(agent.says.afterShell("npm test", 0));
+    await agent.stop("It is added.");
+
+    const [turn] = await newestAre(["Add a login · Claude · test passed · 2 changes", "Baseline"]);
+    assert.match(String(turn.tooltip), /Closing message: It is added\..*Agent: Claude Code, model-1/s);
+    const parts = await rowsOf(turn);
+    assert.deepEqual(textsOf(parts), [
+      "app.js · modified · Claude",
+      "made.txt · added · Claude (inferred)",
+      "Meanwhile · 1 other change",
+      "Before the prompt · 2 changes",
+      "4 checkpoints",
+    ]);
+    assert.deepEqual(textsOf(await rowsOf(parts[2])), ["notes.md · modified · you"]);
+    assert.ok(labelsOf(await sessionRows()).includes("Agent: Claude Code"));
+
+    await click(parts[0]);
+    await eventually(async () => {
+      const { original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab
+        .input as vscode.TabInputTextDiff;
+      const sides = await Promise.all([original, modified].map((uri) => vscode.workspace.fs.readFile(uri)));
+      assert.deepEqual(
+        sides.map((bytes) => Buffer.from(bytes).toString()),
+        ["one", "three"],
+      );
+    });
+
+    await run("restoreBefore", { ...turn.target, confirm: false });
+    assert.deepEqual([folder.read("app.js"), folder.exists("made.txt")], ["one", false]);
+    await run("restoreAfter", { ...turn.target, confirm: false });
+    assert.deepEqual([folder.read("app.js"), folder.exists("made.txt")], ["three", true]);
+  });
+
+  it("keeps two agents at once apart, with an interrupted turn's files, and groups by session", async () => {
+    const other = new Agent(folder, codex(folder.root));
+    await agent.prompt("First");
+    await other.prompt("Beside it");
+    await agent.edit("claude.txt", "c");
+    await other.edit("codex.txt", "x");
+    await other.stop();
+    await agent.prompt("Second");
+    await agent.stop();
+
+    const [, beside, first] = await newestAre([
+      "Second · Claude · no changes",
+      "Beside it · Codex · 1 change",
+      "First · Claude · unfinished · 1 change",
+      "Baseline",
+    ]);
+    assert.equal(textsOf(await rowsOf(beside))[0], "codex.txt · added · Codex");
+    assert.equal(textsOf(await rowsOf(first))[0], "claude.txt · added · Claude");
+
+    await run("groupBySession");
+    try {
+      const sections = await rowsOf();
+      assert.deepEqual(labelsOf(sections), ["Claude Code claude-1", "Codex codex-1", "Outside any turn"]);
+      assert.deepEqual(labelsOf(await rowsOf(sections[0])), ["Second", "First"]);
+    } finally {
+      await run("groupByPhase");
+    }
+  });
+
+  it("shows a rebase as one row, whose changes are git's", async () => {
+    const commit = async (path: string) => {
+      folder.write({ [path]: path });
+      await folder.git("add", path);
+      await folder.git("commit", "-qm", path);
+    };
+    await folder.git("init", "-q", "-b", "trunk");
+    await commit("base.txt");
+    await folder.git("branch", "feature");
+    await commit("theirs.txt");
+    await folder.git("checkout", "-q", "feature");
+    await commit("one.txt");
+    await commit("two.txt");
+    await save("On feature");
+    const { CHECKPOINT_TEST_NODE: node, CHECKPOINT_TEST_CLI: cli } = process.env;
+    await folder.git("rebase", "trunk", "--exec", `"${node}" "${cli}" save --type auto`);
+
+    const [rebase] = await newestAre(["Git rebase · 2 checkpoints", "On feature · 3 changes", "Baseline"]);
+    assert.deepEqual(textsOf(await rowsOf((await rowsOf(rebase))[0])), ["two.txt · added · git"]);
+    await run("restoreBefore", { ...rebase.target, confirm: false });
+    assert.deepEqual([folder.exists("two.txt"), folder.exists("theirs.txt")], [true, false]);
+  });
+
+  it("shows a transcript only once the user opts in, and offers the agent's resume command", async () => {
+    assert.match((await attempt("showTranscript")).error.hint, /Connect Agent/);
+    const file = { transcript_path: join(process.env.HOME, "transcript.jsonl") };
+    writeFileSync(file.transcript_path, '{"said":"café"}\n');
+    await agent.prompt("Private", file);
+    assert.deepEqual(await run("showTranscript", (await newestRows())[0]), { isShown: false });
+
+    await withMirrored("agents.transcripts", true, () => agent.stop("Done.", file));
+    const [turn] = await newestRows();
+    await run("showTranscript", turn);
+    assert.equal(vscode.window.activeTextEditor.document.getText(), '{"said":"café"}\n');
+
+    assert.deepEqual(await run("resumeAgentSession", turn), { command: "claude --resume claude-1" });
+    vscode.window.terminals.find(({ name }) => name === "Claude Code").dispose();
+    assert.equal((await attempt("resumeAgentSession", { ref: "Baseline" })).error.code, "NOTHING_TO_DO");
+  });
+
+  it("follows the settings that turn off turns, prompts and the tools that write", async () => {
+    await withMirrored("agents.prompts", false, async () => {
+      await agent.prompt("A secret");
+      await agent.stop();
+      await withMirrored("auto.agents", false, () => agent.prompt("Unheard"));
+    });
+    await newestAre(["Claude Code turn · Claude · no changes", "Baseline"]);
+    await withMirrored("agents.writeTools", false, () => assert.rejects(invoke("save"), /turned off/));
+  });
+});
