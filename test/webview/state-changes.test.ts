@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { emptyThreadState, visibleState, type SessionState } from "../../src/model/session-state";
+import { emptySessionState, type SessionState } from "../../src/model/session-state";
 import { stateChanges } from "../../src/model/state-changes";
 
 function changed(setBefore: (state: SessionState) => void, setAfter: (state: SessionState) => void) {
-  const [before, after] = [visibleState(emptyThreadState()), visibleState(emptyThreadState())];
+  const [before, after] = [emptySessionState(), emptySessionState()];
   setBefore(before);
   setAfter(after);
   return stateChanges(before, after).flatMap(({ subject, values }) =>
