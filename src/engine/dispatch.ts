@@ -23,7 +23,7 @@ import { status } from "./status";
 import { continueRestore, redo, undo } from "./undo";
 import { verify } from "./verify/verify";
 import { agentEvent } from "./agents/agent-event";
-import { noteHookFailure } from "./agents/hook-failure";
+import { dismissHookFailure, noteHookFailure } from "./agents/hook-failure";
 import { transcript } from "./agents/transcript";
 import { noteUserEdits } from "./agents/user-edits";
 import { applyChange } from "./apply-change";
@@ -66,6 +66,8 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   bisectEnd,
   agentEvent,
   noteHookFailure,
+  dismissHookFailure,
+  editor: ({ options }) => ({ isOpen: options.unsaved !== undefined }),
   noteUserEdits,
   transcript,
   setPhase,

@@ -139,6 +139,16 @@ export const operations = {
     input: z.strictObject({ agent: line, message: z.string().max(4000) }),
     writes: "store",
   }),
+  dismissHookFailure: returning<{ wasNoted: boolean }>()({
+    description: "Stop showing that a hook failed. The hooks' log keeps it.",
+    input: z.strictObject({}),
+    writes: "store",
+  }),
+  editor: returning<{ isOpen: boolean }>()({
+    description: "Tell whether this engine is that of an editor, which has the folder open.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
   noteUserEdits: returning<{ isJournalled: boolean }>()({
     description: "Note that the user has just saved these paths in the editor.",
     input: z.strictObject({ paths: z.array(path).max(200) }),

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { connectionWarnings, installLauncher } from "../../src/agents/connect";
+import { applyPlan, connectionWarnings, installLauncher, planConnect } from "../../src/agents/connect";
 import type { Finding } from "../../src/model/health";
 import { CLI_PATH, useCli } from "../support/cli";
 import { snapshotOf } from "../support/scratch";
@@ -97,6 +97,16 @@ describe("checkpoint connect", () => {
     prompt(scratch.folder, "Still there?");
   });
 
+  it("warns of hooks that a rebuilt container left in the folder, until the launcher is back", () => {
+    const { scratch } = setUp();
+    const place = { folder: scratch.folder, environment: scratch.env };
+    applyPlan(place, planConnect(place, "claude"));
+    fs.rmSync(scratch.env.HOME, { recursive: true });
+    assert.match(connectionWarnings(place)[0]?.message ?? "", /The launcher .* is gone.*connect claude/);
+    installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
+    assert.deepEqual(connectionWarnings(place), []);
+  });
+
   it("still gives the status when the record of connections is damaged", () => {
     const { scratch, cli } = setUp();
     scratch.write({ [relative(scratch.folder, join(scratch.env.CHECKPOINT_HOME, "connections.json"))]: "{" });
@@ -119,6 +129,20 @@ describe("checkpoint connect", () => {
     assert.match(launch("--version").stderr, /runtime is gone/);
     installLauncher(scratch.env, { node: process.execPath, cli: CLI_PATH });
     assert.equal(launch("--version").status, 0);
+  });
+
+  it("hands a command that it runs no ELECTRON_RUN_AS_NODE but the user's own", () => {
+    const { scratch, home } = setUp();
+    scratch.write({ "../editor/code": { link: process.execPath } });
+    installLauncher(scratch.env, { node: scratch.path("../editor/code"), cli: CLI_PATH });
+    const seenWith = (variables: object) =>
+      spawnSync(join(home, "bin/checkpoint"), ["run", "--", "env"], {
+        cwd: scratch.folder,
+        env: { ...scratch.env, ...variables },
+        encoding: "utf8",
+      }).stdout.match(/^(HOME|\w*RUN_AS_NODE)(?==)/gm);
+    assert.deepEqual(seenWith({}), ["HOME"]);
+    assert.deepEqual(seenWith({ ELECTRON_RUN_AS_NODE: "1" })?.sort(), ["ELECTRON_RUN_AS_NODE", "HOME"]);
   });
 
   it("has a launcher that an older release does not replace, and that runs Electron as Node", () => {

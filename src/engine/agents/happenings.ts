@@ -8,14 +8,22 @@ import { pathInFolder } from "../../workspace/folder-path";
 import { askToEnter, tryPhase } from "../session/phases";
 import { stampOf } from "./attribution";
 import type { HookCall } from "./hook-call";
+import { hasHookFailed } from "./hook-failure";
 import { commandEnd, commandStart } from "./shell";
-import { turnsOpenAt } from "./turns";
+import { isWorking, turnsOpenAt } from "./turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
+
+const WRITING: readonly AgentEvent["what"]["kind"][] = ["command-start", "command-end", "edit"];
+const ENDING: readonly AgentEvent["what"]["kind"][] = ["subagent-end", "turn-end", "session-end"];
 
 export async function takeIn(call: HookCall): Promise<void> {
   const { record, event } = call;
   const { what, planMode } = event;
+  if (what.kind === "prompt") await call.followPlan();
+  call.takeOverWaiting();
+  forgetEndedTurn(call);
+  noteLateWork(call);
   if (what.kind === "prompt") await prompt(call, what);
   if (what.kind === "plan-mode") return changePlanMode(call, what);
   if (planMode !== undefined && what.kind !== "session-start")
@@ -26,7 +34,7 @@ export async function takeIn(call: HookCall): Promise<void> {
       record.owesBrief ||= what.source !== "new";
       return;
     case "session-end":
-      return record.isTurnOpen ? turnEnd(call) : undefined;
+      return sessionEnd(call);
     case "turn-end":
       return turnEnd(call, what.message);
     case "response":
@@ -60,8 +68,37 @@ export async function takeIn(call: HookCall): Promise<void> {
   }
 }
 
+/** After a hook has failed, work with no open turn answers a prompt that was missed, and not the one before. */
+function forgetEndedTurn(call: HookCall): void {
+  const { record, event, session } = call;
+  const isWork = WRITING.includes(event.what.kind) || event.what.kind === "turn-end";
+  if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(session.engine)) return;
+  record.turn = null;
+  call.update({ prompt: null, message: undefined });
+}
+
+/** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
+function noteLateWork(call: HookCall): void {
+  const { record, event, session } = call;
+  if (ENDING.includes(event.what.kind)) record.isWorkingLate = false;
+  if (!WRITING.includes(event.what.kind) || record.isTurnOpen || record.isWorkingLate) return;
+  record.isWorkingLate = true;
+  call.finish();
+  session.commit();
+}
+
+async function sessionEnd(call: HookCall): Promise<void> {
+  if (isWorking(call.record)) return turnEnd(call);
+  if (!call.record.isTurnOpen) return;
+  // The turn was interrupted long ago, and what has changed since is anyone's.
+  call.record.isTurnOpen = false;
+  await call.checkpoint({
+    label: `End of a ${titleOfAgent(call.record.agent)} session`,
+    withTranscript: true,
+  });
+}
+
 async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
-  await call.followPlan();
   call.openTurn();
   call.record.runs = [];
   call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
@@ -77,7 +114,9 @@ async function turnEnd(call: HookCall, message?: string): Promise<void> {
   await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
 }
 
-function edit({ session, turn }: HookCall, { paths }: What<"edit">): void {
+async function edit(call: HookCall, { paths }: What<"edit">): Promise<void> {
+  const isUnannounced = call.record.turn === null;
+  const { session, turn } = call;
   const { engine } = session;
   const actor = {
     kind: "agent",
@@ -92,6 +131,11 @@ function edit({ session, turn }: HookCall, { paths }: What<"edit">): void {
       kind: "touch",
       touches: inside.map((path) => ({ path, actor, stamp: stampOf(engine, path) })),
     });
+  if (!isUnannounced) return;
+  // No prompt was heard, so nothing yet parts this turn from what was changed before it.
+  session.commit();
+  call.update();
+  await call.checkpoint({});
 }
 
 function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): Task[] {

@@ -15,6 +15,7 @@ import type { Target, WriteRequest } from "./request";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
+import { hookFileWarnings } from "../agents/hook-file";
 import { openTurnWarnings } from "../agents/turns";
 
 export interface Planned {
@@ -48,6 +49,7 @@ export function planFor(
   const skipped = [...target.skipped, ...plan.skipped];
   const warnings = [
     ...warningsFor(request, current, { ...plan, skipped }, trees),
+    ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...(target.warnings ?? []),
   ];
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.ledger));

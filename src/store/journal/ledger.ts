@@ -13,7 +13,13 @@ import {
   type SideFolder,
   type WriteRecord,
 } from "./records";
-import { applyAgentEvent, emptyAgentLedger, oweNewsOfWrite, type AgentLedger } from "./agent-ledger";
+import {
+  applyAgentEvent,
+  emptyAgentLedger,
+  keepOpenPrompts,
+  oweNewsOfWrite,
+  type AgentLedger,
+} from "./agent-ledger";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;
@@ -171,6 +177,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       if (event.clearsUndo) forgetWrites(ledger);
       return;
     case "write-begin":
+      keepOpenPrompts(ledger.agents, threadOf(ledger).state);
       if (!event.write.isLeased) {
         if (!event.resumes || !ledger.intent) stack(ledger, event.write);
         ledger.lease = null;

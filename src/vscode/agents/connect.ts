@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import {
   applyPlan,
@@ -18,7 +17,8 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
 import { plainText } from "../ui/plain-text";
-import { placeOfFolder, refreshLauncher } from "./launcher";
+import { refreshLauncher } from "./launcher";
+import { placeOfFolder } from "./place";
 import { requireTrust } from "./trust";
 
 const CONNECT = {
@@ -69,8 +69,14 @@ export function connectCommands(
     applyPlan(place, plan);
     await folders.refresh();
     const state = plan.changes.length > 0 ? action.done : action.needless;
-    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...plan.notes].join(" "));
-    return { ...plan, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
+    const notes = [...(action === CONNECT ? whyNotSaved(folder) : []), ...plan.notes];
+    notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...notes].join(" "), {
+      // Without a button VS Code shows only the first line, and the notes say what is left to do.
+      ...(notes.length > 0 && {
+        "Run Doctor": () => vscode.commands.executeCommand("checkpoint.doctor", { folder: folder.key }),
+      }),
+    });
+    return { agent, notes, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
   }
 
   async function confirm(action: Action, folder: TrackedFolder, plan: ConnectPlan): Promise<void> {
@@ -86,13 +92,11 @@ export function connectCommands(
       ),
     );
     if (choice === verb) return;
-    const diffs = files.map(({ path, before, after }, index) => {
-      const name = `${title}/${index + 1}`;
-      return [
-        vscode.Uri.file(path),
-        reports.put(`${name}/now/${basename(path)}`, before ?? ""),
-        reports.put(`${name}/planned/${basename(path)}`, after ?? ""),
-      ];
+    const diffs = files.map(({ path, before, after }) => {
+      const file = vscode.Uri.file(path);
+      const side = (text: string | null, version: string): vscode.Uri | undefined =>
+        text === null ? undefined : reports.put(file.path, text, version);
+      return [file, side(before, "now"), side(after, "planned")];
     });
     await vscode.commands.executeCommand("vscode.changes", title, diffs);
     notifier.info("This is what would change. Nothing has been written.", {
@@ -102,6 +106,11 @@ export function connectCommands(
   }
 
   return { connectAgent: (given) => run(CONNECT, given), disconnectAgent: (given) => run(DISCONNECT, given) };
+}
+
+function whyNotSaved({ config }: TrackedFolder): string[] {
+  const off = (["auto.enabled", "auto.agents"] as const).find((key) => config?.[key] === false);
+  return off ? [`Its turns are not saved while the setting checkpoint.${off} is off.`] : [];
 }
 
 function filesOf({ changes }: ConnectPlan): ConfigChange[] {

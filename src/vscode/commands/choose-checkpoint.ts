@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { describePhase, titleOf } from "../../model/wording";
@@ -11,6 +12,7 @@ import type { Arguments } from "./arguments";
 import { answerTo, foldersMeant } from "./questions";
 
 const PAGE = 1000;
+const NONE = { message: "There is no checkpoint to choose.", hint: 'Run "Checkpoint: Save" to make one.' };
 
 export interface Chosen {
   folder: TrackedFolder;
@@ -19,7 +21,9 @@ export interface Chosen {
 
 export interface Question {
   placeHolder: string;
-  offers?: (checkpoint: Checkpoint) => boolean;
+  offers?: (checkpoint: Checkpoint, listed: readonly Checkpoint[]) => boolean;
+  /** What to say when nothing is offered. */
+  none?: { message: string; hint: string };
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
 }
@@ -43,15 +47,13 @@ export async function chooseCheckpoint(
         })),
       ),
     );
-    const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint) ?? true);
+    const listed = lists.flat().map(({ checkpoint }) => checkpoint);
+    const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint, listed) ?? true);
     const items = itemsOf(offered, question, candidates.length > 1);
     if (lists.some(({ length }) => length === limit)) items.push({ label: "Load more", alwaysShow: true });
     if (items.length === 0) {
-      throw new CheckpointError(
-        "NOTHING_TO_DO",
-        "There is no checkpoint to choose.",
-        'Run "Checkpoint: Save" to make one.',
-      );
+      const { message, hint } = question.none ?? NONE;
+      throw new CheckpointError("NOTHING_TO_DO", message, hint);
     }
     const options = { placeHolder: question.placeHolder, matchOnDescription: true };
     const { chosen } = await answerTo(vscode.window.showQuickPick(items, options));
@@ -96,7 +98,14 @@ function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean
   for (const members of groups.values()) {
     const { checkpoint } = members[0];
     const names = nameFolders && [...new Set(members.map(({ folder }) => folder.name))].join(", ");
-    const facts = [summarize(checkpoint), describePhase(checkpoint.workflow), names, checkpoint.shortId];
+    const agent = checkpoint.turn && titleOfAgent(checkpoint.turn.agent);
+    const facts = [
+      agent,
+      summarize(checkpoint),
+      describePhase(checkpoint.workflow),
+      names,
+      checkpoint.shortId,
+    ];
     (isRoutine(checkpoint) ? routine : named).push({
       label: plainText(titleOf(checkpoint)),
       description: plainText(facts.filter(Boolean).join(" · ")),

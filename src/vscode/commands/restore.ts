@@ -3,6 +3,7 @@ import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
+import { checkHeadline } from "../history/check-text";
 import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { plainText, shorten } from "../ui/plain-text";
@@ -10,7 +11,7 @@ import { placeOf } from "../unsaved/documents";
 import type { FolderWrite } from "../writes/report";
 import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
-import type { Arguments } from "./arguments";
+import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
 import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
 import type { Commands } from "./register";
@@ -128,7 +129,14 @@ export function restoreCommands(
     return restore({ folder, only, confirm, ref: "passing" });
   }
 
-  return { restore, restoreFile, restoreLastPassing };
+  return {
+    restore,
+    restoreFile,
+    restoreLastPassing,
+    // The row of a turn or a rebase stands for two states, so its menu says which.
+    restoreBefore: (given) => restore({ ...given, ref: required(given, "ref") }),
+    restoreAfter: (given) => restore({ ...given, ref: required(given, "until") }),
+  };
 }
 
 /** The checkpoint, and those that the other folders took with it. */
@@ -161,7 +169,8 @@ async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder:
 }
 
 function quoted({ checkpoint }: Chosen): string {
-  return `"${shorten(titleOf(checkpoint), 80)}"`;
+  const { check } = checkpoint;
+  return `"${shorten(titleOf(checkpoint), 80)}"${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
 }
 
 function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {
