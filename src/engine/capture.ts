@@ -92,6 +92,7 @@ class Capture {
     if (node.summary && node.summary.hash === savedHash && !isThorough) return node.summary;
     const saved = unlessDamaged(() => trees.read(savedHash));
     const tree: Tree = new Map();
+    const mayWithhold = this.engine.store.ledger.withheld !== null;
     let isWhole = true;
     for (const child of node.children) {
       if (activity.isDue()) {
@@ -110,7 +111,10 @@ class Capture {
         isWhole &&= child.summary !== undefined;
       } else {
         const oldHash = isContent(old) ? old.hash : undefined;
-        const entry = this.known(child, oldHash) ?? (await this.read(childPath, child, oldHash));
+        const entry =
+          (mayWithhold ? await this.withheld(childPath, child) : undefined) ??
+          this.known(child, oldHash) ??
+          (await this.read(childPath, child, oldHash));
         if (entry) tree.set(child.name, entry);
         else this.missedAFile = true;
         isWhole &&= isContent(entry);
@@ -119,6 +123,25 @@ class Capture {
     const summary = trees.write(tree, savedHash);
     node.summary = isWhole ? summary : undefined;
     return summary;
+  }
+
+  /** Forgotten bytes are not stored again, unless the file is included by name. */
+  private async withheld(path: string, node: ScannedContent): Promise<Entry | undefined> {
+    const { objects } = this.engine.store;
+    const { include, activity } = this.options;
+    if (include.includes(path)) return undefined;
+    let { hash } = node;
+    if (hash === undefined) {
+      const result = await this.engine.scanner.read(path, node, {
+        pieceSize: PIECE_SIZE,
+        maxFileSize: sizeLimitOf(path, this.options),
+        activity,
+      });
+      hash = result.kind === "read" ? result.entry.hash : undefined;
+    }
+    return hash !== undefined && objects.isWithheld(hash)
+      ? { kind: "skipped", reason: "withheld" }
+      : undefined;
   }
 
   private known({ kind, mode, size, hash }: ScannedContent, oldHash: Hash | undefined): Entry | undefined {

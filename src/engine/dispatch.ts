@@ -26,6 +26,9 @@ import { agentEvent } from "./agents/agent-event";
 import { dismissHookFailure, noteHookFailure } from "./agents/hook-failure";
 import { transcript } from "./agents/transcript";
 import { noteUserEdits } from "./agents/user-edits";
+import { forget } from "./upkeep/forget";
+import { prune } from "./upkeep/prune";
+import { stats } from "./upkeep/stats";
 import { applyChange } from "./apply-change";
 import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "./bisect";
 import { blame } from "./blame";
@@ -38,7 +41,10 @@ import { merge } from "./threads/merge";
 import { switchThread } from "./threads/switch";
 
 /** The others are about the registry, and must work when no store can be opened. */
-export type EngineOperation = Exclude<OperationName, "doctor" | "orphans" | "relink">;
+export type EngineOperation = Exclude<
+  OperationName,
+  "doctor" | "orphans" | "relink" | "stores" | "removeStore"
+>;
 
 type Handler<Name extends OperationName> = (
   engine: Engine,
@@ -48,6 +54,9 @@ type Handler<Name extends OperationName> = (
 
 const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
+  prune,
+  forget,
+  stats,
   revert,
   reapply,
   applyChange,

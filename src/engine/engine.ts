@@ -75,7 +75,7 @@ export class Engine {
       if (this.store.exists)
         await migrateIfOlder(this.fs, this.store.path, activity, this.options.migrations);
       this.store.refresh();
-      return await work();
+      return await this.store.reading(work);
     } finally {
       if (--this.running === 0) this.store.attempt("close the packs", () => this.store.packs.rest());
     }

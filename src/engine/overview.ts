@@ -12,6 +12,8 @@ import { lookAtPlan } from "./session/plan-sync";
 import { definitionWarnings, gateWarning } from "./session/warnings";
 import { threadNames } from "./threads/names";
 import { isBisecting } from "./write/lease";
+import { cleanUpWarnings } from "./upkeep/clean-up-note";
+import { readTimings, timingWarnings } from "./upkeep/timings";
 import { knownDamage } from "./verify/known-damage";
 import { hookFailureWarnings } from "./agents/hook-failure";
 import { presenceOf } from "./agents/turns";
@@ -78,6 +80,8 @@ export function overview(engine: Engine): Overview {
     ...hookFailureWarnings(engine),
     ...pendingGates(gates).map(gateWarning),
     ...definitionWarnings(definition),
+    ...cleanUpWarnings(store),
+    ...timingWarnings(readTimings(store)),
   );
   if (reading && "warning" in reading) warnings.push(reading.warning);
 

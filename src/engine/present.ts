@@ -52,7 +52,7 @@ export function presenter(
     label: record.label ?? labelOfTurn(record, stateOf(record.state)),
     createdAt: record.createdAt,
     thread: record.thread,
-    parent: record.parent,
+    parent: catalog?.previous(record)?.id ?? (catalog ? null : record.parent),
     merged: record.merged ?? null,
     pinned: record.pinned,
     git: record.git,
@@ -64,7 +64,10 @@ export function presenter(
     source: record.source,
     turn: record.turn ?? null,
     isRebase: record.isRebase ?? false,
-    transcript: record.transcript ?? null,
+    transcript:
+      record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
+        ? record.transcript
+        : null,
     checks: record.checks ?? [],
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),

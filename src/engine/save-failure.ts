@@ -26,7 +26,7 @@ export function clearSaveFailure(engine: Engine): void {
 
 export function noteSaveFailure(engine: Engine, thrown: unknown): void {
   // These are refusals of what was asked, and say nothing about whether the folder can be saved.
-  if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO")) return;
+  if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO", "FOLDER_BUSY")) return;
   const { fs, store } = engine;
   const path = store.pathOf("saveFailure");
   const error = toCheckpointError(thrown).toJSON();

@@ -26,7 +26,7 @@ export async function recordOfSide(
   const catalog = await engine.catalog.current(activity);
   const record = resolveRef(engine, catalog, side.ref);
   if (side.kind === "checkpoint") return record;
-  return record.parent ? catalog.byId(record.parent) : undefined;
+  return catalog.previous(record);
 }
 
 export async function openSide(engine: Engine, side: Side, activity: Activity): Promise<SideReader> {

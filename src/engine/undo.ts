@@ -8,6 +8,7 @@ import type { UnsavedText } from "../model/checkpoint";
 import { CheckpointError } from "../model/errors";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
+import { isContent, type Edit } from "../model/tree";
 import { threadOf } from "../store/journal/ledger";
 import type { Lease, WriteRecord } from "../store/journal/records";
 import type { ObjectSink } from "../store/object-writer";
@@ -84,7 +85,10 @@ async function replay(
   const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
   const recorded = store.objects.getList(write.edits, editsShape);
   const unwritten = new Set(store.objects.getList(write.unwritten, pathsShape));
-  const edits = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
+  const all = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
+  const isForgotten = ({ after }: Edit): boolean => isContent(after) && store.objects.isWithheld(after.hash);
+  const edits = all.filter((edit) => !isForgotten(edit));
+  const forgotten = all.filter(isForgotten).map(({ path }) => ({ path, reason: "withheld" as const }));
   const id = isForwards ? write.source : write.safety;
   const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, merges: undefined };
   const thread = isForwards ? undefined : write.thread?.before;
@@ -114,7 +118,7 @@ async function replay(
           ),
       unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
       conflicts: isForwards ? [] : replayed.conflicts,
-      skipped: leftAlone,
+      skipped: [...leftAlone, ...forgotten],
     };
   };
 
@@ -137,7 +141,12 @@ async function replay(
 
 function mergerFor(engine: Engine, objects: ObjectSink): ReplayOptions["merge"] {
   return (path, base, ours, theirs) => {
-    if ([base, ours, theirs].some(({ size }) => size > MAX_MERGE_BYTES)) return undefined;
+    if (
+      [base, ours, theirs].some(({ size }) => size > MAX_MERGE_BYTES) ||
+      !objects.reader.holds(base.hash) ||
+      !objects.reader.holds(theirs.hash)
+    )
+      return undefined;
     // A preview stores nothing, so the folder's side comes from the folder.
     const merged = mergeText(
       objects.reader.get(base.hash),

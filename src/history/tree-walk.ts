@@ -14,16 +14,22 @@ export function lookUp(trees: Trees, root: Hash | undefined, path: string): Entr
   return entry;
 }
 
-export function listSkipped(
-  trees: Trees,
-  root: Hash | undefined,
-  directory = "",
-  into: Skipped[] = [],
-): Skipped[] {
+export function listSkipped(trees: Trees, root: Hash | undefined): Skipped[] {
+  const counted = skippedUnder(trees, root, "", []);
+  const listed = new Set(counted.map(({ path }) => path));
+  const withheld = (trees.withheldPaths ?? []).filter((path) => {
+    const entry = listed.has(path) ? undefined : lookUp(trees, root, path);
+    return entry?.kind === "skipped" && entry.reason === "withheld";
+  });
+  return [...counted, ...withheld.map((path): Skipped => ({ path, reason: "withheld" }))];
+}
+
+function skippedUnder(trees: Trees, root: Hash | undefined, directory: string, into: Skipped[]): Skipped[] {
   for (const [name, entry] of trees.read(root)) {
     const path = joinPath(directory, name);
     if (entry.kind === "skipped" && entry.reason !== "git") into.push({ path, reason: entry.reason });
-    else if (entry.kind === "directory" && entry.skippedCount > 0) listSkipped(trees, entry.hash, path, into);
+    else if (entry.kind === "directory" && entry.skippedCount > 0)
+      skippedUnder(trees, entry.hash, path, into);
   }
   return into;
 }

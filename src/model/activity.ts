@@ -1,7 +1,8 @@
 import { CheckpointError } from "./errors";
 
 export interface Progress {
-  stage: "waiting" | "scanning" | "reading" | "verifying" | "writing" | "indexing";
+  stage:
+    "waiting" | "scanning" | "reading" | "verifying" | "writing" | "indexing" | "measuring" | "compacting";
   done: number;
   /** Absent while it is not known. */
   total?: number;

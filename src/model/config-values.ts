@@ -1,10 +1,12 @@
 // Settings as people type and read them.
+import { parse as parseJsonc, type ParseError } from "jsonc-parser";
 import * as z from "zod";
 import { LARGEST_FILE, type Config } from "./config";
 import { CheckpointError } from "./errors";
 import { parseOrExplain } from "./parse-input";
 import { folderPath } from "./path-schema";
-import { formatBytes, formatDuration } from "./wording";
+import type { RetentionOverride } from "./storage";
+import { formatBytes, formatCount, formatDuration } from "./wording";
 
 interface Kind<Value> {
   stored: z.ZodType<Value>;
@@ -13,29 +15,44 @@ interface Kind<Value> {
 }
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const LONGEST_WAIT_MS = 7 * UNIT_MS.d;
 const OFF = /^(false|off|no|never|0)$/i;
 
-const size: Kind<number> = {
-  stored: z.int().min(1).max(LARGEST_FILE),
-  parse(text) {
-    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?$/i.exec(text) ?? [];
-    const bytes = Math.round(Number(amount) * 1024 ** " kmgt".indexOf(unit.toLowerCase() || " "));
-    if (bytes >= 1 && bytes <= LARGEST_FILE) return bytes;
-    throw invalid(`"${text}" is not a size between 1 byte and 64 GB.`, "Write it like 500KB, 20MB or 1.5GB.");
-  },
-  format: formatBytes,
-};
+function sizeUpTo(most: number): Kind<number> {
+  return {
+    stored: z.int().min(1).max(most),
+    parse(text) {
+      const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?$/i.exec(text) ?? [];
+      const bytes = Math.round(Number(amount) * 1024 ** " kmgt".indexOf(unit.toLowerCase() || " "));
+      if (bytes >= 1 && bytes <= most) return bytes;
+      throw invalid(
+        `"${text}" is not a size between 1 byte and ${formatBytes(most)}.`,
+        "Write it like 500KB, 20MB or 1.5GB.",
+      );
+    },
+    format: formatBytes,
+  };
+}
 
-const fileCount: Kind<number> = {
-  stored: z.int().min(1),
-  parse(text) {
-    const count = /^(\d+|\d{1,3}([,_]\d{3})+)$/.test(text) ? Number(text.replace(/[,_]/g, "")) : 0;
-    if (count >= 1 && Number.isSafeInteger(count)) return count;
-    throw invalid(`"${text}" is not a number of files.`, "Give a whole number, such as 800000.");
-  },
-  format: String,
-};
+function countOf(things: string, example: number): Kind<number> {
+  return {
+    stored: z.int().min(1),
+    parse(text) {
+      const count = /^(\d+|\d{1,3}([,_]\d{3})+)$/.test(text) ? Number(text.replace(/[,_]/g, "")) : 0;
+      if (count >= 1 && Number.isSafeInteger(count)) return count;
+      throw invalid(`"${text}" is not a number of ${things}.`, `Give a whole number, such as ${example}.`);
+    },
+    format: String,
+  };
+}
+
+/** Off is stored as 0. */
+function orOff(kind: Kind<number>): Kind<number> {
+  return {
+    stored: z.union([z.literal(0), kind.stored]),
+    parse: (text) => (OFF.test(text) ? 0 : kind.parse(text)),
+    format: (value) => (value === 0 ? "off" : kind.format(value)),
+  };
+}
 
 const onOrOff: Kind<boolean> = {
   stored: z.boolean(),
@@ -46,12 +63,12 @@ const onOrOff: Kind<boolean> = {
   format: (isOn) => (isOn ? "on" : "off"),
 };
 
-function duration({ mayBeOff }: { mayBeOff: boolean }): Kind<number> {
+function duration({ mayBeOff, longestDays = 7 }: { mayBeOff: boolean; longestDays?: number }): Kind<number> {
   return {
     stored: z
       .int()
       .min(mayBeOff ? 0 : 100)
-      .max(LONGEST_WAIT_MS),
+      .max(longestDays * UNIT_MS.d),
     parse(text) {
       if (mayBeOff && OFF.test(text)) return 0;
       const [, amount, unit = ""] =
@@ -61,10 +78,10 @@ function duration({ mayBeOff }: { mayBeOff: boolean }): Kind<number> {
       const ms = Math.round(
         Number(amount) * UNIT_MS[(unit === "ms" ? unit : unit.charAt(0)) as keyof typeof UNIT_MS],
       );
-      if ((ms >= 100 && ms <= LONGEST_WAIT_MS) || (mayBeOff && ms === 0)) return ms;
+      if ((ms >= 100 && ms <= longestDays * UNIT_MS.d) || (mayBeOff && ms === 0)) return ms;
       throw invalid(
-        `"${text}" is not a time between 100 ms and 7 days.`,
-        `Write it like 30s, 5m or 1h${mayBeOff ? ", or off" : ""}.`,
+        `"${text}" is not a time between 100 ms and ${formatCount(longestDays)} days.`,
+        `Write it like 30s, 5m or ${longestDays > 7 ? "30d" : "1h"}${mayBeOff ? ", or off" : ""}.`,
       );
     },
     format: (ms) => (ms === 0 ? "off" : formatDuration(ms)),
@@ -85,9 +102,57 @@ function listOf(item: z.ZodType<string>, what: string): Kind<string[]> {
 const paths = listOf(folderPath, "paths");
 const commands = listOf(z.string().trim().max(200), "commands");
 
+const age = duration({ mayBeOff: true, longestDays: 36_500 });
+const checkpointCount = orOff(countOf("checkpoints", 2000));
+
+function overridesOf<Limit extends z.ZodType>(
+  limit: Limit,
+): z.ZodType<
+  (Pick<RetentionOverride, "thread" | "type"> & Partial<Record<"maxAge" | "maxPerThread", z.output<Limit>>>)[]
+> {
+  const type = z.enum(["auto", "step", "phase", "restore", "safety"]).optional();
+  return z.array(
+    z.strictObject({
+      thread: z.string().max(100).optional(),
+      type,
+      maxAge: limit.optional(),
+      maxPerThread: limit.optional(),
+    }),
+  );
+}
+
+const overrides: Kind<RetentionOverride[]> = {
+  stored: overridesOf(z.int().min(0)),
+  parse(text) {
+    const errors: ParseError[] = [];
+    const json: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
+    if (errors.length > 0)
+      throw invalid(
+        `${text} is not valid JSON.`,
+        'Write it like [{"thread": "try/*", "type": "auto", "maxAge": "2d", "maxPerThread": 50}].',
+      );
+    return parseOrExplain(
+      overridesOf(z.union([z.string(), z.number()])),
+      [json].flat(),
+      "list of overrides",
+    ).map(({ maxAge, maxPerThread, ...rest }) => ({
+      ...rest,
+      ...(maxAge !== undefined && { maxAge: age.parse(String(maxAge)) }),
+      ...(maxPerThread !== undefined && { maxPerThread: checkpointCount.parse(String(maxPerThread)) }),
+    }));
+  },
+  format: (list) =>
+    JSON.stringify(
+      list.map((each) => ({
+        ...each,
+        maxAge: each.maxAge === undefined ? undefined : age.format(each.maxAge),
+      })),
+    ),
+};
+
 const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
-  maxFileSize: size,
-  maxFiles: fileCount,
+  maxFileSize: sizeUpTo(LARGEST_FILE),
+  maxFiles: countOf("files", 800_000),
   include: paths,
   offered: paths,
   "auto.enabled": onOrOff,
@@ -104,6 +169,11 @@ const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
   "agents.prompts": onOrOff,
   "agents.transcripts": onOrOff,
   "agents.writeTools": onOrOff,
+  "auto.prune": onOrOff,
+  "retention.maxAge": age,
+  "retention.maxPerThread": checkpointCount,
+  "retention.maxSize": orOff(sizeUpTo(1024 ** 5)),
+  "retention.overrides": overrides,
 };
 
 export const CONFIG_KEYS = Object.keys(KINDS) as (keyof Config)[];

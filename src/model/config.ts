@@ -1,3 +1,5 @@
+import type { RetentionOverride } from "./storage";
+
 /** Per-folder, personal settings. They live in the store, where an agent's edits to the folder cannot reach. */
 export interface Config {
   /** Bytes. */
@@ -35,6 +37,13 @@ export interface Config {
   "agents.transcripts": boolean;
   /** Offer agents the tools that write. Off leaves only those that read. */
   "agents.writeTools": boolean;
+  /** Prune in the background. */
+  "auto.prune": boolean;
+  /** Milliseconds, a number of checkpoints, and bytes for the whole store. For each, 0 is no limit. */
+  "retention.maxAge": number;
+  "retention.maxPerThread": number;
+  "retention.maxSize": number;
+  "retention.overrides": RetentionOverride[];
 }
 
 /** No setting goes past this: a file's list of pieces has to fit in one block. */
@@ -59,9 +68,15 @@ export const DEFAULT_CONFIG: Config = {
   "agents.prompts": true,
   "agents.transcripts": false,
   "agents.writeTools": true,
+  "auto.prune": true,
+  "retention.maxAge": 30 * 86_400_000,
+  "retention.maxPerThread": 5000,
+  "retention.maxSize": 2 * 1024 ** 3,
+  "retention.overrides": [],
 };
 
-export type Trigger = `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "agents" | "interval"}`;
+export type Trigger =
+  `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "agents" | "interval" | "prune"}`;
 
 export function isOn(config: Config, trigger: Trigger): boolean {
   return config["auto.enabled"] && Boolean(config[trigger]);

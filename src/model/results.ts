@@ -29,6 +29,11 @@ export interface Warning {
     | "INFERRED"
     | "MARKERS"
     | "STATE_CLASH"
+    | "OVER_BUDGET"
+    | "CLEAN_UP_FAILED"
+    | "REPEATED_FAILURES"
+    | "SLOW_SAVES"
+    | "FORGETTING"
     | "SIDE_FOLDER";
   /** Whole sentences, with the way out. */
   message: string;

@@ -12,6 +12,7 @@ export const SKIP_REASONS = [
   "unsafe-name", // not valid UTF-8, or another spelling of .git
   "changing", // never held still long enough to be read
   "git", // a .git itself: recorded so that its folder is never removed, but never listed
+  "withheld", // its contents were forgotten
 ] as const;
 
 export type SkipReason = (typeof SKIP_REASONS)[number];
@@ -87,6 +88,8 @@ export interface Trees {
   read(hash: Hash | undefined): Tree;
   /** `base` is an earlier version of the same directory. */
   write(tree: Tree, base?: Hash): TreeSummary;
+  /** Where a file may read as skipped although its directory's count, made before it was withheld, says not. */
+  readonly withheldPaths?: readonly string[];
 }
 
 /** The hash of a directory's tree, and `undefined` for anything else. */

@@ -29,6 +29,7 @@ export function clip(text: string, most: number): string {
 
 export function formatDuration(ms: number): string {
   const units = [
+    [86_400_000, "d"],
     [3_600_000, "h"],
     [60_000, "min"],
     [1000, "s"],
@@ -87,6 +88,7 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   "unsafe-name": "its name cannot be stored safely",
   changing: "kept changing while it was read",
   git: "git's own data",
+  withheld: "its contents were forgotten",
   blocked: "something is in the way",
   changed: "changed during the restore, so it was left alone",
   unwritable: "could not be written",
@@ -100,6 +102,8 @@ const STAGE_WORDS: Record<Progress["stage"], string> = {
   verifying: "Verifying",
   writing: "Writing files",
   indexing: "Indexing history",
+  measuring: "Measuring the store",
+  compacting: "Freeing space",
 };
 
 export function describeProgress({ stage, done, total }: Progress): string {

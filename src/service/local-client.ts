@@ -22,6 +22,7 @@ import { findStore, movedWarnings } from "./find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "./places";
 import { Registry } from "./registry";
 import { catchUpWithSide, forkInto } from "./side-folder";
+import { listStores, removeStore } from "./stores";
 import { listOrphans, relink, type Place } from "./relink";
 
 export interface LocalOptions {
@@ -123,6 +124,9 @@ export class LocalClient implements FolderClient {
     const activity = new Activity(options);
     if (name === "doctor") return doctor(this.place, this, options);
     if (name === "orphans") return listOrphans(this.place);
+    if (name === "stores") return listStores(this.place);
+    if (name === "removeStore")
+      return removeStore(this.place, (parsed as ParsedInputOf<"removeStore">).folder, activity);
     if (name === "relink") return relink(this.place, (parsed as ParsedInputOf<"relink">).from, activity);
     // A wrong setting must not leave a new store behind.
     if (name === "setConfig") parseSetting(parsed as ParsedInputOf<"setConfig">);

@@ -1,12 +1,13 @@
 // Copies what checkpoints need from one store's objects into another's. Everything is decoded and hashed on the way.
 import type { Activity } from "../model/activity";
 import { isContent, treeOf, type Hash, type Tree } from "../model/tree";
-import type { CheckpointRecord } from "./journal/records";
+import type { CheckpointRecord, JournalEvent } from "./journal/records";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import type { ObjectWriter } from "./object-writer";
 import { PIECE_SIZE } from "./packs/block";
 import { partsOfState } from "./state-objects";
 import { decodeTree } from "./tree-codec";
+import { withholdEvent } from "./withhold";
 
 export class CheckpointCopier {
   private copied = 0;
@@ -21,7 +22,8 @@ export class CheckpointCopier {
   async whole(record: CheckpointRecord, base: Hash | undefined): Promise<void> {
     this.tombstone(record);
     this.state(record.state);
-    if (record.unsaved) this.to.twice.put(this.from.get(record.unsaved));
+    if (record.unsaved && !this.from.isWithheld(record.unsaved))
+      this.to.twice.put(this.from.get(record.unsaved));
     if (record.transcript) await this.content(record.transcript.hash, record.transcript.size, undefined);
     if (record.tree) await this.tree(record.tree, base);
   }
@@ -29,6 +31,15 @@ export class CheckpointCopier {
   /** What outlives a checkpoint's removal. */
   tombstone({ changes, actors }: CheckpointRecord): void {
     for (const list of [changes, actors]) if (list) this.to.put(this.from.get(list));
+  }
+
+  /** Commit these with the copies, or what the source withholds would read as damage. */
+  withholdEvents(): JournalEvent[] {
+    const [theirs, ours] = [this.from.withheld(), this.to.reader.withheld()];
+    const news = [...theirs.replacements].filter(([hash]) => !ours.replacements.has(hash));
+    for (const [, list] of news)
+      if (list && !this.from.isWithheld(list)) this.to.twice.put(this.from.get(list));
+    return news.length === 0 ? [] : [withholdEvent(this.to, new Map(news), theirs.paths)];
   }
 
   state(hash: Hash): void {
@@ -52,6 +63,7 @@ export class CheckpointCopier {
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
     if (this.to.has(hash)) return;
+    if (this.from.isWithheld(hash)) return;
     const bases = base ? this.to.reader.piecesOf(base) : [];
     const pieces: Hash[] = [];
     for (const piece of this.from.stream(hash, size)) {

@@ -8,6 +8,7 @@ import { decodePieceList, PIECE_SIZE, type PieceList } from "./packs/block";
 import { applyDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
 import { parseStored } from "./stored-json";
+import { NOTHING_WITHHELD, type Withheld } from "./withheld";
 
 /** Writers keep chains far shorter. This only stops a cycle, or a maze of damaged copies. */
 const MAX_STEPS = 512;
@@ -30,7 +31,13 @@ export class ObjectReader {
   constructor(
     private readonly copiesOf: (hash: Hash) => Iterable<Copy>,
     private readonly onDamage: () => void = () => {},
+    readonly withheld: () => Withheld = () => NOTHING_WITHHELD,
   ) {}
+
+  /** It is absent on purpose. */
+  isWithheld(hash: Hash): boolean {
+    return this.withheld().replacements.has(hash) && !this.holds(hash);
+  }
 
   /** Here and below, `maxSize` keeps a false list of pieces from costing more than the true one would. */
   get(hash: Hash, maxSize = MAX_METADATA_BYTES): Buffer {
@@ -45,6 +52,7 @@ export class ObjectReader {
 
   /** An empty list is recorded as no object at all. */
   getList<T>(hash: Hash | null, shape: ZodType<T[]>): T[] {
+    if (hash !== null && this.isWithheld(hash)) hash = this.withheld().replacements.get(hash) ?? null;
     return hash === null ? [] : this.getJson(hash, shape);
   }
 
@@ -65,9 +73,23 @@ export class ObjectReader {
   }
 
   /** Whether there is a copy, intact or not. Content that only removed checkpoints had may be gone, and that is no damage. */
-  holds(hash: Hash): boolean {
-    const [copy] = this.copiesOf(hash);
-    return copy !== undefined;
+  holds(hash: Hash, budget = { steps: MAX_STEPS }): boolean {
+    for (const { encoding } of this.copiesOf(hash)) {
+      if (budget.steps-- <= 0) break;
+      // A compaction may have dropped what an unneeded delta or list rests on.
+      if (encoding.form === "whole") return true;
+      if (
+        encoding.form === "delta"
+          ? this.holds(encoding.base, budget)
+          : this.pieceList(hash)?.pieces.every((piece) => piece !== hash && this.holdsPiece(piece))
+      )
+        return true;
+    }
+    return false;
+  }
+
+  private holdsPiece(hash: Hash): boolean {
+    return !this.pieceList(hash) && this.holds(hash);
   }
 
   /** Reads all of it, to find out. */
@@ -116,7 +138,7 @@ export class ObjectReader {
     return base && { bytes: applyDelta(base.bytes, copy.read()), depth: base.depth + 1, root: base.root };
   }
 
-  private pieceList(hash: Hash): PieceList | undefined {
+  pieceList(hash: Hash): PieceList | undefined {
     for (const copy of this.copiesOf(hash)) {
       const list = copy.encoding.form === "pieces" && unlessDamaged(() => decodePieceList(copy.read()));
       if (list) return list;

@@ -3,7 +3,8 @@ import { hashOf } from "./hashing";
 import { ObjectReader } from "./object-reader";
 import { encodeBlock, encodePieceList, PIECE_SIZE, type StoredObject } from "./packs/block";
 import { createDelta } from "./packs/delta";
-import type { Copy, PackSet } from "./packs/pack-set";
+import type { Copy } from "./packs/pack-set";
+import type { Withheld } from "./withheld";
 
 /** Larger blocks compress better, and make a scattered restore slower. */
 const BLOCK = { bytes: 128 * 1024, objects: 512 };
@@ -21,16 +22,26 @@ export function putJson(sink: ObjectSink, value: unknown, base?: Hash | null): H
   return sink.put(Buffer.from(JSON.stringify(value)), base ?? undefined);
 }
 
+/** The objects that are stored already. */
+export interface Stock {
+  copiesOf: (hash: Hash) => Iterable<Copy>;
+  withheld?: () => Withheld;
+}
+
 function readerOver(
   unwritten: ReadonlyMap<Hash, StoredObject>,
-  packs: PackSet,
+  packs: Stock,
   onDamage: () => void,
 ): ObjectReader {
-  return new ObjectReader(function* (hash): Generator<Copy> {
-    const object = unwritten.get(hash);
-    if (object) yield { encoding: object.encoding, position: Infinity, read: () => object.bytes };
-    yield* packs.copiesOf(hash);
-  }, onDamage);
+  return new ObjectReader(
+    function* (hash): Generator<Copy> {
+      const object = unwritten.get(hash);
+      if (object) yield { encoding: object.encoding, position: Infinity, read: () => object.bytes };
+      yield* packs.copiesOf(hash);
+    },
+    onDamage,
+    packs.withheld,
+  );
 }
 
 /** Objects that last for one operation, on top of the store's. Previews use it, so that they write nothing. */
@@ -38,7 +49,7 @@ export class ScratchObjects implements ObjectSink {
   private readonly objects = new Map<Hash, StoredObject>();
   readonly reader: ObjectReader;
 
-  constructor(packs: PackSet, onDamage: () => void) {
+  constructor(packs: Stock, onDamage: () => void) {
     this.reader = readerOver(this.objects, packs, onDamage);
   }
 
@@ -59,7 +70,7 @@ export class ObjectWriter implements ObjectSink {
   private bytesWritten = 0;
 
   constructor(
-    packs: PackSet,
+    packs: Stock,
     private readonly appendBlock: (block: Buffer) => void,
     onDamage: () => void,
   ) {

@@ -82,10 +82,21 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
 /** The objects that a state is stored in. */
 export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
   const { workflow, agents, channels } = objects.getJson(hash, rootShape);
-  const texts = agents
-    .map((agent) => objects.getJson(agent, agentShape))
-    .flatMap(({ prompt, plan, message }) => [prompt ?? [], plan ?? [], message ?? []].flat());
+  const texts = wordsOfState(objects, hash).flatMap(({ hashes }) =>
+    hashes.filter((text) => !objects.isWithheld(text)),
+  );
   return [hash, workflow, ...agents, ...texts, ...channels.map(([, value]) => value)];
+}
+
+/** For each agent session, the objects of its prompt, plan and closing message. */
+export function wordsOfState(
+  objects: ObjectReader,
+  hash: Hash,
+): { session: string | null; hashes: Hash[] }[] {
+  return objects.getJson(hash, rootShape).agents.map((agent) => {
+    const { session, prompt, plan, message } = objects.getJson(agent, agentShape);
+    return { session, hashes: [prompt ?? [], plan ?? [], message ?? []].flat() };
+  });
 }
 
 /** With `activeOnly`, the other agent sessions are not read. */
@@ -104,9 +115,14 @@ export function readState(
         agent,
         agentShape,
       );
-      const textOf = (text: Hash): string => objects.getJson(text, promptShape);
-      const words = { ...(plan && { plan: textOf(plan) }), ...(message && { message: textOf(message) }) };
-      return { name, session, model, prompt: prompt && textOf(prompt), tasks, memory, ...words };
+      const [promptText = null, planText, messageText] = [prompt, plan, message].map((text) =>
+        text && !objects.isWithheld(text) ? objects.getJson(text, promptShape) : undefined,
+      );
+      const words = {
+        ...(planText !== undefined && { plan: planText }),
+        ...(messageText !== undefined && { message: messageText }),
+      };
+      return { name, session, model, prompt: promptText, tasks, memory, ...words };
     }),
     channels: Object.fromEntries(
       root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape)]),

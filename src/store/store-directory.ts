@@ -22,6 +22,8 @@ export const STORE_FILES = {
   damaged: "damaged",
   saveFailure: "save-failure",
   hookFailure: "hook-failure",
+  cleanUp: "clean-up",
+  timings: "timings",
 } as const;
 
 export interface Manifest {

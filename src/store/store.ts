@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Activity } from "../model/activity";
-import { messageOf } from "../model/errors";
+import { CheckpointError, hasCode, isMissing, messageOf } from "../model/errors";
 import { unlinkIfPresent, type FileSystem } from "../model/file-system";
+import type { Hash } from "../model/tree";
 import { missingManifest } from "./essential-files";
 import { hashOf } from "./hashing";
 import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
@@ -10,14 +11,15 @@ import { advance, emptyLedger, forgetWrites, type Ledger } from "./journal/ledge
 import type { JournalEvent } from "./journal/records";
 import { ledgerShape } from "./journal/shapes";
 import { Lock } from "./lock";
-import { ObjectReader } from "./object-reader";
-import { ObjectWriter, ScratchObjects } from "./object-writer";
+import { ObjectReader, unlessDamaged } from "./object-reader";
+import { ObjectWriter, ScratchObjects, type Stock } from "./object-writer";
 import { packPath } from "./packs/pack";
 import { PackAppender } from "./packs/pack-appender";
 import { PackSet } from "./packs/pack-set";
 import { readManifest, STORE_FILES } from "./store-directory";
 import { parseStored } from "./stored-json";
 import { readDisposable, writeDisposable } from "./whole-files";
+import { NOTHING_WITHHELD, withheldShape, type Withheld } from "./withheld";
 
 /** Opening a store replays at most about this many records. */
 const LEDGER_INTERVAL = 32;
@@ -53,13 +55,48 @@ export class Store {
   private acknowledged = 0;
   /** Damage was seen, and could not be noted on disk. */
   private sawDamage = false;
+  private knownWithheld: (Withheld & { hash: Hash }) | undefined;
+  private readonly readings = new Set<{ droppedPacks: number }>();
+  private locksHeld = 0;
 
   constructor(private readonly options: StoreOptions) {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
     this.journal = new Journal(this.fs, this.pathOf("journal"));
-    this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect);
-    this.objects = new ObjectReader((hash) => this.packs.copiesOf(hash), this.markSuspect);
+    this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect, () => this.refresh());
+    this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld);
   }
+
+  readonly withheld = (): Withheld => {
+    const hash = this.ledger.withheld;
+    if (hash === null) return NOTHING_WITHHELD;
+    if (this.knownWithheld?.hash !== hash) {
+      const list = unlessDamaged(() => this.objects.getJson(hash, withheldShape));
+      if (!list) return NOTHING_WITHHELD;
+      this.knownWithheld = { hash, replacements: new Map(list.objects), paths: list.paths };
+    }
+    return this.knownWithheld;
+  };
+
+  private readonly stock: Stock = { copiesOf: (hash) => this.packs.copiesOf(hash), withheld: this.withheld };
+
+  /** For what may rightly be gone, such as a removed checkpoint's state. */
+  get quietObjects(): ObjectReader {
+    return new ObjectReader(this.stock.copiesOf, undefined, this.withheld);
+  }
+
+  /** A reader holds no lock, so a compaction may take what it was about to read. That is no damage. */
+  private readonly noteMissing = (): void => {
+    const isStale = ({ droppedPacks }: { droppedPacks: number }): boolean =>
+      droppedPacks !== this.ledger.droppedPacks;
+    if (this.locksHeld === 0) this.refresh();
+    if (this.locksHeld === 0 && [...this.readings].some(isStale))
+      throw new CheckpointError(
+        "CONTENT_REMOVED",
+        "A clean-up removed part of the history while it was being read.",
+        "Try again.",
+      );
+    this.markSuspect();
+  };
 
   pathOf(file: keyof typeof STORE_FILES): string {
     return join(this.path, STORE_FILES[file]);
@@ -79,8 +116,45 @@ export class Store {
       this.ledger = this.loadLedger();
       this.ledgerSavedAt = this.ledger.position.seq;
     }
-    for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
+    // A pack that is missing may have been dropped since the journal was read.
+    for (let seq = -1; seq !== this.ledger.position.seq;) {
+      ({ seq } = this.ledger.position);
+      for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
+      if (this.packs.follow(this.ledger.packs)) break;
+    }
     if (this.lostAtEnd > 0) forgetWrites(this.ledger);
+  }
+
+  /** Runs work that reads without the lock, and tells a compaction meanwhile from damage. */
+  async reading<T>(work: () => Promise<T> | T): Promise<T> {
+    const reading = { droppedPacks: this.ledger.droppedPacks };
+    this.readings.add(reading);
+    try {
+      return await work();
+    } finally {
+      this.readings.delete(reading);
+    }
+  }
+
+  /** For a long read that changes nothing: it starts again if a compaction got in its way. */
+  async rereading<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      const { droppedPacks } = this.ledger;
+      try {
+        return await this.reading(work);
+      } catch (error) {
+        if (!hasCode(error, "CONTENT_REMOVED") && !isMissing(error)) throw error;
+        this.refresh();
+        if (this.ledger.droppedPacks === droppedPacks) throw error;
+      }
+    }
+  }
+
+  /** The caller holds the lock, and has committed the drop. */
+  deletePack(number: number): void {
+    for (const extension of ["index", "pack"])
+      unlinkIfPresent(this.fs, packPath(this.packs.directory, number, extension));
+    this.fs.syncDirectory(this.packs.directory);
     this.packs.follow(this.ledger.packs);
   }
 
@@ -103,30 +177,42 @@ export class Store {
   }
 
   scratch(): ScratchObjects {
-    return new ScratchObjects(this.packs, this.markSuspect);
+    return new ScratchObjects(this.stock, this.noteMissing);
   }
 
   async withLock<T>(activity: Activity, work: (lock: Lock) => Promise<T> | T): Promise<T> {
     const lock = await Lock.acquire(this.fs, this.pathOf("locks"), activity);
+    this.locksHeld++;
     try {
       this.refresh();
       return await work(lock);
     } finally {
+      this.locksHeld--;
       this.attempt("release the lock", () => lock.release());
     }
   }
 
-  transact<T>(activity: Activity, work: (transaction: Transaction) => Promise<T> | T): Promise<T> {
+  /** With `retiring`, its objects do not see that pack, and go into one after `sealed`. */
+  transact<T>(
+    activity: Activity,
+    work: (transaction: Transaction) => Promise<T> | T,
+    { retiring }: { retiring?: { pack: number; sealed: number } } = {},
+  ): Promise<T> {
     return this.withLock(activity, async (lock) => {
       const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
         mayCut: this.lostRecords === 0,
+        sealed: retiring?.sealed,
       });
       if (appender.foundLoss) this.markSuspect();
       const appendBlock = (block: Buffer): void => {
         lock.assertHeld();
         appender.append(block);
       };
-      const objects = new ObjectWriter(this.packs, appendBlock, this.markSuspect);
+      const objects = new ObjectWriter(
+        { ...this.stock, copiesOf: (hash) => this.packs.copiesOf(hash, retiring?.pack) },
+        appendBlock,
+        this.markSuspect,
+      );
       const commit = (events: JournalEvent[]): void => {
         objects.flush();
         const grown = appender.sync();
@@ -206,10 +292,15 @@ export class Store {
   /** No checkpoint is damaged, but the tree that the next save would build on may be. The caller holds the lock. */
   lowerSuspicion(): void {
     this.attempt("update the damage note", () => {
-      writeDisposable(this.fs, this.pathOf("unproven"), Buffer.alloc(0));
+      this.distrustRecentTree();
       unlinkIfPresent(this.fs, this.pathOf("suspect"));
       this.sawDamage = false;
     });
+  }
+
+  /** Makes the next save look at every file's stored content. The caller holds the lock. */
+  distrustRecentTree(): void {
+    writeDisposable(this.fs, this.pathOf("unproven"), Buffer.alloc(0));
   }
 
   /** Throws away the ledger and the indexes, and makes them again. The caller holds the lock. */

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Hash, Tree, TreeSummary, Trees } from "../model/tree";
+import { isContent, type Hash, type Tree, type TreeSummary, type Trees } from "../model/tree";
 import type { ObjectSink } from "./object-writer";
 import { decodeTree, encodeTree } from "./tree-codec";
 
@@ -15,7 +15,8 @@ export class StoredTrees implements Trees {
   read(hash: Hash | undefined): Tree {
     if (hash === undefined) return new Map();
     let tree = this.decoded.get(hash);
-    if (!tree) this.decoded.set(hash, (tree = decodeTree(this.objects.reader.get(hash))));
+    if (!tree)
+      this.decoded.set(hash, (tree = this.withoutWithheld(decodeTree(this.objects.reader.get(hash)))));
     return tree;
   }
 
@@ -30,5 +31,18 @@ export class StoredTrees implements Trees {
     }
     this.decoded.set(summary.hash, tree);
     return summary;
+  }
+
+  get withheldPaths(): readonly string[] {
+    return this.objects.reader.withheld().paths;
+  }
+
+  private withoutWithheld(tree: Tree): Tree {
+    const { reader } = this.objects;
+    if (reader.withheld().replacements.size === 0) return tree;
+    for (const [name, entry] of tree)
+      if (isContent(entry) && reader.isWithheld(entry.hash))
+        tree.set(name, { kind: "skipped", reason: "withheld" });
+    return tree;
   }
 }

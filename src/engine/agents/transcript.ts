@@ -77,7 +77,9 @@ export async function transcript(
   const { name, session } = presenter(engine)(entry).agent;
   const earlier =
     session === null ? [] : catalog.find({ session, beforeNumber: entry.number + 1, limit: 500 });
-  const copy = earlier.find((each) => each.transcript)?.transcript;
+  const copy = earlier.find(
+    (each) => each.transcript && !engine.store.objects.isWithheld(each.transcript.hash),
+  )?.transcript;
   const resume = resumeCommand(name, session);
   if (!copy) {
     throw new CheckpointError(

@@ -20,6 +20,7 @@ import { holdEvents, stillHeld } from "../held-back";
 import { presenter } from "../present";
 import { clearSaveFailure, noteSaveFailure } from "../save-failure";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../snapshot";
+import { timed } from "../upkeep/timings";
 import { replacementWarnings } from "../write/another-project";
 import { definitionWarnings } from "./warnings";
 
@@ -152,17 +153,21 @@ export async function inSession<T>(
   { saves }: { saves: boolean },
   work: (session: Session) => Promise<T> | T,
 ): Promise<T> {
-  try {
-    return await engine.inTurn(activity, async () => {
+  let hasScanned = false;
+  const run = (): Promise<T> =>
+    engine.inTurn(activity, async () => {
       const unsaved = saves ? await askForUnsaved(engine) : [];
       return engine.store.transact(activity, async (transaction) => {
         const session = new Session(engine, transaction, unsaved, activity);
         const result = await work(session);
         if (session.hasUncommitted) session.commit();
-        if (session.snapshot) clearSaveFailure(engine);
+        hasScanned = session.snapshot !== undefined;
+        if (hasScanned) clearSaveFailure(engine);
         return result;
       });
     });
+  try {
+    return await (saves ? timed(engine.store, "save", run, () => hasScanned) : run());
   } catch (error) {
     if (saves) noteSaveFailure(engine, error);
     throw error;

@@ -42,10 +42,12 @@ export function seedSide(
   };
   return side.inTurn(activity, () =>
     side.store.transact(activity, async ({ objects, commit }) => {
-      await new CheckpointCopier(main.store.objects, objects, activity).whole(seed, undefined);
+      const copier = new CheckpointCopier(main.store.objects, objects, activity);
+      await copier.whole(seed, undefined);
       const changed = writeState(objects.twice, state, seed.state);
       const checkpoint = { ...seed, sizeBytes: objects.flushAndMeasure() };
       commit([
+        ...copier.withholdEvents(),
         { kind: "adopt", checkpoint },
         { kind: "state", thread: name, state: changed },
       ]);
@@ -93,13 +95,18 @@ export async function pullFromSide(
       const here = requireThread(main.store.ledger, names.here);
       const copier = new CheckpointCopier(side.store.objects, objects, activity);
       let newest = here.head;
-      let events: JournalEvent[] = [];
+      let events: JournalEvent[] = copier.withholdEvents();
       for (const { number: _number, deleted, ...record } of line
         .slice(0, known < 0 ? undefined : known)
         .reverse()) {
         if (deleted) copier.tombstone(record);
         else await copier.whole(record, newest?.tree ?? undefined);
-        const checkpoint = { ...record, thread: names.here, sizeBytes: objects.flushAndMeasure() };
+        const checkpoint = {
+          ...record,
+          thread: names.here,
+          arrivedAt: new Date().toISOString(),
+          sizeBytes: objects.flushAndMeasure(),
+        };
         events.push({ kind: "adopt", checkpoint });
         if (deleted) events.push({ kind: "delete", id: record.id, newest });
         else newest = checkpoint;

@@ -71,6 +71,7 @@ export class ContentCheck {
   async isIntact(hash: Hash, size?: number): Promise<boolean> {
     const known = this.objects.get(hash);
     if (known !== undefined) return known;
+    if (this.store.objects.isWithheld(hash)) return true;
     const pieces = this.store.objects.stream(hash, size);
     let step;
     do {

@@ -33,7 +33,7 @@ export async function inspect(engine: Engine, activity: Activity): Promise<Inspe
   const store = new Store({ fs, path, exists, onNotice: engine.options.onNotice });
   try {
     store.refresh();
-    return await inspectStore(engine, store, activity);
+    return await store.rereading(() => inspectStore(engine, store, activity));
   } finally {
     store.packs.rest();
   }

@@ -55,6 +55,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
+      else if (event.kind === "remove") event.ids.forEach((id) => history.deleted.add(id));
       else if (event.kind === "rename-thread") {
         for (const { id, thread } of checkpoints.values())
           if (thread === event.thread) amend(id, { thread: event.to });

@@ -14,6 +14,7 @@ import { StoredTrees } from "../../store/stored-trees";
 import { draftCheckpoint } from "../draft";
 import type { Engine } from "../engine";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
+import { timed } from "../upkeep/timings";
 import { noteDamageOf, readingFrom } from "../verify/known-damage";
 import { carryOut } from "./carry-out";
 import { differsFromProbe, requireNoBisect } from "./lease";
@@ -40,7 +41,9 @@ export function writeFolder(
   return engine.inTurn(activity, async () => {
     const attempt = { engine, options, activity, unsaved: await askForUnsaved(engine) };
     if (options.stage !== "preview" && store.exists) {
-      return store.transact(activity, async (transaction) => write(attempt, await request(), transaction));
+      const run = (): Promise<Outcome> =>
+        store.transact(activity, async (transaction) => write(attempt, await request(), transaction));
+      return timed(store, "restore", run, ({ applied }) => applied);
     }
     const objects = store.scratch();
     return (await plan(attempt, await request(), new StoredTrees(objects), objects)).preview;

@@ -1,4 +1,5 @@
 import type { Activity } from "../../model/activity";
+import { unlinkIfPresent } from "../../model/file-system";
 import { JOURNAL_START } from "../journal/records";
 import type { Store } from "../store";
 import { readCache, replaceFile } from "../whole-files";
@@ -47,6 +48,18 @@ export class Catalog {
     this.save();
   }
 
+  /** Leaves no copy on disk of what an earlier catalog had read. */
+  async purge(activity: Activity): Promise<void> {
+    const { store } = this;
+    await store.transact(activity, ({ commit }) => {
+      commit([{ kind: "purged" }]);
+      this.setAside.drop();
+      for (const path of [store.pathOf("catalog"), `${store.pathOf("catalog")}.tmp`])
+        unlinkIfPresent(store.fs, path);
+    });
+    await this.rebuild(activity);
+  }
+
   get needsSaving(): boolean {
     return (this.isUnsaved || this.setAside.needsSaving) && this.store.exists;
   }
@@ -57,6 +70,7 @@ export class Catalog {
     if (!projection || !this.needsSaving) return;
     this.isUnsaved = !store.whenFree("save the catalog", () => {
       store.refresh();
+      if (this.isOutdated(projection)) return;
       // Another process may have saved it since, with the very records that are now lost.
       if (store.lostRecords > 0) this.openSaved(projection.database)?.database.close();
       this.setAside.save();
@@ -81,6 +95,7 @@ export class Catalog {
       this.setAside.add(this.projection);
       this.close();
     }
+    if (this.projection && this.isOutdated(this.projection)) this.close();
     const projection = (this.projection ??= await this.load());
     // The file may be ahead of this process, if another one saved it a moment ago.
     if (projection.position.seq > store.ledger.position.seq) store.refresh();
@@ -97,7 +112,7 @@ export class Catalog {
   /** True when there is more to do. It stops at the ledger, because later records name packs not yet read. */
   private projectSome(projection: Projection, activity: Activity): boolean {
     const { database } = projection;
-    const { journal, objects, ledger } = this.store;
+    const { journal, quietObjects: objects, ledger } = this.store;
     if (projection.position.end >= ledger.position.end) return false;
     let { position } = projection;
     let isPaused = false;
@@ -120,13 +135,21 @@ export class Catalog {
     return isPaused;
   }
 
+  /** It may hold prompts that have been forgotten since. */
+  private isOutdated({ database }: Projection): boolean {
+    return (
+      Number(database.all("SELECT purged_at FROM projection")[0]?.purged_at) < this.store.ledger.purgedAt
+    );
+  }
+
   /** The saved catalog, or else an empty one. */
   private async load(): Promise<Projection> {
     const empty = await this.create();
     try {
       const saved = this.openSaved(empty.database);
-      if (saved) empty.database.close();
-      return saved ?? empty;
+      const isUsable = saved !== undefined && !this.isOutdated(saved);
+      (isUsable ? empty : saved)?.database.close();
+      return isUsable ? saved : empty;
     } catch (error) {
       empty.database.close();
       throw error;
@@ -146,7 +169,11 @@ export class Catalog {
   private async create(): Promise<Projection> {
     const database = await Database.open();
     database.execute(SCHEMA);
-    database.run("INSERT INTO projection VALUES (?, ?)", [CATALOG_VERSION, JSON.stringify(JOURNAL_START)]);
+    database.run("INSERT INTO projection VALUES (?, ?, ?)", [
+      CATALOG_VERSION,
+      JSON.stringify(JOURNAL_START),
+      this.store.ledger.purgedAt,
+    ]);
     return { database, position: JOURNAL_START };
   }
 }

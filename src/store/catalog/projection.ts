@@ -29,6 +29,7 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
     else if (event.kind === "check") setChecks(database, event.id, event.checks);
     else if (event.kind === "delete") update("deleted = ?", 1, event.id);
+    else if (event.kind === "remove") for (const id of event.ids) update("deleted = ?", 1, id);
     else if (event.kind === "rename-thread")
       database.run("UPDATE checkpoints SET thread = ? WHERE thread = ?", [event.to, event.thread]);
     else if (event.kind === "delete-thread") deleteThread(database, event, seq);

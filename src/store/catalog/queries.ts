@@ -44,6 +44,7 @@ export interface Filter {
   path?: string;
   checkResult?: Check["result"];
   hasCheck?: true;
+  pinned?: true;
   beforeNumber?: number;
   limit?: number;
 }
@@ -66,6 +67,7 @@ const CONDITIONS = {
   branch: "c.git_branch = ?",
   group: "c.group_id = ?",
   checkResult: "c.check_result = ?",
+  pinned: "c.pinned",
   hasCheck: "c.check_result IS NOT NULL",
   beforeNumber: "c.number < ?",
   types: "c.type IN (SELECT value FROM json_each(?))",
@@ -96,6 +98,20 @@ export class CatalogQueries {
   /** Oldest first, with deleted ones. */
   all(): CatalogEntry[] {
     return this.database.all(`${SELECT} ORDER BY c.number`).map(toEntry);
+  }
+
+  /** With deleted ones. */
+  count(): number {
+    return Number(this.database.all("SELECT count(*) AS count FROM checkpoints")[0]?.count);
+  }
+
+  /** Every content that a change has given or taken at or under a path. */
+  hashesAt(path: string): Hash[] {
+    const rows = this.database.all(
+      "SELECT hash, old_hash FROM changes WHERE instr(path || '/', ? || '/') = 1",
+      [path],
+    );
+    return rows.flatMap(({ hash, old_hash }) => [hash, old_hash].filter((each) => typeof each === "string"));
   }
 
   /** Finds a deleted one too. */

@@ -2,7 +2,7 @@
 export const CATALOG_VERSION = 3;
 
 export const SCHEMA = `
-CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL);
+CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, purged_at INTEGER NOT NULL);
 
 CREATE TABLE checkpoints (
   number INTEGER PRIMARY KEY,

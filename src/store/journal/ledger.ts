@@ -46,6 +46,12 @@ export interface Ledger {
   /** The last tree that was saved on any thread: the likeliest to resemble the folder. */
   recentTree: Hash | null;
   heldBack: Hash | null;
+  withheld: Hash | null;
+  /** The record of the last purge, or 0. */
+  purgedAt: number;
+  /** How often checkpoints were deleted or removed, and packs dropped. */
+  removals: number;
+  droppedPacks: number;
   agents: AgentLedger;
   undo: WriteRecord[];
   redo: WriteRecord[];
@@ -66,6 +72,10 @@ export function emptyLedger(): Ledger {
     threads: [],
     recentTree: null,
     heldBack: null,
+    withheld: null,
+    purgedAt: 0,
+    removals: 0,
+    droppedPacks: 0,
     agents: emptyAgentLedger(),
     undo: [],
     redo: [],
@@ -130,7 +140,23 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     }
     case "rename-thread":
       return renameThread(ledger, event.thread, event.to);
+    case "remove": {
+      const ids = new Set(event.ids);
+      ledger.removals++;
+      return dropWritesUpTo(ledger, ({ safety }) => ids.has(safety));
+    }
+    case "drop-pack":
+      ledger.droppedPacks++;
+      delete ledger.packs[event.pack];
+      return;
+    case "purged":
+      ledger.purgedAt = ledger.position.seq;
+      return;
+    case "withhold":
+      ledger.withheld = event.withheld;
+      return;
     case "delete-thread":
+      ledger.removals++;
       ledger.threads = ledger.threads.filter(({ name }) => name !== event.thread);
       dropWritesUpTo(
         ledger,
@@ -160,6 +186,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "pin":
       return replaceHead(ledger, event.id, (head) => ({ ...head, pinned: event.pinned }));
     case "delete":
+      ledger.removals++;
       dropWritesUpTo(ledger, ({ safety }) => safety === event.id);
       return replaceHead(ledger, event.id, () => event.newest);
     case "hold":

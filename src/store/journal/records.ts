@@ -21,6 +21,8 @@ export interface CheckpointRecord extends Omit<
   | "merged"
 > {
   merged?: string;
+  /** ISO time. Set when it came from another store: it ages from then. */
+  arrivedAt?: string;
   /** The checkpoints of other threads that these files have had merged in, and not undone. */
   merges?: string[];
   /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
@@ -125,6 +127,14 @@ export type JournalEvent =
   /** The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`. */
   | { kind: "delete-thread"; thread: string; heir: { thread: string; upTo: string } | null }
   | { kind: "lease"; lease: Lease | null }
+  /** Tombstones, as for `delete`. None of them is a head. */
+  | { kind: "remove"; ids: string[] }
+  /** All that was needed of it is in other packs. */
+  | { kind: "drop-pack"; pack: number }
+  /** A JSON object that lists what may be absent from now on. */
+  | { kind: "withhold"; withheld: Hash }
+  /** Withheld objects have been dropped, so a catalog from before is not to be used or saved. */
+  | { kind: "purged" }
   | { kind: "label"; id: string; label: string }
   | { kind: "pin"; id: string; pinned: boolean }
   /** `newest` is the nearest ancestor that remains, which takes over if this was its thread's head. */

@@ -80,6 +80,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   merged: id.optional(),
   merges: z.array(id).optional(),
   isPartial: z.literal(true).optional(),
+  arrivedAt: time.optional(),
 });
 
 // It becomes part of a file's name.
@@ -124,6 +125,10 @@ const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
     heir: z.object({ thread: z.string(), upTo: id }).nullable(),
   }),
   z.object({ kind: z.literal("lease"), lease: lease.nullable() }),
+  z.object({ kind: z.literal("remove"), ids: z.array(id) }),
+  z.object({ kind: z.literal("drop-pack"), pack: count }),
+  z.object({ kind: z.literal("withhold"), withheld: hash }),
+  z.object({ kind: z.literal("purged") }),
   ...agentEventShapes,
   z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
   z.object({ kind: z.literal("gate"), thread: z.string(), gate }),
@@ -180,6 +185,10 @@ export const ledgerShape: z.ZodType<Ledger> = z.object({
   lease: lease.nullable(),
   recentTree: hashOrNull,
   heldBack: hashOrNull,
+  withheld: hashOrNull,
+  purgedAt: count,
+  removals: count,
+  droppedPacks: count,
   agents: agentLedgerShape,
   undo: z.array(write),
   redo: z.array(write),

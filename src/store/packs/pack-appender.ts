@@ -21,7 +21,8 @@ export class PackAppender {
     private readonly fs: FileSystem,
     private readonly packs: PackSet,
     committed: PackLengths,
-    { mayCut }: { mayCut: boolean },
+    /** Nothing is appended to the packs up to `sealed`. */
+    { mayCut, sealed = 0 }: { mayCut: boolean; sealed?: number },
   ) {
     const newest = newestPack(committed);
     for (const [number, length] of Object.entries(committed)) {
@@ -37,6 +38,7 @@ export class PackAppender {
     for (const number of listPacks(fs, packs.directory)) {
       if (number >= first) this.adoptLeftovers(number, committed[number] ?? 0, mayCut);
     }
+    if (sealed >= this.current.number) this.startPack(sealed + 1);
     this.kept = { ...this.current };
   }
 
@@ -106,9 +108,13 @@ export class PackAppender {
     this.hasNewFile = true;
     this.grow(number, staysWhole ? size : end);
     if (!staysWhole) return;
-    // Recorded even if it stays empty, so that no later writer appends behind a torn block.
-    this.current = { number: number + 1, length: 0 };
-    this.unrecorded[number + 1] = 0;
+    this.startPack(number + 1);
+  }
+
+  /** Recorded even if it stays empty, so that no later writer appends behind a torn block or reuses a number. */
+  private startPack(number: number): void {
+    this.current = { number, length: 0 };
+    this.unrecorded[number] = 0;
   }
 
   private grow(number: number, length: number): void {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { damaged, isMissing } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
 import { decodePayload, type BlockHead, type Encoding } from "./block";
@@ -24,6 +25,7 @@ export function newestPack(lengths: PackLengths): number {
 /** All the packs of a store, with a cache of their blocks. */
 export class PackSet {
   private packs: Pack[] = [];
+  private vanishings = 0;
   private readonly heads = new LRUCache<number, BlockHead>({
     maxSize: 100_000,
     sizeCalculation: (head) => head.objects.size + 1,
@@ -37,6 +39,8 @@ export class PackSet {
     private readonly fs: FileSystem,
     readonly directory: string,
     private readonly onUnreadable: () => void = () => {},
+    /** A pack's file has gone, as after a compaction by another process. It must `follow` again. */
+    private readonly onVanished?: () => void,
   ) {}
 
   /** Newest first. */
@@ -44,8 +48,8 @@ export class PackSet {
     return this.packs;
   }
 
-  /** Follows the journal. Older packs count in full even if the records that announced them were lost. */
-  follow(committed: PackLengths): void {
+  /** Follows the journal. Older packs count in full even if the records that announced them were lost. False if one is missing. */
+  follow(committed: PackLengths): boolean {
     const newest = newestPack(committed);
     const present = listPacks(this.fs, this.directory);
     for (const gone of this.packs.filter(({ number }) => !present.includes(number))) gone.close();
@@ -54,6 +58,9 @@ export class PackSet {
       const size = this.fs.stat(packPath(this.directory, number))?.size ?? 0;
       this.extend(number, number === newest ? Math.min(size, committed[number] ?? 0) : size);
     }
+    return Object.entries(committed).every(
+      ([number, length]) => length === 0 || present.includes(Number(number)),
+    );
   }
 
   extend(number: number, length: number): Pack {
@@ -67,16 +74,27 @@ export class PackSet {
   }
 
   /** Newest first. */
-  *copiesOf(hash: Hash): Generator<Copy> {
-    for (const pack of this.packs) {
-      for (const offset of pack.blocksFor(hash)) {
+  *copiesOf(hash: Hash, exceptPack?: number): Generator<Copy> {
+    for (let vanishings = -1; vanishings !== this.vanishings;) {
+      ({ vanishings } = this);
+      yield* this.copiesIn(this.packs, hash, exceptPack);
+    }
+  }
+
+  private *copiesIn(packs: readonly Pack[], hash: Hash, exceptPack: number | undefined): Generator<Copy> {
+    for (const pack of packs) {
+      if (pack.number === exceptPack) continue;
+      for (const offset of this.unlessVanished(pack, () => pack.blocksFor(hash)) ?? []) {
         const position = pack.number * 2 ** 32 + offset;
-        const head = this.heads.get(position) ?? pack.headAt(offset);
+        const head = this.heads.get(position) ?? this.unlessVanished(pack, () => pack.headAt(offset));
         const row = head?.objects.get(hash);
         if (!head || !row) continue;
         this.heads.set(position, head);
         const read = (): Buffer => {
-          const payload = this.payloads.get(position) ?? this.readPayload(pack, offset, head);
+          const payload =
+            this.payloads.get(position) ??
+            this.unlessVanished(pack, () => this.readPayload(pack, offset, head));
+          if (!payload) throw damaged("a pack has gone");
           this.payloads.set(position, payload);
           return payload.subarray(row.start, row.end);
         };
@@ -98,6 +116,19 @@ export class PackSet {
     this.packs = [];
     this.rest();
     for (const pack of packs) pack.close();
+  }
+
+  /** What it held is looked for again, in the packs that there are now. */
+  private unlessVanished<T>(pack: Pack, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!isMissing(error) || !this.onVanished) throw error;
+      this.onVanished();
+      if (this.packs.includes(pack)) throw error;
+      this.vanishings++;
+      return undefined;
+    }
   }
 
   private readPayload(pack: Pack, offset: number, head: BlockHead): Buffer {

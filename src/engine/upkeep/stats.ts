@@ -1,0 +1,84 @@
+import type { Activity } from "../../model/activity";
+import type { Stats } from "../../model/storage";
+import { isContent, type Hash, type Trees } from "../../model/tree";
+import { Reachable } from "../../store/compaction/reachable";
+import { readConfig } from "../../store/config-file";
+import { StoredTrees } from "../../store/stored-trees";
+import type { Engine } from "../engine";
+import { budgetWarnings, cleanUpWarnings, readCleanUpNote } from "./clean-up-note";
+import { planPrune } from "./prune";
+import { readTimings, summarizeTimings, timingWarnings } from "./timings";
+
+const FILES_LISTED = 20;
+
+export function stats(engine: Engine, _input: unknown, activity: Activity): Promise<Stats> {
+  return engine.store.rereading(() => measure(engine, activity));
+}
+
+async function measure(engine: Engine, activity: Activity): Promise<Stats> {
+  const { store } = engine;
+  const { survey, sizes } = await planPrune(engine, activity);
+  const isCurrent = ({ thread }: { thread: string }): number => Number(thread === store.ledger.thread);
+  const living = survey.entries
+    .filter(({ deleted }) => !deleted)
+    .sort((a, b) => isCurrent(b) - isCurrent(a) || b.number - a.number);
+
+  const files = new Map<string, Stats["files"][number]>();
+  const threads = new Map<string, Stats["threads"][number]>();
+  const counted = new Reachable(store, survey.inventory, activity);
+  counted.onContent = (path, bytes) => {
+    const file = files.get(path) ?? { path, bytes: 0, versions: 0 };
+    files.set(path, { path, bytes: file.bytes + bytes, versions: file.versions + 1 });
+  };
+  const sizeOfTree = treeSizer(new StoredTrees(store.scratch()));
+  let logicalBytes = 0;
+  for (const entry of living) {
+    const { bytes } = counted;
+    await counted.checkpoint(entry);
+    const thread = threads.get(entry.thread) ?? { name: entry.thread, bytes: 0, checkpoints: 0 };
+    threads.set(entry.thread, {
+      name: thread.name,
+      bytes: thread.bytes + counted.bytes - bytes,
+      checkpoints: thread.checkpoints + 1,
+    });
+    logicalBytes += entry.tree ? sizeOfTree(entry.tree) : 0;
+  }
+
+  const largestFirst = <T extends { bytes: number }>(items: Iterable<T>): T[] =>
+    [...items].sort((a, b) => b.bytes - a.bytes).map((item) => ({ ...item, bytes: Math.round(item.bytes) }));
+  const recent = readTimings(store);
+  const storedBytes = Math.round(counted.bytes);
+  return {
+    store: store.path,
+    sizeBytes: sizes.now,
+    budgetBytes: readConfig(store)["retention.maxSize"],
+    neededBytes: sizes.after,
+    checkpoints: living.length,
+    deduplication: { logicalBytes, storedBytes, ratio: storedBytes > 0 ? logicalBytes / storedBytes : 1 },
+    files: largestFirst(files.values()).slice(0, FILES_LISTED),
+    threads: largestFirst(threads.values()),
+    saves: summarizeTimings(recent.filter(({ kind }) => kind === "save")),
+    restores: summarizeTimings(recent.filter(({ kind }) => kind === "restore")),
+    errorRate: recent.filter(({ ok }) => !ok).length / Math.max(1, recent.length),
+    recent,
+    lastCleanUp: readCleanUpNote(store)?.last ?? null,
+    warnings: [
+      ...budgetWarnings(store, sizes.least),
+      ...cleanUpWarnings(store).filter(({ code }) => code !== "OVER_BUDGET"),
+      ...timingWarnings(recent),
+    ],
+  };
+}
+
+function treeSizer(trees: Trees): (hash: Hash) => number {
+  const sizes = new Map<Hash, number>();
+  return function sizeOf(hash: Hash): number {
+    let size = sizes.get(hash);
+    if (size !== undefined) return size;
+    size = 0;
+    for (const entry of trees.read(hash).values())
+      size += entry.kind === "directory" ? sizeOf(entry.hash) : isContent(entry) ? entry.size : 0;
+    sizes.set(hash, size);
+    return size;
+  };
+}

@@ -1,0 +1,104 @@
+// One look at everything that the store holds and needs, which a prune, a purge and the statistics share.
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { Hash } from "../../model/tree";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { Inventory } from "../../store/compaction/inventory";
+import { Reachable } from "../../store/compaction/reachable";
+import { packUse, retirePack, type PackUse } from "../../store/compaction/retire-pack";
+import type { Engine } from "../engine";
+
+/** Compaction gathers packs under this size, so that their number stays small. */
+const SMALL_PACK_BYTES = 4 * 1024 * 1024;
+
+export class Survey {
+  readonly inventory: Inventory;
+  readonly needed: Reachable;
+  /** Oldest first, with deleted ones. */
+  entries: CatalogEntry[] = [];
+  /** The checkpoints whose objects are not in `needed`, since they are to go. */
+  readonly leftOut = new Set<string>();
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly activity: Activity,
+    unwanted?: ReadonlySet<Hash>,
+  ) {
+    this.inventory = new Inventory(engine.store.packs);
+    this.needed = new Reachable(engine.store, this.inventory, activity, unwanted);
+  }
+
+  /** Nothing is marked yet. It takes no lock. */
+  static async take(engine: Engine, activity: Activity, unwanted?: ReadonlySet<Hash>): Promise<Survey> {
+    const survey = new Survey(engine, activity, unwanted);
+    survey.entries = (await engine.catalog.current(activity)).all();
+    await survey.inventory.catchUp(activity);
+    return survey;
+  }
+
+  async mark(entries: readonly CatalogEntry[]): Promise<void> {
+    for (const entry of entries) {
+      if (entry.deleted || this.leftOut.has(entry.id)) this.needed.tombstone(entry);
+      else await this.needed.checkpoint(entry);
+    }
+  }
+
+  packs(): PackUse[] {
+    return packUse(this.engine.store, this.inventory, this.needed);
+  }
+
+  /**
+   * Retires the packs that are worth it, the cheapest first, so that each makes room for the next. The lock is taken
+   * for one at a time. Gives the number that had to stay because they hold damage.
+   */
+  async compact(isWorthIt: (pack: PackUse) => boolean): Promise<number> {
+    const { engine, activity, inventory, needed } = this;
+    const { store } = engine;
+    const packs = this.packs();
+    if (!packs.some(isWorthIt)) return 0;
+    const chosen = packs
+      .filter((pack) => isWorthIt(pack) || pack.length < SMALL_PACK_BYTES)
+      .sort((a, b) => a.length - a.waste - (b.length - b.waste));
+    const sealed = Math.max(...chosen.map(({ number }) => number));
+    let damaged = 0;
+    for (const { number: pack } of chosen) {
+      const isRetired = await engine.inTurn(activity, () =>
+        store.transact(
+          activity,
+          async (transaction) => {
+            if (!store.packs.all.some(({ number }) => number === pack)) return true;
+            await this.catchUp();
+            return retirePack(store, transaction, { pack, inventory, needed }, activity);
+          },
+          { retiring: { pack, sealed } },
+        ),
+      );
+      damaged += Number(!isRetired);
+    }
+    return damaged;
+  }
+
+  /** Under the lock: a save since the survey may rest on an object that it took for unneeded. */
+  private async catchUp(): Promise<void> {
+    const { engine, activity } = this;
+    requireWholeJournal(engine);
+    await this.inventory.catchUp(activity);
+    const catalog = await engine.catalog.current(activity);
+    // By id, since a repair may have brought back older ones.
+    const known = new Set(this.entries.map(({ id }) => id));
+    const fresh = catalog.count() === known.size ? [] : catalog.all().filter(({ id }) => !known.has(id));
+    this.entries = this.entries.concat(fresh);
+    await this.mark(fresh);
+    await this.needed.ledger();
+  }
+}
+
+/** A lost record may be the only one that names an object. */
+export function requireWholeJournal({ store }: Engine): void {
+  if (store.lostRecords === 0) return;
+  throw new CheckpointError(
+    "STORE_DAMAGED",
+    "The journal has lost records, so it is not known what can be removed safely.",
+    "Run `checkpoint verify --repair` first.",
+  );
+}

@@ -1,0 +1,93 @@
+// Which checkpoints the limits on age and count remove, and in which order the rest would go.
+import type { CheckpointType } from "../model/checkpoint";
+import type { Config } from "../model/config";
+import type { RemovalReason, RetentionOverride } from "../model/storage";
+
+export interface Aging {
+  id: string;
+  type: CheckpointType;
+  thread: string;
+  /** Epoch milliseconds: when it was taken, or when it arrived from elsewhere. */
+  since: number;
+}
+
+export interface Thinning<T> {
+  removed: Map<string, RemovalReason>;
+  /** What is left and may go to make room, the most important first. */
+  expendable: T[];
+}
+
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
+const IMPORTANCE: Partial<Record<CheckpointType, number>> = { auto: 0, step: 1, restore: 1, phase: 2 };
+
+/** `checkpoints` are oldest first. Those in `kept` count toward the limits, and never go. */
+export function thin<T extends Aging>(
+  checkpoints: readonly T[],
+  kept: ReadonlySet<string>,
+  config: Config,
+  now: number,
+): Thinning<T> {
+  const removed = new Map<string, RemovalReason>();
+  const overrides = config["retention.overrides"].map((override) => ({
+    ...override,
+    pattern: patternOf(override.thread),
+  }));
+  const overrideOf = (
+    { thread, type }: Aging,
+    limit: "maxAge" | "maxPerThread",
+  ): RetentionOverride | undefined =>
+    overrides.findLast(
+      (each) => each[limit] !== undefined && (each.type ?? type) === type && each.pattern.test(thread),
+    );
+
+  for (const each of checkpoints) {
+    const maxAge = overrideOf(each, "maxAge")?.maxAge ?? config["retention.maxAge"];
+    if (maxAge > 0 && now - each.since > maxAge && each.type !== "user" && !kept.has(each.id))
+      removed.set(each.id, "age");
+  }
+  const living = checkpoints.filter(({ id }) => !removed.has(id));
+  const expendable = byImportance(living, now).filter(
+    ({ id, type }) => IMPORTANCE[type] !== undefined && !kept.has(id),
+  );
+
+  // A type with a limit of its own is counted apart from the rest of its thread.
+  const groupOf = (each: Aging): { key: string; limit: number } => {
+    const override = overrideOf(each, "maxPerThread");
+    return {
+      key: `${override?.type}:${each.thread}`,
+      limit: override?.maxPerThread ?? config["retention.maxPerThread"],
+    };
+  };
+  const counts = new Map<string, number>();
+  for (const { key } of living.map(groupOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const each of expendable.toReversed()) {
+    const { key, limit } = groupOf(each);
+    const count = counts.get(key) ?? 0;
+    if (limit === 0 || count <= limit) continue;
+    counts.set(key, count - 1);
+    removed.set(each.id, "count");
+  }
+  return { removed, expendable: expendable.filter(({ id }) => !removed.has(id)) };
+}
+
+/** Within a type, the last hour and each day's last outlast each hour's last, which outlasts the rest. */
+function byImportance<T extends Aging>(checkpoints: readonly T[], now: number): T[] {
+  const seen = new Set<string>();
+  const isLastOf = ({ thread, type, since }: Aging, span: number): boolean =>
+    seen.size < seen.add(`${span} ${Math.floor(since / span)} ${type} ${thread}`).size;
+  return checkpoints
+    .toReversed()
+    .map((checkpoint) => {
+      const [ofHour, ofDay] = [isLastOf(checkpoint, HOUR), isLastOf(checkpoint, DAY)];
+      const tier = ofDay || now - checkpoint.since < HOUR ? 2 : Number(ofHour);
+      return { checkpoint, rank: 3 * (IMPORTANCE[checkpoint.type] ?? 3) + tier };
+    })
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ checkpoint }) => checkpoint);
+}
+
+function patternOf(glob = "*"): RegExp {
+  const parts = glob.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(`^${parts.join(".*")}$`, "s");
+}

@@ -1,0 +1,97 @@
+// What the operations on disk use give back.
+import type { Checkpoint } from "./checkpoint";
+import type { Warning } from "./results";
+
+/** Changes the limits for some threads, for one type, or both. The last that matches wins. 0 is no limit. */
+export interface RetentionOverride {
+  /** `*` stands for any text. */
+  thread?: string;
+  type?: "auto" | "step" | "phase" | "restore" | "safety";
+  /** Milliseconds. */
+  maxAge?: number;
+  maxPerThread?: number;
+}
+
+export type RemovalReason = "age" | "count" | "size";
+
+export interface Pruned {
+  applied: boolean;
+  /** Ids, oldest first. */
+  removed: string[];
+  /** How many went for each limit. */
+  reasons: Record<RemovalReason, number>;
+  /** The newest few of them. */
+  examples: Checkpoint[];
+  /** A dry run's is an estimate. */
+  freedBytes: number;
+  /** Of the whole store, afterwards. */
+  sizeBytes: number;
+  warnings: Warning[];
+}
+
+export interface Forgotten {
+  applied: boolean;
+  /** How many stored versions, prompts and transcripts go. */
+  objects: number;
+  /** How many checkpoints held any. */
+  checkpoints: number;
+  /** Every path that had those bytes. */
+  paths: string[];
+  warnings: Warning[];
+}
+
+export interface Timing {
+  /** Epoch milliseconds. */
+  at: number;
+  kind: "save" | "restore";
+  ms: number;
+  ok: boolean;
+}
+
+export interface TimingSummary {
+  count: number;
+  failures: number;
+  /** Of those that worked. Null when there is none. */
+  medianMs: number | null;
+  slowestMs: number | null;
+}
+
+export interface CleanUp {
+  /** ISO time. */
+  at: string;
+  removed: number;
+  freedBytes: number;
+}
+
+export interface Stats {
+  store: string;
+  sizeBytes: number;
+  /** 0 is no limit. */
+  budgetBytes: number;
+  /** What the next prune would leave. */
+  neededBytes: number;
+  checkpoints: number;
+  /** What each checkpoint's files would take as plain copies, and that against the stored contents. */
+  deduplication: { logicalBytes: number; storedBytes: number; ratio: number };
+  /** The largest first. Shared bytes count where they are met first, from the current thread's newest on. */
+  files: { path: string; bytes: number; versions: number }[];
+  threads: { name: string; bytes: number; checkpoints: number }[];
+  saves: TimingSummary;
+  restores: TimingSummary;
+  /** From 0 to 1, over `recent`. */
+  errorRate: number;
+  /** The last few hundred, oldest first. */
+  recent: Timing[];
+  lastCleanUp: CleanUp | null;
+  warnings: Warning[];
+}
+
+export interface StoreUse {
+  folder: string;
+  store: string;
+  sizeBytes: number;
+  /** Its folder does not exist. It may be on a disk that is not mounted. */
+  isOrphan: boolean;
+  /** ISO time of the last commit. Null when the store itself is gone. */
+  lastSavedAt: string | null;
+}

@@ -1,0 +1,64 @@
+// Every copy of every object in the packs, from the blocks' tables alone.
+import type { Activity } from "../../model/activity";
+import type { Hash } from "../../model/tree";
+import type { PackSet } from "../packs/pack-set";
+
+export interface StoredCopy {
+  pack: number;
+  /** Its share of its block on disk. */
+  bytes: number;
+  base: Hash | undefined;
+  isPieceList: boolean;
+  /** The next older copy. */
+  older: StoredCopy | undefined;
+}
+
+export class Inventory {
+  /** In the order in which they were first stored. */
+  readonly newestCopies = new Map<Hash, StoredCopy>();
+  private readonly readTo = new Map<number, number>();
+
+  constructor(private readonly packs: PackSet) {}
+
+  /** Reads what was appended since the last time. */
+  async catchUp(activity: Activity): Promise<void> {
+    for (const pack of this.packs.all.toReversed()) {
+      const from = this.readTo.get(pack.number) ?? 0;
+      for (const { offset, head } of from < pack.length ? pack.blocks(from) : []) {
+        const overhead = head.payloadOffset / head.objects.size;
+        const ratio = (head.totalLength - head.payloadOffset) / Math.max(1, head.rawLength);
+        for (const [hash, { encoding, start, end }] of head.objects) {
+          this.newestCopies.set(hash, {
+            pack: pack.number,
+            bytes: overhead + (end - start) * ratio,
+            base: encoding.form === "delta" ? encoding.base : undefined,
+            isPieceList: encoding.form === "pieces",
+            older: this.newestCopies.get(hash),
+          });
+        }
+        this.readTo.set(pack.number, offset + head.totalLength);
+        if (activity.isDue()) await activity.pause({ stage: "measuring", done: this.newestCopies.size });
+      }
+    }
+    const present = new Set(this.packs.all.map(({ number }) => number));
+    for (const number of this.readTo.keys()) if (!present.has(number)) this.drop(number);
+  }
+
+  /** Newest first. */
+  copiesOf(hash: Hash): StoredCopy[] {
+    const copies: StoredCopy[] = [];
+    for (let copy = this.newestCopies.get(hash); copy; copy = copy.older) copies.push(copy);
+    return copies;
+  }
+
+  private drop(pack: number): void {
+    this.readTo.delete(pack);
+    for (const [hash, newest] of this.newestCopies) {
+      if (newest.pack !== pack && !newest.older) continue;
+      const left = this.copiesOf(hash).filter((copy) => copy.pack !== pack);
+      for (const [index, copy] of left.entries()) copy.older = left[index + 1];
+      if (left[0]) this.newestCopies.set(hash, left[0]);
+      else this.newestCopies.delete(hash);
+    }
+  }
+}

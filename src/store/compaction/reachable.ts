@@ -1,0 +1,132 @@
+// The objects that the history needs. Whatever can name an object must be listed here, or compaction would drop it.
+import type { Activity } from "../../model/activity";
+import { joinPath } from "../../model/paths";
+import { isContent, treeOf, type Hash, type Tree } from "../../model/tree";
+import type { CheckpointRecord } from "../journal/records";
+import { partsOfState } from "../state-objects";
+import type { Store } from "../store";
+import { editsShape } from "../stored-json";
+import { decodeTree } from "../tree-codec";
+import type { Inventory } from "./inventory";
+
+export class Reachable {
+  /** How many copies each should have. */
+  readonly copies = new Map<Hash, 1 | 2>();
+  /** What they take on disk, with the unneeded objects that their deltas rest on. */
+  bytes = 0;
+  /** Told of each file's content that is new here, with what it adds. */
+  onContent: ((path: string, bytes: number) => void) | undefined;
+  private readonly counted = new Set<Hash>();
+  /** A file may have the very bytes of a tree or a state, so being listed does not mean being walked. */
+  private readonly walked = new Set<string>();
+  private undoLog: (() => void)[] | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly inventory: Inventory,
+    private readonly activity: Activity,
+    /** Objects to leave out although they are named. */
+    private readonly unwanted: ReadonlySet<Hash> = new Set(),
+  ) {}
+
+  async checkpoint(record: CheckpointRecord): Promise<void> {
+    this.tombstone(record);
+    this.state(record.state);
+    this.object(record.unsaved, 2);
+    this.object(record.transcript?.hash);
+    if (record.tree) await this.tree(record.tree, "");
+  }
+
+  tombstone({ changes, actors }: CheckpointRecord): void {
+    this.object(changes);
+    this.object(actors, 2);
+  }
+
+  /** Adds all of these checkpoints if the total then stays within a limit, and otherwise none. */
+  async allWithin(records: readonly CheckpointRecord[], limit: number): Promise<boolean> {
+    const { bytes } = this;
+    const fits = (): boolean => this.bytes <= Math.max(limit, bytes);
+    const undoLog: (() => void)[] = (this.undoLog = []);
+    for (const record of records) if (fits()) await this.checkpoint(record);
+    this.undoLog = undefined;
+    if (fits()) return true;
+    for (const undo of undoLog.reverse()) undo();
+    this.bytes = bytes;
+    return false;
+  }
+
+  async ledger(): Promise<void> {
+    const { ledger, objects, withheld } = this.store;
+    for (const { head, state, seen } of ledger.threads) {
+      if (head) await this.checkpoint(head);
+      this.state(state);
+      this.object(seen?.plan);
+    }
+    for (const { edits, unwritten, state, unsaved } of [
+      ...ledger.undo,
+      ...ledger.redo,
+      ...(ledger.intent ? [ledger.intent] : []),
+    ]) {
+      for (const list of [edits, unwritten, unsaved.before, unsaved.after]) this.object(list);
+      for (const each of [state.before, state.after]) this.state(each);
+    }
+    for (const { after } of objects.getList(ledger.intent?.edits ?? null, editsShape))
+      if (isContent(after)) this.object(after.hash);
+    for (const { writes, transcript, stateBeforeWrite } of ledger.agents.sessions) {
+      for (const hash of [...writes, transcript?.hash]) this.object(hash);
+      this.state(stateBeforeWrite);
+    }
+    for (const list of [ledger.heldBack, ledger.withheld, ...withheld().replacements.values()])
+      this.object(list, 2);
+    // A save takes the recent tree on trust, even when its checkpoint was deleted.
+    for (const tree of [ledger.recentTree, ledger.lease?.tree]) if (tree) await this.tree(tree, "");
+  }
+
+  private state(hash: Hash | null): void {
+    if (hash === null || !this.enter(`state ${hash}`)) return;
+    for (const part of partsOfState(this.store.objects, hash)) this.object(part, 2);
+  }
+
+  private async tree(hash: Hash, path: string): Promise<void> {
+    if (!this.enter(hash)) return;
+    if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.copies.size });
+    const tree: Tree = decodeTree(this.store.objects.get(hash));
+    this.object(hash, 2);
+    for (const [name, entry] of tree) {
+      const child = treeOf(entry);
+      if (child !== undefined && !this.walked.has(child)) await this.tree(child, joinPath(path, name));
+      if (!isContent(entry) || this.copies.has(entry.hash)) continue;
+      const { bytes } = this;
+      this.object(entry.hash);
+      this.onContent?.(joinPath(path, name), this.bytes - bytes);
+    }
+  }
+
+  private object(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
+    if (!hash || this.unwanted.has(hash)) return;
+    const old = this.copies.get(hash);
+    if (old !== undefined && old >= wanted) return;
+    this.copies.set(hash, wanted);
+    this.undoLog?.push(() => (old ? this.copies.set(hash, old) : this.copies.delete(hash)));
+    const newest = this.inventory.newestCopies.get(hash);
+    if (wanted === 2) this.bytes += newest?.older?.bytes ?? 0;
+    for (let at: Hash | undefined = hash; at !== undefined && !this.counted.has(at);) {
+      const counted: Hash = at;
+      this.counted.add(counted);
+      this.undoLog?.push(() => this.counted.delete(counted));
+      const copy = this.inventory.newestCopies.get(counted);
+      this.bytes += copy?.bytes ?? 0;
+      at = copy?.base;
+    }
+    // Asked of the packs when the inventory is behind them.
+    if (!newest || newest.isPieceList)
+      for (const piece of this.store.objects.piecesOf(hash)) this.object(piece);
+  }
+
+  private enter(key: string): boolean {
+    if (this.walked.has(key)) return false;
+    this.walked.add(key);
+    this.undoLog?.push(() => this.walked.delete(key));
+    return true;
+  }
+}

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { nodeFileSystem } from "../../src/store/node-file-system";
+import { decodePayload } from "../../src/store/packs/block";
+import { listPacks, Pack, packPath } from "../../src/store/packs/pack";
+import { summarize, useEngine, type Session } from "../support/engine";
+import { agentIn, lines } from "../travel/agents";
+
+/** Every byte of the store, with its blocks uncompressed. */
+async function everythingIn(session: Session) {
+  const store = await session.storePath();
+  const packs = join(store, "packs");
+  const parts = fs
+    .readdirSync(store, { withFileTypes: true })
+    .flatMap((entry) => (entry.isFile() ? fs.readFileSync(join(store, entry.name)) : []));
+  for (const number of listPacks(nodeFileSystem, packs)) {
+    const pack = new Pack(nodeFileSystem, packs, number);
+    pack.length = fs.statSync(packPath(packs, number)).size;
+    for (const { offset, head } of pack.blocks())
+      parts.push(decodePayload(head, pack.storedPayload(offset, head)));
+    pack.close();
+  }
+  return Buffer.concat(parts).toString("latin1");
+}
+
+describe("forget", () => {
+  const open = useEngine();
+  const path = (name: string) => ({ what: { kind: "path" as const, path: name } });
+
+  it("purges every version of a file, its copies and its unsaved text, and leaves the rest whole", async () => {
+    const session = open({ "conf/.env": `${lines(50)}KEY=SECRET-1\n`, a: "a" });
+    const first = await session.save("first");
+    session.write({
+      "conf/.env": `${lines(50)}KEY=SECRET-2\n`,
+      copy: `${lines(50)}KEY=SECRET-2\n`,
+      large: "x",
+    });
+    const texts = [
+      { path: "a", text: "typing" },
+      { path: "conf/.env", text: "KEY=SECRET-3" },
+    ];
+    await session.connect({ unsaved: () => Promise.resolve(texts) }).call("save", { label: "second" });
+    session.write({ "conf/.env": `${"padding\n".repeat(200_000)}KEY=SECRET-4` });
+    await session.call("delete", { ref: (await session.save()).id });
+    session.remove("copy");
+    session.write({ "conf/.env": "KEY=SECRET-5" });
+    await session.save("third");
+    assert.equal(new Set((await everythingIn(session)).match(/SECRET-1|SECRET-[345]/g)).size, 4);
+
+    const plan = await session.call("forget", { ...path("conf/.env"), dryRun: true });
+    assert.deepEqual([plan.paths, plan.checkpoints, plan.warnings.length], [["conf/.env", "copy"], 3, 2]);
+    await session.call("forget", path("conf/.env"));
+    assert.doesNotMatch(await everythingIn(session), /SECRET|line 7/);
+    await session.restart();
+    assert.deepEqual((await session.call("verify")).problems, []);
+    const shown = await session.call("show", { ref: "second" });
+    assert.deepEqual(
+      [summarize(shown.skipped).sort(), shown.unsaved],
+      [["withheld conf/.env", "withheld copy"], ["a"]],
+    );
+    await assert.rejects(
+      session.call("read", { side: { kind: "checkpoint", ref: first.id }, path: "conf/.env" }),
+      { code: "PATH_SKIPPED" },
+    );
+
+    assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld conf/.env"]);
+    await session.call("restore", { ref: first.id });
+    assert.deepEqual([session.read("conf/.env"), session.exists("large")], ["KEY=SECRET-5", false]);
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+    await session.call("include", { paths: ["conf/.env"] });
+    assert.deepEqual((await session.call("save")).skipped, []);
+    assert.deepEqual(
+      [(await session.call("verify")).ok, (await session.call("overview")).warnings],
+      [true, []],
+    );
+  });
+
+  it("keeps a file that was stored as a delta on the secret, and lets an undo go on without it", async () => {
+    const session = open({ a: "a" });
+    await session.save("empty");
+    session.write({ old: `${lines(50)}SECRET\n`, b: "b" });
+    await session.save();
+    session.write({ old: `${lines(50)}clean\n` });
+    await session.save();
+    await session.call("forget", path("b"));
+    session.write({ secret: "SECRET too", c: "c" });
+    await session.call("restore", { ref: "empty" });
+    await session.call("forget", path("secret"));
+    const { changes, skipped } = await session.call("undo");
+    assert.deepEqual(
+      [summarize(changes), summarize(skipped).sort()],
+      [
+        ["added c", "added old"],
+        ["withheld b", "withheld secret"],
+      ],
+    );
+    assert.equal(session.read("b"), "b");
+    await assert.rejects(session.call("forget", path("nothing")), { code: "UNKNOWN_PATH" });
+  });
+
+  it("purges a session's prompts and transcript, from another engine's catalog too", async () => {
+    const session = open({ a: "0" });
+    await session.save();
+    await session.call("setConfig", { key: "agents.transcripts", value: "on" });
+    const transcriptPath = join(session.root, "transcript");
+    fs.writeFileSync(transcriptPath, "SECRET transcript");
+    const claude = agentIn(session, "claude");
+    await claude.prompt("My SECRET prompt");
+    session.write({ a: "1" });
+    await session.call("agentEvent", {
+      agent: "claude",
+      session: "claude-1",
+      transcript: transcriptPath,
+      what: { kind: "turn-end", message: "SECRET reply" },
+    });
+    await agentIn(session, "codex").turn("Another prompt", { a: "2" });
+    const warm = session.connect();
+    await warm.call("list", {});
+    assert.equal(new Set((await everythingIn(session)).match(/SECRET \w+/g)).size, 3);
+
+    await session.call("forget", { what: { kind: "session", session: "claude" } });
+    warm.saveCaches();
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+    assert.deepEqual(await warm.call("list", { search: "SECRET" }), []);
+    assert.deepEqual(
+      (await session.call("list")).map(({ label }) => label).filter((label) => !label?.startsWith("Before")),
+      ["Another prompt", "Claude Code turn", null],
+    );
+    await claude.turn("Next", { a: "3" });
+    assert.deepEqual([(await session.call("verify")).problems, session.notices], [[], []]);
+  });
+});
