@@ -21,9 +21,19 @@ const shared = {
   absWorkingDir: root,
   outdir,
 };
-const node = { ...shared, platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
+const node = {
+  ...shared,
+  platform: "node",
+  format: "cjs",
+  target: "node20",
+  mainFields: ["module", "main"],
+  // Then `import()` of one of Node's own modules is a late `require`, and starts no module loader.
+  supported: { "dynamic-import": false },
+};
+// Not .js, since the launcher copies these to where a package.json further up could declare that a module.
+const companion = { ...node, outExtension: { ".js": ".cjs" } };
 
-// Every command and hook parses the whole bundle, so the MCP SDK gets the validator that is in it already.
+// Every command reads the whole bundle, so the MCP SDK gets the validator that is in it already.
 const withoutAjv = {
   name: "without-ajv",
   setup: ({ onLoad }) =>
@@ -33,15 +43,16 @@ const withoutAjv = {
     })),
 };
 
+const statThread = { ...companion, entryPoints: { "stat-thread": "src/workspace/scan/stat-thread-main.ts" } };
+
 const bundles = {
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
-  worker: { ...node, entryPoints: { worker: "src/service/worker-main.ts" } },
-  cli: {
-    ...node,
-    entryPoints: { cli: "src/cli/main.ts" },
-    banner: { js: "#!/usr/bin/env node" },
-    plugins: [withoutAjv],
-  },
+  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, statThread],
+  cli: [
+    { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
+    { ...companion, entryPoints: { program: "src/cli/program-main.ts" }, plugins: [withoutAjv] },
+    statThread,
+  ],
   webview: {
     ...shared,
     entryPoints: { webview: "src/webview/main.tsx" },
@@ -63,7 +74,9 @@ mkdirSync(outdir, { recursive: true });
 const wasm = createRequire(import.meta.url).resolve("sql.js/dist/sql-wasm.wasm");
 copyFileSync(wasm, join(outdir, "sql-wasm.wasm"));
 
-const results = await Promise.allSettled(chosen.map((name) => build(bundles[name])));
+const results = await Promise.allSettled(
+  [...new Set(chosen.flatMap((name) => bundles[name]))].map((options) => build(options)),
+);
 const failures = results.filter((result) => result.status === "rejected");
 if (failures.length > 0) {
   // esbuild has already printed the failures that carry `errors`.

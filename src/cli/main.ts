@@ -1,17 +1,17 @@
+// The executable. A hook runs on every tool call and must never fail, so it is all that this file holds: the
+// commands and the engine are another bundle, which is loaded only when it is needed.
+import { runHookProcess } from "../agents/hooks/hook-process";
+import { loadProgram } from "./load-program";
+
 const args = process.argv.slice(2);
 
-// A hook runs on every tool call and must never fail, so it neither loads nor passes through the parser.
 if (args[0] === "hook" && !args.includes("--help") && !args.includes("-h")) {
   const named = args.slice(1).find((word) => !word.startsWith("-"));
-  const options = { named, connectedOnly: args.includes("--connected-only") };
-  void import("../agents/hooks/hook-process").then(({ runHookProcess }) => runHookProcess(options));
+  const connectedOnly = args.includes("--connected-only");
+  void runHookProcess({ named, connectedOnly, loadEngine: () => loadProgram(process.env).loadEngine() });
 } else {
-  void Promise.all([import("./program"), import("./commands")]).then(
-    async ([{ runProgram }, { COMMANDS }]) => {
-      // The exit code is set, not forced, so that everything written still reaches a slow pipe.
-      process.exitCode = await runProgram(COMMANDS, args);
-    },
-  );
+  // The exit code is set, not forced, so that everything written still reaches a slow pipe.
+  void loadProgram(process.env)
+    .runCommandLine(args)
+    .then((exitCode) => (process.exitCode = exitCode));
 }
-
-export {};

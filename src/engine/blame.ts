@@ -18,6 +18,7 @@ import { actorsShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import { openLiveFile } from "../workspace/live-file";
 import type { Engine } from "./engine";
+import { lastChangeOf } from "./file-history";
 import { presenter } from "./present";
 
 type Origin = Omit<BlameLine, "line" | "text">;
@@ -98,7 +99,10 @@ class Blamer {
 
   /** Goes one change back. Lines that are dropped on the way stay unknown. */
   follow(catalog: CatalogQueries, lead: Lead): Lead[] {
-    const change = catalog.lastChangeOf(lead.path, catalog.lineageOf(lead.at.id), lead.beforeNumber);
+    const change = lastChangeOf(this.engine, catalog, lead.path, {
+      lineage: catalog.lineageOf(lead.at.id),
+      beforeNumber: lead.beforeNumber,
+    });
     if (change?.path !== lead.path) return [];
     const { entry } = change;
     const earlier = { ...lead, path: change.from ?? lead.path, beforeNumber: entry.number };

@@ -29,6 +29,8 @@ export interface CaptureOptions {
   forced?: ReadonlySet<string>;
   /** A deleted folder is taken as empty. Only a restore wants that: to a save it is an error. */
   mayBeMissing?: boolean;
+  /** A watcher's events may stand in for a full scan, where it can prove that it missed none. */
+  mayTrustEvents?: boolean;
   activity: Activity;
 }
 
@@ -46,9 +48,9 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const { maxFileSize, maxFiles, include } = readConfig(store);
   const { forced = new Set<string>(), activity } = options;
   const heldBack = readHeldBack(engine);
-  const scan = (): Promise<ScannedDirectory> =>
-    engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity });
-  let root = await scan();
+  const scan = (mayTrustEvents = false): Promise<ScannedDirectory> =>
+    engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity, mayTrustEvents });
+  let root = await scan(options.mayTrustEvents);
   for (let rescans = 0; ;) {
     const wasThorough = store.isSuspect;
     const capture = new Capture(
@@ -56,7 +58,10 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
       { ...options, forced, maxFileSize, include, isThorough: wasThorough },
       countUnread(root),
     );
+    const blocks = options.contents?.blocks;
+    if (blocks) blocks.mayRunAhead = true;
     const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
+    await blocks?.keepUp({ all: true });
     // Callers go on to read these trees. If one that was taken on trust is lost, that must come to light now.
     unlessDamaged(() => listSkipped(options.trees, summary.hash));
     // A file that has gone may have been renamed, and would be in the checkpoint under neither name.
@@ -75,6 +80,7 @@ function countUnread(node: Scanned): number {
 class Capture {
   missedAFile = false;
   private filesRead = 0;
+  private entriesSeen = 0;
 
   constructor(
     private readonly engine: Engine,
@@ -95,26 +101,28 @@ class Capture {
     const mayWithhold = this.engine.store.ledger.withheld !== null;
     let isWhole = true;
     for (const child of node.children) {
-      if (activity.isDue()) {
+      if (++this.entriesSeen % 16 === 0 && activity.isDue()) {
         await activity.pause({
           stage: "reading",
           done: this.filesRead,
           total: Math.max(this.filesRead, this.filesToRead),
         });
       }
-      const childPath = joinPath(path, child.name);
       const old = saved?.get(child.name);
       if (child.kind === "skipped") tree.set(child.name, { kind: "skipped", reason: child.reason });
       else if (child.kind === "directory") {
-        const summary = await this.directory(childPath, child, treeOf(old));
+        const isAsSaved = child.summary && child.summary.hash === treeOf(old) && !isThorough;
+        const summary =
+          (isAsSaved && child.summary) ||
+          (await this.directory(joinPath(path, child.name), child, treeOf(old)));
         tree.set(child.name, { kind: "directory", mode: child.mode, ...summary });
         isWhole &&= child.summary !== undefined;
       } else {
         const oldHash = isContent(old) ? old.hash : undefined;
         const entry =
-          (mayWithhold ? await this.withheld(childPath, child) : undefined) ??
+          (mayWithhold ? await this.withheld(joinPath(path, child.name), child) : undefined) ??
           this.known(child, oldHash) ??
-          (await this.read(childPath, child, oldHash));
+          (await this.read(joinPath(path, child.name), child, oldHash));
         if (entry) tree.set(child.name, entry);
         else this.missedAFile = true;
         isWhole &&= isContent(entry);
@@ -180,8 +188,10 @@ class Capture {
       maxFileSize,
       activity,
       onPiece: contents && onPiece,
+      betweenPieces: contents && (() => contents.blocks.keepUp()),
     });
     this.filesRead++;
+    if (contents?.blocks.isBehind) await contents.blocks.keepUp();
     if (result.kind !== "read") return result.kind === "gone" ? undefined : result;
     const { entry } = result;
     if (onlyPiece) putPiece(onlyPiece, 0, entry.hash);

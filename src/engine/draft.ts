@@ -14,6 +14,9 @@ import type { CheckpointTurn, Transcript } from "../model/agents";
 import { attribute } from "./agents/attribution";
 import { turnsOpenAt } from "./agents/turns";
 
+/** Past this, listing them would slow the first save and weigh on the catalog ever after, to say what the tree says. */
+const MOST_FILES_LISTED_FIRST = 5000;
+
 export interface Naming {
   type: CheckpointType;
   label?: string;
@@ -42,7 +45,10 @@ export function draftCheckpoint(
   const thread = threadOf(engine.store.ledger);
   const { head } = thread;
   const { tree, git } = snapshot;
-  const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
+  const addsAll = !head && tree.fileCount > MOST_FILES_LISTED_FIRST;
+  const diff = unlessDamaged(() =>
+    diffTrees(trees, addsAll ? tree.hash : (head?.tree ?? undefined), tree.hash),
+  );
   if (!diff)
     engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
   const state = writeState(objects.twice, snapshot.state, thread.state);
@@ -81,7 +87,8 @@ export function draftCheckpoint(
       fileCount: tree.fileCount,
       skippedCount: tree.skippedCount,
       sizeBytes: objects.flushAndMeasure(),
-      counts: countChanges(changes),
+      counts: { ...countChanges(changes), ...(addsAll && { added: tree.fileCount }) },
+      addsAll: addsAll || undefined,
       group: group ?? null,
       source: source ?? null,
       tree: tree.hash,

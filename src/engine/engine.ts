@@ -23,6 +23,8 @@ export interface EngineOptions {
   unsaved?: () => Promise<UnsavedText[]>;
   /** Told of failures that an operation could work around. */
   onNotice: (message: string) => void;
+  /** The built script of a scan's second thread. */
+  statThread?: string;
   /** In place of the released ones. */
   migrations?: readonly Migration[];
 }
@@ -51,10 +53,14 @@ export class Engine {
   /** Use it only within `inTurn`. */
   get scanner(): FolderScanner {
     const { fs, folder, store } = this;
+    const { statThread: script, onNotice } = this.options;
+    const onFailure = (error: Error): void =>
+      onNotice(`Scans go on without their second thread: ${error.message}`);
     return (this.loadedScanner ??= new FolderScanner({
       fs,
       folder,
       environment: this.options.environment,
+      thread: script === undefined ? undefined : { script, onFailure },
       cache: store.exists ? readCache(fs, store.pathOf("statCache")) : undefined,
     }));
   }
@@ -109,6 +115,7 @@ export class Engine {
   }
 
   close(): void {
+    this.loadedScanner?.close();
     this.saveCaches();
     if (this.isIdle) this.catalog.close();
   }

@@ -3,7 +3,7 @@ import type { Activity } from "../model/activity";
 import type { ParsedInputOf } from "../model/operations";
 import type { DeletedFile, FileVersionEntry } from "../model/travel";
 import { isContent } from "../model/tree";
-import type { CatalogQueries, Lineage, PathChange } from "../store/catalog/queries";
+import type { CatalogQueries, Filter, Lineage, PathChange } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
 import { StoredTrees } from "../store/stored-trees";
 import type { Engine } from "./engine";
@@ -16,34 +16,72 @@ export async function fileHistory(
   activity: Activity,
 ): Promise<FileVersionEntry[]> {
   const catalog = await engine.catalog.current(activity);
-  const { ledger, objects } = engine.store;
+  const { ledger } = engine.store;
   const present = presenter(engine, catalog);
   const versions: FileVersionEntry[] = [];
   for (const { entry, path: name, kind } of changesOfFile(
+    engine,
     catalog,
     catalog.lineageOf(threadOf(ledger).head?.id),
     path,
   )) {
     const change = entry.deleted
       ? undefined
-      : changesIn(objects, entry).find((each) => each.path === name && each.kind === kind);
+      : changesIn(engine.store, entry, name).find((each) => each.path === name && each.kind === kind);
     if (change && versions.push({ checkpoint: present(entry), change }) === limit) break;
   }
   return versions;
 }
 
 /** Newest first. Where the file arrived by a rename, it goes on under its old name. */
-export function* changesOfFile(
+function* changesOfFile(
+  engine: Engine,
   catalog: CatalogQueries,
   lineage: Lineage,
   path: string,
 ): Generator<PathChange> {
-  let change = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
+  let change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber: Number.MAX_SAFE_INTEGER });
   while (change) {
     yield change;
     if (change.path === path) path = change.from ?? path;
-    change = catalog.lastChangeOf(path, lineage, change.entry.number);
+    change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber: change.entry.number });
   }
+}
+
+export function lastChangeOf(
+  engine: Engine,
+  catalog: CatalogQueries,
+  path: string,
+  among: { lineage: Lineage; beforeNumber: number },
+): PathChange | undefined {
+  return (
+    catalog.lastChangeOf(path, among.lineage, among.beforeNumber) ??
+    firstHolding(engine, catalog, among, path).find(({ hash }) => hash !== null)
+  );
+}
+
+/** The large first checkpoints that added a path. The catalog has no rows for their files. */
+export function firstHolding(
+  { store }: Engine,
+  catalog: CatalogQueries,
+  among: Filter,
+  path: string,
+): PathChange[] {
+  const trees = new StoredTrees(store.scratch());
+  return catalog.find({ ...among, addsAll: true }).flatMap((entry) => {
+    const there = lookUp(trees, entry.tree ?? undefined, path);
+    if (!there || there.kind === "skipped") return [];
+    return [
+      {
+        entry,
+        kind: "added" as const,
+        path,
+        from: null,
+        hash: isContent(there) ? there.hash : null,
+        oldHash: null,
+      },
+    ];
+  });
 }
 
 export async function deletedFiles(

@@ -3,6 +3,7 @@ import type { Checkpoint } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
 import { threadOf } from "../store/journal/ledger";
 import type { Engine } from "./engine";
+import { firstHolding } from "./file-history";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
 import { requireThread } from "./threads/names";
@@ -23,5 +24,8 @@ export async function list(
     inherited && thread !== undefined
       ? { lineage: catalog.lineageOf(threadOf(ledger, thread).head?.id) }
       : { thread };
-  return catalog.find({ ...filter, ...line, beforeNumber }).map(presenter(engine, catalog));
+  const alsoChangedIn = filter.path
+    ? firstHolding(engine, catalog, {}, filter.path).map(({ entry }) => entry.id)
+    : undefined;
+  return catalog.find({ ...filter, ...line, beforeNumber, alsoChangedIn }).map(presenter(engine, catalog));
 }

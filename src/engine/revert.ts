@@ -107,9 +107,9 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
 }
 
 /** Newest first. What no checkpoint holds yet is credited as the safety checkpoint will credit it. */
-function changedBy(engine: Engine, { current, trees, objects }: Ground, selection: Selection): Changed[] {
+function changedBy(engine: Engine, { current, trees }: Ground, selection: Selection): Changed[] {
   const recorded = selection.checkpoints.map(({ entry, before, isDuring }) => ({
-    changes: changesIn(objects.reader, entry),
+    changes: changesIn(engine.store, entry),
     // A removed checkpoint's trees may be gone. They only tell which folders came and went.
     roots: { before, after: (!entry.deleted && entry.tree) || before || current.tree.hash },
     isDuring,

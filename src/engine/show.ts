@@ -1,12 +1,15 @@
+import { changesOf } from "../history/changes";
+import { diffTrees } from "../history/tree-diff";
 import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import type { Change } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
+import { Scope } from "../model/paths";
 import type { CheckpointDetails } from "../model/results";
 import { actorsShape, changesShape, unsavedShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import type { CheckpointRecord } from "../store/journal/records";
-import type { ObjectReader } from "../store/object-reader";
+import type { Store } from "../store/store";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
@@ -23,13 +26,28 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
-    changes: changesIn(store.objects, record),
+    changes: changesIn(store, record),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
 }
 
-/** With who made each. */
-export function changesIn(objects: ObjectReader, { changes, actors }: CheckpointRecord): Change[] {
-  return withActors(objects.getList(changes, changesShape), objects.getList(actors ?? null, actorsShape));
+/** With who made each. `only` is the one path that is wanted, where that saves work. */
+export function changesIn(
+  store: Store,
+  { changes, actors, addsAll, tree }: CheckpointRecord,
+  only?: string,
+): Change[] {
+  const { objects } = store;
+  const list = addsAll
+    ? changesOf(
+        diffTrees(
+          new StoredTrees(store.scratch()),
+          undefined,
+          tree ?? undefined,
+          new Scope(only ? [only] : []),
+        ).edits,
+      )
+    : objects.getList(changes, changesShape);
+  return withActors(list, objects.getList(actors ?? null, actorsShape));
 }

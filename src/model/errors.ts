@@ -49,6 +49,11 @@ export class CheckpointError extends Error {
     super(message);
   }
 
+  /** Each bundle has a copy of this class, and errors pass between them. */
+  static override [Symbol.hasInstance](value: unknown): value is CheckpointError {
+    return value instanceof Error && value.name === "CheckpointError";
+  }
+
   toJSON(): ErrorJson {
     return { code: this.code, message: this.message, hint: this.hint, ...(this.data && { data: this.data }) };
   }

@@ -10,6 +10,7 @@ export interface FileStats {
   birthtimeMs: number;
   ino: number;
   dev: number;
+  nlink?: number;
   uid: number;
   gid: number;
   isFile(): boolean;

@@ -1,10 +1,6 @@
 import { toCheckpointError } from "../model/errors";
-import { nodeFileSystem } from "../store/node-file-system";
 import type { FolderClient } from "./client";
-import { LocalClient } from "./local-client";
-import { checkpointHome, realPathOf } from "./places";
-import { socketAddress } from "./socket/protocol";
-import { connectSocket } from "./socket/socket-client";
+import { connectWarm } from "./connect-warm";
 
 export interface ConnectOptions {
   folder: string;
@@ -20,9 +16,9 @@ export async function connectFolder({
   onNotice,
 }: ConnectOptions): Promise<FolderClient> {
   try {
-    const realFolder = realPathOf(nodeFileSystem, folder);
-    const warm = await connectSocket(socketAddress(checkpointHome(environment), realFolder), realFolder);
+    const warm = await connectWarm(folder, environment);
     if (warm) return warm;
+    const { LocalClient } = await import("./local-client");
     return new LocalClient({
       folder,
       environment,

@@ -3,7 +3,8 @@ import { CheckpointError } from "../model/errors";
 import type { Warning } from "../model/results";
 import { readManifest } from "../store/store-directory";
 import { identityOf } from "../workspace/folder-identity";
-import { adoptRenamed, findRenamed, listOrphans, type Place } from "./relink";
+import { adoptRenamed, listOrphans, type Place } from "./relink";
+import { findRenamed } from "./renamed";
 
 const MAX_EARLIER_IDS = 10;
 

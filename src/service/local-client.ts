@@ -16,6 +16,7 @@ import {
 import { parseOrExplain } from "../model/parse-input";
 import type { Outcome, Overview } from "../model/results";
 import { nodeFileSystem } from "../store/node-file-system";
+import { builtScript } from "./built-scripts";
 import type { FolderClient } from "./client";
 import { doctor } from "./doctor";
 import { findStore, movedWarnings } from "./find-store";
@@ -142,6 +143,7 @@ export class LocalClient implements FolderClient {
         unsaved,
         onNotice,
         migrations,
+        statThread: this.options.fs ? undefined : builtScript("stat-thread"),
       });
     }
     if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {

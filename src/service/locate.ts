@@ -4,7 +4,7 @@ import { nodeFileSystem as fs } from "../store/node-file-system";
 import { findRepository } from "../workspace/git/repository";
 import { checkpointHome, realPathOf, whyTooWide } from "./places";
 import { Registry, type Registration } from "./registry";
-import { findRenamed } from "./relink";
+import { findRenamed } from "./renamed";
 
 /** The folder that a command run in `directory` is about. */
 export function locateFolder({

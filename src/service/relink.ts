@@ -7,9 +7,10 @@ import type { Orphan, Relinked } from "../model/health";
 import { migrateIfOlder } from "../store/migration";
 import { Store } from "../store/store";
 import { createStore, readManifest, writeManifest } from "../store/store-directory";
-import { identityOf, isCertain } from "../workspace/folder-identity";
+import { identityOf } from "../workspace/folder-identity";
 import { realPathOf, requireOutside } from "./places";
 import type { Registration, Registry } from "./registry";
+import { findRenamed } from "./renamed";
 
 export interface Place {
   fs: FileSystem;
@@ -17,17 +18,6 @@ export interface Place {
   folder: string;
   storeParent: string;
   onNotice: (message: string) => void;
-}
-
-/** The registration of this very directory under a path that no longer exists. That needs no question. */
-export function findRenamed(
-  fs: FileSystem,
-  registrations: readonly Registration[],
-  folder: string,
-): Registration | undefined {
-  const identity = identityOf(fs, folder);
-  if (!identity || !isCertain(identity)) return undefined;
-  return registrations.find((each) => each.folderId === identity && !fs.lstat(each.folder));
 }
 
 export function listOrphans({ fs, registry, folder, onNotice }: Place): Orphan[] {

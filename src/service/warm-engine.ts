@@ -9,17 +9,19 @@ import type { FolderClient } from "./client";
 import { LocalClient, type LocalOptions } from "./local-client";
 import { requireOutside } from "./places";
 import { SocketListener } from "./socket/listener";
-import { socketAddress } from "./socket/protocol";
+import { RANKS, socketAddress, type EngineRole } from "./socket/protocol";
 
 const POLL_MS = 500;
 const POLLS_BETWEEN_LISTENS = 10;
 const QUIET_BEFORE_CACHES_MS = 2000;
+/** Writing large caches holds the engine up, so they get at most this share of its time. */
+const REST_PER_CACHE_MS = 200;
 
 export interface WarmOptions extends LocalOptions {
   /** The history or the state of protection changed, through this process or any other. */
   onChange: () => void;
-  /** Take no automatic checkpoints while another engine, which may know of unsaved text, has the socket. */
-  yieldsToOthers?: boolean;
+  /** By default an editor's. Any other stands by while another has the socket, and a hook's takes no checkpoint unasked. */
+  role?: EngineRole;
   /** In place of `fs.watch`. */
   watch?: Watch;
 }
@@ -38,26 +40,40 @@ export class WarmEngine implements FolderClient {
   private listening: Promise<void> = Promise.resolve();
   private listenFailure = "";
   private stamp: string;
+  private cachesDueAt = 0;
+  private callsRunning = 0;
+  private lastCallAt = performance.now();
 
   constructor(private readonly options: WarmOptions) {
     this.local = new LocalClient(options);
     this.folder = this.local.folder;
     const { home } = this.local.registry;
     requireOutside(this.local.fs, home, this.folder);
-    this.listener = new SocketListener(socketAddress(home, this.folder), this, options.onNotice);
+    this.listener = new SocketListener(
+      socketAddress(home, this.folder),
+      this,
+      options.onNotice,
+      RANKS[options.role ?? "editor"],
+    );
     this.stamp = this.readStamp();
     this.automation = new Automation({
       local: this.local,
       client: this,
       checkStore: () => this.checkForChange(),
       isStandingBy: () => this.isStandingBy,
+      onlyServes: options.role === "hook",
       onNotice: options.onNotice,
       watch: options.watch,
     });
   }
 
   get isStandingBy(): boolean {
-    return this.options.yieldsToOthers === true && this.listener.isHeldByAnother;
+    return (this.options.role ?? "editor") !== "editor" && this.listener.isHeldByAnother;
+  }
+
+  /** Since the last call through the socket or from the automation ended. */
+  get idleMs(): number {
+    return this.callsRunning > 0 ? 0 : performance.now() - this.lastCallAt;
   }
 
   noteEditorSave(path: string): void {
@@ -85,6 +101,7 @@ export class WarmEngine implements FolderClient {
     input: InputOf<Name>,
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
+    this.callsRunning++;
     try {
       return await this.local.call(name, input, options);
     } catch (error) {
@@ -92,8 +109,10 @@ export class WarmEngine implements FolderClient {
       if (operations[name]?.writes === "store") this.stamp = "";
       throw error;
     } finally {
-      this.automation.noteCall();
-      this.checkForChange();
+      this.callsRunning--;
+      this.lastCallAt = performance.now();
+      // After the answer has gone, which a hook is waiting for.
+      setImmediate(() => this.checkForChange());
       this.saveCachesSoon();
     }
   }
@@ -150,13 +169,20 @@ export class WarmEngine implements FolderClient {
   private saveCachesSoon(): void {
     clearTimeout(this.cacheTimer);
     if (!this.poller) return;
-    this.cacheTimer = setTimeout(() => {
-      if (!this.automation.mayWrite) return;
-      // Listing catches the catalog up, so that the file on disk is current for other SQLite tools.
-      this.local.call("list", { limit: 1 }).then(
-        () => this.local.saveCaches(),
-        (error: unknown) => this.options.onNotice(`Could not update the catalog: ${messageOf(error)}`),
-      );
-    }, QUIET_BEFORE_CACHES_MS);
+    this.cacheTimer = setTimeout(
+      () => {
+        if (!this.automation.mayWrite) return;
+        // Listing catches the catalog up, so that the file on disk is current for other SQLite tools.
+        this.local.call("list", { limit: 1 }).then(
+          () => {
+            const started = performance.now();
+            this.local.saveCaches();
+            this.cachesDueAt = performance.now() + (performance.now() - started) * REST_PER_CACHE_MS;
+          },
+          (error: unknown) => this.options.onNotice(`Could not update the catalog: ${messageOf(error)}`),
+        );
+      },
+      Math.max(QUIET_BEFORE_CACHES_MS, this.cachesDueAt - performance.now()),
+    );
   }
 }

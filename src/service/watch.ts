@@ -22,12 +22,18 @@ export interface Watching {
 export interface WatchOptions extends LocalOptions, CallOptions {
   signal: AbortSignal;
   onReady: (watching: Watching) => Promise<void>;
+  /** Set for an engine that a hook started. It also ends when another takes its place. */
+  idleSeconds?: number;
 }
 
 /** Runs until it is told to stop, or the folder has gone. */
 export async function watchFolder(options: WatchOptions): Promise<"stopped" | "gone"> {
-  const { signal, onProgress, onReady } = options;
-  const engine = new WarmEngine({ ...options, yieldsToOthers: true, onChange: () => undefined });
+  const { signal, onProgress, onReady, idleSeconds } = options;
+  const engine = new WarmEngine({
+    ...options,
+    role: idleSeconds === undefined ? "watch" : "hook",
+    onChange: () => undefined,
+  });
   const { folder } = engine;
   try {
     const { head } = await engine.call("overview", {});
@@ -35,6 +41,7 @@ export async function watchFolder(options: WatchOptions): Promise<"stopped" | "g
       head === null
         ? await engine.call("save", { type: "auto", label: "Baseline" }, { signal, onProgress })
         : null;
+    if (idleSeconds === 0) return "stopped";
     const config = await engine.call("getConfig", {});
     await engine.start();
     await engine.automation.catchUp();
@@ -46,7 +53,9 @@ export async function watchFolder(options: WatchOptions): Promise<"stopped" | "g
     });
     for (let misses = 0; misses < POLLS_UNTIL_GONE;) {
       await sleep(POLL_MS);
-      if (signal.aborted) return "stopped";
+      const isUnneeded =
+        idleSeconds !== undefined && engine.idleMs > (engine.isStandingBy ? POLL_MS : idleSeconds * 1000);
+      if (signal.aborted || isUnneeded) return "stopped";
       misses = engine.local.fs.stat(folder) ? 0 : misses + 1;
     }
     return "gone";

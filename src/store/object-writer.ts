@@ -1,7 +1,8 @@
 import type { Hash } from "../model/tree";
+import { BlockQueue } from "./block-queue";
 import { hashOf } from "./hashing";
 import { ObjectReader } from "./object-reader";
-import { encodeBlock, encodePieceList, PIECE_SIZE, type StoredObject } from "./packs/block";
+import { encodePieceList, PIECE_SIZE, type StoredObject } from "./packs/block";
 import { createDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
 import type { Withheld } from "./withheld";
@@ -62,19 +63,25 @@ export class ScratchObjects implements ObjectSink {
 
 /** Gathers new objects into blocks. It relies on a stored object only after reading it back. */
 export class ObjectWriter implements ObjectSink {
-  private readonly pending = new Map<Hash, StoredObject>();
+  /** The next block's objects, and those together with all that are queued. */
+  private pending = new Map<Hash, StoredObject>();
+  private readonly unwritten = new Map<Hash, StoredObject>();
+  readonly blocks: BlockQueue;
   private pendingBytes = 0;
   private readonly spares = new Map<Hash, StoredObject>();
   private readonly known = new Set<Hash>();
   readonly reader: ObjectReader;
   private bytesWritten = 0;
 
-  constructor(
-    packs: Stock,
-    private readonly appendBlock: (block: Buffer) => void,
-    onDamage: () => void,
-  ) {
-    this.reader = readerOver(this.pending, packs, onDamage);
+  constructor(packs: Stock, appendBlock: (block: Buffer) => void, onDamage: () => void) {
+    this.reader = readerOver(this.unwritten, packs, onDamage);
+    this.blocks = new BlockQueue((block, objects) => {
+      appendBlock(block);
+      this.bytesWritten += block.length;
+      for (const [hash, object] of objects)
+        if (this.unwritten.get(hash) === object && this.pending.get(hash) !== object)
+          this.unwritten.delete(hash);
+    });
   }
 
   put(bytes: Buffer, base?: Hash): Hash {
@@ -139,12 +146,9 @@ export class ObjectWriter implements ObjectSink {
   }
 
   flush(): void {
-    if (this.pending.size === 0) return;
-    const block = encodeBlock(this.pending);
-    this.appendBlock(block);
-    this.bytesWritten += block.length;
-    this.pending.clear();
-    this.pendingBytes = 0;
+    this.blocks.mayRunAhead = false;
+    this.endBlock();
+    this.blocks.finish();
   }
 
   /** The bytes that were added to the packs since this was last asked. */
@@ -156,6 +160,14 @@ export class ObjectWriter implements ObjectSink {
     const { bytesWritten } = this;
     this.bytesWritten = 0;
     return bytesWritten;
+  }
+
+  private endBlock(): void {
+    const { pending } = this;
+    if (pending.size === 0) return;
+    this.pending = new Map();
+    this.pendingBytes = 0;
+    this.blocks.add(pending);
   }
 
   private hasPiece(hash: Hash): boolean {
@@ -180,10 +192,11 @@ export class ObjectWriter implements ObjectSink {
 
   private add(hash: Hash, object: StoredObject): void {
     // A large object gets a block of its own, so that reading its small neighbours stays cheap.
-    if (object.bytes.length >= BLOCK.bytes) this.flush();
+    if (object.bytes.length >= BLOCK.bytes) this.endBlock();
     this.pending.set(hash, object);
+    this.unwritten.set(hash, object);
     this.known.add(hash);
     this.pendingBytes += object.bytes.length;
-    if (this.pendingBytes >= BLOCK.bytes || this.pending.size >= BLOCK.objects) this.flush();
+    if (this.pendingBytes >= BLOCK.bytes || this.pending.size >= BLOCK.objects) this.endBlock();
   }
 }

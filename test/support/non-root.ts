@@ -4,6 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
+import { PROGRAM_FILES } from "../../src/service/built-scripts";
 import { Cli, CLI_PATH } from "./cli";
 import { useScratch, type Declared, type Scratch } from "./scratch";
 
@@ -50,7 +51,7 @@ export function useNonRoot() {
       return join(directory, name);
     };
     programs.cli = copy(CLI_PATH, "cli.js");
-    copy(join(dirname(CLI_PATH), "sql-wasm.wasm"), "sql-wasm.wasm");
+    for (const name of PROGRAM_FILES) copy(join(dirname(CLI_PATH), name), name);
     const askForUid = () => spawnSync(programs.node, ["-p", "process.geteuid()"], { ...NON_ROOT, cwd: "/" });
     if (askForUid().error) programs.node = copy(process.execPath, "node");
     assert.equal(askForUid().stdout.toString().trim(), String(NON_ROOT.uid));

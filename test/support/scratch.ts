@@ -13,6 +13,8 @@ export class Scratch {
     PATH: process.env.PATH,
     HOME: join(this.root, "home"),
     CHECKPOINT_HOME: join(this.root, "checkpoint-home"),
+    // Otherwise each test with a hook would leave an engine running.
+    CHECKPOINT_WARM_SECONDS: "0",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_AUTHOR_NAME: "Test",
     GIT_AUTHOR_EMAIL: "test@example.invalid",

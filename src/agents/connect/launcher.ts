@@ -1,11 +1,12 @@
 // Keeps CHECKPOINT_HOME/bin/checkpoint running a private copy of the newest command line.
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { version } from "../../../package.json";
 import { isMissing, systemCode, toCheckpointError } from "../../model/errors";
+import { PROGRAM_FILES } from "../../service/built-scripts";
 import { checkpointHome } from "../../service/places";
+import { checksumOf } from "../../store/hashing";
 import { launcherPath } from "./commands";
 import { stageFile } from "./files";
 import { cmdLauncher, shLauncher } from "./launcher-scripts";
@@ -13,7 +14,6 @@ import type { Runtime } from "./types";
 
 // Not .js, which a package.json further up could declare to be a module.
 const CLI = "cli.cjs";
-const WASM = "sql-wasm.wasm";
 const MANIFEST = "launcher.json";
 const MOST_RUNTIMES = 4;
 
@@ -67,9 +67,12 @@ function install(home: string, { node, cli }: Runtime): void {
 
 function copyProgram(home: string, cli: string): string {
   const script = fs.readFileSync(cli);
-  const copy = createHash("sha256").update(script).digest("hex").slice(0, 16);
-  keepFile(join(home, "runtime", copy, WASM), fs.readFileSync(join(dirname(cli), WASM)));
-  keepFile(join(home, "runtime", copy, CLI), script);
+  const files = [
+    ...PROGRAM_FILES.map((name) => [name, fs.readFileSync(join(dirname(cli), name))] as const),
+    [CLI, script] as const,
+  ];
+  const copy = checksumOf(8, ...files.map(([, bytes]) => bytes)).toString("hex");
+  for (const [name, bytes] of files) keepFile(join(home, "runtime", copy, name), bytes);
   return copy;
 }
 
@@ -97,7 +100,7 @@ function readManifest(home: string): Manifest | undefined {
 }
 
 function hasCopy(home: string, { copy }: Manifest): boolean {
-  return [CLI, WASM].every((name) => fs.existsSync(join(home, "runtime", copy, name)));
+  return [CLI, ...PROGRAM_FILES].every((name) => fs.existsSync(join(home, "runtime", copy, name)));
 }
 
 function isExecutable(path: string): boolean {

@@ -8,7 +8,7 @@ export interface ConnectPlace {
 export interface Runtime {
   /** `process.execPath`, which may be Electron. */
   node: string;
-  /** dist/cli.js, with sql-wasm.wasm beside it. */
+  /** dist/cli.js, with the rest of the program beside it. */
   cli: string;
 }
 

@@ -1,11 +1,12 @@
 // One event, from standard input to the engines of the folders that it is about.
 import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
+import { isOn } from "../../model/config";
 import { CheckpointError, messageOf } from "../../model/errors";
 import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-import { connectFolder } from "../../service/connect";
-import { startFirstSave } from "../../service/first-save";
+import type * as coldEngine from "../../service/cold-engine";
+import { connectWarm } from "../../service/connect-warm";
 import { isConnected } from "../connect/record";
 import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
@@ -20,6 +21,8 @@ import { Whereabouts } from "./whereabouts";
 const MAX_CONTEXT = 9500;
 const MAX_NOTE = 1000;
 
+export type ColdEngine = typeof coldEngine;
+
 export interface HookOptions {
   /** The AGENT of the command line. */
   named: string | undefined;
@@ -27,6 +30,8 @@ export interface HookOptions {
   folder?: string;
   /** For a hook in the user's settings, which the agent runs in every project. */
   connectedOnly?: boolean;
+  /** Called only when no warm engine answers. */
+  loadEngine: () => Promise<ColdEngine>;
   /** The path of the command line's script. */
   script: string;
   environment: NodeJS.ProcessEnv;
@@ -36,6 +41,7 @@ export class HookRun {
   /** Valid for the caller at every moment. Every agent takes `{}` to mean "go on". */
   reply: object = {};
   private agent: AgentName | undefined;
+  private loadedEngine: Promise<ColdEngine> | undefined;
   private payload = new Payload(undefined);
 
   constructor(
@@ -68,7 +74,8 @@ export class HookRun {
     const { directory } = this.whereabouts;
     const { events, contextReply } = translate(agent, this.payload, directory, this.options.environment);
     if (events.length === 0) return;
-    if (events.some(({ what }) => what.kind === "session-end")) this.deadline.shortenForSessionEnd();
+    const isEnding = events.some(({ what }) => what.kind === "session-end");
+    if (isEnding) this.deadline.shortenForSessionEnd();
 
     const folders = this.folders(events.some(isOpening));
     const contexts: string[] = [];
@@ -78,7 +85,7 @@ export class HookRun {
     };
     await Promise.all(
       folders.map((folder) =>
-        this.withClient(folder, async (client) => {
+        this.withClient(folder, async (client, isWarm) => {
           try {
             for (const event of events) {
               const memory = isOpening(event)
@@ -88,6 +95,7 @@ export class HookRun {
               const { context } = await this.deadline.race(call);
               if (context !== null) tell(folder, context);
             }
+            if (!isWarm && !isEnding) await this.keepWarm(client);
           } catch (error) {
             await this.recover(client, error);
           }
@@ -101,7 +109,25 @@ export class HookRun {
     await this.note(client, error).catch((another: unknown) => this.log(another, client.folder));
     if (!this.deadline.signal.aborted) return;
     const { head } = await client.call("overview", {});
-    if (head === null) await startFirstSave(client.folder, this.options.script, this.options.environment);
+    if (head === null)
+      await (await this.engine()).startWarmEngine({ ...this.options, folder: client.folder });
+  }
+
+  /** So that the next hook need not open the store and scan the folder. Failing to is no failure to protect. */
+  private async keepWarm(client: FolderClient): Promise<void> {
+    const { startWarmEngine, warmSecondsOf } = await this.engine();
+    if (
+      warmSecondsOf(this.options.environment) === 0 ||
+      !isOn(await client.call("getConfig", {}), "auto.agents")
+    )
+      return;
+    await startWarmEngine({ ...this.options, folder: client.folder }).catch((error: unknown) =>
+      this.log(error, client.folder),
+    );
+  }
+
+  private engine(): Promise<ColdEngine> {
+    return (this.loadedEngine ??= this.options.loadEngine());
   }
 
   private async note(client: FolderClient, error: unknown): Promise<void> {
@@ -112,11 +138,17 @@ export class HookRun {
   }
 
   /** One folder's failure is no reason to stop another's work. */
-  private async withClient(folder: string, work: (client: FolderClient) => Promise<void>): Promise<void> {
+  private async withClient(
+    folder: string,
+    work: (client: FolderClient, isWarm: boolean) => Promise<void>,
+  ): Promise<void> {
     const log = (error: unknown): void => this.log(error, folder);
     try {
-      const client = await connectFolder({ folder, environment: this.options.environment, onNotice: log });
-      await work(client).finally(() => client.close());
+      const { environment } = this.options;
+      const warm = await connectWarm(folder, environment);
+      const client =
+        warm ?? (await (await this.engine()).connectFolder({ folder, environment, onNotice: log }));
+      await work(client, warm !== undefined).finally(() => client.close());
     } catch (error) {
       log(error);
     }

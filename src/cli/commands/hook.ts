@@ -12,5 +12,10 @@ export const hook: CommandDefinition<[agent?: string], { connectedOnly?: boolean
   details: `Agents run this once \`checkpoint connect\` has set them up. It always exits 0.\nAGENT is one of: ${AGENTS.join(", ")}.`,
   options: [new Option("--connected-only", "do nothing in a folder that the agent is not connected to")],
   run: ({ options }, [named], { connectedOnly }) =>
-    runHookProcess({ named, connectedOnly, folder: options.C || undefined }),
+    runHookProcess({
+      named,
+      connectedOnly,
+      folder: options.C || undefined,
+      loadEngine: () => import("../../service/cold-engine"),
+    }),
 };

@@ -1,20 +1,24 @@
+import { Option } from "commander";
+import { warmSecondsOf } from "../../service/background";
 import { watchFolder, type Watching } from "../../service/watch";
 import type { CommandDefinition } from "../command";
 import { ProgressLine } from "../terminal/progress-line";
 import { isNotable, skippedLines } from "../text/paths";
 import { warningLines } from "../text/session";
 
-export const watch: CommandDefinition<[]> = {
+export const watch: CommandDefinition<[], { untilIdle?: boolean }> = {
   name: "watch",
   summary: "keep running, and take automatic checkpoints without the editor",
   details: "It ends on Ctrl-C, or when the folder has gone. `checkpoint config` lists its switches.",
-  async run(invocation) {
+  options: [new Option("--until-idle", "only serve hooks and commands, and end when they stop").hideHelp()],
+  async run(invocation, _operands, { untilIdle }) {
     const { stdout, stderr, signal, options } = invocation;
     const progress = new ProgressLine(process.stderr);
     const ending = await watchFolder({
       folder: invocation.folder,
       environment: process.env,
       signal,
+      idleSeconds: untilIdle ? warmSecondsOf(process.env) : undefined,
       onProgress: (now) => progress.show(now),
       // If standard error cannot be written there is nowhere to say so, and the folder still needs watching.
       onNotice: (message) => void stderr.writeLines(warningLines([{ message }])).catch(() => undefined),

@@ -44,6 +44,7 @@ export class Session {
   private committedState: ThreadState;
   private events: JournalEvent[] = [];
   private hasCreated = false;
+  private hasTrustedEvents = false;
   private newest: Checkpoint | undefined;
 
   constructor(
@@ -82,9 +83,14 @@ export class Session {
     const { engine, trees, activity } = this;
     const { objects } = this.transaction;
     const isFirst = !this.snapshot;
+    // The timer's checkpoints scan in full, which bounds how long a change that raised no event goes unseen.
+    const mayTrustEvents = request.type === "step";
+    if (this.hasTrustedEvents && !mayTrustEvents) this.snapshot = undefined;
+    if (!this.snapshot) this.hasTrustedEvents = mayTrustEvents;
     const snapshot = (this.snapshot ??= await takeSnapshot(engine, this.unsaved, {
       trees,
       contents: objects,
+      mayTrustEvents,
       activity,
     }));
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state });

@@ -1,19 +1,23 @@
 // The checkpoints that take themselves: on a timer, when the plan moves on, and after a burst of outside changes.
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
+import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
 import { isOn, type Config } from "../../model/config";
-import { hasCode } from "../../model/errors";
+import { hasCode, messageOf } from "../../model/errors";
 import { threadOf } from "../../store/journal/ledger";
 import type { FolderClient } from "../client";
 import type { LocalClient } from "../local-client";
 import { Burst } from "./burst";
 import type { Watch } from "./directory-watches";
 import { EditorSaves } from "./editor-saves";
+import { FolderWatcher } from "./folder-watcher";
 import { PlanWatch } from "./plan-watch";
 import { Setbacks } from "./setbacks";
 
 export const BURST_LABEL = "Changes from outside the editor";
 const TICK_MS = 250;
+const BETWEEN_CLEAN_UP_LOOKS_MS = 30_000;
 
 export interface AutomationOptions {
   local: LocalClient;
@@ -23,6 +27,8 @@ export interface AutomationOptions {
   checkStore: () => void;
   /** True while another engine is to do this instead. */
   isStandingBy: () => boolean;
+  /** It keeps watching and cleaning up, and takes no checkpoint. */
+  onlyServes: boolean;
   onNotice: (message: string) => void;
   watch?: Watch;
 }
@@ -32,6 +38,7 @@ export class Automation {
   /** Unset while the settings cannot be read: they may well say "off". */
   private config: Config | undefined;
   private isConfigStale = true;
+  private watcher: FolderWatcher | undefined;
   private burst: Burst | undefined;
   private isBurstOwed = false;
   private timerSince: number | undefined;
@@ -41,6 +48,8 @@ export class Automation {
   private readonly closing = new AbortController();
   private timer: NodeJS.Timeout | undefined;
   private ticking = Promise.resolve();
+  private cleaning: Promise<unknown> | undefined;
+  private nextCleanUpLook = 0;
 
   constructor(private readonly options: AutomationOptions) {
     const { local, onNotice } = options;
@@ -68,14 +77,10 @@ export class Automation {
     this.isConfigStale = true;
   }
 
-  /** An operation has run, and may have scanned. */
-  noteCall(): void {
-    this.burst?.noteScan();
-  }
-
   async close(): Promise<void> {
     this.closing.abort();
     await this.ticking;
+    await this.cleaning;
     clearTimeout(this.timer);
     this.stopWatching();
   }
@@ -90,6 +95,8 @@ export class Automation {
       return this.stopWatching();
     }
     if (this.keepWatching(engine, config)?.hasSettled(config)) this.isBurstOwed = true;
+    this.cleanUpIfDue(engine);
+    if (this.options.onlyServes) return;
     const isTimerDue = this.isTimerDue(config);
     if (this.saving.mustWait) return;
 
@@ -129,15 +136,44 @@ export class Automation {
   }
 
   private keepWatching(engine: Engine, config: Config): Burst | undefined {
-    const isWanted = isOn(config, "auto.burst");
-    if (!isWanted || this.burst?.engine !== engine) this.stopWatching();
-    const { onNotice, watch } = this.options;
-    if (isWanted) this.burst ??= new Burst(engine, { editorSaves: this.editorSaves, onNotice, watch });
+    const [forBursts, forHooks] = [
+      isOn(config, "auto.burst") && !this.options.onlyServes,
+      isOn(config, "auto.agents"),
+    ];
+    if (
+      (!forBursts && !forHooks) ||
+      this.watcher?.engine !== engine ||
+      forBursts !== (this.burst !== undefined)
+    )
+      this.stopWatching();
+    if (!forBursts && !forHooks) return undefined;
+    const { local, onNotice, watch } = this.options;
+    const barrierDirectory = join(local.registry.home, "barrier");
+    const watcher = (this.watcher ??= new FolderWatcher(engine, { barrierDirectory, onNotice, watch }));
+    if (forBursts) this.burst ??= new Burst(watcher, this.editorSaves);
+    else watcher.sync();
     return this.burst;
   }
 
+  /** Hooks and saves go on meanwhile: it takes the lock for one pack at a time. */
+  private cleanUpIfDue({ store }: Engine): void {
+    if (this.cleaning || performance.now() < this.nextCleanUpLook) return;
+    this.nextCleanUpLook = performance.now() + BETWEEN_CLEAN_UP_LOOKS_MS;
+    if (!isCleanUpDue(store)) return;
+    const { client, onNotice } = this.options;
+    this.cleaning = client
+      .call("prune", { ifDue: true }, { signal: this.closing.signal })
+      .catch(
+        (error: unknown) =>
+          hasCode(error, "CANCELLED", "FOLDER_BUSY") ||
+          onNotice(`The clean-up of ${client.folder} failed: ${messageOf(error)}`),
+      )
+      .finally(() => (this.cleaning = undefined));
+  }
+
   private stopWatching(): void {
-    this.burst?.close();
+    this.watcher?.close();
+    this.watcher = undefined;
     this.burst = undefined;
     this.isBurstOwed = false;
   }

@@ -3,6 +3,7 @@ import { basename, join, sep } from "node:path";
 import { isMissing, systemCode } from "../../model/errors";
 import { joinPath, Scope } from "../../model/paths";
 import type { DirectoryNode } from "../../workspace/scan/nodes";
+import { queue } from "./barrier";
 
 export type Watch = (
   directory: string,
@@ -26,6 +27,8 @@ export class DirectoryWatches {
   private readonly watchers = new Map<string, FSWatcher>();
   /** Directories that may have been moved or made again. A watch stays with the old one. */
   private readonly suspect = new Set<string>();
+  /** Captured directories that could not be watched. */
+  unwatched: string[] = [];
 
   constructor(private readonly options: WatchesOptions) {}
 
@@ -41,14 +44,18 @@ export class DirectoryWatches {
     for (const [path, watcher] of this.watchers) {
       if (wanted.has(path) && !suspect?.contains(path)) continue;
       watcher.close();
+      queue.closedWatches++;
       this.watchers.delete(path);
     }
     if (IS_RECURSIVE) return this.add("") ? wanted : new Map<string, DirectoryNode>();
-    return new Map([...wanted].filter(([path]) => this.add(path)));
+    const added = new Map([...wanted].filter(([path]) => this.add(path)));
+    this.unwatched = [...wanted.keys()].filter((path) => !this.watchers.has(path));
+    return added;
   }
 
   close(): void {
     for (const watcher of this.watchers.values()) watcher.close();
+    queue.closedWatches++;
     this.watchers.clear();
     this.suspect.clear();
   }
@@ -59,6 +66,7 @@ export class DirectoryWatches {
     const absolute = join(folder, directory);
     try {
       const watcher = watch(absolute, { recursive: IS_RECURSIVE }, (event, name) => {
+        queue.events++;
         const path = name ? joinPath(directory, name.split(sep).join("/")) : directory;
         if (event === "rename" && this.watchers.has(path)) this.suspect.add(path);
         // A directory's own end is reported like a child of the same name.

@@ -16,6 +16,8 @@ import {
   type SocketServer,
 } from "./protocol";
 
+const GIVE_WAY_TIMEOUT_MS = 1000;
+
 /** Lets other processes of this user call a warm engine. */
 export class SocketListener {
   /** As of the last attempt to listen. */
@@ -27,12 +29,13 @@ export class SocketListener {
     private readonly address: string,
     private readonly client: FolderClient,
     private readonly onNotice: (message: string) => void,
+    private readonly rank: number,
   ) {}
 
   /** Does nothing while another engine has the address, so it can be called again to take over later. */
   async listen(): Promise<void> {
     if (this.server) return;
-    this.isHeldByAnother = await this.isAnswered();
+    this.isHeldByAnother = await this.staysWithAnother();
     if (this.isHeldByAnother) return;
     if (process.platform !== "win32") {
       const directory = dirname(this.address);
@@ -57,11 +60,14 @@ export class SocketListener {
     for (const socket of this.sockets) socket.end();
   }
 
-  private async isAnswered(): Promise<boolean> {
+  private async staysWithAnother(): Promise<boolean> {
     const socket = connect(this.address);
     try {
       await once(socket, "connect");
-      return true;
+      socket.on("error", () => socket.destroy());
+      const holder = createBirpc<SocketServer>({}, { ...channelOver(socket), timeout: GIVE_WAY_TIMEOUT_MS });
+      // One that does not answer is busy, and is asked again later.
+      return !(await holder.giveWay(this.rank).catch(() => false));
     } catch (error) {
       if (["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "")) return false;
       throw error;
@@ -77,6 +83,11 @@ export class SocketListener {
     );
     const functions: SocketServer = {
       hello: () => ({ protocol: PROTOCOL_VERSION, folder: this.client.folder }),
+      giveWay: (rank) => {
+        if (rank <= this.rank) return false;
+        this.stopListening();
+        return (this.isHeldByAnother = true);
+      },
       cancel: calls.functions.cancel,
       call: async (...call) =>
         convertBytes(await calls.functions.call(...call), (bytes: Uint8Array) =>

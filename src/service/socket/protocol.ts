@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import type { ChannelOptions } from "birpc";
 import type { FileSystem } from "../../model/file-system";
 import { folderKey } from "../places";
@@ -12,7 +11,13 @@ export const PROTOCOL_VERSION = 1;
 
 export interface SocketServer extends CallServer {
   hello(): { protocol: number; folder: string };
+  /** Asks for the socket. True if it is given up. Every version keeps this and `hello`. */
+  giveWay(rank: number): boolean;
 }
+
+/** An engine gives its socket to one of a higher rank: only an editor's knows of unsaved text. */
+export const RANKS = { hook: 0, watch: 1, editor: 2 };
+export type EngineRole = keyof typeof RANKS;
 
 const MAX_SOCKET_PATH_BYTES = 100;
 
@@ -37,15 +42,21 @@ export function isPrivateDirectory(fs: FileSystem, directory: string): boolean {
 /** One JSON message a line. JSON, because the two ends may be different versions of Node. */
 export function channelOver(socket: Socket): ChannelOptions {
   return {
-    post: (message) => void (socket.writable && socket.write(`${lineOf(message)}\n`)),
+    post: (message) => void (socket.writable && socket.write(`${JSON.stringify(message)}\n`)),
     on: (receive) => {
-      const lines = createInterface({ input: socket });
-      lines.on("error", () => socket.destroy());
-      lines.on("line", (line) => {
+      // By hand, because loading readline would take a hook longer than its whole call.
+      let unfinished = "";
+      socket.setEncoding("utf8").on("data", (text: string) => {
+        const lines = text.split("\n");
+        lines[0] = unfinished + (lines[0] ?? "");
+        unfinished = lines.pop() ?? "";
         try {
-          const message: unknown = JSON.parse(line);
-          if (typeof message !== "object" || message === null) throw new Error("a message is not an object");
-          receive(message);
+          for (const line of lines) {
+            const message: unknown = JSON.parse(line);
+            if (typeof message !== "object" || message === null)
+              throw new Error("a message is not an object");
+            receive(message);
+          }
         } catch (error) {
           socket.destroy(error as Error);
         }
@@ -64,9 +75,4 @@ export function convertBytes(reply: Reply, convert: (bytes: never) => unknown): 
   )
     return reply;
   return { value: { ...reply.value, bytes: convert(reply.value.bytes as never) } };
-}
-
-/** Some versions of readline also end a line at these two characters, which JSON leaves as they are. */
-function lineOf(message: unknown): string {
-  return JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 }

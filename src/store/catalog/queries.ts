@@ -45,6 +45,9 @@ export interface Filter {
   checkResult?: Check["result"];
   hasCheck?: true;
   pinned?: true;
+  addsAll?: true;
+  /** The ids that count as having changed `path`, though the catalog does not list it. */
+  alsoChangedIn?: string[];
   beforeNumber?: number;
   limit?: number;
 }
@@ -68,6 +71,7 @@ const CONDITIONS = {
   group: "c.group_id = ?",
   checkResult: "c.check_result = ?",
   pinned: "c.pinned",
+  addsAll: "c.parent IS NULL AND c.record ->> 'addsAll'",
   hasCheck: "c.check_result IS NOT NULL",
   beforeNumber: "c.number < ?",
   types: "c.type IN (SELECT value FROM json_each(?))",
@@ -75,7 +79,7 @@ const CONDITIONS = {
   search: `(instr(fold(concat_ws(char(10), c.label, c.phase, a.name, a.prompt)), fold(?))
     OR (length(?) >= 4 AND (instr(c.id, fold(?)) = 1 OR instr(c.id, 'chk_' || fold(?)) = 1))
     OR ${CHANGED} instr(fold(path), fold(?))))`,
-} satisfies Record<keyof Omit<Filter, "limit">, string>;
+} satisfies Record<keyof Omit<Filter, "limit" | "alsoChangedIn">, string>;
 
 export class CatalogQueries {
   constructor(private readonly database: Database) {}
@@ -87,7 +91,9 @@ export class CatalogQueries {
     for (const key of Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[]) {
       const value = filter[key];
       if (value === undefined || value === "") continue;
-      conditions.push(CONDITIONS[key]);
+      const also = key === "path" ? (filter.alsoChangedIn ?? []) : [];
+      conditions.push(`(${[...also.map(() => "c.id = ?"), CONDITIONS[key]].join(" OR ")})`);
+      values.push(...also);
       const bound = typeof value === "object" || value === true ? JSON.stringify(value) : value;
       values.push(...Array.from(CONDITIONS[key].matchAll(/\?/g), () => bound));
     }

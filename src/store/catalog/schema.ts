@@ -26,6 +26,7 @@ CREATE TABLE checkpoints (
 );
 CREATE INDEX checkpoints_by_thread ON checkpoints (thread, number);
 CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL;
+CREATE INDEX first_checkpoints ON checkpoints (number) WHERE parent IS NULL;
 CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
 
 CREATE TABLE authors (

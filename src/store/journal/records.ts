@@ -21,6 +21,8 @@ export interface CheckpointRecord extends Omit<
   | "merged"
 > {
   merged?: string;
+  /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
+  addsAll?: true;
   /** ISO time. Set when it came from another store: it ages from then. */
   arrivedAt?: string;
   /** The checkpoints of other threads that these files have had merged in, and not undone. */

@@ -80,6 +80,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   merged: id.optional(),
   merges: z.array(id).optional(),
   isPartial: z.literal(true).optional(),
+  addsAll: z.literal(true).optional(),
   arrivedAt: time.optional(),
 });
 

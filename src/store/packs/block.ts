@@ -1,5 +1,12 @@
 // A block is a header, a table of its objects, and their bytes compressed together. See docs/format.md.
-import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
+import { promisify } from "node:util";
+import {
+  brotliCompress,
+  brotliCompressSync,
+  brotliDecompressSync,
+  constants,
+  type BrotliOptions,
+} from "node:zlib";
 import { damaged, hasCode, messageOf } from "../../model/errors";
 import type { Hash } from "../../model/tree";
 import { ByteReader, ByteWriter } from "../bytes";
@@ -13,6 +20,8 @@ export const HEADER_BYTES = 25;
 const AT = { codec: 4, tableLength: 5, storedLength: 9, rawLength: 13, payloadChecksum: 17, checksum: 21 };
 const MAX_TABLE_BYTES = 128 * 1024;
 const MAX_PAYLOAD_BYTES = 4 * PIECE_SIZE;
+/** Less than this is mostly hashes and deltas, and is read back sooner as it is. */
+const MIN_COMPRESSED_BYTES = 512;
 const CODEC = { none: 0, brotli: 1 };
 const FORMS = ["whole", "delta", "pieces"] as const;
 
@@ -40,17 +49,43 @@ function checksum32(...parts: Uint8Array[]): number {
 }
 
 export function encodeBlock(objects: ReadonlyMap<Hash, StoredObject>): Buffer {
+  const raw = payloadOf(objects);
+  return assemble(
+    objects,
+    raw,
+    raw.length < MIN_COMPRESSED_BYTES ? raw : brotliCompressSync(raw, optionsFor(raw)),
+  );
+}
+
+/** The same, compressed on one of Node's own threads. */
+export async function encodeBlockElsewhere(objects: ReadonlyMap<Hash, StoredObject>): Promise<Buffer> {
+  const raw = payloadOf(objects);
+  const compressed = await promisify(brotliCompress)(raw, {
+    ...optionsFor(raw),
+    flush: constants.BROTLI_OPERATION_FINISH,
+  });
+  return assemble(objects, raw, compressed);
+}
+
+function payloadOf(objects: ReadonlyMap<Hash, StoredObject>): Buffer {
+  const parts = Array.from(objects.values(), ({ bytes }) => bytes);
+  return parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts);
+}
+
+function optionsFor({ length }: Buffer): BrotliOptions {
+  return {
+    chunkSize: length + 1024,
+    params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_SIZE_HINT]: length },
+  };
+}
+
+function assemble(objects: ReadonlyMap<Hash, StoredObject>, raw: Buffer, compressed: Buffer): Buffer {
   const writer = new ByteWriter();
   for (const [hash, { encoding, bytes }] of objects) {
     writer.hash(hash).number(FORMS.indexOf(encoding.form)).number(bytes.length);
     if (encoding.form === "delta") writer.hash(encoding.base);
   }
   const table = writer.finish();
-  const raw = Buffer.concat(Array.from(objects.values(), ({ bytes }) => bytes));
-  const compressed = brotliCompressSync(raw, {
-    chunkSize: Math.max(64, raw.length),
-    params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_SIZE_HINT]: raw.length },
-  });
   const payload = compressed.length < raw.length ? compressed : raw;
 
   const header = Buffer.alloc(HEADER_BYTES);

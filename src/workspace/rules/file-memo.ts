@@ -20,12 +20,30 @@ export class FileMemo {
   private current = new Map<string, Remembered>();
   private previous = new Map<string, Remembered>();
 
+  /** What was asked for since `forgetUnused`: null where no file was, and `undefined` if it was too new to tell by. */
+  private asked = new Map<string, { followLinks: boolean; stamp: Stamp | null | undefined }>();
+
   constructor(readonly fs: FileSystem) {}
+
+  get askedCount(): number {
+    return this.asked.size;
+  }
+
+  /** Whether all that was asked for is as it was, leaving aside files whose changes would be known anyway. */
+  isCurrent(isWatched: (path: string) => boolean): boolean {
+    return [...this.asked].every(([path, { followLinks, stamp }]) => {
+      if (!followLinks && isWatched(path)) return true;
+      const stats = readingRules(path, () => (followLinks ? this.fs.stat(path) : this.fs.lstat(path)));
+      return stats?.isFile() ? Boolean(stamp && sameStamp(stamp, stats)) : stamp === null;
+    });
+  }
 
   /** `undefined` when no regular file is there. Any failure is `RULES_UNREADABLE`. */
   load<T>(path: string, format: FileFormat<T>): T | undefined {
     return readingRules(path, () => {
       const stats = format.followLinks ? this.fs.stat(path) : this.fs.lstat(path);
+      const stamp = stats?.isFile() ? (isSettled(stats) ? stats : undefined) : null;
+      this.asked.set(path, { followLinks: format.followLinks, stamp });
       if (!stats?.isFile()) return undefined;
       const key = `${format.name}:${path}`;
       const known = this.current.get(key) ?? this.previous.get(key);
@@ -47,5 +65,6 @@ export class FileMemo {
   forgetUnused(): void {
     this.previous = this.current;
     this.current = new Map();
+    this.asked = new Map();
   }
 }

@@ -1,4 +1,4 @@
-import { join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { type FileSystem, readAt, withFile } from "../../model/file-system";
 import { findRepository, type Repository, repositoryAt } from "../git/repository";
 import { type Environment, readGitSettings } from "../git/settings";
@@ -18,7 +18,7 @@ const ANY_NAME = "\u0001";
 /** Finds the rule files that bear on a folder, and stacks them in git's order of precedence. */
 export class RuleLoader {
   private readonly memo: FileMemo;
-  /** The real paths of the git directories that this scan has met. */
+  /** The git directories that this scan has met, from the folder. */
   private readonly gitDirectories = new Set<string>();
 
   constructor(
@@ -32,6 +32,20 @@ export class RuleLoader {
   /** Begins a scan: the rules that come from outside the folder's own tree. */
   outerRules(): RuleStack {
     this.memo.forgetUnused();
+    return this.loadOuterRules();
+  }
+
+  /** Begins a scan of some paths only. `undefined` if a rule file or an index that no watcher covers has changed. */
+  sameOuterRules(): RuleStack | undefined {
+    const { memo, folder } = this;
+    if (!memo.isCurrent((path) => path.startsWith(folder + sep) && basename(path) === GIT_IGNORE))
+      return undefined;
+    const { askedCount } = memo;
+    const rules = this.loadOuterRules();
+    return memo.askedCount === askedCount ? rules : undefined;
+  }
+
+  private loadOuterRules(): RuleStack {
     this.gitDirectories.clear();
     const repository = readingRules(join(this.folder, ".git"), () => findRepository(this.fs, this.folder));
     if (repository?.workTree === this.folder) return this.withRepository(RuleStack.EMPTY, "", repository);
@@ -48,7 +62,7 @@ export class RuleLoader {
 
   /** True for a directory that a `.git` above it leads to, as in `gitdir: ./.bare`. */
   isGitDirectory(directory: string): boolean {
-    return this.gitDirectories.has(join(this.folder, directory));
+    return this.gitDirectories.has(directory);
   }
 
   withRepository(rules: RuleStack, directory: string, repository: Repository): RuleStack {
@@ -107,11 +121,10 @@ export class RuleLoader {
     }
     if (!repository) return rules;
     const { commonDirectory } = repository;
-    this.gitDirectories.add(
-      readingRules(commonDirectory, () =>
-        this.fs.stat(commonDirectory) ? this.fs.realpath(commonDirectory) : commonDirectory,
-      ),
+    const realPath = readingRules(commonDirectory, () =>
+      this.fs.stat(commonDirectory) ? this.fs.realpath(commonDirectory) : commonDirectory,
     );
+    this.gitDirectories.add(relative(this.folder, realPath).split(sep).join("/"));
     const exclude = this.patterns(rules, join(repository.commonDirectory, "info", "exclude"), "excludes");
     return rules
       .withGitPatterns(origin, exclude)

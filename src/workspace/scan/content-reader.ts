@@ -12,6 +12,8 @@ export interface ReadOptions {
   activity: Activity;
   /** Each piece is a fresh buffer. If the file changes and is read again, `index` starts again at 0. */
   onPiece?: (piece: Buffer, index: number, isLast: boolean) => void;
+  /** Lets whoever takes the pieces catch up. */
+  betweenPieces?: () => Promise<void>;
 }
 
 export type Reading =
@@ -131,7 +133,7 @@ async function hashStart(
   fs: FileSystem,
   descriptor: number,
   size: number,
-  { pieceSize, activity, onPiece }: ReadOptions,
+  { pieceSize, activity, onPiece, betweenPieces }: ReadOptions,
 ): Promise<Hash | undefined> {
   const hash = createHash("sha256");
   for (let index = 0; ; index++) {
@@ -143,6 +145,7 @@ async function hashStart(
     hash.update(piece);
     onPiece?.(piece, index, isLast);
     if (isLast) return hash.digest("hex");
+    await betweenPieces?.();
     if (activity.isDue()) await activity.pause();
   }
 }

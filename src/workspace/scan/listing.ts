@@ -1,17 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import type { FileStats, FileSystem } from "../../model/file-system";
+import type { FileSystem } from "../../model/file-system";
 import { comparePaths, meansGit } from "../../model/paths";
-import { copyStamp, isSettled, sameStamp } from "../rules/stamp";
+import { copyStamp, isSettled, sameStamp, type Stamp } from "../rules/stamp";
 import { UNJUDGED } from "../rules/verdict";
 import { isTemporaryName } from "../temporary-names";
 import { contentNode, type DirectoryNode, isSkippedByName, type ScanNode, skippedNode } from "./nodes";
 
-export function isListingCurrent(directory: DirectoryNode, stats: FileStats): boolean {
+export function isListingCurrent(directory: DirectoryNode, stats: Stamp): boolean {
   return directory.isListingTrusted && sameStamp(directory, stats);
 }
 
 /** Reads the names again, keeping the nodes of those that are still there. True if any came or went. */
-export function relist(fs: FileSystem, path: string, directory: DirectoryNode, stats: FileStats): boolean {
+export function relist(fs: FileSystem, path: string, directory: DirectoryNode, stats: Stamp): boolean {
   // Disks with round stamps (FAT, exFAT, mounted buckets) may not stamp a directory when it gains a file.
   const isTrusted = isSettled(stats) && stats.ctimeMs % 10 !== 0;
   const before = directory.children;

@@ -8,6 +8,8 @@ import type { ScannedContent, ScannedDirectory, ScannedSkipped } from "../scanne
 /** The stamp is the one that `hash` was read under. */
 export interface ContentNode extends ScannedContent, Stamp {
   verdict: Verdict;
+  /** Its place for the scan's second thread, or -1. */
+  slot: number;
 }
 
 export interface SkippedNode extends ScannedSkipped {
@@ -17,6 +19,7 @@ export interface SkippedNode extends ScannedSkipped {
 /** The stamp is the one that `children` were listed under. */
 export interface DirectoryNode extends ScannedDirectory, Stamp {
   verdict: Verdict;
+  slot: number;
   children: ScanNode[];
   isListingTrusted: boolean;
   /** The key of the rules that gave the children their verdicts. */
@@ -31,7 +34,18 @@ export const PERMISSION_BITS = 0o7777;
 export const LINK_MODE = 0o777;
 
 export function contentNode(kind: ContentNode["kind"], name: string, verdict: Verdict): ContentNode {
-  return { kind, name, verdict, mode: 0, size: 0, mtimeMs: NaN, ctimeMs: NaN, ino: 0, hash: undefined };
+  return {
+    kind,
+    name,
+    verdict,
+    slot: -1,
+    mode: 0,
+    size: 0,
+    mtimeMs: NaN,
+    ctimeMs: NaN,
+    ino: 0,
+    hash: undefined,
+  };
 }
 
 export function skippedNode(name: string, reason: SkipReason, verdict: Verdict = UNJUDGED): SkippedNode {
@@ -43,6 +57,7 @@ export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
     kind: "directory",
     name,
     verdict,
+    slot: -1,
     mode: 0,
     size: 0,
     mtimeMs: NaN,

@@ -1,13 +1,18 @@
+import { availableParallelism } from "node:os";
 import { CheckpointError } from "../../model/errors";
-import type { FileSystem } from "../../model/file-system";
+import type { FileStats, FileSystem } from "../../model/file-system";
+import { baseName } from "../../model/paths";
 import type { ContentEntry, SkippedEntry } from "../../model/tree";
 import type { Environment } from "../git/settings";
+import { isRuleFile } from "../rules/rule-files";
 import { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
 import type { ScannedContent, ScannedDirectory } from "../scanned";
 import { readContent, type ReadOptions } from "./content-reader";
+import { leadsOf, type ChangeFeed, type Heard } from "./heard";
 import type { ContentNode, DirectoryNode } from "./nodes";
 import { StatCache } from "./stat-cache";
+import { StatThread } from "./stat-thread";
 import { type ScanOptions, Walk } from "./walk";
 
 export type { ReadOptions, ScanOptions };
@@ -21,6 +26,20 @@ export interface ScannerOptions {
   environment: Environment;
   /** From `serializeIfChanged`. A damaged one, or one for another folder, is ignored. */
   cache: Buffer | undefined;
+  /** The built script of the second thread, which a large folder then gets. It bypasses `fs`. */
+  thread?: { script: string; onFailure: (error: Error) => void; fromFiles?: number };
+}
+
+const THREAD_FROM_FILES = 8000;
+const CACHE_BYTES_PER_FILE = 90;
+const MOST_UNWATCHABLE = 2000;
+
+/** What the last complete scan was given and found, which a scan of some paths builds on. */
+interface Groundwork {
+  settings: string;
+  unwatchable: ReadonlySet<string>;
+  hardLinks: ReadonlySet<string>;
+  hasMount: boolean;
 }
 
 /** Reads one folder and never writes. Only one scan or read may run at a time. */
@@ -29,10 +48,18 @@ export class FolderScanner {
   private readonly folder: string;
   private readonly cache: StatCache;
   private readonly loader: RuleLoader;
+  private readonly threadOptions: ScannerOptions["thread"];
+  private thread: StatThread | undefined;
+  private groundwork: Groundwork | undefined;
+  /** Set while a watcher listens to the folder. */
+  feed: ChangeFeed | undefined;
 
-  constructor({ fs, folder, environment, cache }: ScannerOptions) {
+  constructor({ fs, folder, environment, cache, thread }: ScannerOptions) {
     this.fs = fs;
     this.folder = folder;
+    this.threadOptions = thread;
+    // It starts while the cache is being read.
+    this.startThreadFor((cache?.length ?? 0) / CACHE_BYTES_PER_FILE);
     this.cache = new StatCache(folder, cache);
     this.loader = new RuleLoader(fs, folder, environment);
   }
@@ -40,6 +67,15 @@ export class FolderScanner {
   /** Reads no content but rule files and git's. The nodes are kept, and refreshed in place by the next scan. */
   async scan(options: ScanOptions): Promise<ScannedDirectory> {
     options.activity.throwIfCancelled();
+    const { groundwork } = this;
+    this.groundwork = undefined;
+    const { maxFileSize, maxFiles, include, forced, heldBack } = options;
+    const settings = JSON.stringify([maxFileSize, maxFiles, include, [...forced], [...heldBack]]);
+    const canBuild =
+      groundwork?.settings === settings &&
+      !groundwork.hasMount &&
+      groundwork.unwatchable.size + groundwork.hardLinks.size < MOST_UNWATCHABLE;
+    const heard = await this.feed?.take(canBuild && options.mayTrustEvents === true);
     const stats = this.fs.lstat(this.folder);
     if (!stats?.isDirectory()) {
       throw new CheckpointError(
@@ -49,8 +85,62 @@ export class FolderScanner {
         { folder: this.folder },
       );
     }
-    await new Walk(this.fs, this.cache, this.loader, options).run(this.folder, stats);
+    const isSameFolder = stats.ino === this.cache.root.ino;
+    const { unwatchable, hardLinks, hasMount } =
+      (heard && groundwork && isSameFolder && (await this.walkSome(stats, options, heard, groundwork))) ||
+      (await this.walkAll(stats, options));
+    this.groundwork = { settings, unwatchable, hardLinks, hasMount };
     return this.cache.root;
+  }
+
+  /** `undefined` when what was heard is not enough to go by. */
+  private async walkSome(
+    stats: FileStats,
+    options: ScanOptions,
+    heard: Heard,
+    last: Groundwork,
+  ): Promise<Walk | undefined> {
+    const paths = [...heard.paths];
+    if (paths.map(baseName).some((name) => name === ".git" || isRuleFile(name))) return undefined;
+    const rules = this.loader.sameOuterRules();
+    if (!rules) return undefined;
+    const walk = new Walk(this.fs, this.cache, this.loader, options);
+    const leads = leadsOf({
+      paths: [...paths, ...last.unwatchable, ...last.hardLinks],
+      directories: heard.directories,
+    });
+    await walk.run(this.folder, stats, { rules, leads });
+    // A new hard link has another name somewhere, which changes with it and raises no event.
+    return [...walk.hardLinks].every((path) => last.hardLinks.has(path)) ? walk : undefined;
+  }
+
+  private async walkAll(stats: FileStats, options: ScanOptions): Promise<Walk> {
+    const { root } = this.cache;
+    this.startThreadFor(root.summary?.fileCount ?? 0);
+    const { thread } = this;
+    const walk = new Walk(this.fs, this.cache, this.loader, options);
+    thread?.begin(this.folder, root);
+    try {
+      await walk.run(this.folder, stats, { rules: this.loader.outerRules(), thread });
+    } finally {
+      thread?.end();
+    }
+    return walk;
+  }
+
+  private startThreadFor(files: number): void {
+    const { threadOptions: options } = this;
+    if (options && files >= (options.fromFiles ?? THREAD_FROM_FILES) && availableParallelism() > 1)
+      this.thread ??= new StatThread(options.script, options.onFailure);
+  }
+
+  get directoryChanges(): number {
+    return this.cache.directoryChanges;
+  }
+
+  close(): void {
+    this.thread?.close();
+    this.thread = undefined;
   }
 
   /**

@@ -5,6 +5,8 @@ import { JUDGED_AS_DIRECTORY } from "../rules/verdict";
 /** The tree of the last scan, and whether it differs from its last serialized form. */
 export class StatCache {
   readonly root: DirectoryNode;
+  /** Counts directories that came to be captured, or ceased to be. */
+  directoryChanges = 0;
   private hasChanged = false;
 
   constructor(

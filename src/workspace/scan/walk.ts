@@ -8,9 +8,11 @@ import { formatCount } from "../../model/wording";
 import { CapturePolicy, type Inheritance, type PathLists, skipReasonOf } from "../rules/capture-policy";
 import { CACHE_TAG, CHECKPOINT_IGNORE, GIT_IGNORE } from "../rules/rule-files";
 import type { RuleLoader } from "../rules/rule-loader";
-import { copyStamp, sameStamp } from "../rules/stamp";
+import type { RuleStack } from "../rules/rule-stack";
+import { copyStamp, sameStamp, type Stamp } from "../rules/stamp";
 import { JUDGED_AS_DIRECTORY, JUDGED_AS_FILE, UNJUDGED } from "../rules/verdict";
 import { LONGEST_TEMPORARY_NAME } from "../temporary-names";
+import { NO_LEADS, type Leads } from "./heard";
 import { isListingCurrent, relist } from "./listing";
 import {
   childNamed,
@@ -24,12 +26,25 @@ import {
   skippedNode,
 } from "./nodes";
 import type { StatCache } from "./stat-cache";
+import type { StatThread } from "./stat-thread";
 
 export interface ScanOptions extends PathLists {
   maxFileSize: number;
   maxFiles: number;
   activity: Activity;
+  /** A watcher's events may stand in for looking at everything. */
+  mayTrustEvents?: boolean;
 }
+
+export interface Start {
+  rules: RuleStack;
+  /** With these, entries that they do not lead to are taken to be as they were. */
+  leads?: Leads;
+  thread?: StatThread;
+}
+
+/** A stamp and a mode, which an unchanged node has as well as its stats do. */
+type Look = Stamp & { mode: number };
 
 /** A directory that is being walked. */
 interface Frame {
@@ -38,12 +53,15 @@ interface Frame {
   path: string;
   absolute: string;
   inherited: Inheritance;
+  leads: Leads | undefined;
+  /** The child to look at next. */
+  next: number;
 }
 
 /** An entry is now a node, a directory to walk, or gone. */
 type Outcome = ScanNode | Frame | undefined;
 
-const ENTRIES_BETWEEN_CLOCK_READS = 64;
+const ENTRIES_BETWEEN_CLOCK_READS = 256;
 /** A path this short is well within every system's limit, even at three bytes to a character. */
 const ALWAYS_ROOMY_LENGTH = 300;
 
@@ -55,6 +73,13 @@ export class Walk {
   private readonly policy: CapturePolicy;
   private fileCount = 0;
   private entryCount = 0;
+  private device = 0;
+  private thread: StatThread | undefined;
+  /** Paths that can change without an event in their directory. Hard links are kept apart too. */
+  readonly unwatchable = new Set<string>();
+  readonly hardLinks = new Set<string>();
+  /** Another file system is mounted inside, which may raise no events. */
+  hasMount = false;
 
   constructor(
     private readonly fs: FileSystem,
@@ -65,35 +90,68 @@ export class Walk {
     this.policy = new CapturePolicy(options);
   }
 
-  async run(folder: string, stats: FileStats): Promise<void> {
-    const inherited = this.policy.atRoot(this.loader.outerRules());
-    const frame = { parent: undefined, node: this.cache.root, path: "", absolute: folder, inherited };
-    await this.walk(this.open(frame, stats));
+  async run(folder: string, stats: FileStats, { rules, leads, thread }: Start): Promise<void> {
+    const { activity } = this.options;
+    this.device = stats.dev;
+    this.thread = thread;
+    let frame: Frame | undefined = this.open(
+      {
+        parent: undefined,
+        node: this.cache.root,
+        path: "",
+        absolute: folder,
+        inherited: this.policy.atRoot(rules),
+        leads,
+        next: 0,
+      },
+      stats,
+    );
+    while (frame) {
+      frame = this.walk(frame);
+      if (this.entryCount < ENTRIES_BETWEEN_CLOCK_READS) continue;
+      this.entryCount = 0;
+      if (activity.isDue()) await activity.pause({ stage: "scanning", done: this.fileCount });
+    }
+    if (this.fileCount > this.options.maxFiles) throw tooManyFiles(this.options.maxFiles);
   }
 
-  private async walk(frame: Frame): Promise<void> {
-    const { activity } = this.options;
+  /** Goes on in a directory for a while, and gives the one to go on in: a child, itself or its parent. */
+  private walk(frame: Frame): Frame | undefined {
     const { children } = frame.node;
+    const leads = frame.leads?.isWhole ? undefined : frame.leads;
     const isPlain = this.policy.isPlain(frame.path, frame.inherited);
-    for (let index = 0, child = children[0]; child; child = children[index]) {
-      if (++this.entryCount % ENTRIES_BETWEEN_CLOCK_READS === 0 && activity.isDue()) {
-        await activity.pause({ stage: "scanning", done: this.fileCount });
+    for (let child = children[frame.next]; child; child = children[frame.next]) {
+      if (this.entryCount++ > ENTRIES_BETWEEN_CLOCK_READS) return frame;
+      if (isSkippedByName(child) || (leads && !leads.children.has(child.name) && this.passOver(child))) {
+        frame.next++;
+        continue;
       }
-      const outcome = isSkippedByName(child) ? child : this.examine(frame, child, isPlain);
+      const outcome = this.examine(frame, child, isPlain);
       if (!outcome) {
-        children.splice(index, 1);
+        children.splice(frame.next, 1);
         frame.node.isListingTrusted = false;
         this.noteChange(frame);
         continue;
       }
       const node = "kind" in outcome ? outcome : outcome.node;
       if (node !== child) {
-        children[index] = node;
+        children[frame.next] = node;
+        if (node.kind === "directory" || child.kind === "directory") this.cache.directoryChanges++;
         this.noteChange(frame);
       }
-      if (!("kind" in outcome)) await this.walk(outcome);
-      index++;
+      frame.next++;
+      if (!("kind" in outcome)) return outcome;
     }
+    return frame.parent;
+  }
+
+  /** False for an entry that has to be looked at although nothing was heard of it. */
+  private passOver(child: ScanNode): boolean {
+    if (child.verdict === UNJUDGED) return false;
+    const files =
+      child.kind === "skipped" ? 0 : child.kind === "directory" ? child.summary?.fileCount : child.hash && 1;
+    this.fileCount += files || 0;
+    return files !== undefined;
   }
 
   private examine(frame: Frame, child: ScanNode, isPlain: boolean): Outcome {
@@ -101,21 +159,30 @@ export class Walk {
       const reason = this.ruleAgainst(frame, child);
       if (reason) return skip(child, reason);
     }
-    const absolute = `${frame.absolute}/${child.name}`;
     try {
-      const stats = this.fs.lstat(absolute);
-      if (!stats) return undefined;
-      const isDirectory = stats.isDirectory();
+      const isUnchanged = child.kind !== "skipped" && this.thread?.isUnchanged(child) === true;
+      const stats = isUnchanged ? undefined : this.fs.lstat(`${frame.absolute}/${child.name}`);
+      const look = isUnchanged ? child : stats;
+      if (!look) return undefined;
+      const kind = stats ? kindOf(stats) : child.kind;
+      const isDirectory = kind === "directory";
       if (!(child.verdict & (isDirectory ? JUDGED_AS_DIRECTORY : JUDGED_AS_FILE))) {
         child.verdict = frame.inherited.rules.judge(joinPath(frame.path, child.name), isDirectory);
         this.cache.noteChange();
       }
       const reason = isPlain && child.verdict === JUDGED_AS_FILE ? undefined : this.ruleAgainst(frame, child);
       if (reason) return skip(child, reason);
-      return isDirectory ? this.enter(frame, child, absolute, stats) : this.refresh(frame, child, stats);
+      if (isDirectory && stats && stats.dev !== this.device) this.hasMount = true;
+      if (kind === "file" && (stats?.nlink ?? 1) > 1) this.hardLinks.add(joinPath(frame.path, child.name));
+      if (kind === "skipped") return skip(child, "special");
+      if (kind !== "directory") return this.refresh(frame, child, kind, look);
+      const outcome = this.enter(frame, child, look);
+      if ("kind" in outcome) this.unwatchable.add(joinPath(frame.path, child.name));
+      return outcome;
     } catch (error) {
       if (isMissing(error)) return undefined;
       if (!systemCode(error)) throw error;
+      this.unwatchable.add(joinPath(frame.path, child.name));
       clearSummaries(frame);
       return skip(child, this.ruleAgainstEitherKind(frame, child) ?? "unreadable");
     }
@@ -138,9 +205,7 @@ export class Walk {
       : undefined;
   }
 
-  private refresh(frame: Frame, child: ScanNode, stats: FileStats): ScanNode {
-    const kind = stats.isFile() ? "file" : stats.isSymbolicLink() ? "symlink" : undefined;
-    if (!kind) return skip(child, "special");
+  private refresh(frame: Frame, child: ScanNode, kind: "file" | "symlink", stats: Look): ScanNode {
     const { maxFileSize, maxFiles } = this.options;
     if (kind === "file" && stats.size > maxFileSize) {
       if (stats.size > sizeLimitOf(joinPath(frame.path, child.name), this.options))
@@ -159,15 +224,16 @@ export class Walk {
     return node;
   }
 
-  private enter(parent: Frame, child: ScanNode, absolute: string, stats: FileStats): Outcome {
+  private enter(parent: Frame, child: ScanNode, stats: Look): ScanNode | Frame {
+    const absolute = `${parent.absolute}/${child.name}`;
     const node = child.kind === "directory" ? child : directoryNode(child.name, child.verdict);
     const path = joinPath(parent.path, child.name);
     if (this.loader.isGitDirectory(path)) return skip(child, "git");
     // This throws where no restore could write, and what cannot be put back must never be deleted.
     if (absolute.length > ALWAYS_ROOMY_LENGTH) this.fs.lstat(`${absolute}/${LONGEST_TEMPORARY_NAME}`);
     // Asking by name spares listing a directory that turns out to be skipped.
-    const mayHold = (name: string): boolean =>
-      !isListingCurrent(node, stats) || childNamed(node, name) !== undefined;
+    const isListed = isListingCurrent(node, stats);
+    const mayHold = (name: string): boolean => !isListed || childNamed(node, name) !== undefined;
     try {
       const repository = mayHold(".git") ? this.loader.repositoryAt(path) : undefined;
       if (repository?.isLinkedWorktree) return skip(child, "worktree");
@@ -179,7 +245,14 @@ export class Walk {
       }
       const inherited = this.policy.inside(candidate, exclusion, parent.inherited);
       if (repository) inherited.rules = this.loader.withRepository(inherited.rules, path, repository);
-      return this.open({ parent, node, path, absolute, inherited }, stats);
+      // Another directory in this one's place shares nothing with it but the name.
+      const leads =
+        node.ino === stats.ino
+          ? parent.leads && (parent.leads.children.get(child.name) ?? NO_LEADS)
+          : undefined;
+      const frame = this.open({ parent, node, path, absolute, inherited, leads, next: 0 }, stats);
+      if (childNamed(node, ".git")) this.unwatchable.add(path);
+      return frame;
     } catch (error) {
       if (hasCode(error, "RULES_UNREADABLE")) {
         // If the directory itself is shut, these throw that instead, and it is merely skipped.
@@ -191,10 +264,12 @@ export class Walk {
   }
 
   /** Brings a directory's mode, listing and rules up to date. */
-  private open(frame: Frame, stats: FileStats): Frame {
+  private open(frame: Frame, stats: Look): Frame {
     const { node, path, inherited } = frame;
     if (node.mode !== (stats.mode & PERMISSION_BITS)) {
       node.mode = stats.mode & PERMISSION_BITS;
+      // What is in it may have become unreadable, with no event of its own.
+      frame.leads = undefined;
       this.noteChange(frame);
     }
     if (!isListingCurrent(node, stats)) {
@@ -223,6 +298,17 @@ export function sizeLimitOf(
   { maxFileSize, include, forced }: Pick<ScanOptions, "maxFileSize" | "include" | "forced">,
 ): number {
   return forced.has(path) || include.includes(path) ? LARGEST_FILE : maxFileSize;
+}
+
+/** What is neither a file, a link nor a directory is skipped. */
+function kindOf(stats: FileStats): ScanNode["kind"] {
+  return stats.isFile()
+    ? "file"
+    : stats.isDirectory()
+      ? "directory"
+      : stats.isSymbolicLink()
+        ? "symlink"
+        : "skipped";
 }
 
 function clearSummaries(frame: Frame): void {

@@ -1,0 +1,61 @@
+// Loads program.cjs with the code that V8 compiled for it last time, which Node 20 does not keep by itself.
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { systemCode } from "../model/errors";
+import { checkpointHome } from "../service/places";
+import { checksumOf } from "../store/hashing";
+import type * as Program from "./program-main";
+
+const CHECKSUM_BYTES = 16;
+const MOST_KEPT = 6;
+
+export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
+  const path = join(__dirname, "program.cjs");
+  const source = fs.readFileSync(path);
+  // V8 checks only the length of the source, and nothing of the cache.
+  const name = checksumOf(8, source, Buffer.from(`${process.versions.v8} ${process.arch}`)).toString("hex");
+  const cachePath = join(checkpointHome(environment), "compiled", name);
+  const cachedData = orWithout(() => readCache(cachePath));
+  const wrapped = `(function (module, exports, require, __dirname, __filename) {${source.toString()}\n})`;
+  const script = new Script(wrapped, { filename: path, cachedData });
+  // At the end, so that it holds the functions that were run.
+  if (!cachedData || script.cachedDataRejected)
+    process.once("exit", () => orWithout(() => writeCache(cachePath, script)));
+
+  const loaded = { exports: {} };
+  (script.runInThisContext() as (...scope: unknown[]) => void)(
+    loaded,
+    loaded.exports,
+    require,
+    __dirname,
+    path,
+  );
+  return loaded.exports as typeof Program;
+}
+
+function readCache(path: string): Buffer | undefined {
+  const file = fs.readFileSync(path);
+  const data = file.subarray(CHECKSUM_BYTES);
+  return checksumOf(CHECKSUM_BYTES, data).equals(file.subarray(0, CHECKSUM_BYTES)) ? data : undefined;
+}
+
+/** It never makes Checkpoint's home, which a command that only reads leaves alone. */
+function writeCache(path: string, script: Script): void {
+  const directory = dirname(path);
+  if (!fs.existsSync(directory)) fs.mkdirSync(directory, { mode: 0o700 });
+  const older = fs.readdirSync(directory);
+  if (older.length >= MOST_KEPT) for (const name of older) fs.rmSync(join(directory, name), { force: true });
+  const data = script.createCachedData();
+  fs.writeFileSync(path, Buffer.concat([checksumOf(CHECKSUM_BYTES, data), data]), { mode: 0o600 });
+}
+
+/** Without the cache a command starts a little later, and nothing else. */
+function orWithout<T>(useCache: () => T): T | undefined {
+  try {
+    return useCache();
+  } catch (error) {
+    if (systemCode(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,11 @@
+// The entry of program.cjs. Each part starts up only when it is asked for.
+import type { ColdEngine } from "../agents/hooks/hook-run";
+
+export async function runCommandLine(args: string[]): Promise<number> {
+  const [{ runProgram }, { COMMANDS }] = await Promise.all([import("./program"), import("./commands")]);
+  return runProgram(COMMANDS, args);
+}
+
+export function loadEngine(): Promise<ColdEngine> {
+  return import("../service/cold-engine");
+}

@@ -1,0 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+
+/** What must be beside the command line's script, or the worker's. */
+export const PROGRAM_FILES = ["program.cjs", "stat-thread.cjs", "sql-wasm.wasm"] as const;
+
+/** `undefined` when this code runs from its source. */
+export function builtScript(name: "stat-thread"): string | undefined {
+  const path = join(__dirname, `${name}.cjs`);
+  return existsSync(path) ? path : undefined;
+}
