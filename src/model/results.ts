@@ -139,6 +139,8 @@ export interface Outcome {
   marked: string[];
   /** The thread that the folder is on afterwards. For a fork into a directory, that directory's. */
   thread: string;
+  /** Set when the write takes the folder off this thread. */
+  leftThread?: string;
   skipped: Skipped[];
   /** To be shown first. */
   warnings: Warning[];

@@ -70,8 +70,11 @@ export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): st
 }
 
 /** What a write does to the folder: "3 changed, 1 recreated, 2 removed". */
-export function describeWrite({ added, modified, deleted, renamed }: ChangeCounts): string {
-  const counts = { changed: modified, recreated: added, removed: deleted, renamed };
+export function describeWrite(
+  { added, modified, deleted, renamed }: ChangeCounts,
+  addedWord = "recreated",
+): string {
+  const counts = { changed: modified, [addedWord]: added, removed: deleted, renamed };
   const parts = Object.entries(counts).filter(([, count]) => count > 0);
   return parts.map(([word, count]) => `${formatCount(count)} ${word}`).join(", ") || "no files changed";
 }

@@ -72,6 +72,7 @@ export function planFor(
     conflicts: target.conflicts,
     marked: target.marked ?? [],
     thread: request.thread?.name ?? engine.store.ledger.thread,
+    ...(request.thread && { leftThread: engine.store.ledger.thread }),
     skipped,
     warnings,
     safety: null,
