@@ -20,6 +20,7 @@ import { phaseCommands } from "./commands/phase";
 import { registerCommands } from "./commands/register";
 import { relinkCommands } from "./commands/relink";
 import { restoreCommands } from "./commands/restore";
+import { revertCommands } from "./commands/revert";
 import { saveCommands } from "./commands/save";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
@@ -118,6 +119,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...checkCommands(folders, recorder, notifier),
       ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
+      ...revertCommands(folders, writer),
       ...undoCommands(folders, writer),
       ...compareCommands(folders, panels),
       ...manageCommands(folders),

@@ -34,6 +34,26 @@ const ARGUMENT_TYPES = {
   channel: "string",
   value: "json",
   command: "string",
+  /** An agent's session id. */
+  session: "string",
+  /** These three settle the conflicts of a revert, a reapply or a merge. */
+  markers: "boolean",
+  keep: "list",
+  take: "list",
+  thread: "string",
+  /** A thread's new name. */
+  name: "string",
+  /** The second thread of a comparison. */
+  other: "string",
+  /** How a merge treats the session state. */
+  state: "string",
+  /** The absolute path of a directory to fork into. */
+  into: "string",
+  /** The checkpoint that a bisect starts from. */
+  good: "string",
+  setup: "string",
+  /** A file, as the Explorer's and the editor's menus give it. */
+  uri: "string",
 } as const;
 
 type Name = keyof typeof ARGUMENT_TYPES;
@@ -43,6 +63,7 @@ interface Values {
   boolean: boolean;
   number: number;
   json: Json;
+  list: string[];
 }
 
 /** What a keybinding, a tree row or another extension can pass to a command. It asks for the rest. */
@@ -69,7 +90,8 @@ export function parseArguments(given: unknown): Arguments {
       );
     }
     const type = ARGUMENT_TYPES[name as Name];
-    if (value !== undefined && type !== "json" && typeof value !== type) {
+    const isRight = type === "list" ? Array.isArray(value) : type === "json" || typeof value === type;
+    if (value !== undefined && !isRight) {
       throw invalid(`The argument "${name}" must be a ${type}.`, "Correct it where the command is called.");
     }
   }
@@ -83,6 +105,10 @@ export function required<Key extends Name>(given: Arguments, name: Key): NonNull
   const value = given[name];
   if (value !== undefined && value !== null) return value;
   throw invalid(`This command needs the argument "${name}".`, "Run it from a row in the Checkpoint sidebar.");
+}
+
+export function settlingIn({ markers, keep, take }: Arguments): Pick<Arguments, "markers" | "keep" | "take"> {
+  return { markers, keep, take };
 }
 
 function invalid(message: string, hint: string): CheckpointError {

@@ -26,6 +26,9 @@ export interface Question {
   none?: { message: string; hint: string };
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
+  titleOf?: (checkpoint: Checkpoint) => string;
+  /** Offered first, under this heading. */
+  suggested?: { heading: string; chosen: Chosen };
 }
 
 /** The checkpoint that the arguments name, or else one that the user picks. */
@@ -41,7 +44,7 @@ export async function chooseCheckpoint(
   for (let limit = PAGE; ; limit += PAGE) {
     const lists = await Promise.all(
       readable.map(async (folder) =>
-        (await folder.call("list", { limit, path: given.path })).map((checkpoint) => ({
+        (await folder.call("list", { limit, path: given.path, inherited: true })).map((checkpoint) => ({
           folder,
           checkpoint,
         })),
@@ -50,6 +53,12 @@ export async function chooseCheckpoint(
     const listed = lists.flat().map(({ checkpoint }) => checkpoint);
     const offered = lists.flat().filter(({ checkpoint }) => question.offers?.(checkpoint, listed) ?? true);
     const items = itemsOf(offered, question, candidates.length > 1);
+    if (question.suggested) {
+      const { heading, chosen } = question.suggested;
+      const kind = vscode.QuickPickItemKind.Separator;
+      const first = itemsOf([chosen], question, false).filter((item) => item.chosen);
+      items.unshift({ label: heading, kind }, ...first, { label: "", kind });
+    }
     if (lists.some(({ length }) => length === limit)) items.push({ label: "Load more", alwaysShow: true });
     if (items.length === 0) {
       const { message, hint } = question.none ?? NONE;
@@ -84,7 +93,11 @@ export async function findRef(folders: readonly TrackedFolder[], ref: string): P
 
 type Item = vscode.QuickPickItem & { chosen?: Chosen };
 
-function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean): Item[] {
+function itemsOf(
+  offered: Chosen[],
+  { asGroups, titleOf: title = titleOf }: Question,
+  nameFolders: boolean,
+): Item[] {
   const groups = new Map<string, [Chosen, ...Chosen[]]>();
   for (const chosen of offered.toSorted((a, b) =>
     b.checkpoint.createdAt.localeCompare(a.checkpoint.createdAt),
@@ -107,7 +120,7 @@ function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean
       checkpoint.shortId,
     ];
     (isRoutine(checkpoint) ? routine : named).push({
-      label: plainText(titleOf(checkpoint)),
+      label: plainText(title(checkpoint)),
       description: plainText(facts.filter(Boolean).join(" · ")),
       iconPath: new vscode.ThemeIcon(iconOf(checkpoint)),
       chosen: members[0],

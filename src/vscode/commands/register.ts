@@ -11,7 +11,7 @@ export function registerCommands(notifier: Notifier, commands: Commands): vscode
   const registrations = Object.entries(commands).map(([name, run]) =>
     vscode.commands.registerCommand(`checkpoint.${name}`, async (given: unknown) => {
       try {
-        return await run(parseArguments(given));
+        return await run(parseArguments(given instanceof vscode.Uri ? { uri: given.toString() } : given));
       } catch (error) {
         notifier.error(error);
         return { error: toCheckpointError(error).toJSON() };

@@ -17,6 +17,7 @@ import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
 import type { Commands } from "./register";
 
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
+const REAPPLY = "Reapply keeps those commits, and brings back only what was uncommitted.";
 
 interface Request extends Pick<Arguments, "only" | "path" | "confirm"> {
   /** What is being restored, as the user knows it. */
@@ -66,6 +67,11 @@ export function restoreCommands(
           notes.join(" "),
         );
       }
+      const moved = plans.filter(
+        ({ outcome }) =>
+          vscode.workspace.isTrusted && outcome.warnings.some(({ code }) => code === "GIT_MOVED"),
+      );
+      const detail = describePreview(plans, { leads, notes }) + (moved.length > 0 ? `\n\n${REAPPLY}` : "");
       const choice = await answerTo(
         vscode.window.showWarningMessage(
           plainText(
@@ -73,14 +79,22 @@ export function restoreCommands(
               ? `This looks like a different project. Restore ${subject} over it?`
               : `Restore ${subject}?`,
           ),
-          { modal: true, detail: plainText(describePreview(plans, { leads, notes })) },
+          { modal: true, detail: plainText(detail) },
           "Restore",
+          ...(moved.length > 0 ? ["Reapply…"] : []),
           ...(files && context ? Object.keys(NARROWER) : []),
           "Show Changes",
         ),
       );
       if (choice === "Show Changes") {
         await showChanges(plans, request);
+        throw cancelled();
+      }
+      if (choice === "Reapply…") {
+        for (const { folder, outcome } of moved) {
+          const same = { folder: folder.key, ref: outcome.source.id, only, path };
+          await vscode.commands.executeCommand("checkpoint.reapply", same);
+        }
         throw cancelled();
       }
       if (choice in NARROWER) only = NARROWER[choice as keyof typeof NARROWER];

@@ -112,7 +112,7 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
       label: `${titleOf(checkpoint)}, ${checkpoint.pinned ? "pinned, " : ""}${summary}`,
     },
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    contextValue: checkpoint.pinned ? "checkpoint.pinned" : "checkpoint",
+    contextValue: contextOf(folder, checkpoint),
     command: {
       title: "Compare with Previous",
       command: "checkpoint.compareWithPrevious",
@@ -121,6 +121,19 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
     collapsibleState: totalChanges(checkpoint.counts) > 0 ? Collapsed : None,
     children,
   };
+}
+
+/** Such as "checkpoint.pinned.changes": the menu offers only what applies. */
+function contextOf({ overview }: TrackedFolder, { pinned, parent, counts, turn, git }: Checkpoint): string {
+  return [
+    "checkpoint",
+    pinned && "pinned",
+    parent !== null && totalChanges(counts) > 0 && "changes",
+    turn && "inTurn",
+    git.head !== null && git.head !== overview?.latest?.git.head && "gitMoved",
+  ]
+    .filter(Boolean)
+    .join(".");
 }
 
 /** Outside a turn, an unknown actor is the rule and is not worth the room. */

@@ -1,5 +1,6 @@
 // What the tree says about a turn, and about who made a change.
 import { titleOfAgent, type Actor } from "../../model/agents";
+import type { Checkpoint } from "../../model/checkpoint";
 import { plural } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
 import { lastCheck, type Turn } from "./bundles";
@@ -22,6 +23,11 @@ export function describeActor(actor: Actor | undefined): string {
   if (name === undefined) return "Who changed it is not known.";
   const why = actor?.kind === "agent" && actor.inferred && ": no tool named it, but no other turn was open";
   return `Changed by ${name}${why || ""}.`;
+}
+
+/** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */
+export function promptOf({ turn, agent }: Checkpoint): string | undefined {
+  return (turn?.session === agent.session && agent.prompt) || undefined;
 }
 
 export function nameOfTurn({ end, speaker, agent }: Turn): string {

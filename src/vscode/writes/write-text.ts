@@ -1,12 +1,16 @@
 // What the editor says before and after it writes to a folder.
 import { isDeepStrictEqual } from "node:util";
-import { countChanges, isFailure, type Skipped } from "../../model/checkpoint";
+import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
-import { describePhase, describeWrite, nameSome, plural, SKIP_WORDS } from "../../model/wording";
+import { describePhase, describeWrite, formatCount, nameSome, plural, SKIP_WORDS } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
 
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
+const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
+
+const MOST_LISTED = 10;
+const CHANGE_WORDS = { added: "Add", modified: "Change", deleted: "Remove", renamed: "Rename" };
 
 export interface NamedOutcome {
   folder: { name: string };
@@ -40,7 +44,11 @@ export function describeConflict({ path, detail }: Conflict): string {
 /** The body of the question before a write: warnings, then each folder's plan, then the way back. */
 export function describePreview(
   plans: readonly NamedOutcome[],
-  { leads, notes }: { leads: readonly string[]; notes: readonly string[] },
+  {
+    leads,
+    notes,
+    listsFiles = false,
+  }: { leads: readonly string[]; notes: readonly string[]; listsFiles?: boolean },
 ): string {
   const nameFolders = plans.length > 1 || notes.length > 0;
   const warningsOf = (isWanted: (warning: Warning) => boolean): string[] =>
@@ -51,9 +59,11 @@ export function describePreview(
     );
   const warnings = warningsOf((warning) => !isReplacement(warning));
   const sections = plans.map(({ folder, outcome }) =>
-    [...(nameFolders ? [folder.name] : []), ...describePlan(outcome)].join("\n"),
+    [...(nameFolders ? [folder.name] : []), ...describePlan(outcome, listsFiles)].join("\n"),
   );
-  const conversation = plans.some(({ outcome }) => involvesAgent(outcome)) ? [NOT_REWOUND] : [];
+  const conversation = plans.some(({ outcome }) => involvesAgent(outcome))
+    ? [listsFiles ? NOT_TOLD : NOT_REWOUND]
+    : [];
   const wayBack = "A safety checkpoint is saved first, so you can undo this.";
   return [
     ...warningsOf(isReplacement),
@@ -72,20 +82,55 @@ function involvesAgent({ stateBefore, stateAfter, warnings }: Outcome): boolean 
   return hasSession && !warnings.some(({ code }) => code === "TURN_OPEN");
 }
 
-function describePlan(outcome: Outcome): string[] {
+/** One to a line. */
+export function listSome(lines: readonly string[]): string {
+  const rest = lines.length - MOST_LISTED;
+  return [...lines.slice(0, MOST_LISTED), ...(rest > 0 ? [`and ${formatCount(rest)} more`] : [])].join("\n");
+}
+
+/** What a revert leaves because git or someone unknown changed it. */
+export function describeOthers({ skipped }: Outcome): string[] {
+  const others = skipped.filter(({ reason }) => reason === "other-actor").map(describeSkipped);
+  return others.length > 0 ? [`Others' changes, left as they are: ${nameSome(others, MOST_LISTED)}`] : [];
+}
+
+/** Inferred changes come first, so that a long list never hides them. */
+function listChanges({ changes, marked }: Outcome): string {
+  const isInferred = ({ actor }: Change): boolean => actor?.kind === "agent" && actor.inferred;
+  return listSome(
+    changes
+      .toSorted((a, b) => Number(isInferred(b)) - Number(isInferred(a)))
+      .map((change) => {
+        const { kind, from, path } = change;
+        const flags = [isInferred(change) && "inferred", marked.includes(path) && "conflict markers"].filter(
+          Boolean,
+        );
+        const names = from === undefined ? path : `${from} → ${path}`;
+        return `${CHANGE_WORDS[kind]} ${names}${flags.length > 0 ? ` (${flags.join(", ")})` : ""}`;
+      }),
+  );
+}
+
+function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
   const { changes, stateBefore, stateAfter, unsaved, skipped } = outcome;
   const [before, after] = [stateBefore, stateAfter].map(({ workflow }) => describePhase(workflow) ?? "none");
   const returning = unsaved.filter(({ text }) => text !== null).length;
   const discarded = unsaved.length - returning;
   // What the user would expect to change comes before what is ignored anyway.
   const surprise = (path: Skipped): number => Number(isFailure(path) || path.detail !== undefined);
-  const leftAlone = skipped.toSorted((a, b) => surprise(b) - surprise(a)).map(describeSkipped);
+  const leftAlone = skipped
+    .filter(({ reason }) => reason !== "other-actor")
+    .toSorted((a, b) => surprise(b) - surprise(a))
+    .map(describeSkipped);
   return [
-    `Files: ${changes.length > 0 ? describeWrite(countChanges(changes)) : "no change"}`,
+    listsFiles && changes.length > 0
+      ? listChanges(outcome)
+      : `Files: ${changes.length > 0 ? describeWrite(countChanges(changes)) : "no change"}`,
     before !== after && `Phase: ${before} → ${after}`,
     before === after && changesContext(outcome) && "Context: tasks, decisions or other session state change",
     returning > 0 && `Unsaved text: comes back in ${plural(returning, "editor")}`,
     discarded > 0 && `Unsaved text: set aside in ${plural(discarded, "editor")}; Undo brings it back`,
+    ...describeOthers(outcome),
     leftAlone.length > 0 && `Left alone: ${nameSome(leftAlone)}`,
   ].filter((line) => line !== false);
 }

@@ -1,6 +1,5 @@
 import type { CallOptions } from "../../model/activity";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
-import type { InputOf } from "../../model/operations";
 import type { Outcome, WriteKind } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { groupFor } from "../folders/folders";
@@ -8,28 +7,20 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
+import { askHowToSettle, unsettled } from "./conflicts";
 import { reportWrite, type FolderWrite } from "./report";
+import type { Confirm, Plan, Settling, Write } from "./write";
 import { describeConflict, isOverAnotherProject } from "./write-text";
 
-/** One folder's share of a restore, an undo or any other operation that writes to the folder. */
-export interface Write {
-  folder: TrackedFolder;
-  call(input: InputOf<"undo">, options: CallOptions): Promise<Outcome>;
-}
-
-export interface Plan extends Write {
-  outcome: Outcome;
-}
-
-/** Asks the user, and throws unless they agree. `leads` are to be said first. */
-export type Confirm = (plans: readonly Plan[], leads: readonly string[]) => Promise<void>;
+export type { Confirm, Plan, Write };
 
 export interface WriteOptions {
+  /** A revert, a merge and the like count as `restore`. Their conflicts are put to the user. */
   kind: WriteKind;
   /** How the report begins, such as "Undid the restore". */
   done(): string;
   confirm: Confirm;
-  /** Skips `confirm`, unless the write would replace another project. */
+  /** Skips `confirm`, unless the write would replace another project. Conflicts are then an error. */
   isUnattended: boolean;
 }
 
@@ -47,11 +38,10 @@ export class Writer {
     const remaining = (): Write[] => writes.filter(({ folder }) => !results.has(folder));
     try {
       for (let leads: string[] = []; remaining().length > 0; leads = [PLAN_CHANGED]) {
-        const plans = await withProgress("Checkpoint: comparing", (call) => preview(remaining(), call));
-        refuseConflicts(plans);
+        const plans = await previewSettled(remaining(), options);
         const asks = !options.isUnattended || isOverAnotherProject(plans);
         if (asks) await options.confirm(plans, leads);
-        await this.inTurn(() => this.apply(plans, group, asks, results));
+        await this.inTurn(() => this.apply(plans, { group, kind: options.kind, wasShown: asks }, results));
       }
     } catch (error) {
       if (results.size === 0) throw error;
@@ -74,15 +64,16 @@ export class Writer {
   /** Stops at a folder whose plan has grown, which leaves it and those after it without a result. */
   private async apply(
     plans: readonly Plan[],
-    group: string | undefined,
-    wasShown: boolean,
+    { group, kind, wasShown }: { group: string | undefined; kind: WriteKind; wasShown: boolean },
     results: Map<TrackedFolder, FolderWrite>,
   ): Promise<void> {
     const step = async (plan: Plan, stage: "prepare" | "apply", call: CallOptions): Promise<Outcome> => {
       const approved = wasShown ? plan.outcome.approval : undefined;
       const outcome = await plan.call({ stage, approved, group, restoreUnsaved: true }, call);
-      refuseConflicts([{ ...plan, outcome }]);
-      return outcome;
+      if (outcome.conflicts.length === 0) return outcome;
+      if (kind === "restore" && wasShown)
+        throw new CheckpointError("PLAN_CHANGED", "A new conflict has come up.", "Nothing was written.");
+      throw refusal({ ...plan, outcome }, kind);
     };
     const written: Plan[] = [];
     try {
@@ -110,17 +101,32 @@ export class Writer {
   }
 }
 
-function refuseConflicts(plans: readonly Plan[]): void {
-  const blocked = plans.find(({ outcome }) => outcome.conflicts.length > 0);
-  if (!blocked) return;
+function refusal(blocked: Plan, kind: WriteKind): CheckpointError {
+  if (kind === "restore") return unsettled(blocked);
   const { source, conflicts } = blocked.outcome;
   const paths = nameSome(conflicts.map(describeConflict));
-  throw new CheckpointError(
+  return new CheckpointError(
     "CONFLICT",
     `Nothing was written, because later changes in ${blocked.folder.name} are in the way: ${paths}.`,
     `To replace them, restore ${source.shortId}. They are saved in a safety checkpoint first.`,
     { conflicts, wayOut: { folder: blocked.folder.key, ref: source.id } },
   );
+}
+
+/** Plans without conflicts. Each one's `call` carries the way that the user settled them. */
+async function previewSettled(writes: readonly Write[], options: WriteOptions): Promise<Plan[]> {
+  const settlings = new Map<TrackedFolder, Settling>();
+  const settled = writes.map((write): Write => ({
+    folder: write.folder,
+    call: (input, call) => write.call({ ...settlings.get(write.folder), ...input }, call),
+  }));
+  for (;;) {
+    const plans = await withProgress("Checkpoint: comparing", (call) => preview(settled, call));
+    const blocked = plans.find(({ outcome }) => outcome.conflicts.length > 0);
+    if (!blocked) return plans;
+    if (options.kind !== "restore" || options.isUnattended) throw refusal(blocked, options.kind);
+    settlings.set(blocked.folder, await askHowToSettle(blocked, settlings.get(blocked.folder)));
+  }
 }
 
 async function preview(writes: readonly Write[], call: CallOptions): Promise<Plan[]> {

@@ -1,0 +1,152 @@
+// Writes that take back or bring back some changes, and keep all other work.
+import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
+import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import type { InputOf } from "../../model/operations";
+import { formatAge, plural, titleOf } from "../../model/wording";
+import { requireTrust } from "../agents/trust";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { bundle } from "../history/bundles";
+import { promptOf } from "../history/turn-text";
+import { plainText, shorten } from "../ui/plain-text";
+import { confirmListing } from "../writes/confirm";
+import type { FolderWrite } from "../writes/report";
+import type { Writer } from "../writes/writer";
+import { settlingIn, type Arguments } from "./arguments";
+import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
+import { answerTo, chooseFolder } from "./questions";
+import type { Commands } from "./register";
+
+const SEARCHED = 1000;
+const NO_TURNS = {
+  message: "No agent has worked here yet.",
+  hint: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
+};
+
+export function revertCommands(folders: Folders, writer: Writer): Commands {
+  function revert(
+    folder: TrackedFolder,
+    what: InputOf<"revert">["what"],
+    name: string,
+    given: Arguments,
+  ): Promise<FolderWrite[]> {
+    const [verb, done] = what.kind === "turn" ? ["Undo", "Undid"] : ["Revert", "Reverted"];
+    const subject = given.path === undefined ? name : `${given.path} in ${name}`;
+    const request = { what, paths: pathsIn(given), ...settlingIn(given) };
+    return writer.run(
+      [{ folder, call: (input, options) => folder.call("revert", { ...request, ...input }, options) }],
+      {
+        kind: "restore",
+        done: () => `${done} ${subject}`,
+        confirm: confirmListing({
+          question: `${verb} ${subject}?`,
+          button: what.kind === "turn" ? "Undo Turn" : "Revert",
+          notes: ["Later work is kept."],
+          ifNothing: `There is nothing left to take back of ${subject}.`,
+        }),
+        isUnattended: given.confirm === false,
+      },
+    );
+  }
+
+  /** A turn's row gives the state before it as `ref`, and one of its own checkpoints as `until`. */
+  function chooseTurn(given: Arguments, placeHolder: string): Promise<Chosen> {
+    let newest: Set<Checkpoint> | undefined;
+    return chooseCheckpoint(
+      folders,
+      { ...given, ref: given.until ?? given.ref },
+      {
+        placeHolder,
+        offers: (checkpoint, listed) => {
+          if (checkpoint === listed[0]) newest = new Set(bundle(listed).map((each) => each.checkpoints[0]));
+          return checkpoint.turn !== null && newest?.has(checkpoint) === true;
+        },
+        titleOf: (checkpoint) => shorten(promptOf(checkpoint) ?? titleOf(checkpoint), 80),
+        none: NO_TURNS,
+      },
+    );
+  }
+
+  return {
+    async revert(given) {
+      const { folder, checkpoint } = await chooseCheckpoint(folders, given, {
+        placeHolder: "Choose the checkpoint whose changes to take back",
+        offers: ({ parent, counts }) => parent !== null && totalChanges(counts) > 0,
+      });
+      return revert(folder, { kind: "checkpoint", ref: checkpoint.id }, quote(titleOf(checkpoint)), given);
+    },
+
+    async undoTurn(given) {
+      const { folder, checkpoint } = await chooseTurn(given, "Choose the turn to undo");
+      const name = `the turn ${quote(promptOf(checkpoint) ?? titleOf(checkpoint))}`;
+      return revert(folder, { kind: "turn", ref: checkpoint.id }, name, given);
+    },
+
+    async revertSession(given) {
+      const folder = await chooseFolder(folders, given);
+      const ref = given.until ?? given.ref;
+      const named = ref === undefined ? undefined : await folder.call("show", { ref });
+      const session = given.session ?? named?.turn?.session ?? (await askSession(folder));
+      const [last] = await folder.call("list", { session, inherited: true, limit: 1 });
+      const name = `all of ${titleOfAgent(last?.agent.name ?? "the agent")}'s session ${shorten(session, 12)}`;
+      return revert(folder, { kind: "session", session }, name, given);
+    },
+
+    async reapply(given) {
+      requireTrust("reapplying runs git");
+      const { folder, checkpoint } = await chooseCheckpoint(folders, given, {
+        placeHolder: "Choose the checkpoint whose uncommitted work to bring back",
+        offers: ({ git }) => git.head !== null,
+        none: { message: "No checkpoint was taken on a git commit.", hint: 'Use "Checkpoint: Restore".' },
+      });
+      const subject = `the uncommitted work of ${quote(titleOf(checkpoint))}`;
+      const only = given.only === "files" ? given.only : undefined;
+      const request = { ref: checkpoint.id, only, paths: pathsIn(given), ...settlingIn(given) };
+      return writer.run(
+        [{ folder, call: (input, options) => folder.call("reapply", { ...request, ...input }, options) }],
+        {
+          kind: "restore",
+          done: () => `Reapplied ${subject}`,
+          confirm: confirmListing({
+            question: `Reapply ${subject}?`,
+            button: "Reapply",
+            notes: ["What was committed since is kept."],
+            ifNothing: `The folder already has ${subject}.`,
+          }),
+          isUnattended: given.confirm === false,
+        },
+      );
+    },
+  };
+}
+
+async function askSession(folder: TrackedFolder): Promise<string> {
+  const sessions = new Map<string, Checkpoint[]>();
+  for (const { checkpoints } of bundle(await folder.call("list", { inherited: true, limit: SEARCHED }))) {
+    const [newest] = checkpoints;
+    if (newest.turn)
+      sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
+  }
+  if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.hint);
+  const items = [...sessions].map(([session, turns]) => {
+    const [first, last] = [turns[0], turns.at(-1)];
+    return {
+      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${shorten(session, 12)}`),
+      description: [plural(turns.length, "turn"), last && formatAge(last.createdAt)].join(" · "),
+      detail: plainText(shorten((first && promptOf(first)) ?? "", 120)),
+      session,
+    };
+  });
+  const options = { placeHolder: "Choose the session whose changes to take back", matchOnDetail: true };
+  return (await answerTo(vscode.window.showQuickPick(items, options))).session;
+}
+
+function pathsIn({ path }: Arguments): string[] {
+  return path === undefined ? [] : [path];
+}
+
+function quote(title: string): string {
+  return `"${shorten(title, 80)}"`;
+}

@@ -1,0 +1,32 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import { answerTo } from "../commands/questions";
+import { plainText } from "../ui/plain-text";
+import type { Confirm } from "./write";
+import { changesContext, changesFiles, describeOthers, describePreview } from "./write-text";
+
+export interface WriteQuestion {
+  question: string;
+  button: string;
+  notes?: string[];
+  /** Said instead of asking, when nothing would change. Without it, such a write goes ahead. */
+  ifNothing?: string;
+}
+
+/** The preview of a revert, a merge or any other write whose files are worth naming one by one. */
+export function confirmListing({ question, button, notes = [], ifNothing }: WriteQuestion): Confirm {
+  return async (plans, leads) => {
+    if (ifNothing && !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome))) {
+      const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
+      throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
+    }
+    const detail = describePreview(plans, { leads: [...leads, ...notes], notes: [], listsFiles: true });
+    await answerTo(
+      vscode.window.showWarningMessage(
+        plainText(question),
+        { modal: true, detail: plainText(detail) },
+        button,
+      ),
+    );
+  };
+}

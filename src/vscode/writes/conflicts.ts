@@ -1,0 +1,102 @@
+// Asks how to settle the conflicts of a three-way write. Nothing is written until each has an answer.
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Conflict } from "../../model/results";
+import { nameSome, plural } from "../../model/wording";
+import { answerTo } from "../commands/questions";
+import { plainText } from "../ui/plain-text";
+import { showSides } from "./conflict-sides";
+import type { Plan, Settling } from "./write";
+import { describeConflict, listSome } from "./write-text";
+
+const MARKERS = "Use Conflict Markers";
+const EACH = "Choose for Each File…";
+
+type Choice = "keep" | "take" | "mark";
+type Item = vscode.QuickPickItem & { choice?: Choice; isForRest?: boolean };
+
+export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promise<Settling> {
+  const { conflicts } = plan.outcome;
+  if (conflicts.some(({ inState }) => inState)) throw unsettled(plan);
+  const detail = [
+    listSome(conflicts.map(describeConflict)),
+    "Nothing has been written. Choose what to do, and you will see the whole plan before it is carried out.",
+  ].join("\n\n");
+  const way = await answerTo(
+    vscode.window.showWarningMessage(
+      `The change conflicts with other work in ${plural(conflicts.length, "file")}.`,
+      { modal: true, detail: plainText(detail) },
+      ...(conflicts.some(({ canMark }) => canMark) ? [MARKERS] : []),
+      EACH,
+    ),
+  );
+  const chosen = await chooseSides(
+    plan,
+    way === MARKERS ? conflicts.filter((each) => !each.canMark) : conflicts,
+  );
+  const pathsTo = (choice: "keep" | "take"): string[] => [
+    ...(settled[choice] ?? []).filter((path) => !chosen.has(path)),
+    ...[...chosen.keys()].filter((path) => chosen.get(path) === choice),
+  ];
+  const markers = settled.markers === true || way === MARKERS || [...chosen.values()].includes("mark");
+  return { markers, keep: pathsTo("keep"), take: pathsTo("take") };
+}
+
+export function unsettled({ folder, outcome: { conflicts } }: Plan): CheckpointError {
+  return new CheckpointError(
+    "CONFLICT",
+    `Nothing was written, because of conflicts in ${folder.name}: ${nameSome(conflicts.map(describeConflict))}.`,
+    conflicts.some(({ inState }) => inState)
+      ? "Merge again, and choose another way to treat the session state."
+      : 'Pass "markers", "keep" or "take", or leave out "confirm" to be asked.',
+    { conflicts },
+  );
+}
+
+async function chooseSides(plan: Plan, conflicts: readonly Conflict[]): Promise<Map<string, Choice>> {
+  const chosen = new Map<string, Choice>();
+  for (const [index, conflict] of conflicts.entries()) {
+    const left = conflicts.slice(index);
+    const count = conflicts.length > 1 ? ` (${index + 1} of ${conflicts.length})` : "";
+    while (!chosen.has(conflict.path)) {
+      const { choice, isForRest } = await answerTo(
+        vscode.window.showQuickPick(itemsFor(conflict, left.length), {
+          title: plainText(`Conflict in ${conflict.path}${count}`),
+          placeHolder: `Choose a side: ${conflict.detail}`,
+          ignoreFocusOut: true,
+        }),
+      );
+      if (choice) for (const { path } of isForRest ? left : [conflict]) chosen.set(path, choice);
+      else await showSides(plan, conflict.path);
+    }
+  }
+  return chosen;
+}
+
+function itemsFor({ canMark }: Conflict, left: number): Item[] {
+  const mark: Item = {
+    label: "$(git-merge) Use conflict markers",
+    description: "settle it by hand",
+    choice: "mark",
+  };
+  const rest: Item[] = [
+    { label: `all ${left} files that are left`, kind: vscode.QuickPickItemKind.Separator },
+    { label: "$(check-all) Keep all as they are", choice: "keep", isForRest: true },
+    { label: "$(arrow-left) Take all incoming versions", choice: "take", isForRest: true },
+  ];
+  return [
+    { label: "$(diff) Compare the two sides", description: "yours on the left, incoming on the right" },
+    {
+      label: "$(check) Keep it as it is",
+      description: "the change is not made in this file",
+      choice: "keep",
+    },
+    {
+      label: "$(arrow-left) Take the incoming version",
+      description: "replaces the whole file",
+      choice: "take",
+    },
+    ...(canMark ? [mark] : []),
+    ...(left > 1 ? rest : []),
+  ];
+}
