@@ -9,12 +9,17 @@ const SHORT_TEXT = 240;
 interface Props {
   before: SessionState;
   after: SessionState;
+  /** The page shows it elsewhere. */
+  omitsPrompt: boolean;
   open: boolean;
   onToggle: (open: boolean) => void;
 }
 
-export function ContextSection({ before, after, open, onToggle }: Props): JSX.Element | null {
-  const changes = useMemo(() => stateChanges(before, after), [before, after]);
+export function ContextSection({ before, after, omitsPrompt, open, onToggle }: Props): JSX.Element | null {
+  const changes = useMemo(
+    () => stateChanges(before, after).filter(({ subject }) => !omitsPrompt || subject !== "Prompt"),
+    [before, after, omitsPrompt],
+  );
   if (changes.length === 0) return null;
   const summary = `Changed: ${changes.map(({ subject }) => subject.toLowerCase()).join(", ")}`;
   return (

@@ -15,12 +15,20 @@ interface IconButtonProps {
   icon: string;
   label: string;
   pressed?: boolean;
+  disabled?: boolean;
   onClick: () => void;
 }
 
-export function IconButton({ icon, label, pressed, onClick }: IconButtonProps): JSX.Element {
+export function IconButton({ icon, label, pressed, disabled, onClick }: IconButtonProps): JSX.Element {
   return (
-    <button class="icon-button" title={label} aria-label={label} aria-pressed={pressed} onClick={onClick}>
+    <button
+      class="icon-button"
+      title={label}
+      aria-label={label}
+      aria-pressed={pressed}
+      aria-disabled={disabled}
+      onClick={onClick}
+    >
       <Icon name={icon} />
     </button>
   );
@@ -57,14 +65,25 @@ interface SectionProps {
   children: ComponentChildren;
 }
 
+export function SectionHeader({
+  title,
+  summary,
+  open,
+  onToggle,
+}: Omit<SectionProps, "children">): JSX.Element {
+  return (
+    <button class="section-header" aria-expanded={open} onClick={() => onToggle(!open)}>
+      <Icon name={open ? "chevron-down" : "chevron-right"} />
+      <span class="section-title">{title}</span>
+      <span class="muted clipped">{summary}</span>
+    </button>
+  );
+}
+
 export function Section({ title, summary, open, onToggle, children }: SectionProps): JSX.Element {
   return (
     <section class="section" aria-label={title}>
-      <button class="section-header" aria-expanded={open} onClick={() => onToggle(!open)}>
-        <Icon name={open ? "chevron-down" : "chevron-right"} />
-        <span class="section-title">{title}</span>
-        <span class="muted clipped">{summary}</span>
-      </button>
+      <SectionHeader title={title} summary={summary} open={open} onToggle={onToggle} />
       {open && (
         <div class="section-body" role="group" aria-label={`${title}, details`} tabIndex={0}>
           {children}

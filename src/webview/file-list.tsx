@@ -2,10 +2,11 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
 import type { LineCounts } from "../model/diff-results";
+import type { ErrorJson } from "../model/errors";
+import { canOpen } from "../model/review";
 import type { Reply } from "../model/review-messages";
 import { formatCount, plural } from "../model/wording";
 import { Counts, FileRow, rowId } from "./file-row";
-import { canOpen } from "./file-notes";
 import { ask, tell } from "./host";
 import { LazyRows } from "./lazy-rows";
 
@@ -15,28 +16,44 @@ const ROW_HEIGHT = 22;
 interface Props {
   review: number;
   changes: Change[];
+  /** The places in `changes` that the filter leaves. */
+  shown: number[];
   selected: number;
+  filter: string;
   onSelect: (index: number) => void;
+  onFilter: (filter: string) => void;
 }
 
 type CountReply = Reply<LineCounts[]>;
 
-export function FileList({ review, changes, selected, onSelect }: Props): JSX.Element {
+export function FileList({
+  review,
+  changes,
+  shown,
+  selected,
+  filter,
+  onSelect,
+  onFilter,
+}: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
-  // By the index at which each batch starts.
-  const [batches, setBatches] = useState<ReadonlyMap<number, CountReply>>(new Map());
-  const replies = [...batches.values()];
-  const counted = replies.flatMap((reply) => ("result" in reply ? reply.result : []));
-  const failure = replies.find((reply) => "error" in reply)?.error;
+  const [counts, setCounts] = useState<ReadonlyMap<number, LineCounts | undefined>>(new Map());
+  const [failure, setFailure] = useState<ErrorJson>();
+  const counted = shown.flatMap((index) => counts.get(index) ?? []);
+  const place = shown.indexOf(selected);
+  const takeCounts = (indexes: number[], reply: CountReply): void => {
+    const found = "result" in reply ? reply.result : [];
+    if ("error" in reply) setFailure(reply.error);
+    setCounts((known) => new Map([...known, ...indexes.map((index, at) => [index, found[at]] as const)]));
+  };
 
   useLayoutEffect(() => {
     const reveal = (): void => document.getElementById(rowId(selected))?.scrollIntoView({ block: "nearest" });
     reveal();
     window.addEventListener("resize", reveal);
     return () => window.removeEventListener("resize", reveal);
-  }, [selected]);
+  }, [selected, place]);
   useEffect(() => {
-    if (document.hasFocus()) list.current?.focus();
+    if (document.hasFocus() && document.activeElement === document.body) list.current?.focus();
   }, []);
 
   const open = (index: number): void => {
@@ -56,7 +73,7 @@ export function FileList({ review, changes, selected, onSelect }: Props): JSX.El
       Home: -Infinity,
     };
     const move = moves[event.key];
-    if (move) onSelect(Math.max(0, Math.min(changes.length - 1, selected + move)));
+    if (move) onSelect(shown[Math.max(0, Math.min(shown.length - 1, place + move))] ?? selected);
     else if (event.key === "Enter") open(selected);
     else return;
     event.preventDefault();
@@ -65,46 +82,71 @@ export function FileList({ review, changes, selected, onSelect }: Props): JSX.El
   return (
     <section class="files" aria-label="Files">
       <div class="pane-header">
-        <h2 class="section-title clipped">{plural(changes.length, "change")}</h2>
-        {counted.length === changes.length && (
+        <h2 class="section-title clipped">
+          {shown.length < changes.length && `${formatCount(shown.length)} of `}
+          {plural(changes.length, "change")}
+        </h2>
+        {counted.length === shown.length && (
           <Counts added={sum(counted, "added")} removed={sum(counted, "removed")} />
         )}
       </div>
+      {(changes.length > 1 || filter !== "") && (
+        <input
+          class="filter"
+          type="text"
+          placeholder="Filter files (e.g. text, !exclude)"
+          aria-label="Filter files"
+          spellcheck={false}
+          value={filter}
+          onInput={({ currentTarget }) => onFilter(currentTarget.value)}
+          onKeyDown={({ key }) => {
+            if (key === "Escape") onFilter("");
+            if (key === "ArrowDown" || key === "Enter") list.current?.focus();
+          }}
+        />
+      )}
       <div
         ref={list}
         class="file-list"
         role="listbox"
         tabIndex={0}
-        aria-label={`Changed files, ${formatCount(changes.length)}`}
-        aria-activedescendant={rowId(selected)}
+        aria-label={`Changed files, ${formatCount(shown.length)}`}
+        aria-activedescendant={place < 0 ? undefined : rowId(selected)}
         onKeyDown={onKeyDown}
       >
         <LazyRows
-          count={changes.length}
+          count={shown.length}
           batchSize={BATCH_SIZE}
           rowHeight={ROW_HEIGHT}
           scroller={list}
-          keep={selected}
+          keep={place}
         >
           {(start, end) => {
-            const reply = batches.get(start);
-            const onReply = (next: CountReply): void =>
-              setBatches((known) => new Map(known).set(start, next));
+            const indexes = shown.slice(start, end);
+            const uncounted = indexes.filter((index) => !counts.has(index));
             return (
               <>
-                {changes.slice(start, end).map((change, offset) => (
-                  <FileRow
-                    key={offset}
-                    change={change}
-                    counts={reply && "result" in reply ? reply.result[offset] : undefined}
-                    index={start + offset}
-                    total={changes.length}
-                    isSelected={start + offset === selected}
-                    onSelect={onSelect}
-                    onOpen={open}
-                  />
-                ))}
-                {!reply && <CountRequest review={review} start={start} end={end} onReply={onReply} />}
+                {indexes.map((index, offset) => {
+                  const change = changes[index];
+                  return (
+                    change && (
+                      <FileRow
+                        key={index}
+                        change={change}
+                        counts={counts.get(index)}
+                        index={index}
+                        position={start + offset + 1}
+                        total={shown.length}
+                        isSelected={index === selected}
+                        onSelect={onSelect}
+                        onOpen={open}
+                      />
+                    )
+                  );
+                })}
+                {uncounted.length > 0 && (
+                  <CountRequest review={review} indexes={uncounted} onReply={takeCounts} />
+                )}
               </>
             );
           }}
@@ -121,14 +163,16 @@ export function FileList({ review, changes, selected, onSelect }: Props): JSX.El
 
 interface CountRequestProps {
   review: number;
-  start: number;
-  end: number;
-  onReply: (reply: CountReply) => void;
+  indexes: number[];
+  onReply: (indexes: number[], reply: CountReply) => void;
 }
 
 /** Asks for as long as it is drawn, so that rows scrolled past cost the engine nothing more. */
-function CountRequest({ review, start, end, onReply }: CountRequestProps): null {
-  useEffect(() => ask(review, { kind: "count", start, end }, onReply), [review, start, end]);
+function CountRequest({ review, indexes, onReply }: CountRequestProps): null {
+  useEffect(
+    () => ask(review, { kind: "count", indexes }, (reply) => onReply(indexes, reply)),
+    [review, indexes.join()],
+  );
   return null;
 }
 

@@ -22,18 +22,13 @@ const ENCODING_WORDS: Record<TextEncoding, string> = {
   "not-utf-8": "an unknown encoding (shown as Latin-1)",
 };
 
-/** False for a folder, which has no content to compare. */
-export function canOpen({ before, after }: Change): boolean {
-  return isContent(before) || isContent(after);
-}
-
 /** A link's target is said in a note instead. */
 export function hasLinesToShow({ before, after, edits }: TextDiff): boolean {
   return edits.length > 0 && (before?.kind === "file" || after?.kind === "file");
 }
 
 /** `diff` is absent for a folder, and when the file could not be read. */
-export function fileNotes(change: Change, diff: FileDiff | undefined): string[] {
+export function fileNotes(change: Change, diff: FileDiff | undefined, ignoresWhitespace = false): string[] {
   const notes = pathNotes(change);
   if (!diff) return notes;
   const { before, after } = change;
@@ -44,7 +39,14 @@ export function fileNotes(change: Change, diff: FileDiff | undefined): string[] 
   if (diff.approximate) {
     content.push("The versions differ too much to match up quickly, so some unchanged lines are marked too.");
   }
-  if (diff.edits.length === 0) content.push(noEditsNote(diff, keptBytes, content.length > 0));
+  if (diff.edits.length === 0) {
+    const isHidden = ignoresWhitespace && diff.before && diff.after && !keptBytes;
+    content.push(
+      isHidden
+        ? "The text is the same, apart from whitespace."
+        : noEditsNote(diff, keptBytes, content.length > 0),
+    );
+  }
   return [...notes, ...content];
 }
 

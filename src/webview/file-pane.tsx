@@ -1,32 +1,61 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
-import type { FileDiff } from "../model/diff-results";
-import type { Reply } from "../model/review-messages";
+import { canOpen, directionsOf, hasHunks, type Direction, type Review } from "../model/review";
+import type { Reply, ReviewAction, ShownDiff } from "../model/review-messages";
 import { Busy, Failure, Icon, IconButton } from "./controls";
 import { DiffView } from "./diff/diff-view";
-import { canOpen, fileNotes, hasLinesToShow } from "./file-notes";
+import { DIRECTION_LOOKS } from "./diff/hunk-gutter";
+import { fileNotes, hasLinesToShow } from "./file-notes";
 import { FileName } from "./file-row";
 import { revealHidden } from "./hidden-characters";
 import { ask, tell } from "./host";
+import { ImagePair } from "./image-pair";
+
+const FILE_ACTIONS = {
+  revert: "Revert These Changes to the File",
+  restore: "Restore This Version of the File",
+};
 
 interface Props {
-  review: number;
+  review: Review;
   index: number;
   change: Change;
   sideBySide: boolean;
+  ignoreWhitespace: boolean;
 }
 
-export function FilePane({ review, index, change, sideBySide }: Props): JSX.Element {
-  const [reply, setReply] = useState<Reply<FileDiff>>();
-  const isWaiting = canOpen(change) && !reply;
-  useEffect(
-    () => (isWaiting ? ask(review, { kind: "diff", index }, setReply) : undefined),
-    [review, index, isWaiting],
-  );
+export function FilePane({
+  review: { id: review, comparison },
+  index,
+  change,
+  sideBySide,
+  ignoreWhitespace,
+}: Props): JSX.Element {
+  const [answer, setAnswer] = useState<{ reply: Reply<ShownDiff>; ignoreWhitespace: boolean }>();
+  const reply = answer?.reply;
+  const isWaiting = canOpen(change) && answer?.ignoreWhitespace !== ignoreWhitespace;
+  useEffect(() => {
+    if (!isWaiting) return;
+    return ask(review, { kind: "diff", index, ignoreWhitespace }, (next) =>
+      setAnswer({ reply: next, ignoreWhitespace }),
+    );
+  }, [review, index, ignoreWhitespace, isWaiting]);
 
-  const diff = reply && "result" in reply ? reply.result : undefined;
-  const notes = isWaiting ? [] : fileNotes(change, diff);
+  const shown = !isWaiting && reply && "result" in reply ? reply.result : undefined;
+  const diff = shown?.diff;
+  const notes = isWaiting ? [] : fileNotes(change, diff, ignoreWhitespace);
+  const directions = directionsOf(comparison);
+  const write = (action: ReviewAction): void => tell({ type: "write", review, action });
+  const hunks =
+    shown && hasHunks(shown.diff)
+      ? {
+          directions,
+          onWrite: (direction: Direction, edit: number) =>
+            write({ kind: "hunk", direction, diff: shown.id, edit }),
+        }
+      : undefined;
+  const placeKey = [comparison.from.checkpoint?.id, comparison.to.checkpoint?.id, change.path].join(" ");
   return (
     <section class="file-pane" aria-label={`Changes in ${revealHidden(change.path)}`}>
       <div class="pane-header">
@@ -34,11 +63,21 @@ export function FilePane({ review, index, change, sideBySide }: Props): JSX.Elem
           <FileName change={change} />
         </h2>
         {canOpen(change) && (
-          <IconButton
-            icon="go-to-file"
-            label="Open in Diff Editor"
-            onClick={() => tell({ type: "open", review, index })}
-          />
+          <div class="actions" role="group" aria-label="File">
+            {directions.map((direction) => (
+              <IconButton
+                key={direction}
+                icon={DIRECTION_LOOKS[direction].icon}
+                label={FILE_ACTIONS[direction]}
+                onClick={() => write({ kind: "file", direction, index })}
+              />
+            ))}
+            <IconButton
+              icon="go-to-file"
+              label="Open in Diff Editor"
+              onClick={() => tell({ type: "open", review, index })}
+            />
+          </div>
         )}
       </div>
       <div class="notes" role="status">
@@ -49,10 +88,13 @@ export function FilePane({ review, index, change, sideBySide }: Props): JSX.Elem
           </p>
         ))}
       </div>
+      <ImagePair review={review} index={index} change={change} />
       {isWaiting && <Busy text="Reading the file…" />}
-      {reply && "error" in reply && <Failure error={reply.error} onRetry={() => setReply(undefined)} />}
+      {!isWaiting && reply && "error" in reply && (
+        <Failure error={reply.error} onRetry={() => setAnswer(undefined)} />
+      )}
       {diff?.content === "text" && hasLinesToShow(diff) && (
-        <DiffView diff={diff} change={change} sideBySide={sideBySide} />
+        <DiffView diff={diff} change={change} sideBySide={sideBySide} hunks={hunks} placeKey={placeKey} />
       )}
     </section>
   );

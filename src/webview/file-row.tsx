@@ -16,13 +16,24 @@ interface Props {
   change: Change;
   counts: LineCounts | undefined;
   index: number;
+  /** Among the rows that the filter leaves, from 1. */
+  position: number;
   total: number;
   isSelected: boolean;
   onSelect: (index: number) => void;
   onOpen: (index: number) => void;
 }
 
-export function FileRow({ change, counts, index, total, isSelected, onSelect, onOpen }: Props): JSX.Element {
+export function FileRow({
+  change,
+  counts,
+  index,
+  position,
+  total,
+  isSelected,
+  onSelect,
+  onOpen,
+}: Props): JSX.Element {
   const added = counts?.added ?? 0;
   const removed = counts?.removed ?? 0;
   const facts = [
@@ -40,7 +51,7 @@ export function FileRow({ change, counts, index, total, isSelected, onSelect, on
       title={label}
       aria-label={label}
       aria-selected={isSelected}
-      aria-posinset={index + 1}
+      aria-posinset={position}
       aria-setsize={total}
       onClick={() => onSelect(index)}
       onDblClick={() => onOpen(index)}
@@ -59,10 +70,17 @@ export function FileName({ change }: { change: Change }): JSX.Element {
       <Icon name={ICONS[(change.after ?? change.before)?.kind ?? "file"]} />
       <span class="file-name clipped">
         <span class={change.kind === "deleted" ? "struck" : undefined}>{baseName(path) || "."}</span>{" "}
-        <span class="file-folder">{parentPath(path)}</span>
+        <span class="file-folder">
+          {parentPath(path)}
+          {change.from !== undefined && ` ← ${revealHidden(oldName(change.path, change.from))}`}
+        </span>
       </span>
     </>
   );
+}
+
+function oldName(path: string, from: string): string {
+  return parentPath(from) === parentPath(path) ? baseName(from) : from;
 }
 
 export function Counts({ added, removed }: { added: number; removed: number }): JSX.Element {

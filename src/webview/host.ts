@@ -1,11 +1,11 @@
 // The page's line to the extension.
 import type {
   HostMessage,
+  HostNews,
   PageMessage,
   Reply,
   ReviewRequest,
   ReviewResults,
-  ReviewStatus,
 } from "../model/review-messages";
 
 const editor = acquireVsCodeApi();
@@ -17,15 +17,12 @@ export function tell(message: PageMessage): void {
 }
 
 /** Call once, before any request. */
-export function connect(onStatus: (status: ReviewStatus) => void): void {
+export function connect(onNews: (news: HostNews) => void): void {
   window.addEventListener("message", ({ origin, data }: MessageEvent<HostMessage>) => {
     if (origin !== window.origin) return;
-    if (data.type === "status") {
-      onStatus(data.status);
-    } else if (data.type === "reply") {
-      waiting.get(data.id)?.(data.reply);
-      waiting.delete(data.id);
-    }
+    if (data.type !== "reply") return onNews(data);
+    waiting.get(data.id)?.(data.reply);
+    waiting.delete(data.id);
   });
   tell({ type: "ready" });
 }

@@ -1,7 +1,9 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./styles/base.css";
 import "./styles/page.css";
+import "./styles/timeline.css";
 import "./styles/files.css";
+import "./styles/images.css";
 import "./styles/diff.css";
 import "./styles/syntax.css";
 import { render } from "preact";

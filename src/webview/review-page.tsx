@@ -1,88 +1,100 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Review } from "../model/review-messages";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Review, TimelinePoint } from "../model/review";
 import { ContextSection } from "./context-section";
-import { Icon, IconButton } from "./controls";
+import { filterChanges } from "./file-filter";
 import { FileList } from "./file-list";
 import { FilePane } from "./file-pane";
-import { SideLabel } from "./side-label";
+import type { Choices } from "./page-state";
+import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
-
-/** What the reader has chosen. It outlasts a refresh, and the next comparison. */
-export interface Choices {
-  path?: string;
-  sideBySide?: boolean;
-  showsContext?: boolean;
-}
+import { promptOf, stepShown, StepStory } from "./step-story";
+import type { Selection } from "./timeline/selection";
 
 interface Props {
   review: Review;
+  points: TimelinePoint[];
   choices: Choices;
-  onChoose: (choice: Partial<Choices>) => void;
-  onRefresh: () => void;
+  onChoose: (choice: Choices) => void;
+  onPick: (selection: Selection) => void;
 }
 
-export function ReviewPage({ review, choices, onChoose, onRefresh }: Props): JSX.Element {
+export function ReviewPage({ review, points, choices, onChoose, onPick }: Props): JSX.Element {
   const { from, to, changes, skipped } = review.comparison;
   const isNarrow = useIsNarrow();
   const sideBySide = !isNarrow && (choices.sideBySide ?? review.sideBySide);
-  const [index, setIndex] = useState(() =>
-    Math.max(
-      0,
-      changes.findIndex(({ path }) => path === choices.path),
-    ),
-  );
-  const change = changes[index];
-  const select = (chosen: number): void => {
-    setIndex(chosen);
-    onChoose({ path: changes[chosen]?.path });
-  };
-
+  const step = stepShown(review);
   return (
-    <div class={isNarrow ? "page narrow" : "page"}>
-      <header class="page-header">
-        <h1 title={`Changes in ${review.folderName}`}>
-          <SideLabel side={from} folderName={review.folderName} />
-          <Icon name="arrow-right" label="compared with" />
-          <SideLabel side={to} folderName={review.folderName} />
-        </h1>
-        <div class="actions" role="group" aria-label="View">
-          {(from.isFolder || to.isFolder) && (
-            <IconButton icon="refresh" label="Refresh" onClick={onRefresh} />
-          )}
-          {change && !isNarrow && (
-            <>
-              <IconButton
-                icon="split-horizontal"
-                label="Side by Side"
-                pressed={sideBySide}
-                onClick={() => onChoose({ sideBySide: true })}
-              />
-              <IconButton
-                icon="list-flat"
-                label="Inline"
-                pressed={!sideBySide}
-                onClick={() => onChoose({ sideBySide: false })}
-              />
-            </>
-          )}
-        </div>
-      </header>
+    <div class={isNarrow ? "comparison narrow" : "comparison"}>
+      <ReviewHeader
+        review={review}
+        sideBySide={isNarrow ? undefined : sideBySide}
+        ignoreWhitespace={choices.ignoreWhitespace ?? false}
+        onChoose={onChoose}
+        onPick={onPick}
+      />
+      {step && <StepStory review={review} step={step} points={points} onPick={onPick} />}
       <ContextSection
         before={from.state}
         after={to.state}
+        omitsPrompt={step !== null && promptOf(step) !== null}
         open={choices.showsContext ?? !isNarrow}
         onToggle={(showsContext) => onChoose({ showsContext })}
       />
       {skipped.length > 0 && <SkippedSection skipped={skipped} />}
-      {change ? (
-        <div class="workspace">
-          <FileList review={review.id} changes={changes} selected={index} onSelect={select} />
-          <FilePane key={index} review={review.id} index={index} change={change} sideBySide={sideBySide} />
-        </div>
+      {changes.length > 0 ? (
+        <Files
+          key={review.id}
+          review={review}
+          choices={choices}
+          sideBySide={sideBySide}
+          onChoose={onChoose}
+        />
       ) : (
-        <p class="placeholder" role="status">
+        <p class="placeholder">
           {skipped.length > 0 ? "None of the files that could be compared differ." : "No files differ."}
+        </p>
+      )}
+    </div>
+  );
+}
+
+type FilesProps = Pick<Props, "review" | "choices" | "onChoose"> & { sideBySide: boolean };
+
+function Files({ review, choices, sideBySide, onChoose }: FilesProps): JSX.Element {
+  const { changes } = review.comparison;
+  const { filter = "", ignoreWhitespace = false } = choices;
+  const shown = useMemo(() => filterChanges(changes, filter), [changes, filter]);
+  const [chosen, setChosen] = useState(() => changes.findIndex(({ path }) => path === choices.path));
+  const index = shown.includes(chosen) ? chosen : (shown[0] ?? -1);
+  const change = changes[index];
+  const select = (next: number): void => {
+    setChosen(next);
+    onChoose({ path: changes[next]?.path });
+  };
+  return (
+    <div class="workspace">
+      <FileList
+        review={review.id}
+        changes={changes}
+        shown={shown}
+        selected={index}
+        filter={filter}
+        onSelect={select}
+        onFilter={(next) => onChoose({ filter: next })}
+      />
+      {change ? (
+        <FilePane
+          key={index}
+          review={review}
+          index={index}
+          change={change}
+          sideBySide={sideBySide}
+          ignoreWhitespace={ignoreWhitespace}
+        />
+      ) : (
+        <p class="file-pane placeholder" role="status">
+          No changed file matches the filter.
         </p>
       )}
     </div>

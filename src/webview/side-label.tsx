@@ -1,11 +1,15 @@
 import type { JSX } from "preact";
 import type { ComparedSide } from "../model/results";
 import { describePhase, titleOf } from "../model/wording";
+import { formatTime } from "./timeline/point-text";
+
+export function nameOfSide({ checkpoint, isFolder }: ComparedSide): string {
+  return checkpoint ? titleOf(checkpoint) : isFolder ? "Workspace" : "Nothing";
+}
 
 export function SideLabel({ side, folderName }: { side: ComparedSide; folderName: string }): JSX.Element {
   const { checkpoint, isFolder, state } = side;
-  const name = checkpoint ? titleOf(checkpoint) : isFolder ? "Workspace" : "Nothing";
-  // A clock time, since an age would go stale while the page stays open.
+  const name = nameOfSide(side);
   const facts = checkpoint
     ? [formatTime(checkpoint.createdAt), describePhase(state.workflow), checkpoint.shortId]
     : [isFolder ? `Files on disk in ${folderName}` : "Before the first checkpoint"];
@@ -16,8 +20,4 @@ export function SideLabel({ side, folderName }: { side: ComparedSide; folderName
       <span class="side-detail clipped">{detail}</span>
     </span>
   );
-}
-
-function formatTime(time: string): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

@@ -12,6 +12,7 @@ export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
     `font-src ${webview.cspSource}`,
+    "img-src data:",
   ].join("; ");
   return `<!DOCTYPE html>
 <html lang="en">

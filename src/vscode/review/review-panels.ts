@@ -1,36 +1,46 @@
 import * as vscode from "vscode";
-import type { Change } from "../../model/checkpoint";
 import type { Side } from "../../model/operations";
-import { pageMessage, type HostMessage } from "../../model/review-messages";
-import type { FolderClient } from "../../service/client";
+import { pageMessage } from "../../model/review-messages";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { openChange } from "../stored-files/open-change";
+import type { Writer } from "../writes/writer";
 import { pageHtml } from "./page-html";
+import { writeFromPage } from "./page-writes";
 import { ReviewSession } from "./review-session";
 
 export interface ReviewOptions {
   extensionUri: vscode.Uri;
-  openFile: (client: FolderClient, from: Side, to: Side, change: Change) => Promise<void>;
+  folders: Folders;
+  writer: Writer;
   onError: (error: unknown) => void;
 }
 
 /** The window's one review page. Showing another comparison reuses it. */
 export class ReviewPanels implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
+  private folder: TrackedFolder | undefined;
   private session: ReviewSession | undefined;
 
   constructor(private readonly options: ReviewOptions) {}
 
   /** A comparison that fails is shown in the page, so this does not reject for it. */
-  async show(client: FolderClient, from: Side, to: Side, options: { path?: string } = {}): Promise<void> {
+  async show(folder: TrackedFolder, from: Side, to: Side, options: { path?: string } = {}): Promise<void> {
     this.panel?.reveal();
     const panel = (this.panel ??= this.createPanel());
-    this.session?.stop();
-    this.session = new ReviewSession(client, from, to, {
-      post: (message: HostMessage) => void panel.webview.postMessage(message),
-      setTitle: (title) => (panel.title = title),
-      prefersSideBySide: () => vscode.workspace.getConfiguration("diffEditor").get("renderSideBySide", true),
-      openFile: this.options.openFile,
-    });
-    await this.session.load(options.path);
+    if (!this.session || this.folder !== folder) {
+      this.session?.stop();
+      this.folder = folder;
+      this.session = new ReviewSession(folder, {
+        post: (message) => void panel.webview.postMessage(message),
+        setTitle: (title) => (panel.title = title),
+        prefersSideBySide: () =>
+          vscode.workspace.getConfiguration("diffEditor").get("renderSideBySide", true),
+        openFile: (...what) => openChange(folder, ...what),
+        write: (write) => writeFromPage(this.options.writer, folder, write),
+      });
+    }
+    await this.session.open({ from, to }, options.path);
   }
 
   dispose(): void {
@@ -46,13 +56,20 @@ export class ReviewPanels implements vscode.Disposable {
       // Opening a file in the diff editor hides the page, and the reader's place should survive that.
       retainContextWhenHidden: true,
     });
-    const listener = panel.webview.onDidReceiveMessage((message: unknown) => {
-      this.receive(message).catch(this.options.onError);
-    });
+    const followHistory = (): void => {
+      if (panel.visible) this.session?.timeline.reload().catch(this.options.onError);
+    };
+    const listeners = vscode.Disposable.from(
+      panel.webview.onDidReceiveMessage((message: unknown) => {
+        this.receive(message).catch(this.options.onError);
+      }),
+      panel.onDidChangeViewState(followHistory),
+      this.options.folders.onDidChange(followHistory),
+    );
     panel.onDidDispose(() => {
-      listener.dispose();
+      listeners.dispose();
       this.session?.stop();
-      this.session = this.panel = undefined;
+      this.session = this.folder = this.panel = undefined;
     });
     panel.webview.html = pageHtml(panel.webview, assets);
     return panel;

@@ -1,85 +1,83 @@
 import { basename } from "node:path";
 import type { Change } from "../../model/checkpoint";
-import { CheckpointError, toCheckpointError } from "../../model/errors";
+import { toCheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
-import type { Comparison } from "../../model/results";
-import {
-  type HostMessage,
-  type PageMessage,
-  type ReviewRequest,
-  type ReviewResults,
-  type ReviewStatus,
+import type { ComparedSide, Comparison } from "../../model/results";
+import { WORKSPACE } from "../../model/review";
+import type {
+  HostMessage,
+  PageMessage,
+  ReviewAction,
+  ReviewRequest,
+  ReviewStatus,
 } from "../../model/review-messages";
 import { describeProgress, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { plainText, shorten } from "../ui/plain-text";
+import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
+import { TimelineFeed } from "./timeline-feed";
 
 export interface SessionHost {
   post(message: HostMessage): void;
   setTitle(title: string): void;
   prefersSideBySide(): boolean;
-  openFile(client: FolderClient, from: Side, to: Side, change: Change): Promise<void>;
+  openFile(from: Side, to: Side, change: Change): Promise<void>;
+  write(write: PageWrite): Promise<unknown>;
 }
 
 const MAX_TAB_LABEL = 40;
 
 let lastReviewId = 0;
 
-/** One pair of sides on the page: it has the engine compare them, and answers the page's requests. */
+/** One folder on the page: it has the engine compare the chosen sides, and answers the page's messages. */
 export class ReviewSession {
+  readonly timeline: TimelineFeed;
   private status: ReviewStatus = { stage: "loading" };
+  private wanted: Sides | undefined;
+  /** It stays on the page, and keeps answering, until the next is ready. */
+  private shown: ShownReview | undefined;
   private loading = new AbortController();
   private readonly requests = new Map<number, AbortController>();
+  private isWriting = false;
 
   constructor(
     private readonly client: FolderClient,
-    private from: Side,
-    private to: Side,
     private readonly host: SessionHost,
-  ) {}
+  ) {
+    this.timeline = new TimelineFeed(client, (timeline) => host.post({ type: "timeline", timeline }));
+  }
 
-  async load(path?: string): Promise<void> {
-    this.stop();
-    const { signal } = (this.loading = new AbortController());
-    const report = (status: ReviewStatus): void => {
-      if (signal.aborted) return;
-      this.status = status;
-      this.host.post({ type: "status", status });
-      if (status.stage === "ready") this.host.setTitle(tabTitle(status.review.comparison));
-      if (status.stage === "failed") this.host.setTitle("Changes");
-    };
-    report({ stage: "loading" });
-    try {
-      const comparison = await this.client.call(
-        "compare",
-        { from: this.from, to: this.to },
-        {
-          signal,
-          onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
-        },
-      );
-      this.pinSides(comparison);
-      const folderName = basename(this.client.folder);
-      const sideBySide = this.host.prefersSideBySide();
-      report({ stage: "ready", review: { id: ++lastReviewId, folderName, comparison, path, sideBySide } });
-    } catch (error) {
-      report({ stage: "failed", error: toCheckpointError(error).toJSON() });
-    }
+  /** Shows a comparison that a command chose. */
+  async open(sides: Sides, path?: string): Promise<void> {
+    this.host.post({ type: "opened" });
+    this.host.post({ type: "timeline", timeline: this.timeline.current });
+    await this.load(sides, path);
+    await this.timeline.reload();
+    await this.timeline.reach(this.idsShown);
   }
 
   async handle(message: PageMessage): Promise<void> {
     switch (message.type) {
       case "ready":
+        this.host.post({ type: "timeline", timeline: this.timeline.current });
         return this.host.post({ type: "status", status: this.status });
       case "refresh":
-        return this.load();
-      case "open":
-        return this.host.openFile(
-          this.client,
-          this.from,
-          this.to,
-          this.change(message.review, message.index),
-        );
+        return this.wanted && this.load(this.wanted);
+      case "loadOlder":
+        return this.timeline.loadOlder();
+      case "reloadTimeline":
+        return this.timeline.reload();
+      case "compare":
+        return this.load({
+          from: message.from === undefined ? this.sideAt(message.to, "parent") : this.sideAt(message.from),
+          to: this.sideAt(message.to),
+        });
+      case "open": {
+        const shown = this.shownAs(message.review);
+        return this.host.openFile(shown.sides.from, shown.sides.to, shown.change(message.index));
+      }
+      case "write":
+        return this.write(this.shownAs(message.review), message.action);
       case "request":
         return this.reply(message.id, message.review, message.request);
       case "cancel":
@@ -90,61 +88,104 @@ export class ReviewSession {
   /** Cancels what the engine is doing for the page. Nothing more is posted for that work. */
   stop(): void {
     this.loading.abort();
+    this.timeline.stop();
     for (const request of this.requests.values()) request.abort();
   }
 
-  /** A ref such as `latest` moves with every save, and the files must belong to the list on the page. */
-  private pinSides({ from, to }: Comparison): void {
-    const ids = new Map<string, string>();
-    if (this.from.kind === "checkpoint" && from.checkpoint) ids.set(this.from.ref, from.checkpoint.id);
-    if (this.to.kind === "checkpoint" && to.checkpoint) ids.set(this.to.ref, to.checkpoint.id);
-    const pin = (side: Side): Side =>
-      side.kind === "folder" ? side : { ...side, ref: ids.get(side.ref) ?? side.ref };
-    this.from = pin(this.from);
-    this.to = pin(this.to);
+  private async load(sides: Sides, path?: string): Promise<void> {
+    this.loading.abort();
+    const { signal } = (this.loading = new AbortController());
+    const report = (status: ReviewStatus): void => {
+      if (signal.aborted) return;
+      this.status = status;
+      this.host.post({ type: "status", status });
+      if (status.stage === "ready") this.host.setTitle(tabTitle(status.review.comparison));
+      if (status.stage === "failed") this.host.setTitle("Changes");
+    };
+    this.wanted = sides;
+    report({ stage: "loading" });
+    try {
+      const comparison = await this.client.call("compare", sides, {
+        signal,
+        onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
+      });
+      if (signal.aborted) return;
+      const { from, to } = sides;
+      const review = {
+        id: ++lastReviewId,
+        folderName: basename(this.client.folder),
+        comparison,
+        isOwnChange: from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref,
+        path,
+        sideBySide: this.host.prefersSideBySide(),
+      };
+      this.wanted = pinned(sides, comparison);
+      this.shown = new ShownReview(this.client, this.wanted, review);
+      report({ stage: "ready", review });
+    } catch (error) {
+      report({ stage: "failed", error: toCheckpointError(error).toJSON() });
+    }
+  }
+
+  private get idsShown(): string[] {
+    const { from, to } = this.shown?.review.comparison ?? {};
+    return [from, to].flatMap((side) => side?.checkpoint?.id ?? []);
+  }
+
+  private sideAt(id: string, kind: "checkpoint" | "parent" = "checkpoint"): Side {
+    if (id === WORKSPACE && kind === "checkpoint") return { kind: "folder" };
+    if (this.timeline.has(id) || this.idsShown.includes(id)) return { kind, ref: id };
+    throw outOfDate();
+  }
+
+  private shownAs(review: number): ShownReview {
+    if (this.shown?.review.id !== review) throw outOfDate();
+    return this.shown;
+  }
+
+  private async write(shown: ShownReview, action: ReviewAction): Promise<void> {
+    // A double click must not ask twice.
+    if (this.isWriting) return;
+    const write = shown.writeFor(action);
+    const { sides } = shown;
+    let isStale = sides.from.kind === "folder" || sides.to.kind === "folder";
+    this.isWriting = true;
+    try {
+      await this.host.write(write);
+    } catch (error) {
+      isStale &&= toCheckpointError(error).code !== "CANCELLED";
+      throw error;
+    } finally {
+      this.isWriting = false;
+      if (isStale && this.wanted === sides && !this.loading.signal.aborted) await this.load(sides);
+    }
   }
 
   private async reply(id: number, review: number, request: ReviewRequest): Promise<void> {
     const controller = new AbortController();
     this.requests.set(id, controller);
-    const reply = await this.answer(review, request, controller.signal).then(
+    const answer = async (): ReturnType<ShownReview["answer"]> =>
+      this.shownAs(review).answer(request, controller.signal);
+    const reply = await answer().then(
       (result) => ({ result }),
       (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
     );
     this.requests.delete(id);
     if (!controller.signal.aborted) this.host.post({ type: "reply", id, reply });
   }
-
-  private async answer(
-    review: number,
-    request: ReviewRequest,
-    signal: AbortSignal,
-  ): Promise<ReviewResults[keyof ReviewResults]> {
-    const sides = { from: this.from, to: this.to };
-    if (request.kind === "diff") {
-      const { path, from } = this.change(review, request.index);
-      return this.client.call("diffFile", { ...sides, path, oldPath: from }, { signal });
-    }
-    const files = this.changes(review)
-      .slice(request.start, request.end)
-      .map(({ path, from }) => ({ path, from }));
-    return this.client.call("countLines", { ...sides, files }, { signal });
-  }
-
-  private changes(review: number): Change[] {
-    if (this.status.stage !== "ready" || this.status.review.id !== review) throw outOfDate();
-    return this.status.review.comparison.changes;
-  }
-
-  private change(review: number, index: number): Change {
-    const change = this.changes(review)[index];
-    if (!change) throw outOfDate();
-    return change;
-  }
 }
 
-function outOfDate(): CheckpointError {
-  return new CheckpointError("INVALID_INPUT", "The comparison on the page is out of date.", "Compare again.");
+/** A ref such as `latest` moves with every save, and the files must belong to the list on the page. */
+function pinned({ from, to }: Sides, comparison: Comparison): Sides {
+  const ids = new Map<string, string>();
+  const note = (side: Side, { checkpoint }: ComparedSide): void => {
+    if (side.kind === "checkpoint" && checkpoint) ids.set(side.ref, checkpoint.id);
+  };
+  note(from, comparison.from);
+  note(to, comparison.to);
+  const pin = (side: Side): Side =>
+    side.kind === "folder" ? side : { ...side, ref: ids.get(side.ref) ?? side.ref };
+  return { from: pin(from), to: pin(to) };
 }
 
 function tabTitle({ from, to }: Comparison): string {

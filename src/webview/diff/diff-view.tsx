@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Change } from "../../model/checkpoint";
 import type { TextDiff } from "../../model/diff-results";
 import { LazyRows } from "../lazy-rows";
 import { FoldRow } from "./fold-row";
+import type { HunkActions } from "./hunk-gutter";
 import { LineRow, type Source } from "./line-row";
 import { layOut, type Unfolded } from "./rows";
 import { colourLines } from "./syntax";
@@ -15,9 +16,14 @@ interface Props {
   diff: TextDiff;
   change: Change;
   sideBySide: boolean;
+  hunks: HunkActions | undefined;
+  /** Names the file and its two sides. Drawn again under the same name, the diff keeps its place. */
+  placeKey: string;
 }
 
-export function DiffView({ diff, change, sideBySide: wantsColumns }: Props): JSX.Element {
+let lastPlace = { key: "", top: 0 };
+
+export function DiffView({ diff, change, sideBySide: wantsColumns, hunks, placeKey }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const [unfolded, setUnfolded] = useState<ReadonlyMap<number, Unfolded>>(new Map());
   // An added or deleted file would leave one column empty.
@@ -28,6 +34,15 @@ export function DiffView({ diff, change, sideBySide: wantsColumns }: Props): JSX
     return { diff, colours: { before, after: colourLines(change.path, diff.after?.lines ?? []) } };
   }, [diff, change]);
   const digits = String(Math.max(diff.before?.lines.length ?? 0, diff.after?.lines.length ?? 0)).length;
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element) return;
+    if (lastPlace.key === placeKey) element.scrollTop = lastPlace.top;
+    return () => {
+      lastPlace = { key: placeKey, top: element.scrollTop };
+    };
+  }, [placeKey]);
 
   const unfold = (gap: number, end: keyof Unfolded, count: number): void => {
     const now = unfolded.get(gap) ?? { top: 0, bottom: 0 };
@@ -42,7 +57,10 @@ export function DiffView({ diff, change, sideBySide: wantsColumns }: Props): JSX
     <div
       ref={scroller}
       class={`diff ${sideBySide ? "side-by-side" : "inline"}`}
-      style={{ "--digits": String(Math.max(2, digits)) }}
+      style={{
+        "--digits": String(Math.max(2, digits)),
+        "--hunk-actions": String(hunks?.directions.length ?? 0),
+      }}
       role="table"
       aria-label={sideBySide ? "Changed lines, side by side" : "Changed lines, inline"}
       aria-rowcount={rows.length}
@@ -62,6 +80,7 @@ export function DiffView({ diff, change, sideBySide: wantsColumns }: Props): JSX
                 position={position}
                 source={source}
                 sideBySide={sideBySide}
+                hunks={hunks}
               />
             );
           })

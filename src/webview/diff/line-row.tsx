@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { switchesLineEndings, type TextDiff } from "../../model/diff-results";
 import { plural } from "../../model/wording";
 import { revealHidden } from "../hidden-characters";
+import { HunkGutter, type HunkActions } from "./hunk-gutter";
 import { endingOf, lineParts, withoutEnding, type Piece, type Token } from "./line-parts";
 import type { DiffSide, Row } from "./rows";
 
@@ -23,14 +24,22 @@ interface Props {
   position: number;
   source: Source;
   sideBySide: boolean;
+  hunks: HunkActions | undefined;
 }
 
-export function LineRow({ row, position, source, sideBySide }: Props): JSX.Element {
+export function LineRow({ row, position, source, sideBySide, hunks }: Props): JSX.Element {
   const only = row.kind === "changed" ? row.only : undefined;
   const sides: DiffSide[] = sideBySide ? ["before", "after"] : [only ?? "after"];
   const numbered = (["before", "after"] as const).filter((side) => source.diff[side]);
   return (
-    <div class="line-row" role="row" aria-rowindex={position}>
+    <div class={`line-row ${row.kind}`} role="row" aria-rowindex={position}>
+      {hunks && (
+        <HunkGutter
+          {...hunks}
+          edits={source.diff.edits}
+          opens={row.kind === "changed" ? row.opens : undefined}
+        />
+      )}
       {sides.map((side) => {
         const index = row[side];
         if (index === null) return <div key={side} class="line filler" role="cell" />;

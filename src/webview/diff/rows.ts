@@ -6,8 +6,8 @@ export type DiffSide = "before" | "after";
 
 export type Row =
   | { kind: "same"; before: number; after: number }
-  /** Inline, `only` says which line of the pair this row shows. */
-  | ({ kind: "changed"; only?: DiffSide } & LinePair)
+  /** Inline, `only` says which line of the pair this row shows. An edit's first row `opens` it, by its index. */
+  | ({ kind: "changed"; only?: DiffSide; opens?: number } & LinePair)
   /** `gap` is the index of the edit below it. */
   | { kind: "fold"; gap: number; count: number; hasAbove: boolean; hasBelow: boolean };
 
@@ -44,11 +44,14 @@ export function layOut(diff: TextDiff, sideBySide: boolean, unfolded: ReadonlyMa
     after += count;
     addSame(bottom);
   };
-  const addEdit = (edit: LineEdit): void => {
+  const addEdit = (edit: LineEdit, index: number): void => {
+    const firstRow = rows.length;
     const pairs = pairLines(edit, beforeLines, afterLines);
     for (const only of sideBySide ? [undefined] : (["before", "after"] as const)) {
-      for (const pair of pairs)
-        if (!only || pair[only] !== null) rows.push({ kind: "changed", only, ...pair });
+      for (const pair of pairs) {
+        const opens = rows.length === firstRow ? index : undefined;
+        if (!only || pair[only] !== null) rows.push({ kind: "changed", only, opens, ...pair });
+      }
     }
     before += edit.beforeCount;
     after += edit.afterCount;
@@ -56,7 +59,7 @@ export function layOut(diff: TextDiff, sideBySide: boolean, unfolded: ReadonlyMa
 
   diff.edits.forEach((edit, gap) => {
     addGap(gap, edit.beforeStart - before);
-    addEdit(edit);
+    addEdit(edit, gap);
   });
   addGap(diff.edits.length, beforeLines.length - before);
   return rows;

@@ -1,0 +1,42 @@
+import * as vscode from "vscode";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { shorten } from "../ui/plain-text";
+import { confirmListing } from "../writes/confirm";
+import type { Write, Writer } from "../writes/writer";
+import type { PageWrite } from "./shown-review";
+
+const COMMANDS = { checkpoint: "checkpoint.revert", turn: "checkpoint.undoTurn" };
+const VERBS = { revert: ["Revert", "Reverted"], restore: ["Restore", "Restored"] } as const;
+
+/** The page's writes are previewed, made safe and reported like any other. */
+export async function writeFromPage(
+  writer: Writer,
+  folder: TrackedFolder,
+  write: PageWrite,
+): Promise<unknown> {
+  if (write.kind !== "restore" && write.kind !== "applyChange")
+    return vscode.commands.executeCommand(COMMANDS[write.kind], { folder: folder.key, ref: write.ref });
+  const call: Write["call"] = (input, options) =>
+    write.kind === "restore"
+      ? folder.call("restore", { ...write.input, ...input }, options)
+      : folder.call("applyChange", { ...write.input, ...input }, options);
+  const [verb, done] = VERBS[write.direction];
+  const subject = subjectOf(write);
+  return writer.run([{ folder, call }], {
+    kind: "restore",
+    done: () => `${done} ${subject}`,
+    confirm: confirmListing({
+      question: `${verb} ${subject}?`,
+      button: verb,
+      notes: [write.kind === "restore" ? "The whole file is replaced." : "Other work in the file is kept."],
+      ifNothing: `There is no need to ${verb.toLowerCase()} ${subject}: the folder would stay as it is.`,
+    }),
+    isUnattended: false,
+  });
+}
+
+function subjectOf(write: Extract<PageWrite, { input: unknown }>): string {
+  if (write.kind === "restore") return `${write.path} to its version in "${shorten(write.version, 80)}"`;
+  const { path, hunk } = write.input;
+  return hunk ? `the hunk at line ${hunk.afterStart + 1} of ${path}` : `the changes to ${path}`;
+}

@@ -1,0 +1,138 @@
+import type { Change } from "../../model/checkpoint";
+import type { LineEdit } from "../../model/diff-results";
+import { CheckpointError } from "../../model/errors";
+import type { InputOf, Side } from "../../model/operations";
+import {
+  canOpen,
+  directionsOf,
+  imageOf,
+  MAX_IMAGE_BYTES,
+  revertible,
+  turnShown,
+  type Direction,
+  type Review,
+} from "../../model/review";
+import type { ReviewAction, ReviewRequest, ReviewResults, ShownDiff } from "../../model/review-messages";
+import { formatBytes, titleOf } from "../../model/wording";
+import type { FolderClient } from "../../service/client";
+
+export interface Sides {
+  from: Side;
+  to: Side;
+}
+
+/** What the page asked to have written, in the engine's terms. */
+export type PageWrite =
+  | { kind: "checkpoint" | "turn"; ref: string }
+  | { kind: "restore"; direction: Direction; input: InputOf<"restore">; path: string; version: string }
+  | { kind: "applyChange"; direction: Direction; input: InputOf<"applyChange"> };
+
+interface Hunks {
+  id: number;
+  change: Change;
+  edits: LineEdit[];
+  beforeHash: string;
+  afterHash: string;
+}
+
+let lastDiffId = 0;
+
+/** One finished comparison. It turns the places that the page names into paths, lines and checkpoints. */
+export class ShownReview {
+  /** Those of the file that the page read last. */
+  private hunks: Hunks | undefined;
+
+  constructor(
+    private readonly client: FolderClient,
+    readonly sides: Sides,
+    readonly review: Review,
+  ) {}
+
+  change(index: number): Change {
+    const change = this.review.comparison.changes[index];
+    if (!change) throw outOfDate();
+    return change;
+  }
+
+  async answer(request: ReviewRequest, signal: AbortSignal): Promise<ReviewResults[keyof ReviewResults]> {
+    switch (request.kind) {
+      case "diff":
+        return this.diff(this.change(request.index), request.ignoreWhitespace, signal);
+      case "image":
+        return this.image(this.change(request.index), request.side, signal);
+      case "count": {
+        const files = request.indexes.map((at) => this.change(at)).map(({ path, from }) => ({ path, from }));
+        return this.client.call("countLines", { ...this.sides, files }, { signal });
+      }
+    }
+  }
+
+  writeFor(action: ReviewAction): PageWrite {
+    if (action.kind !== "file" && action.kind !== "hunk") {
+      const checkpoint = action.kind === "turn" ? turnShown(this.review) : revertible(this.review);
+      if (!checkpoint) throw outOfDate();
+      return { kind: action.kind, ref: checkpoint.id };
+    }
+    const { direction } = action;
+    if (!directionsOf(this.review.comparison).includes(direction)) throw outOfDate();
+    if (action.kind === "file") return this.fileWrite(this.change(action.index), direction);
+    const edit = this.hunks?.edits[action.edit];
+    if (this.hunks?.id !== action.diff || !edit) throw outOfDate();
+    const { change, beforeHash, afterHash } = this.hunks;
+    return this.changeWrite(change, direction, { ...edit, beforeHash, afterHash });
+  }
+
+  private fileWrite(change: Change, direction: Direction): PageWrite {
+    if (!canOpen(change)) throw outOfDate();
+    const { from, to } = this.review.comparison;
+    // Against the folder there is no later work to keep, so a revert is a restore of the other side.
+    const source = direction === "restore" ? to.checkpoint : to.isFolder ? from.checkpoint : null;
+    if (!source) return this.changeWrite(change, direction);
+    const { path } = change;
+    const input = { ref: source.id, paths: change.from === undefined ? [path] : [path, change.from] };
+    return { kind: "restore", direction, input, path, version: titleOf(source) };
+  }
+
+  private changeWrite(
+    change: Change,
+    direction: Direction,
+    hunk?: InputOf<"applyChange">["hunk"],
+  ): PageWrite {
+    const { path, from: oldPath } = change;
+    const input = { ...this.sides, path, oldPath, reverse: direction === "revert", hunk };
+    return { kind: "applyChange", direction, input };
+  }
+
+  private async diff(change: Change, ignoreWhitespace: boolean, signal: AbortSignal): Promise<ShownDiff> {
+    const input = { ...this.sides, path: change.path, oldPath: change.from, ignoreWhitespace };
+    const diff = await this.client.call("diffFile", input, { signal });
+    const id = ++lastDiffId;
+    if (!signal.aborted && diff.content === "text" && diff.before && diff.after)
+      this.hunks = {
+        id,
+        change,
+        edits: diff.edits,
+        beforeHash: diff.before.hash,
+        afterHash: diff.after.hash,
+      };
+    return { id, diff };
+  }
+
+  private async image(change: Change, version: "before" | "after", signal: AbortSignal): Promise<string> {
+    const image = imageOf(change, version);
+    if (!image) throw outOfDate();
+    const side = version === "before" ? this.sides.from : this.sides.to;
+    const input = { side, path: image.path, length: MAX_IMAGE_BYTES };
+    const { bytes, size } = await this.client.call("read", input, { signal });
+    if (size <= MAX_IMAGE_BYTES) return `data:${image.type};base64,${Buffer.from(bytes).toString("base64")}`;
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `An image over ${formatBytes(MAX_IMAGE_BYTES)} is not shown here.`,
+      "Open it in the diff editor.",
+    );
+  }
+}
+
+export function outOfDate(): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", "The comparison on the page is out of date.", "Compare again.");
+}
