@@ -30,7 +30,14 @@ export function overview(engine: Engine): Overview {
   const bisecting = isBisecting(ledger);
   const abandoned: WriteSummary | null =
     lease && !bisecting
-      ? { kind: "restore", label: "Bisect", safety: lease.safety.id, at: lease.safety.createdAt, group: null }
+      ? {
+          kind: "restore",
+          label: "Bisect",
+          safety: lease.safety.id,
+          at: lease.safety.createdAt,
+          group: null,
+          isBisect: true,
+        }
       : null;
   const interrupted = lease ? abandoned : store.isWriteRunning ? null : ledger.intent;
 
@@ -93,7 +100,7 @@ export function overview(engine: Engine): Overview {
     ...state,
     undo: abandoned ?? summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
     redo: summarize(ledger.redo.at(-1)),
-    interrupted: summarize(interrupted),
+    interrupted: abandoned ?? summarize(interrupted),
     saveFailure,
     definition,
     plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },

@@ -68,6 +68,8 @@ export interface WriteSummary {
   /** ISO time. */
   at: string;
   group: string | null;
+  /** It is a bisect that was killed, which can only be put back. */
+  isBisect?: true;
 }
 
 /** What is known without reading the folder. */
