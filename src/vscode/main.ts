@@ -7,12 +7,15 @@ import { CommandRecorder } from "./automatic/command-recorder";
 import { noteEditorSaves } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
+import { BisectRunner } from "./bisect/bisect-runner";
 import { chatHandler } from "./chat/answers";
 import { registerParticipant } from "./chat/participant";
+import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
 import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
+import { forkCommands } from "./commands/fork";
 import { gateCommands } from "./commands/gates";
 import { healthCommands } from "./commands/health";
 import { manageCommands } from "./commands/manage";
@@ -24,6 +27,7 @@ import { revertCommands } from "./commands/revert";
 import { saveCommands } from "./commands/save";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
+import { threadCommands } from "./commands/threads";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
@@ -39,7 +43,6 @@ import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
 import { showWorkflowProblems } from "./session/workflow-problems";
-import { openChange } from "./stored-files/open-change";
 import { StoredFiles } from "./stored-files/stored-files";
 import { registerTools } from "./tools/register";
 import { publishContextKeys } from "./ui/context-keys";
@@ -79,10 +82,12 @@ export function activate(context: vscode.ExtensionContext): Shown {
   const chat = chatHandler(folders);
   const reports = new Reports();
   const statusBar = new StatusBar(folders);
+  const bisects = new BisectRunner(notifier);
   const writer = new Writer(notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
-    openFile: openChange,
+    folders,
+    writer,
     onError: (error) => notifier.error(error),
   });
 
@@ -97,6 +102,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
     reports,
     statusBar,
     panels,
+    bisects,
     new StoredFiles(folders),
     publishContextKeys(folders, viewOptions),
     announceInterruptions(folders, notifier),
@@ -120,6 +126,9 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
       ...revertCommands(folders, writer),
+      ...forkCommands(folders, writer, notifier),
+      ...threadCommands(folders, writer, panels),
+      ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...compareCommands(folders, panels),
       ...manageCommands(folders),

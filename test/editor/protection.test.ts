@@ -4,7 +4,7 @@ import { mostUrgent, protectionOf, type Known } from "../../src/vscode/folders/p
 const failure = (code) => ({ code, message: "Cause.", hint: "Way out." });
 
 function known(overview: object, more: Partial<Known> = {}): Known {
-  const empty = { head: null, interrupted: null, saveFailure: null, warnings: [] };
+  const empty = { head: null, interrupted: null, isBisecting: false, saveFailure: null, warnings: [] };
   return {
     overview: { ...empty, ...overview },
     readFailure: null,

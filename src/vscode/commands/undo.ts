@@ -43,12 +43,14 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     const isUnfinishedUndo = ({ overview }: TrackedFolder): boolean =>
       overview?.interrupted?.kind === "undo" && overview.interrupted.safety === given.safety;
     if (action === "undo" && targets.some(isUnfinishedUndo)) return run("redo", given);
+    const isBisect = targets.some(({ overview }) => overview?.interrupted?.isBisect);
     return writer.run(
       targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
       {
         kind: action === "continueRestore" ? "restore" : action,
-        done: () => done,
+        done: () => (isBisect ? "Put the folder back" : done),
         confirm,
+        isFinal: isBisect,
         isUnattended: given.confirm === false,
       },
     );

@@ -4,7 +4,9 @@ import type { Overview } from "../../model/results";
 /** The most urgent first. */
 export const PROTECTION = {
   interrupted: { words: "Restore interrupted", icon: "warning", isProblem: true },
+  bisectAbandoned: { words: "Bisect interrupted", icon: "warning", isProblem: true },
   unavailable: { words: "History unavailable", icon: "error", isProblem: true },
+  bisecting: { words: "Bisecting", icon: "sync~spin", isProblem: true },
   saveFailed: { words: "Save failed", icon: "error", isProblem: true },
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
   damaged: { words: "Store damaged", icon: "warning", isProblem: true },
@@ -26,7 +28,7 @@ export interface Protection {
 }
 
 export interface Known {
-  overview: Pick<Overview, "head" | "interrupted" | "saveFailure" | "warnings"> | null;
+  overview: Pick<Overview, "head" | "interrupted" | "isBisecting" | "saveFailure" | "warnings"> | null;
   /** Why the overview could not be read. */
   readFailure: ErrorJson | null;
   baseline: "saving" | ErrorJson | null;
@@ -39,6 +41,14 @@ export interface Known {
 export function protectionOf({ overview, readFailure, baseline, damaged, isOff }: Known): Protection {
   if (readFailure) return failed("unavailable", readFailure);
   if (!overview) return { state: "opening" };
+  if (overview.isBisecting) {
+    const detail = "The folder may show an old state, and automatic checkpoints are paused.";
+    return { state: "bisecting", detail };
+  }
+  if (overview.interrupted?.isBisect) {
+    const detail = "A bisect did not finish, so the folder may show an old state. Undo puts it back.";
+    return { state: "bisectAbandoned", detail };
+  }
   if (overview.interrupted) {
     const { kind, label } = overview.interrupted;
     const detail = `The last ${kind} (${label}) did not finish, so only some files were written. Finish it or undo it.`;

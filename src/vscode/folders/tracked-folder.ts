@@ -63,6 +63,11 @@ export class TrackedFolder implements FolderClient {
     return protectionOf({ overview, readFailure, baseline, damaged, isOff: this.isOff });
   }
 
+  /** Threads stay out of sight until there is a second one. */
+  get shownThread(): string | undefined {
+    return this.overview && this.overview.threadCount > 1 ? this.overview.thread : undefined;
+  }
+
   private get isOff(): boolean {
     return this.config?.["auto.enabled"] === false;
   }

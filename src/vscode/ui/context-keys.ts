@@ -12,6 +12,7 @@ export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): 
       canRedo: folders.all.some(({ overview }) => overview?.redo),
       interrupted: folders.state === "interrupted",
       gatePending: folders.all.some(({ overview }) => waitingIn(overview).length > 0),
+      hasThreads: folders.all.some(({ shownThread }) => shownThread !== undefined),
       groupBy: viewOptions.get("groupBy"),
       branchOnly: viewOptions.get("branchOnly"),
     };

@@ -8,10 +8,13 @@ export function announceInterruptions(folders: Folders, notifier: Notifier): vsc
   return folders.onDidChange(() => {
     for (const { name, overview, protection } of folders.all) {
       const safety = overview?.interrupted?.safety;
-      if (protection.state !== "interrupted" || !safety || announced.has(safety)) continue;
+      const isBisect = protection.state === "bisectAbandoned";
+      if ((protection.state !== "interrupted" && !isBisect) || !safety || announced.has(safety)) continue;
       announced.add(safety);
       notifier.warn(`${name}: ${protection.detail}`, {
-        Finish: () => vscode.commands.executeCommand("checkpoint.continueRestore", { safety }),
+        ...(!isBisect && {
+          Finish: () => vscode.commands.executeCommand("checkpoint.continueRestore", { safety }),
+        }),
         Undo: () => vscode.commands.executeCommand("checkpoint.undoRestore", { safety }),
       });
     }

@@ -12,6 +12,8 @@ const SHOW_REQUEST = { title: "Show the Request for Approval", command: "checkpo
 
 const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   interrupted: SHOW_HISTORY,
+  bisectAbandoned: { title: "Put the Folder Back", command: "checkpoint.undoRestore" },
+  bisecting: SHOW_HISTORY,
   unavailable: SHOW_HISTORY,
   refused: SHOW_HISTORY,
   damaged: { title: "Verify the History", command: "checkpoint.verify" },
@@ -52,10 +54,14 @@ export class StatusBar implements vscode.Disposable {
     const words = `${PROTECTION[state].words}${isWaiting ? " · Approval needed" : ""}`;
     const asks = isWaiting && !isProblem;
     const phase = folder.overview && describePhase(folder.overview.workflow);
+    const thread = folder.shownThread;
+    const onThread = thread === undefined ? "" : ` $(repo-forked) ${plainText(shorten(thread, 30))}`;
     const text = `${shorten(phase ?? "Checkpoint", 40)} · ${words}`;
     const click = asks ? SHOW_REQUEST : ON_CLICK[state];
-    this.item.text = `$(${asks ? "bell-dot" : icon}) ${plainText(text)}`;
-    this.item.accessibilityInformation = { label: `Checkpoint: ${phase ?? "no phase"}, ${words}` };
+    this.item.text = `$(${asks ? "bell-dot" : icon}) ${plainText(text)}${onThread}`;
+    this.item.accessibilityInformation = {
+      label: `Checkpoint: ${phase ?? "no phase"}, ${words}${thread === undefined ? "" : `, thread ${thread}`}`,
+    };
     this.item.tooltip = plainText([...all.map(describeFolder), `Click: ${click.title}`].join("\n\n"));
     this.item.backgroundColor =
       isProblem || isWaiting ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
@@ -64,11 +70,12 @@ export class StatusBar implements vscode.Disposable {
   }
 }
 
-function describeFolder({ name, protection, overview }: TrackedFolder): string {
+function describeFolder({ name, protection, overview, shownThread }: TrackedFolder): string {
   const latest = overview?.latest;
   return [
     `${name}: ${PROTECTION[protection.state].words}`,
     protection.detail,
+    shownThread && `Thread: ${shownThread}`,
     protection.state === "off" &&
       "Only what you save by hand is protected. The setting checkpoint.auto.enabled turns them on.",
     ...waitingIn(overview).map(({ text }) => `Waiting for approval: ${shorten(text, 100)}`),

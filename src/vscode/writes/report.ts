@@ -23,8 +23,7 @@ export interface FolderWrite {
 export function reportWrite(
   notifier: Notifier,
   byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
-  kind: WriteKind,
-  done: string,
+  { kind, done, isFinal }: { kind: WriteKind; done: string; isFinal?: boolean },
 ): void {
   const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
@@ -33,7 +32,9 @@ export function reportWrite(
   const [title, command] =
     kind === "undo" ? ["Redo", "checkpoint.redoRestore"] : ["Undo", "checkpoint.undoRestore"];
   const safety = written[0]?.outcome.safety ?? undefined;
-  const buttons: Buttons = { [title]: () => vscode.commands.executeCommand(command, { safety }) };
+  const buttons: Buttons = isFinal
+    ? {}
+    : { [title]: () => vscode.commands.executeCommand(command, { safety }) };
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );

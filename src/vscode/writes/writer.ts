@@ -22,6 +22,8 @@ export interface WriteOptions {
   confirm: Confirm;
   /** Skips `confirm`, unless the write would replace another project. Conflicts are then an error. */
   isUnattended: boolean;
+  /** It cannot be reversed, so the report offers no way back. */
+  isFinal?: boolean;
 }
 
 const PLAN_CHANGED = "The files changed since you were asked. This is what would happen now.";
@@ -50,7 +52,7 @@ export class Writer {
     } finally {
       await Promise.all(writes.map(({ folder }) => folder.refresh()));
     }
-    reportWrite(this.notifier, results, options.kind, options.done());
+    reportWrite(this.notifier, results, { ...options, done: options.done() });
     return [...results.values()];
   }
 

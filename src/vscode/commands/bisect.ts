@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
+import type { BisectResult } from "../../model/travel";
+import { nameSome, plural, titleOf } from "../../model/wording";
+import { requireTrust } from "../agents/trust";
+import { askForBisect } from "../bisect/bisect-questions";
+import type { BisectRunner } from "../bisect/bisect-runner";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { promptOf } from "../history/turn-text";
+import type { Notifier } from "../ui/notifier";
+import { shorten } from "../ui/plain-text";
+import type { Commands } from "./register";
+
+export function bisectCommands(folders: Folders, runner: BisectRunner, notifier: Notifier): Commands {
+  async function announce(
+    folder: TrackedFolder,
+    { firstBad, untested, runs, warnings }: BisectResult,
+  ): Promise<void> {
+    const { changes, turn } = await folder.call("show", { ref: firstBad.id });
+    // A turn's checkpoint can hold only others' work, such as what came before its prompt.
+    const isTurn = turn && changes.some(({ actor }) => actor?.kind === "agent" && actor.turn === turn.id);
+    const title = shorten((isTurn && promptOf(firstBad)) || titleOf(firstBad), 80);
+    const message = [
+      `The first bad checkpoint is ${firstBad.shortId}, ${isTurn ? `in ${titleOfAgent(turn.agent)}'s turn ` : ""}"${title}".`,
+      untested.length > 0 &&
+        `It could also be one that was skipped: ${nameSome(untested.map(({ shortId }) => shortId))}.`,
+      `That took ${plural(runs, "run")}, and the folder is back as it was.`,
+    ];
+    const offer = (command: string) => (): unknown =>
+      vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, ref: firstBad.id });
+    for (const warning of warnings) notifier.warn(warning.message);
+    notifier.warn(message.filter(Boolean).join(" "), {
+      Review: offer("compareWithPrevious"),
+      ...(isTurn ? { "Undo This Turn": offer("undoTurn") } : { Revert: offer("revert") }),
+    });
+  }
+
+  return {
+    async bisect(given) {
+      requireTrust("a bisect runs a command in the folder");
+      runner.requireIdle();
+      const request = await askForBisect(folders, given);
+      const result = await runner.run(request);
+      await announce(request.folder, result);
+      return result;
+    },
+    cancelBisect: () => runner.cancel(),
+  };
+}
