@@ -5,7 +5,7 @@ import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import type { OutputOf, ParsedInputOf } from "../model/operations";
 import { Scope } from "../model/paths";
-import type { Outcome } from "../model/results";
+import type { Outcome, Warning } from "../model/results";
 import type { BisectState } from "../model/travel";
 import type { Hash } from "../model/tree";
 import { threadOf } from "../store/journal/ledger";
@@ -18,11 +18,16 @@ import type { Engine } from "./engine";
 import { presenter, shortIdOf } from "./present";
 import { findCheckpoint, resolveRef } from "./refs";
 import { inSession } from "./session/session";
-import { requireSettled } from "./write/lease";
+import { differsFromProbe, requireSettled } from "./write/lease";
 import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
 
 const APPLY: WriteOptions = { stage: "apply", restoreUnsaved: false };
+const CHANGED_SINCE_PROBE: Warning = {
+  code: "BISECTING",
+  message:
+    "Files changed since the bisect last wrote to the folder. Those changes go too, and are kept in a safety checkpoint.",
+};
 
 export async function bisectStates(
   engine: Engine,
@@ -142,13 +147,14 @@ export async function leasedWrite(
     touchesFiles: true,
     leased: { lease, ends: !probed },
     forced: await hiddenByProbe(engine, lease, activity),
-    target: ({ tree, state, unsaved }) => ({
+    target: ({ tree, state, unsaved }, trees) => ({
       tree: source.tree ?? tree.hash,
       scope: new Scope(),
       state,
       unsaved,
       conflicts: [],
       skipped: [],
+      warnings: !probed && differsFromProbe(trees, lease, tree.hash) ? [CHANGED_SINCE_PROBE] : [],
     }),
   };
 }

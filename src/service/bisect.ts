@@ -27,8 +27,11 @@ export interface BisectOptions {
 }
 
 export async function bisect(options: BisectOptions): Promise<BisectResult> {
-  const { call, good, bad } = options;
-  await call("bisectStates", { good, bad });
+  const { call } = options;
+  const states = await call("bisectStates", { good: options.good, bad: options.bad });
+  // The safety checkpoint moves `latest`, so from here on the ends go by id.
+  const good = states[0]?.checkpoint?.id ?? options.good;
+  const bad = options.bad === undefined ? undefined : states.at(-1)?.checkpoint?.id;
   const { lease, safety } = await call("bisectStart", { owner: thisProcess() });
   const run = new BisectRun(options, lease);
   let found: Pick<BisectResult, "firstBad" | "untested">;
@@ -112,8 +115,12 @@ class BisectRun {
       );
     if (this.safeties.length > 0)
       warn("BISECTING", `Files changed during the bisect. Those versions are in ${nameSome(this.safeties)}.`);
-    if (this.isSetupOwed && setup && (signal?.aborted || (await setup()) !== 0))
-      warn("NOT_REWOUND", "Installed packages are those of an older state. Run the setup command again.");
+    if (!this.isSetupOwed || !setup) return;
+    // The search is over, and its result or its failure must not be lost to this.
+    const ending = signal?.aborted ? undefined : await setup().catch(toCheckpointError);
+    if (ending === 0) return;
+    const why = ending instanceof CheckpointError ? ` It failed: ${ending.message}` : "";
+    warn("NOT_REWOUND", `Installed packages are those of an older state. Run the setup command again.${why}`);
   }
 
   private async probe(checkpoint: Checkpoint, runsLeft: number): Promise<Verdict> {

@@ -12,12 +12,14 @@ import { diffTrees } from "../history/tree-diff";
 import { lookUp } from "../history/tree-walk";
 import { Activity, type CallOptions } from "../model/activity";
 import { DEFAULT_THREAD, isFailure } from "../model/checkpoint";
-import { CheckpointError, hasCode } from "../model/errors";
+import { CheckpointError, hasCode, toCheckpointError } from "../model/errors";
 import type { ParsedInputOf } from "../model/operations";
 import { meansGit } from "../model/paths";
 import type { Outcome, Warning } from "../model/results";
+import { nameSome } from "../model/wording";
 import { readConfig } from "../store/config-file";
 import { threadOf } from "../store/journal/ledger";
+import type { SideFolder } from "../store/journal/records";
 import { readState } from "../store/state-objects";
 import { StoredTrees } from "../store/stored-trees";
 import { shownState } from "../workflow/state-shape";
@@ -56,6 +58,7 @@ export async function forkInto(
     requireUnusedName(engine.store.ledger, name);
     headToFork(engine);
   });
+  await releaseDirectory(folders, { folder, thread: name }, stage === "apply", options);
   if (from === undefined && stage === "apply")
     await main.call("save", { type: "step", label: `Before forking ${name}` }, options);
 
@@ -112,6 +115,10 @@ export async function forkInto(
       const sideEngine = engineOf(side);
       await sideEngine.run(() => seedSide(engine, sideEngine, branching, activity));
       const outcome = await side.call("switchThread", { name }, options);
+      const unwritten = outcome.skipped.filter(isFailure).map(({ path }) => path);
+      // A merge would take a file that never arrived for one that was deleted there.
+      if (unwritten.length > 0)
+        throw new CheckpointError("IO_ERROR", `${nameSome(unwritten)} could not be written.`, "Try again.");
       await side.call("deleteThread", { name: DEFAULT_THREAD });
       // Without git's index, a tracked file that a rule ignores would be left out there, and its edits never merged.
       const hidden = (await side.call("status", {})).skipped.filter(({ path }) => {
@@ -120,11 +127,37 @@ export async function forkInto(
       });
       if (hidden.length > 0) await side.call("include", { paths: hidden.map(({ path }) => path) });
       await recordSide(engine, branching, { folder, thread: name }, activity.uncancellable());
-      return { ...outcome, safety: null, warnings, skipped: outcome.skipped.filter(isFailure) };
+      return { ...outcome, leftThread: undefined, safety: null, warnings, skipped: [] };
+    } catch (error) {
+      const { code, message } = toCheckpointError(error);
+      const hint = `This folder is as it was. Empty ${folder}, and fork again.`;
+      throw new CheckpointError(code, `The thread was not made. ${message}`, hint);
     } finally {
       await side.close();
     }
   });
+}
+
+/** An earlier directory at that path is about to lose its history, so what its thread saved is copied back first. */
+async function releaseDirectory(
+  folders: Folders,
+  place: SideFolder,
+  isApplying: boolean,
+  options?: CallOptions,
+): Promise<void> {
+  const { engine } = folders;
+  const earlier = await engine.run(() =>
+    engine.store.ledger.threads.filter(({ side }) => side?.folder === place.folder),
+  );
+  const namesake = earlier.find(({ side }) => side?.thread === place.thread);
+  if (namesake) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `The thread "${namesake.name}" was forked into ${place.folder} under this same name.`,
+      "Choose another name or directory, or delete that thread.",
+    );
+  }
+  if (isApplying) for (const { name } of earlier) await catchUpWithSide(folders, name, options);
 }
 
 /** Saves in the thread's own directory, if it has one, and copies back what is new. */
@@ -148,7 +181,7 @@ export async function catchUpWithSide(
       return warn(
         `no longer has the thread "${place.thread}", so only what was copied from it earlier is merged.`,
       );
-    const isThere = engine.fs.stat(place.folder) !== undefined;
+    const isThere = await holdsItsProject(engine, side, options);
     const saved =
       isThere && there.current
         ? await side.call("save", { type: "step", label: "Before merging" }, options)
@@ -158,13 +191,20 @@ export async function catchUpWithSide(
     await engine.run(() =>
       sideEngine.run(() => pullFromSide(engine, sideEngine, names, new Activity(options))),
     );
-    if (!isThere) return warn("is gone, so its last checkpoint is merged.");
+    if (!isThere) return warn("is gone, or holds something else now, so its last checkpoint is merged.");
     if (saved?.paused)
       return warn("is in the middle of a restore or a bisect, so its last checkpoint is merged.");
     return there.current ? [] : warn(`is on another thread now. Only "${place.thread}" is merged.`);
   } finally {
     await side.close();
   }
+}
+
+/** Saving an emptied or refilled directory would have the merge delete the whole project. */
+async function holdsItsProject({ fs }: Engine, side: OpenFolder, options?: CallOptions): Promise<boolean> {
+  if (!fs.stat(side.folder) || fs.readdir(side.folder).length === 0) return false;
+  const { warnings } = await side.call("status", {}, options);
+  return !warnings.some(({ code }) => code === "FOLDER_REPLACED");
 }
 
 function engineOf({ openEngine }: OpenFolder): Engine {

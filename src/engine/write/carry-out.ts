@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import type { Checkpoint, Skipped } from "../../model/checkpoint";
+import { isFailure, type Checkpoint, type Skipped } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Outcome } from "../../model/results";
 import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
@@ -206,11 +206,19 @@ function finish(
       return null;
     }
   }
-  const ancestry = { merges: write.merges, merged: write.merged, isPartial: staysOpen || undefined };
+  // A merge that a failure left incomplete is no base for the next, which can then bring the rest.
+  const isIncomplete =
+    write.merged !== undefined && (problems.length > 0 || planned.preview.skipped.some(wasPrevented));
+  const merges = isIncomplete ? job.safety.merges : write.merges;
+  const ancestry = { merges, merged: write.merged, isPartial: staysOpen || undefined };
   const record = draft.finish({ ...naming, ancestry });
   const checkpoint = presenter(engine)(record);
   transaction.commit([{ kind: "checkpoint", checkpoint: record }, ...events]);
   return checkpoint;
+}
+
+function wasPrevented(skipped: Skipped): boolean {
+  return ["blocked", "changed"].includes(skipped.reason) || (isFailure(skipped) && !!skipped.notRestored);
 }
 
 /** Of an interrupted write's edits, those that the folder now shows. */

@@ -16,7 +16,7 @@ import type { Engine } from "../engine";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
 import { noteDamageOf, readingFrom } from "../verify/known-damage";
 import { carryOut } from "./carry-out";
-import { differsFromProbe, requireNoBisect } from "./lease";
+import { differsFromProbe, requireNoBisect, requireSettled } from "./lease";
 import { findDamaged, planFor, type Planned } from "./preview";
 import type { WriteRequest } from "./request";
 
@@ -56,6 +56,7 @@ async function plan(
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
   if (!request.leased) requireNoBisect(engine.store.ledger);
+  if (request.isThreeWay) requireSettled(engine.store.ledger);
   const current = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
@@ -66,6 +67,9 @@ async function plan(
   const planned = readingFrom(engine.store, request.source.id, () =>
     planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved }),
   );
+  // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
+  const isWhole = request.touchesFiles && planned.target.scope.isEverything;
+  if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
   const { edits } = planned.plan;
   const inFolder = new Set(
