@@ -8,6 +8,7 @@ import { noteEditorSaves } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
 import { BisectRunner } from "./bisect/bisect-runner";
+import { BlameAnnotations } from "./blame/blame-annotations";
 import { chatHandler } from "./chat/answers";
 import { registerParticipant } from "./chat/participant";
 import { bisectCommands } from "./commands/bisect";
@@ -15,6 +16,7 @@ import { briefCommands } from "./commands/brief";
 import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
+import { fileHistoryCommands } from "./commands/file-history";
 import { forkCommands } from "./commands/fork";
 import { gateCommands } from "./commands/gates";
 import { healthCommands } from "./commands/health";
@@ -32,6 +34,7 @@ import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
 import { CoverageTree } from "./coverage/coverage-tree";
+import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
 import { SettingsMirror } from "./folders/settings-mirror";
@@ -54,6 +57,8 @@ import { Writer } from "./writes/writer";
 /** What the window shows. VS Code gives tests no other way to read it. Not a stable API. */
 export interface Shown {
   history: HistoryTree;
+  fileHistory: FileHistoryTree;
+  blame: BlameAnnotations;
   coverage: CoverageTree;
   session: SessionTree;
   statusBar: vscode.StatusBarItem;
@@ -75,6 +80,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
   const folders = new Folders({ worker, storeParent, notifier, mirror });
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
+  const fileHistory = new FileHistoryTree(folders);
+  const blame = new BlameAnnotations(folders);
   const coverage = new CoverageTree(folders);
   const session = new SessionTree(folders);
   const recorder = new CommandRecorder(folders, log);
@@ -96,6 +103,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
     folders,
     viewOptions,
     history,
+    fileHistory,
+    blame,
     coverage,
     session,
     tasks,
@@ -131,6 +140,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...compareCommands(folders, panels),
+      ...fileHistoryCommands(folders, fileHistory),
+      toggleBlame: () => blame.toggle(),
       ...manageCommands(folders),
       ...healthCommands(folders, reports, notifier),
       ...relinkCommands(folders, notifier),
@@ -140,7 +151,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );
-  return { history, coverage, session, statusBar: statusBar.item, chat };
+  return { history, fileHistory, blame, coverage, session, statusBar: statusBar.item, chat };
 }
 
 export async function deactivate(): Promise<void> {

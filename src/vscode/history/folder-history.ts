@@ -1,4 +1,5 @@
 // What the History view reads of one folder, and remembers between redraws.
+import { AGENT_TITLES, AGENTS } from "../../model/agents";
 import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
 import type { FolderClient } from "../../service/client";
 import { isCutShort, type Turn } from "./bundles";
@@ -18,16 +19,28 @@ export class FolderHistory {
 
   /** More than `length` when there are more: enough for the last turn or rebase to be whole. */
   async list(length: number, branch: string | undefined): Promise<Checkpoint[]> {
-    const listed = await this.folder.call("list", { branch, limit: length + 1 });
+    const filter = { branch, inherited: true };
+    const listed = await this.folder.call("list", { ...filter, limit: length + 1 });
     let hasMore = listed.length > length;
     while (hasMore && listed.length < length + MOST_READ_AHEAD && isCutShort(listed, length)) {
-      const older = await this.folder.call("list", { branch, before: listed.at(-1)?.id, limit: READ_AHEAD });
+      const older = await this.folder.call("list", {
+        ...filter,
+        before: listed.at(-1)?.id,
+        limit: READ_AHEAD,
+      });
       listed.push(...older);
       hasMore = older.length === READ_AHEAD;
     }
     const ids = new Set(listed.map(({ id }) => id));
     for (const id of this.changes.keys()) if (!ids.has(id)) this.changes.delete(id);
     return listed;
+  }
+
+  /** One more than `length` when there are more. */
+  search(text: string, length: number, branch: string | undefined): Promise<Checkpoint[]> {
+    // The view says "Claude Code" where the history has "claude".
+    const search = AGENTS.find((agent) => AGENT_TITLES[agent].toLowerCase() === text.toLowerCase()) ?? text;
+    return this.folder.call("list", { search, branch, inherited: true, limit: length + 1 });
   }
 
   async filesOf({ id, span }: Turn): Promise<TurnFiles> {

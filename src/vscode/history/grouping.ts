@@ -15,6 +15,8 @@ export interface Run extends Bundle {
 
 export interface Section extends Omit<Run, "kind"> {
   title: string;
+  /** Set when the section is one agent session. */
+  session?: string;
   /** A plain run of several is a fold. */
   runs: Run[];
 }
@@ -64,6 +66,7 @@ export class Grouping {
       stretches(runs, together).map((members) => ({
         checkpoints: joined(members).checkpoints,
         title: titleOf(members[0]).replace(UUID_TAIL, ""),
+        ...(by === "session" && { session: members[0].checkpoints[0].turn?.session }),
         runs: members,
       })),
     );

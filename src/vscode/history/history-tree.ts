@@ -30,6 +30,13 @@ export class HistoryTree extends RowTree {
     return branches.size > 0 ? plainText(`Only checkpoints on ${[...branches].join(", ")}`) : undefined;
   }
 
+  protected override redraw(): void {
+    const [only, second] = this.folders.all;
+    const thread = second ? undefined : only?.shownThread;
+    this.view.description = thread && `on ${thread}`;
+    super.redraw();
+  }
+
   protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
     const problem = folder.protection.detail ? [rows.problemRow(folder)] : [];
     if (!folder.overview?.head) return problem;
@@ -37,6 +44,8 @@ export class HistoryTree extends RowTree {
     const branch = this.branchOf(folder);
     const length = this.lengthOf(folder.key);
     const history = this.historyOf(folder);
+    const { search } = this.options;
+    if (search !== undefined) return [...problem, ...(await this.foundRows(folder, search))];
     const listed = await history.list(length, branch);
     const hasMore = listed.length > length;
     const by = this.options.get("groupBy");
@@ -49,6 +58,19 @@ export class HistoryTree extends RowTree {
           Promise.all(section.runs.map((run) => this.runRow(folder, run, listed))),
         ),
       ),
+      ...(hasMore ? [rows.moreRow(folder.key)] : []),
+    ];
+  }
+
+  /** Flat, since a match is often only a part of its turn. */
+  private async foundRows(folder: TrackedFolder, search: string): Promise<Row[]> {
+    const length = this.lengthOf(folder.key);
+    const found = await this.historyOf(folder).search(search, length, this.branchOf(folder));
+    const hasMore = found.length > length;
+    const shown = found.slice(0, length);
+    return [
+      rows.searchRow(folder, search, shown.length, hasMore),
+      ...shown.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
       ...(hasMore ? [rows.moreRow(folder.key)] : []),
     ];
   }

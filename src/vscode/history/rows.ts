@@ -29,7 +29,13 @@ export function folderRow(folder: TrackedFolder, children: Children): Row {
   return {
     ...base(folder, "folder"),
     label: folder.name,
-    description: [phase, PROTECTION[folder.protection.state].words].filter(Boolean).join(" · "),
+    description: [
+      folder.shownThread && `on ${folder.shownThread}`,
+      phase,
+      PROTECTION[folder.protection.state].words,
+    ]
+      .filter(Boolean)
+      .join(" · "),
     tooltip: folder.key,
     iconPath: new vscode.ThemeIcon("root-folder"),
     contextValue: "folder",
@@ -68,6 +74,22 @@ export function noteRow(folder: TrackedFolder, label: string): Row {
   return { ...base(folder, "note"), label, iconPath: new vscode.ThemeIcon("info") };
 }
 
+export function searchRow(folder: TrackedFolder, search: string, count: number, isCutOff: boolean): Row {
+  const found = count === 0 ? "nothing found" : `${formatCount(count)}${isCutOff ? "+" : ""} found`;
+  return {
+    ...base(folder, "search"),
+    label: `"${search}"`,
+    description: `${found} · click to clear`,
+    iconPath: new vscode.ThemeIcon("search"),
+    command: { title: "Clear Search", command: "checkpoint.clearSearch", arguments: [] },
+  };
+}
+
+/** Names the thread of a checkpoint from before the fork. */
+export function inheritedNote({ shownThread }: TrackedFolder, { thread }: Checkpoint): string {
+  return shownThread === undefined || thread === shownThread ? "" : `on ${thread} · `;
+}
+
 export function sectionRow(
   folder: TrackedFolder,
   section: Section,
@@ -79,6 +101,10 @@ export function sectionRow(
     ...base(folder, `section:${section.id}`),
     label: section.title,
     description: isCutOff ? `${formatCount(length)}+ checkpoints` : plural(length, "checkpoint"),
+    ...(section.session !== undefined && {
+      target: { folder: folder.key, session: section.session },
+      contextValue: "session",
+    }),
     collapsibleState: Expanded,
     children,
   };
@@ -100,7 +126,7 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
   const isDamaged = checkpoint.damaged === true || folder.damaged.has(checkpoint.id);
   const icon = isDamaged ? "warning" : iconOf(checkpoint);
   const color = isDamaged ? "list.warningForeground" : colorOf(checkpoint);
-  const summary = `${isDamaged ? "damaged · " : ""}${summarize(checkpoint)}`;
+  const summary = `${isDamaged ? "damaged · " : ""}${inheritedNote(folder, checkpoint)}${summarize(checkpoint)}`;
   const target = { folder: folder.key, ref: checkpoint.id };
   return {
     ...base(folder, checkpoint.id),

@@ -7,7 +7,7 @@ import { shorten } from "../ui/plain-text";
 import { idBefore, type Turn } from "./bundles";
 import { shortAge } from "./checkpoint-text";
 import type { Run } from "./grouping";
-import { base, changeRow, type Children, type Row } from "./rows";
+import { base, changeRow, inheritedNote, type Children, type Row } from "./rows";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { looksOfTurn, nameOfTurn, summarizeTurn, tooltipOfTurn } from "./turn-text";
 
@@ -28,7 +28,7 @@ export function turnRow(
   const { icon, color } = isDamaged
     ? { icon: "warning", color: "list.warningForeground" }
     : looksOfTurn(turn);
-  const summary = `${isDamaged ? "damaged · " : ""}${summarizeTurn(turn, files?.own.length)}`;
+  const summary = `${isDamaged ? "damaged · " : ""}${inheritedNote(folder, checkpoints[0])}${summarizeTurn(turn, files?.own.length)}`;
   const before = { folder: folder.key, ref: idBefore(checkpoints) };
   return {
     ...base(folder, turn.id),

@@ -13,6 +13,9 @@ export class ViewOptions implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
+  /** Not remembered: a history that is still filtered next week would look lost. */
+  search: string | undefined;
+
   constructor(private readonly memory: vscode.Memento) {}
 
   get<Name extends keyof Options>(option: Name): Options[Name] {
@@ -21,6 +24,11 @@ export class ViewOptions implements vscode.Disposable {
 
   async set<Name extends keyof Options>(option: Name, value: Options[Name]): Promise<void> {
     await this.memory.update(option, value);
+    this.changed.fire();
+  }
+
+  setSearch(text: string): void {
+    this.search = text.trim() || undefined;
     this.changed.fire();
   }
 

@@ -76,7 +76,7 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
     ];
   }
 
-  private async topRows(): Promise<Row[]> {
+  protected async topRows(): Promise<Row[]> {
     const [first, second] = this.folders.all;
     if (first && !second) return this.rowsOf(first);
     return this.folders.all.map((folder) => folderRow(folder, () => this.rowsOf(folder)));

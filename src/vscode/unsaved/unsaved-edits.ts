@@ -106,7 +106,7 @@ function tabsOf({ uri }: vscode.TextDocument): vscode.Tab[] {
     .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
 }
 
-async function isFile({ fsPath }: vscode.Uri): Promise<boolean> {
+export async function isFile({ fsPath }: vscode.Uri): Promise<boolean> {
   try {
     return (await stat(fsPath)).isFile();
   } catch (error) {

@@ -1,0 +1,64 @@
+// What the annotation and its hover say about a line.
+import type { BlameLine } from "../../model/travel";
+import { markdownText } from "../../model/markdown";
+import { titleOfAgent } from "../../model/agents";
+import { formatAge } from "../../model/wording";
+import { actorName } from "../history/turn-text";
+import { shorten } from "../ui/plain-text";
+
+export const ANNOTATION_LENGTH = 44;
+export const HOVER_COMMANDS = {
+  review: "checkpoint.compareWithPrevious",
+  undoTurn: "checkpoint.undoTurn",
+  revert: "checkpoint.revert",
+  history: "checkpoint.showFileHistory",
+};
+
+/** "3f9a2c Claude · Add a login" */
+export function annotationOf({ isNew, shortId, actor, prompt, title }: BlameLine): string {
+  if (shortId === null) return isNew ? "Not in a checkpoint yet" : "Unknown";
+  const words = [actorName(actor), prompt ?? title].filter(Boolean).join(" · ");
+  return shorten(`${shortId.replace("chk_", "")} ${words}`, ANNOTATION_LENGTH);
+}
+
+/** Markdown. `turn` is the id of the turn that the line's checkpoint was taken in. */
+export function hoverOf(
+  line: BlameLine,
+  file: { folder: string; path: string },
+  turn: string | undefined,
+): string {
+  const { checkpoint, shortId, title, createdAt, actor, prompt, isNew } = line;
+  if (checkpoint === null)
+    return isNew ? "No checkpoint holds this line yet." : "The checkpoint that wrote this line was removed.";
+  const who =
+    actor.kind === "agent"
+      ? `${titleOfAgent(actor.agent)}${actor.inferred ? " (inferred)" : ""}`
+      : { user: "You", git: "Git", unknown: "Unknown author" }[actor.kind];
+  const target = { folder: file.folder, ref: checkpoint };
+  const links = [
+    link("Review", HOVER_COMMANDS.review, { ...target, path: file.path }),
+    actor.kind === "agent" && actor.turn === turn
+      ? link("Undo This Turn", HOVER_COMMANDS.undoTurn, target)
+      : link("Revert Checkpoint", HOVER_COMMANDS.revert, target),
+    link("File History", HOVER_COMMANDS.history, file),
+  ];
+  return [
+    `**${text(who, 100)}**${createdAt ? `, ${formatAge(createdAt)}` : ""}`,
+    prompt && `> ${text(prompt, 1000)}`,
+    text(`${shortId} ${title}`, 200),
+    links.join(" · "),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** VS Code would also make a link of a bare address. */
+function text(typed: string, length: number): string {
+  return markdownText(shorten(typed, length)).replace(/:(?=\/\/)|@|(?<=www)\./gi, "\\$&");
+}
+
+function link(title: string, command: string, given: object): string {
+  // VS Code decodes the query twice, so a % in a path has to survive as a JSON escape.
+  const json = JSON.stringify([given]).replaceAll("%", "\\u0025");
+  return `[${title}](command:${command}?${encodeURIComponent(json).replaceAll("(", "%28").replaceAll(")", "%29")})`;
+}

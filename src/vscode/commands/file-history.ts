@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import { baseName, parentPath } from "../../model/paths";
+import { formatAge, titleOf } from "../../model/wording";
+import type { FileHistoryTree } from "../file-history/file-history-tree";
+import type { Folders } from "../folders/folders";
+import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+import { plainText, shorten } from "../ui/plain-text";
+import { isFile } from "../unsaved/unsaved-edits";
+import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import { required, type Arguments } from "./arguments";
+import { findRef } from "./choose-checkpoint";
+import { answerTo, chooseFolder, foldersMeant } from "./questions";
+import type { Commands } from "./register";
+
+export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Commands {
+  async function chooseFile(given: Arguments): Promise<WorkspaceFile> {
+    if (given.path !== undefined) return { folder: await chooseFolder(folders, given), path: given.path };
+    const file = given.uri === undefined ? activeFile(folders) : fileAt(folders, vscode.Uri.parse(given.uri));
+    if (file) return file;
+    throw new CheckpointError(
+      "UNKNOWN_PATH",
+      given.uri === undefined
+        ? "The active editor shows no file of this workspace."
+        : "That is no file of this workspace.",
+      'Open one, or run "Checkpoint: Find Deleted File".',
+    );
+  }
+
+  async function versionOf(given: Arguments): Promise<WorkspaceFile & { uri: vscode.Uri; name: string }> {
+    const path = required(given, "path");
+    const { folder, checkpoint } = await findRef(foldersMeant(folders, given), required(given, "ref"));
+    const side = { kind: given.before ? "parent" : "checkpoint", ref: checkpoint.id } as const;
+    const name = `${given.before ? "before " : ""}${shorten(titleOf(checkpoint), 40)}`;
+    return { folder, path, name, uri: toStoredUri({ folderTag: tagOf(folder.folder), side, path }) };
+  }
+
+  return {
+    showFileHistory: async (given) => tree.show(await chooseFile(given)),
+    closeFileHistory: () => tree.hide(),
+    loadMoreVersions: (given) => tree.loadMore(required(given, "list")),
+
+    async findDeletedFile(given) {
+      const folder = await chooseFolder(folders, given);
+      const items = (await folder.call("deletedFiles", {})).map(({ path, at }) => ({
+        label: plainText(baseName(path)),
+        description: plainText([parentPath(path), `deleted ${formatAge(at)}`].filter(Boolean).join(" · ")),
+        path,
+      }));
+      if (items.length === 0) {
+        const hint = "One that was deleted just now is still in the newest checkpoint.";
+        throw new CheckpointError("NOTHING_TO_DO", "No checkpoint records a deleted file.", hint);
+      }
+      const options = { placeHolder: "Choose a deleted file to see its versions", matchOnDescription: true };
+      await tree.show({ folder, path: (await answerTo(vscode.window.showQuickPick(items, options))).path });
+    },
+
+    async openVersion(given) {
+      const { uri, path, name } = await versionOf(given);
+      await vscode.commands.executeCommand(
+        "vscode.open",
+        uri,
+        { preview: true },
+        `${baseName(path)} (${name})`,
+      );
+    },
+
+    async compareVersion(given) {
+      const { folder, uri, name, path: oldPath } = await versionOf(given);
+      // The file may have been renamed since that version.
+      const path = tree.file?.folder === folder ? tree.file.path : oldPath;
+      const live = vscode.Uri.joinPath(folder.uri, path);
+      const now = (await isFile(live))
+        ? live
+        : toStoredUri({ folderTag: tagOf(folder.folder), side: null, path });
+      const title = `${baseName(path)} (${name} ↔ Workspace)`;
+      await vscode.commands.executeCommand("vscode.diff", uri, now, title, { preview: true });
+    },
+  };
+}
