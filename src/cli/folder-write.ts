@@ -1,11 +1,11 @@
 // The steps that every command that writes to the folder shares: plan, ask, apply, report.
 import { Option } from "commander";
-import { CheckpointError, hasCode } from "../model/errors";
+import { hasCode } from "../model/errors";
 import type { Outcome } from "../model/results";
+import { confirmPlan } from "./confirmation";
 import type { Report } from "./report";
 import { EXIT, exitCodeAfterSkipping } from "./exit-codes";
 import type { Invocation } from "./invocation";
-import { askYesOrNo, canAsk } from "./terminal/question";
 import { includeLines } from "./text/coverage";
 import { styled } from "./text/line";
 import { planLines, resultLines, type WriteWording } from "./text/outcome";
@@ -19,6 +19,8 @@ export const DRY_RUN = new Option("--dry-run", "show the plan and change nothing
 
 export interface FolderWrite {
   wording: WriteWording;
+  /** Such a plan is applied without a question. */
+  isHarmless?(plan: Outcome): boolean;
   call(stage: { stage: "preview" | "apply"; approved?: string[] }): Promise<Outcome>;
 }
 
@@ -33,7 +35,8 @@ export async function writeFolder(
   for (;;) {
     const plan = await write.call({ stage: "preview" });
     if (plan.conflicts.length > 0) return reportOn(invocation, plan, write);
-    await confirm(invocation, plan, write);
+    if (!write.isHarmless?.(plan))
+      await confirmPlan(invocation, { plan, text: planLines(plan, write.wording) });
     try {
       return await apply(invocation, write, plan);
     } catch (error) {
@@ -45,30 +48,11 @@ export async function writeFolder(
   }
 }
 
-async function confirm(
-  { stderr, options, signal }: Invocation,
-  plan: Outcome,
-  write: FolderWrite,
-): Promise<void> {
-  const asking = canAsk(stderr);
-  if (asking || !options.json) await stderr.writeLines(planLines(plan, write.wording));
-  if (asking && (await askYesOrNo("Go ahead?", stderr, signal))) return;
-  const [message, hint] = asking
-    ? [
-        "The plan was not approved, so nothing was changed.",
-        "Run the command again and answer y to apply it.",
-      ]
-    : [
-        "This writes to the folder and there is no terminal to ask on, so nothing was changed.",
-        "Add --yes to apply the plan.",
-      ];
-  throw new CheckpointError("CONFIRMATION_REQUIRED", message, hint, { plan });
-}
-
 async function apply(invocation: Invocation, write: FolderWrite, approved?: Outcome): Promise<Report> {
   const outcome = await write.call({ stage: "apply", approved: approved?.approval });
   if (outcome.conflicts.length > 0) return reportOn(invocation, outcome, write);
-  const seen = new Set(approved?.warnings.map(({ message }) => message));
+  const shown = approved && !write.isHarmless?.(approved) ? approved.warnings : [];
+  const seen = new Set(shown.map(({ message }) => message));
   if (!invocation.options.json) {
     await invocation.stderr.writeLines(
       warningLines(outcome.warnings.filter(({ message }) => !seen.has(message))),

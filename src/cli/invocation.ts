@@ -43,12 +43,17 @@ export class Invocation {
     process.once("SIGINT", this.cancel).once("SIGTERM", this.cancel);
   }
 
-  async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
+  async call<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    { isCancellable = true } = {},
+  ): Promise<OutputOf<Name>> {
     const client = await this.connect();
-    new Activity({ signal: this.signal }).throwIfCancelled();
+    const signal = isCancellable ? this.signal : undefined;
+    new Activity({ signal }).throwIfCancelled();
     const progress = new ProgressLine(process.stderr);
     try {
-      return await client.call(name, input, { signal: this.signal, onProgress: (now) => progress.show(now) });
+      return await client.call(name, input, { signal, onProgress: (now) => progress.show(now) });
     } finally {
       progress.erase();
     }
@@ -58,10 +63,11 @@ export class Invocation {
   async callAcrossRestarts<Name extends OperationName>(
     name: Name,
     input: InputOf<Name>,
+    options?: { isCancellable: boolean },
   ): Promise<OutputOf<Name>> {
     for (let reconnections = 0; ; reconnections++) {
       try {
-        return await this.call(name, input);
+        return await this.call(name, input, options);
       } catch (error) {
         if (!hasCode(error, "ENGINE_STOPPED") || reconnections === MOST_RECONNECTIONS) throw error;
         await this.client?.close();
@@ -91,13 +97,17 @@ export class Invocation {
     return paths;
   }
 
-  /** Paths in output are relative to the folder, so from anywhere else a command needs -C. */
   readonly spell: Spell = (command, ...operands) => {
+    const dashes = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
+    return this.spellWords([command, ...dashes, ...operands]);
+  };
+
+  /** Paths in output are relative to the folder, so from anywhere else a command needs -C. */
+  spellWords(words: readonly string[]): string {
     const { folder } = this;
     const place = folder === process.cwd() ? [] : ["-C", folder];
-    const dashes = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
-    return ["checkpoint", ...place, command, ...dashes, ...operands].map(shellWord).join(" ");
-  };
+    return ["checkpoint", ...place, ...words].map(shellWord).join(" ");
+  }
 
   /** The operands that came before `--`. */
   beforeDashes(operands: readonly string[]): string[] {

@@ -27,6 +27,10 @@ describe("command line: usage", () => {
     [["restore", "latest", "--continue"], /takes no checkpoint/],
     [["restore", "latest", "--only", "context", "a.txt"], /takes no paths/],
     [["restore", "latest", "--yes", "--", ""], /path is empty/],
+    [["restore", "latest", "--markers"], /plain restore has none/],
+    [["revert", "latest", "--session", "s"], /one too many/],
+    [["fork", "x", "--into", ""], /--into is empty/],
+    [["bisect", "--good", "latest", "true"], /has to follow --/],
     [["-C", "", "save"], /-C is empty/],
   ];
   for (const [args, expected] of mistakes) {

@@ -1,23 +1,31 @@
 import type { CommandDefinition } from "../command";
+import { bisect } from "./bisect";
+import { blame } from "./blame";
 import { brief, handoff } from "./brief";
 import { cat } from "./cat";
 import { config } from "./config";
 import { connect, disconnect } from "./connect";
 import { diff } from "./diff";
+import { fork } from "./fork";
 import { gate } from "./gate";
 import { doctor, verify } from "./health";
+import { history } from "./history";
 import { hook } from "./hook";
 import { include } from "./include";
 import { list } from "./list";
 import { mcp } from "./mcp";
+import { merge } from "./merge";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
 import { relink } from "./relink";
 import { restore } from "./restore";
+import { revert } from "./revert";
 import { run } from "./run";
 import { phase, save } from "./save";
 import { decide, set, step } from "./session";
 import { show } from "./show";
 import { status } from "./status";
+import { switchThread } from "./switch";
+import { threads } from "./threads";
 import { transcript } from "./transcript";
 import { redo, undo } from "./undo";
 import { watch } from "./watch";
@@ -30,9 +38,17 @@ export const COMMANDS: CommandDefinition[] = [
   status,
   diff,
   cat,
+  history,
+  blame,
   restore,
+  revert,
   undo,
   redo,
+  fork,
+  switchThread,
+  merge,
+  threads,
+  bisect,
   phase,
   step,
   decide,

@@ -12,6 +12,7 @@ const PAGE = 30;
 interface ListOptions {
   thread?: string;
   all?: boolean;
+  inherited?: boolean;
   type?: CheckpointType[];
   phase?: string;
   session?: string;
@@ -28,6 +29,7 @@ export const list: CommandDefinition<[], ListOptions> = {
   options: [
     new Option("--thread <NAME>", "of this thread instead of the current one"),
     new Option("--all", "of every thread").conflicts("thread"),
+    new Option("--inherited", "go on past the point where the thread was forked").conflicts("all"),
     new Option("--type <TYPES>", `of these types: ${CHECKPOINT_TYPES.join(", ")}`).argParser(
       someOf(CHECKPOINT_TYPES),
     ),
@@ -58,7 +60,7 @@ export const list: CommandDefinition<[], ListOptions> = {
     }
     if (invocation.options.json) return { json: found, text: [] };
 
-    const text = listLines(paged ? found.slice(0, PAGE) : found, filters.all === true);
+    const text = listLines(paged ? found.slice(0, PAGE) : found, Boolean(filters.all ?? filters.inherited));
     if (paged && found.length > PAGE) {
       text.push(
         styled("dim", `There are older ones: add --before ${found[PAGE - 1]?.shortId}, or --limit N.`),

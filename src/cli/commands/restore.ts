@@ -3,13 +3,17 @@ import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 import { oneOf } from "../input/option-values";
+import type { Invocation } from "../invocation";
+import type { Report } from "../report";
+import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 import type { WriteWording } from "../text/outcome";
 
 const PARTS = ["files", "context"] as const;
 
-interface RestoreOptions extends WriteOptions {
+interface RestoreOptions extends WriteOptions, SettlingOptions {
   only?: (typeof PARTS)[number];
   continue?: boolean;
+  reapply?: boolean;
 }
 
 const wording: WriteWording = {
@@ -27,10 +31,18 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     "A safety checkpoint is saved first, so `checkpoint undo` can reverse it.\nOn a terminal it shows the plan and asks; elsewhere it needs --yes.",
   options: [
     new Option("--only <PART>", "files or context, leaving the other as it is").argParser(oneOf(PARTS)),
-    new Option("--continue", "finish a restore that was interrupted").conflicts("only"),
+    new Option("--continue", "finish a restore that was interrupted").conflicts(["only", "reapply"]),
+    new Option("--reapply", "after a pull or rebase: bring back only its uncommitted work, three-way"),
+    ...settlingOptions("the checkpoint's version"),
     DRY_RUN,
   ],
   async run(invocation, operands, options) {
+    if (!options.reapply && (options.markers ?? options.keep ?? options.take)) {
+      throw usageError(
+        "--markers, --keep and --take settle conflicts, and a plain restore has none.",
+        "Add --reapply, or leave them out.",
+      );
+    }
     if (options.continue) {
       if (operands.length > 0) {
         throw usageError(
@@ -59,6 +71,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
       );
     }
     const paths = await invocation.paths(operands.slice(1));
+    if (options.reapply) return reapply(invocation, ref, paths, options);
     // Once a plan has been shown, its checkpoint is the one meant, even if `latest` moves while the question waits.
     let source = ref;
     return writeFolder(invocation, options, {
@@ -71,3 +84,30 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     });
   },
 };
+
+async function reapply(
+  invocation: Invocation,
+  ref: string,
+  paths: string[],
+  options: RestoreOptions,
+): Promise<Report> {
+  const { only } = options;
+  if (only === "context")
+    throw usageError("--reapply is about files, which --only context leaves out.", "Leave one of them out.");
+  const chosen = { ...(await readSettling(invocation, options)), paths };
+  const flags = ["--reapply", ...(only ? ["--only", only] : [])];
+  let source = ref;
+  return writeFolder(invocation, options, {
+    wording: {
+      ...wording,
+      action: (name) => `reapply ${name}`,
+      done: (name) => `Reapplied ${name}`,
+      retry: retryOf(invocation, chosen, (plan) => ["restore", plan.source.shortId, ...flags]),
+    },
+    async call(stage) {
+      const outcome = await invocation.call("reapply", { ref: source, only, ...chosen, ...stage });
+      source = outcome.source.id;
+      return outcome;
+    },
+  });
+}

@@ -21,6 +21,7 @@ export const show: CommandDefinition<[ref: string]> = {
         Created: `${createdAt} (${formatAge(createdAt)})`,
         Thread: thread,
         Parent: parent,
+        Merged: checkpoint.merged,
         Git: describeGit(git),
         Files: describeFiles(checkpoint),
         Check: checkpoint.checks.map(describeCheck),

@@ -30,7 +30,7 @@ export const status: CommandDefinition<[]> = {
       `Folder ${result.folder}`,
       ...fields({
         Store: result.store,
-        Thread: result.thread,
+        Thread: result.threadCount > 1 ? `${result.thread} (one of ${result.threadCount})` : null,
         Latest: latest
           ? `${latest.shortId}  ${titleOf(latest)} (${formatAge(latest.createdAt)})`
           : "none yet",

@@ -4,17 +4,17 @@ import type { WriteWording } from "../text/outcome";
 
 export const undo = reversal(
   "undo",
-  "reverse the last restore, keeping later edits; repeat to go further back",
+  "reverse the last restore, revert, switch or merge, keeping later edits",
   {
-    action: () => "undo the last restore",
-    done: () => "Undid the last restore",
+    action: (source) => `undo the last write, back to ${source}`,
+    done: () => "Undid the last write",
     reverse: { Redo: "checkpoint redo" },
   },
 );
 
 export const redo = reversal("redo", "reverse the last undo", {
-  action: () => "redo the restore",
-  done: () => "Redid the restore",
+  action: () => "redo the write",
+  done: () => "Redid the write",
   reverse: { Undo: "checkpoint undo" },
 });
 

@@ -18,6 +18,10 @@ export function someOf<Word extends string>(
   return (given, earlier = []) => [...earlier, ...given.split(",").map(oneOf(words))];
 }
 
+export function repeated(given: string, earlier: string[] = []): string[] {
+  return [...earlier, given];
+}
+
 export function positiveInteger(given: string): number {
   if (!/^0*[1-9]\d{0,14}$/.test(given)) throw new InvalidArgumentError("Use a whole number from 1 up.");
   return Number(given);

@@ -1,10 +1,11 @@
 // A write to the folder as text: its plan, its conflicts or its result.
 import { isDeepStrictEqual } from "node:util";
-import { countChanges, isMissed, type Change } from "../../model/checkpoint";
+import { countChanges, DEFAULT_THREAD, isMissed, type Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
-import { describePhase, describeWrite, plural } from "../../model/wording";
+import { describePhase, describeWrite } from "../../model/wording";
+import { conflictLines, type Retry } from "./conflicts";
 import { fields, section, type Fields } from "./layout";
-import { styled, type Line } from "./line";
+import { styled, type Line, type Span } from "./line";
 import { describeChange, isNotable, skippedLines } from "./paths";
 import { positionFields, warningLines } from "./session";
 
@@ -16,6 +17,12 @@ export interface WriteWording {
   done(source: string): string;
   /** The command that takes it back. */
   reverse: Fields;
+  /** What to do next. */
+  next?: Fields;
+  /** It always names the thread, and its files are new rather than back. */
+  isBetweenThreads?: boolean;
+  /** For a write whose conflicts can be settled. */
+  retry?: Retry;
 }
 
 const PLANNED: Record<Change["kind"], string> = {
@@ -31,11 +38,11 @@ export function planLines(plan: Outcome, wording: WriteWording): Line[] {
   return [
     ...warningLines(plan.warnings),
     ...(plan.conflicts.length > 0
-      ? conflictLines(plan)
+      ? conflictLines(plan, wording.retry)
       : [
-          styled("bold", `Would ${wording.action(name)}: ${describeWrite(countChanges(changes))}`),
-          ...fields(stateChange(plan)),
-          ...section("Files:", changes, (change) => describeChange(change, PLANNED[change.kind])),
+          styled("bold", `Would ${wording.action(name)}: ${describeCounts(plan, wording)}`),
+          ...fields({ ...threadField(plan, wording), ...stateChange(plan) }),
+          ...section("Files:", changes, (change) => describePlanned(change, plan, wording)),
         ]),
     ...skippedLines(plan.skipped.filter(isNotable)),
   ];
@@ -44,20 +51,42 @@ export function planLines(plan: Outcome, wording: WriteWording): Line[] {
 export function resultLines(outcome: Outcome, wording: WriteWording): Line[] {
   const { source, changes, skipped } = outcome;
   const partial = skipped.some(isMissed);
-  const summary = `${wording.done(source.shortId)}${partial ? " in part" : ""}: ${describeWrite(countChanges(changes))}`;
+  const summary = `${wording.done(source.shortId)}${partial ? " in part" : ""}: ${describeCounts(outcome, wording)}`;
   return [
     changes.length > 0 ? `${summary}; contents verified` : summary,
-    ...fields({ ...positionFields(outcome.stateAfter), ...(outcome.safety !== null && wording.reverse) }),
+    ...fields({
+      ...threadField(outcome, wording),
+      ...positionFields(outcome.stateAfter),
+      ...wording.next,
+      ...wayBack(outcome, wording),
+    }),
     ...skippedLines(skipped.filter(isNotable)),
   ];
 }
 
-function conflictLines({ conflicts, source }: Outcome): Line[] {
-  const heading = styled("red", `Nothing was changed, because of ${plural(conflicts.length, "conflict")}:`);
-  return [
-    ...section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity),
-    `To go back all the same, with these changes saved first: checkpoint restore ${source.shortId}`,
-  ];
+/** Putting the folder back after a bisect is on neither the undo nor the redo stack. */
+function wayBack({ safety, source, warnings }: Outcome, { reverse }: WriteWording): Fields {
+  if (safety === null) return {};
+  const endsBisect = warnings.some(({ code }) => code === "BISECTING");
+  return endsBisect ? { "Changes kept in": safety.slice(0, source.shortId.length) } : reverse;
+}
+
+function describeCounts({ changes }: Outcome, { isBetweenThreads }: WriteWording): string {
+  return describeWrite(countChanges(changes), isBetweenThreads ? "added" : "recreated");
+}
+
+function describePlanned(change: Change, { marked }: Outcome, { isBetweenThreads }: WriteWording): Span[] {
+  const word = isBetweenThreads && change.kind === "added" ? "add" : PLANNED[change.kind];
+  const notes = [
+    change.actor?.kind === "agent" && change.actor.inferred && "inferred: no tool named it",
+    marked.includes(change.path) && "gets conflict markers",
+  ].filter(Boolean);
+  return [...describeChange(change, word), ...(notes.length > 0 ? [styled("yellow", notes.join("; "))] : [])];
+}
+
+function threadField({ thread, leftThread }: Outcome, { isBetweenThreads }: WriteWording): Fields {
+  if (leftThread !== undefined) return { Thread: `${leftThread} → ${thread}` };
+  return { Thread: isBetweenThreads || thread !== DEFAULT_THREAD ? thread : null };
 }
 
 function stateChange({ stateBefore: before, stateAfter: after }: Outcome): Fields {

@@ -30,15 +30,25 @@ export function changeLines(heading: string, changes: readonly Change[]): Line[]
   return section(heading, changes, describe, MAX_CHANGES);
 }
 
-function describeActor(actor: Actor): string {
+export function nameActor(actor: Actor): string {
   if (actor.kind !== "agent") return actor.kind === "user" ? "you" : actor.kind;
+  return actor.inferred ? `${actor.agent} (inferred)` : actor.agent;
+}
+
+function describeActor(actor: Actor): string {
+  if (actor.kind !== "agent") return nameActor(actor);
   return `${actor.agent}, session ${actor.session}${actor.inferred ? " (inferred)" : ""}`;
 }
 
 /** Every failure is listed, and the first few of the paths that a rule left out. */
 export function skippedLines(skipped: readonly Skipped[]): Line[] {
-  const byRule = skipped.filter((entry) => !isFailure(entry));
-  return [...failureLines(skipped), ...section("Skipped:", notableFirst(byRule), describeSkipped)];
+  const others = skipped.filter(({ reason }) => reason === "other-actor");
+  const byRule = skipped.filter((entry) => !isFailure(entry) && entry.reason !== "other-actor");
+  return [
+    ...failureLines(skipped),
+    ...section("Left as they are:", others, ({ path, detail = "" }) => [path, styled("dim", detail)]),
+    ...section("Skipped:", notableFirst(byRule), describeSkipped),
+  ];
 }
 
 export function failureLines(skipped: readonly Skipped[]): Line[] {

@@ -16,7 +16,7 @@ export function headline(verb: string, checkpoint: Checkpoint): Line {
 
 export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveResult): Line {
   let unsaved = "Nothing changed since";
-  if (paused) unsaved = "Not saved, because a restore is unfinished. The newest is";
+  if (paused) unsaved = "Not saved, because a restore or a bisect is unfinished. The newest is";
   if (samePhase) unsaved = "Already in that phase. The newest is";
   return headline(created ? "Saved" : unsaved, checkpoint);
 }

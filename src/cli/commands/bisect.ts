@@ -1,0 +1,88 @@
+import { Option } from "commander";
+import type { Checkpoint } from "../../model/checkpoint";
+import { hasCode } from "../../model/errors";
+import type { BisectResult } from "../../model/travel";
+import { runBisect } from "../bisect-run";
+import type { CommandDefinition } from "../command";
+import { confirmPlan } from "../confirmation";
+import { usageError } from "../failure";
+import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
+import type { Invocation } from "../invocation";
+import type { Report } from "../report";
+import { ask, canAsk } from "../terminal/question";
+import { bisectPlanLines, firstBadLines } from "../text/bisect";
+import { warningLines } from "../text/session";
+import { revertWrite } from "./revert";
+
+const EXAMPLE = "checkpoint bisect --good passing -- npm test";
+
+interface BisectOptions extends WriteOptions {
+  good: string;
+  bad?: string;
+  setup?: string;
+}
+
+export const bisect: CommandDefinition<string[], BisectOptions> = {
+  name: "bisect",
+  operands: "[COMMAND...]",
+  usage: "--good REF [options] -- COMMAND...",
+  summary: "find the first checkpoint at which a command fails",
+  details: `The command runs in the folder, with no shell. Exit 0 is good, 125 skips a state,\nand any other is bad. The folder is put back afterwards, also after Ctrl-C.\n\nExample:\n  ${EXAMPLE}`,
+  options: [
+    new Option("--good <REF>", "a checkpoint at which the command passes").makeOptionMandatory(),
+    new Option("--bad <REF>", "one at which it fails (default: the folder as it is)"),
+    new Option("--setup <COMMAND>", "a shell command to run whenever a lockfile changes, such as npm ci"),
+    DRY_RUN,
+  ],
+  async run(invocation, operands, { good, bad, setup, dryRun }) {
+    const [program, ...args] = invocation.afterDashes;
+    if (!program || invocation.beforeDashes(operands).length > 0)
+      throw usageError("The command has to follow --.", `For example: ${EXAMPLE}`);
+    if (setup?.trim() === "")
+      throw usageError("The command after --setup is empty.", "Give one, or leave --setup out.");
+
+    const states = await invocation.call("bisectStates", { good, bad });
+    const plan = { states, expectedRuns: Math.max(2, Math.ceil(Math.log2(states.length - 1))) };
+    const text = bisectPlanLines(plan, { command: [program, ...args], setup, folder: invocation.folder });
+    if (dryRun) return { json: plan, text };
+    if (!invocation.options.yes) await confirmPlan(invocation, { plan, text });
+
+    // The ends that were shown are the ones meant, even if `latest` moved while the question waited.
+    const ends = { good: states[0]?.checkpoint?.id ?? good, bad: bad && states.at(-1)?.checkpoint?.id };
+    const result = await runBisect(invocation, { ...ends, program, args, setup });
+    if (invocation.options.json) return { json: result, text: [] };
+    await invocation.stderr.writeLines(warningLines(result.warnings));
+    return offerRevert(invocation, result);
+  },
+};
+
+/** `--yes` agrees to the search, never to a revert. */
+async function offerRevert(invocation: Invocation, result: BisectResult): Promise<Report> {
+  const { stderr, options, signal } = invocation;
+  const { firstBad, untested } = result;
+  const inTurn = isTurnsWork(firstBad);
+  const commands = {
+    Review: invocation.spell("diff", `${firstBad.shortId}~1`, firstBad.shortId),
+    Revert: invocation.spell("revert", firstBad.shortId),
+    "Revert its turn": inTurn ? invocation.spellWords(["revert", "--turn", firstBad.shortId]) : null,
+  };
+  await invocation.stdout.writeLines(firstBadLines(result, commands));
+  const declined = { json: result, text: [] };
+  if (options.yes || !canAsk(stderr) || untested.length > 0 || signal.aborted) return declined;
+
+  const question = inTurn ? "Revert it (y), or its whole turn (t)? [y/t/N]" : "Revert it? [y/N]";
+  const answer = await ask(question, stderr, signal);
+  const isTurn = inTurn && /^t(urn)?$/i.test(answer);
+  if (!isTurn && !/^y(es)?$/i.test(answer)) return declined;
+  const what = { kind: isTurn ? "turn" : "checkpoint", ref: firstBad.id } as const;
+  const write = revertWrite(invocation, what, { markers: false, keep: [], take: [], paths: [] });
+  return writeFolder(invocation, {}, write).catch((error: unknown) => {
+    if (hasCode(error, "CONFIRMATION_REQUIRED")) return declined;
+    throw error;
+  });
+}
+
+/** The changes of a turn's first checkpoint came before its prompt. */
+function isTurnsWork({ turn }: Checkpoint): boolean {
+  return turn !== null && turn.role !== "start";
+}

@@ -1,0 +1,34 @@
+import type { BlameLine } from "../../model/travel";
+import { formatAge } from "../../model/wording";
+import type { CommandDefinition } from "../command";
+import { section, table } from "../text/layout";
+import { styled, type Span } from "../text/line";
+import { nameActor } from "../text/paths";
+import { excerpt } from "../text/session";
+
+export const blame: CommandDefinition<[path: string]> = {
+  name: "blame",
+  operands: "<PATH>",
+  summary: "show which checkpoint, agent and prompt last wrote each line of a file",
+  async run(invocation, [path]) {
+    const lines = await invocation.call("blame", { path: await invocation.path(path) });
+    const width = String(lines.length).length;
+    const rows = lines.map(({ line, text, shortId, actor, isNew }): Span[] => [
+      styled("cyan", shortId ?? (isNew ? "not saved" : "removed")),
+      shortId === null ? "" : nameActor(actor),
+      styled("dim", String(line).padStart(width)),
+      text.replaceAll("\t", "    "),
+    ]);
+    const origins = new Map(lines.filter(({ shortId }) => shortId).map((each) => [each.shortId, each]));
+    const legend = section("Written by:", [...origins.values()], describeOrigin, Infinity);
+    return { json: lines, text: [...table(rows), ...(legend.length > 0 ? ["", ...legend] : [])] };
+  },
+};
+
+function describeOrigin({ shortId, createdAt, prompt, title }: BlameLine): Span[] {
+  return [
+    styled("cyan", shortId ?? ""),
+    createdAt === null ? "" : formatAge(createdAt),
+    excerpt(prompt ?? title ?? ""),
+  ];
+}

@@ -1,0 +1,32 @@
+import { CheckpointError } from "../model/errors";
+import type { Invocation } from "./invocation";
+import { askYesOrNo, canAsk } from "./terminal/question";
+import type { Line } from "./text/line";
+
+export interface Proposal {
+  /** Given to a script that left out `--yes`. */
+  plan: object;
+  text: Line[];
+  /** Follows "This". */
+  effect?: string;
+}
+
+/** Shows a plan, and throws unless a person on a terminal agrees to it. */
+export async function confirmPlan(
+  { stderr, options, signal }: Invocation,
+  { plan, text, effect = "writes to the folder" }: Proposal,
+): Promise<void> {
+  const asking = canAsk(stderr);
+  if (asking || !options.json) await stderr.writeLines(text);
+  if (asking && (await askYesOrNo("Go ahead?", stderr, signal))) return;
+  const [message, hint] = asking
+    ? [
+        "The plan was not approved, so nothing was changed.",
+        "Run the command again and answer y to apply it.",
+      ]
+    : [
+        `This ${effect} and there is no terminal to ask on, so nothing was changed.`,
+        "Add --yes to apply the plan.",
+      ];
+  throw new CheckpointError("CONFIRMATION_REQUIRED", message, hint, { plan });
+}

@@ -1,0 +1,52 @@
+// A bisect as text: its plan and its result.
+import type { Checkpoint } from "../../model/checkpoint";
+import type { BisectResult, BisectState } from "../../model/travel";
+import { formatAge, plural, titleOf } from "../../model/wording";
+import { fields, section, type Fields } from "./layout";
+import { styled, type Line, type Span } from "./line";
+import { excerpt, headline } from "./session";
+import { shellWord } from "./shell-word";
+
+export function bisectPlanLines(
+  { states, expectedRuns }: { states: BisectState[]; expectedRuns: number },
+  { command, setup, folder }: { command: string[]; setup: string | undefined; folder: string },
+): Line[] {
+  const name = (checkpoint: Checkpoint | null | undefined): string =>
+    checkpoint ? `${checkpoint.shortId}  ${titleOf(checkpoint)}` : "the folder as it is";
+  return [
+    styled("bold", `Would bisect ${plural(states.length, "state")} in about ${plural(expectedRuns, "run")}`),
+    ...fields({
+      Good: name(states[0]?.checkpoint),
+      Bad: name(states.at(-1)?.checkpoint),
+      Command: command.map(shellWord).join(" "),
+      Setup: setup ?? null,
+      In: folder,
+    }),
+    ...section(
+      "Between them:",
+      states.slice(1, -1).flatMap(({ checkpoint }) => checkpoint ?? []),
+      describeState,
+    ),
+    "The folder shows old states meanwhile, so do not work in it. It is put back afterwards.",
+  ];
+}
+
+export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: Fields): Line[] {
+  const { turn, agent, createdAt } = firstBad;
+  const isAgents = turn !== null && turn.role !== "start" && turn.session === agent.session;
+  return [
+    headline(untested.length > 0 ? "First known bad:" : "First bad:", firstBad),
+    ...section("These were skipped, and any of them may be the first:", untested, describeState),
+    ...fields({
+      Created: formatAge(createdAt),
+      Agent: isAgents ? agent.name : null,
+      Prompt: isAgents && agent.prompt ? excerpt(agent.prompt) : null,
+      Runs: `${runs}; the folder was put back`,
+      ...next,
+    }),
+  ];
+}
+
+function describeState(checkpoint: Checkpoint): Span[] {
+  return [styled("cyan", checkpoint.shortId), titleOf(checkpoint)];
+}

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { Cli, summarise } from "../support/cli";
+import { useEngine } from "../support/engine";
+import { agentIn, lines } from "../travel/agents";
+
+/** The words of the command that the output offers under a name. */
+function offered(output: string, name: string) {
+  const command = new RegExp(`${name} +checkpoint (.*)`).exec(output)?.[1];
+  assert.ok(command, output);
+  return command.split(" ").map((word) => word.replaceAll("'", ""));
+}
+
+describe("command line: time travel", () => {
+  const open = useEngine();
+
+  it("reverts a turn, flags what is inferred, and names each line's prompt", async () => {
+    const session = open({ a: lines(9) });
+    const [cli, claude] = [new Cli(session), agentIn(session, "claude")];
+    await session.save();
+    await claude.prompt("Second line");
+    await claude.edit({ a: lines(9, { 2: "two" }) });
+    session.write({ generated: "by a shell" });
+    const turn = await claude.end();
+    await claude.turn("Eighth \x1b[2Jline", { a: lines(9, { 2: "two", 8: "\x1b[2Jeight" }) });
+
+    const blame = cli.text(["blame", "a"]);
+    assert.match(blame, /claude +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s);
+    assert.ok(!blame.includes("\x1b"));
+    const asked = cli.run(["revert", "--turn", turn.id]);
+    assert.equal(asked.status, 4);
+    assert.match(asked.stderr, /remove {2}generated {2}inferred/);
+    const { changes } = cli.json(["revert", "--turn", turn.id, "--yes", "--", "a"]);
+    assert.deepEqual(summarise(changes), ["modified a"]);
+    assert.equal(session.read("a"), lines(9, { 8: "\x1b[2Jeight" }));
+    cli.text(["revert", "--session", "claude-1", "--yes", "--keep", "a"]);
+    assert.deepEqual(
+      [session.read("a"), session.exists("generated")],
+      [lines(9, { 8: "\x1b[2Jeight" }), false],
+    );
+
+    assert.match(cli.text(["history", "--deleted"]), /just now +generated/);
+    cli.text(["--yes", ...offered(cli.text(["history", "generated"]), "Restore")]);
+    assert.equal(session.read("generated"), "by a shell");
+  });
+
+  it("forks without a question, and prints commands that settle a merge's conflicts", async () => {
+    const session = open({ text: "base\n", "-binary": "\0base" });
+    const cli = new Cli(session);
+    await session.save("start");
+    const input = '{"workflow": {"phase": "Testing"}}';
+    assert.match(
+      cli.text(["fork", "idea", "--context", "-"], { input }),
+      /Thread +main → idea\n +Phase +Testing/,
+    );
+    session.write({ text: "idea\n", "-binary": "\0idea" });
+    assert.equal(cli.error(["fork", "other", "--from", "start"], 4).code, "CONFIRMATION_REQUIRED");
+    assert.equal(cli.json(["switch", "main", "--yes"]).thread, "main");
+    session.write({ text: "main\n", "-binary": "\0main" });
+    await session.call("setPhase", { phase: "Planning" });
+
+    const { status, stdout } = cli.run(["merge", "idea", "--state", "error", "--yes"]);
+    assert.deepEqual([status, session.read("text")], [4, "main\n"]);
+    assert.match(cli.text(offered(stdout, "Take the other side")), /Phase +Testing/);
+    assert.deepEqual([session.read("text"), session.read("-binary")], ["idea\n", "\0idea"]);
+    await session.call("undo");
+    cli.text(offered(stdout, "Mark the text, keep the rest"));
+    assert.deepEqual(
+      [session.read("text"), session.read("-binary")],
+      ["<<<<<<< main\nmain\n=======\nidea\n>>>>>>> idea\n", "\0main"],
+    );
+  });
+
+  it("forks into a directory, and asks before it deletes a thread", async () => {
+    const session = open({ a: "a" });
+    const cli = new Cli(session);
+    await session.save();
+    assert.doesNotMatch(cli.text(["fork", "side", "--into", "../side"]), /→|undo/);
+    assert.equal(fs.readFileSync(join(session.root, "side/a"), "utf8"), "a");
+    cli.text(["threads", "rename", "side", "agent"]);
+    assert.match(cli.text(["threads"]), /\n {2}agent .*\(in .*side\)\n\* main /);
+    const asked = cli.run(["threads", "delete", "agent"]);
+    assert.equal(asked.status, 4);
+    assert.match(asked.stderr, /can no longer be merged/);
+    assert.equal(cli.json(["threads", "delete", "agent", "--yes"]).applied, true);
+    assert.equal((await session.call("threads")).length, 1);
+  });
+});
