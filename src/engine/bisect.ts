@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { diffTrees } from "../history/tree-diff";
 import type { Activity } from "../model/activity";
-import { CheckpointError } from "../model/errors";
+import { CheckpointError, messageOf } from "../model/errors";
 import type { OutputOf, ParsedInputOf } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { Outcome, Warning } from "../model/results";
@@ -23,6 +23,7 @@ import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
 
 const APPLY: WriteOptions = { stage: "apply", restoreUnsaved: false };
+const NO_OWNER = "nobody";
 const CHANGED_SINCE_PROBE: Warning = {
   code: "BISECTING",
   message:
@@ -112,14 +113,32 @@ export function bisectProbe(
   );
 }
 
-export function bisectEnd(
+export async function bisectEnd(
   engine: Engine,
   input: ParsedInputOf<"bisectEnd">,
   activity: Activity,
 ): Promise<Outcome> {
-  return writeFolder(engine, APPLY, activity, () =>
-    leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
-  );
+  try {
+    return await writeFolder(engine, APPLY, activity, () =>
+      leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
+    );
+  } finally {
+    if (engine.store.ledger.lease?.token === input.lease) await abandon(engine, input.lease, activity);
+  }
+}
+
+/** The folder is not back. An owner that lives on, as an editor does, must not keep `undo` from finishing. */
+async function abandon(engine: Engine, token: string, activity: Activity): Promise<void> {
+  const uncancellable = activity.uncancellable();
+  await engine
+    .inTurn(uncancellable, () =>
+      engine.store.transact(uncancellable, ({ commit }) =>
+        commit([{ kind: "lease", lease: { ...requireLease(engine, token), owner: NO_OWNER } }]),
+      ),
+    )
+    .catch((error: unknown) =>
+      engine.options.onNotice(`Could not give up the bisect's lease: ${messageOf(error)}`),
+    );
 }
 
 function requireLease({ store }: Engine, token: string): Lease {

@@ -116,3 +116,11 @@ export function isFailure({ reason }: Skipped): boolean {
 export function isMissed(skipped: Skipped): boolean {
   return isFailure(skipped) || skipped.notRestored === true;
 }
+
+/** True when a failure kept a write from a path that it had to change, as opposed to one that it merely could not read. */
+export function wasPrevented(skipped: Skipped): boolean {
+  return (
+    ["blocked", "changed", "unwritable"].includes(skipped.reason) ||
+    (isFailure(skipped) && skipped.notRestored === true)
+  );
+}

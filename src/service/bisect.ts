@@ -1,7 +1,7 @@
 // Drives a bisect from the process that runs the command, which is what the lease is tied to.
 import { Bisection, type Verdict } from "../history/bisection";
 import { Activity } from "../model/activity";
-import { isFailure, isMissed, type Checkpoint } from "../model/checkpoint";
+import { wasPrevented, type Checkpoint } from "../model/checkpoint";
 import { CheckpointError, toCheckpointError } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import { baseName } from "../model/paths";
@@ -40,12 +40,10 @@ export async function bisect(options: BisectOptions): Promise<BisectResult> {
   } catch (error) {
     await run.putBack();
     const { code, message, hint } = toCheckpointError(error);
+    const isPartly = run.warnings.some((warning) => warning.code === "NOT_RESTORED");
+    const back = `The folder was put back${isPartly ? " in part" : ""}.`;
     const notes = run.warnings.map((warning) => warning.message);
-    throw new CheckpointError(
-      code,
-      message,
-      [code === "CANCELLED" ? "The folder was put back." : hint, ...notes].join(" "),
-    );
+    throw new CheckpointError(code, message, [code === "CANCELLED" ? back : hint, ...notes].join(" "));
   }
   await run.putBack();
   return { ...found, runs: run.runs, warnings: run.warnings };
@@ -107,7 +105,10 @@ class BisectRun {
             "Run `checkpoint undo` to put it back.",
           );
     }
-    const missed = outcome.skipped.filter(isMissed).map(({ path }) => path);
+    // A path that the first safety checkpoint could not read either was never written.
+    const missed = outcome.skipped
+      .filter((each) => wasPrevented(each) || each.notRestored)
+      .map(({ path }) => path);
     if (missed.length > 0)
       warn(
         "NOT_RESTORED",
@@ -134,7 +135,7 @@ class BisectRun {
     activity.throwIfCancelled();
     this.isSetupOwed &&= !isSetUp;
     // A state that could not be written or set up would be judged for something else than it is.
-    const canRun = isSetUp && !skipped.some(isFailure);
+    const canRun = isSetUp && !skipped.some(wasPrevented);
     const exitCode = canRun ? await test() : SKIP;
     this.runs += Number(canRun);
     activity.throwIfCancelled();

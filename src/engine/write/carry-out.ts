@@ -1,9 +1,10 @@
 // From the intent to the completion. Between them the folder is changing, so nothing here may be cancelled.
 import { randomBytes } from "node:crypto";
+import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import { isFailure, type Checkpoint, type Skipped } from "../../model/checkpoint";
+import { wasPrevented, type Checkpoint, type Skipped } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Outcome } from "../../model/results";
 import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
@@ -198,27 +199,26 @@ function finish(
   const draft = draftCheckpoint(engine, objects, trees, result);
   if (request.leased) {
     const { lease, ends } = request.leased;
-    events.push({ kind: "lease", lease: ends && !staysOpen ? null : { ...lease, tree: tree.hash } });
+    // What a probe wrote and cannot be read now is still to be put back.
+    const isOwed = (): boolean =>
+      diffTrees(trees, lease.tree, lease.safety.tree ?? undefined).edits.some(wasUnreadable);
+    const isOver = ends && !staysOpen && !isOwed();
+    events.push({ kind: "lease", lease: isOver ? null : { ...lease, tree: tree.hash } });
     // A bisect adds a checkpoint only to make the head true again, after a safety checkpoint of its own.
-    if (!ends || staysOpen || !threadOf(engine.store.ledger).head?.isPartial) {
+    if (!isOver || !threadOf(engine.store.ledger).head?.isPartial) {
       objects.flushAndMeasure();
       transaction.commit(events);
       return null;
     }
   }
   // A merge that a failure left incomplete is no base for the next, which can then bring the rest.
-  const isIncomplete =
-    write.merged !== undefined && (problems.length > 0 || planned.preview.skipped.some(wasPrevented));
-  const merges = isIncomplete ? job.safety.merges : write.merges;
+  const isIncomplete = [...problems, ...planned.preview.skipped].some(wasPrevented);
+  const merges = write.merged !== undefined && isIncomplete ? job.safety.merges : write.merges;
   const ancestry = { merges, merged: write.merged, isPartial: staysOpen || undefined };
   const record = draft.finish({ ...naming, ancestry });
   const checkpoint = presenter(engine)(record);
   transaction.commit([{ kind: "checkpoint", checkpoint: record }, ...events]);
   return checkpoint;
-}
-
-function wasPrevented(skipped: Skipped): boolean {
-  return ["blocked", "changed"].includes(skipped.reason) || (isFailure(skipped) && !!skipped.notRestored);
 }
 
 /** Of an interrupted write's edits, those that the folder now shows. */
