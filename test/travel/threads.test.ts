@@ -273,6 +273,14 @@ describe("threads", () => {
     assert.equal((await session.call("verify")).ok, true);
   });
 
+  it("does not take a directory that rewrote every file for another project", async () => {
+    const { session } = await project({});
+    const into = join(session.root, "side");
+    await session.call("fork", { name: "side", into });
+    for (const name of fs.readdirSync(into)) fs.writeFileSync(join(into, name), "rewritten");
+    assert.deepEqual((await session.call("merge", { name: "side" })).warnings, []);
+  });
+
   it("stores ten threads of one tree about once", async () => {
     const { session } = await project({
       noise: Buffer.from(Array.from({ length: 20_000 }, (_, index) => Math.sin(index)).join()),

@@ -13,7 +13,7 @@ import type { WriteRequest } from "./request";
 const MIGRATION = /(^|\/)(migrations?|migrate|alembic\/versions)\//i;
 
 export function warningsFor(
-  { source, kind, touchesFiles, isThreeWay }: WriteRequest,
+  { source, kind, touchesFiles, isThreeWay, ancestry }: WriteRequest,
   current: Snapshot,
   plan: Plan,
   trees: Trees,
@@ -29,7 +29,9 @@ export function warningsFor(
     );
   }
   // What an undo goes back to is often a wreck, which no comparison would take for the same project.
+  // A merged thread was forked from this history, even if it lives in another directory.
   if (
+    !ancestry?.merged &&
     ((kind === "restore" && !isThreeWay) || source.folderId !== current.folderId) &&
     looksLikeAnotherProject(trees, source, current)
   ) {
