@@ -70,6 +70,7 @@ async function plan(
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;
   if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
+  if (request.thread) requireAllRead(planned, engine.store.ledger.thread);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
   const { edits } = planned.plan;
   const inFolder = new Set(
@@ -129,6 +130,20 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   }
   transaction.commit(events);
   return { ...preview, safety: safety.id };
+}
+
+/** A file that stayed behind would lose its work from one thread, and be saved over the other's version. */
+function requireAllRead({ plan: { skipped } }: Planned, thread: string): void {
+  const paths = skipped
+    .filter(({ reason, notRestored }) => notRestored && (reason === "unreadable" || reason === "changing"))
+    .map(({ path }) => path);
+  if (paths.length === 0) return;
+  throw new CheckpointError(
+    "IO_ERROR",
+    `${nameSome(paths)} could not be read, and so cannot be kept on "${thread}".`,
+    "Nothing was changed. Fix the permissions, or stop what is writing there, and try again.",
+    { paths },
+  );
 }
 
 function requireApproval({ approval }: Outcome, approved: string[] | undefined): void {
