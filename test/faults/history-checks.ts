@@ -28,7 +28,9 @@ export function checkStored(machine: Machine, before: Snapshot) {
   const events = [...(store?.journal.after(JOURNAL_START) ?? [])].flatMap(({ record }) => record.events);
   const deleted = events.flatMap((event) => (event.kind === "delete" ? [event.id] : []));
   const checkpoints = events.flatMap((event) =>
-    event.kind === "checkpoint" && !deleted.includes(event.checkpoint.id) ? [event.checkpoint] : [],
+    (event.kind === "checkpoint" || event.kind === "adopt") && !deleted.includes(event.checkpoint.id)
+      ? [event.checkpoint]
+      : [],
   );
   const ids = checkpoints.map(({ id }) => id);
   for (const id of machine.acknowledged.keys())

@@ -118,8 +118,12 @@ export class Judge {
     const now = machine.snapshot();
     if (told === "done")
       return assertSame(now, after, "it reported success, but the folder is not the new one");
-    if (told === "failed" || !this.operation.folder) return assertSame(now, before, "the folder was changed");
-    for (const path of differences(now, before).filter((each) => now[each] !== after[each])) {
+    const { folder } = this.operation;
+    if (!folder || (told === "failed" && !folder.through))
+      return assertSame(now, before, "the folder was changed");
+    const isWritten = (path: string) =>
+      [after, folder.through ?? after].some((state) => now[path] === state[path]);
+    for (const path of differences(now, before).filter((each) => !isWritten(each))) {
       // A folder gets its mode last, and a name is free for a moment between a file and a folder.
       const isFolder = (files: Snapshot) => files[path]?.startsWith("directory") ?? false;
       const isBetween = now[path]

@@ -9,13 +9,20 @@ export interface Scenario {
   prepare: (machine: Machine) => Promise<Operation> | Operation;
   /** Calls that the operation must make, such as `rename …/ledger`, or the scenario has lost its point. */
   reaches: RegExp[];
+  /** Limits the faults to these calls, where other scenarios already cover the rest. */
+  only?: RegExp;
 }
 
 export interface Operation {
   /** It is run again after a failure. A result that names checkpoints acknowledges them. */
   act: (client: LocalClient) => Promise<unknown>;
   /** For a write to the folder: what the folder should become, and what reverses that. */
-  folder?: { after: Snapshot; reverse: "undo" | "redo" };
+  folder?: {
+    after: Snapshot;
+    reverse: "undo" | "redo";
+    /** A state that it writes on the way, and that a failure may leave for `reverse` to settle. */
+    through?: Snapshot;
+  };
   /** Asserts whatever else success promises. */
   achieved?: (machine: Machine) => Promise<void> | void;
   /** Until the operation has succeeded, the history may be damaged or out of reach. */

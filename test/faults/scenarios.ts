@@ -17,6 +17,9 @@ import type { Operation, Scenario } from "./scenario";
 
 const PROSE = Array.from({ length: 12 }, (_, line) => `This is line ${line} of the notes.\n`).join("");
 
+/** The calls on the file `a` and its temporary copies, and those that commit. */
+const FILE_OR_COMMIT = /project\/(a|\.checkpoint-tmp.*)$|^(write|sync) .*(journal|\.pack)$/;
+
 const save = (client: LocalClient) => client.call("save", {});
 
 async function restoring(machine: Machine, saved: Files, since: Files): Promise<Operation> {
@@ -24,6 +27,11 @@ async function restoring(machine: Machine, saved: Files, since: Files): Promise<
   const after = machine.snapshot();
   machine.write(since);
   return { act: (client) => client.call("restore", { ref }), folder: { after, reverse: "undo" } };
+}
+
+async function storedText(machine: Machine, ref: string, path: string) {
+  const { bytes } = await machine.call("read", { side: { kind: "checkpoint", ref }, path });
+  return Buffer.from(bytes).toString();
 }
 
 /** As a writer that died would, and with enough objects in them that the pack's index is due. */
@@ -151,6 +159,86 @@ export const SCENARIOS: Scenario[] = [
       });
       await machine.on(fs).withClient(act);
       return { act: (client) => client.call("continueRestore", {}), folder };
+    },
+  },
+  {
+    name: "switch thread",
+    only: FILE_OR_COMMIT,
+    reaches: [/rename .*project\/a$/],
+    async prepare(machine) {
+      await machine.save({ a: "main" });
+      const after = machine.snapshot();
+      await machine.call("fork", { name: "other" });
+      machine.write({ a: "not saved" });
+      return {
+        act: async (client) =>
+          (await client.call("overview", {})).thread === "main"
+            ? undefined
+            : client.call("switchThread", { name: "main" }),
+        folder: { after, reverse: "undo" },
+        async achieved(machine) {
+          assert.equal((await machine.call("overview")).thread, "main");
+          assert.equal(await storedText(machine, "other", "a"), "not saved");
+        },
+      };
+    },
+  },
+  {
+    name: "merge",
+    only: FILE_OR_COMMIT,
+    reaches: [/rename .*project\/a$/],
+    async prepare(machine) {
+      await machine.save({ a: "1\n2\n3\n" });
+      await machine.call("fork", { name: "other" });
+      machine.write({ a: "1\n2\nmerged in\n" });
+      await machine.call("switchThread", { name: "main" });
+      machine.write({ a: "ours\n2\nmerged in\n" });
+      const after = machine.snapshot();
+      machine.write({ a: "ours\n2\n3\n" });
+      return { act: (client) => client.call("merge", { name: "other" }), folder: { after, reverse: "undo" } };
+    },
+  },
+  {
+    name: "copy back a side thread",
+    only: /^(read|write|sync) .*(journal|\.pack)$/,
+    reaches: [/write .*stores\/project.*\.pack$/],
+    async prepare(machine) {
+      await machine.save({ a: "1" });
+      const into = join(machine.root, "side");
+      await machine.call("fork", { name: "side", into });
+      const side = Object.assign(machine.on(machine.fs), { folder: into });
+      side.write({ a: "2" });
+      await side.call("save", { type: "step" });
+      return {
+        act: async (client) => void (await client.call("merge", { name: "side", stage: "preview" })),
+        async achieved(machine) {
+          const copied = await machine.call("list", { thread: "side" });
+          assert.deepEqual(
+            copied.map(({ type }) => type),
+            ["step", "restore"],
+          );
+          assert.equal(await storedText(machine, "side", "a"), "2");
+        },
+      };
+    },
+  },
+  {
+    name: "bisect: probe, end",
+    only: FILE_OR_COMMIT,
+    reaches: [/rename .*project\/a$/],
+    async prepare(machine) {
+      const ref = await machine.save({ a: "old" });
+      const through = machine.snapshot();
+      machine.write({ a: "not saved" });
+      // No process has this name, so after a fault the lease is found abandoned.
+      const { lease } = await machine.call("bisectStart", { owner: "gone" });
+      return {
+        async act(client) {
+          await client.call("bisectProbe", { lease, ref });
+          return { ...(await client.call("bisectEnd", { lease })), safety: null };
+        },
+        folder: { after: machine.snapshot(), through, reverse: "undo" },
+      };
     },
   },
   {

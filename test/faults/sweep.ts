@@ -29,6 +29,7 @@ export class Sweep {
   constructor(
     readonly start: Machine,
     private readonly operation: Operation,
+    private readonly only = /./,
   ) {
     this.judge = new Judge(start, operation);
   }
@@ -40,7 +41,7 @@ export class Sweep {
     start.write({ "./": "", "../home/": "" });
     const operation = await scenario.prepare(start);
     syncAll(disk, "/");
-    const sweep = new Sweep(start, operation);
+    const sweep = new Sweep(start, operation, scenario.only);
     await sweep.record(disk.copy(), sabotage);
     for (const wanted of scenario.reaches) {
       assert.ok(
@@ -92,7 +93,7 @@ export class Sweep {
     this.finished = this.start.on(disk);
     let isRecording = false;
     const { fs } = intercept(disk, (call, proceed) => {
-      if (isRecording) this.steps.push({ call, disk: disk.copy() });
+      if (isRecording && this.only.test(describeCall(call))) this.steps.push({ call, disk: disk.copy() });
       return sabotage(call, proceed);
     });
     const client = this.finished.connect(fs);
@@ -118,7 +119,7 @@ export class Sweep {
     });
     const client = machine.connect(fs);
     current = (call, proceed) => {
-      if (!fault.strikes(call) || chances++ < index) return proceed();
+      if (!fault.strikes(call) || !this.only.test(describeCall(call)) || chances++ < index) return proceed();
       where = describeCall(call);
       return (current = fault.begin(machine.fs))(call, proceed);
     };

@@ -1,16 +1,17 @@
 import { Option } from "commander";
 import type { Checkpoint } from "../../model/checkpoint";
 import { hasCode } from "../../model/errors";
-import type { BisectResult } from "../../model/travel";
 import { runBisect } from "../bisect-run";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
+import { EXIT } from "../exit-codes";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { ask, canAsk } from "../terminal/question";
 import { bisectPlanLines, firstBadLines } from "../text/bisect";
+import type { Fields } from "../text/layout";
 import { warningLines } from "../text/session";
 import { revertWrite } from "./revert";
 
@@ -50,34 +51,38 @@ export const bisect: CommandDefinition<string[], BisectOptions> = {
     // The ends that were shown are the ones meant, even if `latest` moved while the question waited.
     const ends = { good: states[0]?.checkpoint?.id ?? good, bad: bad && states.at(-1)?.checkpoint?.id };
     const result = await runBisect(invocation, { ...ends, program, args, setup });
-    if (invocation.options.json) return { json: result, text: [] };
+    const isBack = !result.warnings.some(({ code }) => code === "NOT_RESTORED");
+    const found = { json: result, text: [], exitCode: isBack ? EXIT.done : EXIT.partial };
+    if (invocation.options.json) return found;
     await invocation.stderr.writeLines(warningLines(result.warnings));
-    return offerRevert(invocation, result);
+    await invocation.stdout.writeLines(firstBadLines(result, nextSteps(invocation, result.firstBad)));
+    const isCertain = isBack && result.untested.length === 0;
+    return (isCertain ? await offerRevert(invocation, result.firstBad) : undefined) ?? found;
   },
 };
 
-/** `--yes` agrees to the search, never to a revert. */
-async function offerRevert(invocation: Invocation, result: BisectResult): Promise<Report> {
-  const { stderr, options, signal } = invocation;
-  const { firstBad, untested } = result;
-  const inTurn = isTurnsWork(firstBad);
-  const commands = {
-    Review: invocation.spell("diff", `${firstBad.shortId}~1`, firstBad.shortId),
-    Revert: invocation.spell("revert", firstBad.shortId),
-    "Revert its turn": inTurn ? invocation.spellWords(["revert", "--turn", firstBad.shortId]) : null,
+function nextSteps(invocation: Invocation, firstBad: Checkpoint): Fields {
+  const { shortId } = firstBad;
+  return {
+    Review: invocation.spell("diff", `${shortId}~1`, shortId),
+    Revert: invocation.spell("revert", shortId),
+    "Revert its turn": isTurnsWork(firstBad) ? invocation.spellWords(["revert", "--turn", shortId]) : null,
   };
-  await invocation.stdout.writeLines(firstBadLines(result, commands));
-  const declined = { json: result, text: [] };
-  if (options.yes || !canAsk(stderr) || untested.length > 0 || signal.aborted) return declined;
+}
 
+/** `undefined` when nothing was reverted. `--yes` agrees to the search, never to a revert. */
+async function offerRevert(invocation: Invocation, firstBad: Checkpoint): Promise<Report | undefined> {
+  const { stderr, options, signal } = invocation;
+  if (options.yes || !canAsk(stderr) || signal.aborted) return undefined;
+  const inTurn = isTurnsWork(firstBad);
   const question = inTurn ? "Revert it (y), or its whole turn (t)? [y/t/N]" : "Revert it? [y/N]";
   const answer = await ask(question, stderr, signal);
   const isTurn = inTurn && /^t(urn)?$/i.test(answer);
-  if (!isTurn && !/^y(es)?$/i.test(answer)) return declined;
+  if (!isTurn && !/^y(es)?$/i.test(answer)) return undefined;
   const what = { kind: isTurn ? "turn" : "checkpoint", ref: firstBad.id } as const;
   const write = revertWrite(invocation, what, { markers: false, keep: [], take: [], paths: [] });
   return writeFolder(invocation, {}, write).catch((error: unknown) => {
-    if (hasCode(error, "CONFIRMATION_REQUIRED")) return declined;
+    if (hasCode(error, "CONFIRMATION_REQUIRED")) return undefined;
     throw error;
   });
 }

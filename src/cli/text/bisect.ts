@@ -41,7 +41,7 @@ export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: 
       Created: formatAge(createdAt),
       Agent: isAgents ? agent.name : null,
       Prompt: isAgents && agent.prompt ? excerpt(agent.prompt) : null,
-      Runs: `${runs}; the folder was put back`,
+      Runs: String(runs),
       ...next,
     }),
   ];
