@@ -43,6 +43,9 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
         : `${since(start.createdAt)} into the turn`
       : previous && `${since(previous.createdAt)} after the previous checkpoint`;
   const isWholeTurn = previous?.id === start?.id && step.id === end?.id;
+  // A turn mostly ends on a checkpoint of its own, with the same files as the one that was checked.
+  const lastEvent = own.findLast(({ check, size }) => check !== null || size > 0);
+  const lastCheck = checks.length === 0 && step.id === end?.id ? lastEvent?.check : undefined;
   return (
     <section class="section story" aria-label="This step">
       {prompt && <Speech icon="account" speaker="Prompt" text={prompt} />}
@@ -68,6 +71,12 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
             </span>
           </li>
         ))}
+        {lastCheck && (
+          <li class={lastCheck.result}>
+            <Icon name={CHECK_ICONS[lastCheck.result]} />
+            {describeCheck(lastCheck)}
+          </li>
+        )}
         {start && end && start !== end && !isWholeTurn && (
           <li>
             <button class="link" onClick={() => onPick({ anchor: start.id, focus: end.id })}>

@@ -23,12 +23,15 @@ ${Array.from({ length: 15 }, (_, index) => `\n  rule${index}(): number {\n    re
 
 export const MARKUP = `<img src=x onerror="document.title='ran'">`;
 
+const icon = (width: number) => `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="30"/>\n`;
+
 export const filesBefore: Record<string, Declared> = {
   "src/cart.ts": cart,
   "src/old-name.ts": "export const moved = true;\n",
   "src/unused.py": "def unused():\n    return None\n",
   "windows.txt": "one\ntwo\n",
   "logo.png": Buffer.from([137, 80, 0, 1]),
+  "icon.svg": icon(40),
   "run.sh": { content: "echo run\n", mode: 0o644 },
   "secret.txt": "kept at first\n",
 };
@@ -49,6 +52,7 @@ export function takeTurn(scratch: Scratch) {
     "windows.txt": "one\r\ntwo\r\n",
     "logo.png": Buffer.from([137, 80, 0, 2, 3]),
     "run.sh": { content: "echo run\n", mode: 0o755 },
+    "icon.svg": icon(80),
     "uploads/": { mode: 0o755 },
   });
 }

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, runCli, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
 import { contextAfter, filesBefore, MARKUP, takeTurn } from "./review-project";
+import { pricesWith, runTests, takeThreeTurns } from "./three-turns";
+import { changeTimes } from "./project";
 
 describe("The review page", () => {
   const { makeScratch, startEditor } = useEditor("suite");
@@ -12,7 +14,11 @@ describe("The review page", () => {
 
   const page = () => editor.webview();
   const button = (name: string | RegExp) => page().getByRole("button", { name });
-  const file = (name: string) => page().getByRole("option", { name });
+  const files = () => page().getByRole("listbox", { name: "Changed files" });
+  const file = (name: string) => files().getByRole("option", { name });
+  const timeline = () => page().getByRole("listbox", { name: "Checkpoints" });
+  const point = (name: string | RegExp) => timeline().getByRole("option", { name });
+  const sidesAre = (...names: string[]) => textsAre(".side-name", names);
   const shows = (text: string) => page().getByText(text).first().waitFor();
   const textsAre = (selector: string, expected: string[]) =>
     eventually(
@@ -35,7 +41,7 @@ describe("The review page", () => {
   it("lists the changed files with their counts", async () => {
     await file("src/cart.ts, modified, 5 lines added, 3 lines removed").waitFor();
     await file("src/unused.py, deleted, 2 lines removed").waitFor();
-    await textsAre(".files .pane-header .counts span", ["+9", "−7"]);
+    await textsAre(".files .pane-header .counts span", ["+10", "−8"]);
     await button(/Not compared/i).click();
     await shows("secret.txt (ignored)");
   });
@@ -94,24 +100,131 @@ describe("The review page", () => {
     }
   });
 
+  it("shows an SVG's two versions as images, never as part of the page", async () => {
+    await file("icon.svg").click();
+    await textsAre("figcaption", ["Before 40 × 30 · 65 B", "After 80 × 30 · 65 B"]);
+    assert.equal(await page().locator(".file-pane :is(svg, object, iframe)").count(), 0);
+  });
+
+  it("filters the files", async () => {
+    const filter = page().getByRole("textbox", { name: "Filter files" });
+    await filter.fill("SRC/ !name");
+    await textsAre(".file-row .file-name", ["cart.ts src", "unused.py src"]);
+    await filter.fill("no such file");
+    await shows("No changed file matches the filter.");
+    await filter.press("Escape");
+    await file("windows.txt").waitFor();
+  });
+
+  it("reverts one hunk around a later edit, offers Undo, and restores the whole file", async () => {
+    const saved = scratch.read("src/cart.ts");
+    const edited = saved.replace("return 7;", "return 77;");
+    scratch.write({ "src/cart.ts": edited });
+    await file("src/cart.ts").click();
+    await button("Revert Hunk at Line 5").press("Enter");
+    assert.match(await editor.answerDialog(/^Revert$/), /Revert the hunk at line 5 of src\/cart\.ts\?/);
+    await editor.notifications("Reverted the hunk").getByRole("button", { name: "Undo" }).waitFor();
+    assert.equal(scratch.read("src/cart.ts"), edited.replace("in whole euros", "in cents"));
+
+    await button("Restore This Version of the File").click();
+    await editor.answerDialog(/^Restore$/);
+    await editor.notifications("Restored src/cart.ts").waitFor();
+    assert.equal(scratch.read("src/cart.ts"), saved);
+    await point(/^Reverted a hunk of src\/cart\.ts, 1 change/).waitFor();
+    await editor.runCommand("Notifications: Clear All Notifications");
+  });
+
   it("opens the native diff editor from the keyboard", async () => {
-    for (const key of ["Home", "ArrowDown", "ArrowDown", "Enter"])
-      await page().getByRole("listbox").press(key);
+    for (const key of ["Home", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"]) await files().press(key);
     await editor.page.locator(".monaco-diff-editor").getByText("onerror").first().waitFor();
+  });
+
+  it("finds the turn that broke a test and takes back only that one", async () => {
+    takeThreeTurns(scratch, `Add a coupon ${MARKUP}`);
+    scratch.write({ "prices.js": pricesWith("shipping", "tax", "coupon", "byHand") });
+    assert.notEqual(runTests(scratch), 0);
+
+    await editor.runCommand("Checkpoint: Bisect");
+    await editor.pick("Before: node --test");
+    await editor.answer("node --test");
+    await editor.answerDialog(/^Bisect$/);
+    const verdict = editor.notifications(
+      /The first bad checkpoint is chk_\w+, in Claude Code's turn "Simplify the tax"/,
+    );
+    await verdict.getByRole("button", { name: "Review" }).click();
+    await editor.runCommand("View: Toggle Panel Visibility");
+    await textsAre(".speech", ["Simplify the tax", "Done: tax."]);
+    await button("Undo This Turn").click();
+    await editor.answerDialog("Undo Turn");
+    await editor.notifications('Undid the turn "Simplify the tax"').waitFor();
+
+    assert.equal(scratch.read("prices.js"), pricesWith("shipping", "coupon", "byHand"));
+    assert.deepEqual(readdirSync(scratch.path("notes")), ["coupon.md", "shipping.md"]);
+    assert.equal(runTests(scratch), 0);
+    await editor.runCommand("Notifications: Clear All Notifications");
+  });
+
+  it("replays with the arrow keys and compares two points, without touching the folder", async () => {
+    const untouched = changeTimes(scratch);
+    await point(/^Simplify the tax, 2 changes/).click();
+    await timeline().press("ArrowRight");
+    await sidesAre("Simplify the tax", `Before: Add a coupon ${MARKUP}`);
+    await timeline().press("ArrowRight");
+    await file("notes/coupon.md, added").waitFor();
+    const story = await page().getByRole("region", { name: "This step" }).innerText();
+    for (const text of [MARKUP, "into the turn", "Test failed"]) assert.ok(story.includes(text), story);
+    assert.equal(await page().locator("img").count(), 0);
+    await files().press("ArrowLeft");
+    await sidesAre("Simplify the tax", `Before: Add a coupon ${MARKUP}`);
+
+    await point(/^Before: Add shipping/).click({ modifiers: ["Shift"] });
+    await sidesAre("Before: Add shipping", `Before: Add a coupon ${MARKUP}`);
+    await textsAre(".file-row .file-name", ["shipping.md notes", "tax.md notes", "prices.js "]);
+    await timeline().press("Shift+End");
+    await sidesAre(`Before: Add a coupon ${MARKUP}`, "Workspace");
+    assert.deepEqual(changeTimes(scratch), untouched);
+  });
+
+  it("hides whitespace, and refuses a hunk of a file that has changed since it was read", async () => {
+    const saved = scratch.read("prices.js");
+    scratch.write({ "prices.js": saved.replace("exports.tax", "  exports.tax") });
+    await point(/^Workspace/).click();
+    await textsAre(".file-row .file-name", ["prices.js "]);
+    await button("Ignore Whitespace").click();
+    await shows("The text is the same, apart from whitespace.");
+    await button("Ignore Whitespace").click();
+    await button("Revert Hunk").waitFor();
+
+    const moved = `// A new first line.\n${scratch.read("prices.js")}`;
+    scratch.write({ "prices.js": moved });
+    await button("Revert Hunk").click();
+    await editor.notifications("prices.js has changed since it was compared").waitFor();
+    assert.equal(scratch.read("prices.js"), moved);
+    await shows("A new first line.");
+    await editor.runCommand("Notifications: Clear All Notifications");
+  });
+
+  it("adds a lane when a thread is forked", async () => {
+    assert.equal(await page().locator(".lane-names").count(), 0);
+    await runCli(scratch, "fork", "<b>other</b>", "--yes");
+    await textsAre(".lane-names > div", ["main", "<b>other</b>"]);
+    await point("forked from main").waitFor();
+    await runCli(scratch, "save", "The <b>end</b>");
+    await point(/^The <b>end/).waitFor();
   });
 
   it("compares with the workspace in the same tab, and draws a large change lazily", async () => {
     await editor.runCommand("Checkpoint: Compare with Workspace");
-    await editor.pick("The <b>discount</b>");
+    await editor.pick("The <b>end</b>");
     await shows("No files differ.");
-    const tabs = editor.page.getByRole("tab", { name: /discount<\/b> ↔ Workspace|Changes:/ });
+    const tabs = editor.page.getByRole("tab", { name: /end<\/b> ↔ Workspace|Changes:/ });
     assert.equal(await tabs.count(), 1);
 
     const numbers = (count: number) => Array.from({ length: count }, (_, index) => 1000 + index);
     scratch.write(Object.fromEntries(numbers(1000).map((number) => [`many/${number}.txt`, `${number}\n`])));
     scratch.write({ "very-long.txt": numbers(50_000).join("\n") });
     await button("Refresh").click();
-    await page().getByRole("listbox").press("End");
+    await files().press("End");
     await file("very-long.txt, added, 50,000 lines added").waitFor();
     await page().getByRole("table").press("End");
     await shows("No newline at end of file");

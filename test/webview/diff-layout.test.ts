@@ -34,6 +34,15 @@ describe("review page: rows", () => {
     assert.equal(sketch(layOut(diff, true, unfolded)), "(15) 15 16 17 18 19 20>20 21 22 23 24 (15)");
   });
 
+  it("opens each edit on its first row, and on no other", () => {
+    const two = textDiff("a\nb\nc\nd\n", "A\nB\nc\nd\ne\n");
+    const opened = (sideBySide: boolean) =>
+      layOut(two, sideBySide, new Map())
+        .map((row) => (row.kind === "changed" ? (row.opens ?? "-") : " "))
+        .join("");
+    assert.deepEqual([opened(true), opened(false)], ["0-  1", "0---  1"]);
+  });
+
   it("sets an edited line beside its old version when lines were put above it", () => {
     const edited = textDiff("return total + tax;\n", "// Rounded.\nlog();\nreturn round(total + tax);\n");
     assert.equal(sketch(layOut(edited, true, new Map())), "_>0 _>1 0>2");

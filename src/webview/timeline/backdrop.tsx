@@ -9,7 +9,7 @@ export interface Scale {
 }
 
 /** From a lane's foot to its line. The stylesheet centres each dot on it. */
-const LINE_RISE = 10;
+const LINE_RISE = 12;
 const HUES = 5;
 
 interface Props {

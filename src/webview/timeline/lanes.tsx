@@ -10,7 +10,9 @@ import type { Move, Selection } from "./selection";
 import { useViewport } from "./use-viewport";
 
 const COLUMN = { least: 18, most: 56 };
-const LANE = { plain: 38, withBands: 54 };
+const LANE = { plain: 42, withBands: 58 };
+/** The stylesheet leaves room at both ends for the ring around a chosen point. */
+const MARGINS = 4;
 const SPARE_COLUMNS = 20;
 
 const MOVES: Record<string, Move> = {
@@ -38,7 +40,7 @@ export function Lanes({ chart, hasOlder, selection, onChoose, onMove }: Props): 
   const { left, width } = useViewport(scroller);
   const { spots, lanes } = chart;
   const scale = {
-    column: Math.max(COLUMN.least, Math.min(COLUMN.most, Math.floor(width / spots.length))),
+    column: Math.max(COLUMN.least, Math.min(COLUMN.most, Math.floor((width - MARGINS) / spots.length))),
     lane: chart.bands.length > 0 ? LANE.withBands : LANE.plain,
   };
   const first = Math.max(0, Math.floor(left / scale.column) - SPARE_COLUMNS);

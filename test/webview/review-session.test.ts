@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { WORKSPACE } from "../../src/model/review";
+import {
+  pageMessage,
+  type HostMessage,
+  type ReviewAction,
+  type ReviewRequest,
+  type ShownDiff,
+} from "../../src/model/review-messages";
+import { ReviewSession } from "../../src/vscode/review/review-session";
+import { TimelineFeed } from "../../src/vscode/review/timeline-feed";
+import { useEngine, type Session } from "../support/engine";
+
+const lines = (...words: string[]) => words.join("\n.\n.\n") + "\n";
+const OUT_OF_DATE = /out of date/;
+
+/** The extension's half of the page on a real engine. Writes are carried out unasked. */
+async function openPage(session: Session, ref: string) {
+  const posted: HostMessage[] = [];
+  const page = new ReviewSession(session.client, {
+    post: (message) => posted.push(message),
+    setTitle: () => undefined,
+    prefersSideBySide: () => true,
+    openFile: () => assert.fail("No file is to be opened."),
+    write(write) {
+      if (write.kind === "restore") return session.call("restore", write.input);
+      if (write.kind === "applyChange") return session.call("applyChange", write.input);
+      return session.call("revert", { what: write });
+    },
+  });
+  await page.open({ from: { kind: "parent", ref }, to: { kind: "checkpoint", ref } });
+  const send = (message: object) => page.handle(pageMessage.parse(message));
+  const review = () =>
+    posted
+      .flatMap((each) => (each.type === "status" && each.status.stage === "ready" ? each.status.review : []))
+      .at(-1);
+  const ask = async (request: ReviewRequest) => {
+    await send({ type: "request", review: review().id, id: 1, request });
+    return posted.findLast((each) => each.type === "reply").reply;
+  };
+  return {
+    send,
+    review,
+    ask,
+    write: (action: ReviewAction) => send({ type: "write", review: review().id, action }),
+    async diff(index: number, ignoreWhitespace = false) {
+      const reply = await ask({ kind: "diff", index, ignoreWhitespace });
+      assert.ok("result" in reply);
+      return (reply.result as ShownDiff).id;
+    },
+  };
+}
+
+describe("review page: the extension's side", () => {
+  const open = useEngine();
+
+  async function edited() {
+    const session = open({ "a.txt": lines("one", "two", "three"), "old.txt": "moved\n" });
+    const first = await session.save("First");
+    session.remove("old.txt");
+    session.write({ "a.txt": lines("  one", "TWO", "THREE"), "new.txt": "moved\n" });
+    const second = await session.save("Second");
+    return { session, first, second, page: await openPage(session, "latest") };
+  }
+
+  it("reverts and restores the hunk that the page showed, with whitespace ignored too", async () => {
+    const { session, page } = await edited();
+    const hunk = { kind: "hunk", diff: await page.diff(0, true), edit: 0 } as const;
+    await page.write({ ...hunk, direction: "revert" });
+    assert.equal(session.read("a.txt"), lines("  one", "two", "THREE"));
+    await page.write({ ...hunk, direction: "restore" });
+    assert.equal(session.read("a.txt"), lines("  one", "TWO", "THREE"));
+  });
+
+  it("reverts and restores both paths of a rename, and reverts the checkpoint", async () => {
+    const { session, page } = await edited();
+    const present = () => ["old.txt", "new.txt"].filter((path) => session.exists(path));
+    await page.write({ kind: "file", index: 1, direction: "revert" });
+    assert.deepEqual(present(), ["old.txt"]);
+    await page.write({ kind: "file", index: 1, direction: "restore" });
+    assert.deepEqual(present(), ["new.txt"]);
+    await page.write({ kind: "checkpoint" });
+    assert.deepEqual([present(), session.read("a.txt")], [["old.txt"], lines("one", "two", "three")]);
+  });
+
+  it("removes a new file by reverting it against the folder, and compares again", async () => {
+    const { session, second, page } = await edited();
+    session.write({ "extra.txt": "extra\n" });
+    await page.send({ type: "compare", from: second.id, to: WORKSPACE });
+    await assert.rejects(page.write({ kind: "file", index: 0, direction: "restore" }), OUT_OF_DATE);
+    await page.write({ kind: "file", index: 0, direction: "revert" });
+    assert.equal(session.exists("extra.txt"), false);
+    assert.deepEqual(page.review().comparison.changes, []);
+  });
+
+  it("refuses whatever the page was not given, and writes nothing", async () => {
+    const { session, first, page } = await edited();
+    const before = session.snapshot();
+    const [replaced, diff] = [await page.diff(0), await page.diff(0, true)];
+    const actions: ReviewAction[] = [
+      { kind: "hunk", direction: "revert", diff: replaced, edit: 0 },
+      { kind: "hunk", direction: "revert", diff, edit: 2 },
+      { kind: "file", direction: "revert", index: 2 },
+      { kind: "turn" },
+    ];
+    for (const action of actions) await assert.rejects(page.write(action), OUT_OF_DATE);
+    for (const to of ["latest", "First", first.shortId, WORKSPACE])
+      await assert.rejects(page.send({ type: "compare", to }), OUT_OF_DATE);
+    assert.ok("error" in (await page.ask({ kind: "image", index: 0, side: "after" })));
+
+    const review = page.review().id;
+    const action = { kind: "file", direction: "revert", index: 0 };
+    assert.throws(() => page.send({ type: "write", review, action: { ...action, path: "new.txt" } }), /path/);
+    await page.send({ type: "compare", to: first.id });
+    await assert.rejects(page.send({ type: "write", review, action }), OUT_OF_DATE);
+    await assert.rejects(page.write({ kind: "checkpoint" }), OUT_OF_DATE);
+    assert.deepEqual(session.snapshot(), before);
+  });
+
+  it("reads the timeline a page at a time, and keeps what it has read up to date", async () => {
+    const session = open({ "a.txt": "a" });
+    const saved = [];
+    for (const label of "1234567") saved.push(await session.save(label));
+    const told: string[] = [];
+    const feed = new TimelineFeed(
+      session.client,
+      (reply) => {
+        assert.ok("result" in reply);
+        told.push(
+          (reply.result.hasOlder ? "…" : "") + reply.result.points.map(({ title }) => title).join(""),
+        );
+      },
+      2,
+    );
+    await feed.reload();
+    await feed.reload();
+    await feed.loadOlder();
+    await session.save("8");
+    await session.call("label", { ref: saved[3].id, label: "x" });
+    await feed.reload();
+    await feed.reach([saved[0].id]);
+    assert.deepEqual(told, ["…67", "…4567", "…3x5678", "123x5678"]);
+  });
+});
