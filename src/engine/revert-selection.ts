@@ -10,6 +10,7 @@ import { turnsOpenAt } from "./agents/turns";
 import type { Engine } from "./engine";
 import { nameInLabel, shortIdOf } from "./present";
 import { resolveRef } from "./refs";
+import { ancestryOf } from "./threads/ancestry";
 
 export interface Selection {
   /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
@@ -69,7 +70,9 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
       `"${typed}" starts more than one session's id: ${nameSome(like)}.`,
       "Give more of it.",
     );
-  const lineage = catalog.lineageOf(threadOf(ledger).head?.id);
+  const { head } = threadOf(ledger);
+  // With the threads that were merged in, or a parallel agent's session could not be taken back.
+  const lineage = head ? [...ancestryOf(catalog, head)] : [];
   const saved = session === undefined ? [] : catalog.find({ lineage, session });
   const own = saved.filter(({ turn }) => turn?.session === session);
   const [source] = [...own, ...saved];

@@ -6,7 +6,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 /** For each thread, the number of its newest checkpoint that is an ancestor. */
 type Ancestry = Map<string, number>;
 
-function ancestryOf(catalog: CatalogQueries, record: CheckpointRecord): Ancestry {
+export function ancestryOf(catalog: CatalogQueries, record: CheckpointRecord): Ancestry {
   const ancestry: Ancestry = new Map();
   // A set that grows while it is walked. Merges that were undone are not in `merges`.
   const tips = new Set([record.id]);

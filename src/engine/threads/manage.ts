@@ -75,9 +75,12 @@ export function deleteThread(
       const [heir] = ledger.threads
         .filter((other) => other.name !== name)
         .flatMap((other) => {
-          const upTo = new Map(catalog.lineageOf(other.head?.id)).get(name);
+          const lineage = catalog.lineageOf(other.head?.id);
+          const index = lineage.findIndex(([thread]) => thread === name);
+          const upTo = lineage[index]?.[1];
           const last = upTo === undefined ? undefined : catalog.byNumber(upTo);
-          return last ? [{ thread: other.name, last }] : [];
+          // Only a thread that was forked straight from it can take its checkpoints and stay one line.
+          return last ? [{ thread: lineage[index - 1]?.[0] ?? other.name, last }] : [];
         })
         .sort((a, b) => b.last.number - a.last.number);
       const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
