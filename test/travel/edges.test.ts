@@ -7,6 +7,7 @@ import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { nodeFileSystem } from "../../src/store/node-file-system";
 import { summarize, useEngine } from "../support/engine";
+import { agentIn } from "./agents";
 
 describe("time travel that goes wrong", () => {
   const open = useEngine();
@@ -77,6 +78,33 @@ describe("time travel that goes wrong", () => {
     assert.deepEqual(summarize(first.skipped), ["changed step"]);
     session.write({ step: "0" });
     assert.deepEqual(summarize((await merge()).changes), ["modified step"]);
+  });
+
+  it("reverts a session that was merged in, and not once that merge is undone", async () => {
+    const { session } = await versions(1);
+    await session.call("fork", { name: "other" });
+    await agentIn(session, "claude").turn("Work", { step: "agent" });
+    await session.call("switchThread", { name: "main" });
+    await session.call("merge", { name: "other" });
+    const what = { kind: "session", session: "claude-1" } as const;
+    const { changes } = await session.call("revert", { what, stage: "preview" });
+    assert.deepEqual(summarize(changes), ["modified step"]);
+    await session.call("undo");
+    await assert.rejects(session.call("revert", { what }), /No agent session|No file was changed/);
+  });
+
+  it("keeps a chain of threads whole when its first is deleted", async () => {
+    const { session } = await versions(1);
+    await session.call("fork", { name: "child" });
+    session.write({ step: "child" });
+    await session.save("on child");
+    await session.call("fork", { name: "grandchild" });
+    await session.call("switchThread", { name: "child" });
+    const line = async () =>
+      (await session.call("list", { thread: "grandchild", inherited: true })).map(({ id }) => id);
+    const before = await line();
+    await session.call("deleteThread", { name: "main" });
+    assert.deepEqual(await line(), before);
   });
 
   it("merges the last checkpoint of a directory that was emptied or refilled", async () => {
