@@ -20,7 +20,7 @@ describe("the blame hover", () => {
   it("keeps a prompt as text", () => {
     assert.deepEqual(hoverOf(line, file, "t").split("\n\n").slice(0, 2), [
       "**Claude Code (inferred)**",
-      "> !\\[x\\](https\\://example.com) # \\<b>",
+      "!\\[x\\](https\\://example.com) # \\<b>",
     ]);
   });
 

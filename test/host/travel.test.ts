@@ -147,6 +147,7 @@ describe("time travel", () => {
         ["Baseline", true],
       ],
     );
+    assert.equal((await attempt("renameThread", { thread: "gone", name: "x" })).error.code, "UNKNOWN_REF");
     await run("renameThread", { thread: "$(bug) try", name: "other" });
     await run("switchThread", { thread: "main", ...unasked });
     assert.equal(folder.read("a.txt"), lines("first", "b"));

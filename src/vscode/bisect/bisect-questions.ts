@@ -91,13 +91,13 @@ async function confirm(request: BisectRequest, question: string, states: number)
   const lockfiles = changes.map(({ path }) => path).filter((path) => isLockfile(baseName(path)));
   const unsaved = unsavedTextOf(folder, false).map(({ path }) => path);
   const detail = [
-    `This runs in ${directory === "." ? folder.name : directory}, on some of ${plural(states, "state")}:\n${command}`,
+    `This runs in ${directory === "." ? folder.name : directory}, to search ${plural(states, "state")}:\n${command}`,
     setup && `And in ${folder.name}, whenever a lockfile differs:\n${setup}`,
     !setup &&
       lockfiles.length > 0 &&
       `⚠ ${nameSome(lockfiles)} changed since then. A setup command can install each state's packages.`,
     unsaved.length > 0 && `Unsaved text in ${nameSome(unsaved)} is saved first.`,
-    "The folder shows old files meanwhile, so let no one work in it. It is put back afterwards, also if you cancel.",
+    "The folder shows old files meanwhile, so pause your edits and your agents. It is put back at the end, even if you cancel.",
   ];
   const choice = await answerTo(
     vscode.window.showWarningMessage(

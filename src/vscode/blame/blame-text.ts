@@ -44,9 +44,8 @@ export function hoverOf(
   ];
   return [
     `**${text(who, 100)}**${createdAt ? `, ${formatAge(createdAt)}` : ""}`,
-    prompt && `> ${text(prompt, 1000)}`,
-    text(`${shortId} ${title}`, 200),
-    links.join(" · "),
+    text(prompt ?? title ?? "", 1000),
+    [text(shortId ?? "", 40), ...links].join(" · "),
   ]
     .filter(Boolean)
     .join("\n\n");

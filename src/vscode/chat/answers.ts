@@ -64,7 +64,11 @@ async function save({ typed, stream }: Turn): Promise<void> {
 
 async function list({ folders, typed, stream, signal }: Turn): Promise<void> {
   for (const folder of await readableOf(folders.required())) {
-    const checkpoints = await folder.call("list", { limit: LISTED, search: typed }, { signal });
+    const checkpoints = await folder.call(
+      "list",
+      { limit: LISTED, search: typed, inherited: true },
+      { signal },
+    );
     const lines = checkpoints.map((checkpoint) => {
       const facts = [summarize(checkpoint), describePhase(checkpoint.workflow)].filter(Boolean).join(" · ");
       return `- ${nameOf(checkpoint)} ${text(facts)}`;

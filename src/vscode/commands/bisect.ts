@@ -25,7 +25,8 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
       `The first bad checkpoint is ${firstBad.shortId}, ${isTurn ? `in ${titleOfAgent(turn.agent)}'s turn ` : ""}"${title}".`,
       untested.length > 0 &&
         `It could also be one that was skipped: ${nameSome(untested.map(({ shortId }) => shortId))}.`,
-      `That took ${plural(runs, "run")}, and the folder is back as it was.`,
+      `That took ${plural(runs, "run")}.`,
+      !warnings.some(({ code }) => code === "NOT_RESTORED") && "The folder is back as it was.",
     ];
     const offer = (command: string) => (): unknown =>
       vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, ref: firstBad.id });

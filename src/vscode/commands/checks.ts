@@ -9,7 +9,7 @@ import type { Commands } from "./register";
 export function checkCommands(folders: Folders, recorder: CommandRecorder, notifier: Notifier): Commands {
   async function askCommand(folder: TrackedFolder): Promise<string> {
     const current = (await folder.call("getConfig", {})).checkCommands;
-    const history = await folder.call("list", { limit: 200 });
+    const history = await folder.call("list", { limit: 200, inherited: true });
     const recorded = history.flatMap(({ checks }) => checks.map(({ command }) => command));
     // A pattern stands for one command, so a line that holds several is no candidate.
     const seen = [...recorded, ...recorder.seenIn(folder)].filter((line) => /^[^|;&\n]{1,200}$/.test(line));

@@ -40,7 +40,7 @@ async function requestAndReview({ key: folder }: TrackedFolder, phase: string): 
 /** The declared phases, those used here before, and whatever the user types. */
 async function askPhase(folder: TrackedFolder): Promise<string> {
   const { workflow, definition } = await folder.call("overview", {});
-  const used = (await folder.call("list", { types: ["phase"], limit: 100 })).map(
+  const used = (await folder.call("list", { types: ["phase"], limit: 100, inherited: true })).map(
     (each) => each.workflow.phase,
   );
   const isGated = new Map(definition.phases.map(({ name, gated }) => [name, gated]));

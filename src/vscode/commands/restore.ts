@@ -17,7 +17,7 @@ import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
 import type { Commands } from "./register";
 
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
-const REAPPLY = "Reapply keeps those commits, and brings back only what was uncommitted.";
+const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
 interface Request extends Pick<Arguments, "only" | "path" | "confirm"> {
   /** What is being restored, as the user knows it. */
@@ -162,7 +162,7 @@ export async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chos
     const checkpoint =
       folder === chosen.folder
         ? chosen.checkpoint
-        : (await folder.call("list", { group, types: [type] })).at(-1);
+        : (await folder.call("list", { group, types: [type], all: true })).at(-1);
     if (checkpoint) siblings.push({ folder, checkpoint });
   }
   return siblings;

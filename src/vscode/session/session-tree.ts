@@ -84,7 +84,7 @@ export class SessionTree extends RowTree {
 }
 
 async function lastCheckRow(folder: TrackedFolder): Promise<Row | undefined> {
-  const recent = await folder.call("list", { limit: CHECK_REACH });
+  const recent = await folder.call("list", { limit: CHECK_REACH, inherited: true });
   const at = recent.findIndex(({ check }) => check);
   const checked = recent[at];
   if (!checked?.check) return undefined;

@@ -20,7 +20,7 @@ export function confirmListing({ question, button, notes = [], ifNothing }: Writ
       const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
-    const detail = describePreview(plans, { leads: [...leads, ...notes], notes: [], listsFiles: true });
+    const detail = describePreview(plans, { leads: [...notes, ...leads], notes: [], listsFiles: true });
     await answerTo(
       vscode.window.showWarningMessage(
         plainText(question),

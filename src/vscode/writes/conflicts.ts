@@ -42,6 +42,12 @@ export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promis
   return { markers, keep: pathsTo("keep"), take: pathsTo("take") };
 }
 
+/** Said before the plan, which would not show that other work goes. */
+export function describeTaken({ take = [] }: Settling): string[] {
+  if (take.length === 0) return [];
+  return [`⚠ You chose the incoming version of ${nameSome(take)}, so other work there is replaced.`];
+}
+
 export function unsettled({ folder, outcome: { conflicts } }: Plan): CheckpointError {
   return new CheckpointError(
     "CONFLICT",
@@ -85,7 +91,7 @@ function itemsFor({ canMark }: Conflict, left: number): Item[] {
     { label: "$(arrow-left) Take all incoming versions", choice: "take", isForRest: true },
   ];
   return [
-    { label: "$(diff) Compare the two sides", description: "yours on the left, incoming on the right" },
+    { label: "$(diff) Compare the two sides", description: "see what the incoming version would change" },
     {
       label: "$(check) Keep it as it is",
       description: "the change is not made in this file",

@@ -7,7 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
-import { askHowToSettle, unsettled } from "./conflicts";
+import { askHowToSettle, describeTaken, unsettled } from "./conflicts";
 import { reportWrite, type FolderWrite } from "./report";
 import type { Confirm, Plan, Settling, Write } from "./write";
 import { describeConflict, isOverAnotherProject } from "./write-text";
@@ -40,9 +40,10 @@ export class Writer {
     const remaining = (): Write[] => writes.filter(({ folder }) => !results.has(folder));
     try {
       for (let leads: string[] = []; remaining().length > 0; leads = [PLAN_CHANGED]) {
-        const plans = await previewSettled(remaining(), options);
+        const settlings = new Map<TrackedFolder, Settling>();
+        const plans = await previewSettled(remaining(), settlings, options);
         const asks = !options.isUnattended || isOverAnotherProject(plans);
-        if (asks) await options.confirm(plans, leads);
+        if (asks) await options.confirm(plans, [...leads, ...[...settlings.values()].flatMap(describeTaken)]);
         await this.inTurn(() => this.apply(plans, { group, kind: options.kind, wasShown: asks }, results));
       }
     } catch (error) {
@@ -116,8 +117,11 @@ function refusal(blocked: Plan, kind: WriteKind): CheckpointError {
 }
 
 /** Plans without conflicts. Each one's `call` carries the way that the user settled them. */
-async function previewSettled(writes: readonly Write[], options: WriteOptions): Promise<Plan[]> {
-  const settlings = new Map<TrackedFolder, Settling>();
+async function previewSettled(
+  writes: readonly Write[],
+  settlings: Map<TrackedFolder, Settling>,
+  options: WriteOptions,
+): Promise<Plan[]> {
   const settled = writes.map((write): Write => ({
     folder: write.folder,
     call: (input, call) => write.call({ ...settlings.get(write.folder), ...input }, call),
