@@ -46,6 +46,9 @@ export function FilePane({
   const diff = shown?.diff;
   const notes = isWaiting ? [] : fileNotes(change, diff, ignoreWhitespace);
   const directions = directionsOf(comparison);
+  // Between checkpoints a deleted file has no version to restore. Reverting is what brings it back.
+  const fileDirections =
+    change.after || comparison.from.isFolder ? directions : directions.filter((each) => each === "revert");
   const write = (action: ReviewAction): void => tell({ type: "write", review, action });
   const hunks =
     shown && hasHunks(shown.diff)
@@ -64,7 +67,7 @@ export function FilePane({
         </h2>
         {canOpen(change) && (
           <div class="actions" role="group" aria-label="File">
-            {directions.map((direction) => (
+            {fileDirections.map((direction) => (
               <IconButton
                 key={direction}
                 icon={DIRECTION_LOOKS[direction].icon}

@@ -139,6 +139,6 @@ describe("review page: the extension's side", () => {
     await session.call("label", { ref: saved[3].id, label: "x" });
     await feed.reload();
     await feed.reach([saved[0].id]);
-    assert.deepEqual(told, ["…67", "…4567", "…3x5678", "123x5678"]);
+    assert.deepEqual(told, ["…67", "…4567", "…x5678", "123x5678"]);
   });
 });

@@ -25,11 +25,11 @@ describe("review page: timeline", () => {
   //      ╲ c ─── e ╱
   const points = [
     point("a", null),
-    point("b", "a", { phase: "Plan", turn: { id: "t", role: "start" } }),
-    point("c", "b", { phase: "Plan", thread: "idea" }),
-    point("d", "b", { phase: "Build", turn: { id: "t", role: "end" } }),
-    point("e", "c", { phase: "Build", thread: "idea" }),
-    point("f", "d", { phase: "Plan", merged: "e", size: 3, check: { kind: "test", result: "failed" } }),
+    point("b", "a", { phase: "Planning", turn: { id: "t", role: "start" } }),
+    point("c", "b", { phase: "Planning", thread: "idea" }),
+    point("d", "b", { phase: "Testing", turn: { id: "t", role: "end" } }),
+    point("e", "c", { phase: "Testing", thread: "idea" }),
+    point("f", "d", { phase: "Planning", merged: "e", size: 3, check: { kind: "test", result: "failed" } }),
   ];
   const chart = chartOf({ points, hasOlder: false, thread: "main", head: "f" });
   const spot = (id: string) => chart.byId.get(id) ?? assert.fail(id);
@@ -53,7 +53,7 @@ describe("review page: timeline", () => {
   it("gives each lane its own phases, with one hue for each phase", () => {
     assert.deepEqual(
       chart.bands.map(({ lane, phase, hue, start, end }) => `${lane} ${phase}${hue} ${start}-${end}`),
-      ["0 Plan0 1-2", "0 Build1 3-4", "0 Plan0 5-6", "1 Plan0 2-3", "1 Build1 4-4"],
+      ["0 Planning0 1-2", "0 Testing3 3-4", "0 Planning0 5-6", "1 Planning0 2-3", "1 Testing3 4-4"],
     );
   });
 
@@ -79,7 +79,7 @@ describe("review page: timeline", () => {
       "f",
       "3 changes",
       "Test failed",
-      "Plan",
+      "Planning",
       "thread main",
       "merges idea",
     ]);

@@ -29,13 +29,19 @@ export class TimelineFeed {
   reload(): Promise<void> {
     return (this.queuedReload ??= this.inTurn(async () => {
       this.queuedReload = undefined;
-      const oldest = this.points[0]?.createdAt;
+      const [oldest] = this.points;
       const { thread, head } = await this.client.call("overview", {});
-      const first = await this.withOlder({ points: [], hasOlder: true, thread, head });
-      return this.extend(
-        first,
-        ({ points }) => oldest !== undefined && (points[0]?.createdAt ?? "") > oldest,
+      const newest = await this.withOlder({ points: [], hasOlder: true, thread, head });
+      if (!oldest) return newest;
+      const placeOfOldest = ({ points }: Timeline): number => points.findIndex(({ id }) => id === oldest.id);
+      // The time ends the search when that checkpoint has been deleted.
+      const timeline = await this.extend(
+        newest,
+        (read) => placeOfOldest(read) < 0 && (read.points[0]?.createdAt ?? "") >= oldest.createdAt,
       );
+      // Or every new checkpoint would add a page of old ones.
+      const extra = Math.min(placeOfOldest(timeline), timeline.points.length - this.pageSize);
+      return extra > 0 ? { ...timeline, points: timeline.points.slice(extra), hasOlder: true } : timeline;
     }));
   }
 

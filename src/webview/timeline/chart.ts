@@ -1,6 +1,7 @@
 // Gives each checkpoint, and the live folder, a column and a lane.
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import { WORKSPACE, type Timeline, type TimelinePoint } from "../../model/review";
+import { DEFAULT_PHASES } from "../../model/session-state";
 
 export interface Spot {
   id: string;
@@ -67,7 +68,6 @@ export function chartOf({ points, thread, head }: Timeline): Chart {
 /** A band reaches to where the next phase begins. The live folder goes on in the last. */
 function bandsOf(inLanes: Spot[][]): Chart["bands"] {
   const bands: Chart["bands"] = [];
-  const hues = new Map<string, number>();
   for (const spots of inLanes) {
     let band: Chart["bands"][number] | undefined;
     for (const { lane, column, point } of spots) {
@@ -76,12 +76,16 @@ function bandsOf(inLanes: Spot[][]): Chart["bands"] {
       if (phase === band?.phase) continue;
       band = undefined;
       if (!phase) continue;
-      const hue = hues.get(phase) ?? hues.size;
-      hues.set(phase, hue);
-      bands.push((band = { lane, start: column, end: column, phase, hue }));
+      bands.push((band = { lane, start: column, end: column, phase, hue: hueOf(phase) }));
     }
   }
   return bands;
+}
+
+/** From the name alone, so that colours stay as they are when older checkpoints load. */
+function hueOf(phase: string): number {
+  const known = DEFAULT_PHASES.findIndex((name) => name === phase);
+  return known >= 0 ? known : [...phase].reduce((sum, letter) => sum + letter.charCodeAt(0), 0);
 }
 
 function turnsOf(spots: Spot[]): Stretch[] {

@@ -49,7 +49,7 @@ export function Lanes({ chart, hasOlder, selection, onChoose, onMove }: Props): 
   const drawn = spots.filter((spot) => spot === focus || (first <= spot.column && spot.column <= last));
 
   // Older checkpoints arrive on the left and must move nothing. New ones are followed only from the end.
-  const earlier = useRef(spots);
+  const earlier = useRef<Spot[]>([]);
   useLayoutEffect(() => {
     const element = scroller.current;
     const before = earlier.current;
