@@ -48,6 +48,22 @@ describe("the text around a restore", () => {
     ]);
   });
 
+  it("names a revert's files, inferred ones first, and lists what others changed", () => {
+    const actor = { kind: "agent", agent: "claude", session: "s", turn: "t", inferred: true } as const;
+    const preview = plan("shop", {
+      changes: [...changes, { path: "c", from: "d", kind: "renamed", actor }],
+      marked: ["a"],
+      skipped: [{ path: "pulled", reason: "other-actor", detail: "git changed it" }],
+    });
+    assert.deepEqual(describePreview([preview], { leads: [], notes: [], listsFiles: true }).split(/\n+/), [
+      "Rename d → c (inferred)",
+      "Change a (conflict markers)",
+      "Remove b",
+      "Others' changes, left as they are: pulled (git changed it)",
+      "A safety checkpoint is saved first, so you can undo this.",
+    ]);
+  });
+
   it("says before anything else that a folder holds another project", () => {
     const plans = [
       plan("web", { warnings: [{ code: "GIT_MOVED", message: "HEAD has moved." }] }),

@@ -39,7 +39,7 @@ export class BlameAnnotations implements vscode.HoverProvider, vscode.Disposable
           width: `${ANNOTATION_LENGTH + 1}ch`,
           height: "100%",
           margin: "0 2ch 0 0",
-          color: new vscode.ThemeColor("editorInlayHint.foreground"),
+          color: new vscode.ThemeColor("descriptionForeground"),
           backgroundColor: new vscode.ThemeColor("editorInlayHint.background"),
         },
       }),
