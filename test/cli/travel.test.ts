@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Cli, summarise } from "../support/cli";
@@ -70,6 +71,24 @@ describe("command line: time travel", () => {
       [session.read("text"), session.read("-binary")],
       ["<<<<<<< main\nmain\n=======\nidea\n>>>>>>> idea\n", "\0main"],
     );
+  });
+
+  it("reapplies uncommitted work on top of a new commit", async () => {
+    const session = open({ a: lines(9) });
+    const git = (...args: string[]) =>
+      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+        cwd: session.folder,
+        env: session.env,
+      });
+    const commit = () => [git("add", "a"), git("commit", "-qm", "Work")];
+    git("init", "-q");
+    commit();
+    session.write({ a: lines(9, { 2: "mine" }) });
+    await session.save("work");
+    session.write({ a: lines(9, { 8: "pulled" }) });
+    commit();
+    assert.match(new Cli(session).text(["restore", "work", "--reapply", "--yes"]), /^Reapplied chk_/);
+    assert.equal(session.read("a"), lines(9, { 2: "mine", 8: "pulled" }));
   });
 
   it("forks into a directory, and asks before it deletes a thread", async () => {

@@ -1,6 +1,7 @@
 import type { BlameLine } from "../../model/travel";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
+import { usageError } from "../failure";
 import { section, table } from "../text/layout";
 import { styled, type Span } from "../text/line";
 import { nameActor } from "../text/paths";
@@ -10,8 +11,10 @@ export const blame: CommandDefinition<[path: string]> = {
   name: "blame",
   operands: "<PATH>",
   summary: "show which checkpoint, agent and prompt last wrote each line of a file",
-  async run(invocation, [path]) {
-    const lines = await invocation.call("blame", { path: await invocation.path(path) });
+  async run(invocation, [given]) {
+    const path = await invocation.path(given);
+    if (path === "") throw usageError(`"${given}" is the whole folder.`, "Name one file.");
+    const lines = await invocation.call("blame", { path });
     const width = String(lines.length).length;
     const rows = lines.map(({ line, text, shortId, actor, isNew }): Span[] => [
       styled("cyan", shortId ?? (isNew ? "not saved" : "removed")),

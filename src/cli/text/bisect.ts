@@ -36,7 +36,6 @@ export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: 
   const isAgents = turn !== null && turn.role !== "start" && turn.session === agent.session;
   return [
     headline(untested.length > 0 ? "First known bad:" : "First bad:", firstBad),
-    ...section("These were skipped, and any of them may be the first:", untested, describeState),
     ...fields({
       Created: formatAge(createdAt),
       Agent: isAgents ? agent.name : null,
@@ -44,6 +43,7 @@ export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: 
       Runs: String(runs),
       ...next,
     }),
+    ...section("These were skipped, and any of them may be the first:", untested, describeState),
   ];
 }
 
