@@ -44,7 +44,10 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
       : previous && `${since(previous.createdAt)} after the previous checkpoint`;
   const isWholeTurn = previous?.id === start?.id && step.id === end?.id;
   // A turn mostly ends on a checkpoint of its own, with the same files as the one that was checked.
-  const lastEvent = own.findLast(({ check, size }) => check !== null || size > 0);
+  const span = start && end ? points.slice(points.indexOf(start) + 1, points.indexOf(end) + 1) : [];
+  const lastEvent = span.findLast(
+    ({ thread, check, size }) => thread === step.thread && (check !== null || size > 0),
+  );
   const lastCheck = checks.length === 0 && step.id === end?.id ? lastEvent?.check : undefined;
   return (
     <section class="section story" aria-label="This step">

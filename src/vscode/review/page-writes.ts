@@ -28,7 +28,7 @@ export async function writeFromPage(
     confirm: confirmListing({
       question: `${verb} ${subject}?`,
       button: verb,
-      notes: [write.kind === "restore" ? "The whole file is replaced." : "Other work in the file is kept."],
+      notes: write.kind === "restore" ? ["The whole file is replaced."] : [],
       ifNothing: `There is no need to ${verb.toLowerCase()} ${subject}: the folder would stay as it is.`,
     }),
     isUnattended: false,
