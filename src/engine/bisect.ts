@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { diffTrees } from "../history/tree-diff";
 import type { Activity } from "../model/activity";
-import { CheckpointError } from "../model/errors";
+import { CheckpointError, messageOf } from "../model/errors";
 import type { OutputOf, ParsedInputOf } from "../model/operations";
 import { Scope } from "../model/paths";
-import type { Outcome } from "../model/results";
+import type { Outcome, Warning } from "../model/results";
 import type { BisectState } from "../model/travel";
 import type { Hash } from "../model/tree";
 import { threadOf } from "../store/journal/ledger";
@@ -18,11 +18,17 @@ import type { Engine } from "./engine";
 import { presenter, shortIdOf } from "./present";
 import { findCheckpoint, resolveRef } from "./refs";
 import { inSession } from "./session/session";
-import { requireSettled } from "./write/lease";
+import { differsFromProbe, requireSettled } from "./write/lease";
 import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
 
 const APPLY: WriteOptions = { stage: "apply", restoreUnsaved: false };
+const NO_OWNER = "nobody";
+const CHANGED_SINCE_PROBE: Warning = {
+  code: "BISECTING",
+  message:
+    "Files changed since the bisect last wrote to the folder. Those changes go too, and are kept in a safety checkpoint.",
+};
 
 export async function bisectStates(
   engine: Engine,
@@ -107,14 +113,32 @@ export function bisectProbe(
   );
 }
 
-export function bisectEnd(
+export async function bisectEnd(
   engine: Engine,
   input: ParsedInputOf<"bisectEnd">,
   activity: Activity,
 ): Promise<Outcome> {
-  return writeFolder(engine, APPLY, activity, () =>
-    leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
-  );
+  try {
+    return await writeFolder(engine, APPLY, activity, () =>
+      leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
+    );
+  } finally {
+    if (engine.store.ledger.lease?.token === input.lease) await abandon(engine, input.lease, activity);
+  }
+}
+
+/** The folder is not back. An owner that lives on, as an editor does, must not keep `undo` from finishing. */
+async function abandon(engine: Engine, token: string, activity: Activity): Promise<void> {
+  const uncancellable = activity.uncancellable();
+  await engine
+    .inTurn(uncancellable, () =>
+      engine.store.transact(uncancellable, ({ commit }) =>
+        commit([{ kind: "lease", lease: { ...requireLease(engine, token), owner: NO_OWNER } }]),
+      ),
+    )
+    .catch((error: unknown) =>
+      engine.options.onNotice(`Could not give up the bisect's lease: ${messageOf(error)}`),
+    );
 }
 
 function requireLease({ store }: Engine, token: string): Lease {
@@ -142,13 +166,14 @@ export async function leasedWrite(
     touchesFiles: true,
     leased: { lease, ends: !probed },
     forced: await hiddenByProbe(engine, lease, activity),
-    target: ({ tree, state, unsaved }) => ({
+    target: ({ tree, state, unsaved }, trees) => ({
       tree: source.tree ?? tree.hash,
       scope: new Scope(),
       state,
       unsaved,
       conflicts: [],
       skipped: [],
+      warnings: !probed && differsFromProbe(trees, lease, tree.hash) ? [CHANGED_SINCE_PROBE] : [],
     }),
   };
 }

@@ -73,6 +73,8 @@ export interface WriteSummary {
   /** ISO time. */
   at: string;
   group: string | null;
+  /** It is a bisect that was killed, which can only be put back. */
+  isBisect?: true;
 }
 
 /** What is known without reading the folder. */
@@ -144,6 +146,8 @@ export interface Outcome {
   marked: string[];
   /** The thread that the folder is on afterwards. For a fork into a directory, that directory's. */
   thread: string;
+  /** Set when the write takes the folder off this thread. */
+  leftThread?: string;
   skipped: Skipped[];
   /** To be shown first. */
   warnings: Warning[];

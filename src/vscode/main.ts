@@ -7,12 +7,17 @@ import { CommandRecorder } from "./automatic/command-recorder";
 import { noteEditorSaves } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
+import { BisectRunner } from "./bisect/bisect-runner";
+import { BlameAnnotations } from "./blame/blame-annotations";
 import { chatHandler } from "./chat/answers";
 import { registerParticipant } from "./chat/participant";
+import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
 import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
+import { fileHistoryCommands } from "./commands/file-history";
+import { forkCommands } from "./commands/fork";
 import { gateCommands } from "./commands/gates";
 import { healthCommands } from "./commands/health";
 import { manageCommands } from "./commands/manage";
@@ -20,13 +25,16 @@ import { phaseCommands } from "./commands/phase";
 import { registerCommands } from "./commands/register";
 import { relinkCommands } from "./commands/relink";
 import { restoreCommands } from "./commands/restore";
+import { revertCommands } from "./commands/revert";
 import { saveCommands } from "./commands/save";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
+import { threadCommands } from "./commands/threads";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
 import { CoverageTree } from "./coverage/coverage-tree";
+import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
 import { SettingsMirror } from "./folders/settings-mirror";
@@ -38,7 +46,6 @@ import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
 import { showWorkflowProblems } from "./session/workflow-problems";
-import { openChange } from "./stored-files/open-change";
 import { StoredFiles } from "./stored-files/stored-files";
 import { registerTools } from "./tools/register";
 import { publishContextKeys } from "./ui/context-keys";
@@ -50,6 +57,8 @@ import { Writer } from "./writes/writer";
 /** What the window shows. VS Code gives tests no other way to read it. Not a stable API. */
 export interface Shown {
   history: HistoryTree;
+  fileHistory: FileHistoryTree;
+  blame: BlameAnnotations;
   coverage: CoverageTree;
   session: SessionTree;
   statusBar: vscode.StatusBarItem;
@@ -71,6 +80,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
   const folders = new Folders({ worker, storeParent, notifier, mirror });
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
+  const fileHistory = new FileHistoryTree(folders);
+  const blame = new BlameAnnotations(folders);
   const coverage = new CoverageTree(folders);
   const session = new SessionTree(folders);
   const recorder = new CommandRecorder(folders, log);
@@ -78,10 +89,12 @@ export function activate(context: vscode.ExtensionContext): Shown {
   const chat = chatHandler(folders);
   const reports = new Reports();
   const statusBar = new StatusBar(folders);
+  const bisects = new BisectRunner(notifier);
   const writer = new Writer(notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
-    openFile: openChange,
+    folders,
+    writer,
     onError: (error) => notifier.error(error),
   });
 
@@ -90,12 +103,15 @@ export function activate(context: vscode.ExtensionContext): Shown {
     folders,
     viewOptions,
     history,
+    fileHistory,
+    blame,
     coverage,
     session,
     tasks,
     reports,
     statusBar,
     panels,
+    bisects,
     new StoredFiles(folders),
     publishContextKeys(folders, viewOptions),
     announceInterruptions(folders, notifier),
@@ -118,8 +134,14 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...checkCommands(folders, recorder, notifier),
       ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
+      ...revertCommands(folders, writer),
+      ...forkCommands(folders, writer, notifier),
+      ...threadCommands(folders, writer, panels),
+      ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...compareCommands(folders, panels),
+      ...fileHistoryCommands(folders, fileHistory),
+      toggleBlame: () => blame.toggle(),
       ...manageCommands(folders),
       ...healthCommands(folders, reports, notifier),
       ...relinkCommands(folders, notifier),
@@ -129,7 +151,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );
-  return { history, coverage, session, statusBar: statusBar.item, chat };
+  return { history, fileHistory, blame, coverage, session, statusBar: statusBar.item, chat };
 }
 
 export async function deactivate(): Promise<void> {

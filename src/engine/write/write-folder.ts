@@ -17,7 +17,7 @@ import { askForUnsaved, takeSnapshot } from "../snapshot";
 import { timed } from "../upkeep/timings";
 import { noteDamageOf, readingFrom } from "../verify/known-damage";
 import { carryOut } from "./carry-out";
-import { differsFromProbe, requireNoBisect } from "./lease";
+import { differsFromProbe, requireNoBisect, requireSettled } from "./lease";
 import { findDamaged, planFor, type Planned } from "./preview";
 import type { WriteRequest } from "./request";
 
@@ -59,6 +59,7 @@ async function plan(
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
   if (!request.leased) requireNoBisect(engine.store.ledger);
+  if (request.isThreeWay) requireSettled(engine.store.ledger);
   const current = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
@@ -69,6 +70,10 @@ async function plan(
   const planned = readingFrom(engine.store, request.source.id, () =>
     planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved }),
   );
+  // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
+  const isWhole = request.touchesFiles && planned.target.scope.isEverything;
+  if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
+  if (request.thread) requireAllRead(planned, engine.store.ledger.thread);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
   const { edits } = planned.plan;
   const inFolder = new Set(
@@ -128,6 +133,20 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   }
   transaction.commit(events);
   return { ...preview, safety: safety.id };
+}
+
+/** A file that stayed behind would lose its work from one thread, and be saved over the other's version. */
+function requireAllRead({ plan: { skipped } }: Planned, thread: string): void {
+  const paths = skipped
+    .filter(({ reason, notRestored }) => notRestored && (reason === "unreadable" || reason === "changing"))
+    .map(({ path }) => path);
+  if (paths.length === 0) return;
+  throw new CheckpointError(
+    "IO_ERROR",
+    `${nameSome(paths)} could not be read, and so cannot be kept on "${thread}".`,
+    "Nothing was changed. Fix the permissions, or stop what is writing there, and try again.",
+    { paths },
+  );
 }
 
 function requireApproval({ approval }: Outcome, approved: string[] | undefined): void {
