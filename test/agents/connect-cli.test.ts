@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { applyPlan, connectionWarnings, installLauncher, planConnect } from "../../src/agents/connect";
 import type { Finding } from "../../src/model/health";
+import { PROGRAM_FILES } from "../../src/service/built-scripts";
 import { CLI_PATH, useCli } from "../support/cli";
 import { snapshotOf } from "../support/scratch";
 
@@ -116,14 +117,15 @@ describe("checkpoint connect", () => {
   it("has a launcher that outlives its source, and is mended when its runtime goes", () => {
     const { scratch, home, launch } = setUp();
     scratch.write({ "../old/node": { link: process.execPath }, "../old/cli.js": fs.readFileSync(CLI_PATH) });
-    fs.copyFileSync(join(dirname(CLI_PATH), "sql-wasm.wasm"), scratch.path("../old/sql-wasm.wasm"));
+    for (const name of PROGRAM_FILES)
+      fs.copyFileSync(join(dirname(CLI_PATH), name), scratch.path(`../old/${name}`));
     const runtime = { node: scratch.path("../old/node"), cli: scratch.path("../old/cli.js") };
     assert.deepEqual(installLauncher(scratch.env, runtime), { directory: join(home, "bin") });
     const { ino } = fs.statSync(join(home, "bin/checkpoint"));
     installLauncher(scratch.env, runtime);
     assert.equal(fs.statSync(join(home, "bin/checkpoint")).ino, ino);
 
-    scratch.remove("../old/cli.js", "../old/sql-wasm.wasm");
+    scratch.remove("../old/cli.js", ...PROGRAM_FILES.map((name) => `../old/${name}`));
     assert.ok(JSON.parse(launch("-C", scratch.folder, "status", "--json").stdout).store.startsWith(home));
     scratch.remove("../old");
     assert.match(launch("--version").stderr, /runtime is gone/);

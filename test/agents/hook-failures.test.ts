@@ -90,7 +90,7 @@ describe("hook: never in the agent's way", function () {
     await rig.say(agent, agent.start("startup"));
     const locks = join(await scratch.storePath(), "locks");
     const saver = () =>
-      readFileSync(join(scratch.env.CHECKPOINT_HOME, "first-saves", folderKey(folder), "saver"));
+      readFileSync(join(scratch.env.CHECKPOINT_HOME, "background", folderKey(folder), "engine"));
     const lock = await Lock.acquire(nodeFileSystem, locks, new Activity());
     try {
       await rig.send(agent, agent.prompt("One"), HURRIED);

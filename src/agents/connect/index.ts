@@ -4,5 +4,6 @@ export { agentFindings, connectionWarnings } from "./findings";
 export { installLauncher } from "./launcher";
 export { withoutLauncherVariables } from "./launcher-scripts";
 export { planConnect, planDisconnect } from "./plan";
-export { connectedAgents, isConnected } from "./record";
+export { isConnected } from "./connected";
+export { connectedAgents } from "./record";
 export type { ConfigChange, ConnectPlace, ConnectPlan, Runtime } from "./types";

@@ -6,7 +6,8 @@ import { projectScope, requireSavable, type ProjectScope } from "../../service/p
 import { requireWritable } from "./apply";
 import { SERVER_NAME } from "./commands";
 import { missingDirectories, readText } from "./files";
-import { covers, readRecord, type Connection, type StoredRecord } from "./record";
+import { covers } from "./connected";
+import { readRecord, type Connection, type StoredRecord } from "./record";
 import { addEntries, hasRivalServer, removeEntries, type SiteEdit } from "./site-edits";
 import { isSameSite, sitesOf, type Site } from "./sites";
 import type { ConfigChange, ConnectPlace, ConnectPlan } from "./types";

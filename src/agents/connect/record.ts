@@ -1,11 +1,9 @@
 // CHECKPOINT_HOME/connections.json: which folders are connected, and what connecting had to make.
-import { join } from "node:path";
 import * as z from "zod";
 import { AGENTS, type AgentName } from "../../model/agents";
-import { CheckpointError, hasCode, messageOf } from "../../model/errors";
-import { checkpointHome } from "../../service/places";
-import { projectScope, type ProjectScope } from "../../service/project-scope";
-import { readText } from "./files";
+import { hasCode } from "../../model/errors";
+import { projectScope } from "../../service/project-scope";
+import { covers, readConnections } from "./connected";
 import { siteSchema } from "./sites";
 import type { ConnectPlace } from "./types";
 
@@ -37,24 +35,7 @@ export interface StoredRecord {
 }
 
 export function readRecord(environment: NodeJS.ProcessEnv): StoredRecord {
-  const path = join(checkpointHome(environment), "connections.json");
-  try {
-    const text = readText(path);
-    const record = text === null ? { connections: [], files: {} } : recordSchema.parse(JSON.parse(text));
-    return { path, text, record };
-  } catch (error) {
-    const why = error instanceof z.ZodError ? "it has the wrong shape" : messageOf(error);
-    throw new CheckpointError(
-      "IO_ERROR",
-      `The record of connected agents, ${path}, cannot be read (${why}).`,
-      "Delete it, then connect each agent again.",
-    );
-  }
-}
-
-/** The path counts as well as the key, so that `git init`, or deleting the folder, loses no connection. */
-export function covers({ key, folder }: Connection, scope: ProjectScope): boolean {
-  return key === scope.key || key === scope.root || folder === scope.folder;
+  return readConnections(environment, (json) => recordSchema.safeParse(json).data);
 }
 
 export function connectionsOf({ folder, environment }: ConnectPlace): Connection[] {
@@ -73,8 +54,4 @@ export function connectedAgents(place: ConnectPlace): AgentName[] {
     if (hasCode(error, "IO_ERROR")) return [];
     throw error;
   }
-}
-
-export function isConnected(place: ConnectPlace, agent: AgentName): boolean {
-  return connectionsOf(place).some((connection) => connection.agent === agent);
 }

@@ -7,7 +7,7 @@ import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import type * as coldEngine from "../../service/cold-engine";
 import { connectWarm } from "../../service/connect-warm";
-import { isConnected } from "../connect/record";
+import { isConnected } from "../connect/connected";
 import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
 import { logFailure } from "./hook-log";
