@@ -43,7 +43,7 @@ const withoutAjv = {
     })),
 };
 
-const statThread = { ...companion, entryPoints: { "stat-thread": "src/workspace/scan/stat-thread-main.ts" } };
+const statThread = { ...companion, entryPoints: { "stat-thread": "src/service/stat-thread-main.ts" } };
 
 const bundles = {
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },

@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { systemCode } from "../model/errors";
+import { checksumOf } from "../service/built-scripts";
 import { checkpointHome } from "../service/places";
-import { checksumOf } from "../store/hashing";
 import type * as Program from "./program-main";
 
 const CHECKSUM_BYTES = 16;

@@ -53,6 +53,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   let root = await scan(options.mayTrustEvents);
   for (let rescans = 0; ;) {
     const wasThorough = store.isSuspect;
+    if (wasThorough) store.packs.memory.clear();
     const capture = new Capture(
       engine,
       { ...options, forced, maxFileSize, include, isThorough: wasThorough },

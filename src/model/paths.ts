@@ -34,6 +34,7 @@ const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
 /** True for any name that some file system takes to mean `.git`: `.GIT`, `git~1`, `.git.`, `.git::$DATA`. */
 export function meansGit(name: string): boolean {
+  if (!/^[.g\u200c-\ufeff]|\\/i.test(name)) return false;
   return /(^|\\)(\.git|git~1)[. ]*($|[:\\])/i.test(name.replace(INVISIBLE, ""));
 }
 

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
+export { checksumOf } from "../store/hashing";
+
 /** What must be beside the command line's script, or the worker's. */
 export const PROGRAM_FILES = ["program.cjs", "stat-thread.cjs", "sql-wasm.wasm"] as const;
 

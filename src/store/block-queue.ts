@@ -36,6 +36,12 @@ export class BlockQueue {
     this.queued.push(entry);
   }
 
+  /** Not compressed, so that it is read back at once. */
+  addPlain(objects: ReadonlyMap<Hash, StoredObject>): void {
+    this.finish();
+    this.write(encodeBlock(objects, { isPlain: true }), objects);
+  }
+
   get isBehind(): boolean {
     return this.queued.length >= WAIT_FROM_BLOCKS;
   }

@@ -29,6 +29,7 @@ export class ByteWriter {
   }
 
   text(text: string): this {
+    if (text.length < 0x80 && this.ascii(text)) return this;
     const length = Buffer.byteLength(text);
     this.number(length).reserve(length);
     this.length += this.buffer.write(text, this.length);
@@ -37,6 +38,20 @@ export class ByteWriter {
 
   finish(): Buffer {
     return this.buffer.subarray(0, this.length);
+  }
+
+  /** A short name is copied sooner than Node can be asked to. */
+  private ascii(text: string): boolean {
+    this.reserve(text.length + 1);
+    const { buffer, length } = this;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code >= 0x80) return false;
+      buffer[length + 1 + at] = code;
+    }
+    buffer[length] = text.length;
+    this.length += text.length + 1;
+    return true;
   }
 
   private reserve(more: number): void {

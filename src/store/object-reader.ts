@@ -7,6 +7,7 @@ import { hashOf } from "./hashing";
 import { decodePieceList, PIECE_SIZE, type PieceList } from "./packs/block";
 import { applyDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
+import type { Piece, ReadMemory } from "./read-memory";
 import { parseStored } from "./stored-json";
 import { NOTHING_WITHHELD, type Withheld } from "./withheld";
 
@@ -14,14 +15,6 @@ import { NOTHING_WITHHELD, type Withheld } from "./withheld";
 const MAX_STEPS = 512;
 /** No tree or JSON object is larger, since a string cannot be. */
 const MAX_METADATA_BYTES = 512 * 1024 * 1024;
-
-export interface Piece {
-  bytes: Buffer;
-  /** How many deltas were applied to get it. */
-  depth: number;
-  /** The whole copy at the start of the chain. */
-  root: Hash;
-}
 
 /** Reads objects, and returns no bytes that it has not checked against their hash. */
 export class ObjectReader {
@@ -32,6 +25,7 @@ export class ObjectReader {
     private readonly copiesOf: (hash: Hash) => Iterable<Copy>,
     private readonly onDamage: () => void = () => {},
     readonly withheld: () => Withheld = () => NOTHING_WITHHELD,
+    readonly memory?: ReadMemory,
   ) {}
 
   /** It is absent on purpose. */
@@ -104,12 +98,23 @@ export class ObjectReader {
 
   /** `undefined` when there is no intact copy. */
   findPiece(hash: Hash, budget = { steps: MAX_STEPS }): Piece | undefined {
+    const known = this.memory?.pieces.get(hash);
+    if (known) return known;
     for (const copy of this.copiesOf(hash)) {
       if (budget.steps-- <= 0) break;
       const piece = this.pieceFrom(hash, copy, budget);
       if (piece) return piece;
     }
     return undefined;
+  }
+
+  /** The same, for an object that is about to get a delta, and so is likely to be asked for again. */
+  findBase(hash: Hash): Piece | undefined {
+    const piece = this.findPiece(hash);
+    // Copied, or it would keep its whole block in memory.
+    if (piece?.isStored && this.memory?.pieces.has(hash) === false)
+      this.memory.pieces.set(hash, { ...piece, bytes: Buffer.from(piece.bytes) });
+    return piece;
   }
 
   intactCopiesOf(hash: Hash): Copy[] {
@@ -133,9 +138,17 @@ export class ObjectReader {
 
   private decode(hash: Hash, copy: Copy, budget: { steps: number }): Piece | undefined {
     const { encoding } = copy;
-    if (encoding.form === "whole") return { bytes: copy.read(), depth: 0, root: hash };
+    const isStored = Number.isFinite(copy.position);
+    if (encoding.form === "whole") return { bytes: copy.read(), depth: 0, root: hash, isStored };
     const base = encoding.form === "delta" ? this.findPiece(encoding.base, budget) : undefined;
-    return base && { bytes: applyDelta(base.bytes, copy.read()), depth: base.depth + 1, root: base.root };
+    return (
+      base && {
+        bytes: applyDelta(base.bytes, copy.read()),
+        depth: base.depth + 1,
+        root: base.root,
+        isStored: isStored && base.isStored,
+      }
+    );
   }
 
   pieceList(hash: Hash): PieceList | undefined {

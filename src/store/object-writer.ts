@@ -5,10 +5,12 @@ import { ObjectReader } from "./object-reader";
 import { encodePieceList, PIECE_SIZE, type StoredObject } from "./packs/block";
 import { createDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
+import type { ReadMemory } from "./read-memory";
 import type { Withheld } from "./withheld";
 
 /** Larger blocks compress better, and make a scattered restore slower. */
 const BLOCK = { bytes: 128 * 1024, objects: 512 };
+const SPARE_BLOCK = { bytes: 16 * 1024, objects: 32 };
 const MAX_DELTA_DEPTH = 32;
 const MIN_DELTA_SIZE = 64;
 const MAX_SPARE_BYTES = 256 * 1024;
@@ -27,6 +29,7 @@ export function putJson(sink: ObjectSink, value: unknown, base?: Hash | null): H
 export interface Stock {
   copiesOf: (hash: Hash) => Iterable<Copy>;
   withheld?: () => Withheld;
+  memory?: ReadMemory;
 }
 
 function readerOver(
@@ -42,6 +45,7 @@ function readerOver(
     },
     onDamage,
     packs.withheld,
+    packs.memory,
   );
 }
 
@@ -154,12 +158,27 @@ export class ObjectWriter implements ObjectSink {
   /** The bytes that were added to the packs since this was last asked. */
   flushAndMeasure(): number {
     this.flush();
-    for (const [hash, object] of this.spares) this.add(hash, object);
-    this.spares.clear();
-    this.flush();
+    this.writeSpares();
     const { bytesWritten } = this;
     this.bytesWritten = 0;
     return bytesWritten;
+  }
+
+  /** Being the newer copies, they are the ones that are read, and a tree is mostly hashes, which do not compress. */
+  private writeSpares(): void {
+    let [block, bytes] = [new Map<Hash, StoredObject>(), 0];
+    for (const [hash, object] of this.spares) {
+      block.set(hash, object);
+      this.spares.delete(hash);
+      if (
+        (bytes += object.bytes.length) < SPARE_BLOCK.bytes &&
+        block.size < SPARE_BLOCK.objects &&
+        this.spares.size > 0
+      )
+        continue;
+      this.blocks.addPlain(block);
+      [block, bytes] = [new Map(), 0];
+    }
   }
 
   private endBlock(): void {
@@ -178,11 +197,11 @@ export class ObjectWriter implements ObjectSink {
   private encode(bytes: Buffer, baseHash: Hash | undefined): StoredObject {
     const whole: StoredObject = { encoding: { form: "whole" }, bytes };
     if (!baseHash || bytes.length < MIN_DELTA_SIZE) return whole;
-    let base = this.reader.findPiece(baseHash);
+    let base = this.reader.findBase(baseHash);
     if (base && base.depth >= MAX_DELTA_DEPTH) {
       // Going back to the start of the chain bounds a read as a full copy would, for far fewer bytes.
       baseHash = base.root;
-      base = this.reader.findPiece(baseHash);
+      base = this.reader.findBase(baseHash);
     }
     const delta = base && createDelta(base.bytes, bytes);
     return delta && delta.length <= bytes.length / 2

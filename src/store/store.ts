@@ -63,7 +63,7 @@ export class Store {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
     this.journal = new Journal(this.fs, this.pathOf("journal"));
     this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect, () => this.refresh());
-    this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld);
+    this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld, this.packs.memory);
   }
 
   readonly withheld = (): Withheld => {
@@ -177,7 +177,7 @@ export class Store {
   }
 
   scratch(): ScratchObjects {
-    return new ScratchObjects(this.stock, this.noteMissing);
+    return new ScratchObjects({ ...this.stock, memory: this.packs.memory }, this.noteMissing);
   }
 
   async withLock<T>(activity: Activity, work: (lock: Lock) => Promise<T> | T): Promise<T> {
@@ -209,7 +209,9 @@ export class Store {
         appender.append(block);
       };
       const objects = new ObjectWriter(
-        { ...this.stock, copiesOf: (hash) => this.packs.copiesOf(hash, retiring?.pack) },
+        retiring
+          ? { ...this.stock, copiesOf: (hash) => this.packs.copiesOf(hash, retiring.pack) }
+          : { ...this.stock, memory: this.packs.memory },
         appendBlock,
         this.markSuspect,
       );
@@ -233,6 +235,7 @@ export class Store {
         this.attempt("tidy the store", () => {
           lock.assertHeld();
           if (appender.discardUnsynced()) this.packs.follow(this.ledger.packs);
+          this.packs.noteOwnWrites();
           this.saveSummaries();
         });
       }
@@ -273,6 +276,7 @@ export class Store {
   }
 
   readonly markSuspect = (): void => {
+    this.packs.memory.clear();
     if (this.sawDamage || !this.exists) return;
     this.sawDamage = true;
     this.attempt("note the damage", () => {

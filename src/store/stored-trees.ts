@@ -1,16 +1,18 @@
-import { LRUCache } from "lru-cache";
+import type { LRUCache } from "lru-cache";
 import { isContent, type Hash, type Tree, type TreeSummary, type Trees } from "../model/tree";
 import type { ObjectSink } from "./object-writer";
+import { treeCache } from "./read-memory";
 import { decodeTree, encodeTree } from "./tree-codec";
 
-/** Trees on top of some objects, for the length of one operation. */
+/** Trees on top of some objects. */
 export class StoredTrees implements Trees {
-  private readonly decoded = new LRUCache<Hash, Tree>({
-    maxSize: 100_000,
-    sizeCalculation: (tree) => tree.size + 1,
-  });
+  private readonly decoded: LRUCache<Hash, Tree>;
 
-  constructor(private readonly objects: ObjectSink) {}
+  constructor(private readonly objects: ObjectSink) {
+    const { memory, withheld } = objects.reader;
+    // What is withheld can come and go, and changes how a tree reads.
+    this.decoded = memory && withheld().replacements.size === 0 ? memory.trees : treeCache();
+  }
 
   read(hash: Hash | undefined): Tree {
     if (hash === undefined) return new Map();

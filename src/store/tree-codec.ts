@@ -1,4 +1,4 @@
-import { comparePaths, isSafeName } from "../model/paths";
+import { isSafeName } from "../model/paths";
 import { SKIP_REASONS, type Entry, type Tree } from "../model/tree";
 import { ByteReader, ByteWriter } from "./bytes";
 
@@ -7,7 +7,9 @@ const KINDS = ["file", "symlink", "directory", "skipped"] as const;
 
 export function encodeTree(tree: Tree): Buffer {
   const writer = new ByteWriter();
-  for (const [name, entry] of [...tree].sort(([a], [b]) => comparePaths(a, b))) {
+  // The default order is that of `comparePaths`, and much the quickest.
+  for (const name of [...tree.keys()].sort()) {
+    const entry = tree.get(name) as Entry;
     writer.text(name).number(KINDS.indexOf(entry.kind));
     if (entry.kind === "skipped") writer.number(SKIP_REASONS.indexOf(entry.reason));
     else writer.number(entry.mode).hash(entry.hash);

@@ -151,7 +151,7 @@ describe("checkpoint connect", () => {
     const { scratch, home, launch } = setUp();
     scratch.write({
       "../next/cli.js": 'console.log("next", process.env.ELECTRON_RUN_AS_NODE)',
-      "../next/sql-wasm.wasm": "",
+      ...Object.fromEntries(PROGRAM_FILES.map((name) => [`../next/${name}`, ""])),
       "../next/code": { link: process.execPath },
     });
     const manifest = join(home, "runtime/launcher.json");

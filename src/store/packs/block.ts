@@ -22,6 +22,7 @@ const MAX_TABLE_BYTES = 128 * 1024;
 const MAX_PAYLOAD_BYTES = 4 * PIECE_SIZE;
 /** Less than this is mostly hashes and deltas, and is read back sooner as it is. */
 const MIN_COMPRESSED_BYTES = 512;
+const compress = promisify(brotliCompress);
 const CODEC = { none: 0, brotli: 1 };
 const FORMS = ["whole", "delta", "pieces"] as const;
 
@@ -48,19 +49,19 @@ function checksum32(...parts: Uint8Array[]): number {
   return checksumOf(4, ...parts).readUInt32BE();
 }
 
-export function encodeBlock(objects: ReadonlyMap<Hash, StoredObject>): Buffer {
+export function encodeBlock(objects: ReadonlyMap<Hash, StoredObject>, { isPlain = false } = {}): Buffer {
   const raw = payloadOf(objects);
   return assemble(
     objects,
     raw,
-    raw.length < MIN_COMPRESSED_BYTES ? raw : brotliCompressSync(raw, optionsFor(raw)),
+    isPlain || raw.length < MIN_COMPRESSED_BYTES ? raw : brotliCompressSync(raw, optionsFor(raw)),
   );
 }
 
 /** The same, compressed on one of Node's own threads. */
 export async function encodeBlockElsewhere(objects: ReadonlyMap<Hash, StoredObject>): Promise<Buffer> {
   const raw = payloadOf(objects);
-  const compressed = await promisify(brotliCompress)(raw, {
+  const compressed = await compress(raw, {
     ...optionsFor(raw),
     flush: constants.BROTLI_OPERATION_FINISH,
   });

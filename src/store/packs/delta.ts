@@ -3,6 +3,7 @@ import { ByteReader, ByteWriter } from "../bytes";
 import { PIECE_SIZE } from "./block";
 
 const WINDOW = 16;
+const STRIDE = 512;
 const MULTIPLIER = 0x01000193;
 const LEAVING = Array.from({ length: WINDOW }).reduce<number>((power) => Math.imul(power, MULTIPLIER), 1);
 
@@ -10,8 +11,19 @@ export function createDelta(base: Buffer, target: Buffer): Buffer {
   // Most edits touch one place, so the common ends are found first and only the middle is searched.
   const shorter = Math.min(base.length, target.length);
   let head = 0;
+  while (head + STRIDE <= shorter && base.compare(target, head, head + STRIDE, head, head + STRIDE) === 0)
+    head += STRIDE;
   while (head < shorter && base[head] === target[head]) head++;
   let tail = 0;
+  const isSameBefore = (end: number): boolean =>
+    base.compare(
+      target,
+      target.length - end - STRIDE,
+      target.length - end,
+      base.length - end - STRIDE,
+      base.length - end,
+    ) === 0;
+  while (tail + STRIDE <= shorter - head && isSameBefore(tail)) tail += STRIDE;
   while (tail < shorter - head && base[base.length - 1 - tail] === target[target.length - 1 - tail]) tail++;
 
   const delta = new ByteWriter().number(target.length);

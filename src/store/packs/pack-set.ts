@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { damaged, isMissing } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
+import { ReadMemory } from "../read-memory";
 import { decodePayload, type BlockHead, type Encoding } from "./block";
 import { listPacks, Pack, packPath } from "./pack";
 
@@ -26,6 +27,8 @@ export function newestPack(lengths: PackLengths): number {
 export class PackSet {
   private packs: Pack[] = [];
   private vanishings = 0;
+  readonly memory = new ReadMemory();
+  private stamps = new Map<number, number | undefined>();
   private readonly heads = new LRUCache<number, BlockHead>({
     maxSize: 100_000,
     sizeCalculation: (head) => head.objects.size + 1,
@@ -54,13 +57,24 @@ export class PackSet {
     const present = listPacks(this.fs, this.directory);
     for (const gone of this.packs.filter(({ number }) => !present.includes(number))) gone.close();
     this.packs = this.packs.filter(({ number }) => present.includes(number));
+    const stamps = new Map<number, number | undefined>();
     for (const number of present.filter((each) => each <= newest)) {
-      const size = this.fs.stat(packPath(this.directory, number))?.size ?? 0;
+      const { size = 0, ctimeMs } = this.fs.stat(packPath(this.directory, number)) ?? {};
+      stamps.set(number, ctimeMs);
       this.extend(number, number === newest ? Math.min(size, committed[number] ?? 0) : size);
     }
+    if ([...this.stamps].some(([number, stamp]) => stamps.get(number) !== stamp)) this.memory.clear();
+    this.stamps = stamps;
     return Object.entries(committed).every(
       ([number, length]) => length === 0 || present.includes(Number(number)),
     );
+  }
+
+  /** The caller holds the lock, and has appended to the newest pack at most. */
+  noteOwnWrites(): void {
+    const [newest] = this.packs;
+    if (newest)
+      this.stamps.set(newest.number, this.fs.stat(packPath(this.directory, newest.number))?.ctimeMs);
   }
 
   extend(number: number, length: number): Pack {
@@ -103,7 +117,7 @@ export class PackSet {
     }
   }
 
-  /** Closes files and drops cached blocks, so an idle engine is small and never hides what is on disk. */
+  /** Closes files and drops cached blocks, so that an idle engine is small. */
   rest(): void {
     this.heads.clear();
     this.payloads.clear();
@@ -114,6 +128,7 @@ export class PackSet {
   forget(): void {
     const { packs } = this;
     this.packs = [];
+    this.memory.clear();
     this.rest();
     for (const pack of packs) pack.close();
   }

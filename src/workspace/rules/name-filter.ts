@@ -8,12 +8,13 @@ export function nameFilterOf(patterns: readonly string[]): RegExp {
 
 /** The longest literal text in a pattern's last segment, anchored where it starts or ends the name. */
 function requiredText(pattern: string): string {
-  const glob = pattern.replace(/^!|\/$/g, "");
+  const glob = pattern.replace(/^!|\/$/g, "").replace(/^\\(?=[#!])/, "");
   const start = glob.lastIndexOf("/") + 1;
-  // Classes and escapes are not parsed: one may hold that slash, and nothing after one counts as literal.
+  // Only the plainest classes and escapes are parsed. Of the others, one may hold that slash, and nothing after one counts as literal.
   if (/[[\\]/.test(glob.slice(0, start))) return "";
   const runs = glob
     .slice(start)
+    .replace(/^[^[\\]*(\[\w[\w-]*\][^[\\]*)+/, (plain) => plain.replace(/\[.*?\]/g, "?"))
     .replace(/[[\\][^]*/, "*")
     .split(/[*?]/);
   const longest = runs.reduce((best, run) => (run.length > best.length ? run : best));

@@ -1,7 +1,7 @@
 // A scan's second thread. It looks at entries from the last one back, until it meets the scan.
 import { lstatSync } from "node:fs";
 import { parentPort } from "node:worker_threads";
-import { CONTROL, FIELD, type Board, type StatRequest } from "./stat-board";
+import { CONTROL, FIELD, type Board, type StatRequest } from "../workspace/scan/stat-board";
 
 const QUIET = { throwIfNoEntry: false };
 let known: { board: Board; paths: string[] } | undefined;
