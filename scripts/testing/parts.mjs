@@ -93,7 +93,10 @@ function statsFile(run, name) {
 function privateEnv(run) {
   const home = join(run.folder, "home");
   mkdirSync(home, { recursive: true });
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(XDG_\w+_HOME|GIT_\w+)$/.test(name));
+  // No test reaches the network, and extra certificates slow every start of Node.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(XDG_\w+_HOME|GIT_\w+|NODE_EXTRA_CA_CERTS)$/.test(name),
+  );
   return { ...Object.fromEntries(inherited), HOME: home, CHECKPOINT_HOME: join(home, "checkpoint") };
 }
 
