@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { Activity } from "../model/activity";
-import { hasCode } from "../model/errors";
+import { hasCode, messageOf } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import type { FolderClient } from "../service/client";
+import { startCleanUpIfDue } from "../service/cold-clean-up";
 import { connectFolder } from "../service/connect";
 import { locateFolder } from "../service/locate";
 import { usageError } from "./failure";
@@ -76,6 +77,16 @@ export class Invocation {
     }
   }
 
+  /** Call after a save, which has worked whether or not this does. */
+  async cleanUpLater(): Promise<void> {
+    const launch = { script: process.argv[1] ?? "", environment: process.env };
+    await startCleanUpIfDue(await this.connect(), launch).catch((error: unknown) =>
+      this.notice(`The background clean-up could not start (${messageOf(error)}). Run \`checkpoint prune\`.`),
+    );
+  }
+
+  readonly notice = (message: string): void => void this.notices.push({ message });
+
   /** From now on, Ctrl-C cancels no call. */
   ignoreCancellation(): void {
     this.isCancellable = false;
@@ -121,11 +132,10 @@ export class Invocation {
   }
 
   private async connect(): Promise<FolderClient> {
-    const onNotice = (message: string): void => void this.notices.push({ message });
     return (this.client ??= await connectFolder({
       folder: this.folder,
       environment: process.env,
-      onNotice,
+      onNotice: this.notice,
     }));
   }
 

@@ -4,7 +4,7 @@ import type { Skipped } from "./checkpoint";
 export const INCLUSION_NOTE = "Included files are stored unencrypted in your private checkpoint store.";
 
 export function isIncludable({ reason }: Skipped): boolean {
-  return ["ignored", "dependency", "too-large", "held-back"].includes(reason);
+  return ["ignored", "dependency", "too-large", "held-back", "withheld"].includes(reason);
 }
 
 /** Of what a write left alone, the paths that the user would expect it to have covered. */

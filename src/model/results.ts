@@ -37,6 +37,8 @@ export interface Warning {
     | "SIDE_FOLDER";
   /** Whole sentences, with the way out. */
   message: string;
+  /** The message without the way out, where a front end words that itself. */
+  cause?: string;
 }
 
 export interface SaveResult {

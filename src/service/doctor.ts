@@ -5,6 +5,7 @@ import { isFailure } from "../model/checkpoint";
 import { hasCode, toCheckpointError } from "../model/errors";
 import type { Diagnosis, Finding } from "../model/health";
 import type { Overview } from "../model/results";
+import { storageProblems, type StorageCode } from "../model/storage-wording";
 import { formatAge, formatBytes, nameSome, plural, titleOf } from "../model/wording";
 import { Lock } from "../store/lock";
 import { STORE_FILES } from "../store/store-directory";
@@ -12,6 +13,16 @@ import type { FolderClient } from "./client";
 import { listOrphans, type Place } from "./relink";
 
 const LOW_SPACE_BYTES = 200 * 1024 * 1024;
+
+const STORAGE_HINTS: Record<StorageCode, string> = {
+  REPEATED_FAILURES:
+    "Put right what the other checks found. If they found nothing, run `checkpoint verify`, which reads everything.",
+  OVER_BUDGET:
+    "Delete large checkpoints that you saved or pinned and run `checkpoint prune`, or raise `retention.maxSize`.",
+  CLEAN_UP_FAILED: "Once that is put right, run `checkpoint prune`.",
+  SLOW_SAVES:
+    "List large or generated folders in .checkpointignore. `checkpoint stats` shows what uses most.",
+};
 
 type Verdict = Omit<Finding, "name">;
 
@@ -56,6 +67,7 @@ export async function doctor(place: Place, client: FolderClient, options?: CallO
     await check("Saving", () => saving(overview));
     await check("Restoring", () => restoring(overview));
     await check("Integrity", () => integrity(overview));
+    for (const verdict of storage(overview)) checks.push({ name: "Storage", ...verdict });
     await check("Coverage", () => coverage(client, options));
   }
   await check("Earlier history", () => {
@@ -103,6 +115,11 @@ function integrity({ warnings }: Overview): Verdict {
   const damage = warnings.find(({ code }) => code === "STORE_DAMAGED");
   if (!damage) return ok("No damage has been seen. `checkpoint verify` reads everything.");
   return failed("Damage has been seen in the store.", "Run `checkpoint verify --repair`.");
+}
+
+function storage({ warnings }: Overview): Verdict[] {
+  const verdicts = storageProblems(warnings).map(({ code, cause }) => warning(cause, STORAGE_HINTS[code]));
+  return verdicts.length > 0 ? verdicts : [ok("No warning. `checkpoint stats` measures the store.")];
 }
 
 async function coverage(client: FolderClient, options?: CallOptions): Promise<Verdict> {

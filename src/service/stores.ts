@@ -10,28 +10,17 @@ import { readManifest, STORE_FILES } from "../store/store-directory";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
 
-export function listStores(place: Place): StoreUse[] {
-  const stores = place.registry.all(place.onNotice).map((each) => useOf(place, each));
+export type Home = Pick<Place, "fs" | "registry" | "onNotice">;
+
+export function listStores(home: Home): StoreUse[] {
+  const stores = home.registry.all(home.onNotice).map((each) => useOf(home, each));
   return stores.sort((a, b) => b.sizeBytes - a.sizeBytes);
 }
 
-export function removeStore(place: Place, folder: string, activity: Activity): Promise<StoreUse> {
-  const { fs, registry } = place;
+export function removeStore(home: Home, folder: string, activity: Activity): Promise<StoreUse> {
+  const { fs, registry } = home;
   return registry.withLock(activity, async () => {
-    const registration = registry.find(folder);
-    if (!registration)
-      throw new CheckpointError(
-        "UNKNOWN_PATH",
-        `No history is registered for ${folder}.`,
-        "`checkpoint stores` lists them.",
-      );
-    const use = useOf(place, registration);
-    if (!use.isOrphan)
-      throw new CheckpointError(
-        "FOLDER_REFUSED",
-        `${folder} still exists, so its history stays.`,
-        "Use `checkpoint prune` or `checkpoint delete` there.",
-      );
+    const use = findRemovable(home, folder);
     // Only what is certainly a store, and this folder's, is deleted.
     if (readManifest(fs, use.store)?.folder === folder) {
       const lock = await Lock.acquire(fs, join(use.store, STORE_FILES.locks), activity);
@@ -46,7 +35,25 @@ export function removeStore(place: Place, folder: string, activity: Activity): P
   });
 }
 
-function useOf({ fs }: Place, { folder, store }: Registration): StoreUse {
+export function findRemovable(home: Home, folder: string): StoreUse {
+  const registration = home.registry.find(folder);
+  if (!registration)
+    throw new CheckpointError(
+      "UNKNOWN_PATH",
+      `No history is registered for ${folder}.`,
+      "`checkpoint stores` lists them.",
+    );
+  const use = useOf(home, registration);
+  if (!use.isOrphan)
+    throw new CheckpointError(
+      "FOLDER_REFUSED",
+      `${folder} still exists, so its history stays.`,
+      "Use `checkpoint prune` or `checkpoint delete` there.",
+    );
+  return use;
+}
+
+function useOf({ fs }: Home, { folder, store }: Registration): StoreUse {
   const savedAt = fs.lstat(join(store, STORE_FILES.journal))?.mtimeMs;
   const lastSavedAt = savedAt === undefined ? null : new Date(savedAt).toISOString();
   return { folder, store, sizeBytes: sizeOnDisk(fs, store), isOrphan: !fs.lstat(folder), lastSavedAt };

@@ -6,6 +6,7 @@ import { cat } from "./cat";
 import { config } from "./config";
 import { connect, disconnect } from "./connect";
 import { diff } from "./diff";
+import { forget } from "./forget";
 import { fork } from "./fork";
 import { gate } from "./gate";
 import { doctor, verify } from "./health";
@@ -16,6 +17,7 @@ import { list } from "./list";
 import { mcp } from "./mcp";
 import { merge } from "./merge";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
+import { prune } from "./prune";
 import { relink } from "./relink";
 import { restore } from "./restore";
 import { revert } from "./revert";
@@ -23,7 +25,9 @@ import { run } from "./run";
 import { phase, save } from "./save";
 import { decide, set, step } from "./session";
 import { show } from "./show";
+import { stats } from "./stats";
 import { status } from "./status";
+import { stores } from "./stores";
 import { switchThread } from "./switch";
 import { threads } from "./threads";
 import { transcript } from "./transcript";
@@ -68,6 +72,10 @@ export const COMMANDS: CommandDefinition[] = [
   unpin,
   deleteCheckpoint,
   include,
+  prune,
+  forget,
+  stats,
+  stores,
   verify,
   doctor,
   relink,

@@ -29,7 +29,10 @@ export const deleteCheckpoint: CommandDefinition<[ref: string]> = {
   name: "delete",
   operands: "<REF>",
   summary: "remove a checkpoint from the history",
-  run: async (invocation, [ref]) => report("Deleted", await invocation.call("delete", { ref })),
+  async run(invocation, [ref]) {
+    const { json, text } = report("Deleted", await invocation.call("delete", { ref }));
+    return { json, text: [...text, `To free its space now: ${invocation.spell("prune")}`] };
+  },
 };
 
 function report(verb: string, checkpoint: Checkpoint): Report {

@@ -70,10 +70,10 @@ export function isCleanUpDue(store: Store): boolean {
 export function budgetWarnings(store: Store, leastBytes: number): Warning[] {
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   if (leastBytes < budget * FULL_SHARE) return [];
-  const message =
-    `History that is never removed by itself takes ${formatBytes(leastBytes)}, and the budget is ${formatBytes(budget)}. Saving goes on. ` +
+  const cause = `History that is never removed by itself takes ${formatBytes(leastBytes)}, and the budget is ${formatBytes(budget)}. Saving goes on.`;
+  const remedy =
     "Delete large checkpoints that you saved or pinned, or raise `retention.maxSize`. `checkpoint stats` shows what uses most.";
-  return [{ code: "OVER_BUDGET", message }];
+  return [{ code: "OVER_BUDGET", message: `${cause} ${remedy}`, cause }];
 }
 
 export function cleanUpWarnings(store: Store): Warning[] {

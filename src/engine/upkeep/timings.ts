@@ -81,15 +81,16 @@ export function timingWarnings(timings: readonly Timing[]): Warning[] {
     timings.filter(({ kind }) => kind === "save").slice(-10),
   );
   const warnings: Warning[] = [];
-  if (failures >= 3)
-    warnings.push({
-      code: "REPEATED_FAILURES",
-      message: `${failures} of the last ${count} saves failed. Run \`checkpoint doctor\` to find the cause.`,
-    });
+  if (failures >= 3) {
+    const cause = `${failures} of the last ${count} saves failed.`;
+    const message = `${cause} Run \`checkpoint doctor\` to find the cause.`;
+    warnings.push({ code: "REPEATED_FAILURES", message, cause });
+  }
   if (count - failures >= 5 && medianMs !== null && medianMs > SLOW_MS) {
     const remedy =
       "List large or generated folders in .checkpointignore. `checkpoint stats` shows what uses most.";
-    warnings.push({ code: "SLOW_SAVES", message: `Saves take about ${formatDuration(medianMs)}. ${remedy}` });
+    const cause = `Saves take about ${formatDuration(medianMs)}.`;
+    warnings.push({ code: "SLOW_SAVES", message: `${cause} ${remedy}`, cause });
   }
   return warnings;
 }

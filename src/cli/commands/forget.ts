@@ -1,0 +1,48 @@
+import { Option } from "commander";
+import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
+import type { CommandDefinition } from "../command";
+import { confirmPlan } from "../confirmation";
+import { usageError } from "../failure";
+import { DRY_RUN, type WriteOptions } from "../folder-write";
+import type { Invocation } from "../invocation";
+import { styled } from "../text/line";
+import { warningLines } from "../text/session";
+
+const NOTHING_KEPT = "The history holds no prompt or transcript of that session alone.";
+
+export const forget: CommandDefinition<[path?: string], WriteOptions & { session?: string }> = {
+  name: "forget",
+  operands: "[PATH]",
+  usage: "PATH [--dry-run]\n       checkpoint forget --session ID [--dry-run]",
+  summary: "purge a file's contents, or an agent session's words, from all history",
+  details: `For a secret that was saved by mistake.\n${FORGETTING_IS_FINAL}`,
+  options: [new Option("--session <ID>", "that agent session's prompts and transcript"), DRY_RUN],
+  async run(invocation, [path], { session, dryRun }) {
+    const what = await secretOf(invocation, path, session);
+    const isAsked = !invocation.options.yes;
+    if (dryRun || isAsked) {
+      const plan = await invocation.call("forget", { what, dryRun: true });
+      if (plan.objects === 0) return { json: plan, text: [NOTHING_KEPT] };
+      const text = [
+        ...warningLines(plan.warnings),
+        styled("bold", `Would purge ${describeSecret(what, plan)}.`),
+        whatStays(what),
+        FORGETTING_IS_FINAL,
+      ];
+      if (dryRun) return { json: plan, text };
+      await confirmPlan(invocation, { plan, text, effect: "cannot be undone" });
+    }
+    const done = await invocation.call("forget", { what });
+    const headline = done.objects === 0 ? NOTHING_KEPT : `Purged ${describeSecret(what, done)}.`;
+    return { json: done, text: [...warningLines(isAsked ? [] : done.warnings), headline] };
+  },
+};
+
+async function secretOf(invocation: Invocation, path?: string, session?: string): Promise<Secret> {
+  if (path !== undefined && session === undefined) return { kind: "path", path: await invocation.path(path) };
+  if (session !== undefined && path === undefined) return { kind: "session", session };
+  throw usageError(
+    "Name one thing to forget: a path or a session.",
+    "Use `forget PATH` or `forget --session ID`.",
+  );
+}

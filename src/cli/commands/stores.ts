@@ -1,0 +1,88 @@
+import { Option } from "commander";
+import type { StoreUse } from "../../model/storage";
+import { describeLastSave, describeStores, GONE_MAY_RETURN } from "../../model/storage-wording";
+import { formatBytes } from "../../model/wording";
+import { AllStores } from "../../service/all-stores";
+import type { CommandDefinition } from "../command";
+import { confirmPlan } from "../confirmation";
+import { usageError } from "../failure";
+import { DRY_RUN, type WriteOptions } from "../folder-write";
+import type { Invocation } from "../invocation";
+import type { Report } from "../report";
+import { section, table } from "../text/layout";
+import { styled, type Line, type Span } from "../text/line";
+
+export const stores: CommandDefinition<
+  [action?: string, folder?: string],
+  WriteOptions & { gone?: boolean }
+> = {
+  name: "stores",
+  operands: "[ACTION] [FOLDER]",
+  usage: "\n       checkpoint stores remove FOLDER|--gone [--dry-run]",
+  summary: "list all of your stores, or remove those whose folders have gone",
+  details: "It works from any directory. The history of a folder that exists is never removed.",
+  options: [new Option("--gone", "remove every store whose folder has gone"), DRY_RUN],
+  run(invocation, [action, folder], { gone, dryRun }) {
+    const all = new AllStores(process.env, invocation.notice);
+    if (action === undefined && !gone && !dryRun) return Promise.resolve(listing(all.list()));
+    if (action === "remove" && folder && !gone)
+      return remove(invocation, all, [all.removable(folder)], dryRun);
+    if (action === "remove" && folder === undefined && gone)
+      return remove(
+        invocation,
+        all,
+        all.list().filter(({ isOrphan }) => isOrphan),
+        dryRun,
+      );
+    throw usageError(
+      "That is no way to use `stores`.",
+      "Use `stores`, `stores remove FOLDER` or `stores remove --gone`.",
+    );
+  },
+};
+
+function listing(all: StoreUse[]): Report {
+  if (all.length === 0)
+    return { json: all, text: ["There is no store yet. A folder's first save makes one."] };
+  const gone = all.filter(({ isOrphan }) => isOrphan);
+  const headings = ["SIZE", "SAVED", "FOLDER"].map((heading) => styled("dim", heading));
+  const rows = all.map((each) =>
+    describe({ ...each, folder: each.folder + (each.isOrphan ? " (gone)" : "") }),
+  );
+  const text = [
+    ...table([headings, ...rows]),
+    `Total: ${describeStores(all)}`,
+    ...(gone.length > 0 ? [`To free ${describeStores(gone)}: checkpoint stores remove --gone`] : []),
+  ];
+  return { json: all, text };
+}
+
+async function remove(
+  invocation: Invocation,
+  all: AllStores,
+  chosen: StoreUse[],
+  dryRun = false,
+): Promise<Report> {
+  const plan = { applied: false, removed: chosen };
+  if (chosen.length === 0) return { json: plan, text: ["No store has lost its folder."] };
+  const text = [...listed("Would remove", chosen), GONE_MAY_RETURN];
+  if (dryRun) return { json: plan, text };
+  if (!invocation.options.yes) await confirmPlan(invocation, { plan, text, effect: "deletes history" });
+
+  const removed: StoreUse[] = [];
+  try {
+    for (const each of chosen) removed.push(await all.remove(each, invocation.signal));
+  } catch (error) {
+    await invocation.stderr.writeLines(listed("Before it stopped, it removed", removed));
+    throw error;
+  }
+  return { json: { applied: true, removed }, text: listed("Removed", removed) };
+}
+
+function listed(verb: string, some: StoreUse[]): Line[] {
+  return section(styled("bold", `${verb} ${describeStores(some)}:`), some, describe, Infinity);
+}
+
+function describe(use: StoreUse): Span[] {
+  return [formatBytes(use.sizeBytes), describeLastSave(use), use.folder];
+}

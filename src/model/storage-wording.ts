@@ -1,0 +1,119 @@
+// What the editor, its page and the command line say about disk use.
+import type { Warning } from "./results";
+import type { CleanUp, Forgotten, Pruned, Stats, StoreUse, TimingSummary } from "./storage";
+import { formatAge, formatBytes, formatCount, formatDuration, plural } from "./wording";
+
+/** The most urgent first, each with its way out in the editor. */
+export const STORAGE_REMEDIES = {
+  REPEATED_FAILURES: "Run the doctor to check the disk and the store.",
+  OVER_BUDGET: "Delete large checkpoints that you saved or pinned, or raise the budget in the settings.",
+  CLEAN_UP_FAILED: "Once that is put right, prune to try again.",
+  SLOW_SAVES: "List large or generated folders in .checkpointignore.",
+} as const satisfies Partial<Record<Warning["code"], string>>;
+
+export type StorageCode = keyof typeof STORAGE_REMEDIES;
+
+export interface StorageProblem {
+  code: StorageCode;
+  cause: string;
+}
+
+/** The most urgent first. */
+export function storageProblems(warnings: readonly Warning[]): StorageProblem[] {
+  return (Object.keys(STORAGE_REMEDIES) as StorageCode[]).flatMap((code) =>
+    warnings.filter((each) => each.code === code).map(({ message, cause = message }) => ({ code, cause })),
+  );
+}
+
+export function describeProblem({ code, cause }: StorageProblem): string {
+  return `${cause} ${STORAGE_REMEDIES[code]}`;
+}
+
+export const FORGETTING_IS_FINAL = "This cannot be undone. No file in the folder changes.";
+export const GONE_MAY_RETURN =
+  "A folder also counts as gone if it was moved, or is on a disk that is not mounted. Its history cannot be brought back.";
+
+export function formatShare(share: number): string {
+  return share > 0 && share < 0.01 ? "under 1%" : `${formatCount(Math.round(share * 100))}%`;
+}
+
+export function describeBudget({ sizeBytes, budgetBytes }: Stats): string {
+  const size = formatBytes(sizeBytes);
+  if (budgetBytes === 0) return `${size}, with no budget`;
+  return `${size} of ${formatBytes(budgetBytes)} (${formatShare(sizeBytes / budgetBytes)})`;
+}
+
+export function describeDeduplication({ logicalBytes, storedBytes }: Stats["deduplication"]): string {
+  return `${formatBytes(logicalBytes)} of files stored in ${formatBytes(storedBytes)}`;
+}
+
+export function formatRatio(ratio: number): string {
+  return `${formatCount(Number(ratio.toFixed(1)))}×`;
+}
+
+export function describeTimes({ count, failures, medianMs, slowestMs }: TimingSummary): string {
+  if (count === 0) return "none yet";
+  if (medianMs === null || slowestMs === null) return `${formatCount(failures)} failed, and none worked`;
+  return `median ${formatDuration(medianMs)}, slowest ${formatDuration(slowestMs)}, of ${formatCount(count - failures)}`;
+}
+
+export function describeFailures({ saves, restores, recent }: Stats): string {
+  if (recent.length === 0) return "nothing has run yet";
+  return `${formatCount(saves.failures + restores.failures)} failed, of the last ${formatCount(recent.length)}`;
+}
+
+export function describeCleanUp({ removed, freedBytes }: CleanUp): string {
+  return `removed ${plural(removed, "checkpoint")} and freed ${formatBytes(freedBytes)}`;
+}
+
+export function isNothingToPrune({ removed, freedBytes }: Pruned): boolean {
+  return removed.length === 0 && freedBytes === 0;
+}
+
+export function describePrune(pruned: Pruned): string {
+  const { applied, removed, freedBytes, sizeBytes } = pruned;
+  const [count, freed, size] = [
+    plural(removed.length, "checkpoint"),
+    ...[freedBytes, sizeBytes].map(formatBytes),
+  ];
+  if (isNothingToPrune(pruned)) return `Nothing to prune. The store takes ${size}.`;
+  if (removed.length === 0)
+    return `${applied ? "Freed" : "Would free about"} ${freed} that no checkpoint needs, leaving ${size}.`;
+  return applied
+    ? `Removed ${count} and freed ${freed}, leaving ${size}.`
+    : `Would remove ${count} and free about ${freed}, leaving ${size}.`;
+}
+
+/** "3 past the age limit", for each limit that removes any. */
+export function describeReasons({ reasons: { age, count, size } }: Pruned): string[] {
+  const counts = { "past the age limit": age, "over a thread's count": count, "to fit the budget": size };
+  return Object.entries(counts).flatMap(([why, some]) => (some > 0 ? `${formatCount(some)} ${why}` : []));
+}
+
+export type Secret = { kind: "path"; path: string } | { kind: "session"; session: string };
+
+/** Follows "purge". */
+export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten): string {
+  const held = `held by ${plural(checkpoints, "checkpoint")}`;
+  return what.kind === "path"
+    ? `${plural(objects, "stored version")} of ${what.path}, ${held}`
+    : `the prompts, plans, closing messages and transcript of session ${what.session}, ${held}`;
+}
+
+export function whatStays({ kind }: Secret): string {
+  return kind === "path"
+    ? "The checkpoints stay, with the file's name and hashes."
+    : "The checkpoints stay, with their files and task titles. If the session goes on, its transcript may be copied again.";
+}
+
+export function totalOf(stores: readonly StoreUse[]): number {
+  return stores.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+}
+
+export function describeStores(stores: readonly StoreUse[]): string {
+  return `${formatBytes(totalOf(stores))} in ${plural(stores.length, "store")}`;
+}
+
+export function describeLastSave({ lastSavedAt }: StoreUse): string {
+  return lastSavedAt === null ? "store missing" : formatAge(lastSavedAt);
+}
