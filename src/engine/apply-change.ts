@@ -90,5 +90,9 @@ function hunkEdit(
   const read = contentReader(engine, ground);
   const bytes = spliceLines(read(base), base, read(other), other);
   const hash = ground.objects.put(bytes, base.entry.hash);
-  return { path: base.path, before: base.entry, after: { ...base.entry, hash, size: bytes.length } };
+  // A hunk never moves a file, so a renamed one is edited under the name that it has now.
+  const here = [path, oldPath].find(
+    (name) => lookUp(ground.trees, ground.current.tree.hash, name)?.kind === "file",
+  );
+  return { path: here ?? base.path, before: base.entry, after: { ...base.entry, hash, size: bytes.length } };
 }

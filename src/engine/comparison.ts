@@ -1,7 +1,8 @@
 import { changesOf } from "../history/changes";
+import { pairEditedRenames } from "../history/merge/edited-renames";
 import { diffTrees } from "../history/tree-diff";
 import type { Activity } from "../model/activity";
-import { CheckpointError } from "../model/errors";
+import { CheckpointError, toCheckpointError } from "../model/errors";
 import type { ParsedInputOf, Side } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { ComparedSide, Comparison } from "../model/results";
@@ -39,16 +40,25 @@ export async function openComparison(
   const from = await loadSide(engine, input.from, trees, activity);
   const to = await loadSide(engine, input.to, trees, activity);
   const { edits, unknown } = diffTrees(trees, from.tree, to.tree, new Scope(input.paths));
-  return {
-    from: from.side,
-    to: to.side,
-    changes: changesOf(edits),
-    skipped: unknown,
-    read: (side, path, { hash, size }) =>
-      input[side].kind === "folder"
-        ? readUnchanged(engine, path, hash)
-        : engine.store.objects.get(hash, size),
-  };
+  const read: OpenComparison["read"] = (side, path, { hash, size }) =>
+    input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
+  const changes = await pairEditedRenames(
+    changesOf(edits),
+    (side, { path, entry }) => emptyIfUnreadable(() => read(side, path, entry)),
+    activity,
+  );
+  return { from: from.side, to: to.side, changes, skipped: unknown, read };
+}
+
+/** Such a file is like no other. It is still listed, and opening it gives the reason. */
+function emptyIfUnreadable(read: () => Buffer): Buffer {
+  try {
+    return read();
+  } catch (error) {
+    if (!["IO_ERROR", "STORE_DAMAGED", "CONTENT_REMOVED"].includes(toCheckpointError(error).code))
+      throw error;
+    return Buffer.alloc(0);
+  }
 }
 
 async function loadSide(

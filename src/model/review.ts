@@ -3,6 +3,7 @@ import type { CheckpointTurn } from "./agents";
 import type { Change, Checkpoint } from "./checkpoint";
 import type { FileDiff } from "./diff-results";
 import type { Comparison } from "./results";
+import type { GateTitles } from "./state-changes";
 import { isContent } from "./tree";
 import type { Check } from "./workflow";
 
@@ -42,6 +43,7 @@ export interface Review {
   path?: string;
   /** The user's setting for the editor's own diff view. */
   sideBySide: boolean;
+  gateTitles: GateTitles;
 }
 
 /** `revert` takes a change back, and `restore` makes it. */

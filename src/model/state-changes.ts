@@ -1,3 +1,4 @@
+import { titleOfAgent } from "./agents";
 import type { Json, SessionState, Task } from "./session-state";
 
 /** One value that came, went or changed. `name` tells it from its neighbours: a task's title, a channel's key. */
@@ -19,6 +20,9 @@ interface Value {
   text: string;
 }
 
+/** What each request for approval asked, by its id. */
+export type GateTitles = Record<string, string>;
+
 const TASK_WORDS: Record<Task["status"], string> = {
   pending: "to do",
   in_progress: "in progress",
@@ -31,12 +35,13 @@ const listed = (text: string): Value => ({ key: text, text });
 const named = (name: string, text: string): Value => ({ key: name, name, text });
 const withDetail = (text: string, detail: string | null): string => (detail ? `${text}: ${detail}` : text);
 
-const SUBJECTS: Record<string, (state: SessionState) => Value[]> = {
+const SUBJECTS: Record<string, (state: SessionState, gateTitles: GateTitles) => Value[]> = {
   Phase: ({ workflow }) => single(workflow.phase),
   Step: ({ workflow: { step } }) => single(step && withDetail(`${step.index} of ${step.total}`, step.title)),
   Decisions: ({ workflow }) => workflow.decisions.map(({ text }) => listed(text)),
-  Gate: ({ workflow: { gate } }) => (gate ? [named(gate.id, withDetail(gate.status, gate.note))] : []),
-  Agent: ({ agent }) => single(agent.name),
+  Gate: ({ workflow: { gate } }, titles) =>
+    gate ? [{ key: gate.id, name: titles[gate.id], text: withDetail(gate.status, gate.note) }] : [],
+  Agent: ({ agent }) => single(agent.name && titleOfAgent(agent.name)),
   Session: ({ agent }) => single(agent.session),
   Model: ({ agent }) => single(agent.model),
   Prompt: ({ agent }) => single(agent.prompt),
@@ -46,9 +51,16 @@ const SUBJECTS: Record<string, (state: SessionState) => Value[]> = {
 };
 
 /** What differs between two session states, in words. A new order alone is no difference. */
-export function stateChanges(before: SessionState, after: SessionState): StateChange[] {
+export function stateChanges(
+  before: SessionState,
+  after: SessionState,
+  gateTitles: GateTitles = {},
+): StateChange[] {
   return Object.entries(SUBJECTS)
-    .map(([subject, valuesOf]) => ({ subject, values: valueChanges(valuesOf(before), valuesOf(after)) }))
+    .map(([subject, valuesOf]) => ({
+      subject,
+      values: valueChanges(valuesOf(before, gateTitles), valuesOf(after, gateTitles)),
+    }))
     .filter(({ values }) => values.length > 0);
 }
 

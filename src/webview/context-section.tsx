@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { SessionState } from "../model/session-state";
-import { stateChanges, type ValueChange } from "../model/state-changes";
+import { stateChanges, type GateTitles, type ValueChange } from "../model/state-changes";
 import { Icon, Section } from "./controls";
 
 const SHORT_TEXT = 240;
@@ -9,16 +9,25 @@ const SHORT_TEXT = 240;
 interface Props {
   before: SessionState;
   after: SessionState;
+  gateTitles: GateTitles;
   /** The page shows it elsewhere. */
   omitsPrompt: boolean;
   open: boolean;
   onToggle: (open: boolean) => void;
 }
 
-export function ContextSection({ before, after, omitsPrompt, open, onToggle }: Props): JSX.Element | null {
+export function ContextSection({
+  before,
+  after,
+  gateTitles,
+  omitsPrompt,
+  open,
+  onToggle,
+}: Props): JSX.Element | null {
   const changes = useMemo(
-    () => stateChanges(before, after).filter(({ subject }) => !omitsPrompt || subject !== "Prompt"),
-    [before, after, omitsPrompt],
+    () =>
+      stateChanges(before, after, gateTitles).filter(({ subject }) => !omitsPrompt || subject !== "Prompt"),
+    [before, after, gateTitles, omitsPrompt],
   );
   if (changes.length === 0) return null;
   const summary = `Changed: ${changes.map(({ subject }) => subject.toLowerCase()).join(", ")}`;

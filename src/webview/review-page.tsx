@@ -37,6 +37,7 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
       <ContextSection
         before={from.state}
         after={to.state}
+        gateTitles={review.gateTitles}
         omitsPrompt={step !== null && promptOf(step) !== null}
         open={choices.showsContext ?? !isNarrow}
         onToggle={(showsContext) => onChoose({ showsContext })}
@@ -65,7 +66,9 @@ function Files({ review, choices, sideBySide, onChoose }: FilesProps): JSX.Eleme
   const { changes } = review.comparison;
   const { filter = "", ignoreWhitespace = false } = choices;
   const shown = useMemo(() => filterChanges(changes, filter), [changes, filter]);
-  const [chosen, setChosen] = useState(() => changes.findIndex(({ path }) => path === choices.path));
+  const [chosen, setChosen] = useState(() =>
+    changes.findIndex(({ path, from = path }) => path === choices.path || from === choices.path),
+  );
   const index = shown.includes(chosen) ? chosen : (shown[0] ?? -1);
   const change = changes[index];
   const select = (next: number): void => {

@@ -40,6 +40,7 @@ async function openPage(session: Session, ref: string) {
   };
   return {
     send,
+    follow: () => page.follow(),
     review,
     ask,
     write: (action: ReviewAction) => send({ type: "write", review: review().id, action }),
@@ -90,6 +91,21 @@ describe("review page: the extension's side", () => {
     await assert.rejects(page.write({ kind: "file", index: 0, direction: "restore" }), OUT_OF_DATE);
     await page.write({ kind: "file", index: 0, direction: "revert" });
     assert.equal(session.exists("extra.txt"), false);
+    assert.deepEqual(page.review().comparison.changes, []);
+  });
+
+  it("compares with the folder again after a write from elsewhere, and not after a save", async () => {
+    const { session, second, page } = await edited();
+    await page.send({ type: "compare", from: second.id, to: WORKSPACE });
+    const { id } = page.review();
+    await session.save("Third");
+    await page.follow();
+    assert.equal(page.review().id, id);
+    await session.call("restore", { ref: "First" });
+    await page.follow();
+    assert.equal(page.review().comparison.changes.length, 2);
+    await session.call("undo");
+    await page.follow();
     assert.deepEqual(page.review().comparison.changes, []);
   });
 

@@ -6,7 +6,7 @@ function changed(setBefore: (state: SessionState) => void, setAfter: (state: Ses
   const [before, after] = [emptySessionState(), emptySessionState()];
   setBefore(before);
   setAfter(after);
-  return stateChanges(before, after).flatMap(({ subject, values }) =>
+  return stateChanges(before, after, { gate_1: "Ship it?" }).flatMap(({ subject, values }) =>
     values.map(
       (value) => `${subject}${value.name ? ` ${value.name}` : ""}: ${value.before} > ${value.after}`,
     ),
@@ -27,10 +27,10 @@ describe("changes of session state", () => {
           phase: "Testing",
           step: { index: 2, total: 5, title: "Cover it" },
           decisions: [{ text: "Use SQL", at: "2025-01-01T00:00:00Z" }],
-          gate: { id: "ship", status: "pending", note: null },
+          gate: { id: "gate_1", status: "pending", note: null },
         };
         const tasks = [{ title: "Parse", status: "completed" as const }];
-        state.agent = { name: "coder", session: "s1", model: "m", prompt: "Go", tasks, memory: ["KEPT.md"] };
+        state.agent = { name: "claude", session: "s1", model: "m", prompt: "Go", tasks, memory: ["KEPT.md"] };
         state.channels = { score: null };
       },
     );
@@ -38,8 +38,8 @@ describe("changes of session state", () => {
       "Phase: Planning > Testing",
       "Step: null > 2 of 5: Cover it",
       "Decisions: null > Use SQL",
-      "Gate ship: null > pending",
-      "Agent: null > coder",
+      "Gate Ship it?: null > pending",
+      "Agent: null > Claude Code",
       "Session: null > s1",
       "Model: null > m",
       "Prompt: null > Go",

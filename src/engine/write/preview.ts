@@ -44,6 +44,8 @@ export function planFor(
   const plan = request.touchesFiles
     ? planWrite(trees, current.tree.hash, target.tree, target.scope)
     : { edits: [], skipped: [] };
+  // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
+  if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
   const skipped = [...target.skipped, ...plan.skipped];

@@ -8,9 +8,16 @@ export interface PlacedFile {
   entry: FileEntry;
 }
 
+export const MIN_LIKENESS = 0.5;
 const MAX_BYTES = 1024 * 1024;
 /** Past this, only the same bytes count. A file that is not followed is a conflict, so nothing is lost. */
 const MAX_COMPARISONS = 5000;
+
+/** What the sizes alone can tell. */
+export function couldBeAlike({ entry: a }: PlacedFile, { entry: b }: PlacedFile): boolean {
+  const larger = Math.max(a.size, b.size);
+  return larger <= MAX_BYTES && Math.min(a.size, b.size) >= larger * MIN_LIKENESS;
+}
 
 export class Lookalikes {
   private readonly lines = new Map<Hash, Set<string>>();
@@ -24,7 +31,7 @@ export class Lookalikes {
     const copies = candidates.filter(({ entry }) => entry.hash === file.entry.hash);
     const [best, next] = (copies.length > 0 ? copies : candidates)
       .map((candidate) => ({ candidate, score: this.likeness(file, candidate) }))
-      .filter(({ score }) => score >= 0.5)
+      .filter(({ score }) => score >= MIN_LIKENESS)
       .map(({ candidate, score }) => ({
         candidate,
         score: score + Number(baseName(candidate.path) === baseName(file.path)),
@@ -33,11 +40,10 @@ export class Lookalikes {
     return best?.score === next?.score ? undefined : best?.candidate;
   }
 
-  private likeness(a: PlacedFile, b: PlacedFile): number {
+  /** The share of text that the two have in common, from 0 to 1. */
+  likeness(a: PlacedFile, b: PlacedFile): number {
     if (a.entry.hash === b.entry.hash) return 1;
-    const larger = Math.max(a.entry.size, b.entry.size);
-    if (larger > MAX_BYTES || Math.min(a.entry.size, b.entry.size) < larger / 2) return 0;
-    if (this.comparisons++ >= MAX_COMPARISONS) return 0;
+    if (!couldBeAlike(a, b) || this.comparisons++ >= MAX_COMPARISONS) return 0;
     const [mine, other] = [this.linesOf(a), this.linesOf(b)];
     const weigh = (lines: Iterable<string>): number => [...lines].reduce((sum, line) => sum + line.length, 0);
     return weigh([...mine].filter((line) => other.has(line))) / Math.max(1, weigh(mine), weigh(other));

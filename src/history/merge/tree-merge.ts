@@ -143,8 +143,14 @@ class TreeMerge {
         // It was moved here since.
         arrivals ??= step.arrivals(this.root);
         const moved = this.lookalikes.find(file, arrivals);
-        // One that the edits bring too is the same move, made on both sides.
-        if (!moved || placed.has(moved.path)) continue;
+        if (!moved) continue;
+        const brought = placed.get(moved.path);
+        if (brought) {
+          // The same move on both sides: each one's edits are to the file that it left behind.
+          if (!after && this.lookalikes.find(file, addedFiles([brought])))
+            placed.set(moved.path, { ...brought, before });
+          continue;
+        }
         placed.delete(path);
         const doubt = after
           ? undefined

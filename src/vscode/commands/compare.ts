@@ -34,7 +34,7 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const { folder } = await findRef(foldersMeant(folders, given), to.ref);
       if (given.path === undefined) return panels.show(folder, from, to);
       const { changes } = await folder.call("compare", { from, to });
-      const change = changes.find(({ path }) => path === given.path);
+      const change = changes.find((each) => each.path === given.path || each.from === given.path);
       await (change ? openChange(folder, from, to, change) : panels.show(folder, from, to));
     },
 

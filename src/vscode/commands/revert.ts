@@ -43,7 +43,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
         confirm: confirmListing({
           question: `${verb} ${subject}?`,
           button: what.kind === "turn" ? "Undo Turn" : "Revert",
-          notes: ["Later work is kept."],
+          keeps: request.take?.length ? undefined : "Later work is kept.",
           ifNothing: `There is nothing left to take back of ${subject}.`,
         }),
         isUnattended: given.confirm === false,
@@ -112,7 +112,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
           confirm: confirmListing({
             question: `Reapply ${subject}?`,
             button: "Reapply",
-            notes: ["What was committed since is kept."],
+            keeps: request.take?.length ? undefined : "What was committed since is kept.",
             ifNothing: `The folder already has ${subject}.`,
           }),
           isUnattended: given.confirm === false,

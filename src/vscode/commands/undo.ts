@@ -5,7 +5,7 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import type { FolderWrite } from "../writes/report";
-import { describePreview } from "../writes/write-text";
+import { describePreview, nameOfWrite } from "../writes/write-text";
 import type { Confirm, Writer } from "../writes/writer";
 import type { Arguments } from "./arguments";
 import { readableOf } from "./choose-checkpoint";
@@ -15,13 +15,13 @@ import type { Commands } from "./register";
 const ACTIONS = {
   undo: {
     verb: "Undo",
-    done: "Undid the restore",
+    done: "Undid",
     pending: ({ interrupted, undo }: Overview) => interrupted ?? undo,
   },
-  redo: { verb: "Redo", done: "Redid the restore", pending: ({ redo }: Overview) => redo },
+  redo: { verb: "Redo", done: "Redid", pending: ({ redo }: Overview) => redo },
   continueRestore: {
     verb: "Finish",
-    done: "Finished the restore",
+    done: "Finished",
     pending: ({ interrupted }: Overview) => interrupted,
   },
 };
@@ -31,14 +31,15 @@ type Action = keyof typeof ACTIONS;
 export function undoCommands(folders: Folders, writer: Writer): Commands {
   async function run(action: Action, given: Arguments): Promise<FolderWrite[]> {
     const { verb, done } = ACTIONS[action];
+    const { targets, write } = await findWrite(folders, action, given.safety);
+    const name = nameOfWrite(write);
     // One keystroke reverses these, so they ask only when there is something to warn of.
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
       if (!warnings.some(({ code }) => ["GIT_MOVED", "GIT_BUSY", "FOLDER_REPLACED"].includes(code))) return;
       const detail = plainText(describePreview(plans, { leads, notes: [] }));
-      await answerTo(vscode.window.showWarningMessage(`${verb} the restore?`, { modal: true, detail }, verb));
+      await answerTo(vscode.window.showWarningMessage(`${verb} ${name}?`, { modal: true, detail }, verb));
     };
-    const targets = await foldersToChange(folders, action, given.safety);
     // The Undo button of an undo that was cut short goes back to before that undo.
     const isUnfinishedUndo = ({ overview }: TrackedFolder): boolean =>
       overview?.interrupted?.kind === "undo" && overview.interrupted.safety === given.safety;
@@ -48,7 +49,7 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
       targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
       {
         kind: action === "continueRestore" ? "restore" : action,
-        done: () => (isBisect ? "Put the folder back" : done),
+        done: () => (isBisect ? "Put the folder back" : `${done} ${name}`),
         confirm,
         isFinal: isBisect,
         isUnattended: given.confirm === false,
@@ -63,8 +64,12 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
   };
 }
 
-/** The folders that took part in the window's newest write, or in the one that `safety` names. */
-async function foldersToChange(folders: Folders, action: Action, safety?: string): Promise<TrackedFolder[]> {
+/** The window's newest write, or the one that `safety` names, and the folders that took part in it. */
+async function findWrite(
+  folders: Folders,
+  action: Action,
+  safety?: string,
+): Promise<{ write: WriteSummary; targets: TrackedFolder[] }> {
   const pending: { folder: TrackedFolder; write: WriteSummary }[] = [];
   for (const folder of await readableOf(folders.required())) {
     const write = ACTIONS[action].pending(await folder.call("overview", {}));
@@ -78,11 +83,12 @@ async function foldersToChange(folders: Folders, action: Action, safety?: string
     const verb = ACTIONS[action].verb.toLowerCase();
     throw new CheckpointError(
       "NOTHING_TO_DO",
-      safety === undefined ? `There is no restore to ${verb}.` : `That is no longer the restore to ${verb}.`,
+      safety === undefined ? `There is no restore to ${verb}.` : `That is no longer the change to ${verb}.`,
       'Use "Checkpoint: Restore" to go to any checkpoint.',
     );
   }
-  return pending
+  const targets = pending
     .filter(({ write }) => write === newest || (write.group !== null && write.group === newest.group))
     .map(({ folder }) => folder);
+  return { write: newest, targets };
 }

@@ -57,7 +57,7 @@ export class ReviewPanels implements vscode.Disposable {
       retainContextWhenHidden: true,
     });
     const followHistory = (): void => {
-      if (panel.visible) this.session?.timeline.reload().catch(this.options.onError);
+      if (panel.visible) this.session?.follow().catch(this.options.onError);
     };
     const listeners = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message: unknown) => {

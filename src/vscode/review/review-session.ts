@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
-import type { ComparedSide, Comparison } from "../../model/results";
+import type { ComparedSide, Comparison, Overview } from "../../model/results";
 import { WORKSPACE } from "../../model/review";
 import type {
   HostMessage,
@@ -39,6 +39,7 @@ export class ReviewSession {
   private loading = new AbortController();
   private readonly requests = new Map<number, AbortController>();
   private isWriting = false;
+  private writesSeen = "";
 
   constructor(
     private readonly client: FolderClient,
@@ -85,6 +86,16 @@ export class ReviewSession {
     }
   }
 
+  /** Reads the history again. A comparison with the folder also follows any write, wherever that was asked for. */
+  async follow(): Promise<void> {
+    await this.timeline.reload();
+    const { wanted } = this;
+    if (!wanted || !isLive(wanted) || this.status.stage !== "ready") return;
+    const writes = writesIn(await this.client.call("overview", {}));
+    const isIdle = this.wanted === wanted && !this.isWriting && !this.loading.signal.aborted;
+    if (isIdle && writes !== this.writesSeen) await this.load(wanted);
+  }
+
   /** Cancels what the engine is doing for the page. Nothing more is posted for that work. */
   stop(): void {
     this.loading.abort();
@@ -105,6 +116,8 @@ export class ReviewSession {
     this.wanted = sides;
     report({ stage: "loading" });
     try {
+      const overview = await this.client.call("overview", {}, { signal });
+      this.writesSeen = writesIn(overview);
       const comparison = await this.client.call("compare", sides, {
         signal,
         onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
@@ -118,6 +131,7 @@ export class ReviewSession {
         isOwnChange: from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref,
         path,
         sideBySide: this.host.prefersSideBySide(),
+        gateTitles: Object.fromEntries(overview.gates.map(({ id, text }) => [id, text])),
       };
       this.wanted = pinned(sides, comparison);
       this.shown = new ShownReview(this.client, this.wanted, review);
@@ -148,7 +162,7 @@ export class ReviewSession {
     if (this.isWriting) return;
     const write = shown.writeFor(action);
     const { sides } = shown;
-    let isStale = sides.from.kind === "folder" || sides.to.kind === "folder";
+    let isStale = isLive(sides);
     this.isWriting = true;
     try {
       await this.host.write(write);
@@ -173,6 +187,15 @@ export class ReviewSession {
     this.requests.delete(id);
     if (!controller.signal.aborted) this.host.post({ type: "reply", id, reply });
   }
+}
+
+function isLive({ from, to }: Sides): boolean {
+  return from.kind === "folder" || to.kind === "folder";
+}
+
+/** Differs after every write to the folder, and not after a save. */
+function writesIn({ undo, redo, isBisecting }: Overview): string {
+  return JSON.stringify([undo, redo, isBisecting]);
 }
 
 /** A ref such as `latest` moves with every save, and the files must belong to the list on the page. */

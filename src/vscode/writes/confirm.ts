@@ -9,18 +9,25 @@ export interface WriteQuestion {
   question: string;
   button: string;
   notes?: string[];
+  /** Says which work stays. It is left out once the user has chosen to replace some. */
+  keeps?: string;
   /** Said instead of asking, when nothing would change. Without it, such a write goes ahead. */
   ifNothing?: string;
 }
 
 /** The preview of a revert, a merge or any other write whose files are worth naming one by one. */
-export function confirmListing({ question, button, notes = [], ifNothing }: WriteQuestion): Confirm {
+export function confirmListing({ question, button, notes = [], keeps, ifNothing }: WriteQuestion): Confirm {
   return async (plans, leads) => {
     if (ifNothing && !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome))) {
       const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
-    const detail = describePreview(plans, { leads: [...notes, ...leads], notes: [], listsFiles: true });
+    const promise = keeps && !plans.some(({ taken }) => taken?.length) ? [keeps] : [];
+    const detail = describePreview(plans, {
+      leads: [...promise, ...notes, ...leads],
+      notes: [],
+      listsFiles: true,
+    });
     await answerTo(
       vscode.window.showWarningMessage(
         plainText(question),

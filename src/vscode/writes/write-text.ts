@@ -1,7 +1,7 @@
 // What the editor says before and after it writes to a folder.
 import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
-import type { Conflict, Outcome, Warning } from "../../model/results";
+import type { Conflict, Outcome, Warning, WriteSummary } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
 import { describePhase, describeWrite, formatCount, nameSome, plural, SKIP_WORDS } from "../../model/wording";
 import { shorten } from "../ui/plain-text";
@@ -12,9 +12,23 @@ const NOT_TOLD = "The agent's conversation does not change, so tell it what you 
 const MOST_LISTED = 10;
 const CHANGE_WORDS = { added: "Add", modified: "Change", deleted: "Remove", renamed: "Rename" };
 
+const WRITE_NOUNS = new Map([
+  ["Reverted", "revert"],
+  ["Reapplied", "reapply"],
+  ["Merged", "merge"],
+  ["Switched", "switch"],
+  ["Forked", "fork"],
+]);
+
 export interface NamedOutcome {
   folder: { name: string };
   outcome: Outcome;
+}
+
+/** "the merge", also for its undo. The journal records all of these as restores, and only the label tells which. */
+export function nameOfWrite({ label }: Pick<WriteSummary, "label">): string {
+  const [verb = ""] = label.replace(/^(Undid|Redid): /, "").split(" ");
+  return `the ${WRITE_NOUNS.get(verb) ?? "restore"}`;
 }
 
 export function changesFiles({ changes, unsaved }: Outcome): boolean {

@@ -14,6 +14,8 @@ export interface Write {
 
 export interface Plan extends Write {
   outcome: Outcome;
+  /** The paths where the user chose the incoming version, whole. */
+  taken?: string[];
 }
 
 /** Asks the user, and throws unless they agree. `leads` are to be said first. */

@@ -129,7 +129,7 @@ async function previewSettled(
   for (;;) {
     const plans = await withProgress("Checkpoint: comparing", (call) => preview(settled, call));
     const blocked = plans.find(({ outcome }) => outcome.conflicts.length > 0);
-    if (!blocked) return plans;
+    if (!blocked) return plans.map((plan) => ({ ...plan, taken: settlings.get(plan.folder)?.take }));
     if (options.kind !== "restore" || options.isUnattended) throw refusal(blocked, options.kind);
     settlings.set(blocked.folder, await askHowToSettle(blocked, settlings.get(blocked.folder)));
   }
