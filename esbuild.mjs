@@ -43,15 +43,15 @@ const withoutAjv = {
     })),
 };
 
-const statThread = { ...companion, entryPoints: { "stat-thread": "src/service/stat-thread-main.ts" } };
+const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/scan-thread-main.ts" } };
 
 const bundles = {
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
-  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, statThread],
+  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, scanThread],
   cli: [
     { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
     { ...companion, entryPoints: { program: "src/cli/program-main.ts" }, plugins: [withoutAjv] },
-    statThread,
+    scanThread,
   ],
   webview: {
     ...shared,

@@ -60,6 +60,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
       countUnread(root),
     );
     const blocks = options.contents?.blocks;
+    engine.scanner.readAhead();
     if (blocks) blocks.mayRunAhead = true;
     const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
     await blocks?.keepUp({ all: true });

@@ -24,7 +24,7 @@ export interface EngineOptions {
   /** Told of failures that an operation could work around. */
   onNotice: (message: string) => void;
   /** The built script of a scan's second thread. */
-  statThread?: string;
+  scanThread?: string;
   /** In place of the released ones. */
   migrations?: readonly Migration[];
 }
@@ -53,7 +53,7 @@ export class Engine {
   /** Use it only within `inTurn`. */
   get scanner(): FolderScanner {
     const { fs, folder, store } = this;
-    const { statThread: script, onNotice } = this.options;
+    const { scanThread: script, onNotice } = this.options;
     const onFailure = (error: Error): void =>
       onNotice(`Scans go on without their second thread: ${error.message}`);
     return (this.loadedScanner ??= new FolderScanner({

@@ -52,7 +52,7 @@ export function presenter(
     label: record.label ?? labelOfTurn(record, stateOf(record.state)),
     createdAt: record.createdAt,
     thread: record.thread,
-    parent: catalog?.previous(record)?.id ?? (catalog ? null : record.parent),
+    parent: catalog ? livingParentOf(catalog, record) : record.parent,
     merged: record.merged ?? null,
     pinned: record.pinned,
     git: record.git,
@@ -72,6 +72,12 @@ export function presenter(
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),
   });
+}
+
+/** One that is only unknown here, as after damage, is still named. */
+function livingParentOf(catalog: CatalogQueries, record: CheckpointRecord): string | null {
+  const { parent } = record;
+  return parent !== null && catalog.isDeleted(parent) ? (catalog.previous(record)?.id ?? null) : parent;
 }
 
 /** Made on reading, so that a prompt is stored in one place only and never in the journal. */

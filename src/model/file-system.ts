@@ -51,6 +51,11 @@ export interface FileSystem {
   sync(descriptor: number): void;
   /** Makes a directory's entries durable, where the platform can. */
   syncDirectory(path: string): void;
+  /** The same two on other threads. Syncs that overlap share the disk's flushes, which a large restore needs. */
+  readonly overlapping?: {
+    sync(descriptor: number): Promise<void>;
+    syncDirectory(path: string): Promise<void>;
+  };
   close(descriptor: number): void;
   /** On the disk that holds a path. */
   freeBytes(path: string): number;

@@ -4,10 +4,10 @@ import { join } from "node:path";
 export { checksumOf } from "../store/hashing";
 
 /** What must be beside the command line's script, or the worker's. */
-export const PROGRAM_FILES = ["program.cjs", "stat-thread.cjs", "sql-wasm.wasm"] as const;
+export const PROGRAM_FILES = ["program.cjs", "scan-thread.cjs", "sql-wasm.wasm"] as const;
 
 /** `undefined` when this code runs from its source. */
-export function builtScript(name: "stat-thread"): string | undefined {
+export function builtScript(name: "scan-thread"): string | undefined {
   const path = join(__dirname, `${name}.cjs`);
   return existsSync(path) ? path : undefined;
 }

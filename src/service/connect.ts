@@ -1,6 +1,7 @@
 import { toCheckpointError } from "../model/errors";
 import type { FolderClient } from "./client";
 import { connectWarm } from "./connect-warm";
+import { LocalClient } from "./local-client";
 
 export interface ConnectOptions {
   folder: string;
@@ -18,7 +19,6 @@ export async function connectFolder({
   try {
     const warm = await connectWarm(folder, environment);
     if (warm) return warm;
-    const { LocalClient } = await import("./local-client");
     return new LocalClient({
       folder,
       environment,

@@ -143,7 +143,7 @@ export class LocalClient implements FolderClient {
         unsaved,
         onNotice,
         migrations,
-        statThread: this.options.fs ? undefined : builtScript("stat-thread"),
+        scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
       });
     }
     if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {

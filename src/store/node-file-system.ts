@@ -30,11 +30,29 @@ function syncDirectory(path: string): void {
   try {
     fs.fsyncSync(descriptor);
   } catch (error) {
-    // Some network and virtual file systems have no such call.
-    if (!["EINVAL", "ENOTSUP"].includes(systemCode(error) ?? "")) throw error;
+    throwUnlessUnsupported(error);
   } finally {
     fs.closeSync(descriptor);
   }
+}
+
+/** Some network and virtual file systems cannot sync a directory. */
+function throwUnlessUnsupported(error: unknown): void {
+  if (!["EINVAL", "ENOTSUP"].includes(systemCode(error) ?? "")) throw error;
+}
+
+function syncElsewhere(descriptor: number): Promise<void> {
+  return new Promise((resolve, reject) =>
+    fs.fsync(descriptor, (error) => (error ? reject(error) : resolve())),
+  );
+}
+
+async function syncDirectoryElsewhere(path: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const descriptor = fs.openSync(path, O_RDONLY);
+  await syncElsewhere(descriptor)
+    .catch(throwUnlessUnsupported)
+    .finally(() => fs.closeSync(descriptor));
 }
 
 export const nodeFileSystem: FileSystem = {
@@ -52,6 +70,7 @@ export const nodeFileSystem: FileSystem = {
   truncate: (descriptor, size) => fs.ftruncateSync(descriptor, size),
   sync: (descriptor) => fs.fsyncSync(descriptor),
   syncDirectory,
+  overlapping: { sync: syncElsewhere, syncDirectory: syncDirectoryElsewhere },
   close: (descriptor) => fs.closeSync(descriptor),
   freeBytes: (path) => {
     const { bavail, bsize } = fs.statfsSync(path);

@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { Hash, Tree } from "../model/tree";
 
+const IDLE_BYTES = 4 * 1024 * 1024;
+
 export interface Piece {
   bytes: Buffer;
   /** How many deltas were applied to get it. */
@@ -18,10 +20,15 @@ export interface Piece {
 export class ReadMemory {
   /** Only delta bases. */
   readonly pieces = new LRUCache<Hash, Piece>({
-    maxSize: 8 * 1024 * 1024,
+    maxSize: 32 * 1024 * 1024,
     sizeCalculation: ({ bytes }) => bytes.length + 200,
   });
   readonly trees = treeCache();
+
+  /** Between operations it keeps less than a large restore can use. */
+  trim(): void {
+    while (this.pieces.calculatedSize > IDLE_BYTES) this.pieces.pop();
+  }
 
   clear(): void {
     this.pieces.clear();
@@ -30,5 +37,5 @@ export class ReadMemory {
 }
 
 export function treeCache(): LRUCache<Hash, Tree> {
-  return new LRUCache({ maxSize: 60_000, sizeCalculation: (tree) => tree.size + 4 });
+  return new LRUCache({ maxSize: 100_000, sizeCalculation: (tree) => tree.size + 4 });
 }

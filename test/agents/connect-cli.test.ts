@@ -27,7 +27,7 @@ describe("checkpoint connect", () => {
         const settings = JSON.parse(fs.readFileSync(join(scratch.env.HOME, ".gemini/settings.json"), "utf8"));
         const input = JSON.stringify({ session_id: "s1", hook_event_name: "BeforeAgent", cwd, prompt });
         const { command } = settings.hooks.BeforeAgent[0].hooks[0];
-        const env = { PATH: "", HOME: scratch.env.HOME };
+        const env = { PATH: "", HOME: scratch.env.HOME, CHECKPOINT_WARM_SECONDS: "0" };
         const { error, status, stdout, stderr } = spawnSync("/bin/sh", ["-c", command], {
           ...bare,
           env,

@@ -125,6 +125,10 @@ export class CatalogQueries {
     return this.database.all(`${SELECT} WHERE c.id = ?`, [id]).map(toEntry)[0];
   }
 
+  isDeleted(id: string): boolean {
+    return this.database.all("SELECT 1 FROM checkpoints WHERE id = ? AND deleted", [id]).length > 0;
+  }
+
   /** The nearest ancestor that has not been deleted. */
   previous(entry: CheckpointRecord): CatalogEntry | undefined {
     const seen = new Set([entry.id]);
@@ -211,8 +215,9 @@ export class CatalogQueries {
 
   /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */
   startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
-    const lastOutside =
-      "SELECT coalesce(max(number), 0) FROM checkpoints WHERE thread = ? AND phase IS NOT ? AND type NOT IN ('safety', 'restore')";
+    // A rebuilt catalog does not know the phase of a checkpoint whose state has been compacted away.
+    const lastOutside = `SELECT coalesce(max(number), 0) FROM checkpoints
+      WHERE thread = ? AND phase IS NOT ? AND type NOT IN ('safety', 'restore') AND NOT (deleted AND phase IS NULL)`;
     const sql = `${SELECT} WHERE NOT c.deleted AND c.thread = ? AND c.phase IS ? AND c.number > (${lastOutside}) ORDER BY c.number LIMIT 1`;
     return (
       this.database.all(sql, [thread, phase, thread, phase]).map(toEntry)[0] ??

@@ -121,6 +121,7 @@ export class PackSet {
   rest(): void {
     this.heads.clear();
     this.payloads.clear();
+    this.memory.trim();
     for (const pack of this.packs) pack.close();
   }
 

@@ -39,7 +39,7 @@ export interface Candidate {
   isTaggedAsCache: boolean;
 }
 
-const DEPENDENCY_FOLDERS: ReadonlySet<string> = new Set(["node_modules", ".venv", "__pycache__"]);
+const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|\.venv|__pycache__)$/;
 
 /** Weighs patterns, git's index, the dependency list and the personal lists against each other. */
 export class CapturePolicy {
@@ -96,6 +96,7 @@ export class CapturePolicy {
   inside(directory: Candidate, exclusion: Exclusion | undefined, inherited: Inheritance): Inheritance {
     if (exclusion) return { ...inherited, exclusion };
     const { path, verdict } = directory;
+    const marks = dependencyMarks(directory);
     let { rules } = inherited;
     if (verdict & verdicts.GIT_EXCLUDES) rules = rules.sparing(path, "git");
     if (verdict & verdicts.OWN_EXCLUDES) rules = rules.sparing(path, "own");
@@ -103,7 +104,7 @@ export class CapturePolicy {
       rules,
       exclusion,
       isIncluded: inherited.isIncluded || this.included.has(path),
-      waived: [...inherited.waived, ...dependencyMarks(directory)],
+      waived: marks.length > 0 ? [...inherited.waived, ...marks] : inherited.waived,
     };
   }
 
@@ -123,6 +124,6 @@ function isDirectoryVerdict(verdict: verdicts.Verdict): boolean {
 
 function dependencyMarks({ path, verdict, isTaggedAsCache }: Candidate): string[] {
   const marks = isTaggedAsCache ? [CACHE_TAG] : [];
-  if (isDirectoryVerdict(verdict) && DEPENDENCY_FOLDERS.has(baseName(path))) marks.push(baseName(path));
+  if (isDirectoryVerdict(verdict) && DEPENDENCY_FOLDER.test(path)) marks.push(baseName(path));
   return marks;
 }

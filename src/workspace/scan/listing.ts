@@ -15,15 +15,16 @@ export function relist(fs: FileSystem, path: string, directory: DirectoryNode, s
   // Disks with round stamps (FAT, exFAT, mounted buckets) may not stamp a directory when it gains a file.
   const isTrusted = isSettled(stats) && stats.ctimeMs % 10 !== 0;
   const before = directory.children;
-  const known = new Map(before.map((child) => [child.name, child]));
+  const known = before.length > 0 ? new Map(before.map((child) => [child.name, child])) : undefined;
   const children = list(fs, path).map((fresh) => {
-    const old = known.get(fresh.name);
+    const old = known?.get(fresh.name);
     if (!old || isSkippedByName(old) !== isSkippedByName(fresh)) return fresh;
     // An excluded entry is not looked at while it has a verdict, and a file may have become a folder.
     if (old.kind === "skipped") old.verdict = UNJUDGED;
     return old;
   });
   directory.children = children;
+  directory.marks = undefined;
   directory.isListingTrusted = isTrusted;
   copyStamp(stats, directory);
   return children.length !== before.length || children.some((child, index) => child !== before[index]);

@@ -1,4 +1,5 @@
 import type { SkipReason } from "../../model/tree";
+import { CACHE_TAG, CHECKPOINT_IGNORE, GIT_IGNORE } from "../rules/rule-files";
 import type { Stamp } from "../rules/stamp";
 import { UNJUDGED, type Verdict } from "../rules/verdict";
 import type { ScannedContent, ScannedDirectory, ScannedSkipped } from "../scanned";
@@ -22,6 +23,8 @@ export interface DirectoryNode extends ScannedDirectory, Stamp {
   slot: number;
   children: ScanNode[];
   isListingTrusted: boolean;
+  /** Of `MARKS`. Unset whenever the children's names change. */
+  marks: number | undefined;
   /** The key of the rules that gave the children their verdicts. */
   rulesKey: string;
   /** The hash in `summary` when the cache was last loaded or serialized. */
@@ -66,6 +69,7 @@ export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
     children: [],
     summary: undefined,
     isListingTrusted: false,
+    marks: undefined,
     rulesKey: "",
     savedHash: undefined,
   };
@@ -73,7 +77,20 @@ export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
 
 /** Such an entry is never looked at, whatever the rules say. */
 export function isSkippedByName(node: ScanNode): boolean {
-  return node.kind === "skipped" && (node.name === ".git" || node.reason === "unsafe-name");
+  return node.kind === "skipped" && (node.reason === "unsafe-name" || node.name === ".git");
+}
+
+/** The names in a directory that bear on what is captured. */
+export const MARKS = { ".git": 1, [GIT_IGNORE]: 2, [CHECKPOINT_IGNORE]: 4, [CACHE_TAG]: 8 } as const;
+
+export function marksOf(directory: DirectoryNode): number {
+  if (directory.marks !== undefined) return directory.marks;
+  let marks = 0;
+  for (const { name } of directory.children) {
+    if (name > CACHE_TAG) break;
+    if (Object.hasOwn(MARKS, name)) marks |= MARKS[name as keyof typeof MARKS];
+  }
+  return (directory.marks = marks);
 }
 
 export function childNamed({ children }: DirectoryNode, name: string): ScanNode | undefined {

@@ -8,11 +8,12 @@ import { isRuleFile } from "../rules/rule-files";
 import { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
 import type { ScannedContent, ScannedDirectory } from "../scanned";
-import { readContent, type ReadOptions } from "./content-reader";
+import { readContent, type Reading, type ReadOptions } from "./content-reader";
 import { leadsOf, type ChangeFeed, type Heard } from "./heard";
 import type { ContentNode, DirectoryNode } from "./nodes";
 import { StatCache } from "./stat-cache";
-import { StatThread } from "./stat-thread";
+import { ReadAhead, unreadFiles } from "./read-ahead";
+import { ScanThread } from "./scan-thread";
 import { type ScanOptions, Walk } from "./walk";
 
 export type { ReadOptions, ScanOptions };
@@ -31,6 +32,7 @@ export interface ScannerOptions {
 }
 
 const THREAD_FROM_FILES = 8000;
+const READ_AHEAD_FROM_FILES = 400;
 const CACHE_BYTES_PER_FILE = 90;
 const MOST_UNWATCHABLE = 2000;
 
@@ -49,7 +51,8 @@ export class FolderScanner {
   private readonly cache: StatCache;
   private readonly loader: RuleLoader;
   private readonly threadOptions: ScannerOptions["thread"];
-  private thread: StatThread | undefined;
+  private thread: ScanThread | undefined;
+  private ahead: ReadAhead | undefined;
   private groundwork: Groundwork | undefined;
   /** Set while a watcher listens to the folder. */
   feed: ChangeFeed | undefined;
@@ -69,6 +72,7 @@ export class FolderScanner {
     options.activity.throwIfCancelled();
     const { groundwork } = this;
     this.groundwork = undefined;
+    this.ahead = undefined;
     const { maxFileSize, maxFiles, include, forced, heldBack } = options;
     const settings = JSON.stringify([maxFileSize, maxFiles, include, [...forced], [...heldBack]]);
     const canBuild =
@@ -131,7 +135,7 @@ export class FolderScanner {
   private startThreadFor(files: number): void {
     const { threadOptions: options } = this;
     if (options && files >= (options.fromFiles ?? THREAD_FROM_FILES) && availableParallelism() > 1)
-      this.thread ??= new StatThread(options.script, options.onFailure);
+      this.thread ??= new ScanThread(options.script, options.onFailure);
   }
 
   get directoryChanges(): number {
@@ -150,7 +154,13 @@ export class FolderScanner {
    */
   async read(path: string, node: ScannedContent, options: ReadOptions): Promise<ReadResult> {
     const cached = node as ContentNode;
-    const reading = await readContent(this.fs, `${this.folder}/${path}`, node.kind, options);
+    const early = this.ahead?.has(cached) ? await this.ahead.take(cached) : undefined;
+    const isUsable =
+      early !== undefined && early.entry.size <= Math.min(options.maxFileSize, options.pieceSize);
+    if (isUsable) options.onPiece?.(early.bytes, 0, true);
+    const reading: Reading = isUsable
+      ? { kind: "read", entry: early.entry, stamp: early.stamp, isTrusted: true }
+      : await readContent(this.fs, `${this.folder}/${path}`, node.kind, options);
     if (reading.kind !== "read") {
       this.remember(path, cached, undefined);
       return reading;
@@ -164,18 +174,27 @@ export class FolderScanner {
     return { kind: "read", entry };
   }
 
+  /** Call it before reading the last scan's unread files, in their order. */
+  readAhead(): void {
+    const files = this.threadOptions ? unreadFiles(this.cache.root) : [];
+    this.startThreadFor(files.length);
+    const { thread, folder } = this;
+    if (thread && files.length >= (this.threadOptions?.fromFiles ?? READ_AHEAD_FROM_FILES))
+      this.ahead = new ReadAhead(files, (paths) => thread.read(paths.map((path) => `${folder}/${path}`)));
+  }
+
   get lastScan(): DirectoryNode {
     return this.cache.root;
   }
 
-  /** `undefined` when nothing has changed since the cache was loaded or this was last called. */
+  /** `undefined` when too little has changed since the cache was loaded or this last gave one. */
   serializeIfChanged(): Buffer | undefined {
     return this.cache.serializeIfChanged();
   }
 
   private remember(path: string, node: ContentNode, hash: string | undefined): void {
     if (hash !== undefined && hash === node.hash) return;
-    if (hash !== node.hash) this.cache.noteChange();
+    if (hash !== node.hash) this.cache.noteRead(node.size);
     node.hash = hash;
     this.cache.clearSummariesAbove(path);
   }

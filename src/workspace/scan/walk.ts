@@ -15,18 +15,19 @@ import { LONGEST_TEMPORARY_NAME } from "../temporary-names";
 import { NO_LEADS, type Leads } from "./heard";
 import { isListingCurrent, relist } from "./listing";
 import {
-  childNamed,
   contentNode,
   directoryNode,
   type DirectoryNode,
   isSkippedByName,
   LINK_MODE,
+  MARKS,
+  marksOf,
   PERMISSION_BITS,
   type ScanNode,
   skippedNode,
 } from "./nodes";
 import type { StatCache } from "./stat-cache";
-import type { StatThread } from "./stat-thread";
+import type { ScanThread } from "./scan-thread";
 
 export interface ScanOptions extends PathLists {
   maxFileSize: number;
@@ -40,7 +41,7 @@ export interface Start {
   rules: RuleStack;
   /** With these, entries that they do not lead to are taken to be as they were. */
   leads?: Leads;
-  thread?: StatThread;
+  thread?: ScanThread;
 }
 
 /** A stamp and a mode, which an unchanged node has as well as its stats do. */
@@ -74,7 +75,7 @@ export class Walk {
   private fileCount = 0;
   private entryCount = 0;
   private device = 0;
-  private thread: StatThread | undefined;
+  private thread: ScanThread | undefined;
   /** Paths that can change without an event in their directory. Hard links are kept apart too. */
   readonly unwatchable = new Set<string>();
   readonly hardLinks = new Set<string>();
@@ -130,6 +131,7 @@ export class Walk {
       if (!outcome) {
         children.splice(frame.next, 1);
         frame.node.isListingTrusted = false;
+        frame.node.marks = undefined;
         this.noteChange(frame);
         continue;
       }
@@ -170,7 +172,11 @@ export class Walk {
         child.verdict = frame.inherited.rules.judge(joinPath(frame.path, child.name), isDirectory);
         this.cache.noteChange();
       }
-      const reason = isPlain && child.verdict === JUDGED_AS_FILE ? undefined : this.ruleAgainst(frame, child);
+      const isUnmatched =
+        child.verdict === JUDGED_AS_FILE ||
+        (child.verdict === JUDGED_AS_DIRECTORY && child.kind === "directory");
+      // A directory is asked about again as it is entered.
+      const reason = isPlain && isUnmatched ? undefined : this.ruleAgainst(frame, child);
       if (reason) return skip(child, reason);
       if (isDirectory && stats && stats.dev !== this.device) this.hasMount = true;
       if (kind === "file" && (stats?.nlink ?? 1) > 1) this.hardLinks.add(joinPath(frame.path, child.name));
@@ -232,12 +238,11 @@ export class Walk {
     // This throws where no restore could write, and what cannot be put back must never be deleted.
     if (absolute.length > ALWAYS_ROOMY_LENGTH) this.fs.lstat(`${absolute}/${LONGEST_TEMPORARY_NAME}`);
     // Asking by name spares listing a directory that turns out to be skipped.
-    const isListed = isListingCurrent(node, stats);
-    const mayHold = (name: string): boolean => !isListed || childNamed(node, name) !== undefined;
+    const mayHold = isListingCurrent(node, stats) ? marksOf(node) : ~0;
     try {
-      const repository = mayHold(".git") ? this.loader.repositoryAt(path) : undefined;
+      const repository = mayHold & MARKS[".git"] ? this.loader.repositoryAt(path) : undefined;
       if (repository?.isLinkedWorktree) return skip(child, "worktree");
-      const isTaggedAsCache = mayHold(CACHE_TAG) && this.loader.isTaggedAsCache(path);
+      const isTaggedAsCache = (mayHold & MARKS[CACHE_TAG]) !== 0 && this.loader.isTaggedAsCache(path);
       const candidate = { path, verdict: child.verdict, isTaggedAsCache };
       const exclusion = this.policy.exclusionOf(candidate, parent.inherited);
       if (exclusion && !this.policy.isNeeded(candidate, exclusion, parent.inherited)) {
@@ -251,7 +256,7 @@ export class Walk {
           ? parent.leads && (parent.leads.children.get(child.name) ?? NO_LEADS)
           : undefined;
       const frame = this.open({ parent, node, path, absolute, inherited, leads, next: 0 }, stats);
-      if (childNamed(node, ".git")) this.unwatchable.add(path);
+      if (marksOf(node) & MARKS[".git"]) this.unwatchable.add(path);
       return frame;
     } catch (error) {
       if (hasCode(error, "RULES_UNREADABLE")) {
@@ -276,8 +281,8 @@ export class Walk {
       if (relist(this.fs, frame.absolute, node, stats)) this.noteChange(frame);
       else if (node.isListingTrusted) this.cache.noteChange();
     }
-    if (childNamed(node, GIT_IGNORE)) inherited.rules = this.loader.withGitIgnore(inherited.rules, path);
-    if (childNamed(node, CHECKPOINT_IGNORE))
+    if (marksOf(node) & MARKS[GIT_IGNORE]) inherited.rules = this.loader.withGitIgnore(inherited.rules, path);
+    if (marksOf(node) & MARKS[CHECKPOINT_IGNORE])
       inherited.rules = this.loader.withCheckpointIgnore(inherited.rules, path);
     if (node.rulesKey !== inherited.rules.key) {
       node.rulesKey = inherited.rules.key;

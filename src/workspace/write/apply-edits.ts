@@ -13,12 +13,14 @@ export interface Applied {
   problems: Skipped[];
 }
 
+const OVERLAP_FROM_EDITS = 8;
+const LANES = 32;
 const OWNER_ALL = 0o700;
 const OWNER_WRITE = 0o200;
 
 /**
  * Carries out a plan. It never stops half-way and never rolls back: a path that cannot be written is
- * reported, and the rest goes on. Files are written in the order given.
+ * reported, and the rest goes on. Files are begun in the order given.
  */
 export async function applyEdits(
   folder: string,
@@ -26,7 +28,8 @@ export async function applyEdits(
   options: PathWriterOptions,
 ): Promise<Applied> {
   const { fs, activity } = options;
-  const writer = new PathWriter(options);
+  const overlapping = edits.length >= OVERLAP_FROM_EDITS ? fs.overlapping : undefined;
+  const writer = new PathWriter(options, overlapping);
   const reached = new Map<string, PathState | null>();
   const problems = new Map<string, Skipped>();
   const notCreated = new Set<string>();
@@ -96,14 +99,23 @@ export async function applyEdits(
     if (!isMade) notCreated.add(path);
   }
 
-  for (const { path, before, after } of edits) {
-    if (!isContent(after) || problems.has(path)) continue;
+  /** Some at once, where their waits for the disk can overlap. */
+  async function each<T>(items: Iterable<T>, act: (item: T) => Promise<unknown>): Promise<void> {
+    const queue = [...items].values();
+    const lane = async (): Promise<void> => {
+      for (const item of queue) await act(item);
+    };
+    await Promise.all(Array.from({ length: overlapping ? LANES : 1 }, lane));
+  }
+
+  await each(edits, async ({ path, before, after }) => {
+    if (!isContent(after) || problems.has(path)) return;
     const expected = isContent(before) ? before : null;
     await step(path, async (absolute) => {
       reached.set(path, await writer.write(absolute, expected, after));
       if (!expected) spellings.noteCreated(path);
     });
-  }
+  });
 
   const isGone = (path: string): boolean =>
     notCreated.has(path) || (reached.has(path) && reached.get(path)?.kind !== "directory");
@@ -121,9 +133,10 @@ export async function applyEdits(
     });
   }
 
-  for (const path of parents) {
-    if (!isGone(path)) await step(path, (absolute) => fs.syncDirectory(absolute));
-  }
+  await each(
+    parents,
+    async (path) => isGone(path) || step(path, (absolute) => (overlapping ?? fs).syncDirectory(absolute)),
+  );
 
   const made = editsMade(edits, reached, spellings);
   return { made, problems: [...problems.values()].sort((a, b) => comparePaths(a.path, b.path)) };

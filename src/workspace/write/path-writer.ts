@@ -24,7 +24,10 @@ export class PathWriter {
   private readonly fs: FileSystem;
   private temporaryCount = 0;
 
-  constructor(private readonly options: PathWriterOptions) {
+  constructor(
+    private readonly options: PathWriterOptions,
+    private readonly overlapping?: FileSystem["overlapping"],
+  ) {
     this.fs = options.fs;
   }
 
@@ -63,7 +66,10 @@ export class PathWriter {
     const temporary = join(dirname(absolute), temporaryName(this.options.token, this.temporaryCount++));
     try {
       const owner = fs.lstat(absolute) ?? fs.lstat(dirname(absolute));
-      const mode = writeTemporary(fs, temporary, entry, this.options.content(entry.hash), owner);
+      const sync = (descriptor: number): Promise<void> | void => (this.overlapping ?? fs).sync(descriptor);
+      const mode = await writeTemporary(fs, temporary, entry, this.options.content(entry.hash), owner, sync);
+      // Waiting for the disk may have taken long.
+      this.options.assertAllowed();
       if (expected) await this.destroy(absolute, expected, () => fs.rename(temporary, absolute));
       else {
         await this.patiently(() => {

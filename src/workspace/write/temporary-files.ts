@@ -9,13 +9,14 @@ import { hashOpenFile, permissionsOf } from "./on-disk";
 import { Refusal } from "./refusal";
 
 /** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. Gives its real mode. */
-export function writeTemporary(
+export async function writeTemporary(
   fs: FileSystem,
   absolute: string,
   entry: ContentEntry,
   pieces: Iterable<Buffer>,
   owner: FileStats | undefined,
-): number {
+  sync: (descriptor: number) => Promise<void> | void,
+): Promise<number> {
   if (entry.kind === "symlink") {
     const target = Buffer.concat([...pieces]);
     if (!ifSupported(() => fs.symlink(target, absolute)))
@@ -35,7 +36,7 @@ export function writeTemporary(
     // Changing the owner clears the set-id bits, so the mode comes after it.
     keepOwner(fs, absolute, owner);
     if (permissionsOf(fs.fstat(descriptor)) !== entry.mode) ifSupported(() => fs.chmod(absolute, entry.mode));
-    fs.sync(descriptor);
+    await sync(descriptor);
     return permissionsOf(fs.fstat(descriptor));
   } finally {
     fs.close(descriptor);

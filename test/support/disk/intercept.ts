@@ -1,6 +1,6 @@
 import type { FileSystem } from "../../../src/model/file-system";
 
-type Method = Exclude<keyof FileSystem, "platform">;
+type Method = Exclude<keyof FileSystem, "platform" | "overlapping">;
 
 export interface Call {
   name: Method;
@@ -28,6 +28,6 @@ export function intercept(fs: FileSystem, interceptor: Interceptor) {
     };
   const methods: Partial<Record<Method, unknown>> = {};
   const get = (_: FileSystem, name: keyof FileSystem) =>
-    name === "platform" ? fs.platform : (methods[name] ??= method(name));
+    name === "platform" ? fs.platform : name === "overlapping" ? undefined : (methods[name] ??= method(name));
   return { fs: new Proxy(fs, { get }), openPaths };
 }

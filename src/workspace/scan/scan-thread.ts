@@ -1,5 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { LINK_MODE, PERMISSION_BITS, type ContentNode, type DirectoryNode } from "./nodes";
+import type { BatchRead } from "./read-ahead";
 import { CONTROL, FIELD, makeBoard, type Board, type StatRequest } from "./stat-board";
 
 const TYPE_BITS = 0o170000;
@@ -8,15 +9,34 @@ const TYPES = { file: 0o100000, symlink: 0o120000, directory: 0o040000 };
 const STALE_SHARE = 0.05;
 
 /** Halves the time of a large scan. It only ever says "as it was": anything else, the scan looks at itself. */
-export class StatThread {
+export class ScanThread {
   private readonly worker: Worker;
   private board: Board | undefined;
+  private readonly readers: ((batch: BatchRead | undefined) => void)[] = [];
+  private hasEnded = false;
   private scan = 0;
   private withoutSlot = 0;
 
   constructor(script: string, onFailure: (error: Error) => void) {
-    this.worker = new Worker(script, { execArgv: [] }).on("error", onFailure);
+    this.worker = new Worker(script, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 8 } })
+      .on("error", onFailure)
+      .on("message", (batch: BatchRead) => {
+        this.readers.shift()?.(batch);
+        if (this.readers.length === 0) this.worker.unref();
+      })
+      .on("exit", () => {
+        this.hasEnded = true;
+        for (const answer of this.readers.splice(0)) answer(undefined);
+      });
     this.worker.unref();
+  }
+
+  /** `undefined` if the thread has ended. */
+  read(absolutePaths: string[]): Promise<BatchRead | undefined> {
+    if (this.hasEnded) return Promise.resolve(undefined);
+    this.worker.ref();
+    this.worker.postMessage({ read: absolutePaths });
+    return new Promise((resolve) => this.readers.push(resolve));
   }
 
   begin(folder: string, root: DirectoryNode): void {
