@@ -23,13 +23,14 @@ export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
   if (!cachedData || script.cachedDataRejected)
     process.once("exit", () => orWithout(() => writeCache(cachePath, script)));
 
+  // To the program, `__filename` is the executable, which is what a launcher has to run.
   const loaded = { exports: {} };
   (script.runInThisContext() as (...scope: unknown[]) => void)(
     loaded,
     loaded.exports,
     require,
     __dirname,
-    path,
+    __filename,
   );
   return loaded.exports as typeof Program;
 }
