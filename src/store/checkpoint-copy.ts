@@ -5,7 +5,7 @@ import type { CheckpointRecord, JournalEvent } from "./journal/records";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import type { ObjectWriter } from "./object-writer";
 import { PIECE_SIZE } from "./packs/block";
-import { partsOfState } from "./state-objects";
+import { frameOfState, wordsOfState } from "./state-objects";
 import { decodeTree } from "./tree-codec";
 import { withholdEvent } from "./withhold";
 
@@ -22,8 +22,7 @@ export class CheckpointCopier {
   async whole(record: CheckpointRecord, base: Hash | undefined): Promise<void> {
     this.tombstone(record);
     this.state(record.state);
-    if (record.unsaved && !this.from.isWithheld(record.unsaved))
-      this.to.twice.put(this.from.get(record.unsaved));
+    if (record.unsaved && !this.isForgotten(record.unsaved)) this.to.twice.put(this.from.get(record.unsaved));
     if (record.transcript) await this.content(record.transcript.hash, record.transcript.size, undefined);
     if (record.tree) await this.tree(record.tree, base);
   }
@@ -43,7 +42,14 @@ export class CheckpointCopier {
   }
 
   state(hash: Hash): void {
-    for (const part of partsOfState(this.from, hash)) this.to.twice.put(this.from.get(part));
+    const words = wordsOfState(this.from, hash).flatMap(({ hashes }) => hashes);
+    for (const part of [...frameOfState(this.from, hash), ...words.filter((each) => !this.isForgotten(each))])
+      this.to.twice.put(this.from.get(part));
+  }
+
+  /** A copy must not bring back what the destination has purged. */
+  private isForgotten(hash: Hash): boolean {
+    return this.from.isWithheld(hash) || this.to.reader.isWithheld(hash);
   }
 
   private async tree(hash: Hash, base: Hash | undefined): Promise<void> {
@@ -62,8 +68,7 @@ export class CheckpointCopier {
   }
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
-    if (this.to.has(hash)) return;
-    if (this.from.isWithheld(hash)) return;
+    if (this.to.has(hash) || this.isForgotten(hash)) return;
     const bases = base ? this.to.reader.piecesOf(base) : [];
     const pieces: Hash[] = [];
     for (const piece of this.from.stream(hash, size)) {

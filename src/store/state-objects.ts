@@ -81,11 +81,16 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
 
 /** The objects that a state is stored in. */
 export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
-  const { workflow, agents, channels } = objects.getJson(hash, rootShape);
   const texts = wordsOfState(objects, hash).flatMap(({ hashes }) =>
     hashes.filter((text) => !objects.isWithheld(text)),
   );
-  return [hash, workflow, ...agents, ...texts, ...channels.map(([, value]) => value)];
+  return [...frameOfState(objects, hash), ...texts];
+}
+
+/** The parts that it cannot be read without, which are all but agents' words. */
+export function frameOfState(objects: ObjectReader, hash: Hash): Hash[] {
+  const { workflow, agents, channels } = objects.getJson(hash, rootShape);
+  return [hash, workflow, ...agents, ...channels.map(([, value]) => value)];
 }
 
 /** For each agent session, the objects of its prompt, plan and closing message. */

@@ -58,6 +58,7 @@ export class Store {
   private knownWithheld: (Withheld & { hash: Hash }) | undefined;
   private readonly readings = new Set<{ droppedPacks: number }>();
   private locksHeld = 0;
+  private isCompacting = false;
 
   constructor(private readonly options: StoreOptions) {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
@@ -89,7 +90,8 @@ export class Store {
     const isStale = ({ droppedPacks }: { droppedPacks: number }): boolean =>
       droppedPacks !== this.ledger.droppedPacks;
     if (this.locksHeld === 0) this.refresh();
-    if (this.locksHeld === 0 && [...this.readings].some(isStale))
+    // This process's other requests go on while its own compaction holds the lock.
+    if ((this.locksHeld === 0 || this.isCompacting) && [...this.readings].some(isStale))
       throw new CheckpointError(
         "CONTENT_REMOVED",
         "A clean-up removed part of the history while it was being read.",
@@ -229,9 +231,11 @@ export class Store {
           writeAcknowledged(this.fs, this.pathOf("acknowledged"), record.seq),
         );
       };
+      this.isCompacting = retiring !== undefined;
       try {
         return await work({ objects, commit, assertLocked: () => lock.assertHeld(), lockName: lock.name });
       } finally {
+        this.isCompacting = false;
         this.attempt("tidy the store", () => {
           lock.assertHeld();
           if (appender.discardUnsynced()) this.packs.follow(this.ledger.packs);

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { nodeFileSystem } from "../../src/store/node-file-system";
-import { decodePayload } from "../../src/store/packs/block";
+import { decodePayload, PIECE_SIZE } from "../../src/store/packs/block";
 import { listPacks, Pack, packPath } from "../../src/store/packs/pack";
+import { intercept } from "../support/disk/intercept";
+import { systemError } from "../support/disk/system-error";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { agentIn, lines } from "../travel/agents";
 
@@ -97,6 +99,85 @@ describe("forget", () => {
     );
     assert.equal(session.read("b"), "b");
     await assert.rejects(session.call("forget", path("nothing")), { code: "UNKNOWN_PATH" });
+  });
+
+  it("leaves whole a channel and a larger file that have the very same bytes, and says so", async () => {
+    const piece = "x".repeat(PIECE_SIZE);
+    const session = open({ "conf/empty.json": "{}", "conf/start": piece, large: `${piece}end` });
+    await session.call("setChannel", { name: "notes", value: {} });
+    await session.save();
+    const { warnings } = await session.call("forget", path("conf"));
+    assert.match(warnings.at(-1)!.message, /Not purged: 2 texts/);
+
+    await agentIn(session, "claude").turn("Make it fast", { a: "1" });
+    await session.call("setChannel", { name: "goal", value: "Make it fast" });
+    await session.save();
+    const what = { kind: "session" as const, session: "claude" };
+    const plan = await session.call("forget", { what, dryRun: true });
+    assert.match(plan.warnings[0]!.message, /Not purged: 1 text/);
+    assert.deepEqual((await session.call("forget", { what })).warnings, plan.warnings);
+    await session.restart();
+    assert.deepEqual((await session.call("verify")).problems, []);
+  });
+
+  it("purges what only a deleted checkpoint held, and what an earlier purge left of it", async () => {
+    const session = open({ a: "a", b: "b", c: "c" });
+    const saveTyping = async (...paths: string[]) => {
+      const texts = paths.map((name) => ({ path: name, text: `SECRET-${name}` }));
+      return (await session.connect({ unsaved: () => Promise.resolve(texts) }).call("save", {})).checkpoint
+        .id;
+    };
+    const first = await saveTyping("a", "b");
+    await session.save();
+    await session.call("forget", path("a"));
+    await session.call("delete", { ref: first });
+    await session.call("forget", path("b"));
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+
+    const typed = await saveTyping("never-saved");
+    await session.save();
+    await session.call("delete", { ref: typed });
+    await session.call("forget", path("never-saved"));
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+    assert.deepEqual((await session.call("verify")).problems, []);
+  });
+
+  it("finds a file that no list of changes names, and goes on after being cut short", async () => {
+    const session = open({ ".gitignore": "key\n", key: "SECRET" });
+    await session.save();
+    session.remove(".gitignore");
+    const { id } = await session.save();
+    session.write({ ".gitignore": "key\n" });
+    await session.save();
+    await session.call("delete", { ref: id });
+    assert.equal((await session.call("forget", { ...path("key"), dryRun: true })).objects, 1);
+
+    session.remove(".gitignore");
+    await session.save();
+    const failing = intercept(nodeFileSystem, ({ name, path: file }, proceed) => {
+      if (name === "syncDirectory" && file === store) throw systemError("EIO", file);
+      return proceed();
+    });
+    const store = await session.storePath();
+    await assert.rejects(session.connect({ fs: failing.fs }).call("forget", path("key")), {
+      code: "IO_ERROR",
+    });
+    assert.equal((await session.call("forget", path("key"))).applied, true);
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+  });
+
+  it("names a side thread's folder, and a merge from there does not bring the secret back", async () => {
+    const session = open({ key: "SECRET" });
+    await session.save();
+    const into = join(session.root, "side");
+    await session.call("fork", { name: "side", into });
+    fs.renameSync(join(into, "key"), join(into, "moved"));
+    await session.connect({ folder: into }).call("save", {});
+    const { warnings } = await session.call("forget", path("key"));
+    assert.ok(warnings.some(({ message }) => message.includes(into)));
+    await session.call("merge", { name: "side", stage: "preview" });
+    assert.doesNotMatch(await everythingIn(session), /SECRET/);
+    assert.deepEqual((await session.call("verify")).problems, []);
   });
 
   it("purges a session's prompts and transcript, from another engine's catalog too", async () => {

@@ -19,8 +19,8 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
   options: [new Option("--session <ID>", "that agent session's prompts and transcript"), DRY_RUN],
   async run(invocation, [path], { session, dryRun }) {
     const what = await secretOf(invocation, path, session);
-    const isAsked = !invocation.options.yes;
-    if (dryRun || isAsked) {
+    const shown = new Set<string>();
+    if (dryRun || !invocation.options.yes) {
       const plan = await invocation.call("forget", { what, dryRun: true });
       if (plan.objects === 0) return { json: plan, text: [NOTHING_KEPT] };
       const text = [
@@ -29,12 +29,16 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
         whatStays(what),
         FORGETTING_IS_FINAL,
       ];
+      for (const { message } of plan.warnings) shown.add(message);
       if (dryRun) return { json: plan, text };
       await confirmPlan(invocation, { plan, text, effect: "cannot be undone" });
     }
     const done = await invocation.call("forget", { what });
     const headline = done.objects === 0 ? NOTHING_KEPT : `Purged ${describeSecret(what, done)}.`;
-    return { json: done, text: [...warningLines(isAsked ? [] : done.warnings), headline] };
+    return {
+      json: done,
+      text: [...warningLines(done.warnings.filter(({ message }) => !shown.has(message))), headline],
+    };
   },
 };
 

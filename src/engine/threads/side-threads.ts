@@ -39,6 +39,7 @@ export function seedSide(
     },
     counts: { added: 0, modified: 0, deleted: 0, renamed: 0 },
     merges: origin.merges,
+    arrivedAt: new Date().toISOString(),
   };
   return side.inTurn(activity, () =>
     side.store.transact(activity, async ({ objects, commit }) => {

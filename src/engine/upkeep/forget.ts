@@ -5,7 +5,8 @@ import type { ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
 import type { Forgotten } from "../../model/storage";
 import { isAtOrUnder } from "../../model/paths";
-import { nameSome } from "../../model/wording";
+import { nameSome, plural } from "../../model/wording";
+import { readConfig } from "../../store/config-file";
 import { putJson } from "../../store/object-writer";
 import { withholdEvent } from "../../store/withhold";
 import { statInFolder } from "../../workspace/live-file";
@@ -64,7 +65,8 @@ export async function forget(
   const damaged = await survey.compact(({ waste }) => waste > 0);
   await engine.inTurn(activity, () => store.withLock(activity, () => store.distrustRecentTree()));
   await engine.catalog.purge(activity);
-  if (damaged > 0 || [...unwanted].some((hash) => store.objects.holds(hash))) {
+  const held = [...unwanted].filter((hash) => store.objects.holds(hash));
+  if (damaged > 0 || held.some((hash) => !survey.needed.copies.has(hash))) {
     throw new CheckpointError(
       damaged > 0 ? "STORE_DAMAGED" : "IO_ERROR",
       `Not all of it could be purged: ${damaged > 0 ? "it shares a pack with damaged content" : "it was saved again meanwhile"}.`,
@@ -73,11 +75,11 @@ export async function forget(
         : "Forget it again.",
     );
   }
-  return describe(engine, what, secrets, true);
+  return describe(engine, what, { ...secrets, shared: (secrets.shared ?? 0) + held.length }, true);
 }
 
 function describe(
-  { fs, folder }: Engine,
+  { fs, folder, store }: Engine,
   what: ParsedInputOf<"forget">["what"],
   secrets: Secrets,
   applied: boolean,
@@ -94,6 +96,19 @@ function describe(
       const message = `${what.path} is still in the folder, and new contents would be saved. List it in .checkpointignore to stop that.`;
       warnings.push({ code: "FORGETTING", message });
     }
+  } else if (readConfig(store)["agents.transcripts"]) {
+    const message =
+      "If the session goes on, its whole transcript is copied again. Run `checkpoint config agents.transcripts off` to stop that.";
+    warnings.push({ code: "FORGETTING", message });
+  }
+  if (secrets.shared) {
+    const message = `Not purged: ${plural(secrets.shared, "text")} that another session, a channel or part of a larger file has too, byte for byte.`;
+    warnings.push({ code: "FORGETTING", message });
+  }
+  const sides = store.ledger.threads.flatMap(({ side }) => side?.folder ?? []);
+  if (sides.length > 0) {
+    const message = `A thread in a folder of its own has its own history. Forget it in ${nameSome(sides)} too.`;
+    warnings.push({ code: "FORGETTING", message });
   }
   return {
     applied,

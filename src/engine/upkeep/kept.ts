@@ -3,7 +3,7 @@ import type { Ledger } from "../../store/journal/ledger";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "../agents/turns";
 import { lastPassing } from "../refs";
-import { branchPoints, restingPoint } from "../threads/ancestry";
+import { ancestryOf, branchPoints, restingPoint } from "../threads/ancestry";
 
 /** The ids that no limit removes, besides `user` checkpoints. */
 export function alwaysKept(ledger: Ledger, catalog: CatalogQueries): Set<string> {
@@ -17,6 +17,8 @@ export function alwaysKept(ledger: Ledger, catalog: CatalogQueries): Set<string>
   for (const { head, gates } of ledger.threads) {
     ids.push(...pendingGates(gates).flatMap(({ checkpoint, since }) => [checkpoint, since]));
     if (!head) continue;
+    // Any merge base is one of these, even when the thread that was forked there has been deleted.
+    for (const number of ancestryOf(catalog, head).values()) ids.push(catalog.byNumber(number)?.id);
     const lineage = catalog.lineageOf(head.id);
     const passing = lastPassing(catalog, lineage);
     const failing =

@@ -13,18 +13,22 @@ const SMALL_PACK_BYTES = 4 * 1024 * 1024;
 
 export class Survey {
   readonly inventory: Inventory;
-  readonly needed: Reachable;
+  needed: Reachable;
   /** Oldest first, with deleted ones. */
   entries: CatalogEntry[] = [];
   /** The checkpoints whose objects are not in `needed`, since they are to go. */
   readonly leftOut = new Set<string>();
 
+  /** As far as this survey knows. */
+  private droppedPacks: number;
+
   private constructor(
     private readonly engine: Engine,
     private readonly activity: Activity,
-    unwanted?: ReadonlySet<Hash>,
+    private readonly unwanted?: ReadonlySet<Hash>,
   ) {
-    this.inventory = new Inventory(engine.store.packs);
+    this.droppedPacks = engine.store.ledger.droppedPacks;
+    this.inventory = new Inventory(engine.store);
     this.needed = new Reachable(engine.store, this.inventory, activity, unwanted);
   }
 
@@ -52,7 +56,7 @@ export class Survey {
    * for one at a time. Gives the number that had to stay because they hold damage.
    */
   async compact(isWorthIt: (pack: PackUse) => boolean): Promise<number> {
-    const { engine, activity, inventory, needed } = this;
+    const { engine, activity, inventory } = this;
     const { store } = engine;
     const packs = this.packs();
     if (!packs.some(isWorthIt)) return 0;
@@ -68,7 +72,10 @@ export class Survey {
           async (transaction) => {
             if (!store.packs.all.some(({ number }) => number === pack)) return true;
             await this.catchUp();
-            return retirePack(store, transaction, { pack, inventory, needed }, activity);
+            const { needed } = this;
+            const isDropped = await retirePack(store, transaction, { pack, inventory, needed }, activity);
+            this.droppedPacks = store.ledger.droppedPacks;
+            return isDropped;
           },
           { retiring: { pack, sealed } },
         ),
@@ -84,6 +91,11 @@ export class Survey {
     requireWholeJournal(engine);
     await this.inventory.catchUp(activity);
     const catalog = await engine.catalog.current(activity);
+    // Another compaction has dropped objects that were needed when they were marked.
+    if (engine.store.ledger.droppedPacks !== this.droppedPacks) {
+      this.needed = new Reachable(engine.store, this.inventory, activity, this.unwanted);
+      this.entries = [];
+    }
     // By id, since a repair may have brought back older ones.
     const known = new Set(this.entries.map(({ id }) => id));
     const fresh = catalog.count() === known.size ? [] : catalog.all().filter(({ id }) => !known.has(id));

@@ -56,6 +56,7 @@ export class Catalog {
       this.setAside.drop();
       for (const path of [store.pathOf("catalog"), `${store.pathOf("catalog")}.tmp`])
         unlinkIfPresent(store.fs, path);
+      store.fs.syncDirectory(store.path);
     });
     await this.rebuild(activity);
   }

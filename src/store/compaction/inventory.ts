@@ -1,7 +1,8 @@
 // Every copy of every object in the packs, from the blocks' tables alone.
 import type { Activity } from "../../model/activity";
 import type { Hash } from "../../model/tree";
-import type { PackSet } from "../packs/pack-set";
+import { newestPack } from "../packs/pack-set";
+import type { Store } from "../store";
 
 export interface StoredCopy {
   pack: number;
@@ -16,15 +17,26 @@ export interface StoredCopy {
 export class Inventory {
   /** In the order in which they were first stored. */
   readonly newestCopies = new Map<Hash, StoredCopy>();
+  /** The disk failed a read, so an object that is not listed may still be there. */
+  isPartial = false;
   private readonly readTo = new Map<number, number>();
 
-  constructor(private readonly packs: PackSet) {}
+  constructor(private readonly store: Store) {}
 
-  /** Reads what was appended since the last time. */
+  /** Reads what was committed since the last time. */
   async catchUp(activity: Activity): Promise<void> {
-    for (const pack of this.packs.all.toReversed()) {
+    const { packs, ledger } = this.store;
+    const newest = newestPack(ledger.packs);
+    // A save in this process may be appending. If it gives up, other blocks will take the place of its own.
+    const committed = packs.all.map((pack) => ({
+      pack,
+      end: pack.number < newest ? pack.length : Math.min(pack.length, ledger.packs[pack.number] ?? 0),
+    }));
+    for (const { pack, end: committedEnd } of committed.reverse()) {
+      const { failedReads } = pack;
       const from = this.readTo.get(pack.number) ?? 0;
-      for (const { offset, head } of from < pack.length ? pack.blocks(from) : []) {
+      for (const { offset, head } of from < committedEnd ? pack.blocks(from) : []) {
+        if (offset >= committedEnd) break;
         const overhead = head.payloadOffset / head.objects.size;
         const ratio = (head.totalLength - head.payloadOffset) / Math.max(1, head.rawLength);
         for (const [hash, { encoding, start, end }] of head.objects) {
@@ -39,8 +51,9 @@ export class Inventory {
         this.readTo.set(pack.number, offset + head.totalLength);
         if (activity.isDue()) await activity.pause({ stage: "measuring", done: this.newestCopies.size });
       }
+      this.isPartial ||= pack.failedReads > failedReads;
     }
-    const present = new Set(this.packs.all.map(({ number }) => number));
+    const present = new Set(packs.all.map(({ number }) => number));
     for (const number of this.readTo.keys()) if (!present.has(number)) this.drop(number);
   }
 

@@ -1,9 +1,10 @@
 // The objects that the history needs. Whatever can name an object must be listed here, or compaction would drop it.
 import type { Activity } from "../../model/activity";
+import { damaged, type CheckpointError } from "../../model/errors";
 import { joinPath } from "../../model/paths";
 import { isContent, treeOf, type Hash, type Tree } from "../../model/tree";
 import type { CheckpointRecord } from "../journal/records";
-import { partsOfState } from "../state-objects";
+import { frameOfState, wordsOfState } from "../state-objects";
 import type { Store } from "../store";
 import { editsShape } from "../stored-json";
 import { decodeTree } from "../tree-codec";
@@ -19,21 +20,23 @@ export class Reachable {
   private readonly counted = new Set<Hash>();
   /** A file may have the very bytes of a tree or a state, so being listed does not mean being walked. */
   private readonly walked = new Set<string>();
+  /** Named, and not in the packs when they were looked for. A save may store them again. */
+  private readonly absent = new Set<Hash>();
   private undoLog: (() => void)[] | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly inventory: Inventory,
     private readonly activity: Activity,
-    /** Objects to leave out although they are named. */
+    /** Contents to leave out although they are named. */
     private readonly unwanted: ReadonlySet<Hash> = new Set(),
   ) {}
 
   async checkpoint(record: CheckpointRecord): Promise<void> {
     this.tombstone(record);
     this.state(record.state);
-    this.object(record.unsaved, 2);
-    this.object(record.transcript?.hash);
+    this.content(record.unsaved, 2);
+    this.content(record.transcript?.hash);
     if (record.tree) await this.tree(record.tree, "");
   }
 
@@ -67,24 +70,32 @@ export class Reachable {
       ...ledger.redo,
       ...(ledger.intent ? [ledger.intent] : []),
     ]) {
-      for (const list of [edits, unwritten, unsaved.before, unsaved.after]) this.object(list);
+      for (const list of [edits, unwritten]) this.object(list);
+      for (const texts of [unsaved.before, unsaved.after]) this.content(texts);
       for (const each of [state.before, state.after]) this.state(each);
     }
     for (const { after } of objects.getList(ledger.intent?.edits ?? null, editsShape))
-      if (isContent(after)) this.object(after.hash);
+      if (isContent(after)) this.content(after.hash);
     for (const { writes, transcript, stateBeforeWrite } of ledger.agents.sessions) {
-      for (const hash of [...writes, transcript?.hash]) this.object(hash);
+      for (const edits of writes) this.object(edits);
+      this.content(transcript?.hash);
       this.state(stateBeforeWrite);
     }
     for (const list of [ledger.heldBack, ledger.withheld, ...withheld().replacements.values()])
       this.object(list, 2);
     // A save takes the recent tree on trust, even when its checkpoint was deleted.
     for (const tree of [ledger.recentTree, ledger.lease?.tree]) if (tree) await this.tree(tree, "");
+    for (const hash of [...this.absent].filter((each) => objects.holds(each))) {
+      this.absent.delete(hash);
+      for (const each of [hash, ...objects.piecesOf(hash)]) this.object(each);
+    }
   }
 
   private state(hash: Hash | null): void {
     if (hash === null || !this.enter(`state ${hash}`)) return;
-    for (const part of partsOfState(this.store.objects, hash)) this.object(part, 2);
+    for (const part of frameOfState(this.store.objects, hash)) this.object(part, 2);
+    for (const { hashes } of wordsOfState(this.store.objects, hash))
+      for (const words of hashes) this.content(words, 2);
   }
 
   private async tree(hash: Hash, path: string): Promise<void> {
@@ -97,13 +108,20 @@ export class Reachable {
       if (child !== undefined && !this.walked.has(child)) await this.tree(child, joinPath(path, name));
       if (!isContent(entry) || this.copies.has(entry.hash)) continue;
       const { bytes } = this;
-      this.object(entry.hash);
+      this.content(entry.hash);
       this.onContent?.(joinPath(path, name), this.bytes - bytes);
     }
   }
 
-  private object(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
+  /** What its readers can do without. The same bytes stay if they are also a list, a state's part or a piece. */
+  private content(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
     if (!hash || this.unwanted.has(hash)) return;
+    if (this.store.objects.isWithheld(hash)) this.absent.add(hash);
+    else this.object(hash, wanted);
+  }
+
+  private object(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
+    if (!hash) return;
     const old = this.copies.get(hash);
     if (old !== undefined && old >= wanted) return;
     this.copies.set(hash, wanted);
@@ -115,12 +133,16 @@ export class Reachable {
       this.counted.add(counted);
       this.undoLog?.push(() => this.counted.delete(counted));
       const copy = this.inventory.newestCopies.get(counted);
+      if (!copy && this.inventory.isPartial) throw unreadable(counted);
       this.bytes += copy?.bytes ?? 0;
       at = copy?.base;
     }
     // Asked of the packs when the inventory is behind them.
-    if (!newest || newest.isPieceList)
-      for (const piece of this.store.objects.piecesOf(hash)) this.object(piece);
+    if (newest && !newest.isPieceList) return;
+    const list = this.store.objects.pieceList(hash);
+    if (newest && !list) throw unreadable(hash);
+    if (!newest) this.absent.add(hash);
+    for (const piece of list?.pieces ?? []) this.object(piece);
   }
 
   private enter(key: string): boolean {
@@ -129,4 +151,9 @@ export class Reachable {
     this.undoLog?.push(() => this.walked.delete(key));
     return true;
   }
+}
+
+/** A read may fail now and work later, and what the object rests on must still be there then. */
+function unreadable(hash: Hash): CheckpointError {
+  return damaged(`the object ${hash.slice(0, 12)} cannot be read, so nothing more is removed`);
 }
