@@ -55,7 +55,7 @@ const bundles = {
   ],
   webview: {
     ...shared,
-    entryPoints: { webview: "src/webview/main.tsx" },
+    entryPoints: { webview: "src/webview/main.tsx", "webview.storage": "src/webview/storage/main.tsx" },
     format: "iife",
     target: "es2022",
     loader: { ".ttf": "file" },

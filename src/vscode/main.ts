@@ -17,6 +17,7 @@ import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
 import { fileHistoryCommands } from "./commands/file-history";
+import { forgetCommands } from "./commands/forget";
 import { forkCommands } from "./commands/fork";
 import { gateCommands } from "./commands/gates";
 import { healthCommands } from "./commands/health";
@@ -29,6 +30,7 @@ import { revertCommands } from "./commands/revert";
 import { saveCommands } from "./commands/save";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
+import { storageCommands } from "./commands/storage";
 import { threadCommands } from "./commands/threads";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
@@ -46,6 +48,8 @@ import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
 import { showWorkflowProblems } from "./session/workflow-problems";
+import { announceStorageProblems } from "./storage/announce-storage";
+import { StoragePanel } from "./storage/storage-panel";
 import { StoredFiles } from "./stored-files/stored-files";
 import { registerTools } from "./tools/register";
 import { publishContextKeys } from "./ui/context-keys";
@@ -61,6 +65,7 @@ export interface Shown {
   blame: BlameAnnotations;
   coverage: CoverageTree;
   session: SessionTree;
+  storage: StoragePanel;
   statusBar: vscode.StatusBarItem;
   chat: vscode.ChatRequestHandler;
 }
@@ -90,6 +95,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
   const reports = new Reports();
   const statusBar = new StatusBar(folders);
   const bisects = new BisectRunner(notifier);
+  const storage = new StoragePanel(context.extensionUri, (error) => notifier.error(error));
   const writer = new Writer(notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
@@ -111,12 +117,14 @@ export function activate(context: vscode.ExtensionContext): Shown {
     reports,
     statusBar,
     panels,
+    storage,
     bisects,
     new StoredFiles(folders),
     publishContextKeys(folders, viewOptions),
     announceInterruptions(folders, notifier),
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
+    announceStorageProblems(folders, notifier, context.globalState),
     showWorkflowProblems(folders),
     watchTerminals(recorder, tasks),
     noteEditorSaves(folders),
@@ -144,6 +152,8 @@ export function activate(context: vscode.ExtensionContext): Shown {
       toggleBlame: () => blame.toggle(),
       ...manageCommands(folders),
       ...healthCommands(folders, reports, notifier),
+      ...storageCommands(folders, storage, notifier),
+      ...forgetCommands(folders, fileHistory, storage, notifier),
       ...relinkCommands(folders, notifier),
       ...coverageCommands(folders, coverage, notifier),
       ...connectCommands(context, folders, reports, notifier),
@@ -151,7 +161,7 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );
-  return { history, fileHistory, blame, coverage, session, statusBar: statusBar.item, chat };
+  return { history, fileHistory, blame, coverage, session, storage, statusBar: statusBar.item, chat };
 }
 
 export async function deactivate(): Promise<void> {

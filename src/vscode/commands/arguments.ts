@@ -10,7 +10,7 @@ const ARGUMENT_TYPES = {
   path: "string",
   /** Means the state just before `ref`. */
   before: "boolean",
-  /** The absolute path that a moved folder had. */
+  /** The absolute path that a moved or deleted folder had. */
   from: "string",
   label: "string",
   phase: "string",

@@ -15,11 +15,16 @@ export function coverageCommands(folders: Folders, tree: CoverageTree, notifier:
     async include(given) {
       const path = required(given, "path");
       const folder = await chooseFolder(folders, given);
-      // One stray click on node_modules would otherwise fill the store.
+      // One stray click on node_modules would otherwise fill the store, and one on a forgotten secret store it again.
       if (given.confirm) {
-        const question = plainText(`Include everything in ${path}?`);
-        const detail = `A large folder makes saves slower and the store bigger. ${INCLUSION_NOTE}`;
-        await answerTo(vscode.window.showWarningMessage(question, { modal: true, detail }, "Include"));
+        const { unprotected } = await folder.call("coverage", {});
+        const [question, cost] = unprotected.some((each) => each.path === path && each.reason === "withheld")
+          ? [`Include ${path} again?`, "This stores the contents that were forgotten."]
+          : [`Include everything in ${path}?`, "A large folder makes saves slower and the store bigger."];
+        const detail = `${cost} ${INCLUSION_NOTE}`;
+        await answerTo(
+          vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, "Include"),
+        );
       }
       return includePaths(folder, [path], notifier);
     },

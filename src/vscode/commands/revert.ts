@@ -1,29 +1,22 @@
 // Writes that take back or bring back some changes, and keep all other work.
-import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
-import { CheckpointError } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
-import { formatAge, plural, titleOf } from "../../model/wording";
+import { titleOf } from "../../model/wording";
 import { requireTrust } from "../agents/trust";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { bundle } from "../history/bundles";
 import { promptOf } from "../history/turn-text";
-import { plainText, shorten } from "../ui/plain-text";
+import { shorten } from "../ui/plain-text";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
 import type { Writer } from "../writes/writer";
 import { settlingIn, type Arguments } from "./arguments";
 import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
-import { answerTo, chooseFolder } from "./questions";
+import { chooseSession, NO_TURNS } from "./choose-session";
+import { chooseFolder } from "./questions";
 import type { Commands } from "./register";
-
-const SEARCHED = 1000;
-const NO_TURNS = {
-  message: "No agent has worked here yet.",
-  hint: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
-};
 
 export function revertCommands(folders: Folders, writer: Writer): Commands {
   function revert(
@@ -86,9 +79,8 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
 
     async revertSession(given) {
       const folder = await chooseFolder(folders, given);
-      const ref = given.until ?? given.ref;
-      const named = ref === undefined ? undefined : await folder.call("show", { ref });
-      const session = given.session ?? named?.turn?.session ?? (await askSession(folder));
+      const placeHolder = "Choose the session whose changes to take back";
+      const session = await chooseSession(folder, given, { placeHolder, among: { inherited: true } });
       const [last] = await folder.call("list", { session, inherited: true, limit: 1 });
       const name = `all of ${titleOfAgent(last?.agent.name ?? "the agent")}'s session ${shorten(session, 12)}`;
       return revert(folder, { kind: "session", session }, name, given);
@@ -120,27 +112,6 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       );
     },
   };
-}
-
-async function askSession(folder: TrackedFolder): Promise<string> {
-  const sessions = new Map<string, Checkpoint[]>();
-  for (const { checkpoints } of bundle(await folder.call("list", { inherited: true, limit: SEARCHED }))) {
-    const [newest] = checkpoints;
-    if (newest.turn)
-      sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
-  }
-  if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.hint);
-  const items = [...sessions].map(([session, turns]) => {
-    const [first, last] = [turns[0], turns.at(-1)];
-    return {
-      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${shorten(session, 12)}`),
-      description: [plural(turns.length, "turn"), last && formatAge(last.createdAt)].join(" · "),
-      detail: plainText(shorten((first && promptOf(first)) ?? "", 120)),
-      session,
-    };
-  });
-  const options = { placeHolder: "Choose the session whose changes to take back", matchOnDetail: true };
-  return (await answerTo(vscode.window.showQuickPick(items, options))).session;
 }
 
 function pathsIn({ path }: Arguments): string[] {

@@ -7,6 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Children, Row } from "../history/rows";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 
+const WITHHELD_NOTE = "It is saved again once it changes, or if you include it.";
 const { Expanded } = vscode.TreeItemCollapsibleState;
 
 /** `sample` is any of the group's paths: they share a reason. */
@@ -14,7 +15,7 @@ export function reasonRow(id: string, sample: Unprotected, count: number, childr
   const words = SKIP_WORDS[sample.reason].replace(/^./, (letter) => letter.toUpperCase());
   const isUrgent = isFailure(sample) || sample.reason === "held-back";
   return {
-    ...groupRow(id, words.replace(/:.*/, ""), count, children),
+    ...groupRow(id, sample.reason === "withheld" ? "Forgotten" : words.replace(/:.*/, ""), count, children),
     tooltip: words,
     iconPath: isUrgent
       ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
@@ -34,9 +35,11 @@ export function unprotectedRow(folder: TrackedFolder, entry: Unprotected): Row {
   const { path, reason, detail, size, isDirectory, canInclude } = entry;
   return {
     ...pathRow(folder, "unprotected", path),
-    target: { folder: folder.key, path, confirm: isDirectory },
+    target: { folder: folder.key, path, confirm: isDirectory || reason === "withheld" },
     description: [size !== null && formatBytes(size), parentPath(path)].filter(Boolean).join(" · "),
-    tooltip: [`${path}: ${SKIP_WORDS[reason]}.`, detail].filter(Boolean).join("\n"),
+    tooltip: [`${path}: ${SKIP_WORDS[reason]}.`, reason === "withheld" ? WITHHELD_NOTE : detail]
+      .filter(Boolean)
+      .join("\n"),
     iconPath: isDirectory ? new vscode.ThemeIcon("symbol-folder") : vscode.ThemeIcon.File,
     contextValue: canInclude ? "includable" : undefined,
   };

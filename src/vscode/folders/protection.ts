@@ -1,5 +1,6 @@
 import type { ErrorCode, ErrorJson } from "../../model/errors";
 import type { Overview } from "../../model/results";
+import { describeProblem, storageProblems, type StorageCode } from "../../model/storage-wording";
 
 /** The most urgent first. */
 export const PROTECTION = {
@@ -12,6 +13,10 @@ export const PROTECTION = {
   damaged: { words: "Store damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
   hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
+  savesFailing: { words: "Protected, saves often fail", icon: "warning", isProblem: true },
+  overBudget: { words: "Protected, storage full", icon: "warning", isProblem: true },
+  cleanUpFailed: { words: "Protected, clean-up failed", icon: "warning", isProblem: true },
+  savesSlow: { words: "Protected, saves are slow", icon: "warning", isProblem: true },
   off: { words: "Automatic checkpoints off", icon: "debug-pause", isProblem: false },
   savingBaseline: { words: "Saving baseline", icon: "sync~spin", isProblem: false },
   opening: { words: "Starting", icon: "sync~spin", isProblem: false },
@@ -19,6 +24,13 @@ export const PROTECTION = {
 } as const;
 
 export type ProtectionState = keyof typeof PROTECTION;
+
+const STORAGE_STATES: Record<StorageCode, ProtectionState> = {
+  REPEATED_FAILURES: "savesFailing",
+  OVER_BUDGET: "overBudget",
+  CLEAN_UP_FAILED: "cleanUpFailed",
+  SLOW_SAVES: "savesSlow",
+};
 
 export interface Protection {
   state: ProtectionState;
@@ -67,6 +79,9 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
   if (isEmpty) return { state: "notProtected" };
   const hooks = overview.warnings.filter(({ code }) => code === "HOOK_FAILED");
   if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(({ message }) => message).join(" ") };
+  const problems = storageProblems(overview.warnings);
+  const [worst] = problems;
+  if (worst) return { state: STORAGE_STATES[worst.code], detail: problems.map(describeProblem).join(" ") };
   return { state: "protected" };
 }
 

@@ -8,6 +8,11 @@ import { CheckpointError } from "../../model/errors";
 export const MIRRORED_SETTINGS = [
   // First, so that nothing automatic starts while the others are being copied.
   "auto.enabled",
+  "auto.prune",
+  "retention.maxAge",
+  "retention.maxPerThread",
+  "retention.maxSize",
+  "retention.overrides",
   "auto.phase",
   "auto.tasks",
   "auto.commands",

@@ -4,8 +4,8 @@ import { pageMessage } from "../../model/review-messages";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { openChange } from "../stored-files/open-change";
+import { pageHtml } from "../ui/page-html";
 import type { Writer } from "../writes/writer";
-import { pageHtml } from "./page-html";
 import { writeFromPage } from "./page-writes";
 import { ReviewSession } from "./review-session";
 
@@ -71,7 +71,7 @@ export class ReviewPanels implements vscode.Disposable {
       this.session?.stop();
       this.session = this.folder = this.panel = undefined;
     });
-    panel.webview.html = pageHtml(panel.webview, assets);
+    panel.webview.html = pageHtml(panel.webview, assets, { title: "Checkpoint changes", bundle: "webview" });
     return panel;
   }
 

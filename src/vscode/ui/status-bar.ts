@@ -8,6 +8,7 @@ import { plainText, shorten } from "./plain-text";
 
 const SHOW_HISTORY = { title: "Show History", command: "checkpoint.history.focus" };
 const SAVE = { title: "Save a Checkpoint", command: "checkpoint.save" };
+const SHOW_STORAGE = { title: "Show Storage", command: "checkpoint.showStorage" };
 const SHOW_REQUEST = { title: "Show the Request for Approval", command: "checkpoint.session.focus" };
 
 const ON_CLICK: Record<ProtectionState, vscode.Command> = {
@@ -20,6 +21,10 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   saveFailed: SAVE,
   notProtected: SAVE,
   hookFailed: { title: "Run Doctor", command: "checkpoint.doctor" },
+  savesFailing: SHOW_STORAGE,
+  overBudget: SHOW_STORAGE,
+  cleanUpFailed: SHOW_STORAGE,
+  savesSlow: SHOW_STORAGE,
   off: SAVE,
   savingBaseline: SHOW_HISTORY,
   opening: SHOW_HISTORY,

@@ -131,7 +131,8 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
   const returning = unsaved.filter(({ text }) => text !== null).length;
   const discarded = unsaved.length - returning;
   // What the user would expect to change comes before what is ignored anyway.
-  const surprise = (path: Skipped): number => Number(isFailure(path) || path.detail !== undefined);
+  const surprise = (path: Skipped): number =>
+    Number(isFailure(path) || path.detail !== undefined || path.reason === "withheld");
   const leftAlone = skipped
     .filter(({ reason }) => reason !== "other-actor")
     .toSorted((a, b) => surprise(b) - surprise(a))

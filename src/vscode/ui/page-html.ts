@@ -2,7 +2,11 @@ import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
 
 /** Holds nothing of the user's: all content arrives by message. */
-export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
+export function pageHtml(
+  webview: vscode.Webview,
+  assets: vscode.Uri,
+  { title, bundle }: { title: string; bundle: string },
+): string {
   const nonce = randomBytes(18).toString("base64");
   const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
   const policy = [
@@ -20,11 +24,11 @@ export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Checkpoint changes</title>
-    <link rel="stylesheet" href="${asset("webview.css")}">
+    <title>${title}</title>
+    <link rel="stylesheet" href="${asset(`${bundle}.css`)}">
   </head>
   <body>
-    <script nonce="${nonce}" src="${asset("webview.js")}"></script>
+    <script nonce="${nonce}" src="${asset(`${bundle}.js`)}"></script>
   </body>
 </html>`;
 }

@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { titleOfAgent } from "../../model/agents";
+import type { Checkpoint } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import { formatAge, plural } from "../../model/wording";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { bundle } from "../history/bundles";
+import { promptOf } from "../history/turn-text";
+import { plainText, shorten } from "../ui/plain-text";
+import type { Arguments } from "./arguments";
+import { answerTo } from "./questions";
+
+const SEARCHED = 1000;
+export const NO_TURNS = {
+  message: "No agent has worked here yet.",
+  hint: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
+};
+
+interface SessionQuestion {
+  placeHolder: string;
+  among: { inherited: true } | { all: true };
+}
+
+/** The agent session that the arguments name, or that their checkpoint belongs to. Otherwise it asks. */
+export async function chooseSession(
+  folder: TrackedFolder,
+  given: Arguments,
+  question: SessionQuestion,
+): Promise<string> {
+  const ref = given.until ?? given.ref;
+  const named = ref === undefined ? undefined : await folder.call("show", { ref });
+  return given.session ?? named?.turn?.session ?? askSession(folder, question);
+}
+
+async function askSession(folder: TrackedFolder, { placeHolder, among }: SessionQuestion): Promise<string> {
+  const sessions = new Map<string, Checkpoint[]>();
+  for (const { checkpoints } of bundle(await folder.call("list", { ...among, limit: SEARCHED }))) {
+    const [newest] = checkpoints;
+    if (newest.turn)
+      sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
+  }
+  if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.hint);
+  const items = [...sessions].map(([session, turns]) => {
+    const [first, last] = [turns[0], turns.at(-1)];
+    return {
+      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${shorten(session, 12)}`),
+      description: [plural(turns.length, "turn"), last && formatAge(last.createdAt)].join(" · "),
+      detail: plainText(shorten((first && promptOf(first)) ?? "", 120)),
+      session,
+    };
+  });
+  const options = { placeHolder, matchOnDetail: true };
+  return (await answerTo(vscode.window.showQuickPick(items, options))).session;
+}

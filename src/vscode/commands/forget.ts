@@ -1,0 +1,87 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Forgotten } from "../../model/storage";
+import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
+import type { FileHistoryTree } from "../file-history/file-history-tree";
+import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { StoragePanel } from "../storage/storage-panel";
+import type { Notifier } from "../ui/notifier";
+import { shorten } from "../ui/plain-text";
+import { withProgress } from "../ui/progress";
+import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import type { Arguments } from "./arguments";
+import { chooseSession } from "./choose-session";
+import { chooseFolder, pickOrType } from "./questions";
+import type { Commands } from "./register";
+import { confirmRemoval } from "./storage";
+
+export function forgetCommands(
+  folders: Folders,
+  fileHistory: FileHistoryTree,
+  panel: StoragePanel,
+  notifier: Notifier,
+): Commands {
+  async function forget(folder: TrackedFolder, what: Secret, { confirm }: Arguments): Promise<Forgotten> {
+    const name = what.kind === "path" ? what.path : `the agent session ${shorten(what.session, 12)}`;
+    const call = (dryRun: boolean): Promise<Forgotten> =>
+      withProgress(`Checkpoint: ${dryRun ? "looking for" : "forgetting"} ${name}`, (options) =>
+        folder.call("forget", { what, dryRun }, options),
+      );
+    const plan = await call(true);
+    if (plan.objects === 0) {
+      const message = "The history holds no prompt or transcript of that session alone.";
+      throw new CheckpointError("NOTHING_TO_DO", message, "Nothing was changed.");
+    }
+    if (confirm !== false) {
+      const paragraphs = [
+        `This purges ${describeSecret(what, plan)}. ${whatStays(what)}`,
+        ...plan.warnings.map(({ message }) => `⚠ ${message}`),
+        FORGETTING_IS_FINAL,
+      ];
+      await confirmRemoval(`Forget ${name}?`, paragraphs, "Forget");
+    }
+    const done = await call(false);
+    notifier.info(`Purged ${describeSecret(what, done)}.`);
+    await Promise.all([folder.refresh(), panel.refresh()]);
+    return done;
+  }
+
+  async function chooseFile(given: Arguments): Promise<WorkspaceFile> {
+    if (given.uri !== undefined) {
+      const file = fileAt(folders, vscode.Uri.parse(given.uri));
+      if (file) return file;
+      const hint = "Choose a file in one of its folders.";
+      throw new CheckpointError("UNKNOWN_PATH", "That is no file of this workspace.", hint);
+    }
+    const folder = await chooseFolder(folders, given);
+    if (given.path !== undefined) return { folder, path: given.path };
+    const open = [fileHistory.file, activeFile(folders)].flatMap((file) =>
+      file?.folder === folder ? file.path : [],
+    );
+    const deleted = (await folder.call("deletedFiles", {})).filter(({ path }) => !open.includes(path));
+    const suggestions = [
+      ...[...new Set(open)].map((value) => ({ value })),
+      ...deleted.map(({ path }) => ({ value: path, description: "deleted" })),
+    ];
+    const placeholder = "Choose the file to purge from all history, or type its path";
+    return {
+      folder,
+      path: await pickOrType(suggestions, { title: "Forget File", placeholder, typedAs: "Path" }),
+    };
+  }
+
+  return {
+    async forgetFile(given) {
+      const { folder, path } = await chooseFile(given);
+      return forget(folder, { kind: "path", path }, given);
+    },
+
+    async forgetSession(given) {
+      const folder = await chooseFolder(folders, given);
+      const placeHolder = "Choose the session whose prompts and transcript to purge";
+      const session = await chooseSession(folder, given, { placeHolder, among: { all: true } });
+      return forget(folder, { kind: "session", session }, given);
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Pruned } from "../../model/storage";
+import {
+  describeLastSave,
+  describePrune,
+  describeReasons,
+  GONE_MAY_RETURN,
+  isNothingToPrune,
+  storageProblems,
+  describeProblem,
+} from "../../model/storage-wording";
+import { formatAge, formatBytes, formatCount, titleOf } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { StoragePanel } from "../storage/storage-panel";
+import type { Notifier } from "../ui/notifier";
+import { plainText, shorten } from "../ui/plain-text";
+import { withProgress } from "../ui/progress";
+import { required } from "./arguments";
+import { answerTo, chooseFolder } from "./questions";
+import type { Commands } from "./register";
+
+const MOST_LISTED = 8;
+
+export function storageCommands(folders: Folders, panel: StoragePanel, notifier: Notifier): Commands {
+  return {
+    showStorage: async (given) => panel.show(await chooseFolder(folders, given)),
+
+    async prune(given) {
+      const folder = await chooseFolder(folders, given);
+      const prune = (dryRun: boolean): Promise<Pruned> =>
+        withProgress(
+          `Checkpoint: ${dryRun ? "measuring" : "pruning"} the history of ${folder.name}`,
+          (options) => folder.call("prune", { dryRun }, options),
+        );
+      const plan = given.confirm === false ? undefined : await prune(true);
+      // An empty plan is still carried out, which is what clears the warning of a failed clean-up.
+      if (plan && !isNothingToPrune(plan))
+        await confirmRemoval(`Prune the history of ${folder.name}?`, previewOf(plan), "Prune");
+      const pruned = await prune(false);
+      const message = [`${folder.name}: ${describePrune(pruned)}`, ...warningsOf(pruned)].join(" ");
+      if (pruned.warnings.length > 0) notifier.warn(message);
+      else notifier.info(message);
+      await Promise.all([folder.refresh(), panel.refresh()]);
+      return pruned;
+    },
+
+    async removeStore(given) {
+      const gone = required(given, "from");
+      const folder = await chooseFolder(folders, given);
+      if (given.confirm !== false) {
+        const use = (await folder.call("stores", {})).find((each) => each.isOrphan && each.folder === gone);
+        if (!use) {
+          await panel.refresh();
+          const hint = "The folder is back, or its history was removed already.";
+          throw new CheckpointError("NOTHING_TO_DO", `No history has lost the folder ${gone}.`, hint);
+        }
+        const facts = `Size: ${formatBytes(use.sizeBytes)}. Last saved: ${describeLastSave(use)}.`;
+        await confirmRemoval(`Remove the whole history of ${gone}?`, [facts, GONE_MAY_RETURN], "Remove");
+      }
+      const removed = await withProgress(`Checkpoint: removing the history of ${gone}`, (options) =>
+        folder.call("removeStore", { folder: gone }, options),
+      );
+      notifier.info(`Removed the history of ${gone}, which took ${formatBytes(removed.sizeBytes)}.`);
+      await panel.refresh();
+      return removed;
+    },
+  };
+}
+
+export async function confirmRemoval(question: string, paragraphs: string[], button: string): Promise<void> {
+  const detail = plainText(paragraphs.filter(Boolean).join("\n\n"));
+  await answerTo(vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, button));
+}
+
+function previewOf(plan: Pruned): string[] {
+  const listed = plan.examples
+    .slice(-MOST_LISTED)
+    .reverse()
+    .map((each) => `${shorten(titleOf(each), 50)} · ${formatAge(each.createdAt)}`);
+  const older = plan.removed.length - listed.length;
+  return [
+    ...warningsOf(plan).map((warning) => `⚠ ${warning}`),
+    [describePrune(plan), ...describeReasons(plan)].join("\n"),
+    [...listed, ...(older > 0 ? [`and ${formatCount(older)} older`] : [])].join("\n"),
+    "Your files do not change, and checkpoints that you saved or pinned stay. This cannot be undone.",
+  ];
+}
+
+function warningsOf({ warnings }: Pruned): string[] {
+  return warnings.map((warning) => storageProblems([warning]).map(describeProblem)[0] ?? warning.message);
+}
