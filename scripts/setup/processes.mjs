@@ -1,7 +1,7 @@
 // Child process groups and temporary folders that never outlive this process, Ctrl-C included.
 import { spawn, spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { constants, getPriority, setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { root } from "./places.mjs";
@@ -38,11 +38,12 @@ export class ProcessGroup {
   output = "";
   stopping = false;
 
-  /** `graceMs` is how long the program may take to clean up after SIGTERM. */
-  constructor([program, ...args], { cwd = root, env, echo = false, graceMs = 10_000 } = {}) {
+  /** `graceMs` is how long the program may take to clean up after SIGTERM. One that `yields` gets a lower priority. */
+  constructor([program, ...args], { cwd = root, env, echo = false, graceMs = 10_000, yields = false } = {}) {
     this.graceMs = graceMs;
     this.child = spawn(program, args, { cwd, env, detached: !windows, stdio: ["ignore", "pipe", "pipe"] });
     groups.add(this);
+    if (yields && this.child.pid !== undefined) setPriority(this.child.pid, Math.min(19, getPriority() + 5));
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream.setEncoding("utf8").on("data", (text) => {
         this.output += text;

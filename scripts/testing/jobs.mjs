@@ -3,10 +3,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { run } from "../setup/processes.mjs";
 
+/** They start first, so that no core is left idle at the end. */
+const LONGEST = ["test/faults", "test/cli", "test/processes", "test/agents"];
+
 /** Runs jobs side by side, but one editor at a time: each is several busy processes already. */
 export async function runJobs(jobs, options) {
   const editors = jobs.filter((job) => job.editor);
-  const others = jobs.filter((job) => !job.editor);
+  const others = jobs
+    .filter((job) => !job.editor)
+    .sort((a, b) => LONGEST.includes(b.name) - LONGEST.includes(a.name));
   // A lone lane shows its output live; several would interleave.
   const echo = others.length === 0 || jobs.length === 1;
   const results = [];
@@ -15,8 +20,9 @@ export async function runJobs(jobs, options) {
       while (queue.length > 0) results.push(await runJob(queue.shift(), { ...options, echo }));
     }
   }
-  const spareLanes = Math.min(availableParallelism(), 4) - 1;
-  await Promise.all([lane(editors, others), ...Array.from({ length: spareLanes }, () => lane(others))]);
+  // An editor waits much of the time, so its lane is one more than there are cores.
+  const lanes = Array.from({ length: Math.min(availableParallelism(), 4) }, () => lane(others));
+  await Promise.all([lane(editors), ...lanes]);
   return results;
 }
 
@@ -28,7 +34,7 @@ async function runJob(job, { echo, mayBeEmpty }) {
   }
   if (echo) console.log(heading);
   const started = Date.now();
-  const ran = await run(job.command, { env: job.env, echo });
+  const ran = await run(job.command, { env: job.env, echo, yields: !job.editor });
   if (!echo) console.log(`${heading}\n${ran.output.trimEnd()}`.trimEnd());
   const seconds = Math.round((Date.now() - started) / 1000);
   return { name: job.name, seconds, ...count(job, ran, mayBeEmpty) };
