@@ -1,5 +1,5 @@
 // Turns the folder into a tree.
-import { listSkipped } from "../history/tree-walk";
+import { listSkipped, lookUp } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import { joinPath } from "../model/paths";
 import {
@@ -52,7 +52,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity, mayTrustEvents });
   let root = await scan(options.mayTrustEvents);
   for (let rescans = 0; ;) {
-    const wasThorough = store.isSuspect;
+    const wasThorough = store.isSuspect || includesForgotten(engine, options.trees, include);
     if (wasThorough) store.packs.memory.clear();
     const capture = new Capture(
       engine,
@@ -71,6 +71,16 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     // Damage that came to light on the way may also be in what this pass took on trust.
     else if (wasThorough || !store.isSuspect) return { ...summary, wasThorough };
   }
+}
+
+/** The last tree still names the bytes that were purged, so it would pass for holding the file. */
+function includesForgotten({ store }: Engine, trees: Trees, include: readonly string[]): boolean {
+  const { withheld, recentTree } = store.ledger;
+  if (withheld === null || recentTree === null) return false;
+  return include.some((path) => {
+    const entry = unlessDamaged(() => lookUp(trees, recentTree, path));
+    return entry?.kind === "skipped" && entry.reason === "withheld";
+  });
 }
 
 function countUnread(node: Scanned): number {

@@ -2,28 +2,16 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { nodeFileSystem } from "../../src/store/node-file-system";
-import { decodePayload, PIECE_SIZE } from "../../src/store/packs/block";
-import { listPacks, Pack, packPath } from "../../src/store/packs/pack";
+import { PIECE_SIZE } from "../../src/store/packs/block";
+import { everythingStored } from "../faults/history-checks";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { agentIn, lines } from "../travel/agents";
+import { settle } from "../workspace/scanning";
 
-/** Every byte of the store, with its blocks uncompressed. */
 async function everythingIn(session: Session) {
-  const store = await session.storePath();
-  const packs = join(store, "packs");
-  const parts = fs
-    .readdirSync(store, { withFileTypes: true })
-    .flatMap((entry) => (entry.isFile() ? fs.readFileSync(join(store, entry.name)) : []));
-  for (const number of listPacks(nodeFileSystem, packs)) {
-    const pack = new Pack(nodeFileSystem, packs, number);
-    pack.length = fs.statSync(packPath(packs, number)).size;
-    for (const { offset, head } of pack.blocks())
-      parts.push(decodePayload(head, pack.storedPayload(offset, head)));
-    pack.close();
-  }
-  return Buffer.concat(parts).toString("latin1");
+  return everythingStored({ fs: nodeFileSystem, storePath: await session.storePath() });
 }
 
 describe("forget", () => {
@@ -47,6 +35,8 @@ describe("forget", () => {
     await session.call("delete", { ref: (await session.save()).id });
     session.remove("copy");
     session.write({ "conf/.env": "KEY=SECRET-5" });
+    // Once a file is known by its stamp, a save takes its whole folder on trust.
+    await settle();
     await session.save("third");
     assert.equal(new Set((await everythingIn(session)).match(/SECRET-1|SECRET-[345]/g)).size, 4);
 

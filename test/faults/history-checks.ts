@@ -3,9 +3,11 @@ import assert from "node:assert/strict";
 import { join, relative } from "node:path";
 import { readFileIfPresent } from "../../src/model/file-system";
 import { joinPath } from "../../src/model/paths";
+import { isContent } from "../../src/model/tree";
 import type { LocalClient } from "../../src/service/local-client";
 import { JOURNAL_START } from "../../src/store/journal/records";
-import { packPath } from "../../src/store/packs/pack";
+import { decodePayload } from "../../src/store/packs/block";
+import { listPacks, Pack, packPath } from "../../src/store/packs/pack";
 import { Store } from "../../src/store/store";
 import { decodeTree } from "../../src/store/tree-codec";
 import { describeEntry, type Snapshot } from "../support/disk/files";
@@ -26,7 +28,9 @@ export function assertSame(actual: Snapshot, expected: Snapshot, complaint: stri
 export function checkStored(machine: Machine, before: Snapshot) {
   const store = openStore(machine);
   const events = [...(store?.journal.after(JOURNAL_START) ?? [])].flatMap(({ record }) => record.events);
-  const deleted = events.flatMap((event) => (event.kind === "delete" ? [event.id] : []));
+  const deleted = events.flatMap((event) =>
+    event.kind === "delete" ? [event.id] : event.kind === "remove" ? event.ids : [],
+  );
   const checkpoints = events.flatMap((event) =>
     (event.kind === "checkpoint" || event.kind === "adopt") && !deleted.includes(event.checkpoint.id)
       ? [event.checkpoint]
@@ -38,7 +42,12 @@ export function checkStored(machine: Machine, before: Snapshot) {
   for (const { id, type, tree } of checkpoints) {
     const { files, skipped } = readTree(store!, tree!);
     const expected = machine.acknowledged.get(id) ?? (type === "user" ? without(before, skipped) : undefined);
-    if (expected) assertSame(files, expected, `a ${type} checkpoint is not exact`);
+    if (expected)
+      assertSame(
+        without(files, machine.forgotten),
+        without(expected, machine.forgotten),
+        `a ${type} checkpoint is not exact`,
+      );
   }
   store?.packs.rest();
   return ids;
@@ -63,11 +72,30 @@ export function committedBytes(machine: Machine) {
   }));
 }
 
+/** A pack may go, once the journal has dropped it. */
 export function assertOnlyAppended(machine: Machine, committed: ReturnType<typeof committedBytes>) {
   for (const { file, bytes } of committed) {
     const now = readFileIfPresent(machine.fs, join(machine.storePath!, file));
+    if (!now && !committedBytes(machine).some((each) => each.file === file)) continue;
     assert.ok(now?.subarray(0, bytes.length).equals(bytes), `committed bytes of ${file} were rewritten`);
   }
+}
+
+/** Every byte of the store, with its blocks uncompressed. */
+export function everythingStored({ fs, storePath }: Pick<Machine, "fs" | "storePath">) {
+  const packs = join(storePath!, "packs");
+  const parts = fs
+    .readdir(storePath!)
+    .map((name) => join(storePath!, name))
+    .flatMap((path) => (fs.lstat(path)!.isFile() ? readFileIfPresent(fs, path)! : []));
+  for (const number of listPacks(fs, packs)) {
+    const pack = new Pack(fs, packs, number);
+    pack.length = fs.stat(packPath(packs, number))!.size;
+    for (const { offset, head } of pack.blocks())
+      parts.push(decodePayload(head, pack.storedPayload(offset, head)));
+    pack.close();
+  }
+  return Buffer.concat(parts).toString("latin1");
 }
 
 function openStore({ fs, storePath }: Machine) {
@@ -85,7 +113,8 @@ function readTree(
 ) {
   for (const [name, entry] of decodeTree(store.objects.get(hash))) {
     const path = joinPath(directory, name);
-    if (entry.kind === "skipped") into.skipped.push(path);
+    if (entry.kind === "skipped" || (isContent(entry) && store.objects.isWithheld(entry.hash)))
+      into.skipped.push(path);
     else if (entry.kind !== "directory")
       into.files[path] = describeEntry(entry.kind, entry.mode, store.objects.get(entry.hash));
     else {

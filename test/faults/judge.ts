@@ -65,6 +65,8 @@ export class Judge {
     this.judged.add(`${told} ${state}`);
     const { folder } = this.operation;
     if (told === "done") this.survivesPowerCut(machine);
+    if (told === "done")
+      this.operation.durable?.(machine.on((machine.fs as SimulatedDisk).afterPowerCut("dropped")));
     const toReverse = machine.on((machine.fs as SimulatedDisk).copy());
     await machine.withClient((client) => this.carryOn(machine, client, told, { verifies: true }));
     this.survivesPowerCut(machine);

@@ -25,6 +25,8 @@ export interface Operation {
   };
   /** Asserts whatever else success promises. */
   achieved?: (machine: Machine) => Promise<void> | void;
+  /** Asserts what must still be so when the power is cut right after success. */
+  durable?: (machine: Machine) => void;
   /** Until the operation has succeeded, the history may be damaged or out of reach. */
   mendsHistory?: boolean;
   /** It replaces packs or the journal, where others only append. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
 import { toCheckpointError } from "../../src/model/errors";
 import { withFile, writeAt } from "../../src/model/file-system";
+import type { InputOf } from "../../src/model/operations";
 import type { LocalClient } from "../../src/service/local-client";
 import { moveStore } from "../../src/service/move-store";
 import { hashOf } from "../../src/store/hashing";
@@ -12,6 +13,7 @@ import type { Files } from "../support/disk/files";
 import { intercept } from "../support/disk/intercept";
 import type { Machine } from "../support/disk/machine";
 import { systemError } from "../support/disk/system-error";
+import { everythingStored } from "./history-checks";
 import { assertSampleMigrated, FIRST_PACK, makeOlder } from "./sample-migration";
 import type { Operation, Scenario } from "./scenario";
 
@@ -19,6 +21,9 @@ const PROSE = Array.from({ length: 12 }, (_, line) => `This is line ${line} of t
 
 /** The calls on the file `a` and its temporary copies, and those that commit. */
 const FILE_OR_COMMIT = /project\/(a|\.checkpoint-tmp.*)$|^(write|sync) .*(journal|\.pack)$/;
+
+/** The calls that change or sync the packs, the journal or the catalog. */
+const STORE_CHANGE = /^(write|sync|truncate|unlink|rename) .*(journal|\.pack|\.db)$|^syncDirectory /;
 
 const save = (client: LocalClient) => client.call("save", {});
 
@@ -45,6 +50,20 @@ function leaveBlocksBehind({ fs, storePath }: Machine) {
   withFile(fs, join(storePath!, FIRST_PACK), "update", (file) =>
     writeAt(fs, file, fs.fstat(file).size, Buffer.concat(blocks)),
   );
+}
+
+function startAnotherPack(machine: Machine) {
+  return machine.withClient(async (client) => {
+    await client.call("overview", {});
+    const retiring = { pack: 0, sealed: 1 };
+    await client.openEngine!.store.transact(new Activity(), ({ commit }) => commit([]), { retiring });
+  });
+}
+
+function forgetting(what: InputOf<"forget">["what"]): Operation {
+  const isPurged = (machine: Machine) =>
+    assert.ok(!everythingStored(machine).includes("SECRET"), "the secret is still stored");
+  return { act: (client) => client.call("forget", { what }), achieved: isPurged, durable: isPurged };
 }
 
 export const firstSave: Scenario = {
@@ -273,6 +292,45 @@ export const SCENARIOS: Scenario[] = [
           client.saveCaches();
         },
       };
+    },
+  },
+  {
+    name: "prune, compaction",
+    only: STORE_CHANGE,
+    reaches: [/unlink .*1\.pack$/, /unlink .*3\.pack$/],
+    async prepare(machine) {
+      machine.write({ notes: PROSE, waste: "WASTE" });
+      await machine.call("save", { type: "auto" });
+      await startAnotherPack(machine);
+      // It is a delta on a version that goes, in another pack.
+      await machine.save({ notes: `${PROSE}More.\n`, waste: null });
+      await machine.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+      const isFreed = (machine: Machine) => assert.doesNotMatch(everythingStored(machine), /WASTE/);
+      return { act: (client) => client.call("prune", {}), achieved: isFreed, durable: isFreed };
+    },
+  },
+  {
+    name: "forget a file",
+    only: STORE_CHANGE,
+    reaches: [/unlink .*1\.pack$/, /unlink .*3\.pack$/],
+    async prepare(machine) {
+      await machine.save({ key: `${PROSE}SECRET 1`, a: "a" });
+      await startAnotherPack(machine);
+      await machine.save({ key: `${PROSE}SECRET 2` });
+      await machine.save({ key: null });
+      machine.forgotten = ["key"];
+      return forgetting({ kind: "path", path: "key" });
+    },
+  },
+  {
+    name: "forget a session",
+    only: STORE_CHANGE,
+    reaches: [/unlink .*\.pack$/, /unlink .*checkpoints\.db$/],
+    async prepare(machine) {
+      machine.write({ a: "a" });
+      await machine.call("save", { context: { agent: { session: "one", prompt: "SECRET" } } });
+      await machine.call("list");
+      return forgetting({ kind: "session", session: "one" });
     },
   },
   {

@@ -7,6 +7,7 @@ import { Activity } from "../../src/model/activity";
 import { hashOf } from "../../src/store/hashing";
 import { nodeFileSystem } from "../../src/store/node-file-system";
 import { PIECE_SIZE } from "../../src/store/packs/block";
+import { Store } from "../../src/store/store";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";
@@ -151,6 +152,30 @@ describe("a clean-up", () => {
       });
     });
     await assertSound(session);
+  });
+
+  it("lets a reader find what moved while it was listing the packs", async () => {
+    const session = open({ a: "kept" });
+    await leaveWaste(session);
+    const store = await session.storePath();
+    const [before, after] = [join(session.root, "before"), join(session.root, "after")];
+    fs.cpSync(store, before, { recursive: true });
+    await session.call("prune");
+    await session.client.close();
+    fs.renameSync(store, after);
+    fs.renameSync(before, store);
+    const racing = intercept(nodeFileSystem, ({ name, path }, proceed) => {
+      const result = proceed();
+      if (name === "readdir" && path.endsWith("packs") && fs.existsSync(after)) {
+        fs.renameSync(store, before);
+        fs.renameSync(after, store);
+      }
+      return result;
+    });
+    const reader = new Store({ fs: racing.fs, path: store, exists: true, onNotice: assert.fail });
+    reader.refresh();
+    assert.equal(reader.quietObjects.get(hashOf("kept")).toString(), "kept");
+    reader.packs.rest();
   });
 
   it("keeps the base of a merge after the thread between the two has been deleted", async () => {

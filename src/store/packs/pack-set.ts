@@ -58,13 +58,16 @@ export class PackSet {
     for (const gone of this.packs.filter(({ number }) => !present.includes(number))) gone.close();
     this.packs = this.packs.filter(({ number }) => present.includes(number));
     const stamps = new Map<number, number | undefined>();
+    let hasOneGone = false;
     for (const number of present.filter((each) => each <= newest)) {
       const { size = 0, ctimeMs } = this.fs.stat(packPath(this.directory, number)) ?? {};
+      hasOneGone ||= ctimeMs === undefined;
       stamps.set(number, ctimeMs);
       this.extend(number, number === newest ? Math.min(size, committed[number] ?? 0) : size);
     }
     if ([...this.stamps].some(([number, stamp]) => stamps.get(number) !== stamp)) this.memory.clear();
     this.stamps = stamps;
+    if (hasOneGone) return false;
     return Object.entries(committed).every(
       ([number, length]) => length === 0 || present.includes(Number(number)),
     );

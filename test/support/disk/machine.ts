@@ -10,6 +10,8 @@ export class Machine {
   acknowledged = new Map<string, Snapshot>();
   /** Paths in the folder that no checkpoint should hold. */
   ignored: string[] = [];
+  /** Paths whose contents any checkpoint may have lost, on purpose. */
+  forgotten: string[] = [];
   options: Partial<LocalOptions> = {};
   folder: string;
 
@@ -22,10 +24,11 @@ export class Machine {
 
   /** The same promises, to be kept by another disk. */
   on(fs: FileSystem) {
-    const { acknowledged, ignored, options, folder } = this;
+    const { acknowledged, ignored, forgotten, options, folder } = this;
     return Object.assign(new Machine(fs, this.root), {
       acknowledged: new Map(acknowledged),
       ignored,
+      forgotten,
       options,
       folder,
     });
