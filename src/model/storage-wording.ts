@@ -103,7 +103,7 @@ export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten
 export function whatStays({ kind }: Secret): string {
   return kind === "path"
     ? "The checkpoints stay, with the file's name and hashes."
-    : "The checkpoints stay, with their files and task titles. If the session goes on, its transcript may be copied again.";
+    : "The checkpoints stay, with their files and task titles.";
 }
 
 export function totalOf(stores: readonly StoreUse[]): number {
