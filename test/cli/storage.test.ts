@@ -61,6 +61,7 @@ describe("command line: storage", () => {
     terminal.type("y\n");
     assert.match((await terminal.ended).screen, /Would purge 1 stored version of \.env.*Purged 1/s);
     assert.equal(cli.error(["cat", "latest", ".env"], 1).code, "PATH_SKIPPED");
+    assert.match(cli.text(["stats"]), /Largest files:\n.* 1 version +a\nThreads:/);
     assert.match(cli.text(["status"]), /\.env +its contents were forgotten +checkpoint include \.env\n/);
   });
 

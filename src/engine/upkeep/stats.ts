@@ -27,6 +27,8 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
   const threads = new Map<string, Stats["threads"][number]>();
   const counted = new Reachable(store, survey.inventory, activity);
   counted.onContent = (path, bytes) => {
+    // Forgotten contents are still named by their trees.
+    if (bytes === 0) return;
     const file = files.get(path) ?? { path, bytes: 0, versions: 0 };
     files.set(path, { path, bytes: file.bytes + bytes, versions: file.versions + 1 });
   };
