@@ -2,11 +2,13 @@
 import { join } from "node:path";
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
+import type { FileSystem } from "../model/file-system";
 import type { StoreUse } from "../model/storage";
 import { sizeOnDisk } from "../store/disk-use";
 import { Lock } from "../store/lock";
 import { removeStore as removeFiles } from "../store/store-copy";
 import { readManifest, STORE_FILES } from "../store/store-directory";
+import { makeDirectories } from "../store/whole-files";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
 
@@ -22,7 +24,9 @@ export function removeStore(home: Home, folder: string, activity: Activity): Pro
   return registry.withLock(activity, async () => {
     const use = findRemovable(home, folder);
     // Only what is certainly a store, and this folder's, is deleted.
-    if (readManifest(fs, use.store)?.folder === folder) {
+    const manifest = readManifest(fs, use.store);
+    if (manifest ? manifest.folder === folder : isHalfRemoved(fs, use.store)) {
+      makeDirectories(fs, join(use.store, STORE_FILES.locks));
       const lock = await Lock.acquire(fs, join(use.store, STORE_FILES.locks), activity);
       try {
         removeFiles(fs, use.store);
@@ -51,6 +55,14 @@ export function findRemovable(home: Home, folder: string): StoreUse {
       "Use `checkpoint prune` or `checkpoint delete` there.",
     );
   return use;
+}
+
+/** The manifest goes first, so a removal that was cut short leaves a store's other files and nothing else. */
+function isHalfRemoved(fs: FileSystem, path: string): boolean {
+  const names = fs.stat(path) ? fs.readdir(path) : [];
+  const isOurs = (name: string): boolean =>
+    Object.values(STORE_FILES).some((file) => name === file || name.startsWith(`${file}.`));
+  return names.length > 0 && names.every(isOurs);
 }
 
 function useOf({ fs }: Home, { folder, store }: Registration): StoreUse {

@@ -34,7 +34,7 @@ export async function copyStore(fs: FileSystem, from: string, to: string, activi
  * so that it finds none to repair.
  */
 export function removeStore(fs: FileSystem, path: string): void {
-  fs.unlink(join(path, STORE_FILES.manifest));
+  unlinkIfPresent(fs, join(path, STORE_FILES.manifest));
   unlinkIfPresent(fs, join(path, STORE_FILES.journal));
   removeTree(fs, path);
 }

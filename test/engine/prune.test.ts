@@ -294,7 +294,7 @@ describe("prune", () => {
     assert.deepEqual(config["retention.overrides"], [{ thread: "try/*", maxAge: 2 * DAY, maxPerThread: 0 }]);
   });
 
-  it("lists every store, and removes only one whose folder has gone", async () => {
+  it("lists every store, and removes only one whose folder has gone, even at the second try", async () => {
     const session = open({ a: "0" });
     await session.save();
     const other = join(session.root, "other");
@@ -306,6 +306,13 @@ describe("prune", () => {
       (await session.call("stores")).filter(({ isOrphan }) => isOrphan).map(({ folder }) => folder),
       [other],
     );
+    const failing = intercept(nodeFileSystem, ({ name, path }, proceed) => {
+      if (name === "unlink" && path.endsWith(".pack")) throw systemError("EIO", path);
+      return proceed();
+    });
+    await assert.rejects(session.connect({ fs: failing.fs }).call("removeStore", { folder: other }), {
+      code: "IO_ERROR",
+    });
     const { store } = await session.call("removeStore", { folder: other });
     assert.deepEqual(
       [fs.existsSync(store), (await session.call("stores")).map(({ folder }) => folder)],

@@ -35,7 +35,7 @@ export class Checker {
   lastWritten: string[] = [];
   private phase: string | null = null;
   private heldBack: string[] = [];
-  private readonly checkpoints: { id: string; view: View; phase: string | null }[] = [];
+  private checkpoints: { id: string; view: View; phase: string | null }[] = [];
   private readonly stacks = { undo: [] as Write[], redo: [] as Write[] };
 
   constructor(
@@ -57,6 +57,27 @@ export class Checker {
     this.phase = phase ?? this.phase;
     this.heldBack = skippedAs(view, "held-back");
     await this.noteCheckpoint(checkpoint.id, view);
+  }
+
+  /** It may take phase checkpoints and the results of writes. Everything else must go on as if it had not run. */
+  async prune(maxPerThread: string, maxSize: string) {
+    const { session } = this;
+    await session.call("setConfig", { key: "retention.maxPerThread", value: maxPerThread });
+    await session.call("setConfig", { key: "retention.maxSize", value: maxSize });
+    const [newest, ...older] = await session.call("list");
+    const plan = await session.call("prune", { dryRun: true });
+    const { removed, freedBytes } = await session.call("prune");
+    assert.deepEqual(removed, plan.removed);
+    const left = older.filter(
+      ({ id, type }) => !removed.includes(id) || type === "user" || type === "safety",
+    );
+    assert.deepEqual(
+      (await session.call("list")).map(({ id }) => id),
+      [newest!, ...left].map(({ id }) => id),
+    );
+    assert.deepEqual((await session.call("verify")).problems, []);
+    this.checkpoints = this.checkpoints.filter(({ id }) => !removed.includes(id));
+    if (removed.length > 0 && freedBytes > 0) this.met.add("prune");
   }
 
   /** `part` is which of the paths that either side knows is the only one to restore. */

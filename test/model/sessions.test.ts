@@ -79,6 +79,12 @@ const anyStep = fc.oneof(
     }
   }),
   step(3, "redo", [], ({ checker }) => checker.reverse("redo")),
+  step(
+    2,
+    "prune",
+    [fc.constantFrom("1", "4", "off"), fc.constantFrom("1KB", "off")],
+    ({ checker }, count, size) => checker.prune(count, size),
+  ),
   step(1, "restart", [], ({ checker }) => checker.session.restart()),
   // Only files that have been still for a moment are known by their stamps.
   step(1, "pause", [], () => settle()),
@@ -109,7 +115,16 @@ describe("a model of saving, restoring and undoing", () => {
     });
     await fc.assert(property, { ...propertyOptions(25), includeErrorInReport: true });
 
-    const cases = ["undo", "redo", "undo after later edits", "conflict", "ignored", "held-back", "too-large"];
+    const cases = [
+      "undo",
+      "redo",
+      "undo after later edits",
+      "conflict",
+      "ignored",
+      "held-back",
+      "too-large",
+      "prune",
+    ];
     assert.deepEqual(
       cases.filter((each) => !met.has(each)),
       [],
