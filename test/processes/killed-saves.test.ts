@@ -92,7 +92,8 @@ describe("a save that is killed", function () {
     for (let index = 0; index < 100; index++) fs.mkdirSync(session.path(`d${index}`));
     for (let index = 0; index < 50_000; index++) fs.writeFileSync(session.path(pathOf(index)), `${index}`);
 
-    await killAt(session, ["save"], { match: /^open .*\.txt$/, nth: 25_000 });
+    // A block holds 512 objects.
+    await killAt(session, ["save"], { match: /^write .*\.pack$/, nth: 51 });
     assert.deepEqual(await session.call("list"), []);
     const store = await session.storePath();
     const packs = join(store, "packs");

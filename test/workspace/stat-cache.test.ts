@@ -144,13 +144,13 @@ describe("stat cache", () => {
 
   it("is right after a scan is cancelled half-way", async () => {
     const { scratch, scanning } = await saved();
-    scratch.write(Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`a/${index}`, ""])));
+    scratch.write(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`a/${index}`, ""])));
     scratch.write({ "c/語": "changed" });
     const controller = new AbortController();
     const activity = new Activity({ signal: controller.signal, onProgress: () => controller.abort() });
     activity.isDue = () => true;
     await assert.rejects(scanning.scan({ activity }), { code: "CANCELLED" });
-    assert.equal((await scanning.captured()).length, 104);
+    assert.equal((await scanning.captured()).length, 304);
     assert.deepEqual(scanning.unsummarized(), ["", "a", "c"]);
   });
 

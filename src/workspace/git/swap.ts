@@ -87,6 +87,7 @@ class Traces {
   private readonly hasStashChanged: boolean;
   /** Then content that git has just touched may be an edit that was committed. */
   private readonly committedBeforeMove: boolean;
+  private readonly committedAfterMove: boolean;
   /** When the last operation that can rewrite files ended. */
   private readonly operationMs: number;
   /** When git last ran: each lock that it takes changes its directory. */
@@ -108,6 +109,7 @@ class Traces {
     this.hasLogGrown = log !== logNow;
     this.hasStashChanged = stash !== stashNow;
     this.committedBeforeMove = changes.slice(0, lastMove + 1).includes("commit");
+    this.committedAfterMove = changes.at(-1) === "commit";
     this.lastRunMs = this.timeOf(gitDirectory);
     this.operationMs = Math.max(
       this.hasMoved ? this.timeOf(reflogPath(repository)) || this.lastRunMs : 0,
@@ -153,6 +155,8 @@ class Traces {
     // An untracked file that git knows is a copy of a template, unless it comes from a stash.
     if (!object || !(file.entry || this.hasStashChanged || this.isFromStash(object))) return false;
     if (object.touchedMs < mtimeMs) return true;
+    // A merge stores content and writes it within one tick of the clock. So does a script that edits and commits.
+    if (object.createdMs === mtimeMs && this.committedAfterMove) return false;
     return (
       object.createdMs <= mtimeMs &&
       (this.hasStashChanged || (precedesOperation && !this.committedBeforeMove))
