@@ -1,3 +1,4 @@
+import { Lookalikes, type PlacedFile } from "../history/merge/lookalikes";
 import { lookUp } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
 import type { ParsedInputOf } from "../model/operations";
@@ -54,10 +55,27 @@ export function lastChangeOf(
   path: string,
   among: { lineage: Lineage; beforeNumber: number },
 ): PathChange | undefined {
-  return (
-    catalog.lastChangeOf(path, among.lineage, among.beforeNumber) ??
-    firstHolding(engine, catalog, among, path).find(({ hash }) => hash !== null)
+  const change = catalog.lastChangeOf(path, among.lineage, among.beforeNumber);
+  if (!change) return firstHolding(engine, catalog, among, path).find(({ hash }) => hash !== null);
+  const former = formerFileOf(engine, change);
+  return former ? { ...change, from: former.path, oldHash: former.entry.hash } : change;
+}
+
+/** A checkpoint records a file that was both moved and edited as one deleted and one added. */
+function formerFileOf({ store }: Engine, { entry, kind, path }: PathChange): PlacedFile | undefined {
+  if (kind !== "added" || entry.deleted || entry.counts.deleted === 0) return undefined;
+  const { objects } = store;
+  const changes = changesIn(store, entry);
+  const filesOf = (wanted: PathChange["kind"]): PlacedFile[] =>
+    changes.flatMap(({ kind, path, before, after }) => {
+      const state = before ?? after;
+      return kind === wanted && state?.kind === "file" ? [{ path, entry: state }] : [];
+    });
+  const added = filesOf("added").find((file) => file.path === path);
+  const lookalikes = new Lookalikes(({ entry: { hash, size } }) =>
+    objects.holds(hash) ? objects.get(hash, size) : Buffer.alloc(0),
   );
+  return added && lookalikes.find(added, filesOf("deleted"));
 }
 
 /** The large first checkpoints that added a path. The catalog has no rows for their files. */

@@ -44,6 +44,8 @@ export interface Review {
   /** The user's setting for the editor's own diff view. */
   sideBySide: boolean;
   gateTitles: GateTitles;
+  /** The one that the folder is on, or null while there is no other. */
+  thread: string | null;
 }
 
 /** `revert` takes a change back, and `restore` makes it. */
@@ -65,6 +67,14 @@ export function turnShown({ isOwnChange, comparison: { from, to } }: Review): Ch
   const turn = to.checkpoint?.turn;
   if (!turn || turn.role === "start") return null;
   return isOwnChange || from.checkpoint?.turn?.id === turn.id ? to.checkpoint : null;
+}
+
+/** The two sides' threads, when they differ and the page shows more than one checkpoint's own change. */
+export function threadsCompared({ isOwnChange, thread, comparison }: Review): [string, string] | null {
+  const [from, to] = [comparison.from, comparison.to].map((side) =>
+    side.isFolder ? thread : side.checkpoint?.thread,
+  );
+  return !isOwnChange && from && to && from !== to ? [from, to] : null;
 }
 
 /** False for a folder, which has no content to compare. */

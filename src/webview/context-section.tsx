@@ -54,7 +54,7 @@ function Value({ name, before, after }: ValueChange): JSX.Element {
     showsAll || text.length <= SHORT_TEXT ? text : `${text.slice(0, SHORT_TEXT)}…`;
   return (
     <dd>
-      {name !== undefined && <span>{name}: </span>}
+      {name !== undefined && <span>{name.endsWith("?") ? name : `${name}:`} </span>}
       {before !== null && <del>{shown(before)}</del>}
       {before !== null && after !== null && <Icon name="arrow-right" label="changed to" />}
       {after !== null && <ins>{shown(after)}</ins>}

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { revertible, turnShown, WORKSPACE, type Review } from "../model/review";
+import { revertible, threadsCompared, turnShown, WORKSPACE, type Review } from "../model/review";
 import { plural } from "../model/wording";
 import { Icon, IconButton } from "./controls";
 import { tell } from "./host";
@@ -20,13 +20,14 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
   const { from, to } = review.comparison;
   const write = (kind: "checkpoint" | "turn"): void =>
     tell({ type: "write", review: review.id, action: { kind } });
+  const threads = threadsCompared(review);
   const saved = !from.isFolder && to.checkpoint;
   return (
     <header class="page-header">
       <h1 title={`Changes in ${review.folderName}`}>
-        <SideLabel side={from} folderName={review.folderName} />
+        <SideLabel side={from} folderName={review.folderName} thread={threads?.[0]} />
         <Icon name="arrow-right" label="compared with" />
-        <SideLabel side={to} folderName={review.folderName} />
+        <SideLabel side={to} folderName={review.folderName} thread={threads?.[1]} />
       </h1>
       <div class="actions writes" role="group" aria-label="Take back">
         {turnShown(review) && (

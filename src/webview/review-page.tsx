@@ -52,12 +52,25 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
           onChoose={onChoose}
         />
       ) : (
-        <p class="placeholder">
-          {skipped.length > 0 ? "None of the files that could be compared differ." : "No files differ."}
-        </p>
+        <p class="placeholder">{describeNoChange(review, points)}</p>
       )}
     </div>
   );
+}
+
+/** A turn often ends on a checkpoint without files, which must not read as a turn that changed none. */
+function describeNoChange(
+  { isOwnChange, comparison: { to, skipped } }: Review,
+  points: TimelinePoint[],
+): string {
+  if (skipped.length > 0) return "None of the files that could be compared differ.";
+  const turn = isOwnChange && to.checkpoint?.turn;
+  const changedElsewhere =
+    turn &&
+    points.some((point) => point.turn?.id === turn.id && point.turn.role !== "start" && point.size > 0);
+  return changedElsewhere
+    ? "This step changed no files, but other steps of its turn did."
+    : "No files differ.";
 }
 
 type FilesProps = Pick<Props, "review" | "choices" | "onChoose"> & { sideBySide: boolean };

@@ -1,13 +1,22 @@
 import type { JSX } from "preact";
 import type { ComparedSide } from "../model/results";
 import { describePhase, titleOf } from "../model/wording";
+import { Icon } from "./controls";
+import { revealHidden } from "./hidden-characters";
 import { formatTime } from "./timeline/point-text";
 
 export function nameOfSide({ checkpoint, isFolder }: ComparedSide): string {
   return checkpoint ? titleOf(checkpoint) : isFolder ? "Workspace" : "Nothing";
 }
 
-export function SideLabel({ side, folderName }: { side: ComparedSide; folderName: string }): JSX.Element {
+interface Props {
+  side: ComparedSide;
+  folderName: string;
+  /** Given when the other side is on another. */
+  thread: string | undefined;
+}
+
+export function SideLabel({ side, folderName, thread }: Props): JSX.Element {
   const { checkpoint, isFolder, state } = side;
   const name = nameOfSide(side);
   const facts = checkpoint
@@ -16,7 +25,14 @@ export function SideLabel({ side, folderName }: { side: ComparedSide; folderName
   const detail = facts.filter(Boolean).join(" · ");
   return (
     <span class="side" title={`${name}\n${detail}`}>
-      <span class="side-name clipped">{name}</span>
+      <span class="side-title">
+        {thread !== undefined && (
+          <span class="side-thread clipped">
+            <Icon name="git-branch" label="On the thread" /> {revealHidden(thread)}
+          </span>
+        )}
+        <span class="side-name clipped">{name}</span>
+      </span>
       <span class="side-detail clipped">{detail}</span>
     </span>
   );

@@ -87,6 +87,22 @@ describe("a file that is moved and edited", () => {
     assert.equal(session.read("old name"), lines(20, { 2: "two" }) + later);
   });
 
+  it("keeps its history, and the blame of the lines that it kept", async () => {
+    const { session } = await moved({ 2: "two" });
+    await session.save("moved");
+    const path = "dir/new name";
+    const blamed = await session.call("blame", { path });
+    assert.deepEqual(
+      blamed.slice(0, 3).map(({ title }) => title),
+      ["start", "moved", "start"],
+    );
+    const versions = await session.call("fileHistory", { path });
+    assert.deepEqual(
+      versions.map(({ checkpoint, change }) => `${checkpoint.label}: ${change.path}`),
+      ["moved: dir/new name", "start: old name"],
+    );
+  });
+
   it("merges when two threads made the same move, and each write is named for its undo", async () => {
     const { session } = await moved({ 2: "two" });
     const names: string[] = [];

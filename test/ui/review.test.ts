@@ -123,7 +123,10 @@ describe("The review page", () => {
     await file("src/cart.ts").click();
     await button("Revert Hunk at Line 5").press("Enter");
     assert.match(await editor.answerDialog(/^Revert$/), /Revert the hunk at line 5 of src\/cart\.ts\?/);
-    await editor.notifications("Reverted the hunk").getByRole("button", { name: "Undo" }).waitFor();
+    await editor
+      .notifications(/Reverted the hunk.*: 1 changed\.(?! Phase)/)
+      .getByRole("button", { name: "Undo" })
+      .waitFor();
     assert.equal(scratch.read("src/cart.ts"), edited.replace("in whole euros", "in cents"));
 
     await button("Restore This Version of the File").click();
@@ -182,6 +185,8 @@ describe("The review page", () => {
     await textsAre(".file-row .file-name", ["shipping.md notes", "tax.md notes", "prices.js "]);
     await timeline().press("Shift+End");
     await sidesAre(`Before: Add a coupon ${MARKUP}`, "Workspace");
+    await point(/^Add shipping/).click();
+    await shows("This step changed no files, but other steps of its turn did.");
     assert.deepEqual(changeTimes(scratch), untouched);
   });
 
@@ -211,6 +216,9 @@ describe("The review page", () => {
     await point("forked from main").waitFor();
     await runCli(scratch, "save", "The <b>end</b>");
     await point(/^The <b>end/).waitFor();
+    await editor.runCommand("Checkpoint: Compare Threads");
+    await editor.answer("main");
+    await textsAre(".side-thread", [" <b>other</b>", " main"]);
   });
 
   it("compares with the workspace in the same tab, and draws a large change lazily", async () => {

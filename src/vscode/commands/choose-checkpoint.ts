@@ -27,6 +27,7 @@ export interface Question {
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
   titleOf?: (checkpoint: Checkpoint) => string;
+  summaryOf?: (checkpoint: Checkpoint) => string;
   /** Offered first, under this heading. */
   suggested?: { heading: string; chosen: Chosen };
 }
@@ -95,7 +96,7 @@ type Item = vscode.QuickPickItem & { chosen?: Chosen };
 
 function itemsOf(
   offered: Chosen[],
-  { asGroups, titleOf: title = titleOf }: Question,
+  { asGroups, titleOf: title = titleOf, summaryOf = summarize }: Question,
   nameFolders: boolean,
 ): Item[] {
   const groups = new Map<string, [Chosen, ...Chosen[]]>();
@@ -114,7 +115,7 @@ function itemsOf(
     const agent = checkpoint.turn && titleOfAgent(checkpoint.turn.agent);
     const facts = [
       agent,
-      summarize(checkpoint),
+      summaryOf(checkpoint),
       describePhase(checkpoint.workflow),
       names,
       checkpoint.shortId,

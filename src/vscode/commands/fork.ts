@@ -75,6 +75,7 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
       {
         kind: "restore",
         done: () => `Now on the new thread "${request.name}"`,
+        addedWord: "added",
         confirm: async (plans, leads) => {
           if (plans.some(({ outcome }) => changesFiles(outcome))) await confirm(plans, leads);
         },

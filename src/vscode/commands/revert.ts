@@ -7,6 +7,7 @@ import { requireTrust } from "../agents/trust";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { bundle } from "../history/bundles";
+import { shortAge } from "../history/checkpoint-text";
 import { promptOf } from "../history/turn-text";
 import { shorten } from "../ui/plain-text";
 import { confirmListing } from "../writes/confirm";
@@ -33,6 +34,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       {
         kind: "restore",
         done: () => `${done} ${subject}`,
+        isFilesOnly: true,
         confirm: confirmListing({
           question: `${verb} ${subject}?`,
           button: what.kind === "turn" ? "Undo Turn" : "Revert",
@@ -57,6 +59,8 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
           return checkpoint.turn !== null && newest?.has(checkpoint) === true;
         },
         titleOf: (checkpoint) => shorten(promptOf(checkpoint) ?? titleOf(checkpoint), 80),
+        // The count of its last checkpoint would pass for the whole turn's.
+        summaryOf: ({ createdAt }) => shortAge(createdAt),
         none: NO_TURNS,
       },
     );
@@ -101,6 +105,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
         {
           kind: "restore",
           done: () => `Reapplied ${subject}`,
+          addedWord: "added",
           confirm: confirmListing({
             question: `Reapply ${subject}?`,
             button: "Reapply",

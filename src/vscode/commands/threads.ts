@@ -30,6 +30,7 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
         {
           kind: "restore",
           done: () => `Switched to the thread "${name}"`,
+          addedWord: "added",
           confirm: confirmListing({
             question: `Switch to the thread "${name}"?`,
             button: "Switch",
@@ -44,7 +45,13 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
       const folder = await chooseFolder(folders, given);
       const into = `into "${folder.overview?.thread}"`;
       const placeHolder = plainText(`Choose the thread to merge ${into}`);
-      const { name } = await chooseThread(folder, given.thread, { placeHolder, offers: isOther });
+      const {
+        name,
+        merged,
+        folder: side,
+      } = await chooseThread(folder, given.thread, { placeHolder, offers: isOther });
+      // A first merge is recorded even if it changes nothing. A directory may have work that is not known here yet.
+      const ifNothing = merged && side === null ? `"${name}" has nothing new to merge ${into}.` : undefined;
       const typed = given.state ?? (given.confirm === false ? "merge" : undefined);
       const state = typed === undefined ? await askStrategy() : parseStrategy(typed);
       const request = { name, state, ...settlingIn(given) };
@@ -53,7 +60,8 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
         {
           kind: "restore",
           done: () => `Merged "${name}" ${into}`,
-          confirm: confirmListing({ question: `Merge "${name}" ${into}?`, button: "Merge" }),
+          addedWord: "added",
+          confirm: confirmListing({ question: `Merge "${name}" ${into}?`, button: "Merge", ifNothing }),
           isUnattended: given.confirm === false,
         },
       );

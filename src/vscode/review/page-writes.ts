@@ -25,6 +25,7 @@ export async function writeFromPage(
   return writer.run([{ folder, call }], {
     kind: "restore",
     done: () => `${done} ${subject}`,
+    isFilesOnly: true,
     confirm: confirmListing({
       question: `${verb} ${subject}?`,
       button: verb,

@@ -3,7 +3,7 @@ import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import type { ComparedSide, Comparison, Overview } from "../../model/results";
-import { WORKSPACE } from "../../model/review";
+import { threadsCompared, WORKSPACE, type Review } from "../../model/review";
 import type {
   HostMessage,
   PageMessage,
@@ -110,7 +110,7 @@ export class ReviewSession {
       if (signal.aborted) return;
       this.status = status;
       this.host.post({ type: "status", status });
-      if (status.stage === "ready") this.host.setTitle(tabTitle(status.review.comparison));
+      if (status.stage === "ready") this.host.setTitle(tabTitle(status.review));
       if (status.stage === "failed") this.host.setTitle("Changes");
     };
     this.wanted = sides;
@@ -131,6 +131,7 @@ export class ReviewSession {
         isOwnChange: from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref,
         path,
         sideBySide: this.host.prefersSideBySide(),
+        thread: overview.threadCount > 1 ? overview.thread : null,
         gateTitles: Object.fromEntries(overview.gates.map(({ id, text }) => [id, text])),
       };
       this.wanted = pinned(sides, comparison);
@@ -211,7 +212,10 @@ function pinned({ from, to }: Sides, comparison: Comparison): Sides {
   return { from: pin(from), to: pin(to) };
 }
 
-function tabTitle({ from, to }: Comparison): string {
+function tabTitle(review: Review): string {
+  const { from, to } = review.comparison;
+  const threads = threadsCompared(review);
+  if (threads) return threads.map((name) => plainText(shorten(name, MAX_TAB_LABEL))).join(" ↔ ");
   const checkpoint = to.checkpoint ?? from.checkpoint;
   if (!checkpoint) return "Changes";
   const label = plainText(shorten(titleOf(checkpoint), MAX_TAB_LABEL));

@@ -8,7 +8,7 @@ import { includePaths } from "../coverage/include";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import type { Buttons } from "../ui/remedies";
-import { describeConflict, describeDone, describeSkipped } from "./write-text";
+import { describeConflict, describeDone, describeSkipped, type DoneWording } from "./write-text";
 
 /** What a command returns for each folder. */
 export interface FolderWrite {
@@ -23,7 +23,7 @@ export interface FolderWrite {
 export function reportWrite(
   notifier: Notifier,
   byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
-  { kind, done, isFinal }: { kind: WriteKind; done: string; isFinal?: boolean },
+  { kind, done, isFinal, ...wording }: { kind: WriteKind; done: string; isFinal?: boolean } & DoneWording,
 ): void {
   const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
@@ -42,7 +42,7 @@ export function reportWrite(
   const includable = [...byFolder]
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
-  let summary = describeDone(done, written);
+  let summary = describeDone(done, written, wording);
   if (includable.length > 0) {
     summary += ` Not protected: ${nameSome(includable.flatMap(({ paths }) => paths))}.`;
     buttons.Include = async () => {

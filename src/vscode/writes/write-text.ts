@@ -150,13 +150,24 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
   ].filter((line) => line !== false);
 }
 
+export interface DoneWording {
+  /** What comes from another thread is new here, not recreated. */
+  addedWord?: string;
+  /** It leaves the session state alone, so the phase and the next step are no news. */
+  isFilesOnly?: boolean;
+}
+
 /** "Restored X: 3 changed. Phase: Testing. Continue with: Add the login form." */
-export function describeDone(done: string, written: readonly NamedOutcome[]): string {
+export function describeDone(
+  done: string,
+  written: readonly NamedOutcome[],
+  { addedWord, isFilesOnly }: DoneWording = {},
+): string {
   const counts = written.map(({ folder, outcome }) => {
-    const changes = describeWrite(countChanges(outcome.changes));
+    const changes = describeWrite(countChanges(outcome.changes), addedWord);
     return written.length > 1 ? `${changes} in ${folder.name}` : changes;
   });
-  const states = written.map(({ outcome }) => outcome.stateAfter);
+  const states = isFilesOnly ? [] : written.map(({ outcome }) => outcome.stateAfter);
   const phase = states.map(({ workflow }) => describePhase(workflow)).find(Boolean);
   const next = states.map(continueFrom).find(Boolean);
   return [

@@ -10,11 +10,11 @@ import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
 import { askHowToSettle, describeTaken, unsettled } from "./conflicts";
 import { reportWrite, type FolderWrite } from "./report";
 import type { Confirm, Plan, Settling, Write } from "./write";
-import { describeConflict, isOverAnotherProject } from "./write-text";
+import { describeConflict, isOverAnotherProject, type DoneWording } from "./write-text";
 
 export type { Confirm, Plan, Write };
 
-export interface WriteOptions {
+export interface WriteOptions extends DoneWording {
   /** A revert, a merge and the like count as `restore`. Their conflicts are put to the user. */
   kind: WriteKind;
   /** How the report begins, such as "Undid the restore". */
