@@ -5,8 +5,8 @@ import type { Repository } from "./repository";
 const MAX_READ_BYTES = 256 * 1024;
 const ENTRY = /^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*\t?(.*)$/gm;
 
-/** A commit records the files. A move (checkout, reset, merge, rebase and so on) may rewrite them. */
-export type HeadChange = "commit" | "move" | "rebase";
+/** A commit records the files. The others may rewrite them: a checkout or a reset only with content that git had. */
+export type HeadChange = "commit" | "checkout" | "move" | "rebase";
 
 export function reflogPath({ gitDirectory }: Repository): string {
   return join(gitDirectory, "logs", "HEAD");
@@ -27,6 +27,7 @@ export function headChangesSince(fs: FileSystem, repository: Repository, size: n
     if (message.startsWith("commit")) return ["commit"];
     if (/^(rebase|pull[^:]*\((start|pick|finish)\))/.test(message)) return ["rebase"];
     // A new branch leaves HEAD where it was, and so does a reset that discards edits.
-    return from !== to || message.startsWith("reset") ? ["move"] : [];
+    if (from === to && !message.startsWith("reset")) return [];
+    return /^(checkout|reset)/.test(message) ? ["checkout"] : ["move"];
   });
 }

@@ -87,7 +87,7 @@ class Traces {
   private readonly hasStashChanged: boolean;
   /** Then content that git has just touched may be an edit that was committed. */
   private readonly committedBeforeMove: boolean;
-  private readonly committedAfterMove: boolean;
+  private readonly mayHaveMerged: boolean;
   /** When the last operation that can rewrite files ended. */
   private readonly operationMs: number;
   /** When git last ran: each lock that it takes changes its directory. */
@@ -109,11 +109,15 @@ class Traces {
     this.hasLogGrown = log !== logNow;
     this.hasStashChanged = stash !== stashNow;
     this.committedBeforeMove = changes.slice(0, lastMove + 1).includes("commit");
-    this.committedAfterMove = changes.at(-1) === "commit";
+    const mergeMs = Math.max(...MERGE_TRACES.map((name) => this.timeOf(join(gitDirectory, name))));
+    this.mayHaveMerged =
+      mergeMs > 0 ||
+      this.hasStashChanged ||
+      changes.some((change) => change === "move" || change === "rebase");
     this.lastRunMs = this.timeOf(gitDirectory);
     this.operationMs = Math.max(
       this.hasMoved ? this.timeOf(reflogPath(repository)) || this.lastRunMs : 0,
-      ...MERGE_TRACES.map((name) => this.timeOf(join(gitDirectory, name))),
+      mergeMs,
     );
     this.idBytes = readGitSettings(new FileMemo(fs), {}, workTree, repository).objectIdBytes;
     const nameOf = (file: string): string => relative(workTree, join(folder, file)).replaceAll(sep, "/");
@@ -155,8 +159,8 @@ class Traces {
     // An untracked file that git knows is a copy of a template, unless it comes from a stash.
     if (!object || !(file.entry || this.hasStashChanged || this.isFromStash(object))) return false;
     if (object.touchedMs < mtimeMs) return true;
-    // A merge stores content and writes it within one tick of the clock. So does a script that edits and commits.
-    if (object.createdMs === mtimeMs && this.committedAfterMove) return false;
+    // A merge stores content and writes it within one tick of the clock. A script can edit and add as fast.
+    if (object.createdMs === mtimeMs && !this.mayHaveMerged) return false;
     return (
       object.createdMs <= mtimeMs &&
       (this.hasStashChanged || (precedesOperation && !this.committedBeforeMove))
