@@ -49,7 +49,8 @@ export class Automation {
   private timer: NodeJS.Timeout | undefined;
   private ticking = Promise.resolve();
   private cleaning: Promise<unknown> | undefined;
-  private nextCleanUpLook = 0;
+  /** Not at once: an editor that has just opened the folder may still be copying looser limits to it. */
+  private nextCleanUpLook = performance.now() + BETWEEN_CLEAN_UP_LOOKS_MS;
 
   constructor(private readonly options: AutomationOptions) {
     const { local, onNotice } = options;
