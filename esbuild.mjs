@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { writeNotices } from "./scripts/packaging/notices.mjs";
+import { writeTypes } from "./scripts/packaging/types.mjs";
 import { root } from "./scripts/setup/places.mjs";
 
 const { values, positionals } = parseArgs({
@@ -45,7 +46,28 @@ const withoutAjv = {
 
 const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/scan-thread-main.ts" } };
 
+// The library and the saver are thin, and share one engine. The saver is a module too, since LangGraph tells its own
+// classes apart, and `import` and `require` each give it a copy of them.
+const onEmbedded = {
+  external: ["@langchain/*"],
+  minify: false,
+  plugins: [
+    {
+      name: "embedded",
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /\/embedded$/ }, () => ({ path: "./embedded.cjs", external: true })),
+    },
+  ],
+};
+const saver = { langgraph: "src/langgraph/saver.ts" };
+
 const bundles = {
+  library: [
+    { ...companion, entryPoints: { embedded: "src/service/embedded.ts" } },
+    { ...companion, ...onEmbedded, entryPoints: { library: "src/service/library.ts", ...saver } },
+    { ...node, ...onEmbedded, entryPoints: saver, format: "esm", outExtension: { ".js": ".mjs" } },
+    scanThread,
+  ],
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
   worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, scanThread],
   cli: [
@@ -84,6 +106,7 @@ if (failures.length > 0) {
   process.exit(1);
 }
 if (chosen.includes("cli")) chmodSync(join(outdir, "cli.js"), 0o755);
+if (chosen.includes("library")) await writeTypes(outdir);
 if (positionals.length === 0) {
   const inputs = results.flatMap((result) => Object.keys(result.value.metafile.inputs));
   writeNotices(inputs, join(outdir, "THIRD-PARTY-NOTICES.txt"));

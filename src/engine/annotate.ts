@@ -6,6 +6,7 @@ import type { ParsedInputOf } from "../model/operations";
 import type { CatalogEntry, CatalogQueries } from "../store/catalog/queries";
 import type { JournalEvent } from "../store/journal/records";
 import type { Engine } from "./engine";
+import { supportingSteps } from "./graph/needed-steps";
 import { presenter, shortIdOf } from "./present";
 import { findCheckpoint, resolveRef } from "./refs";
 import { forgetDamageOf } from "./verify/known-damage";
@@ -46,6 +47,15 @@ export function deleteCheckpoint(
         "Finish or undo that restore first.",
       );
     }
+    if (
+      entry.graph &&
+      supportingSteps(catalog.graph.steps({ thread: entry.graph.thread }), (id) => id === entry.id).size > 0
+    )
+      throw new CheckpointError(
+        "CHECKPOINT_IN_USE",
+        `A later step of its graph is rebuilt from ${name}.`,
+        "Delete the later steps first, or the whole thread.",
+      );
     const forked = ledger.threads.find(({ origin }) => origin === entry.id);
     if (forked) {
       throw new CheckpointError(

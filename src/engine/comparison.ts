@@ -13,7 +13,9 @@ import { StoredTrees } from "../store/stored-trees";
 import { openLiveFile } from "../workspace/live-file";
 import { captureFolder } from "./capture";
 import type { Engine } from "./engine";
+import { graphParentOf, shownChannels } from "./graph/read";
 import { presenter } from "./present";
+import { resolveRef } from "./refs";
 import { recordOfSide } from "./side-reader";
 import { currentState } from "./snapshot";
 import { shownState } from "../workflow/state-shape";
@@ -39,7 +41,14 @@ export async function openComparison(
   const trees = new StoredTrees(engine.store.scratch());
   const from = await loadSide(engine, input.from, trees, activity);
   const to = await loadSide(engine, input.to, trees, activity);
-  const { edits, unknown } = diffTrees(trees, from.tree, to.tree, new Scope(input.paths));
+  // A checkpoint that was saved without files says nothing of them.
+  const hasFiles = [from, to].every(({ side, tree }) => tree !== undefined || side.checkpoint === null);
+  const { edits, unknown } = diffTrees(
+    trees,
+    from.tree,
+    hasFiles ? to.tree : from.tree,
+    new Scope(input.paths),
+  );
   const read: OpenComparison["read"] = (side, path, { hash, size }) =>
     input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
   const changes = await pairEditedRenames(
@@ -79,8 +88,13 @@ async function loadSide(
     };
   }
   const record = await recordOfSide(engine, side, activity);
-  const checkpoint = record ? presenter(engine)(record) : null;
-  const { workflow, agent, channels } = checkpoint ?? emptySessionState();
+  const catalog = await engine.catalog.current(activity);
+  const checkpoint = record ? presenter(engine, catalog)(record) : null;
+  const named = resolveRef(engine, catalog, side.ref);
+  const { workflow, agent, channels: saved } = checkpoint ?? emptySessionState();
+  const channels = named.graph
+    ? shownChannels(engine, side.kind === "parent" ? graphParentOf(catalog, named) : named)
+    : saved;
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
     tree: record?.tree ?? undefined,

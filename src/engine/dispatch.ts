@@ -26,6 +26,9 @@ import { agentEvent } from "./agents/agent-event";
 import { dismissHookFailure, noteHookFailure } from "./agents/hook-failure";
 import { transcript } from "./agents/transcript";
 import { noteUserEdits } from "./agents/user-edits";
+import { putGraphStep, putGraphWrites } from "./graph/put";
+import { graphStep, graphSteps } from "./graph/read";
+import { deleteGraphThread, trimGraph } from "./graph/removal";
 import { forget } from "./upkeep/forget";
 import { prune } from "./upkeep/prune";
 import { stats } from "./upkeep/stats";
@@ -54,6 +57,12 @@ type Handler<Name extends OperationName> = (
 
 const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   save,
+  putGraphStep,
+  putGraphWrites,
+  graphStep,
+  graphSteps,
+  trimGraph,
+  deleteGraphThread,
   prune,
   forget,
   stats,

@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { changesOf } from "../history/changes";
 import { diffTrees } from "../history/tree-diff";
 import { countChanges, type CheckpointType } from "../model/checkpoint";
-import type { Trees } from "../model/tree";
-import { isFolderInFlux, threadOf } from "../store/journal/ledger";
+import type { Hash, Trees } from "../model/tree";
+import { isFolderInFlux, threadOf, type ThreadLedger } from "../store/journal/ledger";
 import type { CheckpointRecord } from "../store/journal/records";
 import { unlessDamaged } from "../store/object-reader";
 import { putJson, type ObjectWriter } from "../store/object-writer";
@@ -36,18 +36,53 @@ export interface Draft {
   finish(naming: Naming): CheckpointRecord;
 }
 
+/** One with no files, on top of a thread's head. */
+export function blankCheckpoint(
+  { name, head }: ThreadLedger,
+  { type, label, group, source }: Naming,
+  state: Hash,
+): CheckpointRecord {
+  return {
+    id: `chk_${randomBytes(16).toString("hex")}`,
+    type,
+    label: label ?? null,
+    createdAt: new Date().toISOString(),
+    thread: name,
+    parent: head?.id ?? null,
+    pinned: false,
+    git: { branch: null, head: null },
+    fileCount: 0,
+    skippedCount: 0,
+    sizeBytes: 0,
+    counts: countChanges([]),
+    group: group ?? null,
+    source: source ?? null,
+    tree: null,
+    state,
+    changes: null,
+    unsaved: null,
+    folderId: null,
+  };
+}
+
 export function draftCheckpoint(
   engine: Engine,
   objects: ObjectWriter,
   trees: Trees,
   snapshot: Snapshot,
+  thread = threadOf(engine.store.ledger),
 ): Draft {
-  const thread = threadOf(engine.store.ledger);
   const { head } = thread;
+  // Agents and the user work on the current thread alone.
+  const isCurrent = thread.name === engine.store.ledger.thread;
   const { tree, git } = snapshot;
   const addsAll = !head && tree.fileCount > MOST_FILES_LISTED_FIRST;
   const diff = unlessDamaged(() =>
-    diffTrees(trees, addsAll ? tree.hash : (head?.tree ?? undefined), tree.hash),
+    diffTrees(
+      trees,
+      addsAll ? tree.hash : ((head && (head.tree ?? engine.store.ledger.recentTree)) ?? undefined),
+      tree.hash,
+    ),
   );
   if (!diff)
     engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
@@ -68,31 +103,22 @@ export function draftCheckpoint(
       isPartial: isFolderInFlux(ledger) || undefined,
     };
     // What a write left half made is nobody's work.
-    const made = attribute(engine, head, type === "restore" || isPartial ? [] : changes, turn);
+    const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);
     const actors =
       type === "restore"
         ? [{ actor: { kind: "user" }, paths: changes.map(({ path }) => path) }]
         : made.actors;
     const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
-    const [open, rival] = ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
+    const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
     return {
-      id: `chk_${randomBytes(16).toString("hex")}`,
-      type,
-      label: label ?? null,
-      createdAt: new Date().toISOString(),
-      thread: thread.name,
-      parent: head?.id ?? null,
-      pinned: false,
+      ...blankCheckpoint(thread, { type, label, group, source }, state),
       git: { branch: git.branch, head: git.head },
       fileCount: tree.fileCount,
       skippedCount: tree.skippedCount,
       sizeBytes: objects.flushAndMeasure(),
       counts: { ...countChanges(changes), ...(addsAll && { added: tree.fileCount }) },
       addsAll: addsAll || undefined,
-      group: group ?? null,
-      source: source ?? null,
       tree: tree.hash,
-      state,
       changes: changesHash,
       unsaved,
       folderId: snapshot.folderId,

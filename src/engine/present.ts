@@ -1,5 +1,6 @@
 import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
+import type { GraphAddress } from "../model/graph";
 import { emptySessionState, type SessionState } from "../model/session-state";
 import type { Hash } from "../model/tree";
 import type { CatalogQueries } from "../store/catalog/queries";
@@ -62,6 +63,7 @@ export function presenter(
     counts: record.counts,
     group: record.group,
     source: record.source,
+    ...(record.graph && { graph: graphOf(record.graph, catalog) }),
     turn: record.turn ?? null,
     isRebase: record.isRebase ?? false,
     transcript:
@@ -72,6 +74,13 @@ export function presenter(
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),
   });
+}
+
+function graphOf(
+  { thread, namespace, id }: GraphAddress,
+  catalog: CatalogQueries | undefined,
+): Checkpoint["graph"] {
+  return { thread, namespace, id, isWaiting: catalog?.graph.isWaiting({ thread, namespace, id }) ?? false };
 }
 
 /** One that is only unknown here, as after damage, is still named. */

@@ -32,7 +32,8 @@ export async function restore(
   const source = await findCheckpoint(engine, ref, activity);
   const scope = new Scope(paths);
   const tree = only === "context" ? null : source.tree;
-  const restoresState = only !== "files" && paths.length === 0;
+  // A graph's state is the graph's own.
+  const restoresState = only !== "files" && paths.length === 0 && !source.graph;
 
   const name = nameInLabel(engine, source);
   const part = scope.isEverything ? only : nameSome(paths, 1);

@@ -11,6 +11,7 @@ import { StoredTrees } from "../store/stored-trees";
 import type { CheckpointRecord } from "../store/journal/records";
 import type { Store } from "../store/store";
 import type { Engine } from "./engine";
+import { shownChannels } from "./graph/read";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
 import { withActors } from "./agents/attribution";
@@ -26,6 +27,7 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
+    ...(record.graph && { channels: shownChannels(engine, record) }),
     changes: changesIn(store, record),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),

@@ -1,3 +1,4 @@
+import type { GraphAddress } from "./graph";
 import type { SessionState } from "./session-state";
 import type { Hash, PathState, SkipReason } from "./tree";
 import type { Check } from "./workflow";
@@ -54,6 +55,8 @@ export interface Checkpoint extends SessionState {
   /** It was taken during a git rebase, or holds what one brought. */
   isRebase: boolean;
   transcript: Transcript | null;
+  /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
+  graph?: GraphAddress & { isWaiting: boolean };
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

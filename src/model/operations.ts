@@ -20,6 +20,7 @@ import type { Check, Gate } from "./workflow";
 import { agentEventSchema } from "./agent-event";
 import { commandRunShape, type CommandRun } from "./command-run";
 import { group, paths, ref, returning, side, sides, write } from "./operation";
+import { graphOperations } from "./graph-operations";
 import { storageOperations } from "./storage-operations";
 import { travelOperations } from "./travel-operations";
 
@@ -30,6 +31,7 @@ const prose = z.string().trim().min(1, "must not be empty").max(4000, "must be a
 export const operations = {
   ...travelOperations,
   ...storageOperations,
+  ...graphOperations,
   save: returning<SaveResult>()({
     description:
       "Save the folder and the session state. Types other than `user` save only if something changed.",

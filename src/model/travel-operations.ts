@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Checkpoint } from "./checkpoint";
 import { contextSchema, line } from "./context-schema";
+import { GRAPH_PREFIX, isGraphThread } from "./graph";
 import { paths, ref, returning, settling, sides, write } from "./operation";
 import { folderPath as path } from "./path-schema";
 import type { Outcome } from "./results";
@@ -20,6 +21,7 @@ const newThreadName = z
   .min(1, "must not be empty")
   .max(100, "must be at most 100 characters")
   .regex(/^[^~:\p{Cc}]*$/u, "must not hold ~, : or a control character")
+  .refine((name) => !isGraphThread(name), `must not start with ${GRAPH_PREFIX}, which is for graphs`)
   .refine(
     (name) => !/^(-|chk_|(latest|passing)$)/i.test(name),
     "must not be latest or passing, or start with - or chk_",

@@ -54,6 +54,8 @@ const CREATES_STORE: readonly OperationName[] = [
   "setConfig",
   "include",
   "markOffered",
+  "putGraphStep",
+  "putGraphWrites",
 ];
 
 /** A folder's engine in this thread. It asks the registry at each call, so it follows a store that moves. */

@@ -1,8 +1,6 @@
-import { join } from "node:path";
 import type { CallOptions } from "../model/activity";
 import { messageOf } from "../model/errors";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../model/operations";
-import { STORE_FILES } from "../store/store-directory";
 import { Automation } from "./automation/automation";
 import type { Watch } from "./automation/directory-watches";
 import type { FolderClient } from "./client";
@@ -10,8 +8,8 @@ import { LocalClient, type LocalOptions } from "./local-client";
 import { requireOutside } from "./places";
 import { SocketListener } from "./socket/listener";
 import { RANKS, socketAddress, type EngineRole } from "./socket/protocol";
+import { POLL_MS, stampOf } from "./store-stamp";
 
-const POLL_MS = 500;
 const POLLS_BETWEEN_LISTENS = 10;
 const QUIET_BEFORE_CACHES_MS = 2000;
 /** Writing large caches holds the engine up, so they get at most this share of its time. */
@@ -55,7 +53,7 @@ export class WarmEngine implements FolderClient {
       options.onNotice,
       RANKS[options.role ?? "editor"],
     );
-    this.stamp = this.readStamp();
+    this.stamp = stampOf(this.local);
     this.automation = new Automation({
       local: this.local,
       client: this,
@@ -88,7 +86,6 @@ export class WarmEngine implements FolderClient {
   async start(): Promise<void> {
     await this.listen();
     let polls = 0;
-    // A few stats twice a second work on every file system, which a watcher does not.
     this.poller = setInterval(() => {
       this.checkForChange();
       if (++polls % POLLS_BETWEEN_LISTENS === 0) void this.listen();
@@ -138,32 +135,12 @@ export class WarmEngine implements FolderClient {
   }
 
   private checkForChange(): void {
-    const stamp = this.readStamp();
+    const stamp = stampOf(this.local);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.automation.noteStoreChange();
     this.options.onChange();
     this.saveCachesSoon();
-  }
-
-  /** A failure is a stamp too: listeners then call the engine, and get the error with its way out. */
-  private readStamp(): string {
-    const { fs, registry } = this.local;
-    try {
-      const store = registry.find(this.folder)?.store;
-      if (store === undefined) return "no store";
-      const { journal, config, saveFailure, hookFailure, suspect, damaged } = STORE_FILES;
-      const stats = [journal, config, saveFailure, hookFailure, suspect, damaged].map((file) =>
-        fs.lstat(join(store, file)),
-      );
-      return [
-        store,
-        this.local.isWriteRunning,
-        ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`),
-      ].join();
-    } catch (error) {
-      return messageOf(error);
-    }
   }
 
   private saveCachesSoon(): void {

@@ -1,6 +1,7 @@
 // Copies what checkpoints need from one store's objects into another's. Everything is decoded and hashed on the way.
 import type { Activity } from "../model/activity";
 import { isContent, treeOf, type Hash, type Tree } from "../model/tree";
+import { partsOfStep } from "./graph-objects";
 import type { CheckpointRecord, JournalEvent } from "./journal/records";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import type { ObjectWriter } from "./object-writer";
@@ -23,6 +24,8 @@ export class CheckpointCopier {
     this.tombstone(record);
     this.state(record.state);
     if (record.unsaved && !this.isForgotten(record.unsaved)) this.to.twice.put(this.from.get(record.unsaved));
+    for (const part of record.graph ? partsOfStep(this.from, record.graph.step) : [])
+      this.to.put(this.from.get(part));
     if (record.transcript) await this.content(record.transcript.hash, record.transcript.size, undefined);
     if (record.tree) await this.tree(record.tree, base);
   }

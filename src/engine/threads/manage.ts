@@ -10,7 +10,7 @@ import { presenter, shortIdOf } from "../present";
 import { forgetDamageOf } from "../verify/known-damage";
 import { requireSettled } from "../write/lease";
 import { mergeBaseOf, restingPoint } from "./ancestry";
-import { requireThread, requireUnusedName, threadNames } from "./names";
+import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "./names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
   const catalog = await engine.catalog.current(activity);
@@ -45,6 +45,7 @@ export function renameThread(
       const catalog = await engine.catalog.current(activity);
       const { ledger } = engine.store;
       requireThread(ledger, name);
+      requireOwnThread(name, "renamed");
       requireUnusedName(ledger, to);
       requireSettled(ledger);
       const { latest, ...thread } = describe(engine, catalog, name);

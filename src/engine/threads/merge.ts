@@ -20,7 +20,7 @@ import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
 import { mergeBaseOf, restingPoint } from "./ancestry";
-import { requireThread } from "./names";
+import { requireOwnThread, requireThread } from "./names";
 
 export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: Activity): Promise<Outcome> {
   const { name } = input;
@@ -28,6 +28,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
     const catalog = await engine.catalog.current(activity);
     const { ledger } = engine.store;
     const [ours, other] = [threadOf(ledger), requireThread(ledger, name)];
+    requireOwnThread(name, "merged");
     requireSettled(ledger);
     if (name === ours.name)
       throw new CheckpointError(

@@ -1,4 +1,5 @@
 import { CheckpointError } from "../../model/errors";
+import { isGraphThread } from "../../model/graph";
 import { threadOf, type Ledger, type ThreadLedger } from "../../store/journal/ledger";
 
 export function threadNames(ledger: Ledger): string[] {
@@ -12,6 +13,15 @@ export function requireThread(ledger: Ledger, name: string): ThreadLedger {
     "UNKNOWN_REF",
     `There is no thread called "${name}".`,
     `The threads are: ${names.join(", ")}.`,
+  );
+}
+
+export function requireOwnThread(name: string, action: string): void {
+  if (!isGraphThread(name)) return;
+  throw new CheckpointError(
+    "INVALID_INPUT",
+    `"${name}" is a graph's thread, which cannot be ${action}.`,
+    "Restore one of its checkpoints to get its files, or fork a thread from one.",
   );
 }
 

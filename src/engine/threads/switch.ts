@@ -13,7 +13,7 @@ import { requireSettled } from "../write/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 import { restingPoint } from "./ancestry";
-import { requireThread } from "./names";
+import { requireOwnThread, requireThread } from "./names";
 
 export function switchThread(
   engine: Engine,
@@ -24,6 +24,7 @@ export function switchThread(
     const catalog = await engine.catalog.current(activity);
     const { ledger, objects } = engine.store;
     const { head, state, side } = requireThread(ledger, name);
+    requireOwnThread(name, "switched to");
     requireSettled(ledger);
     if (name === ledger.thread)
       throw new CheckpointError(

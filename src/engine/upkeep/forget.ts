@@ -58,7 +58,7 @@ export async function forget(
   const survey = await store.rereading(async () => {
     const taken = await Survey.take(engine, activity, unwanted);
     await taken.mark(taken.entries);
-    await taken.needed.ledger();
+    await taken.markTheRest();
     return taken;
   });
   // Any waste at all, since versions that no checkpoint names any more may be among it.

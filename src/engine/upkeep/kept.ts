@@ -2,6 +2,7 @@ import type { CatalogQueries } from "../../store/catalog/queries";
 import type { Ledger } from "../../store/journal/ledger";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "../agents/turns";
+import { latestSteps } from "../graph/needed-steps";
 import { lastPassing } from "../refs";
 import { ancestryOf, branchPoints, restingPoint } from "../threads/ancestry";
 
@@ -10,6 +11,7 @@ export function alwaysKept(ledger: Ledger, catalog: CatalogQueries): Set<string>
   const { intent, lease } = ledger;
   const ids = [
     ...branchPoints(ledger),
+    ...latestSteps(catalog.graph.steps()),
     ...catalog.find({ pinned: true }).map(({ id }) => id),
     ...turnsOpenAt(ledger).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
     ...[intent?.safety, intent?.source, lease?.safety.id],

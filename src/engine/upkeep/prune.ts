@@ -10,7 +10,9 @@ import type { CatalogEntry } from "../../store/catalog/queries";
 import type { PackUse } from "../../store/compaction/retire-pack";
 import { readConfig } from "../../store/config-file";
 import { sizeOnDisk } from "../../store/disk-use";
+import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
+import { supportingSteps } from "../graph/needed-steps";
 import { presenter } from "../present";
 import { forgetDamageOf } from "../verify/known-damage";
 import { requireSettled } from "../write/lease";
@@ -29,6 +31,7 @@ import { requireWholeJournal, Survey } from "./survey";
 const TARGET_SHARE = 0.8;
 /** Recent history always gets this share, even when what is never removed fills the budget alone. */
 const RESERVED_SHARE = 0.1;
+const LEAST_WASTE_SHARE = 0.01;
 const IDS_PER_COMMIT = 5000;
 const EXAMPLES = 20;
 
@@ -109,7 +112,7 @@ export async function planPrune(engine: Engine, activity: Activity): Promise<Pru
 
   for (const id of [...removed.keys(), ...expendable.map(({ id }) => id)]) leftOut.add(id);
   await survey.mark(entries);
-  await needed.ledger();
+  await survey.markTheRest();
   const least = overhead + needed.bytes;
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   const limitAt = (share: number): number =>
@@ -120,12 +123,50 @@ export async function planPrune(engine: Engine, activity: Activity): Promise<Pru
     if (fits || (await needed.allWithin([entry], limitAt(TARGET_SHARE)))) leftOut.delete(entry.id);
     else removed.set(entry.id, "size");
   }
+  await spare(engine, survey, removed, activity);
   const waste = survey.packs().reduce((sum, pack) => sum + pack.waste, 0);
   return {
     survey,
     removed,
     sizes: { now, after: Math.round(Math.min(now, Math.max(now - waste, overhead + needed.bytes))), least },
   };
+}
+
+/** Takes out of the plan what must stay, and what the steps of a graph that stay are rebuilt from. */
+async function spare(
+  engine: Engine,
+  survey: Survey,
+  removed: PrunePlan["removed"],
+  activity: Activity,
+): Promise<void> {
+  const catalog = await engine.catalog.current(activity);
+  const keep = (ids: Set<string>): void => {
+    for (const id of ids) [removed, survey.leftOut].forEach((going) => going.delete(id));
+  };
+  keep(alwaysKept(engine.store.ledger, catalog));
+  keep(supportingSteps(catalog.graph.steps(), (id) => removed.has(id)));
+  await survey.mark(survey.entries);
+  await survey.markTheRest();
+}
+
+export function commitRemoval({ commit }: Transaction, ids: readonly string[]): void {
+  for (let start = 0; start < ids.length; start += IDS_PER_COMMIT)
+    commit([{ kind: "remove", ids: ids.slice(start, start + IDS_PER_COMMIT) }]);
+}
+
+/** Compacts, and removes no checkpoint. Gives the bytes that it freed. */
+export async function freeSpace(engine: Engine, activity: Activity): Promise<number> {
+  const { store } = engine;
+  requireWholeJournal(engine);
+  const survey = await store.rereading(async () => {
+    const taken = await Survey.take(engine, activity);
+    await taken.mark(taken.entries);
+    await taken.markTheRest();
+    return taken;
+  });
+  const before = sizeOnDisk(store.fs, store.path);
+  await survey.compact(({ waste, length }) => waste > length * LEAST_WASTE_SHARE);
+  return Math.max(0, before - sizeOnDisk(store.fs, store.path));
 }
 
 function describe(engine: Engine, { survey, removed, sizes }: PrunePlan): Pruned {
@@ -152,17 +193,12 @@ async function carryOut(
   const { store } = engine;
   const { survey, removed, sizes } = plan;
   const described = await engine.inTurn(activity, () =>
-    store.transact(activity, async ({ commit }) => {
+    store.transact(activity, async (transaction) => {
       requireSettled(store.ledger);
       // A pin, a fork or a gate may have come while the plan was made.
-      for (const id of alwaysKept(store.ledger, await engine.catalog.current(activity))) {
-        removed.delete(id);
-        survey.leftOut.delete(id);
-      }
-      await survey.mark(survey.entries);
+      await spare(engine, survey, removed, activity);
       const result = describe(engine, plan);
-      for (let start = 0; start < result.removed.length; start += IDS_PER_COMMIT)
-        commit([{ kind: "remove", ids: result.removed.slice(start, start + IDS_PER_COMMIT) }]);
+      commitRemoval(transaction, result.removed);
       return result;
     }),
   );
@@ -170,7 +206,7 @@ async function carryOut(
 
   const { removals } = store.ledger;
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
-  const share = isBackground && sizes.now <= budget * FULL_SHARE ? 0.2 : 0.01;
+  const share = isBackground && sizes.now <= budget * FULL_SHARE ? 0.2 : LEAST_WASTE_SHARE;
   const damaged = await survey.compact(({ waste, length }: PackUse) => waste > length * share);
   const warnings: Warning[] = [...described.warnings];
   if (damaged > 0)

@@ -47,6 +47,17 @@ export class Survey {
     }
   }
 
+  /** What the ledger names, and the writes to graphs' steps that stay. */
+  async markTheRest(): Promise<void> {
+    await this.needed.ledger();
+    const writes = (await this.engine.catalog.current(this.activity)).graph.neededWrites();
+    this.needed.objects(
+      writes.flatMap(({ hash, checkpoint }) =>
+        checkpoint !== null && this.leftOut.has(checkpoint) ? [] : hash,
+      ),
+    );
+  }
+
   packs(): PackUse[] {
     return packUse(this.engine.store, this.inventory, this.needed);
   }
@@ -101,7 +112,7 @@ export class Survey {
     const fresh = catalog.count() === known.size ? [] : catalog.all().filter(({ id }) => !known.has(id));
     this.entries = this.entries.concat(fresh);
     await this.mark(fresh);
-    await this.needed.ledger();
+    await this.markTheRest();
   }
 }
 

@@ -2,6 +2,7 @@ import type { ZodType } from "zod";
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
 import { isContent, type Hash } from "../../model/tree";
+import { partsOfStep, readStoredWrites, type StoredWrite } from "../../store/graph-objects";
 import type { CheckpointRecord, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
 import { partsOfState, readState } from "../../store/state-objects";
@@ -58,6 +59,25 @@ export class ContentCheck {
       if (!(await this.isList(hash, unsavedShape))) return false;
     const hasLists = (await this.isList(unwritten, pathsShape)) && (await this.isList(edits, editsShape));
     return hasLists && this.isStateIntact(state.before) && this.isStateIntact(state.after);
+  }
+
+  /** Of writes to one place, only the one that counts is kept, as the catalog has it. */
+  async isGraphIntact(
+    step: Hash,
+    batches: readonly { task: string; writes: StoredWrite[] | Hash }[],
+  ): Promise<boolean> {
+    const { objects } = this.store;
+    const hashes = unlessDamaged(() => {
+      const counted = new Map<string, Hash>();
+      for (const { task, writes } of batches) {
+        const isSuperseded = typeof writes === "string" && counted.has(`0 ${task}`) && !objects.holds(writes);
+        for (const { index, value } of isSuperseded ? [] : readStoredWrites(objects, writes))
+          if (index < 0 || !counted.has(`${index} ${task}`)) counted.set(`${index} ${task}`, value.hash);
+      }
+      return [...partsOfStep(objects, step), ...counted.values()];
+    });
+    for (const hash of hashes ?? []) if (!(await this.isIntact(hash))) return false;
+    return hashes !== undefined;
   }
 
   async isList<T>(hash: Hash | null, shape: ZodType<T[]>): Promise<boolean> {

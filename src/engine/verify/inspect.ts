@@ -1,5 +1,6 @@
 import type { Activity } from "../../model/activity";
 import { hasCode } from "../../model/errors";
+import { graphKey } from "../../model/graph";
 import type { Verification } from "../../model/health";
 import type { Hash } from "../../model/tree";
 import { plural, titleOf } from "../../model/wording";
@@ -52,6 +53,9 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   const living = [...history.checkpoints.values()].filter(({ id }) => !history.deleted.has(id));
   for (const record of living) {
     const parts = await check.damageIn(record);
+    const { graph } = record;
+    if (graph && !(await check.isGraphIntact(graph.step, history.graphWrites.get(graphKey(graph)) ?? [])))
+      parts.push("its graph's state");
     const shown = parts.slice(0, 3).join(", ") + (parts.length > 3 ? " and more" : "");
     if (parts.length > 0) report(record.id, `${titleOf(record)}: cannot read ${shown}.`);
   }

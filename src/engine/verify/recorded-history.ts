@@ -1,12 +1,15 @@
 import type { Activity } from "../../model/activity";
+import { graphKey, threadOfGraph } from "../../model/graph";
 import { advance, emptyLedger, threadOf } from "../../store/journal/ledger";
-import { JOURNAL_START, type CheckpointRecord } from "../../store/journal/records";
+import { JOURNAL_START, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Store } from "../../store/store";
 
 export interface RecordedHistory {
   /** In the order they were saved, with their present labels and pins. Deleted ones are included. */
   checkpoints: Map<string, CheckpointRecord>;
   deleted: Set<string>;
+  /** By `graphKey` of their step. */
+  graphWrites: Map<string, Extract<JournalEvent, { kind: "graph-writes" }>[]>;
   /** Since the last repair. */
   lostRecords: number;
   /** Checkpoints that a repair has already given up on. */
@@ -26,6 +29,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
   const history: RecordedHistory = {
     checkpoints: new Map(),
     deleted: new Set(),
+    graphWrites: new Map(),
     lostRecords: 0,
     writtenOff: new Set(),
     lastSeq: store.ledger.position.seq + store.lostAtEnd,
@@ -49,9 +53,17 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     advance(ledger, entry);
     if (ledger.lostRecords === 0) history.lastBeforeLoss = threadOf(ledger).head ?? undefined;
     for (const event of entry.record.events) {
-      if (event.kind === "checkpoint" || event.kind === "recover" || event.kind === "adopt")
+      if (
+        event.kind === "checkpoint" ||
+        event.kind === "recover" ||
+        event.kind === "adopt" ||
+        event.kind === "graph-step"
+      )
         checkpoints.set(event.checkpoint.id, event.checkpoint);
-      else if (event.kind === "label") amend(event.id, { label: event.label });
+      else if (event.kind === "graph-writes") {
+        const key = graphKey(event.step);
+        history.graphWrites.set(key, [...(history.graphWrites.get(key) ?? []), event]);
+      } else if (event.kind === "label") amend(event.id, { label: event.label });
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
@@ -60,6 +72,8 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
         for (const { id, thread } of checkpoints.values())
           if (thread === event.thread) amend(id, { thread: event.to });
       } else if (event.kind === "delete-thread") {
+        for (const [key, [first]] of history.graphWrites)
+          if (first && threadOfGraph(first.step.thread) === event.thread) history.graphWrites.delete(key);
         const own = [...checkpoints.values()].filter(({ thread }) => thread === event.thread);
         const lastKept = own.findIndex(({ id }) => id === event.heir?.upTo);
         for (const [index, { id }] of own.entries()) {

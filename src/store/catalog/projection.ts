@@ -8,6 +8,7 @@ import { unlessDamaged, type ObjectReader } from "../object-reader";
 import { readState } from "../state-objects";
 import { actorsShape, changesShape } from "../stored-json";
 import type { Database } from "./database";
+import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
 import { decidingCheck, type Check } from "../../model/workflow";
 
 /** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
@@ -22,9 +23,10 @@ export function project(database: Database, objects: ObjectReader, { seq, events
   for (const [index, event] of events.entries()) {
     const update = (assignment: string, value: SqlValue, id: string): void =>
       database.run(`UPDATE checkpoints SET ${assignment} WHERE id = ?`, [value, id]);
-    if (event.kind === "checkpoint" || event.kind === "adopt")
+    if (event.kind === "checkpoint" || event.kind === "adopt" || event.kind === "graph-step")
       addCheckpoint(database, objects, event.checkpoint, seq * EVENTS_PER_RECORD + index);
     else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
+    else if (event.kind === "graph-writes") addGraphWrites(database, objects, event);
     else if (event.kind === "label") update("label = ?", event.label, event.id);
     else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
     else if (event.kind === "check") setChecks(database, event.id, event.checks);
@@ -42,6 +44,7 @@ function deleteThread(
   { thread, heir }: Extract<JournalEvent, { kind: "delete-thread" }>,
   seq: number,
 ): void {
+  dropGraphThread(database, thread);
   if (heir) {
     database.run(
       "UPDATE checkpoints SET thread = ? WHERE thread = ? AND number <= (SELECT number FROM checkpoints WHERE id = ?)",
@@ -87,6 +90,7 @@ function addCheckpoint(
     ],
   );
   const { changes, checks } = record;
+  if (row) addGraphStep(database, record, number);
   if (row && checks) setChecks(database, record.id, checks);
   if (!row || !changes) return;
   for (const { actor } of unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? []) {

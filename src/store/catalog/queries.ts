@@ -3,6 +3,7 @@ import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
 import type { Database, Row } from "./database";
+import { GraphQueries } from "./graph-tables";
 import type { DeletedFile } from "../../model/travel";
 import type { Check } from "../../model/workflow";
 
@@ -82,7 +83,11 @@ const CONDITIONS = {
 } satisfies Record<keyof Omit<Filter, "limit" | "alsoChangedIn">, string>;
 
 export class CatalogQueries {
-  constructor(private readonly database: Database) {}
+  readonly graph: GraphQueries;
+
+  constructor(private readonly database: Database) {
+    this.graph = new GraphQueries(database);
+  }
 
   /** Newest first, without deleted ones. */
   find(filter: Filter): CatalogEntry[] {

@@ -1,5 +1,7 @@
+import { GRAPH_SCHEMA } from "./graph-tables";
+
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
-export const CATALOG_VERSION = 3;
+export const CATALOG_VERSION = 4;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, purged_at INTEGER NOT NULL);
@@ -58,4 +60,4 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);
 CREATE INDEX changes_by_old_path ON changes (renamed_from, checkpoint) WHERE renamed_from IS NOT NULL;
-`;
+${GRAPH_SCHEMA}`;

@@ -3,6 +3,7 @@ import type { Activity } from "../../model/activity";
 import { damaged, type CheckpointError } from "../../model/errors";
 import { joinPath } from "../../model/paths";
 import { isContent, treeOf, type Hash, type Tree } from "../../model/tree";
+import { partsOfStep } from "../graph-objects";
 import type { CheckpointRecord } from "../journal/records";
 import { frameOfState, wordsOfState } from "../state-objects";
 import type { Store } from "../store";
@@ -37,7 +38,12 @@ export class Reachable {
     this.state(record.state);
     this.content(record.unsaved, 2);
     this.content(record.transcript?.hash);
+    if (record.graph) this.objects(partsOfStep(this.store.objects, record.graph.step));
     if (record.tree) await this.tree(record.tree, "");
+  }
+
+  objects(hashes: Iterable<Hash>): void {
+    for (const hash of hashes) this.object(hash);
   }
 
   tombstone({ changes, actors }: CheckpointRecord): void {

@@ -128,7 +128,11 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       ledger.checkpointCount++;
       return;
     }
+    case "graph-writes":
+      return;
+    case "graph-step":
     case "adopt":
+      if (event.kind === "graph-step") ledger.recentTree = event.checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
       return amendThread(ledger, event.checkpoint.thread, {
         head: event.checkpoint,

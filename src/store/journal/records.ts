@@ -1,5 +1,7 @@
 // What the journal holds. See docs/format.md.
 import type { Checkpoint } from "../../model/checkpoint";
+import type { GraphAddress } from "../../model/graph";
+import type { StoredWrite } from "../graph-objects";
 import type { WriteSummary } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
@@ -19,7 +21,10 @@ export interface CheckpointRecord extends Omit<
   | "isRebase"
   | "transcript"
   | "merged"
+  | "graph"
 > {
+  /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
+  graph?: GraphAddress & { parent: string | null; needsParent: boolean; step: Hash };
   merged?: string;
   /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
   addsAll?: true;
@@ -128,6 +133,10 @@ export type JournalEvent =
   | { kind: "rename-thread"; thread: string; to: string }
   /** The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`. */
   | { kind: "delete-thread"; thread: string; heir: { thread: string; upTo: string } | null }
+  /** A new head for a graph's thread. The folder stays on the thread that it is on. */
+  | { kind: "graph-step"; checkpoint: CheckpointRecord }
+  /** A long list of writes is a JSON object. */
+  | { kind: "graph-writes"; step: GraphAddress; task: string; taskPath: string; writes: StoredWrite[] | Hash }
   | { kind: "lease"; lease: Lease | null }
   /** Tombstones, as for `delete`. None of them is a head. */
   | { kind: "remove"; ids: string[] }

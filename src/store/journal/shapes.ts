@@ -10,6 +10,7 @@ import {
   transcriptShape,
 } from "../stored-json";
 import type { Check, Gate } from "../../model/workflow";
+import { storedWritesShape } from "../graph-objects";
 import type { Ledger } from "./ledger";
 import type { JournalPosition, CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
 import { agentEventShapes, agentLedgerShape } from "./agent-ledger";
@@ -49,6 +50,8 @@ const seen = z.object({
   isOwed: z.literal(true).optional(),
 });
 
+const graphAddress = z.object({ thread: z.string(), namespace: z.string(), id: z.string() });
+
 const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   id,
   type: z.enum(CHECKPOINT_TYPES),
@@ -81,6 +84,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   merges: z.array(id).optional(),
   isPartial: z.literal(true).optional(),
   addsAll: z.literal(true).optional(),
+  graph: graphAddress.extend({ parent: textOrNull, needsParent: z.boolean(), step: hash }).optional(),
   arrivedAt: time.optional(),
 });
 
@@ -130,6 +134,14 @@ const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("drop-pack"), pack: count }),
   z.object({ kind: z.literal("withhold"), withheld: hash }),
   z.object({ kind: z.literal("purged") }),
+  z.object({ kind: z.literal("graph-step"), checkpoint }),
+  z.object({
+    kind: z.literal("graph-writes"),
+    step: graphAddress,
+    task: z.string(),
+    taskPath: z.string(),
+    writes: storedWritesShape.or(hash),
+  }),
   ...agentEventShapes,
   z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
   z.object({ kind: z.literal("gate"), thread: z.string(), gate }),

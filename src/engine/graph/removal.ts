@@ -1,0 +1,65 @@
+import type { Activity } from "../../model/activity";
+import { threadOfGraph } from "../../model/graph";
+import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import type { StepRow } from "../../store/catalog/graph-tables";
+import type { Engine } from "../engine";
+import { deleteThread } from "../threads/manage";
+import { threadNames } from "../threads/names";
+import { alwaysKept } from "../upkeep/kept";
+import { commitRemoval, freeSpace } from "../upkeep/prune";
+import { requireWholeJournal } from "../upkeep/survey";
+import { supportingSteps } from "./needed-steps";
+
+export async function trimGraph(
+  engine: Engine,
+  { thread, keepLatest }: ParsedInputOf<"trimGraph">,
+  activity: Activity,
+): Promise<OutputOf<"trimGraph">> {
+  const { store } = engine;
+  if (!store.exists) return { removed: 0, freedBytes: 0 };
+  const removed = await engine.inTurn(activity, () =>
+    store.transact(activity, async (transaction) => {
+      requireWholeJournal(engine);
+      const catalog = await engine.catalog.current(activity);
+      const steps = catalog.graph.steps({ thread });
+      const kept = alwaysKept(store.ledger, catalog);
+      const going = new Set(olderThanLatest(steps, keepLatest).filter((id) => !kept.has(id)));
+      const supporting = supportingSteps(steps, (id) => going.has(id));
+      const ids = [...going].filter((id) => !supporting.has(id));
+      commitRemoval(transaction, ids);
+      return ids.length;
+    }),
+  );
+  return { removed, freedBytes: removed > 0 ? await freeSpace(engine, activity) : 0 };
+}
+
+export async function deleteGraphThread(
+  engine: Engine,
+  input: ParsedInputOf<"deleteGraphThread">,
+  activity: Activity,
+): Promise<OutputOf<"deleteGraphThread">> {
+  const { store } = engine;
+  const name = threadOfGraph(input.thread);
+  if (threadNames(store.ledger).includes(name)) {
+    await deleteThread(engine, { name, dryRun: false }, activity);
+    return { freedBytes: await freeSpace(engine, activity) };
+  }
+  // It may have writes that came before any step.
+  if (store.exists)
+    await engine.inTurn(activity, () =>
+      store.transact(activity, ({ commit }) => commit([{ kind: "delete-thread", thread: name, heir: null }])),
+    );
+  return { freedBytes: 0 };
+}
+
+/** The graph's own steps are counted, and a subgraph's go with the step that they ran after. */
+function olderThanLatest(steps: readonly StepRow[], count: number): string[] {
+  const kept = new Map<string, { count: number; from: number }>();
+  for (const { thread, number } of steps.filter(({ namespace }) => namespace === "")) {
+    const { count: soFar = 0, from = number } = kept.get(thread) ?? {};
+    if (soFar < count) kept.set(thread, { count: soFar + 1, from: Math.min(from, number) });
+  }
+  return steps
+    .filter(({ thread, number }) => number < (kept.get(thread)?.from ?? 0))
+    .map(({ checkpoint }) => checkpoint);
+}

@@ -1,0 +1,107 @@
+// The library's surface. Programs are written against it, so it only ever grows.
+import type { CallOptions } from "./activity";
+import type { Checkpoint, CheckpointType } from "./checkpoint";
+import type { CheckpointDetails, Comparison, Outcome, SaveResult, Status } from "./results";
+import type { AgentContext, Json } from "./session-state";
+import type { Pruned } from "./storage";
+import type { StateStrategy, Thread } from "./travel";
+
+/** An id or a unique prefix of one, a label, a thread's name, `latest`, `latest~N`, `phase:NAME` or `passing`. */
+export type Ref = string;
+
+/** Part of a session state. A field that is given replaces the old value, and a channel's goes through its reducer. */
+export interface Context {
+  workflow?: {
+    phase?: string | null;
+    step?: { index: number; total: number; title?: string | null } | null;
+    decisions?: string[];
+  };
+  agent?: Partial<Pick<AgentContext, "name" | "session" | "model" | "prompt" | "tasks" | "memory">>;
+  channels?: Record<string, Json>;
+}
+
+export interface OpenOptions {
+  /** With `memory`, the history lasts as long as this object, and nothing of it is on disk. */
+  store?: "disk" | "memory";
+  /** Told of failures that the engine worked around. By default they are process warnings. */
+  onNotice?: (message: string) => void;
+}
+
+export interface SaveOptions extends CallOptions {
+  label?: string;
+  /** `user`, the default, always makes a checkpoint. The others give the newest if nothing changed. */
+  type?: "user" | "step" | "auto";
+  context?: Context;
+}
+
+export interface ListOptions extends CallOptions {
+  /** By default the current one. */
+  thread?: string;
+  all?: boolean;
+  types?: CheckpointType[];
+  phase?: string;
+  session?: string;
+  search?: string;
+  path?: string;
+  before?: Ref;
+  limit?: number;
+}
+
+/** Each write to the folder saves a safety checkpoint first, and can be undone. */
+export interface WriteOptions extends CallOptions {
+  /** Give the plan, and change nothing. */
+  dryRun?: boolean;
+}
+
+/** With any conflict left, the outcome lists them and nothing is written. */
+export interface MergeOptions extends WriteOptions {
+  markers?: boolean;
+  /** Paths that stay as they are in the folder. */
+  keep?: string[];
+  /** Paths that get the incoming version, whole. */
+  take?: string[];
+}
+
+/** One folder's history, shared with the editor and the command line. Paths are relative to the folder, with `/`. */
+export interface Workspace {
+  /** Its real path. */
+  readonly folder: string;
+  save(options?: SaveOptions): Promise<SaveResult>;
+  setPhase(phase: string, options?: CallOptions): Promise<SaveResult>;
+  /** Newest first. */
+  list(options?: ListOptions): Promise<Checkpoint[]>;
+  show(ref: Ref, options?: CallOptions): Promise<CheckpointDetails>;
+  status(options?: CallOptions): Promise<Status>;
+  /** Without `to`, against the folder. */
+  diff(from: Ref, options?: CallOptions & { to?: Ref; paths?: string[] }): Promise<Comparison>;
+  /** A file's stored bytes. */
+  read(ref: Ref, path: string, options?: CallOptions): Promise<Uint8Array>;
+  /** A Markdown summary for a fresh conversation. */
+  brief(options?: CallOptions & { ref?: Ref }): Promise<string>;
+  restore(
+    ref: Ref,
+    options?: WriteOptions & { only?: "files" | "context"; paths?: string[] },
+  ): Promise<Outcome>;
+  /** Takes back one checkpoint's changes, or with `turn` those of its agent's turn, and keeps later work. */
+  revert(ref: Ref, options?: MergeOptions & { turn?: boolean; paths?: string[] }): Promise<Outcome>;
+  undo(options?: WriteOptions): Promise<Outcome>;
+  redo(options?: WriteOptions): Promise<Outcome>;
+  threads(options?: CallOptions): Promise<Thread[]>;
+  /** Also switches to it, unless `into` names an empty directory for it to live in. */
+  fork(
+    name: string,
+    options?: WriteOptions & { from?: Ref; into?: string; context?: Context },
+  ): Promise<Outcome>;
+  switchThread(name: string, options?: WriteOptions): Promise<Outcome>;
+  merge(name: string, options?: MergeOptions & { state?: StateStrategy }): Promise<Outcome>;
+  label(ref: Ref, label: string, options?: CallOptions): Promise<Checkpoint>;
+  /** With `pinned: false`, it unpins. */
+  pin(ref: Ref, options?: CallOptions & { pinned?: boolean }): Promise<Checkpoint>;
+  delete(ref: Ref, options?: CallOptions): Promise<Checkpoint>;
+  prune(options?: WriteOptions): Promise<Pruned>;
+  /** Called when the history changes, through any process. It keeps the process alive until the result is called. */
+  onChange(listener: () => void): () => void;
+  close(): Promise<void>;
+}
+
+export type OpenWorkspace = (folder: string, options?: OpenOptions) => Promise<Workspace>;

@@ -1,0 +1,151 @@
+// The catalog's rows for graphs: where each step is, and the writes that were made to it.
+import { threadOfGraph, type GraphAddress, type GraphWrite } from "../../model/graph";
+import type { Hash } from "../../model/tree";
+import { readStoredWrites, type StoredValue } from "../graph-objects";
+import type { CheckpointRecord, JournalEvent } from "../journal/records";
+import { unlessDamaged, type ObjectReader } from "../object-reader";
+import type { Database } from "./database";
+
+export const GRAPH_SCHEMA = `
+CREATE TABLE graph_steps (
+  graph_thread TEXT NOT NULL,
+  namespace TEXT NOT NULL,
+  id TEXT NOT NULL,
+  thread TEXT NOT NULL,
+  parent TEXT,
+  needs_parent INTEGER NOT NULL,
+  checkpoint INTEGER NOT NULL REFERENCES checkpoints (number),
+  PRIMARY KEY (graph_thread, namespace, id)
+) WITHOUT ROWID;
+
+CREATE TABLE graph_writes (
+  graph_thread TEXT NOT NULL,
+  namespace TEXT NOT NULL,
+  id TEXT NOT NULL,
+  task TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  thread TEXT NOT NULL,
+  task_path TEXT NOT NULL,
+  channel TEXT NOT NULL,
+  type TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  list TEXT,
+  PRIMARY KEY (graph_thread, namespace, id, task, position)
+) WITHOUT ROWID;
+`;
+
+export function addGraphStep(database: Database, { graph }: CheckpointRecord, number: number): void {
+  if (!graph) return;
+  const { thread, namespace, id, parent, needsParent } = graph;
+  database.run("INSERT OR REPLACE INTO graph_steps VALUES (?, ?, ?, ?, ?, ?, ?)", [
+    ...[thread, namespace, id, threadOfGraph(thread), parent, Number(needsParent), number],
+  ]);
+}
+
+/** The list of a step that was removed may be gone. If it is damaged, a verify says so. */
+export function addGraphWrites(
+  database: Database,
+  objects: ObjectReader,
+  { step, task, taskPath, writes }: Extract<JournalEvent, { kind: "graph-writes" }>,
+): void {
+  const { thread, namespace, id } = step;
+  const list = typeof writes === "string" ? writes : null;
+  for (const { index, channel, value } of unlessDamaged(() => readStoredWrites(objects, writes)) ?? []) {
+    database.run(
+      `INSERT OR ${index < 0 ? "REPLACE" : "IGNORE"} INTO graph_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      [
+        ...[
+          thread,
+          namespace,
+          id,
+          task,
+          index,
+          threadOfGraph(thread),
+          taskPath,
+          channel,
+          value.type,
+          value.hash,
+          list,
+        ],
+      ],
+    );
+  }
+}
+
+export function dropGraphThread(database: Database, thread: string): void {
+  for (const table of ["graph_steps", "graph_writes"])
+    database.run(`DELETE FROM ${table} WHERE thread = ?`, [thread]);
+}
+
+export interface StepRow extends GraphAddress {
+  parent: string | null;
+  needsParent: boolean;
+  /** Its checkpoint's id and number. */
+  checkpoint: string;
+  number: number;
+}
+
+const AT = "graph_thread = ? AND namespace = ? AND id = ?";
+
+export class GraphQueries {
+  constructor(private readonly database: Database) {}
+
+  /** Newest first by the graph's own ids, without removed ones. */
+  steps(filter: Partial<GraphAddress> & { before?: string } = {}, limit = -1): StepRow[] {
+    const { thread, namespace, id, before } = filter;
+    const given = Object.entries({
+      "g.graph_thread =": thread,
+      "g.namespace =": namespace,
+      "g.id =": id,
+      "g.id <": before,
+    }).filter((pair): pair is [string, string] => pair[1] !== undefined);
+    const rows = this.database.all(
+      `SELECT g.*, c.id AS checkpoint_id FROM graph_steps g CROSS JOIN checkpoints c ON c.number = g.checkpoint
+       WHERE ${["NOT c.deleted", ...given.map(([test]) => `${test} ?`)].join(" AND ")} ORDER BY g.id DESC LIMIT ?`,
+      [...given.map(([, value]) => value), limit],
+    );
+    return rows.map((row) => ({
+      thread: String(row.graph_thread),
+      namespace: String(row.namespace),
+      id: String(row.id),
+      parent: typeof row.parent === "string" ? row.parent : null,
+      needsParent: row.needs_parent === 1,
+      checkpoint: String(row.checkpoint_id),
+      number: Number(row.checkpoint),
+    }));
+  }
+
+  writesTo({ thread, namespace, id }: GraphAddress): GraphWrite<StoredValue>[] {
+    return this.database
+      .all(`SELECT * FROM graph_writes WHERE ${AT}`, [thread, namespace, id])
+      .map((row) => ({
+        task: String(row.task),
+        taskPath: String(row.task_path),
+        index: Number(row.position),
+        channel: String(row.channel),
+        value: { type: String(row.type), hash: String(row.hash) },
+      }));
+  }
+
+  /** Those of steps that remain, with the step's checkpoint, and those that came before their step. */
+  neededWrites(): { hash: Hash; checkpoint: string | null }[] {
+    const rows = this.database.all(
+      `SELECT w.hash, w.list, c.id FROM graph_writes w LEFT JOIN graph_steps g USING (graph_thread, namespace, id)
+       LEFT JOIN checkpoints c ON c.number = g.checkpoint WHERE NOT coalesce(c.deleted, 0)`,
+    );
+    return rows.flatMap(({ hash, list, id }) =>
+      [hash, list]
+        .filter((each) => typeof each === "string")
+        .map((each) => ({ hash: each, checkpoint: typeof id === "string" ? id : null })),
+    );
+  }
+
+  /** It was interrupted, and nothing has come after it. */
+  isWaiting({ thread, namespace, id }: GraphAddress): boolean {
+    const interrupts = this.database.all(
+      `SELECT 1 FROM graph_writes WHERE ${AT} AND channel = '__interrupt__'`,
+      [thread, namespace, id],
+    );
+    return interrupts.length > 0 && this.steps({ thread, namespace }, 1)[0]?.id === id;
+  }
+}
