@@ -23,7 +23,10 @@ const PROSE = Array.from({ length: 12 }, (_, line) => `This is line ${line} of t
 const FILE_OR_COMMIT = /project\/(a|\.checkpoint-tmp.*)$|^(write|sync) .*(journal|\.pack)$/;
 
 /** The calls that change or sync the packs, the journal or the catalog. */
-const STORE_CHANGE = /^(write|sync|truncate|unlink|rename) .*(journal|\.pack|\.db)$|^syncDirectory /;
+const STORE_CHANGE =
+  /^(write|sync|truncate|unlink|rename) .*(journal|\.pack|\.db)$|^syncDirectory .*stores\//;
+/** The same without the copying of objects, which a prune's scenario covers. */
+const STORE_REMOVAL = /^(write|sync) .*journal$|^unlink .*(\.pack|\.db)$|^syncDirectory .*stores\//;
 
 const save = (client: LocalClient) => client.call("save", {});
 
@@ -311,7 +314,7 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "forget a file",
-    only: STORE_CHANGE,
+    only: STORE_REMOVAL,
     reaches: [/unlink .*1\.pack$/, /unlink .*3\.pack$/],
     async prepare(machine) {
       await machine.save({ key: `${PROSE}SECRET 1`, a: "a" });
@@ -324,7 +327,7 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "forget a session",
-    only: STORE_CHANGE,
+    only: STORE_REMOVAL,
     reaches: [/unlink .*\.pack$/, /unlink .*checkpoints\.db$/],
     async prepare(machine) {
       machine.write({ a: "a" });

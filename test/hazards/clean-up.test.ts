@@ -196,6 +196,17 @@ describe("a clean-up", () => {
     assert.deepEqual([session.read("a"), session.read("b")], ["before", "1"]);
   });
 
+  it("counts the age of a side folder's first checkpoint from its arrival", async () => {
+    const session = open({ a: "0" });
+    const { id } = await session.save();
+    const [into, forkedAt] = [join(session.root, "side"), new Date().toISOString()];
+    await session.call("fork", { name: "side", from: id, into });
+    const side = session.connect({ folder: into });
+    await side.call("list", {});
+    const catalog = await side.openEngine!.catalog.current(new Activity());
+    assert.ok(catalog.byId(id)!.arrivedAt! >= forkedAt);
+  });
+
   it("leaves the start of a phase where it was, in a rebuilt catalog too", async () => {
     const session = open({ a: "0" });
     await session.save();
