@@ -39,6 +39,7 @@ export class PackAppender {
       if (number >= first) this.adoptLeftovers(number, committed[number] ?? 0, mayCut);
     }
     if (sealed >= this.current.number) this.startPack(sealed + 1);
+    else if (sealed > 0 && this.current.length === 0) this.startPack(this.current.number);
     this.kept = { ...this.current };
   }
 
