@@ -29,6 +29,7 @@ import { noteUserEdits } from "./agents/user-edits";
 import { putGraphStep, putGraphWrites } from "./graph/put";
 import { graphStep, graphSteps } from "./graph/read";
 import { deleteGraphThread, trimGraph } from "./graph/removal";
+import { graphRuns } from "./graph/runs";
 import { forget } from "./upkeep/forget";
 import { prune } from "./upkeep/prune";
 import { stats } from "./upkeep/stats";
@@ -61,6 +62,7 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   putGraphWrites,
   graphStep,
   graphSteps,
+  graphRuns,
   trimGraph,
   deleteGraphThread,
   prune,

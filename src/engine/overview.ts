@@ -1,3 +1,4 @@
+import { isGraphThread } from "../model/graph";
 import type { Overview, Warning, WriteSummary } from "../model/results";
 import { plural } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
@@ -92,11 +93,14 @@ export function overview(engine: Engine): Overview {
   );
   if (reading && "warning" in reading) warnings.push(reading.warning);
 
+  const threads = threadNames(ledger);
+  const graphThreadCount = threads.filter(isGraphThread).length;
   return {
     folder: engine.folder,
     store: store.path,
     thread: ledger.thread,
-    threadCount: threadNames(ledger).length,
+    threadCount: threads.length - graphThreadCount,
+    graphThreadCount,
     isBisecting: bisecting,
     head: head?.id ?? null,
     latest: head && presenter(engine)(head),

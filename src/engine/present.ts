@@ -63,7 +63,7 @@ export function presenter(
     counts: record.counts,
     group: record.group,
     source: record.source,
-    ...(record.graph && { graph: graphOf(record.graph, catalog) }),
+    ...(record.graph && { graph: graphOf(record.graph, record.tree !== null, catalog) }),
     turn: record.turn ?? null,
     isRebase: record.isRebase ?? false,
     transcript:
@@ -78,9 +78,11 @@ export function presenter(
 
 function graphOf(
   { thread, namespace, id }: GraphAddress,
+  hasFiles: boolean,
   catalog: CatalogQueries | undefined,
 ): Checkpoint["graph"] {
-  return { thread, namespace, id, isWaiting: catalog?.graph.isWaiting({ thread, namespace, id }) ?? false };
+  const address = { thread, namespace, id };
+  return { ...address, isWaiting: catalog?.graph.isWaiting(address) ?? false, hasFiles };
 }
 
 /** One that is only unknown here, as after damage, is still named. */

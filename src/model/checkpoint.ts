@@ -56,7 +56,7 @@ export interface Checkpoint extends SessionState {
   isRebase: boolean;
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
-  graph?: GraphAddress & { isWaiting: boolean };
+  graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

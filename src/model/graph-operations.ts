@@ -1,5 +1,6 @@
 // The operations behind the LangGraph saver. They carry bytes, so they work only within a process. See operations.ts.
 import * as z from "zod";
+import type { Checkpoint } from "./checkpoint";
 import type { GraphAddress, GraphStep } from "./graph";
 import { returning } from "./operation";
 
@@ -9,6 +10,11 @@ const serialized = z.object({
   type: z.string().max(200),
   bytes: z.custom<Uint8Array>(ArrayBuffer.isView, "must be bytes"),
 });
+
+export interface GraphRun {
+  latest: Checkpoint;
+  isWaiting: boolean;
+}
 
 export const graphOperations = {
   putGraphStep: returning<{ checkpoint: string }>()({
@@ -53,6 +59,11 @@ export const graphOperations = {
       id: name.optional(),
       before: name.optional(),
     }),
+    writes: "nothing",
+  }),
+  graphRuns: returning<GraphRun[]>()({
+    description: "List graph threads by their newest steps, the most recent first.",
+    input: z.strictObject({ limit: z.int().min(1) }),
     writes: "nothing",
   }),
   trimGraph: returning<{ removed: number; freedBytes: number }>()({

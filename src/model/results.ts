@@ -85,8 +85,9 @@ export interface Overview extends SessionState {
   /** A path. Before the first save, where the store will be. */
   store: string;
   thread: string;
-  /** 1 until a thread is forked. */
+  /** 1 until a thread is forked. Graphs' threads are counted apart. */
   threadCount: number;
+  graphThreadCount: number;
   /** A bisect is running, so the folder may show an old state. */
   isBisecting: boolean;
   /** The id of the newest checkpoint. */
