@@ -21,6 +21,8 @@ export interface TimelinePoint extends Pick<
   size: number;
   check: Pick<Check, "kind" | "result"> | null;
   turn: Pick<CheckpointTurn, "id" | "role"> | null;
+  /** A graph was interrupted after it. */
+  isWaiting?: true;
 }
 
 export interface Timeline {
