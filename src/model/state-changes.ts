@@ -81,7 +81,7 @@ function valueChanges(before: Value[], after: Value[]): ValueChange[] {
   return [...gone.map(({ name, text }) => ({ name, before: text, after: null })), ...changed];
 }
 
-function sortedJson(value: Json): string {
+export function sortedJson(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(", ")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}: ${sortedJson(inner)}`);

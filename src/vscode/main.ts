@@ -3,6 +3,7 @@ import { EngineWorker } from "../service/engine-worker";
 import { connectCommands } from "./agents/connect";
 import { conversationCommands } from "./agents/conversation";
 import { keepLauncher } from "./agents/launcher";
+import { apiOver, type Api } from "./api";
 import { CommandRecorder } from "./automatic/command-recorder";
 import { noteEditorSaves } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
@@ -58,7 +59,7 @@ import { Notifier } from "./ui/notifier";
 import { StatusBar } from "./ui/status-bar";
 import { Writer } from "./writes/writer";
 
-/** What the window shows. VS Code gives tests no other way to read it. Not a stable API. */
+/** What the window shows. VS Code gives tests no other way to read it. Only a window that runs tests gets it. */
 export interface Shown {
   history: HistoryTree;
   fileHistory: FileHistoryTree;
@@ -72,7 +73,7 @@ export interface Shown {
 
 let worker: EngineWorker | undefined;
 
-export function activate(context: vscode.ExtensionContext): Shown {
+export function activate(context: vscode.ExtensionContext): Api & { shown?: Shown } {
   const log = vscode.window.createOutputChannel("Checkpoint", { log: true });
   const notifier = new Notifier(log);
   worker = new EngineWorker({
@@ -161,7 +162,10 @@ export function activate(context: vscode.ExtensionContext): Shown {
       ...viewCommands(folders, history, viewOptions, log),
     }),
   );
-  return { history, fileHistory, blame, coverage, session, storage, statusBar: statusBar.item, chat };
+  const api = apiOver(folders);
+  if (context.extensionMode !== vscode.ExtensionMode.Test) return api;
+  const shown = { history, fileHistory, blame, coverage, session, storage, statusBar: statusBar.item, chat };
+  return { ...api, shown };
 }
 
 export async function deactivate(): Promise<void> {

@@ -5,6 +5,7 @@ import { ContextSection } from "./context-section";
 import { filterChanges } from "./file-filter";
 import { FileList } from "./file-list";
 import { FilePane } from "./file-pane";
+import { GraphSection } from "./graph-section";
 import type { Choices } from "./page-state";
 import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
@@ -34,14 +35,22 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
         onPick={onPick}
       />
       {step && <StepStory review={review} step={step} points={points} onPick={onPick} />}
-      <ContextSection
-        before={from.state}
-        after={to.state}
-        gateTitles={review.gateTitles}
-        omitsPrompt={step !== null && promptOf(step) !== null}
-        open={choices.showsContext ?? !isNarrow}
-        onToggle={(showsContext) => onChoose({ showsContext })}
-      />
+      {to.checkpoint?.graph || (from.checkpoint?.graph && !review.isOwnChange) ? (
+        <GraphSection
+          review={review}
+          open={choices.showsContext ?? true}
+          onToggle={(showsContext) => onChoose({ showsContext })}
+        />
+      ) : (
+        <ContextSection
+          before={from.state}
+          after={to.state}
+          gateTitles={review.gateTitles}
+          omitsPrompt={step !== null && promptOf(step) !== null}
+          open={choices.showsContext ?? !isNarrow}
+          onToggle={(showsContext) => onChoose({ showsContext })}
+        />
+      )}
       {skipped.length > 0 && <SkippedSection skipped={skipped} />}
       {changes.length > 0 ? (
         <Files
@@ -60,9 +69,12 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
 
 /** A turn often ends on a checkpoint without files, which must not read as a turn that changed none. */
 function describeNoChange(
-  { isOwnChange, comparison: { to, skipped } }: Review,
+  { isOwnChange, comparison: { from, to, skipped } }: Review,
   points: TimelinePoint[],
 ): string {
+  if (to.checkpoint?.graph?.hasFiles === false) return "This step was saved without files.";
+  if (from.checkpoint?.graph?.hasFiles === false)
+    return "The earlier step was saved without files, so none are compared.";
   if (skipped.length > 0) return "None of the files that could be compared differ.";
   const turn = isOwnChange && to.checkpoint?.turn;
   const changedElsewhere =

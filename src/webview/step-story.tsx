@@ -62,6 +62,12 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
             {[titleOfAgent(turn.agent), prompt && agent.model].filter(Boolean).join(", ")}
           </li>
         )}
+        {step.graph?.isWaiting && (
+          <li class="waiting">
+            <Icon name="debug-pause" />
+            Waiting: the graph was interrupted after this step
+          </li>
+        )}
         <li>
           <Icon name="watch" />
           {duration ?? "The first checkpoint"}

@@ -67,6 +67,7 @@ async function main(extension: string) {
         ...{ CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", GEMINI_CLI_HOME: "", COPILOT_HOME: "" },
         CHECKPOINT_TEST_CLI: join(extension, "dist/cli.js"),
         CHECKPOINT_TEST_NODE: process.execPath,
+        CHECKPOINT_TEST_ROOT: join(__dirname, "../.."),
         CHECKPOINT_TEST_STATS: values.stats,
         CHECKPOINT_TEST_GREP: values.grep,
       },

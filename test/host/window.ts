@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
+import type { Api } from "../../src/vscode/api";
 import type { Row } from "../../src/vscode/history/rows";
 import type { Shown } from "../../src/vscode/main";
 import { eventually } from "./eventually";
@@ -113,8 +114,14 @@ export function restore(ref: string, more: object = {}) {
   return run("restore", { ref, confirm: false, ...more });
 }
 
+export async function extensionApi() {
+  return vscode.extensions
+    .getExtension<Api & { shown: Shown }>("session-checkpoints.session-checkpoints")
+    .activate();
+}
+
 export async function shown() {
-  return vscode.extensions.getExtension<Shown>("session-checkpoints.session-checkpoints").activate();
+  return (await extensionApi()).shown;
 }
 
 export function statusSays(text: RegExp) {

@@ -1,11 +1,13 @@
 import { Option } from "commander";
 import { CHECKPOINT_TYPES, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
-import { formatAge, formatBytes, titleOf } from "../../model/wording";
+import { formatAge, formatBytes, plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { positiveInteger, someOf } from "../input/option-values";
+import type { Invocation } from "../invocation";
 import { checkResult } from "../text/check";
 import { table } from "../text/layout";
 import { styled, type Line, type Span } from "../text/line";
+import { titleWithNotes } from "../text/session";
 
 const PAGE = 30;
 
@@ -51,14 +53,18 @@ export const list: CommandDefinition<[], ListOptions> = {
       path: path === undefined ? undefined : await invocation.path(path),
       limit: paged ? PAGE + 1 : limit,
     });
+    if (invocation.options.json) return { json: found, text: [] };
+    const graphs = filters.all || filters.thread !== undefined ? [] : await graphNote(invocation);
     if (found.length === 0) {
       const filtered = types !== undefined || path !== undefined || Object.keys(filters).length > 0;
       return {
         json: found,
-        text: [filtered ? "No checkpoints match." : "No checkpoints yet. Make one with: checkpoint save"],
+        text: [
+          filtered ? "No checkpoints match." : "No checkpoints yet. Make one with: checkpoint save",
+          ...graphs,
+        ],
       };
     }
-    if (invocation.options.json) return { json: found, text: [] };
 
     const text = listLines(paged ? found.slice(0, PAGE) : found, Boolean(filters.all ?? filters.inherited));
     if (paged && found.length > PAGE) {
@@ -66,9 +72,14 @@ export const list: CommandDefinition<[], ListOptions> = {
         styled("dim", `There are older ones: add --before ${found[PAGE - 1]?.shortId}, or --limit N.`),
       );
     }
-    return { json: found, text };
+    return { json: found, text: [...text, ...graphs] };
   },
 };
+
+async function graphNote(invocation: Invocation): Promise<Line[]> {
+  const { graphThreadCount: count } = await invocation.call("overview", {});
+  return count > 0 ? [styled("dim", `Add --all to see the steps of ${plural(count, "graph thread")}.`)] : [];
+}
 
 function listLines(checkpoints: Checkpoint[], withThread: boolean): Line[] {
   const columns = Object.entries<(checkpoint: Checkpoint) => Span>({
@@ -79,7 +90,7 @@ function listLines(checkpoints: Checkpoint[], withThread: boolean): Line[] {
     CREATED: ({ createdAt }) => formatAge(createdAt),
     SIZE: ({ sizeBytes }) => formatBytes(sizeBytes),
     ...(checkpoints.some(({ check }) => check) && { CHECK: ({ check }) => checkResult(check) }),
-    LABEL: (checkpoint) => titleOf(checkpoint) + (checkpoint.pinned ? " (pinned)" : ""),
+    LABEL: (checkpoint) => titleWithNotes(checkpoint),
   });
   return table([
     columns.map(([heading]) => styled("dim", heading)),

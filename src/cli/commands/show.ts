@@ -12,7 +12,7 @@ export const show: CommandDefinition<[ref: string]> = {
   summary: "describe a checkpoint, with what it changed and what it skipped",
   async run(invocation, [ref]) {
     const checkpoint = await invocation.call("show", { ref });
-    const { id, type, pinned, createdAt, thread, parent, git, agent } = checkpoint;
+    const { id, type, pinned, createdAt, thread, parent, git, agent, graph } = checkpoint;
     const text = [
       headline("Checkpoint", checkpoint),
       ...fields({
@@ -20,6 +20,7 @@ export const show: CommandDefinition<[ref: string]> = {
         Type: pinned ? `${type}, pinned` : type,
         Created: `${createdAt} (${formatAge(createdAt)})`,
         Thread: thread,
+        Graph: graph ? `step ${graph.id}${graph.isWaiting ? ", waiting" : ""}` : null,
         Parent: parent,
         Merged: checkpoint.merged,
         Git: describeGit(git),

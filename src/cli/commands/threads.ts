@@ -1,3 +1,4 @@
+import { isGraphThread } from "../../model/graph";
 import type { Thread } from "../../model/travel";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
@@ -40,7 +41,8 @@ export const threads: CommandDefinition<[action?: string, name?: string, to?: st
 
 function describeThread({ name, current, latest, merged, folder }: Thread): Span[] {
   // What was done in another directory is not known here until it is merged.
-  const notes = folder === null ? (merged ? "merged" : "") : `in ${folder}`;
+  const own = folder === null ? (merged ? "merged" : "") : `in ${folder}`;
+  const notes = isGraphThread(name) ? (latest?.graph?.isWaiting ? "waiting" : "") : own;
   return [
     current ? styled("green", `* ${name}`) : `  ${name}`,
     styled("cyan", latest?.shortId ?? "-"),
@@ -54,7 +56,10 @@ async function deleteThread(invocation: Invocation, name: string, dryRun = false
     const plan = await invocation.call("deleteThread", { name, dryRun: true });
     const folder = (await invocation.call("threads", {})).find((each) => each.name === name)?.folder;
     const messages = [
-      ...(plan.merged ? [] : [`"${name}" has work that this thread does not. Deleting it cannot be undone.`]),
+      ...(isGraphThread(name) ? ["Its graph loses its state, and can no longer be resumed."] : []),
+      ...(plan.merged || isGraphThread(name)
+        ? []
+        : [`"${name}" has work that this thread does not. Deleting it cannot be undone.`]),
       ...(folder ? [`${folder} stays as it is, but what was done there can no longer be merged.`] : []),
     ];
     const text: Line[] = [

@@ -14,6 +14,12 @@ export function headline(verb: string, checkpoint: Checkpoint): Line {
   return [`${verb} `, styled("cyan", checkpoint.shortId), `  ${titleOf(checkpoint)}`];
 }
 
+/** "review (waiting, pinned)" */
+export function titleWithNotes(checkpoint: Checkpoint): string {
+  const notes = [checkpoint.graph?.isWaiting && "waiting", checkpoint.pinned && "pinned"].filter(Boolean);
+  return titleOf(checkpoint) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+}
+
 export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveResult): Line {
   let unsaved = "Nothing changed since";
   if (paused) unsaved = "Not saved, because a restore or a bisect is unfinished. The newest is";
@@ -21,7 +27,8 @@ export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveRes
   return headline(created ? "Saved" : unsaved, checkpoint);
 }
 
-export function describeFiles({ fileCount, counts, sizeBytes }: Checkpoint): string {
+export function describeFiles({ fileCount, counts, sizeBytes, graph }: Checkpoint): string {
+  if (graph?.hasFiles === false) return "not saved with this step";
   return `${formatCount(fileCount)} tracked, ${formatCount(totalChanges(counts))} changed (${formatBytes(sizeBytes)} added)`;
 }
 

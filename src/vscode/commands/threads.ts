@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import { isGraphThread } from "../../model/graph";
 import type { Side } from "../../model/operations";
 import type { Thread } from "../../model/travel";
 import { plural } from "../../model/wording";
@@ -15,7 +16,8 @@ import { settlingIn } from "./arguments";
 import { answerTo, askAndApply, chooseFolder } from "./questions";
 import type { Commands } from "./register";
 
-const isOther = ({ current }: Thread): boolean => !current;
+const isOwn = ({ name }: Thread): boolean => !isGraphThread(name);
+const isOther = (thread: Thread): boolean => !thread.current && isOwn(thread);
 
 export function threadCommands(folders: Folders, writer: Writer, panels: ReviewPanels): Commands {
   return {
@@ -69,22 +71,26 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
 
     async compareThreads(given) {
       const folder = await chooseFolder(folders, given);
-      const threads = await folder.call("threads", {});
+      const threads = (await folder.call("threads", {})).filter(isOwn);
       const current = threads.find((thread) => thread.current)?.name;
       const isObvious = given.thread !== undefined || threads.length <= 2;
       const left = await chooseThread(folder, given.other ?? (isObvious ? current : undefined), {
         placeHolder: "Choose the thread for the left side",
+        offers: isOwn,
       });
       const right = await chooseThread(folder, given.thread, {
         placeHolder: plainText(`Choose the thread to compare with "${left.name}"`),
-        offers: ({ name }) => name !== left.name,
+        offers: (thread) => isOwn(thread) && thread.name !== left.name,
       });
       await panels.show(folder, await sideOf(folder, left), await sideOf(folder, right));
     },
 
     async renameThread(given) {
       const folder = await chooseFolder(folders, given);
-      const { name } = await chooseThread(folder, given.thread, { placeHolder: "Choose a thread to rename" });
+      const { name } = await chooseThread(folder, given.thread, {
+        placeHolder: "Choose a thread to rename",
+        offers: isOwn,
+      });
       const renamed = await askAndApply(
         given.name,
         { title: "Rename Thread", placeholder: "Name", value: name },
@@ -97,14 +103,18 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
     async deleteThread(given) {
       const folder = await chooseFolder(folders, given);
       const placeHolder = "Choose a thread to delete";
-      const thread = await chooseThread(folder, given.thread, { placeHolder, offers: isOther });
+      const thread = await chooseThread(folder, given.thread, {
+        placeHolder,
+        offers: ({ current }) => !current,
+      });
       const { name } = thread;
       if (given.confirm !== false) {
         const { removed, merged } = await folder.call("deleteThread", { name, dryRun: true });
         const detail = [
           thread.folder !== null &&
             `${thread.folder} keeps its files and history, but can no longer be merged here.`,
-          !merged && "⚠ It has work that the current thread does not have.",
+          !isOwn(thread) && "⚠ Its graph loses its state, and can no longer be resumed.",
+          isOwn(thread) && !merged && "⚠ It has work that the current thread does not have.",
           `Your files do not change, but its ${plural(removed, "checkpoint")} cannot be brought back.`,
         ];
         const options = { modal: true, detail: plainText(detail.filter(Boolean).join("\n\n")) };

@@ -47,6 +47,8 @@ export class TrackedFolder implements FolderClient {
   private lastRefresh = Promise.resolve();
   private queuedRefresh: Promise<void> | undefined;
   private readonly closing = new AbortController();
+  private readonly historyChanged = new vscode.EventEmitter<void>();
+  readonly onDidChangeHistory = this.historyChanged.event;
 
   constructor(
     { uri, name }: vscode.WorkspaceFolder,
@@ -156,6 +158,7 @@ export class TrackedFolder implements FolderClient {
 
   async close(): Promise<void> {
     this.closing.abort();
+    this.historyChanged.dispose();
     await this.closeClient();
   }
 
@@ -176,7 +179,10 @@ export class TrackedFolder implements FolderClient {
       folder: this.key,
       storeParent,
       unsaved: () => unsavedTextOf(this, this.owner.keepsUntitled(this)),
-      onChange: () => void this.refresh(),
+      onChange: () => {
+        void this.refresh();
+        this.historyChanged.fire();
+      },
     };
     let client: EditorClient;
     try {

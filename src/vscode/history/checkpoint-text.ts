@@ -15,11 +15,20 @@ const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: strin
   restore: { icon: "history", color: "charts.green", cause: "The result of a restore" },
 };
 
-export function iconOf({ type, pinned, check }: Checkpoint): string {
+export const WAITING = {
+  icon: "debug-pause",
+  color: "charts.yellow",
+  word: "waiting",
+  detail: "The graph was interrupted, and waits to be resumed.",
+};
+
+export function iconOf({ type, pinned, check, graph }: Checkpoint): string {
+  if (graph?.isWaiting) return WAITING.icon;
   return pinned ? "pinned" : (check ? CHECK_LOOKS[check.result] : TYPES[type]).icon;
 }
 
-export function colorOf({ type, check }: Checkpoint): string | undefined {
+export function colorOf({ type, check, graph }: Checkpoint): string | undefined {
+  if (graph?.isWaiting) return WAITING.color;
   return (check ? CHECK_LOOKS[check.result] : TYPES[type]).color;
 }
 
@@ -29,9 +38,10 @@ export function shortAge(time: string): string {
 }
 
 /** "passed · 5 min · 3 changes" */
-export function summarize({ createdAt, counts, check }: Checkpoint): string {
+export function summarize({ createdAt, counts, check, graph }: Checkpoint): string {
   const changes = totalChanges(counts);
   return [
+    graph?.isWaiting && WAITING.word,
     check && CHECK_LOOKS[check.result].word,
     shortAge(createdAt),
     changes > 0 && plural(changes, "change"),
@@ -42,7 +52,9 @@ export function summarize({ createdAt, counts, check }: Checkpoint): string {
 
 /** Plain text, never Markdown: labels and prompts can hold anything. */
 export function tooltipOf(checkpoint: Checkpoint): string {
-  const { workflow, agent, git, counts, skippedCount } = checkpoint;
+  const { workflow, agent, git, counts, skippedCount, graph } = checkpoint;
+  const files =
+    graph?.hasFiles === false ? "the graph's state, without files" : plural(checkpoint.fileCount, "file");
   const facts = {
     Phase: describePhase(workflow),
     Next: continueFrom(checkpoint),
@@ -52,14 +64,15 @@ export function tooltipOf(checkpoint: Checkpoint): string {
       .filter((kind) => counts[kind] > 0)
       .map((kind) => `${formatCount(counts[kind])} ${kind}`)
       .join(", "),
-    Holds: `${plural(checkpoint.fileCount, "file")} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
+    Holds: `${files} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
     Skipped: skippedCount > 0 ? plural(skippedCount, "path") : null,
     Git: [git.branch, git.head?.slice(0, 8)].filter(Boolean).join(" at "),
     Id: checkpoint.shortId,
   };
   return [
     `${titleOf(checkpoint)}${checkpoint.pinned ? " (pinned)" : ""}`,
-    `${TYPES[checkpoint.type].cause}, ${new Date(checkpoint.createdAt).toLocaleString()}`,
+    `${graph ? "A step of a graph" : TYPES[checkpoint.type].cause}, ${new Date(checkpoint.createdAt).toLocaleString()}`,
+    ...(graph?.isWaiting ? [WAITING.detail] : []),
     "",
     ...checkpoint.checks.flatMap((check) => [describeCheck(check), ""]),
     ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${shorten(value, 200)}`] : [])),

@@ -1,17 +1,21 @@
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
-import { plural } from "../../model/wording";
+import { formatCount, plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
 import { turnOf, type Turn } from "./bundles";
 import { FolderHistory } from "./folder-history";
+import { graphRunRow, graphSectionRow } from "./graph-rows";
 import type { Run } from "./grouping";
 import * as rows from "./rows";
 import type { Row } from "./rows";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { netChangeRow, partRow, rebaseRow, turnRow } from "./turn-rows";
 import type { ViewOptions } from "./view-options";
+
+/** They stand above the user's own history, which must stay in sight. */
+const FIRST_GRAPH_RUNS = 5;
 
 /** The History view. */
 export class HistoryTree extends RowTree {
@@ -39,7 +43,7 @@ export class HistoryTree extends RowTree {
 
   protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
     const problem = folder.protection.detail ? [rows.problemRow(folder)] : [];
-    if (!folder.overview?.head) return problem;
+    if (!folder.overview?.head) return [...problem, ...this.graphRows(folder)];
 
     const branch = this.branchOf(folder);
     const length = this.lengthOf(folder.key);
@@ -52,6 +56,7 @@ export class HistoryTree extends RowTree {
     const sections = history.grouping.sections(listed, { by, length });
     return [
       ...problem,
+      ...this.graphRows(folder),
       ...(listed.length === 0 && branch ? [rows.noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
         rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
@@ -59,6 +64,37 @@ export class HistoryTree extends RowTree {
         ),
       ),
       ...(hasMore ? [rows.moreRow(folder.key)] : []),
+    ];
+  }
+
+  private graphRows(folder: TrackedFolder): Row[] {
+    const count = folder.overview?.graphThreadCount ?? 0;
+    if (count === 0) return [];
+    const list = `${folder.key}:graphs`;
+    return [
+      graphSectionRow(folder, count, async () => {
+        const limit = this.lengthOf(list, FIRST_GRAPH_RUNS);
+        const runs = await folder.call("graphRuns", { limit });
+        return [
+          ...runs.map((run) => graphRunRow(folder, run, () => this.stepRows(folder, run.latest.thread))),
+          ...(count > limit ? [rows.moreRow(list, `${formatCount(count - limit)} left`)] : []),
+        ];
+      }),
+    ];
+  }
+
+  private async stepRows(folder: TrackedFolder, thread: string): Promise<Row[]> {
+    const list = `${folder.key}:steps:${thread}`;
+    const length = this.lengthOf(list);
+    const steps = await folder.call("list", { thread, limit: length + 1 });
+    return [
+      ...steps.slice(0, length).map((step) => {
+        // A thread that was forked from a step lists it too, and a row's id must be its own.
+        const id = `graph:${step.id}`;
+        const row = rows.checkpointRow(folder, step, () => this.changeRows(folder, step, id));
+        return { ...row, id: rows.base(folder, id).id };
+      }),
+      ...(steps.length > length ? [rows.moreRow(list)] : []),
     ];
   }
 

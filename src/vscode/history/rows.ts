@@ -86,8 +86,8 @@ export function searchRow(folder: TrackedFolder, search: string, count: number, 
 }
 
 /** Names the thread of a checkpoint from before the fork. */
-export function inheritedNote({ shownThread }: TrackedFolder, { thread }: Checkpoint): string {
-  return shownThread === undefined || thread === shownThread ? "" : `on ${thread} · `;
+export function inheritedNote({ shownThread }: TrackedFolder, { thread, graph }: Checkpoint): string {
+  return shownThread === undefined || thread === shownThread || graph ? "" : `on ${thread} · `;
 }
 
 export function sectionRow(
@@ -150,12 +150,17 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
 }
 
 /** Such as "checkpoint.pinned.changes": the menu offers only what applies. */
-function contextOf({ overview }: TrackedFolder, { pinned, parent, counts, turn, git }: Checkpoint): string {
+function contextOf(
+  { overview }: TrackedFolder,
+  { pinned, parent, counts, turn, git, graph }: Checkpoint,
+): string {
   return [
     "checkpoint",
     pinned && "pinned",
     parent !== null && totalChanges(counts) > 0 && "changes",
     turn && "inTurn",
+    graph && "graph",
+    graph?.hasFiles === false && "noFiles",
     git.head !== null && git.head !== overview?.latest?.git.head && "gitMoved",
   ]
     .filter(Boolean)

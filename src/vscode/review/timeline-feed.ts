@@ -111,5 +111,6 @@ function pointOf(checkpoint: Checkpoint): TimelinePoint {
     size: totalChanges(counts),
     check: check && { kind: check.kind, result: check.result },
     turn: turn && { id: turn.id, role: turn.role },
+    ...(checkpoint.graph?.isWaiting && { isWaiting: true }),
   };
 }

@@ -43,7 +43,11 @@ export async function chooseThread(
 function describeThread({ current, merged, latest, folder }: Thread): string {
   const facts =
     folder === null
-      ? [merged && "merged", latest && describePhase(latest.workflow), latest && formatAge(latest.createdAt)]
+      ? [
+          merged && !latest?.graph && "merged",
+          latest && describePhase(latest.workflow),
+          latest && formatAge(latest.createdAt),
+        ]
       : [`in ${folder}`];
   return [current && "current", ...facts].filter(Boolean).join(" · ");
 }

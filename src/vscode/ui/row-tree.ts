@@ -57,7 +57,8 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
     this.changed.request();
   }
 
-  protected lengthOf(list: string): number {
+  protected lengthOf(list: string, first = PAGE): number {
+    if (!this.lengths.has(list) && first !== PAGE) this.lengths.set(list, first);
     return this.lengths.get(list) ?? PAGE;
   }
 

@@ -24,7 +24,13 @@ export function factsOf({ lanes, byId }: Chart, { point, lane, parent }: Spot): 
   const [forked, merged] = [threadOf(parent), threadOf(point?.merged)];
   return [
     ...(point
-      ? [point.title, plural(point.size, "change"), point.check && describeCheck(point.check), point.phase]
+      ? [
+          point.title,
+          point.isWaiting && "waiting",
+          plural(point.size, "change"),
+          point.check && describeCheck(point.check),
+          point.phase,
+        ]
       : ["Workspace", "the files on disk now"]),
     lanes.length > 1 && `thread ${lanes[lane]?.thread}`,
     forked && `forked from ${forked}`,

@@ -37,10 +37,11 @@ export function Point({ chart, spot, scale, isSelected, isFocus, onChoose }: Pro
       onClick={({ shiftKey, ctrlKey, metaKey }) => onChoose(spot, shiftKey || ctrlKey || metaKey)}
     >
       {point && point.size > 0 && <span class="bar" style={{ height: `${barHeight(point.size)}px` }} />}
-      <span class={`marker ${point?.check?.result ?? ""}`}>
+      <span class={`marker ${point?.isWaiting ? "waiting" : (point?.check?.result ?? "")}`}>
         {!point && <Icon name="folder-opened" />}
-        {point?.check && <Icon name={CHECK_ICONS[point.check.result]} />}
-        {point && !point.check && <span class={`dot ${point.type}`} />}
+        {point?.isWaiting && <Icon name="debug-pause" />}
+        {point?.check && !point.isWaiting && <Icon name={CHECK_ICONS[point.check.result]} />}
+        {point && !point.check && !point.isWaiting && <span class={`dot ${point.type}`} />}
       </span>
     </div>
   );

@@ -1,0 +1,46 @@
+// How the runs of graphs look in the History view. Their steps are ordinary checkpoint rows.
+import * as vscode from "vscode";
+import type { GraphRun } from "../../model/graph-operations";
+import { plural, titleOf } from "../../model/wording";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import { shorten } from "../ui/plain-text";
+import { shortAge, WAITING } from "./checkpoint-text";
+import { base, type Children, type Row } from "./rows";
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+/** A thread's id is often a UUID, which would push the rest of the row out of sight. */
+const LABEL_LENGTH = 20;
+
+export function graphSectionRow(folder: TrackedFolder, count: number, children: Children): Row {
+  return {
+    ...base(folder, "graphs"),
+    label: "Graph runs",
+    description: plural(count, "thread"),
+    tooltip: "Saved by LangGraph",
+    collapsibleState: Expanded,
+    children,
+  };
+}
+
+export function graphRunRow(folder: TrackedFolder, { latest, isWaiting }: GraphRun, children: Children): Row {
+  const { thread, graph, createdAt } = latest;
+  const name = graph?.thread || thread;
+  const summary = [isWaiting && WAITING.word, shortAge(createdAt), titleOf(latest)]
+    .filter(Boolean)
+    .join(" · ");
+  return {
+    ...base(folder, `graph:${thread}`),
+    target: { folder: folder.key, thread },
+    label: shorten(name, LABEL_LENGTH),
+    description: summary,
+    tooltip: [thread, `Last step: ${titleOf(latest)}`, ...(isWaiting ? [WAITING.detail] : [])].join("\n"),
+    accessibilityInformation: { label: `${shorten(name, 100)}, ${summary}` },
+    iconPath: isWaiting
+      ? new vscode.ThemeIcon(WAITING.icon, new vscode.ThemeColor(WAITING.color))
+      : new vscode.ThemeIcon("type-hierarchy-sub"),
+    contextValue: "graphRun",
+    collapsibleState: Collapsed,
+    children,
+  };
+}
