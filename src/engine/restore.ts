@@ -11,6 +11,7 @@ import { readState } from "../store/state-objects";
 import { unsavedShape } from "../store/stored-json";
 import { restoredState } from "../workflow/replay-state";
 import type { Engine } from "./engine";
+import { requireFilesOfStep } from "./graph/require-files";
 import { nameInLabel } from "./present";
 import { findCheckpoint } from "./refs";
 import type { WriteRequest } from "./write/request";
@@ -30,6 +31,7 @@ export async function restore(
     );
   }
   const source = await findCheckpoint(engine, ref, activity);
+  requireFilesOfStep(source);
   const scope = new Scope(paths);
   const tree = only === "context" ? null : source.tree;
   // A graph's state is the graph's own.

@@ -2,6 +2,7 @@
 import { isAbsolute, sep } from "node:path";
 import type { Engine } from "../engine/engine";
 import { presenter } from "../engine/present";
+import { requireFilesOfStep } from "../engine/graph/require-files";
 import { findCheckpoint } from "../engine/refs";
 import { forkedState, headToFork } from "../engine/threads/fork";
 import { requireUnusedName } from "../engine/threads/names";
@@ -64,6 +65,7 @@ export async function forkInto(
 
   return engine.run(async () => {
     const origin = await findCheckpoint(engine, from ?? "latest", activity);
+    requireFilesOfStep(origin);
     const saved = readState(
       engine.store.objects,
       from === undefined ? threadOf(engine.store.ledger).state : origin.state,

@@ -12,6 +12,7 @@ import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import { isGated } from "../../workflow/gates";
 import { upgradedState } from "../../workflow/state-shape";
 import type { Engine } from "../engine";
+import { requireFilesOfStep } from "../graph/require-files";
 import { findCheckpoint } from "../refs";
 import { requireSettled } from "../write/lease";
 import type { WriteRequest } from "../write/request";
@@ -26,6 +27,7 @@ export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Act
     requireSettled(ledger);
     requireUnusedName(ledger, name);
     const source = from === undefined ? headToFork(engine) : await findCheckpoint(engine, from, activity);
+    requireFilesOfStep(source);
     const asItIs: WriteRequest["target"] = ({ tree, state, unsaved }) => ({
       tree: tree.hash,
       scope: new Scope(),
