@@ -11,7 +11,7 @@ import { connectWarm } from "./connect-warm";
 import { LocalClient } from "./local-client";
 import { POLL_MS, stampOf } from "./store-stamp";
 
-export { workspaceOver } from "./workspace";
+export { checkOpenOptions, workspaceOver } from "./workspace";
 
 const QUIET_BEFORE_CACHES_MS = 5000;
 
@@ -28,6 +28,7 @@ export class EmbeddedClient implements FolderClient {
   private readonly local: LocalClient;
   private readonly isShared: boolean;
   private readonly listeners = new Set<() => void>();
+  private readonly running = new Set<Promise<unknown>>();
   private poller: NodeJS.Timeout | undefined;
   private cacheTimer: NodeJS.Timeout | undefined;
   private stamp = "";
@@ -58,8 +59,17 @@ export class EmbeddedClient implements FolderClient {
     input: InputOf<Name>,
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
-    if (this.isClosed)
-      throw new CheckpointError("ENGINE_STOPPED", "It has been closed.", "Open the folder again.");
+    this.requireOpen();
+    const call = this.perform(name, input, options);
+    this.running.add(call);
+    return call.finally(() => this.running.delete(call));
+  }
+
+  private async perform<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    options?: CallOptions,
+  ): Promise<OutputOf<Name>> {
     // An editor that has the folder open knows of unsaved text, which a save or a safety checkpoint must hold.
     const needsEditor = this.isShared && (name === "save" || operations[name].writes === "folder");
     try {
@@ -81,6 +91,7 @@ export class EmbeddedClient implements FolderClient {
   }
 
   onChange(listener: () => void): () => void {
+    this.requireOpen();
     const own = (): void => listener();
     if (!this.poller) this.stamp = stampOf(this.local);
     this.poller ??= setInterval(() => this.tellOfChange(), POLL_MS);
@@ -96,7 +107,13 @@ export class EmbeddedClient implements FolderClient {
     this.listeners.clear();
     this.stopPolling();
     clearTimeout(this.cacheTimer);
+    await Promise.allSettled(this.running);
     await this.local.close();
+  }
+
+  private requireOpen(): void {
+    if (this.isClosed)
+      throw new CheckpointError("ENGINE_STOPPED", "The history has been closed.", "Open the folder again.");
   }
 
   private stopPolling(): void {

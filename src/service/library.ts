@@ -1,6 +1,6 @@
 // `import { openWorkspace } from "session-checkpoints"`. See docs/library.md.
 import type { OpenOptions, Workspace } from "../model/library";
-import { EmbeddedClient, workspaceOver } from "./embedded";
+import { checkOpenOptions, EmbeddedClient, workspaceOver } from "./embedded";
 
 export { CheckpointError, type ErrorCode } from "../model/errors";
 export type { CallOptions, Progress } from "../model/activity";
@@ -22,6 +22,7 @@ export type { Thread } from "../model/travel";
 
 /** It makes no history until something is saved. Every failure is a `CheckpointError`. */
 export async function openWorkspace(folder: string, options: OpenOptions = {}): Promise<Workspace> {
+  checkOpenOptions(options);
   const client = new EmbeddedClient({ ...options, folder: folder ?? "" });
   // So that a folder or a store that cannot be used is refused now.
   await client.call("getConfig", {});

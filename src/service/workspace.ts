@@ -1,76 +1,155 @@
 import { resolve } from "node:path";
+import * as z from "zod";
 import type { CallOptions } from "../model/activity";
-import { CheckpointError } from "../model/errors";
+import { messageOf } from "../model/errors";
 import type { Workspace, WriteOptions } from "../model/library";
+import { ref } from "../model/operation";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
+import { parseOrExplain } from "../model/parse-input";
 import type { FolderClient } from "./client";
 
 export interface WatchedClient extends FolderClient {
   onChange(listener: () => void): () => void;
 }
 
-/** Fields of the operations that are no part of the library, and so must not come to be relied on. */
-const PRIVATE_FIELDS = [
-  "stage",
-  "approved",
-  "restoreUnsaved",
-  "group",
-  "ifDue",
-  "inherited",
-  "hasCheck",
-  "branch",
-];
+const callback = z.custom<() => void>((value) => typeof value === "function", "must be a function");
+const flag = z.boolean().optional();
+/** An option whose value the engine checks. */
+const passed = z.unknown().optional();
 
-/** The library's methods on any client. The engine checks the options, so a misspelt one is an error. */
+const callShape = {
+  signal: z.instanceof(AbortSignal, { error: "must be an AbortSignal" }).optional(),
+  onProgress: callback.optional(),
+};
+const writeShape = { ...callShape, dryRun: flag };
+const mergeShape = { ...writeShape, markers: passed, keep: passed, take: passed };
+
+type OptionsOf<Method> = Method extends (...args: infer Args) => unknown
+  ? Required<Args> extends [...unknown[], infer Last]
+    ? Last
+    : never
+  : never;
+type Method = Exclude<keyof Workspace, "folder" | "onChange" | "close">;
+
+/** The operations take more fields than these. Those are refused, so that no program comes to rely on them. */
+const SHAPES: { [Name in Method]: Record<keyof OptionsOf<Workspace[Name]>, z.ZodType> } = {
+  save: { ...callShape, label: passed, type: passed, context: passed },
+  setPhase: callShape,
+  list: {
+    ...callShape,
+    thread: passed,
+    all: passed,
+    types: passed,
+    phase: passed,
+    session: passed,
+    search: passed,
+    path: passed,
+    before: passed,
+    limit: passed,
+  },
+  show: callShape,
+  status: callShape,
+  diff: { ...callShape, to: ref.optional(), paths: passed },
+  read: callShape,
+  brief: { ...callShape, ref: passed },
+  restore: { ...writeShape, only: passed, paths: passed },
+  revert: { ...mergeShape, turn: flag, paths: passed },
+  undo: writeShape,
+  redo: writeShape,
+  threads: callShape,
+  fork: {
+    ...writeShape,
+    from: passed,
+    into: z.string().min(1, "must not be empty").optional(),
+    context: passed,
+  },
+  switchThread: writeShape,
+  merge: { ...mergeShape, state: passed },
+  label: callShape,
+  pin: { ...callShape, pinned: passed },
+  delete: callShape,
+  prune: writeShape,
+};
+
+/** A program in plain JavaScript has no compiler to tell it of a misspelt option. */
+export function checkOpenOptions(options: unknown): void {
+  parseOrExplain(z.strictObject({ store: passed, onNotice: callback.optional() }), options, "options");
+}
+
+/** The library's methods on any client. */
 export function workspaceOver(client: WatchedClient): Workspace {
-  async function call<Name extends OperationName>(
+  function call<Name extends OperationName>(
     name: Name,
-    options: CallOptions = {},
+    { signal, onProgress, ...rest }: CallOptions,
     more: Partial<InputOf<Name>> = {},
   ): Promise<OutputOf<Name>> {
-    const { signal, onProgress, ...rest } = options;
-    const unknown = PRIVATE_FIELDS.find((field) => field in rest);
-    if (unknown)
-      throw new CheckpointError("INVALID_INPUT", `There is no option "${unknown}".`, "Leave it out.");
-    return client.call(name, { ...rest, ...more } as InputOf<Name>, { signal, onProgress });
+    const input = { ...rest, ...more } as InputOf<Name>;
+    return client.call(name, input, { signal, onProgress: onProgress && harmless(onProgress) });
   }
   function write<Name extends OperationName>(
     name: Name,
-    { dryRun, ...options }: WriteOptions = {},
+    { dryRun, ...options }: WriteOptions,
     more: Partial<InputOf<Name>> = {},
   ): Promise<OutputOf<Name>> {
     return call(name, options, { ...more, stage: dryRun ? "preview" : "apply" });
   }
+  const stored = (ref: string) => ({ kind: "checkpoint", ref }) as const;
 
   return {
     folder: client.folder,
-    save: (options) => call("save", options),
-    setPhase: (phase, options) => call("setPhase", options, { phase }),
-    list: (options) => call("list", options),
-    show: (ref, options) => call("show", options, { ref }),
-    status: (options) => call("status", options),
-    diff: (from, { to, ...options } = {}) =>
-      call("compare", options, {
-        from: { kind: "checkpoint", ref: from },
-        to: to === undefined ? { kind: "folder" } : { kind: "checkpoint", ref: to },
-      }),
+    save: async (options) => call("save", checked("save", options)),
+    setPhase: async (phase, options) => call("setPhase", checked("setPhase", options), { phase }),
+    list: async (options) => call("list", checked("list", options)),
+    show: async (ref, options) => call("show", checked("show", options), { ref }),
+    status: async (options) => call("status", checked("status", options)),
+    async diff(from, options) {
+      const { to, ...rest } = checked("diff", options);
+      return call("compare", rest, {
+        from: stored(from),
+        to: to === undefined ? { kind: "folder" } : stored(to),
+      });
+    },
     read: async (ref, path, options) =>
-      new Uint8Array((await call("read", options, { side: { kind: "checkpoint", ref }, path })).bytes),
-    brief: async (options) => (await call("brief", options)).text,
-    restore: (ref, options) => write("restore", options, { ref }),
-    revert: (ref, { turn, ...options } = {}) =>
-      write("revert", options, { what: { kind: turn ? "turn" : "checkpoint", ref } }),
-    undo: (options) => write("undo", options),
-    redo: (options) => write("redo", options),
-    threads: (options) => call("threads", options),
-    fork: (name, { into, ...options } = {}) => write("fork", options, { name, into: into && resolve(into) }),
-    switchThread: (name, options) => write("switchThread", options, { name }),
-    merge: (name, options) => write("merge", options, { name }),
-    label: (ref, label, options) => call("label", options, { ref, label }),
-    pin: (ref, { pinned = true, ...options } = {}) => call("pin", options, { ref, pinned }),
-    delete: (ref, options) => call("delete", options, { ref }),
-    prune: (options) => call("prune", options),
-    onChange: (listener) => client.onChange(listener),
+      new Uint8Array((await call("read", checked("read", options), { side: stored(ref), path })).bytes),
+    brief: async (options) => (await call("brief", checked("brief", options))).text,
+    restore: async (ref, options) => write("restore", checked("restore", options), { ref }),
+    async revert(ref, options) {
+      const { turn, ...rest } = checked("revert", options);
+      return write("revert", rest, { what: { kind: turn ? "turn" : "checkpoint", ref } });
+    },
+    undo: async (options) => write("undo", checked("undo", options)),
+    redo: async (options) => write("redo", checked("redo", options)),
+    threads: async (options) => call("threads", checked("threads", options)),
+    async fork(name, options) {
+      const { into, ...rest } = checked("fork", options);
+      return write("fork", rest, { name, into: into && resolve(into) });
+    },
+    switchThread: async (name, options) => write("switchThread", checked("switchThread", options), { name }),
+    merge: async (name, options) => write("merge", checked("merge", options), { name }),
+    label: async (ref, label, options) => call("label", checked("label", options), { ref, label }),
+    async pin(ref, options) {
+      const { pinned = true, ...rest } = checked("pin", options);
+      return call("pin", rest, { ref, pinned });
+    },
+    delete: async (ref, options) => call("delete", checked("delete", options), { ref }),
+    prune: async (options) => call("prune", checked("prune", options)),
+    onChange: (listener) => client.onChange(parseOrExplain(callback, listener, "listener")),
     close: () => client.close(),
+  };
+}
+
+function checked<Options extends CallOptions>(method: Method, options: Options = {} as Options): Options {
+  parseOrExplain(z.strictObject(SHAPES[method]), options, `options of ${method}`);
+  return options;
+}
+
+/** A fault in a progress display must not stop a restore half way. */
+function harmless<Value>(listener: (value: Value) => void): (value: Value) => void {
+  return (value) => {
+    try {
+      listener(value);
+    } catch (error) {
+      process.emitWarning(`An onProgress listener failed: ${messageOf(error)}`);
+    }
   };
 }

@@ -18,15 +18,13 @@ interface Node {
 export function memoryFileSystem(root: string, real: FileSystem): FileSystem {
   let lastNumber = 0;
   const makeNode = (mode: number, children?: Map<string, Node>): Node => ({
-    ...{
-      ino: ++lastNumber,
-      mode,
-      children,
-      changedAt: Date.now(),
-      bornAt: Date.now(),
-      bytes: Buffer.alloc(0),
-      size: 0,
-    },
+    ino: ++lastNumber,
+    mode,
+    children,
+    changedAt: Date.now(),
+    bornAt: Date.now(),
+    bytes: Buffer.alloc(0),
+    size: 0,
   });
   const top = makeNode(0o700, new Map());
   const opened = new Map<number, Node>();
@@ -64,8 +62,9 @@ export function memoryFileSystem(root: string, real: FileSystem): FileSystem {
     readdirBytes: (path) => [...entriesOf(path).keys()].map((name) => Buffer.from(name)),
     readlink: (path) => fail("EINVAL", path),
     open(path: string, how: OpenMode, mode = 0o600) {
-      opened.set(-++lastNumber, how === "create" ? create(path, makeNode(mode)) : existing(path));
-      return -lastNumber;
+      const descriptor = -++lastNumber;
+      opened.set(descriptor, how === "create" ? create(path, makeNode(mode)) : existing(path));
+      return descriptor;
     },
     read(descriptor, into, position) {
       const { bytes, size } = fileOf(descriptor);
@@ -107,15 +106,15 @@ export function memoryFileSystem(root: string, real: FileSystem): FileSystem {
 
 function statsOf({ ino, mode, children, size, changedAt, bornAt }: Node): FileStats {
   return {
-    ...{
-      ino,
-      size,
-      mode: mode | (children ? 0o040000 : 0o100000),
-      mtimeMs: changedAt,
-      ctimeMs: changedAt,
-      birthtimeMs: bornAt,
-    },
-    ...{ dev: 0, uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 },
+    ino,
+    size,
+    mode: mode | (children ? 0o040000 : 0o100000),
+    mtimeMs: changedAt,
+    ctimeMs: changedAt,
+    birthtimeMs: bornAt,
+    dev: 0,
+    uid: process.getuid?.() ?? 0,
+    gid: process.getgid?.() ?? 0,
     isFile: () => !children,
     isDirectory: () => children !== undefined,
     isSymbolicLink: () => false,
