@@ -4,7 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import type * as vscode from "vscode";
 import { CheckpointError } from "../model/errors";
 import type { OpenWorkspace } from "../model/library";
-import { workspaceOver, type WatchedClient } from "../service/workspace";
+import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/workspace";
 import type { Folders } from "./folders/folders";
 import type { TrackedFolder } from "./folders/tracked-folder";
 
@@ -14,7 +14,9 @@ export interface Api {
 
 export function apiOver(folders: Folders): Api {
   return {
-    async openWorkspace(path, { store = "disk" } = {}) {
+    async openWorkspace(path, options = {}) {
+      checkOpenOptions(options);
+      const { store = "disk" } = options;
       if (typeof path !== "string" || !isAbsolute(path))
         throw new CheckpointError(
           "INVALID_INPUT",
