@@ -3,6 +3,10 @@ import { join } from "node:path";
 import { root } from "./places.mjs";
 import { runOrThrow } from "./processes.mjs";
 
+// Under `npm run` this is npm's own script, which also starts on Windows without a shell.
+const script = process.env.npm_execpath;
+export const npm = script?.endsWith("npm-cli.js") ? [process.execPath, script] : ["npm"];
+
 /** Runs `npm ci` unless node_modules already holds what the lockfile names. */
 export async function ensureDependencies() {
   if (Number.parseInt(process.versions.node) < 20) {
@@ -10,9 +14,6 @@ export async function ensureDependencies() {
   }
   if (matchesLockfile(root)) return;
   console.log("Installing dependencies with npm ci");
-  // Under `npm run` this is npm's own script, which also starts on Windows without a shell.
-  const script = process.env.npm_execpath;
-  const npm = script?.endsWith("npm-cli.js") ? [process.execPath, script] : ["npm"];
   await runOrThrow("npm ci", [...npm, "ci", "--include=dev", "--no-audit", "--no-fund"], { echo: true });
 }
 

@@ -1,10 +1,10 @@
-// A job is one process: { name, command, env?, stats?, editor? }, or { name, problem } when it cannot run.
+// A job is one process: { name, command, env?, stats?, expected?, editor? }, or { name, problem } when it cannot run.
 import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { run } from "../setup/processes.mjs";
 
 /** They start first, so that no core is left idle at the end. */
-const LONGEST = ["test/faults", "test/cli", "test/processes", "test/agents"];
+const LONGEST = ["test/faults", "test/cli", "test/processes", "test/agents", "test/package"];
 
 /** Runs jobs side by side, but one editor at a time: each is several busy processes already. */
 export async function runJobs(jobs, options) {
@@ -47,6 +47,8 @@ function count(job, { ok, ending }, mayBeEmpty) {
   const { passes: passed, failures, pending } = JSON.parse(readFileSync(job.stats, "utf8"));
   if (failures + pending > 0) return { passed, failed: failures + pending };
   if (!ok) return { passed, failed: 1, problem: ending };
+  if (job.expected !== undefined && passed !== job.expected)
+    return { passed, failed: 1, problem: `ran ${passed} tests, not ${job.expected}` };
   if (passed === 0 && !mayBeEmpty) return { passed, failed: 1, problem: "ran no test" };
   return { passed, failed: 0 };
 }

@@ -1,10 +1,16 @@
 // The jobs of each part of the test run. A part throws when something that it needs cannot be had.
+import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { packExtension } from "../packaging/extension.mjs";
 import { ensureCodeServer } from "../setup/code-server-install.mjs";
+import { npm } from "../setup/dependencies.mjs";
 import { packageFile, userCache } from "../setup/places.mjs";
 import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
+import { SAVER_SUITE } from "./selection.mjs";
+
+/** 718, and 8 for delta channels. */
+const SAVER_SUITE_TESTS = 726;
 
 const tool = (path, ...args) => [process.execPath, packageFile(path), ...args];
 
@@ -25,10 +31,45 @@ function checks() {
 async function unit(run, files) {
   await ensureGit();
   const folderOf = (file) => file.split("/").slice(0, 2).join("/");
-  return [...new Set(files.map(folderOf))].map((folder) => {
-    const inFolder = files.filter((file) => folderOf(file) === folder);
-    return mochaJob(run, folder, inFolder, privateEnv(run));
-  });
+  const inMocha = files.filter((file) => file !== SAVER_SUITE);
+  const jobs = files.includes(SAVER_SUITE) ? [saverSuiteJob(run)] : [];
+  for (const folder of new Set(inMocha.map(folderOf))) {
+    const inFolder = inMocha.filter((file) => folderOf(file) === folder);
+    const env = { ...privateEnv(run), ...(folder === "test/package" && npmEnv()) };
+    jobs.push(mochaJob(run, folder, inFolder, env));
+  }
+  return jobs;
+}
+
+function saverSuiteJob(run) {
+  const name = "LangGraph's saver suite";
+  const stats = statsFile(run, name);
+  const flags = run.grep === undefined ? [] : [`--testNamePattern=${run.grep}`];
+  return {
+    name,
+    stats,
+    expected: run.grep === undefined ? SAVER_SUITE_TESTS : undefined,
+    env: { ...privateEnv(run), CHECKPOINT_TEST_STATS: stats },
+    command: tool(
+      "vitest/vitest.mjs",
+      "run",
+      "--no-color",
+      "--config=test/langgraph/vitest.config.mts",
+      ...flags,
+    ),
+  };
+}
+
+/** What npm would have found through the real HOME, so that it installs from the cache that `npm ci` filled. */
+function npmEnv() {
+  const setting = (name) =>
+    execFileSync(npm[0], [...npm.slice(1), "config", "get", name], { encoding: "utf8" }).trim();
+  return {
+    npm_config_cache: setting("cache"),
+    npm_config_userconfig: setting("userconfig"),
+    NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
+    CHECKPOINT_TEST_NPM: JSON.stringify(npm),
+  };
 }
 
 async function host(run, files) {
@@ -93,7 +134,7 @@ function statsFile(run, name) {
 function privateEnv(run) {
   const home = join(run.folder, "home");
   mkdirSync(home, { recursive: true });
-  // No test reaches the network, and extra certificates slow every start of Node.
+  // Only npm may reach the network, and extra certificates slow every start of Node.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(XDG_\w+_HOME|GIT_\w+|NODE_EXTRA_CA_CERTS)$/.test(name),
   );

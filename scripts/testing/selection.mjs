@@ -4,6 +4,9 @@ import { join, relative, resolve, sep } from "node:path";
 import { parseArgs } from "node:util";
 import { root } from "../setup/places.mjs";
 
+/** The one file that runs in vitest. */
+export const SAVER_SUITE = "test/langgraph/validation.vitest.mts";
+
 const allParts = ["checks", "unit", "host", "ui"];
 const usage = `Usage: node scripts/test.mjs [${allParts.join("|")}]... [FILE|FOLDER]... [--grep PATTERN]`;
 const withSlashes = (path) => path.split(sep).join("/");
@@ -28,7 +31,9 @@ export function select(args) {
 function testFiles() {
   return readdirSync(join(root, "test"), { recursive: true })
     .map((name) => `test/${withSlashes(name)}`)
-    .filter((file) => file.endsWith(".test.ts") && !file.startsWith("test/fixtures/"))
+    .filter(
+      (file) => (file.endsWith(".test.ts") || file === SAVER_SUITE) && !file.startsWith("test/fixtures/"),
+    )
     .sort();
 }
 
