@@ -93,7 +93,7 @@ async function loadSide(
   const named = resolveRef(engine, catalog, side.ref);
   const { workflow, agent, channels: saved } = checkpoint ?? emptySessionState();
   const channels = named.graph
-    ? shownChannels(engine, side.kind === "parent" ? graphParentOf(catalog, named) : named)
+    ? shownChannels(engine, catalog, side.kind === "parent" ? graphParentOf(catalog, named) : named)
     : saved;
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },

@@ -27,7 +27,7 @@ export async function show(
   const record = resolveRef(engine, catalog, ref);
   return readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
-    ...(record.graph && { channels: shownChannels(engine, record) }),
+    ...(record.graph && { channels: shownChannels(engine, catalog, record) }),
     changes: changesIn(store, record),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),

@@ -1,6 +1,7 @@
 // A graph's channels for people: what each holds, and what a step changed in it.
 import type { Json } from "./session-state";
 import { sortedJson, type ValueChange } from "./state-changes";
+import { plural } from "./wording";
 
 /** An item of a list, a member of an object, or a whole value of any other kind. */
 export interface Part {
@@ -10,10 +11,21 @@ export interface Part {
 
 export interface Channel {
   name: string;
-  /** Undefined when it was removed. */
+  /** Only the graph's reducer knows its value between snapshots, so `changes` are the updates that the step got. */
+  isDelta: boolean;
+  /** Undefined when it was removed, or is not known. */
   value: Json | undefined;
   /** Only the parts that came, went or changed. */
   changes: ValueChange[];
+}
+
+/** Stands for a delta channel's value. */
+export function deltaChannel(updates: Json[], snapshot: Json | undefined): Json {
+  return { __delta__: updates, ...(snapshot !== undefined && { snapshot }) };
+}
+
+export function snapshotIn(value: Json | undefined): Json | undefined {
+  return isMembers(value) && value.type === "delta_snapshot" && value.lc === 2 ? value.value : undefined;
 }
 
 type Members = Record<string, Json>;
@@ -24,13 +36,31 @@ type KeyedPart = Part & { key: string; json: string };
 export function channelChanges(before: Members, after: Members): Channel[] {
   const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
   return [...new Set([...now.keys(), ...old.keys()])]
-    .map((name) => ({ name, value: now.get(name), changes: changesIn(old.get(name), now.get(name)) }))
+    .map((name) => channelOf(name, old.get(name), now.get(name)))
     .sort((a, b) => Number(b.changes.length > 0) - Number(a.changes.length > 0));
 }
 
 export function partsOf(value: Json): Part[] {
   const parts = keyedParts(value);
   return parts.length > 0 ? parts.map(({ name, text }) => ({ name, text })) : [{ text: sortedJson(value) }];
+}
+
+/** One line: a list of messages as its length and its last. */
+export function describeChannel(stored: Json): string {
+  const { isDelta, value, changes } = channelOf("", stored, stored);
+  if (isDelta && value === undefined)
+    return `(a delta channel)${changes.map(({ after }) => ` + ${after}`).join("")}`;
+  const last = Array.isArray(value) ? messageIn(value.at(-1) ?? null) : undefined;
+  return Array.isArray(value) && last
+    ? `${plural(value.length, "message")}, the last from ${last.name}: ${last.text}`
+    : JSON.stringify(value);
+}
+
+function channelOf(name: string, before: Json | undefined, after: Json | undefined): Channel {
+  if (!isMembers(after) || !Array.isArray(after.__delta__))
+    return { name, isDelta: false, value: after, changes: changesIn(before, after) };
+  const changes = after.__delta__.flatMap((update) => changesIn(undefined, update));
+  return { name, isDelta: true, value: after.snapshot, changes };
 }
 
 function changesIn(before: Json | undefined, after: Json | undefined): ValueChange[] {

@@ -40,7 +40,7 @@ export function GraphSection({ review, open, onToggle }: Props): JSX.Element {
   );
 }
 
-function ChannelRow({ name, value, changes }: Channel): JSX.Element {
+function ChannelRow({ name, isDelta, value, changes }: Channel): JSX.Element {
   const isList = Array.isArray(value) && value.length > 0;
   const isSingle = !isList && (typeof value !== "object" || value === null || Array.isArray(value));
   return (
@@ -49,9 +49,14 @@ function ChannelRow({ name, value, changes }: Channel): JSX.Element {
         {name}
       </dt>
       <Paged items={changes} draw={(change) => <Value {...change} />} />
+      {isDelta && (
+        <dd class="muted">
+          A delta channel, with {changes.length > 0 ? "the updates" : "no update"} from this step alone
+        </dd>
+      )}
       {value !== undefined &&
         (isSingle ? (
-          changes.length === 0 && <Parts value={value} />
+          (isDelta || changes.length === 0) && <Parts value={value} />
         ) : (
           <Folded
             value={value}

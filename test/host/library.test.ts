@@ -114,5 +114,10 @@ describe("a graph's runs", () => {
     const [step] = await rowsOf((await runRows())[0]);
     assert.equal(step.contextValue, "checkpoint.graph.noFiles");
     assert.equal((await attempt("restore", { ...step.target, confirm: false })).error.code, "NOTHING_TO_DO");
+    const workspace = await (await extensionApi()).openWorkspace(Folder.at(0).root);
+    for (const into of [undefined, `${workspace.folder}-side`])
+      await assert.rejects(workspace.fork("side", { from: step.target.ref, into }), {
+        code: "NOTHING_TO_DO",
+      });
   });
 });

@@ -1,4 +1,5 @@
 // Checkpoints, the session state and warnings, as text.
+import { describeChannel } from "../../model/channel-changes";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import type { SaveResult, Warning } from "../../model/results";
 import { continueFrom, type SessionState } from "../../model/session-state";
@@ -49,7 +50,9 @@ export function stateFields(state: SessionState): Fields {
     Prompt: agent.prompt && excerpt(agent.prompt),
     Tasks: firstFew(agent.tasks.map(({ title, status }) => `[${status.replace("_", " ")}] ${title}`)),
     Memory: firstFew(agent.memory),
-    Channels: firstFew(Object.entries(channels).map(([name, value]) => `${name} = ${JSON.stringify(value)}`)),
+    Channels: firstFew(
+      Object.entries(channels).map(([name, value]) => `${name} = ${describeChannel(value)}`),
+    ),
   };
 }
 

@@ -1,4 +1,6 @@
+import * as z from "zod";
 import type { Activity } from "../../model/activity";
+import { deltaChannel, snapshotIn } from "../../model/channel-changes";
 import type { GraphAddress, Serialized } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Json } from "../../model/session-state";
@@ -53,8 +55,14 @@ export async function graphSteps(
 }
 
 /** A step's channels for people. A list leaves them out, since each may be a whole conversation. */
-export function shownChannels({ store }: Engine, record: CheckpointRecord | undefined): Record<string, Json> {
-  const { values = [] } = record?.graph ? readStoredStep(store.objects, record.graph.step) : {};
+export function shownChannels(
+  { store }: Engine,
+  catalog: CatalogQueries,
+  record: CheckpointRecord | undefined,
+): Record<string, Json> {
+  if (!record?.graph) return {};
+  const { graph } = record;
+  const { values, metadata } = readStoredStep(store.objects, graph.step);
   const shown = ({ type, hash }: StoredValue): Json => {
     const bytes = store.objects.range(hash, 0, MAX_SHOWN_BYTES + 1);
     if (bytes.length > MAX_SHOWN_BYTES) return `(over ${formatBytes(MAX_SHOWN_BYTES)}, ${hash.slice(0, 8)})`;
@@ -63,11 +71,26 @@ export function shownChannels({ store }: Engine, record: CheckpointRecord | unde
       (bytes.toString() === "null" ? null : `(${formatBytes(bytes.length)} of ${type}, ${hash.slice(0, 8)})`)
     );
   };
-  return Object.fromEntries(
+  const channels = new Map(
     values
       .filter(([channel]) => !INTERNAL_CHANNEL.test(channel))
       .map(([channel, value]) => [channel, shown(value)]),
   );
+  const snapshots = [...channels.keys()].filter((name) => snapshotIn(channels.get(name)) !== undefined);
+  const deltas = new Set([...snapshots, ...deltaChannelsIn(shown(metadata))]);
+  const writes =
+    deltas.size > 0 && graph.parent !== null ? catalog.graph.writesTo({ ...graph, id: graph.parent }) : [];
+  for (const name of deltas) {
+    const updates = writes.filter(({ channel }) => channel === name).map(({ value }) => shown(value));
+    channels.set(name, deltaChannel(updates, snapshotIn(channels.get(name)) ?? channels.get(name)));
+  }
+  return Object.fromEntries(channels);
+}
+
+/** Between its snapshots, a delta channel has no value in a step, and only the metadata names it. */
+function deltaChannelsIn(metadata: Json): string[] {
+  const shape = z.object({ counters_since_delta_snapshot: z.record(z.string(), z.unknown()) });
+  return Object.keys(shape.safeParse(metadata).data?.counters_since_delta_snapshot ?? {});
 }
 
 /** After a fork or in a subgraph, that is not the checkpoint before it. */

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { GRAPH_PREFIX, isGraphThread } from "../../model/graph";
 import { Icon } from "../controls";
 import { revealHidden } from "../hidden-characters";
 import { tell } from "../host";
@@ -85,8 +86,12 @@ export function Lanes({ chart, hasOlder, selection, onChoose, onMove }: Props): 
               class={isCurrent ? "current" : "muted"}
               title={`${revealHidden(thread)}${isCurrent ? " (the current thread)" : ""}`}
             >
-              <Icon name={isCurrent ? "target" : "git-branch"} />
-              <span class="clipped">{revealHidden(thread)}</span>
+              <Icon
+                name={isCurrent ? "target" : isGraphThread(thread) ? "type-hierarchy-sub" : "git-branch"}
+              />
+              <span class="clipped">
+                {revealHidden(isGraphThread(thread) ? thread.slice(GRAPH_PREFIX.length) : thread)}
+              </span>
             </div>
           ))}
         </div>
