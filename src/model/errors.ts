@@ -49,9 +49,12 @@ export class CheckpointError extends Error {
     super(message);
   }
 
-  /** Each bundle has a copy of this class, and errors pass between them. */
-  static override [Symbol.hasInstance](value: unknown): value is CheckpointError {
-    return value instanceof Error && value.name === "CheckpointError";
+  // Each bundle has a copy of this class, and errors pass between them. As a method, this would be declared twice
+  // in the package's types.
+  static {
+    Object.defineProperty(this, Symbol.hasInstance, {
+      value: (value: unknown) => value instanceof Error && value.name === "CheckpointError",
+    });
   }
 
   toJSON(): ErrorJson {
