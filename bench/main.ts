@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
+import { saver } from "./saver";
 import { growth, hugeFile } from "./sizes";
 import { raceOn } from "./tree-race";
 import { copyOf, TREES } from "./trees";
@@ -24,6 +25,7 @@ const PARTS: Record<string, Part> = {
   ...Object.fromEntries(Object.entries(TREES).map(([name, fill]) => [name, race(name, fill)])),
   growth,
   huge: hugeFile,
+  saver,
   history: (root, folder) => longHistory(root, folder, [1000, 10_000, 100_000].filter((length) => length <= Number(values.longest))),
 };
 
