@@ -5,7 +5,7 @@ import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/store-directory";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
-import { digestsOf, FIXTURES } from "./make-fixture";
+import { digestsOf, FIXTURES, plain } from "./make-fixture";
 
 /** Later versions may add fields, and must keep these. */
 function assertHolds(actual, expected, path = "") {
@@ -30,11 +30,14 @@ describe("stores of every format", () => {
 
   for (let format = 1; format <= FORMAT_VERSION; format++) {
     it(`opens format ${format} whole`, async () => {
-      const { session, checkpoints, folders } = await openFixture(format);
+      const { session, ids, answers, folders } = await openFixture(format);
       assert.equal((await session.call("verify")).ok, true);
-      const shown = [];
-      for (const { id } of await session.call("list")) shown.push(await session.call("show", { ref: id }));
-      assertHolds(shown, checkpoints);
+      assert.deepEqual(
+        (await session.call("list", { all: true })).map(({ id }) => id),
+        ids,
+      );
+      for (const [name, input, answer] of answers)
+        assertHolds(plain(await session.call(name, input)), answer, name);
       assert.equal((await session.call("getConfig")).maxFileSize, 5 * 1024 * 1024);
       assert.equal(Object.keys(folders).length, 3);
       for (const [ref, digests] of Object.entries(folders)) {

@@ -3,6 +3,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/store-directory";
 import { Session } from "../support/engine";
 
@@ -12,6 +13,69 @@ export const FIXTURES = join(__dirname, "../fixtures");
 export function digestsOf(session: Session) {
   const digest = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
   return Object.fromEntries(Object.entries(session.snapshot()).map(([path, text]) => [path, digest(text)]));
+}
+
+const GRAPH = { thread: "chat", namespace: "" };
+
+/** Answers as JSON, with bytes as text. */
+export function plain(answer: unknown) {
+  return JSON.parse(
+    JSON.stringify(answer, function (key, value) {
+      return ArrayBuffer.isView(this[key]) ? Buffer.from(this[key] as Uint8Array).toString() : value;
+    }),
+  );
+}
+
+async function addAgentTurn(session: Session) {
+  const tell = (what) => session.call("agentEvent", { agent: "claude", session: "2", what });
+  const shell = { command: "npm test", directory: session.folder };
+  await tell({ kind: "prompt", prompt: "Write the notes" });
+  session.write({ "notes.md": "By an agent\n" });
+  await tell({ kind: "edit", paths: [join(session.folder, "notes.md")] });
+  await tell({ kind: "command-start", ...shell });
+  await tell({ kind: "command-end", ...shell, exitCode: 1 });
+  await tell({ kind: "turn-end", message: "Written" });
+  await session.call("requestGate", { text: "Go on?" });
+  await session.call("answerGate", { approved: true, note: "Yes" });
+}
+
+async function addThreads(session: Session) {
+  for (const name of ["dropped", "idea"]) {
+    await session.call("fork", { name });
+    session.write({ [`${name}.txt`]: name });
+    await session.call("switchThread", { name: "main" });
+  }
+  await session.call("deleteThread", { name: "dropped" });
+  await session.call("renameThread", { name: "idea", to: "merged" });
+  await session.call("merge", { name: "merged" });
+}
+
+async function addGraphRun(session: Session) {
+  const json = (value) => ({ type: "json", bytes: Buffer.from(JSON.stringify(value)) });
+  for (const step of [1, 2, 3]) {
+    await session.call("putGraphStep", {
+      ...GRAPH,
+      id: `${step}`,
+      parent: step > 1 ? `${step - 1}` : null,
+      body: json({ v: 4, id: `${step}` }),
+      metadata: json({ step }),
+      values: [["messages", json(Array(step).fill("Hello"))]],
+      nodes: [["talk", `${step}`]],
+      label: "Step",
+      needsParent: step === 3,
+      files: step > 2,
+    });
+  }
+  const writes = [{ index: 0, channel: "messages", value: json(["Pending"]) }];
+  await session.call("putGraphWrites", { ...GRAPH, id: "3", task: "task", taskPath: "", writes });
+  await session.call("trimGraph", { keepLatest: 1 });
+}
+
+async function addForgottenSecret(session: Session) {
+  session.write({ "secret.txt": "A password" });
+  await session.save("With a secret");
+  fs.rmSync(join(session.folder, "secret.txt"));
+  await session.call("forget", { what: { kind: "path", path: "secret.txt" } });
 }
 
 /** Uses every form of object, both codecs and every kind of journal event that ordinary use makes. */
@@ -48,6 +112,11 @@ async function buildHistory(session: Session, folders) {
   await session.call("pin", { ref: "latest", pinned: true });
   await session.call("delete", { ref: (await session.save("Deleted")).id });
 
+  await addAgentTurn(session);
+  await addThreads(session);
+  await addGraphRun(session);
+  await addForgottenSecret(session);
+
   await session.call("setConfig", { key: "maxFileSize", value: "5MB" });
   session.write({ ".gitignore": "data/\n", "data/x": "held back", "src/app.ts": "wrecked" });
   await session.call("restore", { ref: "First" });
@@ -58,8 +127,16 @@ async function makeFixture() {
   const session = new Session();
   const folders = {};
   await buildHistory(session, folders);
-  const checkpoints = [];
-  for (const { id } of await session.call("list")) checkpoints.push(await session.call("show", { ref: id }));
+  const questions: [OperationName, object][] = [
+    ["threads", {}],
+    ["gate", {}],
+    ["graphSteps", {}],
+    ["graphStep", GRAPH],
+  ];
+  const ids = (await session.call("list", { all: true })).map(({ id }) => id);
+  for (const ref of ids) questions.push(["show", { ref }]);
+  const answers = [];
+  for (const [name, input] of questions) answers.push([name, input, plain(await session.call(name, input))]);
   const target = join(FIXTURES, `format-${FORMAT_VERSION}`);
   fs.rmSync(target, { recursive: true, force: true });
   fs.cpSync(await session.storePath(), join(target, "store"), { recursive: true });
@@ -67,7 +144,7 @@ async function makeFixture() {
     join(target, "store/store.json"),
     `${JSON.stringify({ format: FORMAT_VERSION, folder: "/project" })}\n`,
   );
-  fs.writeFileSync(join(target, "expected.json"), `${JSON.stringify({ checkpoints, folders }, null, 1)}\n`);
+  fs.writeFileSync(join(target, "expected.json"), `${JSON.stringify({ ids, answers, folders })}\n`);
   await session.end();
 }
 
