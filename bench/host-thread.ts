@@ -6,11 +6,20 @@ import { DIST, environmentIn } from "./programs";
 
 /** Through a first save, a list, and a restore with its preview. */
 export async function longestHold(root: string, folder: string, edit: () => Promise<void>) {
-  const worker = new EngineWorker({ script: join(DIST, "worker.js"), environment: environmentIn(join(root, "editor")), onLog: console.error });
+  const worker = new EngineWorker({
+    script: join(DIST, "worker.js"),
+    environment: environmentIn(join(root, "editor")),
+    onLog: console.error,
+  });
   const delay = monitorEventLoopDelay({ resolution: 1 });
   try {
     delay.enable();
-    const client = await worker.open({ folder, storeParent: join(root, "editor-storage"), unsaved: () => [], onChange: () => {} });
+    const client = await worker.open({
+      folder,
+      storeParent: join(root, "editor-storage"),
+      unsaved: () => [],
+      onChange: () => {},
+    });
     const ref = (await client.call("save", {}, { onProgress: () => {} })).checkpoint.id;
     await client.call("list", { limit: 100 });
     delay.disable();

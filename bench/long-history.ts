@@ -2,25 +2,50 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { formatCount } from "../src/model/wording";
+import type { FolderClient } from "../src/service/client";
 import { bytes, interleave, ms, printTable } from "./measure";
 import { diskUse, Product } from "./programs";
 
-export async function longHistory(root: string, folder: string, lengths: number[]) {
-  const product = new Product(join(root, "product"), folder);
-  let count = 0;
-  const edit = () => fs.writeFileSync(join(folder, `part${count % 10}`, `file${count % 100}`), `Version ${count++}\n`);
-  for (let part = 0; part < 10; part++) fs.mkdirSync(join(folder, `part${part}`));
-  while (count < 100) edit();
-  count = 0;
-  const rows = [["Checkpoints", "Warm save", "Cold save", "Warm first page", "Store"]];
-  for (const length of lengths) {
-    const warm = await product.warm(async (client) => {
-      while (count < length) await (edit(), client.call("save", { type: "step" }));
+const FILES = 100;
+
+function projectIn(root: string, length: number) {
+  const product = new Product(join(root, `home-${length}`), join(root, `folder-${length}`));
+  let edits = 0;
+  const edit = () => {
+    const directory = join(product.folder, `part${edits % 10}`);
+    fs.mkdirSync(directory, { recursive: true });
+    fs.writeFileSync(join(directory, `file${edits % FILES}`), `Version ${edits++}\n`);
+  };
+  while (edits < FILES) edit();
+  return { length, product, edit };
+}
+
+export async function longHistory(root: string, lengths: number[]) {
+  const projects = lengths.map((length) => projectIn(root, length));
+  for (const { length, product, edit } of projects) {
+    await product.warm(async (client) => {
+      for (let count = 1; count < length; count++) await (edit(), client.call("save", { type: "step" }));
       await client.call("list", { limit: 1 });
-      return interleave(21, { save: () => client.call("save", {}), list: () => client.call("list", { limit: 50 }) }, { beforeRound: edit });
     });
-    const cold = await interleave(11, { save: () => product.cli(["save"]) }, { beforeRound: edit });
-    rows.push([formatCount(length), ms(warm.save), ms(cold.save), ms(warm.list), bytes(diskUse(product.store))]);
   }
-  printTable("A long history, of one changed file in each checkpoint", rows);
+  const race = (rounds: number, work: (index: number) => unknown) =>
+    interleave(rounds, Object.fromEntries(lengths.map((length, index) => [length, () => work(index)])), {
+      beforeRound: () => projects.forEach(({ edit }) => edit()),
+    });
+  const allWarm = (clients: FolderClient[]): Promise<Record<string, number>[]> =>
+    projects[clients.length]?.product.warm((client) => allWarm([...clients, client])) ??
+    race(41, (index) => clients[index]!.call("save", {})).then(async (saves) => [
+      saves,
+      await race(41, (index) => clients[index]!.call("list", { limit: 50 })),
+    ]);
+  const [saves, lists] = await allWarm([]);
+  const coldSaves = await race(11, (index) => projects[index]!.product.cli(["save"]));
+  printTable("A long history, of one changed file in each checkpoint", [
+    ["Checkpoints", "Warm save", "Cold save", "Warm first page", "Store"],
+    ...projects.map(({ length, product }) => [
+      formatCount(length),
+      ...[saves!, coldSaves, lists!].map((times) => ms(times[length]!)),
+      bytes(diskUse(product.store)),
+    ]),
+  ]);
 }

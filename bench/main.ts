@@ -24,7 +24,11 @@ const PARTS: Record<string, Part> = {
   ...Object.fromEntries(Object.entries(TREES).map(([name, fill]) => [name, race(name, fill)])),
   growth,
   huge: hugeFile,
-  history: (root, folder) => longHistory(root, folder, [1000, 10_000, 100_000].filter((length) => length <= Number(values.longest))),
+  history: (root) =>
+    longHistory(
+      root,
+      [1000, 10_000, 100_000].filter((length) => length <= Number(values.longest)),
+    ),
 };
 
 function partNamed(name: string): Part {
@@ -39,7 +43,9 @@ function partNamed(name: string): Part {
 async function main() {
   const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map(partNamed);
   const git = run("git", ["--version"], { env: process.env }).trim();
-  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}, ${git}`);
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}, ${git}`,
+  );
   for (const part of parts) {
     const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "bench-")));
     try {

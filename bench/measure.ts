@@ -14,7 +14,11 @@ export function median(values: number[]) {
 export async function interleave<Name extends string>(
   rounds: number,
   contenders: Record<Name, () => unknown>,
-  { beforeRound, beforeEach, afterEach }: Partial<Record<"beforeRound" | "beforeEach" | "afterEach", () => unknown>> = {},
+  {
+    beforeRound,
+    beforeEach,
+    afterEach,
+  }: Partial<Record<"beforeRound" | "beforeEach" | "afterEach", () => unknown>> = {},
 ) {
   const names = Object.keys(contenders) as Name[];
   const times = new Map(names.map((name) => [name, [] as number[]]));
@@ -31,12 +35,20 @@ export async function interleave<Name extends string>(
   return Object.fromEntries(names.map((name) => [name, median(times.get(name)!)])) as Record<Name, number>;
 }
 
-export const ms = (value: number) => (value >= 1000 ? `${(value / 1000).toFixed(2)} s` : `${value.toFixed(value < 100 ? 1 : 0)} ms`);
+export const ms = (value: number) =>
+  value >= 1000 ? `${(value / 1000).toFixed(2)} s` : `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 export const bytes = formatBytes;
 export const ratio = (value: number) => `${value.toFixed(value < 10 ? 2 : 0)}×`;
 
 export function printTable(title: string, [head, ...rows]: string[][]) {
-  const widths = head!.map((_, column) => Math.max(3, ...[head!, ...rows].map((row) => (row[column] ?? "").length)));
-  const line = (row: string[]) => `| ${widths.map((width, column) => (row[column] ?? "").padEnd(width)).join(" | ")} |`;
-  console.log(["", title, "", line(head!), line(widths.map((width) => "-".repeat(width))), ...rows.map(line)].join("\n"));
+  const widths = head!.map((_, column) =>
+    Math.max(3, ...[head!, ...rows].map((row) => (row[column] ?? "").length)),
+  );
+  const line = (row: string[]) =>
+    `| ${widths.map((width, column) => (row[column] ?? "").padEnd(width)).join(" | ")} |`;
+  console.log(
+    ["", title, "", line(head!), line(widths.map((width) => "-".repeat(width))), ...rows.map(line)].join(
+      "\n",
+    ),
+  );
 }

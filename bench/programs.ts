@@ -14,11 +14,26 @@ export function environmentIn(home: string) {
   fs.mkdirSync(home, { recursive: true });
   const author = { GIT_AUTHOR_NAME: "Bench", GIT_AUTHOR_EMAIL: "bench@example.invalid" };
   const committer = { GIT_COMMITTER_NAME: "Bench", GIT_COMMITTER_EMAIL: "bench@example.invalid" };
-  return { PATH: process.env.PATH, HOME: home, CHECKPOINT_HOME: join(home, "checkpoint"), GIT_CONFIG_NOSYSTEM: "1", ...author, ...committer };
+  return {
+    PATH: process.env.PATH,
+    HOME: home,
+    CHECKPOINT_HOME: join(home, "checkpoint"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    ...author,
+    ...committer,
+  };
 }
 
-export function run(program: string, args: string[], options: { cwd?: string; env: NodeJS.ProcessEnv; input?: string }) {
-  const { status, stdout, stderr, error } = spawnSync(program, args, { ...options, encoding: "utf8", maxBuffer: 1 << 30 });
+export function run(
+  program: string,
+  args: string[],
+  options: { cwd?: string; env: NodeJS.ProcessEnv; input?: string },
+) {
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    ...options,
+    encoding: "utf8",
+    maxBuffer: 1 << 30,
+  });
   if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${error?.message ?? stderr}`);
   return stdout;
 }
@@ -95,7 +110,10 @@ export class Product {
   /** Gives the most memory that the process held, in bytes. */
   peakOf(...args: string[]) {
     const [probe, result] = [join(this.home, "probe.js"), join(this.home, "peak")];
-    fs.writeFileSync(probe, `process.on("exit", () => require("fs").writeFileSync(${JSON.stringify(result)}, String(process.resourceUsage().maxRSS)));`);
+    fs.writeFileSync(
+      probe,
+      `process.on("exit", () => require("fs").writeFileSync(${JSON.stringify(result)}, String(process.resourceUsage().maxRSS)));`,
+    );
     run(process.execPath, ["--require", probe, CLI, ...args], { cwd: this.folder, env: this.env });
     return Number(fs.readFileSync(result, "utf8")) * 1024;
   }
@@ -108,12 +126,20 @@ export class Product {
   /** Runs `checkpoint watch`, taking no checkpoint that was not asked for. */
   async warm<T>(use: (client: FolderClient, memory: () => number) => Promise<T>) {
     for (const key of ["auto.burst", "auto.interval", "auto.prune"]) this.cli(["config", key, "off"]);
-    const engine = spawn(process.execPath, [CLI, "watch"], { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "inherit"] });
+    const engine = spawn(process.execPath, [CLI, "watch"], {
+      cwd: this.folder,
+      env: this.env,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     const ended = once(engine, "exit");
     try {
-      await Promise.race([once(engine.stdout, "data"), ended.then(() => Promise.reject(new Error("The engine did not start.")))]);
+      await Promise.race([
+        once(engine.stdout, "data"),
+        ended.then(() => Promise.reject(new Error("The engine did not start."))),
+      ]);
       const client = await connectFolder({ folder: this.folder, environment: this.env });
-      const memory = () => parseInt(run("ps", ["-o", "rss=", "-p", String(engine.pid)], { env: process.env })) * 1024;
+      const memory = () =>
+        parseInt(run("ps", ["-o", "rss=", "-p", String(engine.pid)], { env: process.env })) * 1024;
       return await use(client, memory).finally(() => client.close());
     } finally {
       engine.kill();

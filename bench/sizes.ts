@@ -15,10 +15,14 @@ export async function growth(root: string, folder: string) {
   const random = randomNumbers(7);
   const lines = sourceText(random, 1024 * 1024).split("\n");
   const write = () => fs.writeFileSync(join(folder, "large.ts"), lines.join("\n"));
-  const [git, product] = [new ShadowGit(join(root, "git"), folder), new Product(join(root, "product"), folder)];
+  const [git, product] = [
+    new ShadowGit(join(root, "git"), folder),
+    new Product(join(root, "product"), folder),
+  ];
   // Bytes in files, not blocks, and for git its objects alone: both favour git.
   const gitSize = () => sizeOnDisk(nodeFileSystem, join(git.directory, "objects"));
-  const ourSize = (...parts: string[]) => parts.reduce((sum, part) => sum + sizeOnDisk(nodeFileSystem, join(product.store, part)), 0);
+  const ourSize = (...parts: string[]) =>
+    parts.reduce((sum, part) => sum + sizeOnDisk(nodeFileSystem, join(product.store, part)), 0);
   const sizes = () => [ourSize("packs", "journal"), ourSize("")];
   write();
   git.save();
@@ -41,9 +45,17 @@ export async function growth(root: string, folder: string) {
   const packed = gitSize() - gitBefore;
   const rows = sizes().map((size, index) => {
     const grown = size - before[index]!;
-    return [["packs and journal", "with the catalog and caches"][index]!, bytes(grown), `${((100 * grown) / loose).toFixed(2)}% of ${bytes(loose)}`, `${ratio(grown / packed)} ${bytes(packed)}`];
+    return [
+      ["packs and journal", "with the catalog and caches"][index]!,
+      bytes(grown),
+      `${((100 * grown) / loose).toFixed(2)}% of ${bytes(loose)}`,
+      `${ratio(grown / packed)} ${bytes(packed)}`,
+    ];
   });
-  printTable(`Growth over ${EDITS} one-line edits of a 1 MB file`, [["", "Checkpoint", "Loose git", "Packed git"], ...rows]);
+  printTable(`Growth over ${EDITS} one-line edits of a 1 MB file`, [
+    ["", "Checkpoint", "Loose git", "Packed git"],
+    ...rows,
+  ]);
 }
 
 export async function hugeFile(root: string, folder: string) {
@@ -54,7 +66,10 @@ export async function hugeFile(root: string, folder: string) {
   const product = new Product(join(root, "product"), folder);
   product.cli(["config", "maxFileSize", "2GB"]);
   const rows = [["", "Time", "Peak memory"]];
-  for (const args of [["save", "huge"], ["restore", "huge", "--yes"]]) {
+  for (const args of [
+    ["save", "huge"],
+    ["restore", "huge", "--yes"],
+  ]) {
     if (args[0] === "restore") fs.rmSync(path);
     let peak = 0;
     rows.push([args[0]!, ms(await time(() => (peak = product.peakOf(...args)))), bytes(peak)]);

@@ -5,21 +5,30 @@ import { dirname, join } from "node:path";
 import { run } from "./programs";
 
 export function randomNumbers(seed: number) {
-  return (below: number) => Math.floor(((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
+  return (below: number) =>
+    Math.floor(((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
 }
 
-const WORDS = "const return function export import if else for await value index result name path options error length state".split(" ");
+const WORDS =
+  "const return function export import if else for await value index result name path options error length state".split(
+    " ",
+  );
 
 export function sourceText(random: (below: number) => number, bytes: number) {
   let text = "";
   while (text.length < bytes) {
-    const words = Array.from({ length: 3 + random(7) }, () => (random(4) ? WORDS[random(WORDS.length)] : `item${random(5000)}`));
+    const words = Array.from({ length: 3 + random(7) }, () =>
+      random(4) ? WORDS[random(WORDS.length)] : `item${random(5000)}`,
+    );
     text += `${"  ".repeat(random(4))}${words.join(" ")};\n`;
   }
   return text;
 }
 
-function generate(folder: string, { files, folders, bytes }: { files: number; folders: number; bytes: number }) {
+function generate(
+  folder: string,
+  { files, folders, bytes }: { files: number; folders: number; bytes: number },
+) {
   const random = randomNumbers(files);
   const paths = [folder];
   for (let index = 0; index < folders; index++) paths.push(join(paths[index >> 3]!, `part${index}`));
@@ -41,13 +50,24 @@ export function copyOf(source: string) {
 /** Debian's package, downloaded once and not installed. */
 function linux(folder: string) {
   const cache = join(homedir(), ".cache", "session-checkpoints", "linux-source");
-  const find = () => fs.readdirSync(cache).map((name) => join(cache, name)).find((path) => path.endsWith(".tar.xz"));
+  const find = () =>
+    fs
+      .readdirSync(cache)
+      .map((name) => join(cache, name))
+      .find((path) => path.endsWith(".tar.xz"));
   const options = { cwd: cache, env: process.env };
   fs.mkdirSync(cache, { recursive: true });
   if (!find()) {
     const name = /linux-source-[\d.]+/.exec(run("apt-cache", ["depends", "linux-source"], options))![0];
     run("apt-get", ["download", name], options);
-    run("sh", ["-c", 'dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 --wildcards "./usr/src/linux-source-*.tar.xz" && rm ./*.deb'], options);
+    run(
+      "sh",
+      [
+        "-c",
+        'dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 --wildcards "./usr/src/linux-source-*.tar.xz" && rm ./*.deb',
+      ],
+      options,
+    );
   }
   run("tar", ["-xf", find()!, "--strip-components=1", "-C", folder], options);
   // Debian's last rule would ignore the whole tree.
