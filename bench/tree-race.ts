@@ -12,6 +12,7 @@ import { randomNumbers } from "./trees";
 
 /** Long enough for a file's stamp to be trusted, as it is by the time that an agent's turn ends. */
 const SETTLE_MS = 40;
+const IDLE_MS = 10_000;
 
 export async function raceOn(title: string, root: string, folder: string, rounds: number) {
   const rows = [["", "Checkpoint", "Default git", "Ratio", "Tuned git", "Ratio"]];
@@ -119,6 +120,9 @@ export async function raceOn(title: string, root: string, folder: string, rounds
       `${ratio(hook.ours / hook.node)} a bare Node start of ${ms(hook.node)}`,
     ]);
 
+    await sleep(IDLE_MS);
+    const afterSaves = memory();
+
     for (const count of [10, 1000]) {
       const paths = choose(count);
       const contents = () => paths.map((path) => fs.readFileSync(join(folder, path), "latin1"));
@@ -145,10 +149,14 @@ export async function raceOn(title: string, root: string, folder: string, rounds
         times.tuned,
       );
     }
-    await sleep(12_000);
-    return memory();
+    await sleep(IDLE_MS);
+    return { afterSaves, afterRestores: memory() };
   });
-  rows.push(["peak memory of the first save", bytes(peak)], ["memory of the idle warm engine", bytes(idle)]);
+  rows.push(
+    ["peak memory of the first save", bytes(peak)],
+    ["memory of the idle warm engine, after the saves", bytes(idle.afterSaves)],
+    ["the same, after the restores", bytes(idle.afterRestores)],
+  );
   rows.push([
     "longest hold on the editor's thread",
     ms(await longestHold(root, folder, () => edit(choose(1000)))),
