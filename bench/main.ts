@@ -26,7 +26,11 @@ const PARTS: Record<string, Part> = {
   growth,
   huge: hugeFile,
   saver,
-  history: (root, folder) => longHistory(root, folder, [1000, 10_000, 100_000].filter((length) => length <= Number(values.longest))),
+  history: (root) =>
+    longHistory(
+      root,
+      [1000, 10_000, 100_000].filter((length) => length <= Number(values.longest)),
+    ),
 };
 
 function partNamed(name: string): Part {
@@ -41,7 +45,9 @@ function partNamed(name: string): Part {
 async function main() {
   const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map(partNamed);
   const git = run("git", ["--version"], { env: process.env }).trim();
-  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}, ${git}`);
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}, ${git}`,
+  );
   for (const part of parts) {
     const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "bench-")));
     try {
