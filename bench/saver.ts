@@ -40,7 +40,12 @@ function loadSqliteSaver() {
 }
 
 function contender(saver: BaseCheckpointSaver) {
-  const times = { put: [] as number[], putWrites: [] as number[], getTuple: [] as number[] };
+  const times = {
+    put: [] as number[],
+    putWrites: [] as number[],
+    getTuple: [] as number[],
+    "getTuple again": [] as number[],
+  };
   return { saver, times, config: LATEST as RunnableConfig };
 }
 
@@ -81,7 +86,10 @@ export async function saver(root: string, folder: string) {
             )),
         ),
       );
-      if (step % 40 === 19) times.getTuple.push(await time(() => saver.getTuple(LATEST)));
+      if (step % 40 !== 19) continue;
+      // Our first read also brings the catalog up to date with the steps since the last one.
+      for (const reads of [times.getTuple, times["getTuple again"]])
+        reads.push(await time(() => saver.getTuple(LATEST)));
     }
   }
   for (const { saver } of contenders) {
@@ -94,7 +102,7 @@ export async function saver(root: string, folder: string) {
   await ours.close();
   sqlite.db.close();
 
-  const rows = (["put", "putWrites", "getTuple"] as const).map((call) => {
+  const rows = (["put", "putWrites", "getTuple", "getTuple again"] as const).map((call) => {
     const [our, their] = contenders.map(({ times }) => median(times[call])) as [number, number];
     return [`${call}, median`, `${our.toFixed(2)} ms`, `${their.toFixed(2)} ms`, ratio(our / their)];
   });

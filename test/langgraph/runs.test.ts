@@ -63,26 +63,32 @@ describe("Graphs on the saver", () => {
     assert.equal((await session.steps()).filter(({ label }) => label === "State update").length, 2);
   });
 
-  it("resumes inside a subgraph, even after pruning, and names its steps", async () => {
-    const session = open();
-    const build = (checkpointer = session.saver()) => {
-      const inner = new StateGraph(Log)
-        .addNode("work", () => (session.ran.push("work"), { log: ["work"] }))
-        .addNode("ask", () => ({ log: [interrupt<string, string>("Go on?")] }))
-        .addEdge(START, "work")
-        .addEdge("work", "ask");
-      return new StateGraph(Log)
-        .addNode("inner", inner.compile())
-        .addEdge(START, "inner")
-        .compile({ checkpointer });
-    };
-    await build().invoke({}, on());
-    assert.ok((await session.steps()).some(({ label }) => label === "inner › work"));
-    assert.ok((await session.saver().prune({ keepLatest: 1 })).removed > 0);
-    assert.deepEqual(await build().invoke(new Command({ resume: "yes" }), on()), { log: ["work", "yes"] });
-    assert.deepEqual(session.ran, ["work"]);
-    assert.ok((await session.steps()).every(({ graph }) => !graph!.isWaiting));
-  });
+  for (const durability of ["sync", "async", "exit"] as const) {
+    it(`resumes inside a subgraph after pruning, with durability "${durability}"`, async () => {
+      const session = open();
+      const build = (checkpointer = session.saver()) => {
+        const inner = new StateGraph(Log)
+          .addNode("work", () => (session.ran.push("work"), { log: ["work"] }))
+          .addNode("ask", () => ({ log: [interrupt<string, string>("Go on?")] }))
+          .addEdge(START, "work")
+          .addEdge("work", "ask");
+        return new StateGraph(Log)
+          .addNode("inner", inner.compile())
+          .addEdge(START, "inner")
+          .compile({ checkpointer });
+      };
+      await build().invoke({}, { ...on(), durability });
+      const labels = (await session.steps()).map(({ label }) => label);
+      assert.ok(labels.includes(durability === "exit" ? "inner › Step 1" : "inner › work"), labels.join());
+      const { removed } = await session.saver().prune({ keepLatest: 1 });
+      assert.equal(removed, durability === "exit" ? 0 : 1);
+      await session.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+      await session.call("prune");
+      assert.deepEqual(await build().invoke(new Command({ resume: "yes" }), on()), { log: ["work", "yes"] });
+      assert.deepEqual(session.ran, ["work"]);
+      assert.ok((await session.steps()).every(({ graph }) => !graph!.isWaiting));
+    });
+  }
 
   it("runs only the parallel task that failed again", async () => {
     const session = open();

@@ -2,12 +2,18 @@
 import { graphKey } from "../../model/graph";
 import type { StepRow } from "../../store/catalog/graph-tables";
 
+/** By both orders, since a graph may save its own step after the subgraph's steps that followed it. */
+export function isBefore(step: StepRow, other: StepRow): boolean {
+  return step.number < other.number && step.id < other.id;
+}
+
 /** What a run resumes from. A subgraph's call has a namespace of its own, which is done with once its graph has moved on. */
 export function latestSteps(steps: readonly StepRow[]): string[] {
   const latest = new Map(steps.toReversed().map((step) => [graphKey({ ...step, id: "" }), step]));
-  const isLive = ({ thread, namespace, number }: StepRow): boolean =>
-    !namespace.includes(":") ||
-    number > (latest.get(graphKey({ thread, namespace: "", id: "" }))?.number ?? 0);
+  const isLive = (step: StepRow): boolean => {
+    const own = latest.get(graphKey({ thread: step.thread, namespace: "", id: "" }));
+    return !step.namespace.includes(":") || !own || !isBefore(step, own);
+  };
   return [...latest.values()].filter(isLive).map(({ checkpoint }) => checkpoint);
 }
 

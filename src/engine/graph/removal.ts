@@ -8,7 +8,7 @@ import { threadNames } from "../threads/names";
 import { alwaysKept } from "../upkeep/kept";
 import { commitRemoval, freeSpace } from "../upkeep/prune";
 import { requireWholeJournal } from "../upkeep/survey";
-import { supportingSteps } from "./needed-steps";
+import { isBefore, supportingSteps } from "./needed-steps";
 
 export async function trimGraph(
   engine: Engine,
@@ -54,12 +54,13 @@ export async function deleteGraphThread(
 
 /** The graph's own steps are counted, and a subgraph's go with the step that they ran after. */
 function olderThanLatest(steps: readonly StepRow[], count: number): string[] {
-  const kept = new Map<string, { count: number; from: number }>();
-  for (const { thread, number } of steps.filter(({ namespace }) => namespace === "")) {
-    const { count: soFar = 0, from = number } = kept.get(thread) ?? {};
-    if (soFar < count) kept.set(thread, { count: soFar + 1, from: Math.min(from, number) });
+  const kept = new Map<string, StepRow[]>();
+  for (const step of steps.filter(({ namespace }) => namespace === "")) {
+    const latest = kept.get(step.thread) ?? [];
+    if (latest.length < count) latest.push(step);
+    kept.set(step.thread, latest);
   }
   return steps
-    .filter(({ thread, number }) => number < (kept.get(thread)?.from ?? 0))
+    .filter((step) => kept.get(step.thread)?.every((own) => isBefore(step, own)))
     .map(({ checkpoint }) => checkpoint);
 }
