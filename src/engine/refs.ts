@@ -1,5 +1,6 @@
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
+import { GRAPH_PREFIX } from "../model/graph";
 import { plural } from "../model/wording";
 import { CHECKPOINT_TYPES } from "../model/checkpoint";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../store/catalog/queries";
@@ -60,9 +61,11 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   const byId = digits ? catalog.find({ idPrefix: `chk_${digits[1] ?? digits[2]}`, limit }) : [];
   if (byId[0]?.id === name) return byId[0];
 
-  const matches = [...byId, ...catalog.find({ label: name, limit }), headOf(name)].filter(
+  const own = [...byId, ...catalog.find({ label: name, outside: GRAPH_PREFIX, limit }), headOf(name)].filter(
     (entry) => entry !== undefined,
   );
+  // A graph's steps are labelled by its nodes, which must not take a name from the user.
+  const matches = own.length > 0 ? own : catalog.find({ label: name, limit });
   const candidates = [...new Set(matches.map(({ id }) => id))];
   if (candidates.length <= 1) return matches[0];
   const shown = candidates.slice(0, MAX_CANDIDATES).map((id) => shortIdOf(engine, id, catalog));

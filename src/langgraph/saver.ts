@@ -16,7 +16,7 @@ import { CheckpointError } from "../model/errors";
 import type { GraphStep } from "../model/graph";
 import type { WriteOptions } from "../model/library";
 import type { Outcome } from "../model/results";
-import { EmbeddedClient, workspaceOver } from "../service/embedded";
+import { checkOptionNames, EmbeddedClient, workspaceOver } from "../service/embedded";
 import { addressIn, configOf, requireThread } from "./address";
 import { StepCodec } from "./step-codec";
 
@@ -45,14 +45,9 @@ export class WorkspaceSaver extends BaseCheckpointSaver {
   readonly #keepLatest: number | undefined;
   #stepsSinceTrim = 0;
 
-  constructor({
-    folder,
-    files = folder !== undefined,
-    store,
-    keepLatest,
-    serde,
-    onNotice,
-  }: WorkspaceSaverOptions = {}) {
+  constructor(options: WorkspaceSaverOptions = {}) {
+    checkOptionNames(options, ["folder", "files", "store", "keepLatest", "serde", "onNotice"]);
+    const { folder, files = folder !== undefined, store, keepLatest, serde, onNotice } = options;
     super(serde);
     if (keepLatest !== undefined && !(Number.isInteger(keepLatest) && keepLatest > 0))
       throw new CheckpointError(
@@ -146,7 +141,8 @@ export class WorkspaceSaver extends BaseCheckpointSaver {
 
   /** Also frees its space. */
   async deleteThread(threadId: string): Promise<void> {
-    await this.#client.call("deleteGraphThread", { thread: String(threadId) });
+    const { thread } = requireThread({ configurable: { thread_id: threadId } }, "delete a thread");
+    await this.#client.call("deleteGraphThread", { thread });
   }
 
   /**
@@ -175,10 +171,11 @@ export class WorkspaceSaver extends BaseCheckpointSaver {
   }
 
   /** Removes all but the latest steps of one thread or of each, and frees their space. */
-  async prune({
-    keepLatest = this.#keepLatest,
-    threadId,
-  }: { keepLatest?: number; threadId?: string } = {}): Promise<{ removed: number; freedBytes: number }> {
+  async prune(
+    options: { keepLatest?: number; threadId?: string } = {},
+  ): Promise<{ removed: number; freedBytes: number }> {
+    checkOptionNames(options, ["keepLatest", "threadId"]);
+    const { keepLatest = this.#keepLatest, threadId } = options;
     if (keepLatest === undefined)
       throw new CheckpointError(
         "INVALID_INPUT",
@@ -186,7 +183,10 @@ export class WorkspaceSaver extends BaseCheckpointSaver {
         "Give `keepLatest`.",
       );
     if (threadId === undefined) this.#stepsSinceTrim = 0;
-    return this.#client.call("trimGraph", { thread: threadId, keepLatest });
+    return this.#client.call("trimGraph", {
+      thread: typeof threadId === "number" ? String(threadId) : threadId,
+      keepLatest,
+    });
   }
 
   /** Not needed for durability. It applies `keepLatest`, and writes the caches that let the next process start sooner. */

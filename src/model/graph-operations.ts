@@ -4,7 +4,14 @@ import type { Checkpoint } from "./checkpoint";
 import type { GraphAddress, GraphStep } from "./graph";
 import { returning } from "./operation";
 
-const name = z.string().max(2000, "must be at most 2000 characters");
+const name = z
+  .string()
+  .max(2000, "must be at most 2000 characters")
+  // The catalog would give such a name back changed.
+  .refine(
+    (text) => !/^\ufeff|\p{Cs}/u.test(text),
+    "must not start with a byte order mark, or hold half of a character",
+  );
 const address = { thread: name, namespace: name, id: name };
 const serialized = z.object({
   type: z.string().max(200),

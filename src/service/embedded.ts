@@ -11,7 +11,7 @@ import { connectWarm } from "./connect-warm";
 import { LocalClient } from "./local-client";
 import { POLL_MS, stampOf } from "./store-stamp";
 
-export { checkOpenOptions, workspaceOver } from "./workspace";
+export { checkOpenOptions, checkOptionNames, workspaceOver } from "./workspace";
 
 const QUIET_BEFORE_CACHES_MS = 5000;
 

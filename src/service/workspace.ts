@@ -76,6 +76,10 @@ export function checkOpenOptions(options: unknown): void {
   parseOrExplain(z.strictObject({ store: passed, onNotice: callback.optional() }), options, "options");
 }
 
+export function checkOptionNames(options: unknown, names: string[]): void {
+  parseOrExplain(z.strictObject(Object.fromEntries(names.map((name) => [name, passed]))), options, "options");
+}
+
 /** The library's methods on any client. */
 export function workspaceOver(client: WatchedClient): Workspace {
   function call<Name extends OperationName>(

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Annotation, DeltaChannel, END, START, StateGraph } from "@langchain/langgraph";
 import type { WorkspaceSaver } from "../../src/langgraph/saver";
@@ -85,6 +86,36 @@ describe("The saver's space", () => {
       await assertAfterPruning(upTo(10));
     });
   }
+
+  it("refuses a step whose delta channel rests on one that was pruned during the run", async () => {
+    const session = open();
+    const saver = session.saver({ files: false });
+    await counter(saver, 13).invoke({}, on());
+    const early = (await collect(saver.list(on()))).find(({ metadata }) => metadata!.step === 2)!;
+    await session.saver().prune({ keepLatest: 1 });
+    const next = { ...early.checkpoint, id: "z" };
+    await assert.rejects(saver.put(early.config, next, early.metadata!, {}), {
+      code: "UNKNOWN_REF",
+      message: /pruned/,
+    });
+    assert.deepEqual((await counter(saver, 13).getState(on())).values.numbers, upTo(13));
+  });
+
+  it("recovers a delta channel's write that the journal has lost", async () => {
+    const session = open();
+    const saver = session.saver({ files: false });
+    await counter(saver, 3).invoke({}, on());
+    await saver.getTuple(on());
+    await saver.close();
+    const path = join(await session.storePath(), "journal");
+    const journal = readFileSync(path);
+    journal[journal.indexOf('"channel":"numbers"')] ^= 1;
+    writeFileSync(path, journal);
+    await session.restart();
+    assert.match((await session.call("verify", { repair: true })).repairs.join(), /Recovered 1 lost record/);
+    assert.deepEqual((await counter(session.saver(), 3).getState(on())).values.numbers, upTo(3));
+    assert.equal((await session.call("verify")).ok, true);
+  });
 
   it("applies keepLatest during a long run", async () => {
     const session = open();

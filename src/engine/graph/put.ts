@@ -1,5 +1,6 @@
 // Saves a graph's steps and writes. They have threads of their own, and never move the user's.
 import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
 import { threadOfGraph, type Serialized } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import { emptyAgent, emptyThreadState, type ThreadState } from "../../model/session-state";
@@ -88,7 +89,7 @@ export function putGraphWrites(
 /** Nearly always the thread's head, and then the catalog is not needed. */
 async function stepBefore(
   engine: Engine,
-  { thread, namespace, parent }: StepInput,
+  { thread, namespace, parent, needsParent }: StepInput,
   activity: Activity,
 ): Promise<CheckpointRecord["graph"]> {
   if (parent === null) return undefined;
@@ -96,6 +97,12 @@ async function stepBefore(
   if (newest?.id === parent && newest.namespace === namespace) return newest;
   const catalog = await engine.catalog.current(activity);
   const [row] = catalog.graph.steps({ thread, namespace, id: parent });
+  if (!row && needsParent && catalog.graph.wasRemoved({ thread, namespace, id: parent }))
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      `The step that this run of "${thread}" went on from has been pruned, and a delta channel is rebuilt from it.`,
+      "Run again from a step that remains. Pinning a step keeps it.",
+    );
   return row && catalog.byNumber(row.number)?.graph;
 }
 

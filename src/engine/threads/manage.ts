@@ -1,6 +1,7 @@
 // Listing, renaming and deleting threads. None of it touches the folder.
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
+import { isGraphThread } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Thread } from "../../model/travel";
 import type { CatalogQueries } from "../../store/catalog/queries";
@@ -74,7 +75,8 @@ export function deleteThread(
           "Switch to another thread first.",
         );
       const [heir] = ledger.threads
-        .filter((other) => other.name !== name)
+        // A graph's run only happened to start from it.
+        .filter((other) => other.name !== name && !isGraphThread(other.name))
         .flatMap((other) => {
           const lineage = catalog.lineageOf(other.head?.id);
           const index = lineage.findIndex(([thread]) => thread === name);

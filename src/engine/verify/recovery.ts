@@ -10,6 +10,7 @@ import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
 import { putHeldBack, rebuildHeldBack } from "../held-back";
 import { shortIdOf } from "../present";
+import { recoverGraphWrites } from "./graph-recovery";
 import type { RecordedHistory } from "./recorded-history";
 
 /** A record has a size limit, and a whole catalog may need recovering. */
@@ -32,12 +33,13 @@ export async function recoverRecords(
   const recovered = entries.filter((entry) => isMissingFrom(history, entry));
   const amendments = entries.flatMap((entry) => amendmentsOf(entry, history, newest.get(entry.thread)));
   const events = recovered.flatMap((entry) => recoveryOf(engine, entry, history, newest.get(entry.thread)));
-  events.push(...amendments);
+  const tasks = await recoverGraphWrites(engine, history, activity);
+  events.push(...amendments, ...tasks.flat());
   while (events.length > 0) commit(events.splice(0, EVENTS_PER_COMMIT));
   commit([{ kind: "hold", paths: putHeldBack(engine, objects, rebuildHeldBack(engine)) }]);
 
   const givenUp = lost.filter((id) => !recovered.some((entry) => entry.id === id));
-  const count = new Set(recovered.map(({ number }) => seqOf(number))).size + amendments.length;
+  const count = new Set(recovered.map(({ number }) => seqOf(number))).size + amendments.length + tasks.length;
   const repairs: string[] = [];
   if (count > 0) {
     const titles = recovered.filter(({ deleted }) => !deleted).map(titleOf);

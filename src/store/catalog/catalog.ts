@@ -28,12 +28,19 @@ export class Catalog {
 
   /** Every checkpoint that this catalog or an earlier one knows of, oldest first, with deleted ones. */
   async remembered(activity: Activity): Promise<CatalogEntry[]> {
-    const entries = (await this.current(activity)).all();
+    const entries = await this.recall(activity, (catalog) => catalog.all());
+    return [...new Map(entries.map((entry) => [entry.id, entry])).values()].sort(
+      (a, b) => a.number - b.number,
+    );
+  }
+
+  /** What this catalog answers, and then each that was set aside. */
+  async recall<Row>(activity: Activity, query: (catalog: CatalogQueries) => Row[]): Promise<Row[]> {
+    const rows = query(await this.current(activity));
     const loaded = await Database.open();
     try {
       this.openSaved(loaded)?.database.close();
-      const byId = new Map([...entries, ...this.setAside.entries(loaded)].map((entry) => [entry.id, entry]));
-      return [...byId.values()].sort((a, b) => a.number - b.number);
+      return [...rows, ...this.setAside.read(loaded, query)];
     } finally {
       loaded.close();
     }

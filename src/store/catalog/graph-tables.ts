@@ -87,6 +87,20 @@ export interface StepRow extends GraphAddress {
 
 const AT = "graph_thread = ? AND namespace = ? AND id = ?";
 
+function addressIn(row: Record<string, unknown>): GraphAddress {
+  return { thread: String(row.graph_thread), namespace: String(row.namespace), id: String(row.id) };
+}
+
+function writeIn(row: Record<string, unknown>): GraphWrite<StoredValue> {
+  return {
+    task: String(row.task),
+    taskPath: String(row.task_path),
+    index: Number(row.position),
+    channel: String(row.channel),
+    value: { type: String(row.type), hash: String(row.hash) },
+  };
+}
+
 export class GraphQueries {
   constructor(private readonly database: Database) {}
 
@@ -105,9 +119,7 @@ export class GraphQueries {
       [...given.map(([, value]) => value), limit],
     );
     return rows.map((row) => ({
-      thread: String(row.graph_thread),
-      namespace: String(row.namespace),
-      id: String(row.id),
+      ...addressIn(row),
       parent: typeof row.parent === "string" ? row.parent : null,
       needsParent: row.needs_parent === 1,
       checkpoint: String(row.checkpoint_id),
@@ -116,15 +128,26 @@ export class GraphQueries {
   }
 
   writesTo({ thread, namespace, id }: GraphAddress): GraphWrite<StoredValue>[] {
-    return this.database
-      .all(`SELECT * FROM graph_writes WHERE ${AT}`, [thread, namespace, id])
-      .map((row) => ({
-        task: String(row.task),
-        taskPath: String(row.task_path),
-        index: Number(row.position),
-        channel: String(row.channel),
-        value: { type: String(row.type), hash: String(row.hash) },
-      }));
+    return this.database.all(`SELECT * FROM graph_writes WHERE ${AT}`, [thread, namespace, id]).map(writeIn);
+  }
+
+  /** Of the steps that remain. */
+  writesOfSteps(): { step: GraphAddress; checkpoint: string; write: GraphWrite<StoredValue> }[] {
+    const rows = this.database.all(
+      `SELECT w.*, c.id AS checkpoint_id FROM graph_writes w JOIN graph_steps g USING (graph_thread, namespace, id)
+       JOIN checkpoints c ON c.number = g.checkpoint WHERE NOT c.deleted`,
+    );
+    return rows.map((row) => ({
+      step: addressIn(row),
+      checkpoint: String(row.checkpoint_id),
+      write: writeIn(row),
+    }));
+  }
+
+  /** It was saved once, and has been removed since. */
+  wasRemoved({ thread, namespace, id }: GraphAddress): boolean {
+    const sql = `SELECT 1 FROM checkpoints WHERE deleted AND number = (SELECT checkpoint FROM graph_steps WHERE ${AT})`;
+    return this.database.all(sql, [thread, namespace, id]).length > 0;
   }
 
   /** Those of steps that remain, with the step's checkpoint, and those that came before their step. */

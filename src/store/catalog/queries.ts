@@ -28,6 +28,8 @@ export interface PathChange {
 
 export interface Filter {
   thread?: string;
+  /** Not in a thread whose name starts so. */
+  outside?: string;
   lineage?: Lineage;
   turn?: string;
   afterNumber?: number;
@@ -61,6 +63,7 @@ const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 /** Each `?` is given the filter's value. */
 const CONDITIONS = {
   thread: "c.thread = ?",
+  outside: "instr(c.thread, ?) != 1",
   lineage: "EXISTS (SELECT 1 FROM json_each(?) WHERE value ->> 0 = c.thread AND c.number <= value ->> 1)",
   turn: "c.turn = ?",
   afterNumber: "c.number > ?",

@@ -7,7 +7,7 @@ import { replaceFile } from "../whole-files";
 import type { Database } from "./database";
 import { openImage, type Projection } from "./image";
 import { project } from "./projection";
-import { CatalogQueries, type CatalogEntry } from "./queries";
+import { CatalogQueries } from "./queries";
 
 const PREFIX = `${STORE_FILES.catalog}.until-`;
 
@@ -37,7 +37,7 @@ export class SetAside {
   }
 
   /** With what the journal has said since. The oldest catalog comes last: it is from before every loss. */
-  entries(loaded: Database): CatalogEntry[] {
+  read<Row>(loaded: Database, query: (catalog: CatalogQueries) => Row[]): Row[] {
     const { fs, path, journal, objects, ledger } = this.store;
     const names = new Set([...listSetAside(fs, path), ...this.unsaved.keys()]);
     return [...names]
@@ -51,7 +51,7 @@ export class SetAside {
             if (record.seq > old.position.seq && position.end <= ledger.position.end)
               project(old.database, objects, record);
           }
-          return new CatalogQueries(old.database).all();
+          return query(new CatalogQueries(old.database));
         } finally {
           old.database.close();
         }
