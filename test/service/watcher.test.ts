@@ -14,6 +14,15 @@ import { propertyOptions } from "../support/seeded";
 const HAS_BARRIER = process.platform === "linux";
 const SETTLE_MS = 30;
 
+/** Equal events in a row are joined, so two files take turns. Whatever follows in this tick raises no event. */
+function fillQueue(session): void {
+  const capacity = HAS_BARRIER
+    ? Number(fs.readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"))
+    : 0;
+  for (let count = 0; count <= capacity; count++)
+    fs.utimesSync(session.path(count % 2 ? "src/a" : "src/deep/b"), count, count);
+}
+
 describe("step checkpoints from the watcher", () => {
   const running: WarmEngine[] = [];
   afterEach(() => Promise.all(running.splice(0).map((each) => each.close())));
@@ -80,19 +89,47 @@ describe("step checkpoints from the watcher", () => {
   });
 
   it("scan after the queue overflowed", async () => {
-    const { session, step } = await watched();
-    const capacity = HAS_BARRIER
-      ? Number(fs.readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"))
-      : 0;
-    // Equal events in a row are joined, so two files take turns. The edit after them is lost.
-    for (let count = 0; count <= capacity; count++)
-      fs.utimesSync(session.path(count % 2 ? "src/a" : "src/deep/b"), count, count);
+    const { session, step, settle } = await watched();
+    fillQueue(session);
     session.write({ lost: "no event" });
     await sleep(100);
     assert.deepEqual(await step(), ["scan", "added lost"]);
+    await settle();
     session.write({ lost: "heard" });
     assert.deepEqual(await step(), [EVENTS, "modified lost"]);
   });
+
+  const UNHEARD_REPLACEMENTS = {
+    "while the queue was full": (session) => {
+      fillQueue(session);
+      session.remove("src/deep");
+      session.write({ "src/deep/b": "0" });
+    },
+    "along with a folder above the watched one": (session) => {
+      const [aside, old] = [`${session.root}-aside`, join(session.root, "old")];
+      fs.renameSync(session.root, aside);
+      fs.mkdirSync(session.root);
+      fs.renameSync(aside, old);
+      for (const name of fs.readdirSync(old)) {
+        const [from, to] = [join(old, name), join(session.root, name)];
+        if (to === session.folder) fs.cpSync(from, to, { recursive: true });
+        else fs.renameSync(from, to);
+      }
+    },
+  };
+  for (const [when, replace] of Object.entries(UNHEARD_REPLACEMENTS)) {
+    it(`watch a folder that was replaced ${when}`, async () => {
+      const { session, step, settle } = await watched();
+      replace(session);
+      await sleep(100);
+      assert.deepEqual(await step(), ["scan"]);
+      session.write({ "src/deep/b": "1" });
+      assert.deepEqual((await step()).slice(1), ["modified src/deep/b"]);
+      await settle();
+      session.write({ "src/deep/b": "2" });
+      assert.deepEqual(await step(), [EVENTS, "modified src/deep/b"]);
+    });
+  }
 
   it("scan when the watches have run out", async () => {
     const watch = (directory: string, options, listener) => {

@@ -61,16 +61,19 @@ export class Barrier {
     return isHeard;
   }
 
+  /** Enough events to fill the queue have come since `mayHaveOverflowed` was last asked. */
+  get wasFlooded(): boolean {
+    return !(queue.events - this.counted.events < this.capacity / 2);
+  }
+
   /**
    * Since this was last asked. A full queue drops events without a word, but all that it held are then delivered,
    * unless their watch was closed first.
    */
   mayHaveOverflowed(): boolean {
-    const { counted } = this;
+    const { counted, wasFlooded } = this;
     this.counted = { ...queue };
-    return (
-      !(queue.events - counted.events < this.capacity / 2) || queue.closedWatches !== counted.closedWatches
-    );
+    return wasFlooded || queue.closedWatches !== counted.closedWatches;
   }
 
   close(): void {

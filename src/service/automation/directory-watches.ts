@@ -24,16 +24,21 @@ const IS_RECURSIVE = process.platform === "darwin" || process.platform === "win3
 
 /** The operating system's watches on the directories that are captured. */
 export class DirectoryWatches {
-  private readonly watchers = new Map<string, FSWatcher>();
+  private readonly watchers = new Map<string, { watcher: FSWatcher; ino: number }>();
   /** Directories that may have been moved or made again. A watch stays with the old one. */
   private readonly suspect = new Set<string>();
+  private isAllSuspect = false;
   /** Captured directories that could not be watched. */
   unwatched: string[] = [];
 
   constructor(private readonly options: WatchesOptions) {}
 
   get needsSync(): boolean {
-    return this.suspect.size > 0;
+    return this.isAllSuspect || this.suspect.size > 0;
+  }
+
+  suspectAll(): void {
+    this.isAllSuspect = true;
   }
 
   /** Follows a scan, and gives the directories that were not being watched until now. Throws if it cannot. */
@@ -41,26 +46,27 @@ export class DirectoryWatches {
     const wanted = directoriesOf(root);
     const suspect = this.suspect.size > 0 ? new Scope([...this.suspect]) : undefined;
     this.suspect.clear();
-    for (const [path, watcher] of this.watchers) {
-      if (wanted.has(path) && !suspect?.contains(path)) continue;
+    for (const [path, { watcher, ino }] of this.watchers) {
+      if (!this.isAllSuspect && wanted.get(path)?.ino === ino && !suspect?.contains(path)) continue;
       watcher.close();
       queue.closedWatches++;
       this.watchers.delete(path);
     }
-    if (IS_RECURSIVE) return this.add("") ? wanted : new Map<string, DirectoryNode>();
-    const added = new Map([...wanted].filter(([path]) => this.add(path)));
+    this.isAllSuspect = false;
+    if (IS_RECURSIVE) return this.add("", root) ? wanted : new Map<string, DirectoryNode>();
+    const added = new Map([...wanted].filter(([path, node]) => this.add(path, node)));
     this.unwatched = [...wanted.keys()].filter((path) => !this.watchers.has(path));
     return added;
   }
 
   close(): void {
-    for (const watcher of this.watchers.values()) watcher.close();
+    for (const { watcher } of this.watchers.values()) watcher.close();
     queue.closedWatches++;
     this.watchers.clear();
     this.suspect.clear();
   }
 
-  private add(directory: string): boolean {
+  private add(directory: string, { ino }: DirectoryNode): boolean {
     if (this.watchers.has(directory)) return false;
     const { folder, onEvent, onFailure, watch = nodeWatch } = this.options;
     const absolute = join(folder, directory);
@@ -73,7 +79,7 @@ export class DirectoryWatches {
         if (event === "rename" && name === basename(absolute)) this.suspect.add(directory);
         onEvent(path);
       });
-      this.watchers.set(directory, watcher.on("error", onFailure));
+      this.watchers.set(directory, { watcher: watcher.on("error", onFailure), ino });
       return true;
     } catch (error) {
       // It changed since the scan, and its parent's watch has said so.

@@ -97,6 +97,8 @@ export class FolderWatcher implements ChangeFeed {
   private startAfresh(): Heard | undefined {
     const { paths, directories, hasGap } = this;
     [this.paths, this.directories, this.hasGap] = [new Set(), new Set(), false];
+    // A lost event may have been the only word that a directory was made again.
+    if (this.barrier?.wasFlooded) this.watches.suspectAll();
     const isSound = this.barrier?.mayHaveOverflowed() === false && !hasGap && !this.isBlind && this.isInSync;
     return isSound && directories.size < MOST_PATHS
       ? { paths, directories: [...directories, ...this.watches.unwatched] }

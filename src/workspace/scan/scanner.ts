@@ -41,7 +41,7 @@ interface Groundwork {
   settings: string;
   unwatchable: ReadonlySet<string>;
   hardLinks: ReadonlySet<string>;
-  hasMount: boolean;
+  mayHaveMount: boolean;
 }
 
 /** Reads one folder and never writes. Only one scan or read may run at a time. */
@@ -70,16 +70,16 @@ export class FolderScanner {
   /** Reads no content but rule files and git's. The nodes are kept, and refreshed in place by the next scan. */
   async scan(options: ScanOptions): Promise<ScannedDirectory> {
     options.activity.throwIfCancelled();
-    const { groundwork } = this;
+    const { groundwork, feed } = this;
     this.groundwork = undefined;
     this.ahead = undefined;
     const { maxFileSize, maxFiles, include, forced, heldBack } = options;
     const settings = JSON.stringify([maxFileSize, maxFiles, include, [...forced], [...heldBack]]);
     const canBuild =
       groundwork?.settings === settings &&
-      !groundwork.hasMount &&
+      !groundwork.mayHaveMount &&
       groundwork.unwatchable.size + groundwork.hardLinks.size < MOST_UNWATCHABLE;
-    const heard = await this.feed?.take(canBuild && options.mayTrustEvents === true);
+    const heard = await feed?.take(canBuild && options.mayTrustEvents === true);
     const stats = this.fs.lstat(this.folder);
     if (!stats?.isDirectory()) {
       throw new CheckpointError(
@@ -90,10 +90,12 @@ export class FolderScanner {
       );
     }
     const isSameFolder = stats.ino === this.cache.root.ino;
+    // Only a watcher needs to know. A mount that is made later changes its directory's stamp, and is seen by that.
+    const seeksMounts = feed !== undefined && groundwork?.mayHaveMount !== false;
     const { unwatchable, hardLinks, hasMount } =
       (heard && groundwork && isSameFolder && (await this.walkSome(stats, options, heard, groundwork))) ||
-      (await this.walkAll(stats, options));
-    this.groundwork = { settings, unwatchable, hardLinks, hasMount };
+      (await this.walkAll(stats, options, seeksMounts));
+    this.groundwork = { settings, unwatchable, hardLinks, mayHaveMount: hasMount || !feed };
     return this.cache.root;
   }
 
@@ -118,14 +120,14 @@ export class FolderScanner {
     return [...walk.hardLinks].every((path) => last.hardLinks.has(path)) ? walk : undefined;
   }
 
-  private async walkAll(stats: FileStats, options: ScanOptions): Promise<Walk> {
+  private async walkAll(stats: FileStats, options: ScanOptions, seeksMounts: boolean): Promise<Walk> {
     const { root } = this.cache;
     this.startThreadFor(root.summary?.fileCount ?? 0);
     const { thread } = this;
     const walk = new Walk(this.fs, this.cache, this.loader, options);
     thread?.begin(this.folder, root);
     try {
-      await walk.run(this.folder, stats, { rules: this.loader.outerRules(), thread });
+      await walk.run(this.folder, stats, { rules: this.loader.outerRules(), thread, seeksMounts });
     } finally {
       thread?.end();
     }

@@ -42,6 +42,8 @@ export interface Start {
   /** With these, entries that they do not lead to are taken to be as they were. */
   leads?: Leads;
   thread?: ScanThread;
+  /** The thread does not tell of devices, so the walk then looks at each directory itself. */
+  seeksMounts?: boolean;
 }
 
 /** A stamp and a mode, which an unchanged node has as well as its stats do. */
@@ -76,6 +78,7 @@ export class Walk {
   private entryCount = 0;
   private device = 0;
   private thread: ScanThread | undefined;
+  private seeksMounts = false;
   /** Paths that can change without an event in their directory. Hard links are kept apart too. */
   readonly unwatchable = new Set<string>();
   readonly hardLinks = new Set<string>();
@@ -91,10 +94,15 @@ export class Walk {
     this.policy = new CapturePolicy(options);
   }
 
-  async run(folder: string, stats: FileStats, { rules, leads, thread }: Start): Promise<void> {
+  async run(
+    folder: string,
+    stats: FileStats,
+    { rules, leads, thread, seeksMounts = false }: Start,
+  ): Promise<void> {
     const { activity } = this.options;
     this.device = stats.dev;
     this.thread = thread;
+    this.seeksMounts = seeksMounts;
     let frame: Frame | undefined = this.open(
       {
         parent: undefined,
@@ -162,7 +170,10 @@ export class Walk {
       if (reason) return skip(child, reason);
     }
     try {
-      const isUnchanged = child.kind !== "skipped" && this.thread?.isUnchanged(child) === true;
+      const isUnchanged =
+        child.kind !== "skipped" &&
+        !(this.seeksMounts && child.kind === "directory") &&
+        this.thread?.isUnchanged(child) === true;
       const stats = isUnchanged ? undefined : this.fs.lstat(`${frame.absolute}/${child.name}`);
       const look = isUnchanged ? child : stats;
       if (!look) return undefined;
@@ -277,6 +288,8 @@ export class Walk {
       frame.leads = undefined;
       this.noteChange(frame);
     }
+    // A watch stays with the old directory, which raises no event when one above the folder is moved.
+    if (node.ino !== stats.ino) this.cache.directoryChanges++;
     if (!isListingCurrent(node, stats)) {
       if (relist(this.fs, frame.absolute, node, stats)) this.noteChange(frame);
       else if (node.isListingTrusted) this.cache.noteChange();
