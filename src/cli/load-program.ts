@@ -1,6 +1,7 @@
 // Loads program.cjs with the code that V8 compiled for it last time, which Node 20 does not keep by itself.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import type * as V8 from "node:v8";
 import { Script } from "node:vm";
 import { systemCode } from "../model/errors";
 import { checksumOf } from "../service/built-scripts";
@@ -11,6 +12,7 @@ const CHECKSUM_BYTES = 16;
 const MOST_KEPT = 6;
 
 export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
+  leaveSqliteUnoptimized();
   const path = join(__dirname, "program.cjs");
   const source = fs.readFileSync(path);
   // V8 checks only the length of the source, and nothing of the cache.
@@ -33,6 +35,16 @@ export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
     __filename,
   );
   return loaded.exports as typeof Program;
+}
+
+/**
+ * V8 would spend half a second optimizing SQLite in the background, and a process cannot exit until that is done.
+ * It comes first because the cache records the flags. Electron may not let them change.
+ */
+function leaveSqliteUnoptimized(): void {
+  if (process.versions.electron) return;
+  const { setFlagsFromString } = module.require("node:v8") as typeof V8;
+  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
 }
 
 function readCache(path: string): Buffer | undefined {

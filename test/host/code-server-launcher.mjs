@@ -33,7 +33,13 @@ url.search += `&payload=${encodeURIComponent(JSON.stringify(payload))}`;
 
 let finish;
 const finished = new Promise((resolve) => (finish = resolve));
-const page = await browser.newPage();
+const page = await browser.newPage({ reducedMotion: "reduce" });
+// Nobody looks at this window, and drawing it without a GPU would take longer than the tests.
+page.on("domcontentloaded", () => {
+  const content =
+    "body { opacity: 0 } *, ::before, ::after { animation: none !important; transition: none !important }";
+  page.addStyleTag({ content }).catch((error) => console.log(error.message));
+});
 await page.exposeFunction("codeAutomationLog", (_level, args) => {
   if (!chatter.test(String(args[0]))) console.log(...args);
 });
