@@ -1,6 +1,6 @@
 // Child process groups and temporary folders that never outlive this process, Ctrl-C included.
 import { spawn, spawnSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { constants, getPriority, setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -33,6 +33,16 @@ export function keepFolder(folder) {
   folders.delete(folder);
 }
 
+function lowerPriority(pid) {
+  setPriority(pid, Math.min(19, getPriority() + 5));
+  try {
+    // Linux may share the processor between sessions first, and each group is one.
+    writeFileSync(`/proc/${pid}/autogroup`, "7", { flag: "r+" });
+  } catch (error) {
+    if (error.code !== "ENOENT") console.log(`A job runs at the usual priority: ${error.message}`);
+  }
+}
+
 /** A program and everything that it starts. */
 export class ProcessGroup {
   output = "";
@@ -43,7 +53,7 @@ export class ProcessGroup {
     this.graceMs = graceMs;
     this.child = spawn(program, args, { cwd, env, detached: !windows, stdio: ["ignore", "pipe", "pipe"] });
     groups.add(this);
-    if (yields && this.child.pid !== undefined) setPriority(this.child.pid, Math.min(19, getPriority() + 5));
+    if (yields && this.child.pid !== undefined) lowerPriority(this.child.pid);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream.setEncoding("utf8").on("data", (text) => {
         this.output += text;
@@ -93,7 +103,7 @@ export class ProcessGroup {
   }
 }
 
-export async function run(command, { timeoutMs = 10 * 60_000, ...options } = {}) {
+export async function run(command, { timeoutMs = 20 * 60_000, ...options } = {}) {
   const group = new ProcessGroup(command, options);
   let timedOut = false;
   const timer = setTimeout(() => {

@@ -59,7 +59,7 @@ async function main(extension: string) {
       extensionTestsPath: await bundleTests(extension),
       launchArgs: [
         values["multi-root"] ? makeWorkspace(scratch) : scratch.folder,
-        ...prepareProfile(profile, withoutTimedCheckpoints),
+        ...prepareProfile(profile, { ...withoutTimedCheckpoints, "git.enabled": false }),
       ],
       extensionTestsEnv: {
         ...scratch.env,
