@@ -54,7 +54,12 @@ module.exports = {
       "declared-packages-only",
       "Add it to package.json: another package's dependency can change or vanish.",
       {},
-      { dependencyTypes: ["npm-no-pkg", "npm-unknown"], pathNot: "/@types/vscode/" },
+      // A peer that has an entry in `peerDependenciesMeta` is given the type npm-no-pkg as well.
+      {
+        dependencyTypes: ["npm-no-pkg", "npm-unknown"],
+        dependencyTypesNot: ["npm-peer"],
+        pathNot: "/@types/vscode/",
+      },
     ),
     rule("resolvable", "No such file or package.", {}, { couldNotResolve: true, pathNot: "^vscode$" }),
   ],

@@ -89,10 +89,11 @@ describe("a write to the folder that is killed", function () {
 
     it(`leaves no temporary file when ${kind} dies, and then each way out dies too`, async () => {
       const { session, ...versions } = await prepare(kind);
-      const atTemporaryFile = { match: /^write .*\.checkpoint-tmp-/, nth: 2 };
       for (const command of [[...args], ["restore", "--continue"], [reverse]]) {
-        await killAt(session, command, { ...atTemporaryFile, nth: command[0] === reverse ? 1 : 2 });
-        assert.equal(Object.keys(session.snapshot()).filter(isTemporary).length, 1);
+        const nth = command[0] === reverse ? 1 : 2;
+        await killAt(session, command, { match: /^write .*\.checkpoint-tmp-/, nth });
+        // Files are written side by side, so each that this attempt began is there, and none of an earlier one.
+        assert.equal(Object.keys(session.snapshot()).filter(isTemporary).length, nth);
       }
       await succeed(session, ["restore", "--continue"]);
       await assertSettled(session, versions[from]);
