@@ -37,7 +37,7 @@ function lowerPriority(pid) {
   setPriority(pid, Math.min(19, getPriority() + 5));
   try {
     // Linux may share the processor between sessions first, and each group is one.
-    writeFileSync(`/proc/${pid}/autogroup`, "7", { flag: "r+" });
+    writeFileSync(`/proc/${pid}/autogroup`, "5", { flag: "r+" });
   } catch (error) {
     if (error.code !== "ENOENT") console.log(`A job runs at the usual priority: ${error.message}`);
   }

@@ -9,7 +9,7 @@ import type { ReadMemory } from "./read-memory";
 import type { Withheld } from "./withheld";
 
 /** Larger blocks compress better, and make a scattered restore slower. */
-const BLOCK = { bytes: 160 * 1024, objects: 512 };
+const BLOCK = { bytes: 128 * 1024, objects: 512 };
 const SPARE_BLOCK = { bytes: 16 * 1024, objects: 32 };
 const MAX_DELTA_DEPTH = 32;
 const MIN_DELTA_SIZE = 64;

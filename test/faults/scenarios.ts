@@ -374,7 +374,7 @@ export const SCENARIOS: Scenario[] = [
     name: "repair",
     reaches: [/write .*\.pack$/],
     async prepare(machine) {
-      await machine.save({ a: Buffer.alloc(160 * 1024, "alone in its block") });
+      await machine.save({ a: Buffer.alloc(128 * 1024, "alone in its block") });
       const pack = join(machine.storePath!, FIRST_PACK);
       withFile(machine.fs, pack, "update", (file) => writeAt(machine.fs, file, 70, Buffer.from("rot")));
       assert.equal((await machine.call("verify")).ok, false);

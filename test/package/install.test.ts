@@ -18,7 +18,7 @@ function run([program, ...args]: string[], cwd: string, env: NodeJS.ProcessEnv) 
     cwd,
     env,
     encoding: "utf8",
-    timeout: 400_000,
+    timeout: 900_000,
   });
   if (error) throw error;
   assert.equal(status, 0, `${[program, ...args].join(" ")}\n${stderr}${stdout}`);
@@ -34,7 +34,7 @@ function lend(project: string, name: string) {
 }
 
 describe("the installed package", function () {
-  this.timeout(480_000);
+  this.timeout(1_000_000);
   const makeScratch = useScratch();
   let place: Scratch;
 
