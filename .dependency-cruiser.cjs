@@ -47,7 +47,11 @@ module.exports = {
     rule(
       "file-system-behind-seam",
       "Take a FileSystem, so that tests can make it fail.",
-      { path: inside("engine", ...foundations), pathNot: "^src/store/node-file-system\\.ts$" },
+      {
+        path: inside("engine", ...foundations),
+        // The seam is synchronous, and a remote's disk may hang.
+        pathNot: "^src/(store/node-file-system|remotes/directory/mount|remotes/tls-files)\\.ts$",
+      },
       { path: "^(node:)?fs(/promises)?$" },
     ),
     rule(

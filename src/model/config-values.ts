@@ -200,6 +200,11 @@ export function formatSetting<Key extends keyof Config>(config: Config, key: Key
   return KINDS[key].format(config[key]);
 }
 
+/** Milliseconds, from text like `30d`. Off is 0. */
+export function parseAge(text: string): number {
+  return age.parse(text);
+}
+
 /** A JSON list, or items separated by commas. */
 function parseList(text: string): unknown {
   if (!/^\[\s*["\]]/.test(text)) return text.split(",").map((item) => item.trim());

@@ -1,0 +1,144 @@
+// A project's objects, in files that never change. Where two hold one hash, the later name counts.
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { hasCode } from "../../model/errors";
+import type { Hash } from "../../model/tree";
+import { formatCount } from "../../model/wording";
+import { BATCH_BYTES, batchesOf } from "../batches";
+import { MAX_OBJECT_BYTES } from "../remote";
+import { refused } from "../remote-errors";
+import { GENERATION, generationAfter } from "./generations";
+import type { Mount, OpenFile } from "./mount";
+import { encodePack, MOST_PACKED_OBJECTS, readPackTable, type PackedObject } from "./pack-file";
+
+const PACK_NAME = new RegExp(`^${GENERATION}-[\\da-f]{32}\\.pack$`);
+/** Bounds the index, which is in memory. */
+const MOST_OBJECTS = 4_000_000;
+/** Reading past this much that is not wanted is quicker than another call. */
+const LARGEST_GAP = 64 * 1024;
+
+interface Place extends PackedObject {
+  pack: string;
+}
+
+export class Packs {
+  private places = new Map<Hash, Place>();
+  private indexed = new Set<string>();
+  private malformed: string[] = [];
+  private lastRefresh: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly mount: Mount,
+    readonly directory: string,
+    private readonly url: string,
+  ) {}
+
+  /** A malformed pack holds nothing, so that the next push makes up for it. */
+  async missing(hashes: readonly Hash[]): Promise<Hash[]> {
+    const places = await this.refresh();
+    return hashes.filter((hash) => !places.has(hash));
+  }
+
+  async put(objects: ReadonlyMap<Hash, Uint8Array>): Promise<void> {
+    const generation = generationAfter((await this.names()).at(-1));
+    for (const batch of batchesOf(objects, MOST_PACKED_OBJECTS, ([, bytes]) => bytes.length)) {
+      const name = `${generation}-${randomBytes(16).toString("hex")}.pack`;
+      await this.mount.writeFile(join(this.directory, name), encodePack(batch));
+    }
+  }
+
+  async *get(hashes: readonly Hash[]): AsyncGenerator<[Hash, Buffer]> {
+    const places = await this.refresh();
+    const byPack = new Map<string, Place[]>();
+    for (const place of hashes.flatMap((hash) => places.get(hash) ?? [])) {
+      if (place.length > MAX_OBJECT_BYTES) throw refused(this.url, `object ${place.hash} is too large`);
+      const inPack = byPack.get(place.pack) ?? [];
+      inPack.push(place);
+      byPack.set(place.pack, inPack);
+    }
+    for (const [pack, wanted] of byPack) {
+      const path = join(this.directory, pack);
+      wanted.sort((one, other) => one.offset - other.offset);
+      for (const batch of batchesOf(wanted, MOST_PACKED_OBJECTS, ({ length }) => length)) {
+        const objects = await this.mount.withFile(path, (file) => readObjects(file, batch));
+        if (objects === "malformed") throw refused(this.url, `${path} is damaged`);
+        yield* objects ?? [];
+      }
+    }
+    const [suspect] = this.malformed;
+    if (suspect && !hashes.every((hash) => places.has(hash)))
+      throw refused(this.url, `${join(this.directory, suspect)} is damaged`);
+  }
+
+  /** One at a time, so that no call sees half an index. */
+  private refresh(): Promise<ReadonlyMap<Hash, Place>> {
+    const next = (): Promise<ReadonlyMap<Hash, Place>> => this.indexNewPacks();
+    return (this.lastRefresh = this.lastRefresh.then(next, next));
+  }
+
+  private async indexNewPacks(): Promise<ReadonlyMap<Hash, Place>> {
+    const names = await this.names();
+    if (names.filter((name) => this.indexed.has(name)).length < this.indexed.size) {
+      this.places = new Map();
+      this.indexed = new Set();
+    }
+    const malformed: string[] = [];
+    for (const pack of names.filter((name) => !this.indexed.has(name))) {
+      const table = await this.tableOf(pack);
+      if (table === "malformed") malformed.push(pack);
+      else if (table) this.index(pack, table);
+    }
+    this.malformed = malformed;
+    return this.places;
+  }
+
+  private async tableOf(pack: string): Promise<PackedObject[] | "malformed" | undefined> {
+    try {
+      return await this.mount.withFile(join(this.directory, pack), readPackTable);
+    } catch (error) {
+      if (hasCode(error, "INCOMING_REFUSED")) return "malformed";
+      throw error;
+    }
+  }
+
+  private index(pack: string, table: readonly PackedObject[]): void {
+    if (this.places.size > MOST_OBJECTS)
+      throw refused(this.url, `a project of more than ${formatCount(MOST_OBJECTS)} objects`);
+    for (const { hash, offset, length } of table)
+      if (pack >= (this.places.get(hash)?.pack ?? "")) this.places.set(hash, { hash, offset, length, pack });
+    this.indexed.add(pack);
+  }
+
+  private async names(): Promise<string[]> {
+    if (!(await this.mount.hasDirectory(this.directory))) return [];
+    return (await this.mount.namesIn(this.directory)).filter((name) => PACK_NAME.test(name)).sort();
+  }
+}
+
+async function readObjects(
+  file: OpenFile,
+  wanted: readonly Place[],
+): Promise<[Hash, Buffer][] | "malformed"> {
+  const objects: [Hash, Buffer][] = [];
+  for (const { start, end, places } of runsOf(wanted)) {
+    const bytes = await file.read(start, end - start);
+    if (bytes.length < end - start) return "malformed";
+    // Copies, so that keeping a small object does not keep the whole run.
+    for (const { hash, offset, length } of places)
+      objects.push([hash, Buffer.from(bytes.subarray(offset - start, offset - start + length))]);
+  }
+  return objects;
+}
+
+function runsOf(sorted: readonly Place[]): { start: number; end: number; places: Place[] }[] {
+  const runs: ReturnType<typeof runsOf> = [];
+  for (const place of sorted) {
+    const end = place.offset + place.length;
+    const last = runs.at(-1);
+    if (last && place.offset - last.end <= LARGEST_GAP && end - last.start <= BATCH_BYTES) {
+      last.end = end;
+      last.places.push(place);
+    } else runs.push({ start: place.offset, end, places: [place] });
+  }
+  return runs;
+}
