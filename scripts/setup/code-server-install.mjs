@@ -1,8 +1,8 @@
 // Finds or installs code-server: VS Code's real workbench and extension host, served to a browser.
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { findConda, installFromConda } from "./conda.mjs";
 import { userCache } from "./places.mjs";
-import { keepFolder, runOrThrow, temporaryFolder } from "./processes.mjs";
 import { findProgram, MissingProgram, programFromSetting } from "./programs.mjs";
 
 const version = "4.114.0";
@@ -13,7 +13,7 @@ export async function ensureCodeServer() {
   const link = join(userCache(), `code-server-${version}`);
   const cached = join(link, "bin/code-server");
   if (existsSync(cached)) return cached;
-  const conda = findProgram("micromamba", "mamba", "conda");
+  const conda = findConda();
   const own = findProgram("code-server");
   if (!conda && own) return own;
   if (!conda) {
@@ -23,31 +23,13 @@ export async function ensureCodeServer() {
     );
   }
   try {
-    await install(conda, link, cached);
+    await installFromConda(`code-server=${version}`, link, cached);
     return cached;
   } catch (error) {
     if (!own)
       throw new MissingProgram(`${error.message}\nPut a code-server on PATH or in CHECKPOINT_CODE_SERVER.`);
     console.log(`${error.message}\nUsing ${own} instead.`);
     return own;
-  }
-}
-
-// Each run installs into a folder of its own and publishes it with one symlink, so nobody sees
-// half an install and racing runs need no lock.
-async function install(conda, link, program) {
-  console.log(`Installing code-server ${version} from conda-forge into ${userCache()}`);
-  mkdirSync(userCache(), { recursive: true });
-  const folder = temporaryFolder("install-", userCache());
-  const prefix = join(folder, "prefix");
-  const source = ["--override-channels", "-c", "conda-forge", `code-server=${version}`];
-  await runOrThrow("Installing code-server", [conda, "create", "-y", "-q", "-p", prefix, ...source]);
-  if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(program)) rmSync(link, { force: true });
-  try {
-    symlinkSync(prefix, link);
-    keepFolder(folder);
-  } catch (error) {
-    if (error.code !== "EEXIST") throw error;
   }
 }
 

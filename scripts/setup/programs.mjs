@@ -42,14 +42,17 @@ export function ensureGit() {
 
 /** The first name is also the Debian package's. */
 async function ensureProgram(names, advice) {
-  if (!findProgram(...names) && process.getuid?.() === 0 && findProgram("apt-get"))
-    await aptInstall(names[0]);
+  if (!findProgram(...names) && mayUseApt()) await aptInstall(names[0]);
   const program = findProgram(...names);
   if (!program) throw new MissingProgram(`${names[0]} is not on PATH. ${advice}`);
   return program;
 }
 
-async function aptInstall(name) {
+export function mayUseApt() {
+  return process.getuid?.() === 0 && findProgram("apt-get") !== undefined;
+}
+
+export async function aptInstall(name) {
   console.log(`Installing ${name} with apt-get`);
   const apt = ["apt-get", "-q", "-o", "DPkg::Lock::Timeout=300"];
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
