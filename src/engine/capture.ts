@@ -110,7 +110,8 @@ class Capture {
     if (node.summary && node.summary.hash === savedHash && !isThorough) return node.summary;
     const saved = unlessDamaged(() => trees.read(savedHash));
     const tree: Tree = new Map();
-    const mayWithhold = this.engine.store.ledger.withheld !== null;
+    const { replacements, leftOut } = this.engine.store.withheld();
+    const mayWithhold = replacements.size > leftOut.size;
     let isWhole = true;
     for (const child of node.children) {
       if (++this.entriesSeen % 16 === 0 && activity.isDue()) {
@@ -159,7 +160,7 @@ class Capture {
       });
       hash = result.kind === "read" ? result.entry.hash : undefined;
     }
-    return hash !== undefined && objects.isWithheld(hash)
+    return hash !== undefined && objects.isForgotten(hash)
       ? { kind: "skipped", reason: "withheld" }
       : undefined;
   }

@@ -30,6 +30,10 @@ import { putGraphStep, putGraphWrites } from "./graph/put";
 import { graphStep, graphSteps } from "./graph/read";
 import { deleteGraphThread, trimGraph } from "./graph/removal";
 import { graphRuns } from "./graph/runs";
+import { exportBundle, previewExport } from "./sharing/export";
+import { pull } from "./sharing/pull";
+import { previewPush, push } from "./sharing/push";
+import { addRemote, changeRemote, probeRemote, remotes, removeRemote } from "./sharing/remotes";
 import { forget } from "./upkeep/forget";
 import { prune } from "./upkeep/prune";
 import { stats } from "./upkeep/stats";
@@ -44,10 +48,10 @@ import { deleteThread, renameThread, threads } from "./threads/manage";
 import { merge } from "./threads/merge";
 import { switchThread } from "./threads/switch";
 
-/** The others are about the registry, and must work when no store can be opened. */
+/** The others are about the registry, and must work when no store can be opened or has been made. */
 export type EngineOperation = Exclude<
   OperationName,
-  "doctor" | "orphans" | "relink" | "stores" | "removeStore"
+  "doctor" | "orphans" | "relink" | "stores" | "removeStore" | "importBundle"
 >;
 
 type Handler<Name extends OperationName> = (
@@ -65,6 +69,16 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   graphRuns,
   trimGraph,
   deleteGraphThread,
+  previewExport,
+  exportBundle,
+  remotes,
+  addRemote,
+  changeRemote,
+  removeRemote,
+  probeRemote,
+  previewPush,
+  push,
+  pull,
   prune,
   forget,
   stats,

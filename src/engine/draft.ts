@@ -15,7 +15,7 @@ import { attribute } from "./agents/attribution";
 import { turnsOpenAt } from "./agents/turns";
 
 /** Past this, listing them would slow the first save and weigh on the catalog ever after, to say what the tree says. */
-const MOST_FILES_LISTED_FIRST = 5000;
+export const MOST_FILES_LISTED_FIRST = 5000;
 
 export interface Naming {
   type: CheckpointType;

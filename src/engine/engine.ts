@@ -21,6 +21,8 @@ export interface EngineOptions {
   environment: Environment;
   /** Set when an editor has the folder open. */
   unsaved?: () => Promise<UnsavedText[]>;
+  /** The password that an editor's secret storage has for a remote's URL. */
+  storedPassword?: (url: string) => Promise<string | undefined>;
   /** Told of failures that an operation could work around. */
   onNotice: (message: string) => void;
   /** The built script of a scan's second thread. */

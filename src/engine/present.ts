@@ -64,6 +64,7 @@ export function presenter(
     group: record.group,
     source: record.source,
     ...(record.graph && { graph: graphOf(record.graph, record.tree !== null, catalog) }),
+    ...(record.sentAs && { arrivedAt: record.arrivedAt }),
     turn: record.turn ?? null,
     isRebase: record.isRebase ?? false,
     transcript:

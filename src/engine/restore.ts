@@ -66,13 +66,16 @@ export async function restore(
     };
   };
 
+  // Files from another machine may share no other ancestor with this thread, and a later merge needs one.
+  const isFromElsewhere = source.sentAs !== undefined && source.thread !== engine.store.ledger.thread;
+  const merges = [...(source.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
   const labels = { safety: `Before restoring ${what}`, result: `Restored ${what}` };
   return writeFolder(engine, options, activity, () => ({
     kind: "restore",
     labels,
     source,
     touchesFiles: tree !== null,
-    ancestry: tree !== null && scope.isEverything ? { merges: source.merges ?? [] } : undefined,
+    ancestry: tree !== null && scope.isEverything ? { merges } : undefined,
     target,
   }));
 }

@@ -2,6 +2,7 @@
 import type { CheckpointType } from "../model/checkpoint";
 import type { Config } from "../model/config";
 import type { RemovalReason, RetentionOverride } from "../model/storage";
+import { threadPattern } from "./thread-pattern";
 
 export interface Aging {
   id: string;
@@ -31,7 +32,7 @@ export function thin<T extends Aging>(
   const removed = new Map<string, RemovalReason>();
   const overrides = config["retention.overrides"].map((override) => ({
     ...override,
-    pattern: patternOf(override.thread),
+    pattern: threadPattern(override.thread),
   }));
   const overrideOf = (
     { thread, type }: Aging,
@@ -85,9 +86,4 @@ function byImportance<T extends Aging>(checkpoints: readonly T[], now: number): 
     })
     .sort((a, b) => b.rank - a.rank)
     .map(({ checkpoint }) => checkpoint);
-}
-
-function patternOf(glob = "*"): RegExp {
-  const parts = glob.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
-  return new RegExp(`^${parts.join(".*")}$`, "s");
 }

@@ -2,7 +2,16 @@ import { CheckpointError } from "./errors";
 
 export interface Progress {
   stage:
-    "waiting" | "scanning" | "reading" | "verifying" | "writing" | "indexing" | "measuring" | "compacting";
+    | "waiting"
+    | "scanning"
+    | "reading"
+    | "verifying"
+    | "writing"
+    | "indexing"
+    | "measuring"
+    | "compacting"
+    | "sending"
+    | "receiving";
   done: number;
   /** Absent while it is not known. */
   total?: number;
@@ -24,6 +33,10 @@ export class Activity {
   private nextPause = performance.now() + SLICE_MS;
 
   constructor(private readonly options: CallOptions = {}) {}
+
+  get signal(): AbortSignal | undefined {
+    return this.options.signal;
+  }
 
   isDue(): boolean {
     return performance.now() >= this.nextPause;

@@ -57,6 +57,8 @@ export interface Checkpoint extends SessionState {
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
   graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };
+  /** ISO time. Set when it came in a bundle or from a remote, so that its text is not to be trusted. */
+  arrivedAt?: string;
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

@@ -21,6 +21,7 @@ import { agentEventSchema } from "./agent-event";
 import { commandRunShape, type CommandRun } from "./command-run";
 import { group, paths, ref, returning, side, sides, write } from "./operation";
 import { graphOperations } from "./graph-operations";
+import { passwords, sharingOperations } from "./sharing-operations";
 import { storageOperations } from "./storage-operations";
 import { travelOperations } from "./travel-operations";
 
@@ -32,6 +33,7 @@ export const operations = {
   ...travelOperations,
   ...storageOperations,
   ...graphOperations,
+  ...sharingOperations,
   save: returning<SaveResult>()({
     description:
       "Save the folder and the session state. Types other than `user` save only if something changed.",
@@ -287,13 +289,13 @@ export const operations = {
   }),
   verify: returning<Verification>()({
     description: "Hash everything that the history needs. With `repair`, also rebuild and heal what can be.",
-    input: z.strictObject({ repair: z.boolean().default(false) }),
+    input: z.strictObject({ repair: z.boolean().default(false), passwords }),
     writes: "store",
   }),
   doctor: returning<Diagnosis>()({
     description:
       "Check quickly that the folder is protected. It answers even when the store cannot be opened.",
-    input: z.strictObject({}),
+    input: z.strictObject({ passwords }),
     writes: "nothing",
   }),
   orphans: returning<Orphan[]>()({

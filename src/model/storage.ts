@@ -1,6 +1,7 @@
 // What the operations on disk use give back.
 import type { Checkpoint } from "./checkpoint";
 import type { Warning } from "./results";
+import type { RemoteStatus } from "./sharing";
 
 /** Changes the limits for some threads, for one type, or both. The last that matches wins. 0 is no limit. */
 export interface RetentionOverride {
@@ -83,6 +84,7 @@ export interface Stats {
   /** The last few hundred, oldest first. */
   recent: Timing[];
   lastCleanUp: CleanUp | null;
+  remotes: RemoteStatus[];
   warnings: Warning[];
 }
 

@@ -15,7 +15,7 @@ import {
   type Thread,
 } from "./travel";
 
-const newThreadName = z
+export const newThreadName = z
   .string()
   .trim()
   .min(1, "must not be empty")

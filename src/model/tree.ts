@@ -12,7 +12,7 @@ export const SKIP_REASONS = [
   "unsafe-name", // not valid UTF-8, or another spelling of .git
   "changing", // never held still long enough to be read
   "git", // a .git itself: recorded so that its folder is never removed, but never listed
-  "withheld", // its contents were forgotten
+  "withheld", // its contents were forgotten, or left out of an export
 ] as const;
 
 export type SkipReason = (typeof SKIP_REASONS)[number];

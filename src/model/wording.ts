@@ -91,7 +91,7 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   "unsafe-name": "its name cannot be stored safely",
   changing: "kept changing while it was read",
   git: "git's own data",
-  withheld: "its contents were forgotten",
+  withheld: "its contents were forgotten, or left behind by the sender",
   blocked: "something is in the way",
   changed: "changed during the restore, so it was left alone",
   unwritable: "could not be written",
@@ -107,6 +107,8 @@ const STAGE_WORDS: Record<Progress["stage"], string> = {
   indexing: "Indexing history",
   measuring: "Measuring the store",
   compacting: "Freeing space",
+  sending: "Sending",
+  receiving: "Receiving",
 };
 
 export function describeProgress({ stage, done, total }: Progress): string {

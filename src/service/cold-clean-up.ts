@@ -1,8 +1,8 @@
-import { startCleanUp, type Background } from "./background";
+import { startCleanUp, startWarmEngine, warmSecondsOf, type Background } from "./background";
 import type { FolderClient } from "./client";
 import type { LocalClient } from "./local-client";
 
-/** A warm engine cleans up by itself. One in this process is about to end, so it leaves that to another. */
+/** A warm engine cleans up and mirrors by itself. One in this process is about to end, so it leaves that to another. */
 export async function startCleanUpIfDue(
   client: FolderClient | LocalClient,
   launch: Omit<Background, "folder">,
@@ -10,5 +10,9 @@ export async function startCleanUpIfDue(
   const engine = "openEngine" in client ? client.openEngine : undefined;
   if (!engine) return;
   const { isCleanUpDue } = await import("../engine/upkeep/clean-up-note");
-  if (isCleanUpDue(engine.store)) await startCleanUp({ ...launch, folder: client.folder });
+  const { readMirrors } = await import("../store/remote-files");
+  const background = { ...launch, folder: client.folder };
+  if (isCleanUpDue(engine.store)) await startCleanUp(background);
+  if (readMirrors(engine.store).length > 0 && warmSecondsOf(launch.environment) > 0)
+    await startWarmEngine(background);
 }

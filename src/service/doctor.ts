@@ -4,7 +4,9 @@ import type { CallOptions } from "../model/activity";
 import { isFailure } from "../model/checkpoint";
 import { hasCode, toCheckpointError } from "../model/errors";
 import type { Diagnosis, Finding } from "../model/health";
+import type { ParsedInputOf } from "../model/operations";
 import type { Overview } from "../model/results";
+import type { RemoteStatus } from "../model/sharing";
 import { storageProblems, type StorageCode } from "../model/storage-wording";
 import { formatAge, formatBytes, nameSome, plural, titleOf } from "../model/wording";
 import { Lock } from "../store/lock";
@@ -30,7 +32,12 @@ const ok = (message: string): Verdict => ({ status: "ok", message, hint: null })
 const warning = (message: string, hint: string): Verdict => ({ status: "warning", message, hint });
 const failed = (message: string, hint: string): Verdict => ({ status: "failed", message, hint });
 
-export async function doctor(place: Place, client: FolderClient, options?: CallOptions): Promise<Diagnosis> {
+export async function doctor(
+  place: Place,
+  client: FolderClient,
+  { passwords }: ParsedInputOf<"doctor">,
+  options?: CallOptions,
+): Promise<Diagnosis> {
   const { fs, folder, registry } = place;
   const checks: Finding[] = [];
   const check = async (
@@ -69,6 +76,18 @@ export async function doctor(place: Place, client: FolderClient, options?: CallO
     await check("Integrity", () => integrity(overview));
     for (const verdict of storage(overview)) checks.push({ name: "Storage", ...verdict });
     await check("Coverage", () => coverage(client, options));
+    await check("Remotes", async () => {
+      const remotes = await client.call("remotes", {}, options);
+      const findings = remotes.map(async (remote) => ({
+        name: `Remote ${remote.name}`,
+        ...(await remoteHealth(
+          remote,
+          client.call("probeRemote", { name: remote.name, passwords }, options),
+        )),
+      }));
+      checks.push(...(await Promise.all(findings)));
+      return undefined;
+    });
   }
   await check("Earlier history", () => {
     const orphan = listOrphans(place).find(({ isLikely }) => isLikely);
@@ -120,6 +139,27 @@ function integrity({ warnings }: Overview): Verdict {
 function storage({ warnings }: Overview): Verdict[] {
   const verdicts = storageProblems(warnings).map(({ code, cause }) => warning(cause, STORAGE_HINTS[code]));
   return verdicts.length > 0 ? verdicts : [ok("No warning. `checkpoint stats` measures the store.")];
+}
+
+/** The folder is protected without it, so the worst is a warning. */
+async function remoteHealth(remote: RemoteStatus, probe: Promise<{ checkpoints: number }>): Promise<Verdict> {
+  const { name, failure, mirror, approved, lastPushedAt } = remote;
+  try {
+    const { checkpoints } = await probe;
+    const push = `Run \`checkpoint push ${name}\`.`;
+    if (failure)
+      return warning(`Unhealthy: it answers now, but the last push failed. ${failure.message}`, push);
+    if (mirror && !approved)
+      return warning("It is not mirrored to until you agree to what a push holds.", push);
+    const pushed = lastPushedAt
+      ? `Last push: ${formatAge(lastPushedAt)}.`
+      : "Nothing was pushed from here yet.";
+    return ok(`It lists ${plural(checkpoints, "checkpoint")}. ${pushed}`);
+  } catch (thrown) {
+    if (hasCode(thrown, "CANCELLED")) throw thrown;
+    const { message, hint } = toCheckpointError(thrown);
+    return warning(`Unhealthy. ${message}`, hint);
+  }
 }
 
 async function coverage(client: FolderClient, options?: CallOptions): Promise<Verdict> {

@@ -1,5 +1,7 @@
 import { dispatch } from "../engine/dispatch";
 import { Engine, type EngineOptions } from "../engine/engine";
+import { importBundle } from "../engine/sharing/import";
+import { checkRemoteUrl } from "../engine/sharing/remotes";
 import { isBisecting } from "../engine/write/lease";
 import { Activity, type CallOptions } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
@@ -32,6 +34,7 @@ export interface LocalOptions {
   /** Where the store is created, if the folder has none. */
   storeParent?: string;
   unsaved?: () => Promise<UnsavedText[]>;
+  storedPassword?: EngineOptions["storedPassword"];
   onNotice: (message: string) => void;
   fs?: FileSystem;
   migrations?: EngineOptions["migrations"];
@@ -56,6 +59,7 @@ const CREATES_STORE: readonly OperationName[] = [
   "markOffered",
   "putGraphStep",
   "putGraphWrites",
+  "addRemote",
 ];
 
 /** A folder's engine in this thread. It asks the registry at each call, so it follows a store that moves. */
@@ -125,7 +129,7 @@ export class LocalClient implements FolderClient {
     }
     const parsed: unknown = parseOrExplain(operations[name].input, input, "input");
     const activity = new Activity(options);
-    if (name === "doctor") return doctor(this.place, this, options);
+    if (name === "doctor") return doctor(this.place, this, parsed as ParsedInputOf<"doctor">, options);
     if (name === "orphans") return listOrphans(this.place);
     if (name === "stores") return listStores(this.place);
     if (name === "removeStore")
@@ -133,26 +137,14 @@ export class LocalClient implements FolderClient {
     if (name === "relink") return relink(this.place, (parsed as ParsedInputOf<"relink">).from, activity);
     // A wrong setting must not leave a new store behind.
     if (name === "setConfig") parseSetting(parsed as ParsedInputOf<"setConfig">);
+    if (name === "addRemote") checkRemoteUrl(this, (parsed as ParsedInputOf<"addRemote">).url);
 
-    const store = await findStore(this.place, CREATES_STORE.includes(name), activity);
-    if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
-      const { environment, unsaved, onNotice, migrations } = this.options;
-      this.engine = new Engine({
-        fs: this.fs,
-        folder: this.folder,
-        store,
-        environment,
-        unsaved,
-        onNotice,
-        migrations,
-        scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
-      });
+    const engine = await this.engineFor(name, CREATES_STORE.includes(name), activity);
+    if (name === "importBundle") {
+      const { file } = parsed as ParsedInputOf<"importBundle">;
+      const withStore = (): Promise<Engine> => this.engineFor(name, true, activity);
+      return engine.run(() => importBundle(engine, file, withStore, activity), activity);
     }
-    if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {
-      this.registry.sync();
-      this.durablyRegistered = store.path;
-    }
-    const { engine } = this;
     const open = (folder: string): LocalClient =>
       new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined });
     const folders = { main: this, engine, open };
@@ -167,6 +159,29 @@ export class LocalClient implements FolderClient {
     if (name === "overview" || name === "status")
       (result as Overview).warnings.push(...movedWarnings(this.place));
     return result;
+  }
+
+  private async engineFor(name: OperationName, create: boolean, activity: Activity): Promise<Engine> {
+    const store = await findStore(this.place, create, activity);
+    if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
+      const { environment, unsaved, storedPassword, onNotice, migrations } = this.options;
+      this.engine = new Engine({
+        fs: this.fs,
+        folder: this.folder,
+        store,
+        environment,
+        unsaved,
+        storedPassword,
+        onNotice,
+        migrations,
+        scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
+      });
+    }
+    if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {
+      this.registry.sync();
+      this.durablyRegistered = store.path;
+    }
+    return this.engine;
   }
 
   private get place(): Place {

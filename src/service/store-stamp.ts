@@ -6,6 +6,18 @@ import type { LocalClient } from "./local-client";
 /** A few stats twice a second work on every file system, which a watcher does not. */
 export const POLL_MS = 500;
 
+const WATCHED = [
+  "journal",
+  "config",
+  "saveFailure",
+  "hookFailure",
+  "suspect",
+  "damaged",
+  "cleanUp",
+  "remotes",
+  "remoteHealth",
+] as const;
+
 /**
  * Changes whenever the history or the state of protection does, through any process. A failure is a stamp too:
  * listeners then call the engine, and get the error with its way out.
@@ -15,10 +27,7 @@ export function stampOf(local: LocalClient): string {
   try {
     const store = registry.find(folder)?.store;
     if (store === undefined) return "no store";
-    const { journal, config, saveFailure, hookFailure, suspect, damaged, cleanUp } = STORE_FILES;
-    const stats = [journal, config, saveFailure, hookFailure, suspect, damaged, cleanUp].map((file) =>
-      fs.lstat(join(store, file)),
-    );
+    const stats = WATCHED.map((file) => fs.lstat(join(store, STORE_FILES[file])));
     return [store, local.isWriteRunning, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
   } catch (error) {
     return messageOf(error);

@@ -3,6 +3,7 @@ import { messageOf } from "../model/errors";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../model/operations";
 import { Automation } from "./automation/automation";
 import type { Watch } from "./automation/directory-watches";
+import { Mirrors } from "./automation/mirrors";
 import type { FolderClient } from "./client";
 import { LocalClient, type LocalOptions } from "./local-client";
 import { requireOutside } from "./places";
@@ -32,6 +33,7 @@ export class WarmEngine implements FolderClient {
   readonly folder: string;
   readonly local: LocalClient;
   readonly automation: Automation;
+  private readonly mirrors: Mirrors;
   private readonly listener: SocketListener;
   private poller: NodeJS.Timeout | undefined;
   private cacheTimer: NodeJS.Timeout | undefined;
@@ -63,6 +65,7 @@ export class WarmEngine implements FolderClient {
       onNotice: options.onNotice,
       watch: options.watch,
     });
+    this.mirrors = new Mirrors(this.local, options.onNotice);
   }
 
   get isStandingBy(): boolean {
@@ -71,7 +74,7 @@ export class WarmEngine implements FolderClient {
 
   /** Since the last call through the socket or from the automation ended. */
   get idleMs(): number {
-    return this.callsRunning > 0 ? 0 : performance.now() - this.lastCallAt;
+    return this.callsRunning > 0 || this.mirrors.isBusy ? 0 : performance.now() - this.lastCallAt;
   }
 
   noteEditorSave(path: string): void {
@@ -88,6 +91,8 @@ export class WarmEngine implements FolderClient {
     let polls = 0;
     this.poller = setInterval(() => {
       this.checkForChange();
+      if (this.isStandingBy) this.mirrors.pause();
+      else this.mirrors.tick();
       if (++polls % POLLS_BETWEEN_LISTENS === 0) void this.listen();
     }, POLL_MS);
     void this.automation.catchUp();
@@ -117,7 +122,7 @@ export class WarmEngine implements FolderClient {
   async close(): Promise<void> {
     clearInterval(this.poller);
     this.poller = undefined;
-    await this.automation.close();
+    await Promise.all([this.automation.close(), this.mirrors.close()]);
     await this.listening;
     this.listener.stopListening();
     await this.local.close();
@@ -139,6 +144,7 @@ export class WarmEngine implements FolderClient {
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.automation.noteStoreChange();
+    this.mirrors.noteStoreChange();
     this.options.onChange();
     this.saveCachesSoon();
   }

@@ -3,9 +3,9 @@ import type { Activity } from "../model/activity";
 import { isContent, treeOf, type Hash, type Tree } from "../model/tree";
 import { partsOfStep } from "./graph-objects";
 import type { CheckpointRecord, JournalEvent } from "./journal/records";
+import { copyObject } from "./object-copy";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import type { ObjectWriter } from "./object-writer";
-import { PIECE_SIZE } from "./packs/block";
 import { frameOfState, wordsOfState } from "./state-objects";
 import { decodeTree } from "./tree-codec";
 import { withholdEvent } from "./withhold";
@@ -41,7 +41,7 @@ export class CheckpointCopier {
     const news = [...theirs.replacements].filter(([hash]) => !ours.replacements.has(hash));
     for (const [, list] of news)
       if (list && !this.from.isWithheld(list)) this.to.twice.put(this.from.get(list));
-    return news.length === 0 ? [] : [withholdEvent(this.to, new Map(news), theirs.paths)];
+    return news.length === 0 ? [] : [withholdEvent(this.to, { ...theirs, replacements: new Map(news) })];
   }
 
   state(hash: Hash): void {
@@ -52,7 +52,7 @@ export class CheckpointCopier {
 
   /** A copy must not bring back what the destination has purged. */
   private isForgotten(hash: Hash): boolean {
-    return this.from.isWithheld(hash) || this.to.reader.isWithheld(hash);
+    return this.from.isWithheld(hash) || this.to.reader.isForgotten(hash);
   }
 
   private async tree(hash: Hash, base: Hash | undefined): Promise<void> {
@@ -72,13 +72,9 @@ export class CheckpointCopier {
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
     if (this.to.has(hash) || this.isForgotten(hash)) return;
-    const bases = base ? this.to.reader.piecesOf(base) : [];
-    const pieces: Hash[] = [];
-    for (const piece of this.from.stream(hash, size)) {
-      pieces.push(this.to.putPiece(piece, bases[pieces.length]));
+    await copyObject(this.from, this.to, { hash, size, base }, async () => {
       if (this.activity.isDue()) await this.activity.pause({ stage: "reading", done: this.copied });
-    }
-    if (size > PIECE_SIZE) this.to.putPieceList(hash, size, pieces);
+    });
     this.copied++;
   }
 }

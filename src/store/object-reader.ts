@@ -33,6 +33,11 @@ export class ObjectReader {
     return this.withheld().replacements.has(hash) && !this.holds(hash);
   }
 
+  /** It was purged here, as opposed to never sent. */
+  isForgotten(hash: Hash): boolean {
+    return !this.withheld().leftOut.has(hash) && this.isWithheld(hash);
+  }
+
   /** Here and below, `maxSize` keeps a false list of pieces from costing more than the true one would. */
   get(hash: Hash, maxSize = MAX_METADATA_BYTES): Buffer {
     return this.range(hash, 0, maxSize, maxSize);

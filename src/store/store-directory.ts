@@ -24,6 +24,9 @@ export const STORE_FILES = {
   hookFailure: "hook-failure",
   cleanUp: "clean-up",
   timings: "timings",
+  remotes: "remotes.json",
+  remoteHealth: "remote-health",
+  incoming: "incoming",
 } as const;
 
 export interface Manifest {

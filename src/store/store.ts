@@ -73,7 +73,12 @@ export class Store {
     if (this.knownWithheld?.hash !== hash) {
       const list = unlessDamaged(() => this.objects.getJson(hash, withheldShape));
       if (!list) return NOTHING_WITHHELD;
-      this.knownWithheld = { hash, replacements: new Map(list.objects), paths: list.paths };
+      this.knownWithheld = {
+        hash,
+        replacements: new Map(list.objects),
+        paths: list.paths,
+        leftOut: new Set(list.leftOut),
+      };
     }
     return this.knownWithheld;
   };

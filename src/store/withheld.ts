@@ -8,11 +8,14 @@ export interface Withheld {
   replacements: ReadonlyMap<Hash, Hash | null>;
   /** Where such contents have been in trees. */
   paths: readonly string[];
+  /** Those that a sender left out. The rest were forgotten here, and must not be stored again unasked. */
+  leftOut: ReadonlySet<Hash>;
 }
 
-export const NOTHING_WITHHELD: Withheld = { replacements: new Map(), paths: [] };
+export const NOTHING_WITHHELD: Withheld = { replacements: new Map(), paths: [], leftOut: new Set() };
 
 export const withheldShape = z.object({
   objects: z.array(z.tuple([hashShape, hashShape.nullable()])),
   paths: z.array(z.string()),
+  leftOut: z.array(hashShape).optional(),
 });

@@ -1,17 +1,23 @@
-import type { Hash } from "../model/tree";
 import type { JournalEvent } from "./journal/records";
 import { putJson, type ObjectWriter } from "./object-writer";
+import type { Withheld } from "./withheld";
 
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
-export function withholdEvent(
-  objects: ObjectWriter,
-  more: ReadonlyMap<Hash, Hash | null>,
-  morePaths: readonly string[],
-): JournalEvent {
-  const { replacements, paths } = objects.reader.withheld();
+export function withholdEvent(objects: ObjectWriter, more: Withheld): JournalEvent {
+  const old = objects.reader.withheld();
+  const replacements = new Map(old.replacements);
+  const leftOut = new Set(old.leftOut);
+  for (const [hash, standIn] of more.replacements) {
+    // What was forgotten stays so, whoever else leaves it out.
+    if (more.leftOut.has(hash) && replacements.has(hash)) continue;
+    replacements.set(hash, standIn);
+    if (more.leftOut.has(hash)) leftOut.add(hash);
+    else leftOut.delete(hash);
+  }
   const withheld = putJson(objects.twice, {
-    objects: [...new Map([...replacements, ...more])],
-    paths: [...new Set([...paths, ...morePaths])],
+    objects: [...replacements],
+    paths: [...new Set([...old.paths, ...more.paths])],
+    leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
   });
   objects.flushAndMeasure();
   return { kind: "withhold", withheld };

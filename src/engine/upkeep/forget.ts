@@ -8,10 +8,12 @@ import { isAtOrUnder } from "../../model/paths";
 import { nameSome, plural } from "../../model/wording";
 import { readConfig } from "../../store/config-file";
 import { putJson } from "../../store/object-writer";
+import { readRemotes } from "../../store/remote-files";
 import { withholdEvent } from "../../store/withhold";
 import { statInFolder } from "../../workspace/live-file";
 import { updateConfig } from "../config";
 import type { Engine } from "../engine";
+import { dropDownload } from "../sharing/download";
 import { requireSettled } from "../write/lease";
 import { findPath, findSession, type Secrets } from "./secrets";
 import { requireWholeJournal, Survey } from "./survey";
@@ -49,7 +51,7 @@ export async function forget(
       const replacements = new Map(
         [...found.objects].map(([hash, list]) => [hash, list && putJson(objects.twice, list)]),
       );
-      commit([withholdEvent(objects, replacements, found.paths)]);
+      commit([withholdEvent(objects, { replacements, paths: found.paths, leftOut: new Set() })]);
       return found;
     }),
   );
@@ -65,6 +67,7 @@ export async function forget(
   const damaged = await survey.compact(({ waste }) => waste > 0);
   await engine.inTurn(activity, () => store.withLock(activity, () => store.distrustRecentTree()));
   await engine.catalog.purge(activity);
+  dropDownload(store);
   const held = [...unwanted].filter((hash) => store.objects.holds(hash));
   if (damaged > 0 || held.some((hash) => !survey.needed.copies.has(hash))) {
     throw new CheckpointError(
@@ -110,6 +113,9 @@ function describe(
     const message = `A thread in a folder of its own has its own history. Forget it in ${nameSome(sides)} too.`;
     warnings.push({ code: "FORGETTING", message });
   }
+  const pushedTo = readRemotes(store).flatMap(({ name, approved }) => (approved ? name : []));
+  if (pushedTo.length > 0)
+    warnings.push({ code: "FORGETTING", message: `What was pushed to ${nameSome(pushedTo)} stays there.` });
   return {
     applied,
     objects: secrets.objects.size,

@@ -5,6 +5,7 @@ import { Reachable } from "../../store/compaction/reachable";
 import { readConfig } from "../../store/config-file";
 import { StoredTrees } from "../../store/stored-trees";
 import type { Engine } from "../engine";
+import { remotes } from "../sharing/remotes";
 import { budgetWarnings, cleanUpWarnings, readCleanUpNote } from "./clean-up-note";
 import { planPrune } from "./prune";
 import { readTimings, summarizeTimings, timingWarnings } from "./timings";
@@ -64,6 +65,7 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
     errorRate: recent.filter(({ ok }) => !ok).length / Math.max(1, recent.length),
     recent,
     lastCleanUp: readCleanUpNote(store)?.last ?? null,
+    remotes: remotes(engine),
     warnings: [
       ...budgetWarnings(store, sizes.least),
       ...cleanUpWarnings(store).filter(({ code }) => code !== "OVER_BUDGET"),

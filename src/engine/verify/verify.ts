@@ -3,6 +3,7 @@ import type { Verification } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import { remakeEssentialFiles } from "../../store/essential-files";
 import type { Engine } from "../engine";
+import { healFromRemotes } from "../sharing/heal";
 import { inspect, type Inspection } from "./inspect";
 import { knownDamage, noteDamage } from "./known-damage";
 import { repair } from "./repair";
@@ -18,7 +19,13 @@ export async function verify(
     const found = await inspect(engine, activity);
     if (!engine.store.exists) return found.result;
     if (!input.repair) return remember(engine, found, activity);
-    const repairs = [...remade, ...(await engine.inTurn(activity, () => repair(engine, found, activity)))];
+    const damaged = found.result.damaged.flatMap((id) => found.history.checkpoints.get(id) ?? []);
+    const fetched = await healFromRemotes(engine, damaged, input, activity);
+    const repairs = [
+      ...remade,
+      ...fetched,
+      ...(await engine.inTurn(activity, () => repair(engine, found, activity))),
+    ];
     const after = found.result.problems.length === 0 ? found : await inspect(engine, activity);
     const isWhole = (id: string): boolean =>
       after.history.checkpoints.has(id) && !after.result.damaged.includes(id);

@@ -36,6 +36,7 @@ export function replacementWarnings(
 ): Warning[] {
   if (
     !head ||
+    head.sentAs ||
     head.folderId === current.folderId ||
     !unlessDamaged(() => looksLikeAnotherProject(trees, head, current))
   )

@@ -18,6 +18,10 @@ export class Setbacks {
     return performance.now() < this.retryAt;
   }
 
+  get isFailing(): boolean {
+    return this.failures > 0;
+  }
+
   retryNow(): void {
     this.failures = this.retryAt = 0;
   }

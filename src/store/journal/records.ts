@@ -30,6 +30,8 @@ export interface CheckpointRecord extends Omit<
   addsAll?: true;
   /** ISO time. Set when it came from another store: it ages from then. */
   arrivedAt?: string;
+  /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
+  sentAs?: { thread: string; revision: string };
   /** The checkpoints of other threads that these files have had merged in, and not undone. */
   merges?: string[];
   /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */

@@ -19,7 +19,7 @@ const id = z.string();
 const hashOrNull = hash.nullable();
 const packs = z.record(z.string().regex(/^[1-9]\d{0,7}$/), count);
 
-const checks: z.ZodType<Check[]> = z.array(
+export const checksShape: z.ZodType<Check[]> = z.array(
   z.object({
     result: z.enum(["passed", "failed", "unknown"]),
     kind: z.enum(["test", "build"]),
@@ -72,7 +72,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   changes: hashOrNull,
   unsaved: hashOrNull,
   folderId: textOrNull,
-  checks: checks.optional(),
+  checks: checksShape.optional(),
   turn: z
     .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
     .optional(),
@@ -86,6 +86,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   addsAll: z.literal(true).optional(),
   graph: graphAddress.extend({ parent: textOrNull, needsParent: z.boolean(), step: hash }).optional(),
   arrivedAt: time.optional(),
+  sentAs: z.object({ thread: z.string(), revision: z.string() }).optional(),
 });
 
 // It becomes part of a file's name.
@@ -146,7 +147,7 @@ const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("state"), thread: z.string(), state: hash }),
   z.object({ kind: z.literal("gate"), thread: z.string(), gate }),
   z.object({ kind: z.literal("plan"), thread: z.string(), seen }),
-  z.object({ kind: z.literal("check"), id, checks }),
+  z.object({ kind: z.literal("check"), id, checks: checksShape }),
   z.object({ kind: z.literal("label"), id, label: z.string() }),
   z.object({ kind: z.literal("pin"), id, pinned: z.boolean() }),
   z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),

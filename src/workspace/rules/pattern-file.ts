@@ -15,7 +15,7 @@ export interface PatternFile {
  */
 export type PatternSource = "in-tree" | "excludes" | "own";
 
-const MAX_PATTERN_FILE_BYTES = 16 * 1024 * 1024;
+export const MAX_PATTERN_FILE_BYTES = 16 * 1024 * 1024;
 
 export function loadPatternFile(
   memo: FileMemo,
@@ -23,19 +23,22 @@ export function loadPatternFile(
   source: PatternSource,
   ignoreCase: boolean,
 ): PatternFile | undefined {
-  const name = `${source} ${ignoreCase}`;
   return memo.load(path, {
-    name,
+    name: `${source} ${ignoreCase}`,
     followLinks: source !== "in-tree",
     maxSize: MAX_PATTERN_FILE_BYTES,
-    parse: (bytes) => ({
-      list: new PatternList(
-        patternsOf(source === "own" ? withLineFeeds(decode(bytes)) : bytes.toString()),
-        ignoreCase,
-      ),
-      digest: createHash("sha256").update(name).update(bytes).digest("base64"),
-    }),
+    parse: (bytes) => parsePatternFile(bytes, source, ignoreCase),
   });
+}
+
+export function parsePatternFile(bytes: Buffer, source: PatternSource, ignoreCase: boolean): PatternFile {
+  return {
+    list: new PatternList(
+      patternsOf(source === "own" ? withLineFeeds(decode(bytes)) : bytes.toString()),
+      ignoreCase,
+    ),
+    digest: createHash("sha256").update(`${source} ${ignoreCase}`).update(bytes).digest("base64"),
+  };
 }
 
 function decode(bytes: Buffer): string {

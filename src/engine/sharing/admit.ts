@@ -1,0 +1,219 @@
+// Stores what has been examined. It commits in batches, so a save waits for one at most, and one that is cut short resumes.
+import { changesOf } from "../../history/changes";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import { countChanges } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import { emptyThreadState } from "../../model/session-state";
+import type { Arrived, ArrivedThread } from "../../model/sharing";
+import type { Check } from "../../model/workflow";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { threadOf } from "../../store/journal/ledger";
+import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { copyObject } from "../../store/object-copy";
+import { unlessDamaged } from "../../store/object-reader";
+import { putJson, type ObjectWriter } from "../../store/object-writer";
+import { writeState } from "../../store/state-objects";
+import type { Transaction } from "../../store/store";
+import { StoredTrees } from "../../store/stored-trees";
+import { withholdEvent } from "../../store/withhold";
+import { MOST_FILES_LISTED_FIRST } from "../draft";
+import type { Engine } from "../engine";
+import { presenter } from "../present";
+import { mergeBaseOf } from "../threads/ancestry";
+import type { Delivery } from "./examine";
+import { Placement } from "./placement";
+
+const BATCH = { checkpoints: 100, ms: 200 };
+
+type Arrival = Delivery["checkpoints"][number];
+
+export async function admit(
+  engine: Engine,
+  delivery: Delivery,
+  origin: string,
+  activity: Activity,
+): Promise<Arrived> {
+  const admission = new Admission(engine, delivery, origin, activity);
+  const waiting = delivery.checkpoints.toReversed();
+  while (waiting.length > 0) {
+    await engine.inTurn(activity, () =>
+      engine.store.transact(activity, (tx) => admission.batch(tx, waiting)),
+    );
+    // Long enough for a process that waits for the lock to get it.
+    const total = delivery.checkpoints.length;
+    if (waiting.length > 0)
+      await activity.pause({ stage: "indexing", done: total - waiting.length, total }, 50);
+  }
+  return admission.result();
+}
+
+class Admission {
+  private readonly added: string[] = [];
+  private completed = 0;
+  private stored = 0;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly delivery: Delivery,
+    private readonly origin: string,
+    private readonly activity: Activity,
+  ) {}
+
+  /** Takes from the end of `waiting`. */
+  async batch({ objects, commit }: Transaction, waiting: Arrival[]): Promise<void> {
+    const { engine, activity } = this;
+    const { ledger } = engine.store;
+    if (ledger.droppedPacks !== this.delivery.droppedPacks)
+      throw new CheckpointError(
+        "CONTENT_REMOVED",
+        "A clean-up ran while history was arriving.",
+        "Try again.",
+      );
+    // First, so that what follows reads the absent as withheld and not as damage.
+    this.noteAbsent({ objects, commit });
+
+    const placement = new Placement(ledger, this.origin);
+    const records = new Map<string, CheckpointRecord>();
+    const events: JournalEvent[] = [];
+    const storedBefore = this.stored;
+    const until = performance.now() + BATCH.ms;
+    for (let count = 0, arrival; count < BATCH.checkpoints && (arrival = waiting.pop()); count++) {
+      const isFilledIn = await this.storeCargo(objects, arrival);
+      const catalog = await engine.catalog.current(activity);
+      const known = catalog.byId(arrival.sent.id);
+      if (known) {
+        const amendments = amendmentsOf(known, arrival);
+        events.push(...amendments);
+        if (isFilledIn || amendments.length > 0) this.completed++;
+        objects.flushAndMeasure();
+      } else {
+        const parent =
+          arrival.parent && (records.get(arrival.parent.id) ?? livingRecord(catalog.byId(arrival.parent.id)));
+        const { thread, isNew } = placement.threadFor(arrival.sent.thread, parent?.id ?? null);
+        const checkpoint = recordOf(objects, arrival, thread, parent);
+        if (isNew && parent)
+          events.push({ kind: "fork", thread, origin: parent, state: checkpoint.state, seen: null });
+        events.push({ kind: "adopt", checkpoint });
+        placement.note(checkpoint);
+        records.set(checkpoint.id, checkpoint);
+      }
+      if (performance.now() > until) break;
+    }
+    // Nothing that arrives takes effect before it is restored, the session state included.
+    if ([...records.values()].some(({ thread }) => thread === ledger.thread)) {
+      const state = threadOf(ledger).state ?? writeState(objects.twice, emptyThreadState(), null);
+      objects.flushAndMeasure();
+      events.push({ kind: "state", thread: ledger.thread, state });
+    }
+    if (events.length > 0 || this.stored > storedBefore) commit(events);
+    this.added.push(...records.keys());
+  }
+
+  async result(): Promise<Arrived> {
+    const { engine, added, completed, delivery } = this;
+    const catalog = await engine.catalog.current(this.activity);
+    const { head, name: current } = threadOf(engine.store.ledger);
+    const byThread = new Map<string, { count: number; newest: CatalogEntry }>();
+    for (const newest of added.flatMap((id) => catalog.byId(id) ?? []))
+      byThread.set(newest.thread, { count: (byThread.get(newest.thread)?.count ?? 0) + 1, newest });
+    const threads = [...byThread].map(([name, { count, newest }]): ArrivedThread => {
+      const { id, shortId, label } = presenter(engine, catalog)(newest);
+      const isRelated = name !== current && head && mergeBaseOf(catalog, head, newest);
+      return { name, added: count, newest: { id, shortId, label }, next: isRelated ? "merge" : "restore" };
+    });
+    const withheldPaths = added.length > 0 ? delivery.withheldPaths : [];
+    return { added, known: delivery.checkpoints.length - added.length, completed, threads, withheldPaths };
+  }
+
+  private noteAbsent({ objects, commit }: Pick<Transaction, "objects" | "commit">): void {
+    const { source, withheldPaths: paths } = this.delivery;
+    const listed = objects.reader.withheld();
+    const listedPaths = new Set(listed.paths);
+    const isNews =
+      [...source.absent.keys()].some((hash) => !listed.replacements.has(hash)) ||
+      paths.some((path) => !listedPaths.has(path));
+    if (isNews)
+      commit([
+        withholdEvent(objects, {
+          replacements: source.absent,
+          paths,
+          leftOut: new Set(source.absent.keys()),
+        }),
+      ]);
+  }
+
+  /** True if any of it was not here. */
+  private async storeCargo(objects: ObjectWriter, { cargo }: Arrival): Promise<boolean> {
+    const { activity, stored } = this;
+    const { source } = this.delivery;
+    const keepUp = async (): Promise<void> => {
+      if (objects.blocks.isBehind) await objects.blocks.keepUp();
+      if (activity.isDue()) await activity.pause({ stage: "reading", done: this.stored });
+    };
+    objects.blocks.mayRunAhead = true;
+    for (const object of cargo) {
+      await keepUp();
+      if (objects.has(object.hash) || (object.isOptional && objects.reader.isForgotten(object.hash)))
+        continue;
+      if (object.isMetadata) objects.twice.put(source.get(object.hash), object.base);
+      else await copyObject(source, objects, object, keepUp);
+      this.stored++;
+    }
+    return this.stored > stored;
+  }
+}
+
+function livingRecord(entry: CatalogEntry | undefined): CheckpointRecord {
+  if (!entry || entry.deleted)
+    throw new CheckpointError(
+      "CONTENT_REMOVED",
+      "A checkpoint was removed while its child was arriving.",
+      "Try again.",
+    );
+  const { number: _number, deleted: _deleted, ...record } = entry;
+  return record;
+}
+
+/** Its changes are worked out here, so they are true, and are against the parent that it has here. */
+function recordOf(
+  objects: ObjectWriter,
+  { sent, fileCount, skippedCount }: Arrival,
+  thread: string,
+  parent: CheckpointRecord | undefined,
+): CheckpointRecord {
+  const { id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn } = sent;
+  const { isRebase, isPartial, tree, state, unsaved, actors, transcript } = sent;
+  const addsAll = !parent && fileCount > MOST_FILES_LISTED_FIRST;
+  const trees = new StoredTrees(objects.twice);
+  const diff =
+    tree && !addsAll ? unlessDamaged(() => diffTrees(trees, parent?.tree ?? undefined, tree)) : undefined;
+  const changes = changesOf(diff?.edits ?? []);
+  return {
+    ...{ id, type, label, createdAt, thread, merged, merges, source, pinned, git, checks, turn },
+    ...{ isRebase, isPartial, tree, state, unsaved, actors, transcript, fileCount, skippedCount },
+    parent: parent?.id ?? null,
+    group: null,
+    folderId: null,
+    counts: { ...countChanges(changes), ...(addsAll && { added: fileCount }) },
+    addsAll: addsAll || undefined,
+    changes: changes.length > 0 ? putJson(objects, changes) : null,
+    sizeBytes: objects.flushAndMeasure(),
+    arrivedAt: new Date().toISOString(),
+    sentAs: { thread: sent.thread, revision: sent.revision },
+  };
+}
+
+/** What was said of a checkpoint after it was first sent. Nothing that was said here is replaced. */
+function amendmentsOf(
+  { id, label, checks, sentAs, deleted }: CatalogEntry,
+  { sent }: Arrival,
+): JournalEvent[] {
+  if (!sentAs || deleted) return [];
+  const latest = (list: Check[] = []): number => Math.max(0, ...list.map(({ at }) => Date.parse(at)));
+  const events: JournalEvent[] = [];
+  if (label === null && sent.label !== null) events.push({ kind: "label", id, label: sent.label });
+  if (sent.checks && latest(sent.checks) > latest(checks))
+    events.push({ kind: "check", id, checks: sent.checks });
+  return events;
+}

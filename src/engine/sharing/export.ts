@@ -1,0 +1,85 @@
+import { isAbsolute } from "node:path";
+import type { Activity } from "../../model/activity";
+import { CheckpointError, hasCode } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { meansGit } from "../../model/paths";
+import type { Exported, Outgoing } from "../../model/sharing";
+import type { Hash } from "../../model/tree";
+import { writeBundle } from "../../store/bundle-file";
+import { copyObject } from "../../store/object-copy";
+import { putJson, type ObjectWriter } from "../../store/object-writer";
+import { pathInFolder } from "../../workspace/folder-path";
+import type { Engine } from "../engine";
+import { Packer, summarize } from "./packer";
+import { chooseForExport, type Chosen } from "./selection";
+import { requireFewEnough } from "./sent-list";
+
+export function previewExport(
+  engine: Engine,
+  input: ParsedInputOf<"previewExport">,
+  activity: Activity,
+): Promise<Outgoing> {
+  return engine.store.rereading(async () =>
+    summarize(engine, await chooseForExport(engine, input, activity), input, activity),
+  );
+}
+
+export async function exportBundle(
+  engine: Engine,
+  input: ParsedInputOf<"exportBundle">,
+  activity: Activity,
+): Promise<Exported> {
+  const { file } = input;
+  requireAbsolute(file);
+  if (pathInFolder(engine.fs, engine.folder, file)?.split("/").some(meansGit))
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "Checkpoint never writes inside .git.",
+      "Choose another place.",
+    );
+  try {
+    return await engine.store.rereading(async () => {
+      const chosen = await chooseForExport(engine, input, activity);
+      const packer = new Packer(engine, input, activity);
+      const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
+        fill(bundle, packer, chosen, activity),
+      );
+      return { file, sizeBytes, holds: packer.summary };
+    });
+  } catch (error) {
+    if (!hasCode(error, "INCOMING_REFUSED")) throw error;
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `That is too much for one bundle: ${error.message}.`,
+      "Export one thread or one checkpoint at a time.",
+    );
+  }
+}
+
+export function requireAbsolute(file: string): void {
+  if (!isAbsolute(file))
+    throw new CheckpointError("INVALID_INPUT", `"${file}" is not an absolute path.`, "Give the whole path.");
+}
+
+async function fill(
+  bundle: ObjectWriter,
+  packer: Packer,
+  chosen: Chosen[],
+  activity: Activity,
+): Promise<Hash> {
+  requireFewEnough(chosen.length);
+  const documents: Hash[] = [];
+  for (const record of chosen) documents.push(bundle.put(Buffer.from(await packer.pack(record))));
+
+  let done = 0;
+  const keepUp = async (): Promise<void> => {
+    if (bundle.blocks.isBehind) await bundle.blocks.keepUp();
+    if (activity.isDue()) await activity.pause({ stage: "sending", done, total: packer.needs.size });
+  };
+  bundle.blocks.mayRunAhead = true;
+  for (const object of packer.needs.values()) {
+    await copyObject(packer.objects.reader, bundle, object, keepUp);
+    done++;
+  }
+  return putJson(bundle, documents);
+}

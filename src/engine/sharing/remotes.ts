@@ -1,0 +1,159 @@
+// Adding, changing and listing remotes.
+import { isDeepStrictEqual } from "node:util";
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { passwordVariableOf, type RemoteSettings, type RemoteStatus } from "../../model/sharing";
+import { parseRemoteUrl } from "../../remotes/remote-url";
+import { readRemoteHealth, readRemotes, writeRemoteHealth, writeRemotes } from "../../store/remote-files";
+import type { Store } from "../../store/store";
+import { pathInFolder } from "../../workspace/folder-path";
+import type { Engine } from "../engine";
+import { withRemote } from "./connection";
+
+const PROBE_TIMEOUT_MS = 5000;
+
+export function remotes({ store }: Engine): RemoteStatus[] {
+  return readRemotes(store).map((settings) => statusOf(store, settings));
+}
+
+export function statusOf(store: Store, settings: RemoteSettings): RemoteStatus {
+  const { lastPushedAt, failure } = readRemoteHealth(store, settings.name);
+  return { ...settings, passwordVariable: passwordVariableOf(settings.name), lastPushedAt, failure };
+}
+
+/** What was typed is not repeated in a message: it may be a URL with a password, in the wrong place. */
+export function findRemote(store: Store, name: string | undefined): RemoteSettings {
+  const all = readRemotes(store);
+  const found = name === undefined && all.length === 1 ? all[0] : all.find(isCalled(name ?? "origin"));
+  if (found) return found;
+  if (all.length === 0)
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      "This folder has no remote.",
+      "Add one with `checkpoint remote add NAME URL`.",
+    );
+  throw new CheckpointError(
+    name === undefined ? "INVALID_INPUT" : "UNKNOWN_REF",
+    name === undefined ? "There are several remotes." : "There is no remote of that name.",
+    `Name one of: ${all.map((each) => each.name).join(", ")}.`,
+  );
+}
+
+/** Gives the URL as it is kept. */
+export function checkRemoteUrl({ fs, folder }: Pick<Engine, "fs" | "folder">, typed: string): string {
+  const { url, directory } = parseRemoteUrl(typed);
+  if (directory === undefined || pathInFolder(fs, folder, directory) === undefined) return url;
+  throw new CheckpointError(
+    "INVALID_INPUT",
+    "A remote cannot be inside the folder that it keeps.",
+    "Choose another directory.",
+  );
+}
+
+export function addRemote(
+  engine: Engine,
+  input: ParsedInputOf<"addRemote">,
+  activity: Activity,
+): Promise<RemoteStatus> {
+  const { store } = engine;
+  const { name, mirror = false, threads = [], prompts = false, ignored = false } = input;
+  const settings = {
+    name,
+    url: checkRemoteUrl(engine, input.url),
+    mirror,
+    threads,
+    prompts,
+    ignored,
+    approved: false,
+  };
+  return store.withLock(activity, () => {
+    const all = readRemotes(store);
+    if (all.some(isCalled(name)))
+      throw new CheckpointError(
+        "INVALID_INPUT",
+        `There is already a remote called "${name}".`,
+        "Remove it first, or choose another name.",
+      );
+    writeRemoteHealth(store, name, null);
+    writeRemotes(store, [...all, settings]);
+    return statusOf(store, settings);
+  });
+}
+
+export function changeRemote(
+  { store }: Engine,
+  input: ParsedInputOf<"changeRemote">,
+  activity: Activity,
+): Promise<RemoteStatus> {
+  findRemote(store, input.name);
+  return store.withLock(activity, () => {
+    const old = findRemote(store, input.name);
+    const {
+      mirror = old.mirror,
+      threads = old.threads,
+      prompts = old.prompts,
+      ignored = old.ignored,
+    } = input;
+    const hasMoreThreads =
+      old.threads.length > 0 &&
+      (threads.length === 0 || threads.some((pattern) => !old.threads.includes(pattern)));
+    const sendsMore = hasMoreThreads || (prompts && !old.prompts) || (ignored && !old.ignored);
+    const settings = {
+      ...old,
+      mirror,
+      threads,
+      prompts,
+      ignored,
+      approved: input.approved ?? (old.approved && !sendsMore),
+    };
+    if (!isDeepStrictEqual(threads, old.threads)) writeRemoteHealth(store, old.name, { pushedUpTo: 0 });
+    writeRemotes(
+      store,
+      readRemotes(store).map((each) => (each.name === old.name ? settings : each)),
+    );
+    return statusOf(store, settings);
+  });
+}
+
+export function removeRemote(
+  { store }: Engine,
+  { name }: ParsedInputOf<"removeRemote">,
+  activity: Activity,
+): Promise<RemoteStatus> {
+  findRemote(store, name);
+  return store.withLock(activity, () => {
+    const old = statusOf(store, findRemote(store, name));
+    writeRemotes(
+      store,
+      readRemotes(store).filter((each) => each.name !== old.name),
+    );
+    writeRemoteHealth(store, old.name, null);
+    return old;
+  });
+}
+
+export function probeRemote(
+  engine: Engine,
+  { name, passwords }: ParsedInputOf<"probeRemote">,
+  activity: Activity,
+): Promise<{ checkpoints: number }> {
+  const settings = findRemote(engine.store, name);
+  return withRemote(
+    engine,
+    settings,
+    { passwords, timeoutMs: PROBE_TIMEOUT_MS },
+    activity,
+    async (remote) => {
+      const listings = remote.list()[Symbol.asyncIterator]();
+      let checkpoints = 0;
+      while (!(await listings.next()).done) checkpoints++;
+      return { checkpoints };
+    },
+  );
+}
+
+/** In any letter case, as the password's variable is. */
+function isCalled(name: string): (remote: RemoteSettings) => boolean {
+  return (remote) => remote.name.toLowerCase() === name.toLowerCase();
+}

@@ -1,0 +1,88 @@
+// A checkpoint as it travels, in a bundle or on a remote. What follows from its tree is worked out on arrival.
+import * as z from "zod";
+import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import { refused } from "../../model/incoming";
+import type { Extras } from "../../model/sharing";
+import { newThreadName } from "../../model/travel-operations";
+import { clip } from "../../model/wording";
+import { hashOf } from "../../store/hashing";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { checksShape } from "../../store/journal/shapes";
+import { hashShape, transcriptShape } from "../../store/stored-json";
+
+export const SENT_FORMAT = 1;
+/** Past this many, the receiver may take the checkpoint for the start of another line. */
+export const MOST_EARLIER = 2000;
+
+const id = z.string().regex(/^chk_[0-9a-f]{32}$/);
+const text = z.string().max(10_000);
+
+const sentShape = z.object({
+  format: z.literal(SENT_FORMAT),
+  revision: z.string().regex(/^[0-9a-f]{16}$/),
+  id,
+  type: z.enum(CHECKPOINT_TYPES),
+  label: text.nullable(),
+  createdAt: z.iso.datetime(),
+  thread: newThreadName,
+  parent: id.nullable(),
+  /** When the parent has been removed: its ancestors, up to one that has not. */
+  earlier: z.array(id).max(MOST_EARLIER).optional(),
+  merged: id.optional(),
+  merges: z.array(id).max(1000).optional(),
+  source: id.nullable(),
+  pinned: z.boolean(),
+  // It is handed to git.
+  git: z.object({
+    branch: text.nullable(),
+    head: z
+      .string()
+      .regex(/^[0-9a-f]{40,64}$/)
+      .nullable(),
+  }),
+  checks: checksShape.optional(),
+  turn: z
+    .object({ id: text, agent: text, session: text, role: z.enum(["start", "during", "end"]) })
+    .optional(),
+  isRebase: z.literal(true).optional(),
+  isPartial: z.literal(true).optional(),
+  tree: hashShape.nullable(),
+  state: hashShape,
+  unsaved: hashShape.nullable(),
+  actors: hashShape.optional(),
+  transcript: transcriptShape.optional(),
+  /** A JSON list of the contents, prompts and transcripts that may be absent. */
+  withheld: hashShape.nullable(),
+  extras: z.object({ prompts: z.boolean(), ignored: z.boolean() }),
+});
+
+export type SentCheckpoint = z.output<typeof sentShape>;
+
+/** It covers what can change after a checkpoint is taken. */
+export function revisionOf(
+  { label, pinned, checks }: CheckpointRecord,
+  { prompts, ignored }: Extras,
+): string {
+  return hashOf(JSON.stringify([label, pinned, checks ?? [], prompts, ignored])).slice(0, 16);
+}
+
+export function parseSent(document: string): SentCheckpoint {
+  let value: { id?: unknown; format?: unknown };
+  try {
+    value = Object(JSON.parse(document)) as typeof value;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw refused("a checkpoint's record is not JSON");
+  }
+  const name = id.safeParse(value.id).data ?? "a checkpoint";
+  if (typeof value.format === "number" && value.format > SENT_FORMAT)
+    throw refused(`${name} was sent by a later version of Checkpoint`, "Update Checkpoint.");
+  const { data, error } = sentShape.safeParse(value);
+  if (data) return data;
+  throw refused(`the field ${clip(error.issues[0]?.path.join(".") ?? "", 80)} of ${name} is not valid`);
+}
+
+/** The nearest first. */
+export function ancestorsNamedBy({ parent, earlier = [] }: SentCheckpoint): string[] {
+  return parent === null ? [] : [parent, ...earlier];
+}

@@ -1,0 +1,83 @@
+// The objects of a bundle or of a pull. Nothing in them is trusted.
+import type { ZodType } from "zod";
+import { hasCode } from "../../model/errors";
+import { INCOMING_LIMITS, pastLimit, refused } from "../../model/incoming";
+import type { Hash } from "../../model/tree";
+import { formatBytes } from "../../model/wording";
+import { ObjectReader } from "../../store/object-reader";
+import type { Copy } from "../../store/packs/pack-set";
+import { parseStored } from "../../store/stored-json";
+
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+
+/** It reads nothing whole that is past the limits. */
+export class Source extends ObjectReader {
+  /** What the sender said may be absent, and is. */
+  readonly absent: Map<Hash, null>;
+
+  constructor(
+    copiesOf: (hash: Hash) => Iterable<Copy>,
+    /** Whether the sender has it. Our own copy may be read in its place, but does not count as sent. */
+    readonly has: (hash: Hash) => boolean,
+  ) {
+    const absent = new Map<Hash, null>();
+    super(copiesOf, undefined, () => ({ replacements: absent, paths: [], leftOut: new Set() }));
+    this.absent = absent;
+  }
+
+  override isWithheld(hash: Hash): boolean {
+    return this.absent.has(hash);
+  }
+
+  override get(hash: Hash): Buffer {
+    const { metadataBytes } = INCOMING_LIMITS;
+    if (!this.has(hash)) throw refused(`it lacks the object ${hash.slice(0, 12)}`);
+    if ((this.pieceList(hash)?.size ?? 0) > metadataBytes)
+      throw pastLimit(`it has a tree or a list of more than ${formatBytes(metadataBytes)}`);
+    return super.get(hash, metadataBytes);
+  }
+
+  override getJson<T>(hash: Hash, shape: ZodType<T>): T {
+    const bytes = this.get(hash);
+    if (nestsDeeperThan(bytes, INCOMING_LIMITS.jsonDepth))
+      throw refused(`it has JSON that nests more than ${INCOMING_LIMITS.jsonDepth} deep`);
+    const value = parseStored(bytes, shape);
+    if (value === undefined) throw refused(`the object ${hash.slice(0, 12)} is not what its place calls for`);
+    return value;
+  }
+}
+
+/** Readers report a bad object as damage to the store, and here it is the sender's. */
+export async function blamingSender<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const hash = hasCode(error, "STORE_DAMAGED") ? error.data?.hash : undefined;
+    if (typeof hash !== "string") throw error;
+    throw refused(`the object ${hash.slice(0, 12)} does not match its hash`);
+  }
+}
+
+/** Gives a refusal its subject, such as "The bundle x". */
+export async function namingRefusals<T>(subject: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    // A backend's own refusal is a whole sentence already.
+    if (!hasCode(error, "INCOMING_REFUSED") || error.message.endsWith(".")) throw error;
+    throw refused(`${subject} was refused, and nothing was added: ${error.message}.`, error.hint);
+  }
+}
+
+function nestsDeeperThan(json: Buffer, limit: number): boolean {
+  let isInString = false;
+  for (let at = 0, depth = 0; at < json.length; at++) {
+    // Each square bracket differs from its curly one by this bit.
+    const [byte, bracket] = [json[at], (json[at] ?? 0) | 0x20];
+    if (byte === BACKSLASH) at++;
+    else if (byte === QUOTE) isInString = !isInString;
+    else if (!isInString && bracket === 0x7d) depth--;
+    else if (!isInString && bracket === 0x7b && ++depth > limit) return true;
+  }
+  return false;
+}
