@@ -1,6 +1,7 @@
 // The one place where anything thrown becomes a message, a hint and an exit code.
 import type { CommanderError } from "commander";
 import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/errors";
+import { hidePasswords } from "../model/sharing-wording";
 import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
 import { styled } from "./text/line";
@@ -36,5 +37,7 @@ export function explainParserError({ code, message }: CommanderError, invoked: s
   if (code === "commander.help") return usageError("Name one of the commands.", help);
   const [, problem = message, suggestion] =
     /^error: (.*?)\.?(?:\n\((Did you mean [^\n]*)\))?$/s.exec(message) ?? [];
-  return usageError(`${problem.charAt(0).toUpperCase()}${problem.slice(1)}.`, suggestion ?? help);
+  // Commander quotes the word that it could not place, which may be a remote's URL.
+  const sentence = hidePasswords(`${problem.charAt(0).toUpperCase()}${problem.slice(1)}.`);
+  return usageError(sentence, suggestion ?? help);
 }

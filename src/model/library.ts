@@ -3,6 +3,7 @@ import type { CallOptions } from "./activity";
 import type { Checkpoint, CheckpointType } from "./checkpoint";
 import type { CheckpointDetails, Comparison, Outcome, SaveResult, Status } from "./results";
 import type { AgentContext, Json } from "./session-state";
+import type { Arrived, Exported, Outgoing, Pulled, Pushed } from "./sharing";
 import type { Pruned } from "./storage";
 import type { StateStrategy, Thread } from "./travel";
 
@@ -62,6 +63,21 @@ export interface MergeOptions extends WriteOptions {
   take?: string[];
 }
 
+/** With neither `ref` nor `thread`, the whole history. */
+export interface ExportOptions extends CallOptions {
+  ref?: Ref;
+  thread?: string;
+  /** Include prompts, transcripts and graphs' steps. */
+  prompts?: boolean;
+  /** Include captured files that git ignores. */
+  ignored?: boolean;
+}
+
+export interface RemoteOptions extends CallOptions {
+  /** It may be left out when there is one remote, or one called origin. */
+  remote?: string;
+}
+
 /** One folder's history, shared with the editor and the command line. Paths are relative to the folder, with `/`. */
 export interface Workspace {
   /** Its real path. */
@@ -99,6 +115,15 @@ export interface Workspace {
   pin(ref: Ref, options?: CallOptions & { pinned?: boolean }): Promise<Checkpoint>;
   delete(ref: Ref, options?: CallOptions): Promise<Checkpoint>;
   prune(options?: WriteOptions): Promise<Pruned>;
+  /** What `exportBundle` would write. */
+  previewExport(options?: ExportOptions): Promise<Outgoing>;
+  /** `file` is relative to the current directory, here and in `importBundle`. */
+  exportBundle(file: string, options?: ExportOptions): Promise<Exported>;
+  /** Adds to the history, and never writes to the folder. Nor does `pull`. */
+  importBundle(file: string, options?: CallOptions): Promise<Arrived>;
+  /** Fails with CONFIRMATION_REQUIRED until a first push has been agreed to, in the editor or on the command line. */
+  push(options?: RemoteOptions): Promise<Pushed>;
+  pull(options?: RemoteOptions): Promise<Pulled>;
   /** Called when the history changes, through any process. It keeps the process alive until the result is called. */
   onChange(listener: () => void): () => void;
   close(): Promise<void>;

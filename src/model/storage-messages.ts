@@ -3,11 +3,12 @@ import * as z from "zod";
 import type { ErrorJson } from "./errors";
 import type { Stats, StoreUse } from "./storage";
 
-/** The page can only start a command, which asks before it removes anything. */
+/** The page can only start a command, which asks before it removes anything or first sends it. */
 export const storageRequest = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["refresh", "prune", "doctor", "settings"]) }),
   z.strictObject({ type: z.literal("forget"), path: z.string().min(1) }),
   z.strictObject({ type: z.literal("removeStore"), folder: z.string().min(1) }),
+  z.strictObject({ type: z.enum(["push", "setRemotePassword", "manageRemotes"]), remote: z.string().min(1) }),
 ]);
 export type StorageRequest = z.output<typeof storageRequest>;
 

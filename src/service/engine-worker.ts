@@ -17,6 +17,8 @@ export interface EngineWorkerOptions {
   script: string;
   environment: NodeJS.ProcessEnv;
   onLog: (message: string) => void;
+  /** The password that the editor keeps for a remote's URL. */
+  storedPassword?: (url: string) => Promise<string | undefined>;
 }
 
 export interface OpenFolderOptions extends WorkerFolder {
@@ -102,12 +104,13 @@ export class EngineWorker {
   }
 
   private startThread(): Thread {
-    const { script, environment, onLog } = this.options;
+    const { script, environment, onLog, storedPassword } = this.options;
     const worker = new Worker(script, { workerData: { ...environment } });
     const { threadId } = worker;
     const functions: HostFunctions = {
       ...this.calls.functions,
       unsaved: (handle) => toReply(() => this.folders.get(handle)?.unsaved() ?? []),
+      storedPassword: (url) => toReply(() => storedPassword?.(url)),
       changed: (handle) => this.folders.get(handle)?.onChange(),
       notice: onLog,
     };

@@ -17,6 +17,7 @@ export type {
   Warning,
 } from "../model/results";
 export type { Json, SessionState } from "../model/session-state";
+export type { Arrived, ArrivedThread, Exported, Outgoing, Pulled, Pushed } from "../model/sharing";
 export type { Pruned } from "../model/storage";
 export type { Thread } from "../model/travel";
 

@@ -37,6 +37,7 @@ async function open(handle: string, { folder, storeParent, storeLocation }: Work
     environment,
     storeParent: storeLocation || storeParent,
     unsaved: async () => fromReply(await host.unsaved(handle)),
+    storedPassword: async (url) => fromReply(await host.storedPassword(url)),
     onChange: () => void host.changed(handle),
     onNotice,
   });

@@ -20,6 +20,7 @@ export interface WorkerFunctions extends CallServer {
 
 export interface HostFunctions extends CallListener {
   unsaved(handle: string): Reply<UnsavedText[]> | Promise<Reply<UnsavedText[]>>;
+  storedPassword(url: string): Promise<Reply<string | undefined>>;
   changed(handle: string): void;
   notice(message: string): void;
 }

@@ -6,6 +6,7 @@ import type { Workspace, WriteOptions } from "../model/library";
 import { ref } from "../model/operation";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import { parseOrExplain } from "../model/parse-input";
+import { passwordsIn } from "../model/sharing";
 import type { FolderClient } from "./client";
 
 export interface WatchedClient extends FolderClient {
@@ -23,6 +24,8 @@ const callShape = {
 };
 const writeShape = { ...callShape, dryRun: flag };
 const mergeShape = { ...writeShape, markers: passed, keep: passed, take: passed };
+const exportShape = { ...callShape, ref: passed, thread: passed, prompts: passed, ignored: passed };
+const remoteShape = { ...callShape, remote: z.string().optional() };
 
 type OptionsOf<Method> = Method extends (...args: infer Args) => unknown
   ? Required<Args> extends [...unknown[], infer Last]
@@ -69,6 +72,11 @@ const SHAPES: { [Name in Method]: Record<keyof OptionsOf<Workspace[Name]>, z.Zod
   pin: { ...callShape, pinned: passed },
   delete: callShape,
   prune: writeShape,
+  previewExport: exportShape,
+  exportBundle: exportShape,
+  importBundle: callShape,
+  push: remoteShape,
+  pull: remoteShape,
 };
 
 /** A program in plain JavaScript has no compiler to tell it of a misspelt option. */
@@ -137,6 +145,19 @@ export function workspaceOver(client: WatchedClient): Workspace {
     },
     delete: async (ref, options) => call("delete", checked("delete", options), { ref }),
     prune: async (options) => call("prune", checked("prune", options)),
+    previewExport: async (options) => call("previewExport", checked("previewExport", options)),
+    exportBundle: async (file, options) =>
+      call("exportBundle", checked("exportBundle", options), { file: absolute(file) }),
+    importBundle: async (file, options) =>
+      call("importBundle", checked("importBundle", options), { file: absolute(file) }),
+    async push(options) {
+      const { remote, ...rest } = checked("push", options);
+      return call("push", rest, { name: remote, passwords: passwordsIn(process.env) });
+    },
+    async pull(options) {
+      const { remote, ...rest } = checked("pull", options);
+      return call("pull", rest, { name: remote, passwords: passwordsIn(process.env) });
+    },
     onChange: (listener) => client.onChange(parseOrExplain(callback, listener, "listener")),
     close: () => client.close(),
   };
@@ -145,6 +166,10 @@ export function workspaceOver(client: WatchedClient): Workspace {
 function checked<Options extends CallOptions>(method: Method, options: Options = {} as Options): Options {
   parseOrExplain(z.strictObject(SHAPES[method]), options, `options of ${method}`);
   return options;
+}
+
+function absolute(file: unknown): string {
+  return resolve(parseOrExplain(z.string().min(1, "must not be empty"), file, "file"));
 }
 
 /** A fault in a progress display must not stop a restore half way. */

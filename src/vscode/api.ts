@@ -7,6 +7,7 @@ import type { OpenWorkspace } from "../model/library";
 import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/workspace";
 import type { Folders } from "./folders/folders";
 import type { TrackedFolder } from "./folders/tracked-folder";
+import { requireTrustForRemotes } from "./sharing/trust";
 
 export interface Api {
   openWorkspace: OpenWorkspace;
@@ -48,6 +49,7 @@ function borrow(folders: Folders, folder: TrackedFolder): WatchedClient {
     async call(name, input, options) {
       if (isClosed || !folders.all.includes(folder))
         throw new CheckpointError("ENGINE_STOPPED", "It has been closed.", "Open the folder again.");
+      if (name === "push" || name === "pull") requireTrustForRemotes();
       return folder.call(name, input, options);
     },
     onChange(listener) {

@@ -14,6 +14,7 @@ import { chatHandler } from "./chat/answers";
 import { registerParticipant } from "./chat/participant";
 import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
+import { bundleCommands } from "./commands/bundles";
 import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
 import { coverageCommands } from "./commands/coverage";
@@ -26,6 +27,7 @@ import { manageCommands } from "./commands/manage";
 import { phaseCommands } from "./commands/phase";
 import { registerCommands } from "./commands/register";
 import { relinkCommands } from "./commands/relink";
+import { remoteCommands } from "./commands/remotes";
 import { restoreCommands } from "./commands/restore";
 import { revertCommands } from "./commands/revert";
 import { saveCommands } from "./commands/save";
@@ -49,6 +51,7 @@ import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
 import { showWorkflowProblems } from "./session/workflow-problems";
+import { RemotePasswords } from "./sharing/passwords";
 import { announceStorageProblems } from "./storage/announce-storage";
 import { StoragePanel } from "./storage/storage-panel";
 import { StoredFiles } from "./stored-files/stored-files";
@@ -76,10 +79,12 @@ let worker: EngineWorker | undefined;
 export function activate(context: vscode.ExtensionContext): Api & { shown?: Shown } {
   const log = vscode.window.createOutputChannel("Checkpoint", { log: true });
   const notifier = new Notifier(log);
+  const passwords = new RemotePasswords(context.secrets);
   worker = new EngineWorker({
     script: context.asAbsolutePath("dist/worker.js"),
     environment: process.env,
     onLog: (message) => log.info(message),
+    storedPassword: (url) => passwords.get(url),
   });
   const storeParent = (context.storageUri ?? context.globalStorageUri).fsPath;
   const mirror = new SettingsMirror(context.globalState, notifier);
@@ -155,6 +160,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...healthCommands(folders, reports, notifier),
       ...storageCommands(folders, storage, notifier),
       ...forgetCommands(folders, fileHistory, storage, notifier),
+      ...bundleCommands(folders, notifier),
+      ...remoteCommands(folders, passwords, storage, notifier),
       ...relinkCommands(folders, notifier),
       ...coverageCommands(folders, coverage, notifier),
       ...connectCommands(context, folders, reports, notifier),

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type * as Library from "../../src/service/library";
 import { WarmEngine } from "../../src/service/warm-engine";
 import { Cli, summarise } from "../support/cli";
@@ -41,6 +42,24 @@ describe("the library", () => {
     opened.push(workspace);
     return { scratch, workspace };
   }
+
+  it("carries history by a bundle, and by a remote once a push has been agreed to", async () => {
+    const { scratch, workspace } = await open({ a: "1" });
+    const { checkpoint } = await workspace.save();
+    const file = join(scratch.env.HOME, "work.checkpoint");
+    assert.equal((await workspace.previewExport({ ref: "latest" })).files, 1);
+    await workspace.exportBundle(file);
+    const cli = new Cli(scratch);
+    cli.json(["remote", "add", "usb", pathToFileURL(fs.mkdtempSync(join(scratch.env.HOME, "usb"))).href]);
+    await refused(workspace.push(), "CONFIRMATION_REQUIRED");
+    cli.json(["push", "--yes"]);
+    const later = await workspace.save();
+    assert.deepEqual((await workspace.push({ remote: "usb" })).pushed, [later.checkpoint.id]);
+    assert.deepEqual((await workspace.pull()).added, []);
+
+    const other = await open({});
+    assert.deepEqual((await other.workspace.importBundle(file)).added, [checkpoint.id]);
+  });
 
   for (const store of ["disk", "memory"] as const) {
     describe(`with its store ${store === "disk" ? "on disk" : "in memory"}`, () => {

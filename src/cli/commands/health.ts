@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { agentFindings } from "../../agents/connect";
 import type { Finding } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
+import { passwordsIn } from "../../model/sharing";
 import type { CommandDefinition } from "../command";
 import { EXIT } from "../exit-codes";
 import { section, table } from "../text/layout";
@@ -14,9 +15,9 @@ export const verify: CommandDefinition<[], { repair?: boolean }> = {
   name: "verify",
   summary: "read the whole history and name what is damaged",
   details: "Exits 1 on damage. A repair removes nothing, and never writes to the folder.",
-  options: [new Option("--repair", "rebuild the indexes, and heal content that the folder still has")],
+  options: [new Option("--repair", "rebuild the indexes, and heal content from the folder or from remotes")],
   async run(invocation, _, { repair }) {
-    const result = await invocation.call("verify", { repair });
+    const result = await invocation.call("verify", { repair, passwords: passwordsIn(process.env) });
     const { spell } = invocation;
     const wayOut = repair
       ? [
@@ -45,7 +46,7 @@ export const doctor: CommandDefinition<[]> = {
   summary: "check quickly that the folder is protected",
   details: "Exits 1 if a check failed. Warnings do not count.",
   async run(invocation) {
-    const folder = await invocation.call("doctor", {});
+    const folder = await invocation.call("doctor", { passwords: passwordsIn(process.env) });
     // A history that failed its checks may not open, and the checks already say why.
     const sessions = folder.ok ? (await invocation.call("overview", {})).sessions : [];
     const agents = agentFindings({ folder: invocation.folder, environment: process.env }, sessions);

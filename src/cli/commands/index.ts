@@ -2,6 +2,7 @@ import type { CommandDefinition } from "../command";
 import { bisect } from "./bisect";
 import { blame } from "./blame";
 import { brief, handoff } from "./brief";
+import { exportBundle, importBundle } from "./bundle";
 import { cat } from "./cat";
 import { config } from "./config";
 import { connect, disconnect } from "./connect";
@@ -18,7 +19,9 @@ import { mcp } from "./mcp";
 import { merge } from "./merge";
 import { deleteCheckpoint, label, pin, unpin } from "./organise";
 import { prune } from "./prune";
+import { pull, push } from "./push";
 import { relink } from "./relink";
+import { remote } from "./remote";
 import { restore } from "./restore";
 import { revert } from "./revert";
 import { run } from "./run";
@@ -67,6 +70,11 @@ export const COMMANDS: CommandDefinition[] = [
   hook,
   transcript,
   mcp,
+  exportBundle,
+  importBundle,
+  remote,
+  push,
+  pull,
   label,
   pin,
   unpin,

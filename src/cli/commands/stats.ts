@@ -14,6 +14,7 @@ import type { CommandDefinition } from "../command";
 import { fields, section } from "../text/layout";
 import { styled } from "../text/line";
 import { warningLines } from "../text/session";
+import { describeRemote, remoteWarnings } from "../text/sharing";
 
 const MOST_LISTED = 10;
 
@@ -26,6 +27,7 @@ export const stats: CommandDefinition<[]> = {
     const { sizeBytes, neededBytes, deduplication, lastCleanUp, files, threads } = result;
     const text = [
       ...warningLines(result.warnings),
+      ...remoteWarnings(result.remotes),
       `Store ${result.store}`,
       ...fields({
         Size: describeBudget(result),
@@ -43,6 +45,7 @@ export const stats: CommandDefinition<[]> = {
           : "none yet",
         "All stores": `${describeStores(stores)}: checkpoint stores`,
       }),
+      ...section("Remotes:", result.remotes, describeRemote),
       ...section("Largest files:", files.slice(0, MOST_LISTED), ({ path, bytes, versions }) => [
         formatBytes(bytes),
         styled("dim", plural(versions, "version")),

@@ -9,6 +9,7 @@ import { chooseCheckpoint, findRef, type Chosen } from "../commands/choose-check
 import { answerTo, chooseFolder } from "../commands/questions";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { checksRunHere } from "../history/own-checks";
 import { plainText, shorten } from "../ui/plain-text";
 import { unsavedTextOf } from "../unsaved/documents";
 import { saveEditors } from "./editor-guard";
@@ -34,8 +35,7 @@ export async function askForBisect(folders: Folders, given: Arguments): Promise<
   );
   const states = await folder.call("bisectStates", { good: good.id });
   const suggests = asks && given.command === undefined;
-  const [checked] = suggests ? await folder.call("list", { hasCheck: true, inherited: true, limit: 1 }) : [];
-  const last = checked?.check;
+  const [last] = suggests ? await checksRunHere(folder) : [];
   const command = suggests ? await askCommand(last?.command) : given.command?.trim();
   if (!command) {
     throw new CheckpointError(

@@ -54,6 +54,19 @@ const ARGUMENT_TYPES = {
   setup: "string",
   /** A file, as the Explorer's and the editor's menus give it. */
   uri: "string",
+  /** The absolute path of a bundle. */
+  file: "string",
+  /** These two send what otherwise stays behind. */
+  prompts: "boolean",
+  ignored: "boolean",
+  /** A remote's name. */
+  remote: "string",
+  url: "string",
+  password: "string",
+  mirror: "boolean",
+  /** Patterns of the threads that a remote gets. */
+  threads: "list",
+  remove: "boolean",
 } as const;
 
 type Name = keyof typeof ARGUMENT_TYPES;

@@ -2,6 +2,7 @@ import type { CommandRecorder } from "../automatic/command-recorder";
 import type { Folders } from "../folders/folders";
 import { userSetting } from "../folders/settings";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { checksRunHere } from "../history/own-checks";
 import type { Notifier } from "../ui/notifier";
 import { chooseFolder, pickOrType } from "./questions";
 import type { Commands } from "./register";
@@ -9,8 +10,7 @@ import type { Commands } from "./register";
 export function checkCommands(folders: Folders, recorder: CommandRecorder, notifier: Notifier): Commands {
   async function askCommand(folder: TrackedFolder): Promise<string> {
     const current = (await folder.call("getConfig", {})).checkCommands;
-    const history = await folder.call("list", { limit: 200, inherited: true });
-    const recorded = history.flatMap(({ checks }) => checks.map(({ command }) => command));
+    const recorded = (await checksRunHere(folder)).map(({ command }) => command);
     // A pattern stands for one command, so a line that holds several is no candidate.
     const seen = [...recorded, ...recorder.seenIn(folder)].filter((line) => /^[^|;&\n]{1,200}$/.test(line));
     return pickOrType(

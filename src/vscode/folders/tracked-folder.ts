@@ -40,6 +40,7 @@ export class TrackedFolder implements FolderClient {
   name: string;
   overview: Overview | null = null;
   config: Config | null = null;
+  hasRemotes = false;
   damaged: Known["damaged"] = new Set();
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
@@ -144,6 +145,11 @@ export class TrackedFolder implements FolderClient {
         this.overview = null;
         this.readFailure = toCheckpointError(error);
       }
+      // If they cannot be read, the folder is protected all the same, and their commands stay on offer to say why.
+      this.hasRemotes = await this.call("remotes", {}).then(
+        ({ length }) => length > 0,
+        () => this.overview !== null,
+      );
       if (wasOff && !this.isOff && this.baseline !== "saving") void this.protect(undefined);
       this.owner.onChange();
     });

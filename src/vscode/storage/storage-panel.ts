@@ -105,6 +105,10 @@ export class StoragePanel implements vscode.Disposable {
         return run("forgetFile", { path: request.path });
       case "removeStore":
         return run("removeStore", { from: request.folder });
+      case "push":
+      case "setRemotePassword":
+      case "manageRemotes":
+        return run(request.type, { remote: request.remote });
     }
   }
 }

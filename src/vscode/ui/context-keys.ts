@@ -13,6 +13,7 @@ export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): 
       interrupted: folders.state === "interrupted",
       gatePending: folders.all.some(({ overview }) => waitingIn(overview).length > 0),
       hasThreads: folders.all.some(({ shownThread }) => shownThread !== undefined),
+      hasRemotes: folders.all.some(({ hasRemotes }) => hasRemotes),
       isSearching: viewOptions.search !== undefined,
       groupBy: viewOptions.get("groupBy"),
       branchOnly: viewOptions.get("branchOnly"),

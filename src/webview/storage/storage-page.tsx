@@ -5,6 +5,7 @@ import { describeProblem, storageProblems } from "../../model/storage-wording";
 import { Failure, Icon, IconButton } from "../controls";
 import { revealHidden } from "../hidden-characters";
 import { tell } from "./host";
+import { RemoteProblems, Remotes } from "./remotes";
 import { Budget, Figures, Times } from "./summary";
 import { Files, Stores, Threads } from "./use-tables";
 
@@ -29,8 +30,10 @@ export function StoragePage({ view }: { view: StorageView }): JSX.Element {
       {shown(view.stats, (stats) => (
         <>
           <Problems stats={stats} />
+          <RemoteProblems remotes={stats.remotes} />
           <Budget stats={stats} />
           <Figures stats={stats} />
+          <Remotes remotes={stats.remotes} />
           <Times stats={stats} />
           <Files files={stats.files} />
           <Threads threads={stats.threads} />

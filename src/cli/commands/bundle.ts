@@ -1,0 +1,76 @@
+import { basename, resolve } from "node:path";
+import { Option } from "commander";
+import type { Outgoing } from "../../model/sharing";
+import { formatBytes } from "../../model/wording";
+import type { CommandDefinition } from "../command";
+import { confirmPlan } from "../confirmation";
+import { usageError } from "../failure";
+import { DRY_RUN, type WriteOptions } from "../folder-write";
+import { arrivalReport, unsavedWarnings } from "../sharing";
+import { canAsk } from "../terminal/question";
+import type { Line } from "../text/line";
+import { warningLines } from "../text/session";
+import { outgoingLines } from "../text/sharing";
+
+interface ExportOptions extends WriteOptions {
+  thread?: string;
+  prompts?: boolean;
+  ignored?: boolean;
+}
+
+export const exportBundle: CommandDefinition<[file: string, ref?: string], ExportOptions> = {
+  name: "export",
+  operands: "<FILE> [REF]",
+  summary: "write one checkpoint, a thread or the whole history to a file",
+  details: "Without REF or --thread, it holds everything. The file is not encrypted.",
+  options: [
+    new Option("--thread <NAME>", "only this thread"),
+    new Option("--prompts", "include prompts, transcripts and graphs' steps"),
+    new Option("--ignored", "include captured files that git ignores"),
+    DRY_RUN,
+  ],
+  async run(invocation, [given, ref], { dryRun, ...choices }) {
+    if (ref !== undefined && choices.thread !== undefined)
+      throw usageError("Name a checkpoint or a thread, not both.", "Leave out REF or --thread.");
+    const file = bundlePath(given);
+    const selection = { ref, ...choices };
+    const warnings = await unsavedWarnings(invocation, choices.thread);
+    const describe = (heading: string, holds: Outgoing): Line[] => [
+      ...warningLines(warnings),
+      ...outgoingLines(heading, holds, (flags) => `add ${flags}`),
+    ];
+    const asks = !invocation.options.yes && canAsk(invocation.stderr);
+    if (dryRun || asks) {
+      const holds = await invocation.call("previewExport", selection);
+      const plan = { applied: false, file, holds, warnings };
+      const text = describe(`${given} would hold:`, holds);
+      if (dryRun) return { json: plan, text };
+      await confirmPlan(invocation, { plan, text });
+    }
+    const exported = await invocation.call("exportBundle", { file, ...selection });
+    const headline = `Exported ${given} (${formatBytes(exported.sizeBytes)})`;
+    return {
+      json: { applied: true, ...exported, warnings },
+      text: asks ? [headline] : describe(headline, exported.holds),
+    };
+  },
+};
+
+export const importBundle: CommandDefinition<[file: string]> = {
+  name: "import",
+  operands: "<FILE>",
+  summary: "add an exported file's checkpoints to the history",
+  details: "It never writes to the folder. It prints the restore or merge that does.",
+  async run(invocation, [given]) {
+    const file = bundlePath(given);
+    return arrivalReport(invocation, await invocation.call("importBundle", { file }), basename(file));
+  },
+};
+
+function bundlePath(given: string): string {
+  if (given !== "" && given !== "-") return resolve(given);
+  throw usageError(
+    given === "" ? "The file's name is empty." : "A bundle cannot go through standard input or output.",
+    "Name a file, such as work.checkpoint.",
+  );
+}

@@ -1,0 +1,63 @@
+// What leaves for another machine, what came from one, and the remotes.
+import type { Arrived, Outgoing, RemoteStatus } from "../../model/sharing";
+import {
+  describeArrival,
+  describeHealth,
+  describeIgnored,
+  describeOutgoing,
+  describePrompts,
+  describeRemoteFailure,
+  describeSending,
+  describeWithheld,
+  FOLDER_UNTOUCHED,
+  threadToOffer,
+} from "../../model/sharing-wording";
+import { plural } from "../../model/wording";
+import type { Spell } from "./coverage";
+import { fields, section } from "./layout";
+import { styled, type Line, type Span } from "./line";
+import { excerpt, warningLines } from "./session";
+
+/** `howToAdd` says what to do with the flags that would send what is left behind. */
+export function outgoingLines(heading: string, holds: Outgoing, howToAdd: (flags: string) => string): Line[] {
+  const flags = [
+    !holds.prompts && describePrompts(holds) && "--prompts",
+    !holds.ignored && describeIgnored(holds) && "--ignored",
+  ].filter(Boolean);
+  return [
+    styled("bold", heading),
+    ...fields({
+      ...describeOutgoing(holds),
+      "To include": flags.length > 0 ? howToAdd(flags.join(" ")) : null,
+    }),
+  ];
+}
+
+export function arrivalLines(arrived: Arrived, source: string, current: string, spell: Spell): Line[] {
+  const headline = describeArrival(arrived, source);
+  if (arrived.added.length === 0) return [headline];
+  const offered = threadToOffer(arrived, current);
+  const next =
+    offered &&
+    (offered.next === "merge" ? spell("merge", offered.name) : spell("restore", offered.newest.shortId));
+  return [
+    ...section(headline, arrived.threads, ({ name, added, newest }) => [
+      name,
+      styled("dim", plural(added, "checkpoint")),
+      styled("cyan", newest.shortId),
+      ...(newest.label === null ? [] : [excerpt(newest.label)]),
+    ]),
+    ...[describeWithheld(arrived) ?? []].flat(),
+    next ? `${FOLDER_UNTOUCHED} To get this work: ${next}` : FOLDER_UNTOUCHED,
+  ];
+}
+
+export function describeRemote(remote: RemoteStatus): Span[] {
+  const health = describeHealth(remote);
+  return [remote.name, remote.failure ? styled("red", health) : health, describeSending(remote), remote.url];
+}
+
+export function remoteWarnings(remotes: readonly RemoteStatus[]): Line[] {
+  const messages = remotes.flatMap((remote) => describeRemoteFailure(remote) ?? []);
+  return warningLines(messages.map((message) => ({ message })));
+}

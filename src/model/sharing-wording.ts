@@ -1,0 +1,133 @@
+// What the editor, its storage page and the command line say about bundles and remotes.
+import { isGraphThread } from "./graph";
+import type { Status } from "./results";
+import type { SessionState } from "./session-state";
+import type { Arrived, ArrivedThread, Outgoing, Pushed, RemoteSettings, RemoteStatus } from "./sharing";
+import { clip, formatAge, formatBytes, formatCount, nameSome, plural, titleOf } from "./wording";
+
+const MOST_NAMED = 5;
+
+export const FOLDER_UNTOUCHED = "Your files have not changed.";
+export const REMOTE_KEEPS = "What it holds stays there.";
+
+/** By heading. One that does not apply is left out. */
+export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
+  const { checkpoints, threads, newest, files, bytes, unsaved } = holds;
+  const extras = (areSent: boolean): string[] =>
+    [
+      holds.prompts === areSent && describePrompts(holds),
+      holds.ignored === areSent && describeIgnored(holds),
+    ].flatMap((each) => each || []);
+  if (newest === null) return { Checkpoints: ["none"], "Left behind": extras(false) };
+  const facts = {
+    Checkpoints: [`${formatCount(checkpoints)} on ${nameSome(threads, MOST_NAMED)}`],
+    Newest: [`${clip(titleOf(newest), 80)} (${formatAge(newest.createdAt)})`],
+    Files: [`${formatCount(files)} (${formatBytes(bytes)} with all versions)`],
+    Session: ["phase, decisions, tasks, channels and check results"],
+    "Unsaved text": unsaved.length > 0 ? [nameSome(unsaved, MOST_NAMED)] : [],
+    "Also included": extras(true),
+    "Left behind": extras(false),
+  };
+  return Object.fromEntries(Object.entries(facts).filter(([, lines]) => lines.length > 0));
+}
+
+/** Null when there are none to send or withhold. */
+export function describePrompts({ promptCount, transcriptCount, graphSteps }: Outgoing): string | null {
+  const counts = { prompt: promptCount, transcript: transcriptCount, "graph step": graphSteps };
+  const parts = Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : []));
+  return parts.join(", ") || null;
+}
+
+export function describeIgnored({ ignoredPaths: paths }: Outgoing): string | null {
+  if (paths.length === 0) return null;
+  return `${plural(paths.length, "git-ignored file")} (${nameSome(paths, MOST_NAMED)})`;
+}
+
+/** What agreeing to the first push also agrees to. */
+export function whatFollows({ mirror }: Pick<RemoteSettings, "mirror">): string {
+  return mirror
+    ? "From then on, new checkpoints are sent in the background."
+    : "Later pushes send new checkpoints without asking.";
+}
+
+/** "3 changed files and the session state", or null when the newest checkpoint holds everything. */
+export function describeUncheckpointed(status: Status): string | null {
+  const { changes, latest } = status;
+  const parts = [
+    changes.length > 0 && plural(changes.length, "changed file"),
+    latest !== null && stateText(latest) !== stateText(status) && "the latest session state",
+  ];
+  return parts.filter(Boolean).join(" and ") || null;
+}
+
+/** A gate is no part of a checkpoint's own state. */
+function stateText({ workflow: { phase, step, decisions }, agent, channels }: SessionState): string {
+  return JSON.stringify(
+    [phase, step, decisions, agent.name, agent.tasks, agent.memory, channels],
+    (_, value) =>
+      isRecord(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : value,
+  );
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** `source` is a file's or a remote's name. */
+export function describeArrival({ added, known, completed }: Arrived, source: string): string {
+  const updated = completed > 0 ? ` Updated ${plural(completed, "checkpoint")}.` : "";
+  if (added.length > 0) {
+    const here = known > 0 ? ` (${formatCount(known)} already here)` : "";
+    return `Added ${plural(added.length, "checkpoint")} from ${source}${here}.${updated}`;
+  }
+  return completed > 0 ? `No new checkpoint in ${source}.${updated}` : `Nothing new in ${source}.`;
+}
+
+export function describeWithheld({ withheldPaths: paths }: Arrived): string | null {
+  if (paths.length === 0) return null;
+  return `The sender left out ${nameSome(paths, MOST_NAMED)}, which a restore leaves alone.`;
+}
+
+/** The one to offer: the current thread's counterpart if it came, or else the first that is not a graph's. */
+export function threadToOffer({ threads }: Arrived, current: string): ArrivedThread | undefined {
+  const own = threads.filter(({ name }) => !isGraphThread(name));
+  return own.find(({ name }) => name === current || name.startsWith(`${current}@`)) ?? own[0];
+}
+
+export function describePushed({ remote, pushed, updated, bytes }: Pushed): string {
+  const parts = [
+    pushed.length > 0 &&
+      `Pushed ${plural(pushed.length, "checkpoint")} to ${remote} (${formatBytes(bytes)}).`,
+    updated > 0 && `Updated ${plural(updated, "checkpoint")} on ${remote}.`,
+  ];
+  return parts.filter(Boolean).join(" ") || `${remote} is up to date.`;
+}
+
+/** "mirror, threads main, with prompts" */
+export function describeSending({ mirror, threads, prompts, ignored }: RemoteSettings): string {
+  const extras = [prompts && "prompts", ignored && "git-ignored files"].filter(Boolean).join(" and ");
+  return [
+    mirror ? "mirror" : "on request",
+    threads.length > 0 ? `only ${threads.join(" ")}` : "all threads",
+    ...(extras ? [`with ${extras}`] : []),
+  ].join(", ");
+}
+
+export function describeHealth({ failure, approved, mirror, lastPushedAt }: RemoteStatus): string {
+  if (failure) return `failing since ${formatAge(failure.since)}`;
+  if (mirror && !approved) return "paused until you agree to a push";
+  return lastPushedAt === null ? "nothing pushed yet" : `pushed ${formatAge(lastPushedAt)}`;
+}
+
+export function describeRemoteFailure({ name, failure }: RemoteStatus): string | null {
+  return failure && `Pushes to ${name} are failing. ${failure.message} ${failure.hint}`;
+}
+
+/** For a message that may quote what was typed. */
+export function hidePasswords(text: string): string {
+  return text
+    .replace(/(:\/\/[^\s:/]*:)\S*@/g, "$1***@")
+    .replace(/([?&]\w*password=)[^\s&]*[^\s&'"`.]/gi, "$1***");
+}

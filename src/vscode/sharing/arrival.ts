@@ -1,0 +1,44 @@
+import * as vscode from "vscode";
+import type { Arrived } from "../../model/sharing";
+import {
+  describeArrival,
+  describeWithheld,
+  FOLDER_UNTOUCHED,
+  threadToOffer,
+} from "../../model/sharing-wording";
+import { nameSome } from "../../model/wording";
+import type { Arguments } from "../commands/arguments";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { Notifier } from "../ui/notifier";
+import { shorten } from "../ui/plain-text";
+
+/** Says what an import or a pull brought, and offers the write that gets it into the folder. */
+export async function announceArrival(
+  folder: TrackedFolder,
+  arrived: Arrived,
+  source: string,
+  notifier: Notifier,
+): Promise<void> {
+  await folder.refresh();
+  const headline = describeArrival(arrived, source);
+  if (arrived.added.length === 0) return notifier.info(headline);
+  const names = arrived.threads.map(({ name }) => `"${shorten(name, 60)}"`);
+  const message = [
+    headline,
+    `${arrived.added.length === 1 ? "It is" : "They are"} on the thread${names.length === 1 ? "" : "s"} ${nameSome(names)}.`,
+    FOLDER_UNTOUCHED,
+    shorten(describeWithheld(arrived) ?? "", 300),
+  ];
+  const offer = (command: string, given: Arguments) => (): unknown =>
+    vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, ...given });
+  const thread = threadToOffer(arrived, folder.overview?.thread ?? "");
+  notifier.info(
+    message.filter(Boolean).join(" "),
+    thread && {
+      ...(thread.next === "merge"
+        ? { "Merge…": offer("mergeThread", { thread: thread.name }) }
+        : { "Restore…": offer("restore", { ref: thread.newest.id }) }),
+      Compare: offer("compareWithWorkspace", { ref: thread.newest.id }),
+    },
+  );
+}

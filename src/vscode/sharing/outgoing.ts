@@ -1,0 +1,81 @@
+// The questions that come before history leaves the machine.
+import * as vscode from "vscode";
+import type { Extras, Outgoing } from "../../model/sharing";
+import {
+  describeIgnored,
+  describeOutgoing,
+  describePrompts,
+  describeUncheckpointed,
+  whatFollows,
+} from "../../model/sharing-wording";
+import { nameSome } from "../../model/wording";
+import type { Agree } from "../../service/remote-approval";
+import { answerTo } from "../commands/questions";
+import { saveIn } from "../commands/save";
+import type { TrackedFolder } from "../folders/tracked-folder";
+import type { Notifier } from "../ui/notifier";
+import { plainText, shorten } from "../ui/plain-text";
+import { withProgress } from "../ui/progress";
+import { unsavedTextOf } from "../unsaved/documents";
+
+/** Only checkpoints are sent, so work that none holds would be missed on the other machine. */
+export async function offerToSave(
+  folder: TrackedFolder,
+  notifier: Notifier,
+  verb: "Export" | "Push",
+): Promise<void> {
+  const status = await withProgress(`Checkpoint: looking for changes in ${folder.name}`, (options) =>
+    folder.call("status", {}, options),
+  );
+  const dirty = unsavedTextOf(folder, false).map(({ path }) => path);
+  const missing = [describeUncheckpointed(status), dirty.length > 0 && `unsaved text in ${nameSome(dirty)}`];
+  if (!missing.some(Boolean)) return;
+  const detail = `Only checkpoints are sent. Without a new one, this may leave out ${missing.filter(Boolean).join(", and ")}.`;
+  const save = `Save and ${verb}`;
+  if ((await ask("Save a checkpoint first?", [detail], save, `${verb} Without Saving`)) === save)
+    await saveIn(folder, notifier, (options) => folder.call("save", {}, options));
+}
+
+/** Shows what a bundle would hold, again after each change of mind, and gives what was agreed to. */
+export async function confirmExport(
+  subject: string,
+  preview: (extras: Partial<Extras>) => Promise<Outgoing>,
+  extras: Partial<Extras>,
+): Promise<Extras> {
+  const holds = await preview(extras);
+  const { prompts, ignored } = holds;
+  const changes: Record<string, Partial<Extras>> = {
+    ...(describePrompts(holds) && { [`${prompts ? "Leave Out" : "Add"} Prompts`]: { prompts: !prompts } }),
+    ...(describeIgnored(holds) && {
+      [`${ignored ? "Leave Out" : "Add"} Ignored Files`]: { ignored: !ignored },
+    }),
+  };
+  const paragraphs = [factsOf(holds), "The file is not encrypted: anyone who has it can read all of this."];
+  const change = changes[await ask(`Export ${subject}?`, paragraphs, "Export", ...Object.keys(changes))];
+  return change ? confirmExport(subject, preview, { prompts, ignored, ...change }) : { prompts, ignored };
+}
+
+/** No argument of a command skips this. */
+export function agreeToSend(folder: TrackedFolder, button: "Push" | "Start Mirror"): Agree {
+  return async ({ remote, holds }) => {
+    const mirror = remote.mirror || button === "Start Mirror";
+    const isPartial = "Left behind" in describeOutgoing(holds);
+    const paragraphs = [
+      remote.url,
+      factsOf(holds),
+      `${whatFollows({ mirror })}${isPartial ? ' "Checkpoint: Manage Remotes" changes what is sent.' : ""}`,
+    ];
+    await ask(`Send the history of ${folder.name} to ${remote.name}?`, paragraphs, button);
+  };
+}
+
+function factsOf(holds: Outgoing): string {
+  return Object.entries(describeOutgoing(holds))
+    .map(([heading, lines]) => shorten(`${heading}: ${lines.join("; ")}`, 400))
+    .join("\n");
+}
+
+function ask(question: string, paragraphs: string[], ...buttons: string[]): Promise<string> {
+  const options = { modal: true, detail: plainText(paragraphs.join("\n\n")) };
+  return answerTo(vscode.window.showInformationMessage(plainText(question), options, ...buttons));
+}
