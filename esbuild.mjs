@@ -1,7 +1,7 @@
 // Builds everything that ships into dist/. `node esbuild.mjs cli worker` builds only those bundles.
 import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { writeNotices } from "./scripts/packaging/notices.mjs";
@@ -22,8 +22,18 @@ const shared = {
   absWorkingDir: root,
   outdir,
 };
+// A database's driver is a bundle of its own, so that only someone who uses that kind of remote loads it.
+const driversApart = {
+  name: "drivers-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\/(postgres|redis)-backend$/ }, ({ path }) => ({
+      path: `./${basename(path)}.cjs`,
+      external: true,
+    })),
+};
 const node = {
   ...shared,
+  plugins: [driversApart],
   platform: "node",
   format: "cjs",
   target: "node20",
@@ -45,6 +55,15 @@ const withoutAjv = {
 };
 
 const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/scan-thread-main.ts" } };
+const drivers = {
+  ...companion,
+  entryPoints: {
+    "postgres-backend": "src/remotes/postgres/postgres-backend.ts",
+    "redis-backend": "src/remotes/redis/redis-backend.ts",
+  },
+  // Optional parts, which they load only for features that are not used here.
+  external: ["pg-native", "@node-rs/xxhash", "@opentelemetry/api"],
+};
 
 // The library and the saver are thin, and share one engine. The saver is a module too, since LangGraph tells its own
 // classes apart, and `import` and `require` each give it a copy of them.
@@ -67,13 +86,19 @@ const bundles = {
     { ...companion, ...onEmbedded, entryPoints: { library: "src/service/library.ts", ...saver } },
     { ...node, ...onEmbedded, entryPoints: saver, format: "esm", outExtension: { ".js": ".mjs" } },
     scanThread,
+    drivers,
   ],
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
-  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, scanThread],
+  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, scanThread, drivers],
   cli: [
     { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
-    { ...companion, entryPoints: { program: "src/cli/program-main.ts" }, plugins: [withoutAjv] },
+    {
+      ...companion,
+      entryPoints: { program: "src/cli/program-main.ts" },
+      plugins: [driversApart, withoutAjv],
+    },
     scanThread,
+    drivers,
   ],
   webview: {
     ...shared,

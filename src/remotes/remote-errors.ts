@@ -1,5 +1,5 @@
 // The same words for the same trouble, whichever the backend.
-import { CheckpointError } from "../model/errors";
+import { CheckpointError, messageOf } from "../model/errors";
 import { formatCount, formatDuration } from "../model/wording";
 
 export function unavailable(
@@ -8,6 +8,20 @@ export function unavailable(
   hint = "Check the URL, the network and that the server is running, then try again.",
 ): CheckpointError {
   return new CheckpointError("REMOTE_UNAVAILABLE", `${url} is unavailable: ${clause(cause)}.`, hint);
+}
+
+/** For an error from a socket or a driver. */
+export function unreachable(url: string, error: unknown): CheckpointError {
+  // When a name has several addresses, the error that gathers their failures has no message.
+  const cause = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  return /CERT|SSL|TLS|SIGNATURE/.test(code)
+    ? unavailable(
+        url,
+        `TLS failed (${clause(cause)})`,
+        "Check the server's certificate, and those that the URL names.",
+      )
+    : unavailable(url, cause);
 }
 
 export function silence(timeoutMs: number): string {

@@ -4,7 +4,13 @@ import { join } from "node:path";
 export { checksumOf } from "../store/hashing";
 
 /** What must be beside the command line's script, or the worker's. */
-export const PROGRAM_FILES = ["program.cjs", "scan-thread.cjs", "sql-wasm.wasm"] as const;
+export const PROGRAM_FILES = [
+  "program.cjs",
+  "scan-thread.cjs",
+  "postgres-backend.cjs",
+  "redis-backend.cjs",
+  "sql-wasm.wasm",
+] as const;
 
 /** `undefined` when this code runs from its source. */
 export function builtScript(name: "scan-thread"): string | undefined {
