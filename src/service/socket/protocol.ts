@@ -65,13 +65,14 @@ export function channelOver(socket: Socket): ChannelOptions {
   };
 }
 
-/** Results carry binary data in `bytes` and nowhere else. */
+/** Results carry binary data in `bytes` and nowhere else. A number there is a size. */
 export function convertBytes(reply: Reply, convert: (bytes: never) => unknown): Reply {
   if (
     !("value" in reply) ||
     typeof reply.value !== "object" ||
     reply.value === null ||
-    !("bytes" in reply.value)
+    !("bytes" in reply.value) ||
+    typeof reply.value.bytes === "number"
   )
     return reply;
   return { value: { ...reply.value, bytes: convert(reply.value.bytes as never) } };
