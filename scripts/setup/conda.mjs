@@ -1,7 +1,6 @@
-// Installs programs from conda-forge into the user's cache.
-import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { userCache } from "./places.mjs";
+// Installs programs from conda-forge into a cache.
+import { chmodSync, existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { keepFolder, runOrThrow, temporaryFolder } from "./processes.mjs";
 import { findProgram } from "./programs.mjs";
 
@@ -12,9 +11,11 @@ export function findConda() {
 // Each run installs into a folder of its own and publishes it with one symlink, so nobody sees
 // half an install and racing runs need no lock.
 export async function installFromConda(spec, link, program) {
-  console.log(`Installing ${spec} from conda-forge into ${userCache()}`);
-  mkdirSync(userCache(), { recursive: true });
-  const folder = temporaryFolder("install-", userCache());
+  console.log(`Installing ${spec} from conda-forge into ${dirname(link)}`);
+  mkdirSync(dirname(link), { recursive: true });
+  const folder = temporaryFolder("install-", dirname(link));
+  // A server may be run as another user.
+  chmodSync(folder, 0o755);
   const prefix = join(folder, "prefix");
   const source = ["--override-channels", "-c", "conda-forge", spec];
   await runOrThrow(`Installing ${spec}`, [findConda(), "create", "-y", "-q", "-p", prefix, ...source]);

@@ -6,10 +6,13 @@ import { userCache } from "./places.mjs";
 import { aptInstall, findProgram, mayUseApt, MissingProgram, programFromSetting } from "./programs.mjs";
 
 const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+/** PostgreSQL will not run as root, nobody else can enter root's home, and conda's build cannot be moved. */
+const ROOTS_POSTGRES_CACHE = "/var/cache/session-checkpoints";
 
 /** `initdb` is beside its real path. */
 export function ensurePostgres() {
-  return ensureServer("postgresql", "postgres", "CHECKPOINT_POSTGRES", () => {
+  const cache = process.getuid?.() === 0 ? ROOTS_POSTGRES_CACHE : userCache();
+  return ensureServer("postgresql", "postgres", "CHECKPOINT_POSTGRES", cache, () => {
     const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort((a, b) => b - a) : [];
     return ["postgres", ...versions.map((version) => join(DEBIAN_POSTGRES, version, "bin/postgres"))]
       .map((name) => findProgram(name))
@@ -18,7 +21,9 @@ export function ensurePostgres() {
 }
 
 export function ensureRedis() {
-  return ensureServer("redis-server", "redis-server", "CHECKPOINT_REDIS", () => findProgram("redis-server"));
+  return ensureServer("redis-server", "redis-server", "CHECKPOINT_REDIS", userCache(), () =>
+    findProgram("redis-server"),
+  );
 }
 
 /** The variables that spare a test, which has a HOME of its own, from looking again. */
@@ -27,8 +32,8 @@ export async function serverPrograms() {
 }
 
 /** conda-forge and Debian give the package the same name. */
-async function ensureServer(name, program, variable, findInstalled) {
-  const link = join(userCache(), name);
+async function ensureServer(name, program, variable, cache, findInstalled) {
+  const link = join(cache, name);
   const cached = join(link, "bin", program);
   const find = () => programFromSetting(variable) ?? findInstalled() ?? findProgram(cached);
   if (!find() && findConda()) {

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { packExtension } from "../packaging/extension.mjs";
 import { ensureCodeServer } from "../setup/code-server-install.mjs";
+import { serverPrograms } from "../setup/database-servers.mjs";
 import { npm } from "../setup/dependencies.mjs";
 import { packageFile, userCache } from "../setup/places.mjs";
 import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
@@ -11,6 +12,7 @@ import { SAVER_SUITE } from "./selection.mjs";
 
 /** 718, and 8 for delta channels. */
 const SAVER_SUITE_TESTS = 726;
+const FOLDERS_WITH_SERVERS = ["test/remotes", "test/sharing"];
 
 const tool = (path, ...args) => [process.execPath, packageFile(path), ...args];
 
@@ -36,7 +38,12 @@ async function unit(run, files) {
   for (const folder of new Set(inMocha.map(folderOf))) {
     const inFolder = inMocha.filter((file) => folderOf(file) === folder);
     const env = { ...privateEnv(run), ...(folder === "test/package" && npmEnv()) };
-    jobs.push(mochaJob(run, folder, inFolder, env));
+    try {
+      const servers = FOLDERS_WITH_SERVERS.includes(folder) && (await serverPrograms());
+      jobs.push(mochaJob(run, folder, inFolder, { ...env, ...servers }));
+    } catch (error) {
+      jobs.push({ name: folder, problem: error.message });
+    }
   }
   return jobs;
 }

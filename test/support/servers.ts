@@ -1,5 +1,5 @@
 // Real PostgreSQL and Redis servers, each on a loopback port and in a temporary folder of its own.
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -45,7 +45,7 @@ export async function startPostgres(
     return handOver(join(folder, name));
   };
   handOver(folder);
-  const bin = reachable(dirname(fs.realpathSync(installed)), folder);
+  const bin = dirname(fs.realpathSync(installed));
   const data = join(folder, "data");
   const settings = {
     port,
@@ -142,19 +142,4 @@ async function started(
 function handOver(path: string): string {
   if (POSTGRES_OWNER.uid !== undefined) fs.chownSync(path, POSTGRES_OWNER.uid, POSTGRES_OWNER.gid ?? -1);
   return path;
-}
-
-/** Root's cache is in a home that nobody else can enter. PostgreSQL finds its files relative to itself, so a copy runs. */
-function reachable(bin: string, folder: string): string {
-  if (spawnSync(join(bin, "postgres"), ["--version"], { ...POSTGRES_OWNER, cwd: folder }).status === 0)
-    return bin;
-  const copy = join(folder, "programs");
-  fs.mkdirSync(copy, { mode: 0o755 });
-  const parts = ["bin", "lib", "share"].map((part) => join(dirname(bin), part));
-  // Hard links are quicker, and fail across disks.
-  if (spawnSync("cp", ["-RPl", ...parts, copy]).status !== 0) {
-    const { status, stderr } = spawnSync("cp", ["-RPf", ...parts, copy]);
-    if (status !== 0) throw new Error(`PostgreSQL could not be copied: ${stderr}`);
-  }
-  return join(copy, "bin");
 }
