@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
 import { saver } from "./saver";
+import { sharing } from "./sharing";
 import { growth, hugeFile } from "./sizes";
 import { raceOn } from "./tree-race";
 import { copyOf, TREES } from "./trees";
@@ -13,7 +14,11 @@ import { copyOf, TREES } from "./trees";
 type Part = (root: string, folder: string) => Promise<void>;
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string", default: "9" }, longest: { type: "string", default: "100000" } },
+  options: {
+    rounds: { type: "string", default: "9" },
+    longest: { type: "string", default: "100000" },
+    tree: { type: "string", default: "tiny" },
+  },
   allowPositionals: true,
 });
 
@@ -26,6 +31,7 @@ const PARTS: Record<string, Part> = {
   growth,
   huge: hugeFile,
   saver,
+  sharing: (root) => sharing(root, values.tree),
   history: (root) =>
     longHistory(
       root,

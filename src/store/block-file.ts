@@ -44,7 +44,7 @@ export class BlockFile {
   }
 
   append(block: Buffer): void {
-    const head = headOf(block);
+    const head = decodeHead((offset, length) => block.subarray(offset, offset + length));
     if (!head) throw damaged("a block is malformed");
     writeAt(this.fs, this.descriptor, this.end, block);
     this.index(head);

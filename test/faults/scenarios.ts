@@ -9,6 +9,7 @@ import type { LocalClient } from "../../src/service/local-client";
 import { moveStore } from "../../src/service/move-store";
 import { hashOf } from "../../src/store/hashing";
 import { encodeBlock, PIECE_SIZE } from "../../src/store/packs/block";
+import { Forgery } from "../sharing/forgery";
 import type { Files } from "../support/disk/files";
 import { intercept } from "../support/disk/intercept";
 import type { Machine } from "../support/disk/machine";
@@ -381,6 +382,28 @@ export const SCENARIOS: Scenario[] = [
       return {
         act: async (client) => ({ applied: (await client.call("verify", { repair: true })).ok }),
         mendsHistory: true,
+      };
+    },
+  },
+  {
+    name: "import",
+    reaches: [/write .*\.pack$/],
+    only: STORE_CHANGE,
+    async prepare(machine) {
+      await machine.save({ a: "ours" });
+      const sent = new Forgery();
+      // The judge expects a checkpoint that it was not told of to hold the folder.
+      machine.write({ a: "theirs" });
+      const transcript = { size: 4, hash: hashOf("talk") };
+      sent.checkpoint(
+        "sent",
+        { a: sent.file("theirs", { mode: 0o600 }) },
+        { transcript, withheld: sent.json([transcript.hash]) },
+      );
+      const file = await sent.writeBundle(join(machine.root, "bundle"), machine.fs);
+      return {
+        act: (client) => client.call("importBundle", { file }),
+        achieved: async (after) => assert.equal(await storedText(after, "sent", "a"), "theirs"),
       };
     },
   },

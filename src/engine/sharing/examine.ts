@@ -55,8 +55,10 @@ export async function relate(
     };
     const merges = sent.merges?.flatMap(renamed);
     const [merged] = sent.merged === undefined ? [] : renamed(sent.merged);
+    // A record that is here keeps its own lists.
+    const lists = known && { unsaved: null, actors: undefined };
     incoming.push({
-      sent: { ...sent, id, merged, merges: merges?.length ? merges : undefined },
+      sent: { ...sent, ...lists, id, merged, merges: merges?.length ? merges : undefined },
       parent,
       isKnown: !!known,
     });
@@ -64,6 +66,7 @@ export async function relate(
     // One line for all of them, and not a thread for each gap that a prune left.
     if (id !== sent.id) lastRevived.set(sent.thread, { id, tree: sent.tree });
   }
+  requireFewThreads(incoming.filter(({ isKnown }) => !isKnown));
   return incoming;
 }
 
@@ -85,7 +88,6 @@ export function examine(
   activity: Activity,
 ): Promise<Delivery> {
   return blamingSender(async () => {
-    requireFewThreads(incoming.filter(({ isKnown }) => !isKnown));
     const check = new ObjectCheck(engine.store, source, activity);
     const scales = new ChangeScales(check.read);
     const checkpoints: Delivery["checkpoints"] = [];
