@@ -33,13 +33,13 @@ export class Forgery {
     return { kind: "file", mode: 0o644, size: Buffer.byteLength(content), hash: this.put(content), ...facts };
   }
 
-  directory(entries: Record<string, any>, facts = {}) {
+  directory(entries: object, facts = {}) {
     const fileCount = Object.values(entries).reduce((sum, entry) => sum + (entry.fileCount ?? 1), 0);
     const hash = this.put(encodeTree(new Map(Object.entries(entries))));
     return { kind: "directory", mode: 0o755, hash, fileCount, skippedCount: 0, ...facts };
   }
 
-  checkpoint(name: string, entries: Record<string, any> = { a: this.file("a") }, facts = {}) {
+  checkpoint(name: string, entries: object = { a: this.file("a") }, facts = {}) {
     const document = {
       ...{ format: SENT_FORMAT, revision: "0".repeat(16), id: idOf(name), type: "user", label: name },
       ...{ createdAt: "2020-01-01T00:00:00.000Z", thread: "main", parent: null, source: null, pinned: false },
