@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { basename, resolve, sep } from "node:path";
 import { Option } from "commander";
 import type { Outgoing } from "../../model/sharing";
 import { formatBytes } from "../../model/wording";
@@ -11,6 +11,8 @@ import { canAsk } from "../terminal/question";
 import type { Line } from "../text/line";
 import { warningLines } from "../text/session";
 import { outgoingLines } from "../text/sharing";
+
+const IN_FOLDER = "It is inside the folder. Move it out, or the next checkpoint may capture it.";
 
 interface ExportOptions extends WriteOptions {
   thread?: string;
@@ -51,7 +53,10 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
     const headline = `Exported ${given} (${formatBytes(exported.sizeBytes)})`;
     return {
       json: { applied: true, ...exported, warnings },
-      text: asks ? [headline] : describe(headline, exported.holds),
+      text: [
+        ...(asks ? [headline] : describe(headline, exported.holds)),
+        ...(file.startsWith(invocation.folder + sep) ? [IN_FOLDER] : []),
+      ],
     };
   },
 };

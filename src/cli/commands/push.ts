@@ -44,8 +44,9 @@ async function pushOnceApproved(invocation: Invocation, name: string | undefined
   const agree = agreeToSend(invocation, {
     refusal: ({ remote }) => ({ state: "", command: invocation.spell("push", remote.name) }),
   });
-  await approve(invocation.call.bind(invocation), name, agree);
-  return send();
+  const { mirror } = await approve(invocation.call.bind(invocation), name, agree);
+  // A mirror that was paused now runs again, whether or not this push works.
+  return send().finally(() => mirror && invocation.cleanUpLater());
 }
 
 export const pull: CommandDefinition<[name?: string]> = {

@@ -50,7 +50,7 @@ export async function confirmExport(
       [`${ignored ? "Leave Out" : "Add"} Ignored Files`]: { ignored: !ignored },
     }),
   };
-  const paragraphs = [factsOf(holds), "The file is not encrypted: anyone who has it can read all of this."];
+  const paragraphs = [factsOf(holds), "The file is not encrypted: anyone who has it can read what it holds."];
   const change = changes[await ask(`Export ${subject}?`, paragraphs, "Export", ...Object.keys(changes))];
   return change ? confirmExport(subject, preview, { prompts, ignored, ...change }) : { prompts, ignored };
 }
