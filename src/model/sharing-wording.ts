@@ -12,7 +12,7 @@ export const REMOTE_KEEPS = "What it holds stays there.";
 
 /** By heading. One that does not apply is left out. */
 export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
-  const { checkpoints, threads, newest, files, bytes, unsaved } = holds;
+  const { checkpoints, threads, newest, files, bytes, unsaved, graphSteps } = holds;
   const extras = (areSent: boolean): string[] =>
     [
       holds.prompts === areSent && describePrompts(holds),
@@ -26,14 +26,17 @@ export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
     Session: ["phase, decisions, tasks, channels and check results"],
     "Unsaved text": unsaved.length > 0 ? [nameSome(unsaved, MOST_NAMED)] : [],
     "Also included": extras(true),
-    "Left behind": extras(false),
+    "Left behind": [
+      ...extras(false),
+      ...(graphSteps > 0 ? [`the graph's own state in ${plural(graphSteps, "step")}`] : []),
+    ],
   };
   return Object.fromEntries(Object.entries(facts).filter(([, lines]) => lines.length > 0));
 }
 
 /** Null when there are none to send or withhold. */
-export function describePrompts({ promptCount, transcriptCount, graphSteps }: Outgoing): string | null {
-  const counts = { prompt: promptCount, transcript: transcriptCount, "graph step": graphSteps };
+export function describePrompts({ promptCount, transcriptCount }: Outgoing): string | null {
+  const counts = { prompt: promptCount, transcript: transcriptCount };
   const parts = Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : []));
   return parts.join(", ") || null;
 }

@@ -145,6 +145,28 @@ describe("what leaves the machine", () => {
     ]);
   });
 
+  it("is not deleted by work that comes back from a machine that never had it", async () => {
+    const laptop = open({ ...RULES, ".env": "1", "private/key": "2", gone: "3" });
+    const desktop = open();
+    await laptop.save();
+    await WAYS["a bundle"](laptop, desktop);
+    await desktop.call("restore", { ref: "latest" });
+    desktop.remove("gone", "private");
+    await desktop.save();
+    await WAYS["a bundle"](desktop, laptop);
+    for (const [name, input] of [
+      ["merge", { name: "main@import" }],
+      ["restore", { ref: "main@import" }],
+      ["fork", { name: "idea", from: "main@import" }],
+      ["switchThread", { name: "main@import" }],
+    ] as const) {
+      const { changes, skipped } = await laptop.call(name, input);
+      assert.deepEqual(summarize(changes), ["deleted gone"], name);
+      assert.deepEqual(summarize(skipped), ["withheld .env", "withheld private/key"], name);
+      await laptop.call("undo");
+    }
+  });
+
   it("goes on protecting a file whose bytes a sender left out", async () => {
     const [laptop, desktop] = [open({ ...RULES, ".env": "SAME" }), open({ ...RULES, ".env": "SAME" })];
     await laptop.save();

@@ -27,7 +27,7 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
   details: "Without REF or --thread, it holds everything. The file is not encrypted.",
   options: [
     new Option("--thread <NAME>", "only this thread"),
-    new Option("--prompts", "include prompts, transcripts and graphs' steps"),
+    new Option("--prompts", "include prompts and transcripts"),
     new Option("--ignored", "include captured files that git ignores"),
     DRY_RUN,
   ],

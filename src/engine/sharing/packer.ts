@@ -12,11 +12,10 @@ import { treeCache } from "../../store/read-memory";
 import { frameOfState, readState, wordsOfState } from "../../store/state-objects";
 import { changesShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
-import { GitIgnored, isGitIgnored, type GitRules } from "../../workspace/rules/git-ignored";
-import { MAX_PATTERN_FILE_BYTES } from "../../workspace/rules/pattern-file";
-import { GIT_IGNORE } from "../../workspace/rules/rule-files";
+import { isGitIgnored, type GitRules } from "../../workspace/rules/git-ignored";
 import type { Engine } from "../engine";
 import { presenter } from "../present";
+import { IgnoredFiles } from "./ignored-files";
 import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
 
@@ -27,7 +26,7 @@ export class Packer {
   readonly objects: ScratchObjects;
   /** Each object that the packed checkpoints need, in the order met. */
   readonly needs = new Map<Hash, ObjectToCopy>();
-  private readonly gitIgnored: GitIgnored;
+  private readonly ignored: IgnoredFiles;
   private readonly trees = treeCache();
   /** For each directory that was walked, what is withheld beneath it. */
   private readonly walked = new Map<string, readonly Hash[]>();
@@ -48,7 +47,7 @@ export class Packer {
     private readonly activity: Activity,
   ) {
     this.objects = engine.store.scratch();
-    this.gitIgnored = new GitIgnored(engine.fs, engine.folder, engine.options.environment);
+    this.ignored = new IgnoredFiles(engine, this.objects.reader);
   }
 
   /** Gives the checkpoint's document. */
@@ -110,11 +109,11 @@ export class Packer {
     if (known) return known;
     await this.pauseIfDue();
     const { reader } = this.objects;
-    const [tree, old] = [this.tree(hash), base === undefined ? undefined : this.tree(base)];
-    const rules = this.rulesIn(outer, path, tree);
+    const [tree, old] = [this.tree(hash), this.tree(base)];
+    const rules = this.ignored.rulesIn(outer, path, tree);
     const withheld: Hash[] = [];
     for (const [name, entry] of tree) {
-      const [child, was] = [joinPath(path, name), old?.get(name)];
+      const [child, was] = [joinPath(path, name), old.get(name)];
       if (entry.kind === "directory")
         for (const each of await this.directory(record, child, rules, entry.hash, treeOf(was)))
           withheld.push(each);
@@ -157,33 +156,14 @@ export class Packer {
 
   /** Text typed into an ignored file is as private as the file. */
   private unsaved({ unsaved, tree }: Chosen): Hash | null {
+    const isIgnored = this.ignored.testFor((hash) => this.tree(hash), tree ?? undefined);
     const texts = this.objects.reader.getList(unsaved, unsavedShape).filter(({ path, untitled }) => {
-      const isPrivate = !untitled && this.isIgnoredIn(tree, path);
+      const isPrivate = !untitled && isIgnored(path);
       if (isPrivate) this.met.ignoredPaths.add(path);
       return !isPrivate || this.extras.ignored;
     });
     for (const { path } of texts) this.met.unsaved.add(path);
     return this.list(texts);
-  }
-
-  private isIgnoredIn(root: Hash | null, path: string): boolean {
-    let tree: Tree = root ? this.tree(root) : new Map<never, never>();
-    let [rules, directory] = [this.rulesIn(undefined, "", tree), ""];
-    for (const name of path.split("/").slice(0, -1)) {
-      const hash = treeOf(tree.get(name));
-      tree = hash ? this.tree(hash) : new Map<never, never>();
-      rules = this.rulesIn(rules, (directory = joinPath(directory, name)), tree);
-    }
-    return isGitIgnored(rules, path);
-  }
-
-  private rulesIn(outer: GitRules | undefined, directory: string, tree: Tree): GitRules {
-    const { reader } = this.objects;
-    const file = tree.get(GIT_IGNORE);
-    const isUsable =
-      file?.kind === "file" && file.size <= MAX_PATTERN_FILE_BYTES && !reader.isWithheld(file.hash);
-    const stored = isUsable ? { hash: file.hash, read: (): Buffer => reader.get(file.hash) } : undefined;
-    return this.gitIgnored.enter(outer, directory, stored);
   }
 
   /** For those who query a remote. A receiver ignores it. */
@@ -218,7 +198,8 @@ export class Packer {
     if (!this.needs.has(object.hash)) this.needs.set(object.hash, object);
   }
 
-  private tree(hash: Hash): Tree {
+  private tree(hash: Hash | undefined): Tree {
+    if (hash === undefined) return new Map();
     const tree = this.trees.get(hash) ?? decodeTree(this.objects.reader.get(hash));
     this.trees.set(hash, tree);
     return tree;

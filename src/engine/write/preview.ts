@@ -10,6 +10,7 @@ import type { ObjectReader } from "../../store/object-reader";
 import type { ObjectSink } from "../../store/object-writer";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
+import { sparingIgnored } from "../sharing/ignored-files";
 import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
 import { staleTextWarning } from "./three-way";
@@ -41,8 +42,12 @@ export function planFor(
 ): Planned {
   const wanted = request.target(current, trees, objects);
   const target = restoreUnsaved ? wanted : { ...wanted, unsaved: current.unsaved };
+  const tree =
+    request.source.sentAs && !request.isThreeWay
+      ? sparingIgnored(engine, { trees, reader: objects.reader }, current.tree.hash, target.tree)
+      : target.tree;
   const plan = request.touchesFiles
-    ? planWrite(trees, current.tree.hash, target.tree, target.scope)
+    ? planWrite(trees, current.tree.hash, tree, target.scope)
     : { edits: [], skipped: [] };
   // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
