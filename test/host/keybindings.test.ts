@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { parse } from "jsonc-parser";
+import * as vscode from "vscode";
+
+interface Binding {
+  key: string;
+  command: string;
+  when?: string;
+}
+
+const firstStroke = ({ key }: Binding) => key.split(" ")[0];
+
+/** VS Code prints a `when` clause as alternatives, each a list of terms. */
+function alternativesOf({ when }: Binding) {
+  return (when ?? "").split(" || ").map((alternative) => alternative.split(" && "));
+}
+
+function canBothApply(one: Binding, other: Binding) {
+  const denies = (a: string, b: string) =>
+    a === `!${b}` || (a.includes(" != ") && a.replace("!=", "==") === b);
+  return alternativesOf(one).some((these) =>
+    alternativesOf(other).some(
+      (those) => !these.some((a) => those.some((b) => denies(a, b) || denies(b, a))),
+    ),
+  );
+}
+
+describe("the keybindings, among the editor's defaults", () => {
+  let ours: Binding[];
+  let theirs: Binding[];
+
+  before(async () => {
+    const uri = vscode.Uri.parse("vscode://defaultsettings/keybindings.json");
+    const all: Binding[] = parse((await vscode.workspace.openTextDocument(uri)).getText());
+    ours = all.filter(({ command }) => command.startsWith("checkpoint."));
+    theirs = all.filter((binding) => !ours.includes(binding));
+  });
+
+  it("are for Save, Restore and Undo Restore, with no Alt, which AltGr and Option type with", () => {
+    const isMac = (process.env.CHECKPOINT_TEST_KEYBOARD ?? process.platform) === "darwin";
+    const prefix = isMac ? "cmd+k" : "ctrl+k";
+    assert.deepEqual(Object.fromEntries(ours.map(({ command, key }) => [command, key])), {
+      "checkpoint.save": `${prefix} shift+s`,
+      "checkpoint.restore": `${prefix} shift+r`,
+      "checkpoint.undoRestore": `${prefix} shift+z`,
+    });
+  });
+
+  it("use no chord that is taken", () => {
+    assert.deepEqual(
+      theirs.filter(({ key }) => ours.some((binding) => binding.key === key)),
+      [],
+    );
+  });
+
+  it("start with a stroke that starts chords everywhere already, so a shell loses no key", () => {
+    const prefixes = theirs.filter(({ key, when }) => key.includes(" ") && !when).map(firstStroke);
+    for (const binding of ours) assert.ok(prefixes.includes(firstStroke(binding)), binding.key);
+  });
+
+  it("stand aside wherever that stroke is a whole shortcut", () => {
+    const hidden = theirs.filter((other) =>
+      ours.some((binding) => firstStroke(binding) === other.key && canBothApply(binding, other)),
+    );
+    assert.deepEqual(hidden, []);
+  });
+});
