@@ -1,7 +1,7 @@
 import type { Activity } from "../model/activity";
 import { CheckpointError } from "../model/errors";
 import { GRAPH_PREFIX } from "../model/graph";
-import { plural } from "../model/wording";
+import { nameSome, plural } from "../model/wording";
 import { CHECKPOINT_TYPES } from "../model/checkpoint";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
@@ -74,6 +74,19 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
     `"${name}" matches more than one checkpoint: ${shown.join(", ")}${candidates.length > shown.length ? " and others" : ""}.`,
     "Use one of those ids.",
   );
+}
+
+/** An agent session by its id, or a unique prefix of it. */
+export function resolveSession(catalog: CatalogQueries, typed: string): string | undefined {
+  const like = catalog.sessionsLike(typed);
+  const [session, rival] = like.includes(typed) ? [typed] : like;
+  if (rival)
+    throw new CheckpointError(
+      "AMBIGUOUS_REF",
+      `"${typed}" starts more than one session's id: ${nameSome(like)}.`,
+      "Give more of it.",
+    );
+  return session;
 }
 
 /** A pass does not count if the same files have failed since, under another checkpoint. */

@@ -3,13 +3,13 @@ import { titleOfAgent, type Actor, type TurnRef } from "../model/agents";
 import { CheckpointError } from "../model/errors";
 import type { ParsedInputOf } from "../model/operations";
 import type { Hash } from "../model/tree";
-import { clip, nameSome } from "../model/wording";
+import { clip } from "../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
 import { turnsOpenAt } from "./agents/turns";
 import type { Engine } from "./engine";
 import { nameInLabel, shortIdOf } from "./present";
-import { resolveRef } from "./refs";
+import { resolveRef, resolveSession } from "./refs";
 import { ancestryOf } from "./threads/ancestry";
 
 export interface Selection {
@@ -62,14 +62,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, name
 
 function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): Selection {
   const { ledger } = engine.store;
-  const like = catalog.sessionsLike(typed);
-  const [session, rival] = like.includes(typed) ? [typed] : like;
-  if (rival)
-    throw new CheckpointError(
-      "AMBIGUOUS_REF",
-      `"${typed}" starts more than one session's id: ${nameSome(like)}.`,
-      "Give more of it.",
-    );
+  const session = resolveSession(catalog, typed);
   const { head } = threadOf(ledger);
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
   const lineage = head ? [...ancestryOf(catalog, head)] : [];

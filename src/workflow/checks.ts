@@ -53,6 +53,6 @@ export function withCheck(checks: readonly Check[], check: Check): Check[] {
   return [...checks.filter((each) => each !== old), check].slice(-CHECKS_KEPT);
 }
 
-export function isSameCommand(a: Check, b: Check): boolean {
+function isSameCommand(a: Check, b: Check): boolean {
   return a.command === b.command && a.directory === b.directory;
 }

@@ -386,6 +386,37 @@ export const SCENARIOS: Scenario[] = [
     },
   },
   {
+    name: "graph step",
+    reaches: [/write .*\.pack$/],
+    only: STORE_CHANGE,
+    async prepare(machine) {
+      await machine.save({ a: "before the graph" });
+      machine.write({ a: "by a node" });
+      const address = { thread: "run", namespace: "", id: "1" };
+      const value = { type: "json", bytes: Buffer.from('"a value"') };
+      const step = { ...address, parent: null, needsParent: false, label: "step", files: true, nodes: [] };
+      return {
+        async act(client) {
+          await client.call("putGraphStep", {
+            ...step,
+            body: value,
+            metadata: value,
+            values: [["c", value]],
+          });
+          const writes = [{ index: 0, channel: "c", value }];
+          await client.call("putGraphWrites", { ...address, task: "task", taskPath: "", writes });
+        },
+        async achieved(after) {
+          const { step: saved } = await after.call("graphStep", address);
+          const texts = [saved!.values[0]![1], saved!.writes[0]!.value].map(({ bytes }) =>
+            Buffer.from(bytes).toString(),
+          );
+          assert.deepEqual(texts, ['"a value"', '"a value"']);
+        },
+      };
+    },
+  },
+  {
     name: "import",
     reaches: [/write .*\.pack$/],
     only: STORE_CHANGE,

@@ -6,6 +6,7 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Thread } from "../../model/travel";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
+import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../present";
 import { forgetDamageOf } from "../verify/known-damage";
@@ -40,20 +41,13 @@ export function renameThread(
   { name, to }: ParsedInputOf<"renameThread">,
   activity: Activity,
 ): Promise<Thread> {
-  requireSaved(engine, name);
-  return engine.inTurn(activity, () =>
-    engine.store.transact(activity, async ({ commit }) => {
-      const catalog = await engine.catalog.current(activity);
-      const { ledger } = engine.store;
-      requireThread(ledger, name);
-      requireOwnThread(name, "renamed");
-      requireUnusedName(ledger, to);
-      requireSettled(ledger);
-      const { latest, ...thread } = describe(engine, catalog, name);
-      commit([{ kind: "rename-thread", thread: name, to }]);
-      return { ...thread, name: to, latest: latest?.thread === name ? { ...latest, thread: to } : latest };
-    }),
-  );
+  return changeThread(engine, name, activity, (catalog, commit) => {
+    requireOwnThread(name, "renamed");
+    requireUnusedName(engine.store.ledger, to);
+    const { latest, ...thread } = describe(engine, catalog, name);
+    commit([{ kind: "rename-thread", thread: name, to }]);
+    return { ...thread, name: to, latest: latest?.thread === name ? { ...latest, thread: to } : latest };
+  });
 }
 
 export function deleteThread(
@@ -61,59 +55,59 @@ export function deleteThread(
   { name, dryRun }: ParsedInputOf<"deleteThread">,
   activity: Activity,
 ): Promise<OutputOf<"deleteThread">> {
-  requireSaved(engine, name);
-  return engine.inTurn(activity, () =>
-    engine.store.transact(activity, async ({ commit }) => {
-      const catalog = await engine.catalog.current(activity);
-      const { ledger } = engine.store;
-      requireThread(ledger, name);
-      requireSettled(ledger);
-      if (name === ledger.thread)
-        throw new CheckpointError(
-          "CHECKPOINT_IN_USE",
-          `The folder is on "${name}".`,
-          "Switch to another thread first.",
-        );
-      const [heir] = ledger.threads
-        // A graph's run only happened to start from it.
-        .filter((other) => other.name !== name && !isGraphThread(other.name))
-        .flatMap((other) => {
-          const lineage = catalog.lineageOf(other.head?.id);
-          const index = lineage.findIndex(([thread]) => thread === name);
-          const upTo = lineage[index]?.[1];
-          const last = upTo === undefined ? undefined : catalog.byNumber(upTo);
-          // Only a thread that was forked straight from it can take its checkpoints and stay one line.
-          return last ? [{ thread: lineage[index - 1]?.[0] ?? other.name, last }] : [];
-        })
-        .sort((a, b) => b.last.number - a.last.number);
-      const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
-      const pinned = removed.find((entry) => entry.pinned);
-      if (pinned)
-        throw new CheckpointError(
-          "CHECKPOINT_IN_USE",
-          `${shortIdOf(engine, pinned.id, catalog)} on "${name}" is pinned.`,
-          "Unpin it first.",
-        );
-      const { merged } = describe(engine, catalog, name);
-      if (!dryRun) {
-        commit([
-          {
-            kind: "delete-thread",
-            thread: name,
-            heir: heir ? { thread: heir.thread, upTo: heir.last.id } : null,
-          },
-        ]);
-        forgetDamageOf(
-          engine.store,
-          removed.map(({ id }) => id),
-        );
-      }
-      return { name, removed: removed.length, merged };
-    }),
-  );
+  return changeThread(engine, name, activity, (catalog, commit) => {
+    const { ledger } = engine.store;
+    if (name === ledger.thread)
+      throw new CheckpointError(
+        "CHECKPOINT_IN_USE",
+        `The folder is on "${name}".`,
+        "Switch to another thread first.",
+      );
+    const [heir] = ledger.threads
+      // A graph's run only happened to start from it.
+      .filter((other) => other.name !== name && !isGraphThread(other.name))
+      .flatMap((other) => {
+        const lineage = catalog.lineageOf(other.head?.id);
+        const index = lineage.findIndex(([thread]) => thread === name);
+        const upTo = lineage[index]?.[1];
+        const last = upTo === undefined ? undefined : catalog.byNumber(upTo);
+        // Only a thread that was forked straight from it can take its checkpoints and stay one line.
+        return last ? [{ thread: lineage[index - 1]?.[0] ?? other.name, last }] : [];
+      })
+      .sort((a, b) => b.last.number - a.last.number);
+    const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
+    const pinned = removed.find((entry) => entry.pinned);
+    if (pinned)
+      throw new CheckpointError(
+        "CHECKPOINT_IN_USE",
+        `${shortIdOf(engine, pinned.id, catalog)} on "${name}" is pinned.`,
+        "Unpin it first.",
+      );
+    const { merged } = describe(engine, catalog, name);
+    if (!dryRun) {
+      commit([
+        {
+          kind: "delete-thread",
+          thread: name,
+          heir: heir ? { thread: heir.thread, upTo: heir.last.id } : null,
+        },
+      ]);
+      forgetDamageOf(
+        engine.store,
+        removed.map(({ id }) => id),
+      );
+    }
+    return { name, removed: removed.length, merged };
+  });
 }
 
-function requireSaved({ store }: Engine, name: string): void {
+function changeThread<T>(
+  engine: Engine,
+  name: string,
+  activity: Activity,
+  change: (catalog: CatalogQueries, commit: Transaction["commit"]) => T,
+): Promise<T> {
+  const { store } = engine;
   requireThread(store.ledger, name);
   if (!store.exists)
     throw new CheckpointError(
@@ -121,4 +115,12 @@ function requireSaved({ store }: Engine, name: string): void {
       "This folder has no history yet.",
       "Run `checkpoint save` first.",
     );
+  return engine.inTurn(activity, () =>
+    store.transact(activity, async ({ commit }) => {
+      const catalog = await engine.catalog.current(activity);
+      requireThread(store.ledger, name);
+      requireSettled(store.ledger);
+      return change(catalog, commit);
+    }),
+  );
 }

@@ -5,7 +5,6 @@ import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { isAtOrUnder, joinPath } from "../../model/paths";
 import { isContent, type Entry, type Hash, type Trees } from "../../model/tree";
-import { nameSome } from "../../model/wording";
 import { hashOf } from "../../store/hashing";
 import type { Ledger } from "../../store/journal/ledger";
 import type { WriteRecord } from "../../store/journal/records";
@@ -14,6 +13,7 @@ import { frameOfState, wordsOfState } from "../../store/state-objects";
 import { unsavedShape } from "../../store/stored-json";
 import { StoredTrees } from "../../store/stored-trees";
 import type { Engine } from "../engine";
+import { resolveSession } from "../refs";
 
 export interface Secrets {
   /** For a list of unsaved texts, with what is left of it. */
@@ -110,14 +110,7 @@ export async function findPath(engine: Engine, path: string, activity: Activity)
 export async function findSession(engine: Engine, typed: string, activity: Activity): Promise<Secrets> {
   const { ledger, objects } = engine.store;
   const catalog = await engine.catalog.current(activity);
-  const like = catalog.sessionsLike(typed);
-  const [session, rival] = like.includes(typed) ? [typed] : like;
-  if (rival)
-    throw new CheckpointError(
-      "AMBIGUOUS_REF",
-      `"${typed}" starts more than one session's id: ${nameSome(like)}.`,
-      "Give more of it.",
-    );
+  const session = resolveSession(catalog, typed);
   if (session === undefined)
     throw new CheckpointError(
       "UNKNOWN_REF",

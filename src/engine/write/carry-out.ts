@@ -177,9 +177,9 @@ function finish(
   } as const;
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
-  const written = request.resumes ? objects.reader.getList(write.edits, editsShape) : made;
-  if (!request.leased) events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), written));
   const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
+  if (!request.leased)
+    events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), resumed ?? made));
   const wasUnreadable = ({ path }: Edit): boolean => {
     const entry = lookUp(trees, tree.hash, path);
     return entry?.kind === "skipped" && entry.reason === "unreadable";
