@@ -8,6 +8,8 @@ import { checksumOf } from "../service/built-scripts";
 import { checkpointHome } from "../service/places";
 import type * as Program from "./program-main";
 
+declare const WebAssembly: { instantiate: (...args: unknown[]) => unknown };
+
 const CHECKSUM_BYTES = 16;
 const MOST_KEPT = 6;
 
@@ -17,7 +19,7 @@ export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
   const source = fs.readFileSync(path);
   // V8 checks only the length of the source, and nothing of the cache.
   const name = checksumOf(8, source, Buffer.from(`${process.versions.v8} ${process.arch}`)).toString("hex");
-  const cachePath = join(checkpointHome(environment), "compiled", name);
+  const cachePath = join(environment.NODE_COMPILE_CACHE || checkpointHome(environment), "compiled", name);
   const cachedData = orWithout(() => readCache(cachePath));
   const wrapped = `(function (module, exports, require, __dirname, __filename) {${source.toString()}\n})`;
   const script = new Script(wrapped, { filename: path, cachedData });
@@ -39,12 +41,18 @@ export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
 
 /**
  * V8 would spend half a second optimizing SQLite in the background, and a process cannot exit until that is done.
- * It comes first because the cache records the flags. Electron may not let them change.
+ * Compiled code, Node's own too, is good only under the flags that it was made with. So they change at the last
+ * moment, and change back on exit. Electron may not let them change.
  */
 function leaveSqliteUnoptimized(): void {
   if (process.versions.electron) return;
-  const { setFlagsFromString } = module.require("node:v8") as typeof V8;
-  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  const { instantiate } = WebAssembly;
+  WebAssembly.instantiate = (...args): unknown => {
+    const { setFlagsFromString } = module.require("node:v8") as typeof V8;
+    setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+    process.prependOnceListener("exit", () => setFlagsFromString("--wasm-dynamic-tiering --wasm-tier-up"));
+    return instantiate(...args);
+  };
 }
 
 function readCache(path: string): Buffer | undefined {

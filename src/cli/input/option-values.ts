@@ -1,12 +1,15 @@
 import { InvalidArgumentError } from "commander";
 
-const either = new Intl.ListFormat("en", { type: "disjunction" });
+/** Made only when needed, since the first use of `Intl` takes a tenth of a command's time. */
+function either(words: readonly string[]): string {
+  return new Intl.ListFormat("en", { type: "disjunction" }).format(words);
+}
 
 /** A parser for an option that takes one of some words, in any letter case. */
 export function oneOf<Word extends string>(words: readonly Word[]): (given: string) => Word {
   return (given) => {
     const word = words.find((candidate) => candidate === given.trim().toLowerCase());
-    if (word === undefined) throw new InvalidArgumentError(`Use ${either.format(words)}.`);
+    if (word === undefined) throw new InvalidArgumentError(`Use ${either(words)}.`);
     return word;
   };
 }

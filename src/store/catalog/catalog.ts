@@ -152,16 +152,15 @@ export class Catalog {
 
   /** The saved catalog, or else an empty one. */
   private async load(): Promise<Projection> {
-    const empty = await this.create();
+    const blank = await Database.open();
     try {
-      const saved = this.openSaved(empty.database);
-      const isUsable = saved !== undefined && !this.isOutdated(saved);
-      (isUsable ? empty : saved)?.database.close();
-      return isUsable ? saved : empty;
-    } catch (error) {
-      empty.database.close();
-      throw error;
+      const saved = this.openSaved(blank);
+      if (saved && !this.isOutdated(saved)) return saved;
+      saved?.database.close();
+    } finally {
+      blank.close();
     }
+    return this.create();
   }
 
   /** One that the journal no longer bears out is set aside. */
@@ -176,7 +175,8 @@ export class Catalog {
 
   private async create(): Promise<Projection> {
     const database = await Database.open();
-    database.execute(SCHEMA);
+    // One transaction, since each costs a journal file.
+    database.execute(`BEGIN; ${SCHEMA}; COMMIT`);
     database.run("INSERT INTO projection VALUES (?, ?, ?)", [
       CATALOG_VERSION,
       JSON.stringify(JOURNAL_START),
