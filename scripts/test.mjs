@@ -2,9 +2,11 @@
 import { join } from "node:path";
 import { buildExtension } from "./packaging/extension.mjs";
 import { ensureDependencies } from "./setup/dependencies.mjs";
+import { root } from "./setup/places.mjs";
 import { runOrThrow, temporaryFolder } from "./setup/processes.mjs";
 import { runJobs } from "./testing/jobs.mjs";
-import { parts } from "./testing/parts.mjs";
+import { fillCompileCache } from "./testing/compile-cache.mjs";
+import { fetchPrograms, parts } from "./testing/parts.mjs";
 import { select } from "./testing/selection.mjs";
 
 /** A step that fails becomes a failed job, so that the other steps still run. */
@@ -18,17 +20,24 @@ async function attempt(name, step) {
 
 async function build(run, chosen) {
   const builds = [];
-  if (chosen.includes("unit")) builds.push(runOrThrow("The build", [process.execPath, "esbuild.mjs"]));
+  const inPlace = chosen.includes("unit");
+  if (inPlace) builds.push(runOrThrow("The build", [process.execPath, "esbuild.mjs"]));
   if (chosen.includes("host") || chosen.includes("ui")) builds.push(buildExtension(run.extension));
   await Promise.allSettled(builds);
   await Promise.all(builds);
+  if (builds.length > 0) await fillCompileCache(run, inPlace ? root : run.extension);
   return [];
 }
 
 async function plan(selection) {
-  await ensureDependencies();
+  await Promise.all([ensureDependencies(), fetchPrograms(selection)]);
   const folder = temporaryFolder("chk-");
-  const run = { folder, extension: join(folder, "extension"), grep: selection.grep };
+  const run = {
+    folder,
+    extension: join(folder, "extension"),
+    compileCache: join(folder, "compile-cache"),
+    grep: selection.grep,
+  };
   const jobs = await attempt("build", () => build(run, selection.parts));
   for (const part of selection.parts) {
     const planned = await attempt(part, () => parts[part](run, selection.filesOf(part)));

@@ -22,3 +22,6 @@ export async function launchBrowser(env) {
     ],
   });
 }
+
+/** For `newContext` and `newPage`. Compressing the workbench for loopback would take the server seconds. */
+export const pageOptions = { reducedMotion: "reduce", extraHTTPHeaders: { "accept-encoding": "identity" } };

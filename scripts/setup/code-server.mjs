@@ -38,12 +38,22 @@ export class CodeServer {
   port = 0;
 
   /** Pass `password: false` to let in anyone on this machine, which only tests may do. */
-  constructor({ program, profile, env, password, settings, extensions, workspaceTrust = false }) {
+  constructor({
+    program,
+    profile,
+    env,
+    password,
+    settings,
+    extensions,
+    builtInExtensions,
+    workspaceTrust = false,
+  }) {
     const config = join(profile, "config.yaml");
     const profileFlags = prepareProfile(profile, settings, extensions);
     const auth = password === false ? { auth: "none" } : { auth: "password", password };
     writeFileSync(config, JSON.stringify(auth), { mode: 0o600 });
     this.command = [...codeServerCommand(program), "--config", config, ...profileFlags];
+    if (builtInExtensions) this.command.push("--builtin-extensions-dir", builtInExtensions);
     this.workspaceTrust = workspaceTrust;
     const inherited = Object.entries(env).filter(([name]) => !overriding.test(name));
     this.options = { cwd: profile, env: { ...Object.fromEntries(inherited), EXTENSIONS_GALLERY: "{}" } };

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./places.mjs";
 import { runOrThrow } from "./processes.mjs";
@@ -13,6 +13,12 @@ export async function ensureDependencies() {
     throw new Error(`Node.js 20 or later is needed, and this is ${process.version}. Install a newer one.`);
   }
   if (matchesLockfile(root)) return;
+  // npm would empty the folder that the link points to.
+  if (lstatSync(join(root, "node_modules"), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new Error(
+      "node_modules is a link, and does not match the lockfile. Remove the link and run this again.",
+    );
+  }
   console.log("Installing dependencies with npm ci");
   await runOrThrow("npm ci", [...npm, "ci", "--include=dev", "--no-audit", "--no-fund"], { echo: true });
 }

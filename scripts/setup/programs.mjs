@@ -27,13 +27,18 @@ export function programFromSetting(variable) {
 
 export async function ensureChromium() {
   const names = [
+    // The same engine without the browser around it, which costs seconds to start.
+    "chromium-headless-shell",
     ...["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
   ];
   const advice =
     "Install Chromium or Chrome (Debian: sudo apt-get install chromium), or set CHECKPOINT_CHROMIUM to its path.";
-  return programFromSetting("CHECKPOINT_CHROMIUM") ?? ensureProgram(names, advice);
+  return (
+    programFromSetting("CHECKPOINT_CHROMIUM") ??
+    ensureProgram(names, advice, ["fonts-dejavu-core", "fonts-liberation"])
+  );
 }
 
 export function ensureGit() {
@@ -41,8 +46,8 @@ export function ensureGit() {
 }
 
 /** The first name is also the Debian package's. */
-async function ensureProgram(names, advice) {
-  if (!findProgram(...names) && mayUseApt()) await aptInstall(names[0]);
+async function ensureProgram(names, advice, morePackages) {
+  if (!findProgram(...names) && mayUseApt()) await aptInstall(names[0], morePackages);
   const program = findProgram(...names);
   if (!program) throw new MissingProgram(`${names[0]} is not on PATH. ${advice}`);
   return program;
@@ -52,12 +57,13 @@ export function mayUseApt() {
   return process.getuid?.() === 0 && findProgram("apt-get") !== undefined;
 }
 
-export async function aptInstall(name) {
+export async function aptInstall(name, morePackages = []) {
   console.log(`Installing ${name} with apt-get`);
   const apt = ["apt-get", "-q", "-o", "DPkg::Lock::Timeout=300"];
   const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
   await runOrThrow(`${name} is missing, and apt-get update`, [...apt, "update"], { env });
-  await runOrThrow(`${name} is missing, and apt-get install`, [...apt, "install", "-y", name], { env });
+  const install = [...apt, "install", "-y", "--no-install-recommends", name, ...morePackages];
+  await runOrThrow(`${name} is missing, and apt-get install`, install, { env });
 }
 
 function isProgram(path) {

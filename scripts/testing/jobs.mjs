@@ -3,26 +3,35 @@ import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { run } from "../setup/processes.mjs";
 
-/** They start first, so that no core is left idle at the end. */
-const LONGEST = ["test/faults", "test/cli", "test/processes", "test/agents", "test/package"];
+/** They start first, in this order, so that no core is left idle at the end. */
+const LONGEST = [
+  "test/faults",
+  "test/cli",
+  "test/processes",
+  "test/package",
+  "test/agents",
+  "test/sharing",
+  "lint",
+  "test/service",
+  "test/service, on disk",
+  "test/workspace",
+];
 
-/** Runs jobs side by side, but one editor at a time: each is several busy processes already. */
+const rankOf = ({ name }) => (LONGEST.includes(name) ? LONGEST.indexOf(name) : LONGEST.length);
+
+/** Runs jobs side by side. An editor is several busy processes, so a second starts only once the rest are done. */
 export async function runJobs(jobs, options) {
   const editors = jobs.filter((job) => job.editor);
-  const others = jobs
-    .filter((job) => !job.editor)
-    .sort((a, b) => LONGEST.includes(b.name) - LONGEST.includes(a.name));
+  const others = jobs.filter((job) => !job.editor).sort((a, b) => rankOf(a) - rankOf(b));
   // A lone lane shows its output live; several would interleave.
   const echo = others.length === 0 || jobs.length === 1;
   const results = [];
-  async function lane(...queues) {
-    for (const queue of queues) {
-      while (queue.length > 0) results.push(await runJob(queue.shift(), { ...options, echo }));
-    }
+  async function lane(queue) {
+    while (queue.length > 0) results.push(await runJob(queue.shift(), { ...options, echo }));
   }
   // An editor waits much of the time, so its lane is one more than there are cores.
   const lanes = Array.from({ length: Math.min(availableParallelism(), 4) }, () => lane(others));
-  await Promise.all([lane(editors), ...lanes]);
+  await Promise.all([lane(editors), Promise.all(lanes).then(() => echo || lane(editors))]);
   return results;
 }
 

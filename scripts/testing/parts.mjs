@@ -8,12 +8,15 @@ import { serverPrograms } from "../setup/database-servers.mjs";
 import { npm } from "../setup/dependencies.mjs";
 import { packageFile, userCache } from "../setup/places.mjs";
 import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
+import { folderInMemory, needsNoDisk } from "./in-memory.mjs";
+import { installExtension } from "./lean-editor.mjs";
 import { SAVER_SUITE } from "./selection.mjs";
 
 /** 718, and 8 for delta channels. */
 const SAVER_SUITE_TESTS = 726;
 const FOLDERS_WITH_SERVERS = ["test/remotes", "test/sharing"];
 
+const folderOf = (file) => file.split("/").slice(0, 2).join("/");
 const tool = (path, ...args) => [process.execPath, packageFile(path), ...args];
 
 function checks() {
@@ -32,19 +35,29 @@ function checks() {
 
 async function unit(run, files) {
   await ensureGit();
-  const folderOf = (file) => file.split("/").slice(0, 2).join("/");
   const inMocha = files.filter((file) => file !== SAVER_SUITE);
   const jobs = files.includes(SAVER_SUITE) ? [saverSuiteJob(run)] : [];
+  const memory = folderInMemory();
   for (const folder of new Set(inMocha.map(folderOf))) {
     const inFolder = inMocha.filter((file) => folderOf(file) === folder);
     const env = { ...privateEnv(run), ...(folder === "test/package" && npmEnv()) };
     try {
-      const servers = FOLDERS_WITH_SERVERS.includes(folder) && (await serverPrograms());
-      jobs.push(mochaJob(run, folder, inFolder, { ...env, ...servers }));
+      if (FOLDERS_WITH_SERVERS.includes(folder)) Object.assign(env, await serverPrograms());
+      jobs.push(...folderJobs(run, folder, inFolder, env, memory));
     } catch (error) {
       jobs.push({ name: folder, problem: error.message });
     }
   }
+  return jobs;
+}
+
+/** One job, or two when only some of the files need a disk. */
+function folderJobs(run, folder, files, env, memory) {
+  const inMemory = memory ? files.filter(needsNoDisk) : [];
+  const onDisk = files.filter((file) => !inMemory.includes(file));
+  if (inMemory.length === 0) return [mochaJob(run, folder, files, env)];
+  const jobs = [mochaJob(run, folder, inMemory, { ...env, CHECKPOINT_TEST_SCRATCH: memory })];
+  if (onDisk.length > 0) jobs.push(mochaJob(run, `${folder}, on disk`, onDisk, env));
   return jobs;
 }
 
@@ -108,14 +121,30 @@ async function host(run, files) {
 async function ui(run, files) {
   await ensureGit();
   const env = editorEnv(run, await editorPrograms());
-  env.CHECKPOINT_TEST_VSIX = await packExtension(run.extension, join(run.folder, "checkpoint.vsix"));
+  const vsix = await packExtension(run.extension, join(run.folder, "checkpoint.vsix"));
+  env.CHECKPOINT_TEST_EXTENSIONS = await installExtension(env.CHECKPOINT_CODE_SERVER, vsix);
   return files.map((file) => ({ ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true }));
 }
 
 export const parts = { checks, unit, host, ui };
 
+/** Needs nothing from `npm ci`, so it can run beside that. A failure is reported by the part that it stops. */
+export async function fetchPrograms({ parts: chosen, filesOf }) {
+  if (chosen.includes("host") || chosen.includes("ui")) await Promise.allSettled([editorPrograms()]);
+  if (
+    chosen.includes("unit") &&
+    filesOf("unit").some((file) => FOLDERS_WITH_SERVERS.includes(folderOf(file)))
+  )
+    await Promise.allSettled([serverPrograms()]);
+}
+
+let findingEditor;
+
 async function editorPrograms() {
-  return { CHECKPOINT_CODE_SERVER: await ensureCodeServer(), CHECKPOINT_CHROMIUM: await ensureChromium() };
+  const found = await (findingEditor ??= Promise.allSettled([ensureCodeServer(), ensureChromium()]));
+  const failure = found.find(({ status }) => status === "rejected");
+  if (failure) throw failure.reason;
+  return { CHECKPOINT_CODE_SERVER: found[0].value, CHECKPOINT_CHROMIUM: found[1].value };
 }
 
 function mochaJob(run, name, args, env) {
@@ -145,7 +174,12 @@ function privateEnv(run) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(XDG_\w+_HOME|GIT_\w+|NODE_EXTRA_CA_CERTS)$/.test(name),
   );
-  return { ...Object.fromEntries(inherited), HOME: home, CHECKPOINT_HOME: join(home, "checkpoint") };
+  return {
+    ...Object.fromEntries(inherited),
+    HOME: home,
+    CHECKPOINT_HOME: join(home, "checkpoint"),
+    NODE_COMPILE_CACHE: run.compileCache,
+  };
 }
 
 /** VS Code and Chromium leave sockets and profiles in TMPDIR when they are killed. */

@@ -4,9 +4,9 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { launchBrowser } from "../../scripts/setup/browser.mjs";
+import { launchBrowser, pageOptions } from "../../scripts/setup/browser.mjs";
 import { ensureCodeServer } from "../../scripts/setup/code-server-install.mjs";
-import { CodeServer } from "../../scripts/setup/code-server.mjs";
+import { leanCodeServer } from "../../scripts/testing/lean-editor.mjs";
 
 const { values, positionals } = parseArgs({
   strict: false,
@@ -17,12 +17,11 @@ const { values, positionals } = parseArgs({
 const chatter =
   /^(Resolv\w+ connection token|Creating a socket|\[reconnection-grace-time|\[Service Worker|\w+ (fetching )?additional builtin)/;
 
-const server = new CodeServer({
+const server = leanCodeServer({
   program: await ensureCodeServer(),
   profile: dirname(values["user-data-dir"]),
   settings: JSON.parse(readFileSync(join(values["user-data-dir"], "User/settings.json"), "utf8")),
   env: process.env,
-  password: false,
 });
 const [browser] = await Promise.all([launchBrowser(process.env), server.start()]);
 
@@ -33,11 +32,10 @@ url.search += `&payload=${encodeURIComponent(JSON.stringify(payload))}`;
 
 let finish;
 const finished = new Promise((resolve) => (finish = resolve));
-const page = await browser.newPage({ reducedMotion: "reduce" });
-// Nobody looks at this window, and drawing it without a GPU would take longer than the tests.
+const page = await browser.newPage(pageOptions);
+// Nobody looks at this window, and laying it out and drawing it would take longer than the tests.
 page.on("domcontentloaded", () => {
-  const content =
-    "body { opacity: 0 } *, ::before, ::after { animation: none !important; transition: none !important }";
+  const content = "body > * { display: none !important }";
   page.addStyleTag({ content }).catch((error) => console.log(error.message));
 });
 await page.exposeFunction("codeAutomationLog", (_level, args) => {

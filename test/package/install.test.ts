@@ -33,6 +33,17 @@ function lend(project: string, name: string) {
   return link;
 }
 
+/** Checks and tests use these. An install from git would fetch them all, with hundreds of their own, for a build that needs none. */
+const NOT_FOR_THE_BUILD =
+  /^(@(eslint|langchain|types)\/.*|@vscode\/(test-electron|vsce)|dependency-cruiser|eslint|fast-check|mocha|playwright-core|prettier|tsx|typescript-eslint|vitest)$/;
+
+function withoutTestTools(manifest: string) {
+  const parsed = JSON.parse(manifest);
+  for (const name of Object.keys(parsed.devDependencies))
+    if (NOT_FOR_THE_BUILD.test(name)) delete parsed.devDependencies[name];
+  return JSON.stringify(parsed, null, 2);
+}
+
 describe("the installed package", function () {
   this.timeout(1_000_000);
   const makeScratch = useScratch();
@@ -57,7 +68,10 @@ describe("the installed package", function () {
     git("-C", CHECKOUT, `--git-dir=${place.path(".git")}`, "--work-tree=.", "add", "--all");
     // The development tools' install scripts download from outside the registry, and the build needs none of them.
     place.write({ ".npmrc": "ignore-scripts=true\n" });
-    git("add", ".npmrc");
+    place.write({
+      "package.json": withoutTestTools(fs.readFileSync(join(CHECKOUT, "package.json"), "utf8")),
+    });
+    git("add", ".npmrc", "package.json");
     git("commit", "--quiet", "--message=The working tree");
     git("checkout", "--quiet", "--", ".");
   });

@@ -7,7 +7,9 @@ import { dirname, join } from "node:path";
 export type Declared = string | Buffer | { content?: string | Buffer; mode: number } | { link: string };
 
 export class Scratch {
-  readonly root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "chk-")));
+  readonly root = fs.realpathSync(
+    fs.mkdtempSync(join(process.env.CHECKPOINT_TEST_SCRATCH ?? tmpdir(), "chk-")),
+  );
   readonly folder = join(this.root, "project");
   readonly env = {
     PATH: process.env.PATH,
@@ -15,6 +17,8 @@ export class Scratch {
     CHECKPOINT_HOME: join(this.root, "checkpoint-home"),
     // Otherwise each test with a hook would leave an engine running.
     CHECKPOINT_WARM_SECONDS: "0",
+    // The run's own, so that each new home need not compile the command line again.
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE ?? "",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_AUTHOR_NAME: "Test",
     GIT_AUTHOR_EMAIL: "test@example.invalid",

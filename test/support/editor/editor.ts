@@ -4,8 +4,9 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Browser, BrowserContext } from "playwright-core";
-import { launchBrowser } from "../../../scripts/setup/browser.mjs";
-import { CodeServer } from "../../../scripts/setup/code-server.mjs";
+import { launchBrowser, pageOptions } from "../../../scripts/setup/browser.mjs";
+import type { CodeServer } from "../../../scripts/setup/code-server.mjs";
+import { leanCodeServer } from "../../../scripts/testing/lean-editor.mjs";
 import type { Scratch } from "../scratch";
 import { installation } from "./installation";
 import { changeRemoteSettings, ownSettings, withoutTimedCheckpoints } from "./settings";
@@ -51,18 +52,17 @@ export class Editor extends Workbench {
     const { settings, restricted, viewport = { width: 1400, height: 900 } } = this.options;
     const { program, extensions } = await installation();
     const env = { ...this.scratch.env, TMPDIR: process.env.TMPDIR };
-    this.#server = new CodeServer({
+    this.#server = leanCodeServer({
       program,
       extensions,
       env,
       profile: this.profile,
-      password: false,
       workspaceTrust: restricted,
       settings: { "security.workspace.trust.startupPrompt": "never", ...settings },
     });
     changeRemoteSettings(this.profile, ownSettings({ ...withoutTimedCheckpoints, ...settings }));
     this.#browser = await launchBrowser(env);
-    this.#context = await this.#browser.newContext({ viewport, reducedMotion: "reduce" });
+    this.#context = await this.#browser.newContext({ ...pageOptions, viewport });
     // Well under the minute after which the extension redraws anyway, which would hide a lost update.
     this.#context.setDefaultTimeout(30_000);
     await this.#openWindow();
