@@ -14,12 +14,12 @@ import type { CatalogEntry, CatalogQueries, PathChange } from "../store/catalog/
 import { threadOf } from "../store/journal/ledger";
 import type { CheckpointRecord } from "../store/journal/records";
 import { readState } from "../store/state-objects";
-import { actorsShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import { openLiveFile } from "../workspace/live-file";
 import type { Engine } from "./engine";
 import { lastChangeOf } from "./file-history";
 import { presenter } from "./present";
+import { actorsIn } from "./show";
 
 type Origin = Omit<BlameLine, "line" | "text">;
 
@@ -131,8 +131,7 @@ class Blamer {
     const { objects } = this.engine.store;
     const checkpoint = presenter(this.engine, catalog)(entry);
     const actor =
-      objects.getList(entry.actors ?? null, actorsShape).find(({ paths }) => paths.includes(path))?.actor ??
-      UNKNOWN.actor;
+      actorsIn(this.engine.store, entry).find(({ paths }) => paths.includes(path))?.actor ?? UNKNOWN.actor;
     let prompt =
       actor.kind === "unknown" && entry.turn === undefined && entry.parent !== null
         ? newPromptOf(this.engine, catalog, entry)

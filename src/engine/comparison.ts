@@ -60,7 +60,7 @@ export async function openComparison(
 }
 
 /** Such a file is like no other. It is still listed, and opening it gives the reason. */
-function emptyIfUnreadable(read: () => Buffer): Buffer {
+export function emptyIfUnreadable(read: () => Buffer): Buffer {
   try {
     return read();
   } catch (error) {

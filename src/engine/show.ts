@@ -1,8 +1,9 @@
 import { changesOf } from "../history/changes";
+import { pairEditedRenames } from "../history/merge/edited-renames";
 import { diffTrees } from "../history/tree-diff";
 import { listSkipped } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
-import type { Change } from "../model/checkpoint";
+import { countChanges, type Change } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { CheckpointDetails } from "../model/results";
@@ -10,11 +11,12 @@ import { actorsShape, changesShape, unsavedShape } from "../store/stored-json";
 import { StoredTrees } from "../store/stored-trees";
 import type { CheckpointRecord } from "../store/journal/records";
 import type { Store } from "../store/store";
+import { emptyIfUnreadable } from "./comparison";
 import type { Engine } from "./engine";
 import { shownChannels } from "./graph/read";
 import { presenter } from "./present";
 import { resolveRef } from "./refs";
-import { withActors } from "./agents/attribution";
+import { withActors, type Actors } from "./agents/attribution";
 import { readingFrom } from "./verify/known-damage";
 
 export async function show(
@@ -25,22 +27,25 @@ export async function show(
   const { store } = engine;
   const catalog = await engine.catalog.current(activity);
   const record = resolveRef(engine, catalog, ref);
-  return readingFrom(store, record.id, () => ({
+  const details = readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
     ...(record.graph && { channels: shownChannels(engine, catalog, record) }),
     changes: changesIn(store, record),
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
+  const changes = await pairEditedRenames(
+    details.changes,
+    (_, { entry }) => emptyIfUnreadable(() => store.objects.get(entry.hash, entry.size)),
+    activity,
+  );
+  const isRegrouped = changes.length < details.changes.length;
+  return isRegrouped ? { ...details, changes, counts: countChanges(changes) } : details;
 }
 
 /** With who made each. `only` is the one path that is wanted, where that saves work. */
-export function changesIn(
-  store: Store,
-  { changes, actors, addsAll, tree }: CheckpointRecord,
-  only?: string,
-): Change[] {
-  const { objects } = store;
+export function changesIn(store: Store, record: CheckpointRecord, only?: string): Change[] {
+  const { changes, addsAll, tree } = record;
   const list = addsAll
     ? changesOf(
         diffTrees(
@@ -50,6 +55,15 @@ export function changesIn(
           new Scope(only ? [only] : []),
         ).edits,
       )
-    : objects.getList(changes, changesShape);
-  return withActors(list, objects.getList(actors ?? null, actorsShape));
+    : store.objects.getList(changes, changesShape);
+  return withActors(list, actorsIn(store, record));
+}
+
+/** The user of a checkpoint that was sent here need not be this one. */
+export function actorsIn({ objects }: Store, { actors, sentAs }: CheckpointRecord): Actors {
+  return objects
+    .getList(actors ?? null, actorsShape)
+    .map((each) =>
+      sentAs && each.actor.kind === "user" ? { ...each, actor: { kind: "user", elsewhere: true } } : each,
+    );
 }

@@ -27,8 +27,17 @@ export interface TurnRef {
 
 /** Who made a change. `inferred` means that no event named it: that turn was the only one open. */
 export type Actor =
-  | { kind: "user" | "git" | "unknown" }
+  | { kind: "git" | "unknown" }
+  /** `elsewhere` is never stored: it marks the user of the history that a checkpoint was imported or pulled from. */
+  | { kind: "user"; elsewhere?: true }
   | { kind: "agent"; agent: string; session: string; turn: string; inferred: boolean };
+
+/** "you", "git", "Claude Code (inferred)" */
+export function nameOfActor(actor: Actor): string {
+  if (actor.kind === "agent") return `${titleOfAgent(actor.agent)}${actor.inferred ? " (inferred)" : ""}`;
+  if (actor.kind === "user") return actor.elsewhere ? "the sender" : "you";
+  return actor.kind;
+}
 
 export interface CheckpointTurn extends TurnRef {
   /** The changes of a `start` checkpoint came before the prompt, and are not the turn's. */
