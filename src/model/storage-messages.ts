@@ -1,6 +1,6 @@
 // What the storage page and the extension say to each other.
 import * as z from "zod";
-import type { ErrorJson } from "./errors";
+import type { Reply } from "./review-messages";
 import type { Stats, StoreUse } from "./storage";
 
 /** The page can only start a command, which asks before it removes anything or first sends it. */
@@ -12,8 +12,6 @@ export const storageRequest = z.discriminatedUnion("type", [
 ]);
 export type StorageRequest = z.output<typeof storageRequest>;
 
-export type Measured<Result> = { result: Result } | { error: ErrorJson };
-
 export interface StorageView {
   name: string;
   /** The folder's real path. */
@@ -21,6 +19,6 @@ export interface StorageView {
   /** Set while it is being measured. */
   progress: string | null;
   /** Each is null until it has been measured once, and can fail without the other. */
-  stats: Measured<Stats> | null;
-  stores: Measured<StoreUse[]> | null;
+  stats: Reply<Stats> | null;
+  stores: Reply<StoreUse[]> | null;
 }

@@ -70,6 +70,11 @@ export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): st
   return label ?? UNLABELLED[type];
 }
 
+/** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */
+export function promptOf({ turn, agent }: Pick<Checkpoint, "turn" | "agent">): string | undefined {
+  return (turn?.session === agent.session && agent.prompt) || undefined;
+}
+
 /** What a write does to the folder: "3 changed, 1 recreated, 2 removed". */
 export function describeWrite(
   { added, modified, deleted, renamed }: ChangeCounts,

@@ -7,7 +7,7 @@ import type { OpenWorkspace } from "../model/library";
 import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/workspace";
 import type { Folders } from "./folders/folders";
 import type { TrackedFolder } from "./folders/tracked-folder";
-import { requireTrustForRemotes } from "./sharing/trust";
+import { requireTrustForRemotes } from "./ui/trust";
 
 export interface Api {
   openWorkspace: OpenWorkspace;

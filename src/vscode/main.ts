@@ -44,7 +44,6 @@ import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
 import { SettingsMirror } from "./folders/settings-mirror";
 import { announceLostHistory } from "./health/lost-history";
-import { Reports } from "./health/reports";
 import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
 import { ReviewPanels } from "./review/review-panels";
@@ -59,6 +58,7 @@ import { registerTools } from "./tools/register";
 import { publishContextKeys } from "./ui/context-keys";
 import { announceInterruptions } from "./ui/interruptions";
 import { Notifier } from "./ui/notifier";
+import { Reports } from "./ui/reports";
 import { StatusBar } from "./ui/status-bar";
 import { Writer } from "./writes/writer";
 
@@ -141,7 +141,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     registerCommands(notifier, {
       ...saveCommands(folders, notifier),
       ...phaseCommands(folders, notifier),
-      ...sessionCommands(folders, session),
+      ...sessionCommands(folders),
       ...sessionListCommands(folders),
       ...gateCommands(folders, panels, notifier),
       ...briefCommands(folders, notifier),
@@ -163,10 +163,10 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...bundleCommands(folders, notifier),
       ...remoteCommands(folders, passwords, storage, notifier),
       ...relinkCommands(folders, notifier),
-      ...coverageCommands(folders, coverage, notifier),
+      ...coverageCommands(folders, notifier),
       ...connectCommands(context, folders, reports, notifier),
       ...conversationCommands(folders, reports, notifier),
-      ...viewCommands(folders, history, viewOptions, log),
+      ...viewCommands(folders, viewOptions, log),
     }),
   );
   const api = apiOver(folders);

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Review, TimelinePoint } from "../model/review";
+import { promptOf } from "../model/wording";
 import { ContextSection } from "./context-section";
 import { filterChanges } from "./file-filter";
 import { FileList } from "./file-list";
@@ -9,7 +10,7 @@ import { GraphSection } from "./graph-section";
 import type { Choices } from "./page-state";
 import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
-import { promptOf, stepShown, StepStory } from "./step-story";
+import { stepShown, StepStory } from "./step-story";
 import type { Selection } from "./timeline/selection";
 
 interface Props {
@@ -46,7 +47,7 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
           before={from.state}
           after={to.state}
           gateTitles={review.gateTitles}
-          omitsPrompt={step !== null && promptOf(step) !== null}
+          omitsPrompt={step !== null && promptOf(step) !== undefined}
           open={choices.showsContext ?? !isNarrow}
           onToggle={(showsContext) => onChoose({ showsContext })}
         />

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
 import { turnShown, type Review, type TimelinePoint } from "../model/review";
-import { clip, formatDuration } from "../model/wording";
+import { clip, formatDuration, promptOf } from "../model/wording";
 import { Icon } from "./controls";
 import { CHECK_ICONS, describeCheck } from "./timeline/point-text";
 import type { Selection } from "./timeline/selection";
@@ -13,11 +13,6 @@ const SHORT_TEXT = 240;
 /** The checkpoint that the page is about, when it shows one step or one turn. */
 export function stepShown(review: Review): Checkpoint | null {
   return review.isOwnChange ? review.comparison.to.checkpoint : turnShown(review);
-}
-
-/** With parallel agents, a checkpoint's active session may not be that of its turn. */
-export function promptOf({ turn, agent }: Checkpoint): string | null {
-  return turn && turn.session === agent.session ? agent.prompt : null;
 }
 
 interface Props {

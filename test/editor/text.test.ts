@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import type { Outcome } from "../../src/model/results";
 import { emptySessionState } from "../../src/model/session-state";
+import { clip } from "../../src/model/wording";
 import { parseArguments } from "../../src/vscode/commands/arguments";
-import { plainText, shorten } from "../../src/vscode/ui/plain-text";
+import { plainText } from "../../src/vscode/ui/plain-text";
 import { describeDone, describePreview } from "../../src/vscode/writes/write-text";
 
 function stateIn(phase: string, title: string | null = null) {
@@ -94,7 +95,7 @@ describe("a user's text", () => {
   });
 
   it("is shortened to one line without splitting a character", () => {
-    assert.equal(shorten("a\n 😀😀😀", 4), "a 😀…");
+    assert.equal(clip("a\n 😀😀😀", 6), "a 😀…");
   });
 });
 

@@ -10,20 +10,21 @@ import {
 import { AGENT_TITLES, AGENTS, type AgentName } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { Arguments } from "../commands/arguments";
-import { answerTo, cancelled, chooseFolder } from "../commands/questions";
+import { chooseFolder } from "../commands/choose-folder";
 import type { Commands } from "../commands/register";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
-import { plainText } from "../ui/plain-text";
+import { answerTo, askInDialog, cancelled } from "../ui/questions";
+import type { Reports } from "../ui/reports";
+import { offer } from "../ui/run-command";
+import { requireTrust } from "../ui/trust";
 import { refreshLauncher } from "./launcher";
 import { placeOfFolder } from "./place";
-import { requireTrust } from "./trust";
 
 const CONNECT = {
   verb: "Connect",
-  command: "checkpoint.connectAgent",
+  command: "connectAgent",
   plan: planConnect,
   effect:
     "Each of its turns will be saved, and it gets tools to save and restore. Your own entries are kept.",
@@ -34,7 +35,7 @@ type Action = typeof CONNECT;
 
 const DISCONNECT: Action = {
   verb: "Disconnect",
-  command: "checkpoint.disconnectAgent",
+  command: "disconnectAgent",
   plan: planDisconnect,
   effect: "Its turns will no longer be saved. The history is kept.",
   done: "is no longer connected to",
@@ -73,7 +74,7 @@ export function connectCommands(
     notifier.info([`${AGENT_TITLES[agent]} ${state} ${folder.name}.`, ...notes].join(" "), {
       // Without a button VS Code shows only the first line, and the notes say what is left to do.
       ...(notes.length > 0 && {
-        "Run Doctor": () => vscode.commands.executeCommand("checkpoint.doctor", { folder: folder.key }),
+        "Run Doctor": offer("doctor", { folder: folder.key }),
       }),
     });
     return { agent, notes, changes: plan.changes.map(({ path, summary }) => ({ path, summary })) };
@@ -83,14 +84,12 @@ export function connectCommands(
     const { verb, command } = action;
     const title = `${verb} ${AGENT_TITLES[plan.agent]}`;
     const files = filesOf(plan);
-    const choice = await answerTo(
-      vscode.window.showInformationMessage(
-        plainText(`${title} in ${folder.name}?`),
-        { modal: true, detail: plainText(describe(action, plan)) },
-        verb,
-        ...(files.length > 0 ? ["Show Changes"] : []),
-      ),
-    );
+    const choice = await askInDialog({
+      question: `${title} in ${folder.name}?`,
+      paragraphs: [describe(action, plan)],
+      buttons: [verb, ...(files.length > 0 ? ["Show Changes"] : [])],
+      isHarmless: true,
+    });
     if (choice === verb) return;
     const diffs = files.map(({ path, before, after }) => {
       const file = vscode.Uri.file(path);
@@ -100,7 +99,7 @@ export function connectCommands(
     });
     await vscode.commands.executeCommand("vscode.changes", title, diffs);
     notifier.info("This is what would change. Nothing has been written.", {
-      [`${verb}…`]: () => vscode.commands.executeCommand(command, { folder: folder.key, agent: plan.agent }),
+      [`${verb}…`]: offer(command, { folder: folder.key, agent: plan.agent }),
     });
     throw cancelled();
   }

@@ -8,10 +8,10 @@ import type { Arguments } from "../commands/arguments";
 import { chooseCheckpoint, type Chosen } from "../commands/choose-checkpoint";
 import type { Commands } from "../commands/register";
 import type { Folders } from "../folders/folders";
-import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
 import { openSetting } from "../ui/open-setting";
-import { requireTrust } from "./trust";
+import type { Reports } from "../ui/reports";
+import { requireTrust } from "../ui/trust";
 
 const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
 const SETTING = "checkpoint.agents.transcripts";

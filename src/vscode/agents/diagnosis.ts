@@ -1,8 +1,8 @@
-import * as vscode from "vscode";
 import { agentFindings, connectionWarnings } from "../../agents/connect";
 import type { Diagnosis, Finding } from "../../model/health";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Buttons } from "../ui/remedies";
+import { offer } from "../ui/run-command";
 import { placeOfFolder } from "./place";
 
 /** Adds which agents are connected, when each was heard from, and why a hook last failed. */
@@ -19,8 +19,7 @@ export function withAgents({ checks }: Diagnosis, folder: TrackedFolder): Diagno
 export function remediesForAgents(folder: TrackedFolder): Buttons {
   return {
     ...(connectionWarnings(placeOfFolder(folder)).length > 0 && {
-      "Connect Agent": () =>
-        vscode.commands.executeCommand("checkpoint.connectAgent", { folder: folder.key }),
+      "Connect Agent": offer("connectAgent", { folder: folder.key }),
     }),
     // An agent that is no longer used never saves again.
     ...(failedRuns(folder).length > 0 && { "Dismiss Failure": () => folder.call("dismissHookFailure", {}) }),

@@ -3,14 +3,14 @@ import * as vscode from "vscode";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { baseName } from "../../model/paths";
 import { isLockfile } from "../../model/travel";
-import { nameSome, plural, titleOf } from "../../model/wording";
+import { clip, nameSome, plural, titleOf } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { chooseCheckpoint, findRef, type Chosen } from "../commands/choose-checkpoint";
-import { answerTo, chooseFolder } from "../commands/questions";
+import { chooseFolder } from "../commands/choose-folder";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { checksRunHere } from "../history/own-checks";
-import { plainText, shorten } from "../ui/plain-text";
+import { answerTo, askInDialog } from "../ui/questions";
 import { unsavedTextOf } from "../unsaved/documents";
 import { saveEditors } from "./editor-guard";
 
@@ -51,7 +51,7 @@ export async function askForBisect(folders: Folders, given: Arguments): Promise<
     directory: command === last?.command ? last.directory : ".",
     setup: given.setup?.trim() || undefined,
   };
-  const question = `Find what broke it since "${shorten(titleOf(good), 80)}"?`;
+  const question = `Find what broke it since "${clip(titleOf(good), 80)}"?`;
   return asks ? confirm(request, question, states.length) : request;
 }
 
@@ -90,7 +90,7 @@ async function confirm(request: BisectRequest, question: string, states: number)
   });
   const lockfiles = changes.map(({ path }) => path).filter((path) => isLockfile(baseName(path)));
   const unsaved = unsavedTextOf(folder, false).map(({ path }) => path);
-  const detail = [
+  const paragraphs = [
     `This runs in ${directory === "." ? folder.name : directory}, to search ${plural(states, "state")}:\n${command}`,
     setup && `And in ${folder.name}, whenever a lockfile differs:\n${setup}`,
     !setup &&
@@ -99,14 +99,8 @@ async function confirm(request: BisectRequest, question: string, states: number)
     unsaved.length > 0 && `Unsaved text in ${nameSome(unsaved)} is saved first.`,
     "The folder shows old files meanwhile, so pause your edits and your agents. It is put back at the end, even if you cancel.",
   ];
-  const choice = await answerTo(
-    vscode.window.showWarningMessage(
-      plainText(question),
-      { modal: true, detail: plainText(detail.filter(Boolean).join("\n\n")) },
-      unsaved.length > 0 ? "Save and Bisect" : "Bisect",
-      ...(setup ? [] : [ADD_SETUP]),
-    ),
-  );
+  const buttons = [unsaved.length > 0 ? "Save and Bisect" : "Bisect", ...(setup ? [] : [ADD_SETUP])];
+  const choice = await askInDialog({ question, paragraphs, buttons });
   if (choice !== ADD_SETUP) {
     await saveEditors(folder, unsaved);
     return request;

@@ -4,10 +4,11 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { BisectResult } from "../../model/travel";
-import { plural, titleOf } from "../../model/wording";
+import { clip, plural, titleOf } from "../../model/wording";
 import { bisect } from "../../service/bisect";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
+import { setContext } from "../ui/run-command";
 import type { BisectRequest } from "./bisect-questions";
 import { guardEditors, requireNoUnsavedText } from "./editor-guard";
 import { runInShell } from "./shell-run";
@@ -99,7 +100,7 @@ export class BisectRunner implements vscode.Disposable {
       test: () => run(command, directory),
       setup: setup === undefined ? undefined : () => run(setup, "."),
       onProbe: async (checkpoint, runsLeft) => {
-        const title = shorten(titleOf(checkpoint), 60);
+        const title = clip(titleOf(checkpoint), 60);
         onOutput(`── ${checkpoint.shortId} ${title}\n`);
         report(plainText(`trying "${title}", about ${plural(runsLeft, "run")} left`));
         await folder.refresh();
@@ -111,6 +112,6 @@ export class BisectRunner implements vscode.Disposable {
 
   private setRunning(running: AbortController | undefined): void {
     this.running = running;
-    void vscode.commands.executeCommand("setContext", "checkpoint.bisectRunsHere", running !== undefined);
+    void setContext("bisectRunsHere", running !== undefined);
   }
 }

@@ -2,9 +2,8 @@
 import type { BlameLine } from "../../model/travel";
 import { markdownText } from "../../model/markdown";
 import { titleOfAgent } from "../../model/agents";
-import { formatAge } from "../../model/wording";
-import { actorName } from "../history/turn-text";
-import { shorten } from "../ui/plain-text";
+import { clip, formatAge } from "../../model/wording";
+import { actorName } from "../history/actor-text";
 
 export const ANNOTATION_LENGTH = 44;
 export const HOVER_COMMANDS = {
@@ -18,7 +17,7 @@ export const HOVER_COMMANDS = {
 export function annotationOf({ isNew, shortId, actor, prompt, title }: BlameLine): string {
   if (shortId === null) return isNew ? "Not in a checkpoint yet" : "Unknown";
   const words = [actorName(actor), prompt ?? title].filter(Boolean).join(" · ");
-  return shorten(`${shortId.replace("chk_", "")} ${words}`, ANNOTATION_LENGTH);
+  return clip(`${shortId.replace("chk_", "")} ${words}`, ANNOTATION_LENGTH);
 }
 
 /** Markdown. `turn` is the id of the turn that the line's checkpoint was taken in. */
@@ -53,7 +52,7 @@ export function hoverOf(
 
 /** VS Code would also make a link of a bare address. */
 function text(typed: string, length: number): string {
-  return markdownText(shorten(typed, length)).replace(/:(?=\/\/)|@|(?<=www)\./gi, "\\$&");
+  return markdownText(clip(typed, length)).replace(/:(?=\/\/)|@|(?<=www)\./gi, "\\$&");
 }
 
 function link(title: string, command: string, given: object): string {

@@ -9,6 +9,7 @@ import { siblingsOf } from "../commands/restore";
 import type { FolderSave } from "../commands/save";
 import type { Folders } from "../folders/folders";
 import { summarize } from "../history/checkpoint-text";
+import { runCommand } from "../ui/run-command";
 import { describePreview, type NamedOutcome } from "../writes/write-text";
 
 const LISTED = 10;
@@ -49,10 +50,7 @@ export function chatHandler(folders: Folders): vscode.ChatRequestHandler {
 
 async function save({ typed, stream }: Turn): Promise<void> {
   const given = { label: typed, confirm: false };
-  const results = await vscode.commands.executeCommand<FolderSave[] | { error: ErrorJson }>(
-    "checkpoint.save",
-    given,
-  );
+  const results = await runCommand<FolderSave[] | { error: ErrorJson }>("save", given);
   if ("error" in results) throw CheckpointError.fromJSON(results.error);
   for (const result of results) {
     const folder = text(result.folder);

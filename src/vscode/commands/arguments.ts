@@ -19,8 +19,7 @@ const ARGUMENT_TYPES = {
   confirm: "boolean",
   /** The write to reverse, by its safety checkpoint. An old notification's Undo must not undo a newer one. */
   safety: "string",
-  /** A paged list in the tree. */
-  list: "string",
+
   text: "string",
   /** A task, a decision or a memory reference, by its present text. */
   item: "string",

@@ -1,15 +1,13 @@
-import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import type { BisectResult } from "../../model/travel";
-import { nameSome, plural, titleOf } from "../../model/wording";
-import { requireTrust } from "../agents/trust";
+import { clip, nameSome, plural, promptOf, titleOf } from "../../model/wording";
 import { askForBisect } from "../bisect/bisect-questions";
 import type { BisectRunner } from "../bisect/bisect-runner";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { promptOf } from "../history/turn-text";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
+import { offer } from "../ui/run-command";
+import { requireTrust } from "../ui/trust";
 import type { Commands } from "./register";
 
 export function bisectCommands(folders: Folders, runner: BisectRunner, notifier: Notifier): Commands {
@@ -20,7 +18,7 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
     const { changes, turn } = await folder.call("show", { ref: firstBad.id });
     // A turn's checkpoint can hold only others' work, such as what came before its prompt.
     const isTurn = turn && changes.some(({ actor }) => actor?.kind === "agent" && actor.turn === turn.id);
-    const title = shorten((isTurn && promptOf(firstBad)) || titleOf(firstBad), 80);
+    const title = clip((isTurn && promptOf(firstBad)) || titleOf(firstBad), 80);
     const message = [
       `The first bad checkpoint is ${firstBad.shortId}, ${isTurn ? `in ${titleOfAgent(turn.agent)}'s turn ` : ""}"${title}".`,
       untested.length > 0 &&
@@ -28,12 +26,11 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
       `That took ${plural(runs, "run")}.`,
       !warnings.some(({ code }) => code === "NOT_RESTORED") && "The folder is back as it was.",
     ];
-    const offer = (command: string) => (): unknown =>
-      vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, ref: firstBad.id });
+    const given = { folder: folder.key, ref: firstBad.id };
     for (const warning of warnings) notifier.warn(warning.message);
     notifier.warn(message.filter(Boolean).join(" "), {
-      Review: offer("compareWithPrevious"),
-      ...(isTurn ? { "Undo This Turn": offer("undoTurn") } : { Revert: offer("revert") }),
+      Review: offer("compareWithPrevious", given),
+      ...(isTurn ? { "Undo This Turn": offer("undoTurn", given) } : { Revert: offer("revert", given) }),
     });
   }
 

@@ -2,8 +2,9 @@ import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
+import { answerTo, askAndApply } from "../ui/questions";
 import { findRef } from "./choose-checkpoint";
-import { answerTo, askAndApply, chooseFolder, foldersMeant } from "./questions";
+import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function briefCommands(folders: Folders, notifier: Notifier): Commands {

@@ -4,7 +4,8 @@ import { userSetting } from "../folders/settings";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { checksRunHere } from "../history/own-checks";
 import type { Notifier } from "../ui/notifier";
-import { chooseFolder, pickOrType } from "./questions";
+import { pickOrType } from "../ui/questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function checkCommands(folders: Folders, recorder: CommandRecorder, notifier: Notifier): Commands {

@@ -8,8 +8,9 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { iconOf, summarize } from "../history/checkpoint-text";
 import { isRoutine } from "../history/grouping";
 import { plainText } from "../ui/plain-text";
+import { answerTo } from "../ui/questions";
 import type { Arguments } from "./arguments";
-import { answerTo, foldersMeant } from "./questions";
+import { foldersMeant } from "./choose-folder";
 
 const PAGE = 1000;
 const NONE = { message: "There is no checkpoint to choose.", hint: 'Run "Checkpoint: Save" to make one.' };

@@ -2,13 +2,12 @@ import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import { formatAge, plural } from "../../model/wording";
+import { clip, formatAge, plural, promptOf } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { bundle } from "../history/bundles";
-import { promptOf } from "../history/turn-text";
-import { plainText, shorten } from "../ui/plain-text";
+import { cluster } from "../history/clusters";
+import { plainText } from "../ui/plain-text";
+import { answerTo } from "../ui/questions";
 import type { Arguments } from "./arguments";
-import { answerTo } from "./questions";
 
 const SEARCHED = 1000;
 export const NO_TURNS = {
@@ -34,7 +33,7 @@ export async function chooseSession(
 
 async function askSession(folder: TrackedFolder, { placeHolder, among }: SessionQuestion): Promise<string> {
   const sessions = new Map<string, Checkpoint[]>();
-  for (const { checkpoints } of bundle(await folder.call("list", { ...among, limit: SEARCHED }))) {
+  for (const { checkpoints } of cluster(await folder.call("list", { ...among, limit: SEARCHED }))) {
     const [newest] = checkpoints;
     if (newest.turn)
       sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
@@ -43,9 +42,9 @@ async function askSession(folder: TrackedFolder, { placeHolder, among }: Session
   const items = [...sessions].map(([session, turns]) => {
     const [first, last] = [turns[0], turns.at(-1)];
     return {
-      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${shorten(session, 12)}`),
+      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${clip(session, 12)}`),
       description: [plural(turns.length, "turn"), last && formatAge(last.createdAt)].join(" · "),
-      detail: plainText(shorten((first && promptOf(first)) ?? "", 120)),
+      detail: plainText(clip((first && promptOf(first)) ?? "", 120)),
       session,
     };
   });

@@ -5,7 +5,7 @@ import type { ReviewPanels } from "../review/review-panels";
 import { openChange } from "../stored-files/open-change";
 import { required } from "./arguments";
 import { chooseCheckpoint, findRef } from "./choose-checkpoint";
-import { foldersMeant } from "./questions";
+import { foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {

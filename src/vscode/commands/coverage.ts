@@ -1,16 +1,14 @@
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { INCLUSION_NOTE } from "../../model/inclusion";
-import type { CoverageTree } from "../coverage/coverage-tree";
 import { includePaths } from "../coverage/include";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import { plainText } from "../ui/plain-text";
+import { askInDialog } from "../ui/questions";
 import { required } from "./arguments";
-import { answerTo, chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
-export function coverageCommands(folders: Folders, tree: CoverageTree, notifier: Notifier): Commands {
+export function coverageCommands(folders: Folders, notifier: Notifier): Commands {
   return {
     async include(given) {
       const path = required(given, "path");
@@ -21,10 +19,7 @@ export function coverageCommands(folders: Folders, tree: CoverageTree, notifier:
         const [question, cost] = unprotected.some((each) => each.path === path && each.reason === "withheld")
           ? [`Include ${path} again?`, "This stores the contents that were forgotten."]
           : [`Include everything in ${path}?`, "A large folder makes saves slower and the store bigger."];
-        const detail = `${cost} ${INCLUSION_NOTE}`;
-        await answerTo(
-          vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, "Include"),
-        );
+        await askInDialog({ question, paragraphs: [`${cost} ${INCLUSION_NOTE}`], buttons: ["Include"] });
       }
       return includePaths(folder, [path], notifier);
     },
@@ -45,7 +40,5 @@ export function coverageCommands(folders: Folders, tree: CoverageTree, notifier:
       notifier.info(`${path} is no longer included. Checkpoints that already hold it keep it.`);
       return config;
     },
-
-    loadMoreUnprotected: (given) => tree.loadMore(required(given, "list")),
   };
 }

@@ -1,16 +1,17 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { baseName, parentPath } from "../../model/paths";
-import { formatAge, titleOf } from "../../model/wording";
+import { clip, formatAge, titleOf } from "../../model/wording";
 import type { FileHistoryTree } from "../file-history/file-history-tree";
 import type { Folders } from "../folders/folders";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
+import { answerTo } from "../ui/questions";
 import { isFile } from "../unsaved/unsaved-edits";
 import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 import { required, type Arguments } from "./arguments";
 import { findRef } from "./choose-checkpoint";
-import { answerTo, chooseFolder, foldersMeant } from "./questions";
+import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Commands {
@@ -31,14 +32,13 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
     const path = required(given, "path");
     const { folder, checkpoint } = await findRef(foldersMeant(folders, given), required(given, "ref"));
     const side = { kind: given.before ? "parent" : "checkpoint", ref: checkpoint.id } as const;
-    const name = `${given.before ? "before " : ""}${shorten(titleOf(checkpoint), 40)}`;
+    const name = `${given.before ? "before " : ""}${clip(titleOf(checkpoint), 40)}`;
     return { folder, path, name, uri: toStoredUri({ folderTag: tagOf(folder.folder), side, path }) };
   }
 
   return {
     showFileHistory: async (given) => tree.show(await chooseFile(given)),
     closeFileHistory: () => tree.hide(),
-    loadMoreVersions: (given) => tree.loadMore(required(given, "list")),
 
     async findDeletedFile(given) {
       const folder = await chooseFolder(folders, given);

@@ -2,19 +2,19 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Forgotten } from "../../model/storage";
 import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
+import { clip } from "../../model/wording";
 import type { FileHistoryTree } from "../file-history/file-history-tree";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { StoragePanel } from "../storage/storage-panel";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { askInDialog, pickOrType } from "../ui/questions";
 import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 import type { Arguments } from "./arguments";
+import { chooseFolder } from "./choose-folder";
 import { chooseSession } from "./choose-session";
-import { chooseFolder, pickOrType } from "./questions";
 import type { Commands } from "./register";
-import { confirmRemoval } from "./storage";
 
 export function forgetCommands(
   folders: Folders,
@@ -23,7 +23,7 @@ export function forgetCommands(
   notifier: Notifier,
 ): Commands {
   async function forget(folder: TrackedFolder, what: Secret, { confirm }: Arguments): Promise<Forgotten> {
-    const name = what.kind === "path" ? what.path : `the agent session ${shorten(what.session, 12)}`;
+    const name = what.kind === "path" ? what.path : `the agent session ${clip(what.session, 12)}`;
     const call = (dryRun: boolean): Promise<Forgotten> =>
       withProgress(`Checkpoint: ${dryRun ? "looking for" : "forgetting"} ${name}`, (options) =>
         folder.call("forget", { what, dryRun }, options),
@@ -39,7 +39,7 @@ export function forgetCommands(
         ...plan.warnings.map(({ message }) => `⚠ ${message}`),
         FORGETTING_IS_FINAL,
       ];
-      await confirmRemoval(`Forget ${name}?`, paragraphs, "Forget");
+      await askInDialog({ question: `Forget ${name}?`, paragraphs, buttons: ["Forget"] });
     }
     const done = await call(false);
     notifier.info(`Purged ${describeSecret(what, done)}.`);

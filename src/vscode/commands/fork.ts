@@ -4,20 +4,20 @@ import { isMissed } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
-import { nameSome, titleOf } from "../../model/wording";
+import { clip, nameSome, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { askPhaseOfFork } from "../threads/thread-questions";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { answerTo, askAndApply } from "../ui/questions";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
 import { changesFiles, describeSkipped } from "../writes/write-text";
 import type { Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
-import { answerTo, askAndApply, chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 interface Fork {
@@ -45,7 +45,7 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
 
   async function askForFork(given: Arguments): Promise<Fork> {
     const { folder, checkpoint } = await chooseOrigin(given);
-    const origin = checkpoint ? `"${shorten(titleOf(checkpoint), 60)}"` : "the folder as it is";
+    const origin = checkpoint ? `"${clip(titleOf(checkpoint), 60)}"` : "the folder as it is";
     const question = {
       title: "Fork Thread",
       prompt: `Name the thread. It starts from ${origin}.`,

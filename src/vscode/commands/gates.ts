@@ -1,21 +1,24 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import { clip } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ReviewPanels } from "../review/review-panels";
 import { describeApproving, effectOfApproving, waitingIn } from "../session/gate-text";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { answerTo, askAndApply } from "../ui/questions";
+import { offer, runCommand } from "../ui/run-command";
 import type { Arguments } from "./arguments";
-import { answerTo, askAndApply, chooseFolder, foldersMeant } from "./questions";
+import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: Notifier): Commands {
   async function answer(given: Arguments, approved: boolean): Promise<Gate> {
     const { folder, gate } = await chooseGate(folders, given);
-    const subject = `"${shorten(gate.text, 80)}"`;
+    const subject = `"${clip(gate.text, 80)}"`;
     const question = {
       title: `${approved ? "Approve" : "Reject"} ${subject}`,
       placeholder: "Note (optional)",
@@ -31,8 +34,7 @@ export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: N
       notifier.info(
         `Rejected ${subject}. You can restore ${folder.name} to how it was when the phase began.`,
         {
-          "Restore…": () =>
-            vscode.commands.executeCommand("checkpoint.restore", { folder: folder.key, ref: gate.since }),
+          "Restore…": offer("restore", { folder: folder.key, ref: gate.since }),
         },
       );
     }
@@ -59,7 +61,7 @@ export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: N
     async reviewGate(given) {
       const { folder, gate } = await chooseGate(folders, given);
       // Approve and Reject are there, beside the page.
-      await vscode.commands.executeCommand("checkpoint.session.focus");
+      await runCommand("session.focus");
       await panels.show(folder, { kind: "checkpoint", ref: gate.since }, { kind: "folder" });
     },
   };
@@ -76,7 +78,7 @@ async function chooseGate(
     waitingIn(folder.overview)
       .filter(({ id }) => given.id === undefined || id === given.id)
       .map((gate) => ({
-        label: plainText(shorten(gate.text, 200)),
+        label: plainText(clip(gate.text, 200)),
         description: plainText(
           [effectOfApproving(gate), candidates.length > 1 && folder.name].filter(Boolean).join(" · "),
         ),

@@ -3,12 +3,12 @@ import { describeDiagnosis, describeVerification } from "../../model/health-word
 import { remediesForAgents, withAgents } from "../agents/diagnosis";
 import type { Folders } from "../folders/folders";
 import { diagnosisText, verificationText } from "../health/report-text";
-import type { Reports } from "../health/reports";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { remediesFor, remediesForState } from "../ui/remedies";
+import type { Reports } from "../ui/reports";
 import type { Arguments } from "./arguments";
-import { chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function healthCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {

@@ -2,10 +2,9 @@ import * as vscode from "vscode";
 import type { Checkpoint } from "../../model/checkpoint";
 import { titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
-import { plainText } from "../ui/plain-text";
+import { answerTo, askInDialog } from "../ui/questions";
 import type { Arguments } from "./arguments";
 import { chooseCheckpoint } from "./choose-checkpoint";
-import { answerTo } from "./questions";
 import type { Commands } from "./register";
 
 export function manageCommands(folders: Folders): Commands {
@@ -36,9 +35,11 @@ export function manageCommands(folders: Folders): Commands {
         offers: ({ pinned }) => !pinned,
       });
       if (given.confirm !== false) {
-        const question = plainText(`Delete the checkpoint "${titleOf(checkpoint)}"?`);
-        const detail = "Your files do not change, but the checkpoint cannot be brought back.";
-        await answerTo(vscode.window.showWarningMessage(question, { modal: true, detail }, "Delete"));
+        await askInDialog({
+          question: `Delete the checkpoint "${titleOf(checkpoint)}"?`,
+          paragraphs: ["Your files do not change, but the checkpoint cannot be brought back."],
+          buttons: ["Delete"],
+        });
       }
       return folder.call("delete", { ref: checkpoint.id });
     },

@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { hasCode, type ErrorJson } from "../../model/errors";
 import type { SaveResult } from "../../model/results";
 import type { Gate } from "../../model/workflow";
@@ -6,7 +5,9 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { waitingIn } from "../session/gate-text";
 import type { Notifier } from "../ui/notifier";
-import { chooseFolder, pickOrType } from "./questions";
+import { pickOrType } from "../ui/questions";
+import { runCommand } from "../ui/run-command";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 import { saveIn } from "./save";
 
@@ -33,8 +34,8 @@ export function phaseCommands(folders: Folders, notifier: Notifier): Commands {
 /** Asking for a phase that is already asked for gives the request that is waiting. */
 async function requestAndReview({ key: folder }: TrackedFolder, phase: string): Promise<void> {
   const request = { folder, phase, text: `Move to ${phase}` };
-  const { id } = await vscode.commands.executeCommand<Partial<Gate>>("checkpoint.requestApproval", request);
-  if (id !== undefined) await vscode.commands.executeCommand("checkpoint.reviewGate", { folder, id });
+  const { id } = await runCommand<Partial<Gate>>("requestApproval", request);
+  if (id !== undefined) await runCommand("reviewGate", { folder, id });
 }
 
 /** The declared phases, those used here before, and whatever the user types. */

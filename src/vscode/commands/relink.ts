@@ -7,7 +7,8 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { plainText } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
-import { answerTo, chooseFolder } from "./questions";
+import { answerTo, askInDialog } from "../ui/questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function relinkCommands(folders: Folders, notifier: Notifier): Commands {
@@ -36,10 +37,13 @@ export function relinkCommands(folders: Folders, notifier: Notifier): Commands {
     async startNewHistory(given) {
       const folder = await chooseFolder(folders, given);
       if (given.confirm !== false) {
-        const question = plainText(`Start a new history for ${folder.name}?`);
-        const detail =
-          'No file changes, and no checkpoint is deleted. "Relink Moved Folder" brings the present history back, as long as its store exists.';
-        await answerTo(vscode.window.showWarningMessage(question, { modal: true, detail }, "Start"));
+        await askInDialog({
+          question: `Start a new history for ${folder.name}?`,
+          paragraphs: [
+            'No file changes, and no checkpoint is deleted. "Relink Moved Folder" brings the present history back, as long as its store exists.',
+          ],
+          buttons: ["Start"],
+        });
       }
       return relink(folder, null);
     },

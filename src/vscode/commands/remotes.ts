@@ -11,16 +11,17 @@ import { announceArrival } from "../sharing/arrival";
 import { agreeToSend, offerToSave } from "../sharing/outgoing";
 import type { RemotePasswords } from "../sharing/passwords";
 import { askChange, askPassword, chooseRemote } from "../sharing/remote-questions";
-import { requireTrustForRemotes } from "../sharing/trust";
 import { readTypedUrl } from "../sharing/typed-url";
 import type { StoragePanel } from "../storage/storage-panel";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
+import { answerTo, askAndApply, askInDialog } from "../ui/questions";
 import type { Buttons } from "../ui/remedies";
+import { offer } from "../ui/run-command";
+import { requireTrustForRemotes } from "../ui/trust";
 import type { Arguments } from "./arguments";
-import { answerTo, askAndApply, chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
-import { confirmRemoval } from "./storage";
 
 const URL_QUESTION = {
   title: "Add Remote",
@@ -44,9 +45,11 @@ export function remoteCommands(
   async function announceReach(folder: TrackedFolder, { name }: RemoteStatus, done: string): Promise<void> {
     try {
       const { checkpoints } = await callerIn(folder, `calling ${name}`)("probeRemote", { name });
-      const offer = (command: string) => (): unknown =>
-        vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, remote: name });
-      const buttons: Buttons = { Push: offer("push"), ...(checkpoints > 0 && { Pull: offer("pull") }) };
+      const given = { folder: folder.key, remote: name };
+      const buttons: Buttons = {
+        Push: offer("push", given),
+        ...(checkpoints > 0 && { Pull: offer("pull", given) }),
+      };
       notifier.info(`${done} It holds ${plural(checkpoints, "checkpoint")}.`, buttons);
     } catch (error) {
       notifier.error(error, done);
@@ -117,7 +120,12 @@ export function remoteCommands(
     { name, url }: RemoteStatus,
     asks: boolean,
   ): Promise<RemoteStatus> {
-    if (asks) await confirmRemoval(`Remove the remote ${name}?`, [url, REMOTE_KEEPS], "Remove");
+    if (asks)
+      await askInDialog({
+        question: `Remove the remote ${name}?`,
+        paragraphs: [url, REMOTE_KEEPS],
+        buttons: ["Remove"],
+      });
     const removed = await folder.call("removeRemote", { name });
     await refresh(folder);
     const others = await Promise.all(

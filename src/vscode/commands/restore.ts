@@ -1,19 +1,20 @@
 import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import { titleOf } from "../../model/wording";
+import { clip, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import { checkHeadline } from "../history/check-text";
 import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
+import { askInDialog, cancelled } from "../ui/questions";
+import { runCommand } from "../ui/run-command";
 import { placeOf } from "../unsaved/documents";
 import type { FolderWrite } from "../writes/report";
 import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
-import { answerTo, cancelled, chooseByFolder, chooseFolder } from "./questions";
+import { chooseByFolder, chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
@@ -71,21 +72,18 @@ export function restoreCommands(
         ({ outcome }) =>
           vscode.workspace.isTrusted && outcome.warnings.some(({ code }) => code === "GIT_MOVED"),
       );
-      const detail = describePreview(plans, { leads, notes }) + (moved.length > 0 ? `\n\n${REAPPLY}` : "");
-      const choice = await answerTo(
-        vscode.window.showWarningMessage(
-          plainText(
-            isOverAnotherProject(plans)
-              ? `This looks like a different project. Restore ${subject} over it?`
-              : `Restore ${subject}?`,
-          ),
-          { modal: true, detail: plainText(detail) },
+      const choice = await askInDialog({
+        question: isOverAnotherProject(plans)
+          ? `This looks like a different project. Restore ${subject} over it?`
+          : `Restore ${subject}?`,
+        paragraphs: [describePreview(plans, { leads, notes }), moved.length > 0 && REAPPLY],
+        buttons: [
           "Restore",
           ...(moved.length > 0 ? ["Reapply…"] : []),
           ...(files && context ? Object.keys(NARROWER) : []),
           "Show Changes",
-        ),
-      );
+        ],
+      });
       if (choice === "Show Changes") {
         await showChanges(plans, request);
         throw cancelled();
@@ -93,7 +91,7 @@ export function restoreCommands(
       if (choice === "Reapply…") {
         for (const { folder, outcome } of moved) {
           const same = { folder: folder.key, ref: outcome.source.id, only, path };
-          await vscode.commands.executeCommand("checkpoint.reapply", same);
+          await runCommand("reapply", same);
         }
         throw cancelled();
       }
@@ -184,11 +182,11 @@ async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder:
 
 function quoted({ checkpoint }: Chosen): string {
   const { check } = checkpoint;
-  return `"${shorten(titleOf(checkpoint), 80)}"${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
+  return `"${clip(titleOf(checkpoint), 80)}"${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
 }
 
 function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {
-  return vscode.commands.executeCommand(`checkpoint.${command}`, {
+  return runCommand(command, {
     ...given,
     folder: folder.key,
     ref: checkpoint.id,

@@ -2,21 +2,19 @@
 import { titleOfAgent } from "../../model/agents";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import type { InputOf } from "../../model/operations";
-import { titleOf } from "../../model/wording";
-import { requireTrust } from "../agents/trust";
+import { clip, promptOf, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { bundle } from "../history/bundles";
 import { shortAge } from "../history/checkpoint-text";
-import { promptOf } from "../history/turn-text";
-import { shorten } from "../ui/plain-text";
+import { cluster } from "../history/clusters";
+import { requireTrust } from "../ui/trust";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
 import type { Writer } from "../writes/writer";
 import { settlingIn, type Arguments } from "./arguments";
 import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
+import { chooseFolder } from "./choose-folder";
 import { chooseSession, NO_TURNS } from "./choose-session";
-import { chooseFolder } from "./questions";
 import type { Commands } from "./register";
 
 export function revertCommands(folders: Folders, writer: Writer): Commands {
@@ -55,10 +53,10 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       {
         placeHolder,
         offers: (checkpoint, listed) => {
-          if (checkpoint === listed[0]) newest = new Set(bundle(listed).map((each) => each.checkpoints[0]));
+          if (checkpoint === listed[0]) newest = new Set(cluster(listed).map((each) => each.checkpoints[0]));
           return checkpoint.turn !== null && newest?.has(checkpoint) === true;
         },
-        titleOf: (checkpoint) => shorten(promptOf(checkpoint) ?? titleOf(checkpoint), 80),
+        titleOf: (checkpoint) => clip(promptOf(checkpoint) ?? titleOf(checkpoint), 80),
         // The count of its last checkpoint would pass for the whole turn's.
         summaryOf: ({ createdAt }) => shortAge(createdAt),
         none: NO_TURNS,
@@ -86,7 +84,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       const placeHolder = "Choose the session whose changes to take back";
       const session = await chooseSession(folder, given, { placeHolder, among: { inherited: true } });
       const [last] = await folder.call("list", { session, inherited: true, limit: 1 });
-      const name = `all of ${titleOfAgent(last?.agent.name ?? "the agent")}'s session ${shorten(session, 12)}`;
+      const name = `all of ${titleOfAgent(last?.agent.name ?? "the agent")}'s session ${clip(session, 12)}`;
       return revert(folder, { kind: "session", session }, name, given);
     },
 
@@ -124,5 +122,5 @@ function pathsIn({ path }: Arguments): string[] {
 }
 
 function quote(title: string): string {
-  return `"${shorten(title, 80)}"`;
+  return `"${clip(title, 80)}"`;
 }

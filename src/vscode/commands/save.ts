@@ -3,16 +3,17 @@ import type { CallOptions } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
 import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import type { SaveResult } from "../../model/results";
-import { nameSome, plural, titleOf } from "../../model/wording";
+import { clip, nameSome, plural, titleOf } from "../../model/wording";
 import { offerToProtect } from "../coverage/include";
 import { groupFor, type Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { answerTo } from "../ui/questions";
+import { offer } from "../ui/run-command";
 import { describeSkipped } from "../writes/write-text";
 import type { Arguments } from "./arguments";
-import { answerTo } from "./questions";
 import type { Commands } from "./register";
 
 const MESSAGE_MS = 5000;
@@ -42,8 +43,7 @@ export async function saveIn(
   if (first) {
     for (const { message } of others) notifier.log.warn(message);
     const more = others.length > 0 ? ` The log has ${plural(others.length, "more warning")}.` : "";
-    const open = (): unknown =>
-      vscode.commands.executeCommand("checkpoint.openWorkflowFile", { folder: folder.key });
+    const open = offer("openWorkflowFile", { folder: folder.key });
     notifier.warn(`Saved ${folder.name}, with a warning: ${first.message}${more}`, {
       ...(first.code === "WORKFLOW_FILE" && { "Open File": open }),
       ...(others.length > 0 && notifier.logButton),
@@ -72,7 +72,7 @@ export function saveCommands(folders: Folders, notifier: Notifier): Commands {
       }
     }
     if (results.every((result) => !("error" in result))) {
-      const title = plainText(shorten(titleOf({ label: label ?? null, type: "user" }), 40));
+      const title = plainText(clip(titleOf({ label: label ?? null, type: "user" }), 40));
       vscode.window.setStatusBarMessage(`$(check) ${label ? `Saved "${title}"` : title}`, MESSAGE_MS);
     }
     return results;

@@ -2,14 +2,15 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { SessionState } from "../../model/session-state";
+import { clip } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { DECISIONS, MEMORY, TASKS, type List } from "../session/lists";
 import { openReference } from "../session/open-reference";
 import { openTaskFile } from "../session/task-file";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
+import { answerTo, askAndApply } from "../ui/questions";
 import type { Arguments } from "./arguments";
-import { answerTo, askAndApply } from "./questions";
 import type { Commands } from "./register";
 import { editing } from "./session";
 
@@ -104,7 +105,7 @@ async function chooseItem<Item>(
   const noun = list.noun.toLowerCase();
   const items = list.read(state).map((each, index) => {
     const item = list.textOf(each);
-    return { label: plainText(shorten(item, 200)), item, index };
+    return { label: plainText(clip(item, 200)), item, index };
   });
   if (items.length === 0)
     throw new CheckpointError("NOTHING_TO_DO", `The session has no ${noun}.`, "Add one in the Session view.");
@@ -118,7 +119,7 @@ function positionOf<Item>(list: List<Item>, items: Item[], { item, index = 0 }: 
   if (at !== -1) return at;
   throw new CheckpointError(
     "NOTHING_TO_DO",
-    `The session has no ${list.noun.toLowerCase()} "${shorten(item, 80)}".`,
+    `The session has no ${list.noun.toLowerCase()} "${clip(item, 80)}".`,
     "The Session view lists what it has.",
   );
 }

@@ -5,11 +5,12 @@ import type { Overview } from "../../model/results";
 import type { Json } from "../../model/session-state";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import type { SessionTree } from "../session/session-tree";
 import { formatStep, parseStep, STEP_EXAMPLE } from "../session/step-text";
 import { openTaskFile, taskFileOf } from "../session/task-file";
-import { required, type Arguments } from "./arguments";
-import { answerTo, askAndApply, chooseFolder, pickOrType } from "./questions";
+import { answerTo, askAndApply, pickOrType } from "../ui/questions";
+import { runCommand } from "../ui/run-command";
+import type { Arguments } from "./arguments";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const ADDITIONS = [
@@ -31,14 +32,12 @@ export function editing(folders: Folders, edit: Edit): Commands[string] {
   };
 }
 
-export function sessionCommands(folders: Folders, tree: SessionTree): Commands {
+export function sessionCommands(folders: Folders): Commands {
   return {
-    loadMoreSession: (given) => tree.loadMore(required(given, "list")),
-
     async addToSession({ folder }) {
       const placeHolder = "Choose what to add. Checkpoints keep it, and a restore brings it back.";
       const { command } = await answerTo(vscode.window.showQuickPick(ADDITIONS, { placeHolder }));
-      return vscode.commands.executeCommand(`checkpoint.${command}`, { folder });
+      return runCommand(command, { folder });
     },
 
     setStep: editing(folders, (given, folder, overview) => {

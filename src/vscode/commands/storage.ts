@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Pruned } from "../../model/storage";
 import {
@@ -10,14 +9,14 @@ import {
   storageProblems,
   describeProblem,
 } from "../../model/storage-wording";
-import { formatAge, formatBytes, formatCount, titleOf } from "../../model/wording";
+import { clip, formatAge, formatBytes, formatCount, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { StoragePanel } from "../storage/storage-panel";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { askInDialog } from "../ui/questions";
 import { required } from "./arguments";
-import { answerTo, chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const MOST_LISTED = 8;
@@ -36,7 +35,11 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
       const plan = given.confirm === false ? undefined : await prune(true);
       // An empty plan is still carried out, which is what clears the warning of a failed clean-up.
       if (plan && !isNothingToPrune(plan))
-        await confirmRemoval(`Prune the history of ${folder.name}?`, previewOf(plan), "Prune");
+        await askInDialog({
+          question: `Prune the history of ${folder.name}?`,
+          paragraphs: previewOf(plan),
+          buttons: ["Prune"],
+        });
       const pruned = await prune(false);
       const message = [`${folder.name}: ${describePrune(pruned)}`, ...warningsOf(pruned)].join(" ");
       if (pruned.warnings.length > 0) notifier.warn(message);
@@ -56,7 +59,11 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
           throw new CheckpointError("NOTHING_TO_DO", `No history has lost the folder ${gone}.`, hint);
         }
         const facts = `Size: ${formatBytes(use.sizeBytes)}. Last saved: ${describeLastSave(use)}.`;
-        await confirmRemoval(`Remove the whole history of ${gone}?`, [facts, GONE_MAY_RETURN], "Remove");
+        await askInDialog({
+          question: `Remove the whole history of ${gone}?`,
+          paragraphs: [facts, GONE_MAY_RETURN],
+          buttons: ["Remove"],
+        });
       }
       const removed = await withProgress(`Checkpoint: removing the history of ${gone}`, (options) =>
         folder.call("removeStore", { folder: gone }, options),
@@ -68,16 +75,11 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
   };
 }
 
-export async function confirmRemoval(question: string, paragraphs: string[], button: string): Promise<void> {
-  const detail = plainText(paragraphs.filter(Boolean).join("\n\n"));
-  await answerTo(vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, button));
-}
-
 function previewOf(plan: Pruned): string[] {
   const listed = plan.examples
     .slice(-MOST_LISTED)
     .reverse()
-    .map((each) => `${shorten(titleOf(each), 50)} · ${formatAge(each.createdAt)}`);
+    .map((each) => `${clip(titleOf(each), 50)} · ${formatAge(each.createdAt)}`);
   const older = plan.removed.length - listed.length;
   return [
     ...warningsOf(plan).map((warning) => `⚠ ${warning}`),

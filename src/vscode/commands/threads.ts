@@ -10,10 +10,11 @@ import type { ReviewPanels } from "../review/review-panels";
 import { askStrategy, chooseThread, parseStrategy } from "../threads/thread-questions";
 import { plainText } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { askAndApply, askInDialog } from "../ui/questions";
 import { confirmListing } from "../writes/confirm";
 import type { Writer } from "../writes/writer";
 import { settlingIn } from "./arguments";
-import { answerTo, askAndApply, chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const isOwn = ({ name }: Thread): boolean => !isGraphThread(name);
@@ -110,17 +111,14 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
       const { name } = thread;
       if (given.confirm !== false) {
         const { removed, merged } = await folder.call("deleteThread", { name, dryRun: true });
-        const detail = [
+        const paragraphs = [
           thread.folder !== null &&
             `${thread.folder} keeps its files and history, but can no longer be merged here.`,
           !isOwn(thread) && "⚠ Its graph loses its state, and can no longer be resumed.",
           isOwn(thread) && !merged && "⚠ It has work that the current thread does not have.",
           `Your files do not change, but its ${plural(removed, "checkpoint")} cannot be brought back.`,
         ];
-        const options = { modal: true, detail: plainText(detail.filter(Boolean).join("\n\n")) };
-        await answerTo(
-          vscode.window.showWarningMessage(plainText(`Delete the thread "${name}"?`), options, "Delete"),
-        );
+        await askInDialog({ question: `Delete the thread "${name}"?`, paragraphs, buttons: ["Delete"] });
       }
       const deleted = await folder.call("deleteThread", { name });
       await folder.refresh();
@@ -143,7 +141,7 @@ async function sideOf(folder: TrackedFolder, thread: Thread): Promise<Side> {
 }
 
 async function openSideFolder(name: string, path: string): Promise<void> {
-  const message = plainText(`The thread "${name}" lives in ${path}.`);
-  await answerTo(vscode.window.showInformationMessage(message, { modal: true }, "Open in New Window"));
+  const question = `The thread "${name}" lives in ${path}.`;
+  await askInDialog({ question, buttons: ["Open in New Window"], isHarmless: true });
   await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(path), { forceNewWindow: true });
 }

@@ -1,15 +1,13 @@
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Overview, WriteSummary } from "../../model/results";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { plainText } from "../ui/plain-text";
+import { askInDialog } from "../ui/questions";
 import type { FolderWrite } from "../writes/report";
 import { describePreview, nameOfWrite } from "../writes/write-text";
 import type { Confirm, Writer } from "../writes/writer";
 import type { Arguments } from "./arguments";
 import { readableOf } from "./choose-checkpoint";
-import { answerTo } from "./questions";
 import type { Commands } from "./register";
 
 const ACTIONS = {
@@ -37,8 +35,8 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
       if (!warnings.some(({ code }) => ["GIT_MOVED", "GIT_BUSY", "FOLDER_REPLACED"].includes(code))) return;
-      const detail = plainText(describePreview(plans, { leads, notes: [] }));
-      await answerTo(vscode.window.showWarningMessage(`${verb} ${name}?`, { modal: true, detail }, verb));
+      const paragraphs = [describePreview(plans, { leads, notes: [] })];
+      await askInDialog({ question: `${verb} ${name}?`, paragraphs, buttons: [verb] });
     };
     // The Undo button of an undo that was cut short goes back to before that undo.
     const isUnfinishedUndo = ({ overview }: TrackedFolder): boolean =>

@@ -1,14 +1,13 @@
 import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
-import type { HistoryTree } from "../history/history-tree";
 import type { ViewOptions } from "../history/view-options";
-import { required } from "./arguments";
-import { answerTo } from "./questions";
+import { answerTo } from "../ui/questions";
+import { runCommand } from "../ui/run-command";
 import type { Commands } from "./register";
 
 export function viewCommands(
   folders: Folders,
-  history: HistoryTree,
+
   options: ViewOptions,
   log: vscode.OutputChannel,
 ): Commands {
@@ -25,10 +24,10 @@ export function viewCommands(
         value: options.search,
       };
       options.setSearch(given.text ?? (await answerTo(vscode.window.showInputBox(question))));
-      await vscode.commands.executeCommand("checkpoint.history.focus");
+      await runCommand("history.focus");
     },
     clearSearch: () => options.setSearch(""),
-    loadMore: (given) => history.loadMore(required(given, "list")),
+
     refresh: () => folders.refresh(),
     showLog: () => log.show(),
   };

@@ -4,7 +4,7 @@ import { DEFAULT_PHASES } from "../../model/session-state";
 import { WORKFLOW_FILE } from "../../model/workflow";
 import type { Folders } from "../folders/folders";
 import { rangeOf } from "../session/workflow-problems";
-import { chooseFolder } from "./questions";
+import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const TEMPLATE = `{

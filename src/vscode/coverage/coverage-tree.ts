@@ -39,6 +39,6 @@ export class CoverageTree extends RowTree {
   }
 
   private paged<Item>(list: string, items: readonly Item[], rowOf: (item: Item) => Row): Children {
-    return () => this.page(list, items, rowOf, "checkpoint.loadMoreUnprotected");
+    return () => this.page(list, items, rowOf);
   }
 }

@@ -1,10 +1,9 @@
 // Protecting what the rules leave out, on request or by a one-time offer.
 import type { SaveResult } from "../../model/results";
 import { INCLUSION_NOTE } from "../../model/inclusion";
-import { nameSome } from "../../model/wording";
+import { clip, nameSome } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
 import { describeSkipped } from "../writes/write-text";
 
@@ -16,7 +15,7 @@ export async function includePaths(
   paths: string[],
   notifier: Notifier,
 ): Promise<SaveResult> {
-  const names = shorten(nameSome(paths), 120);
+  const names = clip(nameSome(paths), 120);
   const result = await withProgress(`Checkpoint: protecting ${names}`, async (options) => {
     await folder.call("include", { paths }, options);
     return folder.call("save", { label: `Included ${names}` }, options);

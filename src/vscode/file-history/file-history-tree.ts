@@ -2,14 +2,14 @@ import * as vscode from "vscode";
 import { baseName } from "../../model/paths";
 import { isContent } from "../../model/tree";
 import type { FileVersionEntry } from "../../model/travel";
-import { titleOf } from "../../model/wording";
+import { clip, promptOf, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { actorName, describeActor } from "../history/actor-text";
 import { iconOf, shortAge, tooltipOf } from "../history/checkpoint-text";
-import { base, moreRow, noteRow, type Row } from "../history/rows";
-import { actorName, describeActor, promptOf } from "../history/turn-text";
-import { shorten } from "../ui/plain-text";
+import { base, noteRow, type Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
+import { runCommand, setContext } from "../ui/run-command";
 import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 
 const LABEL_LENGTH = 28;
@@ -30,13 +30,13 @@ export class FileHistoryTree extends RowTree {
 
   async show(file: WorkspaceFile): Promise<void> {
     this.follow(file);
-    await vscode.commands.executeCommand("setContext", "checkpoint.showsFileHistory", true);
-    await vscode.commands.executeCommand("checkpoint.fileHistory.focus");
+    await setContext("showsFileHistory", true);
+    await runCommand("fileHistory.focus");
   }
 
   async hide(): Promise<void> {
     this.file = undefined;
-    await vscode.commands.executeCommand("setContext", "checkpoint.showsFileHistory", false);
+    await setContext("showsFileHistory", false);
   }
 
   protected override async topRows(): Promise<Row[]> {
@@ -52,7 +52,7 @@ export class FileHistoryTree extends RowTree {
     if (versions.length === 0) return [noteRow(folder, `No checkpoint holds ${baseName(path)}`)];
     return [
       ...versions.slice(0, length).map((version) => versionRow(folder, version)),
-      ...(versions.length > length ? [moreRow(list, undefined, "checkpoint.loadMoreVersions")] : []),
+      ...(versions.length > length ? [this.moreRow(list)] : []),
     ];
   }
 
@@ -75,10 +75,10 @@ function versionRow(folder: TrackedFolder, { checkpoint, change }: FileVersionEn
   return {
     ...base(folder, `version:${checkpoint.id}:${path}`),
     target: { ...target, before: !isContent(after) },
-    label: shorten(title, LABEL_LENGTH),
+    label: clip(title, LABEL_LENGTH),
     description,
     tooltip: `${path}, ${what}. ${describeActor(actor)}\n\n${tooltipOf(checkpoint)}`,
-    accessibilityInformation: { label: `${shorten(title, 100)}, ${description}` },
+    accessibilityInformation: { label: `${clip(title, 100)}, ${description}` },
     iconPath: new vscode.ThemeIcon(kind === "deleted" ? "trash" : isTurns ? "comment" : iconOf(checkpoint)),
     contextValue: "version",
     command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },

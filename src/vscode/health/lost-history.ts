@@ -3,6 +3,7 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { remediesFor } from "../ui/remedies";
+import { offer } from "../ui/run-command";
 
 /** Offers the way on when a folder opens without the history it seems to have had, or its store vanishes. */
 export function announceLostHistory(folders: Folders, notifier: Notifier): vscode.Disposable {
@@ -33,6 +34,6 @@ async function offerRelinking(folder: TrackedFolder, notifier: Notifier): Promis
   const given = { folder: folder.key, from: second ? undefined : first.folder };
   notifier.info(
     `Was ${folder.name} moved from ${first.folder}${second ? " or another place" : ""}? Relink it to get its checkpoints.`,
-    { Relink: () => vscode.commands.executeCommand("checkpoint.relink", given) },
+    { Relink: offer("relink", given) },
   );
 }

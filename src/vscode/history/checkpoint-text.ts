@@ -2,8 +2,15 @@
 import { titleOfAgent } from "../../model/agents";
 import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
 import { continueFrom } from "../../model/session-state";
-import { describePhase, formatAge, formatBytes, formatCount, plural, titleOf } from "../../model/wording";
-import { shorten } from "../ui/plain-text";
+import {
+  clip,
+  describePhase,
+  formatAge,
+  formatBytes,
+  formatCount,
+  plural,
+  titleOf,
+} from "../../model/wording";
 import { CHECK_LOOKS, describeCheck } from "./check-text";
 
 const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
@@ -75,6 +82,6 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     ...(graph?.isWaiting ? [WAITING.detail] : []),
     "",
     ...checkpoint.checks.flatMap((check) => [describeCheck(check), ""]),
-    ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${shorten(value, 200)}`] : [])),
+    ...Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${clip(value, 200)}`] : [])),
   ].join("\n");
 }

@@ -2,8 +2,9 @@
 import { AGENT_TITLES, AGENTS } from "../../model/agents";
 import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
 import type { FolderClient } from "../../service/client";
-import { isCutShort, type Turn } from "./bundles";
+import { isCutShort } from "./clusters";
 import { Grouping } from "./grouping";
+import type { Turn } from "./turn";
 import { filesOfTurn, type Saved, type TurnFiles } from "./turn-files";
 
 const READ_AHEAD = 200;

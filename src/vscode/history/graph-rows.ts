@@ -1,9 +1,8 @@
 // How the runs of graphs look in the History view. Their steps are ordinary checkpoint rows.
 import * as vscode from "vscode";
 import type { GraphRun } from "../../model/graph-operations";
-import { plural, titleOf } from "../../model/wording";
+import { clip, plural, titleOf } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { shorten } from "../ui/plain-text";
 import { shortAge, WAITING } from "./checkpoint-text";
 import { base, type Children, type Row } from "./rows";
 
@@ -32,10 +31,10 @@ export function graphRunRow(folder: TrackedFolder, { latest, isWaiting }: GraphR
   return {
     ...base(folder, `graph:${thread}`),
     target: { folder: folder.key, thread },
-    label: shorten(name, LABEL_LENGTH),
+    label: clip(name, LABEL_LENGTH),
     description: summary,
     tooltip: [thread, `Last step: ${titleOf(latest)}`, ...(isWaiting ? [WAITING.detail] : [])].join("\n"),
-    accessibilityInformation: { label: `${shorten(name, 100)}, ${summary}` },
+    accessibilityInformation: { label: `${clip(name, 100)}, ${summary}` },
     iconPath: isWaiting
       ? new vscode.ThemeIcon(WAITING.icon, new vscode.ThemeColor(WAITING.color))
       : new vscode.ThemeIcon("type-hierarchy-sub"),

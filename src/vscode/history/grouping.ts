@@ -1,14 +1,14 @@
 // How a flat list of checkpoints, newest first, becomes a tree that can be read.
 import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
-import { bundle, type Bundle } from "./bundles";
+import { cluster, type Cluster } from "./clusters";
 
 export type GroupBy = "phase" | "day" | "session";
 
 /** A session's id is most often a UUID, whose start is enough for a title. */
 const UUID_TAIL = /(?<= [0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
-export interface Run extends Bundle {
+export interface Run extends Cluster {
   /** Stays the same as the run grows at either end, so that the tree keeps it expanded or collapsed. */
   id: string;
 }
@@ -46,21 +46,21 @@ export class Grouping {
     { by, length, now = new Date() }: { by: GroupBy; length?: number; now?: Date },
   ): Section[] {
     const shown = new Set(history.slice(0, length));
-    const titleOf = ({ checkpoints: [{ createdAt, workflow, turn }] }: Bundle): string => {
+    const titleOf = ({ checkpoints: [{ createdAt, workflow, turn }] }: Cluster): string => {
       if (by === "session") return turn ? `${titleOfAgent(turn.agent)} ${turn.session}` : "Outside any turn";
       return by === "day" ? dayTitle(createdAt, now) : (workflow.phase ?? "No phase");
     };
-    const together = (a: Bundle, b: Bundle): boolean => titleOf(a) === titleOf(b);
-    const folds = ({ kind, checkpoints }: Bundle): boolean => kind === "plain" && isRoutine(checkpoints[0]);
+    const together = (a: Cluster, b: Cluster): boolean => titleOf(a) === titleOf(b);
+    const folds = ({ kind, checkpoints }: Cluster): boolean => kind === "plain" && isRoutine(checkpoints[0]);
 
-    const bundles = bundle(history).filter(({ checkpoints }) => shown.has(checkpoints[0]));
+    const clusters = cluster(history).filter(({ checkpoints }) => shown.has(checkpoints[0]));
     if (by === "session") {
       // A session is one section, however it interleaves with others.
-      const titles = [...new Set(bundles.map(titleOf))];
-      bundles.sort((a, b) => titles.indexOf(titleOf(a)) - titles.indexOf(titleOf(b)));
+      const titles = [...new Set(clusters.map(titleOf))];
+      clusters.sort((a, b) => titles.indexOf(titleOf(a)) - titles.indexOf(titleOf(b)));
     }
     const runs = this.runIds.assign(
-      stretches(bundles, (a, b) => folds(a) && folds(b) && together(a, b)).map(joined),
+      stretches(clusters, (a, b) => folds(a) && folds(b) && together(a, b)).map(joined),
     );
     return this.sectionIds.assign(
       stretches(runs, together).map((members) => ({
@@ -86,7 +86,7 @@ function stretches<Item>(
   return found;
 }
 
-function joined([{ kind, checkpoints }, ...rest]: [Bundle, ...Bundle[]]): Bundle {
+function joined([{ kind, checkpoints }, ...rest]: [Cluster, ...Cluster[]]): Cluster {
   return { kind, checkpoints: [...checkpoints, ...rest.flatMap((each) => each.checkpoints)] };
 }
 

@@ -1,15 +1,15 @@
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
-import { formatCount, plural } from "../../model/wording";
+import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
-import { turnOf, type Turn } from "./bundles";
 import { FolderHistory } from "./folder-history";
 import { graphRunRow, graphSectionRow } from "./graph-rows";
 import type { Run } from "./grouping";
 import * as rows from "./rows";
 import type { Row } from "./rows";
+import { turnOf, type Turn } from "./turn";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { netChangeRow, partRow, rebaseRow, turnRow } from "./turn-rows";
 import type { ViewOptions } from "./view-options";
@@ -63,7 +63,7 @@ export class HistoryTree extends RowTree {
           Promise.all(section.runs.map((run) => this.runRow(folder, run, listed))),
         ),
       ),
-      ...(hasMore ? [rows.moreRow(folder.key)] : []),
+      ...(hasMore ? [this.moreRow(folder.key)] : []),
     ];
   }
 
@@ -77,7 +77,7 @@ export class HistoryTree extends RowTree {
         const runs = await folder.call("graphRuns", { limit });
         return [
           ...runs.map((run) => graphRunRow(folder, run, () => this.stepRows(folder, run.latest.thread))),
-          ...(count > limit ? [rows.moreRow(list, `${formatCount(count - limit)} left`)] : []),
+          ...(count > limit ? [this.moreRow(list, count - limit)] : []),
         ];
       }),
     ];
@@ -94,7 +94,7 @@ export class HistoryTree extends RowTree {
         const row = rows.checkpointRow(folder, step, () => this.changeRows(folder, step, id));
         return { ...row, id: rows.base(folder, id).id };
       }),
-      ...(steps.length > length ? [rows.moreRow(list)] : []),
+      ...(steps.length > length ? [this.moreRow(list)] : []),
     ];
   }
 
@@ -107,7 +107,7 @@ export class HistoryTree extends RowTree {
     return [
       rows.searchRow(folder, search, shown.length, hasMore),
       ...shown.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
-      ...(hasMore ? [rows.moreRow(folder.key)] : []),
+      ...(hasMore ? [this.moreRow(folder.key)] : []),
     ];
   }
 

@@ -9,9 +9,9 @@ import type { Arguments } from "../commands/arguments";
 import { PROTECTION } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+import { actorName, describeActor } from "./actor-text";
 import { colorOf, iconOf, shortAge, summarize, tooltipOf } from "./checkpoint-text";
 import type { Run, Section } from "./grouping";
-import { actorName, describeActor } from "./turn-text";
 
 export type Children = () => Row[] | Promise<Row[]>;
 
@@ -191,18 +191,6 @@ export function changeRow(
       contextValue: "change",
       command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },
     }),
-  };
-}
-
-/** `list` names the list that it lengthens. */
-export function moreRow(list: string, description?: string, command = "checkpoint.loadMore"): Row {
-  return {
-    id: `${list}:more`,
-    target: {},
-    label: "Load more",
-    description,
-    iconPath: new vscode.ThemeIcon("ellipsis"),
-    command: { title: "Load More", command, arguments: [{ list }] },
   };
 }
 

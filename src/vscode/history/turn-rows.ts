@@ -1,13 +1,13 @@
 // How the rows of a turn and of a rebase look.
 import * as vscode from "vscode";
-import { plural } from "../../model/wording";
+import { clip, plural } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { shorten } from "../ui/plain-text";
-import { idBefore, type Turn } from "./bundles";
 import { shortAge } from "./checkpoint-text";
+import { idBefore } from "./clusters";
 import type { Run } from "./grouping";
 import { base, changeRow, inheritedNote, type Children, type Row } from "./rows";
+import type { Turn } from "./turn";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { looksOfTurn, nameOfTurn, summarizeTurn, tooltipOfTurn } from "./turn-text";
 
@@ -33,10 +33,10 @@ export function turnRow(
   return {
     ...base(folder, turn.id),
     target: { ...before, until: (speaker ?? checkpoints[0]).id },
-    label: shorten(nameOfTurn(turn), LABEL_LENGTH),
+    label: clip(nameOfTurn(turn), LABEL_LENGTH),
     description: summary,
     tooltip: tooltipOfTurn(turn, files?.own.length),
-    accessibilityInformation: { label: `${shorten(nameOfTurn(turn), 100)}, ${summary}` },
+    accessibilityInformation: { label: `${clip(nameOfTurn(turn), 100)}, ${summary}` },
     iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     contextValue: turn.end ? "turn.ended" : "turn",
     command: isWorking

@@ -1,34 +1,10 @@
-// What the tree says about a turn, and about who made a change.
-import { titleOfAgent, type Actor } from "../../model/agents";
-import type { Checkpoint } from "../../model/checkpoint";
-import { plural } from "../../model/wording";
-import { shorten } from "../ui/plain-text";
-import { lastCheck, type Turn } from "./bundles";
+// What the tree says about a turn.
+import { titleOfAgent } from "../../model/agents";
+import { clip, plural } from "../../model/wording";
+import { shortName } from "./actor-text";
 import { CHECK_LOOKS, checkHeadline, describeCheck } from "./check-text";
 import { shortAge } from "./checkpoint-text";
-
-/** "Claude": a sidebar has little room after the label. */
-function shortName(agent: string): string {
-  return titleOfAgent(agent).replace(/ (Code|CLI)$/, "");
-}
-
-/** Nothing for an unknown actor. */
-export function actorName(actor: Actor | undefined): string | undefined {
-  if (actor?.kind === "agent") return `${shortName(actor.agent)}${actor.inferred ? " (inferred)" : ""}`;
-  return actor && { user: "you", git: "git", unknown: undefined }[actor.kind];
-}
-
-export function describeActor(actor: Actor | undefined): string {
-  const name = actorName(actor);
-  if (name === undefined) return "Who changed it is not known.";
-  const why = actor?.kind === "agent" && actor.inferred && ": no tool named it, but no other turn was open";
-  return `Changed by ${name}${why || ""}.`;
-}
-
-/** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */
-export function promptOf({ turn, agent }: Checkpoint): string | undefined {
-  return (turn?.session === agent.session && agent.prompt) || undefined;
-}
+import { lastCheck, type Turn } from "./turn";
 
 export function nameOfTurn({ end, speaker, agent }: Turn): string {
   return end?.label ?? (speaker?.agent.prompt || `${titleOfAgent(agent)} turn`);
@@ -62,9 +38,9 @@ export function tooltipOfTurn(turn: Turn, changes: number | undefined): string {
   const message = speaker?.agent.message;
   const when = new Date(checkpoints[0].createdAt).toLocaleString();
   return [
-    shorten(speaker?.agent.prompt || nameOfTurn(turn), 500),
+    clip(speaker?.agent.prompt || nameOfTurn(turn), 500),
     summarizeTurn(turn, changes),
-    message && `Closing message: ${shorten(message, 600)}`,
+    message && `Closing message: ${clip(message, 600)}`,
     last && `${describeCheck(last.check)}${last.isStale ? "\nFiles changed after it ran." : ""}`,
     [
       `Agent: ${[titleOfAgent(agent), speaker?.agent.model].filter(Boolean).join(", ")}`,

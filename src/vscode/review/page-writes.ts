@@ -1,11 +1,11 @@
-import * as vscode from "vscode";
+import { clip } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { shorten } from "../ui/plain-text";
+import { runCommand } from "../ui/run-command";
 import { confirmListing } from "../writes/confirm";
 import type { Write, Writer } from "../writes/writer";
 import type { PageWrite } from "./shown-review";
 
-const COMMANDS = { checkpoint: "checkpoint.revert", turn: "checkpoint.undoTurn" };
+const COMMANDS = { checkpoint: "revert", turn: "undoTurn" };
 const VERBS = { revert: ["Revert", "Reverted"], restore: ["Restore", "Restored"] } as const;
 
 /** The page's writes are previewed, made safe and reported like any other. */
@@ -15,7 +15,7 @@ export async function writeFromPage(
   write: PageWrite,
 ): Promise<unknown> {
   if (write.kind !== "restore" && write.kind !== "applyChange")
-    return vscode.commands.executeCommand(COMMANDS[write.kind], { folder: folder.key, ref: write.ref });
+    return runCommand(COMMANDS[write.kind], { folder: folder.key, ref: write.ref });
   const call: Write["call"] = (input, options) =>
     write.kind === "restore"
       ? folder.call("restore", { ...write.input, ...input }, options)
@@ -37,7 +37,7 @@ export async function writeFromPage(
 }
 
 function subjectOf(write: Extract<PageWrite, { input: unknown }>): string {
-  if (write.kind === "restore") return `${write.path} to its version in "${shorten(write.version, 80)}"`;
+  if (write.kind === "restore") return `${write.path} to its version in "${clip(write.version, 80)}"`;
   const { path, hunk } = write.input;
   return hunk ? `the hunk at line ${hunk.afterStart + 1} of ${path}` : `the changes to ${path}`;
 }

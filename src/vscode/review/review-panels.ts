@@ -4,7 +4,7 @@ import { pageMessage } from "../../model/review-messages";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { openChange } from "../stored-files/open-change";
-import { pageHtml } from "../ui/page-html";
+import { openPage } from "../ui/page";
 import type { Writer } from "../writes/writer";
 import { writeFromPage } from "./page-writes";
 import { ReviewSession } from "./review-session";
@@ -48,11 +48,10 @@ export class ReviewPanels implements vscode.Disposable {
   }
 
   private createPanel(): vscode.WebviewPanel {
-    const assets = vscode.Uri.joinPath(this.options.extensionUri, "dist");
-    const panel = vscode.window.createWebviewPanel("checkpoint.review", "Changes", vscode.ViewColumn.Active, {
-      enableScripts: true,
-      enableForms: false,
-      localResourceRoots: [assets],
+    const panel = openPage(this.options.extensionUri, {
+      viewType: "checkpoint.review",
+      title: "Changes",
+      asset: "webview",
       // Opening a file in the diff editor hides the page, and the reader's place should survive that.
       retainContextWhenHidden: true,
     });
@@ -71,7 +70,7 @@ export class ReviewPanels implements vscode.Disposable {
       this.session?.stop();
       this.session = this.folder = this.panel = undefined;
     });
-    panel.webview.html = pageHtml(panel.webview, assets, { title: "Checkpoint changes", bundle: "webview" });
+
     return panel;
   }
 

@@ -11,9 +11,10 @@ import type {
   ReviewRequest,
   ReviewStatus,
 } from "../../model/review-messages";
-import { describeProgress, titleOf } from "../../model/wording";
+import { clip, describeProgress, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-import { plainText, shorten } from "../ui/plain-text";
+import { plainText } from "../ui/plain-text";
+import { replyOf } from "../ui/reply";
 import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
 import { TimelineFeed } from "./timeline-feed";
 
@@ -181,10 +182,7 @@ export class ReviewSession {
     this.requests.set(id, controller);
     const answer = async (): ReturnType<ShownReview["answer"]> =>
       this.shownAs(review).answer(request, controller.signal);
-    const reply = await answer().then(
-      (result) => ({ result }),
-      (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
-    );
+    const reply = await replyOf(answer());
     this.requests.delete(id);
     if (!controller.signal.aborted) this.host.post({ type: "reply", id, reply });
   }
@@ -215,9 +213,9 @@ function pinned({ from, to }: Sides, comparison: Comparison): Sides {
 function tabTitle(review: Review): string {
   const { from, to } = review.comparison;
   const threads = threadsCompared(review);
-  if (threads) return threads.map((name) => plainText(shorten(name, MAX_TAB_LABEL))).join(" ↔ ");
+  if (threads) return threads.map((name) => plainText(clip(name, MAX_TAB_LABEL))).join(" ↔ ");
   const checkpoint = to.checkpoint ?? from.checkpoint;
   if (!checkpoint) return "Changes";
-  const label = plainText(shorten(titleOf(checkpoint), MAX_TAB_LABEL));
+  const label = plainText(clip(titleOf(checkpoint), MAX_TAB_LABEL));
   return from.isFolder || to.isFolder ? `${label} ↔ Workspace` : `Changes: ${label}`;
 }

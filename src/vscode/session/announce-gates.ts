@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
+import { clip } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
+import { offer } from "../ui/run-command";
 import { describeApproving, waitingIn } from "./gate-text";
 
 /** Tells of each request for approval once, even across restarts. The Session view goes on showing it. */
@@ -24,13 +25,12 @@ export function announceGates(
       );
       for (const gate of fresh) {
         announced.add(gate.id);
-        const run = (command: string) => (): unknown =>
-          vscode.commands.executeCommand(`checkpoint.${command}`, { folder: key, id: gate.id });
+        const given = { folder: key, id: gate.id };
         const where = folders.all.length > 1 ? ` in ${name}` : "";
-        notifier.info(`Approval needed${where}: "${shorten(gate.text, 200)}". ${describeApproving(gate)}`, {
-          "Review Changes": run("reviewGate"),
-          Approve: run("approveGate"),
-          Reject: run("rejectGate"),
+        notifier.info(`Approval needed${where}: "${clip(gate.text, 200)}". ${describeApproving(gate)}`, {
+          "Review Changes": offer("reviewGate", given),
+          Approve: offer("approveGate", given),
+          Reject: offer("rejectGate", given),
         });
       }
     }

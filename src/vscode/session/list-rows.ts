@@ -1,11 +1,10 @@
 // How the Session view's lists and their items look.
 import * as vscode from "vscode";
 import type { Decision, Json, Task } from "../../model/session-state";
-import { formatCount } from "../../model/wording";
+import { clip, formatCount } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { shortAge } from "../history/checkpoint-text";
 import type { Row } from "../history/rows";
-import { shorten } from "../ui/plain-text";
 import { MAX_TOOLTIP, row } from "./session-rows";
 
 const { Collapsed } = vscode.TreeItemCollapsibleState;
@@ -62,7 +61,7 @@ export function taskRow(folder: TrackedFolder, { title, status }: Task, index: n
       ? {
           ...look,
           ...icon,
-          tooltip: `${shorten(title, MAX_TOOLTIP)}\nClick to edit it in ${file}.`,
+          tooltip: `${clip(title, MAX_TOOLTIP)}\nClick to edit it in ${file}.`,
           click: "editTask",
         }
       : { ...look, contextValue: "task", checkboxState: status === "completed" ? Checked : Unchecked },
@@ -73,7 +72,7 @@ export function decisionRow(folder: TrackedFolder, { text, at }: Decision, index
   return row(folder, `decision:${index}`, {
     label: text,
     description: shortAge(at),
-    tooltip: `${shorten(text, MAX_TOOLTIP)}\n${new Date(at).toLocaleString()}`,
+    tooltip: `${clip(text, MAX_TOOLTIP)}\n${new Date(at).toLocaleString()}`,
     given: { item: text, index },
     contextValue: "decision",
   });
@@ -99,7 +98,7 @@ export function channelRow(
   return row(folder, `channel:${channel}`, {
     label: channel,
     description,
-    tooltip: [channel, about, shorten(description, MAX_TOOLTIP)].filter(Boolean).join("\n"),
+    tooltip: [channel, about, clip(description, MAX_TOOLTIP)].filter(Boolean).join("\n"),
     given: { channel },
     click: "setChannel",
     contextValue: "channel",

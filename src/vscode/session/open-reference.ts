@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { CheckpointError, systemCode } from "../../model/errors";
+import { clip } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { shorten } from "../ui/plain-text";
 
 /** An agent wrote the reference, so it is a web address or a path, and never any other kind of URI. */
 export async function openReference({ key }: TrackedFolder, reference: string): Promise<void> {
@@ -18,7 +18,7 @@ export async function openReference({ key }: TrackedFolder, reference: string): 
   if (kind === undefined) {
     throw new CheckpointError(
       "NOTHING_TO_DO",
-      `There is no file to open at "${shorten(reference, 120)}".`,
+      `There is no file to open at "${clip(reference, 120)}".`,
       "A memory reference opens if it is a path or a web address.",
     );
   }

@@ -2,14 +2,13 @@
 import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import type { AgentContext, Step } from "../../model/session-state";
-import { formatAge, plural } from "../../model/wording";
+import { clip, formatAge, plural } from "../../model/wording";
 import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { CHECK_LOOKS, checkHeadline, describeCheck } from "../history/check-text";
 import { shortAge } from "../history/checkpoint-text";
 import { base, type Row } from "../history/rows";
-import { shorten } from "../ui/plain-text";
 import { describeApproving, effectOfApproving } from "./gate-text";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -37,9 +36,9 @@ export function row(folder: TrackedFolder, name: string, look: Look): Row {
     ...base(folder, name),
     ...rest,
     target,
-    label: shorten(label, MAX_LABEL),
-    description: description ? shorten(description, MAX_LABEL) : undefined,
-    tooltip: tooltip ?? shorten(whole, MAX_TOOLTIP),
+    label: clip(label, MAX_LABEL),
+    description: description ? clip(description, MAX_LABEL) : undefined,
+    tooltip: tooltip ?? clip(whole, MAX_TOOLTIP),
     iconPath: icon && new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     command: click ? { title: label, command: `checkpoint.${click}`, arguments: [target] } : undefined,
   };
@@ -94,7 +93,7 @@ export function agentRow(folder: TrackedFolder, { name, model, prompt }: AgentCo
   return row(folder, "agent", {
     label,
     description: model,
-    tooltip: prompt ? `${label}\nPrompt: ${shorten(prompt, MAX_TOOLTIP)}` : label,
+    tooltip: prompt ? `${label}\nPrompt: ${clip(prompt, MAX_TOOLTIP)}` : label,
     icon: "hubot",
     click: "setAgent",
     contextValue: "agent",

@@ -6,6 +6,7 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
+import { runCommand } from "../ui/run-command";
 import { waitingIn } from "./gate-text";
 import { channelRow, decisionRow, groupRow, memoryRow, taskRow, tasksRow, type Group } from "./list-rows";
 import * as rows from "./session-rows";
@@ -56,7 +57,7 @@ export class SessionTree extends RowTree {
     const paged =
       <Item>(group: Group, items: Item[], rowOf: (item: Item) => Row) =>
       (): Row[] =>
-        this.page(`${folder.key}:${group}`, items, rowOf, "checkpoint.loadMoreSession");
+        this.page(`${folder.key}:${group}`, items, rowOf);
     const group = <Item>(name: Group, items: Item[], rowOf: (item: Item) => Row): Row[] =>
       items.length > 0 ? [groupRow(folder, name, items.length, paged(name, items, rowOf))] : [];
 
@@ -76,7 +77,7 @@ export class SessionTree extends RowTree {
   private async tick(items: readonly [Row, vscode.TreeItemCheckboxState][]): Promise<void> {
     for (const [{ target }, state] of items) {
       const done = state === vscode.TreeItemCheckboxState.Checked;
-      await vscode.commands.executeCommand("checkpoint.tickTask", { ...target, done });
+      await runCommand("tickTask", { ...target, done });
     }
     // VS Code has drawn the tick already, even one that was then refused.
     this.redraw();

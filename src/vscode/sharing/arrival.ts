@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import type { Arrived } from "../../model/sharing";
 import {
   describeArrival,
@@ -6,11 +5,10 @@ import {
   FOLDER_UNTOUCHED,
   threadToOffer,
 } from "../../model/sharing-wording";
-import { nameSome } from "../../model/wording";
-import type { Arguments } from "../commands/arguments";
+import { clip, nameSome } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import { shorten } from "../ui/plain-text";
+import { offer } from "../ui/run-command";
 
 /** Says what an import or a pull brought, and offers the write that gets it into the folder. */
 export async function announceArrival(
@@ -22,23 +20,22 @@ export async function announceArrival(
   await folder.refresh();
   const headline = describeArrival(arrived, source);
   if (arrived.added.length === 0) return notifier.info(headline);
-  const names = arrived.threads.map(({ name }) => `"${shorten(name, 60)}"`);
+  const names = arrived.threads.map(({ name }) => `"${clip(name, 60)}"`);
   const message = [
     headline,
     `${arrived.added.length === 1 ? "It is" : "They are"} on the thread${names.length === 1 ? "" : "s"} ${nameSome(names)}.`,
     FOLDER_UNTOUCHED,
-    shorten(describeWithheld(arrived) ?? "", 300),
+    clip(describeWithheld(arrived) ?? "", 300),
   ];
-  const offer = (command: string, given: Arguments) => (): unknown =>
-    vscode.commands.executeCommand(`checkpoint.${command}`, { folder: folder.key, ...given });
+
   const thread = threadToOffer(arrived, folder.overview?.thread ?? "");
   notifier.info(
     message.filter(Boolean).join(" "),
     thread && {
       ...(thread.next === "merge"
-        ? { "Merge…": offer("mergeThread", { thread: thread.name }) }
-        : { "Restore…": offer("restore", { ref: thread.newest.id }) }),
-      Compare: offer("compareWithWorkspace", { ref: thread.newest.id }),
+        ? { "Merge…": offer("mergeThread", { folder: folder.key, thread: thread.name }) }
+        : { "Restore…": offer("restore", { folder: folder.key, ref: thread.newest.id }) }),
+      Compare: offer("compareWithWorkspace", { folder: folder.key, ref: thread.newest.id }),
     },
   );
 }

@@ -1,5 +1,4 @@
 // The questions that come before history leaves the machine.
-import * as vscode from "vscode";
 import type { Extras, Outgoing } from "../../model/sharing";
 import {
   describeIgnored,
@@ -8,14 +7,13 @@ import {
   describeUncheckpointed,
   whatFollows,
 } from "../../model/sharing-wording";
-import { nameSome } from "../../model/wording";
+import { clip, nameSome } from "../../model/wording";
 import type { Agree } from "../../service/remote-approval";
-import { answerTo } from "../commands/questions";
 import { saveIn } from "../commands/save";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import { plainText, shorten } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
+import { askInDialog } from "../ui/questions";
 import { unsavedTextOf } from "../unsaved/documents";
 
 /** Only checkpoints are sent, so work that none holds would be missed on the other machine. */
@@ -71,11 +69,10 @@ export function agreeToSend(folder: TrackedFolder, button: "Push" | "Start Mirro
 
 function factsOf(holds: Outgoing): string {
   return Object.entries(describeOutgoing(holds))
-    .map(([heading, lines]) => shorten(`${heading}: ${lines.join("; ")}`, 400))
+    .map(([heading, lines]) => clip(`${heading}: ${lines.join("; ")}`, 400))
     .join("\n");
 }
 
 function ask(question: string, paragraphs: string[], ...buttons: string[]): Promise<string> {
-  const options = { modal: true, detail: plainText(paragraphs.join("\n\n")) };
-  return answerTo(vscode.window.showInformationMessage(plainText(question), options, ...buttons));
+  return askInDialog({ question, paragraphs, buttons, isHarmless: true });
 }

@@ -3,10 +3,11 @@ import { CheckpointError } from "../../model/errors";
 import type { RemoteStatus } from "../../model/sharing";
 import { describeHealth } from "../../model/sharing-wording";
 import type { Arguments } from "../commands/arguments";
-import { answerTo, chooseFolder } from "../commands/questions";
+import { chooseFolder } from "../commands/choose-folder";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
+import { answerTo } from "../ui/questions";
 
 export type RemoteChange = Pick<Arguments, "mirror" | "threads" | "prompts" | "ignored" | "remove">;
 

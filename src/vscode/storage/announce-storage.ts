@@ -4,6 +4,7 @@ import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { openSetting } from "../ui/open-setting";
 import type { Buttons } from "../ui/remedies";
+import { offer } from "../ui/run-command";
 
 /** Says each storage problem once for a folder. One that lasts or comes back is left to the status bar. */
 export function announceStorageProblems(
@@ -24,12 +25,11 @@ export function announceStorageProblems(
 }
 
 function buttonsFor(code: StorageCode, folder: string): Buttons {
-  const command = (name: string) => () => vscode.commands.executeCommand(`checkpoint.${name}`, { folder });
   const own: Record<StorageCode, Buttons> = {
-    REPEATED_FAILURES: { "Run Doctor": command("doctor") },
+    REPEATED_FAILURES: { "Run Doctor": offer("doctor", { folder }) },
     OVER_BUDGET: { "Change Budget": () => openSetting("checkpoint.retention.maxSize") },
-    CLEAN_UP_FAILED: { "Prune…": command("prune") },
+    CLEAN_UP_FAILED: { "Prune…": offer("prune", { folder }) },
     SLOW_SAVES: {},
   };
-  return { "Show Storage": command("showStorage"), ...own[code] };
+  return { "Show Storage": offer("showStorage", { folder }), ...own[code] };
 }

@@ -1,16 +1,12 @@
 import * as vscode from "vscode";
-import { toCheckpointError } from "../../model/errors";
-import {
-  storageRequest,
-  type Measured,
-  type StorageRequest,
-  type StorageView,
-} from "../../model/storage-messages";
+import { storageRequest, type StorageRequest, type StorageView } from "../../model/storage-messages";
 import { describeProgress } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { openSetting } from "../ui/open-setting";
-import { pageHtml } from "../ui/page-html";
+import { openPage } from "../ui/page";
+import { replyOf } from "../ui/reply";
+import { runCommand } from "../ui/run-command";
 
 /** The window's one storage page. Measuring reads every tree, so it does not follow each save. */
 export class StoragePanel implements vscode.Disposable {
@@ -48,10 +44,10 @@ export class StoragePanel implements vscode.Disposable {
       void this.panel?.webview.postMessage(this.view);
     };
     post({ progress: "Measuring…" });
-    const stats = await measured(
+    const stats = await replyOf(
       folder.call("stats", {}, { signal, onProgress: (now) => post({ progress: describeProgress(now) }) }),
     );
-    const stores = await measured(folder.call("stores", {}, { signal }));
+    const stores = await replyOf(folder.call("stores", {}, { signal }));
     post({ stats, stores, folder: folder.folder, progress: null });
   }
 
@@ -60,17 +56,11 @@ export class StoragePanel implements vscode.Disposable {
   }
 
   private createPanel(): vscode.WebviewPanel {
-    const assets = vscode.Uri.joinPath(this.extensionUri, "dist");
-    const panel = vscode.window.createWebviewPanel(
-      "checkpoint.storage",
-      "Storage",
-      vscode.ViewColumn.Active,
-      {
-        enableScripts: true,
-        enableForms: false,
-        localResourceRoots: [assets],
-      },
-    );
+    const panel = openPage(this.extensionUri, {
+      viewType: "checkpoint.storage",
+      title: "Storage",
+      asset: "webview.storage",
+    });
     const listener = panel.webview.onDidReceiveMessage((message: unknown) => {
       this.receive(message).catch(this.onError);
     });
@@ -79,10 +69,7 @@ export class StoragePanel implements vscode.Disposable {
       this.measuring?.abort();
       this.panel = this.folder = this.view = undefined;
     });
-    panel.webview.html = pageHtml(panel.webview, assets, {
-      title: "Checkpoint storage",
-      bundle: "webview.storage",
-    });
+
     return panel;
   }
 
@@ -92,7 +79,7 @@ export class StoragePanel implements vscode.Disposable {
 
   private perform(request: StorageRequest): Thenable<unknown> {
     const run = (command: string, given: Arguments = {}): Thenable<unknown> =>
-      vscode.commands.executeCommand(`checkpoint.${command}`, { ...given, folder: this.folder?.key });
+      runCommand(command, { ...given, folder: this.folder?.key });
     switch (request.type) {
       case "refresh":
         return this.refresh();
@@ -111,11 +98,4 @@ export class StoragePanel implements vscode.Disposable {
         return run(request.type, { remote: request.remote });
     }
   }
-}
-
-function measured<Result>(call: Promise<Result>): Promise<Measured<Result>> {
-  return call.then(
-    (result) => ({ result }),
-    (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
-  );
 }

@@ -4,10 +4,9 @@ import { CheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import { baseName } from "../../model/paths";
 import { isContent, type PathState } from "../../model/tree";
-import { titleOf } from "../../model/wording";
+import { clip, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { TrackedFolder } from "../folders/tracked-folder";
-import { shorten } from "../ui/plain-text";
 import { tagOf, toStoredUri } from "./stored-uri";
 
 /** As much as git looks at to call a file binary. */
@@ -46,7 +45,7 @@ function uriOf(client: FolderClient, side: Side, path: string, state: PathState 
 async function resolve(client: FolderClient, side: Side): Promise<{ side: Side; name: string }> {
   if (side.kind === "folder") return { side, name: "Workspace" };
   const checkpoint = await client.call("show", { ref: side.ref });
-  const title = shorten(titleOf(checkpoint), 40);
+  const title = clip(titleOf(checkpoint), 40);
   return { side: { ...side, ref: checkpoint.id }, name: side.kind === "parent" ? `before ${title}` : title };
 }
 

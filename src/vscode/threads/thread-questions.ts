@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { STATE_STRATEGIES, type StateStrategy, type Thread } from "../../model/travel";
 import { describePhase, formatAge } from "../../model/wording";
-import { answerTo, pickOrType } from "../commands/questions";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
+import { answerTo, pickOrType } from "../ui/questions";
 
 const STRATEGIES: Record<StateStrategy, { label: string; description: string }> = {
   merge: { label: "Merge", description: "combine both; where they clash, this thread's value stays" },

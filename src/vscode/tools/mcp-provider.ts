@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
+import { setContext } from "../ui/run-command";
 
 /** One server for each folder. Restricted Mode gets none, since it would run a program. */
 export function serverDefinitions(
@@ -25,7 +26,7 @@ export function provideMcpServer(folders: Folders, script: string): vscode.Dispo
     onDidChangeMcpServerDefinitions: changed.event,
     provideMcpServerDefinitions: () => serverDefinitions(folders.all, script),
   });
-  void vscode.commands.executeCommand("setContext", "checkpoint.providesMcp", true);
+  void setContext("providesMcp", true);
   return vscode.Disposable.from(
     provider,
     changed,

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { ViewOptions } from "../history/view-options";
 import { waitingIn } from "../session/gate-text";
+import { setContext } from "./run-command";
 
 /** Keeps up to date the keys that the `when` clauses in package.json read. */
 export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): vscode.Disposable {
@@ -19,7 +20,7 @@ export function publishContextKeys(folders: Folders, viewOptions: ViewOptions): 
       branchOnly: viewOptions.get("branchOnly"),
     };
     for (const [key, value] of Object.entries(keys)) {
-      void vscode.commands.executeCommand("setContext", `checkpoint.${key}`, value);
+      void setContext(key, value);
     }
   };
   publish();

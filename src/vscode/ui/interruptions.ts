@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "./notifier";
+import { offer } from "./run-command";
 
 /** Says once for each interrupted write that the folder is half restored, and offers both ways out. */
 export function announceInterruptions(folders: Folders, notifier: Notifier): vscode.Disposable {
@@ -13,9 +14,9 @@ export function announceInterruptions(folders: Folders, notifier: Notifier): vsc
       announced.add(safety);
       notifier.warn(`${name}: ${protection.detail}`, {
         ...(!isBisect && {
-          Finish: () => vscode.commands.executeCommand("checkpoint.continueRestore", { safety }),
+          Finish: offer("continueRestore", { safety }),
         }),
-        Undo: () => vscode.commands.executeCommand("checkpoint.undoRestore", { safety }),
+        Undo: offer("undoRestore", { safety }),
       });
     }
   });

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { toCheckpointError } from "../../model/errors";
 import { plainText } from "./plain-text";
 import { remediesFor, type Buttons } from "./remedies";
+import { offer } from "./run-command";
 
 type Show = (message: string, ...titles: string[]) => Thenable<string | undefined>;
 
@@ -30,7 +31,7 @@ export class Notifier {
     this.log.error(`${error.code}: ${message}`, ...(error.data ? [error.data] : []));
     const wayOut = error.code === "CONFLICT" && error.data?.wayOut;
     this.show(vscode.window.showErrorMessage, message, {
-      ...(wayOut ? { "Restore…": () => vscode.commands.executeCommand("checkpoint.restore", wayOut) } : {}),
+      ...(wayOut ? { "Restore…": offer("restore", wayOut) } : {}),
       ...remediesFor(error.code),
       ...this.logButton,
     });

@@ -7,9 +7,3 @@ const ZERO_WIDTH_SPACE = "\u200b";
 export function plainText(text: string): string {
   return text.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }
-
-/** For a place that has room for one short line. */
-export function shorten(text: string, length: number): string {
-  const characters = [...text.replace(/\s+/g, " ").trim()];
-  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
-}

@@ -1,7 +1,7 @@
 // The engine's hints name terminal commands. These are the editor's equivalents.
-import * as vscode from "vscode";
 import type { ErrorCode } from "../../model/errors";
 import type { Protection } from "../folders/protection";
+import { offer } from "./run-command";
 
 /** By title, in the order shown. */
 export type Buttons = Record<string, () => unknown>;
@@ -25,7 +25,7 @@ export function remediesFor(code: ErrorCode | undefined, folder?: string): Butto
   return Object.fromEntries(
     Object.entries((code && REMEDIES[code]) ?? {}).map(([title, command]) => [
       title,
-      () => vscode.commands.executeCommand(`checkpoint.${command}`, { folder }),
+      offer(command, { folder }),
     ]),
   );
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { errorRow, folderRow, moreRow, type Row } from "../history/rows";
+import { errorRow, folderRow, type Row } from "../history/rows";
 import { TreeRedraw } from "./tree-redraw";
 
 const PAGE = 200;
@@ -17,11 +17,14 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
   private readonly lengths = new Map<string, number>();
 
   constructor(
-    viewId: string,
+    private readonly viewId: string,
     protected readonly folders: Folders,
   ) {
     this.view = vscode.window.createTreeView(viewId, { treeDataProvider: this });
-    this.listeners = [folders.onDidChange(() => this.redraw())];
+    this.listeners = [
+      folders.onDidChange(() => this.redraw()),
+      vscode.commands.registerCommand(`${viewId}.loadMore`, (list: string) => this.loadMore(list)),
+    ];
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -34,11 +37,6 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
     } catch (error) {
       return [errorRow(parent?.id ?? "top", error)];
     }
-  }
-
-  loadMore(list: string): void {
-    this.lengths.set(list, this.lengthOf(list) + PAGE);
-    this.redraw();
   }
 
   dispose(): void {
@@ -62,24 +60,33 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
     return this.lengths.get(list) ?? PAGE;
   }
 
-  /** As many of a list's rows as the user has asked for. `command` lengthens it. */
-  protected page<Item>(
-    list: string,
-    items: readonly Item[],
-    rowOf: (item: Item) => Row,
-    command?: string,
-  ): Row[] {
+  /** As many of a list's rows as the user has asked for.  */
+  protected page<Item>(list: string, items: readonly Item[], rowOf: (item: Item) => Row): Row[] {
     const length = this.lengthOf(list);
     const left = items.length - length;
-    return [
-      ...items.slice(0, length).map(rowOf),
-      ...(left > 0 ? [moreRow(list, `${formatCount(left)} left`, command)] : []),
-    ];
+    return [...items.slice(0, length).map(rowOf), ...(left > 0 ? [this.moreRow(list, left)] : [])];
+  }
+
+  /** The row that lengthens `list`. */
+  protected moreRow(list: string, left?: number): Row {
+    return {
+      id: `${list}:more`,
+      target: {},
+      label: "Load more",
+      description: left === undefined ? undefined : `${formatCount(left)} left`,
+      iconPath: new vscode.ThemeIcon("ellipsis"),
+      command: { title: "Load More", command: `${this.viewId}.loadMore`, arguments: [list] },
+    };
   }
 
   protected async topRows(): Promise<Row[]> {
     const [first, second] = this.folders.all;
     if (first && !second) return this.rowsOf(first);
     return this.folders.all.map((folder) => folderRow(folder, () => this.rowsOf(folder)));
+  }
+
+  private loadMore(list: string): void {
+    this.lengths.set(list, this.lengthOf(list) + PAGE);
+    this.redraw();
   }
 }

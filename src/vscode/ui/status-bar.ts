@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { describePhase, formatAge, titleOf } from "../../model/wording";
+import { clip, describePhase, formatAge, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import { PROTECTION, type ProtectionState } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { waitingIn } from "../session/gate-text";
-import { plainText, shorten } from "./plain-text";
+import { plainText } from "./plain-text";
 
 const SHOW_HISTORY = { title: "Show History", command: "checkpoint.history.focus" };
 const SAVE = { title: "Save a Checkpoint", command: "checkpoint.save" };
@@ -60,8 +60,8 @@ export class StatusBar implements vscode.Disposable {
     const asks = isWaiting && !isProblem;
     const phase = folder.overview && describePhase(folder.overview.workflow);
     const thread = folder.shownThread;
-    const onThread = thread === undefined ? "" : ` $(repo-forked) ${plainText(shorten(thread, 30))}`;
-    const text = `${shorten(phase ?? "Checkpoint", 40)} · ${words}`;
+    const onThread = thread === undefined ? "" : ` $(repo-forked) ${plainText(clip(thread, 30))}`;
+    const text = `${clip(phase ?? "Checkpoint", 40)} · ${words}`;
     const click = asks ? SHOW_REQUEST : ON_CLICK[state];
     this.item.text = `$(${asks ? "bell-dot" : icon}) ${plainText(text)}${onThread}`;
     this.item.accessibilityInformation = {
@@ -83,7 +83,7 @@ function describeFolder({ name, protection, overview, shownThread }: TrackedFold
     shownThread && `Thread: ${shownThread}`,
     protection.state === "off" &&
       "Only what you save by hand is protected. The setting checkpoint.auto.enabled turns them on.",
-    ...waitingIn(overview).map(({ text }) => `Waiting for approval: ${shorten(text, 100)}`),
+    ...waitingIn(overview).map(({ text }) => `Waiting for approval: ${clip(text, 100)}`),
     latest && `Last checkpoint: ${titleOf(latest)}, ${formatAge(latest.createdAt)}`,
   ]
     .filter(Boolean)

@@ -1,7 +1,5 @@
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
-import { answerTo } from "../commands/questions";
-import { plainText } from "../ui/plain-text";
+import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
 import { changesContext, changesFiles, describeOthers, describePreview } from "./write-text";
 
@@ -28,12 +26,6 @@ export function confirmListing({ question, button, notes = [], keeps, ifNothing 
       notes: [],
       listsFiles: true,
     });
-    await answerTo(
-      vscode.window.showWarningMessage(
-        plainText(question),
-        { modal: true, detail: plainText(detail) },
-        button,
-      ),
-    );
+    await askInDialog({ question, paragraphs: [detail], buttons: [button] });
   };
 }

@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Conflict } from "../../model/results";
 import { nameSome, plural } from "../../model/wording";
-import { answerTo } from "../commands/questions";
 import { plainText } from "../ui/plain-text";
+import { answerTo, askInDialog } from "../ui/questions";
 import { showSides } from "./conflict-sides";
 import type { Plan, Settling } from "./write";
 import { describeConflict, listSome } from "./write-text";
@@ -18,18 +18,14 @@ type Item = vscode.QuickPickItem & { choice?: Choice; isForRest?: boolean };
 export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promise<Settling> {
   const { conflicts } = plan.outcome;
   if (conflicts.some(({ inState }) => inState)) throw unsettled(plan);
-  const detail = [
-    listSome(conflicts.map(describeConflict)),
-    "Nothing has been written. Choose what to do, and you will see the whole plan before it is carried out.",
-  ].join("\n\n");
-  const way = await answerTo(
-    vscode.window.showWarningMessage(
-      `The change conflicts with other work in ${plural(conflicts.length, "file")}.`,
-      { modal: true, detail: plainText(detail) },
-      ...(conflicts.some(({ canMark }) => canMark) ? [MARKERS] : []),
-      EACH,
-    ),
-  );
+  const way = await askInDialog({
+    question: `The change conflicts with other work in ${plural(conflicts.length, "file")}.`,
+    paragraphs: [
+      listSome(conflicts.map(describeConflict)),
+      "Nothing has been written. Choose what to do, and you will see the whole plan before it is carried out.",
+    ],
+    buttons: [...(conflicts.some(({ canMark }) => canMark) ? [MARKERS] : []), EACH],
+  });
   const chosen = await chooseSides(
     plan,
     way === MARKERS ? conflicts.filter((each) => !each.canMark) : conflicts,

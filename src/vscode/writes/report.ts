@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import { worthIncluding } from "../../model/inclusion";
@@ -8,6 +7,7 @@ import { includePaths } from "../coverage/include";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import type { Buttons } from "../ui/remedies";
+import { offer } from "../ui/run-command";
 import { describeConflict, describeDone, describeSkipped, type DoneWording } from "./write-text";
 
 /** What a command returns for each folder. */
@@ -29,12 +29,9 @@ export function reportWrite(
   const written = results.flatMap(({ folder, outcome }) =>
     outcome ? [{ folder: { name: folder }, outcome }] : [],
   );
-  const [title, command] =
-    kind === "undo" ? ["Redo", "checkpoint.redoRestore"] : ["Undo", "checkpoint.undoRestore"];
+  const [title, command] = kind === "undo" ? ["Redo", "redoRestore"] : ["Undo", "undoRestore"];
   const safety = written[0]?.outcome.safety ?? undefined;
-  const buttons: Buttons = isFinal
-    ? {}
-    : { [title]: () => vscode.commands.executeCommand(command, { safety }) };
+  const buttons: Buttons = isFinal ? {} : { [title]: offer(command, { safety }) };
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );

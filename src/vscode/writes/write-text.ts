@@ -3,8 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import type { Conflict, Outcome, Warning, WriteSummary } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
-import { describePhase, describeWrite, formatCount, nameSome, plural, SKIP_WORDS } from "../../model/wording";
-import { shorten } from "../ui/plain-text";
+import {
+  clip,
+  describePhase,
+  describeWrite,
+  formatCount,
+  nameSome,
+  plural,
+  SKIP_WORDS,
+} from "../../model/wording";
 
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
 const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
@@ -173,7 +180,7 @@ export function describeDone(
   return [
     `${done}: ${counts.join("; ")}.`,
     phase && `Phase: ${phase}.`,
-    next && `Continue with: ${shorten(next, 120).replace(/\.$/, "")}.`,
+    next && `Continue with: ${clip(next, 120).replace(/\.$/, "")}.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
+import type { Reply } from "../../model/review-messages";
 import type { Stats } from "../../model/storage";
-import type { Measured, StorageView } from "../../model/storage-messages";
+import type { StorageView } from "../../model/storage-messages";
 import { describeProblem, storageProblems } from "../../model/storage-wording";
 import { Failure, Icon, IconButton } from "../controls";
 import { revealHidden } from "../hidden-characters";
@@ -47,7 +48,7 @@ export function StoragePage({ view }: { view: StorageView }): JSX.Element {
 }
 
 function shown<Result>(
-  part: Measured<Result> | null,
+  part: Reply<Result> | null,
   draw: (result: Result) => JSX.Element,
 ): JSX.Element | null {
   return part && ("error" in part ? <Failure error={part.error} onRetry={refresh} /> : draw(part.result));

@@ -1,10 +1,7 @@
 // What a command asks when its arguments do not say. Dismissing a question cancels the command.
 import * as vscode from "vscode";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
-import type { Folders } from "../folders/folders";
-import type { TrackedFolder } from "../folders/tracked-folder";
-import { plainText } from "../ui/plain-text";
-import type { Arguments } from "./arguments";
+import { plainText } from "./plain-text";
 
 export function cancelled(): CheckpointError {
   return new CheckpointError("CANCELLED", "Cancelled.", "Nothing was changed.");
@@ -14,6 +11,22 @@ export async function answerTo<Answer>(question: Thenable<Answer | undefined>): 
   const answer = await question;
   if (answer === undefined) throw cancelled();
   return answer;
+}
+
+interface Dialog {
+  question: string;
+  /** Empty ones are left out. */
+  paragraphs?: readonly (string | false | undefined)[];
+  buttons: readonly string[];
+  /** Nothing is replaced or removed, so it has no warning sign. */
+  isHarmless?: boolean;
+}
+
+/** A modal dialog. Gives the button that was chosen. */
+export function askInDialog({ question, paragraphs = [], buttons, isHarmless }: Dialog): Promise<string> {
+  const show = isHarmless ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+  const detail = plainText(paragraphs.filter(Boolean).join("\n\n"));
+  return answerTo(show(plainText(question), { modal: true, detail }, ...buttons));
 }
 
 /** Stays open, with the reason under it, until `apply` takes what was typed. Given text is applied at once. */
@@ -80,30 +93,4 @@ export function pickOrType(
   });
   pick.show();
   return answerTo(answer.finally(() => pick.dispose()));
-}
-
-/** The folder that the arguments name, or else all of them. */
-export function foldersMeant(folders: Folders, given: Arguments): readonly TrackedFolder[] {
-  return given.folder === undefined ? folders.required() : [folders.named(given.folder)];
-}
-
-export async function chooseFolder(folders: Folders, given: Arguments): Promise<TrackedFolder> {
-  if (given.folder !== undefined) return folders.named(given.folder);
-  const active = folders.ofActiveEditor();
-  const activeFirst = folders.required().toSorted((a, b) => Number(b === active) - Number(a === active));
-  return chooseByFolder(activeFirst, (folder) => folder);
-}
-
-/** Asks only if there is more than one. */
-export async function chooseByFolder<Choice>(
-  choices: readonly Choice[],
-  folderOf: (choice: Choice) => TrackedFolder,
-): Promise<Choice> {
-  const [first, second] = choices;
-  if (first && !second) return first;
-  const items = choices.map((choice) => {
-    const { name, key } = folderOf(choice);
-    return { label: plainText(name), description: plainText(key), choice };
-  });
-  return (await answerTo(vscode.window.showQuickPick(items, { placeHolder: "Choose a folder" }))).choice;
 }

@@ -10,3 +10,7 @@ export function requireTrust(reason: string): void {
     'Trust the folder with "Workspaces: Manage Workspace Trust", then try again.',
   );
 }
+
+export function requireTrustForRemotes(): void {
+  requireTrust("a remote exchanges this folder's history with another machine");
+}

@@ -1,15 +1,8 @@
-// Which checkpoints share one row: those of an agent's turn, and those of a rebase.
+// What the checkpoints of one turn say about it.
 import type { AgentPresence, TurnRef } from "../../model/agents";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import type { Check } from "../../model/workflow";
-
-/** Newest first. */
-export type Checkpoints = [Checkpoint, ...Checkpoint[]];
-
-export interface Bundle {
-  kind: "turn" | "rebase" | "plain";
-  checkpoints: Checkpoints;
-}
+import type { Checkpoints } from "./clusters";
 
 export interface Turn extends TurnRef {
   checkpoints: Checkpoints;
@@ -20,40 +13,6 @@ export interface Turn extends TurnRef {
   /** Every checkpoint that may hold its work, newest first. Any save can catch it, even another turn's. */
   span: Checkpoint[];
   isWorking: boolean;
-}
-
-/** A bundle stands where its newest checkpoint does. */
-export function bundle(history: readonly Checkpoint[]): Bundle[] {
-  const bundles: Bundle[] = [];
-  const turns = new Map<string, Bundle>();
-  let rebase: Bundle | undefined;
-  const join = (known: Bundle | undefined, kind: Bundle["kind"], checkpoint: Checkpoint): Bundle => {
-    const joined = known ?? { kind, checkpoints: [checkpoint] };
-    if (known) known.checkpoints.push(checkpoint);
-    else bundles.push(joined);
-    return joined;
-  };
-  for (const checkpoint of history) {
-    const { turn, isRebase, pinned, type } = checkpoint;
-    if (!isRebase) rebase = undefined;
-    const isUsers = pinned || type === "user" || type === "restore";
-    if (turn) turns.set(turn.id, join(turns.get(turn.id), "turn", checkpoint));
-    else if (isRebase && !isUsers) rebase = join(rebase, "rebase", checkpoint);
-    else join(undefined, "plain", checkpoint);
-  }
-  return bundles;
-}
-
-/** Whether a turn or a rebase that shows among the first `length` may go on past the end of `history`. */
-export function isCutShort(history: readonly Checkpoint[], length: number): boolean {
-  const shown = new Set(history.slice(0, length));
-  return bundle(history).some(
-    ({ kind, checkpoints }) =>
-      shown.has(checkpoints[0]) &&
-      (kind === "turn"
-        ? !checkpoints.some(({ turn }) => turn?.role === "start")
-        : kind === "rebase" && checkpoints.at(-1) === history.at(-1)),
-  );
 }
 
 export function turnOf(
@@ -93,10 +52,4 @@ export function lastCheck(turn: Turn): { check: Check; isStale: boolean } | unde
     isStale ||= totalChanges(counts) > 0;
   }
   return undefined;
-}
-
-/** The id of the state that the oldest of them began from. */
-export function idBefore(checkpoints: Checkpoints): string {
-  const { id, parent, turn } = checkpoints.at(-1) ?? checkpoints[0];
-  return turn?.role === "start" ? id : (parent ?? id);
 }
