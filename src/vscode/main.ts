@@ -42,6 +42,7 @@ import { CoverageTree } from "./coverage/coverage-tree";
 import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
+import { logProtection } from "./folders/log-protection";
 import { SettingsMirror } from "./folders/settings-mirror";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
@@ -78,12 +79,16 @@ let worker: EngineWorker | undefined;
 
 export function activate(context: vscode.ExtensionContext): Api & { shown?: Shown } {
   const log = vscode.window.createOutputChannel("Checkpoint", { log: true });
+  const { version } = context.extension.packageJSON as { version: string };
+  log.info(
+    `Checkpoint ${version} in VS Code ${vscode.version}, on ${process.platform} with Node ${process.version}`,
+  );
   const notifier = new Notifier(log);
   const passwords = new RemotePasswords(context.secrets);
   worker = new EngineWorker({
     script: context.asAbsolutePath("dist/worker.js"),
     environment: process.env,
-    onLog: (message) => log.info(message),
+    onLog: (message) => log.warn(message),
     storedPassword: (url) => passwords.get(url),
   });
   const storeParent = (context.storageUri ?? context.globalStorageUri).fsPath;
@@ -127,6 +132,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     bisects,
     new StoredFiles(folders),
     publishContextKeys(folders, viewOptions),
+    logProtection(folders, log),
     announceInterruptions(folders, notifier),
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),

@@ -10,6 +10,8 @@ export type Commands = Record<string, (given: Arguments) => unknown>;
 export function registerCommands(notifier: Notifier, commands: Commands): vscode.Disposable {
   const registrations = Object.entries(commands).map(([name, run]) =>
     vscode.commands.registerCommand(`checkpoint.${name}`, async (given: unknown) => {
+      // Without its arguments, since one may be a password.
+      notifier.log.debug(`Running checkpoint.${name}`);
       try {
         return await run(parseArguments(given instanceof vscode.Uri ? { uri: given.toString() } : given));
       } catch (error) {
