@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { declarationsDigest } from "./scripts/packaging/declarations.mjs";
 import { writeNotices } from "./scripts/packaging/notices.mjs";
 import { writeTypes } from "./scripts/packaging/types.mjs";
 import { root } from "./scripts/setup/places.mjs";
@@ -34,6 +35,7 @@ const driversApart = {
 const node = {
   ...shared,
   plugins: [driversApart],
+  define: { DECLARATIONS_DIGEST: JSON.stringify(declarationsDigest(root)) },
   platform: "node",
   format: "cjs",
   target: "node20",

@@ -101,7 +101,9 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   agentEvent,
   noteHookFailure,
   dismissHookFailure,
-  editor: ({ options }) => ({ isOpen: options.unsaved !== undefined }),
+  editor: async ({ options }) => ({
+    isOpen: options.unsaved !== undefined || ((await options.unsavedElsewhere?.()) ?? []).length > 0,
+  }),
   noteUserEdits,
   transcript,
   setPhase,

@@ -21,6 +21,8 @@ export interface EngineOptions {
   environment: Environment;
   /** Set when an editor has the folder open. */
   unsaved?: () => Promise<UnsavedText[]>;
+  /** The unsaved text of each other window that has the folder open. */
+  unsavedElsewhere?: () => Promise<UnsavedText[][]>;
   /** The password that an editor's secret storage has for a remote's URL. */
   storedPassword?: (url: string) => Promise<string | undefined>;
   /** Told of failures that an operation could work around. */

@@ -3,7 +3,7 @@ import { CheckpointError } from "../model/errors";
 import type { ParsedInputOf } from "../model/operations";
 import { clip } from "../model/wording";
 import type { Gate } from "../model/workflow";
-import { threadOf } from "../store/journal/ledger";
+import { threadOf, type Ledger } from "../store/journal/ledger";
 import { canonicalPhase } from "../workflow/apply-context";
 import { currentGate, pendingGates, phaseAskedFor } from "../workflow/gates";
 import type { Engine } from "./engine";
@@ -33,8 +33,10 @@ export function requestGate(
 }
 
 export function gate({ store }: Engine, { id }: ParsedInputOf<"gate">): { gate: Gate | null } {
-  const { gates } = threadOf(store.ledger);
-  return { gate: id === undefined ? currentGate(gates) : findGate(gates, id) };
+  const { ledger } = store;
+  // Whoever waits for an answer goes on waiting while the folder is on another thread.
+  const all = ledger.threads.flatMap(({ gates }) => gates);
+  return { gate: id === undefined ? currentGate(threadOf(ledger).gates) : findGate(all, id) };
 }
 
 export async function answerGate(
@@ -42,10 +44,10 @@ export async function answerGate(
   input: ParsedInputOf<"answerGate">,
   activity: Activity,
 ): Promise<Gate> {
-  const { id } = gateToAnswer(threadOf(engine.store.ledger).gates, input.id);
+  const { id } = gateToAnswer(engine.store.ledger, input.id);
   return inSession(engine, activity, { saves: true }, async (session) => {
     const { approved, note = null } = input;
-    const asked = gateToAnswer(session.thread.gates, id);
+    const asked = gateToAnswer(engine.store.ledger, id);
     const answered: Gate = {
       ...asked,
       status: approved ? "approved" : "rejected",
@@ -80,7 +82,21 @@ function findGate(gates: readonly Gate[], id: string): Gate {
   );
 }
 
-function gateToAnswer(gates: readonly Gate[], id: string | undefined): Gate {
+/** An answer is a decision of its own thread, and may move that to another phase. */
+function requireOnThisThread(ledger: Ledger, id: string | undefined): void {
+  const isMeant = (gate: Gate): boolean => (id === undefined ? gate.status === "pending" : gate.id === id);
+  const owner = [threadOf(ledger), ...ledger.threads].find(({ gates }) => gates.some(isMeant));
+  if (!owner || owner.name === ledger.thread) return;
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    `The request was made on the thread "${owner.name}", and the folder is on "${ledger.thread}".`,
+    `Switch to "${owner.name}" to answer it.`,
+  );
+}
+
+function gateToAnswer(ledger: Ledger, id: string | undefined): Gate {
+  requireOnThisThread(ledger, id);
+  const { gates } = threadOf(ledger);
   const candidates = id === undefined ? pendingGates(gates) : [findGate(gates, id)];
   const [first, second] = candidates;
   if (second) {

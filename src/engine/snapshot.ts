@@ -1,5 +1,6 @@
 // The whole session at one moment: the folder, the state, the editor's unsaved text and git's position.
 import { listSkipped, lookUp } from "../history/tree-walk";
+import { besides } from "../history/unsaved-edits";
 import type { Skipped, UnsavedText } from "../model/checkpoint";
 import { messageOf } from "../model/errors";
 import { comparePaths, isSafePath } from "../model/paths";
@@ -18,25 +19,38 @@ export interface Snapshot {
   skipped: Skipped[];
   state: ThreadState;
   unsaved: UnsavedText[];
+  /** The part of `unsaved` that is in another window than the engine's own. */
+  elsewhere: UnsavedText[];
   git: GitState;
   folderId: string | null;
   wasThorough: boolean;
 }
 
+export interface HeldText extends UnsavedText {
+  isElsewhere?: true;
+}
+
 export async function takeSnapshot(
   engine: Engine,
-  unsaved: UnsavedText[],
+  held: HeldText[],
   options: CaptureOptions,
 ): Promise<Snapshot> {
   const { wasThorough, ...tree } = await captureFolder(engine, options);
   // Text typed into an ignored file is as private as the file, and no restore will touch it.
   const isCaptured = ({ path, untitled }: UnsavedText): boolean =>
     untitled === true || (isSafePath(path) && lookUp(options.trees, tree.hash, path)?.kind !== "skipped");
+  const [unsaved, elsewhere]: [UnsavedText[], UnsavedText[]] = [[], []];
+  for (const { isElsewhere, ...text } of held.filter(isCaptured)) {
+    if (isElsewhere) elsewhere.push(text);
+    else unsaved.push(text);
+  }
+  const rivals = besides(unsaved, elsewhere);
   return {
     tree,
     skipped: listSkipped(options.trees, tree.hash),
     state: currentState(engine),
-    unsaved: unsaved.filter(isCaptured).sort((a, b) => comparePaths(a.path, b.path)),
+    unsaved: [...unsaved, ...rivals].sort((a, b) => comparePaths(a.path, b.path)),
+    elsewhere: rivals,
     git: currentGit(engine),
     folderId: identityOf(engine.fs, engine.folder),
     wasThorough,
@@ -44,8 +58,9 @@ export async function takeSnapshot(
 }
 
 /** Call it before taking the lock, which never covers a wait for another program. */
-export async function askForUnsaved({ options }: Engine): Promise<UnsavedText[]> {
-  return (await options.unsaved?.()) ?? [];
+export async function askForUnsaved({ options }: Engine): Promise<HeldText[]> {
+  const [own = [], others = []] = await Promise.all([options.unsaved?.(), options.unsavedElsewhere?.()]);
+  return [...own, ...others.flat().map((text) => ({ ...text, isElsewhere: true as const }))];
 }
 
 /** A damaged state must not stop the files from being saved. */

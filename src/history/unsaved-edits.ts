@@ -1,10 +1,29 @@
 import type { UnsavedText } from "../model/checkpoint";
+import { baseName } from "../model/paths";
 import type { UnsavedEdit } from "../model/results";
 
 type Overlay = Map<string, UnsavedText>;
 
+function keyOf({ untitled, path }: UnsavedText): string {
+  return `${untitled ? "untitled" : "file"}:${path}`;
+}
+
 function byDocument(texts: readonly UnsavedText[]): Overlay {
-  return new Map(texts.map((text) => [`${text.untitled ? "untitled" : "file"}:${text.path}`, text]));
+  return new Map(texts.map((text) => [keyOf(text), text]));
+}
+
+/** What other windows add to a window's own text. A second version of a document becomes an untitled one. */
+export function besides(own: readonly UnsavedText[], others: readonly UnsavedText[]): UnsavedText[] {
+  const taken = byDocument(own);
+  return others.flatMap((other) => {
+    let named = other;
+    for (let count = 2; taken.has(keyOf(named)); count++) {
+      if (taken.get(keyOf(named))?.text === other.text) return [];
+      named = { ...other, path: `${baseName(other.path)} (window ${count})`, untitled: true };
+    }
+    taken.set(keyOf(named), named);
+    return [named];
+  });
 }
 
 /** The unsaved text after a restore. An untitled document is never closed: no file stands in for it. */

@@ -6,6 +6,8 @@ import { formatOwner, livenessOf, ownerOfProcess, parseOwner } from "../store/lo
 import { nodeFileSystem as fs } from "../store/node-file-system";
 import { makeDirectories, readDisposable, writeDisposable } from "../store/whole-files";
 import { checkpointHome, folderKey } from "./places";
+import { socketAddress } from "./socket/protocol";
+import { isHeldByAnotherBuild } from "./socket/socket-client";
 
 /** How long a process that cannot be looked up is taken to be at work. */
 const TRUST_MS = 10 * 60_000;
@@ -24,8 +26,11 @@ export function warmSecondsOf({ CHECKPOINT_WARM_SECONDS: given }: NodeJS.Process
 }
 
 /** It takes the first checkpoint too, if the folder has none, which can take longer than a hook may. */
-export function startWarmEngine(background: Background): Promise<void> {
-  return start("engine", ["watch", "--until-idle"], background);
+export async function startWarmEngine(background: Background): Promise<void> {
+  const { folder, environment } = background;
+  // It would only stand by and end, once for every hook.
+  if (await isHeldByAnotherBuild(socketAddress(checkpointHome(environment), folder), folder)) return;
+  await start("engine", ["watch", "--until-idle"], background);
 }
 
 export function startCleanUp(background: Background): Promise<void> {

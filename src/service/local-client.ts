@@ -25,6 +25,7 @@ import { findStore, movedWarnings } from "./find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "./places";
 import { Registry } from "./registry";
 import { catchUpWithSide, forkInto } from "./side-folder";
+import { Windows } from "./socket/windows";
 import { listStores, removeStore } from "./stores";
 import { listOrphans, relink, type Place } from "./relink";
 
@@ -67,6 +68,7 @@ export class LocalClient implements FolderClient {
   readonly folder: string;
   readonly fs: FileSystem;
   readonly registry: Registry;
+  readonly windows: Windows;
   private engine: Engine | undefined;
   private durablyRegistered: string | undefined;
   private readonly running = new Set<Promise<unknown>>();
@@ -80,6 +82,7 @@ export class LocalClient implements FolderClient {
     } catch (error) {
       throw toCheckpointError(error);
     }
+    this.windows = new Windows(this.registry.home, this.folder, options.onNotice);
   }
 
   async call<Name extends OperationName>(
@@ -171,6 +174,7 @@ export class LocalClient implements FolderClient {
         store,
         environment,
         unsaved,
+        unsavedElsewhere: this.options.fs ? undefined : () => this.windows.unsaved(),
         storedPassword,
         onNotice,
         migrations,

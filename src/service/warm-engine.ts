@@ -78,6 +78,11 @@ export class WarmEngine implements FolderClient {
   }
 
   noteEditorSave(path: string): void {
+    this.noteSave(path);
+    void this.local.windows.tellOfSave(path);
+  }
+
+  private noteSave(path: string): void {
     this.automation.editorSaves.note(path);
     this.local
       .call("noteUserEdits", { paths: [path] })
@@ -125,13 +130,17 @@ export class WarmEngine implements FolderClient {
     await Promise.all([this.automation.close(), this.mirrors.close()]);
     await this.listening;
     this.listener.stopListening();
+    this.local.windows.leave();
     await this.local.close();
     clearTimeout(this.cacheTimer);
     setImmediate(() => this.listener.disconnect());
   }
 
   private listen(): Promise<void> {
+    const { unsaved } = this.options;
+    const onSavedElsewhere = (path: string): void => this.noteSave(path);
     return (this.listening = this.listening
+      .then(() => unsaved && this.local.windows.join({ unsaved, onSavedElsewhere }))
       .then(() => this.listener.listen())
       .catch((error: unknown) => {
         const failure = `The command line cannot reach this engine, so its safety checkpoints will lack unsaved text: ${messageOf(error)}`;

@@ -1,6 +1,6 @@
 import { changesOf } from "../../history/changes";
 import { planWrite, type Plan } from "../../history/plan";
-import { unsavedEdits } from "../../history/unsaved-edits";
+import { besides, unsavedEdits } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
@@ -40,8 +40,14 @@ export function planFor(
   current: Snapshot,
   { trees, objects, restoreUnsaved }: PlanContext,
 ): Planned {
-  const wanted = request.target(current, trees, objects);
-  const target = restoreUnsaved ? wanted : { ...wanted, unsaved: current.unsaved };
+  // A window can change only its own text. That of another is stored, and stays.
+  const elsewhere = restoreUnsaved ? current.elsewhere : [];
+  const own = current.unsaved.filter((text) => !elsewhere.includes(text));
+  const wanted = request.target({ ...current, unsaved: own }, trees, objects);
+  const target = {
+    ...wanted,
+    unsaved: restoreUnsaved ? [...wanted.unsaved, ...besides(wanted.unsaved, elsewhere)] : current.unsaved,
+  };
   const tree =
     request.source.sentAs && !request.isThreeWay
       ? sparingIgnored(engine, { trees, reader: objects.reader }, current.tree.hash, target.tree)
@@ -52,7 +58,7 @@ export function planFor(
   // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));
-  const unsaved = restoreUnsaved ? unsavedEdits(current.unsaved, target.unsaved, written) : [];
+  const unsaved = restoreUnsaved ? unsavedEdits(own, wanted.unsaved, written) : [];
   const skipped = [...target.skipped, ...plan.skipped];
   const warnings = [
     ...warningsFor(request, current, { ...plan, skipped }, trees),
@@ -60,6 +66,8 @@ export function planFor(
     ...(target.warnings ?? []),
   ];
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.ledger));
+  const stale = elsewhere.filter(({ path, untitled }) => !untitled && written.has(path));
+  if (stale.length > 0) warnings.push(staleTextWarning(stale.map(({ path }) => `${path} (another window)`)));
   const { id, label } = request.source;
   const leftOut = restoreUnsaved
     ? []

@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { threadId } from "node:worker_threads";
+import { isMissing } from "../../model/errors";
 
 const PATIENCE_MS = 250;
 /** Those on which every change goes through this kernel: ext2 to ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS. */
@@ -24,10 +25,11 @@ export const queue = { events: 0, closedWatches: 0 };
 let lastCookie = 0;
 
 export class Barrier {
-  private readonly watcher: FSWatcher;
+  private watcher: FSWatcher;
   private readonly capacity = Number(readFileSync("/proc/sys/fs/inotify/max_queued_events", "latin1"));
   private readonly waiting = new Map<string, () => void>();
   private counted = { ...queue };
+  private isClosed = false;
 
   static isPossibleIn(folder: string): boolean {
     return process.platform === "linux" && LOCAL_FILE_SYSTEMS.has(statfsSync(folder).type >>> 0);
@@ -36,21 +38,40 @@ export class Barrier {
   /** `directory` is outside the user's folder. Throws if it cannot be watched. */
   constructor(
     private readonly directory: string,
-    onFailure: (error: unknown) => void,
+    private readonly onFailure: (error: unknown) => void,
   ) {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-    this.watcher = watch(directory, (_event, name) => {
-      queue.events++;
-      this.waiting.get(name ?? "")?.();
-    }).on("error", onFailure);
+    this.watcher = this.watchDirectory();
   }
 
   /** False if the cookie's own event was lost. */
   async pass(): Promise<boolean> {
+    if (await this.hearCookie()) return true;
+    if (this.isClosed) return false;
+    // The directory may have been deleted, and its watch with it.
+    queue.closedWatches++;
+    this.watcher.close();
+    this.watcher = this.watchDirectory();
+    return false;
+  }
+
+  private watchDirectory(): FSWatcher {
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    return watch(this.directory, (_event, name) => {
+      queue.events++;
+      this.waiting.get(name ?? "")?.();
+    }).on("error", this.onFailure);
+  }
+
+  private async hearCookie(): Promise<boolean> {
     const name = `${process.pid}-${threadId}-${++lastCookie}`;
     const path = join(this.directory, name);
-    closeSync(openSync(path, "w", 0o600));
-    unlinkSync(path);
+    try {
+      closeSync(openSync(path, "w", 0o600));
+      unlinkSync(path);
+    } catch (error) {
+      if (isMissing(error)) return false;
+      throw error;
+    }
     let timer: NodeJS.Timeout | undefined;
     const isHeard = await new Promise<boolean>((resolve) => {
       this.waiting.set(name, () => resolve(true));
@@ -77,6 +98,7 @@ export class Barrier {
   }
 
   close(): void {
+    this.isClosed = true;
     queue.closedWatches++;
     this.watcher.close();
   }

@@ -1,20 +1,10 @@
 import { once } from "node:events";
-import { connect, createServer, type Server, type Socket } from "node:net";
-import { dirname } from "node:path";
+import { connect, type Socket } from "node:net";
 import { createBirpc } from "birpc";
-import { systemCode } from "../../model/errors";
-import { unlinkIfPresent } from "../../model/file-system";
-import { nodeFileSystem as fs } from "../../store/node-file-system";
-import { makeDirectories } from "../../store/whole-files";
 import type { FolderClient } from "../client";
 import { IncomingCalls, type CallListener } from "../rpc";
-import {
-  channelOver,
-  convertBytes,
-  isPrivateDirectory,
-  PROTOCOL_VERSION,
-  type SocketServer,
-} from "./protocol";
+import { PrivateSocket } from "./private-socket";
+import { channelOver, convertBytes, isUnattended, THIS_BUILD, type SocketServer } from "./protocol";
 
 const GIVE_WAY_TIMEOUT_MS = 1000;
 
@@ -22,7 +12,7 @@ const GIVE_WAY_TIMEOUT_MS = 1000;
 export class SocketListener {
   /** As of the last attempt to listen. */
   isHeldByAnother = false;
-  private server: Server | undefined;
+  private server: PrivateSocket | undefined;
   private readonly sockets = new Set<Socket>();
 
   constructor(
@@ -34,20 +24,11 @@ export class SocketListener {
 
   /** Does nothing while another engine has the address, so it can be called again to take over later. */
   async listen(): Promise<void> {
-    if (this.server) return;
+    if (this.server?.isReachable) return;
+    this.stopListening();
     this.isHeldByAnother = await this.staysWithAnother();
     if (this.isHeldByAnother) return;
-    if (process.platform !== "win32") {
-      const directory = dirname(this.address);
-      makeDirectories(fs, directory);
-      if (!isPrivateDirectory(fs, directory)) throw new Error(`${directory} is not private to this user`);
-      unlinkIfPresent(fs, this.address);
-    }
-    const server = createServer((socket) => this.serve(socket));
-    await once(server.listen(this.address), "listening");
-    this.server = server.on("error", (error) =>
-      this.onNotice(`The engine's socket failed: ${error.message}`),
-    );
+    this.server = await PrivateSocket.open(this.address, (socket) => this.serve(socket), this.onNotice);
   }
 
   /** Takes no more callers. Those that are connected still get their answers. */
@@ -69,7 +50,7 @@ export class SocketListener {
       // One that does not answer is busy, and is asked again later.
       return !(await holder.giveWay(this.rank).catch(() => false));
     } catch (error) {
-      if (["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "")) return false;
+      if (isUnattended(error)) return false;
       throw error;
     } finally {
       socket.destroy();
@@ -82,7 +63,7 @@ export class SocketListener {
       (id, progress) => void caller.progress(id, progress),
     );
     const functions: SocketServer = {
-      hello: () => ({ protocol: PROTOCOL_VERSION, folder: this.client.folder }),
+      hello: () => ({ ...THIS_BUILD, folder: this.client.folder }),
       giveWay: (rank) => {
         if (rank <= this.rank) return false;
         this.stopListening();

@@ -2,24 +2,48 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ChannelOptions } from "birpc";
+import { version } from "../../../package.json";
+import { systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { folderKey } from "../places";
 import type { CallServer, Reply } from "../rpc";
 
-/** Raise this whenever an operation or a result changes. Across versions, callers open the store themselves. */
-export const PROTOCOL_VERSION = 1;
+/** Set by the build. Code that runs from its source has none, and goes by the version alone. */
+declare const DECLARATIONS_DIGEST: string | undefined;
+
+export interface Build {
+  version: string;
+  /** A digest of the operations' declarations and of this protocol, for two builds with one version. */
+  declarations?: string;
+}
+
+export const THIS_BUILD: Build = {
+  version,
+  declarations: typeof DECLARATIONS_DIGEST === "string" ? DECLARATIONS_DIGEST : undefined,
+};
+
+/** Only then may a caller use an engine. Otherwise it opens the store itself. */
+export function isThisBuild(other: Build): boolean {
+  const [ours, theirs] = [THIS_BUILD.declarations, other.declarations];
+  return other.version === version && (!ours || !theirs || ours === theirs);
+}
 
 export interface SocketServer extends CallServer {
-  hello(): { protocol: number; folder: string };
+  hello(): Build & { folder: string };
   /** Asks for the socket. True if it is given up. Every version keeps this and `hello`. */
   giveWay(rank: number): boolean;
 }
 
-/** An engine gives its socket to one of a higher rank: only an editor's knows of unsaved text. */
+/** An engine gives its socket to one of a higher rank: only an editor's stays open for as long as the user works. */
 export const RANKS = { hook: 0, watch: 1, editor: 2 };
 export type EngineRole = keyof typeof RANKS;
 
 const MAX_SOCKET_PATH_BYTES = 100;
+
+/** True for the failure to connect where nothing listens. */
+export function isUnattended(error: unknown): boolean {
+  return ["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "");
+}
 
 export function socketAddress(home: string, folder: string): string {
   if (process.platform === "win32") return `\\\\.\\pipe\\checkpoint-${folderKey(home + folder)}`;

@@ -4,18 +4,24 @@ import { createBirpc } from "birpc";
 import { nodeFileSystem as fs } from "../../store/node-file-system";
 import type { FolderClient } from "../client";
 import { engineStopped, OutgoingCalls, type CallListener, type CallServer } from "../rpc";
-import {
-  channelOver,
-  convertBytes,
-  isPrivateDirectory,
-  PROTOCOL_VERSION,
-  type SocketServer,
-} from "./protocol";
+import { channelOver, convertBytes, isPrivateDirectory, isThisBuild, type SocketServer } from "./protocol";
 
 const HELLO_TIMEOUT_MS = 3000;
 
-/** `undefined` when no engine of this version answers. That is never an error: the store can be opened directly. */
+/** `undefined` when no engine of this build answers. That is never an error: the store can be opened directly. */
 export async function connectSocket(address: string, folder: string): Promise<FolderClient | undefined> {
+  const found = await greet(address, folder);
+  return found === "another build" ? undefined : found;
+}
+
+export async function isHeldByAnotherBuild(address: string, folder: string): Promise<boolean> {
+  const found = await greet(address, folder);
+  if (found === "another build") return true;
+  await found?.close();
+  return false;
+}
+
+async function greet(address: string, folder: string): Promise<FolderClient | "another build" | undefined> {
   if (process.platform !== "win32" && !(isPrivateDirectory(fs, dirname(address)) && fs.lstat(address)))
     return undefined;
   const socket = connect(address);
@@ -32,7 +38,11 @@ export async function connectSocket(address: string, folder: string): Promise<Fo
   const timer = setTimeout(() => socket.destroy(), HELLO_TIMEOUT_MS);
   const hello = await engine.hello().catch(() => undefined);
   clearTimeout(timer);
-  if (hello?.protocol !== PROTOCOL_VERSION || hello.folder !== folder) return void socket.destroy();
+  if (hello?.folder !== folder) return void socket.destroy();
+  if (!isThisBuild(hello)) {
+    socket.destroy();
+    return "another build";
+  }
 
   const server: CallServer = {
     cancel: (id) => void engine.cancel(id),
