@@ -8,10 +8,11 @@ import { findProgram, MissingProgram, programFromSetting } from "./programs.mjs"
 const version = "4.114.0";
 
 export async function ensureCodeServer() {
+  const asked = /^\d+\.\d+\.\d+$/.exec(process.env.CHECKPOINT_CODE_SERVER ?? "")?.[0];
+  if (asked) return exactly(asked);
   const chosen = programFromSetting("CHECKPOINT_CODE_SERVER");
   if (chosen) return chosen;
-  const link = join(userCache(), `code-server-${version}`);
-  const cached = join(link, "bin/code-server");
+  const { link, cached } = placeOf(version);
   if (existsSync(cached)) return cached;
   const conda = findConda();
   const own = findProgram("code-server");
@@ -31,6 +32,21 @@ export async function ensureCodeServer() {
     console.log(`${error.message}\nUsing ${own} instead.`);
     return own;
   }
+}
+
+/** No other editor may stand in for a version that was asked for. */
+async function exactly(asked) {
+  const { link, cached } = placeOf(asked);
+  if (existsSync(cached)) return cached;
+  if (!findConda())
+    throw new Error(`Installing code-server ${asked} needs micromamba, mamba or conda on PATH.`);
+  await installFromConda(`code-server==${asked}`, link, cached);
+  return cached;
+}
+
+function placeOf(release) {
+  const link = join(userCache(), `code-server-${release}`);
+  return { link, cached: join(link, "bin/code-server") };
 }
 
 /** conda-forge's wrapper takes `node` from PATH and splits arguments at spaces, so go round it. */

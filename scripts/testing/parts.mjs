@@ -122,6 +122,7 @@ async function ui(run, files) {
   await ensureGit();
   const env = editorEnv(run, await editorPrograms());
   const vsix = await packExtension(run.extension, join(run.folder, "checkpoint.vsix"));
+  env.CHECKPOINT_TEST_VSIX = vsix;
   env.CHECKPOINT_TEST_EXTENSIONS = await installExtension(env.CHECKPOINT_CODE_SERVER, vsix);
   return files.map((file) => ({ ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true }));
 }

@@ -30,9 +30,16 @@ const remote = (name) => [name, `vscode-remote://${url.host}${pathToFileURL(valu
 const payload = [remote("extensionDevelopmentPath"), remote("extensionTestsPath"), ["skipWelcome", "true"]];
 url.search += `&payload=${encodeURIComponent(JSON.stringify(payload))}`;
 
+// The workbench takes its platform, and so its default keybindings, from the browser's name.
+const keyboard = process.env.CHECKPOINT_TEST_KEYBOARD;
+const system = { darwin: "Macintosh", win32: "Windows", linux: "Linux" }[keyboard];
+if (keyboard && !system)
+  throw new Error(`CHECKPOINT_TEST_KEYBOARD is "${keyboard}". Use darwin, win32 or linux.`);
+const userAgent = system && `Mozilla/5.0 (${system}) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36`;
+
 let finish;
 const finished = new Promise((resolve) => (finish = resolve));
-const page = await browser.newPage(pageOptions);
+const page = await browser.newPage({ ...pageOptions, userAgent });
 // Nobody looks at this window, and laying it out and drawing it would take longer than the tests.
 page.on("domcontentloaded", () => {
   const content = "body > * { display: none !important }";

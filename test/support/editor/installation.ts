@@ -15,11 +15,13 @@ export function installation() {
 
 async function install() {
   const program: string = await ensureCodeServer();
-  const vsix = () =>
-    process.env.CHECKPOINT_TEST_VSIX ?? buildVsix(join(temporaryFolder("chk-vsix-"), "checkpoint.vsix"));
+  const vsix: string =
+    process.env.CHECKPOINT_TEST_VSIX ??
+    (await buildVsix(join(temporaryFolder("chk-vsix-"), "checkpoint.vsix")));
   const extensions: string =
-    process.env.CHECKPOINT_TEST_EXTENSIONS ?? (await installExtension(program, await vsix()));
+    process.env.CHECKPOINT_TEST_EXTENSIONS ?? (await installExtension(program, vsix));
   const installed = readdirSync(extensions, { withFileTypes: true }).find((entry) => entry.isDirectory());
   if (!installed) throw new Error(`Installing the .vsix left nothing in ${extensions}.`);
-  return { program, extensions, cli: join(extensions, installed.name, "dist/cli.js") };
+  const folder = join(extensions, installed.name);
+  return { program, extensions, vsix, folder, cli: join(folder, "dist/cli.js") };
 }
