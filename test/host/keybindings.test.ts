@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import * as vscode from "vscode";
 
@@ -6,6 +8,19 @@ interface Binding {
   key: string;
   command: string;
   when?: string;
+}
+
+const platform = process.env.CHECKPOINT_TEST_KEYBOARD ?? process.platform;
+
+/** The editor under test does not load all of its built-in extensions. */
+function builtInBindings(): Binding[] {
+  const folder = join(vscode.env.appRoot, "extensions");
+  const variant = { darwin: "mac", win32: "win" }[platform] ?? "linux";
+  return readdirSync(folder)
+    .map((name) => join(folder, name, "package.json"))
+    .filter((path) => existsSync(path))
+    .flatMap((path) => JSON.parse(readFileSync(path, "utf8")).contributes?.keybindings ?? [])
+    .map((binding) => ({ ...binding, key: (binding[variant] ?? binding.key ?? "").toLowerCase() }));
 }
 
 const firstStroke = ({ key }: Binding) => key.split(" ")[0];
@@ -33,12 +48,11 @@ describe("the keybindings, among the editor's defaults", () => {
     const uri = vscode.Uri.parse("vscode://defaultsettings/keybindings.json");
     const all: Binding[] = parse((await vscode.workspace.openTextDocument(uri)).getText());
     ours = all.filter(({ command }) => command.startsWith("checkpoint."));
-    theirs = all.filter((binding) => !ours.includes(binding));
+    theirs = [...all.filter((binding) => !ours.includes(binding)), ...builtInBindings()];
   });
 
   it("are for Save, Restore and Undo Restore, with no Alt, which AltGr and Option type with", () => {
-    const isMac = (process.env.CHECKPOINT_TEST_KEYBOARD ?? process.platform) === "darwin";
-    const prefix = isMac ? "cmd+k" : "ctrl+k";
+    const prefix = platform === "darwin" ? "cmd+k" : "ctrl+k";
     assert.deepEqual(Object.fromEntries(ours.map(({ command, key }) => [command, key])), {
       "checkpoint.save": `${prefix} shift+s`,
       "checkpoint.restore": `${prefix} shift+r`,
