@@ -1,0 +1,67 @@
+// Opens the demo project in a real editor, and saves the pictures that the docs show.
+import { rmdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Locator } from "playwright-core";
+import { withEditor, type Editor } from "../../test/support/editor";
+import { installation } from "../../test/support/editor/installation";
+import { Scratch } from "../../test/support/scratch";
+import { root } from "../setup/places.mjs";
+import { generateDemo } from "./generate.mjs";
+
+const SIDEBAR_WIDTH = 410;
+const viewport = { width: 1200, height: 680 };
+const settings = {
+  "workbench.colorTheme": "Default Dark Modern",
+  "window.commandCenter": false,
+  "workbench.layoutControl.enabled": false,
+  "chat.disableAIFeatures": true,
+};
+
+async function photograph({ page }: Editor, name: string, part?: Locator) {
+  await page.mouse.move(viewport.width / 2, 0);
+  for (const frame of page.frames()) {
+    const text = await frame.evaluate(() => document.body?.innerText ?? "");
+    const leak = [tmpdir(), root].find((path) => text.includes(path));
+    if (leak) throw new Error(`${name}.png would show the path ${leak}.`);
+  }
+  const path = `docs/images/${name}.png`;
+  await (part ?? page).screenshot({ path: join(root, path), animations: "disabled" });
+  console.log(`Wrote ${path}`);
+}
+
+async function widenSidebar(editor: Editor) {
+  const { mouse } = editor.page;
+  const { x, width } = await editor.sidebar().boundingBox();
+  await mouse.move(x + width, viewport.height / 2);
+  await mouse.down();
+  await mouse.move(x + SIDEBAR_WIDTH, viewport.height / 2);
+  await mouse.up();
+}
+
+async function tour(editor: Editor) {
+  await editor.statusBarItems("Protected").waitFor();
+  await editor.openSidebar();
+  await widenSidebar(editor);
+  await editor.treeRows("Simplify the store").first().click();
+  await editor.webview().getByText("link.expires").first().waitFor();
+  await photograph(editor, "history");
+
+  await editor.runCommand("Checkpoint: Restore");
+  await editor.pick("Tests pass");
+  await editor.dialog().waitFor();
+  await photograph(editor, "restore", editor.dialog());
+}
+
+async function main() {
+  const scratch = new Scratch();
+  // The demo makes its own home, where the scratch's is.
+  rmdirSync(scratch.env.HOME);
+  const { project } = await generateDemo(scratch.root, (await installation()).cli);
+  await withEditor(scratch, { open: project, settings, viewport }, tour);
+}
+
+main().catch((error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
