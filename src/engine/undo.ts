@@ -9,6 +9,7 @@ import { CheckpointError } from "../model/errors";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
 import { isContent, type Edit } from "../model/tree";
+import { subjectOfWrite } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
 import type { Lease, WriteRecord } from "../store/journal/records";
 import type { ObjectSink } from "../store/object-writer";
@@ -122,7 +123,7 @@ async function replay(
     };
   };
 
-  const subject = write.label.replace(/^(Undid|Redid): /, "");
+  const subject = subjectOfWrite(write.label);
   const labels = isForwards
     ? { safety: `Before finishing: ${subject}`, result: write.label }
     : { safety: `Before ${way}: ${subject}`, result: `${way === "undo" ? "Undid" : "Redid"}: ${subject}` };
