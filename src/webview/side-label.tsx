@@ -20,7 +20,12 @@ export function SideLabel({ side, folderName, thread }: Props): JSX.Element {
   const { checkpoint, isFolder, state } = side;
   const name = nameOfSide(side);
   const facts = checkpoint
-    ? [formatTime(checkpoint.createdAt), describePhase(state.workflow), checkpoint.shortId]
+    ? [
+        formatTime(checkpoint.createdAt),
+        describePhase(state.workflow),
+        checkpoint.arrivedAt && "imported",
+        checkpoint.shortId,
+      ]
     : [isFolder ? `Files on disk in ${folderName}` : "Before the first checkpoint"];
   const detail = facts.filter(Boolean).join(" · ");
   return (
@@ -28,7 +33,7 @@ export function SideLabel({ side, folderName, thread }: Props): JSX.Element {
       <span class="side-title">
         {thread !== undefined && (
           <span class="side-thread clipped">
-            <Icon name="git-branch" label="On the thread" /> {revealHidden(thread)}
+            <Icon name="repo-forked" label="On the thread" /> {revealHidden(thread)}
           </span>
         )}
         <span class="side-name clipped">{name}</span>

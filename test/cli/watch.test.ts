@@ -6,7 +6,7 @@ import { useCli } from "../support/cli";
 import { eventually } from "../host/eventually";
 import { historyOf, useBackground } from "./background";
 
-const BURST = "step Changes from outside the editor";
+const BURST = "step Outside changes";
 
 describe("command line: watch", () => {
   const start = useBackground();

@@ -25,6 +25,11 @@ describe("grouping the history", () => {
     assert.deepEqual(outline(history), ["Build: 0", "Test: 1", "Build: 2 3", "No phase: 4"]);
   });
 
+  it("goes by day until there is a phase", () => {
+    const history = [checkpoint("a", "user", null), checkpoint("b", "user", null)];
+    assert.deepEqual(outline(history), outline(history, "day"));
+  });
+
   it("folds timer and safety checkpoints, but not pinned or named ones, nor across sections", () => {
     const history = [
       checkpoint("a", "auto", "B"),

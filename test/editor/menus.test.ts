@@ -15,6 +15,17 @@ describe("the manifest's menus", () => {
     );
   });
 
+  it("offer few commands in a folder that has only its baseline", () => {
+    const holdsAtFirst = /^checkpoint\.state != noFolder( && isWorkspaceTrusted)?$/;
+    const waiting = menus.commandPalette.filter(({ when }) => !holdsAtFirst.test(when));
+    const offered = commands.filter(({ command }) => !waiting.some((each) => each.command === command));
+    assert.deepEqual(
+      offered.slice(0, 3).map(({ title }) => title),
+      ["Save", "Restore", "Undo Restore"],
+    );
+    assert.ok(offered.length <= 15, `${offered.length} are offered.`);
+  });
+
   it("put Undo This Turn first on a turn's row", () => {
     const inline = menus["view/item/context"]
       .filter(({ when, group }) => group.startsWith("inline") && when.includes("turn"))

@@ -41,7 +41,7 @@ describe("the text around a restore", () => {
     });
     assert.deepEqual(describePreview([preview], { leads: [], notes: [] }).split(/\n+/), [
       "⚠ HEAD has moved.",
-      "Files: 1 changed, 1 removed",
+      "Files: 1 changed, 1 removed (a, b)",
       "Phase: Testing → Planning",
       "Unsaved text: set aside in 1 editor; Undo brings it back",
       "Left alone: z (something is in the way), p (ignored), q (ignored) and 2 more",

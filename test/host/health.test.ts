@@ -45,7 +45,7 @@ describe("health and coverage", () => {
     flipStoredBytes((await folder.cli("status")).store, data);
 
     assert.deepEqual((await run("verify")).damaged, [id]);
-    await statusSays(/Store damaged/);
+    await statusSays(/History damaged/);
     const [problem, section] = await rowsOf();
     assert.equal(problem.contextValue, "damaged");
     assert.match(String((await rowsOf(section))[0].description), /^damaged/);

@@ -31,7 +31,11 @@ describe("the session", () => {
   const status = () => folder.cli("status");
 
   it("shows only what it holds, and a restore brings that back", async () => {
-    assert.deepEqual(labelsOf(await sessionRows()), ["Set a phase…", "Add a task or decision…"]);
+    assert.deepEqual(labelsOf(await sessionRows()), [
+      "Set a phase…",
+      "Add a task or decision…",
+      "Connect an agent…",
+    ]);
     await run("setPhase", { phase: "testing" });
     await run("setStep", { text: "2/5 Forms" });
     await run("setAgent", { agent: "builder" });

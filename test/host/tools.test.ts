@@ -49,7 +49,7 @@ describe("language-model tools", () => {
     assert.equal(await question(toolCalled("status"), {}), undefined);
     assert.equal(await question(restore, { ...input, preview: true }), undefined);
     assert.match(await question(toolCalled("save"), { label: "Next" }), /label: `Next`/);
-    assert.match(await question(restore, input), /\(Shown\).*Files: 1 changed\n/s);
+    assert.match(await question(restore, input), /\(Shown\).*Files: 1 changed \(shown\.txt\)\n/s);
     folder.write({ "later.txt": "not in the question" });
     await assert.rejects(restore.invoke({ input, toolInvocationToken: undefined }, token), /PLAN_CHANGED/);
     assert.deepEqual([folder.read("shown.txt"), folder.exists("later.txt")], ["two", true]);

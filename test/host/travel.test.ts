@@ -135,11 +135,11 @@ describe("time travel", () => {
     await statusSays(/Protected$/);
 
     await run("fork", { ref, name: "$(bug) try", phase: "Testing", ...unasked });
-    await statusSays(/Testing · Protected \$\(repo-forked\) \$\u200b\(bug\) try$/);
+    await statusSays(/Testing · Protected · thread  \$\u200b\(bug\) try$/);
     await saveAs("Second try", { "a.txt": lines("a", "second") });
     const rows = (await Promise.all((await rowsOf()).map(rowsOf))).flat();
     assert.deepEqual(
-      rows.map(({ label, description }) => [label, String(description).startsWith("on main")]),
+      rows.map(({ label, description }) => [label, String(description).startsWith("thread main")]),
       [
         ["Second try", false],
         ["Forked $(bug) try", false],

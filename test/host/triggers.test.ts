@@ -167,7 +167,7 @@ describe("automatic checkpoints", () => {
         assert.deepEqual(await labels(), ["Start", "Baseline"]);
         folder.write({ "outside.txt": "from a script" });
         await eventually(async () =>
-          assert.deepEqual(await labels(), ["Changes from outside the editor", "Start", "Baseline"]),
+          assert.deepEqual(await labels(), ["Outside changes", "Start", "Baseline"]),
         );
       }),
     );

@@ -132,9 +132,10 @@ export async function rowsOf(parent?: Row) {
   return (await shown()).history.getChildren(parent);
 }
 
-/** The rows of the first section of a single folder's history. */
+/** The rows of the first section of a single folder's history. Without phases that is a day, and midnight may pass. */
 export async function newestRows() {
-  return rowsOf((await rowsOf())[0]);
+  const [first, second] = await rowsOf();
+  return [...(await rowsOf(first)), ...(second?.label === "Yesterday" ? await rowsOf(second) : [])];
 }
 
 export async function sessionRows(parent?: Row) {

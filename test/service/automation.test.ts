@@ -81,6 +81,14 @@ describe("automatic checkpoints in a warm engine", () => {
     assert.deepEqual([await history(session), session.notices], [["user first", "auto null"], []]);
   });
 
+  it("names a burst for the git branch that it came with", async () => {
+    const session = await prepare({ a: "1", ".git/HEAD": "ref: refs/heads/main\n" });
+    await warm(session);
+    session.write({ ".git/HEAD": "ref: refs/heads/feature\n", b: "1" });
+    await saved(session, "added b");
+    assert.deepEqual(await history(session), ["user first", "step Git switched to feature"]);
+  });
+
   it("saves a burst, and follows folders that are new or made again", async () => {
     const session = await prepare({
       a: "1",

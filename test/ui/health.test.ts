@@ -26,7 +26,7 @@ describe("health and coverage in the editor", () => {
     const editor = await startEditor(scratch);
     await editor.notifications("Protect it?").waitFor();
     await editor.openSidebar();
-    await editor.sidebar().getByRole("button", { name: "Not Protected Section" }).click();
+    await editor.sidebar().getByRole("button", { name: "Unprotected Files Section" }).click();
     await editor.treeRows("debug.log").hover();
     await editor.screenshot("health-offer");
     await press(editor, "Protect it?", "Protect");
@@ -54,7 +54,7 @@ describe("health and coverage in the editor", () => {
     await editor.runCommand("Checkpoint: Verify History");
     await press(editor, "checkpoints are damaged", "Show Details");
     await editor.page.getByText("cannot read data.bin").first().waitFor();
-    await editor.statusBarItems("Store damaged").click();
+    await editor.statusBarItems("History damaged").click();
     await editor.notifications("checkpoints are damaged").waitFor();
     await editor.screenshot("health-damaged");
     await press(editor, "checkpoints are damaged", "Repair History");

@@ -56,7 +56,7 @@ describe("a Spec Kit project", () => {
     agentWrites(`${FEATURE}/plan.md`, "# Plan\n");
     await editor.treeRows("Planning → Architecture").waitFor();
     agentWrites(`${FEATURE}/tasks.md`, tasks(0));
-    await editor.treeRows("Changes from outside the editor").waitFor();
+    await editor.treeRows("Outside changes").waitFor();
     agentWrites(`${FEATURE}/tasks.md`, tasks(1));
     await editor.treeRows("Done: T001").waitFor();
     agentWrites(`${FEATURE}/tasks.md`, tasks(2));
@@ -67,7 +67,7 @@ describe("a Spec Kit project", () => {
         "Done: T001 Add the users table",
         "Architecture → Implementation",
       ],
-      ...["Architecture", "Changes from outside the editor", "Planning → Architecture"],
+      ...["Architecture", "Outside changes", "Planning → Architecture"],
       ...["Planning", "Start of Planning", "No phase", "Baseline"],
     ]);
     await viewShows("Session", [

@@ -2,9 +2,11 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
+import { currentGit } from "../../engine/snapshot";
 import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
 import { isOn, type Config } from "../../model/config";
 import { hasCode, messageOf } from "../../model/errors";
+import { clip } from "../../model/wording";
 import { threadOf } from "../../store/journal/ledger";
 import type { FolderClient } from "../client";
 import type { LocalClient } from "../local-client";
@@ -15,7 +17,7 @@ import { FolderWatcher } from "./folder-watcher";
 import { PlanWatch } from "./plan-watch";
 import { Setbacks } from "./setbacks";
 
-export const BURST_LABEL = "Changes from outside the editor";
+export const BURST_LABEL = "Outside changes";
 const TICK_MS = 250;
 const BETWEEN_CLEAN_UP_LOOKS_MS = 30_000;
 
@@ -111,7 +113,7 @@ export class Automation {
     }
     if (plan.isUnsettled || !lookNow) return;
     if (this.isBurstOwed && (await this.hasOutsideChanges()))
-      await client.call("save", { type: "step", label: BURST_LABEL }, { signal });
+      await client.call("save", { type: "step", label: labelOfBurst(engine) }, { signal });
     this.isBurstOwed = false;
     if (isTimerDue) {
       await client.call("save", { type: "auto" }, { signal });
@@ -208,4 +210,11 @@ export class Automation {
       return !hasCode(error, "CANCELLED");
     }
   }
+}
+
+/** A checkout is the commonest burst, and a row of equal labels would not say which was which. */
+function labelOfBurst(engine: Engine): string {
+  const { branch } = currentGit(engine);
+  const before = threadOf(engine.store.ledger).head?.git.branch;
+  return branch && before && branch !== before ? `Git switched to ${clip(branch, 100)}` : BURST_LABEL;
 }

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import {
   applyPlan,
-  connectedAgents,
   planConnect,
   planDisconnect,
   type ConfigChange,
   type ConnectPlan,
 } from "../../agents/connect";
+import { connectedAgents } from "../../agents/connect/record";
 import { AGENT_TITLES, AGENTS, type AgentName } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { Arguments } from "../commands/arguments";

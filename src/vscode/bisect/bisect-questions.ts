@@ -3,12 +3,13 @@ import * as vscode from "vscode";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { baseName } from "../../model/paths";
 import { isLockfile } from "../../model/travel";
-import { clip, nameSome, plural, titleOf } from "../../model/wording";
+import { nameSome, plural } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { chooseCheckpoint, findRef, type Chosen } from "../commands/choose-checkpoint";
 import { chooseFolder } from "../commands/choose-folder";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { quoteWithCheck } from "../history/checkpoint-text";
 import { checksRunHere } from "../history/own-checks";
 import { answerTo, askInDialog } from "../ui/questions";
 import { unsavedTextOf } from "../unsaved/documents";
@@ -51,7 +52,7 @@ export async function askForBisect(folders: Folders, given: Arguments): Promise<
     directory: command === last?.command ? last.directory : ".",
     setup: given.setup?.trim() || undefined,
   };
-  const question = `Find what broke it since "${clip(titleOf(good), 80)}"?`;
+  const question = `Find what broke it since ${quoteWithCheck(good)}?`;
   return asks ? confirm(request, question, states.length) : request;
 }
 

@@ -1,9 +1,10 @@
 // What the annotation and its hover say about a line.
 import type { BlameLine } from "../../model/travel";
 import { markdownText } from "../../model/markdown";
-import { titleOfAgent } from "../../model/agents";
+import { nameOfActor } from "../../model/agents";
 import { clip, formatAge } from "../../model/wording";
 import { actorName } from "../history/actor-text";
+import { capitalized } from "../ui/plain-text";
 
 export const ANNOTATION_LENGTH = 44;
 export const HOVER_COMMANDS = {
@@ -29,10 +30,8 @@ export function hoverOf(
   const { checkpoint, shortId, title, createdAt, actor, prompt, isNew } = line;
   if (checkpoint === null)
     return isNew ? "No checkpoint holds this line yet." : "The checkpoint that wrote this line was removed.";
-  const who =
-    actor.kind === "agent"
-      ? `${titleOfAgent(actor.agent)}${actor.inferred ? " (inferred)" : ""}`
-      : { user: "You", git: "Git", unknown: "Unknown author" }[actor.kind];
+  const name = actor.kind === "unknown" ? "unknown author" : nameOfActor(actor);
+  const who = actor.kind === "agent" ? name : capitalized(name);
   const target = { folder: file.folder, ref: checkpoint };
   const links = [
     link("Review", HOVER_COMMANDS.review, { ...target, path: file.path }),

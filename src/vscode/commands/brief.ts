@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
+import { AGENTS, titleOfAgent } from "../../model/agents";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
-import { answerTo, askAndApply } from "../ui/questions";
+import { askAndApply, pickOrType } from "../ui/questions";
 import { findRef } from "./choose-checkpoint";
 import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
@@ -27,23 +28,24 @@ export function briefCommands(folders: Folders, notifier: Notifier): Commands {
       const title = "Hand Off";
       const agent =
         given.agent ??
-        (await answerTo(
-          vscode.window.showInputBox({
-            title,
-            placeHolder: "Who takes over, such as: reviewer",
-            validateInput: (typed) => (typed.trim() === "" ? "Type a name." : undefined),
-          }),
+        (await pickOrType(
+          AGENTS.filter((name) => name !== folder.overview?.agent.name).map((value) => ({
+            value,
+            label: titleOfAgent(value),
+          })),
+          { title, placeholder: "Choose who takes over, or type a name", typedAs: "Name" },
         ));
+      const name = titleOfAgent(agent.trim());
       const brief = await askAndApply(
         given.note ?? (given.agent === undefined ? undefined : ""),
-        { title, placeholder: `A note for ${agent.trim()} (optional)` },
+        { title, placeholder: `A note for ${name} (optional)` },
         (note) =>
           withProgress(`Checkpoint: saving ${folder.name}`, (options) =>
             folder.call("handoff", { agent, note: note.trim() || undefined }, options),
           ).finally(() => folder.refresh()),
       );
       await vscode.env.clipboard.writeText(brief.text);
-      notifier.info(`Handed off to ${agent.trim()}, and copied the brief. Paste it into their conversation.`);
+      notifier.info(`Handed off. Paste the copied brief to ${name}.`);
       return brief;
     },
   };

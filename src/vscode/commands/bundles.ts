@@ -4,13 +4,13 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { Arrived, Exported } from "../../model/sharing";
-import { clip, formatBytes, plural, titleOf } from "../../model/wording";
+import { formatBytes, plural, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { announceArrival } from "../sharing/arrival";
 import { confirmExport, offerToSave } from "../sharing/outgoing";
 import type { Notifier } from "../ui/notifier";
-import { plainText } from "../ui/plain-text";
+import { plainText, quote } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
 import { answerTo } from "../ui/questions";
 import type { Arguments } from "./arguments";
@@ -90,8 +90,8 @@ async function askSelection(folder: TrackedFolder): Promise<Selection> {
 }
 
 async function subjectOf(folder: TrackedFolder, { ref, thread }: Selection): Promise<string> {
-  if (ref !== undefined) return `"${clip(titleOf(await folder.call("show", { ref })), 80)}"`;
-  return thread === undefined ? `the whole history of ${folder.name}` : `the thread "${clip(thread, 80)}"`;
+  if (ref !== undefined) return quote(titleOf(await folder.call("show", { ref })));
+  return thread === undefined ? `the whole history of ${folder.name}` : `the thread ${quote(thread)}`;
 }
 
 /** It starts outside the folder, where the next checkpoint would capture the bundle. */

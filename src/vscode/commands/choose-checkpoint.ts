@@ -27,6 +27,8 @@ export interface Question {
   none?: { message: string; hint: string };
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
+  /** These are offered last, with the timer and safety checkpoints. */
+  isMinor?: (checkpoint: Checkpoint) => boolean;
   titleOf?: (checkpoint: Checkpoint) => string;
   summaryOf?: (checkpoint: Checkpoint) => string;
   /** Offered first, under this heading. */
@@ -97,7 +99,7 @@ type Item = vscode.QuickPickItem & { chosen?: Chosen };
 
 function itemsOf(
   offered: Chosen[],
-  { asGroups, titleOf: title = titleOf, summaryOf = summarize }: Question,
+  { asGroups, isMinor, titleOf: title = titleOf, summaryOf = summarize }: Question,
   nameFolders: boolean,
 ): Item[] {
   const groups = new Map<string, [Chosen, ...Chosen[]]>();
@@ -121,13 +123,13 @@ function itemsOf(
       names,
       checkpoint.shortId,
     ];
-    (isRoutine(checkpoint) ? routine : named).push({
+    (isRoutine(checkpoint) || isMinor?.(checkpoint) ? routine : named).push({
       label: plainText(title(checkpoint)),
       description: plainText(facts.filter(Boolean).join(" · ")),
       iconPath: new vscode.ThemeIcon(iconOf(checkpoint)),
       chosen: members[0],
     });
   }
-  const separator = { label: "timer and safety", kind: vscode.QuickPickItemKind.Separator };
+  const separator = { label: "routine", kind: vscode.QuickPickItemKind.Separator };
   return routine.length > 0 ? [...named, separator, ...routine] : named;
 }

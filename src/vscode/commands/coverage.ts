@@ -32,7 +32,7 @@ export function coverageCommands(folders: Folders, notifier: Notifier): Commands
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `${path} is not included.`,
-          "The Not Protected view lists what is.",
+          "The Unprotected Files view lists what is.",
         );
       }
       const value = JSON.stringify(include.filter((each) => each !== path));

@@ -4,11 +4,12 @@ import { isMissed } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
-import { clip, nameSome, titleOf } from "../../model/wording";
+import { nameSome, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { askPhaseOfFork } from "../threads/thread-questions";
 import type { Notifier } from "../ui/notifier";
+import { quote } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
 import { answerTo, askAndApply } from "../ui/questions";
 import { confirmListing } from "../writes/confirm";
@@ -45,7 +46,7 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
 
   async function askForFork(given: Arguments): Promise<Fork> {
     const { folder, checkpoint } = await chooseOrigin(given);
-    const origin = checkpoint ? `"${clip(titleOf(checkpoint), 60)}"` : "the folder as it is";
+    const origin = checkpoint ? quote(titleOf(checkpoint)) : "the folder as it is";
     const question = {
       title: "Fork Thread",
       prompt: `Name the thread. It starts from ${origin}.`,
@@ -58,7 +59,10 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
     });
     const { workflow } = checkpoint ?? (await folder.call("overview", {}));
     const phase =
-      given.phase ?? (given.name === undefined ? await askPhaseOfFork(folder, workflow.phase) : undefined);
+      given.phase ??
+      (given.name === undefined && workflow.phase !== null
+        ? await askPhaseOfFork(folder, workflow.phase)
+        : undefined);
     const context = phase === undefined ? undefined : { workflow: { phase } };
     return { folder, origin, request: { name, from: checkpoint?.id, context } };
   }
@@ -88,7 +92,7 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
     const { folder, request } = await askForFork(given);
     const question = {
       title: "Fork into Folder",
-      prompt: "The full path of a new or empty directory, outside this folder.",
+      prompt: "The full path of a new or empty folder, outside this one.",
       value: join(
         dirname(folder.key),
         `${basename(folder.key)}-${request.name.replace(/[^\p{L}\p{N}_.]+/gu, "-")}`,

@@ -7,7 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ReviewPanels } from "../review/review-panels";
 import { describeApproving, effectOfApproving, waitingIn } from "../session/gate-text";
 import type { Notifier } from "../ui/notifier";
-import { plainText } from "../ui/plain-text";
+import { plainText, quote } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
 import { answerTo, askAndApply } from "../ui/questions";
 import { offer, runCommand } from "../ui/run-command";
@@ -18,7 +18,7 @@ import type { Commands } from "./register";
 export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: Notifier): Commands {
   async function answer(given: Arguments, approved: boolean): Promise<Gate> {
     const { folder, gate } = await chooseGate(folders, given);
-    const subject = `"${clip(gate.text, 80)}"`;
+    const subject = quote(gate.text);
     const question = {
       title: `${approved ? "Approve" : "Reject"} ${subject}`,
       placeholder: "Note (optional)",

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
-import { isMissed } from "../../model/checkpoint";
+import { isMissed, type Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import { clip, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
-import { checkHeadline } from "../history/check-text";
+import { quoteWithCheck } from "../history/checkpoint-text";
 import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
@@ -109,14 +108,18 @@ export function restoreCommands(
   async function restore(given: Arguments): Promise<FolderWrite[]> {
     if (given.path !== undefined) return restoreFile(given);
     const placeHolder = "Choose a checkpoint to restore";
-    const chosen = await chooseCheckpoint(folders, given, { placeHolder, asGroups: true });
+    const chosen = await chooseCheckpoint(folders, given, {
+      placeHolder,
+      asGroups: true,
+      isMinor: isMidTurn,
+    });
     const siblings = await siblingsOf(folders, chosen);
     const without = folders.all.filter((folder) => !siblings.some((sibling) => sibling.folder === folder));
     return run(
       siblings.map(({ folder, checkpoint }) => ({ folder, ref: checkpoint.id })),
       {
         ...given,
-        subject: quoted(chosen),
+        subject: quoteWithCheck(chosen.checkpoint),
         notes: without.map(({ name }) => `${name} is not part of this checkpoint, and is left alone.`),
         resume: () => rerun("restore", given, chosen),
       },
@@ -130,7 +133,7 @@ export function restoreCommands(
     const { folder, checkpoint } = chosen;
     return run([{ folder, ref: given.before ? `${checkpoint.id}~1` : checkpoint.id }], {
       ...given,
-      subject: `${given.path} from ${given.before ? "before " : ""}${quoted(chosen)}`,
+      subject: `${given.path} from ${given.before ? "before " : ""}${quoteWithCheck(chosen.checkpoint)}`,
       notes: [],
       resume: () => rerun("restoreFile", given, chosen),
     });
@@ -180,9 +183,9 @@ async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder:
   );
 }
 
-function quoted({ checkpoint }: Chosen): string {
-  const { check } = checkpoint;
-  return `"${clip(titleOf(checkpoint), 80)}"${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
+/** A turn's two ends are what a person looks for. */
+function isMidTurn({ turn, type, pinned }: Checkpoint): boolean {
+  return turn?.role === "during" && type === "step" && !pinned;
 }
 
 function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {

@@ -7,6 +7,7 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { shortAge } from "../history/checkpoint-text";
 import { cluster } from "../history/clusters";
+import { quote } from "../ui/plain-text";
 import { requireTrust } from "../ui/trust";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
@@ -119,8 +120,4 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
 
 function pathsIn({ path }: Arguments): string[] {
   return path === undefined ? [] : [path];
-}
-
-function quote(title: string): string {
-  return `"${clip(title, 80)}"`;
 }

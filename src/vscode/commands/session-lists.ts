@@ -1,16 +1,14 @@
 // The session's lists: tasks, decisions and memory references.
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { SessionState } from "../../model/session-state";
-import { clip } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { DECISIONS, MEMORY, TASKS, type List } from "../session/lists";
 import { openReference } from "../session/open-reference";
 import { openTaskFile } from "../session/task-file";
-import { plainText } from "../ui/plain-text";
-import { answerTo, askAndApply } from "../ui/questions";
-import type { Arguments } from "./arguments";
+import { quote } from "../ui/plain-text";
+import { askAndApply } from "../ui/questions";
+import { required, type Arguments } from "./arguments";
 import type { Commands } from "./register";
 import { editing } from "./session";
 
@@ -53,7 +51,7 @@ export function sessionListCommands(folders: Folders): Commands {
     return editing(folders, async (given, folder, overview) => {
       const file = list.fileOf?.(overview);
       if (file) return openTaskFile(folder.uri, file, given.item);
-      const chosen = await chooseItem(list, overview, given);
+      const chosen = { item: required(given, "item"), index: given.index };
       const replace: Replace<Item> = (by) =>
         change(folder, list, (items) => {
           const at = positionOf(list, items, chosen);
@@ -85,31 +83,13 @@ export function sessionListCommands(folders: Folders): Commands {
     addMemory: add(MEMORY),
     editMemory: edit(MEMORY),
     removeMemory: remove(MEMORY),
-    openMemory: editing(folders, async (given, folder, overview) =>
-      openReference(folder, (await chooseItem(MEMORY, overview, given)).item),
-    ),
+    openMemory: editing(folders, (given, folder) => openReference(folder, required(given, "item"))),
   };
 }
 
 interface ChosenItem {
   item: string;
   index?: number;
-}
-
-async function chooseItem<Item>(
-  list: List<Item>,
-  state: SessionState,
-  { item, index }: Arguments,
-): Promise<ChosenItem> {
-  if (item !== undefined) return { item, index };
-  const noun = list.noun.toLowerCase();
-  const items = list.read(state).map((each, index) => {
-    const item = list.textOf(each);
-    return { label: plainText(clip(item, 200)), item, index };
-  });
-  if (items.length === 0)
-    throw new CheckpointError("NOTHING_TO_DO", `The session has no ${noun}.`, "Add one in the Session view.");
-  return answerTo(vscode.window.showQuickPick(items, { placeHolder: `Choose a ${noun}` }));
 }
 
 /** The list may have changed since its rows were drawn, so the text decides. */
@@ -119,7 +99,7 @@ function positionOf<Item>(list: List<Item>, items: Item[], { item, index = 0 }: 
   if (at !== -1) return at;
   throw new CheckpointError(
     "NOTHING_TO_DO",
-    `The session has no ${list.noun.toLowerCase()} "${clip(item, 80)}".`,
+    `The session has no ${list.noun.toLowerCase()} ${quote(item)}.`,
     "The Session view lists what it has.",
   );
 }

@@ -9,7 +9,7 @@ import { formatStep, parseStep, STEP_EXAMPLE } from "../session/step-text";
 import { openTaskFile, taskFileOf } from "../session/task-file";
 import { answerTo, askAndApply, pickOrType } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
-import type { Arguments } from "./arguments";
+import { required, type Arguments } from "./arguments";
 import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
@@ -63,7 +63,7 @@ export function sessionCommands(folders: Folders): Commands {
     ),
 
     setChannel: editing(folders, async (given, folder, overview) => {
-      const name = given.channel ?? (await askChannel("Set Channel", overview));
+      const name = given.channel ?? (await askChannel(overview));
       const old = Object.hasOwn(overview.channels, name) ? JSON.stringify(overview.channels[name]) : "";
       const prompt =
         overview.definition.channels.find((each) => each.name === name)?.description ?? undefined;
@@ -79,17 +79,17 @@ export function sessionCommands(folders: Folders): Commands {
       );
     }),
 
-    clearChannel: editing(folders, async (given, folder, overview) =>
-      folder.call("clearChannel", { name: given.channel ?? (await askChannel("Clear Channel", overview)) }),
+    clearChannel: editing(folders, async (given, folder) =>
+      folder.call("clearChannel", { name: required(given, "channel") }),
     ),
   };
 }
 
-function askChannel(title: string, { definition, channels }: Overview): Promise<string> {
+function askChannel({ definition, channels }: Overview): Promise<string> {
   const names = new Set([...definition.channels.map(({ name }) => name), ...Object.keys(channels)]);
   return pickOrType(
     [...names].map((value) => ({ value })),
-    { title, placeholder: "Choose a channel, or type a name", typedAs: "Channel" },
+    { title: "Set Channel", placeholder: "Choose a channel, or type a name", typedAs: "Channel" },
   );
 }
 

@@ -56,7 +56,7 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
       // A first merge is recorded even if it changes nothing. A directory may have work that is not known here yet.
       const ifNothing = merged && side === null ? `"${name}" has nothing new to merge ${into}.` : undefined;
       const typed = given.state ?? (given.confirm === false ? "merge" : undefined);
-      const state = typed === undefined ? await askStrategy() : parseStrategy(typed);
+      const state = typed === undefined ? await askStrategy(folder, name) : parseStrategy(typed);
       const request = { name, state, ...settlingIn(given) };
       return writer.run(
         [{ folder, call: (input, options) => folder.call("merge", { ...request, ...input }, options) }],
@@ -64,7 +64,12 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
           kind: "restore",
           done: () => `Merged "${name}" ${into}`,
           addedWord: "added",
-          confirm: confirmListing({ question: `Merge "${name}" ${into}?`, button: "Merge", ifNothing }),
+          confirm: confirmListing({
+            question: `Merge "${name}" ${into}?`,
+            button: "Merge",
+            ifNothing,
+            onFilesOnly: () => (request.state = "preserve"),
+          }),
           isUnattended: given.confirm === false,
         },
       );

@@ -6,13 +6,14 @@ import { formatBytes, formatCount, SKIP_WORDS } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Children, Row } from "../history/rows";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+import { capitalized } from "../ui/plain-text";
 
 const WITHHELD_NOTE = "It is saved again once it changes, or if you include it.";
 const { Expanded } = vscode.TreeItemCollapsibleState;
 
 /** `sample` is any of the group's paths: they share a reason. */
 export function reasonRow(id: string, sample: Unprotected, count: number, children: Children): Row {
-  const words = SKIP_WORDS[sample.reason].replace(/^./, (letter) => letter.toUpperCase());
+  const words = capitalized(SKIP_WORDS[sample.reason]);
   const isUrgent = isFailure(sample) || sample.reason === "held-back";
   return {
     ...groupRow(id, sample.reason === "withheld" ? "Forgotten" : words.replace(/:.*/, ""), count, children),

@@ -4,7 +4,7 @@ import { noteRow, type Children, type Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
 import { includedGroupRow, includedRow, reasonRow, unprotectedRow } from "./coverage-rows";
 
-/** The Not Protected view. Each drawing scans the folder. */
+/** The Unprotected Files view. Each drawing scans the folder. */
 export class CoverageTree extends RowTree {
   constructor(folders: Folders) {
     super("checkpoint.coverage", folders);

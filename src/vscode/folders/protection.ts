@@ -10,7 +10,7 @@ export const PROTECTION = {
   bisecting: { words: "Bisecting", icon: "sync~spin", isProblem: true },
   saveFailed: { words: "Save failed", icon: "error", isProblem: true },
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
-  damaged: { words: "Store damaged", icon: "warning", isProblem: true },
+  damaged: { words: "History damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
   hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
   savesFailing: { words: "Protected, saves often fail", icon: "warning", isProblem: true },

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import * as vscode from "vscode";
 import { connectionWarnings } from "../../agents/connect";
+import { connectedAgents } from "../../agents/connect/record";
 import type { CallOptions } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { toCheckpointError } from "../../model/errors";
@@ -41,6 +42,8 @@ export class TrackedFolder implements FolderClient {
   overview: Overview | null = null;
   config: Config | null = null;
   hasRemotes = false;
+  /** One is connected, or has worked here. */
+  hasAgent = false;
   damaged: Known["damaged"] = new Set();
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
@@ -66,12 +69,18 @@ export class TrackedFolder implements FolderClient {
     return protectionOf({ overview, readFailure, baseline, damaged, isOff: this.isOff });
   }
 
+  /** There is more than a baseline. */
+  get hasHistory(): boolean {
+    const { latest, threadCount = 1, graphThreadCount = 0 } = this.overview ?? {};
+    return Boolean(latest?.parent) || threadCount + graphThreadCount > 1;
+  }
+
   /** Threads stay out of sight until there is a second one. */
   get shownThread(): string | undefined {
     return this.overview && this.overview.threadCount > 1 ? this.overview.thread : undefined;
   }
 
-  private get isOff(): boolean {
+  get isOff(): boolean {
     return this.config?.["auto.enabled"] === false;
   }
 
@@ -140,6 +149,10 @@ export class TrackedFolder implements FolderClient {
       try {
         [this.overview, this.config] = [await this.call("overview", {}), await this.call("getConfig", {})];
         this.overview.warnings.push(...connectionWarnings(placeOfFolder(this)));
+        this.hasAgent =
+          this.overview.agent.name !== null ||
+          this.overview.sessions.length > 0 ||
+          connectedAgents(placeOfFolder(this)).length > 0;
         this.readFailure = null;
       } catch (error) {
         this.overview = null;

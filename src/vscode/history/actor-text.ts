@@ -1,5 +1,5 @@
 // What the views say about who made a change.
-import { titleOfAgent, type Actor } from "../../model/agents";
+import { nameOfActor, titleOfAgent, type Actor } from "../../model/agents";
 
 /** "Claude": a sidebar has little room after the label. */
 export function shortName(agent: string): string {
@@ -8,8 +8,8 @@ export function shortName(agent: string): string {
 
 /** Nothing for an unknown actor. */
 export function actorName(actor: Actor | undefined): string | undefined {
-  if (actor?.kind === "agent") return `${shortName(actor.agent)}${actor.inferred ? " (inferred)" : ""}`;
-  return actor && { user: "you", git: "git", unknown: undefined }[actor.kind];
+  if (!actor || actor.kind === "unknown") return undefined;
+  return nameOfActor(actor.kind === "agent" ? { ...actor, agent: shortName(actor.agent) } : actor);
 }
 
 export function describeActor(actor: Actor | undefined): string {

@@ -11,12 +11,13 @@ import {
   plural,
   titleOf,
 } from "../../model/wording";
-import { CHECK_LOOKS, describeCheck } from "./check-text";
+import { quote } from "../ui/plain-text";
+import { CHECK_LOOKS, checkHeadline, describeCheck } from "./check-text";
 
 const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
   user: { icon: "bookmark", color: "charts.blue", cause: "Saved on request" },
   phase: { icon: "milestone", color: "charts.purple", cause: "Saved when the phase changed" },
-  step: { icon: "debug-step-over", cause: "Saved around a step" },
+  step: { icon: "circle", cause: "Saved around a step" },
   auto: { icon: "clockface", cause: "Saved automatically" },
   safety: { icon: "shield", cause: "Saved before the folder was written to" },
   restore: { icon: "history", color: "charts.green", cause: "The result of a restore" },
@@ -29,14 +30,22 @@ export const WAITING = {
   detail: "The graph was interrupted, and waits to be resumed.",
 };
 
-export function iconOf({ type, pinned, check, graph }: Checkpoint): string {
+export function iconOf({ type, pinned, check, graph, turn }: Checkpoint): string {
   if (graph?.isWaiting) return WAITING.icon;
-  return pinned ? "pinned" : (check ? CHECK_LOOKS[check.result] : TYPES[type]).icon;
+  if (pinned) return "pinned";
+  if (check) return CHECK_LOOKS[check.result].icon;
+  return turn?.role === "end" ? "comment" : TYPES[type].icon;
 }
 
 export function colorOf({ type, check, graph }: Checkpoint): string | undefined {
   if (graph?.isWaiting) return WAITING.color;
   return (check ? CHECK_LOOKS[check.result] : TYPES[type]).color;
+}
+
+/** For a question or a report: a label such as "Before: npm test" says little without its result. */
+export function quoteWithCheck(checkpoint: Checkpoint): string {
+  const { check } = checkpoint;
+  return `${quote(titleOf(checkpoint))}${check ? ` (${checkHeadline(check).toLowerCase()})` : ""}`;
 }
 
 /** "now" or "5 min": a sidebar has little room after the label. */
@@ -45,13 +54,22 @@ export function shortAge(time: string): string {
 }
 
 /** "passed · 5 min · 3 changes" */
-export function summarize({ createdAt, counts, check, graph }: Checkpoint): string {
+export function summarize({
+  createdAt,
+  counts,
+  check,
+  graph,
+  parent,
+  fileCount,
+  arrivedAt,
+}: Checkpoint): string {
   const changes = totalChanges(counts);
   return [
     graph?.isWaiting && WAITING.word,
     check && CHECK_LOOKS[check.result].word,
+    arrivedAt && "imported",
     shortAge(createdAt),
-    changes > 0 && plural(changes, "change"),
+    changes > 0 && (parent === null ? plural(fileCount, "file") : plural(changes, "change")),
   ]
     .filter(Boolean)
     .join(" · ");
@@ -74,6 +92,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     Holds: `${files} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
     Skipped: skippedCount > 0 ? plural(skippedCount, "path") : null,
     Git: [git.branch, git.head?.slice(0, 8)].filter(Boolean).join(" at "),
+    Imported: checkpoint.arrivedAt && new Date(checkpoint.arrivedAt).toLocaleString(),
     Id: checkpoint.shortId,
   };
   return [

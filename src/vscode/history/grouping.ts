@@ -46,9 +46,10 @@ export class Grouping {
     { by, length, now = new Date() }: { by: GroupBy; length?: number; now?: Date },
   ): Section[] {
     const shown = new Set(history.slice(0, length));
+    const hasPhases = history.some(({ workflow }) => workflow.phase !== null);
     const titleOf = ({ checkpoints: [{ createdAt, workflow, turn }] }: Cluster): string => {
       if (by === "session") return turn ? `${titleOfAgent(turn.agent)} ${turn.session}` : "Outside any turn";
-      return by === "day" ? dayTitle(createdAt, now) : (workflow.phase ?? "No phase");
+      return by === "day" || !hasPhases ? dayTitle(createdAt, now) : (workflow.phase ?? "No phase");
     };
     const together = (a: Cluster, b: Cluster): boolean => titleOf(a) === titleOf(b);
     const folds = ({ kind, checkpoints }: Cluster): boolean => kind === "plain" && isRoutine(checkpoints[0]);

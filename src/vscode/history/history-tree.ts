@@ -37,7 +37,7 @@ export class HistoryTree extends RowTree {
   protected override redraw(): void {
     const [only, second] = this.folders.all;
     const thread = second ? undefined : only?.shownThread;
-    this.view.description = thread && `on ${thread}`;
+    this.view.description = thread && `thread ${thread}`;
     super.redraw();
   }
 

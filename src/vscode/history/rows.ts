@@ -30,7 +30,7 @@ export function folderRow(folder: TrackedFolder, children: Children): Row {
     ...base(folder, "folder"),
     label: folder.name,
     description: [
-      folder.shownThread && `on ${folder.shownThread}`,
+      folder.shownThread && `thread ${folder.shownThread}`,
       phase,
       PROTECTION[folder.protection.state].words,
     ]
@@ -87,7 +87,7 @@ export function searchRow(folder: TrackedFolder, search: string, count: number, 
 
 /** Names the thread of a checkpoint from before the fork. */
 export function inheritedNote({ shownThread }: TrackedFolder, { thread, graph }: Checkpoint): string {
-  return shownThread === undefined || thread === shownThread || graph ? "" : `on ${thread} · `;
+  return shownThread === undefined || thread === shownThread || graph ? "" : `thread ${thread} · `;
 }
 
 export function sectionRow(

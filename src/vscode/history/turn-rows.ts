@@ -13,8 +13,8 @@ import { looksOfTurn, nameOfTurn, summarizeTurn, tooltipOfTurn } from "./turn-te
 
 const { Collapsed } = vscode.TreeItemCollapsibleState;
 
-/** VS Code gives the label all the room it wants, so a whole prompt would push the agent out of sight. */
-const LABEL_LENGTH = 24;
+/** VS Code gives the label all the room it wants. With several agents, some is kept for the agent's name. */
+const LABEL_LENGTH = { oneAgent: 48, several: 22 };
 
 /** `files` is missing when they could not be read. */
 export function turnRow(
@@ -29,11 +29,12 @@ export function turnRow(
     ? { icon: "warning", color: "list.warningForeground" }
     : looksOfTurn(turn);
   const summary = `${isDamaged ? "damaged · " : ""}${inheritedNote(folder, checkpoints[0])}${summarizeTurn(turn, files?.own.length)}`;
+  const hasOthers = folder.overview?.sessions.some(({ agent }) => agent !== turn.agent);
   const before = { folder: folder.key, ref: idBefore(checkpoints) };
   return {
     ...base(folder, turn.id),
     target: { ...before, until: (speaker ?? checkpoints[0]).id },
-    label: clip(nameOfTurn(turn), LABEL_LENGTH),
+    label: clip(nameOfTurn(turn), hasOthers ? LABEL_LENGTH.several : LABEL_LENGTH.oneAgent),
     description: summary,
     tooltip: tooltipOfTurn(turn, files?.own.length),
     accessibilityInformation: { label: `${clip(nameOfTurn(turn), 100)}, ${summary}` },

@@ -25,6 +25,7 @@ export function summarizeTurn(turn: Turn, changes: number | undefined): string {
     shortName(turn.agent),
     looksOfTurn(turn).word,
     changes ? plural(changes, "change") : changes === 0 && !turn.isWorking && "no changes",
+    turn.checkpoints[0].arrivedAt && "imported",
     shortAge(turn.checkpoints[0].createdAt),
   ]
     .filter(Boolean)

@@ -1,5 +1,5 @@
-import { clip } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { quote } from "../ui/plain-text";
 import { runCommand } from "../ui/run-command";
 import { confirmListing } from "../writes/confirm";
 import type { Write, Writer } from "../writes/writer";
@@ -37,7 +37,7 @@ export async function writeFromPage(
 }
 
 function subjectOf(write: Extract<PageWrite, { input: unknown }>): string {
-  if (write.kind === "restore") return `${write.path} to its version in "${clip(write.version, 80)}"`;
+  if (write.kind === "restore") return `${write.path} to its version in ${quote(write.version)}`;
   const { path, hunk } = write.input;
   return hunk ? `the hunk at line ${hunk.afterStart + 1} of ${path}` : `the changes to ${path}`;
 }

@@ -105,8 +105,8 @@ export function checkRow(folder: TrackedFolder, check: Check, ref: string, isCur
   return {
     ...row(folder, "check", {
       label: checkHeadline(check),
-      description: [isCurrent ? shortAge(check.at) : "before later changes", check.command].join(" · "),
-      tooltip: `${describeCheck(check)}\nEnded: ${formatAge(check.at)}`,
+      description: [isCurrent ? shortAge(check.at) : "outdated", check.command].join(" · "),
+      tooltip: `${describeCheck(check)}\nEnded: ${formatAge(check.at)}${isCurrent ? "" : "\nFiles changed after it ran."}`,
       icon,
       color: isCurrent ? color : undefined,
       contextValue: "check",
@@ -118,6 +118,11 @@ export function checkRow(folder: TrackedFolder, check: Check, ref: string, isCur
       arguments: [{ folder: folder.key, ref }],
     },
   };
+}
+
+export function connectRow(folder: TrackedFolder): Row {
+  const tooltip = "Give each prompt its own row in the history, so that you can undo one turn";
+  return row(folder, "connect", { label: "Connect an agent…", tooltip, icon: "plug", click: "connectAgent" });
 }
 
 export function addRow(folder: TrackedFolder): Row {

@@ -44,6 +44,7 @@ export class SessionTree extends RowTree {
       (agent.name ?? agent.prompt) !== null && rows.agentRow(folder, agent),
       overview.head !== null && (await lastCheckRow(folder)),
       ...(lists.length > 0 ? lists : [rows.addRow(folder)]),
+      !folder.hasAgent && vscode.workspace.isTrusted && rows.connectRow(folder),
     ].filter((row) => typeof row === "object" && row !== null);
   }
 

@@ -8,6 +8,7 @@ import {
 import { clip, nameSome } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
+import { quote } from "../ui/plain-text";
 import { offer } from "../ui/run-command";
 
 /** Says what an import or a pull brought, and offers the write that gets it into the folder. */
@@ -20,7 +21,7 @@ export async function announceArrival(
   await folder.refresh();
   const headline = describeArrival(arrived, source);
   if (arrived.added.length === 0) return notifier.info(headline);
-  const names = arrived.threads.map(({ name }) => `"${clip(name, 60)}"`);
+  const names = arrived.threads.map(({ name }) => quote(name));
   const message = [
     headline,
     `${arrived.added.length === 1 ? "It is" : "They are"} on the thread${names.length === 1 ? "" : "s"} ${nameSome(names)}.`,

@@ -1,17 +1,21 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { STATE_STRATEGIES, type StateStrategy, type Thread } from "../../model/travel";
-import { describePhase, formatAge } from "../../model/wording";
+import { describePhase, formatAge, nameSome } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
+import { withProgress } from "../ui/progress";
 import { answerTo, pickOrType } from "../ui/questions";
 
-const STRATEGIES: Record<StateStrategy, { label: string; description: string }> = {
-  merge: { label: "Merge", description: "combine both; where they clash, this thread's value stays" },
-  overwrite: { label: "Overwrite", description: "the other thread's state wins" },
-  preserve: { label: "Preserve", description: "this thread's state stays" },
-  error: { label: "Stop on a clash", description: "combine both, or merge nothing if they clash" },
-};
+const STRATEGIES: (vscode.QuickPickItem & { strategy: StateStrategy })[] = [
+  {
+    strategy: "merge",
+    label: "Merge",
+    description: "combine both; where they clash, this thread's value stays",
+  },
+  { strategy: "overwrite", label: "Overwrite", description: "the other thread's state wins" },
+  { strategy: "preserve", label: "Preserve", description: "this thread's state stays" },
+];
 
 /** The thread of that name, or else one that the user picks. */
 export async function chooseThread(
@@ -62,24 +66,26 @@ export function parseStrategy(given: string): StateStrategy {
   );
 }
 
-export async function askStrategy(): Promise<StateStrategy> {
-  const items = STATE_STRATEGIES.map((strategy) => ({ ...STRATEGIES[strategy], strategy }));
-  const placeHolder = "Choose what happens to the phase, tasks, decisions and channels";
-  return (await answerTo(vscode.window.showQuickPick(items, { placeHolder }))).strategy;
+/** Asks only if both threads changed the same part of the session state. */
+export async function askStrategy(folder: TrackedFolder, name: string): Promise<StateStrategy> {
+  const { conflicts } = await withProgress("Checkpoint: comparing", (options) =>
+    folder.call("merge", { name, state: "error", stage: "preview" }, options),
+  );
+  const clashes = conflicts.filter(({ inState }) => inState).map(({ path }) => path);
+  if (clashes.length === 0) return "merge";
+  const options = {
+    title: plainText(`Both threads changed ${nameSome(clashes)}`),
+    placeHolder: "Choose what happens to the phase, tasks, decisions and channels",
+  };
+  return (await answerTo(vscode.window.showQuickPick(STRATEGIES, options))).strategy;
 }
 
 /** Nothing when the phase stays. A thread cannot start in a gated phase, so those are not offered. */
-export async function askPhaseOfFork(
-  folder: TrackedFolder,
-  phase: string | null,
-): Promise<string | undefined> {
+export async function askPhaseOfFork(folder: TrackedFolder, phase: string): Promise<string | undefined> {
   const { definition } = await folder.call("overview", {});
   const others = definition.phases.filter(({ name, gated }) => !gated && name !== phase);
   const chosen = await pickOrType(
-    [
-      { value: "", label: phase === null ? "No phase" : `Stay in ${phase}` },
-      ...others.map(({ name }) => ({ value: name })),
-    ],
+    [{ value: "", label: `Stay in ${phase}` }, ...others.map(({ name }) => ({ value: name }))],
     { title: "Fork Thread", placeholder: "Choose the phase that the thread starts in", typedAs: "New phase" },
   );
   return chosen || undefined;

@@ -1,3 +1,5 @@
+import { clip } from "../../model/wording";
+
 const ZERO_WIDTH_SPACE = "\u200b";
 
 /**
@@ -6,4 +8,13 @@ const ZERO_WIDTH_SPACE = "\u200b";
  */
 export function plainText(text: string): string {
   return text.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+}
+
+export function capitalized(text: string): string {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** A label, a prompt or a name inside a sentence. */
+export function quote(text: string): string {
+  return `"${clip(text, 80)}"`;
 }

@@ -9,7 +9,7 @@ export type Buttons = Record<string, () => unknown>;
 const REMEDIES: Partial<Record<ErrorCode, Record<string, string>>> = {
   STORE_DAMAGED: { "Repair History": "repair" },
   STORE_MISSING: { "Start a New History": "startNewHistory" },
-  PATH_SKIPPED: { "Show Not Protected": "coverage.focus" },
+  PATH_SKIPPED: { "Show Unprotected Files": "coverage.focus" },
   REMOTE_DENIED: { "Set Password…": "setRemotePassword" },
   UNKNOWN_REF: { "Show History": "history.focus" },
 };

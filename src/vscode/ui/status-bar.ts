@@ -28,7 +28,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   off: SAVE,
   savingBaseline: SHOW_HISTORY,
   opening: SHOW_HISTORY,
-  protected: { title: "Set the Phase", command: "checkpoint.setPhase" },
+  protected: SHOW_HISTORY,
 };
 
 /** The phase of the folder being edited, and the state of the least protected folder. */
@@ -60,7 +60,7 @@ export class StatusBar implements vscode.Disposable {
     const asks = isWaiting && !isProblem;
     const phase = folder.overview && describePhase(folder.overview.workflow);
     const thread = folder.shownThread;
-    const onThread = thread === undefined ? "" : ` $(repo-forked) ${plainText(clip(thread, 30))}`;
+    const onThread = thread === undefined ? "" : ` · thread ${plainText(clip(thread, 30))}`;
     const text = `${clip(phase ?? "Checkpoint", 40)} · ${words}`;
     const click = asks ? SHOW_REQUEST : ON_CLICK[state];
     this.item.text = `$(${asks ? "bell-dot" : icon}) ${plainText(text)}${onThread}`;

@@ -11,10 +11,19 @@ export interface WriteQuestion {
   keeps?: string;
   /** Said instead of asking, when nothing would change. Without it, such a write goes ahead. */
   ifNothing?: string;
+  /** Adds a Files Only button when the session state would change too. */
+  onFilesOnly?: () => void;
 }
 
 /** The preview of a revert, a merge or any other write whose files are worth naming one by one. */
-export function confirmListing({ question, button, notes = [], keeps, ifNothing }: WriteQuestion): Confirm {
+export function confirmListing({
+  question,
+  button,
+  notes = [],
+  keeps,
+  ifNothing,
+  onFilesOnly,
+}: WriteQuestion): Confirm {
   return async (plans, leads) => {
     if (ifNothing && !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome))) {
       const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
@@ -26,6 +35,8 @@ export function confirmListing({ question, button, notes = [], keeps, ifNothing 
       notes: [],
       listsFiles: true,
     });
-    await askInDialog({ question, paragraphs: [detail], buttons: [button] });
+    const isBoth = plans.some(({ outcome }) => changesFiles(outcome) && changesContext(outcome));
+    const buttons = onFilesOnly && isBoth ? [button, "Files Only"] : [button];
+    if ((await askInDialog({ question, paragraphs: [detail], buttons })) !== button) onFilesOnly?.();
   };
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import type { Conflict, Outcome, Warning, WriteSummary } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
+import { stateChanges } from "../../model/state-changes";
 import {
   clip,
   describePhase,
@@ -17,6 +18,7 @@ const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers
 const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
 
 const MOST_LISTED = 10;
+const MOST_NAMED = 3;
 const CHANGE_WORDS = { added: "Add", modified: "Change", deleted: "Remove", renamed: "Rename" };
 
 const WRITE_NOUNS = new Map([
@@ -132,9 +134,19 @@ function listChanges({ changes, marked }: Outcome): string {
   );
 }
 
+/** A few are named too. */
+function countFiles(changes: Change[]): string {
+  if (changes.length === 0) return "no change";
+  const names = changes.length <= MOST_NAMED ? ` (${changes.map(({ path }) => path).join(", ")})` : "";
+  return `${describeWrite(countChanges(changes))}${names}`;
+}
+
 function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
   const { changes, stateBefore, stateAfter, unsaved, skipped } = outcome;
   const [before, after] = [stateBefore, stateAfter].map(({ workflow }) => describePhase(workflow) ?? "none");
+  const parts = stateChanges(stateBefore, stateAfter)
+    .map(({ subject }) => subject.toLowerCase())
+    .filter((subject) => before === after || !["phase", "step"].includes(subject));
   const returning = unsaved.filter(({ text }) => text !== null).length;
   const discarded = unsaved.length - returning;
   // What the user would expect to change comes before what is ignored anyway.
@@ -145,11 +157,11 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
     .toSorted((a, b) => surprise(b) - surprise(a))
     .map(describeSkipped);
   return [
-    listsFiles && changes.length > 0
-      ? listChanges(outcome)
-      : `Files: ${changes.length > 0 ? describeWrite(countChanges(changes)) : "no change"}`,
+    listsFiles && changes.length > 0 ? listChanges(outcome) : `Files: ${countFiles(changes)}`,
     before !== after && `Phase: ${before} → ${after}`,
-    before === after && changesContext(outcome) && "Context: tasks, decisions or other session state change",
+    changesContext(outcome) &&
+      (parts.length > 0 || before === after) &&
+      `Context: ${parts.length > 0 ? `different ${parts.join(", ")}` : "changes"}`,
     returning > 0 && `Unsaved text: comes back in ${plural(returning, "editor")}`,
     discarded > 0 && `Unsaved text: set aside in ${plural(discarded, "editor")}; Undo brings it back`,
     ...describeOthers(outcome),

@@ -87,7 +87,7 @@ export function Lanes({ chart, hasOlder, selection, onChoose, onMove }: Props): 
               title={`${revealHidden(thread)}${isCurrent ? " (the current thread)" : ""}`}
             >
               <Icon
-                name={isCurrent ? "target" : isGraphThread(thread) ? "type-hierarchy-sub" : "git-branch"}
+                name={isCurrent ? "target" : isGraphThread(thread) ? "type-hierarchy-sub" : "repo-forked"}
               />
               <span class="clipped">
                 {revealHidden(isGraphThread(thread) ? thread.slice(GRAPH_PREFIX.length) : thread)}
