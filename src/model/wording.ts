@@ -4,7 +4,10 @@ import type { Progress } from "./activity";
 import type { Workflow } from "./session-state";
 
 export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
+  // Most counts need no separator, and so spare a command the slow first use of `Intl`.
+  return Number.isInteger(count) && count < 1000 && count >= 0
+    ? String(count)
+    : count.toLocaleString("en-US");
 }
 
 export function plural(count: number, noun: string): string {
