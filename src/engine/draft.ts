@@ -36,6 +36,10 @@ export interface Draft {
   finish(naming: Naming): CheckpointRecord;
 }
 
+export function newCheckpointId(): string {
+  return `chk_${randomBytes(16).toString("hex")}`;
+}
+
 /** One with no files, on top of a thread's head. */
 export function blankCheckpoint(
   { name, head }: ThreadLedger,
@@ -43,7 +47,7 @@ export function blankCheckpoint(
   state: Hash,
 ): CheckpointRecord {
   return {
-    id: `chk_${randomBytes(16).toString("hex")}`,
+    id: newCheckpointId(),
     type,
     label: label ?? null,
     createdAt: new Date().toISOString(),

@@ -1,7 +1,8 @@
 // Which history belongs to a folder that was moved, copied or replaced.
 import { basename, isAbsolute } from "node:path";
+import { requireNoBisect } from "../engine/write/lease";
 import type { Activity } from "../model/activity";
-import { CheckpointError } from "../model/errors";
+import { CheckpointError, systemCode } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
 import type { Orphan, Relinked } from "../model/health";
 import { migrateIfOlder } from "../store/migration";
@@ -50,6 +51,7 @@ export async function relink(place: Place, from: string | null, activity: Activi
   return registry.withLock(activity, () => {
     const source = from === null ? undefined : findSource(place, from);
     const own = registry.find(folder);
+    if (own) requireNotBisecting(place, own.store);
     const path =
       source?.store ??
       registry.placeFor(folder, storeParent, (each) => each !== own?.store && !fs.lstat(each));
@@ -69,6 +71,19 @@ export async function relink(place: Place, from: string | null, activity: Activi
       store.attempt("mark the earlier store", () => renameInManifest(fs, own.store, displacedTo));
     return { folder, store: path, checkpointCount: store.ledger.checkpointCount, displacedTo };
   });
+}
+
+/** Only the history that a bisect began in can put the folder back. */
+function requireNotBisecting({ fs, onNotice }: Place, path: string): void {
+  const store = new Store({ fs, path, exists: true, onNotice });
+  try {
+    store.refresh();
+  } catch (error) {
+    // No bisect runs on a store that cannot be read, and relinking is the way out of one.
+    if (error instanceof CheckpointError || systemCode(error)) return;
+    throw error;
+  }
+  requireNoBisect(store.ledger);
 }
 
 function findSource({ fs, registry, folder }: Place, from: string): Registration {

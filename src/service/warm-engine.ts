@@ -7,6 +7,7 @@ import { Mirrors } from "./automation/mirrors";
 import type { FolderClient } from "./client";
 import { LocalClient, type LocalOptions } from "./local-client";
 import { requireOutside } from "./places";
+import { engineStopped } from "./rpc";
 import { SocketListener } from "./socket/listener";
 import { RANKS, socketAddress, type EngineRole } from "./socket/protocol";
 import { POLL_MS, stampOf } from "./store-stamp";
@@ -42,6 +43,7 @@ export class WarmEngine implements FolderClient {
   private stamp: string;
   private cachesDueAt = 0;
   private callsRunning = 0;
+  private isClosed = false;
   private lastCallAt = performance.now();
 
   constructor(private readonly options: WarmOptions) {
@@ -108,6 +110,8 @@ export class WarmEngine implements FolderClient {
     input: InputOf<Name>,
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
+    // Nothing would wait for it, and the end of the thread could cut a write in half.
+    if (this.isClosed) throw engineStopped("it is closing");
     this.callsRunning++;
     try {
       return await this.local.call(name, input, options);
@@ -129,6 +133,7 @@ export class WarmEngine implements FolderClient {
     this.poller = undefined;
     await Promise.all([this.automation.close(), this.mirrors.close()]);
     await this.listening;
+    this.isClosed = true;
     this.listener.stopListening();
     this.local.windows.leave();
     await this.local.close();

@@ -88,6 +88,16 @@ describe("step checkpoints from the watcher", () => {
     ]);
   });
 
+  it("scan once, and say nothing, after the cookies' directory was deleted", async () => {
+    const { session, step } = await watched();
+    fs.rmSync(join(session.env.CHECKPOINT_HOME, "barrier"), { recursive: true, force: true });
+    for (const [count, way] of ["scan", EVENTS].entries()) {
+      session.write({ "src/a": `edit ${count}` });
+      assert.deepEqual(await step(), [way, "modified src/a"]);
+    }
+    assert.deepEqual(session.notices, []);
+  });
+
   it("scan after the queue overflowed", async () => {
     const { session, step, settle } = await watched();
     fillQueue(session);

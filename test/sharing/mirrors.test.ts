@@ -104,6 +104,21 @@ describe("pushing beside other work", () => {
     assert.deepEqual((await laptop.call("overview")).warnings, []);
   });
 
+  it("sends nothing that was forgotten during the push", async () => {
+    const { relay, laptop, desktop } = await throughRelay("forgotten-push");
+    laptop.write({ large: noise(16 * PIECE_SIZE, "slow") });
+    await laptop.save();
+    laptop.write({ secret: "hunter2" });
+    await laptop.save("with the secret");
+    await laptop.call("read", { side: { kind: "checkpoint", ref: "latest" }, path: "secret" });
+    relay.after(PIECE_SIZE, () =>
+      laptop.connect().call("forget", { what: { kind: "path", path: "secret" } }),
+    );
+    await laptop.call("push");
+    assert.deepEqual((await desktop.call("pull")).withheldPaths, ["secret"]);
+    await Promise.all([laptop, desktop].map(assertWhole));
+  });
+
   it("fetches what a prune took away while a pull was counting on it", async () => {
     const { relay, laptop, desktop } = await throughRelay("pruned-pull");
     const shared = noise(PIECE_SIZE, "shared");

@@ -12,6 +12,7 @@ import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
 import { logFailure } from "./hook-log";
 import { findMemory } from "./memory";
+import { outlasting } from "./outlasting-client";
 import { Payload, shorten } from "./payload";
 import { readPayload } from "./read-payload";
 import { DIALECTS, translate } from "./translate";
@@ -146,8 +147,9 @@ export class HookRun {
     try {
       const { environment } = this.options;
       const warm = await connectWarm(folder, environment);
-      const client =
-        warm ?? (await (await this.engine()).connectFolder({ folder, environment, onNotice: log }));
+      const connect = async (): Promise<FolderClient> =>
+        (await this.engine()).connectFolder({ folder, environment, onNotice: log });
+      const client = warm ? outlasting(warm, connect) : await connect();
       await work(client, warm !== undefined).finally(() => client.close());
     } catch (error) {
       log(error);

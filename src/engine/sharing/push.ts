@@ -60,7 +60,9 @@ export async function push(
   try {
     const result: Pushed = { remote: name, pushed: [], updated: 0, objects: 0, bytes: 0 };
     const pushedUpTo = await withRemote(engine, settings, input, activity, (remote) =>
-      store.rereading(() => sendAll(engine, settings, remote, result, activity)),
+      despiteForgetting(engine, (requireNoPurge) =>
+        sendAll(engine, settings, remote, result, activity, requireNoPurge),
+      ),
     );
     await note({ lastPushedAt: new Date().toISOString(), failure: null, pushedUpTo });
     return result;
@@ -72,6 +74,27 @@ export async function push(
   }
 }
 
+/** What is forgotten during a long push may already be in memory, so the push starts again without it. */
+async function despiteForgetting<T>(
+  { store }: Engine,
+  work: (requireNoPurge: () => void) => Promise<T>,
+): Promise<T> {
+  const purged = new Error("something was forgotten meanwhile");
+  for (;;) {
+    const { purgedAt } = store.ledger;
+    try {
+      return await store.rereading(() =>
+        work(() => {
+          store.refresh();
+          if (store.ledger.purgedAt !== purgedAt) throw purged;
+        }),
+      );
+    } catch (error) {
+      if (error !== purged) throw error;
+    }
+  }
+}
+
 /** Gives the number of the newest checkpoint that was considered. */
 async function sendAll(
   engine: Engine,
@@ -79,6 +102,7 @@ async function sendAll(
   remote: Remote,
   result: Pushed,
   activity: Activity,
+  requireNoPurge: () => void,
 ): Promise<number> {
   const chosen = await chooseForRemote(engine, settings.threads, activity);
   const ids = new Set(chosen.map(({ id }) => id));
@@ -92,7 +116,7 @@ async function sendAll(
       : !hasExpired(record),
   );
 
-  const upload = new Upload(remote, result, activity);
+  const upload = new Upload(remote, result, activity, requireNoPurge);
   for (let start = 0; start < due.length; start += CHECKPOINTS_PER_BATCH) {
     const batch = due.slice(start, start + CHECKPOINTS_PER_BATCH);
     const packer = new Packer(engine, settings, activity);

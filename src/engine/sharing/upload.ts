@@ -18,6 +18,8 @@ export class Upload {
     private readonly remote: Remote,
     private readonly sent: { objects: number; bytes: number },
     private readonly activity: Activity,
+    /** Throws if what was read may no longer be sent. */
+    private readonly beforeSending: () => void,
   ) {}
 
   /** Gives all that the remote must now hold, with the pieces of what is large. */
@@ -48,6 +50,7 @@ export class Upload {
   private async flush(): Promise<void> {
     const failure = await this.sending;
     if (failure) throw failure.error;
+    this.beforeSending();
     const { batch, batchBytes, sent } = this;
     if (batch.size === 0) return;
     [this.batch, this.batchBytes] = [new Map<Hash, Buffer>(), 0];

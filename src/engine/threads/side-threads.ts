@@ -6,6 +6,7 @@ import { CheckpointCopier } from "../../store/checkpoint-copy";
 import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, SideFolder } from "../../store/journal/records";
 import { writeState } from "../../store/state-objects";
+import { newCheckpointId } from "../draft";
 import type { Engine } from "../engine";
 import { requireThread, requireUnusedName } from "./names";
 
@@ -97,9 +98,12 @@ export async function pullFromSide(
       const copier = new CheckpointCopier(side.store.objects, objects, activity);
       let newest = here.head;
       let events: JournalEvent[] = copier.withholdEvents();
-      for (const { number: _number, deleted, ...record } of line
-        .slice(0, known < 0 ? undefined : known)
-        .reverse()) {
+      const missing = line.slice(0, known < 0 ? undefined : known).reverse();
+      const [last] = line;
+      // It came by an import or a pull, onto another thread. An id is on one thread only, so this one gets a copy.
+      if (last && known === 0 && last.tree !== here.head?.tree)
+        missing.push({ ...last, id: newCheckpointId(), parent: here.head?.id ?? null, pinned: false });
+      for (const { number: _number, deleted, ...record } of missing) {
         if (deleted) copier.tombstone(record);
         else await copier.whole(record, newest?.tree ?? undefined);
         const checkpoint = {

@@ -221,7 +221,9 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       ledger.intentLock = null;
       return amendIntent(ledger, { unwritten: event.unwritten });
     case "write-end":
-      if (!ledger.intent?.isLeased) oweNewsOfWrite(ledger.agents, event.edits);
+      // A bisect puts back all that it wrote. It takes another safety checkpoint only to remove what someone else did.
+      if (!ledger.intent?.isLeased || ledger.intent.safety !== ledger.lease?.safety.id)
+        oweNewsOfWrite(ledger.agents, event.edits);
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
   }
