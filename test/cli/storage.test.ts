@@ -62,7 +62,10 @@ describe("command line: storage", () => {
     assert.match((await terminal.ended).screen, /Would purge 1 stored version of \.env.*Purged 1/s);
     assert.equal(cli.error(["cat", "latest", ".env"], 1).code, "PATH_SKIPPED");
     assert.match(cli.text(["stats"]), /Largest files:\n.* 1 version +a\nThreads:/);
-    assert.match(cli.text(["status"]), /\.env +its contents were forgotten +checkpoint include \.env\n/);
+    assert.match(
+      cli.text(["status"]),
+      /\.env +its contents were forgotten, or left behind by the sender +checkpoint include \.env\n/,
+    );
   });
 
   it("lists stores from a directory that is no project, and removes only those whose folders have gone", () => {
