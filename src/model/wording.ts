@@ -2,6 +2,7 @@
 import type { ChangeCounts, Checkpoint, Skipped } from "./checkpoint";
 import type { Progress } from "./activity";
 import type { Workflow } from "./session-state";
+import type { Check } from "./workflow";
 
 export function formatCount(count: number): string {
   // Most counts need no separator, and so spare a command the slow first use of `Intl`.
@@ -127,4 +128,9 @@ const STAGE_WORDS: Record<Progress["stage"], string> = {
 export function describeProgress({ stage, done, total }: Progress): string {
   if (stage === "waiting") return STAGE_WORDS.waiting;
   return `${STAGE_WORDS[stage]}: ${formatCount(done)}${total === undefined ? "" : ` of ${formatCount(total)}`}`;
+}
+
+/** "Test passed" */
+export function checkHeadline({ kind, result }: Pick<Check, "kind" | "result">): string {
+  return `${kind === "test" ? "Test" : "Build"} ${result === "unknown" ? "result unknown" : result}`;
 }

@@ -1,7 +1,5 @@
 import * as vscode from "vscode";
 import { EngineWorker } from "../service/engine-worker";
-import { connectCommands } from "./agents/connect";
-import { conversationCommands } from "./agents/conversation";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
 import { CommandRecorder } from "./automatic/command-recorder";
@@ -17,6 +15,8 @@ import { briefCommands } from "./commands/brief";
 import { bundleCommands } from "./commands/bundles";
 import { checkCommands } from "./commands/checks";
 import { compareCommands } from "./commands/compare";
+import { connectCommands } from "./commands/connect";
+import { conversationCommands } from "./commands/conversation";
 import { coverageCommands } from "./commands/coverage";
 import { fileHistoryCommands } from "./commands/file-history";
 import { forgetCommands } from "./commands/forget";

@@ -34,6 +34,23 @@ export function IconButton({ icon, label, pressed, disabled, onClick }: IconButt
   );
 }
 
+/** How much of a long text is shown until ShowAll is pressed. */
+export const SHORT_TEXT = 240;
+
+export function ShowAll({
+  isOn,
+  onToggle,
+}: {
+  isOn: boolean;
+  onToggle: (isOn: boolean) => void;
+}): JSX.Element {
+  return (
+    <button class="link" aria-expanded={isOn} onClick={() => onToggle(!isOn)}>
+      {isOn ? "Show less" : "Show all"}
+    </button>
+  );
+}
+
 export function Busy({ text }: { text: string }): JSX.Element {
   return (
     <p class="placeholder busy" role="status">

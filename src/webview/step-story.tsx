@@ -3,12 +3,10 @@ import { useState } from "preact/hooks";
 import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
 import { turnShown, type Review, type TimelinePoint } from "../model/review";
-import { clip, formatDuration, promptOf } from "../model/wording";
-import { Icon } from "./controls";
-import { CHECK_ICONS, describeCheck } from "./timeline/point-text";
+import { checkHeadline, clip, formatDuration, promptOf } from "../model/wording";
+import { Icon, SHORT_TEXT, ShowAll } from "./controls";
+import { CHECK_ICONS } from "./timeline/point-text";
 import type { Selection } from "./timeline/selection";
-
-const SHORT_TEXT = 240;
 
 /** The checkpoint that the page is about, when it shows one step or one turn. */
 export function stepShown(review: Review): Checkpoint | null {
@@ -71,14 +69,14 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
           <li key={index} class={check.result}>
             <Icon name={CHECK_ICONS[check.result]} />
             <span class="clipped" title={check.command}>
-              {describeCheck(check)} in {formatDuration(check.durationMs)}: <code>{check.command}</code>
+              {checkHeadline(check)} in {formatDuration(check.durationMs)}: <code>{check.command}</code>
             </span>
           </li>
         ))}
         {lastCheck && (
           <li class={lastCheck.result}>
             <Icon name={CHECK_ICONS[lastCheck.result]} />
-            {describeCheck(lastCheck)}
+            {checkHeadline(lastCheck)}
           </li>
         )}
         {start && end && start !== end && !isWholeTurn && (
@@ -103,11 +101,7 @@ function Speech({ icon, speaker, text }: { icon: string; speaker: string; text: 
       </span>
       <span>
         {showsAll ? text : short}
-        {short !== text.trim() && (
-          <button class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
-            {showsAll ? "Show less" : "Show all"}
-          </button>
-        )}
+        {short !== text.trim() && <ShowAll isOn={showsAll} onToggle={setShowsAll} />}
       </span>
     </p>
   );

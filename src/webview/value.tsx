@@ -1,9 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ValueChange } from "../model/state-changes";
-import { Icon } from "./controls";
-
-const SHORT_TEXT = 240;
+import { Icon, SHORT_TEXT, ShowAll } from "./controls";
 
 /** One line of a description list. Equal sides are shown once, unmarked. */
 export function Value({ name, before, after }: ValueChange): JSX.Element {
@@ -25,11 +23,7 @@ export function Value({ name, before, after }: ValueChange): JSX.Element {
       )}
       {before === null && <span class="muted"> (new)</span>}
       {after === null && <span class="muted"> (removed)</span>}
-      {isLong && (
-        <button class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? "Show less" : "Show all"}
-        </button>
-      )}
+      {isLong && <ShowAll isOn={showsAll} onToggle={setShowsAll} />}
     </dd>
   );
 }

@@ -12,8 +12,8 @@ function outline(checkpoints: Checkpoint[], by: GroupBy = "phase") {
   return new Grouping()
     .sections(checkpoints, { by, now: new Date(2026, 2, 10, 18) })
     .map(
-      ({ title, runs }) =>
-        `${title}: ${runs.map((run) => run.checkpoints.map(({ id }) => id).join("+")).join(" ")}`,
+      ({ title, entries }) =>
+        `${title}: ${entries.map((entry) => entry.checkpoints.map(({ id }) => id).join("+")).join(" ")}`,
     );
 }
 
@@ -90,7 +90,7 @@ describe("grouping the history", () => {
     const [a, b, c, d] = [..."abcd"].map((id) => checkpoint(id, "auto", "A"));
     const [before] = grouping.sections([b, c], { by: "phase" });
     const [added, after] = grouping.sections([checkpoint("new", "phase", "B"), a, b, c, d], { by: "phase" });
-    assert.deepEqual([after.id, after.runs[0].id], [before.id, before.runs[0].id]);
+    assert.deepEqual([after.id, after.entries[0].id], [before.id, before.entries[0].id]);
     assert.notEqual(added.id, after.id);
   });
 
@@ -98,7 +98,9 @@ describe("grouping the history", () => {
     const grouping = new Grouping();
     const history = [..."abcde"].map((id) => checkpoint(id, "auto", "A"));
     grouping.sections(history, { by: "phase" });
-    const [{ runs }] = grouping.sections(history.with(2, { ...history[2], pinned: true }), { by: "phase" });
-    assert.equal(new Set(runs.map(({ id }) => id)).size, 3);
+    const [{ entries }] = grouping.sections(history.with(2, { ...history[2], pinned: true }), {
+      by: "phase",
+    });
+    assert.equal(new Set(entries.map(({ id }) => id)).size, 3);
   });
 });

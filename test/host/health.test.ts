@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as vscode from "vscode";
-import type { Row } from "../../src/vscode/history/rows";
+import type { Row } from "../../src/vscode/ui/rows";
 import { flipStoredBytes } from "../cli/flip-bytes";
 import {
   attempt,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import type { Row } from "../../src/vscode/history/rows";
+import type { Row } from "../../src/vscode/ui/rows";
 import { claude, codex } from "../agents/hook-payloads";
 import { Agent } from "./agent";
 import { eventually } from "./eventually";

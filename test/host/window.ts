@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
 import type { Api } from "../../src/vscode/api";
-import type { Row } from "../../src/vscode/history/rows";
+import type { Row } from "../../src/vscode/ui/rows";
 import type { Shown } from "../../src/vscode/main";
 import { eventually } from "./eventually";
 

@@ -1,3 +1,4 @@
+import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import type { Folders } from "../folders/folders";
@@ -34,7 +35,7 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const { folder } = await findRef(foldersMeant(folders, given), to.ref);
       if (given.path === undefined) return panels.show(folder, from, to);
       const { changes } = await folder.call("compare", { from, to });
-      const change = changes.find((each) => each.path === given.path || each.from === given.path);
+      const change = changeTo(given.path, changes);
       await (change ? openChange(folder, from, to, change) : panels.show(folder, from, to));
     },
 
@@ -43,7 +44,7 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const placeHolder = "Choose a checkpoint to see how it changed the file";
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
       const { changes } = await folder.call("show", { ref: checkpoint.id });
-      const change = changes.find((changed) => changed.path === path);
+      const change = changeTo(path, changes);
       if (!change) {
         throw new CheckpointError(
           "UNKNOWN_PATH",
@@ -54,6 +55,11 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       await openChange(folder, ...ownChanges(checkpoint.id), change);
     },
   };
+}
+
+/** By its new name or its old: File History lists a file that was moved and edited as deleted. */
+function changeTo(path: string, changes: readonly Change[]): Change | undefined {
+  return changes.find((change) => change.path === path) ?? changes.find(({ from }) => from === path);
 }
 
 function ownChanges(ref: string): [Side, Side] {

@@ -8,26 +8,14 @@ import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { plainText } from "../ui/plain-text";
 import { answerTo } from "../ui/questions";
 import { isFile } from "../unsaved/unsaved-edits";
-import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
 import { required, type Arguments } from "./arguments";
 import { findRef } from "./choose-checkpoint";
+import { chooseFile } from "./choose-file";
 import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Commands {
-  async function chooseFile(given: Arguments): Promise<WorkspaceFile> {
-    if (given.path !== undefined) return { folder: await chooseFolder(folders, given), path: given.path };
-    const file = given.uri === undefined ? activeFile(folders) : fileAt(folders, vscode.Uri.parse(given.uri));
-    if (file) return file;
-    throw new CheckpointError(
-      "UNKNOWN_PATH",
-      given.uri === undefined
-        ? "The active editor shows no file of this workspace."
-        : "That is no file of this workspace.",
-      'Open one, or run "Checkpoint: Find Deleted File".',
-    );
-  }
-
   async function versionOf(given: Arguments): Promise<WorkspaceFile & { uri: vscode.Uri; name: string }> {
     const path = required(given, "path");
     const { folder, checkpoint } = await findRef(foldersMeant(folders, given), required(given, "ref"));
@@ -37,7 +25,7 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
   }
 
   return {
-    showFileHistory: async (given) => tree.show(await chooseFile(given)),
+    showFileHistory: async (given) => tree.show(await chooseFile(folders, given)),
     closeFileHistory: () => tree.hide(),
 
     async findDeletedFile(given) {

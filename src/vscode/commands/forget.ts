@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Forgotten } from "../../model/storage";
 import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
@@ -10,8 +9,9 @@ import type { StoragePanel } from "../storage/storage-panel";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { askInDialog, pickOrType } from "../ui/questions";
-import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import { activeFile, type WorkspaceFile } from "../unsaved/workspace-file";
 import type { Arguments } from "./arguments";
+import { chooseFile } from "./choose-file";
 import { chooseFolder } from "./choose-folder";
 import { chooseSession } from "./choose-session";
 import type { Commands } from "./register";
@@ -47,15 +47,10 @@ export function forgetCommands(
     return done;
   }
 
-  async function chooseFile(given: Arguments): Promise<WorkspaceFile> {
-    if (given.uri !== undefined) {
-      const file = fileAt(folders, vscode.Uri.parse(given.uri));
-      if (file) return file;
-      const hint = "Choose a file in one of its folders.";
-      throw new CheckpointError("UNKNOWN_PATH", "That is no file of this workspace.", hint);
-    }
+  /** It never assumes the active file. */
+  async function askForFile(given: Arguments): Promise<WorkspaceFile> {
+    if ((given.uri ?? given.path) !== undefined) return chooseFile(folders, given);
     const folder = await chooseFolder(folders, given);
-    if (given.path !== undefined) return { folder, path: given.path };
     const open = [fileHistory.file, activeFile(folders)].flatMap((file) =>
       file?.folder === folder ? file.path : [],
     );
@@ -73,7 +68,7 @@ export function forgetCommands(
 
   return {
     async forgetFile(given) {
-      const { folder, path } = await chooseFile(given);
+      const { folder, path } = await askForFile(given);
       return forget(folder, { kind: "path", path }, given);
     },
 

@@ -7,13 +7,13 @@ import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
-import { placeOf } from "../unsaved/documents";
 import type { FolderWrite } from "../writes/report";
 import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
-import { chooseByFolder, chooseFolder } from "./choose-folder";
+import { chooseFile } from "./choose-file";
+import { chooseByFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
@@ -127,7 +127,8 @@ export function restoreCommands(
   }
 
   async function restoreFile(partial: Arguments): Promise<FolderWrite[]> {
-    const given = { ...partial, ...(await chooseFile(folders, partial)) };
+    const file = await chooseFile(folders, partial);
+    const given = { ...partial, folder: file.folder.key, path: file.path };
     const placeHolder = `Choose the version of ${given.path} to restore`;
     const chosen = await chooseCheckpoint(folders, given, { placeHolder });
     const { folder, checkpoint } = chosen;
@@ -167,20 +168,6 @@ export async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chos
     if (checkpoint) siblings.push({ folder, checkpoint });
   }
   return siblings;
-}
-
-/** The file that the arguments name, or else the one being edited. */
-async function chooseFile(folders: Folders, given: Arguments): Promise<{ folder: string; path: string }> {
-  if (given.path !== undefined) return { folder: (await chooseFolder(folders, given)).key, path: given.path };
-  const document = vscode.window.activeTextEditor?.document;
-  const folder = folders.ofActiveEditor() ?? folders.required()[0];
-  const place = document && folder && placeOf(document, folder);
-  if (place && !place.untitled) return { folder: folder.key, path: place.path };
-  throw new CheckpointError(
-    "UNKNOWN_PATH",
-    "The active editor shows no file of this workspace.",
-    "Open the file, or find it under a checkpoint in the History view.",
-  );
 }
 
 /** A turn's two ends are what a person looks for. */

@@ -1,21 +1,20 @@
 // Writes that take back or bring back some changes, and keep all other work.
 import { titleOfAgent } from "../../model/agents";
-import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { totalChanges } from "../../model/checkpoint";
 import type { InputOf } from "../../model/operations";
 import { clip, promptOf, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { shortAge } from "../history/checkpoint-text";
-import { cluster } from "../history/clusters";
 import { quote } from "../ui/plain-text";
 import { requireTrust } from "../ui/trust";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
 import type { Writer } from "../writes/writer";
 import { settlingIn, type Arguments } from "./arguments";
-import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
+import { chooseCheckpoint } from "./choose-checkpoint";
 import { chooseFolder } from "./choose-folder";
-import { chooseSession, NO_TURNS } from "./choose-session";
+import { chooseSession } from "./choose-session";
+import { chooseTurn } from "./choose-turn";
 import type { Commands } from "./register";
 
 export function revertCommands(folders: Folders, writer: Writer): Commands {
@@ -45,26 +44,6 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
     );
   }
 
-  /** A turn's row gives the state before it as `ref`, and one of its own checkpoints as `until`. */
-  function chooseTurn(given: Arguments, placeHolder: string): Promise<Chosen> {
-    let newest: Set<Checkpoint> | undefined;
-    return chooseCheckpoint(
-      folders,
-      { ...given, ref: given.until ?? given.ref },
-      {
-        placeHolder,
-        offers: (checkpoint, listed) => {
-          if (checkpoint === listed[0]) newest = new Set(cluster(listed).map((each) => each.checkpoints[0]));
-          return checkpoint.turn !== null && newest?.has(checkpoint) === true;
-        },
-        titleOf: (checkpoint) => clip(promptOf(checkpoint) ?? titleOf(checkpoint), 80),
-        // The count of its last checkpoint would pass for the whole turn's.
-        summaryOf: ({ createdAt }) => shortAge(createdAt),
-        none: NO_TURNS,
-      },
-    );
-  }
-
   return {
     async revert(given) {
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, {
@@ -75,7 +54,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
     },
 
     async undoTurn(given) {
-      const { folder, checkpoint } = await chooseTurn(given, "Choose the turn to undo");
+      const { folder, checkpoint } = await chooseTurn(folders, given, "Choose the turn to undo");
       const name = `the turn ${quote(promptOf(checkpoint) ?? titleOf(checkpoint))}`;
       return revert(folder, { kind: "turn", ref: checkpoint.id }, name, given);
     },

@@ -4,9 +4,9 @@ import type { Unprotected } from "../../model/health";
 import { baseName, parentPath } from "../../model/paths";
 import { formatBytes, formatCount, SKIP_WORDS } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import type { Children, Row } from "../history/rows";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { capitalized } from "../ui/plain-text";
+import { themeIcon, type Children, type Row } from "../ui/rows";
 
 const WITHHELD_NOTE = "It is saved again once it changes, or if you include it.";
 const { Expanded } = vscode.TreeItemCollapsibleState;
@@ -18,9 +18,7 @@ export function reasonRow(id: string, sample: Unprotected, count: number, childr
   return {
     ...groupRow(id, sample.reason === "withheld" ? "Forgotten" : words.replace(/:.*/, ""), count, children),
     tooltip: words,
-    iconPath: isUrgent
-      ? new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"))
-      : new vscode.ThemeIcon("circle-slash"),
+    iconPath: isUrgent ? themeIcon("warning", "list.warningForeground") : themeIcon("circle-slash"),
   };
 }
 
@@ -28,7 +26,7 @@ export function includedGroupRow(id: string, count: number, children: Children):
   return {
     ...groupRow(id, "Included by you", count, children),
     tooltip: "Protected whatever the ignore rules and the size limit say",
-    iconPath: new vscode.ThemeIcon("shield"),
+    iconPath: themeIcon("shield"),
   };
 }
 
@@ -41,7 +39,7 @@ export function unprotectedRow(folder: TrackedFolder, entry: Unprotected): Row {
     tooltip: [`${path}: ${SKIP_WORDS[reason]}.`, reason === "withheld" ? WITHHELD_NOTE : detail]
       .filter(Boolean)
       .join("\n"),
-    iconPath: isDirectory ? new vscode.ThemeIcon("symbol-folder") : vscode.ThemeIcon.File,
+    iconPath: isDirectory ? themeIcon("symbol-folder") : vscode.ThemeIcon.File,
     contextValue: canInclude ? "includable" : undefined,
   };
 }

@@ -1,7 +1,7 @@
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { noteRow, type Children, type Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
+import { noteRow, type Children, type Row } from "../ui/rows";
 import { includedGroupRow, includedRow, reasonRow, unprotectedRow } from "./coverage-rows";
 
 /** The Unprotected Files view. Each drawing scans the folder. */

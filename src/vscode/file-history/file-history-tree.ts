@@ -7,8 +7,8 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { actorName, describeActor } from "../history/actor-text";
 import { iconOf, shortAge, tooltipOf } from "../history/checkpoint-text";
-import { base, noteRow, type Row } from "../history/rows";
 import { RowTree } from "../ui/row-tree";
+import { base, noteRow, type Row } from "../ui/rows";
 import { runCommand, setContext } from "../ui/run-command";
 import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import * as vscode from "vscode";
-import { connectionWarnings } from "../../agents/connect";
-import { connectedAgents } from "../../agents/connect/record";
+import { connectedAgents, connectionWarnings } from "../../agents/connect";
 import type { CallOptions } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { toCheckpointError } from "../../model/errors";

@@ -1,5 +1,5 @@
 // What the views say about the result of a test or a build.
-import { formatDuration } from "../../model/wording";
+import { checkHeadline, formatDuration } from "../../model/wording";
 import type { Check } from "../../model/workflow";
 
 export const CHECK_LOOKS: Record<Check["result"], { word: string; icon: string; color?: string }> = {
@@ -7,10 +7,6 @@ export const CHECK_LOOKS: Record<Check["result"], { word: string; icon: string; 
   failed: { word: "failed", icon: "error", color: "testing.iconFailed" },
   unknown: { word: "result unknown", icon: "question" },
 };
-
-export function checkHeadline({ kind, result }: Check): string {
-  return `${kind === "test" ? "Test" : "Build"} ${CHECK_LOOKS[result].word}`;
-}
 
 export function describeCheck(check: Check): string {
   const { result, exitCode, command, directory, durationMs, note } = check;

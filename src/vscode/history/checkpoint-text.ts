@@ -3,6 +3,7 @@ import { titleOfAgent } from "../../model/agents";
 import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
 import { continueFrom } from "../../model/session-state";
 import {
+  checkHeadline,
   clip,
   describePhase,
   formatAge,
@@ -12,7 +13,7 @@ import {
   titleOf,
 } from "../../model/wording";
 import { quote } from "../ui/plain-text";
-import { CHECK_LOOKS, checkHeadline, describeCheck } from "./check-text";
+import { CHECK_LOOKS, describeCheck } from "./check-text";
 
 const TYPES: Record<CheckpointType, { icon: string; color?: string; cause: string }> = {
   user: { icon: "bookmark", color: "charts.blue", cause: "Saved on request" },

@@ -1,6 +1,6 @@
 // What the History view reads of one folder, and remembers between redraws.
 import { AGENT_TITLES, AGENTS } from "../../model/agents";
-import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
+import { countChanges, totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
 import type { FolderClient } from "../../service/client";
 import { isCutShort } from "./clusters";
 import { Grouping } from "./grouping";
@@ -10,6 +10,8 @@ import { filesOfTurn, type Saved, type TurnFiles } from "./turn-files";
 const READ_AHEAD = 200;
 /** A turn whose prompt was never heard has no start to find. */
 const MOST_READ_AHEAD = 1000;
+/** Finding renames reads files, which a row should not wait long for. */
+const MOST_RECOUNTED = 50;
 
 export class FolderHistory {
   readonly grouping = new Grouping();
@@ -48,6 +50,16 @@ export class FolderHistory {
     const saved: Saved[] = [];
     for (const checkpoint of span) saved.push({ checkpoint, changes: await this.changesOf(checkpoint) });
     return filesOfTurn(id, saved);
+  }
+
+  /** A save counts a moved and edited file as deleted and added. This counts it as its rows show it. */
+  async recounted(checkpoint: Checkpoint): Promise<Checkpoint> {
+    const { counts } = checkpoint;
+    if (counts.added === 0 || counts.deleted === 0 || totalChanges(counts) > MOST_RECOUNTED)
+      return checkpoint;
+    // If they cannot be read, expanding the row says why.
+    const [read] = await Promise.allSettled([this.changesOf(checkpoint)]);
+    return read.status === "fulfilled" ? { ...checkpoint, counts: countChanges(read.value) } : checkpoint;
   }
 
   private async changesOf({ id, counts }: Checkpoint): Promise<Change[]> {

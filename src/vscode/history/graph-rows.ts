@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 import type { GraphRun } from "../../model/graph-operations";
 import { clip, plural, titleOf } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { base, themeIcon, type Children, type Row } from "../ui/rows";
 import { shortAge, WAITING } from "./checkpoint-text";
-import { base, type Children, type Row } from "./rows";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -35,9 +35,7 @@ export function graphRunRow(folder: TrackedFolder, { latest, isWaiting }: GraphR
     description: summary,
     tooltip: [thread, `Last step: ${titleOf(latest)}`, ...(isWaiting ? [WAITING.detail] : [])].join("\n"),
     accessibilityInformation: { label: `${clip(name, 100)}, ${summary}` },
-    iconPath: isWaiting
-      ? new vscode.ThemeIcon(WAITING.icon, new vscode.ThemeColor(WAITING.color))
-      : new vscode.ThemeIcon("type-hierarchy-sub"),
+    iconPath: isWaiting ? themeIcon(WAITING.icon, WAITING.color) : themeIcon("type-hierarchy-sub"),
     contextValue: "graphRun",
     collapsibleState: Collapsed,
     children,

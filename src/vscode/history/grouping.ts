@@ -8,17 +8,17 @@ export type GroupBy = "phase" | "day" | "session";
 /** A session's id is most often a UUID, whose start is enough for a title. */
 const UUID_TAIL = /(?<= [0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
-export interface Run extends Cluster {
-  /** Stays the same as the run grows at either end, so that the tree keeps it expanded or collapsed. */
+export interface Entry extends Cluster {
+  /** Stays the same as the entry grows at either end, so that the tree keeps it expanded or collapsed. */
   id: string;
 }
 
-export interface Section extends Omit<Run, "kind"> {
+export interface Section extends Omit<Entry, "kind"> {
   title: string;
   /** Set when the section is one agent session. */
   session?: string;
-  /** A plain run of several is a fold. */
-  runs: Run[];
+  /** A plain entry of several is a fold. */
+  entries: Entry[];
 }
 
 /** Timer and safety checkpoints. A pin, a check, or a name on a timer checkpoint keeps one in sight. */
@@ -37,8 +37,8 @@ export function dayTitle(time: string, now: Date): string {
 
 /** Groups one folder's history again and again, remembering the ids that it gave last time. */
 export class Grouping {
-  private readonly sectionIds = new RunIds();
-  private readonly runIds = new RunIds();
+  private readonly sectionIds = new EntryIds();
+  private readonly entryIds = new EntryIds();
 
   /** Checkpoints past `length` only complete the turns and rebases that reach into it. */
   sections(
@@ -60,15 +60,15 @@ export class Grouping {
       const titles = [...new Set(clusters.map(titleOf))];
       clusters.sort((a, b) => titles.indexOf(titleOf(a)) - titles.indexOf(titleOf(b)));
     }
-    const runs = this.runIds.assign(
+    const entries = this.entryIds.assign(
       stretches(clusters, (a, b) => folds(a) && folds(b) && together(a, b)).map(joined),
     );
     return this.sectionIds.assign(
-      stretches(runs, together).map((members) => ({
+      stretches(entries, together).map((members) => ({
         checkpoints: joined(members).checkpoints,
         title: titleOf(members[0]).replace(UUID_TAIL, ""),
         ...(by === "session" && { session: members[0].checkpoints[0].turn?.session }),
-        runs: members,
+        entries: members,
       })),
     );
   }
@@ -91,22 +91,22 @@ function joined([{ kind, checkpoints }, ...rest]: [Cluster, ...Cluster[]]): Clus
   return { kind, checkpoints: [...checkpoints, ...rest.flatMap((each) => each.checkpoints)] };
 }
 
-/** Saving adds at a run's new end and paging at its old end, so neither end can name it. */
-class RunIds {
+/** Saving adds at an entry's new end and paging at its old end, so neither end can name it. */
+class EntryIds {
   private byCheckpoint = new Map<string, string>();
   private count = 0;
 
-  assign<Item extends Pick<Run, "checkpoints">>(runs: Item[]): (Item & { id: string })[] {
+  assign<Item extends Pick<Entry, "checkpoints">>(entries: Item[]): (Item & { id: string })[] {
     const before = this.byCheckpoint;
     const taken = new Set<string>();
     this.byCheckpoint = new Map();
-    return runs.map((run) => {
-      const { checkpoints } = run;
+    return entries.map((entry) => {
+      const { checkpoints } = entry;
       const inherited = checkpoints.map(({ id }) => before.get(id)).find((id) => id && !taken.has(id));
       const id = inherited ?? String(++this.count);
       taken.add(id);
       for (const checkpoint of checkpoints) this.byCheckpoint.set(checkpoint.id, id);
-      return { ...run, id };
+      return { ...entry, id };
     });
   }
 }

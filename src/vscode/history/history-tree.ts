@@ -4,11 +4,11 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
+import { base, errorRow, noteRow, type Row } from "../ui/rows";
 import { FolderHistory } from "./folder-history";
 import { graphRunRow, graphSectionRow } from "./graph-rows";
-import type { Run } from "./grouping";
+import type { Entry } from "./grouping";
 import * as rows from "./rows";
-import type { Row } from "./rows";
 import { turnOf, type Turn } from "./turn";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { netChangeRow, partRow, rebaseRow, turnRow } from "./turn-rows";
@@ -57,10 +57,10 @@ export class HistoryTree extends RowTree {
     return [
       ...problem,
       ...this.graphRows(folder),
-      ...(listed.length === 0 && branch ? [rows.noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
+      ...(listed.length === 0 && branch ? [noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
         rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
-          Promise.all(section.runs.map((run) => this.runRow(folder, run, listed))),
+          Promise.all(section.entries.map((entry) => this.entryRow(folder, entry, listed))),
         ),
       ),
       ...(hasMore ? [this.moreRow(folder.key)] : []),
@@ -92,7 +92,7 @@ export class HistoryTree extends RowTree {
         // A thread that was forked from a step lists it too, and a row's id must be its own.
         const id = `graph:${step.id}`;
         const row = rows.checkpointRow(folder, step, () => this.changeRows(folder, step, id));
-        return { ...row, id: rows.base(folder, id).id };
+        return { ...row, id: base(folder, id).id };
       }),
       ...(steps.length > length ? [this.moreRow(list)] : []),
     ];
@@ -111,14 +111,16 @@ export class HistoryTree extends RowTree {
     ];
   }
 
-  private async runRow(folder: TrackedFolder, run: Run, listed: readonly Checkpoint[]): Promise<Row> {
-    const { kind, checkpoints } = run;
+  private async entryRow(folder: TrackedFolder, entry: Entry, listed: readonly Checkpoint[]): Promise<Row> {
+    const { kind, checkpoints } = entry;
     const [newest, second] = checkpoints;
     if (newest.turn)
       return this.turnRow(folder, turnOf(newest.turn, checkpoints, listed, folder.overview?.sessions ?? []));
     const members = (): Row[] => checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint));
-    if (kind === "rebase") return rebaseRow(folder, run, members);
-    return second ? rows.foldRow(folder, run, members) : this.checkpointRow(folder, newest);
+    if (kind === "rebase") return rebaseRow(folder, entry, members);
+    return second
+      ? rows.foldRow(folder, entry, members)
+      : this.checkpointRow(folder, await this.historyOf(folder).recounted(newest));
   }
 
   /** A turn whose files cannot be read keeps its row and its checkpoints, and says why inside. */
@@ -128,7 +130,7 @@ export class HistoryTree extends RowTree {
     return turnRow(folder, turn, read.status === "fulfilled" ? read.value : undefined, () => [
       ...(read.status === "fulfilled"
         ? this.fileRows(folder, turn, read.value)
-        : [rows.errorRow(turn.id, read.reason)]),
+        : [errorRow(turn.id, read.reason)]),
       ...this.earlierRows(folder, turn),
       partRow(folder, `${turn.id}:members`, { ...members, tooltip: "Saved during this turn" }, () =>
         turn.checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
@@ -170,7 +172,7 @@ export class HistoryTree extends RowTree {
     const { changes } = await folder.call("show", { ref: checkpoint.id });
     return this.page(list, changes, (change) => ({
       ...rows.changeRow(folder, checkpoint, change, checkpoint.turn !== null),
-      id: rows.base(folder, `${list}:${change.kind}:${change.path}`).id,
+      id: base(folder, `${list}:${change.kind}:${change.path}`).id,
     }));
   }
 

@@ -1,48 +1,18 @@
-// How each kind of row looks. VS Code shows a row's label, description and string tooltip as plain text.
+// How the History view's rows look.
 import * as vscode from "vscode";
 import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
-import { toCheckpointError } from "../../model/errors";
 import { baseName, parentPath } from "../../model/paths";
 import { isContent } from "../../model/tree";
-import { describePhase, formatCount, plural, titleOf } from "../../model/wording";
-import type { Arguments } from "../commands/arguments";
+import { formatCount, plural, titleOf } from "../../model/wording";
 import { PROTECTION } from "../folders/protection";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
+import { base, themeIcon, type Children, type Row } from "../ui/rows";
 import { actorName, describeActor } from "./actor-text";
 import { colorOf, iconOf, shortAge, summarize, tooltipOf } from "./checkpoint-text";
-import type { Run, Section } from "./grouping";
-
-export type Children = () => Row[] | Promise<Row[]>;
-
-export interface Row extends vscode.TreeItem {
-  id: string;
-  /** The arguments of a command that is run from the row's menu. */
-  target: Arguments;
-  children?: Children;
-}
+import type { Entry, Section } from "./grouping";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-
-export function folderRow(folder: TrackedFolder, children: Children): Row {
-  const phase = folder.overview && describePhase(folder.overview.workflow);
-  return {
-    ...base(folder, "folder"),
-    label: folder.name,
-    description: [
-      folder.shownThread && `thread ${folder.shownThread}`,
-      phase,
-      PROTECTION[folder.protection.state].words,
-    ]
-      .filter(Boolean)
-      .join(" · "),
-    tooltip: folder.key,
-    iconPath: new vscode.ThemeIcon("root-folder"),
-    contextValue: "folder",
-    collapsibleState: Expanded,
-    children,
-  };
-}
 
 /** Says why the folder is not protected. */
 export function problemRow(folder: TrackedFolder): Row {
@@ -53,25 +23,9 @@ export function problemRow(folder: TrackedFolder): Row {
     label: PROTECTION[state].words,
     description: detail,
     tooltip: detail,
-    iconPath: new vscode.ThemeIcon(PROTECTION[state].icon, new vscode.ThemeColor("list.warningForeground")),
+    iconPath: themeIcon(PROTECTION[state].icon, "list.warningForeground"),
     contextValue: code === "STORE_MISSING" ? "storeMissing" : state,
   };
-}
-
-/** Stands where rows could not be read, so that a failure never looks like an empty list. */
-export function errorRow(parentId: string, thrown: unknown): Row {
-  const { message, hint } = toCheckpointError(thrown);
-  return {
-    id: `${parentId}:error`,
-    target: {},
-    label: message,
-    tooltip: `${message} ${hint}`,
-    iconPath: new vscode.ThemeIcon("error", new vscode.ThemeColor("list.errorForeground")),
-  };
-}
-
-export function noteRow(folder: TrackedFolder, label: string): Row {
-  return { ...base(folder, "note"), label, iconPath: new vscode.ThemeIcon("info") };
 }
 
 export function searchRow(folder: TrackedFolder, search: string, count: number, isCutOff: boolean): Row {
@@ -80,7 +34,7 @@ export function searchRow(folder: TrackedFolder, search: string, count: number, 
     ...base(folder, "search"),
     label: `"${search}"`,
     description: `${found} · click to clear`,
-    iconPath: new vscode.ThemeIcon("search"),
+    iconPath: themeIcon("search"),
     command: { title: "Clear Search", command: "checkpoint.clearSearch", arguments: [] },
   };
 }
@@ -110,13 +64,13 @@ export function sectionRow(
   };
 }
 
-export function foldRow(folder: TrackedFolder, { id, checkpoints }: Run, children: Children): Row {
+export function foldRow(folder: TrackedFolder, { id, checkpoints }: Entry, children: Children): Row {
   return {
     ...base(folder, `fold:${id}`),
     label: `${formatCount(checkpoints.length)} automatic`,
     description: shortAge(checkpoints[0].createdAt),
     tooltip: `${plural(checkpoints.length, "timer or safety checkpoint")}`,
-    iconPath: new vscode.ThemeIcon("layers", new vscode.ThemeColor("descriptionForeground")),
+    iconPath: themeIcon("layers", "descriptionForeground"),
     collapsibleState: Collapsed,
     children,
   };
@@ -137,7 +91,7 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
     accessibilityInformation: {
       label: `${titleOf(checkpoint)}, ${checkpoint.pinned ? "pinned, " : ""}${summary}`,
     },
-    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    iconPath: themeIcon(icon, color),
     contextValue: contextOf(folder, checkpoint),
     command: {
       title: "Compare with Previous",
@@ -186,14 +140,10 @@ export function changeRow(
     tooltip: `${path}, ${what}${who ? `\n${describeActor(actor)}` : ""}`,
     // For the file's icon. A `file:` URI would bring today's git and problem colours with it.
     resourceUri: toStoredUri({ folderTag: tagOf(folder.folder), side: null, path }),
-    iconPath: isFile ? vscode.ThemeIcon.File : new vscode.ThemeIcon("symbol-folder"),
+    iconPath: isFile ? vscode.ThemeIcon.File : themeIcon("symbol-folder"),
     ...(isFile && {
       contextValue: "change",
       command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },
     }),
   };
-}
-
-export function base({ key }: TrackedFolder, name: string): Pick<Row, "id" | "target"> {
-  return { id: `${key}:${name}`, target: { folder: key } };
 }

@@ -3,10 +3,11 @@ import * as vscode from "vscode";
 import { clip, plural } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import { base, themeIcon, type Children, type Row } from "../ui/rows";
 import { shortAge } from "./checkpoint-text";
 import { idBefore } from "./clusters";
-import type { Run } from "./grouping";
-import { base, changeRow, inheritedNote, type Children, type Row } from "./rows";
+import type { Entry } from "./grouping";
+import { changeRow, inheritedNote } from "./rows";
 import type { Turn } from "./turn";
 import type { NetChange, TurnFiles } from "./turn-files";
 import { looksOfTurn, nameOfTurn, summarizeTurn, tooltipOfTurn } from "./turn-text";
@@ -38,7 +39,7 @@ export function turnRow(
     description: summary,
     tooltip: tooltipOfTurn(turn, files?.own.length),
     accessibilityInformation: { label: `${clip(nameOfTurn(turn), 100)}, ${summary}` },
-    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    iconPath: themeIcon(icon, color),
     contextValue: turn.end ? "turn.ended" : "turn",
     command: isWorking
       ? { title: "Compare with Workspace", command: "checkpoint.compareWithWorkspace", arguments: [before] }
@@ -48,7 +49,7 @@ export function turnRow(
   };
 }
 
-export function rebaseRow(folder: TrackedFolder, { id, checkpoints }: Run, children: Children): Row {
+export function rebaseRow(folder: TrackedFolder, { id, checkpoints }: Entry, children: Children): Row {
   const target = { folder: folder.key, ref: idBefore(checkpoints), until: checkpoints[0].id };
   return {
     ...base(folder, `rebase:${id}`),
@@ -56,7 +57,7 @@ export function rebaseRow(folder: TrackedFolder, { id, checkpoints }: Run, child
     label: "Git rebase",
     description: `${shortAge(checkpoints[0].createdAt)} · ${plural(checkpoints.length, "checkpoint")}`,
     tooltip: "Saved while git was rebasing",
-    iconPath: new vscode.ThemeIcon("git-branch"),
+    iconPath: themeIcon("git-branch"),
     contextValue: "rebase",
     command: compare(target),
     collapsibleState: Collapsed,
@@ -74,7 +75,7 @@ export function partRow(
   return {
     ...base(folder, list),
     ...words,
-    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor("descriptionForeground")),
+    iconPath: themeIcon(icon, "descriptionForeground"),
     collapsibleState: Collapsed,
     children,
   };

@@ -1,8 +1,8 @@
 // What the tree says about a turn.
 import { titleOfAgent } from "../../model/agents";
-import { clip, plural } from "../../model/wording";
+import { checkHeadline, clip, plural } from "../../model/wording";
 import { shortName } from "./actor-text";
-import { CHECK_LOOKS, checkHeadline, describeCheck } from "./check-text";
+import { CHECK_LOOKS, describeCheck } from "./check-text";
 import { shortAge } from "./checkpoint-text";
 import { lastCheck, type Turn } from "./turn";
 

@@ -4,7 +4,7 @@ import type { Decision, Json, Task } from "../../model/session-state";
 import { clip, formatCount } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { shortAge } from "../history/checkpoint-text";
-import type { Row } from "../history/rows";
+import type { Row } from "../ui/rows";
 import { MAX_TOOLTIP, row } from "./session-rows";
 
 const { Collapsed } = vscode.TreeItemCollapsibleState;

@@ -2,13 +2,13 @@
 import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import type { AgentContext, Step } from "../../model/session-state";
-import { clip, formatAge, plural } from "../../model/wording";
+import { checkHeadline, clip, formatAge, plural } from "../../model/wording";
 import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { CHECK_LOOKS, checkHeadline, describeCheck } from "../history/check-text";
+import { CHECK_LOOKS, describeCheck } from "../history/check-text";
 import { shortAge } from "../history/checkpoint-text";
-import { base, type Row } from "../history/rows";
+import { base, themeIcon, type Row } from "../ui/rows";
 import { describeApproving, effectOfApproving } from "./gate-text";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -39,7 +39,7 @@ export function row(folder: TrackedFolder, name: string, look: Look): Row {
     label: clip(label, MAX_LABEL),
     description: description ? clip(description, MAX_LABEL) : undefined,
     tooltip: tooltip ?? clip(whole, MAX_TOOLTIP),
-    iconPath: icon && new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    iconPath: icon && themeIcon(icon, color),
     command: click ? { title: label, command: `checkpoint.${click}`, arguments: [target] } : undefined,
   };
 }

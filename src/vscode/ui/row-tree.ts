@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { formatCount } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { errorRow, folderRow, type Row } from "../history/rows";
+import { errorRow, folderRow, type Row } from "./rows";
 import { TreeRedraw } from "./tree-redraw";
 
 const PAGE = 200;

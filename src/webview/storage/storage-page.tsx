@@ -8,7 +8,7 @@ import { revealHidden } from "../hidden-characters";
 import { tell } from "./host";
 import { RemoteProblems, Remotes } from "./remotes";
 import { Budget, Figures, Times } from "./summary";
-import { Files, Stores, Threads } from "./use-tables";
+import { Files, Stores, Threads } from "./usage-tables";
 
 const refresh = (): void => tell({ type: "refresh" });
 

@@ -1,5 +1,4 @@
-import { plural } from "../../model/wording";
-import type { Check } from "../../model/workflow";
+import { checkHeadline, plural } from "../../model/wording";
 import type { Chart, Spot } from "./chart";
 
 /** A clock time, since an age would go stale while the page stays open. */
@@ -10,10 +9,6 @@ export function formatTime(time: string): string {
 }
 
 export const CHECK_ICONS = { passed: "pass-filled", failed: "error", unknown: "question" };
-
-export function describeCheck({ kind, result }: Pick<Check, "kind" | "result">): string {
-  return `${kind === "test" ? "Test" : "Build"} ${result === "unknown" ? "result unknown" : result}`;
-}
 
 /** In words, all that the chart draws for one point. The first is its name. */
 export function factsOf({ lanes, byId }: Chart, { point, lane, parent }: Spot): string[] {
@@ -28,7 +23,7 @@ export function factsOf({ lanes, byId }: Chart, { point, lane, parent }: Spot): 
           point.title,
           point.isWaiting && "waiting",
           plural(point.size, "change"),
-          point.check && describeCheck(point.check),
+          point.check && checkHeadline(point.check),
           point.phase,
         ]
       : ["Workspace", "the files on disk now"]),

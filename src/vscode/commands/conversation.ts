@@ -1,12 +1,11 @@
 // The agent's side of a checkpoint: its transcript, and its own command to carry on.
 import * as vscode from "vscode";
 import { resumeCommand, titleOfAgent } from "../../model/agents";
-import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { formatBytes } from "../../model/wording";
-import type { Arguments } from "../commands/arguments";
-import { chooseCheckpoint, type Chosen } from "../commands/choose-checkpoint";
-import type { Commands } from "../commands/register";
+import type { Arguments } from "./arguments";
+import { chooseTurn } from "./choose-turn";
+import type { Commands } from "./register";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { openSetting } from "../ui/open-setting";
@@ -15,25 +14,10 @@ import { requireTrust } from "../ui/trust";
 
 const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
 const SETTING = "checkpoint.agents.transcripts";
-const NO_TURN = { message: "No agent's turn has been saved here.", hint: 'Run "Checkpoint: Connect Agent".' };
-
-/** A turn's end, or the start of one that was interrupted. */
-function standsForTurn({ turn }: Checkpoint, listed: readonly Checkpoint[]): boolean {
-  if (turn?.role !== "start") return turn?.role === "end";
-  return !listed.some((other) => other.turn?.id === turn.id && other.turn.role === "end");
-}
 
 export function conversationCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {
-  function chooseTurn(given: Arguments, placeHolder: string): Promise<Chosen> {
-    return chooseCheckpoint(
-      folders,
-      { folder: given.folder, ref: given.until ?? given.ref },
-      { placeHolder, offers: standsForTurn, none: NO_TURN },
-    );
-  }
-
   async function showTranscript(given: Arguments): Promise<{ isShown: boolean }> {
-    const { folder, checkpoint } = await chooseTurn(given, "Choose a turn to see its transcript");
+    const { folder, checkpoint } = await chooseTurn(folders, given, "Choose a turn to see its transcript");
     const { id: ref, shortId, agent } = checkpoint;
     let size: number;
     try {
@@ -61,7 +45,7 @@ export function conversationCommands(folders: Folders, reports: Reports, notifie
 
   async function resumeAgentSession(given: Arguments): Promise<{ command: string }> {
     requireTrust("it opens a terminal to start an agent in this folder");
-    const { folder, checkpoint } = await chooseTurn(given, "Choose a turn of the session to resume");
+    const { folder, checkpoint } = await chooseTurn(folders, given, "Choose a turn of the session to resume");
     const { name, session } = checkpoint.agent;
     const command = resumeCommand(name, session);
     if (name === null || command === null) {

@@ -1,17 +1,17 @@
 import * as vscode from "vscode";
 import {
   applyPlan,
+  connectedAgents,
   planConnect,
   planDisconnect,
   type ConfigChange,
   type ConnectPlan,
 } from "../../agents/connect";
-import { connectedAgents } from "../../agents/connect/record";
 import { AGENT_TITLES, AGENTS, type AgentName } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
-import type { Arguments } from "../commands/arguments";
-import { chooseFolder } from "../commands/choose-folder";
-import type { Commands } from "../commands/register";
+import type { Arguments } from "./arguments";
+import { chooseFolder } from "./choose-folder";
+import type { Commands } from "./register";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
@@ -19,8 +19,8 @@ import { answerTo, askInDialog, cancelled } from "../ui/questions";
 import type { Reports } from "../ui/reports";
 import { offer } from "../ui/run-command";
 import { requireTrust } from "../ui/trust";
-import { refreshLauncher } from "./launcher";
-import { placeOfFolder } from "./place";
+import { refreshLauncher } from "../agents/launcher";
+import { placeOfFolder } from "../agents/place";
 
 const CONNECT = {
   verb: "Connect",

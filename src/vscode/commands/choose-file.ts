@@ -1,0 +1,18 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import type { Folders } from "../folders/folders";
+import { activeFile, fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import type { Arguments } from "./arguments";
+import { chooseFolder } from "./choose-folder";
+
+/** The file that the arguments name, or else the one being edited. */
+export async function chooseFile(folders: Folders, given: Arguments): Promise<WorkspaceFile> {
+  if (given.path !== undefined) return { folder: await chooseFolder(folders, given), path: given.path };
+  const file = given.uri === undefined ? activeFile(folders) : fileAt(folders, vscode.Uri.parse(given.uri));
+  if (file) return file;
+  throw new CheckpointError(
+    "UNKNOWN_PATH",
+    `${given.uri === undefined ? "The active editor shows" : "That is"} no file of an open folder.`,
+    'Open one, or run "Checkpoint: Find Deleted File".',
+  );
+}
