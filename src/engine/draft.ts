@@ -11,7 +11,7 @@ import { writeState } from "../store/state-objects";
 import type { Engine } from "./engine";
 import type { Snapshot } from "./snapshot";
 import type { CheckpointTurn, Transcript } from "../model/agents";
-import { attribute } from "./agents/attribution";
+import { actorsOfWrite, attribute } from "./agents/attribution";
 import { turnsOpenAt } from "./agents/turns";
 
 /** Past this, listing them would slow the first save and weigh on the catalog ever after, to say what the tree says. */
@@ -25,6 +25,8 @@ export interface Naming {
   /** Given by an agent's own event. Otherwise an automatic checkpoint joins the one turn that is open. */
   turn?: CheckpointTurn;
   transcript?: Transcript;
+  /** For a write's result: an agent asked for it. */
+  byAgent?: boolean;
   /** A write's result says these itself. Any other takes them from the head and the ledger. */
   ancestry?: Pick<CheckpointRecord, "merges" | "merged" | "isPartial">;
 }
@@ -98,7 +100,8 @@ export function draftCheckpoint(
   const isNews =
     !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
 
-  const finish = ({ type, label, group, source, turn, transcript, ancestry }: Naming): CheckpointRecord => {
+  const finish = (naming: Naming): CheckpointRecord => {
+    const { type, label, group, source, turn, transcript, byAgent, ancestry } = naming;
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
     const { ledger } = engine.store;
@@ -108,10 +111,7 @@ export function draftCheckpoint(
     };
     // What a write left half made is nobody's work.
     const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);
-    const actors =
-      type === "restore"
-        ? [{ actor: { kind: "user" }, paths: changes.map(({ path }) => path) }]
-        : made.actors;
+    const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
     const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
     const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
     return {

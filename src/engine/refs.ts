@@ -6,7 +6,7 @@ import { CHECKPOINT_TYPES } from "../model/checkpoint";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
 import type { Engine } from "./engine";
-import { shortIdOf } from "./present";
+import { presenter, shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
 const RESULTS_SEARCHED = 200;
@@ -21,9 +21,10 @@ export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string)
   const direct = resolveName(engine, catalog, ref);
   if (direct) return direct;
 
-  const [, name, steps] = /^(.+)~(\d*)$/s.exec(ref) ?? [];
-  let entry = name === undefined ? undefined : resolveName(engine, catalog, name);
-  if (!entry) throw unknownRef(engine, catalog, name ?? ref);
+  const [, name = ref, steps = "0"] = /^(.+)~(\d*)$/s.exec(ref) ?? [];
+  let entry = name === ref ? undefined : resolveName(engine, catalog, name);
+  entry ??= soleMatch(engine, catalog, name, labelledByPrompt(engine, catalog, name));
+  if (!entry) throw unknownRef(engine, catalog, name);
   for (let walked = 0; walked < Number(steps || 1); walked++) {
     const previous = catalog.previous(entry);
     if (!previous) {
@@ -66,6 +67,26 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   );
   // A graph's steps are labelled by its nodes, which must not take a name from the user.
   const matches = own.length > 0 ? own : catalog.find({ label: name, limit });
+  return soleMatch(engine, catalog, name, matches);
+}
+
+/** The label of a turn's first or last checkpoint is made from its prompt, and so is not in the catalog. */
+function labelledByPrompt(engine: Engine, catalog: CatalogQueries, label: string): CatalogEntry[] {
+  // The label has the prompt's words, though not its line breaks.
+  const words = label.replace(/^Before: |…$/g, "").split(" ");
+  const search = words.reduce((longest, word) => (word.length > longest.length ? word : longest));
+  const present = presenter(engine);
+  return catalog
+    .find({ search, types: ["step"] })
+    .filter((entry) => entry.turn && entry.label === null && present(entry).label === label);
+}
+
+function soleMatch(
+  engine: Engine,
+  catalog: CatalogQueries,
+  name: string,
+  matches: CatalogEntry[],
+): CatalogEntry | undefined {
   const candidates = [...new Set(matches.map(({ id }) => id))];
   if (candidates.length <= 1) return matches[0];
   const shown = candidates.slice(0, MAX_CANDIDATES).map((id) => shortIdOf(engine, id, catalog));

@@ -72,6 +72,7 @@ export async function restore(
   const labels = { safety: `Before restoring ${what}`, result: `Restored ${what}` };
   return writeFolder(engine, options, activity, () => ({
     kind: "restore",
+    byAgent: options.byAgent,
     labels,
     source,
     touchesFiles: tree !== null,

@@ -25,7 +25,10 @@ import type { WriteRequest } from "./write/request";
 import { writeFolder, type WriteOptions } from "./write/write-folder";
 
 export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, options, activity, () => reverseLast(engine, "undo", activity));
+  return writeFolder(engine, options, activity, async () => ({
+    ...(await reverseLast(engine, "undo", activity)),
+    byAgent: options.byAgent,
+  }));
 }
 
 export function redo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {

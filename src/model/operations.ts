@@ -25,6 +25,9 @@ import { workflowOperations } from "./workflow-operations";
 
 export type Side = z.output<typeof side>;
 
+/** An agent asked for it through a tool, so its changes are not the user's. */
+const byAgent = z.boolean().optional();
+
 export const operations = {
   ...workflowOperations,
   ...agentOperations,
@@ -115,7 +118,7 @@ export const operations = {
   }),
   restore: returning<Outcome>()({
     description: "Bring back a checkpoint's files and session state. With paths, only those files.",
-    input: z.strictObject({ ref, only: z.enum(["files", "context"]).optional(), paths, ...write }),
+    input: z.strictObject({ ref, only: z.enum(["files", "context"]).optional(), paths, ...write, byAgent }),
     writes: "folder",
   }),
   continueRestore: returning<Outcome>()({
@@ -125,7 +128,7 @@ export const operations = {
   }),
   undo: returning<Outcome>()({
     description: "Reverse the last restore, keeping later edits. Repeat it to go further back.",
-    input: z.strictObject(write),
+    input: z.strictObject({ ...write, byAgent }),
     writes: "folder",
   }),
   redo: returning<Outcome>()({

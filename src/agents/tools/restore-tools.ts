@@ -22,14 +22,18 @@ function restoring(client: FolderClient, input: z.output<typeof restoreInput>): 
   // The checkpoint that was planned is the one meant, even if `latest` moves before it is applied.
   let source = input.ref;
   return async (stage, options) => {
-    const outcome = await client.call("restore", { ref: source, only, paths, ...stage }, options);
+    const outcome = await client.call(
+      "restore",
+      { ref: source, only, paths, ...stage, byAgent: true },
+      options,
+    );
     source = outcome.source.id;
     return outcome;
   };
 }
 
 function undoing(client: FolderClient): Stage {
-  return (stage, options) => client.call("undo", stage, options);
+  return (stage, options) => client.call("undo", { ...stage, byAgent: true }, options);
 }
 
 export const restore = defineTool({

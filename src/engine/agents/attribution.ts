@@ -70,6 +70,14 @@ export function attribute(
   return { actors: [...groups.values()], gitMark: git.mark, isRebase: git.isRebase };
 }
 
+/** A write is the work of whoever asked for it. A tool call names no session, so that is inferred. */
+export function actorsOfWrite(engine: Engine, changes: readonly Change[], byAgent = false): Actors {
+  const paths = changes.map(({ path }) => path);
+  if (!byAgent) return [{ actor: { kind: "user" }, paths }];
+  const turn = soleTurn(engine, Date.now(), undefined);
+  return turn ? [{ actor: inferred(turn), paths }] : [];
+}
+
 export function withActors(changes: readonly Change[], actors: Actors): Change[] {
   const byPath = new Map(actors.flatMap(({ actor, paths }) => paths.map((path) => [path, actor] as const)));
   return changes.map((change) => ({ ...change, actor: byPath.get(change.path) ?? UNKNOWN }));

@@ -174,6 +174,7 @@ function finish(
     label: request.labels.result,
     group: job.safety.group ?? undefined,
     source: write.source,
+    byAgent: request.byAgent,
   } as const;
 
   const events = uncovered ? holdEvents(engine, objects, uncovered) : [];

@@ -30,6 +30,8 @@ export interface WriteRequest {
   /** The checkpoint being brought back. */
   source: Pick<CheckpointRecord, "id" | "label"> & Partial<CheckpointRecord>;
   touchesFiles: boolean;
+  /** An agent asked for it, and not the user. */
+  byAgent?: boolean;
   /** It keeps later work, so it does not matter where git was. */
   isThreeWay?: boolean;
   /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */
