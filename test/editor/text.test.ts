@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import type { Checkpoint } from "../../src/model/checkpoint";
 import type { Outcome } from "../../src/model/results";
 import { emptySessionState } from "../../src/model/session-state";
 import { clip } from "../../src/model/wording";
 import { parseArguments } from "../../src/vscode/commands/arguments";
+import { actorName } from "../../src/vscode/history/actor-text";
+import { summarize } from "../../src/vscode/history/checkpoint-text";
 import { plainText } from "../../src/vscode/ui/plain-text";
 import { describeDone, describePreview } from "../../src/vscode/writes/write-text";
 
@@ -23,6 +26,25 @@ function plan(name: string, more: Partial<Outcome>) {
   };
   return { folder: { name }, outcome: { ...nothing, ...more } as Outcome };
 }
+
+describe("a row's text", () => {
+  const now = new Date().toISOString();
+  const counts = { added: 2, modified: 0, deleted: 0, renamed: 0 };
+  const summary = (facts: Partial<Checkpoint>) =>
+    summarize({ createdAt: now, counts, fileCount: 2, parent: "p", ...facts } as Checkpoint).split(" · ");
+
+  it("counts a baseline's files, which are no changes", () => {
+    assert.deepEqual([summary({}).at(-1), summary({ parent: null }).at(-1)], ["2 changes", "2 files"]);
+  });
+
+  it("marks what was imported, and does not call its user you", () => {
+    assert.deepEqual([summary({ arrivedAt: now })[0], summary({}).length], ["imported", 2]);
+    assert.deepEqual(
+      [actorName({ kind: "user" }), actorName({ kind: "user", elsewhere: true })],
+      ["you", "the sender"],
+    );
+  });
+});
 
 describe("the text around a restore", () => {
   const changes: Outcome["changes"] = [
@@ -47,6 +69,14 @@ describe("the text around a restore", () => {
       "Left alone: z (something is in the way), p (ignored), q (ignored) and 2 more",
       "A safety checkpoint is saved first, so you can undo this.",
     ]);
+  });
+
+  it("names the parts of the session that change", () => {
+    const stateAfter = { ...stateIn("Planning"), channels: { budget: 1 } };
+    assert.match(
+      describePreview([plan("shop", { stateAfter })], { leads: [], notes: [] }),
+      /^Phase: Testing → Planning\nContext: different channels$/m,
+    );
   });
 
   it("names a revert's files, inferred ones first, and lists what others changed", () => {

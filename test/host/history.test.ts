@@ -85,6 +85,23 @@ describe("the History view", () => {
     assert.deepEqual(labelsOf(await newestRows()).slice(0, 2), ["On feature", "On trunk"]);
   });
 
+  it("shows a moved and edited file as one change, whose diff opens by either name", async () => {
+    const text = "one\ntwo\nthree\nfour\n";
+    folder.write({ "old.txt": text });
+    await save("Before the move");
+    folder.remove("old.txt");
+    folder.write({ "new.txt": `${text}five\n` });
+    const ref = await save("Moved");
+    assert.match((await newestRows())[0].description as string, / · 1 change$/);
+    assert.deepEqual(
+      (await newestFiles()).map(({ description }) => description),
+      ["renamed from old.txt"],
+    );
+    await run("openChange", { ref, path: "old.txt" });
+    const { original, modified } = await openedDiff();
+    assert.deepEqual([original.path, modified.path], ["/old.txt", "/new.txt"]);
+  });
+
   it("pages a checkpoint's files", async () => {
     await save("Empty");
     folder.write(manyFiles(230));
