@@ -34,6 +34,7 @@ export interface Warning {
     | "REPEATED_FAILURES"
     | "SLOW_SAVES"
     | "FORGETTING"
+    | "SET_ASIDE"
     | "SIDE_FOLDER";
   /** Whole sentences, with the way out. */
   message: string;
