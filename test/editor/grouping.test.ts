@@ -25,6 +25,17 @@ describe("grouping the history", () => {
     assert.deepEqual(outline(history), ["Build: 0", "Test: 1", "Build: 2 3", "No phase: 4"]);
   });
 
+  it("puts a write's safety checkpoint in its row, unless that caught changes", () => {
+    const counts = { added: 0, modified: 0, deleted: 0, renamed: 0 };
+    const history = [
+      checkpoint("a", "restore", "P", { parent: "b" }),
+      checkpoint("b", "safety", "P", { counts }),
+      checkpoint("c", "restore", "P", { parent: "d" }),
+      checkpoint("d", "safety", "P", { counts: { ...counts, added: 1 } }),
+    ];
+    assert.deepEqual(outline(history), ["P: a+b c d"]);
+  });
+
   it("goes by day until there is a phase", () => {
     const history = [checkpoint("a", "user", null), checkpoint("b", "user", null)];
     assert.deepEqual(outline(history), outline(history, "day"));

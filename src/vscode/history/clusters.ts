@@ -1,11 +1,11 @@
-// Which checkpoints share one row: those of an agent's turn, and those of a rebase.
-import type { Checkpoint } from "../../model/checkpoint";
+// Which checkpoints share one row: those of an agent's turn, of a rebase, and of a write to the folder.
+import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 
 /** Newest first. */
 export type Checkpoints = [Checkpoint, ...Checkpoint[]];
 
 export interface Cluster {
-  kind: "turn" | "rebase" | "plain";
+  kind: "turn" | "rebase" | "write" | "plain";
   checkpoints: Checkpoints;
 }
 
@@ -26,9 +26,19 @@ export function cluster(history: readonly Checkpoint[]): Cluster[] {
     const isUsers = pinned || type === "user" || type === "restore";
     if (turn) turns.set(turn.id, join(turns.get(turn.id), "turn", checkpoint));
     else if (isRebase && !isUsers) rebase = join(rebase, "rebase", checkpoint);
-    else join(undefined, "plain", checkpoint);
+    else if (type === "restore") join(undefined, "write", checkpoint);
+    else join(writeAround(checkpoint, clusters.at(-1)), "plain", checkpoint);
   }
   return clusters;
+}
+
+/** A safety checkpoint goes inside its write's row, unless it caught changes or the user has marked it. */
+function writeAround(
+  { id, type, pinned, check, counts }: Checkpoint,
+  newer: Cluster | undefined,
+): Cluster | undefined {
+  const isItsSafety = type === "safety" && newer?.kind === "write" && newer.checkpoints[0].parent === id;
+  return isItsSafety && !pinned && !check && totalChanges(counts) === 0 ? newer : undefined;
 }
 
 /** Whether a turn or a rebase that shows among the first `length` may go on past the end of `history`. */

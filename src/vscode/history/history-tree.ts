@@ -118,9 +118,9 @@ export class HistoryTree extends RowTree {
       return this.turnRow(folder, turnOf(newest.turn, checkpoints, listed, folder.overview?.sessions ?? []));
     const members = (): Row[] => checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint));
     if (kind === "rebase") return rebaseRow(folder, entry, members);
-    return second
-      ? rows.foldRow(folder, entry, members)
-      : this.checkpointRow(folder, await this.historyOf(folder).recounted(newest));
+    if (kind === "plain" && second) return rows.foldRow(folder, entry, members);
+    const row = this.checkpointRow(folder, await this.historyOf(folder).recounted(newest));
+    return second ? rows.withLastChild(row, this.checkpointRow(folder, second)) : row;
   }
 
   /** A turn whose files cannot be read keeps its row and its checkpoints, and says why inside. */

@@ -103,6 +103,11 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
   };
 }
 
+export function withLastChild(row: Row, child: Row): Row {
+  const children = async (): Promise<Row[]> => [...((await row.children?.()) ?? []), child];
+  return { ...row, collapsibleState: Collapsed, children };
+}
+
 /** Such as "checkpoint.pinned.changes": the menu offers only what applies. */
 function contextOf(
   { overview }: TrackedFolder,

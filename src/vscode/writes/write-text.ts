@@ -134,10 +134,14 @@ function listChanges({ changes, marked }: Outcome): string {
   );
 }
 
-/** A few are named too. */
+/** A few are named too, in the order of their counts. */
 function countFiles(changes: Change[]): string {
   if (changes.length === 0) return "no change";
-  const names = changes.length <= MOST_NAMED ? ` (${changes.map(({ path }) => path).join(", ")})` : "";
+  const order = ["modified", "added", "deleted", "renamed"];
+  const paths = order.flatMap((kind) =>
+    changes.filter((change) => change.kind === kind).map(({ path }) => path),
+  );
+  const names = paths.length <= MOST_NAMED ? ` (${paths.join(", ")})` : "";
   return `${describeWrite(countChanges(changes))}${names}`;
 }
 
