@@ -1,3 +1,4 @@
+import type { Hash } from "../model/tree";
 import type { JournalEvent } from "./journal/records";
 import { putJson, type ObjectWriter } from "./object-writer";
 import type { Withheld } from "./withheld";
@@ -14,9 +15,23 @@ export function withholdEvent(objects: ObjectWriter, more: Withheld): JournalEve
     if (more.leftOut.has(hash)) leftOut.add(hash);
     else leftOut.delete(hash);
   }
+  return eventFor(objects, { replacements, leftOut, paths: [...new Set([...old.paths, ...more.paths])] });
+}
+
+/** What a sender once left out, and has now sent, is like any other object. */
+export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): JournalEvent[] {
+  const old = objects.reader.withheld();
+  const arrived = sent.filter((hash) => old.leftOut.has(hash));
+  if (arrived.length === 0) return [];
+  const [replacements, leftOut] = [new Map(old.replacements), new Set(old.leftOut)];
+  for (const hash of arrived) for (const listed of [replacements, leftOut]) listed.delete(hash);
+  return [eventFor(objects, { ...old, replacements, leftOut })];
+}
+
+function eventFor(objects: ObjectWriter, { replacements, paths, leftOut }: Withheld): JournalEvent {
   const withheld = putJson(objects.twice, {
     objects: [...replacements],
-    paths: [...new Set([...old.paths, ...more.paths])],
+    paths,
     leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
   });
   objects.flushAndMeasure();

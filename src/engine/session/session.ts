@@ -19,6 +19,7 @@ import type { Engine } from "../engine";
 import { holdEvents, stillHeld } from "../held-back";
 import { presenter } from "../present";
 import { clearSaveFailure, noteSaveFailure } from "../save-failure";
+import { setAside } from "../sharing/set-aside";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../snapshot";
 import { timed } from "../upkeep/timings";
 import { replacementWarnings } from "../write/another-project";
@@ -93,8 +94,14 @@ export class Session {
       mayTrustEvents,
       activity,
     }));
-    const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state });
-    const { head } = this.thread;
+    const aside = setAside(engine.store.ledger, snapshot.tree.hash);
+    const thread = aside?.thread ?? this.thread;
+    const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state }, thread);
+    const { head } = thread;
+    if (aside) {
+      this.events.unshift(...aside.events);
+      this.warnings.push(aside.warning);
+    }
     if (isFirst) this.warnings.unshift(...replacementWarnings(trees, head, snapshot));
     const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
     this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));

@@ -6,6 +6,7 @@ import { countChanges } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { emptyThreadState } from "../../model/session-state";
 import type { Arrived, ArrivedThread } from "../../model/sharing";
+import type { Hash } from "../../model/tree";
 import type { Check } from "../../model/workflow";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
@@ -16,13 +17,13 @@ import { putJson, type ObjectWriter } from "../../store/object-writer";
 import { writeState } from "../../store/state-objects";
 import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
-import { withholdEvent } from "../../store/withhold";
+import { arrivalEvents, withholdEvent } from "../../store/withhold";
 import { MOST_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { presenter } from "../present";
 import { mergeBaseOf } from "../threads/ancestry";
 import type { Delivery } from "./examine";
-import { Placement } from "./placement";
+import { Placement, standingsAmong } from "./placement";
 
 const BATCH = { checkpoints: 100, ms: 200 };
 
@@ -52,13 +53,16 @@ class Admission {
   private readonly added: string[] = [];
   private completed = 0;
   private stored = 0;
+  private readonly standingOf: ReturnType<typeof standingsAmong>;
 
   constructor(
     private readonly engine: Engine,
     private readonly delivery: Delivery,
     private readonly origin: string,
     private readonly activity: Activity,
-  ) {}
+  ) {
+    this.standingOf = standingsAmong(delivery.checkpoints.filter(({ isKnown }) => !isKnown));
+  }
 
   /** Takes from the end of `waiting`. */
   async batch({ objects, commit }: Transaction, waiting: Arrival[]): Promise<void> {
@@ -76,10 +80,14 @@ class Admission {
     const placement = new Placement(ledger, this.origin);
     const records = new Map<string, CheckpointRecord>();
     const events: JournalEvent[] = [];
+    const shared: Hash[] = [];
     const storedBefore = this.stored;
     const until = performance.now() + BATCH.ms;
     for (let count = 0, arrival; count < BATCH.checkpoints && (arrival = waiting.pop()); count++) {
       const isFilledIn = await this.storeCargo(objects, arrival);
+      const { extras, transcript } = arrival.sent;
+      for (const { hash } of arrival.cargo)
+        if (!extras.ignored || hash === transcript?.hash) shared.push(hash);
       const catalog = await engine.catalog.current(activity);
       const known = catalog.byId(arrival.sent.id);
       if (known) {
@@ -90,7 +98,11 @@ class Admission {
       } else {
         const parent =
           arrival.parent && (records.get(arrival.parent.id) ?? livingRecord(catalog.byId(arrival.parent.id)));
-        const { thread, isNew } = placement.threadFor(arrival.sent.thread, parent?.id ?? null);
+        const { thread, isNew } = placement.threadFor(
+          arrival.sent.thread,
+          parent?.id ?? null,
+          this.standingOf(arrival),
+        );
         const checkpoint = recordOf(objects, arrival, thread, parent);
         if (isNew && parent)
           events.push({ kind: "fork", thread, origin: parent, state: checkpoint.state, seen: null });
@@ -106,6 +118,7 @@ class Admission {
       objects.flushAndMeasure();
       events.push({ kind: "state", thread: ledger.thread, state });
     }
+    events.push(...arrivalEvents(objects, shared));
     if (events.length > 0 || this.stored > storedBefore) commit(events);
     this.added.push(...records.keys());
   }

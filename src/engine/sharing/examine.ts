@@ -40,6 +40,7 @@ export async function relate(
   const catalog = await engine.catalog.current(activity);
   const here = new Map<string, Incoming["parent"]>();
   const lastRevived = new Map<string, Incoming["parent"]>();
+  const taken = new Set<string>();
   const find = (id: string): Incoming["parent"] => here.get(id) ?? livingAt(catalog, id);
   const incoming: Incoming[] = [];
   for (const sent of ordered) {
@@ -47,6 +48,11 @@ export async function relate(
     while (revives && catalog.isDeleted(id)) id = `chk_${hashOf(id).slice(0, 32)}`;
     const known = catalog.byId(id);
     if (known && (known.deleted || known.tree !== sent.tree || known.state !== sent.state)) continue;
+    // It came twice: as itself, and as what an earlier import brought back.
+    if (taken.size === taken.add(id).size) {
+      here.set(sent.id, { id, tree: sent.tree });
+      continue;
+    }
     let parent = id === sent.id ? undefined : lastRevived.get(sent.thread);
     for (const ancestor of ancestorsNamedBy(sent)) parent ??= find(ancestor);
     const renamed = (other: string): string[] => {

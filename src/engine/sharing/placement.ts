@@ -5,6 +5,35 @@ import type { CheckpointRecord } from "../../store/journal/records";
 
 const LONGEST_STEM = 60;
 
+/** Two machines' lines can arrive under one name. The one that ends last has first claim to it. */
+export interface Standing {
+  /** It is not on that line. */
+  isSideLine: boolean;
+  /** Nor may it carry on its parent's thread, because that line does. */
+  isRival: boolean;
+}
+
+interface Link {
+  sent: { id: string; thread: string };
+  parent: { id: string } | undefined;
+}
+
+/** `arrivals` have their ancestors first, and are otherwise by time. */
+export function standingsAmong(arrivals: readonly Link[]): (arrival: Link) => Standing {
+  const wanted = new Map<string, string | undefined>();
+  const [leading, continued] = [new Set<string>(), new Set<string>()];
+  for (const { sent, parent } of arrivals.toReversed()) {
+    if (wanted.has(sent.thread) && wanted.get(sent.thread) !== sent.id) continue;
+    wanted.set(sent.thread, parent?.id);
+    leading.add(sent.id);
+    if (parent) continued.add(`${parent.id} ${sent.thread}`);
+  }
+  return ({ sent, parent }) => ({
+    isSideLine: !leading.has(sent.id),
+    isRival: !leading.has(sent.id) && continued.has(`${parent?.id} ${sent.thread}`),
+  });
+}
+
 export class Placement {
   private readonly heads: Map<string, CheckpointRecord | null>;
   private readonly suffix: RegExp;
@@ -21,18 +50,29 @@ export class Placement {
     this.suffix = new RegExp(`@${origin}(-\\d+)?$`);
   }
 
-  threadFor(sentThread: string, parent: string | null): { thread: string; isNew: boolean } {
+  threadFor(
+    sentThread: string,
+    parent: string | null,
+    { isSideLine, isRival }: Standing,
+  ): { thread: string; isNew: boolean } {
+    const { ledger, heads } = this;
     const stem = sentThread.replace(this.suffix, "");
-    for (const [thread, head] of this.heads) {
+    const mayMove = (thread: string): boolean => thread !== ledger.thread || ledger.recentTree === null;
+    for (const [thread, head] of isRival ? [] : heads) {
       const isItsLine = head?.sentAs?.thread.replace(this.suffix, "") === stem && head.thread === thread;
-      if (head?.id === parent && isItsLine && !this.hasSide(thread)) return { thread, isNew: false };
+      if (head?.id === parent && isItsLine && mayMove(thread) && !this.hasSide(thread))
+        return { thread, isNew: false };
     }
-    const isUnused = (name: string): boolean => !this.heads.has(name);
-    const isEmptyCurrent = sentThread === this.ledger.thread && this.heads.get(sentThread) === null;
-    let thread = sentThread;
-    for (let count = 1; !isUnused(thread) && !isEmptyCurrent; count++)
-      thread = `${stem.slice(0, LONGEST_STEM)}@${this.origin}${count > 1 ? `-${count}` : ""}`;
-    return { thread, isNew: true };
+    const isEmptyCurrent = sentThread === ledger.thread && heads.get(sentThread) === null;
+    const isFree = !heads.has(sentThread) || (isEmptyCurrent && mayMove(sentThread));
+    return { thread: isFree && !isSideLine ? sentThread : this.unusedNameFor(stem), isNew: true };
+  }
+
+  unusedNameFor(stem: string): string {
+    for (let count = 1; ; count++) {
+      const name = `${stem.slice(0, LONGEST_STEM)}@${this.origin}${count > 1 ? `-${count}` : ""}`;
+      if (!this.heads.has(name)) return name;
+    }
   }
 
   note(record: CheckpointRecord): void {

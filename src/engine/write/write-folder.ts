@@ -13,6 +13,7 @@ import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
 import { draftCheckpoint } from "../draft";
 import type { Engine } from "../engine";
+import { setAside } from "../sharing/set-aside";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
 import { timed } from "../upkeep/timings";
 import { noteDamageOf, readingFrom } from "../verify/known-damage";
@@ -73,6 +74,12 @@ async function plan(
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;
   if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
+  if (request.ancestry?.merged && setAside(engine.store.ledger, current.tree.hash))
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      `The folder does not yet have the files that arrived on "${engine.store.ledger.thread}".`,
+      "Run `checkpoint restore latest` to get them, or `checkpoint save` to keep the folder as it is. Then merge.",
+    );
   if (request.thread) requireAllRead(planned, engine.store.ledger.thread);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
   const { edits } = planned.plan;
@@ -106,8 +113,14 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   requireApproval(preview, options.approved);
 
   const { group } = options;
-  const { head } = threadOf(engine.store.ledger);
-  const draft = draftCheckpoint(engine, objects, trees, current);
+  const { ledger } = engine.store;
+  const isWholeRestore =
+    request.touchesFiles && planned.target.scope.isEverything && !request.isThreeWay && !request.thread;
+  const aside = isWholeRestore ? undefined : setAside(ledger, current.tree.hash);
+  if (aside) preview.warnings.push(aside.warning);
+  const thread = aside?.thread ?? threadOf(ledger);
+  const { head } = thread;
+  const draft = draftCheckpoint(engine, objects, trees, current, thread);
   const wasPrepared =
     head?.type === "safety" && head.group === group && head.tree === current.tree.hash && !draft.isNews;
   // What a probe wrote is in the checkpoint that it came from.
@@ -118,7 +131,9 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   const safety =
     standing ||
     draft.finish({ type: "safety", label: request.labels.safety, group, source: request.source.id });
-  const events: JournalEvent[] = standing ? [] : [{ kind: "checkpoint", checkpoint: safety }];
+  const events: JournalEvent[] = standing
+    ? []
+    : [...(aside?.events ?? []), { kind: "checkpoint", checkpoint: safety }];
 
   activity.throwIfCancelled();
   if (options.stage === "apply") {
