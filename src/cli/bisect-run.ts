@@ -1,11 +1,12 @@
 // Runs a bisect's commands on this terminal, and lets no signal come between it and putting the folder back.
 import { CheckpointError } from "../model/errors";
 import type { BisectResult } from "../model/travel";
-import { plural, titleOf } from "../model/wording";
+import { plural } from "../model/wording";
 import { bisect } from "../service/bisect";
 import type { Invocation } from "./invocation";
 import { ENDING_SIGNALS, runChild, SHELL_CODES, type Ending } from "./terminal/child-command";
 import { styled, type Line } from "./text/line";
+import { titleOfWork } from "./text/session";
 
 const VERDICT_STYLES = { good: "green", bad: "red", skip: "yellow" } as const;
 
@@ -72,7 +73,7 @@ export async function runBisect(
       onProbe(checkpoint, runsLeft) {
         probed = checkpoint.shortId;
         const left = runsLeft > 0 ? `about ${plural(runsLeft, "run")} left` : "checking an end";
-        return say(["Trying ", styled("cyan", probed), `  ${titleOf(checkpoint)} (${left})`]);
+        return say(["Trying ", styled("cyan", probed), `  ${titleOfWork(checkpoint)} (${left})`]);
       },
       onVerdict: ({ shortId }, verdict) => say([`${shortId}: `, styled(VERDICT_STYLES[verdict], verdict)]),
     });

@@ -16,5 +16,14 @@ export interface CommandDefinition<
   /** Shown at the end of the command's help. */
   details?: string;
   options?: Option[];
-  run(invocation: Invocation, operands: Operands, options: Options): Promise<Report>;
+  subcommands?: CommandDefinition[];
+  /** Without it, one of the subcommands has to be named. */
+  run?(invocation: Invocation, operands: Operands, options: Options): Promise<Report>;
+}
+
+export interface CommandGroup {
+  heading: string;
+  commands: CommandDefinition[];
+  /** The help gives only these commands' names, so that it fits on a screen. */
+  isTerse?: boolean;
 }

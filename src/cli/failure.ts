@@ -4,7 +4,7 @@ import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/err
 import { hidePasswords } from "../model/sharing-wording";
 import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
-import { styled } from "./text/line";
+import { advice, styled } from "./text/line";
 
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
   INVALID_INPUT: EXIT.usage,
@@ -21,7 +21,7 @@ export function failureReport(thrown: unknown): Report {
     json: { error: { code, message, hint, data: code === "INTERNAL" ? undefined : data } },
     text: [
       [styled("red", "Error: "), message],
-      [styled("dim", "Hint:  "), hint],
+      [styled("dim", "Hint:  "), advice(hint)],
     ],
     exitCode: EXIT_CODES[code] ?? EXIT.failed,
   };

@@ -1,5 +1,6 @@
 // The steps that every command that writes to the folder shares: plan, ask, apply, report.
 import { Option } from "commander";
+import { isMissed } from "../model/checkpoint";
 import { hasCode } from "../model/errors";
 import type { Outcome } from "../model/results";
 import { confirmPlan } from "./confirmation";
@@ -7,7 +8,7 @@ import type { Report } from "./report";
 import { EXIT, exitCodeAfterSkipping } from "./exit-codes";
 import type { Invocation } from "./invocation";
 import { includeLines } from "./text/coverage";
-import { styled } from "./text/line";
+import { styled, type Line } from "./text/line";
 import { planLines, resultLines, type WriteWording } from "./text/outcome";
 import { warningLines } from "./text/session";
 
@@ -21,7 +22,10 @@ export interface FolderWrite {
   wording: WriteWording;
   /** Such a plan is applied without a question. */
   isHarmless?(plan: Outcome): boolean;
-  call(stage: { stage: "preview" | "apply"; approved?: string[] }): Promise<Outcome>;
+  /** Shown under a plan: another command that may be the one that was meant. */
+  alternative?(plan: Outcome): Promise<string | undefined>;
+  /** Once a plan has been shown, its source is the checkpoint meant, even if `latest` moves while the question waits. */
+  call(stage: { stage: "preview" | "apply"; approved?: string[] }, shownSource?: string): Promise<Outcome>;
 }
 
 export async function writeFolder(
@@ -32,11 +36,12 @@ export async function writeFolder(
   if (dryRun) return reportOn(invocation, await write.call({ stage: "preview" }), write);
   if (invocation.options.yes) return apply(invocation, write);
 
-  for (;;) {
-    const plan = await write.call({ stage: "preview" });
+  for (let shownSource: string | undefined; ;) {
+    const plan = await write.call({ stage: "preview" }, shownSource);
+    shownSource = plan.source.id;
     if (plan.conflicts.length > 0) return reportOn(invocation, plan, write);
     if (!write.isHarmless?.(plan))
-      await confirmPlan(invocation, { plan, text: planLines(plan, write.wording) });
+      await confirmPlan(invocation, { plan, text: await proposalLines(invocation, plan, write) });
     try {
       return await apply(invocation, write, plan);
     } catch (error) {
@@ -49,10 +54,12 @@ export async function writeFolder(
 }
 
 async function apply(invocation: Invocation, write: FolderWrite, approved?: Outcome): Promise<Report> {
-  const outcome = await write.call({ stage: "apply", approved: approved?.approval });
+  const outcome = await write.call({ stage: "apply", approved: approved?.approval }, approved?.source.id);
   if (outcome.conflicts.length > 0) return reportOn(invocation, outcome, write);
-  const shown = approved && !write.isHarmless?.(approved) ? approved.warnings : [];
-  const seen = new Set(shown.map(({ message }) => message));
+  const shown = approved && !write.isHarmless?.(approved) ? approved : undefined;
+  const seen = new Set(shown?.warnings.map(({ message }) => message));
+  const listed = new Set(shown?.skipped.map(({ path }) => path));
+  const skipped = outcome.skipped.filter((each) => isMissed(each) || !listed.has(each.path));
   if (!invocation.options.json) {
     await invocation.stderr.writeLines(
       warningLines(outcome.warnings.filter(({ message }) => !seen.has(message))),
@@ -60,13 +67,22 @@ async function apply(invocation: Invocation, write: FolderWrite, approved?: Outc
   }
   return {
     json: outcome,
-    text: [...resultLines(outcome, write.wording), ...includeLines(outcome.skipped, invocation.spell)],
+    text: [
+      ...resultLines({ ...outcome, skipped }, write.wording, invocation.spell),
+      ...includeLines(outcome.skipped, invocation.spell),
+    ],
     exitCode: exitCodeAfterSkipping(outcome.skipped),
   };
 }
 
 /** For a plan that was not applied. It exits as applying it would. */
-function reportOn({ spell }: Invocation, plan: Outcome, { wording }: FolderWrite): Report {
+async function reportOn(invocation: Invocation, plan: Outcome, write: FolderWrite): Promise<Report> {
   const exitCode = plan.conflicts.length > 0 ? EXIT.decision : exitCodeAfterSkipping(plan.skipped);
-  return { json: plan, text: [...planLines(plan, wording), ...includeLines(plan.skipped, spell)], exitCode };
+  const text = await proposalLines(invocation, plan, write);
+  return { json: plan, text: [...text, ...includeLines(plan.skipped, invocation.spell)], exitCode };
+}
+
+async function proposalLines({ spell }: Invocation, plan: Outcome, write: FolderWrite): Promise<Line[]> {
+  const alternative = await write.alternative?.(plan);
+  return [...planLines(plan, write.wording, spell), ...(alternative ? [alternative] : [])];
 }

@@ -10,9 +10,8 @@ import { usageError } from "./failure";
 import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
-import type { Spell } from "./text/coverage";
 import { warningLines } from "./text/session";
-import { shellWord } from "./text/shell-word";
+import { spellCommand, type Spell } from "./text/spelling";
 
 const MOST_RECONNECTIONS = 3;
 
@@ -42,6 +41,7 @@ export class Invocation {
   ) {
     // Only once: a second Ctrl-C ends the process, which the store's journal makes safe.
     process.once("SIGINT", this.cancel).once("SIGTERM", this.cancel);
+    if (options.C) stdout.program = stderr.program = this.spell();
   }
 
   async call<Name extends OperationName>(
@@ -108,16 +108,19 @@ export class Invocation {
     return paths;
   }
 
-  readonly spell: Spell = (command, ...operands) => {
-    const dashes = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
-    return this.spellWords([command, ...dashes, ...operands]);
+  /** It has -C where, without that, it would mean another folder or other paths. */
+  readonly spell: Spell = (...words) => {
+    const { folder } = this;
+    const isPlaced = this.options.C !== undefined || words.some((word) => typeof word !== "string");
+    return spellCommand([...(isPlaced && folder !== process.cwd() ? ["-C", folder] : []), ...words]);
   };
 
-  /** Paths in output are relative to the folder, so from anywhere else a command needs -C. */
-  spellWords(words: readonly string[]): string {
-    const { folder } = this;
-    const place = folder === process.cwd() ? [] : ["-C", folder];
-    return ["checkpoint", ...place, ...words].map(shellWord).join(" ");
+  /** The COMMAND of `-- COMMAND...`. Without the dashes, its own -C or --yes would be taken away from it. */
+  childCommand(operands: readonly string[], example: string): { program: string; args: string[] } {
+    const [program, ...args] = this.afterDashes;
+    if (!program || this.beforeDashes(operands).length > 0)
+      throw usageError("The command has to follow --.", `For example: ${example}`);
+    return { program, args };
   }
 
   /** The operands that came before `--`. */

@@ -1,26 +1,16 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import type { CommandDefinition } from "./command";
+import type { CommandDefinition, CommandGroup } from "./command";
 import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
 import { explainParserError, failureReport } from "./failure";
+import { overviewOf } from "./help";
 import { Invocation, type GlobalOptions } from "./invocation";
 import { Channel } from "./terminal/channel";
-
-const OVERVIEW = `
-A REF is an id or a unique prefix of one, a label, a thread's name, latest,
-latest~N, phase:NAME or passing (the newest whose check passed).
-
-Examples:
-  checkpoint save "Before the migration"
-  checkpoint diff latest~1
-  checkpoint restore "Before the migration"
-  checkpoint undo
-
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part, 4 needs a decision.`;
+import { verbatim } from "./text/line";
 
 /** Runs one command line, prints its result or its failure, and gives the exit code. */
-export async function runProgram(definitions: readonly CommandDefinition[], args: string[]): Promise<number> {
+export async function runProgram(groups: readonly CommandGroup[], args: string[]): Promise<number> {
   const stdout = new Channel(process.stdout);
   const stderr = new Channel(process.stderr);
   const dashes = args.includes("--") ? args.indexOf("--") : args.length;
@@ -34,14 +24,16 @@ export async function runProgram(definitions: readonly CommandDefinition[], args
   }
 
   try {
-    const parsed = parse(definitions, args);
-    if ("text" in parsed) return await print({ json: parsed, text: parsed.text.split("\n") }, stdout);
-    const { definition, command } = parsed;
+    const parsed = parse(groups, args);
+    if ("text" in parsed)
+      return await print(
+        { json: parsed, text: parsed.text.split("\n").map((line) => verbatim(line)) },
+        stdout,
+      );
+    const { run, command } = parsed;
     const globals = command.optsWithGlobals<GlobalOptions>();
     const invocation = new Invocation({ ...globals, json }, args.slice(dashes + 1), stdout, stderr);
-    const report = await definition
-      .run(invocation, command.args, command.opts())
-      .finally(() => invocation.close());
+    const report = await run(invocation, command.args, command.opts()).finally(() => invocation.close());
     return await print(report, stdout);
   } catch (error) {
     const failure = failureReport(error);
@@ -54,33 +46,40 @@ export async function runProgram(definitions: readonly CommandDefinition[], args
 }
 
 /** A command to run, or the help or version that was asked for instead. */
-type Parsed = { definition: CommandDefinition; command: Command } | { text: string };
+type Parsed = { run: NonNullable<CommandDefinition["run"]>; command: Command } | { text: string };
 
-function parse(definitions: readonly CommandDefinition[], args: string[]): Parsed {
+function parse(groups: readonly CommandGroup[], args: string[]): Parsed {
   const parsed: { chosen?: Parsed; text: string; invoked: string } = { text: "", invoked: "checkpoint" };
+  const descend = (_: Command, command: Command): void => void (parsed.invoked += ` ${command.name()}`);
   const program = new Command("checkpoint")
-    .description("Save and restore a coding session: files, agent context and workflow phase.")
     .option("-C <DIR>", "use this folder instead of the one around the current directory")
     .option("--json", "print exactly one JSON value")
     .option("-y, --yes", "do not ask before writing to the folder")
     .version(version, "-V, --version", "print the version")
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [COMMAND]", "print a command's help")
-    .addHelpText("after", OVERVIEW)
-    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureHelp({ showGlobalOptions: true })
     // Commander's own wording of an error is replaced by that of `explainParserError`.
     .configureOutput({ writeOut: (text) => (parsed.text += text), writeErr: () => undefined })
     .exitOverride()
-    .hook("preSubcommand", (_, command) => void (parsed.invoked += ` ${command.name()}`));
+    .hook("preSubcommand", descend);
 
-  for (const definition of definitions) {
-    const command = program.command(definition.name).description(definition.summary);
+  function declare(parent: Command, definition: CommandDefinition): void {
+    const command = parent
+      .command(definition.name)
+      .description(definition.summary)
+      .hook("preSubcommand", descend);
     if (definition.operands) command.arguments(definition.operands);
     if (definition.usage) command.usage(definition.usage);
     if (definition.details) command.addHelpText("after", `\n${definition.details}`);
     for (const option of definition.options ?? []) command.addOption(option);
-    command.action(() => void (parsed.chosen = { definition, command }));
+    for (const subcommand of definition.subcommands ?? []) declare(command, subcommand);
+    const run = definition.run?.bind(definition);
+    if (run) command.action(() => void (parsed.chosen = { run, command }));
   }
+  for (const definition of groups.flatMap(({ commands }) => commands)) declare(program, definition);
+  // Only now, since a command takes over the settings that its parent has when it is made.
+  program.configureHelp({ formatHelp: () => overviewOf(groups) });
 
   try {
     program.parse(args.length > 0 ? args : ["--help"], { from: "user" });

@@ -4,6 +4,7 @@ import type { Outcome } from "../model/results";
 import { repeated } from "./input/option-values";
 import type { Invocation } from "./invocation";
 import type { Retry } from "./text/conflicts";
+import { asPaths } from "./text/spelling";
 
 export interface SettlingOptions {
   markers?: boolean;
@@ -38,17 +39,13 @@ export function retryOf(
 ): Retry {
   const { paths = [] } = chosen;
   return (plan, { markers, keep = [], take = [], state }) =>
-    invocation.spellWords([
+    invocation.spell(
       ...command(plan),
       ...(state ? ["--state", state] : []),
       ...(markers || chosen.markers ? ["--markers"] : []),
-      ...[...chosen.keep, ...keep].flatMap((path) => ["--keep", asValue(path)]),
-      ...[...chosen.take, ...take].flatMap((path) => ["--take", asValue(path)]),
+      ...[...chosen.keep, ...keep].flatMap((path) => ["--keep", { path }]),
+      ...[...chosen.take, ...take].flatMap((path) => ["--take", { path }]),
       ...(invocation.options.yes ? ["--yes"] : []),
-      ...(paths.length > 0 ? ["--", ...paths.map(asValue)] : []),
-    ]);
-}
-
-function asValue(path: string): string {
-  return path.startsWith("-") ? `./${path}` : path || ".";
+      ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
+    );
 }

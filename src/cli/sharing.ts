@@ -44,10 +44,8 @@ export function checkRemoteName(name: string | undefined): void {
 }
 
 export function pushPlanLines(invocation: Invocation, { remote, holds }: PushPlan): Line[] {
-  return outgoingLines(
-    `${remote.name} (${remote.url}) would hold:`,
-    holds,
-    (flags) => `${invocation.spell("remote", "set", remote.name)} ${flags}`,
+  return outgoingLines(`${remote.name} (${remote.url}) would hold:`, holds, (flags) =>
+    invocation.spell("remote", "set", remote.name, ...flags),
   );
 }
 

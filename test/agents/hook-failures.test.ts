@@ -30,6 +30,9 @@ describe("hook: never in the agent's way", function () {
     assert.deepEqual(await rig.warnings(), ["HOOK_FAILED"]);
     await rig.say(claude(folder), claude(folder).prompt("Again"));
     assert.deepEqual(await rig.warnings(), []);
+    await scratch.call("noteHookFailure", { agent: "claude", message: "It broke." });
+    assert.match(rig.cli.text(["doctor"]), /It broke.*\n.*checkpoint status --dismiss/);
+    assert.doesNotMatch(rig.cli.text(["status", "--dismiss"]), /It broke/);
   });
 
   it("reads a byte order mark, UTF-16, an input left open and a line with unknown flags", async () => {
@@ -95,7 +98,9 @@ describe("hook: never in the agent's way", function () {
     try {
       await rig.send(agent, agent.prompt("One"), HURRIED);
       const first = saver();
-      await rig.send(agent, agent.prompt("Two"), HURRIED);
+      assert.doesNotMatch(rig.log, /first save goes on/);
+      await rig.send(agent, agent.edited("app.js"), { env: { CHECKPOINT_HOOK_SECONDS: "" } });
+      assert.match(rig.log, /first save goes on/);
       assert.deepEqual(saver(), first);
       assert.match(rig.cli.text(["status"]), /not protected yet/i);
     } finally {

@@ -12,17 +12,18 @@ describe("command line: gates", () => {
   it("keeps a gated phase shut until it is approved", () => {
     const { cli } = setUp(GATED);
     assert.deepEqual(cli.json(["gate", "status"]), { id: null, status: null, note: null });
-    const since = cli.json(["phase", "Build"]).id;
+    const since = cli.json(["phase", "Build"]).id.slice(0, 14);
     assert.equal(cli.error(["phase", "Ship"], 4).code, "GATE_PENDING");
     assert.match(cli.text(["gate", "request", "Ready?"]), /approving opens Ship/);
     const pending = cli.run(["gate", "status"]);
     assert.deepEqual([pending.status, pending.stdout.includes(`checkpoint diff ${since}`)], [4, true]);
-    assert.match(cli.text(["status"]), /Gate +gate_\w+ +Ready\?/);
+    assert.match(cli.text(["status"]), /^Warning: Waiting for approval: “Ready\?”/);
 
     assert.ok(cli.text(["gate", "reject", "Not yet"]).includes(`checkpoint restore ${since}`));
     assert.equal(cli.json(["gate", "status"], { status: 4 }).note, "Not yet");
     const { id } = cli.json(["gate", "request", "Now?", "--phase", "ship"]);
     cli.text(["gate", "request", "Another"]);
+    assert.match(cli.text(["status"]), /Gates +gate_\w+ +Now\?\n +gate_\w+ +Another/);
     assert.match(cli.error(["gate", "approve"], 1).hint, /--id/);
     assert.equal(cli.json(["gate", "approve", "--id", id]).status, "approved");
     assert.equal(cli.json(["gate", "status", "--id", id]).status, "approved");

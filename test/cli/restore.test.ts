@@ -34,7 +34,7 @@ describe("command line: restore, undo and redo", () => {
     assert.equal(undone.checkpoint.parent, undone.safety);
     assert.deepEqual(scratch.snapshot(), bad);
 
-    assert.match(cli.text(["redo", "-y"]), /^Redid the write: 2 changed/);
+    assert.match(cli.text(["redo", "-y"]), /^Redid \(Restored “good”\): 2 changed/);
     assert.deepEqual(scratch.snapshot(), good);
   });
 

@@ -32,6 +32,7 @@ describe("command line: run", () => {
     });
     assert.ok(stderr.includes(`${scratch.folder}\n`));
     assert.equal(JSON.parse(stdout).exitCode, 0);
+    assert.equal(stderr.match(/Nothing changed/g)?.length, 1);
   });
 
   it("records checks, which list, show, status and `passing` use", () => {

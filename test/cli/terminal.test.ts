@@ -47,6 +47,16 @@ describe("command line: on a terminal", () => {
     assert.deepEqual([scratch.read("a.txt"), scratch.exists("new.txt")], ["good", false]);
   });
 
+  it("counts an agent's long hooks in place of showing them, and says how to see them", async () => {
+    const { cli, scratch } = setUp();
+    const terminal = cli.onTerminal(["connect", "claude"], plain);
+    await terminal.shows("[y/N]");
+    terminal.type("n\n");
+    const { status, screen } = await terminal.ended;
+    assert.match(screen, /settings\.local\.json\n +\d+ lines added, 0 removed.*connect claude --dry-run\n/);
+    assert.deepEqual([status, screen.includes("PostToolUse"), scratch.exists(".claude")], [4, false, false]);
+  });
+
   it("colours a patch unless NO_COLOR is set, and never lets a file control the terminal", async () => {
     const { cli, scratch } = setUp({ "a.txt": "old\n" });
     cli.text(["save"]);

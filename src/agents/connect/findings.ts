@@ -27,18 +27,23 @@ export function connectionWarnings(place: ConnectPlace): Warning[] {
     .map(({ message, hint }) => ({ code: "HOOK_FAILED", message: `${message} ${hint}` }));
 }
 
+export function describeLastHeard(agent: AgentName, sessions: AgentPresence[]): string {
+  const times = sessions.filter((session) => session.agent === agent).map(({ lastHeard }) => lastHeard);
+  const latest = times.sort().at(-1);
+  return latest === undefined ? "not heard from yet" : `last heard from ${formatAge(latest)}`;
+}
+
 function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
   const connections = connectionsOf(place);
   const home = checkpointHome(place.environment);
   return AGENTS.flatMap((agent): Finding[] => {
     const name = AGENT_TITLES[agent];
-    const times = sessions.filter((session) => session.agent === agent).map(({ lastHeard }) => lastHeard);
-    const latest = times.sort().at(-1);
-    const heard = latest === undefined ? "not heard from yet" : `last heard from ${formatAge(latest)}`;
+    const wasHeard = sessions.some((session) => session.agent === agent);
+    const heard = describeLastHeard(agent, sessions);
     const sites = connections.filter((one) => one.agent === agent).flatMap((one) => one.sites);
     const hooks = sites.findLast(({ holds }) => holds === "hooks") ?? hooksLeftInFolder(place, agent);
     if (!hooks)
-      return latest ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
+      return wasHeard ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
 
     return orFailure(name, () => {
       const why = launcherProblem(home) ?? hooksProblem(agent, home, hooks);

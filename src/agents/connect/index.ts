@@ -1,6 +1,6 @@
 // Connects coding agents to a folder. docs/connect.md describes the files.
 export { applyPlan } from "./apply";
-export { agentFindings, connectionWarnings } from "./findings";
+export { agentFindings, connectionWarnings, describeLastHeard } from "./findings";
 export { installLauncher } from "./launcher";
 export { withoutLauncherVariables } from "./launcher-scripts";
 export { planConnect, planDisconnect } from "./plan";

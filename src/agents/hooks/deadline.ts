@@ -9,6 +9,7 @@ const REPORT_SHARE = 0.25;
 export class Deadline {
   private readonly controller = new AbortController();
   private timers: NodeJS.Timeout[] = [];
+  private cause = "A long save or restore may have been running.";
   readonly signal = this.controller.signal;
 
   constructor(
@@ -23,7 +24,8 @@ export class Deadline {
     this.fitInto(SESSION_END_TIMEOUT_SECONDS);
   }
 
-  expire(): void {
+  expire(cause?: string): void {
+    this.cause = cause ?? this.cause;
     this.controller.abort();
   }
 
@@ -35,7 +37,7 @@ export class Deadline {
           new CheckpointError(
             "CANCELLED",
             "The hook ran out of time, and let the agent go on without a checkpoint.",
-            "A long save or restore may have been running.",
+            this.cause,
           ),
         );
       if (this.signal.aborted) stop();
@@ -44,9 +46,14 @@ export class Deadline {
     });
   }
 
-  private fitInto(timeoutSeconds: number): void {
+  /** The user's own limit, which takes the place of every other. */
+  get chosenSeconds(): number | undefined {
     const chosen = Number(this.environment.CHECKPOINT_HOOK_SECONDS);
-    const workSeconds = chosen > 0 ? Math.min(chosen, 3600) : timeoutSeconds * WORK_SHARE;
+    return chosen > 0 ? Math.min(chosen, 3600) : undefined;
+  }
+
+  private fitInto(timeoutSeconds: number): void {
+    const workSeconds = this.chosenSeconds ?? timeoutSeconds * WORK_SHARE;
     const after = (seconds: number, act: () => void): NodeJS.Timeout =>
       setTimeout(act, Math.max(0, seconds * 1000 - performance.now()));
     this.timers.forEach(clearTimeout);

@@ -8,13 +8,14 @@ import type { FolderClient } from "../../service/client";
 import type * as coldEngine from "../../service/cold-engine";
 import { connectWarm } from "../../service/connect-warm";
 import { isConnected } from "../connect/connected";
+import { reconnecting } from "../reconnecting-client";
 import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
 import { logFailure } from "./hook-log";
 import { findMemory } from "./memory";
-import { outlasting } from "./outlasting-client";
 import { Payload, shorten } from "./payload";
 import { readPayload } from "./read-payload";
+import { sendEvent } from "./send-event";
 import { DIALECTS, translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
 
@@ -92,8 +93,7 @@ export class HookRun {
               const memory = isOpening(event)
                 ? findMemory(DIALECTS[agent].memory, folder, this.options.environment)
                 : undefined;
-              const call = client.call("agentEvent", { ...event, memory }, { signal: this.deadline.signal });
-              const { context } = await this.deadline.race(call);
+              const { context } = await sendEvent(client, { ...event, memory }, this.deadline);
               if (context !== null) tell(folder, context);
             }
             if (!isWarm && !isEnding) await this.keepWarm(client);
@@ -149,7 +149,8 @@ export class HookRun {
       const warm = await connectWarm(folder, environment);
       const connect = async (): Promise<FolderClient> =>
         (await this.engine()).connectFolder({ folder, environment, onNotice: log });
-      const client = warm ? outlasting(warm, connect) : await connect();
+      // An event that arrives twice counts once, so any call may be repeated.
+      const client = warm ? reconnecting(warm, connect, () => true) : await connect();
       await work(client, warm !== undefined).finally(() => client.close());
     } catch (error) {
       log(error);

@@ -13,14 +13,16 @@ import {
   type Tool as ListedTool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../model/errors";
+import { operations } from "../../model/operations";
 import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
+import { connectFolder } from "../../service/connect";
+import { reconnecting } from "../reconnecting-client";
 import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
 import type { Tool } from "../tools/tool";
 import { hasToolsFromExtension } from "./editor-client";
 import { projectFolder } from "./project-folder";
 import { PROMPTS } from "./prompts";
-import { withFolder } from "./reconnecting-client";
 
 /** How long requests may still take once the input has ended. Clients wait about two seconds. */
 const GRACE_MS = 1500;
@@ -45,7 +47,9 @@ export async function serveMcp(options: ServeOptions): Promise<void> {
   answerRequests(server, options, (work) => {
     const result = (async () => {
       const folder = options.folder ?? (await projectFolder(server, environment));
-      return withFolder({ folder, environment, onNotice }, work);
+      const connect = (): Promise<FolderClient> => connectFolder({ folder, environment, onNotice });
+      const client = reconnecting(await connect(), connect, (name) => operations[name].writes === "nothing");
+      return work(client).finally(() => client.close());
     })().finally(() => running.delete(result));
     running.add(result);
     return result;

@@ -12,7 +12,7 @@ import type { Report } from "../report";
 import { ask, canAsk } from "../terminal/question";
 import { bisectPlanLines, firstBadLines } from "../text/bisect";
 import type { Fields } from "../text/layout";
-import { warningLines } from "../text/session";
+import { isTurnsWork, warningLines } from "../text/session";
 import { revertWrite } from "./revert";
 
 const EXAMPLE = "checkpoint bisect --good passing -- npm test";
@@ -36,9 +36,7 @@ export const bisect: CommandDefinition<string[], BisectOptions> = {
     DRY_RUN,
   ],
   async run(invocation, operands, { good, bad, setup, dryRun }) {
-    const [program, ...args] = invocation.afterDashes;
-    if (!program || invocation.beforeDashes(operands).length > 0)
-      throw usageError("The command has to follow --.", `For example: ${EXAMPLE}`);
+    const { program, args } = invocation.childCommand(operands, EXAMPLE);
     if (setup?.trim() === "")
       throw usageError("The command after --setup is empty.", "Give one, or leave --setup out.");
 
@@ -66,7 +64,7 @@ function nextSteps(invocation: Invocation, firstBad: Checkpoint): Fields {
   return {
     Review: invocation.spell("diff", `${shortId}~1`, shortId),
     Revert: invocation.spell("revert", shortId),
-    "Revert its turn": isTurnsWork(firstBad) ? invocation.spellWords(["revert", "--turn", shortId]) : null,
+    "Revert its turn": isTurnsWork(firstBad) ? invocation.spell("revert", "--turn", shortId) : null,
   };
 }
 
@@ -85,9 +83,4 @@ async function offerRevert(invocation: Invocation, firstBad: Checkpoint): Promis
     if (hasCode(error, "CONFIRMATION_REQUIRED")) return undefined;
     throw error;
   });
-}
-
-/** The changes of a turn's first checkpoint came before its prompt. */
-function isTurnsWork({ turn }: Checkpoint): boolean {
-  return turn !== null && turn.role !== "start";
 }

@@ -1,10 +1,10 @@
+import { nameOfActor } from "../../model/agents";
 import type { BlameLine } from "../../model/travel";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { section, table } from "../text/layout";
-import { styled, type Span } from "../text/line";
-import { nameActor } from "../text/paths";
+import { styled, verbatim, type Span } from "../text/line";
 import { excerpt } from "../text/session";
 
 export const blame: CommandDefinition<[path: string]> = {
@@ -18,9 +18,9 @@ export const blame: CommandDefinition<[path: string]> = {
     const width = String(lines.length).length;
     const rows = lines.map(({ line, text, shortId, actor, isNew }): Span[] => [
       styled("cyan", shortId ?? (isNew ? "not saved" : "removed")),
-      shortId === null ? "" : nameActor(actor),
+      shortId === null ? "" : nameOfActor(actor),
       styled("dim", String(line).padStart(width)),
-      text.replaceAll("\t", "    "),
+      verbatim(text.replaceAll("\t", "    ")),
     ]);
     const origins = new Map(lines.filter(({ shortId }) => shortId).map((each) => [each.shortId, each]));
     const legend = section("Written by:", [...origins.values()], describeOrigin, Infinity);

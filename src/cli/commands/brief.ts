@@ -1,5 +1,6 @@
 import type { CommandDefinition } from "../command";
 import type { Report } from "../report";
+import { verbatim } from "../text/line";
 
 export const brief: CommandDefinition<[ref?: string]> = {
   name: "brief",
@@ -20,5 +21,11 @@ export const handoff: CommandDefinition<[agent: string, note?: string]> = {
 };
 
 function reportBrief(result: { text: string }): Report {
-  return { json: result, text: result.text.trimEnd().split("\n") };
+  return {
+    json: result,
+    text: result.text
+      .trimEnd()
+      .split("\n")
+      .map((line) => verbatim(line)),
+  };
 }

@@ -31,22 +31,18 @@ export const fork: CommandDefinition<[name: string], ForkOptions> = {
     const context =
       options.context === undefined ? undefined : await readContext(options.context, invocation.signal);
     const where = into ? ` into ${into}` : "";
-    let { from } = options;
+    const { from } = options;
     const origin = (source: string): string => (from === undefined ? "the folder as it is" : source);
     return writeFolder(invocation, options, {
       wording: {
         action: (source) => `fork ${name} from ${origin(source)}${where}`,
         done: (source) => `Forked ${name} from ${origin(source)}${where}`,
-        reverse: { Undo: "checkpoint undo" },
         next: into ? { Merge: invocation.spell("merge", name) } : {},
         isBetweenThreads: true,
       },
       isHarmless: ({ changes }) => into !== undefined || changes.length === 0,
-      async call(stage) {
-        const outcome = await invocation.call("fork", { name, from, into, context, ...stage });
-        from &&= outcome.source.id;
-        return outcome;
-      },
+      call: (stage, shown = from) =>
+        invocation.call("fork", { name, from: from && shown, into, context, ...stage }),
     });
   },
 };

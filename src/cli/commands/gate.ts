@@ -4,93 +4,53 @@ import { CheckpointError, hasCode } from "../../model/errors";
 import type { Gate } from "../../model/workflow";
 import type { CommandDefinition } from "../command";
 import { EXIT } from "../exit-codes";
-import { usageError } from "../failure";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { gateLines } from "../text/gate";
 
 const POLL_MS = 250;
+const WAIT = new Option("--wait", "wait for the answer: exit 0 if approved, 4 if rejected");
+const ID = new Option("--id <ID>", "the request that is meant, when there are several");
 
-interface GateOptions {
-  wait?: boolean;
-  phase?: string;
-  id?: string;
-}
-
-interface Action {
-  options: string[];
-  run(invocation: Invocation, text: string | undefined, options: GateOptions): Promise<Report>;
-}
-
-const ACTIONS = new Map<string, Action>([
-  ["request", { options: ["wait", "phase"], run: request }],
-  ["status", { options: ["id", "wait"], run: status }],
-  ["approve", answering(true)],
-  ["reject", answering(false)],
-]);
-
-export const gate: CommandDefinition<[action: string, text?: string], GateOptions> = {
-  name: "gate",
-  operands: "<ACTION> [TEXT]",
-  usage: `request TEXT [--wait] [--phase NAME]
-       checkpoint gate status [--id ID] [--wait]
-       checkpoint gate approve|reject [NOTE] [--id ID]`,
-  summary: "ask for a person's approval, or give it",
-  details: 'Example:\n  checkpoint gate request "Ready to deploy?" --wait && ./deploy',
-  options: [
-    new Option("--wait", "wait for the answer: exit 0 if approved, 4 if rejected"),
-    new Option("--phase <NAME>", "move to this phase on approval"),
-    new Option("--id <ID>", "the request that is meant, when there are several"),
-  ],
-  async run(invocation, [name, text], options) {
-    const action = ACTIONS.get(name.toLowerCase());
-    if (!action)
-      throw usageError(
-        `"${name}" is not something to do with a gate.`,
-        "Use request, status, approve or reject.",
-      );
-    const stray = Object.keys(options).find((option) => !action.options.includes(option));
-    if (stray)
-      throw usageError(
-        `\`gate ${name}\` takes no --${stray}.`,
-        "Run `checkpoint gate --help` to see how it is used.",
-      );
-    return action.run(invocation, text, options);
+const request: CommandDefinition<[text: string], { wait?: boolean; phase?: string }> = {
+  name: "request",
+  operands: "<TEXT>",
+  summary: "save a checkpoint and ask for approval",
+  options: [WAIT, new Option("--phase <NAME>", "move to this phase on approval")],
+  async run(invocation, [text], { wait, phase }) {
+    const asked = await invocation.call("requestGate", { text, phase });
+    if (!wait) return report(invocation, asked);
+    await invocation.stderr.writeLines(gateLines(asked, invocation.spell));
+    return verdict(invocation, await answerTo(invocation, asked));
   },
 };
 
-async function request(
-  invocation: Invocation,
-  text: string | undefined,
-  { wait, phase }: GateOptions,
-): Promise<Report> {
-  if (text === undefined)
-    throw usageError(
-      "The request has no text.",
-      'Say what to approve: checkpoint gate request "Ready to deploy?"',
-    );
-  const asked = await invocation.call("requestGate", { text, phase });
-  if (!wait) return report(invocation, asked);
-  await invocation.stderr.writeLines(gateLines(asked, invocation.spell));
-  return verdict(invocation, await answerTo(invocation, asked));
-}
+const status: CommandDefinition<[], { id?: string; wait?: boolean }> = {
+  name: "status",
+  summary: "show the request, and exit 4 unless it is approved",
+  options: [ID, WAIT],
+  async run(invocation, _operands, { id, wait }) {
+    const found = (await invocation.call("gate", { id })).gate;
+    if (found) return verdict(invocation, wait ? await answerTo(invocation, found) : found);
+    return { json: { id: null, status: null, note: null }, text: ["No approval has been requested."] };
+  },
+};
 
-async function status(
-  invocation: Invocation,
-  text: string | undefined,
-  { id, wait }: GateOptions,
-): Promise<Report> {
-  if (text !== undefined) throw usageError("`gate status` takes no text.", "Name a request with --id.");
-  const found = (await invocation.call("gate", { id })).gate;
-  if (found) return verdict(invocation, wait ? await answerTo(invocation, found) : found);
-  return { json: { id: null, status: null, note: null }, text: ["No approval has been requested."] };
-}
+export const gate: CommandDefinition = {
+  name: "gate",
+  summary: "ask for a person's approval, or give it",
+  details: 'Example:\n  checkpoint gate request "Ready to deploy?" --wait && ./deploy',
+  subcommands: [request, status, answering("approve"), answering("reject")],
+};
 
-function answering(approved: boolean): Action {
+function answering(name: "approve" | "reject"): CommandDefinition<[note?: string], { id?: string }> {
   return {
-    options: ["id"],
-    async run(invocation, note, { id }) {
-      const answer = { id, approved, note: note?.trim() || undefined };
+    name,
+    operands: "[NOTE]",
+    summary: `${name} the pending request`,
+    options: [ID],
+    async run(invocation, [note], { id }) {
+      const answer = { id, approved: name === "approve", note: note?.trim() || undefined };
       return report(invocation, await invocation.call("answerGate", answer));
     },
   };

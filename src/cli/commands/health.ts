@@ -6,7 +6,7 @@ import { passwordsIn } from "../../model/sharing";
 import type { CommandDefinition } from "../command";
 import { EXIT } from "../exit-codes";
 import { section, table } from "../text/layout";
-import { styled, type Style } from "../text/line";
+import { advice, styled, type Style } from "../text/line";
 
 const STATUS_STYLES: Record<Finding["status"], Style> = { ok: "green", warning: "yellow", failed: "red" };
 const MAX_PROBLEMS = 100;
@@ -21,11 +21,11 @@ export const verify: CommandDefinition<[], { repair?: boolean }> = {
     const { spell } = invocation;
     const wayOut = repair
       ? [
-          `If you have a file's lost version, put it in the folder and repeat: ${spell("verify")} --repair`,
-          `A damaged checkpoint's other files can be restored by name: ${spell("restore", "REF")} -- PATH`,
+          `If you have a file's lost version, put it in the folder and repeat: ${spell("verify", "--repair")}`,
+          `A damaged checkpoint's other files can be restored by name: ${spell("restore", "REF", "--", "PATH")}`,
           `To give one up: ${spell("delete", "REF")}`,
         ]
-      : [`To heal what can be healed, removing nothing: ${spell("verify")} --repair`];
+      : [`To heal what can be healed, removing nothing: ${spell("verify", "--repair")}`];
     const headline = styled(result.ok ? "green" : "red", describeVerification(result));
     const problems = section(
       headline,
@@ -48,13 +48,17 @@ export const doctor: CommandDefinition<[]> = {
   async run(invocation) {
     const folder = await invocation.call("doctor", { passwords: passwordsIn(process.env) });
     // A history that failed its checks may not open, and the checks already say why.
-    const sessions = folder.ok ? (await invocation.call("overview", {})).sessions : [];
+    const { sessions = [], warnings = [] } = folder.ok ? await invocation.call("overview", {}) : {};
     const agents = agentFindings({ folder: invocation.folder, environment: process.env }, sessions);
-    const checks = [...folder.checks, ...agents];
+    const hint = `To dismiss it: ${invocation.spell("status", "--dismiss")}`;
+    const hooks = warnings
+      .filter(({ code }) => code === "HOOK_FAILED")
+      .map(({ message }): Finding => ({ name: "Hooks", status: "warning", message, hint }));
+    const checks = [...folder.checks, ...agents, ...hooks];
     const result = { ok: checks.every(({ status }) => status !== "failed"), checks };
     const rows = result.checks.flatMap(({ name, status, message, hint }) => [
-      [styled(STATUS_STYLES[status], status), name, message],
-      ...(hint === null ? [] : [["", "", hint]]),
+      [styled(STATUS_STYLES[status], status), name, advice(message)],
+      ...(hint === null ? [] : [["", "", advice(hint)]]),
     ]);
     return {
       json: result,

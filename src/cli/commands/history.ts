@@ -1,13 +1,15 @@
 import { Option } from "commander";
-import { formatAge, titleOf } from "../../model/wording";
+import { nameOfActor } from "../../model/agents";
+import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { positiveInteger } from "../input/option-values";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
-import { fields, table } from "../text/layout";
-import { styled, type Line, type Span } from "../text/line";
-import { describeChange, nameActor } from "../text/paths";
+import { fields, listing } from "../text/layout";
+import { abridged, styled, type Line, type Span } from "../text/line";
+import { describeChange } from "../text/paths";
+import { titleOfWork } from "../text/session";
 
 const PAGE = 30;
 
@@ -36,26 +38,30 @@ async function versionsOf(invocation: Invocation, path: string, most: number): P
   const versions = await invocation.call("fileHistory", { path, limit: most + 1 });
   const [newest] = versions;
   if (!newest) {
-    const hint = `For a folder: ${invocation.spellWords(["list", "--path", path || "."])}`;
+    const hint = `For a folder: ${invocation.spell("list", "--path", { path })}`;
     return { json: [], text: [`No checkpoint changed a file called "${path || "."}". ${hint}`] };
   }
+  const wasRenamed = versions.some(({ change }) => change.path !== path || change.from !== undefined);
   const rows = versions.map(({ checkpoint, change }) => [
     styled("cyan", checkpoint.shortId),
     formatAge(checkpoint.createdAt),
-    change.actor ? nameActor(change.actor) : "-",
-    ...describeChange(change),
-    titleOf(checkpoint),
+    change.actor ? nameOfActor(change.actor) : "-",
+    ...describeChange(change).slice(0, wasRenamed ? 2 : 1),
+    abridged(titleOfWork(checkpoint)),
   ]);
-  const isGone = newest.change.kind === "deleted" || newest.change.path !== path;
-  const ref = isGone ? `${newest.checkpoint.shortId}~1` : "ID";
+  // The version to offer is the one before the last change, if the file had one under this name.
+  const { checkpoint, change } = newest;
+  const isNew = change.path === path && (change.kind === "added" || change.kind === "renamed");
+  const ref = isNew ? checkpoint.shortId : `${checkpoint.shortId}~1`;
   return {
     json: versions.slice(0, most),
     text: [
-      ...page(["ID", "CREATED", "BY", "CHANGE", "PATH", "LABEL"], rows, most),
+      ...page(["ID", "CREATED", "BY", "CHANGE", ...(wasRenamed ? ["PATH"] : []), "LABEL"], rows, most),
       "",
+      isNew ? "For the newest version:" : "For the version before the last change:",
       ...fields({
-        Read: invocation.spell("cat", ref, path),
-        Restore: invocation.spellWords(["restore", ref, "--", path]),
+        Read: invocation.spell("cat", ref, { path }),
+        Restore: invocation.spell("restore", ref, "--", { path }),
       }),
     ],
   };
@@ -73,7 +79,7 @@ async function deletedFiles(invocation: Invocation, most: number): Promise<Repor
 
 function page(headings: string[], rows: Span[][], most: number): Line[] {
   return [
-    ...table([headings.map((heading) => styled("dim", heading)), ...rows.slice(0, most)]),
+    ...listing(headings, rows.slice(0, most)),
     ...(rows.length > most ? [styled("dim", "There are older ones: raise --limit.")] : []),
   ];
 }

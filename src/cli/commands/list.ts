@@ -1,13 +1,11 @@
 import { Option } from "commander";
-import { CHECKPOINT_TYPES, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
-import { formatAge, formatBytes, plural } from "../../model/wording";
+import { CHECKPOINT_TYPES, type CheckpointType } from "../../model/checkpoint";
+import { plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { positiveInteger, someOf } from "../input/option-values";
 import type { Invocation } from "../invocation";
-import { checkResult } from "../text/check";
-import { table } from "../text/layout";
-import { styled, type Line, type Span } from "../text/line";
-import { titleWithNotes } from "../text/session";
+import { checkpointTable } from "../text/checkpoint-table";
+import { styled, type Line } from "../text/line";
 
 const PAGE = 30;
 
@@ -60,13 +58,18 @@ export const list: CommandDefinition<[], ListOptions> = {
       return {
         json: found,
         text: [
-          filtered ? "No checkpoints match." : "No checkpoints yet. Make one with: checkpoint save",
+          filtered
+            ? "No checkpoints match."
+            : `No checkpoints yet. Make one with: ${invocation.spell("save")}`,
           ...graphs,
         ],
       };
     }
 
-    const text = listLines(paged ? found.slice(0, PAGE) : found, Boolean(filters.all ?? filters.inherited));
+    const text = checkpointTable(paged ? found.slice(0, PAGE) : found, {
+      withThread: Boolean(filters.all ?? filters.inherited),
+      room: invocation.stdout.columns,
+    });
     if (paged && found.length > PAGE) {
       text.push(
         styled("dim", `There are older ones: add --before ${found[PAGE - 1]?.shortId}, or --limit N.`),
@@ -79,21 +82,4 @@ export const list: CommandDefinition<[], ListOptions> = {
 async function graphNote(invocation: Invocation): Promise<Line[]> {
   const { graphThreadCount: count } = await invocation.call("overview", {});
   return count > 0 ? [styled("dim", `Add --all to see the steps of ${plural(count, "graph thread")}.`)] : [];
-}
-
-function listLines(checkpoints: Checkpoint[], withThread: boolean): Line[] {
-  const columns = Object.entries<(checkpoint: Checkpoint) => Span>({
-    ID: ({ shortId }) => styled("cyan", shortId),
-    ...(withThread && { THREAD: ({ thread }) => thread }),
-    TYPE: ({ type }) => type,
-    PHASE: ({ workflow }) => workflow.phase ?? "-",
-    CREATED: ({ createdAt }) => formatAge(createdAt),
-    SIZE: ({ sizeBytes }) => formatBytes(sizeBytes),
-    ...(checkpoints.some(({ check }) => check) && { CHECK: ({ check }) => checkResult(check) }),
-    LABEL: (checkpoint) => titleWithNotes(checkpoint),
-  });
-  return table([
-    columns.map(([heading]) => styled("dim", heading)),
-    ...checkpoints.map((checkpoint) => columns.map(([, cell]) => cell(checkpoint))),
-  ]);
 }

@@ -31,7 +31,6 @@ export const merge: CommandDefinition<[name: string], MergeOptions> = {
       wording: {
         action: () => `merge ${name}`,
         done: () => `Merged ${name}`,
-        reverse: { Undo: "checkpoint undo" },
         isBetweenThreads: true,
         retry: (plan, choice) => retry(plan, { ...choice, state: choice.state ?? state }),
       },

@@ -4,7 +4,7 @@ import { formatAge, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import { fields, section } from "../text/layout";
-import { styled } from "../text/line";
+import { abridged, styled } from "../text/line";
 import { warningLines } from "../text/session";
 
 export const prune: CommandDefinition<[], WriteOptions & { ifDue?: boolean }> = {
@@ -26,7 +26,7 @@ export const prune: CommandDefinition<[], WriteOptions & { ifDue?: boolean }> = 
         styled("cyan", each.shortId),
         each.type,
         formatAge(each.createdAt),
-        titleOf(each),
+        abridged(titleOf(each)),
       ]),
     ];
     return { json: pruned, text };

@@ -7,6 +7,7 @@ import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 import type { WriteWording } from "../text/outcome";
+import { asPaths } from "../text/spelling";
 
 const PARTS = ["files", "context"] as const;
 
@@ -19,7 +20,6 @@ interface RestoreOptions extends WriteOptions, SettlingOptions {
 const wording: WriteWording = {
   action: (source) => `restore ${source}`,
   done: (source) => `Restored ${source}`,
-  reverse: { Undo: "checkpoint undo" },
 };
 
 export const restore: CommandDefinition<string[], RestoreOptions> = {
@@ -72,15 +72,19 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     }
     const paths = await invocation.paths(operands.slice(1));
     if (options.reapply) return reapply(invocation, ref, paths, options);
-    // Once a plan has been shown, its checkpoint is the one meant, even if `latest` moves while the question waits.
-    let source = ref;
     return writeFolder(invocation, options, {
       wording,
-      async call(stage) {
-        const outcome = await invocation.call("restore", { ref: source, only, paths, ...stage });
-        source = outcome.source.id;
-        return outcome;
+      async alternative({ source, warnings }) {
+        if (!warnings.some(({ code }) => code === "GIT_MOVED")) return undefined;
+        if ((await invocation.call("show", { ref: source.id })).git.head === null) return undefined;
+        const scope = [
+          ...(only ? ["--only", only] : []),
+          ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
+        ];
+        const command = invocation.spell("restore", source.shortId, "--reapply", ...scope);
+        return `To bring back only its uncommitted work instead: ${command}`;
       },
+      call: (stage, shown = ref) => invocation.call("restore", { ref: shown, only, paths, ...stage }),
     });
   },
 };
@@ -96,18 +100,12 @@ async function reapply(
     throw usageError("--reapply is about files, which --only context leaves out.", "Leave one of them out.");
   const chosen = { ...(await readSettling(invocation, options)), paths };
   const flags = ["--reapply", ...(only ? ["--only", only] : [])];
-  let source = ref;
   return writeFolder(invocation, options, {
     wording: {
-      ...wording,
       action: (name) => `reapply ${name}`,
       done: (name) => `Reapplied ${name}`,
       retry: retryOf(invocation, chosen, (plan) => ["restore", plan.source.shortId, ...flags]),
     },
-    async call(stage) {
-      const outcome = await invocation.call("reapply", { ref: source, only, ...chosen, ...stage });
-      source = outcome.source.id;
-      return outcome;
-    },
+    call: (stage, shown = ref) => invocation.call("reapply", { ref: shown, only, ...chosen, ...stage }),
   });
 }

@@ -1,12 +1,14 @@
 import { Option } from "commander";
+import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type FolderWrite, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import { readSettling, retryOf, settlingOptions, type Settling, type SettlingOptions } from "../settling";
+import { isTurnsWork } from "../text/session";
 
-export type Reverted = InputOf<"revert">["what"];
+type Reverted = InputOf<"revert">["what"];
 
 interface RevertOptions extends WriteOptions, SettlingOptions {
   turn?: string;
@@ -59,23 +61,32 @@ export function revertWrite(
     if (named.kind === "session") return `the session ${named.session}`;
     return named.kind === "turn" ? `the turn of ${source}` : source;
   };
-  // Once a plan has been shown, its checkpoint is the one meant, even if `latest` moves while the question waits.
-  let what = named;
+  /** A turn's last checkpoint bears its prompt, and may hold few or none of its changes. */
+  const wholeTurn = async (ref: string): Promise<string | undefined> => {
+    if (named.kind !== "checkpoint" || chosen.paths.length > 0) return undefined;
+    const checkpoint = await invocation.call("show", { ref });
+    if (!isTurnsWork(checkpoint)) return undefined;
+    return `It is one part of an agent's turn. To take back all of that: ${invocation.spell("revert", "--turn", checkpoint.shortId)}`;
+  };
   return {
     wording: {
       action: (source) => `revert ${subject(source)}`,
       done: (source) => `Reverted ${subject(source)}`,
-      reverse: { Undo: "checkpoint undo" },
       retry: retryOf(invocation, chosen, ({ source }) =>
         named.kind === "session"
           ? ["revert", "--session", named.session]
           : ["revert", ...(named.kind === "turn" ? ["--turn"] : []), source.shortId],
       ),
     },
-    async call(stage) {
-      const outcome = await invocation.call("revert", { what, ...chosen, ...stage });
-      if (what.kind !== "session") what = { kind: what.kind, ref: outcome.source.id };
-      return outcome;
+    alternative: ({ source }) => wholeTurn(source.id),
+    async call(stage, shown) {
+      const what = named.kind === "session" ? named : { kind: named.kind, ref: shown ?? named.ref };
+      try {
+        return await invocation.call("revert", { what, ...chosen, ...stage });
+      } catch (error) {
+        if (!hasCode(error, "NOTHING_TO_DO") || what.kind === "session") throw error;
+        throw new CheckpointError(error.code, error.message, (await wholeTurn(what.ref)) ?? error.hint);
+      }
     },
   };
 }

@@ -26,17 +26,17 @@ export const run: CommandDefinition<string[], { check?: boolean }> = {
   details: `${NO_SHELL}\n\nExample:\n  checkpoint run --check -- npm test`,
   options: [new Option("--check", "record pass or fail, even if it does not look like a test or a build")],
   async run(invocation, operands, { check }) {
-    const command = invocation.afterDashes;
-    const [program, ...args] = command;
-    // Without the dashes, the command's own -C or --yes would be taken away from it.
-    if (!program || invocation.beforeDashes(operands).length > 0)
-      throw usageError("The command has to follow --.", "For example: checkpoint run -- npm test");
+    const { program, args } = invocation.childCommand(operands, "checkpoint run -- npm test");
+    const command = [program, ...args];
     const directory = resolve(invocation.options.C ?? ".");
 
     const started = await invocation.call("commandStarted", { command, directory, check });
     if (!started.run) throw new Error("the engine took no checkpoint before the command");
     const before = started.saved;
-    await invocation.stderr.writeLines([...savedLines(before), ...warningLines(before.warnings)]);
+    await invocation.stderr.writeLines([
+      ...(before.created ? savedLines(before) : []),
+      ...warningLines(before.warnings),
+    ]);
     new Activity({ signal: invocation.signal }).throwIfCancelled();
 
     invocation.ignoreCancellation();
@@ -81,7 +81,7 @@ async function saveAfter(
       json: { after: checkpoint, check, warnings: [...before.warnings, ...fresh] },
       text: [
         ...savedLines(saved),
-        ...fields({ Check: check && describeCheck(check), Back: wayBack }),
+        ...fields({ Check: check && describeCheck(check), Restore: wayBack }),
         ...warningLines(fresh),
       ],
     };

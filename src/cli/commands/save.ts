@@ -48,7 +48,8 @@ export const phase: CommandDefinition<[name?: string]> = {
     if (name !== undefined) return moveTo(invocation, name);
     const { workflow, agent, channels } = await invocation.call("overview", {});
     const state = { workflow, agent, channels };
-    const heading = describePhase(workflow) ?? "No phase is set. Set one with: checkpoint phase NAME";
+    const heading =
+      describePhase(workflow) ?? `No phase is set. Set one with: ${invocation.spell("phase", "NAME")}`;
     return { json: state, text: [heading, ...fields({ ...stateFields(state), Phase: null })] };
   },
 };
@@ -72,7 +73,7 @@ async function reportSave(invocation: Invocation, saved: SaveResult): Promise<Re
       ...fields({
         Phase: describePhase(state.workflow),
         Files: created ? describeFiles(checkpoint) : null,
-        Restore: `checkpoint restore ${checkpoint.shortId}`,
+        Restore: invocation.spell("restore", checkpoint.shortId),
       }),
       ...skippedLines(skipped.filter(isNotable)),
       ...(await offerAfterSave(invocation, saved)),

@@ -1,10 +1,14 @@
-import type { GitPosition } from "../../model/checkpoint";
+import type { Checkpoint, GitPosition } from "../../model/checkpoint";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
+import type { Invocation } from "../invocation";
 import { describeCheck } from "../text/check";
 import { fields, section } from "../text/layout";
 import { changeLines, skippedLines } from "../text/paths";
-import { describeFiles, excerpt, headline, stateFields } from "../text/session";
+import { describeFiles, excerpt, headline, idPrefix, isTurnsWork, stateFields } from "../text/session";
+
+/** How far back to look for the start of a turn. */
+const MOST_IN_TURN = 200;
 
 export const show: CommandDefinition<[ref: string]> = {
   name: "show",
@@ -21,22 +25,36 @@ export const show: CommandDefinition<[ref: string]> = {
         Created: `${createdAt} (${formatAge(createdAt)})`,
         Thread: thread,
         Graph: graph ? `step ${graph.id}${graph.isWaiting ? ", waiting" : ""}` : null,
-        Parent: parent,
-        Merged: checkpoint.merged,
+        Parent: parent && idPrefix(parent),
+        Merged: checkpoint.merged && idPrefix(checkpoint.merged),
         Git: describeGit(git),
         Files: describeFiles(checkpoint),
         Check: checkpoint.checks.map(describeCheck),
         Damaged: checkpoint.damaged ? "its session state cannot be read" : null,
         ...stateFields(checkpoint),
         Message: agent.message ? excerpt(agent.message) : null,
+        "Its turn": invocation.options.json ? null : await turnCommands(invocation, checkpoint),
       }),
-      ...changeLines("Changes:", checkpoint.changes),
+      ...changeLines("Changes:", checkpoint.changes, agent.session),
       ...section("Unsaved text:", checkpoint.unsaved, (path) => [path]),
       ...skippedLines(checkpoint.skipped),
     ];
     return { json: checkpoint, text };
   },
 };
+
+/** A turn's changes are spread over its checkpoints, and the one that bears its prompt may hold none. */
+async function turnCommands(invocation: Invocation, checkpoint: Checkpoint): Promise<string[]> {
+  if (!isTurnsWork(checkpoint)) return [];
+  const { id, shortId, thread, turn } = checkpoint;
+  const earlier =
+    turn?.role === "end" ? await invocation.call("list", { thread, before: id, limit: MOST_IN_TURN }) : [];
+  const start = earlier.find((each) => each.turn?.id === turn?.id && !isTurnsWork(each));
+  return [
+    ...(start ? [invocation.spell("diff", start.shortId, shortId)] : []),
+    invocation.spell("revert", "--turn", shortId),
+  ];
+}
 
 function describeGit({ branch, head }: GitPosition): string | null {
   return head === null ? branch : `${branch ?? "detached"} at ${head.slice(0, 10)}`;

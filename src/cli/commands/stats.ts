@@ -33,7 +33,7 @@ export const stats: CommandDefinition<[]> = {
         Size: describeBudget(result),
         Prunable:
           neededBytes < sizeBytes
-            ? `about ${formatBytes(sizeBytes - neededBytes)}: ${invocation.spell("prune")} --dry-run`
+            ? `about ${formatBytes(sizeBytes - neededBytes)}: ${invocation.spell("prune", "--dry-run")}`
             : null,
         Checkpoints: formatCount(result.checkpoints),
         Deduplication: `${formatRatio(deduplication.ratio)}: ${describeDeduplication(deduplication)}`,

@@ -1,53 +1,58 @@
-import { connectedAgents, connectionWarnings } from "../../agents/connect";
-import { AGENT_TITLES, type AgentName, type AgentPresence } from "../../model/agents";
+import { Option } from "commander";
+import { connectedAgents, connectionWarnings, describeLastHeard } from "../../agents/connect";
+import { titleOfAgent, type AgentName, type AgentPresence } from "../../model/agents";
 import { messageOf } from "../../model/errors";
 import { isIncludable } from "../../model/inclusion";
 import type { Status } from "../../model/results";
-import { formatAge, plural, titleOf } from "../../model/wording";
+import { isContent } from "../../model/tree";
+import { formatAge, plural, subjectOfWrite, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import type { Invocation } from "../invocation";
 import { offerAfterStatus } from "../offers";
 import { describeCheck } from "../text/check";
 import { unprotectedLines } from "../text/coverage";
 import { fields } from "../text/layout";
+import type { Line } from "../text/line";
 import { changeLines } from "../text/paths";
 import { excerpt, positionFields, warningLines } from "../text/session";
+import type { Spell } from "../text/spelling";
 
-export const status: CommandDefinition<[]> = {
+export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   name: "status",
-  summary: "show what changed since the newest checkpoint, and what is not protected",
-  async run(invocation) {
+  summary: "show what is not saved yet, and what is not protected",
+  options: [new Option("--dismiss", "clear the warning that an agent's hook failed")],
+  async run(invocation, _operands, { dismiss }) {
+    if (dismiss) await invocation.call("dismissHookFailure", {});
     const result = await invocation.call("status", {});
+    const hasHookFailed = result.warnings.some(({ code }) => code === "HOOK_FAILED");
     const place = { folder: result.folder, environment: process.env };
     result.warnings.push(...connectionWarnings(place));
     const connected = connectedAgents(place);
-    const { latest, changes, undo, redo, plan, gates } = result;
+    const { latest, undo, redo, plan } = result;
+    const pending = result.gates.filter((gate) => gate.status === "pending");
     // Coverage scans again, so it is asked only when there is a remedy to print.
     const needsRemedies = !invocation.options.json && !result.skipped.every(isIncludable);
     const unprotected = needsRemedies ? (await invocation.call("coverage", {})).unprotected : result.skipped;
     const text = [
       ...warningLines(result.warnings),
+      ...(hasHookFailed ? [`To dismiss the hook's failure: ${invocation.spell("status", "--dismiss")}`] : []),
       `Folder ${result.folder}`,
       ...fields({
-        Store: result.store,
         Thread: result.threadCount > 1 ? `${result.thread} (one of ${result.threadCount})` : null,
         Latest: latest
           ? `${latest.shortId}  ${titleOf(latest)} (${formatAge(latest.createdAt)})`
           : "none yet",
         ...positionFields(result),
         Plan: plan && `${plan.path} (${plan.source})`,
-        Gate: gates
-          .filter((gate) => gate.status === "pending")
-          .map((gate) => `${gate.id}  ${excerpt(gate.text)}`),
+        // Each has a warning already, and its id is needed only to choose among several.
+        Gates: pending.length > 1 ? pending.map((gate) => `${gate.id}  ${excerpt(gate.text)}`) : null,
         Check: invocation.options.json ? null : await lastCheck(invocation, result),
-        Agent: result.agent.name,
+        Agent: result.agent.name && titleOfAgent(result.agent.name),
         Connected: connected.map((agent) => describeAgent(agent, result.sessions)),
-        Undo: undo?.label ?? null,
-        Redo: redo?.label ?? null,
+        "Can undo": undo && subjectOfWrite(undo.label),
+        "Can redo": redo && subjectOfWrite(redo.label),
       }),
-      ...(changes.length > 0
-        ? changeLines(`${plural(changes.length, "change")} not in a checkpoint:`, changes)
-        : ["No changes."]),
+      ...unsavedLines(result, invocation.spell),
       ...unprotectedLines(unprotected, invocation.spell),
       ...(await offerAfterStatus(invocation, result)),
     ];
@@ -55,11 +60,18 @@ export const status: CommandDefinition<[]> = {
   },
 };
 
+function unsavedLines({ head, changes }: Status, spell: Spell): Line[] {
+  if (head === null) {
+    const files = changes.filter(({ after }) => isContent(after));
+    return [`To protect its ${plural(files.length, "file")}: ${spell("save")}`];
+  }
+  if (changes.length === 0) return ["No changes."];
+  return changeLines(`${plural(changes.length, "change")} not in a checkpoint:`, changes);
+}
+
 function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {
-  const own = sessions.filter((session) => session.agent === agent);
-  const latest = own.at(-1);
-  const heard = latest ? `last heard from ${formatAge(latest.lastHeard)}` : "not heard from yet";
-  return `${AGENT_TITLES[agent]} (${own.some(({ isWorking }) => isWorking) ? "at work" : heard})`;
+  const isAtWork = sessions.some((session) => session.agent === agent && session.isWorking);
+  return `${titleOfAgent(agent)} (${isAtWork ? "at work" : describeLastHeard(agent, sessions)})`;
 }
 
 /** The rest of the status is worth having even when the history cannot be searched. */

@@ -9,48 +9,40 @@ import { usageError } from "../failure";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
-import { section, table } from "../text/layout";
+import { listing, section } from "../text/layout";
 import { styled, type Line, type Span } from "../text/line";
 
-export const stores: CommandDefinition<
-  [action?: string, folder?: string],
-  WriteOptions & { gone?: boolean }
-> = {
-  name: "stores",
-  operands: "[ACTION] [FOLDER]",
-  usage: "\n       checkpoint stores remove FOLDER|--gone [--dry-run]",
-  summary: "list all of your stores, or remove those whose folders have gone",
-  details: "It works from any directory. The history of a folder that exists is never removed.",
-  options: [new Option("--gone", "remove every store whose folder has gone"), DRY_RUN],
-  run(invocation, [action, folder], { gone, dryRun }) {
+const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?: boolean }> = {
+  name: "remove",
+  operands: "[FOLDER]",
+  summary: "delete the history of a folder that has gone",
+  details: "The history of a folder that exists is never removed.",
+  options: [new Option("--gone", "of every folder that has gone"), DRY_RUN],
+  run(invocation, [folder], { gone = false, dryRun }) {
+    if (folder === "" || gone === (folder !== undefined))
+      throw usageError("Give either a folder or --gone.", "`checkpoint stores` lists the folders.");
     const all = new AllStores(process.env, invocation.notice);
-    if (action === undefined && !gone && !dryRun) return Promise.resolve(listing(all.list()));
-    if (action === "remove" && folder && !gone)
-      return remove(invocation, all, [all.removable(folder)], dryRun);
-    if (action === "remove" && folder === undefined && gone)
-      return remove(
-        invocation,
-        all,
-        all.list().filter(({ isOrphan }) => isOrphan),
-        dryRun,
-      );
-    throw usageError(
-      "That is no way to use `stores`.",
-      "Use `stores`, `stores remove FOLDER` or `stores remove --gone`.",
-    );
+    const chosen = folder ? [all.removable(folder)] : all.list().filter(({ isOrphan }) => isOrphan);
+    return remove(invocation, all, chosen, dryRun);
   },
 };
 
-function listing(all: StoreUse[]): Report {
+export const stores: CommandDefinition<[]> = {
+  name: "stores",
+  summary: "list all of your stores, from any directory",
+  subcommands: [removeStores],
+  run: ({ notice }) => Promise.resolve(list(new AllStores(process.env, notice).list())),
+};
+
+function list(all: StoreUse[]): Report {
   if (all.length === 0)
     return { json: all, text: ["There is no store yet. A folder's first save makes one."] };
   const gone = all.filter(({ isOrphan }) => isOrphan);
-  const headings = ["SIZE", "SAVED", "FOLDER"].map((heading) => styled("dim", heading));
   const rows = all.map((each) =>
     describe({ ...each, folder: each.folder + (each.isOrphan ? " (gone)" : "") }),
   );
   const text = [
-    ...table([headings, ...rows]),
+    ...listing(["SIZE", "SAVED", "FOLDER"], rows),
     `Total: ${describeStores(all)}`,
     ...(gone.length > 0 ? [`To free ${describeStores(gone)}: checkpoint stores remove --gone`] : []),
   ];

@@ -12,7 +12,6 @@ export const switchThread: CommandDefinition<[name: string], WriteOptions> = {
       wording: {
         action: () => `switch to ${name}`,
         done: () => `Switched to ${name}`,
-        reverse: { Undo: "checkpoint undo" },
         isBetweenThreads: true,
       },
       call: (stage) => invocation.call("switchThread", { name, ...stage }),

@@ -3,39 +3,39 @@ import type { Thread } from "../../model/travel";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
-import { usageError } from "../failure";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
-import { table } from "../text/layout";
+import { listing } from "../text/layout";
 import { styled, type Line, type Span } from "../text/line";
 import { warningLines } from "../text/session";
 
-export const threads: CommandDefinition<[action?: string, name?: string, to?: string], WriteOptions> = {
-  name: "threads",
-  operands: "[ACTION] [NAME] [NEW]",
-  usage: "\n       checkpoint threads rename OLD NEW\n       checkpoint threads delete NAME [--dry-run]",
-  summary: "list, rename or delete threads",
-  details: "To compare two threads: checkpoint diff ONE OTHER",
+const rename: CommandDefinition<[name: string, to: string]> = {
+  name: "rename",
+  operands: "<OLD> <NEW>",
+  summary: "rename a thread",
+  async run(invocation, [name, to]) {
+    const renamed = await invocation.call("renameThread", { name, to });
+    return { json: renamed, text: [`Renamed ${name} to ${renamed.name}`] };
+  },
+};
+
+const remove: CommandDefinition<[name: string], WriteOptions> = {
+  name: "delete",
+  operands: "<NAME>",
+  summary: "delete a thread and its checkpoints",
   options: [DRY_RUN],
-  async run(invocation, [action, name, to], { dryRun }) {
-    if (action === "delete" && name !== undefined && to === undefined)
-      return deleteThread(invocation, name, dryRun);
-    if (dryRun && action !== "delete")
-      throw usageError("Only `threads delete` takes --dry-run.", "Leave it out.");
-    if (action === "rename" && name !== undefined && to !== undefined) {
-      const renamed = await invocation.call("renameThread", { name, to });
-      return { json: renamed, text: [`Renamed ${name} to ${renamed.name}`] };
-    }
-    if (action !== undefined) {
-      throw usageError(
-        `\`threads ${[action, name, to].filter((word) => word !== undefined).join(" ")}\` is not a command.`,
-        "Use `threads`, `threads rename OLD NEW` or `threads delete NAME`.",
-      );
-    }
+  run: (invocation, [name], { dryRun }) => deleteThread(invocation, name, dryRun),
+};
+
+export const threads: CommandDefinition<[]> = {
+  name: "threads",
+  summary: "list the threads",
+  details: "To compare two threads: checkpoint diff ONE OTHER",
+  subcommands: [rename, remove],
+  async run(invocation) {
     const all = await invocation.call("threads", {});
-    const headings = ["  NAME", "HEAD", "SAVED", "LABEL"].map((heading) => styled("dim", heading));
-    return { json: all, text: table([headings, ...all.map(describeThread)]) };
+    return { json: all, text: listing(["  NAME", "HEAD", "SAVED", "LABEL"], all.map(describeThread)) };
   },
 };
 

@@ -1,33 +1,26 @@
+import { subjectOfWrite } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
-import type { WriteWording } from "../text/outcome";
 
-export const undo = reversal(
-  "undo",
-  "reverse the last restore, revert, switch or merge, keeping later edits",
-  {
-    action: (source) => `undo the last write, back to ${source}`,
-    done: () => "Undid the last write",
-    reverse: { Redo: "checkpoint redo" },
-  },
-);
+export const undo = reversal("undo", "Undid", "reverse the last restore, revert, switch or merge");
+export const redo = reversal("redo", "Redid", "reverse the last undo");
 
-export const redo = reversal("redo", "reverse the last undo", {
-  action: () => "redo the write",
-  done: () => "Redid the write",
-  reverse: { Undo: "checkpoint undo" },
-});
-
-function reversal(
-  name: "undo" | "redo",
-  summary: string,
-  wording: WriteWording,
-): CommandDefinition<[], WriteOptions> {
+function reversal(name: "undo" | "redo", done: string, summary: string): CommandDefinition<[], WriteOptions> {
   return {
     name,
     summary,
+    details: "Later edits are kept. Repeat it to go further.",
     options: [DRY_RUN],
-    run: (invocation, _operands, options) =>
-      writeFolder(invocation, options, { wording, call: (stage) => invocation.call(name, stage) }),
+    run(invocation, _operands, options) {
+      let subject = "";
+      return writeFolder(invocation, options, {
+        wording: { action: () => name + subject, done: () => done + subject, isUndo: name === "undo" },
+        async call(stage) {
+          const { [name]: write } = await invocation.call("overview", {});
+          subject = write ? ` (${subjectOfWrite(write.label)})` : "";
+          return invocation.call(name, stage);
+        },
+      });
+    },
   };
 }

@@ -1,19 +1,24 @@
 import { systemCode } from "../../model/errors";
 import { escapeJson } from "../text/escape";
-import { renderLine, type Line } from "../text/line";
+import { renderLine, type Line, type Screen } from "../text/line";
 
 /** Standard output or standard error. Each write waits for its reader. */
-export class Channel {
+export class Channel implements Screen {
   /** True once the reader has gone, as `head` does. That is no failure: what follows is dropped. */
   isClosed = false;
+  program: string | undefined;
   readonly isTerminal: boolean;
-  private readonly hasColour: boolean;
+  readonly hasColour: boolean;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
     this.isTerminal = Boolean(stream.isTTY);
     this.hasColour = this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== "dumb";
     // Each write's callback gets the same error. Without a listener, Node would also crash on it.
     stream.on("error", () => undefined);
+  }
+
+  get columns(): number {
+    return (this.isTerminal && this.stream.columns) || Infinity;
   }
 
   async write(data: string | Uint8Array): Promise<void> {
@@ -24,7 +29,7 @@ export class Channel {
   }
 
   writeLines(lines: readonly Line[]): Promise<void> {
-    return this.write(lines.map((line) => `${renderLine(line, this.hasColour)}\n`).join(""));
+    return this.write(lines.map((line) => `${renderLine(line, this)}\n`).join(""));
   }
 
   writeJson(value: unknown): Promise<void> {

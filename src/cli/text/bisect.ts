@@ -1,18 +1,19 @@
 // A bisect as text: its plan and its result.
+import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
 import type { BisectResult, BisectState } from "../../model/travel";
-import { formatAge, plural, titleOf } from "../../model/wording";
+import { formatAge, plural, promptOf } from "../../model/wording";
 import { fields, section, type Fields } from "./layout";
-import { styled, type Line, type Span } from "./line";
-import { excerpt, headline } from "./session";
-import { shellWord } from "./shell-word";
+import { abridged, styled, type Line, type Span } from "./line";
+import { excerpt, headline, isTurnsWork, titleOfWork } from "./session";
+import { shellWord } from "./spelling";
 
 export function bisectPlanLines(
   { states, expectedRuns }: { states: BisectState[]; expectedRuns: number },
   { command, setup, folder }: { command: string[]; setup: string | undefined; folder: string },
 ): Line[] {
   const name = (checkpoint: Checkpoint | null | undefined): string =>
-    checkpoint ? `${checkpoint.shortId}  ${titleOf(checkpoint)}` : "the folder as it is";
+    checkpoint ? `${checkpoint.shortId}  ${titleOfWork(checkpoint)}` : "the folder as it is";
   return [
     styled("bold", `Would bisect ${plural(states.length, "state")} in about ${plural(expectedRuns, "run")}`),
     ...fields({
@@ -32,14 +33,14 @@ export function bisectPlanLines(
 }
 
 export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: Fields): Line[] {
-  const { turn, agent, createdAt } = firstBad;
-  const isAgents = turn !== null && turn.role !== "start" && turn.session === agent.session;
+  const { turn, createdAt } = firstBad;
+  const prompt = isTurnsWork(firstBad) && promptOf(firstBad);
   return [
     headline(untested.length > 0 ? "First known bad:" : "First bad:", firstBad),
     ...fields({
       Created: formatAge(createdAt),
-      Agent: isAgents ? agent.name : null,
-      Prompt: isAgents && agent.prompt ? excerpt(agent.prompt) : null,
+      Agent: turn && isTurnsWork(firstBad) ? titleOfAgent(turn.agent) : null,
+      Prompt: prompt ? excerpt(prompt) : null,
       Runs: String(runs),
       ...next,
     }),
@@ -48,5 +49,5 @@ export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: 
 }
 
 function describeState(checkpoint: Checkpoint): Span[] {
-  return [styled("cyan", checkpoint.shortId), titleOf(checkpoint)];
+  return [styled("cyan", checkpoint.shortId), abridged(titleOfWork(checkpoint))];
 }

@@ -4,6 +4,7 @@ import type { StateStrategy } from "../../model/travel";
 import { plural } from "../../model/wording";
 import { fields, section } from "./layout";
 import { styled, type Line } from "./line";
+import type { Spell } from "./spelling";
 
 export interface Choice {
   markers?: boolean;
@@ -16,14 +17,14 @@ export interface Choice {
 export type Retry = (plan: Outcome, choice: Choice) => string;
 
 /** Without `retry` it is an undo or a redo, which has no sides to choose. */
-export function conflictLines(plan: Outcome, retry?: Retry): Line[] {
+export function conflictLines(plan: Outcome, spell: Spell, retry?: Retry): Line[] {
   const { conflicts, source } = plan;
   const heading = styled("red", `Nothing was changed, because of ${plural(conflicts.length, "conflict")}:`);
   return [
     ...section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity),
     ...(retry
       ? waysOut(plan, retry)
-      : [`To go back all the same, with these changes saved first: checkpoint restore ${source.shortId}`]),
+      : [`To go back all the same, with these changes saved first: ${spell("restore", source.shortId)}`]),
   ];
 }
 
@@ -32,15 +33,15 @@ function waysOut(plan: Outcome, retry: Retry): Line[] {
   const inFiles = plan.conflicts.filter(({ inState }) => !inState);
   const paths = inFiles.map(({ path }) => path);
   const needSide = inFiles.filter(({ canMark }) => !canMark).map(({ path }) => path);
-  const spell = (choice: Choice, state: StateStrategy): string =>
+  const settle = (choice: Choice, state: StateStrategy): string =>
     retry(plan, { ...choice, state: inFiles.length < plan.conflicts.length ? state : undefined });
   const marking = needSide.length > 0 ? "Mark the text, keep the rest" : "Write conflict markers";
   return [
     "To settle it, run one of these:",
     ...fields({
-      [marking]: needSide.length < paths.length ? spell({ markers: true, keep: needSide }, "merge") : null,
-      "Keep what is here": spell({ keep: paths }, "merge"),
-      "Take the other side": spell({ take: paths }, "overwrite"),
+      [marking]: needSide.length < paths.length ? settle({ markers: true, keep: needSide }, "merge") : null,
+      "Keep what is here": settle({ keep: paths }, "merge"),
+      "Take the other side": settle({ take: paths }, "overwrite"),
     }),
     ...(paths.length > 1 ? [styled("dim", "--keep and --take can be mixed, path by path.")] : []),
   ];

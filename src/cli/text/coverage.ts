@@ -5,9 +5,7 @@ import { nameSome } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line } from "./line";
 import { describeSkipped, failureLines, notableFirst } from "./paths";
-
-/** Spells a `checkpoint` command as it must be typed from where the user is. */
-export type Spell = (command: string, ...operands: string[]) => string;
+import { asPaths, type Spell } from "./spelling";
 
 const MAX_OPERANDS = 20;
 
@@ -17,7 +15,7 @@ export function unprotectedLines(skipped: readonly Skipped[], spell: Spell): Lin
     ...failureLines(skipped),
     ...section("Not protected:", byRule, (each) => [
       ...describeSkipped(each),
-      ...(isIncludable(each) ? [spell("include", each.path)] : []),
+      ...(isIncludable(each) && each.reason !== "dependency" ? [spell("include", { path: each.path })] : []),
     ]),
   ];
 }
@@ -26,7 +24,7 @@ export function suggestionLines(paths: readonly string[], spell: Spell): Line[] 
   if (paths.length === 0) return [];
   return [
     [styled("cyan", "Tip: "), `Ignored, so neither git nor Checkpoint can bring back: ${nameSome(paths)}`],
-    `  To protect: ${spell("include", ...paths)}`,
+    `  To protect: ${spell("include", ...asPaths(paths))}`,
     `  ${INCLUSION_NOTE}`,
   ];
 }
@@ -37,5 +35,5 @@ export function includeLines(skipped: readonly Skipped[], spell: Spell): Line[] 
   if (paths.length === 0) return [];
   const which = paths.length > MAX_OPERANDS ? `the first ${MAX_OPERANDS}` : "what was left alone";
   const then = skipped.some(({ notRestored }) => notRestored) ? ", so that a restore can replace it" : "";
-  return [`To protect ${which}${then}: ${spell("include", ...paths.slice(0, MAX_OPERANDS))}`];
+  return [`To protect ${which}${then}: ${spell("include", ...asPaths(paths.slice(0, MAX_OPERANDS)))}`];
 }

@@ -1,7 +1,8 @@
 import type { Gate } from "../../model/workflow";
-import type { Spell } from "./coverage";
+import type { Spell } from "./spelling";
 import { fields } from "./layout";
 import { styled, type Line, type Span } from "./line";
+import { idPrefix } from "./session";
 
 const HEADINGS: Record<Gate["status"], Span> = {
   pending: styled("yellow", "Waiting for approval: "),
@@ -10,7 +11,8 @@ const HEADINGS: Record<Gate["status"], Span> = {
 };
 
 export function gateLines(gate: Gate, spell: Spell): Line[] {
-  const { id, status, since } = gate;
+  const { id, status } = gate;
+  const since = idPrefix(gate.since);
   const isPending = status === "pending";
   return [
     [HEADINGS[status], gate.text],
@@ -19,7 +21,7 @@ export function gateLines(gate: Gate, spell: Spell): Line[] {
       Note: gate.note,
       Phase: describeEffect(gate),
       Review: status === "approved" ? null : spell("diff", since),
-      Answer: isPending ? ["approve", "reject"].map((answer) => `${spell("gate", answer)} [NOTE]`) : null,
+      Answer: isPending ? ["approve", "reject"].map((answer) => spell("gate", answer)) : null,
       Restore: status === "rejected" ? spell("restore", since) : null,
     }),
   ];

@@ -1,10 +1,7 @@
 import { formatCount } from "../../model/wording";
-import { renderLine, styled, type Line, type Span } from "./line";
+import { styled, widthOfSpan, type Line, type Span } from "./line";
 
-const GAP = 2;
-const WIDE =
-  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}\p{sc=Han}]/gu;
-const ZERO_WIDTH = /[\p{Mn}\p{Cf}]/gu;
+export const GAP = 2;
 
 /** Lines up cells in columns. A row's last cell may be of any length. */
 export function table(rows: readonly Span[][]): Line[] {
@@ -12,13 +9,20 @@ export function table(rows: readonly Span[][]): Line[] {
   for (const row of rows) {
     row
       .slice(0, -1)
-      .forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+      .forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOfSpan(cell))));
   }
   return rows.map((row) =>
     row.flatMap((cell, column) =>
-      column === row.length - 1 ? [cell] : [cell, " ".repeat((widths[column] ?? 0) - widthOf(cell) + GAP)],
+      column === row.length - 1
+        ? [cell]
+        : [cell, " ".repeat((widths[column] ?? 0) - widthOfSpan(cell) + GAP)],
     ),
   );
+}
+
+/** A table under headings. */
+export function listing(headings: readonly string[], rows: readonly Span[][]): Line[] {
+  return table([headings.map((heading) => styled("dim", heading)), ...rows]);
 }
 
 /** Named values, leaving out those that are empty. A list takes one line for each item. */
@@ -47,8 +51,4 @@ export function section<Item>(
 
 function indent(lines: Line[]): Line[] {
   return lines.map((line) => ["  ", line].flat());
-}
-
-function widthOf(cell: Span): number {
-  return [...renderLine(cell, false).replace(ZERO_WIDTH, "").replace(WIDE, "  ")].length;
 }

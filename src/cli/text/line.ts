@@ -1,24 +1,79 @@
 import { escapeControls } from "./escape";
+import { cutTo, widthOf, wrapTo } from "./width";
 
 const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+/** With less room than this, fitting would do more harm than the terminal's own folding. */
+const LEAST_ROOM = 20;
+
 export type Style = keyof typeof STYLE_CODES;
 
-export type Span = string | { style: Style; text: string };
+interface Piece {
+  text: string;
+  style?: Style;
+  /** For the span that ends a line too long for the terminal. Unless this is set, it wraps under its own start. */
+  overflow?: "cut" | "keep";
+  /** It may quote commands, which were written without knowing where the user is. */
+  isAdvice?: boolean;
+}
+
+export type Span = string | Piece;
 
 /** One line of output, not yet escaped. Colour is kept apart from text, so that text can never supply it. */
 export type Line = Span | Span[];
+
+export interface Screen {
+  hasColour: boolean;
+  /** Infinite for a file or a pipe. */
+  columns: number;
+  /** What to type before a command: `checkpoint`, with any -C that it needs. */
+  program?: string;
+}
 
 export function styled(style: Style, text: string): Span {
   return { style, text };
 }
 
-export function renderLine(line: Line, hasColour: boolean): string {
-  return [line]
-    .flat()
-    .map((span) => {
-      if (typeof span === "string") return escapeControls(span);
-      const text = escapeControls(span.text);
-      return hasColour ? `\x1b[${STYLE_CODES[span.style]}m${text}\x1b[0m` : text;
-    })
+/** For a title in a list, where each row is worth one line. */
+export function abridged(text: string): Span {
+  return { text, overflow: "cut" };
+}
+
+/** For a file's own lines. */
+export function verbatim(text: string, style?: Style): Span {
+  return { text, style, overflow: "keep" };
+}
+
+export function advice(text: string): Span {
+  return { text, isAdvice: true };
+}
+
+export function widthOfSpan(span: Span): number {
+  return widthOf(escaped(span).text);
+}
+
+export function renderLine(line: Line, { hasColour, columns, program }: Screen): string {
+  const pieces = [line].flat().map((span) => escaped(span, program));
+  const last = pieces.pop();
+  if (last) pieces.push(columns === Infinity ? last : { ...last, text: fit(pieces, last, columns) });
+  return pieces
+    .map(({ style, text }) => (hasColour && style ? `\x1b[${STYLE_CODES[style]}m${text}\x1b[0m` : text))
     .join("");
+}
+
+function escaped(span: Span, program = "checkpoint"): Piece {
+  const piece = typeof span === "string" ? { text: span } : span;
+  const text = piece.isAdvice ? piece.text.replaceAll("`checkpoint ", () => `\`${program} `) : piece.text;
+  return { ...piece, text: escapeControls(text) };
+}
+
+function fit(before: Piece[], { text, overflow }: Piece, columns: number): string {
+  if (overflow === "keep") return text;
+  const body = text.trimStart();
+  const margin = text.slice(0, text.length - body.length);
+  const start = widthOf(before.map((piece) => piece.text).join("") + margin);
+  const room = columns - start;
+  if (room < LEAST_ROOM) return text;
+  return (
+    margin + (overflow === "cut" ? cutTo(room, body) : wrapTo(room, body).join(`\n${" ".repeat(start)}`))
+  );
 }

@@ -7,7 +7,8 @@ import { conflictLines, type Retry } from "./conflicts";
 import { fields, section, type Fields } from "./layout";
 import { styled, type Line, type Span } from "./line";
 import { describeChange, isNotable, skippedLines } from "./paths";
-import { positionFields, warningLines } from "./session";
+import { idPrefix, positionFields, warningLines } from "./session";
+import type { Spell } from "./spelling";
 
 /** How one command speaks of its write. */
 export interface WriteWording {
@@ -15,8 +16,8 @@ export interface WriteWording {
   action(source: string): string;
   /** "Restored chk_4f9a1c" */
   done(source: string): string;
-  /** The command that takes it back. */
-  reverse: Fields;
+  /** `redo` takes it back, in place of `undo`. */
+  isUndo?: boolean;
   /** What to do next. */
   next?: Fields;
   /** It always names the thread, and its files are new rather than back. */
@@ -32,13 +33,13 @@ const PLANNED: Record<Change["kind"], string> = {
   renamed: "rename",
 };
 
-export function planLines(plan: Outcome, wording: WriteWording): Line[] {
+export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): Line[] {
   const { source, changes } = plan;
   const name = source.label === null ? source.shortId : `${source.shortId} (${source.label})`;
   return [
     ...warningLines(plan.warnings),
     ...(plan.conflicts.length > 0
-      ? conflictLines(plan, wording.retry)
+      ? conflictLines(plan, spell, wording.retry)
       : [
           styled("bold", `Would ${wording.action(name)}: ${describeCounts(plan, wording)}`),
           ...fields({ ...threadField(plan, wording), ...stateChange(plan) }),
@@ -48,7 +49,7 @@ export function planLines(plan: Outcome, wording: WriteWording): Line[] {
   ];
 }
 
-export function resultLines(outcome: Outcome, wording: WriteWording): Line[] {
+export function resultLines(outcome: Outcome, wording: WriteWording, spell: Spell): Line[] {
   const { source, changes, skipped } = outcome;
   const partial = skipped.some(isMissed);
   const summary = `${wording.done(source.shortId)}${partial ? " in part" : ""}: ${describeCounts(outcome, wording)}`;
@@ -58,17 +59,17 @@ export function resultLines(outcome: Outcome, wording: WriteWording): Line[] {
       ...threadField(outcome, wording),
       ...positionFields(outcome.stateAfter),
       ...wording.next,
-      ...wayBack(outcome, wording),
+      ...wayBack(outcome, wording, spell),
     }),
     ...skippedLines(skipped.filter(isNotable)),
   ];
 }
 
 /** Putting the folder back after a bisect is on neither the undo nor the redo stack. */
-function wayBack({ safety, source, warnings }: Outcome, { reverse }: WriteWording): Fields {
+function wayBack({ safety, warnings }: Outcome, { isUndo }: WriteWording, spell: Spell): Fields {
   if (safety === null) return {};
-  const endsBisect = warnings.some(({ code }) => code === "BISECTING");
-  return endsBisect ? { "Changes kept in": safety.slice(0, source.shortId.length) } : reverse;
+  if (warnings.some(({ code }) => code === "BISECTING")) return { "Changes kept in": idPrefix(safety) };
+  return isUndo ? { Redo: spell("redo") } : { Undo: spell("undo") };
 }
 
 function describeCounts({ changes }: Outcome, { isBetweenThreads }: WriteWording): string {

@@ -1,6 +1,10 @@
-import { styled, type Line, type Style } from "./line";
+import { styled, verbatim, type Line, type Style } from "./line";
 
 const HUNK_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+
+export function patchLine(line: string): Line {
+  return verbatim(line.replaceAll("\t", "    "), HUNK_STYLES[line.charAt(0)]);
+}
 
 /** A patch for a person to read. Binary data is left out, and the lines are escaped like any others. */
 export function readablePatch(patch: Uint8Array): Line[] {
@@ -11,14 +15,12 @@ export function readablePatch(patch: Uint8Array): Line[] {
     else if (part === "header" && line.startsWith("@@")) part = "hunks";
 
     if (part === "hunks") {
-      const style = HUNK_STYLES[line.charAt(0)];
-      const text = line.replaceAll("\t", "    ");
-      lines.push(style ? styled(style, text) : text);
+      lines.push(patchLine(line));
     } else if (part === "header" && line === "GIT binary patch") {
       lines.push(styled("dim", "Binary data is left out on a terminal."));
       part = "binary";
     } else if (part === "header") {
-      lines.push(styled("bold", line));
+      lines.push(verbatim(line, "bold"));
     }
   }
   return lines;

@@ -1,5 +1,5 @@
 // Lists of paths: what changed, and what was left out.
-import type { Actor } from "../../model/agents";
+import { nameOfActor, type Actor } from "../../model/agents";
 import { isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import { SKIP_WORDS } from "../../model/wording";
 import { section } from "./layout";
@@ -22,22 +22,17 @@ export function describeChange(change: Change, word: string = change.kind): Span
   return [styled(KIND_STYLES[change.kind], word), nameOf(change)];
 }
 
-export function changeLines(heading: string, changes: readonly Change[]): Line[] {
+/** Actors are named once any is known. `session` is one that the reader has been told already. */
+export function changeLines(heading: string, changes: readonly Change[], session?: string | null): Line[] {
+  const hasActors = changes.some(({ actor }) => actor && actor.kind !== "unknown");
+  const describeActor = (actor: Actor): string =>
+    nameOfActor(actor) +
+    (actor.kind === "agent" && actor.session !== session ? `, session ${actor.session}` : "");
   const describe = (change: Change): Span[] => [
     ...describeChange(change),
-    ...(change.actor ? [styled("dim", describeActor(change.actor))] : []),
+    ...(hasActors && change.actor ? [styled("dim", describeActor(change.actor))] : []),
   ];
   return section(heading, changes, describe, MAX_CHANGES);
-}
-
-export function nameActor(actor: Actor): string {
-  if (actor.kind !== "agent") return actor.kind === "user" ? "you" : actor.kind;
-  return actor.inferred ? `${actor.agent} (inferred)` : actor.agent;
-}
-
-function describeActor(actor: Actor): string {
-  if (actor.kind !== "agent") return nameActor(actor);
-  return `${actor.agent}, session ${actor.session}${actor.inferred ? " (inferred)" : ""}`;
 }
 
 /** Every failure is listed, and the first few of the paths that a rule left out. */

@@ -1,24 +1,36 @@
 // Checkpoints, the session state and warnings, as text.
+import { titleOfAgent } from "../../model/agents";
 import { describeChannel } from "../../model/channel-changes";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import type { SaveResult, Warning } from "../../model/results";
 import { continueFrom, type SessionState } from "../../model/session-state";
-import { describePhase, formatBytes, formatCount, titleOf } from "../../model/wording";
+import { clip, describePhase, formatBytes, formatCount, promptOf, titleOf } from "../../model/wording";
 import type { Fields } from "./layout";
-import { styled, type Line } from "./line";
+import { advice, styled, type Line } from "./line";
 
 const MAX_EXCERPT = 200;
 const MAX_ITEMS = 10;
 
 /** "Saved chk_4f9a1c  Before the migration" */
 export function headline(verb: string, checkpoint: Checkpoint): Line {
-  return [`${verb} `, styled("cyan", checkpoint.shortId), `  ${titleOf(checkpoint)}`];
+  const isNameless = checkpoint.type === "user" && checkpoint.label === null;
+  return [`${verb} `, styled("cyan", checkpoint.shortId), isNameless ? "" : `  ${titleOf(checkpoint)}`];
 }
 
-/** "review (waiting, pinned)" */
-export function titleWithNotes(checkpoint: Checkpoint): string {
-  const notes = [checkpoint.graph?.isWaiting && "waiting", checkpoint.pinned && "pinned"].filter(Boolean);
-  return titleOf(checkpoint) + (notes.length > 0 ? ` (${notes.join(", ")})` : "");
+/** For an id that comes without its `shortId`. It is longer than most of those, so as not to be ambiguous. */
+export function idPrefix(id: string): string {
+  return id.slice(0, "chk_".length + 10);
+}
+
+/** The changes of a turn's first checkpoint came before its prompt. */
+export function isTurnsWork({ turn }: Checkpoint): boolean {
+  return turn !== null && turn.role !== "start";
+}
+
+/** Away from its neighbours, "Before: npm test" says nothing of the work that it holds. The prompt does. */
+export function titleOfWork(checkpoint: Checkpoint): string {
+  const prompt = checkpoint.turn?.role === "during" && promptOf(checkpoint);
+  return prompt ? `${clip(prompt, 60)} (${titleOf(checkpoint)})` : titleOf(checkpoint);
 }
 
 export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveResult): Line {
@@ -41,7 +53,11 @@ export function positionFields(state: SessionState): Fields {
 
 export function stateFields(state: SessionState): Fields {
   const { workflow, agent, channels } = state;
-  const agentParts = [agent.name, agent.model, agent.session && `session ${agent.session}`];
+  const agentParts = [
+    agent.name && titleOfAgent(agent.name),
+    agent.model,
+    agent.session && `session ${agent.session}`,
+  ];
   return {
     ...positionFields(state),
     Gate: workflow.gate && workflow.gate.status,
@@ -57,7 +73,7 @@ export function stateFields(state: SessionState): Fields {
 }
 
 export function warningLines(warnings: readonly Pick<Warning, "message">[]): Line[] {
-  return warnings.map(({ message }) => [styled("yellow", "Warning: "), message]);
+  return warnings.map(({ message }) => [styled("yellow", "Warning: "), advice(message)]);
 }
 
 function firstFew(items: string[]): string[] {

@@ -13,22 +13,26 @@ import {
   threadToOffer,
 } from "../../model/sharing-wording";
 import { plural } from "../../model/wording";
-import type { Spell } from "./coverage";
+import type { Spell } from "./spelling";
 import { fields, section } from "./layout";
-import { styled, type Line, type Span } from "./line";
+import { abridged, styled, type Line, type Span } from "./line";
 import { excerpt, warningLines } from "./session";
 
 /** `howToAdd` says what to do with the flags that would send what is left behind. */
-export function outgoingLines(heading: string, holds: Outgoing, howToAdd: (flags: string) => string): Line[] {
+export function outgoingLines(
+  heading: string,
+  holds: Outgoing,
+  howToAdd: (flags: string[]) => string,
+): Line[] {
   const flags = [
-    !holds.prompts && describePrompts(holds) && "--prompts",
-    !holds.ignored && describeIgnored(holds) && "--ignored",
-  ].filter(Boolean);
+    ...(!holds.prompts && describePrompts(holds) ? ["--prompts"] : []),
+    ...(!holds.ignored && describeIgnored(holds) ? ["--ignored"] : []),
+  ];
   return [
     styled("bold", heading),
     ...fields({
       ...describeOutgoing(holds),
-      "To include": flags.length > 0 ? howToAdd(flags.join(" ")) : null,
+      "To include": flags.length > 0 ? howToAdd(flags) : null,
     }),
   ];
 }
@@ -45,7 +49,7 @@ export function arrivalLines(arrived: Arrived, source: string, current: string, 
       name,
       styled("dim", plural(added, "checkpoint")),
       styled("cyan", newest.shortId),
-      ...(newest.label === null ? [] : [excerpt(newest.label)]),
+      ...(newest.label === null ? [] : [abridged(excerpt(newest.label))]),
     ]),
     ...[describeWithheld(arrived) ?? []].flat(),
     next ? `${FOLDER_UNTOUCHED} To get this work: ${next}` : FOLDER_UNTOUCHED,
