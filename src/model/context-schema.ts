@@ -36,19 +36,28 @@ const status = z
 
 const task = z.strictObject({ id: line.optional(), title: text, status: status.default("pending") });
 
-function isJson(value: unknown): boolean {
+/** Well within what another machine accepts. */
+const MAX_DEPTH = 256;
+
+function isJson(value: unknown, depth = 0): boolean {
+  const isInnerJson = (inner: unknown): boolean => depth < MAX_DEPTH && isJson(inner, depth + 1);
   if (typeof value !== "object")
     return ["string", "boolean"].includes(typeof value) || Number.isFinite(value);
-  if (value === null || Array.isArray(value)) return value?.every(isJson) ?? true;
-  return Object.prototype.toString.call(value) === "[object Object]" && Object.values(value).every(isJson);
+  if (value === null || Array.isArray(value)) return value?.every(isInnerJson) ?? true;
+  return (
+    Object.prototype.toString.call(value) === "[object Object]" && Object.values(value).every(isInnerJson)
+  );
 }
 
 /** Checked and not copied: zod's own `json()` and `record()` silently drop a key called `__proto__`. */
-export const jsonValue = z.custom<Json>(isJson, "must be JSON");
+export const jsonValue = z.custom<Json>(
+  (value) => isJson(value),
+  `must be JSON, at most ${MAX_DEPTH} levels deep`,
+);
 
 const channels = z.custom<Record<string, Json>>(
   (value) => typeof value === "object" && value !== null && !Array.isArray(value) && isJson(value),
-  "must be an object of JSON values",
+  `must be an object of JSON values, at most ${MAX_DEPTH} levels deep`,
 );
 
 /** A partial session state. A field that is given replaces the old value; the rest stays. */

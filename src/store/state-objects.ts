@@ -1,5 +1,6 @@
 // The session state is stored in parts, so that a part which did not change costs nothing.
 import * as z from "zod";
+import { INCOMING_LIMITS } from "../model/incoming";
 import {
   emptyThreadState,
   type AgentContext,
@@ -10,7 +11,15 @@ import {
 import type { Hash } from "../model/tree";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import { putJson, type ObjectSink } from "./object-writer";
-import { countShape, gateSnapshotShape, hashShape, stepShape, tasksShape, textOrNull } from "./stored-json";
+import {
+  countShape,
+  gateSnapshotShape,
+  hashShape,
+  parseStored,
+  stepShape,
+  tasksShape,
+  textOrNull,
+} from "./stored-json";
 
 interface StateRoot {
   workflow: Hash;
@@ -104,6 +113,14 @@ export function wordsOfState(
   });
 }
 
+/** A sender that left words out gave only their hash, and what is here under that hash may be something else. */
+export function lacksWords(objects: ObjectReader, hash: Hash): boolean {
+  if (objects.isWithheld(hash)) return true;
+  if (!objects.withheld().leftOut.has(hash)) return false;
+  const isHuge = (objects.pieceList(hash)?.size ?? 0) > INCOMING_LIMITS.metadataBytes;
+  return isHuge || parseStored(objects.get(hash), promptShape) === undefined;
+}
+
 /** With `activeOnly`, the other agent sessions are not read. */
 export function readState(
   objects: ObjectReader,
@@ -121,7 +138,7 @@ export function readState(
         agentShape,
       );
       const [promptText = null, planText, messageText] = [prompt, plan, message].map((text) =>
-        text && !objects.isWithheld(text) ? objects.getJson(text, promptShape) : undefined,
+        text && !lacksWords(objects, text) ? objects.getJson(text, promptShape) : undefined,
       );
       const words = {
         ...(planText !== undefined && { plan: planText }),

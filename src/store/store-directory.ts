@@ -26,6 +26,7 @@ export const STORE_FILES = {
   timings: "timings",
   remotes: "remotes.json",
   remoteHealth: "remote-health",
+  keptBack: "kept-back",
   incoming: "incoming",
 } as const;
 

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { join } from "node:path";
+import { hashOf } from "../../src/store/hashing";
 import { useEngine, type Session } from "../support/engine";
-import { assertWhole, exported, labelsByThread } from "./machines";
+import { Forgery } from "./forgery";
+import { addRemote, assertWhole, directoryRemote, everythingAt, exported, labelsByThread } from "./machines";
 
 const RULES = { ".gitignore": ".env\n", ".checkpointignore": "!.env\n" };
 
@@ -89,13 +92,54 @@ describe("after history has arrived", () => {
     assert.equal(count(), before + 1);
   });
 
-  it("passes on bytes that were once left out and later shared", async () => {
+  it("a private file that a sender named by hash stays behind after a merge, and as a prompt or transcript", async () => {
+    const laptop = open({ ...RULES, ".env": "SECRET-1" });
+    await laptop.save();
+    const [forgery, hash] = [new Forgery(), hashOf("SECRET-1")];
+    const state = forgery.json({
+      workflow: forgery.json({ phase: null, step: null, decisions: [], gate: null }),
+      agents: [forgery.json({ name: "x", session: "s", model: null, prompt: hash, tasks: [], memory: [] })],
+      channels: [],
+    });
+    forgery.checkpoint(
+      "bait",
+      { innocent: { kind: "file", mode: 0o644, size: 8, hash } },
+      { state, transcript: { hash, size: 8 }, withheld: forgery.json([hash]) },
+    );
+    await laptop.call("importBundle", { file: await forgery.writeBundle(join(laptop.root, "bait")) });
+    await assertWhole(laptop);
+    await laptop.call("merge", { name: "main@import" });
+    assert.doesNotMatch(everythingAt(await exported(laptop, { prompts: true })), /SECRET/);
+  });
+
+  it("passes on bytes that were once left out and later shared, and empty files", async () => {
     const [laptop, relay] = [open({ ...RULES, ".env": "sample" }), open({ own: "own" })];
     await laptop.save();
     await carry(laptop, relay);
-    laptop.write({ ".env.example": "sample" });
+    laptop.write({ ".env.example": "sample", "empty.py": "" });
     await laptop.save();
     await carry(laptop, relay);
+    laptop.write({ ".env": "" });
+    fs.rmSync(laptop.path("empty.py"));
+    await laptop.save();
+    await carry(laptop, relay, { ref: "latest" });
     assert.deepEqual((await relay.call("previewExport")).ignoredPaths, [".env"]);
+  });
+
+  it("exports a folder that is now a link to itself", async () => {
+    const laptop = open({ "d/e/a": "a" });
+    await laptop.save();
+    fs.rmSync(laptop.path("d"), { recursive: true });
+    fs.symlinkSync("d", laptop.path("d"));
+    assert.equal((await laptop.call("previewExport")).files, 1);
+  });
+
+  it("pulls its threads past a bad entry of another", async () => {
+    const [laptop, forgery] = [open(), new Forgery()];
+    forgery.checkpoint("good");
+    forgery.checkpoint("bad", undefined, { thread: "other", type: "unheard-of" });
+    await forgery.writeRemote(directoryRemote(laptop));
+    await addRemote(laptop, directoryRemote(laptop), { threads: ["main"] });
+    assert.equal((await laptop.call("pull")).added.length, 1);
   });
 });

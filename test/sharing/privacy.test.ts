@@ -191,6 +191,21 @@ describe("what leaves the machine", () => {
     await declared.writeRemote(url);
     assert.equal((await laptop.call("pull")).added.length, 1);
     assert.equal(secretsAt(await exported(laptop)), "");
+
+    const claimed = new Forgery();
+    claimed.put("anything", bait.innocent.hash);
+    claimed.checkpoint("claim", bait);
+    await claimed.writeRemote(url);
+    await assert.rejects(laptop.call("pull"), /does not match its hash/);
+  });
+
+  it("holds no value so deep that the receiver would refuse it", async () => {
+    const nested = (depth: number) => JSON.parse("[".repeat(depth) + "1" + "]".repeat(depth));
+    const [laptop, desktop] = [open(), open()];
+    await assert.rejects(laptop.call("setChannel", { name: "c", value: nested(257) }), /256 levels/);
+    await laptop.call("setChannel", { name: "c", value: nested(256) });
+    await laptop.save();
+    assert.equal((await WAYS["a bundle"](laptop, desktop)).arrived.added.length, 1);
   });
 
   it("takes a graph's steps as plain checkpoints of their files, without the graph's state", async () => {

@@ -9,6 +9,7 @@ import { formatCount } from "../../model/wording";
 import type { Remote } from "../../remotes/remote";
 import { BlockFile, headOf } from "../../store/block-file";
 import { readConfig } from "../../store/config-file";
+import { readKeptBack } from "../../store/kept-back";
 import { Lock } from "../../store/lock";
 import { isPayloadIntact } from "../../store/packs/block";
 import { frameOfState, wordsOfState } from "../../store/state-objects";
@@ -70,6 +71,7 @@ export class Download {
   /** Those that both the store and the remote hold. */
   private readonly shared = new Set<Hash>();
   private readonly asked = new Set<Hash>();
+  private readonly keptBack: ReadonlySet<Hash>;
 
   constructor(
     private readonly store: Store,
@@ -77,11 +79,9 @@ export class Download {
     private readonly blocks: BlockFile,
     private readonly activity: Activity,
   ) {
+    this.keptBack = readKeptBack(store);
     this.source = new Source(
-      function* (hash) {
-        yield* blocks.copiesOf(hash);
-        yield* store.packs.copiesOf(hash);
-      },
+      (hash) => (blocks.has(hash) ? blocks : store.packs).copiesOf(hash),
       (hash) => blocks.has(hash) || this.shared.has(hash),
     );
   }
@@ -164,7 +164,9 @@ export class Download {
     for (const hash of hashes) {
       if (blocks.has(hash) || asked.has(hash)) continue;
       requireFewObjects(asked.add(hash).size);
-      (objects.holds(hash) && (!isSuspect || objects.isIntact(hash)) ? held : wanted).add(hash);
+      const isHeld =
+        !this.keptBack.has(hash) && objects.holds(hash) && (!isSuspect || objects.isIntact(hash));
+      (isHeld ? held : wanted).add(hash);
       await this.pauseIfDue();
     }
     for (const hash of held.size > 0 ? await remote.missing([...held]) : []) held.delete(hash);

@@ -6,6 +6,7 @@ import { meansGit } from "../../model/paths";
 import type { Exported, Outgoing } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
 import { writeBundle } from "../../store/bundle-file";
+import { noteKeptBack } from "../../store/kept-back";
 import { copyObject } from "../../store/object-copy";
 import { putJson, type ObjectWriter } from "../../store/object-writer";
 import { pathInFolder } from "../../workspace/folder-path";
@@ -44,6 +45,7 @@ export async function exportBundle(
       const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
         fill(bundle, packer, chosen, activity),
       );
+      await noteKeptBack(engine.store, packer.withheld, activity);
       return { file, sizeBytes, holds: packer.summary };
     });
   } catch (error) {

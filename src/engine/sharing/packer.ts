@@ -9,7 +9,7 @@ import type { ObjectToCopy } from "../../store/object-copy";
 import { unlessDamaged } from "../../store/object-reader";
 import type { ScratchObjects } from "../../store/object-writer";
 import { treeCache } from "../../store/read-memory";
-import { frameOfState, readState, wordsOfState } from "../../store/state-objects";
+import { frameOfState, lacksWords, readState, wordsOfState } from "../../store/state-objects";
 import { changesShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
 import { isGitIgnored, type GitRules } from "../../workspace/rules/git-ignored";
@@ -26,7 +26,11 @@ export class Packer {
   readonly objects: ScratchObjects;
   /** Each object that the packed checkpoints need, in the order met. */
   readonly needs = new Map<Hash, ObjectToCopy>();
+  /** What they name and do not bring. */
+  readonly withheld = new Set<Hash>();
   private readonly ignored: IgnoredFiles;
+  private readonly leftOut: Set<Hash>;
+  private readonly leftOutPaths: ReadonlySet<string>;
   private readonly trees = treeCache();
   /** For each directory that was walked, what is withheld beneath it. */
   private readonly walked = new Map<string, readonly Hash[]>();
@@ -47,6 +51,10 @@ export class Packer {
     private readonly activity: Activity,
   ) {
     this.objects = engine.store.scratch();
+    const { leftOut, paths } = engine.store.withheld();
+    [this.leftOut, this.leftOutPaths] = [new Set(leftOut), new Set(paths)];
+    // Every empty file has these bytes.
+    this.leftOut.delete(hashOf(""));
     this.ignored = new IgnoredFiles(engine, this.objects.reader);
   }
 
@@ -72,6 +80,7 @@ export class Packer {
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },
     };
     this.packed.push(record);
+    for (const hash of withheld) this.withheld.add(hash);
     await this.pauseIfDue();
     return JSON.stringify({ ...sent, about: this.describe(record) });
   }
@@ -118,8 +127,7 @@ export class Packer {
         for (const each of await this.directory(record, child, rules, entry.hash, treeOf(was)))
           withheld.push(each);
       if (!isContent(entry)) continue;
-      // A sender may name bytes that it does not have, in the hope that we do.
-      const wasLeftOut = record.sentAs !== undefined && reader.withheld().leftOut.has(entry.hash);
+      const wasLeftOut = this.wasLeftOut(record, entry.hash, child, rules);
       const isAbsent = reader.isWithheld(entry.hash);
       const isPrivate = !isAbsent && (wasLeftOut || isGitIgnored(rules, child));
       if (isPrivate) this.met.ignoredPaths.add(child);
@@ -136,20 +144,31 @@ export class Packer {
     return withheld;
   }
 
+  /**
+   * A sender may name bytes that it does not have, in the hope that we do. A restore or a merge then puts them at the
+   * path that it chose, and so into our own checkpoints.
+   */
+  private wasLeftOut({ sentAs }: Chosen, hash: Hash, path: string, { today }: GitRules): boolean {
+    if (!this.leftOut.has(hash)) return false;
+    return sentAs !== undefined || (this.leftOutPaths.has(path) && !today.isTracked(path, false));
+  }
+
   /** Gives what is withheld. */
-  private session({ state, transcript }: Chosen): Hash[] {
+  private session({ state, transcript, sentAs }: Chosen): Hash[] {
     const { reader } = this.objects;
     for (const hash of frameOfState(reader, state)) this.need({ hash });
     const words = wordsOfState(reader, state).flatMap(({ hashes }) => hashes.map((hash) => ({ hash })));
     const withheld: Hash[] = [];
-    const sendOrWithhold = (object: ObjectToCopy, met: Set<Hash>): void => {
-      const isAbsent = reader.isWithheld(object.hash);
+    const sendOrWithhold = (object: ObjectToCopy, met: Set<Hash>, isAbsent: boolean): void => {
       if (!isAbsent) met.add(object.hash);
       if (isAbsent || !this.extras.prompts) withheld.push(object.hash);
       else this.need(object);
     };
-    for (const each of words) sendOrWithhold(each, this.met.prompts);
-    if (transcript) sendOrWithhold({ ...transcript, base: this.lastTranscript }, this.met.transcripts);
+    for (const each of words) sendOrWithhold(each, this.met.prompts, lacksWords(reader, each.hash));
+    if (transcript) {
+      const isAbsent = reader.isWithheld(transcript.hash) || (!!sentAs && this.leftOut.has(transcript.hash));
+      sendOrWithhold({ ...transcript, base: this.lastTranscript }, this.met.transcripts, isAbsent);
+    }
     this.lastTranscript = transcript?.hash ?? this.lastTranscript;
     return withheld;
   }

@@ -59,7 +59,7 @@ async function listNews(
   const isWanted = threadFilter(threads);
   let done = 0;
   for await (const { document } of remote.getEntries(ids)) {
-    list.add(document, ({ thread }) => isWanted(thread));
+    list.add(document, isWanted);
     if (activity.isDue()) await activity.pause({ stage: "receiving", done, total: ids.length });
     done++;
   }

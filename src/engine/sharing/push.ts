@@ -5,6 +5,7 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Pushed, RemoteSettings } from "../../model/sharing";
 import type { Remote, RemoteEntry } from "../../remotes/remote";
 import { parseRemoteUrl } from "../../remotes/remote-url";
+import { noteKeptBack } from "../../store/kept-back";
 import {
   readRemoteHealth,
   readRemotes,
@@ -127,6 +128,7 @@ async function sendAll(
         revision: revisionOf(record, settings),
         document: await packer.pack(record),
       });
+    await noteKeptBack(engine.store, packer.withheld, activity);
     for (let resends = 0; ; resends++) {
       try {
         await remote.publish(entries, await upload.send(packer.objects.reader, [...packer.needs.values()]));

@@ -66,14 +66,20 @@ export function revisionOf(
   return hashOf(JSON.stringify([label, pinned, checks ?? [], prompts, ignored])).slice(0, 16);
 }
 
-export function parseSent(document: string): SentCheckpoint {
-  let value: { id?: unknown; format?: unknown };
+/** `undefined` if its thread is not wanted, whatever else it holds. */
+export function parseSent(
+  document: string,
+  isWanted: (thread: string) => boolean,
+): SentCheckpoint | undefined {
+  let value: { id?: unknown; thread?: unknown; format?: unknown };
   try {
     value = Object(JSON.parse(document)) as typeof value;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     throw refused("a checkpoint's record is not JSON");
   }
+  const thread = newThreadName.safeParse(value.thread).data;
+  if (thread !== undefined && !isWanted(thread)) return undefined;
   const name = id.safeParse(value.id).data ?? "a checkpoint";
   if (typeof value.format === "number" && value.format > SENT_FORMAT)
     throw refused(`${name} was sent by a later version of Checkpoint`, "Update Checkpoint.");

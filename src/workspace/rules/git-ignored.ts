@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import type { FileSystem } from "../../model/file-system";
 import type { Environment } from "../git/settings";
+import { statInFolder } from "../live-file";
 import { parsePatternFile, type PatternFile } from "./pattern-file";
 import { RuleLoader } from "./rule-loader";
 import { Origin, RuleStack } from "./rule-stack";
@@ -24,7 +25,11 @@ export class GitIgnored {
   private readonly todayByDirectory = new Map<string, RuleStack>();
   private readonly storedFiles = new LRUCache<string, PatternFile>({ max: 1000 });
 
-  constructor(fs: FileSystem, folder: string, environment: Environment) {
+  constructor(
+    private readonly fs: FileSystem,
+    private readonly folder: string,
+    environment: Environment,
+  ) {
     this.loader = new RuleLoader(fs, folder, environment);
   }
 
@@ -43,6 +48,11 @@ export class GitIgnored {
     let rules = todayByDirectory.get(directory);
     if (rules) return rules;
     rules = outer?.today ?? loader.outerRules();
+    // A link or a file may stand there now, and no rules are read through it.
+    if (outer && !statInFolder(this.fs, this.folder, directory)?.isDirectory()) {
+      todayByDirectory.set(directory, rules);
+      return rules;
+    }
     const repository = outer && loader.repositoryAt(directory);
     if (repository) rules = loader.withRepository(rules, directory, repository);
     todayByDirectory.set(directory, (rules = loader.withGitIgnore(rules, directory)));
