@@ -19,7 +19,8 @@ const settings = {
 };
 
 async function photograph({ page }: Editor, name: string, part?: Locator) {
-  await page.mouse.move(viewport.width / 2, 0);
+  // A corner with nothing to hover over.
+  await page.mouse.move(viewport.width * 0.75, viewport.height - 5);
   for (const frame of page.frames()) {
     const text = await frame.evaluate(() => document.body?.innerText ?? "");
     const leak = [tmpdir(), root].find((path) => text.includes(path));
