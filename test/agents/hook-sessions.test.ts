@@ -149,7 +149,7 @@ describe("hook: whole sessions", function () {
         ["Back end", "Back end done"],
       ],
     );
-    assert.match(shown, /Message +Front end done\n[^]*b\.txt +codex, session codex-1\n.*both\.txt +unknown/);
+    assert.match(shown, /Message +Front end done\n[^]*b\.txt +Codex, session codex-1\n.*both\.txt +unknown/);
   });
 
   for (const speak of [cursor, copilotCli]) {
