@@ -47,6 +47,14 @@ describe("bisect", () => {
     assert.equal(existsSync(log), false);
   });
 
+  it("from the terminal leaves unsaved text in a file that it rewrites, which can then be saved", async () => {
+    const document = await folder.type("a.txt", "typed");
+    await folder.cli("bisect", "--yes", "--good", ids[0], "--", "grep", "-q", "fine", "a.txt");
+    assert.deepEqual([document.getText(), folder.read("a.txt")], ["typed", "broken 3"]);
+    assert.ok(await document.save());
+    assert.equal(folder.read("a.txt"), "typed");
+  });
+
   it("refuses other writes while it runs, and puts the folder back when cancelled", async () => {
     const { result } = await startStuck();
     assert.equal((await attempt("restore", { ref: ids[0], confirm: false })).error.code, "FOLDER_BUSY");

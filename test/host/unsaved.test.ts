@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { realpathSync } from "node:fs";
 import * as vscode from "vscode";
+import { Windows } from "../../src/service/socket/windows";
 import { applyUnsavedEdits } from "../../src/vscode/unsaved/unsaved-edits";
 import { eventually } from "./eventually";
 import { Folder, restore, run, save, typeInto, useWindow } from "./window";
@@ -135,6 +137,15 @@ describe("unsaved text", () => {
     await closeWithoutSaving();
     await restore(safety);
     await expectUnsaved({ "cli.txt": "precious" });
+  });
+
+  it("is given to an engine in another window, or of another version", async () => {
+    folder.write({ "shared.txt": "one" });
+    await folder.type("shared.txt", "precious");
+    const windows = new Windows(process.env.CHECKPOINT_HOME, realpathSync(folder.root), assert.fail);
+    assert.deepEqual(await windows.unsaved(), [
+      [{ path: "shared.txt", text: "precious", languageId: "plaintext" }],
+    ]);
   });
 
   it("is captured after a single paste into an untitled document", async () => {
