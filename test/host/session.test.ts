@@ -62,7 +62,11 @@ describe("the session", () => {
     await run("removeDecision", (await group("Decisions"))[0]);
     await run("removeMemory", (await group("Memory"))[0]);
     await run("clearChannel", (await group("Channels"))[0]);
-    assert.deepEqual(labelsOf(await sessionRows()), ["Phase: Testing", "Add a task or decision…"]);
+    assert.deepEqual(labelsOf(await sessionRows()), [
+      "Phase: Testing",
+      "Add a task or decision…",
+      "Connect an agent…",
+    ]);
     await restore(ref);
     assert.deepEqual(labelsOf(await sessionRows()), full);
   });

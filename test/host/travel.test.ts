@@ -135,7 +135,7 @@ describe("time travel", () => {
     await statusSays(/Protected$/);
 
     await run("fork", { ref, name: "$(bug) try", phase: "Testing", ...unasked });
-    await statusSays(/Testing · Protected · thread  \$\u200b\(bug\) try$/);
+    await statusSays(/Testing · Protected · thread \$\u200b\(bug\) try$/);
     await saveAs("Second try", { "a.txt": lines("a", "second") });
     const rows = (await Promise.all((await rowsOf()).map(rowsOf))).flat();
     assert.deepEqual(
