@@ -139,6 +139,14 @@ describe("bundles", () => {
     await assertWhole(laptop);
   });
 
+  it("points to the folder that a thread was forked into", async () => {
+    const laptop = open({ a: "1" });
+    await laptop.save();
+    const into = join(laptop.root, "side");
+    await laptop.call("fork", { name: "idea", into });
+    await assert.rejects(exported(laptop, { thread: "idea" }), { hint: `Export it from ${into}.` });
+  });
+
   it("changes no gate, and brings none", async () => {
     const [laptop, desktop] = [open({ a: "1" }), open({ a: "1" })];
     await laptop.call("requestGate", { text: "Theirs" });

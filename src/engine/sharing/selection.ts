@@ -30,7 +30,13 @@ export async function chooseForExport(
   const catalog = await engine.catalog.current(activity);
   let entries: CatalogEntry[];
   if (ref === undefined) {
-    if (thread !== undefined) requireThread(engine.store.ledger, thread);
+    const side = thread === undefined ? undefined : requireThread(engine.store.ledger, thread).side;
+    if (side)
+      throw new CheckpointError(
+        "INVALID_INPUT",
+        `"${thread}" has a folder and a history of its own.`,
+        `Export it from ${side.folder}.`,
+      );
     entries = catalog.find({ thread }).reverse();
   } else {
     const entry = resolveRef(engine, catalog, ref);
