@@ -17,7 +17,14 @@ const SAVER_SUITE_TESTS = 726;
 const FOLDERS_WITH_SERVERS = ["test/remotes", "test/sharing"];
 
 const folderOf = (file) => file.split("/").slice(0, 2).join("/");
-const tool = (path, ...args) => [process.execPath, packageFile(path), ...args];
+// These make much short-lived garbage, and a larger nursery saves them about a tenth of their time.
+const tool = (path, ...args) => [
+  process.execPath,
+  "--min-semi-space-size=32",
+  "--max-semi-space-size=64",
+  packageFile(path),
+  ...args,
+];
 
 function checks() {
   return [
