@@ -35,6 +35,7 @@ export class SessionTree extends RowTree {
     const { workflow, agent, definition, warnings } = overview;
     const unreadable = warnings.find(({ code }) => code === "PLAN_UNREADABLE");
     const lists = this.listRows(folder, overview);
+    const mayConnect = !folder.hasAgent && vscode.workspace.isTrusted;
     return [
       ...waitingIn(overview).map((gate, index) => rows.gateRow(folder, gate, index)),
       definition.problems.length > 0 && rows.workflowProblemsRow(folder, definition.problems),
@@ -43,8 +44,7 @@ export class SessionTree extends RowTree {
       workflow.step && rows.stepRow(folder, workflow.step),
       (agent.name ?? agent.prompt) !== null && rows.agentRow(folder, agent),
       overview.head !== null && (await lastCheckRow(folder)),
-      ...(lists.length > 0 ? lists : [rows.addRow(folder)]),
-      !folder.hasAgent && vscode.workspace.isTrusted && rows.connectRow(folder),
+      ...(lists.length > 0 ? lists : [rows.addRow(folder), mayConnect && rows.connectRow(folder)]),
     ].filter((row) => typeof row === "object" && row !== null);
   }
 
