@@ -16,6 +16,7 @@ export class Workbench {
     const row = this.quickPickRows().filter({ has: label }).first();
     // An open palette does not list commands that become available later, so open it afresh.
     await eventually(async () => {
+      if (await this.quickInput().isVisible()) await this.page.keyboard.press("Escape");
       await this.#leaveWebview();
       await this.page.keyboard.press("F1");
       await this.quickInput().fill(`>${title}`, { timeout: 3000 });
