@@ -2,7 +2,7 @@ import { hasCode } from "../model/errors";
 import type { OperationName } from "../model/operations";
 import type { FolderClient } from "../service/client";
 
-const MOST_RECONNECTIONS = 3;
+const MAX_RECONNECTIONS = 3;
 
 /** The warm engine may go in the middle of a call, as when the editor closes. The call is then made without it. */
 export function reconnecting(
@@ -15,7 +15,7 @@ export function reconnecting(
     folder: first.folder,
     close: () => current.close(),
     async call(name, input, options) {
-      for (let left = mayRepeat(name) ? MOST_RECONNECTIONS : 0; ; left--) {
+      for (let left = mayRepeat(name) ? MAX_RECONNECTIONS : 0; ; left--) {
         try {
           return await current.call(name, input, options);
         } catch (error) {

@@ -3,7 +3,7 @@ import { Activity } from "../model/activity";
 import { hasCode, messageOf } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import type { FolderClient } from "../service/client";
-import { startCleanUpIfDue } from "../service/cold-clean-up";
+import { startUpkeepIfDue } from "../service/cold-upkeep";
 import { connectFolder } from "../service/connect";
 import { locateFolder } from "../service/locate";
 import { usageError } from "./failure";
@@ -13,7 +13,7 @@ import { ProgressLine } from "./terminal/progress-line";
 import { warningLines } from "./text/session";
 import { spellCommand, type Spell } from "./text/spelling";
 
-const MOST_RECONNECTIONS = 3;
+const MAX_RECONNECTIONS = 3;
 
 export interface GlobalOptions {
   C?: string;
@@ -70,7 +70,7 @@ export class Invocation {
       try {
         return await this.call(name, input, options);
       } catch (error) {
-        if (!hasCode(error, "ENGINE_STOPPED") || reconnections === MOST_RECONNECTIONS) throw error;
+        if (!hasCode(error, "ENGINE_STOPPED") || reconnections === MAX_RECONNECTIONS) throw error;
         await this.client?.close();
         this.client = undefined;
       }
@@ -78,10 +78,12 @@ export class Invocation {
   }
 
   /** Call after a save, which has worked whether or not this does. */
-  async cleanUpLater(): Promise<void> {
+  async startUpkeep(): Promise<void> {
     const launch = { script: process.argv[1] ?? "", environment: process.env };
-    await startCleanUpIfDue(await this.connect(), launch).catch((error: unknown) =>
-      this.notice(`The background clean-up could not start (${messageOf(error)}). Run \`checkpoint prune\`.`),
+    await startUpkeepIfDue(await this.connect(), launch).catch((error: unknown) =>
+      this.notice(
+        `Cleaning up or mirroring in the background could not start (${messageOf(error)}). Run \`checkpoint watch\`.`,
+      ),
     );
   }
 

@@ -11,7 +11,7 @@ import type * as Program from "./program-main";
 declare const WebAssembly: { instantiate: (...args: unknown[]) => unknown };
 
 const CHECKSUM_BYTES = 16;
-const MOST_KEPT = 6;
+const MAX_KEPT = 6;
 
 export function loadProgram(environment: NodeJS.ProcessEnv): typeof Program {
   leaveSqliteUnoptimized();
@@ -66,7 +66,7 @@ function writeCache(path: string, script: Script): void {
   const directory = dirname(path);
   if (!fs.existsSync(directory)) fs.mkdirSync(directory, { mode: 0o700 });
   const older = fs.readdirSync(directory);
-  if (older.length >= MOST_KEPT) for (const name of older) fs.rmSync(join(directory, name), { force: true });
+  if (older.length >= MAX_KEPT) for (const name of older) fs.rmSync(join(directory, name), { force: true });
   const data = script.createCachedData();
   fs.writeFileSync(path, Buffer.concat([checksumOf(CHECKSUM_BYTES, data), data]), { mode: 0o600 });
 }

@@ -15,7 +15,7 @@ import { actorsOfWrite, attribute } from "./agents/attribution";
 import { turnsOpenAt } from "./agents/turns";
 
 /** Past this, listing them would slow the first save and weigh on the catalog ever after, to say what the tree says. */
-export const MOST_FILES_LISTED_FIRST = 5000;
+export const MAX_FILES_LISTED_FIRST = 5000;
 
 export interface Naming {
   type: CheckpointType;
@@ -82,7 +82,7 @@ export function draftCheckpoint(
   // Agents and the user work on the current thread alone.
   const isCurrent = thread.name === engine.store.ledger.thread;
   const { tree, git } = snapshot;
-  const addsAll = !head && tree.fileCount > MOST_FILES_LISTED_FIRST;
+  const addsAll = !head && tree.fileCount > MAX_FILES_LISTED_FIRST;
   const diff = unlessDamaged(() =>
     diffTrees(
       trees,

@@ -5,7 +5,7 @@ import type { SessionState } from "./session-state";
 import type { Arrived, ArrivedThread, Outgoing, Pushed, RemoteSettings, RemoteStatus } from "./sharing";
 import { clip, formatAge, formatBytes, formatCount, nameSome, plural, titleOf } from "./wording";
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 export const FOLDER_UNTOUCHED = "Your files have not changed.";
 export const REMOTE_KEEPS = "What it holds stays there.";
@@ -20,11 +20,11 @@ export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
     ].flatMap((each) => each || []);
   if (newest === null) return { Checkpoints: ["none"], "Left behind": extras(false) };
   const facts = {
-    Checkpoints: [`${formatCount(checkpoints)} on ${nameSome(threads, MOST_NAMED)}`],
+    Checkpoints: [`${formatCount(checkpoints)} on ${nameSome(threads, MAX_NAMED)}`],
     Newest: [`${clip(titleOf(newest), 80)} (${formatAge(newest.createdAt)})`],
     Files: [`${formatCount(files)} (${formatBytes(bytes)} with all versions)`],
     Session: ["phase, decisions, tasks, channels and check results"],
-    "Unsaved text": unsaved.length > 0 ? [nameSome(unsaved, MOST_NAMED)] : [],
+    "Unsaved text": unsaved.length > 0 ? [nameSome(unsaved, MAX_NAMED)] : [],
     "Also included": extras(true),
     "Left behind": [
       ...extras(false),
@@ -43,7 +43,7 @@ export function describePrompts({ promptCount, transcriptCount }: Outgoing): str
 
 export function describeIgnored({ ignoredPaths: paths }: Outgoing): string | null {
   if (paths.length === 0) return null;
-  return `${plural(paths.length, "git-ignored file")} (${nameSome(paths, MOST_NAMED)})`;
+  return `${plural(paths.length, "git-ignored file")} (${nameSome(paths, MAX_NAMED)})`;
 }
 
 /** What agreeing to the first push also agrees to. */
@@ -90,7 +90,7 @@ export function describeArrival({ added, known, completed }: Arrived, source: st
 
 export function describeWithheld({ withheldPaths: paths }: Arrived): string | null {
   if (paths.length === 0) return null;
-  return `The sender left out ${nameSome(paths, MOST_NAMED)}, which a restore leaves alone.`;
+  return `The sender left out ${nameSome(paths, MAX_NAMED)}, which a restore leaves alone.`;
 }
 
 /** The one to offer: the current thread's counterpart if it came, or else the first that is not a graph's. */

@@ -14,7 +14,7 @@ import type { Runtime } from "./types";
 // Not .js, which a package.json further up could declare to be a module.
 const CLI = "cli.cjs";
 const MANIFEST = "launcher.json";
-const MOST_RUNTIMES = 4;
+const MAX_RUNTIMES = 4;
 
 const manifestSchema = z.looseObject({
   version: z.string(),
@@ -51,7 +51,7 @@ function install(home: string, { node, cli }: Runtime): void {
   const { copy, ...rest } = isOlder ? old : { version, copy: copyProgram(home, cli) };
   // Editors and version managers delete their old runtimes, so the launcher knows several.
   const known = old?.runtimes.filter(isExecutable) ?? [];
-  const runtimes = known.includes(node) ? known : [node, ...known].slice(0, MOST_RUNTIMES);
+  const runtimes = known.includes(node) ? known : [node, ...known].slice(0, MAX_RUNTIMES);
   const parts = { home, cli: join(home, "runtime", copy, CLI), runtimes };
   keepFile(join(home, "bin", "checkpoint"), shLauncher(parts), 0o700);
   if (process.platform === "win32") keepFile(launcherPath(home), cmdLauncher(parts), 0o700);

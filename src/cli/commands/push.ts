@@ -46,7 +46,7 @@ async function pushOnceApproved(invocation: Invocation, name: string | undefined
   });
   const { mirror } = await approve(invocation.call.bind(invocation), name, agree);
   // A mirror that was paused now runs again, whether or not this push works.
-  return send().finally(() => mirror && invocation.cleanUpLater());
+  return send().finally(() => mirror && invocation.startUpkeep());
 }
 
 export const pull: CommandDefinition<[name?: string]> = {

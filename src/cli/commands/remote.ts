@@ -112,7 +112,7 @@ async function change(
     }),
   });
   const changed = await changeWithApproval(invocation.call.bind(invocation), name, choices, agree);
-  if (changed.mirror) await invocation.cleanUpLater();
+  if (changed.mirror) await invocation.startUpkeep();
   return changed;
 }
 

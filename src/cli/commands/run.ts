@@ -70,7 +70,7 @@ async function saveAfter(
       exitCode,
       endedAt: Date.now(),
     });
-    await invocation.cleanUpLater();
+    await invocation.startUpkeep();
     const { checkpoint, check } = saved;
     const fresh = saved.warnings.filter(
       ({ message }) => !before.warnings.some((old) => old.message === message),

@@ -64,7 +64,7 @@ async function moveTo(invocation: Invocation, name: string): Promise<Report> {
 
 async function reportSave(invocation: Invocation, saved: SaveResult): Promise<Report> {
   const { checkpoint, created, paused, skipped, state, warnings } = saved;
-  await invocation.cleanUpLater();
+  await invocation.startUpkeep();
   await invocation.stderr.writeLines(warningLines(warnings));
   return {
     json: { ...checkpoint, created, paused, skipped, state, warnings },

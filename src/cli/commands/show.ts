@@ -8,7 +8,7 @@ import { changeLines, skippedLines } from "../text/paths";
 import { describeFiles, excerpt, headline, idPrefix, isTurnsWork, stateFields } from "../text/session";
 
 /** How far back to look for the start of a turn. */
-const MOST_IN_TURN = 200;
+const MAX_IN_TURN = 200;
 
 export const show: CommandDefinition<[ref: string]> = {
   name: "show",
@@ -48,7 +48,7 @@ async function turnCommands(invocation: Invocation, checkpoint: Checkpoint): Pro
   if (!isTurnsWork(checkpoint)) return [];
   const { id, shortId, thread, turn } = checkpoint;
   const earlier =
-    turn?.role === "end" ? await invocation.call("list", { thread, before: id, limit: MOST_IN_TURN }) : [];
+    turn?.role === "end" ? await invocation.call("list", { thread, before: id, limit: MAX_IN_TURN }) : [];
   const start = earlier.find((each) => each.turn?.id === turn?.id && !isTurnsWork(each));
   return [
     ...(start ? [invocation.spell("diff", start.shortId, shortId)] : []),

@@ -16,7 +16,7 @@ import { styled } from "../text/line";
 import { warningLines } from "../text/session";
 import { describeRemote, remoteWarnings } from "../text/sharing";
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 export const stats: CommandDefinition<[]> = {
   name: "stats",
@@ -46,7 +46,7 @@ export const stats: CommandDefinition<[]> = {
         "All stores": `${describeStores(stores)}: checkpoint stores`,
       }),
       ...section("Remotes:", result.remotes, describeRemote),
-      ...section("Largest files:", files.slice(0, MOST_LISTED), ({ path, bytes, versions }) => [
+      ...section("Largest files:", files.slice(0, MAX_LISTED), ({ path, bytes, versions }) => [
         formatBytes(bytes),
         styled("dim", plural(versions, "version")),
         path,
@@ -59,7 +59,7 @@ export const stats: CommandDefinition<[]> = {
           styled("dim", plural(checkpoints, "checkpoint")),
           name,
         ],
-        MOST_LISTED,
+        MAX_LISTED,
       ),
     ];
     return { json: { ...result, allStores: { count: stores.length, sizeBytes: totalOf(stores) } }, text };

@@ -6,7 +6,7 @@ import { styled, type Line } from "./line";
 import { patchLine } from "./patch";
 
 /** An agent's hooks repeat one long command for each event, and would push the question off the screen. */
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 export function diffOf({ path, before, after, isRecord }: ConfigChange): string[] {
   if (isRecord) return [];
@@ -28,7 +28,7 @@ export function settingsLines({ changes }: ConnectPlan, commandForAll?: string):
     const counted = `  ${plural(count("+"), "line")} added, ${formatCount(count("-"))} removed. To see them: ${commandForAll}`;
     return [
       styled("bold", `${change.summary}: ${change.path}`),
-      ...(commandForAll && diff.length > MOST_SHOWN ? [counted] : diff.map(patchLine)),
+      ...(commandForAll && diff.length > MAX_SHOWN ? [counted] : diff.map(patchLine)),
     ];
   });
 }

@@ -20,7 +20,7 @@ import { takeSnapshot } from "../snapshot";
 type StepInput = ParsedInputOf<"putGraphStep">;
 
 /** A record has a size limit. */
-const MOST_WRITES_IN_RECORD = 50;
+const MAX_WRITES_IN_RECORD = 50;
 
 export function putGraphStep(
   engine: Engine,
@@ -79,7 +79,7 @@ export function putGraphWrites(
       const event = { kind: "graph-writes", step: { thread, namespace, id }, task, taskPath } as const;
       // A task's writes count only together, so a long list is an object that one record names.
       commit([
-        { ...event, writes: writes.length > MOST_WRITES_IN_RECORD ? putJson(objects, writes) : writes },
+        { ...event, writes: writes.length > MAX_WRITES_IN_RECORD ? putJson(objects, writes) : writes },
       ]);
       return { count: writes.length };
     }),

@@ -18,7 +18,7 @@ import { writeState } from "../../store/state-objects";
 import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
 import { arrivalEvents, withholdEvent } from "../../store/withhold";
-import { MOST_FILES_LISTED_FIRST } from "../draft";
+import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { presenter } from "../present";
 import { mergeBaseOf } from "../threads/ancestry";
@@ -197,7 +197,7 @@ function recordOf(
 ): CheckpointRecord {
   const { id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn } = sent;
   const { isRebase, isPartial, tree, state, unsaved, actors, transcript } = sent;
-  const addsAll = !parent && fileCount > MOST_FILES_LISTED_FIRST;
+  const addsAll = !parent && fileCount > MAX_FILES_LISTED_FIRST;
   const trees = new StoredTrees(objects.twice);
   const diff =
     tree && !addsAll ? unlessDamaged(() => diffTrees(trees, parent?.tree ?? undefined, tree)) : undefined;

@@ -1,7 +1,7 @@
 import { hasCode } from "../../model/errors";
 import type { Engine } from "../engine";
 
-const MOST_RESTARTS = 20;
+const MAX_RESTARTS = 20;
 
 /** What was found in the store may be compacted away before it is relied on. Then the work starts again. */
 export async function despiteCleanUps<T>({ store }: Engine, work: () => Promise<T>): Promise<T> {
@@ -10,7 +10,7 @@ export async function despiteCleanUps<T>({ store }: Engine, work: () => Promise<
     try {
       return await store.reading(work);
     } catch (error) {
-      if (!hasCode(error, "CONTENT_REMOVED", "INCOMING_REFUSED") || restarts === MOST_RESTARTS) throw error;
+      if (!hasCode(error, "CONTENT_REMOVED", "INCOMING_REFUSED") || restarts === MAX_RESTARTS) throw error;
       store.refresh();
       if (error.code === "INCOMING_REFUSED" && store.ledger.droppedPacks === droppedPacks) throw error;
     }

@@ -5,7 +5,7 @@ import type { Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { hashOf } from "../../store/hashing";
-import { MOST_FILES_LISTED_FIRST } from "../draft";
+import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { ChangeScales } from "./incoming-trees";
 import { ObjectCheck, type Checked } from "./object-check";
@@ -110,7 +110,7 @@ export function examine(
       );
       if (Math.max(paths, changes) > LIMITS.listBytes) throw pastLimit(`${each.sent.id} has too many paths`);
       const isListed =
-        !each.isKnown && (each.parent !== undefined || checked.fileCount <= MOST_FILES_LISTED_FIRST);
+        !each.isKnown && (each.parent !== undefined || checked.fileCount <= MAX_FILES_LISTED_FIRST);
       if (isListed && (allListBytes += changes) > LIMITS.allListBytes)
         throw pastLimit("its checkpoints change too many paths");
       if (to) check.noteWithheldPaths(to);

@@ -19,7 +19,7 @@ import type { SentCheckpoint } from "./sent-checkpoint";
 import type { Source } from "./source";
 
 /** More are not named in `show` and `status`. A restore still leaves them alone. */
-const MOST_WITHHELD_PATHS = 100_000;
+const MAX_WITHHELD_PATHS = 100_000;
 
 export interface Cargo extends ObjectToCopy {
   /** A tree, a list or a part of the state, which is stored twice. */
@@ -91,7 +91,7 @@ export class ObjectCheck {
 
   /** Call it only once the tree has been weighed. */
   noteWithheldPaths(hash: Hash, path = ""): void {
-    if (!this.trees.get(hash)?.hasAbsent || this.withheldPaths.size >= MOST_WITHHELD_PATHS) return;
+    if (!this.trees.get(hash)?.hasAbsent || this.withheldPaths.size >= MAX_WITHHELD_PATHS) return;
     if (!this.isNew(`absent ${path}`, hash)) return;
     for (const [name, entry] of this.read(hash)) {
       if (entry.kind === "directory") this.noteWithheldPaths(entry.hash, joinPath(path, name));

@@ -19,7 +19,7 @@ import { IgnoredFiles } from "./ignored-files";
 import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
 
-const MOST_PATHS_DESCRIBED = 200;
+const MAX_PATHS_DESCRIBED = 200;
 
 export class Packer {
   /** The store's, and the lists that are made for the journey. */
@@ -201,7 +201,7 @@ export class Packer {
       },
       fileCount,
       counts,
-      changed: changed.slice(0, MOST_PATHS_DESCRIBED).map(({ path }) => short(path)),
+      changed: changed.slice(0, MAX_PATHS_DESCRIBED).map(({ path }) => short(path)),
     };
   }
 

@@ -22,7 +22,7 @@ import { Upload } from "./upload";
 
 /** Each batch has all of its trees walked, and the remote checks all of its objects. */
 const CHECKPOINTS_PER_BATCH = 500;
-const MOST_RESENDS = 2;
+const MAX_RESENDS = 2;
 
 export function previewPush(
   engine: Engine,
@@ -135,7 +135,7 @@ async function sendAll(
         break;
       } catch (error) {
         // An object may expire between the question and the listing.
-        if (!hasCode(error, "REMOTE_INCOMPLETE") || resends === MOST_RESENDS) throw error;
+        if (!hasCode(error, "REMOTE_INCOMPLETE") || resends === MAX_RESENDS) throw error;
       }
     }
     for (const { id } of batch) {

@@ -9,7 +9,7 @@ import type { Engine } from "../engine";
 import { requireFilesOfStep } from "../graph/require-files";
 import { resolveRef } from "../refs";
 import { requireThread } from "../threads/names";
-import { MOST_EARLIER } from "./sent-checkpoint";
+import { MAX_EARLIER } from "./sent-checkpoint";
 
 export interface Chosen extends CatalogEntry {
   earlier?: string[];
@@ -86,6 +86,6 @@ function withAncestry(catalog: CatalogQueries, entries: CatalogEntry[]): Chosen[
     if (earlier.size === 0) return entry;
     // The last is the one that the receiver is surest to have.
     const all = [...earlier];
-    return { ...entry, earlier: [...all.slice(0, -1).slice(0, MOST_EARLIER - 1), ...all.slice(-1)] };
+    return { ...entry, earlier: [...all.slice(0, -1).slice(0, MAX_EARLIER - 1), ...all.slice(-1)] };
   });
 }

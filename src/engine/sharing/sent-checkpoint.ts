@@ -12,7 +12,7 @@ import { hashShape, transcriptShape } from "../../store/stored-json";
 
 export const SENT_FORMAT = 1;
 /** Past this many, the receiver may take the checkpoint for the start of another line. */
-export const MOST_EARLIER = 2000;
+export const MAX_EARLIER = 2000;
 
 const id = z.string().regex(/^chk_[0-9a-f]{32}$/);
 const text = z.string().max(10_000);
@@ -27,7 +27,7 @@ const sentShape = z.object({
   thread: newThreadName,
   parent: id.nullable(),
   /** When the parent has been removed: its ancestors, up to one that has not. */
-  earlier: z.array(id).max(MOST_EARLIER).optional(),
+  earlier: z.array(id).max(MAX_EARLIER).optional(),
   merged: id.optional(),
   merges: z.array(id).max(1000).optional(),
   source: id.nullable(),

@@ -7,7 +7,7 @@ import { GENERATION, generationAfter } from "./generations";
 import type { Mount } from "./mount";
 
 const ENTRY_NAME = new RegExp(`^(chk_[\\da-f]{32})\\.(${GENERATION})\\.([\\da-f]{16})\\.json$`);
-const MOST_ATTEMPTS = 5;
+const MAX_ATTEMPTS = 5;
 
 interface EntryFile extends Listing {
   name: string;
@@ -29,7 +29,7 @@ export class EntryFiles {
   async *get(ids: readonly string[]): AsyncGenerator<RemoteEntry> {
     let wanted = ids;
     for (let attempt = 0; wanted.length > 0; attempt++) {
-      if (attempt === MOST_ATTEMPTS) throw unavailable(this.url, "its list keeps changing", "Try again.");
+      if (attempt === MAX_ATTEMPTS) throw unavailable(this.url, "its list keeps changing", "Try again.");
       const files = await this.filesById();
       const replaced: string[] = [];
       for (const { id, revision, name } of wanted.flatMap((each) => files.get(each)?.[0] ?? [])) {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Hash } from "../../model/tree";
 import type { OpenFile } from "./mount";
 
-export const MOST_PACKED_OBJECTS = 65_536;
+export const MAX_PACKED_OBJECTS = 65_536;
 
 const MAGIC = "CHKR";
 const HEAD_BYTES = 8;
@@ -32,7 +32,7 @@ export async function readPackTable(file: OpenFile): Promise<PackedObject[] | "m
   const head = await file.read(0, HEAD_BYTES);
   if (head.length < HEAD_BYTES || head.toString("latin1", 0, MAGIC.length) !== MAGIC) return "malformed";
   const count = head.readUInt32BE(MAGIC.length);
-  if (count > MOST_PACKED_OBJECTS) return "malformed";
+  if (count > MAX_PACKED_OBJECTS) return "malformed";
   const tableBytes = HEAD_BYTES + count * ROW_BYTES;
   const table = await file.read(0, tableBytes + HASH_BYTES);
   if (!checksumOf(table.subarray(0, tableBytes)).equals(table.subarray(tableBytes))) return "malformed";

@@ -9,11 +9,11 @@ import { MAX_OBJECT_BYTES } from "../remote";
 import { refused } from "../remote-errors";
 import { GENERATION, generationAfter } from "./generations";
 import type { Mount, OpenFile } from "./mount";
-import { encodePack, MOST_PACKED_OBJECTS, readPackTable, type PackedObject } from "./pack-file";
+import { encodePack, MAX_PACKED_OBJECTS, readPackTable, type PackedObject } from "./pack-file";
 
 const PACK_NAME = new RegExp(`^${GENERATION}-[\\da-f]{32}\\.pack$`);
 /** Bounds the index, which is in memory. */
-const MOST_OBJECTS = 4_000_000;
+const MAX_OBJECTS = 4_000_000;
 /** Reading past this much that is not wanted is quicker than another call. */
 const LARGEST_GAP = 64 * 1024;
 
@@ -41,7 +41,7 @@ export class Packs {
 
   async put(objects: ReadonlyMap<Hash, Uint8Array>): Promise<void> {
     const generation = generationAfter((await this.names()).at(-1));
-    for (const batch of batchesOf(objects, MOST_PACKED_OBJECTS, ([, bytes]) => bytes.length)) {
+    for (const batch of batchesOf(objects, MAX_PACKED_OBJECTS, ([, bytes]) => bytes.length)) {
       const name = `${generation}-${randomBytes(16).toString("hex")}.pack`;
       await this.mount.writeFile(join(this.directory, name), encodePack(batch));
     }
@@ -59,7 +59,7 @@ export class Packs {
     for (const [pack, wanted] of byPack) {
       const path = join(this.directory, pack);
       wanted.sort((one, other) => one.offset - other.offset);
-      for (const batch of batchesOf(wanted, MOST_PACKED_OBJECTS, ({ length }) => length)) {
+      for (const batch of batchesOf(wanted, MAX_PACKED_OBJECTS, ({ length }) => length)) {
         const objects = await this.mount.withFile(path, (file) => readObjects(file, batch));
         if (objects === "malformed") throw refused(this.url, `${path} is damaged`);
         yield* objects ?? [];
@@ -102,8 +102,8 @@ export class Packs {
   }
 
   private index(pack: string, table: readonly PackedObject[]): void {
-    if (this.places.size > MOST_OBJECTS)
-      throw refused(this.url, `a project of more than ${formatCount(MOST_OBJECTS)} objects`);
+    if (this.places.size > MAX_OBJECTS)
+      throw refused(this.url, `a project of more than ${formatCount(MAX_OBJECTS)} objects`);
     for (const { hash, offset, length } of table)
       if (pack >= (this.places.get(hash)?.pack ?? "")) this.places.set(hash, { hash, offset, length, pack });
     this.indexed.add(pack);

@@ -12,7 +12,7 @@ import { Silence, strictClient } from "./strict-client";
 
 export type Query = <Row extends QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[]>;
 
-const MOST_CONNECTIONS = 4;
+const MAX_CONNECTIONS = 4;
 const NO_ACCESS_RULE = "28000";
 /** No rule in pg_hba.conf, a wrong password, a missing privilege and a read-only server. */
 const DENIALS = [NO_ACCESS_RULE, "28P01", "42501", "25006"];
@@ -90,7 +90,7 @@ export class Database {
     closing.throwIfAborted();
     this.pool = new Pool({
       Client: strictClient(timeoutMs, this.sockets),
-      max: MOST_CONNECTIONS,
+      max: MAX_CONNECTIONS,
       // An idle connection goes before it would count as silent.
       idleTimeoutMillis: timeoutMs / 2,
       host,

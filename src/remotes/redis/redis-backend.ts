@@ -16,7 +16,7 @@ const KEYS_PER_REQUEST = 1000;
 const GRACE_MS = 3_600_000;
 /** Covers the slightly later deadline of another who pushes the same checkpoint meanwhile. */
 const LEEWAY_MS = 300_000;
-const MOST_ATTEMPTS = 10;
+const MAX_ATTEMPTS = 10;
 
 export class RedisBackend implements Backend {
   private connecting?: Promise<Connection>;
@@ -73,7 +73,7 @@ export class RedisBackend implements Backend {
   async publish(entries: readonly RemoteEntry[], needs: readonly Hash[]): Promise<void> {
     const connection = await this.begin({ writes: true });
     const deadline = await this.deadlineFromNow(connection);
-    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       // A checkpoint that is listed already keeps a later deadline, and its objects must then reach that.
       let covered = deadline;
       for (const batch of batchesOf(entries, KEYS_PER_REQUEST)) {

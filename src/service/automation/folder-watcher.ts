@@ -6,7 +6,7 @@ import { Barrier } from "./barrier";
 import { DirectoryWatches, type Watch } from "./directory-watches";
 
 /** Past this, a scan is quicker. */
-const MOST_PATHS = 5000;
+const MAX_PATHS = 5000;
 
 export interface WatcherOptions {
   /** Outside the folder. */
@@ -89,7 +89,7 @@ export class FolderWatcher implements ChangeFeed {
   }
 
   private hear(path: string): void {
-    if (path === "" || this.paths.size >= MOST_PATHS) this.hasGap = true;
+    if (path === "" || this.paths.size >= MAX_PATHS) this.hasGap = true;
     else this.paths.add(path);
     this.onEvent?.(path);
   }
@@ -100,7 +100,7 @@ export class FolderWatcher implements ChangeFeed {
     // A lost event may have been the only word that a directory was made again.
     if (this.barrier?.wasFlooded) this.watches.suspectAll();
     const isSound = this.barrier?.mayHaveOverflowed() === false && !hasGap && !this.isBlind && this.isInSync;
-    return isSound && directories.size < MOST_PATHS
+    return isSound && directories.size < MAX_PATHS
       ? { paths, directories: [...directories, ...this.watches.unwatched] }
       : undefined;
   }

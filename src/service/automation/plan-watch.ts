@@ -10,7 +10,7 @@ const BETWEEN_LOOKS_MS = 1000;
 /** A file that is half-written has lost its last tasks, so such a change has to stand for longer. */
 const STILL_LOOKS_WHEN_SHORTER = 4;
 /** Files that never rest are followed all the same. */
-const MOST_LOOKS = 10;
+const MAX_LOOKS = 10;
 
 /** Says when the project's spec and task files have changed and are no longer being written. */
 export class PlanWatch {
@@ -40,7 +40,7 @@ export class PlanWatch {
       const stillLooks = news?.reading === reading ? news.stillLooks + 1 : 0;
       this.news = { reading, looks: (news?.looks ?? 0) + 1, stillLooks };
       const needed = taskCount < this.taskCount ? STILL_LOOKS_WHEN_SHORTER : 1;
-      if (stillLooks < needed && this.news.looks < MOST_LOOKS) return false;
+      if (stillLooks < needed && this.news.looks < MAX_LOOKS) return false;
     }
     this.taskCount = taskCount;
     this.forget();

@@ -12,7 +12,7 @@ import { openSetting } from "../ui/open-setting";
 import type { Reports } from "../ui/reports";
 import { requireTrust } from "../ui/trust";
 
-const MOST_SHOWN_BYTES = 16 * 1024 * 1024;
+const MAX_SHOWN_BYTES = 16 * 1024 * 1024;
 const SETTING = "checkpoint.agents.transcripts";
 
 export function conversationCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {
@@ -31,13 +31,13 @@ export function conversationCommands(folders: Folders, reports: Reports, notifie
         });
       return { isShown: false };
     }
-    const offset = Math.max(0, size - MOST_SHOWN_BYTES);
+    const offset = Math.max(0, size - MAX_SHOWN_BYTES);
     const { bytes } = await folder.call("transcript", { ref, offset });
     const title = `${titleOfAgent(agent.name ?? "Agent")} transcript at ${shortId}`;
     await reports.publish(title, new TextDecoder().decode(bytes))();
     if (offset > 0) {
       notifier.info(
-        `This is the last ${formatBytes(MOST_SHOWN_BYTES)} of ${formatBytes(size)}. For all of it, run: checkpoint transcript ${shortId}`,
+        `This is the last ${formatBytes(MAX_SHOWN_BYTES)} of ${formatBytes(size)}. For all of it, run: checkpoint transcript ${shortId}`,
       );
     }
     return { isShown: true };

@@ -19,7 +19,7 @@ import { required } from "./arguments";
 import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
-const MOST_LISTED = 8;
+const MAX_LISTED = 8;
 
 export function storageCommands(folders: Folders, panel: StoragePanel, notifier: Notifier): Commands {
   return {
@@ -77,7 +77,7 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
 
 function previewOf(plan: Pruned): string[] {
   const listed = plan.examples
-    .slice(-MOST_LISTED)
+    .slice(-MAX_LISTED)
     .reverse()
     .map((each) => `${clip(titleOf(each), 50)} · ${formatAge(each.createdAt)}`);
   const older = plan.removed.length - listed.length;

@@ -9,9 +9,9 @@ import { filesOfTurn, type Saved, type TurnFiles } from "./turn-files";
 
 const READ_AHEAD = 200;
 /** A turn whose prompt was never heard has no start to find. */
-const MOST_READ_AHEAD = 1000;
+const MAX_READ_AHEAD = 1000;
 /** Finding renames reads files, which a row should not wait long for. */
-const MOST_RECOUNTED = 50;
+const MAX_RECOUNTED = 50;
 
 export class FolderHistory {
   readonly grouping = new Grouping();
@@ -25,7 +25,7 @@ export class FolderHistory {
     const filter = { branch, inherited: true };
     const listed = await this.folder.call("list", { ...filter, limit: length + 1 });
     let hasMore = listed.length > length;
-    while (hasMore && listed.length < length + MOST_READ_AHEAD && isCutShort(listed, length)) {
+    while (hasMore && listed.length < length + MAX_READ_AHEAD && isCutShort(listed, length)) {
       const older = await this.folder.call("list", {
         ...filter,
         before: listed.at(-1)?.id,
@@ -55,8 +55,7 @@ export class FolderHistory {
   /** A save counts a moved and edited file as deleted and added. This counts it as its rows show it. */
   async recounted(checkpoint: Checkpoint): Promise<Checkpoint> {
     const { counts } = checkpoint;
-    if (counts.added === 0 || counts.deleted === 0 || totalChanges(counts) > MOST_RECOUNTED)
-      return checkpoint;
+    if (counts.added === 0 || counts.deleted === 0 || totalChanges(counts) > MAX_RECOUNTED) return checkpoint;
     // If they cannot be read, expanding the row says why.
     const [read] = await Promise.allSettled([this.changesOf(checkpoint)]);
     return read.status === "fulfilled" ? { ...checkpoint, counts: countChanges(read.value) } : checkpoint;

@@ -17,8 +17,8 @@ import {
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
 const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
 
-const MOST_LISTED = 10;
-const MOST_NAMED = 3;
+const MAX_LISTED = 10;
+const MAX_NAMED = 3;
 const CHANGE_WORDS = { added: "Add", modified: "Change", deleted: "Remove", renamed: "Rename" };
 
 const WRITE_NOUNS = new Map([
@@ -107,14 +107,14 @@ function involvesAgent({ stateBefore, stateAfter, warnings }: Outcome): boolean 
 
 /** One to a line. */
 export function listSome(lines: readonly string[]): string {
-  const rest = lines.length - MOST_LISTED;
-  return [...lines.slice(0, MOST_LISTED), ...(rest > 0 ? [`and ${formatCount(rest)} more`] : [])].join("\n");
+  const rest = lines.length - MAX_LISTED;
+  return [...lines.slice(0, MAX_LISTED), ...(rest > 0 ? [`and ${formatCount(rest)} more`] : [])].join("\n");
 }
 
 /** What a revert leaves because git or someone unknown changed it. */
 export function describeOthers({ skipped }: Outcome): string[] {
   const others = skipped.filter(({ reason }) => reason === "other-actor").map(describeSkipped);
-  return others.length > 0 ? [`Others' changes, left as they are: ${nameSome(others, MOST_LISTED)}`] : [];
+  return others.length > 0 ? [`Others' changes, left as they are: ${nameSome(others, MAX_LISTED)}`] : [];
 }
 
 /** Inferred changes come first, so that a long list never hides them. */
@@ -141,7 +141,7 @@ function countFiles(changes: Change[]): string {
   const paths = order.flatMap((kind) =>
     changes.filter((change) => change.kind === kind).map(({ path }) => path),
   );
-  const names = paths.length <= MOST_NAMED ? ` (${paths.join(", ")})` : "";
+  const names = paths.length <= MAX_NAMED ? ` (${paths.join(", ")})` : "";
   return `${describeWrite(countChanges(changes))}${names}`;
 }
 

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Timing } from "../../model/storage";
 import { formatAge, formatDuration } from "../../model/wording";
 
-export const MOST_COLUMNS = 60;
+export const MAX_COLUMNS = 60;
 
 function percent(part: number, whole: number): string {
   return `${whole > 0 ? Math.min(100, (100 * part) / whole) : 0}%`;
@@ -37,8 +37,8 @@ export function Columns({ timings, label }: { timings: readonly Timing[]; label:
           <rect
             key={index}
             class={ok ? "used" : "fault"}
-            x={percent(MOST_COLUMNS - timings.length + index, MOST_COLUMNS)}
-            width={percent(0.7, MOST_COLUMNS)}
+            x={percent(MAX_COLUMNS - timings.length + index, MAX_COLUMNS)}
+            width={percent(0.7, MAX_COLUMNS)}
             y={`${100 - height}%`}
             height={`${height}%`}
           >

@@ -11,7 +11,7 @@ import {
 } from "../../model/storage-wording";
 import { formatAge, formatBytes, formatCount, plural } from "../../model/wording";
 import { revealHidden } from "../hidden-characters";
-import { Bar, Columns, MOST_COLUMNS } from "./charts";
+import { Bar, Columns, MAX_COLUMNS } from "./charts";
 
 interface Props {
   stats: Stats;
@@ -57,7 +57,7 @@ export function Figures({ stats }: Props): JSX.Element {
 
 export function Times({ stats }: Props): JSX.Element {
   const chart = (title: string, kind: Timing["kind"], summary: string): JSX.Element => {
-    const timings = stats.recent.filter((each) => each.kind === kind).slice(-MOST_COLUMNS);
+    const timings = stats.recent.filter((each) => each.kind === kind).slice(-MAX_COLUMNS);
     const failures = timings.filter(({ ok }) => !ok).length;
     return (
       <section aria-label={title}>

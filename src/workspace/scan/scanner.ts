@@ -34,7 +34,7 @@ export interface ScannerOptions {
 const THREAD_FROM_FILES = 8000;
 const READ_AHEAD_FROM_FILES = 400;
 const CACHE_BYTES_PER_FILE = 90;
-const MOST_UNWATCHABLE = 2000;
+const MAX_UNWATCHABLE = 2000;
 
 /** What the last complete scan was given and found, which a scan of some paths builds on. */
 interface Groundwork {
@@ -78,7 +78,7 @@ export class FolderScanner {
     const canBuild =
       groundwork?.settings === settings &&
       !groundwork.mayHaveMount &&
-      groundwork.unwatchable.size + groundwork.hardLinks.size < MOST_UNWATCHABLE;
+      groundwork.unwatchable.size + groundwork.hardLinks.size < MAX_UNWATCHABLE;
     const heard = await feed?.take(canBuild && options.mayTrustEvents === true);
     const stats = this.fs.lstat(this.folder);
     if (!stats?.isDirectory()) {

@@ -3,7 +3,7 @@ import type { FolderClient } from "./client";
 import type { LocalClient } from "./local-client";
 
 /** A warm engine cleans up and mirrors by itself. One in this process is about to end, so it leaves that to another. */
-export async function startCleanUpIfDue(
+export async function startUpkeepIfDue(
   client: FolderClient | LocalClient,
   launch: Omit<Background, "folder">,
 ): Promise<void> {
