@@ -39,7 +39,7 @@ describe("command line: storage", () => {
     const { store } = cli.json(["status"]);
     fs.utimesSync(join(store, "store.json"), 0, 0);
     fs.writeFileSync(background, "in the way");
-    assert.match(cli.run(["save", "First"]).stderr, /background clean-up could not start/);
+    assert.match(cli.run(["save", "First"]).stderr, /mirroring in the background could not start/);
     fs.rmSync(background);
     cli.json(["save", "Second"]);
     await eventually(() => assert.ok(fs.existsSync(join(store, "clean-up"))));
