@@ -31,7 +31,10 @@ export async function runJobs(jobs, options) {
   }
   // An editor waits much of the time, so its lane is one more than there are cores.
   const lanes = Array.from({ length: Math.min(availableParallelism(), 4) }, () => lane(others));
-  await Promise.all([lane(editors), Promise.all(lanes).then(() => echo || lane(editors))]);
+  await Promise.all([
+    lane(editors).then(() => echo || lane(others)),
+    Promise.all(lanes).then(() => echo || lane(editors)),
+  ]);
   return results;
 }
 

@@ -50,6 +50,13 @@ export function overview(engine: Engine): Overview {
       code: "SAVE_FAILED",
       message: `The last save failed. ${saveFailure.message} ${saveFailure.hint}`,
     });
+  const hasOnlyArrivals = head?.sentAs !== undefined && ledger.recentTree === null;
+  if (hasOnlyArrivals)
+    warnings.push({
+      code: "NOT_PROTECTED",
+      message:
+        "Not protected yet: this history came from elsewhere. Restore it, or save the folder as it is.",
+    });
   if (!head)
     warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
   if (bisecting)
@@ -103,6 +110,7 @@ export function overview(engine: Engine): Overview {
     graphThreadCount,
     isBisecting: bisecting,
     head: head?.id ?? null,
+    hasOnlyArrivals,
     latest: head && presenter(engine)(head),
     branch: currentGit(engine).branch,
     ...state,

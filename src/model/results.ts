@@ -93,6 +93,8 @@ export interface Overview extends SessionState {
   isBisecting: boolean;
   /** The id of the newest checkpoint. */
   head: string | null;
+  /** All of the history came from elsewhere, so none of it holds the folder's own files. */
+  hasOnlyArrivals: boolean;
   latest: Checkpoint | null;
   /** The git branch that the folder is on now. */
   branch: string | null;
@@ -110,6 +112,10 @@ export interface Overview extends SessionState {
   /** The agent sessions that were heard from lately, the latest last. */
   sessions: AgentPresence[];
   warnings: Warning[];
+}
+
+export function needsBaseline({ head, hasOnlyArrivals }: Overview): boolean {
+  return head === null || hasOnlyArrivals;
 }
 
 export interface Status extends Overview {

@@ -1,7 +1,7 @@
 // A warm engine for a folder that no editor has open.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallOptions } from "../model/activity";
-import type { SaveResult } from "../model/results";
+import { needsBaseline, type SaveResult } from "../model/results";
 import type { LocalOptions } from "./local-client";
 import { WarmEngine } from "./warm-engine";
 
@@ -36,11 +36,9 @@ export async function watchFolder(options: WatchOptions): Promise<"stopped" | "g
   });
   const { folder } = engine;
   try {
-    const { head } = await engine.call("overview", {});
-    const baseline =
-      head === null
-        ? await engine.call("save", { type: "auto", label: "Baseline" }, { signal, onProgress })
-        : null;
+    const baseline = needsBaseline(await engine.call("overview", {}))
+      ? await engine.call("save", { type: "auto", label: "Baseline" }, { signal, onProgress })
+      : null;
     if (idleSeconds === 0) return "stopped";
     const config = await engine.call("getConfig", {});
     await engine.start();

@@ -27,6 +27,7 @@ describe("the state of protection", () => {
       known({ head: "a" }, { baseline: failure("DISK_FULL") }),
       "protected",
     ],
+    ["its history only arrived", known({ head: "a", hasOnlyArrivals: true }), "notProtected"],
     ["automatic checkpoints are off", known({ head: "a" }, { isOff: true }), "off"],
     ["they are off from the start", known({}, { isOff: true, baseline: "saving" }), "off"],
     [

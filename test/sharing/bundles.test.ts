@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { needsBaseline } from "../../src/model/results";
 import { BUNDLE_FORMAT } from "../../src/store/bundle-file";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { digestsOf } from "../format/make-fixture";
@@ -145,6 +146,19 @@ describe("bundles", () => {
     const into = join(laptop.root, "side");
     await laptop.call("fork", { name: "idea", into });
     await assert.rejects(exported(laptop, { thread: "idea" }), { hint: `Export it from ${into}.` });
+  });
+
+  it("does not pass for protection of the folder that it arrives in", async () => {
+    const [laptop, desktop] = [open({ a: "theirs" }), open({ a: "ours" })];
+    await laptop.save();
+    await desktop.call("importBundle", { file: await exported(laptop) });
+    const overview = await desktop.call("overview");
+    assert.deepEqual(
+      [needsBaseline(overview), overview.warnings.map(({ code }) => code)],
+      [true, ["NOT_PROTECTED"]],
+    );
+    await desktop.save();
+    assert.equal(needsBaseline(await desktop.call("overview")), false);
   });
 
   it("changes no gate, and brings none", async () => {

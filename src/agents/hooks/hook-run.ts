@@ -4,6 +4,7 @@ import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
 import { CheckpointError, messageOf } from "../../model/errors";
 import { clip } from "../../model/wording";
+import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type * as coldEngine from "../../service/cold-engine";
 import { connectWarm } from "../../service/connect-warm";
@@ -109,8 +110,7 @@ export class HookRun {
     this.log(error, client.folder);
     await this.note(client, error).catch((another: unknown) => this.log(another, client.folder));
     if (!this.deadline.signal.aborted) return;
-    const { head } = await client.call("overview", {});
-    if (head === null)
+    if (needsBaseline(await client.call("overview", {})))
       await (await this.engine()).startWarmEngine({ ...this.options, folder: client.folder });
   }
 

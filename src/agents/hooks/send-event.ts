@@ -2,6 +2,7 @@
 import type { Progress } from "../../model/activity";
 import type { AgentEventInput } from "../../model/agent-event";
 import type { OutputOf } from "../../model/operations";
+import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { Deadline } from "./deadline";
 import type { Happening } from "./dialect";
@@ -30,7 +31,7 @@ export async function sendEvent(
       if (isBehindAnother || (stage && performance.now() - start > FIRST_SAVE_MS)) resolve();
     }, POLL_MS);
   });
-  const isFirstSave = heldUp.then(async () => (await client.call("overview", {})).head === null);
+  const isFirstSave = heldUp.then(async () => needsBaseline(await client.call("overview", {})));
   try {
     if (await Promise.race([reply.then(() => false), isFirstSave]))
       deadline.expire("The folder's first save goes on in the background.");

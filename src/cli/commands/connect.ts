@@ -8,6 +8,7 @@ import {
 import { agentNamed } from "../../agents/hooks/caller";
 import { AGENT_TITLES, AGENTS, type AgentName } from "../../model/agents";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
+import { needsBaseline } from "../../model/results";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
 import { usageError } from "../failure";
@@ -92,7 +93,7 @@ async function approve(
 /** It comes after connecting, so that restoring it keeps hooks that are in the folder. */
 async function ensureBaseline(invocation: Invocation, headline: string): Promise<string[]> {
   try {
-    if ((await invocation.call("overview", {})).head !== null) return [];
+    if (!needsBaseline(await invocation.call("overview", {}))) return [];
     const { checkpoint } = await invocation.call("save", { type: "auto", label: "Baseline" });
     return [`Saved the baseline, ${checkpoint.shortId}.`];
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { ErrorCode, ErrorJson } from "../../model/errors";
-import type { Overview } from "../../model/results";
+import { needsBaseline, type Overview } from "../../model/results";
 import { describeProblem, storageProblems, type StorageCode } from "../../model/storage-wording";
 
 /** The most urgent first. */
@@ -66,7 +66,7 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
     const detail = `The last ${kind} (${label}) did not finish, so only some files were written. Finish it or undo it.`;
     return { state: "interrupted", detail };
   }
-  const isEmpty = overview.head === null;
+  const isEmpty = needsBaseline(overview);
   if (isEmpty && baseline === "saving" && !isOff) return { state: "savingBaseline" };
   const failure = overview.saveFailure ?? (isEmpty && baseline !== "saving" ? baseline : null);
   if (failure && failure.code !== "CANCELLED") return failed("saveFailed", failure);

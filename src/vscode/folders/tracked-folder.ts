@@ -5,7 +5,7 @@ import type { CallOptions } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { toCheckpointError } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
-import type { Overview } from "../../model/results";
+import { needsBaseline, type Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { EditorClient, EngineWorker } from "../../service/engine-worker";
 import { placeOfFolder } from "../agents/place";
@@ -126,7 +126,8 @@ export class TrackedFolder implements FolderClient {
 
   private async protect(group: string | undefined): Promise<void> {
     this.baseline = "saving";
-    this.baseline = this.overview?.head === null && !this.isOff ? await this.saveBaseline(group) : null;
+    this.baseline =
+      this.overview && needsBaseline(this.overview) && !this.isOff ? await this.saveBaseline(group) : null;
     await this.refresh();
     const { state, detail, code } = this.protection;
     // A store can vanish at any time, so that is announced wherever it is noticed.
