@@ -114,7 +114,10 @@ export interface Overview extends SessionState {
   warnings: Warning[];
 }
 
-export function needsBaseline({ head, hasOnlyArrivals }: Overview): boolean {
+export function needsBaseline({
+  head,
+  hasOnlyArrivals,
+}: Pick<Overview, "head" | "hasOnlyArrivals">): boolean {
   return head === null || hasOnlyArrivals;
 }
 

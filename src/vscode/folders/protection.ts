@@ -40,7 +40,10 @@ export interface Protection {
 }
 
 export interface Known {
-  overview: Pick<Overview, "head" | "interrupted" | "isBisecting" | "saveFailure" | "warnings"> | null;
+  overview: Pick<
+    Overview,
+    "head" | "hasOnlyArrivals" | "interrupted" | "isBisecting" | "saveFailure" | "warnings"
+  > | null;
   /** Why the overview could not be read. */
   readFailure: ErrorJson | null;
   baseline: "saving" | ErrorJson | null;
