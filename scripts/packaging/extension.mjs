@@ -5,7 +5,7 @@ import { packageFile, root } from "../setup/places.mjs";
 import { runOrThrow, temporaryFolder } from "../setup/processes.mjs";
 import { packagedReadme } from "./readme.mjs";
 
-const copied = ["package.json", ".vscodeignore", "LICENSE", "media"];
+const copied = ["package.json", ".vscodeignore", "LICENSE", "CHANGELOG.md", "media"];
 
 /** Makes `folder` an extension that VS Code can load. */
 export async function buildExtension(folder) {

@@ -21,7 +21,10 @@ export interface Migration {
 }
 
 /** Only ever appended to: a store of any released format must find its way here. */
-const MIGRATIONS: readonly Migration[] = [];
+export const MIGRATIONS: readonly Migration[] = [
+  // Format 2 adds kinds of event, and the saved ledger has no place for what they say.
+  { from: 1, convert: ({ remove }) => remove(STORE_FILES.ledger) },
+];
 
 export async function migrateIfOlder(
   fs: FileSystem,

@@ -5,7 +5,7 @@ import { CheckpointError, messageOf } from "../model/errors";
 import { readFileIfPresent, withFile, type FileSystem } from "../model/file-system";
 import { makeDirectories, replaceJsonFile } from "./whole-files";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const STORE_FILES = {
   manifest: "store.json",

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { snapshotOn, writeFiles } from "../support/disk/files";
 import { Machine } from "../support/disk/machine";
 import { nodeFileSystem } from "../../src/store/node-file-system";
+import { FORMAT_VERSION } from "../../src/store/store-directory";
 import { useScratch } from "../support/scratch";
 import { assertSampleMigrated, makeOlder, sampleMigration } from "./sample-migration";
 
@@ -41,7 +42,7 @@ describe("migration", () => {
     machine.fs.rename(`${machine.storePath}/log`, `${machine.storePath}/diary`);
     setManifest({ format: -1 });
     machine.options.migrations = [
-      sampleMigration,
+      ...machine.options.migrations,
       { from: -1, convert: ({ read, replace }) => replace("log", read("diary")!) },
     ];
     assert.equal((await machine.call("overview")).head, id);
@@ -66,7 +67,7 @@ describe("migration", () => {
 
   it("refuses a newer store, even one that is half migrated", async () => {
     const { machine, setManifest } = await olderStore();
-    setManifest({ format: 2, pending: { replace: [], remove: ["log"] } });
+    setManifest({ format: FORMAT_VERSION + 1, pending: { replace: [], remove: ["log"] } });
     await assertRefusedUntouched(machine, { code: "STORE_TOO_NEW" });
   });
 

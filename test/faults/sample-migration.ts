@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { readFileIfPresent } from "../../src/model/file-system";
-import type { Migration } from "../../src/store/migration";
+import { MIGRATIONS, type Migration } from "../../src/store/migration";
+import { FORMAT_VERSION } from "../../src/store/store-directory";
 import { writeFiles } from "../support/disk/files";
 import type { Machine } from "../support/disk/machine";
 
@@ -28,12 +29,12 @@ export function makeOlder(machine: Machine) {
     journal: null,
     "store.json": JSON.stringify({ format: 0, folder }),
   });
-  machine.options = { migrations: [sampleMigration] };
+  machine.options = { migrations: [sampleMigration, ...MIGRATIONS] };
 }
 
 export function assertSampleMigrated({ fs, folder, storePath }: Machine) {
   assert.deepEqual(JSON.parse(String(readFileIfPresent(fs, join(storePath!, "store.json")))), {
-    format: 1,
+    format: FORMAT_VERSION,
     folder,
   });
   const names = [...fs.readdir(storePath!), ...fs.readdir(join(storePath!, "packs"))];

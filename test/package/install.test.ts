@@ -114,6 +114,7 @@ describe("the installed package", function () {
         const { packages } = JSON.parse(fs.readFileSync(join(app, "package-lock.json"), "utf8"));
         assert.deepEqual(Object.keys(packages), ["", "node_modules/session-checkpoints"]);
         assert.deepEqual(fs.readdirSync(installed()).sort(), [
+          "CHANGELOG.md",
           "LICENSE",
           "README.md",
           "dist",
@@ -167,7 +168,7 @@ describe("the installed package", function () {
             "types",
           ]);
           for (const file of files) {
-            assert.match(file, /^(dist\/[^/]+|media\/.+|LICENSE|README\.md|package\.json)$/);
+            assert.match(file, /^(dist\/[^/]+|media\/.+|CHANGELOG\.md|LICENSE|README\.md|package\.json)$/);
             assert.ok(!fs.readFileSync(place.path(file), "utf8").includes("BaseCheckpointSaver"), file);
           }
         });

@@ -17,6 +17,7 @@ describe("the .vsix", () => {
     assert.deepEqual(files.sort(), [
       ".vsixmanifest",
       "LICENSE.txt",
+      "changelog.md",
       "dist/THIRD-PARTY-NOTICES.txt",
       "dist/cli.js",
       "dist/codicon.ttf",
