@@ -150,7 +150,8 @@ function redisAddress(url: URL): RedisAddress {
 
 function expiryOf(text: string): number | undefined {
   try {
-    return parseAge(text) || undefined;
+    // A remote that is being added may not say `1m`. One that already does has always meant minutes.
+    return parseAge(text.replace(/(?<=[\d ])m$/i, "min")) || undefined;
   } catch (error) {
     if (!hasCode(error, "INVALID_INPUT")) throw error;
     throw invalid("That expiry is not a length of time.", error.hint);

@@ -20,11 +20,35 @@ export interface Migration {
   convert: (conversion: Conversion) => void;
 }
 
-/** Only ever appended to: a store of any released format must find its way here. */
+/**
+ * Only ever appended to: a store of any released format must find its way here. A step must leave alone what is
+ * already converted, because a store that has lost its manifest goes through all of them again.
+ */
 export const MIGRATIONS: readonly Migration[] = [
-  // Format 2 adds kinds of event, and the saved ledger has no place for what they say.
-  { from: 1, convert: ({ remove }) => remove(STORE_FILES.ledger) },
+  {
+    from: 1,
+    convert(conversion) {
+      // Format 2 adds kinds of event, and the saved ledger has no place for what they say.
+      conversion.remove(STORE_FILES.ledger);
+      addUnitsToConfig(conversion);
+    },
+  },
 ];
+
+/** Format 1 holds sizes as bare bytes and times as bare milliseconds. */
+function addUnitsToConfig({ read, replace }: Conversion): void {
+  const text =
+    read(STORE_FILES.config)
+      ?.toString()
+      .replace(/^\ufeff/, "") ?? "";
+  const converted = text
+    .replace(/("(?:maxFileSize|retention\.maxSize)"\s*:\s*)([1-9]\d*)(?=\s*[,}])/g, '$1"$2B"')
+    .replace(
+      /("(?:auto\.settle|auto\.interval|(?:retention\.)?maxAge)"\s*:\s*)([1-9]\d*)(?=\s*[,}])/g,
+      '$1"$2ms"',
+    );
+  if (converted !== text) replace(STORE_FILES.config, Buffer.from(converted));
+}
 
 export async function migrateIfOlder(
   fs: FileSystem,

@@ -99,7 +99,7 @@ describe("a model of saving, restoring and undoing", () => {
     const property = fc.asyncProperty(opening, steps, async (first, rest) => {
       const session = new Session();
       try {
-        await session.call("setConfig", { key: "maxFileSize", value: String(SIZE_LIMIT) });
+        await session.call("setConfig", { key: "maxFileSize", value: `${SIZE_LIMIT}B` });
         const checker = new Checker(session, met);
         const user = new User(session, checker);
         for (const each of first) each.run(user, checker);

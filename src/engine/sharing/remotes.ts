@@ -1,6 +1,7 @@
 // Adding, changing and listing remotes.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
+import { parseAge } from "../../model/config-values";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { passwordVariableOf, type RemoteSettings, type RemoteStatus } from "../../model/sharing";
@@ -43,6 +44,7 @@ export function findRemote(store: Store, name: string | undefined): RemoteSettin
 /** Gives the URL as it is kept. */
 export function checkRemoteUrl({ fs, folder }: Pick<Engine, "fs" | "folder">, typed: string): string {
   const { url, directory } = parseRemoteUrl(typed);
+  parseAge(new URL(url).searchParams.get("expiry") ?? "off");
   if (directory === undefined || pathInFolder(fs, folder, directory) === undefined) return url;
   throw new CheckpointError(
     "INVALID_INPUT",
