@@ -82,7 +82,7 @@ export class Invocation {
     const launch = { script: process.argv[1] ?? "", environment: process.env };
     await startUpkeepIfDue(await this.connect(), launch).catch((error: unknown) =>
       this.notice(
-        `Cleaning up or mirroring in the background could not start (${messageOf(error)}). Run \`checkpoint watch\`.`,
+        `Scrubbing, cleaning up or mirroring in the background could not start (${messageOf(error)}). Run \`checkpoint watch\`.`,
       ),
     );
   }

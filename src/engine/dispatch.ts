@@ -21,6 +21,7 @@ import { show } from "./show";
 import { read } from "./side-reader";
 import { status } from "./status";
 import { continueRestore, redo, undo } from "./undo";
+import { scrub, spotCheck } from "./verify/scrub";
 import { verify } from "./verify/verify";
 import { agentEvent } from "./agents/agent-event";
 import { dismissHookFailure, noteHookFailure } from "./agents/hook-failure";
@@ -140,6 +141,8 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   include,
   markOffered,
   verify,
+  scrub,
+  spotCheck,
   getConfig,
   setConfig,
 };

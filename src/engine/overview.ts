@@ -1,6 +1,5 @@
 import { isGraphThread } from "../model/graph";
 import type { Overview, Warning, WriteSummary } from "../model/results";
-import { plural } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
@@ -15,7 +14,7 @@ import { threadNames } from "./threads/names";
 import { isBisecting } from "./write/lease";
 import { cleanUpWarnings } from "./upkeep/clean-up-note";
 import { readTimings, timingWarnings } from "./upkeep/timings";
-import { knownDamage } from "./verify/known-damage";
+import { damageWarnings } from "./verify/known-damage";
 import { hookFailureWarnings } from "./agents/hook-failure";
 import { presenceOf } from "./agents/turns";
 
@@ -71,27 +70,8 @@ export function overview(engine: Engine): Overview {
         "A bisect did not finish: the folder may show an old state, and automatic checkpoints are paused. Put it back with `checkpoint undo`.",
     });
   else if (interrupted) warnings.push(interruptionWarning(interrupted));
-  const damagedCount = knownDamage(store).length;
-  if (damagedCount > 0) {
-    warnings.push({
-      code: "STORE_DAMAGED",
-      message: `Damage was found in ${plural(damagedCount, "checkpoint")}. Run \`checkpoint verify --repair\`, which heals what it can and names what is left.`,
-    });
-  } else if (store.hasUnexplainedDamage) {
-    warnings.push({
-      code: "STORE_DAMAGED",
-      message:
-        "Some stored content is damaged. New saves do not build on it. Run `checkpoint verify --repair`.",
-    });
-  }
-  const { lostRecords } = store;
-  if (lostRecords > 0) {
-    warnings.push({
-      code: "STORE_DAMAGED",
-      message: `The journal has lost ${plural(lostRecords, "record")} to damage, and with that any earlier undo or redo. Run \`checkpoint verify --repair\`.`,
-    });
-  }
   warnings.push(
+    ...damageWarnings(store),
     ...hookFailureWarnings(engine),
     ...pendingGates(gates).map(gateWarning),
     ...definitionWarnings(definition),

@@ -13,6 +13,23 @@ export interface Verification {
   repairs: string[];
 }
 
+export interface Scrubbed {
+  /** All of the store has now been read back, and the next step starts again. */
+  isRoundOver: boolean;
+  /** If it met damage: the ids of the checkpoints that it could not mend. */
+  damaged: string[] | null;
+}
+
+export interface SpotCheck {
+  /** This or an earlier read met damage, and what that costs has not been worked out. */
+  isDamaged: boolean;
+  /** `newest` is all that the newest checkpoint needs, and `part` is less. */
+  read: "everything" | "newest" | "part";
+  /** When the background scrub last got through the whole store. */
+  scrubbedAt: string | null;
+  scrubFailure: string | null;
+}
+
 export interface Finding {
   /** What was looked at, such as "Store" or "Disk space". */
   name: string;

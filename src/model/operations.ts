@@ -3,7 +3,7 @@ import * as z from "zod";
 import { CHECKPOINT_TYPES, type Checkpoint } from "./checkpoint";
 import type { Config } from "./config";
 import { contextSchema, line } from "./context-schema";
-import type { Coverage, Diagnosis, Orphan, Relinked, Verification } from "./health";
+import type { Coverage, Diagnosis, Orphan, Relinked, Scrubbed, SpotCheck, Verification } from "./health";
 import { folderPath as path } from "./path-schema";
 import type { FileDiff, LineCounts, Patch } from "./diff-results";
 import type {
@@ -172,6 +172,16 @@ export const operations = {
     description: "Hash everything that the history needs. With `repair`, also rebuild and heal what can be.",
     input: z.strictObject({ repair: z.boolean().default(false), passwords }),
     writes: "store",
+  }),
+  scrub: returning<Scrubbed>()({
+    description: "Read the next part of the store back, and mend any damage from the folder.",
+    input: z.strictObject({ ifDue: z.boolean().default(false), maxBytes: z.int().min(1).optional() }),
+    writes: "store",
+  }),
+  spotCheck: returning<SpotCheck>()({
+    description: "Read back as much of the store as takes a moment, the newest checkpoint first.",
+    input: z.strictObject({}),
+    writes: "nothing",
   }),
   doctor: returning<Diagnosis>()({
     description:

@@ -37,6 +37,10 @@ export function startCleanUp(background: Background): Promise<void> {
   return start("clean-up", ["prune", "--if-due", "--yes"], background);
 }
 
+export function startScrub(background: Background): Promise<void> {
+  return start("scrub", ["verify", "--if-due"], background);
+}
+
 /** Does nothing while an earlier one of that name is still running. */
 async function start(
   name: string,

@@ -73,7 +73,7 @@ export async function doctor(
     );
     await check("Saving", () => saving(overview));
     await check("Restoring", () => restoring(overview));
-    await check("Integrity", () => integrity(overview));
+    await check("Integrity", () => integrity(overview, client, options));
     for (const verdict of storage(overview)) checks.push({ name: "Storage", ...verdict });
     await check("Coverage", () => coverage(client, options));
     await check("Remotes", async () => {
@@ -130,10 +130,25 @@ function restoring({ interrupted }: Overview): Verdict {
   );
 }
 
-function integrity({ warnings }: Overview): Verdict {
-  const damage = warnings.find(({ code }) => code === "STORE_DAMAGED");
-  if (!damage) return ok("No damage has been seen. `checkpoint verify` reads everything.");
-  return failed("Damage has been seen in the store.", "Run `checkpoint verify --repair`.");
+async function integrity(
+  { warnings }: Overview,
+  client: FolderClient,
+  options?: CallOptions,
+): Promise<Verdict> {
+  const isKnown = warnings.some(({ code }) => code === "STORE_DAMAGED");
+  const found = isKnown ? undefined : await client.call("spotCheck", {}, options);
+  if (!found || found.isDamaged)
+    return failed("Damage has been seen in the store.", "Run `checkpoint verify --repair`.");
+  const { read, scrubbedAt, scrubFailure } = found;
+  if (scrubFailure)
+    return warning(`The last background scrub failed. ${scrubFailure}`, "Then run `checkpoint verify`.");
+  if (read === "everything") return ok("No damage in the newest checkpoint, and no new damage in any block.");
+  const rest = scrubbedAt
+    ? `The background scrub last got through the store ${formatAge(scrubbedAt)}.`
+    : "The background scrub has not got through the store yet.";
+  const what =
+    read === "newest" ? "the newest checkpoint" : "the part of the newest checkpoint that was read";
+  return ok(`No damage in ${what}. ${rest} \`checkpoint verify\` reads everything.`);
 }
 
 function storage({ warnings }: Overview): Verdict[] {

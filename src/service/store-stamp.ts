@@ -13,6 +13,7 @@ const WATCHED = [
   "hookFailure",
   "suspect",
   "damaged",
+  "examined",
   "cleanUp",
   "remotes",
   "remoteHealth",

@@ -10,7 +10,8 @@ const COPY_BYTES = 4 * 1024 * 1024;
 /** Copies what cannot be rebuilt, and what a repair would need. The manifest goes last, so half a copy is not a store. */
 export async function copyStore(fs: FileSystem, from: string, to: string, activity: Activity): Promise<void> {
   const { packs, locks, journal, config, suspect, unproven, damaged, saveFailure, manifest } = STORE_FILES;
-  const forRepair = [STORE_FILES.acknowledged, STORE_FILES.catalog, ...listSetAside(fs, from)];
+  const { acknowledged, catalog, unexamined, examined } = STORE_FILES;
+  const forRepair = [acknowledged, catalog, unexamined, examined, ...listSetAside(fs, from)];
   for (const directory of [packs, locks]) makeDirectories(fs, join(to, directory));
   const packFiles = (fs.stat(join(from, packs)) ? fs.readdir(join(from, packs)) : []).map((name) =>
     join(packs, name),

@@ -57,6 +57,8 @@ export class Store {
   private sawDamage = false;
   private knownWithheld: (Withheld & { hash: Hash }) | undefined;
   private readonly readings = new Set<{ droppedPacks: number }>();
+  /** Of the damage notes, as of the last transaction. */
+  private damageStamp = "";
   private locksHeld = 0;
   private isCompacting = false;
 
@@ -206,6 +208,8 @@ export class Store {
     { retiring }: { retiring?: { pack: number; sealed: number } } = {},
   ): Promise<T> {
     return this.withLock(activity, async (lock) => {
+      this.noteTouchedPacks();
+      this.dropCachesAfterDamage();
       const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
         mayCut: this.lostRecords === 0,
         sealed: retiring?.sealed,
@@ -284,13 +288,24 @@ export class Store {
     return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("suspect")) !== undefined);
   }
 
+  /** True from the moment damage is seen until the whole store has been read, to learn what it costs. */
+  get hasUnexaminedDamage(): boolean {
+    return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("unexamined")) !== undefined);
+  }
+
+  /** When a writer last found that a pack had changed without a commit, or 0. */
+  get touchedAt(): number {
+    return this.fs.lstat(this.pathOf("touched"))?.mtimeMs ?? 0;
+  }
+
   readonly markSuspect = (): void => {
     this.packs.memory.clear();
     if (this.sawDamage || !this.exists) return;
     this.sawDamage = true;
     this.attempt("note the damage", () => {
-      if (!this.fs.lstat(this.pathOf("suspect")))
-        this.fs.close(this.fs.open(this.pathOf("suspect"), "create", 0o600));
+      for (const note of ["suspect", "unexamined"] as const)
+        if (!this.fs.lstat(this.pathOf(note)))
+          this.fs.close(this.fs.open(this.pathOf(note), "create", 0o600));
       this.sawDamage = false;
     });
   };
@@ -326,6 +341,23 @@ export class Store {
     this.refresh();
     for (const pack of this.packs.all) pack.blocksFor(hashOf(""));
     this.saveSummaries();
+  }
+
+  /** A commit writes the journal last. A pack that is newer was written by a save that gave up, or by another program. */
+  private noteTouchedPacks(): void {
+    this.attempt("note that a pack has changed", () => {
+      const { modifiedAt } = this.packs;
+      if (modifiedAt > (this.fs.stat(this.pathOf("journal"))?.mtimeMs ?? 0) && modifiedAt > this.touchedAt)
+        writeDisposable(this.fs, this.pathOf("touched"), Buffer.alloc(0));
+    });
+  }
+
+  /** Another process may have found that an object is lost, which this one still has in memory and takes as stored. */
+  private dropCachesAfterDamage(): void {
+    const notes = ["unexamined", "examined"] as const;
+    const stamp = notes.map((note) => this.fs.lstat(this.pathOf(note))?.ctimeMs ?? "").join("");
+    if (stamp !== this.damageStamp) this.packs.dropCaches();
+    this.damageStamp = stamp;
   }
 
   private loadLedger(): Ledger {

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { useCli } from "../support/cli";
+import { eventually } from "../host/eventually";
 import { flipStoredBytes } from "./flip-bytes";
 
 describe("command line: verify and doctor", () => {
@@ -39,6 +40,18 @@ describe("command line: verify and doctor", () => {
     assert.match(cli.text(["verify", "--repair"]), /Healed 1 checkpoint\. No damage is left/);
     assert.deepEqual(cli.run(["cat", id, "data.bin"]).bytes, data);
     assert.equal(cli.json(["doctor"]).ok, true);
+  });
+
+  it("mends damage in the background, for someone who only ever saves", async () => {
+    const { cli, scratch } = setUp({ "data.bin": data });
+    const { id } = cli.json(["save"]);
+    const { store } = cli.json(["status"]);
+    flipStoredBytes(store, data);
+    cli.json(["save"]);
+    await eventually(() => assert.ok(fs.existsSync(join(store, "scrub"))));
+    scratch.remove("data.bin");
+    assert.deepEqual(cli.run(["cat", id, "data.bin"]).bytes, data);
+    assert.match(cli.text(["doctor"]), /All checks passed/);
   });
 
   it("makes no store by looking", () => {

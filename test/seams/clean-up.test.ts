@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { eventually } from "../host/eventually";
 import { assertWhole } from "../sharing/machines";
+import { packsOf, unreadableIn } from "../engine/scrub-support";
+import { flip } from "../support/store-damage";
 import { useEngine, type Session } from "../support/engine";
 import { agentIn, lines } from "../travel/agents";
 import { useWindows, withoutBursts } from "./editors";
@@ -66,6 +69,20 @@ describe("a warm engine's own clean-up", () => {
       clock.now = () => now() + hours * HOUR;
     }
   }
+
+  it("comes with a scrub, which mends damage while the folder has the bytes", async () => {
+    const data = randomBytes(2000);
+    const session = await withoutBursts(open({ data }));
+    const { id } = await session.save();
+    const store = await session.storePath();
+    const engine = await openWindow(session, [], { role: "hook", unsaved: undefined });
+    flip(packsOf(store)[0], data);
+    skipAhead(2);
+    await engine.automation.catchUp();
+    await eventually(() => assert.deepEqual(unreadableIn(store, id, [["data", data]]), []));
+    await engine.close();
+    assert.deepEqual(session.notices, []);
+  });
 
   it("waits until it is due, then thins and leaves the rest whole", async () => {
     const session = await withoutBursts(open());

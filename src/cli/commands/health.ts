@@ -11,12 +11,16 @@ import { advice, styled, type Style } from "../text/line";
 const STATUS_STYLES: Record<Finding["status"], Style> = { ok: "green", warning: "yellow", failed: "red" };
 const MAX_PROBLEMS = 100;
 
-export const verify: CommandDefinition<[], { repair?: boolean }> = {
+export const verify: CommandDefinition<[], { repair?: boolean; ifDue?: boolean }> = {
   name: "verify",
   summary: "read the whole history and name what is damaged",
   details: "Exits 1 on damage. A repair removes nothing, and never writes to the folder.",
-  options: [new Option("--repair", "rebuild the indexes, and heal content from the folder or from remotes")],
-  async run(invocation, _, { repair }) {
+  options: [
+    new Option("--repair", "rebuild the indexes, and heal content from the folder or from remotes"),
+    new Option("--if-due", "only take the background scrub's next step, if one is due").hideHelp(),
+  ],
+  async run(invocation, _, { repair, ifDue }) {
+    if (ifDue) return { json: await invocation.call("scrub", { ifDue }), text: [] };
     const result = await invocation.call("verify", { repair, passwords: passwordsIn(process.env) });
     const { spell } = invocation;
     const wayOut = repair

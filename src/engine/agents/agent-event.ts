@@ -6,7 +6,7 @@ import { readConfig } from "../../store/config-file";
 import { hashOf } from "../../store/hashing";
 import type { Engine } from "../engine";
 import { inSession } from "../session/session";
-import { contextFor, takeOwed } from "./context";
+import { contextFor, newsOfDamage, takeOwed } from "./context";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
 import { clearHookFailure } from "./hook-failure";
@@ -42,7 +42,10 @@ export async function agentEvent(
     if (session.snapshot) clearHookFailure(engine);
     return taken;
   });
-  return { context: owed ? await contextFor(engine, owed, activity) : null };
+  const told = [owed && (await contextFor(engine, owed, activity))];
+  // Someone who uses only hooks sees no status bar and runs no command.
+  if (event.takesContext && event.what.kind === "session-start") told.push(newsOfDamage(engine));
+  return { context: told.filter(Boolean).join("\n") || null };
 }
 
 function isRepeat({ record, event: { id, what }, session }: HookCall, digest: string): boolean {

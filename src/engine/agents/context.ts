@@ -8,6 +8,7 @@ import { unlessDamaged } from "../../store/object-reader";
 import { editsShape } from "../../store/stored-json";
 import { brief } from "../brief";
 import type { Engine } from "../engine";
+import { damageWarnings } from "../verify/known-damage";
 import { isNamed, type HookCall } from "./hook-call";
 
 /** With the brief's 8,000 characters, this stays under the 10,000 at which agents cut context off. */
@@ -43,6 +44,13 @@ export async function contextFor(
 ): Promise<string | null> {
   const parts = [isBriefOwed ? (await brief(engine, {}, activity)).text : "", newsOfWrites(engine, writes)];
   return parts.filter(Boolean).join("\n") || null;
+}
+
+export function newsOfDamage({ store }: Engine): string {
+  const [warning] = damageWarnings(store);
+  return warning
+    ? `Checkpoint has a warning for the user about this folder's history: "${warning.message}"`
+    : "";
 }
 
 function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {

@@ -22,6 +22,7 @@ import { clearSaveFailure, noteSaveFailure } from "../save-failure";
 import { setAside } from "../sharing/set-aside";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../snapshot";
 import { timed } from "../upkeep/timings";
+import { damageWarnings } from "../verify/known-damage";
 import { replacementWarnings } from "../write/another-project";
 import { definitionWarnings } from "./warnings";
 
@@ -124,6 +125,11 @@ export class Session {
   async result(facts: Partial<SaveResult> = {}): Promise<SaveResult> {
     const head = this.thread.head ?? (await this.checkpoint({ type: "auto", label: "Baseline" }));
     const { hasCreated: created, warnings, shown: state } = this;
+    const { store } = this.engine;
+    store.attempt("look for known damage", () => {
+      for (const warning of damageWarnings(store))
+        if (!warnings.some(({ message }) => message === warning.message)) warnings.push(warning);
+    });
     const skipped = this.snapshot?.skipped ?? [];
     const result = {
       checkpoint: this.newest ?? presenter(this.engine, undefined, this.definition)(head),
@@ -133,7 +139,7 @@ export class Session {
       warnings,
     };
     let suggestions: string[] = [];
-    this.engine.store.attempt(
+    store.attempt(
       "look for ignored configuration",
       () => (suggestions = suggestionsAmong(this.engine, skipped)),
     );

@@ -9,7 +9,7 @@ import { Store } from "../../store/store";
 import { pathsShape } from "../../store/stored-json";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
-import { countDamagedBytes } from "./block-check";
+import { findDamagedBlocks } from "./block-check";
 import { ContentCheck } from "./content-check";
 import { readRecordedHistory, type RecordedHistory } from "./recorded-history";
 import { isMissingFrom } from "./recovery";
@@ -24,17 +24,23 @@ export interface Inspection {
   /** All that the history needs can be read. */
   isWhole: boolean;
   damagedBytes: number;
+  /** Where those bytes are. */
+  spots: string[];
   /** The objects that should have a spare copy. Empty unless there is new damage. */
   doubled: Hash[];
 }
 
+export function inspect(engine: Engine, activity: Activity): Promise<Inspection> {
+  return readingFromDisk(engine, (store) => inspectStore(engine, store, activity));
+}
+
 /** Looks at the store as it is on disk, through a reader of its own that remembers nothing. */
-export async function inspect(engine: Engine, activity: Activity): Promise<Inspection> {
+export async function readingFromDisk<T>(engine: Engine, look: (store: Store) => Promise<T>): Promise<T> {
   const { fs, path, exists } = engine.store;
   const store = new Store({ fs, path, exists, onNotice: engine.options.onNotice });
   try {
     store.refresh();
-    return await store.rereading(() => inspectStore(engine, store, activity));
+    return await store.rereading(() => look(store));
   } finally {
     store.packs.rest();
   }
@@ -77,7 +83,7 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   if (settings) report(null, settings);
   const ok = problems.length === 0;
 
-  const damagedBytes = await countDamagedBytes(store, activity);
+  const { bytes: damagedBytes, spots } = await findDamagedBlocks(store, activity);
   const hasNewDamage = damagedBytes > 0 && damagedBytes !== history.repairedBytes;
   if (hasNewDamage && isWhole)
     report(null, "A stored block is damaged. No checkpoint is affected, but a spare copy may be lost.");
@@ -93,6 +99,7 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
     hasDamagedHolds,
     isWhole,
     damagedBytes,
+    spots,
     doubled,
   };
 }

@@ -5,7 +5,7 @@ import { remakeEssentialFiles } from "../../store/essential-files";
 import type { Engine } from "../engine";
 import { healFromRemotes } from "../sharing/heal";
 import { inspect, type Inspection } from "./inspect";
-import { knownDamage, noteDamage } from "./known-damage";
+import { knownDamage, noteDamage, noteExamination } from "./known-damage";
 import { repair } from "./repair";
 
 /** Opens the store itself, since a repair may have to make that possible. The long reads take no lock. */
@@ -34,20 +34,30 @@ export async function verify(
   }, activity);
 }
 
-async function remember(engine: Engine, found: Inspection, activity: Activity): Promise<Verification> {
+/** Keeps what an inspection found, for warnings, for `doctor` and for the next save. */
+export async function remember(
+  engine: Engine,
+  found: Inspection,
+  activity: Activity,
+  { isFromScrub = false } = {},
+): Promise<Verification> {
   const { store } = engine;
-  const { result } = found;
-  if (found.isWhole && store.isSuspect) await trustAgain(engine, found, activity);
+  const { result, spots, isWhole, history } = found;
   if (result.damaged.length > 0 || knownDamage(store).length > 0)
     store.attempt("note the damaged checkpoints", () => noteDamage(store, result.damaged));
+  const needsRepair = history.lostRecords > 0 || found.hasDamagedWrites || found.hasDamagedHolds;
+  noteExamination(store, { spots, isWhole, needsRepair, isFromScrub });
+  // After a verify, a pull or a save may still heal what is left. A scrub comes too often to slow the next save.
+  if ((isWhole || isFromScrub) && store.isSuspect) await trustAgain(engine, found, activity);
   return result;
 }
 
 /** A save takes only the most recent tree on trust, so damage is no longer news once that was read back whole. */
-function trustAgain({ store }: Engine, { history }: Inspection, activity: Activity): Promise<void> {
+function trustAgain({ store }: Engine, { history, result }: Inspection, activity: Activity): Promise<void> {
   return store.withLock(activity, () => {
     const wasRead = [...history.checkpoints.values()].some(
-      ({ id, tree }) => tree === store.ledger.recentTree && !history.deleted.has(id),
+      ({ id, tree }) =>
+        tree === store.ledger.recentTree && !history.deleted.has(id) && !result.damaged.includes(id),
     );
     if (wasRead) store.clearSuspicion();
     else store.lowerSuspicion();

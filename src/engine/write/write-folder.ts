@@ -101,6 +101,8 @@ async function plan(
 async function write(attempt: Attempt, request: WriteRequest, transaction: Transaction): Promise<Outcome> {
   const { engine, options, activity } = attempt;
   const { objects } = transaction;
+  // What this process remembers having read says nothing of what the safety checkpoint can give back.
+  engine.store.packs.dropCaches();
   const trees = new StoredTrees(objects.twice);
 
   let planned = await plan(attempt, request, trees, objects, objects);

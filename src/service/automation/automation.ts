@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
 import { currentGit } from "../../engine/snapshot";
 import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
+import { isScrubDue } from "../../engine/verify/scrub-note";
 import { isOn, type Config } from "../../model/config";
 import { hasCode, messageOf } from "../../model/errors";
 import { clip } from "../../model/wording";
@@ -19,7 +20,7 @@ import { Setbacks } from "./setbacks";
 
 export const BURST_LABEL = "Outside changes";
 const TICK_MS = 250;
-const BETWEEN_CLEAN_UP_LOOKS_MS = 30_000;
+const BETWEEN_UPKEEP_LOOKS_MS = 30_000;
 
 export interface AutomationOptions {
   local: LocalClient;
@@ -50,9 +51,9 @@ export class Automation {
   private readonly closing = new AbortController();
   private timer: NodeJS.Timeout | undefined;
   private ticking = Promise.resolve();
-  private cleaning: Promise<unknown> | undefined;
+  private upkeep: Promise<unknown> | undefined;
   /** Not at once: an editor that has just opened the folder may still be copying looser limits to it. */
-  private nextCleanUpLook = performance.now() + BETWEEN_CLEAN_UP_LOOKS_MS;
+  private nextUpkeepLook = performance.now() + BETWEEN_UPKEEP_LOOKS_MS;
 
   constructor(private readonly options: AutomationOptions) {
     const { local, onNotice } = options;
@@ -83,7 +84,7 @@ export class Automation {
   async close(): Promise<void> {
     this.closing.abort();
     await this.ticking;
-    await this.cleaning;
+    await this.upkeep;
     clearTimeout(this.timer);
     this.stopWatching();
   }
@@ -98,7 +99,7 @@ export class Automation {
       return this.stopWatching();
     }
     if (this.keepWatching(engine, config)?.hasSettled(config)) this.isBurstOwed = true;
-    this.cleanUpIfDue(engine);
+    this.startUpkeepIfDue(engine);
     if (this.options.onlyServes) return;
     const isTimerDue = this.isTimerDue(config);
     if (this.saving.mustWait) return;
@@ -158,20 +159,31 @@ export class Automation {
     return this.burst;
   }
 
-  /** Hooks and saves go on meanwhile: it takes the lock for one pack at a time. */
-  private cleanUpIfDue({ store }: Engine): void {
-    if (this.cleaning || performance.now() < this.nextCleanUpLook) return;
-    this.nextCleanUpLook = performance.now() + BETWEEN_CLEAN_UP_LOOKS_MS;
-    if (!isCleanUpDue(store)) return;
-    const { client, onNotice } = this.options;
-    this.cleaning = client
-      .call("prune", { ifDue: true }, { signal: this.closing.signal })
+  /** Hooks and saves go on meanwhile: a clean-up takes the lock for one pack at a time, and a scrub only to mend. */
+  private startUpkeepIfDue({ store }: Engine): void {
+    if (this.upkeep || performance.now() < this.nextUpkeepLook) return;
+    this.nextUpkeepLook = performance.now() + BETWEEN_UPKEEP_LOOKS_MS;
+    const jobs = [
+      ...(isScrubDue(store) ? (["scrub"] as const) : []),
+      ...(isCleanUpDue(store) ? (["prune"] as const) : []),
+    ];
+    this.upkeep = jobs
+      .reduce<Promise<unknown>>((earlier, job) => earlier.then(() => this.runUpkeep(job)), Promise.resolve())
+      .finally(() => (this.upkeep = undefined));
+  }
+
+  private runUpkeep(job: "scrub" | "prune"): Promise<unknown> {
+    const { client, local, onNotice } = this.options;
+    // A scrub comes often, and must not count as the use that keeps a hook's engine running.
+    return (job === "scrub" ? local : client)
+      .call(job, { ifDue: true }, { signal: this.closing.signal })
       .catch(
         (error: unknown) =>
           hasCode(error, "CANCELLED", "FOLDER_BUSY") ||
-          onNotice(`The clean-up of ${client.folder} failed: ${messageOf(error)}`),
-      )
-      .finally(() => (this.cleaning = undefined));
+          onNotice(
+            `The ${job === "scrub" ? "scrub" : "clean-up"} of ${client.folder} failed: ${messageOf(error)}`,
+          ),
+      );
   }
 
   private stopWatching(): void {

@@ -27,6 +27,8 @@ export function newestPack(lengths: PackLengths): number {
 export class PackSet {
   private packs: Pack[] = [];
   private vanishings = 0;
+  /** When any pack was last written to, as of `follow`. */
+  modifiedAt = 0;
   readonly memory = new ReadMemory();
   private stamps = new Map<number, number | undefined>();
   private readonly heads = new LRUCache<number, BlockHead>({
@@ -59,10 +61,12 @@ export class PackSet {
     this.packs = this.packs.filter(({ number }) => present.includes(number));
     const stamps = new Map<number, number | undefined>();
     let hasOneGone = false;
+    this.modifiedAt = 0;
     for (const number of present.filter((each) => each <= newest)) {
-      const { size = 0, ctimeMs } = this.fs.stat(packPath(this.directory, number)) ?? {};
+      const { size = 0, mtimeMs = 0, ctimeMs } = this.fs.stat(packPath(this.directory, number)) ?? {};
       hasOneGone ||= ctimeMs === undefined;
       stamps.set(number, ctimeMs);
+      this.modifiedAt = Math.max(this.modifiedAt, mtimeMs);
       this.extend(number, number === newest ? Math.min(size, committed[number] ?? 0) : size);
     }
     if ([...this.stamps].some(([number, stamp]) => stamps.get(number) !== stamp)) this.memory.clear();
@@ -118,6 +122,13 @@ export class PackSet {
         yield { encoding: row.encoding, position, read };
       }
     }
+  }
+
+  /** Makes the next reads go to the disk, which may no longer have what was read from it before. */
+  dropCaches(): void {
+    this.heads.clear();
+    this.payloads.clear();
+    this.memory.clear();
   }
 
   /** Closes files and drops cached blocks, so that an idle engine is small. */

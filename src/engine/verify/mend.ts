@@ -1,0 +1,45 @@
+// Stores damaged objects again from what is on this machine. A repair and the scrub both do it.
+import { changesOf } from "../../history/changes";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import { hasCode } from "../../model/errors";
+import { emptyThreadState } from "../../model/session-state";
+import type { Hash } from "../../model/tree";
+import { unlessDamaged } from "../../store/object-reader";
+import { putJson, type ObjectWriter } from "../../store/object-writer";
+import { writeState } from "../../store/state-objects";
+import { StoredTrees } from "../../store/stored-trees";
+import { captureFolder } from "../capture";
+import type { Engine } from "../engine";
+import type { Inspection } from "./inspect";
+
+/**
+ * An object is named by its bytes, so capturing the folder with nothing taken on trust heals all that it can.
+ * The store must be marked suspect. Gives the folder's tree, which is then whole, or why it could not be read.
+ */
+export async function storeFolderAgain(
+  engine: Engine,
+  objects: ObjectWriter,
+  activity: Activity,
+): Promise<{ tree?: Hash; obstacle?: string }> {
+  try {
+    const trees = new StoredTrees(objects.twice);
+    return { tree: (await captureFolder(engine, { trees, contents: objects, activity })).hash };
+  } catch (error) {
+    if (!hasCode(error, "FOLDER_MISSING", "FOLDER_REFUSED", "RULES_UNREADABLE", "STORE_DAMAGED")) throw error;
+    return { obstacle: error.message };
+  }
+}
+
+/** Some objects follow from others, and need no copy in the folder. */
+export function deriveAgain(objects: ObjectWriter, { result, history, isWhole }: Inspection): void {
+  const trees = new StoredTrees(objects.twice);
+  if (!isWhole) writeState(objects, emptyThreadState(), null);
+  for (const id of result.damaged) {
+    const record = history.checkpoints.get(id);
+    if (!record?.changes || objects.has(record.changes)) continue;
+    const parentTree = record.parent ? history.checkpoints.get(record.parent)?.tree : null;
+    const diff = unlessDamaged(() => diffTrees(trees, parentTree ?? undefined, record.tree ?? undefined));
+    if (diff) putJson(objects, changesOf(diff.edits));
+  }
+}

@@ -1,0 +1,66 @@
+// How far the scrub has got, so that any process can take its next step, and when that is due.
+import * as z from "zod";
+import { readConfig } from "../../store/config-file";
+import { isFolderInFlux } from "../../store/journal/ledger";
+import type { Store } from "../../store/store";
+import { countShape, parseStored } from "../../store/stored-json";
+import { readDisposable, writeDisposable } from "../../store/whole-files";
+import { readExamination } from "./known-damage";
+
+const HOUR_MS = 3_600_000;
+const BETWEEN_STEPS_MS = 5 * 60_000;
+/** A round is followed by an hour's rest for each step that it took, up to this many. */
+const MAX_REST_HOURS = 24;
+
+const cursorShape = z.union([
+  z.strictObject({ path: z.array(z.string()), piece: countShape }),
+  z.strictObject({ pack: countShape, offset: countShape }),
+]);
+/** A piece of a file in the newest checkpoint, or the start of a block. */
+export type ScrubCursor = z.output<typeof cursorShape>;
+
+const noteShape = z.object({
+  triedAt: z.number(),
+  /** Null between rounds. */
+  next: cursorShape.nullable(),
+  /** Of the round that is under way, or else of the last. */
+  steps: countShape,
+  finishedAt: z.number().nullable(),
+  /** The store's `touchedAt` when the round began. */
+  touchedAt: z.number(),
+  failure: z.string().nullable(),
+});
+type Note = z.output<typeof noteShape>;
+
+const NO_NOTE: Note = { triedAt: 0, next: null, steps: 0, finishedAt: null, touchedAt: 0, failure: null };
+
+export function readScrubNote(store: Store): Note {
+  const bytes = store.exists ? readDisposable(store.fs, store.pathOf("scrub")) : undefined;
+  return (bytes && parseStored(bytes, noteShape)) ?? NO_NOTE;
+}
+
+export function noteScrub(store: Store, note: Omit<Note, "triedAt">): void {
+  store.attempt("note the scrub's progress", () =>
+    writeDisposable(
+      store.fs,
+      store.pathOf("scrub"),
+      Buffer.from(JSON.stringify({ ...note, triedAt: Date.now() })),
+    ),
+  );
+}
+
+/** A read has met damage. While some is known to be left, reads will go on meeting it, and that is no news. */
+export function isExaminationOwed(store: Store): boolean {
+  return store.hasUnexaminedDamage && readExamination(store)?.isWhole !== false;
+}
+
+/** It reads only small files. A new store counts as just scrubbed. */
+export function isScrubDue(store: Store): boolean {
+  if (!store.exists || !readConfig(store)["auto.enabled"] || isFolderInFlux(store.ledger)) return false;
+  const { triedAt, next, steps, touchedAt } = readScrubNote(store);
+  const since = (time: number): number => Math.abs(Date.now() - time);
+  if (next || touchedAt !== store.touchedAt || isExaminationOwed(store))
+    return since(triedAt) > BETWEEN_STEPS_MS;
+  const restingSince = triedAt || (store.fs.lstat(store.pathOf("manifest"))?.mtimeMs ?? 0);
+  return since(restingSince) > HOUR_MS * Math.min(Math.max(steps, 1), MAX_REST_HOURS);
+}

@@ -1,0 +1,98 @@
+// Reads the store back in the background, a step at a time, so that damage is mended while the folder has the bytes.
+import type { Activity } from "../../model/activity";
+import { hasCode, toCheckpointError } from "../../model/errors";
+import type { Scrubbed, SpotCheck } from "../../model/health";
+import type { ParsedInputOf } from "../../model/operations";
+import type { Engine } from "../engine";
+import { inspect, readingFromDisk, type Inspection } from "./inspect";
+import { readExamination } from "./known-damage";
+import { deriveAgain, storeFolderAgain } from "./mend";
+import { readRecordedHistory } from "./recorded-history";
+import { isExaminationOwed, isScrubDue, noteScrub, readScrubNote } from "./scrub-note";
+import { ROUND_START, takeStep } from "./scrub-step";
+import { remember } from "./verify";
+
+const STEP_BYTES = 128 * 1024 * 1024;
+
+export async function scrub(
+  engine: Engine,
+  { ifDue, maxBytes = STEP_BYTES }: ParsedInputOf<"scrub">,
+  activity: Activity,
+): Promise<Scrubbed> {
+  const { store } = engine;
+  if (!store.exists || (ifDue && !isScrubDue(store))) return { isRoundOver: false, damaged: null };
+  const old = readScrubNote(store);
+  const { touchedAt } = store;
+  const resumed = touchedAt === old.touchedAt ? old.next : null;
+  try {
+    const step = await readingFromDisk(engine, async (reader) => {
+      if (isExaminationOwed(reader)) return { next: null, foundDamage: true };
+      const { next, foundDamage } = await takeStep(reader, resumed ?? ROUND_START, maxBytes, activity);
+      if (next || foundDamage) return { next, foundDamage };
+      // What could not be mended last time may be in the folder now.
+      const isAnyLeft = readExamination(reader)?.isWhole === false;
+      return {
+        next,
+        foundDamage: isAnyLeft || (await readRecordedHistory(reader, activity)).lostRecords > 0,
+      };
+    });
+    // An examination reads everything, and so ends the round.
+    const found = step.foundDamage ? await mendAndExamine(engine, activity) : undefined;
+    const steps = Math.max((resumed ? old.steps : 0) + 1, (found?.result.checked.bytes ?? 0) / STEP_BYTES);
+    const finishedAt = step.next ? old.finishedAt : Date.now();
+    noteScrub(store, { next: step.next, steps: Math.ceil(steps), finishedAt, touchedAt, failure: null });
+    return { isRoundOver: !step.next, damaged: found?.result.damaged ?? null };
+  } catch (error) {
+    const { message, hint } = toCheckpointError(error);
+    const next = resumed ?? ROUND_START;
+    if (!hasCode(error, "CANCELLED"))
+      noteScrub(store, { ...old, next, touchedAt, failure: `${message} ${hint}` });
+    throw error;
+  }
+}
+
+/** A round's first step, for `doctor`. It mends nothing itself, and leaves the background's place as it is. */
+export async function spotCheck(engine: Engine, _input: unknown, activity: Activity): Promise<SpotCheck> {
+  const { store } = engine;
+  const { next, foundDamage } = await readingFromDisk(engine, (reader) =>
+    takeStep(reader, ROUND_START, STEP_BYTES, activity),
+  );
+  if (foundDamage) store.markSuspect();
+  const { finishedAt, failure } = readScrubNote(store);
+  return {
+    isDamaged: store.hasUnexaminedDamage,
+    read: !next ? "everything" : "pack" in next ? "newest" : "part",
+    scrubbedAt: finishedAt === null ? null : new Date(finishedAt).toISOString(),
+    scrubFailure: failure,
+  };
+}
+
+/** Unlike a repair, it asks no remote and gives up on nothing: those are for the user to ask for. */
+async function mendAndExamine(engine: Engine, activity: Activity): Promise<Inspection> {
+  const { store } = engine;
+  // First, because the folder may change at any moment, and an inspection of a large store takes a while.
+  await engine.inTurn(activity, () =>
+    store.transact(activity, async ({ objects, commit }) => {
+      store.markSuspect();
+      await storeFolderAgain(engine, objects, activity);
+      if (objects.flushAndMeasure() > 0) commit([]);
+    }),
+  );
+  let found = await inspect(engine, activity);
+  const wasMendedFurther = await engine.inTurn(activity, () =>
+    store.transact(activity, ({ objects, commit }) => {
+      deriveAgain(objects, found);
+      const hasDerived = objects.flushAndMeasure() > 0;
+      const hasRenewed = objects.renewSpares(found.doubled) > 0;
+      const { damagedBytes, history } = found;
+      // The event says that these damaged bytes were seen to. It would also write off lost records.
+      if (damagedBytes !== history.repairedBytes && history.lostRecords + store.lostRecords === 0)
+        commit([{ kind: "repair", lost: [], clearsUndo: false, damagedBytes }]);
+      else if (hasDerived || hasRenewed) commit([]);
+      return hasDerived;
+    }),
+  );
+  if (wasMendedFurther) found = await inspect(engine, activity);
+  await remember(engine, found, activity, { isFromScrub: true });
+  return found;
+}
