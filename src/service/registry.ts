@@ -6,6 +6,7 @@ import { Lock } from "../store/lock";
 import { createStore, readManifest } from "../store/store-directory";
 import { makeDirectories, replaceJsonFile } from "../store/whole-files";
 import { identityOf } from "../workspace/folder-identity";
+import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-settings";
 import { folderKey, requireOutside } from "./places";
 
 export interface Registration {
@@ -51,15 +52,21 @@ export class Registry {
   }
 
   /** Gives the folder's store, which is created in `storeParent` unless another process was first. */
-  register(folder: string, storeParent: string, activity: Activity): Promise<Registration> {
+  async register(folder: string, storeParent: string, activity: Activity): Promise<Registration> {
     requireOutside(this.fs, this.home, folder);
     requireOutside(this.fs, storeParent, folder);
+    const main = mainWorkTreeOf(this.fs, folder);
+    const related = main === undefined ? undefined : this.find(main);
+    const settings = related ? await portableSettings(this.fs, related.store, activity) : {};
     return this.withLock(activity, () => {
       const existing = this.find(folder);
       if (existing) return existing;
       const store = this.storeFor(folder, storeParent);
-      if (!readManifest(this.fs, store)) createStore(this.fs, store, folder);
-      else this.fs.syncDirectory(store);
+      if (readManifest(this.fs, store)) this.fs.syncDirectory(store);
+      else {
+inheritSettings(this.fs, store, settings);
+createStore(this.fs, store, folder);
+}
       return this.set(folder, store);
     });
   }

@@ -2,13 +2,15 @@
 import { basename, isAbsolute } from "node:path";
 import { requireNoBisect } from "../engine/write/lease";
 import type { Activity } from "../model/activity";
-import { CheckpointError, systemCode } from "../model/errors";
+import type { Config } from "../model/config";
+import { CheckpointError, hasCode, messageOf, systemCode } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
 import type { Orphan, Relinked } from "../model/health";
 import { migrateIfOlder } from "../store/migration";
 import { Store } from "../store/store";
 import { createStore, readManifest, writeManifest } from "../store/store-directory";
 import { identityOf } from "../workspace/folder-identity";
+import { inheritSettings, portableSettings } from "./inherited-settings";
 import { realPathOf, requireOutside } from "./places";
 import type { Registration, Registry } from "./registry";
 import { findRenamed } from "./renamed";
@@ -48,6 +50,7 @@ export async function relink(place: Place, from: string | null, activity: Activi
     throw new CheckpointError("FOLDER_MISSING", `The folder ${folder} does not exist.`, "Check the path.");
   requireOutside(fs, registry.home, folder);
   if (from !== null) await migrateIfOlder(fs, findSource(place, from).store, activity);
+  const settings = await settingsToKeep(place, from === null, activity);
   return registry.withLock(activity, () => {
     const source = from === null ? undefined : findSource(place, from);
     const own = registry.find(folder);
@@ -56,6 +59,7 @@ export async function relink(place: Place, from: string | null, activity: Activi
       source?.store ??
       registry.placeFor(folder, storeParent, (each) => each !== own?.store && !fs.lstat(each));
     requireOutside(fs, path, folder);
+    inheritSettings(fs, path, settings);
     if (!source) createStore(fs, path, folder);
     const store = new Store({ fs, path, exists: true, onNotice });
     store.refresh();
@@ -71,6 +75,24 @@ export async function relink(place: Place, from: string | null, activity: Activi
       store.attempt("mark the earlier store", () => renameInManifest(fs, own.store, displacedTo));
     return { folder, store: path, checkpointCount: store.ledger.checkpointCount, displacedTo };
   });
+}
+
+/** A history that already exists keeps its own limits, since lower ones would remove some of it. */
+async function settingsToKeep(
+  { fs, registry, folder, onNotice }: Place,
+  isNew: boolean,
+  activity: Activity,
+): Promise<Partial<Config>> {
+  const own = registry.find(folder);
+  try {
+    const settings = Object.entries(own ? await portableSettings(fs, own.store, activity) : {});
+    return Object.fromEntries(settings.filter(([key]) => isNew || key.startsWith("agents.")));
+  } catch (error) {
+    // Relinking is the way out of a store that cannot be read.
+    if (hasCode(error, "CANCELLED") || !(error instanceof CheckpointError || systemCode(error))) throw error;
+    onNotice(`The folder's settings were not carried over, so check \`checkpoint config\`. ${messageOf(error)}`);
+    return {};
+  }
 }
 
 /** Only the history that a bisect began in can put the folder back. */

@@ -18,7 +18,7 @@ import type { ParsedInputOf } from "../model/operations";
 import { meansGit } from "../model/paths";
 import type { Outcome, Warning } from "../model/results";
 import { nameSome } from "../model/wording";
-import { readConfig } from "../store/config-file";
+import { readConfigOverrides, writeConfigOverrides } from "../store/config-file";
 import { threadOf } from "../store/journal/ledger";
 import type { SideFolder } from "../store/journal/records";
 import { readState } from "../store/state-objects";
@@ -107,14 +107,12 @@ export async function forkInto(
       if (!engine.fs.stat(folder)) recreateFolder(engine.fs, folder);
       // Any history of an earlier directory at that path is kept, under another name.
       await side.call("relink", { from: null }, options);
-      const { maxFileSize, maxFiles, include } = readConfig(engine.store);
-      for (const [key, value] of Object.entries({
-        maxFileSize: `${maxFileSize}B`,
-        maxFiles: String(maxFiles),
-        include: JSON.stringify(include),
-      }))
-        await side.call("setConfig", { key, value });
+      await side.call("getConfig", {});
       const sideEngine = engineOf(side);
+      // Before any file is there for an agent to work on.
+      await sideEngine.store.withLock(activity, () =>
+        writeConfigOverrides(sideEngine.store, readConfigOverrides(engine.store)),
+      );
       await sideEngine.run(() => seedSide(engine, sideEngine, branching, activity));
       const outcome = await side.call("switchThread", { name }, options);
       const unwritten = outcome.skipped.filter(isFailure).map(({ path }) => path);
