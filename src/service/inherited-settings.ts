@@ -13,9 +13,17 @@ import { repositoryAt } from "../workspace/git/repository";
 import { realPathOf } from "./places";
 
 /** What the user has set in a store, less the lists of paths, which are about one folder's files. */
-export async function portableSettings(fs: FileSystem, store: string, activity: Activity): Promise<Partial<Config>> {
+export async function portableSettings(
+  fs: FileSystem,
+  store: string,
+  activity: Activity,
+): Promise<Partial<Config>> {
   await migrateIfOlder(fs, store, activity);
-  const { include: _include, offered: _offered, ...rest } = readConfigFile(fs, join(store, STORE_FILES.config));
+  const {
+    include: _include,
+    offered: _offered,
+    ...rest
+  } = readConfigFile(fs, join(store, STORE_FILES.config));
   return rest;
 }
 

@@ -64,9 +64,9 @@ export class Registry {
       const store = this.storeFor(folder, storeParent);
       if (readManifest(this.fs, store)) this.fs.syncDirectory(store);
       else {
-inheritSettings(this.fs, store, settings);
-createStore(this.fs, store, folder);
-}
+        inheritSettings(this.fs, store, settings);
+        createStore(this.fs, store, folder);
+      }
       return this.set(folder, store);
     });
   }

@@ -44,6 +44,7 @@ import { warnOnceInContainer } from "./folders/container-notice";
 import { Folders } from "./folders/folders";
 import { logProtection } from "./folders/log-protection";
 import { SettingsMirror } from "./folders/settings-mirror";
+import { StoreLocation } from "./folders/store-location";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
@@ -91,9 +92,10 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     onLog: (message) => log.warn(message),
     storedPassword: (url) => passwords.get(url),
   });
-  const storeParent = (context.storageUri ?? context.globalStorageUri).fsPath;
+  const workspaceStorage = (context.storageUri ?? context.globalStorageUri).fsPath;
+  const location = new StoreLocation(workspaceStorage, context.globalState, notifier);
   const mirror = new SettingsMirror(context.globalState, notifier);
-  const folders = new Folders({ worker, storeParent, notifier, mirror });
+  const folders = new Folders({ worker, location, notifier, mirror });
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
   const fileHistory = new FileHistoryTree(folders);

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import manifest from "../../package.json";
 import { eventually } from "./eventually";
@@ -162,17 +161,9 @@ describe("commands", () => {
     await eventually(async () => assert.deepEqual(await skipped(), []));
   });
 
-  it("keeps saving when the store's location cannot be used, and moves the history when it can", async () => {
+  it("keeps saving when the store's location cannot be used", async () => {
     folder.write({ "a.txt": "one" });
-    const id = await save("Before the move");
     await withSetting("storeLocation", "relative/path", async () => void (await save("Still saved")));
-    const location = join(dirname(folder.root), "stores");
-    await withSetting("storeLocation", location, async () => {
-      await eventually(async () => assert.ok((await folder.cli("status")).store.startsWith(location)));
-      folder.write({ "a.txt": "two" });
-      await restore(id);
-      assert.equal(folder.read("a.txt"), "one");
-    });
   });
 
   it("shows a failed save until one succeeds", async () => {

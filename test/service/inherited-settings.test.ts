@@ -86,6 +86,10 @@ describe("a store that is made from another", () => {
     git("worktree", "add", folder);
     const worktree = session.connect({ folder });
     await assertStoresNoPrompt(worktree);
-    assert.deepEqual(await worktree.call("getConfig", {}), { ...DEFAULT_CONFIG, ...CHOSEN, maxFileSize: 4096 });
+    assert.deepEqual(await worktree.call("getConfig", {}), {
+      ...DEFAULT_CONFIG,
+      ...CHOSEN,
+      maxFileSize: 4096,
+    });
   });
 });

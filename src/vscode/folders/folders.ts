@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { WORKFLOW_FILE } from "../../model/workflow";
 import { mostUrgent, type ProtectionState } from "./protection";
-import { MIRRORED_SETTINGS } from "./settings";
+import { isDoneTyping, MIRRORED_SETTINGS } from "./settings";
 import { TrackedFolder, type FolderServices } from "./tracked-folder";
 
 /** Ages are shown to the minute. */
@@ -90,7 +90,8 @@ export class Folders implements vscode.Disposable {
     }
     const added = this.all.filter((folder) => !before.includes(folder));
     const group = groupFor(added);
-    for (const folder of added) void folder.start(group);
+    if (added.length > 0)
+      void Promise.all(added.map((folder) => folder.start(group))).then(() => this.offerMove());
     this.changed.fire();
   }
 
@@ -111,9 +112,13 @@ export class Folders implements vscode.Disposable {
     return folder;
   }
 
+  private async offerMove(): Promise<void> {
+    if (await isDoneTyping("storeLocation")) this.services.location.offerMove(() => this.all);
+  }
+
   private applySettings(event: vscode.ConfigurationChangeEvent): void {
+    if (event.affectsConfiguration("checkpoint.storeLocation")) void this.offerMove();
     for (const folder of this.all) {
-      if (event.affectsConfiguration("checkpoint.storeLocation")) void folder.reopen();
       for (const key of MIRRORED_SETTINGS) {
         if (event.affectsConfiguration(`checkpoint.${key}`)) void this.services.mirror.apply(folder, key);
       }

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as vscode from "vscode";
 import { parseSetting } from "../../model/config-values";
+import { hasCode } from "../../model/errors";
 import type { FolderClient } from "../../service/client";
 import type { Notifier } from "../ui/notifier";
-import { MIRRORED_SETTINGS, userSetting, type MirroredSetting } from "./settings";
+import { isDoneTyping, MIRRORED_SETTINGS, userSetting, type MirroredSetting } from "./settings";
 
 type NamedFolder = FolderClient & { name: string };
 
@@ -31,8 +32,14 @@ export class SettingsMirror {
         await folder.call("setConfig", { key, value });
       await this.memory.update(copied(folder, key), value === null ? undefined : true);
     } catch (error) {
-      this.notifier.error(error, `The setting checkpoint.${key} was not applied to ${folder.name}.`);
+      void this.complain(folder, key, error);
     }
+  }
+
+  /** What is on its way to a valid value is no mistake. */
+  private async complain(folder: NamedFolder, key: MirroredSetting, error: unknown): Promise<void> {
+    if (hasCode(error, "INVALID_INPUT") && !(await isDoneTyping(key))) return;
+    this.notifier.error(error, `The setting checkpoint.${key} was not applied to ${folder.name}.`);
   }
 }
 

@@ -1,8 +1,8 @@
-import { homedir } from "node:os";
-import { isAbsolute } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Config } from "../../model/config";
-import { CheckpointError } from "../../model/errors";
+
+const TYPING_PAUSE_MS = 2000;
 
 /** Editor settings that are copied to the store's config, where the command line sees them too. */
 export const MIRRORED_SETTINGS = [
@@ -36,14 +36,9 @@ export function userSetting(key: MirroredSetting | "storeLocation"): string | nu
   return (typeof value === "string" ? value : JSON.stringify(value)).trim() || null;
 }
 
-export function storeLocation(): string | undefined {
-  const typed = userSetting("storeLocation");
-  if (typed === null) return undefined;
-  const path = typed.replace(/^~(?=$|[/\\])/, () => homedir());
-  if (isAbsolute(path)) return path;
-  throw new CheckpointError(
-    "INVALID_INPUT",
-    `"${typed}" is not an absolute path.`,
-    "Give a full path, or one that starts with ~.",
-  );
+/** The editor applies a setting at each pause in typing. True if this one then stays as it is for a while. */
+export async function isDoneTyping(key: MirroredSetting | "storeLocation"): Promise<boolean> {
+  const typed = userSetting(key);
+  await setTimeout(TYPING_PAUSE_MS);
+  return userSetting(key) === typed;
 }

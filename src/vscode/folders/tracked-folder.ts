@@ -15,12 +15,12 @@ import { withProgress } from "../ui/progress";
 import { remediesForState } from "../ui/remedies";
 import { unsavedTextOf } from "../unsaved/documents";
 import { protectionOf, type Known, type Protection } from "./protection";
-import { storeLocation, userSetting } from "./settings";
 import type { SettingsMirror } from "./settings-mirror";
+import type { StoreLocation } from "./store-location";
 
 export interface FolderServices {
   worker: EngineWorker;
-  storeParent: string;
+  location: StoreLocation;
   notifier: Notifier;
   mirror: SettingsMirror;
 }
@@ -193,7 +193,8 @@ export class TrackedFolder implements FolderClient {
   }
 
   private async open(): Promise<EditorClient> {
-    const { worker, storeParent, notifier } = this.services;
+    const { worker, location, notifier } = this.services;
+    const { storeParent, storeLocation } = location.placeFor(this.key);
     const options = {
       folder: this.key,
       storeParent,
@@ -205,9 +206,9 @@ export class TrackedFolder implements FolderClient {
     };
     let client: EditorClient;
     try {
-      client = await worker.open({ ...options, storeLocation: storeLocation() });
+      client = await worker.open({ ...options, storeLocation });
     } catch (error) {
-      if (userSetting("storeLocation") === null) throw error;
+      if (storeLocation === undefined) throw error;
       // A location that cannot be used must not turn protection off.
       client = await worker.open(options);
       notifier.error(error, `The setting checkpoint.storeLocation was not applied to ${this.name}.`);
