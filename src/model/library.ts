@@ -69,7 +69,7 @@ export interface ExportOptions extends CallOptions {
   thread?: string;
   /** Include prompts, transcripts and graphs' steps. */
   prompts?: boolean;
-  /** Include captured files that git ignores. */
+  /** Include untracked files that are ignored, or are named like a secret, such as `.env`. */
   ignored?: boolean;
 }
 

@@ -43,7 +43,7 @@ export function describePrompts({ promptCount, transcriptCount }: Outgoing): str
 
 export function describeIgnored({ ignoredPaths: paths }: Outgoing): string | null {
   if (paths.length === 0) return null;
-  return `${plural(paths.length, "git-ignored file")} (${nameSome(paths, MAX_NAMED)})`;
+  return `${plural(paths.length, "ignored or secret file")} (${nameSome(paths, MAX_NAMED)})`;
 }
 
 /** What agreeing to the first push also agrees to. */
@@ -110,7 +110,7 @@ export function describePushed({ remote, pushed, updated, bytes }: Pushed): stri
 
 /** "mirror, threads main, with prompts" */
 export function describeSending({ mirror, threads, prompts, ignored }: RemoteSettings): string {
-  const extras = [prompts && "prompts", ignored && "git-ignored files"].filter(Boolean).join(" and ");
+  const extras = [prompts && "prompts", ignored && "ignored and secret files"].filter(Boolean).join(" and ");
   return [
     mirror ? "mirror" : "on request",
     threads.length > 0 ? `only ${threads.join(" ")}` : "all threads",

@@ -6,7 +6,7 @@ import type { ErrorJson } from "./errors";
 export interface Extras {
   /** Prompts, plans, closing messages and transcripts. */
   prompts: boolean;
-  /** Files that git ignores, and that were captured all the same. */
+  /** Untracked files that are ignored, or are named like a secret, such as `.env`. */
   ignored: boolean;
 }
 

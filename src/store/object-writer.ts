@@ -60,9 +60,20 @@ export class ScratchObjects implements ObjectSink {
 
   put(bytes: Buffer): Hash {
     const hash = hashOf(bytes);
-    this.objects.set(hash, { encoding: { form: "whole" }, bytes });
+    if (bytes.length <= PIECE_SIZE) this.objects.set(hash, { encoding: { form: "whole" }, bytes });
+    else {
+      // As the store would hold it, since it may be sent.
+      const list = { size: bytes.length, pieces: split(bytes).map((piece) => this.put(piece)) };
+      this.objects.set(hash, { encoding: { form: "pieces" }, bytes: encodePieceList(list) });
+    }
     return hash;
   }
+}
+
+function split(bytes: Buffer): Buffer[] {
+  return Array.from({ length: Math.ceil(bytes.length / PIECE_SIZE) }, (_, index) =>
+    bytes.subarray(index * PIECE_SIZE, (index + 1) * PIECE_SIZE),
+  );
 }
 
 /** Gathers new objects into blocks. It relies on a stored object only after reading it back. */
@@ -92,9 +103,7 @@ export class ObjectWriter implements ObjectSink {
     const hash = hashOf(bytes);
     if (bytes.length <= PIECE_SIZE) return this.putPiece(bytes, base, hash);
     const bases = base ? this.reader.piecesOf(base) : [];
-    const pieces = Array.from({ length: Math.ceil(bytes.length / PIECE_SIZE) }, (_, index) =>
-      this.putPiece(bytes.subarray(index * PIECE_SIZE, (index + 1) * PIECE_SIZE), bases[index]),
-    );
+    const pieces = split(bytes).map((piece, index) => this.putPiece(piece, bases[index]));
     this.putPieceList(hash, bytes.length, pieces);
     return hash;
   }

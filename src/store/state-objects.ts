@@ -113,6 +113,21 @@ export function wordsOfState(
   });
 }
 
+/** The same state without some of its agents' words, and with no trace of their hashes. */
+export function withoutWords(sink: ObjectSink, hash: Hash, isDropped: (words: Hash) => boolean): Hash {
+  const root = sink.reader.getJson(hash, rootShape);
+  const agents = root.agents.map((agent) => {
+    const stored = sink.reader.getJson(agent, agentShape);
+    const all = [stored.prompt, stored.plan, stored.message];
+    if (!all.some((words) => words && isDropped(words))) return agent;
+    const [prompt = null, plan, message] = all.map((words) =>
+      words && !isDropped(words) ? words : undefined,
+    );
+    return putJson(sink, { ...stored, prompt, plan, message });
+  });
+  return agents.join() === root.agents.join() ? hash : putJson(sink, { ...root, agents });
+}
+
 /** A sender that left words out gave only their hash, and what is here under that hash may be something else. */
 export function lacksWords(objects: ObjectReader, hash: Hash): boolean {
   if (objects.isWithheld(hash)) return true;

@@ -25,7 +25,7 @@ describe("command line: bundles and remotes", () => {
     const { status, screen } = await exporting.ended;
     assert.equal(status, 0, screen);
     assert.match(screen, /no checkpoint holds: 1 changed file\. .*checkpoint -C \S+ save\n/);
-    assert.match(screen, /Left behind.*1 git-ignored file \(\.env\)\n.*add --ignored\n/);
+    assert.match(screen, /Left behind.*1 ignored or secret file \(\.env\)\n.*add --ignored\n/);
 
     const other = setUp();
     const text = other.cli.text(["import", join(cwd, "work.checkpoint")]);

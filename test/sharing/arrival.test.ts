@@ -113,17 +113,22 @@ describe("after history has arrived", () => {
   });
 
   it("passes on bytes that were once left out and later shared, and empty files", async () => {
-    const [laptop, relay] = [open({ ...RULES, ".env": "sample" }), open({ own: "own" })];
+    // As the first release sent them: by hash, without their bytes.
+    const [laptop, relay, old] = [
+      open({ ".env.example": "sample", "empty.py": "" }),
+      open({ own: "own" }),
+      new Forgery(),
+    ];
+    const named = (text: string) => ({ kind: "file", mode: 0o644, size: text.length, hash: hashOf(text) });
+    old.checkpoint(
+      "old",
+      { ".env": named("sample"), ".env.local": named("") },
+      { withheld: old.json(["sample", ""].map((text) => hashOf(text))) },
+    );
+    await relay.call("importBundle", { file: await old.writeBundle(join(relay.root, "old")) });
     await laptop.save();
     await carry(laptop, relay);
-    laptop.write({ ".env.example": "sample", "empty.py": "" });
-    await laptop.save();
-    await carry(laptop, relay);
-    laptop.write({ ".env": "" });
-    fs.rmSync(laptop.path("empty.py"));
-    await laptop.save();
-    await carry(laptop, relay, { ref: "latest" });
-    assert.deepEqual((await relay.call("previewExport")).ignoredPaths, [".env"]);
+    assert.deepEqual((await relay.call("previewExport")).ignoredPaths, [".env", ".env.local"]);
   });
 
   it("exports a folder that is now a link to itself", async () => {

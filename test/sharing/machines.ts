@@ -48,3 +48,18 @@ export function everythingAt(path: string): string {
   }
   return text;
 }
+
+/** Each gives where the history went, after taking it from one session to another. */
+export const WAYS = {
+  async "a bundle"(from: Session, to: Session, extras = {}) {
+    const file = await exported(from, extras);
+    return { path: file, arrived: await to.call("importBundle", { file }) };
+  },
+  async "a remote"(from: Session, to: Session, extras = {}) {
+    for (const each of [from, to])
+      if ((await each.call("remotes")).length === 0) await addRemote(each, directoryRemote(from));
+    await from.call("changeRemote", { name: "origin", ...extras, approved: true });
+    await from.call("push");
+    return { path: join(from.root, "remote"), arrived: await to.call("pull") };
+  },
+};

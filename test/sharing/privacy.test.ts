@@ -3,27 +3,12 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { hashOf } from "../../src/store/hashing";
-import { summarize, useEngine, type Session } from "../support/engine";
+import { summarize, useEngine } from "../support/engine";
 import { lines } from "../travel/agents";
 import { Forgery } from "./forgery";
-import { addRemote, assertWhole, directoryRemote, everythingAt, exported } from "./machines";
+import { addRemote, assertWhole, directoryRemote, everythingAt, exported, WAYS } from "./machines";
 
 const RULES = { ".gitignore": ".env\nprivate/\n", ".checkpointignore": "!.env\n!private/\n" };
-
-/** Each gives where the history went, after taking it from one session to another. */
-const WAYS = {
-  async "a bundle"(from: Session, to: Session, extras = {}) {
-    const file = await exported(from, extras);
-    return { path: file, arrived: await to.call("importBundle", { file }) };
-  },
-  async "a remote"(from: Session, to: Session, extras = {}) {
-    for (const each of [from, to])
-      if ((await each.call("remotes")).length === 0) await addRemote(each, directoryRemote(from));
-    await from.call("changeRemote", { name: "origin", ...extras, approved: true });
-    await from.call("push");
-    return { path: join(from.root, "remote"), arrived: await to.call("pull") };
-  },
-};
 
 describe("what leaves the machine", () => {
   const open = useEngine();
@@ -91,7 +76,7 @@ describe("what leaves the machine", () => {
       assert.equal(secretsAt(path), "3,4,5");
       assert.equal((await desktop.call("show", { ref: "last" })).agent.prompt, "SECRET-4");
       const filledIn = (await carry(laptop, desktop, { prompts: true, ignored: true })).arrived;
-      assert.deepEqual([secretsAt(path), filledIn.added, filledIn.completed], ["1,2,3,4,5,6", [], 1]);
+      assert.deepEqual([secretsAt(path), filledIn.added, filledIn.completed], ["1,2,3,4,5,6", [], 3]);
       await desktop.call("restore", { ref: "last" });
       assert.deepEqual(desktop.snapshot(), laptop.snapshot());
       await assertWhole(desktop);

@@ -28,7 +28,7 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
   options: [
     new Option("--thread <NAME>", "only this thread"),
     new Option("--prompts", "include prompts and transcripts"),
-    new Option("--ignored", "include captured files that git ignores"),
+    new Option("--ignored", "include ignored files, and secrets such as .env"),
     DRY_RUN,
   ],
   async run(invocation, [given, ref], { dryRun, ...choices }) {

@@ -21,7 +21,7 @@ const CHOICES = [
   new Option("--no-threads", "drop that filter"),
   new Option("--prompts", "send prompts and transcripts"),
   new Option("--no-prompts", "leave them behind (default)"),
-  new Option("--ignored", "send captured files that git ignores"),
+  new Option("--ignored", "send ignored files, and secrets such as .env"),
   new Option("--no-ignored", "leave them behind (default)"),
 ];
 

@@ -1,4 +1,5 @@
 // Stores what has been examined. It commits in batches, so a save waits for one at most, and one that is cut short resumes.
+import { isDeepStrictEqual } from "node:util";
 import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
@@ -8,9 +9,9 @@ import { emptyThreadState } from "../../model/session-state";
 import type { Arrived, ArrivedThread } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
 import type { Check } from "../../model/workflow";
-import type { CatalogEntry } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
-import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import { copyObject } from "../../store/object-copy";
 import { unlessDamaged } from "../../store/object-reader";
 import { putJson, type ObjectWriter } from "../../store/object-writer";
@@ -20,14 +21,21 @@ import { StoredTrees } from "../../store/stored-trees";
 import { arrivalEvents, withholdEvent } from "../../store/withhold";
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
-import { presenter } from "../present";
+import { presenter, shortIdOf } from "../present";
 import { mergeBaseOf } from "../threads/ancestry";
 import type { Delivery } from "./examine";
+import { gainsFrom } from "./fuller-copy";
 import { Placement, standingsAmong } from "./placement";
 
 const BATCH = { checkpoints: 100, ms: 200 };
 
 type Arrival = Delivery["checkpoints"][number];
+type Fill = Extract<JournalEvent, { kind: "fill" }>;
+type Listing = Pick<CheckpointRecord, "changes" | "counts" | "addsAll">;
+/** What changes are listed against. A first checkpoint has nothing. */
+type Base = Pick<CheckpointRecord, "tree"> | null;
+/** Gives a living checkpoint, as the batch so far has left it. */
+type Find = (id: string) => CheckpointRecord | undefined;
 
 export async function admit(
   engine: Engine,
@@ -52,6 +60,10 @@ export async function admit(
 class Admission {
   private readonly added: string[] = [];
   private completed = 0;
+  /** The checkpoints whose trees have gained files. */
+  private readonly filled = new Set<string>();
+  /** The sender's trees for checkpoints that were here already. */
+  private readonly sentTrees = new Map<string, Hash | null>();
   private stored = 0;
   private readonly standingOf: ReturnType<typeof standingsAmong>;
 
@@ -79,48 +91,56 @@ class Admission {
 
     const placement = new Placement(ledger, this.origin);
     const records = new Map<string, CheckpointRecord>();
+    const added: CheckpointRecord[] = [];
     const events: JournalEvent[] = [];
     const shared: Hash[] = [];
     const storedBefore = this.stored;
     const until = performance.now() + BATCH.ms;
     for (let count = 0, arrival; count < BATCH.checkpoints && (arrival = waiting.pop()); count++) {
-      const isFilledIn = await this.storeCargo(objects, arrival);
+      const wasLeftOut = arrival.cargo.some(
+        ({ hash }) => objects.reader.isWithheld(hash) && !objects.reader.isForgotten(hash),
+      );
+      await this.storeCargo(objects, arrival);
       const { extras, transcript } = arrival.sent;
       for (const { hash } of arrival.cargo)
         if (!extras.ignored || hash === transcript?.hash) shared.push(hash);
       const catalog = await engine.catalog.current(activity);
       const known = catalog.byId(arrival.sent.id);
+      const find: Find = (id) => records.get(id) ?? livingRecord(catalog.byId(id));
       if (known) {
-        const amendments = amendmentsOf(known, arrival);
+        const fill = this.fillOf(objects, known, arrival, find);
+        const record = fill && find(known.id);
+        if (record) records.set(known.id, { ...record, ...fill.contents });
+        const amendments = [...(fill ? [fill] : []), ...amendmentsOf(known, arrival)];
         events.push(...amendments);
-        if (isFilledIn || amendments.length > 0) this.completed++;
+        if (wasLeftOut || amendments.length > 0) this.completed++;
         objects.flushAndMeasure();
       } else {
-        const parent =
-          arrival.parent && (records.get(arrival.parent.id) ?? livingRecord(catalog.byId(arrival.parent.id)));
+        const { parent, listing } = this.parentOf(objects, arrival, catalog, find);
         const { thread, isNew } = placement.threadFor(
           arrival.sent.thread,
           parent?.id ?? null,
           this.standingOf(arrival),
         );
-        const checkpoint = recordOf(objects, arrival, thread, parent);
+        const checkpoint = recordOf(objects, arrival, { thread, parent: parent?.id ?? null, ...listing });
         if (isNew && parent)
           events.push({ kind: "fork", thread, origin: parent, state: checkpoint.state, seen: null });
         events.push({ kind: "adopt", checkpoint });
         placement.note(checkpoint);
         records.set(checkpoint.id, checkpoint);
+        added.push(checkpoint);
       }
       if (performance.now() > until) break;
     }
     // Nothing that arrives takes effect before it is restored, the session state included.
-    if ([...records.values()].some(({ thread }) => thread === ledger.thread)) {
+    if (added.some(({ thread }) => thread === ledger.thread)) {
       const state = threadOf(ledger).state ?? writeState(objects.twice, emptyThreadState(), null);
       objects.flushAndMeasure();
       events.push({ kind: "state", thread: ledger.thread, state });
     }
     events.push(...arrivalEvents(objects, shared));
     if (events.length > 0 || this.stored > storedBefore) commit(events);
-    this.added.push(...records.keys());
+    this.added.push(...added.map(({ id }) => id));
   }
 
   async result(): Promise<Arrived> {
@@ -140,7 +160,7 @@ class Admission {
   }
 
   private noteAbsent({ objects, commit }: Pick<Transaction, "objects" | "commit">): void {
-    const { source, withheldPaths: paths } = this.delivery;
+    const { source, absentPaths: paths } = this.delivery;
     const listed = objects.reader.withheld();
     const listedPaths = new Set(listed.paths);
     const isNews =
@@ -156,9 +176,58 @@ class Admission {
       ]);
   }
 
-  /** True if any of it was not here. */
-  private async storeCargo(objects: ObjectWriter, { cargo }: Arrival): Promise<boolean> {
-    const { activity, stored } = this;
+  /** A checkpoint's changes follow from its tree and its parent's, so they are listed again when either gains files. */
+  private fillOf(
+    objects: ObjectWriter,
+    known: CatalogEntry,
+    { sent, mayAdd }: Arrival,
+    find: Find,
+  ): Fill | undefined {
+    if (mayAdd) this.sentTrees.set(known.id, sent.tree);
+    if (!known.sentAs || known.deleted) return undefined;
+    const gains = mayAdd ? gainsFrom(objects.twice, known, sent) : {};
+    if (gains.tree) this.filled.add(known.id);
+    const filled = { ...known, ...gains };
+    const parent = known.parent === null ? null : find(known.parent);
+    const isStale = gains.tree !== undefined || (parent && this.filled.has(parent.id));
+    const listing =
+      isStale && parent !== undefined ? unlessDamaged(() => listingOf(objects, filled, parent)) : undefined;
+    const contents = contentsOf({ ...filled, ...listing });
+    const sizeBytes = known.sizeBytes + objects.flushAndMeasure();
+    if (isDeepStrictEqual(contents, contentsOf(known))) return undefined;
+    return { kind: "fill", id: known.id, contents: { ...contents, sizeBytes } };
+  }
+
+  /**
+   * Its changes are worked out here, so they are true, and are against the parent that it has here. A parent whose tree
+   * cannot be read, here or as it was sent, is passed over like one that was deleted.
+   */
+  private parentOf(
+    objects: ObjectWriter,
+    arrival: Arrival,
+    catalog: CatalogQueries,
+    find: Find,
+  ): { parent: CheckpointRecord | undefined; listing: Listing } {
+    const { sent, fileCount } = arrival;
+    const against = (base: Base): Listing => listingOf(objects, { tree: sent.tree, fileCount }, base);
+    let parent = arrival.parent && (find(arrival.parent.id) ?? throwRemoved());
+    while (parent) {
+      const { id, tree: own } = parent;
+      for (const tree of [own, this.sentTrees.get(id) ?? own]) {
+        const listing = unlessDamaged(() => against({ tree }));
+        if (listing) return { parent, listing };
+      }
+      this.engine.options.onNotice(
+        `The checkpoint ${shortIdOf(this.engine, id, catalog)} is damaged, so what followed it is listed against the checkpoint before. Run \`checkpoint verify --repair\`.`,
+      );
+      const previous = catalog.previous(parent);
+      parent = previous && find(previous.id);
+    }
+    return { parent, listing: against(null) };
+  }
+
+  private async storeCargo(objects: ObjectWriter, { cargo }: Arrival): Promise<void> {
+    const { activity } = this;
     const { source } = this.delivery;
     const keepUp = async (): Promise<void> => {
       if (objects.blocks.isBehind) await objects.blocks.keepUp();
@@ -173,44 +242,49 @@ class Admission {
       else await copyObject(source, objects, object, keepUp);
       this.stored++;
     }
-    return this.stored > stored;
   }
 }
 
-function livingRecord(entry: CatalogEntry | undefined): CheckpointRecord {
-  if (!entry || entry.deleted)
-    throw new CheckpointError(
-      "CONTENT_REMOVED",
-      "A checkpoint was removed while its child was arriving.",
-      "Try again.",
-    );
+function livingRecord(entry: CatalogEntry | undefined): CheckpointRecord | undefined {
+  if (!entry || entry.deleted) return undefined;
   const { number: _number, deleted: _deleted, ...record } = entry;
   return record;
 }
 
-/** Its changes are worked out here, so they are true, and are against the parent that it has here. */
+function throwRemoved(): never {
+  throw new CheckpointError(
+    "CONTENT_REMOVED",
+    "A checkpoint was removed while its child was arriving.",
+    "Try again.",
+  );
+}
+
+/** Throws if a tree is damaged. */
+function listingOf(
+  objects: ObjectWriter,
+  { tree, fileCount }: Pick<CheckpointRecord, "tree" | "fileCount">,
+  base: Base,
+): Listing {
+  if (!base && fileCount > MAX_FILES_LISTED_FIRST)
+    return { counts: { ...countChanges([]), added: fileCount }, addsAll: true, changes: null };
+  const edits = tree ? diffTrees(new StoredTrees(objects.twice), base?.tree ?? undefined, tree).edits : [];
+  const changes = changesOf(edits);
+  return { counts: countChanges(changes), changes: changes.length > 0 ? putJson(objects, changes) : null };
+}
+
 function recordOf(
   objects: ObjectWriter,
   { sent, fileCount, skippedCount }: Arrival,
-  thread: string,
-  parent: CheckpointRecord | undefined,
+  place: Pick<CheckpointRecord, "thread" | "parent"> & Listing,
 ): CheckpointRecord {
   const { id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn } = sent;
   const { isRebase, isPartial, tree, state, unsaved, actors, transcript } = sent;
-  const addsAll = !parent && fileCount > MAX_FILES_LISTED_FIRST;
-  const trees = new StoredTrees(objects.twice);
-  const diff =
-    tree && !addsAll ? unlessDamaged(() => diffTrees(trees, parent?.tree ?? undefined, tree)) : undefined;
-  const changes = changesOf(diff?.edits ?? []);
   return {
-    ...{ id, type, label, createdAt, thread, merged, merges, source, pinned, git, checks, turn },
+    ...{ id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn },
     ...{ isRebase, isPartial, tree, state, unsaved, actors, transcript, fileCount, skippedCount },
-    parent: parent?.id ?? null,
+    ...place,
     group: null,
     folderId: null,
-    counts: { ...countChanges(changes), ...(addsAll && { added: fileCount }) },
-    addsAll: addsAll || undefined,
-    changes: changes.length > 0 ? putJson(objects, changes) : null,
     sizeBytes: objects.flushAndMeasure(),
     arrivedAt: new Date().toISOString(),
     sentAs: { thread: sent.thread, revision: sent.revision },

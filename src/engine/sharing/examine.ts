@@ -1,10 +1,13 @@
 // All that can refuse an import or a pull happens here, before the store is touched.
 import type { Activity } from "../../model/activity";
 import { INCOMING_LIMITS as LIMITS, pastLimit } from "../../model/incoming";
-import type { Hash } from "../../model/tree";
+import { treeOf, type Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { hashOf } from "../../store/hashing";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
+import { decodeTree } from "../../store/tree-codec";
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { ChangeScales } from "./incoming-trees";
@@ -17,12 +20,16 @@ export interface Incoming {
   sent: SentCheckpoint;
   parent: { id: string; tree: Hash | null } | undefined;
   isKnown: boolean;
+  /** It is here already, and this copy may have what ours lacks. */
+  mayAdd: boolean;
 }
 
 export interface Delivery {
   source: Source;
   checkpoints: (Incoming & Checked)[];
   withheldPaths: string[];
+  /** Those of them whose hash is named, as the first release did. */
+  absentPaths: string[];
   /** What was found in the store is there only until this changes. */
   droppedPacks: number;
 }
@@ -40,17 +47,18 @@ export async function relate(
   const catalog = await engine.catalog.current(activity);
   const here = new Map<string, Incoming["parent"]>();
   const lastRevived = new Map<string, Incoming["parent"]>();
-  const taken = new Set<string>();
+  const taken = new Map<string, Incoming["parent"]>();
   const find = (id: string): Incoming["parent"] => here.get(id) ?? livingAt(catalog, id);
+  const damaged = await damagedParents(engine, ordered, activity);
   const incoming: Incoming[] = [];
   for (const sent of ordered) {
     let { id } = sent;
     while (revives && catalog.isDeleted(id)) id = `chk_${hashOf(id).slice(0, 32)}`;
     const known = catalog.byId(id);
-    if (known && (known.deleted || known.tree !== sent.tree || known.state !== sent.state)) continue;
+    if (known?.deleted) continue;
     // It came twice: as itself, and as what an earlier import brought back.
-    if (taken.size === taken.add(id).size) {
-      here.set(sent.id, { id, tree: sent.tree });
+    if (taken.has(id)) {
+      here.set(sent.id, taken.get(id));
       continue;
     }
     let parent = id === sent.id ? undefined : lastRevived.get(sent.thread);
@@ -61,16 +69,20 @@ export async function relate(
     };
     const merges = sent.merges?.flatMap(renamed);
     const [merged] = sent.merged === undefined ? [] : renamed(sent.merged);
+    const mayAdd = !!known && (damaged.has(id) || mayFillIn(engine, known, sent));
     // A record that is here keeps its own lists.
     const lists = known && { unsaved: null, actors: undefined };
     incoming.push({
       sent: { ...sent, ...lists, id, merged, merges: merges?.length ? merges : undefined },
       parent,
       isKnown: !!known,
+      mayAdd,
     });
-    here.set(sent.id, { id, tree: sent.tree });
+    const placed = { id, tree: known && !mayAdd ? known.tree : sent.tree };
+    here.set(sent.id, placed);
+    taken.set(id, placed);
     // One line for all of them, and not a thread for each gap that a prune left.
-    if (id !== sent.id) lastRevived.set(sent.thread, { id, tree: sent.tree });
+    if (id !== sent.id) lastRevived.set(sent.thread, placed);
   }
   requireFewThreads(incoming.filter(({ isKnown }) => !isKnown));
   return incoming;
@@ -81,9 +93,41 @@ function livingAt(catalog: CatalogQueries, id: string): Incoming["parent"] {
   return entry?.deleted ? catalog.previous(entry) : entry;
 }
 
-/** One that is here already is looked at only if it may bring what was left out before. */
-export function bringsObjects({ store }: Engine, { sent, isKnown }: Incoming): boolean {
-  return !isKnown || ((sent.extras.prompts || sent.extras.ignored) && store.withheld().leftOut.size > 0);
+/** The checkpoints that new ones follow, and whose trees cannot be read here. The sender's copies may mend them. */
+export async function damagedParents(
+  engine: Engine,
+  ordered: SentCheckpoint[],
+  activity: Activity,
+): Promise<Set<string>> {
+  const catalog = await engine.catalog.current(activity);
+  const verdicts = new Map<Hash, boolean>();
+  const isReadable = async (hash: Hash | null | undefined): Promise<boolean> => {
+    if (!hash || verdicts.has(hash)) return !hash || verdicts.get(hash) === true;
+    if (activity.isDue()) await activity.pause({ stage: "verifying", done: verdicts.size });
+    const tree = unlessDamaged(() => decodeTree(engine.store.objects.get(hash)));
+    let verdict = tree !== undefined;
+    for (const entry of tree?.values() ?? []) if (treeOf(entry)) verdict &&= await isReadable(treeOf(entry));
+    verdicts.set(hash, verdict);
+    return verdict;
+  };
+  const damaged = new Set<string>();
+  for (const { id, parent } of ordered) {
+    const entry = parent === null || catalog.byId(id) ? undefined : livingAt(catalog, parent);
+    if (entry && !(await isReadable(entry.tree))) damaged.add(entry.id);
+  }
+  return damaged;
+}
+
+/** What was saved here lacks nothing, so a copy of it that comes back is passed over, whatever it holds. */
+function mayFillIn({ store }: Engine, known: CheckpointRecord, sent: SentCheckpoint): boolean {
+  if (!known.sentAs || !(sent.extras.prompts || sent.extras.ignored)) return false;
+  const differs =
+    known.tree !== sent.tree || known.state !== sent.state || (!known.transcript && !!sent.transcript);
+  return differs || store.withheld().leftOut.size > 0;
+}
+
+export function bringsObjects(_engine: Engine, { isKnown, mayAdd }: Incoming): boolean {
+  return !isKnown || mayAdd;
 }
 
 export function examine(
@@ -109,14 +153,14 @@ export function examine(
         scales.weigh(base, to, LIMITS.listBytes),
       );
       if (Math.max(paths, changes) > LIMITS.listBytes) throw pastLimit(`${each.sent.id} has too many paths`);
-      const isListed =
-        !each.isKnown && (each.parent !== undefined || checked.fileCount <= MAX_FILES_LISTED_FIRST);
+      const isListed = each.parent !== undefined || checked.fileCount <= MAX_FILES_LISTED_FIRST;
       if (isListed && (allListBytes += changes) > LIMITS.allListBytes)
         throw pastLimit("its checkpoints change too many paths");
       if (to) check.noteWithheldPaths(to);
       checkpoints.push({ ...each, ...checked });
     }
-    return { source, checkpoints, withheldPaths: [...check.withheldPaths].sort(), droppedPacks };
+    const [withheldPaths, absentPaths] = [[...check.withheldPaths].sort(), [...check.absentPaths].sort()];
+    return { source, checkpoints, withheldPaths, absentPaths, droppedPacks };
   });
 }
 

@@ -14,6 +14,7 @@ import { frameOfState, readState, wordsOfState } from "../../store/state-objects
 import type { Store } from "../../store/store";
 import { actorsShape, hashShape, unsavedShape } from "../../store/stored-json";
 import { decodeTree } from "../../store/tree-codec";
+import { isWithheldEntry } from "../private-files";
 import { readIncomingTree } from "./incoming-trees";
 import type { SentCheckpoint } from "./sent-checkpoint";
 import type { Source } from "./source";
@@ -32,7 +33,7 @@ interface Counts {
   fileCount: number;
   skippedCount: number;
   depth: number;
-  hasAbsent: boolean;
+  hasWithheld: boolean;
 }
 
 export interface Checked extends Pick<Counts, "fileCount" | "skippedCount"> {
@@ -42,6 +43,8 @@ export interface Checked extends Pick<Counts, "fileCount" | "skippedCount"> {
 
 export class ObjectCheck {
   readonly withheldPaths = new Set<string>();
+  /** Those of them whose hash is named, as the first release did. */
+  readonly absentPaths = new Set<string>();
   private readonly config: Config;
   private readonly mayBeAbsent = new Set<Hash>();
   private readonly sizes = new Map<Hash, number>();
@@ -91,12 +94,13 @@ export class ObjectCheck {
 
   /** Call it only once the tree has been weighed. */
   noteWithheldPaths(hash: Hash, path = ""): void {
-    if (!this.trees.get(hash)?.hasAbsent || this.withheldPaths.size >= MAX_WITHHELD_PATHS) return;
+    if (!this.trees.get(hash)?.hasWithheld || this.withheldPaths.size >= MAX_WITHHELD_PATHS) return;
     if (!this.isNew(`absent ${path}`, hash)) return;
     for (const [name, entry] of this.read(hash)) {
       if (entry.kind === "directory") this.noteWithheldPaths(entry.hash, joinPath(path, name));
-      else if (isContent(entry) && this.source.absent.has(entry.hash))
-        this.withheldPaths.add(joinPath(path, name));
+      const isAbsent = isContent(entry) && this.source.absent.has(entry.hash);
+      if (isAbsent) this.absentPaths.add(joinPath(path, name));
+      if (isAbsent || isWithheldEntry(entry)) this.withheldPaths.add(joinPath(path, name));
     }
   }
 
@@ -129,23 +133,25 @@ export class ObjectCheck {
       throw refused(`its folders nest more than ${LIMITS.treeDepth} deep`);
     if (known) return known;
     await this.pauseIfDue();
-    const counts: Counts = { fileCount: 0, skippedCount: 0, depth: 0, hasAbsent: false };
+    const counts: Counts = { fileCount: 0, skippedCount: 0, depth: 0, hasWithheld: false };
     const old = this.read(base);
     for (const [name, entry] of readIncomingTree(this.source, hash)) {
       const [child, was] = [joinPath(path, name), old.get(name)];
-      if (entry.kind === "skipped") counts.skippedCount += Number(entry.reason !== "git");
-      else if (entry.kind === "directory") {
+      if (entry.kind === "skipped") {
+        counts.skippedCount += Number(entry.reason !== "git");
+        counts.hasWithheld ||= isWithheldEntry(entry);
+      } else if (entry.kind === "directory") {
         const inner = await this.tree(entry.hash, treeOf(was), child, depth + 1);
         if (inner.fileCount !== entry.fileCount || inner.skippedCount !== entry.skippedCount)
           throw refused(`the count of files in ${clip(child, 200)} is false`);
         counts.fileCount += inner.fileCount;
         counts.skippedCount += inner.skippedCount;
         counts.depth = Math.max(counts.depth, inner.depth + 1);
-        counts.hasAbsent ||= inner.hasAbsent;
+        counts.hasWithheld ||= inner.hasWithheld;
       } else {
         counts.fileCount++;
         await this.file(clip(child, 200), entry, isContent(was) ? was : undefined);
-        counts.hasAbsent ||= this.source.absent.has(entry.hash);
+        counts.hasWithheld ||= this.source.absent.has(entry.hash);
       }
     }
     if (counts.fileCount > this.config.maxFiles)

@@ -1,40 +1,43 @@
 // Decides what of each checkpoint leaves the machine. An export, a push and their previews all go through it.
+// What stays behind is taken out of the trees and the session state, which are then hashed again: a hash that was
+// made from a secret, however indirectly, would let its reader test guesses.
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
 import type { Extras, Outgoing } from "../../model/sharing";
-import { isContent, treeOf, type Hash, type Tree } from "../../model/tree";
+import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/hashing";
 import type { ObjectToCopy } from "../../store/object-copy";
 import { unlessDamaged } from "../../store/object-reader";
 import type { ScratchObjects } from "../../store/object-writer";
 import { treeCache } from "../../store/read-memory";
-import { frameOfState, lacksWords, readState, wordsOfState } from "../../store/state-objects";
+import { frameOfState, lacksWords, readState, withoutWords, wordsOfState } from "../../store/state-objects";
 import { changesShape, unsavedShape } from "../../store/stored-json";
+import { StoredTrees } from "../../store/stored-trees";
 import { decodeTree } from "../../store/tree-codec";
-import { isGitIgnored, type GitRules } from "../../workspace/rules/git-ignored";
+import type { DirectoryRules } from "../../workspace/rules/private-paths";
 import type { Engine } from "../engine";
 import { presenter } from "../present";
-import { IgnoredFiles } from "./ignored-files";
+import { PrivateFiles, WITHHELD } from "../private-files";
 import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
 
 const MAX_PATHS_DESCRIBED = 200;
 
 export class Packer {
-  /** The store's, and the lists that are made for the journey. */
+  /** The store's, and the trees, states and lists that are made for the journey. */
   readonly objects: ScratchObjects;
   /** Each object that the packed checkpoints need, in the order met. */
   readonly needs = new Map<Hash, ObjectToCopy>();
-  /** What they name and do not bring. */
+  /** The hashes that stay behind: of what is withheld, and of the trees and states that name it. */
   readonly withheld = new Set<Hash>();
-  private readonly ignored: IgnoredFiles;
-  private readonly leftOut: Set<Hash>;
-  private readonly leftOutPaths: ReadonlySet<string>;
+  private readonly privateFiles: PrivateFiles;
+  private readonly sentTrees: StoredTrees;
   private readonly trees = treeCache();
-  /** For each directory that was walked, what is withheld beneath it. */
-  private readonly walked = new Map<string, readonly Hash[]>();
+  /** For each directory that was walked, what leaves in its place, if that differs. */
+  private readonly walked = new Map<string, TreeSummary | null>();
   private readonly packed: Chosen[] = [];
+  private lastTree: Hash | undefined;
   private lastTranscript: Hash | undefined;
   private readonly met = {
     paths: new Set<string>(),
@@ -51,24 +54,18 @@ export class Packer {
     private readonly activity: Activity,
   ) {
     this.objects = engine.store.scratch();
-    const { leftOut, paths } = engine.store.withheld();
-    [this.leftOut, this.leftOutPaths] = [new Set(leftOut), new Set(paths)];
-    // Every empty file has these bytes.
-    this.leftOut.delete(hashOf(""));
-    this.ignored = new IgnoredFiles(engine, this.objects.reader);
+    this.sentTrees = new StoredTrees(this.objects);
+    this.privateFiles = new PrivateFiles(engine, this.objects.reader);
   }
 
   /** Gives the checkpoint's document. */
   async pack(record: Chosen): Promise<string> {
-    const previous = this.packed.at(-1);
-    const withheld = [
-      ...(record.tree
-        ? await this.directory(record, "", undefined, record.tree, previous?.tree ?? undefined)
-        : []),
-      ...this.session(record),
-    ];
+    const tree =
+      record.tree &&
+      ((await this.directory(record, "", undefined, record.tree, this.lastTree))?.hash ?? record.tree);
+    const [state, transcript] = [this.state(record), this.transcript(record)];
     const { id, type, label, createdAt, parent, earlier, merged, merges, source, pinned, git } = record;
-    const { checks, turn, isRebase, isPartial, tree, state, actors, transcript } = record;
+    const { checks, turn, isRebase, isPartial, actors } = record;
     if (actors) this.need({ hash: actors });
     const sent: SentCheckpoint = {
       format: SENT_FORMAT,
@@ -76,11 +73,11 @@ export class Packer {
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
       ...{ source, pinned, git, checks, turn, isRebase, isPartial, tree, state, actors, transcript },
       unsaved: this.unsaved(record),
-      withheld: this.list([...new Set(withheld)].sort()),
+      withheld: null,
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },
     };
     this.packed.push(record);
-    for (const hash of withheld) this.withheld.add(hash);
+    this.lastTree = tree ?? this.lastTree;
     await this.pauseIfDue();
     return JSON.stringify({ ...sent, about: this.describe(record) });
   }
@@ -106,78 +103,85 @@ export class Packer {
     };
   }
 
+  /** Gives null if the directory leaves as it is. `base` is what left for it in the checkpoint before. */
   private async directory(
     record: Chosen,
     path: string,
-    outer: GitRules | undefined,
+    outer: DirectoryRules | undefined,
     hash: Hash,
     base: Hash | undefined,
-  ): Promise<readonly Hash[]> {
-    const key = [hash, path, outer?.stored.key, outer?.isInsideIgnored, !record.sentAs].join(" ");
+  ): Promise<TreeSummary | null> {
+    const hasArrived = record.sentAs !== undefined;
+    const key = [hash, path, outer?.stored.key, outer?.exclusions, hasArrived].join(" ");
     const known = this.walked.get(key);
-    if (known) return known;
+    if (known !== undefined) return known;
     await this.pauseIfDue();
-    const { reader } = this.objects;
     const [tree, old] = [this.tree(hash), this.tree(base)];
-    const rules = this.ignored.rulesIn(outer, path, tree);
-    const withheld: Hash[] = [];
+    const rules = this.privateFiles.rulesIn(outer, path, tree);
+    const replaced: Tree = new Map();
     for (const [name, entry] of tree) {
       const [child, was] = [joinPath(path, name), old.get(name)];
-      if (entry.kind === "directory")
-        for (const each of await this.directory(record, child, rules, entry.hash, treeOf(was)))
-          withheld.push(each);
+      if (entry.kind === "directory") {
+        const inner = await this.directory(record, child, rules, entry.hash, treeOf(was));
+        if (inner) replaced.set(name, { ...entry, ...inner });
+      }
       if (!isContent(entry)) continue;
-      const wasLeftOut = this.wasLeftOut(record, entry.hash, child, rules);
-      const isAbsent = reader.isWithheld(entry.hash);
-      const isPrivate = !isAbsent && (wasLeftOut || isGitIgnored(rules, child));
+      const isAbsent = this.objects.reader.isWithheld(entry.hash);
+      const isPrivate =
+        !isAbsent && this.privateFiles.isPrivate(rules, child, { hash: entry.hash, hasArrived });
       if (isPrivate) this.met.ignoredPaths.add(child);
       if (isAbsent || (isPrivate && !this.extras.ignored)) {
-        withheld.push(entry.hash);
+        if (!isAbsent) this.withheld.add(entry.hash);
+        replaced.set(name, WITHHELD);
         continue;
       }
       this.met.paths.add(child);
       if (!this.needs.has(entry.hash)) this.met.bytes += entry.size;
       this.need({ hash: entry.hash, size: entry.size, base: isContent(was) ? was.hash : undefined });
     }
-    this.need({ hash, base });
-    this.walked.set(key, withheld);
-    return withheld;
+    const sent = replaced.size > 0 ? this.sentTrees.write(new Map([...tree, ...replaced])) : null;
+    if (sent) this.withheld.add(hash);
+    this.need({ hash: sent?.hash ?? hash, base });
+    this.walked.set(key, sent);
+    return sent;
   }
 
-  /**
-   * A sender may name bytes that it does not have, in the hope that we do. A restore or a merge then puts them at the
-   * path that it chose, and so into our own checkpoints.
-   */
-  private wasLeftOut({ sentAs }: Chosen, hash: Hash, path: string, { today }: GitRules): boolean {
-    if (!this.leftOut.has(hash)) return false;
-    return sentAs !== undefined || (this.leftOutPaths.has(path) && !today.isTracked(path, false));
-  }
-
-  /** Gives what is withheld. */
-  private session({ state, transcript, sentAs }: Chosen): Hash[] {
+  private state({ state }: Chosen): Hash {
     const { reader } = this.objects;
-    for (const hash of frameOfState(reader, state)) this.need({ hash });
-    const words = wordsOfState(reader, state).flatMap(({ hashes }) => hashes.map((hash) => ({ hash })));
-    const withheld: Hash[] = [];
-    const sendOrWithhold = (object: ObjectToCopy, met: Set<Hash>, isAbsent: boolean): void => {
-      if (!isAbsent) met.add(object.hash);
-      if (isAbsent || !this.extras.prompts) withheld.push(object.hash);
-      else this.need(object);
-    };
-    for (const each of words) sendOrWithhold(each, this.met.prompts, lacksWords(reader, each.hash));
-    if (transcript) {
-      const isAbsent = reader.isWithheld(transcript.hash) || (!!sentAs && this.leftOut.has(transcript.hash));
-      sendOrWithhold({ ...transcript, base: this.lastTranscript }, this.met.transcripts, isAbsent);
+    const words = wordsOfState(reader, state).flatMap(({ hashes }) => hashes);
+    for (const hash of words.filter((each) => !lacksWords(reader, each))) {
+      this.met.prompts.add(hash);
+      if (this.extras.prompts) this.need({ hash });
+      else this.withheld.add(hash);
     }
-    this.lastTranscript = transcript?.hash ?? this.lastTranscript;
-    return withheld;
+    const sent = withoutWords(
+      this.objects,
+      state,
+      (hash) => !this.extras.prompts || !this.met.prompts.has(hash),
+    );
+    const frame = frameOfState(reader, sent);
+    for (const hash of frame) this.need({ hash });
+    for (const hash of frameOfState(reader, state)) if (!frame.includes(hash)) this.withheld.add(hash);
+    return sent;
   }
 
-  /** Text typed into an ignored file is as private as the file. */
+  private transcript({ transcript, sentAs }: Chosen): Chosen["transcript"] {
+    const { reader } = this.objects;
+    if (!transcript) return undefined;
+    const { hash } = transcript;
+    if (reader.isWithheld(hash) || (sentAs && reader.withheld().leftOut.has(hash))) return undefined;
+    this.met.transcripts.add(hash);
+    if (!this.extras.prompts) return void this.withheld.add(hash);
+    this.need({ ...transcript, base: this.lastTranscript });
+    this.lastTranscript = hash;
+    return transcript;
+  }
+
+  /** Text typed into a private file is as private as the file. */
   private unsaved({ unsaved, tree }: Chosen): Hash | null {
-    const isIgnored = this.ignored.testFor((hash) => this.tree(hash), tree ?? undefined);
+    const isPrivateFile = this.privateFiles.testFor((hash) => this.tree(hash), tree ?? undefined);
     const texts = this.objects.reader.getList(unsaved, unsavedShape).filter(({ path, untitled }) => {
-      const isPrivate = !untitled && isIgnored(path);
+      const isPrivate = !untitled && isPrivateFile(path);
       if (isPrivate) this.met.ignoredPaths.add(path);
       return !isPrivate || this.extras.ignored;
     });

@@ -51,7 +51,7 @@ const sentShape = z.object({
   unsaved: hashShape.nullable(),
   actors: hashShape.optional(),
   transcript: transcriptShape.optional(),
-  /** A JSON list of the contents, prompts and transcripts that may be absent. */
+  /** A JSON list of hashes that are named without their bytes. Only the first release sent one. */
   withheld: hashShape.nullable(),
   extras: z.object({ prompts: z.boolean(), ignored: z.boolean() }),
 });

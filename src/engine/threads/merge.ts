@@ -15,7 +15,7 @@ import { readState } from "../../store/state-objects";
 import { unsavedShape } from "../../store/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
 import type { Engine } from "../engine";
-import { sparingIgnored } from "../sharing/ignored-files";
+import { sparingPrivate } from "../private-files";
 import { requireSettled } from "../write/lease";
 import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
@@ -53,7 +53,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
       const baseTree = base?.tree ?? undefined;
       const theirTree =
         theirs.tree && theirs.sentAs
-          ? sparingIgnored(engine, { trees, reader }, baseTree, theirs.tree)
+          ? sparingPrivate(engine, { trees, reader }, baseTree, theirs.tree)
           : theirs.tree;
       const { edits, unknown } = diffTrees(trees, baseTree, theirTree ?? baseTree);
       // What was skipped at the fork and is captured now has no base, so it arrives as new.

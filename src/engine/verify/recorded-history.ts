@@ -64,6 +64,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
         const key = graphKey(event.step);
         history.graphWrites.set(key, [...(history.graphWrites.get(key) ?? []), event]);
       } else if (event.kind === "label") amend(event.id, { label: event.label });
+      else if (event.kind === "fill") amend(event.id, event.contents);
       else if (event.kind === "pin") amend(event.id, { pinned: event.pinned });
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);

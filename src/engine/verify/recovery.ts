@@ -5,7 +5,7 @@ import { nameSome, plural, titleOf } from "../../model/wording";
 import { seqOf } from "../../store/catalog/projection";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
-import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
 import { putHeldBack, rebuildHeldBack } from "../held-back";
@@ -90,14 +90,17 @@ function recoveryOf(
 }
 
 function amendmentsOf(
-  { id, label, pinned, checks, deleted }: CatalogEntry,
+  entry: CatalogEntry,
   history: RecordedHistory,
   newest: CheckpointRecord | undefined,
 ): JournalEvent[] {
+  const { id, label, pinned, checks, deleted } = entry;
   const recorded = history.checkpoints.get(id);
   if (!recorded) return [];
   const events: JournalEvent[] = [];
   if (label !== null && label !== recorded.label) events.push({ kind: "label", id, label });
+  const contents = contentsOf(entry);
+  if (!isDeepStrictEqual(contents, contentsOf(recorded))) events.push({ kind: "fill", id, contents });
   if (pinned !== recorded.pinned) events.push({ kind: "pin", id, pinned });
   if (checks && !isDeepStrictEqual(checks, recorded.checks)) events.push({ kind: "check", id, checks });
   if (deleted && !history.deleted.has(id)) events.push({ kind: "delete", id, newest: newest ?? null });

@@ -10,7 +10,7 @@ import type { ObjectReader } from "../../store/object-reader";
 import type { ObjectSink } from "../../store/object-writer";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
-import { sparingIgnored } from "../sharing/ignored-files";
+import { sparingPrivate } from "../private-files";
 import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
 import { staleTextWarning } from "./three-way";
@@ -50,7 +50,7 @@ export function planFor(
   };
   const tree =
     request.source.sentAs && !request.isThreeWay
-      ? sparingIgnored(engine, { trees, reader: objects.reader }, current.tree.hash, target.tree)
+      ? sparingPrivate(engine, { trees, reader: objects.reader }, current.tree.hash, target.tree)
       : target.tree;
   const plan = request.touchesFiles
     ? planWrite(trees, current.tree.hash, tree, target.scope)

@@ -26,6 +26,7 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     if (event.kind === "checkpoint" || event.kind === "adopt" || event.kind === "graph-step")
       addCheckpoint(database, objects, event.checkpoint, seq * EVENTS_PER_RECORD + index);
     else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
+    else if (event.kind === "fill") fillCheckpoint(database, objects, event);
     else if (event.kind === "graph-writes") addGraphWrites(database, objects, event);
     else if (event.kind === "label") update("label = ?", event.label, event.id);
     else if (event.kind === "pin") update("pinned = ?", Number(event.pinned), event.id);
@@ -89,10 +90,38 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  const { changes, checks } = record;
+  const { checks } = record;
   if (row) addGraphStep(database, record, number);
   if (row && checks) setChecks(database, record.id, checks);
-  if (!row || !changes) return;
+  if (row) addChanges(database, objects, record, number);
+}
+
+function fillCheckpoint(
+  database: Database,
+  objects: ObjectReader,
+  { id, contents }: Extract<JournalEvent, { kind: "fill" }>,
+): void {
+  const [row] = database.all("SELECT number, record FROM checkpoints WHERE id = ?", [id]);
+  if (!row) return;
+  const number = Number(row.number);
+  const record = { ...(JSON.parse(String(row.record)) as CheckpointRecord), ...contents };
+  const agent = unlessDamaged(() => readState(objects, record.state, { activeOnly: true }))?.agents[0];
+  database.run(
+    "UPDATE checkpoints SET record = ?, agent_context = coalesce(?, agent_context) WHERE number = ?",
+    [JSON.stringify(record), agent ? addAgentContext(database, agent) : null, number],
+  );
+  database.run("DELETE FROM changes WHERE checkpoint = ?", [number]);
+  addChanges(database, objects, record, number);
+}
+
+function addChanges(
+  database: Database,
+  objects: ObjectReader,
+  record: CheckpointRecord,
+  number: number,
+): void {
+  const { changes } = record;
+  if (!changes) return;
   for (const { actor } of unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? []) {
     if (actor.kind === "agent")
       database.run("INSERT OR IGNORE INTO authors VALUES (?, ?, ?)", [actor.session, actor.turn, number]);

@@ -52,6 +52,8 @@ export interface Ledger {
   /** How often checkpoints were deleted or removed, and packs dropped. */
   removals: number;
   droppedPacks: number;
+  /** How often a checkpoint has come to need more objects than when it was committed. */
+  fills: number;
   agents: AgentLedger;
   undo: WriteRecord[];
   redo: WriteRecord[];
@@ -76,6 +78,7 @@ export function emptyLedger(): Ledger {
     purgedAt: 0,
     removals: 0,
     droppedPacks: 0,
+    fills: 0,
     agents: emptyAgentLedger(),
     undo: [],
     redo: [],
@@ -138,6 +141,13 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
         head: event.checkpoint,
         state: event.checkpoint.state,
       });
+    case "fill":
+      ledger.fills++;
+      // Nothing that arrives changes the session state that is in use.
+      for (const { name, head, state } of ledger.threads)
+        if (head?.id === event.id && state === head.state && name !== ledger.thread)
+          amendThread(ledger, name, { state: event.contents.state });
+      return replaceHead(ledger, event.id, (head) => ({ ...head, ...event.contents }));
     case "fork": {
       const { thread, origin, state, seen, side } = event;
       return amendThread(ledger, thread, { head: origin, origin: origin.id, state, seen, side });

@@ -56,6 +56,26 @@ export interface CheckpointRecord extends Omit<
   folderId: string | null;
 }
 
+/** What a fuller copy of a checkpoint can change. */
+export type CheckpointContents = Pick<
+  CheckpointRecord,
+  "tree" | "state" | "transcript" | "changes" | "counts" | "fileCount" | "skippedCount" | "sizeBytes"
+>;
+
+export function contentsOf(record: CheckpointRecord): CheckpointContents {
+  const { tree, state, transcript, changes, counts, fileCount, skippedCount, sizeBytes } = record;
+  return {
+    tree,
+    state,
+    ...(transcript && { transcript }),
+    changes,
+    counts,
+    fileCount,
+    skippedCount,
+    sizeBytes,
+  };
+}
+
 export interface BeforeAndAfter<T> {
   before: T;
   after: T;
@@ -124,6 +144,8 @@ export type JournalEvent =
   | { kind: "checkpoint"; checkpoint: CheckpointRecord }
   /** A checkpoint from another store becomes its thread's head. It says nothing of this folder. */
   | { kind: "adopt"; checkpoint: CheckpointRecord }
+  /** Another machine's copy of a checkpoint has brought what this one lacked. */
+  | { kind: "fill"; id: string; contents: CheckpointContents }
   | {
       kind: "fork";
       thread: string;

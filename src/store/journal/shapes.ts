@@ -52,7 +52,18 @@ const seen = z.object({
 
 const graphAddress = z.object({ thread: z.string(), namespace: z.string(), id: z.string() });
 
-const checkpoint: z.ZodType<CheckpointRecord> = z.object({
+const contents = z.object({
+  tree: hashOrNull,
+  state: hash,
+  transcript: transcriptShape.optional(),
+  changes: hashOrNull,
+  counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
+  fileCount: count,
+  skippedCount: count,
+  sizeBytes: count,
+});
+
+const checkpoint: z.ZodType<CheckpointRecord> = contents.extend({
   id,
   type: z.enum(CHECKPOINT_TYPES),
   label: textOrNull,
@@ -61,15 +72,8 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
   parent: id.nullable(),
   pinned: z.boolean(),
   git: z.object({ branch: textOrNull, head: textOrNull }),
-  fileCount: count,
-  skippedCount: count,
-  sizeBytes: count,
-  counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
   group: textOrNull,
   source: id.nullable(),
-  tree: hashOrNull,
-  state: hash,
-  changes: hashOrNull,
   unsaved: hashOrNull,
   folderId: textOrNull,
   checks: checksShape.optional(),
@@ -77,7 +81,6 @@ const checkpoint: z.ZodType<CheckpointRecord> = z.object({
     .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
     .optional(),
   isRebase: z.literal(true).optional(),
-  transcript: transcriptShape.optional(),
   actors: hash.optional(),
   gitMark: z.string().optional(),
   merged: id.optional(),
@@ -116,6 +119,7 @@ const write: z.ZodType<WriteRecord> = z.object({
 const event: z.ZodType<JournalEvent> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
   z.object({ kind: z.literal("adopt"), checkpoint }),
+  z.object({ kind: z.literal("fill"), id, contents }),
   z.object({
     kind: z.literal("fork"),
     thread: z.string(),
@@ -203,6 +207,7 @@ export const ledgerShape: z.ZodType<Ledger> = z.object({
   purgedAt: count,
   removals: count,
   droppedPacks: count,
+  fills: count,
   agents: agentLedgerShape,
   undo: z.array(write),
   redo: z.array(write),

@@ -45,7 +45,7 @@ export async function confirmExport(
   const changes: Record<string, Partial<Extras>> = {
     ...(describePrompts(holds) && { [`${prompts ? "Leave Out" : "Add"} Prompts`]: { prompts: !prompts } }),
     ...(describeIgnored(holds) && {
-      [`${ignored ? "Leave Out" : "Add"} Ignored Files`]: { ignored: !ignored },
+      [`${ignored ? "Leave Out" : "Add"} Ignored and Secret Files`]: { ignored: !ignored },
     }),
   };
   const paragraphs = [factsOf(holds), "The file is not encrypted: anyone who has it can read what it holds."];

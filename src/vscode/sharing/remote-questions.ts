@@ -59,7 +59,7 @@ export async function askChange(remote: RemoteStatus): Promise<RemoteChange | "p
       : item("sync", "Start Mirror…", "push in the background", { mirror: true }),
     item("filter", "Choose Threads…", `now ${threads.join(", ") || "all"}`, "threads"),
     item("comment", `${prompts ? "Stop Sending" : "Send"} Prompts`, sent(prompts), { prompts: !prompts }),
-    item("file", `${ignored ? "Stop Sending" : "Send"} Git-Ignored Files`, sent(ignored), {
+    item("file", `${ignored ? "Stop Sending" : "Send"} Ignored and Secret Files`, sent(ignored), {
       ignored: !ignored,
     }),
     ...(url.startsWith("file:") ? [] : [item("key", "Set Password…", "", "password")]),

@@ -1,4 +1,5 @@
-// Which paths of a stored tree git ignores: by the folder's rules today, or by the tree's own `.gitignore` files.
+// Which paths of a stored tree are private. A file that git tracks never is. Any other is private if the folder's rules
+// ignore it today, if the tree's own `.gitignore` files do, or if its name marks it as a secret.
 import { LRUCache } from "lru-cache";
 import type { FileSystem } from "../../model/file-system";
 import type { Environment } from "../git/settings";
@@ -6,13 +7,15 @@ import { statInFolder } from "../live-file";
 import { parsePatternFile, type PatternFile } from "./pattern-file";
 import { RuleLoader } from "./rule-loader";
 import { Origin, RuleStack } from "./rule-stack";
-import { GIT_EXCLUDES } from "./verdict";
+import { isNamedLikeSecret } from "./secret-names";
+import { GIT_EXCLUDES, OWN_EXCLUDES, OWN_INCLUDES } from "./verdict";
 
 /** The rules in force in one directory of one tree. */
-export interface GitRules {
+export interface DirectoryRules {
   today: RuleStack;
   stored: RuleStack;
-  isInsideIgnored: boolean;
+  /** Which of `GIT_EXCLUDES` and `OWN_EXCLUDES` the directory itself has. */
+  exclusions: number;
 }
 
 export interface StoredRuleFile {
@@ -20,7 +23,7 @@ export interface StoredRuleFile {
   read: () => Buffer;
 }
 
-export class GitIgnored {
+export class PrivatePaths {
   private readonly loader: RuleLoader;
   private readonly todayByDirectory = new Map<string, RuleStack>();
   private readonly storedFiles = new LRUCache<string, PatternFile>({ max: 1000 });
@@ -34,16 +37,20 @@ export class GitIgnored {
   }
 
   /** `outer` is what applies to the directory's parent, and is left out for the folder itself. */
-  enter(outer: GitRules | undefined, directory: string, gitIgnore: StoredRuleFile | undefined): GitRules {
+  enter(
+    outer: DirectoryRules | undefined,
+    directory: string,
+    gitIgnore: StoredRuleFile | undefined,
+  ): DirectoryRules {
     const today = this.todayIn(outer, directory);
     const stored = (outer?.stored ?? RuleStack.EMPTY).withGitPatterns(
       Origin.inside(directory),
       gitIgnore && this.parse(gitIgnore, today.ignoreCase),
     );
-    return { today, stored, isInsideIgnored: outer !== undefined && matches(outer, directory, true) };
+    return { today, stored, exclusions: outer ? exclusionsOf(outer, directory, true) : 0 };
   }
 
-  private todayIn(outer: GitRules | undefined, directory: string): RuleStack {
+  private todayIn(outer: DirectoryRules | undefined, directory: string): RuleStack {
     const { loader, todayByDirectory } = this;
     let rules = todayByDirectory.get(directory);
     if (rules) return rules;
@@ -55,7 +62,8 @@ export class GitIgnored {
     }
     const repository = outer && loader.repositoryAt(directory);
     if (repository) rules = loader.withRepository(rules, directory, repository);
-    todayByDirectory.set(directory, (rules = loader.withGitIgnore(rules, directory)));
+    rules = loader.withCheckpointIgnore(loader.withGitIgnore(rules, directory), directory);
+    todayByDirectory.set(directory, rules);
     return rules;
   }
 
@@ -67,14 +75,17 @@ export class GitIgnored {
   }
 }
 
-/** A file that git tracks is not ignored, whatever the patterns say. */
-export function isGitIgnored(rules: GitRules, file: string): boolean {
-  return !rules.today.isTracked(file, false) && matches(rules, file, false);
+export function isPrivatePath(rules: DirectoryRules, file: string): boolean {
+  const isMarked = exclusionsOf(rules, file, false) !== 0 || isNamedLikeSecret(file);
+  return isMarked && !rules.today.isTracked(file, false);
 }
 
-function matches({ today, stored, isInsideIgnored }: GitRules, path: string, isDirectory: boolean): boolean {
-  return (
-    isInsideIgnored ||
-    ((today.judge(path, isDirectory) | stored.judge(path, isDirectory)) & GIT_EXCLUDES) !== 0
-  );
+/** A negation in `.checkpointignore` undoes only that file's own exclusions: it captures a file, and does not publish it. */
+function exclusionsOf(
+  { today, stored, exclusions }: DirectoryRules,
+  path: string,
+  isDirectory: boolean,
+): number {
+  const verdict = exclusions | today.judge(path, isDirectory) | stored.judge(path, isDirectory);
+  return verdict & (verdict & OWN_INCLUDES ? GIT_EXCLUDES : GIT_EXCLUDES | OWN_EXCLUDES);
 }

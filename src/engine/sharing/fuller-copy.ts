@@ -1,0 +1,53 @@
+// A checkpoint keeps its id whatever its sender withheld, so two copies of it can differ. A second copy only ever fills
+// the gaps of the first: nothing that is here is replaced.
+import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
+import type { CheckpointContents, CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/object-reader";
+import type { ObjectSink } from "../../store/object-writer";
+import { withoutWords, wordsOfState } from "../../store/state-objects";
+import { StoredTrees } from "../../store/stored-trees";
+import { hashOf } from "../../store/hashing";
+import { decodeTree } from "../../store/tree-codec";
+import { isWithheldEntry } from "../private-files";
+import type { SentCheckpoint } from "./sent-checkpoint";
+
+/** What of `known` changes, which is nothing if `sent` has no more. The objects of both must be stored. */
+export function gainsFrom(
+  objects: ObjectSink,
+  known: CheckpointRecord,
+  sent: SentCheckpoint,
+): Partial<CheckpointContents> {
+  const root = known.tree && sent.tree && unlessDamaged(() => filledTree(objects, known.tree, sent.tree));
+  return {
+    ...(root && { tree: root.hash, fileCount: root.fileCount, skippedCount: root.skippedCount }),
+    ...(unlessDamaged(() => hasMoreWords(objects, known.state, sent.state)) && { state: sent.state }),
+    ...(!known.transcript && sent.transcript && { transcript: sent.transcript }),
+  };
+}
+
+function filledTree(
+  objects: ObjectSink,
+  ours: Hash | null | undefined,
+  theirs: Hash | null | undefined,
+): TreeSummary | undefined {
+  if (!ours || !theirs || ours === theirs) return undefined;
+  // As they are stored: a file that was forgotten here reads as withheld, and is no gap.
+  const [tree, other] = [decodeTree(objects.reader.get(ours)), decodeTree(objects.reader.get(theirs))];
+  const gains: Tree = new Map();
+  for (const [name, entry] of tree) {
+    const offered = other.get(name);
+    if (isWithheldEntry(entry) && isContent(offered)) gains.set(name, offered);
+    if (entry.kind !== "directory") continue;
+    const inner = filledTree(objects, entry.hash, treeOf(offered));
+    if (inner) gains.set(name, { ...entry, ...inner });
+  }
+  return gains.size > 0 ? new StoredTrees(objects).write(new Map([...tree, ...gains]), ours) : undefined;
+}
+
+function hasMoreWords({ reader }: ObjectSink, ours: Hash, theirs: Hash): boolean {
+  if (ours === theirs) return false;
+  const held = new Set(wordsOfState(reader, ours).flatMap(({ hashes }) => hashes));
+  return (
+    withoutWords({ reader, put: (bytes) => hashOf(bytes) }, theirs, (words) => !held.has(words)) === ours
+  );
+}

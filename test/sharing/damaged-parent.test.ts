@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { decodeHead } from "../../src/store/packs/block";
+import { summarize, useEngine, type Session } from "../support/engine";
+import { flip } from "../support/store-damage";
+import { exported, WAYS } from "./machines";
+
+async function readFromTwo(session: Session) {
+  return (await session.call("read", { side: { kind: "checkpoint", ref: "two" }, path: "a" })).size;
+}
+
+/** Damages every copy of the newest checkpoint's root tree. */
+async function damageNewestTree(session: Session) {
+  const store = await session.storePath();
+  await session.client.close();
+  const [, tree] = [...fs.readFileSync(join(store, "journal"), "utf8").matchAll(/"tree":"(\w{64})"/g)].at(-1);
+  const pack = join(store, "packs/00000001.pack");
+  const bytes = fs.readFileSync(pack);
+  for (let at = 0; at < bytes.length;) {
+    const head = decodeHead((offset, length) => bytes.subarray(at + offset, at + offset + length));
+    const isCompressed = head.codec !== 0;
+    if (head.objects.has(tree))
+      flip(pack, at + head.payloadOffset + (isCompressed ? 0 : head.objects.get(tree).start));
+    at += head.totalLength;
+  }
+  await session.restart();
+  await assert.rejects(readFromTwo(session), { code: "STORE_DAMAGED" });
+}
+
+describe("a checkpoint that arrives after a damaged one", () => {
+  const open = useEngine();
+
+  /** The desktop has "one" and a damaged "two", and the laptop has gone on to "three". */
+  async function machines(carry: (typeof WAYS)["a bundle"]) {
+    const [laptop, desktop] = [open({ a: "a", ".env": "1" }), open()];
+    for (const label of ["one", "two", "three"]) {
+      laptop.write({ [label]: label });
+      await laptop.save(label);
+      if (label !== "three") await carry(laptop, desktop);
+    }
+    await damageNewestTree(desktop);
+    return { laptop, desktop };
+  }
+
+  async function arrival(desktop: Session) {
+    const { parent, changes } = await desktop.call("show", { ref: "three" });
+    return [
+      (await desktop.call("list", { all: true })).find(({ id }) => id === parent).label,
+      summarize(changes),
+    ];
+  }
+
+  for (const [way, carry] of Object.entries(WAYS).slice(0, 1)) {
+    it(`from ${way}: has its true changes, since the sender's copy mends the parent`, async () => {
+      const { laptop, desktop } = await machines(carry);
+      await carry(laptop, desktop);
+      assert.deepEqual(await arrival(desktop), ["two", ["added three"]]);
+      assert.equal(await readFromTwo(desktop), 1);
+    });
+  }
+
+  it("has its true changes when the parent comes back without its secrets", async () => {
+    const [laptop, desktop] = [open({ a: "a", ".env": "1" }), open()];
+    await laptop.save("two");
+    await WAYS["a bundle"](laptop, desktop);
+    desktop.write({ a: "a", three: "three" });
+    const { safety } = await desktop.call("restore", { ref: "two" });
+    await desktop.call("label", { ref: safety, label: "three" });
+    await damageNewestTree(laptop);
+    await WAYS["a bundle"](desktop, laptop);
+    assert.deepEqual(await arrival(laptop), ["two", ["added three"]]);
+  });
+
+  it("follows the nearest ancestor that can be read when it comes alone, and says so", async () => {
+    const { laptop, desktop } = await machines(WAYS["a bundle"]);
+    await desktop.call("importBundle", { file: await exported(laptop, { ref: "three" }) });
+    assert.deepEqual(await arrival(desktop), ["one", ["added three", "added two"]]);
+    assert.match(desktop.notices.join("\n"), /is damaged, so what followed it is listed against/);
+    await desktop.call("restore", { ref: "three" });
+    assert.equal(desktop.read("two"), "two");
+  });
+});
