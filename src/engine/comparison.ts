@@ -2,12 +2,13 @@ import { changesOf } from "../history/changes";
 import { pairEditedRenames } from "../history/merge/edited-renames";
 import { diffTrees } from "../history/tree-diff";
 import type { Activity } from "../model/activity";
+import type { Skipped } from "../model/checkpoint";
 import { CheckpointError, toCheckpointError } from "../model/errors";
 import type { ParsedInputOf, Side } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { ComparedSide, Comparison } from "../model/results";
 import { emptySessionState } from "../model/session-state";
-import type { ContentEntry, Hash, Trees } from "../model/tree";
+import { isContent, type ContentEntry, type Edit, type Hash, type Trees } from "../model/tree";
 import { hashOf } from "../store/hashing";
 import { StoredTrees } from "../store/stored-trees";
 import { openLiveFile } from "../workspace/live-file";
@@ -15,6 +16,7 @@ import { captureFolder } from "./capture";
 import type { Engine } from "./engine";
 import { graphParentOf, shownChannels } from "./graph/read";
 import { presenter } from "./present";
+import { PrivateFiles } from "./private-files";
 import { resolveRef } from "./refs";
 import { recordOfSide } from "./side-reader";
 import { currentState } from "./snapshot";
@@ -22,6 +24,12 @@ import { shownState } from "../workflow/state-shape";
 
 export interface OpenComparison extends Comparison {
   read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
+}
+
+interface LoadedSide {
+  side: ComparedSide;
+  tree: Hash | undefined;
+  hasArrived: boolean;
 }
 
 export async function compare(
@@ -49,14 +57,53 @@ export async function openComparison(
     hasFiles ? to.tree : from.tree,
     new Scope(input.paths),
   );
+  const isPrivate = input.byAgent ? privacyTest(engine, trees, [from, to]) : (): boolean => false;
+  const withheld = new Set(edits.filter(isPrivate));
   const read: OpenComparison["read"] = (side, path, { hash, size }) =>
     input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
   const changes = await pairEditedRenames(
-    changesOf(edits),
+    // Before renames are paired, or a file that is like a private one would be shown as a change to it.
+    changesOf(edits.filter((edit) => !withheld.has(edit))),
     (side, { path, entry }) => emptyIfUnreadable(() => read(side, path, entry)),
     activity,
   );
-  return { from: from.side, to: to.side, changes, skipped: unknown, read };
+  return {
+    from: from.side,
+    to: to.side,
+    changes,
+    skipped: [...unknown, ...[...withheld].map(asWithheld)],
+    read,
+  };
+}
+
+/** An edit is private if its file is, by the rules of either side. */
+function privacyTest(
+  engine: Engine,
+  trees: Trees,
+  [from, to]: [LoadedSide, LoadedSide],
+): (edit: Edit) => boolean {
+  const files = new PrivateFiles(engine, engine.store.objects);
+  const testOf = ({
+    side,
+    tree,
+    hasArrived,
+  }: LoadedSide): ((path: string, state: Edit["after"]) => boolean) => {
+    // The folder's own `.gitignore` files are today's rules, and may not be stored yet.
+    const isPrivate = files.testFor((hash) => trees.read(hash), side.isFolder ? undefined : tree);
+    return (path, state) => isPrivate(path, isContent(state) ? { hash: state.hash, hasArrived } : undefined);
+  };
+  const [wasPrivate, isPrivate] = [testOf(from), testOf(to)];
+  return ({ path, before, after }) =>
+    (isContent(before) || isContent(after)) && (wasPrivate(path, before) || isPrivate(path, after));
+}
+
+function asWithheld({ path, before, after }: Edit): Skipped {
+  const change = !isContent(before) ? "added" : isContent(after) ? "modified" : "deleted";
+  return {
+    path,
+    reason: "withheld",
+    detail: `${change}; it is ignored or named like a secret, so its text is withheld`,
+  };
 }
 
 /** Such a file is like no other. It is still listed, and opening it gives the reason. */
@@ -70,12 +117,7 @@ export function emptyIfUnreadable(read: () => Buffer): Buffer {
   }
 }
 
-async function loadSide(
-  engine: Engine,
-  side: Side,
-  trees: Trees,
-  activity: Activity,
-): Promise<{ side: ComparedSide; tree?: Hash }> {
+async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Activity): Promise<LoadedSide> {
   if (side.kind === "folder") {
     const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
     return {
@@ -85,6 +127,7 @@ async function loadSide(
         state: shownState(currentState(engine), engine.readDefinition()),
       },
       tree: hash,
+      hasArrived: false,
     };
   }
   const record = await recordOfSide(engine, side, activity);
@@ -98,6 +141,7 @@ async function loadSide(
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
     tree: record?.tree ?? undefined,
+    hasArrived: record?.sentAs !== undefined,
   };
 }
 

@@ -25,7 +25,7 @@ import { workflowOperations } from "./workflow-operations";
 
 export type Side = z.output<typeof side>;
 
-/** An agent asked for it through a tool, so its changes are not the user's. */
+/** An agent asked for it through a tool, so its changes are not the user's, and it is given no private file's text. */
 const byAgent = z.boolean().optional();
 
 export const operations = {
@@ -83,7 +83,7 @@ export const operations = {
   }),
   compare: returning<Comparison>()({
     description: "List the differences between two checkpoints, or between one and the folder.",
-    input: z.strictObject({ ...sides, paths }),
+    input: z.strictObject({ ...sides, paths, byAgent }),
     writes: "nothing",
   }),
   countLines: returning<LineCounts[]>()({
@@ -103,7 +103,7 @@ export const operations = {
   }),
   patch: returning<Patch>()({
     description: "Give the differences as a patch that `git apply` accepts.",
-    input: z.strictObject({ ...sides, paths }),
+    input: z.strictObject({ ...sides, paths, byAgent }),
     writes: "nothing",
   }),
   read: returning<Content>()({

@@ -145,6 +145,39 @@ describe("checkpoint mcp", function () {
     assert.match(await fail("status", { cursor: "9999" }), /cursor/);
   });
 
+  it("gives no text of a file that an export would withhold, and names it", async () => {
+    const settings = "HOST=example\nPORT=1\nUSER=me\n";
+    const { scratch } = make({
+      ".env": `${settings}KEY=SECRET\n`,
+      "notes.txt": "SECRET",
+      "tls/a.key": "SECRET",
+    });
+    scratch.write({ ".gitignore": "then\n", ".checkpointignore": "!then\n", then: "SECRET" });
+    const { call } = await connect(scratch);
+    const from = idIn(await call("save"));
+    scratch.remove(".env", "notes.txt");
+    scratch.write({ ".gitignore": "notes.txt\n", then: "SECRET again", "tls/a.key": "SECRET again" });
+    scratch.write({ ".env.example": `${settings}KEY=\n`, ".npmrc": "SECRET", guess: "SECRET" });
+    const to = idIn(await call("save"));
+    scratch.remove("guess");
+    await call("save");
+    for (const sides of [{ from }, { from: "latest", to: from }, { from, paths: [".env", "tls"] }])
+      assert.doesNotMatch(await call("diff", { ...sides, patch: true }), /SECRET|rename/);
+    assert.match(await call("diff", { from, patch: true }), /\+KEY=\n/);
+    const answer = (await call("diff", { from, to })).replace(/;.*/g, "").split("\n");
+    assert.deepEqual(answer, [
+      `${from} to ${to}: 3 changes, 5 not compared`,
+      ...["  added .env.example", "  modified .gitignore", "  added guess", "Not compared (5):"],
+      ...[
+        "  .env (deleted",
+        "  .npmrc (added",
+        "  notes.txt (deleted",
+        "  then (modified",
+        "  tls/a.key (modified",
+      ],
+    ]);
+  });
+
   it("pages a long history, many files and long texts, losing no line", async () => {
     const { scratch } = make();
     const { call, fail, pages } = await connect(scratch);

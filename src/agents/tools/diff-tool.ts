@@ -4,7 +4,7 @@ import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { operations, type Side } from "../../model/operations";
 import type { ComparedSide } from "../../model/results";
 import { isContent } from "../../model/tree";
-import { plural } from "../../model/wording";
+import { formatCount, plural } from "../../model/wording";
 import { cursor, paths, ref } from "./fields";
 import { changeLine, pathText, section, skippedLine } from "./lines";
 import { badCursor, fitting, page, withCursor } from "./paging";
@@ -17,7 +17,7 @@ export const diff = defineTool({
   title: "Compare checkpoints",
   operation: "compare",
   advice: "By default it compares the newest checkpoint with the files as they are now.",
-  input: operations.compare.input.extend({
+  input: operations.compare.input.omit({ byAgent: true }).extend({
     from: ref.default("latest"),
     to: ref.optional().describe("Another checkpoint. Leave it out for the files as they are now."),
     paths,
@@ -25,9 +25,11 @@ export const diff = defineTool({
     cursor,
   }),
   async run(client, input, options) {
-    const sides = { from: sideOf(input.from), to: sideOf(input.to) };
+    const sides = { from: sideOf(input.from), to: sideOf(input.to), byAgent: true };
     const found = await client.call("compare", { ...sides, paths: input.paths }, options);
-    const heading = `${nameOf(found.from)} to ${nameOf(found.to)}: ${plural(found.changes.length, "change")}`;
+    const heading = `${nameOf(found.from)} to ${nameOf(found.to)}: ${plural(found.changes.length, "change")}${
+      found.skipped.length > 0 ? `, ${formatCount(found.skipped.length)} not compared` : ""
+    }`;
     const skipped = section("Not compared", found.skipped.map(skippedLine));
     const files = found.changes.filter(({ before, after }) => isContent(before) || isContent(after));
     if (!input.patch || files.length === 0)
