@@ -9,6 +9,7 @@ import type { Engine } from "./engine";
 import { supportingSteps } from "./graph/needed-steps";
 import { presenter, shortIdOf } from "./present";
 import { findCheckpoint, resolveRef } from "./refs";
+import { stillNeeded, type Need } from "./upkeep/kept";
 import { forgetDamageOf } from "./verify/known-damage";
 
 export function label(
@@ -38,15 +39,8 @@ export function deleteCheckpoint(
 ): Promise<Checkpoint> {
   return annotate(engine, ref, activity, {}, (entry, catalog) => {
     const name = shortIdOf(engine, entry.id, catalog);
-    if (entry.pinned) throw new CheckpointError("CHECKPOINT_IN_USE", `${name} is pinned.`, "Unpin it first.");
-    const { ledger } = engine.store;
-    if (ledger.intent?.safety === entry.id || ledger.lease?.safety.id === entry.id) {
-      throw new CheckpointError(
-        "CHECKPOINT_IN_USE",
-        `${name} is the safety checkpoint of a restore that has not finished.`,
-        "Finish or undo that restore first.",
-      );
-    }
+    const need = stillNeeded(engine.store.ledger, catalog).get(entry.id);
+    if (need) throw new CheckpointError("CHECKPOINT_IN_USE", ...explain(need, name, entry.thread));
     if (
       entry.graph &&
       supportingSteps(catalog.graph.steps({ thread: entry.graph.thread }), (id) => id === entry.id).size > 0
@@ -56,16 +50,27 @@ export function deleteCheckpoint(
         `A later step of its graph is rebuilt from ${name}.`,
         "Delete the later steps first, or the whole thread.",
       );
-    const forked = ledger.threads.find(({ origin }) => origin === entry.id);
-    if (forked) {
-      throw new CheckpointError(
-        "CHECKPOINT_IN_USE",
-        `The thread "${forked.name}" was forked from ${name}, and a merge needs it.`,
-        "Delete that thread first.",
-      );
-    }
     return { kind: "delete", id: entry.id, newest: catalog.previous(entry) ?? null };
   });
+}
+
+function explain(need: Need, name: string, itsThread: string): [cause: string, wayOut: string] {
+  switch (need.kind) {
+    case "pin":
+      return [`${name} is pinned.`, "Unpin it first."];
+    case "write":
+      return [`${name} is needed by a restore that has not finished.`, "Finish or undo that restore first."];
+    case "fork":
+      return [
+        `The thread "${need.thread}" was forked from ${name}, and a merge needs it.`,
+        "Delete that thread first.",
+      ];
+    case "merge":
+      return [
+        `The thread "${need.thread}" has the work of "${itsThread}" up to ${name}, and the next merge starts from there.`,
+        "Delete one of those threads instead.",
+      ];
+  }
 }
 
 async function annotate(

@@ -4,18 +4,21 @@ import { parseSetting } from "../model/config-values";
 import type { ParsedInputOf } from "../model/operations";
 import { readConfig, readConfigOverrides, writeConfigOverrides } from "../store/config-file";
 import type { Engine } from "./engine";
+import { reviewLimits } from "./upkeep/lowered-limits";
 
 export function getConfig({ store }: Engine): Config {
   return readConfig(store);
 }
 
-export function setConfig(
+export async function setConfig(
   engine: Engine,
   input: ParsedInputOf<"setConfig">,
   activity: Activity,
 ): Promise<Config> {
   const setting = parseSetting(input);
-  return updateConfig(engine, activity, () => setting);
+  const config = await updateConfig(engine, activity, () => setting);
+  if (input.key.startsWith("retention.")) await reviewLimits(engine, activity);
+  return config;
 }
 
 /** A key that `change` sets to `undefined` goes back to its default. */

@@ -1,11 +1,15 @@
+// The versions of one file that are stored, whether or not the checkpoints that made them are.
 import { Lookalikes, type PlacedFile } from "../history/merge/lookalikes";
 import { lookUp } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
+import type { Change } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
-import type { DeletedFile, FileVersionEntry } from "../model/travel";
-import { isContent } from "../model/tree";
-import type { CatalogQueries, Filter, Lineage, PathChange } from "../store/catalog/queries";
+import type { FileVersionEntry } from "../model/travel";
+import { isContent, samePathState, type ContentEntry, type Hash } from "../model/tree";
+import type { CatalogEntry, CatalogQueries, Filter, Lineage, PathChange } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
+import type { CheckpointRecord } from "../store/journal/records";
+import { unlessDamaged } from "../store/object-reader";
 import { StoredTrees } from "../store/stored-trees";
 import type { Engine } from "./engine";
 import { presenter } from "./present";
@@ -17,35 +21,105 @@ export async function fileHistory(
   activity: Activity,
 ): Promise<FileVersionEntry[]> {
   const catalog = await engine.catalog.current(activity);
-  const { ledger } = engine.store;
   const present = presenter(engine, catalog);
   const versions: FileVersionEntry[] = [];
-  for (const { entry, path: name, kind } of changesOfFile(
-    engine,
-    catalog,
-    catalog.lineageOf(threadOf(ledger).head?.id),
-    path,
-  )) {
-    const change = entry.deleted
-      ? undefined
-      : changesIn(engine.store, entry, name).find((each) => each.path === name && each.kind === kind);
-    if (change && versions.push({ checkpoint: present(entry), change }) === limit) break;
-  }
+  for (const { entry, change } of new FileLine(engine, catalog).versionsOf(path))
+    if (versions.push({ checkpoint: present(entry), change }) === limit) break;
   return versions;
 }
 
-/** Newest first. Where the file arrived by a rename, it goes on under its old name. */
-function* changesOfFile(
-  engine: Engine,
-  catalog: CatalogQueries,
-  lineage: Lineage,
-  path: string,
-): Generator<PathChange> {
-  let change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber: Number.MAX_SAFE_INTEGER });
-  while (change) {
-    yield change;
-    if (change.path === path) path = change.from ?? path;
-    change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber: change.entry.number });
+interface Version {
+  entry: CatalogEntry;
+  change: Change;
+}
+
+/** The current thread's line. A version's checkpoint holds its `after`, and the one before that its `before`. */
+class FileLine {
+  private readonly trees: StoredTrees;
+  private readonly lineage: Lineage;
+  private readonly head: CheckpointRecord | null;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly catalog: CatalogQueries,
+  ) {
+    this.trees = new StoredTrees(engine.store.scratch());
+    this.head = threadOf(engine.store.ledger).head;
+    this.lineage = catalog.lineageOf(this.head?.id);
+  }
+
+  /** Newest first. Where the file arrived by a rename, it goes on under its old name. */
+  *versionsOf(path: string): Generator<Version> {
+    const { engine, catalog, lineage } = this;
+    let beforeNumber = Number.MAX_SAFE_INTEGER;
+    const oldest = catalog.firstIn(lineage, 0, beforeNumber)?.number ?? Infinity;
+    let endsAs: Hash | null | undefined = this.contentAt(this.head, path)?.hash;
+    // Each round is one stretch: from a recorded change to the next.
+    while (beforeNumber > oldest) {
+      const change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber });
+      const from = change?.entry.number ?? 0;
+      const startsAs = change?.path === path ? change.hash : null;
+      const first = change && this.firstOfStretch(change, path, beforeNumber);
+      // No change is recorded when a file is skipped or captured again, nor for a large first checkpoint.
+      if (change ? (endsAs ?? null) !== startsAs : endsAs !== null)
+        yield* this.unrecorded(path, startsAs, catalog.afterGaps(lineage, from, beforeNumber), first);
+      if (!change) return;
+      if (first) yield first;
+      if (change.path === path) path = change.from ?? path;
+      [beforeNumber, endsAs] = [from, change.oldHash];
+    }
+  }
+
+  private firstOfStretch(recorded: PathChange, path: string, beforeNumber: number): Version | undefined {
+    const { catalog, engine } = this;
+    const { entry, kind } = recorded;
+    if (entry.deleted) {
+      const holder = catalog.firstIn(this.lineage, entry.number, beforeNumber);
+      return holder && this.fromTrees(holder, path, recorded.path === path ? recorded.from : null);
+    }
+    const isPruned = (hash: Hash | null): boolean =>
+      hash !== null && engine.store.objects.whyAbsent(hash) === "pruned";
+    const change = changesIn(engine.store, entry, recorded.path).find(
+      (each) => each.path === recorded.path && each.kind === kind,
+    );
+    if (!change || isPruned(recorded.hash)) return undefined;
+    const followsAGap =
+      isPruned(recorded.oldHash) || (entry.parent !== null && catalog.isDeleted(entry.parent));
+    if (!followsAGap || kind === "added") return { entry, change };
+    const before = this.contentAt(catalog.previous(entry), change.from ?? change.path);
+    return before || kind !== "deleted" ? { entry, change: { ...change, before } } : undefined;
+  }
+
+  private unrecorded(path: string, known: Hash | null, among: CatalogEntry[], listed?: Version): Version[] {
+    const versions: Version[] = [];
+    for (const entry of among) {
+      const hash = this.contentAt(entry, path)?.hash;
+      if (hash === undefined || hash === known) continue;
+      known = hash;
+      const version = entry.id === listed?.entry.id ? undefined : this.fromTrees(entry, path, null);
+      if (version) versions.unshift(version);
+    }
+    return versions;
+  }
+
+  /** What a checkpoint has at a path, against the one before it. Who made the change is not known. */
+  private fromTrees(entry: CatalogEntry, path: string, formerPath: string | null): Version | undefined {
+    const previous = this.catalog.previous(entry);
+    const there = unlessDamaged(() => lookUp(this.trees, entry.tree ?? undefined, path));
+    const renamed = formerPath === null ? undefined : this.contentAt(previous, formerPath);
+    const before = this.contentAt(previous, path);
+    if (there?.kind === "skipped") return undefined;
+    if (!isContent(there)) return before && { entry, change: { path, kind: "deleted", before } };
+    const now = { path, hash: there.hash, after: there };
+    if (renamed && formerPath !== null)
+      return { entry, change: { ...now, kind: "renamed", from: formerPath, before: renamed } };
+    if (before && samePathState(before, there)) return undefined;
+    return { entry, change: { ...now, kind: before ? "modified" : "added", before } };
+  }
+
+  private contentAt(record: CheckpointRecord | null | undefined, path: string): ContentEntry | undefined {
+    const entry = unlessDamaged(() => lookUp(this.trees, record?.tree ?? undefined, path));
+    return isContent(entry) ? entry : undefined;
   }
 }
 
@@ -100,18 +174,4 @@ export function firstHolding(
       },
     ];
   });
-}
-
-export async function deletedFiles(
-  engine: Engine,
-  { limit }: ParsedInputOf<"deletedFiles">,
-  activity: Activity,
-): Promise<DeletedFile[]> {
-  const catalog = await engine.catalog.current(activity);
-  const { head } = threadOf(engine.store.ledger);
-  const trees = new StoredTrees(engine.store.scratch());
-  return catalog
-    .deletions(catalog.lineageOf(head?.id))
-    .filter(({ path }) => !isContent(lookUp(trees, head?.tree ?? undefined, path)))
-    .slice(0, limit);
 }

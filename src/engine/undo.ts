@@ -8,7 +8,7 @@ import type { UnsavedText } from "../model/checkpoint";
 import { CheckpointError } from "../model/errors";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
-import { isContent, type Edit } from "../model/tree";
+import { isContent, type Edit, type SkipReason } from "../model/tree";
 import { subjectOfWrite } from "../model/wording";
 import { threadOf } from "../store/journal/ledger";
 import type { Lease, WriteRecord } from "../store/journal/records";
@@ -90,9 +90,13 @@ async function replay(
   const recorded = store.objects.getList(write.edits, editsShape);
   const unwritten = new Set(store.objects.getList(write.unwritten, pathsShape));
   const all = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
-  const isForgotten = ({ after }: Edit): boolean => isContent(after) && store.objects.isWithheld(after.hash);
-  const edits = all.filter((edit) => !isForgotten(edit));
-  const forgotten = all.filter(isForgotten).map(({ path }) => ({ path, reason: "withheld" as const }));
+  const whyAbsent = ({ after }: Edit): SkipReason | undefined =>
+    isContent(after) ? store.objects.whyAbsent(after.hash) : undefined;
+  const edits = all.filter((edit) => !whyAbsent(edit));
+  const forgotten = all.flatMap((edit) => {
+    const reason = whyAbsent(edit);
+    return reason ? { path: edit.path, reason } : [];
+  });
   const id = isForwards ? write.source : write.safety;
   const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, merges: undefined };
   const thread = isForwards ? undefined : write.thread?.before;

@@ -77,6 +77,8 @@ export function planWrite(
         detail: "not restored, because what is there now is not captured",
         notRestored: true,
       });
+    } else if (wanted?.kind === "skipped" && wanted.reason === "pruned") {
+      plan.skipped.push({ path, reason: wanted.reason, notRestored: true });
     } else if (wanted?.kind === "skipped" && wanted.reason === "withheld") {
       plan.skipped.push({ path, reason: wanted.reason });
     } else if (wanted?.kind === "skipped" && wanted.reason !== "git") {

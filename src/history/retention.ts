@@ -2,14 +2,15 @@
 import type { CheckpointType } from "../model/checkpoint";
 import type { Config } from "../model/config";
 import type { RemovalReason, RetentionOverride } from "../model/storage";
+import { Ages, DAY, type Dated } from "./age";
 import { threadPattern } from "./thread-pattern";
 
-export interface Aging {
+export interface Aging extends Dated {
   id: string;
   type: CheckpointType;
-  thread: string;
-  /** Epoch milliseconds: when it was taken, or when it arrived from elsewhere. */
-  since: number;
+  /** It has gone already. */
+  deleted: boolean;
+  deletesFiles: boolean;
 }
 
 export interface Thinning<T> {
@@ -19,10 +20,9 @@ export interface Thinning<T> {
 }
 
 const HOUR = 3_600_000;
-const DAY = 24 * HOUR;
 const IMPORTANCE: Partial<Record<CheckpointType, number>> = { auto: 0, step: 1, restore: 1, phase: 2 };
 
-/** `checkpoints` are oldest first. Those in `kept` count toward the limits, and never go. */
+/** `checkpoints` are oldest first, with deleted ones. Those in `kept` count toward the limits, and never go. */
 export function thin<T extends Aging>(
   checkpoints: readonly T[],
   kept: ReadonlySet<string>,
@@ -42,13 +42,16 @@ export function thin<T extends Aging>(
       (each) => each[limit] !== undefined && (each.type ?? type) === type && each.pattern.test(thread),
     );
 
-  for (const each of checkpoints) {
-    const maxAge = overrideOf(each, "maxAge")?.maxAge ?? config["retention.maxAge"];
-    if (maxAge > 0 && now - each.since > maxAge && each.type !== "user" && !kept.has(each.id))
-      removed.set(each.id, "age");
+  const ages = new Ages(now);
+  for (const each of checkpoints.toReversed()) {
+    const mayGo = !each.deleted && each.type !== "user" && !kept.has(each.id);
+    const maxAge = mayGo ? (overrideOf(each, "maxAge")?.maxAge ?? config["retention.maxAge"]) : 0;
+    if (maxAge > 0 && ages.isOlderThan(each, maxAge)) removed.set(each.id, "age");
+    ages.pass(each, !each.deleted && !removed.has(each.id));
   }
-  const living = checkpoints.filter(({ id }) => !removed.has(id));
-  const expendable = byImportance(living, now).filter(
+  const stays = ({ id, deleted }: Aging): boolean => !deleted && !removed.has(id);
+  const living = checkpoints.filter(stays);
+  const expendable = byImportance(living, lastToHoldAFile(checkpoints, stays), now).filter(
     ({ id, type }) => IMPORTANCE[type] !== undefined && !kept.has(id),
   );
 
@@ -72,8 +75,27 @@ export function thin<T extends Aging>(
   return { removed, expendable: expendable.filter(({ id }) => !removed.has(id)) };
 }
 
-/** Within a type, the last hour and each day's last outlast each hour's last, which outlasts the rest. */
-function byImportance<T extends Aging>(checkpoints: readonly T[], now: number): T[] {
+/** Those that stay and after which a file was deleted. */
+function lastToHoldAFile(checkpoints: readonly Aging[], stays: (each: Aging) => boolean): Set<string> {
+  const holders = new Set<string>();
+  const previous = new Map<string, string>();
+  for (const each of checkpoints) {
+    const holder = previous.get(each.thread);
+    if (each.deletesFiles && holder) holders.add(holder);
+    if (stays(each) && each.hasFiles) previous.set(each.thread, each.id);
+  }
+  return holders;
+}
+
+/**
+ * `holders` outlast all others. Within a type, the last hour and each day's last outlast each hour's last, which
+ * outlasts the rest.
+ */
+function byImportance<T extends Aging>(
+  checkpoints: readonly T[],
+  holders: ReadonlySet<string>,
+  now: number,
+): T[] {
   const seen = new Set<string>();
   const isLastOf = ({ thread, type, since }: Aging, span: number): boolean =>
     seen.size < seen.add(`${span} ${Math.floor(since / span)} ${type} ${thread}`).size;
@@ -82,7 +104,8 @@ function byImportance<T extends Aging>(checkpoints: readonly T[], now: number): 
     .map((checkpoint) => {
       const [ofHour, ofDay] = [isLastOf(checkpoint, HOUR), isLastOf(checkpoint, DAY)];
       const tier = ofDay || now - checkpoint.since < HOUR ? 2 : Number(ofHour);
-      return { checkpoint, rank: 3 * (IMPORTANCE[checkpoint.type] ?? 3) + tier };
+      const importance = holders.has(checkpoint.id) ? 3 : (IMPORTANCE[checkpoint.type] ?? 3);
+      return { checkpoint, rank: 3 * importance + tier };
     })
     .sort((a, b) => b.rank - a.rank)
     .map(({ checkpoint }) => checkpoint);

@@ -24,13 +24,16 @@ export function lookUp(trees: Trees, root: Hash | undefined, path: string): Entr
 
 export function listSkipped(trees: Trees, root: Hash | undefined): Skipped[] {
   const counted = skippedUnder(trees, root, "");
-  if (!trees.withheldPaths?.length) return [...counted];
+  const { withheldPaths } = trees;
+  if (!withheldPaths?.length) return [...counted];
   const listed = new Set(counted.map(({ path }) => path));
-  const withheld = trees.withheldPaths.filter((path) => {
+  const withheld = withheldPaths.flatMap((path): Skipped[] => {
     const entry = listed.has(path) ? undefined : lookUp(trees, root, path);
-    return entry?.kind === "skipped" && entry.reason === "withheld";
+    return entry?.kind === "skipped" && (entry.reason === "withheld" || entry.reason === "pruned")
+      ? [{ path, reason: entry.reason }]
+      : [];
   });
-  return [...counted, ...withheld.map((path): Skipped => ({ path, reason: "withheld" }))];
+  return [...counted, ...withheld];
 }
 
 /** A tree never changes, so the answer for one that is still in memory is kept with it. */

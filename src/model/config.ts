@@ -70,7 +70,7 @@ export const DEFAULT_CONFIG: Config = {
   "agents.writeTools": true,
   "auto.prune": true,
   "retention.maxAge": 30 * 86_400_000,
-  "retention.maxPerThread": 5000,
+  "retention.maxPerThread": 0,
   "retention.maxSize": 2 * 1024 ** 3,
   "retention.overrides": [],
 };

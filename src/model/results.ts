@@ -30,6 +30,7 @@ export interface Warning {
     | "MARKERS"
     | "STATE_CLASH"
     | "OVER_BUDGET"
+    | "LIMIT_LOWERED"
     | "CLEAN_UP_FAILED"
     | "REPEATED_FAILURES"
     | "SLOW_SAVES"

@@ -6,6 +6,7 @@ import { formatAge, formatBytes, formatCount, formatDuration, plural } from "./w
 /** The most urgent first, each with its way out in the editor. */
 export const STORAGE_REMEDIES = {
   REPEATED_FAILURES: "Run the doctor to check the disk and the store.",
+  LIMIT_LOWERED: "Prune shows it, and asks first.",
   OVER_BUDGET: "Delete large checkpoints that you saved or pinned, or raise the budget in the settings.",
   CLEAN_UP_FAILED: "Once that is put right, prune to try again.",
   SLOW_SAVES: "List large or generated folders in .checkpointignore.",
@@ -66,22 +67,36 @@ export function describeCleanUp({ removed, freedBytes }: CleanUp): string {
   return `removed ${plural(removed, "checkpoint")} and freed ${formatBytes(freedBytes)}`;
 }
 
-export function isNothingToPrune({ removed, freedBytes }: Pruned): boolean {
-  return removed.length === 0 && freedBytes === 0;
+export function isNothingToPrune({ removed, versions, freedBytes }: Pruned): boolean {
+  return removed.length === 0 && versions.length === 0 && freedBytes === 0;
 }
 
 export function describePrune(pruned: Pruned): string {
-  const { applied, removed, freedBytes, sizeBytes } = pruned;
-  const [count, freed, size] = [
-    plural(removed.length, "checkpoint"),
-    ...[freedBytes, sizeBytes].map(formatBytes),
-  ];
+  const { applied, removed, versions, freedBytes, sizeBytes } = pruned;
+  const [freed, size] = [freedBytes, sizeBytes].map(formatBytes);
+  const versionCount = versions.reduce((sum, { count }) => sum + count, 0);
+  const going = [
+    ...(removed.length > 0 ? [plural(removed.length, "checkpoint")] : []),
+    ...(versionCount > 0
+      ? [`${plural(versionCount, "old version")} of ${plural(versions.length, "file")}`]
+      : []),
+  ].join(" and ");
   if (isNothingToPrune(pruned)) return `Nothing to prune. The store takes ${size}.`;
-  if (removed.length === 0)
+  if (!going)
     return `${applied ? "Freed" : "Would free about"} ${freed} that no checkpoint needs, leaving ${size}.`;
   return applied
-    ? `Removed ${count} and freed ${freed}, leaving ${size}.`
-    : `Would remove ${count} and free about ${freed}, leaving ${size}.`;
+    ? `Removed ${going} and freed ${freed}, leaving ${size}.`
+    : `Would remove ${going} and free about ${freed}, leaving ${size}.`;
+}
+
+export const PRUNED_VERSIONS = "Old versions, whose checkpoints stay:";
+
+/** A line for each of the largest few files. */
+export function describeVersions({ versions }: Pruned, most: number): string[] {
+  const lines = versions
+    .slice(0, most)
+    .map(({ path, count, bytes }) => `${path} (${plural(count, "version")}, ${formatBytes(bytes)})`);
+  return versions.length > most ? [...lines, `and ${plural(versions.length - most, "more file")}`] : lines;
 }
 
 /** "3 past the age limit", for each limit that removes any. */

@@ -23,6 +23,8 @@ export interface Pruned {
   reasons: Record<RemovalReason, number>;
   /** The newest few of them. */
   examples: Checkpoint[];
+  /** The old versions that go from checkpoints that stay, by file, the largest first. */
+  versions: { path: string; count: number; bytes: number }[];
   /** A dry run's is an estimate. */
   freedBytes: number;
   /** Of the whole store, afterwards. */

@@ -48,7 +48,7 @@ export interface FileVersionEntry {
 
 export interface DeletedFile {
   path: string;
-  /** The id of the checkpoint that recorded the deletion, and its ISO time. */
+  /** The id of the first checkpoint without it, and the ISO time of the deletion. */
   checkpoint: string;
   at: string;
 }

@@ -13,6 +13,7 @@ export const SKIP_REASONS = [
   "changing", // never held still long enough to be read
   "git", // a .git itself: recorded so that its folder is never removed, but never listed
   "withheld", // its contents were forgotten, or left out of an export
+  "pruned", // this version of it went to make room
 ] as const;
 
 export type SkipReason = (typeof SKIP_REASONS)[number];

@@ -106,6 +106,7 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   changing: "kept changing while it was read",
   git: "git's own data",
   withheld: "its contents were forgotten, or left behind by the sender",
+  pruned: "this version was removed to make room",
   blocked: "something is in the way",
   changed: "changed during the restore, so it was left alone",
   unwritable: "could not be written",

@@ -19,6 +19,7 @@ const LOW_SPACE_BYTES = 200 * 1024 * 1024;
 const STORAGE_HINTS: Record<StorageCode, string> = {
   REPEATED_FAILURES:
     "Put right what the other checks found. If they found nothing, run `checkpoint verify`, which reads everything.",
+  LIMIT_LOWERED: "See it with `checkpoint prune --dry-run`, then prune or raise the limit again.",
   OVER_BUDGET:
     "Delete large checkpoints that you saved or pinned and run `checkpoint prune`, or raise `retention.maxSize`.",
   CLEAN_UP_FAILED: "Once that is put right, run `checkpoint prune`.",

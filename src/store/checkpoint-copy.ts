@@ -41,7 +41,8 @@ export class CheckpointCopier {
     const news = [...theirs.replacements].filter(([hash]) => !ours.replacements.has(hash));
     for (const [, list] of news)
       if (list && !this.from.isWithheld(list)) this.to.twice.put(this.from.get(list));
-    return news.length === 0 ? [] : [withholdEvent(this.to, { ...theirs, replacements: new Map(news) })];
+    if (news.length === 0 && [...theirs.pruned.keys()].every((hash) => ours.pruned.has(hash))) return [];
+    return [withholdEvent(this.to, { ...theirs, replacements: new Map(news) })];
   }
 
   state(hash: Hash): void {

@@ -30,12 +30,20 @@ export class ObjectReader {
 
   /** It is absent on purpose. */
   isWithheld(hash: Hash): boolean {
-    return this.withheld().replacements.has(hash) && !this.holds(hash);
+    const { replacements, pruned } = this.withheld();
+    return (replacements.has(hash) || pruned.has(hash)) && !this.holds(hash);
   }
 
-  /** It was purged here, as opposed to never sent. */
+  /** Why a file whose contents are absent on purpose reads as skipped. */
+  whyAbsent(hash: Hash): "withheld" | "pruned" | undefined {
+    if (!this.isWithheld(hash)) return undefined;
+    return this.withheld().pruned.has(hash) && !this.isForgotten(hash) ? "pruned" : "withheld";
+  }
+
+  /** It was purged here, as opposed to never sent or removed for room. */
   isForgotten(hash: Hash): boolean {
-    return !this.withheld().leftOut.has(hash) && this.isWithheld(hash);
+    const { replacements, leftOut } = this.withheld();
+    return replacements.has(hash) && !leftOut.has(hash) && !this.holds(hash);
   }
 
   /** Here and below, `maxSize` keeps a false list of pieces from costing more than the true one would. */

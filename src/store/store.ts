@@ -80,6 +80,7 @@ export class Store {
         replacements: new Map(list.objects),
         paths: list.paths,
         leftOut: new Set(list.leftOut),
+        pruned: new Map(list.pruned),
       };
     }
     return this.knownWithheld;

@@ -3,6 +3,7 @@ import { isContent, type Hash, type Tree, type TreeSummary, type Trees } from ".
 import type { ObjectSink } from "./object-writer";
 import { treeCache } from "./read-memory";
 import { decodeTree, encodeTree } from "./tree-codec";
+import { listsNothing } from "./withheld";
 
 /** Trees on top of some objects. */
 export class StoredTrees implements Trees {
@@ -11,7 +12,7 @@ export class StoredTrees implements Trees {
   constructor(private readonly objects: ObjectSink) {
     const { memory, withheld } = objects.reader;
     // What is withheld can come and go, and changes how a tree reads.
-    this.decoded = memory && withheld().replacements.size === 0 ? memory.trees : treeCache();
+    this.decoded = memory && listsNothing(withheld()) ? memory.trees : treeCache();
   }
 
   read(hash: Hash | undefined): Tree {
@@ -36,15 +37,17 @@ export class StoredTrees implements Trees {
   }
 
   get withheldPaths(): readonly string[] {
-    return this.objects.reader.withheld().paths;
+    const { paths, pruned } = this.objects.reader.withheld();
+    return pruned.size === 0 ? paths : [...new Set([paths, ...pruned.values()].flat())];
   }
 
   private withoutWithheld(tree: Tree): Tree {
     const { reader } = this.objects;
-    if (reader.withheld().replacements.size === 0) return tree;
-    for (const [name, entry] of tree)
-      if (isContent(entry) && reader.isWithheld(entry.hash))
-        tree.set(name, { kind: "skipped", reason: "withheld" });
+    if (listsNothing(reader.withheld())) return tree;
+    for (const [name, entry] of tree) {
+      const reason = isContent(entry) && reader.whyAbsent(entry.hash);
+      if (reason) tree.set(name, { kind: "skipped", reason });
+    }
     return tree;
   }
 }

@@ -10,12 +10,24 @@ export interface Withheld {
   paths: readonly string[];
   /** Those that a sender left out. The rest were forgotten here, and must not be stored again unasked. */
   leftOut: ReadonlySet<Hash>;
+  /** Old versions that went to make room, each with its paths. A save stores them again if it meets them. */
+  pruned: ReadonlyMap<Hash, readonly string[]>;
 }
 
-export const NOTHING_WITHHELD: Withheld = { replacements: new Map(), paths: [], leftOut: new Set() };
+export const NOTHING_WITHHELD: Withheld = {
+  replacements: new Map(),
+  paths: [],
+  leftOut: new Set(),
+  pruned: new Map(),
+};
+
+export function listsNothing({ replacements, pruned }: Withheld): boolean {
+  return replacements.size === 0 && pruned.size === 0;
+}
 
 export const withheldShape = z.object({
   objects: z.array(z.tuple([hashShape, hashShape.nullable()])),
   paths: z.array(z.string()),
   leftOut: z.array(hashShape).optional(),
+  pruned: z.array(z.tuple([hashShape, z.array(z.string())])).optional(),
 });

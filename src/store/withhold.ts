@@ -4,7 +4,10 @@ import { putJson, type ObjectWriter } from "./object-writer";
 import type { Withheld } from "./withheld";
 
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
-export function withholdEvent(objects: ObjectWriter, more: Withheld): JournalEvent {
+export function withholdEvent(
+  objects: ObjectWriter,
+  more: Omit<Withheld, "pruned"> & Partial<Withheld>,
+): JournalEvent {
   const old = objects.reader.withheld();
   const replacements = new Map(old.replacements);
   const leftOut = new Set(old.leftOut);
@@ -15,7 +18,21 @@ export function withholdEvent(objects: ObjectWriter, more: Withheld): JournalEve
     if (more.leftOut.has(hash)) leftOut.add(hash);
     else leftOut.delete(hash);
   }
-  return eventFor(objects, { replacements, leftOut, paths: [...new Set([...old.paths, ...more.paths])] });
+  const paths = [...new Set([...old.paths, ...more.paths])];
+  const pruned = new Map([...old.pruned, ...(more.pruned ?? [])]);
+  return eventFor(objects, { replacements, leftOut, paths, pruned });
+}
+
+/** Lists the versions that go to make room, and no longer those that nothing names. */
+export function prunedEvents(
+  objects: ObjectWriter,
+  going: Withheld["pruned"],
+  isNamed: (hash: Hash) => boolean,
+): JournalEvent[] {
+  const old = objects.reader.withheld();
+  const stillNamed = [...old.pruned].filter(([hash]) => isNamed(hash));
+  if (going.size === 0 && stillNamed.length === old.pruned.size) return [];
+  return [eventFor(objects, { ...old, pruned: new Map([...stillNamed, ...going]) })];
 }
 
 /** What a sender once left out, and has now sent, is like any other object. */
@@ -28,11 +45,12 @@ export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): Jou
   return [eventFor(objects, { ...old, replacements, leftOut })];
 }
 
-function eventFor(objects: ObjectWriter, { replacements, paths, leftOut }: Withheld): JournalEvent {
+function eventFor(objects: ObjectWriter, { replacements, paths, leftOut, pruned }: Withheld): JournalEvent {
   const withheld = putJson(objects.twice, {
     objects: [...replacements],
     paths,
     leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
+    pruned: pruned.size > 0 ? [...pruned] : undefined,
   });
   objects.flushAndMeasure();
   return { kind: "withhold", withheld };

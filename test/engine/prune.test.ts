@@ -20,15 +20,19 @@ describe("the limits on age and count", () => {
     type,
     thread,
     since: now - daysAgo * DAY,
+    ...{ hasFiles: true, deleted: false, deletesFiles: false },
   });
+  const daily = (days: number, thread = "main") =>
+    Array.from({ length: days }, (_, day) => at(`day ${day}`, "user", days - 1 - day, thread));
   const removedBy = (config, checkpoints, kept: string[] = []) => [
     ...thin(checkpoints, new Set(kept), { ...DEFAULT_CONFIG, ...config }, now).removed.keys(),
   ];
 
   it("remove what is too old, except what the user saved or must be kept", () => {
     const old = ["user", "auto", "phase", "safety", "step"].map((type) => at(type, type, 31));
-    assert.deepEqual(removedBy({}, [...old, at("new", "auto", 29)], ["step"]), ["auto", "phase", "safety"]);
-    assert.deepEqual(removedBy({ "retention.maxAge": 0 }, old), []);
+    const all = [...old, at("replaced later", "auto", 31), ...daily(30)];
+    assert.deepEqual(removedBy({}, all, ["step"]).sort(), ["auto", "phase", "safety"]);
+    assert.deepEqual(removedBy({ "retention.maxAge": 0 }, all), []);
   });
 
   it("drop timer, then step, then phase checkpoints, and no safety one", () => {
@@ -50,6 +54,7 @@ describe("the limits on age and count", () => {
       at("c", "auto", 3),
       at("d", "auto", 2),
       at("e", "phase", 40),
+      ...daily(2, "try/1"),
     ];
     const overrides = [
       { thread: "try/*", maxAge: DAY },

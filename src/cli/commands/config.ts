@@ -3,6 +3,7 @@ import { CONFIG_KEYS, configKey, formatSetting } from "../../model/config-values
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { table } from "../text/layout";
+import { warningLines } from "../text/session";
 
 export const config: CommandDefinition<[key?: string, value?: string], { unset?: boolean }> = {
   name: "config",
@@ -28,6 +29,11 @@ export const config: CommandDefinition<[key?: string, value?: string], { unset?:
       ? invocation.call("getConfig", {})
       : invocation.call("setConfig", { key, value: value ?? null }));
     const text = formatSetting(settings, key);
-    return { json: settings[key], text: [reading ? text : `${key} is now ${text}`] };
+    if (reading) return { json: settings[key], text: [text] };
+    const { warnings } = key.startsWith("retention.")
+      ? await invocation.call("overview", {})
+      : { warnings: [] };
+    const waiting = warningLines(warnings.filter(({ code }) => code === "LIMIT_LOWERED"));
+    return { json: settings[key], text: [`${key} is now ${text}`, ...waiting] };
   },
 };

@@ -51,7 +51,7 @@ async function versionsOf(invocation: Invocation, path: string, most: number): P
   ]);
   // The version to offer is the one before the last change, if the file had one under this name.
   const { checkpoint, change } = newest;
-  const isNew = change.path === path && (change.kind === "added" || change.kind === "renamed");
+  const isNew = change.path === path && (change.kind === "renamed" || !change.before);
   const ref = isNew ? checkpoint.shortId : `${checkpoint.shortId}~1`;
   return {
     json: versions.slice(0, most),

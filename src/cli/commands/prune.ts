@@ -1,11 +1,18 @@
 import { Option } from "commander";
-import { describePrune, describeReasons } from "../../model/storage-wording";
+import {
+  describePrune,
+  describeReasons,
+  describeVersions,
+  PRUNED_VERSIONS,
+} from "../../model/storage-wording";
 import { formatAge, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import { fields, section } from "../text/layout";
 import { abridged, styled } from "../text/line";
 import { warningLines } from "../text/session";
+
+const MAX_FILES_LISTED = 20;
 
 export const prune: CommandDefinition<[], WriteOptions & { ifDue?: boolean }> = {
   name: "prune",
@@ -28,6 +35,7 @@ export const prune: CommandDefinition<[], WriteOptions & { ifDue?: boolean }> = 
         formatAge(each.createdAt),
         abridged(titleOf(each)),
       ]),
+      ...section(PRUNED_VERSIONS, describeVersions(pruned, MAX_FILES_LISTED), (line) => [line]),
     ];
     return { json: pruned, text };
   },

@@ -7,6 +7,7 @@ import { formatBytes } from "../../model/wording";
 import { ObjectReader } from "../../store/object-reader";
 import type { Copy } from "../../store/packs/pack-set";
 import { parseStored } from "../../store/stored-json";
+import { NOTHING_WITHHELD } from "../../store/withheld";
 
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 
@@ -21,7 +22,7 @@ export class Source extends ObjectReader {
     readonly has: (hash: Hash) => boolean,
   ) {
     const absent = new Map<Hash, null>();
-    super(copiesOf, undefined, () => ({ replacements: absent, paths: [], leftOut: new Set() }));
+    super(copiesOf, undefined, () => ({ ...NOTHING_WITHHELD, replacements: absent }));
     this.absent = absent;
   }
 

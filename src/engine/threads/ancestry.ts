@@ -1,6 +1,5 @@
 // What one checkpoint's files descend from, merges included.
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import type { Ledger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 
 /** For each thread, the number of its newest checkpoint that is an ancestor. */
@@ -38,11 +37,4 @@ export function restingPoint(catalog: CatalogQueries, head: CheckpointRecord): C
     point = previous;
   }
   return point;
-}
-
-/** The checkpoints that a later merge may start from. */
-export function branchPoints({ threads }: Ledger): Set<string> {
-  return new Set(
-    threads.flatMap(({ origin, head }) => [...(origin ? [origin] : []), ...(head?.merges ?? [])]),
-  );
 }

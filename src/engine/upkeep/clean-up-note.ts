@@ -16,15 +16,21 @@ export const FULL_SHARE = 0.9;
 const USUAL_WAIT_MS = 6 * 3_600_000;
 const WAIT_WHEN_FULL_MS = 5 * 60_000;
 
+const limitsShape = z.object({ amounts: z.array(z.number()), overrides: z.string() });
+export type Limits = z.output<typeof limitsShape>;
+
 const noteShape = z.object({
-  triedAt: z.number(),
+  triedAt: z.number().optional(),
   /** The size with only what is never removed, if it was measured. */
   leastBytes: z.number(),
-  packBytes: z.number(),
+  packBytes: z.number().optional(),
   /** The ledger's count, as of the last compaction. */
   removals: countShape,
   last: z.object({ at: timeShape, removed: countShape, freedBytes: countShape }).nullable(),
   failure: z.string().nullable(),
+  /** The limits that the background may apply, and whether lower ones wait for the user. */
+  accepted: limitsShape.optional(),
+  isWaiting: z.boolean().optional(),
 });
 type Note = z.output<typeof noteShape>;
 
@@ -38,17 +44,26 @@ export function noteCleanUp(
   facts: { leastBytes: number; removals?: number; done?: Omit<CleanUp, "at"> },
 ): void {
   const { done, ...rest } = facts;
-  amend(store, { ...rest, failure: null, ...(done && { last: { ...done, at: new Date().toISOString() } }) });
+  const last = done && { last: { ...done, at: new Date().toISOString() } };
+  amend(store, { ...rest, ...last, ...tried(store), failure: null });
 }
 
 export function noteCleanUpFailure(store: Store, { message, hint }: CheckpointError): void {
-  amend(store, { failure: `${message} ${hint}` });
+  amend(store, { ...tried(store), failure: `${message} ${hint}` });
+}
+
+export function noteLimits(store: Store, limits: Limits | "waiting"): void {
+  amend(store, limits === "waiting" ? { isWaiting: true } : { accepted: limits, isWaiting: false });
+}
+
+function tried(store: Store): Partial<Note> {
+  return { triedAt: Date.now(), packBytes: packBytesOf(store) };
 }
 
 function amend(store: Store, facts: Partial<Note>): void {
   store.attempt("note the clean-up", () => {
     const old = readCleanUpNote(store) ?? { leastBytes: 0, removals: 0, last: null, failure: null };
-    const note: Note = { ...old, ...facts, triedAt: Date.now(), packBytes: packBytesOf(store) };
+    const note: Note = { ...old, ...facts };
     writeDisposable(store.fs, store.pathOf("cleanUp"), Buffer.from(JSON.stringify(note)));
   });
 }
@@ -81,7 +96,15 @@ export function cleanUpWarnings(store: Store): Warning[] {
   const failed: Warning[] = note?.failure
     ? [{ code: "CLEAN_UP_FAILED", message: `The last clean-up failed. ${note.failure}` }]
     : [];
-  return [...budgetWarnings(store, note?.leastBytes ?? 0), ...failed];
+  return [...limitWarnings(store), ...budgetWarnings(store, note?.leastBytes ?? 0), ...failed];
+}
+
+function limitWarnings(store: Store): Warning[] {
+  if (!readCleanUpNote(store)?.isWaiting) return [];
+  const cause = "A retention limit was lowered. Nothing is removed until you have seen what would go.";
+  const remedy =
+    "See it with `checkpoint prune --dry-run`, then run `checkpoint prune` or raise the limit again.";
+  return [{ code: "LIMIT_LOWERED", message: `${cause} ${remedy}`, cause }];
 }
 
 function packBytesOf({ ledger }: Store): number {

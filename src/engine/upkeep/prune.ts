@@ -1,18 +1,16 @@
 // A prune is a plan and then its execution. A dry run is that plan.
-import { thin } from "../../history/retention";
 import type { Activity } from "../../model/activity";
 import { toCheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
-import type { Pruned, RemovalReason } from "../../model/storage";
+import type { Pruned } from "../../model/storage";
 import { plural } from "../../model/wording";
-import type { CatalogEntry } from "../../store/catalog/queries";
 import type { PackUse } from "../../store/compaction/retire-pack";
 import { readConfig } from "../../store/config-file";
 import { sizeOnDisk } from "../../store/disk-use";
 import type { Transaction } from "../../store/store";
+import { prunedEvents } from "../../store/withhold";
 import type { Engine } from "../engine";
-import { supportingSteps } from "../graph/needed-steps";
 import { presenter } from "../present";
 import { forgetDamageOf } from "../verify/known-damage";
 import { requireSettled } from "../write/lease";
@@ -22,25 +20,16 @@ import {
   isCleanUpDue,
   noteCleanUp,
   noteCleanUpFailure,
+  noteLimits,
   readCleanUpNote,
 } from "./clean-up-note";
-import { alwaysKept } from "./kept";
+import { isLower, limitsOf } from "./lowered-limits";
+import { isNearALimit, planPrune, spare, type PrunePlan } from "./prune-plan";
 import { requireWholeJournal, Survey } from "./survey";
 
-/** A store that is nearly full goes down to this share of its budget, so that the next prune is some way off. */
-const TARGET_SHARE = 0.8;
-/** Recent history always gets this share, even when what is never removed fills the budget alone. */
-const RESERVED_SHARE = 0.1;
 const LEAST_WASTE_SHARE = 0.01;
 const IDS_PER_COMMIT = 5000;
 const EXAMPLES = 20;
-
-export interface PrunePlan {
-  survey: Survey;
-  removed: Map<string, RemovalReason>;
-  /** Of the whole store: now, afterwards, and with only what is never removed. */
-  sizes: { now: number; after: number; least: number };
-}
 
 export async function prune(
   engine: Engine,
@@ -54,6 +43,7 @@ export async function prune(
       removed: [],
       reasons: { age: 0, count: 0, size: 0 },
       examples: [],
+      versions: [],
       freedBytes: 0,
       warnings: [],
     },
@@ -63,12 +53,23 @@ export async function prune(
   try {
     requireWholeJournal(engine);
     requireSettled(store.ledger);
+    const limits = limitsOf(readConfig(store));
     if (ifDue && (await isTidy(engine, activity))) {
+      noteLimits(store, limits);
       noteCleanUp(store, { leastBytes: 0 });
       return nothing();
     }
     const plan = await store.rereading(() => planPrune(engine, activity));
-    return dryRun ? describe(engine, plan) : await carryOut(engine, plan, ifDue, activity);
+    if (dryRun) return describe(engine, plan);
+    // Asked of both, since a limit may have been set while the plan was made.
+    const isLowered = [limits, limitsOf(readConfig(store))].some((each) => isLower(store, each));
+    if (ifDue && isLowered && plan.removed.size + plan.versions.length > 0) {
+      noteLimits(store, "waiting");
+      noteCleanUp(store, { leastBytes: plan.sizes.least });
+      return nothing();
+    }
+    noteLimits(store, limits);
+    return await carryOut(engine, plan, ifDue, activity);
   } catch (error) {
     if (!dryRun && !hasCode(error, "CANCELLED", "FOLDER_BUSY"))
       noteCleanUpFailure(store, toCheckpointError(error));
@@ -79,74 +80,8 @@ export async function prune(
 /** Saves reading every tree, when no limit is near and nothing was deleted since the last time. */
 async function isTidy(engine: Engine, activity: Activity): Promise<boolean> {
   const { store } = engine;
-  const budget = readConfig(store)["retention.maxSize"];
-  if (budget > 0 && sizeOnDisk(store.fs, store.path) > budget * FULL_SHARE) return false;
-  if (store.ledger.removals !== (readCleanUpNote(store)?.removals ?? 0)) return false;
-  return (
-    (await thinning(engine, (await engine.catalog.current(activity)).find({}).reverse(), activity)).removed
-      .size === 0
-  );
-}
-
-async function thinning(
-  engine: Engine,
-  living: CatalogEntry[],
-  activity: Activity,
-): Promise<{ removed: Map<string, RemovalReason>; expendable: CatalogEntry[] }> {
-  const kept = alwaysKept(engine.store.ledger, await engine.catalog.current(activity));
-  const aging = living.map((entry) => ({ ...entry, since: Date.parse(entry.arrivedAt ?? entry.createdAt) }));
-  return thin(aging, kept, readConfig(engine.store), Date.now());
-}
-
-export async function planPrune(engine: Engine, activity: Activity): Promise<PrunePlan> {
-  const { store } = engine;
-  const survey = await Survey.take(engine, activity);
-  const { needed, entries, leftOut } = survey;
-  const now = sizeOnDisk(store.fs, store.path);
-  const overhead = now - store.packs.all.reduce((sum, { length }) => sum + length, 0);
-  const { removed, expendable } = await thinning(
-    engine,
-    entries.filter(({ deleted }) => !deleted),
-    activity,
-  );
-
-  for (const id of [...removed.keys(), ...expendable.map(({ id }) => id)]) leftOut.add(id);
-  await survey.mark(entries);
-  await survey.markTheRest();
-  const least = overhead + needed.bytes;
-  const budget = readConfig(store)["retention.maxSize"] || Infinity;
-  const limitAt = (share: number): number =>
-    Math.max(budget * share, least + budget * RESERVED_SHARE) - overhead;
-  // Nothing goes for size while everything fits under the mark at which a store counts as nearly full.
-  const fits = await needed.allWithin(expendable, limitAt(FULL_SHARE));
-  for (const entry of expendable) {
-    if (fits || (await needed.allWithin([entry], limitAt(TARGET_SHARE)))) leftOut.delete(entry.id);
-    else removed.set(entry.id, "size");
-  }
-  await spare(engine, survey, removed, activity);
-  const waste = survey.packs().reduce((sum, pack) => sum + pack.waste, 0);
-  return {
-    survey,
-    removed,
-    sizes: { now, after: Math.round(Math.min(now, Math.max(now - waste, overhead + needed.bytes))), least },
-  };
-}
-
-/** Takes out of the plan what must stay, and what the steps of a graph that stay are rebuilt from. */
-async function spare(
-  engine: Engine,
-  survey: Survey,
-  removed: PrunePlan["removed"],
-  activity: Activity,
-): Promise<void> {
-  const catalog = await engine.catalog.current(activity);
-  const keep = (ids: Set<string>): void => {
-    for (const id of ids) [removed, survey.leftOut].forEach((going) => going.delete(id));
-  };
-  keep(alwaysKept(engine.store.ledger, catalog));
-  keep(supportingSteps(catalog.graph.steps(), (id) => removed.has(id)));
-  await survey.mark(survey.entries);
-  await survey.markTheRest();
+  const removals = readCleanUpNote(store)?.removals ?? 0;
+  return store.ledger.removals === removals && !(await isNearALimit(engine, activity));
 }
 
 export function commitRemoval({ commit }: Transaction, ids: readonly string[]): void {
@@ -169,7 +104,7 @@ export async function freeSpace(engine: Engine, activity: Activity): Promise<num
   return Math.max(0, before - sizeOnDisk(store.fs, store.path));
 }
 
-function describe(engine: Engine, { survey, removed, sizes }: PrunePlan): Pruned {
+function describe(engine: Engine, { survey, removed, versions, sizes }: PrunePlan): Pruned {
   const entries = survey.entries.filter(({ id }) => removed.has(id));
   const reasons = { age: 0, count: 0, size: 0 };
   for (const reason of removed.values()) reasons[reason]++;
@@ -178,10 +113,23 @@ function describe(engine: Engine, { survey, removed, sizes }: PrunePlan): Pruned
     removed: entries.map(({ id }) => id),
     reasons,
     examples: entries.slice(-EXAMPLES).map(presenter(engine)),
+    versions: byPath(versions),
     freedBytes: sizes.now - sizes.after,
     sizeBytes: sizes.after,
     warnings: budgetWarnings(engine.store, sizes.least),
   };
+}
+
+function byPath(versions: PrunePlan["versions"]): Pruned["versions"] {
+  const files = new Map<string, Pruned["versions"][number]>();
+  for (const {
+    paths: [path],
+    size,
+  } of versions) {
+    const { count, bytes } = files.get(path) ?? { count: 0, bytes: 0 };
+    files.set(path, { path, count: count + 1, bytes: bytes + size });
+  }
+  return [...files.values()].sort((a, b) => b.bytes - a.bytes);
 }
 
 async function carryOut(
@@ -191,14 +139,18 @@ async function carryOut(
   activity: Activity,
 ): Promise<Pruned> {
   const { store } = engine;
-  const { survey, removed, sizes } = plan;
+  const { survey, sizes } = plan;
   const described = await engine.inTurn(activity, () =>
     store.transact(activity, async (transaction) => {
       requireSettled(store.ledger);
       // A pin, a fork or a gate may have come while the plan was made.
-      await spare(engine, survey, removed, activity);
+      await spare(engine, plan, activity);
       const result = describe(engine, plan);
       commitRemoval(transaction, result.removed);
+      const going = new Map(plan.versions.map(({ hash, paths }) => [hash, paths]));
+      await survey.catchUp();
+      const events = prunedEvents(transaction.objects, going, (hash) => survey.needed.isNamed(hash));
+      if (events.length > 0) transaction.commit(events);
       return result;
     }),
   );

@@ -7,7 +7,7 @@ import { StoredTrees } from "../../store/stored-trees";
 import type { Engine } from "../engine";
 import { remotes } from "../sharing/remotes";
 import { budgetWarnings, cleanUpWarnings, readCleanUpNote } from "./clean-up-note";
-import { planPrune } from "./prune";
+import { planPrune } from "./prune-plan";
 import { readTimings, summarizeTimings, timingWarnings } from "./timings";
 
 const FILES_LISTED = 20;

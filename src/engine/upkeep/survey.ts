@@ -18,6 +18,8 @@ export class Survey {
   entries: CatalogEntry[] = [];
   /** The checkpoints whose objects are not in `needed`, since they are to go. */
   readonly leftOut = new Set<string>();
+  /** The old versions that are to go, and the checkpoints that do without them. */
+  readonly pruned = { versions: new Set<Hash>(), from: new Set<string>() };
 
   /** As far as this survey knows. */
   private droppedPacks: number;
@@ -41,9 +43,10 @@ export class Survey {
   }
 
   async mark(entries: readonly CatalogEntry[]): Promise<void> {
+    const { versions, from } = this.pruned;
     for (const entry of entries) {
       if (entry.deleted || this.leftOut.has(entry.id)) this.needed.tombstone(entry);
-      else await this.needed.checkpoint(entry);
+      else await this.needed.checkpoint(entry, from.has(entry.id) ? versions : undefined);
     }
   }
 
@@ -97,7 +100,7 @@ export class Survey {
   }
 
   /** Under the lock: a save since the survey may rest on an object that it took for unneeded. */
-  private async catchUp(): Promise<void> {
+  async catchUp(): Promise<void> {
     const { engine, activity } = this;
     requireWholeJournal(engine);
     await this.inventory.catchUp(activity);

@@ -64,7 +64,14 @@ export function warningsFor(
   const migrations = paths.filter((path) => MIGRATION.test(path));
   if (migrations.length > 0)
     warn("NOT_REWOUND", `Databases are not rewound, but migrations change: ${nameSome(migrations)}.`);
-  const notRestored = plan.skipped.filter((each) => each.notRestored).map(({ path }) => path);
+  const missed = plan.skipped.filter((each) => each.notRestored);
+  const pruned = missed.filter(({ reason }) => reason === "pruned").map(({ path }) => path);
+  if (pruned.length > 0)
+    warn(
+      "NOT_RESTORED",
+      `Not restored: ${nameSome(pruned)}. That version was removed to make room. The file's history lists those that are left.`,
+    );
+  const notRestored = missed.filter(({ reason }) => reason !== "pruned").map(({ path }) => path);
   if (notRestored.length > 0) {
     warn(
       "NOT_RESTORED",

@@ -26,6 +26,12 @@ export interface PathChange {
   oldHash: Hash | null;
 }
 
+export interface Deletion extends DeletedFile {
+  hash: Hash;
+  number: number;
+  isTombstone: boolean;
+}
+
 export interface Filter {
   thread?: string;
   /** Not in a thread whose name starts so. */
@@ -58,6 +64,7 @@ export interface Filter {
 const COLUMNS = "c.number, c.thread, c.label, c.pinned, c.deleted, c.checks, c.record";
 const SELECT = `SELECT ${COLUMNS} FROM checkpoints c LEFT JOIN agent_contexts a ON a.number = c.agent_context`;
 
+const HAS_FILES = "NOT c.deleted AND c.record ->> 'tree' IS NOT NULL";
 const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 
 /** Each `?` is given the filter's value. */
@@ -205,20 +212,43 @@ export class CatalogQueries {
     );
   }
 
-  /** Each file's latest deletion in a line, newest first. */
-  deletions(lineage: Lineage): DeletedFile[] {
+  /** Every deletion of a file in a line, oldest first. Deleted checkpoints count. */
+  deletions(lineage: Lineage): Deletion[] {
     const rows = this.database.all(
-      `SELECT x.path, c.id, c.created_at, max(c.number) AS latest
+      `SELECT x.path, x.old_hash, c.id, c.created_at, c.number, c.deleted
        FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
-       WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND NOT c.deleted AND ${CONDITIONS.lineage}
-       GROUP BY x.path ORDER BY latest DESC, x.path`,
+       WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND ${CONDITIONS.lineage} ORDER BY c.number`,
       [JSON.stringify(lineage)],
     );
     return rows.map((row) => ({
       path: String(row.path),
+      hash: String(row.old_hash),
       checkpoint: String(row.id),
       at: String(row.created_at),
+      number: Number(row.number),
+      isTombstone: row.deleted === 1,
     }));
+  }
+
+  /** The oldest with files in a stretch of a line, without deleted ones. `from` is in the stretch. */
+  firstIn(lineage: Lineage, from: number, beforeNumber: number): CatalogEntry | undefined {
+    const sql = `${SELECT} WHERE c.number >= ? AND c.number < ? AND ${HAS_FILES} AND ${CONDITIONS.lineage} ORDER BY c.number LIMIT 1`;
+    return this.database.all(sql, [from, beforeNumber, JSON.stringify(lineage)]).map(toEntry)[0];
+  }
+
+  /**
+   * Those in a stretch whose own changes may not be all that is new since the one before: it is the first, it follows
+   * deleted ones, or other paths are skipped in it. Oldest first.
+   */
+  afterGaps(lineage: Lineage, from = 0, beforeNumber = Number.MAX_SAFE_INTEGER): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.number IN (
+        SELECT number FROM (
+          SELECT number, skipped, lag(skipped) OVER (ORDER BY number) AS earlier FROM (
+            SELECT c.number, iif(${HAS_FILES}, c.record ->> 'skippedCount', NULL) AS skipped FROM checkpoints c
+            WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage}))
+        WHERE skipped IS NOT NULL AND skipped IS NOT earlier)
+      ORDER BY c.number`;
+    return this.database.all(sql, [from, beforeNumber, JSON.stringify(lineage)]).map(toEntry);
   }
 
   /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */

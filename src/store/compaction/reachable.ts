@@ -18,6 +18,8 @@ export class Reachable {
   bytes = 0;
   /** Told of each file's content that is new here, with what it adds. */
   onContent: ((path: string, bytes: number) => void) | undefined;
+  /** Contents that a checkpoint names, and was marked without. */
+  readonly lacked = new Set<Hash>();
   private readonly counted = new Set<Hash>();
   /** A file may have the very bytes of a tree or a state, so being listed does not mean being walked. */
   private readonly walked = new Set<string>();
@@ -33,13 +35,14 @@ export class Reachable {
     private readonly unwanted: ReadonlySet<Hash> = new Set(),
   ) {}
 
-  async checkpoint(record: CheckpointRecord): Promise<void> {
+  /** `without` are files' contents that this one can do without. Another that needs them still gets them. */
+  async checkpoint(record: CheckpointRecord, without?: ReadonlySet<Hash>): Promise<void> {
     this.tombstone(record);
     this.state(record.state);
     this.content(record.unsaved, 2);
     this.content(record.transcript?.hash);
     if (record.graph) this.objects(partsOfStep(this.store.objects, record.graph.step));
-    if (record.tree) await this.tree(record.tree, "");
+    if (record.tree) await this.tree(record.tree, "", without);
   }
 
   objects(hashes: Iterable<Hash>): void {
@@ -52,16 +55,50 @@ export class Reachable {
   }
 
   /** Adds all of these checkpoints if the total then stays within a limit, and otherwise none. */
-  async allWithin(records: readonly CheckpointRecord[], limit: number): Promise<boolean> {
+  async allWithin(
+    records: readonly CheckpointRecord[],
+    limit: number,
+    without?: ReadonlySet<Hash>,
+  ): Promise<boolean> {
+    const most = Math.max(limit, this.bytes);
+    const settle = this.onTrial();
+    for (const record of records) if (this.bytes <= most) await this.checkpoint(record, without);
+    return settle(this.bytes <= most);
+  }
+
+  /** The same, for one file's contents. */
+  contentWithin(hash: Hash, limit: number): boolean {
+    const most = Math.max(limit, this.bytes);
+    const settle = this.onTrial();
+    this.content(hash);
+    return settle(this.bytes <= most);
+  }
+
+  /** What one file's contents would add. */
+  costOf(hash: Hash): number {
     const { bytes } = this;
-    const fits = (): boolean => this.bytes <= Math.max(limit, bytes);
+    const settle = this.onTrial();
+    this.content(hash);
+    const cost = this.bytes - bytes;
+    settle(false);
+    return cost;
+  }
+
+  isNamed(hash: Hash): boolean {
+    return this.copies.has(hash) || this.absent.has(hash) || this.lacked.has(hash);
+  }
+
+  /** What is marked from now on is kept or taken back by the function that this gives. */
+  private onTrial(): (isKept: boolean) => boolean {
+    const { bytes } = this;
     const undoLog: (() => void)[] = (this.undoLog = []);
-    for (const record of records) if (fits()) await this.checkpoint(record);
-    this.undoLog = undefined;
-    if (fits()) return true;
-    for (const undo of undoLog.reverse()) undo();
-    this.bytes = bytes;
-    return false;
+    return (isKept) => {
+      this.undoLog = undefined;
+      if (isKept) return true;
+      for (const undo of undoLog.reverse()) undo();
+      this.bytes = bytes;
+      return false;
+    };
   }
 
   async ledger(): Promise<void> {
@@ -104,15 +141,21 @@ export class Reachable {
       for (const words of hashes) this.content(words, 2);
   }
 
-  private async tree(hash: Hash, path: string): Promise<void> {
-    if (!this.enter(hash)) return;
+  private async tree(hash: Hash, path: string, without?: ReadonlySet<Hash>): Promise<void> {
+    if (this.walked.has(hash) || !this.enter(without ? `part of ${hash}` : hash)) return;
     if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.copies.size });
     const tree: Tree = decodeTree(this.store.objects.get(hash));
     this.object(hash, 2);
     for (const [name, entry] of tree) {
       const child = treeOf(entry);
-      if (child !== undefined && !this.walked.has(child)) await this.tree(child, joinPath(path, name));
+      if (child !== undefined && !this.walked.has(child))
+        await this.tree(child, joinPath(path, name), without);
       if (!isContent(entry) || this.copies.has(entry.hash)) continue;
+      if (without?.has(entry.hash)) {
+        if (this.lacked.size < this.lacked.add(entry.hash).size)
+          this.undoLog?.push(() => this.lacked.delete(entry.hash));
+        continue;
+      }
       const { bytes } = this;
       this.content(entry.hash);
       this.onContent?.(joinPath(path, name), this.bytes - bytes);

@@ -4,6 +4,8 @@ import {
   describeLastSave,
   describePrune,
   describeReasons,
+  describeVersions,
+  PRUNED_VERSIONS,
   GONE_MAY_RETURN,
   isNothingToPrune,
   storageProblems,
@@ -85,8 +87,9 @@ function previewOf(plan: Pruned): string[] {
     ...warningsOf(plan).map((warning) => `⚠ ${warning}`),
     [describePrune(plan), ...describeReasons(plan)].join("\n"),
     [...listed, ...(older > 0 ? [`and ${formatCount(older)} older`] : [])].join("\n"),
+    plan.versions.length > 0 ? [PRUNED_VERSIONS, ...describeVersions(plan, MAX_LISTED)].join("\n") : "",
     "Your files do not change, and checkpoints that you saved or pinned stay. This cannot be undone.",
-  ];
+  ].filter(Boolean);
 }
 
 function warningsOf({ warnings }: Pruned): string[] {

@@ -14,6 +14,7 @@ export const PROTECTION = {
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
   hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
   savesFailing: { words: "Protected, saves often fail", icon: "warning", isProblem: true },
+  limitLowered: { words: "Protected, clean-up waits for you", icon: "warning", isProblem: true },
   overBudget: { words: "Protected, storage full", icon: "warning", isProblem: true },
   cleanUpFailed: { words: "Protected, clean-up failed", icon: "warning", isProblem: true },
   savesSlow: { words: "Protected, saves are slow", icon: "warning", isProblem: true },
@@ -27,6 +28,7 @@ export type ProtectionState = keyof typeof PROTECTION;
 
 const STORAGE_STATES: Record<StorageCode, ProtectionState> = {
   REPEATED_FAILURES: "savesFailing",
+  LIMIT_LOWERED: "limitLowered",
   OVER_BUDGET: "overBudget",
   CLEAN_UP_FAILED: "cleanUpFailed",
   SLOW_SAVES: "savesSlow",

@@ -27,6 +27,7 @@ export function announceStorageProblems(
 function buttonsFor(code: StorageCode, folder: string): Buttons {
   const own: Record<StorageCode, Buttons> = {
     REPEATED_FAILURES: { "Run Doctor": offer("doctor", { folder }) },
+    LIMIT_LOWERED: { "Prune…": offer("prune", { folder }) },
     OVER_BUDGET: { "Change Budget": () => openSetting("checkpoint.retention.maxSize") },
     CLEAN_UP_FAILED: { "Prune…": offer("prune", { folder }) },
     SLOW_SAVES: {},

@@ -22,6 +22,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   notProtected: SAVE,
   hookFailed: { title: "Run Doctor", command: "checkpoint.doctor" },
   savesFailing: SHOW_STORAGE,
+  limitLowered: { title: "Prune…", command: "checkpoint.prune" },
   overBudget: SHOW_STORAGE,
   cleanUpFailed: SHOW_STORAGE,
   savesSlow: SHOW_STORAGE,
