@@ -5,7 +5,7 @@ import { withFile, type FileSystem } from "../model/file-system";
 import { JOURNAL_START } from "./journal/records";
 import { Lock } from "./lock";
 import type { Journal } from "./journal/journal";
-import { FORMAT_VERSION, readManifest, writeManifest, type STORE_FILES } from "./store-directory";
+import { FIRST_FORMAT, readManifest, writeManifest, type STORE_FILES } from "./store-directory";
 import { makeDirectories } from "./whole-files";
 
 interface StoreOnDisk {
@@ -40,7 +40,7 @@ export async function remakeEssentialFiles(
   const { fs, path } = store;
   const isStore = (): boolean => readManifest(fs, path) !== undefined || hasHistory(store);
   const makers = {
-    manifest: () => writeManifest(fs, path, { format: FORMAT_VERSION, folder }),
+    manifest: () => writeManifest(fs, path, { format: FIRST_FORMAT, folder }),
     journal: () => withFile(fs, store.pathOf("journal"), "create", (descriptor) => fs.sync(descriptor)),
     packs: () => makeDirectories(fs, store.pathOf("packs")),
   } satisfies Record<string, () => void>;

@@ -7,17 +7,17 @@ import { makeDirectories, renamePatiently } from "./whole-files";
 
 const COPY_BYTES = 4 * 1024 * 1024;
 
-/** Copies what cannot be rebuilt, and what a repair would need. The manifest goes last, so half a copy is not a store. */
+/** Copies all but caches and work in progress. The manifest goes last, so half a copy is not a store. */
 export async function copyStore(fs: FileSystem, from: string, to: string, activity: Activity): Promise<void> {
-  const { packs, locks, journal, config, suspect, unproven, damaged, saveFailure, manifest } = STORE_FILES;
-  const { acknowledged, catalog, unexamined, examined } = STORE_FILES;
-  const forRepair = [acknowledged, catalog, unexamined, examined, ...listSetAside(fs, from)];
+  const { packs, locks, manifest, ledger, statCache, touched, scrub, incoming } = STORE_FILES;
+  const apart: string[] = [packs, locks, manifest, ledger, statCache, touched, scrub, incoming];
+  const others = Object.values(STORE_FILES).filter((file) => !apart.includes(file));
   for (const directory of [packs, locks]) makeDirectories(fs, join(to, directory));
   const packFiles = (fs.stat(join(from, packs)) ? fs.readdir(join(from, packs)) : []).map((name) =>
     join(packs, name),
   );
-  const files = [...packFiles, journal, config, suspect, unproven, damaged, saveFailure, ...forRepair].filter(
-    (file) => fs.lstat(join(from, file)),
+  const files = [...packFiles, ...others, ...listSetAside(fs, from)].filter((file) =>
+    fs.lstat(join(from, file)),
   );
   for (const [done, file] of files.entries()) {
     await copyFile(fs, join(from, file), join(to, file), () =>

@@ -7,6 +7,9 @@ import { makeDirectories, replaceJsonFile } from "./whole-files";
 
 export const FORMAT_VERSION = 2;
 
+/** What a store is taken to have when its manifest is lost, so that it misses no migration. */
+export const FIRST_FORMAT = 1;
+
 export const STORE_FILES = {
   manifest: "store.json",
   config: "config.json",
@@ -48,9 +51,11 @@ export function createStore(fs: FileSystem, path: string, folder: string): void 
   makeDirectories(fs, join(path, STORE_FILES.locks));
   ifSupported(() => fs.chmod(path, 0o700));
   const journal = join(path, STORE_FILES.journal);
-  if (!fs.lstat(journal)) withFile(fs, journal, "create", (descriptor) => fs.sync(descriptor));
+  const found = fs.lstat(journal);
+  if (!found) withFile(fs, journal, "create", (descriptor) => fs.sync(descriptor));
   fs.syncDirectory(path);
-  writeManifest(fs, path, { format: FORMAT_VERSION, folder });
+  // With records, it is a store that has lost both its manifest and its registration.
+  writeManifest(fs, path, { format: found?.size ? FIRST_FORMAT : FORMAT_VERSION, folder });
 }
 
 export function writeManifest(fs: FileSystem, path: string, manifest: Manifest): void {
@@ -96,6 +101,6 @@ function badManifest(file: string, why: string): CheckpointError {
   return new CheckpointError(
     "STORE_DAMAGED",
     `The store is damaged: ${file} cannot be understood (${why}).`,
-    `Replace it with {"format": ${FORMAT_VERSION}, "folder": "<the folder's path>"}.`,
+    `Replace it with {"format": ${FIRST_FORMAT}, "folder": "<the folder's path>"}. The format is then brought up to date.`,
   );
 }

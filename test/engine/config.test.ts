@@ -103,6 +103,26 @@ describe("sizes and times in settings", () => {
     "retention.overrides": [{ thread: '"maxAge": 5,', maxAge: MINUTE, maxPerThread: 7 }],
   };
 
+  it("migrates a store whose manifest was lost, of either format", async () => {
+    const { session, store, file } = await withConfigFile();
+    fs.writeFileSync(file, JSON.stringify(FORMAT_1));
+    const ways = [
+      () => session.call("verify", { repair: true }),
+      async () => {
+        fs.writeFileSync(file, JSON.stringify(FORMAT_1));
+        fs.rmSync(join(session.client.registry.home, "registry"), { recursive: true });
+        await session.save();
+      },
+      () => session.call("verify", { repair: true }),
+    ];
+    for (const remake of ways) {
+      fs.rmSync(join(store, "store.json"));
+      await remake();
+      assert.deepEqual(await session.call("getConfig"), { ...DEFAULT_CONFIG, ...FORMAT_1 });
+      assert.equal((await session.call("verify")).ok, true);
+    }
+  });
+
   it("keeps every value that format 1 stored", async () => {
     const { session, store, file } = await withConfigFile();
     fs.writeFileSync(file, JSON.stringify(FORMAT_1, null, 2));

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { connectFolder } from "../../src/service/connect";
 import { EngineWorker } from "../../src/service/engine-worker";
 import { LocalClient } from "../../src/service/local-client";
+import { addRemote, directoryRemote } from "../sharing/machines";
 import { useEngine } from "../support/engine";
 
 describe("the engine in a worker thread", () => {
@@ -66,10 +67,14 @@ describe("the engine in a worker thread", () => {
     await session.call("setConfig", { key: "maxFileSize", value: "20 mb" });
     await session.call("setConfig", { key: "auto.burst", value: "off" });
     await session.save("A");
+    await addRemote(session, directoryRemote(session));
+    await session.call("push");
+    const remotes = await session.call("remotes");
     const old = await session.storePath();
     const storeLocation = join(session.root, "elsewhere");
     await start(session, { storeLocation });
     assert.deepEqual([dirname(await session.storePath()), fs.existsSync(old)], [storeLocation, false]);
+    assert.deepEqual(await session.call("remotes"), remotes);
     session.remove("a");
     await session.call("restore", { ref: "A" });
     assert.deepEqual(
