@@ -120,11 +120,20 @@ describe("commands", () => {
     assert.equal(classify("A=1 B='x y' make test V=1\n\x1b").text, "A=*** B=*** make test V=1");
     assert.equal(classify(["sh", "-c", "A=1 npm test --token=b"]).text, "sh -c 'A=*** npm test --token=***'");
     assert.equal(classify("psql postgres://me:p@ss@db/a").text, "psql postgres://me:***@db/a");
+    for (const prefix of ["ghp_", "sk-", "sk_live_", "AKIA", "eyJ"])
+      assert.equal(classify(`./deploy ${prefix}${"A1".repeat(10)} eu`).text, `./deploy ${prefix}*** eu`);
+    for (const plain of [
+      "pytest sk-learn-compatibility-tests",
+      "make task-1234567890123456789",
+      "docker run -p 80:80 a",
+    ])
+      assert.equal(classify(plain).text, plain);
     assert.equal(classify("a ".repeat(500)).text.length, 200);
     const secret = lines`
       cd a && K=hunter2 b · env -i K="a hunter2" b · export K=hunter2 · a --password hunter2 · a --api-key='b hunter2'
       a --token "hunter2 · git clone https://hunter2@host/a · curl -H "Authorization: Bearer hunter2" · mysql -uroot -phunter2
-      docker run -e "DB_PASSWORD=a hunter2" b · $env:K = "hunter2"; a · curl 'host/a?access_token=hunter2' · mvn -Ddb.password=hunter2`;
+      docker run -e "DB_PASSWORD=a hunter2" b · $env:K = "hunter2"; a · curl 'host/a?access_token=hunter2' · mvn -Ddb.password=hunter2
+      sshpass -p hunter2 ssh a · docker login -u a -p hunter2 · redis-cli -a hunter2 ping · aws configure set aws_secret_access_key hunter2`;
     const argv = [
       ["env", "A=1", "K=a hunter2", "L=b hunter2", "b"],
       ["a", "--password", "it's hunter2"],

@@ -6,6 +6,9 @@ const HIDDEN = "***";
 /** One shell word. A quote that is never closed hides all that follows. */
 const VALUE = String.raw`(?:(?:\\"[^"]*"|"(?:\\.|[^"\\])*"|'[^']*'|\$\([^)]*\)|\\.|[^\s"';&|)])+|["'][^]*)`;
 const SECRET_NAME = String.raw`[\w.:-]{0,60}(?:passw(?:or)?d|passphrase|token|secret|(?:api|access|private)[_-]?key|credentials?|[_-](?:pass|pwd|auth))(?:[_-]?key)?`;
+/** How the keys of common services, and JSON web tokens, begin. These are recognised wherever they stand. */
+const TOKEN_PREFIX =
+  "gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|sk-|[sr]k_(?:live|test)_|xox[abprs]-|AKIA|ASIA|AIza|eyJ";
 const COMMAND_START = String.raw`(?:^|[;&|({!\n]|\b(?:env|export|sudo|time|set|then|do)(?:\s+-\S+){0,5}\s|\s-[a-z]{0,3}c\s+["'])`;
 
 const LEADING_ASSIGNMENTS = new RegExp(
@@ -26,6 +29,11 @@ const SECRETS = [
   /(:\/\/[^\s:/@]*:)(?!\d+\/)\S+(?=@)/g,
   /(https?:\/\/)[^\s:/@]+(?=@)/g,
   /(\b(?:authorization|x-api-key): ?(?:(?:bearer|basic|token) )?)[^\s"']+/gi,
+  new RegExp(String.raw`(\b(?:sshpass|(?:docker|podman) login)\b[^;&|]{0,200}?\s-p\s*)${VALUE}`, "g"),
+  new RegExp(String.raw`(\bredis-cli\b[^;&|]{0,200}?\s(?:-a|--pass)\s+)${VALUE}`, "g"),
+  // A name, then its value as the next word: `config set api_key VALUE`.
+  new RegExp(String.raw`(\sset\s+${SECRET_NAME}\s+)(?!--)${VALUE}`, "gi"),
+  new RegExp(String.raw`(?<![\w-])(${TOKEN_PREFIX})(?=[\w.+/-]{0,200}\d)[\w.+/=-]{16,}`, "g"),
 ];
 
 export function quoteWords(words: readonly string[]): string {
