@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import { CheckpointError } from "../model/errors";
 import { nodeFileSystem as fs } from "../store/node-file-system";
+import { identityOf, isCertain } from "../workspace/folder-identity";
 import { findRepository } from "../workspace/git/repository";
 import { checkpointHome, realPathOf, requireOutside, requireProjectFolder, whyTooWide } from "./places";
 
@@ -12,6 +13,12 @@ export interface ProjectScope {
   key: string;
   /** The main work tree, or outside a repository, the folder. Null when the repository is bare. */
   root: string | null;
+}
+
+/** Recognises the project after its directory has been renamed, where the disk allows that. */
+export function identityOfProject({ root, key }: ProjectScope): string | undefined {
+  const identity = identityOf(fs, root ?? key);
+  return identity !== null && isCertain(identity) ? identity : undefined;
 }
 
 export function projectScope(given: string, environment: NodeJS.ProcessEnv): ProjectScope {

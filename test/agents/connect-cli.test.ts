@@ -52,6 +52,18 @@ describe("checkpoint connect", () => {
     assert.deepEqual(snapshotOf(scratch.root), before);
   });
 
+  it("goes on saving turns after the folder is renamed, and not in a copy", () => {
+    const { scratch, cli, prompt } = setUp();
+    cli.text(["connect", "gemini", "--yes"]);
+    const [renamed, copy] = [join(scratch.root, "renamed"), join(scratch.root, "copy")];
+    fs.renameSync(scratch.folder, renamed);
+    fs.cpSync(renamed, copy, { recursive: true });
+    for (const folder of [renamed, copy]) prompt(folder, "After the rename");
+    fs.mkdirSync(scratch.folder);
+    assert.equal(cli.json(["-C", renamed, "show", "latest"]).agent.prompt, "After the rename");
+    assert.deepEqual(cli.json(["-C", copy, "list"]), []);
+  });
+
   it("asks on a terminal, keeps what the agent wrote meanwhile, and saves a baseline", async () => {
     const { scratch, cli } = setUp();
     const state = join(scratch.env.HOME, ".claude.json");

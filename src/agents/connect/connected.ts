@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentName } from "../../model/agents";
 import { CheckpointError, messageOf } from "../../model/errors";
 import { checkpointHome } from "../../service/places";
-import { projectScope, type ProjectScope } from "../../service/project-scope";
+import { identityOfProject, projectScope, type ProjectScope } from "../../service/project-scope";
 import { readText } from "./files";
 import type { ConnectPlace } from "./types";
 
@@ -11,6 +11,7 @@ interface Covering {
   agent: string;
   key: string;
   folder: string;
+  identity?: string;
 }
 
 /** Reads connections.json. `understand` gives `undefined` for JSON of the wrong shape. */
@@ -34,8 +35,9 @@ export function readConnections<T>(
 }
 
 /** The path counts as well as the key, so that `git init`, or deleting the folder, loses no connection. */
-export function covers({ key, folder }: Covering, scope: ProjectScope): boolean {
-  return key === scope.key || key === scope.root || folder === scope.folder;
+export function covers({ key, folder, identity }: Covering, scope: ProjectScope): boolean {
+  if (key === scope.key || key === scope.root || folder === scope.folder) return true;
+  return identity !== undefined && identity === identityOfProject(scope);
 }
 
 export function isConnected({ folder, environment }: ConnectPlace, agent: AgentName): boolean {

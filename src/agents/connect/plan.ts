@@ -2,7 +2,12 @@
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { toCheckpointError } from "../../model/errors";
 import { checkpointHome } from "../../service/places";
-import { projectScope, requireSavable, type ProjectScope } from "../../service/project-scope";
+import {
+  identityOfProject,
+  projectScope,
+  requireSavable,
+  type ProjectScope,
+} from "../../service/project-scope";
 import { requireWritable } from "./apply";
 import { SERVER_NAME } from "./commands";
 import { missingDirectories, readText } from "./files";
@@ -66,6 +71,8 @@ class Planner {
       connection = { agent, key: scope.key, folder: scope.folder, sites: [] };
       this.stored.record.connections.push(connection);
     }
+    // Hooks in the folder move with it. Shared ones have only this record to tell them that it is the same project.
+    if (sites.every(({ isShared }) => isShared)) connection.identity = identityOfProject(scope);
     const known = connection.sites;
     known.push(...sites.filter((site) => !known.some((other) => isSameSite(site, other))));
     // The record goes first: if the rest is cut short, `disconnect` still knows what to take out.

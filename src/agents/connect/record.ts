@@ -13,6 +13,7 @@ const connectionSchema = z.looseObject({
   key: z.string(),
   folder: z.string(),
   sites: z.array(siteSchema),
+  identity: z.string().optional(),
 });
 const footprintSchema = z.looseObject({
   isMade: z.boolean(),
