@@ -50,6 +50,8 @@ export class PrivateFiles {
   rulesIn(outer: DirectoryRules | undefined, directory: string, tree: Tree): DirectoryRules {
     const { objects } = this;
     const file = tree.get(GIT_IGNORE);
+    if (file?.kind === "skipped" && file.reason === "ignored")
+      return this.paths.enter(outer, directory, "ignored");
     const isUsable =
       file?.kind === "file" && file.size <= MAX_PATTERN_FILE_BYTES && !objects.isWithheld(file.hash);
     const stored = isUsable ? { hash: file.hash, read: (): Buffer => objects.get(file.hash) } : undefined;

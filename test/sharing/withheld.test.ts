@@ -65,6 +65,19 @@ describe("what is withheld", () => {
     ]);
   });
 
+  it("is a file in a folder that ignored itself, after that folder is gone", async () => {
+    const laptop = open({
+      "mine/.gitignore": "*",
+      "mine/diary": "1",
+      "src/.gitignore": ".gitignore",
+      "src/a": "a",
+    });
+    await laptop.call("include", { paths: ["mine/diary"] });
+    await laptop.save();
+    fs.rmSync(laptop.path("mine"), { recursive: true });
+    assert.deepEqual((await laptop.call("previewExport")).ignoredPaths, ["mine/diary"]);
+  });
+
   it("leaves the same trees and states, whatever the secrets are", async () => {
     const sentWith = async (secret: string) => {
       const laptop = open({ "api/.env": secret, a: "a" });

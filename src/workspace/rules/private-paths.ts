@@ -23,9 +23,12 @@ export interface StoredRuleFile {
   read: () => Buffer;
 }
 
+const EVERYTHING: StoredRuleFile = { hash: "*", read: () => Buffer.from("*") };
+
 export class PrivatePaths {
   private readonly loader: RuleLoader;
   private readonly todayByDirectory = new Map<string, RuleStack>();
+  private readonly withGitIgnoreToday = new Set<string>();
   private readonly storedFiles = new LRUCache<string, PatternFile>({ max: 1000 });
 
   constructor(
@@ -36,16 +39,21 @@ export class PrivatePaths {
     this.loader = new RuleLoader(fs, folder, environment);
   }
 
-  /** `outer` is what applies to the directory's parent, and is left out for the folder itself. */
+  /**
+   * `outer` is what applies to the directory's parent, and is left out for the folder itself. A `.gitignore` that was
+   * itself ignored is not stored. In a subdirectory it nearly always says `*`, which is assumed once it is gone.
+   */
   enter(
     outer: DirectoryRules | undefined,
     directory: string,
-    gitIgnore: StoredRuleFile | undefined,
+    gitIgnore: StoredRuleFile | "ignored" | undefined,
   ): DirectoryRules {
     const today = this.todayIn(outer, directory);
+    const isGone = gitIgnore === "ignored" && outer && !this.withGitIgnoreToday.has(directory);
+    const file = gitIgnore === "ignored" ? isGone && EVERYTHING : gitIgnore;
     const stored = (outer?.stored ?? RuleStack.EMPTY).withGitPatterns(
       Origin.inside(directory),
-      gitIgnore && this.parse(gitIgnore, today.ignoreCase),
+      file ? this.parse(file, today.ignoreCase) : undefined,
     );
     return { today, stored, exclusions: outer ? exclusionsOf(outer, directory, true) : 0 };
   }
@@ -62,7 +70,9 @@ export class PrivatePaths {
     }
     const repository = outer && loader.repositoryAt(directory);
     if (repository) rules = loader.withRepository(rules, directory, repository);
-    rules = loader.withCheckpointIgnore(loader.withGitIgnore(rules, directory), directory);
+    const git = loader.withGitIgnore(rules, directory);
+    if (git.key !== rules.key) this.withGitIgnoreToday.add(directory);
+    rules = loader.withCheckpointIgnore(git, directory);
     todayByDirectory.set(directory, rules);
     return rules;
   }
