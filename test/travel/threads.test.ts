@@ -19,6 +19,48 @@ describe("threads", () => {
     return { session, on, threadNow };
   }
 
+  it("keeps the base of the next merge, from a deletion as from a prune", async () => {
+    const { session, on } = await project();
+    await session.call("fork", { name: "b" });
+    session.write({ added: "by b" });
+    await on("main");
+    const { source: merged } = await session.call("merge", { name: "b" });
+    session.remove("added");
+    await on("b");
+    session.write({ later: "by b" });
+    await on("main");
+    await assert.rejects(session.call("delete", { ref: merged.id }), {
+      code: "CHECKPOINT_IN_USE",
+      message: /next merge starts from there/,
+    });
+    await session.call("merge", { name: "b" });
+    assert.deepEqual(Object.keys(session.snapshot()), ["a", "later"]);
+  });
+
+  for (const isGone of [false, true]) {
+    it(`brings nothing back that both had from a third thread${isGone ? ", since deleted" : ""}`, async () => {
+      const { session, on } = await project();
+      await session.call("fork", { name: "b" });
+      session.write({ added: "by b", edited: "1", dropped: "1", a: lines(20, { 3: "b" }) });
+      await session.save();
+      await on("main");
+      await session.call("fork", { name: "c" });
+      await session.call("merge", { name: "b" });
+      session.write({ later: "by c", edited: "2" });
+      session.remove("dropped");
+      await on("main");
+      await session.call("merge", { name: "b" });
+      session.remove("added");
+      session.write({ a: lines(20) });
+      if (isGone) await session.call("deleteThread", { name: "b" });
+      await session.call("prune");
+      await session.call("merge", { name: "c" });
+      assert.deepEqual(Object.keys(session.snapshot()), ["a", "edited", "later"]);
+      assert.deepEqual([session.read("a"), session.read("edited")], [lines(20), "2"]);
+      assert.deepEqual((await session.call("verify")).problems, []);
+    });
+  }
+
   it("forks from a checkpoint with its state, and keeps unsaved work on the thread that is left", async () => {
     const { session, on, threadNow } = await project();
     await session.call("setPhase", { phase: "Testing" });

@@ -23,9 +23,25 @@ export function mergeBaseOf(
   a: CheckpointRecord,
   b: CheckpointRecord,
 ): CatalogEntry | undefined {
+  return mergeBasesOf(catalog, a, b)[0];
+}
+
+/** The common ancestors that no other descends from, newest first. */
+export function mergeBasesOf(
+  catalog: CatalogQueries,
+  a: CheckpointRecord,
+  b: CheckpointRecord,
+): CatalogEntry[] {
   const other = ancestryOf(catalog, b);
-  const shared = [...ancestryOf(catalog, a)].map(([thread, upTo]) => Math.min(upTo, other.get(thread) ?? 0));
-  return catalog.byNumber(Math.max(0, ...shared));
+  const shared = [...ancestryOf(catalog, a)]
+    .flatMap(([thread, upTo]) => catalog.byNumber(Math.min(upTo, other.get(thread) ?? 0)) ?? [])
+    .sort((one, another) => another.number - one.number);
+  const reached: Ancestry[] = [];
+  return shared.filter((entry) => {
+    if (reached.some((ancestry) => (ancestry.get(entry.thread) ?? 0) >= entry.number)) return false;
+    reached.push(ancestryOf(catalog, entry));
+    return true;
+  });
 }
 
 /** The head, or the last checkpoint before a write that was interrupted on it. */

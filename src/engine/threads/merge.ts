@@ -8,9 +8,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { nameSome } from "../../model/wording";
-import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
-import type { CheckpointRecord } from "../../store/journal/records";
 import { readState } from "../../store/state-objects";
 import { unsavedShape } from "../../store/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
@@ -21,6 +19,7 @@ import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
 import { mergeBaseOf, restingPoint } from "./ancestry";
+import { baseFiles } from "./base-files";
 import { requireOwnThread, requireThread } from "./names";
 
 export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: Activity): Promise<Outcome> {
@@ -44,13 +43,15 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
         "Save one first.",
       );
     const theirs = restingPoint(catalog, other.head);
-    const base = livingBase(catalog, ours.head, theirs);
+    const { head } = ours;
+    const base = mergeBaseOf(catalog, head, theirs);
+    const baseState = (base?.deleted ? catalog.previous(base) : base)?.state ?? null;
     const { thread } = catalog.byId(theirs.id) ?? theirs;
-    const earlier = (ours.head.merges ?? []).filter((id) => catalog.byId(id)?.thread !== thread);
+    const earlier = (head.merges ?? []).filter((id) => catalog.byId(id)?.thread !== thread);
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const { reader } = objects;
-      const baseTree = base?.tree ?? undefined;
+      const baseTree = baseFiles({ catalog, trees, objects }, head, theirs);
       const theirTree =
         theirs.tree && theirs.sentAs
           ? sparingPrivate(engine, { trees, reader }, baseTree, theirs.tree)
@@ -73,7 +74,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
       );
       const { state, clashes } = mergeStates(
         {
-          base: readState(reader, base?.state ?? null),
+          base: readState(reader, baseState),
           ours: current.state,
           theirs: readState(reader, other.state),
         },
@@ -122,14 +123,4 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
       target,
     };
   });
-}
-
-/** An older base can only add conflicts. */
-function livingBase(
-  catalog: CatalogQueries,
-  ours: CheckpointRecord,
-  theirs: CheckpointRecord,
-): CatalogEntry | undefined {
-  const base = mergeBaseOf(catalog, ours, theirs);
-  return base?.deleted ? catalog.previous(base) : base;
 }

@@ -1,0 +1,70 @@
+// The files that a merge starts from. A base that lacks any shared work would bring it back after it was taken out.
+import { arrivalsSince, mergeSteps } from "../../history/merge/tree-merge";
+import { diffTrees } from "../../history/tree-diff";
+import { editTree, type Replacement } from "../../history/tree-edit";
+import { isContent, type Hash, type Trees } from "../../model/tree";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { CheckpointRecord } from "../../store/journal/records";
+import type { ObjectSink } from "../../store/object-writer";
+import { changesShape } from "../../store/stored-json";
+import { mergeBasesOf } from "./ancestry";
+
+interface Ground {
+  catalog: CatalogQueries;
+  trees: Trees;
+  objects: ObjectSink;
+}
+
+export function baseFiles(
+  ground: Ground,
+  ours: CheckpointRecord,
+  theirs: CheckpointRecord,
+): Hash | undefined {
+  const { trees, objects } = ground;
+  const shared = sharedFiles(ground, ours, theirs);
+  // With no text to merge from, a file that they have changed since is as one that both sides added.
+  const lost = diffTrees(trees, shared, theirs.tree ?? shared).edits.flatMap(
+    ({ path, before, after }): [string, null][] =>
+      isContent(before) && isContent(after) && !objects.reader.holds(before.hash) ? [[path, null]] : [],
+  );
+  return lost.length > 0 ? editTree(trees, shared, lost).root.hash : shared;
+}
+
+/** Threads that each merged a third have several bases, and share what all of those have. */
+function sharedFiles(ground: Ground, a: CheckpointRecord, b: CheckpointRecord): Hash | undefined {
+  const { catalog, trees, objects } = ground;
+  const [newest, ...others] = mergeBasesOf(catalog, a, b);
+  if (!newest) return undefined;
+  const files = filesOf(ground, newest);
+  if (files === undefined || others.length === 0) return files;
+  const steps = others.map((other) => {
+    const start = sharedFiles(ground, newest, other);
+    return {
+      edits: diffTrees(trees, start, filesOf(ground, other)).edits,
+      arrivals: arrivalsSince(trees, start),
+    };
+  });
+  // Where the bases clash, the markers make a later edit of those lines a conflict.
+  return mergeSteps(trees, files, steps, {
+    read: ({ entry: { hash, size } }) =>
+      objects.reader.holds(hash) ? objects.reader.get(hash, size) : Buffer.from(hash),
+    put: (bytes, base) => objects.put(bytes, base),
+    names: { ours: "one base", theirs: "another base" },
+    markers: true,
+    keep: [],
+    take: [],
+  }).tree;
+}
+
+/** One that went with its thread is worked out from the changes that the tombstones list. */
+function filesOf({ catalog, trees, objects }: Ground, base: CatalogEntry): Hash | undefined {
+  const states = new Map<string, Replacement>();
+  let entry: CatalogEntry | undefined = base;
+  for (; entry?.deleted; entry = entry.parent === null ? undefined : catalog.byId(entry.parent)) {
+    const changes = objects.reader.getList(entry.changes, changesShape);
+    for (const { path, after } of changes) if (after && !states.has(path)) states.set(path, after);
+    for (const { path, from = path } of changes) if (!states.has(from)) states.set(from, null);
+  }
+  const tree = entry?.tree ?? undefined;
+  return states.size > 0 ? editTree(trees, tree, states).root.hash : tree;
+}
