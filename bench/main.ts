@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
 import { saver } from "./saver";
+import { scrub } from "./scrub";
 import { sharing } from "./sharing";
 import { growth, hugeFile } from "./sizes";
 import { raceOn } from "./tree-race";
@@ -31,6 +32,7 @@ const PARTS: Record<string, Part> = {
   growth,
   huge: hugeFile,
   saver,
+  scrub,
   sharing: (root) => sharing(root, values.tree),
   history: (root) =>
     longHistory(

@@ -45,6 +45,7 @@ import { Folders } from "./folders/folders";
 import { logProtection } from "./folders/log-protection";
 import { SettingsMirror } from "./folders/settings-mirror";
 import { StoreLocation } from "./folders/store-location";
+import { announceDamage } from "./health/announce-damage";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
@@ -139,6 +140,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
     announceStorageProblems(folders, notifier, context.globalState),
+    announceDamage(folders, notifier, context.globalState),
     showWorkflowProblems(folders),
     watchTerminals(recorder, tasks),
     noteEditorSaves(folders),

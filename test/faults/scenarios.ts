@@ -386,6 +386,20 @@ export const SCENARIOS: Scenario[] = [
     },
   },
   {
+    name: "scrub",
+    reaches: [/write .*\.pack$/],
+    only: STORE_CHANGE,
+    async prepare(machine) {
+      await machine.save({ a: Buffer.alloc(128 * 1024, "alone in its block") });
+      const pack = join(machine.storePath!, FIRST_PACK);
+      withFile(machine.fs, pack, "update", (file) => writeAt(machine.fs, file, 70, Buffer.from("rot")));
+      return {
+        act: async (client) => ({ applied: (await client.call("scrub", {})).damaged?.length === 0 }),
+        mendsHistory: true,
+      };
+    },
+  },
+  {
     name: "graph step",
     reaches: [/write .*\.pack$/],
     only: STORE_CHANGE,
