@@ -8,12 +8,17 @@ import { diskUse, Product } from "./programs";
 import { TREES } from "./trees";
 
 function largeFiles(folder: string) {
-  for (let file = 0; file < 8; file++) fs.writeFileSync(join(folder, `${file}.bin`), randomBytes(64 * 1024 * 1024));
+  for (let file = 0; file < 8; file++)
+    fs.writeFileSync(join(folder, `${file}.bin`), randomBytes(64 * 1024 * 1024));
 }
 
 export async function scrub(root: string) {
   const rows = [["", "Store", "Steps", "Longest step", "Round", "Cold doctor", "Mending"]];
-  for (const [name, fill] of Object.entries({ small: TREES.small!, tiny: TREES.tiny!, "512 MB": largeFiles })) {
+  for (const [name, fill] of Object.entries({
+    small: TREES.small!,
+    tiny: TREES.tiny!,
+    "512 MB": largeFiles,
+  })) {
     const folder = join(root, name);
     fs.mkdirSync(folder);
     fill(folder);
@@ -30,7 +35,12 @@ export async function scrub(root: string) {
       fs.closeSync(pack);
       const mending = await time(async () => assert.deepEqual((await client.call("scrub", {})).damaged, []));
       const round = steps.reduce((sum, each) => sum + each);
-      rows.push([name, bytes(size), String(steps.length), ...[Math.max(...steps), round, doctor, mending].map(ms)]);
+      rows.push([
+        name,
+        bytes(size),
+        String(steps.length),
+        ...[Math.max(...steps), round, doctor, mending].map(ms),
+      ]);
     });
   }
   printTable("The scrub", rows);

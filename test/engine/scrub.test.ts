@@ -67,6 +67,16 @@ describe("the scrub", () => {
     }
   });
 
+  it("leaves a store that a clean-up can compact", async () => {
+    const data = randomBytes(200_000);
+    const { session, id, store, pack, rot } = await saved({ data });
+    rot(data);
+    await scrubRound(session.client);
+    await session.call("prune");
+    assert.deepEqual([fs.existsSync(pack), unreadableIn(store, id, [["data", data]])], [false, []]);
+    await assertSound(session);
+  });
+
   it("mends the newest checkpoint when its pack has gone", async () => {
     const { session, pack } = await saved({ data: randomBytes(2000) });
     fs.rmSync(pack);
