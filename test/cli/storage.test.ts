@@ -13,7 +13,10 @@ describe("command line: storage", () => {
     const { id } = cli.json(["save", "--type", "step", "Old"]);
     scratch.write({ big: randomBytes(100_000) });
     cli.json(["save"]);
-    assert.equal(cli.text(["config", "retention.maxSize", "100KB"]), "retention.maxSize is now 100 KB\n");
+    assert.match(
+      cli.text(["config", "retention.maxSize", "100KB"]),
+      /^retention.maxSize is now 100 KB\nWarning: .* lowered.*prune --dry-run.*\n$/,
+    );
     assert.match(
       cli.text(["prune", "--dry-run"]),
       /Would remove 1 checkpoint.*\n +Why +1 to fit the budget\n.*\n.*Old\n/,
@@ -42,7 +45,7 @@ describe("command line: storage", () => {
     assert.match(cli.run(["save", "First"]).stderr, /mirroring in the background could not start/);
     fs.rmSync(background);
     cli.json(["save", "Second"]);
-    await eventually(() => assert.ok(fs.existsSync(join(store, "clean-up"))));
+    await eventually(() => assert.ok(cli.json(["stats"]).lastCleanUp));
     assert.deepEqual(
       cli.json(["list"]).map(({ label }) => label),
       ["Second", "First"],

@@ -37,6 +37,7 @@ describe("storage", () => {
 
     await withSetting("retention.maxSize", "100KB", async () => {
       await eventually(async () => assert.equal(await folder.cli("config", "retention.maxSize"), 102_400));
+      await statusSays(/clean-up waits for you/);
       assert.ok((await run("prune", { confirm: false })).removed.includes(id));
       assert.equal((await statsOnPage()).files[0].versions, 1);
       await statusSays(/storage full/);

@@ -86,11 +86,11 @@ describe("a warm engine's own clean-up", () => {
 
   it("waits until it is due, then thins and leaves the rest whole", async () => {
     const session = await withoutBursts(open());
+    await keepOne(session);
     for (const a of ["1", "2", "3"]) {
       session.write({ a });
       await session.call("save", { type: "auto", label: a });
     }
-    await keepOne(session);
     const engine = await openWindow(session, [], { role: "hook", unsaved: undefined });
     skipAhead(1);
     await engine.automation.catchUp();

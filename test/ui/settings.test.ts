@@ -3,12 +3,13 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { runCli, useEditor } from "../support/editor";
 import { eventually } from "../support/editor/workbench";
+import { noise } from "../support/seeded";
 import { save, seeProtected } from "./steps";
 
 describe("settings that are being typed", () => {
   const { makeScratch, startEditor } = useEditor();
 
-  it("take no budget without a unit, and move the history only to a path that was agreed to", async () => {
+  it("take no budget without a unit, prune to a lower one only when asked, and move the history only to a path that was agreed to", async () => {
     const scratch = makeScratch({ "notes.md": "one\n" });
     const editor = await startEditor(scratch);
     await seeProtected(editor);
@@ -29,6 +30,19 @@ describe("settings that are being typed", () => {
     await editor.notifications('"750" has no unit').waitFor();
     assert.equal(await budget(), 2 * 1024 ** 3);
     await editor.screenshot("settings-no-unit");
+
+    for (const version of ["1", "2", "3", "4"]) {
+      scratch.write({ "model.bin": noise(1024 ** 2, version) });
+      await runCli(scratch, "save", "--type", "step");
+    }
+    await size.fill("3MB");
+    await editor.notifications("limit was lowered").getByRole("button", { name: "Prune…" }).click();
+    const dialog = editor.dialog();
+    await dialog.getByText("model.bin (2 versions, 2 MB)").waitFor();
+    await editor.screenshot("settings-lowered");
+    await dialog.getByRole("button", { name: "Cancel" }).click();
+    assert.equal((await runCli(scratch, "history", "model.bin")).length, 4);
+
     await size.fill("750MB");
     await eventually(async () => assert.equal(await budget(), 750 * 1024 ** 2));
 

@@ -6,18 +6,28 @@ import { openSetting } from "../ui/open-setting";
 import type { Buttons } from "../ui/remedies";
 import { offer } from "../ui/run-command";
 
-/** Says each storage problem once for a folder. One that lasts or comes back is left to the status bar. */
+/**
+ * Says each storage problem once for a folder. One that lasts or comes back is left to the status bar, except a lowered
+ * limit, which answers what the user has just done.
+ */
 export function announceStorageProblems(
   folders: Folders,
   notifier: Notifier,
   memory: vscode.Memento,
 ): vscode.Disposable {
+  const remember = (announced: string, value: true | undefined): void =>
+    void memory.update(announced, value).then(undefined, (error: unknown) => notifier.error(error));
   return folders.onDidChange(() => {
     for (const { name, key, overview } of folders.all) {
-      for (const problem of storageProblems(overview?.warnings ?? [])) {
+      if (!overview) continue;
+      const problems = storageProblems(overview.warnings);
+      const lowered = `announced:LIMIT_LOWERED:${key}`;
+      if (memory.get(lowered) && !problems.some(({ code }) => code === "LIMIT_LOWERED"))
+        remember(lowered, undefined);
+      for (const problem of problems) {
         const announced = `announced:${problem.code}:${key}`;
         if (memory.get(announced)) continue;
-        memory.update(announced, true).then(undefined, (error: unknown) => notifier.error(error));
+        remember(announced, true);
         notifier.warn(`${name}: ${describeProblem(problem)}`, buttonsFor(problem.code, key));
       }
     }
