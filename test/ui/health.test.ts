@@ -62,6 +62,37 @@ describe("health and coverage in the editor", () => {
     await seeProtected(editor);
   });
 
+  it("forgets the path that was typed, not an open file whose name starts so", async () => {
+    const scratch = makeScratch({ ".env": "KEY=SECRET\n", ".env.example": "KEY=\n" });
+    await runCli(scratch, "save", "Both");
+    const editor = await startEditor(scratch);
+    await seeProtected(editor);
+    await editor.page.getByRole("treeitem", { name: ".env.example" }).click();
+    await editor.page.getByRole("tab", { name: ".env.example" }).waitFor();
+    const { keyboard } = editor.page;
+    const type = async (text: string) => {
+      await editor.runCommand("Checkpoint: Forget File");
+      await editor.page.getByPlaceholder("Choose the file to purge").waitFor();
+      await keyboard.type(text);
+    };
+
+    await type(".env");
+    await editor.page.getByText("Path as typed").waitFor();
+    await editor.screenshot("forget-typed-path");
+    await keyboard.press("ArrowDown");
+    await keyboard.press("Enter");
+    assert.match(await editor.dialog().innerText(), /Forget \.env\.example\?/);
+    await editor.answerDialog(/^Cancel$/);
+
+    await type(".env");
+    await keyboard.press("Enter");
+    assert.match(await editor.dialog().innerText(), /Forget \.env\?/);
+    await editor.screenshot("forget-dialog");
+    await editor.answerDialog(/^Forget$/);
+    await editor.notifications("Purged 1 stored version of .env,").waitFor();
+    assert.equal((await runCli(scratch, "cat", "Both", ".env.example")).content, "KEY=\n");
+  });
+
   it("offers a moved folder its history, and Include for what a restore held back", async () => {
     const scratch = makeScratch({ "notes.md": "one\n" });
     await runCli(scratch, "save", "Before the move");

@@ -62,7 +62,7 @@ export function forgetCommands(
     const placeholder = "Choose the file to purge from all history, or type its path";
     return {
       folder,
-      path: await pickOrType(suggestions, { title: "Forget File", placeholder, typedAs: "Path" }),
+      path: await pickOrType(suggestions, { title: "Forget File", placeholder, typedAs: "Path", isExact: true }),
     };
   }
 

@@ -68,10 +68,18 @@ export interface Suggestion {
   description?: string;
 }
 
+interface TypedQuestion {
+  title: string;
+  placeholder: string;
+  typedAs: string;
+  /** Enter takes the text as it was typed, not a suggestion that it resembles. For answers that destroy something. */
+  isExact?: boolean;
+}
+
 /** One of the suggestions, or whatever the user types. */
 export function pickOrType(
   suggestions: readonly Suggestion[],
-  { title, placeholder, typedAs }: { title: string; placeholder: string; typedAs: string },
+  { title, placeholder, typedAs, isExact }: TypedQuestion,
 ): Promise<string> {
   const items = suggestions.map(({ value, label = value, description }) => ({
     label: plainText(label),
@@ -80,15 +88,29 @@ export function pickOrType(
   }));
   const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { value: string }>();
   Object.assign(pick, { title, placeholder, items });
+  /** Until the list shows this row, what is highlighted in it is left over from before the last key. */
+  let awaited: (typeof pick.items)[number] | undefined;
   pick.onDidChangeValue((text) => {
     const typed = text.trim();
+    if (isExact) {
+      const asTyped = { label: plainText(typed), description: `${typedAs} as typed`, value: typed };
+      awaited = typed ? { ...asTyped, ...items.find(({ value }) => value === typed), alwaysShow: true } : undefined;
+      pick.items = awaited ? [awaited, ...items.filter(({ value }) => value !== typed)] : items;
+      if (awaited) pick.activeItems = [awaited];
+      return;
+    }
     const isNew = typed !== "" && !items.some(({ value }) => value.toLowerCase() === typed.toLowerCase());
     // A label that starts with the typed text would be sorted above "Testing" when "Test" is typed.
     const custom = { label: plainText(`${typedAs}: ${typed}`), value: typed, alwaysShow: true };
     pick.items = isNew ? [...items, custom] : items;
   });
+  pick.onDidChangeActive(([active]) => {
+    if (active === awaited) awaited = undefined;
+  });
   const answer = new Promise<string | undefined>((resolve) => {
-    pick.onDidAccept(() => resolve(pick.selectedItems[0]?.value ?? (pick.value.trim() || undefined)));
+    pick.onDidAccept(() =>
+      resolve((awaited ?? pick.selectedItems[0])?.value ?? (pick.value.trim() || undefined)),
+    );
     pick.onDidHide(() => resolve(undefined));
   });
   pick.show();
