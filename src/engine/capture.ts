@@ -50,6 +50,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const heldBack = readHeldBack(engine);
   const scan = (mayTrustEvents = false): Promise<ScannedDirectory> =>
     engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity, mayTrustEvents });
+  const { purgedAt } = store.ledger;
   let root = await scan(options.mayTrustEvents);
   for (let rescans = 0; ;) {
     const wasThorough = store.isSuspect || includesForgotten(engine, options.trees, include);
@@ -69,7 +70,10 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     // A file that has gone may have been renamed, and would be in the checkpoint under neither name.
     if (capture.missedAFile && rescans++ < MAX_RESCANS) root = await scan();
     // Damage that came to light on the way may also be in what this pass took on trust.
-    else if (wasThorough || !store.isSuspect) return { ...summary, wasThorough };
+    else if (wasThorough || !store.isSuspect) {
+      engine.capturedAfterPurge = purgedAt;
+      return { ...summary, wasThorough };
+    }
   }
 }
 
@@ -110,8 +114,7 @@ class Capture {
     if (node.summary && node.summary.hash === savedHash && !isThorough) return node.summary;
     const saved = unlessDamaged(() => trees.read(savedHash));
     const tree: Tree = new Map();
-    const { replacements, leftOut } = this.engine.store.withheld();
-    const mayWithhold = replacements.size > leftOut.size;
+    const mayWithhold = this.engine.store.hasForgotten;
     let isWhole = true;
     for (const child of node.children) {
       if (++this.entriesSeen % 16 === 0 && activity.isDue()) {
@@ -148,8 +151,8 @@ class Capture {
 
   /** Forgotten bytes are not stored again, unless the file is included by name. */
   private async withheld(path: string, node: ScannedContent): Promise<Entry | undefined> {
-    const { objects } = this.engine.store;
     const { include, activity } = this.options;
+    node.isSecret = false;
     if (include.includes(path)) return undefined;
     let { hash } = node;
     if (hash === undefined) {
@@ -160,9 +163,8 @@ class Capture {
       });
       hash = result.kind === "read" ? result.entry.hash : undefined;
     }
-    return hash !== undefined && objects.isForgotten(hash)
-      ? { kind: "skipped", reason: "withheld" }
-      : undefined;
+    node.isSecret = hash !== undefined && this.engine.store.isForgotten(hash);
+    return node.isSecret ? { kind: "skipped", reason: "withheld" } : undefined;
   }
 
   private known({ kind, mode, size, hash }: ScannedContent, oldHash: Hash | undefined): Entry | undefined {

@@ -35,7 +35,6 @@ import { exportBundle, previewExport } from "./sharing/export";
 import { pull } from "./sharing/pull";
 import { previewPush, push } from "./sharing/push";
 import { addRemote, changeRemote, probeRemote, remotes, removeRemote } from "./sharing/remotes";
-import { forget } from "./upkeep/forget";
 import { prune } from "./upkeep/prune";
 import { stats } from "./upkeep/stats";
 import { applyChange } from "./apply-change";
@@ -53,7 +52,7 @@ import { switchThread } from "./threads/switch";
 /** The others are about the registry, and must work when no store can be opened or has been made. */
 export type EngineOperation = Exclude<
   OperationName,
-  "doctor" | "orphans" | "relink" | "stores" | "removeStore" | "importBundle"
+  "doctor" | "orphans" | "relink" | "stores" | "removeStore" | "importBundle" | "forget"
 >;
 
 type Handler<Name extends OperationName> = (
@@ -82,7 +81,6 @@ const handlers: { [Name in EngineOperation]: Handler<Name> } = {
   push,
   pull,
   prune,
-  forget,
   stats,
   revert,
   reapply,

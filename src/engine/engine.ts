@@ -18,6 +18,8 @@ export interface EngineOptions {
   /** A real path. */
   folder: string;
   store: { path: string; exists: boolean };
+  /** The file, outside every store, whose key forgotten contents are recognised with. */
+  keyPath?: string;
   environment: Environment;
   /** Set when an editor has the folder open. */
   unsaved?: () => Promise<UnsavedText[]>;
@@ -43,6 +45,8 @@ export class Engine {
   saveFailure: { error: ErrorJson; checkpointCount: number } | undefined;
   /** The latest save of each path in the editor. */
   readonly userEdits = new LRUCache<string, { stamp: string; at: number }>({ max: 5000 });
+  /** The last purge before the last capture. After another, the stat cache may hold the hash of what was forgotten. */
+  capturedAfterPurge = 0;
   private loadedScanner: FolderScanner | undefined;
   private lastInLine: Promise<void> = Promise.resolve();
   private inLine = 0;
@@ -50,7 +54,12 @@ export class Engine {
 
   constructor(readonly options: EngineOptions) {
     ({ fs: this.fs, folder: this.folder } = options);
-    this.store = new Store({ fs: this.fs, ...options.store, onNotice: options.onNotice });
+    this.store = new Store({
+      fs: this.fs,
+      ...options.store,
+      keyPath: options.keyPath,
+      onNotice: options.onNotice,
+    });
     this.catalog = new Catalog(this.store);
   }
 
@@ -113,6 +122,8 @@ export class Engine {
     this.catalog.save();
     if (!loadedScanner) return;
     store.whenFree("save the stat cache", () => {
+      store.refresh();
+      if (this.capturedAfterPurge !== store.ledger.purgedAt) return;
       const cache = loadedScanner.serializeIfChanged();
       if (cache) replaceFile(this.fs, store.pathOf("statCache"), cache, { durable: false });
     });

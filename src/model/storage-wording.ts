@@ -115,9 +115,15 @@ export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten
     : `the prompts, plans, closing messages and transcript of session ${what.session}, ${held}`;
 }
 
+export function nothingHeld(what: Secret): string {
+  return what.kind === "path"
+    ? `The history holds nothing more of ${what.path}.`
+    : "The history holds no prompt or transcript of that session alone.";
+}
+
 export function whatStays({ kind }: Secret): string {
   return kind === "path"
-    ? "The checkpoints stay, with the file's name and hashes."
+    ? "The checkpoints stay, with the file's name."
     : "The checkpoints stay, with their files and task titles.";
 }
 

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { dispatch } from "../engine/dispatch";
 import { Engine, type EngineOptions } from "../engine/engine";
 import { importBundle } from "../engine/sharing/import";
 import { checkRemoteUrl } from "../engine/sharing/remotes";
+import { forget } from "../engine/upkeep/forget";
 import { isBisecting } from "../engine/write/lease";
 import { Activity, type CallOptions } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
@@ -17,6 +19,7 @@ import {
 } from "../model/operations";
 import { parseOrExplain } from "../model/parse-input";
 import type { Outcome, Overview } from "../model/results";
+import type { Forgotten } from "../model/storage";
 import { nodeFileSystem } from "../store/node-file-system";
 import { builtScript } from "./built-scripts";
 import type { FolderClient } from "./client";
@@ -24,6 +27,7 @@ import { doctor } from "./doctor";
 import { findStore, movedWarnings } from "./find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "./places";
 import { Registry } from "./registry";
+import { relatedStores } from "./related-stores";
 import { catchUpWithSide, forkInto } from "./side-folder";
 import { Windows } from "./socket/windows";
 import { listStores, removeStore } from "./stores";
@@ -148,6 +152,8 @@ export class LocalClient implements FolderClient {
       const withStore = (): Promise<Engine> => this.engineFor(name, true, activity);
       return engine.run(() => importBundle(engine, file, withStore, activity), activity);
     }
+    if (name === "forget")
+      return engine.run(() => this.forget(engine, parsed as ParsedInputOf<"forget">, activity), activity);
     const open = (folder: string): LocalClient =>
       new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined });
     const folders = { main: this, engine, open };
@@ -167,25 +173,46 @@ export class LocalClient implements FolderClient {
   private async engineFor(name: OperationName, create: boolean, activity: Activity): Promise<Engine> {
     const store = await findStore(this.place, create, activity);
     if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
-      const { environment, unsaved, storedPassword, onNotice, migrations } = this.options;
-      this.engine = new Engine({
-        fs: this.fs,
-        folder: this.folder,
-        store,
-        environment,
-        unsaved,
-        unsavedElsewhere: this.options.fs ? undefined : () => this.windows.unsaved(),
-        storedPassword,
-        onNotice,
-        migrations,
-        scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
-      });
+      this.engine = this.newEngine(store);
     }
     if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {
       this.registry.sync();
       this.durablyRegistered = store.path;
     }
     return this.engine;
+  }
+
+  private newEngine(store: EngineOptions["store"]): Engine {
+    const { environment, unsaved, storedPassword, onNotice, migrations } = this.options;
+    return new Engine({
+      fs: this.fs,
+      folder: this.folder,
+      store,
+      keyPath: join(this.registry.home, "forget.key"),
+      environment,
+      unsaved,
+      unsavedElsewhere: this.options.fs ? undefined : () => this.windows.unsaved(),
+      storedPassword,
+      onNotice,
+      migrations,
+      scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
+    });
+  }
+
+  private async forget(
+    engine: Engine,
+    input: ParsedInputOf<"forget">,
+    activity: Activity,
+  ): Promise<Forgotten> {
+    const related = (await relatedStores(this.place, engine, activity)).map(({ store, ...rest }) => ({
+      ...rest,
+      engine: this.newEngine({ path: store, exists: true }),
+    }));
+    try {
+      return await forget(engine, input, activity, related);
+    } finally {
+      for (const each of related) each.engine.close();
+    }
   }
 
   private get place(): Place {

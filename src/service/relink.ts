@@ -97,6 +97,11 @@ async function settingsToKeep(
   }
 }
 
+/** Whether a history is registered under the name that a relink of this folder gave it. */
+export function isSetAsideFrom(name: string, folder: string): boolean {
+  return name.startsWith(folder) && /^\.earlier-\d+$/.test(name.slice(folder.length));
+}
+
 /** Only the history that a bisect began in can put the folder back. */
 function requireNotBisecting({ fs, onNotice }: Place, path: string): void {
   const store = new Store({ fs, path, exists: true, onNotice });

@@ -8,15 +8,18 @@ import { unlessDamaged, type ObjectReader } from "./object-reader";
 import type { ObjectWriter } from "./object-writer";
 import { frameOfState, wordsOfState } from "./state-objects";
 import { decodeTree } from "./tree-codec";
-import { withholdEvent } from "./withhold";
+import { forgottenEvents, withholdEvent } from "./withhold";
 
 export class CheckpointCopier {
   private copied = 0;
+  private readonly refused = new Set<Hash>();
 
   constructor(
     private readonly from: ObjectReader,
     private readonly to: ObjectWriter,
     private readonly activity: Activity,
+    /** A copy must not bring back what the destination has purged. */
+    private readonly wasPurged: (hash: Hash) => boolean,
   ) {}
 
   /** `base` is a tree that the destination holds whole. What it shares with this one is not looked at. */
@@ -51,9 +54,14 @@ export class CheckpointCopier {
       this.to.twice.put(this.from.get(part));
   }
 
-  /** A copy must not bring back what the destination has purged. */
+  /** Commit these with the copies too, after any from `withholdEvents` have been committed. */
+  refusalEvents(): JournalEvent[] {
+    return forgottenEvents(this.to, [...this.refused]);
+  }
+
   private isForgotten(hash: Hash): boolean {
-    return this.from.isWithheld(hash) || this.to.reader.isForgotten(hash);
+    if (this.wasPurged(hash)) this.refused.add(hash);
+    return this.refused.has(hash) || this.from.isWithheld(hash);
   }
 
   private async tree(hash: Hash, base: Hash | undefined): Promise<void> {
@@ -72,7 +80,7 @@ export class CheckpointCopier {
   }
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
-    if (this.to.has(hash) || this.isForgotten(hash)) return;
+    if (this.isForgotten(hash) || this.to.has(hash)) return;
     await copyObject(this.from, this.to, { hash, size, base }, async () => {
       if (this.activity.isDue()) await this.activity.pause({ stage: "reading", done: this.copied });
     });

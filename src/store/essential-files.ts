@@ -8,7 +8,7 @@ import type { Journal } from "./journal/journal";
 import { FIRST_FORMAT, readManifest, writeManifest, type STORE_FILES } from "./store-directory";
 import { makeDirectories } from "./whole-files";
 
-interface StoreOnDisk {
+export interface StoreOnDisk {
   fs: FileSystem;
   path: string;
   exists: boolean;

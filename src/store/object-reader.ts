@@ -9,7 +9,7 @@ import { applyDelta } from "./packs/delta";
 import type { Copy } from "./packs/pack-set";
 import type { Piece, ReadMemory } from "./read-memory";
 import { parseStored } from "./stored-json";
-import { NOTHING_WITHHELD, type Withheld } from "./withheld";
+import { ERASED, NOTHING_WITHHELD, type Withheld } from "./withheld";
 
 /** Writers keep chains far shorter. This only stops a cycle, or a maze of damaged copies. */
 const MAX_STEPS = 512;
@@ -31,7 +31,7 @@ export class ObjectReader {
   /** It is absent on purpose. */
   isWithheld(hash: Hash): boolean {
     const { replacements, pruned } = this.withheld();
-    return (replacements.has(hash) || pruned.has(hash)) && !this.holds(hash);
+    return hash === ERASED || ((replacements.has(hash) || pruned.has(hash)) && !this.holds(hash));
   }
 
   /** Why a file whose contents are absent on purpose reads as skipped. */
@@ -59,7 +59,8 @@ export class ObjectReader {
 
   /** An empty list is recorded as no object at all. */
   getList<T>(hash: Hash | null, shape: ZodType<T[]>): T[] {
-    if (hash !== null && this.isWithheld(hash)) hash = this.withheld().replacements.get(hash) ?? null;
+    if (hash !== null && hash !== ERASED && this.isWithheld(hash))
+      hash = this.withheld().replacements.get(hash) ?? null;
     return hash === null ? [] : this.getJson(hash, shape);
   }
 

@@ -145,6 +145,12 @@ export class ObjectWriter implements ObjectSink {
     return hash;
   }
 
+  /** Stores a copy as it is, unchecked: it rests on an object that is damaged, and may yet be healed. */
+  putUnproven(hash: Hash, object: StoredObject): void {
+    this.add(hash, object);
+    this.known.delete(hash);
+  }
+
   /** Names the whole of an object whose pieces have been put. */
   putPieceList(hash: Hash, size: number, pieces: Hash[]): void {
     if (this.reader.piecesOf(hash).join() === pieces.join()) return;

@@ -34,6 +34,9 @@ export const STORE_FILES = {
   remotes: "remotes.json",
   remoteHealth: "remote-health",
   keptBack: "kept-back",
+  exports: "exports",
+  forgotten: "forgotten",
+  purgePending: "purge-pending",
   incoming: "incoming",
 } as const;
 

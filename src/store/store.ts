@@ -8,7 +8,7 @@ import { hashOf } from "./hashing";
 import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
 import { advance, emptyLedger, forgetWrites, type Ledger } from "./journal/ledger";
-import type { JournalEvent } from "./journal/records";
+import { JOURNAL_START, type JournalEvent } from "./journal/records";
 import { ledgerShape } from "./journal/shapes";
 import { Lock } from "./lock";
 import { ObjectReader, unlessDamaged } from "./object-reader";
@@ -16,6 +16,7 @@ import { ObjectWriter, ScratchObjects, type Stock } from "./object-writer";
 import { packPath } from "./packs/pack";
 import { PackAppender } from "./packs/pack-appender";
 import { PackSet } from "./packs/pack-set";
+import { Fingerprints } from "./purge/fingerprints";
 import { readManifest, STORE_FILES } from "./store-directory";
 import { parseStored } from "./stored-json";
 import { readDisposable, writeDisposable } from "./whole-files";
@@ -28,9 +29,20 @@ export interface Transaction {
   objects: ObjectWriter;
   /** Syncs the objects, then appends one record. When it returns, the events are durable. */
   commit: (events: JournalEvent[]) => void;
+  /** Syncs the objects, then replaces the journal with one whose events are mapped. Only a purge does this. */
+  rewriteJournal: (rewrite: JournalRewrite) => void;
+  /** Adds a block as it is. */
+  appendBlock: (block: Buffer) => void;
   /** Throws if the lock has been lost. */
   assertLocked: () => void;
   lockName: string;
+}
+
+interface JournalRewrite {
+  map: (event: JournalEvent) => JournalEvent;
+  /** They go in the record of the purge. */
+  last: JournalEvent[];
+  beforeReplacing: () => void;
 }
 
 export interface StoreOptions {
@@ -38,8 +50,18 @@ export interface StoreOptions {
   path: string;
   /** False before the first save: the store reads as empty, and nothing is written. */
   exists: boolean;
+  /** Without it, forgotten contents are not recognised. */
+  keyPath?: string;
   /** Told of failures that cost speed or space and no data, which therefore do not fail an operation. */
   onNotice: (message: string) => void;
+}
+
+export function removedMeanwhile(): CheckpointError {
+  return new CheckpointError(
+    "CONTENT_REMOVED",
+    "A clean-up removed part of the history while it was being read.",
+    "Try again.",
+  );
 }
 
 /** One folder's history on disk. Any process may open it; writers take the lock and catch up first. */
@@ -50,6 +72,7 @@ export class Store {
   readonly journal: Journal;
   readonly packs: PackSet;
   readonly objects: ObjectReader;
+  readonly fingerprints: Fingerprints;
   ledger: Ledger = emptyLedger();
   private ledgerSavedAt = 0;
   private acknowledged = 0;
@@ -67,19 +90,42 @@ export class Store {
     this.journal = new Journal(this.fs, this.pathOf("journal"));
     this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect, () => this.refresh());
     this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld, this.packs.memory);
+    this.fingerprints = new Fingerprints(
+      this.fs,
+      this.pathOf("forgotten"),
+      options.keyPath,
+      () => this.ledger.purgedAt,
+    );
+  }
+
+  get hasForgotten(): boolean {
+    const { replacements, leftOut } = this.withheld();
+    return replacements.size > leftOut.size || !this.fingerprints.isEmpty;
+  }
+
+  /** These contents must not be stored again unasked. */
+  readonly isForgotten = (hash: Hash): boolean =>
+    this.objects.isForgotten(hash) ||
+    (this.fingerprints.has(hash) && (this.isPurgePending || !this.objects.holds(hash)));
+
+  private get isPurgePending(): boolean {
+    return this.fs.lstat(this.pathOf("purgePending")) !== undefined;
   }
 
   readonly withheld = (): Withheld => {
     const hash = this.ledger.withheld;
     if (hash === null) return NOTHING_WITHHELD;
     if (this.knownWithheld?.hash !== hash) {
-      const list = unlessDamaged(() => this.objects.getJson(hash, withheldShape));
+      // A compaction must get past a damaged list, which is not one that it has just removed.
+      const objects = this.isCompacting ? this.quietObjects : this.objects;
+      const list = unlessDamaged(() => objects.getJson(hash, withheldShape));
       if (!list) return NOTHING_WITHHELD;
       this.knownWithheld = {
         hash,
         replacements: new Map(list.objects),
         paths: list.paths,
         leftOut: new Set(list.leftOut),
+        sessions: list.sessions ?? [],
         pruned: new Map(list.pruned),
       };
     }
@@ -100,11 +146,7 @@ export class Store {
     if (this.locksHeld === 0) this.refresh();
     // This process's other requests go on while its own compaction holds the lock.
     if ((this.locksHeld === 0 || this.isCompacting) && [...this.readings].some(isStale))
-      throw new CheckpointError(
-        "CONTENT_REMOVED",
-        "A clean-up removed part of the history while it was being read.",
-        "Try again.",
-      );
+      throw removedMeanwhile();
     this.markSuspect();
   };
 
@@ -113,7 +155,7 @@ export class Store {
   }
 
   /** Catches up with what other processes have committed. */
-  refresh(): void {
+  refresh(mayRetry = true): void {
     if (!this.exists) return;
     if (!readManifest(this.fs, this.path)) throw missingManifest(this);
     // The end of the journal may have been put back, and with it what the ledger had to forget.
@@ -126,11 +168,18 @@ export class Store {
       this.ledger = this.loadLedger();
       this.ledgerSavedAt = this.ledger.position.seq;
     }
+    const start = this.ledger.position;
     // A pack that is missing may have been dropped since the journal was read.
     for (let seq = -1; seq !== this.ledger.position.seq;) {
       ({ seq } = this.ledger.position);
       for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
       if (this.packs.follow(this.ledger.packs)) break;
+    }
+    // A purge may have replaced the journal while it was being read.
+    const hasMoved = this.ledger.position !== start || this.lostAtEnd > 0;
+    if (hasMoved && !(this.journal.holds(start) && this.journal.holds(this.ledger.position)) && mayRetry) {
+      this.ledger = emptyLedger();
+      return this.refresh(false);
     }
     if (this.lostAtEnd > 0) forgetWrites(this.ledger);
   }
@@ -211,6 +260,8 @@ export class Store {
     return this.withLock(activity, async (lock) => {
       this.noteTouchedPacks();
       this.dropCachesAfterDamage();
+      // A purge may have died before syncing the name of its new journal.
+      if (this.ledger.purgedAt > 0 && this.isPurgePending) this.fs.syncDirectory(this.path);
       const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
         mayCut: this.lostRecords === 0,
         sealed: retiring?.sealed,
@@ -241,9 +292,20 @@ export class Store {
           writeAcknowledged(this.fs, this.pathOf("acknowledged"), record.seq),
         );
       };
+      const rewriteJournal = (rewrite: JournalRewrite): void => {
+        commit([]);
+        this.replaceJournal(rewrite, lock);
+      };
       this.isCompacting = retiring !== undefined;
       try {
-        return await work({ objects, commit, assertLocked: () => lock.assertHeld(), lockName: lock.name });
+        return await work({
+          objects,
+          commit,
+          rewriteJournal,
+          appendBlock,
+          assertLocked: () => lock.assertHeld(),
+          lockName: lock.name,
+        });
       } finally {
         this.isCompacting = false;
         this.attempt("tidy the store", () => {
@@ -359,6 +421,26 @@ export class Store {
     const stamp = notes.map((note) => this.fs.lstat(this.pathOf(note))?.ctimeMs ?? "").join("");
     if (stamp !== this.damageStamp) this.packs.dropCaches();
     this.damageStamp = stamp;
+  }
+
+  private replaceJournal({ map, last, beforeReplacing }: JournalRewrite, lock: Lock): void {
+    const seq = this.ledger.position.seq + 1;
+    const records = [...this.journal.after(JOURNAL_START)].map(({ record }) => ({
+      ...record,
+      events: record.events.map(map),
+      rewrittenAt: seq,
+    }));
+    lock.assertHeld();
+    beforeReplacing();
+    for (const cache of ["ledger", "statCache"] as const) unlinkIfPresent(this.fs, this.pathOf(cache));
+    this.distrustRecentTree();
+    // If the rest fails, the ledger in memory must not be saved.
+    this.ledgerSavedAt = seq;
+    lock.assertHeld();
+    this.journal.replace([...records, { seq, packs: {}, events: [...last, { kind: "purged" }] }]);
+    this.attempt("note the commit", () => writeAcknowledged(this.fs, this.pathOf("acknowledged"), seq));
+    this.refresh();
+    this.ledgerSavedAt = 0;
   }
 
   private loadLedger(): Ledger {

@@ -3,15 +3,20 @@ import * as z from "zod";
 import type { Hash } from "../model/tree";
 import { hashShape } from "./stored-json";
 
+/** Stands where a purge has taken a hash out. No object has it. */
+export const ERASED: Hash = "0".repeat(64);
+
 export interface Withheld {
   /** Each hash, with the JSON list that stands in for it if it was a list. */
   replacements: ReadonlyMap<Hash, Hash | null>;
   /** Where such contents have been in trees. */
   paths: readonly string[];
-  /** Those that a sender left out. The rest were forgotten here, and must not be stored again unasked. */
+  /** Those that a sender left out. The rest were forgotten here, and a purge has yet to take their hashes out. */
   leftOut: ReadonlySet<Hash>;
   /** Old versions that went to make room, each with its paths. A save stores them again if it meets them. */
   pruned: ReadonlyMap<Hash, readonly string[]>;
+  /** The agent sessions that were forgotten. Their transcripts are not copied again. */
+  sessions: readonly string[];
 }
 
 export const NOTHING_WITHHELD: Withheld = {
@@ -19,6 +24,7 @@ export const NOTHING_WITHHELD: Withheld = {
   paths: [],
   leftOut: new Set(),
   pruned: new Map(),
+  sessions: [],
 };
 
 export function listsNothing({ replacements, pruned }: Withheld): boolean {
@@ -29,5 +35,6 @@ export const withheldShape = z.object({
   objects: z.array(z.tuple([hashShape, hashShape.nullable()])),
   paths: z.array(z.string()),
   leftOut: z.array(hashShape).optional(),
+  sessions: z.array(z.string()).optional(),
   pruned: z.array(z.tuple([hashShape, z.array(z.string())])).optional(),
 });

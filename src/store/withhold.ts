@@ -1,12 +1,13 @@
 import type { Hash } from "../model/tree";
 import type { JournalEvent } from "./journal/records";
 import { putJson, type ObjectWriter } from "./object-writer";
+import type { Purge } from "./purge/pending";
 import type { Withheld } from "./withheld";
 
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
 export function withholdEvent(
   objects: ObjectWriter,
-  more: Omit<Withheld, "pruned"> & Partial<Withheld>,
+  more: Omit<Withheld, "pruned" | "sessions"> & Partial<Withheld>,
 ): JournalEvent {
   const old = objects.reader.withheld();
   const replacements = new Map(old.replacements);
@@ -20,7 +21,35 @@ export function withholdEvent(
   }
   const paths = [...new Set([...old.paths, ...more.paths])];
   const pruned = new Map([...old.pruned, ...(more.pruned ?? [])]);
-  return eventFor(objects, { replacements, leftOut, paths, pruned });
+  return eventFor(objects, { ...old, replacements, leftOut, paths, pruned });
+}
+
+/** For forgotten contents that history from another store names, and that were not copied with it. */
+export function forgottenEvents(objects: ObjectWriter, hashes: readonly Hash[]): JournalEvent[] {
+  const { replacements, leftOut } = objects.reader.withheld();
+  const news = hashes.filter((hash) => !replacements.has(hash) || leftOut.has(hash));
+  if (news.length === 0) return [];
+  return [
+    withholdEvent(objects, {
+      replacements: new Map(news.map((hash) => [hash, null])),
+      paths: [],
+      leftOut: new Set(),
+    }),
+  ];
+}
+
+/** After a purge nothing names what was forgotten, so only its paths and sessions are listed. */
+export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): JournalEvent {
+  const old = objects.reader.withheld();
+  const gone = new Set(hashes);
+  const leftOut = new Set([...old.leftOut].filter((hash) => !gone.has(hash)));
+  return eventFor(objects, {
+    replacements: new Map([...old.replacements].filter(([hash]) => leftOut.has(hash))),
+    leftOut,
+    pruned: new Map([...old.pruned].filter(([hash]) => !gone.has(hash))),
+    paths: [...new Set([...old.paths, ...paths])],
+    sessions: [...new Set([...old.sessions, ...sessions])],
+  });
 }
 
 /** Lists the versions that go to make room, and no longer those that nothing names. */
@@ -45,11 +74,15 @@ export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): Jou
   return [eventFor(objects, { ...old, replacements, leftOut })];
 }
 
-function eventFor(objects: ObjectWriter, { replacements, paths, leftOut, pruned }: Withheld): JournalEvent {
+function eventFor(
+  objects: ObjectWriter,
+  { replacements, paths, leftOut, pruned, sessions }: Withheld,
+): JournalEvent {
   const withheld = putJson(objects.twice, {
     objects: [...replacements],
     paths,
     leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
+    sessions: sessions.length > 0 ? sessions : undefined,
     pruned: pruned.size > 0 ? [...pruned] : undefined,
   });
   objects.flushAndMeasure();

@@ -8,6 +8,8 @@ export interface ScannedContent {
   size: number;
   /** Set when the stat cache vouches for it. Otherwise the file has to be read. */
   hash: Hash | undefined;
+  /** The engine sets this for forgotten contents. Their hash and size are then never written to the cache. */
+  isSecret?: boolean;
 }
 
 export interface ScannedSkipped {

@@ -28,6 +28,9 @@ const STORE_CHANGE =
   /^(write|sync|truncate|unlink|rename) .*(journal|\.pack|\.db)$|^syncDirectory .*stores\//;
 /** The same without the copying of objects, which a prune's scenario covers. */
 const STORE_REMOVAL = /^(write|sync) .*journal$|^unlink .*(\.pack|\.db)$|^syncDirectory .*stores\//;
+const PURGE = new RegExp(
+  `${STORE_REMOVAL.source}|^rename .*(journal|purge-pending)|^unlink .*purge-pending$`,
+);
 
 const save = (client: LocalClient) => client.call("save", {});
 
@@ -67,7 +70,12 @@ function startAnotherPack(machine: Machine) {
 function forgetting(what: InputOf<"forget">["what"]): Operation {
   const isPurged = (machine: Machine) =>
     assert.ok(!everythingStored(machine).includes("SECRET"), "the secret is still stored");
-  return { act: (client) => client.call("forget", { what }), achieved: isPurged, durable: isPurged };
+  return {
+    act: (client) => client.call("forget", { what }),
+    achieved: isPurged,
+    durable: isPurged,
+    replacesFiles: true,
+  };
 }
 
 export const firstSave: Scenario = {
@@ -315,8 +323,8 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "forget a file",
-    only: STORE_REMOVAL,
-    reaches: [/unlink .*1\.pack$/, /unlink .*3\.pack$/],
+    only: PURGE,
+    reaches: [/rename .*journal/, /unlink .*1\.pack$/, /unlink .*3\.pack$/],
     async prepare(machine) {
       await machine.save({ key: `${PROSE}SECRET 1`, a: "a" });
       await startAnotherPack(machine);
@@ -328,7 +336,7 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "forget a session",
-    only: STORE_REMOVAL,
+    only: PURGE,
     reaches: [/unlink .*\.pack$/, /unlink .*checkpoints\.db$/],
     async prepare(machine) {
       machine.write({ a: "a" });

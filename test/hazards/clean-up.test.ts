@@ -83,14 +83,14 @@ describe("a clean-up", () => {
         return proceed();
       });
       const client = session.connect({ fs: flaky.fs });
-      const [{ status }] = await Promise.allSettled([client.call("prune", {})]);
-      outcomes.add(status);
+      const { warnings } = await client.call("prune", {});
+      outcomes.add(warnings[0]?.code ?? "done");
       await client.close();
       await session.restart();
       assert.deepEqual((await session.call("verify")).problems, [], `after read ${first} failed`);
       await session.client.close();
     }
-    assert.deepEqual([...outcomes].sort(), ["fulfilled", "rejected"]);
+    assert.deepEqual([...outcomes].sort(), ["STORE_DAMAGED", "done"]);
   });
 
   it("keeps the pieces of a forgotten file that is included again while it runs", async () => {

@@ -1,5 +1,11 @@
 import { Option } from "commander";
-import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
+import {
+  describeSecret,
+  FORGETTING_IS_FINAL,
+  nothingHeld,
+  whatStays,
+  type Secret,
+} from "../../model/storage-wording";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
 import { usageError } from "../failure";
@@ -7,8 +13,6 @@ import { DRY_RUN, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import { styled } from "../text/line";
 import { warningLines } from "../text/session";
-
-const NOTHING_KEPT = "The history holds no prompt or transcript of that session alone.";
 
 export const forget: CommandDefinition<[path?: string], WriteOptions & { session?: string }> = {
   name: "forget",
@@ -22,7 +26,8 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
     const shown = new Set<string>();
     if (dryRun || !invocation.options.yes) {
       const plan = await invocation.call("forget", { what, dryRun: true });
-      if (plan.objects === 0) return { json: plan, text: [NOTHING_KEPT] };
+      if (plan.objects === 0 && dryRun)
+        return { json: plan, text: [...warningLines(plan.warnings), nothingHeld(what)] };
       const text = [
         ...warningLines(plan.warnings),
         styled("bold", `Would purge ${describeSecret(what, plan)}.`),
@@ -31,10 +36,12 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
       ];
       for (const { message } of plan.warnings) shown.add(message);
       if (dryRun) return { json: plan, text };
-      await confirmPlan(invocation, { plan, text, effect: "cannot be undone" });
+      // With nothing to ask about, it may still have to finish a purge that was cut short.
+      if (plan.objects === 0) shown.clear();
+      else await confirmPlan(invocation, { plan, text, effect: "cannot be undone" });
     }
     const done = await invocation.call("forget", { what });
-    const headline = done.objects === 0 ? NOTHING_KEPT : `Purged ${describeSecret(what, done)}.`;
+    const headline = done.objects === 0 ? nothingHeld(what) : `Purged ${describeSecret(what, done)}.`;
     return {
       json: done,
       text: [...warningLines(done.warnings.filter(({ message }) => !shown.has(message))), headline],

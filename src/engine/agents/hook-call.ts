@@ -146,7 +146,7 @@ export class HookCall {
     if (session.isPaused) return undefined;
     const { role = "during", withTranscript, ...rest } = request;
     const transcript =
-      withTranscript && event.transcript
+      withTranscript && event.transcript && !session.engine.store.withheld().sessions.includes(record.session)
         ? await copyTranscript(session, event.transcript, record.transcript)
         : undefined;
     if (transcript) record.transcript = transcript;

@@ -18,7 +18,7 @@ import { putJson, type ObjectWriter } from "../../store/object-writer";
 import { writeState } from "../../store/state-objects";
 import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
-import { arrivalEvents, withholdEvent } from "../../store/withhold";
+import { arrivalEvents, forgottenEvents, withholdEvent } from "../../store/withhold";
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../present";
@@ -100,6 +100,7 @@ class Admission {
       const wasLeftOut = arrival.cargo.some(
         ({ hash }) => objects.reader.isWithheld(hash) && !objects.reader.isForgotten(hash),
       );
+      this.noteForgotten({ objects, commit }, arrival);
       await this.storeCargo(objects, arrival);
       const { extras, transcript } = arrival.sent;
       for (const { hash } of arrival.cargo)
@@ -174,6 +175,19 @@ class Admission {
           leftOut: new Set(source.absent.keys()),
         }),
       ]);
+  }
+
+  /** Its bytes are not stored again, and the next clean-up takes out the hashes that came with them. */
+  private noteForgotten(
+    { objects, commit }: Pick<Transaction, "objects" | "commit">,
+    { cargo }: Arrival,
+  ): void {
+    const { store } = this.engine;
+    const hashes = cargo.flatMap(({ hash, isOptional }) =>
+      isOptional && store.isForgotten(hash) ? hash : [],
+    );
+    const events = forgottenEvents(objects, hashes);
+    if (events.length > 0) commit(events);
   }
 
   /** A checkpoint's changes follow from its tree and its parent's, so they are listed again when either gains files. */

@@ -6,6 +6,7 @@ import { meansGit } from "../../model/paths";
 import type { Exported, Outgoing } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
 import { writeBundle } from "../../store/bundle-file";
+import { noteExport } from "../../store/exports-note";
 import { noteKeptBack } from "../../store/kept-back";
 import { copyObject } from "../../store/object-copy";
 import { putJson, type ObjectWriter } from "../../store/object-writer";
@@ -46,6 +47,7 @@ export async function exportBundle(
         fill(bundle, packer, chosen, activity),
       );
       await noteKeptBack(engine.store, packer.withheld, activity);
+      await noteExport(engine.store, file, activity);
       return { file, sizeBytes, holds: packer.summary };
     });
   } catch (error) {

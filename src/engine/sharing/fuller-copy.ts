@@ -31,12 +31,13 @@ function filledTree(
   theirs: Hash | null | undefined,
 ): TreeSummary | undefined {
   if (!ours || !theirs || ours === theirs) return undefined;
-  // As they are stored: a file that was forgotten here reads as withheld, and is no gap.
   const [tree, other] = [decodeTree(objects.reader.get(ours)), decodeTree(objects.reader.get(theirs))];
   const gains: Tree = new Map();
   for (const [name, entry] of tree) {
     const offered = other.get(name);
-    if (isWithheldEntry(entry) && isContent(offered)) gains.set(name, offered);
+    // A file that was forgotten here is no gap.
+    if (isWithheldEntry(entry) && isContent(offered) && !objects.reader.isForgotten(offered.hash))
+      gains.set(name, offered);
     if (entry.kind !== "directory") continue;
     const inner = filledTree(objects, entry.hash, treeOf(offered));
     if (inner) gains.set(name, { ...entry, ...inner });

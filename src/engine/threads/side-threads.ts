@@ -44,7 +44,7 @@ export function seedSide(
   };
   return side.inTurn(activity, () =>
     side.store.transact(activity, async ({ objects, commit }) => {
-      const copier = new CheckpointCopier(main.store.objects, objects, activity);
+      const copier = new CheckpointCopier(main.store.objects, objects, activity, side.store.isForgotten);
       await copier.whole(seed, undefined);
       const changed = writeState(objects.twice, state, seed.state);
       const checkpoint = { ...seed, sizeBytes: objects.flushAndMeasure() };
@@ -95,9 +95,11 @@ export async function pullFromSide(
       const catalog = await main.catalog.current(activity);
       const known = line.findIndex(({ id }) => catalog.byId(id));
       const here = requireThread(main.store.ledger, names.here);
-      const copier = new CheckpointCopier(side.store.objects, objects, activity);
+      const copier = new CheckpointCopier(side.store.objects, objects, activity, main.store.isForgotten);
       let newest = here.head;
-      let events: JournalEvent[] = copier.withholdEvents();
+      const withheld = copier.withholdEvents();
+      if (withheld.length > 0) commit(withheld);
+      let events: JournalEvent[] = [];
       const missing = line.slice(0, known < 0 ? undefined : known).reverse();
       const [last] = line;
       // It came by an import or a pull, onto another thread. An id is on one thread only, so this one gets a copy.
@@ -116,7 +118,7 @@ export async function pullFromSide(
         if (deleted) events.push({ kind: "delete", id: record.id, newest });
         else newest = checkpoint;
         if (deleted || events.length < CHECKPOINTS_PER_COMMIT) continue;
-        commit(events);
+        commit([...copier.refusalEvents(), ...events]);
         events = [];
       }
       if (
@@ -125,7 +127,11 @@ export async function pullFromSide(
       ) {
         copier.state(there.state);
         objects.flushAndMeasure();
-        commit([...events, { kind: "state", thread: names.here, state: there.state }]);
+        commit([
+          ...copier.refusalEvents(),
+          ...events,
+          { kind: "state", thread: names.here, state: there.state },
+        ]);
       }
     }),
   );

@@ -1,126 +1,169 @@
-// Purges stored bytes from all history. Ids and trees stay as they are, and readers take what is gone as skipped.
+// Purges a file or an agent session from every history of a folder, and says where else it may be.
 import type { Activity } from "../../model/activity";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, toCheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import type { Warning } from "../../model/results";
-import type { Forgotten } from "../../model/storage";
 import { isAtOrUnder } from "../../model/paths";
-import { nameSome, plural } from "../../model/wording";
-import { readConfig } from "../../store/config-file";
-import { putJson } from "../../store/object-writer";
-import { readRemotes } from "../../store/remote-files";
-import { withholdEvent } from "../../store/withhold";
-import { statInFolder } from "../../workspace/live-file";
+import type { Forgotten } from "../../model/storage";
+import type { Secret } from "../../model/storage-wording";
+import type { Hash } from "../../model/tree";
+import { readPendingPurge } from "../../store/purge/pending";
 import { updateConfig } from "../config";
 import type { Engine } from "../engine";
-import { dropDownload } from "../sharing/download";
+import { inspect } from "../verify/inspect";
+import { rebuildTrees } from "../verify/rebuild-trees";
+import { repair } from "../verify/repair";
 import { requireSettled } from "../write/lease";
-import { findPath, findSession, type Secrets } from "./secrets";
-import { requireWholeJournal, Survey } from "./survey";
+import { warningsOfForget, type Holder } from "./forget-warnings";
+import { purge } from "./purge";
+import { findPath, findSession, NO_SECRETS, type Secrets } from "./secrets";
+
+export interface RelatedStore {
+  engine: Engine;
+  /** The path that it is registered under. */
+  name: string;
+  /** It is another history of this folder, and is purged too. Otherwise it is another folder's, and is only named. */
+  isOwn: boolean;
+}
 
 export async function forget(
   engine: Engine,
-  { what, dryRun }: ParsedInputOf<"forget">,
+  { what: typed, dryRun }: ParsedInputOf<"forget">,
   activity: Activity,
+  related: readonly RelatedStore[],
 ): Promise<Forgotten> {
-  const { store } = engine;
-  if (what.kind === "path" && what.path === "")
+  if (typed.kind === "path" && typed.path === "")
     throw new CheckpointError(
       "INVALID_INPUT",
       "The whole folder cannot be forgotten.",
       "Name a file or a folder in it.",
     );
-  const find = (): Promise<Secrets> => {
-    requireWholeJournal(engine);
-    requireSettled(store.ledger);
-    return what.kind === "path"
-      ? findPath(engine, what.path, activity)
-      : findSession(engine, what.session, activity);
+  requireSettled(engine.store.ledger);
+  const planned = await find(engine, typed, [], activity);
+  const what: Secret = planned?.sessions[0] ? { kind: "session", session: planned.sessions[0] } : typed;
+  const known = [...(planned?.contents ?? [])];
+
+  const holders: Holder[] = [];
+  /** One store that cannot be used must not keep the secret in the others. */
+  const attempt = async (holder: Holder, work: () => Promise<unknown>): Promise<void> => {
+    try {
+      await holder.engine.run(work, activity);
+    } catch (error) {
+      if (hasCode(error, "CANCELLED")) throw error;
+      holder.failure = toCheckpointError(error);
+    }
   };
-  const planned = await find();
-  if (dryRun) return describe(engine, what, planned, false);
-  // A file that is included by name would be stored again by the next save.
-  if (what.kind === "path")
-    await updateConfig(engine, activity, ({ include }) => ({
-      include: include.filter((path) => !planned.paths.includes(path)),
-    }));
-
-  const secrets = await engine.inTurn(activity, () =>
-    store.transact(activity, async ({ objects, commit }) => {
-      const found = await find();
-      const replacements = new Map(
-        [...found.objects].map(([hash, list]) => [hash, list && putJson(objects.twice, list)]),
-      );
-      commit([withholdEvent(objects, { replacements, paths: found.paths, leftOut: new Set() })]);
-      return found;
-    }),
-  );
-
-  const unwanted = new Set(secrets.objects.keys());
-  const survey = await store.rereading(async () => {
-    const taken = await Survey.take(engine, activity, unwanted);
-    await taken.mark(taken.entries);
-    await taken.markTheRest();
-    return taken;
-  });
-  // Any waste at all, since versions that no checkpoint names any more may be among it.
-  const damaged = await survey.compact(({ waste }) => waste > 0);
-  await engine.inTurn(activity, () => store.withLock(activity, () => store.distrustRecentTree()));
-  await engine.catalog.purge(activity);
-  dropDownload(store);
-  const held = [...unwanted].filter((hash) => store.objects.holds(hash));
-  if (damaged > 0 || held.some((hash) => !survey.needed.copies.has(hash))) {
-    throw new CheckpointError(
-      damaged > 0 ? "STORE_DAMAGED" : "IO_ERROR",
-      `Not all of it could be purged: ${damaged > 0 ? "it shares a pack with damaged content" : "it was saved again meanwhile"}.`,
-      damaged > 0
-        ? "Run `checkpoint verify --repair`, delete what stays damaged, and forget it again."
-        : "Forget it again.",
-    );
+  for (const store of related) {
+    const holder: Holder = { ...store, secrets: NO_SECRETS };
+    await attempt(holder, async () => {
+      holder.secrets = (await find(store.engine, what, known, activity)) ?? NO_SECRETS;
+    });
+    if (store.isOwn) known.push(...holder.secrets.contents);
+    if (holder.failure || countOf(holder.secrets) > 0 || readPendingPurge(store.engine.store))
+      holders.push(holder);
   }
-  return describe(engine, what, { ...secrets, shared: (secrets.shared ?? 0) + held.length }, true);
+  const own = holders.filter(({ isOwn }) => isOwn);
+  if (!planned && !holders.some(({ secrets }) => countOf(secrets) > 0)) throw unknown(what);
+
+  let secrets = planned ?? NO_SECRETS;
+  if (dryRun && known.length > secrets.contents.length)
+    secrets = (await find(engine, what, known, activity)) ?? secrets;
+  if (!dryRun) {
+    // A file that is included by name would be stored again by the next save.
+    if (secrets.paths.length > 0) await stopIncluding(engine, secrets.paths, activity);
+    if (engine.store.exists)
+      secrets = await purgeFrom(engine, what, known, activity, { mustBeSettled: true });
+    for (const holder of own)
+      await attempt(holder, () => purgeFrom(holder.engine, what, known, activity, { mustBeSettled: false }));
+  }
+  const all = [secrets, ...own.map((holder) => holder.secrets)];
+  return {
+    applied: !dryRun,
+    objects:
+      new Set(all.flatMap(({ contents, lists }) => [...contents, ...lists])).size || Number(secrets.isBlind),
+    checkpoints: all.reduce((sum, { checkpoints }) => sum + checkpoints, 0),
+    paths: [...new Set(all.flatMap(({ paths }) => paths))].sort(),
+    warnings: warningsOfForget(engine, what, secrets, holders),
+  };
 }
 
-function describe(
-  { fs, folder, store }: Engine,
-  what: ParsedInputOf<"forget">["what"],
-  secrets: Secrets,
-  applied: boolean,
-): Forgotten {
-  const warnings: Warning[] = [];
-  if (what.kind === "path") {
-    const others = secrets.paths.filter((path) => !isAtOrUnder(path, what.path));
-    if (others.length > 0)
-      warnings.push({
-        code: "FORGETTING",
-        message: `${nameSome(others)} had the same bytes, and those versions go too.`,
-      });
-    if (statInFolder(fs, folder, what.path)) {
-      const message = `${what.path} is still in the folder, and new contents would be saved. List it in .checkpointignore to stop that.`;
-      warnings.push({ code: "FORGETTING", message });
-    }
-  } else if (readConfig(store)["agents.transcripts"]) {
-    const message =
-      "If the session goes on, its whole transcript is copied again. Run `checkpoint config agents.transcripts off` to stop that.";
-    warnings.push({ code: "FORGETTING", message });
+function countOf({ contents, lists }: Secrets): number {
+  return contents.length + lists.length;
+}
+
+/** `undefined` if the history has never held it. */
+async function find(
+  engine: Engine,
+  what: Secret,
+  known: readonly Hash[],
+  activity: Activity,
+): Promise<Secrets | undefined> {
+  if (what.kind === "session") return findSession(engine, what.session, activity);
+  const { store } = engine;
+  const secrets = await findPath(engine, what.path, known, activity);
+  const wasForgotten = store.withheld().paths.some((each) => isAtOrUnder(each, what.path));
+  return countOf(secrets) > 0 || secrets.isBlind || wasForgotten ? secrets : undefined;
+}
+
+async function purgeFrom(
+  engine: Engine,
+  what: Secret,
+  known: readonly Hash[],
+  activity: Activity,
+  { mustBeSettled }: { mustBeSettled: boolean },
+): Promise<Secrets> {
+  const { store } = engine;
+  // A lost record may be the only one that names an object. A repair only adds.
+  if (store.lostRecords > 0) {
+    const found = await inspect(engine, activity);
+    await engine.inTurn(activity, () => repair(engine, found, activity));
   }
-  if (secrets.shared) {
-    const message = `Not purged: ${plural(secrets.shared, "text")} that another session, a channel or part of a larger file has too, byte for byte.`;
-    warnings.push({ code: "FORGETTING", message });
+  let secrets = NO_SECRETS;
+  const held = await purge(
+    engine,
+    async ({ objects, commit }) => {
+      if (mustBeSettled) requireSettled(store.ledger);
+      secrets = (await find(engine, what, known, activity)) ?? NO_SECRETS;
+      if (secrets.damaged.length > 0) {
+        rebuildTrees(objects, secrets.damaged, (await engine.catalog.current(activity)).all());
+        objects.flushAndMeasure();
+        commit([]);
+        secrets = (await find(engine, what, known, activity)) ?? NO_SECRETS;
+      }
+      const { contents, lists, paths, otherNames, sessions, isBlind } = secrets;
+      return {
+        hashes: [...contents, ...lists, ...known],
+        paths: what.kind === "path" ? [what.path, ...paths, ...otherNames] : [],
+        sessions,
+        isBlind,
+      };
+    },
+    activity,
+  );
+  return { ...secrets, shared: secrets.shared + held };
+}
+
+async function stopIncluding(engine: Engine, paths: readonly string[], activity: Activity): Promise<void> {
+  try {
+    await updateConfig(engine, activity, ({ include }) => ({
+      include: include.filter((path) => !paths.includes(path)),
+    }));
+  } catch (error) {
+    // No save works either until the settings are mended, and each says so.
+    if (!hasCode(error, "STORE_DAMAGED")) throw error;
+    engine.options.onNotice(error.message);
   }
-  const sides = store.ledger.threads.flatMap(({ side }) => side?.folder ?? []);
-  if (sides.length > 0) {
-    const message = `A thread in a folder of its own has its own history. Forget it in ${nameSome(sides)} too.`;
-    warnings.push({ code: "FORGETTING", message });
-  }
-  const pushedTo = readRemotes(store).flatMap(({ name, approved }) => (approved ? name : []));
-  if (pushedTo.length > 0)
-    warnings.push({ code: "FORGETTING", message: `What was pushed to ${nameSome(pushedTo)} stays there.` });
-  return {
-    applied,
-    objects: secrets.objects.size,
-    checkpoints: secrets.checkpoints,
-    paths: secrets.paths,
-    warnings,
-  };
+}
+
+function unknown(what: Secret): CheckpointError {
+  return what.kind === "path"
+    ? new CheckpointError(
+        "UNKNOWN_PATH",
+        `The history holds nothing of "${what.path}".`,
+        "Check the path and its letter case.",
+      )
+    : new CheckpointError(
+        "UNKNOWN_REF",
+        `The history has no agent session "${what.session}".`,
+        "`checkpoint show REF` gives a checkpoint's session.",
+      );
 }

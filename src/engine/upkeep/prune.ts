@@ -25,6 +25,7 @@ import {
 } from "./clean-up-note";
 import { isLower, limitsOf } from "./lowered-limits";
 import { isNearALimit, planPrune, spare, type PrunePlan } from "./prune-plan";
+import { finishForgetting } from "./purge";
 import { requireWholeJournal, Survey } from "./survey";
 
 const LEAST_WASTE_SHARE = 0.01;
@@ -53,6 +54,7 @@ export async function prune(
   try {
     requireWholeJournal(engine);
     requireSettled(store.ledger);
+    if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
     if (ifDue && (await isTidy(engine, activity))) {
       noteLimits(store, limits);
@@ -164,7 +166,13 @@ async function carryOut(
   if (damaged > 0)
     warnings.push({
       code: "STORE_DAMAGED",
-      message: `${plural(damaged, "pack")} stayed, because of damage. Run \`checkpoint verify --repair\`.`,
+      message: `${plural(damaged, "pack")} stayed, because the disk failed a read. Check the disk, and run \`checkpoint verify --repair\`.`,
+    });
+  else if (survey.needed.hasDamage)
+    warnings.push({
+      code: "STORE_DAMAGED",
+      message:
+        "Part of the history is damaged, so all that it may need was kept. Run `checkpoint verify --repair`.",
     });
   const sizeBytes = sizeOnDisk(store.fs, store.path);
   const freedBytes = Math.max(0, sizes.now - sizeBytes);

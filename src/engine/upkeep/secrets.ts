@@ -1,159 +1,215 @@
-// Finds every object that holds a path's contents, or an agent session's words.
-import { lookUp } from "../../history/tree-walk";
+// Finds every object that holds a path's contents, or an agent session's words. It reads past damage.
 import type { Activity } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
-import { CheckpointError } from "../../model/errors";
 import { isAtOrUnder, joinPath } from "../../model/paths";
-import { isContent, type Entry, type Hash, type Trees } from "../../model/tree";
+import { isContent, type Hash, type Tree } from "../../model/tree";
+import type { CatalogEntry } from "../../store/catalog/queries";
 import { hashOf } from "../../store/hashing";
 import type { Ledger } from "../../store/journal/ledger";
 import type { WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
+import { treeCache } from "../../store/read-memory";
 import { frameOfState, wordsOfState } from "../../store/state-objects";
-import { unsavedShape } from "../../store/stored-json";
-import { StoredTrees } from "../../store/stored-trees";
+import { changesShape, unsavedShape } from "../../store/stored-json";
+import { decodeTree } from "../../store/tree-codec";
+import { ERASED } from "../../store/withheld";
 import type { Engine } from "../engine";
 import { resolveSession } from "../refs";
+import { Renames } from "./renames";
 
 export interface Secrets {
-  /** For a list of unsaved texts, with what is left of it. */
-  objects: Map<Hash, UnsavedText[] | null>;
+  /** Versions, or words and transcripts. */
+  contents: Hash[];
+  /** Lists of unsaved texts that have one of it, or cannot be read. */
+  lists: Hash[];
+  /** Every path that had those contents. */
   paths: string[];
+  /** What the file was called before and after renames. */
+  otherNames: string[];
+  /** Other files that had some of those contents, and keep their other versions. */
+  copies: string[];
+  sessions: string[];
   checkpoints: number;
+  /** ISO time at which the first checkpoint that held any of it was made. */
+  since: string | undefined;
+  /** One of them came from another machine. */
+  hasArrived: boolean;
   /** How many of a session's texts stay, because another session or a channel has them too. */
-  shared?: number;
+  shared: number;
+  /** The checkpoints with an unreadable tree that may name it. */
+  damaged: CatalogEntry[];
+  /** Their lists of changes cannot all be read either, so a version may have been missed. */
+  isBlind: boolean;
 }
 
-export async function findPath(engine: Engine, path: string, activity: Activity): Promise<Secrets> {
-  const { store } = engine;
+export const NO_SECRETS: Secrets = {
+  ...{ contents: [], lists: [], paths: [], otherNames: [], copies: [], sessions: [], damaged: [] },
+  ...{ checkpoints: 0, since: undefined, hasArrived: false, shared: 0, isBlind: false },
+};
+
+/** `known` are versions of it that another store has found. */
+export async function findPath(
+  engine: Engine,
+  path: string,
+  known: readonly Hash[],
+  activity: Activity,
+): Promise<Secrets> {
+  const { ledger, quietObjects: objects } = engine.store;
   const catalog = await engine.catalog.current(activity);
   const entries = catalog.all();
-  const living = entries.filter(({ deleted }) => !deleted);
-  const trees = new StoredTrees(store.scratch());
   const hashes = new Set(catalog.hashesAt(path));
-  const paths = new Set<string>();
-
-  const seen = new Set<string>();
-  const visit = (
-    from: Trees,
-    at: string,
-    entry: Entry | undefined,
-    onContent: (at: string, hash: Hash) => void,
-  ): void => {
-    if (isContent(entry) && entry.size > 0) onContent(at, entry.hash);
-    if (entry?.kind !== "directory" || seen.size === seen.add(`${entry.hash} ${at}`).size) return;
-    for (const [name, child] of from.read(entry.hash)) visit(from, joinPath(at, name), child, onContent);
+  const living = entries.filter(({ deleted }) => !deleted);
+  const pauseIfDue = async (done: number): Promise<void> => {
+    if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: entries.length });
   };
-  const roots = [...new Set([...living.map(({ tree }) => tree), store.ledger.recentTree])].filter(
-    (root) => root !== null,
-  );
-  for (const [done, root] of roots.entries()) {
-    if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: roots.length });
-    visit(trees, path, lookUp(trees, root, path), (_at, hash) => hashes.add(hash));
-  }
-  // What a deleted checkpoint held stays on disk until a compaction, and no list of changes need name it.
-  const { quietObjects } = store;
-  const remains = new StoredTrees({ reader: quietObjects, put: (bytes) => hashOf(bytes) });
-  const deleted = entries.filter((entry) => entry.deleted);
-  for (const [done, { tree }] of deleted.entries()) {
-    if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: deleted.length });
-    if (tree && quietObjects.holds(tree))
-      unlessDamaged(() => visit(remains, path, lookUp(remains, tree, path), (_at, hash) => hashes.add(hash)));
-  }
-  hashes.delete(hashOf(""));
-  seen.clear();
-  for (const [done, hash] of roots.entries()) {
-    if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: roots.length });
-    visit(
-      trees,
-      "",
-      { kind: "directory", hash, mode: 0, fileCount: 0, skippedCount: 0 },
-      (at, content) => hashes.has(content) && paths.add(at),
-    );
-  }
 
-  const objects: Secrets["objects"] = new Map([...hashes].map((hash) => [hash, null]));
-  const isElsewhere = (text: UnsavedText): boolean => text.untitled === true || !isAtOrUnder(text.path, path);
-  for (const hash of new Set(deleted.map(({ unsaved }) => unsaved))) {
-    const texts = unlessDamaged(() => quietObjects.getList(hash, unsavedShape));
-    if (hash && texts && !texts.every(isElsewhere)) objects.set(hash, null);
+  // As they are stored, since an entry whose bytes are absent still has their hash.
+  const decoded = treeCache();
+  const read = (hash: Hash): Tree | undefined => {
+    const tree = decoded.get(hash) ?? unlessDamaged(() => decodeTree(objects.get(hash)));
+    if (tree) decoded.set(hash, tree);
+    return tree;
+  };
+  const collected = new Map<string, boolean>();
+  /** False if a tree on the way cannot be read. */
+  const collect = (hash: Hash, at: string): boolean => {
+    let isWhole = collected.get(`${hash}${at}`);
+    if (isWhole !== undefined) return isWhole;
+    const tree = read(hash);
+    isWhole = tree !== undefined || hash === ERASED;
+    for (const [name, entry] of tree ?? []) {
+      const child = joinPath(at, name);
+      if (isContent(entry) && isAtOrUnder(child, path)) hashes.add(entry.hash);
+      if (entry.kind === "directory" && (isAtOrUnder(child, path) || isAtOrUnder(path, child)))
+        isWhole = collect(entry.hash, child) && isWhole;
+    }
+    collected.set(`${hash}${at}`, isWhole);
+    return isWhole;
+  };
+
+  const renames = new Renames(objects);
+  const damaged: CatalogEntry[] = [];
+  let isBlind = false;
+  for (const [done, entry] of entries.entries()) {
+    await pauseIfDue(done);
+    const changes = unlessDamaged(() => objects.getList(entry.changes, changesShape));
+    renames.add(changes ?? []);
+    // What a deleted checkpoint held stays on disk until a compaction, and no list of changes need name it.
+    if (!entry.tree || collect(entry.tree, "") || entry.deleted) continue;
+    damaged.push(entry);
+    isBlind ||= !changes;
   }
-  const withheld = store.withheld();
-  const lists = [
-    ...living.map(({ unsaved }) => unsaved),
-    ...writesOf(store.ledger).flatMap(({ unsaved }) => [unsaved.before, unsaved.after]),
-    // What stands in for a list that was forgotten in part outlives its checkpoint.
-    ...[...withheld.replacements].flatMap(([hash, standIn]) => (standIn ? [hash, standIn] : [])),
-  ];
-  for (const hash of new Set(lists.filter((each) => each !== null))) {
-    const texts = store.objects.getList(hash, unsavedShape);
-    const left = texts.filter(isElsewhere);
-    if (left.length < texts.length) objects.set(hash, left.length > 0 ? left : null);
+  if (ledger.recentTree) collect(ledger.recentTree, "");
+  const { names, versions } = renames.follow(path);
+  for (const hash of versions) hashes.add(hash);
+  for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
+
+  const wanted = new Set([...hashes, ...known]);
+  const paths = new Set<string>();
+  const searched = new Map<string, boolean>();
+  const holds = (hash: Hash, at = ""): boolean => {
+    let isFound = searched.get(`${hash}${at}`);
+    if (isFound !== undefined) return isFound;
+    isFound = false;
+    for (const [name, entry] of read(hash) ?? []) {
+      if (entry.kind === "directory") isFound = holds(entry.hash, joinPath(at, name)) || isFound;
+      if (!isContent(entry) || !wanted.has(entry.hash)) continue;
+      paths.add(joinPath(at, name));
+      hashes.add(entry.hash);
+      isFound = true;
+    }
+    searched.set(`${hash}${at}`, isFound);
+    return isFound;
+  };
+  const holding = new Set<CatalogEntry>();
+  for (const [done, entry] of living.entries()) {
+    await pauseIfDue(done);
+    if (entry.tree && holds(entry.tree)) holding.add(entry);
   }
-  // A purge that was cut short may have left what no reader finds, and must be able to go on.
-  if (objects.size === 0 && withheld.paths.some((each) => isAtOrUnder(each, path))) {
-    for (const [hash, standIn] of withheld.replacements)
-      if (!standIn && store.objects.isWithheld(hash)) objects.set(hash, null);
-  }
-  if (objects.size === 0)
-    throw new CheckpointError(
-      "UNKNOWN_PATH",
-      `The history holds nothing of "${path}".`,
-      "Check the path and its letter case.",
-    );
-  const holds = ({ tree, unsaved }: (typeof living)[number]): boolean =>
-    (unsaved !== null && objects.has(unsaved)) ||
-    (lookUp(trees, tree ?? undefined, path)?.kind ?? "skipped") !== "skipped";
-  return { objects, paths: [...paths].sort(), checkpoints: living.filter(holds).length };
+  if (ledger.recentTree) holds(ledger.recentTree);
+  for (const hash of known) if (objects.holds(hash)) hashes.add(hash);
+
+  const lists = new Set<Hash>();
+  const consider = (hash: Hash | null, mayHaveOtherName: boolean, isNeeded: boolean): void => {
+    const isSecret = (text: UnsavedText): boolean =>
+      text.untitled !== true && (isAtOrUnder(text.path, path) || (mayHaveOtherName && names.has(text.path)));
+    if (hash && (unlessDamaged(() => objects.getList(hash, unsavedShape))?.some(isSecret) ?? isNeeded))
+      lists.add(hash);
+  };
+  const isFound = hashes.size > 0;
+  for (const entry of entries)
+    consider(entry.unsaved, entry.deleted || holding.has(entry), isFound && !entry.deleted);
+  for (const { unsaved } of writesOf(ledger))
+    for (const hash of [unsaved.before, unsaved.after]) consider(hash, false, isFound);
+
+  const holders = living.filter((entry) => holding.has(entry) || (entry.unsaved && lists.has(entry.unsaved)));
+  return {
+    ...NO_SECRETS,
+    ...heldBy(holders),
+    contents: [...hashes],
+    lists: [...lists],
+    paths: [...paths].sort(),
+    otherNames: [...names].filter((name) => !isAtOrUnder(name, path)).sort(),
+    copies: renames.sharing(hashes).filter((name) => !isAtOrUnder(name, path)),
+    damaged,
+    isBlind,
+  };
 }
 
-export async function findSession(engine: Engine, typed: string, activity: Activity): Promise<Secrets> {
-  const { ledger, objects } = engine.store;
+/** `undefined` if this history does not know the session. */
+export async function findSession(
+  engine: Engine,
+  typed: string,
+  activity: Activity,
+): Promise<Secrets | undefined> {
+  const { ledger, quietObjects: objects } = engine.store;
   const catalog = await engine.catalog.current(activity);
   const session = resolveSession(catalog, typed);
-  if (session === undefined)
-    throw new CheckpointError(
-      "UNKNOWN_REF",
-      `The history has no agent session "${typed}".`,
-      "`checkpoint show REF` gives a checkpoint's session.",
-    );
+  if (session === undefined) return undefined;
 
-  const living = catalog.find({});
-  const states = [
+  const entries = catalog.all();
+  const ofSession = catalog.find({ session });
+  const living = entries.filter(({ deleted }) => !deleted);
+  const needed = new Set([
     ...living.map(({ state }) => state),
     ...ledger.threads.map(({ state }) => state),
     ...writesOf(ledger).flatMap(({ state }) => [state.before, state.after]),
     ...ledger.agents.sessions.map(({ stateBeforeWrite }) => stateBeforeWrite),
-  ];
+  ]);
   const own = new Set<Hash>();
   const holding = new Set<Hash>();
   const others = new Set<Hash>();
-  for (const state of new Set(states.filter((each) => each !== null))) {
+  for (const state of new Set([...needed, ...entries.map((entry) => entry.state)])) {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done: holding.size });
-    for (const part of frameOfState(objects, state)) others.add(part);
-    for (const words of wordsOfState(objects, state)) {
-      for (const hash of words.hashes) (words.session === session ? own : others).add(hash);
-      if (words.session === session) holding.add(state);
+    if (state === null) continue;
+    const keep = (hash: Hash): unknown => needed.has(state) && others.add(hash);
+    unlessDamaged(() => frameOfState(objects, state))?.forEach(keep);
+    for (const words of unlessDamaged(() => wordsOfState(objects, state)) ?? []) {
+      if (words.session !== session) words.hashes.forEach(keep);
+      else for (const hash of words.hashes) own.add(hash);
+      if (words.session === session && words.hashes.length > 0) holding.add(state);
     }
   }
   const transcripts = [
-    ...living.flatMap(({ turn, transcript }) =>
-      transcript && turn?.session === session ? transcript.hash : [],
-    ),
-    ...catalog
-      .find({ session })
-      .flatMap(({ turn, transcript }) => (transcript && !turn ? transcript.hash : [])),
-    ...ledger.agents.sessions.flatMap((each) =>
-      each.session === session && each.transcript ? each.transcript.hash : [],
-    ),
-  ];
-  // Words that another session used too, such as "continue", are not this one's to take.
-  const hashes = [...[...own].filter((hash) => !others.has(hash)), ...transcripts];
+    ...entries.filter(({ turn }) => turn?.session === session),
+    ...ofSession.filter(({ turn }) => !turn),
+    ...ledger.agents.sessions.filter((each) => each.session === session),
+  ].flatMap(({ transcript }) => transcript?.hash ?? []);
   return {
-    objects: new Map(hashes.map((hash) => [hash, null])),
-    paths: [],
+    ...NO_SECRETS,
+    ...heldBy(living.filter(({ state }) => holding.has(state))),
+    // Words that another session used too, such as "continue", are not this one's to take.
+    contents: [...new Set([...[...own].filter((hash) => !others.has(hash)), ...transcripts])],
+    sessions: [session],
     shared: [...own].filter((hash) => others.has(hash)).length,
-    checkpoints: living.filter(({ state }) => holding.has(state)).length,
+  };
+}
+
+function heldBy(holders: readonly CatalogEntry[]): Pick<Secrets, "checkpoints" | "since" | "hasArrived"> {
+  return {
+    checkpoints: holders.length,
+    since: holders.map(({ createdAt }) => createdAt).sort()[0],
+    hasArrived: holders.some(({ sentAs }) => sentAs),
   };
 }
 

@@ -3,6 +3,7 @@ import type { Stats } from "../../model/storage";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import { Reachable } from "../../store/compaction/reachable";
 import { readConfig } from "../../store/config-file";
+import { unlessDamaged } from "../../store/object-reader";
 import { StoredTrees } from "../../store/stored-trees";
 import type { Engine } from "../engine";
 import { remotes } from "../sharing/remotes";
@@ -28,7 +29,7 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
   const threads = new Map<string, Stats["threads"][number]>();
   const counted = new Reachable(store, survey.inventory, activity);
   counted.onContent = (path, bytes) => {
-    // Forgotten contents are still named by their trees.
+    // Contents that were pruned, or that a sender left out, are still named by their trees.
     if (bytes === 0) return;
     const file = files.get(path) ?? { path, bytes: 0, versions: 0 };
     files.set(path, { path, bytes: file.bytes + bytes, versions: file.versions + 1 });
@@ -80,7 +81,7 @@ function treeSizer(trees: Trees): (hash: Hash) => number {
     let size = sizes.get(hash);
     if (size !== undefined) return size;
     size = 0;
-    for (const entry of trees.read(hash).values())
+    for (const entry of unlessDamaged(() => trees.read(hash))?.values() ?? [])
       size += entry.kind === "directory" ? sizeOf(entry.hash) : isContent(entry) ? entry.size : 0;
     sizes.set(hash, size);
     return size;

@@ -3,9 +3,14 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { knownToBeElsewhere } from "../../store/compaction/beneath-damage";
 import { Inventory } from "../../store/compaction/inventory";
 import { Reachable } from "../../store/compaction/reachable";
 import { packUse, retirePack, type PackUse } from "../../store/compaction/retire-pack";
+import { harmlessAmong } from "../../store/purge/leftovers";
+import type { Purge } from "../../store/purge/pending";
+import { removedMeanwhile } from "../../store/store";
+import { ERASED } from "../../store/withheld";
 import type { Engine } from "../engine";
 
 /** Compaction gathers packs under this size, so that their number stays small. */
@@ -23,20 +28,23 @@ export class Survey {
 
   /** As far as this survey knows. */
   private droppedPacks: number;
+  private fills: number;
 
   private constructor(
     private readonly engine: Engine,
     private readonly activity: Activity,
-    private readonly unwanted?: ReadonlySet<Hash>,
+    /** Set when this is the compaction that ends a purge. */
+    private readonly purge?: Purge,
   ) {
     this.droppedPacks = engine.store.ledger.droppedPacks;
+    this.fills = engine.store.ledger.fills;
     this.inventory = new Inventory(engine.store);
-    this.needed = new Reachable(engine.store, this.inventory, activity, unwanted);
+    this.needed = new Reachable(engine.store, this.inventory, activity);
   }
 
   /** Nothing is marked yet. It takes no lock. */
-  static async take(engine: Engine, activity: Activity, unwanted?: ReadonlySet<Hash>): Promise<Survey> {
-    const survey = new Survey(engine, activity, unwanted);
+  static async take(engine: Engine, activity: Activity, purge?: Purge): Promise<Survey> {
+    const survey = new Survey(engine, activity, purge);
     survey.entries = (await engine.catalog.current(activity)).all();
     await survey.inventory.catchUp(activity);
     return survey;
@@ -59,6 +67,15 @@ export class Survey {
         checkpoint !== null && this.leftOut.has(checkpoint) ? [] : hash,
       ),
     );
+    this.reportUnreadable();
+  }
+
+  private reportUnreadable(): void {
+    const { store } = this.engine;
+    if ([...this.needed.unreadable].every((hash) => hash === ERASED)) return;
+    store.refresh();
+    if (store.ledger.droppedPacks !== this.droppedPacks) throw removedMeanwhile();
+    store.markSuspect();
   }
 
   packs(): PackUse[] {
@@ -67,11 +84,12 @@ export class Survey {
 
   /**
    * Retires the packs that are worth it, the cheapest first, so that each makes room for the next. The lock is taken
-   * for one at a time. Gives the number that had to stay because they hold damage.
+   * for one at a time. Gives the number that had to stay because the disk failed a read.
    */
   async compact(isWorthIt: (pack: PackUse) => boolean): Promise<number> {
     const { engine, activity, inventory } = this;
     const { store } = engine;
+    await this.markBeneathDamage();
     const packs = this.packs();
     if (!packs.some(isWorthIt)) return 0;
     const chosen = packs
@@ -87,7 +105,12 @@ export class Survey {
             if (!store.packs.all.some(({ number }) => number === pack)) return true;
             await this.catchUp();
             const { needed } = this;
-            const isDropped = await retirePack(store, transaction, { pack, inventory, needed }, activity);
+            const isDropped = await retirePack(
+              store,
+              transaction,
+              { pack, inventory, needed, isPurge: this.purge !== undefined },
+              activity,
+            );
             this.droppedPacks = store.ledger.droppedPacks;
             return isDropped;
           },
@@ -105,10 +128,12 @@ export class Survey {
     requireWholeJournal(engine);
     await this.inventory.catchUp(activity);
     const catalog = await engine.catalog.current(activity);
-    // Another compaction has dropped objects that were needed when they were marked.
-    if (engine.store.ledger.droppedPacks !== this.droppedPacks) {
-      this.needed = new Reachable(engine.store, this.inventory, activity, this.unwanted);
+    // Another compaction has dropped objects that were needed when they were marked, or a checkpoint has gained some.
+    const { droppedPacks, fills } = engine.store.ledger;
+    if (droppedPacks !== this.droppedPacks || fills !== this.fills) {
+      this.needed = new Reachable(engine.store, this.inventory, activity);
       this.entries = [];
+      [this.droppedPacks, this.fills] = [droppedPacks, fills];
     }
     // By id, since a repair may have brought back older ones.
     const known = new Set(this.entries.map(({ id }) => id));
@@ -116,6 +141,27 @@ export class Survey {
     this.entries = this.entries.concat(fresh);
     await this.mark(fresh);
     await this.markTheRest();
+    await this.markBeneathDamage();
+  }
+
+  /** What cannot be read may yet be healed, so whatever it could name stays. */
+  private async markBeneathDamage(): Promise<void> {
+    const { needed, entries, purge } = this;
+    if (!needed.hasDamage) return;
+    const objects = this.engine.store.quietObjects;
+    const broken = entries.filter(
+      (entry) => !entry.deleted && !this.leftOut.has(entry.id) && needed.hasBrokenTree(entry),
+    );
+    const elsewhere =
+      needed.isUncertain && !purge
+        ? new Set<Hash>()
+        : await knownToBeElsewhere(objects, entries, new Set(broken.map(({ id }) => id)), this.activity);
+    for (const hash of this.pruned.versions)
+      for (const each of [hash, ...objects.piecesOf(hash)]) elsewhere.add(each);
+    const unclaimed = [...this.inventory.newestCopies.keys()].filter(
+      (hash) => !needed.copies.has(hash) && !elsewhere.has(hash) && objects.holds(hash),
+    );
+    needed.objects(purge ? harmlessAmong(objects, unclaimed, purge) : unclaimed);
   }
 }
 

@@ -55,17 +55,10 @@ export class Catalog {
     this.save();
   }
 
-  /** Leaves no copy on disk of what an earlier catalog had read. */
-  async purge(activity: Activity): Promise<void> {
-    const { store } = this;
-    await store.transact(activity, ({ commit }) => {
-      commit([{ kind: "purged" }]);
-      this.setAside.drop();
-      for (const path of [store.pathOf("catalog"), `${store.pathOf("catalog")}.tmp`])
-        unlinkIfPresent(store.fs, path);
-      store.fs.syncDirectory(store.path);
-    });
-    await this.rebuild(activity);
+  /** Leaves no copy on disk of what an earlier catalog had read. The caller holds the lock. */
+  dropSaved(): void {
+    this.setAside.drop();
+    unlinkIfPresent(this.store.fs, this.store.pathOf("catalog"));
   }
 
   get needsSaving(): boolean {
@@ -99,11 +92,16 @@ export class Catalog {
 
   private async catchUp(activity: Activity): Promise<CatalogQueries> {
     const { store } = this;
-    if (this.projection && !store.journal.holds(this.projection.position)) {
+    const isHeld = !this.projection || store.journal.holds(this.projection.position);
+    // A purge may have replaced the journal, and has then lost no record.
+    if (!isHeld) store.refresh();
+    if (this.projection && this.isOutdated(this.projection)) {
+      this.setAside.dropUnsaved();
+      this.close();
+    } else if (this.projection && !isHeld) {
       this.setAside.add(this.projection);
       this.close();
     }
-    if (this.projection && this.isOutdated(this.projection)) this.close();
     const projection = (this.projection ??= await this.load());
     // The file may be ahead of this process, if another one saved it a moment ago.
     if (projection.position.seq > store.ledger.position.seq) store.refresh();
@@ -143,7 +141,7 @@ export class Catalog {
     return isPaused;
   }
 
-  /** It may hold prompts that have been forgotten since. */
+  /** It may hold prompts and hashes that have been forgotten since. */
   private isOutdated({ database }: Projection): boolean {
     return (
       Number(database.all("SELECT purged_at FROM projection")[0]?.purged_at) < this.store.ledger.purgedAt
@@ -168,7 +166,8 @@ export class Catalog {
     const { fs, journal, exists } = this.store;
     const saved = exists ? openImage(loaded, readCache(fs, this.store.pathOf("catalog"))) : undefined;
     if (!saved || journal.holds(saved.position)) return saved;
-    this.setAside.add(saved);
+    this.store.refresh();
+    if (!this.isOutdated(saved) && !journal.holds(saved.position)) this.setAside.add(saved);
     saved.database.close();
     return undefined;
   }

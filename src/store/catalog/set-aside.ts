@@ -58,10 +58,14 @@ export class SetAside {
       });
   }
 
+  dropUnsaved(): void {
+    this.unsaved.clear();
+  }
+
   /** Once the journal has all that they knew. The caller holds the lock. */
   drop(): void {
     const { fs, path } = this.store;
-    this.unsaved.clear();
+    this.dropUnsaved();
     for (const name of listSetAside(fs, path)) unlinkIfPresent(fs, join(path, name));
   }
 }

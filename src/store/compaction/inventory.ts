@@ -19,9 +19,22 @@ export class Inventory {
   readonly newestCopies = new Map<Hash, StoredCopy>();
   /** The disk failed a read, so an object that is not listed may still be there. */
   isPartial = false;
+  /** For each pack, how many of its bytes are in blocks whose tables can be read. */
+  readonly listedBytes = new Map<number, number>();
   private readonly readTo = new Map<number, number>();
 
-  constructor(private readonly store: Store) {}
+  private readonly failedBefore: Map<number, number>;
+
+  constructor(private readonly store: Store) {
+    this.failedBefore = new Map(store.packs.all.map(({ number, failedReads }) => [number, failedReads]));
+  }
+
+  /** The packs of which the disk has failed a read since this was begun. */
+  failingPacks(): number[] {
+    return this.store.packs.all.flatMap(({ number, failedReads }) =>
+      failedReads > (this.failedBefore.get(number) ?? 0) ? number : [],
+    );
+  }
 
   /** Reads what was committed since the last time. */
   async catchUp(activity: Activity): Promise<void> {
@@ -48,6 +61,7 @@ export class Inventory {
             older: this.newestCopies.get(hash),
           });
         }
+        this.listedBytes.set(pack.number, (this.listedBytes.get(pack.number) ?? 0) + head.totalLength);
         this.readTo.set(pack.number, offset + head.totalLength);
         if (activity.isDue()) await activity.pause({ stage: "measuring", done: this.newestCopies.size });
       }

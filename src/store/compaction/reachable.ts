@@ -1,14 +1,15 @@
 // The objects that the history needs. Whatever can name an object must be listed here, or compaction would drop it.
 import type { Activity } from "../../model/activity";
-import { damaged, type CheckpointError } from "../../model/errors";
 import { joinPath } from "../../model/paths";
-import { isContent, treeOf, type Hash, type Tree } from "../../model/tree";
+import { isContent, treeOf, type Hash } from "../../model/tree";
 import { partsOfStep } from "../graph-objects";
 import type { CheckpointRecord } from "../journal/records";
+import { ObjectReader, unlessDamaged } from "../object-reader";
 import { frameOfState, wordsOfState } from "../state-objects";
 import type { Store } from "../store";
 import { editsShape } from "../stored-json";
 import { decodeTree } from "../tree-codec";
+import { ERASED } from "../withheld";
 import type { Inventory } from "./inventory";
 
 export class Reachable {
@@ -20,20 +21,33 @@ export class Reachable {
   onContent: ((path: string, bytes: number) => void) | undefined;
   /** Contents that a checkpoint names, and was marked without. */
   readonly lacked = new Set<Hash>();
+  /** Objects that name others, and cannot be read. What is beneath them is not marked. */
+  readonly unreadable = new Set<Hash>();
+  /** The disk failed to give the table of a needed object, which may be a delta on any other. */
+  isUncertain = false;
+  /** The trees that cannot be read, or have one beneath them that cannot. */
+  private readonly brokenTrees = new Set<Hash>();
   private readonly counted = new Set<Hash>();
   /** A file may have the very bytes of a tree or a state, so being listed does not mean being walked. */
   private readonly walked = new Set<string>();
   /** Named, and not in the packs when they were looked for. A save may store them again. */
   private readonly absent = new Set<Hash>();
+  /** It reports nothing: the caller tells damage from another compaction. */
+  private readonly reader: ObjectReader;
   private undoLog: (() => void)[] | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly inventory: Inventory,
     private readonly activity: Activity,
-    /** Contents to leave out although they are named. */
-    private readonly unwanted: ReadonlySet<Hash> = new Set(),
-  ) {}
+  ) {
+    this.reader = new ObjectReader(
+      (hash) => store.packs.copiesOf(hash),
+      undefined,
+      store.withheld,
+      store.packs.memory,
+    );
+  }
 
   /** `without` are files' contents that this one can do without. Another that needs them still gets them. */
   async checkpoint(record: CheckpointRecord, without?: ReadonlySet<Hash>): Promise<void> {
@@ -41,7 +55,8 @@ export class Reachable {
     this.state(record.state);
     this.content(record.unsaved, 2);
     this.content(record.transcript?.hash);
-    if (record.graph) this.objects(partsOfStep(this.store.objects, record.graph.step));
+    const step = record.graph?.step;
+    if (step) this.objects(this.read(step, () => partsOfStep(this.reader, step)) ?? []);
     if (record.tree) await this.tree(record.tree, "", without);
   }
 
@@ -84,8 +99,18 @@ export class Reachable {
     return cost;
   }
 
+  get hasDamage(): boolean {
+    return this.isUncertain || [...this.unreadable].some((hash) => this.copies.has(hash));
+  }
+
+  /** Of a checkpoint that has been marked. */
+  hasBrokenTree({ tree }: CheckpointRecord): boolean {
+    return tree !== null && this.brokenTrees.has(tree);
+  }
+
+  /** It may be, where there is damage. */
   isNamed(hash: Hash): boolean {
-    return this.copies.has(hash) || this.absent.has(hash) || this.lacked.has(hash);
+    return this.hasDamage || this.copies.has(hash) || this.absent.has(hash) || this.lacked.has(hash);
   }
 
   /** What is marked from now on is kept or taken back by the function that this gives. */
@@ -102,7 +127,8 @@ export class Reachable {
   }
 
   async ledger(): Promise<void> {
-    const { ledger, objects, withheld } = this.store;
+    const { ledger, withheld } = this.store;
+    const objects = this.reader;
     for (const { head, state, seen } of ledger.threads) {
       if (head) await this.checkpoint(head);
       this.state(state);
@@ -117,7 +143,8 @@ export class Reachable {
       for (const texts of [unsaved.before, unsaved.after]) this.content(texts);
       for (const each of [state.before, state.after]) this.state(each);
     }
-    for (const { after } of objects.getList(ledger.intent?.edits ?? null, editsShape))
+    const planned = ledger.intent?.edits;
+    for (const { after } of (planned && this.read(planned, () => objects.getList(planned, editsShape))) || [])
       if (isContent(after)) this.content(after.hash);
     for (const { writes, transcript, stateBeforeWrite } of ledger.agents.sessions) {
       for (const edits of writes) this.object(edits);
@@ -136,20 +163,23 @@ export class Reachable {
 
   private state(hash: Hash | null): void {
     if (hash === null || !this.enter(`state ${hash}`)) return;
-    for (const part of frameOfState(this.store.objects, hash)) this.object(part, 2);
-    for (const { hashes } of wordsOfState(this.store.objects, hash))
+    const objects = this.reader;
+    for (const part of this.read(hash, () => frameOfState(objects, hash)) ?? []) this.object(part, 2);
+    for (const { hashes } of this.read(hash, () => wordsOfState(objects, hash)) ?? [])
       for (const words of hashes) this.content(words, 2);
   }
 
   private async tree(hash: Hash, path: string, without?: ReadonlySet<Hash>): Promise<void> {
     if (this.walked.has(hash) || !this.enter(without ? `part of ${hash}` : hash)) return;
     if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.copies.size });
-    const tree: Tree = decodeTree(this.store.objects.get(hash));
+    const tree = this.read(hash, () => decodeTree(this.reader.get(hash)));
+    if (!tree) return void this.brokenTrees.add(hash);
     this.object(hash, 2);
     for (const [name, entry] of tree) {
       const child = treeOf(entry);
       if (child !== undefined && !this.walked.has(child))
         await this.tree(child, joinPath(path, name), without);
+      if (child !== undefined && this.brokenTrees.has(child)) this.brokenTrees.add(hash);
       if (!isContent(entry) || this.copies.has(entry.hash)) continue;
       if (without?.has(entry.hash)) {
         if (this.lacked.size < this.lacked.add(entry.hash).size)
@@ -164,8 +194,8 @@ export class Reachable {
 
   /** What its readers can do without. The same bytes stay if they are also a list, a state's part or a piece. */
   private content(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
-    if (!hash || this.unwanted.has(hash)) return;
-    if (this.store.objects.isWithheld(hash)) this.absent.add(hash);
+    if (!hash) return;
+    if (this.reader.isWithheld(hash)) this.absent.add(hash);
     else this.object(hash, wanted);
   }
 
@@ -182,16 +212,24 @@ export class Reachable {
       this.counted.add(counted);
       this.undoLog?.push(() => this.counted.delete(counted));
       const copy = this.inventory.newestCopies.get(counted);
-      if (!copy && this.inventory.isPartial) throw unreadable(counted);
+      this.isUncertain ||= !copy && this.inventory.isPartial && counted !== ERASED;
       this.bytes += copy?.bytes ?? 0;
       at = copy?.base;
     }
     // Asked of the packs when the inventory is behind them.
     if (newest && !newest.isPieceList) return;
-    const list = this.store.objects.pieceList(hash);
-    if (newest && !list) throw unreadable(hash);
+    const list = this.reader.pieceList(hash);
+    if (newest && !list) this.unreadable.add(hash);
     if (!newest) this.absent.add(hash);
     for (const piece of list?.pieces ?? []) this.object(piece);
+  }
+
+  private read<T>(hash: Hash, read: () => T): T | undefined {
+    const value = hash === ERASED ? undefined : unlessDamaged(read);
+    if (value !== undefined) return value;
+    this.unreadable.add(hash);
+    this.object(hash, 2);
+    return undefined;
   }
 
   private enter(key: string): boolean {
@@ -200,9 +238,4 @@ export class Reachable {
     this.undoLog?.push(() => this.walked.delete(key));
     return true;
   }
-}
-
-/** A read may fail now and work later, and what the object rests on must still be there then. */
-function unreadable(hash: Hash): CheckpointError {
-  return damaged(`the object ${hash.slice(0, 12)} cannot be read, so nothing more is removed`);
 }

@@ -2,6 +2,8 @@
 import type { Activity } from "../../model/activity";
 import type { Hash } from "../../model/tree";
 import { unlessDamaged } from "../object-reader";
+import { decodePayload } from "../packs/block";
+import type { Pack } from "../packs/pack";
 import type { Store, Transaction } from "../store";
 import type { Inventory, StoredCopy } from "./inventory";
 import type { Reachable } from "./reachable";
@@ -9,7 +11,7 @@ import type { Reachable } from "./reachable";
 export interface PackUse {
   number: number;
   length: number;
-  /** Bytes of objects that nothing needs, and of copies beyond those wanted. */
+  /** Bytes of objects that nothing needs, of copies beyond those wanted, and of blocks that have lost their tables. */
   waste: number;
 }
 
@@ -18,17 +20,25 @@ export function packUse({ packs }: Store, inventory: Inventory, { copies }: Reac
   for (const hash of inventory.newestCopies.keys())
     for (const { pack, bytes } of inventory.copiesOf(hash).slice(copies.get(hash) ?? 0))
       waste.set(pack, (waste.get(pack) ?? 0) + bytes);
-  return packs.all.map(({ number, length }) => ({ number, length, waste: waste.get(number) ?? 0 }));
+  return packs.all.map(({ number, length }) => {
+    const unlisted = Math.max(0, length - (inventory.listedBytes.get(number) ?? 0));
+    return { number, length, waste: (waste.get(number) ?? 0) + unlisted };
+  });
 }
 
 /**
  * The transaction's objects must not see the pack, and `needed` must be up to date under its lock.
- * False, with the pack left as it is, when something in it that is needed cannot be read.
+ * False, with the pack left as it is, when the disk fails a read, since that may work later. A purge cannot wait for it.
  */
 export async function retirePack(
   store: Store,
-  { objects, commit }: Transaction,
-  { pack, inventory, needed }: { pack: number; inventory: Inventory; needed: Reachable },
+  { objects, commit, appendBlock }: Transaction,
+  {
+    pack,
+    inventory,
+    needed,
+    isPurge,
+  }: { pack: number; inventory: Inventory; needed: Reachable; isPurge: boolean },
   activity: Activity,
 ): Promise<boolean> {
   const isNeeded = (hash: Hash): boolean => needed.copies.has(hash);
@@ -58,12 +68,13 @@ export async function retirePack(
   /** For an unneeded base, the needed version that takes its place, so that its other deltas stay deltas. */
   const standIns = new Map<Hash, Hash>();
   const waiting = new Set(affected);
-  const move = (hash: Hash): boolean => {
-    if (!waiting.delete(hash)) return true;
+  const lost = new Set<Hash>();
+  const move = (hash: Hash): void => {
+    if (!waiting.delete(hash)) return;
     const list = store.objects.pieceList(hash);
-    if (list) return (objects.putPieceList(hash, list.size, list.pieces), true);
+    if (list) return objects.putPieceList(hash, list.size, list.pieces);
     const bytes = store.objects.findPiece(hash)?.bytes;
-    if (!bytes) return false;
+    if (!bytes) return void lost.add(hash);
     const copy = inventory.newestCopies.get(hash);
     const dropped = unneededBases(copy);
     const last = dropped.at(-1);
@@ -71,19 +82,25 @@ export async function retirePack(
     const base =
       dropped.map((each) => standIns.get(each)).find(Boolean) ??
       (ancestor !== undefined && isNeeded(ancestor) ? ancestor : undefined);
-    if (base !== undefined && !move(base)) return false;
+    if (base !== undefined) move(base);
     // Copied, or each small object would keep its whole block in memory.
     (needed.copies.get(hash) === 2 ? objects.twice : objects).put(Buffer.from(bytes), base);
     for (const each of dropped) standIns.set(each, hash);
-    return true;
   };
 
   const pause = (done: number): Promise<void> =>
     activity.pause({ stage: "compacting", done, total: affected.size });
   for (const hash of affected) {
-    if (!move(hash)) return false;
+    move(hash);
     if (activity.isDue()) await pause(affected.size - waiting.size);
   }
+  const source = store.packs.all.find(({ number }) => number === pack);
+  const failing = inventory.failingPacks();
+  if (!isPurge && (failing.includes(pack) || (lost.size > 0 && failing.length > 0))) return false;
+  // A purge carries over nothing that may hold what it is purging, or a hash of that.
+  const mayStay = (hash: Hash): boolean => !isPurge || (isNeeded(hash) && !needed.unreadable.has(hash));
+  if (source) carryDamaged(source, { objects, appendBlock }, inventory, lost, mayStay);
+  for (const hash of lost) affected.delete(hash);
   objects.renewSpares([...affected].filter((hash) => needed.copies.get(hash) === 2));
   for (const hash of affected) {
     if (!unlessDamaged(() => objects.reader.findPiece(hash) ?? objects.reader.pieceList(hash))) return false;
@@ -92,4 +109,30 @@ export async function retirePack(
   commit([{ kind: "drop-pack", pack }]);
   store.deletePack(pack);
   return true;
+}
+
+/** Copies what is left of objects that cannot be read: deltas that are whole, and damaged blocks as they are. */
+function carryDamaged(
+  pack: Pack,
+  { objects, appendBlock }: Pick<Transaction, "objects" | "appendBlock">,
+  inventory: Inventory,
+  lost: ReadonlySet<Hash>,
+  mayStay: (hash: Hash) => boolean,
+): void {
+  const wanted = new Set([...lost].filter(mayStay));
+  for (const hash of wanted)
+    for (const { base } of inventory.copiesOf(hash))
+      if (base !== undefined && mayStay(base) && !objects.reader.findPiece(base)) wanted.add(base);
+  for (const { offset, head } of wanted.size > 0 ? pack.blocks() : []) {
+    const rows = [...head.objects].filter(([hash]) => wanted.has(hash));
+    if (rows.length === 0) continue;
+    const payload = unlessDamaged(() => decodePayload(head, pack.storedPayload(offset, head)));
+    if (payload) {
+      for (const [hash, { encoding, start, end }] of rows)
+        objects.putUnproven(hash, { encoding, bytes: payload.subarray(start, end) });
+    } else if ([...head.objects.keys()].every(mayStay)) {
+      objects.flush();
+      appendBlock(pack.storedBlock(offset, head));
+    }
+  }
 }

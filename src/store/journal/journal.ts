@@ -2,6 +2,7 @@ import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
 import { hashOf } from "../hashing";
 import { parseStored } from "../stored-json";
+import { replaceFile } from "../whole-files";
 import type { JournalEntry, JournalPosition, JournalRecord } from "./records";
 import { recordShape } from "./shapes";
 
@@ -47,11 +48,7 @@ export class Journal {
 
   /** The commit point. The caller holds the lock, and has synced the objects that the record names. */
   append(record: JournalRecord): JournalPosition {
-    const json = JSON.stringify(record);
-    const checksum = checksumOf(json);
-    const bytes = Buffer.from(`\x1e${checksum}${json}\n`);
-    if (bytes.length > WINDOW_BYTES || !parse(bytes, 0))
-      throw new Error("a journal record is too large or too malformed to be read back");
+    const { bytes, checksum } = encode(record);
     return withFile(this.fs, this.path, "update", (descriptor) => {
       const start = this.fs.fstat(descriptor).size;
       try {
@@ -64,6 +61,12 @@ export class Journal {
       }
       return { start, end: start + bytes.length, seq: record.seq, checksum };
     });
+  }
+
+  /** Puts another journal in this one's place, in one step. The caller holds the lock. */
+  replace(records: readonly JournalRecord[]): void {
+    const bytes = Buffer.concat(records.map((record) => encode(record).bytes));
+    replaceFile(this.fs, this.path, bytes, { durable: true });
   }
 
   /** For acknowledging a record that another process appended, and may have died before syncing. */
@@ -86,6 +89,15 @@ export class Journal {
       );
     }
   }
+}
+
+function encode(record: JournalRecord): { bytes: Buffer; checksum: string } {
+  const json = JSON.stringify(record);
+  const checksum = checksumOf(json);
+  const bytes = Buffer.from(`\x1e${checksum}${json}\n`);
+  if (bytes.length > WINDOW_BYTES || !parse(bytes, 0))
+    throw new Error("a journal record is too large or too malformed to be read back");
+  return { bytes, checksum };
 }
 
 function parse(bytes: Buffer, start: number): JournalEntry | undefined {

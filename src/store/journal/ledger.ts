@@ -165,6 +165,8 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return;
     case "purged":
       ledger.purgedAt = ledger.position.seq;
+      // What was read before it is as stale as after a compaction.
+      ledger.droppedPacks++;
       return;
     case "withhold":
       ledger.withheld = event.withheld;

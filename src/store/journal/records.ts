@@ -168,7 +168,7 @@ export type JournalEvent =
   | { kind: "drop-pack"; pack: number }
   /** A JSON object that lists what may be absent from now on. */
   | { kind: "withhold"; withheld: Hash }
-  /** Withheld objects have been dropped, so a catalog from before is not to be used or saved. */
+  /** A purge has rewritten the journal, so nothing that was read from it before is to be used or saved. */
   | { kind: "purged" }
   | { kind: "label"; id: string; label: string }
   | { kind: "pin"; id: string; pinned: boolean }
@@ -194,6 +194,8 @@ export interface JournalRecord {
   /** The packs that grew, with their new lengths. */
   packs: PackLengths;
   events: JournalEvent[];
+  /** The purge that last wrote it again. This changes its checksum, so that no summary of the old journal is believed. */
+  rewrittenAt?: number;
 }
 
 /** Just after a record. It names that record, so it cannot be mistaken for a place in another history. */

@@ -177,6 +177,7 @@ export const recordShape: z.ZodType<JournalRecord> = z.object({
   seq: z.uint32().min(1),
   packs,
   events: z.array(event),
+  rewrittenAt: count.optional(),
 });
 
 export const positionShape: z.ZodType<JournalPosition> = z

@@ -63,6 +63,10 @@ export class Pack {
     return this.read(offset + head.payloadOffset, head.totalLength - head.payloadOffset);
   }
 
+  storedBlock(offset: number, head: BlockHead): Buffer {
+    return this.read(offset, head.totalLength);
+  }
+
   /** Every block with an intact head. Damage hides only the block that it is in. */
   *blocks(from = 0): Generator<Block> {
     for (let block = this.blockAt(from) ?? this.findBlock(from); block;) {

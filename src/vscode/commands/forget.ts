@@ -1,6 +1,12 @@
 import { CheckpointError } from "../../model/errors";
 import type { Forgotten } from "../../model/storage";
-import { describeSecret, FORGETTING_IS_FINAL, whatStays, type Secret } from "../../model/storage-wording";
+import {
+  describeSecret,
+  FORGETTING_IS_FINAL,
+  nothingHeld,
+  whatStays,
+  type Secret,
+} from "../../model/storage-wording";
 import { clip } from "../../model/wording";
 import type { FileHistoryTree } from "../file-history/file-history-tree";
 import type { Folders } from "../folders/folders";
@@ -30,8 +36,10 @@ export function forgetCommands(
       );
     const plan = await call(true);
     if (plan.objects === 0) {
-      const message = "The history holds no prompt or transcript of that session alone.";
-      throw new CheckpointError("NOTHING_TO_DO", message, "Nothing was changed.");
+      // A purge that was cut short may be left to finish.
+      const { warnings } = await call(false);
+      const hint = warnings.map(({ message }) => message).join(" ") || "Nothing was changed.";
+      throw new CheckpointError("NOTHING_TO_DO", nothingHeld(what), hint);
     }
     if (confirm !== false) {
       const paragraphs = [
@@ -42,7 +50,10 @@ export function forgetCommands(
       await askInDialog({ question: `Forget ${name}?`, paragraphs, buttons: ["Forget"] });
     }
     const done = await call(false);
-    notifier.info(`Purged ${describeSecret(what, done)}.`);
+    const news = done.warnings.filter(
+      ({ message }) => !plan.warnings.some((each) => each.message === message),
+    );
+    notifier.info([`Purged ${describeSecret(what, done)}.`, ...news.map(({ message }) => message)].join(" "));
     await Promise.all([folder.refresh(), panel.refresh()]);
     return done;
   }
@@ -62,7 +73,12 @@ export function forgetCommands(
     const placeholder = "Choose the file to purge from all history, or type its path";
     return {
       folder,
-      path: await pickOrType(suggestions, { title: "Forget File", placeholder, typedAs: "Path", isExact: true }),
+      path: await pickOrType(suggestions, {
+        title: "Forget File",
+        placeholder,
+        typedAs: "Path",
+        isExact: true,
+      }),
     };
   }
 

@@ -94,7 +94,9 @@ export function pickOrType(
     const typed = text.trim();
     if (isExact) {
       const asTyped = { label: plainText(typed), description: `${typedAs} as typed`, value: typed };
-      awaited = typed ? { ...asTyped, ...items.find(({ value }) => value === typed), alwaysShow: true } : undefined;
+      awaited = typed
+        ? { ...asTyped, ...items.find(({ value }) => value === typed), alwaysShow: true }
+        : undefined;
       pick.items = awaited ? [awaited, ...items.filter(({ value }) => value !== typed)] : items;
       if (awaited) pick.activeItems = [awaited];
       return;

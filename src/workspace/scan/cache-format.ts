@@ -43,7 +43,9 @@ export function encodeCache(root: DirectoryNode, folder: string): Buffer {
   const texts: string[] = [];
   let next = 0;
 
-  const write = (node: ScanNode): void => {
+  const write = (scanned: ScanNode): void => {
+    const isSecret = (scanned.kind === "file" || scanned.kind === "symlink") && scanned.isSecret;
+    const node = isSecret ? contentNode(scanned.kind, scanned.name, scanned.verdict) : scanned;
     const at = next;
     next += RECORD_BYTES[node.kind];
     const hash =

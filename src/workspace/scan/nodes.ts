@@ -48,6 +48,7 @@ export function contentNode(kind: ContentNode["kind"], name: string, verdict: Ve
     ctimeMs: NaN,
     ino: 0,
     hash: undefined,
+    isSecret: false,
   };
 }
 

@@ -1,0 +1,89 @@
+// What else a purge takes, and where the secret may still be.
+import type { CheckpointError } from "../../model/errors";
+import { isAtOrUnder } from "../../model/paths";
+import type { Warning } from "../../model/results";
+import type { Secret } from "../../model/storage-wording";
+import { nameSome, plural } from "../../model/wording";
+import { readExports } from "../../store/exports-note";
+import { unlessDamaged } from "../../store/object-reader";
+import { readRemotes } from "../../store/remote-files";
+import { statInFolder } from "../../workspace/live-file";
+import type { Engine } from "../engine";
+import { shortIdOf } from "../present";
+import type { Secrets } from "./secrets";
+
+/** Another store that holds the secret, or could not be looked at. */
+export interface Holder {
+  engine: Engine;
+  name: string;
+  isOwn: boolean;
+  secrets: Secrets;
+  failure?: CheckpointError;
+}
+
+export function warningsOfForget(
+  engine: Engine,
+  what: Secret,
+  secrets: Secrets,
+  holders: readonly Holder[],
+): Warning[] {
+  const own = [{ engine, secrets }, ...holders.filter(({ isOwn }) => isOwn)];
+  const messages = [
+    ...(what.kind === "path"
+      ? aboutFiles(
+          engine,
+          what.path,
+          own.map((each) => each.secrets),
+        )
+      : []),
+    secrets.damaged.length > 0 &&
+      `The list of files of ${nameSome(secrets.damaged.map(({ id }) => shortIdOf(engine, id)))} is damaged. Where it may name the file and cannot be rebuilt, it can no longer be repaired.`,
+    secrets.isBlind &&
+      "A list of changes is damaged too, so the file cannot be told from the rest of what only that checkpoint held. All of that goes.",
+    secrets.shared > 0 &&
+      `Not purged: ${plural(secrets.shared, "text")} that another session, a channel or part of a larger file has too, byte for byte.`,
+    ...holders.map(aboutStore),
+    ...new Set(own.flatMap((each) => aboutWhatLeft(each.engine, each.secrets))),
+  ];
+  return messages.filter((message) => message !== false).map((message) => ({ code: "FORGETTING", message }));
+}
+
+function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secrets[]): (string | false)[] {
+  const allOf = (key: "paths" | "otherNames" | "copies"): string[] =>
+    [...new Set(found.flatMap((secrets) => secrets[key]))].filter((each) => !isAtOrUnder(each, path));
+  const [otherNames, copies] = [allOf("otherNames"), allOf("copies")];
+  const twins = allOf("paths").filter((each) => !otherNames.includes(each));
+  const present = [path, ...otherNames].filter((each) => statInFolder(fs, folder, each));
+  return [
+    otherNames.length > 0 && `It was also called ${listAll(otherNames)}, and those versions go too.`,
+    twins.length > 0 && `${listAll(twins)} had the same bytes, and those versions go too.`,
+    copies.length > 0 &&
+      `The other versions of ${listAll(copies)} stay. If they hold the secret, forget them too.`,
+    present.length > 0 &&
+      `${nameSome(present)} ${present.length > 1 ? "are" : "is"} still in the folder, and new contents would be saved. List ${present.length > 1 ? "them" : "it"} in .checkpointignore to stop that.`,
+  ];
+}
+
+function aboutStore({ engine, name, isOwn, failure }: Holder): string {
+  if (failure)
+    return `Not purged: the history of ${name}, at ${engine.store.path}. ${failure.message} ${failure.hint}`;
+  return isOwn
+    ? `This includes an earlier history of the folder, kept as ${name}.`
+    : `Not purged: ${name} has a history of its own that holds it. Forget it there too.`;
+}
+
+function aboutWhatLeft({ store }: Engine, { since = "", hasArrived }: Secrets): (string | false)[] {
+  const remotes = unlessDamaged(() => readRemotes(store));
+  const pushedTo = remotes?.flatMap(({ name, approved }) => (approved ? name : [])) ?? ["a remote"];
+  const bundles = readExports(store).flatMap(({ file, at }) => (at >= since ? file : []));
+  return [
+    pushedTo.length > 0 && `What was pushed to ${listAll(pushedTo)} stays there.`,
+    bundles.length > 0 && `What was exported to ${listAll(bundles)} stays there, and in any copy.`,
+    hasArrived && "It came from another machine, which still has it.",
+  ];
+}
+
+/** Each of these may need acting on, so more are named than elsewhere. */
+function listAll(names: readonly string[]): string {
+  return nameSome(names, 20);
+}

@@ -1,0 +1,38 @@
+// A checkpoint's tree follows from its neighbour's and the changes between them. An object is named by its bytes, so
+// a tree that comes out the same heals the damaged one, and any other is waste.
+import { editTree, type Replacement } from "../../history/tree-edit";
+import type { Change } from "../../model/checkpoint";
+import type { Hash } from "../../model/tree";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/object-reader";
+import type { ObjectWriter } from "../../store/object-writer";
+import { changesShape } from "../../store/stored-json";
+import { StoredTrees } from "../../store/stored-trees";
+
+/** Both lists are oldest first. */
+export function rebuildTrees(
+  objects: ObjectWriter,
+  damaged: readonly CatalogEntry[],
+  entries: readonly CatalogEntry[],
+): void {
+  const trees = new StoredTrees(objects.twice);
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const childOf = new Map(entries.toReversed().map((entry) => [entry.parent, entry]));
+  const apply = (tree: Hash | null | undefined, changes: Hash | null, side: "before" | "after"): unknown =>
+    unlessDamaged(() =>
+      editTree(trees, tree ?? undefined, statesOf(objects.reader.getList(changes, changesShape), side)),
+    );
+  for (const { parent, changes } of damaged) apply(byId.get(parent ?? "")?.tree, changes, "after");
+  for (const child of damaged.toReversed().flatMap(({ id }) => childOf.get(id) ?? []))
+    apply(child.tree, child.changes, "before");
+}
+
+function statesOf(changes: readonly Change[], side: "before" | "after"): [string, Replacement][] {
+  const placed = changes.map(({ path, from = path, before, after }) =>
+    side === "after" ? { at: path, state: after, away: from } : { at: from, state: before, away: path },
+  );
+  return [
+    ...placed.map(({ away }): [string, Replacement] => [away, null]),
+    ...placed.flatMap(({ at, state }): [string, Replacement][] => (state ? [[at, state]] : [])),
+  ];
+}

@@ -1,0 +1,59 @@
+// The note that a purge has begun. It names what is to go, so that any process can finish it, and is deleted last.
+import * as z from "zod";
+import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
+import type { Hash } from "../../model/tree";
+import type { StoreOnDisk } from "../essential-files";
+import { hashShape, parseStored } from "../stored-json";
+import { replaceJsonFile } from "../whole-files";
+
+export interface Purge {
+  /** File contents, agents' words, transcripts, and lists of unsaved texts. */
+  hashes: Hash[];
+  /** The files and folders that had those contents. Only their texts are taken out of a list. */
+  paths: string[];
+  sessions: string[];
+  /** Objects that named any of it, and that the history no longer names. */
+  replaced: Hash[];
+  /** Damage hides which objects are versions of it, so none that is unaccounted for may stay. */
+  isBlind: boolean;
+}
+
+export const EMPTY_PURGE: Purge = { hashes: [], paths: [], sessions: [], replaced: [], isBlind: false };
+
+const purgeShape: z.ZodType<Purge> = z.object({
+  hashes: z.array(hashShape),
+  paths: z.array(z.string()),
+  sessions: z.array(z.string()),
+  replaced: z.array(hashShape),
+  isBlind: z.boolean(),
+});
+
+export function readPendingPurge(store: StoreOnDisk): Purge | undefined {
+  const bytes = store.exists ? readFileIfPresent(store.fs, store.pathOf("purgePending")) : undefined;
+  // A damaged note still says that a compaction is owed.
+  return bytes && (parseStored(bytes, purgeShape) ?? EMPTY_PURGE);
+}
+
+export function joinPurges(a: Purge, b: Partial<Purge>): Purge {
+  const both = (key: "hashes" | "paths" | "sessions" | "replaced"): string[] => [
+    ...new Set([...a[key], ...(b[key] ?? [])]),
+  ];
+  return {
+    hashes: both("hashes"),
+    paths: both("paths"),
+    sessions: both("sessions"),
+    replaced: both("replaced"),
+    isBlind: a.isBlind || b.isBlind === true,
+  };
+}
+
+/** The caller holds the lock. */
+export function writePendingPurge(store: StoreOnDisk, purge: Purge): void {
+  replaceJsonFile(store.fs, store.pathOf("purgePending"), purge);
+}
+
+/** The caller holds the lock. */
+export function clearPendingPurge(store: StoreOnDisk): void {
+  unlinkIfPresent(store.fs, store.pathOf("purgePending"));
+  store.fs.syncDirectory(store.path);
+}
