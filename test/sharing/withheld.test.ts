@@ -5,7 +5,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { hashOf } from "../../src/store/hashing";
 import { Session, summarize, useEngine } from "../support/engine";
-import { propertyOptions } from "../support/seeded";
+import { noise, propertyOptions } from "../support/seeded";
 import { agentIn } from "../travel/agents";
 import { Forgery } from "./forgery";
 import { assertWhole, everythingAt, exported, WAYS } from "./machines";
@@ -154,6 +154,30 @@ describe("what is withheld", () => {
       await assertWhole(desktop);
     });
   }
+
+  it("stays when it follows in the middle of a prune", async () => {
+    const [laptop, desktop] = [open({ ".env": "1" }), open({ waste: noise(200_000, "waste") })];
+    await laptop.save("old");
+    laptop.write({ ".env": "2" });
+    await laptop.save("new");
+    await desktop.save("waste");
+    desktop.remove("waste");
+    await desktop.save();
+    await WAYS["a bundle"](laptop, desktop);
+    await desktop.call("delete", { ref: "waste" });
+    const file = await exported(laptop, { ignored: true });
+    const { store } = desktop.client.openEngine;
+    const transact = store.transact.bind(store);
+    store.transact = async (activity, work, options) => {
+      if (options?.retiring) await desktop.connect().call("importBundle", { file });
+      return transact(activity, work, options);
+    };
+    assert.ok((await desktop.call("prune")).freedBytes > 100_000);
+    await desktop.restart();
+    await assertWhole(desktop);
+    await desktop.call("restore", { ref: "old" });
+    assert.equal(desktop.read(".env"), "1");
+  });
 
   it("does not make a checkpoint that comes back a new one, or a poorer one", async () => {
     const [laptop, desktop] = [open({ ".env": "1", a: "a" }), open()];
