@@ -2,7 +2,7 @@
 import { CheckpointError, hasCode } from "../model/errors";
 import type { Arrived } from "../model/sharing";
 import { remoteName } from "../model/sharing-operations";
-import { describeUncheckpointed, whatFollows } from "../model/sharing-wording";
+import { describeLoss, describeUncheckpointed, whatFollows } from "../model/sharing-wording";
 import type { Agree } from "../service/remote-approval";
 import { confirmPlan } from "./confirmation";
 import { usageError } from "./failure";
@@ -44,9 +44,10 @@ export function checkRemoteName(name: string | undefined): void {
 }
 
 export function pushPlanLines(invocation: Invocation, { remote, holds }: PushPlan): Line[] {
-  return outgoingLines(`${remote.name} (${remote.url}) would hold:`, holds, (flags) =>
+  const lines = outgoingLines(`${remote.name} (${remote.url}) would hold:`, holds, (flags) =>
     invocation.spell("remote", "set", remote.name, ...flags),
   );
+  return [...[describeLoss(remote) ?? []].flat(), ...lines];
 }
 
 interface Question {
@@ -66,7 +67,13 @@ export function agreeToSend(invocation: Invocation, { startsMirror, refusal }: Q
     await confirmPlan(invocation, { plan, text }).catch((error: unknown) => {
       if (!hasCode(error, "CONFIRMATION_REQUIRED")) throw error;
       const { state, command } = refusal(plan);
-      const message = `Nothing was sent, because that needs your agreement. ${state}`.trim();
+      const message = [
+        "Nothing was sent, because that needs your agreement.",
+        describeLoss(plan.remote),
+        state,
+      ]
+        .filter(Boolean)
+        .join(" ");
       throw new CheckpointError(error.code, message, `To agree: ${command} --yes`, error.data);
     });
   };

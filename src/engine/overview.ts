@@ -10,6 +10,7 @@ import { pendingGates } from "../workflow/gates";
 import { shownState } from "../workflow/state-shape";
 import { lookAtPlan } from "./session/plan-sync";
 import { definitionWarnings, gateWarning } from "./session/warnings";
+import { remoteWarnings } from "./sharing/remote-health";
 import { threadNames } from "./threads/names";
 import { isBisecting } from "./write/lease";
 import { cleanUpWarnings } from "./upkeep/clean-up-note";
@@ -76,6 +77,7 @@ export function overview(engine: Engine): Overview {
     ...pendingGates(gates).map(gateWarning),
     ...definitionWarnings(definition),
     ...cleanUpWarnings(store),
+    ...remoteWarnings(store),
     ...timingWarnings(readTimings(store)),
   );
   if (reading && "warning" in reading) warnings.push(reading.warning);

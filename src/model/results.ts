@@ -36,6 +36,9 @@ export interface Warning {
     | "SLOW_SAVES"
     | "FORGETTING"
     | "SET_ASIDE"
+    | "REMOTE_DAMAGED"
+    | "REMOTE_LOST"
+    | "REMOTE_UNRELATED"
     | "SIDE_FOLDER";
   /** Whole sentences, with the way out. */
   message: string;

@@ -26,6 +26,7 @@ const remoteChoices = {
   threads: z.array(line).max(100).optional(),
   prompts: z.boolean().optional(),
   ignored: z.boolean().optional(),
+  sameProject: z.boolean().optional(),
 };
 
 /** It may be left out when there is one remote, or one called origin. */
@@ -49,7 +50,7 @@ export const sharingOperations = {
     writes: "store",
   }),
   remotes: returning<RemoteStatus[]>()({
-    description: "List the remotes, with how the last push to each went. It does not call them.",
+    description: "List the remotes, with what the last call to each found. It does not call them.",
     input: z.strictObject({}),
     writes: "nothing",
   }),
@@ -75,17 +76,24 @@ export const sharingOperations = {
     writes: "nothing",
   }),
   push: returning<Pushed>()({
-    description: "Send a remote what it lacks. Until it is approved, this fails with CONFIRMATION_REQUIRED.",
-    input: z.strictObject({ name, passwords }),
+    description:
+      "Send a remote what it lacks or has lost. Until it is approved, this fails with CONFIRMATION_REQUIRED.",
+    input: z.strictObject({
+      name,
+      passwords,
+      /** What is read back: all of the remote, all if it is small, or only what was reported damaged or is due. */
+      check: z.enum(["all", "small", "due"]).default("small"),
+    }),
     writes: "nothing",
   }),
   pull: returning<Pulled>()({
-    description: "Add a remote's checkpoints to the history.",
+    description: "Add a remote's whole checkpoints to the history, and name the damaged ones.",
     input: z.strictObject({ name, passwords }),
     writes: "store",
   }),
   probeRemote: returning<{ checkpoints: number }>()({
-    description: "Call a remote, and count the checkpoints that it lists.",
+    description:
+      "Call a remote, and count the checkpoints that it lists. It fails if the remote is not healthy.",
     input: z.strictObject({ name, passwords }),
     writes: "nothing",
   }),

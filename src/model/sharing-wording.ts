@@ -2,7 +2,15 @@
 import { isGraphThread } from "./graph";
 import type { Status } from "./results";
 import type { SessionState } from "./session-state";
-import type { Arrived, ArrivedThread, Outgoing, Pushed, RemoteSettings, RemoteStatus } from "./sharing";
+import type {
+  Arrived,
+  ArrivedThread,
+  DamagedCheckpoint,
+  Outgoing,
+  Pushed,
+  RemoteSettings,
+  RemoteStatus,
+} from "./sharing";
 import { clip, formatAge, formatBytes, formatCount, nameSome, plural, titleOf } from "./wording";
 
 const MAX_NAMED = 5;
@@ -79,12 +87,16 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** `source` is a file's or a remote's name. */
-export function describeArrival({ added, known, completed }: Arrived, source: string): string {
+export function describeArrival(
+  { added, known, completed, damaged = [] }: Arrived & { damaged?: DamagedCheckpoint[] },
+  source: string,
+): string {
   const updated = completed > 0 ? ` Updated ${plural(completed, "checkpoint")}.` : "";
   if (added.length > 0) {
     const here = known > 0 ? ` (${formatCount(known)} already here)` : "";
     return `Added ${plural(added.length, "checkpoint")} from ${source}${here}.${updated}`;
   }
+  if (damaged.length > 0) return `No checkpoint arrived from ${source}.${updated}`;
   return completed > 0 ? `No new checkpoint in ${source}.${updated}` : `Nothing new in ${source}.`;
 }
 
@@ -99,13 +111,26 @@ export function threadToOffer({ threads }: Arrived, current: string): ArrivedThr
   return own.find(({ name }) => name === current || name.startsWith(`${current}@`)) ?? own[0];
 }
 
-export function describePushed({ remote, pushed, updated, bytes }: Pushed): string {
+export function describePushed({ remote, pushed, updated, mended, damaged, bytes }: Pushed): string {
   const parts = [
     pushed.length > 0 &&
       `Pushed ${plural(pushed.length, "checkpoint")} to ${remote} (${formatBytes(bytes)}).`,
     updated > 0 && `Updated ${plural(updated, "checkpoint")} on ${remote}.`,
+    mended.length > 0 && `Mended ${plural(mended.length, "damaged checkpoint")} on ${remote}.`,
   ];
-  return parts.filter(Boolean).join(" ") || `${remote} is up to date.`;
+  const nothing = damaged.length > 0 ? `Nothing new was pushed to ${remote}.` : `${remote} is up to date.`;
+  return parts.filter(Boolean).join(" ") || nothing;
+}
+
+/** "1 damaged checkpoint (chk_1a2b3c4d lost its record)" */
+export function describeDamage(damaged: readonly Omit<DamagedCheckpoint, "label">[]): string {
+  const names = damaged.map(({ id, lost }) => `${id.slice(0, 12)} lost ${lost}`);
+  return `${plural(damaged.length, "damaged checkpoint")} (${nameSome(names)})`;
+}
+
+/** What a person must know before agreeing to a push. */
+export function describeLoss({ failure }: RemoteStatus): string | null {
+  return failure?.code === "REMOTE_LOST" ? `${failure.message} A push starts it afresh.` : null;
 }
 
 /** "mirror, threads main, with prompts" */
@@ -125,7 +150,7 @@ export function describeHealth({ failure, approved, mirror, lastPushedAt }: Remo
 }
 
 export function describeRemoteFailure({ name, failure }: RemoteStatus): string | null {
-  return failure && `Pushes to ${name} are failing. ${failure.message} ${failure.hint}`;
+  return failure && `${name} is not healthy. ${failure.message} ${failure.hint}`;
 }
 
 /** For a message that may quote what was typed. */

@@ -1,6 +1,7 @@
 // What the operations on bundles and remotes give back.
 import type { Checkpoint } from "./checkpoint";
-import type { ErrorJson } from "./errors";
+import { CheckpointError, type ErrorJson } from "./errors";
+import type { Warning } from "./results";
 
 /** What stays behind unless it is asked for. */
 export interface Extras {
@@ -55,8 +56,19 @@ export interface Arrived {
   withheldPaths: string[];
 }
 
+/** A checkpoint that a remote lists, and has lost a part of. */
+export interface DamagedCheckpoint {
+  id: string;
+  label: string | null;
+  /** One such part, such as "the file src/a.ts" or "its record". */
+  lost: string;
+}
+
 export interface Pulled extends Arrived {
   remote: string;
+  /** These did not arrive. */
+  damaged: DamagedCheckpoint[];
+  warnings: Warning[];
   objects: number;
   bytes: number;
 }
@@ -67,6 +79,11 @@ export interface Pushed {
   pushed: string[];
   /** How many listed ones got a new label, pin or check result. */
   updated: number;
+  /** The ids that were damaged there, and were sent again. */
+  mended: string[];
+  /** These could not be, because they are damaged here too. */
+  damaged: DamagedCheckpoint[];
+  warnings: Warning[];
   objects: number;
   bytes: number;
 }
@@ -81,15 +98,24 @@ export interface RemoteSettings extends Extras {
   threads: string[];
   /** Someone has seen what a push holds, and agreed. Sending more than that needs approval again. */
   approved: boolean;
+  /** The user has said that it holds this project, so its history is never taken for another's. */
+  sameProject?: boolean;
 }
+
+export type RemoteFailure = ErrorJson & { since: string };
 
 export interface RemoteStatus extends RemoteSettings {
   /** The environment variable that its password is read from. */
   passwordVariable: string;
   /** ISO time. */
   lastPushedAt: string | null;
-  /** Why the last push failed, and since when pushes have, until one works. */
-  failure: (ErrorJson & { since: string }) | null;
+  /** What was wrong when it was last called, and since when: a push or a pull that failed, or damage. */
+  failure: RemoteFailure | null;
+}
+
+/** As opposed to one of this machine, or a cancelled call. */
+export function isFaultOfRemote(error: unknown): boolean {
+  return error instanceof CheckpointError && /^(REMOTE|INCOMING)_/.test(error.code);
 }
 
 export function passwordVariableOf(remote: string): string {

@@ -7,14 +7,17 @@ import {
   MAX_DOCUMENT_BYTES,
   MAX_OBJECT_BYTES,
   type Listing,
+  type Presence,
   type Remote,
   type RemoteAccess,
   type RemoteEntry,
 } from "./remote";
-import { closed, refused, unavailable } from "./remote-errors";
+import { closed, unavailable } from "./remote-errors";
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_MESSAGE = 1000;
+/** It stands for a damaged one, and is no checkpoint's, so the next push replaces the entry. */
+const UNKNOWN_REVISION = "0".repeat(16);
 const HASH = /^[\da-f]{64}$/;
 
 export class GuardedRemote implements Remote {
@@ -27,8 +30,13 @@ export class GuardedRemote implements Remote {
     private readonly access: RemoteAccess,
     makeBackend: (options: BackendOptions) => Backend,
   ) {
-    const { password, timeoutMs = DEFAULT_TIMEOUT_MS, signal } = access;
-    this.backend = makeBackend({ password: password || undefined, timeoutMs, closing: this.closing.signal });
+    const { password, timeoutMs = DEFAULT_TIMEOUT_MS, signal, salvage } = access;
+    this.backend = makeBackend({
+      password: password || undefined,
+      timeoutMs,
+      salvage,
+      closing: this.closing.signal,
+    });
     if (signal?.aborted) this.onAbort();
     else signal?.addEventListener("abort", this.onAbort);
   }
@@ -45,6 +53,10 @@ export class GuardedRemote implements Remote {
       await remote.close();
       throw error;
     }
+  }
+
+  presence(): Promise<Presence> {
+    return this.call(async () => (await this.backend.presence?.()) ?? "present");
   }
 
   missing(hashes: readonly Hash[]): Promise<Hash[]> {
@@ -107,10 +119,9 @@ export class GuardedRemote implements Remote {
 
   private async *wellFormed<Item extends Listing>(items: AsyncIterable<Item>): AsyncGenerator<Item> {
     for await (const item of items) {
-      if (!CHECKPOINT_ID.test(item.id)) throw refused(this.access.url, "an entry with a malformed id");
-      if (!REVISION.test(item.revision))
-        throw refused(this.access.url, `${item.id} has a malformed revision`);
-      yield item;
+      // Like a stray file in a directory, an entry with a malformed id is no checkpoint.
+      if (!CHECKPOINT_ID.test(item.id)) continue;
+      yield REVISION.test(item.revision) ? item : { ...item, revision: UNKNOWN_REVISION };
     }
   }
 

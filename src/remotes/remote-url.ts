@@ -52,7 +52,7 @@ export type RemoteAddress = DirectoryAddress | PostgresAddress | RedisAddress;
 
 type Parameters = ReadonlyMap<string, string>;
 
-const DEFAULT_PROJECT = "default";
+export const DEFAULT_PROJECT = "default";
 const FORMS = "Write it like file:///mnt/backup, postgres://USER@HOST/DATABASE or redis://HOST.";
 const PASSWORD_HINT =
   'Leave the password out, and put it in the variable CHECKPOINT_PASSWORD_<NAME> or run "Checkpoint: Set Remote Password" in the editor.';

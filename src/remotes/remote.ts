@@ -5,6 +5,15 @@ import type { Hash } from "../model/tree";
 export const MAX_OBJECT_BYTES = 4 * 1024 * 1024;
 export const MAX_DOCUMENT_BYTES = 1024 * 1024;
 
+export type Presence = "present" | "unmarked" | "absent";
+
+/** Where an object lies among the bytes of several. */
+export interface PackedObject {
+  hash: Hash;
+  offset: number;
+  length: number;
+}
+
 export interface Listing {
   /** `chk_` and 32 hex digits. */
   id: string;
@@ -18,10 +27,15 @@ export interface RemoteEntry extends Listing {
 }
 
 /**
- * Every call rejects with a CheckpointError that holds no password, and none waits for ever. A backend refuses
- * what is past the limits above, with INCOMING_REFUSED, before reading it into memory.
+ * Every call rejects with a CheckpointError that holds no password, and none waits for ever. What cannot be read,
+ * or is past the limits above, is left out of an answer, so that one damaged item does not hide the others.
  */
 export interface Remote {
+  /**
+   * Whether the place that the URL names is there. A directory is "unmarked" when nothing was ever pushed to it, which
+   * is also how a mount point looks while its disk is away. A server that answers is always "present".
+   */
+  presence(): Promise<Presence>;
   /** Those of these that it does not hold. */
   missing(hashes: readonly Hash[]): Promise<Hash[]>;
   /** Each is stored whole or not at all, in place of any earlier bytes. */
@@ -49,4 +63,6 @@ export interface RemoteAccess {
   signal?: AbortSignal;
   /** How long a server may be silent. */
   timeoutMs?: number;
+  /** Finds the intact objects in a file whose table is damaged. Only the caller knows what an object looks like. */
+  salvage?: (bytes: Buffer) => PackedObject[];
 }

@@ -1,6 +1,7 @@
 // When a person must agree before a remote is sent anything. Both front ends follow it, each with its own question.
+import { hasCode } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
-import type { Outgoing, RemoteStatus } from "../model/sharing";
+import type { Outgoing, Pushed, RemoteStatus } from "../model/sharing";
 
 export type Caller = <Name extends OperationName>(
   name: Name,
@@ -24,8 +25,20 @@ export async function changeWithApproval(
   return mustAsk ? approve(call, name, agree, { mirror: true }) : changed;
 }
 
+/** It asks before a first push, and again before one that would start a remote afresh because it has gone. */
+export async function pushWithApproval(call: Caller, input: InputOf<"push">, agree: Agree): Promise<Pushed> {
+  for (let questions = 0; ; questions++) {
+    try {
+      return await call("push", input);
+    } catch (error) {
+      if (!hasCode(error, "CONFIRMATION_REQUIRED") || questions === 2) throw error;
+    }
+    await approve(call, input.name, agree);
+  }
+}
+
 /** It approves the settings that were shown, even if another process has widened them meanwhile. */
-export async function approve(
+async function approve(
   call: Caller,
   given: string | undefined,
   agree: Agree,

@@ -1,8 +1,8 @@
-// The remotes of a folder, and how pushing to each has gone. They are in the store, out of the workspace's reach.
+// The remotes of a folder, and how calls to each have gone. They are in the store, out of the workspace's reach.
 import * as z from "zod";
 import { CheckpointError, type ErrorJson } from "../model/errors";
 import { readFileIfPresent } from "../model/file-system";
-import type { RemoteSettings, RemoteStatus } from "../model/sharing";
+import type { DamagedCheckpoint, RemoteFailure, RemoteSettings } from "../model/sharing";
 import { remoteName } from "../model/sharing-operations";
 import type { Store } from "./store";
 import { countShape, parseStored } from "./stored-json";
@@ -17,6 +17,7 @@ const remotesShape: z.ZodType<RemoteSettings[]> = z.array(
     prompts: z.boolean(),
     ignored: z.boolean(),
     approved: z.boolean(),
+    sameProject: z.boolean().optional(),
   }),
 );
 
@@ -43,35 +44,54 @@ export function writeRemotes(store: Store, remotes: RemoteSettings[]): void {
   replaceJsonFile(store.fs, store.pathOf("remotes"), remotes);
 }
 
-export interface RemoteHealth extends Pick<RemoteStatus, "name" | "lastPushedAt" | "failure"> {
+export interface RemoteHealth {
+  name: string;
+  lastPushedAt: string | null;
+  /** Why the last push failed. */
+  failure: RemoteFailure | null;
+  /** Why the last pull or probe failed. */
+  readFailure: RemoteFailure | null;
+  damage: { checkpoints: Omit<DamagedCheckpoint, "label">[]; since: string } | null;
   /** The catalog's number of the newest checkpoint that has been pushed. */
   pushedUpTo: number;
+  /** A few of the ids that it listed when it was last used, and when they expire there. */
+  seen?: { ids: string[]; until?: number };
+  /** When all of it was last read back, or else first pushed to. */
+  checkedAt?: number;
+  /** It is too large to be read back by every push. */
+  isLarge?: boolean;
 }
+
+const failureShape = z
+  .object({ code: z.custom<ErrorJson["code"]>(), message: z.string(), hint: z.string(), since: z.string() })
+  .nullable()
+  .default(null);
 
 const healthShape: z.ZodType<RemoteHealth[]> = z.array(
   z.object({
     name: z.string(),
     lastPushedAt: z.string().nullable(),
-    failure: z
-      .object({
-        code: z.custom<ErrorJson["code"]>(),
-        message: z.string(),
-        hint: z.string(),
-        since: z.string(),
-      })
-      .nullable(),
+    failure: failureShape,
+    readFailure: failureShape,
+    damage: z
+      .object({ checkpoints: z.array(z.object({ id: z.string(), lost: z.string() })), since: z.string() })
+      .nullable()
+      .default(null),
     pushedUpTo: countShape,
+    seen: z.object({ ids: z.array(z.string()), until: z.number().optional() }).optional(),
+    checkedAt: z.number().optional(),
+    isLarge: z.boolean().optional(),
   }),
 );
 
-function readAllHealth(store: Store): RemoteHealth[] {
+export function readAllHealth(store: Store): RemoteHealth[] {
   const bytes = store.exists ? readDisposable(store.fs, store.pathOf("remoteHealth")) : undefined;
   return (bytes && parseStored(bytes, healthShape)) ?? [];
 }
 
 export function readRemoteHealth(store: Store, name: string): RemoteHealth {
   const noted = readAllHealth(store).find((health) => health.name === name);
-  return noted ?? { name, lastPushedAt: null, failure: null, pushedUpTo: 0 };
+  return noted ?? { name, lastPushedAt: null, failure: null, readFailure: null, damage: null, pushedUpTo: 0 };
 }
 
 /** With null, forgets it. The caller holds the lock. */

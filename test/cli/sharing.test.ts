@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { useCli } from "../support/cli";
+import { flip } from "../support/store-damage";
 
 describe("command line: bundles and remotes", () => {
   const setUp = useCli();
@@ -56,6 +57,34 @@ describe("command line: bundles and remotes", () => {
     assert.equal(cli.error(["remote", "set", "usb", "--mirror"], 4, { env }).data.plan.remote.mirror, false);
     assert.equal(cli.json(["remote", "set", "usb", "--mirror", "--yes"], { env }).mirror, true);
     assert.match(cli.error(["remote", "set", "usb", "--prompts"], 4, { env }).message, /mirror is paused/);
+  });
+
+  it("exits 3 for what damage kept from arriving, and reports a remote that was deleted or is another project's", () => {
+    const { cli, scratch } = setUp({ a: "1" });
+    const [other, unrelated] = [setUp().cli, setUp({ b: "2" }).cli];
+    const directory = join(scratch.env.HOME, "remote");
+    for (const each of [cli, other, unrelated])
+      each.json(["remote", "add", "usb", pathToFileURL(directory).href]);
+    cli.json(["save"]);
+    scratch.write({ a: "to be damaged" });
+    const { id } = cli.json(["save"]);
+    cli.json(["push", "--yes"]);
+    const objects = join(directory, "project-default/objects");
+    flip(join(objects, fs.readdirSync(objects)[0]), "to be damaged");
+    const { status, stdout } = other.run(["pull"]);
+    assert.equal(status, 3);
+    assert.match(stdout, new RegExp(`^Added 1 checkpoint[^]*${id} +lost the file a\\n`));
+    assert.match(cli.text(["push"]), /^Mended 1 damaged checkpoint on usb/);
+
+    unrelated.json(["save"]);
+    assert.equal(unrelated.error(["push", "--yes"], 1).code, "REMOTE_UNRELATED");
+
+    fs.rmSync(directory, { recursive: true });
+    assert.equal(cli.json(["remote"])[0].failure.code, "REMOTE_LOST");
+    assert.equal(other.error(["pull"], 1).code, "REMOTE_LOST");
+    assert.match(cli.error(["push"], 4).message, /does not exist.*starts it afresh/);
+    assert.equal(cli.json(["push", "--yes"]).warnings[0].code, "REMOTE_LOST");
+    assert.deepEqual(other.json(["pull"]).added, [id]);
   });
 
   it("repeats no password, wherever a URL is put", () => {

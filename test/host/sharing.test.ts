@@ -40,6 +40,13 @@ describe("bundles and remotes", () => {
     await run("startNewHistory", { confirm: false });
     await run("addRemote", { url, confirm: false });
     assert.deepEqual((await run("pull")).added.slice(-2), [ref, next]);
+
+    await folder.cli("push", "--yes");
+    assert.deepEqual((await run("push", { check: true, confirm: false })).mended, []);
+    fs.rmSync(url, { recursive: true });
+    assert.equal((await attempt("pull")).error.code, "REMOTE_LOST");
+    assert.ok((await attempt("push", { confirm: false })).error, "it asks before it starts afresh");
+    assert.equal(fs.existsSync(url), false);
   });
 
   it("keeps a typed password out of the store, and gives it only to the URL that it was typed for", async () => {

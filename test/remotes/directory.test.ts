@@ -37,8 +37,10 @@ describe("A directory remote", () => {
     const root = join(makeFolder(), "backup");
     const remote = await openAt(root);
     assert.deepEqual(await listedIds(remote), []);
-    assert.equal(fs.existsSync(root), false);
+    assert.deepEqual([fs.existsSync(root), await remote.presence()], [false, "absent"]);
+    assert.equal(await (await openAt(makeFolder())).presence(), "unmarked");
     await push(remote, entryOf(1), "a");
+    assert.equal(await remote.presence(), "present");
     assert.equal(fs.readFileSync(join(root, "checkpoint-remote"), "utf8"), "format 1\n");
   });
 
@@ -54,14 +56,16 @@ describe("A directory remote", () => {
     assert.equal(fs.existsSync(disk), false);
   });
 
-  it("refuses a newer format, a marker that names none, and a file as its root", async () => {
+  it("refuses a newer format and a file as its root, and replaces a marker that names no format", async () => {
     const { root, pack } = await withOneCheckpoint();
     const remote = await openAt(root);
     fs.writeFileSync(join(root, "checkpoint-remote"), "format 2\n");
     await fails(openAt(root), "REMOTE_TOO_NEW");
     await fails(remote.putObjects(objectsOf("c")), "REMOTE_TOO_NEW");
     fs.writeFileSync(join(root, "checkpoint-remote"), "");
-    await fails(openAt(root), "INCOMING_REFUSED", /names no format/);
+    assert.deepEqual(await listedIds(await openAt(root)), [entryOf(1).id]);
+    await push(remote, entryOf(2), "c");
+    assert.equal(fs.readFileSync(join(root, "checkpoint-remote"), "utf8"), "format 1\n");
     await fails(openAt(pack), "INCOMING_REFUSED", /not a directory/);
   });
 
@@ -119,12 +123,12 @@ describe("A directory remote", () => {
     "other bytes": (path) => fs.writeFileSync(path, Buffer.from("CHKR\xff\xff\xff\xff", "latin1")),
   };
   for (const [what, replace] of Object.entries(replacements)) {
-    it(`refuses ${what} in place of a pack or an entry, and a push mends both`, async () => {
+    it(`leaves out ${what} in place of a pack or an entry, and a push mends both`, async () => {
       const { root, pack, entry } = await withOneCheckpoint();
       [pack, entry].forEach(replace);
       const remote = await openAt(root);
-      await fails(all(remote.getObjects([hashOf("a")])), "INCOMING_REFUSED", /\.pack is damaged/);
-      await fails(all(remote.getEntries([entryOf(1).id])), "INCOMING_REFUSED", /\.json/);
+      assert.deepEqual(await all(remote.getObjects([hashOf("a")])), []);
+      assert.deepEqual(await all(remote.getEntries([entryOf(1).id])), []);
       await fails(remote.publish([entryOf(2)], [hashOf("a")]), "REMOTE_INCOMPLETE");
       await push(remote, entryOf(1), "a");
       assert.deepEqual(new Map(await all(remote.getObjects([hashOf("a")]))), objectsOf("a"));
@@ -145,10 +149,10 @@ describe("A directory remote", () => {
     assert.deepEqual(await remote.missing([hashOf("a"), hashOf("b")]), []);
   });
 
-  it("refuses an oversized object in a sound pack", async () => {
+  it("leaves out an oversized object in a sound pack", async () => {
     const { root, pack } = await withOneCheckpoint();
     fs.writeFileSync(pack, encodePack([[hashOf("a"), Buffer.alloc(MAX_OBJECT_BYTES + 1)]]));
-    await fails(all((await openAt(root)).getObjects([hashOf("a")])), "INCOMING_REFUSED", /too large/);
+    assert.deepEqual(await all((await openAt(root)).getObjects([hashOf("a")])), []);
   });
 
   it("notices that a pack which it has read is gone", async () => {

@@ -170,22 +170,22 @@ describe("A PostgreSQL remote", () => {
     assert.deepEqual([await listedIds(remote), await remote.missing([hashOf("a")])], [[], [hashOf("a")]]);
   });
 
-  it("refuses oversized and malformed rows that someone else wrote", async () => {
+  it("leaves out oversized and malformed rows that someone else wrote", async () => {
     const project = newProject();
     const [remote, query] = [await open(`project=${project}`), await administer()];
     await push(remote, entryOf(1), "a");
     const change = (table: string, how: string) =>
       query(`UPDATE checkpoint.${table} SET ${how} WHERE project = $1`, [project]);
     await change("objects", `bytes = repeat('x', ${MAX_OBJECT_BYTES + 1})::bytea`);
-    await fails(all(remote.getObjects([hashOf("a")])), "INCOMING_REFUSED", /too large/);
+    assert.deepEqual(await all(remote.getObjects([hashOf("a")])), []);
     await change(
       "checkpoints",
       `document = repeat('x', ${MAX_DOCUMENT_BYTES + 1}), revision = revision || '0'`,
     );
-    await fails(all(remote.getEntries([entryOf(1).id])), "INCOMING_REFUSED", /too large/);
-    await fails(listedIds(remote), "INCOMING_REFUSED", /malformed revision/);
+    assert.deepEqual(await all(remote.getEntries([entryOf(1).id])), []);
+    assert.deepEqual(await all(remote.list()), [{ id: entryOf(1).id, revision: "0".repeat(16) }]);
     await change("checkpoints", "id = id || '0'");
-    await fails(listedIds(remote), "INCOMING_REFUSED", /malformed id/);
+    assert.deepEqual(await listedIds(remote), []);
   });
 
   it("takes nothing from PG variables", async () => {

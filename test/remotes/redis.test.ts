@@ -133,14 +133,14 @@ describe("A Redis remote", () => {
     });
   });
 
-  it("refuses oversized and malformed keys that someone else wrote, and a newer format", async () => {
+  it("leaves out oversized and malformed keys that someone else wrote, and refuses a newer format", async () => {
     const { open, send, objectKey, entryKey, stem } = await inNewProject();
     const remote = await open();
     await push(remote, entryOf(1), "a");
     await send("SETRANGE", objectKey("a"), MAX_OBJECT_BYTES, "x");
-    await fails(all(remote.getObjects([hashOf("a")])), "INCOMING_REFUSED", /too large/);
+    assert.deepEqual(await all(remote.getObjects([hashOf("a")])), []);
     await send("LPUSH", objectKey("b"), "x");
-    await fails(all(remote.getObjects([hashOf("b")])), "INCOMING_REFUSED", /wrong type/);
+    assert.deepEqual(await all(remote.getObjects([hashOf("b")])), []);
     await send(
       "HSET",
       entryKey(1),
@@ -149,10 +149,14 @@ describe("A Redis remote", () => {
       "revision",
       "0".repeat(17),
     );
-    await fails(all(remote.getEntries([entryOf(1).id])), "INCOMING_REFUSED", /too large/);
-    await fails(listedIds(remote), "INCOMING_REFUSED", /malformed revision/);
-    await send("DEL", entryKey(1));
+    assert.deepEqual(await all(remote.getEntries([entryOf(1).id])), []);
+    assert.deepEqual(await all(remote.list()), [{ id: entryOf(1).id, revision: "0".repeat(16) }]);
+    await send("SET", entryKey(1), "of the wrong type");
+    await send("SET", `${stem}format`, "?");
     assert.deepEqual(await listedIds(remote), []);
+    await push(remote, entryOf(1), "a", "b");
+    assert.deepEqual(await all(remote.getEntries([entryOf(1).id])), [entryOf(1)]);
+    assert.deepEqual(new Map(await all(remote.getObjects([hashOf("a"), hashOf("b")]))), objectsOf("a", "b"));
     await send("SET", `${stem}format`, 2);
     await fails(open(), "REMOTE_TOO_NEW");
     await fails(remote.putObjects(objectsOf("c")), "REMOTE_TOO_NEW");

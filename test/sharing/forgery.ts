@@ -1,4 +1,5 @@
 // Bundles and remotes that no honest sender would make, with every checksum right.
+import { withChecksum } from "../../src/engine/sharing/remote-entries";
 import { SENT_FORMAT } from "../../src/engine/sharing/sent-checkpoint";
 import { emptyThreadState } from "../../src/model/session-state";
 import { openRemote } from "../../src/remotes/open-remote";
@@ -63,10 +64,10 @@ export class Forgery {
     await remote.putObjects(
       new Map([...this.objects].map((object) => [object[0], encodeBlock(new Map([object]))])),
     );
-    const entries = this.documents.map((document, index) => ({
-      id: idOf(`${index}`),
+    const entries = this.documents.map((document) => ({
+      id: JSON.parse(document).id,
       revision: "0".repeat(16),
-      document,
+      document: withChecksum(document),
     }));
     await remote.publish(entries, []);
     await remote.close();

@@ -171,7 +171,8 @@ describe("what leaves the machine", () => {
     const [undeclared, declared] = [new Forgery(), new Forgery()];
     undeclared.checkpoint("bait", bait);
     await undeclared.writeRemote(url);
-    await assert.rejects(laptop.call("pull"), /lacks the contents of innocent/);
+    const { added, damaged } = await laptop.call("pull");
+    assert.deepEqual([added, damaged.map(({ lost }) => lost)], [[], ["the file innocent"]]);
     declared.checkpoint("bait", bait, { withheld: declared.json([bait.innocent.hash]) });
     await declared.writeRemote(url);
     assert.equal((await laptop.call("pull")).added.length, 1);

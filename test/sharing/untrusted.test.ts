@@ -6,7 +6,7 @@ import { encodePieceList, PIECE_SIZE } from "../../src/store/packs/block";
 import { useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
 import { Forgery, idOf } from "./forgery";
-import { addRemote, directoryRemote, exported } from "./machines";
+import { addRemote, assertWhole, directoryRemote, exported } from "./machines";
 
 function nested(forgery: Forgery, levels: number, names: string[], leaf = {}) {
   let entries: Record<string, unknown> = leaf;
@@ -156,13 +156,24 @@ const FORGERIES: Record<string, [RegExp, (forgery: Forgery) => void]> = {
   "a later format": [/later version of Checkpoint/, withFacts(() => ({ format: 2 }))],
 };
 
+/** On a remote these look like damage, which costs only the checkpoint that has it. */
+const LIKE_DAMAGE = [
+  "contents that are not there",
+  "a tree that is not there",
+  "a withheld tree",
+  "a delta on itself",
+  "an object past the size of a piece",
+];
+/** A remote has one entry for each id. */
+const ONLY_IN_A_BUNDLE = ["one id twice"];
+
 describe("what comes in", () => {
   const open = useEngine();
 
   async function receiver() {
     const session = open({ mine: "mine" });
     await session.save();
-    await addRemote(session, directoryRemote(session));
+    await addRemote(session, directoryRemote(session), { sameProject: true });
     const store = await session.storePath();
     const look = () => [
       session.snapshot(),
@@ -173,19 +184,25 @@ describe("what comes in", () => {
   }
 
   for (const [name, [message, forge]] of Object.entries(FORGERIES)) {
-    it(`is refused whole, from a bundle and from a remote, for ${name}`, async () => {
+    const isRefusedFromRemote = ![...LIKE_DAMAGE, ...ONLY_IN_A_BUNDLE].includes(name);
+    it(`is refused whole, from a bundle${isRefusedFromRemote ? " and from a remote" : ""}, for ${name}`, async () => {
       const { session, store, look } = await receiver();
       const before = look();
       const forgery = new Forgery();
       forgery.checkpoint("good");
       forge(forgery);
       await forgery.writeRemote(directoryRemote(session));
-      await assert.rejects(session.call("pull"), { code: "INCOMING_REFUSED", message });
+      if (isRefusedFromRemote)
+        await assert.rejects(session.call("pull"), { code: "INCOMING_REFUSED", message });
       const file = await forgery.writeBundle(join(session.root, "bundle"));
       await assert.rejects(session.call("importBundle", { file }), { code: "INCOMING_REFUSED", message });
       assert.deepEqual(look(), before);
       assert.equal(fs.existsSync(join(store, "incoming/objects")), false);
       assert.deepEqual((await session.call("overview")).warnings, []);
+      if (!LIKE_DAMAGE.includes(name)) return;
+      const { added, damaged } = await session.call("pull");
+      assert.deepEqual([added, damaged.map(({ id }) => id)], [[idOf("good")], [idOf("bad")]]);
+      await assertWhole(session);
     });
   }
 

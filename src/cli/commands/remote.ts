@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import type { RemoteStatus } from "../../model/sharing";
+import { isFaultOfRemote, type RemoteStatus } from "../../model/sharing";
 import { describeHealth, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
 import { changeWithApproval, type RemoteChoices } from "../../service/remote-approval";
 import type { CommandDefinition } from "../command";
@@ -23,6 +23,7 @@ const CHOICES = [
   new Option("--no-prompts", "leave them behind (default)"),
   new Option("--ignored", "send ignored files, and secrets such as .env"),
   new Option("--no-ignored", "leave them behind (default)"),
+  new Option("--same-project", "accept its history as this project's, though the files look unrelated"),
 ];
 
 const add: CommandDefinition<[name: string, url: string], RemoteOptions> = {
@@ -83,6 +84,7 @@ function choicesOf(options: RemoteOptions): RemoteChoices {
 }
 
 async function list(invocation: Invocation): Promise<Report> {
+  await probeDirectories(invocation);
   const all = await invocation.call("remotes", {});
   if (all.length === 0)
     return {
@@ -93,6 +95,15 @@ async function list(invocation: Invocation): Promise<Report> {
     json: all,
     text: [...listing(["NAME", "STATE", "SENDS", "URL"], all.map(describeRemote)), ...remoteWarnings(all)],
   };
+}
+
+/** A directory is asked at no cost in network or passwords. What a probe finds becomes the remote's state. */
+async function probeDirectories(invocation: Invocation): Promise<void> {
+  const directories = (await invocation.call("remotes", {})).filter(({ url }) => url.startsWith("file:"));
+  for (const { name } of directories)
+    await invocation.call("probeRemote", { name }).catch((error: unknown) => {
+      if (!isFaultOfRemote(error)) throw error;
+    });
 }
 
 /** `done` is what has happened to the remote whatever the answer. */

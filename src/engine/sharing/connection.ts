@@ -6,6 +6,7 @@ import { openRemote } from "../../remotes/open-remote";
 import type { Remote } from "../../remotes/remote";
 import { parseRemoteUrl } from "../../remotes/remote-url";
 import type { Engine } from "../engine";
+import { salvageBlocks } from "./remote-objects";
 
 export interface Calling {
   /** The caller's environment variables that hold passwords. */
@@ -32,7 +33,13 @@ export async function withRemote<T>(
       passwords?.[usual] ||
       environment[usual]);
   try {
-    const remote = await openRemote({ url, password: password || undefined, signal, timeoutMs });
+    const remote = await openRemote({
+      url,
+      password: password || undefined,
+      signal,
+      timeoutMs,
+      salvage: salvageBlocks,
+    });
     try {
       return await use(remote);
     } finally {

@@ -3,25 +3,18 @@ import { join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { hasCode } from "../../model/errors";
 import { unlinkIfPresent, withFile } from "../../model/file-system";
-import { INCOMING_LIMITS, pastLimit, refused } from "../../model/incoming";
-import { isContent, type Hash } from "../../model/tree";
-import { formatCount } from "../../model/wording";
+import type { Hash } from "../../model/tree";
 import type { Remote } from "../../remotes/remote";
-import { BlockFile, headOf } from "../../store/block-file";
+import { BlockFile } from "../../store/block-file";
 import { readConfig } from "../../store/config-file";
 import { readKeptBack } from "../../store/kept-back";
 import { Lock } from "../../store/lock";
-import { isPayloadIntact } from "../../store/packs/block";
-import { frameOfState, wordsOfState } from "../../store/state-objects";
+import type { PieceList } from "../../store/packs/block";
 import type { Store } from "../../store/store";
 import { makeDirectories } from "../../store/whole-files";
-import { readIncomingTree } from "./incoming-trees";
-import type { SentCheckpoint } from "./sent-checkpoint";
+import { Needs, requireFewObjects, type Fetcher, type Wanted } from "./needs";
+import { isBlockOf } from "./remote-objects";
 import { Source } from "./source";
-
-export type Wanted = Pick<SentCheckpoint, "tree" | "state" | "unsaved" | "actors" | "transcript"> & {
-  withheld?: Hash | null;
-};
 
 /** One runs at a time. It has a lock of its own, because the store's never covers the network. */
 export async function withDownload<T>(
@@ -63,11 +56,10 @@ function downloadPath(store: Store): string {
   return join(store.pathOf("incoming"), "objects");
 }
 
-export class Download {
+export class Download implements Fetcher {
   readonly received = { objects: 0, bytes: 0 };
   readonly source: Source;
-  /** Those that were asked for and have been fetched, now or by an earlier pull. Pieces count only as their whole. */
-  readonly fetched = new Set<Hash>();
+  private needs?: Needs;
   /** Those that both the store and the remote hold. */
   private readonly shared = new Set<Hash>();
   private readonly asked = new Set<Hash>();
@@ -82,79 +74,32 @@ export class Download {
     this.keptBack = readKeptBack(store);
     this.source = new Source(
       (hash) => (blocks.has(hash) ? blocks : store.packs).copiesOf(hash),
-      (hash) => blocks.has(hash) || this.shared.has(hash),
+      (hash) => (blocks.has(hash) || this.shared.has(hash)) && !this.needs?.lacking.has(hash),
     );
   }
 
-  /** A level at a time, so the round trips are as many as the folders are deep. What is absent is found out later. */
-  async fetchAll(checkpoints: readonly Wanted[]): Promise<void> {
-    const { source } = this;
+  /** Those that were asked for and have been fetched, now or by an earlier pull. Pieces count only as their whole. */
+  get fetched(): Hash[] {
+    return [...(this.needs?.wholes ?? [])].filter((hash) => this.blocks.has(hash) && this.source.has(hash));
+  }
+
+  /** Gives what the remote turned out to lack. */
+  async fetchAll(checkpoints: readonly Wanted[]): Promise<Needs> {
     // The store may have changed since an earlier attempt.
     for (const known of [this.asked, this.shared]) known.clear();
-    const { maxFileSize } = readConfig(this.store);
-    const { metadataBytes, transcriptBytes, treeDepth } = INCOMING_LIMITS;
-    const named = (pick: (each: Wanted) => (Hash | null | undefined)[]): Hash[] =>
-      [...new Set(checkpoints.flatMap(pick))].filter((hash) => typeof hash === "string");
-    const present = (hashes: Iterable<Hash>): Hash[] => [...hashes].filter((hash) => source.has(hash));
-
-    await this.fetch(
-      named(({ state, unsaved, actors, withheld }) => [state, unsaved, actors, withheld]),
-      metadataBytes,
-    );
-    await this.fetch(
-      named(({ transcript }) => [transcript?.hash]),
-      transcriptBytes,
-    );
-    const states = present(named(({ state }) => [state]));
-    await this.fetch(await this.gather(states, (state) => frameOfState(source, state)), metadataBytes);
-    const wordsOf = (state: Hash): Hash[] =>
-      frameOfState(source, state).every(source.has)
-        ? wordsOfState(source, state).flatMap(({ hashes }) => hashes)
-        : [];
-    await this.fetch(await this.gather(states, wordsOf), metadataBytes);
-
-    const walked = new Set<Hash>();
-    const contents = new Set<Hash>();
-    for (
-      let level = named(({ tree }) => [tree]), depth = 0;
-      level.length > 0 && depth <= treeDepth;
-      depth++
-    ) {
-      await this.fetch(level, metadataBytes);
-      for (const hash of level) walked.add(hash);
-      const children = await this.gather(present(level), (hash) =>
-        [...readIncomingTree(source, hash).values()].flatMap((entry) => {
-          if (isContent(entry)) contents.add(entry.hash);
-          requireFewObjects(contents.size);
-          return entry.kind === "directory" ? [entry.hash] : [];
-        }),
-      );
-      level = children.filter((hash) => !walked.has(hash));
-    }
-    await this.fetch([...contents], maxFileSize);
+    this.needs = new Needs(this, this.activity);
+    await this.needs.fetchAll(checkpoints, readConfig(this.store).maxFileSize);
+    return this.needs;
   }
 
-  private async gather(hashes: Hash[], partsOf: (hash: Hash) => Hash[]): Promise<Hash[]> {
-    const parts = new Set<Hash>();
-    for (const hash of hashes) {
-      for (const part of partsOf(hash)) parts.add(part);
-      requireFewObjects(parts.size);
-      await this.pauseIfDue();
-    }
-    return [...parts];
-  }
-
-  /** With their pieces, unless they are over `maxSize`, for which they will be refused. */
-  private async fetch(hashes: Hash[], maxSize: number): Promise<void> {
-    const { source, blocks } = this;
+  async fetch(hashes: Hash[]): Promise<Hash[]> {
     await this.fetchEach(hashes);
-    const piecesOf = (hash: Hash): Hash[] => {
-      const list = blocks.has(hash) ? source.pieceList(hash) : undefined;
-      if (list && list.size > maxSize) return [];
-      if (blocks.has(hash)) this.fetched.add(hash);
-      return list?.pieces ?? [];
-    };
-    await this.fetchEach(await this.gather(hashes, piecesOf));
+    return hashes.filter((hash) => !this.blocks.has(hash) && !this.shared.has(hash));
+  }
+
+  pieceList(hash: Hash): PieceList | undefined {
+    if (!this.blocks.has(hash)) return undefined;
+    return this.source.pieceList(hash);
   }
 
   private async fetchEach(hashes: Hash[]): Promise<void> {
@@ -174,8 +119,7 @@ export class Download {
     if (wanted.size === 0) return;
     const total = received.objects + wanted.size;
     for await (const [hash, block] of remote.getObjects([...wanted])) {
-      if (!wanted.delete(hash)) continue;
-      if (!isBlockOf(hash, block)) throw refused(`the object ${hash.slice(0, 12)} is damaged there`);
+      if (!wanted.delete(hash) || !isBlockOf(hash, block)) continue;
       blocks.append(block);
       received.objects++;
       received.bytes += block.length;
@@ -187,15 +131,4 @@ export class Download {
     if (this.activity.isDue())
       await this.activity.pause({ stage: "receiving", done: this.received.objects, total });
   }
-}
-
-function isBlockOf(hash: Hash, block: Buffer): boolean {
-  const head = headOf(block);
-  const form = head?.objects.size === 1 ? head.objects.get(hash)?.encoding.form : undefined;
-  return !!head && !!form && form !== "delta" && isPayloadIntact(head, block.subarray(head.payloadOffset));
-}
-
-function requireFewObjects(count: number): void {
-  if (count > INCOMING_LIMITS.objects)
-    throw pastLimit(`it has more than ${formatCount(INCOMING_LIMITS.objects)} objects`);
 }

@@ -1,68 +1,125 @@
+// Adds what is whole on a remote. A checkpoint that the remote has lost a part of is named, and waits for a push to mend it.
 import { threadFilter } from "../../history/thread-pattern";
 import type { Activity } from "../../model/activity";
-import { INCOMING_LIMITS, pastLimit } from "../../model/incoming";
 import type { ParsedInputOf } from "../../model/operations";
-import type { Pulled, RemoteSettings } from "../../model/sharing";
-import { formatCount } from "../../model/wording";
+import type { Warning } from "../../model/results";
+import type { DamagedCheckpoint, Pulled, RemoteSettings } from "../../model/sharing";
+import { describeDamage } from "../../model/sharing-wording";
 import type { Remote } from "../../remotes/remote";
+import { readRemoteHealth } from "../../store/remote-files";
 import type { Engine } from "../engine";
 import { admit } from "./admit";
 import { withRemote } from "./connection";
+import { changeDamageReport } from "./damage-report";
 import { despiteCleanUps } from "./despite-clean-ups";
-import { withDownload } from "./download";
+import { withDownload, type Download } from "./download";
 import { bringsObjects, examine, relate } from "./examine";
+import { listRemote, readEntries, type Listed } from "./remote-entries";
+import { damageAfter, noteHealth, notingFailure } from "./remote-health";
+import { lossOf, notThere, rememberListed } from "./remote-loss";
 import { findRemote } from "./remotes";
-import type { SentCheckpoint } from "./sent-checkpoint";
+import { requireSameProject } from "./same-project";
+import { ancestorsNamedBy, MAX_EARLIER, type SentCheckpoint } from "./sent-checkpoint";
 import { SentList } from "./sent-list";
 import { blamingSender, namingRefusals } from "./source";
 
 export function pull(engine: Engine, input: ParsedInputOf<"pull">, activity: Activity): Promise<Pulled> {
-  const { store } = engine;
-  const settings = findRemote(store, input.name);
-  return namingRefusals(`What "${settings.name}" holds`, () =>
-    withRemote(engine, settings, input, activity, async (remote) => {
-      const { news, listed } = await listNews(engine, settings, remote, activity);
-      return withDownload(store, remote, activity, (download) =>
-        despiteCleanUps(engine, async () => {
-          const { droppedPacks } = store.ledger;
-          const incoming = await relate(engine, news, { revives: false }, activity);
-          const wanted = incoming.filter((each) => bringsObjects(engine, each)).map(({ sent }) => sent);
-          await blamingSender(() => download.fetchAll(wanted));
-          const delivery = await examine(engine, download.source, incoming, { droppedPacks }, activity);
-          const arrived = await admit(engine, delivery, settings.name, activity);
-          const known = listed - news.length + arrived.known;
-          return { ...arrived, known, remote: settings.name, ...download.received };
-        }),
-      );
-    }),
+  const settings = findRemote(engine.store, input.name);
+  return notingFailure(engine.store, settings, "readFailure", activity, () =>
+    namingRefusals(`What "${settings.name}" holds`, () =>
+      withRemote(engine, settings, input, activity, (remote) => pullFrom(engine, settings, remote, activity)),
+    ),
   );
 }
 
-/** The checkpoints that are not here, or were amended since they came. `listed` counts the others too. */
-async function listNews(
+async function pullFrom(
   engine: Engine,
-  { threads }: RemoteSettings,
+  settings: RemoteSettings,
   remote: Remote,
   activity: Activity,
-): Promise<{ news: SentCheckpoint[]; listed: number }> {
-  const revisions = new Map<string, string>();
-  for await (const { id, revision } of remote.list()) {
-    if (revisions.set(id, revision).size > INCOMING_LIMITS.listed)
-      throw pastLimit(`it lists more than ${formatCount(INCOMING_LIMITS.listed)} checkpoints`);
-  }
+): Promise<Pulled> {
+  const { store } = engine;
+  const { name } = settings;
+  const [presence, listed] = [await remote.presence(), await listRemote(remote)];
+  const health = readRemoteHealth(store, name);
+  const loss = lossOf(settings, health, presence, listed);
+  if (loss && listed.size === 0) throw loss;
+  if (presence === "absent") throw notThere(settings, presence);
+
   const catalog = await engine.catalog.current(activity);
-  const ids = [...revisions].flatMap(([id, revision]) => {
+  let hasMet = false;
+  const ids = [...listed].flatMap(([id, revision]) => {
     const known = catalog.byId(id);
+    hasMet ||= known !== undefined;
     return !known || (!known.deleted && known.sentAs && known.sentAs.revision !== revision) ? [id] : [];
   });
+  const ours = hasMet ? [] : catalog.find({});
+  const warnings = await store.rereading(() =>
+    requireSameProject(engine, settings, { remote, listed }, ours, activity),
+  );
+  if (loss) warnings.push({ code: "REMOTE_LOST", message: loss.message });
+
   const list = new SentList();
-  const isWanted = threadFilter(threads);
-  let done = 0;
-  for await (const { document } of remote.getEntries(ids)) {
-    list.add(document, isWanted);
-    if (activity.isDue()) await activity.pause({ stage: "receiving", done, total: ids.length });
-    done++;
-  }
+  const reading = { ids, isWanted: threadFilter(settings.threads), take: list.take.bind(list) };
+  const unreadable = await readEntries(remote, listed, reading, activity);
   const news = list.inOrder();
-  return { news, listed: revisions.size - ids.length + news.length };
+  const pulled = await withDownload(store, remote, activity, (download) =>
+    despiteCleanUps(engine, () => admitWhole(engine, name, news, download, activity)),
+  );
+
+  const damaged = [...unreadable, ...pulled.damaged];
+  if (damaged.length > 0) warnings.push(await reportDamage(name, remote, listed, damaged));
+  await noteHealth(store, settings, activity, (old) => ({
+    ...rememberListed(settings, listed),
+    readFailure: null,
+    damage: damageAfter(old, listed, new Set(ids), damaged),
+  }));
+  return { ...pulled, known: listed.size - ids.length + pulled.known, remote: name, damaged, warnings };
+}
+
+async function admitWhole(
+  engine: Engine,
+  name: string,
+  news: SentCheckpoint[],
+  download: Download,
+  activity: Activity,
+): Promise<Omit<Pulled, "remote" | "warnings">> {
+  const { droppedPacks } = engine.store.ledger;
+  let incoming = await relate(engine, news, { revives: false }, activity);
+  const wanted = incoming.filter((each) => bringsObjects(engine, each)).map(({ sent }) => sent);
+  const damaged = await blamingSender(async () => (await download.fetchAll(wanted)).damagedAmong(wanted));
+  if (damaged.length > 0)
+    incoming = await relate(engine, without(damaged, news), { revives: false }, activity);
+  const delivery = await examine(engine, download.source, incoming, { droppedPacks }, activity);
+  return { ...(await admit(engine, delivery, name, activity)), ...download.received, damaged };
+}
+
+/** The child of a damaged checkpoint follows the nearest ancestor that arrives, as that of a pruned one does. */
+function without(damaged: readonly DamagedCheckpoint[], news: SentCheckpoint[]): SentCheckpoint[] {
+  const ids = new Set(damaged.map(({ id }) => id));
+  const ancestorsOfDamaged = new Map<string, string[]>();
+  return news.flatMap((sent) => {
+    const ancestors = ancestorsNamedBy(sent)
+      .flatMap((id) => ancestorsOfDamaged.get(id) ?? id)
+      .slice(0, MAX_EARLIER);
+    if (!ids.has(sent.id)) return [{ ...sent, parent: ancestors[0] ?? null, earlier: ancestors.slice(1) }];
+    ancestorsOfDamaged.set(sent.id, ancestors);
+    return [];
+  });
+}
+
+async function reportDamage(
+  name: string,
+  remote: Remote,
+  listed: Listed,
+  damaged: readonly DamagedCheckpoint[],
+): Promise<Warning> {
+  const report = { damaged: damaged.map(({ id }) => id), whole: new Set<string>() };
+  const wayOut = (await changeDamageReport(remote, listed, report))
+    ? "The next push from a folder that has them mends the remote."
+    : "That could not be noted on the remote, so ask whoever has them to run `checkpoint push --check`.";
+  return {
+    code: "REMOTE_DAMAGED",
+    message: `Not everything arrived: the remote "${name}" has ${describeDamage(damaged)}. ${wayOut} Then pull again.`,
+  };
 }

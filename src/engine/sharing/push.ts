@@ -1,28 +1,38 @@
-// Sends objects first and lists checkpoints last. It keeps no record of what was sent: the remote is asked each time.
+// Sends objects first and lists checkpoints last. The remote is asked each time what it lacks, and is read back to find
+// what it has lost.
 import type { Activity } from "../../model/activity";
-import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
+import { CheckpointError, hasCode } from "../../model/errors";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import type { Warning } from "../../model/results";
 import type { Pushed, RemoteSettings } from "../../model/sharing";
+import { describeDamage } from "../../model/sharing-wording";
+import type { Hash } from "../../model/tree";
+import { plural } from "../../model/wording";
+import { batchesOf } from "../../remotes/batches";
 import type { Remote, RemoteEntry } from "../../remotes/remote";
-import { parseRemoteUrl } from "../../remotes/remote-url";
 import { noteKeptBack } from "../../store/kept-back";
-import {
-  readRemoteHealth,
-  readRemotes,
-  writeRemoteHealth,
-  type RemoteHealth,
-} from "../../store/remote-files";
+import { readRemoteHealth, type RemoteHealth } from "../../store/remote-files";
 import type { Engine } from "../engine";
 import { withRemote } from "./connection";
+import { changeDamageReport, readDamageReport } from "./damage-report";
 import { Packer, summarize } from "./packer";
+import { readBack, RemoteReader, SMALL_REMOTE } from "./read-back";
+import { listRemote, withChecksum, type Listed } from "./remote-entries";
+import { damageAfter, noteHealth, notingFailure } from "./remote-health";
+import { expiryOf, lossOf, rememberListed, unlistedAmong } from "./remote-loss";
 import { findRemote, statusOf } from "./remotes";
+import { requireSameProject } from "./same-project";
 import { chooseForRemote, type Chosen } from "./selection";
 import { revisionOf } from "./sent-checkpoint";
+import { namingRefusals } from "./source";
 import { Upload } from "./upload";
 
 /** Each batch has all of its trees walked, and the remote checks all of its objects. */
 const CHECKPOINTS_PER_BATCH = 500;
 const MAX_RESENDS = 2;
+const READ_BACK_EVERY_MS = 7 * 24 * 3_600_000;
+
+type Check = ParsedInputOf<"push">["check"];
 
 export function previewPush(
   engine: Engine,
@@ -51,28 +61,27 @@ export async function push(
       `Nobody has yet agreed to what a push to "${name}" holds.`,
       `Run \`checkpoint push ${name}\`, which shows it first.`,
     );
-  const note = (facts: Partial<RemoteHealth>): Promise<void> =>
-    store.withLock(activity, () =>
-      store.attempt("note how the push went", () => {
-        if (readRemotes(store).some((each) => each.name === name && each.url === settings.url))
-          writeRemoteHealth(store, name, facts);
-      }),
-    );
-  try {
-    const result: Pushed = { remote: name, pushed: [], updated: 0, objects: 0, bytes: 0 };
-    const pushedUpTo = await withRemote(engine, settings, input, activity, (remote) =>
-      despiteForgetting(engine, (requireNoPurge) =>
-        sendAll(engine, settings, remote, result, activity, requireNoPurge),
+  const result: Pushed = {
+    remote: name,
+    pushed: [],
+    updated: 0,
+    objects: 0,
+    bytes: 0,
+    mended: [],
+    damaged: [],
+    warnings: [],
+  };
+  await notingFailure(store, settings, "failure", activity, () =>
+    namingRefusals(`What "${name}" holds`, () =>
+      withRemote(engine, settings, input, activity, (remote) =>
+        despiteForgetting(engine, (requireNoPurge) => {
+          const upload = new Upload(remote, result, activity, requireNoPurge);
+          return new Push(engine, settings, remote, upload, result, activity).run(input.check);
+        }),
       ),
-    );
-    await note({ lastPushedAt: new Date().toISOString(), failure: null, pushedUpTo });
-    return result;
-  } catch (error) {
-    const { code, message, hint } = toCheckpointError(error);
-    const since = readRemoteHealth(store, name).failure?.since ?? new Date().toISOString();
-    if (code !== "CANCELLED") await note({ failure: { code, message, hint, since } });
-    throw error;
-  }
+    ),
+  );
+  return result;
 }
 
 /** What is forgotten during a long push may already be in memory, so the push starts again without it. */
@@ -96,62 +105,159 @@ async function despiteForgetting<T>(
   }
 }
 
-/** Gives the number of the newest checkpoint that was considered. */
-async function sendAll(
-  engine: Engine,
-  settings: RemoteSettings,
-  remote: Remote,
-  result: Pushed,
-  activity: Activity,
-  requireNoPurge: () => void,
-): Promise<number> {
-  const chosen = await chooseForRemote(engine, settings.threads, activity);
-  const ids = new Set(chosen.map(({ id }) => id));
-  const listed = new Map<string, string>();
-  for await (const { id, revision } of remote.list()) if (ids.has(id)) listed.set(id, revision);
-  const hasExpired = expiryTest(engine, settings);
-  // Only the machine that took a checkpoint amends it, or two would undo each other's labels for ever.
-  const due = chosen.filter((record) =>
-    listed.has(record.id)
-      ? !record.sentAs && listed.get(record.id) !== revisionOf(record, settings)
-      : !hasExpired(record),
-  );
+class Push {
+  private readonly health: RemoteHealth;
 
-  const upload = new Upload(remote, result, activity, requireNoPurge);
-  for (let start = 0; start < due.length; start += CHECKPOINTS_PER_BATCH) {
-    const batch = due.slice(start, start + CHECKPOINTS_PER_BATCH);
+  constructor(
+    private readonly engine: Engine,
+    private readonly settings: RemoteSettings,
+    private readonly remote: Remote,
+    private readonly upload: Upload,
+    private readonly result: Pushed,
+    private readonly activity: Activity,
+  ) {
+    this.health = readRemoteHealth(engine.store, settings.name);
+  }
+
+  async run(check: Check): Promise<void> {
+    const { engine, settings, remote, result, activity } = this;
+    const startedAt = Date.now();
+    const chosen = await chooseForRemote(engine, settings.threads, activity);
+    const listed = await listRemote(remote);
+    result.warnings = await requireSameProject(engine, settings, { remote, listed }, chosen, activity);
+    result.warnings.push(...(await this.lossWarnings(chosen, listed)));
+
+    const hasExpired = this.expiryTest();
+    // Only the machine that took a checkpoint amends it, or two would undo each other's labels for ever.
+    const due = chosen.filter((record) =>
+      listed.has(record.id)
+        ? !record.sentAs && listed.get(record.id) !== revisionOf(record, settings)
+        : !hasExpired(record),
+    );
+    for (const batch of batchesOf(due, CHECKPOINTS_PER_BATCH)) {
+      await this.send(batch);
+      for (const { id } of batch) {
+        if (listed.has(id)) result.updated++;
+        else result.pushed.push(id);
+      }
+    }
+    const pushedUpTo = chosen.at(-1)?.number ?? 0;
+    // Noted now, so that it counts even if a long read-back is cancelled.
+    await noteHealth(engine.store, settings, activity, () => ({
+      ...rememberListed(settings, listed, { pushed: result.pushed, startedAt }),
+      ...{ lastPushedAt: new Date().toISOString(), pushedUpTo, failure: null, readFailure: null },
+    }));
+    // After what is new, which must not wait for it, and which may rest on an object that is damaged there.
+    const listedNow = new Map([
+      ...listed,
+      ...due.map((each) => [each.id, revisionOf(each, settings)] as const),
+    ]);
+    await this.mend(
+      chosen.filter(({ id }) => listedNow.has(id)),
+      listedNow,
+      check,
+    );
+  }
+
+  /** A directory that has gone may be a disk that is not mounted, and a push would fill the disk beneath it. */
+  private async lossWarnings(chosen: Chosen[], listed: Listed): Promise<Warning[]> {
+    const { settings, health } = this;
+    const presence = await this.remote.presence();
+    const loss = lossOf(settings, health, presence, listed);
+    if (loss && presence !== "present")
+      throw new CheckpointError("CONFIRMATION_REQUIRED", loss.message, loss.hint, { cause: loss.code });
+    const { length } = unlistedAmong(settings, health, chosen, listed);
+    if (!loss && length === 0) return [];
+    const cause =
+      loss?.message ??
+      `The remote "${settings.name}" had lost ${plural(length, "checkpoint")} since the last push.`;
+    return [{ code: "REMOTE_LOST", message: `${cause} What this folder has was sent again.` }];
+  }
+
+  /** Reads checkpoints back, and sends the damaged ones again. */
+  private async mend(ours: Chosen[], listed: Listed, check: Check): Promise<void> {
+    const { engine, settings, remote, result, health, activity } = this;
+    const now = Date.now();
+    const isDue = check === "all" || Math.abs(now - (health.checkedAt ?? now)) >= READ_BACK_EVERY_MS;
+    const all = ours.map(({ id }) => id);
+    const isSmall = !health.isLarge && result.bytes <= SMALL_REMOTE.bytes;
+    const triesAll = isDue || (check === "small" && isSmall);
+    const full = triesAll
+      ? await readBack(remote, listed, { ids: all, onlyIfSmall: !isDue }, activity)
+      : undefined;
+    const suspects = new Set([
+      ...(await readDamageReport(remote, listed)),
+      ...(health.damage?.checkpoints ?? []).map(({ id }) => id),
+    ]);
+    const ids = full ? all : all.filter((id) => suspects.has(id));
+    const read = full ?? (await readBack(remote, listed, { ids, onlyIfSmall: false }, activity));
+
+    const damaged = new Map(read?.damaged.map((each) => [each.id, each]));
+    // What lies beneath a damaged tree has not been read yet. One that is about to expire counts as missing.
+    const lackingAmong = async (hashes: Hash[]): Promise<Hash[]> => {
+      const unproven = hashes.filter((hash) => !read?.intact.has(hash));
+      const lacking = await new RemoteReader(remote, activity).fetch(unproven, "contents");
+      return [...new Set([...lacking, ...(await remote.missing(hashes))])];
+    };
+    const resend = async (batch: Chosen[]): Promise<void> => {
+      try {
+        await this.send(batch, lackingAmong);
+      } catch (error) {
+        if (!hasCode(error, "STORE_DAMAGED")) throw error;
+        // One that is damaged here too stays damaged there, and must not hold up the others.
+        for (const one of batch.length > 1 ? batch : []) await resend([one]);
+        return;
+      }
+      for (const { id } of batch) if (damaged.delete(id)) result.mended.push(id);
+    };
+    for (const batch of batchesOf(
+      ours.filter(({ id }) => damaged.has(id)),
+      CHECKPOINTS_PER_BATCH,
+    ))
+      await resend(batch);
+
+    const whole = new Set(ids.filter((id) => !damaged.has(id)));
+    if (suspects.size > 0) await changeDamageReport(remote, listed, { damaged: [], whole });
+    result.damaged = [...damaged.values()];
+    if (damaged.size > 0)
+      result.warnings.push({
+        code: "REMOTE_DAMAGED",
+        message: `The remote "${settings.name}" still has ${describeDamage(result.damaged)}, since the store here is damaged too. Run \`checkpoint verify --repair\`, then push again.`,
+      });
+    await noteHealth(engine.store, settings, activity, (old) => ({
+      damage: damageAfter(old, listed, new Set(ids), result.damaged),
+      checkedAt: full ? now : (old.checkedAt ?? now),
+      isLarge: triesAll ? !full?.isSmall : !isSmall,
+    }));
+  }
+
+  private async send(batch: Chosen[], lackingAmong?: (hashes: Hash[]) => Promise<Hash[]>): Promise<void> {
+    const { engine, settings, activity } = this;
     const packer = new Packer(engine, settings, activity);
     const entries: RemoteEntry[] = [];
     for (const record of batch)
       entries.push({
         id: record.id,
         revision: revisionOf(record, settings),
-        document: await packer.pack(record),
+        document: withChecksum(await packer.pack(record)),
       });
     await noteKeptBack(engine.store, packer.withheld, activity);
     for (let resends = 0; ; resends++) {
       try {
-        await remote.publish(entries, await upload.send(packer.objects.reader, [...packer.needs.values()]));
-        break;
+        const needs = await this.upload.send(packer.objects.reader, [...packer.needs.values()], lackingAmong);
+        return await this.remote.publish(entries, needs);
       } catch (error) {
         // An object may expire between the question and the listing.
         if (!hasCode(error, "REMOTE_INCOMPLETE") || resends === MAX_RESENDS) throw error;
       }
     }
-    for (const { id } of batch) {
-      if (listed.has(id)) result.updated++;
-      else result.pushed.push(id);
-    }
   }
-  return chosen.at(-1)?.number ?? 0;
-}
 
-/** What a remote has let expire is not sent again, unless it is still the newest of a thread. */
-function expiryTest({ store }: Engine, { name, url }: RemoteSettings): (record: Chosen) => boolean {
-  const address = parseRemoteUrl(url);
-  const expiryMs = (address.kind === "redis" && address.expiryMs) || Infinity;
-  const { pushedUpTo } = readRemoteHealth(store, name);
-  const heads = new Set(store.ledger.threads.map(({ head }) => head?.id));
-  return ({ id, number, createdAt }) =>
-    number <= pushedUpTo && !heads.has(id) && Date.now() - Date.parse(createdAt) >= expiryMs;
+  /** What a remote has let expire is not sent again, unless it is still the newest of a thread. */
+  private expiryTest(): (record: Chosen) => boolean {
+    const expiryMs = expiryOf(this.settings) ?? Infinity;
+    const heads = new Set(this.engine.store.ledger.threads.map(({ head }) => head?.id));
+    return ({ id, number, createdAt }) =>
+      number <= this.health.pushedUpTo && !heads.has(id) && Date.now() - Date.parse(createdAt) >= expiryMs;
+  }
 }

@@ -10,16 +10,16 @@ import { readRemoteHealth, readRemotes, writeRemoteHealth, writeRemotes } from "
 import type { Store } from "../../store/store";
 import { pathInFolder } from "../../workspace/folder-path";
 import type { Engine } from "../engine";
-import { withRemote } from "./connection";
-
-const PROBE_TIMEOUT_MS = 5000;
+import { probe } from "./probe";
+import { failureOf } from "./remote-health";
 
 export function remotes({ store }: Engine): RemoteStatus[] {
   return readRemotes(store).map((settings) => statusOf(store, settings));
 }
 
 export function statusOf(store: Store, settings: RemoteSettings): RemoteStatus {
-  const { lastPushedAt, failure } = readRemoteHealth(store, settings.name);
+  const health = readRemoteHealth(store, settings.name);
+  const [{ lastPushedAt }, failure] = [health, failureOf(health)];
   return { ...settings, passwordVariable: passwordVariableOf(settings.name), lastPushedAt, failure };
 }
 
@@ -68,6 +68,7 @@ export function addRemote(
     prompts,
     ignored,
     approved: false,
+    ...(input.sameProject && { sameProject: true }),
   };
   return store.withLock(activity, () => {
     const all = readRemotes(store);
@@ -108,7 +109,13 @@ export function changeRemote(
       prompts,
       ignored,
       approved: input.approved ?? (old.approved && !sendsMore),
+      ...(input.sameProject && { sameProject: true }),
     };
+    // What was agreed to showed the loss, so the next push may start the remote afresh.
+    const { code } = statusOf(store, old).failure ?? {};
+    if (input.approved && code === "REMOTE_LOST") writeRemoteHealth(store, old.name, { seen: { ids: [] } });
+    if (input.sameProject && code === "REMOTE_UNRELATED")
+      writeRemoteHealth(store, old.name, { failure: null, readFailure: null });
     if (!isDeepStrictEqual(threads, old.threads)) writeRemoteHealth(store, old.name, { pushedUpTo: 0 });
     writeRemotes(
       store,
@@ -137,22 +144,10 @@ export function removeRemote(
 
 export function probeRemote(
   engine: Engine,
-  { name, passwords }: ParsedInputOf<"probeRemote">,
+  input: ParsedInputOf<"probeRemote">,
   activity: Activity,
 ): Promise<{ checkpoints: number }> {
-  const settings = findRemote(engine.store, name);
-  return withRemote(
-    engine,
-    settings,
-    { passwords, timeoutMs: PROBE_TIMEOUT_MS },
-    activity,
-    async (remote) => {
-      const listings = remote.list()[Symbol.asyncIterator]();
-      let checkpoints = 0;
-      while (!(await listings.next()).done) checkpoints++;
-      return { checkpoints };
-    },
-  );
+  return probe(engine, findRemote(engine.store, input.name), input, activity);
 }
 
 /** In any letter case, as the password's variable is. */

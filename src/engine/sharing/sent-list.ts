@@ -14,11 +14,14 @@ export class SentList {
   private readonly byId = new Map<string, SentCheckpoint>();
   private bytes = 0;
 
-  add(document: string, isWanted: (thread: string) => boolean = () => true): void {
+  add(document: string): void {
     if (document.length > MAX_DOCUMENT_BYTES)
       throw refused(`it has a record of more than ${formatBytes(MAX_DOCUMENT_BYTES)}`);
-    const sent = parseSent(document, isWanted);
-    if (!sent) return;
+    const sent = parseSent(document, () => true);
+    if (sent) this.take(sent);
+  }
+
+  take(sent: SentCheckpoint): void {
     if (this.byId.has(sent.id)) throw refused(`it has ${sent.id} twice`);
     if ((this.bytes += JSON.stringify(sent).length) > LIMITS.recordBytes)
       throw pastLimit(`its records take more than ${formatBytes(LIMITS.recordBytes)}`);

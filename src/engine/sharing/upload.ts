@@ -22,14 +22,21 @@ export class Upload {
     private readonly beforeSending: () => void,
   ) {}
 
-  /** Gives all that the remote must now hold, with the pieces of what is large. */
-  async send(reader: ObjectReader, objects: readonly ObjectToCopy[]): Promise<Hash[]> {
+  /**
+   * Gives all that the remote must now hold, with the pieces of what is large. `lackingAmong` says which to send,
+   * where the remote's word that it has an object is not enough.
+   */
+  async send(
+    reader: ObjectReader,
+    objects: readonly ObjectToCopy[],
+    lackingAmong = (hashes: Hash[]): Promise<Hash[]> => this.remote.missing(hashes),
+  ): Promise<Hash[]> {
     const all = new Set<Hash>();
     for (const { hash } of objects) {
       for (const piece of [...reader.piecesOf(hash), hash]) all.add(piece);
       await this.pauseIfDue(0);
     }
-    const missing = await this.remote.missing([...all]);
+    const missing = await lackingAmong([...all]);
     let done = 0;
     for (const hash of reader.inStoredOrder(
       missing.filter((each) => all.has(each)),

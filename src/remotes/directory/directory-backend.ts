@@ -1,8 +1,8 @@
 // A remote in a directory. Files appear whole, under names that no other pusher would give to other bytes: no locks.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Hash } from "../../model/tree";
 import type { Backend, BackendOptions } from "../backend";
-import type { Listing, RemoteEntry } from "../remote";
+import type { Listing, Presence, RemoteEntry } from "../remote";
 import { incomplete, refused, tooNew, unavailable } from "../remote-errors";
 import type { DirectoryAddress } from "../remote-url";
 import { EntryFiles } from "./entry-files";
@@ -26,12 +26,20 @@ export class DirectoryBackend implements Backend {
     this.mount = new Mount(address, options);
     // With a prefix, since Windows reserves names such as "con".
     this.project = join(address.directory, `project-${address.project}`);
-    this.packs = new Packs(this.mount, join(this.project, "objects"), address.url);
+    this.packs = new Packs(this.mount, join(this.project, "objects"), address.url, options.salvage);
     this.entries = new EntryFiles(this.mount, join(this.project, "checkpoints"), address.url);
   }
 
   async open(): Promise<void> {
     await this.checkRoot();
+  }
+
+  async presence(): Promise<Presence> {
+    const { directory } = this.address;
+    await this.checkRoot();
+    if (!(await this.mount.exists(directory))) return "absent";
+    const names = await this.mount.namesIn(directory);
+    return names.includes(MARKER) || names.includes(basename(this.project)) ? "present" : "unmarked";
   }
 
   async missing(hashes: readonly Hash[]): Promise<Hash[]> {
@@ -69,23 +77,24 @@ export class DirectoryBackend implements Backend {
     yield* this.entries.get(ids);
   }
 
-  /** Before every call, since a disk can be unmounted at any time. It tells whether the root has its marker. */
+  /** Before every call, since a disk can be unmounted at any time. It tells whether the root has a sound marker. */
   private async checkRoot(): Promise<boolean> {
     const { directory, url } = this.address;
     const path = join(directory, MARKER);
     const marker = await this.mount.withFile(path, async (file) => (await file.read(0, 64)).toString());
-    if (marker !== undefined) {
-      const format = Number(/^format (\d{1,9})\s/.exec(marker)?.[1]);
-      if (format > FORMAT) throw tooNew(url, format);
-      if (format !== FORMAT) throw refused(url, `${path} names no format`);
-    } else if (!(await this.mount.exists(directory))) {
+    // It may hold a newer format, so it is not written over unread.
+    if (marker === "damaged") throw refused(url, `${path} is not a plain file that can be read`);
+    // A marker that names no format is damaged, and the next write replaces it.
+    const format = Number(/^format (\d{1,9})\s/.exec(marker ?? "")?.[1]);
+    if (format > FORMAT) throw tooNew(url, format);
+    if (marker === undefined && !(await this.mount.exists(directory))) {
       if (!(await this.mount.exists(dirname(directory))))
         throw unavailable(url, `there is no directory ${dirname(directory)}`, MOUNT_HINT);
       // Only a file in its place makes this throw.
       await this.mount.hasDirectory(directory);
     }
     await this.mount.hasDirectory(this.project);
-    return marker !== undefined;
+    return format === FORMAT;
   }
 
   private async prepareToWrite(): Promise<void> {

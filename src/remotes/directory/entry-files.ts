@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { MAX_DOCUMENT_BYTES, type Listing, type RemoteEntry } from "../remote";
-import { refused, unavailable } from "../remote-errors";
+import { unavailable } from "../remote-errors";
 import { GENERATION, generationAfter } from "./generations";
 import type { Mount } from "./mount";
 
@@ -35,7 +35,8 @@ export class EntryFiles {
       for (const { id, revision, name } of wanted.flatMap((each) => files.get(each)?.[0] ?? [])) {
         const document = await this.read(join(this.directory, name));
         if (document === undefined) replaced.push(id);
-        else yield { id, revision, document };
+        else if (document !== "damaged" && isUtf8(document))
+          yield { id, revision, document: document.toString() };
       }
       wanted = replaced;
     }
@@ -54,13 +55,10 @@ export class EntryFiles {
       await this.mount.remove(join(this.directory, name));
   }
 
-  private read(path: string): Promise<string | undefined> {
-    return this.mount.withFile(path, async (file) => {
-      if (file.size > MAX_DOCUMENT_BYTES) throw refused(this.url, `${path} is too large`);
-      const bytes = await file.read(0, file.size);
-      if (!isUtf8(bytes)) throw refused(this.url, `${path} is not text`);
-      return bytes.toString();
-    });
+  private read(path: string): Promise<Buffer | "damaged" | undefined> {
+    return this.mount.withFile(path, async (file) =>
+      file.size > MAX_DOCUMENT_BYTES ? "damaged" : file.read(0, file.size),
+    );
   }
 
   /** The newest first. */

@@ -56,20 +56,25 @@ export class Mount {
     });
   }
 
-  /** `undefined` when nothing is there. */
-  withFile<Result>(path: string, use: (file: OpenFile) => Promise<Result>): Promise<Result | undefined> {
+  /** `undefined` when nothing is there, and "damaged" for a bad sector, a link or a special file. */
+  withFile<Result>(
+    path: string,
+    use: (file: OpenFile) => Promise<Result>,
+  ): Promise<Result | "damaged" | undefined> {
     return this.inTurn(async () => {
-      const notPlain = (): CheckpointError => refused(this.address.url, `${path} is not a plain file`);
       const seen = await unlessMissing(fs.lstat(path));
-      if (seen && !seen.isFile()) throw notPlain();
+      if (seen && !seen.isFile()) return "damaged";
       // The flags and the second look are for one that is swapped meanwhile: opening a FIFO would wait for ever.
       const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
       const handle = seen && (await unlessMissing(fs.open(path, flags)));
       if (!handle) return undefined;
       try {
         const stats = await handle.stat();
-        if (!stats.isFile()) throw notPlain();
+        if (!stats.isFile()) return "damaged";
         return await use({ size: stats.size, read: (position, length) => readAt(handle, position, length) });
+      } catch (error) {
+        if (systemCode(error) === "EIO") return "damaged";
+        throw error;
       } finally {
         await handle.close();
       }

@@ -1,6 +1,8 @@
 // One batch of objects in one file: "CHKR", a count, each object's hash and length, a SHA-256 of all that, the objects.
 import { createHash } from "node:crypto";
 import type { Hash } from "../../model/tree";
+import { BATCH_BYTES } from "../batches";
+import { MAX_OBJECT_BYTES, type PackedObject } from "../remote";
 import type { OpenFile } from "./mount";
 
 export const MAX_PACKED_OBJECTS = 65_536;
@@ -10,11 +12,9 @@ const HEAD_BYTES = 8;
 const HASH_BYTES = 32;
 const ROW_BYTES = HASH_BYTES + 4;
 
-export interface PackedObject {
-  hash: Hash;
-  offset: number;
-  length: number;
-}
+/** No pack that a push writes is larger. */
+export const MAX_PACK_BYTES =
+  HEAD_BYTES + MAX_PACKED_OBJECTS * ROW_BYTES + HASH_BYTES + Math.max(BATCH_BYTES, MAX_OBJECT_BYTES);
 
 export function encodePack(objects: readonly (readonly [Hash, Uint8Array])[]): Buffer {
   const table = Buffer.alloc(HEAD_BYTES + objects.length * ROW_BYTES);

@@ -1,15 +1,14 @@
 // A project's objects, in files that never change. Where two hold one hash, the later name counts.
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { hasCode } from "../../model/errors";
 import type { Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import { BATCH_BYTES, batchesOf } from "../batches";
-import { MAX_OBJECT_BYTES } from "../remote";
+import { MAX_OBJECT_BYTES, type PackedObject, type RemoteAccess } from "../remote";
 import { refused } from "../remote-errors";
 import { GENERATION, generationAfter } from "./generations";
 import type { Mount, OpenFile } from "./mount";
-import { encodePack, MAX_PACKED_OBJECTS, readPackTable, type PackedObject } from "./pack-file";
+import { encodePack, MAX_PACK_BYTES, MAX_PACKED_OBJECTS, readPackTable } from "./pack-file";
 
 const PACK_NAME = new RegExp(`^${GENERATION}-[\\da-f]{32}\\.pack$`);
 /** Bounds the index, which is in memory. */
@@ -24,16 +23,16 @@ interface Place extends PackedObject {
 export class Packs {
   private places = new Map<Hash, Place>();
   private indexed = new Set<string>();
-  private malformed: string[] = [];
   private lastRefresh: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly mount: Mount,
     readonly directory: string,
     private readonly url: string,
+    private readonly salvage: RemoteAccess["salvage"],
   ) {}
 
-  /** A malformed pack holds nothing, so that the next push makes up for it. */
+  /** A pack with a damaged table holds only what can be salvaged, so that a push makes up for the rest. */
   async missing(hashes: readonly Hash[]): Promise<Hash[]> {
     const places = await this.refresh();
     return hashes.filter((hash) => !places.has(hash));
@@ -51,7 +50,7 @@ export class Packs {
     const places = await this.refresh();
     const byPack = new Map<string, Place[]>();
     for (const place of hashes.flatMap((hash) => places.get(hash) ?? [])) {
-      if (place.length > MAX_OBJECT_BYTES) throw refused(this.url, `object ${place.hash} is too large`);
+      if (place.length > MAX_OBJECT_BYTES) continue;
       const inPack = byPack.get(place.pack) ?? [];
       inPack.push(place);
       byPack.set(place.pack, inPack);
@@ -61,13 +60,9 @@ export class Packs {
       wanted.sort((one, other) => one.offset - other.offset);
       for (const batch of batchesOf(wanted, MAX_PACKED_OBJECTS, ({ length }) => length)) {
         const objects = await this.mount.withFile(path, (file) => readObjects(file, batch));
-        if (objects === "malformed") throw refused(this.url, `${path} is damaged`);
-        yield* objects ?? [];
+        if (objects !== "damaged") yield* objects ?? [];
       }
     }
-    const [suspect] = this.malformed;
-    if (suspect && !hashes.every((hash) => places.has(hash)))
-      throw refused(this.url, `${join(this.directory, suspect)} is damaged`);
   }
 
   /** One at a time, so that no call sees half an index. */
@@ -82,23 +77,17 @@ export class Packs {
       this.places = new Map();
       this.indexed = new Set();
     }
-    const malformed: string[] = [];
     for (const pack of names.filter((name) => !this.indexed.has(name))) {
-      const table = await this.tableOf(pack);
-      if (table === "malformed") malformed.push(pack);
-      else if (table) this.index(pack, table);
+      const table = await this.mount.withFile(join(this.directory, pack), (file) => this.objectsIn(file));
+      if (table && table !== "damaged") this.index(pack, table);
     }
-    this.malformed = malformed;
     return this.places;
   }
 
-  private async tableOf(pack: string): Promise<PackedObject[] | "malformed" | undefined> {
-    try {
-      return await this.mount.withFile(join(this.directory, pack), readPackTable);
-    } catch (error) {
-      if (hasCode(error, "INCOMING_REFUSED")) return "malformed";
-      throw error;
-    }
+  private async objectsIn(file: OpenFile): Promise<PackedObject[] | undefined> {
+    const table = await readPackTable(file);
+    if (table !== "malformed") return table;
+    return this.salvage?.(await file.read(0, Math.min(file.size, MAX_PACK_BYTES)));
   }
 
   private index(pack: string, table: readonly PackedObject[]): void {
@@ -115,17 +104,14 @@ export class Packs {
   }
 }
 
-async function readObjects(
-  file: OpenFile,
-  wanted: readonly Place[],
-): Promise<[Hash, Buffer][] | "malformed"> {
+async function readObjects(file: OpenFile, wanted: readonly Place[]): Promise<[Hash, Buffer][]> {
   const objects: [Hash, Buffer][] = [];
   for (const { start, end, places } of runsOf(wanted)) {
     const bytes = await file.read(start, end - start);
-    if (bytes.length < end - start) return "malformed";
     // Copies, so that keeping a small object does not keep the whole run.
     for (const { hash, offset, length } of places)
-      objects.push([hash, Buffer.from(bytes.subarray(offset - start, offset - start + length))]);
+      if (offset + length <= start + bytes.length)
+        objects.push([hash, Buffer.from(bytes.subarray(offset - start, offset - start + length))]);
   }
   return objects;
 }

@@ -3,7 +3,7 @@ import type { Hash } from "../../model/tree";
 import type { Backend, BackendOptions } from "../backend";
 import { batchesOf } from "../batches";
 import type { Listing, RemoteEntry } from "../remote";
-import { incomplete, refused, tooNew } from "../remote-errors";
+import { incomplete, tooNew } from "../remote-errors";
 import type { PostgresAddress } from "../remote-url";
 import { Database, type Query } from "./database";
 import { migrate, MIGRATIONS, schemaVersion } from "./migrations";
@@ -106,9 +106,7 @@ export class PostgresBackend implements Backend {
       const asked = keys.slice(start, start + ROWS_PER_REQUEST);
       const rows = await this.database.query<Row>(statement, [this.address.project, encode(asked)]);
       for (const row of rows) {
-        const key = asked[row.n] ?? "";
-        if (row.value === null) throw refused(this.address.url, `${key} is too large`);
-        yield [key, row.value, row];
+        if (row.value !== null) yield [asked[row.n] ?? "", row.value, row];
       }
       const last = rows.at(-1);
       start += last?.fills ? last.n + 1 : asked.length;

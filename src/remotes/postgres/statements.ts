@@ -32,7 +32,7 @@ export const PUT_ENTRIES = `
     updated_at = now(), updated_by = session_user
   WHERE (held.revision, held.document) <> (excluded.revision, excluded.document)`;
 
-/** One character more than is valid, so that a longer value is refused and not read. */
+/** One character more than is valid, so that a longer value is known for damage and not read. */
 const REVISION = "left(revision, 17) AS revision";
 
 export const LIST = `

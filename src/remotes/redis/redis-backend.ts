@@ -4,7 +4,7 @@ import type { Hash } from "../../model/tree";
 import type { Backend, BackendOptions } from "../backend";
 import { batchesOf } from "../batches";
 import type { Listing, RemoteEntry } from "../remote";
-import { incomplete, refused, tooNew, unavailable } from "../remote-errors";
+import { incomplete, tooNew, unavailable } from "../remote-errors";
 import type { RedisAddress } from "../remote-url";
 import { Connection } from "./connection";
 import * as scripts from "./scripts";
@@ -123,8 +123,7 @@ export class RedisBackend implements Backend {
       ids,
       this.entryKey,
     )) {
-      if (!isUtf8(document)) throw refused(this.address.url, `${id} is not text`);
-      yield { id, revision: revision.toString(), document: document.toString() };
+      if (isUtf8(document)) yield { id, revision: revision.toString(), document: document.toString() };
     }
   }
 
@@ -136,11 +135,10 @@ export class RedisBackend implements Backend {
     await this.begin();
     for (let start = 0; start < names.length;) {
       const asked = names.slice(start, start + KEYS_PER_REQUEST);
-      const values = await (await this.connection()).run<(Value | 0 | null)[]>(script, asked.map(keyOf));
+      const values = await (await this.connection()).run<(Value | null)[]>(script, asked.map(keyOf));
       if (values.length === 0) throw unavailable(this.address.url, "it does not answer as Redis does");
       for (const [place, name] of asked.slice(0, values.length).entries()) {
         const value = values[place];
-        if (value === 0) throw refused(this.address.url, `${name} is too large`);
         if (value) yield [name, value];
       }
       start += values.length;
@@ -185,8 +183,9 @@ export class RedisBackend implements Backend {
     const key = `${this.stem}format`;
     const marker = (await connection.send<Buffer>("GETRANGE", key, "0", "8")).toString();
     if (Number(marker) > FORMAT) throw tooNew(this.address.url, Number(marker));
-    if (marker !== "" && Number(marker) !== FORMAT) throw refused(this.address.url, `${key} names no format`);
-    if (marker === "" && writes) await connection.send("SET", key, String(FORMAT), "NX");
+    // A marker that names no format is damaged, and is replaced.
+    if (Number(marker) !== FORMAT && writes)
+      await connection.send("SET", key, String(FORMAT), marker === "" ? "NX" : "XX");
     return connection;
   }
 

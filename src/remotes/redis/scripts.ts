@@ -8,8 +8,12 @@ const TIME = `
   local function digits(number) return string.format('%.0f', number) end
   local function later(one, other) return (one == 0 or other == 0) and 0 or math.max(one, other) end`;
 
-const ENTRY_DEADLINE = `
-  local function deadlineOf(key) return tonumber(redis.call('HGET', key, 'expires')) end`;
+/** A key of the wrong type is damage, and must not fail the script for the other keys. */
+const TYPE = `
+  local function is(kind, key) return redis.call('TYPE', key).ok == kind end`;
+
+const ENTRY_DEADLINE = `${TYPE}
+  local function deadlineOf(key) return is('hash', key) and tonumber(redis.call('HGET', key, 'expires')) end`;
 
 /** KEYS: objects. ARGV: the least life that counts. Gives the places, from 0, of those that are missing. */
 export const MISSING = `
@@ -34,20 +38,20 @@ export const PUT_OBJECTS = `
     end
   end`;
 
-/** KEYS: objects. Gives the bytes of each until a batch is full: nil for one that is missing, 0 for one too large. */
-export const GET_OBJECTS = `
+/** KEYS: objects. Gives the bytes of each until a batch is full: nil for one that is missing or too large. */
+export const GET_OBJECTS = `${TYPE}
   local found, total = {}, 0
   for place, key in ipairs(KEYS) do
-    local size = redis.call('STRLEN', key)
-    found[place] = size > ${MAX_OBJECT_BYTES} and 0 or redis.call('GET', key)
-    total = total + size
+    found[place] = is('string', key) and redis.call('STRLEN', key) <= ${MAX_OBJECT_BYTES} and redis.call('GET', key)
+    total = total + #(found[place] or '')
     if total >= ${BATCH_BYTES} then break end
   end
   return found`;
 
-/** One that is too long comes back empty, to be refused without being read. */
-const REVISION = `
+/** One that is too long comes back empty, without being read. */
+const REVISION = `${TYPE}
   local function revisionOf(key)
+    if not is('hash', key) then return false end
     return redis.call('HSTRLEN', key, 'revision') > 16 and '' or redis.call('HGET', key, 'revision')
   end`;
 
@@ -61,8 +65,9 @@ export const GET_REVISIONS = `${REVISION}
 export const GET_ENTRIES = `${REVISION}
   local found, total = {}, 0
   for place, key in ipairs(KEYS) do
-    local size, revision = redis.call('HSTRLEN', key, 'document'), revisionOf(key)
-    found[place] = size > ${MAX_DOCUMENT_BYTES} and 0 or revision and { revision, redis.call('HGET', key, 'document') or '' }
+    local revision = revisionOf(key)
+    local size = revision and redis.call('HSTRLEN', key, 'document') or 0
+    found[place] = size <= ${MAX_DOCUMENT_BYTES} and revision and { revision, redis.call('HGET', key, 'document') or '' }
     total = total + size
     if total >= ${BATCH_BYTES} then break end
   end
@@ -102,6 +107,7 @@ export const PUT_ENTRIES = `${TIME} ${ENTRY_DEADLINE}
   end
   for place = 2, #KEYS do
     local key, at, deadline = KEYS[place], place * 3 - 3, digits(deadlines[place])
+    if not is('hash', key) and not is('none', key) then redis.call('DEL', key) end
     redis.call('HSET', key, 'revision', ARGV[at + 1], 'document', ARGV[at + 2], 'expires', deadline)
     if deadline == '0' then redis.call('PERSIST', key) else redis.call('PEXPIREAT', key, deadline) end
     redis.call('ZADD', list, deadline == '0' and '+inf' or deadline, ARGV[at])

@@ -1,5 +1,6 @@
 // Pushes to each mirror in the background. Each has a push and a back-off of its own, and no push holds the lock.
 import type { RemoteSettings } from "../../model/sharing";
+import { describePushed } from "../../model/sharing-wording";
 import { readMirrors } from "../../store/remote-files";
 import type { LocalClient } from "../local-client";
 import { Setbacks } from "./setbacks";
@@ -96,7 +97,10 @@ export class Mirrors {
   private async push(name: string, mirror: Mirror, seq: number): Promise<void> {
     const started = performance.now();
     try {
-      await this.local.call("push", { name }, { signal: mirror.cancel.signal });
+      const pushed = await this.local.call("push", { name, check: "due" }, { signal: mirror.cancel.signal });
+      if (pushed.mended.length > 0) this.onNotice(describePushed(pushed));
+      // Damage that remains is a warning of the folder's, and would be repeated here after every change.
+      for (const { code, message } of pushed.warnings) if (code !== "REMOTE_DAMAGED") this.onNotice(message);
       const now = performance.now();
       mirror.restUntil =
         now + Math.min(REST.mostMs, Math.max(REST.leastMs, (now - started) * REST.perPushMs));

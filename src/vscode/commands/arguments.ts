@@ -63,6 +63,10 @@ const ARGUMENT_TYPES = {
   url: "string",
   password: "string",
   mirror: "boolean",
+  /** A remote holds this project, though its files look like another's. */
+  sameProject: "boolean",
+  /** A push reads all of the remote back. */
+  check: "boolean",
   /** Patterns of the threads that a remote gets. */
   threads: "list",
   remove: "boolean",

@@ -4,7 +4,12 @@ import type { Pulled, Pushed, RemoteStatus } from "../../model/sharing";
 import { remoteName } from "../../model/sharing-operations";
 import { describePushed, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
 import { plural } from "../../model/wording";
-import { approve, changeWithApproval, type Caller, type RemoteChoices } from "../../service/remote-approval";
+import {
+  changeWithApproval,
+  pushWithApproval,
+  type Caller,
+  type RemoteChoices,
+} from "../../service/remote-approval";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { announceArrival } from "../sharing/arrival";
@@ -72,11 +77,11 @@ export function remoteCommands(
   async function addRemote(given: Arguments): Promise<RemoteStatus> {
     requireTrustForRemotes();
     const folder = await chooseFolder(folders, given);
-    const { mirror, threads, prompts, ignored } = given;
+    const { mirror, threads, prompts, ignored, sameProject } = given;
     const name = given.remote ?? (await askName(await folder.call("remotes", {})));
     const added = await askAndApply(given.url, URL_QUESTION, async (typed) => {
       const { url, password } = readTypedUrl(typed);
-      const remote = await folder.call("addRemote", { name, url, threads, prompts, ignored });
+      const remote = await folder.call("addRemote", { name, url, threads, prompts, ignored, sameProject });
       if (password !== undefined) await passwords.set(remote.url, password);
       return remote;
     }).finally(() => refresh(folder));
@@ -90,17 +95,24 @@ export function remoteCommands(
     const { name } = remote;
     const call = callerIn(folder, `pushing to ${name}`);
     if (given.confirm !== false) await offerToSave(folder, notifier, "Push");
-    if (!remote.approved) await approve(call, name, agreeToSend(folder, "Push"));
-    const pushed = await call("push", { name }).finally(() => refresh(folder));
-    notifier.info(describePushed(pushed));
+    const input = { name, check: given.check ? ("all" as const) : undefined };
+    const pushed = await pushWithApproval(call, input, agreeToSend(folder, "Push")).finally(() =>
+      refresh(folder),
+    );
+    const message = [describePushed(pushed), ...pushed.warnings.map((warning) => warning.message)].join(" ");
+    if (pushed.warnings.length > 0) notifier.warn(message);
+    else notifier.info(message);
     return pushed;
   }
 
   async function pull(given: Arguments): Promise<Pulled> {
     requireTrustForRemotes();
     const { folder, remote } = await chooseRemote(folders, given, "Choose the remote to pull from");
-    const pulled = await callerIn(folder, `pulling from ${remote.name}`)("pull", { name: remote.name });
+    const pulled = await callerIn(folder, `pulling from ${remote.name}`)("pull", {
+      name: remote.name,
+    }).finally(() => refresh(folder));
     await announceArrival(folder, pulled, remote.name, notifier);
+    for (const { message } of pulled.warnings) notifier.warn(message);
     return pulled;
   }
 
@@ -139,14 +151,23 @@ export function remoteCommands(
   async function manageRemotes(given: Arguments): Promise<RemoteStatus> {
     const { folder, remote } = await chooseRemote(folders, given, "Choose the remote to change");
     const isGiven =
-      (given.mirror ?? given.threads ?? given.prompts ?? given.ignored ?? given.remove) !== undefined;
+      (given.mirror ??
+        given.threads ??
+        given.prompts ??
+        given.ignored ??
+        given.sameProject ??
+        given.remove) !== undefined;
     const wanted = isGiven ? given : await askChange(remote);
     if (wanted === "password") return setRemotePassword({ folder: folder.key, remote: remote.name });
+    if (wanted === "check") {
+      await push({ folder: folder.key, remote: remote.name, check: true });
+      return (await folder.call("remotes", {})).find(({ name }) => name === remote.name) ?? remote;
+    }
     if (wanted.remove) return remove(folder, remote, given.confirm !== false);
-    const { mirror, threads, prompts, ignored } = wanted;
+    const { mirror, threads, prompts, ignored, sameProject } = wanted;
     // Sending less must be possible anywhere.
-    if (mirror || threads || prompts || ignored) requireTrustForRemotes();
-    const changed = await change(folder, remote.name, { mirror, threads, prompts, ignored });
+    if (mirror || threads || prompts || ignored || sameProject) requireTrustForRemotes();
+    const changed = await change(folder, remote.name, { mirror, threads, prompts, ignored, sameProject });
     notifier.info(`${changed.name} is now: ${describeSending(changed)}.`);
     return changed;
   }

@@ -2,6 +2,7 @@
 import type { Extras, Outgoing } from "../../model/sharing";
 import {
   describeIgnored,
+  describeLoss,
   describeOutgoing,
   describePrompts,
   describeUncheckpointed,
@@ -60,6 +61,7 @@ export function agreeToSend(folder: TrackedFolder, button: "Push" | "Start Mirro
     const isPartial = "Left behind" in describeOutgoing(holds);
     const paragraphs = [
       remote.url,
+      ...[describeLoss(remote) ?? []].flat(),
       factsOf(holds),
       `${whatFollows({ mirror })}${isPartial ? ' "Checkpoint: Manage Remotes" changes what is sent.' : ""}`,
     ];

@@ -9,9 +9,12 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { answerTo } from "../ui/questions";
 
-export type RemoteChange = Pick<Arguments, "mirror" | "threads" | "prompts" | "ignored" | "remove">;
+export type RemoteChange = Pick<
+  Arguments,
+  "mirror" | "threads" | "prompts" | "ignored" | "sameProject" | "remove"
+>;
 
-type Item = vscode.QuickPickItem & { change: RemoteChange | "threads" | "password" };
+type Item = vscode.QuickPickItem & { change: RemoteChange | "threads" | "password" | "check" };
 
 /** The remote that the arguments name, the only one, or one that the user picks. */
 export async function chooseRemote(
@@ -43,7 +46,7 @@ export async function chooseRemote(
   return { folder, remote: (await answerTo(vscode.window.showQuickPick(items, { placeHolder }))).remote };
 }
 
-export async function askChange(remote: RemoteStatus): Promise<RemoteChange | "password"> {
+export async function askChange(remote: RemoteStatus): Promise<RemoteChange | "password" | "check"> {
   const { name, url, mirror, threads, prompts, ignored } = remote;
   const item = (icon: string, label: string, now: string, change: Item["change"]): Item => ({
     label,
@@ -53,6 +56,9 @@ export async function askChange(remote: RemoteStatus): Promise<RemoteChange | "p
   });
   const sent = (isSent: boolean): string => (isSent ? "now sent" : "now left behind");
   const items = [
+    ...(remote.failure?.code === "REMOTE_UNRELATED"
+      ? [item("link", "Accept as This Project", "its files look unrelated", { sameProject: true })]
+      : []),
     ...(mirror && !remote.approved ? [item("sync", "Resume Mirror…", "now paused", { mirror })] : []),
     mirror
       ? item("sync-ignored", "Stop Mirror", "push only when asked", { mirror: false })
@@ -63,6 +69,7 @@ export async function askChange(remote: RemoteStatus): Promise<RemoteChange | "p
       ignored: !ignored,
     }),
     ...(url.startsWith("file:") ? [] : [item("key", "Set Password…", "", "password")]),
+    item("verified", "Check and Mend", "push, and read all of it back", "check"),
     item("trash", "Remove…", "", { remove: true }),
   ];
   const options = {

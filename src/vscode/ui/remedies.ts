@@ -11,6 +11,9 @@ const REMEDIES: Partial<Record<ErrorCode, Record<string, string>>> = {
   STORE_MISSING: { "Start a New History": "startNewHistory" },
   PATH_SKIPPED: { "Show Unprotected Files": "coverage.focus" },
   REMOTE_DENIED: { "Set Password…": "setRemotePassword" },
+  REMOTE_DAMAGED: { Push: "push" },
+  REMOTE_LOST: { "Push…": "push", "Manage Remotes…": "manageRemotes" },
+  REMOTE_UNRELATED: { "Manage Remotes…": "manageRemotes" },
   UNKNOWN_REF: { "Show History": "history.focus" },
 };
 

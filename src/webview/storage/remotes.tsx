@@ -39,7 +39,7 @@ export function Remotes({ remotes }: Props): JSX.Element | null {
   return (
     <section aria-label="Remotes">
       <h2>
-        Remotes <span class="muted">as of the last push to each</span>
+        Remotes <span class="muted">as of the last call to each</span>
       </h2>
       <table class="remotes" aria-label="Remotes">
         <thead>

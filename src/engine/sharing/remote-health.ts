@@ -1,0 +1,102 @@
+// Notes what each push, pull and probe found, so that a remote is not shown as healthy after one has seen otherwise.
+import { isDeepStrictEqual } from "node:util";
+import type { Activity } from "../../model/activity";
+import { toCheckpointError } from "../../model/errors";
+import type { Warning } from "../../model/results";
+import {
+  isFaultOfRemote,
+  type DamagedCheckpoint,
+  type RemoteFailure,
+  type RemoteSettings,
+} from "../../model/sharing";
+import { describeDamage } from "../../model/sharing-wording";
+import {
+  readAllHealth,
+  readRemoteHealth,
+  readRemotes,
+  writeRemoteHealth,
+  type RemoteHealth,
+} from "../../store/remote-files";
+import type { Store } from "../../store/store";
+import type { Listed } from "./remote-entries";
+
+const MAX_DAMAGED_NOTED = 10_000;
+
+export async function noteHealth(
+  store: Store,
+  { name, url }: RemoteSettings,
+  activity: Activity,
+  change: (old: RemoteHealth) => Partial<RemoteHealth>,
+): Promise<void> {
+  const known = readRemoteHealth(store, name);
+  if (isDeepStrictEqual({ ...known, ...change(known) }, known)) return;
+  await store.withLock(activity, () =>
+    store.attempt("note the health of a remote", () => {
+      if (readRemotes(store).some((each) => each.name === name && each.url === url))
+        writeRemoteHealth(store, name, change(readRemoteHealth(store, name)));
+    }),
+  );
+}
+
+/** A push's failure stays until a push works. That of a pull or a probe stays until any call does. */
+export async function notingFailure<T>(
+  store: Store,
+  settings: RemoteSettings,
+  field: "failure" | "readFailure",
+  activity: Activity,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const { code, message, hint, data } = toCheckpointError(error);
+    // A push that asks before it starts a lost remote afresh has found that loss.
+    const found = { code: data?.cause === "REMOTE_LOST" ? data.cause : code, message, hint } as const;
+    const isOfRemote = field === "failure" ? code !== "CANCELLED" : isFaultOfRemote(error);
+    if (isOfRemote)
+      await noteHealth(store, settings, activity, (old) => ({
+        [field]: { ...found, since: old[field]?.since ?? new Date().toISOString() },
+      }));
+    throw error;
+  }
+}
+
+/** `examined` were looked at just now, and `found` are those of them that are damaged. */
+export function damageAfter(
+  { damage }: RemoteHealth,
+  listed: Listed,
+  examined: ReadonlySet<string>,
+  found: readonly DamagedCheckpoint[],
+): RemoteHealth["damage"] {
+  const earlier = (damage?.checkpoints ?? []).filter(({ id }) => listed.has(id) && !examined.has(id));
+  const checkpoints = [...found, ...earlier]
+    .slice(0, MAX_DAMAGED_NOTED)
+    .map(({ id, lost }) => ({ id, lost }));
+  return checkpoints.length > 0 ? { checkpoints, since: damage?.since ?? new Date().toISOString() } : null;
+}
+
+export function failureOf({ name, failure, readFailure, damage }: RemoteHealth): RemoteFailure | null {
+  return (
+    failure ?? readFailure ?? (damage && { ...damageError(name, damage.checkpoints), since: damage.since })
+  );
+}
+
+export function damageError(
+  name: string,
+  damaged: Parameters<typeof describeDamage>[0],
+): Omit<RemoteFailure, "since"> {
+  return {
+    code: "REMOTE_DAMAGED",
+    message: `The remote "${name}" has ${describeDamage(damaged)}.`,
+    hint: `To mend it, run \`checkpoint push ${name} --check\` in a folder that has them.`,
+  };
+}
+
+/** A server that is down is no news, but a remote that has lost history is. */
+export function remoteWarnings(store: Store): Warning[] {
+  return readAllHealth(store).flatMap((health) => {
+    const { code, message, hint } = failureOf(health) ?? {};
+    const isNews = code === "REMOTE_LOST" || code === "REMOTE_DAMAGED" || code === "REMOTE_UNRELATED";
+    return isNews ? [{ code, message: `${message} ${hint}` }] : [];
+  });
+}
