@@ -102,6 +102,14 @@ class History {
     if (this.isDamageKnown) assert.deepEqual(this.unreadable(outcome.checkpoint.id), []);
   }
 
+  /** The engine then has the base of the file's delta in memory, and the disk has lost it. */
+  async saveRotAndRestore(path: string, version: number) {
+    this.edit(path, version);
+    await this.save();
+    this.rot(path);
+    await this.restore(this.checkpoints.size - 2);
+  }
+
   end() {
     return this.session.end();
   }
@@ -124,6 +132,7 @@ const anyStep = fc.oneof(
   call(4, named("rot"), fc.oneof(path, fc.nat(4000))),
   call(3, named("scrub"), fc.constantFrom(undefined, 20_000), fc.boolean()),
   call(1, named("doctor")),
+  call(2, named("saveRotAndRestore"), path, fc.nat(2)),
   call(3, named("restore"), fc.nat(20)),
 );
 
