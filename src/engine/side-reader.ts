@@ -37,6 +37,12 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
   return {
     open(path) {
       const entry = readingFrom(store, record?.id, () => lookUp(trees, record?.tree ?? undefined, path));
+      if (entry?.kind === "skipped" && entry.reason === "pruned")
+        throw new CheckpointError(
+          "PATH_SKIPPED",
+          `That checkpoint no longer holds ${path}: ${SKIP_WORDS.pruned}.`,
+          "The file's history lists the versions that are left.",
+        );
       if (entry?.kind === "skipped") {
         throw new CheckpointError(
           "PATH_SKIPPED",

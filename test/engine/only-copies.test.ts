@@ -95,6 +95,8 @@ describe("the only copy of a version", () => {
       ids.slice(5).reverse(),
     );
 
+    const side = { kind: "checkpoint", ref: ids[1]! } as const;
+    await assert.rejects(session.call("read", { side, path: "large" }), /no longer holds large/);
     const { skipped, warnings } = await session.call("restore", { ref: ids[1]! });
     assert.deepEqual([session.read("small"), summarize(skipped)], ["fourteen bytes", ["pruned large"]]);
     assert.match(warnings.map(({ message }) => message).join(), /large.*removed to make room/);
