@@ -60,6 +60,17 @@ describe("health and coverage in the editor", () => {
     await press(editor, "checkpoints are damaged", "Repair History");
     await editor.notifications("Healed 4 checkpoints").waitFor();
     await seeProtected(editor);
+
+    const lost = randomBytes(2000);
+    scratch.write({ "lost.bin": lost });
+    await runCli(scratch, "save");
+    scratch.remove("lost.bin");
+    flipStoredBytes(store, lost);
+    await runCli(scratch, "save");
+    // The editor's own engine would take this step within half a minute.
+    await runCli(scratch, "verify", "--if-due");
+    await editor.notifications("could not mend it from the folder").waitFor();
+    await editor.statusBarItems("History damaged").waitFor();
   });
 
   it("forgets the path that was typed, not an open file whose name starts so", async () => {
