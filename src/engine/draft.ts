@@ -55,6 +55,7 @@ export function blankCheckpoint(
     createdAt: new Date().toISOString(),
     thread: name,
     parent: head?.id ?? null,
+    ownStart: head?.ownStart,
     pinned: false,
     git: { branch: null, head: null },
     fileCount: 0,
@@ -105,8 +106,10 @@ export function draftCheckpoint(
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
     const { ledger } = engine.store;
+    // Only a write brings the files of a checkpoint that arrived.
+    const startsOwn = head?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
     const { merges, merged, isPartial } = ancestry ?? {
-      merges: head?.merges,
+      merges: startsOwn ? undefined : head?.merges,
       isPartial: isFolderInFlux(ledger) || undefined,
     };
     // What a write left half made is nobody's work.
@@ -114,8 +117,10 @@ export function draftCheckpoint(
     const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
     const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
     const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
+    const blank = blankCheckpoint(thread, { type, label, group, source }, state);
     return {
-      ...blankCheckpoint(thread, { type, label, group, source }, state),
+      ...blank,
+      ...(startsOwn && { ownStart: blank.id }),
       git: { branch: git.branch, head: git.head },
       fileCount: tree.fileCount,
       skippedCount: tree.skippedCount,

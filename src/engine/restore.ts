@@ -7,6 +7,7 @@ import type { ParsedInputOf } from "../model/operations";
 import { Scope } from "../model/paths";
 import type { Outcome } from "../model/results";
 import { nameSome } from "../model/wording";
+import { threadOf } from "../store/journal/ledger";
 import { readState } from "../store/state-objects";
 import { unsavedShape } from "../store/stored-json";
 import { restoredState } from "../workflow/replay-state";
@@ -67,7 +68,10 @@ export async function restore(
   };
 
   // Files from another machine may share no other ancestor with this thread, and a later merge needs one.
-  const isFromElsewhere = source.sentAs !== undefined && source.thread !== engine.store.ledger.thread;
+  const { name: thread, head } = threadOf(engine.store.ledger);
+  const isFromElsewhere =
+    source.ownStart !== head?.ownStart ||
+    (source.sentAs !== undefined && (source.thread !== thread || head?.sentAs !== undefined));
   const merges = [...(source.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
   const labels = { safety: `Before restoring ${what}`, result: `Restored ${what}` };
   return writeFolder(engine, options, activity, () => ({

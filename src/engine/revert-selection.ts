@@ -65,7 +65,9 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
   const session = resolveSession(catalog, typed);
   const { head } = threadOf(ledger);
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
-  const lineage = head ? [...ancestryOf(catalog, head)] : [];
+  const lineage = (head ? [...ancestryOf(catalog, head).values()] : [])
+    .sort((a, b) => a.number - b.number)
+    .map(({ thread, number }): [string, number] => [thread, number]);
   const saved = session === undefined ? [] : catalog.find({ lineage, session });
   const own = saved.filter(({ turn }) => turn?.session === session);
   const [source] = [...own, ...saved];

@@ -291,10 +291,10 @@ function recordOf(
   { sent, fileCount, skippedCount }: Arrival,
   place: Pick<CheckpointRecord, "thread" | "parent"> & Listing,
 ): CheckpointRecord {
-  const { id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn } = sent;
+  const { id, type, label, createdAt, merged, merges, ownStart, source, pinned, git, checks, turn } = sent;
   const { isRebase, isPartial, tree, state, unsaved, actors, transcript } = sent;
   return {
-    ...{ id, type, label, createdAt, merged, merges, source, pinned, git, checks, turn },
+    ...{ id, type, label, createdAt, merged, merges, ownStart, source, pinned, git, checks, turn },
     ...{ isRebase, isPartial, tree, state, unsaved, actors, transcript, fileCount, skippedCount },
     ...place,
     group: null,

@@ -71,6 +71,7 @@ export class Packer {
       format: SENT_FORMAT,
       revision: revisionOf(record, this.extras),
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
+      ownStart: record.ownStart,
       ...{ source, pinned, git, checks, turn, isRebase, isPartial, tree, state, actors, transcript },
       unsaved: this.unsaved(record),
       withheld: null,

@@ -30,6 +30,7 @@ const sentShape = z.object({
   earlier: z.array(id).max(MAX_EARLIER).optional(),
   merged: id.optional(),
   merges: z.array(id).max(1000).optional(),
+  ownStart: id.optional(),
   source: id.nullable(),
   pinned: z.boolean(),
   // It is handed to git.

@@ -11,7 +11,7 @@ import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../present";
 import { forgetDamageOf } from "../verify/known-damage";
 import { requireSettled } from "../write/lease";
-import { mergeBaseOf, restingPoint } from "./ancestry";
+import { newestCommonAncestor, restingPoint } from "./ancestry";
 import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "./names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
@@ -24,7 +24,7 @@ function describe(engine: Engine, catalog: CatalogQueries, name: string): Thread
   const { head, origin, side } = threadOf(ledger, name);
   const ours = threadOf(ledger).head;
   const latest = head && catalog.byId(head.id);
-  const base = head && ours && mergeBaseOf(catalog, ours, head);
+  const base = head && ours && newestCommonAncestor(catalog, ours, head);
   return {
     name,
     current: name === ledger.thread,

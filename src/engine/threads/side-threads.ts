@@ -40,6 +40,7 @@ export function seedSide(
     },
     counts: { added: 0, modified: 0, deleted: 0, renamed: 0 },
     merges: origin.merges,
+    ownStart: origin.ownStart,
     arrivedAt: new Date().toISOString(),
   };
   return side.inTurn(activity, () =>

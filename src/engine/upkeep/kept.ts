@@ -21,8 +21,8 @@ export function stillNeeded(ledger: Ledger, catalog: CatalogQueries): Map<string
   for (const { name: thread, head } of ledger.threads) {
     if (!head) continue;
     // Any merge base is one of these, even when the thread that was forked there has been deleted.
-    const tips = [...ancestryOf(catalog, head)].filter(([name]) => name !== thread);
-    add([...tips.map(([, number]) => catalog.byNumber(number)?.id), ...(head.merges ?? [])], {
+    const tips = [...ancestryOf(catalog, head).values()].filter((tip) => tip.thread !== thread);
+    add([...tips.map(({ id }) => id), ...(head.merges ?? [])], {
       kind: "merge",
       thread,
     });

@@ -4,14 +4,14 @@ import { CheckpointError } from "../../model/errors";
 import type { UnsavedText } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
-import { isContent } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { threadOf } from "../../store/journal/ledger";
-import type { JournalEvent } from "../../store/journal/records";
+import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import type { ObjectSink, ObjectWriter } from "../../store/object-writer";
 import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
-import { draftCheckpoint } from "../draft";
+import { draftCheckpoint, type Naming } from "../draft";
 import type { Engine } from "../engine";
 import { setAside } from "../sharing/set-aside";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
@@ -130,9 +130,16 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   const standing = lease
     ? !differsFromProbe(trees, lease, current.tree.hash) && lease.safety
     : wasPrepared && head;
+  const ancestry = head?.sentAs && (await arrivalWith(engine, head, current.tree.hash, activity));
   const safety =
     standing ||
-    draft.finish({ type: "safety", label: request.labels.safety, group, source: request.source.id });
+    draft.finish({
+      type: "safety",
+      label: request.labels.safety,
+      group,
+      source: request.source.id,
+      ancestry,
+    });
   const events: JournalEvent[] = standing
     ? []
     : [...(aside?.events ?? []), { kind: "checkpoint", checkpoint: safety }];
@@ -150,6 +157,19 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   }
   transaction.commit(events);
   return { ...preview, safety: safety.id };
+}
+
+/** A folder that is a copy of an earlier checkpoint of those that arrived descends from that one. */
+async function arrivalWith(
+  engine: Engine,
+  head: CheckpointRecord,
+  tree: Hash,
+  activity: Activity,
+): Promise<Naming["ancestry"]> {
+  if (head.tree === tree) return undefined;
+  const catalog = await engine.catalog.current(activity);
+  const same = catalog.find({ lineage: catalog.lineageOf(head.id) }).find((each) => each.tree === tree);
+  return same && { merges: [same.id] };
 }
 
 /** A file that stayed behind would lose its work from one thread, and be saved over the other's version. */

@@ -34,6 +34,11 @@ export interface CheckpointRecord extends Omit<
   sentAs?: { thread: string; revision: string };
   /** The checkpoints of other threads that these files have had merged in, and not undone. */
   merges?: string[];
+  /**
+   * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
+   * inherit this. Their files come from that history only as far as `merges` says.
+   */
+  ownStart?: string;
   /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
   isPartial?: true;
   turn?: CheckpointTurn;

@@ -85,6 +85,7 @@ const checkpoint: z.ZodType<CheckpointRecord> = contents.extend({
   gitMark: z.string().optional(),
   merged: id.optional(),
   merges: z.array(id).optional(),
+  ownStart: id.optional(),
   isPartial: z.literal(true).optional(),
   addsAll: z.literal(true).optional(),
   graph: graphAddress.extend({ parent: textOrNull, needsParent: z.boolean(), step: hash }).optional(),
