@@ -126,7 +126,7 @@ function mayFillIn({ store }: Engine, known: CheckpointRecord, sent: SentCheckpo
   return differs || store.withheld().leftOut.size > 0;
 }
 
-export function bringsObjects(_engine: Engine, { isKnown, mayAdd }: Incoming): boolean {
+export function bringsObjects({ isKnown, mayAdd }: Incoming): boolean {
   return !isKnown || mayAdd;
 }
 
@@ -143,7 +143,7 @@ export function examine(
     const checkpoints: Delivery["checkpoints"] = [];
     let allListBytes = 0;
     for (const each of incoming) {
-      if (!bringsObjects(engine, each)) {
+      if (!bringsObjects(each)) {
         checkpoints.push({ ...each, cargo: [], fileCount: 0, skippedCount: 0 });
         continue;
       }

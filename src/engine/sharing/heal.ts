@@ -1,13 +1,21 @@
 // Fetches from remotes what damaged checkpoints have lost. An object is named by its bytes, so any remote's copy will do.
+// A remote is asked only for what its own records name: ours also name what is withheld, and a question would give it away.
 import type { Activity } from "../../model/activity";
 import { hasCode } from "../../model/errors";
-import { plural } from "../../model/wording";
+import { isContent, type Hash } from "../../model/tree";
+import { nameSome, plural } from "../../model/wording";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { copyObject } from "../../store/object-copy";
+import { unlessDamaged } from "../../store/object-reader";
 import { readRemotes } from "../../store/remote-files";
+import { frameOfState, wordsOfState } from "../../store/state-objects";
+import { decodeTree } from "../../store/tree-codec";
 import type { Engine } from "../engine";
+import { shortIdOf } from "../present";
 import { withRemote, type Calling } from "./connection";
 import { withDownload, type Download } from "./download";
+import { listRemote, readEntries } from "./remote-entries";
+import type { SentCheckpoint } from "./sent-checkpoint";
 import { blamingSender, namingRefusals } from "./source";
 
 /** Gives a sentence for each remote that helped or could not be used. */
@@ -23,15 +31,32 @@ export async function healFromRemotes(
     // So that a copy which is here counts only if it is intact.
     store.markSuspect();
     try {
-      const count = await namingRefusals("What it holds", () =>
+      const { count, unmended } = await namingRefusals("What it holds", () =>
         withRemote(engine, settings, calling, activity, (remote) =>
           withDownload(store, remote, activity, async (download) => {
-            await blamingSender(() => download.fetchAll(damaged));
-            return storeFetched(engine, download, activity);
+            const listed = await listRemote(remote);
+            const copies = new Map<string, SentCheckpoint>();
+            const ids = damaged.map(({ id }) => id).filter((id) => listed.has(id));
+            await readEntries(
+              remote,
+              listed,
+              { ids, take: (sent) => void copies.set(sent.id, sent) },
+              activity,
+            );
+            await blamingSender(() => download.fetchAll([...copies.values()]));
+            const count = await storeFetched(engine, damaged, download, activity);
+            return {
+              count,
+              unmended: damaged.filter((record) => differsWhereLost(engine, record, copies.get(record.id))),
+            };
           }),
         ),
       );
       if (count > 0) said.push(`Fetched ${plural(count, "object")} from "${settings.name}".`);
+      if (unmended.length > 0)
+        said.push(
+          `"${settings.name}" has ${nameSome(unmended.map(({ id }) => shortIdOf(engine, id)))} without what was withheld, and such a copy cannot mend a list of files or a session state. To get it, pull into an empty folder.`,
+        );
     } catch (error) {
       if (!hasCode(error, "REMOTE_UNAVAILABLE", "REMOTE_DENIED", "REMOTE_TOO_NEW", "INCOMING_REFUSED"))
         throw error;
@@ -41,20 +66,58 @@ export async function healFromRemotes(
   return said;
 }
 
-function storeFetched(engine: Engine, { source, fetched }: Download, activity: Activity): Promise<number> {
+/** Stores only what the damaged checkpoints name. The remote's copies may name more, such as what was forgotten here. */
+function storeFetched(
+  engine: Engine,
+  damaged: readonly CheckpointRecord[],
+  download: Download,
+  activity: Activity,
+): Promise<number> {
+  const { source } = download;
+  const fetched = new Set(download.fetched);
   return engine.inTurn(activity, () =>
     engine.store.transact(activity, async ({ objects, commit }) => {
+      const { reader } = objects;
       let done = 0;
       const pauseIfDue = async (): Promise<void> => {
         if (activity.isDue()) await activity.pause({ stage: "reading", done });
       };
-      for (const hash of fetched) {
-        if (objects.reader.isWithheld(hash) || objects.has(hash) || !source.isIntact(hash)) continue;
-        await copyObject(source, objects, { hash }, pauseIfDue);
-        done++;
+      const mend = async (hashes: (Hash | null | undefined)[] = []): Promise<void> => {
+        for (const hash of hashes) {
+          if (!hash || !fetched.delete(hash)) continue;
+          if (reader.isWithheld(hash) || objects.has(hash) || !source.isIntact(hash)) continue;
+          await copyObject(source, objects, { hash }, pauseIfDue);
+          done++;
+        }
+      };
+      const walked = new Set<Hash>();
+      const mendTree = async (hash: Hash): Promise<void> => {
+        if (walked.size === walked.add(hash).size) return;
+        await pauseIfDue();
+        await mend([hash]);
+        for (const entry of unlessDamaged(() => decodeTree(reader.get(hash)))?.values() ?? []) {
+          if (isContent(entry)) await mend([entry.hash]);
+          else if (entry.kind === "directory") await mendTree(entry.hash);
+        }
+      };
+      for (const { tree, state, unsaved, actors, transcript } of damaged) {
+        await mend([state, unsaved, actors, transcript?.hash]);
+        await mend(unlessDamaged(() => frameOfState(reader, state)));
+        await mend(unlessDamaged(() => wordsOfState(reader, state))?.flatMap(({ hashes }) => hashes));
+        if (tree) await mendTree(tree);
       }
       if (done > 0) commit([]);
       return done;
     }),
   );
+}
+
+function differsWhereLost(
+  { store }: Engine,
+  record: CheckpointRecord,
+  copy: SentCheckpoint | undefined,
+): boolean {
+  const isLost = (ours: Hash | null, theirs: Hash | null): boolean =>
+    ours !== null && ours !== theirs && !store.objects.isIntact(ours);
+  return !!copy && (isLost(record.tree, copy.tree) || isLost(record.state, copy.state));
 }

@@ -13,7 +13,7 @@ import { withRemote } from "./connection";
 import { changeDamageReport } from "./damage-report";
 import { despiteCleanUps } from "./despite-clean-ups";
 import { withDownload, type Download } from "./download";
-import { bringsObjects, examine, relate } from "./examine";
+import { bringsObjects, damagedParents, examine, relate } from "./examine";
 import { listRemote, readEntries, type Listed } from "./remote-entries";
 import { damageAfter, noteHealth, notingFailure } from "./remote-health";
 import { lossOf, notThere, rememberListed } from "./remote-loss";
@@ -62,6 +62,13 @@ async function pullFrom(
   const list = new SentList();
   const reading = { ids, isWanted: threadFilter(settings.threads), take: list.take.bind(list) };
   const unreadable = await readEntries(remote, listed, reading, activity);
+  // A parent that is damaged here is read too, so that its child's changes can be listed.
+  const asked = new Set(ids);
+  const parents = await store.rereading(() => damagedParents(engine, list.inOrder(), activity));
+  const more = [...parents].filter((id) => listed.has(id) && !asked.has(id));
+  if (more.length > 0)
+    unreadable.push(...(await readEntries(remote, listed, { ...reading, ids: more }, activity)));
+  ids.push(...more);
   const news = list.inOrder();
   const pulled = await withDownload(store, remote, activity, (download) =>
     despiteCleanUps(engine, () => admitWhole(engine, name, news, download, activity)),
@@ -86,16 +93,22 @@ async function admitWhole(
 ): Promise<Omit<Pulled, "remote" | "warnings">> {
   const { droppedPacks } = engine.store.ledger;
   let incoming = await relate(engine, news, { revives: false }, activity);
-  const wanted = incoming.filter((each) => bringsObjects(engine, each)).map(({ sent }) => sent);
+  const wanted = incoming.filter(bringsObjects).map(({ sent }) => sent);
   const damaged = await blamingSender(async () => (await download.fetchAll(wanted)).damagedAmong(wanted));
-  if (damaged.length > 0)
-    incoming = await relate(engine, without(damaged, news), { revives: false }, activity);
+  if (damaged.length > 0) {
+    const known = new Set(incoming.flatMap(({ sent, isKnown }) => (isKnown ? sent.id : [])));
+    incoming = await relate(engine, without(damaged, news, known), { revives: false }, activity);
+  }
   const delivery = await examine(engine, download.source, incoming, { droppedPacks }, activity);
   return { ...(await admit(engine, delivery, name, activity)), ...download.received, damaged };
 }
 
-/** The child of a damaged checkpoint follows the nearest ancestor that arrives, as that of a pruned one does. */
-function without(damaged: readonly DamagedCheckpoint[], news: SentCheckpoint[]): SentCheckpoint[] {
+/** The child of a damaged checkpoint follows the nearest ancestor that arrives or is `known`, as that of a pruned one does. */
+function without(
+  damaged: readonly DamagedCheckpoint[],
+  news: SentCheckpoint[],
+  known: ReadonlySet<string>,
+): SentCheckpoint[] {
   const ids = new Set(damaged.map(({ id }) => id));
   const ancestorsOfDamaged = new Map<string, string[]>();
   return news.flatMap((sent) => {
@@ -103,7 +116,7 @@ function without(damaged: readonly DamagedCheckpoint[], news: SentCheckpoint[]):
       .flatMap((id) => ancestorsOfDamaged.get(id) ?? id)
       .slice(0, MAX_EARLIER);
     if (!ids.has(sent.id)) return [{ ...sent, parent: ancestors[0] ?? null, earlier: ancestors.slice(1) }];
-    ancestorsOfDamaged.set(sent.id, ancestors);
+    if (!known.has(sent.id)) ancestorsOfDamaged.set(sent.id, ancestors);
     return [];
   });
 }

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { hashOf } from "../../src/store/hashing";
 import { decodeHead } from "../../src/store/packs/block";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { flip } from "../support/store-damage";
-import { exported, WAYS } from "./machines";
+import { noise } from "../support/seeded";
+import { agentIn } from "../travel/agents";
+import { assertWhole, exported, WAYS } from "./machines";
 
 async function readFromTwo(session: Session) {
   return (await session.call("read", { side: { kind: "checkpoint", ref: "two" }, path: "a" })).size;
@@ -51,7 +54,7 @@ describe("a checkpoint that arrives after a damaged one", () => {
     ];
   }
 
-  for (const [way, carry] of Object.entries(WAYS).slice(0, 1)) {
+  for (const [way, carry] of Object.entries(WAYS)) {
     it(`from ${way}: has its true changes, since the sender's copy mends the parent`, async () => {
       const { laptop, desktop } = await machines(carry);
       await carry(laptop, desktop);
@@ -79,5 +82,46 @@ describe("a checkpoint that arrives after a damaged one", () => {
     assert.match(desktop.notices.join("\n"), /is damaged, so what followed it is listed against/);
     await desktop.call("restore", { ref: "three" });
     assert.equal(desktop.read("two"), "two");
+  });
+});
+
+describe("a repair from a remote that was not sent everything", () => {
+  const open = useEngine();
+
+  it("fetches a damaged file, and nothing that was forgotten", async () => {
+    const lost = noise(200_000, "lost");
+    const laptop = open({ ".env": "1", note: "FORGOTTEN" });
+    await agentIn(laptop, "claude").turn("Prompt", {});
+    laptop.write({ a: lost });
+    await laptop.save("two");
+    await WAYS["a remote"](laptop, open());
+    laptop.remove("a", "note");
+    await laptop.call("forget", { what: { kind: "path", path: "note" } });
+    const packs = join(await laptop.storePath(), "packs");
+    flip(
+      join(
+        packs,
+        fs.readdirSync(packs).find((name) => name.endsWith(".pack")),
+      ),
+      lost.subarray(1000, 1020),
+    );
+    await laptop.restart();
+    assert.equal((await laptop.call("verify")).ok, false);
+    await laptop.call("verify", { repair: true });
+    await assertWhole(laptop);
+    assert.equal(laptop.client.openEngine.store.objects.holds(hashOf("FORGOTTEN")), false);
+  });
+
+  it("says how to get a checkpoint whose listing it cannot mend", async () => {
+    const laptop = open({ ".env": "1", a: "a" });
+    await laptop.save("two");
+    await WAYS["a remote"](laptop, open());
+    laptop.remove(".env");
+    await damageNewestTree(laptop);
+    const { repairs } = await laptop.call("verify", { repair: true });
+    assert.match(
+      repairs.join("\n"),
+      /"origin" has chk_\w+ without what was withheld.*pull into an empty folder/,
+    );
   });
 });
