@@ -107,7 +107,7 @@ export function describeWithheld({ withheldPaths: paths }: Arrived): string | nu
 
 /** The one to offer: the current thread's counterpart if it came, or else the first that is not a graph's. */
 export function threadToOffer({ threads }: Arrived, current: string): ArrivedThread | undefined {
-  const own = threads.filter(({ name }) => !isGraphThread(name));
+  const own = threads.filter(({ name, isPast }) => !isPast && !isGraphThread(name));
   return own.find(({ name }) => name === current || name.startsWith(`${current}@`)) ?? own[0];
 }
 

@@ -41,6 +41,8 @@ export interface ArrivedThread {
   newest: Pick<Checkpoint, "id" | "shortId" | "label">;
   /** How to get its work into the folder: a merge when it shares an ancestor with the current thread. */
   next: "merge" | "restore";
+  /** It was damaged when later work on its line arrived, so it has nothing new for the folder. */
+  isPast?: true;
 }
 
 /** What an import or a pull added to the history. */

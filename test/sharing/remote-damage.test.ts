@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createClient } from "@redis/client";
 import { Client } from "pg";
 import { SMALL_REMOTE } from "../../src/engine/sharing/read-back";
+import { threadToOffer } from "../../src/model/sharing-wording";
 import { openRemote } from "../../src/remotes/open-remote";
 import type { Remote } from "../../src/remotes/remote";
 import { hashOf } from "../../src/store/hashing";
@@ -100,7 +101,8 @@ for (const [kind, { start, empty }] of Object.entries(KINDS)) {
 
       // A mirror's push reads nothing back unless it is told.
       assert.deepEqual((await laptop.call("push", { check: "due" })).mended, [two.id]);
-      assert.deepEqual((await desktop.call("pull")).added, [two.id]);
+      const mended = await desktop.call("pull");
+      assert.deepEqual([mended.added, threadToOffer(mended, "main")], [[two.id], undefined]);
       assert.equal(await stored(desktop, "two", "dir/only"), "only in two");
       assert.deepEqual([await failureOf(laptop), await failureOf(desktop)], [undefined, undefined]);
       const again = await laptop.call("push");

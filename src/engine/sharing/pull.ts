@@ -3,10 +3,11 @@ import { threadFilter } from "../../history/thread-pattern";
 import type { Activity } from "../../model/activity";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
-import type { DamagedCheckpoint, Pulled, RemoteSettings } from "../../model/sharing";
+import type { ArrivedThread, DamagedCheckpoint, Pulled, RemoteSettings } from "../../model/sharing";
 import { describeDamage } from "../../model/sharing-wording";
 import type { Remote } from "../../remotes/remote";
-import { readRemoteHealth } from "../../store/remote-files";
+import type { CatalogQueries } from "../../store/catalog/queries";
+import { readRemoteHealth, type RemoteHealth } from "../../store/remote-files";
 import type { Engine } from "../engine";
 import { admit } from "./admit";
 import { withRemote } from "./connection";
@@ -74,6 +75,7 @@ async function pullFrom(
     despiteCleanUps(engine, () => admitWhole(engine, name, news, download, activity)),
   );
 
+  const threads = markPast(await engine.catalog.current(activity), health, pulled.threads);
   const damaged = [...unreadable, ...pulled.damaged];
   if (damaged.length > 0) warnings.push(await reportDamage(name, remote, listed, damaged));
   await noteHealth(store, settings, activity, (old) => ({
@@ -81,7 +83,14 @@ async function pullFrom(
     readFailure: null,
     damage: damageAfter(old, listed, new Set(ids), damaged),
   }));
-  return { ...pulled, known: listed.size - ids.length + pulled.known, remote: name, damaged, warnings };
+  return {
+    ...pulled,
+    threads,
+    known: listed.size - ids.length + pulled.known,
+    remote: name,
+    damaged,
+    warnings,
+  };
 }
 
 async function admitWhole(
@@ -118,6 +127,26 @@ function without(
     if (!ids.has(sent.id)) return [{ ...sent, parent: ancestors[0] ?? null, earlier: ancestors.slice(1) }];
     if (!known.has(sent.id)) ancestorsOfDamaged.set(sent.id, ancestors);
     return [];
+  });
+}
+
+/** Merging a mended checkpoint that its line has moved on from would bring back old work, so that is not offered. */
+function markPast(
+  catalog: CatalogQueries,
+  { damage }: RemoteHealth,
+  threads: ArrivedThread[],
+): ArrivedThread[] {
+  const wasDamaged = new Set(damage?.checkpoints.map(({ id }) => id));
+  return threads.map((thread) => {
+    const mended = wasDamaged.has(thread.newest.id) ? catalog.byId(thread.newest.id) : undefined;
+    const isPast =
+      mended &&
+      catalog
+        .find({ beforeNumber: mended.number })
+        .some(
+          ({ sentAs, createdAt }) => sentAs?.thread === mended.sentAs?.thread && createdAt > mended.createdAt,
+        );
+    return isPast ? { ...thread, isPast } : thread;
   });
 }
 
