@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { Activity } from "../../src/model/activity";
 import { treeOf } from "../../src/model/tree";
 import { hashOf } from "../../src/store/hashing";
@@ -130,6 +131,30 @@ describe("forget and prune on a damaged store", () => {
     assertNoTrace(store, SECRETS, [tree!]);
     await session.call("restore", { ref: "old" });
     assert.deepEqual([session.read("a"), await damaged(session)], ["2", []]);
+  });
+
+  it("does not take back a copy of the secret when a remote heals the directory that hid it", async () => {
+    const session = open({ key: SECRETS[0]!, "docs/copy": SECRETS[0]!, "docs/page": "page" });
+    await session.save("old");
+    const { objects, ledger } = session.client.openEngine!.store;
+    const docs = treeOf(decodeTree(objects.get(ledger.recentTree!)).get("docs"))!;
+    session.remove("docs");
+    await session.save();
+    fs.mkdirSync(join(session.root, "remote"));
+    await session.call("addRemote", {
+      name: "backup",
+      url: pathToFileURL(join(session.root, "remote")).href,
+    });
+    await session.call("changeRemote", { name: "backup", approved: true });
+    await session.call("push");
+    const store = await session.storePath();
+    await lose({ session, store } as History, docs);
+    await session.call("forget", { what: { kind: "path", path: "key" } });
+    await session.call("verify", { repair: true });
+    assert.ok(!everyByteUnder(store).includes(SECRETS[0]!));
+    await session.call("prune");
+    assertNoTrace(store, SECRETS, [docs]);
+    assert.deepEqual(await damaged(session), []);
   });
 
   for (const part of ["payload", "table"] as const) {

@@ -10,6 +10,7 @@ import { unlessDamaged } from "../../store/object-reader";
 import { readRemotes } from "../../store/remote-files";
 import { frameOfState, wordsOfState } from "../../store/state-objects";
 import { decodeTree } from "../../store/tree-codec";
+import { forgottenEvents } from "../../store/withhold";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
 import { withRemote, type Calling } from "./connection";
@@ -78,13 +79,16 @@ function storeFetched(
   return engine.inTurn(activity, () =>
     engine.store.transact(activity, async ({ objects, commit }) => {
       const { reader } = objects;
+      /** A healed tree may name a copy that the damage hid from a purge. */
+      const forgotten = new Set<Hash>();
       let done = 0;
       const pauseIfDue = async (): Promise<void> => {
         if (activity.isDue()) await activity.pause({ stage: "reading", done });
       };
       const mend = async (hashes: (Hash | null | undefined)[] = []): Promise<void> => {
         for (const hash of hashes) {
-          if (!hash || !fetched.delete(hash)) continue;
+          if (hash && engine.store.isForgotten(hash)) forgotten.add(hash);
+          if (!hash || forgotten.has(hash) || !fetched.delete(hash)) continue;
           if (reader.isWithheld(hash) || objects.has(hash) || !source.isIntact(hash)) continue;
           await copyObject(source, objects, { hash }, pauseIfDue);
           done++;
@@ -106,7 +110,7 @@ function storeFetched(
         await mend(unlessDamaged(() => wordsOfState(reader, state))?.flatMap(({ hashes }) => hashes));
         if (tree) await mendTree(tree);
       }
-      if (done > 0) commit([]);
+      if (done > 0) commit(forgottenEvents(objects, [...forgotten]));
       return done;
     }),
   );
