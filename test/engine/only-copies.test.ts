@@ -1,8 +1,11 @@
 // The clean-up counts versions: none goes within the age limit while something that matters less could go instead.
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
 import { useClock } from "../support/clock";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";
+import { damageObject } from "../support/store-bytes";
 
 const KB = 1024;
 
@@ -149,6 +152,20 @@ describe("the only copy of a version", () => {
     await step(session, { a: "1" });
     assert.deepEqual(await history(session, "late"), [["added", swapped]]);
     assert.deepEqual(await deleted(session), ["early/file"]);
+  });
+
+  it("is found when the checkpoint before it was damaged, so that no change was recorded", async () => {
+    const session = open();
+    await step(session, { a: "1" });
+    await step(session, { a: "2" });
+    const store = await session.storePath();
+    const trees = [...fs.readFileSync(join(store, "journal"), "utf8").matchAll(/"tree":"(\w+)"/g)];
+    damageObject(store, trees.at(-1)![1]!);
+    await session.restart();
+    const unlisted = await step(session, { a: "3" });
+    assert.match(session.notices.join(), /changes cannot be listed/);
+    await step(session, { a: "4" });
+    assert.equal((await history(session, "a"))[1]![1], unlisted);
   });
 
   const lowered = {

@@ -238,15 +238,17 @@ export class CatalogQueries {
 
   /**
    * Those in a stretch whose own changes may not be all that is new since the one before: it is the first, it follows
-   * deleted ones, or other paths are skipped in it. Oldest first.
+   * deleted ones, other paths are skipped in it, or its changes could not be listed. Oldest first.
    */
   afterGaps(lineage: Lineage, from = 0, beforeNumber = Number.MAX_SAFE_INTEGER): CatalogEntry[] {
     const sql = `${SELECT} WHERE c.number IN (
         SELECT number FROM (
-          SELECT number, skipped, lag(skipped) OVER (ORDER BY number) AS earlier FROM (
-            SELECT c.number, iif(${HAS_FILES}, c.record ->> 'skippedCount', NULL) AS skipped FROM checkpoints c
-            WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage}))
-        WHERE skipped IS NOT NULL AND skipped IS NOT earlier)
+          SELECT *, lag(skipped) OVER line AS skipped_before, lag(tree) OVER line AS tree_before FROM (
+            SELECT c.number, iif(${HAS_FILES}, c.record ->> 'skippedCount', NULL) AS skipped,
+              c.record ->> 'tree' AS tree, c.record ->> 'changes' AS changes
+            FROM checkpoints c WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage})
+          WINDOW line AS (ORDER BY number))
+        WHERE skipped IS NOT NULL AND (skipped IS NOT skipped_before OR (changes IS NULL AND tree != tree_before)))
       ORDER BY c.number`;
     return this.database.all(sql, [from, beforeNumber, JSON.stringify(lineage)]).map(toEntry);
   }
