@@ -65,6 +65,17 @@ describe("what is withheld", () => {
     ]);
   });
 
+  it("follows in the next bundle once git tracks it", async () => {
+    const [laptop, desktop] = [open({ "test.key": "FIXTURE", a: "a" }), open()];
+    execFileSync("git", ["init", "-q"], { cwd: laptop.folder, env: laptop.env });
+    await laptop.save("one");
+    await WAYS["a bundle"](laptop, desktop);
+    execFileSync("git", ["add", "test.key"], { cwd: laptop.folder, env: laptop.env });
+    assert.equal((await WAYS["a bundle"](laptop, desktop)).arrived.completed, 1);
+    await desktop.call("restore", { ref: "one" });
+    assert.equal(desktop.read("test.key"), "FIXTURE");
+  });
+
   it("is a file in a folder that ignored itself, after that folder is gone", async () => {
     const laptop = open({
       "mine/.gitignore": "*",

@@ -120,9 +120,11 @@ export async function damagedParents(
 
 /** What was saved here lacks nothing, so a copy of it that comes back is passed over, whatever it holds. */
 function mayFillIn({ store }: Engine, known: CheckpointRecord, sent: SentCheckpoint): boolean {
-  if (!known.sentAs || !(sent.extras.prompts || sent.extras.ignored)) return false;
-  const differs =
-    known.tree !== sent.tree || known.state !== sent.state || (!known.transcript && !!sent.transcript);
+  if (!known.sentAs) return false;
+  // With no flag too, since a file stops being private once git tracks it.
+  if (known.tree !== sent.tree) return true;
+  if (!(sent.extras.prompts || sent.extras.ignored)) return false;
+  const differs = known.state !== sent.state || (!known.transcript && !!sent.transcript);
   return differs || store.withheld().leftOut.size > 0;
 }
 

@@ -31,6 +31,8 @@ export class Packer {
   readonly needs = new Map<Hash, ObjectToCopy>();
   /** The hashes that stay behind: of what is withheld, and of the trees and states that name it. */
   readonly withheld = new Set<Hash>();
+  /** The versions that would have left, had they not gone to make room. */
+  readonly pruned = new Set<Hash>();
   private readonly privateFiles: PrivateFiles;
   private readonly sentTrees: StoredTrees;
   private readonly trees = treeCache();
@@ -52,6 +54,8 @@ export class Packer {
     private readonly engine: Engine,
     private readonly extras: Extras,
     private readonly activity: Activity,
+    /** Pruned versions that the receiver holds, and that its trees therefore go on naming. */
+    private readonly heldThere: ReadonlySet<Hash> = new Set(),
   ) {
     this.objects = engine.store.scratch();
     this.sentTrees = new StoredTrees(this.objects);
@@ -127,12 +131,16 @@ export class Packer {
         if (inner) replaced.set(name, { ...entry, ...inner });
       }
       if (!isContent(entry)) continue;
-      const isAbsent = this.objects.reader.isWithheld(entry.hash);
-      const isPrivate =
-        !isAbsent && this.privateFiles.isPrivate(rules, child, { hash: entry.hash, hasArrived });
-      if (isPrivate) this.met.ignoredPaths.add(child);
-      if (isAbsent || (isPrivate && !this.extras.ignored)) {
-        if (!isAbsent) this.withheld.add(entry.hash);
+      const absence = this.objects.reader.whyAbsent(entry.hash);
+      const isPrivate = this.privateFiles.isPrivate(rules, child, { hash: entry.hash, hasArrived });
+      const mayLeave = !isPrivate || this.extras.ignored;
+      if (isPrivate && !absence) this.met.ignoredPaths.add(child);
+      if (absence === "pruned" && mayLeave) {
+        this.pruned.add(entry.hash);
+        if (this.heldThere.has(entry.hash)) continue;
+      }
+      if (absence || !mayLeave) {
+        if (!absence) this.withheld.add(entry.hash);
         replaced.set(name, WITHHELD);
         continue;
       }

@@ -231,9 +231,33 @@ class Push {
     }));
   }
 
-  private async send(batch: Chosen[], lackingAmong?: (hashes: Hash[]) => Promise<Hash[]>): Promise<void> {
+  private async send(
+    batch: Chosen[],
+    lackingAmong = (hashes: Hash[]): Promise<Hash[]> => this.remote.missing(hashes),
+  ): Promise<void> {
+    const { engine, remote, activity } = this;
+    const plain = await this.pack(batch);
+    for (let resends = 0; ; resends++) {
+      // An entry replaces the one before, which may name the only copy of a version that was pruned here.
+      const held = await this.heldAmong([...plain.packer.pruned], lackingAmong);
+      const { packer, entries } = held.size > 0 ? await this.pack(batch, new Set(held.keys())) : plain;
+      await noteKeptBack(engine.store, packer.withheld, activity);
+      try {
+        const needs = await this.upload.send(packer.objects.reader, [...packer.needs.values()], lackingAmong);
+        return await remote.publish(entries, [...needs, ...[...held.values()].flat()]);
+      } catch (error) {
+        // An object may expire between the question and the listing.
+        if (!hasCode(error, "REMOTE_INCOMPLETE") || resends === MAX_RESENDS) throw error;
+      }
+    }
+  }
+
+  private async pack(
+    batch: Chosen[],
+    heldThere?: ReadonlySet<Hash>,
+  ): Promise<{ packer: Packer; entries: RemoteEntry[] }> {
     const { engine, settings, activity } = this;
-    const packer = new Packer(engine, settings, activity);
+    const packer = new Packer(engine, settings, activity, heldThere);
     const entries: RemoteEntry[] = [];
     for (const record of batch)
       entries.push({
@@ -241,16 +265,22 @@ class Push {
         revision: revisionOf(record, settings),
         document: withChecksum(await packer.pack(record)),
       });
-    await noteKeptBack(engine.store, packer.withheld, activity);
-    for (let resends = 0; ; resends++) {
-      try {
-        const needs = await this.upload.send(packer.objects.reader, [...packer.needs.values()], lackingAmong);
-        return await this.remote.publish(entries, needs);
-      } catch (error) {
-        // An object may expire between the question and the listing.
-        if (!hasCode(error, "REMOTE_INCOMPLETE") || resends === MAX_RESENDS) throw error;
-      }
-    }
+    return { packer, entries };
+  }
+
+  /** Those of the contents that the remote has whole, each with the objects that it is stored in. */
+  private async heldAmong(
+    hashes: Hash[],
+    lackingAmong: (hashes: Hash[]) => Promise<Hash[]>,
+  ): Promise<Map<Hash, Hash[]>> {
+    const reader = new RemoteReader(this.remote, this.activity);
+    await reader.fetch(hashes, "contents");
+    const found = [...reader.intact].map((hash): [Hash, Hash[]] => [
+      hash,
+      [hash, ...(reader.pieceList(hash)?.pieces ?? [])],
+    ]);
+    const lacking = new Set(found.length > 0 ? await lackingAmong(found.flatMap(([, parts]) => parts)) : []);
+    return new Map(found.filter(([, parts]) => !parts.some((part) => lacking.has(part))));
   }
 
   /** What a remote has let expire is not sent again, unless it is still the newest of a thread. */

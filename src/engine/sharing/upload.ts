@@ -24,12 +24,12 @@ export class Upload {
 
   /**
    * Gives all that the remote must now hold, with the pieces of what is large. `lackingAmong` says which to send,
-   * where the remote's word that it has an object is not enough.
+   * since the remote's word that it has an object is not always enough.
    */
   async send(
     reader: ObjectReader,
     objects: readonly ObjectToCopy[],
-    lackingAmong = (hashes: Hash[]): Promise<Hash[]> => this.remote.missing(hashes),
+    lackingAmong: (hashes: Hash[]) => Promise<Hash[]>,
   ): Promise<Hash[]> {
     const all = new Set<Hash>();
     for (const { hash } of objects) {

@@ -2,12 +2,13 @@
 import { join } from "node:path";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import { joinPath } from "../../model/paths";
+import { baseName, joinPath } from "../../model/paths";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import type { Reachable } from "../../store/compaction/reachable";
 import { unlessDamaged } from "../../store/object-reader";
 import { StoredTrees } from "../../store/stored-trees";
+import { GIT_IGNORE } from "../../workspace/rules/rule-files";
 import type { Engine } from "../engine";
 
 /** Of the versions that a checkpoint is the last to hold, the cheapest go only with it, up to this many stored bytes. */
@@ -70,7 +71,10 @@ export async function findBulk(
       bulk.push(version);
     }
   }
-  return bulk.sort((a, b) => a.cost * a.rank - b.cost * b.rank);
+  // A checkpoint's own rules say which of its files are private, so they stay as long as it does.
+  return bulk
+    .filter(({ paths }) => !paths.some((path) => baseName(path) === GIT_IGNORE))
+    .sort((a, b) => a.cost * a.rank - b.cost * b.rank);
 }
 
 function isStillInFolder(
