@@ -110,6 +110,23 @@ for (const [kind, { start, empty }] of Object.entries(KINDS)) {
       await assertWhole(desktop);
     });
 
+    it("keeps what the sender chose to include when a folder that sends less mends it", async () => {
+      const { laptop, desktop, tamper } = await pushedThree();
+      await laptop.call("changeRemote", { name: "origin", ignored: true, approved: true });
+      laptop.write({ ".env": "backed up", a: "4" });
+      const four = await laptop.save("four");
+      await laptop.call("push");
+      await desktop.call("pull");
+      await tamper(flipObject(hashOf("4")));
+      assert.deepEqual((await desktop.call("push")).mended, [four.id]);
+      const third = open();
+      Object.assign(third.env, { CHECKPOINT_PASSWORD_ORIGIN: server?.password });
+      await addRemote(third, (await laptop.call("remotes"))[0].url);
+      await third.call("pull");
+      await third.call("restore", { ref: "four" });
+      assert.deepEqual(fs.readdirSync(third.folder), [".env", "a"]);
+    });
+
     it("tells the sender of a damaged piece though nobody has pulled, and sends only that", async () => {
       const large = noise(PIECE_SIZE + 100, "large");
       const { laptop, desktop, two, tamper } = await pushedThree(large);

@@ -201,7 +201,9 @@ class Push {
     };
     const resend = async (batch: Chosen[]): Promise<void> => {
       try {
-        await this.send(batch, lackingAmong);
+        const mended = await this.mendBeneath(batch, listed, lackingAmong);
+        const rest = batch.filter(({ id }) => !mended.has(id));
+        if (rest.length > 0) await this.send(rest, lackingAmong);
       } catch (error) {
         if (!hasCode(error, "STORE_DAMAGED")) throw error;
         // One that is damaged here too stays damaged there, and must not hold up the others.
@@ -231,17 +233,36 @@ class Push {
     }));
   }
 
+  /**
+   * Another machine's entry may hold more than ours would, such as private files, so its objects are mended beneath it.
+   * Gives the checkpoints for which that was enough.
+   */
+  private async mendBeneath(
+    batch: Chosen[],
+    listed: Listed,
+    lackingAmong: (hashes: Hash[]) => Promise<Hash[]>,
+  ): Promise<Set<string>> {
+    const { remote, settings, activity } = this;
+    const theirs = batch.filter((record) => listed.get(record.id) !== revisionOf(record, settings));
+    if (theirs.length === 0) return new Set();
+    const { packer } = await this.pack(theirs);
+    await this.upload.send(packer.objects.reader, [...packer.needs.values()], lackingAmong);
+    const ids = theirs.map(({ id }) => id);
+    const read = await readBack(remote, listed, { ids, onlyIfSmall: false }, activity);
+    const damaged = new Set(read?.damaged.map(({ id }) => id));
+    return new Set(ids.filter((id) => !damaged.has(id)));
+  }
+
   private async send(
     batch: Chosen[],
     lackingAmong = (hashes: Hash[]): Promise<Hash[]> => this.remote.missing(hashes),
   ): Promise<void> {
-    const { engine, remote, activity } = this;
+    const { remote } = this;
     const plain = await this.pack(batch);
     for (let resends = 0; ; resends++) {
       // An entry replaces the one before, which may name the only copy of a version that was pruned here.
       const held = await this.heldAmong([...plain.packer.pruned], lackingAmong);
       const { packer, entries } = held.size > 0 ? await this.pack(batch, new Set(held.keys())) : plain;
-      await noteKeptBack(engine.store, packer.withheld, activity);
       try {
         const needs = await this.upload.send(packer.objects.reader, [...packer.needs.values()], lackingAmong);
         return await remote.publish(entries, [...needs, ...[...held.values()].flat()]);
@@ -265,6 +286,7 @@ class Push {
         revision: revisionOf(record, settings),
         document: withChecksum(await packer.pack(record)),
       });
+    await noteKeptBack(engine.store, packer.withheld, activity);
     return { packer, entries };
   }
 
