@@ -13,6 +13,8 @@ import { forgottenEvents, withholdEvent } from "./withhold";
 export class CheckpointCopier {
   private copied = 0;
   private readonly refused = new Set<Hash>();
+  /** Only those that the copies name. A purge would not find the hash of any other. */
+  private readonly pruned = new Map<Hash, readonly string[]>();
 
   constructor(
     private readonly from: ObjectReader,
@@ -44,8 +46,8 @@ export class CheckpointCopier {
     const news = [...theirs.replacements].filter(([hash]) => !ours.replacements.has(hash));
     for (const [, list] of news)
       if (list && !this.from.isWithheld(list)) this.to.twice.put(this.from.get(list));
-    if (news.length === 0 && [...theirs.pruned.keys()].every((hash) => ours.pruned.has(hash))) return [];
-    return [withholdEvent(this.to, { ...theirs, replacements: new Map(news) })];
+    if (news.length === 0) return [];
+    return [withholdEvent(this.to, { ...theirs, replacements: new Map(news), pruned: undefined })];
   }
 
   state(hash: Hash): void {
@@ -56,7 +58,7 @@ export class CheckpointCopier {
 
   /** Commit these with the copies too, after any from `withholdEvents` have been committed. */
   refusalEvents(): JournalEvent[] {
-    return forgottenEvents(this.to, [...this.refused]);
+    return forgottenEvents(this.to, [...this.refused], this.pruned);
   }
 
   private isForgotten(hash: Hash): boolean {
@@ -80,7 +82,12 @@ export class CheckpointCopier {
   }
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {
-    if (this.isForgotten(hash) || this.to.has(hash)) return;
+    if (this.isForgotten(hash)) {
+      const paths = this.from.withheld().pruned.get(hash);
+      if (paths && !this.refused.has(hash)) this.pruned.set(hash, paths);
+      return;
+    }
+    if (this.to.has(hash)) return;
     await copyObject(this.from, this.to, { hash, size, base }, async () => {
       if (this.activity.isDue()) await this.activity.pause({ stage: "reading", done: this.copied });
     });

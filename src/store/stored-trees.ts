@@ -9,7 +9,11 @@ import { listsNothing } from "./withheld";
 export class StoredTrees implements Trees {
   private readonly decoded: LRUCache<Hash, Tree>;
 
-  constructor(private readonly objects: ObjectSink) {
+  /** With `asStored`, a file whose contents are absent on purpose does not read as skipped. */
+  constructor(
+    private readonly objects: ObjectSink,
+    private readonly options: { asStored?: boolean } = {},
+  ) {
     const { memory, withheld } = objects.reader;
     // What is withheld can come and go, and changes how a tree reads.
     this.decoded = memory && listsNothing(withheld()) ? memory.trees : treeCache();
@@ -43,7 +47,7 @@ export class StoredTrees implements Trees {
 
   private withoutWithheld(tree: Tree): Tree {
     const { reader } = this.objects;
-    if (listsNothing(reader.withheld())) return tree;
+    if (this.options.asStored || listsNothing(reader.withheld())) return tree;
     for (const [name, entry] of tree) {
       const reason = isContent(entry) && reader.whyAbsent(entry.hash);
       if (reason) tree.set(name, { kind: "skipped", reason });

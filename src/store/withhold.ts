@@ -24,16 +24,21 @@ export function withholdEvent(
   return eventFor(objects, { ...old, replacements, leftOut, paths, pruned });
 }
 
-/** For forgotten contents that history from another store names, and that were not copied with it. */
-export function forgottenEvents(objects: ObjectWriter, hashes: readonly Hash[]): JournalEvent[] {
+/** For forgotten contents that history from another store names, and any that it has `pruned`: neither was copied. */
+export function forgottenEvents(
+  objects: ObjectWriter,
+  hashes: readonly Hash[],
+  pruned?: Withheld["pruned"],
+): JournalEvent[] {
   const { replacements, leftOut } = objects.reader.withheld();
   const news = hashes.filter((hash) => !replacements.has(hash) || leftOut.has(hash));
-  if (news.length === 0) return [];
+  if (news.length === 0 && !pruned?.size) return [];
   return [
     withholdEvent(objects, {
       replacements: new Map(news.map((hash) => [hash, null])),
       paths: [],
       leftOut: new Set(),
+      pruned,
     }),
   ];
 }
@@ -59,9 +64,10 @@ export function prunedEvents(
   isNamed: (hash: Hash) => boolean,
 ): JournalEvent[] {
   const old = objects.reader.withheld();
-  const stillNamed = [...old.pruned].filter(([hash]) => isNamed(hash));
-  if (going.size === 0 && stillNamed.length === old.pruned.size) return [];
-  return [eventFor(objects, { ...old, pruned: new Map([...stillNamed, ...going]) })];
+  // One that was to go may have been forgotten since.
+  const pruned = new Map([...old.pruned, ...going].filter(([hash]) => isNamed(hash)));
+  if (going.size === 0 && pruned.size === old.pruned.size) return [];
+  return [eventFor(objects, { ...old, pruned })];
 }
 
 /** What a sender once left out, and has now sent, is like any other object. */

@@ -133,6 +133,25 @@ describe("forget and prune on a damaged store", () => {
     assert.deepEqual([session.read("a"), await damaged(session)], ["2", []]);
   });
 
+  for (const part of ["tree", "changes"] as const) {
+    it(`works out a checkpoint's lost ${part} beside a pruned version`, async () => {
+      const session = open({ "conf/.env": SECRETS[0]! });
+      await session.call("setConfig", { key: "retention.maxSize", value: "2MB" });
+      const records = [];
+      for (const [a, version] of [0, 0, 0, 1, 2, 3, 4, 5, 6].entries()) {
+        session.write({ a: String(a), large: noise(400 * 1024, String(version)) });
+        await session.call("save", { type: "step" });
+        records.push(session.client.openEngine!.store.ledger.threads[0]!.head!);
+      }
+      assert.ok((await session.call("prune")).versions.length > 0);
+      const store = await session.storePath();
+      await lose({ session, store } as History, part === "tree" ? records[1]!.tree! : records[3]!.changes!);
+      if (part === "tree") await session.call("forget", { what });
+      else await session.call("verify", { repair: true });
+      assert.deepEqual(await damaged(session), []);
+    });
+  }
+
   it("does not take back a copy of the secret when a remote heals the directory that hid it", async () => {
     const session = open({ key: SECRETS[0]!, "docs/copy": SECRETS[0]!, "docs/page": "page" });
     await session.save("old");

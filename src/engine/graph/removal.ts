@@ -19,7 +19,7 @@ export async function trimGraph(
   if (!store.exists) return { removed: 0, freedBytes: 0 };
   const removed = await engine.inTurn(activity, () =>
     store.transact(activity, async (transaction) => {
-      requireWholeJournal(engine);
+      requireWholeJournal(engine.store);
       const catalog = await engine.catalog.current(activity);
       const steps = catalog.graph.steps({ thread });
       const kept = alwaysKept(store.ledger, catalog);

@@ -46,11 +46,13 @@ export function seedSide(
   return side.inTurn(activity, () =>
     side.store.transact(activity, async ({ objects, commit }) => {
       const copier = new CheckpointCopier(main.store.objects, objects, activity, side.store.isForgotten);
+      const withheld = copier.withholdEvents();
+      if (withheld.length > 0) commit(withheld);
       await copier.whole(seed, undefined);
       const changed = writeState(objects.twice, state, seed.state);
       const checkpoint = { ...seed, sizeBytes: objects.flushAndMeasure() };
       commit([
-        ...copier.withholdEvents(),
+        ...copier.refusalEvents(),
         { kind: "adopt", checkpoint },
         { kind: "state", thread: name, state: changed },
       ]);

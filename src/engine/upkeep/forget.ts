@@ -11,6 +11,7 @@ import { updateConfig } from "../config";
 import type { Engine } from "../engine";
 import { inspect } from "../verify/inspect";
 import { rebuildTrees } from "../verify/rebuild-trees";
+import { readRecordedHistory } from "../verify/recorded-history";
 import { repair } from "../verify/repair";
 import { requireSettled } from "../write/lease";
 import { warningsOfForget, type Holder } from "./forget-warnings";
@@ -113,7 +114,7 @@ async function purgeFrom(
 ): Promise<Secrets> {
   const { store } = engine;
   // A lost record may be the only one that names an object. A repair only adds.
-  if (store.lostRecords > 0) {
+  if ((await readRecordedHistory(store, activity)).lostRecords > 0) {
     const found = await inspect(engine, activity);
     await engine.inTurn(activity, () => repair(engine, found, activity));
   }

@@ -52,7 +52,7 @@ export async function prune(
   });
   if (!store.exists || (ifDue && !isCleanUpDue(store))) return nothing();
   try {
-    requireWholeJournal(engine);
+    requireWholeJournal(store);
     requireSettled(store.ledger);
     if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
@@ -94,7 +94,7 @@ export function commitRemoval({ commit }: Transaction, ids: readonly string[]): 
 /** Compacts, and removes no checkpoint. Gives the bytes that it freed. */
 export async function freeSpace(engine: Engine, activity: Activity): Promise<number> {
   const { store } = engine;
-  requireWholeJournal(engine);
+  requireWholeJournal(store);
   const survey = await store.rereading(async () => {
     const taken = await Survey.take(engine, activity);
     await taken.mark(taken.entries);

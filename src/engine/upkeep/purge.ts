@@ -28,6 +28,7 @@ import { readContent } from "../../workspace/scan/content-reader";
 import { captureFolder } from "../capture";
 import type { Engine } from "../engine";
 import { dropDownload } from "../sharing/download";
+import { readRecordedHistory } from "../verify/recorded-history";
 import { requireWholeJournal, Survey } from "./survey";
 
 /** `find` runs under the lock. Gives the number of its contents that stay, because something else has those bytes. */
@@ -84,7 +85,8 @@ async function rewrite(
   activity: Activity,
 ): Promise<Purge> {
   const { store } = engine;
-  requireWholeJournal(engine);
+  // The ledger may not know of a loss, and the catalog, which is about to go, is all that a repair can recover it from.
+  requireWholeJournal(await readRecordedHistory(store, activity));
   const listed = listedAsForgotten(store);
   const wanted = joinPurges(joinPurges(readPendingPurge(store) ?? EMPTY_PURGE, found), { hashes: listed });
   const entries = (await engine.catalog.current(activity)).all();
@@ -102,7 +104,7 @@ async function rewrite(
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
   rewriteJournal({
-    map: (event) => history.event(event),
+    map: (event) => history.event(event, withheld),
     last: [withheld],
     beforeReplacing() {
       const pieces = wanted.hashes.flatMap((hash) => store.quietObjects.piecesOf(hash));

@@ -125,7 +125,7 @@ export class Survey {
   /** Under the lock: a save since the survey may rest on an object that it took for unneeded. */
   async catchUp(): Promise<void> {
     const { engine, activity } = this;
-    requireWholeJournal(engine);
+    requireWholeJournal(engine.store);
     await this.inventory.catchUp(activity);
     const catalog = await engine.catalog.current(activity);
     // Another compaction has dropped objects that were needed when they were marked, or a checkpoint has gained some.
@@ -166,8 +166,8 @@ export class Survey {
 }
 
 /** A lost record may be the only one that names an object. */
-export function requireWholeJournal({ store }: Engine): void {
-  if (store.lostRecords === 0) return;
+export function requireWholeJournal({ lostRecords }: { lostRecords: number }): void {
+  if (lostRecords === 0) return;
   throw new CheckpointError(
     "STORE_DAMAGED",
     "The journal has lost records, so it is not known what can be removed safely.",

@@ -33,7 +33,7 @@ export async function storeFolderAgain(
 
 /** Some objects follow from others, and need no copy in the folder. */
 export function deriveAgain(objects: ObjectWriter, { result, history, isWhole }: Inspection): void {
-  const trees = new StoredTrees(objects.twice);
+  const trees = new StoredTrees(objects.twice, { asStored: true });
   if (!isWhole) writeState(objects, emptyThreadState(), null);
   for (const id of result.damaged) {
     const record = history.checkpoints.get(id);

@@ -110,6 +110,8 @@ export function advance(ledger: Ledger, { record, position }: JournalEntry): voi
   if (gap > 0) forgetWrites(ledger);
   ledger.lostRecords += gap;
   ledger.position = position;
+  // The purge's own record may be lost.
+  ledger.purgedAt = Math.max(ledger.purgedAt, record.rewrittenAt ?? 0);
   Object.assign(ledger.packs, record.packs);
   for (const event of record.events) applyEvent(ledger, event);
 }

@@ -63,7 +63,7 @@ export class HistoryRewrite {
   }
 
   /** Every kind is listed, so that a new one does not compile until it is known what objects it names. */
-  event(event: JournalEvent): JournalEvent {
+  event(event: JournalEvent, withholding: JournalEvent): JournalEvent {
     switch (event.kind) {
       case "checkpoint":
       case "adopt":
@@ -107,9 +107,10 @@ export class HistoryRewrite {
         );
         return { ...event, touches };
       }
-      // The purge's own record has the list that counts.
+      // Each names the purge's own list, which then outlives the loss of the purge's record.
       case "withhold":
-        return { ...event, withheld: this.erase(event.withheld) };
+        this.erase(event.withheld);
+        return withholding;
       case "check":
       case "delete-thread":
       case "drop-pack":
