@@ -3,7 +3,8 @@ import { arrivalsSince, mergeSteps } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { isContent, type Hash, type Trees } from "../../model/tree";
-import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import type { Ledger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/object-writer";
 import { changesShape } from "../../store/stored-json";
@@ -19,15 +20,29 @@ export function baseFiles(
   ground: Ground,
   ours: CheckpointRecord,
   theirs: CheckpointRecord,
+  { fills }: Pick<Ledger, "fills">,
 ): Hash | undefined {
-  const { trees, objects } = ground;
+  const { catalog, trees, objects } = ground;
+  const lineage = catalog.lineageOf(theirs.id);
+  const mayBeFilled = fills > 0 && mergeBasesOf(catalog, ours, theirs).some(({ sentAs }) => sentAs);
+  /** A base gains a file when a fuller copy arrives, or a pruned version is saved again. They may never have had it. */
+  const cameLate = (path: string, hash: Hash): boolean =>
+    (mayBeFilled || objects.reader.withheld().pruned.has(hash)) && !wasDeleted(catalog, lineage, path);
   const shared = sharedFiles(ground, ours, theirs);
   // With no text to merge from, a file that they have changed since is as one that both sides added.
   const lost = diffTrees(trees, shared, theirs.tree ?? shared).edits.flatMap(
     ({ path, before, after }): [string, null][] =>
-      isContent(before) && isContent(after) && !objects.reader.holds(before.hash) ? [[path, null]] : [],
+      isContent(before) &&
+      (after ? isContent(after) && !objects.reader.holds(before.hash) : cameLate(path, before.hash))
+        ? [[path, null]]
+        : [],
   );
   return lost.length > 0 ? editTree(trees, shared, lost).root.hash : shared;
+}
+
+function wasDeleted(catalog: CatalogQueries, lineage: Lineage, path: string): boolean {
+  const last = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
+  return last !== undefined && (last.path !== path || last.hash === null);
 }
 
 /** Threads that each merged a third have several bases, and share what all of those have. */

@@ -51,7 +51,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const { reader } = objects;
-      const baseTree = baseFiles({ catalog, trees, objects }, head, theirs);
+      const baseTree = baseFiles({ catalog, trees, objects }, head, theirs, ledger);
       const theirTree =
         theirs.tree && theirs.sentAs
           ? sparingPrivate(engine, { trees, reader }, baseTree, theirs.tree)
