@@ -68,7 +68,7 @@ function explain(need: Need, name: string, itsThread: string): [cause: string, w
     case "merge":
       return [
         `The thread "${need.thread}" has the work of "${itsThread}" up to ${name}, and the next merge starts from there.`,
-        "Delete one of those threads instead.",
+        `If you are done with "${itsThread}", delete the whole thread. Otherwise merge it again first.`,
       ];
   }
 }

@@ -1,4 +1,4 @@
-// The files that have left the folder, and that some checkpoint still holds.
+// The files that have left the folder, and that some checkpoint holds or says why it does not.
 import { changesOf } from "../history/changes";
 import { diffTrees } from "../history/tree-diff";
 import { lookUp } from "../history/tree-walk";
@@ -49,13 +49,10 @@ export async function deletedFiles(
     if (activity.isDue()) await activity.pause({ stage: "measuring", done: compared.size });
   }
   for (const deletion of recorded) {
-    const isPruned = store.objects.whyAbsent(deletion.hash) === "pruned";
-    if (
-      isPruned
-        ? hasOlderVersion(catalog, store.objects, lineage, deletion)
-        : !deletion.isTombstone && !compared.has(deletion.number)
-    )
-      found.push(deletion);
+    const gone = store.objects.whyAbsent(deletion.hash);
+    if (gone && hasOlderVersion(catalog, store.objects, lineage, deletion)) found.push(deletion);
+    else if (!deletion.isTombstone && (gone || !compared.has(deletion.number)))
+      found.push({ ...deletion, gone });
   }
 
   const newestFirst = found.sort((a, b) => b.number - a.number || comparePaths(a.path, b.path));
@@ -63,7 +60,7 @@ export async function deletedFiles(
   return newestFirst
     .filter(({ path }) => listed.size < listed.add(path).size && !isContent(lookUp(trees, now, path)))
     .slice(0, limit)
-    .map(({ path, checkpoint, at }) => ({ path, checkpoint, at }));
+    .map(({ path, checkpoint, at, gone }) => ({ path, checkpoint, at, ...(gone && { gone }) }));
 }
 
 /** With those that were skipped from then on, and have since gone unrecorded. */

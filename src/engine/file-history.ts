@@ -2,9 +2,8 @@
 import { Lookalikes, type PlacedFile } from "../history/merge/lookalikes";
 import { lookUp } from "../history/tree-walk";
 import type { Activity } from "../model/activity";
-import type { Change } from "../model/checkpoint";
 import type { ParsedInputOf } from "../model/operations";
-import type { FileVersionEntry } from "../model/travel";
+import type { FileVersionEntry, Gone } from "../model/travel";
 import { isContent, samePathState, type ContentEntry, type Hash } from "../model/tree";
 import type { CatalogEntry, CatalogQueries, Filter, Lineage, PathChange } from "../store/catalog/queries";
 import { threadOf } from "../store/journal/ledger";
@@ -23,14 +22,13 @@ export async function fileHistory(
   const catalog = await engine.catalog.current(activity);
   const present = presenter(engine, catalog);
   const versions: FileVersionEntry[] = [];
-  for (const { entry, change } of new FileLine(engine, catalog).versionsOf(path))
-    if (versions.push({ checkpoint: present(entry), change }) === limit) break;
+  for (const { entry, ...version } of new FileLine(engine, catalog).versionsOf(path))
+    if (versions.push({ checkpoint: present(entry), ...version }) === limit) break;
   return versions;
 }
 
-interface Version {
+interface Version extends Omit<FileVersionEntry, "checkpoint"> {
   entry: CatalogEntry;
-  change: Change;
 }
 
 /** The current thread's line. A version's checkpoint holds its `after`, and the one before that its `before`. */
@@ -77,14 +75,16 @@ class FileLine {
       const holder = catalog.firstIn(this.lineage, entry.number, beforeNumber);
       return holder && this.fromTrees(holder, path, recorded.path === path ? recorded.from : null);
     }
-    const isPruned = (hash: Hash | null): boolean =>
-      hash !== null && engine.store.objects.whyAbsent(hash) === "pruned";
+    const whyGone = (hash: Hash | null): Gone | undefined =>
+      hash === null ? undefined : engine.store.objects.whyAbsent(hash);
     const change = changesIn(engine.store, entry, recorded.path).find(
       (each) => each.path === recorded.path && each.kind === kind,
     );
-    if (!change || isPruned(recorded.hash)) return undefined;
+    if (!change) return undefined;
+    const gone = whyGone(recorded.hash ?? recorded.oldHash);
+    if (gone) return { entry, change, gone };
     const followsAGap =
-      isPruned(recorded.oldHash) || (entry.parent !== null && catalog.isDeleted(entry.parent));
+      whyGone(recorded.oldHash) || (entry.parent !== null && catalog.isDeleted(entry.parent));
     if (!followsAGap || kind === "added") return { entry, change };
     const before = this.contentAt(catalog.previous(entry), change.from ?? change.path);
     return before || kind !== "deleted" ? { entry, change: { ...change, before } } : undefined;

@@ -104,6 +104,7 @@ function duration({ mayBeOff, longestDays = 7 }: { mayBeOff: boolean; longestDay
       const [, size = NaN] =
         Object.entries(UNIT_MS).find(([name]) => TIME_SPELLINGS[name as keyof typeof UNIT_MS].test(unit)) ??
         [];
+      if (unit && Number.isNaN(size)) throw invalid(`"${text}" has a unit that is not known.`, hint);
       const ms = Math.round(amount * size);
       if ((ms >= 100 && ms <= longestDays * UNIT_MS.d) || (mayBeOff && ms === 0)) return ms;
       throw invalid(`"${text}" is not a time between 100 ms and ${formatCount(longestDays)} days.`, hint);

@@ -63,8 +63,12 @@ export function describeFailures({ saves, restores, recent }: Stats): string {
   return `${formatCount(saves.failures + restores.failures)} failed, of the last ${formatCount(recent.length)}`;
 }
 
-export function describeCleanUp({ removed, freedBytes }: CleanUp): string {
-  return `removed ${plural(removed, "checkpoint")} and freed ${formatBytes(freedBytes)}`;
+export function describeCleanUp({ removed, versions, freedBytes }: CleanUp): string {
+  const going = [
+    ...(removed > 0 || versions === 0 ? [plural(removed, "checkpoint")] : []),
+    ...(versions > 0 ? [plural(versions, "old version")] : []),
+  ];
+  return `removed ${going.join(", ")} and freed ${formatBytes(freedBytes)}`;
 }
 
 export function isNothingToPrune({ removed, versions, freedBytes }: Pruned): boolean {

@@ -63,6 +63,8 @@ export interface CleanUp {
   /** ISO time. */
   at: string;
   removed: number;
+  /** Old versions that went from checkpoints that stay. */
+  versions: number;
   freedBytes: number;
 }
 

@@ -44,13 +44,24 @@ export interface BlameLine {
 export interface FileVersionEntry {
   checkpoint: Checkpoint;
   change: Change;
+  /** Why the version that the change made, or deleted, is no longer stored. */
+  gone?: Gone;
 }
+
+export type Gone = "pruned" | "withheld";
+
+export const GONE_WORDS: Record<Gone, string> = {
+  pruned: "removed to make room",
+  withheld: "forgotten or withheld",
+};
 
 export interface DeletedFile {
   path: string;
   /** The id of the first checkpoint without it, and the ISO time of the deletion. */
   checkpoint: string;
   at: string;
+  /** Why no version of it is stored any more. */
+  gone?: Gone;
 }
 
 /** A state that a bisect may try. */

@@ -32,6 +32,21 @@ describe("command line: storage", () => {
     );
   });
 
+  it("says which versions were removed to make room, and offers only one that is left", () => {
+    const { cli, scratch } = setUp({ data: randomBytes(600_000), model: "small" });
+    const { shortId } = cli.json(["save", "--type", "step"]);
+    scratch.write({ model: randomBytes(600_000) });
+    cli.json(["save", "--type", "step"]);
+    scratch.remove("data", "model");
+    cli.json(["save"]);
+    cli.json(["config", "retention.maxSize", "500KB"]);
+    assert.match(cli.text(["prune"]), /Removed 2 old versions of 2 files/);
+    assert.match(cli.text(["stats"]), /removed 2 old versions and freed/);
+    assert.match(cli.text(["history", "--deleted"]), /data \(removed to make room\)\n.* model\n/);
+    assert.match(cli.text(["history", "data"]), /deleted +\(removed to make room\).*None of these/s);
+    assert.match(cli.text(["history", "model"]), new RegExp(`that is left:\n.*cat ${shortId} model`));
+  });
+
   it("starts a clean-up after a save, once one is due", async () => {
     const { cli, scratch } = setUp({ a: "1" });
     cli.json(["config", "retention.maxPerThread", "1"]);

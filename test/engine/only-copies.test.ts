@@ -94,8 +94,11 @@ describe("the only copy of a version", () => {
     assert.ok(done.sizeBytes < 0.8 * 8 * KB * KB);
     await assertSound(session);
     assert.deepEqual(
-      (await history(session, "large")).map(([, id]) => id),
-      ids.slice(5).reverse(),
+      (await session.call("fileHistory", { path: "large" })).map(({ checkpoint, gone }) => [
+        checkpoint.id,
+        gone,
+      ]),
+      ids.map((id, index) => [id, index < 5 ? "pruned" : undefined]).reverse(),
     );
 
     const side = { kind: "checkpoint", ref: ids[1]! } as const;

@@ -111,8 +111,8 @@ class Model {
     const { session } = this;
     const offered = new Map<string, string>();
     for (const path of PATHS)
-      for (const { checkpoint, change } of await session.call("fileHistory", { path }))
-        if (isContent(change.after)) offered.set(change.after.hash, checkpoint.id);
+      for (const { checkpoint, change, gone } of await session.call("fileHistory", { path }))
+        if (isContent(change.after) && !gone) offered.set(change.after.hash, checkpoint.id);
     const stored: Version[] = [];
     for (const version of this.versions) {
       const { path, hash, holders, isPromised } = version;
@@ -127,7 +127,7 @@ class Model {
     const isInHead = (path: string) =>
       stored.some((each) => each.path === path && each.holders.has(head!.id));
     assert.deepEqual(
-      (await session.call("deletedFiles")).map(({ path }) => path).sort(),
+      (await session.call("deletedFiles")).flatMap(({ path, gone }) => (gone ? [] : path)).sort(),
       PATHS.filter((path) => stored.some((each) => each.path === path) && !isInHead(path)),
     );
     return stored.map((version) => ({ ...version, ref: offered.get(version.hash)! }));

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { nameOfActor } from "../../model/agents";
+import { GONE_WORDS, type FileVersionEntry } from "../../model/travel";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
@@ -36,40 +37,55 @@ export const history: CommandDefinition<[path?: string], { deleted?: boolean; li
 
 async function versionsOf(invocation: Invocation, path: string, most: number): Promise<Report> {
   const versions = await invocation.call("fileHistory", { path, limit: most + 1 });
-  const [newest] = versions;
-  if (!newest) {
+  if (versions.length === 0) {
     const hint = `For a folder: ${invocation.spell("list", "--path", { path })}`;
     return { json: [], text: [`No checkpoint changed a file called "${path || "."}". ${hint}`] };
   }
   const wasRenamed = versions.some(({ change }) => change.path !== path || change.from !== undefined);
-  const rows = versions.map(({ checkpoint, change }) => [
+  const rows = versions.map(({ checkpoint, change, gone }) => [
     styled("cyan", checkpoint.shortId),
     formatAge(checkpoint.createdAt),
     change.actor ? nameOfActor(change.actor) : "-",
     ...describeChange(change).slice(0, wasRenamed ? 2 : 1),
-    abridged(titleOfWork(checkpoint)),
+    gone ? styled("dim", `(${GONE_WORDS[gone]})`) : abridged(titleOfWork(checkpoint)),
   ]);
-  // The version to offer is the one before the last change, if the file had one under this name.
-  const { checkpoint, change } = newest;
-  const isNew = change.path === path && (change.kind === "renamed" || !change.before);
-  const ref = isNew ? checkpoint.shortId : `${checkpoint.shortId}~1`;
   return {
     json: versions.slice(0, most),
     text: [
       ...page(["ID", "CREATED", "BY", "CHANGE", ...(wasRenamed ? ["PATH"] : []), "LABEL"], rows, most),
       "",
-      isNew ? "For the newest version:" : "For the version before the last change:",
-      ...fields({
-        Read: invocation.spell("cat", ref, { path }),
-        Restore: invocation.spell("restore", ref, "--", { path }),
-      }),
+      ...howToGet(invocation, path, versions),
     ],
   };
 }
 
+/** Offers the version before the last change, if the file had one under this name and it is still stored. */
+function howToGet(invocation: Invocation, path: string, versions: FileVersionEntry[]): Line[] {
+  const stored = versions.find(({ gone }) => !gone);
+  if (!stored) return ["None of these versions is stored any more."];
+  const { checkpoint, change } = stored;
+  const isLast = stored === versions[0];
+  const isNew = change.path === path && (change.kind === "renamed" || !change.before);
+  const isBefore = isLast ? !isNew : !change.after;
+  const ref = isBefore ? `${checkpoint.shortId}~1` : checkpoint.shortId;
+  const then = { path: isLast ? path : change.path };
+  return [
+    isLast && isBefore
+      ? "For the version before the last change:"
+      : `For the newest version${isLast ? "" : " that is left"}:`,
+    ...fields({
+      Read: invocation.spell("cat", ref, then),
+      Restore: invocation.spell("restore", ref, "--", then),
+    }),
+  ];
+}
+
 async function deletedFiles(invocation: Invocation, most: number): Promise<Report> {
   const files = await invocation.call("deletedFiles", { limit: most + 1 });
-  const rows = files.map(({ path, at }) => [formatAge(at), path]);
+  const rows = files.map(({ path, at, gone }) => [
+    formatAge(at),
+    gone ? `${path} (${GONE_WORDS[gone]})` : path,
+  ]);
   const hint = styled("dim", "`checkpoint history PATH` gives the command that brings one back.");
   return {
     json: files.slice(0, most),

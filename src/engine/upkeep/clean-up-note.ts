@@ -26,7 +26,9 @@ const noteShape = z.object({
   packBytes: z.number().optional(),
   /** The ledger's count, as of the last compaction. */
   removals: countShape,
-  last: z.object({ at: timeShape, removed: countShape, freedBytes: countShape }).nullable(),
+  last: z
+    .object({ at: timeShape, removed: countShape, versions: countShape.default(0), freedBytes: countShape })
+    .nullable(),
   failure: z.string().nullable(),
   /** The limits that the background may apply, and whether lower ones wait for the user. */
   accepted: limitsShape.optional(),

@@ -179,7 +179,7 @@ async function carryOut(
   noteCleanUp(store, {
     leastBytes: sizes.least,
     removals,
-    done: { removed: described.removed.length, freedBytes },
+    done: { removed: described.removed.length, versions: plan.versions.length, freedBytes },
   });
   return { ...described, applied: true, freedBytes, sizeBytes, warnings };
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { baseName, parentPath } from "../../model/paths";
+import { GONE_WORDS } from "../../model/travel";
 import { clip, formatAge, titleOf } from "../../model/wording";
 import type { FileHistoryTree } from "../file-history/file-history-tree";
 import type { Folders } from "../folders/folders";
@@ -30,9 +31,13 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
 
     async findDeletedFile(given) {
       const folder = await chooseFolder(folders, given);
-      const items = (await folder.call("deletedFiles", {})).map(({ path, at }) => ({
+      const items = (await folder.call("deletedFiles", {})).map(({ path, at, gone }) => ({
         label: plainText(baseName(path)),
-        description: plainText([parentPath(path), `deleted ${formatAge(at)}`].filter(Boolean).join(" · ")),
+        description: plainText(
+          [parentPath(path), `deleted ${formatAge(at)}`, gone && GONE_WORDS[gone]]
+            .filter(Boolean)
+            .join(" · "),
+        ),
         path,
       }));
       if (items.length === 0) {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { baseName } from "../../model/paths";
 import { isContent } from "../../model/tree";
-import type { FileVersionEntry } from "../../model/travel";
+import { GONE_WORDS, type FileVersionEntry } from "../../model/travel";
 import { clip, promptOf, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -64,12 +64,17 @@ export class FileHistoryTree extends RowTree {
 }
 
 /** The row of a deletion stands for the version that was deleted. */
-function versionRow(folder: TrackedFolder, { checkpoint, change }: FileVersionEntry): Row {
+function versionRow(folder: TrackedFolder, { checkpoint, change, gone }: FileVersionEntry): Row {
   const { path, kind, from, actor, after } = change;
   const isTurns = actor?.kind === "agent" && actor.turn === checkpoint.turn?.id;
   const title = (isTurns && promptOf(checkpoint)) || titleOf(checkpoint);
   const what = from === undefined ? kind : `renamed from ${from}`;
-  const facts = [kind !== "modified" && what, actorName(actor), shortAge(checkpoint.createdAt)];
+  const facts = [
+    gone && GONE_WORDS[gone],
+    kind !== "modified" && what,
+    actorName(actor),
+    shortAge(checkpoint.createdAt),
+  ];
   const description = facts.filter(Boolean).join(" · ");
   const target = { folder: folder.key, ref: checkpoint.id, path };
   return {
@@ -80,7 +85,9 @@ function versionRow(folder: TrackedFolder, { checkpoint, change }: FileVersionEn
     tooltip: `${path}, ${what}. ${describeActor(actor)}\n\n${tooltipOf(checkpoint)}`,
     accessibilityInformation: { label: `${clip(title, 100)}, ${description}` },
     iconPath: new vscode.ThemeIcon(kind === "deleted" ? "trash" : isTurns ? "comment" : iconOf(checkpoint)),
-    contextValue: "version",
-    command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },
+    ...(!gone && {
+      contextValue: "version",
+      command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },
+    }),
   };
 }
