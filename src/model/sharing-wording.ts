@@ -1,6 +1,6 @@
 // What the editor, its storage page and the command line say about bundles and remotes.
 import { isGraphThread } from "./graph";
-import type { Status } from "./results";
+import type { Status, Warning } from "./results";
 import type { SessionState } from "./session-state";
 import type {
   Arrived,
@@ -105,10 +105,17 @@ export function describeWithheld({ withheldPaths: paths }: Arrived): string | nu
   return `The sender left out ${nameSome(paths, MAX_NAMED)}, which a restore leaves alone.`;
 }
 
-/** The one to offer: the current thread's counterpart if it came, or else the first that is not a graph's. */
-export function threadToOffer({ threads }: Arrived, current: string): ArrivedThread | undefined {
+/**
+ * The one to offer: the current thread's counterpart if it came, or else the first that is not a graph's. Where that
+ * came as several lines, as it does across a damaged record, it is the one that ends last.
+ */
+export function threadToOffer({ threads, added }: Arrived, current: string): ArrivedThread | undefined {
   const own = threads.filter(({ name, isPast }) => !isPast && !isGraphThread(name));
-  return own.find(({ name }) => name === current || name.startsWith(`${current}@`)) ?? own[0];
+  const linesOf = (stem = ""): ArrivedThread[] =>
+    own
+      .filter(({ name }) => name === stem || name.startsWith(`${stem}@`))
+      .sort((a, b) => added.indexOf(b.newest.id) - added.indexOf(a.newest.id));
+  return linesOf(current)[0] ?? linesOf(own[0]?.name.replace(/(?<=.)@[^@]*$/, ""))[0];
 }
 
 export function describePushed({ remote, pushed, updated, mended, damaged, bytes }: Pushed): string {
@@ -126,6 +133,14 @@ export function describePushed({ remote, pushed, updated, mended, damaged, bytes
 export function describeDamage(damaged: readonly Omit<DamagedCheckpoint, "label">[]): string {
   const names = damaged.map(({ id, lost }) => `${id.slice(0, 12)} lost ${lost}`);
   return `${plural(damaged.length, "damaged checkpoint")} (${nameSome(names)})`;
+}
+
+/** For those that an export or a push left out. */
+export function describeUnsent(damaged: readonly DamagedCheckpoint[]): Warning {
+  return {
+    code: "STORE_DAMAGED",
+    message: `Left out ${describeDamage(damaged)}. Run \`checkpoint verify --repair\`, and delete what it cannot heal.`,
+  };
 }
 
 /** What a person must know before agreeing to a push. */

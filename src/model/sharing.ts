@@ -33,13 +33,15 @@ export interface Exported {
   file: string;
   sizeBytes: number;
   holds: Outgoing;
+  /** These were left out, because they are damaged here. */
+  damaged: DamagedCheckpoint[];
 }
 
 export interface ArrivedThread {
   name: string;
   added: number;
   newest: Pick<Checkpoint, "id" | "shortId" | "label">;
-  /** How to get its work into the folder: a merge when it shares an ancestor with the current thread. */
+  /** How to get its work into the folder: a restore only when it is no branch of ours, and takes no work away. */
   next: "merge" | "restore";
   /** It was damaged when later work on its line arrived, so it has nothing new for the folder. */
   isPast?: true;
@@ -51,14 +53,14 @@ export interface Arrived {
   added: string[];
   /** How many were here already. */
   known: number;
-  /** How many of those gained something that had been left out, such as a check's result or a prompt. */
+  /** How many of those gained something that had been left out or was damaged, such as a check's result or a file. */
   completed: number;
   threads: ArrivedThread[];
   /** Files that the sender left out. A restore leaves them alone. */
   withheldPaths: string[];
 }
 
-/** A checkpoint that a remote lists, and has lost a part of. */
+/** A checkpoint that a remote or the store has lost a part of. */
 export interface DamagedCheckpoint {
   id: string;
   label: string | null;
@@ -83,7 +85,7 @@ export interface Pushed {
   updated: number;
   /** The ids that were damaged there, and were sent again. */
   mended: string[];
-  /** These could not be, because they are damaged here too. */
+  /** These could not be sent, or sent again, because they are damaged here. */
   damaged: DamagedCheckpoint[];
   warnings: Warning[];
   objects: number;

@@ -1,6 +1,6 @@
 // Reads a remote's URL. One that is refused may hold a password, so no message repeats it or a value from it.
 import { isAbsolute } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseAge } from "../model/config-values";
 import { CheckpointError, hasCode } from "../model/errors";
 
@@ -53,13 +53,13 @@ export type RemoteAddress = DirectoryAddress | PostgresAddress | RedisAddress;
 type Parameters = ReadonlyMap<string, string>;
 
 export const DEFAULT_PROJECT = "default";
-const FORMS = "Write it like file:///mnt/backup, postgres://USER@HOST/DATABASE or redis://HOST.";
+const FORMS = "Write it like /mnt/backup, postgres://USER@HOST/DATABASE or redis://HOST.";
 const PASSWORD_HINT =
   'Leave the password out, and put it in the variable CHECKPOINT_PASSWORD_<NAME> or run "Checkpoint: Set Remote Password" in the editor.';
 
 export function parseRemoteUrl(text: string): RemoteAddress {
-  const typed = text.trim();
-  if (holdsPassword(typed)) throw invalid("A remote's URL may not hold a password.", PASSWORD_HINT);
+  const typed = asUrl(text.trim());
+  if (holdsPassword(text.trim())) throw invalid("A remote's URL may not hold a password.", PASSWORD_HINT);
   if (typed.length > 4096 || /\p{Cc}/u.test(typed) || !URL.canParse(typed))
     throw invalid("That is not a valid URL.", FORMS);
   if (typed.includes("#")) throw invalid("A remote's URL may not hold a #.", "Write that character as %23.");
@@ -68,6 +68,13 @@ export function parseRemoteUrl(text: string): RemoteAddress {
   if (url.protocol === "postgres:" || url.protocol === "postgresql:") return postgresAddress(url);
   if (url.protocol === "redis:" || url.protocol === "rediss:") return redisAddress(url);
   throw invalid("A remote's URL starts with file:, postgres:, redis: or rediss:.", FORMS);
+}
+
+/** An absolute path is that directory, whatever characters it has, but for a `?project=` at its end. */
+function asUrl(typed: string): string {
+  if (!isAbsolute(typed) || /\p{Cc}/u.test(typed)) return typed;
+  const at = typed.search(/\?project=[^/\\]*$|$/);
+  return `${pathToFileURL(typed.slice(0, at)).href}${typed.slice(at)}`;
 }
 
 function holdsPassword(typed: string): boolean {

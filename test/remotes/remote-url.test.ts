@@ -20,6 +20,8 @@ describe("A remote's URL", () => {
       "file://localhost/mnt/a b/me@12:00?project=web": "file:///mnt/a%20b/me@12:00?project=web",
       "file:///mnt/12:00/me@home": "file:///mnt/12:00/me@home",
       "file:///": "file:///",
+      "/mnt/a b/50%#1/": "file:///mnt/a%20b/50%25%231",
+      "/mnt/backup?project=web": "file:///mnt/backup?project=web",
       "postgresql://ann@DB.example:5432/work?sslmode=require&project=a":
         "postgres://ann@db.example/work?project=a&sslmode=require",
       "postgres://ann%40corp@[::1]:6000/": "postgres://ann%40corp@[::1]:6000",

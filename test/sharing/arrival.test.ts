@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { threadToOffer } from "../../src/model/sharing-wording";
 import { hashOf } from "../../src/store/hashing";
 import { useEngine, type Session } from "../support/engine";
 import { Forgery } from "./forgery";
@@ -14,6 +15,36 @@ const namesIn = (session: Session) => fs.readdirSync(session.folder).sort();
 
 describe("after history has arrived", () => {
   const open = useEngine();
+
+  it("offers a merge where a restore would take the folder's own work away", async () => {
+    const [laptop, desktop] = [open({ a: "a", work: "work" }), open()];
+    await laptop.save("laptop");
+    await carry(laptop, desktop);
+    await desktop.call("restore", { ref: "latest" });
+    await desktop.call("undo");
+    desktop.write({ new: "new" });
+    await desktop.save("desktop");
+    const { name, next } = threadToOffer(await carry(desktop, laptop), "main");
+    assert.deepEqual([name, next], ["main@import", "merge"]);
+    await laptop.call("merge", { name });
+    assert.deepEqual(namesIn(laptop), ["a", "new", "work"]);
+  });
+
+  it("offers a restore of an unrelated line only if that line has had all of the folder's files", async () => {
+    const laptop = open({ a: "1", old: "old" });
+    await laptop.save();
+    laptop.remove("old");
+    laptop.write({ a: "2" });
+    await laptop.save();
+    const nextFor = async (files: Record<string, string>) => {
+      const desktop = open(files);
+      await desktop.save();
+      return (await carry(laptop, desktop)).threads[0].next;
+    };
+    assert.equal(await nextFor({ a: "1", old: "old" }), "restore");
+    assert.equal(await nextFor({ a: "mine" }), "merge");
+    assert.equal(await nextFor({ a: "2", mine: "mine" }), "merge");
+  });
 
   it("a folder that saves without restoring does not take the sender's work back", async () => {
     const [laptop, desktop] = [open({ a: "a", work: "work" }), open({ a: "a", mine: "mine" })];

@@ -7,7 +7,7 @@ import { summarize, useEngine, type Session } from "../support/engine";
 import { flip } from "../support/store-damage";
 import { noise } from "../support/seeded";
 import { agentIn } from "../travel/agents";
-import { assertWhole, exported, WAYS } from "./machines";
+import { addRemote, assertWhole, directoryRemote, exported, labelsByThread, WAYS } from "./machines";
 
 async function readFromTwo(session: Session) {
   return (await session.call("read", { side: { kind: "checkpoint", ref: "two" }, path: "a" })).size;
@@ -83,6 +83,76 @@ describe("a checkpoint that arrives after a damaged one", () => {
     await desktop.call("restore", { ref: "three" });
     assert.equal(desktop.read("two"), "two");
   });
+});
+
+describe("a checkpoint that is damaged here", () => {
+  const open = useEngine();
+  const only = noise(200_000, "only");
+
+  async function damageFile(session: Session) {
+    flip(join(await session.storePath(), "packs/00000001.pack"), only.subarray(100, 140));
+    await session.restart();
+  }
+
+  for (const [part, damage] of Object.entries({ "a file": damageFile, "its tree": damageNewestTree })) {
+    async function machines(beforeDamage?: (laptop: Session) => Promise<unknown>) {
+      const laptop = open({ a: "a" });
+      await laptop.save("one");
+      laptop.write({ only });
+      const two = await laptop.save("two");
+      await beforeDamage?.(laptop);
+      laptop.remove("only");
+      await damage(laptop);
+      laptop.write({ three: "3" });
+      await laptop.save("three");
+      return { laptop, desktop: open(), two };
+    }
+
+    it(`in ${part} is named by an export, which holds the others in their line`, async () => {
+      const { laptop, desktop, two } = await machines();
+      await laptop.call("previewExport");
+      const { file, damaged } = await laptop.call("exportBundle", { file: join(laptop.root, "b") });
+      assert.deepEqual(
+        damaged.map(({ id }) => id),
+        [two.id],
+      );
+      await desktop.call("importBundle", { file });
+      assert.deepEqual(await labelsByThread(desktop), { main: ["one", "three"] });
+      await assertWhole(desktop);
+      await assert.rejects(exported(laptop, { ref: "two" }), { code: "STORE_DAMAGED" });
+    });
+
+    it(`in ${part} is named by each push, which sends the others, and it too once it is mended`, async () => {
+      let file: string;
+      const { laptop, desktop, two } = await machines(async (laptop) => (file = await exported(laptop)));
+      for (const each of [laptop, desktop]) await addRemote(each, directoryRemote(laptop));
+      await laptop.call("previewPush");
+      for (const count of [2, 0]) {
+        const { pushed, damaged, warnings } = await laptop.call("push");
+        assert.deepEqual(
+          [pushed.length, damaged.map(({ id }) => id), warnings.map(({ code }) => code)],
+          [count, [two.id], ["STORE_DAMAGED"]],
+        );
+      }
+      await laptop.call("probeRemote");
+      await desktop.call("pull");
+      assert.deepEqual(await labelsByThread(desktop), { main: ["one", "three"] });
+      await laptop.call("importBundle", { file });
+      assert.deepEqual((await laptop.call("push")).pushed, [two.id]);
+    });
+
+    for (const [way, carry] of Object.entries(WAYS))
+      it(`in ${part} is mended when it comes again from ${way}`, async () => {
+        const [laptop, desktop] = [open({ a: "a", only }), open()];
+        await laptop.save("two");
+        await carry(laptop, desktop);
+        await damage(desktop);
+        if (way === "a remote") await desktop.call("verify");
+        assert.equal((await carry(laptop, desktop)).arrived.completed, 1);
+        assert.deepEqual((await desktop.call("verify")).damaged, []);
+        assert.equal((await carry(laptop, desktop)).arrived.completed, 0);
+      });
+  }
 });
 
 describe("a repair from a remote that was not sent everything", () => {

@@ -187,6 +187,27 @@ for (const [kind, { start, empty }] of Object.entries(KINDS)) {
       assert.equal((await laptop.call("push")).objects, 1);
     });
 
+    it("offers the newest checkpoint that arrived, when a damaged record has cut its line in two", async () => {
+      const { laptop, desktop, two, three } = await pushedThree();
+      flip(
+        filesIn(laptop, "checkpoints").find((path) => path.includes(two.id)),
+        '"two"',
+      );
+      const { newest, next } = threadToOffer(await desktop.call("pull"), "main");
+      assert.deepEqual([newest.id, next], [three.id, "restore"]);
+    });
+
+    for (const call of ["pull", "probeRemote"] as const)
+      it(`is healthy again once ${call} finds the directory that a push had missed`, async () => {
+        const { laptop } = await pushedThree();
+        const [root, away] = [join(laptop.root, "remote"), join(laptop.root, "away")];
+        fs.renameSync(root, away);
+        await assert.rejects(laptop.call("push"), { code: "CONFIRMATION_REQUIRED" });
+        fs.renameSync(away, root);
+        await laptop.call(call);
+        assert.deepEqual([await failureOf(laptop), await warningsOf(laptop)], [undefined, []]);
+      });
+
     it("names a record that is no longer listed", async () => {
       const { laptop, two } = await pushedThree();
       fs.rmSync(filesIn(laptop, "checkpoints").find((path) => path.includes(two.id)));

@@ -188,7 +188,7 @@ describe("remotes", () => {
 
   it("finds the merge base of a folder that had a history of its own, and restored ours", async () => {
     const [laptop, desktop] = await pair();
-    await desktop.save("baseline");
+    await desktop.call("save", { type: "auto", label: "baseline" });
     laptop.write({ a: lines(20, { 1: "one" }) });
     await laptop.save("work");
     await laptop.call("push");

@@ -1,9 +1,11 @@
 import { basename, resolve, sep } from "node:path";
 import { Option } from "commander";
 import type { Outgoing } from "../../model/sharing";
+import { describeUnsent } from "../../model/sharing-wording";
 import { formatBytes } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
+import { EXIT } from "../exit-codes";
 import { usageError } from "../failure";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import { arrivalReport, unsavedWarnings } from "../sharing";
@@ -51,12 +53,15 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
     }
     const exported = await invocation.call("exportBundle", { file, ...selection });
     const headline = `Exported ${given} (${formatBytes(exported.sizeBytes)})`;
+    const unsent = exported.damaged.length > 0 ? [describeUnsent(exported.damaged)] : [];
     return {
-      json: { applied: true, ...exported, warnings },
+      json: { applied: true, ...exported, warnings: [...warnings, ...unsent] },
       text: [
         ...(asks ? [headline] : describe(headline, exported.holds)),
         ...(file.startsWith(invocation.folder + sep) ? [IN_FOLDER] : []),
+        ...warningLines(unsent),
       ],
+      exitCode: unsent.length > 0 ? EXIT.partial : EXIT.done,
     };
   },
 };

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { Option } from "commander";
 import { isFaultOfRemote, type RemoteStatus } from "../../model/sharing";
 import { describeHealth, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
@@ -31,13 +32,15 @@ const add: CommandDefinition<[name: string, url: string], RemoteOptions> = {
   operands: "<NAME> <URL>",
   summary: "add a remote",
   details: `A URL is one of:
-  file:///mnt/shared/checkpoints?project=shop
+  file:///mnt/shared/checkpoints?project=shop, or just the path
   postgres://user@host/database?project=shop
   redis://host?project=shop
 It holds no password. That is read from CHECKPOINT_PASSWORD_<NAME>.`,
   options: CHOICES,
-  async run(invocation, [name, url], options) {
+  async run(invocation, [name, typed], options) {
     checkRemoteName(name);
+    // A bare word is more likely a URL that lacks its start than a directory.
+    const url = /^\.\.?([/\\]|$)/.test(typed) ? resolve(typed) : typed;
     const { mirror, ...choices } = choicesOf(options);
     const added = await invocation.call("addRemote", { name, url, ...choices });
     return describe(

@@ -8,6 +8,7 @@ import { CheckpointError } from "../../model/errors";
 import { emptyThreadState } from "../../model/session-state";
 import type { Arrived, ArrivedThread } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
+import { plural } from "../../model/wording";
 import type { Check } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
@@ -22,9 +23,11 @@ import { arrivalEvents, forgottenEvents, withholdEvent } from "../../store/withh
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../present";
-import { mergeBaseOf } from "../threads/ancestry";
+import { ContentCheck } from "../verify/content-check";
+import { forgetDamageOf } from "../verify/known-damage";
 import type { Delivery } from "./examine";
 import { gainsFrom } from "./fuller-copy";
+import { nextStepFor } from "./next-step";
 import { Placement, standingsAmong } from "./placement";
 
 const BATCH = { checkpoints: 100, ms: 200 };
@@ -59,7 +62,7 @@ export async function admit(
 
 class Admission {
   private readonly added: string[] = [];
-  private completed = 0;
+  private readonly completed = new Set<string>();
   /** The checkpoints whose trees have gained files. */
   private readonly filled = new Set<string>();
   /** The sender's trees for checkpoints that were here already. */
@@ -114,7 +117,7 @@ class Admission {
         if (record) records.set(known.id, { ...record, ...fill.contents });
         const amendments = [...(fill ? [fill] : []), ...amendmentsOf(known, arrival)];
         events.push(...amendments);
-        if (wasLeftOut || amendments.length > 0) this.completed++;
+        if (wasLeftOut || amendments.length > 0) this.completed.add(known.id);
         objects.flushAndMeasure();
       } else {
         const { parent, listing } = this.parentOf(objects, arrival, catalog, find);
@@ -145,19 +148,41 @@ class Admission {
   }
 
   async result(): Promise<Arrived> {
-    const { engine, added, completed, delivery } = this;
+    const { engine, added, delivery } = this;
     const catalog = await engine.catalog.current(this.activity);
-    const { head, name: current } = threadOf(engine.store.ledger);
+    await this.noteMended(catalog);
+    const completed = this.completed.size;
     const byThread = new Map<string, { count: number; newest: CatalogEntry }>();
     for (const newest of added.flatMap((id) => catalog.byId(id) ?? []))
       byThread.set(newest.thread, { count: (byThread.get(newest.thread)?.count ?? 0) + 1, newest });
     const threads = [...byThread].map(([name, { count, newest }]): ArrivedThread => {
       const { id, shortId, label } = presenter(engine, catalog)(newest);
-      const isRelated = name !== current && head && mergeBaseOf(catalog, head, newest);
-      return { name, added: count, newest: { id, shortId, label }, next: isRelated ? "merge" : "restore" };
+      return {
+        name,
+        added: count,
+        newest: { id, shortId, label },
+        next: nextStepFor(engine, catalog, newest),
+      };
     });
     const withheldPaths = added.length > 0 ? delivery.withheldPaths : [];
     return { added, known: delivery.checkpoints.length - added.length, completed, threads, withheldPaths };
+  }
+
+  private async noteMended(catalog: CatalogQueries): Promise<void> {
+    const { engine } = this;
+    const check = new ContentCheck(engine.store, this.activity);
+    const mended: string[] = [];
+    const left: string[] = [];
+    for (const { sent, isDamaged } of this.delivery.checkpoints) {
+      const record = isDamaged && livingRecord(catalog.byId(sent.id));
+      if (record) ((await check.damageIn(record)).length === 0 ? mended : left).push(record.id);
+    }
+    for (const id of mended) this.completed.add(id);
+    if (mended.length > 0) forgetDamageOf(engine.store, mended);
+    if (left.length > 0)
+      engine.options.onNotice(
+        `What arrived lacks what would mend ${plural(left.length, "damaged checkpoint")} here. Run \`checkpoint verify --repair\`.`,
+      );
   }
 
   private noteAbsent({ objects, commit }: Pick<Transaction, "objects" | "commit">): void {
@@ -194,7 +219,7 @@ class Admission {
   private fillOf(
     objects: ObjectWriter,
     known: CatalogEntry,
-    { sent, mayAdd }: Arrival,
+    { sent, mayAdd, isDamaged }: Arrival,
     find: Find,
   ): Fill | undefined {
     if (mayAdd) this.sentTrees.set(known.id, sent.tree);
@@ -203,7 +228,7 @@ class Admission {
     if (gains.tree) this.filled.add(known.id);
     const filled = { ...known, ...gains };
     const parent = known.parent === null ? null : find(known.parent);
-    const isStale = gains.tree !== undefined || (parent && this.filled.has(parent.id));
+    const isStale = isDamaged || gains.tree !== undefined || (parent && this.filled.has(parent.id));
     const listing =
       isStale && parent !== undefined ? unlessDamaged(() => listingOf(objects, filled, parent)) : undefined;
     const contents = contentsOf({ ...filled, ...listing });

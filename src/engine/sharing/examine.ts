@@ -10,6 +10,8 @@ import { unlessDamaged } from "../../store/object-reader";
 import { decodeTree } from "../../store/tree-codec";
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
+import { ContentCheck } from "../verify/content-check";
+import { knownDamage } from "../verify/known-damage";
 import { ChangeScales } from "./incoming-trees";
 import { ObjectCheck, type Checked } from "./object-check";
 import { ancestorsNamedBy, type SentCheckpoint } from "./sent-checkpoint";
@@ -22,6 +24,8 @@ export interface Incoming {
   isKnown: boolean;
   /** It is here already, and this copy may have what ours lacks. */
   mayAdd: boolean;
+  /** It is here already and damaged, so this copy may mend it. */
+  isDamaged: boolean;
 }
 
 export interface Delivery {
@@ -36,7 +40,8 @@ export interface Delivery {
 
 /**
  * With `revives`, one that was removed here comes back. Its id is a tombstone's, so it gets another, which follows
- * from the first. Otherwise it is left out.
+ * from the first. Otherwise it is left out. With `revives` too, each that is here is read to see whether it is damaged.
+ * Otherwise only those that are known to be.
  */
 export async function relate(
   engine: Engine,
@@ -50,6 +55,7 @@ export async function relate(
   const taken = new Map<string, Incoming["parent"]>();
   const find = (id: string): Incoming["parent"] => here.get(id) ?? livingAt(catalog, id);
   const damaged = await damagedParents(engine, ordered, activity);
+  const [check, suspects] = [new ContentCheck(engine.store, activity), new Set(knownDamage(engine.store))];
   const incoming: Incoming[] = [];
   for (const sent of ordered) {
     let { id } = sent;
@@ -69,14 +75,19 @@ export async function relate(
     };
     const merges = sent.merges?.flatMap(renamed);
     const [merged] = sent.merged === undefined ? [] : renamed(sent.merged);
-    const mayAdd = !!known && (damaged.has(id) || mayFillIn(engine, known, sent));
+    const isDamaged = !!known && (revives || suspects.has(id)) && (await check.damageIn(known)).length > 0;
+    const mayAdd = !!known && (isDamaged || damaged.has(id) || mayFillIn(engine, known, sent));
     // A record that is here keeps its own lists.
-    const lists = known && { unsaved: null, actors: undefined };
+    const lists = known && {
+      unsaved: isDamaged && sent.unsaved === known.unsaved ? sent.unsaved : null,
+      actors: isDamaged && sent.actors === known.actors ? sent.actors : undefined,
+    };
     incoming.push({
       sent: { ...sent, ...lists, id, merged, merges: merges?.length ? merges : undefined },
       parent,
       isKnown: !!known,
       mayAdd,
+      isDamaged,
     });
     const placed = { id, tree: known && !mayAdd ? known.tree : sent.tree };
     here.set(sent.id, placed);

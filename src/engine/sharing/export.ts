@@ -4,6 +4,7 @@ import { CheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { meansGit } from "../../model/paths";
 import type { Exported, Outgoing } from "../../model/sharing";
+import { describeDamage } from "../../model/sharing-wording";
 import type { Hash } from "../../model/tree";
 import { writeBundle } from "../../store/bundle-file";
 import { noteExport } from "../../store/exports-note";
@@ -12,9 +13,10 @@ import { copyObject } from "../../store/object-copy";
 import { putJson, type ObjectWriter } from "../../store/object-writer";
 import { pathInFolder } from "../../workspace/folder-path";
 import type { Engine } from "../engine";
-import { Packer, summarize } from "./packer";
+import { Packer } from "./packer";
 import { chooseForExport, type Chosen } from "./selection";
 import { requireFewEnough } from "./sent-list";
+import { summarize, WholeOnly } from "./whole-only";
 
 export function previewExport(
   engine: Engine,
@@ -42,13 +44,23 @@ export async function exportBundle(
   try {
     return await engine.store.rereading(async () => {
       const chosen = await chooseForExport(engine, input, activity);
-      const packer = new Packer(engine, input, activity);
-      const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
-        fill(bundle, packer, chosen, activity),
-      );
-      await noteKeptBack(engine.store, packer.withheld, activity);
-      await noteExport(engine.store, file, activity);
-      return { file, sizeBytes, holds: packer.summary };
+      const wholeOnly = new WholeOnly(engine, input, activity);
+      const { damaged } = wholeOnly;
+      return wholeOnly.send(chosen, async (whole) => {
+        if (whole.length === 0)
+          throw new CheckpointError(
+            "STORE_DAMAGED",
+            `There is nothing whole to export, only ${describeDamage(damaged)}.`,
+            "Run `checkpoint verify --repair`, or export another checkpoint.",
+          );
+        const packer = new Packer(engine, input, activity);
+        const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
+          fill(bundle, packer, whole, activity),
+        );
+        await noteKeptBack(engine.store, packer.withheld, activity);
+        await noteExport(engine.store, file, activity);
+        return { file, sizeBytes, holds: packer.summary, damaged };
+      });
     });
   } catch (error) {
     if (!hasCode(error, "INCOMING_REFUSED")) throw error;

@@ -2,6 +2,7 @@
 // What stays behind is taken out of the trees and the session state, which are then hashed again: a hash that was
 // made from a secret, however indirectly, would let its reader test guesses.
 import type { Activity } from "../../model/activity";
+import { damaged } from "../../model/errors";
 import { joinPath } from "../../model/paths";
 import type { Extras, Outgoing } from "../../model/sharing";
 import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
@@ -23,6 +24,13 @@ import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
 
 const MAX_PATHS_DESCRIBED = 200;
+
+interface PackOptions {
+  /** Pruned versions that the receiver holds, and that its trees therefore go on naming. */
+  heldThere?: ReadonlySet<Hash>;
+  /** Read all that would leave, so that `pack` throws for each checkpoint that is damaged. */
+  provesContents?: boolean;
+}
 
 export class Packer {
   /** The store's, and the trees, states and lists that are made for the journey. */
@@ -54,8 +62,7 @@ export class Packer {
     private readonly engine: Engine,
     private readonly extras: Extras,
     private readonly activity: Activity,
-    /** Pruned versions that the receiver holds, and that its trees therefore go on naming. */
-    private readonly heldThere: ReadonlySet<Hash> = new Set(),
+    private readonly options: PackOptions = {},
   ) {
     this.objects = engine.store.scratch();
     this.sentTrees = new StoredTrees(this.objects);
@@ -137,7 +144,7 @@ export class Packer {
       if (isPrivate && !absence) this.met.ignoredPaths.add(child);
       if (absence === "pruned" && mayLeave) {
         this.pruned.add(entry.hash);
-        if (this.heldThere.has(entry.hash)) continue;
+        if (this.options.heldThere?.has(entry.hash)) continue;
       }
       if (absence || !mayLeave) {
         if (!absence) this.withheld.add(entry.hash);
@@ -227,7 +234,11 @@ export class Packer {
   }
 
   private need(object: ObjectToCopy): void {
-    if (!this.needs.has(object.hash)) this.needs.set(object.hash, object);
+    const { hash, size } = object;
+    if (this.needs.has(hash)) return;
+    if (this.options.provesContents && !this.objects.reader.isIntact(hash, size))
+      throw damaged(`the object ${hash.slice(0, 12)} is missing or corrupt`, { hash });
+    this.needs.set(hash, object);
   }
 
   private tree(hash: Hash | undefined): Tree {
@@ -240,15 +251,4 @@ export class Packer {
   private async pauseIfDue(): Promise<void> {
     if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.needs.size });
   }
-}
-
-export async function summarize(
-  engine: Engine,
-  chosen: Chosen[],
-  extras: Extras,
-  activity: Activity,
-): Promise<Outgoing> {
-  const packer = new Packer(engine, extras, activity);
-  for (const record of chosen) await packer.pack(record);
-  return packer.summary;
 }

@@ -24,7 +24,7 @@ export async function probe(
   activity: Activity,
 ): Promise<{ checkpoints: number }> {
   const { store } = engine;
-  const checkpoints = await notingFailure(store, settings, "readFailure", activity, () =>
+  const checkpoints = await notingFailure(store, settings, "read", activity, () =>
     namingRefusals(`What "${settings.name}" holds`, () =>
       withRemote(engine, settings, { passwords, timeoutMs: TIMEOUT_MS }, activity, (remote) =>
         store.rereading(() => countIfHealthy(engine, settings, remote, activity)),

@@ -9,6 +9,7 @@ import type { Remote } from "../../remotes/remote";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { readRemoteHealth, type RemoteHealth } from "../../store/remote-files";
 import type { Engine } from "../engine";
+import { knownDamage } from "../verify/known-damage";
 import { admit } from "./admit";
 import { withRemote } from "./connection";
 import { changeDamageReport } from "./damage-report";
@@ -26,7 +27,7 @@ import { blamingSender, namingRefusals } from "./source";
 
 export function pull(engine: Engine, input: ParsedInputOf<"pull">, activity: Activity): Promise<Pulled> {
   const settings = findRemote(engine.store, input.name);
-  return notingFailure(engine.store, settings, "readFailure", activity, () =>
+  return notingFailure(engine.store, settings, "read", activity, () =>
     namingRefusals(`What "${settings.name}" holds`, () =>
       withRemote(engine, settings, input, activity, (remote) => pullFrom(engine, settings, remote, activity)),
     ),
@@ -48,11 +49,13 @@ async function pullFrom(
   if (presence === "absent") throw notThere(settings, presence);
 
   const catalog = await engine.catalog.current(activity);
+  const damagedHere = new Set(knownDamage(store));
   let hasMet = false;
   const ids = [...listed].flatMap(([id, revision]) => {
     const known = catalog.byId(id);
     hasMet ||= known !== undefined;
-    return !known || (!known.deleted && known.sentAs && known.sentAs.revision !== revision) ? [id] : [];
+    const mayGain = damagedHere.has(id) || (known?.sentAs && known.sentAs.revision !== revision);
+    return !known || (!known.deleted && mayGain) ? [id] : [];
   });
   const ours = hasMet ? [] : catalog.find({});
   const warnings = await store.rereading(() =>

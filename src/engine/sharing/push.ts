@@ -5,7 +5,7 @@ import { CheckpointError, hasCode } from "../../model/errors";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
 import type { Pushed, RemoteSettings } from "../../model/sharing";
-import { describeDamage } from "../../model/sharing-wording";
+import { describeDamage, describeUnsent } from "../../model/sharing-wording";
 import type { Hash } from "../../model/tree";
 import { plural } from "../../model/wording";
 import { batchesOf } from "../../remotes/batches";
@@ -15,10 +15,10 @@ import { readRemoteHealth, type RemoteHealth } from "../../store/remote-files";
 import type { Engine } from "../engine";
 import { withRemote } from "./connection";
 import { changeDamageReport, readDamageReport } from "./damage-report";
-import { Packer, summarize } from "./packer";
+import { Packer } from "./packer";
 import { readBack, RemoteReader, SMALL_REMOTE } from "./read-back";
 import { listRemote, withChecksum, type Listed } from "./remote-entries";
-import { damageAfter, noteHealth, notingFailure } from "./remote-health";
+import { damageAfter, noteHealth, notingFailure, type PushProgress } from "./remote-health";
 import { expiryOf, lossOf, rememberListed, unlistedAmong } from "./remote-loss";
 import { findRemote, statusOf } from "./remotes";
 import { requireSameProject } from "./same-project";
@@ -26,6 +26,7 @@ import { chooseForRemote, type Chosen } from "./selection";
 import { revisionOf } from "./sent-checkpoint";
 import { namingRefusals } from "./source";
 import { Upload } from "./upload";
+import { summarize, WholeOnly } from "./whole-only";
 
 /** Each batch has all of its trees walked, and the remote checks all of its objects. */
 const CHECKPOINTS_PER_BATCH = 500;
@@ -71,12 +72,13 @@ export async function push(
     damaged: [],
     warnings: [],
   };
-  await notingFailure(store, settings, "failure", activity, () =>
+  const progress = { isWriting: false };
+  await notingFailure(store, settings, progress, activity, () =>
     namingRefusals(`What "${name}" holds`, () =>
       withRemote(engine, settings, input, activity, (remote) =>
         despiteForgetting(engine, (requireNoPurge) => {
           const upload = new Upload(remote, result, activity, requireNoPurge);
-          return new Push(engine, settings, remote, upload, result, activity).run(input.check);
+          return new Push(engine, settings, remote, upload, result, activity).run(input.check, progress);
         }),
       ),
     ),
@@ -119,7 +121,7 @@ class Push {
     this.health = readRemoteHealth(engine.store, settings.name);
   }
 
-  async run(check: Check): Promise<void> {
+  async run(check: Check, progress: PushProgress): Promise<void> {
     const { engine, settings, remote, result, activity } = this;
     const startedAt = Date.now();
     const chosen = await chooseForRemote(engine, settings.threads, activity);
@@ -127,6 +129,7 @@ class Push {
     result.warnings = await requireSameProject(engine, settings, { remote, listed }, chosen, activity);
     result.warnings.push(...(await this.lossWarnings(chosen, listed)));
 
+    progress.isWriting = true;
     const hasExpired = this.expiryTest();
     // Only the machine that took a checkpoint amends it, or two would undo each other's labels for ever.
     const due = chosen.filter((record) =>
@@ -134,29 +137,35 @@ class Push {
         ? !record.sentAs && listed.get(record.id) !== revisionOf(record, settings)
         : !hasExpired(record),
     );
-    for (const batch of batchesOf(due, CHECKPOINTS_PER_BATCH)) {
-      await this.send(batch);
-      for (const { id } of batch) {
-        if (listed.has(id)) result.updated++;
-        else result.pushed.push(id);
-      }
-    }
-    const pushedUpTo = chosen.at(-1)?.number ?? 0;
+    const wholeOnly = new WholeOnly(engine, settings, activity);
+    const listedNow = new Map(listed);
+    for (const batch of batchesOf(due, CHECKPOINTS_PER_BATCH))
+      await wholeOnly.send(batch, async (whole) => {
+        if (whole.length > 0) await this.send(whole);
+        for (const record of whole) {
+          listedNow.set(record.id, revisionOf(record, settings));
+          if (listed.has(record.id)) result.updated++;
+          else result.pushed.push(record.id);
+        }
+      });
+    // One that never left must not be taken later for one that the remote has lost.
+    const unsent = due.find(({ id, number }) => !listedNow.has(id) && number > this.health.pushedUpTo);
+    const pushedUpTo = unsent ? unsent.number - 1 : (chosen.at(-1)?.number ?? 0);
     // Noted now, so that it counts even if a long read-back is cancelled.
     await noteHealth(engine.store, settings, activity, () => ({
       ...rememberListed(settings, listed, { pushed: result.pushed, startedAt }),
       ...{ lastPushedAt: new Date().toISOString(), pushedUpTo, failure: null, readFailure: null },
     }));
     // After what is new, which must not wait for it, and which may rest on an object that is damaged there.
-    const listedNow = new Map([
-      ...listed,
-      ...due.map((each) => [each.id, revisionOf(each, settings)] as const),
-    ]);
     await this.mend(
       chosen.filter(({ id }) => listedNow.has(id)),
       listedNow,
       check,
     );
+    const named = new Set(result.damaged.map(({ id }) => id));
+    const keptBack = wholeOnly.damaged.filter(({ id }) => !named.has(id));
+    result.damaged = [...result.damaged, ...keptBack];
+    if (keptBack.length > 0) result.warnings.push(describeUnsent(keptBack));
   }
 
   /** A directory that has gone may be a disk that is not mounted, and a push would fill the disk beneath it. */
@@ -278,7 +287,7 @@ class Push {
     heldThere?: ReadonlySet<Hash>,
   ): Promise<{ packer: Packer; entries: RemoteEntry[] }> {
     const { engine, settings, activity } = this;
-    const packer = new Packer(engine, settings, activity, heldThere);
+    const packer = new Packer(engine, settings, activity, { heldThere });
     const entries: RemoteEntry[] = [];
     for (const record of batch)
       entries.push({

@@ -38,11 +38,16 @@ export async function noteHealth(
   );
 }
 
-/** A push's failure stays until a push works. That of a pull or a probe stays until any call does. */
+export interface PushProgress {
+  /** It has got past all that a pull would have met too. */
+  isWriting: boolean;
+}
+
+/** A failure to send stays until a push works. A failure to reach or read the remote stays until any call does. */
 export async function notingFailure<T>(
   store: Store,
   settings: RemoteSettings,
-  field: "failure" | "readFailure",
+  call: PushProgress | "read",
   activity: Activity,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -52,10 +57,12 @@ export async function notingFailure<T>(
     const { code, message, hint, data } = toCheckpointError(error);
     // A push that asks before it starts a lost remote afresh has found that loss.
     const found = { code: data?.cause === "REMOTE_LOST" ? data.cause : code, message, hint } as const;
-    const isOfRemote = field === "failure" ? code !== "CANCELLED" : isFaultOfRemote(error);
-    if (isOfRemote)
+    const isOfRemote = isFaultOfRemote(error) || found.code === "REMOTE_LOST";
+    const field = call === "read" || (isOfRemote && !call.isWriting) ? "readFailure" : "failure";
+    if (call === "read" ? isOfRemote : code !== "CANCELLED")
       await noteHealth(store, settings, activity, (old) => ({
-        [field]: { ...found, since: old[field]?.since ?? new Date().toISOString() },
+        ...(call !== "read" && { failure: null }),
+        [field]: { ...found, since: (old[field] ?? old.failure)?.since ?? new Date().toISOString() },
       }));
     throw error;
   }

@@ -73,9 +73,13 @@ export function sentThreadOf({ thread, sentAs }: CheckpointRecord): string {
   return isGraphThread(thread) ? `graph/${thread.slice(GRAPH_PREFIX.length)}`.slice(0, 100) : thread;
 }
 
-function withAncestry(catalog: CatalogQueries, entries: CatalogEntry[]): Chosen[] {
-  const staysBehind = ({ deleted, graph, tree }: CatalogEntry): boolean =>
-    deleted || (!!graph && tree === null);
+export function withAncestry(
+  catalog: CatalogQueries,
+  entries: CatalogEntry[],
+  damaged: ReadonlySet<string> = new Set(),
+): Chosen[] {
+  const staysBehind = ({ id, deleted, graph, tree }: CatalogEntry): boolean =>
+    deleted || damaged.has(id) || (!!graph && tree === null);
   const leaving = entries.filter((entry) => !staysBehind(entry));
   const ids = new Set(leaving.map(({ id }) => id));
   return leaving.map((entry) => {

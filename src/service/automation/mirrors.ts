@@ -100,7 +100,8 @@ export class Mirrors {
       const pushed = await this.local.call("push", { name, check: "due" }, { signal: mirror.cancel.signal });
       if (pushed.mended.length > 0) this.onNotice(describePushed(pushed));
       // Damage that remains is a warning of the folder's, and would be repeated here after every change.
-      for (const { code, message } of pushed.warnings) if (code !== "REMOTE_DAMAGED") this.onNotice(message);
+      for (const { code, message } of pushed.warnings)
+        if (code !== "REMOTE_DAMAGED" && code !== "STORE_DAMAGED") this.onNotice(message);
       const now = performance.now();
       mirror.restUntil =
         now + Math.min(REST.mostMs, Math.max(REST.leastMs, (now - started) * REST.perPushMs));

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { Arrived, Exported } from "../../model/sharing";
+import { describeUnsent } from "../../model/sharing-wording";
 import { formatBytes, plural, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -49,6 +50,7 @@ export function bundleCommands(folders: Folders, notifier: Notifier): Commands {
       `Exported ${plural(exported.holds.checkpoints, "checkpoint")} to ${exported.file} (${formatBytes(exported.sizeBytes)}).`,
       { "Copy Path": () => vscode.env.clipboard.writeText(exported.file) },
     );
+    if (exported.damaged.length > 0) notifier.warn(describeUnsent(exported.damaged).message);
     return exported;
   }
 

@@ -1,11 +1,8 @@
-import { isAbsolute } from "node:path";
 import { unescape } from "node:querystring";
-import { pathToFileURL } from "node:url";
 
-/** Takes a password out of a URL, and makes a path one. What is no URL is left for the engine to refuse. */
+/** Takes a password out of a URL. What is no URL, such as a path, is left to the engine. */
 export function readTypedUrl(typed: string): { url: string; password?: string } {
   const text = typed.trim();
-  if (isAbsolute(text)) return { url: pathToFileURL(text).href };
   if (!URL.canParse(text)) return { url: text };
   const url = new URL(text);
   // Not `searchParams`, which would turn a + into a space.
