@@ -7,6 +7,8 @@ import { JOURNAL_START } from "../store/journal/records";
 import { Store } from "../store/store";
 import { readManifest } from "../store/store-directory";
 import { identityOf, isCertain } from "../workspace/folder-identity";
+import { findRepository } from "../workspace/git/repository";
+import { realPathOf } from "./places";
 import { isSetAsideFrom, type Place } from "./relink";
 
 export interface Related {
@@ -26,6 +28,11 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
   const savedHere = certain([identity, ...entries.flatMap((each) => (each.arrivedAt ? [] : each.folderId))]);
   const copiedFrom = certain(entries.map(({ folderId }) => folderId));
   const sides = engine.store.ledger.threads.map(({ side }) => side?.folder);
+  const checkout = checkoutOf(place, folder);
+  const isOtherWorkTree = (name: string): boolean => {
+    const other = checkout && checkoutOf(place, name);
+    return other !== undefined && other.common === checkout?.common && other.workTree !== checkout.workTree;
+  };
 
   const registered = registry.all(onNotice);
   const related = registered.flatMap(({ folder: name, store, folderId, earlierIds }): Related[] => {
@@ -33,7 +40,7 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
     const ids = [folderId, ...earlierIds, ...foldersSavedIn(place, store)];
     const isGone = !fs.lstat(name);
     const isOurs = isSetAsideFrom(name, folder) || ids.some((id) => savedHere.has(id));
-    const isRelated = isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id));
+    const isRelated = isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name);
     return isRelated ? [{ store, name, isOwn: isOurs && isGone }] : [];
   });
 
@@ -47,6 +54,14 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
       return name !== undefined && (name === folder || isSetAsideFrom(name, folder));
     });
   return [...related, ...strays.map((store) => ({ store, name: store, isOwn: true }))];
+}
+
+/** The git work tree that a folder is in, and the directory that it shares with the repository's other work trees. */
+function checkoutOf({ fs }: Place, folder: string): { workTree: string; common: string } | undefined {
+  return unlessUnusable(() => {
+    const repository = findRepository(fs, folder);
+    return repository && { workTree: repository.workTree, common: realPathOf(fs, repository.commonDirectory) };
+  });
 }
 
 /** The identities of the folders in which its first checkpoint and its newest were saved. */

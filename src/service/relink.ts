@@ -1,5 +1,5 @@
 // Which history belongs to a folder that was moved, copied or replaced.
-import { basename, isAbsolute } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { requireNoBisect } from "../engine/write/lease";
 import type { Activity } from "../model/activity";
 import type { Config } from "../model/config";
@@ -8,7 +8,7 @@ import type { FileSystem } from "../model/file-system";
 import type { Orphan, Relinked } from "../model/health";
 import { migrateIfOlder } from "../store/migration";
 import { Store } from "../store/store";
-import { createStore, readManifest, writeManifest } from "../store/store-directory";
+import { createStore, readManifest, STORE_FILES, writeManifest } from "../store/store-directory";
 import { identityOf } from "../workspace/folder-identity";
 import { inheritSettings, portableSettings } from "./inherited-settings";
 import { realPathOf, requireOutside } from "./places";
@@ -66,6 +66,9 @@ export async function relink(place: Place, from: string | null, activity: Activi
 
     let displacedTo: string | null = null;
     if (own && own.store !== path) {
+      store.attempt("carry over what was forgotten, so a save may store it again", () =>
+        store.fingerprints.inherit(join(own.store, STORE_FILES.forgotten)),
+      );
       for (let copy = 1; displacedTo === null || registry.find(displacedTo); copy++)
         displacedTo = `${folder}.earlier-${copy}`;
       registry.set(displacedTo, own.store);

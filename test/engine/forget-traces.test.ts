@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
@@ -15,6 +16,24 @@ import { settle } from "../workspace/scanning";
 
 const forget = (session: Session, path: string, dryRun = false) =>
   session.call("forget", { what: { kind: "path", path }, dryRun });
+
+const messagesOf = ({ warnings }: { warnings: { message: string }[] }) =>
+  warnings.map(({ message }) => message).join("\n");
+
+function git({ folder, root }: Session, ...args: string[]) {
+  const settings = ["user.name=Test", "user.email=test@example.com", "core.autocrlf=input"];
+  execFileSync("git", [...settings.flatMap((each) => ["-c", each]), ...args], {
+    cwd: folder,
+    env: { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: "1" },
+    stdio: "pipe",
+  });
+}
+
+function commitAll(session: Session) {
+  git(session, "init");
+  git(session, "add", ".");
+  git(session, "commit", "-m", "First");
+}
 
 async function recordsOf(session: Session) {
   const engine = session.client.openEngine!;
@@ -192,10 +211,70 @@ describe("what forget leaves", () => {
   }
 });
 
+describe("what forget spares", () => {
+  const open = useEngine();
+  const TEMPLATE = "KEY=\r\n";
+
+  for (const [twin, isInGit] of [
+    ["defaults.cfg", true],
+    [".env.example", false],
+  ] as const) {
+    it(`is the bytes of ${twin}, ${isInGit ? "which git tracks" : "without git"}, and not a spare copy`, async () => {
+      const session = open({ [twin]: TEMPLATE });
+      if (isInGit) commitAll(session);
+      session.write({ ".env": TEMPLATE });
+      await session.save("first");
+      session.write({ ".env": "KEY=SECRET", ".env.bak": "KEY=SECRET" });
+      await session.save();
+      const plan = await forget(session, ".env", true);
+      assert.deepEqual([plan.objects, plan.checkpoints, plan.paths], [1, 1, [".env", ".env.bak"]]);
+      assert.match(messagesOf(plan), new RegExp(`Not purged: the bytes that .* ${twin}`));
+      await forget(session, ".env");
+      assertNoTrace(session.env.CHECKPOINT_HOME, ["KEY=SECRET"]);
+      assert.equal(await textAt(session, "first", twin), TEMPLATE);
+      assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld .env", "withheld .env.bak"]);
+      await assertSound(session);
+    });
+  }
+
+  it("is not a secret that was in a tracked example without reaching git", async () => {
+    const session = open({ ".env.example": TEMPLATE });
+    commitAll(session);
+    session.write({ ".env": "KEY=SECRET", ".env.example": "KEY=SECRET" });
+    await session.save();
+    session.write({ ".env.example": TEMPLATE });
+    await session.save();
+    await forget(session, ".env");
+    assertNoTrace(session.env.CHECKPOINT_HOME, ["KEY=SECRET"]);
+  });
+
+  it("is not a committed secret, once each file that has it is forgotten", async () => {
+    const session = open({ a: "SECRET", b: "SECRET" });
+    commitAll(session);
+    await session.save();
+    assert.equal((await forget(session, "a")).objects, 0);
+    assert.equal((await forget(session, "b")).objects, 1);
+    assertNoTrace(session.env.CHECKPOINT_HOME, ["SECRET"]);
+  });
+
+  it("is blank contents, which show no rename either, and not a short secret", async () => {
+    const session = open({ "tsconfig.json": "{}\n", "old.json": "[1]", "secrets/pin": "7" });
+    await session.save("first");
+    session.write({ "old.json": "{}\n" });
+    await session.save();
+    session.remove("old.json");
+    session.write({ "secrets/b.json": "{}\n" });
+    await session.save();
+    assert.deepEqual((await forget(session, "secrets")).paths, ["secrets/pin"]);
+    session.write({ "lib/new.json": "{}\n" });
+    assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld secrets/pin"]);
+    assert.equal(await textAt(session, "first", "tsconfig.json"), "{}\n");
+    assert.equal(await textAt(session, "first", "old.json"), "[1]");
+  });
+});
+
 describe("where forget looks", () => {
   const open = useEngine();
-  const messagesOf = ({ warnings }: { warnings: { message: string }[] }) =>
-    warnings.map(({ message }) => message).join("\n");
   const version = (key: number) => `${lines(20)}KEY=SECRET-${key}\n`;
 
   it("follows renames both ways, edited or spread over two saves, and leaves a namesake and a copy's own versions", async () => {
@@ -261,6 +340,45 @@ describe("where forget looks", () => {
       "withheld key",
       "withheld old-name",
     ]);
+  });
+
+  for (const path of ["conf/.env", "conf"]) {
+    it(`purges what ${path} has in the folder, though it was only stored under another name`, async () => {
+      const session = open({ "old.cfg": "KEY=SECRET", ".gitignore": ".env" });
+      await session.save();
+      session.remove("old.cfg");
+      await session.save();
+      session.write({ "conf/.env": "KEY=SECRET" });
+      await session.save();
+      assert.deepEqual((await forget(session, path)).paths, ["old.cfg"]);
+      assertNoTrace(session.env.CHECKPOINT_HOME, ["KEY=SECRET"]);
+    });
+  }
+
+  it("names the repository's other work trees that hold it, from either", async () => {
+    const session = open({ a: "a" });
+    commitAll(session);
+    const folder = join(session.root, "linked");
+    git(session, "worktree", "add", folder);
+    for (const each of [folder, session.folder]) fs.writeFileSync(join(each, ".env"), "SECRET");
+    const linked = session.connect({ folder });
+    await linked.call("save", {});
+    await session.save();
+    const what = { kind: "path" as const, path: ".env" };
+    const plan = await linked.call("forget", { what, dryRun: true });
+    assert.ok(messagesOf(plan).includes(`Not purged: ${session.folder} has`));
+    assert.ok(messagesOf(await forget(session, ".env")).includes(`Not purged: ${folder} has`));
+    assert.doesNotMatch(messagesOf(await linked.call("forget", { what })), /Not purged/);
+  });
+
+  it("keeps the bytes out of a history that is started afterwards", async () => {
+    const session = open({ key: "SECRET", a: "a" });
+    await session.save();
+    await forget(session, "key");
+    await session.call("relink", { from: null });
+    assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld key"]);
+    await session.client.close();
+    assertNoTrace(session.env.CHECKPOINT_HOME, ["SECRET"]);
   });
 
   it("purges a store that a move left behind, and names one that it cannot open", async () => {

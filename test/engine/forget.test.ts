@@ -93,8 +93,8 @@ describe("forget", () => {
 
   it("leaves whole a channel and a larger file that have the very same bytes, and says so", async () => {
     const piece = "x".repeat(PIECE_SIZE);
-    const session = open({ "conf/empty.json": "{}", "conf/start": piece, large: `${piece}end` });
-    await session.call("setChannel", { name: "notes", value: {} });
+    const session = open({ "conf/notes.json": "[1]", "conf/start": piece, large: `${piece}end` });
+    await session.call("setChannel", { name: "notes", value: [1] });
     await session.save();
     const { warnings } = await session.call("forget", path("conf"));
     assert.match(warnings.at(-1)!.message, /Not purged: 2 texts/);

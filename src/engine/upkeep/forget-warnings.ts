@@ -10,6 +10,7 @@ import { readRemotes } from "../../store/remote-files";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
+import type { Spared } from "./no-secret";
 import type { Secrets } from "./secrets";
 
 /** Another store that holds the secret, or could not be looked at. */
@@ -54,7 +55,17 @@ function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secret
   const [otherNames, copies] = [allOf("otherNames"), allOf("copies")];
   const twins = allOf("paths").filter((each) => !otherNames.includes(each));
   const present = [path, ...otherNames].filter((each) => statInFolder(fs, folder, each));
+  const spared = found.flatMap((secrets) => secrets.spared);
+  const sparedFor = (why: Spared["reason"]): string[] => [
+    ...new Set(spared.flatMap((each) => (each.reason === why ? (each.path ?? []) : []))),
+  ];
+  const [tracked, examples] = [sparedFor("git"), sparedFor("example")];
   return [
+    tracked.length > 0 &&
+      `Not purged: the bytes that git also has as ${listAll(tracked)}. If they are secret, forget that too.`,
+    examples.length > 0 &&
+      `Not purged: the bytes that are also the example ${listAll(examples)}. If they are secret, forget that too.`,
+    spared.some(({ reason }) => reason === "blank") && "Not purged: contents that say nothing, such as {}.",
     otherNames.length > 0 && `It was also called ${listAll(otherNames)}, and those versions go too.`,
     twins.length > 0 && `${listAll(twins)} had the same bytes, and those versions go too.`,
     copies.length > 0 &&

@@ -15,6 +15,7 @@ import { readRecordedHistory } from "../verify/recorded-history";
 import { repair } from "../verify/repair";
 import { requireSettled } from "../write/lease";
 import { warningsOfForget, type Holder } from "./forget-warnings";
+import { hashesInFolder } from "./live-versions";
 import { purge } from "./purge";
 import { findPath, findSession, NO_SECRETS, type Secrets } from "./secrets";
 
@@ -39,7 +40,9 @@ export async function forget(
       "Name a file or a folder in it.",
     );
   requireSettled(engine.store.ledger);
-  const planned = await find(engine, typed, [], activity);
+  // A file that no save has stored may have been stored under another name.
+  const live = typed.kind === "path" ? await hashesInFolder(engine, typed.path, activity) : [];
+  const planned = await find(engine, typed, live, activity);
   const what: Secret = planned?.sessions[0] ? { kind: "session", session: planned.sessions[0] } : typed;
   const known = [...(planned?.contents ?? [])];
 
@@ -56,7 +59,7 @@ export async function forget(
   for (const store of related) {
     const holder: Holder = { ...store, secrets: NO_SECRETS };
     await attempt(holder, async () => {
-      holder.secrets = (await find(store.engine, what, known, activity)) ?? NO_SECRETS;
+      holder.secrets = (await find(store.engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
     });
     if (store.isOwn) known.push(...holder.secrets.contents);
     if (holder.failure || countOf(holder.secrets) > 0 || readPendingPurge(store.engine.store))
@@ -67,14 +70,14 @@ export async function forget(
 
   let secrets = planned ?? NO_SECRETS;
   if (dryRun && known.length > secrets.contents.length)
-    secrets = (await find(engine, what, known, activity)) ?? secrets;
+    secrets = (await find(engine, what, [...known, ...live], activity)) ?? secrets;
   if (!dryRun) {
     // A file that is included by name would be stored again by the next save.
     if (secrets.paths.length > 0) await stopIncluding(engine, secrets.paths, activity);
     if (engine.store.exists)
-      secrets = await purgeFrom(engine, what, known, activity, { mustBeSettled: true });
+      secrets = await purgeFrom(engine, what, known, activity, { live, mustBeSettled: true });
     for (const holder of own)
-      await attempt(holder, () => purgeFrom(holder.engine, what, known, activity, { mustBeSettled: false }));
+      await attempt(holder, () => purgeFrom(holder.engine, what, known, activity, { live, mustBeSettled: false }));
   }
   const all = [secrets, ...own.map((holder) => holder.secrets)];
   return {
@@ -102,7 +105,7 @@ async function find(
   const { store } = engine;
   const secrets = await findPath(engine, what.path, known, activity);
   const wasForgotten = store.withheld().paths.some((each) => isAtOrUnder(each, what.path));
-  return countOf(secrets) > 0 || secrets.isBlind || wasForgotten ? secrets : undefined;
+  return countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten ? secrets : undefined;
 }
 
 async function purgeFrom(
@@ -110,7 +113,7 @@ async function purgeFrom(
   what: Secret,
   known: readonly Hash[],
   activity: Activity,
-  { mustBeSettled }: { mustBeSettled: boolean },
+  { live, mustBeSettled }: { live: readonly Hash[]; mustBeSettled: boolean },
 ): Promise<Secrets> {
   const { store } = engine;
   // A lost record may be the only one that names an object. A repair only adds.
@@ -123,16 +126,17 @@ async function purgeFrom(
     engine,
     async ({ objects, commit }) => {
       if (mustBeSettled) requireSettled(store.ledger);
-      secrets = (await find(engine, what, known, activity)) ?? NO_SECRETS;
+      secrets = (await find(engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
       if (secrets.damaged.length > 0) {
         rebuildTrees(objects, secrets.damaged, (await engine.catalog.current(activity)).all());
         objects.flushAndMeasure();
         commit([]);
-        secrets = (await find(engine, what, known, activity)) ?? NO_SECRETS;
+        secrets = (await find(engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
       }
       const { contents, lists, paths, otherNames, sessions, isBlind } = secrets;
+      const spared = new Set(secrets.spared.map(({ hash }) => hash));
       return {
-        hashes: [...contents, ...lists, ...known],
+        hashes: [...contents, ...lists, ...known.filter((hash) => !spared.has(hash))],
         paths: what.kind === "path" ? [what.path, ...paths, ...otherNames] : [],
         sessions,
         isBlind,

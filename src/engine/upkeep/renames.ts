@@ -4,6 +4,7 @@ import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder } from "../../model/paths";
 import { isContent, type Hash, type PathState } from "../../model/tree";
 import { unlessDamaged, type ObjectReader } from "../../store/object-reader";
+import { BLANK } from "./no-secret";
 
 /** One file, from when it was added. A later file of the same name is another. */
 interface TracedFile {
@@ -30,13 +31,15 @@ export class Renames {
     for (const { kind, path, before } of changes) {
       if (kind !== "deleted" || !isContent(before)) continue;
       const file = this.fileWith(path, before);
-      if (before.size > 0) this.departed.set(before.hash, file);
-      if (before.kind === "file") deleted.push({ path, entry: before, file });
+      if (!BLANK.has(before.hash)) this.departed.set(before.hash, file);
+      if (before.kind === "file" && !BLANK.has(before.hash)) deleted.push({ path, entry: before, file });
     }
     for (const { kind, path, from = path, before, after } of changes) {
       if (!isContent(after)) continue;
       const moved = kind === "renamed" ? undefined : this.departed.get(after.hash);
-      const file = this.note(moved ?? this.fileWith(from, before), path, after);
+      // That one file went and another came, both blank, does not show that they are the same.
+      const origin = BLANK.has(after.hash) ? path : from;
+      const file = this.note(moved ?? this.fileWith(origin, before), path, after);
       if (moved) this.departed.delete(after.hash);
       else if (kind === "added" && after.kind === "file") added.push({ path, entry: after, file });
     }

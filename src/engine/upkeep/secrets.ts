@@ -15,6 +15,7 @@ import { decodeTree } from "../../store/tree-codec";
 import { ERASED } from "../../store/withheld";
 import type { Engine } from "../engine";
 import { resolveSession } from "../refs";
+import { BLANK, findSpared, type Sighting, type Spared } from "./no-secret";
 import { Renames } from "./renames";
 
 export interface Secrets {
@@ -28,6 +29,8 @@ export interface Secrets {
   otherNames: string[];
   /** Other files that had some of those contents, and keep their other versions. */
   copies: string[];
+  /** Versions that stay, because they are no secret. */
+  spared: Spared[];
   sessions: string[];
   checkpoints: number;
   /** ISO time at which the first checkpoint that held any of it was made. */
@@ -44,10 +47,11 @@ export interface Secrets {
 
 export const NO_SECRETS: Secrets = {
   ...{ contents: [], lists: [], paths: [], otherNames: [], copies: [], sessions: [], damaged: [] },
+  spared: [],
   ...{ checkpoints: 0, since: undefined, hasArrived: false, shared: 0, isBlind: false },
 };
 
-/** `known` are versions of it that another store has found. */
+/** `known` are versions of it that another store has found, or that the folder has now. */
 export async function findPath(
   engine: Engine,
   path: string,
@@ -103,31 +107,41 @@ export async function findPath(
   const { names, versions } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
+  const spared = [...hashes].flatMap((hash): Spared[] => (BLANK.has(hash) ? [{ hash, reason: "blank" }] : []));
 
-  const wanted = new Set([...hashes, ...known]);
-  const paths = new Set<string>();
+  const wanted = new Set([...hashes, ...known].filter((hash) => !BLANK.has(hash)));
+  const sightings = new Map<Hash, Sighting>();
   const searched = new Map<string, boolean>();
-  const holds = (hash: Hash, at = ""): boolean => {
+  const holds = (hash: Hash, position: number, at = ""): boolean => {
     let isFound = searched.get(`${hash}${at}`);
     if (isFound !== undefined) return isFound;
     isFound = false;
     for (const [name, entry] of read(hash) ?? []) {
-      if (entry.kind === "directory") isFound = holds(entry.hash, joinPath(at, name)) || isFound;
+      if (entry.kind === "directory") isFound = holds(entry.hash, position, joinPath(at, name)) || isFound;
       if (!isContent(entry) || !wanted.has(entry.hash)) continue;
-      paths.add(joinPath(at, name));
-      hashes.add(entry.hash);
+      const seen = sightings.get(entry.hash) ?? { size: entry.size, firstAt: new Map<string, number>() };
+      if (!seen.firstAt.has(joinPath(at, name))) seen.firstAt.set(joinPath(at, name), position);
+      sightings.set(entry.hash, seen);
       isFound = true;
     }
     searched.set(`${hash}${at}`, isFound);
     return isFound;
   };
   const holding = new Set<CatalogEntry>();
-  for (const [done, entry] of living.entries()) {
-    await pauseIfDue(done);
-    if (entry.tree && holds(entry.tree)) holding.add(entry);
-  }
-  if (ledger.recentTree) holds(ledger.recentTree);
-  for (const hash of known) if (objects.holds(hash)) hashes.add(hash);
+  const search = async (): Promise<void> => {
+    for (const each of [holding, sightings, searched]) each.clear();
+    for (const [done, entry] of living.entries()) {
+      await pauseIfDue(done);
+      if (entry.tree && holds(entry.tree, done)) holding.add(entry);
+    }
+    if (ledger.recentTree) holds(ledger.recentTree, living.length);
+  };
+  await search();
+  spared.push(...(await findSpared(engine, { path, names }, sightings, activity)));
+  for (const { hash } of spared) for (const each of [hashes, wanted]) each.delete(hash);
+  if (spared.some(({ hash }) => sightings.has(hash))) await search();
+  for (const hash of wanted) if (sightings.has(hash) || objects.holds(hash)) hashes.add(hash);
+  const paths = new Set([...sightings.values()].flatMap(({ firstAt }) => [...firstAt.keys()]));
 
   const lists = new Set<Hash>();
   const consider = (hash: Hash | null, mayHaveOtherName: boolean, isNeeded: boolean): void => {
@@ -151,6 +165,7 @@ export async function findPath(
     paths: [...paths].sort(),
     otherNames: [...names].filter((name) => !isAtOrUnder(name, path)).sort(),
     copies: renames.sharing(hashes).filter((name) => !isAtOrUnder(name, path)),
+    spared,
     damaged,
     isBlind,
   };

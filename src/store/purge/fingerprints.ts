@@ -28,7 +28,7 @@ export class Fingerprints {
   ) {}
 
   get isEmpty(): boolean {
-    return this.purgedAt() === 0 || this.load().all.size === 0;
+    return this.load().all.size === 0;
   }
 
   has(hash: Hash): boolean {
@@ -43,6 +43,12 @@ export class Fingerprints {
     const key = this.makeKey(this.keyPath);
     this.loaded = undefined;
     this.write(new Set([...this.load().all, ...hashes.map((hash) => fingerprintOf(key, hash))]));
+  }
+
+  /** Takes on those in another store's file. Call it before this store is registered, while nothing uses it. */
+  inherit(path: string): void {
+    const theirs = readFileIfPresent(this.fs, path)?.toString().split("\n");
+    if (theirs) this.write(new Set([...this.load().all, ...theirs]));
   }
 
   /** The caller holds the lock. */

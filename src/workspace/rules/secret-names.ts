@@ -22,6 +22,10 @@ const SECRET_PLACES = /(^|\/)(\.(ssh|aws|gnupg|kube|secrets)\/|\.docker\/config\
 const COPY_SUFFIX = /(~|\.(bak|backup|old|orig|save|sw[op]|tmp)| copy( \d+)?)+$/;
 const EXAMPLE = new RegExp(`(^|[._-])(example|sample|template|tmpl|dist)(\\.(env|tfvars|${DATA}))?$`);
 
+export function isNamedLikeExample(file: string): boolean {
+  return EXAMPLE.test(baseName(file.toLowerCase()));
+}
+
 export function isNamedLikeSecret(file: string): boolean {
   const path = file.toLowerCase();
   const name = baseName(path).replace(COPY_SUFFIX, "");
