@@ -113,6 +113,9 @@ export type Secret = { kind: "path"; path: string } | { kind: "session"; session
 
 /** Follows "purge". */
 export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten): string {
+  // Its checkpoints were deleted or are damaged, and there may be no more of it than a hash.
+  if (what.kind === "path" && checkpoints === 0)
+    return `whatever is left of ${what.path}, which no readable checkpoint holds`;
   const held = `held by ${plural(checkpoints, "checkpoint")}`;
   return what.kind === "path"
     ? `${plural(objects, "stored version")} of ${what.path}, ${held}`

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
+import { describeSecret } from "../../src/model/storage-wording";
 import { hashOf } from "../../src/store/hashing";
 import { nodeFileSystem } from "../../src/store/node-file-system";
 import { PIECE_SIZE } from "../../src/store/packs/block";
@@ -369,6 +370,20 @@ describe("where forget looks", () => {
     assert.ok(messagesOf(plan).includes(`Not purged: ${session.folder} has`));
     assert.ok(messagesOf(await forget(session, ".env")).includes(`Not purged: ${folder} has`));
     assert.doesNotMatch(messagesOf(await linked.call("forget", { what })), /Not purged/);
+  });
+
+  it("claims no stored version when the packs are lost, and keeps the bytes out of the next save", async () => {
+    const session = open({ key: "SECRET", a: "a" });
+    await session.save();
+    const packs = join(await session.storePath(), "packs");
+    await session.client.close();
+    for (const name of fs.readdirSync(packs)) if (name.endsWith(".pack")) fs.rmSync(join(packs, name));
+    await session.restart();
+    assert.equal(
+      describeSecret({ kind: "path", path: "key" }, await forget(session, "key")),
+      "whatever is left of key, which no readable checkpoint holds",
+    );
+    assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld key"]);
   });
 
   it("keeps the bytes out of a history that is started afterwards", async () => {

@@ -16,6 +16,7 @@ import { repair } from "../verify/repair";
 import { requireSettled } from "../write/lease";
 import { warningsOfForget, type Holder } from "./forget-warnings";
 import { hashesInFolder } from "./live-versions";
+import { BLANK } from "./no-secret";
 import { purge } from "./purge";
 import { findPath, findSession, NO_SECRETS, type Secrets } from "./secrets";
 
@@ -135,8 +136,10 @@ async function purgeFrom(
       }
       const { contents, lists, paths, otherNames, sessions, isBlind } = secrets;
       const spared = new Set(secrets.spared.map(({ hash }) => hash));
+      // Damage may hide that the folder's bytes were stored, and the next save must not store them again.
+      const unseen = isBlind ? live.filter((hash) => !BLANK.has(hash) && !objects.reader.holds(hash)) : [];
       return {
-        hashes: [...contents, ...lists, ...known.filter((hash) => !spared.has(hash))],
+        hashes: [...contents, ...lists, ...[...known, ...unseen].filter((hash) => !spared.has(hash))],
         paths: what.kind === "path" ? [what.path, ...paths, ...otherNames] : [],
         sessions,
         isBlind,
