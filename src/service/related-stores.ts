@@ -40,7 +40,8 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
     const ids = [folderId, ...earlierIds, ...foldersSavedIn(place, store)];
     const isGone = !fs.lstat(name);
     const isOurs = isSetAsideFrom(name, folder) || ids.some((id) => savedHere.has(id));
-    const isRelated = isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name);
+    const isRelated =
+      isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name);
     return isRelated ? [{ store, name, isOwn: isOurs && isGone }] : [];
   });
 
@@ -60,7 +61,9 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
 function checkoutOf({ fs }: Place, folder: string): { workTree: string; common: string } | undefined {
   return unlessUnusable(() => {
     const repository = findRepository(fs, folder);
-    return repository && { workTree: repository.workTree, common: realPathOf(fs, repository.commonDirectory) };
+    return (
+      repository && { workTree: repository.workTree, common: realPathOf(fs, repository.commonDirectory) }
+    );
   });
 }
 

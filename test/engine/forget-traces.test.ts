@@ -233,7 +233,10 @@ describe("what forget spares", () => {
       await forget(session, ".env");
       assertNoTrace(session.env.CHECKPOINT_HOME, ["KEY=SECRET"]);
       assert.equal(await textAt(session, "first", twin), TEMPLATE);
-      assert.deepEqual(summarize((await session.call("save")).skipped), ["withheld .env", "withheld .env.bak"]);
+      assert.deepEqual(summarize((await session.call("save")).skipped), [
+        "withheld .env",
+        "withheld .env.bak",
+      ]);
       await assertSound(session);
     });
   }

@@ -78,7 +78,9 @@ export async function forget(
     if (engine.store.exists)
       secrets = await purgeFrom(engine, what, known, activity, { live, mustBeSettled: true });
     for (const holder of own)
-      await attempt(holder, () => purgeFrom(holder.engine, what, known, activity, { live, mustBeSettled: false }));
+      await attempt(holder, () =>
+        purgeFrom(holder.engine, what, known, activity, { live, mustBeSettled: false }),
+      );
   }
   const all = [secrets, ...own.map((holder) => holder.secrets)];
   return {
@@ -106,7 +108,9 @@ async function find(
   const { store } = engine;
   const secrets = await findPath(engine, what.path, known, activity);
   const wasForgotten = store.withheld().paths.some((each) => isAtOrUnder(each, what.path));
-  return countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten ? secrets : undefined;
+  return countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten
+    ? secrets
+    : undefined;
 }
 
 async function purgeFrom(

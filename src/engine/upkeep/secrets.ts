@@ -107,7 +107,9 @@ export async function findPath(
   const { names, versions } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
-  const spared = [...hashes].flatMap((hash): Spared[] => (BLANK.has(hash) ? [{ hash, reason: "blank" }] : []));
+  const spared = [...hashes].flatMap((hash): Spared[] =>
+    BLANK.has(hash) ? [{ hash, reason: "blank" }] : [],
+  );
 
   const wanted = new Set([...hashes, ...known].filter((hash) => !BLANK.has(hash)));
   const sightings = new Map<Hash, Sighting>();
