@@ -7,6 +7,7 @@ import { assertNoTrace } from "../support/store-bytes";
 import { lines } from "../travel/agents";
 
 const PLACES = [".env", "conf/.env", "conf/deep/key", "moved"];
+const TEMPLATE = lines(20);
 const index = fc.nat(20);
 const action = fc.oneof(
   fc.record({ kind: fc.constantFrom("edit", "edit", "other", "type", "undo", "prune", "forget") }),
@@ -35,6 +36,8 @@ async function play(session: Session, actions: Action[]) {
     assertNoTrace(session.env.CHECKPOINT_HOME, ["SECRET", ...versions]);
   };
 
+  session.write({ ".env.example": TEMPLATE, ".env": TEMPLATE });
+  await save();
   edit(".env");
   await save();
   for (const [step, { kind, index = 0 }] of actions.entries()) {
@@ -70,8 +73,10 @@ async function play(session: Session, actions: Action[]) {
   assertNoTrace(session.env.CHECKPOINT_HOME, ["SECRET", ...versions]);
   assert.deepEqual([(await session.call("verify")).problems, session.notices], [[], []]);
   for (const [ref, text] of saved) {
-    const { bytes } = await session.call("read", { side: { kind: "checkpoint", ref }, path: "other" });
-    assert.equal(Buffer.from(bytes).toString(), text);
+    for (const [path, expected] of Object.entries({ other: text, ".env.example": TEMPLATE })) {
+      const { bytes } = await session.call("read", { side: { kind: "checkpoint", ref }, path });
+      assert.equal(Buffer.from(bytes).toString(), expected);
+    }
   }
 }
 
