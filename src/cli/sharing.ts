@@ -43,9 +43,12 @@ export function checkRemoteName(name: string | undefined): void {
   );
 }
 
-export function pushPlanLines(invocation: Invocation, { remote, holds }: PushPlan): Line[] {
-  const lines = outgoingLines(`${remote.name} (${remote.url}) would hold:`, holds, (flags) =>
-    invocation.spell("remote", "set", remote.name, ...flags),
+export function pushPlanLines(invocation: Invocation, { remote, holds }: PushPlan, isDryRun = false): Line[] {
+  const lines = outgoingLines(
+    `${remote.name} (${remote.url}) would hold:`,
+    holds,
+    (flags) => invocation.spell("remote", "set", remote.name, ...flags),
+    isDryRun,
   );
   return [...[describeLoss(remote) ?? []].flat(), ...lines];
 }

@@ -57,7 +57,9 @@ export async function openComparison(
     hasFiles ? to.tree : from.tree,
     new Scope(input.paths),
   );
-  const isPrivate = input.byAgent ? privacyTest(engine, trees, [from, to]) : (): boolean => false;
+  const isPrivate = input.byAgent
+    ? privacyTest(await PrivateFiles.open(engine, engine.store.objects, activity), trees, [from, to])
+    : (): boolean => false;
   const withheld = new Set(edits.filter(isPrivate));
   const read: OpenComparison["read"] = (side, path, { hash, size }) =>
     input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
@@ -78,11 +80,10 @@ export async function openComparison(
 
 /** An edit is private if its file is, by the rules of either side. */
 function privacyTest(
-  engine: Engine,
+  files: PrivateFiles,
   trees: Trees,
   [from, to]: [LoadedSide, LoadedSide],
 ): (edit: Edit) => boolean {
-  const files = new PrivateFiles(engine, engine.store.objects);
   const testOf = ({
     side,
     tree,

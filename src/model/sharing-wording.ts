@@ -13,7 +13,7 @@ import type {
 } from "./sharing";
 import { clip, formatAge, formatBytes, formatCount, nameSome, plural, titleOf } from "./wording";
 
-const MAX_NAMED = 5;
+export const MAX_NAMED = 5;
 
 export const FOLDER_UNTOUCHED = "Your files have not changed.";
 export const REMOTE_KEEPS = "What it holds stays there.";

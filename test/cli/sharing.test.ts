@@ -38,6 +38,17 @@ describe("command line: bundles and remotes", () => {
     assert.deepEqual(fs.readdirSync(other.scratch.folder), []);
   });
 
+  it("names every private file in a dry run, and says so where it names only some", () => {
+    const names = Array.from({ length: 25 }, (_, index) => `${index}.key`).sort();
+    const { cli, scratch } = setUp(Object.fromEntries(names.map((name) => [name, name])));
+    const file = join(scratch.env.HOME, "work.checkpoint");
+    cli.json(["save"]);
+    cli.json(["remote", "add", "usb", pathToFileURL(join(scratch.env.HOME, "remote")).href], { env });
+    for (const command of [["export", file], ["push"]])
+      assert.deepEqual(cli.text([...command, "--dry-run"], { env }).match(/(?<=^ {2})\d+\.key$/gm), names);
+    assert.match(cli.text(["export", file, "--yes"]), /and 20 more[^]*To list all .*--dry-run/);
+  });
+
   it("sends nothing until a push or a mirror is agreed to, and pauses a mirror that is widened", () => {
     const { cli, scratch } = setUp({ a: "1" });
     const { id } = cli.json(["save"]);

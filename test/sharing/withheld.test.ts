@@ -41,7 +41,7 @@ describe("what is withheld", () => {
       "tls/test.key": "TRACKED",
       "tls/live.key": "SECRET",
     });
-    laptop.write({ "data/people.csv": "SECRET", "data/schema.sql": "SCHEMA" });
+    laptop.write({ "data/people.csv": "SECRET people", "data/schema.sql": "SCHEMA" });
     await laptop.save();
     laptop.remove(".env");
     assert.deepEqual((await laptop.call("previewExport")).ignoredPaths, [
@@ -234,6 +234,8 @@ describe("what is withheld", () => {
       fc.record({ write: path }),
       fc.record({ remove: path }),
       fc.constantFrom({ prompt: true }, { send: true }),
+      fc.record({ copy: fc.constantFrom(".env", "d/e/live.key"), isMove: fc.boolean() }),
+      fc.record({ hide: fc.constantFrom("then remove", "then restore") }),
     );
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 4, maxLength: 10 }),
@@ -252,7 +254,18 @@ describe("what is withheld", () => {
               assert.deepEqual(hashesAt(path, secrets), []);
               continue;
             }
-            if ("prompt" in each) await agentIn(laptop, "claude").prompt(secret);
+            if ("copy" in each) {
+              const carryOver = each.isMove ? fs.renameSync : fs.copyFileSync;
+              if (fs.existsSync(laptop.path(each.copy)))
+                carryOver(laptop.path(each.copy), laptop.path(`copy${index}`));
+            } else if ("hide" in each) {
+              laptop.write({ [`p${index}/n`]: secret });
+              const shown = await laptop.save(`shown ${index}`);
+              laptop.write({ [`p${index}/.gitignore`]: "n" });
+              await laptop.save(`hidden ${index}`);
+              if (each.hide === "then restore") await laptop.call("restore", { ref: shown.id });
+              fs.rmSync(laptop.path(`p${index}`), { recursive: true });
+            } else if ("prompt" in each) await agentIn(laptop, "claude").prompt(secret);
             else if ("remove" in each) fs.rmSync(laptop.path(each.remove), { force: true });
             else laptop.write({ [each.write]: /^(a|d\/b)$/.test(each.write) ? `${index}` : secret });
             secrets.push(hashOf(secret), hashOf(JSON.stringify(secret)));

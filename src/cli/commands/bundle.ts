@@ -41,7 +41,7 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
     const warnings = await unsavedWarnings(invocation, choices.thread);
     const describe = (heading: string, holds: Outgoing): Line[] => [
       ...warningLines(warnings),
-      ...outgoingLines(heading, holds, (flags) => `add ${flags.join(" ")}`),
+      ...outgoingLines(heading, holds, (flags) => `add ${flags.join(" ")}`, dryRun),
     ];
     const asks = !invocation.options.yes && canAsk(invocation.stderr);
     if (dryRun || asks) {

@@ -26,7 +26,7 @@ export const push: CommandDefinition<[name?: string], WriteOptions & { check?: b
       const plan = await invocation.call("previewPush", { name });
       return {
         json: { applied: false, ...plan, warnings },
-        text: [...warningLines(warnings), ...pushPlanLines(invocation, plan)],
+        text: [...warningLines(warnings), ...pushPlanLines(invocation, plan, dryRun)],
       };
     }
     const pushed = await pushOnceApproved(invocation, name, check);

@@ -10,6 +10,7 @@ import {
   describeSending,
   describeWithheld,
   FOLDER_UNTOUCHED,
+  MAX_NAMED,
   threadToOffer,
 } from "../../model/sharing-wording";
 import { plural } from "../../model/wording";
@@ -18,12 +19,14 @@ import { fields, section } from "./layout";
 import { abridged, styled, type Line, type Span } from "./line";
 import { excerpt, warningLines } from "./session";
 
-/** `howToAdd` says what to do with the flags that would send what is left behind. */
+/** `howToAdd` says what to do with the flags that would send what is left behind. A dry run names every private file. */
 export function outgoingLines(
   heading: string,
   holds: Outgoing,
   howToAdd: (flags: string[]) => string,
+  isDryRun = false,
 ): Line[] {
+  const isCut = holds.ignoredPaths.length > MAX_NAMED;
   const flags = [
     ...(!holds.prompts && describePrompts(holds) ? ["--prompts"] : []),
     ...(!holds.ignored && describeIgnored(holds) ? ["--ignored"] : []),
@@ -33,7 +36,14 @@ export function outgoingLines(
     ...fields({
       ...describeOutgoing(holds),
       "To include": flags.length > 0 ? howToAdd(flags) : null,
+      "To list all": isCut && !isDryRun ? "run export or push with --dry-run" : null,
     }),
+    ...section(
+      "Ignored or secret files:",
+      isCut && isDryRun ? holds.ignoredPaths : [],
+      (path) => [path],
+      Infinity,
+    ),
   ];
 }
 

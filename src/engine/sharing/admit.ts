@@ -23,6 +23,7 @@ import { arrivalEvents, forgottenEvents, withholdEvent } from "../../store/withh
 import { MAX_FILES_LISTED_FIRST } from "../draft";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../present";
+import { PrivateFiles } from "../private-files";
 import { ContentCheck } from "../verify/content-check";
 import { forgetDamageOf } from "../verify/known-damage";
 import type { Delivery } from "./examine";
@@ -149,6 +150,7 @@ class Admission {
 
   async result(): Promise<Arrived> {
     const { engine, added, delivery } = this;
+    const privateFiles = await PrivateFiles.open(engine, engine.store.objects, this.activity);
     const catalog = await engine.catalog.current(this.activity);
     await this.noteMended(catalog);
     const completed = this.completed.size;
@@ -161,7 +163,7 @@ class Admission {
         name,
         added: count,
         newest: { id, shortId, label },
-        next: nextStepFor(engine, catalog, newest),
+        next: nextStepFor(engine, catalog, newest, privateFiles),
       };
     });
     const withheldPaths = added.length > 0 ? delivery.withheldPaths : [];

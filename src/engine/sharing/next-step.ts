@@ -9,7 +9,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/object-reader";
 import { StoredTrees } from "../../store/stored-trees";
 import type { Engine } from "../engine";
-import { sparingPrivate } from "../private-files";
+import { sparingPrivate, type PrivateFiles } from "../private-files";
 import { mergeBaseOf } from "../threads/ancestry";
 
 /** How many of a thread's oldest checkpoints are searched for the folder's files. */
@@ -19,6 +19,7 @@ export function nextStepFor(
   engine: Engine,
   catalog: CatalogQueries,
   newest: CatalogEntry,
+  privateFiles: PrivateFiles,
 ): ArrivedThread["next"] {
   const { ledger } = engine.store;
   const { head, name } = threadOf(ledger);
@@ -34,20 +35,20 @@ export function nextStepFor(
   const hasUndoneOurs = line.some(({ parent, source }) => isOurs(parent) || isOurs(source));
   const earlier = hasUndoneOurs ? [] : line.slice(-MAX_SEARCHED).flatMap(({ tree }) => tree ?? []);
   const trees = { ours: head.tree, theirs: newest.tree, earlier };
-  return (unlessDamaged(() => losesWork(engine, head, trees)) ?? true) ? "merge" : "restore";
+  return (unlessDamaged(() => losesWork(engine, privateFiles, head, trees)) ?? true) ? "merge" : "restore";
 }
 
 /** A version that the other line once had is no work of this folder's: that line has moved on from it. */
 function losesWork(
   engine: Engine,
+  privateFiles: PrivateFiles,
   head: CheckpointRecord,
   { ours, theirs, earlier }: { ours: Hash; theirs: Hash; earlier: Hash[] },
 ): boolean {
-  const objects = engine.store.scratch();
-  const trees = new StoredTrees(objects);
+  const trees = new StoredTrees(engine.store.scratch());
   // The copy that a folder started from, such as a fresh clone. Newer versions of its files are what was sent for.
   const isBaseline = head.type === "auto" && head.parent === null;
-  const target = sparingPrivate(engine, { trees, reader: objects.reader }, ours, theirs);
+  const target = sparingPrivate(privateFiles, trees, ours, theirs);
   return diffTrees(trees, ours, target).edits.some(({ path, before, after }) => {
     if (!isContent(before) || (isContent(after) && (isBaseline || after.hash === before.hash))) return false;
     return !earlier.some((tree) => {

@@ -41,7 +41,8 @@ export class Packer {
   readonly withheld = new Set<Hash>();
   /** The versions that would have left, had they not gone to make room. */
   readonly pruned = new Set<Hash>();
-  private readonly privateFiles: PrivateFiles;
+  /** Opened by the first `pack`. */
+  private privateFiles!: PrivateFiles;
   private readonly sentTrees: StoredTrees;
   private readonly trees = treeCache();
   /** For each directory that was walked, what leaves in its place, if that differs. */
@@ -66,11 +67,11 @@ export class Packer {
   ) {
     this.objects = engine.store.scratch();
     this.sentTrees = new StoredTrees(this.objects);
-    this.privateFiles = new PrivateFiles(engine, this.objects.reader);
   }
 
   /** Gives the checkpoint's document. */
   async pack(record: Chosen): Promise<string> {
+    this.privateFiles ??= await PrivateFiles.open(this.engine, this.objects.reader, this.activity);
     const tree =
       record.tree &&
       ((await this.directory(record, "", undefined, record.tree, this.lastTree))?.hash ?? record.tree);
@@ -197,7 +198,7 @@ export class Packer {
   private unsaved({ unsaved, tree }: Chosen): Hash | null {
     const isPrivateFile = this.privateFiles.testFor((hash) => this.tree(hash), tree ?? undefined);
     const texts = this.objects.reader.getList(unsaved, unsavedShape).filter(({ path, untitled }) => {
-      const isPrivate = !untitled && isPrivateFile(path);
+      const isPrivate = !untitled && isPrivateFile(path, "typed");
       if (isPrivate) this.met.ignoredPaths.add(path);
       return !isPrivate || this.extras.ignored;
     });

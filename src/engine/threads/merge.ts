@@ -13,7 +13,7 @@ import { readState } from "../../store/state-objects";
 import { unsavedShape } from "../../store/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
 import type { Engine } from "../engine";
-import { sparingPrivate } from "../private-files";
+import { PrivateFiles, sparingPrivate } from "../private-files";
 import { requireSettled } from "../write/lease";
 import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
@@ -25,6 +25,7 @@ import { requireOwnThread, requireThread } from "./names";
 export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: Activity): Promise<Outcome> {
   const { name } = input;
   return writeFolder(engine, input, activity, async () => {
+    const privateFiles = await PrivateFiles.open(engine, engine.store.objects, activity);
     const catalog = await engine.catalog.current(activity);
     const { ledger } = engine.store;
     const [ours, other] = [threadOf(ledger), requireThread(ledger, name)];
@@ -54,7 +55,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
       const baseTree = baseFiles({ catalog, trees, objects }, head, theirs, ledger);
       const theirTree =
         theirs.tree && theirs.sentAs
-          ? sparingPrivate(engine, { trees, reader }, baseTree, theirs.tree)
+          ? sparingPrivate(privateFiles, trees, baseTree, theirs.tree)
           : theirs.tree;
       const { edits, unknown } = diffTrees(trees, baseTree, theirTree ?? baseTree);
       // What was skipped at the fork and is captured now has no base, so it arrives as new.

@@ -10,7 +10,7 @@ import type { ObjectReader } from "../../store/object-reader";
 import type { ObjectSink } from "../../store/object-writer";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../present";
-import { sparingPrivate } from "../private-files";
+import { sparingPrivate, type PrivateFiles } from "../private-files";
 import type { Snapshot } from "../snapshot";
 import type { Target, WriteRequest } from "./request";
 import { staleTextWarning } from "./three-way";
@@ -32,13 +32,15 @@ export interface PlanContext {
   trees: Trees;
   objects: ObjectSink;
   restoreUnsaved: boolean;
+  /** Given when the target is another machine's tree, as it is. */
+  spared: PrivateFiles | undefined;
 }
 
 export function planFor(
   engine: Engine,
   request: WriteRequest,
   current: Snapshot,
-  { trees, objects, restoreUnsaved }: PlanContext,
+  { trees, objects, restoreUnsaved, spared }: PlanContext,
 ): Planned {
   // A window can change only its own text. That of another is stored, and stays.
   const elsewhere = restoreUnsaved ? current.elsewhere : [];
@@ -48,10 +50,7 @@ export function planFor(
     ...wanted,
     unsaved: restoreUnsaved ? [...wanted.unsaved, ...besides(wanted.unsaved, elsewhere)] : current.unsaved,
   };
-  const tree =
-    request.source.sentAs && !request.isThreeWay
-      ? sparingPrivate(engine, { trees, reader: objects.reader }, current.tree.hash, target.tree)
-      : target.tree;
+  const tree = spared ? sparingPrivate(spared, trees, current.tree.hash, target.tree) : target.tree;
   const plan = request.touchesFiles
     ? planWrite(trees, current.tree.hash, tree, target.scope)
     : { edits: [], skipped: [] };

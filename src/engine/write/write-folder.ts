@@ -13,6 +13,7 @@ import type { Transaction } from "../../store/store";
 import { StoredTrees } from "../../store/stored-trees";
 import { draftCheckpoint, type Naming } from "../draft";
 import type { Engine } from "../engine";
+import { PrivateFiles } from "../private-files";
 import { setAside } from "../sharing/set-aside";
 import { askForUnsaved, takeSnapshot } from "../snapshot";
 import { timed } from "../upkeep/timings";
@@ -68,8 +69,12 @@ async function plan(
     mayBeMissing: true,
     activity,
   });
+  const spared =
+    request.source.sentAs && !request.isThreeWay
+      ? await PrivateFiles.open(engine, objects.reader, activity)
+      : undefined;
   const planned = readingFrom(engine.store, request.source.id, () =>
-    planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved }),
+    planFor(engine, request, current, { trees, objects, restoreUnsaved: options.restoreUnsaved, spared }),
   );
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;

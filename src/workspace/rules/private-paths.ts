@@ -16,6 +16,8 @@ export interface DirectoryRules {
   stored: RuleStack;
   /** Which of `GIT_EXCLUDES` and `OWN_EXCLUDES` the directory itself has. */
   exclusions: number;
+  /** The tree's own rules exclude the directory. */
+  isIgnoredAsStored: boolean;
 }
 
 export interface StoredRuleFile {
@@ -55,7 +57,9 @@ export class PrivatePaths {
       Origin.inside(directory),
       file ? this.parse(file, today.ignoreCase) : undefined,
     );
-    return { today, stored, exclusions: outer ? exclusionsOf(outer, directory, true) : 0 };
+    const exclusions = outer ? exclusionsOf(outer, directory, true) : 0;
+    const isIgnoredAsStored = !!outer && isIgnoredByStoredRules(outer, directory, true);
+    return { today, stored, exclusions, isIgnoredAsStored };
   }
 
   private todayIn(outer: DirectoryRules | undefined, directory: string): RuleStack {
@@ -83,6 +87,14 @@ export class PrivatePaths {
     this.storedFiles.set(key, file);
     return file;
   }
+}
+
+export function isIgnoredByStoredRules(
+  { stored, isIgnoredAsStored }: DirectoryRules,
+  path: string,
+  isDirectory = false,
+): boolean {
+  return isIgnoredAsStored || (stored.judge(path, isDirectory) & GIT_EXCLUDES) !== 0;
 }
 
 export function isPrivatePath(rules: DirectoryRules, file: string): boolean {
