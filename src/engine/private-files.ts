@@ -30,7 +30,7 @@ import { GIT_IGNORE } from "../workspace/rules/rule-files";
 import { isNamedLikeExample, isNamedLikeSecret } from "../workspace/rules/secret-names";
 import type { Engine } from "./engine";
 import { LiveCopies } from "./live-copies";
-import { SeenFiles } from "./seen-files";
+import { ARRIVED, SeenFiles } from "./seen-files";
 
 /** What stands in a tree for a file that stays behind. It says nothing of the contents. */
 export const WITHHELD: SkippedEntry = { kind: "skipped", reason: "withheld" };
@@ -162,11 +162,14 @@ export class PrivateFiles {
     const version = this.seen.versions.get(hash);
     if (!version || hash === EMPTY_FILE) return false;
     const since = version.names.get(path) ?? Infinity;
-    const twins = this.privateNamesOf(hash).filter(([name]) => name !== path);
+    // If our own secrets held back what a sender made, the sender could test guesses at them.
+    const isJudge = (number: number): boolean => since !== ARRIVED || number === ARRIVED;
+    const twins = this.privateNamesOf(hash).filter(([name, number]) => name !== path && isJudge(number));
     // `.env` is made from `.env.example`, and a build's output from files that stay. Neither makes its source private.
     const isSourceOf = ([name, number]: [string, number]): boolean =>
       since <= number && (isNamedLikeExample(path) || (!isNamedLikeSecret(name) && !!this.newestAt(path)));
-    if (twins.every(isSourceOf) && !this.wasMovedOutOfSight(path, hash, version.size)) return false;
+    if (twins.every(isSourceOf) && (since === ARRIVED || !this.wasMovedOutOfSight(path, hash, version.size)))
+      return false;
     const bytes = version.size <= MAX_TRIVIAL_BYTES ? this.bytesOf(hash, path) : undefined;
     return !bytes || !TRIVIAL.test(bytes.toString("latin1"));
   }

@@ -8,11 +8,13 @@ import type { CatalogEntry } from "../store/catalog/queries";
 import { unlessDamaged } from "../store/object-reader";
 import { StoredTrees } from "../store/stored-trees";
 import { GIT_IGNORE } from "../workspace/rules/rule-files";
-import { isNamedLikeExample } from "../workspace/rules/secret-names";
 import type { Engine } from "./engine";
 
 /** Whether the `.gitignore` files of a tree exclude a path. */
 export type IgnoredIn = (root: Hash) => (path: string) => boolean;
+
+/** In place of a number, for a name that came from another machine. */
+export const ARRIVED = -1;
 
 export interface Version {
   size: number;
@@ -112,8 +114,7 @@ export class SeenFiles {
       if (isUncovered && step.isByUser) this.lastSeenIgnored.delete(path);
       this.files.add(path);
       const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
-      // An example that another machine has shared is no copy of a secret of ours, whichever came first.
-      const since = !step.isOwn && isNamedLikeExample(path) ? 0 : step.number;
+      const since = step.isOwn ? step.number : ARRIVED;
       if (!version.names.has(path)) version.names.set(path, since);
       this.versions.set(after.hash, version);
     }

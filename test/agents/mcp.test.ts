@@ -157,20 +157,19 @@ describe("checkpoint mcp", function () {
     const from = idIn(await call("save"));
     scratch.remove(".env", "notes.txt");
     scratch.write({ ".gitignore": "notes.txt\n", then: "SECRET again", "tls/a.key": "SECRET again" });
-    scratch.write({ ".env.example": `${settings}KEY=\n`, ".npmrc": "SECRET", guess: "SECRET" });
+    scratch.write({ ".env.example": `${settings}KEY=\n`, ".npmrc": "SECRET", moved: "SECRET" });
     const to = idIn(await call("save"));
-    scratch.remove("guess");
-    await call("save");
     for (const sides of [{ from }, { from: "latest", to: from }, { from, paths: [".env", "tls"] }])
       assert.doesNotMatch(await call("diff", { ...sides, patch: true }), /SECRET|rename/);
     assert.match(await call("diff", { from, patch: true }), /\+KEY=\n/);
     const answer = (await call("diff", { from, to })).replace(/;.*/g, "").split("\n");
     assert.deepEqual(answer, [
-      `${from} to ${to}: 3 changes, 5 not compared`,
-      ...["  added .env.example", "  modified .gitignore", "  added guess", "Not compared (5):"],
+      `${from} to ${to}: 2 changes, 6 not compared`,
+      ...["  added .env.example", "  modified .gitignore", "Not compared (6):"],
       ...[
         "  .env (deleted",
         "  .npmrc (added",
+        "  moved (added",
         "  notes.txt (deleted",
         "  then (modified",
         "  tls/a.key (modified",

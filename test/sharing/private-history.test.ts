@@ -123,6 +123,13 @@ describe("a file that was private", () => {
     ]);
   });
 
+  it("does not confirm a sender's guess by holding it back", async () => {
+    const [laptop, sender] = [open({ ".env": "PIN=1234" }), open({ guess: "PIN=1234" })];
+    await Promise.all([laptop.save(), sender.save()]);
+    await WAYS["a bundle"](sender, laptop);
+    assert.deepEqual((await laptop.call("previewExport")).ignoredPaths, [".env"]);
+  });
+
   it("is not deleted under its new name by work that comes back", async () => {
     const [laptop, desktop] = [open({ ".env": "HUSH", a: "a" }), open()];
     await laptop.save();
