@@ -12,6 +12,19 @@ const mayImport = {
   model: [],
 };
 
+// The floors inside a layer, from the bottom up. A folder may import those before it, and the layer's loose files.
+const floors = {
+  engine: [
+    ...["lookup", "capture", "view"], // They only read the history.
+    "record", // Adds to the history.
+    "write", // Changes the folder.
+    ...["travel", "threads", "sharing", "verify", "upkeep", "graph", "status", "agents"], // Features.
+  ],
+  service: ["stores", "socket", "tasks", "clients", "automation", "warm", "library"],
+  store: ["encoding", "disk", "packs", "(objects|journal|directory|purge|catalog|compaction)"],
+};
+const looseFiles = ["engine/engine", "engine/dispatch", "service/client", "store/store"];
+
 const inside = (...layers) => `^src/(${layers.join("|")})/`;
 const rule = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
 
@@ -29,6 +42,30 @@ module.exports = {
       "unknown-layer",
       "Give a new folder of src/ its place in .dependency-cruiser.cjs.",
       { path: "^src/", pathNot: inside(...Object.keys(mayImport)) },
+      {},
+    ),
+    ...Object.entries(floors).flatMap(([layer, folders]) =>
+      folders
+        .slice(0, -1)
+        .map((folder, index) =>
+          rule(
+            `floor-${layer}-${index}`,
+            `src/${layer}/${folder} is below that folder. Move the code that both need down.`,
+            { path: inside(`${layer}/${folder}`) },
+            { path: inside(...folders.slice(index + 1).map((above) => `${layer}/${above}`)) },
+          ),
+        ),
+    ),
+    rule(
+      "unknown-floor",
+      "Put the file in a folder named for its job, and give a new folder its floor in .dependency-cruiser.cjs.",
+      {
+        path: inside(...Object.keys(floors)),
+        pathNot: [
+          ...Object.entries(floors).map(([layer, folders]) => `^src/${layer}/(${folders.join("|")})/`),
+          `^src/(${looseFiles.join("|")})\\.ts$`,
+        ],
+      },
       {},
     ),
     rule("no-cycles", "Move what both files need into a third.", {}, { circular: true }),
@@ -50,7 +87,7 @@ module.exports = {
       {
         path: inside("engine", ...foundations),
         // The seam is synchronous, and a remote's disk may hang.
-        pathNot: "^src/(store/node-file-system|remotes/directory/mount|remotes/tls-files)\\.ts$",
+        pathNot: "^src/(store/disk/node-file-system|remotes/directory/mount|remotes/tls-files)\\.ts$",
       },
       { path: "^(node:)?fs(/promises)?$" },
     ),

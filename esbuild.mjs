@@ -56,7 +56,7 @@ const withoutAjv = {
     })),
 };
 
-const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/scan-thread-main.ts" } };
+const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/warm/scan-thread-main.ts" } };
 const drivers = {
   ...companion,
   entryPoints: {
@@ -84,14 +84,14 @@ const saver = { langgraph: "src/langgraph/saver.ts" };
 
 const bundles = {
   library: [
-    { ...companion, entryPoints: { embedded: "src/service/embedded.ts" } },
-    { ...companion, ...onEmbedded, entryPoints: { library: "src/service/library.ts", ...saver } },
+    { ...companion, entryPoints: { embedded: "src/service/library/embedded.ts" } },
+    { ...companion, ...onEmbedded, entryPoints: { library: "src/service/library/library.ts", ...saver } },
     { ...node, ...onEmbedded, entryPoints: saver, format: "esm", outExtension: { ".js": ".mjs" } },
     scanThread,
     drivers,
   ],
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
-  worker: [{ ...node, entryPoints: { worker: "src/service/worker-main.ts" } }, scanThread, drivers],
+  worker: [{ ...node, entryPoints: { worker: "src/service/warm/worker-main.ts" } }, scanThread, drivers],
   cli: [
     { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
     {

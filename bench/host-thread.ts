@@ -1,7 +1,7 @@
 // How long the thread that calls the engine, as the extension host does, is ever kept from its other work.
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { EngineWorker } from "../src/service/engine-worker";
+import { EngineWorker } from "../src/service/warm/engine-worker";
 import { DIST, environmentIn } from "./programs";
 
 /** Through a first save, a list, and a restore with its preview. */

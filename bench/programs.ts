@@ -4,7 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { join, resolve } from "node:path";
 import type { FolderClient } from "../src/service/client";
-import { connectFolder } from "../src/service/connect";
+import { connectFolder } from "../src/service/clients/connect";
 
 export const DIST = resolve(__dirname, "../dist");
 const CLI = join(DIST, "cli.js");

@@ -7,8 +7,8 @@ import { AIMessage, HumanMessage, type BaseMessage } from "@langchain/core/messa
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { emptyCheckpoint, type BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 import { userCache } from "../scripts/setup/places.mjs";
-import { sizeOnDisk } from "../src/store/disk-use";
-import { nodeFileSystem } from "../src/store/node-file-system";
+import { sizeOnDisk } from "../src/store/disk/disk-use";
+import { nodeFileSystem } from "../src/store/disk/node-file-system";
 import { bytes, median, printTable, ratio, time } from "./measure";
 import { DIST, run } from "./programs";
 import { randomNumbers, sourceText } from "./trees";

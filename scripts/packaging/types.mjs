@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { root } from "../setup/places.mjs";
 
-const ENTRIES = { library: "service/library", langgraph: "langgraph/saver" };
+const ENTRIES = { library: "service/library/library", langgraph: "langgraph/saver" };
 
 /** Twice, since LangGraph's own types differ between `import` and `require`. */
 export async function writeTypes(outdir) {

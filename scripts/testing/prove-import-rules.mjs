@@ -2,7 +2,7 @@
 // So break every rule in a throw-away project, and see that each one objects.
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { cruise } from "dependency-cruiser";
 import config from "../../.dependency-cruiser.cjs";
 import { temporaryFolder } from "../setup/processes.mjs";
@@ -14,22 +14,37 @@ const breaches = [
   ["layer-webview", "webview/a", "../service/leaf"],
   ["layer-agents", "agents/a", "../engine/leaf"],
   ["layer-langgraph", "langgraph/a", "../engine/leaf"],
-  ["layer-service", "service/a", "../cli/leaf"],
-  ["layer-engine", "engine/a", "../service/leaf"],
-  ["layer-store", "store/a", "../workspace/leaf"],
+  ["layer-service", "service/stores/a", "../../cli/leaf"],
+  ["layer-engine", "engine/lookup/a", "../../service/leaf"],
+  ["layer-store", "store/disk/a", "../../workspace/leaf"],
   ["layer-workspace", "workspace/a", "../store/leaf"],
   ["layer-history", "history/a", "../engine/leaf"],
   ["layer-workflow", "workflow/a", "../store/leaf"],
   ["layer-remotes", "remotes/a", "../engine/leaf"],
   ["layer-model", "model/a", "../store/leaf"],
   ["unknown-layer", "extras/a", "../store/leaf"],
-  ["no-cycles", "engine/itself", "./itself"],
+  ["unknown-floor", "engine/loose", "../store/leaf"],
+  ...floorBreaches(
+    "engine",
+    "lookup capture view record write travel threads sharing verify upkeep graph status agents",
+  ),
+  ...floorBreaches("service", "stores socket tasks clients automation warm library"),
+  ...floorBreaches("store", "encoding disk packs objects"),
+  ["no-cycles", "history/itself", "./itself"],
   ["no-node-in-model-or-webview", "model/b", "node:fs"],
   ["vscode-api-in-extension-only", "cli/b", "vscode"],
   ["file-system-behind-seam", "workspace/b", "node:fs/promises"],
-  ["declared-packages-only", "store/b", "stowaway"],
-  ["resolvable", "store/c", "./nothing"],
+  ["declared-packages-only", "history/b", "stowaway"],
+  ["resolvable", "history/c", "./nothing"],
 ];
+
+/** Each floor imports the next one up. */
+function floorBreaches(layer, names) {
+  const floors = names.split(" ");
+  return floors
+    .slice(1)
+    .map((above, index) => [`floor-${layer}-${index}`, `${layer}/${floors[index]}/up`, `../${above}/leaf`]);
+}
 
 function write(path, text) {
   mkdirSync(dirname(path), { recursive: true });
@@ -40,7 +55,8 @@ const start = process.cwd();
 process.chdir(temporaryFolder("chk-rules-"));
 write("package.json", "{}");
 write("node_modules/stowaway/index.js", "");
-for (const layer of ["cli", "service", "engine", "store", "workspace"]) write(`src/${layer}/leaf.ts`, "");
+for (const [, file, target] of breaches)
+  if (target.endsWith("/leaf")) write(`${join("src", dirname(file), target)}.ts`, "");
 for (const [, file, target] of breaches) write(`src/${file}.ts`, `import type { T } from "${target}";`);
 const options = { ...config.options, validate: true, ruleSet: { forbidden: config.forbidden } };
 const { output } = await cruise(["src"], options);

@@ -2,7 +2,7 @@
 import { CheckpointError } from "../model/errors";
 import type { BisectResult } from "../model/travel";
 import { plural } from "../model/wording";
-import { bisect } from "../service/bisect";
+import { bisect } from "../service/tasks/bisect";
 import type { Invocation } from "./invocation";
 import { ENDING_SIGNALS, runChild, SHELL_CODES, type Ending } from "./terminal/child-command";
 import { styled, type Line } from "./text/line";

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import type * as V8 from "node:v8";
 import { Script } from "node:vm";
 import { systemCode } from "../model/errors";
-import { checksumOf } from "../service/built-scripts";
-import { checkpointHome } from "../service/places";
+import { checksumOf } from "../service/clients/built-scripts";
+import { checkpointHome } from "../service/stores/places";
 import type * as Program from "./program-main";
 
 declare const WebAssembly: { instantiate: (...args: unknown[]) => unknown };

@@ -7,5 +7,5 @@ export async function runCommandLine(args: string[]): Promise<number> {
 }
 
 export function loadEngine(): Promise<ColdEngine> {
-  return import("../service/cold-engine");
+  return import("../service/clients/cold-engine");
 }

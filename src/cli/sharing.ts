@@ -3,7 +3,7 @@ import { CheckpointError, hasCode } from "../model/errors";
 import type { Arrived } from "../model/sharing";
 import { remoteName } from "../model/sharing-operations";
 import { describeLoss, describeUncheckpointed, whatFollows } from "../model/sharing-wording";
-import type { Agree } from "../service/remote-approval";
+import type { Agree } from "../service/tasks/remote-approval";
 import { confirmPlan } from "./confirmation";
 import { usageError } from "./failure";
 import type { Invocation } from "./invocation";

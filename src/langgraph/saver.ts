@@ -16,7 +16,7 @@ import { CheckpointError } from "../model/errors";
 import type { GraphStep } from "../model/graph";
 import type { WriteOptions } from "../model/library";
 import type { Outcome } from "../model/results";
-import { checkOptionNames, EmbeddedClient, workspaceOver } from "../service/embedded";
+import { checkOptionNames, EmbeddedClient, workspaceOver } from "../service/library/embedded";
 import { addressIn, configOf, requireThread } from "./address";
 import { StepCodec } from "./step-codec";
 

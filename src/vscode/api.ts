@@ -4,7 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import type * as vscode from "vscode";
 import { CheckpointError } from "../model/errors";
 import type { OpenWorkspace } from "../model/library";
-import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/workspace";
+import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/library/workspace";
 import type { Folders } from "./folders/folders";
 import type { TrackedFolder } from "./folders/tracked-folder";
 import { requireTrustForRemotes } from "./ui/trust";

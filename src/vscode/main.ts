@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { EngineWorker } from "../service/engine-worker";
+import { EngineWorker } from "../service/warm/engine-worker";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
 import { CommandRecorder } from "./automatic/command-recorder";

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { applyPlan, connectionWarnings, installLauncher, planConnect } from "../../src/agents/connect";
 import type { Finding } from "../../src/model/health";
-import { PROGRAM_FILES } from "../../src/service/built-scripts";
+import { PROGRAM_FILES } from "../../src/service/clients/built-scripts";
 import { CLI_PATH, useCli } from "../support/cli";
 import { snapshotOf } from "../support/scratch";
 

@@ -9,7 +9,7 @@ import {
   ListRootsRequestSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import { WarmEngine } from "../../src/service/warm-engine";
+import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { CLI_PATH, useCli } from "../support/cli";
 import type { Scratch } from "../support/scratch";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import manifest from "../../package.json";
-import { connectFolder } from "../../src/service/connect";
+import { connectFolder } from "../../src/service/clients/connect";
 import { describeInput, describePlannedWrite } from "../../src/vscode/tools/confirmation";
 import { toolContributions } from "../../src/vscode/tools/manifest";
 import { useScratch } from "../support/scratch";

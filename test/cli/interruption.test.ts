@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Activity } from "../../src/model/activity";
-import { Lock } from "../../src/store/lock";
-import { nodeFileSystem } from "../../src/store/node-file-system";
-import { STORE_FILES } from "../../src/store/store-directory";
+import { Lock } from "../../src/store/disk/lock";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { STORE_FILES } from "../../src/store/directory/store-directory";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
 

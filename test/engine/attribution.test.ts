@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { TURN_EXPIRY_MS } from "../../src/engine/agents/turns";
+import { TURN_EXPIRY_MS } from "../../src/engine/lookup/turns";
 import { useEngine } from "../support/engine";
 
 describe("who made a change", () => {

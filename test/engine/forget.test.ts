@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { everythingStored } from "../faults/history-checks";
 import { intercept } from "../support/disk/intercept";

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { thin } from "../../src/history/retention";
 import { DEFAULT_CONFIG } from "../../src/model/config";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";

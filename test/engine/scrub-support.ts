@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { lookUp } from "../../src/history/tree-walk";
 import type { FileSystem } from "../../src/model/file-system";
 import { isContent } from "../../src/model/tree";
-import type { LocalClient } from "../../src/service/local-client";
+import type { LocalClient } from "../../src/service/clients/local-client";
 import { JOURNAL_START } from "../../src/store/journal/records";
-import { nodeFileSystem } from "../../src/store/node-file-system";
-import { unlessDamaged } from "../../src/store/object-reader";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { unlessDamaged } from "../../src/store/objects/object-reader";
 import { Store } from "../../src/store/store";
-import { StoredTrees } from "../../src/store/stored-trees";
+import { StoredTrees } from "../../src/store/objects/stored-trees";
 
 /** The real disk, but a pack's times never change, as when the disk itself loses a bit. */
 export const silentDisk: FileSystem = {

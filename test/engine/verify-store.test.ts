@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { Pack } from "../../src/store/packs/pack";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";

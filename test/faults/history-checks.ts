@@ -4,12 +4,12 @@ import { join, relative } from "node:path";
 import { readFileIfPresent } from "../../src/model/file-system";
 import { joinPath } from "../../src/model/paths";
 import { isContent } from "../../src/model/tree";
-import type { LocalClient } from "../../src/service/local-client";
+import type { LocalClient } from "../../src/service/clients/local-client";
 import { JOURNAL_START } from "../../src/store/journal/records";
 import { decodePayload } from "../../src/store/packs/block";
 import { listPacks, Pack, packPath } from "../../src/store/packs/pack";
 import { Store } from "../../src/store/store";
-import { decodeTree } from "../../src/store/tree-codec";
+import { decodeTree } from "../../src/store/encoding/tree-codec";
 import { describeEntry, type Snapshot } from "../support/disk/files";
 import { without, type Machine } from "../support/disk/machine";
 

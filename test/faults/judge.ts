@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { CheckpointError } from "../../src/model/errors";
 import type { Outcome, SaveResult } from "../../src/model/results";
-import type { LocalClient } from "../../src/service/local-client";
+import type { LocalClient } from "../../src/service/clients/local-client";
 import type { Snapshot } from "../support/disk/files";
 import { without, type Machine } from "../support/disk/machine";
 import type { SimulatedDisk } from "../support/disk/simulated-disk";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { snapshotOn, writeFiles } from "../support/disk/files";
 import { Machine } from "../support/disk/machine";
-import { nodeFileSystem } from "../../src/store/node-file-system";
-import { FORMAT_VERSION } from "../../src/store/store-directory";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { useScratch } from "../support/scratch";
 import { assertSampleMigrated, makeOlder, sampleMigration } from "./sample-migration";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync, rmSync } from "node:fs";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { Machine } from "../support/disk/machine";
 import { useScratch } from "../support/scratch";
 import { FAULTS } from "./faults";

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { readFileIfPresent } from "../../src/model/file-system";
-import { MIGRATIONS, type Migration } from "../../src/store/migration";
-import { FORMAT_VERSION } from "../../src/store/store-directory";
+import { MIGRATIONS, type Migration } from "../../src/store/directory/migration";
+import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { writeFiles } from "../support/disk/files";
 import type { Machine } from "../support/disk/machine";
 

@@ -1,4 +1,4 @@
-import type { LocalClient } from "../../src/service/local-client";
+import type { LocalClient } from "../../src/service/clients/local-client";
 import type { Snapshot } from "../support/disk/files";
 import type { Machine } from "../support/disk/machine";
 

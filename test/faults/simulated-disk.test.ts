@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { systemCode } from "../../src/model/errors";
 import { readAt, readFileIfPresent, withFile, writeAt, type FileSystem } from "../../src/model/file-system";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { snapshotOn, syncAll, writeFiles } from "../support/disk/files";
 import { SimulatedDisk } from "../support/disk/simulated-disk";
 import { useScratch } from "../support/scratch";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { OperationName } from "../../src/model/operations";
-import { FORMAT_VERSION } from "../../src/store/store-directory";
+import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
 import { digestsOf, FIXTURES, plain } from "./make-fixture";

@@ -2,7 +2,7 @@
 // Once a format is released, its fixture never changes.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { BUNDLE_FORMAT } from "../../src/store/bundle-file";
+import { BUNDLE_FORMAT } from "../../src/store/objects/bundle-file";
 import { labelsByThread } from "../sharing/machines";
 import { Session } from "../support/engine";
 import { agentIn, lines } from "../travel/agents";

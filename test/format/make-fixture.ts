@@ -4,7 +4,7 @@ import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { OperationName } from "../../src/model/operations";
-import { FORMAT_VERSION } from "../../src/store/store-directory";
+import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { Session } from "../support/engine";
 
 export const FIXTURES = join(__dirname, "../fixtures");

@@ -1,7 +1,7 @@
 // Reads packs that are built to exhaust a reader, in a process of its own so that its memory can be measured.
 import { brotliCompressSync, constants } from "node:zlib";
-import { ByteWriter } from "../../src/store/bytes";
-import { hashOf } from "../../src/store/hashing";
+import { ByteWriter } from "../../src/store/encoding/bytes";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { encodePieceList, HEADER_BYTES, PIECE_SIZE, type StoredObject } from "../../src/store/packs/block";
 import { readOrDamaged } from "./damage";
 import { blockOf, resealBlock, whole, withPack } from "./forgery";

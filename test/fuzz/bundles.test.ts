@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { Forgery, idOf } from "../sharing/forgery";
 import { assertWhole } from "../sharing/machines";
 import { Session, useEngine } from "../support/engine";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { SKIP_REASONS, type Entry } from "../../src/model/tree";
-import { ByteWriter } from "../../src/store/bytes";
-import { hashOf } from "../../src/store/hashing";
+import { ByteWriter } from "../../src/store/encoding/bytes";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { applyDelta, createDelta } from "../../src/store/packs/delta";
-import { decodeTree, encodeTree } from "../../src/store/tree-codec";
+import { decodeTree, encodeTree } from "../../src/store/encoding/tree-codec";
 import { noise, propertyOptions } from "../support/seeded";
 import { damages, outcomes, readOrDamaged, spoil } from "./damage";
 

@@ -1,9 +1,9 @@
 // Makes store files by hand, with correct checksums over whatever they are given.
 import * as fs from "node:fs";
 import type { Hash } from "../../src/model/tree";
-import { checksumOf, hashOf } from "../../src/store/hashing";
-import { nodeFileSystem } from "../../src/store/node-file-system";
-import { ObjectReader } from "../../src/store/object-reader";
+import { checksumOf, hashOf } from "../../src/store/encoding/hashing";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { ObjectReader } from "../../src/store/objects/object-reader";
 import { encodeBlock, HEADER_BYTES, type StoredObject } from "../../src/store/packs/block";
 import { PackSet } from "../../src/store/packs/pack-set";
 import { packPath } from "../../src/store/packs/pack";

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import fc from "fast-check";
 import { Journal } from "../../src/store/journal/journal";
 import { JOURNAL_START } from "../../src/store/journal/records";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { useScratch } from "../support/scratch";
 import { propertyOptions } from "../support/seeded";
 import { damages, readOrDamaged, spoil } from "./damage";

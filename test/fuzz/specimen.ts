@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { Activity } from "../../src/model/activity";
 import type { CheckpointDetails } from "../../src/model/results";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { Store } from "../../src/store/store";
 import type { Session } from "../support/engine";
 import { noise } from "../support/seeded";

@@ -1,6 +1,6 @@
 // Watches the engine's disk calls, and lets a test act at an exact moment between two of them.
 import assert from "node:assert/strict";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import type { Session } from "../support/engine";
 
 export interface Call {

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { connectFolder } from "../../src/service/connect";
+import { connectFolder } from "../../src/service/clients/connect";
 import { eventually } from "./eventually";
 import { Folder, labelsOf, newestRows, save, useWindow } from "./window";
 

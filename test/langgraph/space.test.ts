@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Annotation, DeltaChannel, END, START, StateGraph } from "@langchain/langgraph";
 import type { WorkspaceSaver } from "../../src/langgraph/saver";
-import { sizeOnDisk } from "../../src/store/disk-use";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { sizeOnDisk } from "../../src/store/disk/disk-use";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { noise } from "../support/seeded";
 import { collect, Log, on, useGraphs, type GraphSession } from "./support";
 

@@ -6,8 +6,8 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type * as Library from "../../src/service/library";
-import { WarmEngine } from "../../src/service/warm-engine";
+import type * as Library from "../../src/service/library/library";
+import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { Cli, summarise } from "../support/cli";
 import { snapshotOf, useScratch, type Declared } from "../support/scratch";
 

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { isContent } from "../../src/model/tree";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { DAY, useClock } from "../support/clock";
 import { Session } from "../support/engine";
 import { noise, propertyOptions } from "../support/seeded";

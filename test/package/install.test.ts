@@ -186,7 +186,7 @@ describe("the installed package", function () {
             "es2022",
           ];
           // Only LangGraph's own declarations need `skipLibCheck`, so ours are checked without it first.
-          const ours = installed("dist/types/service/library.d.cts");
+          const ours = installed("dist/types/service/library/library.d.cts");
           assert.equal(run([...tsc, "--skipDefaultLibCheck", ours], app, place.env), "");
           borrowing(["@langchain"], () =>
             assert.equal(run([...tsc, "--skipLibCheck", "typed.mts", "typed.cts"], app, place.env), ""),

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { useEngine, type Session } from "../support/engine";
 import { propertyOptions } from "../support/seeded";
 import { assertOneChain, assertVerifies, locksOf } from "./aftermath";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { bisect } from "../../src/service/bisect";
+import { bisect } from "../../src/service/tasks/bisect";
 import { stored } from "../hazards/steps";
 import { addRemote, assertWhole, directoryRemote, exported } from "../sharing/machines";
 import { useEngine, type Session } from "../support/engine";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { resolve } from "node:path";
-import { connectWarm } from "../../src/service/connect-warm";
-import { EngineWorker } from "../../src/service/engine-worker";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { connectWarm } from "../../src/service/clients/connect-warm";
+import { EngineWorker } from "../../src/service/warm/engine-worker";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { claude } from "../agents/hook-payloads";
 import { Rig } from "../agents/hook-rig";
 import { locksOf } from "../processes/aftermath";

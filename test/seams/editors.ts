@@ -1,6 +1,6 @@
 // Editor windows without the workbench: warm engines that know of unsaved text.
 import type { UnsavedText } from "../../src/model/checkpoint";
-import { WarmEngine, type WarmOptions } from "../../src/service/warm-engine";
+import { WarmEngine, type WarmOptions } from "../../src/service/warm/warm-engine";
 import type { Session } from "../support/engine";
 
 /** Call before `useEngine`, so that the windows close before their folder goes. */

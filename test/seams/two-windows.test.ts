@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { connectWarm } from "../../src/service/connect-warm";
+import { connectWarm } from "../../src/service/clients/connect-warm";
 import { SocketListener } from "../../src/service/socket/listener";
 import { RANKS, socketAddress } from "../../src/service/socket/protocol";
 import { Windows } from "../../src/service/socket/windows";

@@ -3,9 +3,9 @@ import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { version } from "../../package.json";
 import { declarationsDigest } from "../../scripts/packaging/declarations.mjs";
-import { startWarmEngine } from "../../src/service/background";
-import { connectWarm } from "../../src/service/connect-warm";
-import { EngineWorker } from "../../src/service/engine-worker";
+import { startWarmEngine } from "../../src/service/clients/background";
+import { connectWarm } from "../../src/service/clients/connect-warm";
+import { EngineWorker } from "../../src/service/warm/engine-worker";
 import { stepsOf } from "../processes/running";
 import { CLI_PATH } from "../support/cli";
 import { useEngine, type Session } from "../support/engine";
@@ -59,7 +59,7 @@ describe("a warm engine of another version", () => {
     for (const folder of ["src/model", "src/service"])
       fs.cpSync(folder, join(root, folder), { recursive: true });
     const digests = new Set([declarationsDigest(root)]);
-    const files = ["model/operations", "model/results", "service/rpc", "service/socket/protocol"];
+    const files = ["model/operations", "model/results", "service/socket/rpc", "service/socket/protocol"];
     for (const file of files) {
       fs.appendFileSync(join(root, "src", `${file}.ts`), "export type Added = string;\n");
       digests.add(declarationsDigest(root));

@@ -3,9 +3,9 @@ import * as fs from "node:fs";
 import { relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BURST_LABEL } from "../../src/service/automation/automation";
-import { EngineWorker } from "../../src/service/engine-worker";
-import { WarmEngine } from "../../src/service/warm-engine";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { EngineWorker } from "../../src/service/warm/engine-worker";
+import { WarmEngine } from "../../src/service/warm/warm-engine";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { summarize, useEngine } from "../support/engine";
 import { eventually } from "../host/eventually";
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_CONFIG } from "../../src/model/config";
-import type { LocalClient } from "../../src/service/local-client";
+import type { LocalClient } from "../../src/service/clients/local-client";
 import { everythingAt } from "../sharing/machines";
 import { useEngine } from "../support/engine";
 

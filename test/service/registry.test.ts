@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { locateFolder } from "../../src/service/locate";
+import { locateFolder } from "../../src/service/stores/locate";
 import { useEngine } from "../support/engine";
 
 describe("the registry", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { locateFolder } from "../../src/service/locate";
+import { locateFolder } from "../../src/service/stores/locate";
 import { useEngine } from "../support/engine";
 
 describe("a moved folder", () => {

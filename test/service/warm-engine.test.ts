@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { connectFolder } from "../../src/service/connect";
-import { EngineWorker } from "../../src/service/engine-worker";
-import { LocalClient } from "../../src/service/local-client";
+import { connectFolder } from "../../src/service/clients/connect";
+import { EngineWorker } from "../../src/service/warm/engine-worker";
+import { LocalClient } from "../../src/service/clients/local-client";
 import { addRemote, directoryRemote } from "../sharing/machines";
 import { useEngine } from "../support/engine";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { threadToOffer } from "../../src/model/sharing-wording";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { useEngine, type Session } from "../support/engine";
 import { Forgery } from "./forgery";
 import { addRemote, assertWhole, directoryRemote, everythingAt, exported, labelsByThread } from "./machines";

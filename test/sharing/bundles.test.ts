@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { needsBaseline } from "../../src/model/results";
-import { BUNDLE_FORMAT } from "../../src/store/bundle-file";
+import { BUNDLE_FORMAT } from "../../src/store/objects/bundle-file";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { digestsOf } from "../format/make-fixture";
 import { summarize, useEngine } from "../support/engine";

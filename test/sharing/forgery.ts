@@ -3,12 +3,12 @@ import { withChecksum } from "../../src/engine/sharing/remote-entries";
 import { SENT_FORMAT } from "../../src/engine/sharing/sent-checkpoint";
 import { emptyThreadState } from "../../src/model/session-state";
 import { openRemote } from "../../src/remotes/open-remote";
-import { writeBundle } from "../../src/store/bundle-file";
-import { hashOf } from "../../src/store/hashing";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { writeBundle } from "../../src/store/objects/bundle-file";
+import { hashOf } from "../../src/store/encoding/hashing";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { encodeBlock, type StoredObject } from "../../src/store/packs/block";
-import { writeState } from "../../src/store/state-objects";
-import { encodeTree } from "../../src/store/tree-codec";
+import { writeState } from "../../src/store/objects/state-objects";
+import { encodeTree } from "../../src/store/encoding/tree-codec";
 
 export const idOf = (name: string) => `chk_${hashOf(name).slice(0, 32)}`;
 

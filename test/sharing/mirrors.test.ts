@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { WarmEngine } from "../../src/service/warm-engine";
+import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { eventually } from "../host/eventually";
 import { useEngine, type Session } from "../support/engine";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { summarize, useEngine } from "../support/engine";
 import { lines } from "../travel/agents";
 import { Forgery } from "./forgery";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { openRemote } from "../../src/remotes/open-remote";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { encodePieceList, PIECE_SIZE } from "../../src/store/packs/block";
 import { useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";

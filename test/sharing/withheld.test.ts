@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { hashOf } from "../../src/store/hashing";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { Session, summarize, useEngine } from "../support/engine";
 import { noise, propertyOptions } from "../support/seeded";
 import { agentIn } from "../travel/agents";

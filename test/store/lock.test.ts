@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
-import { Lock } from "../../src/store/lock";
-import { formatOwner, thisOwner } from "../../src/store/lock-owner";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { Lock } from "../../src/store/disk/lock";
+import { formatOwner, thisOwner } from "../../src/store/disk/lock-owner";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { useScratch } from "../support/scratch";
 
 describe("the lock", () => {

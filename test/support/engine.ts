@@ -1,7 +1,7 @@
 // The real engine, in this process, on a scratch folder.
 import type { FileSystem } from "../../src/model/file-system";
 import type { InputOf, OperationName } from "../../src/model/operations";
-import { LocalClient, type LocalOptions } from "../../src/service/local-client";
+import { LocalClient, type LocalOptions } from "../../src/service/clients/local-client";
 import { Scratch, type Declared } from "./scratch";
 
 export class Session extends Scratch {

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
-import { PROGRAM_FILES } from "../../src/service/built-scripts";
+import { PROGRAM_FILES } from "../../src/service/clients/built-scripts";
 import { Cli, CLI_PATH } from "./cli";
 import { useScratch, type Declared, type Scratch } from "./scratch";
 

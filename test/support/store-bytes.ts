@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { hashOf } from "../../src/store/hashing";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { hashOf } from "../../src/store/encoding/hashing";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { decodePayload, isPayloadIntact } from "../../src/store/packs/block";
 import { Pack } from "../../src/store/packs/pack";
 import { Store } from "../../src/store/store";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { bisect } from "../../src/service/bisect";
+import { bisect } from "../../src/service/tasks/bisect";
 import { useEngine } from "../support/engine";
 import { agentIn } from "./agents";
 

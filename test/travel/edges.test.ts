@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { bisect } from "../../src/service/bisect";
+import { bisect } from "../../src/service/tasks/bisect";
 import { afterSafety, Seam } from "../hazards/seam";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { summarize, useEngine } from "../support/engine";
 import { agentIn } from "./agents";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import type { Change } from "../../src/model/checkpoint";
 import { nameOfWrite } from "../../src/vscode/writes/write-text";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine } from "../support/engine";

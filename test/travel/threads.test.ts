@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { summarize, useEngine } from "../support/engine";

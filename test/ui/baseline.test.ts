@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
-import { Lock } from "../../src/store/lock";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { Lock } from "../../src/store/disk/lock";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { runCli, useEditor } from "../support/editor";
 import { seeProtected } from "./steps";
 

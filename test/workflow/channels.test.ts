@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { reduceChannel, renameFields, withDefaults } from "../../src/workflow/definition/channels";
 import { readDefinition } from "../../src/workflow/definition/read-definition";
 import { useScratch } from "../support/scratch";

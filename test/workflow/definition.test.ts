@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { DEFAULT_PHASES } from "../../src/model/session-state";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readDefinition } from "../../src/workflow/definition/read-definition";
 import { type Declared, useScratch } from "../support/scratch";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { utimesSync } from "node:fs";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readDefinition } from "../../src/workflow/definition/read-definition";
 import { readPlan } from "../../src/workflow/plans/read-plan";
 import { type Declared, type Scratch, useScratch } from "../support/scratch";

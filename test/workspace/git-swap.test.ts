@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { utimesSync } from "node:fs";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { gitActivitySince, markGit } from "../../src/workspace/git/swap";
 import { type Scratch, useScratch } from "../support/scratch";
 

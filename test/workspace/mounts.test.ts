@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { useScratch } from "../support/scratch";
 import { Scanning, settle } from "./scanning";
 
@@ -13,7 +13,9 @@ describe("a mount point in a folder with a second scanning thread", () => {
   it("keeps events from standing in for a scan", async () => {
     const scratch = makeScratch({ a: "", "mounted/b": "" });
     const script = join(scratch.root, "thread.cjs");
-    const modules = ["tsx/cjs", "../../src/service/scan-thread-main"].map((name) => require.resolve(name));
+    const modules = ["tsx/cjs", "../../src/service/warm/scan-thread-main"].map((name) =>
+      require.resolve(name),
+    );
     writeFileSync(script, modules.map((path) => `require(${JSON.stringify(path)});`).join("\n"));
     const lstat = (path: string) => {
       const stats = nodeFileSystem.lstat(path);

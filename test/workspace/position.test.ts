@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readGitState } from "../../src/workspace/git/position";
 import { findRepository } from "../../src/workspace/git/repository";
 import { type Scratch, useScratch } from "../support/scratch";

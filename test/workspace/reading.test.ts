@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { Activity } from "../../src/model/activity";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { type Declared, type Scratch, useScratch } from "../support/scratch";
 import { Scanning, settle, systemError } from "./scanning";
 

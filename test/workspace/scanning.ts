@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { Activity } from "../../src/model/activity";
 import type { FileSystem } from "../../src/model/file-system";
 import { joinPath } from "../../src/model/paths";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { FINE_TICK_MS } from "../../src/workspace/rules/stamp";
 import {
   FolderScanner,

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import fc from "fast-check";
 import { Activity } from "../../src/model/activity";
 import type { FileStats, FileSystem } from "../../src/model/file-system";
-import { nodeFileSystem } from "../../src/store/node-file-system";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { type Scratch, useScratch } from "../support/scratch";
 import { propertyOptions } from "../support/seeded";
 import { git, Scanning, settle } from "./scanning";

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import type { AgentName } from "../../model/agents";
 import { CheckpointError, messageOf } from "../../model/errors";
-import { checkpointHome } from "../../service/places";
-import { identityOfProject, projectScope, type ProjectScope } from "../../service/project-scope";
+import { checkpointHome } from "../../service/stores/places";
+import { identityOfProject, projectScope, type ProjectScope } from "../../service/stores/project-scope";
 import { readText } from "./files";
 import type { ConnectPlace } from "./types";
 

@@ -1,13 +1,13 @@
 // Works out what connecting or disconnecting would change, and changes nothing.
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { toCheckpointError } from "../../model/errors";
-import { checkpointHome } from "../../service/places";
+import { checkpointHome } from "../../service/stores/places";
 import {
   identityOfProject,
   projectScope,
   requireSavable,
   type ProjectScope,
-} from "../../service/project-scope";
+} from "../../service/stores/project-scope";
 import { requireWritable } from "./apply";
 import { SERVER_NAME } from "./commands";
 import { missingDirectories, readText } from "./files";

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { hasCode } from "../../model/errors";
-import { projectScope } from "../../service/project-scope";
+import { projectScope } from "../../service/stores/project-scope";
 import { covers, readConnections } from "./connected";
 import { siteSchema } from "./sites";
 import type { ConnectPlace } from "./types";

@@ -2,8 +2,8 @@
 import { join, resolve, sep } from "node:path";
 import * as z from "zod";
 import { CLAUDE_HOOK_FILE, type AgentName } from "../../model/agents";
-import { userHome } from "../../service/places";
-import type { ProjectScope } from "../../service/project-scope";
+import { userHome } from "../../service/stores/places";
+import type { ProjectScope } from "../../service/stores/project-scope";
 
 export const siteSchema = z.object({
   holds: z.enum(["hooks", "server"]),

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { clip } from "../../model/wording";
-import { checkpointHome } from "../../service/places";
+import { checkpointHome } from "../../service/stores/places";
 
 const MAX_LOG_BYTES = 256 * 1024;
 const MAX_ENTRY = 1000;

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../../model/errors";
-import { userHome } from "../../service/places";
+import { userHome } from "../../service/stores/places";
 
 const MAX_FILES = 50;
 

@@ -1,7 +1,7 @@
 // Where a hook's caller is at work, and which folders that makes it about.
 import { isAbsolute } from "node:path";
 import type { AgentName } from "../../model/agents";
-import { locateAgentFolder } from "../../service/agent-folder";
+import { locateAgentFolder } from "../../service/stores/agent-folder";
 import type { Payload } from "./payload";
 import { DIALECTS } from "./translate";
 

@@ -2,7 +2,7 @@ import { isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CheckpointError, messageOf } from "../../model/errors";
-import { locateFolder } from "../../service/locate";
+import { locateFolder } from "../../service/stores/locate";
 
 const ROOTS_TIMEOUT_MS = 10_000;
 

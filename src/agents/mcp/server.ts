@@ -16,7 +16,7 @@ import { messageOf } from "../../model/errors";
 import { operations } from "../../model/operations";
 import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-import { connectFolder } from "../../service/connect";
+import { connectFolder } from "../../service/clients/connect";
 import { reconnecting } from "../reconnecting-client";
 import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
 import type { Tool } from "../tools/tool";

@@ -16,6 +16,6 @@ export const hook: CommandDefinition<[agent?: string], { connectedOnly?: boolean
       named,
       connectedOnly,
       folder: options.C || undefined,
-      loadEngine: () => import("../../service/cold-engine"),
+      loadEngine: () => import("../../service/clients/cold-engine"),
     }),
 };

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { passwordsIn, type Pushed } from "../../model/sharing";
 import { describePushed } from "../../model/sharing-wording";
-import { pushWithApproval } from "../../service/remote-approval";
+import { pushWithApproval } from "../../service/tasks/remote-approval";
 import type { CommandDefinition } from "../command";
 import { EXIT } from "../exit-codes";
 import { DRY_RUN, type WriteOptions } from "../folder-write";

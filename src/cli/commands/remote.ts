@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Option } from "commander";
 import { isFaultOfRemote, type RemoteStatus } from "../../model/sharing";
 import { describeHealth, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
-import { changeWithApproval, type RemoteChoices } from "../../service/remote-approval";
+import { changeWithApproval, type RemoteChoices } from "../../service/tasks/remote-approval";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import type { Invocation } from "../invocation";

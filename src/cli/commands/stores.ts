@@ -2,7 +2,7 @@ import { Option } from "commander";
 import type { StoreUse } from "../../model/storage";
 import { describeLastSave, describeStores, GONE_MAY_RETURN } from "../../model/storage-wording";
 import { formatBytes } from "../../model/wording";
-import { AllStores } from "../../service/all-stores";
+import { AllStores } from "../../service/stores/all-stores";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
 import { usageError } from "../failure";

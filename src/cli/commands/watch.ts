@@ -1,6 +1,6 @@
 import { Option } from "commander";
-import { warmSecondsOf } from "../../service/background";
-import { watchFolder, type Watching } from "../../service/watch";
+import { warmSecondsOf } from "../../service/clients/background";
+import { watchFolder, type Watching } from "../../service/warm/watch";
 import type { CommandDefinition } from "../command";
 import { ProgressLine } from "../terminal/progress-line";
 import { isNotable, skippedLines } from "../text/paths";

@@ -2,14 +2,14 @@
 import type { Activity } from "../../model/activity";
 import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
-import { readConfig } from "../../store/config-file";
-import { hashOf } from "../../store/hashing";
+import { readConfig } from "../../store/directory/config-file";
+import { hashOf } from "../../store/encoding/hashing";
 import type { Engine } from "../engine";
-import { inSession } from "../session/session";
+import { inSession } from "../record/session";
 import { contextFor, newsOfDamage, takeOwed } from "./context";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
-import { clearHookFailure } from "./hook-failure";
+import { clearHookFailure } from "../lookup/hook-failure";
 
 /** Two configurations fire together. Without an id, the same event any later than this is a new one. */
 const REPEAT_MS = 5000;

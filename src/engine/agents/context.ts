@@ -4,11 +4,11 @@ import { markdownCode } from "../../model/markdown";
 import { comparePaths } from "../../model/paths";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";
-import { unlessDamaged } from "../../store/object-reader";
-import { editsShape } from "../../store/stored-json";
-import { brief } from "../brief";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { editsShape } from "../../store/encoding/stored-json";
+import { brief } from "../status/brief";
 import type { Engine } from "../engine";
-import { damageWarnings } from "../verify/known-damage";
+import { damageWarnings } from "../lookup/known-damage";
 import { isNamed, type HookCall } from "./hook-call";
 
 /** With the brief's 8,000 characters, this stays under the 10,000 at which agents cut context off. */

@@ -5,12 +5,12 @@ import { isOn } from "../../model/config";
 import type { Task } from "../../model/session-state";
 import { clip } from "../../model/wording";
 import { pathInFolder } from "../../workspace/folder-path";
-import { askToEnter, tryPhase } from "../session/phases";
-import { stampOf } from "./attribution";
+import { askToEnter, tryPhase } from "../record/phases";
+import { stampOf } from "../lookup/attribution";
 import type { HookCall } from "./hook-call";
-import { hasHookFailed } from "./hook-failure";
+import { hasHookFailed } from "../lookup/hook-failure";
 import { commandEnd, commandStart } from "./shell";
-import { isWorking, turnsOpenAt } from "./turns";
+import { isWorking, turnsOpenAt } from "../lookup/turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
 

@@ -4,13 +4,13 @@ import type { CheckpointTurn, TurnRef } from "../../model/agents";
 import { emptyAgent, type AgentContext, type Task } from "../../model/session-state";
 import type { HookSession } from "../../store/journal/agent-ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/object-reader";
-import { readState } from "../../store/state-objects";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
 import { withActiveAgent } from "../../workflow/apply-context";
-import { lookAtPlan, syncPlan } from "../session/plan-sync";
-import type { CheckpointRequest, Session } from "../session/session";
+import { lookAtPlan, syncPlan } from "../record/plan-sync";
+import type { CheckpointRequest, Session } from "../record/session";
 import { copyTranscript } from "./transcript";
-import { isWorking } from "./turns";
+import { isWorking } from "../lookup/turns";
 
 /** A person can cause these long after interrupting a turn, so they do not show that it goes on. */
 const NO_WORK: readonly AgentEvent["what"]["kind"][] = ["session-start", "session-end", "compact"];

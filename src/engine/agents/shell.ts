@@ -2,10 +2,10 @@
 import type { AgentEvent } from "../../model/agent-event";
 import type { CommandRun } from "../../model/command-run";
 import { isOn } from "../../model/config";
-import { hashOf } from "../../store/hashing";
+import { hashOf } from "../../store/encoding/hashing";
 import { classifyCommand } from "../../workflow/commands/classify";
 import { pathInFolder } from "../../workspace/folder-path";
-import { recordCheck } from "../commands";
+import { recordCheck } from "../record/commands";
 import type { HookCall } from "./hook-call";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;

@@ -8,9 +8,9 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import { formatBytes } from "../../model/wording";
 import { PIECE_SIZE } from "../../store/packs/block";
 import type { Engine } from "../engine";
-import { presenter } from "../present";
-import { resolveRef } from "../refs";
-import type { Session } from "../session/session";
+import { presenter } from "../lookup/present";
+import { resolveRef } from "../lookup/refs";
+import type { Session } from "../record/session";
 
 /** It is hashed at each turn while the agent waits. */
 const MAX_TRANSCRIPT_BYTES = 256 * 1024 * 1024;

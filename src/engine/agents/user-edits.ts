@@ -1,10 +1,10 @@
 import type { Activity } from "../../model/activity";
 import { isOn } from "../../model/config";
 import type { ParsedInputOf } from "../../model/operations";
-import { readConfig } from "../../store/config-file";
+import { readConfig } from "../../store/directory/config-file";
 import type { Engine } from "../engine";
-import { stampOf } from "./attribution";
-import { turnsOpenAt } from "./turns";
+import { stampOf } from "../lookup/attribution";
+import { turnsOpenAt } from "../lookup/turns";
 
 /**
  * Auto save can fire every second, so saves are kept in memory. They are journalled only while a turn is open,

@@ -5,17 +5,17 @@ import { threadOfGraph, type Serialized } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import { emptyAgent, emptyThreadState, type ThreadState } from "../../model/session-state";
 import { clip } from "../../model/wording";
-import { readStoredStep, type StoredStep, type StoredValue } from "../../store/graph-objects";
-import { hashOf } from "../../store/hashing";
+import { readStoredStep, type StoredStep, type StoredValue } from "../../store/objects/graph-objects";
+import { hashOf } from "../../store/encoding/hashing";
 import { isFolderInFlux, threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/object-reader";
-import { putJson, type ObjectWriter } from "../../store/object-writer";
-import { writeState } from "../../store/state-objects";
-import { StoredTrees } from "../../store/stored-trees";
-import { blankCheckpoint, draftCheckpoint } from "../draft";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
+import { writeState } from "../../store/objects/state-objects";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { blankCheckpoint, draftCheckpoint } from "../record/draft";
 import type { Engine } from "../engine";
-import { takeSnapshot } from "../snapshot";
+import { takeSnapshot } from "../capture/snapshot";
 
 type StepInput = ParsedInputOf<"putGraphStep">;
 

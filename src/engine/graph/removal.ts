@@ -4,11 +4,11 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { StepRow } from "../../store/catalog/graph-tables";
 import type { Engine } from "../engine";
 import { deleteThread } from "../threads/manage";
-import { threadNames } from "../threads/names";
-import { alwaysKept } from "../upkeep/kept";
+import { threadNames } from "../lookup/thread-names";
+import { alwaysKept } from "../lookup/kept";
 import { commitRemoval, freeSpace } from "../upkeep/prune";
 import { requireWholeJournal } from "../upkeep/survey";
-import { isBefore, supportingSteps } from "./needed-steps";
+import { isBefore, supportingSteps } from "../lookup/needed-steps";
 
 export async function trimGraph(
   engine: Engine,

@@ -2,7 +2,7 @@ import type { Activity } from "../../model/activity";
 import { isGraphThread } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
-import { presenter } from "../present";
+import { presenter } from "../lookup/present";
 
 export async function graphRuns(
   engine: Engine,

@@ -3,8 +3,8 @@
 import * as z from "zod";
 import { hasCode } from "../../model/errors";
 import type { Remote } from "../../remotes/remote";
-import { hashOf } from "../../store/hashing";
-import { parseStored } from "../../store/stored-json";
+import { hashOf } from "../../store/encoding/hashing";
+import { parseStored } from "../../store/encoding/stored-json";
 import type { Listed } from "./remote-entries";
 
 const REPORT = hashOf("checkpoint: report of damaged checkpoints\0");

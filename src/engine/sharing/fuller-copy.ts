@@ -2,13 +2,13 @@
 // the gaps of the first: nothing that is here is replaced.
 import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
 import type { CheckpointContents, CheckpointRecord } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/object-reader";
-import type { ObjectSink } from "../../store/object-writer";
-import { withoutWords, wordsOfState } from "../../store/state-objects";
-import { StoredTrees } from "../../store/stored-trees";
-import { hashOf } from "../../store/hashing";
-import { decodeTree } from "../../store/tree-codec";
-import { isWithheldEntry } from "../private-files";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { withoutWords, wordsOfState } from "../../store/objects/state-objects";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { hashOf } from "../../store/encoding/hashing";
+import { decodeTree } from "../../store/encoding/tree-codec";
+import { isWithheldEntry } from "../lookup/private-files";
 import type { SentCheckpoint } from "./sent-checkpoint";
 
 /** What of `known` changes, which is nothing if `sent` has no more. The objects of both must be stored. */

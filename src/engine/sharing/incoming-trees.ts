@@ -2,8 +2,8 @@
 import { pairUp } from "../../history/tree-walk";
 import { INCOMING_LIMITS, refused } from "../../model/incoming";
 import { treeOf, type Hash, type Tree } from "../../model/tree";
-import { unlessDamaged } from "../../store/object-reader";
-import { decodeTree, encodeTree } from "../../store/tree-codec";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { decodeTree, encodeTree } from "../../store/encoding/tree-codec";
 import type { Source } from "./source";
 
 /** About what a change takes in a list, besides its path. */

@@ -6,11 +6,11 @@ import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/object-reader";
-import { StoredTrees } from "../../store/stored-trees";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
-import { sparingPrivate, type PrivateFiles } from "../private-files";
-import { mergeBaseOf } from "../threads/ancestry";
+import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
+import { mergeBaseOf } from "../lookup/ancestry";
 
 /** How many of a thread's oldest checkpoints are searched for the folder's files. */
 const MAX_SEARCHED = 200;

@@ -7,19 +7,25 @@ import { joinPath } from "../../model/paths";
 import type { Extras, Outgoing } from "../../model/sharing";
 import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
 import { clip } from "../../model/wording";
-import { hashOf } from "../../store/hashing";
-import type { ObjectToCopy } from "../../store/object-copy";
-import { unlessDamaged } from "../../store/object-reader";
-import type { ScratchObjects } from "../../store/object-writer";
-import { treeCache } from "../../store/read-memory";
-import { frameOfState, lacksWords, readState, withoutWords, wordsOfState } from "../../store/state-objects";
-import { changesShape, unsavedShape } from "../../store/stored-json";
-import { StoredTrees } from "../../store/stored-trees";
-import { decodeTree } from "../../store/tree-codec";
+import { hashOf } from "../../store/encoding/hashing";
+import type { ObjectToCopy } from "../../store/objects/object-copy";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { ScratchObjects } from "../../store/objects/object-writer";
+import { treeCache } from "../../store/packs/read-memory";
+import {
+  frameOfState,
+  lacksWords,
+  readState,
+  withoutWords,
+  wordsOfState,
+} from "../../store/objects/state-objects";
+import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { decodeTree } from "../../store/encoding/tree-codec";
 import type { DirectoryRules } from "../../workspace/rules/private-paths";
 import type { Engine } from "../engine";
-import { presenter } from "../present";
-import { PrivateFiles, WITHHELD } from "../private-files";
+import { presenter } from "../lookup/present";
+import { PrivateFiles, WITHHELD } from "../lookup/private-files";
 import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
 

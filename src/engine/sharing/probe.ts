@@ -3,7 +3,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { RemoteSettings } from "../../model/sharing";
 import type { Remote } from "../../remotes/remote";
-import { readRemoteHealth } from "../../store/remote-files";
+import { readRemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
 import { withRemote, type Calling } from "./connection";
 import { readDamageReport } from "./damage-report";

@@ -7,9 +7,9 @@ import type { ArrivedThread, DamagedCheckpoint, Pulled, RemoteSettings } from ".
 import { describeDamage } from "../../model/sharing-wording";
 import type { Remote } from "../../remotes/remote";
 import type { CatalogQueries } from "../../store/catalog/queries";
-import { readRemoteHealth, type RemoteHealth } from "../../store/remote-files";
+import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
-import { knownDamage } from "../verify/known-damage";
+import { knownDamage } from "../lookup/known-damage";
 import { admit } from "./admit";
 import { withRemote } from "./connection";
 import { changeDamageReport } from "./damage-report";

@@ -5,7 +5,7 @@ import { INCOMING_LIMITS, pastLimit } from "../../model/incoming";
 import type { DamagedCheckpoint } from "../../model/sharing";
 import { formatCount } from "../../model/wording";
 import type { Remote } from "../../remotes/remote";
-import { hashOf } from "../../store/hashing";
+import { hashOf } from "../../store/encoding/hashing";
 import { parseSent, type SentCheckpoint } from "./sent-checkpoint";
 
 const CHECKSUM = /,"checksum":"([\da-f]{16})"\}$/;

@@ -16,7 +16,7 @@ import {
   readRemotes,
   writeRemoteHealth,
   type RemoteHealth,
-} from "../../store/remote-files";
+} from "../../store/directory/remote-files";
 import type { Store } from "../../store/store";
 import type { Listed } from "./remote-entries";
 

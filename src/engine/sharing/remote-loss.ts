@@ -4,7 +4,7 @@ import { CheckpointError } from "../../model/errors";
 import type { RemoteSettings } from "../../model/sharing";
 import type { Presence } from "../../remotes/remote";
 import { parseRemoteUrl } from "../../remotes/remote-url";
-import type { RemoteHealth } from "../../store/remote-files";
+import type { RemoteHealth } from "../../store/directory/remote-files";
 import type { Listed } from "./remote-entries";
 import type { Chosen } from "./selection";
 

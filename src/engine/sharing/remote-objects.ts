@@ -1,7 +1,7 @@
 // On a remote each object is one block, which names it and has checksums. So damage shows without decompressing.
 import type { Hash } from "../../model/tree";
 import type { PackedObject } from "../../remotes/remote";
-import { headOf } from "../../store/block-file";
+import { headOf } from "../../store/packs/block-file";
 import { BLOCK_MAGIC, decodeHead, decodePayload, isPayloadIntact } from "../../store/packs/block";
 import type { Copy } from "../../store/packs/pack-set";
 

@@ -6,7 +6,12 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { passwordVariableOf, type RemoteSettings, type RemoteStatus } from "../../model/sharing";
 import { parseRemoteUrl } from "../../remotes/remote-url";
-import { readRemoteHealth, readRemotes, writeRemoteHealth, writeRemotes } from "../../store/remote-files";
+import {
+  readRemoteHealth,
+  readRemotes,
+  writeRemoteHealth,
+  writeRemotes,
+} from "../../store/directory/remote-files";
 import type { Store } from "../../store/store";
 import { pathInFolder } from "../../workspace/folder-path";
 import type { Engine } from "../engine";

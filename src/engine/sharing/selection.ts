@@ -6,9 +6,9 @@ import { GRAPH_PREFIX, isGraphThread } from "../../model/graph";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
-import { requireFilesOfStep } from "../graph/require-files";
-import { resolveRef } from "../refs";
-import { requireThread } from "../threads/names";
+import { requireFilesOfStep } from "../lookup/require-files";
+import { resolveRef } from "../lookup/refs";
+import { requireThread } from "../lookup/thread-names";
 import { MAX_EARLIER } from "./sent-checkpoint";
 
 export interface Chosen extends CatalogEntry {

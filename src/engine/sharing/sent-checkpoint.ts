@@ -5,10 +5,10 @@ import { refused } from "../../model/incoming";
 import type { Extras } from "../../model/sharing";
 import { newThreadName } from "../../model/travel-operations";
 import { clip } from "../../model/wording";
-import { hashOf } from "../../store/hashing";
+import { hashOf } from "../../store/encoding/hashing";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { checksShape } from "../../store/journal/shapes";
-import { hashShape, transcriptShape } from "../../store/stored-json";
+import { hashShape, transcriptShape } from "../../store/encoding/stored-json";
 
 export const SENT_FORMAT = 1;
 /** Past this many, the receiver may take the checkpoint for the start of another line. */

@@ -4,10 +4,10 @@ import { hasCode } from "../../model/errors";
 import { INCOMING_LIMITS, pastLimit, refused } from "../../model/incoming";
 import type { Hash } from "../../model/tree";
 import { formatBytes } from "../../model/wording";
-import { ObjectReader } from "../../store/object-reader";
+import { ObjectReader } from "../../store/objects/object-reader";
 import type { Copy } from "../../store/packs/pack-set";
-import { parseStored } from "../../store/stored-json";
-import { NOTHING_WITHHELD } from "../../store/withheld";
+import { parseStored } from "../../store/encoding/stored-json";
+import { NOTHING_WITHHELD } from "../../store/objects/withheld";
 
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 

@@ -2,8 +2,8 @@
 import type { Activity } from "../../model/activity";
 import type { Hash } from "../../model/tree";
 import type { Remote } from "../../remotes/remote";
-import type { ObjectToCopy } from "../../store/object-copy";
-import type { ObjectReader } from "../../store/object-reader";
+import type { ObjectToCopy } from "../../store/objects/object-copy";
+import type { ObjectReader } from "../../store/objects/object-reader";
 import { encodeBlock, encodePieceList, type StoredObject } from "../../store/packs/block";
 
 const BATCH = { bytes: 4 * 1024 * 1024, objects: 2000 };

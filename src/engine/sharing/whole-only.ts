@@ -4,7 +4,7 @@ import { hasCode } from "../../model/errors";
 import type { DamagedCheckpoint, Extras, Outgoing } from "../../model/sharing";
 import { clip } from "../../model/wording";
 import type { Engine } from "../engine";
-import { ContentCheck } from "../verify/content-check";
+import { ContentCheck } from "../lookup/content-check";
 import { Packer } from "./packer";
 import { withAncestry, type Chosen } from "./selection";
 

@@ -6,9 +6,9 @@ import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { Ledger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import type { ObjectSink } from "../../store/object-writer";
-import { changesShape } from "../../store/stored-json";
-import { mergeBasesOf } from "./ancestry";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { changesShape } from "../../store/encoding/stored-json";
+import { mergeBasesOf } from "../lookup/ancestry";
 
 interface Ground {
   catalog: CatalogQueries;

@@ -7,17 +7,17 @@ import type { Outcome } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { readState } from "../../store/state-objects";
+import { readState } from "../../store/objects/state-objects";
 import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import { isGated } from "../../workflow/gates";
 import { upgradedState } from "../../workflow/state-shape";
 import type { Engine } from "../engine";
-import { requireFilesOfStep } from "../graph/require-files";
-import { findCheckpoint } from "../refs";
-import { requireSettled } from "../write/lease";
+import { requireFilesOfStep } from "../lookup/require-files";
+import { findCheckpoint } from "../lookup/refs";
+import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
-import { requireUnusedName } from "./names";
+import { requireUnusedName } from "../lookup/thread-names";
 import { wholeOf } from "./switch";
 
 export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Activity): Promise<Outcome> {

@@ -8,11 +8,11 @@ import type { CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
 import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
-import { presenter, shortIdOf } from "../present";
-import { forgetDamageOf } from "../verify/known-damage";
-import { requireSettled } from "../write/lease";
-import { newestCommonAncestor, restingPoint } from "./ancestry";
-import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "./names";
+import { presenter, shortIdOf } from "../lookup/present";
+import { forgetDamageOf } from "../lookup/known-damage";
+import { requireSettled } from "../lookup/lease";
+import { newestCommonAncestor, restingPoint } from "../lookup/ancestry";
+import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "../lookup/thread-names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
   const catalog = await engine.catalog.current(activity);

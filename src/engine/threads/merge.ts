@@ -9,18 +9,18 @@ import { Scope } from "../../model/paths";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { threadOf } from "../../store/journal/ledger";
-import { readState } from "../../store/state-objects";
-import { unsavedShape } from "../../store/stored-json";
+import { readState } from "../../store/objects/state-objects";
+import { unsavedShape } from "../../store/encoding/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
 import type { Engine } from "../engine";
-import { PrivateFiles, sparingPrivate } from "../private-files";
-import { requireSettled } from "../write/lease";
+import { PrivateFiles, sparingPrivate } from "../lookup/private-files";
+import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
-import { mergeBaseOf, restingPoint } from "./ancestry";
+import { mergeBaseOf, restingPoint } from "../lookup/ancestry";
 import { baseFiles } from "./base-files";
-import { requireOwnThread, requireThread } from "./names";
+import { requireOwnThread, requireThread } from "../lookup/thread-names";
 
 export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: Activity): Promise<Outcome> {
   const { name } = input;

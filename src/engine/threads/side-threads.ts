@@ -2,13 +2,13 @@
 import type { Activity } from "../../model/activity";
 import type { ThreadState } from "../../model/session-state";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { CheckpointCopier } from "../../store/checkpoint-copy";
+import { CheckpointCopier } from "../../store/objects/checkpoint-copy";
 import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, SideFolder } from "../../store/journal/records";
-import { writeState } from "../../store/state-objects";
-import { newCheckpointId } from "../draft";
+import { writeState } from "../../store/objects/state-objects";
+import { newCheckpointId } from "../record/draft";
 import type { Engine } from "../engine";
-import { requireThread, requireUnusedName } from "./names";
+import { requireThread, requireUnusedName } from "../lookup/thread-names";
 
 const CHECKPOINTS_PER_COMMIT = 100;
 

@@ -6,14 +6,14 @@ import { Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { readState } from "../../store/state-objects";
-import { unsavedShape } from "../../store/stored-json";
+import { readState } from "../../store/objects/state-objects";
+import { unsavedShape } from "../../store/encoding/stored-json";
 import type { Engine } from "../engine";
-import { requireSettled } from "../write/lease";
+import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
-import { restingPoint } from "./ancestry";
-import { requireOwnThread, requireThread } from "./names";
+import { restingPoint } from "../lookup/ancestry";
+import { requireOwnThread, requireThread } from "../lookup/thread-names";
 
 export function switchThread(
   engine: Engine,

@@ -6,8 +6,8 @@ import { baseName, joinPath } from "../../model/paths";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import type { Reachable } from "../../store/compaction/reachable";
-import { unlessDamaged } from "../../store/object-reader";
-import { StoredTrees } from "../../store/stored-trees";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
 import { GIT_IGNORE } from "../../workspace/rules/rule-files";
 import type { Engine } from "../engine";
 

@@ -5,11 +5,11 @@ import type { CheckpointError } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import type { CleanUp } from "../../model/storage";
 import { formatBytes } from "../../model/wording";
-import { readConfig } from "../../store/config-file";
+import { readConfig } from "../../store/directory/config-file";
 import { isFolderInFlux } from "../../store/journal/ledger";
 import type { Store } from "../../store/store";
-import { countShape, parseStored, timeShape } from "../../store/stored-json";
-import { readDisposable, writeDisposable } from "../../store/whole-files";
+import { countShape, parseStored, timeShape } from "../../store/encoding/stored-json";
+import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
 
 /** From this share of its budget, a store is nearly full. */
 export const FULL_SHARE = 0.9;

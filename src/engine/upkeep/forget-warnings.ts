@@ -4,12 +4,12 @@ import { isAtOrUnder } from "../../model/paths";
 import type { Warning } from "../../model/results";
 import type { Secret } from "../../model/storage-wording";
 import { nameSome, plural } from "../../model/wording";
-import { readExports } from "../../store/exports-note";
-import { unlessDamaged } from "../../store/object-reader";
-import { readRemotes } from "../../store/remote-files";
+import { readExports } from "../../store/directory/exports-note";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readRemotes } from "../../store/directory/remote-files";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
-import { shortIdOf } from "../present";
+import { shortIdOf } from "../lookup/present";
 import type { Spared } from "./no-secret";
 import type { Secrets } from "./secrets";
 

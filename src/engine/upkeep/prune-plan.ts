@@ -3,13 +3,13 @@ import { thin, type Thinning } from "../../history/retention";
 import type { Activity } from "../../model/activity";
 import type { RemovalReason } from "../../model/storage";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { readConfig } from "../../store/config-file";
-import { sizeOnDisk } from "../../store/disk-use";
+import { readConfig } from "../../store/directory/config-file";
+import { sizeOnDisk } from "../../store/disk/disk-use";
 import type { Engine } from "../engine";
-import { supportingSteps } from "../graph/needed-steps";
+import { supportingSteps } from "../lookup/needed-steps";
 import { findBulk, type BulkyVersion } from "./bulk";
 import { FULL_SHARE } from "./clean-up-note";
-import { alwaysKept } from "./kept";
+import { alwaysKept } from "../lookup/kept";
 import { Survey } from "./survey";
 
 /** A store that is nearly full goes down to this share of its budget, so that the next prune is some way off. */

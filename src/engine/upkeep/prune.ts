@@ -6,14 +6,14 @@ import type { Warning } from "../../model/results";
 import type { Pruned } from "../../model/storage";
 import { plural } from "../../model/wording";
 import type { PackUse } from "../../store/compaction/retire-pack";
-import { readConfig } from "../../store/config-file";
-import { sizeOnDisk } from "../../store/disk-use";
+import { readConfig } from "../../store/directory/config-file";
+import { sizeOnDisk } from "../../store/disk/disk-use";
 import type { Transaction } from "../../store/store";
-import { prunedEvents } from "../../store/withhold";
+import { prunedEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
-import { presenter } from "../present";
-import { forgetDamageOf } from "../verify/known-damage";
-import { requireSettled } from "../write/lease";
+import { presenter } from "../lookup/present";
+import { forgetDamageOf } from "../lookup/known-damage";
+import { requireSettled } from "../lookup/lease";
 import {
   budgetWarnings,
   FULL_SHARE,

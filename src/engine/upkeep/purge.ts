@@ -7,8 +7,8 @@ import type { Change } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { readExports } from "../../store/exports-note";
-import { unlessDamaged } from "../../store/object-reader";
+import { readExports } from "../../store/directory/exports-note";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import { PIECE_SIZE } from "../../store/packs/block";
 import { dropNotesNaming } from "../../store/purge/leftovers";
 import {
@@ -22,10 +22,10 @@ import {
 import { Redaction } from "../../store/purge/redaction";
 import { HistoryRewrite } from "../../store/purge/rewrite-history";
 import type { Store, Transaction } from "../../store/store";
-import { StoredTrees } from "../../store/stored-trees";
-import { afterPurgeEvent } from "../../store/withhold";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { afterPurgeEvent } from "../../store/objects/withhold";
 import { readContent } from "../../workspace/scan/content-reader";
-import { captureFolder } from "../capture";
+import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
 import { dropDownload } from "../sharing/download";
 import { readRecordedHistory } from "../verify/recorded-history";

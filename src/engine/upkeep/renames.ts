@@ -3,7 +3,7 @@ import { Lookalikes, type PlacedFile } from "../../history/merge/lookalikes";
 import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder } from "../../model/paths";
 import { isContent, type Hash, type PathState } from "../../model/tree";
-import { unlessDamaged, type ObjectReader } from "../../store/object-reader";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { BLANK } from "./no-secret";
 
 /** One file, from when it was added. A later file of the same name is another. */

@@ -2,14 +2,14 @@ import type { Activity } from "../../model/activity";
 import type { Stats } from "../../model/storage";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import { Reachable } from "../../store/compaction/reachable";
-import { readConfig } from "../../store/config-file";
-import { unlessDamaged } from "../../store/object-reader";
-import { StoredTrees } from "../../store/stored-trees";
+import { readConfig } from "../../store/directory/config-file";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { remotes } from "../sharing/remotes";
 import { budgetWarnings, cleanUpWarnings, readCleanUpNote } from "./clean-up-note";
 import { planPrune } from "./prune-plan";
-import { readTimings, summarizeTimings, timingWarnings } from "./timings";
+import { readTimings, summarizeTimings, timingWarnings } from "../record/timings";
 
 const FILES_LISTED = 20;
 

@@ -10,7 +10,7 @@ import { packUse, retirePack, type PackUse } from "../../store/compaction/retire
 import { harmlessAmong } from "../../store/purge/leftovers";
 import type { Purge } from "../../store/purge/pending";
 import { removedMeanwhile } from "../../store/store";
-import { ERASED } from "../../store/withheld";
+import { ERASED } from "../../store/objects/withheld";
 import type { Engine } from "../engine";
 
 /** Compaction gathers packs under this size, so that their number stays small. */

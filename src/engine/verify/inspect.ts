@@ -4,13 +4,13 @@ import { graphKey } from "../../model/graph";
 import type { Verification } from "../../model/health";
 import type { Hash } from "../../model/tree";
 import { plural, titleOf } from "../../model/wording";
-import { readConfig } from "../../store/config-file";
+import { readConfig } from "../../store/directory/config-file";
 import { Store } from "../../store/store";
-import { pathsShape } from "../../store/stored-json";
+import { pathsShape } from "../../store/encoding/stored-json";
 import type { Engine } from "../engine";
-import { shortIdOf } from "../present";
+import { shortIdOf } from "../lookup/present";
 import { findDamagedBlocks } from "./block-check";
-import { ContentCheck } from "./content-check";
+import { ContentCheck } from "../lookup/content-check";
 import { readRecordedHistory, type RecordedHistory } from "./recorded-history";
 import { isMissingFrom } from "./recovery";
 

@@ -5,11 +5,11 @@ import type { Activity } from "../../model/activity";
 import { hasCode } from "../../model/errors";
 import { emptyThreadState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
-import { unlessDamaged } from "../../store/object-reader";
-import { putJson, type ObjectWriter } from "../../store/object-writer";
-import { writeState } from "../../store/state-objects";
-import { StoredTrees } from "../../store/stored-trees";
-import { captureFolder } from "../capture";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
+import { writeState } from "../../store/objects/state-objects";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
 import type { Inspection } from "./inspect";
 

@@ -4,10 +4,10 @@ import { editTree, type Replacement } from "../../history/tree-edit";
 import type { Change } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/object-reader";
-import type { ObjectWriter } from "../../store/object-writer";
-import { changesShape } from "../../store/stored-json";
-import { StoredTrees } from "../../store/stored-trees";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { ObjectWriter } from "../../store/objects/object-writer";
+import { changesShape } from "../../store/encoding/stored-json";
+import { StoredTrees } from "../../store/objects/stored-trees";
 
 /** Both lists are oldest first. */
 export function rebuildTrees(

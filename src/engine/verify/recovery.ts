@@ -8,8 +8,8 @@ import { threadOf } from "../../store/journal/ledger";
 import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
-import { putHeldBack, rebuildHeldBack } from "../held-back";
-import { shortIdOf } from "../present";
+import { putHeldBack, rebuildHeldBack } from "../capture/held-back";
+import { shortIdOf } from "../lookup/present";
 import { recoverGraphWrites } from "./graph-recovery";
 import type { RecordedHistory } from "./recorded-history";
 

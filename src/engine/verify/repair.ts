@@ -2,7 +2,7 @@
 import type { Activity } from "../../model/activity";
 import { plural } from "../../model/wording";
 import type { Engine } from "../engine";
-import { putHeldBack, rebuildHeldBack } from "../held-back";
+import { putHeldBack, rebuildHeldBack } from "../capture/held-back";
 import { findDamagedBlocks } from "./block-check";
 import type { Inspection } from "./inspect";
 import { deriveAgain, storeFolderAgain } from "./mend";

@@ -1,11 +1,11 @@
 // How far the scrub has got, so that any process can take its next step, and when that is due.
 import * as z from "zod";
-import { readConfig } from "../../store/config-file";
+import { readConfig } from "../../store/directory/config-file";
 import { isFolderInFlux } from "../../store/journal/ledger";
 import type { Store } from "../../store/store";
-import { countShape, parseStored } from "../../store/stored-json";
-import { readDisposable, writeDisposable } from "../../store/whole-files";
-import { readExamination } from "./known-damage";
+import { countShape, parseStored } from "../../store/encoding/stored-json";
+import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import { readExamination } from "../lookup/known-damage";
 
 const HOUR_MS = 3_600_000;
 const BETWEEN_STEPS_MS = 5 * 60_000;

@@ -2,13 +2,13 @@
 import type { Activity } from "../../model/activity";
 import { isContent, type Hash } from "../../model/tree";
 import { threadOf } from "../../store/journal/ledger";
-import { unlessDamaged } from "../../store/object-reader";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import { PIECE_SIZE } from "../../store/packs/block";
-import { readState } from "../../store/state-objects";
+import { readState } from "../../store/objects/state-objects";
 import type { Store } from "../../store/store";
-import { decodeTree } from "../../store/tree-codec";
+import { decodeTree } from "../../store/encoding/tree-codec";
 import { checkBlocks, spotOf, type PackPosition } from "./block-check";
-import { readExamination } from "./known-damage";
+import { readExamination } from "../lookup/known-damage";
 import type { ScrubCursor } from "./scrub-note";
 
 /** Finding and checking even a tiny object takes about as long as reading this much. */

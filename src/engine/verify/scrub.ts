@@ -5,7 +5,7 @@ import type { Scrubbed, SpotCheck } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
 import { inspect, readingFromDisk, type Inspection } from "./inspect";
-import { readExamination } from "./known-damage";
+import { readExamination } from "../lookup/known-damage";
 import { deriveAgain, storeFolderAgain } from "./mend";
 import { readRecordedHistory } from "./recorded-history";
 import { isExaminationOwed, isScrubDue, noteScrub, readScrubNote } from "./scrub-note";

@@ -1,11 +1,11 @@
 import type { Activity } from "../../model/activity";
 import type { Verification } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
-import { remakeEssentialFiles } from "../../store/essential-files";
+import { remakeEssentialFiles } from "../../store/directory/essential-files";
 import type { Engine } from "../engine";
 import { healFromRemotes } from "../sharing/heal";
 import { inspect, type Inspection } from "./inspect";
-import { knownDamage, noteDamage, noteExamination } from "./known-damage";
+import { knownDamage, noteDamage, noteExamination } from "../lookup/known-damage";
 import { repair } from "./repair";
 
 /** Opens the store itself, since a repair may have to make that possible. The long reads take no lock. */

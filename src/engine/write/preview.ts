@@ -6,18 +6,18 @@ import type { Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import type { ObjectReader } from "../../store/object-reader";
-import type { ObjectSink } from "../../store/object-writer";
+import type { ObjectReader } from "../../store/objects/object-reader";
+import type { ObjectSink } from "../../store/objects/object-writer";
 import type { Engine } from "../engine";
-import { shortIdOf } from "../present";
-import { sparingPrivate, type PrivateFiles } from "../private-files";
-import type { Snapshot } from "../snapshot";
+import { shortIdOf } from "../lookup/present";
+import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
+import type { Snapshot } from "../capture/snapshot";
 import type { Target, WriteRequest } from "./request";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
-import { hookFileWarnings } from "../agents/hook-file";
-import { openTurnWarnings } from "../agents/turns";
+import { hookFileWarnings } from "../lookup/hook-file";
+import { openTurnWarnings } from "../lookup/turns";
 
 export interface Planned {
   request: WriteRequest;

@@ -5,8 +5,8 @@ import type { Conflict, Warning, WriteKind } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { Hash, Trees } from "../../model/tree";
 import type { CheckpointRecord, Lease, WriteRecord } from "../../store/journal/records";
-import type { ObjectSink } from "../../store/object-writer";
-import type { Snapshot } from "../snapshot";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import type { Snapshot } from "../capture/snapshot";
 
 /** What the session should become. */
 export interface Target {

@@ -10,10 +10,10 @@ import { isAtOrUnder, Scope } from "../../model/paths";
 import type { Warning } from "../../model/results";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import type { ObjectSink } from "../../store/object-writer";
-import { readUnchanged } from "../comparison";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { readUnchanged } from "../view/comparison";
 import type { Engine } from "../engine";
-import type { Snapshot } from "../snapshot";
+import type { Snapshot } from "../capture/snapshot";
 import type { Target } from "./request";
 
 export interface Settling {

@@ -6,8 +6,8 @@ import type { Warning } from "../../model/results";
 import { isLockfile } from "../../model/travel";
 import { isContent, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import type { Snapshot } from "../snapshot";
-import { looksLikeAnotherProject } from "./another-project";
+import type { Snapshot } from "../capture/snapshot";
+import { looksLikeAnotherProject } from "../capture/another-project";
 import type { WriteRequest } from "./request";
 
 const MIGRATION = /(^|\/)(migrations?|migrate|alembic\/versions)\//i;

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
-import { currentGit } from "../../engine/snapshot";
+import { currentGit } from "../../engine/capture/snapshot";
 import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
 import { isScrubDue } from "../../engine/verify/scrub-note";
 import { isOn, type Config } from "../../model/config";
@@ -10,7 +10,7 @@ import { hasCode, messageOf } from "../../model/errors";
 import { clip } from "../../model/wording";
 import { threadOf } from "../../store/journal/ledger";
 import type { FolderClient } from "../client";
-import type { LocalClient } from "../local-client";
+import type { LocalClient } from "../clients/local-client";
 import { Burst } from "./burst";
 import type { Watch } from "./directory-watches";
 import { EditorSaves } from "./editor-saves";

@@ -1,8 +1,8 @@
 // Pushes to each mirror in the background. Each has a push and a back-off of its own, and no push holds the lock.
 import type { RemoteSettings } from "../../model/sharing";
 import { describePushed } from "../../model/sharing-wording";
-import { readMirrors } from "../../store/remote-files";
-import type { LocalClient } from "../local-client";
+import { readMirrors } from "../../store/directory/remote-files";
+import type { LocalClient } from "../clients/local-client";
 import { Setbacks } from "./setbacks";
 
 /** A push reads every tree of what it sends, so it gets at most a small share of the engine's time. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { createBirpc } from "birpc";
 import type { FolderClient } from "../client";
-import { IncomingCalls, type CallListener } from "../rpc";
+import { IncomingCalls, type CallListener } from "./rpc";
 import { PrivateSocket } from "./private-socket";
 import { channelOver, convertBytes, isUnattended, THIS_BUILD, type SocketServer } from "./protocol";
 

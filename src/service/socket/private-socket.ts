@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { createServer, type Server, type Socket } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { unlinkIfPresent } from "../../model/file-system";
-import { nodeFileSystem as fs } from "../../store/node-file-system";
-import { makeDirectories } from "../../store/whole-files";
+import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
+import { makeDirectories } from "../../store/disk/whole-files";
 import { isPrivateDirectory } from "./protocol";
 
 /** A socket that only this user can reach. */

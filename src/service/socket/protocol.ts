@@ -5,8 +5,8 @@ import type { ChannelOptions } from "birpc";
 import { version } from "../../../package.json";
 import { systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
-import { folderKey } from "../places";
-import type { CallServer, Reply } from "../rpc";
+import { folderKey } from "../stores/places";
+import type { CallServer, Reply } from "./rpc";
 
 /** Set by the build. Code that runs from its source has none, and goes by the version alone. */
 declare const DECLARATIONS_DIGEST: string | undefined;

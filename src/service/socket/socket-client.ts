@@ -1,9 +1,9 @@
 import { connect } from "node:net";
 import { dirname } from "node:path";
 import { createBirpc } from "birpc";
-import { nodeFileSystem as fs } from "../../store/node-file-system";
+import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import type { FolderClient } from "../client";
-import { engineStopped, OutgoingCalls, type CallListener, type CallServer } from "../rpc";
+import { engineStopped, OutgoingCalls, type CallListener, type CallServer } from "./rpc";
 import { channelOver, convertBytes, isPrivateDirectory, isThisBuild, type SocketServer } from "./protocol";
 
 const HELLO_TIMEOUT_MS = 3000;

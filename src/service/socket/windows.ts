@@ -8,11 +8,11 @@ import { createBirpc } from "birpc";
 import type { UnsavedText } from "../../model/checkpoint";
 import { isMissing, messageOf } from "../../model/errors";
 import { unlinkIfPresent, withFile } from "../../model/file-system";
-import { nodeFileSystem as fs } from "../../store/node-file-system";
-import { unsavedShape } from "../../store/stored-json";
-import { makeDirectories } from "../../store/whole-files";
-import { folderKey } from "../places";
-import { fromReply, toReply, type Reply } from "../rpc";
+import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
+import { unsavedShape } from "../../store/encoding/stored-json";
+import { makeDirectories } from "../../store/disk/whole-files";
+import { folderKey } from "../stores/places";
+import { fromReply, toReply, type Reply } from "./rpc";
 import { PrivateSocket } from "./private-socket";
 import { channelOver, isPrivateDirectory, isUnattended, socketAddress } from "./protocol";
 

@@ -2,7 +2,7 @@ import type { Activity } from "../../model/activity";
 import { unlinkIfPresent } from "../../model/file-system";
 import { JOURNAL_START } from "../journal/records";
 import type { Store } from "../store";
-import { readCache, replaceFile } from "../whole-files";
+import { readCache, replaceFile } from "../disk/whole-files";
 import { Database } from "./database";
 import { openImage, type Projection } from "./image";
 import { project } from "./projection";

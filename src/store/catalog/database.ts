@@ -1,5 +1,5 @@
 import type { Database as SqlJsDatabase, SqlJsStatic, SqlValue, Statement } from "sql.js";
-import { checksumOf } from "../hashing";
+import { checksumOf } from "../encoding/hashing";
 
 export type Row = Record<string, SqlValue>;
 

@@ -1,9 +1,9 @@
 // The catalog's rows for graphs: where each step is, and the writes that were made to it.
 import { threadOfGraph, type GraphAddress, type GraphWrite } from "../../model/graph";
 import type { Hash } from "../../model/tree";
-import { readStoredWrites, type StoredValue } from "../graph-objects";
+import { readStoredWrites, type StoredValue } from "../objects/graph-objects";
 import type { CheckpointRecord, JournalEvent } from "../journal/records";
-import { unlessDamaged, type ObjectReader } from "../object-reader";
+import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import type { Database } from "./database";
 
 export const GRAPH_SCHEMA = `

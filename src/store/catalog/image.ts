@@ -1,6 +1,6 @@
 import type { JournalPosition } from "../journal/records";
 import { positionShape } from "../journal/shapes";
-import { parseStored } from "../stored-json";
+import { parseStored } from "../encoding/stored-json";
 import { Database } from "./database";
 import { CATALOG_VERSION } from "./schema";
 

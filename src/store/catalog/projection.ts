@@ -2,11 +2,11 @@
 import type { SqlValue } from "sql.js";
 import type { AgentContext } from "../../model/session-state";
 import { isContent } from "../../model/tree";
-import { hashOf } from "../hashing";
+import { hashOf } from "../encoding/hashing";
 import type { CheckpointRecord, JournalEvent, JournalRecord } from "../journal/records";
-import { unlessDamaged, type ObjectReader } from "../object-reader";
-import { readState } from "../state-objects";
-import { actorsShape, changesShape } from "../stored-json";
+import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
+import { readState } from "../objects/state-objects";
+import { actorsShape, changesShape } from "../encoding/stored-json";
 import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
 import { decidingCheck, type Check } from "../../model/workflow";

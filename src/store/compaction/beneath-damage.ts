@@ -3,8 +3,8 @@ import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry } from "../catalog/queries";
-import { unlessDamaged, type ObjectReader } from "../object-reader";
-import { changesShape } from "../stored-json";
+import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
+import { changesShape } from "../encoding/stored-json";
 
 /**
  * The objects that are known to be beneath none of the damaged checkpoints: versions that the lists of changes place

@@ -2,14 +2,14 @@
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
 import { isContent, treeOf, type Hash } from "../../model/tree";
-import { partsOfStep } from "../graph-objects";
+import { partsOfStep } from "../objects/graph-objects";
 import type { CheckpointRecord } from "../journal/records";
-import { ObjectReader, unlessDamaged } from "../object-reader";
-import { frameOfState, wordsOfState } from "../state-objects";
+import { ObjectReader, unlessDamaged } from "../objects/object-reader";
+import { frameOfState, wordsOfState } from "../objects/state-objects";
 import type { Store } from "../store";
-import { editsShape } from "../stored-json";
-import { decodeTree } from "../tree-codec";
-import { ERASED } from "../withheld";
+import { editsShape } from "../encoding/stored-json";
+import { decodeTree } from "../encoding/tree-codec";
+import { ERASED } from "../objects/withheld";
 import type { Inventory } from "./inventory";
 
 export class Reachable {

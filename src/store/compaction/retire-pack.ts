@@ -1,7 +1,7 @@
 // Frees space one pack at a time: what is needed is stored again elsewhere, read back, and only then is the pack dropped.
 import type { Activity } from "../../model/activity";
 import type { Hash } from "../../model/tree";
-import { unlessDamaged } from "../object-reader";
+import { unlessDamaged } from "../objects/object-reader";
 import { decodePayload } from "../packs/block";
 import type { Pack } from "../packs/pack";
 import type { Store, Transaction } from "../store";

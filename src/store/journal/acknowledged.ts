@@ -1,7 +1,7 @@
 // A damaged last record looks exactly like a torn one, which is harmless. This file tells them apart: it holds
 // the number of the last record that was synced. It is not synced itself, so it can be behind, and never ahead.
 import { readFileIfPresent, withFile, writeAt, type FileSystem } from "../../model/file-system";
-import { checksumOf } from "../hashing";
+import { checksumOf } from "../encoding/hashing";
 
 const NUMBER_BYTES = 6;
 

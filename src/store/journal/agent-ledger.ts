@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Actor, Transcript } from "../../model/agents";
 import { commandRunShape, type CommandRun } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
-import { actorShape, countShape, hashShape, textOrNull, transcriptShape } from "../stored-json";
+import { actorShape, countShape, hashShape, textOrNull, transcriptShape } from "../encoding/stored-json";
 
 const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;

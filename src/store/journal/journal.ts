@@ -1,8 +1,8 @@
 import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
-import { hashOf } from "../hashing";
-import { parseStored } from "../stored-json";
-import { replaceFile } from "../whole-files";
+import { hashOf } from "../encoding/hashing";
+import { parseStored } from "../encoding/stored-json";
+import { replaceFile } from "../disk/whole-files";
 import type { JournalEntry, JournalPosition, JournalRecord } from "./records";
 import { recordShape } from "./shapes";
 

@@ -1,7 +1,7 @@
 // What the journal holds. See docs/format.md.
 import type { Checkpoint } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
-import type { StoredWrite } from "../graph-objects";
+import type { StoredWrite } from "../objects/graph-objects";
 import type { WriteSummary } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";

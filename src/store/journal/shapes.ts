@@ -8,9 +8,9 @@ import {
   textOrNull,
   timeShape as time,
   transcriptShape,
-} from "../stored-json";
+} from "../encoding/stored-json";
 import type { Check, Gate } from "../../model/workflow";
-import { storedWritesShape } from "../graph-objects";
+import { storedWritesShape } from "../objects/graph-objects";
 import type { Ledger } from "./ledger";
 import type { JournalPosition, CheckpointRecord, JournalEvent, JournalRecord, WriteRecord } from "./records";
 import { agentEventShapes, agentLedgerShape } from "./agent-ledger";

@@ -9,8 +9,8 @@ import {
 } from "node:zlib";
 import { damaged, hasCode, messageOf } from "../../model/errors";
 import type { Hash } from "../../model/tree";
-import { ByteReader, ByteWriter } from "../bytes";
-import { checksumOf } from "../hashing";
+import { ByteReader, ByteWriter } from "../encoding/bytes";
+import { checksumOf } from "../encoding/hashing";
 
 /** Anything larger is stored as a list of pieces, so no read or write needs more memory than this. */
 export const PIECE_SIZE = 1024 * 1024;

@@ -1,5 +1,5 @@
 // A delta is the size of the result, then instructions: copy a range of the base, or insert bytes.
-import { ByteReader, ByteWriter } from "../bytes";
+import { ByteReader, ByteWriter } from "../encoding/bytes";
 import { PIECE_SIZE } from "./block";
 
 const WINDOW = 16;

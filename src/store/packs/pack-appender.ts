@@ -1,5 +1,5 @@
 import { unlinkIfPresent, withFile, writeAt, type FileSystem } from "../../model/file-system";
-import { makeDirectories } from "../whole-files";
+import { makeDirectories } from "../disk/whole-files";
 import { isPayloadIntact } from "./block";
 import { listPacks, Pack, packPath } from "./pack";
 import { newestPack, type PackLengths, type PackSet } from "./pack-set";

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { damaged, isMissing } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import { ReadMemory } from "../read-memory";
+import { ReadMemory } from "./read-memory";
 import { decodePayload, type BlockHead, type Encoding } from "./block";
 import { listPacks, Pack, packPath } from "./pack";
 

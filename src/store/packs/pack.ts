@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isMissing, systemCode } from "../../model/errors";
 import { readAt, type FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import { readDisposable, writeDisposable } from "../whole-files";
+import { readDisposable, writeDisposable } from "../disk/whole-files";
 import { BLOCK_MAGIC, decodeHead, type BlockHead } from "./block";
 import { PackIndex, ROW_BYTES } from "./pack-index";
 

@@ -11,7 +11,7 @@ import {
   type FileSystem,
 } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import { makeDirectories, replaceFile } from "../whole-files";
+import { makeDirectories, replaceFile } from "../disk/whole-files";
 
 const KEY_BYTES = 32;
 const DIGITS = 32;

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
 import { isContent, treeOf, type Hash } from "../../model/tree";
 import * as z from "zod";
-import { unlessDamaged, type ObjectReader } from "../object-reader";
+import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import type { Store } from "../store";
-import { parseStored, unsavedShape } from "../stored-json";
-import { decodeTree } from "../tree-codec";
+import { parseStored, unsavedShape } from "../encoding/stored-json";
+import { decodeTree } from "../encoding/tree-codec";
 import type { Purge } from "./pending";
 
 /** A message about damage gives this much of a hash. */

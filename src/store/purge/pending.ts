@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import type { StoreOnDisk } from "../essential-files";
-import { hashShape, parseStored } from "../stored-json";
-import { replaceJsonFile } from "../whole-files";
+import type { StoreOnDisk } from "../directory/essential-files";
+import { hashShape, parseStored } from "../encoding/stored-json";
+import { replaceJsonFile } from "../disk/whole-files";
 
 export interface Purge {
   /** File contents, agents' words, transcripts, and lists of unsaved texts. */

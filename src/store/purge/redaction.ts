@@ -5,12 +5,12 @@ import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder, joinPath } from "../../model/paths";
 import { isContent, type Edit, type Hash, type PathState } from "../../model/tree";
-import { unlessDamaged } from "../object-reader";
-import { putJson, type ObjectWriter } from "../object-writer";
-import { withoutWords } from "../state-objects";
-import { changesShape, editsShape, unsavedShape } from "../stored-json";
-import { decodeTree, encodeTree } from "../tree-codec";
-import { ERASED } from "../withheld";
+import { unlessDamaged } from "../objects/object-reader";
+import { putJson, type ObjectWriter } from "../objects/object-writer";
+import { withoutWords } from "../objects/state-objects";
+import { changesShape, editsShape, unsavedShape } from "../encoding/stored-json";
+import { decodeTree, encodeTree } from "../encoding/tree-codec";
+import { ERASED } from "../objects/withheld";
 import type { Purge } from "./pending";
 
 export interface RedactedTree {

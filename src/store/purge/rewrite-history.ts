@@ -6,7 +6,7 @@ import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../catalog/queries";
 import type { Ledger } from "../journal/ledger";
 import type { CheckpointContents, CheckpointRecord, JournalEvent, WriteRecord } from "../journal/records";
-import { ERASED } from "../withheld";
+import { ERASED } from "../objects/withheld";
 import type { Redaction } from "./redaction";
 
 export class HistoryRewrite {

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { BisectResult } from "../../model/travel";
 import { clip, plural, titleOf } from "../../model/wording";
-import { bisect } from "../../service/bisect";
+import { bisect } from "../../service/tasks/bisect";
 import type { Notifier } from "../ui/notifier";
 import { plainText } from "../ui/plain-text";
 import { setContext } from "../ui/run-command";

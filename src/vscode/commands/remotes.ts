@@ -9,7 +9,7 @@ import {
   pushWithApproval,
   type Caller,
   type RemoteChoices,
-} from "../../service/remote-approval";
+} from "../../service/tasks/remote-approval";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { announceArrival } from "../sharing/arrival";

@@ -6,8 +6,8 @@ import { isAbsolute } from "node:path";
 import type * as vscode from "vscode";
 import { CheckpointError, systemCode } from "../../model/errors";
 import { nameSome } from "../../model/wording";
-import { isInside } from "../../service/places";
-import type { WorkerFolder } from "../../service/worker-protocol";
+import { isInside } from "../../service/stores/places";
+import type { WorkerFolder } from "../../service/warm/worker-protocol";
 import type { Notifier } from "../ui/notifier";
 import { userSetting } from "./settings";
 

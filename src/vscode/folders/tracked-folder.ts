@@ -7,7 +7,7 @@ import { toCheckpointError } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import { needsBaseline, type Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
-import type { EditorClient, EngineWorker } from "../../service/engine-worker";
+import type { EditorClient, EngineWorker } from "../../service/warm/engine-worker";
 import { placeOfFolder } from "../agents/place";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";

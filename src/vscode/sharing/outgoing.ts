@@ -9,7 +9,7 @@ import {
   whatFollows,
 } from "../../model/sharing-wording";
 import { clip, nameSome } from "../../model/wording";
-import type { Agree } from "../../service/remote-approval";
+import type { Agree } from "../../service/tasks/remote-approval";
 import { saveIn } from "../commands/save";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";

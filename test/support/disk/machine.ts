@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { FileSystem } from "../../../src/model/file-system";
 import type { InputOf, OperationName } from "../../../src/model/operations";
-import { LocalClient, type LocalOptions } from "../../../src/service/local-client";
+import { LocalClient, type LocalOptions } from "../../../src/service/clients/local-client";
 import { snapshotOn, writeFiles, type Files, type Snapshot } from "./files";
 
 export class Machine {

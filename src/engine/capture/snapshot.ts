@@ -1,0 +1,81 @@
+// The whole session at one moment: the folder, the state, the editor's unsaved text and git's position.
+import { listSkipped, lookUp } from "../../history/tree-walk";
+import { besides } from "../../history/unsaved-edits";
+import type { Skipped, UnsavedText } from "../../model/checkpoint";
+import { messageOf } from "../../model/errors";
+import { comparePaths, isSafePath } from "../../model/paths";
+import { emptyThreadState, type ThreadState } from "../../model/session-state";
+import type { TreeSummary } from "../../model/tree";
+import { threadOf } from "../../store/journal/ledger";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import { identityOf } from "../../workspace/folder-identity";
+import { readGitState, type GitState } from "../../workspace/git/position";
+import { captureFolder, type CaptureOptions } from "./capture";
+import type { Engine } from "../engine";
+
+export interface Snapshot {
+  tree: TreeSummary;
+  skipped: Skipped[];
+  state: ThreadState;
+  unsaved: UnsavedText[];
+  /** The part of `unsaved` that is in another window than the engine's own. */
+  elsewhere: UnsavedText[];
+  git: GitState;
+  folderId: string | null;
+  wasThorough: boolean;
+}
+
+export interface HeldText extends UnsavedText {
+  isElsewhere?: true;
+}
+
+export async function takeSnapshot(
+  engine: Engine,
+  held: HeldText[],
+  options: CaptureOptions,
+): Promise<Snapshot> {
+  const { wasThorough, ...tree } = await captureFolder(engine, options);
+  // Text typed into an ignored file is as private as the file, and no restore will touch it.
+  const isCaptured = ({ path, untitled }: UnsavedText): boolean =>
+    untitled === true || (isSafePath(path) && lookUp(options.trees, tree.hash, path)?.kind !== "skipped");
+  const [unsaved, elsewhere]: [UnsavedText[], UnsavedText[]] = [[], []];
+  for (const { isElsewhere, ...text } of held.filter(isCaptured)) {
+    if (isElsewhere) elsewhere.push(text);
+    else unsaved.push(text);
+  }
+  const rivals = besides(unsaved, elsewhere);
+  return {
+    tree,
+    skipped: listSkipped(options.trees, tree.hash),
+    state: currentState(engine),
+    unsaved: [...unsaved, ...rivals].sort((a, b) => comparePaths(a.path, b.path)),
+    elsewhere: rivals,
+    git: currentGit(engine),
+    folderId: identityOf(engine.fs, engine.folder),
+    wasThorough,
+  };
+}
+
+/** Call it before taking the lock, which never covers a wait for another program. */
+export async function askForUnsaved({ options }: Engine): Promise<HeldText[]> {
+  const [own = [], others = []] = await Promise.all([options.unsaved?.(), options.unsavedElsewhere?.()]);
+  return [...own, ...others.flat().map((text) => ({ ...text, isElsewhere: true as const }))];
+}
+
+/** A damaged state must not stop the files from being saved. */
+export function currentState({ store, options }: Engine): ThreadState {
+  const state = unlessDamaged(() => readState(store.objects, threadOf(store.ledger).state));
+  if (!state) options.onNotice("The session state is damaged, so it starts again from empty.");
+  return state ?? emptyThreadState();
+}
+
+/** Nor must a repository that cannot be read. */
+export function currentGit({ fs, folder, options }: Engine): GitState {
+  try {
+    return readGitState(fs, folder);
+  } catch (error) {
+    options.onNotice(`Could not read git's branch and HEAD: ${messageOf(error)}`);
+    return { branch: null, head: null, busy: null };
+  }
+}

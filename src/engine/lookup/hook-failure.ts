@@ -1,0 +1,44 @@
+// A hook must not disturb its agent, so its failure is shown here instead, until a hook saves again.
+import { titleOfAgent } from "../../model/agents";
+import { unlinkIfPresent } from "../../model/file-system";
+import type { ParsedInputOf } from "../../model/operations";
+import type { Warning } from "../../model/results";
+import { clip } from "../../model/wording";
+import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import type { Engine } from "../engine";
+
+export function noteHookFailure(
+  { fs, store }: Engine,
+  { agent, message }: ParsedInputOf<"noteHookFailure">,
+): { isNoted: boolean } {
+  if (!store.exists) return { isNoted: false };
+  const path = store.pathOf("hookFailure");
+  // An empty file usually fits on a full disk, and is note enough.
+  if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
+  store.attempt("note why the hook failed", () =>
+    writeDisposable(fs, path, Buffer.from(`A ${titleOfAgent(agent)} hook failed: ${clip(message, 500)}`)),
+  );
+  return { isNoted: true };
+}
+
+export function clearHookFailure({ fs, store }: Engine): void {
+  store.attempt("clear the note of a failed hook", () => unlinkIfPresent(fs, store.pathOf("hookFailure")));
+}
+
+export function dismissHookFailure(engine: Engine): { wasNoted: boolean } {
+  const wasNoted = hookFailureWarnings(engine).length > 0;
+  if (wasNoted) unlinkIfPresent(engine.fs, engine.store.pathOf("hookFailure"));
+  return { wasNoted };
+}
+
+export function hasHookFailed({ fs, store }: Engine): boolean {
+  return store.exists && fs.lstat(store.pathOf("hookFailure")) !== undefined;
+}
+
+export function hookFailureWarnings(engine: Engine): Warning[] {
+  if (!hasHookFailed(engine)) return [];
+  const what =
+    readDisposable(engine.fs, engine.store.pathOf("hookFailure"))?.toString() ??
+    "An agent's hook failed, and so did noting why.";
+  return [{ code: "HOOK_FAILED", message: `${what} That turn may have no checkpoint of its own.` }];
+}

@@ -1,0 +1,49 @@
+// While a bisect runs, the folder is its alone.
+import { diffTrees } from "../../history/tree-diff";
+import { lookUp } from "../../history/tree-walk";
+import { CheckpointError } from "../../model/errors";
+import type { Warning, WriteSummary } from "../../model/results";
+import type { Hash, Trees } from "../../model/tree";
+import type { Ledger } from "../../store/journal/ledger";
+import type { Lease } from "../../store/journal/records";
+import { isOwnerRunning } from "../../store/disk/lock-owner";
+
+export function isBisecting({ lease }: Ledger): boolean {
+  return lease !== null && isOwnerRunning(lease.owner);
+}
+
+export function requireNoBisect(ledger: Ledger): void {
+  if (!isBisecting(ledger)) return;
+  throw new CheckpointError(
+    "FOLDER_BUSY",
+    "A bisect is using the folder.",
+    "Wait for it or cancel it. It puts the folder back either way.",
+  );
+}
+
+/** For what only makes sense on a folder that someone worked in. */
+export function requireSettled(ledger: Ledger): void {
+  requireNoBisect(ledger);
+  if (!ledger.intent && !ledger.lease) return;
+  throw new CheckpointError(
+    "FOLDER_BUSY",
+    `The last ${ledger.lease ? "bisect" : "write to the folder"} did not finish.`,
+    "Run `checkpoint undo` or `checkpoint restore --continue` first.",
+  );
+}
+
+export function interruptionWarning({ kind }: WriteSummary): Warning {
+  const reverse = kind === "undo" ? "redo" : "undo";
+  return {
+    code: "INTERRUPTED",
+    message:
+      `The last ${kind} did not finish, and automatic checkpoints are paused. ` +
+      `Finish it with \`checkpoint restore --continue\`, or reverse it with \`checkpoint ${reverse}\`.`,
+  };
+}
+
+/** Whether the folder holds anything that the last probe did not put there. What is merely skipped now is safe. */
+export function differsFromProbe(trees: Trees, lease: Lease, tree: Hash): boolean {
+  const { edits, unknown } = diffTrees(trees, lease.tree, tree);
+  return edits.length > 0 || unknown.some(({ path }) => lookUp(trees, tree, path)?.kind !== "skipped");
+}

@@ -1,0 +1,100 @@
+import { titleOfAgent } from "../../model/agents";
+import type { Checkpoint } from "../../model/checkpoint";
+import type { GraphAddress } from "../../model/graph";
+import { emptySessionState, type SessionState } from "../../model/session-state";
+import type { Hash } from "../../model/tree";
+import type { CatalogQueries } from "../../store/catalog/queries";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import type { Engine } from "../engine";
+import { decidingCheck } from "../../model/workflow";
+import { shownState } from "../../workflow/state-shape";
+import { clip } from "../../model/wording";
+
+const ID_PREFIX = "chk_";
+
+/**
+ * A save has no catalog to check against, so the prefix grows with the history until a clash is a chance
+ * in 100,000. Where the catalog is at hand, it makes sure.
+ */
+export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQueries): string {
+  let length =
+    ID_PREFIX.length + Math.max(6, Math.ceil(Math.log2(store.ledger.checkpointCount * 1e5 + 1) / 4));
+  for (const other of catalog?.neighboursOf(id) ?? []) while (other.startsWith(id.slice(0, length))) length++;
+  return id.slice(0, length);
+}
+
+/** The label of a safety or restore checkpoint quotes another, and quoting that again would nest without end. */
+export function nameInLabel(engine: Engine, { id, label, source }: CheckpointRecord): string {
+  return label !== null && source === null ? `“${label}”` : shortIdOf(engine, id);
+}
+
+/** Turns records into what callers see. One presenter reads each session state once. */
+export function presenter(
+  engine: Engine,
+  catalog?: CatalogQueries,
+  definition = engine.readDefinition(),
+): (record: CheckpointRecord) => Checkpoint {
+  const states = new Map<Hash, SessionState & { damaged?: true }>();
+  const stateOf = (hash: Hash): SessionState => {
+    let state = states.get(hash);
+    if (!state) {
+      const stored = unlessDamaged(() => readState(engine.store.objects, hash, { activeOnly: true }));
+      state = stored ? shownState(stored, definition) : { ...emptySessionState(), damaged: true };
+      states.set(hash, state);
+    }
+    return state;
+  };
+  return (record) => ({
+    id: record.id,
+    shortId: shortIdOf(engine, record.id, catalog),
+    type: record.type,
+    label: record.label ?? labelOfTurn(record, stateOf(record.state)),
+    createdAt: record.createdAt,
+    thread: record.thread,
+    parent: catalog ? livingParentOf(catalog, record) : record.parent,
+    merged: record.merged ?? null,
+    pinned: record.pinned,
+    git: record.git,
+    fileCount: record.fileCount,
+    skippedCount: record.skippedCount,
+    sizeBytes: record.sizeBytes,
+    counts: record.counts,
+    group: record.group,
+    source: record.source,
+    ...(record.graph && { graph: graphOf(record.graph, record.tree !== null, catalog) }),
+    ...(record.sentAs && { arrivedAt: record.arrivedAt }),
+    turn: record.turn ?? null,
+    isRebase: record.isRebase ?? false,
+    transcript:
+      record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
+        ? record.transcript
+        : null,
+    checks: record.checks ?? [],
+    check: decidingCheck(record.checks ?? []),
+    ...stateOf(record.state),
+  });
+}
+
+function graphOf(
+  { thread, namespace, id }: GraphAddress,
+  hasFiles: boolean,
+  catalog: CatalogQueries | undefined,
+): Checkpoint["graph"] {
+  const address = { thread, namespace, id };
+  return { ...address, isWaiting: catalog?.graph.isWaiting(address) ?? false, hasFiles };
+}
+
+/** One that is only unknown here, as after damage, is still named. */
+function livingParentOf(catalog: CatalogQueries, record: CheckpointRecord): string | null {
+  const { parent } = record;
+  return parent !== null && catalog.isDeleted(parent) ? (catalog.previous(record)?.id ?? null) : parent;
+}
+
+/** Made on reading, so that a prompt is stored in one place only and never in the journal. */
+function labelOfTurn({ turn }: CheckpointRecord, { agent }: SessionState): string | null {
+  if (!turn || turn.role === "during") return null;
+  const name = (agent.prompt && clip(agent.prompt, 100)) || `${titleOfAgent(turn.agent)} turn`;
+  return turn.role === "start" ? `Before: ${name}` : name;
+}

@@ -1,0 +1,234 @@
+// The one rule for which stored files stay on this machine. Exports, pushes and agents' tools all ask here.
+import { join } from "node:path";
+import { diffTrees } from "../../history/tree-diff";
+import { editTree } from "../../history/tree-edit";
+import { lookUp } from "../../history/tree-walk";
+import type { Activity } from "../../model/activity";
+import { baseName, parentPath } from "../../model/paths";
+import {
+  isContent,
+  treeOf,
+  type Entry,
+  type Hash,
+  type SkippedEntry,
+  type Tree,
+  type Trees,
+} from "../../model/tree";
+import { hashOf } from "../../store/encoding/hashing";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { findRepository } from "../../workspace/git/repository";
+import { blobIds, findObject } from "../../workspace/git/swap-objects";
+import { MAX_PATTERN_FILE_BYTES } from "../../workspace/rules/pattern-file";
+import {
+  isIgnoredByStoredRules,
+  isPrivatePath,
+  PrivatePaths,
+  type DirectoryRules,
+} from "../../workspace/rules/private-paths";
+import { GIT_IGNORE } from "../../workspace/rules/rule-files";
+import { isNamedLikeExample, isNamedLikeSecret } from "../../workspace/rules/secret-names";
+import type { Engine } from "../engine";
+import { LiveCopies } from "./live-copies";
+import { ARRIVED, SeenFiles } from "./seen-files";
+
+/** What stands in a tree for a file that stays behind. It says nothing of the contents. */
+export const WITHHELD: SkippedEntry = { kind: "skipped", reason: "withheld" };
+
+export function isWithheldEntry(entry: Entry): boolean {
+  return entry.kind === "skipped" && entry.reason === WITHHELD.reason;
+}
+
+const EMPTY_FILE = hashOf("");
+/** Contents that two files have by chance: no word or number of three characters, or only a constant. */
+const TRIVIAL = /^\W*(true|false|null|none|\w{1,2})?\W*$/i;
+const MAX_TRIVIAL_BYTES = 8;
+/** Of SHA-1 and of SHA-256 repositories. */
+const GIT_ID_BYTES = [20, 32];
+
+/** A file's contents, and whether the checkpoint that holds them came from another machine. */
+interface Contents {
+  hash: Hash;
+  hasArrived: boolean;
+}
+
+export class PrivateFiles {
+  private readonly paths: PrivatePaths;
+  private readonly leftOut: ReadonlySet<Hash>;
+  private readonly leftOutPaths: ReadonlySet<string>;
+
+  private readonly trees: Trees;
+  private readonly rulesToday: (file: string) => DirectoryRules;
+  private readonly inGit = new Map<string, boolean>();
+  private readonly privateNames = new Map<Hash, [path: string, since: number][]>();
+  private readonly live: LiveCopies;
+  private seen!: SeenFiles;
+
+  static async open(engine: Engine, objects: ObjectReader, activity: Activity): Promise<PrivateFiles> {
+    const files = new PrivateFiles(engine, objects);
+    files.seen = await SeenFiles.read(
+      engine,
+      (root) => {
+        const rulesOf = files.rulesFor((hash) => files.trees.read(hash), root);
+        return (path) => unlessDamaged(() => isIgnoredByStoredRules(rulesOf(path), path)) ?? false;
+      },
+      activity,
+    );
+    return files;
+  }
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly objects: ObjectReader,
+  ) {
+    const { fs, folder, options, store } = engine;
+    this.trees = new StoredTrees(store.scratch(), { asStored: true });
+    this.rulesToday = this.rulesFor(() => new Map(), undefined);
+    const isPrivate = (file: string): boolean => isPrivatePath(this.rulesToday(file), file);
+    this.live = new LiveCopies(fs, folder, { isPrivate, ignored: () => this.seen.everIgnored });
+    this.paths = new PrivatePaths(fs, folder, options.environment);
+    const { leftOut, paths } = objects.withheld();
+    [this.leftOut, this.leftOutPaths] = [leftOut, new Set(paths)];
+  }
+
+  rulesIn(outer: DirectoryRules | undefined, directory: string, tree: Tree): DirectoryRules {
+    const { objects } = this;
+    const file = tree.get(GIT_IGNORE);
+    if (file?.kind === "skipped" && file.reason === "ignored")
+      return this.paths.enter(outer, directory, "ignored");
+    const isUsable =
+      file?.kind === "file" && file.size <= MAX_PATTERN_FILE_BYTES && !objects.isWithheld(file.hash);
+    const stored = isUsable ? { hash: file.hash, read: (): Buffer => objects.get(file.hash) } : undefined;
+    return this.paths.enter(outer, directory, stored);
+  }
+
+  /** `rules` are those of the file's directory. Text that is "typed" has not been saved to the file. */
+  isPrivate(rules: DirectoryRules, path: string, contents?: Contents | "typed"): boolean {
+    if (contents === "typed") return isNamedLikeSecret(path) || this.isPrivateAt(rules, path);
+    if (this.isPrivateAt(rules, path, contents?.hash)) return true;
+    if (!contents) return false;
+    if (this.wasLeftOut(rules, path, contents)) return true;
+    return this.hasPrivateTwin(path, contents.hash) && !rules.today.isTracked(path, false);
+  }
+
+  /** Judges any path by one tree's rules, whether or not the tree has it. Without a tree, today's rules decide. */
+  testFor(
+    read: Trees["read"],
+    root: Hash | undefined,
+  ): (path: string, contents?: Contents | "typed") => boolean {
+    const rulesOf = this.rulesFor(read, root);
+    return (path, contents) => this.isPrivate(rulesOf(path), path, contents);
+  }
+
+  private rulesFor(read: Trees["read"], root: Hash | undefined): (file: string) => DirectoryRules {
+    const directories = new Map<string, { tree: Tree; rules: DirectoryRules }>();
+    const enter = (path: string): { tree: Tree; rules: DirectoryRules } => {
+      let directory = directories.get(path);
+      if (directory) return directory;
+      const outer = path === "" ? undefined : enter(parentPath(path));
+      const tree = read(outer ? treeOf(outer.tree.get(baseName(path))) : root);
+      directories.set(path, (directory = { tree, rules: this.rulesIn(outer?.rules, path, tree) }));
+      return directory;
+    };
+    return (file) => enter(parentPath(file)).rules;
+  }
+
+  /** By this name alone, whatever other names the bytes have had. */
+  private isPrivateAt(rules: DirectoryRules, path: string, hash?: Hash): boolean {
+    if (isPrivatePath(rules, path)) return true;
+    if (this.seen.lastSeenIgnored.has(path) && !rules.today.isTracked(path, false)) return true;
+    return hash !== undefined && isNamedLikeSecret(path) && !this.isInGit(path, hash);
+  }
+
+  private isInGit(path: string, hash: Hash): boolean {
+    const { fs, folder } = this.engine;
+    const key = `${hash} ${path}`;
+    let isHeld = this.inGit.get(key);
+    if (isHeld !== undefined) return isHeld;
+    const [bytes, repository] = [
+      this.bytesOf(hash, path),
+      findRepository(fs, join(folder, parentPath(path))),
+    ];
+    isHeld =
+      !!bytes &&
+      !!repository &&
+      GIT_ID_BYTES.flatMap((length) => blobIds(bytes, length)).some((id) => findObject(fs, repository, id));
+    this.inGit.set(key, isHeld);
+    return isHeld;
+  }
+
+  /** Whether the same bytes are private under another name. */
+  private hasPrivateTwin(path: string, hash: Hash): boolean {
+    const version = this.seen.versions.get(hash);
+    if (!version || hash === EMPTY_FILE) return false;
+    const since = version.names.get(path) ?? Infinity;
+    // If our own secrets held back what a sender made, the sender could test guesses at them.
+    const isJudge = (number: number): boolean => since !== ARRIVED || number === ARRIVED;
+    const twins = this.privateNamesOf(hash).filter(([name, number]) => name !== path && isJudge(number));
+    // `.env` is made from `.env.example`, and a build's output from files that stay. Neither makes its source private.
+    const isSourceOf = ([name, number]: [string, number]): boolean =>
+      since <= number && (isNamedLikeExample(path) || (!isNamedLikeSecret(name) && !!this.newestAt(path)));
+    if (twins.every(isSourceOf) && (since === ARRIVED || !this.wasMovedOutOfSight(path, hash, version.size)))
+      return false;
+    const bytes = version.size <= MAX_TRIVIAL_BYTES ? this.bytesOf(hash, path) : undefined;
+    return !bytes || !TRIVIAL.test(bytes.toString("latin1"));
+  }
+
+  private privateNamesOf(hash: Hash): [path: string, since: number][] {
+    let names = this.privateNames.get(hash);
+    if (names) return names;
+    names = [...(this.seen.versions.get(hash)?.names ?? [])].filter(([name]) =>
+      this.isPrivateAt(this.rulesToday(name), name, hash),
+    );
+    this.privateNames.set(hash, names);
+    return names;
+  }
+
+  private newestAt(path: string): Hash | undefined {
+    const root = this.engine.store.ledger.recentTree ?? undefined;
+    const entry = unlessDamaged(() => lookUp(this.trees, root, path));
+    return isContent(entry) ? entry.hash : undefined;
+  }
+
+  /** An ignored file is in no checkpoint, so only the folder can show that the bytes went there. */
+  private wasMovedOutOfSight(path: string, hash: Hash, size: number): boolean {
+    if (isNamedLikeExample(path) || (this.newestAt(path) === hash && this.live.sizeOf(path) === size))
+      return false;
+    return this.live.hasPrivateCopy(path, hash, size) && !this.live.bytesOf(path, hash);
+  }
+
+  /** From the folder, if no checkpoint has them yet. */
+  private bytesOf(hash: Hash, path: string): Buffer | undefined {
+    if (!this.seen.versions.has(hash)) return this.live.bytesOf(path, hash);
+    return this.objects.whyAbsent(hash) ? undefined : unlessDamaged(() => this.objects.get(hash));
+  }
+
+  /**
+   * A sender may name bytes that it does not have, in the hope that we do. A restore or a merge then puts them at the
+   * path that it chose, and so into our own checkpoints.
+   */
+  private wasLeftOut({ today }: DirectoryRules, path: string, { hash, hasArrived }: Contents): boolean {
+    if (!this.leftOut.has(hash) || hash === EMPTY_FILE) return false;
+    return hasArrived || (this.leftOutPaths.has(path) && !today.isTracked(path, false));
+  }
+}
+
+/**
+ * Another machine's tree, in which the private files that only ours has are unknown instead of absent. That machine was
+ * probably never sent them, so it did not delete them.
+ */
+export function sparingPrivate(
+  files: PrivateFiles,
+  trees: Trees,
+  ours: Hash | undefined,
+  theirs: Hash,
+): Hash {
+  const isPrivate = files.testFor((hash) => trees.read(hash), ours);
+  const spared = diffTrees(trees, ours, theirs).edits.flatMap(
+    ({ path, before, after }): [string, SkippedEntry][] =>
+      isContent(before) && !after && isPrivate(path, { hash: before.hash, hasArrived: false })
+        ? [[path, WITHHELD]]
+        : [],
+  );
+  return spared.length > 0 ? editTree(trees, theirs, spared).root.hash : theirs;
+}

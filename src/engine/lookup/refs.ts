@@ -1,0 +1,139 @@
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import { GRAPH_PREFIX } from "../../model/graph";
+import { nameSome, plural } from "../../model/wording";
+import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import { threadOf } from "../../store/journal/ledger";
+import type { Engine } from "../engine";
+import { presenter, shortIdOf } from "./present";
+
+const MAX_CANDIDATES = 5;
+const RESULTS_SEARCHED = 200;
+const SEE_LIST = "Run `checkpoint list` to see the ids and labels.";
+
+export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
+  return resolveRef(engine, await engine.catalog.current(activity), ref);
+}
+
+/** An id, a unique prefix of one, a label, a thread's name, `latest`, `passing` or `phase:NAME`, and any of them with `~N`. */
+export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string): CatalogEntry {
+  const direct = resolveName(engine, catalog, ref);
+  if (direct) return direct;
+
+  const [, name = ref, steps = "0"] = /^(.+)~(\d*)$/s.exec(ref) ?? [];
+  let entry = name === ref ? undefined : resolveName(engine, catalog, name);
+  entry ??= soleMatch(engine, catalog, name, labelledByPrompt(engine, catalog, name));
+  if (!entry) throw unknownRef(engine, catalog, name);
+  for (let walked = 0; walked < Number(steps || 1); walked++) {
+    const previous = catalog.previous(entry);
+    if (!previous) {
+      throw new CheckpointError(
+        "UNKNOWN_REF",
+        `"${ref}" goes too far back: "${name}" has ${plural(walked, "checkpoint")} before it.`,
+        SEE_LIST,
+      );
+    }
+    entry = previous;
+  }
+  return entry;
+}
+
+function resolveName(engine: Engine, catalog: CatalogQueries, name: string): CatalogEntry | undefined {
+  const { ledger } = engine.store;
+  const headOf = (thread: string): CatalogEntry | undefined => {
+    const { head } = threadOf(ledger, thread);
+    return head ? catalog.byId(head.id) : undefined;
+  };
+  if (name.toLowerCase() === "latest") return headOf(ledger.thread);
+
+  const line = (): Lineage => catalog.lineageOf(threadOf(ledger).head?.id);
+  const passing = name.toLowerCase() === "passing" ? lastPassing(catalog, line()) : undefined;
+  if (passing) return passing;
+
+  const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
+  // A safety checkpoint holds what someone wanted to get away from.
+  const types = CHECKPOINT_TYPES.filter((type) => type !== "safety");
+  const [inPhase] = phase ? catalog.find({ lineage: line(), phase, types, limit: 1 }) : [];
+  if (inPhase) return inPhase;
+
+  const digits = /^(?:chk_([0-9a-f]+)|([0-9a-f]{4,}))$/.exec(name.toLowerCase());
+  const limit = MAX_CANDIDATES + 1;
+  const byId = digits ? catalog.find({ idPrefix: `chk_${digits[1] ?? digits[2]}`, limit }) : [];
+  if (byId[0]?.id === name) return byId[0];
+
+  const own = [...byId, ...catalog.find({ label: name, outside: GRAPH_PREFIX, limit }), headOf(name)].filter(
+    (entry) => entry !== undefined,
+  );
+  // A graph's steps are labelled by its nodes, which must not take a name from the user.
+  const matches = own.length > 0 ? own : catalog.find({ label: name, limit });
+  return soleMatch(engine, catalog, name, matches);
+}
+
+/** The label of a turn's first or last checkpoint is made from its prompt, and so is not in the catalog. */
+function labelledByPrompt(engine: Engine, catalog: CatalogQueries, label: string): CatalogEntry[] {
+  // The label has the prompt's words, though not its line breaks.
+  const words = label.replace(/^Before: |…$/g, "").split(" ");
+  const search = words.reduce((longest, word) => (word.length > longest.length ? word : longest));
+  const present = presenter(engine);
+  return catalog
+    .find({ search, types: ["step"] })
+    .filter((entry) => entry.turn && entry.label === null && present(entry).label === label);
+}
+
+function soleMatch(
+  engine: Engine,
+  catalog: CatalogQueries,
+  name: string,
+  matches: CatalogEntry[],
+): CatalogEntry | undefined {
+  const candidates = [...new Set(matches.map(({ id }) => id))];
+  if (candidates.length <= 1) return matches[0];
+  const shown = candidates.slice(0, MAX_CANDIDATES).map((id) => shortIdOf(engine, id, catalog));
+  throw new CheckpointError(
+    "AMBIGUOUS_REF",
+    `"${name}" matches more than one checkpoint: ${shown.join(", ")}${candidates.length > shown.length ? " and others" : ""}.`,
+    "Use one of those ids.",
+  );
+}
+
+/** An agent session by its id, or a unique prefix of it. */
+export function resolveSession(catalog: CatalogQueries, typed: string): string | undefined {
+  const like = catalog.sessionsLike(typed);
+  const [session, rival] = like.includes(typed) ? [typed] : like;
+  if (rival)
+    throw new CheckpointError(
+      "AMBIGUOUS_REF",
+      `"${typed}" starts more than one session's id: ${nameSome(like)}.`,
+      "Give more of it.",
+    );
+  return session;
+}
+
+/** A pass does not count if the same files have failed since, under another checkpoint. */
+export function lastPassing(catalog: CatalogQueries, lineage: Lineage): CatalogEntry | undefined {
+  const failed = catalog.find({ lineage, checkResult: "failed", limit: RESULTS_SEARCHED });
+  return catalog
+    .find({ lineage, checkResult: "passed", limit: RESULTS_SEARCHED })
+    .find(({ tree, number }) => !failed.some((later) => later.tree === tree && later.number > number));
+}
+
+function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {
+  if (catalog.byId(name)?.deleted)
+    return new CheckpointError("UNKNOWN_REF", `Checkpoint ${name} was deleted.`, SEE_LIST);
+  if (name.toLowerCase() === "passing") {
+    return new CheckpointError(
+      "UNKNOWN_REF",
+      "No checkpoint has a passing check.",
+      "Run the tests with `checkpoint run --check -- COMMAND`, or in the editor's terminal.",
+    );
+  }
+  if (store.ledger.threads.every(({ head }) => !head)) {
+    return new CheckpointError(
+      "UNKNOWN_REF",
+      `No checkpoint matches "${name}": this folder has none yet.`,
+      "Run `checkpoint save` to take one.",
+    );
+  }
+  return new CheckpointError("UNKNOWN_REF", `No checkpoint matches "${name}".`, SEE_LIST);
+}

@@ -1,0 +1,138 @@
+// What the whole history shows of each file: the names that its bytes have had, and whether it was last seen ignored.
+// `private-files.ts` judges by it. It is read once, and then kept up to date.
+import { pairUp } from "../../history/tree-walk";
+import type { Activity } from "../../model/activity";
+import { baseName, isAtOrUnder, joinPath, parentPath } from "../../model/paths";
+import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { GIT_IGNORE } from "../../workspace/rules/rule-files";
+import type { Engine } from "../engine";
+
+/** Whether the `.gitignore` files of a tree exclude a path. */
+export type IgnoredIn = (root: Hash) => (path: string) => boolean;
+
+/** In place of a number, for a name that came from another machine. */
+export const ARRIVED = -1;
+
+export interface Version {
+  size: number;
+  /** For each name, the number of the first checkpoint that had the bytes there. */
+  names: Map<string, number>;
+}
+
+interface Step {
+  trees: Trees;
+  number: number;
+  /** It was saved on this machine. */
+  isOwn: boolean;
+  /** The user made the change. A restore, a switch or a merge only brings back rules. */
+  isByUser: boolean;
+  removed: string[];
+  newlyIgnored: string[];
+  /** The directories whose `.gitignore` changed. */
+  ruled: string[];
+}
+
+const kept = new WeakMap<Engine, SeenFiles>();
+
+export class SeenFiles {
+  readonly versions = new Map<Hash, Version>();
+  /** Files that were captured, then ignored, and that the user has not un-ignored since. */
+  readonly lastSeenIgnored = new Set<string>();
+  /** Every path that was skipped as ignored or held back. */
+  readonly everIgnored = new Set<string>();
+  /** The files that have gone from a checkpoint. */
+  readonly removed = new Set<string>();
+  private readonly files = new Set<string>();
+  private readonly directories = new Set<string>();
+  private readonly ids: string[] = [];
+
+  private constructor(private readonly purgedAt: number) {}
+
+  static async read(engine: Engine, ignoredIn: IgnoredIn, activity: Activity): Promise<SeenFiles> {
+    const all = (await engine.catalog.current(activity)).all();
+    const hasFiles = ({ deleted, tree }: CatalogEntry): boolean => !deleted && tree !== null;
+    const [byId, entries] = [new Map(all.map((each) => [each.id, each])), all.filter(hasFiles)];
+    const { purgedAt } = engine.store.ledger;
+    let seen = kept.get(engine);
+    if (seen?.purgedAt !== purgedAt || seen.ids.some((id, index) => entries[index]?.id !== id))
+      kept.set(engine, (seen = new SeenFiles(purgedAt)));
+    const trees = new StoredTrees(engine.store.scratch(), { asStored: true });
+    for (let entry; (entry = entries[seen.ids.length]);) {
+      let [parent, isByUser] = [entry, true];
+      let base: Hash | undefined;
+      for (let older; !base && (older = byId.get(parent.parent ?? "")) && older.number < parent.number;) {
+        isByUser &&= parent.type !== "restore";
+        parent = older;
+        if (hasFiles(older)) base = older.tree ?? undefined;
+      }
+      const isOwn = entry.sentAs === undefined;
+      const step = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
+      seen.add({ ...step, removed: [], newlyIgnored: [], ruled: [] }, base, entry.tree as Hash, ignoredIn);
+      seen.ids.push(entry.id);
+      if (activity.isDue()) await activity.pause({ stage: "measuring", done: seen.ids.length });
+    }
+    return seen;
+  }
+
+  private add(step: Step, base: Hash | undefined, root: Hash, ignoredIn: IgnoredIn): void {
+    this.walk(step, "", base, root, false);
+    for (const path of step.removed) this.removed.add(path);
+    if (!step.isOwn) return;
+    // A file that is moved to an ignored name is not captured there, so only the name can tell.
+    const stems = new Set(step.newlyIgnored.map(stemOf));
+    for (const path of step.removed) if (stems.has(stemOf(path))) this.lastSeenIgnored.add(path);
+    if (!step.isByUser || step.ruled.length === 0) return;
+    // A file that is gone has no entry to show that a new rule covers it.
+    const isIgnored = ignoredIn(root);
+    for (const path of this.removed) {
+      const isRuled = step.ruled.some((directory) => directory === "" || isAtOrUnder(path, directory));
+      if (isRuled && !this.lastSeenIgnored.has(path) && isIgnored(path)) this.lastSeenIgnored.add(path);
+    }
+  }
+
+  private walk(step: Step, directory: string, base?: Hash, hash?: Hash, wasIgnored = false): void {
+    if (base === hash) return;
+    // What a damaged listing holds cannot leave either.
+    const [old, tree] = [base, hash].map((each) => unlessDamaged(() => step.trees.read(each)));
+    if (!tree) return;
+    for (const [name, before, after] of pairUp(old ?? new Map<string, Entry>(), tree)) {
+      const path = joinPath(directory, name);
+      const isUncovered = wasIgnored || isIgnoredEntry(before);
+      if (isIgnoredEntry(after)) {
+        if (step.isOwn && !isIgnoredEntry(before)) this.markIgnored(path);
+        if (!before) step.newlyIgnored.push(path);
+        continue;
+      }
+      if (after?.kind === "directory") this.directories.add(path);
+      this.walk(step, path, treeOf(before), treeOf(after), isUncovered);
+      if (isContent(before) && !isContent(after)) step.removed.push(path);
+      if (!isContent(after)) continue;
+      if (name === GIT_IGNORE) step.ruled.push(directory);
+      if (isUncovered && step.isByUser) this.lastSeenIgnored.delete(path);
+      this.files.add(path);
+      const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
+      const since = step.isOwn ? step.number : ARRIVED;
+      if (!version.names.has(path)) version.names.set(path, since);
+      this.versions.set(after.hash, version);
+    }
+  }
+
+  private markIgnored(path: string): void {
+    this.everIgnored.add(path);
+    if (this.files.has(path)) this.lastSeenIgnored.add(path);
+    if (!this.directories.has(path)) return;
+    for (const file of this.files) if (isAtOrUnder(file, path)) this.lastSeenIgnored.add(file);
+  }
+}
+
+function isIgnoredEntry(entry: Entry | undefined): boolean {
+  return entry?.kind === "skipped" && (entry.reason === "ignored" || entry.reason === "held-back");
+}
+
+/** The same for `conf.yml` and `conf.local.yml` in one directory, and not for `conf.log`. */
+function stemOf(path: string): string {
+  return joinPath(parentPath(path), baseName(path).replace(/(?<=[^.])[._-].*(?=\.[^.]+$)/, ""));
+}

@@ -1,0 +1,113 @@
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { clip } from "../../model/wording";
+import type { Gate } from "../../model/workflow";
+import { threadOf, type Ledger } from "../../store/journal/ledger";
+import { canonicalPhase } from "../../workflow/apply-context";
+import { currentGate, pendingGates, phaseAskedFor } from "../../workflow/gates";
+import type { Engine } from "../engine";
+import { openGate, updateGate } from "./gates";
+import { markTransition, tryPhase } from "./phases";
+import { syncPlan } from "./plan-sync";
+import { inSession } from "./session";
+import { withDecision } from "./state";
+
+export function requestGate(
+  engine: Engine,
+  input: ParsedInputOf<"requestGate">,
+  activity: Activity,
+): Promise<Gate> {
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    await syncPlan(session);
+    const { definition, state } = session;
+    const { text } = input;
+    if (input.phase !== undefined)
+      return openGate(session, { text, phase: canonicalPhase(input.phase, definition), enters: true });
+    return openGate(session, {
+      text,
+      phase: phaseAskedFor(definition, state.workflow.phase, text),
+      enters: false,
+    });
+  });
+}
+
+export function gate({ store }: Engine, { id }: ParsedInputOf<"gate">): { gate: Gate | null } {
+  const { ledger } = store;
+  // Whoever waits for an answer goes on waiting while the folder is on another thread.
+  const all = ledger.threads.flatMap(({ gates }) => gates);
+  return { gate: id === undefined ? currentGate(threadOf(ledger).gates) : findGate(all, id) };
+}
+
+export async function answerGate(
+  engine: Engine,
+  input: ParsedInputOf<"answerGate">,
+  activity: Activity,
+): Promise<Gate> {
+  const { id } = gateToAnswer(engine.store.ledger, input.id);
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    const { approved, note = null } = input;
+    const asked = gateToAnswer(engine.store.ledger, id);
+    const answered: Gate = {
+      ...asked,
+      status: approved ? "approved" : "rejected",
+      note,
+      answeredAt: session.now,
+    };
+    updateGate(session, answered);
+    session.state = withDecision(
+      session,
+      `${approved ? "Approved" : "Rejected"}: ${asked.text}${note ? ` — ${note}` : ""}`,
+    );
+    const old = session.state.workflow.phase;
+    if (!approved) return answered;
+    if (asked.enters && asked.phase !== null && asked.phase !== old) {
+      tryPhase(session, asked.phase, answered);
+      await markTransition(session, old);
+    }
+    if (session.hasUncommitted) session.commit();
+    // The project's files may have been waiting for this, and may have moved on meanwhile.
+    await syncPlan(session, { catchUp: true });
+    return findGate(session.thread.gates, id);
+  });
+}
+
+function findGate(gates: readonly Gate[], id: string): Gate {
+  const found = gates.find((each) => each.id === id);
+  if (found) return found;
+  throw new CheckpointError(
+    "UNKNOWN_REF",
+    `There is no approval request "${id}".`,
+    "Run `checkpoint gate status` to see the current one.",
+  );
+}
+
+/** An answer is a decision of its own thread, and may move that to another phase. */
+function requireOnThisThread(ledger: Ledger, id: string | undefined): void {
+  const isMeant = (gate: Gate): boolean => (id === undefined ? gate.status === "pending" : gate.id === id);
+  const owner = [threadOf(ledger), ...ledger.threads].find(({ gates }) => gates.some(isMeant));
+  if (!owner || owner.name === ledger.thread) return;
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    `The request was made on the thread "${owner.name}", and the folder is on "${ledger.thread}".`,
+    `Switch to "${owner.name}" to answer it.`,
+  );
+}
+
+function gateToAnswer(ledger: Ledger, id: string | undefined): Gate {
+  requireOnThisThread(ledger, id);
+  const { gates } = threadOf(ledger);
+  const candidates = id === undefined ? pendingGates(gates) : [findGate(gates, id)];
+  const [first, second] = candidates;
+  if (second) {
+    const listed = candidates.map((each) => `${each.id} (${clip(each.text, 40)})`).join(", ");
+    throw new CheckpointError(
+      "AMBIGUOUS_REF",
+      `More than one request is waiting: ${listed}.`,
+      "Name one with --id.",
+    );
+  }
+  if (first?.status === "pending") return first;
+  const message = first ? `That request was already ${first.status}.` : "No request is waiting for approval.";
+  throw new CheckpointError("NOTHING_TO_DO", message, "Run `checkpoint gate status` to see the last one.");
+}

@@ -1,0 +1,203 @@
+// Follows the project's own spec and task files. What they said last time is in the journal, so a change is
+// acted on once, by whichever process sees it first, even if it was made while nothing was running.
+import { isOn, type Config } from "../../model/config";
+import { CheckpointError, systemCode, toCheckpointError } from "../../model/errors";
+import type { Warning } from "../../model/results";
+import { clip, formatCount } from "../../model/wording";
+import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
+import { hashOf } from "../../store/encoding/hashing";
+import { threadOf } from "../../store/journal/ledger";
+import type { JournalEvent } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { putJson, type ObjectSink } from "../../store/objects/object-writer";
+import { planShape } from "../../store/encoding/stored-json";
+import { applyContext } from "../../workflow/apply-context";
+import { readPlan } from "../../workflow/plans/read-plan";
+import { gitActivitySince, markGit } from "../../workspace/git/swap";
+import type { Engine } from "../engine";
+import { askToEnter, markTransition, tryPhase } from "./phases";
+import type { Session } from "./session";
+import type { SessionState } from "../../model/session-state";
+import type { Edit } from "../../model/tree";
+import { readConfig } from "../../store/directory/config-file";
+import { isGated } from "../../workflow/gates";
+
+export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
+
+/** `undefined` when following is off. A plan that cannot be read is a warning: it must not stop a save. */
+export function lookAtPlan(
+  engine: Engine,
+  config: Config,
+  definition: WorkflowDefinition,
+): PlanReading | undefined {
+  if (!isOn(config, "auto.tasks")) return undefined;
+  return orWarning(() => ({
+    plan: readPlan(engine.fs, engine.folder, definition, engine.options.environment),
+  }));
+}
+
+export function isNews({ store }: Engine, plan: ProjectPlan | null): boolean {
+  const { seen } = threadOf(store.ledger);
+  return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
+}
+
+/** After a write that changed the plan's files: they are as they are because of it, so there is nothing to follow. */
+export function planRestoredEvents(
+  engine: Engine,
+  objects: ObjectSink,
+  config: Config,
+  written: readonly Edit[],
+): JournalEvent[] {
+  const reading = lookAtPlan(engine, config, engine.readDefinition());
+  if (!reading || "warning" in reading || !isNews(engine, reading.plan)) return [];
+  const files = new Set([
+    WORKFLOW_FILE,
+    ".specify/feature.json",
+    ...filesOf(lastPlan(engine, objects), reading.plan),
+  ]);
+  return written.some(({ path }) => files.has(path))
+    ? [seenEvent(engine, objects, reading.plan, reading.plan?.phase ?? null)]
+    : [];
+}
+
+/** The state as following the plan would leave it, for a reader that may not write. */
+export function asFollowed(engine: Engine, state: SessionState): SessionState {
+  const definition = engine.readDefinition();
+  const reading = lookAtPlan(engine, readConfig(engine.store), definition);
+  const plan = reading && "plan" in reading ? reading.plan : null;
+  if (!plan || plan.tasks.length === 0 || !isNews(engine, plan)) return state;
+  const moves =
+    plan.phase !== threadOf(engine.store.ledger).seen?.phase && !definition.phases.some(({ gated }) => gated);
+  const workflow = { ...state.workflow, step: plan.step, phase: moves ? plan.phase : state.workflow.phase };
+  return { ...state, workflow, agent: { ...state.agent, tasks: plan.tasks } };
+}
+
+/** A phase that is set by hand stands, so a detected one that was waiting at a gate no longer is. */
+export function dropOwedPhase(session: Session): void {
+  const { name, seen } = session.thread;
+  if (seen?.isOwed) session.record({ kind: "plan", thread: name, seen: { ...seen, isOwed: undefined } });
+}
+
+/** With `catchUp`, a detected phase that was waiting at a gate is tried again though the files have not changed. */
+export async function syncPlan(session: Session, { catchUp = false } = {}): Promise<void> {
+  const { engine, definition } = session;
+  const { objects } = session.transaction;
+  const reading = session.isPaused ? undefined : lookAtPlan(engine, session.config, definition);
+  if (!reading || "warning" in reading) return void (reading && session.warnings.push(reading.warning));
+  const { plan } = reading;
+  const { seen } = session.thread;
+  const hasChanged = isNews(engine, plan);
+  if (!hasChanged && !(catchUp && seen?.isOwed)) return;
+
+  const old = lastPlan(engine, objects);
+  const git =
+    seen && hasChanged
+      ? orWarning(() => gitActivitySince(engine.fs, engine.folder, seen.git, filesOf(old, plan)))
+      : "none";
+  if (typeof git !== "string") return void session.warnings.push(git.warning);
+  if (git === "working") return;
+  if (!plan) return session.record(seenEvent(engine, objects, null, null));
+  const followTasks = (): void => {
+    if (plan.tasks.length === 0 && !old?.tasks.length) return;
+    session.state = applyContext(
+      session.state,
+      { workflow: { step: plan.step }, agent: { tasks: plan.tasks } },
+      session,
+    );
+  };
+  const ticked = git === "none" && old?.path === plan.path ? newlyDone(old, plan) : [];
+  // With a tick to record, the tasks wait for its own checkpoint.
+  if (ticked.length === 0) followTasks();
+  // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
+  if (git === "swapped") return session.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
+
+  // A phase that was set by hand stands until the files move on.
+  const hasMoved = seen
+    ? seen.isOwed || plan.phase !== seen.phase || plan.path !== old?.path
+    : session.state.workflow.phase === null;
+  const hasArrived = !hasMoved || (await advanceTo(session, plan.phase));
+  followTasks();
+  session.record(seenEvent(engine, objects, plan, plan.phase, hasArrived ? undefined : true));
+  const [first] = ticked;
+  if (first === undefined) return;
+  const more = ticked.length > 1 ? ` and ${formatCount(ticked.length - 1)} more` : "";
+  await session.checkpoint({ type: "step", label: `Done: ${clip(first, 200)}${more}` });
+}
+
+/** Files can skip a stage, and that must not be a way round its gate. False when it stopped at one. */
+async function advanceTo(session: Session, target: string): Promise<boolean> {
+  const { definition } = session;
+  const stages = STAGES.map((stage) => definition.stages[stage]);
+  const at = stages.indexOf(session.state.workflow.phase ?? "");
+  const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(target)));
+  for (const phase of [...passed.filter((each) => isGated(definition, each)), target]) {
+    const from = session.state.workflow.phase;
+    if (!tryPhase(session, phase)) {
+      await askToEnter(session, phase);
+      return false;
+    }
+    if (from !== phase && session.thread.head) await markTransition(session, from);
+  }
+  return true;
+}
+
+function lastPlan({ store }: Engine, { reader }: ObjectSink): ProjectPlan | undefined {
+  const hash = threadOf(store.ledger).seen?.plan;
+  return hash ? unlessDamaged(() => reader.getJson(hash, planShape)) : undefined;
+}
+
+function filesOf(...plans: (ProjectPlan | null | undefined)[]): string[] {
+  return [...new Set(plans.flatMap((plan) => plan?.files ?? []))];
+}
+
+/** Counted by title, so that moving a task about is no tick and two with one title are two. */
+function newlyDone(old: ProjectPlan, plan: ProjectPlan): string[] {
+  const doneIn = ({ tasks }: ProjectPlan): string[] =>
+    tasks.filter(({ status }) => status === "completed").map(({ title }) => title);
+  const [before, now] = [doneIn(old), doneIn(plan)];
+  const open = new Set(old.tasks.filter(({ status }) => status !== "completed").map(({ title }) => title));
+  const fresh = now.filter((title) => {
+    const at = before.indexOf(title);
+    if (at !== -1) before.splice(at, 1);
+    return at === -1;
+  });
+  // Rewording a task that was already done is no tick either.
+  return fresh.length > before.length ? fresh : fresh.filter((title) => open.has(title));
+}
+
+function seenEvent(
+  engine: Engine,
+  objects: ObjectSink,
+  plan: ProjectPlan | null,
+  phase: string | null,
+  isOwed?: true,
+): JournalEvent {
+  const { name, seen } = threadOf(engine.store.ledger);
+  const git = orWarning(() => markGit(engine.fs, engine.folder));
+  if (git !== null && typeof git !== "string") engine.options.onNotice(git.warning.message);
+  return {
+    kind: "plan",
+    thread: name,
+    seen: {
+      plan: plan && putJson(objects, plan, seen?.plan),
+      phase,
+      git: typeof git === "string" ? git : null,
+      isOwed,
+    },
+  };
+}
+
+function orWarning<T>(read: () => T): T | { warning: Warning } {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
+    const { message, hint } = toCheckpointError(error);
+    return {
+      warning: {
+        code: "PLAN_UNREADABLE",
+        message: `Phases and tasks are not being followed. ${message} ${hint}`,
+      },
+    };
+  }
+}

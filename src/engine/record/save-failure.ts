@@ -1,0 +1,48 @@
+// A failed save stays visible, to every process, until one succeeds.
+import * as z from "zod";
+import { hasCode, toCheckpointError, type ErrorCode, type ErrorJson } from "../../model/errors";
+import { unlinkIfPresent } from "../../model/file-system";
+import { parseStored } from "../../store/encoding/stored-json";
+import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import type { Engine } from "../engine";
+
+const noteShape = z.object({
+  code: z.custom<ErrorCode>((code) => typeof code === "string"),
+  message: z.string(),
+  hint: z.string(),
+});
+
+const UNRECORDED: ErrorJson = {
+  code: "IO_ERROR",
+  message: "The last save failed, and so did noting why.",
+  hint: "Check that the disk has free space, and save again.",
+};
+
+export function clearSaveFailure(engine: Engine): void {
+  const { fs, store } = engine;
+  engine.saveFailure = undefined;
+  store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, store.pathOf("saveFailure")));
+}
+
+export function noteSaveFailure(engine: Engine, thrown: unknown): void {
+  // These are refusals of what was asked, and say nothing about whether the folder can be saved.
+  if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO", "FOLDER_BUSY")) return;
+  const { fs, store } = engine;
+  const path = store.pathOf("saveFailure");
+  const error = toCheckpointError(thrown).toJSON();
+  engine.saveFailure = { error, checkpointCount: store.ledger.checkpointCount };
+  store.attempt("note that the save failed", () => {
+    // An empty file usually fits on a full disk, and is note enough.
+    if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
+    writeDisposable(fs, path, Buffer.from(JSON.stringify(error)));
+    engine.saveFailure = undefined;
+  });
+}
+
+export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson | null {
+  if (saveFailure?.checkpointCount === store.ledger.checkpointCount) return saveFailure.error;
+  const path = store.pathOf("saveFailure");
+  if (!store.exists || !fs.lstat(path)) return null;
+  const bytes = readDisposable(fs, path);
+  return (bytes && parseStored(bytes, noteShape)) ?? UNRECORDED;
+}

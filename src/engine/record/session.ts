@@ -1,0 +1,194 @@
+// Every change to the history that is not a write to the folder goes through a Session.
+import { isDeepStrictEqual } from "node:util";
+import type { Activity } from "../../model/activity";
+import type { Checkpoint, UnsavedText } from "../../model/checkpoint";
+import type { Config } from "../../model/config";
+import type { SaveResult, Warning } from "../../model/results";
+import type { SessionState, ThreadState } from "../../model/session-state";
+import type { WorkflowDefinition } from "../../model/workflow";
+import { readConfig } from "../../store/directory/config-file";
+import { isFolderInFlux, threadOf, type ThreadLedger } from "../../store/journal/ledger";
+import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { writeState } from "../../store/objects/state-objects";
+import type { Transaction } from "../../store/store";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { shownState, upgradedState } from "../../workflow/state-shape";
+import { suggestionsAmong } from "./coverage";
+import { draftCheckpoint, type Naming } from "./draft";
+import type { Engine } from "../engine";
+import { holdEvents, stillHeld } from "../capture/held-back";
+import { presenter } from "../lookup/present";
+import { clearSaveFailure, noteSaveFailure } from "./save-failure";
+import { setAside } from "./set-aside";
+import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../capture/snapshot";
+import { timed } from "./timings";
+import { damageWarnings } from "../lookup/known-damage";
+import { replacementWarnings } from "../capture/another-project";
+import { definitionWarnings } from "./warnings";
+
+export interface CheckpointRequest extends Naming {
+  /** Otherwise it is skipped when the newest checkpoint already holds everything. */
+  always?: boolean;
+  /** Events that must be committed with it, or not at all. */
+  alongside?: (record: CheckpointRecord) => JournalEvent[];
+}
+
+/** The current thread, under the lock. Change `state` freely: it is committed with a checkpoint, or at the end. */
+export class Session {
+  state: ThreadState;
+  readonly definition: WorkflowDefinition;
+  readonly config: Config;
+  readonly trees: StoredTrees;
+  readonly warnings: Warning[];
+  readonly now = new Date().toISOString();
+  /** Set once the folder has been captured. Checkpoints of one session share one scan. */
+  snapshot: Snapshot | undefined;
+  private committedState: ThreadState;
+  private events: JournalEvent[] = [];
+  private hasCreated = false;
+  private hasTrustedEvents = false;
+  private newest: Checkpoint | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    readonly transaction: Transaction,
+    private readonly unsaved: UnsavedText[],
+    readonly activity: Activity,
+  ) {
+    this.definition = engine.readDefinition();
+    this.config = readConfig(engine.store);
+    this.trees = new StoredTrees(transaction.objects.twice);
+    this.warnings = definitionWarnings(this.definition);
+    this.committedState = this.state = upgradedState(currentState(engine), this.definition);
+  }
+
+  get thread(): ThreadLedger {
+    return threadOf(this.engine.store.ledger);
+  }
+
+  get shown(): SessionState {
+    return shownState(this.state, this.definition);
+  }
+
+  /** A half-restored folder is no state to remember, unless someone asks for it. */
+  get isPaused(): boolean {
+    return isFolderInFlux(this.engine.store.ledger);
+  }
+
+  /** Adds to the next commit. */
+  record(...events: JournalEvent[]): void {
+    this.events.push(...events);
+  }
+
+  /** Gives the new checkpoint, or the newest if none was needed. */
+  async checkpoint(request: CheckpointRequest): Promise<CheckpointRecord> {
+    const { engine, trees, activity } = this;
+    const { objects } = this.transaction;
+    const isFirst = !this.snapshot;
+    // The timer's checkpoints scan in full, which bounds how long a change that raised no event goes unseen.
+    const mayTrustEvents = request.type === "step";
+    if (this.hasTrustedEvents && !mayTrustEvents) this.snapshot = undefined;
+    if (!this.snapshot) this.hasTrustedEvents = mayTrustEvents;
+    const snapshot = (this.snapshot ??= await takeSnapshot(engine, this.unsaved, {
+      trees,
+      contents: objects,
+      mayTrustEvents,
+      activity,
+    }));
+    const aside = setAside(engine.store.ledger, snapshot.tree.hash);
+    const thread = aside?.thread ?? this.thread;
+    const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state }, thread);
+    const { head } = thread;
+    if (aside) {
+      this.events.unshift(...aside.events);
+      this.warnings.push(aside.warning);
+    }
+    if (isFirst) this.warnings.unshift(...replacementWarnings(trees, head, snapshot));
+    const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
+    this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));
+    if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });
+    this.record(...(request.alongside?.(record) ?? []));
+
+    // Presented now, so that nothing can fail between the commit and the answer.
+    const presented = presenter(engine, undefined, this.definition)(record);
+    if (isFirst) activity.throwIfCancelled();
+    // A thorough pass may have stored damaged objects again, which is worth a commit of its own.
+    this.commit({ stateIsRecorded: record !== head, evenIfEmpty: isFirst && snapshot.wasThorough });
+    this.hasCreated ||= record !== head;
+    this.newest = presented;
+    if (snapshot.wasThorough && engine.store.ledger.recentTree === snapshot.tree.hash)
+      engine.store.clearSuspicion();
+    return record;
+  }
+
+  /** The newest checkpoint as a save's result. Without one, the folder is saved now. */
+  async result(facts: Partial<SaveResult> = {}): Promise<SaveResult> {
+    const head = this.thread.head ?? (await this.checkpoint({ type: "auto", label: "Baseline" }));
+    const { hasCreated: created, warnings, shown: state } = this;
+    const { store } = this.engine;
+    store.attempt("look for known damage", () => {
+      for (const warning of damageWarnings(store))
+        if (!warnings.some(({ message }) => message === warning.message)) warnings.push(warning);
+    });
+    const skipped = this.snapshot?.skipped ?? [];
+    const result = {
+      checkpoint: this.newest ?? presenter(this.engine, undefined, this.definition)(head),
+      created,
+      skipped,
+      state,
+      warnings,
+    };
+    let suggestions: string[] = [];
+    store.attempt(
+      "look for ignored configuration",
+      () => (suggestions = suggestionsAmong(this.engine, skipped)),
+    );
+    return { ...result, suggestions, ...facts };
+  }
+
+  commit({ stateIsRecorded = false, evenIfEmpty = false } = {}): void {
+    const { objects, commit } = this.transaction;
+    if (!stateIsRecorded && !isDeepStrictEqual(this.state, this.committedState)) {
+      const { name, state } = this.thread;
+      this.record({ kind: "state", thread: name, state: writeState(objects.twice, this.state, state) });
+      objects.flushAndMeasure();
+    }
+    // With nothing to add, the answer still rests on a record that its writer may have died before syncing.
+    if (this.events.length > 0 || evenIfEmpty) commit(this.events);
+    else this.engine.store.journal.sync();
+    this.events = [];
+    this.committedState = this.state;
+  }
+
+  get hasUncommitted(): boolean {
+    return this.events.length > 0 || this.state !== this.committedState;
+  }
+}
+
+/** `saves` says that the work may take a checkpoint, so that its failure is a failure to protect. */
+export async function inSession<T>(
+  engine: Engine,
+  activity: Activity,
+  { saves }: { saves: boolean },
+  work: (session: Session) => Promise<T> | T,
+): Promise<T> {
+  let hasScanned = false;
+  const run = (): Promise<T> =>
+    engine.inTurn(activity, async () => {
+      const unsaved = saves ? await askForUnsaved(engine) : [];
+      return engine.store.transact(activity, async (transaction) => {
+        const session = new Session(engine, transaction, unsaved, activity);
+        const result = await work(session);
+        if (session.hasUncommitted) session.commit();
+        hasScanned = session.snapshot !== undefined;
+        if (hasScanned) clearSaveFailure(engine);
+        return result;
+      });
+    });
+  try {
+    return await (saves ? timed(engine.store, "save", run, () => hasScanned) : run());
+  } catch (error) {
+    if (saves) noteSaveFailure(engine, error);
+    throw error;
+  }
+}

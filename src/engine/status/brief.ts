@@ -1,0 +1,84 @@
+import type { Activity } from "../../model/activity";
+import type { Change } from "../../model/checkpoint";
+import { hasCode } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { emptyAgent } from "../../model/session-state";
+import { clip } from "../../model/wording";
+import { decidingCheck } from "../../model/workflow";
+import { threadOf } from "../../store/journal/ledger";
+import { withActiveAgent } from "../../workflow/apply-context";
+import { writeBrief } from "../../workflow/brief";
+import type { Engine } from "../engine";
+import { overview } from "./overview";
+import { presenter, shortIdOf } from "../lookup/present";
+import { resolveRef } from "../lookup/refs";
+import { asFollowed, syncPlan } from "../record/plan-sync";
+import { inSession } from "../record/session";
+import { withDecision } from "../record/state";
+import { status } from "./status";
+
+export async function brief(
+  engine: Engine,
+  { ref }: ParsedInputOf<"brief">,
+  activity: Activity,
+): Promise<{ text: string }> {
+  const unsaved = ref === undefined ? await changesSinceHead(engine, activity) : [];
+  const catalog = await engine.catalog.current(activity);
+  const { head, name, gates } = threadOf(engine.store.ledger);
+  const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
+  const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
+  const now = overview(engine);
+  const state = ref !== undefined && checkpoint ? checkpoint : asFollowed(engine, now);
+
+  const upTo = { thread: entry?.thread ?? name, beforeNumber: (entry?.number ?? 0) + 1 };
+  const [checked] = catalog.find({ ...upTo, hasCheck: true, limit: 1 });
+  const check = decidingCheck(checked?.checks ?? []);
+  const snapshot = state.workflow.gate;
+  const gate = gates.find(({ id }) => id === snapshot?.id);
+  const text = writeBrief({
+    state,
+    checkpoint,
+    // The plan is today's, and may not be what an older checkpoint was about.
+    planGoal: ref === undefined || entry?.id === head?.id ? (now.plan?.goal ?? null) : null,
+    gate: gate && snapshot ? { ...gate, ...snapshot } : null,
+    changes: [...unsaved, ...catalog.recentChanges(upTo.thread, upTo.beforeNumber)],
+    check:
+      checked && check
+        ? {
+            ...check,
+            checkpoint: shortIdOf(engine, checked.id, catalog),
+            isCurrent: checked.tree === entry?.tree && unsaved.length === 0,
+          }
+        : null,
+  });
+  return { text };
+}
+
+export async function handoff(
+  engine: Engine,
+  { agent, note }: ParsedInputOf<"handoff">,
+  activity: Activity,
+): Promise<{ text: string }> {
+  await inSession(engine, activity, { saves: true }, async (session) => {
+    await syncPlan(session);
+    const { name, prompt, tasks, memory } = session.shown.agent;
+    const title = name === null ? `Handoff to ${agent}` : `Handoff from ${name} to ${agent}`;
+    // The work goes over to the next agent. The conversation, with its session and model, does not.
+    session.state = withActiveAgent(session.state, { ...emptyAgent(), name: agent, prompt, tasks, memory });
+    if (note) session.state = withDecision(session, `${title}: ${note}`);
+    session.record({ kind: "handoff", to: agent });
+    await session.checkpoint({ type: "step", label: clip(title, 200), always: true });
+  });
+  return brief(engine, {}, activity);
+}
+
+async function changesSinceHead(engine: Engine, activity: Activity): Promise<Change[]> {
+  if (!threadOf(engine.store.ledger).head) return [];
+  try {
+    return (await status(engine, {}, activity)).changes;
+  } catch (error) {
+    if (!hasCode(error, "FOLDER_MISSING", "FOLDER_REFUSED", "RULES_UNREADABLE")) throw error;
+    engine.options.onNotice(`The brief leaves out changes since the newest checkpoint. ${error.message}`);
+    return [];
+  }
+}

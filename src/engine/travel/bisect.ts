@@ -1,0 +1,190 @@
+// The engine's part of a bisect: the states to try, the lease, and the writes. src/service/tasks/bisect.ts drives it.
+import { randomBytes } from "node:crypto";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import { CheckpointError, messageOf } from "../../model/errors";
+import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import { Scope } from "../../model/paths";
+import type { Outcome, Warning } from "../../model/results";
+import type { BisectState } from "../../model/travel";
+import type { Hash } from "../../model/tree";
+import { threadOf } from "../../store/journal/ledger";
+import type { CheckpointRecord, Lease } from "../../store/journal/records";
+import { editsShape } from "../../store/encoding/stored-json";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { pathsAsRecorded } from "../../workspace/write/as-recorded";
+import { captureFolder } from "../capture/capture";
+import type { Engine } from "../engine";
+import { presenter, shortIdOf } from "../lookup/present";
+import { findCheckpoint, resolveRef } from "../lookup/refs";
+import { inSession } from "../record/session";
+import { differsFromProbe, requireSettled } from "../lookup/lease";
+import type { WriteRequest } from "../write/request";
+import { writeFolder, type WriteOptions } from "../write/write-folder";
+
+const APPLY: WriteOptions = { stage: "apply", restoreUnsaved: false };
+const NO_OWNER = "nobody";
+const CHANGED_SINCE_PROBE: Warning = {
+  code: "BISECTING",
+  message:
+    "Files changed since the bisect last wrote to the folder. Those changes go too, and are kept in a safety checkpoint.",
+};
+
+export async function bisectStates(
+  engine: Engine,
+  input: ParsedInputOf<"bisectStates">,
+  activity: Activity,
+): Promise<BisectState[]> {
+  const trees = new StoredTrees(engine.store.scratch());
+  const live =
+    input.bad === undefined
+      ? await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }))
+      : undefined;
+  const catalog = await engine.catalog.current(activity);
+  const good = resolveRef(engine, catalog, input.good);
+  const bad = resolveRef(engine, catalog, input.bad ?? "latest");
+  const line = catalog.find({ lineage: catalog.lineageOf(bad.id), afterNumber: good.number - 1 }).reverse();
+  if (line[0]?.id !== good.id) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `${shortIdOf(engine, good.id, catalog)} does not come before ${shortIdOf(engine, bad.id, catalog)} on one line of history.`,
+      "The good checkpoint must be the older one.",
+    );
+  }
+  const present = presenter(engine, catalog);
+  const states: BisectState[] = [];
+  // What is only skipped, such as a build's output, makes no new state.
+  const add = (tree: Hash, record: CheckpointRecord | null): void => {
+    const last = states.at(-1)?.key;
+    if (last === undefined || diffTrees(trees, last, tree).edits.length > 0)
+      states.push({ key: tree, checkpoint: record && present(record) });
+  };
+  for (const entry of line) {
+    if (activity.isDue()) await activity.pause({ stage: "indexing", done: states.length });
+    if (entry.tree && (!entry.isPartial || entry.id === good.id || entry.id === bad.id))
+      add(entry.tree, entry);
+  }
+  if (live) add(live.hash, null);
+  if (states.length > 1) return states;
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    "The good and the bad state have the same files.",
+    "Name an older checkpoint as the good one.",
+  );
+}
+
+export function bisectStart(
+  engine: Engine,
+  { owner }: ParsedInputOf<"bisectStart">,
+  activity: Activity,
+): Promise<OutputOf<"bisectStart">> {
+  if (!threadOf(engine.store.ledger).head)
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      "This folder has no checkpoint.",
+      "Run `checkpoint save` first.",
+    );
+  return inSession(engine, activity, { saves: true }, async (session) => {
+    requireSettled(engine.store.ledger);
+    const token = randomBytes(8).toString("hex");
+    await session.checkpoint({
+      type: "safety",
+      label: "Before bisecting",
+      always: true,
+      alongside: (safety) =>
+        safety.tree ? [{ kind: "lease", lease: { token, owner, safety, tree: safety.tree } }] : [],
+    });
+    return { lease: token, safety: (await session.result()).checkpoint };
+  });
+}
+
+export function bisectProbe(
+  engine: Engine,
+  input: ParsedInputOf<"bisectProbe">,
+  activity: Activity,
+): Promise<Outcome> {
+  return writeFolder(engine, APPLY, activity, async () =>
+    leasedWrite(
+      engine,
+      requireLease(engine, input.lease),
+      await findCheckpoint(engine, input.ref, activity),
+      activity,
+    ),
+  );
+}
+
+export async function bisectEnd(
+  engine: Engine,
+  input: ParsedInputOf<"bisectEnd">,
+  activity: Activity,
+): Promise<Outcome> {
+  try {
+    return await writeFolder(engine, APPLY, activity, () =>
+      leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
+    );
+  } finally {
+    if (engine.store.ledger.lease?.token === input.lease) await abandon(engine, input.lease, activity);
+  }
+}
+
+/** The folder is not back. An owner that lives on, as an editor does, must not keep `undo` from finishing. */
+async function abandon(engine: Engine, token: string, activity: Activity): Promise<void> {
+  const uncancellable = activity.uncancellable();
+  await engine
+    .inTurn(uncancellable, () =>
+      engine.store.transact(uncancellable, ({ commit }) =>
+        commit([{ kind: "lease", lease: { ...requireLease(engine, token), owner: NO_OWNER } }]),
+      ),
+    )
+    .catch((error: unknown) =>
+      engine.options.onNotice(`Could not give up the bisect's lease: ${messageOf(error)}`),
+    );
+}
+
+function requireLease({ store }: Engine, token: string): Lease {
+  const { lease } = store.ledger;
+  if (lease?.token === token) return lease;
+  throw new CheckpointError(
+    "FOLDER_BUSY",
+    "This bisect no longer holds the folder: something else wrote to it.",
+    "Check `checkpoint status`, then bisect again.",
+  );
+}
+
+/** Without a checkpoint to probe, it puts the folder back. */
+export async function leasedWrite(
+  engine: Engine,
+  lease: Lease,
+  probed: CheckpointRecord | undefined,
+  activity: Activity,
+): Promise<WriteRequest> {
+  const source = probed ?? lease.safety;
+  return {
+    kind: "restore",
+    labels: { safety: "Changed during a bisect", result: "Put back after a bisect" },
+    source,
+    touchesFiles: true,
+    leased: { lease, ends: !probed },
+    forced: await hiddenByProbe(engine, lease, activity),
+    target: ({ tree, state, unsaved }, trees) => ({
+      tree: source.tree ?? tree.hash,
+      scope: new Scope(),
+      state,
+      unsaved,
+      conflicts: [],
+      skipped: [],
+      warnings: !probed && differsFromProbe(trees, lease, tree.hash) ? [CHANGED_SINCE_PROBE] : [],
+    }),
+  };
+}
+
+/** An old state's ignore rules may cover files that the bisect still has to put back. */
+async function hiddenByProbe(engine: Engine, lease: Lease, activity: Activity): Promise<Set<string>> {
+  const { fs, folder, store } = engine;
+  const trees = new StoredTrees(store.scratch());
+  const { hash } = await captureFolder(engine, { trees, activity, mayBeMissing: true });
+  const hidden = diffTrees(trees, lease.tree, hash).unknown.map(({ path }) => path);
+  const edits = hidden.length > 0 ? diffTrees(trees, lease.tree, undefined, new Scope(hidden)).edits : [];
+  const halfMade = store.objects.getList(store.ledger.intent?.edits ?? null, editsShape);
+  return pathsAsRecorded(fs, folder, [...edits, ...halfMade], activity);
+}

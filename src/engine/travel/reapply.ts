@@ -1,0 +1,133 @@
+// Brings back what a checkpoint had on top of its commit, on top of today's files.
+import { arrivalsSince, MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import type { Skipped } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { ancestorsOf, Scope } from "../../model/paths";
+import type { Outcome } from "../../model/results";
+import { isContent, samePathState, type ContentEntry, type Edit, type Hash } from "../../model/tree";
+import { nameSome } from "../../model/wording";
+import { hashOf } from "../../store/encoding/hashing";
+import { readState } from "../../store/objects/state-objects";
+import { unsavedShape } from "../../store/encoding/stored-json";
+import { restoredState } from "../../workflow/replay-state";
+import { CommitFiles, type CommitFile } from "../../workspace/git/commit-files";
+import type { Engine } from "../engine";
+import { nameInLabel } from "../lookup/present";
+import { findCheckpoint } from "../lookup/refs";
+import type { WriteRequest } from "../write/request";
+import { threeWayTarget } from "../write/three-way";
+import { writeFolder } from "../write/write-folder";
+
+export async function reapply(
+  engine: Engine,
+  input: ParsedInputOf<"reapply">,
+  activity: Activity,
+): Promise<Outcome> {
+  const source = await findCheckpoint(engine, input.ref, activity);
+  const name = nameInLabel(engine, source);
+  const { tree, git } = source;
+  if (git.head === null || tree === null) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `${name} was not taken on a git commit, so none of it is known as uncommitted.`,
+      "Restore it instead.",
+    );
+  }
+  const commit = new CommitFiles(engine.folder, git.head, engine.options.environment);
+  const scope = new Scope(input.paths);
+
+  const target: WriteRequest["target"] = (current, trees, objects) => {
+    const { reader } = objects;
+    // Where the folder already matches the checkpoint, it does not matter what the commit had.
+    const { edits: differing, unknown } = diffTrees(trees, current.tree.hash, tree, scope);
+    const submoduleOf = (path: string): string | undefined =>
+      [...ancestorsOf(path), path].find((each) => commit.files.get(each)?.kind === "submodule");
+    const own = differing.filter(({ path }) => submoduleOf(path) === undefined);
+    const blobs = commit.read(own.flatMap(({ path }) => commit.files.get(path) ?? []));
+    const folders = new Set([...commit.files.keys()].flatMap(ancestorsOf));
+    const extra = new Map<Hash, Buffer>();
+
+    const edits = own.flatMap(({ path, before: now, after }): Edit[] => {
+      const file = commit.files.get(path);
+      const bytes = file && blobs.get(file.id);
+      if (!file || !bytes) {
+        const folder = [after, now].find((state) => state?.kind === "directory");
+        return [{ path, before: (folders.has(path) && folder) || null, after }];
+      }
+      const before = committedState(file, bytes, [after, now].filter(isContent));
+      if (before.hash === hashOf(bytes)) extra.set(before.hash, bytes);
+      return [{ path, before, after }];
+    });
+    const merged = threeWayTarget(
+      engine,
+      { current, trees, objects },
+      {
+        steps: [
+          {
+            edits: edits.filter(({ before, after }) => !samePathState(before, after)),
+            arrivals: (root) =>
+              arrivalsSince(trees, tree)(root).filter(({ path }) => !commit.files.has(path)),
+          },
+        ],
+        settling: input,
+        names: { ours: "current", theirs: name },
+        extra,
+      },
+    );
+
+    const submodules = [...new Set(differing.flatMap(({ path }) => submoduleOf(path) ?? []))];
+    const typed = reader.getList(source.unsaved, unsavedShape).map(({ path }) => path);
+    const message = `Unsaved text (${nameSome(typed)}) is not reapplied. Restore those files by name to get it.`;
+    const restoresState = input.only !== "files" && scope.isEverything;
+    return {
+      ...merged,
+      state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
+      skipped: [
+        ...merged.skipped,
+        ...unknown,
+        ...submodules.map((path): Skipped => ({ path, reason: "other-actor", detail: "it is a submodule" })),
+      ],
+      warnings: [
+        ...(merged.warnings ?? []),
+        ...(typed.length > 0 ? [{ code: "UNSAVED_LEFT" as const, message }] : []),
+      ],
+    };
+  };
+  const labels = { safety: `Before reapplying ${name}`, result: `Reapplied ${name}` };
+  return writeFolder(engine, input, activity, () => ({
+    kind: "restore",
+    labels,
+    source,
+    touchesFiles: true,
+    isThreeWay: true,
+    target,
+  }));
+}
+
+/** The commit's file as a checkout showed it. Git keeps one permission bit, may convert endings, and may keep only a pointer. */
+function committedState(file: CommitFile, bytes: Buffer, seen: ContentEntry[]): ContentEntry {
+  if (file.kind === "symlink")
+    return { kind: "symlink", mode: 0o777, size: bytes.length, hash: hashOf(bytes) };
+  const files = seen.filter(({ kind }) => kind === "file");
+  const [like = { mode: 0o644 }] = files;
+  const isExecutable = file.kind === "executable";
+  const mode =
+    isExecutable === ((like.mode & 0o100) !== 0)
+      ? like.mode
+      : isExecutable
+        ? like.mode | ((like.mode & 0o444) >> 2)
+        : like.mode & ~0o111;
+
+  const text = bytes.length <= MAX_MERGE_BYTES ? bytes.toString("latin1") : "";
+  const pointedTo = /^version https:\/\/git-lfs\S+\noid sha256:(\w{64})\n/.exec(text)?.[1];
+  const withCarriageReturns = hashOf(Buffer.from(text.replace(/(?<!\r)\n/g, "\r\n"), "latin1"));
+  const own = hashOf(bytes);
+  const isOwn = files.some(({ hash }) => hash === own);
+  const checkedOut = isOwn
+    ? undefined
+    : files.find(({ hash, size }) => size > 0 && [pointedTo, withCarriageReturns].includes(hash));
+  return { kind: "file", mode, size: checkedOut?.size ?? bytes.length, hash: checkedOut?.hash ?? own };
+}

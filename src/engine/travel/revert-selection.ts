@@ -1,0 +1,120 @@
+// Which checkpoints a revert looks at, and which of their changes it takes back.
+import { titleOfAgent, type Actor, type TurnRef } from "../../model/agents";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import type { Hash } from "../../model/tree";
+import { clip } from "../../model/wording";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { threadOf } from "../../store/journal/ledger";
+import { turnsOpenAt } from "../lookup/turns";
+import type { Engine } from "../engine";
+import { nameInLabel, shortIdOf } from "../lookup/present";
+import { resolveRef, resolveSession } from "../lookup/refs";
+import { ancestryOf } from "../lookup/ancestry";
+
+export interface Selection {
+  /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
+  name: string;
+  source: CatalogEntry;
+  /** Newest first. `before` is the tree of the nearest checkpoint before it that remains. */
+  checkpoints: { entry: CatalogEntry; before: Hash | undefined; isDuring: boolean }[];
+  /** It may have changes that no checkpoint holds yet. */
+  mayBeOpen: boolean;
+  owns(actor: Actor | undefined): boolean;
+}
+
+export function selectForRevert(
+  engine: Engine,
+  catalog: CatalogQueries,
+  what: ParsedInputOf<"revert">["what"],
+): Selection {
+  if (what.kind === "session") return selectSession(engine, catalog, what.session);
+  const entry = resolveRef(engine, catalog, what.ref);
+  const shortId = shortIdOf(engine, entry.id, catalog);
+  if (what.kind === "turn") {
+    if (entry.turn) return selectTurn(engine, catalog, entry.turn, entry);
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      `${shortId} is not part of an agent's turn.`,
+      "Name one that is, or revert this checkpoint alone.",
+    );
+  }
+  if (entry.parent === null) {
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      `${shortId} is the first checkpoint, so there is nothing before it to go back to.`,
+      "Revert a later one.",
+    );
+  }
+  const checkpoints = [{ entry, before: treeBefore(catalog, entry), isDuring: false }];
+  return { name: nameInLabel(engine, entry), source: entry, checkpoints, mayBeOpen: false, owns: () => true };
+}
+
+function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, named: CatalogEntry): Selection {
+  return {
+    name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
+    source: named,
+    checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
+    mayBeOpen: turnsOpenAt(engine.store.ledger).some(({ id }) => id === turn.id),
+    owns: (actor) => actor?.kind === "agent" && actor.turn === turn.id,
+  };
+}
+
+function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): Selection {
+  const { ledger } = engine.store;
+  const session = resolveSession(catalog, typed);
+  const { head } = threadOf(ledger);
+  // With the threads that were merged in, or a parallel agent's session could not be taken back.
+  const lineage = (head ? [...ancestryOf(catalog, head).values()] : [])
+    .sort((a, b) => a.number - b.number)
+    .map(({ thread, number }): [string, number] => [thread, number]);
+  const saved = session === undefined ? [] : catalog.find({ lineage, session });
+  const own = saved.filter(({ turn }) => turn?.session === session);
+  const [source] = [...own, ...saved];
+  if (session === undefined || !source) {
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      `No agent session "${typed}" worked on this thread.`,
+      "`checkpoint show REF` gives a checkpoint's session.",
+    );
+  }
+  const upTo = new Map(lineage);
+  const turns = [...new Set(own.flatMap(({ turn }) => turn?.id ?? []))];
+  return {
+    name: `${source.turn ? titleOfAgent(source.turn.agent) : "an agent"}'s session ${clip(session, 12)}`,
+    source,
+    checkpoints: checkpointsOf(catalog, session, turns, null).filter(
+      ({ entry }) => entry.number <= (upTo.get(entry.thread) ?? 0),
+    ),
+    mayBeOpen: turnsOpenAt(ledger).some((turn) => turn.session === session),
+    owns: (actor) => actor?.kind === "agent" && actor.session === session,
+  };
+}
+
+/** Those that credit it with a change, and all that were taken while one of the turns ran. */
+function checkpointsOf(
+  catalog: CatalogQueries,
+  session: string,
+  turns: string[],
+  onlyTurn: string | null,
+): Selection["checkpoints"] {
+  const during = turns.flatMap((turn) => {
+    const own = catalog.find({ turn });
+    const [first, last] = [own.at(-1), own[0]];
+    if (!first || !last) return [];
+    // The changes of a turn's first checkpoint came before its prompt.
+    const afterNumber = first.number - Number(first.turn?.role !== "start");
+    return catalog.find({ thread: last.thread, afterNumber, beforeNumber: last.number + 1 });
+  });
+  const duringIds = new Set(during.map(({ id }) => id));
+  const entries = new Map(
+    [...during, ...catalog.authoredBy(session, onlyTurn)].map((entry) => [entry.id, entry]),
+  );
+  return [...entries.values()]
+    .sort((a, b) => b.number - a.number)
+    .map((entry) => ({ entry, before: treeBefore(catalog, entry), isDuring: duringIds.has(entry.id) }));
+}
+
+function treeBefore(catalog: CatalogQueries, entry: CatalogEntry): Hash | undefined {
+  return catalog.previous(entry)?.tree ?? undefined;
+}

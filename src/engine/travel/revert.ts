@@ -1,0 +1,150 @@
+// Takes back some changes and keeps all that came after them.
+import { changesOf } from "../../history/changes";
+import { joinConsecutive, reversalOf } from "../../history/merge/reversal";
+import { arrivalsSince } from "../../history/merge/tree-merge";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import type { Actor } from "../../model/agents";
+import type { Change, Skipped } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { Scope } from "../../model/paths";
+import type { Outcome } from "../../model/results";
+import { isContent, type Hash } from "../../model/tree";
+import { nameSome } from "../../model/wording";
+import { threadOf } from "../../store/journal/ledger";
+import type { ObjectReader } from "../../store/objects/object-reader";
+import { attribute, withActors } from "../lookup/attribution";
+import type { Engine } from "../engine";
+import { selectForRevert, type Selection } from "./revert-selection";
+import { changesIn } from "../view/show";
+import type { WriteRequest } from "../write/request";
+import { threeWayTarget, type Ground } from "../write/three-way";
+import { writeFolder } from "../write/write-folder";
+
+interface Changed {
+  changes: Change[];
+  roots: { before: Hash | undefined; after: Hash };
+  /** The selection's agent was at work then, so others' changes are worth listing. */
+  isDuring: boolean;
+}
+
+export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
+  const scope = new Scope(input.paths);
+  return writeFolder(engine, input, activity, async () => {
+    const selection = selectForRevert(engine, await engine.catalog.current(activity), input.what);
+    const what = scope.isEverything ? selection.name : `${nameSome(input.paths, 1)} in ${selection.name}`;
+    const isInScope = ({ path, from }: Change): boolean =>
+      scope.contains(path) || (from !== undefined && scope.contains(from));
+
+    const target: WriteRequest["target"] = (current, trees, objects) => {
+      const ground = { current, trees, objects };
+      const history = changedBy(engine, ground, selection).map((each) => ({
+        ...each,
+        changes: each.changes.filter(isInScope),
+      }));
+      const chosen = history.map(({ changes }) => changes.filter(({ actor }) => selection.owns(actor)));
+      const left = history.flatMap(({ changes, isDuring }) =>
+        isDuring ? changes.flatMap((change) => leftAlone(change, selection)) : [],
+      );
+      if (chosen.flat().length + left.length === 0) {
+        const hint = scope.isEverything
+          ? "There is nothing to take back."
+          : "Check the spelling. `checkpoint show` lists a checkpoint's changes.";
+        throw new CheckpointError(
+          scope.isEverything ? "NOTHING_TO_DO" : "UNKNOWN_PATH",
+          `No file was changed by ${what}.`,
+          hint,
+        );
+      }
+      const edits = joinConsecutive(
+        history.map(({ roots }, index) => reversalOf(trees, chosen[index] ?? [], roots)),
+      );
+      const steps = history.map(({ roots }, index) => ({
+        edits: edits[index] ?? [],
+        arrivals: arrivalsSince(trees, roots.after),
+      }));
+      requireContent(
+        objects.reader,
+        steps.flatMap((step) => step.edits.map(({ path, after }) => ({ path, state: after }))),
+        what,
+      );
+      const merged = threeWayTarget(engine, ground, {
+        steps: steps.filter((step) => step.edits.length > 0),
+        settling: input,
+        names: { ours: "current", theirs: `without ${selection.name}` },
+      });
+
+      const actors = new Map<string, Actor>();
+      for (const { path, from, actor } of chosen.flat())
+        for (const each of [path, from ?? path])
+          if (actor && !isInferred(actors.get(each))) actors.set(each, actor);
+      const inferred =
+        input.what.kind === "checkpoint"
+          ? []
+          : [...actors].filter(([, actor]) => isInferred(actor)).map(([path]) => path);
+      const message = `No tool named ${nameSome(inferred)}. The agent was the only one at work, so those changes are taken as its own.`;
+      return {
+        ...merged,
+        actors,
+        skipped: [...merged.skipped, ...new Map(left.map((each) => [each.path, each])).values()],
+        warnings: [
+          ...(inferred.length > 0 ? [{ code: "INFERRED" as const, message }] : []),
+          ...(merged.warnings ?? []),
+        ],
+      };
+    };
+    const labels = { safety: `Before reverting ${what}`, result: `Reverted ${what}` };
+    return {
+      kind: "restore",
+      labels,
+      source: selection.source,
+      touchesFiles: true,
+      isThreeWay: true,
+      target,
+    };
+  });
+}
+
+/** Newest first. What no checkpoint holds yet is credited as the safety checkpoint will credit it. */
+function changedBy(engine: Engine, { current, trees }: Ground, selection: Selection): Changed[] {
+  const recorded = selection.checkpoints.map(({ entry, before, isDuring }) => ({
+    changes: changesIn(engine.store, entry),
+    // A removed checkpoint's trees may be gone. They only tell which folders came and went.
+    roots: { before, after: (!entry.deleted && entry.tree) || before || current.tree.hash },
+    isDuring,
+  }));
+  const { head } = threadOf(engine.store.ledger);
+  if (!selection.mayBeOpen || !head?.tree) return recorded;
+  const changes = changesOf(diffTrees(trees, head.tree, current.tree.hash).edits);
+  const { actors } = attribute(engine, head, changes);
+  const roots = { before: head.tree, after: current.tree.hash };
+  return [{ changes: withActors(changes, actors), roots, isDuring: true }, ...recorded];
+}
+
+function leftAlone({ path, actor }: Change, selection: Selection): Skipped[] {
+  if (selection.owns(actor) || (actor?.kind !== "git" && actor?.kind !== "unknown")) return [];
+  const detail = actor.kind === "git" ? "git changed it" : "it is not known who changed it";
+  return [{ path, reason: "other-actor", detail }];
+}
+
+function isInferred(actor: Actor | undefined): boolean {
+  return actor?.kind === "agent" && actor.inferred;
+}
+
+function requireContent(
+  objects: ObjectReader,
+  wanted: { path: string; state: Change["after"] | null }[],
+  what: string,
+): void {
+  const gone = wanted
+    .filter(({ state }) => isContent(state) && !objects.holds(state.hash))
+    .map(({ path }) => path);
+  if (gone.length === 0) return;
+  throw new CheckpointError(
+    "CONTENT_REMOVED",
+    `What ${nameSome(gone)} held before ${what} is no longer in the history.`,
+    "Nothing was changed. Revert the other paths by name, or restore an older checkpoint's version.",
+    { paths: gone },
+  );
+}

@@ -1,0 +1,167 @@
+// Undo, redo and continue all make a recorded write's edits again: backwards, or for continue, forwards.
+import { replayEdits, reversed, type ReplayOptions } from "../../history/replay";
+import { mergeText } from "../../history/merge/text-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { replayedUnsaved } from "../../history/unsaved-edits";
+import type { Activity } from "../../model/activity";
+import type { UnsavedText } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import { Scope } from "../../model/paths";
+import type { Outcome } from "../../model/results";
+import { isContent, type Edit, type SkipReason } from "../../model/tree";
+import { subjectOfWrite } from "../../model/wording";
+import { threadOf } from "../../store/journal/ledger";
+import type { Lease, WriteRecord } from "../../store/journal/records";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { readState } from "../../store/objects/state-objects";
+import { editsShape, pathsShape, unsavedShape } from "../../store/encoding/stored-json";
+import { replayedState } from "../../workflow/replay-state";
+import { readUnchanged } from "../view/comparison";
+import { pathsAsRecorded } from "../../workspace/write/as-recorded";
+import { leasedWrite } from "./bisect";
+import type { Engine } from "../engine";
+import { requireNoBisect, requireSettled } from "../lookup/lease";
+import type { WriteRequest } from "../write/request";
+import { writeFolder, type WriteOptions } from "../write/write-folder";
+
+export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, async () => ({
+    ...(await reverseLast(engine, "undo", activity)),
+    byAgent: options.byAgent,
+  }));
+}
+
+export function redo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, () => reverseLast(engine, "redo", activity));
+}
+
+export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
+  return writeFolder(engine, options, activity, () => {
+    const { intent, lease } = engine.store.ledger;
+    if (lease) return putBack(engine, lease, activity);
+    if (intent) return replay(engine, intent, "forwards", activity);
+    requireWholeJournal(engine, "finish");
+    throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
+  });
+}
+
+function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
+  const { intent, lease, [kind]: stack } = engine.store.ledger;
+  if (lease && kind === "undo") return putBack(engine, lease, activity);
+  if (lease) requireSettled(engine.store.ledger);
+  // Asking again for what was interrupted means "finish it", not "go one further".
+  if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
+  const last = stack.at(-1);
+  if (last) return replay(engine, last, kind, activity);
+  requireWholeJournal(engine, kind);
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    `There is nothing to ${kind}.`,
+    kind === "undo"
+      ? "Undo reverses a restore. To go back to a checkpoint, restore it."
+      : "Redo reverses the last undo.",
+  );
+}
+
+/** After a bisect that was killed. */
+function putBack(engine: Engine, lease: Lease, activity: Activity): Promise<WriteRequest> {
+  requireNoBisect(engine.store.ledger);
+  return leasedWrite(engine, lease, undefined, activity);
+}
+
+function requireWholeJournal({ store }: Engine, verb: string): void {
+  if (store.lostRecords === 0) return;
+  throw new CheckpointError(
+    "STORE_DAMAGED",
+    `The journal has lost records, so what there was to ${verb} is no longer known.`,
+    "Run `checkpoint verify --repair`. The safety checkpoint of an earlier restore can still be restored.",
+  );
+}
+
+async function replay(
+  engine: Engine,
+  write: WriteRecord,
+  way: "forwards" | "undo" | "redo",
+  activity: Activity,
+): Promise<WriteRequest> {
+  const { store } = engine;
+  const isForwards = way === "forwards";
+  const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
+  const recorded = store.objects.getList(write.edits, editsShape);
+  const unwritten = new Set(store.objects.getList(write.unwritten, pathsShape));
+  const all = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
+  const whyAbsent = ({ after }: Edit): SkipReason | undefined =>
+    isContent(after) ? store.objects.whyAbsent(after.hash) : undefined;
+  const edits = all.filter((edit) => !whyAbsent(edit));
+  const forgotten = all.flatMap((edit) => {
+    const reason = whyAbsent(edit);
+    return reason ? { path: edit.path, reason } : [];
+  });
+  const id = isForwards ? write.source : write.safety;
+  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, merges: undefined };
+  const thread = isForwards ? undefined : write.thread?.before;
+
+  const target: WriteRequest["target"] = (current, trees, objects) => {
+    const { reader } = objects;
+    const replayed = replayEdits(trees, current.tree.hash, edits, {
+      wasInterrupted: write.isUnfinished,
+      merge: isForwards ? () => undefined : mergerFor(engine, objects),
+    });
+    // Finishing a restore leaves alone what has changed since, as the restore itself would have.
+    const leftAlone = isForwards
+      ? replayed.conflicts.map(({ path }) => ({ path, reason: "changed" as const }))
+      : [];
+    const textsOf = (side: typeof from): UnsavedText[] => reader.getList(write.unsaved[side], unsavedShape);
+    return {
+      tree: replayed.target,
+      scope: new Scope(),
+      // Each thread keeps its own state, so none is carried across.
+      state: write.thread
+        ? readState(reader, threadOf(store.ledger, thread).state)
+        : replayedState(
+            current.state,
+            readState(reader, write.state[from]),
+            readState(reader, write.state[to]),
+            engine.readDefinition(),
+          ),
+      unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
+      conflicts: isForwards ? [] : replayed.conflicts,
+      skipped: [...leftAlone, ...forgotten],
+    };
+  };
+
+  const subject = subjectOfWrite(write.label);
+  const labels = isForwards
+    ? { safety: `Before finishing: ${subject}`, result: write.label }
+    : { safety: `Before ${way}: ${subject}`, result: `${way === "undo" ? "Undid" : "Redid"}: ${subject}` };
+  return {
+    kind: isForwards ? write.kind : way,
+    labels,
+    source,
+    touchesFiles: edits.length > 0,
+    resumes: isForwards ? write : undefined,
+    thread: thread === undefined ? undefined : { name: thread },
+    ancestry: { merges: source.merges ?? [] },
+    forced: await pathsAsRecorded(engine.fs, engine.folder, edits, activity),
+    target,
+  };
+}
+
+function mergerFor(engine: Engine, objects: ObjectSink): ReplayOptions["merge"] {
+  return (path, base, ours, theirs) => {
+    if (
+      [base, ours, theirs].some(({ size }) => size > MAX_MERGE_BYTES) ||
+      !objects.reader.holds(base.hash) ||
+      !objects.reader.holds(theirs.hash)
+    )
+      return undefined;
+    // A preview stores nothing, so the folder's side comes from the folder.
+    const merged = mergeText(
+      objects.reader.get(base.hash),
+      readUnchanged(engine, path, ours.hash),
+      objects.reader.get(theirs.hash),
+    );
+    if (merged?.conflicts !== 0) return undefined;
+    return { hash: objects.put(merged.bytes, ours.hash), size: merged.bytes.length };
+  };
+}

@@ -1,0 +1,154 @@
+import { changesOf } from "../../history/changes";
+import { pairEditedRenames } from "../../history/merge/edited-renames";
+import { diffTrees } from "../../history/tree-diff";
+import type { Activity } from "../../model/activity";
+import type { Skipped } from "../../model/checkpoint";
+import { CheckpointError, toCheckpointError } from "../../model/errors";
+import type { ParsedInputOf, Side } from "../../model/operations";
+import { Scope } from "../../model/paths";
+import type { ComparedSide, Comparison } from "../../model/results";
+import { emptySessionState } from "../../model/session-state";
+import { isContent, type ContentEntry, type Edit, type Hash, type Trees } from "../../model/tree";
+import { hashOf } from "../../store/encoding/hashing";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import { openLiveFile } from "../../workspace/live-file";
+import { captureFolder } from "../capture/capture";
+import type { Engine } from "../engine";
+import { graphParentOf, shownChannels } from "./graph-steps";
+import { presenter } from "../lookup/present";
+import { PrivateFiles } from "../lookup/private-files";
+import { resolveRef } from "../lookup/refs";
+import { recordOfSide } from "./side-reader";
+import { currentState } from "../capture/snapshot";
+import { shownState } from "../../workflow/state-shape";
+
+export interface OpenComparison extends Comparison {
+  read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
+}
+
+interface LoadedSide {
+  side: ComparedSide;
+  tree: Hash | undefined;
+  hasArrived: boolean;
+}
+
+export async function compare(
+  engine: Engine,
+  input: ParsedInputOf<"compare">,
+  activity: Activity,
+): Promise<Comparison> {
+  const { from, to, changes, skipped } = await openComparison(engine, input, activity);
+  return { from, to, changes, skipped };
+}
+
+export async function openComparison(
+  engine: Engine,
+  input: ParsedInputOf<"compare">,
+  activity: Activity,
+): Promise<OpenComparison> {
+  const trees = new StoredTrees(engine.store.scratch());
+  const from = await loadSide(engine, input.from, trees, activity);
+  const to = await loadSide(engine, input.to, trees, activity);
+  // A checkpoint that was saved without files says nothing of them.
+  const hasFiles = [from, to].every(({ side, tree }) => tree !== undefined || side.checkpoint === null);
+  const { edits, unknown } = diffTrees(
+    trees,
+    from.tree,
+    hasFiles ? to.tree : from.tree,
+    new Scope(input.paths),
+  );
+  const isPrivate = input.byAgent
+    ? privacyTest(await PrivateFiles.open(engine, engine.store.objects, activity), trees, [from, to])
+    : (): boolean => false;
+  const withheld = new Set(edits.filter(isPrivate));
+  const read: OpenComparison["read"] = (side, path, { hash, size }) =>
+    input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
+  const changes = await pairEditedRenames(
+    // Before renames are paired, or a file that is like a private one would be shown as a change to it.
+    changesOf(edits.filter((edit) => !withheld.has(edit))),
+    (side, { path, entry }) => emptyIfUnreadable(() => read(side, path, entry)),
+    activity,
+  );
+  return {
+    from: from.side,
+    to: to.side,
+    changes,
+    skipped: [...unknown, ...[...withheld].map(asWithheld)],
+    read,
+  };
+}
+
+/** An edit is private if its file is, by the rules of either side. */
+function privacyTest(
+  files: PrivateFiles,
+  trees: Trees,
+  [from, to]: [LoadedSide, LoadedSide],
+): (edit: Edit) => boolean {
+  const testOf = ({
+    side,
+    tree,
+    hasArrived,
+  }: LoadedSide): ((path: string, state: Edit["after"]) => boolean) => {
+    // The folder's own `.gitignore` files are today's rules, and may not be stored yet.
+    const isPrivate = files.testFor((hash) => trees.read(hash), side.isFolder ? undefined : tree);
+    return (path, state) => isPrivate(path, isContent(state) ? { hash: state.hash, hasArrived } : undefined);
+  };
+  const [wasPrivate, isPrivate] = [testOf(from), testOf(to)];
+  return ({ path, before, after }) =>
+    (isContent(before) || isContent(after)) && (wasPrivate(path, before) || isPrivate(path, after));
+}
+
+function asWithheld({ path, before, after }: Edit): Skipped {
+  const change = !isContent(before) ? "added" : isContent(after) ? "modified" : "deleted";
+  return {
+    path,
+    reason: "withheld",
+    detail: `${change}; it is ignored or named like a secret, so its text is withheld`,
+  };
+}
+
+/** Such a file is like no other. It is still listed, and opening it gives the reason. */
+export function emptyIfUnreadable(read: () => Buffer): Buffer {
+  try {
+    return read();
+  } catch (error) {
+    if (!["IO_ERROR", "STORE_DAMAGED", "CONTENT_REMOVED"].includes(toCheckpointError(error).code))
+      throw error;
+    return Buffer.alloc(0);
+  }
+}
+
+async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Activity): Promise<LoadedSide> {
+  if (side.kind === "folder") {
+    const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
+    return {
+      side: {
+        checkpoint: null,
+        isFolder: true,
+        state: shownState(currentState(engine), engine.readDefinition()),
+      },
+      tree: hash,
+      hasArrived: false,
+    };
+  }
+  const record = await recordOfSide(engine, side, activity);
+  const catalog = await engine.catalog.current(activity);
+  const checkpoint = record ? presenter(engine, catalog)(record) : null;
+  const named = resolveRef(engine, catalog, side.ref);
+  const { workflow, agent, channels: saved } = checkpoint ?? emptySessionState();
+  const channels = named.graph
+    ? shownChannels(engine, catalog, side.kind === "parent" ? graphParentOf(catalog, named) : named)
+    : saved;
+  return {
+    side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
+    tree: record?.tree ?? undefined,
+    hasArrived: record?.sentAs !== undefined,
+  };
+}
+
+/** A file in the folder, provided that it is still as a scan saw it. */
+export function readUnchanged({ fs, folder }: Engine, path: string, hash: Hash): Buffer {
+  const bytes = openLiveFile(fs, folder, path)?.read();
+  if (bytes && hashOf(bytes) === hash) return bytes;
+  throw new CheckpointError("IO_ERROR", `${path} changed while it was being compared.`, "Try again.");
+}

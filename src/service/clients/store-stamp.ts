@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import { messageOf } from "../../model/errors";
+import { STORE_FILES } from "../../store/directory/store-directory";
+import type { LocalClient } from "./local-client";
+
+/** A few stats twice a second work on every file system, which a watcher does not. */
+export const POLL_MS = 500;
+
+const WATCHED = [
+  "journal",
+  "config",
+  "saveFailure",
+  "hookFailure",
+  "suspect",
+  "damaged",
+  "examined",
+  "cleanUp",
+  "remotes",
+  "remoteHealth",
+] as const;
+
+/**
+ * Changes whenever the history or the state of protection does, through any process. A failure is a stamp too:
+ * listeners then call the engine, and get the error with its way out.
+ */
+export function stampOf(local: LocalClient): string {
+  const { fs, registry, folder } = local;
+  try {
+    const store = registry.find(folder)?.store;
+    if (store === undefined) return "no store";
+    const stats = WATCHED.map((file) => fs.lstat(join(store, STORE_FILES[file])));
+    return [store, local.isWriteRunning, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
+  } catch (error) {
+    return messageOf(error);
+  }
+}

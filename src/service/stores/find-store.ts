@@ -1,0 +1,63 @@
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { Warning } from "../../model/results";
+import { readManifest } from "../../store/directory/store-directory";
+import { identityOf } from "../../workspace/folder-identity";
+import { adoptRenamed, listOrphans, type Place } from "./relink";
+import { findRenamed } from "./renamed";
+
+const MAX_EARLIER_IDS = 10;
+
+export interface StoreLocation {
+  path: string;
+  exists: boolean;
+}
+
+/** Where the folder's store is, or with `create` false, where it would be. */
+export async function findStore(place: Place, create: boolean, activity: Activity): Promise<StoreLocation> {
+  const { fs, folder, registry, storeParent, onNotice } = place;
+  let registered = registry.find(folder);
+  if (!registered && findRenamed(fs, registry.all(onNotice), folder))
+    registered = await adoptRenamed(place, activity);
+  if (registered) {
+    const identity = create ? identityOf(fs, folder) : null;
+    // A folder that was deleted and made again has to be recognised by its new identity when it moves.
+    if (identity !== null && identity !== registered.folderId) {
+      await registry.withLock(activity, () => {
+        const current = registry.find(folder);
+        if (!current || current.folderId === identity) return;
+        const earlierIds = [...current.earlierIds, ...(current.folderId === null ? [] : [current.folderId])];
+        registry.set(folder, current.store, earlierIds.slice(-MAX_EARLIER_IDS));
+      });
+    }
+    return { path: registered.store, exists: true };
+  }
+  // The command line's own place is tried from the editor too.
+  const strayParent = [storeParent, registry.defaultStoreParent].find((parent) =>
+    readManifest(fs, registry.storeFor(folder, parent)),
+  );
+  if (strayParent === undefined && !fs.stat(folder)) {
+    throw new CheckpointError(
+      "FOLDER_MISSING",
+      `The folder ${folder} does not exist, and has no history.`,
+      "Check the path.",
+    );
+  }
+  if (strayParent === undefined && !create)
+    return { path: registry.storeFor(folder, storeParent), exists: false };
+  return {
+    path: (await registry.register(folder, strayParent ?? storeParent, activity)).store,
+    exists: true,
+  };
+}
+
+export function movedWarnings(place: Place): Warning[] {
+  const { fs, folder, registry } = place;
+  if (registry.find(folder)?.folderId === identityOf(fs, folder)) return [];
+  return listOrphans(place)
+    .filter(({ isLikely }) => isLikely)
+    .map(({ folder }) => ({
+      code: "FOLDER_MOVED",
+      message: `If this folder was moved from ${folder}, run \`checkpoint relink\` with that path to get its history.`,
+    }));
+}

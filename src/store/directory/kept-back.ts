@@ -1,0 +1,26 @@
+// The hashes that have left this machine without their bytes. Whoever saw one can claim to hold it, so a pull believes
+// that only once it has the bytes from them.
+import * as z from "zod";
+import type { Activity } from "../../model/activity";
+import type { Hash } from "../../model/tree";
+import type { Store } from "../store";
+import { hashShape, parseStored } from "../encoding/stored-json";
+import { readDisposable, writeDisposable } from "../disk/whole-files";
+
+export function readKeptBack(store: Store): Set<Hash> {
+  const bytes = readDisposable(store.fs, store.pathOf("keptBack"));
+  return new Set(bytes && parseStored(bytes, z.array(hashShape)));
+}
+
+export async function noteKeptBack(
+  store: Store,
+  hashes: ReadonlySet<Hash>,
+  activity: Activity,
+): Promise<void> {
+  const known = readKeptBack(store);
+  if ([...hashes].every((hash) => known.has(hash))) return;
+  await store.withLock(activity, () => {
+    const all = new Set([...readKeptBack(store), ...hashes]);
+    writeDisposable(store.fs, store.pathOf("keptBack"), Buffer.from(JSON.stringify([...all])));
+  });
+}

@@ -1,0 +1,97 @@
+// A checksum shows that JSON is as it was written, not that it was written rightly. These shapes are checked
+// on reading. They test types alone, and let unknown fields through.
+import * as z from "zod";
+import type { Change, UnsavedText } from "../../model/checkpoint";
+import { isSafePath } from "../../model/paths";
+import type { Edit, PathState } from "../../model/tree";
+import { TASK_STATUSES } from "../../model/session-state";
+import type { ProjectPlan } from "../../model/workflow";
+import type { Actor } from "../../model/agents";
+
+/** `undefined` for anything but JSON of this shape. */
+export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefined {
+  try {
+    const value: unknown = JSON.parse(bytes.toString());
+    // The value itself, because zod's copy drops fields.
+    return shape.safeParse(value).success ? (value as T) : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+export const hashShape = z.string().regex(/^[0-9a-f]{64}$/);
+export const countShape = z.int().min(0);
+export const textOrNull = z.string().nullable();
+export const timeShape = z.string().refine((time) => !Number.isNaN(Date.parse(time)));
+
+const mode = countShape.max(0o7777);
+const pathState: z.ZodType<PathState> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["file", "symlink"]), mode, size: countShape, hash: hashShape }),
+  z.object({ kind: z.literal("directory"), mode }),
+]);
+
+export const pathsShape = z.array(z.string());
+
+export const changesShape: z.ZodType<Change[]> = z.array(
+  z.object({
+    path: z.string(),
+    kind: z.enum(["added", "modified", "deleted", "renamed"]),
+    from: z.string().optional(),
+    hash: hashShape.optional(),
+    before: pathState.optional(),
+    after: pathState.optional(),
+  }),
+);
+
+export const editsShape: z.ZodType<Edit[]> = z.array(
+  z.object({
+    path: z.string().refine(isSafePath),
+    before: pathState.nullable(),
+    after: pathState.nullable(),
+  }),
+);
+
+export const unsavedShape: z.ZodType<UnsavedText[]> = z.array(
+  z
+    .object({
+      path: z.string(),
+      text: z.string(),
+      untitled: z.boolean().optional(),
+      languageId: z.string().optional(),
+    })
+    .refine(({ path, untitled }) => untitled === true || isSafePath(path)),
+);
+
+export const stepShape = z.object({ index: countShape, total: countShape, title: textOrNull }).nullable();
+export const tasksShape = z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) }));
+export const gateSnapshotShape = z.object({
+  id: z.string(),
+  status: z.enum(["pending", "approved", "rejected"]),
+  note: textOrNull,
+});
+
+export const planShape: z.ZodType<ProjectPlan> = z.object({
+  source: z.enum(["spec-kit", "kiro", "openspec", "markdown"]),
+  path: z.string(),
+  files: pathsShape,
+  phase: z.string(),
+  goal: textOrNull,
+  tasks: tasksShape,
+  step: stepShape,
+});
+
+export const transcriptShape = z.object({ hash: hashShape, size: countShape });
+
+export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["user", "git", "unknown"]) }),
+  z.object({
+    kind: z.literal("agent"),
+    agent: z.string(),
+    session: z.string(),
+    turn: z.string(),
+    inferred: z.boolean(),
+  }),
+]);
+
+export const actorsShape = z.array(z.object({ actor: actorShape, paths: pathsShape }));

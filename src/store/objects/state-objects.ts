@@ -1,0 +1,168 @@
+// The session state is stored in parts, so that a part which did not change costs nothing.
+import * as z from "zod";
+import { INCOMING_LIMITS } from "../../model/incoming";
+import {
+  emptyThreadState,
+  type AgentContext,
+  type Json,
+  type ThreadState,
+  type Workflow,
+} from "../../model/session-state";
+import type { Hash } from "../../model/tree";
+import { unlessDamaged, type ObjectReader } from "./object-reader";
+import { putJson, type ObjectSink } from "./object-writer";
+import {
+  countShape,
+  gateSnapshotShape,
+  hashShape,
+  parseStored,
+  stepShape,
+  tasksShape,
+  textOrNull,
+} from "../encoding/stored-json";
+
+interface StateRoot {
+  workflow: Hash;
+  agents: Hash[];
+  channels: [name: string, value: Hash][];
+  /** Left out when it is 1, or there is no channel for it to describe. */
+  version?: number;
+}
+
+/** The prompt, the plan and the message are hashes of objects of their own. */
+type StoredAgent = Omit<AgentContext, "prompt"> & { prompt: Hash | null };
+
+const rootShape: z.ZodType<StateRoot> = z.object({
+  workflow: hashShape,
+  agents: z.array(hashShape),
+  channels: z.array(z.tuple([z.string(), hashShape])),
+  version: countShape.optional(),
+});
+
+const workflowShape: z.ZodType<Workflow> = z.object({
+  phase: textOrNull,
+  step: stepShape,
+  decisions: z.array(z.object({ text: z.string(), at: z.string() })),
+  gate: gateSnapshotShape.nullable(),
+});
+
+const agentShape: z.ZodType<StoredAgent> = z.object({
+  name: textOrNull,
+  session: textOrNull,
+  model: textOrNull,
+  prompt: hashShape.nullable(),
+  tasks: tasksShape,
+  memory: z.array(z.string()),
+  plan: hashShape.optional(),
+  message: hashShape.optional(),
+});
+
+const promptShape = z.string();
+const channelShape = z.custom<Json>();
+
+export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | null): Hash {
+  const old = base ? unlessDamaged(() => sink.reader.getJson(base, rootShape)) : undefined;
+  const oldChannels = new Map(old?.channels);
+  // Keys are listed, so that equal states always get equal hashes.
+  const { phase, step, decisions, gate } = state.workflow;
+  const root: StateRoot = {
+    workflow: putJson(sink, { phase, step, decisions, gate }, old?.workflow),
+    agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message }) => {
+      const stored: StoredAgent = {
+        name,
+        session,
+        model,
+        tasks,
+        memory,
+        prompt: prompt === null ? null : putJson(sink, prompt),
+        plan: plan === undefined ? undefined : putJson(sink, plan),
+        message: message === undefined ? undefined : putJson(sink, message),
+      };
+      return putJson(sink, stored, old?.agents.at(-1));
+    }),
+    channels: Object.keys(state.channels)
+      .sort()
+      .map((name) => [name, putJson(sink, state.channels[name], oldChannels.get(name))]),
+  };
+  if (state.version > 1 && root.channels.length > 0) root.version = state.version;
+  return putJson(sink, root, base);
+}
+
+/** The objects that a state is stored in. */
+export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
+  const texts = wordsOfState(objects, hash).flatMap(({ hashes }) =>
+    hashes.filter((text) => !objects.isWithheld(text)),
+  );
+  return [...frameOfState(objects, hash), ...texts];
+}
+
+/** The parts that it cannot be read without, which are all but agents' words. */
+export function frameOfState(objects: ObjectReader, hash: Hash): Hash[] {
+  const { workflow, agents, channels } = objects.getJson(hash, rootShape);
+  return [hash, workflow, ...agents, ...channels.map(([, value]) => value)];
+}
+
+/** For each agent session, the objects of its prompt, plan and closing message. */
+export function wordsOfState(
+  objects: ObjectReader,
+  hash: Hash,
+): { session: string | null; hashes: Hash[] }[] {
+  return objects.getJson(hash, rootShape).agents.map((agent) => {
+    const { session, prompt, plan, message } = objects.getJson(agent, agentShape);
+    return { session, hashes: [prompt ?? [], plan ?? [], message ?? []].flat() };
+  });
+}
+
+/** The same state without some of its agents' words, and with no trace of their hashes. */
+export function withoutWords(sink: ObjectSink, hash: Hash, isDropped: (words: Hash) => boolean): Hash {
+  const root = sink.reader.getJson(hash, rootShape);
+  const agents = root.agents.map((agent) => {
+    const stored = sink.reader.getJson(agent, agentShape);
+    const all = [stored.prompt, stored.plan, stored.message];
+    if (!all.some((words) => words && isDropped(words))) return agent;
+    const [prompt = null, plan, message] = all.map((words) =>
+      words && !isDropped(words) ? words : undefined,
+    );
+    return putJson(sink, { ...stored, prompt, plan, message });
+  });
+  return agents.join() === root.agents.join() ? hash : putJson(sink, { ...root, agents });
+}
+
+/** A sender that left words out gave only their hash, and what is here under that hash may be something else. */
+export function lacksWords(objects: ObjectReader, hash: Hash): boolean {
+  if (objects.isWithheld(hash)) return true;
+  if (!objects.withheld().leftOut.has(hash)) return false;
+  const isHuge = (objects.pieceList(hash)?.size ?? 0) > INCOMING_LIMITS.metadataBytes;
+  return isHuge || parseStored(objects.get(hash), promptShape) === undefined;
+}
+
+/** With `activeOnly`, the other agent sessions are not read. */
+export function readState(
+  objects: ObjectReader,
+  hash: Hash | null,
+  { activeOnly = false } = {},
+): ThreadState {
+  if (hash === null) return emptyThreadState();
+  const root = objects.getJson(hash, rootShape);
+  return {
+    version: root.version ?? 1,
+    workflow: objects.getJson(root.workflow, workflowShape),
+    agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
+      const { name, session, model, prompt, tasks, memory, plan, message } = objects.getJson(
+        agent,
+        agentShape,
+      );
+      const [promptText = null, planText, messageText] = [prompt, plan, message].map((text) =>
+        text && !lacksWords(objects, text) ? objects.getJson(text, promptShape) : undefined,
+      );
+      const words = {
+        ...(planText !== undefined && { plan: planText }),
+        ...(messageText !== undefined && { message: messageText }),
+      };
+      return { name, session, model, prompt: promptText, tasks, memory, ...words };
+    }),
+    channels: Object.fromEntries(
+      root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape)]),
+    ),
+  };
+}

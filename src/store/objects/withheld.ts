@@ -1,0 +1,40 @@
+// Objects that may be absent on purpose. One that is stored again is simply there again.
+import * as z from "zod";
+import type { Hash } from "../../model/tree";
+import { hashShape } from "../encoding/stored-json";
+
+/** Stands where a purge has taken a hash out. No object has it. */
+export const ERASED: Hash = "0".repeat(64);
+
+export interface Withheld {
+  /** Each hash, with the JSON list that stands in for it if it was a list. */
+  replacements: ReadonlyMap<Hash, Hash | null>;
+  /** Where such contents have been in trees. */
+  paths: readonly string[];
+  /** Those that a sender left out. The rest were forgotten here, and a purge has yet to take their hashes out. */
+  leftOut: ReadonlySet<Hash>;
+  /** Old versions that went to make room, each with its paths. A save stores them again if it meets them. */
+  pruned: ReadonlyMap<Hash, readonly string[]>;
+  /** The agent sessions that were forgotten. Their transcripts are not copied again. */
+  sessions: readonly string[];
+}
+
+export const NOTHING_WITHHELD: Withheld = {
+  replacements: new Map(),
+  paths: [],
+  leftOut: new Set(),
+  pruned: new Map(),
+  sessions: [],
+};
+
+export function listsNothing({ replacements, pruned }: Withheld): boolean {
+  return replacements.size === 0 && pruned.size === 0;
+}
+
+export const withheldShape = z.object({
+  objects: z.array(z.tuple([hashShape, hashShape.nullable()])),
+  paths: z.array(z.string()),
+  leftOut: z.array(hashShape).optional(),
+  sessions: z.array(z.string()).optional(),
+  pruned: z.array(z.tuple([hashShape, z.array(z.string())])).optional(),
+});

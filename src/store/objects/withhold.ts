@@ -1,0 +1,96 @@
+import type { Hash } from "../../model/tree";
+import type { JournalEvent } from "../journal/records";
+import { putJson, type ObjectWriter } from "./object-writer";
+import type { Purge } from "../purge/pending";
+import type { Withheld } from "./withheld";
+
+/** Adds to what is withheld. It drops no bytes: a compaction does that. */
+export function withholdEvent(
+  objects: ObjectWriter,
+  more: Omit<Withheld, "pruned" | "sessions"> & Partial<Withheld>,
+): JournalEvent {
+  const old = objects.reader.withheld();
+  const replacements = new Map(old.replacements);
+  const leftOut = new Set(old.leftOut);
+  for (const [hash, standIn] of more.replacements) {
+    // What was forgotten stays so, whoever else leaves it out.
+    if (more.leftOut.has(hash) && replacements.has(hash)) continue;
+    replacements.set(hash, standIn);
+    if (more.leftOut.has(hash)) leftOut.add(hash);
+    else leftOut.delete(hash);
+  }
+  const paths = [...new Set([...old.paths, ...more.paths])];
+  const pruned = new Map([...old.pruned, ...(more.pruned ?? [])]);
+  return eventFor(objects, { ...old, replacements, leftOut, paths, pruned });
+}
+
+/** For forgotten contents that history from another store names, and any that it has `pruned`: neither was copied. */
+export function forgottenEvents(
+  objects: ObjectWriter,
+  hashes: readonly Hash[],
+  pruned?: Withheld["pruned"],
+): JournalEvent[] {
+  const { replacements, leftOut } = objects.reader.withheld();
+  const news = hashes.filter((hash) => !replacements.has(hash) || leftOut.has(hash));
+  if (news.length === 0 && !pruned?.size) return [];
+  return [
+    withholdEvent(objects, {
+      replacements: new Map(news.map((hash) => [hash, null])),
+      paths: [],
+      leftOut: new Set(),
+      pruned,
+    }),
+  ];
+}
+
+/** After a purge nothing names what was forgotten, so only its paths and sessions are listed. */
+export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): JournalEvent {
+  const old = objects.reader.withheld();
+  const gone = new Set(hashes);
+  const leftOut = new Set([...old.leftOut].filter((hash) => !gone.has(hash)));
+  return eventFor(objects, {
+    replacements: new Map([...old.replacements].filter(([hash]) => leftOut.has(hash))),
+    leftOut,
+    pruned: new Map([...old.pruned].filter(([hash]) => !gone.has(hash))),
+    paths: [...new Set([...old.paths, ...paths])],
+    sessions: [...new Set([...old.sessions, ...sessions])],
+  });
+}
+
+/** Lists the versions that go to make room, and no longer those that nothing names. */
+export function prunedEvents(
+  objects: ObjectWriter,
+  going: Withheld["pruned"],
+  isNamed: (hash: Hash) => boolean,
+): JournalEvent[] {
+  const old = objects.reader.withheld();
+  // One that was to go may have been forgotten since.
+  const pruned = new Map([...old.pruned, ...going].filter(([hash]) => isNamed(hash)));
+  if (going.size === 0 && pruned.size === old.pruned.size) return [];
+  return [eventFor(objects, { ...old, pruned })];
+}
+
+/** What a sender once left out, and has now sent, is like any other object. */
+export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): JournalEvent[] {
+  const old = objects.reader.withheld();
+  const arrived = sent.filter((hash) => old.leftOut.has(hash));
+  if (arrived.length === 0) return [];
+  const [replacements, leftOut] = [new Map(old.replacements), new Set(old.leftOut)];
+  for (const hash of arrived) for (const listed of [replacements, leftOut]) listed.delete(hash);
+  return [eventFor(objects, { ...old, replacements, leftOut })];
+}
+
+function eventFor(
+  objects: ObjectWriter,
+  { replacements, paths, leftOut, pruned, sessions }: Withheld,
+): JournalEvent {
+  const withheld = putJson(objects.twice, {
+    objects: [...replacements],
+    paths,
+    leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
+    sessions: sessions.length > 0 ? sessions : undefined,
+    pruned: pruned.size > 0 ? [...pruned] : undefined,
+  });
+  objects.flushAndMeasure();
+  return { kind: "withhold", withheld };
+}

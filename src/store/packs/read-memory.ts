@@ -1,0 +1,41 @@
+import { LRUCache } from "lru-cache";
+import type { Hash, Tree } from "../../model/tree";
+
+const IDLE_BYTES = 4 * 1024 * 1024;
+
+export interface Piece {
+  bytes: Buffer;
+  /** How many deltas were applied to get it. */
+  depth: number;
+  /** The whole copy at the start of the chain. */
+  root: Hash;
+  /** All of the chain is in the packs. */
+  isStored: boolean;
+}
+
+/**
+ * What was read from the packs and checked, kept between operations so that a save does not follow the same chains
+ * again. It is cleared when anyone else touches a pack, or damage is seen.
+ */
+export class ReadMemory {
+  /** Only delta bases. */
+  readonly pieces = new LRUCache<Hash, Piece>({
+    maxSize: 32 * 1024 * 1024,
+    sizeCalculation: ({ bytes }) => bytes.length + 200,
+  });
+  readonly trees = treeCache();
+
+  /** Between operations it keeps less than a large restore can use. */
+  trim(): void {
+    while (this.pieces.calculatedSize > IDLE_BYTES) this.pieces.pop();
+  }
+
+  clear(): void {
+    this.pieces.clear();
+    this.trees.clear();
+  }
+}
+
+export function treeCache(): LRUCache<Hash, Tree> {
+  return new LRUCache({ maxSize: 100_000, sizeCalculation: (tree) => tree.size + 4 });
+}
