@@ -99,8 +99,8 @@ export class Store {
   }
 
   get hasForgotten(): boolean {
-    const { replacements, leftOut } = this.withheld();
-    return replacements.size > leftOut.size || !this.fingerprints.isEmpty;
+    const { replacements, bySender } = this.withheld();
+    return replacements.size > bySender.size || !this.fingerprints.isEmpty;
   }
 
   /** These contents must not be stored again unasked. */
@@ -124,7 +124,7 @@ export class Store {
         hash,
         replacements: new Map(list.objects),
         paths: list.paths,
-        leftOut: new Set(list.leftOut),
+        bySender: new Set(list.leftOut),
         sessions: list.sessions ?? [],
         pruned: new Map(list.pruned),
       };

@@ -65,7 +65,7 @@ describe("the text around a restore", () => {
       "⚠ HEAD has moved.",
       "Files: 1 changed, 1 removed (a, b)",
       "Phase: Testing → Planning",
-      "Unsaved text: set aside in 1 editor; Undo brings it back",
+      "Unsaved text: replaced in 1 editor; Undo brings it back",
       "Left alone: z (something is in the way), p (ignored), q (ignored) and 2 more",
       "A safety checkpoint is saved first, so you can undo this.",
     ]);

@@ -68,7 +68,7 @@ describe("unsaved text", () => {
     assert.equal(folder.read("closed.txt"), "one\r\n");
   });
 
-  it("is set aside by a restore, brought back by Undo, and set aside again by Redo", async () => {
+  it("is replaced by a restore, brought back by Undo, and replaced again by Redo", async () => {
     folder.write({ "aside.txt": "one" });
     const id = await save("Clean");
     folder.write({ "aside.txt": "disk two" });

@@ -7,7 +7,7 @@ import {
   type ReviewRequest,
   type ShownDiff,
 } from "../../src/model/review-messages";
-import { ReviewSession } from "../../src/vscode/review/review-session";
+import { FolderReview } from "../../src/vscode/review/folder-review";
 import { TimelineFeed } from "../../src/vscode/review/timeline-feed";
 import { useEngine, type Session } from "../support/engine";
 
@@ -17,7 +17,7 @@ const OUT_OF_DATE = /out of date/;
 /** The extension's half of the page on a real engine. Writes are carried out unasked. */
 async function openPage(session: Session, ref: string) {
   const posted: HostMessage[] = [];
-  const page = new ReviewSession(session.client, {
+  const page = new FolderReview(session.client, {
     post: (message) => posted.push(message),
     setTitle: () => undefined,
     prefersSideBySide: () => true,

@@ -5,7 +5,7 @@ import { isOn } from "../../model/config";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
 import type { Engine } from "../engine";
-import { inSession } from "../record/session";
+import { withRecorder } from "../record/recorder";
 import { contextFor, newsOfDamage, takeOwed } from "./context";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
@@ -31,15 +31,15 @@ export async function agentEvent(
 ): Promise<{ context: string | null }> {
   if (!isOn(readConfig(engine.store), "auto.agents")) return { context: null };
   const saves = !NOTE_TAKING.includes(event.what.kind) || event.planMode !== undefined;
-  const owed = await inSession(engine, activity, { saves }, async (session) => {
-    const call = new HookCall(session, event);
+  const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
+    const call = new HookCall(recorder, event);
     const digest = hashOf(JSON.stringify([event.id, event.what])).slice(0, 12);
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
     const taken = event.takesContext ? takeOwed(call) : undefined;
     call.finish();
-    if (session.snapshot) clearHookFailure(engine);
+    if (recorder.snapshot) clearHookFailure(engine);
     return taken;
   });
   const told = [owed && (await contextFor(engine, owed, activity))];
@@ -48,11 +48,11 @@ export async function agentEvent(
   return { context: told.filter(Boolean).join("\n") || null };
 }
 
-function isRepeat({ record, event: { id, what }, session }: HookCall, digest: string): boolean {
+function isRepeat({ record, event: { id, what }, recorder }: HookCall, digest: string): boolean {
   const { seen, heardAt } = record;
   if (id !== undefined) return seen.includes(digest);
   // Where hooks run one after another, the second starts only when the first has saved.
-  const { head } = session.thread;
+  const { head } = recorder.thread;
   const isOwn = head?.turn?.id === record.turn && head.turn.role !== "during";
   const answeredAt = Math.max(heardAt, isOwn ? Date.parse(head.createdAt) : 0);
   // A second edit of one file looks like the first, and noting it again does no harm.

@@ -20,10 +20,10 @@ export interface Owed {
 }
 
 export function takeOwed(call: HookCall): Owed | undefined {
-  const { record, session, event } = call;
-  const { handoffTo } = session.engine.store.ledger.agents;
+  const { record, recorder, event } = call;
+  const { handoffTo } = recorder.engine.store.ledger.agents;
   const isHandedOver = handoffTo !== null && isNamed(handoffTo, record.agent);
-  if (isHandedOver) session.record({ kind: "handoff", to: null });
+  if (isHandedOver) recorder.record({ kind: "handoff", to: null });
   const owed = {
     isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
     writes: record.writes,

@@ -70,21 +70,21 @@ export async function takeIn(call: HookCall): Promise<void> {
 
 /** After a hook has failed, work with no open turn answers a prompt that was missed, and not the one before. */
 function forgetEndedTurn(call: HookCall): void {
-  const { record, event, session } = call;
+  const { record, event, recorder } = call;
   const isWork = WRITING.includes(event.what.kind) || event.what.kind === "turn-end";
-  if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(session.engine)) return;
+  if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(recorder.engine)) return;
   record.turn = null;
   call.update({ prompt: null, message: undefined });
 }
 
 /** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
 function noteLateWork(call: HookCall): void {
-  const { record, event, session } = call;
+  const { record, event, recorder } = call;
   if (ENDING.includes(event.what.kind)) record.isWorkingLate = false;
   if (!WRITING.includes(event.what.kind) || record.isTurnOpen || record.isWorkingLate) return;
   record.isWorkingLate = true;
   call.finish();
-  session.commit();
+  recorder.commit();
 }
 
 async function sessionEnd(call: HookCall): Promise<void> {
@@ -116,8 +116,8 @@ async function turnEnd(call: HookCall, message?: string): Promise<void> {
 
 async function edit(call: HookCall, { paths }: What<"edit">): Promise<void> {
   const isUnannounced = call.record.turn === null;
-  const { session, turn } = call;
-  const { engine } = session;
+  const { recorder, turn } = call;
+  const { engine } = recorder;
   const actor = {
     kind: "agent",
     agent: turn.agent,
@@ -127,13 +127,13 @@ async function edit(call: HookCall, { paths }: What<"edit">): Promise<void> {
   } as const;
   const inside = paths.flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
   if (inside.length > 0)
-    session.record({
+    recorder.record({
       kind: "touch",
       touches: inside.map((path) => ({ path, actor, stamp: stampOf(engine, path) })),
     });
   if (!isUnannounced) return;
   // No prompt was heard, so nothing yet parts this turn from what was changed before it.
-  session.commit();
+  recorder.commit();
   call.update();
   await call.checkpoint({});
 }
@@ -147,17 +147,17 @@ function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): 
 
 /** The thread's phase is everyone's, so one session moves it only when it is alone. */
 async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"plan-mode">): Promise<void> {
-  const { session, record } = call;
+  const { recorder, record } = call;
   if (plan !== undefined) call.update({ plan: call.words(plan) });
   else if (record.planMode === isPlanning) return;
   record.planMode = isPlanning;
   call.update();
-  const isAlone = turnsOpenAt(session.engine.store.ledger).every(
+  const isAlone = turnsOpenAt(recorder.engine.store.ledger).every(
     (turn) => turn.agent === record.agent && turn.session === record.session,
   );
-  const phase = session.definition.stages[isPlanning ? "specify" : "implement"];
-  const isRefused = isAlone && !session.isPaused && !tryPhase(session, phase);
+  const phase = recorder.definition.stages[isPlanning ? "specify" : "implement"];
+  const isRefused = isAlone && !recorder.isPaused && !tryPhase(recorder, phase);
   const label = `${titleOfAgent(record.agent)} ${isPlanning ? "entered" : "left"} plan mode`;
-  if (isOn(session.config, "auto.phase")) await call.checkpoint({ type: "phase", label, always: true });
-  if (isRefused) await askToEnter(session, phase);
+  if (isOn(recorder.config, "auto.phase")) await call.checkpoint({ type: "phase", label, always: true });
+  if (isRefused) await askToEnter(recorder, phase);
 }

@@ -8,7 +8,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { withActiveAgent } from "../../workflow/apply-context";
 import { lookAtPlan, syncPlan } from "../record/plan-sync";
-import type { CheckpointRequest, Session } from "../record/session";
+import type { CheckpointRequest, Recorder } from "../record/recorder";
 import { copyTranscript } from "./transcript";
 import { isWorking } from "../lookup/turns";
 
@@ -24,11 +24,11 @@ export class HookCall {
   private readonly now = Date.now();
 
   constructor(
-    readonly session: Session,
+    readonly recorder: Recorder,
     readonly event: AgentEvent,
   ) {
     const { agent, session: id } = event;
-    const known = session.engine.store.ledger.agents.sessions.find(
+    const known = recorder.engine.store.ledger.agents.sessions.find(
       (each) => each.agent === agent && each.session === id,
     );
     this.record = known
@@ -66,7 +66,7 @@ export class HookCall {
 
   get context(): AgentContext {
     const { agent: name, session, model, memory } = this.event;
-    const old = this.ownIn(this.session.state.agents) ??
+    const old = this.ownIn(this.recorder.state.agents) ??
       this.waiting ?? { ...emptyAgent(), tasks: this.tasksOfPlan() };
     return {
       ...old,
@@ -81,10 +81,10 @@ export class HookCall {
 
   /** Takes the context that waits for this agent, so that no later conversation starts with it too. */
   takeOverWaiting(): void {
-    const { session, event, waiting } = this;
+    const { recorder, event, waiting } = this;
     if (!waiting) return;
-    const own = this.ownIn(session.state.agents);
-    const isHandoff = waiting.name !== null && session.engine.store.ledger.agents.handoffTo === waiting.name;
+    const own = this.ownIn(recorder.state.agents);
+    const isHandoff = waiting.name !== null && recorder.engine.store.ledger.agents.handoffTo === waiting.name;
     const isPrompt = event.what.kind === "prompt";
     if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
     this.update({
@@ -92,12 +92,12 @@ export class HookCall {
       memory: [...new Set([...waiting.memory, ...this.context.memory])],
       ...(!isWorking(this.record) && { prompt: waiting.prompt }),
     });
-    session.state = { ...session.state, agents: session.state.agents.filter((each) => each !== waiting) };
+    recorder.state = { ...recorder.state, agents: recorder.state.agents.filter((each) => each !== waiting) };
   }
 
   /** A handoff or a task list leaves a context that waits for its session. */
   private get waiting(): AgentContext | undefined {
-    return this.session.state.agents.findLast(
+    return this.recorder.state.agents.findLast(
       ({ name, session }) => session === null && (name === null || isNamed(name, this.event.agent)),
     );
   }
@@ -107,7 +107,7 @@ export class HookCall {
   }
 
   private tasksOfPlan(): Task[] {
-    const { engine, config, definition } = this.session;
+    const { engine, config, definition } = this.recorder;
     const reading = lookAtPlan(engine, config, definition);
     return (reading && "plan" in reading && reading.plan?.tasks) || [];
   }
@@ -116,22 +116,22 @@ export class HookCall {
   private promptBeforeWrite(): string | null | undefined {
     const { isTurnOpen, stateBeforeWrite } = this.record;
     if (!isTurnOpen || stateBeforeWrite === null) return undefined;
-    const state = unlessDamaged(() => readState(this.session.engine.store.objects, stateBeforeWrite));
+    const state = unlessDamaged(() => readState(this.recorder.engine.store.objects, stateBeforeWrite));
     return this.ownIn(state?.agents ?? [])?.prompt;
   }
 
   /** Also makes this session the active one. */
   update(facts: Partial<AgentContext> = {}): void {
     const given = Object.entries({ ...this.context, ...facts }).filter(([, value]) => value !== undefined);
-    this.session.state = withActiveAgent(
-      this.session.state,
+    this.recorder.state = withActiveAgent(
+      this.recorder.state,
       Object.fromEntries(given) as unknown as AgentContext,
     );
   }
 
   /** What a person or the agent wrote, unless the user has turned that off. */
   words(text: string | undefined): string | undefined {
-    return this.session.config["agents.prompts"] ? text : undefined;
+    return this.recorder.config["agents.prompts"] ? text : undefined;
   }
 
   /** `undefined` while checkpoints are paused. */
@@ -142,29 +142,31 @@ export class HookCall {
       withTranscript?: boolean;
     },
   ): Promise<CheckpointRecord | undefined> {
-    const { session, record, event } = this;
-    if (session.isPaused) return undefined;
+    const { recorder, record, event } = this;
+    if (recorder.isPaused) return undefined;
     const { role = "during", withTranscript, ...rest } = request;
     const transcript =
-      withTranscript && event.transcript && !session.engine.store.withheld().sessions.includes(record.session)
-        ? await copyTranscript(session, event.transcript, record.transcript)
+      withTranscript &&
+      event.transcript &&
+      !recorder.engine.store.withheld().sessions.includes(record.session)
+        ? await copyTranscript(recorder, event.transcript, record.transcript)
         : undefined;
     if (transcript) record.transcript = transcript;
     const turn =
       record.turn !== null && (isWorking(record) || role === "end") ? { ...this.turn, role } : undefined;
     this.finish();
-    return session.checkpoint({ type: "step", ...rest, turn, transcript });
+    return recorder.checkpoint({ type: "step", ...rest, turn, transcript });
   }
 
   /** Call it before changing the record, so that a tick is saved as part of the turn that made it. */
   async followPlan(): Promise<void> {
-    await syncPlan(this.session);
+    await syncPlan(this.recorder);
   }
 
   finish(): void {
     this.record.heardAt = this.now;
     const json = JSON.stringify(this.record);
-    if (json !== this.recorded) this.session.record({ kind: "session", session: { ...this.record } });
+    if (json !== this.recorded) this.recorder.record({ kind: "session", session: { ...this.record } });
     this.recorded = json;
   }
 }

@@ -25,7 +25,7 @@ export async function commandStart(call: HookCall, what: What<"command-start">):
 }
 
 export async function commandEnd(call: HookCall, what: What<"command-end">): Promise<void> {
-  const { record, session } = call;
+  const { record, recorder } = call;
   const endedAt = Date.now();
   const { run: described } = describe(call, what);
   if (!described.kind) return;
@@ -37,14 +37,14 @@ export async function commandEnd(call: HookCall, what: What<"command-end">): Pro
   call.update();
   const saved = await call.checkpoint({ label: `After: ${run.text}` });
   if (saved)
-    recordCheck(session, saved, run, { exitCode: what.exitCode, endedAt, durationMs: what.durationMs });
+    recordCheck(recorder, saved, run, { exitCode: what.exitCode, endedAt, durationMs: what.durationMs });
 }
 
 function describe(
-  { session }: HookCall,
+  { recorder }: HookCall,
   what: What<"command-start" | "command-end">,
 ): { isRisky: boolean; run: Omit<CommandRun, "tree" | "startedAt"> } {
-  const { engine, config } = session;
+  const { engine, config } = recorder;
   const { text, isRisky, check, unreliable } = classifyCommand(what.command, config);
   const inside = pathInFolder(engine.fs, engine.folder, what.directory);
   const kind = inside !== undefined && isOn(config, "auto.checks") ? check : null;

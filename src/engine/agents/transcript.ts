@@ -10,20 +10,20 @@ import { PIECE_SIZE } from "../../store/packs/block";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
-import type { Session } from "../record/session";
+import type { Recorder } from "../record/recorder";
 
 /** It is hashed at each turn while the agent waits. */
 const MAX_TRANSCRIPT_BYTES = 256 * 1024 * 1024;
 
 /** Pieces that did not change are stored already, and the last is a delta, so growth costs what was appended. */
 export async function copyTranscript(
-  session: Session,
+  recorder: Recorder,
   path: string,
   previous: Transcript | null,
 ): Promise<Transcript | undefined> {
-  const { engine, config, activity } = session;
+  const { engine, config, activity } = recorder;
   const { fs } = engine;
-  const { objects } = session.transaction;
+  const { objects } = recorder.transaction;
   if (!config["agents.transcripts"] || !isAbsolute(path)) return undefined;
   const descriptor = openTranscript(engine, path);
   if (descriptor === undefined) return undefined;

@@ -50,11 +50,11 @@ export function putGraphStep(
       const state = stateOf(thread);
       let record: CheckpointRecord;
       if (input.files && !isFolderInFlux(store.ledger)) {
-        const trees = new StoredTrees(objects.twice);
+        const trees = new StoredTrees(objects.redundant);
         const snapshot = await takeSnapshot(engine, [], { trees, contents: objects, activity });
         record = draftCheckpoint(engine, objects, trees, { ...snapshot, state }, onto).finish(naming);
       } else {
-        const hash = own.state ?? writeState(objects.twice, state, null);
+        const hash = own.state ?? writeState(objects.redundant, state, null);
         record = { ...blankCheckpoint(onto, naming, hash), sizeBytes: objects.flushAndMeasure() };
       }
       commit([{ kind: "graph-step", checkpoint: { ...record, graph } }]);

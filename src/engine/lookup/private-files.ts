@@ -54,8 +54,8 @@ interface Contents {
 
 export class PrivateFiles {
   private readonly paths: PrivatePaths;
-  private readonly leftOut: ReadonlySet<Hash>;
-  private readonly leftOutPaths: ReadonlySet<string>;
+  private readonly withheldBySender: ReadonlySet<Hash>;
+  private readonly pathsWithheldBySender: ReadonlySet<string>;
 
   private readonly trees: Trees;
   private readonly rulesToday: (file: string) => DirectoryRules;
@@ -87,8 +87,8 @@ export class PrivateFiles {
     const isPrivate = (file: string): boolean => isPrivatePath(this.rulesToday(file), file);
     this.live = new LiveCopies(fs, folder, { isPrivate, ignored: () => this.seen.everIgnored });
     this.paths = new PrivatePaths(fs, folder, options.environment);
-    const { leftOut, paths } = objects.withheld();
-    [this.leftOut, this.leftOutPaths] = [leftOut, new Set(paths)];
+    const { bySender, paths } = objects.withheld();
+    [this.withheldBySender, this.pathsWithheldBySender] = [bySender, new Set(paths)];
   }
 
   rulesIn(outer: DirectoryRules | undefined, directory: string, tree: Tree): DirectoryRules {
@@ -107,7 +107,7 @@ export class PrivateFiles {
     if (contents === "typed") return isNamedLikeSecret(path) || this.isPrivateAt(rules, path);
     if (this.isPrivateAt(rules, path, contents?.hash)) return true;
     if (!contents) return false;
-    if (this.wasLeftOut(rules, path, contents)) return true;
+    if (this.wasWithheldBySender(rules, path, contents)) return true;
     return this.hasPrivateTwin(path, contents.hash) && !rules.today.isTracked(path, false);
   }
 
@@ -207,9 +207,13 @@ export class PrivateFiles {
    * A sender may name bytes that it does not have, in the hope that we do. A restore or a merge then puts them at the
    * path that it chose, and so into our own checkpoints.
    */
-  private wasLeftOut({ today }: DirectoryRules, path: string, { hash, hasArrived }: Contents): boolean {
-    if (!this.leftOut.has(hash) || hash === EMPTY_FILE) return false;
-    return hasArrived || (this.leftOutPaths.has(path) && !today.isTracked(path, false));
+  private wasWithheldBySender(
+    { today }: DirectoryRules,
+    path: string,
+    { hash, hasArrived }: Contents,
+  ): boolean {
+    if (!this.withheldBySender.has(hash) || hash === EMPTY_FILE) return false;
+    return hasArrived || (this.pathsWithheldBySender.has(path) && !today.isTracked(path, false));
   }
 }
 

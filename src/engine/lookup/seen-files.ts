@@ -22,7 +22,7 @@ export interface Version {
   names: Map<string, number>;
 }
 
-interface Step {
+interface Visit {
   trees: Trees;
   number: number;
   /** It was saved on this machine. */
@@ -69,52 +69,52 @@ export class SeenFiles {
         if (hasFiles(older)) base = older.tree ?? undefined;
       }
       const isOwn = entry.sentAs === undefined;
-      const step = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
-      seen.add({ ...step, removed: [], newlyIgnored: [], ruled: [] }, base, entry.tree as Hash, ignoredIn);
+      const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
+      seen.add({ ...visit, removed: [], newlyIgnored: [], ruled: [] }, base, entry.tree as Hash, ignoredIn);
       seen.ids.push(entry.id);
       if (activity.isDue()) await activity.pause({ stage: "measuring", done: seen.ids.length });
     }
     return seen;
   }
 
-  private add(step: Step, base: Hash | undefined, root: Hash, ignoredIn: IgnoredIn): void {
-    this.walk(step, "", base, root, false);
-    for (const path of step.removed) this.removed.add(path);
-    if (!step.isOwn) return;
+  private add(visit: Visit, base: Hash | undefined, root: Hash, ignoredIn: IgnoredIn): void {
+    this.walk(visit, "", base, root, false);
+    for (const path of visit.removed) this.removed.add(path);
+    if (!visit.isOwn) return;
     // A file that is moved to an ignored name is not captured there, so only the name can tell.
-    const stems = new Set(step.newlyIgnored.map(stemOf));
-    for (const path of step.removed) if (stems.has(stemOf(path))) this.lastSeenIgnored.add(path);
-    if (!step.isByUser || step.ruled.length === 0) return;
+    const stems = new Set(visit.newlyIgnored.map(stemOf));
+    for (const path of visit.removed) if (stems.has(stemOf(path))) this.lastSeenIgnored.add(path);
+    if (!visit.isByUser || visit.ruled.length === 0) return;
     // A file that is gone has no entry to show that a new rule covers it.
     const isIgnored = ignoredIn(root);
     for (const path of this.removed) {
-      const isRuled = step.ruled.some((directory) => directory === "" || isAtOrUnder(path, directory));
+      const isRuled = visit.ruled.some((directory) => directory === "" || isAtOrUnder(path, directory));
       if (isRuled && !this.lastSeenIgnored.has(path) && isIgnored(path)) this.lastSeenIgnored.add(path);
     }
   }
 
-  private walk(step: Step, directory: string, base?: Hash, hash?: Hash, wasIgnored = false): void {
+  private walk(visit: Visit, directory: string, base?: Hash, hash?: Hash, wasIgnored = false): void {
     if (base === hash) return;
     // What a damaged listing holds cannot leave either.
-    const [old, tree] = [base, hash].map((each) => unlessDamaged(() => step.trees.read(each)));
+    const [old, tree] = [base, hash].map((each) => unlessDamaged(() => visit.trees.read(each)));
     if (!tree) return;
     for (const [name, before, after] of pairUp(old ?? new Map<string, Entry>(), tree)) {
       const path = joinPath(directory, name);
       const isUncovered = wasIgnored || isIgnoredEntry(before);
       if (isIgnoredEntry(after)) {
-        if (step.isOwn && !isIgnoredEntry(before)) this.markIgnored(path);
-        if (!before) step.newlyIgnored.push(path);
+        if (visit.isOwn && !isIgnoredEntry(before)) this.markIgnored(path);
+        if (!before) visit.newlyIgnored.push(path);
         continue;
       }
       if (after?.kind === "directory") this.directories.add(path);
-      this.walk(step, path, treeOf(before), treeOf(after), isUncovered);
-      if (isContent(before) && !isContent(after)) step.removed.push(path);
+      this.walk(visit, path, treeOf(before), treeOf(after), isUncovered);
+      if (isContent(before) && !isContent(after)) visit.removed.push(path);
       if (!isContent(after)) continue;
-      if (name === GIT_IGNORE) step.ruled.push(directory);
-      if (isUncovered && step.isByUser) this.lastSeenIgnored.delete(path);
+      if (name === GIT_IGNORE) visit.ruled.push(directory);
+      if (isUncovered && visit.isByUser) this.lastSeenIgnored.delete(path);
       this.files.add(path);
       const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
-      const since = step.isOwn ? step.number : ARRIVED;
+      const since = visit.isOwn ? visit.number : ARRIVED;
       if (!version.names.has(path)) version.names.set(path, since);
       this.versions.set(after.hash, version);
     }

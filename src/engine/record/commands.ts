@@ -14,7 +14,7 @@ import { classifyCommand } from "../../workflow/commands/classify";
 import { writtenSince } from "../../workspace/scan/written-since";
 import type { Engine } from "../engine";
 import { syncPlan } from "./plan-sync";
-import { inSession, type Session } from "./session";
+import { withRecorder, type Recorder } from "./recorder";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { pathInFolder } from "../../workspace/folder-path";
 import { isFolderInFlux } from "../../store/journal/ledger";
@@ -36,10 +36,10 @@ export async function commandStarted(
   if (startedAt !== undefined && (!isWanted || directory === undefined || isFolderInFlux(store.ledger)))
     return { run: null };
 
-  return inSession(engine, activity, { saves: true }, async (session) => {
-    await syncPlan(session);
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    await syncPlan(recorder);
     // A command that is already running may have done its work before the scan, and the label must not hide that.
-    const { tree } = await session.checkpoint({
+    const { tree } = await recorder.checkpoint({
       type: "step",
       label: `${startedAt === undefined ? "Before" : "While running"}: ${text}`,
     });
@@ -51,7 +51,7 @@ export async function commandStarted(
       tree,
       startedAt: startedAt ?? Date.now(),
     };
-    return { run, saved: await session.result() };
+    return { run, saved: await recorder.result() };
   });
 }
 
@@ -61,12 +61,12 @@ export function commandEnded(
   activity: Activity,
 ): Promise<OutputOf<"commandEnded">> {
   const { run, exitCode, endedAt } = input;
-  return inSession(engine, activity, { saves: true }, async (session) => {
-    if (session.isPaused) return { ...(await session.result({ paused: true })), check: null };
-    await syncPlan(session);
-    const saved = await session.checkpoint({ type: "step", label: `After: ${run.text}` });
-    const result = await session.result();
-    const recorded = recordCheck(session, saved, run, { exitCode, endedAt });
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    if (recorder.isPaused) return { ...(await recorder.result({ paused: true })), check: null };
+    await syncPlan(recorder);
+    const saved = await recorder.checkpoint({ type: "step", label: `After: ${run.text}` });
+    const result = await recorder.result();
+    const recorded = recordCheck(recorder, saved, run, { exitCode, endedAt });
     if (!recorded) return { ...result, check: null };
     const { checks, check } = recorded;
     return { ...result, checkpoint: { ...result.checkpoint, checks, check: decidingCheck(checks) }, check };
@@ -75,7 +75,7 @@ export function commandEnded(
 
 /** `saved` is the checkpoint of the folder as the command left it. `undefined` if the command is no check. */
 export function recordCheck(
-  session: Session,
+  recorder: Recorder,
   saved: CheckpointRecord,
   run: CommandRun,
   ending: Omit<Ending, "changed">,
@@ -83,16 +83,16 @@ export function recordCheck(
   if (!run.kind) return undefined;
   const check = judgeRun(
     { ...run, kind: run.kind },
-    { ...ending, changed: changedDuring(session, run, saved.tree) },
+    { ...ending, changed: changedDuring(recorder, run, saved.tree) },
   );
   const checks = withCheck(saved.checks ?? [], check);
-  session.record({ kind: "check", id: saved.id, checks });
+  recorder.record({ kind: "check", id: saved.id, checks });
   return { check, checks };
 }
 
 /** Times catch an edit that was undone again, and one made before a late first scan. Trees catch a deletion. */
 function changedDuring(
-  { engine, trees }: Session,
+  { engine, trees }: Recorder,
   run: CommandRun,
   tree: string | null,
 ): string[] | undefined {

@@ -93,9 +93,9 @@ export function draftCheckpoint(
   );
   if (!diff)
     engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
-  const state = writeState(objects.twice, snapshot.state, thread.state);
+  const state = writeState(objects.redundant, snapshot.state, thread.state);
   const unsaved =
-    snapshot.unsaved.length > 0 ? putJson(objects.twice, snapshot.unsaved, head?.unsaved) : null;
+    snapshot.unsaved.length > 0 ? putJson(objects.redundant, snapshot.unsaved, head?.unsaved) : null;
 
   const filesDiffer = !diff || diff.edits.length > 0 || diff.unknown.length > 0;
   const isNews =
@@ -115,7 +115,8 @@ export function draftCheckpoint(
     // What a write left half made is nobody's work.
     const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);
     const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
-    const actorsHash = changes.length > 0 && actors.length > 0 ? putJson(objects.twice, actors) : undefined;
+    const actorsHash =
+      changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined;
     const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
     const blank = blankCheckpoint(thread, { type, label, group, source }, state);
     return {

@@ -10,7 +10,7 @@ import type { Engine } from "../engine";
 import { openGate, updateGate } from "./gates";
 import { markTransition, tryPhase } from "./phases";
 import { syncPlan } from "./plan-sync";
-import { inSession } from "./session";
+import { withRecorder } from "./recorder";
 import { withDecision } from "./state";
 
 export function requestGate(
@@ -18,13 +18,13 @@ export function requestGate(
   input: ParsedInputOf<"requestGate">,
   activity: Activity,
 ): Promise<Gate> {
-  return inSession(engine, activity, { saves: true }, async (session) => {
-    await syncPlan(session);
-    const { definition, state } = session;
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    await syncPlan(recorder);
+    const { definition, state } = recorder;
     const { text } = input;
     if (input.phase !== undefined)
-      return openGate(session, { text, phase: canonicalPhase(input.phase, definition), enters: true });
-    return openGate(session, {
+      return openGate(recorder, { text, phase: canonicalPhase(input.phase, definition), enters: true });
+    return openGate(recorder, {
       text,
       phase: phaseAskedFor(definition, state.workflow.phase, text),
       enters: false,
@@ -45,30 +45,30 @@ export async function answerGate(
   activity: Activity,
 ): Promise<Gate> {
   const { id } = gateToAnswer(engine.store.ledger, input.id);
-  return inSession(engine, activity, { saves: true }, async (session) => {
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     const { approved, note = null } = input;
     const asked = gateToAnswer(engine.store.ledger, id);
     const answered: Gate = {
       ...asked,
       status: approved ? "approved" : "rejected",
       note,
-      answeredAt: session.now,
+      answeredAt: recorder.now,
     };
-    updateGate(session, answered);
-    session.state = withDecision(
-      session,
+    updateGate(recorder, answered);
+    recorder.state = withDecision(
+      recorder,
       `${approved ? "Approved" : "Rejected"}: ${asked.text}${note ? ` — ${note}` : ""}`,
     );
-    const old = session.state.workflow.phase;
+    const old = recorder.state.workflow.phase;
     if (!approved) return answered;
     if (asked.enters && asked.phase !== null && asked.phase !== old) {
-      tryPhase(session, asked.phase, answered);
-      await markTransition(session, old);
+      tryPhase(recorder, asked.phase, answered);
+      await markTransition(recorder, old);
     }
-    if (session.hasUncommitted) session.commit();
+    if (recorder.hasUncommitted) recorder.commit();
     // The project's files may have been waiting for this, and may have moved on meanwhile.
-    await syncPlan(session, { catchUp: true });
-    return findGate(session.thread.gates, id);
+    await syncPlan(recorder, { catchUp: true });
+    return findGate(recorder.thread.gates, id);
   });
 }
 

@@ -4,27 +4,27 @@ import { clip } from "../../model/wording";
 import { withGate, type Gate } from "../../model/workflow";
 import type { JournalEvent } from "../../store/journal/records";
 import { currentGate, pendingGates } from "../../workflow/gates";
-import type { Session } from "./session";
+import type { Recorder } from "./recorder";
 
 const MAX_PENDING = 20;
 
 /** Saves a checkpoint and the request together. Asking again for the same thing gives the same gate, and with
  * `joinsAny` so does any request that opens the same phase. */
 export async function openGate(
-  session: Session,
+  recorder: Recorder,
   request: Pick<Gate, "text" | "phase" | "enters">,
   { joinsAny = false } = {},
 ): Promise<Gate> {
-  const pending = pendingGates(session.thread.gates);
+  const pending = pendingGates(recorder.thread.gates);
   const same = pending.find(
     ({ text, phase }) => phase === request.phase && (text === request.text || joinsAny),
   );
   if (same) {
     const gate = { ...same, enters: same.enters || request.enters };
-    await session.checkpoint({
+    await recorder.checkpoint({
       type: "step",
       label: labelOf(gate),
-      alongside: () => (gate.enters === same.enters ? [] : [eventFor(session, gate)]),
+      alongside: () => (gate.enters === same.enters ? [] : [eventFor(recorder, gate)]),
     });
     return gate;
   }
@@ -36,9 +36,9 @@ export async function openGate(
     );
   }
 
-  const { phase } = session.state.workflow;
-  const since = (await session.engine.catalog.current(session.activity)).startOfPhase(
-    session.thread.name,
+  const { phase } = recorder.state.workflow;
+  const since = (await recorder.engine.catalog.current(recorder.activity)).startOfPhase(
+    recorder.thread.name,
     phase,
   )?.id;
   const id = `gate_${randomBytes(6).toString("hex")}`;
@@ -50,31 +50,34 @@ export async function openGate(
     used: false,
     checkpoint,
     since: since ?? checkpoint,
-    requestedAt: session.now,
+    requestedAt: recorder.now,
     answeredAt: null,
   });
-  showInState(session, gateAt(""));
-  const saved = await session.checkpoint({
+  showInState(recorder, gateAt(""));
+  const saved = await recorder.checkpoint({
     type: "step",
     label: labelOf(request),
     always: true,
-    alongside: (record) => [eventFor(session, gateAt(record.id))],
+    alongside: (record) => [eventFor(recorder, gateAt(record.id))],
   });
   return gateAt(saved.id);
 }
 
-export function updateGate(session: Session, gate: Gate): void {
-  showInState(session, gate);
-  session.record(eventFor(session, gate));
+export function updateGate(recorder: Recorder, gate: Gate): void {
+  showInState(recorder, gate);
+  recorder.record(eventFor(recorder, gate));
 }
 
 /** `workflow.gate` is only a snapshot, so that a checkpoint shows what was being waited for. */
-function showInState(session: Session, changed: Gate): void {
-  const { id, status, note } = currentGate(withGate(session.thread.gates, changed)) ?? changed;
-  session.state = { ...session.state, workflow: { ...session.state.workflow, gate: { id, status, note } } };
+function showInState(recorder: Recorder, changed: Gate): void {
+  const { id, status, note } = currentGate(withGate(recorder.thread.gates, changed)) ?? changed;
+  recorder.state = {
+    ...recorder.state,
+    workflow: { ...recorder.state.workflow, gate: { id, status, note } },
+  };
 }
 
-function eventFor({ thread }: Session, gate: Gate): JournalEvent {
+function eventFor({ thread }: Recorder, gate: Gate): JournalEvent {
   return { kind: "gate", thread: thread.name, gate };
 }
 

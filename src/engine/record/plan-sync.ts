@@ -16,7 +16,7 @@ import { readPlan } from "../../workflow/plans/read-plan";
 import { gitActivitySince, markGit } from "../../workspace/git/swap";
 import type { Engine } from "../engine";
 import { askToEnter, markTransition, tryPhase } from "./phases";
-import type { Session } from "./session";
+import type { Recorder } from "./recorder";
 import type { SessionState } from "../../model/session-state";
 import type { Edit } from "../../model/tree";
 import { readConfig } from "../../store/directory/config-file";
@@ -73,19 +73,19 @@ export function asFollowed(engine: Engine, state: SessionState): SessionState {
 }
 
 /** A phase that is set by hand stands, so a detected one that was waiting at a gate no longer is. */
-export function dropOwedPhase(session: Session): void {
-  const { name, seen } = session.thread;
-  if (seen?.isOwed) session.record({ kind: "plan", thread: name, seen: { ...seen, isOwed: undefined } });
+export function dropOwedPhase(recorder: Recorder): void {
+  const { name, seen } = recorder.thread;
+  if (seen?.isOwed) recorder.record({ kind: "plan", thread: name, seen: { ...seen, isOwed: undefined } });
 }
 
 /** With `catchUp`, a detected phase that was waiting at a gate is tried again though the files have not changed. */
-export async function syncPlan(session: Session, { catchUp = false } = {}): Promise<void> {
-  const { engine, definition } = session;
-  const { objects } = session.transaction;
-  const reading = session.isPaused ? undefined : lookAtPlan(engine, session.config, definition);
-  if (!reading || "warning" in reading) return void (reading && session.warnings.push(reading.warning));
+export async function syncPlan(recorder: Recorder, { catchUp = false } = {}): Promise<void> {
+  const { engine, definition } = recorder;
+  const { objects } = recorder.transaction;
+  const reading = recorder.isPaused ? undefined : lookAtPlan(engine, recorder.config, definition);
+  if (!reading || "warning" in reading) return void (reading && recorder.warnings.push(reading.warning));
   const { plan } = reading;
-  const { seen } = session.thread;
+  const { seen } = recorder.thread;
   const hasChanged = isNews(engine, plan);
   if (!hasChanged && !(catchUp && seen?.isOwed)) return;
 
@@ -94,49 +94,49 @@ export async function syncPlan(session: Session, { catchUp = false } = {}): Prom
     seen && hasChanged
       ? orWarning(() => gitActivitySince(engine.fs, engine.folder, seen.git, filesOf(old, plan)))
       : "none";
-  if (typeof git !== "string") return void session.warnings.push(git.warning);
+  if (typeof git !== "string") return void recorder.warnings.push(git.warning);
   if (git === "working") return;
-  if (!plan) return session.record(seenEvent(engine, objects, null, null));
+  if (!plan) return recorder.record(seenEvent(engine, objects, null, null));
   const followTasks = (): void => {
     if (plan.tasks.length === 0 && !old?.tasks.length) return;
-    session.state = applyContext(
-      session.state,
+    recorder.state = applyContext(
+      recorder.state,
       { workflow: { step: plan.step }, agent: { tasks: plan.tasks } },
-      session,
+      recorder,
     );
   };
   const ticked = git === "none" && old?.path === plan.path ? newlyDone(old, plan) : [];
   // With a tick to record, the tasks wait for its own checkpoint.
   if (ticked.length === 0) followTasks();
   // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
-  if (git === "swapped") return session.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
+  if (git === "swapped") return recorder.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
 
   // A phase that was set by hand stands until the files move on.
   const hasMoved = seen
     ? seen.isOwed || plan.phase !== seen.phase || plan.path !== old?.path
-    : session.state.workflow.phase === null;
-  const hasArrived = !hasMoved || (await advanceTo(session, plan.phase));
+    : recorder.state.workflow.phase === null;
+  const hasArrived = !hasMoved || (await advanceTo(recorder, plan.phase));
   followTasks();
-  session.record(seenEvent(engine, objects, plan, plan.phase, hasArrived ? undefined : true));
+  recorder.record(seenEvent(engine, objects, plan, plan.phase, hasArrived ? undefined : true));
   const [first] = ticked;
   if (first === undefined) return;
   const more = ticked.length > 1 ? ` and ${formatCount(ticked.length - 1)} more` : "";
-  await session.checkpoint({ type: "step", label: `Done: ${clip(first, 200)}${more}` });
+  await recorder.checkpoint({ type: "step", label: `Done: ${clip(first, 200)}${more}` });
 }
 
 /** Files can skip a stage, and that must not be a way round its gate. False when it stopped at one. */
-async function advanceTo(session: Session, target: string): Promise<boolean> {
-  const { definition } = session;
+async function advanceTo(recorder: Recorder, target: string): Promise<boolean> {
+  const { definition } = recorder;
   const stages = STAGES.map((stage) => definition.stages[stage]);
-  const at = stages.indexOf(session.state.workflow.phase ?? "");
+  const at = stages.indexOf(recorder.state.workflow.phase ?? "");
   const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(target)));
   for (const phase of [...passed.filter((each) => isGated(definition, each)), target]) {
-    const from = session.state.workflow.phase;
-    if (!tryPhase(session, phase)) {
-      await askToEnter(session, phase);
+    const from = recorder.state.workflow.phase;
+    if (!tryPhase(recorder, phase)) {
+      await askToEnter(recorder, phase);
       return false;
     }
-    if (from !== phase && session.thread.head) await markTransition(session, from);
+    if (from !== phase && recorder.thread.head) await markTransition(recorder, from);
   }
   return true;
 }

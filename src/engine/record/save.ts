@@ -7,53 +7,54 @@ import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import type { Engine } from "../engine";
 import { askToEnter, tryPhase } from "./phases";
 import { syncPlan } from "./plan-sync";
-import { inSession, type Session } from "./session";
+import { withRecorder, type Recorder } from "./recorder";
 import { isOn } from "../../model/config";
 
 export function save(engine: Engine, input: ParsedInputOf<"save">, activity: Activity): Promise<SaveResult> {
   const { type, label, group, context = {} } = input;
-  return inSession(engine, activity, { saves: true }, async (session) => {
-    await syncPlan(session);
-    const old = session.state.workflow.phase;
-    const gatedPhase = takeContext(session, context);
-    const { phase } = session.state.workflow;
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    await syncPlan(recorder);
+    const old = recorder.state.workflow.phase;
+    const gatedPhase = takeContext(recorder, context);
+    const { phase } = recorder.state.workflow;
     // The one checkpoint holds the transition. An automatic one is then named for it.
     const isTransition =
       type !== "user" &&
       old !== null &&
       phase !== null &&
       phase !== old &&
-      isOn(session.config, "auto.phase");
-    if (type !== "user" && session.isPaused && session.thread.head) return session.result({ paused: true });
+      isOn(recorder.config, "auto.phase");
+    if (type !== "user" && recorder.isPaused && recorder.thread.head)
+      return recorder.result({ paused: true });
     const naming = isTransition
       ? ({ type: "phase", label: label ?? `${old} → ${phase}` } as const)
       : { type, label };
-    await session.checkpoint({ ...naming, group, always: type === "user" });
-    const result = await session.result();
-    if (gatedPhase) await askToEnter(session, gatedPhase);
+    await recorder.checkpoint({ ...naming, group, always: type === "user" });
+    const result = await recorder.result();
+    if (gatedPhase) await askToEnter(recorder, gatedPhase);
     return result;
   });
 }
 
 /** What the workflow does not allow is left out with a warning, so that the files are saved all the same. */
-function takeContext(session: Session, { channels = {}, ...patch }: ContextPatch): string | undefined {
+function takeContext(recorder: Recorder, { channels = {}, ...patch }: ContextPatch): string | undefined {
   const { phase, ...workflow } = patch.workflow ?? {};
-  session.state = applyContext(
-    session.state,
+  recorder.state = applyContext(
+    recorder.state,
     { ...patch, workflow: phase === null ? patch.workflow : workflow },
-    session,
+    recorder,
   );
   for (const [name, value] of Object.entries(channels)) {
     try {
-      session.state = applyContext(session.state, { channels: { [name]: value } }, session);
+      recorder.state = applyContext(recorder.state, { channels: { [name]: value } }, recorder);
     } catch (error) {
       if (!hasCode(error, "INVALID_INPUT")) throw error;
-      session.warnings.push({
+      recorder.warnings.push({
         code: "VALUE_REFUSED",
         message: `${error.message} The channel keeps its old value.`,
       });
     }
   }
-  const name = phase ? canonicalPhase(phase, session.definition) : undefined;
-  return name === undefined || tryPhase(session, name) ? undefined : name;
+  const name = phase ? canonicalPhase(phase, recorder.definition) : undefined;
+  return name === undefined || tryPhase(recorder, name) ? undefined : name;
 }

@@ -10,7 +10,7 @@ import { pendingGates } from "../../workflow/gates";
 import type { Engine } from "../engine";
 import { markTransition, tryPhase } from "./phases";
 import { dropOwedPhase, isNews, lookAtPlan, syncPlan } from "./plan-sync";
-import { inSession, type Session } from "./session";
+import { withRecorder, type Recorder } from "./recorder";
 import { isFolderInFlux } from "../../store/journal/ledger";
 
 export function setPhase(
@@ -18,16 +18,16 @@ export function setPhase(
   input: ParsedInputOf<"setPhase">,
   activity: Activity,
 ): Promise<SaveResult> {
-  return inSession(engine, activity, { saves: true }, async (session) => {
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     // Otherwise a change in the task files from before this would be acted on after it, and overrule it.
-    await syncPlan(session);
-    const phase = canonicalPhase(input.phase, session.definition);
-    const old = session.state.workflow.phase;
-    if (old === phase) return session.result({ samePhase: true });
-    if (!tryPhase(session, phase)) throw needsApproval(session, phase);
-    dropOwedPhase(session);
-    await markTransition(session, old);
-    return session.result();
+    await syncPlan(recorder);
+    const phase = canonicalPhase(input.phase, recorder.definition);
+    const old = recorder.state.workflow.phase;
+    if (old === phase) return recorder.result({ samePhase: true });
+    if (!tryPhase(recorder, phase)) throw needsApproval(recorder, phase);
+    dropOwedPhase(recorder);
+    await markTransition(recorder, old);
+    return recorder.result();
   });
 }
 
@@ -36,8 +36,8 @@ export function setStep(
   { step }: ParsedInputOf<"setStep">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (session) =>
-    applyContext(session.state, { workflow: { step } }, session),
+  return changeState(engine, activity, (recorder) =>
+    applyContext(recorder.state, { workflow: { step } }, recorder),
   );
 }
 
@@ -46,7 +46,7 @@ export function decide(
   { text }: ParsedInputOf<"decide">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (session) => withDecision(session, text));
+  return changeState(engine, activity, (recorder) => withDecision(recorder, text));
 }
 
 export function setChannel(
@@ -54,8 +54,8 @@ export function setChannel(
   { name, value, replace }: ParsedInputOf<"setChannel">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (session) =>
-    applyContext(session.state, { channels: { [name]: value } }, session, { replace }),
+  return changeState(engine, activity, (recorder) =>
+    applyContext(recorder.state, { channels: { [name]: value } }, recorder, { replace }),
   );
 }
 
@@ -75,8 +75,8 @@ export function editSession(
   { agent, decisions }: ParsedInputOf<"editSession">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (session) =>
-    applyContext(session.state, { agent, workflow: { decisions } }, session),
+  return changeState(engine, activity, (recorder) =>
+    applyContext(recorder.state, { agent, workflow: { decisions } }, recorder),
   );
 }
 
@@ -92,11 +92,11 @@ export async function followPlan(
       : undefined;
   if (!reading || "warning" in reading) return { isFollowed: false };
   // This is asked every second, and the answer is nearly always that nothing changed. That needs no lock.
-  if (isNews(engine, reading.plan)) await inSession(engine, activity, { saves: true }, syncPlan);
+  if (isNews(engine, reading.plan)) await withRecorder(engine, activity, { saves: true }, syncPlan);
   return { isFollowed: reading.plan !== null };
 }
 
-export function withDecision({ state, now }: Session, text: string): ThreadState {
+export function withDecision({ state, now }: Recorder, text: string): ThreadState {
   return {
     ...state,
     workflow: { ...state.workflow, decisions: [...state.workflow.decisions, { text, at: now }] },
@@ -106,17 +106,17 @@ export function withDecision({ state, now }: Session, text: string): ThreadState
 function changeState(
   engine: Engine,
   activity: Activity,
-  change: (session: Session) => ThreadState,
+  change: (recorder: Recorder) => ThreadState,
 ): Promise<SessionState> {
-  return inSession(engine, activity, { saves: true }, async (session) => {
-    await syncPlan(session);
-    session.state = change(session);
-    for (const { message } of session.warnings) engine.options.onNotice(message);
-    return session.shown;
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    await syncPlan(recorder);
+    recorder.state = change(recorder);
+    for (const { message } of recorder.warnings) engine.options.onNotice(message);
+    return recorder.shown;
   });
 }
 
-function needsApproval({ thread }: Session, phase: string): CheckpointError {
+function needsApproval({ thread }: Recorder, phase: string): CheckpointError {
   const isAsked = pendingGates(thread.gates).some((gate) => gate.phase === phase);
   return new CheckpointError(
     "GATE_PENDING",

@@ -101,7 +101,7 @@ class Admission {
     const storedBefore = this.stored;
     const until = performance.now() + BATCH.ms;
     for (let count = 0, arrival; count < BATCH.checkpoints && (arrival = waiting.pop()); count++) {
-      const wasLeftOut = arrival.cargo.some(
+      const wasWithheld = arrival.cargo.some(
         ({ hash }) => objects.reader.isWithheld(hash) && !objects.reader.isForgotten(hash),
       );
       this.noteForgotten({ objects, commit }, arrival);
@@ -118,7 +118,7 @@ class Admission {
         if (record) records.set(known.id, { ...record, ...fill.contents });
         const amendments = [...(fill ? [fill] : []), ...amendmentsOf(known, arrival)];
         events.push(...amendments);
-        if (wasLeftOut || amendments.length > 0) this.completed.add(known.id);
+        if (wasWithheld || amendments.length > 0) this.completed.add(known.id);
         objects.flushAndMeasure();
       } else {
         const { parent, listing } = this.parentOf(objects, arrival, catalog, find);
@@ -139,7 +139,7 @@ class Admission {
     }
     // Nothing that arrives takes effect before it is restored, the session state included.
     if (added.some(({ thread }) => thread === ledger.thread)) {
-      const state = threadOf(ledger).state ?? writeState(objects.twice, emptyThreadState(), null);
+      const state = threadOf(ledger).state ?? writeState(objects.redundant, emptyThreadState(), null);
       objects.flushAndMeasure();
       events.push({ kind: "state", thread: ledger.thread, state });
     }
@@ -199,7 +199,7 @@ class Admission {
         withholdEvent(objects, {
           replacements: source.absent,
           paths,
-          leftOut: new Set(source.absent.keys()),
+          bySender: new Set(source.absent.keys()),
         }),
       ]);
   }
@@ -226,7 +226,7 @@ class Admission {
   ): Fill | undefined {
     if (mayAdd) this.sentTrees.set(known.id, sent.tree);
     if (!known.sentAs || known.deleted) return undefined;
-    const gains = mayAdd ? gainsFrom(objects.twice, known, sent) : {};
+    const gains = mayAdd ? gainsFrom(objects.redundant, known, sent) : {};
     if (gains.tree) this.filled.add(known.id);
     const filled = { ...known, ...gains };
     const parent = known.parent === null ? null : find(known.parent);
@@ -279,7 +279,7 @@ class Admission {
       await keepUp();
       if (objects.has(object.hash) || (object.isOptional && objects.reader.isForgotten(object.hash)))
         continue;
-      if (object.isMetadata) objects.twice.put(source.get(object.hash), object.base);
+      if (object.isMetadata) objects.redundant.put(source.get(object.hash), object.base);
       else await copyObject(source, objects, object, keepUp);
       this.stored++;
     }
@@ -308,7 +308,9 @@ function listingOf(
 ): Listing {
   if (!base && fileCount > MAX_FILES_LISTED_FIRST)
     return { counts: { ...countChanges([]), added: fileCount }, addsAll: true, changes: null };
-  const edits = tree ? diffTrees(new StoredTrees(objects.twice), base?.tree ?? undefined, tree).edits : [];
+  const edits = tree
+    ? diffTrees(new StoredTrees(objects.redundant), base?.tree ?? undefined, tree).edits
+    : [];
   const changes = changesOf(edits);
   return { counts: countChanges(changes), changes: changes.length > 0 ? putJson(objects, changes) : null };
 }

@@ -7,7 +7,7 @@ import type { Hash } from "../../model/tree";
 import type { Remote } from "../../remotes/remote";
 import { BlockFile } from "../../store/packs/block-file";
 import { readConfig } from "../../store/directory/config-file";
-import { readKeptBack } from "../../store/directory/kept-back";
+import { readExposedHashes } from "../../store/directory/exposed-hashes";
 import { Lock } from "../../store/disk/lock";
 import type { PieceList } from "../../store/packs/block";
 import type { Store } from "../../store/store";
@@ -63,7 +63,7 @@ export class Download implements Fetcher {
   /** Those that both the store and the remote hold. */
   private readonly shared = new Set<Hash>();
   private readonly asked = new Set<Hash>();
-  private readonly keptBack: ReadonlySet<Hash>;
+  private readonly exposed: ReadonlySet<Hash>;
 
   constructor(
     private readonly store: Store,
@@ -71,7 +71,7 @@ export class Download implements Fetcher {
     private readonly blocks: BlockFile,
     private readonly activity: Activity,
   ) {
-    this.keptBack = readKeptBack(store);
+    this.exposed = readExposedHashes(store);
     this.source = new Source(
       (hash) => (blocks.has(hash) ? blocks : store.packs).copiesOf(hash),
       (hash) => (blocks.has(hash) || this.shared.has(hash)) && !this.needs?.lacking.has(hash),
@@ -109,8 +109,7 @@ export class Download implements Fetcher {
     for (const hash of hashes) {
       if (blocks.has(hash) || asked.has(hash)) continue;
       requireFewObjects(asked.add(hash).size);
-      const isHeld =
-        !this.keptBack.has(hash) && objects.holds(hash) && (!isSuspect || objects.isIntact(hash));
+      const isHeld = !this.exposed.has(hash) && objects.holds(hash) && (!isSuspect || objects.isIntact(hash));
       (isHeld ? held : wanted).add(hash);
       await this.pauseIfDue();
     }

@@ -136,7 +136,7 @@ function mayFillIn({ store }: Engine, known: CheckpointRecord, sent: SentCheckpo
   if (known.tree !== sent.tree) return true;
   if (!(sent.extras.prompts || sent.extras.ignored)) return false;
   const differs = known.state !== sent.state || (!known.transcript && !!sent.transcript);
-  return differs || store.withheld().leftOut.size > 0;
+  return differs || store.withheld().bySender.size > 0;
 }
 
 export function bringsObjects({ isKnown, mayAdd }: Incoming): boolean {

@@ -8,7 +8,7 @@ import { describeDamage } from "../../model/sharing-wording";
 import type { Hash } from "../../model/tree";
 import { writeBundle } from "../../store/objects/bundle-file";
 import { noteExport } from "../../store/directory/exports-note";
-import { noteKeptBack } from "../../store/directory/kept-back";
+import { noteExposedHashes } from "../../store/directory/exposed-hashes";
 import { copyObject } from "../../store/objects/object-copy";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { pathInFolder } from "../../workspace/folder-path";
@@ -57,7 +57,7 @@ export async function exportBundle(
         const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
           fill(bundle, packer, whole, activity),
         );
-        await noteKeptBack(engine.store, packer.withheld, activity);
+        await noteExposedHashes(engine.store, packer.withheld, activity);
         await noteExport(engine.store, file, activity);
         return { file, sizeBytes, holds: packer.summary, damaged };
       });

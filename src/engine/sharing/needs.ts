@@ -106,8 +106,8 @@ export class Needs {
     const isLacking = (hash: Hash | null | undefined): boolean => !!hash && lacking.has(hash);
     if ([unsaved, actors, withheld].some(isLacking)) return "one of its lists";
     if (isLacking(state) || frameOfState(source, state).some(isLacking)) return "its session state";
-    const leftOut = new Set(withheld ? source.getJson(withheld, z.array(hashShape)) : []);
-    const isLost = (hash: Hash): boolean => lacking.has(hash) && !leftOut.has(hash);
+    const withheldBySender = new Set(withheld ? source.getJson(withheld, z.array(hashShape)) : []);
+    const isLost = (hash: Hash): boolean => lacking.has(hash) && !withheldBySender.has(hash);
     if (this.wordsOf(state).some(isLost)) return "a prompt";
     if (transcript && isLost(transcript.hash)) return "its transcript";
     const { folder, files } = tree ? await this.lackIn(tree, 0) : NO_LACK;

@@ -192,7 +192,7 @@ export class Packer {
     const { reader } = this.objects;
     if (!transcript) return undefined;
     const { hash } = transcript;
-    if (reader.isWithheld(hash) || (sentAs && reader.withheld().leftOut.has(hash))) return undefined;
+    if (reader.isWithheld(hash) || (sentAs && reader.withheld().bySender.has(hash))) return undefined;
     this.met.transcripts.add(hash);
     if (!this.extras.prompts) return void this.withheld.add(hash);
     this.need({ ...transcript, base: this.lastTranscript });

@@ -10,7 +10,7 @@ import type { Hash } from "../../model/tree";
 import { plural } from "../../model/wording";
 import { batchesOf } from "../../remotes/batches";
 import type { Remote, RemoteEntry } from "../../remotes/remote";
-import { noteKeptBack } from "../../store/directory/kept-back";
+import { noteExposedHashes } from "../../store/directory/exposed-hashes";
 import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
 import { withRemote } from "./connection";
@@ -163,9 +163,9 @@ class Push {
       check,
     );
     const named = new Set(result.damaged.map(({ id }) => id));
-    const keptBack = wholeOnly.damaged.filter(({ id }) => !named.has(id));
-    result.damaged = [...result.damaged, ...keptBack];
-    if (keptBack.length > 0) result.warnings.push(describeUnsent(keptBack));
+    const incomplete = wholeOnly.damaged.filter(({ id }) => !named.has(id));
+    result.damaged = [...result.damaged, ...incomplete];
+    if (incomplete.length > 0) result.warnings.push(describeUnsent(incomplete));
   }
 
   /** A directory that has gone may be a disk that is not mounted, and a push would fill the disk beneath it. */
@@ -295,7 +295,7 @@ class Push {
         revision: revisionOf(record, settings),
         document: withChecksum(await packer.pack(record)),
       });
-    await noteKeptBack(engine.store, packer.withheld, activity);
+    await noteExposedHashes(engine.store, packer.withheld, activity);
     return { packer, entries };
   }
 

@@ -13,7 +13,7 @@ import { overview } from "./overview";
 import { presenter, shortIdOf } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { asFollowed, syncPlan } from "../record/plan-sync";
-import { inSession } from "../record/session";
+import { withRecorder } from "../record/recorder";
 import { withDecision } from "../record/state";
 import { status } from "./status";
 
@@ -59,15 +59,15 @@ export async function handoff(
   { agent, note }: ParsedInputOf<"handoff">,
   activity: Activity,
 ): Promise<{ text: string }> {
-  await inSession(engine, activity, { saves: true }, async (session) => {
-    await syncPlan(session);
-    const { name, prompt, tasks, memory } = session.shown.agent;
+  await withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    await syncPlan(recorder);
+    const { name, prompt, tasks, memory } = recorder.shown.agent;
     const title = name === null ? `Handoff to ${agent}` : `Handoff from ${name} to ${agent}`;
     // The work goes over to the next agent. The conversation, with its session and model, does not.
-    session.state = withActiveAgent(session.state, { ...emptyAgent(), name: agent, prompt, tasks, memory });
-    if (note) session.state = withDecision(session, `${title}: ${note}`);
-    session.record({ kind: "handoff", to: agent });
-    await session.checkpoint({ type: "step", label: clip(title, 200), always: true });
+    recorder.state = withActiveAgent(recorder.state, { ...emptyAgent(), name: agent, prompt, tasks, memory });
+    if (note) recorder.state = withDecision(recorder, `${title}: ${note}`);
+    recorder.record({ kind: "handoff", to: agent });
+    await recorder.checkpoint({ type: "step", label: clip(title, 200), always: true });
   });
   return brief(engine, {}, activity);
 }

@@ -1,5 +1,5 @@
 // The files that a merge starts from. A base that lacks any shared work would bring it back after it was taken out.
-import { arrivalsSince, mergeSteps } from "../../history/merge/tree-merge";
+import { arrivalsSince, mergeEditSets } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { isContent, type Hash, type Trees } from "../../model/tree";
@@ -60,7 +60,7 @@ function sharedFiles(ground: Ground, a: CheckpointRecord, b: CheckpointRecord): 
     };
   });
   // Where the bases clash, the markers make a later edit of those lines a conflict.
-  return mergeSteps(trees, files, steps, {
+  return mergeEditSets(trees, files, steps, {
     read: ({ entry: { hash, size } }) =>
       objects.reader.holds(hash) ? objects.reader.get(hash, size) : Buffer.from(hash),
     put: (bytes, base) => objects.put(bytes, base),

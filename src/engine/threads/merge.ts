@@ -68,7 +68,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
         engine,
         { current, trees, objects },
         {
-          steps: [{ edits, arrivals: arrivalsSince(trees, baseTree) }],
+          editSets: [{ edits, arrivals: arrivalsSince(trees, baseTree) }],
           settling: input,
           names: { ours: ours.name, theirs: name },
         },

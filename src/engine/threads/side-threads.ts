@@ -49,7 +49,7 @@ export function seedSide(
       const withheld = copier.withholdEvents();
       if (withheld.length > 0) commit(withheld);
       await copier.whole(seed, undefined);
-      const changed = writeState(objects.twice, state, seed.state);
+      const changed = writeState(objects.redundant, state, seed.state);
       const checkpoint = { ...seed, sizeBytes: objects.flushAndMeasure() };
       commit([
         ...copier.refusalEvents(),
@@ -69,7 +69,7 @@ export function recordSide(
   return main.inTurn(activity, () =>
     main.store.transact(activity, ({ objects, commit }) => {
       requireUnusedName(main.store.ledger, name);
-      const changed = writeState(objects.twice, state, origin.state);
+      const changed = writeState(objects.redundant, state, origin.state);
       objects.flushAndMeasure();
       commit([{ kind: "fork", thread: name, origin, state: changed, seen: null, side }]);
     }),

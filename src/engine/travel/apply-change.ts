@@ -46,7 +46,7 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
           "Compare again.",
         );
       return threeWayTarget(engine, ground, {
-        steps: [{ edits, arrivals: arrivalsSince(trees, base) }],
+        editSets: [{ edits, arrivals: arrivalsSince(trees, base) }],
         settling: input,
         names: { ours: "current", theirs: nameInLabel(engine, source) },
       });

@@ -17,7 +17,7 @@ import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
 import { findCheckpoint, resolveRef } from "../lookup/refs";
-import { inSession } from "../record/session";
+import { withRecorder } from "../record/recorder";
 import { differsFromProbe, requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
@@ -84,17 +84,17 @@ export function bisectStart(
       "This folder has no checkpoint.",
       "Run `checkpoint save` first.",
     );
-  return inSession(engine, activity, { saves: true }, async (session) => {
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     requireSettled(engine.store.ledger);
     const token = randomBytes(8).toString("hex");
-    await session.checkpoint({
+    await recorder.checkpoint({
       type: "safety",
       label: "Before bisecting",
       always: true,
       alongside: (safety) =>
         safety.tree ? [{ kind: "lease", lease: { token, owner, safety, tree: safety.tree } }] : [],
     });
-    return { lease: token, safety: (await session.result()).checkpoint };
+    return { lease: token, safety: (await recorder.result()).checkpoint };
   });
 }
 

@@ -65,7 +65,7 @@ export async function reapply(
       engine,
       { current, trees, objects },
       {
-        steps: [
+        editSets: [
           {
             edits: edits.filter(({ before, after }) => !samePathState(before, after)),
             arrivals: (root) =>

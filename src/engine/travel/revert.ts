@@ -60,17 +60,17 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const edits = joinConsecutive(
         history.map(({ roots }, index) => reversalOf(trees, chosen[index] ?? [], roots)),
       );
-      const steps = history.map(({ roots }, index) => ({
+      const editSets = history.map(({ roots }, index) => ({
         edits: edits[index] ?? [],
         arrivals: arrivalsSince(trees, roots.after),
       }));
       requireContent(
         objects.reader,
-        steps.flatMap((step) => step.edits.map(({ path, after }) => ({ path, state: after }))),
+        editSets.flatMap((editSet) => editSet.edits.map(({ path, after }) => ({ path, state: after }))),
         what,
       );
       const merged = threeWayTarget(engine, ground, {
-        steps: steps.filter((step) => step.edits.length > 0),
+        editSets: editSets.filter((editSet) => editSet.edits.length > 0),
         settling: input,
         names: { ours: "current", theirs: `without ${selection.name}` },
       });

@@ -53,12 +53,12 @@ async function thinning(
 export async function planPrune(engine: Engine, activity: Activity): Promise<PrunePlan> {
   const { store } = engine;
   const survey = await Survey.take(engine, activity);
-  const { needed, entries, leftOut } = survey;
+  const { needed, entries, expiring } = survey;
   const now = sizeOnDisk(store.fs, store.path);
   const overhead = now - store.packs.all.reduce((sum, { length }) => sum + length, 0);
   const { removed, expendable } = await thinning(engine, entries, activity);
 
-  for (const id of [...removed.keys(), ...expendable.map(({ id }) => id)]) leftOut.add(id);
+  for (const id of [...removed.keys(), ...expendable.map(({ id }) => id)]) expiring.add(id);
   await survey.mark(entries);
   await survey.markTheRest();
   const least = overhead + needed.bytes;
@@ -68,7 +68,7 @@ export async function planPrune(engine: Engine, activity: Activity): Promise<Pru
   const plan: PrunePlan = { survey, removed, versions: [], sizes: { now, after: now, least } };
   // Nothing goes for size while everything fits under the mark at which a store counts as nearly full.
   if (await needed.allWithin(expendable, limitAt(FULL_SHARE)))
-    for (const { id } of expendable) leftOut.delete(id);
+    for (const { id } of expendable) expiring.delete(id);
   else {
     const bulk = await findBulk(engine, expendable, needed, activity);
     await fill(plan, expendable, bulk, limitAt(TARGET_SHARE));
@@ -86,7 +86,7 @@ async function fill(
   bulk: BulkyVersion[],
   limit: number,
 ): Promise<void> {
-  const { needed, leftOut, pruned } = plan.survey;
+  const { needed, expiring, pruned } = plan.survey;
   for (const { hash } of bulk) pruned.versions.add(hash);
   const onlyCopies = bulk.filter(({ isSpare }) => !isSpare);
   // What a file held before its last change, or its deletion, is what is most often asked for.
@@ -94,7 +94,7 @@ async function fill(
   for (const { hash, rank } of onlyCopies) if (rank === 1) needed.contentWithin(hash, halfway);
   for (const entry of expendable) {
     pruned.from.add(entry.id);
-    if (await needed.allWithin([entry], limit, pruned.versions)) leftOut.delete(entry.id);
+    if (await needed.allWithin([entry], limit, pruned.versions)) expiring.delete(entry.id);
     else plan.removed.set(entry.id, "size");
   }
   for (const { hash } of onlyCopies) if (needed.lacked.has(hash)) needed.contentWithin(hash, limit);
@@ -104,10 +104,10 @@ async function fill(
 /** Takes out of the plan what must stay, and what the steps of a graph that stay are rebuilt from. */
 export async function spare(engine: Engine, plan: PrunePlan, activity: Activity): Promise<void> {
   const { survey, removed } = plan;
-  const { leftOut, pruned } = survey;
+  const { expiring, pruned } = survey;
   const catalog = await engine.catalog.current(activity);
   const keep = (ids: Set<string>): void => {
-    for (const id of ids) [removed, leftOut, pruned.from].forEach((going) => going.delete(id));
+    for (const id of ids) [removed, expiring, pruned.from].forEach((going) => going.delete(id));
   };
   keep(alwaysKept(engine.store.ledger, catalog));
   keep(supportingSteps(catalog.graph.steps(), (id) => removed.has(id)));

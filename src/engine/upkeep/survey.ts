@@ -22,7 +22,7 @@ export class Survey {
   /** Oldest first, with deleted ones. */
   entries: CatalogEntry[] = [];
   /** The checkpoints whose objects are not in `needed`, since they are to go. */
-  readonly leftOut = new Set<string>();
+  readonly expiring = new Set<string>();
   /** The old versions that are to go, and the checkpoints that do without them. */
   readonly pruned = { versions: new Set<Hash>(), from: new Set<string>() };
 
@@ -53,7 +53,7 @@ export class Survey {
   async mark(entries: readonly CatalogEntry[]): Promise<void> {
     const { versions, from } = this.pruned;
     for (const entry of entries) {
-      if (entry.deleted || this.leftOut.has(entry.id)) this.needed.tombstone(entry);
+      if (entry.deleted || this.expiring.has(entry.id)) this.needed.tombstone(entry);
       else await this.needed.checkpoint(entry, from.has(entry.id) ? versions : undefined);
     }
   }
@@ -64,7 +64,7 @@ export class Survey {
     const writes = (await this.engine.catalog.current(this.activity)).graph.neededWrites();
     this.needed.objects(
       writes.flatMap(({ hash, checkpoint }) =>
-        checkpoint !== null && this.leftOut.has(checkpoint) ? [] : hash,
+        checkpoint !== null && this.expiring.has(checkpoint) ? [] : hash,
       ),
     );
     this.reportUnreadable();
@@ -150,7 +150,7 @@ export class Survey {
     if (!needed.hasDamage) return;
     const objects = this.engine.store.quietObjects;
     const broken = entries.filter(
-      (entry) => !entry.deleted && !this.leftOut.has(entry.id) && needed.hasBrokenTree(entry),
+      (entry) => !entry.deleted && !this.expiring.has(entry.id) && needed.hasBrokenTree(entry),
     );
     const elsewhere =
       needed.isUncertain && !purge

@@ -23,7 +23,7 @@ export async function storeFolderAgain(
   activity: Activity,
 ): Promise<{ tree?: Hash; obstacle?: string }> {
   try {
-    const trees = new StoredTrees(objects.twice);
+    const trees = new StoredTrees(objects.redundant);
     return { tree: (await captureFolder(engine, { trees, contents: objects, activity })).hash };
   } catch (error) {
     if (!hasCode(error, "FOLDER_MISSING", "FOLDER_REFUSED", "RULES_UNREADABLE", "STORE_DAMAGED")) throw error;
@@ -33,7 +33,7 @@ export async function storeFolderAgain(
 
 /** Some objects follow from others, and need no copy in the folder. */
 export function deriveAgain(objects: ObjectWriter, { result, history, isWhole }: Inspection): void {
-  const trees = new StoredTrees(objects.twice, { asStored: true });
+  const trees = new StoredTrees(objects.redundant, { asStored: true });
   if (!isWhole) writeState(objects, emptyThreadState(), null);
   for (const id of result.damaged) {
     const record = history.checkpoints.get(id);

@@ -15,7 +15,7 @@ export function rebuildTrees(
   damaged: readonly CatalogEntry[],
   entries: readonly CatalogEntry[],
 ): void {
-  const trees = new StoredTrees(objects.twice, { asStored: true });
+  const trees = new StoredTrees(objects.redundant, { asStored: true });
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const childOf = new Map(entries.toReversed().map((entry) => [entry.parent, entry]));
   const apply = (tree: Hash | null | undefined, changes: Hash | null, side: "before" | "after"): unknown =>

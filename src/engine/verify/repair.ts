@@ -39,7 +39,7 @@ export async function repair(engine: Engine, found: Inspection, activity: Activi
     commit([
       { kind: "repair", lost: recovery?.givenUp ?? [], clearsUndo: found.hasDamagedWrites, damagedBytes },
     ]);
-    if (hasLostRecords) engine.catalog.setAside.drop();
+    if (hasLostRecords) engine.catalog.orphaned.drop();
     if (folder.tree === store.ledger.recentTree) store.clearSuspicion();
     store.rebuildSummaries();
   });

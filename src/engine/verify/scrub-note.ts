@@ -1,4 +1,4 @@
-// How far the scrub has got, so that any process can take its next step, and when that is due.
+// How far the scrub has got, so that any process can take its next slice, and when that is due.
 import * as z from "zod";
 import { readConfig } from "../../store/directory/config-file";
 import { isFolderInFlux } from "../../store/journal/ledger";
@@ -9,7 +9,7 @@ import { readExamination } from "../lookup/known-damage";
 
 const HOUR_MS = 3_600_000;
 const BETWEEN_STEPS_MS = 5 * 60_000;
-/** A round is followed by an hour's rest for each step that it took, up to this many. */
+/** A round is followed by an hour's rest for each slice that it took, up to this many. */
 const MAX_REST_HOURS = 24;
 
 const cursorShape = z.union([
@@ -24,7 +24,7 @@ const noteShape = z.object({
   /** Null between rounds. */
   next: cursorShape.nullable(),
   /** Of the round that is under way, or else of the last. */
-  steps: countShape,
+  slices: countShape,
   finishedAt: z.number().nullable(),
   /** The store's `touchedAt` when the round began. */
   touchedAt: z.number(),
@@ -32,7 +32,7 @@ const noteShape = z.object({
 });
 type Note = z.output<typeof noteShape>;
 
-const NO_NOTE: Note = { triedAt: 0, next: null, steps: 0, finishedAt: null, touchedAt: 0, failure: null };
+const NO_NOTE: Note = { triedAt: 0, next: null, slices: 0, finishedAt: null, touchedAt: 0, failure: null };
 
 export function readScrubNote(store: Store): Note {
   const bytes = store.exists ? readDisposable(store.fs, store.pathOf("scrub")) : undefined;
@@ -57,10 +57,10 @@ export function isExaminationOwed(store: Store): boolean {
 /** It reads only small files. A new store counts as just scrubbed. */
 export function isScrubDue(store: Store): boolean {
   if (!store.exists || !readConfig(store)["auto.enabled"] || isFolderInFlux(store.ledger)) return false;
-  const { triedAt, next, steps, touchedAt } = readScrubNote(store);
+  const { triedAt, next, slices, touchedAt } = readScrubNote(store);
   const since = (time: number): number => Math.abs(Date.now() - time);
   if (next || touchedAt !== store.touchedAt || isExaminationOwed(store))
     return since(triedAt) > BETWEEN_STEPS_MS;
   const restingSince = triedAt || (store.fs.lstat(store.pathOf("manifest"))?.mtimeMs ?? 0);
-  return since(restingSince) > HOUR_MS * Math.min(Math.max(steps, 1), MAX_REST_HOURS);
+  return since(restingSince) > HOUR_MS * Math.min(Math.max(slices, 1), MAX_REST_HOURS);
 }

@@ -1,4 +1,4 @@
-// Reads the store back in the background, a step at a time, so that damage is mended while the folder has the bytes.
+// Reads the store back in the background, a slice at a time, so that damage is mended while the folder has the bytes.
 import type { Activity } from "../../model/activity";
 import { hasCode, toCheckpointError } from "../../model/errors";
 import type { Scrubbed, SpotCheck } from "../../model/health";
@@ -9,14 +9,14 @@ import { readExamination } from "../lookup/known-damage";
 import { deriveAgain, storeFolderAgain } from "./mend";
 import { readRecordedHistory } from "./recorded-history";
 import { isExaminationOwed, isScrubDue, noteScrub, readScrubNote } from "./scrub-note";
-import { ROUND_START, takeStep } from "./scrub-step";
+import { ROUND_START, checkSlice } from "./scrub-slice";
 import { remember } from "./verify";
 
-const STEP_BYTES = 128 * 1024 * 1024;
+const SLICE_BYTES = 128 * 1024 * 1024;
 
 export async function scrub(
   engine: Engine,
-  { ifDue, maxBytes = STEP_BYTES }: ParsedInputOf<"scrub">,
+  { ifDue, maxBytes = SLICE_BYTES }: ParsedInputOf<"scrub">,
   activity: Activity,
 ): Promise<Scrubbed> {
   const { store } = engine;
@@ -25,9 +25,9 @@ export async function scrub(
   const { touchedAt } = store;
   const resumed = touchedAt === old.touchedAt ? old.next : null;
   try {
-    const step = await readingFromDisk(engine, async (reader) => {
+    const slice = await readingFromDisk(engine, async (reader) => {
       if (isExaminationOwed(reader)) return { next: null, foundDamage: true };
-      const { next, foundDamage } = await takeStep(reader, resumed ?? ROUND_START, maxBytes, activity);
+      const { next, foundDamage } = await checkSlice(reader, resumed ?? ROUND_START, maxBytes, activity);
       if (next || foundDamage) return { next, foundDamage };
       // What could not be mended last time may be in the folder now.
       const isAnyLeft = readExamination(reader)?.isWhole === false;
@@ -37,11 +37,11 @@ export async function scrub(
       };
     });
     // An examination reads everything, and so ends the round.
-    const found = step.foundDamage ? await mendAndExamine(engine, activity) : undefined;
-    const steps = Math.max((resumed ? old.steps : 0) + 1, (found?.result.checked.bytes ?? 0) / STEP_BYTES);
-    const finishedAt = step.next ? old.finishedAt : Date.now();
-    noteScrub(store, { next: step.next, steps: Math.ceil(steps), finishedAt, touchedAt, failure: null });
-    return { isRoundOver: !step.next, damaged: found?.result.damaged ?? null };
+    const found = slice.foundDamage ? await mendAndExamine(engine, activity) : undefined;
+    const slices = Math.max((resumed ? old.slices : 0) + 1, (found?.result.checked.bytes ?? 0) / SLICE_BYTES);
+    const finishedAt = slice.next ? old.finishedAt : Date.now();
+    noteScrub(store, { next: slice.next, slices: Math.ceil(slices), finishedAt, touchedAt, failure: null });
+    return { isRoundOver: !slice.next, damaged: found?.result.damaged ?? null };
   } catch (error) {
     const { message, hint } = toCheckpointError(error);
     const next = resumed ?? ROUND_START;
@@ -51,11 +51,11 @@ export async function scrub(
   }
 }
 
-/** A round's first step, for `doctor`. It mends nothing itself, and leaves the background's place as it is. */
+/** A round's first slice, for `doctor`. It mends nothing itself, and leaves the background's place as it is. */
 export async function spotCheck(engine: Engine, _input: unknown, activity: Activity): Promise<SpotCheck> {
   const { store } = engine;
   const { next, foundDamage } = await readingFromDisk(engine, (reader) =>
-    takeStep(reader, ROUND_START, STEP_BYTES, activity),
+    checkSlice(reader, ROUND_START, SLICE_BYTES, activity),
   );
   if (foundDamage) store.markSuspect();
   const { finishedAt, failure } = readScrubNote(store);

@@ -200,7 +200,7 @@ function finish(
   const draft = draftCheckpoint(engine, objects, trees, result);
   if (request.leased) {
     const { lease, ends } = request.leased;
-    // What a probe wrote and cannot be read now is still to be put back.
+    // Keep the bisect open if a file that it changed is unreadable: that file must still be restored.
     const isOwed = (): boolean =>
       diffTrees(trees, lease.tree, lease.safety.tree ?? undefined).edits.some(wasUnreadable);
     const isOver = ends && !staysOpen && !isOwed();

@@ -68,13 +68,13 @@ export function planFor(
   const stale = elsewhere.filter(({ path, untitled }) => !untitled && written.has(path));
   if (stale.length > 0) warnings.push(staleTextWarning(stale.map(({ path }) => `${path} (another window)`)));
   const { id, label } = request.source;
-  const leftOut = restoreUnsaved
+  const unrestored = restoreUnsaved
     ? []
     : wanted.unsaved.filter(({ text }) => !current.unsaved.some((now) => now.text === text));
-  if (leftOut.length > 0 && request.isThreeWay)
-    warnings.push(staleTextWarning(leftOut.map(({ path }) => path)));
-  else if (leftOut.length > 0) {
-    const names = nameSome(leftOut.map(({ path }) => path));
+  if (unrestored.length > 0 && request.isThreeWay)
+    warnings.push(staleTextWarning(unrestored.map(({ path }) => path)));
+  else if (unrestored.length > 0) {
+    const names = nameSome(unrestored.map(({ path }) => path));
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
   }

@@ -1,7 +1,7 @@
 // The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
 import { mergeText, type SideNames } from "../../history/merge/text-merge";
 import type { PlacedFile } from "../../history/merge/lookalikes";
-import { MAX_MERGE_BYTES, mergeSteps, type MergeStep } from "../../history/merge/tree-merge";
+import { MAX_MERGE_BYTES, mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { UnsavedText } from "../../model/checkpoint";
@@ -23,7 +23,7 @@ export interface Settling {
 }
 
 export interface ThreeWay {
-  steps: MergeStep[];
+  editSets: EditSet[];
   settling: Settling;
   names: SideNames;
   /** Content that is in neither the store nor the folder. */
@@ -39,7 +39,7 @@ export interface Ground {
 export function threeWayTarget(
   engine: Engine,
   ground: Ground,
-  { steps, settling, names, extra }: ThreeWay,
+  { editSets, settling, names, extra }: ThreeWay,
 ): Target {
   const { current, trees, objects } = ground;
   const { markers, keep, take } = settling;
@@ -54,7 +54,7 @@ export function threeWayTarget(
     );
   const read = contentReader(engine, ground, extra);
   const put = (bytes: Buffer, base: Hash): Hash => objects.put(bytes, base);
-  const { tree, conflicts, marked, skipped } = mergeSteps(trees, current.tree.hash, steps, {
+  const { tree, conflicts, marked, skipped } = mergeEditSets(trees, current.tree.hash, editSets, {
     read,
     put,
     names,

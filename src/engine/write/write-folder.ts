@@ -14,7 +14,7 @@ import { StoredTrees } from "../../store/objects/stored-trees";
 import { draftCheckpoint, type Naming } from "../record/draft";
 import type { Engine } from "../engine";
 import { PrivateFiles } from "../lookup/private-files";
-import { setAside } from "../record/set-aside";
+import { moveArrivedHistory } from "../record/arrived-history";
 import { askForUnsaved, takeSnapshot } from "../capture/snapshot";
 import { timed } from "../record/timings";
 import { noteDamageOf, readingFrom } from "../lookup/known-damage";
@@ -79,7 +79,7 @@ async function plan(
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;
   if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
-  if (request.ancestry?.merged && setAside(engine.store.ledger, current.tree.hash))
+  if (request.ancestry?.merged && moveArrivedHistory(engine.store.ledger, current.tree.hash))
     throw new CheckpointError(
       "NOTHING_TO_DO",
       `The folder does not yet have the files that arrived on "${engine.store.ledger.thread}".`,
@@ -108,7 +108,7 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   const { objects } = transaction;
   // What this process remembers having read says nothing of what the safety checkpoint can give back.
   engine.store.packs.dropCaches();
-  const trees = new StoredTrees(objects.twice);
+  const trees = new StoredTrees(objects.redundant);
 
   let planned = await plan(attempt, request, trees, objects, objects);
   // The safety checkpoint must really hold what is about to go. Finding damage makes the next capture store it anew.
@@ -123,9 +123,9 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   const { ledger } = engine.store;
   const isWholeRestore =
     request.touchesFiles && planned.target.scope.isEverything && !request.isThreeWay && !request.thread;
-  const aside = isWholeRestore ? undefined : setAside(ledger, current.tree.hash);
-  if (aside) preview.warnings.push(aside.warning);
-  const thread = aside?.thread ?? threadOf(ledger);
+  const moved = isWholeRestore ? undefined : moveArrivedHistory(ledger, current.tree.hash);
+  if (moved) preview.warnings.push(moved.warning);
+  const thread = moved?.thread ?? threadOf(ledger);
   const { head } = thread;
   const draft = draftCheckpoint(engine, objects, trees, current, thread);
   const wasPrepared =
@@ -147,7 +147,7 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
     });
   const events: JournalEvent[] = standing
     ? []
-    : [...(aside?.events ?? []), { kind: "checkpoint", checkpoint: safety }];
+    : [...(moved?.events ?? []), { kind: "checkpoint", checkpoint: safety }];
 
   activity.throwIfCancelled();
   if (options.stage === "apply") {

@@ -30,9 +30,9 @@ export function reversalOf(
 }
 
 /** Joins edits of one file that follow on each other, so that what a later one undid cannot conflict. */
-export function joinConsecutive(steps: readonly Edit[][]): Edit[][] {
+export function joinConsecutive(editSets: readonly Edit[][]): Edit[][] {
   const latest = new Map<string, Edit>();
-  return steps.map((edits) =>
+  return editSets.map((edits) =>
     edits.flatMap((edit) => {
       const earlier = latest.get(edit.path);
       const isEditOnEdit = earlier && [earlier.before, edit.before, edit.after].every(isContent);

@@ -20,7 +20,7 @@ import { mergeText, type SideNames } from "./text-merge";
 
 export const MAX_MERGE_BYTES = 16 * 1024 * 1024;
 
-export interface MergeStep {
+export interface EditSet {
   edits: readonly Edit[];
   /** The files of `root` at paths that the edits' starting point lacked: where a missing file may have gone. */
   arrivals(root: Hash): PlacedFile[];
@@ -42,18 +42,18 @@ export interface MergedTree {
   skipped: Skipped[];
 }
 
-export function arrivalsSince(trees: Trees, base: Hash | undefined): MergeStep["arrivals"] {
+export function arrivalsSince(trees: Trees, base: Hash | undefined): EditSet["arrivals"] {
   return (root) => addedFiles(diffTrees(trees, base, root).edits);
 }
 
-export function mergeSteps(
+export function mergeEditSets(
   trees: Trees,
   root: Hash,
-  steps: readonly MergeStep[],
+  editSets: readonly EditSet[],
   options: MergeOptions,
 ): MergedTree {
   const merge = new TreeMerge(trees, root, options);
-  for (const step of steps) merge.apply(step);
+  for (const editSet of editSets) merge.apply(editSet);
   return merge.result();
 }
 
@@ -93,9 +93,9 @@ class TreeMerge {
     [this.isKept, this.isTaken] = [within(options.keep), within(options.take)];
   }
 
-  apply(step: MergeStep): void {
+  apply(editSet: EditSet): void {
     const replacements = new Map<string, PathState | null>();
-    for (const edit of this.place(step)) {
+    for (const edit of this.place(editSet)) {
       const { path, now, from } = edit;
       if (this.isKept(path) || (from !== undefined && this.isKept(from))) continue;
       const result = this.isTaken(path) ? edit.after : this.settle(edit);
@@ -122,9 +122,9 @@ class TreeMerge {
     return { tree, conflicts: [...conflicts.values()], marked: [...marked], skipped: [...skipped.values()] };
   }
 
-  private place(step: MergeStep): Placed[] {
+  private place(editSet: EditSet): Placed[] {
     const placed = new Map<string, Placed>();
-    for (const edit of step.edits) {
+    for (const edit of editSet.edits) {
       const { path } = edit;
       const entry = lookUp(this.trees, this.root, path);
       if (entry?.kind !== "skipped") placed.set(path, { ...edit, now: pathStateOf(entry) });
@@ -141,7 +141,7 @@ class TreeMerge {
       const file = { path, entry: before };
       if (now === null) {
         // It was moved here since.
-        arrivals ??= step.arrivals(this.root);
+        arrivals ??= editSet.arrivals(this.root);
         const moved = this.lookalikes.find(file, arrivals);
         if (!moved) continue;
         const brought = placed.get(moved.path);

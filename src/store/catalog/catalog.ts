@@ -8,17 +8,17 @@ import { openImage, type Projection } from "./image";
 import { project } from "./projection";
 import { CatalogQueries, type CatalogEntry } from "./queries";
 import { CATALOG_VERSION, SCHEMA } from "./schema";
-import { SetAside } from "./set-aside";
+import { OrphanedCatalogs } from "./orphaned";
 
 /** `checkpoints.db`: a projection of the journal. It is caught up on read, saved lazily and rebuilt if lost. */
 export class Catalog {
   private projection: Projection | undefined;
   private isUnsaved = false;
   private catchingUp: Promise<unknown> = Promise.resolve();
-  readonly setAside: SetAside;
+  readonly orphaned: OrphanedCatalogs;
 
   constructor(private readonly store: Store) {
-    this.setAside = new SetAside(store);
+    this.orphaned = new OrphanedCatalogs(store);
   }
 
   /** Use the result before the next `await`: a later call may replace the database under it. */
@@ -34,13 +34,13 @@ export class Catalog {
     );
   }
 
-  /** What this catalog answers, and then each that was set aside. */
+  /** What this catalog answers, and then each orphaned one. */
   async recall<Row>(activity: Activity, query: (catalog: CatalogQueries) => Row[]): Promise<Row[]> {
     const rows = query(await this.current(activity));
     const loaded = await Database.open();
     try {
       this.openSaved(loaded)?.database.close();
-      return [...rows, ...this.setAside.read(loaded, query)];
+      return [...rows, ...this.orphaned.read(loaded, query)];
     } finally {
       loaded.close();
     }
@@ -57,12 +57,12 @@ export class Catalog {
 
   /** Leaves no copy on disk of what an earlier catalog had read. The caller holds the lock. */
   dropSaved(): void {
-    this.setAside.drop();
+    this.orphaned.drop();
     unlinkIfPresent(this.store.fs, this.store.pathOf("catalog"));
   }
 
   get needsSaving(): boolean {
-    return (this.isUnsaved || this.setAside.needsSaving) && this.store.exists;
+    return (this.isUnsaved || this.orphaned.needsSaving) && this.store.exists;
   }
 
   /** Does nothing while another process holds the lock: the journal has everything anyway. */
@@ -74,7 +74,7 @@ export class Catalog {
       if (this.isOutdated(projection)) return;
       // Another process may have saved it since, with the very records that are now lost.
       if (store.lostRecords > 0) this.openSaved(projection.database)?.database.close();
-      this.setAside.save();
+      this.orphaned.save();
       replaceFile(store.fs, store.pathOf("catalog"), projection.database.export(), { durable: false });
     });
   }
@@ -96,10 +96,10 @@ export class Catalog {
     // A purge may have replaced the journal, and has then lost no record.
     if (!isHeld) store.refresh();
     if (this.projection && this.isOutdated(this.projection)) {
-      this.setAside.dropUnsaved();
+      this.orphaned.dropUnsaved();
       this.close();
     } else if (this.projection && !isHeld) {
-      this.setAside.add(this.projection);
+      this.orphaned.add(this.projection);
       this.close();
     }
     const projection = (this.projection ??= await this.load());
@@ -161,13 +161,13 @@ export class Catalog {
     return this.create();
   }
 
-  /** One that the journal no longer bears out is set aside. */
+  /** A catalog that ends at a record which the journal has lost is kept as an orphan. */
   private openSaved(loaded: Database): Projection | undefined {
     const { fs, journal, exists } = this.store;
     const saved = exists ? openImage(loaded, readCache(fs, this.store.pathOf("catalog"))) : undefined;
     if (!saved || journal.holds(saved.position)) return saved;
     this.store.refresh();
-    if (!this.isOutdated(saved) && !journal.holds(saved.position)) this.setAside.add(saved);
+    if (!this.isOutdated(saved) && !journal.holds(saved.position)) this.orphaned.add(saved);
     saved.database.close();
     return undefined;
   }

@@ -84,7 +84,7 @@ export async function retirePack(
       (ancestor !== undefined && isNeeded(ancestor) ? ancestor : undefined);
     if (base !== undefined) move(base);
     // Copied, or each small object would keep its whole block in memory.
-    (needed.copies.get(hash) === 2 ? objects.twice : objects).put(Buffer.from(bytes), base);
+    (needed.copies.get(hash) === 2 ? objects.redundant : objects).put(Buffer.from(bytes), base);
     for (const each of dropped) standIns.set(each, hash);
   };
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { readAt, unlinkIfPresent, writeAt, type FileSystem } from "../../model/file-system";
-import { listSetAside } from "../catalog/set-aside";
+import { listOrphanedCatalogs } from "../catalog/orphaned";
 import { STORE_FILES } from "./store-directory";
 import { makeDirectories, renamePatiently } from "../disk/whole-files";
 
@@ -16,7 +16,7 @@ export async function copyStore(fs: FileSystem, from: string, to: string, activi
   const packFiles = (fs.stat(join(from, packs)) ? fs.readdir(join(from, packs)) : []).map((name) =>
     join(packs, name),
   );
-  const files = [...packFiles, ...others, ...listSetAside(fs, from)].filter((file) =>
+  const files = [...packFiles, ...others, ...listOrphanedCatalogs(fs, from)].filter((file) =>
     fs.lstat(join(from, file)),
   );
   for (const [done, file] of files.entries()) {

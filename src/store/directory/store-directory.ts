@@ -33,7 +33,7 @@ export const STORE_FILES = {
   timings: "timings",
   remotes: "remotes.json",
   remoteHealth: "remote-health",
-  keptBack: "kept-back",
+  exposedHashes: "kept-back",
   exports: "exports",
   forgotten: "forgotten",
   purgePending: "purge-pending",

@@ -28,7 +28,8 @@ export class CheckpointCopier {
   async whole(record: CheckpointRecord, base: Hash | undefined): Promise<void> {
     this.tombstone(record);
     this.state(record.state);
-    if (record.unsaved && !this.isForgotten(record.unsaved)) this.to.twice.put(this.from.get(record.unsaved));
+    if (record.unsaved && !this.isForgotten(record.unsaved))
+      this.to.redundant.put(this.from.get(record.unsaved));
     for (const part of record.graph ? partsOfStep(this.from, record.graph.step) : [])
       this.to.put(this.from.get(part));
     if (record.transcript) await this.content(record.transcript.hash, record.transcript.size, undefined);
@@ -45,7 +46,7 @@ export class CheckpointCopier {
     const [theirs, ours] = [this.from.withheld(), this.to.reader.withheld()];
     const news = [...theirs.replacements].filter(([hash]) => !ours.replacements.has(hash));
     for (const [, list] of news)
-      if (list && !this.from.isWithheld(list)) this.to.twice.put(this.from.get(list));
+      if (list && !this.from.isWithheld(list)) this.to.redundant.put(this.from.get(list));
     if (news.length === 0) return [];
     return [withholdEvent(this.to, { ...theirs, replacements: new Map(news), pruned: undefined })];
   }
@@ -53,7 +54,7 @@ export class CheckpointCopier {
   state(hash: Hash): void {
     const words = wordsOfState(this.from, hash).flatMap(({ hashes }) => hashes);
     for (const part of [...frameOfState(this.from, hash), ...words.filter((each) => !this.isForgotten(each))])
-      this.to.twice.put(this.from.get(part));
+      this.to.redundant.put(this.from.get(part));
   }
 
   /** Commit these with the copies too, after any from `withholdEvents` have been committed. */
@@ -78,7 +79,7 @@ export class CheckpointCopier {
       else if (isContent(entry) && entry.hash !== oldHash)
         await this.content(entry.hash, entry.size, oldHash);
     }
-    this.to.twice.put(bytes, base);
+    this.to.redundant.put(bytes, base);
   }
 
   private async content(hash: Hash, size: number, base: Hash | undefined): Promise<void> {

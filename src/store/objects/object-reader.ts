@@ -42,8 +42,8 @@ export class ObjectReader {
 
   /** It was purged here, as opposed to never sent or removed for room. */
   isForgotten(hash: Hash): boolean {
-    const { replacements, leftOut } = this.withheld();
-    return replacements.has(hash) && !leftOut.has(hash) && !this.holds(hash);
+    const { replacements, bySender } = this.withheld();
+    return replacements.has(hash) && !bySender.has(hash) && !this.holds(hash);
   }
 
   /** Here and below, `maxSize` keeps a false list of pieces from costing more than the true one would. */

@@ -112,7 +112,7 @@ export class ObjectWriter implements ObjectSink {
    * For small objects whose loss would cost more than one file. What is new gets a second copy, in a block of its own,
    * at the next `flushAndMeasure`.
    */
-  get twice(): ObjectSink {
+  get redundant(): ObjectSink {
     const put = (bytes: Buffer, base?: Hash): Hash => {
       const hash = hashOf(bytes);
       if (bytes.length > MAX_SPARE_BYTES || this.hasPiece(hash)) return this.put(bytes, base);

@@ -131,7 +131,7 @@ export function withoutWords(sink: ObjectSink, hash: Hash, isDropped: (words: Ha
 /** A sender that left words out gave only their hash, and what is here under that hash may be something else. */
 export function lacksWords(objects: ObjectReader, hash: Hash): boolean {
   if (objects.isWithheld(hash)) return true;
-  if (!objects.withheld().leftOut.has(hash)) return false;
+  if (!objects.withheld().bySender.has(hash)) return false;
   const isHuge = (objects.pieceList(hash)?.size ?? 0) > INCOMING_LIMITS.metadataBytes;
   return isHuge || parseStored(objects.get(hash), promptShape) === undefined;
 }

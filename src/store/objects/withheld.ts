@@ -11,8 +11,8 @@ export interface Withheld {
   replacements: ReadonlyMap<Hash, Hash | null>;
   /** Where such contents have been in trees. */
   paths: readonly string[];
-  /** Those that a sender left out. The rest were forgotten here, and a purge has yet to take their hashes out. */
-  leftOut: ReadonlySet<Hash>;
+  /** Those that a sender withheld. The rest were forgotten here, and a purge has yet to take their hashes out. */
+  bySender: ReadonlySet<Hash>;
   /** Old versions that went to make room, each with its paths. A save stores them again if it meets them. */
   pruned: ReadonlyMap<Hash, readonly string[]>;
   /** The agent sessions that were forgotten. Their transcripts are not copied again. */
@@ -22,7 +22,7 @@ export interface Withheld {
 export const NOTHING_WITHHELD: Withheld = {
   replacements: new Map(),
   paths: [],
-  leftOut: new Set(),
+  bySender: new Set(),
   pruned: new Map(),
   sessions: [],
 };

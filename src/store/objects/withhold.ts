@@ -11,17 +11,17 @@ export function withholdEvent(
 ): JournalEvent {
   const old = objects.reader.withheld();
   const replacements = new Map(old.replacements);
-  const leftOut = new Set(old.leftOut);
+  const bySender = new Set(old.bySender);
   for (const [hash, standIn] of more.replacements) {
     // What was forgotten stays so, whoever else leaves it out.
-    if (more.leftOut.has(hash) && replacements.has(hash)) continue;
+    if (more.bySender.has(hash) && replacements.has(hash)) continue;
     replacements.set(hash, standIn);
-    if (more.leftOut.has(hash)) leftOut.add(hash);
-    else leftOut.delete(hash);
+    if (more.bySender.has(hash)) bySender.add(hash);
+    else bySender.delete(hash);
   }
   const paths = [...new Set([...old.paths, ...more.paths])];
   const pruned = new Map([...old.pruned, ...(more.pruned ?? [])]);
-  return eventFor(objects, { ...old, replacements, leftOut, paths, pruned });
+  return eventFor(objects, { ...old, replacements, bySender, paths, pruned });
 }
 
 /** For forgotten contents that history from another store names, and any that it has `pruned`: neither was copied. */
@@ -30,14 +30,14 @@ export function forgottenEvents(
   hashes: readonly Hash[],
   pruned?: Withheld["pruned"],
 ): JournalEvent[] {
-  const { replacements, leftOut } = objects.reader.withheld();
-  const news = hashes.filter((hash) => !replacements.has(hash) || leftOut.has(hash));
+  const { replacements, bySender } = objects.reader.withheld();
+  const news = hashes.filter((hash) => !replacements.has(hash) || bySender.has(hash));
   if (news.length === 0 && !pruned?.size) return [];
   return [
     withholdEvent(objects, {
       replacements: new Map(news.map((hash) => [hash, null])),
       paths: [],
-      leftOut: new Set(),
+      bySender: new Set(),
       pruned,
     }),
   ];
@@ -47,10 +47,10 @@ export function forgottenEvents(
 export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): JournalEvent {
   const old = objects.reader.withheld();
   const gone = new Set(hashes);
-  const leftOut = new Set([...old.leftOut].filter((hash) => !gone.has(hash)));
+  const bySender = new Set([...old.bySender].filter((hash) => !gone.has(hash)));
   return eventFor(objects, {
-    replacements: new Map([...old.replacements].filter(([hash]) => leftOut.has(hash))),
-    leftOut,
+    replacements: new Map([...old.replacements].filter(([hash]) => bySender.has(hash))),
+    bySender,
     pruned: new Map([...old.pruned].filter(([hash]) => !gone.has(hash))),
     paths: [...new Set([...old.paths, ...paths])],
     sessions: [...new Set([...old.sessions, ...sessions])],
@@ -73,21 +73,21 @@ export function prunedEvents(
 /** What a sender once left out, and has now sent, is like any other object. */
 export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): JournalEvent[] {
   const old = objects.reader.withheld();
-  const arrived = sent.filter((hash) => old.leftOut.has(hash));
+  const arrived = sent.filter((hash) => old.bySender.has(hash));
   if (arrived.length === 0) return [];
-  const [replacements, leftOut] = [new Map(old.replacements), new Set(old.leftOut)];
-  for (const hash of arrived) for (const listed of [replacements, leftOut]) listed.delete(hash);
-  return [eventFor(objects, { ...old, replacements, leftOut })];
+  const [replacements, bySender] = [new Map(old.replacements), new Set(old.bySender)];
+  for (const hash of arrived) for (const listed of [replacements, bySender]) listed.delete(hash);
+  return [eventFor(objects, { ...old, replacements, bySender })];
 }
 
 function eventFor(
   objects: ObjectWriter,
-  { replacements, paths, leftOut, pruned, sessions }: Withheld,
+  { replacements, paths, bySender, pruned, sessions }: Withheld,
 ): JournalEvent {
-  const withheld = putJson(objects.twice, {
+  const withheld = putJson(objects.redundant, {
     objects: [...replacements],
     paths,
-    leftOut: leftOut.size > 0 ? [...leftOut] : undefined,
+    leftOut: bySender.size > 0 ? [...bySender] : undefined,
     sessions: sessions.length > 0 ? sessions : undefined,
     pruned: pruned.size > 0 ? [...pruned] : undefined,
   });

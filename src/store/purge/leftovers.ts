@@ -19,7 +19,7 @@ export function dropNotesNaming(store: Store, hashes: readonly Hash[]): void {
     for (const name of fs.readdir(directory))
       if (/\.(tmp|format-\d+)$/.test(name)) unlinkIfPresent(fs, join(directory, name));
   const starts = new Set(hashes.map((hash) => hash.slice(0, SHOWN_DIGITS)));
-  for (const note of ["saveFailure", "hookFailure", "cleanUp", "remoteHealth", "keptBack"] as const) {
+  for (const note of ["saveFailure", "hookFailure", "cleanUp", "remoteHealth", "exposedHashes"] as const) {
     const words = readFileIfPresent(fs, store.pathOf(note))
       ?.toString("latin1")
       .match(/[0-9a-f]{12,}/g);

@@ -76,7 +76,7 @@ export class Redaction {
       }
     }
     if (tree && isChanged) {
-      result.hash = this.objects.twice.put(encodeTree(tree), this.lastAt.get(path));
+      result.hash = this.objects.redundant.put(encodeTree(tree), this.lastAt.get(path));
       this.lastAt.set(path, result.hash);
     }
     this.trees.set(hash, result);
@@ -87,7 +87,8 @@ export class Redaction {
     if (this.states.has(hash)) return;
     this.states.set(
       hash,
-      unlessDamaged(() => withoutWords(this.objects.twice, hash, (words) => this.gone.has(words))) ?? hash,
+      unlessDamaged(() => withoutWords(this.objects.redundant, hash, (words) => this.gone.has(words))) ??
+        hash,
     );
   }
 
@@ -97,7 +98,7 @@ export class Redaction {
     const left = this.readList(hash, unsavedShape)?.filter(
       ({ path, untitled }) => untitled === true || !this.isForgottenPath(path),
     );
-    this.unsavedLists.set(hash, left?.length ? putJson(this.objects.twice, left) : null);
+    this.unsavedLists.set(hash, left?.length ? putJson(this.objects.redundant, left) : null);
   }
 
   /** The rows stay, so that the history still says when the file changed. False if the list cannot be read. */

@@ -7,7 +7,7 @@ import { openChange } from "../stored-files/open-change";
 import { openPage } from "../ui/page";
 import type { Writer } from "../writes/writer";
 import { writeFromPage } from "./page-writes";
-import { ReviewSession } from "./review-session";
+import { FolderReview } from "./folder-review";
 
 export interface ReviewOptions {
   extensionUri: vscode.Uri;
@@ -20,7 +20,7 @@ export interface ReviewOptions {
 export class ReviewPanels implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
   private folder: TrackedFolder | undefined;
-  private session: ReviewSession | undefined;
+  private review: FolderReview | undefined;
 
   constructor(private readonly options: ReviewOptions) {}
 
@@ -28,10 +28,10 @@ export class ReviewPanels implements vscode.Disposable {
   async show(folder: TrackedFolder, from: Side, to: Side, options: { path?: string } = {}): Promise<void> {
     this.panel?.reveal();
     const panel = (this.panel ??= this.createPanel());
-    if (!this.session || this.folder !== folder) {
-      this.session?.stop();
+    if (!this.review || this.folder !== folder) {
+      this.review?.stop();
       this.folder = folder;
-      this.session = new ReviewSession(folder, {
+      this.review = new FolderReview(folder, {
         post: (message) => void panel.webview.postMessage(message),
         setTitle: (title) => (panel.title = title),
         prefersSideBySide: () =>
@@ -40,7 +40,7 @@ export class ReviewPanels implements vscode.Disposable {
         write: (write) => writeFromPage(this.options.writer, folder, write),
       });
     }
-    await this.session.open({ from, to }, options.path);
+    await this.review.open({ from, to }, options.path);
   }
 
   dispose(): void {
@@ -56,7 +56,7 @@ export class ReviewPanels implements vscode.Disposable {
       retainContextWhenHidden: true,
     });
     const followHistory = (): void => {
-      if (panel.visible) this.session?.follow().catch(this.options.onError);
+      if (panel.visible) this.review?.follow().catch(this.options.onError);
     };
     const listeners = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message: unknown) => {
@@ -67,14 +67,14 @@ export class ReviewPanels implements vscode.Disposable {
     );
     panel.onDidDispose(() => {
       listeners.dispose();
-      this.session?.stop();
-      this.session = this.folder = this.panel = undefined;
+      this.review?.stop();
+      this.review = this.folder = this.panel = undefined;
     });
 
     return panel;
   }
 
   private async receive(message: unknown): Promise<void> {
-    await this.session?.handle(pageMessage.parse(message));
+    await this.review?.handle(pageMessage.parse(message));
   }
 }

@@ -167,7 +167,7 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
       (parts.length > 0 || before === after) &&
       `Context: ${parts.length > 0 ? `different ${parts.join(", ")}` : "changes"}`,
     returning > 0 && `Unsaved text: comes back in ${plural(returning, "editor")}`,
-    discarded > 0 && `Unsaved text: set aside in ${plural(discarded, "editor")}; Undo brings it back`,
+    discarded > 0 && `Unsaved text: replaced in ${plural(discarded, "editor")}; Undo brings it back`,
     ...describeOthers(outcome),
     leftAlone.length > 0 && `Left alone: ${nameSome(leftAlone)}`,
   ].filter((line) => line !== false);

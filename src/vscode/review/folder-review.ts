@@ -18,7 +18,7 @@ import { replyOf } from "../ui/reply";
 import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
 import { TimelineFeed } from "./timeline-feed";
 
-export interface SessionHost {
+export interface ReviewHost {
   post(message: HostMessage): void;
   setTitle(title: string): void;
   prefersSideBySide(): boolean;
@@ -31,7 +31,7 @@ const MAX_TAB_LABEL = 40;
 let lastReviewId = 0;
 
 /** One folder on the page: it has the engine compare the chosen sides, and answers the page's messages. */
-export class ReviewSession {
+export class FolderReview {
   readonly timeline: TimelineFeed;
   private status: ReviewStatus = { stage: "loading" };
   private wanted: Sides | undefined;
@@ -44,7 +44,7 @@ export class ReviewSession {
 
   constructor(
     private readonly client: FolderClient,
-    private readonly host: SessionHost,
+    private readonly host: ReviewHost,
   ) {
     this.timeline = new TimelineFeed(client, (timeline) => host.post({ type: "timeline", timeline }));
   }

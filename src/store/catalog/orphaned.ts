@@ -11,12 +11,12 @@ import { CatalogQueries } from "./queries";
 
 const PREFIX = `${STORE_FILES.catalog}.until-`;
 
-export function listSetAside(fs: FileSystem, store: string): string[] {
+export function listOrphanedCatalogs(fs: FileSystem, store: string): string[] {
   return fs.readdir(store).filter((name) => name.startsWith(PREFIX) && !name.endsWith(".tmp"));
 }
 
 /** Catalogs that end at a record which the journal has lost. Each may be the only trace of some checkpoints. */
-export class SetAside {
+export class OrphanedCatalogs {
   private readonly unsaved = new Map<string, Buffer>();
 
   constructor(private readonly store: Store) {}
@@ -39,7 +39,7 @@ export class SetAside {
   /** With what the journal has said since. The oldest catalog comes last: it is from before every loss. */
   read<Row>(loaded: Database, query: (catalog: CatalogQueries) => Row[]): Row[] {
     const { fs, path, journal, objects, ledger } = this.store;
-    const names = new Set([...listSetAside(fs, path), ...this.unsaved.keys()]);
+    const names = new Set([...listOrphanedCatalogs(fs, path), ...this.unsaved.keys()]);
     return [...names]
       .sort()
       .reverse()
@@ -66,6 +66,6 @@ export class SetAside {
   drop(): void {
     const { fs, path } = this.store;
     this.dropUnsaved();
-    for (const name of listSetAside(fs, path)) unlinkIfPresent(fs, join(path, name));
+    for (const name of listOrphanedCatalogs(fs, path)) unlinkIfPresent(fs, join(path, name));
   }
 }

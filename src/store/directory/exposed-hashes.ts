@@ -7,20 +7,20 @@ import type { Store } from "../store";
 import { hashShape, parseStored } from "../encoding/stored-json";
 import { readDisposable, writeDisposable } from "../disk/whole-files";
 
-export function readKeptBack(store: Store): Set<Hash> {
-  const bytes = readDisposable(store.fs, store.pathOf("keptBack"));
+export function readExposedHashes(store: Store): Set<Hash> {
+  const bytes = readDisposable(store.fs, store.pathOf("exposedHashes"));
   return new Set(bytes && parseStored(bytes, z.array(hashShape)));
 }
 
-export async function noteKeptBack(
+export async function noteExposedHashes(
   store: Store,
   hashes: ReadonlySet<Hash>,
   activity: Activity,
 ): Promise<void> {
-  const known = readKeptBack(store);
+  const known = readExposedHashes(store);
   if ([...hashes].every((hash) => known.has(hash))) return;
   await store.withLock(activity, () => {
-    const all = new Set([...readKeptBack(store), ...hashes]);
-    writeDisposable(store.fs, store.pathOf("keptBack"), Buffer.from(JSON.stringify([...all])));
+    const all = new Set([...readExposedHashes(store), ...hashes]);
+    writeDisposable(store.fs, store.pathOf("exposedHashes"), Buffer.from(JSON.stringify([...all])));
   });
 }

@@ -1,4 +1,4 @@
-// Every change to the history that is not a write to the folder goes through a Session.
+// Every change to the history that is not a write to the folder goes through a Recorder.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
 import type { Checkpoint, UnsavedText } from "../../model/checkpoint";
@@ -19,7 +19,7 @@ import type { Engine } from "../engine";
 import { holdEvents, stillHeld } from "../capture/held-back";
 import { presenter } from "../lookup/present";
 import { clearSaveFailure, noteSaveFailure } from "./save-failure";
-import { setAside } from "./set-aside";
+import { moveArrivedHistory } from "./arrived-history";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../capture/snapshot";
 import { timed } from "./timings";
 import { damageWarnings } from "../lookup/known-damage";
@@ -34,14 +34,14 @@ export interface CheckpointRequest extends Naming {
 }
 
 /** The current thread, under the lock. Change `state` freely: it is committed with a checkpoint, or at the end. */
-export class Session {
+export class Recorder {
   state: ThreadState;
   readonly definition: WorkflowDefinition;
   readonly config: Config;
   readonly trees: StoredTrees;
   readonly warnings: Warning[];
   readonly now = new Date().toISOString();
-  /** Set once the folder has been captured. Checkpoints of one session share one scan. */
+  /** Set once the folder has been captured. All checkpoints of one recorder share one scan. */
   snapshot: Snapshot | undefined;
   private committedState: ThreadState;
   private events: JournalEvent[] = [];
@@ -57,7 +57,7 @@ export class Session {
   ) {
     this.definition = engine.readDefinition();
     this.config = readConfig(engine.store);
-    this.trees = new StoredTrees(transaction.objects.twice);
+    this.trees = new StoredTrees(transaction.objects.redundant);
     this.warnings = definitionWarnings(this.definition);
     this.committedState = this.state = upgradedState(currentState(engine), this.definition);
   }
@@ -95,13 +95,13 @@ export class Session {
       mayTrustEvents,
       activity,
     }));
-    const aside = setAside(engine.store.ledger, snapshot.tree.hash);
-    const thread = aside?.thread ?? this.thread;
+    const moved = moveArrivedHistory(engine.store.ledger, snapshot.tree.hash);
+    const thread = moved?.thread ?? this.thread;
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state }, thread);
     const { head } = thread;
-    if (aside) {
-      this.events.unshift(...aside.events);
-      this.warnings.push(aside.warning);
+    if (moved) {
+      this.events.unshift(...moved.events);
+      this.warnings.push(moved.warning);
     }
     if (isFirst) this.warnings.unshift(...replacementWarnings(trees, head, snapshot));
     const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
@@ -150,7 +150,7 @@ export class Session {
     const { objects, commit } = this.transaction;
     if (!stateIsRecorded && !isDeepStrictEqual(this.state, this.committedState)) {
       const { name, state } = this.thread;
-      this.record({ kind: "state", thread: name, state: writeState(objects.twice, this.state, state) });
+      this.record({ kind: "state", thread: name, state: writeState(objects.redundant, this.state, state) });
       objects.flushAndMeasure();
     }
     // With nothing to add, the answer still rests on a record that its writer may have died before syncing.
@@ -166,21 +166,21 @@ export class Session {
 }
 
 /** `saves` says that the work may take a checkpoint, so that its failure is a failure to protect. */
-export async function inSession<T>(
+export async function withRecorder<T>(
   engine: Engine,
   activity: Activity,
   { saves }: { saves: boolean },
-  work: (session: Session) => Promise<T> | T,
+  work: (recorder: Recorder) => Promise<T> | T,
 ): Promise<T> {
   let hasScanned = false;
   const run = (): Promise<T> =>
     engine.inTurn(activity, async () => {
       const unsaved = saves ? await askForUnsaved(engine) : [];
       return engine.store.transact(activity, async (transaction) => {
-        const session = new Session(engine, transaction, unsaved, activity);
-        const result = await work(session);
-        if (session.hasUncommitted) session.commit();
-        hasScanned = session.snapshot !== undefined;
+        const recorder = new Recorder(engine, transaction, unsaved, activity);
+        const result = await work(recorder);
+        if (recorder.hasUncommitted) recorder.commit();
+        hasScanned = recorder.snapshot !== undefined;
         if (hasScanned) clearSaveFailure(engine);
         return result;
       });

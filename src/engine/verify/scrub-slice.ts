@@ -1,4 +1,4 @@
-// One bounded step of the scrub's round: first what the newest checkpoint needs, then every block. It only reads.
+// One bounded slice of the scrub's round: first what the newest checkpoint needs, then every block. It only reads.
 import type { Activity } from "../../model/activity";
 import { isContent, type Hash } from "../../model/tree";
 import { threadOf } from "../../store/journal/ledger";
@@ -16,26 +16,26 @@ const MIN_COST_BYTES = 4096;
 
 export const ROUND_START: ScrubCursor = { path: [], piece: 0 };
 
-export interface Step {
-  /** Where the next step starts, or null at the end of the round. */
+export interface Slice {
+  /** Where the next slice starts, or null at the end of the round. */
   next: ScrubCursor | null;
   /** It met damage that the last examination did not account for, and stopped there. */
   foundDamage: boolean;
 }
 
 /** `store` must have nothing in memory, so that all that is checked comes from the disk. */
-export function takeStep(
+export function checkSlice(
   store: Store,
   from: ScrubCursor,
   maxBytes: number,
   activity: Activity,
-): Promise<Step> {
-  return new Stepper(store, maxBytes, activity).run(from);
+): Promise<Slice> {
+  return new SliceCheck(store, maxBytes, activity).run(from);
 }
 
-const DAMAGE: Step = { next: null, foundDamage: true };
+const DAMAGE: Slice = { next: null, foundDamage: true };
 
-class Stepper {
+class SliceCheck {
   private spent = 0;
 
   constructor(
@@ -44,7 +44,7 @@ class Stepper {
     private readonly activity: Activity,
   ) {}
 
-  async run(from: ScrubCursor): Promise<Step> {
+  async run(from: ScrubCursor): Promise<Slice> {
     if ("pack" in from) return this.blocks(from);
     const { ledger, objects, isSuspect } = this.store;
     const { head, state } = threadOf(ledger);
@@ -54,12 +54,12 @@ class Stepper {
     return (root && (await this.tree(root, [], from))) || this.blocks({ pack: 0, offset: 0 });
   }
 
-  /** Goes on by name, so a round gets further though the newest tree changes between steps. `undefined` at its end. */
+  /** Goes on by name, so a round gets further though the newest tree changes between slices. `undefined` at its end. */
   private async tree(
     hash: Hash,
     path: string[],
     from: { path: string[]; piece: number },
-  ): Promise<Step | undefined> {
+  ): Promise<Slice | undefined> {
     const { objects } = this.store;
     const tree = unlessDamaged(() => decodeTree(objects.get(hash)));
     if (!tree) return DAMAGE;
@@ -83,7 +83,7 @@ class Stepper {
     return undefined;
   }
 
-  private async blocks(from: PackPosition): Promise<Step> {
+  private async blocks(from: PackPosition): Promise<Slice> {
     const known = new Set(readExamination(this.store)?.spots);
     for (const stretch of checkBlocks(this.store, from)) {
       const { pack, offset, length, isIntact } = stretch;

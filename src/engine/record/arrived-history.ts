@@ -6,7 +6,7 @@ import { threadOf, type Ledger, type ThreadLedger } from "../../store/journal/le
 import type { JournalEvent } from "../../store/journal/records";
 import { Placement } from "./placement";
 
-export interface SetAside {
+export interface MovedHistory {
   /** The current thread, with no checkpoint. */
   thread: ThreadLedger;
   /** To be committed just before its first. */
@@ -15,7 +15,7 @@ export interface SetAside {
 }
 
 /** `undefined` unless the current thread holds only what arrived, and the folder's `tree` is another. */
-export function setAside(ledger: Ledger, tree: Hash): SetAside | undefined {
+export function moveArrivedHistory(ledger: Ledger, tree: Hash): MovedHistory | undefined {
   const thread = threadOf(ledger);
   const { name, head, gates, seen } = thread;
   if (!head?.sentAs || ledger.recentTree !== null || head.tree === tree) return undefined;
