@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Hash } from "./tree";
 
 /** What is known of a command at its start, to judge it by at its end. */
 export const commandRunShape = z.object({
@@ -7,10 +8,7 @@ export const commandRunShape = z.object({
   unreliable: z.string().nullable(),
   directory: z.string(),
   /** The folder's tree at the start. Without one, only file times say what changed. */
-  tree: z
-    .string()
-    .regex(/^[0-9a-f]{64}$/)
-    .nullable(),
+  tree: (z.string().regex(/^[0-9a-f]{64}$/) as z.ZodType<Hash>).nullable(),
   startedAt: z.number(),
 });
 

@@ -1,5 +1,8 @@
-/** SHA-256, as 64 lower-case hex digits. */
-export type Hash = string;
+/**
+ * SHA-256, as 64 lower-case hex digits. Any string can be assigned to it. `isHash` never exists at run time: it lets a
+ * type find the fields that hold hashes, with `"isHash" extends keyof T`.
+ */
+export type Hash = string & { readonly isHash?: true };
 
 export const SKIP_REASONS = [
   "ignored", // by git's rules or .checkpointignore

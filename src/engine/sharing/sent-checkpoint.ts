@@ -7,8 +7,7 @@ import { newThreadName } from "../../model/travel-operations";
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { checksShape } from "../../store/journal/shapes";
-import { hashShape, transcriptShape } from "../../store/encoding/stored-json";
+import { checksShape, hashShape, transcriptShape } from "../../store/encoding/stored-json";
 
 export const SENT_FORMAT = 1;
 /** Past this many, the receiver may take the checkpoint for the start of another line. */

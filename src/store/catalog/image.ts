@@ -1,5 +1,4 @@
-import type { JournalPosition } from "../journal/records";
-import { positionShape } from "../journal/shapes";
+import { positionShape, type JournalPosition } from "../journal/records";
 import { parseStored } from "../encoding/stored-json";
 import { Database } from "./database";
 import { CATALOG_VERSION } from "./schema";

@@ -2,14 +2,14 @@
 import * as z from "zod";
 import { CheckpointError, type ErrorJson } from "../../model/errors";
 import { readFileIfPresent } from "../../model/file-system";
-import type { DamagedCheckpoint, RemoteFailure, RemoteSettings } from "../../model/sharing";
+import type { RemoteFailure, RemoteSettings } from "../../model/sharing";
 import { remoteName } from "../../model/sharing-operations";
 import type { Store } from "../store";
-import { countShape, parseStored } from "../encoding/stored-json";
+import { countShape, parseStored, shapeOf } from "../encoding/stored-json";
 import { readDisposable, replaceJsonFile, writeDisposable } from "../disk/whole-files";
 
-const remotesShape: z.ZodType<RemoteSettings[]> = z.array(
-  z.object({
+const remotesShape = z.array(
+  shapeOf<RemoteSettings>({
     name: remoteName,
     url: z.string(),
     mirror: z.boolean(),
@@ -44,49 +44,34 @@ export function writeRemotes(store: Store, remotes: RemoteSettings[]): void {
   replaceJsonFile(store.fs, store.pathOf("remotes"), remotes);
 }
 
-export interface RemoteHealth {
-  name: string;
-  lastPushedAt: string | null;
-  /** Why the last push failed. */
-  failure: RemoteFailure | null;
-  /** Why the last pull or probe failed. */
-  readFailure: RemoteFailure | null;
-  damage: { checkpoints: Omit<DamagedCheckpoint, "label">[]; since: string } | null;
-  /** The catalog's number of the newest checkpoint that has been pushed. */
-  pushedUpTo: number;
-  /** A few of the ids that it listed when it was last used, and when they expire there. */
-  seen?: { ids: string[]; until?: number };
-  /** When all of it was last read back, or else first pushed to. */
-  checkedAt?: number;
-  /** It is too large to be read back by every push. */
-  isLarge?: boolean;
-}
-
-const failureShape = z
+const failureShape: z.ZodType<RemoteFailure | null> = z
   .object({ code: z.custom<ErrorJson["code"]>(), message: z.string(), hint: z.string(), since: z.string() })
-  .nullable()
-  .default(null);
+  .nullable();
 
-const healthShape: z.ZodType<RemoteHealth[]> = z.array(
-  z.object({
-    name: z.string(),
-    lastPushedAt: z.string().nullable(),
-    failure: failureShape,
-    readFailure: failureShape,
-    damage: z
-      .object({ checkpoints: z.array(z.object({ id: z.string(), lost: z.string() })), since: z.string() })
-      .nullable()
-      .default(null),
-    pushedUpTo: countShape,
-    seen: z.object({ ids: z.array(z.string()), until: z.number().optional() }).optional(),
-    checkedAt: z.number().optional(),
-    isLarge: z.boolean().optional(),
-  }),
-);
+const healthShape = z.object({
+  name: z.string(),
+  lastPushedAt: z.string().nullable(),
+  /** Why the last push failed. */
+  failure: failureShape,
+  /** Why the last pull or probe failed. */
+  readFailure: failureShape,
+  damage: z
+    .object({ checkpoints: z.array(z.object({ id: z.string(), lost: z.string() })), since: z.string() })
+    .nullable(),
+  /** The catalog's number of the newest checkpoint that has been pushed. */
+  pushedUpTo: countShape,
+  /** A few of the ids that it listed when it was last used, and when they expire there. */
+  seen: z.object({ ids: z.array(z.string()), until: z.number().optional() }).optional(),
+  /** When all of it was last read back, or else first pushed to. */
+  checkedAt: z.number().optional(),
+  /** It is too large to be read back by every push. */
+  isLarge: z.boolean().optional(),
+});
+export type RemoteHealth = z.infer<typeof healthShape>;
 
 export function readAllHealth(store: Store): RemoteHealth[] {
   const bytes = store.exists ? readDisposable(store.fs, store.pathOf("remoteHealth")) : undefined;
-  return (bytes && parseStored(bytes, healthShape)) ?? [];
+  return (bytes && parseStored(bytes, z.array(healthShape))) ?? [];
 }
 
 export function readRemoteHealth(store: Store, name: string): RemoteHealth {

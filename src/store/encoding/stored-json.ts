@@ -3,10 +3,10 @@
 import * as z from "zod";
 import type { Change, UnsavedText } from "../../model/checkpoint";
 import { isSafePath } from "../../model/paths";
-import type { Edit, PathState } from "../../model/tree";
-import { TASK_STATUSES } from "../../model/session-state";
-import type { ProjectPlan } from "../../model/workflow";
-import type { Actor } from "../../model/agents";
+import type { Edit, Hash, PathState } from "../../model/tree";
+import { TASK_STATUSES, type GateSnapshot, type Step } from "../../model/session-state";
+import type { Check, Gate, ProjectPlan } from "../../model/workflow";
+import type { Actor, Transcript } from "../../model/agents";
 
 /** `undefined` for anything but JSON of this shape. */
 export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefined {
@@ -20,7 +20,16 @@ export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefine
   }
 }
 
-export const hashShape = z.string().regex(/^[0-9a-f]{64}$/);
+/**
+ * The schema of a type that the model declares. Those types are written by hand, because the library's declarations
+ * must not need zod. Every field must be listed here, the optional ones too, so the two cannot drift apart.
+ */
+export function shapeOf<T>(fields: FieldShapes<T>): z.ZodType<T> {
+  return z.object(fields) as z.ZodType as z.ZodType<T>;
+}
+type FieldShapes<T> = { [Key in keyof Required<T>]: z.ZodType<T[Key]> };
+
+export const hashShape: z.ZodType<Hash> = z.string().regex(/^[0-9a-f]{64}$/);
 export const countShape = z.int().min(0);
 export const textOrNull = z.string().nullable();
 export const timeShape = z.string().refine((time) => !Number.isNaN(Date.parse(time)));
@@ -34,7 +43,7 @@ const pathState: z.ZodType<PathState> = z.discriminatedUnion("kind", [
 export const pathsShape = z.array(z.string());
 
 export const changesShape: z.ZodType<Change[]> = z.array(
-  z.object({
+  shapeOf<Omit<Change, "actor">>({
     path: z.string(),
     kind: z.enum(["added", "modified", "deleted", "renamed"]),
     from: z.string().optional(),
@@ -44,34 +53,58 @@ export const changesShape: z.ZodType<Change[]> = z.array(
   }),
 );
 
-export const editsShape: z.ZodType<Edit[]> = z.array(
-  z.object({
+export const editsShape = z.array(
+  shapeOf<Edit>({
     path: z.string().refine(isSafePath),
     before: pathState.nullable(),
     after: pathState.nullable(),
   }),
 );
 
-export const unsavedShape: z.ZodType<UnsavedText[]> = z.array(
-  z
-    .object({
-      path: z.string(),
-      text: z.string(),
-      untitled: z.boolean().optional(),
-      languageId: z.string().optional(),
-    })
-    .refine(({ path, untitled }) => untitled === true || isSafePath(path)),
+export const unsavedShape = z.array(
+  shapeOf<UnsavedText>({
+    path: z.string(),
+    text: z.string(),
+    untitled: z.boolean().optional(),
+    languageId: z.string().optional(),
+  }).refine(({ path, untitled }) => untitled === true || isSafePath(path)),
 );
 
-export const stepShape = z.object({ index: countShape, total: countShape, title: textOrNull }).nullable();
+export const stepShape = shapeOf<Step>({
+  index: countShape,
+  total: countShape,
+  title: textOrNull,
+}).nullable();
 export const tasksShape = z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) }));
-export const gateSnapshotShape = z.object({
-  id: z.string(),
-  status: z.enum(["pending", "approved", "rejected"]),
-  note: textOrNull,
+
+const gateAnswer = { id: z.string(), status: z.enum(["pending", "approved", "rejected"]), note: textOrNull };
+export const gateSnapshotShape = shapeOf<GateSnapshot>(gateAnswer);
+export const gateShape = shapeOf<Gate>({
+  ...gateAnswer,
+  text: z.string(),
+  phase: textOrNull,
+  enters: z.boolean(),
+  used: z.boolean(),
+  checkpoint: z.string(),
+  since: z.string(),
+  requestedAt: timeShape,
+  answeredAt: timeShape.nullable(),
 });
 
-export const planShape: z.ZodType<ProjectPlan> = z.object({
+export const checksShape = z.array(
+  shapeOf<Check>({
+    result: z.enum(["passed", "failed", "unknown"]),
+    kind: z.enum(["test", "build"]),
+    command: z.string(),
+    directory: z.string(),
+    durationMs: countShape,
+    exitCode: z.int().nullable(),
+    at: timeShape,
+    note: textOrNull,
+  }),
+);
+
+export const planShape = shapeOf<ProjectPlan>({
   source: z.enum(["spec-kit", "kiro", "openspec", "markdown"]),
   path: z.string(),
   files: pathsShape,
@@ -81,7 +114,7 @@ export const planShape: z.ZodType<ProjectPlan> = z.object({
   step: stepShape,
 });
 
-export const transcriptShape = z.object({ hash: hashShape, size: countShape });
+export const transcriptShape = shapeOf<Transcript>({ hash: hashShape, size: countShape });
 
 export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["user", "git", "unknown"]) }),

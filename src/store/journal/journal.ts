@@ -3,8 +3,7 @@ import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-sys
 import { hashOf } from "../encoding/hashing";
 import { parseStored } from "../encoding/stored-json";
 import { replaceFile } from "../disk/whole-files";
-import type { JournalEntry, JournalPosition, JournalRecord } from "./records";
-import { recordShape } from "./shapes";
+import { recordShape, type JournalEntry, type JournalPosition, type JournalRecord } from "./records";
 
 // A record is RS, a checksum, JSON and LF. JSON escapes both marks, so a reader can always find the next one.
 const RECORD_START = 0x1e;

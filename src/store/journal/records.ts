@@ -1,71 +1,43 @@
-// What the journal holds. See docs/format.md.
-import type { Checkpoint } from "../../model/checkpoint";
-import type { GraphAddress } from "../../model/graph";
-import type { StoredWrite } from "../objects/graph-objects";
-import type { WriteSummary } from "../../model/results";
-import type { SessionState } from "../../model/session-state";
-import type { Hash } from "../../model/tree";
+// What the journal holds: each record's schema, and the type inferred from it. See the format page in docs/.
+import * as z from "zod";
+import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import {
+  checksShape,
+  countShape as count,
+  gateShape as gate,
+  hashShape as hash,
+  textOrNull,
+  timeShape as time,
+  transcriptShape,
+} from "../encoding/stored-json";
+import { storedWritesShape } from "../objects/graph-objects";
 import type { PackLengths } from "../packs/pack-set";
-import type { Check, Gate } from "../../model/workflow";
-import type { CheckpointTurn, Transcript } from "../../model/agents";
-import type { AgentJournalEvent } from "./agent-ledger";
+import { agentEventShapes } from "./agent-ledger";
 
-export interface CheckpointRecord extends Omit<
-  Checkpoint,
-  | keyof SessionState
-  | "shortId"
-  | "damaged"
-  | "check"
-  | "checks"
-  | "turn"
-  | "isRebase"
-  | "transcript"
-  | "merged"
-  | "graph"
-> {
-  /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
-  graph?: GraphAddress & { parent: string | null; needsParent: boolean; step: Hash };
-  merged?: string;
-  /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
-  addsAll?: true;
-  /** ISO time. Set when it came from another store: it ages from then. */
-  arrivedAt?: string;
-  /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
-  sentAs?: { thread: string; revision: string };
-  /** The checkpoints of other threads that these files have had merged in, and not undone. */
-  merges?: string[];
-  /**
-   * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
-   * inherit this. Their files come from that history only as far as `merges` says.
-   */
-  ownStart?: string;
-  /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
-  isPartial?: true;
-  turn?: CheckpointTurn;
-  isRebase?: true;
-  transcript?: Transcript;
-  /** A JSON list of who made which changes. */
-  actors?: Hash;
-  /** Where git was, to tell which later changes are git's. */
-  gitMark?: string;
-  /** Added by later records. */
-  checks?: Check[];
-  /** The root tree. With none, a restore touches no file. */
-  tree: Hash | null;
-  state: Hash;
-  /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
-  changes: Hash | null;
-  /** A JSON list of unsaved texts. */
-  unsaved: Hash | null;
-  /** Tells the folder from a later one at the same path. */
-  folderId: string | null;
-}
+const id = z.string();
+const thread = z.string();
+const hashOrNull = hash.nullable();
+const flag = z.literal(true).optional();
+/** 16 hex digits. It becomes part of a file's name. */
+const token = z.string().regex(/^[0-9a-f]{16}$/);
+const graphAddress = z.object({ thread, namespace: z.string(), id: z.string() });
+
+export const packsShape: z.ZodType<PackLengths> = z.record(z.string().regex(/^[1-9]\d{0,7}$/), count);
 
 /** What a fuller copy of a checkpoint can change. */
-export type CheckpointContents = Pick<
-  CheckpointRecord,
-  "tree" | "state" | "transcript" | "changes" | "counts" | "fileCount" | "skippedCount" | "sizeBytes"
->;
+const contents = z.object({
+  /** The root tree. With none, a restore touches no file. */
+  tree: hashOrNull,
+  state: hash,
+  transcript: transcriptShape.optional(),
+  /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
+  changes: hashOrNull,
+  counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
+  fileCount: count,
+  skippedCount: count,
+  sizeBytes: count,
+});
+export type CheckpointContents = z.infer<typeof contents>;
 
 export function contentsOf(record: CheckpointRecord): CheckpointContents {
   const { tree, state, transcript, changes, counts, fileCount, skippedCount, sizeBytes } = record;
@@ -81,135 +53,210 @@ export function contentsOf(record: CheckpointRecord): CheckpointContents {
   };
 }
 
+/** Fields that users see under the same name are described in `Checkpoint`. */
+export const checkpointShape = contents.extend({
+  id,
+  type: z.enum(CHECKPOINT_TYPES),
+  label: textOrNull,
+  createdAt: time,
+  thread,
+  parent: id.nullable(),
+  pinned: z.boolean(),
+  git: z.object({ branch: textOrNull, head: textOrNull }),
+  group: textOrNull,
+  source: id.nullable(),
+  /** A JSON list of unsaved texts. */
+  unsaved: hashOrNull,
+  /** Tells the folder from a later one at the same path. */
+  folderId: textOrNull,
+  /** Added by later records. */
+  checks: checksShape.optional(),
+  turn: z
+    .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
+    .optional(),
+  isRebase: flag,
+  /** A JSON list of who made which changes. */
+  actors: hash.optional(),
+  /** Where git was, to tell which later changes are git's. */
+  gitMark: z.string().optional(),
+  merged: id.optional(),
+  /** The checkpoints of other threads that these files have had merged in, and not undone. */
+  merges: z.array(id).optional(),
+  /**
+   * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
+   * inherit this. Their files come from that history only as far as `merges` says.
+   */
+  ownStart: id.optional(),
+  /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
+  isPartial: flag,
+  /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
+  addsAll: flag,
+  /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
+  graph: graphAddress.extend({ parent: textOrNull, needsParent: z.boolean(), step: hash }).optional(),
+  /** Set when it came from another store: it ages from then. */
+  arrivedAt: time.optional(),
+  /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
+  sentAs: z.object({ thread, revision: z.string() }).optional(),
+});
+export type CheckpointRecord = z.infer<typeof checkpointShape>;
+const checkpoint = checkpointShape;
+
 export interface BeforeAndAfter<T> {
   before: T;
   after: T;
 }
 
-/** One write to the folder, with all that is needed to finish it or to reverse it. */
-export interface WriteRecord extends WriteSummary {
-  /** 16 hex digits. Its temporary files are named after it. */
-  token: string;
-  /** The checkpoint being brought back. */
-  source: string;
-  /** A JSON list of edits. */
-  edits: Hash;
-  state: BeforeAndAfter<Hash>;
-  unsaved: BeforeAndAfter<Hash | null>;
-  /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
-  isUnfinished: boolean;
-  /** A JSON list of the files that an unfinished write is known not to have touched. */
-  unwritten: Hash | null;
-  /** Set when it moves the folder to another thread, which happens as it begins. */
-  thread?: BeforeAndAfter<string>;
-  /** What its result records. */
-  merged?: string;
-  merges?: string[];
-  /** It is one of a bisect's, which are not undone one by one. */
-  isLeased?: true;
+function beforeAndAfter<T>(shape: z.ZodType<T>): z.ZodType<BeforeAndAfter<T>> {
+  return z.object({ before: shape, after: shape });
 }
+
+/** One write to the folder, with all that is needed to finish it or to reverse it. */
+export const writeShape = z.object({
+  kind: z.enum(["restore", "undo", "redo"]),
+  label: z.string(),
+  /** The safety checkpoint taken before it. */
+  safety: id,
+  at: time,
+  group: textOrNull,
+  /** Its temporary files are named after it. */
+  token,
+  /** The checkpoint being brought back. */
+  source: id,
+  /** A JSON list of edits. */
+  edits: hash,
+  state: beforeAndAfter(hash),
+  unsaved: beforeAndAfter(hashOrNull),
+  /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
+  isUnfinished: z.boolean(),
+  /** A JSON list of the files that an unfinished write is known not to have touched. */
+  unwritten: hashOrNull,
+  /** Set when it moves the folder to another thread, which happens as it begins. */
+  thread: beforeAndAfter(thread).optional(),
+  /** These two are copied to the checkpoint of its result. */
+  merged: id.optional(),
+  merges: z.array(id).optional(),
+  /** It is one of a bisect's, which are not undone one by one. */
+  isLeased: flag,
+});
+export type WriteRecord = z.infer<typeof writeShape>;
 
 /** A bisect's hold on the folder. */
-export interface Lease {
-  token: string;
+export const leaseShape = z.object({
+  token,
   /** The process, as in a lock's name. */
-  owner: string;
+  owner: z.string(),
   /** The folder before the bisect. */
-  safety: CheckpointRecord;
+  safety: checkpoint,
   /** The folder as the last probe left it. */
-  tree: Hash;
-}
+  tree: hash,
+});
+export type Lease = z.infer<typeof leaseShape>;
 
-/** Where a thread lives, when that is a directory of its own. */
-export interface SideFolder {
-  folder: string;
-  /** Its name there. */
-  thread: string;
-}
+/** Where a thread lives, when that is a directory of its own, and its name there. */
+export const sideFolderShape = z.object({ folder: z.string(), thread });
+export type SideFolder = z.infer<typeof sideFolderShape>;
 
 /** What the project's spec and task files said when they were last acted on. */
-export interface SeenPlan {
+export const seenPlanShape = z.object({
   /** A JSON object, or null when the project had none. */
-  plan: Hash | null;
+  plan: hashOrNull,
   /** The last detected phase that was acted on. */
-  phase: string | null;
+  phase: textOrNull,
   /** Where git was, to tell later whether git changed the files. */
-  git: string | null;
+  git: textOrNull,
   /** The detected phase has not been entered, because a gate is in the way. */
-  isOwed?: true;
-}
+  isOwed: flag,
+});
+export type SeenPlan = z.infer<typeof seenPlanShape>;
 
-export type JournalEvent =
-  | AgentJournalEvent
-  /** The session state changed between checkpoints. */
-  | { kind: "state"; thread: string; state: Hash }
-  | { kind: "gate"; thread: string; gate: Gate }
-  | { kind: "plan"; thread: string; seen: SeenPlan }
-  | { kind: "check"; id: string; checks: Check[] }
-  | { kind: "checkpoint"; checkpoint: CheckpointRecord }
-  /** A checkpoint from another store becomes its thread's head. It says nothing of this folder. */
-  | { kind: "adopt"; checkpoint: CheckpointRecord }
-  /** Another machine's copy of a checkpoint has brought what this one lacked. */
-  | { kind: "fill"; id: string; contents: CheckpointContents }
-  | {
-      kind: "fork";
-      thread: string;
-      origin: CheckpointRecord;
-      state: Hash;
-      seen: SeenPlan | null;
-      side?: SideFolder;
-    }
-  | { kind: "rename-thread"; thread: string; to: string }
-  /** The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`. */
-  | { kind: "delete-thread"; thread: string; heir: { thread: string; upTo: string } | null }
-  /** A new head for a graph's thread. The folder stays on the thread that it is on. */
-  | { kind: "graph-step"; checkpoint: CheckpointRecord }
-  /** A long list of writes is a JSON object. */
-  | { kind: "graph-writes"; step: GraphAddress; task: string; taskPath: string; writes: StoredWrite[] | Hash }
-  | { kind: "lease"; lease: Lease | null }
-  /** Tombstones, as for `delete`. None of them is a head. */
-  | { kind: "remove"; ids: string[] }
-  /** All that was needed of it is in other packs. */
-  | { kind: "drop-pack"; pack: number }
-  /** A JSON object that lists what may be absent from now on. */
-  | { kind: "withhold"; withheld: Hash }
-  /** A purge has rewritten the journal, so nothing that was read from it before is to be used or saved. */
-  | { kind: "purged" }
-  | { kind: "label"; id: string; label: string }
-  | { kind: "pin"; id: string; pinned: boolean }
-  /** `newest` is the nearest ancestor that remains, which takes over if this was its thread's head. */
-  | { kind: "delete"; id: string; newest: CheckpointRecord | null }
-  /** A JSON list of the paths that are held back from now on. */
-  | { kind: "hold"; paths: Hash | null }
-  /** A checkpoint whose own record was lost. `number` is its place in the catalog. */
-  | { kind: "recover"; checkpoint: CheckpointRecord; number: number; isHead?: boolean }
-  /** Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered. */
-  | { kind: "repair"; lost: string[]; clearsUndo: boolean; damagedBytes?: number }
-  /** With `resumes`, it carries on the open write instead of adding one. */
-  | { kind: "write-begin"; write: WriteRecord; resumes: boolean; lock: string }
-  /** The write stopped with paths that could not be written, and stays open. */
-  | { kind: "write-stop"; unwritten: Hash }
-  /** `edits` are those that were made, which is what an undo reverses. */
-  | { kind: "write-end"; edits: Hash };
+const event = z.discriminatedUnion("kind", [
+  ...agentEventShapes,
+  // The session state changed between checkpoints.
+  z.object({ kind: z.literal("state"), thread, state: hash }),
+  z.object({ kind: z.literal("gate"), thread, gate }),
+  z.object({ kind: z.literal("plan"), thread, seen: seenPlanShape }),
+  z.object({ kind: z.literal("check"), id, checks: checksShape }),
+  z.object({ kind: z.literal("checkpoint"), checkpoint }),
+  // A checkpoint from another store becomes its thread's head. It says nothing of this folder.
+  z.object({ kind: z.literal("adopt"), checkpoint }),
+  // Another machine's copy of a checkpoint has brought what this one lacked.
+  z.object({ kind: z.literal("fill"), id, contents }),
+  z.object({
+    kind: z.literal("fork"),
+    thread,
+    origin: checkpoint,
+    state: hash,
+    seen: seenPlanShape.nullable(),
+    side: sideFolderShape.optional(),
+  }),
+  z.object({ kind: z.literal("rename-thread"), thread, to: thread }),
+  // The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`.
+  z.object({ kind: z.literal("delete-thread"), thread, heir: z.object({ thread, upTo: id }).nullable() }),
+  // A new head for a graph's thread. The folder stays on the thread that it is on.
+  z.object({ kind: z.literal("graph-step"), checkpoint }),
+  z.object({
+    kind: z.literal("graph-writes"),
+    step: graphAddress,
+    task: z.string(),
+    taskPath: z.string(),
+    /** A long list is stored as a JSON object. */
+    writes: storedWritesShape.or(hash),
+  }),
+  z.object({ kind: z.literal("lease"), lease: leaseShape.nullable() }),
+  // Tombstones, as for `delete`. None of them is a head.
+  z.object({ kind: z.literal("remove"), ids: z.array(id) }),
+  // All that was needed of it is in other packs.
+  z.object({ kind: z.literal("drop-pack"), pack: count }),
+  // A JSON object that lists what may be absent from now on.
+  z.object({ kind: z.literal("withhold"), withheld: hash }),
+  // A purge has rewritten the journal, so nothing that was read from it before is to be used or saved.
+  z.object({ kind: z.literal("purged") }),
+  z.object({ kind: z.literal("label"), id, label: z.string() }),
+  z.object({ kind: z.literal("pin"), id, pinned: z.boolean() }),
+  // `newest` is the nearest ancestor that remains, which takes over if this was its thread's head.
+  z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
+  // A JSON list of the paths that are held back from now on.
+  z.object({ kind: z.literal("hold"), paths: hashOrNull }),
+  // A checkpoint whose own record was lost. `number` is its place in the catalog.
+  z.object({ kind: z.literal("recover"), checkpoint, number: count, isHead: z.boolean().optional() }),
+  // Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered.
+  z.object({
+    kind: z.literal("repair"),
+    lost: z.array(id),
+    clearsUndo: z.boolean(),
+    damagedBytes: count.optional(),
+  }),
+  z.object({
+    kind: z.literal("write-begin"),
+    write: writeShape,
+    /** It carries on the open write instead of adding one. */
+    resumes: z.boolean(),
+    lock: z.string().regex(/^[\w-]{0,200}$/),
+  }),
+  // The write stopped with paths that could not be written, and stays open.
+  z.object({ kind: z.literal("write-stop"), unwritten: hash }),
+  // `edits` are those that were made, which is what an undo reverses.
+  z.object({ kind: z.literal("write-end"), edits: hash }),
+]);
+export type JournalEvent = z.infer<typeof event>;
 
 /** One commit: all of its events happened, or none did. */
-export interface JournalRecord {
+export const recordShape = z.object({
   /** Counts from 1. A gap means that a record was lost. */
-  seq: number;
+  seq: z.uint32().min(1),
   /** The packs that grew, with their new lengths. */
-  packs: PackLengths;
-  events: JournalEvent[];
+  packs: packsShape,
+  events: z.array(event),
   /** The purge that last wrote it again. This changes its checksum, so that no summary of the old journal is believed. */
-  rewrittenAt?: number;
-}
+  rewrittenAt: count.optional(),
+});
+export type JournalRecord = z.infer<typeof recordShape>;
 
 /** Just after a record. It names that record, so it cannot be mistaken for a place in another history. */
-export interface JournalPosition {
-  start: number;
-  end: number;
-  seq: number;
-  checksum: string;
-}
+export const positionShape = z
+  .object({ start: count, end: count, seq: count, checksum: z.string() })
+  .refine(({ start, end }) => start <= end);
+export type JournalPosition = z.infer<typeof positionShape>;
 
 export const JOURNAL_START: JournalPosition = { start: 0, end: 0, seq: 0, checksum: "" };
 

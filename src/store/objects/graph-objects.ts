@@ -4,40 +4,27 @@ import type { Hash } from "../../model/tree";
 import type { ObjectReader } from "./object-reader";
 import { hashShape } from "../encoding/stored-json";
 
-export interface StoredValue {
-  type: string;
-  hash: Hash;
-}
+const valueShape = z.object({ type: z.string(), hash: hashShape });
+export type StoredValue = z.infer<typeof valueShape>;
 
-export interface StoredStep {
-  body: StoredValue;
-  metadata: StoredValue;
-  values: [channel: string, value: StoredValue][];
-  nodes: [node: string, mark: string][];
-}
+const stepShape = z.object({
+  body: valueShape,
+  metadata: valueShape,
+  /** Each channel, with its value. */
+  values: z.array(z.tuple([z.string(), valueShape])),
+  /** Each node, with its mark. */
+  nodes: z.array(z.tuple([z.string(), z.string()])),
+});
+export type StoredStep = z.infer<typeof stepShape>;
 
-export interface StoredWrite {
-  index: number;
-  channel: string;
-  value: StoredValue;
-}
-
-const storedValueShape: z.ZodType<StoredValue> = z.object({ type: z.string(), hash: hashShape });
-
-export const storedWritesShape: z.ZodType<StoredWrite[]> = z.array(
-  z.object({ index: z.int(), channel: z.string(), value: storedValueShape }),
+export const storedWritesShape = z.array(
+  z.object({ index: z.int(), channel: z.string(), value: valueShape }),
 );
+export type StoredWrite = z.infer<typeof storedWritesShape>[number];
 
 export function readStoredWrites(objects: ObjectReader, writes: StoredWrite[] | Hash): StoredWrite[] {
   return typeof writes === "string" ? objects.getJson(writes, storedWritesShape) : writes;
 }
-
-const stepShape: z.ZodType<StoredStep> = z.object({
-  body: storedValueShape,
-  metadata: storedValueShape,
-  values: z.array(z.tuple([z.string(), storedValueShape])),
-  nodes: z.array(z.tuple([z.string(), z.string()])),
-});
 
 export function readStoredStep(objects: ObjectReader, hash: Hash): StoredStep {
   return objects.getJson(hash, stepShape);

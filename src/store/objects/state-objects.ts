@@ -16,37 +16,30 @@ import {
   gateSnapshotShape,
   hashShape,
   parseStored,
+  shapeOf,
   stepShape,
   tasksShape,
   textOrNull,
 } from "../encoding/stored-json";
 
-interface StateRoot {
-  workflow: Hash;
-  agents: Hash[];
-  channels: [name: string, value: Hash][];
-  /** Left out when it is 1, or there is no channel for it to describe. */
-  version?: number;
-}
-
-/** The prompt, the plan and the message are hashes of objects of their own. */
-type StoredAgent = Omit<AgentContext, "prompt"> & { prompt: Hash | null };
-
-const rootShape: z.ZodType<StateRoot> = z.object({
+const rootShape = z.object({
   workflow: hashShape,
   agents: z.array(hashShape),
   channels: z.array(z.tuple([z.string(), hashShape])),
+  /** Left out when it is 1, or there is no channel for it to describe. */
   version: countShape.optional(),
 });
+type StateRoot = z.infer<typeof rootShape>;
 
-const workflowShape: z.ZodType<Workflow> = z.object({
+const workflowShape = shapeOf<Workflow>({
   phase: textOrNull,
   step: stepShape,
   decisions: z.array(z.object({ text: z.string(), at: z.string() })),
   gate: gateSnapshotShape.nullable(),
 });
 
-const agentShape: z.ZodType<StoredAgent> = z.object({
+/** The prompt, the plan and the message are hashes of objects of their own. */
+const agentShape = z.object({
   name: textOrNull,
   session: textOrNull,
   model: textOrNull,
@@ -55,7 +48,8 @@ const agentShape: z.ZodType<StoredAgent> = z.object({
   memory: z.array(z.string()),
   plan: hashShape.optional(),
   message: hashShape.optional(),
-});
+} satisfies Record<keyof AgentContext, z.ZodType>);
+type StoredAgent = z.infer<typeof agentShape>;
 
 const promptShape = z.string();
 const channelShape = z.custom<Json>();

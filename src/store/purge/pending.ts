@@ -1,32 +1,24 @@
 // The note that a purge has begun. It names what is to go, so that any process can finish it, and is deleted last.
 import * as z from "zod";
 import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
-import type { Hash } from "../../model/tree";
 import type { StoreOnDisk } from "../directory/essential-files";
 import { hashShape, parseStored } from "../encoding/stored-json";
 import { replaceJsonFile } from "../disk/whole-files";
 
-export interface Purge {
+const purgeShape = z.object({
   /** File contents, agents' words, transcripts, and lists of unsaved texts. */
-  hashes: Hash[];
-  /** The files and folders that had those contents. Only their texts are taken out of a list. */
-  paths: string[];
-  sessions: string[];
-  /** Objects that named any of it, and that the history no longer names. */
-  replaced: Hash[];
-  /** Damage hides which objects are versions of it, so none that is unaccounted for may stay. */
-  isBlind: boolean;
-}
-
-export const EMPTY_PURGE: Purge = { hashes: [], paths: [], sessions: [], replaced: [], isBlind: false };
-
-const purgeShape: z.ZodType<Purge> = z.object({
   hashes: z.array(hashShape),
+  /** The files and folders that had those contents. Only their texts are taken out of a list. */
   paths: z.array(z.string()),
   sessions: z.array(z.string()),
+  /** Objects that named any of it, and that the history no longer names. */
   replaced: z.array(hashShape),
+  /** Damage hides which objects are versions of it, so none that is unaccounted for may stay. */
   isBlind: z.boolean(),
 });
+export type Purge = z.infer<typeof purgeShape>;
+
+export const EMPTY_PURGE: Purge = { hashes: [], paths: [], sessions: [], replaced: [], isBlind: false };
 
 export function readPendingPurge(store: StoreOnDisk): Purge | undefined {
   const bytes = store.exists ? readFileIfPresent(store.fs, store.pathOf("purgePending")) : undefined;
