@@ -2,7 +2,7 @@ import type { Option } from "commander";
 import type { Invocation } from "./invocation";
 import type { Report } from "./report";
 
-/** To add a command, declare one of these and list it in `commands/index.ts`. */
+/** To add a command, declare one of these and list it in `commands/index.ts`. `npm run docs` adds it to the reference. */
 export interface CommandDefinition<
   Operands extends (string | undefined)[] = (string | undefined)[],
   Options = object,
@@ -15,6 +15,8 @@ export interface CommandDefinition<
   summary: string;
   /** Shown at the end of the command's help. */
   details?: string;
+  /** The shape of what `--json` prints, in the words of the reference's "For scripts". */
+  json?: string;
   options?: Option[];
   subcommands?: CommandDefinition[];
   /** Without it, one of the subcommands has to be named. */

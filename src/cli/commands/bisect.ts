@@ -28,6 +28,7 @@ export const bisect: CommandDefinition<string[], BisectOptions> = {
   operands: "[COMMAND...]",
   usage: "--good REF [options] -- COMMAND...",
   summary: "find the first checkpoint at which a command fails",
+  json: "{firstBad, untested, runs, warnings}; for --dry-run, {states, expectedRuns}",
   details: `The command runs in the folder, with no shell. Exit 0 is good, 125 skips a state,\nand any other is bad. The folder is put back afterwards, also after Ctrl-C.\n\nExample:\n  ${EXAMPLE}`,
   options: [
     new Option("--good <REF>", "a checkpoint at which the command passes").makeOptionMandatory(),

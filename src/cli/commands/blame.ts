@@ -11,6 +11,7 @@ export const blame: CommandDefinition<[path: string]> = {
   name: "blame",
   operands: "<PATH>",
   summary: "show which checkpoint, agent and prompt last wrote each line of a file",
+  json: "[{line, text, checkpoint: an id or null, actor, prompt}]",
   async run(invocation, [given]) {
     const path = await invocation.path(given);
     if (path === "") throw usageError(`"${given}" is the whole folder.`, "Name one file.");

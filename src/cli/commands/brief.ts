@@ -6,6 +6,7 @@ export const brief: CommandDefinition<[ref?: string]> = {
   name: "brief",
   operands: "[REF]",
   summary: "summarise the session in Markdown, for a fresh conversation",
+  json: "{text}",
   async run(invocation, [ref]) {
     return reportBrief(await invocation.call("brief", { ref }));
   },
@@ -15,6 +16,7 @@ export const handoff: CommandDefinition<[agent: string, note?: string]> = {
   name: "handoff",
   operands: "<AGENT> [NOTE]",
   summary: "save, make another agent the active one, and print its brief",
+  json: "{text}",
   async run(invocation, [agent, note]) {
     return reportBrief(await invocation.call("handoff", { agent, note }));
   },

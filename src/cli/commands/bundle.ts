@@ -26,6 +26,7 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
   name: "export",
   operands: "<FILE> [REF]",
   summary: "write one checkpoint, a thread or the whole history to a file",
+  json: "{applied, file, sizeBytes, holds, damaged, warnings}",
   details: "Without REF or --thread, it holds everything. The file is not encrypted.",
   options: [
     new Option("--thread <NAME>", "only this thread"),
@@ -70,6 +71,7 @@ export const importBundle: CommandDefinition<[file: string]> = {
   name: "import",
   operands: "<FILE>",
   summary: "add an exported file's checkpoints to the history",
+  json: "arrived",
   details: "It never writes to the folder. It prints the restore or merge that does.",
   async run(invocation, [given]) {
     const file = bundlePath(given);

@@ -5,6 +5,7 @@ export const cat: CommandDefinition<[ref: string, path: string]> = {
   name: "cat",
   operands: "<REF> <PATH>",
   summary: "print a file's stored bytes",
+  json: "{path, kind, size, encoding: utf8 or base64, content}",
   details: "For a symbolic link, they are its target.",
   async run(invocation, [ref, given]) {
     const path = await invocation.path(given);

@@ -9,6 +9,7 @@ export const config: CommandDefinition<[key?: string, value?: string], { unset?:
   name: "config",
   operands: "[KEY] [VALUE]",
   summary: "list, read or change the folder's settings",
+  json: "all settings, or that key's value",
   details: `Keys: ${CONFIG_KEYS.join(", ")}\n\nExample:\n  checkpoint config maxFileSize 20MB`,
   options: [new Option("--unset", "put a setting's default back")],
   async run(invocation, [given, value], { unset }) {

@@ -26,6 +26,7 @@ export const connect: CommandDefinition<[agent: string], WriteOptions> = {
   name: "connect",
   operands: "<AGENT>",
   summary: "save each turn of a coding agent, such as claude or codex",
+  json: "{agent, applied, changes: [{path, summary, diff}], notes}",
   details: `${AGENT_CHOICE}\nIt asks, then adds hooks and an MCP server to the agent's personal settings,\nfor this repository and its worktrees.`,
   options: [DRY_RUN],
   async run(invocation, [name], { dryRun }) {
@@ -45,6 +46,7 @@ export const disconnect: CommandDefinition<[agent: string], WriteOptions> = {
   name: "disconnect",
   operands: "<AGENT>",
   summary: "remove what connect added to an agent's settings",
+  json: "as for connect",
   details: `${AGENT_CHOICE} The history is kept.`,
   options: [DRY_RUN],
   async run(invocation, [name], { dryRun }) {

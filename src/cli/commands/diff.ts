@@ -19,6 +19,7 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
   operands: "[REF...]",
   usage: "[options] [REF [REF]] [-- PATH...]",
   summary: "compare two checkpoints, or one with the folder",
+  json: "{changes, skipped}; --stat adds lines",
   details:
     "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
   options: [new Option("--stat", "count each file's added and removed lines instead")],

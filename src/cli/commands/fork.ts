@@ -15,6 +15,7 @@ export const fork: CommandDefinition<[name: string], ForkOptions> = {
   name: "fork",
   operands: "<NAME>",
   summary: "start a thread, to try another approach, and switch to it",
+  json: "outcome",
   details:
     "It asks only if files in the folder would change.\n\nExamples:\n  checkpoint fork with-redis --from latest~3\n  checkpoint fork tests --into ../project-tests",
   options: [

@@ -16,6 +16,7 @@ const request: CommandDefinition<[text: string], { wait?: boolean; phase?: strin
   name: "request",
   operands: "<TEXT>",
   summary: "save a checkpoint and ask for approval",
+  json: "gate",
   options: [WAIT, new Option("--phase <NAME>", "move to this phase on approval")],
   async run(invocation, [text], { wait, phase }) {
     const asked = await invocation.call("requestGate", { text, phase });
@@ -28,6 +29,7 @@ const request: CommandDefinition<[text: string], { wait?: boolean; phase?: strin
 const status: CommandDefinition<[], { id?: string; wait?: boolean }> = {
   name: "status",
   summary: "show the request, and exit 4 unless it is approved",
+  json: "gate; with none, id, status and note are null",
   options: [ID, WAIT],
   async run(invocation, _operands, { id, wait }) {
     const found = (await invocation.call("gate", { id })).gate;
@@ -48,6 +50,7 @@ function answering(name: "approve" | "reject"): CommandDefinition<[note?: string
     name,
     operands: "[NOTE]",
     summary: `${name} the pending request`,
+    json: "gate",
     options: [ID],
     async run(invocation, [note], { id }) {
       const answer = { id, approved: name === "approve", note: note?.trim() || undefined };

@@ -14,6 +14,7 @@ const MAX_PROBLEMS = 100;
 export const verify: CommandDefinition<[], { repair?: boolean; ifDue?: boolean }> = {
   name: "verify",
   summary: "read the whole history and name what is damaged",
+  json: "{ok, damaged: ids, problems, checked, healed, repairs}",
   details: "Exits 1 on damage. A repair removes nothing, and never writes to the folder.",
   options: [
     new Option("--repair", "rebuild the indexes, and heal content from the folder or from remotes"),
@@ -48,6 +49,7 @@ export const verify: CommandDefinition<[], { repair?: boolean; ifDue?: boolean }
 export const doctor: CommandDefinition<[]> = {
   name: "doctor",
   summary: "check quickly that the folder is protected",
+  json: "{ok, checks: [{name, status, message, hint}]}",
   details: "Exits 1 if a check failed. Warnings do not count.",
   async run(invocation) {
     const folder = await invocation.call("doctor", { passwords: passwordsIn(process.env) });

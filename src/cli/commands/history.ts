@@ -19,6 +19,7 @@ export const history: CommandDefinition<[path?: string], { deleted?: boolean; li
   operands: "[PATH]",
   usage: "[options] (PATH | --deleted)",
   summary: "list the versions of a file, or the files that were deleted",
+  json: "[{checkpoint, change, gone}]; for --deleted, [{path, checkpoint, at}]",
   options: [
     new Option("--deleted", "list the files that were deleted and have not come back"),
     new Option("--limit <N>", `at most this many (default: ${PAGE} as text, all as JSON)`).argParser(

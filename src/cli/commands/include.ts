@@ -6,6 +6,7 @@ export const include: CommandDefinition<string[]> = {
   name: "include",
   operands: "<PATH...>",
   summary: "protect paths that an ignore rule or the size limit leaves out",
+  json: "{include}",
   details: `${INCLUSION_NOTE}\nTo see or change the list: checkpoint config include`,
   async run(invocation, operands) {
     const paths = await invocation.paths(operands);

@@ -26,6 +26,7 @@ interface ListOptions {
 export const list: CommandDefinition<[], ListOptions> = {
   name: "list",
   summary: "list checkpoints, newest first",
+  json: "checkpoint[]",
   options: [
     new Option("--thread <NAME>", "of this thread instead of the current one"),
     new Option("--all", "of every thread").conflicts("thread"),

@@ -13,6 +13,7 @@ export const merge: CommandDefinition<[name: string], MergeOptions> = {
   name: "merge",
   operands: "<NAME>",
   summary: "bring another thread's work into this one",
+  json: "outcome",
   details: `Strategies for the session state:
   merge      combine both; where they clash, this thread's value stays (default)
   overwrite  take the other thread's

@@ -17,6 +17,7 @@ export const push: CommandDefinition<[name?: string], WriteOptions & { check?: b
   name: "push",
   operands: "[NAME]",
   summary: "send a remote the checkpoints that it lacks",
+  json: "{applied, remote, pushed, updated, mended, damaged, objects, bytes, warnings}; for --dry-run, {applied, remote, holds, warnings}",
   details: `The first push shows what it holds, and asks.\n${NAME_DETAILS}`,
   options: [DRY_RUN, new Option("--check", "read all of the remote back now, however large, and mend it")],
   async run(invocation, [name], { dryRun, check }) {
@@ -60,6 +61,7 @@ export const pull: CommandDefinition<[name?: string]> = {
   name: "pull",
   operands: "[NAME]",
   summary: "add a remote's checkpoints to the history",
+  json: "arrived, with remote, objects, bytes, damaged and warnings",
   details: `It never writes to the folder. It prints the restore or merge that does.\nExits 3 if damage on the remote kept some checkpoints from arriving.\n${NAME_DETAILS}`,
   async run(invocation, [name]) {
     checkRemoteName(name);

@@ -12,6 +12,7 @@ export const relink: CommandDefinition<[oldPath?: string], { new?: boolean }> = 
   name: "relink",
   operands: "[OLD_PATH]",
   summary: "give a moved folder its history, or list the histories whose folders have gone",
+  json: "{folder, store, checkpointCount, displacedTo}; with no argument, [{folder, store, isLikely}]",
   details: "No file changes, and the history that this folder had is kept.",
   options: [new Option("--new", "start an empty history")],
   async run(invocation, [oldPath], options) {

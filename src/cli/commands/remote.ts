@@ -31,6 +31,7 @@ const add: CommandDefinition<[name: string, url: string], RemoteOptions> = {
   name: "add",
   operands: "<NAME> <URL>",
   summary: "add a remote",
+  json: "remote",
   details: `A URL is one of:
   file:///mnt/shared/checkpoints?project=shop, or just the path
   postgres://user@host/database?project=shop
@@ -55,6 +56,7 @@ const set: CommandDefinition<[name: string], RemoteOptions> = {
   name: "set",
   operands: "<NAME>",
   summary: "change what a remote is sent, and when",
+  json: "remote",
   options: CHOICES,
   async run(invocation, [name], options) {
     checkRemoteName(name);
@@ -68,6 +70,7 @@ const remove: CommandDefinition<[name: string]> = {
   name: "remove",
   operands: "<NAME>",
   summary: "stop using a remote",
+  json: "remote",
   async run(invocation, [name]) {
     checkRemoteName(name);
     const removed = await invocation.call("removeRemote", { name });
@@ -78,6 +81,7 @@ const remove: CommandDefinition<[name: string]> = {
 export const remote: CommandDefinition<[]> = {
   name: "remote",
   summary: "list the places that history is pushed to",
+  json: "remote[]",
   subcommands: [{ name: "list", summary: "list them, as with no command", run: list }, add, set, remove],
   run: list,
 };

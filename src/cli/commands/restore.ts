@@ -27,6 +27,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
   operands: "[REF] [PATH...]",
   usage: "[options] REF [-- PATH...]\n       checkpoint restore --continue",
   summary: "bring back a checkpoint's files and session state",
+  json: "outcome",
   details:
     "A safety checkpoint is saved first, so `checkpoint undo` can reverse it.\nOn a terminal it shows the plan and asks; elsewhere it needs --yes.",
   options: [

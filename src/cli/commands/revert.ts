@@ -20,6 +20,7 @@ export const revert: CommandDefinition<string[], RevertOptions> = {
   operands: "[REF] [PATH...]",
   usage: "[options] (REF | --turn REF | --session ID) [-- PATH...]",
   summary: "take back one checkpoint, turn or agent session, and keep later work",
+  json: "outcome",
   details:
     "On a conflict nothing is written, and the commands that settle it are printed.\n\nExample:\n  checkpoint revert --turn latest",
   options: [

@@ -23,6 +23,7 @@ export const run: CommandDefinition<string[], { check?: boolean }> = {
   operands: "[COMMAND...]",
   usage: "[--check] -- COMMAND...",
   summary: "run a command between two checkpoints, and exit as it did",
+  json: "{exitCode, signal, before, after, check, warnings}",
   details: `${NO_SHELL}\n\nExample:\n  checkpoint run --check -- npm test`,
   options: [new Option("--check", "record pass or fail, even if it does not look like a test or a build")],
   async run(invocation, operands, { check }) {

@@ -24,6 +24,7 @@ export const save: CommandDefinition<[label?: string], SaveOptions> = {
   name: "save",
   operands: "[LABEL]",
   summary: "save the folder and the session state",
+  json: "checkpoint, with created, skipped, warnings and the current state",
   details: `Example:\n  echo '{"workflow": {"phase": "Testing"}}' | checkpoint save "Tests pass" --context -`,
   options: [
     new Option(
@@ -43,6 +44,7 @@ export const phase: CommandDefinition<[name?: string]> = {
   name: "phase",
   operands: "[NAME]",
   summary: "show the session state, or move to a phase and save a checkpoint",
+  json: "{workflow, agent, channels}; with NAME, as for save",
   details: `Any name will do. The usual ones are:\n  ${DEFAULT_PHASES.join(", ")}\n\nA gated phase needs approval first: see \`checkpoint gate --help\`.`,
   async run(invocation, [name]) {
     if (name !== undefined) return moveTo(invocation, name);

@@ -16,6 +16,7 @@ export const step: CommandDefinition<[position: string, title?: string]> = {
   name: "step",
   operands: "<N/TOTAL> [TITLE]",
   summary: "say which step the work is at",
+  json: "{workflow, agent, channels}",
   details: 'Example:\n  checkpoint step 12/25 "Implement user authentication"',
   async run(invocation, [position, title]) {
     const state = await invocation.call("setStep", { step: { ...parsePosition(position), title } });
@@ -27,6 +28,7 @@ export const decide: CommandDefinition<[text: string]> = {
   name: "decide",
   operands: "<TEXT>",
   summary: "add a decision to the session's history",
+  json: "{workflow, agent, channels}",
   async run(invocation, [text]) {
     return reportState(await invocation.call("decide", { text }), `Decided: ${excerpt(text.trim())}`);
   },
@@ -36,6 +38,7 @@ export const set: CommandDefinition<[name: string, json?: string], { replace?: b
   name: "set",
   operands: "<CHANNEL> [JSON]",
   summary: "put a value into a channel of the session state",
+  json: "{workflow, agent, channels}",
   details: `Examples:\n${SET_EXAMPLES}`,
   options: [
     new Option("--replace", "replace the value, even if the channel appends or merges"),

@@ -14,6 +14,7 @@ export const show: CommandDefinition<[ref: string]> = {
   name: "show",
   operands: "<REF>",
   summary: "describe a checkpoint, with what it changed and what it skipped",
+  json: "checkpoint, with changes and skipped",
   async run(invocation, [ref]) {
     const checkpoint = await invocation.call("show", { ref });
     const { id, type, pinned, createdAt, thread, parent, git, agent, graph } = checkpoint;

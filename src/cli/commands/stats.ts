@@ -21,6 +21,7 @@ const MAX_LISTED = 10;
 export const stats: CommandDefinition<[]> = {
   name: "stats",
   summary: "show the store's size, what uses most, and how saves have gone",
+  json: "stats",
   async run(invocation) {
     const result = await invocation.call("stats", {});
     const stores = await invocation.call("stores", {});

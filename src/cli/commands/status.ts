@@ -20,6 +20,7 @@ import type { Spell } from "../text/spelling";
 export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   name: "status",
   summary: "show what is not saved yet, and what is not protected",
+  json: "{folder, store, thread, head, workflow, agent, changes, skipped, suggestions, warnings}",
   options: [new Option("--dismiss", "clear the warning that an agent's hook failed")],
   async run(invocation, _operands, { dismiss }) {
     if (dismiss) await invocation.call("dismissHookFailure", {});

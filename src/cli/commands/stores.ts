@@ -16,6 +16,7 @@ const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?:
   name: "remove",
   operands: "[FOLDER]",
   summary: "delete the history of a folder that has gone",
+  json: "{applied, removed: as in the list}",
   details: "The history of a folder that exists is never removed.",
   options: [new Option("--gone", "of every folder that has gone"), DRY_RUN],
   run(invocation, [folder], { gone = false, dryRun }) {
@@ -30,6 +31,7 @@ const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?:
 export const stores: CommandDefinition<[]> = {
   name: "stores",
   summary: "list all of your stores, from any directory",
+  json: "[{folder, store, sizeBytes, isOrphan, lastSavedAt}]",
   subcommands: [removeStores],
   run: ({ notice }) => Promise.resolve(list(new AllStores(process.env, notice).list())),
 };

@@ -5,6 +5,7 @@ export const switchThread: CommandDefinition<[name: string], WriteOptions> = {
   name: "switch",
   operands: "<NAME>",
   summary: "put the folder on another thread",
+  json: "outcome",
   details: "Work that no checkpoint holds yet is saved on the thread that is left, and comes back with it.",
   options: [DRY_RUN],
   run: (invocation, [name], options) =>

@@ -14,6 +14,7 @@ const rename: CommandDefinition<[name: string, to: string]> = {
   name: "rename",
   operands: "<OLD> <NEW>",
   summary: "rename a thread",
+  json: "that thread, as in the list",
   async run(invocation, [name, to]) {
     const renamed = await invocation.call("renameThread", { name, to });
     return { json: renamed, text: [`Renamed ${name} to ${renamed.name}`] };
@@ -24,6 +25,7 @@ const remove: CommandDefinition<[name: string], WriteOptions> = {
   name: "delete",
   operands: "<NAME>",
   summary: "delete a thread and its checkpoints",
+  json: "{name, removed, merged, applied}",
   options: [DRY_RUN],
   run: (invocation, [name], { dryRun }) => deleteThread(invocation, name, dryRun),
 };
@@ -31,6 +33,7 @@ const remove: CommandDefinition<[name: string], WriteOptions> = {
 export const threads: CommandDefinition<[]> = {
   name: "threads",
   summary: "list the threads",
+  json: "[{name, current, head, latest, forkedFrom, folder, merged}]",
   details: "To compare two threads: checkpoint diff ONE OTHER",
   subcommands: [rename, remove],
   async run(invocation) {

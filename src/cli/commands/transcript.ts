@@ -5,6 +5,7 @@ export const transcript: CommandDefinition<[ref: string]> = {
   name: "transcript",
   operands: "<REF>",
   summary: "print the agent's transcript as it was copied with a checkpoint",
+  json: "{size, encoding, content, resume}",
   details: "Transcripts are copied only after: checkpoint config agents.transcripts on",
   async run(invocation, [ref]) {
     const { first, json } = await printRanges(invocation, ref, (from, offset) =>

@@ -9,6 +9,7 @@ function reversal(name: "undo" | "redo", done: string, summary: string): Command
   return {
     name,
     summary,
+    json: "outcome",
     details: "Later edits are kept. Repeat it to go further.",
     options: [DRY_RUN],
     run(invocation, _operands, options) {

@@ -9,6 +9,7 @@ import { warningLines } from "../text/session";
 export const watch: CommandDefinition<[], { untilIdle?: boolean }> = {
   name: "watch",
   summary: "keep running, and take automatic checkpoints without the editor",
+  json: "{folder, baseline, standingBy, automatic}, once ready",
   details: "It ends on Ctrl-C, or when the folder has gone. `checkpoint config` lists its switches.",
   options: [new Option("--until-idle", "only serve hooks and commands, and end when they stop").hideHelp()],
   async run(invocation, _operands, { untilIdle }) {
