@@ -32,7 +32,7 @@ import { putGraphStep, putGraphWrites } from "./graph/put";
 import { graphStep, graphSteps } from "./view/graph-steps";
 import { deleteGraphThread, trimGraph } from "./graph/removal";
 import { graphRuns } from "./graph/runs";
-import { exportBundle, previewExport } from "./sharing/export";
+import { exportBundle, previewExport } from "./sharing/bundles";
 import { pull } from "./sharing/pull";
 import { previewPush, push } from "./sharing/push";
 import { addRemote, changeRemote, probeRemote, remotes, removeRemote } from "./sharing/remotes";

@@ -1,5 +1,5 @@
 // Bundles and remotes that no honest sender would make, with every checksum right.
-import { withChecksum } from "../../src/engine/sharing/remote-entries";
+import { withChecksum } from "../../src/engine/sharing/remote-format";
 import { SENT_FORMAT } from "../../src/engine/sharing/sent-checkpoint";
 import { emptyThreadState } from "../../src/model/session-state";
 import { openRemote } from "../../src/remotes/open-remote";

@@ -4,7 +4,7 @@ import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import { countChanges } from "../../model/checkpoint";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, hasCode } from "../../model/errors";
 import { emptyThreadState } from "../../model/session-state";
 import type { Arrived, ArrivedThread } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
@@ -346,4 +346,20 @@ function amendmentsOf(
   if (sent.checks && latest(sent.checks) > latest(checks))
     events.push({ kind: "check", id, checks: sent.checks });
   return events;
+}
+
+const MAX_RESTARTS = 20;
+
+/** What was found in the store may be compacted away before it is relied on. Then the work starts again. */
+export async function despiteCleanUps<T>({ store }: Engine, work: () => Promise<T>): Promise<T> {
+  for (let restarts = 0; ; restarts++) {
+    const { droppedPacks } = store.ledger;
+    try {
+      return await store.reading(work);
+    } catch (error) {
+      if (!hasCode(error, "CONTENT_REMOVED", "INCOMING_REFUSED") || restarts === MAX_RESTARTS) throw error;
+      store.refresh();
+      if (error.code === "INCOMING_REFUSED" && store.ledger.droppedPacks === droppedPacks) throw error;
+    }
+  }
 }

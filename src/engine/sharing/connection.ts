@@ -6,7 +6,7 @@ import { openRemote } from "../../remotes/open-remote";
 import type { Remote } from "../../remotes/remote";
 import { parseRemoteUrl } from "../../remotes/remote-url";
 import type { Engine } from "../engine";
-import { salvageBlocks } from "./remote-objects";
+import { salvageBlocks } from "./remote-format";
 
 export interface Calling {
   /** The caller's environment variables that hold passwords. */

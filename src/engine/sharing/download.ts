@@ -13,7 +13,7 @@ import type { PieceList } from "../../store/packs/block";
 import type { Store } from "../../store/store";
 import { makeDirectories } from "../../store/disk/whole-files";
 import { Needs, requireFewObjects, type Fetcher, type Wanted } from "./needs";
-import { isBlockOf } from "./remote-objects";
+import { isBlockOf } from "./remote-format";
 import { Source } from "./source";
 
 /** One runs at a time. It has a lock of its own, because the store's never covers the network. */

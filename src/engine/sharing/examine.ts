@@ -12,10 +12,9 @@ import { MAX_FILES_LISTED_FIRST } from "../record/draft";
 import type { Engine } from "../engine";
 import { ContentCheck } from "../lookup/content-check";
 import { knownDamage } from "../lookup/known-damage";
-import { ChangeScales } from "./incoming-trees";
+import { blamingSender, ChangeScales, type Source } from "./source";
 import { ObjectCheck, type Checked } from "./object-check";
 import { ancestorsNamedBy, type SentCheckpoint } from "./sent-checkpoint";
-import { blamingSender, type Source } from "./source";
 
 /** An incoming checkpoint, with the ids that it and its parent have here. */
 export interface Incoming {

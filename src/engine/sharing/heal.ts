@@ -15,7 +15,7 @@ import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { withRemote, type Calling } from "./connection";
 import { withDownload, type Download } from "./download";
-import { listRemote, readEntries } from "./remote-entries";
+import { listRemote, readEntries } from "./remote-format";
 import type { SentCheckpoint } from "./sent-checkpoint";
 import { blamingSender, namingRefusals } from "./source";
 

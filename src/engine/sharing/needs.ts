@@ -7,9 +7,8 @@ import { isContent, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";
 import { frameOfState, wordsOfState } from "../../store/objects/state-objects";
 import { hashShape } from "../../store/encoding/stored-json";
-import { readIncomingTree } from "./incoming-trees";
+import { readIncomingTree, type Source } from "./source";
 import type { SentCheckpoint } from "./sent-checkpoint";
-import type { Source } from "./source";
 
 export type Wanted = Pick<SentCheckpoint, "tree" | "state" | "unsaved" | "actors" | "transcript"> & {
   withheld?: Hash | null;

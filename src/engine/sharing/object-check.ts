@@ -15,9 +15,8 @@ import type { Store } from "../../store/store";
 import { actorsShape, hashShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import { isWithheldEntry } from "../lookup/private-files";
-import { readIncomingTree } from "./incoming-trees";
+import { readIncomingTree, type Source } from "./source";
 import type { SentCheckpoint } from "./sent-checkpoint";
-import type { Source } from "./source";
 
 /** More are not named in `show` and `status`. A restore still leaves them alone. */
 const MAX_WITHHELD_PATHS = 100_000;

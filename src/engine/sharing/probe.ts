@@ -6,11 +6,17 @@ import type { Remote } from "../../remotes/remote";
 import { readRemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
 import { withRemote, type Calling } from "./connection";
-import { readDamageReport } from "./damage-report";
+import { listRemote, readDamageReport } from "./remote-format";
 import { readBack } from "./read-back";
-import { listRemote } from "./remote-entries";
-import { damageAfter, damageError, noteHealth, notingFailure } from "./remote-health";
-import { lossOf, notThere, unlistedAmong } from "./remote-loss";
+import {
+  damageAfter,
+  damageError,
+  lossOf,
+  noteHealth,
+  notingFailure,
+  notThere,
+  unlistedAmong,
+} from "./remote-health";
 import { requireSameProject } from "./same-project";
 import { chooseForRemote } from "./selection";
 import { namingRefusals } from "./source";

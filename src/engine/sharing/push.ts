@@ -14,12 +14,19 @@ import { noteExposedHashes } from "../../store/directory/exposed-hashes";
 import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
 import { withRemote } from "./connection";
-import { changeDamageReport, readDamageReport } from "./damage-report";
+import { changeDamageReport, listRemote, readDamageReport, withChecksum, type Listed } from "./remote-format";
 import { Packer } from "./packer";
 import { readBack, RemoteReader, SMALL_REMOTE } from "./read-back";
-import { listRemote, withChecksum, type Listed } from "./remote-entries";
-import { damageAfter, noteHealth, notingFailure, type PushProgress } from "./remote-health";
-import { expiryOf, lossOf, rememberListed, unlistedAmong } from "./remote-loss";
+import {
+  damageAfter,
+  expiryOf,
+  lossOf,
+  noteHealth,
+  notingFailure,
+  rememberListed,
+  unlistedAmong,
+  type PushProgress,
+} from "./remote-health";
 import { findRemote, statusOf } from "./remotes";
 import { requireSameProject } from "./same-project";
 import { chooseForRemote, type Chosen } from "./selection";

@@ -6,8 +6,7 @@ import { batchesOf } from "../../remotes/batches";
 import type { Remote } from "../../remotes/remote";
 import type { PieceList } from "../../store/packs/block";
 import { Needs, type Fetcher, type Role } from "./needs";
-import { readEntries, type Listed } from "./remote-entries";
-import { copiesIn, isBlockOf } from "./remote-objects";
+import { copiesIn, isBlockOf, readEntries, type Listed } from "./remote-format";
 import type { SentCheckpoint } from "./sent-checkpoint";
 import { blamingSender, Source } from "./source";
 

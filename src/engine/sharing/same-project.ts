@@ -14,7 +14,7 @@ import { unlessDamaged, type ObjectReader } from "../../store/objects/object-rea
 import { decodeTree } from "../../store/encoding/tree-codec";
 import type { Engine } from "../engine";
 import { RemoteReader } from "./read-back";
-import { readEntries, type Listed } from "./remote-entries";
+import { readEntries, type Listed } from "./remote-format";
 import type { SentCheckpoint } from "./sent-checkpoint";
 
 const SAMPLE = { records: 200, folders: 300, files: 32, fileBytes: 256 * 1024 };

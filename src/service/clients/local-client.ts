@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { dispatch } from "../../engine/dispatch";
 import { Engine, type EngineOptions } from "../../engine/engine";
-import { importBundle } from "../../engine/sharing/import";
+import { importBundle } from "../../engine/sharing/bundles";
 import { checkRemoteUrl } from "../../engine/sharing/remotes";
 import { forget } from "../../engine/upkeep/forget";
 import { isBisecting } from "../../engine/lookup/lease";

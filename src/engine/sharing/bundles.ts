@@ -1,12 +1,14 @@
-import { isAbsolute } from "node:path";
+// Export to a bundle file, and import from one.
+import { basename, isAbsolute } from "node:path";
+import * as z from "zod";
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { meansGit } from "../../model/paths";
-import type { Exported, Outgoing } from "../../model/sharing";
+import type { Arrived, Exported, Outgoing } from "../../model/sharing";
 import { describeDamage } from "../../model/sharing-wording";
 import type { Hash } from "../../model/tree";
-import { writeBundle } from "../../store/objects/bundle-file";
+import { readBundle, writeBundle } from "../../store/objects/bundle-file";
 import { noteExport } from "../../store/directory/exports-note";
 import { noteExposedHashes } from "../../store/directory/exposed-hashes";
 import { copyObject } from "../../store/objects/object-copy";
@@ -15,8 +17,12 @@ import { pathInFolder } from "../../workspace/folder-path";
 import type { Engine } from "../engine";
 import { Packer } from "./packer";
 import { chooseForExport, type Chosen } from "./selection";
-import { requireFewEnough } from "./sent-list";
+import { requireFewEnough, SentList } from "./sent-list";
 import { summarize, WholeOnly } from "./whole-only";
+import { hashShape } from "../../store/encoding/stored-json";
+import { admit, despiteCleanUps } from "./admit";
+import { examine, relate } from "./examine";
+import { blamingSender, namingRefusals, Source } from "./source";
 
 export function previewExport(
   engine: Engine,
@@ -98,4 +104,39 @@ async function fill(
     done++;
   }
   return putJson(bundle, documents);
+}
+
+/** Threads that cannot keep their names are called `NAME@import`. */
+const ORIGIN = "import";
+
+/** `withStore` makes the store if there is none. It is called last, so that a refusal leaves none behind. */
+export function importBundle(
+  engine: Engine,
+  file: string,
+  withStore: () => Promise<Engine>,
+  activity: Activity,
+): Promise<Arrived> {
+  requireAbsolute(file);
+  return namingRefusals(basename(file), () =>
+    readBundle(engine.fs, file, activity, async (blocks, listHash) => {
+      const source = new Source(blocks.copiesOf, (hash) => blocks.has(hash));
+      const list = new SentList();
+      await blamingSender(async () => {
+        const documents = source.getJson(listHash, z.array(hashShape));
+        requireFewEnough(documents.length);
+        for (const [done, hash] of documents.entries()) {
+          if (activity.isDue()) await activity.pause({ stage: "verifying", done, total: documents.length });
+          list.add(source.get(hash).toString());
+        }
+      });
+      const ordered = list.inOrder();
+      return despiteCleanUps(engine, async () => {
+        const { droppedPacks } = engine.store.ledger;
+        const incoming = await relate(engine, ordered, { revives: true }, activity);
+        const delivery = await examine(engine, source, incoming, { droppedPacks }, activity);
+        const home = await withStore();
+        return home.run(() => admit(home, delivery, ORIGIN, activity), activity);
+      });
+    }),
+  );
 }
