@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import type { ErrorJson } from "../model/errors";
@@ -48,8 +49,7 @@ export class Engine {
   /** The last purge before the last capture. After another, the stat cache may hold the hash of what was forgotten. */
   capturedAfterPurge = 0;
   private loadedScanner: FolderScanner | undefined;
-  private lastInLine: Promise<void> = Promise.resolve();
-  private inLine = 0;
+  private readonly queue = pLimit(1);
   private running = 0;
 
   constructor(readonly options: EngineOptions) {
@@ -101,18 +101,8 @@ export class Engine {
   }
 
   /** Scans and writes take turns within a process. Reads of the history do not wait for them. */
-  async inTurn<T>(activity: Activity, work: () => Promise<T>): Promise<T> {
-    const ahead = this.lastInLine;
-    let finish = (): void => {};
-    const finished = new Promise<void>((resolve) => (finish = resolve));
-    this.lastInLine = ahead.then(() => finished);
-    try {
-      if (this.inLine++ > 0) await activity.waitFor(ahead);
-      return await work();
-    } finally {
-      this.inLine--;
-      finish();
-    }
+  inTurn<T>(activity: Activity, work: () => Promise<T>): Promise<T> {
+    return activity.waitInQueue(this.queue, work);
   }
 
   /** Writes the catalog and the stat cache, which only save time. */

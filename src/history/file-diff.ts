@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { decodeText, type DecodedText } from "../model/decode-text";
 import {
   countEdited,
   MAX_DIFF_BYTES,
@@ -12,8 +13,7 @@ import {
   type TextFormat,
   type TextVersion,
 } from "../model/diff-results";
-import { decodeText } from "./decode-text";
-import { diffLines, splitLines } from "./line-diff";
+import { diffLines, isBinary, splitLines } from "./line-diff";
 
 export interface ReadableFile extends FileVersion {
   read(): Buffer;
@@ -62,7 +62,7 @@ function readPair(before: ReadableFile | undefined, after: ReadableFile | undefi
 
 function readText(file: ReadableFile): TextVersion | OpaqueDiff["content"] {
   const bytes = file.read();
-  const decoded = decodeText(bytes);
+  const decoded = decodeUnlessBinary(bytes);
   if (!decoded) return "binary";
   const { text, encoding } = decoded;
   const lines = splitLines(text);
@@ -75,6 +75,12 @@ function readText(file: ReadableFile): TextVersion | OpaqueDiff["content"] {
     hash: createHash("sha256").update(bytes).digest("hex"),
     format: { encoding, lineEndings: lineEndingsOf(text), unterminated },
   };
+}
+
+export function decodeUnlessBinary(bytes: Buffer): DecodedText | undefined {
+  const decoded = decodeText(bytes);
+  const isText = decoded.encoding.startsWith("utf-16") ? !decoded.text.includes("\0") : !isBinary(bytes);
+  return isText ? decoded : undefined;
 }
 
 export function lineEndingsOf(text: string): TextFormat["lineEndings"] {

@@ -1,3 +1,4 @@
+import type { LimitFunction } from "p-limit";
 import { CheckpointError } from "./errors";
 
 export interface Progress {
@@ -49,30 +50,33 @@ export class Activity {
     this.throwIfCancelled();
   }
 
-  /** Waits for other work in this process, unless cancelled first. */
-  async waitFor(other: Promise<void>): Promise<void> {
+  /** Runs `work` when the queue reaches it. If cancelled before then, fails at once and never runs it. */
+  async waitInQueue<T>(queue: LimitFunction, work: () => Promise<T>): Promise<T> {
+    if (queue.activeCount === 0) return queue(work);
     const { signal, onProgress } = this.options;
     this.throwIfCancelled();
     onProgress?.({ stage: "waiting", done: 0 });
-    await new Promise<void>((resume) => {
-      const done = (): void => {
-        signal?.removeEventListener("abort", done);
-        resume();
-      };
-      signal?.addEventListener("abort", done);
-      void other.then(done);
+    return new Promise((resolve, reject) => {
+      const cancel = (): void => reject(cancelled());
+      signal?.addEventListener("abort", cancel);
+      queue(() => {
+        signal?.removeEventListener("abort", cancel);
+        this.throwIfCancelled();
+        return work();
+      }).then(resolve, reject);
     });
-    this.throwIfCancelled();
   }
 
   throwIfCancelled(): void {
-    if (this.options.signal?.aborted) {
-      throw new CheckpointError("CANCELLED", "Cancelled.", "Nothing was changed.");
-    }
+    if (this.options.signal?.aborted) throw cancelled();
   }
 
   /** For work that must finish once it has begun. It still reports progress. */
   uncancellable(): Activity {
     return new Activity({ onProgress: this.options.onProgress });
   }
+}
+
+function cancelled(): CheckpointError {
+  return new CheckpointError("CANCELLED", "Cancelled.", "Nothing was changed.");
 }

@@ -175,8 +175,8 @@ describe("hook dialects", () => {
     const json = String.raw`{"a":{"b":"}"},"prompt":"é😀 \"\\ \u00e9 {"}`;
     for (const bytes of [
       Buffer.from(json),
-      Buffer.from(json, "utf16le"),
-      Buffer.from(json, "utf16le").swap16(),
+      Buffer.from(`\ufeff${json}`, "utf16le"),
+      Buffer.from(`\ufeff${json}`, "utf16le").swap16(),
     ]) {
       const payload = await readPayload(Readable.from([...bytes].map((byte) => Buffer.of(byte))));
       assert.equal(payload.string("prompt"), 'é😀 "\\ é {');

@@ -63,7 +63,6 @@ describe("the workflow file", () => {
       text.replace("docs/", ".\\\\docs\\\\").replace('"implement": "Build"', '"implement": "build"'),
       utf16(),
       utf16().swap16(),
-      utf16().subarray(2),
     ]) {
       assert.deepEqual(read(variant), {
         version: 3,

@@ -1,5 +1,5 @@
 // Reads the one JSON object on standard input. Memory is bounded, and the input need not be closed.
-import { decodeTypedText } from "../../model/typed-text";
+import { markedEncoding } from "../../model/decode-text";
 import { Payload } from "./payload";
 
 const MAX_STRING = 4_000_000;
@@ -31,7 +31,7 @@ async function* decode(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
   for await (const chunk of input) {
     if (decoder) yield decoder.decode(chunk, { stream: true });
     else if ((start = Buffer.concat([start, chunk])).length >= 2) {
-      decoder = new TextDecoder(decodeTypedText(start.subarray(0, 2)).encoding);
+      decoder = new TextDecoder(markedEncoding(start));
       yield decoder.decode(start, { stream: true });
     }
   }

@@ -4,7 +4,7 @@ import { Activity } from "../../model/activity";
 import { contextSchema, type ContextInput } from "../../model/context-schema";
 import { isMissing, messageOf, systemCode } from "../../model/errors";
 import { parseOrExplain } from "../../model/parse-input";
-import { decodeTypedText } from "../../model/typed-text";
+import { decodeText } from "../../model/decode-text";
 import { formatBytes } from "../../model/wording";
 import { usageError } from "../failure";
 import { parseJson } from "./json-text";
@@ -46,7 +46,7 @@ async function readBounded(stream: Readable, what: string, signal: AbortSignal):
 }
 
 function decode(bytes: Buffer, what: string): string {
-  const { text, encoding, isValid } = decodeTypedText(bytes);
-  if (!isValid) throw usageError(`${what} is not valid ${encoding} text.`, "Save it as UTF-8.");
+  const { text, encoding } = decodeText(bytes);
+  if (encoding === "not-utf-8") throw usageError(`${what} is not valid UTF-8 text.`, "Save it as UTF-8.");
   return text;
 }

@@ -1,20 +1,22 @@
 // Fits text that is already escaped into a terminal's columns.
-const WIDE =
-  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}\p{sc=Han}]/gu;
-const ZERO_WIDTH = /[\p{Mn}\p{Cf}]/gu;
+import type * as StringWidth from "string-width";
+
 /** A command counts as one word, since a line break inside it would spoil a paste. */
 const WORD = / *(?:(?<=^|: )checkpoint .*|[^ `]*`[^`]*`[^ ]*|[^ ]+)/g;
 
 export function widthOf(text: string): number {
-  return [...text.replace(ZERO_WIDTH, "").replace(WIDE, "  ")].length;
+  // Loading the library takes 30 ms, which a command that prints only ASCII need not pay.
+  if (/^[ -~]*$/.test(text)) return text.length;
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return (require("string-width") as typeof StringWidth).default(text);
 }
 
 export function cutTo(room: number, text: string): string {
   if (widthOf(text) <= room) return text;
-  let kept = "";
-  for (const character of text) {
-    if (widthOf(kept + character) >= room) break;
-    kept += character;
+  let [kept, width] = ["", 0];
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    if ((width += widthOf(segment)) >= room) break;
+    kept += segment;
   }
   return `${kept.trimEnd()}…`;
 }

@@ -1,5 +1,5 @@
 // Follows each line of a file back to the checkpoint that wrote it.
-import { decodeText } from "../../history/decode-text";
+import { decodeUnlessBinary } from "../../history/file-diff";
 import { splitLines } from "../../history/line-diff";
 import { traceInto, type Trace } from "../../history/line-trace";
 import { lookUp } from "../../history/tree-walk";
@@ -90,7 +90,7 @@ class Blamer {
     if (hash === null) return [];
     if (!objects.holds(hash)) return undefined;
     const bytes = objects.range(hash, 0, MAX_DIFF_BYTES + 1);
-    return linesOf((bytes.length <= MAX_DIFF_BYTES && decodeText(bytes)?.text) || "");
+    return linesOf((bytes.length <= MAX_DIFF_BYTES && decodeUnlessBinary(bytes)?.text) || "");
   }
 
   credit({ open }: Trace, origin: Origin): void {
@@ -174,7 +174,7 @@ function liveText({ fs, folder }: Engine, path: string): string {
       `There is no file "${path}" in the folder.`,
       "Check the path and its letter case.",
     );
-  const text = file.size > MAX_DIFF_BYTES ? undefined : decodeText(file.read())?.text;
+  const text = file.size > MAX_DIFF_BYTES ? undefined : decodeUnlessBinary(file.read())?.text;
   if (text !== undefined) return text;
   const why = file.size > MAX_DIFF_BYTES ? `is over ${formatBytes(MAX_DIFF_BYTES)}` : "is not text";
   throw new CheckpointError(

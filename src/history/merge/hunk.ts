@@ -1,6 +1,5 @@
 import { CheckpointError } from "../../model/errors";
-import { decodeText } from "../decode-text";
-import { lineEndingsOf } from "../file-diff";
+import { decodeUnlessBinary, lineEndingsOf } from "../file-diff";
 import { splitLines } from "../line-diff";
 
 export interface LineRange {
@@ -12,7 +11,7 @@ const BOM = "\xef\xbb\xbf";
 
 /** `base`, with some of its lines replaced by some of `other`'s. Lines are counted as a diff shows them. */
 export function spliceLines(base: Buffer, replaced: LineRange, other: Buffer, taken: LineRange): Buffer {
-  if ([base, other].some((bytes) => decodeText(bytes)?.encoding.startsWith("utf-16") ?? true))
+  if ([base, other].some((bytes) => decodeUnlessBinary(bytes)?.encoding.startsWith("utf-16") ?? true))
     throw new CheckpointError(
       "INVALID_INPUT",
       "Only 8-bit text can be changed a hunk at a time.",

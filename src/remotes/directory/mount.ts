@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { constants } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
 import { CheckpointError, isMissing, messageOf, systemCode } from "../../model/errors";
 import type { BackendOptions } from "../backend";
 import { denied, refused, silence, unavailable } from "../remote-errors";
@@ -17,10 +18,10 @@ export interface OpenFile {
 }
 
 /**
- * The last task for each root. A call that hangs keeps one of Node's four file threads for good, and saves need
+ * One queue for each root. A call that hangs keeps one of Node's four file threads for good, and saves need
  * those too. So tasks take turns, even across connections, and retrying a hung mount costs no further thread.
  */
-const lastTasks = new Map<string, Promise<unknown>>();
+const queues = new Map<string, LimitFunction>();
 
 export class Mount {
   constructor(
@@ -138,14 +139,11 @@ export class Mount {
       };
       const timer = setTimeout(giveUp, timeoutMs);
       closing.addEventListener("abort", giveUp);
-      const turn: Promise<unknown> = (lastTasks.get(directory) ?? Promise.resolve())
-        .then(() => (isWanted ? task().then(resolve) : undefined))
+      const queue = queues.get(directory) ?? pLimit(1);
+      queues.set(directory, queue);
+      queue(() => (isWanted ? task().then(resolve) : undefined))
         .catch((error: unknown) => reject(this.explain(error)))
-        .finally(() => {
-          leave();
-          if (lastTasks.get(directory) === turn) lastTasks.delete(directory);
-        });
-      lastTasks.set(directory, turn);
+        .finally(leave);
     });
   }
 

@@ -1,6 +1,7 @@
 // A project's objects, in files that never change. Where two hold one hash, the later name counts.
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import type { Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import { BATCH_BYTES, batchesOf } from "../batches";
@@ -23,7 +24,7 @@ interface Place extends PackedObject {
 export class Packs {
   private places = new Map<Hash, Place>();
   private indexed = new Set<string>();
-  private lastRefresh: Promise<unknown> = Promise.resolve();
+  private readonly refreshes = pLimit(1);
 
   constructor(
     private readonly mount: Mount,
@@ -67,8 +68,7 @@ export class Packs {
 
   /** One at a time, so that no call sees half an index. */
   private refresh(): Promise<ReadonlyMap<Hash, Place>> {
-    const next = (): Promise<ReadonlyMap<Hash, Place>> => this.indexNewPacks();
-    return (this.lastRefresh = this.lastRefresh.then(next, next));
+    return this.refreshes(() => this.indexNewPacks());
   }
 
   private async indexNewPacks(): Promise<ReadonlyMap<Hash, Place>> {

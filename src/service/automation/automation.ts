@@ -1,6 +1,7 @@
 // The checkpoints that take themselves: on a timer, when the plan moves on, and after a burst of outside changes.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import type { Engine } from "../../engine/engine";
 import { currentGit } from "../../engine/capture/snapshot";
 import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
@@ -50,7 +51,7 @@ export class Automation {
   private readonly saving: Setbacks;
   private readonly closing = new AbortController();
   private timer: NodeJS.Timeout | undefined;
-  private ticking = Promise.resolve();
+  private readonly ticks = pLimit(1);
   private upkeep: Promise<unknown> | undefined;
   /** Not at once: an editor that has just opened the folder may still be copying looser limits to it. */
   private nextUpkeepLook = performance.now() + BETWEEN_UPKEEP_LOOKS_MS;
@@ -68,12 +69,12 @@ export class Automation {
 
   /** Resolves once the settings have been read and the watches set, and any work that was due is done. */
   catchUp(): Promise<void> {
-    return (this.ticking = this.ticking.then(async () => {
+    return this.ticks(async () => {
       clearTimeout(this.timer);
       if (this.closing.signal.aborted) return;
       await this.tick().catch((error: unknown) => this.saving.failed(error));
       this.timer = setTimeout(() => void this.catchUp(), TICK_MS);
-    }));
+    });
   }
 
   /** The settings or the history changed, through any process. */
@@ -83,7 +84,7 @@ export class Automation {
 
   async close(): Promise<void> {
     this.closing.abort();
-    await this.ticking;
+    await this.ticks(() => {});
     await this.upkeep;
     clearTimeout(this.timer);
     this.stopWatching();

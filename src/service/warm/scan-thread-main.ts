@@ -1,6 +1,7 @@
 // A scan's second thread. It looks at entries, and reads small files ahead of a save.
 import { lstatSync } from "node:fs";
 import { parentPort } from "node:worker_threads";
+import pLimit from "p-limit";
 import { Activity } from "../../model/activity";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { readContent } from "../../workspace/scan/content-reader";
@@ -10,11 +11,11 @@ import { CONTROL, FIELD, type Board, type StatRequest } from "../../workspace/sc
 const QUIET = { throwIfNoEntry: false };
 let known: { board: Board; paths: string[] } | undefined;
 
-let lastRead = Promise.resolve();
+const reads = pLimit(1);
 
 parentPort?.on("message", (request: StatRequest | { read: string[] }) => {
   if ("scan" in request) statBackwards(request);
-  else lastRead = lastRead.then(() => readBatch(request.read));
+  else void reads(readBatch, request.read);
 });
 
 async function readBatch(paths: string[]): Promise<void> {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { CallOptions } from "../../model/activity";
 import { messageOf } from "../../model/errors";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
@@ -38,7 +39,7 @@ export class WarmEngine implements FolderClient {
   private readonly listener: SocketListener;
   private poller: NodeJS.Timeout | undefined;
   private cacheTimer: NodeJS.Timeout | undefined;
-  private listening: Promise<void> = Promise.resolve();
+  private readonly listenAttempts = pLimit(1);
   private listenFailure = "";
   private stamp: string;
   private cachesDueAt = 0;
@@ -132,7 +133,7 @@ export class WarmEngine implements FolderClient {
     clearInterval(this.poller);
     this.poller = undefined;
     await Promise.all([this.automation.close(), this.mirrors.close()]);
-    await this.listening;
+    await this.listenAttempts(() => {});
     this.isClosed = true;
     this.listener.stopListening();
     this.local.windows.leave();
@@ -144,13 +145,13 @@ export class WarmEngine implements FolderClient {
   private listen(): Promise<void> {
     const { unsaved } = this.options;
     const onSavedElsewhere = (path: string): void => this.noteSave(path);
-    return (this.listening = this.listening
-      .then(() => unsaved && this.local.windows.join({ unsaved, onSavedElsewhere }))
-      .then(() => this.listener.listen())
-      .catch((error: unknown) => {
-        const failure = `The command line cannot reach this engine, so its safety checkpoints will lack unsaved text: ${messageOf(error)}`;
-        if (failure !== this.listenFailure) this.options.onNotice((this.listenFailure = failure));
-      }));
+    return this.listenAttempts(async () => {
+      if (unsaved) await this.local.windows.join({ unsaved, onSavedElsewhere });
+      await this.listener.listen();
+    }).catch((error: unknown) => {
+      const failure = `The command line cannot reach this engine, so its safety checkpoints will lack unsaved text: ${messageOf(error)}`;
+      if (failure !== this.listenFailure) this.options.onNotice((this.listenFailure = failure));
+    });
   }
 
   private checkForChange(): void {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Activity } from "../../model/activity";
 import { unlinkIfPresent } from "../../model/file-system";
 import { JOURNAL_START } from "../journal/records";
@@ -14,7 +15,7 @@ import { OrphanedCatalogs } from "./orphaned";
 export class Catalog {
   private projection: Projection | undefined;
   private isUnsaved = false;
-  private catchingUp: Promise<unknown> = Promise.resolve();
+  private readonly inLine = pLimit(1);
   readonly orphaned: OrphanedCatalogs;
 
   constructor(private readonly store: Store) {
@@ -82,12 +83,6 @@ export class Catalog {
   close(): void {
     this.projection?.database.close();
     this.projection = undefined;
-  }
-
-  private inLine(work: () => Promise<CatalogQueries>): Promise<CatalogQueries> {
-    const result = this.catchingUp.then(work, work);
-    this.catchingUp = result;
-    return result;
   }
 
   private async catchUp(activity: Activity): Promise<CatalogQueries> {

@@ -3,7 +3,7 @@ import { DEFAULT_CONFIG, type Config } from "../../model/config";
 import { fromConfigFile, toConfigFile } from "../../model/config-values";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { readFileIfPresent, type FileSystem } from "../../model/file-system";
-import { decodeTypedText } from "../../model/typed-text";
+import { decodeText } from "../../model/decode-text";
 import type { Store } from "../store";
 import { replaceJsonFile } from "../disk/whole-files";
 
@@ -21,7 +21,7 @@ export function readConfigFile(fs: FileSystem, path: string): Partial<Config> {
       `The settings in ${path} cannot be read. ${why}`,
       "Correct that file, or delete it to go back to the defaults.",
     );
-  const { text } = decodeTypedText(bytes);
+  const { text } = decodeText(bytes);
   const errors: ParseError[] = [];
   const json: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
   if (errors[0])

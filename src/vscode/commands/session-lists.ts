@@ -1,4 +1,5 @@
 // The session's lists: tasks, decisions and memory references.
+import pLimit from "p-limit";
 import { CheckpointError } from "../../model/errors";
 import type { SessionState } from "../../model/session-state";
 import type { Folders } from "../folders/folders";
@@ -13,7 +14,7 @@ import type { Commands } from "./register";
 import { editing } from "./session";
 
 export function sessionListCommands(folders: Folders): Commands {
-  let lastChange: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   /** The engine takes a whole list, so it is read at the last moment, and by one change at a time. */
   function change<Item>(
@@ -21,11 +22,9 @@ export function sessionListCommands(folders: Folders): Commands {
     list: List<Item>,
     edit: (items: Item[]) => Item[],
   ): Promise<SessionState> {
-    const changing = lastChange.then(async () =>
+    return inTurn(async () =>
       folder.call("editSession", list.write(edit(list.read(await folder.call("overview", {}))))),
     );
-    lastChange = Promise.allSettled([changing]);
-    return changing;
   }
 
   function add<Item>(list: List<Item>, append = appendTo(list)): Commands[string] {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import * as vscode from "vscode";
+import pLimit from "p-limit";
 import { connectedAgents, connectionWarnings } from "../../agents/connect";
 import type { CallOptions } from "../../model/activity";
 import type { Config } from "../../model/config";
@@ -47,7 +48,7 @@ export class TrackedFolder implements FolderClient {
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
   private client: Promise<EditorClient> | undefined;
-  private lastRefresh = Promise.resolve();
+  private readonly refreshes = pLimit(1);
   private queuedRefresh: Promise<void> | undefined;
   private readonly closing = new AbortController();
   private readonly historyChanged = new vscode.EventEmitter<void>();
@@ -142,7 +143,7 @@ export class TrackedFolder implements FolderClient {
 
   /** Reads the overview again. A burst of calls makes one read. */
   refresh(): Promise<void> {
-    this.queuedRefresh ??= this.lastRefresh = this.lastRefresh.then(async () => {
+    this.queuedRefresh ??= this.refreshes(async () => {
       this.queuedRefresh = undefined;
       if (this.closing.signal.aborted) return;
       const wasOff = this.isOff;

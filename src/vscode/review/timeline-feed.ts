@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Timeline, TimelinePoint } from "../../model/review";
@@ -11,7 +12,7 @@ const PAGE_SIZE = 500;
 /** The newest stretch of a folder's history, read as far back as the page has needed it. */
 export class TimelineFeed {
   current: Reply<Timeline> | null = null;
-  private lastRead = Promise.resolve();
+  private readonly reads = pLimit(1);
   private queuedReload: Promise<void> | undefined;
   private readonly stopping = new AbortController();
 
@@ -85,7 +86,7 @@ export class TimelineFeed {
   }
 
   private inTurn(read: () => Promise<Timeline | undefined>): Promise<void> {
-    return (this.lastRead = this.lastRead.then(async () => {
+    return this.reads(async () => {
       const next = await read().then(
         (result) => result && { result },
         (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
@@ -93,7 +94,7 @@ export class TimelineFeed {
       if (!next || this.stopping.signal.aborted || isDeepStrictEqual(next, this.current)) return;
       this.current = next;
       this.onChange(next);
-    }));
+    });
   }
 }
 

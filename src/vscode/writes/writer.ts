@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { CallOptions } from "../../model/activity";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { Outcome, WriteKind } from "../../model/results";
@@ -30,7 +31,8 @@ const PLAN_CHANGED = "The files changed since you were asked. This is what would
 
 /** The one way that the editor writes to folders: preview all, ask, make all safe, write each, report. */
 export class Writer {
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  /** The next safety checkpoint must not read the editors while a write is still changing them. */
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly notifier: Notifier) {}
 
@@ -55,13 +57,6 @@ export class Writer {
     }
     reportWrite(this.notifier, results, { ...options, done: options.done() });
     return [...results.values()];
-  }
-
-  /** The next safety checkpoint must not read the editors while this write is still changing them. */
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const turn = this.lastWrite.then(work);
-    this.lastWrite = Promise.allSettled([turn]);
-    return turn;
   }
 
   /** Stops at a folder whose plan has grown, which leaves it and those after it without a result. */

@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CheckpointError, isMissing, messageOf, systemCode } from "../../model/errors";
 import { type FileSystem, readAt, withFile } from "../../model/file-system";
-import { decodeTypedText, type TypedText } from "../../model/typed-text";
+import { decodeText, type DecodedText } from "../../model/decode-text";
 import { formatBytes } from "../../model/wording";
 
 const MAX_BYTES = 1024 * 1024;
@@ -46,14 +46,14 @@ export function locateProjectFile(fs: FileSystem, folder: string, path: string):
 }
 
 /** `undefined` only when nothing is there. Any other failure is an error that names the file. */
-export function readProjectFile(fs: FileSystem, folder: string, path: string): TypedText | undefined {
+export function readProjectFile(fs: FileSystem, folder: string, path: string): DecodedText | undefined {
   const real = locateProjectFile(fs, folder, path);
   if (real === undefined) return undefined;
   return readingPath(path, () =>
     withFile(fs, real, "read-no-follow", (descriptor) => {
       const { size } = fs.fstat(descriptor);
       if (size > MAX_BYTES) throw refuseFile(path, `is larger than ${formatBytes(MAX_BYTES)}`, "Shorten it.");
-      return decodeTypedText(readAt(fs, descriptor, 0, size));
+      return decodeText(readAt(fs, descriptor, 0, size));
     }),
   );
 }

@@ -34,8 +34,8 @@ export function readDefinition(fs: FileSystem, folder: string): WorkflowDefiniti
     }
   };
   const file = attempt(START, () => readProjectFile(fs, folder, WORKFLOW_FILE));
-  if (file && !file.isValid)
-    problems.push({ ...START, message: `The file is not valid ${file.encoding} text. Save it as UTF-8.` });
+  if (file?.encoding === "not-utf-8")
+    problems.push({ ...START, message: "The file is not valid UTF-8 text. Save it as UTF-8." });
   const { definition, tasksPlace } = structuredClone(parsed.memo(file?.text ?? ""));
   const { tasks } = definition;
   if (tasks && attempt(tasksPlace, () => locateProjectFile(fs, folder, tasks)) === null)

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { markedEncoding } from "../../model/decode-text";
 import type { FileMemo } from "./file-memo";
 import { PatternList } from "./pattern-list";
 
@@ -32,20 +33,12 @@ export function loadPatternFile(
 }
 
 export function parsePatternFile(bytes: Buffer, source: PatternSource, ignoreCase: boolean): PatternFile {
+  // Not `decodeText`: one bad byte in a comment must not change what the patterns match.
+  const text = new TextDecoder(source === "own" ? markedEncoding(bytes) : "utf-8").decode(bytes);
   return {
-    list: new PatternList(
-      patternsOf(source === "own" ? withLineFeeds(decode(bytes)) : bytes.toString()),
-      ignoreCase,
-    ),
+    list: new PatternList(patternsOf(source === "own" ? withLineFeeds(text) : text), ignoreCase),
     digest: createHash("sha256").update(`${source} ${ignoreCase}`).update(bytes).digest("base64"),
   };
-}
-
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark !== "fffe" && mark !== "feff") return bytes.toString();
-  const units = Buffer.from(bytes.subarray(0, bytes.length & ~1));
-  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
 }
 
 /** A carriage return ends lines only where nothing else does: macOS has a file named `Icon\r`. */
@@ -55,7 +48,6 @@ function withLineFeeds(text: string): string {
 
 function patternsOf(text: string): string[] {
   return text
-    .replace(/^\ufeff/, "")
     .split("\n")
     .map((line) => withoutTrailingSpaces(line.replace(/\r$/, "")))
     .filter((line) => line !== "" && !line.startsWith("#"));

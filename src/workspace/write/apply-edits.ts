@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Skipped } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { ancestorsOf, comparePaths, isAtOrUnder, parentPath } from "../../model/paths";
@@ -14,7 +15,7 @@ export interface Applied {
 }
 
 const OVERLAP_FROM_EDITS = 8;
-const LANES = 32;
+const CONCURRENT_WRITES = 32;
 const OWNER_ALL = 0o700;
 const OWNER_WRITE = 0o200;
 
@@ -99,16 +100,9 @@ export async function applyEdits(
     if (!isMade) notCreated.add(path);
   }
 
-  /** Some at once, where their waits for the disk can overlap. */
-  async function each<T>(items: Iterable<T>, act: (item: T) => Promise<unknown>): Promise<void> {
-    const queue = [...items].values();
-    const lane = async (): Promise<void> => {
-      for (const item of queue) await act(item);
-    };
-    await Promise.all(Array.from({ length: overlapping ? LANES : 1 }, lane));
-  }
-
-  await each(edits, async ({ path, before, after }) => {
+  // Several at once, where their waits for the disk can overlap.
+  const limit = pLimit(overlapping ? CONCURRENT_WRITES : 1);
+  await limit.map(edits, async ({ path, before, after }) => {
     if (!isContent(after) || problems.has(path)) return;
     const expected = isContent(before) ? before : null;
     await step(path, async (absolute) => {
@@ -133,7 +127,7 @@ export async function applyEdits(
     });
   }
 
-  await each(
+  await limit.map(
     parents,
     async (path) => isGone(path) || step(path, (absolute) => (overlapping ?? fs).syncDirectory(absolute)),
   );
