@@ -1,4 +1,4 @@
-// The layers of docs/architecture.md: each folder of src/ and the others that it may import.
+// The layers of docs/internals/architecture.md: each folder of src/ and the others that it may import.
 const foundations = ["store", "workspace", "history", "workflow", "remotes"];
 const mayImport = {
   vscode: ["agents", "service", "model"],

@@ -1,4 +1,4 @@
-// `npm run bench [-- DIR | PART...]`. See docs/performance.md.
+// `npm run bench [-- DIR | PART...]`. See docs/internals/performance.md.
 import * as fs from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";

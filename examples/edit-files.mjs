@@ -1,5 +1,5 @@
 // A graph that edits files, and a rewind of both its state and those files. It needs no model.
-// Run it with `node examples/edit-files.mjs`. See docs/langgraph.md.
+// Run it with `node examples/edit-files.mjs`. See docs/reference/library.md.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";

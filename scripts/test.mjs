@@ -1,4 +1,4 @@
-// `npm test`: sets up, builds, and runs every check and suite. See docs/development.md.
+// `npm test`: sets up, builds, and runs every check and suite. See docs/internals/development.md.
 import { join } from "node:path";
 import { buildExtension } from "./packaging/extension.mjs";
 import { ensureDependencies } from "./setup/dependencies.mjs";

@@ -69,7 +69,7 @@ jobs:
           init-shell: none
       - run: CHECKPOINT_CODE_SERVER=4.109.2 npm test -- host
 
-  # docs/development.md says what these two leave out, and why.
+  # docs/internals/development.md says what these two leave out, and why.
   others:
     name: ${{ matrix.name }}, the tests that need no Linux
     runs-on: ${{ matrix.os }}

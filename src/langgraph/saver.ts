@@ -1,4 +1,4 @@
-// `import { WorkspaceSaver } from "session-checkpoints/langgraph"`. See docs/langgraph.md.
+// `import { WorkspaceSaver } from "session-checkpoints/langgraph"`. See docs/reference/library.md.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import {
   BaseCheckpointSaver,

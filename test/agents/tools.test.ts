@@ -8,7 +8,7 @@ import { useScratch } from "../support/scratch";
 describe("the editor's tools", () => {
   const makeScratch = useScratch();
 
-  it("are in package.json as `npx tsx scripts/write-tool-manifest.ts` writes them", () => {
+  it("are in package.json as `npm run docs` writes them", () => {
     assert.deepEqual(manifest.contributes.languageModelTools, toolContributions());
   });
 

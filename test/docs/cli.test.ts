@@ -37,7 +37,7 @@ function exists(line: string) {
 }
 
 describe("the command line and its docs", () => {
-  const reference = page("docs/cli.md");
+  const reference = page("docs/reference/cli.md");
   const rows = reference.rows("Command");
   const usages = rows.flatMap((row) => codeSpans(row.Command));
   const spans = pages.flatMap(({ path, prose }) => codeSpans(prose).map((text) => ({ path, text })));

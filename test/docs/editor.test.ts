@@ -11,7 +11,7 @@ const titles = new Map(commands.map(({ command, title }) => [command, plain(titl
 
 describe("the editor's commands and their docs", () => {
   const ID = "Id, after `checkpoint.`";
-  const rows = page("docs/editor.md").rows(ID);
+  const rows = page("docs/reference/editor.md").rows(ID);
   const idsOf = (row: Record<string, string>) => codeSpans(row[ID]).map((id) => `checkpoint.${id}`);
 
   it("have every title that the docs or a message give", () => {
@@ -21,7 +21,7 @@ describe("the editor's commands and their docs", () => {
 
   it("have every id in the reference's tables", () => {
     assertAll(
-      rows.flatMap(idsOf).map((text) => ({ path: "docs/editor.md", text })),
+      rows.flatMap(idsOf).map((text) => ({ path: "docs/reference/editor.md", text })),
       (id) => titles.has(id),
     );
   });
@@ -69,7 +69,7 @@ describe("the agents' tools and their docs", () => {
   const names = TOOLS.map(({ name }) => name).sort();
 
   it("are the same in the reference's table and the manifest", () => {
-    const rows = page("docs/tools.md").rows("Tool");
+    const rows = page("docs/reference/tools.md").rows("Tool");
     assert.deepEqual(
       rows.flatMap((row) => codeSpans(row.Tool).map((name) => `checkpoint_${name}`)).sort(),
       names,
@@ -78,7 +78,7 @@ describe("the agents' tools and their docs", () => {
   });
 
   it("have every name that a message gives", () => {
-    const aboutTools = [page("docs/tools.md"), ...messages.filter(({ path }) => path.includes("agents/"))];
+    const aboutTools = [page("docs/reference/tools.md"), ...messages.filter(({ path }) => path.includes("agents/"))];
     assertAll(mentionsOf(/\b(checkpoint_[a-z_]+)/g, aboutTools), (name) => names.includes(name));
   });
 });

@@ -39,7 +39,7 @@ describe("the docs' references", () => {
     const figures = page("README.md")
       .rows("Against git")
       .map((row) => ({ path: "README.md", text: row.Checkpoint }));
-    const measured = page("docs/performance.md")
+    const measured = page("docs/internals/performance.md")
       .rows("`linux`")
       .map((row) => row["`linux`"].split(",")[0]);
     assertAll(figures, (figure) => measured.includes(figure));

@@ -27,8 +27,8 @@ describe("the settings and their docs", () => {
       .sort();
 
   it("are the same as in the references' tables", () => {
-    assert.deepEqual(named("docs/editor.md", "Setting"), Object.keys(settings).sort());
-    assert.deepEqual(named("docs/cli.md", "Key"), CONFIG_KEYS.toSorted());
+    assert.deepEqual(named("docs/reference/editor.md", "Setting"), Object.keys(settings).sort());
+    assert.deepEqual(named("docs/reference/cli.md", "Key"), CONFIG_KEYS.toSorted());
   });
 
   it("have the defaults that any table gives", () => {
@@ -71,7 +71,7 @@ describe("the environment variables and their docs", () => {
     const tooling = ["scripts", "test"]
       .flatMap((folder) => filesIn(folder, /\.(ts|mjs)$/))
       .map((path) => ({ path, text: readFileSync(join(root, path), "utf8") }));
-    const isForUsers = ({ path, text }) => path !== "docs/development.md" && !text.includes("_TEST_");
+    const isForUsers = ({ path, text }) => path !== "docs/internals/development.md" && !text.includes("_TEST_");
     const namesIn = (files: typeof sources) => mentionsOf(VARIABLE, files).map(({ text }) => text);
     const [ofProduct, ofTooling] = [namesIn(sources), namesIn(tooling)];
     const documented = mentionsOf(VARIABLE, pages);

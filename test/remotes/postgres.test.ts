@@ -128,7 +128,7 @@ describe("A PostgreSQL remote", () => {
   });
 
   it("answers the manual's queries, and the first through the index", async () => {
-    const manual = fs.readFileSync(join(__dirname, "../../docs/remote-backends.md"), "utf8");
+    const manual = fs.readFileSync(join(__dirname, "../../docs/reference/remotes.md"), "utf8");
     const [byFile, byCheck, , removeProject] = [...manual.matchAll(/```sql\n([^`]*)```/g)].map(
       ([, sql]) => sql,
     );

@@ -188,7 +188,7 @@ describe("the workflow file", () => {
   });
 
   it("accepts the manual's example", () => {
-    const definition = read(/```jsonc\n([^`]*)/.exec(repositoryFile("docs/workflow-file.md"))![1]!);
+    const definition = read(/```jsonc\n([^`]*)/.exec(repositoryFile("docs/reference/workflow-file.md"))![1]!);
     assert.deepEqual([definition.problems, definition.channels.length], [[], 2]);
   });
 

@@ -1,4 +1,4 @@
-// Connects coding agents to a folder. docs/connect.md describes the files.
+// Connects coding agents to a folder. docs/reference/agents.md describes the files.
 export { applyPlan } from "./apply";
 export { agentFindings, connectionWarnings, describeLastHeard } from "./findings";
 export { installLauncher } from "./launcher";

@@ -1,4 +1,4 @@
-// Takes contents out of a store, and every hash and size of them. See "Forgetting" in docs/format.md.
+// Takes contents out of a store, and every hash and size of them. See "Forgetting" in docs/internals/format.md.
 import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { listSkipped } from "../../history/tree-walk";

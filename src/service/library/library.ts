@@ -1,4 +1,4 @@
-// `import { openWorkspace } from "session-checkpoints"`. See docs/library.md.
+// `import { openWorkspace } from "session-checkpoints"`. See docs/reference/library.md.
 import type { OpenOptions, Workspace } from "../../model/library";
 import { checkOpenOptions, EmbeddedClient, workspaceOver } from "./embedded";
 

@@ -1,4 +1,4 @@
-// Brings a store from an older format up to this one. See docs/format.md.
+// Brings a store from an older format up to this one. See docs/internals/format.md.
 import { dirname, join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";

@@ -1,4 +1,4 @@
-// A bundle is a header, blocks, and a trailer that names the list of checkpoints. See docs/format.md.
+// A bundle is a header, blocks, and a trailer that names the list of checkpoints. See docs/internals/format.md.
 import { createHash, randomBytes } from "node:crypto";
 import { dirname } from "node:path";
 import type { Activity } from "../../model/activity";

@@ -1,4 +1,4 @@
-// A block is a header, a table of its objects, and their bytes compressed together. See docs/format.md.
+// A block is a header, a table of its objects, and their bytes compressed together. See docs/internals/format.md.
 import { promisify } from "node:util";
 import {
   brotliCompress,

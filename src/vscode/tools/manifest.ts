@@ -1,4 +1,4 @@
-// What package.json says of the tools. `npx tsx scripts/write-tool-manifest.ts` writes it there.
+// What package.json says of the tools. `npm run docs` writes it there.
 import * as z from "zod";
 import { inputSchemaOf, TOOLS } from "../../agents/tools/table";
 

@@ -1,4 +1,4 @@
-// File names that, by convention, hold passwords, tokens or private keys. docs/sharing.md lists them for users.
+// File names that, by convention, hold passwords, tokens or private keys. docs/reference/files.md lists them for users.
 import { baseName } from "../../model/paths";
 
 const DATA = "(json|ya?ml|toml|ini|xml|csv|txt|conf|cfg|properties)";
