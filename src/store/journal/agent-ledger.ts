@@ -81,7 +81,7 @@ export function keepOpenPrompts(ledger: AgentLedger, state: Hash | null): void {
   );
 }
 
-export function oweNewsOfWrite(ledger: AgentLedger, edits: Hash): void {
+export function queueWriteNotice(ledger: AgentLedger, edits: Hash): void {
   ledger.sessions = ledger.sessions.map((each) => ({
     ...each,
     writes: [...each.writes, edits].slice(-MAX_WRITES_OWED),

@@ -17,7 +17,7 @@ import {
   applyAgentEvent,
   emptyAgentLedger,
   keepOpenPrompts,
-  oweNewsOfWrite,
+  queueWriteNotice,
   type AgentLedger,
 } from "./agent-ledger";
 
@@ -237,7 +237,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "write-end":
       // A bisect puts back all that it wrote. It takes another safety checkpoint only to remove what someone else did.
       if (!ledger.intent?.isLeased || ledger.intent.safety !== ledger.lease?.safety.id)
-        oweNewsOfWrite(ledger.agents, event.edits);
+        queueWriteNotice(ledger.agents, event.edits);
       amendIntent(ledger, { edits: event.edits, isUnfinished: false });
       ledger.intent = null;
   }
