@@ -1,10 +1,11 @@
 // The one place where anything thrown becomes a message, a hint and an exit code.
 import type { CommanderError } from "commander";
 import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/errors";
+import type { Advice } from "../model/remedy";
 import { hidePasswords } from "../model/sharing-wording";
 import type { Report } from "./report";
 import { EXIT } from "./exit-codes";
-import { advice, styled } from "./text/line";
+import { advised, styled } from "./text/line";
 
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
   INVALID_INPUT: EXIT.usage,
@@ -15,20 +16,20 @@ const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
 };
 
 export function failureReport(thrown: unknown): Report {
-  const { code, message, hint, data } = toCheckpointError(thrown);
+  const { code, message, hint, advice, data } = toCheckpointError(thrown);
   return {
     // An unexpected error's data is a stack trace.
     json: { error: { code, message, hint, data: code === "INTERNAL" ? undefined : data } },
     text: [
       [styled("red", "Error: "), message],
-      [styled("dim", "Hint:  "), advice(hint)],
+      [styled("dim", "Hint:  "), advised(advice)],
     ],
     exitCode: EXIT_CODES[code] ?? EXIT.failed,
   };
 }
 
-export function usageError(message: string, hint: string): CheckpointError {
-  return new CheckpointError("INVALID_INPUT", message, hint);
+export function usageError(message: string, advice: Advice): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", message, advice);
 }
 
 /** `invoked` is what to type before `--help`, such as `checkpoint save`. */

@@ -11,7 +11,7 @@ import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
 import { warningLines } from "./text/session";
-import { spellCommand, type Spell } from "./text/spelling";
+import { spellCommand, type Spell } from "../model/remedy-commands";
 
 const MAX_RECONNECTIONS = 3;
 
@@ -41,7 +41,7 @@ export class Invocation {
   ) {
     // Only once: a second Ctrl-C ends the process, which the store's journal makes safe.
     process.once("SIGINT", this.cancel).once("SIGTERM", this.cancel);
-    if (options.C) stdout.program = stderr.program = this.spell();
+    stdout.spell = stderr.spell = this.spell;
   }
 
   async call<Name extends OperationName>(
@@ -82,7 +82,7 @@ export class Invocation {
     const launch = { script: process.argv[1] ?? "", environment: process.env };
     await startUpkeepIfDue(await this.connect(), launch).catch((error: unknown) =>
       this.notice(
-        `Scrubbing, cleaning up or mirroring in the background could not start (${messageOf(error)}). Run \`checkpoint watch\`.`,
+        `Scrubbing, cleaning up or mirroring in the background could not start (${messageOf(error)}). Run \`${this.spell("watch")}\`.`,
       ),
     );
   }
@@ -112,9 +112,11 @@ export class Invocation {
 
   /** It has -C where, without that, it would mean another folder or other paths. */
   readonly spell: Spell = (...words) => {
-    const { folder } = this;
-    const isPlaced = this.options.C !== undefined || words.some((word) => typeof word !== "string");
-    return spellCommand([...(isPlaced && folder !== process.cwd() ? ["-C", folder] : []), ...words]);
+    const isPlaced = Boolean(this.options.C) || words.some((word) => typeof word !== "string");
+    return spellCommand([
+      ...(isPlaced && this.folder !== process.cwd() ? ["-C", this.folder] : []),
+      ...words,
+    ]);
   };
 
   /** The COMMAND of `-- COMMAND...`. Without the dashes, its own -C or --yes would be taken away from it. */

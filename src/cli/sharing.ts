@@ -1,5 +1,6 @@
 // What the commands for bundles and remotes have in common.
 import { CheckpointError, hasCode } from "../model/errors";
+import { advise } from "../model/remedy";
 import type { Arrived } from "../model/sharing";
 import { remoteName } from "../model/sharing-operations";
 import { describeLoss, describeUncheckpointed, whatFollows } from "../model/sharing-wording";
@@ -39,7 +40,7 @@ export function checkRemoteName(name: string | undefined): void {
   if (name === undefined || remoteName.safeParse(name).success) return;
   throw usageError(
     "A remote's name is up to 32 letters, digits or hyphens, and starts with a letter.",
-    "`checkpoint remote` lists the names, and `checkpoint remote add NAME URL` gives a URL one.",
+    advise`${{ kind: "listRemotes" }} lists the names, and ${{ kind: "addRemote" }} gives a URL one.`,
   );
 }
 

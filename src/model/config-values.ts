@@ -5,6 +5,7 @@ import { LARGEST_FILE, type Config } from "./config";
 import { CheckpointError, hasCode } from "./errors";
 import { parseOrExplain } from "./parse-input";
 import { folderPath } from "./path-schema";
+import type { Advice } from "./remedy";
 import type { RetentionOverride } from "./storage";
 import { formatBytes, formatCount, formatDuration } from "./wording";
 
@@ -213,7 +214,7 @@ export function fromConfigFile(json: unknown): Partial<Config> {
         return [key, KINDS[key].load?.(value) ?? KINDS[key].parse(text)];
       } catch (error) {
         if (!hasCode(error, "INVALID_INPUT")) throw error;
-        throw invalid(`${name}: ${error.message}`, error.hint);
+        throw invalid(`${name}: ${error.message}`, error.advice);
       }
     }),
   );
@@ -263,6 +264,6 @@ function parseList(text: string): unknown {
   }
 }
 
-function invalid(message: string, hint: string): CheckpointError {
-  return new CheckpointError("INVALID_INPUT", message, hint);
+function invalid(message: string, advice: Advice): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", message, advice);
 }

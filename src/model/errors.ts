@@ -1,4 +1,7 @@
-/** Stable codes. Front ends choose an exit code or a button by these, never by message text. */
+import { advise, remediesIn, type Advice } from "./remedy";
+import { isKnownRemedy, withCommands } from "./remedy-commands";
+
+/** Stable codes. Front ends tell errors apart by these, never by message text. */
 export type ErrorCode =
   | "INVALID_INPUT"
   | "UNKNOWN_REF"
@@ -36,25 +39,43 @@ export type ErrorCode =
   | "IO_ERROR"
   | "INTERNAL";
 
-export interface ErrorJson {
+export interface Hinted {
+  /** The way out, with a command for each remedy. */
+  hint: string;
+  /** The way out with its remedies as data, if it has any. */
+  advice?: Advice;
+}
+
+export interface ErrorJson extends Hinted {
   code: ErrorCode;
   /** One sentence that names the cause. */
   message: string;
-  /** One sentence that names the way out. */
-  hint: string;
   data?: Record<string, unknown>;
+}
+
+/** The wording of a warning. `cause` and `advice` are set if it has a remedy. */
+export interface Warned {
+  /** Whole sentences: the cause, then the way out with a command for each remedy. */
+  message: string;
+  /** The message without the way out. */
+  cause?: string;
+  /** The way out with its remedies as data. */
+  advice?: Advice;
 }
 
 export class CheckpointError extends Error {
   override readonly name = "CheckpointError";
+  /** The way out, with a command for each remedy. */
+  readonly hint: string;
 
   constructor(
     readonly code: ErrorCode,
     message: string,
-    readonly hint: string,
+    readonly advice: Advice,
     readonly data?: Record<string, unknown>,
   ) {
     super(message);
+    this.hint = withCommands(advice);
   }
 
   // Each bundle has a copy of this class, and errors pass between them. As a method, this would be declared twice
@@ -66,12 +87,38 @@ export class CheckpointError extends Error {
   }
 
   toJSON(): ErrorJson {
-    return { code: this.code, message: this.message, hint: this.hint, ...(this.data && { data: this.data }) };
+    const { code, message, advice, data } = this;
+    return { code, message, ...hinting(advice), ...(data && { data }) };
   }
 
   static fromJSON(json: ErrorJson): CheckpointError {
-    return new CheckpointError(json.code, json.message, json.hint, json.data);
+    return new CheckpointError(json.code, json.message, adviceOf(json), json.data);
   }
+}
+
+export function hinting(advice: Advice): Hinted {
+  return { hint: withCommands(advice), ...(typeof advice !== "string" && { advice }) };
+}
+
+export function warning<const Code>(code: Code, cause: string, advice: Advice): { code: Code } & Warned {
+  const message = `${cause} ${withCommands(advice)}`;
+  return { code, message, ...(typeof advice !== "string" && { cause, advice }) };
+}
+
+/** The way out of an error or a finding. */
+export function adviceOf({ hint, advice }: { hint: string | null; advice?: Advice }): Advice {
+  return advice !== undefined && remediesIn(advice).every(isKnownRemedy) ? advice : (hint ?? "");
+}
+
+/** The cause of an error or a warning and then its way out, for a front end to put into its own words. */
+export function explain(problem: Warned | ({ message: string } & Hinted)): Advice {
+  if ("hint" in problem) return advise`${problem.message} ${adviceOf(problem)}`;
+  return problem.advice === undefined ? problem.message : advise`${problem.cause ?? ""} ${problem.advice}`;
+}
+
+/** An error as text to store or to quote, where no front end can word a remedy. A way out that has one is left off. */
+export function withoutRemedies({ message, advice }: CheckpointError): string {
+  return typeof advice === "string" ? `${message} ${advice}` : message;
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is CheckpointError {
@@ -126,7 +173,7 @@ export function damaged(what: string, data?: Record<string, unknown>): Checkpoin
   return new CheckpointError(
     "STORE_DAMAGED",
     `The store is damaged: ${what}.`,
-    "Run `checkpoint verify --repair`.",
+    advise`Run ${{ kind: "repair" }}.`,
     data,
   );
 }

@@ -1,4 +1,5 @@
 import type { Skipped } from "./checkpoint";
+import type { Advice } from "./remedy";
 
 export interface Verification {
   ok: boolean;
@@ -37,6 +38,8 @@ export interface Finding {
   message: string;
   /** The way out, unless all is well. */
   hint: string | null;
+  /** The way out with its remedies as data, if it has any. When all is well, what else can be done. */
+  advice?: Advice;
 }
 
 export interface Diagnosis {

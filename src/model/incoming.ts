@@ -1,5 +1,6 @@
 // What a bundle or a remote may hold. These bound the memory and the time that refusing it takes.
 import { CheckpointError } from "./errors";
+import type { Advice } from "./remedy";
 
 const MB = 1024 * 1024;
 
@@ -24,8 +25,11 @@ export const INCOMING_LIMITS = {
 } as const;
 
 /** `why` completes a sentence that begins with "… was refused:". */
-export function refused(why: string, hint = "Ask for it to be exported or pushed again."): CheckpointError {
-  return new CheckpointError("INCOMING_REFUSED", why, hint);
+export function refused(
+  why: string,
+  advice: Advice = "Ask for it to be exported or pushed again.",
+): CheckpointError {
+  return new CheckpointError("INCOMING_REFUSED", why, advice);
 }
 
 export function pastLimit(why: string): CheckpointError {

@@ -30,7 +30,11 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   runCheck: () => "a task",
   listCheckpoints: () => HISTORY,
   listThreads: () => ({ title: "Switch Thread…", command: "switchThread" }),
-  listUnprotected: () => ({ title: "Show Unprotected Files", command: "coverage.focus", name: "the Not Protected view" }),
+  listUnprotected: () => ({
+    title: "Show Unprotected Files",
+    command: "coverage.focus",
+    name: "the Unprotected Files view",
+  }),
   show: () => HISTORY,
   undo: () => ({ title: "Undo Restore", command: "undoRestore" }),
   redo: () => ({ title: "Redo Restore", command: "redoRestore" }),
@@ -47,7 +51,8 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   listStores: () => STORAGE,
   relink: ({ from }) => ({ title: "Relink Moved Folder…", command: "relink", given: { from } }),
   // The editor has no setting for the number of files.
-  changeSetting: (remedy) => (remedy.key === "maxFiles" ? `${commandFor(remedy)} in a terminal` : { setting: remedy.key }),
+  changeSetting: (remedy) =>
+    remedy.key === "maxFiles" ? `${commandFor(remedy)} in a terminal` : { setting: remedy.key },
   replaceChannel: ({ channel }) => ({ title: "Set Channel…", command: "setChannel", given: { channel } }),
   requestApproval: () => ({ title: "Request Approval…", command: "requestApproval" }),
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
@@ -58,10 +63,27 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   listRemotes: () => REMOTES,
   addRemote: () => ({ title: "Add Remote…", command: "addRemote" }),
   push: ({ remote }) => ({ title: "Push", command: "push", given: { remote } }),
-  mendRemote: ({ remote }) => ({ title: "Check and Push", command: "push", given: { remote, check: true }, name: UNDER_REMOTES.name }),
-  removeRemote: ({ remote }) => ({ ...UNDER_REMOTES, title: "Remove Remote…", given: { remote, remove: true } }),
-  acceptRemote: ({ remote }) => ({ ...UNDER_REMOTES, title: "It Is This Project", given: { remote, sameProject: true } }),
-  setPassword: ({ remote }) => ({ title: "Set Remote Password…", command: "setRemotePassword", given: { remote } }),
+  mendRemote: ({ remote }) => ({
+    title: "Check and Push",
+    command: "push",
+    given: { remote, check: true },
+    name: UNDER_REMOTES.name,
+  }),
+  removeRemote: ({ remote }) => ({
+    ...UNDER_REMOTES,
+    title: "Remove Remote…",
+    given: { remote, remove: true },
+  }),
+  acceptRemote: ({ remote }) => ({
+    ...UNDER_REMOTES,
+    title: "Accept as This Project",
+    given: { remote, sameProject: true },
+  }),
+  setPassword: ({ remote }) => ({
+    title: "Set Remote Password…",
+    command: "setRemotePassword",
+    given: { remote },
+  }),
 };
 
 function nameInEditor(remedy: Remedy): string {

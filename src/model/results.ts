@@ -1,10 +1,10 @@
 import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
-import type { ErrorJson } from "./errors";
+import type { ErrorJson, Warned } from "./errors";
 import type { SessionState } from "./session-state";
 import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
 import type { AgentPresence } from "./agents";
 
-export interface Warning {
+export interface Warning extends Warned {
   code:
     | "NOT_PROTECTED"
     | "SAVE_FAILED"
@@ -40,10 +40,8 @@ export interface Warning {
     | "REMOTE_LOST"
     | "REMOTE_UNRELATED"
     | "SIDE_FOLDER";
-  /** Whole sentences, with the way out. */
-  message: string;
-  /** The message without the way out, where a front end words that itself. */
-  cause?: string;
+  /** Set if the user has yet to hear of it, because it was found in the background: what to tell them. */
+  news?: string;
 }
 
 export interface SaveResult {

@@ -1,5 +1,7 @@
 // What the editor, its storage page and the command line say about bundles and remotes.
+import { explain, warning } from "./errors";
 import { isGraphThread } from "./graph";
+import { advise, type Advice } from "./remedy";
 import type { Status, Warning } from "./results";
 import type { SessionState } from "./session-state";
 import type {
@@ -137,10 +139,11 @@ export function describeDamage(damaged: readonly Omit<DamagedCheckpoint, "label"
 
 /** For those that an export or a push left out. */
 export function describeUnsent(damaged: readonly DamagedCheckpoint[]): Warning {
-  return {
-    code: "STORE_DAMAGED",
-    message: `Left out ${describeDamage(damaged)}. Run \`checkpoint verify --repair\`, and delete what it cannot heal.`,
-  };
+  return warning(
+    "STORE_DAMAGED",
+    `Left out ${describeDamage(damaged)}.`,
+    advise`Run ${{ kind: "repair" }}, and delete what it cannot heal.`,
+  );
 }
 
 /** What a person must know before agreeing to a push. */
@@ -164,8 +167,8 @@ export function describeHealth({ failure, approved, mirror, lastPushedAt }: Remo
   return lastPushedAt === null ? "nothing pushed yet" : `pushed ${formatAge(lastPushedAt)}`;
 }
 
-export function describeRemoteFailure({ name, failure }: RemoteStatus): string | null {
-  return failure && `${name} is not healthy. ${failure.message} ${failure.hint}`;
+export function describeRemoteFailure({ name, failure }: RemoteStatus): Advice | null {
+  return failure && advise`${name} is not healthy. ${explain(failure)}`;
 }
 
 /** For a message that may quote what was typed. */

@@ -3,31 +3,22 @@ import type { Warning } from "./results";
 import type { CleanUp, Forgotten, Pruned, Stats, StoreUse, TimingSummary } from "./storage";
 import { formatAge, formatBytes, formatCount, formatDuration, plural } from "./wording";
 
-/** The most urgent first, each with its way out in the editor. */
-export const STORAGE_REMEDIES = {
-  REPEATED_FAILURES: "Run the doctor to check the disk and the store.",
-  LIMIT_LOWERED: "Prune shows it, and asks first.",
-  OVER_BUDGET: "Delete large checkpoints that you saved or pinned, or raise the budget in the settings.",
-  CLEAN_UP_FAILED: "Once that is put right, prune to try again.",
-  SLOW_SAVES: "List large or generated folders in .checkpointignore.",
-} as const satisfies Partial<Record<Warning["code"], string>>;
+/** The most urgent first. */
+const STORAGE_CODES = [
+  "REPEATED_FAILURES",
+  "LIMIT_LOWERED",
+  "OVER_BUDGET",
+  "CLEAN_UP_FAILED",
+  "SLOW_SAVES",
+] as const;
 
-export type StorageCode = keyof typeof STORAGE_REMEDIES;
-
-export interface StorageProblem {
-  code: StorageCode;
-  cause: string;
-}
+export type StorageCode = (typeof STORAGE_CODES)[number];
 
 /** The most urgent first. */
-export function storageProblems(warnings: readonly Warning[]): StorageProblem[] {
-  return (Object.keys(STORAGE_REMEDIES) as StorageCode[]).flatMap((code) =>
-    warnings.filter((each) => each.code === code).map(({ message, cause = message }) => ({ code, cause })),
+export function storageProblems(warnings: readonly Warning[]): (Warning & { code: StorageCode })[] {
+  return STORAGE_CODES.flatMap((code) =>
+    warnings.filter((each) => each.code === code).map((each) => ({ ...each, code })),
   );
-}
-
-export function describeProblem({ code, cause }: StorageProblem): string {
-  return `${cause} ${STORAGE_REMEDIES[code]}`;
 }
 
 export const FORGETTING_IS_FINAL = "This cannot be undone. No file in the folder changes.";

@@ -1,6 +1,7 @@
 // What the operations that move through history give back.
 import type { Actor } from "./agents";
 import type { Change, Checkpoint } from "./checkpoint";
+import type { Warned } from "./errors";
 
 /** How a merge treats the session state. */
 export const STATE_STRATEGIES = ["merge", "overwrite", "preserve", "error"] as const;
@@ -78,7 +79,7 @@ export interface BisectResult {
   untested: Checkpoint[];
   /** How many times the command ran. */
   runs: number;
-  warnings: { code: string; message: string }[];
+  warnings: ({ code: string } & Warned)[];
 }
 
 export function isLockfile(name: string): boolean {

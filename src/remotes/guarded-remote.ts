@@ -1,5 +1,6 @@
 // The promises of `Remote` that are the same for every backend.
 import { CheckpointError, messageOf } from "../model/errors";
+import { advise } from "../model/remedy";
 import type { Hash } from "../model/tree";
 import { formatBytes } from "../model/wording";
 import { CHECKPOINT_ID, REVISION, type Backend, type BackendOptions } from "./backend";
@@ -128,12 +129,12 @@ export class GuardedRemote implements Remote {
   /** A server may repeat what it was sent. The URL is spared, since a mask in it would tell what the password is. */
   private safeToShow(error: unknown): CheckpointError {
     const { url, password } = this.access;
-    const { code, message, hint } =
+    const { code, message, advice } =
       error instanceof CheckpointError ? error : unavailable(url, messageOf(error));
     const start = message.startsWith(url) ? url : "";
     const rest = message.slice(start.length);
     const masked = password ? rest.replaceAll(password, "***") : rest;
-    return new CheckpointError(code, start + masked.slice(0, LONGEST_MESSAGE), hint);
+    return new CheckpointError(code, start + masked.slice(0, LONGEST_MESSAGE), advice);
   }
 }
 
@@ -176,6 +177,6 @@ function malformed(message: string): CheckpointError {
   return new CheckpointError(
     "INVALID_INPUT",
     message,
-    "Run `checkpoint verify`, and report it if that finds nothing.",
+    advise`Run ${{ kind: "verify" }}, and report it if that finds nothing.`,
   );
 }

@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseAge } from "../model/config-values";
 import { CheckpointError, hasCode } from "../model/errors";
+import type { Advice } from "../model/remedy";
 
 interface Address {
   /** Normalised, and safe to show and store. */
@@ -161,7 +162,7 @@ function expiryOf(text: string): number | undefined {
     return parseAge(text.replace(/(?<=[\d ])m$/i, "min")) || undefined;
   } catch (error) {
     if (!hasCode(error, "INVALID_INPUT")) throw error;
-    throw invalid("That expiry is not a length of time.", error.hint);
+    throw invalid("That expiry is not a length of time.", error.advice);
   }
 }
 
@@ -230,6 +231,6 @@ function decode(text: string): string {
   }
 }
 
-function invalid(message: string, hint: string): CheckpointError {
-  return new CheckpointError("INVALID_INPUT", message, hint);
+function invalid(message: string, advice: Advice): CheckpointError {
+  return new CheckpointError("INVALID_INPUT", message, advice);
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { ErrorJson } from "../model/errors";
+import { adviceOf, type ErrorJson } from "../model/errors";
+import { inEditorWords } from "../model/remedy-buttons";
 
 /** Without a label it is decoration. */
 export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
@@ -65,7 +66,7 @@ export function Failure({ error, onRetry }: { error: ErrorJson; onRetry: () => v
       <Icon name="error" />
       <div>
         <p>{error.message}</p>
-        <p class="muted">{error.hint}</p>
+        <p class="muted">{inEditorWords(adviceOf(error))}</p>
         <button class="button" onClick={onRetry}>
           Try Again
         </button>

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
+import { problemText } from "../model/remedy-buttons";
 import { imageOf } from "../model/review";
 import type { Reply } from "../model/review-messages";
 import { formatBytes } from "../model/wording";
@@ -42,7 +43,7 @@ function Picture({
       <div class="picture">
         {reply && "error" in reply && (
           <p class="muted" role="alert">
-            {reply.error.message} {reply.error.hint}
+            {problemText(reply.error)}
           </p>
         )}
         {isBroken && <p class="muted">It cannot be shown as an image.</p>}

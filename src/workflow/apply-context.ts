@@ -10,6 +10,7 @@ import {
 import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
+import { advise } from "../model/remedy";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
 const MAX_AGENT_SESSIONS = 20;
@@ -50,7 +51,7 @@ function requireKnownReducer(
   throw new CheckpointError(
     "INVALID_INPUT",
     `The channel "${name}" was not changed, because its reducer may be hidden by a mistake at ${WORKFLOW_FILE}:${problem.line}:${problem.column}.`,
-    `${problem.message} Correct it, or replace the whole value with --replace.`,
+    advise`${problem.message} Correct it, or replace the whole value with ${{ kind: "replaceChannel", channel: name }}.`,
   );
 }
 

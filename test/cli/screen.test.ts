@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { checkpointTable } from "../../src/cli/text/checkpoint-table";
-import { abridged, advice, renderLine, verbatim, type Line } from "../../src/cli/text/line";
-import { spellCommand } from "../../src/cli/text/spelling";
+import { abridged, advised, renderLine, verbatim, type Line } from "../../src/cli/text/line";
+import { advise } from "../../src/model/remedy";
+import { spellCommand, type Spell } from "../../src/model/remedy-commands";
 import { useEngine } from "../support/engine";
 
 describe("command line: fitting the screen", () => {
   const open = useEngine();
-  const at = (columns: number, line: Line, program?: string) =>
-    renderLine(line, { hasColour: false, columns, program });
+  const at = (columns: number, line: Line, spell?: Spell) =>
+    renderLine(line, { hasColour: false, columns, spell });
 
   it("wraps a sentence under its own start, and never inside a command", () => {
     assert.equal(
@@ -49,10 +50,10 @@ describe("command line: fitting the screen", () => {
       spellCommand(["diff", "chk_1~1", "~x", "--", { path: "-it's" }, { path: "" }]),
       "checkpoint diff chk_1~1 '~x' -- './-it'\\''s' .",
     );
-    const hint = "Run `checkpoint undo`.";
-    assert.deepEqual(
-      [advice(hint), hint].map((line) => at(80, line, "checkpoint -C '/$&'")),
-      ["Run `checkpoint -C '/$&' undo`.", hint],
+    const advice = advise`${"`checkpoint x`"}: run ${{ kind: "undo" }}, or ${{ kind: "relink", from: "/a b", isElsewhere: true }}.`;
+    assert.equal(
+      at(200, advised(advice), (...words) => spellCommand(["-C", "/$&", ...words])),
+      "`checkpoint x`: run `checkpoint -C '/$&' undo`, or `checkpoint relink '/a b'`.",
     );
   });
 });

@@ -1,7 +1,8 @@
 // What `doctor`, `status` and the status bar say about connected agents.
 import { AGENT_TITLES, AGENTS, type AgentName, type AgentPresence } from "../../model/agents";
-import { hasCode, systemCode, toCheckpointError } from "../../model/errors";
+import { adviceOf, hasCode, hinting, systemCode, toCheckpointError, warning } from "../../model/errors";
 import type { Finding } from "../../model/health";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { formatAge } from "../../model/wording";
 import { checkpointHome } from "../../service/stores/places";
@@ -17,14 +18,16 @@ import type { ConnectPlace } from "./types";
 
 export function agentFindings(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
   const findings = orFailure("Agents", () => inspect(place, sessions));
-  const message = "None is connected. `checkpoint connect AGENT` saves each of an agent's turns.";
-  return findings.length > 0 ? findings : [{ name: "Agents", status: "ok", message, hint: null }];
+  const advice = advise`${{ kind: "connect" }} saves each of an agent's turns.`;
+  return findings.length > 0
+    ? findings
+    : [{ name: "Agents", status: "ok", message: "None is connected.", hint: null, advice }];
 }
 
 export function connectionWarnings(place: ConnectPlace): Warning[] {
   return agentFindings(place, [])
     .filter(({ status }) => status === "failed")
-    .map(({ message, hint }) => ({ code: "HOOK_FAILED", message: `${message} ${hint}` }));
+    .map((finding) => warning("HOOK_FAILED", finding.message, adviceOf(finding)));
 }
 
 export function describeLastHeard(agent: AgentName, sessions: AgentPresence[]): string {
@@ -48,8 +51,15 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
     return orFailure(name, () => {
       const why = launcherProblem(home) ?? hooksProblem(agent, home, hooks);
       if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
-      const hint = `Run \`checkpoint connect ${agent}\` again, or \`checkpoint disconnect ${agent}\`.`;
-      return [{ name, status: "failed", message: `${why}, so turns of ${name} may not be saved.`, hint }];
+      const advice = advise`Run ${{ kind: "connect", agent }} again, or ${{ kind: "disconnect", agent }}.`;
+      return [
+        {
+          name,
+          status: "failed",
+          message: `${why}, so turns of ${name} may not be saved.`,
+          ...hinting(advice),
+        },
+      ];
     });
   });
 }
@@ -80,7 +90,7 @@ function orFailure(name: string, look: () => Finding[]): Finding[] {
   try {
     return look();
   } catch (error) {
-    const { message, hint } = toCheckpointError(error);
-    return [{ name, status: "failed", message, hint }];
+    const { message, advice } = toCheckpointError(error);
+    return [{ name, status: "failed", message, ...hinting(advice) }];
   }
 }

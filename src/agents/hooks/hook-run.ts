@@ -2,7 +2,7 @@
 import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
-import { CheckpointError, messageOf } from "../../model/errors";
+import { CheckpointError, messageOf, withoutRemedies } from "../../model/errors";
 import { clip } from "../../model/wording";
 import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
@@ -175,5 +175,5 @@ function isOpening({ what }: AgentEventInput): boolean {
 }
 
 function explain(error: unknown): string {
-  return error instanceof CheckpointError ? `${error.message} ${error.hint}` : messageOf(error);
+  return error instanceof CheckpointError ? withoutRemedies(error) : messageOf(error);
 }

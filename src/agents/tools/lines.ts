@@ -1,13 +1,11 @@
 // What the tools say, one fact to a line. No stored text can begin a line of its own.
 import { totalChanges, type Change, type Checkpoint, type Skipped } from "../../model/checkpoint";
+import { explain } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
 import { clip, describePhase, formatCount, plural, SKIP_WORDS, titleOf } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
-
-/** The engine's own advice names the command that approves, which is not for an agent. */
-export const GATE_ADVICE =
-  "Only the user can approve. Ask with checkpoint_request_approval, and read the answer with checkpoint_read_approval.";
+import { forAgent } from "./remedies";
 
 const MAX_TEXT = 1500;
 
@@ -49,8 +47,11 @@ export function skippedLine({ path, reason, detail }: Skipped): string {
 }
 
 export function warningLines(warnings: readonly Warning[]): string[] {
-  return warnings.flatMap(({ code, message }) =>
-    field(`Warning ${code}`, code === "GATE_PENDING" ? `An approval is pending. ${GATE_ADVICE}` : message),
+  return warnings.flatMap((each) =>
+    field(
+      `Warning ${each.code}`,
+      each.advice ? `${each.cause} ${forAgent(each.advice)}` : forAgent(explain(each)),
+    ),
   );
 }
 

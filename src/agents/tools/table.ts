@@ -5,8 +5,9 @@ import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { diff } from "./diff-tool";
 import { brief, list, save, show, status } from "./history-tools";
-import { GATE_ADVICE } from "./lines";
+
 import { cutLine } from "./paging";
+import { forAgent } from "./remedies";
 import { restore, undo } from "./restore-tools";
 import { decide, readApproval, requestApproval, setPhase, setStep, setTasks } from "./session-tools";
 import type { Tool, ToolOptions } from "./tool";
@@ -52,9 +53,10 @@ export async function runTool(
 }
 
 export function failureText(thrown: unknown): string {
-  const { code, message, hint } = toCheckpointError(thrown);
-  const wayOut = code === "GATE_PENDING" ? GATE_ADVICE : hint;
-  return [`${code}: ${message}`, `Hint: ${wayOut}`].map((line) => cutLine(clip(line, 1500))).join("\n");
+  const { code, message, advice } = toCheckpointError(thrown);
+  return [`${code}: ${message}`, `Hint: ${forAgent(advice)}`]
+    .map((line) => cutLine(clip(line, 1500)))
+    .join("\n");
 }
 
 export function inputSchemaOf(input: z.ZodObject): { type: "object" } & Record<string, unknown> {

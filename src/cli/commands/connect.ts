@@ -100,8 +100,8 @@ async function ensureBaseline(invocation: Invocation, headline: string): Promise
     return [`Saved the baseline, ${checkpoint.shortId}.`];
   } catch (error) {
     if (hasCode(error, "INTERNAL")) throw error;
-    const { code, message, hint } = toCheckpointError(error);
-    throw new CheckpointError(code, `${headline} Its baseline could not be saved: ${message}`, hint);
+    const { code, message, advice } = toCheckpointError(error);
+    throw new CheckpointError(code, `${headline} Its baseline could not be saved: ${message}`, advice);
   }
 }
 

@@ -72,7 +72,7 @@ async function answerTo(invocation: Invocation, asked: Gate): Promise<Gate> {
     throw new CheckpointError(
       "CANCELLED",
       "Stopped waiting. The request is still pending.",
-      `Wait again with \`checkpoint gate status --id ${asked.id} --wait\`.`,
+      `Wait again with \`${invocation.spell("gate", "status", "--id", asked.id, "--wait")}\`.`,
       { id: asked.id },
     );
   }

@@ -1,12 +1,13 @@
 import { Option } from "commander";
 import { agentFindings } from "../../agents/connect";
+import { adviceOf } from "../../model/errors";
 import type { Finding } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
 import { passwordsIn } from "../../model/sharing";
 import type { CommandDefinition } from "../command";
 import { EXIT } from "../exit-codes";
 import { section, table } from "../text/layout";
-import { advice, styled, type Style } from "../text/line";
+import { advised, styled, type Style } from "../text/line";
 
 const STATUS_STYLES: Record<Finding["status"], Style> = { ok: "green", warning: "yellow", failed: "red" };
 const MAX_PROBLEMS = 100;
@@ -62,9 +63,9 @@ export const doctor: CommandDefinition<[]> = {
       .map(({ message }): Finding => ({ name: "Hooks", status: "warning", message, hint }));
     const checks = [...folder.checks, ...agents, ...hooks];
     const result = { ok: checks.every(({ status }) => status !== "failed"), checks };
-    const rows = result.checks.flatMap(({ name, status, message, hint }) => [
-      [styled(STATUS_STYLES[status], status), name, advice(message)],
-      ...(hint === null ? [] : [["", "", advice(hint)]]),
+    const rows = result.checks.flatMap(({ name, status, message, ...wayOut }) => [
+      [styled(STATUS_STYLES[status], status), name, message],
+      ...(adviceOf(wayOut) ? [["", "", advised(adviceOf(wayOut))]] : []),
     ]);
     return {
       json: result,

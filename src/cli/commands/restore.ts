@@ -7,7 +7,8 @@ import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 import type { WriteWording } from "../text/outcome";
-import { asPaths } from "../text/spelling";
+import { advise } from "../../model/remedy";
+import { asPaths } from "../../model/remedy-commands";
 
 const PARTS = ["files", "context"] as const;
 
@@ -61,7 +62,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     if (ref === undefined) {
       throw usageError(
         "No checkpoint was named.",
-        "Name one, as in `checkpoint restore latest`; `checkpoint list` shows them.",
+        advise`Name one, as in ${{ kind: "restore", ref: "latest" }}; ${{ kind: "listCheckpoints" }} shows them.`,
       );
     }
     const { only } = options;

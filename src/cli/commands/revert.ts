@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type FolderWrite, type WriteOptions } from "../folder-write";
@@ -49,7 +50,7 @@ function chooseReverted(ref: string | undefined, { turn, session }: RevertOption
   if (ref !== undefined) return { kind: "checkpoint", ref };
   throw usageError(
     "Nothing was named to revert.",
-    "Name a checkpoint, or use --turn REF or --session ID; `checkpoint list` shows them.",
+    advise`Name a checkpoint, or use --turn REF or --session ID; ${{ kind: "listCheckpoints" }} shows them.`,
   );
 }
 
@@ -86,7 +87,7 @@ export function revertWrite(
         return await invocation.call("revert", { what, ...chosen, ...stage });
       } catch (error) {
         if (!hasCode(error, "NOTHING_TO_DO") || what.kind === "session") throw error;
-        throw new CheckpointError(error.code, error.message, (await wholeTurn(what.ref)) ?? error.hint);
+        throw new CheckpointError(error.code, error.message, (await wholeTurn(what.ref)) ?? error.advice);
       }
     },
   };

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Option } from "commander";
 import { Activity } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
-import { toCheckpointError } from "../../model/errors";
+import { toCheckpointError, warning } from "../../model/errors";
 import type { CommandRun } from "../../model/command-run";
 import type { SaveResult } from "../../model/results";
 import type { CommandDefinition } from "../command";
@@ -87,14 +87,11 @@ async function saveAfter(
       ],
     };
   } catch (error) {
-    const { message, hint } = toCheckpointError(error);
-    const warning = {
-      code: "SAVE_FAILED",
-      message: `Nothing was saved after the command. ${message} ${hint}`,
-    };
+    const { message, advice } = toCheckpointError(error);
+    const failed = warning("SAVE_FAILED", `Nothing was saved after the command. ${message}`, advice);
     return {
-      json: { after: null, check: null, warnings: [...before.warnings, warning] },
-      text: warningLines([warning]),
+      json: { after: null, check: null, warnings: [...before.warnings, failed] },
+      text: warningLines([failed]),
     };
   }
 }

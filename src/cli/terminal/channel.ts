@@ -6,7 +6,7 @@ import { renderLine, type Line, type Screen } from "../text/line";
 export class Channel implements Screen {
   /** True once the reader has gone, as `head` does. That is no failure: what follows is dropped. */
   isClosed = false;
-  program: string | undefined;
+  spell: Screen["spell"];
   readonly isTerminal: boolean;
   readonly hasColour: boolean;
 

@@ -5,7 +5,7 @@ import { nameSome } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line } from "./line";
 import { describeSkipped, failureLines, notableFirst } from "./paths";
-import { asPaths, type Spell } from "./spelling";
+import { asPaths, type Spell } from "../../model/remedy-commands";
 
 const MAX_OPERANDS = 20;
 

@@ -1,5 +1,5 @@
 import type { Gate } from "../../model/workflow";
-import type { Spell } from "./spelling";
+import type { Spell } from "../../model/remedy-commands";
 import { fields } from "./layout";
 import { styled, type Line, type Span } from "./line";
 import { idPrefix } from "./session";

@@ -1,4 +1,6 @@
 import { escapeControls } from "./escape";
+import type { Advice } from "../../model/remedy";
+import { withCommands, type Spell } from "../../model/remedy-commands";
 import { cutTo, widthOf, wrapTo } from "./width";
 
 const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -12,8 +14,8 @@ interface Piece {
   style?: Style;
   /** For the span that ends a line too long for the terminal. Unless this is set, it wraps under its own start. */
   overflow?: "cut" | "keep";
-  /** It may quote commands, which were written without knowing where the user is. */
-  isAdvice?: boolean;
+  /** In place of `text`, once it is known how to spell its commands. */
+  advice?: Advice;
 }
 
 export type Span = string | Piece;
@@ -25,8 +27,8 @@ export interface Screen {
   hasColour: boolean;
   /** Infinite for a file or a pipe. */
   columns: number;
-  /** What to type before a command: `checkpoint`, with any -C that it needs. */
-  program?: string;
+  /** Adds any -C that a command needs. */
+  spell?: Spell;
 }
 
 export function styled(style: Style, text: string): Span {
@@ -43,16 +45,16 @@ export function verbatim(text: string, style?: Style): Span {
   return { text, style, overflow: "keep" };
 }
 
-export function advice(text: string): Span {
-  return { text, isAdvice: true };
+export function advised(advice: Advice): Span {
+  return { text: withCommands(advice), advice };
 }
 
 export function widthOfSpan(span: Span): number {
   return widthOf(escaped(span).text);
 }
 
-export function renderLine(line: Line, { hasColour, columns, program }: Screen): string {
-  const pieces = [line].flat().map((span) => escaped(span, program));
+export function renderLine(line: Line, { hasColour, columns, spell }: Screen): string {
+  const pieces = [line].flat().map((span) => escaped(span, spell));
   const last = pieces.pop();
   if (last) pieces.push(columns === Infinity ? last : { ...last, text: fit(pieces, last, columns) });
   return pieces
@@ -60,9 +62,9 @@ export function renderLine(line: Line, { hasColour, columns, program }: Screen):
     .join("");
 }
 
-function escaped(span: Span, program = "checkpoint"): Piece {
+function escaped(span: Span, spell?: Spell): Piece {
   const piece = typeof span === "string" ? { text: span } : span;
-  const text = piece.isAdvice ? piece.text.replaceAll("`checkpoint ", () => `\`${program} `) : piece.text;
+  const text = piece.advice === undefined ? piece.text : withCommands(piece.advice, spell);
   return { ...piece, text: escapeControls(text) };
 }
 

@@ -8,7 +8,7 @@ import { fields, section, type Fields } from "./layout";
 import { styled, type Line, type Span } from "./line";
 import { describeChange, isNotable, skippedLines } from "./paths";
 import { idPrefix, positionFields, warningLines } from "./session";
-import type { Spell } from "./spelling";
+import type { Spell } from "../../model/remedy-commands";
 
 /** How one command speaks of its write. */
 export interface WriteWording {

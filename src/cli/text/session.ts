@@ -2,11 +2,13 @@
 import { titleOfAgent } from "../../model/agents";
 import { describeChannel } from "../../model/channel-changes";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
-import type { SaveResult, Warning } from "../../model/results";
+import { explain, type Warned } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
+import type { SaveResult } from "../../model/results";
 import { continueFrom, type SessionState } from "../../model/session-state";
 import { clip, describePhase, formatBytes, formatCount, promptOf, titleOf } from "../../model/wording";
 import type { Fields } from "./layout";
-import { advice, styled, type Line } from "./line";
+import { advised, styled, type Line } from "./line";
 
 const MAX_EXCERPT = 200;
 const MAX_ITEMS = 10;
@@ -72,8 +74,12 @@ export function stateFields(state: SessionState): Fields {
   };
 }
 
-export function warningLines(warnings: readonly Pick<Warning, "message">[]): Line[] {
-  return warnings.map(({ message }) => [styled("yellow", "Warning: "), advice(message)]);
+export function warningLines(warnings: readonly Warned[]): Line[] {
+  return warnings.map((each) => warningLine(explain(each)));
+}
+
+export function warningLine(advice: Advice): Line {
+  return [styled("yellow", "Warning: "), advised(advice)];
 }
 
 function firstFew(items: string[]): string[] {

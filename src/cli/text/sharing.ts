@@ -14,10 +14,10 @@ import {
   threadToOffer,
 } from "../../model/sharing-wording";
 import { plural } from "../../model/wording";
-import type { Spell } from "./spelling";
+import type { Spell } from "../../model/remedy-commands";
 import { fields, section } from "./layout";
 import { abridged, styled, type Line, type Span } from "./line";
-import { excerpt, warningLines } from "./session";
+import { excerpt, warningLine } from "./session";
 
 /** `howToAdd` says what to do with the flags that would send what is left behind. A dry run names every private file. */
 export function outgoingLines(
@@ -72,6 +72,8 @@ export function describeRemote(remote: RemoteStatus): Span[] {
 }
 
 export function remoteWarnings(remotes: readonly RemoteStatus[]): Line[] {
-  const messages = remotes.flatMap((remote) => describeRemoteFailure(remote) ?? []);
-  return warningLines(messages.map((message) => ({ message })));
+  return remotes
+    .map(describeRemoteFailure)
+    .filter((advice) => advice !== null)
+    .map(warningLine);
 }

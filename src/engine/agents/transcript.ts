@@ -5,6 +5,7 @@ import { resumeCommand, type Transcript } from "../../model/agents";
 import { CheckpointError, messageOf, systemCode } from "../../model/errors";
 import { readAt } from "../../model/file-system";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import { formatBytes } from "../../model/wording";
 import { PIECE_SIZE } from "../../store/packs/block";
 import type { Engine } from "../engine";
@@ -85,7 +86,7 @@ export async function transcript(
     throw new CheckpointError(
       "UNKNOWN_PATH",
       "No transcript was copied for that checkpoint's agent session.",
-      "Turn copying on with `checkpoint config agents.transcripts on`.",
+      advise`Turn copying on with ${{ kind: "changeSetting", key: "agents.transcripts", value: "on" }}.`,
       { resume },
     );
   }

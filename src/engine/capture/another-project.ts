@@ -1,4 +1,6 @@
 import { diffTrees } from "../../history/tree-diff";
+import { warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { isContent, type Trees } from "../../model/tree";
 import type { CheckpointRecord } from "../../store/journal/records";
@@ -41,7 +43,6 @@ export function replacementWarnings(
     !unlessDamaged(() => looksLikeAnotherProject(trees, head, current))
   )
     return [];
-  const message =
-    "This history seems to be of another project that was at this path. `checkpoint relink --new` starts an empty one.";
-  return [{ code: "FOLDER_REPLACED", message }];
+  const cause = "This history seems to be of another project that was at this path.";
+  return [warning("FOLDER_REPLACED", cause, advise`${{ kind: "newHistory" }} starts an empty one.`)];
 }

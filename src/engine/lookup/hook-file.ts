@@ -1,5 +1,7 @@
 // Claude Code's hooks are in a file in the folder, so a write can disconnect it, or connect it again.
 import { CLAUDE_HOOK_FILE } from "../../model/agents";
+import { warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { Edit } from "../../model/tree";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
@@ -24,8 +26,17 @@ export function hookFileWarnings(
     after?.kind === "file" &&
     unlessDamaged(() => objects.range(after.hash, 0, MAX_BYTES))?.includes(HOOK_MARK) === true;
   if (had === has) return [];
-  const message = had
-    ? `This takes Checkpoint's hooks out of ${edit.path}, so Claude Code's turns will not be saved. Run \`checkpoint connect claude\` afterwards.`
-    : `This puts Checkpoint's hooks back in ${edit.path}, so Claude Code's turns will be saved again. \`checkpoint disconnect claude\` takes them out.`;
-  return [{ code: "HOOKS_CHANGE", message }];
+  return [
+    had
+      ? warning(
+          "HOOKS_CHANGE",
+          `This takes Checkpoint's hooks out of ${edit.path}, so Claude Code's turns will not be saved.`,
+          advise`Run ${{ kind: "connect", agent: "claude" }} afterwards.`,
+        )
+      : warning(
+          "HOOKS_CHANGE",
+          `This puts Checkpoint's hooks back in ${edit.path}, so Claude Code's turns will be saved again.`,
+          advise`${{ kind: "disconnect", agent: "claude" }} takes them out.`,
+        ),
+  ];
 }

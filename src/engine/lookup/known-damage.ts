@@ -1,7 +1,8 @@
 // Damage to a checkpoint stays visible until a verify finds it gone, though new saves are whole again.
 import * as z from "zod";
-import { hasCode } from "../../model/errors";
+import { hasCode, warning } from "../../model/errors";
 import { unlinkIfPresent } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { plural } from "../../model/wording";
 import type { Store } from "../../store/store";
@@ -70,27 +71,25 @@ export function noteExamination(store: Store, found: Examination): void {
   });
 }
 
-/** Those with a `cause` tell of what the scrub could not mend, which the user has yet to hear of. */
 export function damageWarnings(store: Store): Warning[] {
-  const messages: string[] = [];
+  const causes: string[] = [];
   const damagedCount = knownDamage(store).length;
-  if (damagedCount > 0)
-    messages.push(
-      `Damage was found in ${plural(damagedCount, "checkpoint")}. Run \`checkpoint verify --repair\`, which heals what it can and names what is left.`,
-    );
+  if (damagedCount > 0) causes.push(`Damage was found in ${plural(damagedCount, "checkpoint")}.`);
   else if (store.hasUnexplainedDamage)
-    messages.push(
-      "Some stored content is damaged. New saves do not build on it. Run `checkpoint verify --repair`.",
-    );
+    causes.push("Some stored content is damaged. New saves do not build on it.");
   if (store.lostRecords > 0)
-    messages.push(
-      `The journal has lost ${plural(store.lostRecords, "record")} to damage, and with that any earlier undo or redo. Run \`checkpoint verify --repair\`.`,
+    causes.push(
+      `The journal has lost ${plural(store.lostRecords, "record")} to damage, and with that any earlier undo or redo.`,
     );
   const examination = readExamination(store);
-  if (messages.length === 0 && examination?.needsRepair)
-    messages.push("Some of the history's records cannot be read. Run `checkpoint verify --repair`.");
+  if (causes.length === 0 && examination?.needsRepair)
+    causes.push("Some of the history's records cannot be read.");
   const isLeftByScrub = examination?.isFromScrub && (damagedCount > 0 || examination.needsRepair);
   const what = damagedCount > 0 ? plural(damagedCount, "checkpoint") : "the history's records";
-  const cause = `A background check found damage in ${what}, and could not mend it from the folder.`;
-  return messages.map((message) => ({ code: "STORE_DAMAGED", message, ...(isLeftByScrub && { cause }) }));
+  const news = `A background check found damage in ${what}, and could not mend it from the folder.`;
+  const advice = advise`Run ${{ kind: "repair" }}, which heals what it can and names what is left.`;
+  return causes.map((cause) => ({
+    ...warning("STORE_DAMAGED", cause, advice),
+    ...(isLeftByScrub && { news }),
+  }));
 }

@@ -1,7 +1,8 @@
 // While a bisect runs, the folder is its alone.
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning, WriteSummary } from "../../model/results";
 import type { Hash, Trees } from "../../model/tree";
 import type { Ledger } from "../../store/journal/ledger";
@@ -28,18 +29,17 @@ export function requireSettled(ledger: Ledger): void {
   throw new CheckpointError(
     "FOLDER_BUSY",
     `The last ${ledger.lease ? "bisect" : "write to the folder"} did not finish.`,
-    "Run `checkpoint undo` or `checkpoint restore --continue` first.",
+    advise`Run ${{ kind: "undo" }} or ${{ kind: "finishWrite" }} first.`,
   );
 }
 
 export function interruptionWarning({ kind }: WriteSummary): Warning {
   const reverse = kind === "undo" ? "redo" : "undo";
-  return {
-    code: "INTERRUPTED",
-    message:
-      `The last ${kind} did not finish, and automatic checkpoints are paused. ` +
-      `Finish it with \`checkpoint restore --continue\`, or reverse it with \`checkpoint ${reverse}\`.`,
-  };
+  return warning(
+    "INTERRUPTED",
+    `The last ${kind} did not finish, and automatic checkpoints are paused.`,
+    advise`Finish it with ${{ kind: "finishWrite" }}, or reverse it with ${{ kind: reverse }}.`,
+  );
 }
 
 /** Whether the folder holds anything that the last probe did not put there. What is merely skipped now is safe. */

@@ -1,6 +1,7 @@
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import { clip } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import { threadOf, type Ledger } from "../../store/journal/ledger";
@@ -78,7 +79,7 @@ function findGate(gates: readonly Gate[], id: string): Gate {
   throw new CheckpointError(
     "UNKNOWN_REF",
     `There is no approval request "${id}".`,
-    "Run `checkpoint gate status` to see the current one.",
+    advise`Use ${{ kind: "showGate" }} to see the current one.`,
   );
 }
 
@@ -104,10 +105,14 @@ function gateToAnswer(ledger: Ledger, id: string | undefined): Gate {
     throw new CheckpointError(
       "AMBIGUOUS_REF",
       `More than one request is waiting: ${listed}.`,
-      "Name one with --id.",
+      advise`Name one by its id, as in ${{ kind: "showGate", id: second.id }}.`,
     );
   }
   if (first?.status === "pending") return first;
   const message = first ? `That request was already ${first.status}.` : "No request is waiting for approval.";
-  throw new CheckpointError("NOTHING_TO_DO", message, "Run `checkpoint gate status` to see the last one.");
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    message,
+    advise`Use ${{ kind: "showGate" }} to see the last one.`,
+  );
 }

@@ -1,7 +1,7 @@
 // Follows the project's own spec and task files. What they said last time is in the journal, so a change is
 // acted on once, by whichever process sees it first, even if it was made while nothing was running.
 import { isOn, type Config } from "../../model/config";
-import { CheckpointError, systemCode, toCheckpointError } from "../../model/errors";
+import { CheckpointError, systemCode, toCheckpointError, warning } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import { clip, formatCount } from "../../model/wording";
 import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
@@ -192,12 +192,9 @@ function orWarning<T>(read: () => T): T | { warning: Warning } {
     return read();
   } catch (error) {
     if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
-    const { message, hint } = toCheckpointError(error);
+    const { message, advice } = toCheckpointError(error);
     return {
-      warning: {
-        code: "PLAN_UNREADABLE",
-        message: `Phases and tasks are not being followed. ${message} ${hint}`,
-      },
+      warning: warning("PLAN_UNREADABLE", `Phases and tasks are not being followed. ${message}`, advice),
     };
   }
 }

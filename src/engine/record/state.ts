@@ -2,6 +2,7 @@
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { SaveResult } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
 import { readConfig } from "../../store/directory/config-file";
@@ -122,8 +123,8 @@ function needsApproval({ thread }: Recorder, phase: string): CheckpointError {
     "GATE_PENDING",
     `${phase} is a gated phase, and ${isAsked ? "its approval is still pending" : "has not been approved"}.`,
     isAsked
-      ? "Answer with `checkpoint gate approve` or `checkpoint gate reject`."
-      : "Ask for approval with `checkpoint gate request`.",
+      ? advise`Answer with ${{ kind: "approve" }} or ${{ kind: "reject" }}.`
+      : advise`Ask for approval with ${{ kind: "requestApproval" }}.`,
     { phase },
   );
 }

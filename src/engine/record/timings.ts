@@ -1,6 +1,7 @@
 // How long saves and restores took. A line each, unlocked and unsynced: losing some costs only a statistic.
-import { CheckpointError, hasCode } from "../../model/errors";
+import { CheckpointError, hasCode, warning } from "../../model/errors";
 import { withFile, writeAt } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { Timing, TimingSummary } from "../../model/storage";
 import { formatDuration } from "../../model/wording";
@@ -83,14 +84,12 @@ export function timingWarnings(timings: readonly Timing[]): Warning[] {
   const warnings: Warning[] = [];
   if (failures >= 3) {
     const cause = `${failures} of the last ${count} saves failed.`;
-    const message = `${cause} Run \`checkpoint doctor\` to find the cause.`;
-    warnings.push({ code: "REPEATED_FAILURES", message, cause });
+    warnings.push(warning("REPEATED_FAILURES", cause, advise`Run ${{ kind: "doctor" }} to find the cause.`));
   }
   if (count - failures >= 5 && medianMs !== null && medianMs > SLOW_MS) {
-    const remedy =
-      "List large or generated folders in .checkpointignore. `checkpoint stats` shows what uses most.";
+    const advice = advise`List large or generated folders in .checkpointignore. ${{ kind: "showStorage" }} shows what uses most.`;
     const cause = `Saves take about ${formatDuration(medianMs)}.`;
-    warnings.push({ code: "SLOW_SAVES", message: `${cause} ${remedy}`, cause });
+    warnings.push(warning("SLOW_SAVES", cause, advice));
   }
   return warnings;
 }

@@ -1,3 +1,5 @@
+import { warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { WORKFLOW_FILE, type Gate, type WorkflowDefinition } from "../../model/workflow";
 
@@ -11,8 +13,9 @@ export function definitionWarnings({ problems }: WorkflowDefinition): Warning[] 
 }
 
 export function gateWarning({ text }: Gate): Warning {
-  return {
-    code: "GATE_PENDING",
-    message: `Waiting for approval: “${text}”. Answer with \`checkpoint gate approve\` or \`checkpoint gate reject\`.`,
-  };
+  return warning(
+    "GATE_PENDING",
+    `Waiting for approval: “${text}”.`,
+    advise`Answer with ${{ kind: "approve" }} or ${{ kind: "reject" }}.`,
+  );
 }

@@ -4,6 +4,7 @@ import type { Activity } from "../../model/activity";
 import { parseAge } from "../../model/config-values";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import { passwordVariableOf, type RemoteSettings, type RemoteStatus } from "../../model/sharing";
 import { parseRemoteUrl } from "../../remotes/remote-url";
 import {
@@ -37,7 +38,7 @@ export function findRemote(store: Store, name: string | undefined): RemoteSettin
     throw new CheckpointError(
       "UNKNOWN_REF",
       "This folder has no remote.",
-      "Add one with `checkpoint remote add NAME URL`.",
+      advise`Add one with ${{ kind: "addRemote" }}.`,
     );
   throw new CheckpointError(
     name === undefined ? "INVALID_INPUT" : "UNKNOWN_REF",

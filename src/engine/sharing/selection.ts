@@ -3,6 +3,7 @@ import { threadFilter } from "../../history/thread-pattern";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import { GRAPH_PREFIX, isGraphThread } from "../../model/graph";
+import { advise } from "../../model/remedy";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
@@ -48,7 +49,7 @@ export async function chooseForExport(
   throw new CheckpointError(
     "NOTHING_TO_DO",
     "There is no checkpoint to export.",
-    "Run `checkpoint save` first.",
+    advise`Run ${{ kind: "save" }} first.`,
   );
 }
 

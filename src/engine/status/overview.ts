@@ -1,4 +1,6 @@
+import { adviceOf, warning } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
+import { advise } from "../../model/remedy";
 import type { Overview, Warning, WriteSummary } from "../../model/results";
 import { threadOf } from "../../store/journal/ledger";
 import type { Engine } from "../engine";
@@ -46,10 +48,9 @@ export function overview(engine: Engine): Overview {
 
   const warnings: Warning[] = [];
   if (saveFailure)
-    warnings.push({
-      code: "SAVE_FAILED",
-      message: `The last save failed. ${saveFailure.message} ${saveFailure.hint}`,
-    });
+    warnings.push(
+      warning("SAVE_FAILED", `The last save failed. ${saveFailure.message}`, adviceOf(saveFailure)),
+    );
   const hasOnlyArrivals = head?.sentAs !== undefined && ledger.recentTree === null;
   if (hasOnlyArrivals)
     warnings.push({
@@ -65,11 +66,13 @@ export function overview(engine: Engine): Overview {
       message: "A bisect is running: the folder may show an old state, and automatic checkpoints are paused.",
     });
   else if (abandoned)
-    warnings.push({
-      code: "INTERRUPTED",
-      message:
-        "A bisect did not finish: the folder may show an old state, and automatic checkpoints are paused. Put it back with `checkpoint undo`.",
-    });
+    warnings.push(
+      warning(
+        "INTERRUPTED",
+        "A bisect did not finish: the folder may show an old state, and automatic checkpoints are paused.",
+        advise`Put it back with ${{ kind: "undo" }}.`,
+      ),
+    );
   else if (interrupted) warnings.push(interruptionWarning(interrupted));
   warnings.push(
     ...damageWarnings(store),

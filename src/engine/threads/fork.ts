@@ -3,6 +3,7 @@ import type { ContextPatch } from "../../model/context-schema";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import { threadOf } from "../../store/journal/ledger";
@@ -57,7 +58,7 @@ export function headToFork({ store }: Engine): CheckpointRecord {
   throw new CheckpointError(
     "UNKNOWN_REF",
     "This folder has no checkpoint to fork from.",
-    "Run `checkpoint save` first.",
+    advise`Run ${{ kind: "save" }} first.`,
   );
 }
 

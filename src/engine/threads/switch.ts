@@ -3,6 +3,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { CheckpointRecord } from "../../store/journal/records";
@@ -30,7 +31,7 @@ export function switchThread(
       throw new CheckpointError(
         "NOTHING_TO_DO",
         `The folder is already on "${name}".`,
-        "`checkpoint threads` lists the others.",
+        advise`${{ kind: "listThreads" }} lists the others.`,
       );
     if (side) {
       throw new CheckpointError(

@@ -5,6 +5,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError, messageOf } from "../../model/errors";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Outcome, Warning } from "../../model/results";
 import type { BisectState } from "../../model/travel";
 import type { Hash } from "../../model/tree";
@@ -82,7 +83,7 @@ export function bisectStart(
     throw new CheckpointError(
       "UNKNOWN_REF",
       "This folder has no checkpoint.",
-      "Run `checkpoint save` first.",
+      advise`Run ${{ kind: "save" }} first.`,
     );
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     requireSettled(engine.store.ledger);
@@ -147,7 +148,7 @@ function requireLease({ store }: Engine, token: string): Lease {
   throw new CheckpointError(
     "FOLDER_BUSY",
     "This bisect no longer holds the folder: something else wrote to it.",
-    "Check `checkpoint status`, then bisect again.",
+    "Check that the folder is as you want it, then bisect again.",
   );
 }
 

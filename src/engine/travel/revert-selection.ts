@@ -2,6 +2,7 @@
 import { titleOfAgent, type Actor, type TurnRef } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Hash } from "../../model/tree";
 import { clip } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
@@ -75,7 +76,7 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     throw new CheckpointError(
       "UNKNOWN_REF",
       `No agent session "${typed}" worked on this thread.`,
-      "`checkpoint show REF` gives a checkpoint's session.",
+      advise`${{ kind: "show" }} gives a checkpoint's session.`,
     );
   }
   const upTo = new Map(lineage);

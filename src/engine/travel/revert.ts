@@ -9,6 +9,7 @@ import type { Change, Skipped } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
@@ -50,7 +51,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       if (chosen.flat().length + left.length === 0) {
         const hint = scope.isEverything
           ? "There is nothing to take back."
-          : "Check the spelling. `checkpoint show` lists a checkpoint's changes.";
+          : advise`Check the spelling. ${{ kind: "show" }} lists a checkpoint's changes.`;
         throw new CheckpointError(
           scope.isEverything ? "NOTHING_TO_DO" : "UNKNOWN_PATH",
           `No file was changed by ${what}.`,

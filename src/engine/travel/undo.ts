@@ -7,6 +7,7 @@ import type { Activity } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { Scope } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type SkipReason } from "../../model/tree";
 import { subjectOfWrite } from "../../model/wording";
@@ -74,7 +75,7 @@ function requireWholeJournal({ store }: Engine, verb: string): void {
   throw new CheckpointError(
     "STORE_DAMAGED",
     `The journal has lost records, so what there was to ${verb} is no longer known.`,
-    "Run `checkpoint verify --repair`. The safety checkpoint of an earlier restore can still be restored.",
+    advise`Run ${{ kind: "repair" }}. The safety checkpoint of an earlier restore can still be restored.`,
   );
 }
 

@@ -1,7 +1,8 @@
 // What the last clean-up found, so that its warnings cost nothing to repeat and the next one knows when it is due.
 import * as z from "zod";
 import { isOn } from "../../model/config";
-import type { CheckpointError } from "../../model/errors";
+import { warning, withoutRemedies, type CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { CleanUp } from "../../model/storage";
 import { formatBytes } from "../../model/wording";
@@ -50,8 +51,8 @@ export function noteCleanUp(
   amend(store, { ...rest, ...last, ...tried(store), failure: null });
 }
 
-export function noteCleanUpFailure(store: Store, { message, hint }: CheckpointError): void {
-  amend(store, { ...tried(store), failure: `${message} ${hint}` });
+export function noteCleanUpFailure(store: Store, error: CheckpointError): void {
+  amend(store, { ...tried(store), failure: withoutRemedies(error) });
 }
 
 export function noteLimits(store: Store, limits: Limits | "waiting"): void {
@@ -88,15 +89,20 @@ export function budgetWarnings(store: Store, leastBytes: number): Warning[] {
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   if (leastBytes < budget * FULL_SHARE) return [];
   const cause = `History that is never removed by itself takes ${formatBytes(leastBytes)}, and the budget is ${formatBytes(budget)}. Saving goes on.`;
-  const remedy =
-    "Delete large checkpoints that you saved or pinned, or raise `retention.maxSize`. `checkpoint stats` shows what uses most.";
-  return [{ code: "OVER_BUDGET", message: `${cause} ${remedy}`, cause }];
+  const advice = advise`Delete large checkpoints that you saved or pinned, or raise the budget with ${{ kind: "changeSetting", key: "retention.maxSize", value: "SIZE" }}. ${{ kind: "showStorage" }} shows what uses most.`;
+  return [warning("OVER_BUDGET", cause, advice)];
 }
 
 export function cleanUpWarnings(store: Store): Warning[] {
   const note = readCleanUpNote(store);
   const failed: Warning[] = note?.failure
-    ? [{ code: "CLEAN_UP_FAILED", message: `The last clean-up failed. ${note.failure}` }]
+    ? [
+        warning(
+          "CLEAN_UP_FAILED",
+          `The last clean-up failed. ${note.failure}`,
+          advise`Once that is put right, run ${{ kind: "prune" }}.`,
+        ),
+      ]
     : [];
   return [...limitWarnings(store), ...budgetWarnings(store, note?.leastBytes ?? 0), ...failed];
 }
@@ -104,9 +110,8 @@ export function cleanUpWarnings(store: Store): Warning[] {
 function limitWarnings(store: Store): Warning[] {
   if (!readCleanUpNote(store)?.isWaiting) return [];
   const cause = "A retention limit was lowered. Nothing is removed until you have seen what would go.";
-  const remedy =
-    "See it with `checkpoint prune --dry-run`, then run `checkpoint prune` or raise the limit again.";
-  return [{ code: "LIMIT_LOWERED", message: `${cause} ${remedy}`, cause }];
+  const advice = advise`See it with ${{ kind: "previewPrune" }}, then prune or raise the limit again.`;
+  return [warning("LIMIT_LOWERED", cause, advice)];
 }
 
 function packBytesOf({ ledger }: Store): number {

@@ -1,5 +1,5 @@
 // What else a purge takes, and where the secret may still be.
-import type { CheckpointError } from "../../model/errors";
+import { withoutRemedies, type CheckpointError } from "../../model/errors";
 import { isAtOrUnder } from "../../model/paths";
 import type { Warning } from "../../model/results";
 import type { Secret } from "../../model/storage-wording";
@@ -77,7 +77,7 @@ function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secret
 
 function aboutStore({ engine, name, isOwn, failure }: Holder): string {
   if (failure)
-    return `Not purged: the history of ${name}, at ${engine.store.path}. ${failure.message} ${failure.hint}`;
+    return `Not purged: the history of ${name}, at ${engine.store.path}. ${withoutRemedies(failure)}`;
   return isOwn
     ? `This includes an earlier history of the folder, kept as ${name}.`
     : `Not purged: ${name} has a history of its own that holds it. Forget it there too.`;

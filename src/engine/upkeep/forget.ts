@@ -3,6 +3,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError, toCheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { isAtOrUnder } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Forgotten } from "../../model/storage";
 import type { Secret } from "../../model/storage-wording";
 import type { Hash } from "../../model/tree";
@@ -176,6 +177,6 @@ function unknown(what: Secret): CheckpointError {
     : new CheckpointError(
         "UNKNOWN_REF",
         `The history has no agent session "${what.session}".`,
-        "`checkpoint show REF` gives a checkpoint's session.",
+        advise`${{ kind: "show" }} gives a checkpoint's session.`,
       );
 }

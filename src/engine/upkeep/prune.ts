@@ -1,7 +1,8 @@
 // A prune is a plan and then its execution. A dry run is that plan.
 import type { Activity } from "../../model/activity";
-import { toCheckpointError, hasCode } from "../../model/errors";
+import { hasCode, toCheckpointError, warning } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { Pruned } from "../../model/storage";
 import { plural } from "../../model/wording";
@@ -164,16 +165,21 @@ async function carryOut(
   const damaged = await survey.compact(({ waste, length }: PackUse) => waste > length * share);
   const warnings: Warning[] = [...described.warnings];
   if (damaged > 0)
-    warnings.push({
-      code: "STORE_DAMAGED",
-      message: `${plural(damaged, "pack")} stayed, because the disk failed a read. Check the disk, and run \`checkpoint verify --repair\`.`,
-    });
+    warnings.push(
+      warning(
+        "STORE_DAMAGED",
+        `${plural(damaged, "pack")} stayed, because the disk failed a read.`,
+        advise`Check the disk, and run ${{ kind: "repair" }}.`,
+      ),
+    );
   else if (survey.needed.hasDamage)
-    warnings.push({
-      code: "STORE_DAMAGED",
-      message:
-        "Part of the history is damaged, so all that it may need was kept. Run `checkpoint verify --repair`.",
-    });
+    warnings.push(
+      warning(
+        "STORE_DAMAGED",
+        "Part of the history is damaged, so all that it may need was kept.",
+        advise`Run ${{ kind: "repair" }}.`,
+      ),
+    );
   const sizeBytes = sizeOnDisk(store.fs, store.path);
   const freedBytes = Math.max(0, sizes.now - sizeBytes);
   noteCleanUp(store, {

@@ -1,6 +1,7 @@
 // One look at everything that the store holds and needs, which a prune, a purge and the statistics share.
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { knownToBeElsewhere } from "../../store/compaction/beneath-damage";
@@ -171,6 +172,6 @@ export function requireWholeJournal({ lostRecords }: { lostRecords: number }): v
   throw new CheckpointError(
     "STORE_DAMAGED",
     "The journal has lost records, so it is not known what can be removed safely.",
-    "Run `checkpoint verify --repair` first.",
+    advise`Run ${{ kind: "repair" }} first.`,
   );
 }

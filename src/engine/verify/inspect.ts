@@ -1,5 +1,5 @@
 import type { Activity } from "../../model/activity";
-import { hasCode } from "../../model/errors";
+import { hasCode, withoutRemedies } from "../../model/errors";
 import { graphKey } from "../../model/graph";
 import type { Verification } from "../../model/health";
 import type { Hash } from "../../model/tree";
@@ -110,7 +110,7 @@ function settingsProblem(store: Store): string | undefined {
     return undefined;
   } catch (error) {
     if (!hasCode(error, "STORE_DAMAGED")) throw error;
-    return `${error.message} ${error.hint}`;
+    return withoutRemedies(error);
   }
 }
 

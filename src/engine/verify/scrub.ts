@@ -1,6 +1,6 @@
 // Reads the store back in the background, a slice at a time, so that damage is mended while the folder has the bytes.
 import type { Activity } from "../../model/activity";
-import { hasCode, toCheckpointError } from "../../model/errors";
+import { hasCode, toCheckpointError, withoutRemedies } from "../../model/errors";
 import type { Scrubbed, SpotCheck } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
@@ -43,10 +43,9 @@ export async function scrub(
     noteScrub(store, { next: slice.next, slices: Math.ceil(slices), finishedAt, touchedAt, failure: null });
     return { isRoundOver: !slice.next, damaged: found?.result.damaged ?? null };
   } catch (error) {
-    const { message, hint } = toCheckpointError(error);
+    const failure = withoutRemedies(toCheckpointError(error));
     const next = resumed ?? ROUND_START;
-    if (!hasCode(error, "CANCELLED"))
-      noteScrub(store, { ...old, next, touchedAt, failure: `${message} ${hint}` });
+    if (!hasCode(error, "CANCELLED")) noteScrub(store, { ...old, next, touchedAt, failure });
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Content } from "../../model/results";
 import { isContent } from "../../model/tree";
 import { SKIP_WORDS } from "../../model/wording";
@@ -41,13 +42,13 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
         throw new CheckpointError(
           "PATH_SKIPPED",
           `That checkpoint no longer holds ${path}: ${SKIP_WORDS.pruned}.`,
-          "The file's history lists the versions that are left.",
+          advise`${{ kind: "fileHistory", path }} lists the versions that are left.`,
         );
       if (entry?.kind === "skipped") {
         throw new CheckpointError(
           "PATH_SKIPPED",
           `That checkpoint did not capture ${path} (${SKIP_WORDS[entry.reason]}).`,
-          "Run `checkpoint status` to see what is not protected.",
+          advise`Use ${{ kind: "listUnprotected" }} to see what is not protected.`,
         );
       }
       if (!isContent(entry)) return undefined;

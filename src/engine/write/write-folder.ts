@@ -3,6 +3,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { UnsavedText } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
@@ -83,7 +84,7 @@ async function plan(
     throw new CheckpointError(
       "NOTHING_TO_DO",
       `The folder does not yet have the files that arrived on "${engine.store.ledger.thread}".`,
-      "Run `checkpoint restore latest` to get them, or `checkpoint save` to keep the folder as it is. Then merge.",
+      advise`Run ${{ kind: "restore", ref: "latest" }} to get them, or ${{ kind: "save" }} to keep the folder as it is. Then merge.`,
     );
   if (request.thread) requireAllRead(planned, engine.store.ledger.thread);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
@@ -98,7 +99,7 @@ async function plan(
   throw new CheckpointError(
     "STORE_DAMAGED",
     `Checkpoint ${planned.preview.source.shortId} is damaged: the stored content of ${nameSome(missing)} cannot be read.`,
-    "Nothing was written. `checkpoint verify --repair` heals what it can and names every damaged checkpoint. Other paths can be restored by name.",
+    advise`Nothing was written. ${{ kind: "repair" }} heals what it can and names every damaged checkpoint. Other paths can be restored by name.`,
     { paths: missing },
   );
 }

@@ -1,5 +1,6 @@
 // `import { openWorkspace } from "session-checkpoints"`. See docs/reference/library.md.
 import type { OpenOptions, Workspace } from "../../model/library";
+import type { Advice, Remedy } from "../../model/remedy";
 import { checkOpenOptions, EmbeddedClient, workspaceOver } from "./embedded";
 
 export { CheckpointError, type ErrorCode } from "../../model/errors";
@@ -16,6 +17,7 @@ export type {
   Status,
   Warning,
 } from "../../model/results";
+export type { Advice, Remedy } from "../../model/remedy";
 export type { Json, SessionState } from "../../model/session-state";
 export type { Arrived, ArrivedThread, Exported, Outgoing, Pulled, Pushed } from "../../model/sharing";
 export type { Pruned } from "../../model/storage";

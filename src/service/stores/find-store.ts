@@ -1,5 +1,6 @@
 import type { Activity } from "../../model/activity";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { readManifest } from "../../store/directory/store-directory";
 import { identityOf } from "../../workspace/folder-identity";
@@ -56,8 +57,11 @@ export function movedWarnings(place: Place): Warning[] {
   if (registry.find(folder)?.folderId === identityOf(fs, folder)) return [];
   return listOrphans(place)
     .filter(({ isLikely }) => isLikely)
-    .map(({ folder }) => ({
-      code: "FOLDER_MOVED",
-      message: `If this folder was moved from ${folder}, run \`checkpoint relink\` with that path to get its history.`,
-    }));
+    .map(({ folder }) =>
+      warning(
+        "FOLDER_MOVED",
+        `This folder may have been moved from ${folder}.`,
+        advise`If so, run ${{ kind: "relink", from: folder }} to get its history.`,
+      ),
+    );
 }

@@ -6,6 +6,7 @@ import type { Config } from "../../model/config";
 import { CheckpointError, hasCode, messageOf, systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import type { Orphan, Relinked } from "../../model/health";
+import { advise } from "../../model/remedy";
 import { migrateIfOlder } from "../../store/directory/migration";
 import { Store } from "../../store/store";
 import { createStore, readManifest, STORE_FILES, writeManifest } from "../../store/directory/store-directory";
@@ -132,7 +133,7 @@ function findSource({ fs, registry, folder }: Place, from: string): Registration
   throw new CheckpointError(
     "UNKNOWN_PATH",
     message,
-    "Run `checkpoint relink` to list the histories whose folders have gone.",
+    advise`Run ${{ kind: "relink" }} to list the histories whose folders have gone.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import type { StoreUse } from "../../model/storage";
 import { sizeOnDisk } from "../../store/disk/disk-use";
 import { Lock } from "../../store/disk/lock";
@@ -45,14 +46,14 @@ export function findRemovable(home: Home, folder: string): StoreUse {
     throw new CheckpointError(
       "UNKNOWN_PATH",
       `No history is registered for ${folder}.`,
-      "`checkpoint stores` lists them.",
+      advise`${{ kind: "listStores" }} lists them.`,
     );
   const use = useOf(home, registration);
   if (!use.isOrphan)
     throw new CheckpointError(
       "FOLDER_REFUSED",
       `${folder} still exists, so its history stays.`,
-      "Use `checkpoint prune` or `checkpoint delete` there.",
+      advise`Run ${{ kind: "prune", isElsewhere: true }} there, or delete its checkpoints.`,
     );
   return use;
 }

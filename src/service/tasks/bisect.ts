@@ -2,9 +2,10 @@
 import { Bisection, type Verdict } from "../../history/bisection";
 import { Activity } from "../../model/activity";
 import { wasPrevented, type Checkpoint } from "../../model/checkpoint";
-import { CheckpointError, toCheckpointError } from "../../model/errors";
+import { CheckpointError, explain, toCheckpointError } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import { baseName } from "../../model/paths";
+import { advise, joinAdvice } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isLockfile, type BisectResult } from "../../model/travel";
 import { nameSome, titleOf } from "../../model/wording";
@@ -39,11 +40,11 @@ export async function bisect(options: BisectOptions): Promise<BisectResult> {
     found = await run.search(bad ?? safety.id, good);
   } catch (error) {
     await run.putBack();
-    const { code, message, hint } = toCheckpointError(error);
+    const { code, message, advice } = toCheckpointError(error);
     const isPartly = run.warnings.some((warning) => warning.code === "NOT_RESTORED");
     const back = `The folder was put back${isPartly ? " in part" : ""}.`;
-    const notes = run.warnings.map((warning) => warning.message);
-    throw new CheckpointError(code, message, [code === "CANCELLED" ? back : hint, ...notes].join(" "));
+    const notes = run.warnings.map(explain);
+    throw new CheckpointError(code, message, joinAdvice([code === "CANCELLED" ? back : advice, ...notes]));
   }
   await run.putBack();
   return { ...found, runs: run.runs, warnings: run.warnings };
@@ -102,7 +103,7 @@ class BisectRun {
         : new CheckpointError(
             code,
             `The folder was not put back after the bisect. ${message}`,
-            "Run `checkpoint undo` to put it back.",
+            advise`Run ${{ kind: "undo" }} to put it back.`,
           );
     }
     // A path that the first safety checkpoint could not read either was never written.

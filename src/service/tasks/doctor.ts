@@ -2,12 +2,13 @@
 import { join } from "node:path";
 import type { CallOptions } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
-import { hasCode, toCheckpointError } from "../../model/errors";
+import { adviceOf, hasCode, hinting, toCheckpointError } from "../../model/errors";
 import type { Diagnosis, Finding } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise, type Advice } from "../../model/remedy";
 import type { Overview } from "../../model/results";
 import type { RemoteStatus } from "../../model/sharing";
-import { storageProblems, type StorageCode } from "../../model/storage-wording";
+import { storageProblems } from "../../model/storage-wording";
 import { formatAge, formatBytes, nameSome, plural, titleOf } from "../../model/wording";
 import { Lock } from "../../store/disk/lock";
 import { STORE_FILES } from "../../store/directory/store-directory";
@@ -16,22 +17,24 @@ import { listOrphans, type Place } from "../stores/relink";
 
 const LOW_SPACE_BYTES = 200 * 1024 * 1024;
 
-const STORAGE_HINTS: Record<StorageCode, string> = {
-  REPEATED_FAILURES:
-    "Put right what the other checks found. If they found nothing, run `checkpoint verify`, which reads everything.",
-  LIMIT_LOWERED: "See it with `checkpoint prune --dry-run`, then prune or raise the limit again.",
-  OVER_BUDGET:
-    "Delete large checkpoints that you saved or pinned and run `checkpoint prune`, or raise `retention.maxSize`.",
-  CLEAN_UP_FAILED: "Once that is put right, run `checkpoint prune`.",
-  SLOW_SAVES:
-    "List large or generated folders in .checkpointignore. `checkpoint stats` shows what uses most.",
-};
-
 type Verdict = Omit<Finding, "name">;
 
-const ok = (message: string): Verdict => ({ status: "ok", message, hint: null });
-const warning = (message: string, hint: string): Verdict => ({ status: "warning", message, hint });
-const failed = (message: string, hint: string): Verdict => ({ status: "failed", message, hint });
+const ok = (message: string, advice?: Advice): Verdict => ({
+  status: "ok",
+  message,
+  hint: null,
+  ...(advice && { advice }),
+});
+const warning = (message: string, advice: Advice): Verdict => ({
+  status: "warning",
+  message,
+  ...hinting(advice),
+});
+const failed = (message: string, advice: Advice): Verdict => ({
+  status: "failed",
+  message,
+  ...hinting(advice),
+});
 
 export async function doctor(
   place: Place,
@@ -50,8 +53,8 @@ export async function doctor(
       if (verdict) checks.push({ name, ...verdict });
     } catch (thrown) {
       if (hasCode(thrown, "CANCELLED")) throw thrown;
-      const { message, hint } = toCheckpointError(thrown);
-      checks.push({ name, ...failed(message, hint) });
+      const { message, advice } = toCheckpointError(thrown);
+      checks.push({ name, ...failed(message, advice) });
     }
   };
 
@@ -96,7 +99,7 @@ export async function doctor(
       orphan &&
       warning(
         `A history from ${orphan.folder} may be this folder's.`,
-        "Run `checkpoint relink` with that path.",
+        advise`Run ${{ kind: "relink", from: orphan.folder }}.`,
       )
     );
   });
@@ -118,8 +121,8 @@ function diskSpace(free: number): Verdict {
 }
 
 function saving({ saveFailure, latest }: Overview): Verdict {
-  if (saveFailure) return failed(`The last save failed. ${saveFailure.message}`, saveFailure.hint);
-  if (!latest) return warning("This folder has no checkpoint yet.", "Run `checkpoint save`.");
+  if (saveFailure) return failed(`The last save failed. ${saveFailure.message}`, adviceOf(saveFailure));
+  if (!latest) return warning("This folder has no checkpoint yet.", advise`Run ${{ kind: "save" }}.`);
   return ok(`Newest checkpoint: ${titleOf(latest)}, ${formatAge(latest.createdAt)}.`);
 }
 
@@ -127,7 +130,7 @@ function restoring({ interrupted }: Overview): Verdict {
   if (!interrupted) return ok("Nothing is unfinished.");
   return failed(
     `The last ${interrupted.kind} did not finish.`,
-    "Run `checkpoint restore --continue` to finish it.",
+    advise`Run ${{ kind: "finishWrite" }} to finish it.`,
   );
 }
 
@@ -139,22 +142,35 @@ async function integrity(
   const isKnown = warnings.some(({ code }) => code === "STORE_DAMAGED");
   const found = isKnown ? undefined : await client.call("spotCheck", {}, options);
   if (!found || found.isDamaged)
-    return failed("Damage has been seen in the store.", "Run `checkpoint verify --repair`.");
+    return failed("Damage has been seen in the store.", advise`Run ${{ kind: "repair" }}.`);
   const { read, scrubbedAt, scrubFailure } = found;
   if (scrubFailure)
-    return warning(`The last background scrub failed. ${scrubFailure}`, "Then run `checkpoint verify`.");
+    return warning(
+      `The last background scrub failed. ${scrubFailure}`,
+      advise`Once that is put right, run ${{ kind: "verify" }}.`,
+    );
   if (read === "everything") return ok("No damage in the newest checkpoint, and no new damage in any block.");
   const rest = scrubbedAt
     ? `The background scrub last got through the store ${formatAge(scrubbedAt)}.`
     : "The background scrub has not got through the store yet.";
   const what =
     read === "newest" ? "the newest checkpoint" : "the part of the newest checkpoint that was read";
-  return ok(`No damage in ${what}. ${rest} \`checkpoint verify\` reads everything.`);
+  return ok(`No damage in ${what}. ${rest}`, advise`${{ kind: "verify" }} reads everything.`);
 }
 
 function storage({ warnings }: Overview): Verdict[] {
-  const verdicts = storageProblems(warnings).map(({ code, cause }) => warning(cause, STORAGE_HINTS[code]));
-  return verdicts.length > 0 ? verdicts : [ok("No warning. `checkpoint stats` measures the store.")];
+  const verdicts = storageProblems(warnings).map(({ code, cause = "", advice = "" }) =>
+    // Its own advice is to run the doctor.
+    warning(
+      cause,
+      code === "REPEATED_FAILURES"
+        ? advise`Put right what the other checks found. If they found nothing, run ${{ kind: "verify" }}, which reads everything.`
+        : advice,
+    ),
+  );
+  return verdicts.length > 0
+    ? verdicts
+    : [ok("No warning.", advise`${{ kind: "showStorage" }} measures the store.`)];
 }
 
 /** The folder is protected without it, so the worst is a warning. */
@@ -162,7 +178,7 @@ async function remoteHealth(remote: RemoteStatus, probe: Promise<{ checkpoints: 
   const { name, failure, mirror, approved, lastPushedAt } = remote;
   try {
     const { checkpoints } = await probe;
-    const push = `Run \`checkpoint push ${name}\`.`;
+    const push = advise`Run ${{ kind: "push", remote: name }}.`;
     if (failure)
       return warning(`Unhealthy: it answers now, but the last push failed. ${failure.message}`, push);
     if (mirror && !approved)
@@ -173,8 +189,8 @@ async function remoteHealth(remote: RemoteStatus, probe: Promise<{ checkpoints: 
     return ok(`It lists ${plural(checkpoints, "checkpoint")}. ${pushed}`);
   } catch (thrown) {
     if (hasCode(thrown, "CANCELLED")) throw thrown;
-    const { message, hint } = toCheckpointError(thrown);
-    return warning(`Unhealthy. ${message}`, hint);
+    const { message, advice } = toCheckpointError(thrown);
+    return warning(`Unhealthy. ${message}`, advice);
   }
 }
 
@@ -186,7 +202,7 @@ async function coverage(client: FolderClient, options?: CallOptions): Promise<Ve
   if (unexpected.length > 0) {
     return warning(
       `Not protected: ${nameSome(unexpected.map(({ path }) => path))}.`,
-      "Run `checkpoint status` to see why.",
+      advise`Use ${{ kind: "listUnprotected" }} to see why.`,
     );
   }
   return ok(

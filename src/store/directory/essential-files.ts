@@ -2,6 +2,7 @@
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import { withFile, type FileSystem } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import { JOURNAL_START } from "../journal/records";
 import { Lock } from "../disk/lock";
 import type { Journal } from "../journal/journal";
@@ -21,13 +22,13 @@ export function missingManifest(store: StoreOnDisk): CheckpointError {
     return new CheckpointError(
       "STORE_DAMAGED",
       `The store is damaged: ${store.pathOf("manifest")} is missing, though the history is still there.`,
-      "Run `checkpoint verify --repair` to write it again.",
+      advise`Run ${{ kind: "repair" }} to write it again.`,
     );
   }
   return new CheckpointError(
     "STORE_MISSING",
     `This folder's history was at ${store.path}, and is no longer there.`,
-    "Put it back if it was moved or is on another disk. To start an empty history instead, run `checkpoint relink --new`.",
+    advise`Put it back if it was moved or is on another disk. To start an empty history instead, run ${{ kind: "newHistory" }}.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { CheckpointError, isMissing } from "../../model/errors";
 import { readAt, withFile, writeAt, type FileSystem } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import { hashOf } from "../encoding/hashing";
 import { parseStored } from "../encoding/stored-json";
 import { replaceFile } from "../disk/whole-files";
@@ -84,7 +85,7 @@ export class Journal {
       throw new CheckpointError(
         "STORE_DAMAGED",
         `The store is damaged: its journal, ${this.path}, is missing.`,
-        "Put it back from a backup, or run `checkpoint verify --repair` to recover what the catalog knows.",
+        advise`Put it back from a backup, or run ${{ kind: "repair" }} to recover what the catalog knows.`,
       );
     }
   }

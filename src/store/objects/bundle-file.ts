@@ -91,7 +91,7 @@ export async function readBundle<T>(
   try {
     const header = readAt(fs, descriptor, 0, HEADER_BYTES);
     if (!header.subarray(0, MAGIC.length).equals(MAGIC))
-      throw refused("it is not a Checkpoint bundle", "Choose a file that `checkpoint export` wrote.");
+      throw refused("it is not a Checkpoint bundle", "Choose a file that Checkpoint exported.");
     const format = header.length === HEADER_BYTES ? header.readUInt32BE(MAGIC.length) : BUNDLE_FORMAT;
     if (format !== BUNDLE_FORMAT)
       throw refused(`it has format ${format}, and this version reads ${BUNDLE_FORMAT}`, "Update Checkpoint.");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { CheckpointError, hasCode } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { BisectResult } from "../../model/travel";
 import { clip, plural, titleOf } from "../../model/wording";
 import { bisect } from "../../service/tasks/bisect";
@@ -50,8 +51,9 @@ export class BisectRunner implements vscode.Disposable {
     } catch (error) {
       // Other cancellations are silent. This one may say where changed files went.
       if (hasCode(error, "CANCELLED")) {
-        if (savedPath === undefined) this.notifier.info(`The bisect was cancelled. ${error.hint}`);
-        else this.notifier.warn(`The bisect was stopped, because ${savedPath} was saved. ${error.hint}`);
+        if (savedPath === undefined) this.notifier.info(advise`The bisect was cancelled. ${error.advice}`);
+        else
+          this.notifier.warn(advise`The bisect was stopped, because ${savedPath} was saved. ${error.advice}`);
       }
       throw error;
     } finally {

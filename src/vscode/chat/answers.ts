@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, toCheckpointError, type ErrorJson } from "../../model/errors";
 import { markdownCode, markdownText } from "../../model/markdown";
+import { problemText } from "../../model/remedy-buttons";
 import { clip, describePhase, titleOf } from "../../model/wording";
 import { findRef, readableOf } from "../commands/choose-checkpoint";
 import { siblingsOf } from "../commands/restore";
@@ -41,7 +42,7 @@ export function chatHandler(folders: Folders): vscode.ChatRequestHandler {
     try {
       await answer({ folders, typed: prompt.trim() || undefined, stream, signal: cancellation.signal });
     } catch (error) {
-      stream.markdown(explain(toCheckpointError(error)));
+      stream.markdown(text(problemText(toCheckpointError(error))));
     } finally {
       listener.dispose();
     }
@@ -54,7 +55,7 @@ async function save({ typed, stream }: Turn): Promise<void> {
   if ("error" in results) throw CheckpointError.fromJSON(results.error);
   for (const result of results) {
     const folder = text(result.folder);
-    if ("error" in result) stream.markdown(`${folder} was not saved. ${explain(result.error)}\n\n`);
+    if ("error" in result) stream.markdown(`${folder} was not saved. ${text(problemText(result.error))}\n\n`);
     else
       stream.markdown(`Saved ${nameOf(result.checkpoint)}${results.length > 1 ? ` in ${folder}` : ""}.\n\n`);
   }
@@ -114,10 +115,6 @@ async function brief({ folders, typed, stream, signal }: Turn): Promise<void> {
 
 function nameOf(checkpoint: Checkpoint): string {
   return `**${text(titleOf(checkpoint))}** ${markdownCode(checkpoint.shortId)}`;
-}
-
-function explain({ message, hint }: ErrorJson): string {
-  return text(`${message} ${hint}`);
 }
 
 function text(typed: string): string {

@@ -1,4 +1,5 @@
 import { titleOfAgent } from "../../model/agents";
+import { explain } from "../../model/errors";
 import type { BisectResult } from "../../model/travel";
 import { clip, nameSome, plural, promptOf, titleOf } from "../../model/wording";
 import { askForBisect } from "../bisect/bisect-questions";
@@ -27,7 +28,7 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
       !warnings.some(({ code }) => code === "NOT_RESTORED") && "The folder is back as it was.",
     ];
     const given = { folder: folder.key, ref: firstBad.id };
-    for (const warning of warnings) notifier.warn(warning.message);
+    for (const warning of warnings) notifier.warn(explain(warning), {}, folder.key);
     notifier.warn(message.filter(Boolean).join(" "), {
       Review: offer("compareWithPrevious", given),
       ...(isTurn ? { "Undo This Turn": offer("undoTurn", given) } : { Revert: offer("revert", given) }),

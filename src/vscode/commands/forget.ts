@@ -1,4 +1,6 @@
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, explain } from "../../model/errors";
+import { joinAdvice } from "../../model/remedy";
+import { problemText } from "../../model/remedy-buttons";
 import type { Forgotten } from "../../model/storage";
 import {
   describeSecret,
@@ -38,22 +40,21 @@ export function forgetCommands(
     if (plan.objects === 0) {
       // A purge that was cut short may be left to finish.
       const { warnings } = await call(false);
-      const hint = warnings.map(({ message }) => message).join(" ") || "Nothing was changed.";
+      const hint = joinAdvice(warnings.map(explain)) || "Nothing was changed.";
       throw new CheckpointError("NOTHING_TO_DO", nothingHeld(what), hint);
     }
     if (confirm !== false) {
       const paragraphs = [
         `This purges ${describeSecret(what, plan)}. ${whatStays(what)}`,
-        ...plan.warnings.map(({ message }) => `⚠ ${message}`),
+        ...plan.warnings.map((warning) => `⚠ ${problemText(warning)}`),
         FORGETTING_IS_FINAL,
       ];
       await askInDialog({ question: `Forget ${name}?`, paragraphs, buttons: ["Forget"] });
     }
     const done = await call(false);
-    const news = done.warnings.filter(
-      ({ message }) => !plan.warnings.some((each) => each.message === message),
-    );
-    notifier.info([`Purged ${describeSecret(what, done)}.`, ...news.map(({ message }) => message)].join(" "));
+    const shown = plan.warnings.map(problemText);
+    const news = done.warnings.map(problemText).filter((text) => !shown.includes(text));
+    notifier.info([`Purged ${describeSecret(what, done)}.`, ...news].join(" "));
     await Promise.all([folder.refresh(), panel.refresh()]);
     return done;
   }

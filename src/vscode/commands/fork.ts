@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
+import { problemText } from "../../model/remedy-buttons";
 import type { Outcome } from "../../model/results";
 import { nameSome, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -102,7 +103,7 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
       await folder.call("fork", { ...request, into: typed, stage: "preview" }).catch((error: unknown) => {
         // As INVALID_INPUT, it leaves the box open for another path.
         throw hasCode(error, "FOLDER_REFUSED")
-          ? new CheckpointError("INVALID_INPUT", error.message, error.hint)
+          ? new CheckpointError("INVALID_INPUT", error.message, error.advice)
           : error;
       });
       return typed;
@@ -113,15 +114,12 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
     await folder.refresh();
     const missed = outcome.skipped.filter(isMissed).map(describeSkipped);
     if (missed.length > 0) notifier.warn(`Not written in ${into}: ${nameSome(missed)}.`);
-    notifier.info(
-      [`Forked "${request.name}".`, ...outcome.warnings.map(({ message }) => message)].join(" "),
-      {
-        "Open in New Window": () =>
-          vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(into), {
-            forceNewWindow: true,
-          }),
-      },
-    );
+    notifier.info([`Forked "${request.name}".`, ...outcome.warnings.map(problemText)].join(" "), {
+      "Open in New Window": () =>
+        vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(into), {
+          forceNewWindow: true,
+        }),
+    });
     return outcome;
   }
 

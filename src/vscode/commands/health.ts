@@ -1,3 +1,4 @@
+import { adviceOf } from "../../model/errors";
 import type { Diagnosis, Verification } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
 import { remediesForAgents, withAgents } from "../agents/diagnosis";
@@ -5,7 +6,7 @@ import type { Folders } from "../folders/folders";
 import { diagnosisText, verificationText } from "../health/report-text";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
-import { remediesFor, remediesForState } from "../ui/remedies";
+import { buttonsFor } from "../ui/remedies";
 import type { Reports } from "../ui/reports";
 import type { Arguments } from "./arguments";
 import { chooseFolder } from "./choose-folder";
@@ -24,7 +25,7 @@ export function healthCommands(folders: Folders, reports: Reports, notifier: Not
     const message = `${folder.name}: ${describeVerification(result)}`;
     if (result.ok) notifier.info(message, repair ? { "Show Details": show } : {});
     else if (repair) notifier.warn(`${message} The repair could do no more.`, { "Show Details": show });
-    else notifier.warn(message, { ...remediesFor("STORE_DAMAGED", folder.key), "Show Details": show });
+    else notifier.warn(message, { ...buttonsFor([{ kind: "repair" }], folder.key), "Show Details": show });
     return result;
   }
 
@@ -41,7 +42,8 @@ export function healthCommands(folders: Folders, reports: Reports, notifier: Not
     )[0];
     const message = `${folder.name}: ${describeDiagnosis(result)}`;
     const buttons = {
-      ...remediesForState(folder.protection, folder.key),
+      ...buttonsFor(worst && adviceOf(worst), folder.key),
+      ...buttonsFor(folder.protection.remedies, folder.key),
       ...remediesForAgents(folder),
       "Show Details": show,
     };

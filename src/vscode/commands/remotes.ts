@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { hasCode } from "../../model/errors";
+import { explain, hasCode } from "../../model/errors";
+import { joinAdvice } from "../../model/remedy";
 import type { Pulled, Pushed, RemoteStatus } from "../../model/sharing";
 import { remoteName } from "../../model/sharing-operations";
 import { describePushed, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
@@ -99,8 +100,8 @@ export function remoteCommands(
     const pushed = await pushWithApproval(call, input, agreeToSend(folder, "Push")).finally(() =>
       refresh(folder),
     );
-    const message = [describePushed(pushed), ...pushed.warnings.map((warning) => warning.message)].join(" ");
-    if (pushed.warnings.length > 0) notifier.warn(message);
+    const message = joinAdvice([describePushed(pushed), ...pushed.warnings.map(explain)]);
+    if (pushed.warnings.length > 0) notifier.warn(message, {}, folder.key);
     else notifier.info(message);
     return pushed;
   }
@@ -112,7 +113,7 @@ export function remoteCommands(
       name: remote.name,
     }).finally(() => refresh(folder));
     await announceArrival(folder, pulled, remote.name, notifier);
-    for (const { message } of pulled.warnings) notifier.warn(message);
+    for (const warning of pulled.warnings) notifier.warn(explain(warning), {}, folder.key);
     return pulled;
   }
 

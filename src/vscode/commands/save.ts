@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
 import type { CallOptions } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
-import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
+import { explain, hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
+import { advise } from "../../model/remedy";
+import { problemText } from "../../model/remedy-buttons";
 import type { SaveResult } from "../../model/results";
 import { clip, nameSome, plural, titleOf } from "../../model/wording";
 import { offerToProtect } from "../coverage/include";
@@ -41,13 +43,17 @@ export async function saveIn(
   const warnings = result.warnings.filter(({ code }) => code !== "GATE_PENDING");
   const [first, ...others] = warnings;
   if (first) {
-    for (const { message } of others) notifier.log.warn(message);
+    for (const other of others) notifier.log.warn(problemText(other));
     const more = others.length > 0 ? ` The log has ${plural(others.length, "more warning")}.` : "";
     const open = offer("openWorkflowFile", { folder: folder.key });
-    notifier.warn(`Saved ${folder.name}, with a warning: ${first.message}${more}`, {
-      ...(first.code === "WORKFLOW_FILE" && { "Open File": open }),
-      ...(others.length > 0 && notifier.logButton),
-    });
+    notifier.warn(
+      advise`Saved ${folder.name}, with a warning: ${explain(first)}${more}`,
+      {
+        ...(first.code === "WORKFLOW_FILE" && { "Open File": open }),
+        ...(others.length > 0 && notifier.logButton),
+      },
+      folder.key,
+    );
   }
   await offerToProtect(folder, result, notifier);
   return result;

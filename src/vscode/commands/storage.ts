@@ -1,4 +1,6 @@
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, explain } from "../../model/errors";
+import { joinAdvice } from "../../model/remedy";
+import { problemText } from "../../model/remedy-buttons";
 import type { Pruned } from "../../model/storage";
 import {
   describeLastSave,
@@ -8,8 +10,6 @@ import {
   PRUNED_VERSIONS,
   GONE_MAY_RETURN,
   isNothingToPrune,
-  storageProblems,
-  describeProblem,
 } from "../../model/storage-wording";
 import { clip, formatAge, formatBytes, formatCount, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -43,8 +43,11 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
           buttons: ["Prune"],
         });
       const pruned = await prune(false);
-      const message = [`${folder.name}: ${describePrune(pruned)}`, ...warningsOf(pruned)].join(" ");
-      if (pruned.warnings.length > 0) notifier.warn(message);
+      const message = joinAdvice([
+        `${folder.name}: ${describePrune(pruned)}`,
+        ...pruned.warnings.map(explain),
+      ]);
+      if (pruned.warnings.length > 0) notifier.warn(message, {}, folder.key);
       else notifier.info(message);
       await Promise.all([folder.refresh(), panel.refresh()]);
       return pruned;
@@ -84,14 +87,10 @@ function previewOf(plan: Pruned): string[] {
     .map((each) => `${clip(titleOf(each), 50)} · ${formatAge(each.createdAt)}`);
   const older = plan.removed.length - listed.length;
   return [
-    ...warningsOf(plan).map((warning) => `⚠ ${warning}`),
+    ...plan.warnings.map((warning) => `⚠ ${problemText(warning)}`),
     [describePrune(plan), ...describeReasons(plan)].join("\n"),
     [...listed, ...(older > 0 ? [`and ${formatCount(older)} older`] : [])].join("\n"),
     plan.versions.length > 0 ? [PRUNED_VERSIONS, ...describeVersions(plan, MAX_LISTED)].join("\n") : "",
     "Your files do not change, and checkpoints that you saved or pinned stay. This cannot be undone.",
   ].filter(Boolean);
-}
-
-function warningsOf({ warnings }: Pruned): string[] {
-  return warnings.map((warning) => storageProblems([warning]).map(describeProblem)[0] ?? warning.message);
 }

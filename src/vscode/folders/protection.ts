@@ -1,6 +1,8 @@
-import type { ErrorCode, ErrorJson } from "../../model/errors";
+import { adviceOf, type ErrorCode, type ErrorJson } from "../../model/errors";
+import { advise, type Advice } from "../../model/remedy";
+import { problemText } from "../../model/remedy-buttons";
 import { needsBaseline, type Overview } from "../../model/results";
-import { describeProblem, storageProblems, type StorageCode } from "../../model/storage-wording";
+import { storageProblems, type StorageCode } from "../../model/storage-wording";
 
 /** The most urgent first. */
 export const PROTECTION = {
@@ -39,6 +41,8 @@ export interface Protection {
   /** The cause and the way out, where there is one. */
   detail?: string;
   code?: ErrorCode;
+  /** What to offer buttons for. */
+  remedies?: Advice;
 }
 
 export interface Known {
@@ -78,15 +82,15 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
   // The engine stops warning once a save is sound, though older checkpoints may not be.
   if (damaged.size > 0 || overview.warnings.some(({ code }) => code === "STORE_DAMAGED")) {
     const detail = "Some of the history cannot be read. Verify it to see which checkpoints, or repair it.";
-    return { state: "damaged", detail, code: "STORE_DAMAGED" };
+    return { state: "damaged", detail, code: "STORE_DAMAGED", remedies: [{ kind: "repair" }] };
   }
   if (isOff) return { state: "off" };
   if (isEmpty) return { state: "notProtected" };
   const hooks = overview.warnings.filter(({ code }) => code === "HOOK_FAILED");
-  if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(({ message }) => message).join(" ") };
+  if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(problemText).join(" ") };
   const problems = storageProblems(overview.warnings);
   const [worst] = problems;
-  if (worst) return { state: STORAGE_STATES[worst.code], detail: problems.map(describeProblem).join(" ") };
+  if (worst) return { state: STORAGE_STATES[worst.code], detail: problems.map(problemText).join(" ") };
   return { state: "protected" };
 }
 
@@ -94,6 +98,10 @@ export function mostUrgent(states: readonly ProtectionState[]): ProtectionState 
   return (Object.keys(PROTECTION) as ProtectionState[]).find((state) => states.includes(state));
 }
 
-function failed(state: ProtectionState, { code, message, hint }: ErrorJson): Protection {
-  return { state: code === "FOLDER_REFUSED" ? "refused" : state, detail: `${message} ${hint}`, code };
+function failed(state: ProtectionState, error: ErrorJson): Protection {
+  const { code } = error;
+  // A repair mends only some of what keeps a store from opening.
+  const isShut = state === "unavailable" && code === "STORE_DAMAGED";
+  const remedies = isShut ? advise`${adviceOf(error)}${{ kind: "newHistory" }}` : adviceOf(error);
+  return { state: code === "FOLDER_REFUSED" ? "refused" : state, detail: problemText(error), code, remedies };
 }

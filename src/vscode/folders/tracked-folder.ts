@@ -13,7 +13,7 @@ import { placeOfFolder } from "../agents/place";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
-import { remediesForState } from "../ui/remedies";
+import { buttonsFor } from "../ui/remedies";
 import { unsavedTextOf } from "../unsaved/documents";
 import { protectionOf, type Known, type Protection } from "./protection";
 import type { SettingsMirror } from "./settings-mirror";
@@ -135,7 +135,7 @@ export class TrackedFolder implements FolderClient {
     if ((state === "saveFailed" || state === "unavailable") && code !== "STORE_MISSING") {
       const { notifier } = this.services;
       notifier.warn(`Checkpoint is not protecting ${this.name}. ${detail}`, {
-        ...remediesForState(this.protection, this.key),
+        ...buttonsFor(this.protection.remedies, this.key),
         ...notifier.logButton,
       });
     }

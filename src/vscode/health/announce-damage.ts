@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import { remediesFor } from "../ui/remedies";
+import { buttonsFor } from "../ui/remedies";
 
 /** Says once that the scrub found damage that it could not mend. While that lasts, the status bar shows it. */
 export function announceDamage(
@@ -18,9 +18,9 @@ export function announceDamage(
       const warning = overview.warnings.find(({ code }) => code === "STORE_DAMAGED");
       if (memory.get(announced)) {
         if (!warning) remember(undefined);
-      } else if (warning?.cause) {
+      } else if (warning?.news) {
         remember(true);
-        notifier.warn(`${name}: ${warning.cause}`, remediesFor("STORE_DAMAGED", key));
+        notifier.warn(`${name}: ${warning.news}`, buttonsFor(warning.advice, key));
       }
     }
   });

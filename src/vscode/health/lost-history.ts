@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import { remediesFor } from "../ui/remedies";
+import { buttonsFor } from "../ui/remedies";
 import { offer } from "../ui/run-command";
 
 /** Offers the way on when a folder opens without the history it seems to have had, or its store vanishes. */
@@ -17,7 +17,7 @@ export function announceLostHistory(folders: Folders, notifier: Notifier): vscod
         vanished.add(folder);
         notifier.warn(
           `Checkpoint is not protecting ${name}. ${protection.detail}`,
-          remediesFor(protection.code, key),
+          buttonsFor(protection.remedies, key),
         );
       }
       if (!overview || opened.has(folder)) continue;

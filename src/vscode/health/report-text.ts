@@ -1,5 +1,7 @@
+import { adviceOf } from "../../model/errors";
 import type { Diagnosis, Verification } from "../../model/health";
 import { describeDiagnosis, describeVerification } from "../../model/health-wording";
+import { inEditorWords } from "../../model/remedy-buttons";
 
 const BEFORE_REPAIR = ['Run "Checkpoint: Repair History" to heal what can be healed. It removes nothing.'];
 const AFTER_REPAIR = [
@@ -20,10 +22,10 @@ export function verificationText(folder: string, result: Verification, wasRepair
 export function diagnosisText(folder: string, result: Diagnosis): string {
   return paragraphs([
     [folder, describeDiagnosis(result)],
-    ...result.checks.map(({ name, status, message, hint }) => [
+    ...result.checks.map(({ name, status, message, ...wayOut }) => [
       `${name}: ${status}`,
       `  ${message}`,
-      ...(hint === null ? [] : [`  ${hint}`]),
+      ...(adviceOf(wayOut) ? [`  ${inEditorWords(adviceOf(wayOut))}`] : []),
     ]),
   ]);
 }

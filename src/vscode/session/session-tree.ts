@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { totalChanges } from "../../model/checkpoint";
+import { problemText } from "../../model/remedy-buttons";
 import type { Overview } from "../../model/results";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -39,7 +40,7 @@ export class SessionTree extends RowTree {
     return [
       ...waitingIn(overview).map((gate, index) => rows.gateRow(folder, gate, index)),
       definition.problems.length > 0 && rows.workflowProblemsRow(folder, definition.problems),
-      unreadable && rows.planWarningRow(folder, unreadable.message),
+      unreadable && rows.planWarningRow(folder, problemText(unreadable)),
       rows.phaseRow(folder, workflow.phase),
       workflow.step && rows.stepRow(folder, workflow.step),
       (agent.name ?? agent.prompt) !== null && rows.agentRow(folder, agent),

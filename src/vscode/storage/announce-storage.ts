@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { describeProblem, storageProblems, type StorageCode } from "../../model/storage-wording";
+import { explain } from "../../model/errors";
+import { advise } from "../../model/remedy";
+import { storageProblems } from "../../model/storage-wording";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import { openSetting } from "../ui/open-setting";
-import type { Buttons } from "../ui/remedies";
-import { offer } from "../ui/run-command";
+import { buttonsFor } from "../ui/remedies";
 
 /**
  * Says each storage problem once for a folder. One that lasts or comes back is left to the status bar, except a lowered
@@ -28,19 +28,8 @@ export function announceStorageProblems(
         const announced = `announced:${problem.code}:${key}`;
         if (memory.get(announced)) continue;
         remember(announced, true);
-        notifier.warn(`${name}: ${describeProblem(problem)}`, buttonsFor(problem.code, key));
+        notifier.warn(advise`${name}: ${explain(problem)}`, buttonsFor([{ kind: "showStorage" }], key), key);
       }
     }
   });
-}
-
-function buttonsFor(code: StorageCode, folder: string): Buttons {
-  const own: Record<StorageCode, Buttons> = {
-    REPEATED_FAILURES: { "Run Doctor": offer("doctor", { folder }) },
-    LIMIT_LOWERED: { "Prune…": offer("prune", { folder }) },
-    OVER_BUDGET: { "Change Budget": () => openSetting("checkpoint.retention.maxSize") },
-    CLEAN_UP_FAILED: { "Prune…": offer("prune", { folder }) },
-    SLOW_SAVES: {},
-  };
-  return { "Show Storage": offer("showStorage", { folder }), ...own[code] };
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
+import { problemText } from "../../model/remedy-buttons";
 import type { Content } from "../../model/results";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -49,10 +50,10 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
     try {
       return await (await this.folderTagged(folderTag)).call("read", { side, path, length });
     } catch (thrown) {
-      const { message, hint } = toCheckpointError(thrown);
+      const message = problemText(toCheckpointError(thrown));
       throw hasCode(thrown, "UNKNOWN_PATH")
-        ? vscode.FileSystemError.FileNotFound(`${message} ${hint}`)
-        : vscode.FileSystemError.Unavailable(`${message} ${hint}`);
+        ? vscode.FileSystemError.FileNotFound(message)
+        : vscode.FileSystemError.Unavailable(message);
     }
   }
 

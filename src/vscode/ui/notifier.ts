@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
-import { toCheckpointError } from "../../model/errors";
+import { explain, toCheckpointError } from "../../model/errors";
+import { advise, type Advice } from "../../model/remedy";
+import { inEditorWords } from "../../model/remedy-buttons";
 import { plainText } from "./plain-text";
-import { remediesFor, type Buttons } from "./remedies";
+import { buttonsFor, type Buttons } from "./remedies";
 import { offer } from "./run-command";
 
 type Show = (message: string, ...titles: string[]) => Thenable<string | undefined>;
@@ -12,33 +14,35 @@ export class Notifier {
 
   constructor(readonly log: vscode.LogOutputChannel) {}
 
-  info(message: string, buttons: Buttons = {}): void {
-    this.log.info(message);
-    this.show(vscode.window.showInformationMessage, message, buttons);
+  /** Each remedy in `message` gets a button. Without `folder`, its command asks for one. */
+  info(message: Advice, buttons: Buttons = {}, folder?: string): void {
+    this.log.info(inEditorWords(message));
+    this.show(vscode.window.showInformationMessage, message, buttons, folder);
   }
 
-  warn(message: string, buttons: Buttons = {}): void {
-    this.log.warn(message);
-    this.show(vscode.window.showWarningMessage, message, buttons);
+  warn(message: Advice, buttons: Buttons = {}, folder?: string): void {
+    this.log.warn(inEditorWords(message));
+    this.show(vscode.window.showWarningMessage, message, buttons, folder);
   }
 
   /** `lead` is a sentence that says what failed, where the user did not just ask for it. */
   error(thrown: unknown, lead?: string): void {
     const error = toCheckpointError(thrown);
     if (error.code === "CANCELLED") return;
-    const message = [lead, error.message, error.hint].filter(Boolean).join(" ");
+    const message = lead ? advise`${lead} ${explain(error)}` : explain(error);
     if (error.code === "NOTHING_TO_DO") return this.info(message);
-    this.log.error(`${error.code}: ${message}`, ...(error.data ? [error.data] : []));
+    this.log.error(`${error.code}: ${inEditorWords(message)}`, ...(error.data ? [error.data] : []));
     const wayOut = error.code === "CONFLICT" && error.data?.wayOut;
     this.show(vscode.window.showErrorMessage, message, {
       ...(wayOut ? { "Restore…": offer("restore", wayOut) } : {}),
-      ...remediesFor(error.code),
+
       ...this.logButton,
     });
   }
 
-  private show(show: Show, message: string, buttons: Buttons): void {
-    Promise.resolve(show(plainText(message), ...Object.keys(buttons)))
+  private show(show: Show, message: Advice, others: Buttons, folder?: string): void {
+    const buttons = { ...buttonsFor(message, folder), ...others };
+    Promise.resolve(show(plainText(inEditorWords(message)), ...Object.keys(buttons)))
       .then((title) => (title === undefined ? undefined : buttons[title]?.()))
       .catch((error: unknown) => this.error(error));
   }

@@ -1,6 +1,7 @@
 // What a command asks when its arguments do not say. Dismissing a question cancels the command.
 import * as vscode from "vscode";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
+import { problemText } from "../../model/remedy-buttons";
 import { plainText } from "./plain-text";
 
 export function cancelled(): CheckpointError {
@@ -52,7 +53,7 @@ export function askAndApply<Result>(
         resolve(await (applying = apply(box.value)));
       } catch (error) {
         if (!hasCode(error, "INVALID_INPUT")) return reject(toCheckpointError(error));
-        box.validationMessage = plainText(`${error.message} ${error.hint}`);
+        box.validationMessage = plainText(problemText(error));
         box.busy = false;
         applying = undefined;
       }

@@ -1,6 +1,7 @@
 // The rows that every view has. VS Code shows a row's label, description and string tooltip as plain text.
 import * as vscode from "vscode";
 import { toCheckpointError } from "../../model/errors";
+import { problemText } from "../../model/remedy-buttons";
 import { describePhase } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { PROTECTION } from "../folders/protection";
@@ -45,12 +46,12 @@ export function folderRow(folder: TrackedFolder, children: Children): Row {
 
 /** Stands where rows could not be read, so that a failure never looks like an empty list. */
 export function errorRow(parentId: string, thrown: unknown): Row {
-  const { message, hint } = toCheckpointError(thrown);
+  const error = toCheckpointError(thrown);
   return {
     id: `${parentId}:error`,
     target: {},
-    label: message,
-    tooltip: `${message} ${hint}`,
+    label: error.message,
+    tooltip: problemText(error),
     iconPath: new vscode.ThemeIcon("error", new vscode.ThemeColor("list.errorForeground")),
   };
 }

@@ -1,6 +1,7 @@
 import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import { worthIncluding } from "../../model/inclusion";
+import { problemText } from "../../model/remedy-buttons";
 import type { Conflict, Outcome, WriteKind } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { includePaths } from "../coverage/include";
@@ -35,7 +36,8 @@ export function reportWrite(
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );
-  for (const { message } of written.flatMap(({ outcome }) => outcome.warnings)) notifier.log.warn(message);
+  for (const warning of written.flatMap(({ outcome }) => outcome.warnings))
+    notifier.log.warn(problemText(warning));
   const includable = [...byFolder]
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
@@ -56,7 +58,7 @@ export function reportWrite(
 
 function missedIn({ outcome, editorsLeftAlone = [], error }: FolderWrite): string[] {
   return [
-    ...(error ? [`${error.message} ${error.hint}`.replace(/\.$/, "")] : []),
+    ...(error ? [problemText(error).replace(/\.$/, "")] : []),
     ...(outcome?.skipped.filter(isMissed).map(describeSkipped) ?? []),
     ...editorsLeftAlone.map((editor) => `the editor of ${describeConflict(editor)}`),
   ];

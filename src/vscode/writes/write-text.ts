@@ -1,6 +1,7 @@
 // What the editor says before and after it writes to a folder.
 import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
+import { problemText } from "../../model/remedy-buttons";
 import type { Conflict, Outcome, Warning, WriteSummary } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
 import { stateChanges } from "../../model/state-changes";
@@ -78,7 +79,7 @@ export function describePreview(
     plans.flatMap(({ folder, outcome }) =>
       outcome.warnings
         .filter(isWanted)
-        .map(({ message }) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${message}`),
+        .map((warning) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${problemText(warning)}`),
     );
   const warnings = warningsOf((warning) => !isReplacement(warning));
   const sections = plans.map(({ folder, outcome }) =>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { inEditorWords } from "../../model/remedy-buttons";
 import type { RemoteStatus } from "../../model/sharing";
 import { describeHealth, describeRemoteFailure, describeSending } from "../../model/sharing-wording";
 import { Icon } from "../controls";
@@ -18,7 +19,7 @@ export function RemoteProblems({ remotes }: Props): JSX.Element {
           <p class="problem" key={remote.name}>
             <Icon name="warning" label="Warning" />
             <span>
-              {revealHidden(describeRemoteFailure(remote) ?? "")}
+              {revealHidden(inEditorWords(describeRemoteFailure(remote) ?? ""))}
               {remote.failure?.code === "REMOTE_DENIED" && (
                 <button class="link" onClick={() => tell({ type: "setRemotePassword", remote: remote.name })}>
                   Set Password…

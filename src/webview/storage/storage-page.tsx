@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { problemText } from "../../model/remedy-buttons";
 import type { Reply } from "../../model/review-messages";
 import type { Stats } from "../../model/storage";
 import type { StorageView } from "../../model/storage-messages";
-import { describeProblem, storageProblems } from "../../model/storage-wording";
+import { storageProblems } from "../../model/storage-wording";
 import { Failure, Icon, IconButton } from "../controls";
 import { revealHidden } from "../hidden-characters";
 import { tell } from "./host";
@@ -61,7 +62,7 @@ function Problems({ stats }: { stats: Stats }): JSX.Element {
         <p class="problem" key={problem.code}>
           <Icon name="warning" label="Warning" />
           <span>
-            {describeProblem(problem)}
+            {problemText(problem)}
             {problem.code === "REPEATED_FAILURES" && (
               <button class="link" onClick={() => tell({ type: "doctor" })}>
                 Run Doctor

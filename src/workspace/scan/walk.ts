@@ -3,6 +3,7 @@ import { LARGEST_FILE } from "../../model/config";
 import { CheckpointError, hasCode, isMissing, systemCode } from "../../model/errors";
 import type { FileStats, FileSystem } from "../../model/file-system";
 import { joinPath } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { SkipReason } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import { CapturePolicy, type Inheritance, type PathLists, skipReasonOf } from "../rules/capture-policy";
@@ -343,7 +344,7 @@ function tooManyFiles(maxFiles: number): CheckpointError {
   return new CheckpointError(
     "FOLDER_REFUSED",
     `This folder has more than ${formatCount(maxFiles)} files to capture.`,
-    "List folders to leave out in a .checkpointignore file, or raise the limit with `checkpoint config maxFiles N`.",
+    advise`List folders to leave out in a .checkpointignore file, or raise the limit with ${{ kind: "changeSetting", key: "maxFiles", value: "N" }}.`,
     { maxFiles },
   );
 }
