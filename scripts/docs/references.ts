@@ -19,7 +19,8 @@ const prose = (text: string): string => text.replace(/(`[^`]*`)|[*<]/g, (all, sp
 const sentence = (text: string): string => prose(`${text.charAt(0).toUpperCase()}${text.slice(1)}.`);
 
 function table(headings: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   return [headings, headings.map(() => "-"), ...rows].map(line).join("\n");
 }
 
@@ -30,7 +31,7 @@ function commandLine(definition: CommandDefinition, parent = ""): string[] {
     `**${code([parent + name, operands].filter(Boolean).join(" "))}** ${sentence(summary)}`,
     [
       ...shown.map(({ flags, description }) => `- ${code(flags)}: ${prose(description)}`),
-      ...(json ? [`- JSON: ${code(json)}`] : []),
+      ...(json ? [`- JSON: ${prose(json)}`] : []),
     ].join("\n"),
   ];
   return [...own, ...subcommands.flatMap((each) => commandLine(each, `${name} `))];
@@ -73,7 +74,11 @@ function settings(): string[] {
     .filter((key) => !(key in DEFAULT_CONFIG));
   const rows = [
     ...CONFIG_KEYS.map((key) =>
-      row(key, code(formatSetting(DEFAULT_CONFIG, key)), key in NOT_IN_THE_EDITOR ? " Command line only." : ""),
+      row(
+        key,
+        code(formatSetting(DEFAULT_CONFIG, key)),
+        key in NOT_IN_THE_EDITOR ? " Command line only." : "",
+      ),
     ),
     ...editorOnly.map((key) => row(key, "", " Editor only.")),
   ];

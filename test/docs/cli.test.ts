@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import type { CommandDefinition } from "../../src/cli/command";
 import { COMMANDS } from "../../src/cli/commands";
 import { assertAll, mentionsOf } from "./mentions";
@@ -38,8 +37,6 @@ function exists(line: string) {
 
 describe("the command line and its docs", () => {
   const reference = page("docs/reference/cli.md");
-  const rows = reference.rows("Command");
-  const usages = rows.flatMap((row) => codeSpans(row.Command));
   const spans = pages.flatMap(({ path, prose }) => codeSpans(prose).map((text) => ({ path, text })));
 
   it("has every command and flag that an example uses", () => {
@@ -59,31 +56,5 @@ describe("the command line and its docs", () => {
 
   it("has every command and flag that a hint or a help text suggests", () => {
     assertAll(mentionsOf(COMMAND_LINE, messages), exists);
-  });
-
-  it("has the same commands as the reference's tables, and no subcommand that they lack", () => {
-    assert.deepEqual([...new Set(usages.map(firstWord))].sort(), names.toSorted());
-    const subcommands = definitions.flatMap(({ name, subcommands = [] }) =>
-      subcommands.map((each) => ({ path: "src/cli", text: `${name} ${each.name}` })),
-    );
-    const given = usages.flatMap((usage) => {
-      const [first, second = ""] = usage.split(" ");
-      return second.split("\\|").map((each) => `${first} ${each}`);
-    });
-    assertAll(subcommands, (words) => given.includes(words));
-  });
-
-  it("has no flag that is missing from both its command's rows and the docs' text", () => {
-    const isInRow = (line: string) => rows.some(({ Command }) => line.startsWith(`| ${Command} `));
-    const text = pages.flatMap((each) => each.text.split("\n")).filter((line) => !isInRow(line));
-    const missing = definitions.flatMap((definition) => {
-      const own = rows.filter(({ Command }) => codeSpans(Command).map(firstWord).includes(definition.name));
-      const named = captures([...own.flatMap(Object.values), ...text].join(" "), /(--[a-z][\w-]*)/g);
-      // A hidden flag is one that Checkpoint passes to itself.
-      return optionsOf(definition)
-        .filter(({ long, hidden }) => long && !hidden && !named.includes(long))
-        .map(({ long }) => `${definition.name} ${long}`);
-    });
-    assert.deepEqual(missing, []);
   });
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import manifest from "../../package.json";
+import { generatedPages } from "../../scripts/docs/references";
 import { root } from "../../scripts/setup/places.mjs";
 import { assertAll, mentionsOf } from "./mentions";
 import { captures, filesIn, page, pages } from "./pages";
@@ -26,6 +27,10 @@ describe("the docs' references", () => {
     const paths = mentionsOf(/`((?:src|test|scripts|bench|examples)\/[\w./-]+)`/g, pages);
     assertAll(paths, (path) => [path, `${path}.test.ts`].some((each) => existsSync(join(root, each))));
     assertAll(mentionsOf(/npm run ([\w:]+)/g, pages), (script) => script in manifest.scripts);
+  });
+
+  it("are as `npm run docs` would write them", async () => {
+    for (const { path, text } of await generatedPages()) assert.equal(page(path).text, text);
   });
 
   it("list every page in the README's table", () => {

@@ -7,7 +7,7 @@ import { DEFAULT_CONFIG } from "../../src/model/config";
 import { CONFIG_KEYS, parseSetting } from "../../src/model/config-values";
 import { assertAll, mentionsOf } from "./mentions";
 import { messages, sources } from "./messages";
-import { codeSpans, filesIn, page, pages } from "./pages";
+import { filesIn, pages } from "./pages";
 
 const settings: Record<string, { default: unknown }> = Object.assign(
   {},
@@ -20,17 +20,6 @@ function assertDefault(key: string, value: string) {
 }
 
 describe("the settings and their docs", () => {
-  const named = (path: string, column: string) =>
-    page(path)
-      .rows(column)
-      .flatMap((row) => codeSpans(row[column]))
-      .sort();
-
-  it("are the same as in the references' tables", () => {
-    assert.deepEqual(named("docs/reference/editor.md", "Setting"), Object.keys(settings).sort());
-    assert.deepEqual(named("docs/reference/cli.md", "Key"), CONFIG_KEYS.toSorted());
-  });
-
   it("have the defaults that any table gives", () => {
     const given = pages
       .flatMap((each) => each.rows("Default"))
@@ -71,7 +60,8 @@ describe("the environment variables and their docs", () => {
     const tooling = ["scripts", "test"]
       .flatMap((folder) => filesIn(folder, /\.(ts|mjs)$/))
       .map((path) => ({ path, text: readFileSync(join(root, path), "utf8") }));
-    const isForUsers = ({ path, text }) => path !== "docs/internals/development.md" && !text.includes("_TEST_");
+    const isForUsers = ({ path, text }) =>
+      path !== "docs/internals/development.md" && !text.includes("_TEST_");
     const namesIn = (files: typeof sources) => mentionsOf(VARIABLE, files).map(({ text }) => text);
     const [ofProduct, ofTooling] = [namesIn(sources), namesIn(tooling)];
     const documented = mentionsOf(VARIABLE, pages);

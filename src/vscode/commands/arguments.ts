@@ -1,7 +1,7 @@
 import { CheckpointError } from "../../model/errors";
 import type { Json } from "../../model/session-state";
 
-const ARGUMENT_TYPES = {
+export const ARGUMENT_TYPES = {
   /** A workspace folder's name or path. */
   folder: "string",
   ref: "string",
