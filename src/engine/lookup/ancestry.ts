@@ -5,6 +5,12 @@ import type { CheckpointRecord } from "../../store/journal/records";
 /** For each line of work, its newest checkpoint that is an ancestor. */
 type Ancestry = Map<string, CatalogEntry>;
 
+/** An ancestry as a linked list. Checkpoints share the tail of their lists as far as their histories are the same. */
+export interface Ancestor {
+  entry: CatalogEntry;
+  next?: Ancestor;
+}
+
 /** A thread is one line, unless a folder's own work follows history that it had only received. */
 function lineOf({ thread, ownStart = "" }: CatalogEntry): string {
   return `${ownStart} ${thread}`;
@@ -14,37 +20,92 @@ function includes(ancestry: Ancestry, entry: CatalogEntry): boolean {
   return (ancestry.get(lineOf(entry))?.number ?? 0) >= entry.number;
 }
 
-export function ancestryOf(catalog: CatalogQueries, record: CheckpointRecord): Ancestry {
-  const ancestry: Ancestry = new Map();
-  // A set that grows while it is walked. Merges that were undone are not in `merges`.
-  const tips = new Set([record.id]);
-  for (const id of tips) {
-    const tip = catalog.byId(id);
-    for (const [, upTo] of catalog.lineageOf(id)) {
-      const entry = catalog.byNumber(upTo);
-      if (!entry || entry.ownStart !== tip?.ownStart) break;
-      if (!includes(ancestry, entry)) ancestry.set(lineOf(entry), entry);
-    }
-    for (const merged of tip?.merges ?? []) tips.add(merged);
+/** For questions about every thread: each part of the history is worked out once. Make one for each operation. */
+export class Ancestries {
+  private readonly entries = new Map<string, CatalogEntry | undefined>();
+  private readonly forkPoints = new Map<string, CatalogEntry | undefined>();
+  /** Each list that has been made, by the checkpoints that were still to be followed at its start. */
+  private readonly tails = new Map<string, Ancestor | undefined>();
+
+  constructor(private readonly catalog: CatalogQueries) {}
+
+  entry(id: string): CatalogEntry | undefined {
+    if (!this.entries.has(id)) this.entries.set(id, this.catalog.byId(id));
+    return this.entries.get(id);
   }
+
+  forkPointOf(entry: CatalogEntry): CatalogEntry | undefined {
+    if (!this.forkPoints.has(entry.id)) this.forkPoints.set(entry.id, this.catalog.forkPointOf(entry));
+    return this.forkPoints.get(entry.id);
+  }
+
+  of(record: CheckpointRecord): Ancestor | undefined {
+    const pending: Ancestry = new Map();
+    const add = (entry: CatalogEntry | undefined): unknown =>
+      entry && !includes(pending, entry) && pending.set(lineOf(entry), entry);
+    // A set that grows while it is walked. Merges that were undone are not in `merges`.
+    const tips = new Set([record.id]);
+    for (const id of tips) {
+      add(this.entry(id));
+      for (const merged of this.entry(id)?.merges ?? []) tips.add(merged);
+    }
+
+    const forkedAt = (entry: CatalogEntry): number => this.forkPointOf(entry)?.number ?? 0;
+    const list: Pick<Ancestor, "next"> = {};
+    for (let last = list; pending.size > 0;) {
+      // A line comes after all that were forked from it, so its newest ancestor is known when its turn comes.
+      const queue = [...pending.values()].sort((a, b) => forkedAt(b) - forkedAt(a));
+      const [start, key] = [last, queue.map(({ number }) => number).join()];
+      start.next = this.tails.get(key);
+      if (start.next) break;
+      for (const queued of queue) {
+        const entry = pending.get(lineOf(queued)) ?? queued;
+        last.next = { entry };
+        last = last.next;
+        pending.delete(lineOf(entry));
+        const [lines, forkPoint] = [pending.size, this.forkPointOf(entry)];
+        if (forkPoint?.ownStart === entry.ownStart) add(forkPoint);
+        // The queue must be sorted again with the new line.
+        if (pending.size > lines) break;
+      }
+      this.tails.set(key, start.next);
+    }
+    return list.next;
+  }
+
+  /** Gives a function that finds where another history last met this one, whatever either has undone since. */
+  newestCommonWith(record: CheckpointRecord): (other: CheckpointRecord) => CatalogEntry | undefined {
+    const ours = byLine(this.of(record));
+    const newestIn = new Map<Ancestor, CatalogEntry | undefined>();
+    return (other) => {
+      const unknown: Ancestor[] = [];
+      let at = this.of(other);
+      for (; at && !newestIn.has(at); at = at.next) unknown.push(at);
+      let newest = at && newestIn.get(at);
+      for (const ancestor of unknown.reverse()) {
+        const common = commonWith(ours, ancestor.entry);
+        if (common && common.number > (newest?.number ?? 0)) newest = common;
+        newestIn.set(ancestor, newest);
+      }
+      return newest;
+    };
+  }
+}
+
+function byLine(list: Ancestor | undefined): Ancestry {
+  const ancestry: Ancestry = new Map();
+  for (let at = list; at; at = at.next)
+    if (!includes(ancestry, at.entry)) ancestry.set(lineOf(at.entry), at.entry);
   return ancestry;
 }
 
-function commonTo(ours: Ancestry, theirs: Ancestry): CatalogEntry[] {
-  return [...ours].flatMap(([line, entry]) => (includes(theirs, entry) ? entry : (theirs.get(line) ?? [])));
+export function ancestryOf(catalog: CatalogQueries, record: CheckpointRecord): Ancestry {
+  return byLine(new Ancestries(catalog).of(record));
 }
 
-function newestFirst(entries: CatalogEntry[]): CatalogEntry[] {
-  return entries.sort((one, another) => another.number - one.number);
-}
-
-/** Where two histories last met, whatever either has undone since. */
-export function newestCommonAncestor(
-  catalog: CatalogQueries,
-  a: CheckpointRecord,
-  b: CheckpointRecord,
-): CatalogEntry | undefined {
-  return newestFirst(commonTo(ancestryOf(catalog, a), ancestryOf(catalog, b)))[0];
+/** The newest checkpoint of the entry's line that both it and the ancestry include. */
+function commonWith(ancestry: Ancestry, entry: CatalogEntry): CatalogEntry | undefined {
+  return includes(ancestry, entry) ? entry : ancestry.get(lineOf(entry));
 }
 
 /** The newest of the merge bases. */
@@ -62,14 +123,16 @@ export function mergeBasesOf(
   a: CheckpointRecord,
   b: CheckpointRecord,
 ): CatalogEntry[] {
-  const sides = [ancestryOf(catalog, a), ancestryOf(catalog, b)] as const;
-  const shared = newestFirst(
-    commonTo(...sides).flatMap((entry) => beforeUndoneMerges(catalog, entry, sides) ?? []),
-  );
+  const ancestries = new Ancestries(catalog);
+  const sides = [byLine(ancestries.of(a)), byLine(ancestries.of(b))] as const;
+  const shared = [...sides[0].values()]
+    .flatMap((entry) => commonWith(sides[1], entry) ?? [])
+    .flatMap((entry) => beforeUndoneMerges(catalog, entry, sides) ?? [])
+    .sort((one, another) => another.number - one.number);
   const reached: Ancestry[] = [];
   return shared.filter((entry) => {
     if (reached.some((ancestry) => includes(ancestry, entry))) return false;
-    reached.push(ancestryOf(catalog, entry));
+    reached.push(byLine(ancestries.of(entry)));
     return true;
   });
 }

@@ -1,11 +1,11 @@
 // Which checkpoints are still needed. A deletion by hand and every clean-up ask here.
-import type { CatalogQueries } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Ledger } from "../../store/journal/ledger";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
 import { latestSteps } from "./needed-steps";
 import { lastPassing } from "./refs";
-import { ancestryOf, restingPoint } from "./ancestry";
+import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
 export type Need =
   | { kind: "pin" | "write" }
@@ -18,14 +18,19 @@ export function stillNeeded(ledger: Ledger, catalog: CatalogQueries): Map<string
   const add = (ids: (string | undefined)[], need: Need): void => {
     for (const id of ids) if (id !== undefined) needs.set(id, need);
   };
+  const ancestries = new Ancestries(catalog);
+  const visits = new Map<Ancestor, number>();
   for (const { name: thread, head } of ledger.threads) {
-    if (!head) continue;
+    const need = { kind: "merge", thread } as const;
+    add(head?.merges ?? [], need);
     // Any merge base is one of these, even when the thread that was forked there has been deleted.
-    const tips = [...ancestryOf(catalog, head).values()].filter((tip) => tip.thread !== thread);
-    add([...tips.map(({ id }) => id), ...(head.merges ?? [])], {
-      kind: "merge",
-      thread,
-    });
+    for (let at = head ? ancestries.of(head) : undefined; at; at = at.next) {
+      // Each thread leaves out only its own checkpoints, so two threads between them add all of a shared tail.
+      const earlierVisits = visits.get(at) ?? 0;
+      if (earlierVisits === 2) break;
+      visits.set(at, earlierVisits + 1);
+      if (at.entry.thread !== thread) add([at.entry.id], need);
+    }
   }
   for (const { name: thread, origin } of ledger.threads) add([origin], { kind: "fork", thread });
   const { intent, lease } = ledger;
@@ -44,14 +49,35 @@ export function alwaysKept(ledger: Ledger, catalog: CatalogQueries): Set<string>
     ...latestSteps(catalog.graph.steps()),
     ...turnsOpenAt(ledger).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
   ];
+  const checkedUpTo = checkedInLineage(catalog);
   for (const { head, gates } of ledger.threads) {
     ids.push(...pendingGates(gates).flatMap(({ checkpoint, since }) => [checkpoint, since]));
     if (!head) continue;
-    const lineage = catalog.lineageOf(head.id);
-    const passing = lastPassing(catalog, lineage);
-    const failing =
-      passing && catalog.find({ lineage, checkResult: "failed", afterNumber: passing.number }).at(-1);
-    ids.push(head.id, restingPoint(catalog, head).id, passing?.id, failing?.id);
+    const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));
+    ids.push(head.id, restingPoint(catalog, head).id, passing?.id, firstFailure?.id);
   }
   return new Set(ids.filter((id) => id !== undefined));
+}
+
+/** Gives a function that lists the checked checkpoints of a lineage, newest first. It searches no thread twice. */
+function checkedInLineage(catalog: CatalogQueries): (id: string) => Iterable<CatalogEntry> {
+  const ancestries = new Ancestries(catalog);
+  const byThread = new Map<string, CatalogEntry[]>();
+  for (const entry of catalog.find({ hasCheck: true }))
+    (byThread.get(entry.thread) ?? byThread.set(entry.thread, []).get(entry.thread))?.push(entry);
+  /** The fork points with nothing checked on their own thread, each with the next one that may have. */
+  const shortcuts = new Map<string, CatalogEntry | undefined>();
+  return function* (id) {
+    const passed: string[] = [];
+    for (let at = ancestries.entry(id); at;) {
+      const { number } = at;
+      const checked = byThread.get(at.thread) ?? [];
+      const hasChecked = (checked.at(-1)?.number ?? Infinity) <= number;
+      if (hasChecked) for (const each of passed.splice(0)) shortcuts.set(each, at);
+      else passed.push(at.id);
+      for (const entry of checked) if (entry.number <= number) yield entry;
+      at = shortcuts.has(at.id) ? shortcuts.get(at.id) : ancestries.forkPointOf(at);
+    }
+    for (const each of passed) shortcuts.set(each, undefined);
+  };
 }

@@ -3,13 +3,13 @@ import { CheckpointError } from "../../model/errors";
 import { GRAPH_PREFIX } from "../../model/graph";
 import { nameSome, plural } from "../../model/wording";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
-const RESULTS_SEARCHED = 200;
 const SEE_LIST = "Run `checkpoint list` to see the ids and labels.";
 
 export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
@@ -48,7 +48,9 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   if (name.toLowerCase() === "latest") return headOf(ledger.thread);
 
   const line = (): Lineage => catalog.lineageOf(threadOf(ledger).head?.id);
-  const passing = name.toLowerCase() === "passing" ? lastPassing(catalog, line()) : undefined;
+  const { passing } = lastPassing(
+    name.toLowerCase() === "passing" ? catalog.find({ lineage: line(), hasCheck: true }) : [],
+  );
   if (passing) return passing;
 
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
@@ -110,12 +112,21 @@ export function resolveSession(catalog: CatalogQueries, typed: string): string |
   return session;
 }
 
-/** A pass does not count if the same files have failed since, under another checkpoint. */
-export function lastPassing(catalog: CatalogQueries, lineage: Lineage): CatalogEntry | undefined {
-  const failed = catalog.find({ lineage, checkResult: "failed", limit: RESULTS_SEARCHED });
-  return catalog
-    .find({ lineage, checkResult: "passed", limit: RESULTS_SEARCHED })
-    .find(({ tree, number }) => !failed.some((later) => later.tree === tree && later.number > number));
+/** `checked` is newest first. A pass does not count if the same files have failed since, under another checkpoint. */
+export function lastPassing(checked: Iterable<CatalogEntry>): {
+  passing?: CatalogEntry;
+  firstFailure?: CatalogEntry;
+} {
+  const failedTrees = new Set<CatalogEntry["tree"]>();
+  let firstFailure: CatalogEntry | undefined;
+  for (const entry of checked) {
+    const result = decidingCheck(entry.checks ?? [])?.result;
+    if (result === "passed" && !failedTrees.has(entry.tree)) return { passing: entry, firstFailure };
+    if (result !== "failed") continue;
+    failedTrees.add(entry.tree);
+    firstFailure = entry;
+  }
+  return {};
 }
 
 function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {

@@ -4,35 +4,39 @@ import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Thread } from "../../model/travel";
-import type { CatalogQueries } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { threadOf } from "../../store/journal/ledger";
 import type { Transaction } from "../../store/store";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
 import { forgetDamageOf } from "../lookup/known-damage";
 import { requireSettled } from "../lookup/lease";
-import { newestCommonAncestor, restingPoint } from "../lookup/ancestry";
+import { Ancestries, restingPoint } from "../lookup/ancestry";
 import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "../lookup/thread-names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
   const catalog = await engine.catalog.current(activity);
-  return threadNames(engine.store.ledger).map((name) => describe(engine, catalog, name));
+  return threadNames(engine.store.ledger).map(describer(engine, catalog));
 }
 
-function describe(engine: Engine, catalog: CatalogQueries, name: string): Thread {
+function describer(engine: Engine, catalog: CatalogQueries): (name: string) => Thread {
   const { ledger } = engine.store;
-  const { head, origin, side } = threadOf(ledger, name);
+  const present = presenter(engine, catalog);
+  const ancestries = new Ancestries(catalog);
   const ours = threadOf(ledger).head;
-  const latest = head && catalog.byId(head.id);
-  const base = head && ours && newestCommonAncestor(catalog, ours, head);
-  return {
-    name,
-    current: name === ledger.thread,
-    head: head?.id ?? null,
-    latest: latest ? presenter(engine, catalog)(latest) : null,
-    forkedFrom: origin ?? null,
-    folder: side?.folder ?? null,
-    merged: name !== ledger.thread && (!head || base?.tree === restingPoint(catalog, head).tree),
+  const lastMet = ours && ancestries.newestCommonWith(ours);
+  return (name) => {
+    const { head, origin, side } = threadOf(ledger, name);
+    const latest = head && ancestries.entry(head.id);
+    return {
+      name,
+      current: name === ledger.thread,
+      head: head?.id ?? null,
+      latest: latest ? present(latest) : null,
+      forkedFrom: origin ?? null,
+      folder: side?.folder ?? null,
+      merged: name !== ledger.thread && (!head || lastMet?.(head)?.tree === restingPoint(catalog, head).tree),
+    };
   };
 }
 
@@ -44,7 +48,7 @@ export function renameThread(
   return changeThread(engine, name, activity, (catalog, commit) => {
     requireOwnThread(name, "renamed");
     requireUnusedName(engine.store.ledger, to);
-    const { latest, ...thread } = describe(engine, catalog, name);
+    const { latest, ...thread } = describer(engine, catalog)(name);
     commit([{ kind: "rename-thread", thread: name, to }]);
     return { ...thread, name: to, latest: latest?.thread === name ? { ...latest, thread: to } : latest };
   });
@@ -63,18 +67,7 @@ export function deleteThread(
         `The folder is on "${name}".`,
         "Switch to another thread first.",
       );
-    const [heir] = ledger.threads
-      // A graph's run only happened to start from it.
-      .filter((other) => other.name !== name && !isGraphThread(other.name))
-      .flatMap((other) => {
-        const lineage = catalog.lineageOf(other.head?.id);
-        const index = lineage.findIndex(([thread]) => thread === name);
-        const upTo = lineage[index]?.[1];
-        const last = upTo === undefined ? undefined : catalog.byNumber(upTo);
-        // Only a thread that was forked straight from it can take its checkpoints and stay one line.
-        return last ? [{ thread: lineage[index - 1]?.[0] ?? other.name, last }] : [];
-      })
-      .sort((a, b) => b.last.number - a.last.number);
+    const heir = heirOf(engine, catalog, name);
     const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
     const pinned = removed.find((entry) => entry.pinned);
     if (pinned)
@@ -83,7 +76,7 @@ export function deleteThread(
         `${shortIdOf(engine, pinned.id, catalog)} on "${name}" is pinned.`,
         "Unpin it first.",
       );
-    const { merged } = describe(engine, catalog, name);
+    const { merged } = describer(engine, catalog)(name);
     if (!dryRun) {
       commit([
         {
@@ -99,6 +92,26 @@ export function deleteThread(
     }
     return { name, removed: removed.length, merged };
   });
+}
+
+/** The thread that takes over the checkpoints that others descend from, and the last of those. */
+function heirOf(
+  { store }: Engine,
+  catalog: CatalogQueries,
+  name: string,
+): { thread: string; last: CatalogEntry } | undefined {
+  let heir: ReturnType<typeof heirOf>;
+  const followed = new Set<string>();
+  for (const other of store.ledger.threads) {
+    // A graph's run only happened to start from it.
+    if (other.name === name || isGraphThread(other.name) || !other.head) continue;
+    // Only a thread that was forked straight from it can take its checkpoints and stay one line.
+    let [thread, last] = [other.name, catalog.byId(other.head.id)];
+    while (last && last.thread !== name && followed.size < followed.add(last.id).size)
+      [thread, last] = [last.thread, catalog.forkPointOf(last)];
+    if (last?.thread === name && last.number > (heir?.last.number ?? 0)) heir = { thread, last };
+  }
+  return heir;
 }
 
 function changeThread<T>(

@@ -71,7 +71,10 @@ const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 const CONDITIONS = {
   thread: "c.thread = ?",
   outside: "instr(c.thread, ?) != 1",
-  lineage: "EXISTS (SELECT 1 FROM json_each(?) WHERE value ->> 0 = c.thread AND c.number <= value ->> 1)",
+  // Grouped, so that SQLite reads the JSON once and indexes it, instead of reading it again for each checkpoint.
+  lineage: `c.number <= (
+    WITH line AS MATERIALIZED (SELECT value ->> 0 AS thread, max(value ->> 1) AS last FROM json_each(?) GROUP BY 1)
+    SELECT last FROM line WHERE line.thread = +c.thread)`,
   turn: "c.turn = ?",
   afterNumber: "c.number > ?",
   label: "c.label = ?",
@@ -159,17 +162,16 @@ export class CatalogQueries {
   /** Follows first parents from thread to thread. Each thread is one line, so a number stands for all before it. */
   lineageOf(id: string | undefined): Lineage {
     const lineage: Lineage = [];
-    for (let entry = id === undefined ? undefined : this.byId(id); entry;) {
-      const { thread, number } = entry;
-      lineage.push([thread, number]);
-      const [first] = this.database.all(
-        "SELECT parent FROM checkpoints WHERE thread = ? ORDER BY number LIMIT 1",
-        [thread],
-      );
-      entry = typeof first?.parent === "string" ? this.byId(first.parent) : undefined;
-      if (entry && entry.number >= number) break;
-    }
+    for (let entry = id === undefined ? undefined : this.byId(id); entry; entry = this.forkPointOf(entry))
+      lineage.push([entry.thread, entry.number]);
     return lineage;
+  }
+
+  /** The checkpoint that this one's thread was forked from. Finds a deleted one too. */
+  forkPointOf({ thread, number }: CatalogEntry): CatalogEntry | undefined {
+    const parentOfFirst = "SELECT parent FROM checkpoints WHERE thread = ? ORDER BY number LIMIT 1";
+    const sql = `${SELECT} WHERE c.id = (${parentOfFirst}) AND c.number < ?`;
+    return this.database.all(sql, [thread, number]).map(toEntry)[0];
   }
 
   /** Finds a deleted one too. */
