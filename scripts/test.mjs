@@ -1,4 +1,4 @@
-// `npm test`: sets up, builds, and runs every check and suite. See docs/internals/development.md.
+// `npm test`: sets up, builds, and runs the checks and suites of a tier. See docs/internals/development.md.
 import { join } from "node:path";
 import { buildExtension } from "./packaging/extension.mjs";
 import { ensureDependencies } from "./setup/dependencies.mjs";
@@ -36,6 +36,7 @@ async function plan(selection) {
     folder,
     extension: join(folder, "extension"),
     compileCache: join(folder, "compile-cache"),
+    tier: selection.tier,
     grep: selection.grep,
   };
   const jobs = await attempt("build", () => build(run, selection.parts));

@@ -33,11 +33,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: npm test
-      - name: The keybindings among those of macOS and Windows
-        run: |
-          CHECKPOINT_TEST_KEYBOARD=darwin npm test -- test/host/keybindings.test.ts
-          CHECKPOINT_TEST_KEYBOARD=win32 npm test -- test/host/keybindings.test.ts
+      - run: .ci/run
       - run: npm run package
       - uses: actions/upload-artifact@v4
         with:

@@ -26,7 +26,7 @@ const tool = (path, ...args) => [
   ...args,
 ];
 
-function checks() {
+function checks({ tier }) {
   return [
     { name: "lint", command: tool("eslint/bin/eslint.js", "--max-warnings=0", ".") },
     { name: "format", command: tool("prettier/bin/prettier.cjs", "--check", ".") },
@@ -37,7 +37,7 @@ function checks() {
       command: tool("dependency-cruiser/bin/dependency-cruise.mjs", "--output-type=err-long", "src"),
     },
     { name: "import rules can fail", command: [process.execPath, "scripts/testing/prove-import-rules.mjs"] },
-  ];
+  ].filter(({ name }) => tier.checks?.test(name));
 }
 
 async function unit(run, files) {
@@ -112,16 +112,21 @@ async function host(run, files) {
   }
   const isMultiRoot = (file) => /[./]multi-root\.test\.ts$/.test(file);
   const launches = [
-    { name: "test/host", args: files.filter((file) => !isMultiRoot(file)), mode: [] },
+    ...(run.tier.keyboards ?? [undefined]).map((keyboard) => ({
+      name: keyboard ? `test/host, ${keyboard} keys` : "test/host",
+      args: files.filter((file) => !isMultiRoot(file)),
+      mode: [],
+      env: keyboard && { CHECKPOINT_TEST_KEYBOARD: keyboard },
+    })),
     { name: "test/host, multi-root", args: files.filter(isMultiRoot), mode: ["--multi-root"] },
   ];
   const launch = [process.execPath, "--require", "tsx/cjs", "test/host/launch.ts", ...flags];
   return launches
     .filter(({ args }) => args.length > 0)
-    .map(({ name, args, mode }) => {
+    .map(({ name, args, mode, env }) => {
       const stats = statsFile(run, name);
       const command = [...launch, "--stats", stats, ...mode, ...args];
-      return { name, stats, command, editor: true, env: editorEnv(run, programs) };
+      return { name, stats, command, editor: true, env: { ...editorEnv(run, programs), ...env } };
     });
 }
 

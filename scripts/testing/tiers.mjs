@@ -1,0 +1,21 @@
+// Which tests each of the three commands runs. See docs/internals/development.md.
+
+/** The engine and the pure code, in one process: no editor, no server and hardly any command line. */
+const QUICK = [
+  /^test\/(docs|editor|engine|format|hazards|history|platforms|store|travel|webview|workflow)\//,
+];
+
+/** What repeats one operation thousands of times, or installs the package. */
+const SLOW = [/^test\/faults\/(sweeps|real-disk)\./, /^test\/processes\/killed-/, /^test\/package\//];
+
+/** The slow tier runs it again with the default keys of macOS and of Windows. */
+const KEYBINDINGS = "test/host/keybindings.test.ts";
+
+const matches = (patterns, file) => patterns.some((pattern) => pattern.test(file));
+
+/** `checks` matches the names of the checks that it runs, and `keyboards` are those of its host tests. */
+export const TIERS = {
+  quick: { has: (file) => matches(QUICK, file), checks: /^(types|import rules)$/ },
+  main: { has: (file) => !matches(SLOW, file), checks: /./ },
+  slow: { has: (file) => matches(SLOW, file) || file === KEYBINDINGS, keyboards: ["darwin", "win32"] },
+};
