@@ -113,7 +113,7 @@ export class Engine {
     if (!loadedScanner) return;
     store.whenFree("save the stat cache", () => {
       store.refresh();
-      if (this.capturedAfterPurge !== store.ledger.purgedAt) return;
+      if (this.capturedAfterPurge !== store.history.purgedAt) return;
       const cache = loadedScanner.serializeIfChanged();
       if (cache) replaceFile(this.fs, store.pathOf("statCache"), cache, { durable: false });
     });

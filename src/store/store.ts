@@ -3,13 +3,15 @@ import type { Activity } from "../model/activity";
 import { CheckpointError, hasCode, isMissing, messageOf } from "../model/errors";
 import { unlinkIfPresent, type FileSystem } from "../model/file-system";
 import type { Hash } from "../model/tree";
+import { DamageNotes } from "./directory/damage-notes";
 import { missingManifest } from "./directory/essential-files";
 import { hashOf } from "./encoding/hashing";
 import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
-import { advance, emptyLedger, forgetWrites, type Ledger } from "./journal/ledger";
+import { NO_WRITES, type FolderWrites } from "./journal/folder-writes";
+import { Ledger, ledgerShape, type History } from "./journal/ledger";
 import { JOURNAL_START, type JournalEvent } from "./journal/records";
-import { ledgerShape } from "./journal/shapes";
+import { Transaction, type JournalRewrite } from "./journal/transaction";
 import { Lock } from "./disk/lock";
 import { ObjectReader, unlessDamaged } from "./objects/object-reader";
 import { ObjectWriter, ScratchObjects, type Stock } from "./objects/object-writer";
@@ -24,26 +26,6 @@ import { NOTHING_WITHHELD, withheldShape, type Withheld } from "./objects/withhe
 
 /** Opening a store replays at most about this many records. */
 const LEDGER_INTERVAL = 32;
-
-export interface Transaction {
-  objects: ObjectWriter;
-  /** Syncs the objects, then appends one record. When it returns, the events are durable. */
-  commit: (events: JournalEvent[]) => void;
-  /** Syncs the objects, then replaces the journal with one whose events are mapped. Only a purge does this. */
-  rewriteJournal: (rewrite: JournalRewrite) => void;
-  /** Adds a block as it is. */
-  appendBlock: (block: Buffer) => void;
-  /** Throws if the lock has been lost. */
-  assertLocked: () => void;
-  lockName: string;
-}
-
-interface JournalRewrite {
-  map: (event: JournalEvent) => JournalEvent;
-  /** They go in the record of the purge. */
-  last: JournalEvent[];
-  beforeReplacing: () => void;
-}
 
 export interface StoreOptions {
   fs: FileSystem;
@@ -73,22 +55,19 @@ export class Store {
   readonly packs: PackSet;
   readonly objects: ObjectReader;
   readonly fingerprints: Fingerprints;
-  ledger: Ledger = emptyLedger();
+  readonly damage: DamageNotes = new DamageNotes(this);
+  private ledger = new Ledger();
   private ledgerSavedAt = 0;
   private acknowledged = 0;
-  /** Damage was seen, and could not be noted on disk. */
-  private sawDamage = false;
   private knownWithheld: (Withheld & { hash: Hash }) | undefined;
   private readonly readings = new Set<{ droppedPacks: number }>();
-  /** Of the damage notes, as of the last transaction. */
-  private damageStamp = "";
   private locksHeld = 0;
   private isCompacting = false;
 
   constructor(private readonly options: StoreOptions) {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
     this.journal = new Journal(this.fs, this.pathOf("journal"));
-    this.packs = new PackSet(this.fs, this.pathOf("packs"), this.markSuspect, () => this.refresh());
+    this.packs = new PackSet(this.fs, this.pathOf("packs"), this.damage.markSuspect, () => this.refresh());
     this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld, this.packs.memory);
     this.fingerprints = new Fingerprints(
       this.fs,
@@ -98,12 +77,22 @@ export class Store {
     );
   }
 
+  /** As of the last refresh or commit. */
+  get history(): History {
+    return this.ledger;
+  }
+
+  /** The folder's undo and redo stacks, open write and lease. Read it again after a commit: it is a value. */
+  get writes(): FolderWrites {
+    return this.ledger.writes;
+  }
+
   get hasForgotten(): boolean {
     const { replacements, bySender } = this.withheld();
     return replacements.size > bySender.size || !this.fingerprints.isEmpty;
   }
 
-  /** These contents must not be stored again unasked. */
+  /** Whether the user asked to forget these contents, so that a save must not store them again. */
   readonly isForgotten = (hash: Hash): boolean =>
     this.objects.isForgotten(hash) ||
     (this.fingerprints.has(hash) && (this.isPurgePending || !this.objects.holds(hash)));
@@ -116,7 +105,7 @@ export class Store {
     const hash = this.ledger.withheld;
     if (hash === null) return NOTHING_WITHHELD;
     if (this.knownWithheld?.hash !== hash) {
-      // A compaction must get past a damaged list, which is not one that it has just removed.
+      // During a compaction an unreadable list is damage. The usual reader would blame the compaction, and throw.
       const objects = this.isCompacting ? this.quietObjects : this.objects;
       const list = unlessDamaged(() => objects.getJson(hash, withheldShape));
       if (!list) return NOTHING_WITHHELD;
@@ -134,20 +123,20 @@ export class Store {
 
   private readonly stock: Stock = { copiesOf: (hash) => this.packs.copiesOf(hash), withheld: this.withheld };
 
-  /** For what may rightly be gone, such as a removed checkpoint's state. */
+  /** A reader that does not report a missing object as damage. A pruned checkpoint's state, say, may be gone. */
   get quietObjects(): ObjectReader {
     return new ObjectReader(this.stock.copiesOf, undefined, this.withheld);
   }
 
-  /** A reader holds no lock, so a compaction may take what it was about to read. That is no damage. */
+  /** Reports a missing object as damage, unless a compaction has run since the read began. */
   private readonly noteMissing = (): void => {
     const isStale = ({ droppedPacks }: { droppedPacks: number }): boolean =>
       droppedPacks !== this.ledger.droppedPacks;
     if (this.locksHeld === 0) this.refresh();
-    // This process's other requests go on while its own compaction holds the lock.
+    // Our own compaction counts too, because this process answers other requests while it holds the lock.
     if ((this.locksHeld === 0 || this.isCompacting) && [...this.readings].some(isStale))
       throw removedMeanwhile();
-    this.markSuspect();
+    this.damage.markSuspect();
   };
 
   pathOf(file: keyof typeof STORE_FILES): string {
@@ -158,9 +147,9 @@ export class Store {
   refresh(mayRetry = true): void {
     if (!this.exists) return;
     if (!readManifest(this.fs, this.path)) throw missingManifest(this);
-    // The end of the journal may have been put back, and with it what the ledger had to forget.
+    // If the journal's end was missing, we dropped the undo stacks. It may be back now, so load them again.
     const wasCut = this.lostAtEnd > 0;
-    // Read before the journal, which a writer extends first.
+    // A writer extends the journal before this file, so reading in the other order never shows a false loss.
     this.acknowledged = readAcknowledged(this.fs, this.pathOf("acknowledged"));
     const isHeld = this.journal.holds(this.ledger.position);
     if (!isHeld) this.packs.forget();
@@ -169,22 +158,23 @@ export class Store {
       this.ledgerSavedAt = this.ledger.position.seq;
     }
     const start = this.ledger.position;
-    // A pack that is missing may have been dropped since the journal was read.
+    // Read on while a pack is missing: a compaction may have dropped it since we read the journal.
     for (let seq = -1; seq !== this.ledger.position.seq;) {
       ({ seq } = this.ledger.position);
-      for (const entry of this.journal.after(this.ledger.position)) advance(this.ledger, entry);
+      for (const entry of this.journal.after(this.ledger.position)) this.ledger.advance(entry);
       if (this.packs.follow(this.ledger.packs)) break;
     }
     // A purge may have replaced the journal while it was being read.
     const hasMoved = this.ledger.position !== start || this.lostAtEnd > 0;
     if (hasMoved && !(this.journal.holds(start) && this.journal.holds(this.ledger.position)) && mayRetry) {
-      this.ledger = emptyLedger();
+      this.ledger = new Ledger();
       return this.refresh(false);
     }
-    if (this.lostAtEnd > 0) forgetWrites(this.ledger);
+    // A lost record may have begun, ended or reversed a write.
+    if (this.lostAtEnd > 0) this.ledger.writes = NO_WRITES;
   }
 
-  /** Runs work that reads without the lock, and tells a compaction meanwhile from damage. */
+  /** Runs work that reads without the lock. If a compaction removes what it needs, it gets CONTENT_REMOVED. */
   async reading<T>(work: () => Promise<T> | T): Promise<T> {
     const reading = { droppedPacks: this.ledger.droppedPacks };
     this.readings.add(reading);
@@ -222,14 +212,14 @@ export class Store {
     return Math.max(0, this.acknowledged - this.ledger.position.seq);
   }
 
-  /** Since the last repair, as far as is known without reading the whole journal. */
+  /** How many records were lost since the last repair, as far as is known without reading the whole journal. */
   get lostRecords(): number {
     return this.ledger.lostRecords + this.lostAtEnd;
   }
 
   /** Tells a write that is under way from one that was interrupted. */
   get isWriteRunning(): boolean {
-    const { intent, intentLock } = this.ledger;
+    const { intent, intentLock } = this.writes;
     return (
       intent !== null && intentLock !== null && Lock.isStillHeld(this.fs, this.pathOf("locks"), intentLock)
     );
@@ -251,22 +241,24 @@ export class Store {
     }
   }
 
-  /** With `retiring`, its objects do not see that pack, and go into one after `sealed`. */
+  /**
+   * Runs work that adds to the store, under the lock. A compaction passes `retiring`: the pack being deleted is then
+   * ignored, so that its objects are written again, to a pack numbered above `sealed`.
+   */
   transact<T>(
     activity: Activity,
     work: (transaction: Transaction) => Promise<T> | T,
     { retiring }: { retiring?: { pack: number; sealed: number } } = {},
   ): Promise<T> {
     return this.withLock(activity, async (lock) => {
-      this.noteTouchedPacks();
-      this.dropCachesAfterDamage();
+      this.damage.catchUp();
       // A purge may have died before syncing the name of its new journal.
       if (this.ledger.purgedAt > 0 && this.isPurgePending) this.fs.syncDirectory(this.path);
       const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
         mayCut: this.lostRecords === 0,
         sealed: retiring?.sealed,
       });
-      if (appender.foundLoss) this.markSuspect();
+      if (appender.foundLoss) this.damage.markSuspect();
       const appendBlock = (block: Buffer): void => {
         lock.assertHeld();
         appender.append(block);
@@ -276,36 +268,24 @@ export class Store {
           ? { ...this.stock, copiesOf: (hash) => this.packs.copiesOf(hash, retiring.pack) }
           : { ...this.stock, memory: this.packs.memory },
         appendBlock,
-        this.markSuspect,
+        this.damage.markSuspect,
       );
-      const commit = (events: JournalEvent[]): void => {
+      const append = (events: JournalEvent[]): void => {
         objects.flush();
         const grown = appender.sync();
-        // Lost records may have been the only ones to say how long a pack is.
+        // A repair states every pack's length again, since the lost records may have been the only ones to give it.
         const packs = events.some(({ kind }) => kind === "repair")
           ? { ...this.ledger.packs, ...grown }
           : grown;
         const record = { seq: this.ledger.position.seq + this.lostAtEnd + 1, packs, events };
         lock.assertHeld();
-        advance(this.ledger, { record, position: this.journal.append(record) });
-        this.attempt("note the commit", () =>
-          writeAcknowledged(this.fs, this.pathOf("acknowledged"), record.seq),
-        );
+        this.ledger.advance({ record, position: this.journal.append(record) });
+        this.acknowledge(record.seq);
       };
-      const rewriteJournal = (rewrite: JournalRewrite): void => {
-        commit([]);
-        this.replaceJournal(rewrite, lock);
-      };
+      const replaceJournal = (rewrite: JournalRewrite): void => this.replaceJournal(rewrite, lock);
       this.isCompacting = retiring !== undefined;
       try {
-        return await work({
-          objects,
-          commit,
-          rewriteJournal,
-          appendBlock,
-          assertLocked: () => lock.assertHeld(),
-          lockName: lock.name,
-        });
+        return await work(new Transaction(objects, lock, { append, appendBlock, replaceJournal }));
       } finally {
         this.isCompacting = false;
         this.attempt("tidy the store", () => {
@@ -318,7 +298,7 @@ export class Store {
     });
   }
 
-  /** Writes something disposable, if the lock is free just now. True if it was tried. */
+  /** Runs work that can be skipped, such as saving a cache, if the lock is free now. False if it was not. */
   whenFree(what: string, work: () => void): boolean {
     let tried = true;
     this.attempt(what, () => {
@@ -342,85 +322,16 @@ export class Store {
     }
   }
 
-  /** True from the moment damage is seen until a save has read back everything that it relies on. */
-  get isSuspect(): boolean {
-    return this.hasUnexplainedDamage || (this.exists && this.fs.lstat(this.pathOf("unproven")) !== undefined);
-  }
-
-  get hasUnexplainedDamage(): boolean {
-    return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("suspect")) !== undefined);
-  }
-
-  /** True from the moment damage is seen until the whole store has been read, to learn what it costs. */
-  get hasUnexaminedDamage(): boolean {
-    return this.sawDamage || (this.exists && this.fs.lstat(this.pathOf("unexamined")) !== undefined);
-  }
-
-  /** When a writer last found that a pack had changed without a commit, or 0. */
-  get touchedAt(): number {
-    return this.fs.lstat(this.pathOf("touched"))?.mtimeMs ?? 0;
-  }
-
-  readonly markSuspect = (): void => {
-    this.packs.memory.clear();
-    if (this.sawDamage || !this.exists) return;
-    this.sawDamage = true;
-    this.attempt("note the damage", () => {
-      for (const note of ["suspect", "unexamined"] as const)
-        if (!this.fs.lstat(this.pathOf(note)))
-          this.fs.close(this.fs.open(this.pathOf(note), "create", 0o600));
-      this.sawDamage = false;
-    });
-  };
-
-  clearSuspicion(): void {
-    this.sawDamage = false;
-    this.attempt("clear the damage note", () => {
-      for (const note of ["suspect", "unproven"] as const) unlinkIfPresent(this.fs, this.pathOf(note));
-    });
-  }
-
-  /** No checkpoint is damaged, but the tree that the next save would build on may be. The caller holds the lock. */
-  lowerSuspicion(): void {
-    this.attempt("update the damage note", () => {
-      this.distrustRecentTree();
-      unlinkIfPresent(this.fs, this.pathOf("suspect"));
-      this.sawDamage = false;
-    });
-  }
-
-  /** Makes the next save look at every file's stored content. The caller holds the lock. */
-  distrustRecentTree(): void {
-    writeDisposable(this.fs, this.pathOf("unproven"), Buffer.alloc(0));
-  }
-
   /** Throws away the ledger and the indexes, and makes them again. The caller holds the lock. */
   rebuildSummaries(): void {
     for (const { number } of this.packs.all)
       unlinkIfPresent(this.fs, packPath(this.packs.directory, number, "index"));
     unlinkIfPresent(this.fs, this.pathOf("ledger"));
     this.packs.forget();
-    this.ledger = emptyLedger();
+    this.ledger = new Ledger();
     this.refresh();
     for (const pack of this.packs.all) pack.blocksFor(hashOf(""));
     this.saveSummaries();
-  }
-
-  /** A commit writes the journal last. A pack that is newer was written by a save that gave up, or by another program. */
-  private noteTouchedPacks(): void {
-    this.attempt("note that a pack has changed", () => {
-      const { modifiedAt } = this.packs;
-      if (modifiedAt > (this.fs.stat(this.pathOf("journal"))?.mtimeMs ?? 0) && modifiedAt > this.touchedAt)
-        writeDisposable(this.fs, this.pathOf("touched"), Buffer.alloc(0));
-    });
-  }
-
-  /** Another process may have found that an object is lost, which this one still has in memory and takes as stored. */
-  private dropCachesAfterDamage(): void {
-    const notes = ["unexamined", "examined"] as const;
-    const stamp = notes.map((note) => this.fs.lstat(this.pathOf(note))?.ctimeMs ?? "").join("");
-    if (stamp !== this.damageStamp) this.packs.dropCaches();
-    this.damageStamp = stamp;
   }
 
   private replaceJournal({ map, last, beforeReplacing }: JournalRewrite, lock: Lock): void {
@@ -433,20 +344,24 @@ export class Store {
     lock.assertHeld();
     beforeReplacing();
     for (const cache of ["ledger", "statCache"] as const) unlinkIfPresent(this.fs, this.pathOf(cache));
-    this.distrustRecentTree();
-    // If the rest fails, the ledger in memory must not be saved.
+    this.damage.distrustRecentTree();
+    // If the rest fails, the ledger in memory may describe the old journal. This stops it from being saved.
     this.ledgerSavedAt = seq;
     lock.assertHeld();
     this.journal.replace([...records, { seq, packs: {}, events: [...last, { kind: "purged" }] }]);
-    this.attempt("note the commit", () => writeAcknowledged(this.fs, this.pathOf("acknowledged"), seq));
+    this.acknowledge(seq);
     this.refresh();
     this.ledgerSavedAt = 0;
+  }
+
+  private acknowledge(seq: number): void {
+    this.attempt("note the commit", () => writeAcknowledged(this.fs, this.pathOf("acknowledged"), seq));
   }
 
   private loadLedger(): Ledger {
     const bytes = readDisposable(this.fs, this.pathOf("ledger"));
     const saved = bytes && parseStored(bytes, ledgerShape);
-    return saved && this.journal.holds(saved.position) ? saved : emptyLedger();
+    return saved && this.journal.holds(saved.position) ? Object.assign(new Ledger(), saved) : new Ledger();
   }
 
   private saveSummaries(): void {

@@ -154,7 +154,7 @@ describe("what forget leaves", () => {
     const states = (await recordsOf(session))
       .filter(({ turn }) => turn?.role === "end")
       .map(({ state }) => state);
-    const { seen } = session.client.openEngine!.store.ledger.agents.sessions[0]!;
+    const { seen } = session.client.openEngine!.store.history.agents.sessions[0]!;
     await session.call("forget", { what: { kind: "session", session: "claude" } });
     assertNoTrace(
       session.env.CHECKPOINT_HOME,

@@ -64,10 +64,10 @@ export async function checkEngineAgrees(client: LocalClient, stored: string[]) {
 export function committedBytes(machine: Machine) {
   const store = openStore(machine);
   if (!store) return [];
-  const packs = Object.entries(store.ledger.packs)
+  const packs = Object.entries(store.history.packs)
     .filter(([, length]) => length > 0)
     .map(([number, length]) => [packPath(store.pathOf("packs"), Number(number)), length] as const);
-  return [[store.pathOf("journal"), store.ledger.position.end] as const, ...packs].map(([path, length]) => ({
+  return [[store.pathOf("journal"), store.history.position.end] as const, ...packs].map(([path, length]) => ({
     file: relative(store.path, path),
     bytes: readFileIfPresent(machine.fs, path)?.subarray(0, length) ?? Buffer.alloc(0),
   }));

@@ -61,7 +61,7 @@ describe("a clean-up", () => {
     await session.save();
     await survey.mark(survey.entries);
     assert.equal(await survey.compact(({ waste }) => waste > 0), 0);
-    assert.equal(engine.store.ledger.droppedPacks, 1);
+    assert.equal(engine.store.history.droppedPacks, 1);
     await assertSound(session);
   });
 

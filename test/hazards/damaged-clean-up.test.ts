@@ -122,7 +122,7 @@ describe("forget and prune on a damaged store", () => {
     await session.save();
     session.write({ "conf/.env": SECRETS[1]!, a: "2" });
     await session.save("old");
-    const { tree } = session.client.openEngine!.store.ledger.threads[0]!.head!;
+    const { tree } = session.client.openEngine!.store.history.threads[0]!.head!;
     session.write({ a: "3" });
     await session.save();
     const store = await session.storePath();
@@ -141,7 +141,7 @@ describe("forget and prune on a damaged store", () => {
       for (const [a, version] of [0, 0, 0, 1, 2, 3, 4, 5, 6].entries()) {
         session.write({ a: String(a), large: noise(400 * 1024, String(version)) });
         await session.call("save", { type: "step" });
-        records.push(session.client.openEngine!.store.ledger.threads[0]!.head!);
+        records.push(session.client.openEngine!.store.history.threads[0]!.head!);
       }
       assert.ok((await session.call("prune")).versions.length > 0);
       const store = await session.storePath();
@@ -155,8 +155,8 @@ describe("forget and prune on a damaged store", () => {
   it("does not take back a copy of the secret when a remote heals the directory that hid it", async () => {
     const session = open({ key: SECRETS[0]!, "docs/copy": SECRETS[0]!, "docs/page": "page" });
     await session.save("old");
-    const { objects, ledger } = session.client.openEngine!.store;
-    const docs = treeOf(decodeTree(objects.get(ledger.recentTree!)).get("docs"))!;
+    const { objects, history } = session.client.openEngine!.store;
+    const docs = treeOf(decodeTree(objects.get(history.recentTree!)).get("docs"))!;
     session.remove("docs");
     await session.save();
     fs.mkdirSync(join(session.root, "remote"));

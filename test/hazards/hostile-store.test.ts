@@ -4,7 +4,6 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { Activity } from "../../src/model/activity";
 import type { DirectoryEntry, Entry, FileEntry } from "../../src/model/tree";
 import { hashOf } from "../../src/store/encoding/hashing";
-import { threadOf } from "../../src/store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../src/store/journal/records";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { putJson, type ObjectWriter } from "../../src/store/objects/object-writer";
@@ -85,7 +84,7 @@ async function forge(session: Session, make: (forger: Forger) => JournalEvent) {
     onNotice: assert.fail,
   });
   await store.transact(new Activity(), ({ objects, commit }) =>
-    commit([make(new Forger(objects, threadOf(store.ledger).head!))]),
+    commit([make(new Forger(objects, store.history.head!))]),
   );
 }
 

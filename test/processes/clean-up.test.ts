@@ -22,7 +22,7 @@ describe("clean-ups in other processes", function () {
     const stored = async (ref: string, path: string) =>
       Buffer.from((await session.call("read", { side: { kind: "checkpoint", ref }, path })).bytes);
 
-    const hasDropped = () => session.client.openEngine!.store.ledger.droppedPacks > 1;
+    const hasDropped = () => session.client.openEngine!.store.history.droppedPacks > 1;
 
     // Each version is a delta on one that is then deleted.
     const saver = async (path: string) => {

@@ -117,7 +117,7 @@ describe("after history has arrived", () => {
     const [revived] = (await carry(desktop, laptop)).added;
     await carry(laptop, desktop);
     await laptop.call("delete", { ref: revived });
-    const count = () => laptop.client.openEngine.store.ledger.checkpointCount;
+    const count = () => laptop.client.openEngine.store.history.checkpointCount;
     const before = count();
     await carry(desktop, laptop);
     assert.equal(count(), before + 1);

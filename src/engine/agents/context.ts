@@ -21,12 +21,12 @@ export interface Owed {
 
 export function takeOwed(call: HookCall): Owed | undefined {
   const { record, recorder, event } = call;
-  const { handoffTo } = recorder.engine.store.ledger.agents;
+  const { handoffTo } = recorder.engine.store.history.agents;
   const isHandedOver = handoffTo !== null && isNamed(handoffTo, record.agent);
   if (isHandedOver) recorder.record({ kind: "handoff", to: null });
   const owed = {
     isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
-    writes: record.writes,
+    writes: [...record.writes],
   };
   if (owed.isBriefOwed) {
     // The brief is of the active session, which must be this one and not another that spoke last.

@@ -152,7 +152,7 @@ async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"
   else if (record.planMode === isPlanning) return;
   record.planMode = isPlanning;
   call.update();
-  const isAlone = turnsOpenAt(recorder.engine.store.ledger).every(
+  const isAlone = turnsOpenAt(recorder.engine.store.history).every(
     (turn) => turn.agent === record.agent && turn.session === record.session,
   );
   const phase = recorder.definition.stages[isPlanning ? "specify" : "implement"];

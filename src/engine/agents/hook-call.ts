@@ -28,7 +28,7 @@ export class HookCall {
     readonly event: AgentEvent,
   ) {
     const { agent, session: id } = event;
-    const known = recorder.engine.store.ledger.agents.sessions.find(
+    const known = recorder.engine.store.history.agents.sessions.find(
       (each) => each.agent === agent && each.session === id,
     );
     this.record = known
@@ -84,7 +84,8 @@ export class HookCall {
     const { recorder, event, waiting } = this;
     if (!waiting) return;
     const own = this.ownIn(recorder.state.agents);
-    const isHandoff = waiting.name !== null && recorder.engine.store.ledger.agents.handoffTo === waiting.name;
+    const isHandoff =
+      waiting.name !== null && recorder.engine.store.history.agents.handoffTo === waiting.name;
     const isPrompt = event.what.kind === "prompt";
     if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
     this.update({

@@ -50,10 +50,10 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const heldBack = readHeldBack(engine);
   const scan = (mayTrustEvents = false): Promise<ScannedDirectory> =>
     engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity, mayTrustEvents });
-  const { purgedAt } = store.ledger;
+  const { purgedAt } = store.history;
   let root = await scan(options.mayTrustEvents);
   for (let rescans = 0; ;) {
-    const wasThorough = store.isSuspect || includesForgotten(engine, options.trees, include);
+    const wasThorough = store.damage.isSuspect || includesForgotten(engine, options.trees, include);
     if (wasThorough) store.packs.memory.clear();
     const capture = new Capture(
       engine,
@@ -63,14 +63,14 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     const blocks = options.contents?.blocks;
     engine.scanner.readAhead();
     if (blocks) blocks.mayRunAhead = true;
-    const summary = await capture.directory("", root, store.ledger.recentTree ?? undefined);
+    const summary = await capture.directory("", root, store.history.recentTree ?? undefined);
     await blocks?.keepUp({ all: true });
     // Callers go on to read these trees. If one that was taken on trust is lost, that must come to light now.
     unlessDamaged(() => listSkipped(options.trees, summary.hash));
     // A file that has gone may have been renamed, and would be in the checkpoint under neither name.
     if (capture.missedAFile && rescans++ < MAX_RESCANS) root = await scan();
     // Damage that came to light on the way may also be in what this pass took on trust.
-    else if (wasThorough || !store.isSuspect) {
+    else if (wasThorough || !store.damage.isSuspect) {
       engine.capturedAfterPurge = purgedAt;
       return { ...summary, wasThorough };
     }
@@ -79,7 +79,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
 
 /** The last tree still names the bytes that were purged, so it would pass for holding the file. */
 function includesForgotten({ store }: Engine, trees: Trees, include: readonly string[]): boolean {
-  const { withheld, recentTree } = store.ledger;
+  const { withheld, recentTree } = store.history;
   if (withheld === null || recentTree === null) return false;
   return include.some((path) => {
     const entry = unlessDamaged(() => lookUp(trees, recentTree, path));

@@ -24,7 +24,7 @@ export function rebuildHeldBack(engine: Engine): string[] {
   const { store } = engine;
   const recorded = recordedHeldBack(engine) ?? [];
   const trees = new StoredTrees(store.scratch());
-  const root = store.ledger.recentTree ?? undefined;
+  const root = store.history.recentTree ?? undefined;
   const rebuilt = unlessDamaged(() => [
     ...pathsSkippedAs(listSkipped(trees, root), "held-back"),
     ...recorded.filter((path) => lookUp(trees, root, path)?.kind === "skipped"),
@@ -35,17 +35,17 @@ export function rebuildHeldBack(engine: Engine): string[] {
 }
 
 function recordedHeldBack({ store }: Engine): string[] | undefined {
-  return unlessDamaged(() => store.objects.getList(store.ledger.heldBack, pathsShape));
+  return unlessDamaged(() => store.objects.getList(store.history.heldBack, pathsShape));
 }
 
 export function putHeldBack({ store }: Engine, objects: ObjectSink, paths: readonly string[]): Hash | null {
-  return paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.ledger.heldBack);
+  return paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.history.heldBack);
 }
 
 /** The event that makes these the held-back paths, if they are not already. */
 export function holdEvents(engine: Engine, objects: ObjectSink, paths: readonly string[]): JournalEvent[] {
   const hash = putHeldBack(engine, objects, paths);
-  return hash === engine.store.ledger.heldBack ? [] : [{ kind: "hold", paths: hash }];
+  return hash === engine.store.history.heldBack ? [] : [{ kind: "hold", paths: hash }];
 }
 
 export function pathsSkippedAs(skipped: readonly Skipped[], ...reasons: Skipped["reason"][]): string[] {

@@ -6,7 +6,6 @@ import { messageOf } from "../../model/errors";
 import { comparePaths, isSafePath } from "../../model/paths";
 import { emptyThreadState, type ThreadState } from "../../model/session-state";
 import type { TreeSummary } from "../../model/tree";
-import { threadOf } from "../../store/journal/ledger";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { identityOf } from "../../workspace/folder-identity";
@@ -65,7 +64,7 @@ export async function askForUnsaved({ options }: Engine): Promise<HeldText[]> {
 
 /** A damaged state must not stop the files from being saved. */
 export function currentState({ store, options }: Engine): ThreadState {
-  const state = unlessDamaged(() => readState(store.objects, threadOf(store.ledger).state));
+  const state = unlessDamaged(() => readState(store.objects, store.history.thread().state));
   if (!state) options.onNotice("The session state is damaged, so it starts again from empty.");
   return state ?? emptyThreadState();
 }

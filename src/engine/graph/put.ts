@@ -7,7 +7,7 @@ import { emptyAgent, emptyThreadState, type ThreadState } from "../../model/sess
 import { clip } from "../../model/wording";
 import { readStoredStep, type StoredStep, type StoredValue } from "../../store/objects/graph-objects";
 import { hashOf } from "../../store/encoding/hashing";
-import { isFolderInFlux, threadOf } from "../../store/journal/ledger";
+import { isFolderInFlux } from "../../store/journal/folder-writes";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
@@ -44,12 +44,12 @@ export function putGraphStep(
       };
 
       // A new graph thread branches off the user's, so that its first step does not seem to add every file.
-      const own = threadOf(store.ledger, threadOfGraph(thread));
-      const onto = own.head ? own : { ...own, head: threadOf(store.ledger).head };
+      const own = store.history.thread(threadOfGraph(thread));
+      const onto = own.head ? own : { ...own, head: store.history.head };
       const naming = { type: "step", label: labelOf(input, old) } as const;
       const state = stateOf(thread);
       let record: CheckpointRecord;
-      if (input.files && !isFolderInFlux(store.ledger)) {
+      if (input.files && !isFolderInFlux(store.writes)) {
         const trees = new StoredTrees(objects.redundant);
         const snapshot = await takeSnapshot(engine, [], { trees, contents: objects, activity });
         record = draftCheckpoint(engine, objects, trees, { ...snapshot, state }, onto).finish(naming);
@@ -93,7 +93,7 @@ async function stepBefore(
   activity: Activity,
 ): Promise<CheckpointRecord["graph"]> {
   if (parent === null) return undefined;
-  const newest = threadOf(engine.store.ledger, threadOfGraph(thread)).head?.graph;
+  const newest = engine.store.history.thread(threadOfGraph(thread)).head?.graph;
   if (newest?.id === parent && newest.namespace === namespace) return newest;
   const catalog = await engine.catalog.current(activity);
   const [row] = catalog.graph.steps({ thread, namespace, id: parent });

@@ -4,7 +4,6 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { StepRow } from "../../store/catalog/graph-tables";
 import type { Engine } from "../engine";
 import { deleteThread } from "../threads/manage";
-import { threadNames } from "../lookup/thread-names";
 import { alwaysKept } from "../lookup/kept";
 import { commitRemoval, freeSpace } from "../upkeep/prune";
 import { requireWholeJournal } from "../upkeep/survey";
@@ -22,7 +21,7 @@ export async function trimGraph(
       requireWholeJournal(engine.store);
       const catalog = await engine.catalog.current(activity);
       const steps = catalog.graph.steps({ thread });
-      const kept = alwaysKept(store.ledger, catalog);
+      const kept = alwaysKept(store, catalog);
       const going = new Set(olderThanLatest(steps, keepLatest).filter((id) => !kept.has(id)));
       const supporting = supportingSteps(steps, (id) => going.has(id));
       const ids = [...going].filter((id) => !supporting.has(id));
@@ -40,7 +39,7 @@ export async function deleteGraphThread(
 ): Promise<OutputOf<"deleteGraphThread">> {
   const { store } = engine;
   const name = threadOfGraph(input.thread);
-  if (threadNames(store.ledger).includes(name)) {
+  if (store.history.threadNames.includes(name)) {
     await deleteThread(engine, { name, dryRun: false }, activity);
     return { freedBytes: await freeSpace(engine, activity) };
   }

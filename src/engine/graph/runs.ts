@@ -11,7 +11,7 @@ export async function graphRuns(
 ): Promise<OutputOf<"graphRuns">> {
   const catalog = await engine.catalog.current(activity);
   const present = presenter(engine, catalog);
-  return engine.store.ledger.threads
+  return engine.store.history.threads
     .flatMap(({ name, head }) => (isGraphThread(name) && head?.graph ? { head, ...head.graph } : []))
     .sort((a, b) => b.head.createdAt.localeCompare(a.head.createdAt))
     .slice(0, limit)

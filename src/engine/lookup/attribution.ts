@@ -85,11 +85,13 @@ export function withActors(changes: readonly Change[], actors: Actors): Change[]
 
 /** Each turn begins and ends with a checkpoint, so between two the open turns differ only by those that expired. */
 function soleTurn({ store }: Engine, since: number, speaking: TurnRef | undefined): TurnRef | undefined {
-  const own = store.ledger.agents.sessions.some(({ turn, isTurnOpen }) => isTurnOpen && turn === speaking?.id)
+  const own = store.history.agents.sessions.some(
+    ({ turn, isTurnOpen }) => isTurnOpen && turn === speaking?.id,
+  )
     ? speaking
     : undefined;
-  const [candidate] = own ? [own] : turnsOpenAt(store.ledger);
-  const writers = [...turnsOpenAt(store.ledger, since), ...workingLateAt(store.ledger, since)];
+  const [candidate] = own ? [own] : turnsOpenAt(store.history);
+  const writers = [...turnsOpenAt(store.history, since), ...workingLateAt(store.history, since)];
   const isAlone = writers.every(
     ({ agent, session }) => agent === candidate?.agent && session === candidate.session,
   );
@@ -99,7 +101,7 @@ function soleTurn({ store }: Engine, since: number, speaking: TurnRef | undefine
 function touchFinder(engine: Engine, since: number): (path: string) => Touch[] {
   const byPath = new Map<string, Touch[]>();
   const add = (touch: Touch): void => void byPath.set(touch.path, [...(byPath.get(touch.path) ?? []), touch]);
-  engine.store.ledger.agents.touches.forEach(add);
+  engine.store.history.agents.touches.forEach(add);
   const saves = (path: string): Touch[] => {
     const save = engine.userEdits.get(path);
     // One from before the last checkpoint still counts if that checkpoint's scan just missed it.

@@ -39,8 +39,8 @@ export class ContentCheck {
 
   /** Of the objects that were met, those that are kept twice. */
   doubled(): Hash[] {
-    const { objects, ledger } = this.store;
-    const states = [...this.states.keys(), ...ledger.threads.flatMap(({ state }) => state ?? [])];
+    const { objects, history } = this.store;
+    const states = [...this.states.keys(), ...history.threads.flatMap(({ state }) => state ?? [])];
     const parts = states.flatMap((state) => unlessDamaged(() => partsOfState(objects, state)) ?? []);
     return [...this.trees.keys(), ...this.keptTwice, ...parts];
   }

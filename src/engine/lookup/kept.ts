@@ -1,6 +1,6 @@
 // Which checkpoints are still needed. A deletion by hand and every clean-up ask here.
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import type { Ledger } from "../../store/journal/ledger";
+import type { Store } from "../../store/store";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
 import { latestSteps } from "./needed-steps";
@@ -13,14 +13,14 @@ export type Need =
   | { kind: "fork" | "merge"; thread: string };
 
 /** What nothing may remove, and why. */
-export function stillNeeded(ledger: Ledger, catalog: CatalogQueries): Map<string, Need> {
+export function stillNeeded(store: Store, catalog: CatalogQueries): Map<string, Need> {
   const needs = new Map<string, Need>();
   const add = (ids: (string | undefined)[], need: Need): void => {
     for (const id of ids) if (id !== undefined) needs.set(id, need);
   };
   const ancestries = new Ancestries(catalog);
   const visits = new Map<Ancestor, number>();
-  for (const { name: thread, head } of ledger.threads) {
+  for (const { name: thread, head } of store.history.threads) {
     const need = { kind: "merge", thread } as const;
     add(head?.merges ?? [], need);
     // Any merge base is one of these, even when the thread that was forked there has been deleted.
@@ -32,8 +32,8 @@ export function stillNeeded(ledger: Ledger, catalog: CatalogQueries): Map<string
       if (at.entry.thread !== thread) add([at.entry.id], need);
     }
   }
-  for (const { name: thread, origin } of ledger.threads) add([origin], { kind: "fork", thread });
-  const { intent, lease } = ledger;
+  for (const { name: thread, origin } of store.history.threads) add([origin], { kind: "fork", thread });
+  const { intent, lease } = store.writes;
   add([intent?.safety, intent?.source, lease?.safety.id], { kind: "write" });
   add(
     catalog.find({ pinned: true }).map(({ id }) => id),
@@ -43,14 +43,14 @@ export function stillNeeded(ledger: Ledger, catalog: CatalogQueries): Map<string
 }
 
 /** The ids that no limit removes, besides `user` checkpoints: what is needed, and what only the user may give up. */
-export function alwaysKept(ledger: Ledger, catalog: CatalogQueries): Set<string> {
+export function alwaysKept(store: Store, catalog: CatalogQueries): Set<string> {
   const ids = [
-    ...stillNeeded(ledger, catalog).keys(),
+    ...stillNeeded(store, catalog).keys(),
     ...latestSteps(catalog.graph.steps()),
-    ...turnsOpenAt(ledger).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
+    ...turnsOpenAt(store.history).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
   ];
   const checkedUpTo = checkedInLineage(catalog);
-  for (const { head, gates } of ledger.threads) {
+  for (const { head, gates } of store.history.threads) {
     ids.push(...pendingGates(gates).flatMap(({ checkpoint, since }) => [checkpoint, since]));
     if (!head) continue;
     const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));

@@ -67,7 +67,7 @@ export function noteExamination(store: Store, found: Examination): void {
   store.attempt("note the damage that was found", () => {
     if (!found.isWhole || found.spots.length > 0 || readExamination(store))
       writeDisposable(store.fs, store.pathOf("examined"), Buffer.from(JSON.stringify(found)));
-    if (store.hasUnexaminedDamage) unlinkIfPresent(store.fs, store.pathOf("unexamined"));
+    if (store.damage.isUnexamined) unlinkIfPresent(store.fs, store.pathOf("unexamined"));
   });
 }
 
@@ -75,7 +75,7 @@ export function damageWarnings(store: Store): Warning[] {
   const causes: string[] = [];
   const damagedCount = knownDamage(store).length;
   if (damagedCount > 0) causes.push(`Damage was found in ${plural(damagedCount, "checkpoint")}.`);
-  else if (store.hasUnexplainedDamage)
+  else if (store.damage.isUnexplained)
     causes.push("Some stored content is damaged. New saves do not build on it.");
   if (store.lostRecords > 0)
     causes.push(

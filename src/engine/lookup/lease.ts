@@ -5,16 +5,16 @@ import { CheckpointError, warning } from "../../model/errors";
 import { advise } from "../../model/remedy";
 import type { Warning, WriteSummary } from "../../model/results";
 import type { Hash, Trees } from "../../model/tree";
-import type { Ledger } from "../../store/journal/ledger";
+import type { FolderWrites } from "../../store/journal/folder-writes";
 import type { Lease } from "../../store/journal/records";
 import { isOwnerRunning } from "../../store/disk/lock-owner";
 
-export function isBisecting({ lease }: Ledger): boolean {
+export function isBisecting({ lease }: FolderWrites): boolean {
   return lease !== null && isOwnerRunning(lease.owner);
 }
 
-export function requireNoBisect(ledger: Ledger): void {
-  if (!isBisecting(ledger)) return;
+export function requireNoBisect(writes: FolderWrites): void {
+  if (!isBisecting(writes)) return;
   throw new CheckpointError(
     "FOLDER_BUSY",
     "A bisect is using the folder.",
@@ -23,12 +23,12 @@ export function requireNoBisect(ledger: Ledger): void {
 }
 
 /** For what only makes sense on a folder that someone worked in. */
-export function requireSettled(ledger: Ledger): void {
-  requireNoBisect(ledger);
-  if (!ledger.intent && !ledger.lease) return;
+export function requireSettled(writes: FolderWrites): void {
+  requireNoBisect(writes);
+  if (!writes.intent && !writes.lease) return;
   throw new CheckpointError(
     "FOLDER_BUSY",
-    `The last ${ledger.lease ? "bisect" : "write to the folder"} did not finish.`,
+    `The last ${writes.lease ? "bisect" : "write to the folder"} did not finish.`,
     advise`Run ${{ kind: "undo" }} or ${{ kind: "finishWrite" }} first.`,
   );
 }

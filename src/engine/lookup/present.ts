@@ -20,7 +20,7 @@ const ID_PREFIX = "chk_";
  */
 export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQueries): string {
   let length =
-    ID_PREFIX.length + Math.max(6, Math.ceil(Math.log2(store.ledger.checkpointCount * 1e5 + 1) / 4));
+    ID_PREFIX.length + Math.max(6, Math.ceil(Math.log2(store.history.checkpointCount * 1e5 + 1) / 4));
   for (const other of catalog?.neighboursOf(id) ?? []) while (other.startsWith(id.slice(0, length))) length++;
   return id.slice(0, length);
 }
@@ -71,7 +71,7 @@ export function presenter(
       record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
         ? record.transcript
         : null,
-    checks: record.checks ?? [],
+    checks: [...(record.checks ?? [])],
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),
   });

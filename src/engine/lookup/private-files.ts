@@ -185,7 +185,7 @@ export class PrivateFiles {
   }
 
   private newestAt(path: string): Hash | undefined {
-    const root = this.engine.store.ledger.recentTree ?? undefined;
+    const root = this.engine.store.history.recentTree ?? undefined;
     const entry = unlessDamaged(() => lookUp(this.trees, root, path));
     return isContent(entry) ? entry.hash : undefined;
   }

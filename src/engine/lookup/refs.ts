@@ -5,7 +5,6 @@ import { nameSome, plural } from "../../model/wording";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "./present";
 
@@ -40,14 +39,14 @@ export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string)
 }
 
 function resolveName(engine: Engine, catalog: CatalogQueries, name: string): CatalogEntry | undefined {
-  const { ledger } = engine.store;
+  const { history } = engine.store;
   const headOf = (thread: string): CatalogEntry | undefined => {
-    const { head } = threadOf(ledger, thread);
+    const { head } = history.thread(thread);
     return head ? catalog.byId(head.id) : undefined;
   };
-  if (name.toLowerCase() === "latest") return headOf(ledger.thread);
+  if (name.toLowerCase() === "latest") return headOf(history.currentThread);
 
-  const line = (): Lineage => catalog.lineageOf(threadOf(ledger).head?.id);
+  const line = (): Lineage => catalog.lineageOf(history.head?.id);
   const { passing } = lastPassing(
     name.toLowerCase() === "passing" ? catalog.find({ lineage: line(), hasCheck: true }) : [],
   );
@@ -139,7 +138,7 @@ function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): C
       "Run the tests with `checkpoint run --check -- COMMAND`, or in the editor's terminal.",
     );
   }
-  if (store.ledger.threads.every(({ head }) => !head)) {
+  if (store.history.threads.every(({ head }) => !head)) {
     return new CheckpointError(
       "UNKNOWN_REF",
       `No checkpoint matches "${name}": this folder has none yet.`,

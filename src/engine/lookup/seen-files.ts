@@ -55,7 +55,7 @@ export class SeenFiles {
     const all = (await engine.catalog.current(activity)).all();
     const hasFiles = ({ deleted, tree }: CatalogEntry): boolean => !deleted && tree !== null;
     const [byId, entries] = [new Map(all.map((each) => [each.id, each])), all.filter(hasFiles)];
-    const { purgedAt } = engine.store.ledger;
+    const { purgedAt } = engine.store.history;
     let seen = kept.get(engine);
     if (seen?.purgedAt !== purgedAt || seen.ids.some((id, index) => entries[index]?.id !== id))
       kept.set(engine, (seen = new SeenFiles(purgedAt)));

@@ -1,14 +1,10 @@
 import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
-import { threadOf, type Ledger, type ThreadLedger } from "../../store/journal/ledger";
+import type { History, ThreadLedger } from "../../store/journal/ledger";
 
-export function threadNames(ledger: Ledger): string[] {
-  return [...new Set([ledger.thread, ...ledger.threads.map(({ name }) => name)])].sort();
-}
-
-export function requireThread(ledger: Ledger, name: string): ThreadLedger {
-  const names = threadNames(ledger);
-  if (names.includes(name)) return threadOf(ledger, name);
+export function requireThread(history: History, name: string): ThreadLedger {
+  const names = history.threadNames;
+  if (names.includes(name)) return history.thread(name);
   throw new CheckpointError(
     "UNKNOWN_REF",
     `There is no thread called "${name}".`,
@@ -25,8 +21,8 @@ export function requireOwnThread(name: string, action: string): void {
   );
 }
 
-export function requireUnusedName(ledger: Ledger, name: string): void {
-  if (!threadNames(ledger).includes(name)) return;
+export function requireUnusedName(history: History, name: string): void {
+  if (!history.threadNames.includes(name)) return;
   throw new CheckpointError(
     "INVALID_INPUT",
     `There is already a thread called "${name}".`,

@@ -1,7 +1,7 @@
 import { titleOfAgent, type AgentPresence, type TurnRef } from "../../model/agents";
 import type { Warning } from "../../model/results";
 import type { HookSession } from "../../store/journal/agent-ledger";
-import type { Ledger } from "../../store/journal/ledger";
+import type { History } from "../../store/journal/ledger";
 
 /** An interrupted turn sends no closing event. Any later work of its session brings it back to life. */
 export const TURN_EXPIRY_MS = 15 * 60_000;
@@ -11,19 +11,19 @@ export function isWorking({ isTurnOpen, workedAt }: HookSession, at = Date.now()
 }
 
 /** Sessions that may be writing, though they have no open turn. */
-export function workingLateAt({ agents }: Ledger, at: number): HookSession[] {
+export function workingLateAt({ agents }: History, at: number): HookSession[] {
   return agents.sessions.filter(
     ({ isWorkingLate, workedAt }) => isWorkingLate && at - workedAt < TURN_EXPIRY_MS,
   );
 }
 
-export function turnsOpenAt({ agents }: Ledger, at = Date.now()): TurnRef[] {
+export function turnsOpenAt({ agents }: History, at = Date.now()): TurnRef[] {
   return agents.sessions.flatMap((each) =>
     each.turn && isWorking(each, at) ? [{ id: each.turn, agent: each.agent, session: each.session }] : [],
   );
 }
 
-export function presenceOf({ agents }: Ledger): AgentPresence[] {
+export function presenceOf({ agents }: History): AgentPresence[] {
   return agents.sessions.map((each) => ({
     agent: each.agent,
     session: each.session,
@@ -32,8 +32,8 @@ export function presenceOf({ agents }: Ledger): AgentPresence[] {
   }));
 }
 
-export function openTurnWarnings(ledger: Ledger): Warning[] {
-  const names = [...new Set(turnsOpenAt(ledger).map(({ agent }) => titleOfAgent(agent)))];
+export function openTurnWarnings(history: History): Warning[] {
+  const names = [...new Set(turnsOpenAt(history).map(({ agent }) => titleOfAgent(agent)))];
   if (names.length === 0) return [];
   const subject = `${names.join(" and ")} ${names.length === 1 ? "is" : "are"}`;
   return [

@@ -39,7 +39,7 @@ export function deleteCheckpoint(
 ): Promise<Checkpoint> {
   return annotate(engine, ref, activity, {}, (entry, catalog) => {
     const name = shortIdOf(engine, entry.id, catalog);
-    const need = stillNeeded(engine.store.ledger, catalog).get(entry.id);
+    const need = stillNeeded(engine.store, catalog).get(entry.id);
     if (need) throw new CheckpointError("CHECKPOINT_IN_USE", ...explain(need, name, entry.thread));
     if (
       entry.graph &&

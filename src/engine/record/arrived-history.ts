@@ -2,7 +2,7 @@
 // goes its own way instead, its first checkpoint must not follow that history: it would seem to take all of it back.
 import type { Warning } from "../../model/results";
 import type { Hash } from "../../model/tree";
-import { threadOf, type Ledger, type ThreadLedger } from "../../store/journal/ledger";
+import type { History, ThreadLedger } from "../../store/journal/ledger";
 import type { JournalEvent } from "../../store/journal/records";
 import { Placement } from "./placement";
 
@@ -15,11 +15,11 @@ export interface MovedHistory {
 }
 
 /** `undefined` unless the current thread holds only what arrived, and the folder's `tree` is another. */
-export function moveArrivedHistory(ledger: Ledger, tree: Hash): MovedHistory | undefined {
-  const thread = threadOf(ledger);
+export function moveArrivedHistory(history: History, tree: Hash): MovedHistory | undefined {
+  const thread = history.thread();
   const { name, head, gates, seen } = thread;
-  if (!head?.sentAs || ledger.recentTree !== null || head.tree === tree) return undefined;
-  const to = new Placement(ledger, "arrived").unusedNameFor(name);
+  if (!head?.sentAs || history.recentTree !== null || head.tree === tree) return undefined;
+  const to = new Placement(history, "arrived").unusedNameFor(name);
   return {
     thread: { ...thread, head: null },
     events: [

@@ -3,7 +3,8 @@ import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { countChanges, type CheckpointType } from "../../model/checkpoint";
 import type { Hash, Trees } from "../../model/tree";
-import { isFolderInFlux, threadOf, type ThreadLedger } from "../../store/journal/ledger";
+import { isFolderInFlux } from "../../store/journal/folder-writes";
+import type { ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
@@ -77,17 +78,17 @@ export function draftCheckpoint(
   objects: ObjectWriter,
   trees: Trees,
   snapshot: Snapshot,
-  thread = threadOf(engine.store.ledger),
+  thread = engine.store.history.thread(),
 ): Draft {
   const { head } = thread;
   // Agents and the user work on the current thread alone.
-  const isCurrent = thread.name === engine.store.ledger.thread;
+  const isCurrent = thread.name === engine.store.history.currentThread;
   const { tree, git } = snapshot;
   const addsAll = !head && tree.fileCount > MAX_FILES_LISTED_FIRST;
   const diff = unlessDamaged(() =>
     diffTrees(
       trees,
-      addsAll ? tree.hash : ((head && (head.tree ?? engine.store.ledger.recentTree)) ?? undefined),
+      addsAll ? tree.hash : ((head && (head.tree ?? engine.store.history.recentTree)) ?? undefined),
       tree.hash,
     ),
   );
@@ -105,19 +106,19 @@ export function draftCheckpoint(
     const { type, label, group, source, turn, transcript, byAgent, ancestry } = naming;
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
-    const { ledger } = engine.store;
+    const { history } = engine.store;
     // Only a write brings the files of a checkpoint that arrived.
     const startsOwn = head?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
     const { merges, merged, isPartial } = ancestry ?? {
       merges: startsOwn ? undefined : head?.merges,
-      isPartial: isFolderInFlux(ledger) || undefined,
+      isPartial: isFolderInFlux(engine.store.writes) || undefined,
     };
     // What a write left half made is nobody's work.
     const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);
     const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
     const actorsHash =
       changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined;
-    const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(ledger) : [];
+    const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(history) : [];
     const blank = blankCheckpoint(thread, { type, label, group, source }, state);
     return {
       ...blank,

@@ -4,7 +4,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import { clip } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
-import { threadOf, type Ledger } from "../../store/journal/ledger";
+import type { History } from "../../store/journal/ledger";
 import { canonicalPhase } from "../../workflow/apply-context";
 import { currentGate, pendingGates, phaseAskedFor } from "../../workflow/gates";
 import type { Engine } from "../engine";
@@ -34,10 +34,10 @@ export function requestGate(
 }
 
 export function gate({ store }: Engine, { id }: ParsedInputOf<"gate">): { gate: Gate | null } {
-  const { ledger } = store;
+  const { history } = store;
   // Whoever waits for an answer goes on waiting while the folder is on another thread.
-  const all = ledger.threads.flatMap(({ gates }) => gates);
-  return { gate: id === undefined ? currentGate(threadOf(ledger).gates) : findGate(all, id) };
+  const all = history.threads.flatMap(({ gates }) => gates);
+  return { gate: id === undefined ? currentGate(history.thread().gates) : findGate(all, id) };
 }
 
 export async function answerGate(
@@ -45,10 +45,10 @@ export async function answerGate(
   input: ParsedInputOf<"answerGate">,
   activity: Activity,
 ): Promise<Gate> {
-  const { id } = gateToAnswer(engine.store.ledger, input.id);
+  const { id } = gateToAnswer(engine.store.history, input.id);
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     const { approved, note = null } = input;
-    const asked = gateToAnswer(engine.store.ledger, id);
+    const asked = gateToAnswer(engine.store.history, id);
     const answered: Gate = {
       ...asked,
       status: approved ? "approved" : "rejected",
@@ -84,20 +84,20 @@ function findGate(gates: readonly Gate[], id: string): Gate {
 }
 
 /** An answer is a decision of its own thread, and may move that to another phase. */
-function requireOnThisThread(ledger: Ledger, id: string | undefined): void {
+function requireOnThisThread(history: History, id: string | undefined): void {
   const isMeant = (gate: Gate): boolean => (id === undefined ? gate.status === "pending" : gate.id === id);
-  const owner = [threadOf(ledger), ...ledger.threads].find(({ gates }) => gates.some(isMeant));
-  if (!owner || owner.name === ledger.thread) return;
+  const owner = [history.thread(), ...history.threads].find(({ gates }) => gates.some(isMeant));
+  if (!owner || owner.name === history.currentThread) return;
   throw new CheckpointError(
     "NOTHING_TO_DO",
-    `The request was made on the thread "${owner.name}", and the folder is on "${ledger.thread}".`,
+    `The request was made on the thread "${owner.name}", and the folder is on "${history.currentThread}".`,
     `Switch to "${owner.name}" to answer it.`,
   );
 }
 
-function gateToAnswer(ledger: Ledger, id: string | undefined): Gate {
-  requireOnThisThread(ledger, id);
-  const { gates } = threadOf(ledger);
+function gateToAnswer(history: History, id: string | undefined): Gate {
+  requireOnThisThread(history, id);
+  const { gates } = history.thread();
   const candidates = id === undefined ? pendingGates(gates) : [findGate(gates, id)];
   const [first, second] = candidates;
   if (second) {

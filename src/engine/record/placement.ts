@@ -1,6 +1,6 @@
 // Which thread an arriving checkpoint joins. A line that was saved here never moves: the folder is not written, so its
 // next save would seem to take back what had arrived. What comes after it is a thread of its own, to merge.
-import type { Ledger } from "../../store/journal/ledger";
+import type { History } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 
 const LONGEST_STEM = 60;
@@ -40,12 +40,12 @@ export class Placement {
 
   /** `origin` is a remote's name, or stands for one. */
   constructor(
-    private readonly ledger: Ledger,
+    private readonly history: History,
     private readonly origin: string,
   ) {
     this.heads = new Map([
-      [ledger.thread, null],
-      ...ledger.threads.map(({ name, head }) => [name, head] as const),
+      [history.currentThread, null],
+      ...history.threads.map(({ name, head }) => [name, head] as const),
     ]);
     this.suffix = new RegExp(`@${origin}(-\\d+)?$`);
   }
@@ -55,15 +55,16 @@ export class Placement {
     parent: string | null,
     { isSideLine, isRival }: Standing,
   ): { thread: string; isNew: boolean } {
-    const { ledger, heads } = this;
+    const { history, heads } = this;
     const stem = sentThread.replace(this.suffix, "");
-    const mayMove = (thread: string): boolean => thread !== ledger.thread || ledger.recentTree === null;
+    const mayMove = (thread: string): boolean =>
+      thread !== history.currentThread || history.recentTree === null;
     for (const [thread, head] of isRival ? [] : heads) {
       const isItsLine = head?.sentAs?.thread.replace(this.suffix, "") === stem && head.thread === thread;
       if (head?.id === parent && isItsLine && mayMove(thread) && !this.hasSide(thread))
         return { thread, isNew: false };
     }
-    const isEmptyCurrent = sentThread === ledger.thread && heads.get(sentThread) === null;
+    const isEmptyCurrent = sentThread === history.currentThread && heads.get(sentThread) === null;
     const isFree = !heads.has(sentThread) || (isEmptyCurrent && mayMove(sentThread));
     return { thread: isFree && !isSideLine ? sentThread : this.unusedNameFor(stem), isNew: true };
   }
@@ -80,6 +81,6 @@ export class Placement {
   }
 
   private hasSide(thread: string): boolean {
-    return this.ledger.threads.some(({ name, side }) => name === thread && side);
+    return this.history.threads.some(({ name, side }) => name === thread && side);
   }
 }

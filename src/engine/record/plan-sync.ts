@@ -6,7 +6,6 @@ import type { Warning } from "../../model/results";
 import { clip, formatCount } from "../../model/wording";
 import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
 import { hashOf } from "../../store/encoding/hashing";
-import { threadOf } from "../../store/journal/ledger";
 import type { JournalEvent } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
@@ -37,7 +36,7 @@ export function lookAtPlan(
 }
 
 export function isNews({ store }: Engine, plan: ProjectPlan | null): boolean {
-  const { seen } = threadOf(store.ledger);
+  const { seen } = store.history.thread();
   return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
 }
 
@@ -67,7 +66,7 @@ export function asFollowed(engine: Engine, state: SessionState): SessionState {
   const plan = reading && "plan" in reading ? reading.plan : null;
   if (!plan || plan.tasks.length === 0 || !isNews(engine, plan)) return state;
   const moves =
-    plan.phase !== threadOf(engine.store.ledger).seen?.phase && !definition.phases.some(({ gated }) => gated);
+    plan.phase !== engine.store.history.thread().seen?.phase && !definition.phases.some(({ gated }) => gated);
   const workflow = { ...state.workflow, step: plan.step, phase: moves ? plan.phase : state.workflow.phase };
   return { ...state, workflow, agent: { ...state.agent, tasks: plan.tasks } };
 }
@@ -142,7 +141,7 @@ async function advanceTo(recorder: Recorder, target: string): Promise<boolean> {
 }
 
 function lastPlan({ store }: Engine, { reader }: ObjectSink): ProjectPlan | undefined {
-  const hash = threadOf(store.ledger).seen?.plan;
+  const hash = store.history.thread().seen?.plan;
   return hash ? unlessDamaged(() => reader.getJson(hash, planShape)) : undefined;
 }
 
@@ -172,7 +171,7 @@ function seenEvent(
   phase: string | null,
   isOwed?: true,
 ): JournalEvent {
-  const { name, seen } = threadOf(engine.store.ledger);
+  const { name, seen } = engine.store.history.thread();
   const git = orWarning(() => markGit(engine.fs, engine.folder));
   if (git !== null && typeof git !== "string") engine.options.onNotice(git.warning.message);
   return {

@@ -7,10 +7,11 @@ import type { SaveResult, Warning } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
 import type { WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
-import { isFolderInFlux, threadOf, type ThreadLedger } from "../../store/journal/ledger";
+import { isFolderInFlux } from "../../store/journal/folder-writes";
+import type { ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import { writeState } from "../../store/objects/state-objects";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { shownState, upgradedState } from "../../workflow/state-shape";
 import { suggestionsAmong } from "./coverage";
@@ -63,7 +64,7 @@ export class Recorder {
   }
 
   get thread(): ThreadLedger {
-    return threadOf(this.engine.store.ledger);
+    return this.engine.store.history.thread();
   }
 
   get shown(): SessionState {
@@ -72,7 +73,7 @@ export class Recorder {
 
   /** A half-restored folder is no state to remember, unless someone asks for it. */
   get isPaused(): boolean {
-    return isFolderInFlux(this.engine.store.ledger);
+    return isFolderInFlux(this.engine.store.writes);
   }
 
   /** Adds to the next commit. */
@@ -95,7 +96,7 @@ export class Recorder {
       mayTrustEvents,
       activity,
     }));
-    const moved = moveArrivedHistory(engine.store.ledger, snapshot.tree.hash);
+    const moved = moveArrivedHistory(engine.store.history, snapshot.tree.hash);
     const thread = moved?.thread ?? this.thread;
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state }, thread);
     const { head } = thread;
@@ -116,8 +117,8 @@ export class Recorder {
     this.commit({ stateIsRecorded: record !== head, evenIfEmpty: isFirst && snapshot.wasThorough });
     this.hasCreated ||= record !== head;
     this.newest = presented;
-    if (snapshot.wasThorough && engine.store.ledger.recentTree === snapshot.tree.hash)
-      engine.store.clearSuspicion();
+    if (snapshot.wasThorough && engine.store.history.recentTree === snapshot.tree.hash)
+      engine.store.damage.clearSuspicion();
     return record;
   }
 

@@ -30,7 +30,7 @@ export function noteSaveFailure(engine: Engine, thrown: unknown): void {
   const { fs, store } = engine;
   const path = store.pathOf("saveFailure");
   const error = toCheckpointError(thrown).toJSON();
-  engine.saveFailure = { error, checkpointCount: store.ledger.checkpointCount };
+  engine.saveFailure = { error, checkpointCount: store.history.checkpointCount };
   store.attempt("note that the save failed", () => {
     // An empty file usually fits on a full disk, and is note enough.
     if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
@@ -40,7 +40,7 @@ export function noteSaveFailure(engine: Engine, thrown: unknown): void {
 }
 
 export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson | null {
-  if (saveFailure?.checkpointCount === store.ledger.checkpointCount) return saveFailure.error;
+  if (saveFailure?.checkpointCount === store.history.checkpointCount) return saveFailure.error;
   const path = store.pathOf("saveFailure");
   if (!store.exists || !fs.lstat(path)) return null;
   const bytes = readDisposable(fs, path);

@@ -11,13 +11,12 @@ import type { Hash } from "../../model/tree";
 import { plural } from "../../model/wording";
 import type { Check } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import { copyObject } from "../../store/objects/object-copy";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { arrivalEvents, forgottenEvents, withholdEvent } from "../../store/objects/withhold";
 import { MAX_FILES_LISTED_FIRST } from "../record/draft";
@@ -83,8 +82,8 @@ class Admission {
   /** Takes from the end of `waiting`. */
   async batch({ objects, commit }: Transaction, waiting: Arrival[]): Promise<void> {
     const { engine, activity } = this;
-    const { ledger } = engine.store;
-    if (ledger.droppedPacks !== this.delivery.droppedPacks)
+    const { history } = engine.store;
+    if (history.droppedPacks !== this.delivery.droppedPacks)
       throw new CheckpointError(
         "CONTENT_REMOVED",
         "A clean-up ran while history was arriving.",
@@ -93,7 +92,7 @@ class Admission {
     // First, so that what follows reads the absent as withheld and not as damage.
     this.noteAbsent({ objects, commit });
 
-    const placement = new Placement(ledger, this.origin);
+    const placement = new Placement(history, this.origin);
     const records = new Map<string, CheckpointRecord>();
     const added: CheckpointRecord[] = [];
     const events: JournalEvent[] = [];
@@ -138,10 +137,10 @@ class Admission {
       if (performance.now() > until) break;
     }
     // Nothing that arrives takes effect before it is restored, the session state included.
-    if (added.some(({ thread }) => thread === ledger.thread)) {
-      const state = threadOf(ledger).state ?? writeState(objects.redundant, emptyThreadState(), null);
+    if (added.some(({ thread }) => thread === history.currentThread)) {
+      const state = history.thread().state ?? writeState(objects.redundant, emptyThreadState(), null);
       objects.flushAndMeasure();
-      events.push({ kind: "state", thread: ledger.thread, state });
+      events.push({ kind: "state", thread: history.currentThread, state });
     }
     events.push(...arrivalEvents(objects, shared));
     if (events.length > 0 || this.stored > storedBefore) commit(events);
@@ -340,7 +339,8 @@ function amendmentsOf(
   { sent }: Arrival,
 ): JournalEvent[] {
   if (!sentAs || deleted) return [];
-  const latest = (list: Check[] = []): number => Math.max(0, ...list.map(({ at }) => Date.parse(at)));
+  const latest = (list: readonly Check[] = []): number =>
+    Math.max(0, ...list.map(({ at }) => Date.parse(at)));
   const events: JournalEvent[] = [];
   if (label === null && sent.label !== null) events.push({ kind: "label", id, label: sent.label });
   if (sent.checks && latest(sent.checks) > latest(checks))
@@ -353,13 +353,13 @@ const MAX_RESTARTS = 20;
 /** What was found in the store may be compacted away before it is relied on. Then the work starts again. */
 export async function despiteCleanUps<T>({ store }: Engine, work: () => Promise<T>): Promise<T> {
   for (let restarts = 0; ; restarts++) {
-    const { droppedPacks } = store.ledger;
+    const { droppedPacks } = store.history;
     try {
       return await store.reading(work);
     } catch (error) {
       if (!hasCode(error, "CONTENT_REMOVED", "INCOMING_REFUSED") || restarts === MAX_RESTARTS) throw error;
       store.refresh();
-      if (error.code === "INCOMING_REFUSED" && store.ledger.droppedPacks === droppedPacks) throw error;
+      if (error.code === "INCOMING_REFUSED" && store.history.droppedPacks === droppedPacks) throw error;
     }
   }
 }

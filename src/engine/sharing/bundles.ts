@@ -131,7 +131,7 @@ export function importBundle(
       });
       const ordered = list.inOrder();
       return despiteCleanUps(engine, async () => {
-        const { droppedPacks } = engine.store.ledger;
+        const { droppedPacks } = engine.store.history;
         const incoming = await relate(engine, ordered, { revives: true }, activity);
         const delivery = await examine(engine, source, incoming, { droppedPacks }, activity);
         const home = await withStore();

@@ -104,7 +104,8 @@ export class Download implements Fetcher {
 
   private async fetchEach(hashes: Hash[]): Promise<void> {
     const { remote, blocks, asked, received } = this;
-    const { objects, isSuspect } = this.store;
+    const { objects } = this.store;
+    const { isSuspect } = this.store.damage;
     const [held, wanted] = [new Set<Hash>(), new Set<Hash>()];
     for (const hash of hashes) {
       if (blocks.has(hash) || asked.has(hash)) continue;

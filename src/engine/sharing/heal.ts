@@ -30,7 +30,7 @@ export async function healFromRemotes(
   const said: string[] = [];
   for (const settings of damaged.length > 0 ? readRemotes(store) : []) {
     // So that a copy which is here counts only if it is intact.
-    store.markSuspect();
+    store.damage.markSuspect();
     try {
       const { count, unmended } = await namingRefusals("What it holds", () =>
         withRemote(engine, settings, calling, activity, (remote) =>

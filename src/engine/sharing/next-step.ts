@@ -4,7 +4,6 @@ import { lookUp } from "../../history/tree-walk";
 import type { ArrivedThread } from "../../model/sharing";
 import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -21,11 +20,11 @@ export function nextStepFor(
   newest: CatalogEntry,
   privateFiles: PrivateFiles,
 ): ArrivedThread["next"] {
-  const { ledger } = engine.store;
-  const { head, name } = threadOf(ledger);
+  const { history } = engine.store;
+  const { head, name } = history.thread();
   if (!head || newest.thread === name) return "restore";
   if (mergeBaseOf(catalog, head, newest)) return "merge";
-  if (ledger.recentTree === null || !head.tree || !newest.tree) return "restore";
+  if (history.recentTree === null || !head.tree || !newest.tree) return "restore";
   const line = catalog.find({ thread: newest.thread });
   const isOurs = (id: string | null): boolean => {
     const entry = id === null ? undefined : catalog.byId(id);

@@ -60,7 +60,7 @@ export class ObjectCheck {
     private readonly activity: Activity,
   ) {
     this.config = readConfig(store);
-    this.isStoreSound = !store.isSuspect;
+    this.isStoreSound = !store.damage.isSuspect;
   }
 
   /** `base` is the tree of its parent, which is either in the store or checked already. */

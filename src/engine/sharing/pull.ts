@@ -100,7 +100,7 @@ async function admitWhole(
   download: Download,
   activity: Activity,
 ): Promise<Omit<Pulled, "remote" | "warnings">> {
-  const { droppedPacks } = engine.store.ledger;
+  const { droppedPacks } = engine.store.history;
   let incoming = await relate(engine, news, { revives: false }, activity);
   const wanted = incoming.filter(bringsObjects).map(({ sent }) => sent);
   const damaged = await blamingSender(async () => (await download.fetchAll(wanted)).damagedAmong(wanted));

@@ -100,12 +100,12 @@ async function despiteForgetting<T>(
 ): Promise<T> {
   const purged = new Error("something was forgotten meanwhile");
   for (;;) {
-    const { purgedAt } = store.ledger;
+    const { purgedAt } = store.history;
     try {
       return await store.rereading(() =>
         work(() => {
           store.refresh();
-          if (store.ledger.purgedAt !== purgedAt) throw purged;
+          if (store.history.purgedAt !== purgedAt) throw purged;
         }),
       );
     } catch (error) {
@@ -324,7 +324,7 @@ class Push {
   /** What a remote has let expire is not sent again, unless it is still the newest of a thread. */
   private expiryTest(): (record: Chosen) => boolean {
     const expiryMs = expiryOf(this.settings) ?? Infinity;
-    const heads = new Set(this.engine.store.ledger.threads.map(({ head }) => head?.id));
+    const heads = new Set(this.engine.store.history.threads.map(({ head }) => head?.id));
     return ({ id, number, createdAt }) =>
       number <= this.health.pushedUpTo && !heads.has(id) && Date.now() - Date.parse(createdAt) >= expiryMs;
   }

@@ -31,7 +31,7 @@ export async function chooseForExport(
   const catalog = await engine.catalog.current(activity);
   let entries: CatalogEntry[];
   if (ref === undefined) {
-    const side = thread === undefined ? undefined : requireThread(engine.store.ledger, thread).side;
+    const side = thread === undefined ? undefined : requireThread(engine.store.history, thread).side;
     if (side)
       throw new CheckpointError(
         "INVALID_INPUT",

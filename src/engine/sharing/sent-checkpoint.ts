@@ -28,7 +28,7 @@ const sentShape = z.object({
   /** When the parent has been removed: its ancestors, up to one that has not. */
   earlier: z.array(id).max(MAX_EARLIER).optional(),
   merged: id.optional(),
-  merges: z.array(id).max(1000).optional(),
+  merges: z.array(id).max(1000).readonly().optional(),
   ownStart: id.optional(),
   source: id.nullable(),
   pinned: z.boolean(),
@@ -40,7 +40,7 @@ const sentShape = z.object({
       .regex(/^[0-9a-f]{40,64}$/)
       .nullable(),
   }),
-  checks: checksShape.optional(),
+  checks: checksShape.readonly().optional(),
   turn: z
     .object({ id: text, agent: text, session: text, role: z.enum(["start", "during", "end"]) })
     .optional(),

@@ -38,7 +38,7 @@ export class WholeOnly {
   private async findsDamage(chosen: Chosen[]): Promise<boolean> {
     const { engine, activity, damaged } = this;
     const { store } = engine;
-    const [before, { droppedPacks }] = [damaged.length, store.ledger];
+    const [before, { droppedPacks }] = [damaged.length, store.history];
     const packer = new Packer(engine, this.extras, activity, { provesContents: true });
     const check = new ContentCheck(store, activity);
     for (const record of chosen) {
@@ -47,7 +47,7 @@ export class WholeOnly {
       } catch (error) {
         // What a clean-up has moved meanwhile is no damage, and `store.rereading` starts again for it.
         store.refresh();
-        if (!hasCode(error, "STORE_DAMAGED") || store.ledger.droppedPacks !== droppedPacks) throw error;
+        if (!hasCode(error, "STORE_DAMAGED") || store.history.droppedPacks !== droppedPacks) throw error;
         const [lost = "some of its data"] = await check.damageIn(record);
         damaged.push({ id: record.id, label: record.label, lost: clip(lost, 200) });
       }

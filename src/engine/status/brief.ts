@@ -5,7 +5,6 @@ import type { ParsedInputOf } from "../../model/operations";
 import { emptyAgent } from "../../model/session-state";
 import { clip } from "../../model/wording";
 import { decidingCheck } from "../../model/workflow";
-import { threadOf } from "../../store/journal/ledger";
 import { withActiveAgent } from "../../workflow/apply-context";
 import { writeBrief } from "../../workflow/brief";
 import type { Engine } from "../engine";
@@ -24,7 +23,7 @@ export async function brief(
 ): Promise<{ text: string }> {
   const unsaved = ref === undefined ? await changesSinceHead(engine, activity) : [];
   const catalog = await engine.catalog.current(activity);
-  const { head, name, gates } = threadOf(engine.store.ledger);
+  const { head, name, gates } = engine.store.history.thread();
   const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
   const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
   const now = overview(engine);
@@ -73,7 +72,7 @@ export async function handoff(
 }
 
 async function changesSinceHead(engine: Engine, activity: Activity): Promise<Change[]> {
-  if (!threadOf(engine.store.ledger).head) return [];
+  if (!engine.store.history.head) return [];
   try {
     return (await status(engine, {}, activity)).changes;
   } catch (error) {

@@ -2,7 +2,6 @@ import { adviceOf, warning } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import { advise } from "../../model/remedy";
 import type { Overview, Warning, WriteSummary } from "../../model/results";
-import { threadOf } from "../../store/journal/ledger";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { lastSaveFailure } from "../record/save-failure";
@@ -13,7 +12,6 @@ import { shownState } from "../../workflow/state-shape";
 import { lookAtPlan } from "../record/plan-sync";
 import { definitionWarnings, gateWarning } from "../record/warnings";
 import { remoteWarnings } from "../sharing/remote-health";
-import { threadNames } from "../lookup/thread-names";
 import { interruptionWarning, isBisecting } from "../lookup/lease";
 import { cleanUpWarnings } from "../upkeep/clean-up-note";
 import { readTimings, timingWarnings } from "../record/timings";
@@ -23,16 +21,16 @@ import { presenceOf } from "../lookup/turns";
 
 export function overview(engine: Engine): Overview {
   const { store } = engine;
-  const { ledger } = store;
-  const { head, gates } = threadOf(ledger);
+  const { history, writes } = store;
+  const { head, gates } = history.thread();
   const definition = engine.readDefinition();
   const state = shownState(currentState(engine), definition);
   const reading = lookAtPlan(engine, readConfig(store), definition);
   const plan = reading && "plan" in reading ? reading.plan : null;
   const saveFailure = lastSaveFailure(engine);
 
-  const { lease } = ledger;
-  const bisecting = isBisecting(ledger);
+  const { lease } = writes;
+  const bisecting = isBisecting(writes);
   const abandoned: WriteSummary | null =
     lease && !bisecting
       ? {
@@ -44,14 +42,14 @@ export function overview(engine: Engine): Overview {
           isBisect: true,
         }
       : null;
-  const interrupted = lease ? abandoned : store.isWriteRunning ? null : ledger.intent;
+  const interrupted = lease ? abandoned : store.isWriteRunning ? null : writes.intent;
 
   const warnings: Warning[] = [];
   if (saveFailure)
     warnings.push(
       warning("SAVE_FAILED", `The last save failed. ${saveFailure.message}`, adviceOf(saveFailure)),
     );
-  const hasOnlyArrivals = head?.sentAs !== undefined && ledger.recentTree === null;
+  const hasOnlyArrivals = head?.sentAs !== undefined && history.recentTree === null;
   if (hasOnlyArrivals)
     warnings.push({
       code: "NOT_PROTECTED",
@@ -85,12 +83,12 @@ export function overview(engine: Engine): Overview {
   );
   if (reading && "warning" in reading) warnings.push(reading.warning);
 
-  const threads = threadNames(ledger);
+  const threads = history.threadNames;
   const graphThreadCount = threads.filter(isGraphThread).length;
   return {
     folder: engine.folder,
     store: store.path,
-    thread: ledger.thread,
+    thread: history.currentThread,
     threadCount: threads.length - graphThreadCount,
     graphThreadCount,
     isBisecting: bisecting,
@@ -99,14 +97,14 @@ export function overview(engine: Engine): Overview {
     latest: head && presenter(engine)(head),
     branch: currentGit(engine).branch,
     ...state,
-    undo: abandoned ?? summarize(ledger.intent?.kind === "undo" ? ledger.intent : ledger.undo.at(-1)),
-    redo: summarize(ledger.redo.at(-1)),
+    undo: abandoned ?? summarize(writes.intent?.kind === "undo" ? writes.intent : writes.undo.at(-1)),
+    redo: summarize(writes.redo.at(-1)),
     interrupted: abandoned ?? summarize(interrupted),
     saveFailure,
     definition,
     plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
-    gates,
-    sessions: presenceOf(ledger),
+    gates: [...gates],
+    sessions: presenceOf(history),
     warnings,
   };
 }

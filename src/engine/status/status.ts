@@ -3,7 +3,6 @@ import { diffTrees } from "../../history/tree-diff";
 import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Status } from "../../model/results";
-import { threadOf } from "../../store/journal/ledger";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { identityOf } from "../../workspace/folder-identity";
@@ -17,7 +16,7 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
   return engine.inTurn(activity, async () => {
     const trees = new StoredTrees(engine.store.scratch());
     const tree = await captureFolder(engine, { trees, activity });
-    const { head } = threadOf(engine.store.ledger);
+    const { head } = engine.store.history;
     const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
     const known = overview(engine);
     const folderId = identityOf(engine.fs, engine.folder);

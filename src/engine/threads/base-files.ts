@@ -4,7 +4,7 @@ import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
-import type { Ledger } from "../../store/journal/ledger";
+import type { History } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { changesShape } from "../../store/encoding/stored-json";
@@ -20,7 +20,7 @@ export function baseFiles(
   ground: Ground,
   ours: CheckpointRecord,
   theirs: CheckpointRecord,
-  { fills }: Pick<Ledger, "fills">,
+  { fills }: Pick<History, "fills">,
 ): Hash | undefined {
   const { catalog, trees, objects } = ground;
   const lineage = catalog.lineageOf(theirs.id);

@@ -6,7 +6,6 @@ import { Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { applyContext, canonicalPhase } from "../../workflow/apply-context";
@@ -24,9 +23,9 @@ import { wholeOf } from "./switch";
 export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Activity): Promise<Outcome> {
   const { name, from, context } = input;
   return writeFolder(engine, input, activity, async () => {
-    const { ledger, objects } = engine.store;
-    requireSettled(ledger);
-    requireUnusedName(ledger, name);
+    const { history, objects } = engine.store;
+    requireSettled(engine.store.writes);
+    requireUnusedName(history, name);
     const source = from === undefined ? headToFork(engine) : await findCheckpoint(engine, from, activity);
     requireFilesOfStep(source);
     const asItIs: WriteRequest["target"] = ({ tree, state, unsaved }) => ({
@@ -53,7 +52,7 @@ export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Act
 }
 
 export function headToFork({ store }: Engine): CheckpointRecord {
-  const { head } = threadOf(store.ledger);
+  const { head } = store.history;
   if (head) return head;
   throw new CheckpointError(
     "UNKNOWN_REF",

@@ -5,37 +5,38 @@ import { isGraphThread } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Thread } from "../../model/travel";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
 import { forgetDamageOf } from "../lookup/known-damage";
 import { requireSettled } from "../lookup/lease";
 import { Ancestries, restingPoint } from "../lookup/ancestry";
-import { requireOwnThread, requireThread, requireUnusedName, threadNames } from "../lookup/thread-names";
+import { requireOwnThread, requireThread, requireUnusedName } from "../lookup/thread-names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
   const catalog = await engine.catalog.current(activity);
-  return threadNames(engine.store.ledger).map(describer(engine, catalog));
+  return engine.store.history.threadNames.map(describer(engine, catalog));
 }
 
 function describer(engine: Engine, catalog: CatalogQueries): (name: string) => Thread {
-  const { ledger } = engine.store;
+  const { history } = engine.store;
   const present = presenter(engine, catalog);
   const ancestries = new Ancestries(catalog);
-  const ours = threadOf(ledger).head;
+  const ours = history.head;
   const lastMet = ours && ancestries.newestCommonWith(ours);
   return (name) => {
-    const { head, origin, side } = threadOf(ledger, name);
+    const { head, origin, side } = history.thread(name);
     const latest = head && ancestries.entry(head.id);
     return {
       name,
-      current: name === ledger.thread,
+      current: name === history.currentThread,
       head: head?.id ?? null,
       latest: latest ? present(latest) : null,
       forkedFrom: origin ?? null,
       folder: side?.folder ?? null,
-      merged: name !== ledger.thread && (!head || lastMet?.(head)?.tree === restingPoint(catalog, head).tree),
+      merged:
+        name !== history.currentThread &&
+        (!head || lastMet?.(head)?.tree === restingPoint(catalog, head).tree),
     };
   };
 }
@@ -47,7 +48,7 @@ export function renameThread(
 ): Promise<Thread> {
   return changeThread(engine, name, activity, (catalog, commit) => {
     requireOwnThread(name, "renamed");
-    requireUnusedName(engine.store.ledger, to);
+    requireUnusedName(engine.store.history, to);
     const { latest, ...thread } = describer(engine, catalog)(name);
     commit([{ kind: "rename-thread", thread: name, to }]);
     return { ...thread, name: to, latest: latest?.thread === name ? { ...latest, thread: to } : latest };
@@ -60,8 +61,8 @@ export function deleteThread(
   activity: Activity,
 ): Promise<OutputOf<"deleteThread">> {
   return changeThread(engine, name, activity, (catalog, commit) => {
-    const { ledger } = engine.store;
-    if (name === ledger.thread)
+    const { history } = engine.store;
+    if (name === history.currentThread)
       throw new CheckpointError(
         "CHECKPOINT_IN_USE",
         `The folder is on "${name}".`,
@@ -102,7 +103,7 @@ function heirOf(
 ): { thread: string; last: CatalogEntry } | undefined {
   let heir: ReturnType<typeof heirOf>;
   const followed = new Set<string>();
-  for (const other of store.ledger.threads) {
+  for (const other of store.history.threads) {
     // A graph's run only happened to start from it.
     if (other.name === name || isGraphThread(other.name) || !other.head) continue;
     // Only a thread that was forked straight from it can take its checkpoints and stay one line.
@@ -121,7 +122,7 @@ function changeThread<T>(
   change: (catalog: CatalogQueries, commit: Transaction["commit"]) => T,
 ): Promise<T> {
   const { store } = engine;
-  requireThread(store.ledger, name);
+  requireThread(store.history, name);
   if (!store.exists)
     throw new CheckpointError(
       "NOTHING_TO_DO",
@@ -131,8 +132,8 @@ function changeThread<T>(
   return engine.inTurn(activity, () =>
     store.transact(activity, async ({ commit }) => {
       const catalog = await engine.catalog.current(activity);
-      requireThread(store.ledger, name);
-      requireSettled(store.ledger);
+      requireThread(store.history, name);
+      requireSettled(store.writes);
       return change(catalog, commit);
     }),
   );

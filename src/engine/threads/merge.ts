@@ -8,7 +8,6 @@ import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { nameSome } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
@@ -27,10 +26,10 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
   return writeFolder(engine, input, activity, async () => {
     const privateFiles = await PrivateFiles.open(engine, engine.store.objects, activity);
     const catalog = await engine.catalog.current(activity);
-    const { ledger } = engine.store;
-    const [ours, other] = [threadOf(ledger), requireThread(ledger, name)];
+    const { history } = engine.store;
+    const [ours, other] = [history.thread(), requireThread(history, name)];
     requireOwnThread(name, "merged");
-    requireSettled(ledger);
+    requireSettled(engine.store.writes);
     if (name === ours.name)
       throw new CheckpointError(
         "INVALID_INPUT",
@@ -52,7 +51,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const { reader } = objects;
-      const baseTree = baseFiles({ catalog, trees, objects }, head, theirs, ledger);
+      const baseTree = baseFiles({ catalog, trees, objects }, head, theirs, history);
       const theirTree =
         theirs.tree && theirs.sentAs
           ? sparingPrivate(privateFiles, trees, baseTree, theirs.tree)

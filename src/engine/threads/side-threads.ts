@@ -3,7 +3,6 @@ import type { Activity } from "../../model/activity";
 import type { ThreadState } from "../../model/session-state";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { CheckpointCopier } from "../../store/objects/checkpoint-copy";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, SideFolder } from "../../store/journal/records";
 import { writeState } from "../../store/objects/state-objects";
 import { newCheckpointId } from "../record/draft";
@@ -68,7 +67,7 @@ export function recordSide(
 ): Promise<void> {
   return main.inTurn(activity, () =>
     main.store.transact(activity, ({ objects, commit }) => {
-      requireUnusedName(main.store.ledger, name);
+      requireUnusedName(main.store.history, name);
       const changed = writeState(objects.redundant, state, origin.state);
       objects.flushAndMeasure();
       commit([{ kind: "fork", thread: name, origin, state: changed, seen: null, side }]);
@@ -83,7 +82,7 @@ export async function pullFromSide(
   names: { here: string; there: string },
   activity: Activity,
 ): Promise<void> {
-  const there = threadOf(side.store.ledger, names.there);
+  const there = side.store.history.thread(names.there);
   const sideCatalog = await side.catalog.current(activity);
   const line: CatalogEntry[] = [];
   for (
@@ -97,7 +96,7 @@ export async function pullFromSide(
     main.store.transact(activity, async ({ objects, commit }) => {
       const catalog = await main.catalog.current(activity);
       const known = line.findIndex(({ id }) => catalog.byId(id));
-      const here = requireThread(main.store.ledger, names.here);
+      const here = requireThread(main.store.history, names.here);
       const copier = new CheckpointCopier(side.store.objects, objects, activity, main.store.isForgotten);
       let newest = here.head;
       const withheld = copier.withholdEvents();
@@ -124,10 +123,7 @@ export async function pullFromSide(
         commit([...copier.refusalEvents(), ...events]);
         events = [];
       }
-      if (
-        there.state &&
-        (events.length > 0 || there.state !== threadOf(main.store.ledger, names.here).state)
-      ) {
+      if (there.state && (events.length > 0 || there.state !== main.store.history.thread(names.here).state)) {
         copier.state(there.state);
         objects.flushAndMeasure();
         commit([

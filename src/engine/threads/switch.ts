@@ -23,11 +23,11 @@ export function switchThread(
 ): Promise<Outcome> {
   return writeFolder(engine, options, activity, async () => {
     const catalog = await engine.catalog.current(activity);
-    const { ledger, objects } = engine.store;
-    const { head, state, side } = requireThread(ledger, name);
+    const { history, objects } = engine.store;
+    const { head, state, side } = requireThread(history, name);
     requireOwnThread(name, "switched to");
-    requireSettled(ledger);
-    if (name === ledger.thread)
+    requireSettled(engine.store.writes);
+    if (name === history.currentThread)
       throw new CheckpointError(
         "NOTHING_TO_DO",
         `The folder is already on "${name}".`,

@@ -9,7 +9,6 @@ import { advise } from "../../model/remedy";
 import type { Outcome, Warning } from "../../model/results";
 import type { BisectState } from "../../model/travel";
 import type { Hash } from "../../model/tree";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, Lease } from "../../store/journal/records";
 import { editsShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -79,14 +78,14 @@ export function bisectStart(
   { owner }: ParsedInputOf<"bisectStart">,
   activity: Activity,
 ): Promise<OutputOf<"bisectStart">> {
-  if (!threadOf(engine.store.ledger).head)
+  if (!engine.store.history.head)
     throw new CheckpointError(
       "UNKNOWN_REF",
       "This folder has no checkpoint.",
       advise`Run ${{ kind: "save" }} first.`,
     );
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
-    requireSettled(engine.store.ledger);
+    requireSettled(engine.store.writes);
     const token = randomBytes(8).toString("hex");
     await recorder.checkpoint({
       type: "safety",
@@ -124,7 +123,7 @@ export async function bisectEnd(
       leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
     );
   } finally {
-    if (engine.store.ledger.lease?.token === input.lease) await abandon(engine, input.lease, activity);
+    if (engine.store.writes.lease?.token === input.lease) await abandon(engine, input.lease, activity);
   }
 }
 
@@ -143,7 +142,7 @@ async function abandon(engine: Engine, token: string, activity: Activity): Promi
 }
 
 function requireLease({ store }: Engine, token: string): Lease {
-  const { lease } = store.ledger;
+  const { lease } = store.writes;
   if (lease?.token === token) return lease;
   throw new CheckpointError(
     "FOLDER_BUSY",
@@ -186,6 +185,6 @@ async function hiddenByProbe(engine: Engine, lease: Lease, activity: Activity): 
   const { hash } = await captureFolder(engine, { trees, activity, mayBeMissing: true });
   const hidden = diffTrees(trees, lease.tree, hash).unknown.map(({ path }) => path);
   const edits = hidden.length > 0 ? diffTrees(trees, lease.tree, undefined, new Scope(hidden)).edits : [];
-  const halfMade = store.objects.getList(store.ledger.intent?.edits ?? null, editsShape);
+  const halfMade = store.objects.getList(store.writes.intent?.edits ?? null, editsShape);
   return pathsAsRecorded(fs, folder, [...edits, ...halfMade], activity);
 }

@@ -7,7 +7,6 @@ import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
 import { nameSome } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { restoredState } from "../../workflow/replay-state";
@@ -68,7 +67,7 @@ export async function restore(
   };
 
   // Files from another machine may share no other ancestor with this thread, and a later merge needs one.
-  const { name: thread, head } = threadOf(engine.store.ledger);
+  const { name: thread, head } = engine.store.history.thread();
   const isFromElsewhere =
     source.ownStart !== head?.ownStart ||
     (source.sentAs !== undefined && (source.thread !== thread || head?.sentAs !== undefined));

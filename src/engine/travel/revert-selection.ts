@@ -6,7 +6,6 @@ import { advise } from "../../model/remedy";
 import type { Hash } from "../../model/tree";
 import { clip } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import { turnsOpenAt } from "../lookup/turns";
 import type { Engine } from "../engine";
 import { nameInLabel, shortIdOf } from "../lookup/present";
@@ -56,15 +55,15 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, name
     name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
     source: named,
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
-    mayBeOpen: turnsOpenAt(engine.store.ledger).some(({ id }) => id === turn.id),
+    mayBeOpen: turnsOpenAt(engine.store.history).some(({ id }) => id === turn.id),
     owns: (actor) => actor?.kind === "agent" && actor.turn === turn.id,
   };
 }
 
 function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): Selection {
-  const { ledger } = engine.store;
+  const { history } = engine.store;
   const session = resolveSession(catalog, typed);
-  const { head } = threadOf(ledger);
+  const { head } = history;
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
   const lineage = (head ? [...ancestryOf(catalog, head).values()] : [])
     .sort((a, b) => a.number - b.number)
@@ -87,7 +86,7 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (upTo.get(entry.thread) ?? 0),
     ),
-    mayBeOpen: turnsOpenAt(ledger).some((turn) => turn.session === session),
+    mayBeOpen: turnsOpenAt(history).some((turn) => turn.session === session),
     owns: (actor) => actor?.kind === "agent" && actor.session === session,
   };
 }

@@ -13,7 +13,6 @@ import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { attribute, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
@@ -115,7 +114,7 @@ function changedBy(engine: Engine, { current, trees }: Ground, selection: Select
     roots: { before, after: (!entry.deleted && entry.tree) || before || current.tree.hash },
     isDuring,
   }));
-  const { head } = threadOf(engine.store.ledger);
+  const { head } = engine.store.history;
   if (!selection.mayBeOpen || !head?.tree) return recorded;
   const changes = changesOf(diffTrees(trees, head.tree, current.tree.hash).edits);
   const { actors } = attribute(engine, head, changes);

@@ -11,7 +11,6 @@ import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type SkipReason } from "../../model/tree";
 import { subjectOfWrite } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import type { Lease, WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { readState } from "../../store/objects/state-objects";
@@ -38,7 +37,7 @@ export function redo(engine: Engine, options: WriteOptions, activity: Activity):
 
 export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, options, activity, () => {
-    const { intent, lease } = engine.store.ledger;
+    const { intent, lease } = engine.store.writes;
     if (lease) return putBack(engine, lease, activity);
     if (intent) return replay(engine, intent, "forwards", activity);
     requireWholeJournal(engine, "finish");
@@ -47,9 +46,9 @@ export function continueRestore(engine: Engine, options: WriteOptions, activity:
 }
 
 function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
-  const { intent, lease, [kind]: stack } = engine.store.ledger;
+  const { intent, lease, [kind]: stack } = engine.store.writes;
   if (lease && kind === "undo") return putBack(engine, lease, activity);
-  if (lease) requireSettled(engine.store.ledger);
+  if (lease) requireSettled(engine.store.writes);
   // Asking again for what was interrupted means "finish it", not "go one further".
   if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
   const last = stack.at(-1);
@@ -66,7 +65,7 @@ function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity):
 
 /** After a bisect that was killed. */
 function putBack(engine: Engine, lease: Lease, activity: Activity): Promise<WriteRequest> {
-  requireNoBisect(engine.store.ledger);
+  requireNoBisect(engine.store.writes);
   return leasedWrite(engine, lease, undefined, activity);
 }
 
@@ -118,7 +117,7 @@ async function replay(
       scope: new Scope(),
       // Each thread keeps its own state, so none is carried across.
       state: write.thread
-        ? readState(reader, threadOf(store.ledger, thread).state)
+        ? readState(reader, store.history.thread(thread).state)
         : replayedState(
             current.state,
             readState(reader, write.state[from]),

@@ -83,7 +83,7 @@ function isStillInFolder(
   { paths: [path], size, rank }: BulkyVersion,
   savedAt: number,
 ): boolean {
-  const now = unlessDamaged(() => lookUp(trees, store.ledger.recentTree ?? undefined, path));
+  const now = unlessDamaged(() => lookUp(trees, store.history.recentTree ?? undefined, path));
   if (rank > 1 || now?.kind !== "skipped" || !["ignored", "dependency"].includes(now.reason)) return false;
   const stat = fs.lstat(join(folder, path));
   return stat?.size === size && stat.mtimeMs < savedAt + 1;

@@ -40,7 +40,7 @@ async function thinning(
   entries: CatalogEntry[],
   activity: Activity,
 ): Promise<Thinning<CatalogEntry>> {
-  const kept = alwaysKept(engine.store.ledger, await engine.catalog.current(activity));
+  const kept = alwaysKept(engine.store, await engine.catalog.current(activity));
   const aging = entries.map((entry) => ({
     ...entry,
     since: Date.parse(entry.arrivedAt ?? entry.createdAt),
@@ -109,7 +109,7 @@ export async function spare(engine: Engine, plan: PrunePlan, activity: Activity)
   const keep = (ids: Set<string>): void => {
     for (const id of ids) [removed, expiring, pruned.from].forEach((going) => going.delete(id));
   };
-  keep(alwaysKept(engine.store.ledger, catalog));
+  keep(alwaysKept(engine.store, catalog));
   keep(supportingSteps(catalog.graph.steps(), (id) => removed.has(id)));
   await survey.mark(survey.entries);
   await survey.markTheRest();

@@ -9,7 +9,7 @@ import { plural } from "../../model/wording";
 import type { PackUse } from "../../store/compaction/retire-pack";
 import { readConfig } from "../../store/directory/config-file";
 import { sizeOnDisk } from "../../store/disk/disk-use";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import { prunedEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
@@ -54,7 +54,7 @@ export async function prune(
   if (!store.exists || (ifDue && !isCleanUpDue(store))) return nothing();
   try {
     requireWholeJournal(store);
-    requireSettled(store.ledger);
+    requireSettled(store.writes);
     if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
     if (ifDue && (await isTidy(engine, activity))) {
@@ -84,7 +84,7 @@ export async function prune(
 async function isTidy(engine: Engine, activity: Activity): Promise<boolean> {
   const { store } = engine;
   const removals = readCleanUpNote(store)?.removals ?? 0;
-  return store.ledger.removals === removals && !(await isNearALimit(engine, activity));
+  return store.history.removals === removals && !(await isNearALimit(engine, activity));
 }
 
 export function commitRemoval({ commit }: Transaction, ids: readonly string[]): void {
@@ -145,7 +145,7 @@ async function carryOut(
   const { survey, sizes } = plan;
   const described = await engine.inTurn(activity, () =>
     store.transact(activity, async (transaction) => {
-      requireSettled(store.ledger);
+      requireSettled(store.writes);
       // A pin, a fork or a gate may have come while the plan was made.
       await spare(engine, plan, activity);
       const result = describe(engine, plan);
@@ -159,7 +159,7 @@ async function carryOut(
   );
   forgetDamageOf(store, described.removed);
 
-  const { removals } = store.ledger;
+  const { removals } = store.history;
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   const share = isBackground && sizes.now <= budget * FULL_SHARE ? 0.2 : LEAST_WASTE_SHARE;
   const damaged = await survey.compact(({ waste, length }: PackUse) => waste > length * share);

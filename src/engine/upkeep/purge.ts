@@ -21,7 +21,8 @@ import {
 } from "../../store/purge/pending";
 import { Redaction } from "../../store/purge/redaction";
 import { HistoryRewrite } from "../../store/purge/rewrite-history";
-import type { Store, Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
+import type { Store } from "../../store/store";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { afterPurgeEvent } from "../../store/objects/withhold";
 import { readContent } from "../../workspace/scan/content-reader";
@@ -46,12 +47,12 @@ export async function purge(
 
   // Another purge may have begun meanwhile, and its note must not be cleared before its own compaction.
   for (let isDone = false; !isDone;) {
-    const { purgedAt } = store.ledger;
+    const { purgedAt } = store.history;
     const pending = readPendingPurge(store);
     if (!pending) break;
     await compact(engine, pending, activity);
     isDone = await locked(() => {
-      if (store.ledger.purgedAt !== purgedAt) return false;
+      if (store.history.purgedAt !== purgedAt) return false;
       dropDownload(store);
       dropNotesNaming(store, [...pending.hashes, ...pending.replaced]);
       clearPendingPurge(store);
@@ -100,7 +101,7 @@ async function rewrite(
 
   const redaction = new Redaction(objects, wanted, activity);
   const history = new HistoryRewrite(redaction, wanted.sessions);
-  await history.prepare(store.ledger, entries, workOutChanges, activity);
+  await history.prepare(store, entries, workOutChanges, activity);
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
   rewriteJournal({
@@ -158,7 +159,7 @@ async function dropIdleFingerprints(engine: Engine, activity: Activity): Promise
 async function hasTravelled(engine: Engine, activity: Activity): Promise<boolean> {
   const { store } = engine;
   return (
-    store.ledger.threads.some(({ side }) => side) ||
+    store.history.threads.some(({ side }) => side) ||
     store.fs.lstat(store.pathOf("remotes")) !== undefined ||
     readExports(store).length > 0 ||
     (await engine.catalog.current(activity)).all().some(({ arrivedAt }) => arrivedAt)

@@ -5,7 +5,7 @@ import { isAtOrUnder, joinPath } from "../../model/paths";
 import { isContent, type Hash, type Tree } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
-import type { Ledger } from "../../store/journal/ledger";
+import type { FolderWrites } from "../../store/journal/folder-writes";
 import type { WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { treeCache } from "../../store/packs/read-memory";
@@ -58,7 +58,7 @@ export async function findPath(
   known: readonly Hash[],
   activity: Activity,
 ): Promise<Secrets> {
-  const { ledger, quietObjects: objects } = engine.store;
+  const { history, quietObjects: objects } = engine.store;
   const catalog = await engine.catalog.current(activity);
   const entries = catalog.all();
   const hashes = new Set(catalog.hashesAt(path));
@@ -103,7 +103,7 @@ export async function findPath(
     damaged.push(entry);
     isBlind ||= !changes;
   }
-  if (ledger.recentTree) collect(ledger.recentTree, "");
+  if (history.recentTree) collect(history.recentTree, "");
   const { names, versions } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
@@ -136,7 +136,7 @@ export async function findPath(
       await pauseIfDue(done);
       if (entry.tree && holds(entry.tree, done)) holding.add(entry);
     }
-    if (ledger.recentTree) holds(ledger.recentTree, living.length);
+    if (history.recentTree) holds(history.recentTree, living.length);
   };
   await search();
   spared.push(...(await findSpared(engine, { path, names }, sightings, activity)));
@@ -155,7 +155,7 @@ export async function findPath(
   const isFound = hashes.size > 0;
   for (const entry of entries)
     consider(entry.unsaved, entry.deleted || holding.has(entry), isFound && !entry.deleted);
-  for (const { unsaved } of writesOf(ledger))
+  for (const { unsaved } of writesOf(engine.store.writes))
     for (const hash of [unsaved.before, unsaved.after]) consider(hash, false, isFound);
 
   const holders = living.filter((entry) => holding.has(entry) || (entry.unsaved && lists.has(entry.unsaved)));
@@ -179,7 +179,7 @@ export async function findSession(
   typed: string,
   activity: Activity,
 ): Promise<Secrets | undefined> {
-  const { ledger, quietObjects: objects } = engine.store;
+  const { history, quietObjects: objects } = engine.store;
   const catalog = await engine.catalog.current(activity);
   const session = resolveSession(catalog, typed);
   if (session === undefined) return undefined;
@@ -189,9 +189,9 @@ export async function findSession(
   const living = entries.filter(({ deleted }) => !deleted);
   const needed = new Set([
     ...living.map(({ state }) => state),
-    ...ledger.threads.map(({ state }) => state),
-    ...writesOf(ledger).flatMap(({ state }) => [state.before, state.after]),
-    ...ledger.agents.sessions.map(({ stateBeforeWrite }) => stateBeforeWrite),
+    ...history.threads.map(({ state }) => state),
+    ...writesOf(engine.store.writes).flatMap(({ state }) => [state.before, state.after]),
+    ...history.agents.sessions.map(({ stateBeforeWrite }) => stateBeforeWrite),
   ]);
   const own = new Set<Hash>();
   const holding = new Set<Hash>();
@@ -210,7 +210,7 @@ export async function findSession(
   const transcripts = [
     ...entries.filter(({ turn }) => turn?.session === session),
     ...ofSession.filter(({ turn }) => !turn),
-    ...ledger.agents.sessions.filter((each) => each.session === session),
+    ...history.agents.sessions.filter((each) => each.session === session),
   ].flatMap(({ transcript }) => transcript?.hash ?? []);
   return {
     ...NO_SECRETS,
@@ -230,6 +230,6 @@ function heldBy(holders: readonly CatalogEntry[]): Pick<Secrets, "checkpoints" |
   };
 }
 
-function writesOf({ undo, redo }: Ledger): WriteRecord[] {
+function writesOf({ undo, redo }: FolderWrites): WriteRecord[] {
   return [...undo, ...redo];
 }

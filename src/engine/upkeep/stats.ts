@@ -20,7 +20,8 @@ export function stats(engine: Engine, _input: unknown, activity: Activity): Prom
 async function measure(engine: Engine, activity: Activity): Promise<Stats> {
   const { store } = engine;
   const { survey, sizes } = await planPrune(engine, activity);
-  const isCurrent = ({ thread }: { thread: string }): number => Number(thread === store.ledger.thread);
+  const isCurrent = ({ thread }: { thread: string }): number =>
+    Number(thread === store.history.currentThread);
   const living = survey.entries
     .filter(({ deleted }) => !deleted)
     .sort((a, b) => isCurrent(b) - isCurrent(a) || b.number - a.number);

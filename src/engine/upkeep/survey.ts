@@ -37,8 +37,8 @@ export class Survey {
     /** Set when this is the compaction that ends a purge. */
     private readonly purge?: Purge,
   ) {
-    this.droppedPacks = engine.store.ledger.droppedPacks;
-    this.fills = engine.store.ledger.fills;
+    this.droppedPacks = engine.store.history.droppedPacks;
+    this.fills = engine.store.history.fills;
     this.inventory = new Inventory(engine.store);
     this.needed = new Reachable(engine.store, this.inventory, activity);
   }
@@ -75,8 +75,8 @@ export class Survey {
     const { store } = this.engine;
     if ([...this.needed.unreadable].every((hash) => hash === ERASED)) return;
     store.refresh();
-    if (store.ledger.droppedPacks !== this.droppedPacks) throw removedMeanwhile();
-    store.markSuspect();
+    if (store.history.droppedPacks !== this.droppedPacks) throw removedMeanwhile();
+    store.damage.markSuspect();
   }
 
   packs(): PackUse[] {
@@ -112,7 +112,7 @@ export class Survey {
               { pack, inventory, needed, isPurge: this.purge !== undefined },
               activity,
             );
-            this.droppedPacks = store.ledger.droppedPacks;
+            this.droppedPacks = store.history.droppedPacks;
             return isDropped;
           },
           { retiring: { pack, sealed } },
@@ -130,7 +130,7 @@ export class Survey {
     await this.inventory.catchUp(activity);
     const catalog = await engine.catalog.current(activity);
     // Another compaction has dropped objects that were needed when they were marked, or a checkpoint has gained some.
-    const { droppedPacks, fills } = engine.store.ledger;
+    const { droppedPacks, fills } = engine.store.history;
     if (droppedPacks !== this.droppedPacks || fills !== this.fills) {
       this.needed = new Reachable(engine.store, this.inventory, activity);
       this.entries = [];

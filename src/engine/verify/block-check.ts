@@ -21,16 +21,16 @@ export function spotOf({ pack, offset }: PackPosition): string {
 
 /** All that the journal says the packs hold, from the start or from the end of an intact block. */
 export function* checkBlocks(
-  { packs, ledger }: Store,
+  { packs, history }: Store,
   from: PackPosition = { pack: 0, offset: 0 },
 ): Generator<Stretch> {
   const numbers = new Set([
     ...packs.all.map(({ number }) => number),
-    ...Object.keys(ledger.packs).map(Number),
+    ...Object.keys(history.packs).map(Number),
   ]);
   for (const number of [...numbers].filter((each) => each >= from.pack).sort((a, b) => a - b)) {
     const pack = packs.all.find((each) => each.number === number);
-    const end = Math.max(pack?.length ?? 0, ledger.packs[number] ?? 0);
+    const end = Math.max(pack?.length ?? 0, history.packs[number] ?? 0);
     let at = number === from.pack ? from.offset : 0;
     for (const { offset, head } of pack?.blocks(at) ?? []) {
       if (offset > at) yield { pack: number, offset: at, length: offset - at, isIntact: false };

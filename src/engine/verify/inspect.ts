@@ -72,10 +72,10 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
     report(id, `${title ? `${title}: its` : "Its"} record in the journal is lost.`);
 
   let hasDamagedWrites = false;
-  for (const write of [...store.ledger.undo, ...store.ledger.redo])
+  for (const write of [...store.writes.undo, ...store.writes.redo])
     hasDamagedWrites ||= !(await check.isReplayable(write));
   if (hasDamagedWrites) report(null, "What undo or redo needs cannot be read.");
-  const hasDamagedHolds = !(await check.isList(store.ledger.heldBack, pathsShape));
+  const hasDamagedHolds = !(await check.isList(store.history.heldBack, pathsShape));
   if (hasDamagedHolds) report(null, "The list of held-back paths cannot be read.");
 
   const isWhole = problems.length === 0;
@@ -87,7 +87,7 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   const hasNewDamage = damagedBytes > 0 && damagedBytes !== history.repairedBytes;
   if (hasNewDamage && isWhole)
     report(null, "A stored block is damaged. No checkpoint is affected, but a spare copy may be lost.");
-  const doubled = hasNewDamage || !isWhole || store.isSuspect ? check.doubled() : [];
+  const doubled = hasNewDamage || !isWhole || store.damage.isSuspect ? check.doubled() : [];
 
   const checked = { checkpoints: living.length, objects: check.objectCount, bytes: check.bytes };
   const result = { ok, damaged, problems, checked, healed: [], repairs: [] };

@@ -1,6 +1,6 @@
 import type { Activity } from "../../model/activity";
 import { graphKey, threadOfGraph } from "../../model/graph";
-import { advance, emptyLedger, threadOf } from "../../store/journal/ledger";
+import { Ledger } from "../../store/journal/ledger";
 import { JOURNAL_START, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Store } from "../../store/store";
 
@@ -32,7 +32,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     graphWrites: new Map(),
     lostRecords: 0,
     writtenOff: new Set(),
-    lastSeq: store.ledger.position.seq + store.lostAtEnd,
+    lastSeq: store.history.position.seq + store.lostAtEnd,
     lastBeforeLoss: undefined,
     stateChangedAt: new Map(),
     repairedBytes: 0,
@@ -43,15 +43,15 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     const record = checkpoints.get(id);
     if (record) checkpoints.set(id, { ...record, ...facts });
   };
-  const last = store.ledger.position;
+  const last = store.history.position;
   const lostAtEnd = store.lostAtEnd;
-  const ledger = emptyLedger();
+  const replayed = new Ledger();
   for (const entry of store.journal.after(JOURNAL_START)) {
     if (entry.position.end > last.end) break;
     if (activity.isDue())
       await activity.pause({ stage: "indexing", done: entry.record.seq, total: last.seq });
-    advance(ledger, entry);
-    if (ledger.lostRecords === 0) history.lastBeforeLoss = threadOf(ledger).head ?? undefined;
+    replayed.advance(entry);
+    if (replayed.lostRecords === 0) history.lastBeforeLoss = replayed.head ?? undefined;
     for (const event of entry.record.events) {
       if (
         event.kind === "checkpoint" ||
@@ -88,5 +88,5 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       }
     }
   }
-  return { ...history, lostRecords: ledger.lostRecords + lostAtEnd };
+  return { ...history, lostRecords: replayed.lostRecords + lostAtEnd };
 }

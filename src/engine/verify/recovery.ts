@@ -4,9 +4,8 @@ import type { Activity } from "../../model/activity";
 import { nameSome, plural, titleOf } from "../../model/wording";
 import { seqOf } from "../../store/catalog/projection";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
 import { putHeldBack, rebuildHeldBack } from "../capture/held-back";
 import { shortIdOf } from "../lookup/present";
@@ -79,7 +78,7 @@ function recoveryOf(
   const event = { kind: "recover", checkpoint, number } as const;
   if (deleted) return [event, { kind: "delete", id: entry.id, newest: newest ?? null }];
   if (entry !== newest) return [event];
-  const thread = threadOf(store.ledger, entry.thread);
+  const thread = store.history.thread(entry.thread);
   const isStateNewer =
     thread.head?.id === entry.id || (history.stateChangedAt.get(thread.name) ?? 0) > seqOf(number);
   const state = (isStateNewer && thread.state) || entry.state;

@@ -15,12 +15,12 @@ export async function repair(engine: Engine, found: Inspection, activity: Activi
   const hasLostRecords = found.history.lostRecords > 0;
   await store.transact(activity, async (transaction) => {
     const { objects, commit } = transaction;
-    if (!found.isWhole) store.markSuspect();
+    if (!found.isWhole) store.damage.markSuspect();
     // First, because the capture must leave out what a lost record held back.
     const recovery = hasLostRecords ? await recoverRecords(engine, found, transaction, activity) : undefined;
     repairs.push(...(recovery?.repairs ?? []));
 
-    const folder = store.isSuspect ? await storeFolderAgain(engine, objects, activity) : {};
+    const folder = store.damage.isSuspect ? await storeFolderAgain(engine, objects, activity) : {};
     if (folder.obstacle) repairs.push(`Nothing could be healed from the folder. ${folder.obstacle}`);
     deriveAgain(objects, found);
     const renewed = objects.renewSpares(found.doubled);
@@ -40,7 +40,7 @@ export async function repair(engine: Engine, found: Inspection, activity: Activi
       { kind: "repair", lost: recovery?.givenUp ?? [], clearsUndo: found.hasDamagedWrites, damagedBytes },
     ]);
     if (hasLostRecords) engine.catalog.orphaned.drop();
-    if (folder.tree === store.ledger.recentTree) store.clearSuspicion();
+    if (folder.tree === store.history.recentTree) store.damage.clearSuspicion();
     store.rebuildSummaries();
   });
   await engine.catalog.rebuild(activity);

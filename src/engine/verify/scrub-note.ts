@@ -1,7 +1,7 @@
 // How far the scrub has got, so that any process can take its next slice, and when that is due.
 import * as z from "zod";
 import { readConfig } from "../../store/directory/config-file";
-import { isFolderInFlux } from "../../store/journal/ledger";
+import { isFolderInFlux } from "../../store/journal/folder-writes";
 import type { Store } from "../../store/store";
 import { countShape, parseStored } from "../../store/encoding/stored-json";
 import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
@@ -51,15 +51,15 @@ export function noteScrub(store: Store, note: Omit<Note, "triedAt">): void {
 
 /** A read has met damage. While some is known to be left, reads will go on meeting it, and that is no news. */
 export function isExaminationOwed(store: Store): boolean {
-  return store.hasUnexaminedDamage && readExamination(store)?.isWhole !== false;
+  return store.damage.isUnexamined && readExamination(store)?.isWhole !== false;
 }
 
 /** It reads only small files. A new store counts as just scrubbed. */
 export function isScrubDue(store: Store): boolean {
-  if (!store.exists || !readConfig(store)["auto.enabled"] || isFolderInFlux(store.ledger)) return false;
+  if (!store.exists || !readConfig(store)["auto.enabled"] || isFolderInFlux(store.writes)) return false;
   const { triedAt, next, slices, touchedAt } = readScrubNote(store);
   const since = (time: number): number => Math.abs(Date.now() - time);
-  if (next || touchedAt !== store.touchedAt || isExaminationOwed(store))
+  if (next || touchedAt !== store.damage.touchedAt || isExaminationOwed(store))
     return since(triedAt) > BETWEEN_STEPS_MS;
   const restingSince = triedAt || (store.fs.lstat(store.pathOf("manifest"))?.mtimeMs ?? 0);
   return since(restingSince) > HOUR_MS * Math.min(Math.max(slices, 1), MAX_REST_HOURS);

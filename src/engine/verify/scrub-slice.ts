@@ -1,7 +1,6 @@
 // One bounded slice of the scrub's round: first what the newest checkpoint needs, then every block. It only reads.
 import type { Activity } from "../../model/activity";
 import { isContent, type Hash } from "../../model/tree";
-import { threadOf } from "../../store/journal/ledger";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { PIECE_SIZE } from "../../store/packs/block";
 import { readState } from "../../store/objects/state-objects";
@@ -46,11 +45,12 @@ class SliceCheck {
 
   async run(from: ScrubCursor): Promise<Slice> {
     if ("pack" in from) return this.blocks(from);
-    const { ledger, objects, isSuspect } = this.store;
-    const { head, state } = threadOf(ledger);
+    const { history, objects } = this.store;
+    const { isSuspect } = this.store.damage;
+    const { head, state } = history.thread();
     if (from.path.length === 0 && !unlessDamaged(() => readState(objects, state))) return DAMAGE;
     // The next save shares the recent tree's objects unread, unless it has been told not to.
-    const root = (isSuspect ? null : ledger.recentTree) ?? head?.tree;
+    const root = (isSuspect ? null : history.recentTree) ?? head?.tree;
     return (root && (await this.tree(root, [], from))) || this.blocks({ pack: 0, offset: 0 });
   }
 

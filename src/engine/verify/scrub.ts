@@ -22,7 +22,7 @@ export async function scrub(
   const { store } = engine;
   if (!store.exists || (ifDue && !isScrubDue(store))) return { isRoundOver: false, damaged: null };
   const old = readScrubNote(store);
-  const { touchedAt } = store;
+  const { touchedAt } = store.damage;
   const resumed = touchedAt === old.touchedAt ? old.next : null;
   try {
     const slice = await readingFromDisk(engine, async (reader) => {
@@ -56,10 +56,10 @@ export async function spotCheck(engine: Engine, _input: unknown, activity: Activ
   const { next, foundDamage } = await readingFromDisk(engine, (reader) =>
     checkSlice(reader, ROUND_START, SLICE_BYTES, activity),
   );
-  if (foundDamage) store.markSuspect();
+  if (foundDamage) store.damage.markSuspect();
   const { finishedAt, failure } = readScrubNote(store);
   return {
-    isDamaged: store.hasUnexaminedDamage,
+    isDamaged: store.damage.isUnexamined,
     read: !next ? "everything" : "pack" in next ? "newest" : "part",
     scrubbedAt: finishedAt === null ? null : new Date(finishedAt).toISOString(),
     scrubFailure: failure,
@@ -72,7 +72,7 @@ async function mendAndExamine(engine: Engine, activity: Activity): Promise<Inspe
   // First, because the folder may change at any moment, and an inspection of a large store takes a while.
   await engine.inTurn(activity, () =>
     store.transact(activity, async ({ objects, commit }) => {
-      store.markSuspect();
+      store.damage.markSuspect();
       await storeFolderAgain(engine, objects, activity);
       if (objects.flushAndMeasure() > 0) commit([]);
     }),

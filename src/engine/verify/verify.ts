@@ -48,7 +48,7 @@ export async function remember(
   const needsRepair = history.lostRecords > 0 || found.hasDamagedWrites || found.hasDamagedHolds;
   noteExamination(store, { spots, isWhole, needsRepair, isFromScrub });
   // After a verify, a pull or a save may still heal what is left. A scrub comes too often to slow the next save.
-  if ((isWhole || isFromScrub) && store.isSuspect) await trustAgain(engine, found, activity);
+  if ((isWhole || isFromScrub) && store.damage.isSuspect) await trustAgain(engine, found, activity);
   return result;
 }
 
@@ -57,9 +57,9 @@ function trustAgain({ store }: Engine, { history, result }: Inspection, activity
   return store.withLock(activity, () => {
     const wasRead = [...history.checkpoints.values()].some(
       ({ id, tree }) =>
-        tree === store.ledger.recentTree && !history.deleted.has(id) && !result.damaged.includes(id),
+        tree === store.history.recentTree && !history.deleted.has(id) && !result.damaged.includes(id),
     );
-    if (wasRead) store.clearSuspicion();
-    else store.lowerSuspicion();
+    if (wasRead) store.damage.clearSuspicion();
+    else store.damage.lowerSuspicion();
   });
 }

@@ -11,7 +11,6 @@ import type { BlameLine } from "../../model/travel";
 import { isContent, type Hash } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries, PathChange } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -48,7 +47,7 @@ export async function blame(
 ): Promise<BlameLine[]> {
   const lines = linesOf(text ?? liveText(engine, path));
   const blamer = new Blamer(engine);
-  const { head } = threadOf(engine.store.ledger);
+  const { head } = engine.store.history;
   const saved = lookUp(blamer.trees, head?.tree ?? undefined, path);
   if (saved?.kind === "skipped")
     throw new CheckpointError(

@@ -8,7 +8,6 @@ import { comparePaths, Scope } from "../../model/paths";
 import type { DeletedFile } from "../../model/travel";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogQueries, Deletion, Lineage } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
@@ -20,7 +19,7 @@ export async function deletedFiles(
 ): Promise<DeletedFile[]> {
   const { store } = engine;
   const catalog = await engine.catalog.current(activity);
-  const { head } = threadOf(store.ledger);
+  const { head } = store.history;
   const lineage = catalog.lineageOf(head?.id);
   const trees = new StoredTrees(store.scratch());
   const now = head?.tree ?? undefined;

@@ -6,7 +6,6 @@ import type { ParsedInputOf } from "../../model/operations";
 import type { FileVersionEntry, Gone } from "../../model/travel";
 import { isContent, samePathState, type ContentEntry, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Filter, Lineage, PathChange } from "../../store/catalog/queries";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -42,7 +41,7 @@ class FileLine {
     private readonly catalog: CatalogQueries,
   ) {
     this.trees = new StoredTrees(engine.store.scratch());
-    this.head = threadOf(engine.store.ledger).head;
+    this.head = engine.store.history.head;
     this.lineage = catalog.lineageOf(this.head?.id);
   }
 

@@ -1,7 +1,6 @@
 import type { Activity } from "../../model/activity";
 import type { Checkpoint } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
-import { threadOf } from "../../store/journal/ledger";
 import type { Engine } from "../engine";
 import { firstHolding } from "./file-history";
 import { presenter } from "../lookup/present";
@@ -14,15 +13,15 @@ export async function list(
   activity: Activity,
 ): Promise<Checkpoint[]> {
   const catalog = await engine.catalog.current(activity);
-  const { ledger } = engine.store;
-  const { all, inherited, before, thread = all ? undefined : ledger.thread, ...filter } = input;
-  if (thread !== undefined) requireThread(ledger, thread);
+  const { history } = engine.store;
+  const { all, inherited, before, thread = all ? undefined : history.currentThread, ...filter } = input;
+  if (thread !== undefined) requireThread(history, thread);
   // A page may end on a checkpoint that has been deleted since.
   const beforeNumber =
     before === undefined ? undefined : (catalog.byId(before) ?? resolveRef(engine, catalog, before)).number;
   const line =
     inherited && thread !== undefined
-      ? { lineage: catalog.lineageOf(threadOf(ledger, thread).head?.id) }
+      ? { lineage: catalog.lineageOf(history.thread(thread).head?.id) }
       : { thread };
   const alsoChangedIn = filter.path
     ? firstHolding(engine, catalog, {}, filter.path).map(({ entry }) => entry.id)

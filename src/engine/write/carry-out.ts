@@ -8,12 +8,11 @@ import { wasPrevented, type Checkpoint, type Skipped } from "../../model/checkpo
 import { toCheckpointError } from "../../model/errors";
 import type { Outcome } from "../../model/results";
 import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import { editsShape } from "../../store/encoding/stored-json";
 import { identityOf } from "../../workspace/folder-identity";
 import { applyEdits, type Applied } from "../../workspace/write/apply-edits";
@@ -49,7 +48,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const { made, problems } = await applyEdits(folder, edits, {
     fs,
     token: write.token,
-    assertAllowed: transaction.assertLocked,
+    assertAllowed: () => transaction.lock.assertHeld(),
     content: (hash) => reader.stream(hash),
     activity,
   });
@@ -77,7 +76,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     applied: true,
     changes: changesFor(planned.target, made),
     skipped: [...problems, ...skipped],
-    warnings: [...preview.warnings, ...(engine.store.ledger.intent ? [interruptionWarning(write)] : [])],
+    warnings: [...preview.warnings, ...(engine.store.writes.intent ? [interruptionWarning(write)] : [])],
     safety: write.safety === planned.request.leased?.lease.safety.id ? null : write.safety,
     checkpoint,
   };
@@ -88,7 +87,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
   const { request, current, target, plan } = planned;
   const { objects } = transaction;
   if (current.folderId === null) recreateFolder(fs, folder);
-  const { intent } = store.ledger;
+  const { intent } = store.writes;
   if (intent) {
     store.attempt("clear the temporary files of an interrupted write", () =>
       clearTemporaryFiles(fs, folder, intent.token, objects.reader.getList(intent.edits, editsShape)),
@@ -108,7 +107,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     isUnfinished: true,
     unwritten: null,
     state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
-    thread: thread && { before: store.ledger.thread, after: thread.name },
+    thread: thread && { before: store.history.currentThread, after: thread.name },
     merges: ancestry?.merges ?? safety.merges,
     merged: ancestry?.merged,
     isLeased: leased && true,
@@ -137,7 +136,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
             thread: thread.name,
             origin,
             state: write.state.after,
-            seen: threadOf(store.ledger).seen,
+            seen: store.history.thread().seen,
           },
         ]
       : [];
@@ -146,9 +145,9 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     ...events,
     ...forks,
     ...holds,
-    { kind: "write-begin", write, resumes: request.resumes !== undefined, lock: transaction.lockName },
+    { kind: "write-begin", write, resumes: request.resumes !== undefined, lock: transaction.lock.name },
   ]);
-  if (current.wasThorough) store.clearSuspicion();
+  if (current.wasThorough) store.damage.clearSuspicion();
   return write;
 }
 
@@ -206,7 +205,7 @@ function finish(
     const isOver = ends && !staysOpen && !isOwed();
     events.push({ kind: "lease", lease: isOver ? null : { ...lease, tree: tree.hash } });
     // A bisect adds a checkpoint only to make the head true again, after a safety checkpoint of its own.
-    if (!isOver || !threadOf(engine.store.ledger).head?.isPartial) {
+    if (!isOver || !engine.store.history.head?.isPartial) {
       objects.flushAndMeasure();
       transaction.commit(events);
       return null;

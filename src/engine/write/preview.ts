@@ -64,7 +64,7 @@ export function planFor(
     ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...(target.warnings ?? []),
   ];
-  if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.ledger));
+  if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.history));
   const stale = elsewhere.filter(({ path, untitled }) => !untitled && written.has(path));
   if (stale.length > 0) warnings.push(staleTextWarning(stale.map(({ path }) => `${path} (another window)`)));
   const { id, label } = request.source;
@@ -85,8 +85,8 @@ export function planFor(
     changes: changesFor(target, plan.edits),
     conflicts: target.conflicts,
     marked: target.marked ?? [],
-    thread: request.thread?.name ?? engine.store.ledger.thread,
-    ...(request.thread && { leftThread: engine.store.ledger.thread }),
+    thread: request.thread?.name ?? engine.store.history.currentThread,
+    ...(request.thread && { leftThread: engine.store.history.currentThread }),
     skipped,
     warnings,
     safety: null,

@@ -35,7 +35,7 @@ export interface WriteRequest {
   /** It keeps later work, so it does not matter where git was. */
   isThreeWay?: boolean;
   /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */
-  ancestry?: { merges: string[]; merged?: string };
+  ancestry?: { merges: readonly string[]; merged?: string };
   /** The thread that it ends on. One that has an `origin` is made first, from that or from the safety checkpoint. */
   thread?: { name: string; origin?: CheckpointRecord | "safety" };
   /** It is a bisect's. With `ends`, it puts the folder back. */

@@ -111,7 +111,7 @@ export function contentReader(
     const livePath =
       isContent(here) && here.hash === hash
         ? path
-        : diffTrees(trees, engine.store.ledger.recentTree ?? undefined, current.tree.hash).edits.find(
+        : diffTrees(trees, engine.store.history.recentTree ?? undefined, current.tree.hash).edits.find(
             ({ after }) => isContent(after) && after.hash === hash,
           )?.path;
     return livePath === undefined ? reader.get(hash, size) : readUnchanged(engine, livePath, hash);

@@ -7,10 +7,9 @@ import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import type { ObjectSink, ObjectWriter } from "../../store/objects/object-writer";
-import type { Transaction } from "../../store/store";
+import type { Transaction } from "../../store/journal/transaction";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { draftCheckpoint, type Naming } from "../record/draft";
 import type { Engine } from "../engine";
@@ -61,8 +60,8 @@ async function plan(
   contents?: ObjectWriter,
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
-  if (!request.leased) requireNoBisect(engine.store.ledger);
-  if (request.isThreeWay) requireSettled(engine.store.ledger);
+  if (!request.leased) requireNoBisect(engine.store.writes);
+  if (request.isThreeWay) requireSettled(engine.store.writes);
   const current = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
@@ -79,14 +78,14 @@ async function plan(
   );
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;
-  if (engine.store.ledger.lease && !isWhole) requireSettled(engine.store.ledger);
-  if (request.ancestry?.merged && moveArrivedHistory(engine.store.ledger, current.tree.hash))
+  if (engine.store.writes.lease && !isWhole) requireSettled(engine.store.writes);
+  if (request.ancestry?.merged && moveArrivedHistory(engine.store.history, current.tree.hash))
     throw new CheckpointError(
       "NOTHING_TO_DO",
-      `The folder does not yet have the files that arrived on "${engine.store.ledger.thread}".`,
+      `The folder does not yet have the files that arrived on "${engine.store.history.currentThread}".`,
       advise`Run ${{ kind: "restore", ref: "latest" }} to get them, or ${{ kind: "save" }} to keep the folder as it is. Then merge.`,
     );
-  if (request.thread) requireAllRead(planned, engine.store.ledger.thread);
+  if (request.thread) requireAllRead(planned, engine.store.history.currentThread);
   // A preview stores nothing, so what only moves or changes mode may be in the folder alone.
   const { edits } = planned.plan;
   const inFolder = new Set(
@@ -121,12 +120,12 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   requireApproval(preview, options.approved);
 
   const { group } = options;
-  const { ledger } = engine.store;
+  const { history } = engine.store;
   const isWholeRestore =
     request.touchesFiles && planned.target.scope.isEverything && !request.isThreeWay && !request.thread;
-  const moved = isWholeRestore ? undefined : moveArrivedHistory(ledger, current.tree.hash);
+  const moved = isWholeRestore ? undefined : moveArrivedHistory(history, current.tree.hash);
   if (moved) preview.warnings.push(moved.warning);
-  const thread = moved?.thread ?? threadOf(ledger);
+  const thread = moved?.thread ?? history.thread();
   const { head } = thread;
   const draft = draftCheckpoint(engine, objects, trees, current, thread);
   const wasPrepared =

@@ -9,7 +9,6 @@ import { isScrubDue } from "../../engine/verify/scrub-note";
 import { isOn, type Config } from "../../model/config";
 import { hasCode, messageOf } from "../../model/errors";
 import { clip } from "../../model/wording";
-import { threadOf } from "../../store/journal/ledger";
 import type { FolderClient } from "../client";
 import type { LocalClient } from "../clients/local-client";
 import { Burst } from "./burst";
@@ -95,7 +94,7 @@ export class Automation {
     if (this.isConfigStale || (!this.config && !this.reading.mustWait)) await this.readConfig();
     const { config, plan } = this;
     const engine = this.options.local.openEngine;
-    if (!config || !engine || !threadOf(engine.store.ledger).head || this.options.isStandingBy()) {
+    if (!config || !engine || !engine.store.history.head || this.options.isStandingBy()) {
       this.timerSince = undefined;
       return this.stopWatching();
     }
@@ -228,6 +227,6 @@ export class Automation {
 /** A checkout is the commonest burst, and a row of equal labels would not say which was which. */
 function labelOfBurst(engine: Engine): string {
   const { branch } = currentGit(engine);
-  const before = threadOf(engine.store.ledger).head?.git.branch;
+  const before = engine.store.history.head?.git.branch;
   return branch && before && branch !== before ? `Git switched to ${clip(branch, 100)}` : BURST_LABEL;
 }

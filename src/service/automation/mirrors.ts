@@ -33,7 +33,7 @@ export class Mirrors {
 
   /** A mirror that works is behind. One that is down does not keep an idle engine alive. */
   get isBusy(): boolean {
-    const seq = this.local.openEngine?.store.ledger.position.seq;
+    const seq = this.local.openEngine?.store.history.position.seq;
     return [...this.mirrors.values()].some(
       ({ pushedAt, setbacks }) => pushedAt !== seq && !setbacks.isFailing,
     );
@@ -56,7 +56,7 @@ export class Mirrors {
         this.reading.failed(error);
       }
     }
-    const { seq } = store.ledger.position;
+    const { seq } = store.history.position;
     for (const [name, mirror] of this.mirrors) {
       const isResting = mirror.setbacks.mustWait || performance.now() < mirror.restUntil;
       if (mirror.pushing || isResting || mirror.pushedAt === seq) continue;

@@ -4,7 +4,7 @@ import { isNews, lookAtPlan } from "../../engine/record/plan-sync";
 import type { Config } from "../../model/config";
 import type { ProjectPlan } from "../../model/workflow";
 import { lookAt } from "./look-at";
-import { isFolderInFlux } from "../../store/journal/ledger";
+import { isFolderInFlux } from "../../store/journal/folder-writes";
 
 const BETWEEN_LOOKS_MS = 1000;
 /** A file that is half-written has lost its last tasks, so such a change has to stand for longer. */
@@ -28,7 +28,7 @@ export class PlanWatch {
     const isDue = performance.now() >= this.nextLook;
     if (!isDue && (!lookNow || this.news)) return false;
     this.nextLook = performance.now() + BETWEEN_LOOKS_MS;
-    const found = isFolderInFlux(engine.store.ledger)
+    const found = isFolderInFlux(engine.store.writes)
       ? undefined
       : lookAtPlan(engine, config, engine.readDefinition());
     const plan = found && "plan" in found ? found.plan : undefined;

@@ -108,7 +108,7 @@ export class LocalClient implements FolderClient {
   /** As of the last call. It turns false by itself if the writing process dies. */
   get isWriteRunning(): boolean {
     const store = this.engine?.store;
-    return store !== undefined && (store.isWriteRunning || isBisecting(store.ledger));
+    return store !== undefined && (store.isWriteRunning || isBisecting(store.writes));
   }
 
   /** As of the last call. Another takes its place when the store is made or moves. */

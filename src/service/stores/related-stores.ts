@@ -27,7 +27,7 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
     new Set(ids.filter((id) => id !== null && isCertain(id)));
   const savedHere = certain([identity, ...entries.flatMap((each) => (each.arrivedAt ? [] : each.folderId))]);
   const copiedFrom = certain(entries.map(({ folderId }) => folderId));
-  const sides = engine.store.ledger.threads.map(({ side }) => side?.folder);
+  const sides = engine.store.history.threads.map(({ side }) => side?.folder);
   const checkout = checkoutOf(place, folder);
   const isOtherWorkTree = (name: string): boolean => {
     const other = checkout && checkoutOf(place, name);
@@ -79,7 +79,7 @@ function foldersSavedIn({ fs, onNotice }: Place, path: string): (string | null)[
       if (ids.length > 0) break;
     }
     store.refresh();
-    ids.push(...store.ledger.threads.map(({ head }) => head?.folderId ?? null));
+    ids.push(...store.history.threads.map(({ head }) => head?.folderId ?? null));
   });
   return ids;
 }

@@ -77,7 +77,7 @@ export async function relink(place: Place, from: string | null, activity: Activi
     link(place, folder, path, source?.folder);
     if (own && displacedTo)
       store.attempt("mark the earlier store", () => renameInManifest(fs, own.store, displacedTo));
-    return { folder, store: path, checkpointCount: store.ledger.checkpointCount, displacedTo };
+    return { folder, store: path, checkpointCount: store.history.checkpointCount, displacedTo };
   });
 }
 
@@ -116,7 +116,7 @@ function requireNotBisecting({ fs, onNotice }: Place, path: string): void {
     if (error instanceof CheckpointError || systemCode(error)) return;
     throw error;
   }
-  requireNoBisect(store.ledger);
+  requireNoBisect(store.writes);
 }
 
 function findSource({ fs, registry, folder }: Place, from: string): Registration {

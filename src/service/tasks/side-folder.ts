@@ -19,7 +19,6 @@ import { meansGit } from "../../model/paths";
 import type { Outcome, Warning } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { readConfigOverrides, writeConfigOverrides } from "../../store/directory/config-file";
-import { threadOf } from "../../store/journal/ledger";
 import type { SideFolder } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -55,8 +54,8 @@ export async function forkInto(
       "Choose another name.",
     );
   await engine.run(() => {
-    requireSettled(engine.store.ledger);
-    requireUnusedName(engine.store.ledger, name);
+    requireSettled(engine.store.writes);
+    requireUnusedName(engine.store.history, name);
     headToFork(engine);
   });
   await releaseDirectory(folders, { folder, thread: name }, stage === "apply", options);
@@ -68,7 +67,7 @@ export async function forkInto(
     requireFilesOfStep(origin);
     const saved = readState(
       engine.store.objects,
-      from === undefined ? threadOf(engine.store.ledger).state : origin.state,
+      from === undefined ? engine.store.history.thread().state : origin.state,
     );
     const branching = { name, origin, state: forkedState(engine, saved, context) };
     const trees = new StoredTrees(engine.store.scratch());
@@ -147,7 +146,7 @@ async function releaseDirectory(
 ): Promise<void> {
   const { engine } = folders;
   const earlier = await engine.run(() =>
-    engine.store.ledger.threads.filter(({ side }) => side?.folder === place.folder),
+    engine.store.history.threads.filter(({ side }) => side?.folder === place.folder),
   );
   const namesake = earlier.find(({ side }) => side?.thread === place.thread);
   if (namesake) {
@@ -167,7 +166,7 @@ export async function catchUpWithSide(
   options?: CallOptions,
 ): Promise<Warning[]> {
   const { engine } = folders;
-  const place = await engine.run(() => threadOf(engine.store.ledger, name).side);
+  const place = await engine.run(() => engine.store.history.thread(name).side);
   if (!place) return [];
   const side = folders.open(place.folder);
   const warn = (what: string): Warning[] => [{ code: "SIDE_FOLDER", message: `${place.folder} ${what}` }];

@@ -99,12 +99,12 @@ export class Catalog {
     }
     const projection = (this.projection ??= await this.load());
     // The file may be ahead of this process, if another one saved it a moment ago.
-    if (projection.position.seq > store.ledger.position.seq) store.refresh();
+    if (projection.position.seq > store.history.position.seq) store.refresh();
     while (this.projectSome(projection, activity)) {
       await activity.pause({
         stage: "indexing",
         done: projection.position.seq,
-        total: store.ledger.position.seq,
+        total: store.history.position.seq,
       });
     }
     return new CatalogQueries(projection.database);
@@ -113,14 +113,14 @@ export class Catalog {
   /** True when there is more to do. It stops at the ledger, because later records name packs not yet read. */
   private projectSome(projection: Projection, activity: Activity): boolean {
     const { database } = projection;
-    const { journal, quietObjects: objects, ledger } = this.store;
-    if (projection.position.end >= ledger.position.end) return false;
+    const { journal, quietObjects: objects, history } = this.store;
+    if (projection.position.end >= history.position.end) return false;
     let { position } = projection;
     let isPaused = false;
     database.execute("BEGIN");
     try {
       for (const entry of journal.after(position)) {
-        if (entry.position.end > ledger.position.end) break;
+        if (entry.position.end > history.position.end) break;
         project(database, objects, entry.record);
         position = entry.position;
         if ((isPaused = activity.isDue())) break;
@@ -139,7 +139,7 @@ export class Catalog {
   /** It may hold prompts and hashes that have been forgotten since. */
   private isOutdated({ database }: Projection): boolean {
     return (
-      Number(database.all("SELECT purged_at FROM projection")[0]?.purged_at) < this.store.ledger.purgedAt
+      Number(database.all("SELECT purged_at FROM projection")[0]?.purged_at) < this.store.history.purgedAt
     );
   }
 
@@ -174,7 +174,7 @@ export class Catalog {
     database.run("INSERT INTO projection VALUES (?, ?, ?)", [
       CATALOG_VERSION,
       JSON.stringify(JOURNAL_START),
-      this.store.ledger.purgedAt,
+      this.store.history.purgedAt,
     ]);
     return { database, position: JOURNAL_START };
   }

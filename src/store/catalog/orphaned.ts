@@ -38,7 +38,7 @@ export class OrphanedCatalogs {
 
   /** With what the journal has said since. The oldest catalog comes last: it is from before every loss. */
   read<Row>(loaded: Database, query: (catalog: CatalogQueries) => Row[]): Row[] {
-    const { fs, path, journal, objects, ledger } = this.store;
+    const { fs, path, journal, objects, history } = this.store;
     const names = new Set([...listOrphanedCatalogs(fs, path), ...this.unsaved.keys()]);
     return [...names]
       .sort()
@@ -48,7 +48,7 @@ export class OrphanedCatalogs {
         if (!old) return [];
         try {
           for (const { record, position } of journal.after(JOURNAL_START)) {
-            if (record.seq > old.position.seq && position.end <= ledger.position.end)
+            if (record.seq > old.position.seq && position.end <= history.position.end)
               project(old.database, objects, record);
           }
           return query(new CatalogQueries(old.database));

@@ -140,7 +140,7 @@ function addChanges(
   }
 }
 
-function setChecks(database: Database, id: string, checks: Check[]): void {
+function setChecks(database: Database, id: string, checks: readonly Check[]): void {
   const result = decidingCheck(checks)?.result ?? null;
   database.run("UPDATE checkpoints SET check_result = ?, checks = ? WHERE id = ?", [
     result,

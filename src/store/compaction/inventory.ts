@@ -38,12 +38,12 @@ export class Inventory {
 
   /** Reads what was committed since the last time. */
   async catchUp(activity: Activity): Promise<void> {
-    const { packs, ledger } = this.store;
-    const newest = newestPack(ledger.packs);
+    const { packs, history } = this.store;
+    const newest = newestPack(history.packs);
     // A save in this process may be appending. If it gives up, other blocks will take the place of its own.
     const committed = packs.all.map((pack) => ({
       pack,
-      end: pack.number < newest ? pack.length : Math.min(pack.length, ledger.packs[pack.number] ?? 0),
+      end: pack.number < newest ? pack.length : Math.min(pack.length, history.packs[pack.number] ?? 0),
     }));
     for (const { pack, end: committedEnd } of committed.reverse()) {
       const { failedReads } = pack;

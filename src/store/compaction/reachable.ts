@@ -127,34 +127,34 @@ export class Reachable {
   }
 
   async ledger(): Promise<void> {
-    const { ledger, withheld } = this.store;
+    const { history, writes: folder, withheld } = this.store;
     const objects = this.reader;
-    for (const { head, state, seen } of ledger.threads) {
+    for (const { head, state, seen } of history.threads) {
       if (head) await this.checkpoint(head);
       this.state(state);
       this.object(seen?.plan);
     }
     for (const { edits, unwritten, state, unsaved } of [
-      ...ledger.undo,
-      ...ledger.redo,
-      ...(ledger.intent ? [ledger.intent] : []),
+      ...folder.undo,
+      ...folder.redo,
+      ...(folder.intent ? [folder.intent] : []),
     ]) {
       for (const list of [edits, unwritten]) this.object(list);
       for (const texts of [unsaved.before, unsaved.after]) this.content(texts);
       for (const each of [state.before, state.after]) this.state(each);
     }
-    const planned = ledger.intent?.edits;
+    const planned = folder.intent?.edits;
     for (const { after } of (planned && this.read(planned, () => objects.getList(planned, editsShape))) || [])
       if (isContent(after)) this.content(after.hash);
-    for (const { writes, transcript, stateBeforeWrite } of ledger.agents.sessions) {
+    for (const { writes, transcript, stateBeforeWrite } of history.agents.sessions) {
       for (const edits of writes) this.object(edits);
       this.content(transcript?.hash);
       this.state(stateBeforeWrite);
     }
-    for (const list of [ledger.heldBack, ledger.withheld, ...withheld().replacements.values()])
+    for (const list of [history.heldBack, history.withheld, ...withheld().replacements.values()])
       this.object(list, 2);
     // A save takes the recent tree on trust, even when its checkpoint was deleted.
-    for (const tree of [ledger.recentTree, ledger.lease?.tree]) if (tree) await this.tree(tree, "");
+    for (const tree of [history.recentTree, folder.lease?.tree]) if (tree) await this.tree(tree, "");
     for (const hash of [...this.absent].filter((each) => objects.holds(each))) {
       this.absent.delete(hash);
       for (const each of [hash, ...objects.piecesOf(hash)]) this.object(each);

@@ -4,7 +4,8 @@ import type { Hash } from "../../model/tree";
 import { unlessDamaged } from "../objects/object-reader";
 import { decodePayload } from "../packs/block";
 import type { Pack } from "../packs/pack";
-import type { Store, Transaction } from "../store";
+import type { Transaction } from "../journal/transaction";
+import type { Store } from "../store";
 import type { Inventory, StoredCopy } from "./inventory";
 import type { Reachable } from "./reachable";
 

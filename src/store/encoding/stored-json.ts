@@ -128,3 +128,8 @@ export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
 ]);
 
 export const actorsShape = z.array(z.object({ actor: actorShape, paths: pathsShape }));
+
+/** A value that cannot be changed at any depth. Its methods can still be called. */
+export type ReadonlyDeep<T> = T extends string | ((...args: never[]) => unknown)
+  ? T
+  : { readonly [K in keyof T]: ReadonlyDeep<T[K]> };

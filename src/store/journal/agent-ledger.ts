@@ -25,12 +25,12 @@ const session = z.object({
   stateBeforeWrite: hashShape.nullable(),
   planMode: z.boolean(),
   /** Digests of the last few events, to know a repeat. */
-  seen: z.array(z.string()),
+  seen: z.array(z.string()).readonly(),
   /** Commands that have started and not ended. */
-  runs: z.array(z.object({ key: z.string(), run: commandRunShape })),
+  runs: z.array(z.object({ key: z.string(), run: commandRunShape })).readonly(),
   owesBrief: z.boolean(),
   /** The edits of writes to the folder that the session has not been told of. */
-  writes: z.array(hashShape),
+  writes: z.array(hashShape).readonly(),
   transcript: transcriptShape.nullable(),
 });
 export type HookSession = z.infer<typeof session>;
@@ -55,10 +55,6 @@ export const agentEventShapes = [
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
 ] as const;
 export type AgentJournalEvent = z.infer<(typeof agentEventShapes)[number]>;
-
-export function emptyAgentLedger(): AgentLedger {
-  return { sessions: [], touches: [], handoffTo: null };
-}
 
 export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): void {
   if (event.kind === "handoff") ledger.handoffTo = event.to;

@@ -11,7 +11,7 @@ const RECORD_START = 0x1e;
 const RECORD_END = 0x0a;
 const CHECKSUM_DIGITS = 16;
 /** Anything that can grow is an object, so records are small. */
-const WINDOW_BYTES = 1024 * 1024;
+export const MAX_RECORD_BYTES = 1024 * 1024;
 
 function checksumOf(json: Uint8Array | string): string {
   return hashOf(json).slice(0, CHECKSUM_DIGITS);
@@ -31,8 +31,8 @@ export class Journal {
   /** The intact records after a position. Anything between them, such as a torn write, is passed over. */
   *after(position: JournalPosition): Generator<JournalEntry> {
     for (let offset = position.end; ;) {
-      const window = this.read(offset, WINDOW_BYTES);
-      const isLast = window.length < WINDOW_BYTES;
+      const window = this.read(offset, MAX_RECORD_BYTES);
+      const isLast = window.length < MAX_RECORD_BYTES;
       let start = window.indexOf(RECORD_START);
       while (start !== -1) {
         const next = window.indexOf(RECORD_START, start + 1);
@@ -95,7 +95,7 @@ function encode(record: JournalRecord): { bytes: Buffer; checksum: string } {
   const json = JSON.stringify(record);
   const checksum = checksumOf(json);
   const bytes = Buffer.from(`\x1e${checksum}${json}\n`);
-  if (bytes.length > WINDOW_BYTES || !parse(bytes, 0))
+  if (bytes.length > MAX_RECORD_BYTES || !parse(bytes, 0))
     throw new Error("a journal record is too large or too malformed to be read back");
   return { bytes, checksum };
 }

@@ -1,133 +1,131 @@
+// The journal summed up: all that a save or an undo needs, whatever the length of the history.
+import * as z from "zod";
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
+import { withGate } from "../../model/workflow";
+import { countShape as count, gateShape, hashShape, type ReadonlyDeep } from "../encoding/stored-json";
 import type { PackLengths } from "../packs/pack-set";
-import { withGate, type Gate } from "../../model/workflow";
 import {
-  JOURNAL_START,
-  type JournalEntry,
-  type JournalPosition,
-  type CheckpointRecord,
-  type JournalEvent,
-  type Lease,
-  type SeenPlan,
-  type SideFolder,
-  type WriteRecord,
-} from "./records";
-import {
+  agentLedgerShape,
   applyAgentEvent,
-  emptyAgentLedger,
   keepOpenPrompts,
   queueWriteNotice,
   type AgentLedger,
 } from "./agent-ledger";
+import {
+  amendIntent,
+  beginWrite,
+  dropWritesUpTo,
+  folderWritesShape,
+  NO_WRITES,
+  renameInWrites,
+} from "./folder-writes";
+import {
+  checkpointShape,
+  JOURNAL_START,
+  packsShape,
+  positionShape,
+  seenPlanShape,
+  sideFolderShape,
+  type CheckpointRecord,
+  type JournalEntry,
+  type JournalEvent,
+} from "./records";
 
-/** Older writes can still be reversed by restoring their safety checkpoints. */
-const MAX_UNDO_DEPTH = 100;
-
-export interface ThreadLedger {
-  name: string;
-  head: CheckpointRecord | null;
-  state: Hash | null;
-  gates: Gate[];
-  seen: SeenPlan | null;
+const threadShape = z.object({
+  name: z.string(),
+  head: checkpointShape.nullable(),
+  state: hashShape.nullable(),
+  gates: z.array(gateShape),
+  seen: seenPlanShape.nullable(),
   /** The id of the checkpoint that it was forked from. */
-  origin?: string;
-  side?: SideFolder;
-}
+  origin: z.string().optional(),
+  side: sideFolderShape.optional(),
+});
+export type ThreadLedger = ReadonlyDeep<z.infer<typeof threadShape>>;
 
-/** The journal, summed up: all that a save or an undo needs, whatever the length of the history. */
-export interface Ledger {
-  position: JournalPosition;
-  packs: PackLengths;
-  lostRecords: number;
-  checkpointCount: number;
-  thread: string;
-  threads: ThreadLedger[];
+export const ledgerShape = z.object({
+  position: positionShape,
+  packs: packsShape,
+  lostRecords: count,
+  checkpointCount: count,
+  currentThread: z.string(),
+  threads: z.array(threadShape),
+  recentTree: hashShape.nullable(),
+  heldBack: hashShape.nullable(),
+  withheld: hashShape.nullable(),
+  purgedAt: count,
+  removals: count,
+  droppedPacks: count,
+  fills: count,
+  agents: agentLedgerShape,
+  writes: folderWritesShape,
+});
+
+/** What code outside the store sees of the history. Only a `Transaction` can change it. */
+export type History = ReadonlyDeep<Omit<Ledger, "advance" | "writes">>;
+
+export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
+  /** Just after the last record that has been applied. */
+  position = JOURNAL_START;
+  packs: PackLengths = {};
+  lostRecords = 0;
+  checkpointCount = 0;
+  /** The name of the thread that the folder is on. */
+  currentThread: string = DEFAULT_THREAD;
+  threads: ThreadLedger[] = [];
   /** The last tree that was saved on any thread: the likeliest to resemble the folder. */
-  recentTree: Hash | null;
-  heldBack: Hash | null;
-  withheld: Hash | null;
-  /** The record of the last purge, or 0. */
-  purgedAt: number;
-  /** How often checkpoints were deleted or removed, and packs dropped. */
-  removals: number;
-  droppedPacks: number;
-  /** How often a checkpoint has come to need more objects than when it was committed. */
-  fills: number;
-  agents: AgentLedger;
-  undo: WriteRecord[];
-  redo: WriteRecord[];
-  /** A write that has begun and not ended. It is also on top of one of the stacks. */
-  intent: WriteRecord | null;
-  /** The lock file of the process that is carrying it out. */
-  intentLock: string | null;
-  lease: Lease | null;
-}
+  recentTree: Hash | null = null;
+  /** A JSON list of the paths that stay excluded after a restore removed their ignore rule. */
+  heldBack: Hash | null = null;
+  /** A JSON object that lists the contents which may be absent on purpose. */
+  withheld: Hash | null = null;
+  /** The `seq` of the last purge, or 0. */
+  purgedAt = 0;
+  /** These three only grow, so a reader without the lock can tell that what it has read is stale. */
+  removals = 0;
+  droppedPacks = 0;
+  fills = 0;
+  agents: AgentLedger = { sessions: [], touches: [], handoffTo: null };
+  writes = NO_WRITES;
 
-export function emptyLedger(): Ledger {
-  return {
-    position: JOURNAL_START,
-    packs: {},
-    lostRecords: 0,
-    checkpointCount: 0,
-    thread: DEFAULT_THREAD,
-    threads: [],
-    recentTree: null,
-    heldBack: null,
-    withheld: null,
-    purgedAt: 0,
-    removals: 0,
-    droppedPacks: 0,
-    fills: 0,
-    agents: emptyAgentLedger(),
-    undo: [],
-    redo: [],
-    intent: null,
-    intentLock: null,
-    lease: null,
-  };
-}
+  /** The newest checkpoint of the current thread. */
+  get head(): CheckpointRecord | null {
+    return this.thread().head;
+  }
 
-/** While a write is unfinished or a bisect holds the folder, it shows no state worth remembering. */
-export function isFolderInFlux({ intent, lease }: Ledger): boolean {
-  return intent !== null || lease !== null;
-}
+  /** Sorted. The current thread is among them even before it has a checkpoint. */
+  get threadNames(): string[] {
+    return [...new Set([this.currentThread, ...this.threads.map(({ name }) => name)])].sort();
+  }
 
-export function threadOf(ledger: Ledger, name = ledger.thread): ThreadLedger {
-  return (
-    ledger.threads.find((thread) => thread.name === name) ?? {
-      name,
-      head: null,
-      state: null,
-      gates: [],
-      seen: null,
-    }
-  );
-}
+  /** A thread that does not exist reads as an empty one. */
+  thread(name = this.currentThread): ThreadLedger {
+    const found = this.threads.find((thread) => thread.name === name);
+    return found ?? { name, head: null, state: null, gates: [], seen: null };
+  }
 
-export function advance(ledger: Ledger, { record, position }: JournalEntry): void {
-  const gap = Math.max(0, record.seq - ledger.position.seq - 1);
-  if (gap > 0) forgetWrites(ledger);
-  ledger.lostRecords += gap;
-  ledger.position = position;
-  // The purge's own record may be lost.
-  ledger.purgedAt = Math.max(ledger.purgedAt, record.rewrittenAt ?? 0);
-  Object.assign(ledger.packs, record.packs);
-  for (const event of record.events) applyEvent(ledger, event);
-}
-
-/** A lost record may have begun, ended or reversed a write, so what was known of them before it is not to be trusted. */
-export function forgetWrites(ledger: Ledger): void {
-  Object.assign(ledger, { undo: [], redo: [], intent: null, intentLock: null, lease: null });
+  advance({ record, position }: JournalEntry): void {
+    const gap = Math.max(0, record.seq - this.position.seq - 1);
+    // A lost record may have begun, ended or reversed a write.
+    if (gap > 0) this.writes = NO_WRITES;
+    this.lostRecords += gap;
+    this.position = position;
+    // The purge's own record may be lost.
+    this.purgedAt = Math.max(this.purgedAt, record.rewrittenAt ?? 0);
+    Object.assign(this.packs, record.packs);
+    for (const event of record.events) applyEvent(this, event);
+  }
 }
 
 function applyEvent(ledger: Ledger, event: JournalEvent): void {
+  const { writes } = ledger;
   switch (event.kind) {
     case "checkpoint": {
       const { checkpoint } = event;
       amendThread(ledger, checkpoint.thread, { head: checkpoint, state: checkpoint.state });
-      // Only the current thread is saved to, so this outlives a lost record of a switch.
-      ledger.thread = checkpoint.thread;
+      // A save is always on the current thread, so this is right even if the record of a switch was lost.
+      ledger.currentThread = checkpoint.thread;
       ledger.agents.touches = [];
       ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
@@ -145,9 +143,9 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       });
     case "fill":
       ledger.fills++;
-      // Nothing that arrives changes the session state that is in use.
+      // The current thread keeps its session state: what arrives takes effect only when it is restored.
       for (const { name, head, state } of ledger.threads)
-        if (head?.id === event.id && state === head.state && name !== ledger.thread)
+        if (head?.id === event.id && state === head.state && name !== ledger.currentThread)
           amendThread(ledger, name, { state: event.contents.state });
       return replaceHead(ledger, event.id, (head) => ({ ...head, ...event.contents }));
     case "fork": {
@@ -159,7 +157,8 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "remove": {
       const ids = new Set(event.ids);
       ledger.removals++;
-      return dropWritesUpTo(ledger, ({ safety }) => ids.has(safety));
+      ledger.writes = dropWritesUpTo(writes, ({ safety }) => ids.has(safety));
+      return;
     }
     case "drop-pack":
       ledger.droppedPacks++;
@@ -167,7 +166,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return;
     case "purged":
       ledger.purgedAt = ledger.position.seq;
-      // What was read before it is as stale as after a compaction.
+      // Readers without the lock must start again, as they do after a compaction.
       ledger.droppedPacks++;
       return;
     case "withhold":
@@ -176,14 +175,14 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "delete-thread":
       ledger.removals++;
       ledger.threads = ledger.threads.filter(({ name }) => name !== event.thread);
-      dropWritesUpTo(
-        ledger,
+      ledger.writes = dropWritesUpTo(
+        writes,
         ({ thread }) => thread?.before === event.thread || thread?.after === event.thread,
       );
       if (event.heir) renameThread(ledger, event.thread, event.heir.thread);
       return;
     case "lease":
-      ledger.lease = event.lease;
+      ledger.writes = { ...writes, lease: event.lease };
       return;
     case "session":
     case "touch":
@@ -193,7 +192,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return amendThread(ledger, event.thread, { state: event.state });
     case "gate":
       return amendThread(ledger, event.thread, {
-        gates: withGate(threadOf(ledger, event.thread).gates, event.gate),
+        gates: withGate(ledger.thread(event.thread).gates, event.gate),
       });
     case "plan":
       return amendThread(ledger, event.thread, { seen: event.seen });
@@ -205,7 +204,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return replaceHead(ledger, event.id, (head) => ({ ...head, pinned: event.pinned }));
     case "delete":
       ledger.removals++;
-      dropWritesUpTo(ledger, ({ safety }) => safety === event.id);
+      ledger.writes = dropWritesUpTo(writes, ({ safety }) => safety === event.id);
       return replaceHead(ledger, event.id, () => event.newest);
     case "hold":
       ledger.heldBack = event.paths;
@@ -219,76 +218,40 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return;
     case "repair":
       ledger.lostRecords = 0;
-      if (event.clearsUndo) forgetWrites(ledger);
+      if (event.clearsUndo) ledger.writes = NO_WRITES;
       return;
     case "write-begin":
-      keepOpenPrompts(ledger.agents, threadOf(ledger).state);
-      if (!event.write.isLeased) {
-        if (!event.resumes || !ledger.intent) stack(ledger, event.write);
-        ledger.lease = null;
-      }
-      ledger.thread = event.write.thread?.after ?? ledger.thread;
-      ledger.intent = event.write;
-      ledger.intentLock = event.lock;
-      return amendIntent(ledger, { unwritten: null });
+      keepOpenPrompts(ledger.agents, ledger.thread().state);
+      ledger.currentThread = event.write.thread?.after ?? ledger.currentThread;
+      ledger.writes = beginWrite(writes, event);
+      return;
     case "write-stop":
-      ledger.intentLock = null;
-      return amendIntent(ledger, { unwritten: event.unwritten });
+      ledger.writes = { ...amendIntent(writes, { unwritten: event.unwritten }), intentLock: null };
+      return;
     case "write-end":
-      // A bisect puts back all that it wrote. It takes another safety checkpoint only to remove what someone else did.
-      if (!ledger.intent?.isLeased || ledger.intent.safety !== ledger.lease?.safety.id)
+      // A bisect puts back all that it wrote, so agents need not hear of it, unless it removed someone else's edits.
+      if (!writes.intent?.isLeased || writes.intent.safety !== writes.lease?.safety.id)
         queueWriteNotice(ledger.agents, event.edits);
-      amendIntent(ledger, { edits: event.edits, isUnfinished: false });
-      ledger.intent = null;
+      ledger.writes = { ...amendIntent(writes, { edits: event.edits, isUnfinished: false }), intent: null };
   }
 }
 
 function amendThread(ledger: Ledger, name: string, facts: Partial<ThreadLedger>): void {
   ledger.threads = [
     ...ledger.threads.filter((thread) => thread.name !== name),
-    { ...threadOf(ledger, name), ...facts },
+    { ...ledger.thread(name), ...facts },
   ];
 }
 
 function renameThread(ledger: Ledger, from: string, to: string): void {
   const renamed = (name: string): string => (name === from ? to : name);
-  const amend = (write: WriteRecord): WriteRecord =>
-    write.thread
-      ? { ...write, thread: { before: renamed(write.thread.before), after: renamed(write.thread.after) } }
-      : write;
-  ledger.thread = renamed(ledger.thread);
+  ledger.currentThread = renamed(ledger.currentThread);
   ledger.threads = ledger.threads.map(({ name, head, ...rest }) => ({
     ...rest,
     name: renamed(name),
     head: head && { ...head, thread: renamed(head.thread) },
   }));
-  ledger.undo = ledger.undo.map(amend);
-  ledger.redo = ledger.redo.map(amend);
-}
-
-/** Older writes go too, or the next undo would reverse one that its user does not expect. */
-function dropWritesUpTo(ledger: Ledger, isVoid: (write: WriteRecord) => boolean): void {
-  for (const name of ["undo", "redo"] as const)
-    ledger[name] = ledger[name].slice(ledger[name].findLastIndex(isVoid) + 1);
-}
-
-function amendIntent(ledger: Ledger, facts: Partial<WriteRecord>): void {
-  const token = ledger.intent?.token;
-  const amend = (write: WriteRecord): WriteRecord => (write.token === token ? { ...write, ...facts } : write);
-  ledger.undo = ledger.undo.map(amend);
-  ledger.redo = ledger.redo.map(amend);
-  ledger.intent &&= amend(ledger.intent);
-}
-
-/** The stacks move when a write begins, so one that is interrupted can be reversed like any other. */
-function stack(ledger: Ledger, write: WriteRecord): void {
-  if (write.kind === "undo") {
-    ledger.undo = ledger.undo.slice(0, -1);
-    ledger.redo = [...ledger.redo, write];
-  } else {
-    ledger.redo = write.kind === "redo" ? ledger.redo.slice(0, -1) : [];
-    ledger.undo = [...ledger.undo, write].slice(-MAX_UNDO_DEPTH);
-  }
+  ledger.writes = renameInWrites(ledger.writes, renamed);
 }
 
 function replaceHead(

@@ -70,7 +70,7 @@ export const checkpointShape = contents.extend({
   /** Tells the folder from a later one at the same path. */
   folderId: textOrNull,
   /** Added by later records. */
-  checks: checksShape.optional(),
+  checks: checksShape.readonly().optional(),
   turn: z
     .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
     .optional(),
@@ -81,7 +81,7 @@ export const checkpointShape = contents.extend({
   gitMark: z.string().optional(),
   merged: id.optional(),
   /** The checkpoints of other threads that these files have had merged in, and not undone. */
-  merges: z.array(id).optional(),
+  merges: z.array(id).readonly().optional(),
   /**
    * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
    * inherit this. Their files come from that history only as far as `merges` says.
@@ -134,7 +134,7 @@ export const writeShape = z.object({
   thread: beforeAndAfter(thread).optional(),
   /** These two are copied to the checkpoint of its result. */
   merged: id.optional(),
-  merges: z.array(id).optional(),
+  merges: z.array(id).readonly().optional(),
   /** It is one of a bisect's, which are not undone one by one. */
   isLeased: flag,
 });
@@ -175,7 +175,7 @@ const event = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("state"), thread, state: hash }),
   z.object({ kind: z.literal("gate"), thread, gate }),
   z.object({ kind: z.literal("plan"), thread, seen: seenPlanShape }),
-  z.object({ kind: z.literal("check"), id, checks: checksShape }),
+  z.object({ kind: z.literal("check"), id, checks: checksShape.readonly() }),
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
   // A checkpoint from another store becomes its thread's head. It says nothing of this folder.
   z.object({ kind: z.literal("adopt"), checkpoint }),

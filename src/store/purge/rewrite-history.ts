@@ -4,7 +4,7 @@ import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../catalog/queries";
-import type { Ledger } from "../journal/ledger";
+import type { Store } from "../store";
 import type { CheckpointContents, CheckpointRecord, JournalEvent, WriteRecord } from "../journal/records";
 import { ERASED } from "../objects/withheld";
 import type { Redaction } from "./redaction";
@@ -21,7 +21,7 @@ export class HistoryRewrite {
 
   /** Redacts all that the history needs. `entries` are oldest first, with deleted ones. */
   async prepare(
-    ledger: Ledger,
+    store: Store,
     entries: readonly CatalogEntry[],
     workOutChanges: (entry: CatalogEntry) => Change[] | undefined,
     activity: Activity,
@@ -40,26 +40,29 @@ export class HistoryRewrite {
         redaction.replaceChanges(entry.changes, workOutChanges(entry));
       if (!entry.deleted) await keep(entry);
     }
-    for (const { head, state } of ledger.threads) {
+    for (const { head, state } of store.history.threads) {
       if (head) await keep(head);
       if (state) redaction.state(state);
     }
-    for (const { edits, state, unsaved } of [...ledger.undo, ...ledger.redo, ledger.intent].filter(
-      (each) => each !== null,
-    )) {
+    for (const { edits, state, unsaved } of [
+      ...store.writes.undo,
+      ...store.writes.redo,
+      store.writes.intent,
+    ].filter((each) => each !== null)) {
       redaction.edits(edits);
       for (const side of ["before", "after"] as const) {
         redaction.state(state[side]);
         redaction.unsaved(unsaved[side]);
       }
     }
-    for (const { writes, transcript, stateBeforeWrite } of ledger.agents.sessions) {
+    for (const { writes, transcript, stateBeforeWrite } of store.history.agents.sessions) {
       for (const edits of writes) redaction.edits(edits);
       if (transcript) this.transcripts.add(transcript.hash);
       if (stateBeforeWrite) redaction.state(stateBeforeWrite);
     }
-    if (ledger.lease) await keep(ledger.lease.safety);
-    for (const tree of [ledger.recentTree, ledger.lease?.tree]) if (tree) await redaction.tree(tree);
+    if (store.writes.lease) await keep(store.writes.lease.safety);
+    for (const tree of [store.history.recentTree, store.writes.lease?.tree])
+      if (tree) await redaction.tree(tree);
   }
 
   /** Every kind is listed, so that a new one does not compile until it is known what objects it names. */

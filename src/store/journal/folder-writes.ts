@@ -1,0 +1,77 @@
+// What the journal says about the folder itself: its undo and redo stacks, an unfinished write, and a bisect's lease.
+// None of it is history: it is never shared, and it is dropped when a journal record is lost.
+import * as z from "zod";
+import { textOrNull, type ReadonlyDeep } from "../encoding/stored-json";
+import { leaseShape, writeShape, type WriteRecord } from "./records";
+
+/** Older writes can still be reversed by restoring their safety checkpoints. */
+const MAX_UNDO_DEPTH = 100;
+
+export const folderWritesShape = z.object({
+  undo: z.array(writeShape),
+  redo: z.array(writeShape),
+  /** A write that has begun and not ended. It is also on top of one of the stacks, unless it is a bisect's. */
+  intent: writeShape.nullable(),
+  /** The lock file of the process that is carrying out `intent`. */
+  intentLock: textOrNull,
+  lease: leaseShape.nullable(),
+});
+export type FolderWrites = ReadonlyDeep<z.infer<typeof folderWritesShape>>;
+
+export const NO_WRITES: FolderWrites = { undo: [], redo: [], intent: null, intentLock: null, lease: null };
+
+/** While a write is unfinished or a bisect holds the folder, it shows no state worth remembering. */
+export function isFolderInFlux({ intent, lease }: FolderWrites): boolean {
+  return intent !== null || lease !== null;
+}
+
+/** The stacks move when a write begins, so one that is interrupted can be reversed like any other. */
+export function beginWrite(
+  writes: FolderWrites,
+  { write, resumes, lock }: { write: WriteRecord; resumes: boolean; lock: string },
+): FolderWrites {
+  const isStacked = !write.isLeased && !(resumes && writes.intent);
+  const begun = {
+    ...writes,
+    ...(isStacked && stacksWith(writes, write)),
+    intent: write,
+    intentLock: lock,
+    lease: write.isLeased ? writes.lease : null,
+  };
+  return amendIntent(begun, { unwritten: null });
+}
+
+function stacksWith({ undo, redo }: FolderWrites, write: WriteRecord): Pick<FolderWrites, "undo" | "redo"> {
+  if (write.kind === "undo") return { undo: undo.slice(0, -1), redo: [...redo, write] };
+  return {
+    undo: [...undo, write].slice(-MAX_UNDO_DEPTH),
+    redo: write.kind === "redo" ? redo.slice(0, -1) : [],
+  };
+}
+
+/** Changes the open write, and its copy on a stack. */
+export function amendIntent(writes: FolderWrites, facts: Partial<WriteRecord>): FolderWrites {
+  const amend = (write: WriteRecord): WriteRecord =>
+    write.token === writes.intent?.token ? { ...write, ...facts } : write;
+  return { ...mapStacks(writes, (stack) => stack.map(amend)), intent: writes.intent && amend(writes.intent) };
+}
+
+/** Drops the writes that can no longer be reversed. Older ones go too, or the next undo would skip back to them. */
+export function dropWritesUpTo(writes: FolderWrites, isVoid: (write: WriteRecord) => boolean): FolderWrites {
+  return mapStacks(writes, (stack) => stack.slice(stack.findLastIndex(isVoid) + 1));
+}
+
+export function renameInWrites(writes: FolderWrites, renamed: (thread: string) => string): FolderWrites {
+  const amend = (write: WriteRecord): WriteRecord =>
+    write.thread
+      ? { ...write, thread: { before: renamed(write.thread.before), after: renamed(write.thread.after) } }
+      : write;
+  return mapStacks(writes, (stack) => stack.map(amend));
+}
+
+function mapStacks(
+  writes: FolderWrites,
+  map: (stack: readonly WriteRecord[]) => WriteRecord[],
+): FolderWrites {
+  return { ...writes, undo: map(writes.undo), redo: map(writes.redo) };
+}

@@ -1,0 +1,118 @@
+// The only way to add to the journal. It decides how events are split into records, and what may not be committed.
+import { CheckpointError } from "../../model/errors";
+import type { Lock } from "../disk/lock";
+import type { ObjectWriter } from "../objects/object-writer";
+import { MAX_RECORD_BYTES } from "./journal";
+import type { JournalEvent } from "./records";
+
+/** A checkpoint's number in the catalog is its record's `seq` times this, plus its place in the record. */
+export const MAX_RECORD_EVENTS = 1024;
+/** The rest of a record is left for its checksum and the lengths of packs. */
+const MAX_EVENT_BYTES = MAX_RECORD_BYTES - 64 * 1024;
+
+/** Events that must be committed together or not at all. */
+export type EventGroup = readonly JournalEvent[];
+
+export interface JournalRewrite {
+  map: (event: JournalEvent) => JournalEvent;
+  /** Events to add in the purge's own record. */
+  last: JournalEvent[];
+  beforeReplacing: () => void;
+}
+
+/** What the store does on a transaction's behalf. */
+interface Writer {
+  /** Syncs the objects, then appends and syncs one record. */
+  append: (events: JournalEvent[]) => void;
+  appendBlock: (block: Buffer) => void;
+  replaceJournal: (rewrite: JournalRewrite) => void;
+}
+
+/** Lives while its store's lock is held. The objects that it stores are synced by its next commit. */
+export class Transaction {
+  private readonly adopted = new Set<string>();
+
+  constructor(
+    readonly objects: ObjectWriter,
+    readonly lock: Pick<Lock, "name" | "assertHeld">,
+    private readonly writer: Writer,
+  ) {}
+
+  /** Commits the events as one record, durably. With none, it commits only the objects. */
+  readonly commit = (events: EventGroup): void => this.commitInBatches([events]);
+
+  /**
+   * Commits the groups in order, in as few records as the journal's limits allow. A crash can leave the first
+   * groups without the rest, and never part of a group. With no groups, nothing is written.
+   */
+  readonly commitInBatches = (groups: readonly EventGroup[]): void => {
+    for (const events of recordsOf(groups)) this.writer.append(events);
+  };
+
+  /**
+   * Like `commitInBatches`, for groups that bring checkpoints from another store. If an id is taken, nothing is
+   * committed. `catalog` must have been brought up to date since this transaction began.
+   */
+  readonly adopt = (groups: readonly EventGroup[], catalog: { byId: (id: string) => unknown }): void => {
+    for (const event of groups.flat()) {
+      if (event.kind !== "adopt") continue;
+      const { id } = event.checkpoint;
+      if (this.adopted.has(id) || catalog.byId(id))
+        throw new CheckpointError(
+          "INCOMING_REFUSED",
+          `The checkpoint ${id} cannot be added, because this store already has one with that id.`,
+          "Try again. Checkpoints that are already here are then passed over.",
+        );
+      this.adopted.add(id);
+    }
+    this.commitInBatches(groups);
+  };
+
+  /** Leaves tombstones for any number of checkpoints, none of which is the head of a thread. */
+  readonly remove = (ids: readonly string[]): void =>
+    this.commitInBatches(batchesOf(ids).map((some) => [{ kind: "remove", ids: some }]));
+
+  /** Copies a block of objects into the newest pack without decoding it. */
+  readonly appendBlock = (block: Buffer): void => this.writer.appendBlock(block);
+
+  /** Syncs the objects, then replaces the journal with one whose events are mapped. */
+  readonly rewriteJournal = (rewrite: JournalRewrite): void => {
+    this.commit([]);
+    this.writer.replaceJournal(rewrite);
+  };
+}
+
+/** Checks every group before it gives any record, so that a refusal commits nothing. */
+function recordsOf(groups: readonly EventGroup[]): JournalEvent[][] {
+  const batches = batchesOf(groups, (group) => group.length);
+  for (const [first = []] of batches)
+    if (first.length > MAX_RECORD_EVENTS || bytesOf(first) > MAX_RECORD_BYTES)
+      throw new CheckpointError(
+        "INVALID_INPUT",
+        `This change is too large to record in one step: ${first.length} events of ${bytesOf(first)} bytes.`,
+        "Make it in smaller parts.",
+      );
+  return batches.map((batch) => batch.flat());
+}
+
+/** Splits a list into runs that each fit in a record. An item that is too large gets a run of its own. */
+function batchesOf<T>(items: readonly T[], eventsIn: (item: T) => number = () => 0): T[][] {
+  const batches: T[][] = [];
+  let [batch, bytes, events]: [T[], number, number] = [[], Infinity, 0];
+  for (const item of items) {
+    const [size, count] = [bytesOf(item), eventsIn(item)];
+    if (bytes + size > MAX_EVENT_BYTES || events + count > MAX_RECORD_EVENTS) {
+      [batch, bytes, events] = [[], 0, 0];
+      batches.push(batch);
+    }
+    batch.push(item);
+    bytes += size;
+    events += count;
+  }
+  return batches;
+}
+
+/** As an item of a JSON list, with its comma. */
+function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value)) + 1;
+}
