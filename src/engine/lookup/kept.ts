@@ -15,7 +15,7 @@ export type Need =
 /** What nothing may remove, and why. */
 export function stillNeeded(store: Store, catalog: CatalogQueries): Map<string, Need> {
   const needs = new Map<string, Need>();
-  const add = (ids: (string | undefined)[], need: Need): void => {
+  const add = (ids: readonly (string | undefined)[], need: Need): void => {
     for (const id of ids) if (id !== undefined) needs.set(id, need);
   };
   const ancestries = new Ancestries(catalog);
