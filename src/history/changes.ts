@@ -1,8 +1,13 @@
+import type { Activity } from "../model/activity";
 import type { Change } from "../model/checkpoint";
-import { baseName, comparePaths, parentPath } from "../model/paths";
+import { comparePaths, parentPath } from "../model/paths";
 import { isContent, samePathState, type Edit, type PathState } from "../model/tree";
+import { findRenames, findRenamesWithProgress, type PlacedFile, type ReadFile, type Rename } from "./renames";
 
-/** Edits as people think of them: with renames, and without folders that merely hold other changes. */
+/**
+ * Edits as people think of them: with renames, and without folders that merely hold other changes. This reads no
+ * file, so that a save stays fast, and it therefore finds only the renames that kept the bytes.
+ */
 export function changesOf(edits: readonly Edit[]): Change[] {
   const parents = new Set(edits.map(({ path }) => parentPath(path)));
   const changes: Change[] = [];
@@ -16,35 +21,38 @@ export function changesOf(edits: readonly Edit[]): Change[] {
     if (before && isListed(before)) changes.push({ path, kind: "deleted", before });
     if (after && isListed(after)) changes.push({ path, kind: "added", ...hashOf(after), after });
   }
-  return pairRenames(changes).sort((a, b) => comparePaths(a.path, b.path));
+  const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"));
+  return withRenames(changes, renames).sort((a, b) => comparePaths(a.path, b.path));
 }
 
 function hashOf(state: PathState): Pick<Change, "hash"> {
   return isContent(state) ? { hash: state.hash } : {};
 }
 
-/** A rename is the same bytes leaving one path and arriving at another. Equal names are paired first. */
-function pairRenames(changes: Change[]): Change[] {
-  const paired = new Map<Change, Change | null>();
-  for (const nameOf of [baseName, (): string => ""]) {
-    const keyOf = (change: Change, state: PathState | undefined): string | undefined =>
-      !paired.has(change) && isContent(state) && state.size > 0
-        ? `${state.kind}${state.hash}${nameOf(change.path)}`
-        : undefined;
-    const departed = new Map<string, Change[]>();
-    for (const change of changes) {
-      const key = change.kind === "deleted" && keyOf(change, change.before);
-      if (key && !departed.get(key)?.push(change)) departed.set(key, [change]);
-    }
-    if (departed.size === 0) break;
-    for (const change of changes) {
-      const key = change.kind === "added" && keyOf(change, change.after);
-      const source = key ? departed.get(key)?.pop() : undefined;
-      if (!source) continue;
-      paired
-        .set(source, null)
-        .set(change, { ...change, kind: "renamed", from: source.path, before: source.before });
-    }
+/** Adds the renames that `changesOf` cannot find: those of files that were also edited. */
+export async function withEditedRenames(
+  changes: readonly Change[],
+  read: ReadFile,
+  activity: Activity,
+): Promise<Change[]> {
+  const [deleted, added] = [filesOf(changes, "deleted"), filesOf(changes, "added")];
+  return withRenames(changes, await findRenamesWithProgress(deleted, added, read, activity));
+}
+
+type ChangedFile = PlacedFile & { change: Change };
+
+export function filesOf(changes: readonly Change[], kind: "deleted" | "added"): ChangedFile[] {
+  return changes.flatMap((change) => {
+    const entry = change.before ?? change.after;
+    return change.kind === kind && isContent(entry) ? [{ path: change.path, entry, change }] : [];
+  });
+}
+
+function withRenames(changes: readonly Change[], renames: Rename<ChangedFile>[]): Change[] {
+  const replaced = new Map<Change, Change[]>();
+  for (const { from, to } of renames) {
+    replaced.set(from.change, []);
+    replaced.set(to.change, [{ ...to.change, kind: "renamed", from: from.path, before: from.entry }]);
   }
-  return changes.flatMap((change) => (paired.has(change) ? (paired.get(change) ?? []) : change));
+  return changes.flatMap((change) => replaced.get(change) ?? change);
 }

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { findRenames } from "../../src/history/renames";
 import type { Change } from "../../src/model/checkpoint";
 import { nameOfWrite } from "../../src/vscode/writes/write-text";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine } from "../support/engine";
+import { git } from "../workspace/scanning";
 import { lines } from "./agents";
 
 const live = { from: { kind: "checkpoint", ref: "start" }, to: { kind: "folder" } } as const;
@@ -126,4 +128,109 @@ describe("a file that is moved and edited", () => {
     await noteName();
     assert.deepEqual(names, ["the fork", "the switch", "the merge", "the revert", "the restore"]);
   });
+});
+
+describe("many renames at once", () => {
+  const open = useEngine();
+  const each = (count: number, entry: (at: number) => [string, string]) =>
+    Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at)));
+  const source = (at: number, first = "// first") =>
+    `${first}\n${lines(12).replaceAll("line", "// licence")}${lines(6).replaceAll("line", `file ${at}`)}`;
+
+  for (const [into, from] of [
+    ["main", "typed"],
+    ["typed", "main"],
+  ]) {
+    it(`merge without a conflict from ${from} into ${into}`, async () => {
+      const session = open(each(500, (at) => [`src/${at}.js`, source(at)]));
+      await session.save();
+      await session.call("fork", { name: "typed" });
+      session.remove("src");
+      session.write(each(500, (at) => [`src/${at}.ts`, `${source(at)}export {};\n`]));
+      await session.call("switchThread", { name: "main" });
+      session.write(each(500, (at) => [`src/${at}.js`, source(at, `// edited ${at}`)]));
+      if (into !== "main") await session.call("switchThread", { name: into });
+      assert.deepEqual((await session.call("merge", { name: from })).conflicts, []);
+      assert.equal(Object.keys(session.snapshot()).length, 501);
+      for (let at = 0; at < 500; at++)
+        assert.equal(session.read(`src/${at}.ts`), `${source(at, `// edited ${at}`)}export {};\n`);
+    });
+  }
+
+  it("do not carry an edit to a deleted file into the new name of a similar one, nor into one of two copies", async () => {
+    const session = open({ deleted: source(1), moved: source(2), copied: lines(9) });
+    await session.save();
+    await session.call("fork", { name: "edits" });
+    session.write({ deleted: source(1, "// edited"), copied: lines(9, { 1: "edited" }) });
+    await session.call("switchThread", { name: "main" });
+    session.remove("deleted", "moved", "copied");
+    session.write({ elsewhere: `${source(2)}more\n`, one: lines(9), two: lines(9) });
+    const { conflicts } = await session.call("merge", { name: "edits", stage: "preview" });
+    assert.deepEqual(
+      conflicts.map(({ path }) => path),
+      ["copied", "deleted"],
+    );
+  });
+
+  it("are found by reading each file once, among 5,000 that share most lines and no names", () => {
+    const texts = new Map<string, string>();
+    const file = (path: string, text: string) => {
+      texts.set(path, text);
+      return { path, entry: { kind: "file", hash: path, size: text.length, mode: 0o644 } as const };
+    };
+    const numbers = [...Array(5000).keys()];
+    const renames = findRenames(
+      numbers.map((at) => file(`old${at}`, source(at))),
+      numbers.map((at) => file(`new${at}`, `${source(at)}more\n`)),
+      ({ path }) => {
+        const text = texts.get(path)!;
+        assert.ok(texts.delete(path));
+        return Buffer.from(text);
+      },
+    );
+    assert.equal(renames.length, numbers.length);
+    for (const { from, to, isAmbiguous } of renames)
+      assert.deepEqual([to.path, isAmbiguous], [from.path.replace("old", "new"), false]);
+  });
+
+  for (const seed of [1, 2, 3, 4]) {
+    it(`are those that git finds, in generated case ${seed}`, async () => {
+      let state = seed;
+      const below = (limit: number) => (state = (state * 48271) % 2147483647) % limit;
+      const line = () =>
+        `${below(1e9)
+          .toString(36)
+          .repeat(1 + below(14))}\n`;
+      const some = (count: number) => Array.from({ length: count }, line);
+      const edited = (text: string[], percent: number) =>
+        text.flatMap((old) => (below(100) < percent ? some(below(3)) : old));
+      const header = some(3);
+      const [before, after]: Record<string, string>[] = [{}, {}];
+      for (let at = 0; at < 150; at++) {
+        const text = [...(below(2) ? header : []), ...some(8 + below(30))];
+        before[`a/${at}.js`] = text.join("");
+        // It moves, changes its extension, gets a new name, stays, or goes. Some leave a similar file too.
+        const path = [`b/${at}.js`, `a/${at}.ts`, `c/n${below(1e9)}`, `a/${at}.js`][below(5)];
+        if (path) after[path] = edited(text, [0, 5, 20, 40, 60, 90][below(6)]).join("");
+        if (below(5) === 0) after[`d/n${below(1e9)}`] = [...edited(text, 15), line()].join("");
+      }
+      const session = open(before);
+      for (const command of ["init", "add -A", "commit -m before"]) git(session, command);
+      await session.save("start");
+      session.remove("a");
+      session.write(after);
+      git(session, "add -A");
+      const expected = git(session, "diff --cached -M -l0 --name-status --diff-filter=R")
+        .split("\n")
+        .map((row) => row.split("\t").slice(1).join(" > "));
+      const renamesIn = ({ changes }: { changes: Change[] }) =>
+        listed(changes.filter(({ from }) => from)).sort();
+      assert.ok(expected.length > 40);
+      assert.deepEqual(renamesIn(await session.call("compare", live)), expected.sort());
+      await session.save("moved");
+      assert.deepEqual(renamesIn(await session.call("show", { ref: "moved" })), expected);
+      for (const [from, path] of expected.slice(0, 10).map((row) => row.split(" > ")))
+        assert.equal((await session.call("fileHistory", { path })).at(-1)?.change.path, from);
+    });
+  }
 });

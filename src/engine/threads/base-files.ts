@@ -1,5 +1,5 @@
 // The files that a merge starts from. A base that lacks any shared work would bring it back after it was taken out.
-import { arrivalsSince, mergeEditSets } from "../../history/merge/tree-merge";
+import { editsSince, mergeEditSets } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { isContent, type Hash, type Trees } from "../../model/tree";
@@ -56,7 +56,7 @@ function sharedFiles(ground: Ground, a: CheckpointRecord, b: CheckpointRecord): 
     const start = sharedFiles(ground, newest, other);
     return {
       edits: diffTrees(trees, start, filesOf(ground, other)).edits,
-      arrivals: arrivalsSince(trees, start),
+      editsHere: editsSince(trees, start),
     };
   });
   // Where the bases clash, the markers make a later edit of those lines a conflict.

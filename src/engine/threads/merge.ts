@@ -1,4 +1,4 @@
-import { arrivalsSince } from "../../history/merge/tree-merge";
+import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
@@ -67,7 +67,7 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
         engine,
         { current, trees, objects },
         {
-          editSets: [{ edits, arrivals: arrivalsSince(trees, baseTree) }],
+          editSets: [{ edits, editsHere: editsSince(trees, baseTree) }],
           settling: input,
           names: { ours: ours.name, theirs: name },
         },

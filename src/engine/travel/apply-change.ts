@@ -1,6 +1,6 @@
 // One file or one hunk of a comparison, made in the folder.
 import { spliceLines } from "../../history/merge/hunk";
-import { arrivalsSince } from "../../history/merge/tree-merge";
+import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
@@ -46,7 +46,7 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
           "Compare again.",
         );
       return threeWayTarget(engine, ground, {
-        editSets: [{ edits, arrivals: arrivalsSince(trees, base) }],
+        editSets: [{ edits, editsHere: editsSince(trees, base) }],
         settling: input,
         names: { ours: "current", theirs: nameInLabel(engine, source) },
       });

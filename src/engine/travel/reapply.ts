@@ -1,5 +1,5 @@
 // Brings back what a checkpoint had on top of its commit, on top of today's files.
-import { arrivalsSince, MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { editsSince, MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Skipped } from "../../model/checkpoint";
@@ -68,8 +68,7 @@ export async function reapply(
         editSets: [
           {
             edits: edits.filter(({ before, after }) => !samePathState(before, after)),
-            arrivals: (root) =>
-              arrivalsSince(trees, tree)(root).filter(({ path }) => !commit.files.has(path)),
+            editsHere: (root) => editsSince(trees, tree)(root).filter(({ path }) => !commit.files.has(path)),
           },
         ],
         settling: input,

@@ -1,7 +1,7 @@
 // Takes back some changes and keeps all that came after them.
 import { changesOf } from "../../history/changes";
 import { joinConsecutive, reversalOf } from "../../history/merge/reversal";
-import { arrivalsSince } from "../../history/merge/tree-merge";
+import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Actor } from "../../model/agents";
@@ -62,7 +62,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       );
       const editSets = history.map(({ roots }, index) => ({
         edits: edits[index] ?? [],
-        arrivals: arrivalsSince(trees, roots.after),
+        editsHere: editsSince(trees, roots.after),
       }));
       requireContent(
         objects.reader,

@@ -1,9 +1,9 @@
 // Follows a file through its renames, in both directions, to every version that it had under any name.
-import { Lookalikes, type PlacedFile } from "../../history/merge/lookalikes";
+import { findRenames, type PlacedFile } from "../../history/renames";
 import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder } from "../../model/paths";
 import { isContent, type Hash, type PathState } from "../../model/tree";
-import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
+import type { ObjectReader } from "../../store/objects/object-reader";
 import { BLANK } from "./no-secret";
 
 /** One file, from when it was added. A later file of the same name is another. */
@@ -20,8 +20,8 @@ export class Renames {
   private readonly byVersion = new Map<string, TracedFile>();
   /** Deleted files, by their last contents. */
   private readonly departed = new Map<Hash, TracedFile>();
-  /** For each file, the checkpoints in which it may have been both moved and edited. */
-  private readonly mayHaveMoved = new Map<TracedFile, { self: Placed; others: Placed[] }[]>();
+  /** The files that each checkpoint deleted and added, both ways round. Some may have been moved and edited. */
+  private readonly mayHaveMoved: [some: Placed[], others: Placed[]][] = [];
 
   constructor(private readonly objects: ObjectReader) {}
 
@@ -43,13 +43,7 @@ export class Renames {
       if (moved) this.departed.delete(after.hash);
       else if (kind === "added" && after.kind === "file") added.push({ path, entry: after, file });
     }
-    for (const [some, others] of [
-      [deleted, added],
-      [added, deleted],
-    ] as const) {
-      for (const self of others.length > 0 ? some : [])
-        this.mayHaveMoved.set(self.file, [...(this.mayHaveMoved.get(self.file) ?? []), { self, others }]);
-    }
+    if (deleted.length > 0 && added.length > 0) this.mayHaveMoved.push([deleted, added], [added, deleted]);
   }
 
   /** The names and versions of every file that was ever at or under a path. */
@@ -57,14 +51,17 @@ export class Renames {
     const found = new Set(
       this.files.filter(({ names }) => [...names].some((name) => isAtOrUnder(name, path))),
     );
-    const lookalikes = new Lookalikes(
-      ({ entry: { hash, size } }) => unlessDamaged(() => this.objects.get(hash, size)) ?? Buffer.alloc(0),
-    );
-    for (const file of found) {
-      for (const { self, others } of this.mayHaveMoved.get(file) ?? []) {
-        const match = lookalikes.find(self, others);
-        for (const other of others) if (other === match) found.add(other.file);
-      }
+    const read = ({ entry }: PlacedFile): Buffer => this.objects.get(entry.hash, entry.size);
+    // Only the wanted files compete for a match, so that a closer copy of a secret cannot hide where it came from.
+    for (let fresh = new Set(found); fresh.size > 0;) {
+      const reached = this.mayHaveMoved.flatMap(([some, others]) => {
+        const wanted = some.filter(({ file }) => fresh.has(file));
+        return wanted.length > 0 ? findRenames(wanted, others, read) : [];
+      });
+      fresh = new Set(
+        reached.flatMap(({ to, isAmbiguous }) => (isAmbiguous || found.has(to.file) ? [] : to.file)),
+      );
+      for (const file of fresh) found.add(file);
     }
     return {
       names: new Set([...found].flatMap(({ names }) => [...names])),

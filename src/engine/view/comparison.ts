@@ -1,9 +1,8 @@
-import { changesOf } from "../../history/changes";
-import { pairEditedRenames } from "../../history/merge/edited-renames";
+import { changesOf, withEditedRenames } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Skipped } from "../../model/checkpoint";
-import { CheckpointError, toCheckpointError } from "../../model/errors";
+import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { ComparedSide, Comparison } from "../../model/results";
@@ -63,10 +62,10 @@ export async function openComparison(
   const withheld = new Set(edits.filter(isPrivate));
   const read: OpenComparison["read"] = (side, path, { hash, size }) =>
     input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
-  const changes = await pairEditedRenames(
+  const changes = await withEditedRenames(
     // Before renames are paired, or a file that is like a private one would be shown as a change to it.
     changesOf(edits.filter((edit) => !withheld.has(edit))),
-    (side, { path, entry }) => emptyIfUnreadable(() => read(side, path, entry)),
+    ({ path, entry }, side) => read(side, path, entry),
     activity,
   );
   return {
@@ -105,17 +104,6 @@ function asWithheld({ path, before, after }: Edit): Skipped {
     reason: "withheld",
     detail: `${change}; it is ignored or named like a secret, so its text is withheld`,
   };
-}
-
-/** Such a file is like no other. It is still listed, and opening it gives the reason. */
-export function emptyIfUnreadable(read: () => Buffer): Buffer {
-  try {
-    return read();
-  } catch (error) {
-    if (!["IO_ERROR", "STORE_DAMAGED", "CONTENT_REMOVED"].includes(toCheckpointError(error).code))
-      throw error;
-    return Buffer.alloc(0);
-  }
 }
 
 async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Activity): Promise<LoadedSide> {

@@ -1,5 +1,6 @@
 // The versions of one file that are stored, whether or not the checkpoints that made them are.
-import { Lookalikes, type PlacedFile } from "../../history/merge/lookalikes";
+import { filesOf } from "../../history/changes";
+import { findRenames, type PlacedFile } from "../../history/renames";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { ParsedInputOf } from "../../model/operations";
@@ -139,16 +140,10 @@ function formerFileOf({ store }: Engine, { entry, kind, path }: PathChange): Pla
   if (kind !== "added" || entry.deleted || entry.counts.deleted === 0) return undefined;
   const { objects } = store;
   const changes = changesIn(store, entry);
-  const filesOf = (wanted: PathChange["kind"]): PlacedFile[] =>
-    changes.flatMap(({ kind, path, before, after }) => {
-      const state = before ?? after;
-      return kind === wanted && state?.kind === "file" ? [{ path, entry: state }] : [];
-    });
-  const added = filesOf("added").find((file) => file.path === path);
-  const lookalikes = new Lookalikes(({ entry: { hash, size } }) =>
-    objects.holds(hash) ? objects.get(hash, size) : Buffer.alloc(0),
+  const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"), (file) =>
+    objects.get(file.entry.hash, file.entry.size),
   );
-  return added && lookalikes.find(added, filesOf("deleted"));
+  return renames.find(({ to }) => to.path === path)?.from;
 }
 
 /** The large first checkpoints that added a path. The catalog has no rows for their files. */

@@ -1,5 +1,4 @@
-import { changesOf } from "../../history/changes";
-import { pairEditedRenames } from "../../history/merge/edited-renames";
+import { changesOf, withEditedRenames } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
@@ -11,7 +10,6 @@ import { actorsShape, changesShape, unsavedShape } from "../../store/encoding/st
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Store } from "../../store/store";
-import { emptyIfUnreadable } from "./comparison";
 import type { Engine } from "../engine";
 import { shownChannels } from "./graph-steps";
 import { presenter } from "../lookup/present";
@@ -34,9 +32,9 @@ export async function show(
     skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
-  const changes = await pairEditedRenames(
+  const changes = await withEditedRenames(
     details.changes,
-    (_, { entry }) => emptyIfUnreadable(() => store.objects.get(entry.hash, entry.size)),
+    ({ entry }) => store.objects.get(entry.hash, entry.size),
     activity,
   );
   const isRegrouped = changes.length < details.changes.length;

@@ -1,6 +1,6 @@
 // The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
 import { mergeText, type SideNames } from "../../history/merge/text-merge";
-import type { PlacedFile } from "../../history/merge/lookalikes";
+import type { PlacedFile } from "../../history/renames";
 import { MAX_MERGE_BYTES, mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";

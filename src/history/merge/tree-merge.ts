@@ -11,19 +11,19 @@ import {
   type PathState,
   type Trees,
 } from "../../model/tree";
+import { findRenames, type PlacedFile, type Rename } from "../renames";
 import { resolveEdit } from "../replay";
 import { diffTrees } from "../tree-diff";
 import { editTree } from "../tree-edit";
 import { lookUp } from "../tree-walk";
-import { Lookalikes, type PlacedFile } from "./lookalikes";
 import { mergeText, type SideNames } from "./text-merge";
 
 export const MAX_MERGE_BYTES = 16 * 1024 * 1024;
 
 export interface EditSet {
   edits: readonly Edit[];
-  /** The files of `root` at paths that the edits' starting point lacked: where a missing file may have gone. */
-  arrivals(root: Hash): PlacedFile[];
+  /** How `root` differs from the edits' starting point. It shows where a missing file has gone. */
+  editsHere(root: Hash): Edit[];
 }
 
 export interface MergeOptions {
@@ -42,8 +42,8 @@ export interface MergedTree {
   skipped: Skipped[];
 }
 
-export function arrivalsSince(trees: Trees, base: Hash | undefined): EditSet["arrivals"] {
-  return (root) => addedFiles(diffTrees(trees, base, root).edits);
+export function editsSince(trees: Trees, base: Hash | undefined): EditSet["editsHere"] {
+  return (root) => diffTrees(trees, base, root).edits;
 }
 
 export function mergeEditSets(
@@ -55,12 +55,6 @@ export function mergeEditSets(
   const merge = new TreeMerge(trees, root, options);
   for (const editSet of editSets) merge.apply(editSet);
   return merge.result();
-}
-
-function addedFiles(edits: readonly Edit[]): PlacedFile[] {
-  return edits.flatMap(({ path, before, after }) =>
-    !before && after?.kind === "file" ? [{ path, entry: after }] : [],
-  );
 }
 
 /** An edit with what is there now, which after a rename is at another path. */
@@ -76,7 +70,6 @@ class TreeMerge {
   private readonly conflicts = new Map<string, Conflict>();
   private readonly marked = new Set<string>();
   private readonly skipped = new Map<string, Skipped>();
-  private readonly lookalikes: Lookalikes;
   private readonly isKept: (path: string) => boolean;
   private readonly isTaken: (path: string) => boolean;
 
@@ -85,7 +78,6 @@ class TreeMerge {
     private root: Hash,
     private readonly options: MergeOptions,
   ) {
-    this.lookalikes = new Lookalikes((file) => options.read(file));
     const within = (paths: readonly string[]): ((path: string) => boolean) => {
       const scope = new Scope(paths);
       return (path) => paths.length > 0 && scope.contains(path);
@@ -134,38 +126,58 @@ class TreeMerge {
       }
     }
 
-    let arrivals: PlacedFile[] | undefined;
-    let destinations = addedFiles([...placed.values()].filter(({ now }) => now === null));
-    for (const { path, before, after, now } of [...placed.values()]) {
+    // Renames are looked for only when a file needs one, since that means reading files.
+    const edits = [...placed.values()];
+    let movedByEdits: Map<string, Rename<PlacedFile>> | undefined;
+    let movedHere: typeof movedByEdits;
+    const moveByEdits = (path: string): Rename<PlacedFile> | undefined =>
+      (movedByEdits ??= this.renamesIn(edits)).get(path);
+    const moveHere = (path: string): Rename<PlacedFile> | undefined => {
+      movedHere ??= this.renamesIn([
+        ...editSet.editsHere(this.root).filter((edit) => !edit.before || !placed.has(edit.path)),
+        ...edits.flatMap((edit) => (edit.now === null ? { ...edit, after: null } : [])),
+      ]);
+      return movedHere.get(path);
+    };
+    for (const { path, before, after, now } of edits) {
       if (before?.kind !== "file") continue;
-      const file = { path, entry: before };
       if (now === null) {
         // It was moved here since.
-        arrivals ??= editSet.arrivals(this.root);
-        const moved = this.lookalikes.find(file, arrivals);
-        if (!moved) continue;
-        const brought = placed.get(moved.path);
+        const move = moveHere(path);
+        if (!move || move.isAmbiguous) continue;
+        const { to } = move;
+        const brought = placed.get(to.path);
         if (brought) {
           // The same move on both sides: each one's edits are to the file that it left behind.
-          if (!after && this.lookalikes.find(file, addedFiles([brought])))
-            placed.set(moved.path, { ...brought, before });
+          if (!after && moveByEdits(path)?.to.path === to.path) placed.set(to.path, { ...brought, before });
           continue;
         }
         placed.delete(path);
         const doubt = after
           ? undefined
           : `moved from ${path} here, and removed or moved elsewhere by the change`;
-        placed.set(moved.path, { path: moved.path, before, after, now: moved.entry, doubt });
+        placed.set(to.path, { path: to.path, before, after, now: to.entry, doubt });
       } else if (!after && now.kind === "file" && !samePathState(now, before)) {
         // The edits move it, and it was changed here since.
-        const moved = this.lookalikes.find(file, destinations);
-        if (!moved) continue;
-        destinations = destinations.filter((each) => each !== moved);
+        const move = moveByEdits(path);
+        if (!move || move.isAmbiguous || placed.get(move.to.path)?.now !== null) continue;
+        const { to } = move;
         placed.delete(path);
-        placed.set(moved.path, { path: moved.path, before, after: moved.entry, now, from: path });
+        placed.set(to.path, { path: to.path, before, after: to.entry, now, from: path });
       }
     }
     return [...placed.values()];
+  }
+
+  /** By the old path. */
+  private renamesIn(edits: readonly Edit[]): Map<string, Rename<PlacedFile>> {
+    const [deleted, added]: [PlacedFile[], PlacedFile[]] = [[], []];
+    for (const { path, before, after } of edits) {
+      if (before?.kind === "file" && !after) deleted.push({ path, entry: before });
+      if (after?.kind === "file" && !before) added.push({ path, entry: after });
+    }
+    const renames = findRenames(deleted, added, (file) => this.options.read(file));
+    return new Map(renames.map((rename) => [rename.from.path, rename]));
   }
 
   /** `undefined` for a conflict. */
