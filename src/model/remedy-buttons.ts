@@ -1,7 +1,6 @@
 // Remedies as the editor's commands. It is in the model because the extension's pages word them too.
 import { explain } from "./errors";
 import { entryFor, wordAdvice, type Advice, type Remedy, type RemedyTable } from "./remedy";
-import { commandFor } from "./remedy-commands";
 
 export interface RemedyButton {
   title: string;
@@ -49,10 +48,9 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   prune: () => PRUNE,
   newHistory: () => ({ title: "Start a New History", command: "startNewHistory" }),
   listStores: () => STORAGE,
+  chooseFolder: () => "File > Open Folder",
   relink: ({ from }) => ({ title: "Relink Moved Folder…", command: "relink", given: { from } }),
-  // The editor has no setting for the number of files.
-  changeSetting: (remedy) =>
-    remedy.key === "maxFiles" ? `${commandFor(remedy)} in a terminal` : { setting: remedy.key },
+  changeSetting: ({ key }) => ({ setting: key }),
   replaceChannel: ({ channel }) => ({ title: "Set Channel…", command: "setChannel", given: { channel } }),
   requestApproval: () => ({ title: "Request Approval…", command: "requestApproval" }),
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),

@@ -29,6 +29,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   prune: () => ["prune"],
   newHistory: () => ["relink", "--new"],
   listStores: () => ["stores"],
+  chooseFolder: () => ["-C", "DIR"],
   relink: ({ from }) => ["relink", ...(from === undefined ? [] : [from])],
   changeSetting: ({ key, value }) => ["config", key, value],
   replaceChannel: ({ channel }) => ["set", channel, "JSON", "--replace"],
@@ -55,7 +56,8 @@ export function isKnownRemedy({ kind }: Remedy): boolean {
 export function commandFor(remedy: Remedy, spell?: Spell): string {
   const words = entryFor(COMMANDS, remedy);
   if (typeof words === "string") return words;
-  return `\`${spell && !remedy.isElsewhere ? spell(...words) : spellCommand(words)}\``;
+  const isHere = !remedy.isElsewhere && remedy.kind !== "chooseFolder";
+  return `\`${spell && isHere ? spell(...words) : spellCommand(words)}\``;
 }
 
 /** Without `spell`, the commands are as typed in the folder itself. */

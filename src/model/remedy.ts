@@ -1,6 +1,7 @@
 // What the user can do about a problem, as data. To add a remedy, add it here: the compiler then asks for its
 // command (remedy-commands.ts), its button (remedy-buttons.ts) and its tool (src/agents/tools/remedies.ts).
 import type { AgentName } from "./agents";
+import type { Config } from "./config";
 
 export type Remedy = (
   | { kind: "save" | "runCheck" | "listCheckpoints" | "listThreads" | "listUnprotected" | "show" }
@@ -8,18 +9,18 @@ export type Remedy = (
   | { kind: "restore"; ref: string }
   | { kind: "fileHistory"; path: string }
   | { kind: "verify" | "repair" | "doctor" | "showStorage" | "previewPrune" | "prune" }
-  | { kind: "newHistory" | "listStores" }
+  | { kind: "newHistory" | "listStores" | "chooseFolder" }
   /** Without `from`, it lists the histories whose folders have gone. */
   | { kind: "relink"; from?: string }
   /** `value` may be a placeholder, such as `SIZE`. */
-  | { kind: "changeSetting"; key: string; value: string }
+  | { kind: "changeSetting"; key: Exclude<keyof Config, "include" | "offered">; value: string }
   | { kind: "replaceChannel"; channel: string }
   | { kind: "requestApproval" | "approve" | "reject" }
   | { kind: "showGate"; id?: string }
   | { kind: "connect" | "disconnect"; agent?: AgentName }
   | { kind: "listRemotes" | "addRemote" }
   | { kind: "push" | "mendRemote" | "removeRemote" | "acceptRemote"; remote: string }
-  | { kind: "setPassword"; remote: string; variable: string }
+  | { kind: "setPassword"; remote?: string; variable: string }
 ) & {
   /** It is to be done in another folder, or by someone else. It is named, and not offered. */
   isElsewhere?: boolean;

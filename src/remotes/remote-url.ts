@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseAge } from "../model/config-values";
 import { CheckpointError, hasCode } from "../model/errors";
-import type { Advice } from "../model/remedy";
+import { advise, type Advice } from "../model/remedy";
 
 interface Address {
   /** Normalised, and safe to show and store. */
@@ -55,8 +55,7 @@ type Parameters = ReadonlyMap<string, string>;
 
 export const DEFAULT_PROJECT = "default";
 const FORMS = "Write it like /mnt/backup, postgres://USER@HOST/DATABASE or redis://HOST.";
-const PASSWORD_HINT =
-  'Leave the password out, and put it in the variable CHECKPOINT_PASSWORD_<NAME> or run "Checkpoint: Set Remote Password" in the editor.';
+const PASSWORD_HINT = advise`Leave the password out, and give it with ${{ kind: "setPassword", variable: "CHECKPOINT_PASSWORD_<NAME>" }}.`;
 
 export function parseRemoteUrl(text: string): RemoteAddress {
   const typed = asUrl(text.trim());

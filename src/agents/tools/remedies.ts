@@ -29,6 +29,7 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   prune: user,
   newHistory: user,
   listStores: user,
+  chooseFolder: user,
   relink: user,
   changeSetting: user,
   replaceChannel: user,

@@ -1,6 +1,7 @@
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import { GRAPH_PREFIX } from "../../model/graph";
+import { advise } from "../../model/remedy";
 import { nameSome, plural } from "../../model/wording";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { decidingCheck } from "../../model/workflow";
@@ -9,7 +10,7 @@ import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
-const SEE_LIST = "Run `checkpoint list` to see the ids and labels.";
+const SEE_LIST = advise`Use ${{ kind: "listCheckpoints" }} to see the ids and labels.`;
 
 export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
   return resolveRef(engine, await engine.catalog.current(activity), ref);
@@ -135,14 +136,14 @@ function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): C
     return new CheckpointError(
       "UNKNOWN_REF",
       "No checkpoint has a passing check.",
-      "Run the tests with `checkpoint run --check -- COMMAND`, or in the editor's terminal.",
+      advise`Run the tests with ${{ kind: "runCheck" }}, or in the editor's terminal.`,
     );
   }
   if (store.history.threads.every(({ head }) => !head)) {
     return new CheckpointError(
       "UNKNOWN_REF",
       `No checkpoint matches "${name}": this folder has none yet.`,
-      "Run `checkpoint save` to take one.",
+      advise`Run ${{ kind: "save" }} to take one.`,
     );
   }
   return new CheckpointError("UNKNOWN_REF", `No checkpoint matches "${name}".`, SEE_LIST);

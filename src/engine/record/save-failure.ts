@@ -1,16 +1,12 @@
 // A failed save stays visible, to every process, until one succeeds.
 import * as z from "zod";
-import { hasCode, toCheckpointError, type ErrorCode, type ErrorJson } from "../../model/errors";
+import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import { unlinkIfPresent } from "../../model/file-system";
-import { parseStored } from "../../store/encoding/stored-json";
+import { errorFields, parseStored } from "../../store/encoding/stored-json";
 import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
 import type { Engine } from "../engine";
 
-const noteShape = z.object({
-  code: z.custom<ErrorCode>((code) => typeof code === "string"),
-  message: z.string(),
-  hint: z.string(),
-});
+const noteShape = z.object(errorFields);
 
 const UNRECORDED: ErrorJson = {
   code: "IO_ERROR",

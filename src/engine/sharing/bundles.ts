@@ -5,6 +5,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { meansGit } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Arrived, Exported, Outgoing } from "../../model/sharing";
 import { describeDamage } from "../../model/sharing-wording";
 import type { Hash } from "../../model/tree";
@@ -57,7 +58,7 @@ export async function exportBundle(
           throw new CheckpointError(
             "STORE_DAMAGED",
             `There is nothing whole to export, only ${describeDamage(damaged)}.`,
-            "Run `checkpoint verify --repair`, or export another checkpoint.",
+            advise`Run ${{ kind: "repair" }}, or export another checkpoint.`,
           );
         const packer = new Packer(engine, input, activity);
         const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>

@@ -1,6 +1,7 @@
 // Opens a remote with the password that belongs to it.
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import { passwordVariableOf, type RemoteSettings } from "../../model/sharing";
 import { openRemote } from "../../remotes/open-remote";
 import type { Remote } from "../../remotes/remote";
@@ -50,7 +51,7 @@ export async function withRemote<T>(
     throw new CheckpointError(
       error.code,
       error.message,
-      `Check the user's rights, and put the password in ${own} or run "Checkpoint: Set Remote Password" in the editor.`,
+      advise`Check the user's rights, and give the password with ${{ kind: "setPassword", remote: name, variable: own }}.`,
     );
   }
 }

@@ -1,7 +1,7 @@
 // Fetches from remotes what damaged checkpoints have lost. An object is named by its bytes, so any remote's copy will do.
 // A remote is asked only for what its own records name: ours also name what is withheld, and a question would give it away.
 import type { Activity } from "../../model/activity";
-import { hasCode } from "../../model/errors";
+import { hasCode, withoutRemedies } from "../../model/errors";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome, plural } from "../../model/wording";
 import type { CheckpointRecord } from "../../store/journal/records";
@@ -61,7 +61,7 @@ export async function healFromRemotes(
     } catch (error) {
       if (!hasCode(error, "REMOTE_UNAVAILABLE", "REMOTE_DENIED", "REMOTE_TOO_NEW", "INCOMING_REFUSED"))
         throw error;
-      said.push(`Nothing could be fetched from "${settings.name}". ${error.message} ${error.hint}`);
+      said.push(`Nothing could be fetched from "${settings.name}". ${withoutRemedies(error)}`);
     }
   }
   return said;

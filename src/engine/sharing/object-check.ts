@@ -4,6 +4,7 @@ import type { Activity } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { INCOMING_LIMITS as LIMITS, pastLimit, refused } from "../../model/incoming";
 import { joinPath } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import { isContent, treeOf, type ContentEntry, type Hash, type Tree } from "../../model/tree";
 import { clip, formatBytes, formatCount } from "../../model/wording";
 import { readConfig } from "../../store/directory/config-file";
@@ -156,7 +157,7 @@ export class ObjectCheck {
     if (counts.fileCount > this.config.maxFiles)
       throw refused(
         `it has more than ${formatCount(this.config.maxFiles)} files`,
-        "If it is genuine, raise the limit with `checkpoint config maxFiles N`.",
+        advise`If it is genuine, raise the limit with ${{ kind: "changeSetting", key: "maxFiles", value: "N" }}.`,
       );
     this.trees.set(hash, counts);
     this.cargo.push({ hash, base, isMetadata: true });
@@ -176,7 +177,7 @@ export class ObjectCheck {
     if (size > this.config.maxFileSize)
       throw refused(
         `${path} is ${formatBytes(size)}, over this folder's limit of ${formatBytes(this.config.maxFileSize)}`,
-        "If it is genuine, raise the limit with `checkpoint config maxFileSize SIZE`.",
+        advise`If it is genuine, raise the limit with ${{ kind: "changeSetting", key: "maxFileSize", value: "SIZE" }}.`,
       );
     await this.content(path, { hash, size, base: was?.hash });
   }

@@ -1,7 +1,9 @@
 // Adds what is whole on a remote. A checkpoint that the remote has lost a part of is named, and waits for a push to mend it.
 import { threadFilter } from "../../history/thread-pattern";
 import type { Activity } from "../../model/activity";
+import { warning } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { ArrivedThread, DamagedCheckpoint, Pulled, RemoteSettings } from "../../model/sharing";
 import { describeDamage } from "../../model/sharing-wording";
@@ -159,9 +161,10 @@ async function reportDamage(
   const report = { damaged: damaged.map(({ id }) => id), whole: new Set<string>() };
   const wayOut = (await changeDamageReport(remote, listed, report))
     ? "The next push from a folder that has them mends the remote."
-    : "That could not be noted on the remote, so ask whoever has them to run `checkpoint push --check`.";
-  return {
-    code: "REMOTE_DAMAGED",
-    message: `Not everything arrived: the remote "${name}" has ${describeDamage(damaged)}. ${wayOut} Then pull again.`,
-  };
+    : advise`That could not be noted on the remote, so ask whoever has them to run ${{ kind: "mendRemote", remote: name, isElsewhere: true }}.`;
+  return warning(
+    "REMOTE_DAMAGED",
+    `Not everything arrived: the remote "${name}" has ${describeDamage(damaged)}.`,
+    advise`${wayOut} Then pull again.`,
+  );
 }

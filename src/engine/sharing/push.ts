@@ -1,8 +1,9 @@
 // Sends objects first and lists checkpoints last. The remote is asked each time what it lacks, and is read back to find
 // what it has lost.
 import type { Activity } from "../../model/activity";
-import { CheckpointError, hasCode } from "../../model/errors";
+import { CheckpointError, hasCode, warning } from "../../model/errors";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { Pushed, RemoteSettings } from "../../model/sharing";
 import { describeDamage, describeUnsent } from "../../model/sharing-wording";
@@ -67,7 +68,7 @@ export async function push(
     throw new CheckpointError(
       "CONFIRMATION_REQUIRED",
       `Nobody has yet agreed to what a push to "${name}" holds.`,
-      `Run \`checkpoint push ${name}\`, which shows it first.`,
+      advise`Run ${{ kind: "push", remote: name }}, which shows it first.`,
     );
   const result: Pushed = {
     remote: name,
@@ -181,7 +182,7 @@ class Push {
     const presence = await this.remote.presence();
     const loss = lossOf(settings, health, presence, listed);
     if (loss && presence !== "present")
-      throw new CheckpointError("CONFIRMATION_REQUIRED", loss.message, loss.hint, { cause: loss.code });
+      throw new CheckpointError("CONFIRMATION_REQUIRED", loss.message, loss.advice, { cause: loss.code });
     const { length } = unlistedAmong(settings, health, chosen, listed);
     if (!loss && length === 0) return [];
     const cause =
@@ -238,10 +239,13 @@ class Push {
     if (suspects.size > 0) await changeDamageReport(remote, listed, { damaged: [], whole });
     result.damaged = [...damaged.values()];
     if (damaged.size > 0)
-      result.warnings.push({
-        code: "REMOTE_DAMAGED",
-        message: `The remote "${settings.name}" still has ${describeDamage(result.damaged)}, since the store here is damaged too. Run \`checkpoint verify --repair\`, then push again.`,
-      });
+      result.warnings.push(
+        warning(
+          "REMOTE_DAMAGED",
+          `The remote "${settings.name}" still has ${describeDamage(result.damaged)}, since the store here is damaged too.`,
+          advise`Run ${{ kind: "repair" }}, then push again.`,
+        ),
+      );
     await noteHealth(engine.store, settings, activity, (old) => ({
       damage: damageAfter(old, listed, new Set(ids), result.damaged),
       checkedAt: full ? now : (old.checkedAt ?? now),

@@ -2,7 +2,8 @@
 // lost its history. A few of the checkpoints that it listed are remembered, and it is lost when it lists none of them.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
-import { CheckpointError, toCheckpointError } from "../../model/errors";
+import { adviceOf, CheckpointError, hinting, toCheckpointError, warning } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import {
   isFaultOfRemote,
@@ -58,9 +59,13 @@ export async function notingFailure<T>(
   try {
     return await work();
   } catch (error) {
-    const { code, message, hint, data } = toCheckpointError(error);
+    const { code, message, advice, data } = toCheckpointError(error);
     // A push that asks before it starts a lost remote afresh has found that loss.
-    const found = { code: data?.cause === "REMOTE_LOST" ? data.cause : code, message, hint } as const;
+    const found = {
+      code: data?.cause === "REMOTE_LOST" ? data.cause : code,
+      message,
+      ...hinting(advice),
+    } as const;
     const isOfRemote = isFaultOfRemote(error) || found.code === "REMOTE_LOST";
     const field = call === "read" || (isOfRemote && !call.isWriting) ? "readFailure" : "failure";
     if (call === "read" ? isOfRemote : code !== "CANCELLED")
@@ -99,16 +104,18 @@ export function damageError(
   return {
     code: "REMOTE_DAMAGED",
     message: `The remote "${name}" has ${describeDamage(damaged)}.`,
-    hint: `To mend it, run \`checkpoint push ${name} --check\` in a folder that has them.`,
+    ...hinting(advise`To mend it, run ${{ kind: "mendRemote", remote: name }} in a folder that has them.`),
   };
 }
 
 /** A server that is down is no news, but a remote that has lost history is. */
 export function remoteWarnings(store: Store): Warning[] {
   return readAllHealth(store).flatMap((health) => {
-    const { code, message, hint } = failureOf(health) ?? {};
+    const failure = failureOf(health);
+    if (!failure) return [];
+    const { code, message } = failure;
     const isNews = code === "REMOTE_LOST" || code === "REMOTE_DAMAGED" || code === "REMOTE_UNRELATED";
-    return isNews ? [{ code, message: `${message} ${hint}` }] : [];
+    return isNews ? [warning(code, message, adviceOf(failure))] : [];
   });
 }
 
@@ -149,7 +156,7 @@ export function lossOf(
   return new CheckpointError(
     "REMOTE_LOST",
     `The remote "${name}" lists none of the checkpoints that it held when it was last used: it was ${how}.`,
-    `To fill it again, run \`checkpoint push ${name}\` where the history is. To stop using it, run \`checkpoint remote remove ${name}\`.`,
+    advise`To fill it again, run ${{ kind: "push", remote: name }} where the history is. To stop using it, run ${{ kind: "removeRemote", remote: name }}.`,
   );
 }
 
@@ -159,7 +166,7 @@ export function notThere({ name, url }: RemoteSettings, presence: Presence): Che
   return new CheckpointError(
     "REMOTE_LOST",
     `The remote "${name}" is not there: ${directory} ${state}. It may have been deleted or moved, or its disk is not mounted.`,
-    `Check the path and the disk. To start the remote afresh there, run \`checkpoint push ${name}\` where the history is.`,
+    advise`Check the path and the disk. To start the remote afresh there, run ${{ kind: "push", remote: name }} where the history is.`,
   );
 }
 

@@ -3,6 +3,7 @@
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import { comparePaths } from "../../model/paths";
+import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { RemoteSettings } from "../../model/sharing";
 import { isContent, type Hash, type Tree } from "../../model/tree";
@@ -67,7 +68,7 @@ export async function requireSameProject(
   throw new CheckpointError(
     "REMOTE_UNRELATED",
     message,
-    `${separate} If it is this project after all, run \`checkpoint remote set ${name} --same-project\`.`,
+    advise`${separate} If it is this project after all, say so with ${{ kind: "acceptRemote", remote: name }}.`,
   );
 }
 

@@ -68,7 +68,7 @@ export async function namingRefusals<T>(subject: string, work: () => Promise<T>)
   } catch (error) {
     // A backend's own refusal is a whole sentence already.
     if (!hasCode(error, "INCOMING_REFUSED") || error.message.endsWith(".")) throw error;
-    throw refused(`${subject} was refused, and nothing was added: ${error.message}.`, error.hint);
+    throw refused(`${subject} was refused, and nothing was added: ${error.message}.`, error.advice);
   }
 }
 

@@ -3,6 +3,7 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { Thread } from "../../model/travel";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Transaction } from "../../store/journal/transaction";
@@ -127,7 +128,7 @@ function changeThread<T>(
     throw new CheckpointError(
       "NOTHING_TO_DO",
       "This folder has no history yet.",
-      "Run `checkpoint save` first.",
+      advise`Run ${{ kind: "save" }} first.`,
     );
   return engine.inTurn(activity, () =>
     store.transact(activity, async ({ commit }) => {

@@ -7,6 +7,7 @@ import type { Activity } from "../../model/activity";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
 import type { BlameLine } from "../../model/travel";
 import { isContent, type Hash } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
@@ -179,7 +180,7 @@ function liveText({ fs, folder }: Engine, path: string): string {
   throw new CheckpointError(
     "INVALID_INPUT",
     `${path} ${why}, so its lines cannot be followed.`,
-    "`checkpoint list --path` lists the checkpoints that changed it.",
+    advise`${{ kind: "fileHistory", path }} lists the checkpoints that changed it.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CheckpointError, isMissing } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
+import { advise } from "../../model/remedy";
 import { hashOf } from "../../store/encoding/hashing";
 
 export function userHome(environment: NodeJS.ProcessEnv): string {
@@ -56,7 +57,7 @@ export function requireProjectFolder(fs: FileSystem, folder: string, environment
     throw new CheckpointError(
       "FOLDER_REFUSED",
       `${folder} ${why}, which is too much to save.`,
-      "Open a project's own folder, or name one with `checkpoint -C DIR`.",
+      advise`Choose a project's own folder with ${{ kind: "chooseFolder" }}.`,
     );
   }
   if (fs.stat(folder)?.isDirectory() === false) {

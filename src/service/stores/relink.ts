@@ -94,9 +94,7 @@ async function settingsToKeep(
   } catch (error) {
     // Relinking is the way out of a store that cannot be read.
     if (hasCode(error, "CANCELLED") || !(error instanceof CheckpointError || systemCode(error))) throw error;
-    onNotice(
-      `The folder's settings were not carried over, so check \`checkpoint config\`. ${messageOf(error)}`,
-    );
+    onNotice(`The folder's settings were not carried over, so check them. ${messageOf(error)}`);
     return {};
   }
 }

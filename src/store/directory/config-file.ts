@@ -1,7 +1,7 @@
 import { parse as parseJsonc, type ParseError } from "jsonc-parser";
 import { DEFAULT_CONFIG, type Config } from "../../model/config";
 import { fromConfigFile, toConfigFile } from "../../model/config-values";
-import { CheckpointError, hasCode } from "../../model/errors";
+import { CheckpointError, hasCode, withoutRemedies } from "../../model/errors";
 import { readFileIfPresent, type FileSystem } from "../../model/file-system";
 import { decodeText } from "../../model/decode-text";
 import type { Store } from "../store";
@@ -30,7 +30,7 @@ export function readConfigFile(fs: FileSystem, path: string): Partial<Config> {
     return fromConfigFile(json);
   } catch (error) {
     if (!hasCode(error, "INVALID_INPUT")) throw error;
-    throw unreadable(`${error.message} ${error.hint}`);
+    throw unreadable(withoutRemedies(error));
   }
 }
 

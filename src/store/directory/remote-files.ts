@@ -1,11 +1,11 @@
 // The remotes of a folder, and how calls to each have gone. They are in the store, out of the workspace's reach.
 import * as z from "zod";
-import { CheckpointError, type ErrorJson } from "../../model/errors";
+import { CheckpointError } from "../../model/errors";
 import { readFileIfPresent } from "../../model/file-system";
 import type { RemoteFailure, RemoteSettings } from "../../model/sharing";
 import { remoteName } from "../../model/sharing-operations";
 import type { Store } from "../store";
-import { countShape, parseStored, shapeOf } from "../encoding/stored-json";
+import { countShape, errorFields, parseStored, shapeOf } from "../encoding/stored-json";
 import { readDisposable, replaceJsonFile, writeDisposable } from "../disk/whole-files";
 
 const remotesShape = z.array(
@@ -45,7 +45,7 @@ export function writeRemotes(store: Store, remotes: RemoteSettings[]): void {
 }
 
 const failureShape: z.ZodType<RemoteFailure | null> = z
-  .object({ code: z.custom<ErrorJson["code"]>(), message: z.string(), hint: z.string(), since: z.string() })
+  .object({ ...errorFields, since: z.string() })
   .nullable();
 
 const healthShape = z.object({

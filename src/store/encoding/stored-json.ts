@@ -2,7 +2,9 @@
 // on reading. They test types alone, and let unknown fields through.
 import * as z from "zod";
 import type { Change, UnsavedText } from "../../model/checkpoint";
+import { adviceOf, type ErrorCode } from "../../model/errors";
 import { isSafePath } from "../../model/paths";
+import type { Advice } from "../../model/remedy";
 import type { Edit, Hash, PathState } from "../../model/tree";
 import { TASK_STATUSES, type GateSnapshot, type Step } from "../../model/session-state";
 import type { Check, Gate, ProjectPlan } from "../../model/workflow";
@@ -33,6 +35,16 @@ export const hashShape: z.ZodType<Hash> = z.string().regex(/^[0-9a-f]{64}$/);
 export const countShape = z.int().min(0);
 export const textOrNull = z.string().nullable();
 export const timeShape = z.string().refine((time) => !Number.isNaN(Date.parse(time)));
+
+/** A stored error. Its remedies may be ones that only a later version knows, which `adviceOf` allows for. */
+export const errorFields = {
+  code: z.custom<ErrorCode>((code) => typeof code === "string"),
+  message: z.string(),
+  hint: z.string(),
+  advice: z.array(z.union([z.string(), z.object({ kind: z.string() })])).optional() as z.ZodType<
+    Advice | undefined
+  >,
+};
 
 const mode = countShape.max(0o7777);
 const pathState: z.ZodType<PathState> = z.discriminatedUnion("kind", [

@@ -24,6 +24,7 @@ export const MIRRORED_SETTINGS = [
   "riskyCommands",
   "checkCommands",
   "maxFileSize",
+  "maxFiles",
   "agents.prompts",
   "agents.transcripts",
   "agents.writeTools",

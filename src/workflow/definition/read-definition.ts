@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Node } from "jsonc-parser";
 import { LRUCache } from "lru-cache";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, withoutRemedies } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { isSafePath } from "../../model/paths";
 import { WORKFLOW_FILE, type WorkflowDefinition } from "../../model/workflow";
@@ -29,7 +29,7 @@ export function readDefinition(fs: FileSystem, folder: string): WorkflowDefiniti
       return read();
     } catch (error) {
       if (!(error instanceof CheckpointError)) throw error;
-      problems.push({ ...place, message: `${error.message} ${error.hint}` });
+      problems.push({ ...place, message: withoutRemedies(error) });
       return null;
     }
   };
