@@ -23,7 +23,7 @@ const floors = {
   service: ["stores", "socket", "tasks", "clients", "automation", "warm", "library"],
   store: ["encoding", "disk", "packs", "(objects|journal|directory|purge|catalog|compaction)"],
 };
-const looseFiles = ["engine/engine", "engine/dispatch", "service/client", "store/store"];
+const looseFiles = ["engine/engine", "service/client", "store/store"];
 
 const inside = (...layers) => `^src/(${layers.join("|")})/`;
 const rule = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });

@@ -14,24 +14,25 @@ import {
 import { isDeepStrictEqual } from "node:util";
 import { CheckpointError } from "../model/errors";
 import type { GraphStep } from "../model/graph";
-import type { WriteOptions } from "../model/library";
+import type { OpenOptions, WriteOptions } from "../model/library";
 import type { Outcome } from "../model/results";
-import { checkOptionNames, EmbeddedClient, workspaceOver } from "../service/library/embedded";
+import {
+  checkOpenOptions,
+  checkOptionNames,
+  EmbeddedClient,
+  workspaceOver,
+} from "../service/library/embedded";
 import { addressIn, configOf, requireThread } from "./address";
 import { StepCodec } from "./step-codec";
 
-export interface WorkspaceSaverOptions {
+export interface WorkspaceSaverOptions extends OpenOptions {
   /** It may be left out only with a store in memory, which then saves no files. */
   folder?: string;
   /** Whether each step also saves the folder's files. By default it does. */
   files?: boolean;
-  /** With `memory`, the history lasts as long as this object, and nothing of it is on disk. */
-  store?: "disk" | "memory";
   /** Keep about this many steps of each thread, and whatever they are rebuilt from. */
   keepLatest?: number;
   serde?: SerializerProtocol;
-  /** Told of failures that the engine worked around. By default they are process warnings. */
-  onNotice?: (message: string) => void;
 }
 
 /** Freeing space reads the whole store, so `keepLatest` is applied once in at least this many steps. */
@@ -46,7 +47,7 @@ export class WorkspaceSaver extends BaseCheckpointSaver {
   #stepsSinceTrim = 0;
 
   constructor(options: WorkspaceSaverOptions = {}) {
-    checkOptionNames(options, ["folder", "files", "store", "keepLatest", "serde", "onNotice"]);
+    checkOpenOptions(options, ["folder", "files", "keepLatest", "serde"]);
     const { folder, files = folder !== undefined, store, keepLatest, serde, onNotice } = options;
     super(serde);
     if (keepLatest !== undefined && !(Number.isInteger(keepLatest) && keepLatest > 0))

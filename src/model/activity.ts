@@ -33,7 +33,7 @@ const SLICE_MS = 50;
 export class Activity {
   private nextPause = performance.now() + SLICE_MS;
 
-  constructor(private readonly options: CallOptions = {}) {}
+  constructor(readonly options: CallOptions = {}) {}
 
   get signal(): AbortSignal | undefined {
     return this.options.signal;

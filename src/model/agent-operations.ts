@@ -11,6 +11,7 @@ export const agentOperations = {
     description: "Take in one event from an agent's hook. `context` is what the agent should be told.",
     input: agentEventSchema,
     writes: "store",
+    store: "create",
   }),
   noteHookFailure: returning<{ isNoted: boolean }>()({
     description: "Note that a hook failed, so that it shows until one saves again. It takes no lock.",

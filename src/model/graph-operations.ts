@@ -41,6 +41,7 @@ export const graphOperations = {
       files: z.boolean(),
     }),
     writes: "store",
+    store: "create",
   }),
   putGraphWrites: returning<{ count: number }>()({
     description: "Record a task's writes to a step, which need not have been saved yet.",
@@ -51,6 +52,7 @@ export const graphOperations = {
       writes: z.array(z.object({ index: z.int(), channel: name, value: serialized })),
     }),
     writes: "store",
+    store: "create",
   }),
   graphStep: returning<{ step: GraphStep | null }>()({
     description:

@@ -5,17 +5,35 @@ import { folderPath } from "./path-schema";
 /** What an operation may change. One that writes to the folder writes to the store as well. */
 export type Writes = "nothing" | "store" | "folder";
 
-export interface Operation<Input extends z.ZodType = z.ZodType, Output = unknown> {
+/** What must be done with the folder's store before an operation runs. */
+export type StoreNeed =
+  | "read" // Bring it up to date. A folder without one has an empty history.
+  | "create" // The same, but make one if there is none. If looking did, a stray `list` would claim every project beneath it.
+  | "find" // Only find it. The operation reads or makes it later, or must work when it cannot be read.
+  | "none"; // Nothing: the operation is about the registry of stores.
+
+export interface Operation<
+  Input extends z.ZodType = z.ZodType,
+  Output = unknown,
+  Need extends StoreNeed = StoreNeed,
+> {
   description: string;
   input: Input;
   writes: Writes;
+  /** By default `read`. */
+  store?: Need;
+  /** It connects to a remote, which an untrusted workspace may not. */
+  callsRemote?: true;
+  /** The library hands it to an editor that has the folder open, as it does each write to the folder. */
+  prefersEditor?: true;
   /** Never set: it only carries the type. */
   output?: Output;
 }
 
 export function returning<Output>() {
-  return <Input extends z.ZodType>(declaration: Operation<Input, Output>): Operation<Input, Output> =>
-    declaration;
+  return <Input extends z.ZodType, Need extends StoreNeed = "read">(
+    declaration: Operation<Input, Output, Need>,
+  ): Operation<Input, Output, NoInfer<Need>> => declaration;
 }
 
 export const ref = z.string().min(1, "must not be empty");

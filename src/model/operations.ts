@@ -45,6 +45,8 @@ export const operations = {
       group,
     }),
     writes: "store",
+    store: "create",
+    prefersEditor: true,
   }),
   list: returning<Checkpoint[]>()({
     description: "List checkpoints, newest first: those of the current thread unless told otherwise.",
@@ -143,7 +145,7 @@ export const operations = {
   }),
   pin: returning<Checkpoint>()({
     description: "Pin or unpin a checkpoint. A pinned one cannot be deleted.",
-    input: z.strictObject({ ref, pinned: z.boolean() }),
+    input: z.strictObject({ ref, pinned: z.boolean().default(true) }),
     writes: "store",
   }),
   delete: returning<Checkpoint>()({
@@ -161,17 +163,20 @@ export const operations = {
       "Protect paths that a rule or the size limit leaves out, from the next save on. It is a personal setting.",
     input: z.strictObject({ paths: z.array(path).min(1) }),
     writes: "store",
+    store: "create",
   }),
   markOffered: returning<Config>()({
     description:
       "Note that the user was offered protection for these paths, so that they are not suggested again.",
     input: z.strictObject({ paths: z.array(path) }),
     writes: "store",
+    store: "create",
   }),
   verify: returning<Verification>()({
     description: "Hash everything that the history needs. With `repair`, also rebuild and heal what can be.",
     input: z.strictObject({ repair: z.boolean().default(false), passwords }),
     writes: "store",
+    store: "find",
   }),
   scrub: returning<Scrubbed>()({
     description: "Read the next part of the store back, and mend any damage from the folder.",
@@ -188,17 +193,20 @@ export const operations = {
       "Check quickly that the folder is protected. It answers even when the store cannot be opened.",
     input: z.strictObject({ passwords }),
     writes: "nothing",
+    store: "none",
   }),
   orphans: returning<Orphan[]>()({
     description: "List the histories whose folders have gone, those most likely to be this folder's first.",
     input: z.strictObject({}),
     writes: "nothing",
+    store: "none",
   }),
   relink: returning<Relinked>()({
     description:
       "Give this folder the history of the absolute path `from`. With null, start an empty one. The history it had is kept.",
     input: z.strictObject({ from: z.string().min(1).nullable() }),
     writes: "store",
+    store: "none",
   }),
   getConfig: returning<Config>()({
     description: "Read the folder's settings.",
@@ -210,6 +218,7 @@ export const operations = {
       "Change one setting. The value is as a person types it, such as `20MB`; null puts the default back.",
     input: z.strictObject({ key: z.string(), value: z.string().nullable() }),
     writes: "store",
+    store: "find",
   }),
 };
 

@@ -59,6 +59,7 @@ export const sharingOperations = {
       "Add a directory, a PostgreSQL database or a Redis server as a remote. It is not called yet.",
     input: z.strictObject({ name: remoteName, url: z.string().max(2000), ...remoteChoices }),
     writes: "store",
+    store: "find",
   }),
   changeRemote: returning<RemoteStatus>()({
     description: "Change what is sent to a remote, or with `approved`, agree to what `previewPush` showed.",
@@ -85,16 +86,19 @@ export const sharingOperations = {
       check: z.enum(["all", "small", "due"]).default("small"),
     }),
     writes: "nothing",
+    callsRemote: true,
   }),
   pull: returning<Pulled>()({
     description: "Add a remote's whole checkpoints to the history, and name the damaged ones.",
     input: z.strictObject({ name, passwords }),
     writes: "store",
+    callsRemote: true,
   }),
   probeRemote: returning<{ checkpoints: number }>()({
     description:
       "Call a remote, and count the checkpoints that it lists. It fails if the remote is not healthy.",
     input: z.strictObject({ name, passwords }),
     writes: "nothing",
+    callsRemote: true,
   }),
 };

@@ -39,10 +39,12 @@ export const storageOperations = {
     description: "List all of the user's stores, the largest first.",
     input: z.strictObject({}),
     writes: "nothing",
+    store: "none",
   }),
   removeStore: returning<StoreUse>()({
     description: "Delete the whole history of a folder that no longer exists, given by its absolute path.",
     input: z.strictObject({ folder: z.string().min(1) }),
     writes: "store",
+    store: "none",
   }),
 };

@@ -91,6 +91,7 @@ export const travelOperations = {
       ...write,
     }),
     writes: "folder",
+    store: "find",
   }),
   switchThread: returning<Outcome>()({
     description: "Put the folder on another thread. Work that is not saved stays on the one that is left.",
@@ -106,6 +107,7 @@ export const travelOperations = {
       ...write,
     }),
     writes: "folder",
+    store: "find",
   }),
   renameThread: returning<Thread>()({
     description: "Rename a thread.",

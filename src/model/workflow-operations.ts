@@ -15,26 +15,31 @@ export const workflowOperations = {
       "Move to a workflow phase and save a `phase` checkpoint. A gated phase needs approval first.",
     input: z.strictObject({ phase: line }),
     writes: "store",
+    store: "create",
   }),
   setStep: returning<SessionState>()({
     description: "Say which step of how many the work is at, or with null, that it is at none.",
     input: z.strictObject({ step: step.nullable() }),
     writes: "store",
+    store: "create",
   }),
   decide: returning<SessionState>()({
     description: "Add a decision to the session's history of them.",
     input: z.strictObject({ text: prose }),
     writes: "store",
+    store: "create",
   }),
   setChannel: returning<SessionState>()({
     description: "Put a value into a channel, through its reducer unless `replace` is set.",
     input: z.strictObject({ name: line, value: jsonValue, replace: z.boolean().default(false) }),
     writes: "store",
+    store: "create",
   }),
   clearChannel: returning<SessionState>()({
     description: "Remove a channel's value, so that it reads as its default.",
     input: z.strictObject({ name: line }),
     writes: "store",
+    store: "create",
   }),
   editSession: returning<SessionState>()({
     description: "Replace fields of the active agent's context, or the list of decisions.",
@@ -43,6 +48,7 @@ export const workflowOperations = {
       decisions: contextSchema.shape.workflow.unwrap().shape.decisions,
     }),
     writes: "store",
+    store: "create",
   }),
   followPlan: returning<{ isFollowed: boolean }>()({
     description: "Bring the phase, step and tasks up to date with the project's own spec and task files.",
@@ -54,6 +60,7 @@ export const workflowOperations = {
       "Save a checkpoint and ask for a person's approval. With `phase`, approving moves to that phase.",
     input: z.strictObject({ text: prose, phase: line.optional() }),
     writes: "store",
+    store: "create",
   }),
   gate: returning<{ gate: Gate | null }>()({
     description:
@@ -76,6 +83,7 @@ export const workflowOperations = {
     description: "Save, make another agent the active one, and give the brief for it.",
     input: z.strictObject({ agent: line, note: prose.optional() }),
     writes: "store",
+    store: "create",
   }),
   commandStarted: returning<{ run: CommandRun; saved: SaveResult } | { run: null }>()({
     description: "Save at the start of a command. `run` is null when the command is of no interest.",
@@ -90,6 +98,7 @@ export const workflowOperations = {
       check: z.boolean().default(false),
     }),
     writes: "store",
+    store: "create",
   }),
   commandEnded: returning<SaveResult & { check: Check | null }>()({
     description: "Save at the end of a command, and record its result if it was a test or a build.",
@@ -99,5 +108,6 @@ export const workflowOperations = {
       endedAt: z.number().min(0).max(8e15),
     }),
     writes: "store",
+    store: "create",
   }),
 };

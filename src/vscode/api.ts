@@ -4,6 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import type * as vscode from "vscode";
 import { CheckpointError } from "../model/errors";
 import type { OpenWorkspace } from "../model/library";
+import { operations } from "../model/operations";
 import { checkOpenOptions, workspaceOver, type WatchedClient } from "../service/library/workspace";
 import type { Folders } from "./folders/folders";
 import type { TrackedFolder } from "./folders/tracked-folder";
@@ -49,7 +50,7 @@ function borrow(folders: Folders, folder: TrackedFolder): WatchedClient {
     async call(name, input, options) {
       if (isClosed || !folders.all.includes(folder))
         throw new CheckpointError("ENGINE_STOPPED", "It has been closed.", "Open the folder again.");
-      if (name === "push" || name === "pull") requireTrustForRemotes();
+      if (operations[name].callsRemote) requireTrustForRemotes();
       return folder.call(name, input, options);
     },
     onChange(listener) {

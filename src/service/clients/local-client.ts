@@ -1,37 +1,21 @@
 import { join } from "node:path";
-import { dispatch } from "../../engine/dispatch";
 import { Engine, type EngineOptions } from "../../engine/engine";
-import { importBundle } from "../../engine/sharing/bundles";
-import { checkRemoteUrl } from "../../engine/sharing/remotes";
-import { forget } from "../../engine/upkeep/forget";
 import { isBisecting } from "../../engine/lookup/lease";
 import { Activity, type CallOptions } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
-import { parseSetting } from "../../model/config-values";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
-import {
-  operations,
-  type InputOf,
-  type OperationName,
-  type OutputOf,
-  type ParsedInputOf,
-} from "../../model/operations";
+import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
 import { parseOrExplain } from "../../model/parse-input";
-import type { Outcome, Overview } from "../../model/results";
-import type { Forgotten } from "../../model/storage";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { builtScript } from "./built-scripts";
 import type { FolderClient } from "../client";
-import { doctor } from "../tasks/doctor";
-import { findStore, movedWarnings } from "../stores/find-store";
+import { findStore } from "../stores/find-store";
 import { checkpointHome, realPathOf, requireProjectFolder } from "../stores/places";
 import { Registry } from "../stores/registry";
-import { relatedStores } from "../stores/related-stores";
-import { catchUpWithSide, forkInto } from "../tasks/side-folder";
 import { Windows } from "../socket/windows";
-import { listStores, removeStore } from "../stores/stores";
-import { listOrphans, relink, type Place } from "../stores/relink";
+import type { Place } from "../stores/relink";
+import { handlers, type Handler, type Host } from "./handlers";
 
 export interface LocalOptions {
   folder: string;
@@ -44,28 +28,6 @@ export interface LocalOptions {
   fs?: FileSystem;
   migrations?: EngineOptions["migrations"];
 }
-
-/** Only these register a folder. If looking did too, a stray `list` would claim every project beneath it. */
-const CREATES_STORE: readonly OperationName[] = [
-  "save",
-  "setPhase",
-  "setStep",
-  "decide",
-  "setChannel",
-  "clearChannel",
-  "editSession",
-  "requestGate",
-  "handoff",
-  "agentEvent",
-  "commandStarted",
-  "commandEnded",
-  "setConfig",
-  "include",
-  "markOffered",
-  "putGraphStep",
-  "putGraphWrites",
-  "addRemote",
-];
 
 /** A folder's engine in this thread. It asks the registry at each call, so it follows a store that moves. */
 export class LocalClient implements FolderClient {
@@ -134,40 +96,23 @@ export class LocalClient implements FolderClient {
         "Update Checkpoint.",
       );
     }
-    const parsed: unknown = parseOrExplain(operations[name].input, input, "input");
+    const { input: schema, store = "read" } = operations[name];
+    const parsed: unknown = parseOrExplain(schema, input, "input");
+    const handler = handlers[name] as Handler<Engine | Place, unknown, unknown>;
     const activity = new Activity(options);
-    if (name === "doctor") return doctor(this.place, this, parsed as ParsedInputOf<"doctor">, options);
-    if (name === "orphans") return listOrphans(this.place);
-    if (name === "stores") return listStores(this.place);
-    if (name === "removeStore")
-      return removeStore(this.place, (parsed as ParsedInputOf<"removeStore">).folder, activity);
-    if (name === "relink") return relink(this.place, (parsed as ParsedInputOf<"relink">).from, activity);
-    // A wrong setting must not leave a new store behind.
-    if (name === "setConfig") parseSetting(parsed as ParsedInputOf<"setConfig">);
-    if (name === "addRemote") checkRemoteUrl(this, (parsed as ParsedInputOf<"addRemote">).url);
-
-    const engine = await this.engineFor(name, CREATES_STORE.includes(name), activity);
-    if (name === "importBundle") {
-      const { file } = parsed as ParsedInputOf<"importBundle">;
-      const withStore = (): Promise<Engine> => this.engineFor(name, true, activity);
-      return engine.run(() => importBundle(engine, file, withStore, activity), activity);
-    }
-    if (name === "forget")
-      return engine.run(() => this.forget(engine, parsed as ParsedInputOf<"forget">, activity), activity);
-    const open = (folder: string): LocalClient =>
-      new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined });
-    const folders = { main: this, engine, open };
-    const forking = name === "fork" ? (parsed as ParsedInputOf<"fork">) : undefined;
-    if (forking?.into !== undefined) return forkInto(folders, forking, forking.into, options);
-    const warnings =
-      name === "merge"
-        ? await catchUpWithSide(folders, (parsed as ParsedInputOf<"merge">).name, options)
-        : [];
-    const result = await dispatch(engine, name, parsed as ParsedInputOf<typeof name>, options);
-    if (name === "merge") (result as Outcome).warnings.unshift(...warnings);
-    if (name === "overview" || name === "status")
-      (result as Overview).warnings.push(...movedWarnings(this.place));
-    return result;
+    const host: Host = {
+      place: this.place,
+      main: this,
+      open: (folder) =>
+        new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined }),
+      createStore: () => this.engineFor(name, true, activity),
+      newEngine: (location) => this.newEngine(location),
+    };
+    activity.throwIfCancelled();
+    if (store === "none") return handler(host.place, parsed, activity, host);
+    const engine = await this.engineFor(name, store === "create", activity);
+    const work = (): unknown => handler(engine, parsed, activity, host);
+    return store === "find" ? work() : engine.run(work, activity);
   }
 
   private async engineFor(name: OperationName, create: boolean, activity: Activity): Promise<Engine> {
@@ -197,22 +142,6 @@ export class LocalClient implements FolderClient {
       migrations,
       scanThread: this.options.fs ? undefined : builtScript("scan-thread"),
     });
-  }
-
-  private async forget(
-    engine: Engine,
-    input: ParsedInputOf<"forget">,
-    activity: Activity,
-  ): Promise<Forgotten> {
-    const related = (await relatedStores(this.place, engine, activity)).map(({ store, ...rest }) => ({
-      ...rest,
-      engine: this.newEngine({ path: store, exists: true }),
-    }));
-    try {
-      return await forget(engine, input, activity, related);
-    } finally {
-      for (const each of related) each.engine.close();
-    }
   }
 
   private get place(): Place {

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { join, resolve, sep } from "node:path";
 import type { CallOptions } from "../../model/activity";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
+import type { OpenOptions } from "../../model/library";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
 import { memoryFileSystem } from "../../store/disk/memory-file-system";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
@@ -15,11 +16,9 @@ export { checkOpenOptions, checkOptionNames, workspaceOver } from "./workspace";
 
 const QUIET_BEFORE_CACHES_MS = 5000;
 
-export interface EmbeddedOptions {
+export interface EmbeddedOptions extends OpenOptions {
   /** It may be left out only with a store in memory. */
   folder?: string;
-  store?: "disk" | "memory";
-  onNotice?: (message: string) => void;
 }
 
 /** It holds nothing that keeps a process alive, unless someone listens for changes. */
@@ -71,7 +70,8 @@ export class EmbeddedClient implements FolderClient {
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
     // An editor that has the folder open knows of unsaved text, which a save or a safety checkpoint must hold.
-    const needsEditor = this.isShared && (name === "save" || operations[name].writes === "folder");
+    const { prefersEditor, writes } = operations[name];
+    const needsEditor = this.isShared && (prefersEditor ?? writes === "folder");
     try {
       const warm = needsEditor
         ? await connectWarm(this.folder, { ...process.env, CHECKPOINT_HOME: this.local.registry.home })

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import type { CallOptions } from "../../model/activity";
 import { messageOf } from "../../model/errors";
-import type { Workspace, WriteOptions } from "../../model/library";
+import type { RemoteOptions, Workspace } from "../../model/library";
 import { ref } from "../../model/operation";
-import type { InputOf, OperationName, OutputOf } from "../../model/operations";
+import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
 import { parseOrExplain } from "../../model/parse-input";
 import { passwordsIn } from "../../model/sharing";
 import type { FolderClient } from "../client";
@@ -15,161 +15,152 @@ export interface WatchedClient extends FolderClient {
 
 const callback = z.custom<() => void>((value) => typeof value === "function", "must be a function");
 const flag = z.boolean().optional();
-/** An option whose value the engine checks. */
-const passed = z.unknown().optional();
+const path = z.string().min(1, "must not be empty");
 
-const callShape = {
-  signal: z.instanceof(AbortSignal, { error: "must be an AbortSignal" }).optional(),
-  onProgress: callback.optional(),
-};
-const writeShape = { ...callShape, dryRun: flag };
-const mergeShape = { ...writeShape, markers: passed, keep: passed, take: passed };
-const exportShape = { ...callShape, ref: passed, thread: passed, prompts: passed, ignored: passed };
-const remoteShape = { ...callShape, remote: z.string().optional() };
+/** Operations take these fields too. The library refuses them, so that no program comes to rely on them. */
+const PRIVATE_FIELDS = [
+  "group",
+  "byAgent",
+  "stage",
+  "approved",
+  "restoreUnsaved",
+  "inherited",
+  "branch",
+  "hasCheck",
+  "offset",
+  "length",
+  "ifDue",
+  "check",
+] as const;
 
-type OptionsOf<Method> = Method extends (...args: infer Args) => unknown
-  ? Required<Args> extends [...unknown[], infer Last]
-    ? Last
-    : never
-  : never;
-type Method = Exclude<keyof Workspace, "folder" | "onChange" | "close">;
-
-/** The operations take more fields than these. Those are refused, so that no program comes to rely on them. */
-const SHAPES: { [Name in Method]: Record<keyof OptionsOf<Workspace[Name]>, z.ZodType> } = {
-  save: { ...callShape, label: passed, type: passed, context: passed },
-  setPhase: callShape,
-  list: {
-    ...callShape,
-    thread: passed,
-    all: passed,
-    types: passed,
-    phase: passed,
-    session: passed,
-    search: passed,
-    path: passed,
-    before: passed,
-    limit: passed,
-  },
-  show: callShape,
-  status: callShape,
-  diff: { ...callShape, to: ref.optional(), paths: passed },
-  read: callShape,
-  brief: { ...callShape, ref: passed },
-  restore: { ...writeShape, only: passed, paths: passed },
-  revert: { ...mergeShape, turn: flag, paths: passed },
-  undo: writeShape,
-  redo: writeShape,
-  threads: callShape,
-  fork: {
-    ...writeShape,
-    from: passed,
-    into: z.string().min(1, "must not be empty").optional(),
-    context: passed,
-  },
-  switchThread: writeShape,
-  merge: { ...mergeShape, state: passed },
-  label: callShape,
-  pin: { ...callShape, pinned: passed },
-  delete: callShape,
-  prune: writeShape,
-  previewExport: exportShape,
-  exportBundle: exportShape,
-  importBundle: callShape,
-  push: remoteShape,
-  pull: remoteShape,
-};
-
-/** A program in plain JavaScript has no compiler to tell it of a misspelt option. */
-export function checkOpenOptions(options: unknown): void {
-  parseOrExplain(z.strictObject({ store: passed, onNotice: callback.optional() }), options, "options");
+/** How a method's options differ from its operation's input, which they otherwise follow. */
+interface Differences<Given, Own> {
+  /** Fields of the input that the method fills in. */
+  given?: Given;
+  /** Options that the method reads itself. */
+  own?: Own;
+  /** Its name, if that is not the operation's. */
+  method?: keyof Workspace;
 }
 
-export function checkOptionNames(options: unknown, names: string[]): void {
-  parseOrExplain(z.strictObject(Object.fromEntries(names.map((name) => [name, passed]))), options, "options");
+type OptionName<Input, Given, Own> =
+  | Exclude<string extends keyof Input ? never : keyof Input, keyof Given | (typeof PRIVATE_FIELDS)[number]>
+  | keyof Own
+  | keyof CallOptions
+  | (Required<Input> extends { stage: unknown } ? "dryRun" : never);
+
+/** Fails to compile, with the option's name, when `Workspace` and an operation disagree on what a method takes. */
+type Exactly<Options, Names extends PropertyKey> = {
+  [Name in Exclude<keyof Options, Names> | Exclude<Names, keyof Options>]: never;
+};
+
+/** Options whose values are checked later. */
+function unchecked(names: string[]): z.ZodRawShape {
+  return Object.fromEntries(names.map((name) => [name, z.unknown().optional()]));
+}
+
+/** A program in plain JavaScript has no compiler to tell it of a misspelt option. */
+export function checkOptionNames(options: unknown, names: string[], checked: z.ZodRawShape = {}): void {
+  parseOrExplain(z.strictObject({ ...unchecked(names), ...checked }), options, "options");
+}
+
+export function checkOpenOptions(options: unknown, more: string[] = []): void {
+  checkOptionNames(options, ["store", ...more], { onNotice: callback.optional() });
 }
 
 /** The library's methods on any client. */
 export function workspaceOver(client: WatchedClient): Workspace {
-  function call<Name extends OperationName>(
+  function call<
+    Name extends OperationName,
+    Options extends CallOptions,
+    Given extends Partial<InputOf<Name>> = Record<never, never>,
+    Own extends z.ZodRawShape = Record<never, never>,
+  >(
     name: Name,
-    { signal, onProgress, ...rest }: CallOptions,
-    more: Partial<InputOf<Name>> = {},
+    options: (Options & NoInfer<Exactly<Options, OptionName<InputOf<Name>, Given, Own>>>) | undefined,
+    { given, own, method }: Differences<Given, Own> = {},
   ): Promise<OutputOf<Name>> {
-    const input = { ...rest, ...more } as InputOf<Name>;
-    return client.call(name, input, { signal, onProgress: onProgress && harmless(onProgress) });
-  }
-  function write<Name extends OperationName>(
-    name: Name,
-    { dryRun, ...options }: WriteOptions,
-    more: Partial<InputOf<Name>> = {},
-  ): Promise<OutputOf<Name>> {
-    return call(name, options, { ...more, stage: dryRun ? "preview" : "apply" });
+    const { input: schema, writes } = operations[name];
+    const hidden = [...PRIVATE_FIELDS, ...Object.keys(given ?? {})];
+    const passed = Object.keys(schema.shape).filter((field) => !hidden.includes(field));
+    const shape = z.strictObject({
+      ...unchecked(passed),
+      ...own,
+      ...(writes === "folder" && { dryRun: flag }),
+      signal: z.instanceof(AbortSignal, { error: "must be an AbortSignal" }).optional(),
+      onProgress: callback.optional(),
+    });
+    const { signal, onProgress, ...rest } = parseOrExplain(
+      shape,
+      options === undefined ? {} : options,
+      `options of ${method ?? name}`,
+    );
+    const values: Record<string, unknown> = rest;
+    const input = {
+      ...Object.fromEntries(passed.filter((field) => field in values).map((field) => [field, values[field]])),
+      ...given,
+      ...(writes === "folder" && { stage: values.dryRun ? "preview" : "apply" }),
+    };
+    return client.call(name, input as InputOf<Name>, {
+      signal,
+      onProgress: onProgress && harmless(onProgress),
+    });
   }
   const stored = (ref: string) => ({ kind: "checkpoint", ref }) as const;
+  const remote = (
+    options: RemoteOptions | undefined,
+  ): Differences<{ name?: string; passwords: Record<string, string> }, { remote: z.ZodType }> => ({
+    given: { name: options?.remote, passwords: passwordsIn(process.env) },
+    own: { remote: z.string().optional() },
+  });
 
   return {
     folder: client.folder,
-    save: async (options) => call("save", checked("save", options)),
-    setPhase: async (phase, options) => call("setPhase", checked("setPhase", options), { phase }),
-    list: async (options) => call("list", checked("list", options)),
-    show: async (ref, options) => call("show", checked("show", options), { ref }),
-    status: async (options) => call("status", checked("status", options)),
+    save: async (options) => call("save", options),
+    setPhase: async (phase, options) => call("setPhase", options, { given: { phase } }),
+    list: async (options) => call("list", options),
+    show: async (ref, options) => call("show", options, { given: { ref } }),
+    status: async (options) => call("status", options),
     async diff(from, options) {
-      const { to, ...rest } = checked("diff", options);
-      return call("compare", rest, {
-        from: stored(from),
-        to: to === undefined ? { kind: "folder" } : stored(to),
-      });
+      const to = options?.to === undefined ? ({ kind: "folder" } as const) : stored(options.to);
+      const given = { from: stored(from), to };
+      return call("compare", options, { given, own: { to: ref.optional() }, method: "diff" });
     },
     read: async (ref, path, options) =>
-      new Uint8Array((await call("read", checked("read", options), { side: stored(ref), path })).bytes),
-    brief: async (options) => (await call("brief", checked("brief", options))).text,
-    restore: async (ref, options) => write("restore", checked("restore", options), { ref }),
+      new Uint8Array((await call("read", options, { given: { side: stored(ref), path } })).bytes),
+    brief: async (options) => (await call("brief", options)).text,
+    restore: async (ref, options) => call("restore", options, { given: { ref } }),
     async revert(ref, options) {
-      const { turn, ...rest } = checked("revert", options);
-      return write("revert", rest, { what: { kind: turn ? "turn" : "checkpoint", ref } });
+      const what = { kind: options?.turn ? "turn" : "checkpoint", ref } as const;
+      return call("revert", options, { given: { what }, own: { turn: flag } });
     },
-    undo: async (options) => write("undo", checked("undo", options)),
-    redo: async (options) => write("redo", checked("redo", options)),
-    threads: async (options) => call("threads", checked("threads", options)),
+    undo: async (options) => call("undo", options),
+    redo: async (options) => call("redo", options),
+    threads: async (options) => call("threads", options),
     async fork(name, options) {
-      const { into, ...rest } = checked("fork", options);
-      return write("fork", rest, { name, into: into && resolve(into) });
+      const into = options?.into === undefined ? undefined : absolute(options.into, "into");
+      return call("fork", options, { given: { name, into }, own: { into: path.optional() } });
     },
-    switchThread: async (name, options) => write("switchThread", checked("switchThread", options), { name }),
-    merge: async (name, options) => write("merge", checked("merge", options), { name }),
-    label: async (ref, label, options) => call("label", checked("label", options), { ref, label }),
-    async pin(ref, options) {
-      const { pinned = true, ...rest } = checked("pin", options);
-      return call("pin", rest, { ref, pinned });
-    },
-    delete: async (ref, options) => call("delete", checked("delete", options), { ref }),
-    prune: async (options) => call("prune", checked("prune", options)),
-    previewExport: async (options) => call("previewExport", checked("previewExport", options)),
+    switchThread: async (name, options) => call("switchThread", options, { given: { name } }),
+    merge: async (name, options) => call("merge", options, { given: { name } }),
+    label: async (ref, label, options) => call("label", options, { given: { ref, label } }),
+    pin: async (ref, options) => call("pin", options, { given: { ref } }),
+    delete: async (ref, options) => call("delete", options, { given: { ref } }),
+    prune: async (options) => call("prune", options),
+    previewExport: async (options) => call("previewExport", options),
     exportBundle: async (file, options) =>
-      call("exportBundle", checked("exportBundle", options), { file: absolute(file) }),
+      call("exportBundle", options, { given: { file: absolute(file, "file") } }),
     importBundle: async (file, options) =>
-      call("importBundle", checked("importBundle", options), { file: absolute(file) }),
-    async push(options) {
-      const { remote, ...rest } = checked("push", options);
-      return call("push", rest, { name: remote, passwords: passwordsIn(process.env) });
-    },
-    async pull(options) {
-      const { remote, ...rest } = checked("pull", options);
-      return call("pull", rest, { name: remote, passwords: passwordsIn(process.env) });
-    },
+      call("importBundle", options, { given: { file: absolute(file, "file") } }),
+    push: async (options) => call("push", options, remote(options)),
+    pull: async (options) => call("pull", options, remote(options)),
     onChange: (listener) => client.onChange(parseOrExplain(callback, listener, "listener")),
     close: () => client.close(),
   };
 }
 
-function checked<Options extends CallOptions>(method: Method, options: Options = {} as Options): Options {
-  parseOrExplain(z.strictObject(SHAPES[method]), options, `options of ${method}`);
-  return options;
-}
-
-function absolute(file: unknown): string {
-  return resolve(parseOrExplain(z.string().min(1, "must not be empty"), file, "file"));
+function absolute(value: unknown, what: string): string {
+  return resolve(parseOrExplain(path, value, what));
 }
 
 /** A fault in a progress display must not stop a restore half way. */

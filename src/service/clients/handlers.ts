@@ -1,0 +1,234 @@
+// The function that carries out each operation.
+import type { Activity } from "../../model/activity";
+import { parseSetting } from "../../model/config-values";
+import type { OperationName, operations, OutputOf, ParsedInputOf } from "../../model/operations";
+import type { Overview } from "../../model/results";
+import type { Forgotten } from "../../model/storage";
+import { forget } from "../../engine/upkeep/forget";
+import { deleteCheckpoint, label, pin } from "../../engine/record/annotate";
+import { compare } from "../../engine/view/comparison";
+import { getConfig } from "../../engine/record/config";
+import { setConfig } from "../../engine/upkeep/lowered-limits";
+import { countLines } from "../../engine/view/count-lines";
+import { coverage, include, markOffered } from "../../engine/record/coverage";
+import { diffFile } from "../../engine/view/diff-file";
+import type { Engine } from "../../engine/engine";
+import { list } from "../../engine/view/list";
+import { overview } from "../../engine/status/overview";
+import { patch } from "../../engine/view/patch";
+import { restore } from "../../engine/travel/restore";
+import { save } from "../../engine/record/save";
+import { brief, handoff } from "../../engine/status/brief";
+import { commandEnded, commandStarted } from "../../engine/record/commands";
+import { answerGate, gate, requestGate } from "../../engine/record/gate";
+import {
+  clearChannel,
+  decide,
+  editSession,
+  followPlan,
+  setChannel,
+  setPhase,
+  setStep,
+} from "../../engine/record/state";
+import { show } from "../../engine/view/show";
+import { read } from "../../engine/view/side-reader";
+import { status } from "../../engine/status/status";
+import { continueRestore, redo, undo } from "../../engine/travel/undo";
+import { scrub, spotCheck } from "../../engine/verify/scrub";
+import { verify } from "../../engine/verify/verify";
+import { agentEvent } from "../../engine/agents/agent-event";
+import { dismissHookFailure, noteHookFailure } from "../../engine/lookup/hook-failure";
+import { transcript } from "../../engine/agents/transcript";
+import { noteUserEdits } from "../../engine/agents/user-edits";
+import { putGraphStep, putGraphWrites } from "../../engine/graph/put";
+import { graphStep, graphSteps } from "../../engine/view/graph-steps";
+import { deleteGraphThread, trimGraph } from "../../engine/graph/removal";
+import { graphRuns } from "../../engine/graph/runs";
+import { exportBundle, importBundle, previewExport } from "../../engine/sharing/bundles";
+import { pull } from "../../engine/sharing/pull";
+import { previewPush, push } from "../../engine/sharing/push";
+import {
+  addRemote,
+  changeRemote,
+  checkRemoteUrl,
+  probeRemote,
+  remotes,
+  removeRemote,
+} from "../../engine/sharing/remotes";
+import { prune } from "../../engine/upkeep/prune";
+import { stats } from "../../engine/upkeep/stats";
+import { applyChange } from "../../engine/travel/apply-change";
+import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
+import { blame } from "../../engine/view/blame";
+import { deletedFiles } from "../../engine/view/deleted-files";
+import { fileHistory } from "../../engine/view/file-history";
+import { reapply } from "../../engine/travel/reapply";
+import { revert } from "../../engine/travel/revert";
+import { fork } from "../../engine/threads/fork";
+import { deleteThread, renameThread, threads } from "../../engine/threads/manage";
+import { merge } from "../../engine/threads/merge";
+import { switchThread } from "../../engine/threads/switch";
+import { movedWarnings, type StoreLocation } from "../stores/find-store";
+import { relatedStores } from "../stores/related-stores";
+import { listOrphans, relink, type Place } from "../stores/relink";
+import { listStores, removeStore } from "../stores/stores";
+import { doctor } from "../tasks/doctor";
+import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+
+/** What the client lends to an operation that needs more than the folder's engine. */
+export interface Host extends Omit<Folders, "engine"> {
+  place: Place;
+  /** Makes the folder's store if it has none, and gives its engine. */
+  createStore: () => Promise<Engine>;
+  /** An engine for another store, which the caller closes. */
+  newEngine: (store: StoreLocation) => Engine;
+}
+
+export type Handler<First, Input, Output> = (
+  first: First,
+  input: Input,
+  activity: Activity,
+  host: Host,
+) => Promise<Output> | Output;
+
+/** An operation that needs no store is given the folder's place in the registry instead of an engine. */
+type FirstOf<Name extends OperationName> = "none" extends (typeof operations)[Name]["store"] ? Place : Engine;
+
+export const handlers: {
+  [Name in OperationName]: Handler<FirstOf<Name>, ParsedInputOf<Name>, OutputOf<Name>>;
+} = {
+  doctor: (place, input, activity, { main }) => doctor(place, main, input, activity.options),
+  orphans: listOrphans,
+  relink: (place, { from }, activity) => relink(place, from, activity),
+  stores: listStores,
+  removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
+  save,
+  putGraphStep,
+  putGraphWrites,
+  graphStep,
+  graphSteps,
+  graphRuns,
+  trimGraph,
+  deleteGraphThread,
+  previewExport,
+  exportBundle,
+  importBundle: (engine, { file }, activity, host) => importBundle(engine, file, host.createStore, activity),
+  remotes,
+  addRemote: creatingStore((engine, { url }) => checkRemoteUrl(engine, url), addRemote),
+  changeRemote,
+  removeRemote,
+  probeRemote,
+  previewPush,
+  push,
+  pull,
+  prune,
+  forget: forgetEverywhere,
+  stats,
+  revert,
+  reapply,
+  applyChange,
+  threads,
+  fork: (engine, input, activity, host) =>
+    input.into === undefined
+      ? engine.run(() => fork(engine, input, activity), activity)
+      : forkInto({ ...host, engine }, input, input.into, activity.options),
+  switchThread,
+  async merge(engine, input, activity, host) {
+    const warnings = await catchUpWithSide({ ...host, engine }, input.name, activity.options);
+    const outcome = await engine.run(() => merge(engine, input, activity), activity);
+    return { ...outcome, warnings: [...warnings, ...outcome.warnings] };
+  },
+  renameThread,
+  deleteThread,
+  fileHistory,
+  deletedFiles,
+  blame,
+  bisectStates,
+  bisectStart,
+  bisectProbe,
+  bisectEnd,
+  agentEvent,
+  noteHookFailure,
+  dismissHookFailure,
+  editor: async ({ options }) => ({
+    isOpen: options.unsaved !== undefined || ((await options.unsavedElsewhere?.()) ?? []).length > 0,
+  }),
+  noteUserEdits,
+  transcript,
+  setPhase,
+  setStep,
+  decide,
+  setChannel,
+  clearChannel,
+  editSession,
+  followPlan,
+  requestGate,
+  gate,
+  answerGate,
+  brief,
+  handoff,
+  commandStarted,
+  commandEnded,
+  list,
+  show,
+  overview: warningOfMove(overview),
+  status: warningOfMove(status),
+  compare,
+  countLines,
+  diffFile,
+  patch,
+  read,
+  restore,
+  continueRestore,
+  undo,
+  redo,
+  label,
+  pin,
+  delete: deleteCheckpoint,
+  coverage,
+  include,
+  markOffered,
+  verify,
+  scrub,
+  spotCheck,
+  getConfig,
+  setConfig: creatingStore((_engine, input) => parseSetting(input), setConfig),
+};
+
+/** Checks the input before the store is made, so that a refusal leaves no new store behind. */
+function creatingStore<Input, Output>(
+  check: (engine: Engine, input: Input) => unknown,
+  handler: Handler<Engine, Input, Output>,
+): Handler<Engine, Input, Output> {
+  return async (found, input, activity, host) => {
+    check(found, input);
+    const engine = await host.createStore();
+    return engine.run(() => handler(engine, input, activity, host), activity);
+  };
+}
+
+function warningOfMove<Input, Output extends Overview>(
+  handler: Handler<Engine, Input, Output>,
+): Handler<Engine, Input, Output> {
+  return async (engine, input, activity, host) => {
+    const result = await handler(engine, input, activity, host);
+    return { ...result, warnings: [...result.warnings, ...movedWarnings(host.place)] };
+  };
+}
+
+async function forgetEverywhere(
+  engine: Engine,
+  input: ParsedInputOf<"forget">,
+  activity: Activity,
+  { place, newEngine }: Host,
+): Promise<Forgotten> {
+  const related = (await relatedStores(place, engine, activity)).map(({ store, ...rest }) => ({
+    ...rest,
+    engine: newEngine({ path: store, exists: true }),
+  }));
+  try {
+    return await forget(engine, input, activity, related);
+  } finally {
+    for (const each of related) each.engine.close();
+  }
+}
