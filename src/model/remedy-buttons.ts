@@ -51,7 +51,12 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   chooseFolder: () => "File > Open Folder",
   relink: ({ from }) => ({ title: "Relink Moved Folder…", command: "relink", given: { from } }),
   changeSetting: ({ key }) => ({ setting: key }),
-  replaceChannel: ({ channel }) => ({ title: "Set Channel…", command: "setChannel", given: { channel } }),
+  replaceChannel: ({ channel }) => ({
+    title: "Set Channel…",
+    command: "setChannel",
+    given: { channel },
+    name: "its row in the Session view",
+  }),
   requestApproval: () => ({ title: "Request Approval…", command: "requestApproval" }),
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
   approve: () => ({ title: "Approve", command: "approveGate" }),
@@ -88,7 +93,7 @@ function nameInEditor(remedy: Remedy): string {
   const entry = entryFor(BUTTONS, remedy);
   if (typeof entry === "string") return entry;
   if ("setting" in entry) return `the setting checkpoint.${entry.setting}`;
-  return entry.name ?? `"Checkpoint: ${entry.title.replace("…", "")}"`;
+  return entry.name ?? JSON.stringify(`Checkpoint: ${entry.title.replace("…", "")}`);
 }
 
 export function inEditorWords(advice: Advice): string {

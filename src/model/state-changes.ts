@@ -1,5 +1,5 @@
 import { titleOfAgent } from "./agents";
-import type { Json, SessionState, Task } from "./session-state";
+import type { SessionState, Task } from "./session-state";
 
 /** One value that came, went or changed. `name` tells it from its neighbours: a task's title, a channel's key. */
 export interface ValueChange {
@@ -81,7 +81,7 @@ function valueChanges(before: Value[], after: Value[]): ValueChange[] {
   return [...gone.map(({ name, text }) => ({ name, before: text, after: null })), ...changed];
 }
 
-export function sortedJson(value: Json): string {
+export function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(", ")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const members = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}: ${sortedJson(inner)}`);

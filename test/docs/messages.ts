@@ -4,6 +4,9 @@ import { join } from "node:path";
 import ts from "typescript";
 import manifest from "../../package.json";
 import { root } from "../../scripts/setup/places.mjs";
+import { inEditorWords } from "../../src/model/remedy-buttons";
+import { commandFor } from "../../src/model/remedy-commands";
+import { EVERY_REMEDY } from "../support/remedies";
 import { filesIn } from "./pages";
 
 /** `spell` prints a command line. Any other value is unknown until it runs. */
@@ -36,6 +39,12 @@ export const sources = [...filesIn("src", /\.tsx?$/), "scripts/demo/story.mjs"].
 export const messages = [
   ...sources.flatMap(({ path, text }) =>
     stringsIn(ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true)).map((text) => ({ path, text })),
+  ),
+  ...EVERY_REMEDY.flatMap((remedy) =>
+    [commandFor(remedy), inEditorWords([remedy])].map((text) => ({
+      path: `the remedy ${remedy.kind}`,
+      text,
+    })),
   ),
   ...valuesIn(manifest.contributes).map((text) => ({ path: "package.json", text })),
 ];

@@ -73,6 +73,29 @@ describe("health and coverage in the editor", () => {
     await editor.statusBarItems("History damaged").waitFor();
   });
 
+  it("gives the engine's way out as a button, and not as a terminal command", async () => {
+    const scratch = makeScratch({ "a.md": "one\n", "b.md": "two\n" });
+    const usb = join(scratch.root, "usb");
+    await runCli(scratch, "save");
+    await runCli(scratch, "remote", "add", "usb", usb);
+    await runCli(scratch, "push", "usb", "--yes");
+    fs.rmSync(usb, { recursive: true });
+    const editor = await startEditor(scratch);
+    await seeProtected(editor);
+    await editor.runCommand("Checkpoint: Pull");
+    assert.doesNotMatch(await editor.notifications("is not there").innerText(), /`|checkpoint push/);
+    await editor.screenshot("remedy-button");
+    await press(editor, "is not there", "Push");
+    await editor.answerDialog(/^Push$/);
+    await editor.notifications("was sent again").waitFor();
+
+    await runCli(scratch, "config", "maxFiles", "1");
+    await assert.rejects(runCli(scratch, "save"));
+    await editor.runCommand("Checkpoint: Run Doctor");
+    await press(editor, "more than 1 files", "Open Setting");
+    await editor.page.getByText("A folder with more files to save").waitFor();
+  });
+
   it("forgets the path that was typed, not an open file whose name starts so", async () => {
     const scratch = makeScratch({ ".env": "KEY=SECRET\n", ".env.example": "KEY=\n" });
     await runCli(scratch, "save", "Both");

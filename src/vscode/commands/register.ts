@@ -12,10 +12,12 @@ export function registerCommands(notifier: Notifier, commands: Commands): vscode
     vscode.commands.registerCommand(`checkpoint.${name}`, async (given: unknown) => {
       // Without its arguments, since one may be a password.
       notifier.log.debug(`Running checkpoint.${name}`);
+      let parsed: Arguments | undefined;
       try {
-        return await run(parseArguments(given instanceof vscode.Uri ? { uri: given.toString() } : given));
+        parsed = parseArguments(given instanceof vscode.Uri ? { uri: given.toString() } : given);
+        return await run(parsed);
       } catch (error) {
-        notifier.error(error);
+        notifier.error(error, undefined, parsed?.folder);
         return { error: toCheckpointError(error).toJSON() };
       }
     }),

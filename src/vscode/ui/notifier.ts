@@ -26,18 +26,22 @@ export class Notifier {
   }
 
   /** `lead` is a sentence that says what failed, where the user did not just ask for it. */
-  error(thrown: unknown, lead?: string): void {
+  error(thrown: unknown, lead?: string, folder?: string): void {
     const error = toCheckpointError(thrown);
     if (error.code === "CANCELLED") return;
     const message = lead ? advise`${lead} ${explain(error)}` : explain(error);
-    if (error.code === "NOTHING_TO_DO") return this.info(message);
+    if (error.code === "NOTHING_TO_DO") return this.info(message, {}, folder);
     this.log.error(`${error.code}: ${inEditorWords(message)}`, ...(error.data ? [error.data] : []));
     const wayOut = error.code === "CONFLICT" && error.data?.wayOut;
-    this.show(vscode.window.showErrorMessage, message, {
-      ...(wayOut ? { "Restore…": offer("restore", wayOut) } : {}),
-
-      ...this.logButton,
-    });
+    this.show(
+      vscode.window.showErrorMessage,
+      message,
+      {
+        ...(wayOut ? { "Restore…": offer("restore", wayOut) } : {}),
+        ...this.logButton,
+      },
+      folder,
+    );
   }
 
   private show(show: Show, message: Advice, others: Buttons, folder?: string): void {

@@ -1,0 +1,19 @@
+import type { Remedy } from "../../src/model/remedy";
+import { BUTTONS } from "../../src/model/remedy-buttons";
+
+const FIELDS = {
+  ref: "latest",
+  path: "notes.md",
+  from: "/old",
+  value: "N",
+  channel: "budget",
+  id: "gate_1",
+  agent: "claude",
+  remote: "usb",
+  variable: "CHECKPOINT_PASSWORD_USB",
+};
+
+/** One of each kind, with every field that any kind has. */
+export const EVERY_REMEDY = Object.keys(BUTTONS).map(
+  (kind) => ({ kind, key: "maxFiles", ...FIELDS }) as Remedy,
+);
