@@ -58,9 +58,10 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
         event.kind === "recover" ||
         event.kind === "adopt" ||
         event.kind === "graph-step"
-      )
-        checkpoints.set(event.checkpoint.id, event.checkpoint);
-      else if (event.kind === "graph-writes") {
+      ) {
+        // Format 1 could copy a checkpoint twice. As in the catalog, the first record counts.
+        if (!checkpoints.has(event.checkpoint.id)) checkpoints.set(event.checkpoint.id, event.checkpoint);
+      } else if (event.kind === "graph-writes") {
         const key = graphKey(event.step);
         history.graphWrites.set(key, [...(history.graphWrites.get(key) ?? []), event]);
       } else if (event.kind === "label") amend(event.id, { label: event.label });

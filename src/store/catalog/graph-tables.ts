@@ -34,10 +34,12 @@ CREATE TABLE graph_writes (
 ) WITHOUT ROWID;
 `;
 
+/** A graph may save a step again under the same address. The address then means the later checkpoint. */
 export function addGraphStep(database: Database, { graph }: CheckpointRecord, number: number): void {
   if (!graph) return;
   const { thread, namespace, id, parent, needsParent } = graph;
-  database.run("INSERT OR REPLACE INTO graph_steps VALUES (?, ?, ?, ?, ?, ?, ?)", [
+  database.run(`DELETE FROM graph_steps WHERE ${AT}`, [thread, namespace, id]);
+  database.run("INSERT INTO graph_steps VALUES (?, ?, ?, ?, ?, ?, ?)", [
     ...[thread, namespace, id, threadOfGraph(thread), parent, Number(needsParent), number],
   ]);
 }
@@ -48,27 +50,17 @@ export function addGraphWrites(
   objects: ObjectReader,
   { step, task, taskPath, writes }: Extract<JournalEvent, { kind: "graph-writes" }>,
 ): void {
-  const { thread, namespace, id } = step;
   const list = typeof writes === "string" ? writes : null;
+  const where = `${AT} AND task = ? AND position = ?`;
   for (const { index, channel, value } of unlessDamaged(() => readStoredWrites(objects, writes)) ?? []) {
-    database.run(
-      `INSERT OR ${index < 0 ? "REPLACE" : "IGNORE"} INTO graph_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      [
-        ...[
-          thread,
-          namespace,
-          id,
-          task,
-          index,
-          threadOfGraph(thread),
-          taskPath,
-          channel,
-          value.type,
-          value.hash,
-          list,
-        ],
-      ],
-    );
+    const key = [step.thread, step.namespace, step.id, task, index];
+    // LangGraph's rule for a repeated write: the first counts, or with a negative index the last.
+    if (index < 0) database.run(`DELETE FROM graph_writes WHERE ${where}`, key);
+    else if (database.all(`SELECT 1 FROM graph_writes WHERE ${where}`, key).length > 0) continue;
+    database.run("INSERT INTO graph_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [
+      ...key,
+      ...[threadOfGraph(step.thread), taskPath, channel, value.type, value.hash, list],
+    ]);
   }
 }
 

@@ -4,6 +4,7 @@ import type { AgentContext } from "../../model/session-state";
 import { isContent } from "../../model/tree";
 import { hashOf } from "../encoding/hashing";
 import type { CheckpointRecord, JournalEvent, JournalRecord } from "../journal/records";
+import { MAX_RECORD_EVENTS } from "../journal/transaction";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import { readState } from "../objects/state-objects";
 import { actorsShape, changesShape } from "../encoding/stored-json";
@@ -11,12 +12,9 @@ import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
 import { decidingCheck, type Check } from "../../model/workflow";
 
-/** Room for the events of one record. Numbers made from a record's `seq` are the same in every rebuild. */
-const EVENTS_PER_RECORD = 1024;
-
 /** The record that a checkpoint's number was made from. */
 export function seqOf(number: number): number {
-  return Math.floor(number / EVENTS_PER_RECORD);
+  return Math.floor(number / MAX_RECORD_EVENTS);
 }
 
 export function project(database: Database, objects: ObjectReader, { seq, events }: JournalRecord): void {
@@ -24,7 +22,12 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     const update = (assignment: string, value: SqlValue, id: string): void =>
       database.run(`UPDATE checkpoints SET ${assignment} WHERE id = ?`, [value, id]);
     if (event.kind === "checkpoint" || event.kind === "adopt" || event.kind === "graph-step")
-      addCheckpoint(database, objects, event.checkpoint, seq * EVENTS_PER_RECORD + index);
+      addCheckpoint(
+        database,
+        objects,
+        event.checkpoint,
+        nextNumber(database, seq * MAX_RECORD_EVENTS + index),
+      );
     else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
     else if (event.kind === "fill") fillCheckpoint(database, objects, event);
     else if (event.kind === "graph-writes") addGraphWrites(database, objects, event);
@@ -37,6 +40,12 @@ export function project(database: Database, objects: ObjectReader, { seq, events
       database.run("UPDATE checkpoints SET thread = ? WHERE thread = ?", [event.to, event.thread]);
     else if (event.kind === "delete-thread") deleteThread(database, event, seq);
   }
+}
+
+/** Format 1 has records with too many events, whose numbers run into the next record's. Those then move up. */
+function nextNumber(database: Database, atLeast: number): number {
+  const [row] = database.all("SELECT max(number) AS last FROM checkpoints");
+  return Math.max(atLeast, Number(row?.last) + 1);
 }
 
 /** The tombstones get a name that no thread can have, so that a new thread can take the old one. */
@@ -63,15 +72,21 @@ function addCheckpoint(
   database: Database,
   objects: ObjectReader,
   record: CheckpointRecord,
-  number: number,
+  wanted: number,
 ): void {
+  const has = (column: string, value: SqlValue): boolean =>
+    database.all(`SELECT 1 FROM checkpoints WHERE ${column} = ?`, [value]).length > 0;
+  // A transaction refuses a second checkpoint with one id. But format 1 could copy the same one twice, and a repair
+  // writes again what an orphaned catalog already lists.
+  if (has("id", record.id)) return;
+  const number = has("number", wanted) ? nextNumber(database, wanted) : wanted;
   const state = unlessDamaged(() => readState(objects, record.state, { activeOnly: true }));
   const agent = state?.agents[0];
   const step = state?.workflow.step;
-  const [row] = database.all(
-    `INSERT OR IGNORE INTO checkpoints
+  database.run(
+    `INSERT INTO checkpoints
        (number, id, type, label, created_at, thread, parent, pinned, group_id, git_branch, turn, phase, step, agent_context, record)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number`,
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     [
       number,
       record.id,
@@ -90,10 +105,9 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  const { checks } = record;
-  if (row) addGraphStep(database, record, number);
-  if (row && checks) setChecks(database, record.id, checks);
-  if (row) addChanges(database, objects, record, number);
+  addGraphStep(database, record, number);
+  if (record.checks) setChecks(database, record.id, record.checks);
+  addChanges(database, objects, record, number);
 }
 
 function fillCheckpoint(
@@ -110,7 +124,8 @@ function fillCheckpoint(
     "UPDATE checkpoints SET record = ?, agent_context = coalesce(?, agent_context) WHERE number = ?",
     [JSON.stringify(record), agent ? addAgentContext(database, agent) : null, number],
   );
-  database.run("DELETE FROM changes WHERE checkpoint = ?", [number]);
+  for (const table of ["changes", "authors"])
+    database.run(`DELETE FROM ${table} WHERE checkpoint = ?`, [number]);
   addChanges(database, objects, record, number);
 }
 
@@ -122,15 +137,20 @@ function addChanges(
 ): void {
   const { changes } = record;
   if (!changes) return;
-  for (const { actor } of unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? []) {
-    if (actor.kind === "agent")
-      database.run("INSERT OR IGNORE INTO authors VALUES (?, ?, ?)", [actor.session, actor.turn, number]);
-  }
-  for (const { path, kind, from, hash, before } of unlessDamaged(() =>
-    objects.getJson(changes, changesShape),
-  ) ?? []) {
-    database.run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?)", [
+  const actors = unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? [];
+  // One turn can be listed twice: for the changes that its tools named, and for those that were inferred.
+  const turns = new Map(
+    actors.flatMap(({ actor }) =>
+      actor.kind === "agent" ? [[JSON.stringify([actor.session, actor.turn]), actor]] : [],
+    ),
+  );
+  for (const { session, turn } of turns.values())
+    database.run("INSERT INTO authors VALUES (?, ?, ?)", [session, turn, number]);
+  const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
+  for (const [position, { path, kind, from, hash, before }] of list.entries()) {
+    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", [
       number,
+      position,
       path,
       kind,
       from ?? null,
@@ -149,10 +169,12 @@ function setChecks(database: Database, id: string, checks: readonly Check[]): vo
   ]);
 }
 
-function addAgentContext(database: Database, agent: AgentContext): SqlValue {
+function addAgentContext(database: Database, agent: AgentContext): number {
   const digest = hashOf(JSON.stringify(agent));
-  database.run(
-    "INSERT OR IGNORE INTO agent_contexts (digest, name, session, model, prompt, tasks, memory) VALUES (?, ?, ?, ?, ?, ?, ?)",
+  const [known] = database.all("SELECT number FROM agent_contexts WHERE digest = ?", [digest]);
+  if (known) return Number(known.number);
+  const [added] = database.all(
+    "INSERT INTO agent_contexts (digest, name, session, model, prompt, tasks, memory) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING number",
     [
       digest,
       agent.name,
@@ -163,5 +185,5 @@ function addAgentContext(database: Database, agent: AgentContext): SqlValue {
       JSON.stringify(agent.memory),
     ],
   );
-  return database.all("SELECT number FROM agent_contexts WHERE digest = ?", [digest])[0]?.number ?? null;
+  return Number(added?.number);
 }

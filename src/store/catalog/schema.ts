@@ -1,7 +1,7 @@
 import { GRAPH_SCHEMA } from "./graph-tables";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
-export const CATALOG_VERSION = 4;
+export const CATALOG_VERSION = 5;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, purged_at INTEGER NOT NULL);
@@ -51,12 +51,13 @@ CREATE TABLE agent_contexts (
 
 CREATE TABLE changes (
   checkpoint INTEGER NOT NULL REFERENCES checkpoints (number),
+  position INTEGER NOT NULL,
   path TEXT NOT NULL,
   kind TEXT NOT NULL,
   renamed_from TEXT,
   hash TEXT,
   old_hash TEXT,
-  PRIMARY KEY (checkpoint, path, kind)
+  PRIMARY KEY (checkpoint, position)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);
 CREATE INDEX changes_by_old_path ON changes (renamed_from, checkpoint) WHERE renamed_from IS NOT NULL;
