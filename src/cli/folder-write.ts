@@ -1,8 +1,9 @@
 // The steps that every command that writes to the folder shares: plan, ask, apply, report.
 import { Option } from "commander";
 import { isMissed } from "../model/checkpoint";
-import { hasCode } from "../model/errors";
+import type { InputOf } from "../model/operations";
 import type { Outcome } from "../model/results";
+import { runWrite } from "../service/tasks/run-write";
 import { confirmPlan } from "./confirmation";
 import type { Report } from "./report";
 import { EXIT, exitCodeAfterSkipping } from "./exit-codes";
@@ -18,14 +19,16 @@ export interface WriteOptions {
 
 export const DRY_RUN = new Option("--dry-run", "show the plan and change nothing");
 
+const PLAN_CHANGED = "The folder changed in the meantime, and so did the plan.";
+
 export interface FolderWrite {
   wording: WriteWording;
-  /** Such a plan is applied without a question. */
-  isHarmless?(plan: Outcome): boolean;
+  /** It writes only to an empty directory, so there is nothing to ask. */
+  isHarmless?: boolean;
   /** Shown under a plan: another command that may be the one that was meant. */
   alternative?(plan: Outcome): Promise<string | undefined>;
-  /** Once a plan has been shown, its source is the checkpoint meant, even if `latest` moves while the question waits. */
-  call(stage: { stage: "preview" | "apply"; approved?: string[] }, shownSource?: string): Promise<Outcome>;
+  /** `source` is the checkpoint that a preview showed: see `WriteCall`. */
+  call(stage: InputOf<"undo">, source?: string): Promise<Outcome>;
 }
 
 export async function writeFolder(
@@ -34,29 +37,30 @@ export async function writeFolder(
   write: FolderWrite,
 ): Promise<Report> {
   if (dryRun) return reportOn(invocation, await write.call({ stage: "preview" }), write);
-  if (invocation.options.yes) return apply(invocation, write);
+  // --yes agrees to any plan in advance, so a preview would only cost time.
+  if (invocation.options.yes || write.isHarmless)
+    return reportOnResult(invocation, await write.call({ stage: "apply" }), write);
 
-  for (let shownSource: string | undefined; ;) {
-    const plan = await write.call({ stage: "preview" }, shownSource);
-    shownSource = plan.source.id;
-    if (plan.conflicts.length > 0) return reportOn(invocation, plan, write);
-    if (!write.isHarmless?.(plan))
+  let shown: Outcome | undefined;
+  const outcome = await runWrite(
+    (stage, _options, source) => write.call(stage, source),
+    async (plan, hasChanged) => {
+      if (hasChanged) await invocation.stderr.writeLines([styled("yellow", PLAN_CHANGED)]);
       await confirmPlan(invocation, { plan, text: await proposalLines(invocation, plan, write) });
-    try {
-      return await apply(invocation, write, plan);
-    } catch (error) {
-      if (!hasCode(error, "PLAN_CHANGED")) throw error;
-      await invocation.stderr.writeLines([
-        styled("yellow", "The folder changed in the meantime, and so did the plan."),
-      ]);
-    }
-  }
+      shown = plan;
+    },
+  );
+  return reportOnResult(invocation, outcome, write, shown);
 }
 
-async function apply(invocation: Invocation, write: FolderWrite, approved?: Outcome): Promise<Report> {
-  const outcome = await write.call({ stage: "apply", approved: approved?.approval }, approved?.source.id);
+/** It does not repeat what the `shown` plan said. */
+async function reportOnResult(
+  invocation: Invocation,
+  outcome: Outcome,
+  write: FolderWrite,
+  shown?: Outcome,
+): Promise<Report> {
   if (outcome.conflicts.length > 0) return reportOn(invocation, outcome, write);
-  const shown = approved && !write.isHarmless?.(approved) ? approved : undefined;
   const seen = new Set(shown?.warnings.map(({ message }) => message));
   const listed = new Set(shown?.skipped.map(({ path }) => path));
   const skipped = outcome.skipped.filter((each) => isMissed(each) || !listed.has(each.path));

@@ -3,6 +3,7 @@ import type { ErrorJson, Warned } from "./errors";
 import type { SessionState } from "./session-state";
 import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
 import type { AgentPresence } from "./agents";
+import type { WriteKind, WriteSummary } from "./writes";
 
 export interface Warning extends Warned {
   code:
@@ -65,21 +66,6 @@ export interface CheckpointDetails extends Checkpoint {
   skipped: Skipped[];
   /** Paths that had unsaved text. */
   unsaved: string[];
-}
-
-export type WriteKind = "restore" | "undo" | "redo";
-
-/** A write to the folder that can be reversed. */
-export interface WriteSummary {
-  kind: WriteKind;
-  label: string;
-  /** The id of the safety checkpoint taken before it. */
-  safety: string;
-  /** ISO time. */
-  at: string;
-  group: string | null;
-  /** It is a bisect that was killed, which can only be put back. */
-  isBisect?: true;
 }
 
 /** What is known without reading the folder. */
@@ -150,6 +136,8 @@ export interface UnsavedEdit extends Omit<UnsavedText, "text"> {
 
 /** The result of a write to the folder. A preview has the same shape, with `applied` false. */
 export interface Outcome {
+  /** Which write this is. Finishing an interrupted write counts as that write. */
+  operation: WriteKind;
   applied: boolean;
   /** The checkpoint being brought back: for an undo, the safety checkpoint of the write it reverses. */
   source: Pick<Checkpoint, "id" | "shortId" | "label">;

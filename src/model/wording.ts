@@ -79,11 +79,6 @@ export function promptOf({ turn, agent }: Pick<Checkpoint, "turn" | "agent">): s
   return (turn?.session === agent.session && agent.prompt) || undefined;
 }
 
-/** A write's label without the undos and redos of it: "Merged redis". */
-export function subjectOfWrite(label: string): string {
-  return label.replace(/^(Undid|Redid): /, "");
-}
-
 /** What a write does to the folder: "3 changed, 1 recreated, 2 removed". */
 export function describeWrite(
   { added, modified, deleted, renamed }: ChangeCounts,

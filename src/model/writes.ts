@@ -1,4 +1,20 @@
-// The kinds of write to the folder: what each is called, and how it behaves. To add a kind, add a row.
+// The kinds of write to the folder: what each is called, and how it behaves.
+
+/** The names are stored in the journal, so they never change. Add one, and the compiler asks for its row in `WRITES`. */
+export const WRITE_KINDS = [
+  "restore",
+  "revert",
+  "reapply",
+  "restore-change",
+  "revert-change",
+  "fork",
+  "switch",
+  "merge",
+  "bisect",
+  "undo",
+  "redo",
+] as const;
+export type WriteKind = (typeof WRITE_KINDS)[number];
 
 interface WriteTraits {
   /** As in "Undo the merge?". */
@@ -17,6 +33,8 @@ interface WriteTraits {
   canRecover: boolean;
   /** It needs no approval when it changes no file in the folder. */
   asksOnlyAboutFiles: boolean;
+  /** The `kind` that `status` gives it. An undo or a redo replays a recorded write. */
+  countsAs: "restore" | "undo" | "redo";
   /** Null when it is on neither the undo nor the redo stack. */
   reversedBy: "undo" | "redo" | null;
 }
@@ -33,13 +51,13 @@ function kind(noun: string, forms: [string, string, string], more: Partial<Write
     isThreeWay: false,
     canRecover: false,
     asksOnlyAboutFiles: false,
+    countsAs: "restore",
     reversedBy: "undo",
     ...more,
   };
 }
 
-/** The keys are stored in the journal and sent to remotes. */
-export const WRITES = {
+export const WRITES: Record<WriteKind, WriteTraits> = {
   restore: kind("restore", ["Restore", "restoring", "Restored"], { canRecover: true }),
   revert: kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
   reapply: kind("reapply", ["Reapply", "reapplying", "Reapplied"], { isThreeWay: true, addedWord: "added" }),
@@ -58,23 +76,21 @@ export const WRITES = {
   undo: kind("undo", ["Undo", "undoing", "Undid"], {
     labels: { safety: "Before undo:", result: "Undid:" },
     canRecover: true,
+    countsAs: "undo",
     reversedBy: "redo",
   }),
   redo: kind("redo", ["Redo", "redoing", "Redid"], {
     labels: { safety: "Before redo:", result: "Redid:" },
     canRecover: true,
+    countsAs: "redo",
   }),
 };
 
-export type WriteKind = keyof typeof WRITES;
-export const WRITE_KINDS = Object.keys(WRITES) as WriteKind[];
-
 /** A write to the folder that can be reversed. */
 export interface WriteSummary {
-  /** The first release recorded every write but an undo or a redo as `restore`. */
   operation: WriteKind;
   /** The same with less detail: every operation but `undo` and `redo` counts as `restore`. */
-  kind: "restore" | "undo" | "redo";
+  kind: WriteTraits["countsAs"];
   label: string;
   /** The write that it undoes or redoes, however many times over. For any other write, itself. */
   original: { operation: WriteKind; label: string };

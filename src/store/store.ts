@@ -217,14 +217,6 @@ export class Store {
     return this.ledger.lostRecords + this.lostAtEnd;
   }
 
-  /** Tells a write that is under way from one that was interrupted. */
-  get isWriteRunning(): boolean {
-    const { intent, intentLock } = this.writes;
-    return (
-      intent !== null && intentLock !== null && Lock.isStillHeld(this.fs, this.pathOf("locks"), intentLock)
-    );
-  }
-
   scratch(): ScratchObjects {
     return new ScratchObjects({ ...this.stock, memory: this.packs.memory }, this.noteMissing);
   }

@@ -48,7 +48,11 @@ describe("the state of protection", () => {
     ["content is damaged", known({ head: "a", warnings: [failure("STORE_DAMAGED")] }), "damaged"],
     ["a verification found damage", known({ head: "a" }, { damaged: new Set(["b"]) }), "damaged"],
     ["the last save failed", known({ head: "a", saveFailure: failure("IO_ERROR") }), "saveFailed"],
-    ["a write was interrupted", known({ head: "a", interrupted: { label: "x" } }), "interrupted"],
+    [
+      "a write was interrupted",
+      known({ head: "a", interrupted: { operation: "merge", label: "x" } }),
+      "interrupted",
+    ],
     [
       "the store has vanished",
       known({ head: "a" }, { readFailure: failure("STORE_MISSING") }),

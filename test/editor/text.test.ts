@@ -17,6 +17,7 @@ function stateIn(phase: string, title: string | null = null) {
 function plan(name: string, more: Partial<Outcome>) {
   const state = stateIn("Testing");
   const nothing = {
+    operation: "restore",
     changes: [],
     skipped: [],
     warnings: [],

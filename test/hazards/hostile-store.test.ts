@@ -58,7 +58,7 @@ class Forger {
   openWrite(edits: unknown[]): JournalEvent {
     const { id, state, createdAt } = this.head;
     const write: WriteRecord = {
-      kind: "restore",
+      operation: "restore",
       label: "forged",
       safety: id,
       source: id,

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { findRenames } from "../../src/history/renames";
 import type { Change } from "../../src/model/checkpoint";
-import { nameOfWrite } from "../../src/vscode/writes/write-text";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
@@ -109,7 +108,7 @@ describe("a file that is moved and edited", () => {
     const { session } = await moved({ 2: "two" });
     const names: string[] = [];
     const noteName = async (stack: "undo" | "redo" = "undo") =>
-      names.push(nameOfWrite((await session.call("overview"))[stack]));
+      names.push((await session.call("overview"))[stack].original.operation);
     await session.call("fork", { name: "other", from: "start" });
     await noteName();
     session.remove("old name");
@@ -126,7 +125,7 @@ describe("a file that is moved and edited", () => {
     await noteName();
     await session.call("restore", { ref: "start" });
     await noteName();
-    assert.deepEqual(names, ["the fork", "the switch", "the merge", "the revert", "the restore"]);
+    assert.deepEqual(names, ["fork", "switch", "merge", "revert", "restore"]);
   });
 });
 

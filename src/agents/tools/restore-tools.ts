@@ -5,10 +5,11 @@ import { operations } from "../../model/operations";
 import type { Outcome } from "../../model/results";
 import { clip, describeWrite, nameSome } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
+import { runWrite, type WriteCall } from "../../service/tasks/run-write";
 import { cursor, paths, ref } from "./fields";
 import { changeLine, pathText, positionLines, section, skippedLine, warningLines } from "./lines";
 import { firstPage, page } from "./paging";
-import { defineTool, type Stage, type ToolOptions } from "./tool";
+import { defineTool, type ToolOptions } from "./tool";
 
 const previewing = {
   preview: z.boolean().default(false).describe("Only say what would change."),
@@ -17,22 +18,13 @@ const previewing = {
 
 const restoreInput = operations.restore.input.pick({ only: true }).extend({ ref, paths, ...previewing });
 
-function restoring(client: FolderClient, input: z.output<typeof restoreInput>): Stage {
+function restoring(client: FolderClient, input: z.output<typeof restoreInput>): WriteCall {
   const { only, paths } = input;
-  // The checkpoint that was planned is the one meant, even if `latest` moves before it is applied.
-  let source = input.ref;
-  return async (stage, options) => {
-    const outcome = await client.call(
-      "restore",
-      { ref: source, only, paths, ...stage, byAgent: true },
-      options,
-    );
-    source = outcome.source.id;
-    return outcome;
-  };
+  return (stage, options, source = input.ref) =>
+    client.call("restore", { ref: source, only, paths, ...stage, byAgent: true }, options);
 }
 
-function undoing(client: FolderClient): Stage {
+function undoing(client: FolderClient): WriteCall {
   return (stage, options) => client.call("undo", { ...stage, byAgent: true }, options);
 }
 
@@ -75,11 +67,11 @@ export function requireHarmless({ warnings, conflicts, source }: Outcome): void 
 }
 
 async function write(
-  stage: Stage,
+  call: WriteCall,
   input: { preview: boolean; cursor?: string },
   { carryOut, ...options }: ToolOptions,
 ): Promise<string> {
-  if (input.preview) return page(outcomeLines(await stage({ stage: "preview" }, options)), input.cursor);
+  if (input.preview) return page(outcomeLines(await call({ stage: "preview" }, options)), input.cursor);
   if (input.cursor !== undefined) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -87,16 +79,10 @@ async function write(
       "Set preview, or leave the cursor out.",
     );
   }
-  const outcome = await (carryOut ? carryOut(stage) : planAndApply(stage, options));
-  return firstPage(outcomeLines(outcome), `checkpoint_show for ${outcome.checkpoint?.shortId ?? "latest"}`);
-}
-
-async function planAndApply(stage: Stage, options: ToolOptions): Promise<Outcome> {
-  const plan = await stage({ stage: "preview" }, options);
-  requireHarmless(plan);
-  const outcome = await stage({ stage: "apply", approved: plan.approval }, options);
+  const outcome = await (carryOut?.(call) ??
+    runWrite((stage, _, source) => call(stage, options, source), requireHarmless));
   requireHarmless(outcome);
-  return outcome;
+  return firstPage(outcomeLines(outcome), `checkpoint_show for ${outcome.checkpoint?.shortId ?? "latest"}`);
 }
 
 function outcomeLines(outcome: Outcome): string[] {

@@ -1,17 +1,15 @@
 import type * as z from "zod";
 import type { CallOptions } from "../../model/activity";
-import { operations, type InputOf, type OperationName } from "../../model/operations";
+import { operations, type OperationName } from "../../model/operations";
 import type { Writes } from "../../model/operation";
 import { parseOrExplain } from "../../model/parse-input";
 import type { Outcome } from "../../model/results";
 import type { FolderClient } from "../../service/client";
-
-/** One stage of an operation that writes to the folder. */
-export type Stage = (input: InputOf<"undo">, options: CallOptions) => Promise<Outcome>;
+import type { WriteCall } from "../../service/tasks/run-write";
 
 export interface ToolOptions extends CallOptions {
   /** Replaces the plain way of writing to the folder. The editor's looks after unsaved text. */
-  carryOut?: (stage: Stage) => Promise<Outcome>;
+  carryOut?: (call: WriteCall) => Promise<Outcome>;
 }
 
 interface Declaration<Input extends z.ZodObject> {
@@ -25,7 +23,7 @@ interface Declaration<Input extends z.ZodObject> {
   input: Input;
   run(client: FolderClient, input: z.output<Input>, options: ToolOptions): Promise<string>;
   /** For a tool that writes to the folder. Null when the input asks only for a preview. */
-  stage?(client: FolderClient, input: z.output<Input>): Stage | null;
+  stage?(client: FolderClient, input: z.output<Input>): WriteCall | null;
 }
 
 export interface Tool {
@@ -35,7 +33,7 @@ export interface Tool {
   input: z.ZodObject;
   writes: Writes;
   run(client: FolderClient, input: unknown, options: ToolOptions): Promise<string>;
-  stage(client: FolderClient, input: unknown): Stage | null;
+  stage(client: FolderClient, input: unknown): WriteCall | null;
 }
 
 export function defineTool<Input extends z.ZodObject>(declared: Declaration<Input>): Tool {

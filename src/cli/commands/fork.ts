@@ -36,12 +36,12 @@ export const fork: CommandDefinition<[name: string], ForkOptions> = {
     const origin = (source: string): string => (from === undefined ? "the folder as it is" : source);
     return writeFolder(invocation, options, {
       wording: {
-        action: (source) => `fork ${name} from ${origin(source)}${where}`,
-        done: (source) => `Forked ${name} from ${origin(source)}${where}`,
+        kind: "fork",
+        subject: (source) => `${name} from ${origin(source)}${where}`,
         next: into ? { Merge: invocation.spell("merge", name) } : {},
         isBetweenThreads: true,
       },
-      isHarmless: ({ changes }) => into !== undefined || changes.length === 0,
+      isHarmless: into !== undefined,
       call: (stage, shown = from) =>
         invocation.call("fork", { name, from: from && shown, into, context, ...stage }),
     });

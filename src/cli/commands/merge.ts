@@ -30,8 +30,8 @@ export const merge: CommandDefinition<[name: string], MergeOptions> = {
     const retry = retryOf(invocation, settling, () => ["merge", name]);
     return writeFolder(invocation, options, {
       wording: {
-        action: () => `merge ${name}`,
-        done: () => `Merged ${name}`,
+        kind: "merge",
+        subject: () => name,
         isBetweenThreads: true,
         retry: (plan, choice) => retry(plan, { ...choice, state: choice.state ?? state }),
       },

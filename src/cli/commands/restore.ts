@@ -18,10 +18,7 @@ interface RestoreOptions extends WriteOptions, SettlingOptions {
   reapply?: boolean;
 }
 
-const wording: WriteWording = {
-  action: (source) => `restore ${source}`,
-  done: (source) => `Restored ${source}`,
-};
+const wording: WriteWording = { kind: "restore", subject: (source) => source };
 
 export const restore: CommandDefinition<string[], RestoreOptions> = {
   name: "restore",
@@ -104,8 +101,8 @@ async function reapply(
   const flags = ["--reapply", ...(only ? ["--only", only] : [])];
   return writeFolder(invocation, options, {
     wording: {
-      action: (name) => `reapply ${name}`,
-      done: (name) => `Reapplied ${name}`,
+      kind: "reapply",
+      subject: (name) => name,
       retry: retryOf(invocation, chosen, (plan) => ["restore", plan.source.shortId, ...flags]),
     },
     call: (stage, shown = ref) => invocation.call("reapply", { ref: shown, only, ...chosen, ...stage }),

@@ -72,8 +72,8 @@ export function revertWrite(
   };
   return {
     wording: {
-      action: (source) => `revert ${subject(source)}`,
-      done: (source) => `Reverted ${subject(source)}`,
+      kind: "revert",
+      subject,
       retry: retryOf(invocation, chosen, ({ source }) =>
         named.kind === "session"
           ? ["revert", "--session", named.session]

@@ -5,7 +5,7 @@ import { messageOf } from "../../model/errors";
 import { isIncludable } from "../../model/inclusion";
 import type { Status } from "../../model/results";
 import { isContent } from "../../model/tree";
-import { formatAge, plural, subjectOfWrite, titleOf } from "../../model/wording";
+import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import type { Invocation } from "../invocation";
 import { offerAfterStatus } from "../offers";
@@ -50,8 +50,8 @@ export const status: CommandDefinition<[], { dismiss?: boolean }> = {
         Check: invocation.options.json ? null : await lastCheck(invocation, result),
         Agent: result.agent.name && titleOfAgent(result.agent.name),
         Connected: connected.map((agent) => describeAgent(agent, result.sessions)),
-        "Can undo": undo && subjectOfWrite(undo.label),
-        "Can redo": redo && subjectOfWrite(redo.label),
+        "Can undo": undo && undo.original.label,
+        "Can redo": redo && redo.original.label,
       }),
       ...unsavedLines(result, invocation.spell),
       ...unprotectedLines(unprotected, invocation.spell),

@@ -10,11 +10,7 @@ export const switchThread: CommandDefinition<[name: string], WriteOptions> = {
   options: [DRY_RUN],
   run: (invocation, [name], options) =>
     writeFolder(invocation, options, {
-      wording: {
-        action: () => `switch to ${name}`,
-        done: () => `Switched to ${name}`,
-        isBetweenThreads: true,
-      },
+      wording: { kind: "switch", subject: () => name, isBetweenThreads: true },
       call: (stage) => invocation.call("switchThread", { name, ...stage }),
     }),
 };

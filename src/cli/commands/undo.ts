@@ -1,11 +1,10 @@
-import { subjectOfWrite } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 
-export const undo = reversal("undo", "Undid", "reverse the last restore, revert, switch or merge");
-export const redo = reversal("redo", "Redid", "reverse the last undo");
+export const undo = reversal("undo", "reverse the last restore, revert, switch or merge");
+export const redo = reversal("redo", "reverse the last undo");
 
-function reversal(name: "undo" | "redo", done: string, summary: string): CommandDefinition<[], WriteOptions> {
+function reversal(name: "undo" | "redo", summary: string): CommandDefinition<[], WriteOptions> {
   return {
     name,
     summary,
@@ -15,10 +14,10 @@ function reversal(name: "undo" | "redo", done: string, summary: string): Command
     run(invocation, _operands, options) {
       let subject = "";
       return writeFolder(invocation, options, {
-        wording: { action: () => name + subject, done: () => done + subject, isUndo: name === "undo" },
+        wording: { kind: name, subject: () => subject },
         async call(stage) {
           const { [name]: write } = await invocation.call("overview", {});
-          subject = write ? ` (${subjectOfWrite(write.label)})` : "";
+          subject = write ? `(${write.original.label})` : "the last write";
           return invocation.call(name, stage);
         },
       });

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { countChanges, DEFAULT_THREAD, isMissed, type Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
 import { describePhase, describeWrite } from "../../model/wording";
+import { WRITES, type WriteKind } from "../../model/writes";
 import { conflictLines, type Retry } from "./conflicts";
 import { fields, section, type Fields } from "./layout";
 import { styled, type Line, type Span } from "./line";
@@ -12,15 +13,13 @@ import type { Spell } from "../../model/remedy-commands";
 
 /** How one command speaks of its write. */
 export interface WriteWording {
-  /** Follows "Would": "restore chk_4f9a1c". */
-  action(source: string): string;
-  /** "Restored chk_4f9a1c" */
-  done(source: string): string;
-  /** `redo` takes it back, in place of `undo`. */
-  isUndo?: boolean;
+  /** The write that was asked for, which gives the verb. */
+  kind: WriteKind;
+  /** Follows the verb: "chk_4f9a1c", given the name of the write's source. */
+  subject(source: string): string;
   /** What to do next. */
   next?: Fields;
-  /** It always names the thread, and its files are new rather than back. */
+  /** It always names the thread. */
   isBetweenThreads?: boolean;
   /** For a write whose conflicts can be settled. */
   retry?: Retry;
@@ -41,9 +40,12 @@ export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): L
     ...(plan.conflicts.length > 0
       ? conflictLines(plan, spell, wording.retry)
       : [
-          styled("bold", `Would ${wording.action(name)}: ${describeCounts(plan, wording)}`),
+          styled(
+            "bold",
+            `Would ${WRITES[wording.kind].verb.toLowerCase()} ${wording.subject(name)}: ${describeCounts(plan)}`,
+          ),
           ...fields({ ...threadField(plan, wording), ...stateChange(plan) }),
-          ...section("Files:", changes, (change) => describePlanned(change, plan, wording)),
+          ...section("Files:", changes, (change) => describePlanned(change, plan)),
         ]),
     ...skippedLines(plan.skipped.filter(isNotable)),
   ];
@@ -52,32 +54,34 @@ export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): L
 export function resultLines(outcome: Outcome, wording: WriteWording, spell: Spell): Line[] {
   const { source, changes, skipped } = outcome;
   const partial = skipped.some(isMissed);
-  const summary = `${wording.done(source.shortId)}${partial ? " in part" : ""}: ${describeCounts(outcome, wording)}`;
+  const summary = `${WRITES[wording.kind].done} ${wording.subject(source.shortId)}${partial ? " in part" : ""}: ${describeCounts(outcome)}`;
   return [
     changes.length > 0 ? `${summary}; contents verified` : summary,
     ...fields({
       ...threadField(outcome, wording),
       ...positionFields(outcome.stateAfter),
       ...wording.next,
-      ...wayBack(outcome, wording, spell),
+      ...wayBack(outcome, spell),
     }),
     ...skippedLines(skipped.filter(isNotable)),
   ];
 }
 
-/** Putting the folder back after a bisect is on neither the undo nor the redo stack. */
-function wayBack({ safety, warnings }: Outcome, { isUndo }: WriteWording, spell: Spell): Fields {
+function wayBack({ operation, safety }: Outcome, spell: Spell): Fields {
   if (safety === null) return {};
-  if (warnings.some(({ code }) => code === "BISECTING")) return { "Changes kept in": idPrefix(safety) };
-  return isUndo ? { Redo: spell("redo") } : { Undo: spell("undo") };
+  const { reversedBy } = WRITES[operation];
+  return reversedBy
+    ? { [WRITES[reversedBy].verb]: spell(reversedBy) }
+    : { "Changes kept in": idPrefix(safety) };
 }
 
-function describeCounts({ changes }: Outcome, { isBetweenThreads }: WriteWording): string {
-  return describeWrite(countChanges(changes), isBetweenThreads ? "added" : "recreated");
+function describeCounts({ operation, changes }: Outcome): string {
+  return describeWrite(countChanges(changes), WRITES[operation].addedWord);
 }
 
-function describePlanned(change: Change, { marked }: Outcome, { isBetweenThreads }: WriteWording): Span[] {
-  const word = isBetweenThreads && change.kind === "added" ? "add" : PLANNED[change.kind];
+function describePlanned(change: Change, { operation, marked }: Outcome): Span[] {
+  const word =
+    change.kind === "added" && WRITES[operation].addedWord === "added" ? "add" : PLANNED[change.kind];
   const notes = [
     change.actor?.kind === "agent" && change.actor.inferred && "inferred: no tool named it",
     marked.includes(change.path) && "gets conflict markers",

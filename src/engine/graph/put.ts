@@ -7,7 +7,7 @@ import { emptyAgent, emptyThreadState, type ThreadState } from "../../model/sess
 import { clip } from "../../model/wording";
 import { readStoredStep, type StoredStep, type StoredValue } from "../../store/objects/graph-objects";
 import { hashOf } from "../../store/encoding/hashing";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
@@ -49,7 +49,7 @@ export function putGraphStep(
       const naming = { type: "step", label: labelOf(input, old) } as const;
       const state = stateOf(thread);
       let record: CheckpointRecord;
-      if (input.files && !isFolderInFlux(store.writes)) {
+      if (input.files && isSettled(store)) {
         const trees = new StoredTrees(objects.redundant);
         const snapshot = await takeSnapshot(engine, [], { trees, contents: objects, activity });
         record = draftCheckpoint(engine, objects, trees, { ...snapshot, state }, onto).finish(naming);

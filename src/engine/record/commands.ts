@@ -17,7 +17,7 @@ import { syncPlan } from "./plan-sync";
 import { withRecorder, type Recorder } from "./recorder";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { pathInFolder } from "../../workspace/folder-path";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 
 export async function commandStarted(
   engine: Engine,
@@ -33,7 +33,7 @@ export async function commandStarted(
   const directory = pathInFolder(engine.fs, engine.folder, input.directory);
   const { startedAt } = input;
   const isWanted = (isRisky && isOn(config, "auto.commands")) || kind !== null;
-  if (startedAt !== undefined && (!isWanted || directory === undefined || isFolderInFlux(store.writes)))
+  if (startedAt !== undefined && (!isWanted || directory === undefined || !isSettled(store)))
     return { run: null };
 
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {

@@ -3,7 +3,7 @@ import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { countChanges, type CheckpointType } from "../../model/checkpoint";
 import type { Hash, Trees } from "../../model/tree";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -111,7 +111,7 @@ export function draftCheckpoint(
     const startsOwn = head?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
     const { merges, merged, isPartial } = ancestry ?? {
       merges: startsOwn ? undefined : head?.merges,
-      isPartial: isFolderInFlux(engine.store.writes) || undefined,
+      isPartial: !isSettled(engine.store) || undefined,
     };
     // What a write left half made is nobody's work.
     const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);

@@ -7,7 +7,7 @@ import type { SaveResult, Warning } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
 import type { WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import { writeState } from "../../store/objects/state-objects";
@@ -73,7 +73,7 @@ export class Recorder {
 
   /** A half-restored folder is no state to remember, unless someone asks for it. */
   get isPaused(): boolean {
-    return isFolderInFlux(this.engine.store.writes);
+    return !isSettled(this.engine.store);
   }
 
   /** Adds to the next commit. */

@@ -12,7 +12,7 @@ import type { Engine } from "../engine";
 import { markTransition, tryPhase } from "./phases";
 import { dropOwedPhase, isNews, lookAtPlan, syncPlan } from "./plan-sync";
 import { withRecorder, type Recorder } from "./recorder";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 
 export function setPhase(
   engine: Engine,
@@ -88,7 +88,7 @@ export async function followPlan(
 ): Promise<{ isFollowed: boolean }> {
   const { store } = engine;
   const reading =
-    store.exists && !isFolderInFlux(store.writes)
+    store.exists && isSettled(store)
       ? lookAtPlan(engine, readConfig(store), engine.readDefinition())
       : undefined;
   if (!reading || "warning" in reading) return { isFollowed: false };

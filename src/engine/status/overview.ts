@@ -1,7 +1,8 @@
 import { adviceOf, warning } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
-import { advise } from "../../model/remedy";
-import type { Overview, Warning, WriteSummary } from "../../model/results";
+import type { Overview, Warning } from "../../model/results";
+import { WRITES, type WriteSummary } from "../../model/writes";
+import { originalOf, type Lease, type WriteRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { lastSaveFailure } from "../record/save-failure";
@@ -12,7 +13,7 @@ import { shownState } from "../../workflow/state-shape";
 import { lookAtPlan } from "../record/plan-sync";
 import { definitionWarnings, gateWarning } from "../record/warnings";
 import { remoteWarnings } from "../sharing/remote-health";
-import { interruptionWarning, isBisecting } from "../lookup/lease";
+import { folderState, folderWarnings } from "../lookup/folder-state";
 import { cleanUpWarnings } from "../upkeep/clean-up-note";
 import { readTimings, timingWarnings } from "../record/timings";
 import { damageWarnings } from "../lookup/known-damage";
@@ -29,20 +30,8 @@ export function overview(engine: Engine): Overview {
   const plan = reading && "plan" in reading ? reading.plan : null;
   const saveFailure = lastSaveFailure(engine);
 
-  const { lease } = writes;
-  const bisecting = isBisecting(writes);
-  const abandoned: WriteSummary | null =
-    lease && !bisecting
-      ? {
-          kind: "restore",
-          label: "Bisect",
-          safety: lease.safety.id,
-          at: lease.safety.createdAt,
-          group: null,
-          isBisect: true,
-        }
-      : null;
-  const interrupted = lease ? abandoned : store.isWriteRunning ? null : writes.intent;
+  const folder = folderState(store);
+  const abandoned = folder.kind === "bisect-interrupted" ? summarizeBisect(folder.lease) : null;
 
   const warnings: Warning[] = [];
   if (saveFailure)
@@ -58,21 +47,8 @@ export function overview(engine: Engine): Overview {
     });
   if (!head)
     warnings.push({ code: "NOT_PROTECTED", message: "Not protected yet: this folder has no checkpoint." });
-  if (bisecting)
-    warnings.push({
-      code: "BISECTING",
-      message: "A bisect is running: the folder may show an old state, and automatic checkpoints are paused.",
-    });
-  else if (abandoned)
-    warnings.push(
-      warning(
-        "INTERRUPTED",
-        "A bisect did not finish: the folder may show an old state, and automatic checkpoints are paused.",
-        advise`Put it back with ${{ kind: "undo" }}.`,
-      ),
-    );
-  else if (interrupted) warnings.push(interruptionWarning(interrupted));
   warnings.push(
+    ...folderWarnings(folder),
     ...damageWarnings(store),
     ...hookFailureWarnings(engine),
     ...pendingGates(gates).map(gateWarning),
@@ -91,15 +67,15 @@ export function overview(engine: Engine): Overview {
     thread: history.currentThread,
     threadCount: threads.length - graphThreadCount,
     graphThreadCount,
-    isBisecting: bisecting,
+    isBisecting: folder.kind === "bisecting",
     head: head?.id ?? null,
     hasOnlyArrivals,
     latest: head && presenter(engine)(head),
     branch: currentGit(engine).branch,
     ...state,
-    undo: abandoned ?? summarize(writes.intent?.kind === "undo" ? writes.intent : writes.undo.at(-1)),
+    undo: abandoned ?? summarize(writes.intent?.operation === "undo" ? writes.intent : writes.undo.at(-1)),
     redo: summarize(writes.redo.at(-1)),
-    interrupted: abandoned ?? summarize(interrupted),
+    interrupted: folder.kind === "interrupted" ? summarize(folder.write) : abandoned,
     saveFailure,
     definition,
     plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
@@ -109,8 +85,30 @@ export function overview(engine: Engine): Overview {
   };
 }
 
-function summarize(write: WriteSummary | null | undefined): WriteSummary | null {
-  return write
-    ? { kind: write.kind, label: write.label, safety: write.safety, at: write.at, group: write.group }
-    : null;
+function summarize(write: WriteRecord | undefined): WriteSummary | null {
+  if (!write) return null;
+  const { operation, label, safety, at, group } = write;
+  return {
+    operation,
+    kind: WRITES[operation].countsAs,
+    label,
+    original: originalOf(write),
+    safety,
+    at,
+    group,
+  };
+}
+
+function summarizeBisect({ safety }: Lease): WriteSummary {
+  const original = { operation: "bisect", label: "Bisect" } as const;
+  const { countsAs } = WRITES.bisect;
+  return {
+    ...original,
+    kind: countsAs,
+    original,
+    safety: safety.id,
+    at: safety.createdAt,
+    group: null,
+    isBisect: true,
+  };
 }

@@ -14,7 +14,6 @@ import { upgradedState } from "../../workflow/state-shape";
 import type { Engine } from "../engine";
 import { requireFilesOfStep } from "../lookup/require-files";
 import { findCheckpoint } from "../lookup/refs";
-import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 import { requireUnusedName } from "../lookup/thread-names";
@@ -22,9 +21,8 @@ import { wholeOf } from "./switch";
 
 export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Activity): Promise<Outcome> {
   const { name, from, context } = input;
-  return writeFolder(engine, input, activity, async () => {
+  return writeFolder(engine, "fork", input, activity, async () => {
     const { history, objects } = engine.store;
-    requireSettled(engine.store.writes);
     requireUnusedName(history, name);
     const source = from === undefined ? headToFork(engine) : await findCheckpoint(engine, from, activity);
     requireFilesOfStep(source);
@@ -37,8 +35,7 @@ export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Act
       skipped: [],
     });
     return {
-      kind: "restore",
-      labels: { safety: `Before forking ${name}`, result: `Forked ${name}` },
+      subject: name,
       source,
       touchesFiles: from !== undefined && source.tree !== null,
       thread: { name, origin: from === undefined ? "safety" : source },

@@ -10,7 +10,7 @@ import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
 import { forgetDamageOf } from "../lookup/known-damage";
-import { requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import { Ancestries, restingPoint } from "../lookup/ancestry";
 import { requireOwnThread, requireThread, requireUnusedName } from "../lookup/thread-names";
 
@@ -134,7 +134,7 @@ function changeThread<T>(
     store.transact(activity, async ({ commit }) => {
       const catalog = await engine.catalog.current(activity);
       requireThread(store.history, name);
-      requireSettled(store.writes);
+      refuseIfBusy(store);
       return change(catalog, commit);
     }),
   );

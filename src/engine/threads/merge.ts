@@ -13,7 +13,6 @@ import { unsavedShape } from "../../store/encoding/stored-json";
 import { mergeStates } from "../../workflow/merge-state";
 import type { Engine } from "../engine";
 import { PrivateFiles, sparingPrivate } from "../lookup/private-files";
-import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { threeWayTarget } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
@@ -23,13 +22,12 @@ import { requireOwnThread, requireThread } from "../lookup/thread-names";
 
 export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: Activity): Promise<Outcome> {
   const { name } = input;
-  return writeFolder(engine, input, activity, async () => {
+  return writeFolder(engine, "merge", input, activity, async () => {
     const privateFiles = await PrivateFiles.open(engine, engine.store.objects, activity);
     const catalog = await engine.catalog.current(activity);
     const { history } = engine.store;
     const [ours, other] = [history.thread(), requireThread(history, name)];
     requireOwnThread(name, "merged");
-    requireSettled(engine.store.writes);
     if (name === ours.name)
       throw new CheckpointError(
         "INVALID_INPUT",
@@ -114,11 +112,9 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
       };
     };
     return {
-      kind: "restore",
-      labels: { safety: `Before merging ${name}`, result: `Merged ${name}` },
+      subject: name,
       source: theirs,
       touchesFiles: true,
-      isThreeWay: true,
       ancestry: { merges: [...earlier, theirs.id], merged: theirs.id },
       target,
     };

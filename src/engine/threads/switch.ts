@@ -10,7 +10,6 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import type { Engine } from "../engine";
-import { requireSettled } from "../lookup/lease";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 import { restingPoint } from "../lookup/ancestry";
@@ -21,12 +20,11 @@ export function switchThread(
   { name, ...options }: ParsedInputOf<"switchThread">,
   activity: Activity,
 ): Promise<Outcome> {
-  return writeFolder(engine, options, activity, async () => {
+  return writeFolder(engine, "switch", options, activity, async () => {
     const catalog = await engine.catalog.current(activity);
     const { history, objects } = engine.store;
     const { head, state, side } = requireThread(history, name);
     requireOwnThread(name, "switched to");
-    requireSettled(engine.store.writes);
     if (name === history.currentThread)
       throw new CheckpointError(
         "NOTHING_TO_DO",
@@ -48,8 +46,7 @@ export function switchThread(
       );
     const source = restingPoint(catalog, head);
     return {
-      kind: "restore",
-      labels: { safety: `Before switching to ${name}`, result: `Switched to ${name}` },
+      subject: name,
       source,
       touchesFiles: source.tree !== null,
       thread: { name },

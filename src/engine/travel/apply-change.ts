@@ -23,7 +23,7 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
   const { path, oldPath = path, reverse, hunk } = input;
   const recordOf = async (side: Side): Promise<CatalogEntry | undefined> =>
     side.kind === "folder" ? undefined : recordOfSide(engine, side, activity);
-  return writeFolder(engine, input, activity, async () => {
+  return writeFolder(engine, reverse ? "revert-change" : "restore-change", input, activity, async () => {
     const [from, to] = [await recordOf(input.from), await recordOf(input.to)];
     const source = reverse ? (from ?? to) : (to ?? from);
     if (!source)
@@ -51,13 +51,8 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
         names: { ours: "current", theirs: nameInLabel(engine, source) },
       });
     };
-    const labels = reverse
-      ? { safety: `Before reverting ${what}`, result: `Reverted ${what}` }
-      : {
-          safety: `Before restoring ${what}`,
-          result: `Restored ${what} from ${nameInLabel(engine, source)}`,
-        };
-    return { kind: "restore", labels, source, touchesFiles: true, isThreeWay: true, target };
+    const subject = reverse ? what : `${what} from ${nameInLabel(engine, source)}`;
+    return { subject, source, touchesFiles: true, target };
   });
 }
 

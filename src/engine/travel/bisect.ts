@@ -18,9 +18,9 @@ import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
 import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { withRecorder } from "../record/recorder";
-import { differsFromProbe, requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import type { WriteRequest } from "../write/request";
-import { writeFolder, type WriteOptions } from "../write/write-folder";
+import { differsFromProbe, writeFolder, type WriteOptions } from "../write/write-folder";
 
 const APPLY: WriteOptions = { stage: "apply", restoreUnsaved: false };
 const NO_OWNER = "nobody";
@@ -85,7 +85,7 @@ export function bisectStart(
       advise`Run ${{ kind: "save" }} first.`,
     );
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
-    requireSettled(engine.store.writes);
+    refuseIfBusy(engine.store);
     const token = randomBytes(8).toString("hex");
     await recorder.checkpoint({
       type: "safety",
@@ -103,7 +103,7 @@ export function bisectProbe(
   input: ParsedInputOf<"bisectProbe">,
   activity: Activity,
 ): Promise<Outcome> {
-  return writeFolder(engine, APPLY, activity, async () =>
+  return writeFolder(engine, "bisect", APPLY, activity, async () =>
     leasedWrite(
       engine,
       requireLease(engine, input.lease),
@@ -119,7 +119,7 @@ export async function bisectEnd(
   activity: Activity,
 ): Promise<Outcome> {
   try {
-    return await writeFolder(engine, APPLY, activity, () =>
+    return await writeFolder(engine, "bisect", APPLY, activity, () =>
       leasedWrite(engine, requireLease(engine, input.lease), undefined, activity),
     );
   } finally {
@@ -160,8 +160,7 @@ export async function leasedWrite(
 ): Promise<WriteRequest> {
   const source = probed ?? lease.safety;
   return {
-    kind: "restore",
-    labels: { safety: "Changed during a bisect", result: "Put back after a bisect" },
+    subject: "a bisect",
     source,
     touchesFiles: true,
     leased: { lease, ends: !probed },

@@ -95,13 +95,10 @@ export async function reapply(
       ],
     };
   };
-  const labels = { safety: `Before reapplying ${name}`, result: `Reapplied ${name}` };
-  return writeFolder(engine, input, activity, () => ({
-    kind: "restore",
-    labels,
+  return writeFolder(engine, "reapply", input, activity, () => ({
+    subject: name,
     source,
     touchesFiles: true,
-    isThreeWay: true,
     target,
   }));
 }

@@ -72,11 +72,9 @@ export async function restore(
     source.ownStart !== head?.ownStart ||
     (source.sentAs !== undefined && (source.thread !== thread || head?.sentAs !== undefined));
   const merges = [...(source.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
-  const labels = { safety: `Before restoring ${what}`, result: `Restored ${what}` };
-  return writeFolder(engine, options, activity, () => ({
-    kind: "restore",
+  return writeFolder(engine, "restore", options, activity, () => ({
     byAgent: options.byAgent,
-    labels,
+    subject: what,
     source,
     touchesFiles: tree !== null,
     ancestry: tree !== null && scope.isEverything ? { merges } : undefined,

@@ -31,7 +31,7 @@ interface Changed {
 
 export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
   const scope = new Scope(input.paths);
-  return writeFolder(engine, input, activity, async () => {
+  return writeFolder(engine, "revert", input, activity, async () => {
     const selection = selectForRevert(engine, await engine.catalog.current(activity), input.what);
     const what = scope.isEverything ? selection.name : `${nameSome(input.paths, 1)} in ${selection.name}`;
     const isInScope = ({ path, from }: Change): boolean =>
@@ -94,15 +94,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         ],
       };
     };
-    const labels = { safety: `Before reverting ${what}`, result: `Reverted ${what}` };
-    return {
-      kind: "restore",
-      labels,
-      source: selection.source,
-      touchesFiles: true,
-      isThreeWay: true,
-      target,
-    };
+    return { subject: what, source: selection.source, touchesFiles: true, target };
   });
 }
 

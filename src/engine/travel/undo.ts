@@ -10,8 +10,7 @@ import { Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type SkipReason } from "../../model/tree";
-import { subjectOfWrite } from "../../model/wording";
-import type { Lease, WriteRecord } from "../../store/journal/records";
+import { originalOf, type Lease, type WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { readState } from "../../store/objects/state-objects";
 import { editsShape, pathsShape, unsavedShape } from "../../store/encoding/stored-json";
@@ -20,23 +19,23 @@ import { readUnchanged } from "../view/comparison";
 import { pathsAsRecorded } from "../../workspace/write/as-recorded";
 import { leasedWrite } from "./bisect";
 import type { Engine } from "../engine";
-import { requireNoBisect, requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import type { WriteRequest } from "../write/request";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
 
 export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, options, activity, async () => ({
+  return writeFolder(engine, "undo", options, activity, async () => ({
     ...(await reverseLast(engine, "undo", activity)),
     byAgent: options.byAgent,
   }));
 }
 
 export function redo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, options, activity, () => reverseLast(engine, "redo", activity));
+  return writeFolder(engine, "redo", options, activity, () => reverseLast(engine, "redo", activity));
 }
 
 export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, options, activity, () => {
+  return writeFolder(engine, "restore", options, activity, () => {
     const { intent, lease } = engine.store.writes;
     if (lease) return putBack(engine, lease, activity);
     if (intent) return replay(engine, intent, "forwards", activity);
@@ -48,9 +47,9 @@ export function continueRestore(engine: Engine, options: WriteOptions, activity:
 function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
   const { intent, lease, [kind]: stack } = engine.store.writes;
   if (lease && kind === "undo") return putBack(engine, lease, activity);
-  if (lease) requireSettled(engine.store.writes);
+  if (lease) refuseIfBusy(engine.store);
   // Asking again for what was interrupted means "finish it", not "go one further".
-  if (intent?.kind === kind) return replay(engine, intent, "forwards", activity);
+  if (intent?.operation === kind) return replay(engine, intent, "forwards", activity);
   const last = stack.at(-1);
   if (last) return replay(engine, last, kind, activity);
   requireWholeJournal(engine, kind);
@@ -65,7 +64,7 @@ function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity):
 
 /** After a bisect that was killed. */
 function putBack(engine: Engine, lease: Lease, activity: Activity): Promise<WriteRequest> {
-  requireNoBisect(engine.store.writes);
+  refuseIfBusy(engine.store, "bisecting");
   return leasedWrite(engine, lease, undefined, activity);
 }
 
@@ -130,13 +129,10 @@ async function replay(
     };
   };
 
-  const subject = subjectOfWrite(write.label);
-  const labels = isForwards
-    ? { safety: `Before finishing: ${subject}`, result: write.label }
-    : { safety: `Before ${way}: ${subject}`, result: `${way === "undo" ? "Undid" : "Redid"}: ${subject}` };
+  const original = originalOf(write);
   return {
-    kind: isForwards ? write.kind : way,
-    labels,
+    subject: original.label,
+    original,
     source,
     touchesFiles: edits.length > 0,
     resumes: isForwards ? write : undefined,

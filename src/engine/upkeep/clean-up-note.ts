@@ -7,7 +7,7 @@ import type { Warning } from "../../model/results";
 import type { CleanUp } from "../../model/storage";
 import { formatBytes } from "../../model/wording";
 import { readConfig } from "../../store/directory/config-file";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 import type { Store } from "../../store/store";
 import { countShape, parseStored, timeShape } from "../../store/encoding/stored-json";
 import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
@@ -74,7 +74,7 @@ function amend(store: Store, facts: Partial<Note>): void {
 /** It reads two small files. A new store counts as just cleaned. */
 export function isCleanUpDue(store: Store): boolean {
   const config = readConfig(store);
-  if (!store.exists || !isOn(config, "auto.prune") || isFolderInFlux(store.writes)) return false;
+  if (!store.exists || !isOn(config, "auto.prune") || !isSettled(store)) return false;
   const note = readCleanUpNote(store);
   const waited = Math.abs(
     Date.now() - (note?.triedAt ?? store.fs.lstat(store.pathOf("manifest"))?.mtimeMs ?? 0),

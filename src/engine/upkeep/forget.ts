@@ -14,7 +14,7 @@ import { inspect } from "../verify/inspect";
 import { rebuildTrees } from "../verify/rebuild-trees";
 import { readRecordedHistory } from "../verify/recorded-history";
 import { repair } from "../verify/repair";
-import { requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import { warningsOfForget, type Holder } from "./forget-warnings";
 import { hashesInFolder } from "./live-versions";
 import { BLANK } from "./no-secret";
@@ -41,7 +41,7 @@ export async function forget(
       "The whole folder cannot be forgotten.",
       "Name a file or a folder in it.",
     );
-  requireSettled(engine.store.writes);
+  refuseIfBusy(engine.store);
   // A file that no save has stored may have been stored under another name.
   const live = typed.kind === "path" ? await hashesInFolder(engine, typed.path, activity) : [];
   const planned = await find(engine, typed, live, activity);
@@ -131,7 +131,7 @@ async function purgeFrom(
   const held = await purge(
     engine,
     async ({ objects, commit }) => {
-      if (mustBeSettled) requireSettled(store.writes);
+      if (mustBeSettled) refuseIfBusy(store);
       secrets = (await find(engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
       if (secrets.damaged.length > 0) {
         rebuildTrees(objects, secrets.damaged, (await engine.catalog.current(activity)).all());

@@ -14,7 +14,7 @@ import { prunedEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { forgetDamageOf } from "../lookup/known-damage";
-import { requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import {
   budgetWarnings,
   FULL_SHARE,
@@ -54,7 +54,7 @@ export async function prune(
   if (!store.exists || (ifDue && !isCleanUpDue(store))) return nothing();
   try {
     requireWholeJournal(store);
-    requireSettled(store.writes);
+    refuseIfBusy(store);
     if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
     if (ifDue && (await isTidy(engine, activity))) {
@@ -145,7 +145,7 @@ async function carryOut(
   const { survey, sizes } = plan;
   const described = await engine.inTurn(activity, () =>
     store.transact(activity, async (transaction) => {
-      requireSettled(store.writes);
+      refuseIfBusy(store);
       // A pin, a fork or a gate may have come while the plan was made.
       await spare(engine, plan, activity);
       const result = describe(engine, plan);

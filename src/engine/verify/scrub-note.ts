@@ -1,7 +1,7 @@
 // How far the scrub has got, so that any process can take its next slice, and when that is due.
 import * as z from "zod";
 import { readConfig } from "../../store/directory/config-file";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../lookup/folder-state";
 import type { Store } from "../../store/store";
 import { countShape, parseStored } from "../../store/encoding/stored-json";
 import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
@@ -56,7 +56,7 @@ export function isExaminationOwed(store: Store): boolean {
 
 /** It reads only small files. A new store counts as just scrubbed. */
 export function isScrubDue(store: Store): boolean {
-  if (!store.exists || !readConfig(store)["auto.enabled"] || isFolderInFlux(store.writes)) return false;
+  if (!store.exists || !readConfig(store)["auto.enabled"] || !isSettled(store)) return false;
   const { triedAt, next, slices, touchedAt } = readScrubNote(store);
   const since = (time: number): number => Math.abs(Date.now() - time);
   if (next || touchedAt !== store.damage.touchedAt || isExaminationOwed(store))

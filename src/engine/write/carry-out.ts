@@ -8,6 +8,7 @@ import { wasPrevented, type Checkpoint, type Skipped } from "../../model/checkpo
 import { toCheckpointError } from "../../model/errors";
 import type { Outcome } from "../../model/results";
 import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
+import { WRITES } from "../../model/writes";
 import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson } from "../../store/objects/object-writer";
@@ -21,7 +22,7 @@ import { clearTemporaryFiles } from "../../workspace/write/temporary-files";
 import { draftCheckpoint } from "../record/draft";
 import type { Engine } from "../engine";
 import { changesRules, findUncovered, holdEvents, pathsSkippedAs, stillHeld } from "../capture/held-back";
-import { interruptionWarning } from "../lookup/lease";
+import { folderWarnings } from "../lookup/folder-state";
 import { presenter } from "../lookup/present";
 import { changesFor, type Planned } from "./preview";
 import { readConfig } from "../../store/directory/config-file";
@@ -76,7 +77,10 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     applied: true,
     changes: changesFor(planned.target, made),
     skipped: [...problems, ...skipped],
-    warnings: [...preview.warnings, ...(engine.store.writes.intent ? [interruptionWarning(write)] : [])],
+    warnings: [
+      ...preview.warnings,
+      ...(engine.store.writes.intent ? folderWarnings({ kind: "interrupted", write }) : []),
+    ],
     safety: write.safety === planned.request.leased?.lease.safety.id ? null : write.safety,
     checkpoint,
   };
@@ -94,10 +98,11 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     );
   }
 
-  const { thread, leased, ancestry } = request;
+  const { operation, thread, leased, ancestry } = request;
   const write: WriteRecord = request.resumes ?? {
-    kind: request.kind,
-    label: request.labels.result,
+    operation,
+    label: `${WRITES[operation].labels.result} ${request.subject}`,
+    original: request.original,
     safety: safety.id,
     at: safety.createdAt,
     group: safety.group,
@@ -110,7 +115,6 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     thread: thread && { before: store.history.currentThread, after: thread.name },
     merges: ancestry?.merges ?? safety.merges,
     merged: ancestry?.merged,
-    isLeased: leased && true,
     unsaved: {
       before: safety.unsaved,
       after: target.unsaved.length > 0 ? putJson(objects, target.unsaved, safety.unsaved) : null,
@@ -124,7 +128,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     return entry !== undefined && entry.kind !== "skipped";
   };
   // An undo only returns to how things were, so what was captured then is captured again.
-  const held = mayUncover.filter((path) => (request.kind !== "undo" && !leased) || !wasCaptured(path));
+  const held = mayUncover.filter((path) => (operation !== "undo" && !leased) || !wasCaptured(path));
   const holds = holdEvents(engine, objects, [...stillHeld(engine, current.skipped), ...held]);
 
   const origin = thread?.origin === "safety" ? safety : thread?.origin;
@@ -170,7 +174,7 @@ function finish(
   const result = { ...current, tree, state: target.state, unsaved: target.unsaved, folderId };
   const naming = {
     type: "restore",
-    label: request.labels.result,
+    label: write.label,
     group: job.safety.group ?? undefined,
     source: write.source,
     byAgent: request.byAgent,

@@ -12,7 +12,7 @@ import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
-import type { Target, WriteRequest } from "./request";
+import type { Target, Write } from "./request";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
@@ -20,7 +20,7 @@ import { hookFileWarnings } from "../lookup/hook-file";
 import { openTurnWarnings } from "../lookup/turns";
 
 export interface Planned {
-  request: WriteRequest;
+  request: Write;
   current: Snapshot;
   target: Target;
   plan: Plan;
@@ -38,7 +38,7 @@ export interface PlanContext {
 
 export function planFor(
   engine: Engine,
-  request: WriteRequest,
+  request: Write,
   current: Snapshot,
   { trees, objects, restoreUnsaved, spared }: PlanContext,
 ): Planned {
@@ -80,6 +80,7 @@ export function planFor(
   }
   const definition = engine.readDefinition();
   const preview: Outcome = {
+    operation: request.operation,
     applied: false,
     source: { id, shortId: shortIdOf(engine, id), label },
     changes: changesFor(target, plan.edits),

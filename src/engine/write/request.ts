@@ -1,9 +1,10 @@
 import type { Actor } from "../../model/agents";
 import type { Skipped, UnsavedText } from "../../model/checkpoint";
 import type { Scope } from "../../model/paths";
-import type { Conflict, Warning, WriteKind } from "../../model/results";
+import type { Conflict, Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { Hash, Trees } from "../../model/tree";
+import type { WriteKind } from "../../model/writes";
 import type { CheckpointRecord, Lease, WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import type { Snapshot } from "../capture/snapshot";
@@ -24,16 +25,15 @@ export interface Target {
 
 /** An operation that writes to the folder says only this much. The one write path does the rest. */
 export interface WriteRequest {
-  kind: WriteKind;
-  /** For the checkpoints before and after it. */
-  labels: { safety: string; result: string };
+  /** Ends the labels of the checkpoints before and after it: the "redis" of "Merged redis". */
+  subject: string;
+  /** For an undo or a redo: the write that it reverses, however many times over. */
+  original?: WriteRecord["original"];
   /** The checkpoint being brought back. */
   source: Pick<CheckpointRecord, "id" | "label"> & Partial<CheckpointRecord>;
   touchesFiles: boolean;
   /** An agent asked for it, and not the user. */
   byAgent?: boolean;
-  /** It keeps later work, so it does not matter where git was. */
-  isThreeWay?: boolean;
   /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */
   ancestry?: { merges: readonly string[]; merged?: string };
   /** The thread that it ends on. One that has an `origin` is made first, from that or from the safety checkpoint. */
@@ -45,4 +45,12 @@ export interface WriteRequest {
   /** Paths to capture whatever the rules now say, because an earlier write put them there. */
   forced?: ReadonlySet<string>;
   target(current: Snapshot, trees: Trees, objects: ObjectSink): Target;
+}
+
+/** A request, and what follows from its kind. */
+export interface Write extends WriteRequest {
+  /** An undo that finishes an open write, or that ends a killed bisect, counts as that write. */
+  operation: WriteKind;
+  /** It keeps later work, so it does not matter where git was. */
+  isThreeWay: boolean;
 }

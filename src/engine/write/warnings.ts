@@ -6,14 +6,15 @@ import type { Warning } from "../../model/results";
 import { isLockfile } from "../../model/travel";
 import { isContent, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
+import { WRITES } from "../../model/writes";
 import type { Snapshot } from "../capture/snapshot";
 import { looksLikeAnotherProject } from "../capture/another-project";
-import type { WriteRequest } from "./request";
+import type { Write } from "./request";
 
 const MIGRATION = /(^|\/)(migrations?|migrate|alembic\/versions)\//i;
 
 export function warningsFor(
-  { source, kind, touchesFiles, isThreeWay, ancestry }: WriteRequest,
+  { source, operation, touchesFiles, isThreeWay, ancestry }: Write,
   current: Snapshot,
   plan: Plan,
   trees: Trees,
@@ -32,7 +33,7 @@ export function warningsFor(
   // A merged thread was forked from this history, even if it lives in another directory.
   if (
     !ancestry?.merged &&
-    ((kind === "restore" && !isThreeWay) || source.folderId !== current.folderId) &&
+    ((WRITES[operation].countsAs === "restore" && !isThreeWay) || source.folderId !== current.folderId) &&
     looksLikeAnotherProject(trees, source, current)
   ) {
     warn(

@@ -1,13 +1,16 @@
 // The one path by which anything is written to the folder: plan, verify, safety checkpoint, intent, apply.
+import { diffTrees } from "../../history/tree-diff";
+import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { UnsavedText } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
-import { isContent, type Hash } from "../../model/tree";
+import { isContent, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { WRITES, type WriteKind } from "../../model/writes";
+import type { CheckpointRecord, JournalEvent, Lease } from "../../store/journal/records";
 import type { ObjectSink, ObjectWriter } from "../../store/objects/object-writer";
 import type { Transaction } from "../../store/journal/transaction";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -19,9 +22,9 @@ import { askForUnsaved, takeSnapshot } from "../capture/snapshot";
 import { timed } from "../record/timings";
 import { noteDamageOf, readingFrom } from "../lookup/known-damage";
 import { carryOut } from "./carry-out";
-import { differsFromProbe, requireNoBisect, requireSettled } from "../lookup/lease";
+import { refuseIfBusy } from "../lookup/folder-state";
 import { findDamaged, planFor, type Planned } from "./preview";
-import type { WriteRequest } from "./request";
+import type { Write, WriteRequest } from "./request";
 
 export type WriteOptions = ParsedInputOf<"undo">;
 
@@ -32,14 +35,22 @@ interface Attempt {
   activity: Activity;
 }
 
-/** `request` is called once the store is up to date, which for a real write is under the lock. */
+/** `describe` is called once the store is up to date, which for a real write is under the lock. */
 export function writeFolder(
   engine: Engine,
+  kind: WriteKind,
   options: WriteOptions,
   activity: Activity,
-  request: () => Promise<WriteRequest> | WriteRequest,
+  describe: () => Promise<WriteRequest> | WriteRequest,
 ): Promise<Outcome> {
   const { store } = engine;
+  const { canRecover, isThreeWay } = WRITES[kind];
+  const request = async (): Promise<Write> => {
+    if (!canRecover) refuseIfBusy(store);
+    const described = await describe();
+    const operation = described.leased ? "bisect" : (described.resumes?.operation ?? kind);
+    return { ...described, operation, isThreeWay };
+  };
   return engine.inTurn(activity, async () => {
     const attempt = { engine, options, activity, unsaved: await askForUnsaved(engine) };
     if (options.stage !== "preview" && store.exists) {
@@ -54,14 +65,13 @@ export function writeFolder(
 
 async function plan(
   attempt: Attempt,
-  request: WriteRequest,
+  request: Write,
   trees: StoredTrees,
   objects: ObjectSink,
   contents?: ObjectWriter,
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
-  if (!request.leased) requireNoBisect(engine.store.writes);
-  if (request.isThreeWay) requireSettled(engine.store.writes);
+  if (!request.leased) refuseIfBusy(engine.store, "bisecting");
   const current = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
@@ -78,7 +88,7 @@ async function plan(
   );
   // Any write ends an abandoned lease. One that covers only a part would leave the rest as the probe had it.
   const isWhole = request.touchesFiles && planned.target.scope.isEverything;
-  if (engine.store.writes.lease && !isWhole) requireSettled(engine.store.writes);
+  if (!isWhole) refuseIfBusy(engine.store, "bisect-interrupted");
   if (request.ancestry?.merged && moveArrivedHistory(engine.store.history, current.tree.hash))
     throw new CheckpointError(
       "NOTHING_TO_DO",
@@ -103,7 +113,7 @@ async function plan(
   );
 }
 
-async function write(attempt: Attempt, request: WriteRequest, transaction: Transaction): Promise<Outcome> {
+async function write(attempt: Attempt, request: Write, transaction: Transaction): Promise<Outcome> {
   const { engine, options, activity } = attempt;
   const { objects } = transaction;
   // What this process remembers having read says nothing of what the safety checkpoint can give back.
@@ -140,7 +150,7 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
     standing ||
     draft.finish({
       type: "safety",
-      label: request.labels.safety,
+      label: `${request.resumes ? "Before finishing:" : WRITES[request.operation].labels.safety} ${request.subject}`,
       group,
       source: request.source.id,
       ancestry,
@@ -162,6 +172,12 @@ async function write(attempt: Attempt, request: WriteRequest, transaction: Trans
   }
   transaction.commit(events);
   return { ...preview, safety: safety.id };
+}
+
+/** Whether the folder holds anything that the last probe did not put there. What is merely skipped now is safe. */
+export function differsFromProbe(trees: Trees, lease: Lease, tree: Hash): boolean {
+  const { edits, unknown } = diffTrees(trees, lease.tree, tree);
+  return edits.length > 0 || unknown.some(({ path }) => lookUp(trees, tree, path)?.kind !== "skipped");
 }
 
 /** A folder that is a copy of an earlier checkpoint of those that arrived descends from that one. */

@@ -4,7 +4,7 @@ import { isNews, lookAtPlan } from "../../engine/record/plan-sync";
 import type { Config } from "../../model/config";
 import type { ProjectPlan } from "../../model/workflow";
 import { lookAt } from "./look-at";
-import { isFolderInFlux } from "../../store/journal/folder-writes";
+import { isSettled } from "../../engine/lookup/folder-state";
 
 const BETWEEN_LOOKS_MS = 1000;
 /** A file that is half-written has lost its last tasks, so such a change has to stand for longer. */
@@ -28,9 +28,7 @@ export class PlanWatch {
     const isDue = performance.now() >= this.nextLook;
     if (!isDue && (!lookNow || this.news)) return false;
     this.nextLook = performance.now() + BETWEEN_LOOKS_MS;
-    const found = isFolderInFlux(engine.store.writes)
-      ? undefined
-      : lookAtPlan(engine, config, engine.readDefinition());
+    const found = !isSettled(engine.store) ? undefined : lookAtPlan(engine, config, engine.readDefinition());
     const plan = found && "plan" in found ? found.plan : undefined;
     const taskCount = plan?.tasks.length ?? 0;
     const hasChanged = plan !== undefined && isNews(engine, plan);

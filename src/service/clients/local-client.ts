@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { Engine, type EngineOptions } from "../../engine/engine";
-import { isBisecting } from "../../engine/lookup/lease";
 import { Activity, type CallOptions } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
@@ -65,12 +64,6 @@ export class LocalClient implements FolderClient {
     } finally {
       this.running.delete(call);
     }
-  }
-
-  /** As of the last call. It turns false by itself if the writing process dies. */
-  get isWriteRunning(): boolean {
-    const store = this.engine?.store;
-    return store !== undefined && (store.isWriteRunning || isBisecting(store.writes));
   }
 
   /** As of the last call. Another takes its place when the store is made or moves. */

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { folderState } from "../../engine/lookup/folder-state";
 import { messageOf } from "../../model/errors";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import type { LocalClient } from "./local-client";
@@ -29,7 +30,9 @@ export function stampOf(local: LocalClient): string {
     const store = registry.find(folder)?.store;
     if (store === undefined) return "no store";
     const stats = WATCHED.map((file) => fs.lstat(join(store, STORE_FILES[file])));
-    return [store, local.isWriteRunning, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
+    // The death of a process that was writing changes no file, but it does change this.
+    const state = local.openEngine ? folderState(local.openEngine.store).kind : "settled";
+    return [store, state, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
   } catch (error) {
     return messageOf(error);
   }

@@ -1,6 +1,6 @@
 // Which history belongs to a folder that was moved, copied or replaced.
 import { basename, isAbsolute, join } from "node:path";
-import { requireNoBisect } from "../../engine/lookup/lease";
+import { refuseIfBusy } from "../../engine/lookup/folder-state";
 import type { Activity } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { CheckpointError, hasCode, messageOf, systemCode } from "../../model/errors";
@@ -114,7 +114,7 @@ function requireNotBisecting({ fs, onNotice }: Place, path: string): void {
     if (error instanceof CheckpointError || systemCode(error)) return;
     throw error;
   }
-  requireNoBisect(store.writes);
+  refuseIfBusy(store, "bisecting");
 }
 
 function findSource({ fs, registry, folder }: Place, from: string): Registration {

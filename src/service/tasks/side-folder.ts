@@ -7,7 +7,7 @@ import { findCheckpoint } from "../../engine/lookup/refs";
 import { forkedState, headToFork } from "../../engine/threads/fork";
 import { requireUnusedName } from "../../engine/lookup/thread-names";
 import { pullFromSide, recordSide, seedSide } from "../../engine/threads/side-threads";
-import { requireSettled } from "../../engine/lookup/lease";
+import { refuseIfBusy } from "../../engine/lookup/folder-state";
 import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
@@ -54,7 +54,7 @@ export async function forkInto(
       "Choose another name.",
     );
   await engine.run(() => {
-    requireSettled(engine.store.writes);
+    refuseIfBusy(engine.store);
     requireUnusedName(engine.store.history, name);
     headToFork(engine);
   });
@@ -92,6 +92,7 @@ export async function forkInto(
       };
       return {
         ...nothing,
+        operation: "fork",
         source: { id, shortId, label },
         thread: name,
         changes,

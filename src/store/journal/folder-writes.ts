@@ -20,32 +20,28 @@ export type FolderWrites = ReadonlyDeep<z.infer<typeof folderWritesShape>>;
 
 export const NO_WRITES: FolderWrites = { undo: [], redo: [], intent: null, intentLock: null, lease: null };
 
-/** While a write is unfinished or a bisect holds the folder, it shows no state worth remembering. */
-export function isFolderInFlux({ intent, lease }: FolderWrites): boolean {
-  return intent !== null || lease !== null;
-}
-
 /** The stacks move when a write begins, so one that is interrupted can be reversed like any other. */
 export function beginWrite(
   writes: FolderWrites,
   { write, resumes, lock }: { write: WriteRecord; resumes: boolean; lock: string },
 ): FolderWrites {
-  const isStacked = !write.isLeased && !(resumes && writes.intent);
+  const isLeased = write.operation === "bisect";
+  const isStacked = !isLeased && !(resumes && writes.intent);
   const begun = {
     ...writes,
     ...(isStacked && stacksWith(writes, write)),
     intent: write,
     intentLock: lock,
-    lease: write.isLeased ? writes.lease : null,
+    lease: isLeased ? writes.lease : null,
   };
   return amendIntent(begun, { unwritten: null });
 }
 
 function stacksWith({ undo, redo }: FolderWrites, write: WriteRecord): Pick<FolderWrites, "undo" | "redo"> {
-  if (write.kind === "undo") return { undo: undo.slice(0, -1), redo: [...redo, write] };
+  if (write.operation === "undo") return { undo: undo.slice(0, -1), redo: [...redo, write] };
   return {
     undo: [...undo, write].slice(-MAX_UNDO_DEPTH),
-    redo: write.kind === "redo" ? redo.slice(0, -1) : [],
+    redo: write.operation === "redo" ? redo.slice(0, -1) : [],
   };
 }
 

@@ -230,7 +230,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return;
     case "write-end":
       // A bisect puts back all that it wrote, so agents need not hear of it, unless it removed someone else's edits.
-      if (!writes.intent?.isLeased || writes.intent.safety !== writes.lease?.safety.id)
+      if (writes.intent?.operation !== "bisect" || writes.intent.safety !== writes.lease?.safety.id)
         queueWriteNotice(ledger.agents, event.edits);
       ledger.writes = { ...amendIntent(writes, { edits: event.edits, isUnfinished: false }), intent: null };
   }

@@ -1,6 +1,7 @@
 // What the journal holds: each record's schema, and the type inferred from it. See the format page in docs/.
 import * as z from "zod";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import { WRITE_KINDS } from "../../model/writes";
 import {
   checksShape,
   countShape as count,
@@ -13,6 +14,7 @@ import {
 import { storedWritesShape } from "../objects/graph-objects";
 import type { PackLengths } from "../packs/pack-set";
 import { agentEventShapes } from "./agent-ledger";
+import { withOperation } from "./format-1";
 
 const id = z.string();
 const thread = z.string();
@@ -110,10 +112,11 @@ function beforeAndAfter<T>(shape: z.ZodType<T>): z.ZodType<BeforeAndAfter<T>> {
   return z.object({ before: shape, after: shape });
 }
 
-/** One write to the folder, with all that is needed to finish it or to reverse it. */
-export const writeShape = z.object({
-  kind: z.enum(["restore", "undo", "redo"]),
-  label: z.string(),
+const namedWrite = z.object({ operation: z.enum(WRITE_KINDS), label: z.string() });
+
+const currentWrite = namedWrite.extend({
+  /** For an undo or a redo: the write that it reverses, however many times over. */
+  original: namedWrite.optional(),
   /** The safety checkpoint taken before it. */
   safety: id,
   at: time,
@@ -135,10 +138,15 @@ export const writeShape = z.object({
   /** These two are copied to the checkpoint of its result. */
   merged: id.optional(),
   merges: z.array(id).readonly().optional(),
-  /** It is one of a bisect's, which are not undone one by one. */
-  isLeased: flag,
 });
+
+/** One write to the folder, with all that is needed to finish it or to reverse it. */
+export const writeShape = z.preprocess(withOperation, currentWrite);
 export type WriteRecord = z.infer<typeof writeShape>;
+
+export function originalOf({ operation, label, original }: WriteRecord): z.infer<typeof namedWrite> {
+  return original ?? { operation, label };
+}
 
 /** A bisect's hold on the folder. */
 export const leaseShape = z.object({

@@ -15,7 +15,7 @@ import { withProgress } from "../ui/progress";
 import { answerTo, askAndApply } from "../ui/questions";
 import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
-import { changesFiles, describeSkipped } from "../writes/write-text";
+import { describeSkipped } from "../writes/write-text";
 import type { Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
@@ -78,12 +78,8 @@ export function forkCommands(folders: Folders, writer: Writer, notifier: Notifie
     return writer.run(
       [{ folder, call: (input, options) => folder.call("fork", { ...request, ...input }, options) }],
       {
-        kind: "restore",
         done: () => `Now on the new thread "${request.name}"`,
-        addedWord: "added",
-        confirm: async (plans, leads) => {
-          if (plans.some(({ outcome }) => changesFiles(outcome))) await confirm(plans, leads);
-        },
+        confirm,
         isUnattended: given.confirm === false,
       },
     );

@@ -98,7 +98,6 @@ export function restoreCommands(
     };
 
     return writer.run(writes, {
-      kind: "restore",
       done: () => `Restored ${only ? `the ${only} of ` : ""}${subject}`,
       confirm,
       isUnattended: request.confirm === false,

@@ -30,7 +30,6 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
     return writer.run(
       [{ folder, call: (input, options) => folder.call("revert", { ...request, ...input }, options) }],
       {
-        kind: "restore",
         done: () => `${done} ${subject}`,
         isFilesOnly: true,
         confirm: confirmListing({
@@ -81,9 +80,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       return writer.run(
         [{ folder, call: (input, options) => folder.call("reapply", { ...request, ...input }, options) }],
         {
-          kind: "restore",
           done: () => `Reapplied ${subject}`,
-          addedWord: "added",
           confirm: confirmListing({
             question: `Reapply ${subject}?`,
             button: "Reapply",

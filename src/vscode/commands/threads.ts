@@ -31,9 +31,7 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
       return writer.run(
         [{ folder, call: (input, options) => folder.call("switchThread", { name, ...input }, options) }],
         {
-          kind: "restore",
           done: () => `Switched to the thread "${name}"`,
-          addedWord: "added",
           confirm: confirmListing({
             question: `Switch to the thread "${name}"?`,
             button: "Switch",
@@ -61,9 +59,7 @@ export function threadCommands(folders: Folders, writer: Writer, panels: ReviewP
       return writer.run(
         [{ folder, call: (input, options) => folder.call("merge", { ...request, ...input }, options) }],
         {
-          kind: "restore",
           done: () => `Merged "${name}" ${into}`,
-          addedWord: "added",
           confirm: confirmListing({
             question: `Merge "${name}" ${into}?`,
             button: "Merge",

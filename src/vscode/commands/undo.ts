@@ -1,22 +1,19 @@
 import { CheckpointError } from "../../model/errors";
-import type { Overview, WriteSummary } from "../../model/results";
+import type { Overview } from "../../model/results";
+import { WRITES, type WriteSummary } from "../../model/writes";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { askInDialog } from "../ui/questions";
 import type { FolderWrite } from "../writes/report";
-import { describePreview, nameOfWrite } from "../writes/write-text";
+import { describePreview } from "../writes/write-text";
 import type { Confirm, Writer } from "../writes/writer";
 import type { Arguments } from "./arguments";
 import { readableOf } from "./choose-checkpoint";
 import type { Commands } from "./register";
 
 const ACTIONS = {
-  undo: {
-    verb: "Undo",
-    done: "Undid",
-    pending: ({ interrupted, undo }: Overview) => interrupted ?? undo,
-  },
-  redo: { verb: "Redo", done: "Redid", pending: ({ redo }: Overview) => redo },
+  undo: { ...WRITES.undo, pending: ({ interrupted, undo }: Overview) => interrupted ?? undo },
+  redo: { ...WRITES.redo, pending: ({ redo }: Overview) => redo },
   continueRestore: {
     verb: "Finish",
     done: "Finished",
@@ -30,7 +27,7 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
   async function run(action: Action, given: Arguments): Promise<FolderWrite[]> {
     const { verb, done } = ACTIONS[action];
     const { targets, write } = await findWrite(folders, action, given.safety);
-    const name = nameOfWrite(write);
+    const name = `the ${WRITES[write.original.operation].noun}`;
     // One keystroke reverses these, so they ask only when there is something to warn of.
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
@@ -40,16 +37,13 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     };
     // The Undo button of an undo that was cut short goes back to before that undo.
     const isUnfinishedUndo = ({ overview }: TrackedFolder): boolean =>
-      overview?.interrupted?.kind === "undo" && overview.interrupted.safety === given.safety;
+      overview?.interrupted?.operation === "undo" && overview.interrupted.safety === given.safety;
     if (action === "undo" && targets.some(isUnfinishedUndo)) return run("redo", given);
-    const isBisect = targets.some(({ overview }) => overview?.interrupted?.isBisect);
     return writer.run(
       targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
       {
-        kind: action === "continueRestore" ? "restore" : action,
-        done: () => (isBisect ? "Put the folder back" : `${done} ${name}`),
+        done: () => (write.operation === "bisect" ? "Put the folder back" : `${done} ${name}`),
         confirm,
-        isFinal: isBisect,
         isUnattended: given.confirm === false,
       },
     );

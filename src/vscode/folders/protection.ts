@@ -3,6 +3,7 @@ import { advise, type Advice } from "../../model/remedy";
 import { problemText } from "../../model/remedy-buttons";
 import { needsBaseline, type Overview } from "../../model/results";
 import { storageProblems, type StorageCode } from "../../model/storage-wording";
+import { WRITES } from "../../model/writes";
 
 /** The most urgent first. */
 export const PROTECTION = {
@@ -66,13 +67,13 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
     const detail = "The folder may show an old state, and automatic checkpoints are paused.";
     return { state: "bisecting", detail };
   }
-  if (overview.interrupted?.isBisect) {
+  if (overview.interrupted?.operation === "bisect") {
     const detail = "A bisect did not finish, so the folder may show an old state. Undo puts it back.";
     return { state: "bisectAbandoned", detail };
   }
   if (overview.interrupted) {
-    const { kind, label } = overview.interrupted;
-    const detail = `The last ${kind} (${label}) did not finish, so only some files were written. Finish it or undo it.`;
+    const { operation, label } = overview.interrupted;
+    const detail = `The last ${WRITES[operation].noun} (${label}) did not finish, so only some files were written. Finish it or undo it.`;
     return { state: "interrupted", detail };
   }
   const isEmpty = needsBaseline(overview);

@@ -1,3 +1,4 @@
+import { WRITES } from "../../model/writes";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { quote } from "../ui/plain-text";
 import { runCommand } from "../ui/run-command";
@@ -6,7 +7,6 @@ import type { Write, Writer } from "../writes/writer";
 import type { PageWrite } from "./shown-review";
 
 const COMMANDS = { checkpoint: "revert", turn: "undoTurn" };
-const VERBS = { revert: ["Revert", "Reverted"], restore: ["Restore", "Restored"] } as const;
 
 /** The page's writes are previewed, made safe and reported like any other. */
 export async function writeFromPage(
@@ -20,10 +20,9 @@ export async function writeFromPage(
     write.kind === "restore"
       ? folder.call("restore", { ...write.input, ...input }, options)
       : folder.call("applyChange", { ...write.input, ...input }, options);
-  const [verb, done] = VERBS[write.direction];
+  const { verb, done } = WRITES[write.direction];
   const subject = subjectOf(write);
   return writer.run([{ folder, call }], {
-    kind: "restore",
     done: () => `${done} ${subject}`,
     isFilesOnly: true,
     confirm: confirmListing({

@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import * as vscode from "vscode";
 import { requireHarmless } from "../../agents/tools/restore-tools";
 import { failureText, requireOffered, runTool } from "../../agents/tools/table";
-import type { Stage, Tool } from "../../agents/tools/tool";
+import type { Tool } from "../../agents/tools/tool";
 import { CheckpointError } from "../../model/errors";
 import { parseOrExplain } from "../../model/parse-input";
 import type { Outcome } from "../../model/results";
+import type { WriteCall } from "../../service/tasks/run-write";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Confirm, Writer } from "../writes/writer";
@@ -50,7 +51,7 @@ export class EditorTool implements vscode.LanguageModelTool<object> {
   ): Promise<vscode.LanguageModelToolResult> {
     return this.answer(options.input, token, async (request) => {
       const { folder, input, signal } = request;
-      const carryOut = (stage: Stage): Promise<Outcome> => this.write(request, stage);
+      const carryOut = (stage: WriteCall): Promise<Outcome> => this.write(request, stage);
       const text = await runTool(this.tool, folder, input, { signal, carryOut });
       if (this.tool.writes === "store") await folder.refresh();
       return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
@@ -69,7 +70,7 @@ export class EditorTool implements vscode.LanguageModelTool<object> {
     return describePlannedWrite(folder.name, plan);
   }
 
-  private async write(request: Request, stage: Stage): Promise<Outcome> {
+  private async write(request: Request, stage: WriteCall): Promise<Outcome> {
     const { folder, signal } = request;
     const shown = this.shown.get(keyOf(request));
     const confirm: Confirm = (plans) => {
@@ -79,11 +80,10 @@ export class EditorTool implements vscode.LanguageModelTool<object> {
       }
       return Promise.resolve();
     };
-    const call: Stage = (input, options) =>
-      stage(input, { ...options, signal: AbortSignal.any([signal, options.signal ?? signal]) });
+    const call: WriteCall = (input, options, source) =>
+      stage(input, { ...options, signal: AbortSignal.any([signal, options.signal ?? signal]) }, source);
     const isUndo = this.tool.name === "checkpoint_undo";
     const [result] = await this.writer.run([{ folder, call }], {
-      kind: isUndo ? "undo" : "restore",
       done: () => (isUndo ? "An agent undid the restore" : "An agent restored a checkpoint"),
       confirm,
       isUnattended: false,

@@ -2,8 +2,9 @@ import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import { worthIncluding } from "../../model/inclusion";
 import { problemText } from "../../model/remedy-buttons";
-import type { Conflict, Outcome, WriteKind } from "../../model/results";
+import type { Conflict, Outcome } from "../../model/results";
 import { nameSome } from "../../model/wording";
+import { WRITES } from "../../model/writes";
 import { includePaths } from "../coverage/include";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
@@ -24,15 +25,17 @@ export interface FolderWrite {
 export function reportWrite(
   notifier: Notifier,
   byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
-  { kind, done, isFinal, ...wording }: { kind: WriteKind; done: string; isFinal?: boolean } & DoneWording,
+  { done, ...wording }: { done: string } & DoneWording,
 ): void {
   const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
     outcome ? [{ folder: { name: folder }, outcome }] : [],
   );
-  const [title, command] = kind === "undo" ? ["Redo", "redoRestore"] : ["Undo", "undoRestore"];
-  const safety = written[0]?.outcome.safety ?? undefined;
-  const buttons: Buttons = isFinal ? {} : { [title]: offer(command, { safety }) };
+  const first = written[0]?.outcome;
+  const way = first && WRITES[first.operation].reversedBy;
+  const buttons: Buttons = way
+    ? { [WRITES[way].verb]: offer(`${way}Restore`, { safety: first.safety ?? undefined }) }
+    : {};
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { countChanges, isFailure, type Change, type Skipped } from "../../model/checkpoint";
 import { problemText } from "../../model/remedy-buttons";
-import type { Conflict, Outcome, Warning, WriteSummary } from "../../model/results";
+import type { Conflict, Outcome, Warning } from "../../model/results";
 import { continueFrom } from "../../model/session-state";
 import { stateChanges } from "../../model/state-changes";
 import {
@@ -14,6 +14,7 @@ import {
   plural,
   SKIP_WORDS,
 } from "../../model/wording";
+import { WRITES } from "../../model/writes";
 
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
 const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
@@ -22,23 +23,9 @@ const MAX_LISTED = 10;
 const MAX_NAMED = 3;
 const CHANGE_WORDS = { added: "Add", modified: "Change", deleted: "Remove", renamed: "Rename" };
 
-const WRITE_NOUNS = new Map([
-  ["Reverted", "revert"],
-  ["Reapplied", "reapply"],
-  ["Merged", "merge"],
-  ["Switched", "switch"],
-  ["Forked", "fork"],
-]);
-
 export interface NamedOutcome {
   folder: { name: string };
   outcome: Outcome;
-}
-
-/** "the merge", also for its undo. The journal records all of these as restores, and only the label tells which. */
-export function nameOfWrite({ label }: Pick<WriteSummary, "label">): string {
-  const [verb = ""] = label.replace(/^(Undid|Redid): /, "").split(" ");
-  return `the ${WRITE_NOUNS.get(verb) ?? "restore"}`;
 }
 
 export function changesFiles({ changes, unsaved }: Outcome): boolean {
@@ -175,8 +162,6 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
 }
 
 export interface DoneWording {
-  /** What comes from another thread is new here, not recreated. */
-  addedWord?: string;
   /** It leaves the session state alone, so the phase and the next step are no news. */
   isFilesOnly?: boolean;
 }
@@ -185,10 +170,10 @@ export interface DoneWording {
 export function describeDone(
   done: string,
   written: readonly NamedOutcome[],
-  { addedWord, isFilesOnly }: DoneWording = {},
+  { isFilesOnly }: DoneWording = {},
 ): string {
   const counts = written.map(({ folder, outcome }) => {
-    const changes = describeWrite(countChanges(outcome.changes), addedWord);
+    const changes = describeWrite(countChanges(outcome.changes), WRITES[outcome.operation].addedWord);
     return written.length > 1 ? `${changes} in ${folder.name}` : changes;
   });
   const states = isFilesOnly ? [] : written.map(({ outcome }) => outcome.stateAfter);

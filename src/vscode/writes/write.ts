@@ -1,6 +1,7 @@
 import type { CallOptions } from "../../model/activity";
 import type { InputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
+import type { Planned } from "../../service/tasks/run-write";
 import type { TrackedFolder } from "../folders/tracked-folder";
 
 export type Settling = Pick<InputOf<"revert">, "markers" | "keep" | "take">;
@@ -9,11 +10,10 @@ export type Settling = Pick<InputOf<"revert">, "markers" | "keep" | "take">;
 export interface Write {
   folder: TrackedFolder;
   /** Only a three-way write that reported conflicts is given their settling. Spread `input` last. */
-  call(input: InputOf<"undo"> & Settling, options: CallOptions): Promise<Outcome>;
+  call(input: InputOf<"undo"> & Settling, options: CallOptions, source?: string): Promise<Outcome>;
 }
 
-export interface Plan extends Write {
-  outcome: Outcome;
+export interface Plan extends Planned<Write> {
   /** The paths where the user chose the incoming version, whole. */
   taken?: string[];
 }

@@ -1,0 +1,29 @@
+// A migrated store keeps the journal records that format 1 wrote. They are brought up to date here, as they are read.
+import * as z from "zod";
+import type { WriteKind } from "../../model/writes";
+
+const oldWrite = z.object({
+  kind: z.enum(["restore", "undo", "redo"]),
+  label: z.string(),
+  isLeased: z.literal(true).optional(),
+});
+
+/** Format 1 called these all `restore`, and told them apart only by the first word of the label. Never add to this. */
+const BY_FIRST_WORD = new Map<string | undefined, WriteKind>([
+  ["Reverted", "revert"],
+  ["Reapplied", "reapply"],
+  ["Merged", "merge"],
+  ["Switched", "switch"],
+  ["Forked", "fork"],
+]);
+
+/** Gives a format 1 write its `operation` and `original`. Anything else is left for the schema to judge. */
+export function withOperation(write: unknown): unknown {
+  if (typeof write !== "object" || write === null || "operation" in write) return write;
+  const old = oldWrite.safeParse(write).data;
+  if (!old) return write;
+  const label = old.label.replace(/^(Undid|Redid): /, "");
+  const operation = old.isLeased ? "bisect" : (BY_FIRST_WORD.get(label.split(" ")[0]) ?? "restore");
+  if (old.kind === "restore") return { ...write, operation };
+  return { ...write, operation: old.kind, original: { operation, label } };
+}
