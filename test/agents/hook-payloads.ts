@@ -100,7 +100,7 @@ export function codex(folder: string, session = "codex-1") {
       }),
     edited: (path) =>
       base.tool("PostToolUse", "apply_patch", {
-        command: `*** Begin Patch\n*** Update File: ${path}\n\n-old\n+new\n*** End Patch`,
+        command: `*** Begin Patch\n*** Update File: ${path}\n@@\n-old\n+new\n*** End Patch`,
       }),
     todos: (done, next) => base.tool("PostToolUse", "update_plan", { plan: list("step", done, next) }),
   } satisfies Speaker;

@@ -69,7 +69,7 @@ describe("command line: diff", () => {
         "loses-newline": "a\nb\n",
         "never-newline": "a\nb",
         latin1: Buffer.from("caf\xe9\n\x85\xff\n", "latin1"),
-        "looks-like-a-patch": "-- a/x\n -1 +1 \n\\ No newline at end of file\n",
+        "looks-like-a-patch": "-- a/x\n@@ -1 +1 @@\n\\ No newline at end of file\n",
         emptied: "a\n",
         filled: "",
         "deleted-empty": "",
@@ -84,17 +84,17 @@ describe("command line: diff", () => {
         "loses-newline": "a\nb",
         "never-newline": "A\nb",
         latin1: Buffer.from("caf\xe8\n\x85\xff\n", "latin1"),
-        "looks-like-a-patch": "++ b/x\n -1 +1 \n",
+        "looks-like-a-patch": "++ b/x\n@@ -1 +1 @@\n",
         emptied: "",
         filled: "filled\n",
         "new/added": "new",
       },
     );
-    assert.deepEqual(patch.match(/^ -\d\d?,\d+ \+\d+,\d+ (?=\n( \d+|-0)\n)/gm), [
-      " -1,11 +1,11 ",
-      " -13,7 +13,7 ",
-      " -38,7 +38,7 ",
-      " -57,4 +57,4 ",
+    assert.deepEqual(patch.match(/^@@ -\d\d?,\d+ \+\d+,\d+ @@(?=\n( \d+|-0)\n)/gm), [
+      "@@ -1,11 +1,11 @@",
+      "@@ -13,7 +13,7 @@",
+      "@@ -38,7 +38,7 @@",
+      "@@ -57,4 +57,4 @@",
     ]);
     assert.deepEqual(reverse(), original);
   });

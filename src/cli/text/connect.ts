@@ -13,7 +13,7 @@ export function diffOf({ path, before, after, isRecord }: ConfigChange): string[
   // No context: the lines around an entry may hold keys and account details.
   const { hunks } = structuredPatch(path, path, before ?? "", after ?? "", "", "", { context: 0 });
   return hunks.flatMap(({ newStart, lines }) => [
-    ` line ${newStart}`,
+    `@@ line ${newStart}`,
     ...lines.filter((line) => !line.startsWith("\\")).map((line) => line.replace(/\r$/, "")),
   ]);
 }

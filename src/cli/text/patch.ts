@@ -12,7 +12,7 @@ export function readablePatch(patch: Uint8Array): Line[] {
   let part: "header" | "hunks" | "binary" = "header";
   for (const line of new TextDecoder().decode(patch).split("\n").slice(0, -1)) {
     if (line.startsWith("diff --git ")) part = "header";
-    else if (part === "header" && line.startsWith("")) part = "hunks";
+    else if (part === "header" && line.startsWith("@@")) part = "hunks";
 
     if (part === "hunks") {
       lines.push(patchLine(line));

@@ -38,7 +38,7 @@ function formatHunk({ first, last, edits }: Hunk, before: string[], after: strin
   const oldRange = range(first.beforeStart - leading, endOf(last) + trailing);
   const newRange = range(first.afterStart - leading, last.afterStart + last.afterCount + trailing);
 
-  let text = ` -${oldRange} +${newRange} \n`;
+  let text = `@@ -${oldRange} +${newRange} @@\n`;
   let next = first.beforeStart - leading;
   for (const edit of edits) {
     text += marked(" ", before.slice(next, edit.beforeStart));
