@@ -1,7 +1,6 @@
 // What the user can do about a problem, as data. To add a remedy, add it here: the compiler then asks for its
 // command (remedy-commands.ts), its button (remedy-buttons.ts) and its tool (src/agents/tools/remedies.ts).
 import type { AgentName } from "./agents";
-import type { Config } from "./config";
 
 export type Remedy = (
   | { kind: "save" | "runCheck" | "listCheckpoints" | "listThreads" | "listUnprotected" | "show" }
@@ -13,7 +12,11 @@ export type Remedy = (
   /** Without `from`, it lists the histories whose folders have gone. */
   | { kind: "relink"; from?: string }
   /** `value` may be a placeholder, such as `SIZE`. */
-  | { kind: "changeSetting"; key: Exclude<keyof Config, "include" | "offered">; value: string }
+  | {
+      kind: "changeSetting";
+      key: "maxFiles" | "maxFileSize" | "retention.maxSize" | "agents.transcripts";
+      value: string;
+    }
   | { kind: "replaceChannel"; channel: string }
   | { kind: "requestApproval" | "approve" | "reject" }
   | { kind: "showGate"; id?: string }

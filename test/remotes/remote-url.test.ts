@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { CheckpointError } from "../../src/model/errors";
+import { inEditorWords } from "../../src/model/remedy-buttons";
 import { parseRemoteUrl } from "../../src/remotes/remote-url";
 
 function refusalOf(text: string): string {
@@ -9,7 +10,7 @@ function refusalOf(text: string): string {
   } catch (error) {
     if (!(error instanceof CheckpointError)) throw error;
     assert.equal(error.code, "INVALID_INPUT");
-    return `${error.message} ${error.hint}`;
+    return `${error.message} ${error.hint} ${inEditorWords(error.advice)}`;
   }
 }
 
