@@ -48,7 +48,7 @@ describe("two checkpoints with one id or number", () => {
     append(range(1040, 1050).map(adopt));
     append(range(1040, 1052).map(adopt));
     const listed = await session.call("list", { thread: "side", limit: 2000 });
-    assert.deepEqual(listed.map(({ id }) => id).reverse(), range(-1, 1052).map(idOf));
+    assert.deepEqual(listed.map(({ id }) => id).reverse(), range(0, 1052).map(idOf));
     const { problems, checked } = await session.call("verify");
     assert.deepEqual([problems, checked.checkpoints], [[], 1053]);
   });
