@@ -51,6 +51,7 @@ export class Engine {
   private loadedScanner: FolderScanner | undefined;
   private readonly queue = pLimit(1);
   private running = 0;
+  private isClosed = false;
 
   constructor(readonly options: EngineOptions) {
     ({ fs: this.fs, folder: this.folder } = options);
@@ -97,6 +98,7 @@ export class Engine {
       return await this.store.reading(work);
     } finally {
       if (--this.running === 0) this.store.attempt("close the packs", () => this.store.packs.rest());
+      if (this.isClosed) this.discard();
     }
   }
 
@@ -120,8 +122,15 @@ export class Engine {
   }
 
   close(): void {
-    this.loadedScanner?.close();
     this.saveCaches();
-    if (this.isIdle) this.catalog.close();
+    this.discard();
+  }
+
+  /** Closes without writing, since the store may have moved. Operations that are running finish first. */
+  discard(): void {
+    this.isClosed = true;
+    if (!this.isIdle) return;
+    this.loadedScanner?.close();
+    this.catalog.close();
   }
 }

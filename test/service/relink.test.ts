@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { Activity } from "../../src/model/activity";
 import { locateFolder } from "../../src/service/stores/locate";
 import { useEngine } from "../support/engine";
 
@@ -122,5 +123,42 @@ describe("a moved folder", () => {
     await session.call("relink", { from: null });
     await session.save("Fresh");
     assert.deepEqual(await labels(session.client), ["Fresh"]);
+  });
+});
+
+describe("an engine whose store was replaced", () => {
+  const open = useEngine();
+  const catalogOf = (engine) => engine.catalog.current(new Activity());
+  // This is what SQLite says of a database that has been closed.
+  const assertClosed = (catalog) => assert.throws(() => catalog.all(), /out of memory/);
+
+  it("is closed when the first save makes the store, and when relinking gives another", async () => {
+    const session = open({ "a.txt": "a" });
+    await session.call("list");
+    const empty = await catalogOf(session.client.openEngine);
+    await session.save();
+    assertClosed(empty);
+
+    const first = await catalogOf(session.client.openEngine);
+    await session.call("relink", { from: null });
+    await session.call("list");
+    assertClosed(first);
+    assert.deepEqual(session.notices, []);
+  });
+
+  it("finishes what it was doing, and is closed after that and after any later use", async () => {
+    const session = open({ "a.txt": "a" });
+    await session.save();
+    const engine = session.client.openEngine!;
+    const held = await engine.run(async () => {
+      const catalog = await catalogOf(engine);
+      await session.call("relink", { from: null });
+      await session.call("list");
+      assert.equal(catalog.all().length, 1);
+      return catalog;
+    });
+    assertClosed(held);
+    const later = await engine.run(() => catalogOf(engine));
+    assertClosed(later);
   });
 });

@@ -111,6 +111,7 @@ export class LocalClient implements FolderClient {
   private async engineFor(name: OperationName, create: boolean, activity: Activity): Promise<Engine> {
     const store = await findStore(this.place, create, activity);
     if (this.engine?.store.path !== store.path || this.engine.store.exists !== store.exists) {
+      this.engine?.discard();
       this.engine = this.newEngine(store);
     }
     if (store.exists && operations[name].writes !== "nothing" && this.durablyRegistered !== store.path) {
