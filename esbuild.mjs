@@ -1,6 +1,6 @@
 // Builds everything that ships into dist/. `node esbuild.mjs cli worker` builds only those bundles.
 import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
-import { createRequire } from "node:module";
+import { createRequire, isBuiltin } from "node:module";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
@@ -56,6 +56,19 @@ const withoutAjv = {
     })),
 };
 
+// Every agent hook starts by reading cli.js, so a package that slips into it slows each tool call.
+const HOOK_PACKAGES = ["birpc"];
+const smallEntry = {
+  name: "small-entry",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
+      if (kind === "entry-point" || isBuiltin(path) || HOOK_PACKAGES.includes(path)) return undefined;
+      return {
+        errors: [{ text: `A hook must start without ${path}. Import this file only from program.cjs.` }],
+      };
+    }),
+};
+
 const scanThread = { ...companion, entryPoints: { "scan-thread": "src/service/warm/scan-thread-main.ts" } };
 const drivers = {
   ...companion,
@@ -93,7 +106,12 @@ const bundles = {
   extension: { ...node, entryPoints: { extension: "src/vscode/main.ts" }, external: ["vscode"] },
   worker: [{ ...node, entryPoints: { worker: "src/service/warm/worker-main.ts" } }, scanThread, drivers],
   cli: [
-    { ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } },
+    {
+      ...node,
+      entryPoints: { cli: "src/cli/main.ts" },
+      banner: { js: "#!/usr/bin/env node" },
+      plugins: [smallEntry],
+    },
     {
       ...companion,
       entryPoints: { program: "src/cli/program-main.ts" },

@@ -2,8 +2,11 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError, warning } from "../../model/errors";
 import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
-import { readManifest } from "../../store/directory/store-directory";
+import { createStore, readManifest } from "../../store/directory/store-directory";
 import { identityOf } from "../../workspace/folder-identity";
+import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-settings";
+import { requireOutside } from "./places";
+import type { Registration } from "./registry";
 import { adoptRenamed, listOrphans, type Place } from "./relink";
 import { findRenamed } from "./renamed";
 
@@ -47,7 +50,7 @@ export async function findStore(place: Place, create: boolean, activity: Activit
   if (strayParent === undefined && !create)
     return { path: registry.storeFor(folder, storeParent), exists: false };
   return {
-    path: (await registry.register(folder, strayParent ?? storeParent, activity)).store,
+    path: (await register(place, strayParent ?? storeParent, activity)).store,
     exists: true,
   };
 }
@@ -64,4 +67,28 @@ export function movedWarnings(place: Place): Warning[] {
         advise`If so, run ${{ kind: "relink", from: folder }} to get its history.`,
       ),
     );
+}
+
+/** Gives the folder's store, which is created in `storeParent` unless another process was first. */
+async function register(
+  { fs, registry, folder }: Place,
+  storeParent: string,
+  activity: Activity,
+): Promise<Registration> {
+  requireOutside(fs, registry.home, folder);
+  requireOutside(fs, storeParent, folder);
+  const main = mainWorkTreeOf(fs, folder);
+  const related = main === undefined ? undefined : registry.find(main);
+  const settings = related ? await portableSettings(fs, related.store, activity) : {};
+  return registry.withLock(activity, () => {
+    const existing = registry.find(folder);
+    if (existing) return existing;
+    const store = registry.storeFor(folder, storeParent);
+    if (readManifest(fs, store)) fs.syncDirectory(store);
+    else {
+      inheritSettings(fs, store, settings);
+      createStore(fs, store, folder);
+    }
+    return registry.set(folder, store);
+  });
 }

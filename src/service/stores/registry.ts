@@ -3,11 +3,10 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode, messageOf } from "../../model/errors";
 import { readFileIfPresent, unlinkIfPresent, type FileSystem } from "../../model/file-system";
 import { Lock } from "../../store/disk/lock";
-import { createStore, readManifest } from "../../store/directory/store-directory";
+import { readManifest } from "../../store/directory/store-directory";
 import { makeDirectories, replaceJsonFile } from "../../store/disk/whole-files";
 import { identityOf } from "../../workspace/folder-identity";
-import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-settings";
-import { folderKey, requireOutside } from "./places";
+import { folderKey } from "./places";
 
 export interface Registration {
   folder: string;
@@ -48,26 +47,6 @@ export class Registry {
         onNotice(error.message);
         return [];
       }
-    });
-  }
-
-  /** Gives the folder's store, which is created in `storeParent` unless another process was first. */
-  async register(folder: string, storeParent: string, activity: Activity): Promise<Registration> {
-    requireOutside(this.fs, this.home, folder);
-    requireOutside(this.fs, storeParent, folder);
-    const main = mainWorkTreeOf(this.fs, folder);
-    const related = main === undefined ? undefined : this.find(main);
-    const settings = related ? await portableSettings(this.fs, related.store, activity) : {};
-    return this.withLock(activity, () => {
-      const existing = this.find(folder);
-      if (existing) return existing;
-      const store = this.storeFor(folder, storeParent);
-      if (readManifest(this.fs, store)) this.fs.syncDirectory(store);
-      else {
-        inheritSettings(this.fs, store, settings);
-        createStore(this.fs, store, folder);
-      }
-      return this.set(folder, store);
     });
   }
 
