@@ -21,8 +21,9 @@ import { chooseForExport, type Chosen } from "./selection";
 import { requireFewEnough, SentList } from "./sent-list";
 import { summarize, WholeOnly } from "./whole-only";
 import { hashShape } from "../../store/encoding/stored-json";
-import { admit, despiteCleanUps } from "./admit";
+import { despiteCleanUps } from "./admit";
 import { examine, relate } from "./examine";
+import { receive } from "./receive";
 import { blamingSender, namingRefusals, Source } from "./source";
 
 export function previewExport(
@@ -134,9 +135,9 @@ export function importBundle(
       return despiteCleanUps(engine, async () => {
         const { droppedPacks } = engine.store.history;
         const incoming = await relate(engine, ordered, { revives: true }, activity);
-        const delivery = await examine(engine, source, incoming, { droppedPacks }, activity);
+        const examined = await examine(engine, source, incoming, { droppedPacks }, activity);
         const home = await withStore();
-        return home.run(() => admit(home, delivery, ORIGIN, activity), activity);
+        return home.run(() => receive(home, examined, ORIGIN, activity), activity);
       });
     }),
   );

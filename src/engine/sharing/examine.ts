@@ -27,7 +27,7 @@ export interface Incoming {
   isDamaged: boolean;
 }
 
-export interface Delivery {
+export interface Examined {
   source: Source;
   checkpoints: (Incoming & Checked)[];
   withheldPaths: string[];
@@ -148,11 +148,11 @@ export function examine(
   incoming: Incoming[],
   { droppedPacks }: { droppedPacks: number },
   activity: Activity,
-): Promise<Delivery> {
+): Promise<Examined> {
   return blamingSender(async () => {
     const check = new ObjectCheck(engine.store, source, activity);
     const scales = new ChangeScales(check.read);
-    const checkpoints: Delivery["checkpoints"] = [];
+    const checkpoints: Examined["checkpoints"] = [];
     let allListBytes = 0;
     for (const each of incoming) {
       if (!bringsObjects(each)) {

@@ -16,18 +16,12 @@ import type { Store } from "../../store/store";
 import { actorsShape, hashShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import { isWithheldEntry } from "../lookup/private-files";
+import type { Cargo } from "./admit";
 import { readIncomingTree, type Source } from "./source";
 import type { SentCheckpoint } from "./sent-checkpoint";
 
 /** More are not named in `show` and `status`. A restore still leaves them alone. */
 const MAX_WITHHELD_PATHS = 100_000;
-
-export interface Cargo extends ObjectToCopy {
-  /** A tree, a list or a part of the state, which is stored twice. */
-  isMetadata?: true;
-  /** Readers can do without it, so it is not stored if it was forgotten here. */
-  isOptional?: true;
-}
 
 interface Counts {
   fileCount: number;

@@ -12,12 +12,13 @@ import type { CatalogQueries } from "../../store/catalog/queries";
 import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remote-files";
 import type { Engine } from "../engine";
 import { knownDamage } from "../lookup/known-damage";
-import { admit, despiteCleanUps } from "./admit";
+import { despiteCleanUps } from "./admit";
 import { withRemote } from "./connection";
 import { changeDamageReport, listRemote, readEntries, type Listed } from "./remote-format";
 import { withDownload, type Download } from "./download";
 import { bringsObjects, damagedParents, examine, relate } from "./examine";
 import { damageAfter, lossOf, noteHealth, notingFailure, notThere, rememberListed } from "./remote-health";
+import { receive } from "./receive";
 import { findRemote } from "./remotes";
 import { requireSameProject } from "./same-project";
 import { ancestorsNamedBy, MAX_EARLIER, type SentCheckpoint } from "./sent-checkpoint";
@@ -110,8 +111,8 @@ async function admitWhole(
     const known = new Set(incoming.flatMap(({ sent, isKnown }) => (isKnown ? sent.id : [])));
     incoming = await relate(engine, without(damaged, news, known), { revives: false }, activity);
   }
-  const delivery = await examine(engine, download.source, incoming, { droppedPacks }, activity);
-  return { ...(await admit(engine, delivery, name, activity)), ...download.received, damaged };
+  const examined = await examine(engine, download.source, incoming, { droppedPacks }, activity);
+  return { ...(await receive(engine, examined, name, activity)), ...download.received, damaged };
 }
 
 /** The child of a damaged checkpoint follows the nearest ancestor that arrives or is `known`, as that of a pruned one does. */
