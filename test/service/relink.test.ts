@@ -129,8 +129,8 @@ describe("a moved folder", () => {
 describe("an engine whose store was replaced", () => {
   const open = useEngine();
   const catalogOf = (engine) => engine.catalog.current(new Activity());
-  // This is what SQLite says of a database that has been closed.
-  const assertClosed = (catalog) => assert.throws(() => catalog.all(), /out of memory/);
+  // sql.js fails in one of these ways once its database is closed.
+  const assertClosed = (catalog) => assert.throws(() => catalog.all(), /out of memory|Statement closed/);
 
   it("is closed when the first save makes the store, and when relinking gives another", async () => {
     const session = open({ "a.txt": "a" });
