@@ -40,6 +40,68 @@ describe("agents' events", () => {
     assert.deepEqual(await labels(), ["Before: Once"]);
   });
 
+  describe("that only show an agent to be at work", () => {
+    const { now } = Date;
+    const setClock = (minutes: number) => (Date.now = () => now() + minutes * 60_000);
+    afterEach(() => (Date.now = now));
+    const storeOf = (session) => session.client.openEngine.store;
+    const atWork = async (session) =>
+      (await session.call("overview")).sessions
+        .filter(({ isWorking }) => isWorking)
+        .map(({ agent }) => agent);
+
+    it("keep its turn open, for other processes too, and add nothing to the journal", async () => {
+      const { session, claude } = project();
+      await claude({ kind: "prompt", prompt: "A long job" });
+      const journal = fs.readFileSync(storeOf(session).journal.path);
+      for (const minutes of [10, 20, 30]) {
+        setClock(minutes);
+        await claude({ kind: "activity" }, { id: `call-${minutes}` });
+      }
+      await session.restart();
+      assert.deepEqual(await atWork(session), ["claude"]);
+      assert.deepEqual(fs.readFileSync(storeOf(session).journal.path), journal);
+      setClock(46);
+      assert.deepEqual(await atWork(session), []);
+    });
+
+    for (const [name, spoil] of Object.entries({
+      lost: (path) => fs.rmSync(path),
+      torn: (path) => fs.truncateSync(path, 20),
+      "out of date": (path, old) => fs.writeFileSync(path, old),
+    }))
+      it(`leave the turn open when their file is ${name}`, async () => {
+        const { session, claude } = project();
+        await claude({ kind: "session-start", source: "new" });
+        const path = storeOf(session).pathOf("heartbeats");
+        const old = fs.readFileSync(path);
+        setClock(20);
+        await claude({ kind: "prompt", prompt: "Go" });
+        spoil(path, old);
+        assert.deepEqual(await atWork(session), ["claude"]);
+      });
+
+    it("count from the new time when the clock is set back", async () => {
+      const { session, claude } = project();
+      setClock(60);
+      await claude({ kind: "prompt", prompt: "Go" });
+      setClock(0);
+      await claude({ kind: "activity" });
+      setClock(16);
+      assert.deepEqual(await atWork(session), []);
+    });
+
+    it("keep its turn while many short sessions come and go", async () => {
+      const { session, claude, codex } = project();
+      await claude({ kind: "prompt", prompt: "Run codex on each file" });
+      for (let count = 0; count < 30; count++) {
+        await codex({ kind: "session-start", source: "new" }, { session: `short-${count}` });
+        await claude({ kind: "activity" }, { id: `call-${count}` });
+      }
+      assert.deepEqual(await atWork(session), ["claude"]);
+    });
+  });
+
   it("do not add a turn whose prompt's hook failed to the turn before it", async () => {
     const { session, claude } = project();
     await claude({ kind: "prompt", prompt: "First" });

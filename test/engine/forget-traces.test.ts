@@ -6,6 +6,7 @@ import { Activity } from "../../src/model/activity";
 import { describeSecret } from "../../src/model/storage-wording";
 import { hashOf } from "../../src/store/encoding/hashing";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { liveSessions } from "../../src/store/journal/heartbeats";
 import { PIECE_SIZE } from "../../src/store/packs/block";
 import { FIXTURES } from "../format/make-fixture";
 import { intercept } from "../support/disk/intercept";
@@ -154,7 +155,8 @@ describe("what forget leaves", () => {
     const states = (await recordsOf(session))
       .filter(({ turn }) => turn?.role === "end")
       .map(({ state }) => state);
-    const { seen } = session.client.openEngine!.store.history.agents.sessions[0]!;
+    const { seen } = liveSessions(session.client.openEngine!.store)[0]!;
+    assert.equal(seen.length, 2);
     await session.call("forget", { what: { kind: "session", session: "claude" } });
     assertNoTrace(
       session.env.CHECKPOINT_HOME,

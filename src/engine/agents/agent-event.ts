@@ -38,7 +38,7 @@ export async function agentEvent(
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
     const taken = event.takesContext ? takeOwed(call) : undefined;
-    call.finish();
+    call.commit();
     if (recorder.snapshot) clearHookFailure(engine);
     return taken;
   });

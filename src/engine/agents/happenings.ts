@@ -79,12 +79,11 @@ function forgetEndedTurn(call: HookCall): void {
 
 /** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
 function noteLateWork(call: HookCall): void {
-  const { record, event, recorder } = call;
+  const { record, event } = call;
   if (ENDING.includes(event.what.kind)) record.isWorkingLate = false;
   if (!WRITING.includes(event.what.kind) || record.isTurnOpen || record.isWorkingLate) return;
   record.isWorkingLate = true;
-  call.finish();
-  recorder.commit();
+  call.commit();
 }
 
 async function sessionEnd(call: HookCall): Promise<void> {
@@ -152,7 +151,7 @@ async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"
   else if (record.planMode === isPlanning) return;
   record.planMode = isPlanning;
   call.update();
-  const isAlone = turnsOpenAt(recorder.engine.store.history).every(
+  const isAlone = turnsOpenAt(recorder.engine.store).every(
     (turn) => turn.agent === record.agent && turn.session === record.session,
   );
   const phase = recorder.definition.stages[isPlanning ? "specify" : "implement"];

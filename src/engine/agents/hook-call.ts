@@ -2,7 +2,13 @@ import { randomBytes } from "node:crypto";
 import type { AgentEvent } from "../../model/agent-event";
 import type { CheckpointTurn, TurnRef } from "../../model/agents";
 import { emptyAgent, type AgentContext, type Task } from "../../model/session-state";
-import type { HookSession } from "../../store/journal/agent-ledger";
+import { isSameSession } from "../../store/journal/agent-ledger";
+import {
+  isOnlyHeartbeat,
+  liveSessions,
+  noteHeartbeat,
+  type LiveSession,
+} from "../../store/journal/heartbeats";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
@@ -17,10 +23,9 @@ const NO_WORK: readonly AgentEvent["what"]["kind"][] = ["session-start", "sessio
 
 /** One event of one agent session, under the lock. Change `record` freely: it is committed with the rest. */
 export class HookCall {
-  readonly record: HookSession;
+  readonly record: LiveSession;
   /** When the event before this one came. */
   readonly lastHeardAt: number;
-  private recorded: string | undefined;
   private readonly now = Date.now();
 
   constructor(
@@ -28,27 +33,23 @@ export class HookCall {
     readonly event: AgentEvent,
   ) {
     const { agent, session: id } = event;
-    const known = recorder.engine.store.history.agents.sessions.find(
-      (each) => each.agent === agent && each.session === id,
-    );
-    this.record = known
-      ? { ...known }
-      : {
-          agent,
-          session: id,
-          heardAt: this.now,
-          workedAt: 0,
-          turn: null,
-          isTurnOpen: false,
-          isWorkingLate: false,
-          stateBeforeWrite: null,
-          planMode: false,
-          seen: [],
-          runs: [],
-          owesBrief: false,
-          writes: [],
-          transcript: null,
-        };
+    const known = liveSessions(recorder.engine.store).find((each) => isSameSession(each, event));
+    this.record = known ?? {
+      agent,
+      session: id,
+      heardAt: this.now,
+      workedAt: 0,
+      turn: null,
+      isTurnOpen: false,
+      isWorkingLate: false,
+      stateBeforeWrite: null,
+      planMode: false,
+      seen: [],
+      runs: [],
+      owesBrief: false,
+      writes: [],
+      transcript: null,
+    };
     this.lastHeardAt = this.record.heardAt;
     if (!NO_WORK.includes(event.what.kind)) this.record.workedAt = this.now;
   }
@@ -155,8 +156,10 @@ export class HookCall {
     if (transcript) record.transcript = transcript;
     const turn =
       record.turn !== null && (isWorking(record) || role === "end") ? { ...this.turn, role } : undefined;
-    this.finish();
-    return recorder.checkpoint({ type: "step", ...rest, turn, transcript });
+    this.recordSession();
+    const saved = await recorder.checkpoint({ type: "step", ...rest, turn, transcript });
+    noteHeartbeat(recorder.engine.store, record);
+    return saved;
   }
 
   /** Call it before changing the record, so that a tick is saved as part of the turn that made it. */
@@ -164,11 +167,19 @@ export class HookCall {
     await syncPlan(this.recorder);
   }
 
-  finish(): void {
+  /** Commits all that the event has changed so far. If that is nothing, the journal is not written. */
+  commit(): void {
+    const { recorder } = this;
+    this.recordSession();
+    if (recorder.hasUncommitted) recorder.commit();
+    noteHeartbeat(recorder.engine.store, this.record);
+  }
+
+  private recordSession(): void {
     this.record.heardAt = this.now;
-    const json = JSON.stringify(this.record);
-    if (json !== this.recorded) this.recorder.record({ kind: "session", session: { ...this.record } });
-    this.recorded = json;
+    const { seen: _, ...session } = this.record;
+    if (!isOnlyHeartbeat(this.recorder.engine.store, session))
+      this.recorder.record({ kind: "session", session });
   }
 }
 

@@ -21,7 +21,7 @@ export async function noteUserEdits(
     .map((path) => ({ path, actor: { kind: "user" } as const, stamp: stampOf(engine, path) }));
   for (const { path, stamp } of touches) userEdits.set(path, { stamp, at: Date.now() });
   const isJournalled =
-    touches.length > 0 && turnsOpenAt(store.history).length > 0 && isOn(readConfig(store), "auto.agents");
+    touches.length > 0 && turnsOpenAt(store).length > 0 && isOn(readConfig(store), "auto.agents");
   if (isJournalled)
     await engine.inTurn(activity, () =>
       store.transact(activity, ({ commit }) => commit([{ kind: "touch", touches }])),

@@ -90,8 +90,8 @@ function soleTurn({ store }: Engine, since: number, speaking: TurnRef | undefine
   )
     ? speaking
     : undefined;
-  const [candidate] = own ? [own] : turnsOpenAt(store.history);
-  const writers = [...turnsOpenAt(store.history, since), ...workingLateAt(store.history, since)];
+  const [candidate] = own ? [own] : turnsOpenAt(store);
+  const writers = [...turnsOpenAt(store, since), ...workingLateAt(store, since)];
   const isAlone = writers.every(
     ({ agent, session }) => agent === candidate?.agent && session === candidate.session,
   );

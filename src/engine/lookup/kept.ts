@@ -47,7 +47,7 @@ export function alwaysKept(store: Store, catalog: CatalogQueries): Set<string> {
   const ids = [
     ...stillNeeded(store, catalog).keys(),
     ...latestSteps(catalog.graph.steps()),
-    ...turnsOpenAt(store.history).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
+    ...turnsOpenAt(store).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
   ];
   const checkedUpTo = checkedInLineage(catalog);
   for (const { head, gates } of store.history.threads) {

@@ -1,7 +1,8 @@
 import { titleOfAgent, type AgentPresence, type TurnRef } from "../../model/agents";
 import type { Warning } from "../../model/results";
 import type { HookSession } from "../../store/journal/agent-ledger";
-import type { History } from "../../store/journal/ledger";
+import { liveSessions } from "../../store/journal/heartbeats";
+import type { Store } from "../../store/store";
 
 /** An interrupted turn sends no closing event. Any later work of its session brings it back to life. */
 export const TURN_EXPIRY_MS = 15 * 60_000;
@@ -11,20 +12,20 @@ export function isWorking({ isTurnOpen, workedAt }: HookSession, at = Date.now()
 }
 
 /** Sessions that may be writing, though they have no open turn. */
-export function workingLateAt({ agents }: History, at: number): HookSession[] {
-  return agents.sessions.filter(
+export function workingLateAt(store: Store, at: number): HookSession[] {
+  return liveSessions(store).filter(
     ({ isWorkingLate, workedAt }) => isWorkingLate && at - workedAt < TURN_EXPIRY_MS,
   );
 }
 
-export function turnsOpenAt({ agents }: History, at = Date.now()): TurnRef[] {
-  return agents.sessions.flatMap((each) =>
+export function turnsOpenAt(store: Store, at = Date.now()): TurnRef[] {
+  return liveSessions(store).flatMap((each) =>
     each.turn && isWorking(each, at) ? [{ id: each.turn, agent: each.agent, session: each.session }] : [],
   );
 }
 
-export function presenceOf({ agents }: History): AgentPresence[] {
-  return agents.sessions.map((each) => ({
+export function presenceOf(store: Store): AgentPresence[] {
+  return liveSessions(store).map((each) => ({
     agent: each.agent,
     session: each.session,
     lastHeard: new Date(each.heardAt).toISOString(),
@@ -32,8 +33,8 @@ export function presenceOf({ agents }: History): AgentPresence[] {
   }));
 }
 
-export function openTurnWarnings(history: History): Warning[] {
-  const names = [...new Set(turnsOpenAt(history).map(({ agent }) => titleOfAgent(agent)))];
+export function openTurnWarnings(store: Store): Warning[] {
+  const names = [...new Set(turnsOpenAt(store).map(({ agent }) => titleOfAgent(agent)))];
   if (names.length === 0) return [];
   const subject = `${names.join(" and ")} ${names.length === 1 ? "is" : "are"}`;
   return [

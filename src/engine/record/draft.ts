@@ -106,7 +106,6 @@ export function draftCheckpoint(
     const { type, label, group, source, turn, transcript, byAgent, ancestry } = naming;
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
-    const { history } = engine.store;
     // Only a write brings the files of a checkpoint that arrived.
     const startsOwn = head?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
     const { merges, merged, isPartial } = ancestry ?? {
@@ -118,7 +117,8 @@ export function draftCheckpoint(
     const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
     const actorsHash =
       changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined;
-    const [open, rival] = isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(history) : [];
+    const [open, rival] =
+      isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(engine.store) : [];
     const blank = blankCheckpoint(thread, { type, label, group, source }, state);
     return {
       ...blank,

@@ -80,7 +80,7 @@ export function overview(engine: Engine): Overview {
     definition,
     plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
     gates: [...gates],
-    sessions: presenceOf(history),
+    sessions: presenceOf(store),
     warnings,
   };
 }

@@ -55,7 +55,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, name
     name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
     source: named,
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
-    mayBeOpen: turnsOpenAt(engine.store.history).some(({ id }) => id === turn.id),
+    mayBeOpen: turnsOpenAt(engine.store).some(({ id }) => id === turn.id),
     owns: (actor) => actor?.kind === "agent" && actor.turn === turn.id,
   };
 }
@@ -86,7 +86,7 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (upTo.get(entry.thread) ?? 0),
     ),
-    mayBeOpen: turnsOpenAt(history).some((turn) => turn.session === session),
+    mayBeOpen: turnsOpenAt(engine.store).some((turn) => turn.session === session),
     owns: (actor) => actor?.kind === "agent" && actor.session === session,
   };
 }

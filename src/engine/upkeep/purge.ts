@@ -21,6 +21,7 @@ import {
 } from "../../store/purge/pending";
 import { Redaction } from "../../store/purge/redaction";
 import { HistoryRewrite } from "../../store/purge/rewrite-history";
+import { dropDigestsOf } from "../../store/journal/heartbeats";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Store } from "../../store/store";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -100,7 +101,7 @@ async function rewrite(
   };
 
   const redaction = new Redaction(objects, wanted, activity);
-  const history = new HistoryRewrite(redaction, wanted.sessions);
+  const history = new HistoryRewrite(redaction);
   await history.prepare(store, entries, workOutChanges, activity);
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
@@ -112,6 +113,7 @@ async function rewrite(
       pending = joinPurges(wanted, { replaced: [...redaction.replaced(), ...history.erased, ...pieces] });
       writePendingPurge(store, pending);
       store.fingerprints.add(wanted.hashes);
+      dropDigestsOf(store, wanted.sessions);
       engine.catalog.dropSaved();
     },
   });

@@ -12,9 +12,6 @@ import { shortIdOf } from "../lookup/present";
 import { recoverGraphWrites } from "./graph-recovery";
 import type { RecordedHistory } from "./recorded-history";
 
-/** A record has a size limit, and a whole catalog may need recovering. */
-const EVENTS_PER_COMMIT = 200;
-
 export interface Recovery {
   /** The checkpoints that are gone for good. */
   givenUp: string[];
@@ -24,17 +21,17 @@ export interface Recovery {
 export async function recoverRecords(
   engine: Engine,
   { history, lost }: { history: RecordedHistory; lost: string[] },
-  { objects, commit }: Transaction,
+  { objects, commit, commitInBatches }: Transaction,
   activity: Activity,
 ): Promise<Recovery> {
   const entries = await engine.catalog.remembered(activity);
   const newest = new Map(entries.filter(({ deleted }) => !deleted).map((entry) => [entry.thread, entry]));
   const recovered = entries.filter((entry) => isMissingFrom(history, entry));
   const amendments = entries.flatMap((entry) => amendmentsOf(entry, history, newest.get(entry.thread)));
-  const events = recovered.flatMap((entry) => recoveryOf(engine, entry, history, newest.get(entry.thread)));
+  const recoveries = recovered.map((entry) => recoveryOf(engine, entry, history, newest.get(entry.thread)));
   const tasks = await recoverGraphWrites(engine, history, activity);
-  events.push(...amendments, ...tasks.flat());
-  while (events.length > 0) commit(events.splice(0, EVENTS_PER_COMMIT));
+  commitInBatches([...recoveries, ...[...amendments, ...tasks.flat()].map((event) => [event])]);
+  // Worked out only now, from the checkpoints that have just been recovered.
   commit([{ kind: "hold", paths: putHeldBack(engine, objects, rebuildHeldBack(engine)) }]);
 
   const givenUp = lost.filter((id) => !recovered.some((entry) => entry.id === id));

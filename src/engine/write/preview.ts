@@ -64,7 +64,7 @@ export function planFor(
     ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...(target.warnings ?? []),
   ];
-  if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store.history));
+  if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store));
   const stale = elsewhere.filter(({ path, untitled }) => !untitled && written.has(path));
   if (stale.length > 0) warnings.push(staleTextWarning(stale.map(({ path }) => `${path} (another window)`)));
   const { id, label } = request.source;

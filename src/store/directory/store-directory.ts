@@ -19,6 +19,7 @@ export const STORE_FILES = {
   catalog: "checkpoints.db",
   ledger: "ledger",
   acknowledged: "acknowledged",
+  heartbeats: "heartbeats",
   statCache: "stat-cache",
   suspect: "suspect",
   unproven: "unproven",

@@ -4,15 +4,15 @@ import { commandRunShape } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
 import { actorShape, countShape, hashShape, textOrNull, transcriptShape } from "../encoding/stored-json";
 
-const MAX_SESSIONS = 20;
+export const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;
-/** Past this, a path is taken as touched by no one, which can only make its actor inferred or unknown. */
+/** Older touches are dropped, which can only make a change's actor inferred or unknown. */
 const MAX_TOUCHES = 5000;
 
-const session = z.object({
+export const sessionShape = z.object({
   agent: z.string(),
   session: z.string(),
-  /** Epoch milliseconds. */
+  /** Epoch milliseconds. The journal has these two as of the last real change: `liveSessions` has the latest. */
   heardAt: countShape.max(8e15),
   /** When it was last heard at work. Being resumed, compacted or closed is no work. */
   workedAt: countShape.max(8e15),
@@ -24,8 +24,6 @@ const session = z.object({
   /** The session state that holds the open turn's prompt, once a write may have rewound that. */
   stateBeforeWrite: hashShape.nullable(),
   planMode: z.boolean(),
-  /** Digests of the last few events, to know a repeat. */
-  seen: z.array(z.string()).readonly(),
   /** Commands that have started and not ended. */
   runs: z.array(z.object({ key: z.string(), run: commandRunShape })).readonly(),
   owesBrief: z.boolean(),
@@ -33,15 +31,21 @@ const session = z.object({
   writes: z.array(hashShape).readonly(),
   transcript: transcriptShape.nullable(),
 });
-export type HookSession = z.infer<typeof session>;
+export type HookSession = z.infer<typeof sessionShape>;
 
-/** An event named who wrote a path. `stamp` is how the file was left, to see whether anyone wrote after. */
+type SessionKey = Pick<HookSession, "agent" | "session">;
+
+export function isSameSession(a: SessionKey, b: SessionKey): boolean {
+  return a.agent === b.agent && a.session === b.session;
+}
+
+/** A hook or the editor said who wrote a path. `stamp` is the file's state then, to see whether anyone wrote later. */
 const touch = z.object({ path: z.string(), actor: actorShape, stamp: z.string() });
 export type Touch = z.infer<typeof touch>;
 
 export const agentLedgerShape = z.object({
   /** The latest last. */
-  sessions: z.array(session),
+  sessions: z.array(sessionShape),
   /** Since the last checkpoint. */
   touches: z.array(touch),
   /** The agent that a handoff named, until it has had the brief. */
@@ -50,7 +54,7 @@ export const agentLedgerShape = z.object({
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
 export const agentEventShapes = [
-  z.object({ kind: z.literal("session"), session }),
+  z.object({ kind: z.literal("session"), session: sessionShape }),
   z.object({ kind: z.literal("touch"), touches: z.array(touch) }),
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
 ] as const;
@@ -65,8 +69,7 @@ export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): 
       -MAX_TOUCHES,
     );
   } else {
-    const { agent, session } = event.session;
-    const others = ledger.sessions.filter((each) => each.agent !== agent || each.session !== session);
+    const others = ledger.sessions.filter((each) => !isSameSession(each, event.session));
     ledger.sessions = [...others, event.session].slice(-MAX_SESSIONS);
   }
 }

@@ -14,10 +14,7 @@ export class HistoryRewrite {
   readonly erased = new Set<Hash>();
   private readonly transcripts = new Set<Hash>();
 
-  constructor(
-    private readonly redaction: Redaction,
-    private readonly sessions: readonly string[],
-  ) {}
+  constructor(private readonly redaction: Redaction) {}
 
   /** Redacts all that the history needs. `entries` are oldest first, with deleted ones. */
   async prepare(
@@ -93,10 +90,8 @@ export class HistoryRewrite {
       case "write-end":
         return { ...event, edits: this.edits(event.edits) };
       case "session": {
-        const { session, seen, writes, transcript, stateBeforeWrite } = event.session;
+        const { writes, transcript, stateBeforeWrite } = event.session;
         const redacted = {
-          // These are digests of its events, prompts included.
-          seen: this.sessions.includes(session) ? [] : seen,
           writes: writes.map((each) => this.edits(each)),
           transcript: transcript && this.keepsTranscript(transcript.hash) ? transcript : null,
           stateBeforeWrite: stateBeforeWrite && this.state(stateBeforeWrite),
