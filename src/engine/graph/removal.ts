@@ -4,10 +4,9 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { StepRow } from "../../store/catalog/graph-tables";
 import type { Engine } from "../engine";
 import { deleteThread } from "../threads/manage";
-import { alwaysKept } from "../lookup/kept";
-import { commitRemoval, freeSpace } from "../upkeep/prune";
+import { alwaysKept, isBefore } from "../lookup/kept";
+import { freeSpace } from "../upkeep/prune";
 import { requireWholeJournal } from "../upkeep/survey";
-import { isBefore, supportingSteps } from "../lookup/needed-steps";
 
 export async function trimGraph(
   engine: Engine,
@@ -20,12 +19,10 @@ export async function trimGraph(
     store.transact(activity, async (transaction) => {
       requireWholeJournal(engine.store);
       const catalog = await engine.catalog.current(activity);
-      const steps = catalog.graph.steps({ thread });
-      const kept = alwaysKept(store, catalog);
-      const going = new Set(olderThanLatest(steps, keepLatest).filter((id) => !kept.has(id)));
-      const supporting = supportingSteps(steps, (id) => going.has(id));
-      const ids = [...going].filter((id) => !supporting.has(id));
-      commitRemoval(transaction, ids);
+      const going = new Set(olderThanLatest(catalog.graph.steps({ thread }), keepLatest));
+      const kept = alwaysKept(store, catalog, going);
+      const ids = [...going].filter((id) => !kept.has(id));
+      transaction.remove(ids);
       return ids.length;
     }),
   );

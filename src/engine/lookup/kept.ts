@@ -1,19 +1,33 @@
 // Which checkpoints are still needed. A deletion by hand and every clean-up ask here.
+import { graphKey } from "../../model/graph";
+import type { StepRow } from "../../store/catalog/graph-tables";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Store } from "../../store/store";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
-import { latestSteps } from "./needed-steps";
 import { lastPassing } from "./refs";
 import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
 export type Need =
-  | { kind: "pin" | "write" }
+  | { kind: "pin" | "write" | "graph" }
   /** A later merge with this thread may start from it. */
   | { kind: "fork" | "merge"; thread: string };
 
-/** What nothing may remove, and why. */
-export function stillNeeded(store: Store, catalog: CatalogQueries): Map<string, Need> {
+/** Says which of these checkpoints nothing may remove, and why. */
+export function stillNeeded(
+  store: Store,
+  catalog: CatalogQueries,
+  going: ReadonlySet<string>,
+): Map<string, Need> {
+  const supporting = supportingSteps(catalog.graph.steps(), (id) => going.has(id));
+  return new Map([
+    ...[...supporting].map((id): [string, Need] => [id, { kind: "graph" }]),
+    ...[...standingNeeds(store, catalog)].filter(([id]) => going.has(id)),
+  ]);
+}
+
+/** The needs that do not depend on what else is removed. Of several needs for one checkpoint, the last one stands. */
+function standingNeeds(store: Store, catalog: CatalogQueries): Map<string, Need> {
   const needs = new Map<string, Need>();
   const add = (ids: readonly (string | undefined)[], need: Need): void => {
     for (const id of ids) if (id !== undefined) needs.set(id, need);
@@ -42,11 +56,15 @@ export function stillNeeded(store: Store, catalog: CatalogQueries): Map<string, 
   return needs;
 }
 
-/** The ids that no limit removes, besides `user` checkpoints: what is needed, and what only the user may give up. */
-export function alwaysKept(store: Store, catalog: CatalogQueries): Set<string> {
+/**
+ * The ids that no clean-up removes, besides `user` checkpoints: what is needed, and what only the user may give up.
+ * Given the checkpoints that are to go, it adds the graph steps among them that the remaining steps need.
+ */
+export function alwaysKept(store: Store, catalog: CatalogQueries, going: Iterable<string> = []): Set<string> {
+  const steps = catalog.graph.steps();
   const ids = [
-    ...stillNeeded(store, catalog).keys(),
-    ...latestSteps(catalog.graph.steps()),
+    ...standingNeeds(store, catalog).keys(),
+    ...latestSteps(steps),
     ...turnsOpenAt(store).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
   ];
   const checkedUpTo = checkedInLineage(catalog);
@@ -56,7 +74,9 @@ export function alwaysKept(store: Store, catalog: CatalogQueries): Set<string> {
     const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));
     ids.push(head.id, restingPoint(catalog, head).id, passing?.id, firstFailure?.id);
   }
-  return new Set(ids.filter((id) => id !== undefined));
+  const kept = new Set(ids.filter((id) => id !== undefined));
+  const unkept = new Set([...going].filter((id) => !kept.has(id)));
+  return new Set([...kept, ...supportingSteps(steps, (id) => unkept.has(id))]);
 }
 
 /** Gives a function that lists the checked checkpoints of a lineage, newest first. It searches no thread twice. */
@@ -80,4 +100,35 @@ function checkedInLineage(catalog: CatalogQueries): (id: string) => Iterable<Cat
     }
     for (const each of passed) shortcuts.set(each, undefined);
   };
+}
+
+/** Compares both the order of saving and the ids, since a graph may save a step after its subgraph's later steps. */
+export function isBefore(step: StepRow, other: StepRow): boolean {
+  return step.number < other.number && step.id < other.id;
+}
+
+/** The steps that a graph's run resumes from. A subgraph's steps are no longer needed once its graph has moved on. */
+function latestSteps(steps: readonly StepRow[]): string[] {
+  const latest = new Map(steps.toReversed().map((step) => [graphKey({ ...step, id: "" }), step]));
+  const isLive = (step: StepRow): boolean => {
+    const own = latest.get(graphKey({ thread: step.thread, namespace: "", id: "" }));
+    return !step.namespace.includes(":") || !own || !isBefore(step, own);
+  };
+  return [...latest.values()].filter(isLive).map(({ checkpoint }) => checkpoint);
+}
+
+/** Among the graph steps that are to go, finds those that a remaining step's delta channel is rebuilt from. */
+function supportingSteps(steps: readonly StepRow[], isGoing: (checkpoint: string) => boolean): Set<string> {
+  const byKey = new Map(steps.map((step) => [graphKey(step), step]));
+  const supporting = new Set<string>();
+  for (const staying of steps.filter(({ checkpoint }) => !isGoing(checkpoint))) {
+    for (let step: StepRow = staying; step.needsParent;) {
+      const parent: StepRow | undefined =
+        step.parent === null ? undefined : byKey.get(graphKey({ ...step, id: step.parent }));
+      if (!parent || !isGoing(parent.checkpoint) || supporting.has(parent.checkpoint)) break;
+      supporting.add(parent.checkpoint);
+      step = parent;
+    }
+  }
+  return supporting;
 }

@@ -6,7 +6,6 @@ import type { ParsedInputOf } from "../../model/operations";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { JournalEvent } from "../../store/journal/records";
 import type { Engine } from "../engine";
-import { supportingSteps } from "../lookup/needed-steps";
 import { presenter, shortIdOf } from "../lookup/present";
 import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { stillNeeded, type Need } from "../lookup/kept";
@@ -39,17 +38,8 @@ export function deleteCheckpoint(
 ): Promise<Checkpoint> {
   return annotate(engine, ref, activity, {}, (entry, catalog) => {
     const name = shortIdOf(engine, entry.id, catalog);
-    const need = stillNeeded(engine.store, catalog).get(entry.id);
+    const need = stillNeeded(engine.store, catalog, new Set([entry.id])).get(entry.id);
     if (need) throw new CheckpointError("CHECKPOINT_IN_USE", ...explain(need, name, entry.thread));
-    if (
-      entry.graph &&
-      supportingSteps(catalog.graph.steps({ thread: entry.graph.thread }), (id) => id === entry.id).size > 0
-    )
-      throw new CheckpointError(
-        "CHECKPOINT_IN_USE",
-        `A later step of its graph is rebuilt from ${name}.`,
-        "Delete the later steps first, or the whole thread.",
-      );
     return { kind: "delete", id: entry.id, newest: catalog.previous(entry) ?? null };
   });
 }
@@ -60,6 +50,11 @@ function explain(need: Need, name: string, itsThread: string): [cause: string, w
       return [`${name} is pinned.`, "Unpin it first."];
     case "write":
       return [`${name} is needed by a restore that has not finished.`, "Finish or undo that restore first."];
+    case "graph":
+      return [
+        `A later step of its graph is rebuilt from ${name}.`,
+        "Delete the later steps first, or the whole thread.",
+      ];
     case "fork":
       return [
         `The thread "${need.thread}" was forked from ${name}, and a merge needs it.`,

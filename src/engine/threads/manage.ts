@@ -9,6 +9,7 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "../lookup/present";
+import { stillNeeded } from "../lookup/kept";
 import { forgetDamageOf } from "../lookup/known-damage";
 import { refuseIfBusy } from "../lookup/folder-state";
 import { Ancestries, restingPoint } from "../lookup/ancestry";
@@ -71,7 +72,9 @@ export function deleteThread(
       );
     const heir = heirOf(engine, catalog, name);
     const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
-    const pinned = removed.find((entry) => entry.pinned);
+    // Of all needs, only a pin stops this: no write is open, the heir takes the fork points, and merging it is over.
+    const needs = stillNeeded(engine.store, catalog, new Set(removed.map(({ id }) => id)));
+    const pinned = removed.find(({ id }) => needs.get(id)?.kind === "pin");
     if (pinned)
       throw new CheckpointError(
         "CHECKPOINT_IN_USE",

@@ -6,7 +6,6 @@ import type { CatalogEntry } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
 import { sizeOnDisk } from "../../store/disk/disk-use";
 import type { Engine } from "../engine";
-import { supportingSteps } from "../lookup/needed-steps";
 import { findBulk, type BulkyVersion } from "./bulk";
 import { FULL_SHARE } from "./clean-up-note";
 import { alwaysKept } from "../lookup/kept";
@@ -106,11 +105,8 @@ export async function spare(engine: Engine, plan: PrunePlan, activity: Activity)
   const { survey, removed } = plan;
   const { expiring, pruned } = survey;
   const catalog = await engine.catalog.current(activity);
-  const keep = (ids: Set<string>): void => {
-    for (const id of ids) [removed, expiring, pruned.from].forEach((going) => going.delete(id));
-  };
-  keep(alwaysKept(engine.store, catalog));
-  keep(supportingSteps(catalog.graph.steps(), (id) => removed.has(id)));
+  for (const id of alwaysKept(engine.store, catalog, removed.keys()))
+    for (const going of [removed, expiring, pruned.from]) going.delete(id);
   await survey.mark(survey.entries);
   await survey.markTheRest();
   const { lacked, copies } = survey.needed;

@@ -9,7 +9,6 @@ import { plural } from "../../model/wording";
 import type { PackUse } from "../../store/compaction/retire-pack";
 import { readConfig } from "../../store/directory/config-file";
 import { sizeOnDisk } from "../../store/disk/disk-use";
-import type { Transaction } from "../../store/journal/transaction";
 import { prunedEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
@@ -30,7 +29,6 @@ import { finishForgetting } from "./purge";
 import { requireWholeJournal, Survey } from "./survey";
 
 const LEAST_WASTE_SHARE = 0.01;
-const IDS_PER_COMMIT = 5000;
 const EXAMPLES = 20;
 
 export async function prune(
@@ -85,11 +83,6 @@ async function isTidy(engine: Engine, activity: Activity): Promise<boolean> {
   const { store } = engine;
   const removals = readCleanUpNote(store)?.removals ?? 0;
   return store.history.removals === removals && !(await isNearALimit(engine, activity));
-}
-
-export function commitRemoval({ commit }: Transaction, ids: readonly string[]): void {
-  for (let start = 0; start < ids.length; start += IDS_PER_COMMIT)
-    commit([{ kind: "remove", ids: ids.slice(start, start + IDS_PER_COMMIT) }]);
 }
 
 /** Compacts, and removes no checkpoint. Gives the bytes that it freed. */
@@ -149,7 +142,7 @@ async function carryOut(
       // A pin, a fork or a gate may have come while the plan was made.
       await spare(engine, plan, activity);
       const result = describe(engine, plan);
-      commitRemoval(transaction, result.removed);
+      transaction.remove(result.removed);
       const going = new Map(plan.versions.map(({ hash, paths }) => [hash, paths]));
       await survey.catchUp();
       const events = prunedEvents(transaction.objects, going, (hash) => survey.needed.isNamed(hash));

@@ -9,6 +9,7 @@ export const POLL_MS = 500;
 
 const WATCHED = [
   "journal",
+  "heartbeats",
   "config",
   "saveFailure",
   "hookFailure",
