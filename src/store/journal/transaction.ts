@@ -86,7 +86,7 @@ export class Transaction {
 function recordsOf(groups: readonly EventGroup[]): JournalEvent[][] {
   const batches = batchesOf(groups, (group) => group.length);
   for (const [first = []] of batches)
-    if (first.length > MAX_RECORD_EVENTS || bytesOf(first) > MAX_RECORD_BYTES)
+    if (first.length > MAX_RECORD_EVENTS || bytesOf(first) > MAX_EVENT_BYTES)
       throw new CheckpointError(
         "INVALID_INPUT",
         `This change is too large to record in one step: ${first.length} events of ${bytesOf(first)} bytes.`,
