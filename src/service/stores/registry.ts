@@ -105,13 +105,13 @@ export class Registry {
     const bytes = readFileIfPresent(this.fs, path);
     if (!bytes) return undefined;
     try {
-      const {
-        folder,
-        store,
-        folderId = null,
-        earlierIds = [],
-      } = JSON.parse(bytes.toString()) as Partial<Registration>;
-      if (typeof folder !== "string" || typeof store !== "string" || !Array.isArray(earlierIds))
+      const { folder, store, folderId, earlierIds } = JSON.parse(bytes.toString()) as Partial<Registration>;
+      if (
+        typeof folder !== "string" ||
+        typeof store !== "string" ||
+        folderId === undefined ||
+        !Array.isArray(earlierIds)
+      )
         throw new Error("a field is missing");
       return { folder, store, folderId, earlierIds };
     } catch (error) {
