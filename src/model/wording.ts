@@ -1,5 +1,5 @@
 // Phrases that the editor, its page and the command line share, so that they say the same thing.
-import type { ChangeCounts, Checkpoint, Skipped } from "./checkpoint";
+import type { Checkpoint, Skipped } from "./checkpoint";
 import type { Progress } from "./activity";
 import type { Workflow } from "./session-state";
 import type { Check } from "./workflow";
@@ -77,16 +77,6 @@ export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): st
 /** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */
 export function promptOf({ turn, agent }: Pick<Checkpoint, "turn" | "agent">): string | undefined {
   return (turn?.session === agent.session && agent.prompt) || undefined;
-}
-
-/** What a write does to the folder: "3 changed, 1 recreated, 2 removed". */
-export function describeWrite(
-  { added, modified, deleted, renamed }: ChangeCounts,
-  addedWord = "recreated",
-): string {
-  const counts = { changed: modified, [addedWord]: added, removed: deleted, renamed };
-  const parts = Object.entries(counts).filter(([, count]) => count > 0);
-  return parts.map(([word, count]) => `${formatCount(count)} ${word}`).join(", ") || "no files changed";
 }
 
 export const SKIP_WORDS: Record<Skipped["reason"], string> = {

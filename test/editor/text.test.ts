@@ -18,6 +18,8 @@ function plan(name: string, more: Partial<Outcome>) {
   const state = stateIn("Testing");
   const nothing = {
     operation: "restore",
+    source: { id: "chk_1", shortId: "chk_1", label: null },
+    marked: [],
     changes: [],
     skipped: [],
     warnings: [],
@@ -88,8 +90,8 @@ describe("the text around a restore", () => {
       skipped: [{ path: "pulled", reason: "other-actor", detail: "git changed it" }],
     });
     assert.deepEqual(describePreview([preview], { leads: [], notes: [], listsFiles: true }).split(/\n+/), [
-      "Rename d → c (inferred)",
-      "Change a (conflict markers)",
+      "Rename d → c (inferred: no tool named it)",
+      "Change a (gets conflict markers)",
       "Remove b",
       "Others' changes, left as they are: pulled (git changed it)",
       "A safety checkpoint is saved first, so you can undo this.",

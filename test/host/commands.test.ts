@@ -85,7 +85,8 @@ describe("commands", () => {
     assert.equal(error.code, "CONFLICT");
     assert.match(error.message, /Nothing was written.*a\.txt/);
     assert.deepEqual([folder.read("a.txt"), folder.read("b.txt")], ["later", "one"]);
-    await run("restore", { ...error.data.wayOut, confirm: false });
+    const { ref } = error.advice.find(({ kind }) => kind === "restore");
+    await run("restore", { folder: error.data.folder, ref, confirm: false });
     assert.deepEqual([folder.read("a.txt"), folder.read("b.txt")], ["two", "two"]);
   });
 

@@ -1,13 +1,14 @@
 import * as z from "zod";
-import { countChanges, isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { operations } from "../../model/operations";
+import { summarizeOutcome } from "../../model/outcome-summary";
+import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
-import { clip, describeWrite, nameSome } from "../../model/wording";
+import { clip, nameSome } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { runWrite, type WriteCall } from "../../service/tasks/run-write";
 import { cursor, paths, ref } from "./fields";
-import { changeLine, pathText, positionLines, section, skippedLine, warningLines } from "./lines";
+import { changeLine, field, pathText, positionLines, section, skippedLine, warningLines } from "./lines";
 import { firstPage, page } from "./paging";
 import { defineTool, type ToolOptions } from "./tool";
 
@@ -62,7 +63,7 @@ export function requireHarmless({ warnings, conflicts, source }: Outcome): void 
   throw new CheckpointError(
     "CONFLICT",
     `Nothing was written, because later changes are in the way: ${nameSome(conflicts.map(({ path }) => pathText(path)))}.`,
-    `A preview lists them. To replace them, restore ${source.shortId}: they are saved in a safety checkpoint first.`,
+    advise`A preview lists them. To replace them, use ${{ kind: "restore", ref: source.shortId }}: they are saved in a safety checkpoint first.`,
   );
 }
 
@@ -86,11 +87,11 @@ async function write(
 }
 
 function outcomeLines(outcome: Outcome): string[] {
-  const { applied, source, changes, conflicts, skipped, unsaved } = outcome;
-  const name = `${source.shortId}${source.label === null ? "" : ` (${clip(source.label, 120)})`}`;
+  const { applied, conflicts, unsaved } = outcome;
+  const { source, counts, effects, files, missed } = summarizeOutcome(outcome);
   const lead = applied ? "Brought back" : "Preview only. It would bring back";
   return [
-    `${lead} ${name}: ${describeWrite(countChanges(changes))}.`,
+    `${lead} ${source}${missed.length > 0 ? " in part" : ""}: ${counts}.`,
     ...warningLines(outcome.warnings),
     ...positionLines(outcome.stateAfter),
     ...(applied ? [`Safety checkpoint: ${outcome.safety}. Read files again before you edit them.`] : []),
@@ -98,8 +99,15 @@ function outcomeLines(outcome: Outcome): string[] {
       "Conflicts, which stop it",
       conflicts.map(({ path, detail }) => `  ${pathText(path)} (${clip(detail, 300)})`),
     ),
-    ...section("Not restored", skipped.filter(isMissed).map(skippedLine)),
-    ...section("Changes", changes.map(changeLine)),
+    ...section("Not restored", missed.map(skippedLine)),
+    ...section(
+      "Besides the files",
+      Object.entries(effects).flatMap(([name, effect]) => field(`  ${name}`, effect)),
+    ),
+    ...section(
+      "Changes",
+      files.map(({ change }) => changeLine(change)),
+    ),
     ...section(
       "Editors whose unsaved text changes",
       unsaved.map(({ path }) => `  ${pathText(path)}`),

@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { isNotable } from "../../model/outcome-summary";
 import type { SaveResult } from "../../model/results";
 import { DEFAULT_PHASES } from "../../model/session-state";
 import { describePhase } from "../../model/wording";
@@ -10,7 +11,7 @@ import { oneOf } from "../input/option-values";
 import type { Invocation } from "../invocation";
 import { offerAfterSave } from "../offers";
 import { fields } from "../text/layout";
-import { isNotable, skippedLines } from "../text/paths";
+import { skippedLines } from "../text/paths";
 import { describeFiles, saveHeadline, stateFields, warningLines } from "../text/session";
 
 const SAVE_TYPES = ["user", "step", "auto"] as const;

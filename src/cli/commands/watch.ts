@@ -1,9 +1,10 @@
 import { Option } from "commander";
+import { isNotable } from "../../model/outcome-summary";
 import { warmSecondsOf } from "../../service/clients/background";
 import { watchFolder, type Watching } from "../../service/warm/watch";
 import type { CommandDefinition } from "../command";
 import { ProgressLine } from "../terminal/progress-line";
-import { isNotable, skippedLines } from "../text/paths";
+import { skippedLines } from "../text/paths";
 import { warningLines } from "../text/session";
 
 export const watch: CommandDefinition<[], { untilIdle?: boolean }> = {

@@ -1,18 +1,19 @@
 // What is not protected, with the command that would protect it.
-import { isFailure, type Skipped } from "../../model/checkpoint";
+import { type Skipped } from "../../model/checkpoint";
 import { INCLUSION_NOTE, isIncludable, worthIncluding } from "../../model/inclusion";
+import { sortSkips } from "../../model/outcome-summary";
 import { nameSome } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line } from "./line";
-import { describeSkipped, failureLines, notableFirst } from "./paths";
+import { describeSkipped, failureLines } from "./paths";
 import { asPaths, type Spell } from "../../model/remedy-commands";
 
 const MAX_OPERANDS = 20;
 
 export function unprotectedLines(skipped: readonly Skipped[], spell: Spell): Line[] {
-  const byRule = notableFirst(skipped.filter((each) => !isFailure(each)));
+  const { failed, byRule } = sortSkips(skipped);
   return [
-    ...failureLines(skipped),
+    ...failureLines(failed),
     ...section("Not protected:", byRule, (each) => [
       ...describeSkipped(each),
       ...(isIncludable(each) && each.reason !== "dependency" ? [spell("include", { path: each.path })] : []),

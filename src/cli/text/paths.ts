@@ -1,6 +1,7 @@
 // Lists of paths: what changed, and what was left out.
 import { nameOfActor, type Actor } from "../../model/agents";
-import { isFailure, type Change, type Skipped } from "../../model/checkpoint";
+import { type Change, type Skipped } from "../../model/checkpoint";
+import { sortSkips } from "../../model/outcome-summary";
 import { SKIP_WORDS } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line, type Span, type Style } from "./line";
@@ -37,27 +38,16 @@ export function changeLines(heading: string, changes: readonly Change[], session
 
 /** Every failure is listed, and the first few of the paths that a rule left out. */
 export function skippedLines(skipped: readonly Skipped[]): Line[] {
-  const others = skipped.filter(({ reason }) => reason === "other-actor");
-  const byRule = skipped.filter((entry) => !isFailure(entry) && entry.reason !== "other-actor");
+  const { failed, others, byRule } = sortSkips(skipped);
   return [
-    ...failureLines(skipped),
+    ...failureLines(failed),
     ...section("Left as they are:", others, ({ path, detail = "" }) => [path, styled("dim", detail)]),
-    ...section("Skipped:", notableFirst(byRule), describeSkipped),
+    ...section("Skipped:", byRule, describeSkipped),
   ];
 }
 
-export function failureLines(skipped: readonly Skipped[]): Line[] {
-  const heading = styled("red", "Left out because of a problem:");
-  return section(heading, skipped.filter(isFailure), describeSkipped, Infinity);
-}
-
-export function notableFirst(skipped: readonly Skipped[]): Skipped[] {
-  return [...skipped.filter(isNotable), ...skipped.filter((entry) => !isNotable(entry))];
-}
-
-/** False for what people expect to be left out, which would only be noise after each save. */
-export function isNotable({ reason, detail }: Skipped): boolean {
-  return detail !== undefined || !["ignored", "dependency", "worktree"].includes(reason);
+export function failureLines(failed: readonly Skipped[]): Line[] {
+  return section(styled("red", "Left out because of a problem:"), failed, describeSkipped, Infinity);
 }
 
 export function describeSkipped({ path, reason, detail }: Skipped): Span[] {

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
+import { advise, type Advice } from "../../model/remedy";
 import { describePhase, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -13,7 +14,10 @@ import type { Arguments } from "./arguments";
 import { foldersMeant } from "./choose-folder";
 
 const PAGE = 1000;
-const NONE = { message: "There is no checkpoint to choose.", hint: 'Run "Checkpoint: Save" to make one.' };
+const NONE = {
+  message: "There is no checkpoint to choose.",
+  advice: advise`Run ${{ kind: "save" }} to make one.`,
+};
 
 export interface Chosen {
   folder: TrackedFolder;
@@ -24,7 +28,7 @@ export interface Question {
   placeHolder: string;
   offers?: (checkpoint: Checkpoint, listed: readonly Checkpoint[]) => boolean;
   /** What to say when nothing is offered. */
-  none?: { message: string; hint: string };
+  none?: { message: string; advice: Advice };
   /** Offer the checkpoints that several folders took together as one. */
   asGroups?: boolean;
   /** These are offered last, with the timer and safety checkpoints. */
@@ -65,8 +69,8 @@ export async function chooseCheckpoint(
     }
     if (lists.some(({ length }) => length === limit)) items.push({ label: "Load more", alwaysShow: true });
     if (items.length === 0) {
-      const { message, hint } = question.none ?? NONE;
-      throw new CheckpointError("NOTHING_TO_DO", message, hint);
+      const { message, advice } = question.none ?? NONE;
+      throw new CheckpointError("NOTHING_TO_DO", message, advice);
     }
     const options = { placeHolder: question.placeHolder, matchOnDescription: true };
     const { chosen } = await answerTo(vscode.window.showQuickPick(items, options));

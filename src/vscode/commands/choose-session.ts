@@ -12,7 +12,7 @@ import type { Arguments } from "./arguments";
 const SEARCHED = 1000;
 export const NO_TURNS = {
   message: "No agent has worked here yet.",
-  hint: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
+  advice: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
 };
 
 interface SessionQuestion {
@@ -38,7 +38,7 @@ async function askSession(folder: TrackedFolder, { placeHolder, among }: Session
     if (newest.turn)
       sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
   }
-  if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.hint);
+  if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.advice);
   const items = [...sessions].map(([session, turns]) => {
     const [first, last] = [turns[0], turns.at(-1)];
     return {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { isMissed, type Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
+import { changesContext, changesFiles } from "../../model/outcome-summary";
 import type { Folders } from "../folders/folders";
 import { quoteWithCheck } from "../history/checkpoint-text";
 import type { ReviewPanels } from "../review/review-panels";
@@ -8,7 +9,7 @@ import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
 import type { FolderWrite } from "../writes/report";
-import { changesContext, changesFiles, describePreview, isOverAnotherProject } from "../writes/write-text";
+import { describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";

@@ -72,7 +72,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, {
         placeHolder: "Choose the checkpoint whose uncommitted work to bring back",
         offers: ({ git }) => git.head !== null,
-        none: { message: "No checkpoint was taken on a git commit.", hint: 'Use "Checkpoint: Restore".' },
+        none: { message: "No checkpoint was taken on a git commit.", advice: 'Use "Checkpoint: Restore".' },
       });
       const subject = `the uncommitted work of ${quote(titleOf(checkpoint))}`;
       const only = given.only === "files" ? given.only : undefined;

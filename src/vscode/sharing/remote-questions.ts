@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { RemoteStatus } from "../../model/sharing";
 import { describeHealth } from "../../model/sharing-wording";
 import type { Arguments } from "../commands/arguments";
@@ -26,8 +27,8 @@ export async function chooseRemote(
   const folder = await chooseFolder(folders, { folder: given.folder ?? (second ? undefined : only?.key) });
   const all = await folder.call("remotes", {});
   if (all.length === 0) {
-    const hint = 'Add one with "Checkpoint: Add Remote".';
-    throw new CheckpointError("NOTHING_TO_DO", `${folder.name} has no remote.`, hint);
+    const advice = advise`Add one with ${{ kind: "addRemote" }}.`;
+    throw new CheckpointError("NOTHING_TO_DO", `${folder.name} has no remote.`, advice);
   }
   if (given.remote !== undefined || all.length === 1) {
     const remote = all.find(({ name }) => name === (given.remote ?? name));

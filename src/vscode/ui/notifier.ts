@@ -4,7 +4,6 @@ import { advise, type Advice } from "../../model/remedy";
 import { inEditorWords } from "../../model/remedy-buttons";
 import { plainText } from "./plain-text";
 import { buttonsFor, type Buttons } from "./remedies";
-import { offer } from "./run-command";
 
 type Show = (message: string, ...titles: string[]) => Thenable<string | undefined>;
 
@@ -32,16 +31,10 @@ export class Notifier {
     const message = lead ? advise`${lead} ${explain(error)}` : explain(error);
     if (error.code === "NOTHING_TO_DO") return this.info(message, {}, folder);
     this.log.error(`${error.code}: ${inEditorWords(message)}`, ...(error.data ? [error.data] : []));
-    const wayOut = error.code === "CONFLICT" && error.data?.wayOut;
-    this.show(
-      vscode.window.showErrorMessage,
-      message,
-      {
-        ...(wayOut ? { "Restore…": offer("restore", wayOut) } : {}),
-        ...this.logButton,
-      },
-      folder,
-    );
+    // A write to several folders says which of them has the conflict.
+    const place =
+      error.code === "CONFLICT" && typeof error.data?.folder === "string" ? error.data.folder : folder;
+    this.show(vscode.window.showErrorMessage, message, this.logButton, place);
   }
 
   private show(show: Show, message: Advice, others: Buttons, folder?: string): void {

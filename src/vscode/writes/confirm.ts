@@ -1,7 +1,8 @@
 import { CheckpointError } from "../../model/errors";
+import { changesContext, changesFiles } from "../../model/outcome-summary";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
-import { changesContext, changesFiles, describeOthers, describePreview } from "./write-text";
+import { describeOthers, describePreview } from "./write-text";
 
 export interface WriteQuestion {
   question: string;

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Conflict } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { WRITES } from "../../model/writes";
@@ -85,7 +86,7 @@ function inTheWay(blocked: Plan): CheckpointError {
   return new CheckpointError(
     "CONFLICT",
     `Nothing was written, because later changes in ${blocked.folder.name} are in the way: ${paths}.`,
-    `To replace them, restore ${source.shortId}. They are saved in a safety checkpoint first.`,
-    { conflicts, wayOut: { folder: blocked.folder.key, ref: source.id } },
+    advise`To replace them, go back to ${source.shortId} with ${{ kind: "restore", ref: source.id }}. They are saved in a safety checkpoint first.`,
+    { conflicts, folder: blocked.folder.key },
   );
 }
