@@ -22,6 +22,8 @@ export interface Operation {
     reverse: "undo" | "redo";
     /** A state that it writes on the way, and that a failure may leave for `reverse` to settle. */
     through?: Snapshot;
+    /** What `reverse` gives, if the write had begun before the operation did. */
+    reversed?: Snapshot;
   };
   /** Asserts whatever else success promises. */
   achieved?: (machine: Machine) => Promise<void> | void;

@@ -5,14 +5,7 @@ import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
-import { digestsOf, FIXTURES, plain } from "./make-fixture";
-
-/** Later versions may add fields, and must keep these. */
-function assertHolds(actual, expected, path = "") {
-  if (typeof expected !== "object" || expected === null) return assert.equal(actual, expected, path);
-  if (Array.isArray(expected)) assert.equal(actual.length, expected.length, path);
-  for (const key of Object.keys(expected)) assertHolds(actual[key], expected[key], `${path}.${key}`);
-}
+import { assertHolds, digestsOf, FIXTURES, plain } from "./make-fixture";
 
 describe("stores of every format", () => {
   const open = useEngine();

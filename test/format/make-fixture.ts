@@ -1,5 +1,6 @@
 // `npx tsx test/format/make-fixture.ts` writes the fixture of the current format. Run it once for each new
 // format, and never for one that has been released.
+import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -13,6 +14,13 @@ export const FIXTURES = join(__dirname, "../fixtures");
 export function digestsOf(session: Session) {
   const digest = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
   return Object.fromEntries(Object.entries(session.snapshot()).map(([path, text]) => [path, digest(text)]));
+}
+
+/** Later versions may add fields, and must keep these. */
+export function assertHolds(actual, expected, path = "") {
+  if (typeof expected !== "object" || expected === null) return assert.equal(actual, expected, path);
+  if (Array.isArray(expected)) assert.equal(actual.length, expected.length, path);
+  for (const key of Object.keys(expected)) assertHolds(actual[key], expected[key], `${path}.${key}`);
 }
 
 const GRAPH = { thread: "chat", namespace: "" };
