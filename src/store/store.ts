@@ -221,12 +221,20 @@ export class Store {
     return new ScratchObjects({ ...this.stock, memory: this.packs.memory }, this.noteMissing);
   }
 
-  async withLock<T>(activity: Activity, work: (lock: Lock) => Promise<T> | T): Promise<T> {
+  /** `onFailure` runs before the lock is released. */
+  async withLock<T>(
+    activity: Activity,
+    work: (lock: Lock) => Promise<T> | T,
+    onFailure?: (error: unknown) => void,
+  ): Promise<T> {
     const lock = await Lock.acquire(this.fs, this.pathOf("locks"), activity);
     this.locksHeld++;
     try {
       this.refresh();
       return await work(lock);
+    } catch (error) {
+      onFailure?.(error);
+      throw error;
     } finally {
       this.locksHeld--;
       this.attempt("release the lock", () => lock.release());
@@ -240,9 +248,12 @@ export class Store {
   transact<T>(
     activity: Activity,
     work: (transaction: Transaction) => Promise<T> | T,
-    { retiring }: { retiring?: { pack: number; sealed: number } } = {},
+    {
+      retiring,
+      onFailure,
+    }: { retiring?: { pack: number; sealed: number }; onFailure?: (error: unknown) => void } = {},
   ): Promise<T> {
-    return this.withLock(activity, async (lock) => {
+    const run = async (lock: Lock): Promise<T> => {
       this.damage.catchUp();
       // A purge may have died before syncing the name of its new journal.
       if (this.ledger.purgedAt > 0 && this.isPurgePending) this.fs.syncDirectory(this.path);
@@ -287,7 +298,8 @@ export class Store {
           this.saveSummaries();
         });
       }
-    });
+    };
+    return this.withLock(activity, run, onFailure);
   }
 
   /** Runs work that can be skipped, such as saving a cache, if the lock is free now. False if it was not. */
@@ -303,6 +315,16 @@ export class Store {
       }
     });
     return tried;
+  }
+
+  /**
+   * Changes notes: the small files about failures, damage and upkeep. That needs the lock, which the caller may hold
+   * already. False, with nothing done, if another process has it.
+   */
+  amendNotes(what: string, work: () => void): boolean {
+    if (this.locksHeld === 0) return this.whenFree(what, work);
+    this.attempt(what, work);
+    return true;
   }
 
   /** Runs work that the operation's result does not depend on. */

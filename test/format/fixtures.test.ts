@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
+import { originalOf, writeShape } from "../../src/store/journal/records";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
 import { assertHolds, digestsOf, FIXTURES, plain } from "./make-fixture";
@@ -49,6 +50,28 @@ describe("stores of every format", () => {
       assert.equal((await session.call("overview")).undo.label, "Restored “First”");
     });
   }
+
+  it("works out the operation of each write that format 1 recorded", () => {
+    const journal = fs.readFileSync(join(FIXTURES, "format-1/store/journal"), "utf8").trimEnd().split("\n");
+    const events = journal.flatMap((line) => JSON.parse(line.slice(line.indexOf("{"))).events);
+    const { write } = events.find(({ kind }) => kind === "write-begin");
+    for (const [old, operation, original = operation] of [
+      [{ label: "Restored “Merged it”" }, "restore"],
+      [{ label: "Reverted a.txt" }, "revert"],
+      [{ label: "Reapplied “First”" }, "reapply"],
+      [{ label: "Forked redis" }, "fork"],
+      [{ label: "Switched to main" }, "switch"],
+      [{ label: "Merged redis" }, "merge"],
+      [{ label: "Put back after a bisect", isLeased: true }, "bisect"],
+      [{ label: "Undid: Merged redis", kind: "undo" }, "undo", "merge"],
+      [{ label: "Redid: Forked redis", kind: "redo" }, "redo", "fork"],
+    ]) {
+      const read = writeShape.parse({ ...write, kind: "restore", ...(old as object) });
+      assert.deepEqual([read.operation, originalOf(read).operation], [operation, original]);
+      assert.doesNotMatch(originalOf(read).label, /did:/);
+      assert.deepEqual(writeShape.parse(read), read);
+    }
+  });
 
   it("refuses a store from a newer version, and leaves it untouched", async () => {
     const { session, store } = await openFixture(FORMAT_VERSION);

@@ -4,7 +4,7 @@ import { unlinkIfPresent } from "../../model/file-system";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Warning } from "../../model/results";
 import { clip } from "../../model/wording";
-import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import { createDisposable, readDisposable, writeDisposable } from "../../store/disk/whole-files";
 import type { Engine } from "../engine";
 
 export function noteHookFailure(
@@ -13,12 +13,14 @@ export function noteHookFailure(
 ): { isNoted: boolean } {
   if (!store.exists) return { isNoted: false };
   const path = store.pathOf("hookFailure");
-  // An empty file usually fits on a full disk, and is note enough.
-  if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
-  store.attempt("note why the hook failed", () =>
-    writeDisposable(fs, path, Buffer.from(`A ${titleOfAgent(agent)} hook failed: ${clip(message, 500)}`)),
-  );
-  return { isNoted: true };
+  const bytes = Buffer.from(`A ${titleOfAgent(agent)} hook failed: ${clip(message, 500)}`);
+  // A hook cannot wait for the lock. While another process has it, the note of an earlier failure stays.
+  store.attempt("note that the hook failed", () => {
+    if (!createDisposable(fs, path, bytes))
+      store.amendNotes("note why the hook failed", () => writeDisposable(fs, path, bytes));
+  });
+  // A full disk may leave an empty file, which is note enough.
+  return { isNoted: fs.lstat(path) !== undefined };
 }
 
 export function clearHookFailure({ fs, store }: Engine): void {

@@ -14,13 +14,14 @@ export function knownDamage(store: Store): string[] {
   return (bytes && parseStored(bytes, pathsShape)) ?? [];
 }
 
+/** The caller holds the lock. */
 export function noteDamage(store: Store, ids: readonly string[]): void {
   if (ids.length === 0) unlinkIfPresent(store.fs, store.pathOf("damaged"));
   else writeDisposable(store.fs, store.pathOf("damaged"), Buffer.from(JSON.stringify(ids)));
 }
 
 export function noteDamageOf(store: Store, id: string): void {
-  store.attempt("note the damaged checkpoint", () => {
+  store.amendNotes("note the damaged checkpoint", () => {
     const known = knownDamage(store);
     if (!known.includes(id)) noteDamage(store, [...known, id]);
   });
@@ -38,7 +39,8 @@ export function readingFrom<T>(store: Store, id: string | undefined, read: () =>
 
 /** For a checkpoint that was deleted. */
 export function forgetDamageOf(store: Store, ids: readonly string[]): void {
-  store.attempt("update the list of damaged checkpoints", () => {
+  if (!store.fs.lstat(store.pathOf("damaged"))) return;
+  store.amendNotes("update the list of damaged checkpoints", () => {
     const known = knownDamage(store);
     const left = known.filter((each) => !ids.includes(each));
     if (left.length < known.length) noteDamage(store, left);
@@ -63,12 +65,15 @@ export function readExamination(store: Store): Examination | undefined {
   return bytes && parseStored(bytes, examinationShape);
 }
 
+export function hasNotesOfDamage(store: Store): boolean {
+  return store.damage.isUnexamined || knownDamage(store).length > 0 || readExamination(store) !== undefined;
+}
+
+/** The caller holds the lock. */
 export function noteExamination(store: Store, found: Examination): void {
-  store.attempt("note the damage that was found", () => {
-    if (!found.isWhole || found.spots.length > 0 || readExamination(store))
-      writeDisposable(store.fs, store.pathOf("examined"), Buffer.from(JSON.stringify(found)));
-    if (store.damage.isUnexamined) unlinkIfPresent(store.fs, store.pathOf("unexamined"));
-  });
+  if (!found.isWhole || found.spots.length > 0 || readExamination(store))
+    writeDisposable(store.fs, store.pathOf("examined"), Buffer.from(JSON.stringify(found)));
+  unlinkIfPresent(store.fs, store.pathOf("unexamined"));
 }
 
 export function damageWarnings(store: Store): Warning[] {

@@ -174,22 +174,29 @@ export async function withRecorder<T>(
   work: (recorder: Recorder) => Promise<T> | T,
 ): Promise<T> {
   let hasScanned = false;
+  let isNoted = !saves;
+  // Under the lock where possible: once that is released, another save may succeed, and this failure is no longer the last.
+  const onFailure = (error: unknown): void => {
+    if (!isNoted) noteSaveFailure(engine, error);
+    isNoted = true;
+  };
   const run = (): Promise<T> =>
     engine.inTurn(activity, async () => {
       const unsaved = saves ? await askForUnsaved(engine) : [];
-      return engine.store.transact(activity, async (transaction) => {
+      const record = async (transaction: Transaction): Promise<T> => {
         const recorder = new Recorder(engine, transaction, unsaved, activity);
         const result = await work(recorder);
         if (recorder.hasUncommitted) recorder.commit();
         hasScanned = recorder.snapshot !== undefined;
         if (hasScanned) clearSaveFailure(engine);
         return result;
-      });
+      };
+      return engine.store.transact(activity, record, { onFailure });
     });
   try {
     return await (saves ? timed(engine.store, "save", run, () => hasScanned) : run());
   } catch (error) {
-    if (saves) noteSaveFailure(engine, error);
+    onFailure(error);
     throw error;
   }
 }

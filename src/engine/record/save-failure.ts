@@ -3,7 +3,7 @@ import * as z from "zod";
 import { hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import { unlinkIfPresent } from "../../model/file-system";
 import { errorFields, parseStored } from "../../store/encoding/stored-json";
-import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import { createDisposable, readDisposable, writeDisposable } from "../../store/disk/whole-files";
 import type { Engine } from "../engine";
 
 const noteShape = z.object(errorFields);
@@ -20,6 +20,7 @@ export function clearSaveFailure(engine: Engine): void {
   store.attempt("clear the note of a failed save", () => unlinkIfPresent(fs, store.pathOf("saveFailure")));
 }
 
+/** While another process has the lock, the note of an earlier failure is left as it is. */
 export function noteSaveFailure(engine: Engine, thrown: unknown): void {
   // These are refusals of what was asked, and say nothing about whether the folder can be saved.
   if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO", "FOLDER_BUSY")) return;
@@ -28,9 +29,9 @@ export function noteSaveFailure(engine: Engine, thrown: unknown): void {
   const error = toCheckpointError(thrown).toJSON();
   engine.saveFailure = { error, checkpointCount: store.history.checkpointCount };
   store.attempt("note that the save failed", () => {
-    // An empty file usually fits on a full disk, and is note enough.
-    if (!fs.lstat(path)) fs.close(fs.open(path, "create", 0o600));
-    writeDisposable(fs, path, Buffer.from(JSON.stringify(error)));
+    const bytes = Buffer.from(JSON.stringify(error));
+    if (!createDisposable(fs, path, bytes))
+      store.amendNotes("note why the save failed", () => writeDisposable(fs, path, bytes));
     engine.saveFailure = undefined;
   });
 }

@@ -63,8 +63,9 @@ function tried(store: Store): Partial<Note> {
   return { triedAt: Date.now(), packBytes: packBytesOf(store) };
 }
 
+/** If another process has the lock, nothing is noted, and the clean-up stays due. */
 function amend(store: Store, facts: Partial<Note>): void {
-  store.attempt("note the clean-up", () => {
+  store.amendNotes("note the clean-up", () => {
     const old = readCleanUpNote(store) ?? { leastBytes: 0, removals: 0, last: null, failure: null };
     const note: Note = { ...old, ...facts };
     writeDisposable(store.fs, store.pathOf("cleanUp"), Buffer.from(JSON.stringify(note)));

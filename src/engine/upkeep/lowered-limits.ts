@@ -41,5 +41,5 @@ async function reviewLimits(engine: Engine, activity: Activity): Promise<void> {
   const { store } = engine;
   const limits = limitsOf(readConfig(store));
   const mustWait = isLower(store, limits) && (await isNearALimit(engine, activity));
-  noteLimits(store, mustWait ? "waiting" : limits);
+  await store.withLock(activity, () => noteLimits(store, mustWait ? "waiting" : limits));
 }

@@ -40,7 +40,7 @@ export function readScrubNote(store: Store): Note {
 }
 
 export function noteScrub(store: Store, note: Omit<Note, "triedAt">): void {
-  store.attempt("note the scrub's progress", () =>
+  store.amendNotes("note the scrub's progress", () =>
     writeDisposable(
       store.fs,
       store.pathOf("scrub"),

@@ -5,7 +5,7 @@ import { remakeEssentialFiles } from "../../store/directory/essential-files";
 import type { Engine } from "../engine";
 import { healFromRemotes } from "../sharing/heal";
 import { inspect, type Inspection } from "./inspect";
-import { knownDamage, noteDamage, noteExamination } from "../lookup/known-damage";
+import { hasNotesOfDamage, noteDamage, noteExamination } from "../lookup/known-damage";
 import { repair } from "./repair";
 
 /** Opens the store itself, since a repair may have to make that possible. The long reads take no lock. */
@@ -43,10 +43,14 @@ export async function remember(
 ): Promise<Verification> {
   const { store } = engine;
   const { result, spots, isWhole, history } = found;
-  if (result.damaged.length > 0 || knownDamage(store).length > 0)
-    store.attempt("note the damaged checkpoints", () => noteDamage(store, result.damaged));
   const needsRepair = history.lostRecords > 0 || found.hasDamagedWrites || found.hasDamagedHolds;
-  noteExamination(store, { spots, isWhole, needsRepair, isFromScrub });
+  const note = (): void => {
+    noteDamage(store, result.damaged);
+    noteExamination(store, { spots, isWhole, needsRepair, isFromScrub });
+  };
+  const hasNews = !isWhole || spots.length > 0 || result.damaged.length > 0 || hasNotesOfDamage(store);
+  const tryToNote = (): boolean => store.amendNotes("note the damage that was found", note);
+  if (hasNews && !tryToNote()) await store.withLock(activity, tryToNote);
   // After a verify, a pull or a save may still heal what is left. A scrub comes too often to slow the next save.
   if ((isWhole || isFromScrub) && store.damage.isSuspect) await trustAgain(engine, found, activity);
   return result;

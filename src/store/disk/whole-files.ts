@@ -48,7 +48,22 @@ export function replaceJsonFile(fs: FileSystem, path: string, value: unknown): v
 
 /** For files that can be rebuilt: not synced, but checksummed, so a torn one reads as missing. */
 export function writeDisposable(fs: FileSystem, path: string, bytes: Uint8Array): void {
-  replaceFile(fs, path, Buffer.concat([checksumOf(CHECKSUM_BYTES, bytes), bytes]), { durable: false });
+  replaceFile(fs, path, withChecksum(bytes), { durable: false });
+}
+
+/** Needs no lock, since only one process can create a file. False if it exists. A full disk may leave it empty. */
+export function createDisposable(fs: FileSystem, path: string, bytes: Uint8Array): boolean {
+  try {
+    withFile(fs, path, "create", (descriptor) => writeAt(fs, descriptor, 0, withChecksum(bytes)));
+    return true;
+  } catch (error) {
+    if (systemCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function withChecksum(bytes: Uint8Array): Buffer {
+  return Buffer.concat([checksumOf(CHECKSUM_BYTES, bytes), bytes]);
 }
 
 /** A cache that another user left, as a run under `sudo` does, is rebuilt like a missing one. */
