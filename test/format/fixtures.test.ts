@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
+import { parseStored } from "../../src/store/encoding/stored-json";
 import { originalOf, writeShape } from "../../src/store/journal/records";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
@@ -55,6 +56,7 @@ describe("stores of every format", () => {
     const journal = fs.readFileSync(join(FIXTURES, "format-1/store/journal"), "utf8").trimEnd().split("\n");
     const events = journal.flatMap((line) => JSON.parse(line.slice(line.indexOf("{"))).events);
     const { write } = events.find(({ kind }) => kind === "write-begin");
+    const parse = (value: object) => parseStored(Buffer.from(JSON.stringify(value)), writeShape);
     for (const [old, operation, original = operation] of [
       [{ label: "Restored “Merged it”" }, "restore"],
       [{ label: "Reverted a.txt" }, "revert"],
@@ -66,10 +68,10 @@ describe("stores of every format", () => {
       [{ label: "Undid: Merged redis", kind: "undo" }, "undo", "merge"],
       [{ label: "Redid: Forked redis", kind: "redo" }, "redo", "fork"],
     ]) {
-      const read = writeShape.parse({ ...write, kind: "restore", ...(old as object) });
+      const read = parse({ ...write, kind: "restore", ...(old as object) });
       assert.deepEqual([read.operation, originalOf(read).operation], [operation, original]);
       assert.doesNotMatch(originalOf(read).label, /did:/);
-      assert.deepEqual(writeShape.parse(read), read);
+      assert.deepEqual(parse(read), read);
     }
   });
 

@@ -17,13 +17,16 @@ const BY_FIRST_WORD = new Map<string | undefined, WriteKind>([
   ["Forked", "fork"],
 ]);
 
-/** Gives a format 1 write its `operation` and `original`. Anything else is left for the schema to judge. */
+/**
+ * Gives a format 1 write its `operation` and `original`. Anything else is left for the schema to judge.
+ * It changes the write in place, because `parseStored` returns the value that it checked, not zod's copy.
+ */
 export function withOperation(write: unknown): unknown {
   if (typeof write !== "object" || write === null || "operation" in write) return write;
   const old = oldWrite.safeParse(write).data;
   if (!old) return write;
   const label = old.label.replace(/^(Undid|Redid): /, "");
   const operation = old.isLeased ? "bisect" : (BY_FIRST_WORD.get(label.split(" ")[0]) ?? "restore");
-  if (old.kind === "restore") return { ...write, operation };
-  return { ...write, operation: old.kind, original: { operation, label } };
+  if (old.kind === "restore") return Object.assign(write, { operation });
+  return Object.assign(write, { operation: old.kind, original: { operation, label } });
 }
