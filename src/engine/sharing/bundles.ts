@@ -20,11 +20,11 @@ import { Packer } from "./packer";
 import { chooseForExport, type Chosen } from "./selection";
 import { requireFewEnough, SentList } from "./sent-list";
 import { summarize, WholeOnly } from "./whole-only";
-import { hashShape } from "../../store/encoding/stored-json";
 import { despiteCleanUps } from "./admit";
 import { examine, relate } from "./examine";
 import { receive } from "./receive";
 import { blamingSender, namingRefusals, Source } from "./source";
+import { hashShape } from "../../store/encoding/references";
 
 export function previewExport(
   engine: Engine,

@@ -12,8 +12,9 @@ import { Lock } from "../../store/disk/lock";
 import type { PieceList } from "../../store/packs/block";
 import type { Store } from "../../store/store";
 import { makeDirectories } from "../../store/disk/whole-files";
-import { Needs, requireFewObjects, type Fetcher, type Wanted } from "./needs";
+import { Needs, requireFewObjects, type Fetcher } from "./needs";
 import { isBlockOf } from "./remote-format";
+import type { SentCheckpoint } from "./sent-checkpoint";
 import { Source } from "./source";
 
 /** One runs at a time. It has a lock of its own, because the store's never covers the network. */
@@ -84,7 +85,7 @@ export class Download implements Fetcher {
   }
 
   /** Gives what the remote turned out to lack. */
-  async fetchAll(checkpoints: readonly Wanted[]): Promise<Needs> {
+  async fetchAll(checkpoints: readonly SentCheckpoint[]): Promise<Needs> {
     // The store may have changed since an earlier attempt.
     for (const known of [this.asked, this.shared]) known.clear();
     this.needs = new Needs(this, this.activity);

@@ -2,14 +2,10 @@
 // A remote is asked only for what its own records name: ours also name what is withheld, and a question would give it away.
 import type { Activity } from "../../model/activity";
 import { hasCode, withoutRemedies } from "../../model/errors";
-import { isContent, type Hash } from "../../model/tree";
+import type { Hash } from "../../model/tree";
 import { nameSome, plural } from "../../model/wording";
-import type { CheckpointRecord } from "../../store/journal/records";
 import { copyObject } from "../../store/objects/object-copy";
-import { unlessDamaged } from "../../store/objects/object-reader";
 import { readRemotes } from "../../store/directory/remote-files";
-import { frameOfState, wordsOfState } from "../../store/objects/state-objects";
-import { decodeTree } from "../../store/encoding/tree-codec";
 import { forgottenEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
@@ -18,6 +14,9 @@ import { withDownload, type Download } from "./download";
 import { listRemote, readEntries } from "./remote-format";
 import type { SentCheckpoint } from "./sent-checkpoint";
 import { blamingSender, namingRefusals } from "./source";
+import { referencesOf, type Reference } from "../../store/encoding/references";
+import { walk, type Verdict } from "../../store/objects/walk";
+import { checkpointShape, type CheckpointRecord } from "../../store/journal/records";
 
 /** Gives a sentence for each remote that helped or could not be used. */
 export async function healFromRemotes(
@@ -85,31 +84,16 @@ function storeFetched(
       const pauseIfDue = async (): Promise<void> => {
         if (activity.isDue()) await activity.pause({ stage: "reading", done });
       };
-      const mend = async (hashes: (Hash | null | undefined)[] = []): Promise<void> => {
-        for (const hash of hashes) {
-          if (hash && engine.store.isForgotten(hash)) forgotten.add(hash);
-          if (!hash || forgotten.has(hash) || !fetched.delete(hash)) continue;
-          if (reader.isWithheld(hash) || objects.has(hash) || !source.isIntact(hash)) continue;
-          await copyObject(source, objects, { hash }, pauseIfDue);
-          done++;
-        }
+      const visit = async ({ hash }: Reference): Promise<Verdict> => {
+        if (engine.store.isForgotten(hash)) forgotten.add(hash);
+        if (forgotten.has(hash) || !fetched.delete(hash)) return "follow";
+        if (reader.isWithheld(hash) || objects.has(hash) || !source.isIntact(hash)) return "follow";
+        await copyObject(source, objects, { hash }, pauseIfDue);
+        done++;
+        return "follow";
       };
-      const walked = new Set<Hash>();
-      const mendTree = async (hash: Hash): Promise<void> => {
-        if (walked.size === walked.add(hash).size) return;
-        await pauseIfDue();
-        await mend([hash]);
-        for (const entry of unlessDamaged(() => decodeTree(reader.get(hash)))?.values() ?? []) {
-          if (isContent(entry)) await mend([entry.hash]);
-          else if (entry.kind === "directory") await mendTree(entry.hash);
-        }
-      };
-      for (const { tree, state, unsaved, actors, transcript } of damaged) {
-        await mend([state, unsaved, actors, transcript?.hash]);
-        await mend(unlessDamaged(() => frameOfState(reader, state)));
-        await mend(unlessDamaged(() => wordsOfState(reader, state))?.flatMap(({ hashes }) => hashes));
-        if (tree) await mendTree(tree);
-      }
+      const references = damaged.flatMap((record) => referencesOf(checkpointShape, record));
+      await walk(reader, references, { seen: new Map(), visit, pauseIfDue });
       if (done > 0) commit(forgottenEvents(objects, [...forgotten]));
       return done;
     }),

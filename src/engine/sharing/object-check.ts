@@ -11,14 +11,14 @@ import { readConfig } from "../../store/directory/config-file";
 import type { ObjectToCopy } from "../../store/objects/object-copy";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { treeCache } from "../../store/packs/read-memory";
-import { frameOfState, readState, wordsOfState } from "../../store/objects/state-objects";
 import type { Store } from "../../store/store";
-import { actorsShape, hashShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import { isWithheldEntry } from "../lookup/private-files";
 import type { Cargo } from "./admit";
 import { readIncomingTree, type Source } from "./source";
-import type { SentCheckpoint } from "./sent-checkpoint";
+import { hashShape, referencesOf, type Reference } from "../../store/encoding/references";
+import { OBJECT_KINDS, partsOf, readJson } from "../../store/objects/walk";
+import { mayArriveAbsent, sentShape, type SentCheckpoint } from "./sent-checkpoint";
 
 /** More are not named in `show` and `status`. A restore still leaves them alone. */
 const MAX_WITHHELD_PATHS = 100_000;
@@ -66,20 +66,11 @@ export class ObjectCheck {
       for (const hash of source.getJson(sent.withheld, z.array(hashShape))) this.mayBeAbsent.add(hash);
     if (this.mayBeAbsent.size > LIMITS.objects) throw pastLimit("it withholds too many objects");
 
-    if (this.isNew("state", sent.state)) this.state(sent.state);
-    if (sent.unsaved && this.isNew("unsaved", sent.unsaved)) {
-      source.getJson(sent.unsaved, unsavedShape);
-      this.cargo.push({ hash: sent.unsaved, isMetadata: true, isOptional: true });
-    }
-    if (sent.actors && this.isNew("actors", sent.actors)) {
-      source.getJson(sent.actors, actorsShape);
-      this.cargo.push({ hash: sent.actors, isMetadata: true });
-    }
-    if (sent.transcript) {
-      if (sent.transcript.size > LIMITS.transcriptBytes)
-        throw refused(`it has a transcript of more than ${formatBytes(LIMITS.transcriptBytes)}`);
-      await this.content("a transcript", { ...sent.transcript, base: this.lastTranscript });
-      this.lastTranscript = sent.transcript.hash;
+    for (const reference of referencesOf(sentShape, sent)) {
+      const { kind, hash } = reference;
+      if (kind === "transcript") await this.transcript(reference);
+      else if (kind !== "senderWithheld" && kind !== "tree" && this.isNew(`whole ${kind}`, hash))
+        this.metadata(reference);
     }
     const counts = sent.tree ? await this.tree(sent.tree, base, "", 0) : { fileCount: 0, skippedCount: 0 };
     await this.pauseIfDue();
@@ -107,18 +98,27 @@ export class ObjectCheck {
     return tree ?? new Map<never, never>();
   };
 
-  private state(hash: Hash): void {
+  private async transcript({ hash, size = 0 }: Reference): Promise<void> {
+    if (size > LIMITS.transcriptBytes)
+      throw refused(`it has a transcript of more than ${formatBytes(LIMITS.transcriptBytes)}`);
+    await this.content("a transcript", { hash, size, base: this.lastTranscript });
+    this.lastTranscript = hash;
+  }
+
+  /** A list, or a session state with its parts. */
+  private metadata(whole: Reference): void {
     const { source } = this;
     let bytes = 0;
-    const add = (cargo: Cargo): void => {
-      if ((bytes += source.get(cargo.hash).length + 1024) > LIMITS.metadataBytes)
+    for (const part of partsOf(source, whole)) {
+      const { kind, hash } = part;
+      const { title, mayBeWithheld } = OBJECT_KINDS[kind];
+      if (mayArriveAbsent(kind) && this.isAbsent(hash, title)) continue;
+      if ((bytes += source.get(hash).length + 1024) > LIMITS.metadataBytes && part !== whole)
         throw refused(`it has a session state of more than ${formatBytes(LIMITS.metadataBytes)}`);
-      if (this.isNew(cargo.isOptional ? "words" : "frame", cargo.hash)) this.cargo.push(cargo);
-    };
-    for (const part of frameOfState(source, hash)) add({ hash: part, isMetadata: true });
-    for (const words of wordsOfState(source, hash).flatMap(({ hashes }) => hashes))
-      if (!this.isAbsent(words, "a prompt")) add({ hash: words, isMetadata: true, isOptional: true });
-    readState(source, hash);
+      if (!this.isNew(kind, hash)) continue;
+      readJson(source, part);
+      this.cargo.push({ hash, isMetadata: true, isOptional: mayBeWithheld });
+    }
   }
 
   private async tree(hash: Hash, base: Hash | undefined, path: string, depth: number): Promise<Counts> {

@@ -12,13 +12,7 @@ import type { ObjectToCopy } from "../../store/objects/object-copy";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ScratchObjects } from "../../store/objects/object-writer";
 import { treeCache } from "../../store/packs/read-memory";
-import {
-  frameOfState,
-  lacksWords,
-  readState,
-  withoutWords,
-  wordsOfState,
-} from "../../store/objects/state-objects";
+import { lacksWords, readState, withoutWords } from "../../store/objects/state-objects";
 import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { decodeTree } from "../../store/encoding/tree-codec";
@@ -27,7 +21,9 @@ import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { PrivateFiles, WITHHELD } from "../lookup/private-files";
 import { sentThreadOf, type Chosen } from "./selection";
-import { revisionOf, SENT_FORMAT, type SentCheckpoint } from "./sent-checkpoint";
+import { revisionOf, SENT_FORMAT, type SentCheckpoint, objectFieldsOf, sentShape } from "./sent-checkpoint";
+import { mapReferences, referencesOf, type Reference } from "../../store/encoding/references";
+import { partsOf } from "../../store/objects/walk";
 
 const MAX_PATHS_DESCRIBED = 200;
 
@@ -78,25 +74,26 @@ export class Packer {
   /** Gives the checkpoint's document. */
   async pack(record: Chosen): Promise<string> {
     this.privateFiles ??= await PrivateFiles.open(this.engine, this.objects.reader, this.activity);
-    const tree =
-      record.tree &&
-      ((await this.directory(record, "", undefined, record.tree, this.lastTree))?.hash ?? record.tree);
-    const [state, transcript] = [this.state(record), this.transcript(record)];
     const { id, type, label, createdAt, parent, earlier, merged, merges, source, pinned, git } = record;
-    const { checks, turn, isRebase, isPartial, actors } = record;
-    if (actors) this.need({ hash: actors });
-    const sent: SentCheckpoint = {
+    const { checks, turn, isRebase, isPartial } = record;
+    const whole: SentCheckpoint = {
       format: SENT_FORMAT,
       revision: revisionOf(record, this.extras),
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
       ownStart: record.ownStart,
-      ...{ source, pinned, git, checks, turn, isRebase, isPartial, tree, state, actors, transcript },
-      unsaved: this.unsaved(record),
+      ...{ source, pinned, git, checks, turn, isRebase, isPartial },
+      ...objectFieldsOf(record),
       withheld: null,
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },
     };
+    const leaving = new Map<string, Hash | null>();
+    for (const reference of referencesOf(sentShape, whole))
+      leaving.set(`${reference.kind} ${reference.hash}`, await this.object(record, reference));
+    const sent = mapReferences(sentShape, whole, {
+      replace: ({ kind, hash }) => leaving.get(`${kind} ${hash}`) ?? null,
+    });
     this.packed.push(record);
-    this.lastTree = tree ?? this.lastTree;
+    this.lastTree = sent.tree ?? this.lastTree;
     await this.pauseIfDue();
     return JSON.stringify({ ...sent, about: this.describe(record) });
   }
@@ -120,6 +117,27 @@ export class Packer {
       transcriptCount: met.transcripts.size,
       graphSteps: packed.filter(({ graph }) => graph).length,
     };
+  }
+
+  /** Gives what leaves in an object's place, or null if nothing does. */
+  private async object(record: Chosen, reference: Reference): Promise<Hash | null> {
+    const { kind, hash } = reference;
+    switch (kind) {
+      case "tree":
+        return (await this.directory(record, "", undefined, hash, this.lastTree))?.hash ?? hash;
+      case "state":
+        return this.state(hash);
+      case "transcript":
+        return this.transcript(record, reference);
+      case "unsaved":
+        return this.unsaved(record, hash);
+      case "actors":
+        this.need({ hash });
+        return hash;
+      default:
+        // No rule says which part of it is private.
+        throw new TypeError(`An object of the kind "${kind}" cannot be sent.`);
+    }
   }
 
   /** Gives null if the directory leaves as it is. `base` is what left for it in the checkpoint before. */
@@ -169,39 +187,38 @@ export class Packer {
     return sent;
   }
 
-  private state({ state }: Chosen): Hash {
+  private state(state: Hash): Hash {
     const { reader } = this.objects;
-    const words = wordsOfState(reader, state).flatMap(({ hashes }) => hashes);
-    for (const hash of words.filter((each) => !lacksWords(reader, each))) {
-      this.met.prompts.add(hash);
-      if (this.extras.prompts) this.need({ hash });
-      else this.withheld.add(hash);
-    }
+    const parts = [...partsOf(reader, { kind: "state", hash: state })].filter(
+      ({ kind, hash }) => kind !== "words" || !lacksWords(reader, hash),
+    );
+    for (const { kind, hash } of parts) if (kind === "words") this.met.prompts.add(hash);
     const sent = withoutWords(
       this.objects,
       state,
       (hash) => !this.extras.prompts || !this.met.prompts.has(hash),
     );
-    const frame = frameOfState(reader, sent);
-    for (const hash of frame) this.need({ hash });
-    for (const hash of frameOfState(reader, state)) if (!frame.includes(hash)) this.withheld.add(hash);
+    const leaving = new Set([...partsOf(reader, { kind: "state", hash: sent })].map(({ hash }) => hash));
+    for (const hash of leaving) this.need({ hash });
+    for (const { hash } of parts) if (!leaving.has(hash)) this.withheld.add(hash);
     return sent;
   }
 
-  private transcript({ transcript, sentAs }: Chosen): Chosen["transcript"] {
+  private transcript({ sentAs }: Chosen, { hash, size }: Reference): Hash | null {
     const { reader } = this.objects;
-    if (!transcript) return undefined;
-    const { hash } = transcript;
-    if (reader.isWithheld(hash) || (sentAs && reader.withheld().bySender.has(hash))) return undefined;
+    if (reader.isWithheld(hash) || (sentAs && reader.withheld().bySender.has(hash))) return null;
     this.met.transcripts.add(hash);
-    if (!this.extras.prompts) return void this.withheld.add(hash);
-    this.need({ ...transcript, base: this.lastTranscript });
+    if (!this.extras.prompts) {
+      this.withheld.add(hash);
+      return null;
+    }
+    this.need({ hash, size, base: this.lastTranscript });
     this.lastTranscript = hash;
-    return transcript;
+    return hash;
   }
 
   /** Text typed into a private file is as private as the file. */
-  private unsaved({ unsaved, tree }: Chosen): Hash | null {
+  private unsaved({ tree }: Chosen, unsaved: Hash): Hash | null {
     const isPrivateFile = this.privateFiles.testFor((hash) => this.tree(hash), tree ?? undefined);
     const texts = this.objects.reader.getList(unsaved, unsavedShape).filter(({ path, untitled }) => {
       const isPrivate = !untitled && isPrivateFile(path, "typed");

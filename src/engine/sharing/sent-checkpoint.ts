@@ -6,8 +6,10 @@ import type { Extras } from "../../model/sharing";
 import { newThreadName } from "../../model/travel-operations";
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
-import type { CheckpointRecord } from "../../store/journal/records";
-import { checksShape, hashShape, transcriptShape } from "../../store/encoding/stored-json";
+import { checksShape } from "../../store/encoding/stored-json";
+import { refersTo, type ReferringFields, type ObjectKind } from "../../store/encoding/references";
+import { checkpointShape, type CheckpointRecord } from "../../store/journal/records";
+import { OBJECT_KINDS } from "../../store/objects/walk";
 
 export const SENT_FORMAT = 1;
 /** Past this many, the receiver may take the checkpoint for the start of another line. */
@@ -16,7 +18,22 @@ export const MAX_EARLIER = 2000;
 const id = z.string().regex(/^chk_[0-9a-f]{32}$/);
 const text = z.string().max(10_000);
 
-const sentShape = z.object({
+/** The fields whose objects are sent. The receiver works out `changes`, and a graph's state stays here. */
+const OBJECT_FIELDS = {
+  tree: true,
+  state: true,
+  actors: true,
+  transcript: true,
+  unsaved: true,
+} satisfies Record<Exclude<ReferringFields<CheckpointRecord>, "changes" | "graph">, true>;
+type ObjectFields = Pick<CheckpointRecord, keyof typeof OBJECT_FIELDS>;
+
+export function objectFieldsOf(checkpoint: ObjectFields): ObjectFields {
+  const fields = Object.entries(checkpoint).filter(([key]) => key in OBJECT_FIELDS);
+  return Object.fromEntries(fields) as ObjectFields;
+}
+
+export const sentShape = z.object({
   format: z.literal(SENT_FORMAT),
   revision: z.string().regex(/^[0-9a-f]{16}$/),
   id,
@@ -46,17 +63,18 @@ const sentShape = z.object({
     .optional(),
   isRebase: z.literal(true).optional(),
   isPartial: z.literal(true).optional(),
-  tree: hashShape.nullable(),
-  state: hashShape,
-  unsaved: hashShape.nullable(),
-  actors: hashShape.optional(),
-  transcript: transcriptShape.optional(),
+  ...checkpointShape.pick(OBJECT_FIELDS).shape,
   /** A JSON list of hashes that are named without their bytes. Only the first release sent one. */
-  withheld: hashShape.nullable(),
+  withheld: refersTo("senderWithheld").nullable(),
   extras: z.object({ prompts: z.boolean(), ignored: z.boolean() }),
 });
 
 export type SentCheckpoint = z.output<typeof sentShape>;
+
+/** Whether `withheld` may list it. A sender takes private texts out of the unsaved ones, and sends the rest. */
+export function mayArriveAbsent(kind: ObjectKind): boolean {
+  return kind !== "unsaved" && OBJECT_KINDS[kind].mayBeWithheld === true;
+}
 
 /** It covers what can change after a checkpoint is taken. */
 export function revisionOf(

@@ -20,7 +20,7 @@ import {
   type Purge,
 } from "../../store/purge/pending";
 import { Redaction } from "../../store/purge/redaction";
-import { HistoryRewrite } from "../../store/purge/rewrite-history";
+import { redactEvent, redactHistory } from "../../store/purge/rewrite-history";
 import { dropDigestsOf } from "../../store/journal/heartbeats";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Store } from "../../store/store";
@@ -101,16 +101,15 @@ async function rewrite(
   };
 
   const redaction = new Redaction(objects, wanted, activity);
-  const history = new HistoryRewrite(redaction);
-  await history.prepare(store, entries, workOutChanges, activity);
+  await redactHistory(store, redaction, entries, workOutChanges, activity);
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
   rewriteJournal({
-    map: (event) => history.event(event, withheld),
+    map: (event) => redactEvent(redaction, event, withheld.withheld),
     last: [withheld],
     beforeReplacing() {
       const pieces = wanted.hashes.flatMap((hash) => store.quietObjects.piecesOf(hash));
-      pending = joinPurges(wanted, { replaced: [...redaction.replaced(), ...history.erased, ...pieces] });
+      pending = joinPurges(wanted, { replaced: [...redaction.replaced, ...pieces] });
       writePendingPurge(store, pending);
       store.fingerprints.add(wanted.hashes);
       dropDigestsOf(store, wanted.sessions);

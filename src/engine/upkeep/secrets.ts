@@ -5,18 +5,19 @@ import { isAtOrUnder, joinPath } from "../../model/paths";
 import { isContent, type Hash, type Tree } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
-import type { FolderWrites } from "../../store/journal/folder-writes";
-import type { WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { treeCache } from "../../store/packs/read-memory";
-import { frameOfState, wordsOfState } from "../../store/objects/state-objects";
+import { wordsOfState } from "../../store/objects/state-objects";
 import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
-import { ERASED } from "../../store/objects/withheld";
 import type { Engine } from "../engine";
 import { resolveSession } from "../lookup/refs";
 import { BLANK, findSpared, type Sighting, type Spared } from "./no-secret";
 import { Renames } from "./renames";
+import { ERASED, referencesOf, type ObjectKind, type Reference } from "../../store/encoding/references";
+import { partsOf } from "../../store/objects/walk";
+import { referencesOfLedger } from "../../store/journal/ledger";
+import { checkpointShape } from "../../store/journal/records";
 
 export interface Secrets {
   /** Versions, or words and transcripts. */
@@ -58,8 +59,9 @@ export async function findPath(
   known: readonly Hash[],
   activity: Activity,
 ): Promise<Secrets> {
-  const { history, quietObjects: objects } = engine.store;
+  const objects = engine.store.quietObjects;
   const catalog = await engine.catalog.current(activity);
+  const ofLedger = referencesOfLedger(engine.store);
   const entries = catalog.all();
   const hashes = new Set(catalog.hashesAt(path));
   const living = entries.filter(({ deleted }) => !deleted);
@@ -103,7 +105,7 @@ export async function findPath(
     damaged.push(entry);
     isBlind ||= !changes;
   }
-  if (history.recentTree) collect(history.recentTree, "");
+  for (const tree of hashesOf("tree", ofLedger)) collect(tree, "");
   const { names, versions } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
@@ -136,7 +138,7 @@ export async function findPath(
       await pauseIfDue(done);
       if (entry.tree && holds(entry.tree, done)) holding.add(entry);
     }
-    if (history.recentTree) holds(history.recentTree, living.length);
+    for (const tree of hashesOf("tree", ofLedger)) holds(tree, living.length);
   };
   await search();
   spared.push(...(await findSpared(engine, { path, names }, sightings, activity)));
@@ -146,17 +148,16 @@ export async function findPath(
   const paths = new Set([...sightings.values()].flatMap(({ firstAt }) => [...firstAt.keys()]));
 
   const lists = new Set<Hash>();
-  const consider = (hash: Hash | null, mayHaveOtherName: boolean, isNeeded: boolean): void => {
+  const consider = (hash: Hash, mayHaveOtherName: boolean, isNeeded: boolean): void => {
     const isSecret = (text: UnsavedText): boolean =>
       text.untitled !== true && (isAtOrUnder(text.path, path) || (mayHaveOtherName && names.has(text.path)));
-    if (hash && (unlessDamaged(() => objects.getList(hash, unsavedShape))?.some(isSecret) ?? isNeeded))
-      lists.add(hash);
+    if (unlessDamaged(() => objects.getList(hash, unsavedShape))?.some(isSecret) ?? isNeeded) lists.add(hash);
   };
   const isFound = hashes.size > 0;
   for (const entry of entries)
-    consider(entry.unsaved, entry.deleted || holding.has(entry), isFound && !entry.deleted);
-  for (const { unsaved } of writesOf(engine.store.writes))
-    for (const hash of [unsaved.before, unsaved.after]) consider(hash, false, isFound);
+    for (const hash of hashesIn("unsaved", entry))
+      consider(hash, entry.deleted || holding.has(entry), isFound && !entry.deleted);
+  for (const hash of hashesOf("unsaved", ofLedger)) consider(hash, false, isFound);
 
   const holders = living.filter((entry) => holding.has(entry) || (entry.unsaved && lists.has(entry.unsaved)));
   return {
@@ -188,19 +189,19 @@ export async function findSession(
   const ofSession = catalog.find({ session });
   const living = entries.filter(({ deleted }) => !deleted);
   const needed = new Set([
-    ...living.map(({ state }) => state),
-    ...history.threads.map(({ state }) => state),
-    ...writesOf(engine.store.writes).flatMap(({ state }) => [state.before, state.after]),
-    ...history.agents.sessions.map(({ stateBeforeWrite }) => stateBeforeWrite),
+    ...living.flatMap((entry) => hashesIn("state", entry)),
+    ...hashesOf("state", referencesOfLedger(engine.store)),
   ]);
   const own = new Set<Hash>();
   const holding = new Set<Hash>();
   const others = new Set<Hash>();
-  for (const state of new Set([...needed, ...entries.map((entry) => entry.state)])) {
+  for (const state of new Set([...needed, ...entries.flatMap((entry) => hashesIn("state", entry))])) {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done: holding.size });
-    if (state === null) continue;
     const keep = (hash: Hash): unknown => needed.has(state) && others.add(hash);
-    unlessDamaged(() => frameOfState(objects, state))?.forEach(keep);
+    unlessDamaged(() => {
+      for (const part of partsOf(objects, { kind: "state", hash: state }))
+        if (part.kind !== "words") keep(part.hash);
+    });
     for (const words of unlessDamaged(() => wordsOfState(objects, state)) ?? []) {
       if (words.session !== session) words.hashes.forEach(keep);
       else for (const hash of words.hashes) own.add(hash);
@@ -230,6 +231,10 @@ function heldBy(holders: readonly CatalogEntry[]): Pick<Secrets, "checkpoints" |
   };
 }
 
-function writesOf({ undo, redo }: FolderWrites): WriteRecord[] {
-  return [...undo, ...redo];
+function hashesOf(kind: ObjectKind, references: readonly Reference[]): Hash[] {
+  return references.flatMap((reference) => (reference.kind === kind ? reference.hash : []));
+}
+
+function hashesIn(kind: ObjectKind, entry: CatalogEntry): Hash[] {
+  return hashesOf(kind, referencesOf(checkpointShape, entry));
 }

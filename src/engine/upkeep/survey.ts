@@ -11,8 +11,8 @@ import { packUse, retirePack, type PackUse } from "../../store/compaction/retire
 import { harmlessAmong } from "../../store/purge/leftovers";
 import type { Purge } from "../../store/purge/pending";
 import { removedMeanwhile } from "../../store/store";
-import { ERASED } from "../../store/objects/withheld";
 import type { Engine } from "../engine";
+import { ERASED } from "../../store/encoding/references";
 
 /** Compaction gathers packs under this size, so that their number stays small. */
 const SMALL_PACK_BYTES = 4 * 1024 * 1024;
@@ -54,7 +54,7 @@ export class Survey {
   async mark(entries: readonly CatalogEntry[]): Promise<void> {
     const { versions, from } = this.pruned;
     for (const entry of entries) {
-      if (entry.deleted || this.expiring.has(entry.id)) this.needed.tombstone(entry);
+      if (entry.deleted || this.expiring.has(entry.id)) await this.needed.tombstone(entry);
       else await this.needed.checkpoint(entry, from.has(entry.id) ? versions : undefined);
     }
   }

@@ -6,13 +6,15 @@ import type { Hash } from "../../model/tree";
 import { plural, titleOf } from "../../model/wording";
 import { readConfig } from "../../store/directory/config-file";
 import { Store } from "../../store/store";
-import { pathsShape } from "../../store/encoding/stored-json";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { findDamagedBlocks } from "./block-check";
 import { ContentCheck } from "../lookup/content-check";
 import { readRecordedHistory, type RecordedHistory } from "./recorded-history";
 import { isMissingFrom } from "./recovery";
+import { referencesOf } from "../../store/encoding/references";
+import { writeShape } from "../../store/journal/records";
+import { referencesOfLedger } from "../../store/journal/ledger";
 
 export interface Inspection {
   result: Verification;
@@ -58,10 +60,10 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
 
   const living = [...history.checkpoints.values()].filter(({ id }) => !history.deleted.has(id));
   for (const record of living) {
-    const parts = await check.damageIn(record);
-    const { graph } = record;
-    if (graph && !(await check.isGraphIntact(graph.step, history.graphWrites.get(graphKey(graph)) ?? [])))
-      parts.push("its graph's state");
+    const parts = await check.damageIn(
+      record,
+      record.graph && history.graphWrites.get(graphKey(record.graph)),
+    );
     const shown = parts.slice(0, 3).join(", ") + (parts.length > 3 ? " and more" : "");
     if (parts.length > 0) report(record.id, `${titleOf(record)}: cannot read ${shown}.`);
   }
@@ -73,9 +75,10 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
 
   let hasDamagedWrites = false;
   for (const write of [...store.writes.undo, ...store.writes.redo])
-    hasDamagedWrites ||= !(await check.isReplayable(write));
+    hasDamagedWrites ||= !(await check.isWhole(referencesOf(writeShape, write)));
   if (hasDamagedWrites) report(null, "What undo or redo needs cannot be read.");
-  const hasDamagedHolds = !(await check.isList(store.history.heldBack, pathsShape));
+  const { heldBack } = store.history;
+  const hasDamagedHolds = heldBack !== null && !(await check.isWhole([{ kind: "paths", hash: heldBack }]));
   if (hasDamagedHolds) report(null, "The list of held-back paths cannot be read.");
 
   const isWhole = problems.length === 0;
@@ -87,7 +90,10 @@ async function inspectStore(engine: Engine, store: Store, activity: Activity): P
   const hasNewDamage = damagedBytes > 0 && damagedBytes !== history.repairedBytes;
   if (hasNewDamage && isWhole)
     report(null, "A stored block is damaged. No checkpoint is affected, but a spare copy may be lost.");
-  const doubled = hasNewDamage || !isWhole || store.damage.isSuspect ? check.doubled() : [];
+  const needsSpares = hasNewDamage || !isWhole || store.damage.isSuspect;
+  // This adds what no checkpoint has, such as the session state since the last one.
+  if (needsSpares) await check.isWhole(referencesOfLedger(store));
+  const doubled = needsSpares ? [...check.doubled] : [];
 
   const checked = { checkpoints: living.length, objects: check.objectCount, bytes: check.bytes };
   const result = { ok, damaged, problems, checked, healed: [], repairs: [] };

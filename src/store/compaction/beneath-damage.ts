@@ -5,6 +5,9 @@ import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry } from "../catalog/queries";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import { changesShape } from "../encoding/stored-json";
+import { referencesOf } from "../encoding/references";
+import { OBJECT_KINDS } from "../objects/walk";
+import { checkpointShape } from "../journal/records";
 
 /**
  * The objects that are known to be beneath none of the damaged checkpoints: versions that the lists of changes place
@@ -19,12 +22,13 @@ export async function knownToBeElsewhere(
   const elsewhere = new Set<Hash>();
   const beneath = new Set<Hash>();
   const lists = new Map<string, Change[]>();
-  for (const [done, { id, changes, transcript, unsaved }] of entries.entries()) {
+  for (const [done, entry] of entries.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: entries.length });
-    const list = unlessDamaged(() => objects.getList(changes, changesShape)) ?? [];
-    lists.set(id, list);
-    for (const hash of [...list.map((change) => change.hash), transcript?.hash, unsaved])
-      if (hash) elsewhere.add(hash);
+    const list = unlessDamaged(() => objects.getList(entry.changes, changesShape)) ?? [];
+    lists.set(entry.id, list);
+    for (const { hash } of list) if (hash) elsewhere.add(hash);
+    for (const { kind, hash } of referencesOf(checkpointShape, entry))
+      if (OBJECT_KINDS[kind].mayBeWithheld) elsewhere.add(hash);
   }
 
   for (const line of linesThrough(entries, damaged)) {

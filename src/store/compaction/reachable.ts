@@ -1,38 +1,35 @@
-// The objects that the history needs. Whatever can name an object must be listed here, or compaction would drop it.
+// Marks the objects that the history needs, and adds up their size. Compaction drops the rest.
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
-import { isContent, treeOf, type Hash } from "../../model/tree";
-import { partsOfStep } from "../objects/graph-objects";
-import type { CheckpointRecord } from "../journal/records";
-import { ObjectReader, unlessDamaged } from "../objects/object-reader";
-import { frameOfState, wordsOfState } from "../objects/state-objects";
+import type { Hash } from "../../model/tree";
+import { ObjectReader } from "../objects/object-reader";
 import type { Store } from "../store";
-import { editsShape } from "../encoding/stored-json";
-import { decodeTree } from "../encoding/tree-codec";
-import { ERASED } from "../objects/withheld";
 import type { Inventory } from "./inventory";
+import { ERASED, referencesOf, type Reference } from "../encoding/references";
+import { OBJECT_KINDS, walk, type Damage, type Verdict } from "../objects/walk";
+import { checkpointShape, type CheckpointRecord } from "../journal/records";
+import { referencesOfLedger } from "../journal/ledger";
 
 export class Reachable {
   /** How many copies each should have. */
   readonly copies = new Map<Hash, 1 | 2>();
   /** What they take on disk, with the unneeded objects that their deltas rest on. */
   bytes = 0;
-  /** Told of each file's content that is new here, with what it adds. */
+  /** Called for each version of a file when it is first marked, with the bytes that it adds. */
   onContent: ((path: string, bytes: number) => void) | undefined;
-  /** Contents that a checkpoint names, and was marked without. */
+  /** The versions that were left unmarked because they were in `without`. */
   readonly lacked = new Set<Hash>();
   /** Objects that name others, and cannot be read. What is beneath them is not marked. */
   readonly unreadable = new Set<Hash>();
   /** The disk failed to give the table of a needed object, which may be a delta on any other. */
   isUncertain = false;
-  /** The trees that cannot be read, or have one beneath them that cannot. */
+  /** The root trees that cannot be read, or have one beneath them that cannot. */
   private readonly brokenTrees = new Set<Hash>();
   private readonly counted = new Set<Hash>();
-  /** A file may have the very bytes of a tree or a state, so being listed does not mean being walked. */
-  private readonly walked = new Set<string>();
+  private readonly walked = new Map<string, Damage[]>();
   /** Named, and not in the packs when they were looked for. A save may store them again. */
   private readonly absent = new Set<Hash>();
-  /** It reports nothing: the caller tells damage from another compaction. */
+  /** It reports no damage, because the caller must first rule out that another compaction has moved the object. */
   private readonly reader: ObjectReader;
   private undoLog: (() => void)[] | undefined;
 
@@ -49,24 +46,21 @@ export class Reachable {
     );
   }
 
-  /** `without` are files' contents that this one can do without. Another that needs them still gets them. */
+  /** Leaves the versions in `without` unmarked, unless another checkpoint needs them. */
   async checkpoint(record: CheckpointRecord, without?: ReadonlySet<Hash>): Promise<void> {
-    this.tombstone(record);
-    this.state(record.state);
-    this.content(record.unsaved, 2);
-    this.content(record.transcript?.hash);
-    const step = record.graph?.step;
-    if (step) this.objects(this.read(step, () => partsOfStep(this.reader, step)) ?? []);
-    if (record.tree) await this.tree(record.tree, "", without);
+    const damage = await this.mark(referencesOf(checkpointShape, record), without);
+    if (record.tree && damage.some(({ kind }) => kind === "tree")) this.brokenTrees.add(record.tree);
   }
 
+  /** Marks what stays of a checkpoint that is removed. */
+  async tombstone(record: CheckpointRecord): Promise<void> {
+    const references = referencesOf(checkpointShape, record);
+    await this.mark(references.filter(({ kind }) => OBJECT_KINDS[kind].outlivesCheckpoint));
+  }
+
+  /** Marks these alone, and not what they refer to. */
   objects(hashes: Iterable<Hash>): void {
     for (const hash of hashes) this.object(hash);
-  }
-
-  tombstone({ changes, actors }: CheckpointRecord): void {
-    this.object(changes);
-    this.object(actors, 2);
   }
 
   /** Adds all of these checkpoints if the total then stays within a limit, and otherwise none. */
@@ -108,12 +102,12 @@ export class Reachable {
     return tree !== null && this.brokenTrees.has(tree);
   }
 
-  /** It may be, where there is damage. */
+  /** Whether anything refers to it. Where there is damage, anything may. */
   isNamed(hash: Hash): boolean {
     return this.hasDamage || this.copies.has(hash) || this.absent.has(hash) || this.lacked.has(hash);
   }
 
-  /** What is marked from now on is kept or taken back by the function that this gives. */
+  /** Starts a trial. The function that it returns keeps what was marked since, or unmarks it. */
   private onTrial(): (isKept: boolean) => boolean {
     const { bytes } = this;
     const undoLog: (() => void)[] = (this.undoLog = []);
@@ -127,80 +121,59 @@ export class Reachable {
   }
 
   async ledger(): Promise<void> {
-    const { history, writes: folder, withheld } = this.store;
     const objects = this.reader;
-    for (const { head, state, seen } of history.threads) {
-      if (head) await this.checkpoint(head);
-      this.state(state);
-      this.object(seen?.plan);
-    }
-    for (const { edits, unwritten, state, unsaved } of [
-      ...folder.undo,
-      ...folder.redo,
-      ...(folder.intent ? [folder.intent] : []),
-    ]) {
-      for (const list of [edits, unwritten]) this.object(list);
-      for (const texts of [unsaved.before, unsaved.after]) this.content(texts);
-      for (const each of [state.before, state.after]) this.state(each);
-    }
-    const planned = folder.intent?.edits;
-    for (const { after } of (planned && this.read(planned, () => objects.getList(planned, editsShape))) || [])
-      if (isContent(after)) this.content(after.hash);
-    for (const { writes, transcript, stateBeforeWrite } of history.agents.sessions) {
-      for (const edits of writes) this.object(edits);
-      this.content(transcript?.hash);
-      this.state(stateBeforeWrite);
-    }
-    for (const list of [history.heldBack, history.withheld, ...withheld().replacements.values()])
-      this.object(list, 2);
-    // A save takes the recent tree on trust, even when its checkpoint was deleted.
-    for (const tree of [history.recentTree, folder.lease?.tree]) if (tree) await this.tree(tree, "");
+    await this.mark(referencesOfLedger(this.store));
     for (const hash of [...this.absent].filter((each) => objects.holds(each))) {
       this.absent.delete(hash);
       for (const each of [hash, ...objects.piecesOf(hash)]) this.object(each);
     }
   }
 
-  private state(hash: Hash | null): void {
-    if (hash === null || !this.enter(`state ${hash}`)) return;
-    const objects = this.reader;
-    for (const part of this.read(hash, () => frameOfState(objects, hash)) ?? []) this.object(part, 2);
-    for (const { hashes } of this.read(hash, () => wordsOfState(objects, hash)) ?? [])
-      for (const words of hashes) this.content(words, 2);
+  private mark(references: Reference[], without?: ReadonlySet<Hash>): Promise<Damage[]> {
+    const { walked, activity } = this;
+    return walk(this.reader, references, {
+      // A tree that was marked without some versions must be walked again for a checkpoint that needs them.
+      seen: {
+        get: (key) => walked.get(key) ?? (without && walked.get(`part of ${key}`)),
+        set: (key, damage) => {
+          const entry = without ? `part of ${key}` : key;
+          walked.set(entry, damage);
+          this.undoLog?.push(() => walked.delete(entry));
+        },
+      },
+      visit: (reference, directory) => this.visit(reference, directory, without),
+      onUnreadable: ({ hash }) => {
+        this.unreadable.add(hash);
+        this.object(hash, 2);
+      },
+      pauseIfDue: async () => {
+        if (activity.isDue()) await activity.pause({ stage: "measuring", done: this.copies.size });
+      },
+    });
   }
 
-  private async tree(hash: Hash, path: string, without?: ReadonlySet<Hash>): Promise<void> {
-    if (this.walked.has(hash) || !this.enter(without ? `part of ${hash}` : hash)) return;
-    if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.copies.size });
-    const tree = this.read(hash, () => decodeTree(this.reader.get(hash)));
-    if (!tree) return void this.brokenTrees.add(hash);
-    this.object(hash, 2);
-    for (const [name, entry] of tree) {
-      const child = treeOf(entry);
-      if (child !== undefined && !this.walked.has(child))
-        await this.tree(child, joinPath(path, name), without);
-      if (child !== undefined && this.brokenTrees.has(child)) this.brokenTrees.add(hash);
-      if (!isContent(entry) || this.copies.has(entry.hash)) continue;
-      if (without?.has(entry.hash)) {
-        if (this.lacked.size < this.lacked.add(entry.hash).size)
-          this.undoLog?.push(() => this.lacked.delete(entry.hash));
-        continue;
-      }
-      const { bytes } = this;
-      this.content(entry.hash);
-      this.onContent?.(joinPath(path, name), this.bytes - bytes);
+  private visit({ kind, hash, name }: Reference, directory: string, without?: ReadonlySet<Hash>): Verdict {
+    if (kind === "file" && this.copies.has(hash)) return "skip";
+    if (kind === "file" && without?.has(hash)) {
+      if (!this.lacked.has(hash)) this.undoLog?.push(() => this.lacked.delete(hash));
+      this.lacked.add(hash);
+      return "skip";
     }
+    const { bytes } = this;
+    const { copies, mayBeWithheld } = OBJECT_KINDS[kind];
+    if (mayBeWithheld) this.content(hash, copies);
+    else this.object(hash, copies);
+    if (kind === "file" && name) this.onContent?.(joinPath(directory, name), this.bytes - bytes);
+    return "follow";
   }
 
-  /** What its readers can do without. The same bytes stay if they are also a list, a state's part or a piece. */
-  private content(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
-    if (!hash) return;
+  /** Marks content, unless it is withheld. The same bytes still stay if they are also a list, a state's part or a piece. */
+  private content(hash: Hash, wanted: 1 | 2 = 1): void {
     if (this.reader.isWithheld(hash)) this.absent.add(hash);
     else this.object(hash, wanted);
   }
 
-  private object(hash: Hash | null | undefined, wanted: 1 | 2 = 1): void {
-    if (!hash) return;
+  private object(hash: Hash, wanted: 1 | 2 = 1): void {
     const old = this.copies.get(hash);
     if (old !== undefined && old >= wanted) return;
     this.copies.set(hash, wanted);
@@ -222,20 +195,5 @@ export class Reachable {
     if (newest && !list) this.unreadable.add(hash);
     if (!newest) this.absent.add(hash);
     for (const piece of list?.pieces ?? []) this.object(piece);
-  }
-
-  private read<T>(hash: Hash, read: () => T): T | undefined {
-    const value = hash === ERASED ? undefined : unlessDamaged(read);
-    if (value !== undefined) return value;
-    this.unreadable.add(hash);
-    this.object(hash, 2);
-    return undefined;
-  }
-
-  private enter(key: string): boolean {
-    if (this.walked.has(key)) return false;
-    this.walked.add(key);
-    this.undoLog?.push(() => this.walked.delete(key));
-    return true;
   }
 }

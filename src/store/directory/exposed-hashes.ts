@@ -4,8 +4,9 @@ import * as z from "zod";
 import type { Activity } from "../../model/activity";
 import type { Hash } from "../../model/tree";
 import type { Store } from "../store";
-import { hashShape, parseStored } from "../encoding/stored-json";
+import { parseStored } from "../encoding/stored-json";
 import { readDisposable, writeDisposable } from "../disk/whole-files";
+import { hashShape } from "../encoding/references";
 
 export function readExposedHashes(store: Store): Set<Hash> {
   const bytes = readDisposable(store.fs, store.pathOf("exposedHashes"));

@@ -2,13 +2,14 @@
 // on reading. They test types alone, and let unknown fields through.
 import * as z from "zod";
 import type { Change, UnsavedText } from "../../model/checkpoint";
-import { adviceOf, type ErrorCode } from "../../model/errors";
+import { type ErrorCode } from "../../model/errors";
 import { isSafePath } from "../../model/paths";
 import type { Advice } from "../../model/remedy";
-import type { Edit, Hash, PathState } from "../../model/tree";
+import type { Edit, PathState } from "../../model/tree";
 import { TASK_STATUSES, type GateSnapshot, type Step } from "../../model/session-state";
 import type { Check, Gate, ProjectPlan } from "../../model/workflow";
 import type { Actor, Transcript } from "../../model/agents";
+import { mentions, refersTo, refersToSized } from "./references";
 
 /** `undefined` for anything but JSON of this shape. */
 export function parseStored<T>(bytes: Buffer, shape: z.ZodType<T>): T | undefined {
@@ -31,7 +32,6 @@ export function shapeOf<T>(fields: FieldShapes<T>): z.ZodType<T> {
 }
 type FieldShapes<T> = { [Key in keyof Required<T>]: z.ZodType<T[Key]> };
 
-export const hashShape: z.ZodType<Hash> = z.string().regex(/^[0-9a-f]{64}$/);
 export const countShape = z.int().min(0);
 export const textOrNull = z.string().nullable();
 export const timeShape = z.string().refine((time) => !Number.isNaN(Date.parse(time)));
@@ -47,29 +47,40 @@ export const errorFields = {
 };
 
 const mode = countShape.max(0o7777);
-const pathState: z.ZodType<PathState> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["file", "symlink"]), mode, size: countShape, hash: hashShape }),
-  z.object({ kind: z.literal("directory"), mode }),
-]);
+const directory = z.object({ kind: z.literal("directory"), mode });
+const content = z.object({
+  kind: z.enum(["file", "symlink"]),
+  mode,
+  size: countShape,
+  hash: mentions("file"),
+});
+/** A list of changes or edits keeps no version: the checkpoints' trees do. */
+const pathState = z.discriminatedUnion("kind", [content, directory]) satisfies z.ZodType<PathState>;
 
 export const pathsShape = z.array(z.string());
 
-export const changesShape: z.ZodType<Change[]> = z.array(
-  shapeOf<Omit<Change, "actor">>({
+export const changesShape = z.array(
+  z.object({
     path: z.string(),
     kind: z.enum(["added", "modified", "deleted", "renamed"]),
     from: z.string().optional(),
-    hash: hashShape.optional(),
+    hash: mentions("file").optional(),
     before: pathState.optional(),
     after: pathState.optional(),
-  }),
+  } satisfies FieldShapes<Omit<Change, "actor">>),
 );
 
-export const editsShape = z.array(
-  shapeOf<Edit>({
-    path: z.string().refine(isSafePath),
-    before: pathState.nullable(),
-    after: pathState.nullable(),
+const edit = z.object({
+  path: z.string().refine(isSafePath),
+  before: pathState.nullable(),
+  after: pathState.nullable(),
+} satisfies FieldShapes<Edit>);
+export const editsShape = z.array(edit);
+
+/** An unfinished write needs what it has yet to write, which may be a merge's result that no tree has. */
+export const plannedEditsShape = z.array(
+  edit.extend({
+    after: z.discriminatedUnion("kind", [content.extend({ hash: refersTo("file") }), directory]).nullable(),
   }),
 );
 
@@ -126,7 +137,7 @@ export const planShape = shapeOf<ProjectPlan>({
   step: stepShape,
 });
 
-export const transcriptShape = shapeOf<Transcript>({ hash: hashShape, size: countShape });
+export const transcriptShape = refersToSized("transcript") satisfies z.ZodType<Transcript>;
 
 export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["user", "git", "unknown"]) }),
@@ -140,8 +151,3 @@ export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
 ]);
 
 export const actorsShape = z.array(z.object({ actor: actorShape, paths: pathsShape }));
-
-/** A value that cannot be changed at any depth. Its methods can still be called. */
-export type ReadonlyDeep<T> = T extends string | ((...args: never[]) => unknown)
-  ? T
-  : { readonly [K in keyof T]: ReadonlyDeep<T[K]> };

@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { commandRunShape } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
-import { actorShape, countShape, hashShape, textOrNull, transcriptShape } from "../encoding/stored-json";
+import { actorShape, countShape, textOrNull, transcriptShape } from "../encoding/stored-json";
+import { mentions, refersTo } from "../encoding/references";
 
 export const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;
@@ -22,13 +23,15 @@ export const sessionShape = z.object({
   /** Its tools have run outside a turn, as those of a subagent in the background do. */
   isWorkingLate: z.boolean(),
   /** The session state that holds the open turn's prompt, once a write may have rewound that. */
-  stateBeforeWrite: hashShape.nullable(),
+  stateBeforeWrite: refersTo("state").nullable(),
   planMode: z.boolean(),
   /** Commands that have started and not ended. */
-  runs: z.array(z.object({ key: z.string(), run: commandRunShape })).readonly(),
+  runs: z
+    .array(z.object({ key: z.string(), run: commandRunShape.extend({ tree: mentions("tree").nullable() }) }))
+    .readonly(),
   owesBrief: z.boolean(),
   /** The edits of writes to the folder that the session has not been told of. */
-  writes: z.array(hashShape).readonly(),
+  writes: z.array(refersTo("edits")).readonly(),
   transcript: transcriptShape.nullable(),
 });
 export type HookSession = z.infer<typeof sessionShape>;

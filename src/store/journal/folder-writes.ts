@@ -1,8 +1,9 @@
 // What the journal says about the folder itself: its undo and redo stacks, an unfinished write, and a bisect's lease.
 // None of it is history: it is never shared, and it is dropped when a journal record is lost.
 import * as z from "zod";
-import { textOrNull, type ReadonlyDeep } from "../encoding/stored-json";
-import { leaseShape, writeShape, type WriteRecord } from "./records";
+import { textOrNull } from "../encoding/stored-json";
+import { intentShape, leaseShape, writeShape, type WriteRecord } from "./records";
+import type { ReadonlyDeep } from "../encoding/references";
 
 /** Older writes can still be reversed by restoring their safety checkpoints. */
 const MAX_UNDO_DEPTH = 100;
@@ -11,7 +12,7 @@ export const folderWritesShape = z.object({
   undo: z.array(writeShape),
   redo: z.array(writeShape),
   /** A write that has begun and not ended. It is also on top of one of the stacks, unless it is a bisect's. */
-  intent: writeShape.nullable(),
+  intent: intentShape.nullable(),
   /** The lock file of the process that is carrying out `intent`. */
   intentLock: textOrNull,
   lease: leaseShape.nullable(),

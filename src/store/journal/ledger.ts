@@ -3,7 +3,7 @@ import * as z from "zod";
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import { withGate } from "../../model/workflow";
-import { countShape as count, gateShape, hashShape, type ReadonlyDeep } from "../encoding/stored-json";
+import { countShape as count, gateShape } from "../encoding/stored-json";
 import type { PackLengths } from "../packs/pack-set";
 import {
   agentLedgerShape,
@@ -31,11 +31,12 @@ import {
   type JournalEntry,
   type JournalEvent,
 } from "./records";
+import { referencesOf, refersTo, type ReadonlyDeep, type Reference } from "../encoding/references";
 
 const threadShape = z.object({
   name: z.string(),
   head: checkpointShape.nullable(),
-  state: hashShape.nullable(),
+  state: refersTo("state").nullable(),
   gates: z.array(gateShape),
   seen: seenPlanShape.nullable(),
   /** The id of the checkpoint that it was forked from. */
@@ -51,9 +52,10 @@ export const ledgerShape = z.object({
   checkpointCount: count,
   currentThread: z.string(),
   threads: z.array(threadShape),
-  recentTree: hashShape.nullable(),
-  heldBack: hashShape.nullable(),
-  withheld: hashShape.nullable(),
+  // A save takes it on trust, even when its checkpoint was deleted.
+  recentTree: refersTo("tree").nullable(),
+  heldBack: refersTo("paths").nullable(),
+  withheld: refersTo("withheld").nullable(),
   purgedAt: count,
   removals: count,
   droppedPacks: count,
@@ -64,6 +66,17 @@ export const ledgerShape = z.object({
 
 /** What code outside the store sees of the history. Only a `Transaction` can change it. */
 export type History = ReadonlyDeep<Omit<Ledger, "advance" | "writes">>;
+
+/** What the threads, the agent sessions and the folder's writes need. Older checkpoints are in the catalog. */
+export function referencesOfLedger({
+  history,
+  writes,
+}: {
+  history: History;
+  writes: Ledger["writes"];
+}): Reference[] {
+  return referencesOf(ledgerShape, { ...history, writes });
+}
 
 export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
   /** Just after the last record that has been applied. */

@@ -6,7 +6,6 @@ import {
   checksShape,
   countShape as count,
   gateShape as gate,
-  hashShape as hash,
   textOrNull,
   timeShape as time,
   transcriptShape,
@@ -15,10 +14,10 @@ import { storedWritesShape } from "../objects/graph-objects";
 import type { PackLengths } from "../packs/pack-set";
 import { agentEventShapes } from "./agent-ledger";
 import { withOperation } from "./format-1";
+import { refersTo } from "../encoding/references";
 
 const id = z.string();
 const thread = z.string();
-const hashOrNull = hash.nullable();
 const flag = z.literal(true).optional();
 /** 16 hex digits. It becomes part of a file's name. */
 const token = z.string().regex(/^[0-9a-f]{16}$/);
@@ -29,11 +28,11 @@ export const packsShape: z.ZodType<PackLengths> = z.record(z.string().regex(/^[1
 /** What a fuller copy of a checkpoint can change. */
 const contents = z.object({
   /** The root tree. With none, a restore touches no file. */
-  tree: hashOrNull,
-  state: hash,
+  tree: refersTo("tree").nullable(),
+  state: refersTo("state"),
   transcript: transcriptShape.optional(),
   /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
-  changes: hashOrNull,
+  changes: refersTo("changes").nullable(),
   counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
   fileCount: count,
   skippedCount: count,
@@ -67,8 +66,7 @@ export const checkpointShape = contents.extend({
   git: z.object({ branch: textOrNull, head: textOrNull }),
   group: textOrNull,
   source: id.nullable(),
-  /** A JSON list of unsaved texts. */
-  unsaved: hashOrNull,
+  unsaved: refersTo("unsaved").nullable(),
   /** Tells the folder from a later one at the same path. */
   folderId: textOrNull,
   /** Added by later records. */
@@ -77,8 +75,8 @@ export const checkpointShape = contents.extend({
     .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
     .optional(),
   isRebase: flag,
-  /** A JSON list of who made which changes. */
-  actors: hash.optional(),
+  /** Who made which changes. */
+  actors: refersTo("actors").optional(),
   /** Where git was, to tell which later changes are git's. */
   gitMark: z.string().optional(),
   merged: id.optional(),
@@ -94,7 +92,9 @@ export const checkpointShape = contents.extend({
   /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
   addsAll: flag,
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
-  graph: graphAddress.extend({ parent: textOrNull, needsParent: z.boolean(), step: hash }).optional(),
+  graph: graphAddress
+    .extend({ parent: textOrNull, needsParent: z.boolean(), step: refersTo("graphStep") })
+    .optional(),
   /** Set when it came from another store: it ages from then. */
   arrivedAt: time.optional(),
   /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
@@ -125,14 +125,13 @@ const currentWrite = namedWrite.extend({
   token,
   /** The checkpoint being brought back. */
   source: id,
-  /** A JSON list of edits. */
-  edits: hash,
-  state: beforeAndAfter(hash),
-  unsaved: beforeAndAfter(hashOrNull),
+  edits: refersTo("edits"),
+  state: beforeAndAfter(refersTo("state")),
+  unsaved: beforeAndAfter(refersTo("unsaved").nullable()),
   /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
   isUnfinished: z.boolean(),
   /** A JSON list of the files that an unfinished write is known not to have touched. */
-  unwritten: hashOrNull,
+  unwritten: refersTo("paths").nullable(),
   /** Set when it moves the folder to another thread, which happens as it begins. */
   thread: beforeAndAfter(thread).optional(),
   /** These two are copied to the checkpoint of its result. */
@@ -143,6 +142,11 @@ const currentWrite = namedWrite.extend({
 /** One write to the folder, with all that is needed to finish it or to reverse it. */
 export const writeShape = z.preprocess(withOperation, currentWrite);
 export type WriteRecord = z.infer<typeof writeShape>;
+/** The write that has begun and not ended. */
+export const intentShape = z.preprocess(
+  withOperation,
+  currentWrite.extend({ edits: refersTo("plannedEdits") }),
+);
 
 export function originalOf({ operation, label, original }: WriteRecord): z.infer<typeof namedWrite> {
   return original ?? { operation, label };
@@ -156,7 +160,7 @@ export const leaseShape = z.object({
   /** The folder before the bisect. */
   safety: checkpoint,
   /** The folder as the last probe left it. */
-  tree: hash,
+  tree: refersTo("tree"),
 });
 export type Lease = z.infer<typeof leaseShape>;
 
@@ -167,7 +171,7 @@ export type SideFolder = z.infer<typeof sideFolderShape>;
 /** What the project's spec and task files said when they were last acted on. */
 export const seenPlanShape = z.object({
   /** A JSON object, or null when the project had none. */
-  plan: hashOrNull,
+  plan: refersTo("plan").nullable(),
   /** The last detected phase that was acted on. */
   phase: textOrNull,
   /** Where git was, to tell later whether git changed the files. */
@@ -177,10 +181,10 @@ export const seenPlanShape = z.object({
 });
 export type SeenPlan = z.infer<typeof seenPlanShape>;
 
-const event = z.discriminatedUnion("kind", [
+export const eventShape = z.discriminatedUnion("kind", [
   ...agentEventShapes,
   // The session state changed between checkpoints.
-  z.object({ kind: z.literal("state"), thread, state: hash }),
+  z.object({ kind: z.literal("state"), thread, state: refersTo("state") }),
   z.object({ kind: z.literal("gate"), thread, gate }),
   z.object({ kind: z.literal("plan"), thread, seen: seenPlanShape }),
   z.object({ kind: z.literal("check"), id, checks: checksShape.readonly() }),
@@ -193,7 +197,7 @@ const event = z.discriminatedUnion("kind", [
     kind: z.literal("fork"),
     thread,
     origin: checkpoint,
-    state: hash,
+    state: refersTo("state"),
     seen: seenPlanShape.nullable(),
     side: sideFolderShape.optional(),
   }),
@@ -208,7 +212,7 @@ const event = z.discriminatedUnion("kind", [
     task: z.string(),
     taskPath: z.string(),
     /** A long list is stored as a JSON object. */
-    writes: storedWritesShape.or(hash),
+    writes: storedWritesShape.or(refersTo("graphWrites")),
   }),
   z.object({ kind: z.literal("lease"), lease: leaseShape.nullable() }),
   // Tombstones, as for `delete`. None of them is a head.
@@ -216,7 +220,7 @@ const event = z.discriminatedUnion("kind", [
   // All that was needed of it is in other packs.
   z.object({ kind: z.literal("drop-pack"), pack: count }),
   // A JSON object that lists what may be absent from now on.
-  z.object({ kind: z.literal("withhold"), withheld: hash }),
+  z.object({ kind: z.literal("withhold"), withheld: refersTo("withheld") }),
   // A purge has rewritten the journal, so nothing that was read from it before is to be used or saved.
   z.object({ kind: z.literal("purged") }),
   z.object({ kind: z.literal("label"), id, label: z.string() }),
@@ -224,7 +228,7 @@ const event = z.discriminatedUnion("kind", [
   // `newest` is the nearest ancestor that remains, which takes over if this was its thread's head.
   z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
   // A JSON list of the paths that are held back from now on.
-  z.object({ kind: z.literal("hold"), paths: hashOrNull }),
+  z.object({ kind: z.literal("hold"), paths: refersTo("paths").nullable() }),
   // A checkpoint whose own record was lost. `number` is its place in the catalog.
   z.object({ kind: z.literal("recover"), checkpoint, number: count, isHead: z.boolean().optional() }),
   // Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered.
@@ -242,11 +246,11 @@ const event = z.discriminatedUnion("kind", [
     lock: z.string().regex(/^[\w-]{0,200}$/),
   }),
   // The write stopped with paths that could not be written, and stays open.
-  z.object({ kind: z.literal("write-stop"), unwritten: hash }),
+  z.object({ kind: z.literal("write-stop"), unwritten: refersTo("paths") }),
   // `edits` are those that were made, which is what an undo reverses.
-  z.object({ kind: z.literal("write-end"), edits: hash }),
+  z.object({ kind: z.literal("write-end"), edits: refersTo("edits") }),
 ]);
-export type JournalEvent = z.infer<typeof event>;
+export type JournalEvent = z.infer<typeof eventShape>;
 
 /** One commit: all of its events happened, or none did. */
 export const recordShape = z.object({
@@ -254,7 +258,7 @@ export const recordShape = z.object({
   seq: z.uint32().min(1),
   /** The packs that grew, with their new lengths. */
   packs: packsShape,
-  events: z.array(event),
+  events: z.array(eventShape),
   /** The purge that last wrote it again. This changes its checksum, so that no summary of the old journal is believed. */
   rewrittenAt: count.optional(),
 });

@@ -2,12 +2,12 @@
 import * as z from "zod";
 import type { Hash } from "../../model/tree";
 import type { ObjectReader } from "./object-reader";
-import { hashShape } from "../encoding/stored-json";
+import { refersTo } from "../encoding/references";
 
-const valueShape = z.object({ type: z.string(), hash: hashShape });
+const valueShape = z.object({ type: z.string(), hash: refersTo("graphValue") });
 export type StoredValue = z.infer<typeof valueShape>;
 
-const stepShape = z.object({
+export const storedStepShape = z.object({
   body: valueShape,
   metadata: valueShape,
   /** Each channel, with its value. */
@@ -15,7 +15,7 @@ const stepShape = z.object({
   /** Each node, with its mark. */
   nodes: z.array(z.tuple([z.string(), z.string()])),
 });
-export type StoredStep = z.infer<typeof stepShape>;
+export type StoredStep = z.infer<typeof storedStepShape>;
 
 export const storedWritesShape = z.array(
   z.object({ index: z.int(), channel: z.string(), value: valueShape }),
@@ -27,7 +27,7 @@ export function readStoredWrites(objects: ObjectReader, writes: StoredWrite[] | 
 }
 
 export function readStoredStep(objects: ObjectReader, hash: Hash): StoredStep {
-  return objects.getJson(hash, stepShape);
+  return objects.getJson(hash, storedStepShape);
 }
 
 /** The objects that a step is stored in. */

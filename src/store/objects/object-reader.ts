@@ -9,7 +9,8 @@ import { applyDelta } from "../packs/delta";
 import type { Copy } from "../packs/pack-set";
 import type { Piece, ReadMemory } from "../packs/read-memory";
 import { parseStored } from "../encoding/stored-json";
-import { ERASED, NOTHING_WITHHELD, type Withheld } from "./withheld";
+import { NOTHING_WITHHELD, type Withheld } from "./withheld";
+import { ERASED } from "../encoding/references";
 
 /** Writers keep chains far shorter. This only stops a cycle, or a maze of damaged copies. */
 const MAX_STEPS = 512;

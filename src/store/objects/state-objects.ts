@@ -14,48 +14,47 @@ import { putJson, type ObjectSink } from "./object-writer";
 import {
   countShape,
   gateSnapshotShape,
-  hashShape,
   parseStored,
   shapeOf,
   stepShape,
   tasksShape,
   textOrNull,
 } from "../encoding/stored-json";
+import { mapReferences, referencesOf, refersTo } from "../encoding/references";
 
-const rootShape = z.object({
-  workflow: hashShape,
-  agents: z.array(hashShape),
-  channels: z.array(z.tuple([z.string(), hashShape])),
+export const stateShape = z.object({
+  workflow: refersTo("workflow"),
+  agents: z.array(refersTo("agent")),
+  channels: z.array(z.tuple([z.string(), refersTo("channel")])),
   /** Left out when it is 1, or there is no channel for it to describe. */
   version: countShape.optional(),
 });
-type StateRoot = z.infer<typeof rootShape>;
+type StateRoot = z.infer<typeof stateShape>;
 
-const workflowShape = shapeOf<Workflow>({
+export const workflowShape = shapeOf<Workflow>({
   phase: textOrNull,
   step: stepShape,
   decisions: z.array(z.object({ text: z.string(), at: z.string() })),
   gate: gateSnapshotShape.nullable(),
 });
 
-/** The prompt, the plan and the message are hashes of objects of their own. */
-const agentShape = z.object({
+export const agentShape = z.object({
   name: textOrNull,
   session: textOrNull,
   model: textOrNull,
-  prompt: hashShape.nullable(),
+  prompt: refersTo("words").nullable(),
   tasks: tasksShape,
   memory: z.array(z.string()),
-  plan: hashShape.optional(),
-  message: hashShape.optional(),
+  plan: refersTo("words").optional(),
+  message: refersTo("words").optional(),
 } satisfies Record<keyof AgentContext, z.ZodType>);
 type StoredAgent = z.infer<typeof agentShape>;
 
-const promptShape = z.string();
-const channelShape = z.custom<Json>();
+export const wordsShape = z.string();
+export const channelShape = z.custom<unknown>();
 
 export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | null): Hash {
-  const old = base ? unlessDamaged(() => sink.reader.getJson(base, rootShape)) : undefined;
+  const old = base ? unlessDamaged(() => sink.reader.getJson(base, stateShape)) : undefined;
   const oldChannels = new Map(old?.channels);
   // Keys are listed, so that equal states always get equal hashes.
   const { phase, step, decisions, gate } = state.workflow;
@@ -82,17 +81,9 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   return putJson(sink, root, base);
 }
 
-/** The objects that a state is stored in. */
-export function partsOfState(objects: ObjectReader, hash: Hash): Hash[] {
-  const texts = wordsOfState(objects, hash).flatMap(({ hashes }) =>
-    hashes.filter((text) => !objects.isWithheld(text)),
-  );
-  return [...frameOfState(objects, hash), ...texts];
-}
-
 /** The parts that it cannot be read without, which are all but agents' words. */
 export function frameOfState(objects: ObjectReader, hash: Hash): Hash[] {
-  const { workflow, agents, channels } = objects.getJson(hash, rootShape);
+  const { workflow, agents, channels } = objects.getJson(hash, stateShape);
   return [hash, workflow, ...agents, ...channels.map(([, value]) => value)];
 }
 
@@ -101,23 +92,22 @@ export function wordsOfState(
   objects: ObjectReader,
   hash: Hash,
 ): { session: string | null; hashes: Hash[] }[] {
-  return objects.getJson(hash, rootShape).agents.map((agent) => {
-    const { session, prompt, plan, message } = objects.getJson(agent, agentShape);
-    return { session, hashes: [prompt ?? [], plan ?? [], message ?? []].flat() };
+  return objects.getJson(hash, stateShape).agents.map((agent) => {
+    const stored = objects.getJson(agent, agentShape);
+    const words = referencesOf(agentShape, stored).filter(({ kind }) => kind === "words");
+    return { session: stored.session, hashes: words.map((each) => each.hash) };
   });
 }
 
 /** The same state without some of its agents' words, and with no trace of their hashes. */
 export function withoutWords(sink: ObjectSink, hash: Hash, isDropped: (words: Hash) => boolean): Hash {
-  const root = sink.reader.getJson(hash, rootShape);
+  const root = sink.reader.getJson(hash, stateShape);
   const agents = root.agents.map((agent) => {
     const stored = sink.reader.getJson(agent, agentShape);
-    const all = [stored.prompt, stored.plan, stored.message];
-    if (!all.some((words) => words && isDropped(words))) return agent;
-    const [prompt = null, plan, message] = all.map((words) =>
-      words && !isDropped(words) ? words : undefined,
-    );
-    return putJson(sink, { ...stored, prompt, plan, message });
+    const fresh = mapReferences(agentShape, stored, {
+      replace: (part) => (part.kind === "words" && isDropped(part.hash) ? null : part.hash),
+    });
+    return fresh === stored ? agent : putJson(sink, fresh);
   });
   return agents.join() === root.agents.join() ? hash : putJson(sink, { ...root, agents });
 }
@@ -127,7 +117,7 @@ export function lacksWords(objects: ObjectReader, hash: Hash): boolean {
   if (objects.isWithheld(hash)) return true;
   if (!objects.withheld().bySender.has(hash)) return false;
   const isHuge = (objects.pieceList(hash)?.size ?? 0) > INCOMING_LIMITS.metadataBytes;
-  return isHuge || parseStored(objects.get(hash), promptShape) === undefined;
+  return isHuge || parseStored(objects.get(hash), wordsShape) === undefined;
 }
 
 /** With `activeOnly`, the other agent sessions are not read. */
@@ -137,7 +127,7 @@ export function readState(
   { activeOnly = false } = {},
 ): ThreadState {
   if (hash === null) return emptyThreadState();
-  const root = objects.getJson(hash, rootShape);
+  const root = objects.getJson(hash, stateShape);
   return {
     version: root.version ?? 1,
     workflow: objects.getJson(root.workflow, workflowShape),
@@ -147,7 +137,7 @@ export function readState(
         agentShape,
       );
       const [promptText = null, planText, messageText] = [prompt, plan, message].map((text) =>
-        text && !lacksWords(objects, text) ? objects.getJson(text, promptShape) : undefined,
+        text && !lacksWords(objects, text) ? objects.getJson(text, wordsShape) : undefined,
       );
       const words = {
         ...(planText !== undefined && { plan: planText }),
@@ -156,7 +146,7 @@ export function readState(
       return { name, session, model, prompt: promptText, tasks, memory, ...words };
     }),
     channels: Object.fromEntries(
-      root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape)]),
+      root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape) as Json]),
     ),
   };
 }

@@ -1,10 +1,7 @@
 // Objects that may be absent on purpose. One that is stored again is simply there again.
 import * as z from "zod";
 import type { Hash } from "../../model/tree";
-import { hashShape } from "../encoding/stored-json";
-
-/** Stands where a purge has taken a hash out. No object has it. */
-export const ERASED: Hash = "0".repeat(64);
+import { mentions, refersTo } from "../encoding/references";
 
 export interface Withheld {
   /** Each hash, with the JSON list that stands in for it if it was a list. */
@@ -31,10 +28,12 @@ export function listsNothing({ replacements, pruned }: Withheld): boolean {
   return replacements.size === 0 && pruned.size === 0;
 }
 
+const absent = mentions("file");
+
 export const withheldShape = z.object({
-  objects: z.array(z.tuple([hashShape, hashShape.nullable()])),
+  objects: z.array(z.tuple([absent, refersTo("standIn").nullable()])),
   paths: z.array(z.string()),
-  leftOut: z.array(hashShape).optional(),
+  leftOut: z.array(absent).optional(),
   sessions: z.array(z.string()).optional(),
-  pruned: z.array(z.tuple([hashShape, z.array(z.string())])).optional(),
+  pruned: z.array(z.tuple([absent, z.array(z.string())])).optional(),
 });

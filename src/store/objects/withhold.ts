@@ -4,6 +4,8 @@ import { putJson, type ObjectWriter } from "./object-writer";
 import type { Purge } from "../purge/pending";
 import type { Withheld } from "./withheld";
 
+type WithholdEvent = Extract<JournalEvent, { kind: "withhold" }>;
+
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
 export function withholdEvent(
   objects: ObjectWriter,
@@ -44,7 +46,7 @@ export function forgottenEvents(
 }
 
 /** After a purge nothing names what was forgotten, so only its paths and sessions are listed. */
-export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): JournalEvent {
+export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): WithholdEvent {
   const old = objects.reader.withheld();
   const gone = new Set(hashes);
   const bySender = new Set([...old.bySender].filter((hash) => !gone.has(hash)));
@@ -83,7 +85,7 @@ export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): Jou
 function eventFor(
   objects: ObjectWriter,
   { replacements, paths, bySender, pruned, sessions }: Withheld,
-): JournalEvent {
+): WithholdEvent {
   const withheld = putJson(objects.redundant, {
     objects: [...replacements],
     paths,

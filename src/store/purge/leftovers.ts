@@ -1,13 +1,14 @@
 // Where a purged object could still be named or held, outside the history.
 import { join } from "node:path";
 import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
-import { isContent, treeOf, type Hash } from "../../model/tree";
+import type { Hash } from "../../model/tree";
 import * as z from "zod";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import type { Store } from "../store";
 import { parseStored, unsavedShape } from "../encoding/stored-json";
 import { decodeTree } from "../encoding/tree-codec";
 import type { Purge } from "./pending";
+import { referencesOfTree } from "../objects/walk";
 
 /** A message about damage gives this much of a hash. */
 const SHOWN_DIGITS = 12;
@@ -50,5 +51,5 @@ export function harmlessAmong(objects: ObjectReader, orphans: readonly Hash[], p
 function hashesIn(bytes: Buffer): Hash[] {
   const tree = unlessDamaged(() => decodeTree(bytes));
   if (!tree) return bytes.toString("latin1").match(/[0-9a-f]{64}/g) ?? [];
-  return [...tree.values()].flatMap((entry) => (isContent(entry) ? entry.hash : (treeOf(entry) ?? [])));
+  return referencesOfTree(tree).map(({ hash }) => hash);
 }

@@ -2,8 +2,9 @@
 import * as z from "zod";
 import { readFileIfPresent, unlinkIfPresent } from "../../model/file-system";
 import type { StoreOnDisk } from "../directory/essential-files";
-import { hashShape, parseStored } from "../encoding/stored-json";
+import { parseStored } from "../encoding/stored-json";
 import { replaceJsonFile } from "../disk/whole-files";
+import { hashShape } from "../encoding/references";
 
 const purgeShape = z.object({
   /** File contents, agents' words, transcripts, and lists of unsaved texts. */

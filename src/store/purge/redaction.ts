@@ -4,14 +4,20 @@ import type { ZodType } from "zod";
 import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder, joinPath } from "../../model/paths";
-import { isContent, type Edit, type Hash, type PathState } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import { unlessDamaged } from "../objects/object-reader";
 import { putJson, type ObjectWriter } from "../objects/object-writer";
 import { withoutWords } from "../objects/state-objects";
 import { changesShape, editsShape, unsavedShape } from "../encoding/stored-json";
 import { decodeTree, encodeTree } from "../encoding/tree-codec";
-import { ERASED } from "../objects/withheld";
 import type { Purge } from "./pending";
+import {
+  ERASED,
+  mapReferences,
+  type Declared,
+  type ObjectKind,
+  type Reference,
+} from "../encoding/references";
 
 export interface RedactedTree {
   hash: Hash;
@@ -20,17 +26,38 @@ export interface RedactedTree {
 }
 
 export class Redaction {
-  /** Each object that was looked at, and what takes its place. */
   readonly trees = new Map<Hash, RedactedTree>();
-  readonly states = new Map<Hash, Hash>();
-  readonly unsavedLists = new Map<Hash, Hash | null>();
-  readonly changeLists = new Map<Hash, Hash>();
-  readonly editLists = new Map<Hash, Hash>();
   /** Set once a checkpoint is met that may hold the contents. An unreadable tree from before that is left alone. */
   hasAppeared = false;
   private readonly gone: ReadonlySet<Hash>;
   /** The last new tree of each directory, which the next is a delta on. */
   private readonly lastAt = new Map<string, Hash>();
+  /** The objects that no record names any more. */
+  readonly replaced = new Set<Hash>();
+  private readonly results = new Map<string, Hash | null>();
+
+  private readonly unlessGone = (hash: Hash): Hash | null => (this.gone.has(hash) ? null : hash);
+  /** An undo must not take an unreadable list for an empty one, so that keeps its hash until a repair clears it. */
+  private readonly edits = (hash: Hash): Hash =>
+    this.rows(editsShape, this.readList(hash, editsShape) ?? []) ?? hash;
+
+  /** Null for the kinds that a purge leaves as they are. A state is redacted together with its parts. */
+  private readonly byKind: Record<ObjectKind, ((hash: Hash) => Promise<Hash> | Hash | null) | null> = {
+    tree: async (hash) => (await this.tree(hash)).hash,
+    state: (hash) =>
+      unlessDamaged(() => withoutWords(this.objects.redundant, hash, (words) => this.gone.has(words))) ??
+      hash,
+    unsaved: (hash) => this.unsaved(hash),
+    changes: (hash) => this.changes(hash, () => undefined),
+    edits: this.edits,
+    plannedEdits: this.edits,
+    file: this.unlessGone,
+    words: this.unlessGone,
+    transcript: this.unlessGone,
+    ...{ workflow: null, agent: null, channel: null, actors: null, paths: null, plan: null },
+    ...{ graphStep: null, graphWrites: null, graphValue: null },
+    ...{ withheld: null, standIn: null, senderWithheld: null },
+  };
 
   constructor(
     private readonly objects: ObjectWriter,
@@ -40,15 +67,28 @@ export class Redaction {
     this.gone = new Set(purge.hashes);
   }
 
-  isGone(hash: Hash): boolean {
-    return this.gone.has(hash);
+  /** Redacts an object that the history needs. */
+  async add({ kind, hash }: Reference): Promise<void> {
+    const redact = this.byKind[kind];
+    if (!redact || this.results.has(`${kind} ${hash}`)) return;
+    this.note({ kind, hash }, await redact(hash));
+  }
+
+  /** What a record is to name instead. Null removes the reference. */
+  replace({ kind, hash, size, isWeak }: Reference): Hash | null {
+    if (!this.byKind[kind]) return hash;
+    const result = this.results.get(`${kind} ${hash}`);
+    if (result !== undefined) return result;
+    // The history no longer needs it, so it may be gone, and it may have named what is being forgotten.
+    if (hash !== ERASED) this.replaced.add(hash);
+    return isWeak || size !== undefined ? null : ERASED;
   }
 
   isForgottenPath(path: string): boolean {
     return this.purge.paths.some((each) => isAtOrUnder(path, each));
   }
 
-  async tree(hash: Hash, path = ""): Promise<RedactedTree> {
+  private async tree(hash: Hash, path = ""): Promise<RedactedTree> {
     const known = this.trees.get(hash);
     if (known) return known;
     if (this.activity.isDue()) await this.activity.pause({ stage: "measuring", done: this.trees.size });
@@ -80,73 +120,48 @@ export class Redaction {
       this.lastAt.set(path, result.hash);
     }
     this.trees.set(hash, result);
+    this.note({ kind: "tree", hash }, result.hash);
     return result;
   }
 
-  state(hash: Hash): void {
-    if (this.states.has(hash)) return;
-    this.states.set(
-      hash,
-      unlessDamaged(() => withoutWords(this.objects.redundant, hash, (words) => this.gone.has(words))) ??
-        hash,
-    );
+  private note({ kind, hash }: Reference, result: Hash | null): void {
+    this.results.set(`${kind} ${hash}`, result);
+    // A write names one list both as its plan and as what it did.
+    if (kind === "plannedEdits") this.results.set(`edits ${hash}`, result);
+    if (result !== hash) this.replaced.add(hash);
   }
 
-  unsaved(hash: Hash | null): void {
-    if (hash === null || this.unsavedLists.has(hash)) return;
-    if (!this.gone.has(hash)) return void this.unsavedLists.set(hash, hash);
+  private unsaved(hash: Hash): Hash | null {
+    if (!this.gone.has(hash)) return hash;
     const left = this.readList(hash, unsavedShape)?.filter(
       ({ path, untitled }) => untitled === true || !this.isForgottenPath(path),
     );
-    this.unsavedLists.set(hash, left?.length ? putJson(this.objects.redundant, left) : null);
+    return left?.length ? putJson(this.objects.redundant, left) : null;
   }
 
-  /** The rows stay, so that the history still says when the file changed. False if the list cannot be read. */
-  changes(hash: Hash): boolean {
-    if (hash === ERASED || this.changeLists.has(hash)) return true;
-    const changes = this.readList(hash, changesShape);
-    if (changes) this.changeLists.set(hash, this.rows(changes) ?? hash);
-    return changes !== undefined;
+  /** The rows stay, so that the history still says when the file changed. `workOut` replaces an unreadable list. */
+  changes(hash: Hash, workOut: () => Change[] | undefined): Hash {
+    const known = hash === ERASED ? hash : this.results.get(`changes ${hash}`);
+    if (known) return known;
+    const stored = this.readList(hash, changesShape);
+    this.hasAppeared ||= !stored;
+    const rows = stored ?? workOut();
+    const result = rows
+      ? (this.rows(changesShape, rows) ?? (stored ? hash : putJson(this.objects, rows)))
+      : ERASED;
+    this.note({ kind: "changes", hash }, result);
+    return result;
   }
 
-  /** For a list that cannot be read: the same changes, worked out from the trees. */
-  replaceChanges(hash: Hash, changes: Change[] | undefined): void {
+  /** Stores the list without the hashes and sizes of the contents. `undefined` when no row names them. */
+  private rows<T>(shape: Declared<T>, rows: NoInfer<T>): Hash | undefined {
+    const redacted = mapReferences(shape, rows, {
+      replace: ({ hash }) => (this.gone.has(hash) ? ERASED : hash),
+      amend: (changed) => ("size" in changed ? { ...changed, size: 0 } : changed),
+    });
+    if (redacted === rows) return undefined;
     this.hasAppeared = true;
-    this.changeLists.set(hash, changes ? (this.rows(changes) ?? putJson(this.objects, changes)) : ERASED);
-  }
-
-  /** An undo must not take an unreadable list for an empty one, so that keeps its hash until a repair clears it. */
-  edits(hash: Hash): void {
-    if (!this.editLists.has(hash))
-      this.editLists.set(hash, this.rows(this.readList(hash, editsShape) ?? []) ?? hash);
-  }
-
-  /** The objects that something else has taken the place of. */
-  replaced(): Hash[] {
-    const trees = [...this.trees].map(([old, { hash }]) => [old, hash] as const);
-    return [trees, this.states, this.unsavedLists, this.changeLists, this.editLists].flatMap((pairs) =>
-      [...pairs].flatMap(([old, fresh]) => (old === fresh ? [] : old)),
-    );
-  }
-
-  /** `undefined` when no row names the contents. */
-  private rows(rows: readonly (Change | Edit)[]): Hash | undefined {
-    const isNamed = (state: PathState | null | undefined): boolean =>
-      isContent(state) && this.gone.has(state.hash);
-    if (!rows.some(({ before, after }) => isNamed(before) || isNamed(after))) return undefined;
-    this.hasAppeared = true;
-    const erased = { size: 0, hash: ERASED };
-    return putJson(
-      this.objects,
-      rows.map((row) => ({
-        ...row,
-        ...(isNamed(row.before) && { before: { ...row.before, ...erased } }),
-        ...(isNamed(row.after) && {
-          after: { ...row.after, ...erased },
-          ...("hash" in row && { hash: ERASED }),
-        }),
-      })),
-    );
+    return putJson(this.objects, redacted);
   }
 
   private mayHoldContents(directory: string): boolean {
