@@ -167,8 +167,8 @@ export class Automation {
       ...(isScrubDue(store) ? (["scrub"] as const) : []),
       ...(isCleanUpDue(store) ? (["prune"] as const) : []),
     ];
-    this.upkeep = jobs
-      .reduce<Promise<unknown>>((earlier, job) => earlier.then(() => this.runUpkeep(job)), Promise.resolve())
+    this.upkeep = pLimit(1)
+      .map(jobs, (job) => this.runUpkeep(job))
       .finally(() => (this.upkeep = undefined));
   }
 

@@ -1,5 +1,6 @@
 // The remotes of a folder, and how calls to each have gone. They are in the store, out of the workspace's reach.
 import * as z from "zod";
+import { decodeText } from "../../model/decode-text";
 import { CheckpointError } from "../../model/errors";
 import { readFileIfPresent } from "../../model/file-system";
 import type { RemoteFailure, RemoteSettings } from "../../model/sharing";
@@ -24,9 +25,7 @@ const remotesShape = z.array(
 export function readRemotes(store: Store): RemoteSettings[] {
   const path = store.pathOf("remotes");
   const bytes = store.exists ? readFileIfPresent(store.fs, path) : undefined;
-  const remotes = bytes
-    ? parseStored(Buffer.from(bytes.toString().replace(/^\ufeff/, "")), remotesShape)
-    : [];
+  const remotes = bytes ? parseStored(Buffer.from(decodeText(bytes).text), remotesShape) : [];
   if (remotes) return remotes;
   throw new CheckpointError(
     "STORE_DAMAGED",

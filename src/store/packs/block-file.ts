@@ -1,5 +1,4 @@
 // A run of blocks outside the packs: a bundle, or a pull's download. Its index is kept in memory.
-import { LRUCache } from "lru-cache";
 import type { Activity } from "../../model/activity";
 import { damaged } from "../../model/errors";
 import { readAt, writeAt, type FileSystem } from "../../model/file-system";
@@ -8,19 +7,11 @@ import type { Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
 import { decodeHead, decodePayload, isPayloadIntact, PIECE_SIZE, type BlockHead } from "./block";
 import type { Copy } from "./pack-set";
-
-const CACHED_PAYLOAD_BYTES = 32 * 1024 * 1024;
+import { BlockCache } from "./read-memory";
 
 export class BlockFile {
   private readonly offsets = new Map<Hash, number>();
-  private readonly heads = new LRUCache<number, BlockHead>({
-    maxSize: 50_000,
-    sizeCalculation: (head) => head.objects.size + 1,
-  });
-  private readonly payloads = new LRUCache<number, Buffer>({
-    maxSize: CACHED_PAYLOAD_BYTES,
-    sizeCalculation: (payload) => payload.length + 256,
-  });
+  private readonly cache = new BlockCache();
 
   constructor(
     private readonly fs: FileSystem,
@@ -40,7 +31,7 @@ export class BlockFile {
       this.index(head);
       if (activity.isDue()) await activity.pause({ stage: "verifying", done: this.offsets.size });
     }
-    this.heads.delete(this.end);
+    this.cache.heads.delete(this.end);
   }
 
   append(block: Buffer): void {
@@ -72,18 +63,18 @@ export class BlockFile {
 
   private headAt(position: number): BlockHead | undefined {
     const head =
-      this.heads.get(position) ??
+      this.cache.heads.get(position) ??
       decodeHead((offset, length) => readAt(this.fs, this.descriptor, position + offset, length));
-    if (head) this.heads.set(position, head);
+    if (head) this.cache.heads.set(position, head);
     return head;
   }
 
   private payloadAt(position: number, head: BlockHead): Buffer {
-    let payload = this.payloads.get(position);
+    let payload = this.cache.payloads.get(position);
     if (!payload) {
       const length = head.totalLength - head.payloadOffset;
       payload = decodePayload(head, readAt(this.fs, this.descriptor, position + head.payloadOffset, length));
-      this.payloads.set(position, payload);
+      this.cache.payloads.set(position, payload);
     }
     return payload;
   }

@@ -1,8 +1,7 @@
-import { LRUCache } from "lru-cache";
 import { damaged, isMissing } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import { ReadMemory } from "./read-memory";
+import { BlockCache, ReadMemory } from "./read-memory";
 import { decodePayload, type BlockHead, type Encoding } from "./block";
 import { listPacks, Pack, packPath } from "./pack";
 
@@ -17,8 +16,6 @@ export interface Copy {
   read(): Buffer;
 }
 
-const CACHED_PAYLOAD_BYTES = 32 * 1024 * 1024;
-
 export function newestPack(lengths: PackLengths): number {
   return Math.max(0, ...Object.keys(lengths).map(Number));
 }
@@ -31,14 +28,7 @@ export class PackSet {
   modifiedAt = 0;
   readonly memory = new ReadMemory();
   private stamps = new Map<number, number | undefined>();
-  private readonly heads = new LRUCache<number, BlockHead>({
-    maxSize: 100_000,
-    sizeCalculation: (head) => head.objects.size + 1,
-  });
-  private readonly payloads = new LRUCache<number, Buffer>({
-    maxSize: CACHED_PAYLOAD_BYTES,
-    sizeCalculation: (payload) => payload.length + 1,
-  });
+  private readonly cache = new BlockCache();
 
   constructor(
     private readonly fs: FileSystem,
@@ -107,16 +97,16 @@ export class PackSet {
       if (pack.number === exceptPack) continue;
       for (const offset of this.unlessVanished(pack, () => pack.blocksFor(hash)) ?? []) {
         const position = pack.number * 2 ** 32 + offset;
-        const head = this.heads.get(position) ?? this.unlessVanished(pack, () => pack.headAt(offset));
+        const head = this.cache.heads.get(position) ?? this.unlessVanished(pack, () => pack.headAt(offset));
         const row = head?.objects.get(hash);
         if (!head || !row) continue;
-        this.heads.set(position, head);
+        this.cache.heads.set(position, head);
         const read = (): Buffer => {
           const payload =
-            this.payloads.get(position) ??
+            this.cache.payloads.get(position) ??
             this.unlessVanished(pack, () => this.readPayload(pack, offset, head));
           if (!payload) throw damaged("a pack has gone");
-          this.payloads.set(position, payload);
+          this.cache.payloads.set(position, payload);
           return payload.subarray(row.start, row.end);
         };
         yield { encoding: row.encoding, position, read };
@@ -126,15 +116,13 @@ export class PackSet {
 
   /** Makes the next reads go to the disk, which may no longer have what was read from it before. */
   dropCaches(): void {
-    this.heads.clear();
-    this.payloads.clear();
+    this.cache.clear();
     this.memory.clear();
   }
 
   /** Closes files and drops cached blocks, so that an idle engine is small. */
   rest(): void {
-    this.heads.clear();
-    this.payloads.clear();
+    this.cache.clear();
     this.memory.trim();
     for (const pack of this.packs) pack.close();
   }

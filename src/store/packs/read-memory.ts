@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Hash, Tree } from "../../model/tree";
+import type { BlockHead } from "./block";
 
 const IDLE_BYTES = 4 * 1024 * 1024;
 
@@ -38,4 +39,21 @@ export class ReadMemory {
 
 export function treeCache(): LRUCache<Hash, Tree> {
   return new LRUCache({ maxSize: 100_000, sizeCalculation: (tree) => tree.size + 4 });
+}
+
+/** The heads and the decompressed payloads of the blocks that were last read, by position. */
+export class BlockCache {
+  readonly heads = new LRUCache<number, BlockHead>({
+    maxSize: 100_000,
+    sizeCalculation: (head) => head.objects.size + 1,
+  });
+  readonly payloads = new LRUCache<number, Buffer>({
+    maxSize: 32 * 1024 * 1024,
+    sizeCalculation: (payload) => payload.length + 256,
+  });
+
+  clear(): void {
+    this.heads.clear();
+    this.payloads.clear();
+  }
 }
