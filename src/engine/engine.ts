@@ -8,11 +8,10 @@ import { Catalog } from "../store/catalog/catalog";
 import { migrateIfOlder, type Migration } from "../store/directory/migration";
 import { Store } from "../store/store";
 import { readCache, replaceFile } from "../store/disk/whole-files";
+import { type Environment, Git, type GitOptions } from "../workspace/git/git";
 import { FolderScanner } from "../workspace/scan/scanner";
 import type { WorkflowDefinition } from "../model/workflow";
 import { readDefinition } from "../workflow/definition/read-definition";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface EngineOptions {
   fs: FileSystem;
@@ -22,6 +21,7 @@ export interface EngineOptions {
   /** The file, outside every store, whose key forgotten contents are recognised with. */
   keyPath?: string;
   environment: Environment;
+  mayRunPrograms?: GitOptions["mayRunPrograms"];
   /** Set when an editor has the folder open. */
   unsaved?: () => Promise<UnsavedText[]>;
   /** The unsaved text of each other window that has the folder open. */
@@ -42,6 +42,7 @@ export class Engine {
   readonly folder: string;
   readonly store: Store;
   readonly catalog: Catalog;
+  readonly git: Git;
   /** For when the failure could not be written down either. */
   saveFailure: { error: ErrorJson; checkpointCount: number } | undefined;
   /** The latest save of each path in the editor. */
@@ -61,6 +62,7 @@ export class Engine {
       keyPath: options.keyPath,
       onNotice: options.onNotice,
     });
+    this.git = new Git(options);
     this.catalog = new Catalog(this.store);
   }
 
@@ -73,7 +75,7 @@ export class Engine {
     return (this.loadedScanner ??= new FolderScanner({
       fs,
       folder,
-      environment: this.options.environment,
+      git: this.git,
       thread: script === undefined ? undefined : { script, onFailure },
       cache: store.exists ? readCache(fs, store.pathOf("statCache")) : undefined,
     }));

@@ -90,9 +90,11 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   worker = new EngineWorker({
     script: context.asAbsolutePath("dist/worker.js"),
     environment: process.env,
+    isRestricted: !vscode.workspace.isTrusted,
     onLog: (message) => log.warn(message),
     storedPassword: (url) => passwords.get(url),
   });
+  context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => worker?.endRestrictedMode()));
   const workspaceStorage = (context.storageUri ?? context.globalStorageUri).fsPath;
   const location = new StoreLocation(workspaceStorage, context.globalState, notifier);
   const mirror = new SettingsMirror(context.globalState, notifier);

@@ -3,11 +3,11 @@ import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readGitState } from "../../src/workspace/git/position";
 import { findRepository } from "../../src/workspace/git/repository";
 import { type Scratch, useScratch } from "../support/scratch";
-import { git, systemError } from "./scanning";
+import { git, gitIn, hasReftable, settle, systemError } from "./scanning";
 
 describe("git state", () => {
   const makeScratch = useScratch();
-  const stateOf = (scratch: Scratch, directory = "") => readGitState(nodeFileSystem, scratch.path(directory));
+  const stateOf = (scratch: Scratch, directory = "") => readGitState(gitIn(scratch), scratch.path(directory));
   const on = (scratch: Scratch, branch: string | null, directory = "") => ({
     branch,
     head: git(scratch, "rev-parse HEAD", directory),
@@ -83,18 +83,37 @@ describe("git state", () => {
     assert.equal(stateOf(scratch).busy, "bisect");
   });
 
-  it("does not take a reftable repository's decoy HEAD for a branch", () => {
-    const scratch = makeScratch({
-      ".git/HEAD": "ref: refs/heads/.invalid\n",
-      ".git/reftable/tables.list": "",
+  for (const format of ["files", "reftable"]) {
+    it(`follows every move of a work tree whose refs are in ${format}`, async function () {
+      if (format === "reftable" && !hasReftable()) this.skip();
+      const scratch = diverged(format === "files" ? "init" : "init --ref-format=reftable");
+      git(scratch, "worktree add -b linked tree main");
+      const warm = gitIn(scratch);
+      const state = () => readGitState(warm, scratch.path("tree"));
+      for (const [command, directory, branch] of [
+        ["commit --allow-empty -m later", "tree", "linked"],
+        ["update-ref refs/heads/linked main", "", "linked"],
+        ["pack-refs --all", "", "linked"],
+        ["branch -m linked renamed", "", "renamed"],
+        ["checkout --detach", "tree", null],
+      ] as const) {
+        await settle().then(state);
+        git(scratch, command, directory);
+        assert.deepEqual(state(), on(scratch, branch, "tree"), command);
+      }
+      await settle().then(state);
+      assert.throws(() => git(scratch, "cherry-pick side", "tree"));
+      assert.equal(state().busy, "cherry-pick");
     });
-    assert.deepEqual(stateOf(scratch), { branch: null, head: null, busy: null });
-  });
+  }
 
-  it("throws when git's files cannot be read", () => {
-    const open = () => {
+  it("throws when git's files cannot be looked at", () => {
+    const stat = () => {
       throw systemError("EIO");
     };
-    assert.throws(() => readGitState({ ...nodeFileSystem, open }, diverged().folder), { code: "EIO" });
+    const scratch = diverged();
+    assert.throws(() => readGitState(gitIn(scratch, { fs: { ...nodeFileSystem, stat } }), scratch.folder), {
+      code: "EIO",
+    });
   });
 });

@@ -4,7 +4,7 @@ import { parseGitConfig } from "../../src/workspace/git/config-syntax";
 import { parseIndex } from "../../src/workspace/git/index-format";
 import { MalformedFile } from "../../src/workspace/rules/rule-files";
 import { useScratch } from "../support/scratch";
-import { git, Scanning } from "./scanning";
+import { git, gitIn, Scanning } from "./scanning";
 
 describe("scanning repositories", () => {
   const makeScratch = useScratch();
@@ -99,6 +99,15 @@ describe("scanning repositories", () => {
         },
         "a",
       ],
+      "the system's config": [{ "../home/system": exclude("~/a") }, "a", { GIT_CONFIG_SYSTEM: "system" }],
+      "a conditional include": [
+        {
+          "../home/.gitconfig": '[includeIf "gitdir:project/"]\npath = x',
+          "../home/x": exclude("~/a"),
+          "../home/.config/git/ignore": "",
+        },
+        "a",
+      ],
       "the repository's config": [
         { "../home/.gitconfig": exclude("~/a"), ".git/config": exclude("../home/b") },
         "b",
@@ -119,13 +128,17 @@ describe("scanning repositories", () => {
         scratch.write(files);
         for (const [key, value] of Object.entries(variables))
           Object.assign(scratch.env, { [key]: `${scratch.env.HOME}/${value}` });
+        if (variables.GIT_CONFIG_SYSTEM) scratch.env.GIT_CONFIG_NOSYSTEM = "0";
         assert.equal(git(scratch, "check-ignore a b default"), ignored);
-        assert.deepEqual(await new Scanning(scratch).scan(), {
-          a: "file",
-          b: "file",
-          default: "file",
-          [ignored]: "ignored",
-        });
+        for (const withGit of [true, false]) {
+          const scanning = new Scanning(scratch, { git: gitIn(scratch, { mayRunPrograms: () => withGit }) });
+          assert.deepEqual(await scanning.scan(), {
+            a: "file",
+            b: "file",
+            default: "file",
+            [ignored]: "ignored",
+          });
+        }
       });
     }
 

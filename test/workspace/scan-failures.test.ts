@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hasCode } from "../../src/model/errors";
 import { useScratch } from "../support/scratch";
-import { git, Scanning, settle, systemError } from "./scanning";
+import { git, gitIn, Scanning, settle, systemError } from "./scanning";
 
 describe("scan failures", () => {
   const makeScratch = useScratch();
@@ -37,7 +37,8 @@ describe("scan failures", () => {
     "git/ignore",
   ]) {
     it(`fails loudly when ${file} cannot be read`, async () => {
-      const scanning = new Scanning(repository());
+      const scratch = repository();
+      const scanning = new Scanning(scratch, { git: gitIn(scratch, { mayRunPrograms: () => false }) });
       scanning.before = (call, path) => {
         if (call === "open" && path.endsWith(file)) throw systemError("EACCES");
       };

@@ -1,11 +1,12 @@
 // Drives the scanner on a scratch folder, over a file system that a test can watch and break.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
 import { Activity } from "../../src/model/activity";
 import type { FileSystem } from "../../src/model/file-system";
 import { joinPath } from "../../src/model/paths";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { Git, type GitOptions } from "../../src/workspace/git/git";
 import { FINE_TICK_MS } from "../../src/workspace/rules/stamp";
 import {
   FolderScanner,
@@ -22,6 +23,14 @@ export function git(scratch: Scratch, command: string | string[], directory = ""
   return execFileSync("git", ["-c", "init.defaultBranch=main", ...args], options)
     .toString()
     .replace(/\n$/, "");
+}
+
+/** Git has had it since 2.45. */
+export const hasReftable = () => spawnSync("git", ["init", "-h"]).stdout.includes("ref-format");
+
+/** The product's way to git. */
+export function gitIn(scratch: Scratch, options: Partial<GitOptions> = {}) {
+  return new Git({ fs: nodeFileSystem, environment: scratch.env, onNotice: () => {}, ...options });
 }
 
 /** Waits until what was just written can be known by its stamp. */
@@ -54,7 +63,7 @@ export class Scanning {
     });
     this.scanner = new FolderScanner({
       folder: scratch.folder,
-      environment: scratch.env,
+      git: gitIn(scratch, { fs }),
       cache: undefined,
       ...options,
       fs,

@@ -69,10 +69,10 @@ export function currentState({ store, options }: Engine): ThreadState {
   return state ?? emptyThreadState();
 }
 
-/** Nor must a repository that cannot be read. */
-export function currentGit({ fs, folder, options }: Engine): GitState {
+/** A repository that cannot be read must not stop the files from being saved. */
+export function currentGit({ git, folder, options }: Engine): GitState {
   try {
-    return readGitState(fs, folder);
+    return readGitState(git, folder);
   } catch (error) {
     options.onNotice(`Could not read git's branch and HEAD: ${messageOf(error)}`);
     return { branch: null, head: null, busy: null };

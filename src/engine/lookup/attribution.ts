@@ -5,7 +5,7 @@ import { CheckpointError, messageOf, systemCode } from "../../model/errors";
 import { ancestorsOf } from "../../model/paths";
 import type { Touch } from "../../store/journal/agent-ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { markGit, pathsBroughtByGit } from "../../workspace/git/swap";
+import { markGit, pathsBroughtByGit } from "../../workspace/git/activity";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { turnsOpenAt, workingLateAt } from "./turns";
@@ -130,11 +130,11 @@ function askGit(
   head: CheckpointRecord | null,
   changes: readonly Change[],
 ): { mark: string | null; paths: Set<string>; isRebase: boolean } {
-  const { fs, folder } = engine;
+  const { git, folder } = engine;
   try {
-    const mark = markGit(fs, folder);
+    const mark = markGit(git, folder);
     const paths = head ? changes.flatMap(({ path, from }) => (from === undefined ? path : [path, from])) : [];
-    return { mark, ...pathsBroughtByGit(fs, folder, head?.gitMark ?? mark, paths) };
+    return { mark, ...pathsBroughtByGit(git, folder, head?.gitMark ?? mark, paths) };
   } catch (error) {
     if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
     engine.options.onNotice(`Could not tell which changes are git's: ${messageOf(error)}`);

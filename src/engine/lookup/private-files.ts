@@ -18,7 +18,7 @@ import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { findRepository } from "../../workspace/git/repository";
-import { blobIds, findObject } from "../../workspace/git/swap-objects";
+import { blobIds, idsOf } from "../../workspace/git/objects";
 import { MAX_PATTERN_FILE_BYTES } from "../../workspace/rules/pattern-file";
 import {
   isIgnoredByStoredRules,
@@ -81,12 +81,12 @@ export class PrivateFiles {
     private readonly engine: Engine,
     private readonly objects: ObjectReader,
   ) {
-    const { fs, folder, options, store } = engine;
+    const { fs, folder, git, store } = engine;
     this.trees = new StoredTrees(store.scratch(), { asStored: true });
     this.rulesToday = this.rulesFor(() => new Map(), undefined);
     const isPrivate = (file: string): boolean => isPrivatePath(this.rulesToday(file), file);
     this.live = new LiveCopies(fs, folder, { isPrivate, ignored: () => this.seen.everIgnored });
-    this.paths = new PrivatePaths(fs, folder, options.environment);
+    this.paths = new PrivatePaths(fs, folder, git);
     const { bySender, paths } = objects.withheld();
     [this.withheldBySender, this.pathsWithheldBySender] = [bySender, new Set(paths)];
   }
@@ -140,8 +140,9 @@ export class PrivateFiles {
     return hash !== undefined && isNamedLikeSecret(path) && !this.isInGit(path, hash);
   }
 
+  /** False if git gives no answer, so that the file is withheld. */
   private isInGit(path: string, hash: Hash): boolean {
-    const { fs, folder } = this.engine;
+    const { fs, folder, git } = this.engine;
     const key = `${hash} ${path}`;
     let isHeld = this.inGit.get(key);
     if (isHeld !== undefined) return isHeld;
@@ -149,10 +150,9 @@ export class PrivateFiles {
       this.bytesOf(hash, path),
       findRepository(fs, join(folder, parentPath(path))),
     ];
-    isHeld =
-      !!bytes &&
-      !!repository &&
-      GIT_ID_BYTES.flatMap((length) => blobIds(bytes, length)).some((id) => findObject(fs, repository, id));
+    const ids = bytes ? GIT_ID_BYTES.flatMap((length) => blobIds(bytes, length)) : [];
+    const found = repository && git.attempt(() => idsOf(git, repository.workTree, ids, "blob"));
+    isHeld = ids.some((id) => found?.includes(id));
     this.inGit.set(key, isHeld);
     return isHeld;
   }

@@ -12,7 +12,7 @@ import { putJson, type ObjectSink } from "../../store/objects/object-writer";
 import { planShape } from "../../store/encoding/stored-json";
 import { applyContext } from "../../workflow/apply-context";
 import { readPlan } from "../../workflow/plans/read-plan";
-import { gitActivitySince, markGit } from "../../workspace/git/swap";
+import { gitActivitySince, markGit } from "../../workspace/git/activity";
 import type { Engine } from "../engine";
 import { askToEnter, markTransition, tryPhase } from "./phases";
 import type { Recorder } from "./recorder";
@@ -91,7 +91,7 @@ export async function syncPlan(recorder: Recorder, { catchUp = false } = {}): Pr
   const old = lastPlan(engine, objects);
   const git =
     seen && hasChanged
-      ? orWarning(() => gitActivitySince(engine.fs, engine.folder, seen.git, filesOf(old, plan)))
+      ? orWarning(() => gitActivitySince(engine.git, engine.folder, seen.git, filesOf(old, plan)))
       : "none";
   if (typeof git !== "string") return void recorder.warnings.push(git.warning);
   if (git === "working") return;
@@ -108,7 +108,7 @@ export async function syncPlan(recorder: Recorder, { catchUp = false } = {}): Pr
   // With a tick to record, the tasks wait for its own checkpoint.
   if (ticked.length === 0) followTasks();
   // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
-  if (git === "swapped") return recorder.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
+  if (git === "wrote-files") return recorder.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
 
   // A phase that was set by hand stands until the files move on.
   const hasMoved = seen
@@ -172,7 +172,7 @@ function seenEvent(
   isOwed?: true,
 ): JournalEvent {
   const { name, seen } = engine.store.history.thread();
-  const git = orWarning(() => markGit(engine.fs, engine.folder));
+  const git = orWarning(() => markGit(engine.git, engine.folder, plan?.files));
   if (git !== null && typeof git !== "string") engine.options.onNotice(git.warning.message);
   return {
     kind: "plan",

@@ -13,7 +13,7 @@ import { hashOf } from "../../store/encoding/hashing";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { restoredState } from "../../workflow/replay-state";
-import { CommitFiles, type CommitFile } from "../../workspace/git/commit-files";
+import { CommitFiles, type CommitFile } from "../../workspace/git/objects";
 import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
 import { findCheckpoint } from "../lookup/refs";
@@ -36,7 +36,7 @@ export async function reapply(
       "Restore it instead.",
     );
   }
-  const commit = new CommitFiles(engine.folder, git.head, engine.options.environment);
+  const commit = new CommitFiles(engine.git, engine.folder, git.head);
   const scope = new Scope(input.paths);
 
   const target: WriteRequest["target"] = (current, trees, objects) => {

@@ -2,15 +2,12 @@
 // so these stay.
 import { dirname, join, relative, sep } from "node:path";
 import type { Activity } from "../../model/activity";
-import { hasCode } from "../../model/errors";
 import { isAtOrUnder } from "../../model/paths";
 import type { Hash } from "../../model/tree";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { findRepository } from "../../workspace/git/repository";
-import { readGitSettings } from "../../workspace/git/settings";
-import { blobIds, readEntries } from "../../workspace/git/swap-objects";
-import { FileMemo } from "../../workspace/rules/file-memo";
+import { blobIds, idsOf } from "../../workspace/git/objects";
 import { isNamedLikeExample } from "../../workspace/rules/secret-names";
 import type { Engine } from "../engine";
 import { hashesInFolder } from "./live-versions";
@@ -86,7 +83,7 @@ export async function findSpared(
 }
 
 /** The id of what git's index has for each path that it tracks. */
-function idsInGit({ fs, folder, options }: Engine, paths: ReadonlySet<string>): Map<string, string> {
+function idsInGit({ fs, folder, git }: Engine, paths: ReadonlySet<string>): Map<string, string> {
   const byWorkTree = new Map<string, Map<string, string>>();
   for (const path of paths) {
     const file = join(folder, path);
@@ -97,17 +94,10 @@ function idsInGit({ fs, folder, options }: Engine, paths: ReadonlySet<string>): 
   }
   const ids = new Map<string, string>();
   for (const [workTree, inside] of byWorkTree) {
-    const repository = findRepository(fs, workTree);
-    if (!repository) continue;
-    try {
-      const { objectIdBytes } = readGitSettings(new FileMemo(fs), {}, workTree, repository);
-      for (const [name, { objectId }] of readEntries(fs, repository, [...inside.keys()], objectIdBytes))
-        ids.set(inside.get(name) ?? name, objectId);
-    } catch (error) {
-      // Damage must not stop a purge. The plan names every file that loses a version.
-      if (!hasCode(error, "RULES_UNREADABLE")) throw error;
-      options.onNotice(error.message);
-    }
+    // A purge goes on without git. Its plan names every file that loses a version.
+    const names = [...inside.keys()].map((name) => `:0:${name}`);
+    const found = git.attempt(() => idsOf(git, workTree, names, "blob"));
+    for (const [at, path] of [...inside.values()].entries()) if (found?.[at]) ids.set(path, found[at]);
   }
   return ids;
 }

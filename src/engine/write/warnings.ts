@@ -45,7 +45,10 @@ export function warningsFor(
   const { git } = current;
   if (git.busy)
     warn("GIT_BUSY", `A git ${git.busy} is in progress. Restoring changes its files and does not end it.`);
-  if (!isThreeWay && source.git && (source.git.head !== git.head || source.git.branch !== git.branch)) {
+  const isKnown = (position: GitPosition): boolean => position.head !== null || position.branch !== null;
+  const hasMoved = source.git && (source.git.head !== git.head || source.git.branch !== git.branch);
+  // Without git, as in Restricted Mode, the position is unknown, and that is no move.
+  if (!isThreeWay && source.git && hasMoved && isKnown(source.git) && isKnown(git)) {
     warn(
       "GIT_MOVED",
       `Git has moved from ${describe(source.git)} to ${describe(git)} since this checkpoint. ` +
@@ -84,6 +87,6 @@ export function warningsFor(
 }
 
 function describe({ branch, head }: GitPosition): string {
-  if (head === null) return branch === null ? "no repository" : `${branch} (no commits)`;
+  if (head === null) return `${branch} (no commits)`;
   return branch === null ? head.slice(0, 7) : `${branch} (${head.slice(0, 7)})`;
 }

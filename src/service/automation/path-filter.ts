@@ -16,7 +16,7 @@ export class PathFilter {
   private readonly loader: RuleLoader;
 
   constructor(private readonly engine: Engine) {
-    this.loader = new RuleLoader(engine.fs, engine.folder, engine.options.environment);
+    this.loader = new RuleLoader(engine.fs, engine.folder, engine.git);
   }
 
   matters(path: string, config: Config): boolean {

@@ -23,6 +23,7 @@ export interface LocalOptions {
   storeParent?: string;
   unsaved?: () => Promise<UnsavedText[]>;
   storedPassword?: EngineOptions["storedPassword"];
+  mayRunPrograms?: EngineOptions["mayRunPrograms"];
   onNotice: (message: string) => void;
   fs?: FileSystem;
   migrations?: EngineOptions["migrations"];
@@ -132,6 +133,7 @@ export class LocalClient implements FolderClient {
       unsaved,
       unsavedElsewhere: this.options.fs ? undefined : () => this.windows.unsaved(),
       storedPassword,
+      mayRunPrograms: this.options.mayRunPrograms,
       onNotice,
       migrations,
       scanThread: this.options.fs ? undefined : builtScript("scan-thread"),

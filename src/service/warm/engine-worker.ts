@@ -10,12 +10,14 @@ import type { FolderClient } from "../client";
 import { checkpointHome } from "../stores/places";
 import { Registry } from "../stores/registry";
 import { engineStopped, fromReply, OutgoingCalls, toReply, type CallServer } from "../socket/rpc";
-import type { HostFunctions, WorkerFolder, WorkerFunctions } from "./worker-protocol";
+import type { HostFunctions, WorkerData, WorkerFolder, WorkerFunctions } from "./worker-protocol";
 
 export interface EngineWorkerOptions {
   /** The built worker script. */
   script: string;
   environment: NodeJS.ProcessEnv;
+  /** The editor is in Restricted Mode, so the engine runs no program, not even git. */
+  isRestricted?: boolean;
   onLog: (message: string) => void;
   /** The password that the editor keeps for a remote's URL. */
   storedPassword?: (url: string) => Promise<string | undefined>;
@@ -49,8 +51,17 @@ export class EngineWorker {
   private readonly folders = new Map<string, OpenFolderOptions & { realPath?: string }>();
   private readonly calls = new OutgoingCalls();
   private lastHandle = 0;
+  private isRestricted: boolean;
 
-  constructor(private readonly options: EngineWorkerOptions) {}
+  constructor(private readonly options: EngineWorkerOptions) {
+    this.isRestricted = options.isRestricted ?? false;
+  }
+
+  /** There is no way back, since the editor restarts its extensions when trust is withdrawn. */
+  endRestrictedMode(): void {
+    this.isRestricted = false;
+    void this.thread?.engine.endRestrictedMode();
+  }
 
   async open(options: OpenFolderOptions): Promise<EditorClient> {
     const handle = String(++this.lastHandle);
@@ -105,7 +116,8 @@ export class EngineWorker {
 
   private startThread(): Thread {
     const { script, environment, onLog, storedPassword } = this.options;
-    const worker = new Worker(script, { workerData: { ...environment } });
+    const workerData: WorkerData = { environment: { ...environment }, isRestricted: this.isRestricted };
+    const worker = new Worker(script, { workerData });
     const { threadId } = worker;
     const functions: HostFunctions = {
       ...this.calls.functions,
@@ -117,7 +129,7 @@ export class EngineWorker {
     const engine = createBirpc<WorkerFunctions, HostFunctions>(functions, {
       post: (message) => worker.postMessage(message),
       on: (receive) => worker.on("message", receive),
-      eventNames: ["cancel", "noteEditorSave"],
+      eventNames: ["cancel", "noteEditorSave", "endRestrictedMode"],
       timeout: -1,
     });
     let why = "its thread ended";

@@ -7,11 +7,12 @@ import { CheckpointError } from "../../model/errors";
 import { moveStore } from "../stores/move-store";
 import { engineStopped, fromReply, IncomingCalls, toReply } from "../socket/rpc";
 import { WarmEngine } from "./warm-engine";
-import type { HostFunctions, WorkerFolder, WorkerFunctions } from "./worker-protocol";
+import type { HostFunctions, WorkerData, WorkerFolder, WorkerFunctions } from "./worker-protocol";
 
 const port = parentPort;
 if (!port) throw new Error("This script runs only as a worker thread.");
-const environment = workerData as NodeJS.ProcessEnv;
+const { environment } = workerData as WorkerData;
+let { isRestricted } = workerData as WorkerData;
 const engines = new Map<string, WarmEngine>();
 
 const calls = new IncomingCalls(
@@ -35,6 +36,7 @@ async function open(handle: string, { folder, storeParent, storeLocation }: Work
   const engine = new WarmEngine({
     folder,
     environment,
+    mayRunPrograms: () => !isRestricted,
     storeParent: storeLocation || storeParent,
     unsaved: async () => fromReply(await host.unsaved(handle)),
     storedPassword: async (url) => fromReply(await host.storedPassword(url)),
@@ -68,6 +70,7 @@ const host = createBirpc<HostFunctions, WorkerFunctions>(
     ...calls.functions,
     open: (handle, options) => toReply(() => open(handle, options)),
     noteEditorSave: (handle, path) => engines.get(handle)?.noteEditorSave(path),
+    endRestrictedMode: () => void (isRestricted = false),
     closeFolder,
     closeAll: async () => void (await Promise.all([...engines.keys()].map(closeFolder))),
   },

@@ -1,6 +1,11 @@
 import type { UnsavedText } from "../../model/checkpoint";
 import type { CallListener, CallServer, Reply } from "../socket/rpc";
 
+export interface WorkerData {
+  environment: NodeJS.ProcessEnv;
+  isRestricted: boolean;
+}
+
 export interface WorkerFolder {
   folder: string;
   /** Where a new store is created. A folder that already has one keeps it. */
@@ -14,6 +19,7 @@ export interface WorkerFunctions extends CallServer {
   /** Gives the folder's real path. */
   open(handle: string, options: WorkerFolder): Promise<Reply<string>>;
   noteEditorSave(handle: string, path: string): void;
+  endRestrictedMode(): void;
   closeFolder(handle: string): Promise<void>;
   closeAll(): Promise<void>;
 }

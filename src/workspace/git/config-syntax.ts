@@ -1,3 +1,4 @@
+// Parses git's config files, for a save that has to do without git.
 import { MalformedFile } from "../rules/rule-files";
 
 /** The key is `section.name` or `section.subsection.name`. A name with no `=` has no value. */

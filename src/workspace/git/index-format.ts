@@ -1,6 +1,7 @@
 import { MalformedFile } from "../rules/rule-files";
 
-// The layout is git's gitformat-index(5).
+// Lists the paths in git's index, whose layout is in gitformat-index(5). A save must capture tracked files that match
+// an ignore rule, with or without git, so this does not ask `git ls-files`.
 
 export interface IndexEntries {
   /** One character per byte, so that string order is git's order. */
@@ -16,9 +17,7 @@ export interface IndexFile extends IndexEntries {
 
 const HEADER_BYTES = 12;
 const STAT_BYTES = 40;
-const MTIME_OFFSET = 8;
 const MODE_OFFSET = 24;
-const SIZE_OFFSET = 36;
 const GITLINK_TYPE = 0o16;
 const EXTENDED_FLAG = 0x4000;
 
@@ -26,28 +25,7 @@ function expect(condition: boolean): asserts condition {
   if (!condition) throw new MalformedFile("it is not a whole git index");
 }
 
-/** What git noted of a file when it last wrote or read it. */
-export interface EntryStats {
-  objectId: string;
-  mtimeMs: number;
-  size: number;
-}
-
-export function entryStats(bytes: Buffer, start: number, objectIdBytes: number): EntryStats {
-  return {
-    objectId: bytes.toString("hex", start + STAT_BYTES, start + STAT_BYTES + objectIdBytes),
-    mtimeMs:
-      bytes.readUInt32BE(start + MTIME_OFFSET) * 1000 + bytes.readUInt32BE(start + MTIME_OFFSET + 4) / 1e6,
-    size: bytes.readUInt32BE(start + SIZE_OFFSET),
-  };
-}
-
-/** `onEntry` is given where each entry starts, for `entryStats`. */
-export function parseIndex(
-  bytes: Buffer,
-  objectIdBytes: number,
-  onEntry?: (path: string, start: number) => void,
-): IndexFile {
+export function parseIndex(bytes: Buffer, objectIdBytes: number): IndexFile {
   const end = bytes.length - objectIdBytes;
   expect(end >= HEADER_BYTES && bytes.toString("latin1", 0, 4) === "DIRC");
   const version = bytes.readUInt32BE(4);
@@ -77,7 +55,6 @@ export function parseIndex(
     expect(kept >= 0 && terminator !== -1 && terminator < end);
     path = path.slice(0, kept) + bytes.toString("latin1", position, terminator);
     paths.push(path);
-    onEntry?.(path, start);
     if (bytes.readUInt32BE(start + MODE_OFFSET) >>> 12 === GITLINK_TYPE) gitlinks.push(path);
     position = version === 4 ? terminator + 1 : start + ((terminator - start + 8) & ~7);
   }

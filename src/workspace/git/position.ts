@@ -1,60 +1,92 @@
+// Where a repository stands: its branch, HEAD, stash and reflog, and any operation that has stopped half way.
 import { join } from "node:path";
 import type { GitPosition } from "../../model/checkpoint";
-import { type FileSystem, readFileIfPresent } from "../../model/file-system";
+import type { Git } from "./git";
+import { idsOf } from "./objects";
 import { findRepository, readGitLine, type Repository } from "./repository";
+import { configFilesOf } from "./settings";
 
 export interface GitState extends GitPosition {
   busy: "rebase" | "merge" | "cherry-pick" | "revert" | "bisect" | null;
 }
 
-// A rebase comes first, since it merges and picks as it goes.
+export interface Refs extends GitPosition {
+  stash: string | null;
+  /** With reftable these two are refs, and not files. */
+  picking: "cherry-pick" | "revert" | null;
+  /** HEAD's latest moves, newest first. */
+  reflog: ReflogEntry[];
+}
+
+export interface ReflogEntry {
+  /** Where HEAD was afterwards. */
+  id: string;
+  time: string;
+  message: string;
+}
+
+// Git has no command for these: its own prompt script looks for the same files. A rebase comes first, since it merges
+// and picks as it goes.
 const BUSY_MARKERS = [
   ["rebase-merge", "rebase"],
   ["rebase-apply", "rebase"],
   ["MERGE_HEAD", "merge"],
-  ["CHERRY_PICK_HEAD", "cherry-pick"],
-  ["REVERT_HEAD", "revert"],
   ["BISECT_LOG", "bisect"],
 ] as const;
 
-const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
-const MAX_SYMBOLIC_DEPTH = 5;
+const OWN_REF_FILES = ["HEAD", "logs/HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "reftable/tables.list"];
+const SHARED_REF_FILES = ["packed-refs", "refs/stash", "reftable/tables.list"];
+const MAX_REFLOG_ENTRIES = 200;
 
-/** Reads git's files; never runs git. */
-export function readGitState(fs: FileSystem, folder: string): GitState {
+/** The branch and HEAD are null outside a repository, and when git gives no answer. */
+export function readGitState(git: Git, folder: string): GitState {
+  const { fs } = git;
   const repository = findRepository(fs, folder);
   if (!repository) return { branch: null, head: null, busy: null };
-  const busy = BUSY_MARKERS.find(([name]) => fs.lstat(join(repository.gitDirectory, name)))?.[1] ?? null;
-  // With reftable, HEAD is a decoy and the refs are in a binary format.
-  if (fs.lstat(join(repository.commonDirectory, "reftable"))) return { branch: null, head: null, busy };
-  const { ref, head } = resolveHead(fs, repository);
-  const branchRef = ref ?? refBeingRebased(fs, repository);
-  return { branch: /^refs\/heads\/(.+)$/.exec(branchRef ?? "")?.[1] ?? null, head, busy };
+  const { gitDirectory } = repository;
+  const refs = readRefs(git, repository);
+  const marker = BUSY_MARKERS.find(([name]) => fs.lstat(join(gitDirectory, name)));
+  const rebased =
+    refs && marker?.[1] === "rebase" && readGitLine(fs, join(gitDirectory, marker[0], "head-name"));
+  return {
+    branch: refs?.branch ?? branchOf(rebased || ""),
+    head: refs?.head ?? null,
+    busy: marker?.[1] ?? refs?.picking ?? null,
+  };
 }
 
-function resolveHead(fs: FileSystem, repository: Repository): { ref?: string; head: string | null } {
-  let ref: string | undefined;
-  let value = readGitLine(fs, join(repository.gitDirectory, "HEAD"))?.trim() ?? "";
-  for (let depth = 0; depth < MAX_SYMBOLIC_DEPTH; depth++) {
-    const target = /^ref:\s*(refs\/.+)$/.exec(value)?.[1];
-    if (!target || target.includes("..")) break;
-    ref = target;
-    value = readRef(fs, repository, ref)?.trim() ?? "";
-  }
-  return { ref, head: OBJECT_ID.test(value) ? value : null };
+/** `undefined` when git gives no answer. It starts no process while git's files stay the same. */
+export function readRefs(git: Git, repository: Repository): Refs | undefined {
+  const { workTree, gitDirectory, commonDirectory } = repository;
+  return git.cached(`refs ${gitDirectory}`, (dependOn) => {
+    for (const name of OWN_REF_FILES) dependOn(join(gitDirectory, name));
+    for (const name of SHARED_REF_FILES) dependOn(join(commonDirectory, name));
+    // `safe.directory` decides whether git answers at all.
+    configFilesOf(git.environment, workTree, repository).forEach(dependOn);
+    const ref = git.run(workTree, ["symbolic-ref", "-q", "HEAD"], { mayBeEmpty: true }).toString().trim();
+    if (ref) dependOn(join(commonDirectory, ref));
+    const names = ["HEAD", "refs/stash", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+    const [head = null, stash = null, picked, reverted] = idsOf(git, workTree, names, "commit");
+    return {
+      branch: branchOf(ref),
+      head,
+      stash,
+      picking: picked ? "cherry-pick" : reverted ? "revert" : null,
+      reflog: head ? readReflog(git, workTree) : [],
+    };
+  });
 }
 
-function readRef(fs: FileSystem, { commonDirectory }: Repository, ref: string): string | undefined {
-  const loose = readGitLine(fs, join(commonDirectory, ref));
-  if (loose !== undefined) return loose;
-  const packed = readFileIfPresent(fs, join(commonDirectory, "packed-refs"));
-  const end = packed?.indexOf(` ${ref}\n`) ?? -1;
-  return end === -1 ? undefined : packed?.toString("latin1", packed.lastIndexOf("\n", end) + 1, end);
+function readReflog(git: Git, workTree: string): ReflogEntry[] {
+  const options = [`-n${MAX_REFLOG_ENTRIES}`, "--date=unix", "--encoding=UTF-8", "--format=%H %gd %gs"];
+  const rows = git.run(workTree, ["log", "--walk-reflogs", ...options, "HEAD", "--"]).toString();
+  return [...rows.matchAll(/^(\w+) (\S+) (.*)$/gm)].map(([, id = "", time = "", message = ""]) => ({
+    id,
+    time,
+    message,
+  }));
 }
 
-function refBeingRebased(fs: FileSystem, { gitDirectory }: Repository): string | undefined {
-  return (
-    readGitLine(fs, join(gitDirectory, "rebase-merge", "head-name")) ??
-    readGitLine(fs, join(gitDirectory, "rebase-apply", "head-name"))
-  );
+function branchOf(ref: string): string | null {
+  return /^refs\/heads\/(.+)$/.exec(ref)?.[1] ?? null;
 }

@@ -1,14 +1,16 @@
+// The few git settings that decide what is captured. Git is asked for them. A save must also work when git gives no
+// answer, and must still leave out what git ignores, so the config files are then read here.
 import { dirname, join, resolve } from "node:path";
 import type { FileFormat, FileMemo } from "../rules/file-memo";
 import { MalformedFile, readingRules } from "../rules/rule-files";
 import { type ConfigEntry, parseGitConfig } from "./config-syntax";
+import type { Environment, Git } from "./git";
 import type { Repository } from "./repository";
 
-export type Environment = Readonly<Record<string, string | undefined>>;
-
-/** The few git settings that bear on what is captured. */
 export interface GitSettings {
   excludesFile: string | undefined;
+  /** Without git: the files that `includeIf` sections name. Only git can judge the conditions, so all count. */
+  possibleExcludesFiles: string[];
   ignoreCase: boolean;
   objectIdBytes: number;
 }
@@ -20,51 +22,131 @@ const CONFIG: FileFormat<ConfigEntry[]> = {
   parse: parseGitConfig,
 };
 
+const INCLUDE = /^include(if\..*)?\.path$/s;
 const MAX_INCLUDE_DEPTH = 10;
 
-/** The user's settings, then the repository's if there is one. A relative path starts at `workTree`. */
+/** A relative path in a setting starts at `workTree`. */
 export function readGitSettings(
+  git: Git,
+  memo: FileMemo,
+  workTree: string,
+  repository: Repository | undefined,
+  { isNested = false } = {},
+): GitSettings {
+  const read = (): GitSettings => readConfigFiles(memo, git.environment, workTree, repository);
+  if (!repository) return read();
+  // A process for each of a hundred submodules would take longer than the rest of the save.
+  const own = isNested ? read() : undefined;
+  if (own?.possibleExcludesFiles.length === 0) return own;
+  return askGit(git, repository) ?? own ?? read();
+}
+
+function askGit(git: Git, repository: Repository): GitSettings | undefined {
+  const { environment } = git;
+  const { workTree, gitDirectory } = repository;
+  return git.cached(`settings ${gitDirectory} ${workTree}`, (dependOn) => {
+    [...configFilesOf(environment, workTree, repository), worktreeConfigOf(repository)].forEach(dependOn);
+    const list = git.run(workTree, ["config", "--list", "-z", "--show-scope", "--show-origin"]).toString();
+    const values = new Map<string, string | undefined>();
+    let hasLocal = false;
+    for (const [, scope, origin, key = "", value] of list.matchAll(ROW)) {
+      values.set(key, value);
+      hasLocal ||= scope === "local";
+      if (origin === undefined) continue;
+      const file = resolve(workTree, origin);
+      dependOn(file);
+      const included = INCLUDE.test(key) && locate(environment, value, dirname(file));
+      if (included) dependOn(included);
+      if (key.startsWith("includeif.onbranch:"))
+        for (const name of ["HEAD", "reftable/tables.list"]) dependOn(join(gitDirectory, name));
+    }
+    // When git refuses a repository, it lists the user's settings alone, and does not fail.
+    return hasLocal ? settingsFrom(values, environment, workTree) : undefined;
+  });
+}
+
+/** Scope, origin, key and value, as `git config --list -z` prints them. */
+const ROW = /([^\0]*)\0(?:file:([^\0]*)|[^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g;
+
+function readConfigFiles(
   memo: FileMemo,
   environment: Environment,
   workTree: string,
   repository: Repository | undefined,
 ): GitSettings {
-  const home = environment.HOME || environment.USERPROFILE;
-  const configHome = environment.XDG_CONFIG_HOME || (home && join(home, ".config"));
   const values = new Map<string, string | undefined>();
-
-  const locate = (path: string | undefined, base: string): string | undefined => {
-    if (!path) return undefined;
-    return /^~[/\\]/.test(path) ? home && join(home, path.slice(2)) : resolve(base, path);
+  const possibleExcludesFiles: string[] = [];
+  const apply = (entries: ConfigEntry[], directory: string, depth: number, isCertain: boolean): void => {
+    for (const [key, value] of entries) {
+      // Outside a repository, git meets no condition.
+      if (key === "include.path" || (repository && INCLUDE.test(key)))
+        applyFile(locate(environment, value, directory), depth + 1, isCertain && key === "include.path");
+      else if (isCertain) values.set(key, value);
+      else if (key === "core.excludesfile" && value)
+        possibleExcludesFiles.push(locate(environment, value, workTree) ?? value);
+    }
   };
-  const isTrue = (key: string): boolean =>
-    values.has(key) && !/^(false|no|off|0|)$/i.test(values.get(key) ?? "on");
-  const apply = (path: string | undefined, depth = 0): void => {
-    if (!path) return;
+  const applyFile = (path: string | undefined, depth = 0, isCertain = true): void => {
+    if (!path || (depth > MAX_INCLUDE_DEPTH && !isCertain)) return;
     readingRules(path, () => {
       if (depth > MAX_INCLUDE_DEPTH) throw new MalformedFile("its includes go round in a circle");
-      for (const [key, value] of memo.load(path, CONFIG) ?? []) {
-        if (key === "include.path") apply(locate(value, dirname(path)), depth + 1);
-        else values.set(key, value);
-      }
+      apply(memo.load(path, CONFIG) ?? [], dirname(path), depth, isCertain);
     });
   };
 
-  if (environment.GIT_CONFIG_GLOBAL === undefined) {
-    apply(configHome && join(configHome, "git", "config"));
-    apply(home && join(home, ".gitconfig"));
-  } else {
-    apply(locate(environment.GIT_CONFIG_GLOBAL, workTree));
+  for (const path of configFilesOf(environment, workTree, repository)) applyFile(path);
+  if (repository && isTrue(values, "extensions.worktreeconfig")) applyFile(worktreeConfigOf(repository));
+  for (let at = 0; at < Number(environment.GIT_CONFIG_COUNT) && environment[`GIT_CONFIG_KEY_${at}`]; at++) {
+    const key = environment[`GIT_CONFIG_KEY_${at}`]?.toLowerCase() ?? "";
+    apply([[key, environment[`GIT_CONFIG_VALUE_${at}`]]], workTree, 0, true);
   }
-  if (repository) {
-    apply(join(repository.commonDirectory, "config"));
-    if (isTrue("extensions.worktreeconfig")) apply(join(repository.gitDirectory, "config.worktree"));
-  }
+  return { ...settingsFrom(values, environment, workTree), possibleExcludesFiles };
+}
+
+type Values = ReadonlyMap<string, string | undefined>;
+
+function settingsFrom(values: Values, environment: Environment, workTree: string): GitSettings {
   return {
     excludesFile: values.has("core.excludesfile")
-      ? locate(values.get("core.excludesfile"), workTree)
-      : configHome && join(configHome, "git", "ignore"),
-    ignoreCase: isTrue("core.ignorecase"),
+      ? locate(environment, values.get("core.excludesfile"), workTree)
+      : inConfigHome(environment, "ignore"),
+    possibleExcludesFiles: [],
+    ignoreCase: isTrue(values, "core.ignorecase"),
     objectIdBytes: values.get("extensions.objectformat") === "sha256" ? 32 : 20,
   };
+}
+
+function isTrue(values: Values, key: string): boolean {
+  return values.has(key) && !/^(false|no|off|0|)$/i.test(values.get(key) ?? "on");
+}
+
+/** The system's, the user's and the repository's, in the order in which git reads them. */
+export function configFilesOf(
+  environment: Environment,
+  workTree: string,
+  repository: Repository | undefined,
+): string[] {
+  const { GIT_CONFIG_NOSYSTEM, GIT_CONFIG_SYSTEM = "/etc/gitconfig", GIT_CONFIG_GLOBAL } = environment;
+  const system = /^(1|true|yes|on)$/i.test(GIT_CONFIG_NOSYSTEM ?? "") ? undefined : GIT_CONFIG_SYSTEM;
+  const user =
+    GIT_CONFIG_GLOBAL === undefined
+      ? [inConfigHome(environment, "config"), "~/.gitconfig"]
+      : [GIT_CONFIG_GLOBAL];
+  return [system, ...user, repository && join(repository.commonDirectory, "config")].flatMap(
+    (path) => locate(environment, path, workTree) ?? [],
+  );
+}
+
+function worktreeConfigOf({ gitDirectory }: Repository): string {
+  return join(gitDirectory, "config.worktree");
+}
+
+function inConfigHome(environment: Environment, name: string): string | undefined {
+  return locate(environment, `${environment.XDG_CONFIG_HOME || "~/.config"}/git/${name}`, "");
+}
+
+function locate(environment: Environment, path: string | undefined, base: string): string | undefined {
+  if (!path) return undefined;
+  const home = environment.HOME || environment.USERPROFILE;
+  return /^~[/\\]/.test(path) ? home && join(home, path.slice(2)) : resolve(base, path);
 }

@@ -12,9 +12,10 @@ export interface PatternFile {
 /**
  * - `in-tree`: a `.gitignore`, which git does not read through a link.
  * - `excludes`: `info/exclude` or the user's global file.
+ * - `possible-excludes`: a global file that may not apply. Its negations are left out, so it can only exclude more.
  * - `own`: a `.checkpointignore`, which may also be UTF-16, as Windows PowerShell writes it.
  */
-export type PatternSource = "in-tree" | "excludes" | "own";
+export type PatternSource = "in-tree" | "excludes" | "possible-excludes" | "own";
 
 export const MAX_PATTERN_FILE_BYTES = 16 * 1024 * 1024;
 
@@ -35,8 +36,11 @@ export function loadPatternFile(
 export function parsePatternFile(bytes: Buffer, source: PatternSource, ignoreCase: boolean): PatternFile {
   // Not `decodeText`: one bad byte in a comment must not change what the patterns match.
   const text = new TextDecoder(source === "own" ? markedEncoding(bytes) : "utf-8").decode(bytes);
+  const patterns = patternsOf(source === "own" ? withLineFeeds(text) : text).filter(
+    (pattern) => source !== "possible-excludes" || !pattern.startsWith("!"),
+  );
   return {
-    list: new PatternList(patternsOf(source === "own" ? withLineFeeds(text) : text), ignoreCase),
+    list: new PatternList(patterns, ignoreCase),
     digest: createHash("sha256").update(`${source} ${ignoreCase}`).update(bytes).digest("base64"),
   };
 }

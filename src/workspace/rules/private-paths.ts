@@ -2,7 +2,7 @@
 // ignore it today, if the tree's own `.gitignore` files do, or if its name marks it as a secret.
 import { LRUCache } from "lru-cache";
 import type { FileSystem } from "../../model/file-system";
-import type { Environment } from "../git/settings";
+import type { Git } from "../git/git";
 import { statInFolder } from "../live-file";
 import { parsePatternFile, type PatternFile } from "./pattern-file";
 import { RuleLoader } from "./rule-loader";
@@ -36,9 +36,9 @@ export class PrivatePaths {
   constructor(
     private readonly fs: FileSystem,
     private readonly folder: string,
-    environment: Environment,
+    git: Git,
   ) {
-    this.loader = new RuleLoader(fs, folder, environment);
+    this.loader = new RuleLoader(fs, folder, git);
   }
 
   /**

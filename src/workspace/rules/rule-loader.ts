@@ -1,7 +1,9 @@
 import { basename, join, relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type FileSystem, readAt, withFile } from "../../model/file-system";
+import type { Git } from "../git/git";
 import { findRepository, type Repository, repositoryAt } from "../git/repository";
-import { type Environment, readGitSettings } from "../git/settings";
+import { type GitSettings, readGitSettings } from "../git/settings";
 import { readTrackedPaths } from "../git/tracked-paths";
 import { FileMemo } from "./file-memo";
 import { loadPatternFile, type PatternFile, type PatternSource } from "./pattern-file";
@@ -20,11 +22,13 @@ export class RuleLoader {
   private readonly memo: FileMemo;
   /** The git directories that this scan has met, from the folder. */
   private readonly gitDirectories = new Set<string>();
+  /** The git settings that this scan has used, by work tree, and how to ask for them again. */
+  private readonly settingsUsed = new Map<string, { settings: GitSettings; ask: () => GitSettings }>();
 
   constructor(
     private readonly fs: FileSystem,
     private readonly folder: string,
-    private readonly environment: Environment,
+    private readonly git: Git,
   ) {
     this.memo = new FileMemo(fs);
   }
@@ -32,15 +36,18 @@ export class RuleLoader {
   /** Begins a scan: the rules that come from outside the folder's own tree. */
   outerRules(): RuleStack {
     this.memo.forgetUnused();
+    this.settingsUsed.clear();
     return this.loadOuterRules();
   }
 
-  /** Begins a scan of some paths only. `undefined` if a rule file or an index that no watcher covers has changed. */
+  /** Begins a scan of some paths only. `undefined` if a rule, setting or index that no watcher covers has changed. */
   sameOuterRules(): RuleStack | undefined {
     const { memo, folder } = this;
     if (!memo.isCurrent((path) => path.startsWith(folder + sep) && basename(path) === GIT_IGNORE))
       return undefined;
     const { askedCount } = memo;
+    for (const { settings, ask } of this.settingsUsed.values())
+      if (!isDeepStrictEqual(settings, ask())) return undefined;
     const rules = this.loadOuterRules();
     return memo.askedCount === askedCount ? rules : undefined;
   }
@@ -114,11 +121,16 @@ export class RuleLoader {
     workTree: string,
     repository: Repository | undefined,
   ): RuleStack {
-    const settings = readGitSettings(this.memo, this.environment, workTree, repository);
+    const isNested = workTree.startsWith(this.folder + sep);
+    const ask = (): GitSettings => readGitSettings(this.git, this.memo, workTree, repository, { isNested });
+    const settings = ask();
+    this.settingsUsed.set(workTree, { settings, ask });
     let rules = outer.withSettings(settings);
     if (settings.excludesFile && settings.excludesFile !== outer.excludesFile) {
       rules = rules.withGitPatterns(origin, this.patterns(rules, settings.excludesFile, "excludes"));
     }
+    for (const file of settings.possibleExcludesFiles)
+      rules = rules.withGitPatterns(origin, this.patterns(rules, file, "possible-excludes"));
     if (!repository) return rules;
     const { commonDirectory } = repository;
     const realPath = readingRules(commonDirectory, () =>

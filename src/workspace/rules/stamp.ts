@@ -30,8 +30,7 @@ function tickOf(time: number): number {
  * How long until any further write is sure to change the stamp. What is read before then cannot be
  * remembered by its stamp.
  */
-export function msUntilSettled({ mtimeMs, ctimeMs }: Stamp): number {
-  const now = Date.now();
+export function msUntilSettled({ mtimeMs, ctimeMs }: Stamp, now = Date.now()): number {
   // An mtime far ahead was set by hand, and the next write would bring it back to the present.
   const mtimeWait = mtimeMs - now > tickOf(mtimeMs) ? 0 : mtimeMs + tickOf(mtimeMs) - now;
   return Math.max(0, mtimeWait, ctimeMs + tickOf(ctimeMs) - now);

@@ -3,7 +3,7 @@ import { CheckpointError } from "../../model/errors";
 import type { FileStats, FileSystem } from "../../model/file-system";
 import { baseName } from "../../model/paths";
 import type { ContentEntry, SkippedEntry } from "../../model/tree";
-import type { Environment } from "../git/settings";
+import type { Git } from "../git/git";
 import { isRuleFile } from "../rules/rule-files";
 import { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
@@ -24,7 +24,7 @@ export interface ScannerOptions {
   fs: FileSystem;
   /** A real path. */
   folder: string;
-  environment: Environment;
+  git: Git;
   /** From `serializeIfChanged`. A damaged one, or one for another folder, is ignored. */
   cache: Buffer | undefined;
   /** The built script of the second thread, which a large folder then gets. It bypasses `fs`. */
@@ -57,14 +57,14 @@ export class FolderScanner {
   /** Set while a watcher listens to the folder. */
   feed: ChangeFeed | undefined;
 
-  constructor({ fs, folder, environment, cache, thread }: ScannerOptions) {
+  constructor({ fs, folder, git, cache, thread }: ScannerOptions) {
     this.fs = fs;
     this.folder = folder;
     this.threadOptions = thread;
     // It starts while the cache is being read.
     this.startThreadFor((cache?.length ?? 0) / CACHE_BYTES_PER_FILE);
     this.cache = new StatCache(folder, cache);
-    this.loader = new RuleLoader(fs, folder, environment);
+    this.loader = new RuleLoader(fs, folder, git);
   }
 
   /** Reads no content but rule files and git's. The nodes are kept, and refreshed in place by the next scan. */

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { utimesSync } from "node:fs";
-import { nodeFileSystem } from "../../src/store/disk/node-file-system";
-import { gitActivitySince, markGit } from "../../src/workspace/git/swap";
+import { gitActivitySince, markGit, pathsBroughtByGit } from "../../src/workspace/git/activity";
 import { type Scratch, useScratch } from "../support/scratch";
+import { gitIn, hasReftable } from "./scanning";
 
 // An edit as an editor makes it (a new file), and as a shell does (in place).
 const EDIT = "sed -i s/one/edited/ tasks.md";
 const APPEND = "echo more >> tasks.md";
-const PAUSE = "sleep 0.15";
+const PAUSE = "sleep 0.03";
 
 /** On `side` tasks.md differs, on `bare` it is missing, and on `other` only another file differs. */
 const HISTORY = `
@@ -20,7 +20,7 @@ const HISTORY = `
   git checkout main`;
 
 /** Each is what comes before the mark, then what comes after it. */
-const SWAPS: [string, string][] = [
+const BY_GIT: [string, string][] = [
   ["", "git checkout side"],
   ["", "git switch bare"],
   ["git switch bare", "git switch main"],
@@ -45,8 +45,11 @@ const SWAPS: [string, string][] = [
   ["git switch side", "git revert --no-edit HEAD"],
   ["", "git checkout side -- tasks.md"],
   [EDIT, "git restore tasks.md"],
+  [APPEND, "git show HEAD:./tasks.md > tasks.md; git status"],
+  ["echo more >> spec.md", "git checkout side"],
+  ["git checkout side; git checkout main", "git checkout side; git checkout main; git checkout side"],
+  ["", "git reflog expire --expire=now --all; git checkout side"],
   ["", "git restore --source side tasks.md"],
-  ["", "git restore --source bare ."],
   ["git gc", "git restore --source side tasks.md"],
   ["", `git checkout side; ${PAUSE}; git status; git gc`],
   ["git config core.autocrlf true", "git restore --source side tasks.md"],
@@ -73,13 +76,17 @@ const EDITS: [string, string][] = [
   ["git switch bare", "cp template.md tasks.md; git status"],
   ["git switch bare", "cp template.md tasks.md; git add ."],
   ["git switch bare; git gc", "cp template.md tasks.md; git add .; git commit -m plan"],
-  [APPEND, "git show HEAD:./tasks.md > tasks.md; git status"],
+  // Git keeps no record of this, and it leaves what `rm` leaves.
+  ["", "git restore --source bare ."],
+  ["", `${EDIT}; git stash; git stash pop`],
+  ["", `${EDIT}; git stash; git stash apply`],
+  ["rm -r ../.git/logs; git config core.logAllRefUpdates false", `${EDIT}; git commit -am edit`],
   ["", "rm tasks.md"],
   ["", "rm tasks.md; git commit -am gone"],
   ["", "git checkout side; rm tasks.md"],
 ];
 
-describe("whether git swapped the plan files", () => {
+describe("whether git wrote the plan files", () => {
   const makeScratch = useScratch();
   const run = ({ folder, env }: Scratch, script: string) =>
     execFileSync("sh", ["-ec", script], { cwd: folder, env, stdio: "pipe" });
@@ -88,13 +95,13 @@ describe("whether git swapped the plan files", () => {
     const scratch = makeScratch();
     const folder = scratch.path("app");
     run(scratch, `git init -b main ${init}${HISTORY}\n${before}\n${PAUSE}`);
-    const mark = markGit(nodeFileSystem, folder);
+    const mark = markGit(gitIn(scratch), folder, ["spec.md", "tasks.md"]);
     run(scratch, `cd app; ${after}`);
-    return gitActivitySince(nodeFileSystem, folder, mark, ["spec.md", "tasks.md"]);
+    return gitActivitySince(gitIn(scratch), folder, mark, ["spec.md", "tasks.md"]);
   }
 
   for (const [expected, cases] of [
-    ["swapped", SWAPS],
+    ["wrote-files", BY_GIT],
     ["none", EDITS],
   ] as const) {
     for (const [before, after] of cases) {
@@ -107,20 +114,39 @@ describe("whether git swapped the plan files", () => {
   it("reads a SHA-256 repository and a linked work tree", () => {
     assert.equal(
       activityAfter("git gc", "git restore --source side tasks.md", "--object-format=sha256"),
-      "swapped",
+      "wrote-files",
     );
     const scratch = makeScratch();
     run(scratch, `git init -b main${HISTORY}; git worktree add ../linked side`);
     const folder = scratch.path("linked/app");
-    const mark = markGit(nodeFileSystem, folder);
+    const mark = markGit(gitIn(scratch), folder);
     run(scratch, "git -C linked checkout bare");
-    assert.equal(gitActivitySince(nodeFileSystem, folder, mark, ["tasks.md"]), "swapped");
+    assert.equal(gitActivitySince(gitIn(scratch), folder, mark, ["tasks.md"]), "wrote-files");
+  });
+
+  it("reads a reftable repository", function () {
+    if (!hasReftable()) this.skip();
+    assert.equal(activityAfter("", "git checkout bare", "--ref-format=reftable"), "wrote-files");
+    assert.equal(activityAfter("", `${EDIT}; git commit -am edit`, "--ref-format=reftable"), "none");
+  });
+
+  it("understands a mark of the first release", () => {
+    const scratch = makeScratch();
+    run(scratch, `git init -b main${HISTORY}`);
+    const mark = `${run(scratch, "git rev-parse HEAD").toString().slice(0, 12)}:1234:0`;
+    const brought = () => [
+      ...pathsBroughtByGit(gitIn(scratch), scratch.folder, mark, ["app/tasks.md"]).paths,
+    ];
+    run(scratch, `cd app; ${EDIT}; git commit -am edit`);
+    assert.deepEqual(brought(), []);
+    run(scratch, "git checkout side");
+    assert.deepEqual(brought(), ["app/tasks.md"]);
   });
 
   it("waits for a fresh lock, and not for a stale one", () => {
     const scratch = makeScratch({ "tasks.md": "" });
-    const activity = () => gitActivitySince(nodeFileSystem, scratch.folder, null, ["tasks.md"]);
-    assert.deepEqual([markGit(nodeFileSystem, scratch.folder), activity()], [null, "none"]);
+    const activity = () => gitActivitySince(gitIn(scratch), scratch.folder, null, ["tasks.md"]);
+    assert.deepEqual([markGit(gitIn(scratch), scratch.folder), activity()], [null, "none"]);
     run(scratch, "git init; touch .git/index.lock");
     assert.equal(activity(), "working");
     utimesSync(scratch.path(".git/index.lock"), 1000, 1000);

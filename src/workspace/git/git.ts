@@ -1,0 +1,122 @@
+// The only place that runs git. It runs commands that only read, and lets none of them start another program.
+import { spawnSync } from "node:child_process";
+import { dirname } from "node:path";
+import { messageOf } from "../../model/errors";
+import type { FileSystem } from "../../model/file-system";
+import { readingRules } from "../rules/rule-files";
+import { msUntilSettled, sameStamp, type Stamp } from "../rules/stamp";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface GitOptions {
+  fs: FileSystem;
+  environment: Environment;
+  /** False in the editor's Restricted Mode. It is asked each time, since trust can be granted at any moment. */
+  mayRunPrograms?: () => boolean;
+  onNotice: (message: string) => void;
+}
+
+/** Git gave no answer. `failed` includes a repository that git refuses because another user owns it. */
+export class GitFailure extends Error {
+  constructor(
+    readonly reason: "restricted" | "missing" | "failed",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Names a file whose change, creation or removal could change the answer. */
+export type DependOn = (path: string) => void;
+
+interface Answer {
+  value: unknown;
+  stamps: Map<string, Stamp | undefined>;
+  expiresAt: number;
+}
+
+/** A git hook that calls us passes these on, and they would point git at the hook's repository. */
+const REDIRECTS =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|CONFIG|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))$/i;
+const SAFE_ENVIRONMENT = {
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_NO_LAZY_FETCH: "1",
+  // For a git that is too old for the line above. Unlike `protocol.allow`, a repository cannot override it.
+  GIT_ALLOW_PROTOCOL: "",
+};
+/** No command that we run calls a hook or a filter. These are the other settings that name a program. */
+const SAFE_OPTIONS = ["--no-pager", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"];
+
+const MAX_OUTPUT_BYTES = 1024 * 1024 * 1024;
+/** Git waits for ever if one of its files is a named pipe. */
+const TIMEOUT_MS = 20_000;
+/** A failure can end without a change to any file, as when git is installed. */
+const RETRY_MS = 10 * 60_000;
+
+export class Git {
+  readonly fs: FileSystem;
+  readonly environment: Environment;
+  private readonly answers = new Map<string, Answer>();
+  private lastNotice = "";
+
+  constructor(private readonly options: GitOptions) {
+    ({ fs: this.fs, environment: this.environment } = options);
+  }
+
+  private get mayRun(): boolean {
+    return this.options.mayRunPrograms?.() ?? true;
+  }
+
+  /** Gives the output, or throws `GitFailure`. With `mayBeEmpty`, git's exit code 1 for "none" is no failure. */
+  run(directory: string, args: string[], { input = "", mayBeEmpty = false } = {}): Buffer {
+    if (!this.mayRun) throw new GitFailure("restricted", "the editor is in Restricted Mode");
+    const inherited = Object.entries(this.environment).filter(([name]) => !REDIRECTS.test(name));
+    const { error, status, stdout, stderr } = spawnSync("git", [...SAFE_OPTIONS, "-C", directory, ...args], {
+      // Not the repository: Windows, or a `.` on PATH, would find a program named `git` there.
+      cwd: dirname(process.execPath),
+      env: { ...Object.fromEntries(inherited), ...SAFE_ENVIRONMENT },
+      input,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      timeout: TIMEOUT_MS,
+      windowsHide: true,
+    });
+    if (status === 0 || (status === 1 && mayBeEmpty)) return stdout;
+    if (status !== null) throw new GitFailure("failed", stderr.toString().trim().split("\n")[0] ?? "");
+    const isMissing = error !== undefined && "code" in error && error.code === "ENOENT";
+    throw new GitFailure(isMissing ? "missing" : "failed", error ? messageOf(error) : "it was killed");
+  }
+
+  /** For work that can go on without git. Only a git that ran and failed is worth a notice. */
+  attempt<T>(ask: () => T): T | undefined {
+    try {
+      return ask();
+    } catch (error) {
+      if (!(error instanceof GitFailure)) throw error;
+      if (error.reason === "failed" && error.message !== this.lastNotice)
+        this.options.onNotice(`Going on without git, which failed: ${(this.lastNotice = error.message)}`);
+      return undefined;
+    }
+  }
+
+  /** The same as `attempt`, but the answer is kept until one of the files that it depends on changes. */
+  cached<T>(key: string, ask: (dependOn: DependOn) => T): T | undefined {
+    if (!this.mayRun) return undefined;
+    const startedAt = Date.now();
+    const stampOf = (path: string): Stamp | undefined => readingRules(path, () => this.fs.stat(path));
+    const isUnchanged = ([path, stamp]: [string, Stamp | undefined]): boolean => {
+      const now = stampOf(path);
+      return now && stamp ? sameStamp(now, stamp) : now === stamp;
+    };
+    const known = this.answers.get(key);
+    if (known && startedAt < known.expiresAt && [...known.stamps].every(isUnchanged))
+      return known.value as T | undefined;
+
+    const stamps: Answer["stamps"] = new Map();
+    const value = this.attempt(() => ask((path) => stamps.has(path) || stamps.set(path, stampOf(path))));
+    // A file that was written just before git read it, or since, could change again and keep its stamp.
+    const isSettled = [...stamps.values()].every((stamp) => !stamp || msUntilSettled(stamp, startedAt) === 0);
+    const expiresAt = !isSettled ? 0 : value === undefined ? startedAt + RETRY_MS : Infinity;
+    this.answers.set(key, { value, stamps, expiresAt });
+    return value;
+  }
+}
