@@ -169,13 +169,27 @@ describe("what forget leaves", () => {
     await assertSound(session);
   });
 
-  it("is cleaned up by the next prune, where the first release left hashes", async () => {
+  async function openReleasedStore() {
     const session = open();
     await session.call("setConfig", { key: "maxFiles", value: null });
     const store = await session.storePath();
     await session.client.close();
     fs.rmSync(store, { recursive: true });
     fs.cpSync(join(FIXTURES, "format-1/store"), store, { recursive: true });
+    return { session, store };
+  }
+
+  it("is no digest of a session's events, which the first release kept in the journal", async () => {
+    const { session, store } = await openReleasedStore();
+    const journal = fs.readFileSync(join(store, "journal"), "utf8");
+    const [, id, digest] = /"session":"([^"]+)","heardAt[^{]*"seen":\["(\w+)"/.exec(journal)!;
+    await session.call("forget", { what: { kind: "session", session: id } });
+    assert.ok(!everyByteUnder(store).includes(digest));
+    await assertSound(session);
+  });
+
+  it("is cleaned up by the next prune, where the first release left hashes", async () => {
+    const { session, store } = await openReleasedStore();
     await session.call("setConfig", { key: "retention.maxAge", value: "off" });
     const listed = async () => (await session.call("list", { all: true })).map(({ id }) => id);
     const ids = await listed();

@@ -4,6 +4,7 @@ import { commandRunShape } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
 import { actorShape, countShape, textOrNull, transcriptShape } from "../encoding/stored-json";
 import { mentions, refersTo } from "../encoding/references";
+import { withoutDigests } from "./format-1";
 
 export const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;
@@ -57,7 +58,7 @@ export const agentLedgerShape = z.object({
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
 export const agentEventShapes = [
-  z.object({ kind: z.literal("session"), session: sessionShape }),
+  z.object({ kind: z.literal("session"), session: z.preprocess(withoutDigests, sessionShape) }),
   z.object({ kind: z.literal("touch"), touches: z.array(touch) }),
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
 ] as const;

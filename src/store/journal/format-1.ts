@@ -30,3 +30,9 @@ export function withOperation(write: unknown): unknown {
   if (old.kind === "restore") return Object.assign(write, { operation });
   return Object.assign(write, { operation: old.kind, original: { operation, label } });
 }
+
+/** Format 1 journalled digests of an agent session's events. A purge must not write them again. */
+export function withoutDigests(session: unknown): unknown {
+  if (typeof session === "object" && session !== null && "seen" in session) delete session.seen;
+  return session;
+}
