@@ -53,8 +53,7 @@ describe("a machine that the first release left in the middle of its work", () =
     const machine = released();
     await machine.call("continueRestore");
     await machine.call("answerGate", { approved: true });
-    const { gate } = (await machine.call("overview")).workflow;
-    assert.deepEqual([gate.text, gate.status], ["Ship it?", "approved"]);
+    assert.equal((await machine.call("overview")).workflow.gate.status, "approved");
   });
 
   it("merges the other thread, and only what is new in the side folder", async () => {

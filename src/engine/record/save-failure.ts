@@ -24,6 +24,8 @@ export function clearSaveFailure(engine: Engine): void {
 export function noteSaveFailure(engine: Engine, thrown: unknown): void {
   // These are refusals of what was asked, and say nothing about whether the folder can be saved.
   if (hasCode(thrown, "CANCELLED", "INVALID_INPUT", "GATE_PENDING", "NOTHING_TO_DO", "FOLDER_BUSY")) return;
+  // A newer version migrated the store while this save waited for the lock. Nothing may be written to it.
+  if (hasCode(thrown, "STORE_TOO_NEW")) return;
   const { fs, store } = engine;
   const path = store.pathOf("saveFailure");
   const error = toCheckpointError(thrown).toJSON();
@@ -41,5 +43,7 @@ export function lastSaveFailure({ fs, store, saveFailure }: Engine): ErrorJson |
   const path = store.pathOf("saveFailure");
   if (!store.exists || !fs.lstat(path)) return null;
   const bytes = readDisposable(fs, path);
-  return (bytes && parseStored(bytes, noteShape)) ?? UNRECORDED;
+  const note = (bytes && parseStored(bytes, noteShape)) ?? UNRECORDED;
+  // The first release notes that it cannot read this store, which is not true of this version.
+  return note.code === "STORE_TOO_NEW" ? null : note;
 }
