@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { Activity } from "../model/activity";
 import { hasCode, messageOf } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
+import type { Advice } from "../model/remedy";
 import type { FolderClient } from "../service/client";
 import { startUpkeepIfDue } from "../service/clients/cold-upkeep";
 import { connectFolder } from "../service/clients/connect";
@@ -10,7 +11,7 @@ import { usageError } from "./failure";
 import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
-import { warningLines } from "./text/session";
+import { warningLine } from "./text/session";
 import { spellCommand, type Spell } from "../model/remedy-commands";
 
 const MAX_RECONNECTIONS = 3;
@@ -27,7 +28,7 @@ export class Invocation {
   private isCancellable = true;
   private readonly cancel = (): void => void (this.isCancellable && this.cancellation.abort());
   /** Failures that the engine could work around. They wait until no progress line is in the way. */
-  private readonly notices: { message: string }[] = [];
+  private readonly notices: Advice[] = [];
   private client: FolderClient | undefined;
   private located: string | undefined;
   readonly signal = this.cancellation.signal;
@@ -87,7 +88,7 @@ export class Invocation {
     );
   }
 
-  readonly notice = (message: string): void => void this.notices.push({ message });
+  readonly notice = (notice: Advice): void => void this.notices.push(notice);
 
   /** From now on, Ctrl-C cancels no call. */
   ignoreCancellation(): void {
@@ -135,7 +136,7 @@ export class Invocation {
   async close(): Promise<void> {
     process.off("SIGINT", this.cancel).off("SIGTERM", this.cancel);
     await this.client?.close();
-    await this.stderr.writeLines(warningLines(this.notices));
+    await this.stderr.writeLines(this.notices.map(warningLine));
   }
 
   private async connect(): Promise<FolderClient> {

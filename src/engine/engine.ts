@@ -4,6 +4,7 @@ import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
 import type { ErrorJson } from "../model/errors";
 import type { FileSystem } from "../model/file-system";
+import type { Advice } from "../model/remedy";
 import { Catalog } from "../store/catalog/catalog";
 import { migrateIfOlder, type Migration } from "../store/directory/migration";
 import { Store } from "../store/store";
@@ -29,7 +30,7 @@ export interface EngineOptions {
   /** The password that an editor's secret storage has for a remote's URL. */
   storedPassword?: (url: string) => Promise<string | undefined>;
   /** Told of failures that an operation could work around. */
-  onNotice: (message: string) => void;
+  onNotice: (notice: Advice) => void;
   /** The built script of a scan's second thread. */
   scanThread?: string;
   /** In place of the released ones. */

@@ -55,11 +55,11 @@ type Parameters = ReadonlyMap<string, string>;
 
 export const DEFAULT_PROJECT = "default";
 const FORMS = "Write it like /mnt/backup, postgres://USER@HOST/DATABASE or redis://HOST.";
-const PASSWORD_HINT = advise`Leave the password out, and give it with ${{ kind: "setPassword", variable: "CHECKPOINT_PASSWORD_<NAME>" }}.`;
+const PASSWORD_ADVICE = advise`Leave the password out, and give it with ${{ kind: "setPassword", variable: "CHECKPOINT_PASSWORD_<NAME>" }}.`;
 
 export function parseRemoteUrl(text: string): RemoteAddress {
   const typed = asUrl(text.trim());
-  if (holdsPassword(text.trim())) throw invalid("A remote's URL may not hold a password.", PASSWORD_HINT);
+  if (holdsPassword(text.trim())) throw invalid("A remote's URL may not hold a password.", PASSWORD_ADVICE);
   if (typed.length > 4096 || /\p{Cc}/u.test(typed) || !URL.canParse(typed))
     throw invalid("That is not a valid URL.", FORMS);
   if (typed.includes("#")) throw invalid("A remote's URL may not hold a #.", "Write that character as %23.");
@@ -128,7 +128,7 @@ function redisAddress(url: URL): RedisAddress {
   if (url.username)
     throw invalid(
       "What stands before the @ of a Redis URL could be a password.",
-      `${PASSWORD_HINT} Name a user with ?user=NAME.`,
+      advise`${PASSWORD_ADVICE} Name a user with ?user=NAME.`,
     );
   const parameters = parametersOf(url, ["project", "user", "prefix", "expiry", "cacert", "cert", "key"]);
   const { host, port, authority } = serverOf(url, 6379);

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { inEditorWords } from "../model/remedy-buttons";
 import { EngineWorker } from "../service/warm/engine-worker";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
@@ -91,7 +92,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     script: context.asAbsolutePath("dist/worker.js"),
     environment: process.env,
     isRestricted: !vscode.workspace.isTrusted,
-    onLog: (message) => log.warn(message),
+    onLog: (notice) => log.warn(inEditorWords(notice)),
     storedPassword: (url) => passwords.get(url),
   });
   context.subscriptions.push(vscode.workspace.onDidGrantWorkspaceTrust(() => worker?.endRestrictedMode()));

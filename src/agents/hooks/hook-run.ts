@@ -3,6 +3,7 @@ import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
 import { CheckpointError, messageOf, withoutRemedies } from "../../model/errors";
+import { withCommands } from "../../model/remedy-commands";
 import { clip } from "../../model/wording";
 import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
@@ -148,7 +149,11 @@ export class HookRun {
       const { environment } = this.options;
       const warm = await connectWarm(folder, environment);
       const connect = async (): Promise<FolderClient> =>
-        (await this.engine()).connectFolder({ folder, environment, onNotice: log });
+        (await this.engine()).connectFolder({
+          folder,
+          environment,
+          onNotice: (notice) => log(withCommands(notice)),
+        });
       // An event that arrives twice counts once, so any call may be repeated.
       const client = warm ? reconnecting(warm, connect, () => true) : await connect();
       await work(client, warm !== undefined).finally(() => client.close());

@@ -14,6 +14,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../model/errors";
 import { operations } from "../../model/operations";
+import type { Advice } from "../../model/remedy";
 import { clip } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { connectFolder } from "../../service/clients/connect";
@@ -33,7 +34,7 @@ export interface ServeOptions {
   folder: string | undefined;
   environment: NodeJS.ProcessEnv;
   signal: AbortSignal;
-  onNotice: (message: string) => void;
+  onNotice: (notice: Advice) => void;
 }
 
 /** Serves on standard input and output, until the input ends or `signal` is aborted. */

@@ -1,6 +1,6 @@
 import { version } from "../../../package.json";
 import type { CommandDefinition } from "../command";
-import { warningLines } from "../text/session";
+import { warningLine } from "../text/session";
 
 export const mcp: CommandDefinition<[]> = {
   name: "mcp",
@@ -17,7 +17,7 @@ export const mcp: CommandDefinition<[]> = {
       environment: process.env,
       signal,
       // If standard error cannot be written there is nowhere to say so, and the agent still needs its tools.
-      onNotice: (message) => void stderr.writeLines(warningLines([{ message }])).catch(() => undefined),
+      onNotice: (notice) => void stderr.writeLines([warningLine(notice)]).catch(() => undefined),
     });
     return { json: undefined, text: [] };
   },

@@ -5,7 +5,7 @@ import { watchFolder, type Watching } from "../../service/warm/watch";
 import type { CommandDefinition } from "../command";
 import { ProgressLine } from "../terminal/progress-line";
 import { skippedLines } from "../text/paths";
-import { warningLines } from "../text/session";
+import { warningLine, warningLines } from "../text/session";
 
 export const watch: CommandDefinition<[], { untilIdle?: boolean }> = {
   name: "watch",
@@ -23,7 +23,7 @@ export const watch: CommandDefinition<[], { untilIdle?: boolean }> = {
       idleSeconds: untilIdle ? warmSecondsOf(process.env) : undefined,
       onProgress: (now) => progress.show(now),
       // If standard error cannot be written there is nowhere to say so, and the folder still needs watching.
-      onNotice: (message) => void stderr.writeLines(warningLines([{ message }])).catch(() => undefined),
+      onNotice: (notice) => void stderr.writeLines([warningLine(notice)]).catch(() => undefined),
       async onReady(watching) {
         progress.erase();
         const { folder, baseline, isStandingBy, isAutomatic } = watching;

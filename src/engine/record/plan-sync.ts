@@ -1,7 +1,7 @@
 // Follows the project's own spec and task files. What they said last time is in the journal, so a change is
 // acted on once, by whichever process sees it first, even if it was made while nothing was running.
 import { isOn, type Config } from "../../model/config";
-import { CheckpointError, systemCode, toCheckpointError, warning } from "../../model/errors";
+import { CheckpointError, explain, systemCode, toCheckpointError, warning } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import { clip, formatCount } from "../../model/wording";
 import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
@@ -173,7 +173,7 @@ function seenEvent(
 ): JournalEvent {
   const { name, seen } = engine.store.history.thread();
   const git = orWarning(() => markGit(engine.git, engine.folder, plan?.files));
-  if (git !== null && typeof git !== "string") engine.options.onNotice(git.warning.message);
+  if (git !== null && typeof git !== "string") engine.options.onNotice(explain(git.warning));
   return {
     kind: "plan",
     thread: name,

@@ -1,6 +1,6 @@
 // Changes to the session state. Only a change of phase takes a checkpoint: the rest rides on the next one.
 import type { Activity } from "../../model/activity";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, explain } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { SaveResult } from "../../model/results";
@@ -112,7 +112,7 @@ function changeState(
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     await syncPlan(recorder);
     recorder.state = change(recorder);
-    for (const { message } of recorder.warnings) engine.options.onNotice(message);
+    for (const each of recorder.warnings) engine.options.onNotice(explain(each));
     return recorder.shown;
   });
 }

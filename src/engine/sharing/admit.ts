@@ -2,6 +2,7 @@
 // save waits for one batch at most, and a copy that was cut short resumes where it stopped.
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import type { Hash } from "../../model/tree";
 import { plural } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
@@ -123,7 +124,7 @@ class Admission<Each extends Arrival> {
     if (mended.length > 0) forgetDamageOf(engine.store, mended);
     if (left.length > 0)
       engine.options.onNotice(
-        `What arrived lacks what would mend ${plural(left.length, "damaged checkpoint")} here. Run \`checkpoint verify --repair\`.`,
+        advise`What arrived lacks what would mend ${plural(left.length, "damaged checkpoint")} here. Run ${{ kind: "repair" }}.`,
       );
     return mended;
   }

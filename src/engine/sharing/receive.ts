@@ -6,6 +6,7 @@ import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import { countChanges } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
 import { emptyThreadState } from "../../model/session-state";
 import type { Arrived, ArrivedThread } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
@@ -185,7 +186,7 @@ class Reception {
         if (listing) return { parent, listing };
       }
       this.engine.options.onNotice(
-        `The checkpoint ${shortIdOf(this.engine, id, catalog)} is damaged, so what followed it is listed against the checkpoint before. Run \`checkpoint verify --repair\`.`,
+        advise`The checkpoint ${shortIdOf(this.engine, id, catalog)} is damaged, so what followed it is listed against the checkpoint before. Run ${{ kind: "repair" }}.`,
       );
       const previous = catalog.previous(parent);
       parent = previous && find(previous.id);

@@ -8,6 +8,7 @@ import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
 import { isScrubDue } from "../../engine/verify/scrub-note";
 import { isOn, type Config } from "../../model/config";
 import { hasCode, messageOf } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
 import { clip } from "../../model/wording";
 import type { FolderClient } from "../client";
 import type { LocalClient } from "../clients/local-client";
@@ -32,7 +33,7 @@ export interface AutomationOptions {
   isStandingBy: () => boolean;
   /** It keeps watching and cleaning up, and takes no checkpoint. */
   onlyServes: boolean;
-  onNotice: (message: string) => void;
+  onNotice: (notice: Advice) => void;
   watch?: Watch;
 }
 

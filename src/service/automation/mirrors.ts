@@ -1,4 +1,6 @@
 // Pushes to each mirror in the background. Each has a push and a back-off of its own, and no push holds the lock.
+import { explain } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
 import type { RemoteSettings } from "../../model/sharing";
 import { describePushed } from "../../model/sharing-wording";
 import { readMirrors } from "../../store/directory/remote-files";
@@ -26,7 +28,7 @@ export class Mirrors {
 
   constructor(
     private readonly local: LocalClient,
-    private readonly onNotice: (message: string) => void,
+    private readonly onNotice: (notice: Advice) => void,
   ) {
     this.reading = new Setbacks(`Mirroring of ${local.folder} is paused`, onNotice);
   }
@@ -100,8 +102,8 @@ export class Mirrors {
       const pushed = await this.local.call("push", { name, check: "due" }, { signal: mirror.cancel.signal });
       if (pushed.mended.length > 0) this.onNotice(describePushed(pushed));
       // Damage that remains is a warning of the folder's, and would be repeated here after every change.
-      for (const { code, message } of pushed.warnings)
-        if (code !== "REMOTE_DAMAGED" && code !== "STORE_DAMAGED") this.onNotice(message);
+      for (const each of pushed.warnings)
+        if (each.code !== "REMOTE_DAMAGED" && each.code !== "STORE_DAMAGED") this.onNotice(explain(each));
       const now = performance.now();
       mirror.restUntil =
         now + Math.min(REST.mostMs, Math.max(REST.leastMs, (now - started) * REST.perPushMs));

@@ -1,4 +1,5 @@
-import { hasCode, toCheckpointError } from "../../model/errors";
+import { explain, hasCode, toCheckpointError } from "../../model/errors";
+import { advise, type Advice } from "../../model/remedy";
 
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -11,7 +12,7 @@ export class Setbacks {
 
   constructor(
     private readonly what: string,
-    private readonly onNotice: (message: string) => void,
+    private readonly onNotice: (notice: Advice) => void,
   ) {}
 
   get mustWait(): boolean {
@@ -35,8 +36,8 @@ export class Setbacks {
     if (hasCode(thrown, "CANCELLED")) return;
     this.retryAt = performance.now() + Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** this.failures++);
     // By code, because a message may name another temporary file each time.
-    const { code, message, hint } = toCheckpointError(thrown);
-    if (!this.told.has(code)) this.onNotice(`${this.what}. ${message} ${hint}`);
-    this.told.add(code);
+    const error = toCheckpointError(thrown);
+    if (!this.told.has(error.code)) this.onNotice(advise`${this.what}. ${explain(error)}`);
+    this.told.add(error.code);
   }
 }

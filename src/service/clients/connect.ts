@@ -1,4 +1,6 @@
 import { toCheckpointError } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
+import { withCommands } from "../../model/remedy-commands";
 import type { FolderClient } from "../client";
 import { connectWarm } from "./connect-warm";
 import { LocalClient } from "./local-client";
@@ -7,7 +9,7 @@ export interface ConnectOptions {
   folder: string;
   environment: NodeJS.ProcessEnv;
   /** Told of failures that an operation could work around. */
-  onNotice?: (message: string) => void;
+  onNotice?: (notice: Advice) => void;
 }
 
 /** The folder's warm engine if one is running, and otherwise an engine in this process. */
@@ -22,7 +24,7 @@ export async function connectFolder({
     return new LocalClient({
       folder,
       environment,
-      onNotice: onNotice ?? ((message) => process.emitWarning(message)),
+      onNotice: onNotice ?? ((notice) => process.emitWarning(withCommands(notice))),
     });
   } catch (error) {
     throw toCheckpointError(error);

@@ -6,6 +6,7 @@ import { CheckpointError, toCheckpointError } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
 import { parseOrExplain } from "../../model/parse-input";
+import type { Advice } from "../../model/remedy";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { builtScript } from "./built-scripts";
 import type { FolderClient } from "../client";
@@ -24,7 +25,7 @@ export interface LocalOptions {
   unsaved?: () => Promise<UnsavedText[]>;
   storedPassword?: EngineOptions["storedPassword"];
   mayRunPrograms?: EngineOptions["mayRunPrograms"];
-  onNotice: (message: string) => void;
+  onNotice: (notice: Advice) => void;
   fs?: FileSystem;
   migrations?: EngineOptions["migrations"];
 }

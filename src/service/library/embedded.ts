@@ -5,6 +5,7 @@ import type { CallOptions } from "../../model/activity";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
 import type { OpenOptions } from "../../model/library";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
+import { withCommands } from "../../model/remedy-commands";
 import { memoryFileSystem } from "../../store/disk/memory-file-system";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import type { FolderClient } from "../client";
@@ -49,7 +50,12 @@ export class EmbeddedClient implements FolderClient {
     const fs = this.isShared ? undefined : memoryFileSystem(root, nodeFileSystem);
     fs?.mkdir(join(root, "folder"), 0o700);
     const environment = fs ? { ...process.env, CHECKPOINT_HOME: join(root, "home") } : { ...process.env };
-    this.local = new LocalClient({ folder: folder ?? join(root, "folder"), environment, fs, onNotice });
+    this.local = new LocalClient({
+      folder: folder ?? join(root, "folder"),
+      environment,
+      fs,
+      onNotice: (notice) => onNotice(withCommands(notice)),
+    });
     this.folder = this.local.folder;
   }
 

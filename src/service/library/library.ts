@@ -1,6 +1,5 @@
 // `import { openWorkspace } from "session-checkpoints"`. See docs/reference/library.md.
 import type { OpenOptions, Workspace } from "../../model/library";
-import type { Advice, Remedy } from "../../model/remedy";
 import { checkOpenOptions, EmbeddedClient, workspaceOver } from "./embedded";
 
 export { CheckpointError, type ErrorCode } from "../../model/errors";

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import { createBirpc, type BirpcReturn } from "birpc";
 import type { UnsavedText } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
 import { Lock } from "../../store/disk/lock";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { STORE_FILES } from "../../store/directory/store-directory";
@@ -18,7 +19,7 @@ export interface EngineWorkerOptions {
   environment: NodeJS.ProcessEnv;
   /** The editor is in Restricted Mode, so the engine runs no program, not even git. */
   isRestricted?: boolean;
-  onLog: (message: string) => void;
+  onLog: (notice: Advice) => void;
   /** The password that the editor keeps for a remote's URL. */
   storedPassword?: (url: string) => Promise<string | undefined>;
 }

@@ -4,6 +4,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
+import type { Advice } from "../../model/remedy";
 import { moveStore } from "../stores/move-store";
 import { engineStopped, fromReply, IncomingCalls, toReply } from "../socket/rpc";
 import { WarmEngine } from "./warm-engine";
@@ -32,7 +33,7 @@ async function open(handle: string, { folder, storeParent, storeLocation }: Work
       "Correct the setting.",
     );
   }
-  const onNotice = (message: string): void => void host.notice(message);
+  const onNotice = (notice: Advice): void => void host.notice(notice);
   const engine = new WarmEngine({
     folder,
     environment,

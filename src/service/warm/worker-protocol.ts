@@ -1,4 +1,5 @@
 import type { UnsavedText } from "../../model/checkpoint";
+import type { Advice } from "../../model/remedy";
 import type { CallListener, CallServer, Reply } from "../socket/rpc";
 
 export interface WorkerData {
@@ -28,5 +29,5 @@ export interface HostFunctions extends CallListener {
   unsaved(handle: string): Reply<UnsavedText[]> | Promise<Reply<UnsavedText[]>>;
   storedPassword(url: string): Promise<Reply<string | undefined>>;
   changed(handle: string): void;
-  notice(message: string): void;
+  notice(notice: Advice): void;
 }
