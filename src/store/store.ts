@@ -10,8 +10,8 @@ import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
 import { Journal } from "./journal/journal";
 import { NO_WRITES, type FolderWrites } from "./journal/folder-writes";
 import { Ledger, ledgerShape, type History } from "./journal/ledger";
-import { JOURNAL_START, type JournalEvent } from "./journal/records";
-import { Transaction, type JournalRewrite } from "./journal/transaction";
+import type { JournalEvent } from "./journal/records";
+import { Transaction, type Replacement } from "./journal/transaction";
 import { Lock } from "./disk/lock";
 import { ObjectReader, unlessDamaged } from "./objects/object-reader";
 import { ObjectWriter, ScratchObjects, type Stock } from "./objects/object-writer";
@@ -164,7 +164,7 @@ export class Store {
       for (const entry of this.journal.after(this.ledger.position)) this.ledger.advance(entry);
       if (this.packs.follow(this.ledger.packs)) break;
     }
-    // A purge may have replaced the journal while it was being read.
+    // A purge or a compaction may have replaced the journal while it was being read.
     const hasMoved = this.ledger.position !== start || this.lostAtEnd > 0;
     if (hasMoved && !(this.journal.holds(start) && this.journal.holds(this.ledger.position)) && mayRetry) {
       this.ledger = new Ledger();
@@ -255,8 +255,8 @@ export class Store {
   ): Promise<T> {
     const run = async (lock: Lock): Promise<T> => {
       this.damage.catchUp();
-      // A purge may have died before syncing the name of its new journal.
-      if (this.ledger.purgedAt > 0 && this.isPurgePending) this.fs.syncDirectory(this.path);
+      // Whoever replaced the journal may have died before syncing its name. A power cut would then undo our commit.
+      if (this.ledger.replacedAt >= Math.max(1, this.ledger.position.seq)) this.fs.syncDirectory(this.path);
       const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
         mayCut: this.lostRecords === 0,
         sealed: retiring?.sealed,
@@ -285,7 +285,8 @@ export class Store {
         this.ledger.advance({ record, position: this.journal.append(record) });
         this.acknowledge(record.seq);
       };
-      const replaceJournal = (rewrite: JournalRewrite): void => this.replaceJournal(rewrite, lock);
+      const replaceJournal = (build: Replacement, beforeReplacing: () => void): void =>
+        this.replaceJournal(build, beforeReplacing, lock);
       this.isCompacting = retiring !== undefined;
       try {
         return await work(new Transaction(objects, lock, { append, appendBlock, replaceJournal }));
@@ -348,21 +349,17 @@ export class Store {
     this.saveSummaries();
   }
 
-  private replaceJournal({ map, last, beforeReplacing }: JournalRewrite, lock: Lock): void {
-    const seq = this.ledger.position.seq + 1;
-    const records = [...this.journal.after(JOURNAL_START)].map(({ record }) => ({
-      ...record,
-      events: record.events.map(map),
-      rewrittenAt: seq,
-    }));
+  /** The only way to replace the journal. The rename is the commit, and the old journal is whole until then. */
+  private replaceJournal(build: Replacement, beforeReplacing: () => void, lock: Lock): void {
+    const records = build(this.ledger, this.journal);
+    const seq = records.at(-1)?.seq ?? 0;
     lock.assertHeld();
     beforeReplacing();
-    for (const cache of ["ledger", "statCache"] as const) unlinkIfPresent(this.fs, this.pathOf(cache));
-    this.damage.distrustRecentTree();
+    unlinkIfPresent(this.fs, this.pathOf("ledger"));
     // If the rest fails, the ledger in memory may describe the old journal. This stops it from being saved.
     this.ledgerSavedAt = seq;
     lock.assertHeld();
-    this.journal.replace([...records, { seq, packs: {}, events: [...last, { kind: "purged" }] }]);
+    this.journal.replace(records);
     this.acknowledge(seq);
     this.refresh();
     this.ledgerSavedAt = 0;

@@ -32,7 +32,10 @@ export function checkStored(machine: Machine, before: Snapshot) {
     event.kind === "delete" ? [event.id] : event.kind === "remove" ? event.ids : [],
   );
   const checkpoints = events.flatMap((event) =>
-    (event.kind === "checkpoint" || event.kind === "adopt" || event.kind === "graph-step") &&
+    (event.kind === "checkpoint" ||
+      event.kind === "adopt" ||
+      event.kind === "recover" ||
+      event.kind === "graph-step") &&
     !deleted.includes(event.checkpoint.id)
       ? [event.checkpoint]
       : [],

@@ -322,6 +322,54 @@ export const SCENARIOS: Scenario[] = [
     },
   },
   {
+    name: "prune, compacting the journal",
+    only: /^(open|write|sync|truncate|unlink|rename) .*journal\.tmp|^(write|sync|rename) .*(journal|\.pack|acknowledged)$|^(unlink|rename) .*(ledger|\.db)$|^syncDirectory .*stores\/[^/]*$/,
+    reaches: [/rename .*journal$/, /unlink .*checkpoints\.db$/],
+    async prepare(machine) {
+      const kept = await machine.save({ a: "0" });
+      const removed: string[] = [];
+      for (const a of ["1", "2", "3"]) {
+        machine.write({ a });
+        removed.push((await machine.call("save", { type: "auto" })).checkpoint.id);
+      }
+      await machine.save({ a: "4" });
+      await machine.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+      await machine.call("prune", {});
+      await machine.call("restore", { ref: kept });
+      await machine.call("setConfig", { key: "retention.maxPerThread", value: "0" });
+      const gate = await machine.call("requestGate", { text: "Go on?" });
+      // Enough to make a compaction worth it. The pack has no waste now, so only the journal is replaced.
+      await machine.withClient(async (client) => {
+        await client.call("list", {});
+        const labels = Array.from(
+          { length: 400 },
+          () => ({ kind: "label", id: kept, label: "kept" }) as const,
+        );
+        await client.openEngine!.store.transact(new Activity(), ({ commit }) => commit(labels));
+      });
+      const isCompacted = (machine: Machine) =>
+        assert.equal(
+          everythingStored(machine)
+            .match(/"kind":"(label|fold)"/g)
+            ?.join(),
+          '"kind":"fold"',
+        );
+      return {
+        act: (client) => client.call("prune", {}),
+        async achieved(after) {
+          isCompacted(after);
+          await after.withClient(async (client) => {
+            assert.deepEqual(await client.call("gate", {}), { gate });
+            assert.equal(client.openEngine!.store.writes.undo.length, 1);
+            for (const ref of removed) await assert.rejects(client.call("show", { ref }), /was deleted/);
+          });
+        },
+        durable: isCompacted,
+        replacesFiles: true,
+      };
+    },
+  },
+  {
     name: "forget a file",
     only: PURGE,
     reaches: [/rename .*journal/, /unlink .*1\.pack$/, /unlink .*3\.pack$/],

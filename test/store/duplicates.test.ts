@@ -35,6 +35,10 @@ describe("two checkpoints with one id or number", () => {
         store.transact(new Activity(), (transaction) => transaction.adopt(groups, catalog)),
         /already has one with that id/,
       );
+    await assert.rejects(
+      store.transact(new Activity(), ({ commit }) => commit([adopt(0)])),
+      /without a check of its id/,
+    );
     assert.deepEqual(openStore(store.path).history.position, position);
   });
 

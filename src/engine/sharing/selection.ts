@@ -83,11 +83,14 @@ export function withAncestry(
     deleted || damaged.has(id) || (!!graph && tree === null);
   const leaving = entries.filter((entry) => !staysBehind(entry));
   const ids = new Set(leaving.map(({ id }) => id));
+  const folded = new Map(catalog.remains().map(({ into, ids }) => [into, ids]));
   return leaving.map((entry) => {
     const earlier = new Set<string>();
     let gone = entry.parent === null || ids.has(entry.parent) ? undefined : catalog.byId(entry.parent);
-    for (; gone?.parent && staysBehind(gone) && !earlier.has(gone.parent); gone = catalog.byId(gone.parent))
+    for (; gone?.parent && staysBehind(gone) && !earlier.has(gone.parent); gone = catalog.byId(gone.parent)) {
+      for (const [id] of folded.get(gone.number)?.toReversed() ?? []) earlier.add(id);
       earlier.add(gone.parent);
+    }
     if (earlier.size === 0) return entry;
     // The last is the one that the receiver is surest to have.
     const all = [...earlier];

@@ -23,12 +23,15 @@ import {
   noteLimits,
   readCleanUpNote,
 } from "./clean-up-note";
+import { compactJournal } from "./compact-journal";
 import { isLower, limitsOf } from "./lowered-limits";
 import { isNearALimit, planPrune, spare, type PrunePlan } from "./prune-plan";
 import { finishForgetting } from "./purge";
 import { requireWholeJournal, Survey } from "./survey";
 
 const LEAST_WASTE_SHARE = 0.01;
+/** The journal is compacted when that leaves at most this share. Halving it keeps the background's cost linear. */
+const JOURNAL_SHARE = { asked: 0.9, background: 0.5 };
 const EXAMPLES = 20;
 
 export async function prune(
@@ -57,6 +60,8 @@ export async function prune(
     const limits = limitsOf(readConfig(store));
     if (ifDue && (await isTidy(engine, activity))) {
       noteLimits(store, limits);
+      // Agents' events lengthen the journal even when no checkpoint is removed.
+      await compactJournal(engine, JOURNAL_SHARE.background, activity);
       noteCleanUp(store, { leastBytes: 0 });
       return nothing();
     }
@@ -156,6 +161,7 @@ async function carryOut(
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   const share = isBackground && sizes.now <= budget * FULL_SHARE ? 0.2 : LEAST_WASTE_SHARE;
   const damaged = await survey.compact(({ waste, length }: PackUse) => waste > length * share);
+  await compactJournal(engine, JOURNAL_SHARE[isBackground ? "background" : "asked"], activity);
   const warnings: Warning[] = [...described.warnings];
   if (damaged > 0)
     warnings.push(

@@ -5,6 +5,7 @@ import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
+import { unlinkIfPresent } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { readExports } from "../../store/directory/exports-note";
@@ -22,6 +23,7 @@ import {
 import { Redaction } from "../../store/purge/redaction";
 import { redactEvent, redactHistory } from "../../store/purge/rewrite-history";
 import { dropDigestsOf } from "../../store/journal/heartbeats";
+import { purgedJournal } from "../../store/journal/replacements";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Store } from "../../store/store";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -82,7 +84,7 @@ function listedAsForgotten({ objects }: Store): Hash[] {
 /** It changes nothing that it has already redacted, so it can be repeated. */
 async function rewrite(
   engine: Engine,
-  { objects, rewriteJournal }: Transaction,
+  { objects, replaceJournal }: Transaction,
   found: Partial<Purge>,
   activity: Activity,
 ): Promise<Purge> {
@@ -104,17 +106,16 @@ async function rewrite(
   await redactHistory(store, redaction, entries, workOutChanges, activity);
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
-  rewriteJournal({
-    map: (event) => redactEvent(redaction, event, withheld.withheld),
-    last: [withheld],
-    beforeReplacing() {
-      const pieces = wanted.hashes.flatMap((hash) => store.quietObjects.piecesOf(hash));
-      pending = joinPurges(wanted, { replaced: [...redaction.replaced, ...pieces] });
-      writePendingPurge(store, pending);
-      store.fingerprints.add(wanted.hashes);
-      dropDigestsOf(store, wanted.sessions);
-      engine.catalog.dropSaved();
-    },
+  const redacted = purgedJournal((event) => redactEvent(redaction, event, withheld.withheld), [withheld]);
+  replaceJournal(redacted, () => {
+    const pieces = wanted.hashes.flatMap((hash) => store.quietObjects.piecesOf(hash));
+    pending = joinPurges(wanted, { replaced: [...redaction.replaced, ...pieces] });
+    writePendingPurge(store, pending);
+    store.fingerprints.add(wanted.hashes);
+    dropDigestsOf(store, wanted.sessions);
+    engine.catalog.dropSaved();
+    unlinkIfPresent(store.fs, store.pathOf("statCache"));
+    store.damage.distrustRecentTree();
   });
   return pending;
 }

@@ -43,7 +43,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     const record = checkpoints.get(id);
     if (record) checkpoints.set(id, { ...record, ...facts });
   };
-  const last = store.history.position;
+  const { position: last, replacedAt } = store.history;
   const lostAtEnd = store.lostAtEnd;
   const replayed = new Ledger();
   for (const entry of store.journal.after(JOURNAL_START)) {
@@ -51,7 +51,9 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
     if (activity.isDue())
       await activity.pause({ stage: "indexing", done: entry.record.seq, total: last.seq });
     replayed.advance(entry);
-    if (replayed.lostRecords === 0) history.lastBeforeLoss = replayed.head ?? undefined;
+    // A compacted journal states the heads first, so they do not show where a loss is.
+    if (replayed.lostRecords === 0 && !entry.record.compacted)
+      history.lastBeforeLoss = replayed.head ?? undefined;
     for (const event of entry.record.events) {
       if (
         event.kind === "checkpoint" ||
@@ -70,6 +72,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       else if (event.kind === "check") amend(event.id, { checks: event.checks });
       else if (event.kind === "delete") history.deleted.add(event.id);
       else if (event.kind === "remove") event.ids.forEach((id) => history.deleted.add(id));
+      else if (event.kind === "fold") event.ids.forEach(([id]) => history.deleted.add(id));
       else if (event.kind === "rename-thread") {
         for (const { id, thread } of checkpoints.values())
           if (thread === event.thread) amend(id, { thread: event.to });
@@ -89,5 +92,8 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       }
     }
   }
+  // A journal that was replaced while it was being read would seem to have lost records.
+  if (!store.journal.holds(last)) store.refresh();
+  if (store.history.replacedAt !== replacedAt) return readRecordedHistory(store, activity);
   return { ...history, lostRecords: replayed.lostRecords + lostAtEnd };
 }

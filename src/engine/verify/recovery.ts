@@ -4,6 +4,7 @@ import type { Activity } from "../../model/activity";
 import { nameSome, plural, titleOf } from "../../model/wording";
 import { seqOf } from "../../store/catalog/projection";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { foldEvents } from "../../store/compaction/fold-tombstones";
 import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
@@ -30,12 +31,19 @@ export async function recoverRecords(
   const amendments = entries.flatMap((entry) => amendmentsOf(entry, history, newest.get(entry.thread)));
   const recoveries = recovered.map((entry) => recoveryOf(engine, entry, history, newest.get(entry.thread)));
   const tasks = await recoverGraphWrites(engine, history, activity);
-  commitInBatches([...recoveries, ...[...amendments, ...tasks.flat()].map((event) => [event])]);
+  const folds = (await engine.catalog.recall(activity, (catalog) => catalog.remains()))
+    .filter(({ ids }) => ids.some(([id]) => !history.deleted.has(id)))
+    .flatMap(foldEvents);
+  commitInBatches([...recoveries, ...[...amendments, ...tasks.flat(), ...folds].map((event) => [event])]);
   // Worked out only now, from the checkpoints that have just been recovered.
   commit([{ kind: "hold", paths: putHeldBack(engine, objects, rebuildHeldBack(engine)) }]);
 
   const givenUp = lost.filter((id) => !recovered.some((entry) => entry.id === id));
-  const count = new Set(recovered.map(({ number }) => seqOf(number))).size + amendments.length + tasks.length;
+  const count =
+    new Set(recovered.map(({ number }) => seqOf(number))).size +
+    amendments.length +
+    tasks.length +
+    folds.length;
   const repairs: string[] = [];
   if (count > 0) {
     const titles = recovered.filter(({ deleted }) => !deleted).map(titleOf);

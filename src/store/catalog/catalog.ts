@@ -88,7 +88,7 @@ export class Catalog {
   private async catchUp(activity: Activity): Promise<CatalogQueries> {
     const { store } = this;
     const isHeld = !this.projection || store.journal.holds(this.projection.position);
-    // A purge may have replaced the journal, and has then lost no record.
+    // A journal that was replaced by a purge or a compaction has lost no record.
     if (!isHeld) store.refresh();
     if (this.projection && this.isOutdated(this.projection)) {
       this.orphaned.dropUnsaved();
@@ -100,6 +100,7 @@ export class Catalog {
     const projection = (this.projection ??= await this.load());
     // The file may be ahead of this process, if another one saved it a moment ago.
     if (projection.position.seq > store.history.position.seq) store.refresh();
+    const isBehind = projection.position.end < store.history.position.end;
     while (this.projectSome(projection, activity)) {
       await activity.pause({
         stage: "indexing",
@@ -107,7 +108,9 @@ export class Catalog {
         total: store.history.position.seq,
       });
     }
-    return new CatalogQueries(projection.database);
+    // The journal may have been replaced while it was being read.
+    if (isBehind && !store.journal.holds(store.history.position)) store.refresh();
+    return this.isOutdated(projection) ? this.catchUp(activity) : new CatalogQueries(projection.database);
   }
 
   /** True when there is more to do. It stops at the ledger, because later records name packs not yet read. */
@@ -136,10 +139,11 @@ export class Catalog {
     return isPaused;
   }
 
-  /** It may hold prompts and hashes that have been forgotten since. */
+  /** It was made from a journal that has been replaced, so it may hold what was forgotten or folded since. */
   private isOutdated({ database }: Projection): boolean {
     return (
-      Number(database.all("SELECT purged_at FROM projection")[0]?.purged_at) < this.store.history.purgedAt
+      Number(database.all("SELECT replaced_at FROM projection")[0]?.replaced_at) <
+      this.store.history.replacedAt
     );
   }
 
@@ -174,7 +178,7 @@ export class Catalog {
     database.run("INSERT INTO projection VALUES (?, ?, ?)", [
       CATALOG_VERSION,
       JSON.stringify(JOURNAL_START),
-      this.store.history.purgedAt,
+      this.store.history.replacedAt,
     ]);
     return { database, position: JOURNAL_START };
   }

@@ -2,7 +2,7 @@
 import { threadOfGraph, type GraphAddress, type GraphWrite } from "../../model/graph";
 import type { Hash } from "../../model/tree";
 import { readStoredWrites, type StoredValue } from "../objects/graph-objects";
-import type { CheckpointRecord, JournalEvent } from "../journal/records";
+import type { JournalEvent } from "../journal/records";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import type { Database } from "./database";
 
@@ -35,9 +35,11 @@ CREATE TABLE graph_writes (
 `;
 
 /** A graph may save a step again under the same address. The address then means the later checkpoint. */
-export function addGraphStep(database: Database, { graph }: CheckpointRecord, number: number): void {
-  if (!graph) return;
-  const { thread, namespace, id, parent, needsParent } = graph;
+export function addGraphStep(
+  database: Database,
+  { thread, namespace, id, parent, needsParent }: Omit<StepRow, "checkpoint" | "number">,
+  number: number,
+): void {
   database.run(`DELETE FROM graph_steps WHERE ${AT}`, [thread, namespace, id]);
   database.run("INSERT INTO graph_steps VALUES (?, ?, ?, ?, ?, ?, ?)", [
     ...[thread, namespace, id, threadOfGraph(thread), parent, Number(needsParent), number],
@@ -134,6 +136,12 @@ export class GraphQueries {
       checkpoint: String(row.checkpoint_id),
       write: writeIn(row),
     }));
+  }
+
+  /** With the number of each one's tombstone. */
+  removedSteps(): { step: GraphAddress; number: number }[] {
+    const sql = "SELECT g.* FROM graph_steps g JOIN checkpoints c ON c.number = g.checkpoint WHERE c.deleted";
+    return this.database.all(sql).map((row) => ({ step: addressIn(row), number: Number(row.checkpoint) }));
   }
 
   /** It was saved once, and has been removed since. */

@@ -28,7 +28,9 @@ export function project(database: Database, objects: ObjectReader, { seq, events
         event.checkpoint,
         nextNumber(database, seq * MAX_RECORD_EVENTS + index),
       );
-    else if (event.kind === "recover") addCheckpoint(database, objects, event.checkpoint, event.number);
+    else if (event.kind === "recover")
+      addCheckpoint(database, objects, event.checkpoint, event.number, event.isUnlisted);
+    else if (event.kind === "fold") addFolded(database, event);
     else if (event.kind === "fill") fillCheckpoint(database, objects, event);
     else if (event.kind === "graph-writes") addGraphWrites(database, objects, event);
     else if (event.kind === "label") update("label = ?", event.label, event.id);
@@ -73,6 +75,7 @@ function addCheckpoint(
   objects: ObjectReader,
   record: CheckpointRecord,
   wanted: number,
+  isUnlisted = false,
 ): void {
   const has = (column: string, value: SqlValue): boolean =>
     database.all(`SELECT 1 FROM checkpoints WHERE ${column} = ?`, [value]).length > 0;
@@ -105,9 +108,19 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  addGraphStep(database, record, number);
+  if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);
   addChanges(database, objects, record, number);
+}
+
+function addFolded(database: Database, { into, ids, steps }: Extract<JournalEvent, { kind: "fold" }>): void {
+  for (const [id, number] of ids) {
+    // A repair may write this event again, also to a journal from before the compaction.
+    database.run("UPDATE checkpoints SET deleted = 1 WHERE id = ?", [id]);
+    database.run("DELETE FROM folded WHERE id = ?", [id]);
+    database.run("INSERT INTO folded VALUES (?, ?, ?)", [id, number, into]);
+  }
+  for (const step of steps) addGraphStep(database, { ...step, parent: null, needsParent: false }, into);
 }
 
 function fillCheckpoint(

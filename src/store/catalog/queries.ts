@@ -1,5 +1,6 @@
 import type { SqlValue } from "sql.js";
 import type { Change, CheckpointType } from "../../model/checkpoint";
+import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
 import type { Database, Row } from "./database";
@@ -30,6 +31,14 @@ export interface Deletion extends DeletedFile {
   hash: Hash;
   number: number;
   isTombstone: boolean;
+}
+
+/** All that is left of the checkpoints that were folded into the tombstone with the number `into`. */
+export interface Remains {
+  into: number;
+  ids: [id: string, number: number][];
+  /** The addresses of graphs' removed steps. */
+  steps: GraphAddress[];
 }
 
 export interface Filter {
@@ -119,7 +128,7 @@ export class CatalogQueries {
     return this.database.all(sql, [...values, filter.limit ?? -1]).map(toEntry);
   }
 
-  /** Oldest first, with deleted ones. */
+  /** Oldest first, with tombstones, and without the checkpoints that were folded into those. */
   all(): CatalogEntry[] {
     return this.database.all(`${SELECT} ORDER BY c.number`).map(toEntry);
   }
@@ -140,11 +149,42 @@ export class CatalogQueries {
 
   /** Finds a deleted one too. */
   byId(id: string): CatalogEntry | undefined {
-    return this.database.all(`${SELECT} WHERE c.id = ?`, [id]).map(toEntry)[0];
+    return this.database.all(`${SELECT} WHERE c.id = ?`, [id]).map(toEntry)[0] ?? this.folded("id", id);
   }
 
   isDeleted(id: string): boolean {
-    return this.database.all("SELECT 1 FROM checkpoints WHERE id = ? AND deleted", [id]).length > 0;
+    const sql = "SELECT 1 FROM checkpoints WHERE id = ? AND deleted UNION SELECT 1 FROM folded WHERE id = ?";
+    return this.database.all(sql, [id, id]).length > 0;
+  }
+
+  /** A folded checkpoint reads as a tombstone that changed nothing, in its old place on its thread. */
+  private folded(column: "id" | "number", value: SqlValue): CatalogEntry | undefined {
+    const sql = `SELECT ${COLUMNS}, f.id AS own_id, f.number AS own_number
+      FROM folded f JOIN checkpoints c ON c.number = f.tombstone WHERE f.${column} = ?`;
+    const [row] = this.database.all(sql, [value]);
+    const own = { id: String(row?.own_id), number: Number(row?.own_number) };
+    return row && { ...toEntry(row), ...own, label: null, changes: null, actors: undefined };
+  }
+
+  /** For each tombstone that stands for more than its own checkpoint. The ids are oldest first. */
+  remains(): Remains[] {
+    const all = new Map<number, Remains>();
+    const of = (into: number): Remains => {
+      const remains = all.get(into) ?? { into, ids: [], steps: [] };
+      all.set(into, remains);
+      return remains;
+    };
+    for (const { id, number, tombstone } of this.database.all("SELECT * FROM folded ORDER BY number"))
+      of(Number(tombstone)).ids.push([String(id), Number(number)]);
+    for (const { step, number } of this.graph.removedSteps()) of(number).steps.push(step);
+    return [...all.values()];
+  }
+
+  /** The agent sessions of the checkpoints that stay. */
+  livingSessions(): Set<string> {
+    const sql =
+      "SELECT DISTINCT a.session FROM checkpoints c JOIN agent_contexts a ON a.number = c.agent_context WHERE NOT c.deleted";
+    return new Set(this.database.all(sql).map(({ session }) => String(session)));
   }
 
   /** The nearest ancestor that has not been deleted. */
@@ -176,7 +216,10 @@ export class CatalogQueries {
 
   /** Finds a deleted one too. */
   byNumber(number: number): CatalogEntry | undefined {
-    return this.database.all(`${SELECT} WHERE c.number = ?`, [number]).map(toEntry)[0];
+    return (
+      this.database.all(`${SELECT} WHERE c.number = ?`, [number]).map(toEntry)[0] ??
+      this.folded("number", number)
+    );
   }
 
   /** Those that credit a change to a session, or to one turn of it. Newest first, with deleted ones. */

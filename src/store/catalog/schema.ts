@@ -1,10 +1,10 @@
 import { GRAPH_SCHEMA } from "./graph-tables";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
-export const CATALOG_VERSION = 5;
+export const CATALOG_VERSION = 6;
 
 export const SCHEMA = `
-CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, purged_at INTEGER NOT NULL);
+CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
 
 CREATE TABLE checkpoints (
   number INTEGER PRIMARY KEY,
@@ -30,6 +30,12 @@ CREATE INDEX checkpoints_by_thread ON checkpoints (thread, number);
 CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL;
 CREATE INDEX first_checkpoints ON checkpoints (number) WHERE parent IS NULL;
 CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
+
+CREATE TABLE folded (
+  id TEXT PRIMARY KEY,
+  number INTEGER NOT NULL,
+  tombstone INTEGER NOT NULL REFERENCES checkpoints (number)
+) WITHOUT ROWID;
 
 CREATE TABLE authors (
   session TEXT NOT NULL,

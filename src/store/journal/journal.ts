@@ -28,16 +28,22 @@ export class Journal {
     return end === 0 || parse(this.read(start, end - start), start)?.position.checksum === checksum;
   }
 
-  /** The intact records after a position. Anything between them, such as a torn write, is passed over. */
+  /**
+   * The intact records after a position. Anything between them, such as a torn write, is passed over. If the journal is
+   * replaced meanwhile, it stops, and never goes on in the new one.
+   */
   *after(position: JournalPosition): Generator<JournalEntry> {
+    let last: JournalPosition | undefined;
     for (let offset = position.end; ;) {
       const window = this.read(offset, MAX_RECORD_BYTES);
+      if (last && !this.holds(last)) return;
       const isLast = window.length < MAX_RECORD_BYTES;
       let start = window.indexOf(RECORD_START);
       while (start !== -1) {
         const next = window.indexOf(RECORD_START, start + 1);
         if (next === -1 && !isLast && start > 0) break;
         const entry = parse(window.subarray(start, next === -1 ? undefined : next), offset + start);
+        last = entry?.position ?? last;
         if (entry) yield entry;
         start = next;
       }

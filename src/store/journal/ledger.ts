@@ -21,28 +21,17 @@ import {
   renameInWrites,
 } from "./folder-writes";
 import {
-  checkpointShape,
   JOURNAL_START,
   packsShape,
   positionShape,
-  seenPlanShape,
-  sideFolderShape,
+  threadFactsShape,
   type CheckpointRecord,
   type JournalEntry,
   type JournalEvent,
 } from "./records";
 import { referencesOf, refersTo, type ReadonlyDeep, type Reference } from "../encoding/references";
 
-const threadShape = z.object({
-  name: z.string(),
-  head: checkpointShape.nullable(),
-  state: refersTo("state").nullable(),
-  gates: z.array(gateShape),
-  seen: seenPlanShape.nullable(),
-  /** The id of the checkpoint that it was forked from. */
-  origin: z.string().optional(),
-  side: sideFolderShape.optional(),
-});
+const threadShape = threadFactsShape.extend({ gates: z.array(gateShape) });
 export type ThreadLedger = ReadonlyDeep<z.infer<typeof threadShape>>;
 
 export const ledgerShape = z.object({
@@ -57,6 +46,7 @@ export const ledgerShape = z.object({
   heldBack: refersTo("paths").nullable(),
   withheld: refersTo("withheld").nullable(),
   purgedAt: count,
+  replacedAt: count,
   removals: count,
   droppedPacks: count,
   fills: count,
@@ -95,6 +85,8 @@ export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
   withheld: Hash | null = null;
   /** The `seq` of the last purge, or 0. */
   purgedAt = 0;
+  /** The `seq` of the last record that a purge or a compaction wrote, or 0. */
+  replacedAt = 0;
   /** These three only grow, so a reader without the lock can tell that what it has read is stale. */
   removals = 0;
   droppedPacks = 0;
@@ -119,7 +111,7 @@ export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
   }
 
   advance({ record, position }: JournalEntry): void {
-    const gap = Math.max(0, record.seq - this.position.seq - 1);
+    const gap = Math.max(0, record.seq - Math.max(this.position.seq + 1, record.compacted?.first ?? 0));
     // A lost record may have begun, ended or reversed a write.
     if (gap > 0) this.writes = NO_WRITES;
     this.lostRecords += gap;
@@ -128,6 +120,7 @@ export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
     this.purgedAt = Math.max(this.purgedAt, record.rewrittenAt ?? 0);
     Object.assign(this.packs, record.packs);
     for (const event of record.events) applyEvent(this, event);
+    this.replacedAt = Math.max(this.replacedAt, this.purgedAt, record.compacted?.last ?? 0);
   }
 }
 
@@ -145,7 +138,26 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       return;
     }
     case "graph-writes":
+    case "fold":
       return;
+    case "thread":
+      return amendThread(ledger, event.thread.name, event.thread);
+    case "stack":
+      ledger.writes = { ...writes, [event.stack]: [...writes[event.stack], event.write] };
+      return;
+    case "summary": {
+      const { currentThread, recentTree, checkpointCount, purgedAt, removals, droppedPacks, fills } = event;
+      Object.assign(ledger, {
+        currentThread,
+        recentTree,
+        checkpointCount,
+        purgedAt,
+        removals,
+        droppedPacks,
+        fills,
+      });
+      return;
+    }
     case "graph-step":
     case "adopt":
       if (event.kind === "graph-step") ledger.recentTree = event.checkpoint.tree ?? ledger.recentTree;

@@ -181,6 +181,17 @@ export const seenPlanShape = z.object({
 });
 export type SeenPlan = z.infer<typeof seenPlanShape>;
 
+/** A thread without its gates, which have events of their own. */
+export const threadFactsShape = z.object({
+  name: z.string(),
+  head: checkpointShape.nullable(),
+  state: refersTo("state").nullable(),
+  seen: seenPlanShape.nullable(),
+  /** The id of the checkpoint that it was forked from. */
+  origin: z.string().optional(),
+  side: sideFolderShape.optional(),
+});
+
 export const eventShape = z.discriminatedUnion("kind", [
   ...agentEventShapes,
   // The session state changed between checkpoints.
@@ -229,8 +240,35 @@ export const eventShape = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("delete"), id, newest: checkpoint.nullable() }),
   // A JSON list of the paths that are held back from now on.
   z.object({ kind: z.literal("hold"), paths: refersTo("paths").nullable() }),
-  // A checkpoint whose own record was lost. `number` is its place in the catalog.
-  z.object({ kind: z.literal("recover"), checkpoint, number: count, isHead: z.boolean().optional() }),
+  // A checkpoint that a repair or a compaction has written again. `number` is its place in the catalog.
+  z.object({
+    kind: z.literal("recover"),
+    checkpoint,
+    number: count,
+    isHead: z.boolean().optional(),
+    /** Its graph can no longer find it by its address. */
+    isUnlisted: flag,
+  }),
+  // What is left of the checkpoints that were folded into the tombstone with the number `into`.
+  z.object({
+    kind: z.literal("fold"),
+    into: count,
+    ids: z.array(z.tuple([id, count])),
+    steps: z.array(graphAddress),
+  }),
+  // A compaction states the ledger with the next three.
+  z.object({ kind: z.literal("thread"), thread: threadFactsShape }),
+  z.object({ kind: z.literal("stack"), stack: z.enum(["undo", "redo"]), write: writeShape }),
+  z.object({
+    kind: z.literal("summary"),
+    currentThread: thread,
+    recentTree: refersTo("tree").nullable(),
+    checkpointCount: count,
+    purgedAt: count,
+    removals: count,
+    droppedPacks: count,
+    fills: count,
+  }),
   // Earlier losses have been seen to. `lost` are the checkpoints that could not be recovered.
   z.object({
     kind: z.literal("repair"),
@@ -261,6 +299,8 @@ export const recordShape = z.object({
   events: z.array(eventShape),
   /** The purge that last wrote it again. This changes its checksum, so that no summary of the old journal is believed. */
   rewrittenAt: count.optional(),
+  /** The records that a compaction wrote, this one among them. None before `first` is missed. */
+  compacted: z.object({ first: count, last: count }).optional(),
 });
 export type JournalRecord = z.infer<typeof recordShape>;
 

@@ -2,8 +2,9 @@
 import { CheckpointError } from "../../model/errors";
 import type { Lock } from "../disk/lock";
 import type { ObjectWriter } from "../objects/object-writer";
-import { MAX_RECORD_BYTES } from "./journal";
-import type { JournalEvent } from "./records";
+import { MAX_RECORD_BYTES, type Journal } from "./journal";
+import type { Ledger } from "./ledger";
+import type { JournalEvent, JournalRecord } from "./records";
 
 /** A checkpoint's number in the catalog is its record's `seq` times this, plus its place in the record. */
 export const MAX_RECORD_EVENTS = 1024;
@@ -13,24 +14,22 @@ const MAX_EVENT_BYTES = MAX_RECORD_BYTES - 64 * 1024;
 /** Events that must be committed together or not at all. */
 export type EventGroup = readonly JournalEvent[];
 
-export interface JournalRewrite {
-  map: (event: JournalEvent) => JournalEvent;
-  /** Events to add in the purge's own record. */
-  last: JournalEvent[];
-  beforeReplacing: () => void;
-}
+/** Gives the records of a new journal, from the old one. */
+export type Replacement = (ledger: Ledger, journal: Journal) => JournalRecord[];
 
 /** What the store does on a transaction's behalf. */
 interface Writer {
   /** Syncs the objects, then appends and syncs one record. */
   append: (events: JournalEvent[]) => void;
   appendBlock: (block: Buffer) => void;
-  replaceJournal: (rewrite: JournalRewrite) => void;
+  replaceJournal: (build: Replacement, beforeReplacing: () => void) => void;
 }
 
 /** Lives while its store's lock is held. The objects that it stores are synced by its next commit. */
 export class Transaction {
   private readonly adopted = new Set<string>();
+  /** The ids that `adopt` has checked, and that are yet to be committed. */
+  private readonly unused = new Set<string>();
 
   constructor(
     readonly objects: ObjectWriter,
@@ -46,6 +45,10 @@ export class Transaction {
    * groups without the rest, and never part of a group. With no groups, nothing is written.
    */
   readonly commitInBatches = (groups: readonly EventGroup[]): void => {
+    // A new checkpoint's id is 128 random bits. Only an adopted one can collide, so it must have been looked up.
+    for (const event of groups.flat())
+      if (event.kind === "adopt" && !this.unused.delete(event.checkpoint.id))
+        throw new Error(`the checkpoint ${event.checkpoint.id} was adopted without a check of its id`);
     for (const events of recordsOf(groups)) this.writer.append(events);
   };
 
@@ -64,6 +67,7 @@ export class Transaction {
           "Try again. Checkpoints that are already here are then passed over.",
         );
       this.adopted.add(id);
+      this.unused.add(id);
     }
     this.commitInBatches(groups);
   };
@@ -75,10 +79,10 @@ export class Transaction {
   /** Copies a block of objects into the newest pack without decoding it. */
   readonly appendBlock = (block: Buffer): void => this.writer.appendBlock(block);
 
-  /** Syncs the objects, then replaces the journal with one whose events are mapped. */
-  readonly rewriteJournal = (rewrite: JournalRewrite): void => {
+  /** Syncs the objects, then replaces the journal in one step. Only a purge and a compaction do this. */
+  readonly replaceJournal = (build: Replacement, beforeReplacing: () => void): void => {
     this.commit([]);
-    this.writer.replaceJournal(rewrite);
+    this.writer.replaceJournal(build, beforeReplacing);
   };
 }
 
@@ -96,7 +100,7 @@ function recordsOf(groups: readonly EventGroup[]): JournalEvent[][] {
 }
 
 /** Splits a list into runs that each fit in a record. An item that is too large gets a run of its own. */
-function batchesOf<T>(items: readonly T[], eventsIn: (item: T) => number = () => 0): T[][] {
+export function batchesOf<T>(items: readonly T[], eventsIn: (item: T) => number = () => 0): T[][] {
   const batches: T[][] = [];
   let [batch, bytes, events]: [T[], number, number] = [[], Infinity, 0];
   for (const item of items) {
