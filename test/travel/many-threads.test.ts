@@ -1,4 +1,4 @@
-// Work is counted as the rows that the catalog gives, plus one for each query.
+// Work is counted as the rows that the catalog gives and the text that it is given, plus one for each query.
 import assert from "node:assert/strict";
 import { Database } from "../../src/store/catalog/database";
 import { useEngine, type Session } from "../support/engine";
@@ -8,7 +8,8 @@ async function workOf(action: () => Promise<unknown>) {
   let work = 0;
   Database.prototype.all = function (this: Database, ...query) {
     const rows = all.apply(this, query);
-    work += 1 + rows.length;
+    work +=
+      1 + rows.length + (query[1] ?? []).filter((value) => typeof value === "string").join("").length / 40;
     return rows;
   };
   try {
@@ -26,6 +27,10 @@ describe("threads that were each forked from the last", () => {
     prune: (session) => session.call("prune", { dryRun: true }),
     threads: (session) => session.call("threads"),
     list: (session) => session.call("list", { inherited: true }),
+    stats: (session) => session.call("stats"),
+    history: (session) => session.call("fileHistory", { path: "a", limit: 1000 }),
+    blame: (session) => session.call("blame", { path: "a" }),
+    deleted: (session) => session.call("deletedFiles"),
     status: (session) => session.call("status"),
     "delete a thread": (session) => session.call("deleteThread", { name: "main", dryRun: true }),
     "delete a checkpoint": (session) =>
@@ -33,11 +38,15 @@ describe("threads that were each forked from the last", () => {
   };
 
   it("cost twice as much when there are twice as many", async () => {
-    const session = open({ a: "1" });
+    const session = open({ a: "first\n" });
     await session.save();
     const costs: Record<string, number[]> = {};
     for (const round of [1, 2]) {
-      for (let count = 0; count < 15; count++) await session.call("fork", { name: `t${round}-${count}` });
+      for (let count = 0; count < 12; count++) {
+        await session.call("fork", { name: `t${round}-${count}` });
+        session.write({ a: `first\n${round} ${count}\n` });
+        await session.save();
+      }
       await session.call("list");
       for (const [name, operation] of Object.entries(operations))
         (costs[name] ??= []).push(await workOf(() => operation(session)));

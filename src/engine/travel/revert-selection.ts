@@ -65,9 +65,8 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
   const session = resolveSession(catalog, typed);
   const { head } = history;
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
-  const lineage = (head ? [...ancestryOf(catalog, head).values()] : [])
-    .sort((a, b) => a.number - b.number)
-    .map(({ thread, number }): [string, number] => [thread, number]);
+  const tips = (head ? [...ancestryOf(catalog, head).values()] : []).sort((a, b) => a.number - b.number);
+  const lineage = new Map(tips.map(({ thread, number }) => [thread, number]));
   const saved = session === undefined ? [] : catalog.find({ lineage, session });
   const own = saved.filter(({ turn }) => turn?.session === session);
   const [source] = [...own, ...saved];
@@ -78,13 +77,12 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
       advise`${{ kind: "show" }} gives a checkpoint's session.`,
     );
   }
-  const upTo = new Map(lineage);
   const turns = [...new Set(own.flatMap(({ turn }) => turn?.id ?? []))];
   return {
     name: `${source.turn ? titleOfAgent(source.turn.agent) : "an agent"}'s session ${clip(session, 12)}`,
     source,
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
-      ({ entry }) => entry.number <= (upTo.get(entry.thread) ?? 0),
+      ({ entry }) => entry.number <= (lineage.get(entry.thread) ?? 0),
     ),
     mayBeOpen: turnsOpenAt(engine.store).some((turn) => turn.session === session),
     owns: (actor) => actor?.kind === "agent" && actor.session === session,

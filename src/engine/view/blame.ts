@@ -11,7 +11,7 @@ import { advise } from "../../model/remedy";
 import type { BlameLine } from "../../model/travel";
 import { isContent, type Hash } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
-import type { CatalogEntry, CatalogQueries, PathChange } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries, Lineage, PathChange } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -37,7 +37,8 @@ const UNKNOWN: Origin = {
 interface Lead {
   trace: Trace;
   path: string;
-  at: CheckpointRecord;
+  /** That checkpoint and all before it. */
+  lineage: Lineage;
   beforeNumber: number;
 }
 
@@ -60,8 +61,10 @@ export async function blame(
   const all = { lines, open: new Map(lines.map((_, index) => [index, index])) };
   const { kept, written } = traceInto(all, (isContent(saved) && blamer.version(saved.hash)) || []);
   blamer.credit(written, { ...UNKNOWN, isNew: true });
-  const leads: Lead[] = head ? [{ trace: kept, path, at: head, beforeNumber: Number.MAX_SAFE_INTEGER }] : [];
   let catalog = await engine.catalog.current(activity);
+  const leads: Lead[] = [
+    { trace: kept, path, lineage: catalog.lineageOf(head?.id), beforeNumber: Number.MAX_SAFE_INTEGER },
+  ];
   for (let lead = leads.pop(), done = 0; lead; lead = leads.pop(), done++) {
     if (activity.isDue()) {
       await activity.pause({ stage: "reading", done });
@@ -100,7 +103,7 @@ class Blamer {
   /** Goes one change back. Lines that are dropped on the way stay unknown. */
   follow(catalog: CatalogQueries, lead: Lead): Lead[] {
     const change = lastChangeOf(this.engine, catalog, lead.path, {
-      lineage: catalog.lineageOf(lead.at.id),
+      lineage: lead.lineage,
       beforeNumber: lead.beforeNumber,
     });
     if (change?.path !== lead.path) return [];
@@ -120,7 +123,13 @@ class Blamer {
     for (const source of own.open.size > 0 ? sourcesOf(catalog, entry) : []) {
       const there = lookUp(this.trees, source.tree ?? undefined, lead.path);
       const brought = traceInto(own, (isContent(there) && this.version(there.hash)) || []);
-      leads.push({ trace: brought.kept, path: lead.path, at: source, beforeNumber: source.number + 1 });
+      if (brought.kept.open.size > 0)
+        leads.push({
+          trace: brought.kept,
+          path: lead.path,
+          lineage: catalog.lineageOf(source.id),
+          beforeNumber: source.number + 1,
+        });
       own = brought.written;
     }
     if (own.open.size > 0) this.credit(own, this.originOf(catalog, change));

@@ -2,6 +2,8 @@ import type { Database as SqlJsDatabase, SqlJsStatic, SqlValue, Statement } from
 import { checksumOf } from "../encoding/hashing";
 
 export type Row = Record<string, SqlValue>;
+/** A query reads a map with `look_up(?, key)`, which costs the same however large the map is. */
+export type Parameter = SqlValue | ReadonlyMap<string, number>;
 
 // SQLite has no checksums, and a damaged page can give wrong rows without an error. So the file's own
 // `user_version` field holds a checksum of the rest.
@@ -13,6 +15,8 @@ let library: Promise<SqlJsStatic> | undefined;
 export class Database {
   private readonly statements = new Map<string, Statement>();
   private readonly database: SqlJsDatabase;
+  /** Those of the query that is running. A map is bound as its index here. */
+  private parameters: Parameter[] = [];
 
   private constructor(
     private readonly library: SqlJsStatic,
@@ -45,11 +49,12 @@ export class Database {
     this.prepare(sql).run(values);
   }
 
-  all(sql: string, values: SqlValue[] = []): Row[] {
+  all(sql: string, values: Parameter[] = []): Row[] {
     const statement = this.prepare(sql);
     const rows: Row[] = [];
     try {
-      statement.bind(values);
+      this.parameters = values;
+      statement.bind(values.map((value, index) => (value instanceof Map ? index : (value as SqlValue))));
       while (statement.step()) rows.push(statement.getAsObject());
     } finally {
       statement.reset();
@@ -71,6 +76,11 @@ export class Database {
     // SQLite's own lower() knows only ASCII.
     this.database.create_function("fold", (text: unknown) =>
       typeof text === "string" ? text.toLowerCase() : null,
+    );
+    this.database.create_function(
+      "look_up",
+      (index: number, key: string) =>
+        (this.parameters[index] as ReadonlyMap<string, number>).get(key) ?? null,
     );
   }
 

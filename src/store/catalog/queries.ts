@@ -3,7 +3,7 @@ import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
-import type { Database, Row } from "./database";
+import type { Database, Parameter, Row } from "./database";
 import { GraphQueries } from "./graph-tables";
 import type { DeletedFile } from "../../model/travel";
 import type { Check } from "../../model/workflow";
@@ -15,7 +15,7 @@ export interface CatalogEntry extends CheckpointRecord {
 }
 
 /** A checkpoint and all before it: for each thread on the way, the number of the last that counts. */
-export type Lineage = [thread: string, upTo: number][];
+export type Lineage = ReadonlyMap<string, number>;
 
 /** One path's change, as the catalog has it. The hashes are null where there is no file. */
 export interface PathChange {
@@ -80,10 +80,7 @@ const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 const CONDITIONS = {
   thread: "c.thread = ?",
   outside: "instr(c.thread, ?) != 1",
-  // Grouped, so that SQLite reads the JSON once and indexes it, instead of reading it again for each checkpoint.
-  lineage: `c.number <= (
-    WITH line AS MATERIALIZED (SELECT value ->> 0 AS thread, max(value ->> 1) AS last FROM json_each(?) GROUP BY 1)
-    SELECT last FROM line WHERE line.thread = +c.thread)`,
+  lineage: "c.number <= look_up(?, c.thread)",
   turn: "c.turn = ?",
   afterNumber: "c.number > ?",
   label: "c.label = ?",
@@ -114,14 +111,14 @@ export class CatalogQueries {
   /** Newest first, without deleted ones. */
   find(filter: Filter): CatalogEntry[] {
     const conditions = ["NOT c.deleted"];
-    const values: SqlValue[] = [];
+    const values: Parameter[] = [];
     for (const key of Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[]) {
       const value = filter[key];
       if (value === undefined || value === "") continue;
       const also = key === "path" ? (filter.alsoChangedIn ?? []) : [];
       conditions.push(`(${[...also.map(() => "c.id = ?"), CONDITIONS[key]].join(" OR ")})`);
       values.push(...also);
-      const bound = typeof value === "object" || value === true ? JSON.stringify(value) : value;
+      const bound = Array.isArray(value) || value === true ? JSON.stringify(value) : (value as Parameter);
       values.push(...Array.from(CONDITIONS[key].matchAll(/\?/g), () => bound));
     }
     const sql = `${SELECT} WHERE ${conditions.join(" AND ")} ORDER BY c.number DESC LIMIT ?`;
@@ -201,9 +198,9 @@ export class CatalogQueries {
 
   /** Follows first parents from thread to thread. Each thread is one line, so a number stands for all before it. */
   lineageOf(id: string | undefined): Lineage {
-    const lineage: Lineage = [];
+    const lineage = new Map<string, number>();
     for (let entry = id === undefined ? undefined : this.byId(id); entry; entry = this.forkPointOf(entry))
-      lineage.push([entry.thread, entry.number]);
+      if (!lineage.has(entry.thread)) lineage.set(entry.thread, entry.number);
     return lineage;
   }
 
@@ -236,14 +233,19 @@ export class CatalogQueries {
 
   /** The latest change that a line made to a file, by that name or away from it. Deleted checkpoints count. */
   lastChangeOf(path: string, lineage: Lineage, beforeNumber: number): PathChange | undefined {
-    const [row] = this.database.all(
-      `SELECT ${COLUMNS}, x.kind, x.path, x.renamed_from, x.hash, x.old_hash
-       FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
-       WHERE (x.path = ? OR x.renamed_from = ?) AND coalesce(x.hash, x.old_hash) IS NOT NULL
-         AND x.checkpoint < ? AND ${CONDITIONS.lineage}
-       ORDER BY x.checkpoint DESC, x.path = ? DESC LIMIT 1`,
-      [path, path, beforeNumber, JSON.stringify(lineage), path],
-    );
+    // Two queries, so that each reads its index backwards and stops at the first match.
+    const [row] = ["path", "renamed_from"]
+      .flatMap((column) =>
+        this.database.all(
+          `SELECT ${COLUMNS}, x.kind, x.path, x.renamed_from, x.hash, x.old_hash
+           FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
+           WHERE x.${column} = ? AND coalesce(x.hash, x.old_hash) IS NOT NULL
+             AND x.checkpoint < ? AND ${CONDITIONS.lineage}
+           ORDER BY x.checkpoint DESC LIMIT 1`,
+          [path, beforeNumber, lineage],
+        ),
+      )
+      .sort((a, b) => Number(b.number) - Number(a.number));
     const text = (value: SqlValue | undefined): string | null => (typeof value === "string" ? value : null);
     return (
       row && {
@@ -263,7 +265,7 @@ export class CatalogQueries {
       `SELECT x.path, x.old_hash, c.id, c.created_at, c.number, c.deleted
        FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
        WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND ${CONDITIONS.lineage} ORDER BY c.number`,
-      [JSON.stringify(lineage)],
+      [lineage],
     );
     return rows.map((row) => ({
       path: String(row.path),
@@ -278,7 +280,7 @@ export class CatalogQueries {
   /** The oldest with files in a stretch of a line, without deleted ones. `from` is in the stretch. */
   firstIn(lineage: Lineage, from: number, beforeNumber: number): CatalogEntry | undefined {
     const sql = `${SELECT} WHERE c.number >= ? AND c.number < ? AND ${HAS_FILES} AND ${CONDITIONS.lineage} ORDER BY c.number LIMIT 1`;
-    return this.database.all(sql, [from, beforeNumber, JSON.stringify(lineage)]).map(toEntry)[0];
+    return this.database.all(sql, [from, beforeNumber, lineage]).map(toEntry)[0];
   }
 
   /**
@@ -295,7 +297,7 @@ export class CatalogQueries {
           WINDOW line AS (ORDER BY number))
         WHERE skipped IS NOT NULL AND (skipped IS NOT skipped_before OR (changes IS NULL AND tree != tree_before)))
       ORDER BY c.number`;
-    return this.database.all(sql, [from, beforeNumber, JSON.stringify(lineage)]).map(toEntry);
+    return this.database.all(sql, [from, beforeNumber, lineage]).map(toEntry);
   }
 
   /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */

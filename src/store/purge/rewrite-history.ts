@@ -40,11 +40,6 @@ export function redactEvent(redaction: Redaction, event: JournalEvent, withheld:
     amend: (changed, original) =>
       isContents(changed) && isContents(original) ? recount(redaction, changed, original) : changed,
   });
-  // Format 1 kept digests of a session's events, prompts included, in `seen`.
-  if (redacted.kind === "session" && "seen" in redacted.session) {
-    const { seen: _seen, ...session } = redacted.session;
-    return { ...redacted, session };
-  }
   if (redacted.kind !== "touch") return redacted;
   // A stamp has the file's size.
   const touches = redacted.touches.map((touch) =>
