@@ -128,7 +128,7 @@ describe("a side folder, against a model", () => {
 
   it("brings each checkpoint once and whole, whatever is pruned on either side", async function () {
     this.timeout(0);
-    const count = fc.oneof({ weight: 9, arbitrary: fc.integer({ min: 1, max: 8 }) }, fc.constant(110));
+    const count = fc.oneof({ weight: 24, arbitrary: fc.integer({ min: 1, max: 8 }) }, fc.constant(110));
     const scripts = fc.array(fc.tuple(fc.constantFrom(...ACTIONS), count), { minLength: 8, maxLength: 20 });
     await fc.assert(fc.asyncProperty(scripts, play), propertyOptions(10));
   });

@@ -1,64 +1,57 @@
-// Lists the objects that checkpoints of a trusted store need, each object once.
+// Lists the objects that records of a trusted store need, each object once. `ObjectCheck` does that for a sender's.
 import type { Activity } from "../../model/activity";
-import { isContent, treeOf, type Hash } from "../../model/tree";
-import { decodeTree } from "../../store/encoding/tree-codec";
-import type { CheckpointRecord } from "../../store/journal/records";
-import { partsOfStep } from "../../store/objects/graph-objects";
-import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
-import { frameOfState, wordsOfState } from "../../store/objects/state-objects";
+import { damaged } from "../../model/errors";
+import type { Hash } from "../../model/tree";
+import type { Reference } from "../../store/encoding/references";
+import type { ObjectReader } from "../../store/objects/object-reader";
+import { OBJECT_KINDS, walk, type Damage, type Verdict } from "../../store/objects/walk";
 import type { Cargo } from "./admit";
 
 export class CargoList {
-  private cargo: Cargo[] = [];
-  /** The tree that the destination will hold whole by then. What the next one shares with it is not listed. */
-  private base: { objects: ObjectReader; tree: Hash } | undefined;
+  /** The trees and states whose every part has been listed. */
+  private readonly whole = new Map<string, Damage[]>();
+  private readonly listed = new Set<string>();
+  /** The version that was last met at each path. The next is stored as a delta on it. */
+  private readonly latest = new Map<string, Hash>();
 
   constructor(
     private readonly source: ObjectReader,
     private readonly activity: Activity,
   ) {}
 
-  follow(objects: ObjectReader, tree: Hash | null | undefined): void {
-    this.base = tree ? { objects, tree } : undefined;
-  }
-
-  async checkpoint(record: CheckpointRecord): Promise<Cargo[]> {
-    const { source } = this;
-    const cargo = (this.cargo = [...(await this.tombstone(record)), ...(await this.state(record.state))]);
-    if (record.unsaved) cargo.push({ hash: record.unsaved, isMetadata: true, isOptional: true });
-    for (const hash of record.graph ? partsOfStep(source, record.graph.step) : []) cargo.push({ hash });
-    if (record.transcript) cargo.push({ ...record.transcript, isOptional: true });
-    if (record.tree) {
-      await this.tree(record.tree, this.base?.tree);
-      this.follow(source, record.tree);
-    }
+  /** Throws if the source cannot say what they need. */
+  async cargoOf(references: Reference[]): Promise<Cargo[]> {
+    const cargo: Cargo[] = [];
+    const [lost] = await this.walk(this.source, references, cargo);
+    if (lost)
+      throw damaged(`the object ${lost.hash.slice(0, 12)} is missing or corrupt`, { hash: lost.hash });
     return cargo;
   }
 
-  tombstone({ changes, actors }: CheckpointRecord): Promise<Cargo[]> {
-    return Promise.resolve([changes, actors].flatMap((hash) => (hash ? { hash } : [])));
+  /** Leaves a tree that the destination holds out of later cargo, so that its files need not be read. */
+  async leaveOut(destination: ObjectReader, tree: Hash): Promise<void> {
+    await this.walk(destination, [{ kind: "tree", hash: tree }], []);
   }
 
-  state(state: Hash): Promise<Cargo[]> {
-    const words = wordsOfState(this.source, state).flatMap(({ hashes }) => hashes);
-    return Promise.resolve([
-      ...frameOfState(this.source, state).map((hash): Cargo => ({ hash, isMetadata: true })),
-      ...words.map((hash): Cargo => ({ hash, isMetadata: true, isOptional: true })),
-    ]);
-  }
-
-  private async tree(hash: Hash, base: Hash | undefined): Promise<void> {
-    if (hash === base) return;
-    if (this.activity.isDue()) await this.activity.pause({ stage: "reading", done: this.cargo.length });
-    const objects = this.base?.objects;
-    const old = objects && base ? unlessDamaged(() => decodeTree(objects.get(base))) : undefined;
-    for (const [name, entry] of decodeTree(this.source.get(hash))) {
-      const was = old?.get(name);
-      const oldHash = isContent(was) ? was.hash : undefined;
-      if (entry.kind === "directory") await this.tree(entry.hash, treeOf(was));
-      else if (isContent(entry) && entry.hash !== oldHash)
-        this.cargo.push({ hash: entry.hash, size: entry.size, base: oldHash, isOptional: true });
-    }
-    this.cargo.push({ hash, base, isMetadata: true });
+  private walk(objects: ObjectReader, references: Reference[], cargo: Cargo[]): Promise<Damage[]> {
+    const { whole, listed, latest, activity } = this;
+    const visit = ({ kind, hash, size, name = "" }: Reference, directory: string): Verdict => {
+      const { copies, mayBeWithheld, hasChildren } = OBJECT_KINDS[kind];
+      const place = `${kind} ${directory}/${name}`;
+      const base = latest.get(place);
+      latest.set(place, hash);
+      if (!hasChildren && listed.has(`${kind} ${hash}`)) return "skip";
+      cargo.push({ hash, size, base, isMetadata: copies === 2 || undefined, isOptional: mayBeWithheld });
+      if (mayBeWithheld && objects.isWithheld(hash)) return "skip";
+      listed.add(`${kind} ${hash}`);
+      return "follow";
+    };
+    return walk(objects, references, {
+      seen: { get: (key) => whole.get(key), set: (key, damage) => damage.length === 0 && whole.set(key, []) },
+      visit,
+      async pauseIfDue() {
+        if (activity.isDue()) await activity.pause({ stage: "reading", done: listed.size });
+      },
+    });
   }
 }

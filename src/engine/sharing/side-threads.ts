@@ -6,9 +6,16 @@ import type { ThreadState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
-import type { CheckpointRecord, JournalEvent, SideFolder } from "../../store/journal/records";
+import { referencesOf, type Reference } from "../../store/encoding/references";
+import {
+  checkpointShape,
+  type CheckpointRecord,
+  type JournalEvent,
+  type SideFolder,
+} from "../../store/journal/records";
 import type { ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
+import { OBJECT_KINDS } from "../../store/objects/walk";
 import { NOTHING_WITHHELD } from "../../store/objects/withheld";
 import type { Engine } from "../engine";
 import { ContentCheck } from "../lookup/content-check";
@@ -37,7 +44,9 @@ export async function seedSide(
     ...{ state: origin.state, thread: name, parent: null, pinned: false, group: null, source: null },
     ...{ changes: null, counts: countChanges([]), unsaved: null, sizeBytes: 0 },
   };
-  const cargo = await new CargoList(main.store.objects, activity).checkpoint(seed);
+  const cargo = await new CargoList(main.store.objects, activity).cargoOf(
+    referencesOf(checkpointShape, seed),
+  );
   const placer = (objects: ObjectWriter): Placer<Arrival> => ({
     eventsFor() {
       const changed = writeState(objects.redundant, state, seed.state);
@@ -86,16 +95,23 @@ export function pullFromSide(
 
     const list = new CargoList(side.store.objects, activity);
     const arrivals: SideArrival[] = [];
-    for (const entry of damaged) arrivals.push({ entry, cargo: await list.checkpoint(entry) });
-    list.follow(main.store.objects, here.head?.tree);
-    for (const entry of missing)
-      arrivals.push({ entry, cargo: await (entry.deleted ? list.tombstone(entry) : list.checkpoint(entry)) });
+    for (const entry of damaged) arrivals.push({ entry, cargo: await list.cargoOf(needsOf(entry)) });
+    if (missing.length > 0 && here.head?.tree) await list.leaveOut(main.store.objects, here.head.tree);
+    for (const entry of missing) arrivals.push({ entry, cargo: await list.cargoOf(needsOf(entry)) });
     if (there.state && (missing.length > 0 || there.state !== here.state))
-      arrivals.push({ state: there.state, cargo: await list.state(there.state) });
+      arrivals.push({
+        state: there.state,
+        cargo: await list.cargoOf([{ kind: "state", hash: there.state }]),
+      });
     const placer = (objects: ObjectWriter): Placer<SideArrival> => placerOnto(main, names.here, objects);
     await admit(main, { ...source, arrivals, damaged: damaged.map(({ id }) => id), placer }, activity);
   };
   return despiteCleanUps(main, () => side.store.rereading(pull));
+}
+
+function needsOf(entry: CatalogEntry): Reference[] {
+  const references = referencesOf(checkpointShape, entry);
+  return references.filter(({ kind }) => !entry.deleted || OBJECT_KINDS[kind].outlivesCheckpoint);
 }
 
 function storeAsSource(

@@ -29,9 +29,3 @@ export function readStoredWrites(objects: ObjectReader, writes: StoredWrite[] | 
 export function readStoredStep(objects: ObjectReader, hash: Hash): StoredStep {
   return objects.getJson(hash, storedStepShape);
 }
-
-/** The objects that a step is stored in. */
-export function partsOfStep(objects: ObjectReader, hash: Hash): Hash[] {
-  const { body, metadata, values } = readStoredStep(objects, hash);
-  return [hash, body.hash, metadata.hash, ...values.map(([, value]) => value.hash)];
-}

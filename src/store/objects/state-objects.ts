@@ -81,12 +81,6 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   return putJson(sink, root, base);
 }
 
-/** The parts that it cannot be read without, which are all but agents' words. */
-export function frameOfState(objects: ObjectReader, hash: Hash): Hash[] {
-  const { workflow, agents, channels } = objects.getJson(hash, stateShape);
-  return [hash, workflow, ...agents, ...channels.map(([, value]) => value)];
-}
-
 /** For each agent session, the objects of its prompt, plan and closing message. */
 export function wordsOfState(
   objects: ObjectReader,
