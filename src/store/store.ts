@@ -6,26 +6,20 @@ import type { Hash } from "../model/tree";
 import { DamageNotes } from "./directory/damage-notes";
 import { missingManifest } from "./directory/essential-files";
 import { hashOf } from "./encoding/hashing";
-import { readAcknowledged, writeAcknowledged } from "./journal/acknowledged";
-import { Journal } from "./journal/journal";
-import { NO_WRITES, type FolderWrites } from "./journal/folder-writes";
-import { Ledger, ledgerShape, type History } from "./journal/ledger";
-import type { JournalEvent } from "./journal/records";
-import { Transaction, type Replacement } from "./journal/transaction";
+import { CommitLog } from "./journal/commit-log";
+import type { FolderWrites } from "./journal/folder-writes";
+import type { Journal } from "./journal/journal";
+import type { History } from "./journal/ledger";
+import { Transaction } from "./journal/transaction";
 import { Lock } from "./disk/lock";
 import { ObjectReader, unlessDamaged } from "./objects/object-reader";
-import { ObjectWriter, ScratchObjects, type Stock } from "./objects/object-writer";
+import { ScratchObjects, type Stock } from "./objects/object-writer";
 import { packPath } from "./packs/pack";
 import { PackAppender } from "./packs/pack-appender";
 import { PackSet } from "./packs/pack-set";
 import { Fingerprints } from "./purge/fingerprints";
 import { readManifest, STORE_FILES } from "./directory/store-directory";
-import { parseStored } from "./encoding/stored-json";
-import { readDisposable, writeDisposable } from "./disk/whole-files";
-import { NOTHING_WITHHELD, withheldShape, type Withheld } from "./objects/withheld";
-
-/** Opening a store replays at most about this many records. */
-const LEDGER_INTERVAL = 32;
+import { NOTHING_WITHHELD, withheldFrom, withheldShape, type Withheld } from "./objects/withheld";
 
 export interface StoreOptions {
   fs: FileSystem;
@@ -51,14 +45,12 @@ export class Store {
   readonly fs: FileSystem;
   readonly path: string;
   readonly exists: boolean;
-  readonly journal: Journal;
+  readonly journal: Pick<Journal, "path" | "after" | "holds" | "sync">;
   readonly packs: PackSet;
   readonly objects: ObjectReader;
   readonly fingerprints: Fingerprints;
   readonly damage: DamageNotes = new DamageNotes(this);
-  private ledger = new Ledger();
-  private ledgerSavedAt = 0;
-  private acknowledged = 0;
+  private readonly log: CommitLog;
   private knownWithheld: (Withheld & { hash: Hash }) | undefined;
   private readonly readings = new Set<{ droppedPacks: number }>();
   private locksHeld = 0;
@@ -66,25 +58,26 @@ export class Store {
 
   constructor(private readonly options: StoreOptions) {
     ({ fs: this.fs, path: this.path, exists: this.exists } = options);
-    this.journal = new Journal(this.fs, this.pathOf("journal"));
+    this.log = new CommitLog(this);
+    this.journal = this.log.journal;
     this.packs = new PackSet(this.fs, this.pathOf("packs"), this.damage.markSuspect, () => this.refresh());
     this.objects = new ObjectReader(this.stock.copiesOf, this.noteMissing, this.withheld, this.packs.memory);
     this.fingerprints = new Fingerprints(
       this.fs,
       this.pathOf("forgotten"),
       options.keyPath,
-      () => this.ledger.purgedAt,
+      () => this.history.purgedAt,
     );
   }
 
   /** As of the last refresh or commit. */
   get history(): History {
-    return this.ledger;
+    return this.log.ledger;
   }
 
   /** The folder's undo and redo stacks, open write and lease. Read it again after a commit: it is a value. */
   get writes(): FolderWrites {
-    return this.ledger.writes;
+    return this.log.ledger.writes;
   }
 
   get hasForgotten(): boolean {
@@ -102,21 +95,14 @@ export class Store {
   }
 
   readonly withheld = (): Withheld => {
-    const hash = this.ledger.withheld;
+    const hash = this.history.withheld;
     if (hash === null) return NOTHING_WITHHELD;
     if (this.knownWithheld?.hash !== hash) {
       // During a compaction an unreadable list is damage. The usual reader would blame the compaction, and throw.
       const objects = this.isCompacting ? this.quietObjects : this.objects;
       const list = unlessDamaged(() => objects.getJson(hash, withheldShape));
       if (!list) return NOTHING_WITHHELD;
-      this.knownWithheld = {
-        hash,
-        replacements: new Map(list.objects),
-        paths: list.paths,
-        bySender: new Set(list.leftOut),
-        sessions: list.sessions ?? [],
-        pruned: new Map(list.pruned),
-      };
+      this.knownWithheld = { hash, ...withheldFrom(list) };
     }
     return this.knownWithheld;
   };
@@ -131,7 +117,7 @@ export class Store {
   /** Reports a missing object as damage, unless a compaction has run since the read began. */
   private readonly noteMissing = (): void => {
     const isStale = ({ droppedPacks }: { droppedPacks: number }): boolean =>
-      droppedPacks !== this.ledger.droppedPacks;
+      droppedPacks !== this.history.droppedPacks;
     if (this.locksHeld === 0) this.refresh();
     // Our own compaction counts too, because this process answers other requests while it holds the lock.
     if ((this.locksHeld === 0 || this.isCompacting) && [...this.readings].some(isStale))
@@ -144,39 +130,15 @@ export class Store {
   }
 
   /** Catches up with what other processes have committed. */
-  refresh(mayRetry = true): void {
+  refresh(): void {
     if (!this.exists) return;
     if (!readManifest(this.fs, this.path)) throw missingManifest(this);
-    // If the journal's end was missing, we dropped the undo stacks. It may be back now, so load them again.
-    const wasCut = this.lostAtEnd > 0;
-    // A writer extends the journal before this file, so reading in the other order never shows a false loss.
-    this.acknowledged = readAcknowledged(this.fs, this.pathOf("acknowledged"));
-    const isHeld = this.journal.holds(this.ledger.position);
-    if (!isHeld) this.packs.forget();
-    if (!isHeld || wasCut || this.ledger.position.seq === 0) {
-      this.ledger = this.loadLedger();
-      this.ledgerSavedAt = this.ledger.position.seq;
-    }
-    const start = this.ledger.position;
-    // Read on while a pack is missing: a compaction may have dropped it since we read the journal.
-    for (let seq = -1; seq !== this.ledger.position.seq;) {
-      ({ seq } = this.ledger.position);
-      for (const entry of this.journal.after(this.ledger.position)) this.ledger.advance(entry);
-      if (this.packs.follow(this.ledger.packs)) break;
-    }
-    // A purge or a compaction may have replaced the journal while it was being read.
-    const hasMoved = this.ledger.position !== start || this.lostAtEnd > 0;
-    if (hasMoved && !(this.journal.holds(start) && this.journal.holds(this.ledger.position)) && mayRetry) {
-      this.ledger = new Ledger();
-      return this.refresh(false);
-    }
-    // A lost record may have begun, ended or reversed a write.
-    if (this.lostAtEnd > 0) this.ledger.writes = NO_WRITES;
+    this.log.catchUp();
   }
 
   /** Runs work that reads without the lock. If a compaction removes what it needs, it gets CONTENT_REMOVED. */
   async reading<T>(work: () => Promise<T> | T): Promise<T> {
-    const reading = { droppedPacks: this.ledger.droppedPacks };
+    const reading = { droppedPacks: this.history.droppedPacks };
     this.readings.add(reading);
     try {
       return await work();
@@ -188,13 +150,13 @@ export class Store {
   /** For a long read that changes nothing: it starts again if a compaction got in its way. */
   async rereading<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
-      const { droppedPacks } = this.ledger;
+      const { droppedPacks } = this.history;
       try {
         return await this.reading(work);
       } catch (error) {
         if (!hasCode(error, "CONTENT_REMOVED") && !isMissing(error)) throw error;
         this.refresh();
-        if (this.ledger.droppedPacks === droppedPacks) throw error;
+        if (this.history.droppedPacks === droppedPacks) throw error;
       }
     }
   }
@@ -204,17 +166,17 @@ export class Store {
     for (const extension of ["index", "pack"])
       unlinkIfPresent(this.fs, packPath(this.packs.directory, number, extension));
     this.fs.syncDirectory(this.packs.directory);
-    this.packs.follow(this.ledger.packs);
+    this.packs.follow(this.history.packs);
   }
 
   /** Acknowledged records that are missing from the end of the journal. The next commit makes them a gap. */
   get lostAtEnd(): number {
-    return Math.max(0, this.acknowledged - this.ledger.position.seq);
+    return this.log.lostAtEnd;
   }
 
   /** How many records were lost since the last repair, as far as is known without reading the whole journal. */
   get lostRecords(): number {
-    return this.ledger.lostRecords + this.lostAtEnd;
+    return this.history.lostRecords + this.lostAtEnd;
   }
 
   scratch(): ScratchObjects {
@@ -256,45 +218,23 @@ export class Store {
     const run = async (lock: Lock): Promise<T> => {
       this.damage.catchUp();
       // Whoever replaced the journal may have died before syncing its name. A power cut would then undo our commit.
-      if (this.ledger.replacedAt >= Math.max(1, this.ledger.position.seq)) this.fs.syncDirectory(this.path);
-      const appender = new PackAppender(this.fs, this.packs, this.ledger.packs, {
+      if (this.history.replacedAt >= Math.max(1, this.history.position.seq)) this.fs.syncDirectory(this.path);
+      const appender = new PackAppender(this.fs, this.packs, this.history.packs, {
         mayCut: this.lostRecords === 0,
         sealed: retiring?.sealed,
       });
       if (appender.foundLoss) this.damage.markSuspect();
-      const appendBlock = (block: Buffer): void => {
-        lock.assertHeld();
-        appender.append(block);
-      };
-      const objects = new ObjectWriter(
-        retiring
-          ? { ...this.stock, copiesOf: (hash) => this.packs.copiesOf(hash, retiring.pack) }
-          : { ...this.stock, memory: this.packs.memory },
-        appendBlock,
-        this.damage.markSuspect,
-      );
-      const append = (events: JournalEvent[]): void => {
-        objects.flush();
-        const grown = appender.sync();
-        // A repair states every pack's length again, since the lost records may have been the only ones to give it.
-        const packs = events.some(({ kind }) => kind === "repair")
-          ? { ...this.ledger.packs, ...grown }
-          : grown;
-        const record = { seq: this.ledger.position.seq + this.lostAtEnd + 1, packs, events };
-        lock.assertHeld();
-        this.ledger.advance({ record, position: this.journal.append(record) });
-        this.acknowledge(record.seq);
-      };
-      const replaceJournal = (build: Replacement, beforeReplacing: () => void): void =>
-        this.replaceJournal(build, beforeReplacing, lock);
+      const stock = retiring
+          ? { ...this.stock, copiesOf: (hash: Hash) => this.packs.copiesOf(hash, retiring.pack) }
+          : { ...this.stock, memory: this.packs.memory };
       this.isCompacting = retiring !== undefined;
       try {
-        return await work(new Transaction(objects, lock, { append, appendBlock, replaceJournal }));
+        return await work(new Transaction(lock, this.log, appender, stock, this.damage.markSuspect));
       } finally {
         this.isCompacting = false;
         this.attempt("tidy the store", () => {
           lock.assertHeld();
-          if (appender.discardUnsynced()) this.packs.follow(this.ledger.packs);
+          if (appender.discardUnsynced()) this.packs.follow(this.history.packs);
           this.packs.noteOwnWrites();
           this.saveSummaries();
         });
@@ -341,45 +281,15 @@ export class Store {
   rebuildSummaries(): void {
     for (const { number } of this.packs.all)
       unlinkIfPresent(this.fs, packPath(this.packs.directory, number, "index"));
-    unlinkIfPresent(this.fs, this.pathOf("ledger"));
     this.packs.forget();
-    this.ledger = new Ledger();
-    this.refresh();
+    this.log.rebuildLedger();
     for (const pack of this.packs.all) pack.blocksFor(hashOf(""));
     this.saveSummaries();
   }
 
-  /** The only way to replace the journal. The rename is the commit, and the old journal is whole until then. */
-  private replaceJournal(build: Replacement, beforeReplacing: () => void, lock: Lock): void {
-    const records = build(this.ledger, this.journal);
-    const seq = records.at(-1)?.seq ?? 0;
-    lock.assertHeld();
-    beforeReplacing();
-    unlinkIfPresent(this.fs, this.pathOf("ledger"));
-    // If the rest fails, the ledger in memory may describe the old journal. This stops it from being saved.
-    this.ledgerSavedAt = seq;
-    lock.assertHeld();
-    this.journal.replace(records);
-    this.acknowledge(seq);
-    this.refresh();
-    this.ledgerSavedAt = 0;
-  }
-
-  private acknowledge(seq: number): void {
-    this.attempt("note the commit", () => writeAcknowledged(this.fs, this.pathOf("acknowledged"), seq));
-  }
-
-  private loadLedger(): Ledger {
-    const bytes = readDisposable(this.fs, this.pathOf("ledger"));
-    const saved = bytes && parseStored(bytes, ledgerShape);
-    return saved && this.journal.holds(saved.position) ? Object.assign(new Ledger(), saved) : new Ledger();
-  }
-
   private saveSummaries(): void {
     for (const pack of this.packs.all)
-      if (pack.length === this.ledger.packs[pack.number]) pack.saveIndexIfDue();
-    if (this.lostAtEnd > 0 || this.ledger.position.seq - this.ledgerSavedAt < LEDGER_INTERVAL) return;
-    writeDisposable(this.fs, this.pathOf("ledger"), Buffer.from(JSON.stringify(this.ledger)));
-    this.ledgerSavedAt = this.ledger.position.seq;
+      if (pack.length === this.history.packs[pack.number]) pack.saveIndexIfDue();
+    this.log.saveLedgerIfDue();
   }
 }

@@ -79,6 +79,16 @@ describe("a transaction", () => {
     assert.deepEqual([other.lostRecords, other.history.position], [0, store.history.position]);
   });
 
+  it("refuses to remove the head of a thread", async () => {
+    const { store, recordsOf, journal } = await project();
+    const before = journal();
+    await assert.rejects(
+      recordsOf(({ remove }) => remove(["chk_other", store.history.head!.id])),
+      /head of the thread "main"/,
+    );
+    assert.deepEqual(journal(), before);
+  });
+
   it("refuses to adopt an id that the store or the same transaction already has", async () => {
     const { store, catalog, recordsOf, journal } = await project();
     const before = journal();

@@ -88,7 +88,7 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
       } else if (event.kind === "state") history.stateChangedAt.set(event.thread, entry.record.seq);
       else if (event.kind === "repair") {
         event.lost.forEach((id) => history.writtenOff.add(id));
-        history.repairedBytes = event.damagedBytes ?? 0;
+        history.repairedBytes = event.damagedBytes;
       }
     }
   }

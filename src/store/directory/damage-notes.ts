@@ -6,7 +6,8 @@ import type { STORE_FILES } from "./store-directory";
 
 type StoreFile = keyof typeof STORE_FILES;
 
-interface NotedStore {
+/** What the parts of a `Store` need of it. */
+export interface StoreParts {
   readonly fs: FileSystem;
   readonly exists: boolean;
   readonly packs: PackSet;
@@ -20,7 +21,7 @@ export class DamageNotes {
   /** The times of the notes when this process last took the lock. */
   private lastStamp = "";
 
-  constructor(private readonly store: NotedStore) {}
+  constructor(private readonly store: StoreParts) {}
 
   /** True from the moment damage is seen until a save has read back everything that it relies on. */
   get isSuspect(): boolean {

@@ -274,7 +274,7 @@ export const eventShape = z.discriminatedUnion("kind", [
     kind: z.literal("repair"),
     lost: z.array(id),
     clearsUndo: z.boolean(),
-    damagedBytes: count.optional(),
+    damagedBytes: count,
   }),
   z.object({
     kind: z.literal("write-begin"),

@@ -1,7 +1,9 @@
 // The only way to add to the journal. It decides how events are split into records, and what may not be committed.
 import { CheckpointError } from "../../model/errors";
 import type { Lock } from "../disk/lock";
-import type { ObjectWriter } from "../objects/object-writer";
+import { ObjectWriter, type Stock } from "../objects/object-writer";
+import type { PackAppender } from "../packs/pack-appender";
+import type { CommitLog } from "./commit-log";
 import { MAX_RECORD_BYTES, type Journal } from "./journal";
 import type { Ledger } from "./ledger";
 import type { JournalEvent, JournalRecord } from "./records";
@@ -17,25 +19,22 @@ export type EventGroup = readonly JournalEvent[];
 /** Gives the records of a new journal, from the old one. */
 export type Replacement = (ledger: Ledger, journal: Journal) => JournalRecord[];
 
-/** What the store does on a transaction's behalf. */
-interface Writer {
-  /** Syncs the objects, then appends and syncs one record. */
-  append: (events: JournalEvent[]) => void;
-  appendBlock: (block: Buffer) => void;
-  replaceJournal: (build: Replacement, beforeReplacing: () => void) => void;
-}
-
 /** Lives while its store's lock is held. The objects that it stores are synced by its next commit. */
 export class Transaction {
+  readonly objects: ObjectWriter;
   private readonly adopted = new Set<string>();
   /** The ids that `adopt` has checked, and that are yet to be committed. */
   private readonly unused = new Set<string>();
 
   constructor(
-    readonly objects: ObjectWriter,
     readonly lock: Pick<Lock, "name" | "assertHeld">,
-    private readonly writer: Writer,
-  ) {}
+    private readonly log: CommitLog,
+    private readonly packs: PackAppender,
+    stock: Stock,
+    onDamage: () => void,
+  ) {
+    this.objects = new ObjectWriter(stock, this.appendBlock, onDamage);
+  }
 
   /** Commits the events as one record, durably. With none, it commits only the objects. */
   readonly commit = (events: EventGroup): void => this.commitInBatches([events]);
@@ -49,7 +48,7 @@ export class Transaction {
     for (const event of groups.flat())
       if (event.kind === "adopt" && !this.unused.delete(event.checkpoint.id))
         throw new Error(`the checkpoint ${event.checkpoint.id} was adopted without a check of its id`);
-    for (const events of recordsOf(groups)) this.writer.append(events);
+    this.append(groups);
   };
 
   /**
@@ -72,22 +71,42 @@ export class Transaction {
     this.commitInBatches(groups);
   };
 
-  /** Leaves tombstones for any number of checkpoints, none of which is the head of a thread. */
-  readonly remove = (ids: readonly string[]): void =>
-    this.commitInBatches(batchesOf(ids).map((some) => [{ kind: "remove", ids: some }]));
+  /** Leaves tombstones for any number of checkpoints. Only `delete` can move a thread's head, so none may be one. */
+  readonly remove = (ids: readonly string[]): void => {
+    const going = new Set(ids);
+    const thread = this.log.ledger.threads.find(({ head }) => head && going.has(head.id));
+    if (thread) throw new Error(`the head of the thread "${thread.name}" cannot be removed`);
+    this.append(batchesOf(ids).map((some) => [{ kind: "remove", ids: some }]));
+  };
 
   /** Copies a block of objects into the newest pack without decoding it. */
-  readonly appendBlock = (block: Buffer): void => this.writer.appendBlock(block);
+  readonly appendBlock = (block: Buffer): void => {
+    this.lock.assertHeld();
+    this.packs.append(block);
+  };
 
   /** Syncs the objects, then replaces the journal in one step. Only a purge and a compaction do this. */
   readonly replaceJournal = (build: Replacement, beforeReplacing: () => void): void => {
+    const { log, lock } = this;
     this.commit([]);
-    this.writer.replaceJournal(build, beforeReplacing);
+    const records = build(log.ledger, log.journal);
+    lock.assertHeld();
+    beforeReplacing();
+    log.replace(records, () => lock.assertHeld());
   };
+
+  private append(groups: readonly (readonly JournalEvent[])[]): void {
+    for (const events of recordsOf(groups)) {
+      this.objects.flush();
+      const grown = this.packs.sync();
+      this.lock.assertHeld();
+      this.log.append(events, grown);
+    }
+  }
 }
 
 /** Checks every group before it gives any record, so that a refusal commits nothing. */
-function recordsOf(groups: readonly EventGroup[]): JournalEvent[][] {
+function recordsOf(groups: readonly (readonly JournalEvent[])[]): JournalEvent[][] {
   const batches = batchesOf(groups, (group) => group.length);
   for (const [first = []] of batches)
     if (first.length > MAX_RECORD_EVENTS || bytesOf(first) > MAX_EVENT_BYTES)

@@ -37,3 +37,13 @@ export const withheldShape = z.object({
   sessions: z.array(z.string()).optional(),
   pruned: z.array(z.tuple([absent, z.array(z.string())])).optional(),
 });
+
+export function withheldFrom(list: z.infer<typeof withheldShape>): Withheld {
+  return {
+    replacements: new Map(list.objects),
+    paths: list.paths,
+    bySender: new Set(list.leftOut),
+    sessions: list.sessions ?? [],
+    pruned: new Map(list.pruned),
+  };
+}
