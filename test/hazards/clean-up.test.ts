@@ -204,7 +204,7 @@ describe("a clean-up", () => {
     const side = session.connect({ folder: into });
     await side.call("list", {});
     const catalog = await side.openEngine!.catalog.current(new Activity());
-    assert.ok(catalog.byId(id)!.arrivedAt! >= forkedAt);
+    assert.ok(catalog.byId(id)!.arrival!.at >= forkedAt);
   });
 
   it("leaves the start of a phase where it was, in a rebuilt catalog too", async () => {

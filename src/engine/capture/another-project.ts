@@ -16,13 +16,13 @@ export function looksLikeAnotherProject(
   saved: Partial<CheckpointRecord>,
   current: Pick<Snapshot, "tree" | "folderId">,
 ): boolean {
-  const smaller = Math.min(saved.fileCount ?? 0, current.tree.fileCount);
-  const larger = Math.max(saved.fileCount ?? 0, current.tree.fileCount);
+  const smaller = Math.min(saved.stats?.fileCount ?? 0, current.tree.fileCount);
+  const larger = Math.max(saved.stats?.fileCount ?? 0, current.tree.fileCount);
   if (!saved.tree || smaller === 0) return false;
   const { edits } = diffTrees(trees, saved.tree, current.tree.hash);
   const arrived = new Set(edits.flatMap(({ after }) => (isContent(after) ? [after.hash] : [])));
   const gone = edits.filter(({ before }) => isContent(before) && !arrived.has(before.hash));
-  const sameFiles = (saved.fileCount ?? 0) - gone.length;
+  const sameFiles = (saved.stats?.fileCount ?? 0) - gone.length;
   // Against the larger count, because two projects from one template share all of the template.
   if (saved.folderId !== current.folderId) return sameFiles < larger / 2;
   // Unrelated projects do share a few files, such as a licence.
@@ -38,7 +38,7 @@ export function replacementWarnings(
 ): Warning[] {
   if (
     !head ||
-    head.sentAs ||
+    head.arrival?.sentAs ||
     head.folderId === current.folderId ||
     !unlessDamaged(() => looksLikeAnotherProject(trees, head, current))
   )

@@ -55,7 +55,8 @@ export function putGraphStep(
         record = draftCheckpoint(engine, objects, trees, { ...snapshot, state }, onto).finish(naming);
       } else {
         const hash = own.state ?? writeState(objects.redundant, state, null);
-        record = { ...blankCheckpoint(onto, naming, hash), sizeBytes: objects.flushAndMeasure() };
+        record = blankCheckpoint(onto, naming, hash);
+        record.stats.sizeBytes = objects.flushAndMeasure();
       }
       commit([{ kind: "graph-step", checkpoint: { ...record, graph } }]);
       return { checkpoint: record.id };

@@ -12,7 +12,7 @@ export interface Ancestor {
 }
 
 /** A thread is one line, unless a folder's own work follows history that it had only received. */
-function lineOf({ thread, ownStart = "" }: CatalogEntry): string {
+function lineOf({ thread, lineage: { ownStart = "" } }: CatalogEntry): string {
   return `${ownStart} ${thread}`;
 }
 
@@ -47,7 +47,7 @@ export class Ancestries {
     const tips = new Set([record.id]);
     for (const id of tips) {
       add(this.entry(id));
-      for (const merged of this.entry(id)?.merges ?? []) tips.add(merged);
+      for (const merged of this.entry(id)?.lineage.merges ?? []) tips.add(merged);
     }
 
     const forkedAt = (entry: CatalogEntry): number => this.forkPointOf(entry)?.number ?? 0;
@@ -64,7 +64,7 @@ export class Ancestries {
         last = last.next;
         pending.delete(lineOf(entry));
         const [lines, forkPoint] = [pending.size, this.forkPointOf(entry)];
-        if (forkPoint?.ownStart === entry.ownStart) add(forkPoint);
+        if (forkPoint?.lineage.ownStart === entry.lineage.ownStart) add(forkPoint);
         // The queue must be sorted again with the new line.
         if (pending.size > lines) break;
       }
@@ -148,9 +148,10 @@ function beforeUndoneMerges(
     return merged !== undefined && !sides.every((side) => includes(side, merged));
   };
   let entry = newest;
-  while (entry.merges?.some(isUndone)) {
+  while (entry.lineage.merges?.some(isUndone)) {
     const parent = entry.parent === null ? undefined : catalog.byId(entry.parent);
-    if (!parent || parent.ownStart !== entry.ownStart || parent.number >= entry.number) return undefined;
+    if (!parent || parent.lineage.ownStart !== entry.lineage.ownStart || parent.number >= entry.number)
+      return undefined;
     entry = parent;
   }
   return entry;
@@ -159,7 +160,7 @@ function beforeUndoneMerges(
 /** The head, or the last checkpoint before a write that was interrupted on it. */
 export function restingPoint(catalog: CatalogQueries, head: CheckpointRecord): CheckpointRecord {
   let point = head;
-  while (point.isPartial) {
+  while (point.lineage.isPartial) {
     const previous = catalog.previous(point);
     if (!previous) break;
     point = previous;

@@ -134,7 +134,7 @@ function askGit(
   try {
     const mark = markGit(git, folder);
     const paths = head ? changes.flatMap(({ path, from }) => (from === undefined ? path : [path, from])) : [];
-    return { mark, ...pathsBroughtByGit(git, folder, head?.gitMark ?? mark, paths) };
+    return { mark, ...pathsBroughtByGit(git, folder, head?.gitActivity.mark ?? mark, paths) };
   } catch (error) {
     if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
     engine.options.onNotice(`Could not tell which changes are git's: ${messageOf(error)}`);

@@ -36,7 +36,7 @@ function standingNeeds(store: Store, catalog: CatalogQueries): Map<string, Need>
   const visits = new Map<Ancestor, number>();
   for (const { name: thread, head } of store.history.threads) {
     const need = { kind: "merge", thread } as const;
-    add(head?.merges ?? [], need);
+    add(head?.lineage.merges ?? [], need);
     // Any merge base is one of these, even when the thread that was forked there has been deleted.
     for (let at = head ? ancestries.of(head) : undefined; at; at = at.next) {
       // Each thread leaves out only its own checkpoints, so two threads between them add all of a shared tail.

@@ -26,8 +26,8 @@ export function shortIdOf({ store }: Engine, id: string, catalog?: CatalogQuerie
 }
 
 /** The label of a safety or restore checkpoint quotes another, and quoting that again would nest without end. */
-export function nameInLabel(engine: Engine, { id, label, source }: CheckpointRecord): string {
-  return label !== null && source === null ? `“${label}”` : shortIdOf(engine, id);
+export function nameInLabel(engine: Engine, { id, label, lineage }: CheckpointRecord): string {
+  return label !== null && lineage.source === null ? `“${label}”` : shortIdOf(engine, id);
 }
 
 /** Turns records into what callers see. One presenter reads each session state once. */
@@ -54,19 +54,19 @@ export function presenter(
     createdAt: record.createdAt,
     thread: record.thread,
     parent: catalog ? livingParentOf(catalog, record) : record.parent,
-    merged: record.merged ?? null,
+    merged: record.lineage.merged ?? null,
     pinned: record.pinned,
     git: record.git,
-    fileCount: record.fileCount,
-    skippedCount: record.skippedCount,
-    sizeBytes: record.sizeBytes,
-    counts: record.counts,
+    fileCount: record.stats.fileCount,
+    skippedCount: record.stats.skippedCount,
+    sizeBytes: record.stats.sizeBytes,
+    counts: record.stats.counts,
     group: record.group,
-    source: record.source,
+    source: record.lineage.source,
     ...(record.graph && { graph: graphOf(record.graph, record.tree !== null, catalog) }),
-    ...(record.sentAs && { arrivedAt: record.arrivedAt }),
+    ...(record.arrival?.sentAs && { arrivedAt: record.arrival.at }),
     turn: record.turn ?? null,
-    isRebase: record.isRebase ?? false,
+    isRebase: record.gitActivity.isRebase ?? false,
     transcript:
       record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
         ? record.transcript

@@ -68,7 +68,7 @@ export class SeenFiles {
         parent = older;
         if (hasFiles(older)) base = older.tree ?? undefined;
       }
-      const isOwn = entry.sentAs === undefined;
+      const isOwn = entry.arrival?.sentAs === undefined;
       const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
       seen.add({ ...visit, removed: [], newlyIgnored: [], ruled: [] }, base, entry.tree as Hash, ignoredIn);
       seen.ids.push(entry.id);

@@ -18,7 +18,7 @@ export interface MovedHistory {
 export function moveArrivedHistory(history: History, tree: Hash): MovedHistory | undefined {
   const thread = history.thread();
   const { name, head, gates, seen } = thread;
-  if (!head?.sentAs || history.recentTree !== null || head.tree === tree) return undefined;
+  if (!head?.arrival?.sentAs || history.recentTree !== null || head.tree === tree) return undefined;
   const to = new Placement(history, "arrived").unusedNameFor(name);
   return {
     thread: { ...thread, head: null },

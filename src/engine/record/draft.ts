@@ -29,7 +29,7 @@ export interface Naming {
   /** For a write's result: an agent asked for it. */
   byAgent?: boolean;
   /** A write's result says these itself. Any other takes them from the head and the ledger. */
-  ancestry?: Pick<CheckpointRecord, "merges" | "merged" | "isPartial">;
+  ancestry?: Pick<CheckpointRecord["lineage"], "merges" | "merged" | "isPartial">;
 }
 
 /** A checkpoint on top of the current thread's head, whose objects are put but not yet committed. */
@@ -56,15 +56,12 @@ export function blankCheckpoint(
     createdAt: new Date().toISOString(),
     thread: name,
     parent: head?.id ?? null,
-    ownStart: head?.ownStart,
+    lineage: { source: source ?? null, ownStart: head?.lineage.ownStart },
     pinned: false,
     git: { branch: null, head: null },
-    fileCount: 0,
-    skippedCount: 0,
-    sizeBytes: 0,
-    counts: countChanges([]),
+    stats: { fileCount: 0, skippedCount: 0, sizeBytes: 0, counts: countChanges([]) },
+    gitActivity: {},
     group: group ?? null,
-    source: source ?? null,
     tree: null,
     state,
     changes: null,
@@ -107,9 +104,9 @@ export function draftCheckpoint(
     const changes = changesOf(diff?.edits ?? []);
     const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
     // Only a write brings the files of a checkpoint that arrived.
-    const startsOwn = head?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
+    const startsOwn = head?.arrival?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
     const { merges, merged, isPartial } = ancestry ?? {
-      merges: startsOwn ? undefined : head?.merges,
+      merges: startsOwn ? undefined : head?.lineage.merges,
       isPartial: !isSettled(engine.store) || undefined,
     };
     // What a write left half made is nobody's work.
@@ -122,13 +119,14 @@ export function draftCheckpoint(
     const blank = blankCheckpoint(thread, { type, label, group, source }, state);
     return {
       ...blank,
-      ...(startsOwn && { ownStart: blank.id }),
       git: { branch: git.branch, head: git.head },
-      fileCount: tree.fileCount,
-      skippedCount: tree.skippedCount,
-      sizeBytes: objects.flushAndMeasure(),
-      counts: { ...countChanges(changes), ...(addsAll && { added: tree.fileCount }) },
-      addsAll: addsAll || undefined,
+      stats: {
+        fileCount: tree.fileCount,
+        skippedCount: tree.skippedCount,
+        sizeBytes: objects.flushAndMeasure(),
+        counts: { ...countChanges(changes), ...(addsAll && { added: tree.fileCount }) },
+        ...(addsAll && { addsAll }),
+      },
       tree: tree.hash,
       changes: changesHash,
       unsaved,
@@ -136,11 +134,14 @@ export function draftCheckpoint(
       turn: turn ?? (open && !rival ? { ...open, role: "during" } : undefined),
       transcript,
       actors: actorsHash,
-      gitMark: made.gitMark ?? undefined,
-      isRebase: made.isRebase || undefined,
-      merges: merges?.length ? merges : undefined,
-      merged,
-      isPartial,
+      gitActivity: { mark: made.gitMark ?? undefined, isRebase: made.isRebase || undefined },
+      lineage: {
+        ...blank.lineage,
+        ...(startsOwn && { ownStart: blank.id }),
+        merges: merges?.length ? merges : undefined,
+        merged,
+        isPartial,
+      },
     };
   };
   return { isNews, finish };

@@ -60,7 +60,8 @@ export class Placement {
     const mayMove = (thread: string): boolean =>
       thread !== history.currentThread || history.recentTree === null;
     for (const [thread, head] of isRival ? [] : heads) {
-      const isItsLine = head?.sentAs?.thread.replace(this.suffix, "") === stem && head.thread === thread;
+      const isItsLine =
+        head?.arrival?.sentAs?.thread.replace(this.suffix, "") === stem && head.thread === thread;
       if (head?.id === parent && isItsLine && mayMove(thread) && !this.hasSide(thread))
         return { thread, isNew: false };
     }

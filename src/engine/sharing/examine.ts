@@ -130,7 +130,7 @@ export async function damagedParents(
 
 /** What was saved here lacks nothing, so a copy of it that comes back is passed over, whatever it holds. */
 function mayFillIn({ store }: Engine, known: CheckpointRecord, sent: SentCheckpoint): boolean {
-  if (!known.sentAs) return false;
+  if (!known.arrival?.sentAs) return false;
   // With no flag too, since a file stops being private once git tracks it.
   if (known.tree !== sent.tree) return true;
   if (!(sent.extras.prompts || sent.extras.ignored)) return false;

@@ -19,7 +19,10 @@ export function gainsFrom(
 ): Partial<CheckpointContents> {
   const root = known.tree && sent.tree && unlessDamaged(() => filledTree(objects, known.tree, sent.tree));
   return {
-    ...(root && { tree: root.hash, fileCount: root.fileCount, skippedCount: root.skippedCount }),
+    ...(root && {
+      tree: root.hash,
+      stats: { ...known.stats, fileCount: root.fileCount, skippedCount: root.skippedCount },
+    }),
     ...(unlessDamaged(() => hasMoreWords(objects, known.state, sent.state)) && { state: sent.state }),
     ...(!known.transcript && sent.transcript && { transcript: sent.transcript }),
   };

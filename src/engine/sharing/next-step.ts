@@ -28,10 +28,10 @@ export function nextStepFor(
   const line = catalog.find({ thread: newest.thread });
   const isOurs = (id: string | null): boolean => {
     const entry = id === null ? undefined : catalog.byId(id);
-    return entry !== undefined && !entry.sentAs;
+    return entry !== undefined && !entry.arrival?.sentAs;
   };
   // A line that took our work and shares no base with it has undone that, and has not moved on from it.
-  const hasUndoneOurs = line.some(({ parent, source }) => isOurs(parent) || isOurs(source));
+  const hasUndoneOurs = line.some(({ parent, lineage }) => isOurs(parent) || isOurs(lineage.source));
   const earlier = hasUndoneOurs ? [] : line.slice(-MAX_SEARCHED).flatMap(({ tree }) => tree ?? []);
   const trees = { ours: head.tree, theirs: newest.tree, earlier };
   return (unlessDamaged(() => losesWork(engine, privateFiles, head, trees)) ?? true) ? "merge" : "restore";

@@ -74,14 +74,13 @@ export class Packer {
   /** Gives the checkpoint's document. */
   async pack(record: Chosen): Promise<string> {
     this.privateFiles ??= await PrivateFiles.open(this.engine, this.objects.reader, this.activity);
-    const { id, type, label, createdAt, parent, earlier, merged, merges, source, pinned, git } = record;
-    const { checks, turn, isRebase, isPartial } = record;
+    const { id, type, label, createdAt, parent, earlier, pinned, git, checks, turn, gitActivity } = record;
+    const { merged, merges, ownStart, source, isPartial } = record.lineage;
     const whole: SentCheckpoint = {
       format: SENT_FORMAT,
       revision: revisionOf(record, this.extras),
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
-      ownStart: record.ownStart,
-      ...{ source, pinned, git, checks, turn, isRebase, isPartial },
+      ...{ ownStart, source, pinned, git, checks, turn, isRebase: gitActivity.isRebase, isPartial },
       ...objectFieldsOf(record),
       withheld: null,
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },
@@ -148,7 +147,7 @@ export class Packer {
     hash: Hash,
     base: Hash | undefined,
   ): Promise<TreeSummary | null> {
-    const hasArrived = record.sentAs !== undefined;
+    const hasArrived = record.arrival?.sentAs !== undefined;
     const key = [hash, path, outer?.stored.key, outer?.exclusions, hasArrived].join(" ");
     const known = this.walked.get(key);
     if (known !== undefined) return known;
@@ -204,9 +203,9 @@ export class Packer {
     return sent;
   }
 
-  private transcript({ sentAs }: Chosen, { hash, size }: Reference): Hash | null {
+  private transcript({ arrival }: Chosen, { hash, size }: Reference): Hash | null {
     const { reader } = this.objects;
-    if (reader.isWithheld(hash) || (sentAs && reader.withheld().bySender.has(hash))) return null;
+    if (reader.isWithheld(hash) || (arrival?.sentAs && reader.withheld().bySender.has(hash))) return null;
     this.met.transcripts.add(hash);
     if (!this.extras.prompts) {
       this.withheld.add(hash);
@@ -230,7 +229,7 @@ export class Packer {
   }
 
   /** For those who query a remote. A receiver ignores it. */
-  private describe({ state, changes, counts, fileCount }: Chosen): object {
+  private describe({ state, changes, stats }: Chosen): object {
     const { reader } = this.objects;
     const { workflow, agents } = readState(reader, state, { activeOnly: true });
     const short = (text: string | null | undefined): string | null => (text ? clip(text, 500) : null);
@@ -243,8 +242,8 @@ export class Packer {
         model: short(agents[0]?.model),
         prompt: this.extras.prompts ? short(agents[0]?.prompt) : null,
       },
-      fileCount,
-      counts,
+      fileCount: stats.fileCount,
+      counts: stats.counts,
       changed: changed.slice(0, MAX_PATHS_DESCRIBED).map(({ path }) => short(path)),
     };
   }

@@ -54,7 +54,8 @@ async function pullFrom(
   const ids = [...listed].flatMap(([id, revision]) => {
     const known = catalog.byId(id);
     hasMet ||= known !== undefined;
-    const mayGain = damagedHere.has(id) || (known?.sentAs && known.sentAs.revision !== revision);
+    const mayGain =
+      damagedHere.has(id) || (known?.arrival?.sentAs && known.arrival.sentAs.revision !== revision);
     return !known || (!known.deleted && mayGain) ? [id] : [];
   });
   const ours = hasMet ? [] : catalog.find({});
@@ -147,7 +148,8 @@ function markPast(
       catalog
         .find({ beforeNumber: mended.number })
         .some(
-          ({ sentAs, createdAt }) => sentAs?.thread === mended.sentAs?.thread && createdAt > mended.createdAt,
+          ({ arrival, createdAt }) =>
+            arrival?.sentAs?.thread === mended.arrival?.sentAs?.thread && createdAt > mended.createdAt,
         );
     return isPast ? { ...thread, isPast } : thread;
   });

@@ -142,7 +142,7 @@ class Push {
     // Only the machine that took a checkpoint amends it, or two would undo each other's labels for ever.
     const due = chosen.filter((record) =>
       listed.has(record.id)
-        ? !record.sentAs && listed.get(record.id) !== revisionOf(record, settings)
+        ? !record.arrival?.sentAs && listed.get(record.id) !== revisionOf(record, settings)
         : !hasExpired(record),
     );
     const wholeOnly = new WholeOnly(engine, settings, activity);

@@ -30,7 +30,7 @@ import { Placement, standingsAmong } from "../record/placement";
 
 type Arrival = Examined["checkpoints"][number];
 type Fill = Extract<JournalEvent, { kind: "fill" }>;
-type Listing = Pick<CheckpointRecord, "changes" | "counts" | "addsAll">;
+type Listing = Pick<CheckpointRecord, "changes"> & Pick<CheckpointRecord["stats"], "counts" | "addsAll">;
 /** What changes are listed against. A first checkpoint has nothing. */
 type Base = Pick<CheckpointRecord, "tree"> | null;
 /** Gives a living checkpoint, as the batch so far has left it. */
@@ -152,18 +152,22 @@ class Reception {
     find: Find,
   ): Fill | undefined {
     if (mayAdd) this.sentTrees.set(known.id, sent.tree);
-    if (!known.sentAs || known.deleted) return undefined;
+    if (!known.arrival?.sentAs || known.deleted) return undefined;
     const gains = mayAdd ? gainsFrom(objects.redundant, known, sent) : {};
     if (gains.tree) this.filled.add(known.id);
     const filled = { ...known, ...gains };
     const parent = known.parent === null ? null : find(known.parent);
     const isStale = isDamaged || gains.tree !== undefined || (parent && this.filled.has(parent.id));
+    const { tree, stats } = filled;
     const listing =
-      isStale && parent !== undefined ? unlessDamaged(() => listingOf(objects, filled, parent)) : undefined;
-    const contents = contentsOf({ ...filled, ...listing });
-    const sizeBytes = known.sizeBytes + objects.flushAndMeasure();
+      isStale &&
+      parent !== undefined &&
+      unlessDamaged(() => listingOf(objects, tree, stats.fileCount, parent));
+    const { changes, ...counted } = listing || { changes: known.changes };
+    const contents = contentsOf({ ...filled, changes, stats: { ...stats, ...counted } });
+    const sizeBytes = known.stats.sizeBytes + objects.flushAndMeasure();
     if (isDeepStrictEqual(contents, contentsOf(known))) return undefined;
-    return { kind: "fill", id: known.id, contents: { ...contents, sizeBytes } };
+    return { kind: "fill", id: known.id, contents: { ...contents, stats: { ...contents.stats, sizeBytes } } };
   }
 
   /**
@@ -177,7 +181,7 @@ class Reception {
     find: Find,
   ): { parent: CheckpointRecord | undefined; listing: Listing } {
     const { sent, fileCount } = arrival;
-    const against = (base: Base): Listing => listingOf(objects, { tree: sent.tree, fileCount }, base);
+    const against = (base: Base): Listing => listingOf(objects, sent.tree, fileCount, base);
     let parent = arrival.parent && (find(arrival.parent.id) ?? throwRemoved());
     while (parent) {
       const { id, tree: own } = parent;
@@ -210,11 +214,7 @@ function throwRemoved(): never {
 }
 
 /** Throws if a tree is damaged. */
-function listingOf(
-  objects: ObjectWriter,
-  { tree, fileCount }: Pick<CheckpointRecord, "tree" | "fileCount">,
-  base: Base,
-): Listing {
+function listingOf(objects: ObjectWriter, tree: Hash | null, fileCount: number, base: Base): Listing {
   if (!base && fileCount > MAX_FILES_LISTED_FIRST)
     return { counts: { ...countChanges([]), added: fileCount }, addsAll: true, changes: null };
   const edits = tree
@@ -227,28 +227,26 @@ function listingOf(
 function recordOf(
   objects: ObjectWriter,
   { sent, fileCount, skippedCount }: Arrival,
-  place: Pick<CheckpointRecord, "thread" | "parent"> & Listing,
+  { thread, parent, changes, ...listed }: Pick<CheckpointRecord, "thread" | "parent"> & Listing,
 ): CheckpointRecord {
   const { id, type, label, createdAt, merged, merges, ownStart, source, pinned, git, checks, turn } = sent;
   const { isRebase, isPartial, tree, state, unsaved, actors, transcript } = sent;
   return {
-    ...{ id, type, label, createdAt, merged, merges, ownStart, source, pinned, git, checks, turn },
-    ...{ isRebase, isPartial, tree, state, unsaved, actors, transcript, fileCount, skippedCount },
-    ...place,
-    group: null,
-    folderId: null,
-    sizeBytes: objects.flushAndMeasure(),
-    arrivedAt: new Date().toISOString(),
-    sentAs: { thread: sent.thread, revision: sent.revision },
+    ...{ id, type, label, createdAt, thread, parent, pinned, git, checks, turn },
+    ...{ tree, state, changes, unsaved, actors, transcript, group: null, folderId: null },
+    stats: { fileCount, skippedCount, sizeBytes: objects.flushAndMeasure(), ...listed },
+    lineage: { source, merged, merges, ownStart, isPartial },
+    gitActivity: { isRebase },
+    arrival: { at: new Date().toISOString(), sentAs: { thread: sent.thread, revision: sent.revision } },
   };
 }
 
 /** What was said of a checkpoint after it was first sent. Nothing that was said here is replaced. */
 function amendmentsOf(
-  { id, label, checks, sentAs, deleted }: CatalogEntry,
+  { id, label, checks, arrival, deleted }: CatalogEntry,
   { sent }: Arrival,
 ): JournalEvent[] {
-  if (!sentAs || deleted) return [];
+  if (!arrival?.sentAs || deleted) return [];
   const latest = (list: readonly Check[] = []): number =>
     Math.max(0, ...list.map(({ at }) => Date.parse(at)));
   const events: JournalEvent[] = [];

@@ -36,10 +36,10 @@ export async function requireSameProject(
 ): Promise<Warning[]> {
   if (sameProject || listed.size === 0) return [];
   // What merely arrived here, and was never restored or merged, does not make this folder that project.
-  const withFiles = ours.filter(({ fileCount }) => fileCount > 0);
-  const savedHere = withFiles.filter(({ sentAs }) => !sentAs);
+  const withFiles = ours.filter(({ stats }) => stats.fileCount > 0);
+  const savedHere = withFiles.filter(({ arrival }) => !arrival?.sentAs);
   const own = savedHere.length > 0 ? savedHere : withFiles;
-  const isTied = ({ id, parent, source, merges = [] }: CheckpointRecord): boolean =>
+  const isTied = ({ id, parent, lineage: { source, merges = [] } }: CheckpointRecord): boolean =>
     [id, parent, source, ...merges].some((each) => each !== null && listed.has(each));
   if (own.length === 0 || own.some(isTied)) return [];
 

@@ -69,8 +69,8 @@ export async function chooseForRemote(
 }
 
 /** What came from elsewhere goes on under the name that it came with. */
-export function sentThreadOf({ thread, sentAs }: CheckpointRecord): string {
-  if (sentAs) return sentAs.thread;
+export function sentThreadOf({ thread, arrival }: CheckpointRecord): string {
+  if (arrival?.sentAs) return arrival.sentAs.thread;
   return isGraphThread(thread) ? `graph/${thread.slice(GRAPH_PREFIX.length)}`.slice(0, 100) : thread;
 }
 

@@ -37,12 +37,17 @@ export async function seedSide(
   { name, origin, state }: Branching,
   activity: Activity,
 ): Promise<void> {
-  const { id, type, label, createdAt, git, fileCount, skippedCount, tree, folderId, merges, ownStart } =
-    origin;
+  const { id, type, label, createdAt, git, stats, tree, folderId, lineage } = origin;
   const seed: CheckpointRecord = {
-    ...{ id, type, label, createdAt, git, fileCount, skippedCount, tree, folderId, merges, ownStart },
-    ...{ state: origin.state, thread: name, parent: null, pinned: false, group: null, source: null },
-    ...{ changes: null, counts: countChanges([]), unsaved: null, sizeBytes: 0 },
+    ...{ id, type, label, createdAt, git, tree, folderId, state: origin.state, thread: name },
+    ...{ parent: null, pinned: false, group: null, changes: null, unsaved: null, gitActivity: {} },
+    lineage: { source: null, merges: lineage.merges, ownStart: lineage.ownStart },
+    stats: {
+      fileCount: stats.fileCount,
+      skippedCount: stats.skippedCount,
+      sizeBytes: 0,
+      counts: countChanges([]),
+    },
   };
   const cargo = await new CargoList(main.store.objects, activity).cargoOf(
     referencesOf(checkpointShape, seed),
@@ -182,5 +187,6 @@ function placerOnto(main: Engine, thread: string, objects: ObjectWriter): Placer
 }
 
 function arrived(record: CheckpointRecord, thread: string, objects: ObjectWriter): CheckpointRecord {
-  return { ...record, thread, arrivedAt: new Date().toISOString(), sizeBytes: objects.flushAndMeasure() };
+  const arrival = { ...record.arrival, at: new Date().toISOString() };
+  return { ...record, thread, arrival, stats: { ...record.stats, sizeBytes: objects.flushAndMeasure() } };
 }

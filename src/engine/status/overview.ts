@@ -38,7 +38,7 @@ export function overview(engine: Engine): Overview {
     warnings.push(
       warning("SAVE_FAILED", `The last save failed. ${saveFailure.message}`, adviceOf(saveFailure)),
     );
-  const hasOnlyArrivals = head?.sentAs !== undefined && history.recentTree === null;
+  const hasOnlyArrivals = head?.arrival?.sentAs !== undefined && history.recentTree === null;
   if (hasOnlyArrivals)
     warnings.push({
       code: "NOT_PROTECTED",

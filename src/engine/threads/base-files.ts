@@ -24,7 +24,7 @@ export function baseFiles(
 ): Hash | undefined {
   const { catalog, trees, objects } = ground;
   const lineage = catalog.lineageOf(theirs.id);
-  const mayBeFilled = fills > 0 && mergeBasesOf(catalog, ours, theirs).some(({ sentAs }) => sentAs);
+  const mayBeFilled = fills > 0 && mergeBasesOf(catalog, ours, theirs).some(({ arrival }) => arrival?.sentAs);
   /** A base gains a file when a fuller copy arrives, or a pruned version is saved again. They may never have had it. */
   const cameLate = (path: string, hash: Hash): boolean =>
     (mayBeFilled || objects.reader.withheld().pruned.has(hash)) && !wasDeleted(catalog, lineage, path);

@@ -39,7 +39,7 @@ export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Act
       source,
       touchesFiles: from !== undefined && source.tree !== null,
       thread: { name, origin: from === undefined ? "safety" : source },
-      ancestry: { merges: source.merges ?? [] },
+      ancestry: { merges: source.lineage.merges ?? [] },
       target:
         from === undefined
           ? asItIs

@@ -45,13 +45,13 @@ export function merge(engine: Engine, input: ParsedInputOf<"merge">, activity: A
     const base = mergeBaseOf(catalog, head, theirs);
     const baseState = (base?.deleted ? catalog.previous(base) : base)?.state ?? null;
     const { thread } = catalog.byId(theirs.id) ?? theirs;
-    const earlier = (head.merges ?? []).filter((id) => catalog.byId(id)?.thread !== thread);
+    const earlier = (head.lineage.merges ?? []).filter((id) => catalog.byId(id)?.thread !== thread);
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const { reader } = objects;
       const baseTree = baseFiles({ catalog, trees, objects }, head, theirs, history);
       const theirTree =
-        theirs.tree && theirs.sentAs
+        theirs.tree && theirs.arrival?.sentAs
           ? sparingPrivate(privateFiles, trees, baseTree, theirs.tree)
           : theirs.tree;
       const { edits, unknown } = diffTrees(trees, baseTree, theirTree ?? baseTree);

@@ -50,7 +50,7 @@ export function switchThread(
       source,
       touchesFiles: source.tree !== null,
       thread: { name },
-      ancestry: { merges: source.merges ?? [] },
+      ancestry: { merges: source.lineage.merges ?? [] },
       target: wholeOf(source, readState(objects, state)),
     };
   });

@@ -61,7 +61,7 @@ export async function bisectStates(
   };
   for (const entry of line) {
     if (activity.isDue()) await activity.pause({ stage: "indexing", done: states.length });
-    if (entry.tree && (!entry.isPartial || entry.id === good.id || entry.id === bad.id))
+    if (entry.tree && (!entry.lineage.isPartial || entry.id === good.id || entry.id === bad.id))
       add(entry.tree, entry);
   }
   if (live) add(live.hash, null);

@@ -69,9 +69,10 @@ export async function restore(
   // Files from another machine may share no other ancestor with this thread, and a later merge needs one.
   const { name: thread, head } = engine.store.history.thread();
   const isFromElsewhere =
-    source.ownStart !== head?.ownStart ||
-    (source.sentAs !== undefined && (source.thread !== thread || head?.sentAs !== undefined));
-  const merges = [...(source.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
+    source.lineage.ownStart !== head?.lineage.ownStart ||
+    (source.arrival?.sentAs !== undefined &&
+      (source.thread !== thread || head?.arrival?.sentAs !== undefined));
+  const merges = [...(source.lineage.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
   return writeFolder(engine, "restore", options, activity, () => ({
     byAgent: options.byAgent,
     subject: what,

@@ -97,7 +97,7 @@ async function replay(
     return reason ? { path: edit.path, reason } : [];
   });
   const id = isForwards ? write.source : write.safety;
-  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, merges: undefined };
+  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, lineage: undefined };
   const thread = isForwards ? undefined : write.thread?.before;
 
   const target: WriteRequest["target"] = (current, trees, objects) => {
@@ -137,7 +137,7 @@ async function replay(
     touchesFiles: edits.length > 0,
     resumes: isForwards ? write : undefined,
     thread: thread === undefined ? undefined : { name: thread },
-    ancestry: { merges: source.merges ?? [] },
+    ancestry: { merges: source.lineage?.merges ?? [] },
     forced: await pathsAsRecorded(engine.fs, engine.folder, edits, activity),
     target,
   };

@@ -119,8 +119,8 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
   const turns = new Set(living.map(({ turn }) => turn?.id));
   const stacked = [...writes.undo, ...writes.redo];
   const named = new Set([
-    ...[...entries, ...stacked].flatMap(({ merges }) => merges ?? []),
-    ...stacked.flatMap(({ safety, source }) => [safety, source]),
+    ...entries.flatMap(({ lineage }) => lineage.merges ?? []),
+    ...stacked.flatMap(({ safety, source, merges = [] }) => [safety, source, ...merges]),
     ...history.threads.flatMap(({ head, origin }) => [head?.id, origin]),
   ]);
   const objectsOf = (entry: CatalogEntry): Hash[] =>
@@ -128,13 +128,13 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
       OBJECT_KINDS[kind].outlivesCheckpoint ? [] : hash,
     );
   const needed = new Set(living.flatMap(objectsOf));
-  const lineOf = ({ thread, ownStart, merges, folderId, sentAs, arrivedAt }: CatalogEntry): unknown => [
+  const lineOf = ({ thread, lineage, folderId, arrival }: CatalogEntry): unknown => [
     thread,
-    ownStart,
-    merges,
+    lineage.ownStart,
+    lineage.merges,
     folderId,
-    !sentAs,
-    !arrivedAt,
+    !arrival,
+    !arrival?.sentAs,
   ];
   const isShared = sharedTest(store, entries);
   const countedDays = daysThatCount(store, entries);
@@ -169,9 +169,9 @@ function lastWithFiles(entries: readonly CatalogEntry[]): Map<string | null, Has
 
 /** Whether another store may know a checkpoint. A history that began as a copy, such as a side folder's, is all shared. */
 function sharedTest(store: Store, [oldest]: readonly CatalogEntry[]): (entry: CatalogEntry) => boolean {
-  if (oldest?.arrivedAt || store.fs.lstat(store.pathOf("remotes"))) return () => true;
+  if (oldest?.arrival || store.fs.lstat(store.pathOf("remotes"))) return () => true;
   const exportedAt = readExports(store).at(-1)?.at ?? "";
-  return ({ arrivedAt, createdAt }) => arrivedAt !== undefined || createdAt <= exportedAt;
+  return ({ arrival, createdAt }) => arrival !== undefined || createdAt <= exportedAt;
 }
 
 /** The age limit counts days of use, so each of the latest ones must keep a checkpoint or a tombstone. */
@@ -184,8 +184,8 @@ function daysThatCount(store: Store, entries: readonly CatalogEntry[]): Set<numb
   return new Set([...new Set(entries.map(dayOf).reverse())].slice(0, Math.max(...limits) / DAY + 1));
 }
 
-function sinceOf({ arrivedAt, createdAt }: CatalogEntry): number {
-  return Date.parse(arrivedAt ?? createdAt);
+function sinceOf({ arrival, createdAt }: CatalogEntry): number {
+  return Date.parse(arrival?.at ?? createdAt);
 }
 
 function dayOf(entry: CatalogEntry): number {

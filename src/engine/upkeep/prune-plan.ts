@@ -42,9 +42,9 @@ async function thinning(
   const kept = alwaysKept(engine.store, await engine.catalog.current(activity));
   const aging = entries.map((entry) => ({
     ...entry,
-    since: Date.parse(entry.arrivedAt ?? entry.createdAt),
+    since: Date.parse(entry.arrival?.at ?? entry.createdAt),
     hasFiles: entry.tree !== null,
-    deletesFiles: entry.counts.deleted > 0,
+    deletesFiles: entry.stats.counts.deleted > 0,
   }));
   return thin(aging, kept, readConfig(engine.store), Date.now());
 }

@@ -164,7 +164,7 @@ async function hasTravelled(engine: Engine, activity: Activity): Promise<boolean
     store.history.threads.some(({ side }) => side) ||
     store.fs.lstat(store.pathOf("remotes")) !== undefined ||
     readExports(store).length > 0 ||
-    (await engine.catalog.current(activity)).all().some(({ arrivedAt }) => arrivedAt)
+    (await engine.catalog.current(activity)).all().some(({ arrival }) => arrival)
   );
 }
 

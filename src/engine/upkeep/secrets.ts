@@ -227,7 +227,7 @@ function heldBy(holders: readonly CatalogEntry[]): Pick<Secrets, "checkpoints" |
   return {
     checkpoints: holders.length,
     since: holders.map(({ createdAt }) => createdAt).sort()[0],
-    hasArrived: holders.some(({ sentAs }) => sentAs),
+    hasArrived: holders.some(({ arrival }) => arrival?.sentAs),
   };
 }
 

@@ -61,7 +61,7 @@ export async function recoverRecords(
       `Gave up on ${records}${named}.${place} A checkpoint, a change of session state or an approval may be gone.`,
     );
   }
-  if ([...entries, ...history.checkpoints.values()].some(({ source }) => source !== null))
+  if ([...entries, ...history.checkpoints.values()].some(({ lineage }) => lineage.source !== null))
     repairs.push(
       "Cleared undo and redo from before the loss. Their safety checkpoints can still be restored.",
     );

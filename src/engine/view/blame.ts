@@ -169,7 +169,10 @@ function newPromptOf({ store }: Engine, catalog: CatalogQueries, entry: CatalogE
 
 /** A revert brings back what was there before its source. */
 function sourcesOf(catalog: CatalogQueries, entry: CatalogEntry): CatalogEntry[] {
-  const source = entry.type === "restore" && entry.source !== null ? catalog.byId(entry.source) : undefined;
+  const source =
+    entry.type === "restore" && entry.lineage.source !== null
+      ? catalog.byId(entry.lineage.source)
+      : undefined;
   return [source, source && catalog.previous(source)].filter(
     (each): each is CatalogEntry => each !== undefined && !each.deleted && each.number < entry.number,
   );

@@ -130,7 +130,7 @@ async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Acti
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
     tree: record?.tree ?? undefined,
-    hasArrived: record?.sentAs !== undefined,
+    hasArrived: record?.arrival?.sentAs !== undefined,
   };
 }
 

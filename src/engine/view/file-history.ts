@@ -137,7 +137,7 @@ export function lastChangeOf(
 
 /** A checkpoint records a file that was both moved and edited as one deleted and one added. */
 function formerFileOf({ store }: Engine, { entry, kind, path }: PathChange): PlacedFile | undefined {
-  if (kind !== "added" || entry.deleted || entry.counts.deleted === 0) return undefined;
+  if (kind !== "added" || entry.deleted || entry.stats.counts.deleted === 0) return undefined;
   const { objects } = store;
   const changes = changesIn(store, entry);
   const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"), (file) =>

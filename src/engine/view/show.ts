@@ -43,8 +43,8 @@ export async function show(
 
 /** With who made each. `only` is the one path that is wanted, where that saves work. */
 export function changesIn(store: Store, record: CheckpointRecord, only?: string): Change[] {
-  const { changes, addsAll, tree } = record;
-  const list = addsAll
+  const { changes, stats, tree } = record;
+  const list = stats.addsAll
     ? changesOf(
         diffTrees(
           new StoredTrees(store.scratch()),
@@ -58,10 +58,12 @@ export function changesIn(store: Store, record: CheckpointRecord, only?: string)
 }
 
 /** The user of a checkpoint that was sent here need not be this one. */
-export function actorsIn({ objects }: Store, { actors, sentAs }: CheckpointRecord): Actors {
+export function actorsIn({ objects }: Store, { actors, arrival }: CheckpointRecord): Actors {
   return objects
     .getList(actors ?? null, actorsShape)
     .map((each) =>
-      sentAs && each.actor.kind === "user" ? { ...each, actor: { kind: "user", elsewhere: true } } : each,
+      arrival?.sentAs && each.actor.kind === "user"
+        ? { ...each, actor: { kind: "user", elsewhere: true } }
+        : each,
     );
 }

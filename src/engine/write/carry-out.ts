@@ -113,7 +113,7 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     unwritten: null,
     state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
     thread: thread && { before: store.history.currentThread, after: thread.name },
-    merges: ancestry?.merges ?? safety.merges,
+    merges: ancestry?.merges ?? safety.lineage.merges,
     merged: ancestry?.merged,
     unsaved: {
       before: safety.unsaved,
@@ -209,7 +209,7 @@ function finish(
     const isOver = ends && !staysOpen && !isOwed();
     events.push({ kind: "lease", lease: isOver ? null : { ...lease, tree: tree.hash } });
     // A bisect adds a checkpoint only to make the head true again, after a safety checkpoint of its own.
-    if (!isOver || !engine.store.history.head?.isPartial) {
+    if (!isOver || !engine.store.history.head?.lineage.isPartial) {
       objects.flushAndMeasure();
       transaction.commit(events);
       return null;
@@ -217,7 +217,7 @@ function finish(
   }
   // A merge that a failure left incomplete is no base for the next, which can then bring the rest.
   const isIncomplete = [...problems, ...planned.preview.skipped].some(wasPrevented);
-  const merges = write.merged !== undefined && isIncomplete ? job.safety.merges : write.merges;
+  const merges = write.merged !== undefined && isIncomplete ? job.safety.lineage.merges : write.merges;
   const ancestry = { merges, merged: write.merged, isPartial: staysOpen || undefined };
   const record = draft.finish({ ...naming, ancestry });
   const checkpoint = presenter(engine)(record);

@@ -80,7 +80,7 @@ async function plan(
     activity,
   });
   const spared =
-    request.source.sentAs && !request.isThreeWay
+    request.source.arrival?.sentAs && !request.isThreeWay
       ? await PrivateFiles.open(engine, objects.reader, activity)
       : undefined;
   const planned = readingFrom(engine.store, request.source.id, () =>
@@ -145,7 +145,7 @@ async function write(attempt: Attempt, request: Write, transaction: Transaction)
   const standing = lease
     ? !differsFromProbe(trees, lease, current.tree.hash) && lease.safety
     : wasPrepared && head;
-  const ancestry = head?.sentAs && (await arrivalWith(engine, head, current.tree.hash, activity));
+  const ancestry = head?.arrival?.sentAs && (await arrivalWith(engine, head, current.tree.hash, activity));
   const safety =
     standing ||
     draft.finish({

@@ -25,7 +25,7 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
   const identity = identityOf(fs, folder);
   const certain = (ids: (string | null)[]): Set<string | null> =>
     new Set(ids.filter((id) => id !== null && isCertain(id)));
-  const savedHere = certain([identity, ...entries.flatMap((each) => (each.arrivedAt ? [] : each.folderId))]);
+  const savedHere = certain([identity, ...entries.flatMap((each) => (each.arrival ? [] : each.folderId))]);
   const copiedFrom = certain(entries.map(({ folderId }) => folderId));
   const sides = engine.store.history.threads.map(({ side }) => side?.folder);
   const checkout = checkoutOf(place, folder);

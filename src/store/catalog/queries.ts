@@ -91,7 +91,7 @@ const CONDITIONS = {
   group: "c.group_id = ?",
   checkResult: "c.check_result = ?",
   pinned: "c.pinned",
-  addsAll: "c.parent IS NULL AND c.record ->> 'addsAll'",
+  addsAll: "c.parent IS NULL AND c.record ->> '$.stats.addsAll'",
   hasCheck: "c.check_result IS NOT NULL",
   beforeNumber: "c.number < ?",
   types: "c.type IN (SELECT value FROM json_each(?))",
@@ -291,7 +291,7 @@ export class CatalogQueries {
     const sql = `${SELECT} WHERE c.number IN (
         SELECT number FROM (
           SELECT *, lag(skipped) OVER line AS skipped_before, lag(tree) OVER line AS tree_before FROM (
-            SELECT c.number, iif(${HAS_FILES}, c.record ->> 'skippedCount', NULL) AS skipped,
+            SELECT c.number, iif(${HAS_FILES}, c.record ->> '$.stats.skippedCount', NULL) AS skipped,
               c.record ->> 'tree' AS tree, c.record ->> 'changes' AS changes
             FROM checkpoints c WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage})
           WINDOW line AS (ORDER BY number))

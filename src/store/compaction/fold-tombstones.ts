@@ -78,7 +78,7 @@ export class Fold {
       parent: this.first.parent,
       // A file that a restore un-ignored stays private, so it must be known that one happened here.
       type: this.members.some(({ type }) => type === "restore") ? "restore" : this.last.type,
-      counts: countChanges(changes),
+      stats: { ...this.last.stats, counts: countChanges(changes) },
       changes: list.length > 0 ? putJson(objects, list) : null,
       actors: byActor.size > 0 ? putJson(objects.redundant, [...byActor.values()]) : undefined,
     };

@@ -13,7 +13,7 @@ export interface StoreOnDisk {
   fs: FileSystem;
   path: string;
   exists: boolean;
-  journal: Journal;
+  journal: Pick<Journal, "path" | "after">;
   pathOf(file: keyof typeof STORE_FILES): string;
 }
 

@@ -36,3 +36,32 @@ export function withoutDigests(session: unknown): unknown {
   if (typeof session === "object" && session !== null && "seen" in session) delete session.seen;
   return session;
 }
+
+/** Moves the fields of a format 1 checkpoint into their groups. Like `withOperation`, it works in place. */
+export function withGroups(checkpoint: unknown): unknown {
+  if (typeof checkpoint !== "object" || checkpoint === null || "stats" in checkpoint) return checkpoint;
+  const flat = checkpoint as Record<string, unknown>;
+  const groups: Record<string, Record<string, unknown>> = { stats: {}, lineage: {}, gitActivity: {} };
+  for (const [field, [group, name = field]] of Object.entries(GROUP_OF)) {
+    if (!(field in flat)) continue;
+    (groups[group] ??= {})[name] = flat[field];
+    Reflect.deleteProperty(flat, field);
+  }
+  return Object.assign(flat, groups);
+}
+
+const GROUP_OF: Record<string, [group: string, newName?: string]> = {
+  fileCount: ["stats"],
+  skippedCount: ["stats"],
+  sizeBytes: ["stats"],
+  counts: ["stats"],
+  addsAll: ["stats"],
+  source: ["lineage"],
+  merged: ["lineage"],
+  merges: ["lineage"],
+  isPartial: ["lineage"],
+  gitMark: ["gitActivity", "mark"],
+  isRebase: ["gitActivity"],
+  arrivedAt: ["arrival", "at"],
+  sentAs: ["arrival"],
+};

@@ -13,7 +13,7 @@ import {
 import { storedWritesShape } from "../objects/graph-objects";
 import type { PackLengths } from "../packs/pack-set";
 import { agentEventShapes } from "./agent-ledger";
-import { withOperation } from "./format-1";
+import { withGroups, withOperation } from "./format-1";
 import { refersTo } from "../encoding/references";
 
 const id = z.string();
@@ -33,26 +33,41 @@ const contents = z.object({
   transcript: transcriptShape.optional(),
   /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
   changes: refersTo("changes").nullable(),
-  counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
-  fileCount: count,
-  skippedCount: count,
-  sizeBytes: count,
+  stats: z.object({
+    fileCount: count,
+    skippedCount: count,
+    sizeBytes: count,
+    counts: z.object({ added: count, modified: count, deleted: count, renamed: count }),
+    /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
+    addsAll: flag,
+  }),
 });
 export type CheckpointContents = z.infer<typeof contents>;
 
-export function contentsOf(record: CheckpointRecord): CheckpointContents {
-  const { tree, state, transcript, changes, counts, fileCount, skippedCount, sizeBytes } = record;
-  return {
-    tree,
-    state,
-    ...(transcript && { transcript }),
-    changes,
-    counts,
-    fileCount,
-    skippedCount,
-    sizeBytes,
-  };
+export function contentsOf({
+  tree,
+  state,
+  transcript,
+  changes,
+  stats,
+}: CheckpointRecord): CheckpointContents {
+  return { tree, state, ...(transcript && { transcript }), changes, stats };
 }
+
+/** Where a checkpoint's files come from, beyond its parent. */
+const lineage = z.object({
+  source: id.nullable(),
+  merged: id.optional(),
+  /** The checkpoints of other threads that these files have had merged in, and not undone. */
+  merges: z.array(id).readonly().optional(),
+  /**
+   * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
+   * inherit this. Their files come from that history only as far as `merges` says.
+   */
+  ownStart: id.optional(),
+  /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
+  isPartial: flag,
+});
 
 /** Fields that users see under the same name are described in `Checkpoint`. */
 export const checkpointShape = contents.extend({
@@ -65,7 +80,7 @@ export const checkpointShape = contents.extend({
   pinned: z.boolean(),
   git: z.object({ branch: textOrNull, head: textOrNull }),
   group: textOrNull,
-  source: id.nullable(),
+  lineage,
   unsaved: refersTo("unsaved").nullable(),
   /** Tells the folder from a later one at the same path. */
   folderId: textOrNull,
@@ -74,34 +89,26 @@ export const checkpointShape = contents.extend({
   turn: z
     .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
     .optional(),
-  isRebase: flag,
   /** Who made which changes. */
   actors: refersTo("actors").optional(),
-  /** Where git was, to tell which later changes are git's. */
-  gitMark: z.string().optional(),
-  merged: id.optional(),
-  /** The checkpoints of other threads that these files have had merged in, and not undone. */
-  merges: z.array(id).readonly().optional(),
-  /**
-   * The first checkpoint that a folder took of its own files on top of history that had only arrived. Its descendants
-   * inherit this. Their files come from that history only as far as `merges` says.
-   */
-  ownStart: id.optional(),
-  /** It shows a half-finished write or a bisect's probe: no state that anyone worked in. */
-  isPartial: flag,
-  /** It is a large first checkpoint. Its changes are all of its files, and are not listed. */
-  addsAll: flag,
+  /** `mark` says where git was, to tell which later changes are git's. */
+  gitActivity: z.object({ mark: z.string().optional(), isRebase: flag }),
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
   graph: graphAddress
     .extend({ parent: textOrNull, needsParent: z.boolean(), step: refersTo("graphStep") })
     .optional(),
-  /** Set when it came from another store: it ages from then. */
-  arrivedAt: time.optional(),
-  /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
-  sentAs: z.object({ thread, revision: z.string() }).optional(),
+  /** Set when it came from another store. */
+  arrival: z
+    .object({
+      /** It ages from then. */
+      at: time,
+      /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
+      sentAs: z.object({ thread, revision: z.string() }).optional(),
+    })
+    .optional(),
 });
 export type CheckpointRecord = z.infer<typeof checkpointShape>;
-const checkpoint = checkpointShape;
+const checkpoint = z.preprocess(withGroups, checkpointShape);
 
 export interface BeforeAndAfter<T> {
   before: T;

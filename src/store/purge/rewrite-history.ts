@@ -20,7 +20,7 @@ export async function redactHistory(
 ): Promise<void> {
   for (const [done, entry] of entries.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: entries.length });
-    if (entry.addsAll) redaction.hasAppeared = true;
+    if (entry.stats.addsAll) redaction.hasAppeared = true;
     // First, because they tell whether an unreadable tree may hold the contents.
     if (entry.changes) redaction.changes(entry.changes, () => workOutChanges(entry));
     for (const reference of referencesOf(checkpointShape, entry))
@@ -49,7 +49,7 @@ export function redactEvent(redaction: Redaction, event: JournalEvent, withheld:
 }
 
 function isContents(value: object): value is CheckpointContents {
-  return "fileCount" in value;
+  return "stats" in value;
 }
 
 function recount(
@@ -60,9 +60,12 @@ function recount(
   const removed = (original.tree && redaction.trees.get(original.tree)?.removed) || 0;
   return {
     ...changed,
-    fileCount: Math.max(0, original.fileCount - removed),
-    skippedCount: original.skippedCount + removed,
-    // What a checkpoint added to the packs gives away the size of what it stored.
-    sizeBytes: changed.changes === original.changes ? original.sizeBytes : 0,
+    stats: {
+      ...original.stats,
+      fileCount: Math.max(0, original.stats.fileCount - removed),
+      skippedCount: original.stats.skippedCount + removed,
+      // What a checkpoint added to the packs gives away the size of what it stored.
+      sizeBytes: changed.changes === original.changes ? original.stats.sizeBytes : 0,
+    },
   };
 }
