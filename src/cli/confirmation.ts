@@ -1,6 +1,7 @@
+import { createInterface } from "node:readline";
 import { CheckpointError } from "../model/errors";
 import type { Invocation } from "./invocation";
-import { askYesOrNo, canAsk } from "./terminal/question";
+import type { Channel } from "./terminal/channel";
 import type { Line } from "./text/line";
 
 export interface Proposal {
@@ -29,4 +30,25 @@ export async function confirmPlan(
         "Add --yes to apply the plan.",
       ];
   throw new CheckpointError("CONFIRMATION_REQUIRED", message, hint, { plan });
+}
+
+export function canAsk(channel: Channel): boolean {
+  return channel.isTerminal && Boolean(process.stdin.isTTY);
+}
+
+/** Anything but a yes is a no, including Ctrl-C and the end of input. */
+async function askYesOrNo(question: string, channel: Channel, signal: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N]`, channel, signal));
+}
+
+/** Ctrl-C and the end of input give an empty answer. */
+export async function ask(question: string, channel: Channel, signal: AbortSignal): Promise<string> {
+  await channel.write(`${question} `);
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  const answer = await new Promise<string | void>((answered) =>
+    lines.once("line", answered).once("close", answered),
+  );
+  lines.close();
+  if (answer === undefined) await channel.write("\n");
+  return answer?.trim() ?? "";
 }

@@ -2,9 +2,8 @@
 import type { CommanderError } from "commander";
 import { CheckpointError, toCheckpointError, type ErrorCode } from "../model/errors";
 import type { Advice } from "../model/remedy";
-import { hidePasswords } from "../model/sharing-wording";
-import type { Report } from "./report";
-import { EXIT } from "./exit-codes";
+import { hidePasswords } from "../model/wording/sharing";
+import { EXIT, type Report } from "./report";
 import { advised, styled } from "./text/line";
 
 const EXIT_CODES: Partial<Record<ErrorCode, number>> = {

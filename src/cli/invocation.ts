@@ -12,7 +12,7 @@ import { toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
 import { warningLine } from "./text/session";
-import { spellCommand, type Spell } from "../model/remedy-commands";
+import { spellCommand, type Spell } from "../model/wording/remedy-commands";
 
 const MAX_RECONNECTIONS = 3;
 

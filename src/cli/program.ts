@@ -1,11 +1,10 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import type { CommandDefinition, CommandGroup } from "./command";
-import type { Report } from "./report";
-import { EXIT } from "./exit-codes";
 import { explainParserError, failureReport } from "./failure";
 import { overviewOf } from "./help";
 import { Invocation, type GlobalOptions } from "./invocation";
+import { EXIT, type Report } from "./report";
 import { Channel } from "./terminal/channel";
 import { verbatim } from "./text/line";
 

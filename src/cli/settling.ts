@@ -4,7 +4,7 @@ import type { Outcome } from "../model/results";
 import { repeated } from "./input/option-values";
 import type { Invocation } from "./invocation";
 import type { Retry } from "./text/conflicts";
-import { asPaths } from "../model/remedy-commands";
+import { asPaths } from "../model/wording/remedy-commands";
 
 export interface SettlingOptions {
   markers?: boolean;

@@ -2,8 +2,8 @@
 import { CheckpointError, hasCode } from "../model/errors";
 import { advise } from "../model/remedy";
 import type { Arrived } from "../model/sharing";
-import { remoteName } from "../model/sharing-operations";
-import { describeLoss, describeUncheckpointed, whatFollows } from "../model/sharing-wording";
+import { remoteName } from "../model/operations/sharing";
+import { describeLoss, describeUncheckpointed, whatFollows } from "../model/wording/sharing";
 import type { Agree } from "../service/tasks/remote-approval";
 import { confirmPlan } from "./confirmation";
 import { usageError } from "./failure";

@@ -1,6 +1,6 @@
 // What every agent's hook payload is turned into. Nothing else of a payload is ever stored.
 import * as z from "zod";
-import { line } from "./context-schema";
+import { line } from "./operations/context-schema";
 import { TASK_STATUSES } from "./session-state";
 
 const text = z.string().max(1_000_000);

@@ -1,5 +1,5 @@
 import { advise, remediesIn, type Advice } from "./remedy";
-import { isKnownRemedy, withCommands } from "./remedy-commands";
+import { isKnownRemedy, withCommands } from "./wording/remedy-commands";
 
 /** Stable codes. Front ends tell errors apart by these, never by message text. */
 export type ErrorCode =

@@ -1,5 +1,4 @@
-import { isMissing } from "./errors";
-import { blockUntilAllowed } from "./windows-refusals";
+import { isMissing, systemCode } from "./errors";
 
 export interface FileStats {
   /** Type and permission bits. */
@@ -116,4 +115,37 @@ export function unlinkIfPresent(fs: FileSystem, path: string): void {
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
+}
+
+/** False when this disk or this user cannot do such a thing at all, as with modes on FAT or links on Windows. */
+export function ifSupported(act: () => void): boolean {
+  try {
+    act();
+    return true;
+  } catch (error) {
+    if (["EPERM", "EINVAL", "ENOTSUP", "ENOSYS"].includes(systemCode(error) ?? "")) return false;
+    throw error;
+  }
+}
+
+/** Virus scanners and indexers on Windows hold a file open for a moment, and renames fail until they let go. */
+const WAITS_MS = [10, 30, 100, 300, 600];
+
+/** Tries `attempt`, and while Windows refuses it, yields how long to wait before the next try. */
+export function* waitsUntilAllowed(platform: NodeJS.Platform, attempt: () => void): Generator<number> {
+  for (const waitMs of platform === "win32" ? WAITS_MS : []) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!["EPERM", "EACCES", "EBUSY"].includes(systemCode(error) ?? "")) throw error;
+    }
+    yield waitMs;
+  }
+  attempt();
+}
+
+/** For code that cannot step aside. The engine has a thread of its own, so only the engine waits. */
+export function blockUntilAllowed(platform: NodeJS.Platform, attempt: () => void): void {
+  for (const waitMs of waitsUntilAllowed(platform, attempt))
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
 }

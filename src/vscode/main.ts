@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { inEditorWords } from "../model/remedy-buttons";
+import { inEditorWords } from "../model/wording/remedy-buttons";
 import { EngineWorker } from "../service/warm/engine-worker";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
@@ -9,8 +9,7 @@ import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
 import { BisectRunner } from "./bisect/bisect-runner";
 import { BlameAnnotations } from "./blame/blame-annotations";
-import { chatHandler } from "./chat/answers";
-import { registerParticipant } from "./chat/participant";
+import { chatHandler, registerParticipant } from "./chat/answers";
 import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
 import { bundleCommands } from "./commands/bundles";

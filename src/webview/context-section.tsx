@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { SessionState } from "../model/session-state";
-import { stateChanges, type GateTitles } from "../model/state-changes";
+import { stateChanges, type GateTitles } from "../model/wording/state-changes";
 import { Section } from "./controls";
 import { Value } from "./value";
 

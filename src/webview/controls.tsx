@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { adviceOf, type ErrorJson } from "../model/errors";
-import { inEditorWords } from "../model/remedy-buttons";
+import { inEditorWords } from "../model/wording/remedy-buttons";
 
 /** Without a label it is decoration. */
 export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {

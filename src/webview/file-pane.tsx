@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
-import { canOpen, directionsOf, hasHunks, type Direction, type Review } from "../model/review";
-import type { Reply, ReviewAction, ShownDiff } from "../model/review-messages";
+import { canOpen, directionsOf, hasHunks, type Direction, type Review } from "../model/pages/review";
+import type { Reply, ReviewAction, ShownDiff } from "../model/pages/review-messages";
 import { Busy, Failure, Icon, IconButton } from "./controls";
 import { DiffView } from "./diff/diff-view";
 import { DIRECTION_LOOKS } from "./diff/hunk-gutter";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { channelChanges, partsOf, type Channel } from "../model/channel-changes";
-import type { Review } from "../model/review";
+import { channelChanges, partsOf, type Channel } from "../model/wording/channel-changes";
+import type { Review } from "../model/pages/review";
 import type { Json } from "../model/session-state";
 import { formatCount, plural } from "../model/wording";
 import { Section } from "./controls";

@@ -6,7 +6,7 @@ import type {
   Reply,
   ReviewRequest,
   ReviewResults,
-} from "../model/review-messages";
+} from "../model/pages/review-messages";
 
 const editor = acquireVsCodeApi();
 const waiting = new Map<number, (reply: Reply<unknown>) => void>();

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
-import { problemText } from "../model/remedy-buttons";
-import { imageOf } from "../model/review";
-import type { Reply } from "../model/review-messages";
+import { problemText } from "../model/wording/remedy-buttons";
+import { imageOf } from "../model/pages/review";
+import type { Reply } from "../model/pages/review-messages";
 import { formatBytes } from "../model/wording";
 import type { DiffSide } from "./diff/rows";
 import { ask } from "./host";

@@ -1,5 +1,5 @@
-import type { Review, Timeline } from "../model/review";
-import type { HostNews, Reply, ReviewStatus } from "../model/review-messages";
+import type { Review, Timeline } from "../model/pages/review";
+import type { HostNews, Reply, ReviewStatus } from "../model/pages/review-messages";
 import type { Selection } from "./timeline/selection";
 
 /** What the reader has chosen. It outlasts a refresh, and the next comparison. */

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { revertible, threadsCompared, turnShown, WORKSPACE, type Review } from "../model/review";
+import { revertible, threadsCompared, turnShown, WORKSPACE, type Review } from "../model/pages/review";
 import { plural } from "../model/wording";
 import { Icon, IconButton } from "./controls";
 import { tell } from "./host";

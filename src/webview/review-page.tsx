@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Review, TimelinePoint } from "../model/review";
+import type { Review, TimelinePoint } from "../model/pages/review";
 import { promptOf } from "../model/wording";
 import { ContextSection } from "./context-section";
 import { filterChanges } from "./file-filter";

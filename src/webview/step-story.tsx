@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
-import { turnShown, type Review, type TimelinePoint } from "../model/review";
+import { turnShown, type Review, type TimelinePoint } from "../model/pages/review";
 import { checkHeadline, clip, formatDuration, promptOf } from "../model/wording";
 import { Icon, SHORT_TEXT, ShowAll } from "./controls";
 import { CHECK_ICONS } from "./timeline/point-text";

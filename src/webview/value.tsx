@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { ValueChange } from "../model/state-changes";
+import type { ValueChange } from "../model/wording/state-changes";
 import { Icon, SHORT_TEXT, ShowAll } from "./controls";
 
 /** One line of a description list. Equal sides are shown once, unmarked. */

@@ -1,4 +1,4 @@
-import type { ContextPatch } from "../model/context-schema";
+import type { ContextPatch } from "../model/operations/context-schema";
 import {
   emptyAgent,
   type AgentContext,

@@ -1,6 +1,6 @@
 // A summary for a fresh conversation with any agent. Each part has a budget, and together they stay under 8,000.
 import type { Change, Checkpoint } from "../model/checkpoint";
-import { markdownCode as code, markdownText } from "../model/markdown";
+import { markdownCode as code, markdownText } from "../model/wording/markdown";
 import { continueFrom, type SessionState } from "../model/session-state";
 import { clip, describePhase, formatCount, formatDuration, titleOf } from "../model/wording";
 import type { Check, Gate } from "../model/workflow";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { checkpointTable } from "../../src/cli/text/checkpoint-table";
 import { abridged, advised, renderLine, verbatim, type Line } from "../../src/cli/text/line";
 import { advise } from "../../src/model/remedy";
-import { spellCommand, type Spell } from "../../src/model/remedy-commands";
+import { spellCommand, type Spell } from "../../src/model/wording/remedy-commands";
 import { useEngine } from "../support/engine";
 
 describe("command line: fitting the screen", () => {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import ts from "typescript";
 import manifest from "../../package.json";
 import { root } from "../../scripts/setup/places.mjs";
-import { inEditorWords } from "../../src/model/remedy-buttons";
-import { commandFor } from "../../src/model/remedy-commands";
+import { inEditorWords } from "../../src/model/wording/remedy-buttons";
+import { commandFor } from "../../src/model/wording/remedy-commands";
 import { EVERY_REMEDY } from "../support/remedies";
 import { filesIn } from "./pages";
 

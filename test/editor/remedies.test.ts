@@ -4,7 +4,7 @@ import { TOOL_FOR, forAgent } from "../../src/agents/tools/remedies";
 import { TOOLS } from "../../src/agents/tools/table";
 import { CheckpointError, explain, warning } from "../../src/model/errors";
 import { advise, entryFor } from "../../src/model/remedy";
-import { BUTTONS, inEditorWords, problemText } from "../../src/model/remedy-buttons";
+import { BUTTONS, inEditorWords, problemText } from "../../src/model/wording/remedy-buttons";
 import { parseArguments } from "../../src/vscode/commands/arguments";
 import { useEngine } from "../support/engine";
 import { EVERY_REMEDY } from "../support/remedies";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { describeUncheckpointed, hidePasswords } from "../../src/model/sharing-wording";
+import { describeUncheckpointed, hidePasswords } from "../../src/model/wording/sharing";
 import { parseRemoteUrl } from "../../src/remotes/remote-url";
 import { checksRunHere } from "../../src/vscode/history/own-checks";
 import { readTypedUrl } from "../../src/vscode/sharing/typed-url";

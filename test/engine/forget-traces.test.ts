@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Activity } from "../../src/model/activity";
-import { describeSecret } from "../../src/model/storage-wording";
+import { describeSecret } from "../../src/model/wording/storage";
 import { hashOf } from "../../src/store/encoding/hashing";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { liveSessions } from "../../src/store/journal/heartbeats";

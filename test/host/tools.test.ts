@@ -4,7 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import * as vscode from "vscode";
 import { TOOLS } from "../../src/agents/tools/table";
 import { EditorTool } from "../../src/vscode/tools/editor-tool";
-import { serverDefinitions } from "../../src/vscode/tools/mcp-provider";
+import { serverDefinitions } from "../../src/vscode/tools/register";
 import { Notifier } from "../../src/vscode/ui/notifier";
 import { Writer } from "../../src/vscode/writes/writer";
 import { invoke } from "./tool-calls";

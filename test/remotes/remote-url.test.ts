@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { CheckpointError } from "../../src/model/errors";
-import { inEditorWords } from "../../src/model/remedy-buttons";
+import { inEditorWords } from "../../src/model/wording/remedy-buttons";
 import { parseRemoteUrl } from "../../src/remotes/remote-url";
 
 function refusalOf(text: string): string {

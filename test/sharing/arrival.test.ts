@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { threadToOffer } from "../../src/model/sharing-wording";
+import { threadToOffer } from "../../src/model/wording/sharing";
 import { hashOf } from "../../src/store/encoding/hashing";
 import { useEngine, type Session } from "../support/engine";
 import { Forgery } from "./forgery";

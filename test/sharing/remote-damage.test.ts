@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createClient } from "@redis/client";
 import { Client } from "pg";
 import { SMALL_REMOTE } from "../../src/engine/sharing/read-back";
-import { threadToOffer } from "../../src/model/sharing-wording";
+import { threadToOffer } from "../../src/model/wording/sharing";
 import { openRemote } from "../../src/remotes/open-remote";
 import type { Remote } from "../../src/remotes/remote";
 import { hashOf } from "../../src/store/encoding/hashing";

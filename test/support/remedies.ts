@@ -1,5 +1,5 @@
 import type { Remedy } from "../../src/model/remedy";
-import { BUTTONS } from "../../src/model/remedy-buttons";
+import { BUTTONS } from "../../src/model/wording/remedy-buttons";
 
 const FIELDS = {
   ref: "latest",

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { Annotation, DeltaChannel, StateGraph } from "@langchain/langgraph";
 import { WorkspaceSaver } from "../../src/langgraph/saver";
-import { channelChanges, describeChannel, partsOf } from "../../src/model/channel-changes";
+import { channelChanges, describeChannel, partsOf } from "../../src/model/wording/channel-changes";
 import type { Json } from "../../src/model/session-state";
 import { useEngine } from "../support/engine";
 

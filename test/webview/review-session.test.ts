@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { WORKSPACE } from "../../src/model/review";
+import { WORKSPACE } from "../../src/model/pages/review";
 import {
   pageMessage,
   type HostMessage,
   type ReviewAction,
   type ReviewRequest,
   type ShownDiff,
-} from "../../src/model/review-messages";
+} from "../../src/model/pages/review-messages";
 import { FolderReview } from "../../src/vscode/review/folder-review";
 import { TimelineFeed } from "../../src/vscode/review/timeline-feed";
 import { useEngine, type Session } from "../support/engine";

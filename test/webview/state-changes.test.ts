@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { emptySessionState, type SessionState } from "../../src/model/session-state";
-import { stateChanges } from "../../src/model/state-changes";
+import { stateChanges } from "../../src/model/wording/state-changes";
 
 function changed(setBefore: (state: SessionState) => void, setAfter: (state: SessionState) => void) {
   const [before, after] = [emptySessionState(), emptySessionState()];

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { WORKSPACE, type TimelinePoint } from "../../src/model/review";
+import { WORKSPACE, type TimelinePoint } from "../../src/model/pages/review";
 import { filterChanges } from "../../src/webview/file-filter";
 import { chartOf } from "../../src/webview/timeline/chart";
 import { factsOf } from "../../src/webview/timeline/point-text";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CheckpointError, isMissing, systemCode } from "../../model/errors";
-import { blockUntilAllowed } from "../../model/windows-refusals";
+import { blockUntilAllowed } from "../../model/file-system";
 
 const MAX_MEGABYTES = 64;
 

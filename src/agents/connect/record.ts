@@ -26,7 +26,6 @@ const recordSchema = z.looseObject({
 });
 
 export type Connection = z.infer<typeof connectionSchema>;
-export type Footprint = z.infer<typeof footprintSchema>;
 export type ConnectionRecord = z.infer<typeof recordSchema>;
 
 export interface StoredRecord {

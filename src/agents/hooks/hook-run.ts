@@ -3,7 +3,7 @@ import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
 import { CheckpointError, messageOf, withoutRemedies } from "../../model/errors";
-import { withCommands } from "../../model/remedy-commands";
+import { withCommands } from "../../model/wording/remedy-commands";
 import { clip } from "../../model/wording";
 import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";

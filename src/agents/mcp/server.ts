@@ -21,9 +21,16 @@ import { connectFolder } from "../../service/clients/connect";
 import { reconnecting } from "../reconnecting-client";
 import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
 import type { Tool } from "../tools/tool";
-import { hasToolsFromExtension } from "./editor-client";
 import { projectFolder } from "./project-folder";
 import { PROMPTS } from "./prompts";
+
+/** It gives its product's name. Forks with an agent of their own, such as Cursor, need the server's tools. */
+const VS_CODE = /^(Visual Studio Code|Code - OSS|VSCodium|code-server)\b/;
+
+/** VS Code reads Copilot's list of MCP servers, and also gets the same tools from the extension. */
+async function hasToolsFromExtension(server: Server, client: FolderClient): Promise<boolean> {
+  return VS_CODE.test(server.getClientVersion()?.name ?? "") && (await client.call("editor", {})).isOpen;
+}
 
 /** How long requests may still take once the input has ended. Clients wait about two seconds. */
 const GRACE_MS = 1500;

@@ -1,6 +1,6 @@
 // Remedies as an agent hears them: a tool to call, or a command to ask the user for.
 import { entryFor, remediesIn, wordAdvice, type Advice, type RemedyTable } from "../../model/remedy";
-import { commandFor } from "../../model/remedy-commands";
+import { commandFor } from "../../model/wording/remedy-commands";
 
 const APPROVAL =
   "Only the user can approve. Ask with checkpoint_request_approval, and read the answer with checkpoint_read_approval.";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CheckpointError } from "../../model/errors";
 import { operations } from "../../model/operations";
-import { summarizeOutcome } from "../../model/outcome-summary";
+import { summarizeOutcome } from "../../model/wording/outcome-summary";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import { clip, nameSome } from "../../model/wording";

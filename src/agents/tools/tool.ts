@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import type { CallOptions } from "../../model/activity";
 import { operations, type OperationName } from "../../model/operations";
-import type { Writes } from "../../model/operation";
-import { parseOrExplain } from "../../model/parse-input";
+import type { Writes } from "../../model/operations/declaration";
+import { parseOrExplain } from "../../model/operations/parse-input";
 import type { Outcome } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type { WriteCall } from "../../service/tasks/run-write";

@@ -1,15 +1,14 @@
 import { basename, resolve, sep } from "node:path";
 import { Option } from "commander";
 import type { Outgoing } from "../../model/sharing";
-import { describeUnsent } from "../../model/sharing-wording";
+import { describeUnsent } from "../../model/wording/sharing";
 import { formatBytes } from "../../model/wording";
 import type { CommandDefinition } from "../command";
-import { confirmPlan } from "../confirmation";
-import { EXIT } from "../exit-codes";
+import { canAsk, confirmPlan } from "../confirmation";
 import { usageError } from "../failure";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
+import { EXIT } from "../report";
 import { arrivalReport, unsavedWarnings } from "../sharing";
-import { canAsk } from "../terminal/question";
 import type { Line } from "../text/line";
 import { warningLines } from "../text/session";
 import { outgoingLines } from "../text/sharing";

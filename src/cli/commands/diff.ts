@@ -7,7 +7,7 @@ import type { Side } from "../../model/operations";
 import { isContent } from "../../model/tree";
 import { formatCount, plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
-import { exitCodeAfterSkipping } from "../exit-codes";
+import { exitCodeAfterSkipping } from "../report";
 import { usageError } from "../failure";
 import { table } from "../text/layout";
 import { styled, type Line } from "../text/line";

@@ -5,7 +5,7 @@ import {
   nothingHeld,
   whatStays,
   type Secret,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
 import { usageError } from "../failure";

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Option } from "commander";
 import { CheckpointError, hasCode } from "../../model/errors";
+import type { Spell } from "../../model/wording/remedy-commands";
 import type { Gate } from "../../model/workflow";
 import type { CommandDefinition } from "../command";
-import { EXIT } from "../exit-codes";
 import type { Invocation } from "../invocation";
-import type { Report } from "../report";
-import { gateLines } from "../text/gate";
+import { EXIT, type Report } from "../report";
+import { fields } from "../text/layout";
+import { styled, type Line, type Span } from "../text/line";
+import { idPrefix } from "../text/session";
 
 const POLL_MS = 250;
 const WAIT = new Option("--wait", "wait for the answer: exit 0 if approved, 4 if rejected");
@@ -84,4 +86,34 @@ function report(invocation: Invocation, shown: Gate): Report {
 
 function verdict(invocation: Invocation, shown: Gate): Report {
   return { ...report(invocation, shown), exitCode: shown.status === "approved" ? EXIT.done : EXIT.decision };
+}
+
+const HEADINGS: Record<Gate["status"], Span> = {
+  pending: styled("yellow", "Waiting for approval: "),
+  approved: styled("green", "Approved: "),
+  rejected: styled("red", "Rejected: "),
+};
+
+function gateLines(gate: Gate, spell: Spell): Line[] {
+  const { id, status } = gate;
+  const since = idPrefix(gate.since);
+  const isPending = status === "pending";
+  return [
+    [HEADINGS[status], gate.text],
+    ...fields({
+      Id: id,
+      Note: gate.note,
+      Phase: describeEffect(gate),
+      Review: status === "approved" ? null : spell("diff", since),
+      Answer: isPending ? ["approve", "reject"].map((answer) => spell("gate", answer)) : null,
+      Restore: status === "rejected" ? spell("restore", since) : null,
+    }),
+  ];
+}
+
+function describeEffect({ phase, status, enters, used }: Gate): string | null {
+  if (phase === null) return null;
+  if (status === "pending") return `approving ${enters ? "moves to" : "opens"} ${phase}`;
+  if (status === "rejected") return `${phase} was not opened`;
+  return used ? `moved to ${phase}` : `${phase} is open`;
 }

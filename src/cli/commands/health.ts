@@ -2,10 +2,10 @@ import { Option } from "commander";
 import { agentFindings } from "../../agents/connect";
 import { adviceOf } from "../../model/errors";
 import type { Finding } from "../../model/health";
-import { describeDiagnosis, describeVerification } from "../../model/health-wording";
+import { describeDiagnosis, describeVerification } from "../../model/wording/health";
 import { passwordsIn } from "../../model/sharing";
 import type { CommandDefinition } from "../command";
-import { EXIT } from "../exit-codes";
+import { EXIT } from "../report";
 import { section, table } from "../text/layout";
 import { advised, styled, type Style } from "../text/line";
 

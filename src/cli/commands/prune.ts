@@ -4,7 +4,7 @@ import {
   describeReasons,
   describeVersions,
   PRUNED_VERSIONS,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import { formatAge, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, type WriteOptions } from "../folder-write";

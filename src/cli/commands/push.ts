@@ -1,9 +1,9 @@
 import { Option } from "commander";
 import { passwordsIn, type Pushed } from "../../model/sharing";
-import { describePushed } from "../../model/sharing-wording";
+import { describePushed } from "../../model/wording/sharing";
 import { pushWithApproval } from "../../service/tasks/remote-approval";
 import type { CommandDefinition } from "../command";
-import { EXIT } from "../exit-codes";
+import { EXIT } from "../report";
 import { DRY_RUN, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import { agreeToSend, arrivalReport, checkRemoteName, pushPlanLines, unsavedWarnings } from "../sharing";

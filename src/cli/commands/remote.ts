@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Option } from "commander";
 import { isFaultOfRemote, type RemoteStatus } from "../../model/sharing";
-import { describeHealth, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
+import { describeHealth, describeSending, REMOTE_KEEPS } from "../../model/wording/sharing";
 import { changeWithApproval, type RemoteChoices } from "../../service/tasks/remote-approval";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";

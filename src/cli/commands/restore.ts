@@ -8,7 +8,7 @@ import type { Report } from "../report";
 import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 import type { WriteWording } from "../text/outcome";
 import { advise } from "../../model/remedy";
-import { asPaths } from "../../model/remedy-commands";
+import { asPaths } from "../../model/wording/remedy-commands";
 
 const PARTS = ["files", "context"] as const;
 

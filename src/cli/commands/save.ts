@@ -1,15 +1,14 @@
 import { Option } from "commander";
-import { isNotable } from "../../model/outcome-summary";
+import { isNotable } from "../../model/wording/outcome-summary";
 import type { SaveResult } from "../../model/results";
 import { DEFAULT_PHASES } from "../../model/session-state";
 import { describePhase } from "../../model/wording";
 import type { CommandDefinition } from "../command";
-import type { Report } from "../report";
-import { exitCodeAfterSkipping } from "../exit-codes";
 import { readContext } from "../input/context-file";
 import { oneOf } from "../input/option-values";
 import type { Invocation } from "../invocation";
 import { offerAfterSave } from "../offers";
+import { exitCodeAfterSkipping, type Report } from "../report";
 import { fields } from "../text/layout";
 import { skippedLines } from "../text/paths";
 import { describeFiles, saveHeadline, stateFields, warningLines } from "../text/session";

@@ -8,7 +8,7 @@ import {
   formatRatio,
   formatShare,
   totalOf,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import { formatAge, formatBytes, formatCount, plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { fields, section } from "../text/layout";

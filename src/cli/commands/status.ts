@@ -15,7 +15,7 @@ import { fields } from "../text/layout";
 import type { Line } from "../text/line";
 import { changeLines } from "../text/paths";
 import { excerpt, positionFields, warningLines } from "../text/session";
-import type { Spell } from "../../model/remedy-commands";
+import type { Spell } from "../../model/wording/remedy-commands";
 
 export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   name: "status",

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { StoreUse } from "../../model/storage";
-import { describeLastSave, describeStores, GONE_MAY_RETURN } from "../../model/storage-wording";
+import { describeLastSave, describeStores, GONE_MAY_RETURN } from "../../model/wording/storage";
 import { formatBytes } from "../../model/wording";
 import { AllStores } from "../../service/stores/all-stores";
 import type { CommandDefinition } from "../command";

@@ -3,7 +3,7 @@ import type { Thread } from "../../model/travel";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { confirmPlan } from "../confirmation";
-import { DRY_RUN, type WriteOptions } from "../folder-write";
+import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { listing } from "../text/layout";
@@ -78,3 +78,17 @@ async function deleteThread(invocation: Invocation, name: string, dryRun = false
     text: [`Deleted the thread ${name}, with ${plural(deleted.removed, "checkpoint")}`],
   };
 }
+
+export const switchThread: CommandDefinition<[name: string], WriteOptions> = {
+  name: "switch",
+  operands: "<NAME>",
+  summary: "put the folder on another thread",
+  json: "outcome",
+  details: "Work that no checkpoint holds yet is saved on the thread that is left, and comes back with it.",
+  options: [DRY_RUN],
+  run: (invocation, [name], options) =>
+    writeFolder(invocation, options, {
+      wording: { kind: "switch", subject: () => name, isBetweenThreads: true },
+      call: (stage) => invocation.call("switchThread", { name, ...stage }),
+    }),
+};

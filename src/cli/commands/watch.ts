@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import { isNotable } from "../../model/outcome-summary";
+import { isNotable } from "../../model/wording/outcome-summary";
 import { warmSecondsOf } from "../../service/clients/background";
 import { watchFolder, type Watching } from "../../service/warm/watch";
 import type { CommandDefinition } from "../command";

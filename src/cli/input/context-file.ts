@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
 import { Activity } from "../../model/activity";
-import { contextSchema, type ContextInput } from "../../model/context-schema";
+import { contextSchema, type ContextInput } from "../../model/operations/context-schema";
 import { isMissing, messageOf, systemCode } from "../../model/errors";
-import { parseOrExplain } from "../../model/parse-input";
+import { parseOrExplain } from "../../model/operations/parse-input";
 import { decodeText } from "../../model/decode-text";
 import { formatBytes } from "../../model/wording";
 import { usageError } from "../failure";

@@ -6,7 +6,7 @@ import { formatAge, plural, promptOf } from "../../model/wording";
 import { fields, section, type Fields } from "./layout";
 import { abridged, styled, type Line, type Span } from "./line";
 import { excerpt, headline, isTurnsWork, titleOfWork } from "./session";
-import { shellWord } from "../../model/remedy-commands";
+import { shellWord } from "../../model/wording/remedy-commands";
 
 export function bisectPlanLines(
   { states, expectedRuns }: { states: BisectState[]; expectedRuns: number },

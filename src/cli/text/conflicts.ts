@@ -4,7 +4,7 @@ import type { StateStrategy } from "../../model/travel";
 import { plural } from "../../model/wording";
 import { fields, section } from "./layout";
 import { styled, type Line } from "./line";
-import type { Spell } from "../../model/remedy-commands";
+import type { Spell } from "../../model/wording/remedy-commands";
 
 export interface Choice {
   markers?: boolean;

@@ -1,12 +1,12 @@
 // What is not protected, with the command that would protect it.
 import { type Skipped } from "../../model/checkpoint";
 import { INCLUSION_NOTE, isIncludable, worthIncluding } from "../../model/inclusion";
-import { sortSkips } from "../../model/outcome-summary";
+import { sortSkips } from "../../model/wording/outcome-summary";
 import { nameSome } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line } from "./line";
 import { describeSkipped, failureLines } from "./paths";
-import { asPaths, type Spell } from "../../model/remedy-commands";
+import { asPaths, type Spell } from "../../model/wording/remedy-commands";
 
 const MAX_OPERANDS = 20;
 

@@ -1,6 +1,6 @@
 import { escapeControls } from "./escape";
 import type { Advice } from "../../model/remedy";
-import { withCommands, type Spell } from "../../model/remedy-commands";
+import { withCommands, type Spell } from "../../model/wording/remedy-commands";
 import { cutTo, widthOf, wrapTo } from "./width";
 
 const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };

@@ -1,6 +1,6 @@
 // A write to the folder as text: its plan, its conflicts or its result.
 import { DEFAULT_THREAD } from "../../model/checkpoint";
-import { isNotable, summarizeOutcome } from "../../model/outcome-summary";
+import { isNotable, summarizeOutcome } from "../../model/wording/outcome-summary";
 import type { Outcome } from "../../model/results";
 import { WRITES, type WriteKind } from "../../model/writes";
 import { conflictLines, type Retry } from "./conflicts";
@@ -8,7 +8,7 @@ import { fields, section, type Fields } from "./layout";
 import { styled, type Line } from "./line";
 import { describeChange, skippedLines } from "./paths";
 import { idPrefix, positionFields, warningLines } from "./session";
-import type { Spell } from "../../model/remedy-commands";
+import type { Spell } from "../../model/wording/remedy-commands";
 
 /** How one command speaks of its write. */
 export interface WriteWording {

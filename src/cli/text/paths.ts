@@ -1,7 +1,7 @@
 // Lists of paths: what changed, and what was left out.
 import { nameOfActor, type Actor } from "../../model/agents";
 import { type Change, type Skipped } from "../../model/checkpoint";
-import { sortSkips } from "../../model/outcome-summary";
+import { sortSkips } from "../../model/wording/outcome-summary";
 import { SKIP_WORDS } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line, type Span, type Style } from "./line";

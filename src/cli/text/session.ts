@@ -1,6 +1,6 @@
 // Checkpoints, the session state and warnings, as text.
 import { titleOfAgent } from "../../model/agents";
-import { describeChannel } from "../../model/channel-changes";
+import { describeChannel } from "../../model/wording/channel-changes";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import { explain, type Warned } from "../../model/errors";
 import type { Advice } from "../../model/remedy";

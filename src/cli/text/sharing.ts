@@ -12,9 +12,9 @@ import {
   FOLDER_UNTOUCHED,
   MAX_NAMED,
   threadToOffer,
-} from "../../model/sharing-wording";
+} from "../../model/wording/sharing";
 import { plural } from "../../model/wording";
-import type { Spell } from "../../model/remedy-commands";
+import type { Spell } from "../../model/wording/remedy-commands";
 import { fields, section } from "./layout";
 import { abridged, styled, type Line, type Span } from "./line";
 import { excerpt, warningLine } from "./session";

@@ -1,6 +1,6 @@
 // What an agent is told. It is worded as facts, since an instruction may be taken for an injection.
 import type { Activity } from "../../model/activity";
-import { markdownCode } from "../../model/markdown";
+import { markdownCode } from "../../model/wording/markdown";
 import { comparePaths } from "../../model/paths";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";

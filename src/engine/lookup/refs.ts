@@ -1,11 +1,12 @@
 import type { Activity } from "../../model/activity";
+import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { GRAPH_PREFIX } from "../../model/graph";
 import { advise } from "../../model/remedy";
 import { nameSome, plural } from "../../model/wording";
-import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "./present";
 
@@ -147,4 +148,14 @@ function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): C
     );
   }
   return new CheckpointError("UNKNOWN_REF", `No checkpoint matches "${name}".`, SEE_LIST);
+}
+
+/** Restoring such a step would report work that was not done, and a fork of it would have no files. */
+export function requireFilesOfStep({ graph, tree }: CheckpointRecord): void {
+  if (!graph || tree !== null) return;
+  throw new CheckpointError(
+    "NOTHING_TO_DO",
+    "That step of a graph was saved without files.",
+    "Choose another checkpoint. Steps have files unless the saver's `files` is false.",
+  );
 }

@@ -1,5 +1,5 @@
 import type { Activity } from "../../model/activity";
-import type { ContextPatch } from "../../model/context-schema";
+import type { ContextPatch } from "../../model/operations/context-schema";
 import { hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import type { SaveResult } from "../../model/results";

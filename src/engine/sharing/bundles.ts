@@ -7,7 +7,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { meansGit } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Arrived, Exported, Outgoing } from "../../model/sharing";
-import { describeDamage } from "../../model/sharing-wording";
+import { describeDamage } from "../../model/wording/sharing";
 import type { Hash } from "../../model/tree";
 import { readBundle, writeBundle } from "../../store/objects/bundle-file";
 import { noteExport } from "../../store/directory/exports-note";

@@ -6,7 +6,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { ArrivedThread, DamagedCheckpoint, Pulled, RemoteSettings } from "../../model/sharing";
-import { describeDamage } from "../../model/sharing-wording";
+import { describeDamage } from "../../model/wording/sharing";
 import type { Remote } from "../../remotes/remote";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remote-files";

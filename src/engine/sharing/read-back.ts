@@ -2,7 +2,7 @@
 import type { Activity } from "../../model/activity";
 import type { DamagedCheckpoint } from "../../model/sharing";
 import type { Hash } from "../../model/tree";
-import { batchesOf } from "../../remotes/batches";
+import { batchesOf } from "../../remotes/backend";
 import type { Remote } from "../../remotes/remote";
 import type { PieceList } from "../../store/packs/block";
 import { Needs, type Fetcher, type Role } from "./needs";

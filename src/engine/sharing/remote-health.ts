@@ -11,7 +11,7 @@ import {
   type RemoteFailure,
   type RemoteSettings,
 } from "../../model/sharing";
-import { describeDamage } from "../../model/sharing-wording";
+import { describeDamage } from "../../model/wording/sharing";
 import {
   readAllHealth,
   readRemoteHealth,

@@ -7,8 +7,7 @@ import { advise } from "../../model/remedy";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
-import { requireFilesOfStep } from "../lookup/require-files";
-import { resolveRef } from "../lookup/refs";
+import { requireFilesOfStep, resolveRef } from "../lookup/refs";
 import { requireThread } from "../lookup/thread-names";
 import { MAX_EARLIER } from "./sent-checkpoint";
 

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import { refused } from "../../model/incoming";
 import type { Extras } from "../../model/sharing";
-import { newThreadName } from "../../model/travel-operations";
+import { newThreadName } from "../../model/operations/travel";
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
 import { checksShape } from "../../store/encoding/stored-json";

@@ -1,5 +1,5 @@
 import type { Activity } from "../../model/activity";
-import type { ContextPatch } from "../../model/context-schema";
+import type { ContextPatch } from "../../model/operations/context-schema";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
@@ -12,11 +12,10 @@ import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import { isGated } from "../../workflow/gates";
 import { upgradedState } from "../../workflow/state-shape";
 import type { Engine } from "../engine";
-import { requireFilesOfStep } from "../lookup/require-files";
-import { findCheckpoint } from "../lookup/refs";
+import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
+import { requireUnusedName } from "../lookup/thread-names";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
-import { requireUnusedName } from "../lookup/thread-names";
 import { wholeOf } from "./switch";
 
 export function fork(engine: Engine, input: ParsedInputOf<"fork">, activity: Activity): Promise<Outcome> {

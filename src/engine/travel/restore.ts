@@ -7,13 +7,12 @@ import type { ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
 import { nameSome } from "../../model/wording";
-import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
+import { readState } from "../../store/objects/state-objects";
 import { restoredState } from "../../workflow/replay-state";
 import type { Engine } from "../engine";
-import { requireFilesOfStep } from "../lookup/require-files";
 import { nameInLabel } from "../lookup/present";
-import { findCheckpoint } from "../lookup/refs";
+import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 

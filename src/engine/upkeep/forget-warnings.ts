@@ -2,7 +2,7 @@
 import { withoutRemedies, type CheckpointError } from "../../model/errors";
 import { isAtOrUnder } from "../../model/paths";
 import type { Warning } from "../../model/results";
-import type { Secret } from "../../model/storage-wording";
+import type { Secret } from "../../model/wording/storage";
 import { nameSome, plural } from "../../model/wording";
 import { readExports } from "../../store/directory/exports-note";
 import { unlessDamaged } from "../../store/objects/object-reader";

@@ -5,7 +5,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { isAtOrUnder } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Forgotten } from "../../model/storage";
-import type { Secret } from "../../model/storage-wording";
+import type { Secret } from "../../model/wording/storage";
 import type { Hash } from "../../model/tree";
 import { readPendingPurge } from "../../store/purge/pending";
 import { updateConfig } from "../record/config";

@@ -1,7 +1,6 @@
 // Follows each line of a file back to the checkpoint that wrote it.
 import { decodeUnlessBinary } from "../../history/file-diff";
-import { splitLines } from "../../history/line-diff";
-import { traceInto, type Trace } from "../../history/line-trace";
+import { splitLines, traceInto, type Trace } from "../../history/line-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
@@ -17,8 +16,8 @@ import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
-import { lastChangeOf } from "./file-history";
 import { presenter } from "../lookup/present";
+import { lastChangeOf } from "./file-history";
 import { actorsIn } from "./show";
 
 type Origin = Omit<BlameLine, "line" | "text">;

@@ -1,7 +1,9 @@
 import { changesOf, withEditedRenames } from "../../history/changes";
+import { gitPatchOf } from "../../history/patch/git-patch";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Skipped } from "../../model/checkpoint";
+import type { Patch } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { Scope } from "../../model/paths";
@@ -10,16 +12,16 @@ import { emptySessionState } from "../../model/session-state";
 import { isContent, type ContentEntry, type Edit, type Hash, type Trees } from "../../model/tree";
 import { hashOf } from "../../store/encoding/hashing";
 import { StoredTrees } from "../../store/objects/stored-trees";
+import { shownState } from "../../workflow/state-shape";
 import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
+import { currentState } from "../capture/snapshot";
 import type { Engine } from "../engine";
-import { graphParentOf, shownChannels } from "./graph-steps";
 import { presenter } from "../lookup/present";
 import { PrivateFiles } from "../lookup/private-files";
 import { resolveRef } from "../lookup/refs";
+import { graphParentOf, shownChannels } from "./graph-steps";
 import { recordOfSide } from "./side-reader";
-import { currentState } from "../capture/snapshot";
-import { shownState } from "../../workflow/state-shape";
 
 export interface OpenComparison extends Comparison {
   read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
@@ -139,4 +141,19 @@ export function readUnchanged({ fs, folder }: Engine, path: string, hash: Hash):
   const bytes = openLiveFile(fs, folder, path)?.read();
   if (bytes && hashOf(bytes) === hash) return bytes;
   throw new CheckpointError("IO_ERROR", `${path} changed while it was being compared.`, "Try again.");
+}
+
+export async function patch(
+  engine: Engine,
+  input: ParsedInputOf<"patch">,
+  activity: Activity,
+): Promise<Patch> {
+  const comparison = await openComparison(engine, input, activity);
+  const { changes, skipped } = comparison;
+  const sections: Buffer[][] = [];
+  for (const [done, change] of changes.entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done, total: changes.length });
+    sections.push(gitPatchOf(change, (side, path, entry) => comparison.read(side, path, entry)));
+  }
+  return { changes, skipped, bytes: Buffer.concat(sections.flat()) };
 }

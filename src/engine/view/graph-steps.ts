@@ -1,14 +1,15 @@
 import * as z from "zod";
 import type { Activity } from "../../model/activity";
-import { deltaChannel, snapshotIn } from "../../model/channel-changes";
-import type { GraphAddress, Serialized } from "../../model/graph";
+import { deltaChannel, snapshotIn } from "../../model/wording/channel-changes";
+import { isGraphThread, type GraphAddress, type Serialized } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { Json } from "../../model/session-state";
 import { formatBytes } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
-import { readStoredStep, type StoredValue } from "../../store/objects/graph-objects";
 import type { CheckpointRecord } from "../../store/journal/records";
+import { readStoredStep, type StoredValue } from "../../store/objects/graph-objects";
 import type { Engine } from "../engine";
+import { presenter } from "../lookup/present";
 
 const MAX_SHOWN_BYTES = 2 * 1024 * 1024;
 /** The graph's own bookkeeping. */
@@ -109,4 +110,25 @@ function parseJson(bytes: Buffer): { value: Json } | undefined {
     if (error instanceof SyntaxError) return undefined;
     throw error;
   }
+}
+
+export async function graphRuns(
+  engine: Engine,
+  { limit }: ParsedInputOf<"graphRuns">,
+  activity: Activity,
+): Promise<OutputOf<"graphRuns">> {
+  const catalog = await engine.catalog.current(activity);
+  const present = presenter(engine, catalog);
+  return engine.store.history.threads
+    .flatMap(({ name, head }) => (isGraphThread(name) && head?.graph ? { head, ...head.graph } : []))
+    .sort((a, b) => b.head.createdAt.localeCompare(a.head.createdAt))
+    .slice(0, limit)
+    .map(({ head, thread }) => {
+      // The newest step may be that of a subgraph which finished while another was interrupted.
+      const [outer] = catalog.graph.steps({ thread, namespace: "" }, 1);
+      return {
+        latest: present(catalog.byId(head.id) ?? head),
+        isWaiting: outer !== undefined && catalog.graph.isWaiting(outer),
+      };
+    });
 }

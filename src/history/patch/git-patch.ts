@@ -1,10 +1,65 @@
 import { createHash } from "node:crypto";
+import { deflateSync } from "node:zlib";
 import type { Change } from "../../model/checkpoint";
 import { isContent, type ContentEntry } from "../../model/tree";
 import { isBinary } from "../line-diff";
-import { binaryHunks } from "./binary-hunk";
-import { quotePath } from "./quote-path";
 import { textHunks } from "./text-hunks";
+
+const DIGITS = Buffer.from(
+  "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~",
+);
+/** Each line starts with the letter for the number of bytes it holds: A is 1, z is 52. */
+const LENGTHS = Buffer.from("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+const BYTES_PER_LINE = LENGTHS.length;
+const NEWLINE = 0x0a;
+
+/** Both versions are given whole, the new one first, so that `git apply --reverse` works too. */
+function binaryHunks(before: Buffer, after: Buffer): Buffer[] {
+  return [Buffer.from("GIT binary patch\n"), ...literal(after), ...literal(before)];
+}
+
+function literal(bytes: Buffer): Buffer[] {
+  return [Buffer.from(`literal ${bytes.length}\n`), base85Lines(deflateSync(bytes)), Buffer.from("\n")];
+}
+
+function base85Lines(bytes: Buffer): Buffer {
+  const words = Math.ceil(bytes.length / 4);
+  const padded = Buffer.concat([bytes], words * 4);
+  const lines = Buffer.alloc(words * 5 + Math.ceil(bytes.length / BYTES_PER_LINE) * 2);
+  let at = 0;
+  for (let start = 0; start < bytes.length; start += BYTES_PER_LINE) {
+    const length = Math.min(BYTES_PER_LINE, bytes.length - start);
+    lines[at++] = LENGTHS.readUInt8(length - 1);
+    for (let offset = start; offset < start + length; offset += 4, at += 5) {
+      let word = padded.readUInt32BE(offset);
+      for (let place = 4; place >= 0; place--, word = Math.floor(word / 85)) {
+        lines[at + place] = DIGITS.readUInt8(word % 85);
+      }
+    }
+    lines[at++] = NEWLINE;
+  }
+  return lines;
+}
+
+const SHORT_ESCAPES: Record<string, string> = {
+  '"': '\\"',
+  "\\": "\\\\",
+  "\t": "\\t",
+  "\n": "\\n",
+  "\r": "\\r",
+};
+
+/** A path as git writes it in a patch: bare when it is plain ASCII, else its UTF-8 bytes as a C string. */
+function quotePath(path: string): string {
+  const escaped = Buffer.from(path)
+    .toString("latin1")
+    .replace(
+      /["\\]|[^ -~]/g,
+      (byte) => SHORT_ESCAPES[byte] ?? `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
+    );
+  // Git leaves spaces bare, and then has to guess where a name ends. It reads quotes just as well.
+  return escaped === path && !path.includes(" ") ? path : `"${escaped}"`;
+}
 
 /** Larger text goes in the binary form, which needs no string of that size. */
 const MAX_TEXT_BYTES = 64 * 1024 * 1024;

@@ -1,7 +1,7 @@
 // One batch of objects in one file: "CHKR", a count, each object's hash and length, a SHA-256 of all that, the objects.
 import { createHash } from "node:crypto";
 import type { Hash } from "../../model/tree";
-import { BATCH_BYTES } from "../batches";
+import { BATCH_BYTES } from "../backend";
 import { MAX_OBJECT_BYTES, type PackedObject } from "../remote";
 import type { OpenFile } from "./mount";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Hash } from "../../model/tree";
 import { formatCount } from "../../model/wording";
-import { BATCH_BYTES, batchesOf } from "../batches";
+import { BATCH_BYTES, batchesOf } from "../backend";
 import { MAX_OBJECT_BYTES, type PackedObject, type RemoteAccess } from "../remote";
 import { refused } from "../remote-errors";
 import { GENERATION, generationAfter } from "./generations";

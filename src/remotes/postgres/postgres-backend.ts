@@ -1,7 +1,6 @@
 // A remote in PostgreSQL. This file starts a bundle of its own: see esbuild.mjs.
 import type { Hash } from "../../model/tree";
-import type { Backend, BackendOptions } from "../backend";
-import { batchesOf } from "../batches";
+import { batchesOf, type Backend, type BackendOptions } from "../backend";
 import type { Listing, RemoteEntry } from "../remote";
 import { incomplete, tooNew } from "../remote-errors";
 import type { PostgresAddress } from "../remote-url";

@@ -1,5 +1,5 @@
 // $1 is always the project. Hashes travel joined in one bytea, which the driver sends as it is.
-import { BATCH_BYTES } from "../batches";
+import { BATCH_BYTES } from "../backend";
 import { MAX_DOCUMENT_BYTES, MAX_OBJECT_BYTES } from "../remote";
 
 const EACH_HASH = "generate_series(0, length($2::bytea) / 32 - 1) AS n";

@@ -1,8 +1,7 @@
 // A remote in Redis. This file starts a bundle of its own: see esbuild.mjs.
 import { isUtf8 } from "node:buffer";
 import type { Hash } from "../../model/tree";
-import type { Backend, BackendOptions } from "../backend";
-import { batchesOf } from "../batches";
+import { batchesOf, type Backend, type BackendOptions } from "../backend";
 import type { Listing, RemoteEntry } from "../remote";
 import { incomplete, tooNew, unavailable } from "../remote-errors";
 import type { RedisAddress } from "../remote-url";

@@ -1,5 +1,5 @@
 // What runs on the server. Times are milliseconds by its clock, and a deadline of 0 is none.
-import { BATCH_BYTES } from "../batches";
+import { BATCH_BYTES } from "../backend";
 import { MAX_DOCUMENT_BYTES, MAX_OBJECT_BYTES } from "../remote";
 
 const TIME = `

@@ -1,12 +1,15 @@
 import { join } from "node:path";
 import type { Engine } from "../../engine/engine";
 import type { Config } from "../../model/config";
-import { baseName } from "../../model/paths";
+import { systemCode } from "../../model/errors";
+import type { FileSystem } from "../../model/file-system";
+import { baseName, joinPath } from "../../model/paths";
 import { isRuleFile } from "../../workspace/rules/rule-files";
+import { sameStamp } from "../../workspace/rules/stamp";
+import { childNamed, type DirectoryNode } from "../../workspace/scan/nodes";
 import type { EditorSaves } from "./editor-saves";
 import type { FolderWatcher } from "./folder-watcher";
 import { lookAt } from "./look-at";
-import { missedChanges } from "./missed-changes";
 import { PathFilter } from "./path-filter";
 
 /** Both are multiples of `auto.settle`: by default a minute, and half a minute. */
@@ -66,5 +69,22 @@ export class Burst {
     // These change what has to be watched, whoever wrote them.
     const { fs, folder } = this.engine;
     return isRuleFile(baseName(path)) || lookAt(fs, join(folder, path))?.isDirectory() === true;
+  }
+}
+
+/** What changed in one directory between its scan and the start of its watch, when nothing was listening. */
+function missedChanges(fs: FileSystem, folder: string, path: string, node: DirectoryNode): string[] {
+  const absolute = join(folder, path);
+  const changed = node.children.filter((child) => {
+    if (child.kind === "skipped") return false;
+    const stats = lookAt(fs, join(absolute, child.name));
+    return !stats || (child.kind === "directory" ? !stats.isDirectory() : !sameStamp(child, stats));
+  });
+  try {
+    const added = fs.readdir(absolute).filter((name) => !childNamed(node, name));
+    return [...changed.map(({ name }) => name), ...added].map((name) => joinPath(path, name));
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    return [path];
   }
 }

@@ -2,7 +2,7 @@
 import { explain } from "../../model/errors";
 import type { Advice } from "../../model/remedy";
 import type { RemoteSettings } from "../../model/sharing";
-import { describePushed } from "../../model/sharing-wording";
+import { describePushed } from "../../model/wording/sharing";
 import { readMirrors } from "../../store/directory/remote-files";
 import type { LocalClient } from "../clients/local-client";
 import { Setbacks } from "./setbacks";

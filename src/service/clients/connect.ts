@@ -1,6 +1,6 @@
 import { toCheckpointError } from "../../model/errors";
 import type { Advice } from "../../model/remedy";
-import { withCommands } from "../../model/remedy-commands";
+import { withCommands } from "../../model/wording/remedy-commands";
 import type { FolderClient } from "../client";
 import { connectWarm } from "./connect-warm";
 import { LocalClient } from "./local-client";

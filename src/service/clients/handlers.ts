@@ -1,26 +1,17 @@
 // The function that carries out each operation.
-import type { Activity } from "../../model/activity";
-import { parseSetting } from "../../model/config-values";
-import type { OperationName, operations, OutputOf, ParsedInputOf } from "../../model/operations";
-import type { Overview } from "../../model/results";
-import type { Forgotten } from "../../model/storage";
-import { forget } from "../../engine/upkeep/forget";
-import { deleteCheckpoint, label, pin } from "../../engine/record/annotate";
-import { compare } from "../../engine/view/comparison";
-import { getConfig } from "../../engine/record/config";
-import { setConfig } from "../../engine/upkeep/lowered-limits";
-import { countLines } from "../../engine/view/count-lines";
-import { coverage, include, markOffered } from "../../engine/record/coverage";
-import { diffFile } from "../../engine/view/diff-file";
+import { agentEvent } from "../../engine/agents/agent-event";
+import { transcript } from "../../engine/agents/transcript";
+import { noteUserEdits } from "../../engine/agents/user-edits";
 import type { Engine } from "../../engine/engine";
-import { list } from "../../engine/view/list";
-import { overview } from "../../engine/status/overview";
-import { patch } from "../../engine/view/patch";
-import { restore } from "../../engine/travel/restore";
-import { save } from "../../engine/record/save";
-import { brief, handoff } from "../../engine/status/brief";
+import { putGraphStep, putGraphWrites } from "../../engine/graph/put";
+import { deleteGraphThread, trimGraph } from "../../engine/graph/removal";
+import { dismissHookFailure, noteHookFailure } from "../../engine/lookup/hook-failure";
+import { deleteCheckpoint, label, pin } from "../../engine/record/annotate";
 import { commandEnded, commandStarted } from "../../engine/record/commands";
+import { getConfig } from "../../engine/record/config";
+import { coverage, include, markOffered } from "../../engine/record/coverage";
 import { answerGate, gate, requestGate } from "../../engine/record/gate";
+import { save } from "../../engine/record/save";
 import {
   clearChannel,
   decide,
@@ -30,20 +21,6 @@ import {
   setPhase,
   setStep,
 } from "../../engine/record/state";
-import { show } from "../../engine/view/show";
-import { read } from "../../engine/view/side-reader";
-import { status } from "../../engine/status/status";
-import { continueRestore, redo, undo } from "../../engine/travel/undo";
-import { scrub, spotCheck } from "../../engine/verify/scrub";
-import { verify } from "../../engine/verify/verify";
-import { agentEvent } from "../../engine/agents/agent-event";
-import { dismissHookFailure, noteHookFailure } from "../../engine/lookup/hook-failure";
-import { transcript } from "../../engine/agents/transcript";
-import { noteUserEdits } from "../../engine/agents/user-edits";
-import { putGraphStep, putGraphWrites } from "../../engine/graph/put";
-import { graphStep, graphSteps } from "../../engine/view/graph-steps";
-import { deleteGraphThread, trimGraph } from "../../engine/graph/removal";
-import { graphRuns } from "../../engine/graph/runs";
 import { exportBundle, importBundle, previewExport } from "../../engine/sharing/bundles";
 import { pull } from "../../engine/sharing/pull";
 import { previewPush, push } from "../../engine/sharing/push";
@@ -55,19 +32,39 @@ import {
   remotes,
   removeRemote,
 } from "../../engine/sharing/remotes";
-import { prune } from "../../engine/upkeep/prune";
-import { stats } from "../../engine/upkeep/stats";
-import { applyChange } from "../../engine/travel/apply-change";
-import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
-import { blame } from "../../engine/view/blame";
-import { deletedFiles } from "../../engine/view/deleted-files";
-import { fileHistory } from "../../engine/view/file-history";
-import { reapply } from "../../engine/travel/reapply";
-import { revert } from "../../engine/travel/revert";
+import { brief, handoff } from "../../engine/status/brief";
+import { overview } from "../../engine/status/overview";
+import { status } from "../../engine/status/status";
 import { fork } from "../../engine/threads/fork";
 import { deleteThread, renameThread, threads } from "../../engine/threads/manage";
 import { merge } from "../../engine/threads/merge";
 import { switchThread } from "../../engine/threads/switch";
+import { applyChange } from "../../engine/travel/apply-change";
+import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
+import { reapply } from "../../engine/travel/reapply";
+import { restore } from "../../engine/travel/restore";
+import { revert } from "../../engine/travel/revert";
+import { continueRestore, redo, undo } from "../../engine/travel/undo";
+import { forget } from "../../engine/upkeep/forget";
+import { setConfig } from "../../engine/upkeep/lowered-limits";
+import { prune } from "../../engine/upkeep/prune";
+import { stats } from "../../engine/upkeep/stats";
+import { scrub, spotCheck } from "../../engine/verify/scrub";
+import { verify } from "../../engine/verify/verify";
+import { blame } from "../../engine/view/blame";
+import { compare, patch } from "../../engine/view/comparison";
+import { deletedFiles } from "../../engine/view/deleted-files";
+import { countLines, diffFile } from "../../engine/view/diff-file";
+import { fileHistory } from "../../engine/view/file-history";
+import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps";
+import { list } from "../../engine/view/list";
+import { show } from "../../engine/view/show";
+import { read } from "../../engine/view/side-reader";
+import type { Activity } from "../../model/activity";
+import { parseSetting } from "../../model/config-values";
+import type { OperationName, operations, OutputOf, ParsedInputOf } from "../../model/operations";
+import type { Overview } from "../../model/results";
+import type { Forgotten } from "../../model/storage";
 import { movedWarnings, type StoreLocation } from "../stores/find-store";
 import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";

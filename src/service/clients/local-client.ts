@@ -5,7 +5,7 @@ import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
-import { parseOrExplain } from "../../model/parse-input";
+import { parseOrExplain } from "../../model/operations/parse-input";
 import type { Advice } from "../../model/remedy";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { builtScript } from "./built-scripts";

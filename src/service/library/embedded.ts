@@ -5,7 +5,7 @@ import type { CallOptions } from "../../model/activity";
 import { CheckpointError, toCheckpointError } from "../../model/errors";
 import type { OpenOptions } from "../../model/library";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
-import { withCommands } from "../../model/remedy-commands";
+import { withCommands } from "../../model/wording/remedy-commands";
 import { memoryFileSystem } from "../../store/disk/memory-file-system";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import type { FolderClient } from "../client";

@@ -3,9 +3,9 @@ import * as z from "zod";
 import type { CallOptions } from "../../model/activity";
 import { messageOf } from "../../model/errors";
 import type { RemoteOptions, Workspace } from "../../model/library";
-import { ref } from "../../model/operation";
+import { ref } from "../../model/operations/declaration";
 import { operations, type InputOf, type OperationName, type OutputOf } from "../../model/operations";
-import { parseOrExplain } from "../../model/parse-input";
+import { parseOrExplain } from "../../model/operations/parse-input";
 import { passwordsIn } from "../../model/sharing";
 import type { FolderClient } from "../client";
 

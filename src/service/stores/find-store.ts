@@ -6,9 +6,8 @@ import { createStore, readManifest } from "../../store/directory/store-directory
 import { identityOf } from "../../workspace/folder-identity";
 import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-settings";
 import { requireOutside } from "./places";
-import type { Registration } from "./registry";
+import { findRenamed, type Registration } from "./registry";
 import { adoptRenamed, listOrphans, type Place } from "./relink";
-import { findRenamed } from "./renamed";
 
 const MAX_EARLIER_IDS = 10;
 

@@ -3,8 +3,7 @@ import { toCheckpointError } from "../../model/errors";
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import { findRepository } from "../../workspace/git/repository";
 import { checkpointHome, realPathOf, whyTooWide } from "./places";
-import { Registry, type Registration } from "./registry";
-import { findRenamed } from "./renamed";
+import { findRenamed, Registry, type Registration } from "./registry";
 
 /** The folder that a command run in `directory` is about. */
 export function locateFolder({

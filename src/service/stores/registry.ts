@@ -2,10 +2,10 @@ import { basename, join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode, messageOf } from "../../model/errors";
 import { readFileIfPresent, unlinkIfPresent, type FileSystem } from "../../model/file-system";
-import { Lock } from "../../store/disk/lock";
 import { readManifest } from "../../store/directory/store-directory";
+import { Lock } from "../../store/disk/lock";
 import { makeDirectories, replaceJsonFile } from "../../store/disk/whole-files";
-import { identityOf } from "../../workspace/folder-identity";
+import { identityOf, isCertain } from "../../workspace/folder-identity";
 import { folderKey } from "./places";
 
 export interface Registration {
@@ -122,4 +122,15 @@ export class Registry {
       );
     }
   }
+}
+
+/** The registration of this very directory under a path that no longer exists. That needs no question. */
+export function findRenamed(
+  fs: FileSystem,
+  registrations: readonly Registration[],
+  folder: string,
+): Registration | undefined {
+  const identity = identityOf(fs, folder);
+  if (!identity || !isCertain(identity)) return undefined;
+  return registrations.find((each) => each.folderId === identity && !fs.lstat(each.folder));
 }

@@ -8,13 +8,12 @@ import type { FileSystem } from "../../model/file-system";
 import type { Orphan, Relinked } from "../../model/health";
 import { advise } from "../../model/remedy";
 import { migrateIfOlder } from "../../store/directory/migration";
-import { Store } from "../../store/store";
 import { createStore, readManifest, STORE_FILES, writeManifest } from "../../store/directory/store-directory";
+import { Store } from "../../store/store";
 import { identityOf } from "../../workspace/folder-identity";
 import { inheritSettings, portableSettings } from "./inherited-settings";
 import { realPathOf, requireOutside } from "./places";
-import type { Registration, Registry } from "./registry";
-import { findRenamed } from "./renamed";
+import { findRenamed, type Registration, type Registry } from "./registry";
 
 export interface Place {
   fs: FileSystem;

@@ -8,7 +8,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { advise, type Advice } from "../../model/remedy";
 import type { Overview } from "../../model/results";
 import type { RemoteStatus } from "../../model/sharing";
-import { storageProblems } from "../../model/storage-wording";
+import { storageProblems } from "../../model/wording/storage";
 import { formatAge, formatBytes, nameSome, plural, titleOf } from "../../model/wording";
 import { Lock } from "../../store/disk/lock";
 import { STORE_FILES } from "../../store/directory/store-directory";

@@ -1,13 +1,12 @@
 // `fork --into` and the merge that follows it. They span two folders, so they sit above the engine.
 import { isAbsolute, sep } from "node:path";
 import type { Engine } from "../../engine/engine";
-import { presenter } from "../../engine/lookup/present";
-import { requireFilesOfStep } from "../../engine/lookup/require-files";
-import { findCheckpoint } from "../../engine/lookup/refs";
-import { forkedState, headToFork } from "../../engine/threads/fork";
-import { requireUnusedName } from "../../engine/lookup/thread-names";
 import { refuseIfBusy } from "../../engine/lookup/folder-state";
+import { presenter } from "../../engine/lookup/present";
+import { findCheckpoint, requireFilesOfStep } from "../../engine/lookup/refs";
+import { requireUnusedName } from "../../engine/lookup/thread-names";
 import { pullFromSide, recordSide, seedSide } from "../../engine/sharing/side-threads";
+import { forkedState, headToFork } from "../../engine/threads/fork";
 import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";

@@ -4,7 +4,7 @@ import { decodeText } from "../../model/decode-text";
 import { CheckpointError } from "../../model/errors";
 import { readFileIfPresent } from "../../model/file-system";
 import type { RemoteFailure, RemoteSettings } from "../../model/sharing";
-import { remoteName } from "../../model/sharing-operations";
+import { remoteName } from "../../model/operations/sharing";
 import type { Store } from "../store";
 import { countShape, errorFields, parseStored, shapeOf } from "../encoding/stored-json";
 import { readDisposable, replaceJsonFile, writeDisposable } from "../disk/whole-files";

@@ -1,8 +1,7 @@
 // The files of a store, and the manifest that says which format they are in.
 import { join } from "node:path";
-import { ifSupported } from "../../model/disk-limits";
 import { CheckpointError, messageOf } from "../../model/errors";
-import { readFileIfPresent, withFile, type FileSystem } from "../../model/file-system";
+import { ifSupported, readFileIfPresent, withFile, type FileSystem } from "../../model/file-system";
 import { makeDirectories, replaceJsonFile } from "../disk/whole-files";
 
 export const FORMAT_VERSION = 2;

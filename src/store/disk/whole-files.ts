@@ -1,13 +1,13 @@
 import { dirname } from "node:path";
 import { systemCode } from "../../model/errors";
 import {
+  blockUntilAllowed,
   readFileIfPresent,
   unlinkIfPresent,
   withFile,
   writeAt,
   type FileSystem,
 } from "../../model/file-system";
-import { blockUntilAllowed } from "../../model/windows-refusals";
 import { checksumOf } from "../encoding/hashing";
 
 const CHECKSUM_BYTES = 8;

@@ -186,7 +186,6 @@ export const seenPlanShape = z.object({
   /** The detected phase has not been entered, because a gate is in the way. */
   isOwed: flag,
 });
-export type SeenPlan = z.infer<typeof seenPlanShape>;
 
 /** A thread without its gates, which have events of their own. */
 export const threadFactsShape = z.object({

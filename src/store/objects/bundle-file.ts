@@ -2,16 +2,22 @@
 import { createHash, randomBytes } from "node:crypto";
 import { dirname } from "node:path";
 import type { Activity } from "../../model/activity";
-import { ifSupported } from "../../model/disk-limits";
 import { CheckpointError } from "../../model/errors";
-import { readAt, unlinkIfPresent, withFile, writeAt, type FileSystem } from "../../model/file-system";
+import {
+  ifSupported,
+  readAt,
+  unlinkIfPresent,
+  withFile,
+  writeAt,
+  type FileSystem,
+} from "../../model/file-system";
 import { refused } from "../../model/incoming";
 import type { Hash } from "../../model/tree";
-import { BlockFile } from "../packs/block-file";
-import { HASH_BYTES } from "../encoding/hashing";
-import { ObjectWriter } from "./object-writer";
-import { ReadMemory } from "../packs/read-memory";
 import { renamePatiently } from "../disk/whole-files";
+import { HASH_BYTES } from "../encoding/hashing";
+import { BlockFile } from "../packs/block-file";
+import { ReadMemory } from "../packs/read-memory";
+import { ObjectWriter } from "./object-writer";
 
 export const BUNDLE_FORMAT = 1;
 const MAGIC = Buffer.from("CKBUNDLE");

@@ -1,6 +1,6 @@
 // What the annotation and its hover say about a line.
 import type { BlameLine } from "../../model/travel";
-import { markdownText } from "../../model/markdown";
+import { markdownText } from "../../model/wording/markdown";
 import { nameOfActor } from "../../model/agents";
 import { clip, formatAge } from "../../model/wording";
 import { actorName } from "../history/actor-text";

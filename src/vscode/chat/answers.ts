@@ -1,9 +1,9 @@
 // What @checkpoint says. No model is called, and nothing here writes to a folder.
 import * as vscode from "vscode";
 import type { Checkpoint } from "../../model/checkpoint";
-import { CheckpointError, toCheckpointError, type ErrorJson } from "../../model/errors";
-import { markdownCode, markdownText } from "../../model/markdown";
-import { problemText } from "../../model/remedy-buttons";
+import { CheckpointError, messageOf, toCheckpointError, type ErrorJson } from "../../model/errors";
+import { markdownCode, markdownText } from "../../model/wording/markdown";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { clip, describePhase, titleOf } from "../../model/wording";
 import { findRef, readableOf } from "../commands/choose-checkpoint";
 import { siblingsOf } from "../commands/restore";
@@ -119,4 +119,19 @@ function nameOf(checkpoint: Checkpoint): string {
 
 function text(typed: string): string {
   return markdownText(clip(typed, 1000));
+}
+
+/** Some editors that are built on VS Code lack the chat API, or have one that refuses. */
+export function registerParticipant(
+  handler: vscode.ChatRequestHandler,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
+  try {
+    const participant = vscode.chat.createChatParticipant("checkpoint.chat", handler);
+    participant.iconPath = new vscode.ThemeIcon("history");
+    return participant;
+  } catch (error) {
+    log.info(`@checkpoint is not available in this editor's chat: ${messageOf(error)}`);
+    return vscode.Disposable.from();
+  }
 }

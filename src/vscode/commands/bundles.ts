@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { Arrived, Exported } from "../../model/sharing";
-import { describeUnsent } from "../../model/sharing-wording";
+import { describeUnsent } from "../../model/wording/sharing";
 import { formatBytes, plural, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";

@@ -8,7 +8,7 @@ import { chooseTurn } from "./choose-turn";
 import type { Commands } from "./register";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import { openSetting } from "../ui/open-setting";
+import { openSetting } from "../ui/run-command";
 import type { Reports } from "../ui/reports";
 import { requireTrust } from "../ui/trust";
 

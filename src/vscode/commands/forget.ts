@@ -1,6 +1,6 @@
 import { CheckpointError, explain } from "../../model/errors";
 import { joinAdvice } from "../../model/remedy";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Forgotten } from "../../model/storage";
 import {
   describeSecret,
@@ -8,7 +8,7 @@ import {
   nothingHeld,
   whatStays,
   type Secret,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import { clip } from "../../model/wording";
 import type { FileHistoryTree } from "../file-history/file-history-tree";
 import type { Folders } from "../folders/folders";

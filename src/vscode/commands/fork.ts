@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Outcome } from "../../model/results";
 import { nameSome, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";

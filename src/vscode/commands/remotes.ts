@@ -2,8 +2,8 @@ import * as vscode from "vscode";
 import { explain, hasCode } from "../../model/errors";
 import { joinAdvice } from "../../model/remedy";
 import type { Pulled, Pushed, RemoteStatus } from "../../model/sharing";
-import { remoteName } from "../../model/sharing-operations";
-import { describePushed, describeSending, REMOTE_KEEPS } from "../../model/sharing-wording";
+import { remoteName } from "../../model/operations/sharing";
+import { describePushed, describeSending, REMOTE_KEEPS } from "../../model/wording/sharing";
 import { plural } from "../../model/wording";
 import {
   changeWithApproval,

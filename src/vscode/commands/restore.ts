@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { isMissed, type Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import { changesContext, changesFiles } from "../../model/outcome-summary";
+import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import type { Folders } from "../folders/folders";
 import { quoteWithCheck } from "../history/checkpoint-text";
 import type { ReviewPanels } from "../review/review-panels";

@@ -3,7 +3,7 @@ import type { CallOptions } from "../../model/activity";
 import { isFailure } from "../../model/checkpoint";
 import { explain, hasCode, toCheckpointError, type ErrorJson } from "../../model/errors";
 import { advise } from "../../model/remedy";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { SaveResult } from "../../model/results";
 import { clip, nameSome, plural, titleOf } from "../../model/wording";
 import { offerToProtect } from "../coverage/include";

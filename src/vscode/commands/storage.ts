@@ -1,6 +1,6 @@
 import { CheckpointError, explain } from "../../model/errors";
 import { joinAdvice } from "../../model/remedy";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Pruned } from "../../model/storage";
 import {
   describeLastSave,
@@ -10,7 +10,7 @@ import {
   PRUNED_VERSIONS,
   GONE_MAY_RETURN,
   isNothingToPrune,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import { clip, formatAge, formatBytes, formatCount, titleOf } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { StoragePanel } from "../storage/storage-panel";

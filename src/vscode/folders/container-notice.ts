@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Notifier } from "../ui/notifier";
-import { openSetting } from "../ui/open-setting";
+import { openSetting } from "../ui/run-command";
 import type { Folders } from "./folders";
 import { userSetting } from "./settings";
 

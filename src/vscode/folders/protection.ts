@@ -1,8 +1,8 @@
 import { adviceOf, type ErrorCode, type ErrorJson } from "../../model/errors";
 import { advise, type Advice } from "../../model/remedy";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { needsBaseline, type Overview } from "../../model/results";
-import { storageProblems, type StorageCode } from "../../model/storage-wording";
+import { storageProblems, type StorageCode } from "../../model/wording/storage";
 import { WRITES } from "../../model/writes";
 
 /** The most urgent first. */

@@ -1,6 +1,6 @@
 // How the runs of graphs look in the History view. Their steps are ordinary checkpoint rows.
 import * as vscode from "vscode";
-import type { GraphRun } from "../../model/graph-operations";
+import type { GraphRun } from "../../model/operations/graph";
 import { clip, plural, titleOf } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { base, themeIcon, type Children, type Row } from "../ui/rows";

@@ -3,18 +3,18 @@ import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import type { ComparedSide, Comparison, Overview } from "../../model/results";
-import { threadsCompared, WORKSPACE, type Review } from "../../model/review";
+import { threadsCompared, WORKSPACE, type Review } from "../../model/pages/review";
 import type {
   HostMessage,
   PageMessage,
   ReviewAction,
   ReviewRequest,
   ReviewStatus,
-} from "../../model/review-messages";
+} from "../../model/pages/review-messages";
 import { clip, describeProgress, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { plainText } from "../ui/plain-text";
-import { replyOf } from "../ui/reply";
+import { replyOf } from "../ui/page";
 import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
 import { TimelineFeed } from "./timeline-feed";
 

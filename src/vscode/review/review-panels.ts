@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Side } from "../../model/operations";
-import { pageMessage } from "../../model/review-messages";
+import { pageMessage } from "../../model/pages/review-messages";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { openChange } from "../stored-files/open-change";

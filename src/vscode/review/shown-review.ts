@@ -11,8 +11,13 @@ import {
   turnShown,
   type Direction,
   type Review,
-} from "../../model/review";
-import type { ReviewAction, ReviewRequest, ReviewResults, ShownDiff } from "../../model/review-messages";
+} from "../../model/pages/review";
+import type {
+  ReviewAction,
+  ReviewRequest,
+  ReviewResults,
+  ShownDiff,
+} from "../../model/pages/review-messages";
 import { formatBytes, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 

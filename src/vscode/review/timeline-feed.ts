@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
-import type { Timeline, TimelinePoint } from "../../model/review";
-import type { Reply } from "../../model/review-messages";
+import type { Timeline, TimelinePoint } from "../../model/pages/review";
+import type { Reply } from "../../model/pages/review-messages";
 import { clip, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 

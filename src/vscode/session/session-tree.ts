@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { totalChanges } from "../../model/checkpoint";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Overview } from "../../model/results";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";

@@ -4,7 +4,7 @@ import {
   describeWithheld,
   FOLDER_UNTOUCHED,
   threadToOffer,
-} from "../../model/sharing-wording";
+} from "../../model/wording/sharing";
 import { clip, nameSome } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";

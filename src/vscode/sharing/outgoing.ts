@@ -7,7 +7,7 @@ import {
   describePrompts,
   describeUncheckpointed,
   whatFollows,
-} from "../../model/sharing-wording";
+} from "../../model/wording/sharing";
 import { clip, nameSome } from "../../model/wording";
 import type { Agree } from "../../service/tasks/remote-approval";
 import { saveIn } from "../commands/save";

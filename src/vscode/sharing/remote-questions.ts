@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { advise } from "../../model/remedy";
 import type { RemoteStatus } from "../../model/sharing";
-import { describeHealth } from "../../model/sharing-wording";
+import { describeHealth } from "../../model/wording/sharing";
 import type { Arguments } from "../commands/arguments";
 import { chooseFolder } from "../commands/choose-folder";
 import type { Folders } from "../folders/folders";

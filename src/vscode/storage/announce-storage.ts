@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { explain } from "../../model/errors";
 import { advise } from "../../model/remedy";
-import { storageProblems } from "../../model/storage-wording";
+import { storageProblems } from "../../model/wording/storage";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { buttonsFor } from "../ui/remedies";

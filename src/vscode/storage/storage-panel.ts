@@ -1,12 +1,10 @@
 import * as vscode from "vscode";
-import { storageRequest, type StorageRequest, type StorageView } from "../../model/storage-messages";
+import { storageRequest, type StorageRequest, type StorageView } from "../../model/pages/storage-messages";
 import { describeProgress } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { openSetting } from "../ui/open-setting";
-import { openPage } from "../ui/page";
-import { replyOf } from "../ui/reply";
-import { runCommand } from "../ui/run-command";
+import { openPage, replyOf } from "../ui/page";
+import { openSetting, runCommand } from "../ui/run-command";
 
 /** The window's one storage page. Measuring reads every tree, so it does not follow each save. */
 export class StoragePanel implements vscode.Disposable {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Content } from "../../model/results";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";

@@ -1,5 +1,5 @@
 // The Markdown that the user reads before letting a tool write.
-import { markdownCode, markdownText } from "../../model/markdown";
+import { markdownCode, markdownText } from "../../model/wording/markdown";
 import type { Outcome } from "../../model/results";
 import { clip } from "../../model/wording";
 import { describePreview } from "../writes/write-text";

@@ -4,7 +4,7 @@ import { requireHarmless } from "../../agents/tools/restore-tools";
 import { failureText, requireOffered, runTool } from "../../agents/tools/table";
 import type { Tool } from "../../agents/tools/tool";
 import { CheckpointError } from "../../model/errors";
-import { parseOrExplain } from "../../model/parse-input";
+import { parseOrExplain } from "../../model/operations/parse-input";
 import type { Outcome } from "../../model/results";
 import type { WriteCall } from "../../service/tasks/run-write";
 import type { Folders } from "../folders/folders";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { explain, toCheckpointError } from "../../model/errors";
 import { advise, type Advice } from "../../model/remedy";
-import { inEditorWords } from "../../model/remedy-buttons";
+import { inEditorWords } from "../../model/wording/remedy-buttons";
 import { plainText } from "./plain-text";
 import { buttonsFor, type Buttons } from "./remedies";
 

@@ -1,7 +1,7 @@
 // What a command asks when its arguments do not say. Dismissing a question cancels the command.
 import * as vscode from "vscode";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { plainText } from "./plain-text";
 
 export function cancelled(): CheckpointError {

@@ -1,7 +1,6 @@
 import { entryFor, remediesIn, type Advice } from "../../model/remedy";
-import { BUTTONS } from "../../model/remedy-buttons";
-import { openSetting } from "./open-setting";
-import { offer } from "./run-command";
+import { BUTTONS } from "../../model/wording/remedy-buttons";
+import { offer, openSetting } from "./run-command";
 
 /** By title, in the order shown. */
 export type Buttons = Record<string, () => unknown>;

@@ -1,7 +1,7 @@
 // The rows that every view has. VS Code shows a row's label, description and string tooltip as plain text.
 import * as vscode from "vscode";
 import { toCheckpointError } from "../../model/errors";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { describePhase } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { PROTECTION } from "../folders/protection";

@@ -15,3 +15,9 @@ export function offer(name: string, given?: Arguments): () => unknown {
 export function setContext(key: string, value: unknown): Thenable<unknown> {
   return vscode.commands.executeCommand("setContext", `checkpoint.${key}`, value);
 }
+
+/** Checkpoint's settings belong to the machine, so a remote window lists them only under Remote. */
+export function openSetting(query: string): Thenable<unknown> {
+  const command = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+  return vscode.commands.executeCommand(`workbench.action.${command}`, { query });
+}

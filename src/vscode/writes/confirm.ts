@@ -1,5 +1,5 @@
 import { CheckpointError } from "../../model/errors";
-import { changesContext, changesFiles } from "../../model/outcome-summary";
+import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
 import { describeOthers, describePreview } from "./write-text";

@@ -1,11 +1,13 @@
 // Asks how to settle the conflicts of a three-way write. Nothing is written until each has an answer.
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import type { Side } from "../../model/operations";
 import type { Conflict } from "../../model/results";
+import { isContent, type Hash } from "../../model/tree";
 import { nameSome, plural } from "../../model/wording";
+import { openChange } from "../stored-files/open-change";
 import { plainText } from "../ui/plain-text";
 import { answerTo, askInDialog } from "../ui/questions";
-import { showSides } from "./conflict-sides";
 import type { Plan, Settling } from "./write";
 import { describeConflict, listSome } from "./write-text";
 
@@ -101,4 +103,33 @@ function itemsFor({ canMark }: Conflict, left: number): Item[] {
     ...(canMark ? [mark] : []),
     ...(left > 1 ? rest : []),
   ];
+}
+
+/** Opens the folder's version of a file beside the one that taking the incoming side would give. */
+async function showSides(plan: Plan, path: string): Promise<void> {
+  const { changes } = await plan.call({ stage: "preview", take: [path] }, {});
+  const change = changes.find((each) => each.path === path);
+  if (!change || ![change.before, change.after].some(isContent)) {
+    void vscode.window.showInformationMessage(plainText(`${path} has no two files to compare.`));
+    return;
+  }
+  const incoming = await findVersion(plan, path, isContent(change.after) ? change.after.hash : undefined);
+  await openChange(plan.folder, { kind: "folder" }, incoming.side, {
+    ...change,
+    from: change.from ?? path,
+    path: incoming.path,
+  });
+}
+
+/** A revert brings a version from the file's own past. A merge or a reapply brings its source's. */
+async function findVersion(
+  { folder, outcome }: Plan,
+  path: string,
+  hash: Hash | undefined,
+): Promise<{ side: Side; path: string }> {
+  for (const { checkpoint, change } of await folder.call("fileHistory", { path })) {
+    if (isContent(change.before) && change.before.hash === hash)
+      return { side: { kind: "parent", ref: checkpoint.id }, path: change.from ?? change.path };
+  }
+  return { side: { kind: "checkpoint", ref: outcome.source.id }, path };
 }

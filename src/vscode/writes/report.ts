@@ -1,7 +1,7 @@
 import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import { worthIncluding } from "../../model/inclusion";
-import { problemText } from "../../model/remedy-buttons";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Conflict, Outcome } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { WRITES } from "../../model/writes";

@@ -1,7 +1,7 @@
 // What the editor says before and after it writes to a folder.
 import { type Skipped } from "../../model/checkpoint";
-import { sortSkips, summarizeOutcome, type OutcomeSummary } from "../../model/outcome-summary";
-import { problemText } from "../../model/remedy-buttons";
+import { sortSkips, summarizeOutcome, type OutcomeSummary } from "../../model/wording/outcome-summary";
+import { problemText } from "../../model/wording/remedy-buttons";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
 

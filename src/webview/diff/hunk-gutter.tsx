@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { LineEdit } from "../../model/diff-results";
-import type { Direction } from "../../model/review";
+import type { Direction } from "../../model/pages/review";
 import { IconButton } from "../controls";
 
 export const DIRECTION_LOOKS = {

@@ -1,4 +1,4 @@
-import type { StorageRequest } from "../../model/storage-messages";
+import type { StorageRequest } from "../../model/pages/storage-messages";
 
 const editor = acquireVsCodeApi();
 

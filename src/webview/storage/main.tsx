@@ -2,7 +2,7 @@ import "@vscode/codicons/dist/codicon.css";
 import "../styles/base.css";
 import "../styles/storage.css";
 import { render } from "preact";
-import type { StorageView } from "../../model/storage-messages";
+import type { StorageView } from "../../model/pages/storage-messages";
 import { tell } from "./host";
 import { StoragePage } from "./storage-page";
 

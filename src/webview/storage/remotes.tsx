@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { inEditorWords } from "../../model/remedy-buttons";
+import { inEditorWords } from "../../model/wording/remedy-buttons";
 import type { RemoteStatus } from "../../model/sharing";
-import { describeHealth, describeRemoteFailure, describeSending } from "../../model/sharing-wording";
+import { describeHealth, describeRemoteFailure, describeSending } from "../../model/wording/sharing";
 import { Icon } from "../controls";
 import { revealHidden } from "../hidden-characters";
 import { tell } from "./host";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { problemText } from "../../model/remedy-buttons";
-import type { Reply } from "../../model/review-messages";
+import { problemText } from "../../model/wording/remedy-buttons";
+import type { Reply } from "../../model/pages/review-messages";
 import type { Stats } from "../../model/storage";
-import type { StorageView } from "../../model/storage-messages";
-import { storageProblems } from "../../model/storage-wording";
+import type { StorageView } from "../../model/pages/storage-messages";
+import { storageProblems } from "../../model/wording/storage";
 import { Failure, Icon, IconButton } from "../controls";
 import { revealHidden } from "../hidden-characters";
 import { tell } from "./host";

@@ -8,7 +8,7 @@ import {
   describeTimes,
   formatRatio,
   formatShare,
-} from "../../model/storage-wording";
+} from "../../model/wording/storage";
 import { formatAge, formatBytes, formatCount, plural } from "../../model/wording";
 import { revealHidden } from "../hidden-characters";
 import { Bar, Columns, MAX_COLUMNS } from "./charts";

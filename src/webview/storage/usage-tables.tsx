@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Stats, StoreUse } from "../../model/storage";
-import type { StorageRequest } from "../../model/storage-messages";
-import { describeLastSave, describeStores } from "../../model/storage-wording";
+import type { StorageRequest } from "../../model/pages/storage-messages";
+import { describeLastSave, describeStores } from "../../model/wording/storage";
 import { formatBytes, formatCount } from "../../model/wording";
 import { revealHidden } from "../hidden-characters";
 import { Bar } from "./charts";

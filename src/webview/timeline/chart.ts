@@ -1,6 +1,6 @@
 // Gives each checkpoint, and the live folder, a column and a lane.
 import { DEFAULT_THREAD } from "../../model/checkpoint";
-import { WORKSPACE, type Timeline, type TimelinePoint } from "../../model/review";
+import { WORKSPACE, type Timeline, type TimelinePoint } from "../../model/pages/review";
 import { DEFAULT_PHASES } from "../../model/session-state";
 
 export interface Spot {

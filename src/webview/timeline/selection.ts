@@ -1,5 +1,5 @@
 // Which points of the timeline are chosen, and how keys move the choice.
-import { WORKSPACE, type Review } from "../../model/review";
+import { WORKSPACE, type Review } from "../../model/pages/review";
 import type { Chart, Spot } from "./chart";
 
 /** Without an anchor it is one checkpoint, and means what that checkpoint changed. */

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { WORKSPACE, type Timeline } from "../../model/review";
+import { WORKSPACE, type Timeline } from "../../model/pages/review";
 import { plural } from "../../model/wording";
 import { IconButton, SectionHeader } from "../controls";
 import { tell } from "../host";

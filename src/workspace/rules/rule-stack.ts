@@ -1,9 +1,39 @@
 import { createHash } from "node:crypto";
 import type { TrackedPaths } from "../git/tracked-paths";
 import type { PatternFile } from "./pattern-file";
-import type { Match, PatternList } from "./pattern-list";
-import { type Reach, reachOf } from "./reach";
+import { PatternList, type Match } from "./pattern-list";
 import * as verdicts from "./verdict";
+
+/** How the negations of one `.checkpointignore` that spell out a folder reach into excluded ones. */
+interface Reach {
+  /** The negations themselves, without their `!`. */
+  targets: PatternList;
+  /** The folders that they spell out: `build` and `build/docs` for `!build/docs/index.html`. */
+  leads: PatternList;
+  /** The folders that a `**` stands for. It carries on through an excluded folder, but enters none. */
+  passages: PatternList;
+}
+
+function reachOf(list: PatternList, ignoreCase: boolean): Reach {
+  const targets: string[] = [];
+  const leads: string[] = [];
+  const passages: string[] = [];
+  for (const negation of list.patterns.filter((pattern) => pattern.startsWith("!"))) {
+    const target = `/${negation.replace(/^!\/?/, "")}`;
+    const folders = target.replace(/\/$/, "").split("/").slice(1, -1);
+    const firstSpelledOut = folders.findIndex((folder) => folder !== "**");
+    if (firstSpelledOut === -1) continue;
+    targets.push(target);
+    for (let last = firstSpelledOut; last < folders.length; last++) {
+      (folders[last] === "**" ? passages : leads).push(`/${folders.slice(0, last + 1).join("/")}/`);
+    }
+  }
+  return {
+    targets: new PatternList(targets, ignoreCase),
+    leads: new PatternList(leads, ignoreCase),
+    passages: new PatternList(passages, ignoreCase),
+  };
+}
 
 /** Where a rule file or a work tree is, seen from the folder: beneath it, or above it. */
 export class Origin {

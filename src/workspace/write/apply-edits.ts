@@ -5,7 +5,7 @@ import { ancestorsOf, comparePaths, isAtOrUnder, parentPath } from "../../model/
 import { isContent, samePathState, type Edit, type PathState } from "../../model/tree";
 import { reach } from "../folder-path";
 import { PathWriter, type PathWriterOptions } from "./path-writer";
-import { Refusal } from "./refusal";
+import { Refusal } from "./on-disk";
 import { Spellings } from "./spellings";
 
 export interface Applied {

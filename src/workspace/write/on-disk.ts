@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { WriteProblem } from "../../model/checkpoint";
 import { readAt, withFile, type FileStats, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash } from "../../model/tree";
 
@@ -33,4 +34,14 @@ export function holdsExactly(fs: FileSystem, absolute: string, expected: Content
   const after = fs.lstat(absolute);
   const stamps = ["ino", "size", "mtimeMs", "ctimeMs"] as const;
   return hash === expected.hash && stamps.every((stamp) => after?.[stamp] === stats[stamp]);
+}
+
+/** A path is left alone on purpose. */
+export class Refusal extends Error {
+  constructor(
+    readonly reason: Exclude<WriteProblem, "unwritable">,
+    detail = "",
+  ) {
+    super(detail);
+  }
 }

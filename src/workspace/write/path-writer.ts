@@ -1,13 +1,10 @@
 // The only code that changes the user's files. Each step checks what is there just before it acts.
 import { basename, dirname, join } from "node:path";
 import type { Activity } from "../../model/activity";
-import { ifSupported } from "../../model/disk-limits";
-import { unlinkIfPresent, type FileSystem } from "../../model/file-system";
+import { ifSupported, unlinkIfPresent, waitsUntilAllowed, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash, PathState } from "../../model/tree";
-import { waitsUntilAllowed } from "../../model/windows-refusals";
 import { temporaryName } from "../temporary-names";
-import { holdsExactly, permissionsOf } from "./on-disk";
-import { Refusal } from "./refusal";
+import { holdsExactly, permissionsOf, Refusal } from "./on-disk";
 import { keepOwner, writeTemporary } from "./temporary-files";
 
 export interface PathWriterOptions {

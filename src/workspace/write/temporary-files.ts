@@ -1,12 +1,16 @@
 import { join } from "node:path";
-import { ifSupported } from "../../model/disk-limits";
-import { unlinkIfPresent, writeAt, type FileStats, type FileSystem } from "../../model/file-system";
+import {
+  ifSupported,
+  unlinkIfPresent,
+  writeAt,
+  type FileStats,
+  type FileSystem,
+} from "../../model/file-system";
 import { joinPath, parentPath } from "../../model/paths";
 import type { ContentEntry, Edit } from "../../model/tree";
 import { reach } from "../folder-path";
 import { temporaryName } from "../temporary-names";
-import { hashOpenFile, permissionsOf } from "./on-disk";
-import { Refusal } from "./refusal";
+import { hashOpenFile, permissionsOf, Refusal } from "./on-disk";
 
 /** Writes a file or link in full, reads it back and syncs it, ready to be renamed into place. Gives its real mode. */
 export async function writeTemporary(

@@ -1,0 +1,40 @@
+// The operations behind agents' hooks, and those that tell their edits from the user's. See index.ts.
+import * as z from "zod";
+import { agentEventSchema } from "../agent-event";
+import { line } from "./context-schema";
+import { folderPath as path, ref, returning } from "./declaration";
+import type { Content } from "../results";
+
+export const agentOperations = {
+  agentEvent: returning<{ context: string | null }>()({
+    description: "Take in one event from an agent's hook. `context` is what the agent should be told.",
+    input: agentEventSchema,
+    writes: "store",
+    store: "create",
+  }),
+  noteHookFailure: returning<{ isNoted: boolean }>()({
+    description: "Note that a hook failed, so that it shows until one saves again. It takes no lock.",
+    input: z.strictObject({ agent: line, message: z.string().max(4000) }),
+    writes: "store",
+  }),
+  dismissHookFailure: returning<{ wasNoted: boolean }>()({
+    description: "Stop showing that a hook failed. The hooks' log keeps it.",
+    input: z.strictObject({}),
+    writes: "store",
+  }),
+  editor: returning<{ isOpen: boolean }>()({
+    description: "Tell whether this engine is that of an editor, which has the folder open.",
+    input: z.strictObject({}),
+    writes: "nothing",
+  }),
+  noteUserEdits: returning<{ isJournalled: boolean }>()({
+    description: "Note that the user has just saved these paths in the editor.",
+    input: z.strictObject({ paths: z.array(path).max(200) }),
+    writes: "store",
+  }),
+  transcript: returning<Content & { resume: string | null }>()({
+    description: "Read the agent's transcript as it was copied at or before a checkpoint, or a range of it.",
+    input: z.strictObject({ ref, offset: z.int().min(0).default(0), length: z.int().min(0).optional() }),
+    writes: "nothing",
+  }),
+};

@@ -1,0 +1,64 @@
+// What the review page and the extension say to each other. The page names a file or a hunk by its place in
+// what it was given, and a checkpoint by an id that it was given, so it can ask for nothing else.
+import * as z from "zod";
+import type { FileDiff, LineCounts } from "../diff-results";
+import type { ErrorJson } from "../errors";
+import type { Review, Timeline } from "./review";
+
+const index = z.int().min(0);
+const point = z.string().max(64);
+const direction = z.enum(["revert", "restore"]);
+
+const request = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("diff"), index, ignoreWhitespace: z.boolean() }),
+  z.strictObject({ kind: z.literal("count"), indexes: z.array(index).max(200) }),
+  z.strictObject({ kind: z.literal("image"), index, side: z.enum(["before", "after"]) }),
+]);
+export type ReviewRequest = z.output<typeof request>;
+
+export interface ShownDiff {
+  /** New for every reading of a file. */
+  id: number;
+  diff: FileDiff;
+}
+
+export interface ReviewResults {
+  diff: ShownDiff;
+  count: LineCounts[];
+  /** A `data:` address. */
+  image: string;
+}
+
+const action = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.enum(["checkpoint", "turn"]) }),
+  z.strictObject({ kind: z.literal("file"), direction, index }),
+  z.strictObject({ kind: z.literal("hunk"), direction, diff: index, edit: index }),
+]);
+export type ReviewAction = z.output<typeof action>;
+
+export const pageMessage = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.enum(["ready", "refresh", "loadOlder", "reloadTimeline"]) }),
+  /** Without `from`, what the checkpoint `to` itself changed. */
+  z.strictObject({ type: z.literal("compare"), from: point.optional(), to: point }),
+  z.strictObject({ type: z.literal("open"), review: index, index }),
+  z.strictObject({ type: z.literal("write"), review: index, action }),
+  z.strictObject({ type: z.literal("request"), review: index, id: index, request }),
+  z.strictObject({ type: z.literal("cancel"), id: index }),
+]);
+export type PageMessage = z.output<typeof pageMessage>;
+
+export type ReviewStatus =
+  | { stage: "loading"; progress?: string }
+  | { stage: "failed"; error: ErrorJson }
+  | { stage: "ready"; review: Review };
+
+export type Reply<Result> = { result: Result } | { error: ErrorJson };
+
+/** What the extension says unasked. `opened` means that a command, not the page, chose the next comparison. */
+export type HostNews =
+  | { type: "opened" }
+  | { type: "status"; status: ReviewStatus }
+  | { type: "timeline"; timeline: Reply<Timeline> | null };
+
+export type HostMessage =
+  HostNews | { type: "reply"; id: number; reply: Reply<ReviewResults[keyof ReviewResults]> };

@@ -1,0 +1,119 @@
+// What the review page shows, and which writes it offers for it.
+import type { CheckpointTurn } from "../agents";
+import type { Change, Checkpoint } from "../checkpoint";
+import type { FileDiff } from "../diff-results";
+import type { Comparison } from "../results";
+import type { GateTitles } from "../wording/state-changes";
+import { isContent } from "../tree";
+import type { Check } from "../workflow";
+
+/** Stands for the live folder, where a checkpoint's id could be. */
+export const WORKSPACE = "workspace";
+
+/** As little of a checkpoint as draws it, since the page may hold thousands. */
+export interface TimelinePoint extends Pick<
+  Checkpoint,
+  "id" | "type" | "createdAt" | "thread" | "parent" | "merged"
+> {
+  title: string;
+  phase: string | null;
+  /** How many paths it changed. */
+  size: number;
+  check: Pick<Check, "kind" | "result"> | null;
+  turn: Pick<CheckpointTurn, "id" | "role"> | null;
+  /** A graph was interrupted after it. */
+  isWaiting?: true;
+}
+
+export interface Timeline {
+  /** The newest checkpoints of all threads, oldest first. */
+  points: TimelinePoint[];
+  hasOlder: boolean;
+  /** The folder's thread, and the id of the checkpoint that the folder goes on from. */
+  thread: string;
+  head: string | null;
+}
+
+export interface Review {
+  /** New for every comparison, refreshed ones included. */
+  id: number;
+  folderName: string;
+  comparison: Comparison;
+  /** It shows what one checkpoint changed. */
+  isOwnChange: boolean;
+  /** The file to show first. */
+  path?: string;
+  /** The user's setting for the editor's own diff view. */
+  sideBySide: boolean;
+  gateTitles: GateTitles;
+  /** The one that the folder is on, or null while there is no other. */
+  thread: string | null;
+}
+
+/** `revert` takes a change back, and `restore` makes it. */
+export type Direction = "revert" | "restore";
+
+/** The folder already is its own side. */
+export function directionsOf({ from, to }: Comparison): Direction[] {
+  return [...(from.isFolder ? [] : ["revert" as const]), ...(to.isFolder ? [] : ["restore" as const])];
+}
+
+/** The checkpoint that can be reverted as a whole. The first has nothing before it. */
+export function revertible({ isOwnChange, comparison }: Review): Checkpoint | null {
+  const { from, to, changes } = comparison;
+  return isOwnChange && from.checkpoint && changes.length > 0 ? to.checkpoint : null;
+}
+
+/** The checkpoint that the page ends on, when all that it shows lies within one turn. */
+export function turnShown({ isOwnChange, comparison: { from, to } }: Review): Checkpoint | null {
+  const turn = to.checkpoint?.turn;
+  if (!turn || turn.role === "start") return null;
+  return isOwnChange || from.checkpoint?.turn?.id === turn.id ? to.checkpoint : null;
+}
+
+/** The two sides' threads, when they differ and the page shows more than one checkpoint's own change. */
+export function threadsCompared({ isOwnChange, thread, comparison }: Review): [string, string] | null {
+  const [from, to] = [comparison.from, comparison.to].map((side) =>
+    side.isFolder ? thread : side.checkpoint?.thread,
+  );
+  return !isOwnChange && from && to && from !== to ? [from, to] : null;
+}
+
+/** False for a folder, which has no content to compare. */
+export function canOpen({ before, after }: Change): boolean {
+  return isContent(before) || isContent(after);
+}
+
+export function hasHunks(diff: FileDiff): boolean {
+  return (
+    diff.content === "text" &&
+    [diff.before, diff.after].every(
+      (version) => version?.kind === "file" && !version.format.encoding.startsWith("utf-16"),
+    )
+  );
+}
+
+export const MAX_IMAGE_BYTES = 8 * 1024 * 1024;
+
+const IMAGE_TYPES = new Map([
+  ["avif", "image/avif"],
+  ["bmp", "image/bmp"],
+  ["gif", "image/gif"],
+  ["ico", "image/x-icon"],
+  ["jpeg", "image/jpeg"],
+  ["jpg", "image/jpeg"],
+  ["png", "image/png"],
+  ["svg", "image/svg+xml"],
+  ["webp", "image/webp"],
+]);
+
+/** One side of a change, if its name says that it is an image. */
+export function imageOf(
+  change: Change,
+  side: "before" | "after",
+): { path: string; type: string; size: number } | undefined {
+  const path = side === "before" ? (change.from ?? change.path) : change.path;
+  const type = IMAGE_TYPES.get(/\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "");
+  const state = change[side];
+  return type && state?.kind === "file" && state.size > 0 ? { path, type, size: state.size } : undefined;
+}

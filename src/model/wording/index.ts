@@ -1,0 +1,122 @@
+// Phrases that the editor, its page and the command line share, so that they say the same thing.
+import type { Checkpoint, Skipped } from "../checkpoint";
+import type { Progress } from "../activity";
+import type { Workflow } from "../session-state";
+import type { Check } from "../workflow";
+
+export function formatCount(count: number): string {
+  // Most counts need no separator, and so spare a command the slow first use of `Intl`.
+  return Number.isInteger(count) && count < 1000 && count >= 0
+    ? String(count)
+    : count.toLocaleString("en-US");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** "a, b, c and 12 more". */
+export function nameSome(names: readonly string[], most = 3): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
+}
+
+/** One line of at most `most` characters, which never ends in half a character. */
+export function clip(text: string, most: number): string {
+  const line = text
+    .slice(0, most * 20)
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
+  if (line.length <= most && text.length <= most * 20) return line;
+  return `${line.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export function formatDuration(ms: number): string {
+  const units = [
+    [86_400_000, "d"],
+    [3_600_000, "h"],
+    [60_000, "min"],
+    [1000, "s"],
+  ] as const;
+  const [size, unit] = units.find(([each]) => ms >= each) ?? [1, "ms"];
+  return `${Number((ms / size).toFixed(1))} ${unit}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ["B", "KB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+export function formatAge(time: string, now = Date.now()): string {
+  const minutes = Math.floor((now - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${plural(Math.floor(minutes / 60), "hour")} ago`;
+  return `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
+}
+
+/** "Implementation, step 12 of 25", or null when there is neither. */
+export function describePhase({ phase, step }: Pick<Workflow, "phase" | "step">): string | null {
+  return [phase, step && `step ${step.index} of ${step.total}`].filter(Boolean).join(", ") || null;
+}
+
+const UNLABELLED: Record<Checkpoint["type"], string> = {
+  user: "Saved checkpoint",
+  phase: "Phase change",
+  step: "Step",
+  auto: "Automatic checkpoint",
+  safety: "Safety checkpoint",
+  restore: "Restore",
+};
+
+export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): string {
+  return label ?? UNLABELLED[type];
+}
+
+/** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */
+export function promptOf({ turn, agent }: Pick<Checkpoint, "turn" | "agent">): string | undefined {
+  return (turn?.session === agent.session && agent.prompt) || undefined;
+}
+
+export const SKIP_WORDS: Record<Skipped["reason"], string> = {
+  ignored: "ignored",
+  dependency: "dependency or cache folder",
+  "too-large": "over the size limit",
+  unreadable: "could not be read",
+  special: "not a regular file",
+  worktree: "a git worktree with its own history",
+  "held-back": "held back: a restore removed the rule that ignored it",
+  "unsafe-name": "its name cannot be stored safely",
+  changing: "kept changing while it was read",
+  git: "git's own data",
+  withheld: "its contents were forgotten, or left behind by the sender",
+  pruned: "this version was removed to make room",
+  blocked: "something is in the way",
+  changed: "changed during the restore, so it was left alone",
+  unwritable: "could not be written",
+  "other-actor": "left as it is",
+};
+
+const STAGE_WORDS: Record<Progress["stage"], string> = {
+  waiting: "Waiting for another save or restore",
+  scanning: "Scanning",
+  reading: "Reading files",
+  verifying: "Verifying",
+  writing: "Writing files",
+  indexing: "Indexing history",
+  measuring: "Measuring the store",
+  compacting: "Freeing space",
+  sending: "Sending",
+  receiving: "Receiving",
+};
+
+export function describeProgress({ stage, done, total }: Progress): string {
+  if (stage === "waiting") return STAGE_WORDS.waiting;
+  return `${STAGE_WORDS[stage]}: ${formatCount(done)}${total === undefined ? "" : ` of ${formatCount(total)}`}`;
+}
+
+/** "Test passed" */
+export function checkHeadline({ kind, result }: Pick<Check, "kind" | "result">): string {
+  return `${kind === "test" ? "Test" : "Build"} ${result === "unknown" ? "result unknown" : result}`;
+}
