@@ -1,5 +1,5 @@
 // What the user can do about a problem, as data. To add a remedy, add it here: the compiler then asks for its
-// command (remedy-commands.ts), its button (remedy-buttons.ts) and its tool (src/agents/tools/remedies.ts).
+// command and its button (both in wording/), and its tool (src/agents/tools/remedies.ts).
 import type { AgentName } from "./agents";
 
 export type Remedy = (
