@@ -6,7 +6,7 @@ import { Activity } from "../../src/model/activity";
 import { JOURNAL_START } from "../../src/store/journal/records";
 import { useClock } from "../support/clock";
 import { useEngine, type Session } from "../support/engine";
-import { assertNoTrace, openStore } from "../support/store-bytes";
+import { assertNoTrace, everyByteUnder, openStore } from "../support/store-bytes";
 import { flip } from "../support/store-damage";
 
 describe("compacting the journal", () => {
@@ -204,4 +204,27 @@ describe("compacting the journal", () => {
     assertNoTrace(store, versions);
     assert.deepEqual((await session.call("verify")).problems, []);
   });
+
+  for (const holder of ["a later session state", "the ledger"])
+    it(`lets forget find an agent session that only ${holder} still holds`, async () => {
+      const { session, store } = await start(0);
+      await session.call("setConfig", { key: "agents.transcripts", value: "on" });
+      const [first] = await session.call("list");
+      const transcript = join(session.root, "transcript");
+      fs.writeFileSync(transcript, "It is 123456");
+      const send = (id: string, what) =>
+        session.call("agentEvent", { agent: "claude", session: id, transcript, what });
+      await send("early", { kind: "prompt", prompt: "The pin is 123456" });
+      await send("early", { kind: "turn-end" });
+      if (holder === "the ledger") await session.call("restore", { ref: first!.id });
+      await session.call("save", { type: "step", context: { agent: { session: "late", prompt: "Go on" } } });
+      await work(session, 40);
+      for (const { id } of (await session.call("list")).slice(1)) await session.call("delete", { ref: id });
+      await session.call("prune");
+      assert.ok(openStore(store).history.replacedAt > 0);
+      assert.ok(everyByteUnder(store).includes("123456"));
+      await session.call("forget", { what: { kind: "session", session: "ear" } });
+      await session.restart();
+      assertNoTrace(store, [JSON.stringify("The pin is 123456"), "It is 123456"]);
+    });
 });

@@ -174,43 +174,47 @@ export async function findPath(
   };
 }
 
-/** `undefined` if this history does not know the session. */
+/** `undefined` unless this history knows exactly one such session. */
 export async function findSession(
   engine: Engine,
   typed: string,
   activity: Activity,
 ): Promise<Secrets | undefined> {
   const { history, quietObjects: objects } = engine.store;
-  const catalog = await engine.catalog.current(activity);
-  const session = resolveSession(catalog, typed);
-  if (session === undefined) return undefined;
-
-  const entries = catalog.all();
-  const ofSession = catalog.find({ session });
+  const entries = (await engine.catalog.current(activity)).all();
   const living = entries.filter(({ deleted }) => !deleted);
   const needed = new Set([
     ...living.flatMap((entry) => hashesIn("state", entry)),
     ...hashesOf("state", referencesOfLedger(engine.store)),
   ]);
-  const own = new Set<Hash>();
-  const holding = new Set<Hash>();
+  const spoken: { state: Hash; session: string | null; hashes: Hash[] }[] = [];
   const others = new Set<Hash>();
   for (const state of new Set([...needed, ...entries.flatMap((entry) => hashesIn("state", entry))])) {
-    if (activity.isDue()) await activity.pause({ stage: "measuring", done: holding.size });
-    const keep = (hash: Hash): unknown => needed.has(state) && others.add(hash);
+    if (activity.isDue()) await activity.pause({ stage: "measuring", done: spoken.length });
     unlessDamaged(() => {
-      for (const part of partsOf(objects, { kind: "state", hash: state }))
-        if (part.kind !== "words") keep(part.hash);
+      for (const part of needed.has(state) ? partsOf(objects, { kind: "state", hash: state }) : [])
+        if (part.kind !== "words") others.add(part.hash);
     });
-    for (const words of unlessDamaged(() => wordsOfState(objects, state)) ?? []) {
-      if (words.session !== session) words.hashes.forEach(keep);
-      else for (const hash of words.hashes) own.add(hash);
-      if (words.session === session && words.hashes.length > 0) holding.add(state);
-    }
+    for (const words of unlessDamaged(() => wordsOfState(objects, state)) ?? [])
+      spoken.push({ state, ...words });
   }
+
+  // A session's words and transcript can outlast its checkpoints, and a rebuilt catalog knows only those.
+  const named = [...spoken, ...history.agents.sessions, ...entries.flatMap(({ turn }) => turn ?? [])];
+  const like = new Set(named.flatMap(({ session }) => (session?.startsWith(typed) ? session : [])));
+  const catalog = await engine.catalog.current(activity);
+  const session = like.has(typed) ? typed : (resolveSession(catalog, typed) ?? [...like][0]);
+  if (session === undefined || (session !== typed && like.add(session).size > 1)) return undefined;
+
+  const said = spoken.filter((words) => words.session === session && words.hashes.length > 0);
+  const own = new Set(said.flatMap(({ hashes }) => hashes));
+  const holding = new Set(said.map(({ state }) => state));
+  for (const words of spoken)
+    if (words.session !== session && needed.has(words.state))
+      for (const hash of words.hashes) others.add(hash);
   const transcripts = [
     ...entries.filter(({ turn }) => turn?.session === session),
-    ...ofSession.filter(({ turn }) => !turn),
+    ...catalog.find({ session }).filter(({ turn }) => !turn),
     ...history.agents.sessions.filter((each) => each.session === session),
   ].flatMap(({ transcript }) => transcript?.hash ?? []);
   return {
