@@ -7,6 +7,7 @@ import { parseStored } from "../../src/store/encoding/stored-json";
 import { originalOf, writeShape } from "../../src/store/journal/records";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
+import { flip } from "../support/store-damage";
 import { assertHolds, digestsOf, FIXTURES, plain } from "./make-fixture";
 
 describe("stores of every format", () => {
@@ -74,6 +75,23 @@ describe("stores of every format", () => {
       assert.deepEqual(parse(read), read);
     }
   });
+
+  for (const name of ["checkpoints.db", "checkpoints.db.until-0000000099"])
+    it(`recovers a damaged record of format 1 from its ${name}`, async () => {
+      const { session, store, ids } = await openFixture(1);
+      fs.renameSync(join(store, "checkpoints.db"), join(store, name));
+      flip(join(store, "journal"), `"label":"First"`);
+      await session.call("list");
+      await session.restart();
+      assert.equal((await session.call("verify")).ok, false);
+      await session.call("verify", { repair: true });
+      assert.deepEqual(
+        (await session.call("list", { all: true })).map(({ id }) => id),
+        ids,
+      );
+      assert.deepEqual((await session.call("verify")).problems, []);
+      await session.call("restore", { ref: "First" });
+    });
 
   it("refuses a store from a newer version, and leaves it untouched", async () => {
     const { session, store } = await openFixture(FORMAT_VERSION);

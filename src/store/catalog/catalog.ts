@@ -160,13 +160,14 @@ export class Catalog {
     return this.create();
   }
 
-  /** A catalog that ends at a record which the journal has lost is kept as an orphan. */
+  /** A catalog that ends at a record which the journal has lost is kept as an orphan. So is format 1's, after any loss. */
   private openSaved(loaded: Database): Projection | undefined {
     const { fs, journal, exists } = this.store;
     const saved = exists ? openImage(loaded, readCache(fs, this.store.pathOf("catalog"))) : undefined;
-    if (!saved || journal.holds(saved.position)) return saved;
+    if (!saved || (!saved.isOld && journal.holds(saved.position))) return saved;
     this.store.refresh();
-    if (!this.isOutdated(saved) && !journal.holds(saved.position)) this.orphaned.add(saved);
+    const mayKnowMore = !journal.holds(saved.position) || (saved.isOld && this.store.lostRecords > 0);
+    if (mayKnowMore && !this.isOutdated(saved)) this.orphaned.add(saved);
     saved.database.close();
     return undefined;
   }

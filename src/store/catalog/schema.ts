@@ -1,6 +1,6 @@
 import { GRAPH_SCHEMA } from "./graph-tables";
 
-/** Raise this when the tables change: an older catalog is then rebuilt from the journal. */
+/** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
 export const CATALOG_VERSION = 6;
 
 export const SCHEMA = `
