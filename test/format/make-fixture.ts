@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { compactJournal } from "../../src/engine/upkeep/compact-journal";
+import { freeSpace } from "../../src/engine/upkeep/prune";
+import { Activity } from "../../src/model/activity";
 import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { Session } from "../support/engine";
@@ -86,10 +89,24 @@ async function addForgottenSecret(session: Session) {
   await session.call("forget", { what: { kind: "path", path: "secret.txt" } });
 }
 
+/** Leaves folded tombstones, and a write on the undo stack. */
+async function addCompactedHistory(session: Session) {
+  const ids: string[] = [];
+  for (const text of ["0", "1", "2", "3", "4"]) {
+    session.write({ "early.txt": text });
+    ids.push((await session.save()).id);
+  }
+  await session.call("restore", { ref: ids[0] });
+  for (const ref of ids.slice(1, 4)) await session.call("delete", { ref });
+  await freeSpace(session.client.openEngine!, new Activity());
+  assert.ok(await compactJournal(session.client.openEngine!, Infinity, new Activity()));
+}
+
 /** Uses every form of object, both codecs and every kind of journal event that ordinary use makes. */
 async function buildHistory(session: Session, folders) {
   const large = (word) => `${word}\n${"a line of text\n".repeat(80_000)}`;
   const remember = (checkpoint) => (folders[checkpoint.id] = digestsOf(session));
+  await addCompactedHistory(session);
   session.write({
     "src/app.ts": { content: "export const answer = 41;\r\n".repeat(20), mode: 0o644 },
     "large.txt": { content: large("one"), mode: 0o644 },

@@ -80,7 +80,7 @@ export async function exportBundle(
   }
 }
 
-export function requireAbsolute(file: string): void {
+function requireAbsolute(file: string): void {
   if (!isAbsolute(file))
     throw new CheckpointError("INVALID_INPUT", `"${file}" is not an absolute path.`, "Give the whole path.");
 }

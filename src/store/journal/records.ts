@@ -172,11 +172,11 @@ export const leaseShape = z.object({
 export type Lease = z.infer<typeof leaseShape>;
 
 /** Where a thread lives, when that is a directory of its own, and its name there. */
-export const sideFolderShape = z.object({ folder: z.string(), thread });
+const sideFolderShape = z.object({ folder: z.string(), thread });
 export type SideFolder = z.infer<typeof sideFolderShape>;
 
 /** What the project's spec and task files said when they were last acted on. */
-export const seenPlanShape = z.object({
+const seenPlanShape = z.object({
   /** A JSON object, or null when the project had none. */
   plan: refersTo("plan").nullable(),
   /** The last detected phase that was acted on. */
