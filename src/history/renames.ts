@@ -6,6 +6,7 @@ import type { Activity } from "../model/activity";
 import { toCheckpointError } from "../model/errors";
 import { baseName, parentPath } from "../model/paths";
 import type { ContentEntry } from "../model/tree";
+import { isBinary } from "./line-diff";
 
 export interface PlacedFile {
   path: string;
@@ -15,8 +16,10 @@ export interface PlacedFile {
 export interface Rename<File> {
   from: File;
   to: File;
-  /** Another file fitted just as well, by content and by name. Show such a rename, but do not act on it. */
+  /** Another file fitted just as well, by content and by name. Show such a rename, but do not merge through it. */
   isAmbiguous: boolean;
+  /** That other file was an added one, so it is not even known where `from` went. */
+  isTargetAmbiguous: boolean;
 }
 
 export type ReadFile = (file: PlacedFile, side: "from" | "to") => Buffer;
@@ -79,8 +82,13 @@ function* search<File extends PlacedFile>(
   const renames: Rename<File>[] = [];
   const paired = new Set<File>();
   const isFree = (file: File): boolean => file.entry.size > 0 && !paired.has(file);
-  const pair = (from: File, to: File, isAmbiguous: boolean): void => {
-    renames.push({ from, to, isAmbiguous });
+  /** Files that fitted as well as another of their side. Those that a tie leaves over are as much a guess. */
+  const tied = new Set<File>();
+  const noteTie = (files: File[]): void => {
+    if (files.length > 1) for (const file of files) tied.add(file);
+  };
+  const pair = (from: File, to: File): void => {
+    renames.push({ from, to, isAmbiguous: tied.has(from) || tied.has(to), isTargetAmbiguous: tied.has(to) });
     paired.add(from).add(to);
   };
 
@@ -89,9 +97,10 @@ function* search<File extends PlacedFile>(
     const targets = groupBy(added.filter(isFree), keyOf);
     for (const [key, sources] of groupBy(deleted.filter(isFree), keyOf)) {
       const copies = targets.get(key) ?? [];
+      if (copies.length > 0) [sources, copies].forEach(noteTie);
       for (const [position, from] of sources.entries()) {
         const to = copies[position];
-        if (to) pair(from, to, sources.length + copies.length > 2);
+        if (to) pair(from, to);
       }
     }
   }
@@ -102,14 +111,11 @@ function* search<File extends PlacedFile>(
   const isOpen = ({ from, to }: Match<File>): boolean => isFree(from) && isFree(to);
   for (const match of matches.sort(bestFirst)) {
     if (!isOpen(match)) continue;
-    const ties = (other: Match<File>): boolean =>
-      other !== match && isOpen(other) && bestFirst(match, other) === 0;
-    const rivals = [bySource.get(match.from), byTarget.get(match.to)];
-    pair(
-      match.from,
-      match.to,
-      rivals.some((others) => others?.some(ties)),
-    );
+    const equals = (others: Match<File>[] = []): Match<File>[] =>
+      others.filter((other) => isOpen(other) && bestFirst(match, other) === 0);
+    noteTie(equals(bySource.get(match.from)).map(({ to }) => to));
+    noteTie(equals(byTarget.get(match.to)).map(({ from }) => from));
+    pair(match.from, match.to);
   }
   return renames;
 }
@@ -216,13 +222,17 @@ function readChunks(read: ReadFile, file: PlacedFile, side: "from" | "to"): Chun
       return chunks;
     throw error;
   }
-  for (let at = 0, start = 0, hash = 0; at < bytes.length;) {
+  // Two databases can be nine tenths the same padding, and `forget` would purge one with the other.
+  if (isBinary(bytes)) return chunks;
+  for (let at = 0, start = 0, hash = 0, hashed = 0; at < bytes.length;) {
     const byte = bytes[at++] ?? 0;
-    if (byte !== SPACE && byte !== TAB && byte !== RETURN && byte !== LINE_FEED)
+    if (byte !== SPACE && byte !== TAB && byte !== RETURN && byte !== LINE_FEED) {
       hash = Math.imul(hash ^ (byte + 1), 16777619);
-    if (byte !== LINE_FEED && at - start < MAX_CHUNK_BYTES && at < bytes.length) continue;
+      hashed++;
+    }
+    if (byte !== LINE_FEED && hashed < MAX_CHUNK_BYTES && at < bytes.length) continue;
     chunks.set(hash, (chunks.get(hash) ?? 0) + at - start);
-    [start, hash] = [at, 0];
+    [start, hash, hashed] = [at, 0, 0];
   }
   return chunks;
 }

@@ -171,6 +171,21 @@ describe("many renames at once", () => {
     );
   });
 
+  it("do not carry an edit into the one new file that is left over from a tie", async () => {
+    const session = open({ a: lines(20, { 20: "a" }), b: lines(20, { 20: "b" }) });
+    await session.save();
+    await session.call("fork", { name: "edits" });
+    session.write({ a: lines(20, { 1: "in a", 20: "a" }), b: lines(20, { 1: "in b", 20: "b" }) });
+    await session.call("switchThread", { name: "main" });
+    session.remove("a", "b");
+    session.write({ x: lines(20, { 10: "x", 20: "z" }), y: lines(20, { 10: "y", 20: "z" }) });
+    const { conflicts } = await session.call("merge", { name: "edits", stage: "preview" });
+    assert.deepEqual(
+      conflicts.map(({ path }) => path),
+      ["a", "b"],
+    );
+  });
+
   it("are found by reading each file once, among 5,000 that share most lines and no names", () => {
     const texts = new Map<string, string>();
     const file = (path: string, text: string) => {
@@ -232,4 +247,36 @@ describe("many renames at once", () => {
         assert.equal((await session.call("fileHistory", { path })).at(-1)?.change.path, from);
     });
   }
+});
+
+describe("forgetting a file that may have been moved and edited", () => {
+  const open = useEngine();
+
+  /** Whether `old` can still be read after it gave way to some files in `secrets`, and those were forgotten. */
+  async function survives(old: string, added: Record<string, string>) {
+    const session = open({ old, other: "other" });
+    await session.save("start");
+    session.remove("old");
+    session.write(added);
+    await session.save();
+    await session.call("forget", { what: { kind: "path", path: "secrets" } });
+    const { skipped } = await session.call("show", { ref: "start" });
+    return !skipped.some(({ path }) => path === "old");
+  }
+
+  it("takes the file that two of the forgotten ones came from", async () => {
+    const added = { "secrets/a": lines(20, { 1: "a" }), "secrets/b": lines(20, { 1: "b" }) };
+    assert.equal(await survives(lines(20), added), false);
+  });
+
+  it("takes the file whose long lines were indented anew", async () => {
+    const keys = ["a", "b", "c"].map((name) => `${name}: ${`${name}0123456789`.repeat(9)}\n`);
+    const added = { "secrets/keys": `keys:\n${keys.map((line) => `  ${line}`).join("")}` };
+    assert.equal(await survives(keys.join(""), added), false);
+  });
+
+  it("leaves a database that has only its empty pages in common", async () => {
+    const database = (rows: string) => `SQLite format 3\0${rows.padStart(8192, "\0")}`;
+    assert.equal(await survives(database("orders"), { "secrets/db": database("passwords") }), true);
+  });
 });

@@ -59,7 +59,9 @@ export class Renames {
         return wanted.length > 0 ? findRenames(wanted, others, read) : [];
       });
       fresh = new Set(
-        reached.flatMap(({ to, isAmbiguous }) => (isAmbiguous || found.has(to.file) ? [] : to.file)),
+        reached.flatMap(({ to, isTargetAmbiguous }) =>
+          isTargetAmbiguous || found.has(to.file) ? [] : to.file,
+        ),
       );
       for (const file of fresh) found.add(file);
     }
