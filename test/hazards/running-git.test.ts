@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { EngineWorker } from "../../src/service/warm/engine-worker";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { intercept } from "../support/disk/intercept";
 import { useEngine, type Session } from "../support/engine";
-import { git, settle } from "../workspace/scanning";
+import { git, settle, systemError } from "../workspace/scanning";
 
 const script = (line: string) => ({ content: `#!/bin/sh\n${line}\n`, mode: 0o755 });
 
@@ -85,6 +87,30 @@ describe("running git", () => {
       assert.equal(notices.length, name.includes("refuses") ? 1 : 0);
     });
   }
+
+  it("leaves it to git to say where the global ignore file is", async () => {
+    const session = repository();
+    session.write({ "../home/local": "mine", mine: "m" });
+    const prefix = git(session, "-c a.b=%(prefix)/ config --type=path a.b");
+    git(session, `config core.excludesFile %(prefix)/${relative(prefix, session.path("../home/local"))}`);
+    assert.deepEqual((await saved(session.client)).skipped, ["mine"]);
+  });
+
+  it("saves although a conditional include that is someone else's cannot be read", async () => {
+    const session = repository();
+    session.write({ "nested/b": "b" });
+    git(session, "init", "nested");
+    const theirs = join(session.root, "theirs");
+    git(session, `config --global includeIf.gitdir:/elsewhere/.path ${theirs}`);
+    const { fs } = intercept(nodeFileSystem, ({ path }, proceed) => {
+      if (path === theirs) throw systemError("EACCES");
+      return proceed();
+    });
+    for (const mayRun of [true, false]) {
+      const client = session.connect({ fs, mayRunPrograms: () => mayRun });
+      assert.deepEqual(await saved(client), { branch: mayRun ? "main" : null, skipped: ["secret"] });
+    }
+  });
 
   it("does not happen in Restricted Mode, until the folder is trusted", async () => {
     const session = repository();

@@ -130,6 +130,18 @@ describe("whether git wrote the plan files", () => {
     assert.equal(activityAfter("", `${EDIT}; git commit -am edit`, "--ref-format=reftable"), "none");
   });
 
+  it("knows a large file that a checkout brought", () => {
+    const scratch = makeScratch({ large: "x".repeat(20_000_000) });
+    run(scratch, "git init -b main; git commit --allow-empty -m base; git checkout -b side");
+    run(scratch, "git add large; git commit -m large; git checkout main");
+    const mark = markGit(gitIn(scratch), scratch.folder);
+    run(scratch, "git checkout side");
+    assert.deepEqual(
+      [...pathsBroughtByGit(gitIn(scratch), scratch.folder, mark, ["large"]).paths],
+      ["large"],
+    );
+  });
+
   it("understands a mark of the first release", () => {
     const scratch = makeScratch();
     run(scratch, `git init -b main${HISTORY}`);

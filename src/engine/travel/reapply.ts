@@ -32,7 +32,7 @@ export async function reapply(
   if (git.head === null || tree === null) {
     throw new CheckpointError(
       "INVALID_INPUT",
-      `${name} was not taken on a git commit, so none of it is known as uncommitted.`,
+      `${name} was not taken on a git commit, or git could not be asked then, so none of it is known as uncommitted.`,
       "Restore it instead.",
     );
   }

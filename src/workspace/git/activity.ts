@@ -10,7 +10,8 @@ import { findRepository, type Repository } from "./repository";
 
 /** An older lock was left by a git that died, or by one that waits for a commit message. */
 const STALE_LOCK_MS = 30_000;
-const MAX_HASHED_BYTES = 16 * 1024 * 1024;
+/** More than the default `maxFileSize`, since a file that is not hashed may be taken for an agent's work. */
+const MAX_HASHED_BYTES = 128 * 1024 * 1024;
 /** Reflog entries have no ids, and two within a second can be equal. A place in the log is known by this many. */
 const ENTRIES_IN_DIGEST = 8;
 const MAX_BRANCHES = 50;

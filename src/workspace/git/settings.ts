@@ -1,6 +1,7 @@
 // The few git settings that decide what is captured. Git is asked for them. A save must also work when git gives no
 // answer, and must still leave out what git ignores, so the config files are then read here.
 import { dirname, join, resolve } from "node:path";
+import { systemCode } from "../../model/errors";
 import type { FileFormat, FileMemo } from "../rules/file-memo";
 import { MalformedFile, readingRules } from "../rules/rule-files";
 import { type ConfigEntry, parseGitConfig } from "./config-syntax";
@@ -56,13 +57,29 @@ function askGit(git: Git, repository: Repository): GitSettings | undefined {
       const file = resolve(workTree, origin);
       dependOn(file);
       const included = INCLUDE.test(key) && locate(environment, value, dirname(file));
-      if (included) dependOn(included);
+      if (included) unlessForbidden(() => dependOn(included));
       if (key.startsWith("includeif.onbranch:"))
         for (const name of ["HEAD", "reftable/tables.list"]) dependOn(join(gitDirectory, name));
     }
     // When git refuses a repository, it lists the user's settings alone, and does not fail.
-    return hasLocal ? settingsFrom(values, environment, workTree) : undefined;
+    if (!hasLocal) return undefined;
+    // Only git knows where `~user/` and `%(prefix)/` are.
+    if (/^(~[^/\\]|%\()/.test(values.get("core.excludesfile") ?? "")) {
+      const path = git.run(workTree, ["config", "--type=path", "core.excludesFile"]).toString();
+      values.set("core.excludesfile", path.slice(0, -1));
+    }
+    return settingsFrom(values, environment, workTree);
   });
+}
+
+/** For an include that may not apply. One that the user may not read has none of their rules: git would stop at it. */
+function unlessForbidden(read: () => void): void {
+  try {
+    read();
+  } catch (error) {
+    if (!(error instanceof Error) || !["EACCES", "EPERM"].includes(systemCode(error.cause) ?? ""))
+      throw error;
+  }
 }
 
 /** Scope, origin, key and value, as `git config --list -z` prints them. */
@@ -78,9 +95,10 @@ function readConfigFiles(
   const possibleExcludesFiles: string[] = [];
   const apply = (entries: ConfigEntry[], directory: string, depth: number, isCertain: boolean): void => {
     for (const [key, value] of entries) {
+      if (key === "include.path") applyFile(locate(environment, value, directory), depth + 1, isCertain);
       // Outside a repository, git meets no condition.
-      if (key === "include.path" || (repository && INCLUDE.test(key)))
-        applyFile(locate(environment, value, directory), depth + 1, isCertain && key === "include.path");
+      else if (repository && INCLUDE.test(key))
+        unlessForbidden(() => applyFile(locate(environment, value, directory), depth + 1, false));
       else if (isCertain) values.set(key, value);
       else if (key === "core.excludesfile" && value)
         possibleExcludesFiles.push(locate(environment, value, workTree) ?? value);

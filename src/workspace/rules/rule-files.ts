@@ -18,11 +18,12 @@ export function readingRules<T>(path: string, read: () => T): T {
     return read();
   } catch (error) {
     if (!(error instanceof MalformedFile) && !systemCode(error)) throw error;
-    throw new CheckpointError(
+    const failure = new CheckpointError(
       "RULES_UNREADABLE",
       `${path} decides which files are captured, and could not be read (${messageOf(error)}).`,
       "Repair that file or its permissions, or remove it, then try again.",
       { path },
     );
+    throw Object.assign(failure, { cause: error });
   }
 }
