@@ -39,7 +39,7 @@ export interface Draft {
   finish(naming: Naming): CheckpointRecord;
 }
 
-export function newCheckpointId(): string {
+function newCheckpointId(): string {
   return `chk_${randomBytes(16).toString("hex")}`;
 }
 

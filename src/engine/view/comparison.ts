@@ -42,7 +42,7 @@ export async function compare(
   return { from, to, changes, skipped };
 }
 
-export async function openComparison(
+async function openComparison(
   engine: Engine,
   input: ParsedInputOf<"compare">,
   activity: Activity,

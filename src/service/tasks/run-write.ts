@@ -4,6 +4,7 @@ import type { CallOptions } from "../../model/activity";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
+import { changesFiles } from "../../model/wording/outcome-summary";
 import { WRITES } from "../../model/writes";
 
 /** A front end may approve without asking a person, and must not go round for ever in a folder that keeps changing. */
@@ -84,8 +85,8 @@ export async function runWrites<Write extends { call: WriteCall }>(
   return results;
 }
 
-function needsApproval({ operation, changes, unsaved }: Outcome): boolean {
-  return !WRITES[operation].asksOnlyAboutFiles || changes.length + unsaved.length > 0;
+function needsApproval(plan: Outcome): boolean {
+  return !WRITES[plan.operation].asksOnlyAboutFiles || changesFiles(plan);
 }
 
 /** Stops at a folder whose plan has grown or has a new conflict. It and those after it get no result. */
