@@ -83,6 +83,7 @@ describe("the workflow file", () => {
     }
     assert.equal(read(Buffer.from(text, "latin1")).phases[2]?.name, "Révision");
     assert.match(messages(Buffer.from(text, "latin1")), /not valid UTF-8/);
+    assert.notEqual(messages(utf16().subarray(2)), "", "UTF-16 without a byte order mark is reported");
   });
 
   it("names the place of each mistake, and applies the rest", () => {
