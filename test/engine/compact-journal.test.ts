@@ -185,6 +185,32 @@ describe("compacting the journal", () => {
     assert.deepEqual((await session.call("verify")).problems, []);
   });
 
+  it("keeps a side folder's thread one line at home, however long ago it was last merged", async () => {
+    const { session } = await start(0);
+    const into = join(session.root, "side");
+    await session.call("fork", { name: "side", into });
+    const side = session.connect({ folder: into });
+    const steps = async (many: number) => {
+      for (let step = 0; step < many; step++) {
+        fs.writeFileSync(join(into, "a"), `version ${count++}`);
+        await side.call("save", { type: "step" });
+      }
+    };
+    await steps(2);
+    await session.call("merge", { name: "side" });
+    await steps(40);
+    clock.move(100);
+    await side.call("setConfig", { key: "retention.maxPerThread", value: "2" });
+    await side.call("prune", {});
+    await session.call("merge", { name: "side" });
+    const line = await session.call("list", { thread: "side" });
+    assert.ok(line.length > 2);
+    assert.deepEqual(
+      line.slice(0, -1).map(({ parent }) => parent),
+      line.slice(1).map(({ id }) => id),
+    );
+  });
+
   it("lets forget find a file whose versions are all in folded checkpoints but one", async () => {
     const { session, store } = await start(0);
     const versions = Array.from({ length: 40 }, (_, index) => `SECRET ${index} of forty`);

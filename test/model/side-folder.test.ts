@@ -96,7 +96,7 @@ describe("a side folder, against a model", () => {
         const own = (await there.call("list", ALL)).filter(({ id }) => steps.has(id));
         if (own.length > 0) await there.call("delete", { ref: own[count % Math.min(own.length, 3)].id });
       },
-      // Old tombstones are folded together by the next prune.
+      // Old tombstones at home are folded together by the next prune.
       wait: () => clock.move(100),
       preview: () => here.call("merge", { name: "side", stage: "preview" }),
       async "cancelled merge"() {

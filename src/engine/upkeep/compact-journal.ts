@@ -137,11 +137,14 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
     !arrival?.sentAs,
   ];
   const isShared = sharedTest(store, entries);
+  // The main store may have any checkpoint of a side folder, and a merge must find the next one to copy.
+  const isSideFolder = entries[0]?.arrival !== undefined && !entries[0].arrival.sentAs;
   const countedDays = daysThatCount(store, entries);
   const holders = lastWithFiles(entries);
   const trees = new StoredTrees(store.scratch());
   return {
     mayFold: (tombstone, next) =>
+      !isSideFolder &&
       tombstone.parent !== null &&
       !named.has(tombstone.id) &&
       isDeepStrictEqual(lineOf(tombstone), lineOf(next)) &&
@@ -167,7 +170,7 @@ function lastWithFiles(entries: readonly CatalogEntry[]): Map<string | null, Has
   return trees;
 }
 
-/** Whether another store may know a checkpoint. A history that began as a copy, such as a side folder's, is all shared. */
+/** Whether another store may know a checkpoint. A history that began as a copy is all shared. */
 function sharedTest(store: Store, [oldest]: readonly CatalogEntry[]): (entry: CatalogEntry) => boolean {
   if (oldest?.arrival || store.fs.lstat(store.pathOf("remotes"))) return () => true;
   const exportedAt = readExports(store).at(-1)?.at ?? "";
