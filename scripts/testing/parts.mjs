@@ -6,6 +6,7 @@ import { packExtension } from "../packaging/extension.mjs";
 import { ensureCodeServer } from "../setup/code-server-install.mjs";
 import { serverPrograms } from "../setup/database-servers.mjs";
 import { npm } from "../setup/dependencies.mjs";
+import { ensureNewGit } from "../setup/new-git.mjs";
 import { packageFile, userCache } from "../setup/places.mjs";
 import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
 import { folderInMemory, needsNoDisk } from "./in-memory.mjs";
@@ -50,6 +51,7 @@ async function unit(run, files) {
     const env = { ...privateEnv(run), ...(folder === "test/package" && npmEnv()) };
     try {
       if (FOLDERS_WITH_SERVERS.includes(folder)) Object.assign(env, await serverPrograms());
+      if (folder === "test/workspace") env.CHECKPOINT_NEW_GIT = await ensureNewGit();
       jobs.push(...folderJobs(run, folder, inFolder, env, memory));
     } catch (error) {
       jobs.push({ name: folder, problem: error.message });

@@ -8,6 +8,7 @@ import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { summarize, useEngine } from "../support/engine";
 import { eventually } from "../host/eventually";
+import { git } from "../workspace/scanning";
 
 const TASKS = {
   ".checkpoint.json": '{"tasks": "todo.md"}',
@@ -82,9 +83,22 @@ describe("automatic checkpoints in a warm engine", () => {
   });
 
   it("names a burst for the git branch that it came with", async () => {
-    const session = await prepare({ a: "1", ".git/HEAD": "ref: refs/heads/main\n" });
+    const session = open({ a: "1", b: "1" });
+    for (const command of [
+      "init",
+      "add a",
+      "commit -m a",
+      "switch -c feature",
+      "add b",
+      "commit -m b",
+      "switch main",
+    ])
+      git(session, command);
+    await configure(session, { "auto.settle": "100ms" });
+    await session.save("first");
+    await session.restart();
     await warm(session);
-    session.write({ ".git/HEAD": "ref: refs/heads/feature\n", b: "1" });
+    git(session, "switch feature");
     await saved(session, "added b");
     assert.deepEqual(await history(session), ["user first", "step Git switched to feature"]);
   });

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { utimesSync } from "node:fs";
 import { gitActivitySince, markGit, pathsBroughtByGit } from "../../src/workspace/git/activity";
 import { type Scratch, useScratch } from "../support/scratch";
-import { gitIn, hasReftable } from "./scanning";
+import { gitIn, withNewGit } from "./scanning";
 
 // An edit as an editor makes it (a new file), and as a shell does (in place).
 const EDIT = "sed -i s/one/edited/ tasks.md";
@@ -91,8 +91,7 @@ describe("whether git wrote the plan files", () => {
   const run = ({ folder, env }: Scratch, script: string) =>
     execFileSync("sh", ["-ec", script], { cwd: folder, env, stdio: "pipe" });
 
-  function activityAfter(before: string, after: string, init = "") {
-    const scratch = makeScratch();
+  function activityAfter(before: string, after: string, init = "", scratch = makeScratch()) {
     const folder = scratch.path("app");
     run(scratch, `git init -b main ${init}${HISTORY}\n${before}\n${PAUSE}`);
     const mark = markGit(gitIn(scratch), folder, ["spec.md", "tasks.md"]);
@@ -124,10 +123,11 @@ describe("whether git wrote the plan files", () => {
     assert.equal(gitActivitySince(gitIn(scratch), folder, mark, ["tasks.md"]), "wrote-files");
   });
 
-  it("reads a reftable repository", function () {
-    if (!hasReftable()) this.skip();
-    assert.equal(activityAfter("", "git checkout bare", "--ref-format=reftable"), "wrote-files");
-    assert.equal(activityAfter("", `${EDIT}; git commit -am edit`, "--ref-format=reftable"), "none");
+  it("reads a reftable repository", async () => {
+    const after = async (script: string) =>
+      activityAfter("", script, "--ref-format=reftable", await withNewGit(makeScratch()));
+    assert.equal(await after("git checkout bare"), "wrote-files");
+    assert.equal(await after(`${EDIT}; git commit -am edit`), "none");
   });
 
   it("knows a large file that a checkout brought", () => {

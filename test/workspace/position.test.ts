@@ -3,7 +3,7 @@ import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readGitState } from "../../src/workspace/git/position";
 import { findRepository } from "../../src/workspace/git/repository";
 import { type Scratch, useScratch } from "../support/scratch";
-import { git, gitIn, hasReftable, settle, systemError } from "./scanning";
+import { git, gitIn, settle, systemError, withNewGit } from "./scanning";
 
 describe("git state", () => {
   const makeScratch = useScratch();
@@ -15,8 +15,8 @@ describe("git state", () => {
   });
 
   /** `main` and `side` each change the same line. */
-  function diverged(init = "init") {
-    const scratch = makeScratch({ "sub/a": "base" });
+  function diverged(init = "init", scratch = makeScratch()) {
+    scratch.write({ "sub/a": "base" });
     for (const command of [init, "add .", "commit -m base", "branch side"]) git(scratch, command);
     for (const branch of ["side", "main"]) {
       git(scratch, `checkout ${branch}`);
@@ -84,9 +84,11 @@ describe("git state", () => {
   });
 
   for (const format of ["files", "reftable"]) {
-    it(`follows every move of a work tree whose refs are in ${format}`, async function () {
-      if (format === "reftable" && !hasReftable()) this.skip();
-      const scratch = diverged(format === "files" ? "init" : "init --ref-format=reftable");
+    it(`follows every move of a work tree whose refs are in ${format}`, async () => {
+      const scratch =
+        format === "files"
+          ? diverged()
+          : diverged("init --ref-format=reftable", await withNewGit(makeScratch()));
       git(scratch, "worktree add -b linked tree main");
       const warm = gitIn(scratch);
       const state = () => readGitState(warm, scratch.path("tree"));

@@ -1,6 +1,7 @@
 // Drives the scanner on a scratch folder, over a file system that a test can watch and break.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
+import { delimiter, dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Activity } from "../../src/model/activity";
 import type { FileSystem } from "../../src/model/file-system";
@@ -25,8 +26,14 @@ export function git(scratch: Scratch, command: string | string[], directory = ""
     .replace(/\n$/, "");
 }
 
-/** Git has had it since 2.45. */
-export const hasReftable = () => spawnSync("git", ["init", "-h"]).stdout.includes("ref-format");
+/** Puts a git that has reftable first on the scratch folder's PATH, for the test and for the product. */
+export async function withNewGit(scratch: Scratch) {
+  const program =
+    process.env.CHECKPOINT_NEW_GIT ||
+    (await (await import("../../scripts/setup/new-git.mjs")).ensureNewGit());
+  scratch.env.PATH = `${dirname(program)}${delimiter}${scratch.env.PATH}`;
+  return scratch;
+}
 
 /** The product's way to git. */
 export function gitIn(scratch: Scratch, options: Partial<GitOptions> = {}) {
