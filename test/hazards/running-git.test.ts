@@ -80,9 +80,12 @@ describe("running git", () => {
       git(session, "config core.excludesFile ~/local");
       const client = session.connect({ environment: environmentOf(session) });
       session.write({ a: "2" });
-      assert.deepEqual(await saved(client), { branch: null, skipped: ["mine", "secret"] });
+      assert.deepEqual(await saved(client), { branch: "main", skipped: ["mine", "secret"] });
       const { warnings } = await client.call("restore", { ref: "with git" });
       assert.deepEqual([session.read("a"), warnings.filter(({ code }) => code === "GIT_MOVED")], ["1", []]);
+      git(session, "commit --allow-empty -m later");
+      const moved = await client.call("restore", { ref: "with git", stage: "preview" });
+      assert.ok(moved.warnings.some(({ code }) => code === "GIT_MOVED"));
       const notices = session.notices.splice(0).filter((line) => line.includes("dubious ownership"));
       assert.equal(notices.length, name.includes("refuses") ? 1 : 0);
     });
@@ -108,7 +111,7 @@ describe("running git", () => {
     });
     for (const mayRun of [true, false]) {
       const client = session.connect({ fs, mayRunPrograms: () => mayRun });
-      assert.deepEqual(await saved(client), { branch: mayRun ? "main" : null, skipped: ["secret"] });
+      assert.deepEqual(await saved(client), { branch: "main", skipped: ["secret"] });
     }
   });
 
@@ -130,12 +133,13 @@ describe("running git", () => {
         onChange() {},
       });
       session.write({ a: "2" });
-      assert.deepEqual(await saved(client), { branch: null, skipped: ["secret"] });
+      assert.deepEqual(await saved(client), { branch: "main", skipped: ["secret"] });
       await assert.rejects(client.call("reapply", { ref: "work" }), /Restricted Mode/);
       assert.equal(runs(), 0);
       worker.endRestrictedMode();
       session.write({ a: "3" });
       assert.deepEqual(await saved(client), { branch: "main", skipped: ["secret"] });
+      assert.ok(runs() > 0);
     } finally {
       await worker.close();
     }

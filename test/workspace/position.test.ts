@@ -7,7 +7,14 @@ import { git, gitIn, settle, systemError, withNewGit } from "./scanning";
 
 describe("git state", () => {
   const makeScratch = useScratch();
-  const stateOf = (scratch: Scratch, directory = "") => readGitState(gitIn(scratch), scratch.path(directory));
+  /** Git and its files must give the same position. */
+  function stateOf(scratch: Scratch, directory = "") {
+    const [asked, read] = [true, false].map((mayRun) =>
+      readGitState(gitIn(scratch, { mayRunPrograms: () => mayRun }), scratch.path(directory)),
+    );
+    assert.deepEqual([read.branch, read.head], [asked.branch, asked.head]);
+    return asked;
+  }
   const on = (scratch: Scratch, branch: string | null, directory = "") => ({
     branch,
     head: git(scratch, "rev-parse HEAD", directory),

@@ -1,6 +1,7 @@
 // Where a repository stands: its branch, HEAD, stash and reflog, and any operation that has stopped half way.
 import { join } from "node:path";
 import type { GitPosition } from "../../model/checkpoint";
+import { readFileIfPresent, type FileSystem } from "../../model/file-system";
 import type { Git } from "./git";
 import { idsOf } from "./objects";
 import { findRepository, readGitLine, type Repository } from "./repository";
@@ -38,21 +39,31 @@ const OWN_REF_FILES = ["HEAD", "logs/HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "
 const SHARED_REF_FILES = ["packed-refs", "refs/stash", "reftable/tables.list"];
 const MAX_REFLOG_ENTRIES = 200;
 
-/** The branch and HEAD are null outside a repository, and when git gives no answer. */
+/** The branch and HEAD are null outside a repository. */
 export function readGitState(git: Git, folder: string): GitState {
   const { fs } = git;
   const repository = findRepository(fs, folder);
   if (!repository) return { branch: null, head: null, busy: null };
   const { gitDirectory } = repository;
   const refs = readRefs(git, repository);
+  const { branch, head } = refs ?? positionWithoutGit(fs, repository);
   const marker = BUSY_MARKERS.find(([name]) => fs.lstat(join(gitDirectory, name)));
-  const rebased =
-    refs && marker?.[1] === "rebase" && readGitLine(fs, join(gitDirectory, marker[0], "head-name"));
-  return {
-    branch: refs?.branch ?? branchOf(rebased || ""),
-    head: refs?.head ?? null,
-    busy: marker?.[1] ?? refs?.picking ?? null,
-  };
+  const rebased = marker?.[1] === "rebase" && readGitLine(fs, join(gitDirectory, marker[0], "head-name"));
+  return { branch: branch ?? branchOf(rebased || ""), head, busy: marker?.[1] ?? refs?.picking ?? null };
+}
+
+/** A save without git still needs this, so that a restore can warn that it would reverse commits. Reftable gives nothing. */
+function positionWithoutGit(fs: FileSystem, { gitDirectory, commonDirectory }: Repository): GitPosition {
+  const idIn = (line = ""): string | null => /^[0-9a-f]{40}([0-9a-f]{24})?\b/.exec(line)?.[0] ?? null;
+  const line = readGitLine(fs, join(gitDirectory, "HEAD"));
+  const ref = /^ref: (refs(\/[^./][^/]*)+)$/.exec(line ?? "")?.[1];
+  if (!ref) return { branch: null, head: idIn(line) };
+  const packed = join(commonDirectory, "packed-refs");
+  const packedLines = (): string[] =>
+    (fs.stat(packed)?.isFile() && readFileIfPresent(fs, packed)?.toString().split("\n")) || [];
+  const entry =
+    readGitLine(fs, join(commonDirectory, ref)) ?? packedLines().find((each) => each.endsWith(` ${ref}`));
+  return { branch: branchOf(ref), head: idIn(entry) };
 }
 
 /** `undefined` when git gives no answer. It starts no process while git's files stay the same. */
