@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { socketAddress } from "../../src/service/socket/protocol";
+import { engineAddress } from "../../src/service/socket/protocol";
 import { connectSocket } from "../../src/service/socket/socket-client";
 import { eventually } from "./eventually";
 import { attempt, Folder, rowsOf, run, save, statusSays, useNewHistory, useWindow } from "./window";
@@ -74,7 +74,7 @@ describe("bisect", () => {
 
   it("shows one whose process is gone, and Undo puts the folder back", async () => {
     const root = realpathSync(folder.root);
-    const engine = await connectSocket(socketAddress(process.env.CHECKPOINT_HOME, root), root);
+    const engine = await connectSocket(engineAddress(process.env.CHECKPOINT_HOME, root), root);
     const { lease } = await engine.call("bisectStart", { owner: "gone" });
     await engine.call("bisectProbe", { lease, ref: ids[1] });
     await engine.close();

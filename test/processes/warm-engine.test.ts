@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { socketAddress } from "../../src/service/socket/protocol";
+import { engineAddress } from "../../src/service/socket/protocol";
 import { useEngine, type Session } from "../support/engine";
 import { assertRestores, locksOf } from "./aftermath";
 import { changeToSecond, FIRST } from "./project";
@@ -79,7 +79,7 @@ describe("a call to a warm engine", () => {
       const { status, stdout } = await endOf(start(session, args));
       assert.deepEqual([status, JSON.parse(stdout).error.code], [1, "ENGINE_STOPPED"]);
       assert.deepEqual(await died, [null, "SIGKILL"]);
-      assert.ok(fs.lstatSync(socketAddress(session.env.CHECKPOINT_HOME, session.folder)).isSocket());
+      assert.ok(fs.lstatSync(engineAddress(session.env.CHECKPOINT_HOME, session.folder)).isSocket());
       assert.equal((await locksOf(session)).length, 1);
 
       await succeed(session, next);

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { connectWarm } from "../../src/service/clients/connect-warm";
 import { SocketListener } from "../../src/service/socket/listener";
-import { RANKS, socketAddress } from "../../src/service/socket/protocol";
+import { engineAddress, RANKS, socketAddress } from "../../src/service/socket/protocol";
 import { Windows } from "../../src/service/socket/windows";
 import { warningCodes } from "../hazards/steps";
 import { eventually } from "../host/eventually";
@@ -111,7 +111,7 @@ describe("two windows on one folder", () => {
 
   it("end with one socket when they start together, which the loser's closing leaves alone", async () => {
     const session = await project();
-    const address = socketAddress(session.env.CHECKPOINT_HOME, session.folder);
+    const address = engineAddress(session.env.CHECKPOINT_HOME, session.folder);
     const both = [0, 1].map(() => new SocketListener(address, session.client, assert.fail, RANKS.editor));
     running.push({ close: async () => both.forEach((each) => each.stopListening()) });
     await Promise.all(both.map((each) => each.listen()));
@@ -127,10 +127,21 @@ describe("two windows on one folder", () => {
     assert.ok(await isServed(session));
   });
 
+  it("serve the folder although an engine of the first release still has its socket", async () => {
+    const session = await project();
+    const address = socketAddress(session.env.CHECKPOINT_HOME, session.folder);
+    const old = new SocketListener(address, session.client, assert.fail, RANKS.editor);
+    running.push({ close: async () => old.stopListening() });
+    await old.listen();
+    assert.equal(await isServed(session), false);
+    await openWindow(session, []);
+    assert.ok(await isServed(session));
+  });
+
   it("can be reached again after their sockets were deleted", async () => {
     const session = await project();
     const home = session.env.CHECKPOINT_HOME;
-    const listener = new SocketListener(socketAddress(home, session.folder), session.client, assert.fail, 0);
+    const listener = new SocketListener(engineAddress(home, session.folder), session.client, assert.fail, 0);
     const windows = new Windows(home, session.folder, assert.fail);
     running.push({ close: async () => (listener.stopListening(), windows.leave()) });
     const own = { unsaved: async () => [{ path: "a", text: "typed" }], onSavedElsewhere() {} };

@@ -6,7 +6,7 @@ import { formatOwner, livenessOf, ownerOfProcess, parseOwner } from "../../store
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import { makeDirectories, readDisposable, writeDisposable } from "../../store/disk/whole-files";
 import { checkpointHome, folderKey } from "../stores/places";
-import { socketAddress } from "../socket/protocol";
+import { engineAddress } from "../socket/protocol";
 import { isHeldByAnotherBuild } from "../socket/socket-client";
 
 /** How long a process that cannot be looked up is taken to be at work. */
@@ -29,7 +29,7 @@ export function warmSecondsOf({ CHECKPOINT_WARM_SECONDS: given }: NodeJS.Process
 export async function startWarmEngine(background: Background): Promise<void> {
   const { folder, environment } = background;
   // It would only stand by and end, once for every hook.
-  if (await isHeldByAnotherBuild(socketAddress(checkpointHome(environment), folder), folder)) return;
+  if (await isHeldByAnotherBuild(engineAddress(checkpointHome(environment), folder), folder)) return;
   await start("engine", ["watch", "--until-idle"], background);
 }
 

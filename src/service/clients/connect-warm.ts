@@ -1,7 +1,7 @@
 import { nodeFileSystem } from "../../store/disk/node-file-system";
 import type { FolderClient } from "../client";
 import { checkpointHome, realPathOf } from "../stores/places";
-import { socketAddress } from "../socket/protocol";
+import { engineAddress } from "../socket/protocol";
 import { connectSocket } from "../socket/socket-client";
 
 /** `undefined` when no engine of this version has the folder open. */
@@ -10,5 +10,5 @@ export function connectWarm(
   environment: NodeJS.ProcessEnv,
 ): Promise<FolderClient | undefined> {
   const realFolder = realPathOf(nodeFileSystem, folder);
-  return connectSocket(socketAddress(checkpointHome(environment), realFolder), realFolder);
+  return connectSocket(engineAddress(checkpointHome(environment), realFolder), realFolder);
 }

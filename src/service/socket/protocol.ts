@@ -5,6 +5,7 @@ import type { ChannelOptions } from "birpc";
 import { version } from "../../../package.json";
 import { systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
+import { FORMAT_VERSION } from "../../store/directory/store-directory";
 import { folderKey } from "../stores/places";
 import type { CallServer, Reply } from "./rpc";
 
@@ -43,6 +44,11 @@ const MAX_SOCKET_PATH_BYTES = 100;
 /** True for the failure to connect where nothing listens. */
 export function isUnattended(error: unknown): boolean {
   return ["ENOENT", "ECONNREFUSED"].includes(systemCode(error) ?? "");
+}
+
+/** An engine for an older format can no longer use the store. With an address of its own, it is in nobody's way. */
+export function engineAddress(home: string, folder: string): string {
+  return socketAddress(home, `${folder} ${FORMAT_VERSION}`);
 }
 
 export function socketAddress(home: string, folder: string): string {

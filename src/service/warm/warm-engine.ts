@@ -10,7 +10,7 @@ import { LocalClient, type LocalOptions } from "../clients/local-client";
 import { requireOutside } from "../stores/places";
 import { engineStopped } from "../socket/rpc";
 import { SocketListener } from "../socket/listener";
-import { RANKS, socketAddress, type EngineRole } from "../socket/protocol";
+import { RANKS, engineAddress, type EngineRole } from "../socket/protocol";
 import { POLL_MS, stampOf } from "../clients/store-stamp";
 
 const POLLS_BETWEEN_LISTENS = 10;
@@ -53,7 +53,7 @@ export class WarmEngine implements FolderClient {
     const { home } = this.local.registry;
     requireOutside(this.local.fs, home, this.folder);
     this.listener = new SocketListener(
-      socketAddress(home, this.folder),
+      engineAddress(home, this.folder),
       this,
       options.onNotice,
       RANKS[options.role ?? "editor"],
