@@ -156,10 +156,10 @@ export class HookCall {
     if (transcript) record.transcript = transcript;
     const turn =
       record.turn !== null && (isWorking(record) || role === "end") ? { ...this.turn, role } : undefined;
-    this.recordSession();
-    const saved = await recorder.checkpoint({ type: "step", ...rest, turn, transcript });
-    noteHeartbeat(recorder.engine.store, record);
-    return saved;
+    // If the engine is killed just after the commit, the hook sends its event again. That must be known as a repeat.
+    this.recordSession(request.always);
+    noteHeartbeat(recorder.engine.store, record, true);
+    return recorder.checkpoint({ type: "step", ...rest, turn, transcript });
   }
 
   /** Call it before changing the record, so that a tick is saved as part of the turn that made it. */
@@ -175,10 +175,10 @@ export class HookCall {
     noteHeartbeat(recorder.engine.store, this.record);
   }
 
-  private recordSession(): void {
+  private recordSession(always = false): void {
     this.record.heardAt = this.now;
     const { seen: _, ...session } = this.record;
-    if (!isOnlyHeartbeat(this.recorder.engine.store, session))
+    if (always || !isOnlyHeartbeat(this.recorder.engine.store, session))
       this.recorder.record({ kind: "session", session });
   }
 }

@@ -9,10 +9,15 @@ import { isSameSession, MAX_SESSIONS, sessionShape, type HookSession } from "./a
 
 const heartbeatShape = sessionShape
   .pick({ agent: true, session: true, heardAt: true, workedAt: true })
-  /** Digests of the last few events, to recognise a repeat. */
-  .extend({ seen: z.array(z.string()).readonly() });
+  .extend({
+    /** Digests of the last few events, to recognise a repeat. */
+    seen: z.array(z.string()).readonly(),
+    /** It was noted before its event's commit, and counts only once the journal has the session as of that time. */
+    isAhead: z.boolean(),
+  });
 const heartbeatsShape = z.array(heartbeatShape);
-type Heartbeat = z.infer<typeof heartbeatShape>;
+type NotedHeartbeat = z.infer<typeof heartbeatShape>;
+type Heartbeat = Omit<NotedHeartbeat, "isAhead">;
 
 /** An agent session as the journal has it, with its latest heartbeat. */
 export type LiveSession = HookSession & Heartbeat;
@@ -24,10 +29,12 @@ export function liveSessions(store: Store): LiveSession[] {
   return sessions
     .map((session) => {
       const heartbeat = heartbeats.find((each) => isSameSession(each, session));
+      if (!heartbeat) return { ...session, seen: [] };
+      const { heardAt, workedAt, seen, isAhead } = heartbeat;
+      // The hook was killed before its commit, so the same event is no repeat when it is sent again.
+      if (isAhead && heardAt > session.heardAt) return { ...session, seen: seen.slice(0, -1) };
       // The journal is ahead if a hook was killed between its commit and its heartbeat.
-      return heartbeat && heartbeat.heardAt >= session.heardAt
-        ? { ...session, ...heartbeat }
-        : { ...session, seen: heartbeat?.seen ?? [] };
+      return heardAt >= session.heardAt ? { ...session, heardAt, workedAt, seen } : { ...session, seen };
     })
     .sort((a, b) => a.heardAt - b.heardAt);
 }
@@ -44,10 +51,14 @@ export function isOnlyHeartbeat({ history }: Store, session: HookSession): boole
   return isDeepStrictEqual(recorded, { ...session, heardAt, workedAt });
 }
 
-/** The caller holds the lock, and has committed the rest of the session. */
-export function noteHeartbeat(store: Store, { agent, session, heardAt, workedAt, seen }: Heartbeat): void {
+/** The caller holds the lock. Unless it `isAhead`, the rest of the session has been committed. */
+export function noteHeartbeat(
+  store: Store,
+  { agent, session, heardAt, workedAt, seen }: Heartbeat,
+  isAhead = false,
+): void {
   store.attempt("note the agent's heartbeat", () => {
-    const heartbeat = { agent, session, heardAt, workedAt, seen };
+    const heartbeat = { agent, session, heardAt, workedAt, seen, isAhead };
     const others = readHeartbeats(store).filter((each) => !isSameSession(each, heartbeat));
     writeHeartbeats(store, [...others, heartbeat].slice(-MAX_SESSIONS));
   });
@@ -62,11 +73,11 @@ export function dropDigestsOf(store: Store, sessions: readonly string[]): void {
   );
 }
 
-function readHeartbeats(store: Store): Heartbeat[] {
+function readHeartbeats(store: Store): NotedHeartbeat[] {
   const bytes = readDisposable(store.fs, store.pathOf("heartbeats"));
   return (bytes && parseStored(bytes, heartbeatsShape)) ?? [];
 }
 
-function writeHeartbeats(store: Store, heartbeats: Heartbeat[]): void {
+function writeHeartbeats(store: Store, heartbeats: NotedHeartbeat[]): void {
   writeDisposable(store.fs, store.pathOf("heartbeats"), Buffer.from(JSON.stringify(heartbeats)));
 }
