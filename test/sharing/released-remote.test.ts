@@ -2,6 +2,9 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { STORE_FILES } from "../../src/store/directory/store-directory";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { writeDisposable } from "../../src/store/disk/whole-files";
 import { FIXTURES } from "../format/make-fixture";
 import { useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
@@ -40,6 +43,16 @@ describe("a remote that the first release wrote", () => {
     await desktop.call("restore", { ref: "Last" });
     assert.deepEqual(desktop.snapshot(), open(LAST).snapshot());
     await assertWhole(desktop);
+  });
+
+  it("keeps the time of the last push, as the first release noted it", async () => {
+    const { desktop } = await pulled();
+    const [{ name }] = await desktop.call("remotes");
+    const note = { name, lastPushedAt: "2026-01-02T03:04:05.000Z", failure: null, pushedUpTo: 4 };
+    const path = join(await desktop.storePath(), STORE_FILES.remoteHealth);
+    writeDisposable(nodeFileSystem, path, Buffer.from(JSON.stringify([note])));
+    const [{ lastPushedAt, failure }] = await desktop.call("remotes");
+    assert.deepEqual([lastPushedAt, failure], [note.lastPushedAt, null]);
   });
 
   it("is mended by a folder that pulled it, though its records have no checksum", async () => {

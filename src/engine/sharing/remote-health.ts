@@ -93,7 +93,9 @@ export function damageAfter(
 
 export function failureOf({ name, failure, readFailure, damage }: RemoteHealth): RemoteFailure | null {
   return (
-    failure ?? readFailure ?? (damage && { ...damageError(name, damage.checkpoints), since: damage.since })
+    failure ??
+    readFailure ??
+    (damage ? { ...damageError(name, damage.checkpoints), since: damage.since } : null)
   );
 }
 

@@ -52,11 +52,11 @@ const healthShape = z.object({
   lastPushedAt: z.string().nullable(),
   /** Why the last push failed. */
   failure: failureShape,
-  /** Why the last pull or probe failed. */
-  readFailure: failureShape,
+  /** Why the last pull or probe failed. The first release wrote neither this nor `damage`. */
+  readFailure: failureShape.optional(),
   damage: z
     .object({ checkpoints: z.array(z.object({ id: z.string(), lost: z.string() })), since: z.string() })
-    .nullable(),
+    .nullish(),
   /** The catalog's number of the newest checkpoint that has been pushed. */
   pushedUpTo: countShape,
   /** A few of the ids that it listed when it was last used, and when they expire there. */
@@ -75,7 +75,7 @@ export function readAllHealth(store: Store): RemoteHealth[] {
 
 export function readRemoteHealth(store: Store, name: string): RemoteHealth {
   const noted = readAllHealth(store).find((health) => health.name === name);
-  return noted ?? { name, lastPushedAt: null, failure: null, readFailure: null, damage: null, pushedUpTo: 0 };
+  return noted ?? { name, lastPushedAt: null, failure: null, pushedUpTo: 0 };
 }
 
 /** With null, forgets it. The caller holds the lock. */
