@@ -223,4 +223,17 @@ describe("a clean-up", () => {
     const catalog = await session.client.openEngine!.catalog.current(new Activity());
     assert.equal(catalog.startOfPhase("main", "Testing")?.id, checkpoint.id);
   });
+
+  it("starts a phase that was entered twice at the second time, though all between was compacted away", async () => {
+    const session = open({ a: "0" });
+    await session.call("setPhase", { phase: "Testing" });
+    const between = [(await session.call("setPhase", { phase: "Planning" })).checkpoint.id];
+    for (let count = 0; count < 60; count++) between.push((await session.save(`${count}`.repeat(60))).id);
+    const { checkpoint } = await session.call("setPhase", { phase: "Testing" });
+    for (const ref of between) await session.call("delete", { ref });
+    for (let count = 0; count < 2; count++) await session.call("prune");
+    const { store, catalog } = session.client.openEngine!;
+    assert.ok(store.history.replacedAt > 0);
+    assert.equal((await catalog.current(new Activity())).startOfPhase("main", "Testing")?.id, checkpoint.id);
+  });
 });

@@ -146,6 +146,8 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
     mayFold: (tombstone, next) =>
       !isSideFolder &&
       tombstone.parent !== null &&
+      // A gate looks back to the last change of phase.
+      ![tombstone.type, next.type].includes("phase") &&
       !named.has(tombstone.id) &&
       isDeepStrictEqual(lineOf(tombstone), lineOf(next)) &&
       (dayOf(tombstone) === dayOf(next) || !countedDays.has(dayOf(tombstone))) &&
