@@ -101,8 +101,8 @@ function soleMatch(
 }
 
 /** An agent session by its id, or a unique prefix of it. */
-export function resolveSession(catalog: CatalogQueries, typed: string): string | undefined {
-  const like = catalog.sessionsLike(typed);
+export function resolveSession(sessions: readonly string[], typed: string): string | undefined {
+  const like = [...new Set(sessions)].filter((session) => session.startsWith(typed));
   const [session, rival] = like.includes(typed) ? [typed] : like;
   if (rival)
     throw new CheckpointError(

@@ -62,7 +62,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, name
 
 function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): Selection {
   const { history } = engine.store;
-  const session = resolveSession(catalog, typed);
+  const session = resolveSession(catalog.sessionsLike(typed), typed);
   const { head } = history;
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
   const tips = (head ? [...ancestryOf(catalog, head).values()] : []).sort((a, b) => a.number - b.number);

@@ -201,10 +201,10 @@ export async function findSession(
 
   // A session's words and transcript can outlast its checkpoints, and a rebuilt catalog knows only those.
   const named = [...spoken, ...history.agents.sessions, ...entries.flatMap(({ turn }) => turn ?? [])];
-  const like = new Set(named.flatMap(({ session }) => (session?.startsWith(typed) ? session : [])));
   const catalog = await engine.catalog.current(activity);
-  const session = like.has(typed) ? typed : (resolveSession(catalog, typed) ?? [...like][0]);
-  if (session === undefined || (session !== typed && like.add(session).size > 1)) return undefined;
+  const listed = catalog.sessionsLike(typed);
+  const session = resolveSession([...listed, ...named.flatMap(({ session }) => session ?? [])], typed);
+  if (session === undefined) return undefined;
 
   const said = spoken.filter((words) => words.session === session && words.hashes.length > 0);
   const own = new Set(said.flatMap(({ hashes }) => hashes));
