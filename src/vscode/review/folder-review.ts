@@ -14,7 +14,7 @@ import type {
 import { clip, describeProgress, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
 import { plainText } from "../ui/plain-text";
-import { replyOf } from "../ui/page";
+import { replyOf } from "../ui/reply";
 import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
 import { TimelineFeed } from "./timeline-feed";
 

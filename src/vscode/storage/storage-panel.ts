@@ -3,7 +3,8 @@ import { storageRequest, type StorageRequest, type StorageView } from "../../mod
 import { describeProgress } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { openPage, replyOf } from "../ui/page";
+import { openPage } from "../ui/page";
+import { replyOf } from "../ui/reply";
 import { openSetting, runCommand } from "../ui/run-command";
 
 /** The window's one storage page. Measuring reads every tree, so it does not follow each save. */

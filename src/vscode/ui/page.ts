@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
-import { toCheckpointError } from "../../model/errors";
-import type { Reply } from "../../model/pages/review-messages";
 
 interface Page {
   viewType: string;
@@ -51,12 +49,4 @@ function htmlOf(webview: vscode.Webview, assets: vscode.Uri, { title, asset }: P
     <script nonce="${nonce}" src="${address(`${asset}.js`)}"></script>
   </body>
 </html>`;
-}
-
-/** For a page, which shows a failure in place of the result. */
-export function replyOf<Result>(work: Promise<Result>): Promise<Reply<Result>> {
-  return work.then(
-    (result) => ({ result }),
-    (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
-  );
 }
