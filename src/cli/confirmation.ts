@@ -27,7 +27,7 @@ export async function confirmPlan(
       ]
     : [
         `This ${effect} and there is no terminal to ask on, so nothing was changed.`,
-        "Add --yes to apply the plan.",
+        "Add --yes, before any --, to apply the plan.",
       ];
   throw new CheckpointError("CONFIRMATION_REQUIRED", message, hint, { plan });
 }

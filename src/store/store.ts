@@ -225,8 +225,8 @@ export class Store {
       });
       if (appender.foundLoss) this.damage.markSuspect();
       const stock = retiring
-          ? { ...this.stock, copiesOf: (hash: Hash) => this.packs.copiesOf(hash, retiring.pack) }
-          : { ...this.stock, memory: this.packs.memory };
+        ? { ...this.stock, copiesOf: (hash: Hash) => this.packs.copiesOf(hash, retiring.pack) }
+        : { ...this.stock, memory: this.packs.memory };
       this.isCompacting = retiring !== undefined;
       try {
         return await work(new Transaction(lock, this.log, appender, stock, this.damage.markSuspect));

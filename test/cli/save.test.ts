@@ -11,7 +11,7 @@ describe("command line: save, show, status and phase", () => {
     const input = JSON.stringify({ workflow: { phase: "Implementation", step: { index: 12, total: 25 } } });
     assert.match(
       cli.text(["save", "Before the migration", "--context", "-"], { input }),
-      /^Saved (chk_\w+) {2}Before the migration\n {2}Phase {4}Implementation, step 12 of 25\n {2}Files {4}2 tracked, 2 changed \([\d.]+ K?B added\)\n {2}Restore {2}checkpoint restore \1\n$/,
+      /^Saved (chk_\w+) {2}Before the migration\n {2}Phase {4}Implementation, step 12 of 25\n {2}Files {4}2 captured, 2 changed \([\d.]+ K?B added\)\n {2}Restore {2}checkpoint restore \1\n$/,
     );
   });
 

@@ -72,7 +72,11 @@ export class Judge {
     this.survivesPowerCut(machine);
     if (!folder || differences(toReverse.snapshot(), this.before).length === 0) return;
     await toReverse.call(folder.reverse);
-    assertSame(toReverse.snapshot(), folder.reversed ?? this.before, `${folder.reverse} did not bring the old folder back`);
+    assertSame(
+      toReverse.snapshot(),
+      folder.reversed ?? this.before,
+      `${folder.reverse} did not bring the old folder back`,
+    );
     this.survivesPowerCut(toReverse);
   }
 

@@ -44,7 +44,7 @@ export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveRes
 
 export function describeFiles({ fileCount, counts, sizeBytes, graph }: Checkpoint): string {
   if (graph?.hasFiles === false) return "not saved with this step";
-  return `${formatCount(fileCount)} tracked, ${formatCount(totalChanges(counts))} changed (${formatBytes(sizeBytes)} added)`;
+  return `${formatCount(fileCount)} captured, ${formatCount(totalChanges(counts))} changed (${formatBytes(sizeBytes)} added)`;
 }
 
 /** Where the work stands and what to pick up next. */

@@ -57,7 +57,7 @@ function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity):
     "NOTHING_TO_DO",
     `There is nothing to ${kind}.`,
     kind === "undo"
-      ? "Undo reverses a restore. To go back to a checkpoint, restore it."
+      ? "Undo reverses the last restore, revert, merge or switch. To go back to a checkpoint, restore it."
       : "Redo reverses the last undo.",
   );
 }

@@ -64,7 +64,7 @@ export function threeWayTarget(
   });
 
   const warnings: Warning[] = [];
-  if (marked.length > 0)
+  if (marked.length > 0 && conflicts.length === 0)
     warnings.push({
       code: "MARKERS",
       message: `Conflict markers go into ${nameSome(marked)}. Settle them by hand, or undo.`,

@@ -33,7 +33,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   relink: ({ from }) => ["relink", ...(from === undefined ? [] : [from])],
   changeSetting: ({ key, value }) => ["config", key, value],
   replaceChannel: ({ channel }) => ["set", channel, "JSON", "--replace"],
-  requestApproval: () => ["gate", "request"],
+  requestApproval: () => ["gate", "request", "QUESTION"],
   showGate: ({ id }) => ["gate", "status", ...(id === undefined ? [] : ["--id", id])],
   approve: () => ["gate", "approve"],
   reject: () => ["gate", "reject"],

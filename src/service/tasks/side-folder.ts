@@ -70,7 +70,7 @@ export async function forkInto(
     );
     const branching = { name, origin, state: forkedState(engine, saved, context) };
     const trees = new StoredTrees(engine.store.scratch());
-    const message = `${folder} gets the captured files only: no .git, installed packages or ignored files.`;
+    const message = `${folder} gets the captured files only: no .git or installed packages, and no ignored file unless you included it.`;
     const warnings: Warning[] = [{ code: "SIDE_FOLDER", message }];
     if (stage !== "apply") {
       const [stateBefore, stateAfter] = [

@@ -47,7 +47,7 @@ export class CommitLog {
     const { ledger } = this;
     const start = ledger.position;
     // Read on while a pack is missing: a compaction may have dropped it since we read the journal.
-    for (let seq = -1; seq !== ledger.position.seq; ) {
+    for (let seq = -1; seq !== ledger.position.seq;) {
       ({ seq } = ledger.position);
       for (const entry of journal.after(ledger.position)) ledger.advance(entry);
       if (store.packs.follow(ledger.packs)) break;
@@ -115,7 +115,9 @@ export class CommitLog {
     const { fs } = this.store;
     const path = this.store.pathOf("acknowledged");
     this.store.attempt("note the commit", () =>
-      withFile(fs, path, fs.lstat(path) ? "update" : "create", (file) => writeAt(fs, file, 0, encodeSeq(seq))),
+      withFile(fs, path, fs.lstat(path) ? "update" : "create", (file) =>
+        writeAt(fs, file, 0, encodeSeq(seq)),
+      ),
     );
   }
 }
