@@ -1,5 +1,10 @@
-import type { LimitFunction } from "p-limit";
 import { CheckpointError } from "./errors";
+
+/** As p-limit makes one. The library's declarations must not need that package. */
+interface Queue {
+  <T>(work: () => Promise<T>): Promise<T>;
+  readonly activeCount: number;
+}
 
 export interface Progress {
   stage:
@@ -51,7 +56,7 @@ export class Activity {
   }
 
   /** Runs `work` when the queue reaches it. If cancelled before then, fails at once and never runs it. */
-  async waitInQueue<T>(queue: LimitFunction, work: () => Promise<T>): Promise<T> {
+  async waitInQueue<T>(queue: Queue, work: () => Promise<T>): Promise<T> {
     if (queue.activeCount === 0) return queue(work);
     const { signal, onProgress } = this.options;
     this.throwIfCancelled();
