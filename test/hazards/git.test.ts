@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync, renameSync } from "node:fs";
+import { symlinkSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
@@ -18,6 +18,15 @@ function startRepository(session: Session, directory = "") {
 
 describe("hazard: the user's git", () => {
   const open = useEngine();
+
+  it("finds an ignore file under `~USER/` without git", async () => {
+    const session = open({ a: "a", "local.txt": "local", ".git/HEAD": "ref: refs/heads/main\n" });
+    writeFileSync(join(session.env.HOME, ".gitconfig"), "[core]\nexcludesFile = ~tester/ignore\n");
+    writeFileSync(join(session.env.HOME, "ignore"), "local.txt\n");
+    const client = session.connect({ environment: { ...session.env, PATH: "", USER: "tester" } });
+    const { skipped } = await client.call("save", {});
+    assert.ok(skipped.some(({ path, reason }) => path === "local.txt" && reason === "ignored"));
+  });
 
   it("restores the disk's version, and leaves .git byte for byte", async () => {
     const session = open({ a: "v1" });

@@ -166,5 +166,7 @@ function inConfigHome(environment: Environment, name: string): string | undefine
 function locate(environment: Environment, path: string | undefined, base: string): string | undefined {
   if (!path) return undefined;
   const home = environment.HOME || environment.USERPROFILE;
-  return /^~[/\\]/.test(path) ? home && join(home, path.slice(2)) : resolve(base, path);
+  const [, user, rest = ""] = /^~([^/\\]*)[/\\](.*)$/s.exec(path) ?? [];
+  const isOwnHome = user !== undefined && ["", environment.USER, environment.LOGNAME].includes(user);
+  return isOwnHome ? home && join(home, rest) : resolve(base, path);
 }
