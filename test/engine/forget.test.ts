@@ -7,6 +7,8 @@ import { everythingStored } from "../faults/history-checks";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { summarize, useEngine, type Session } from "../support/engine";
+import { noise } from "../support/seeded";
+import { flip } from "../support/store-damage";
 import { agentIn, lines } from "../travel/agents";
 import { settle } from "../workspace/scanning";
 
@@ -154,6 +156,31 @@ describe("forget", () => {
     });
     assert.equal((await session.call("forget", path("key"))).applied, true);
     assert.doesNotMatch(await everythingIn(session), /SECRET/);
+  });
+
+  it("names a file that it may have been moved to, when damage keeps the two from being compared", async () => {
+    const text = `${noise(300, "key").toString("hex").replace(/.{30}/g, "$&\n")}`;
+    const session = open({ ".env": text });
+    await session.save();
+    const packs = join(await session.storePath(), "packs");
+    const [pack] = fs.readdirSync(packs).map((name) => join(packs, name));
+    const start = fs.statSync(pack).size;
+    session.remove(".env");
+    session.write({ "old.txt": `${text}${noise(100, "more").toString("hex")}\n` });
+    await session.save();
+    await session.client.close();
+    const whole = fs.readFileSync(pack);
+    const told = new Set<string>();
+    for (let at = start; at < whole.length; at += 150) {
+      flip(pack, at);
+      await session.restart();
+      const { warnings } = await session.call("forget", { ...path(".env"), dryRun: true });
+      const about = warnings.find(({ message }) => message.includes("old.txt"));
+      told.add(about?.message.slice(0, 10) ?? `nothing, with damage at ${at}`);
+      fs.writeFileSync(pack, whole);
+    }
+    told.delete("It was als");
+    assert.deepEqual([...told], ["Not purged"]);
   });
 
   it("names a side thread's folder, and a merge from there does not bring the secret back", async () => {

@@ -50,9 +50,9 @@ export function warningsOfForget(
 }
 
 function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secrets[]): (string | false)[] {
-  const allOf = (key: "paths" | "otherNames" | "copies"): string[] =>
+  const allOf = (key: "paths" | "otherNames" | "copies" | "uncompared"): string[] =>
     [...new Set(found.flatMap((secrets) => secrets[key]))].filter((each) => !isAtOrUnder(each, path));
-  const [otherNames, copies] = [allOf("otherNames"), allOf("copies")];
+  const [otherNames, copies, uncompared] = [allOf("otherNames"), allOf("copies"), allOf("uncompared")];
   const twins = allOf("paths").filter((each) => !otherNames.includes(each));
   const present = [path, ...otherNames].filter((each) => statInFolder(fs, folder, each));
   const spared = found.flatMap((secrets) => secrets.spared);
@@ -70,6 +70,8 @@ function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secret
     twins.length > 0 && `${listAll(twins)} had the same bytes, and those versions go too.`,
     copies.length > 0 &&
       `The other versions of ${listAll(copies)} stay. If they hold the secret, forget them too.`,
+    uncompared.length > 0 &&
+      `Not purged: ${listAll(uncompared)}, which damage kept from being compared. If it was moved from or to there, forget that too.`,
     present.length > 0 &&
       `${nameSome(present)} ${present.length > 1 ? "are" : "is"} still in the folder, and new contents would be saved. List ${present.length > 1 ? "them" : "it"} in .checkpointignore to stop that.`,
   ];

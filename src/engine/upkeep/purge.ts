@@ -1,15 +1,10 @@
 // Takes contents out of a store, and every hash and size of them. See "Forgetting" in docs/internals/format.md.
-import { changesOf } from "../../history/changes";
-import { diffTrees } from "../../history/tree-diff";
 import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import type { Change } from "../../model/checkpoint";
 import { CheckpointError, hasCode } from "../../model/errors";
 import { unlinkIfPresent } from "../../model/file-system";
 import type { Hash } from "../../model/tree";
-import type { CatalogEntry } from "../../store/catalog/queries";
 import { readExports } from "../../store/directory/exports-note";
-import { unlessDamaged } from "../../store/objects/object-reader";
 import { PIECE_SIZE } from "../../store/packs/block";
 import { dropNotesNaming } from "../../store/purge/leftovers";
 import {
@@ -34,6 +29,7 @@ import type { Engine } from "../engine";
 import { dropDownload } from "../sharing/download";
 import { readRecordedHistory } from "../verify/recorded-history";
 import { requireWholeJournal, Survey } from "./survey";
+import { changesFromTrees } from "./worked-out-changes";
 
 /** `find` runs under the lock. Gives the number of its contents that stay, because something else has those bytes. */
 export async function purge(
@@ -94,16 +90,8 @@ async function rewrite(
   const listed = listedAsForgotten(store);
   const wanted = joinPurges(joinPurges(readPendingPurge(store) ?? EMPTY_PURGE, found), { hashes: listed });
   const entries = (await engine.catalog.current(activity)).all();
-  const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  const workOutChanges = ({ parent, tree }: CatalogEntry): Change[] | undefined => {
-    if (parent !== null && !byId.has(parent)) return undefined;
-    const trees = new StoredTrees(store.scratch());
-    const from = byId.get(parent ?? "")?.tree ?? undefined;
-    return unlessDamaged(() => changesOf(diffTrees(trees, from, tree ?? undefined).edits));
-  };
-
   const redaction = new Redaction(objects, wanted, activity);
-  await redactHistory(store, redaction, entries, workOutChanges, activity);
+  await redactHistory(store, redaction, entries, changesFromTrees(store, entries), activity);
   const withheld = afterPurgeEvent(objects, wanted);
   let pending = wanted;
   const redacted = purgedJournal((event) => redactEvent(redaction, event, withheld.withheld), [withheld]);

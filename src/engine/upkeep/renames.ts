@@ -3,7 +3,7 @@ import { findRenames, type PlacedFile } from "../../history/renames";
 import type { Change } from "../../model/checkpoint";
 import { isAtOrUnder } from "../../model/paths";
 import { isContent, type Hash, type PathState } from "../../model/tree";
-import type { ObjectReader } from "../../store/objects/object-reader";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { BLANK } from "./no-secret";
 
 /** One file, from when it was added. A later file of the same name is another. */
@@ -46,17 +46,24 @@ export class Renames {
     if (deleted.length > 0 && added.length > 0) this.mayHaveMoved.push([deleted, added], [added, deleted]);
   }
 
-  /** The names and versions of every file that was ever at or under a path. */
-  follow(path: string): { names: Set<string>; versions: Set<Hash> } {
+  /** The names and versions of every file that was ever at or under a path. `uncompared` may be more names. */
+  follow(path: string): { names: Set<string>; versions: Set<Hash>; uncompared: Set<string> } {
     const found = new Set(
       this.files.filter(({ names }) => [...names].some((name) => isAtOrUnder(name, path))),
     );
-    const read = ({ entry }: PlacedFile): Buffer => this.objects.get(entry.hash, entry.size);
+    const uncompared = new Set<string>();
+    const read = (file: PlacedFile, affected: readonly PlacedFile[]): Buffer => {
+      const bytes = unlessDamaged(() => this.objects.get(file.entry.hash, file.entry.size));
+      if (!bytes) for (const each of affected) uncompared.add(each.path);
+      return bytes ?? Buffer.alloc(0);
+    };
     // Only the wanted files compete for a match, so that a closer copy of a secret cannot hide where it came from.
     for (let fresh = new Set(found); fresh.size > 0;) {
       const reached = this.mayHaveMoved.flatMap(([some, others]) => {
         const wanted = some.filter(({ file }) => fresh.has(file));
-        return wanted.length > 0 ? findRenames(wanted, others, read) : [];
+        return wanted.length > 0
+          ? findRenames(wanted, others, (file, side) => read(file, side === "from" ? others : [file]))
+          : [];
       });
       fresh = new Set(
         reached.flatMap(({ to, isTargetAmbiguous }) =>
@@ -66,6 +73,7 @@ export class Renames {
       for (const file of fresh) found.add(file);
     }
     return {
+      uncompared,
       names: new Set([...found].flatMap(({ names }) => [...names])),
       versions: new Set([...found].flatMap(({ versions }) => [...versions])),
     };

@@ -18,6 +18,7 @@ import { ERASED, referencesOf, type ObjectKind, type Reference } from "../../sto
 import { partsOf } from "../../store/objects/walk";
 import { referencesOfLedger } from "../../store/journal/ledger";
 import { checkpointShape } from "../../store/journal/records";
+import { changesFromTrees } from "./worked-out-changes";
 
 export interface Secrets {
   /** Versions, or words and transcripts. */
@@ -30,6 +31,8 @@ export interface Secrets {
   otherNames: string[];
   /** Other files that had some of those contents, and keep their other versions. */
   copies: string[];
+  /** Files that came or went as it did, and that damage kept from being compared with it. */
+  uncompared: string[];
   /** Versions that stay, because they are no secret. */
   spared: Spared[];
   sessions: string[];
@@ -49,6 +52,7 @@ export interface Secrets {
 export const NO_SECRETS: Secrets = {
   ...{ contents: [], lists: [], paths: [], otherNames: [], copies: [], sessions: [], damaged: [] },
   spared: [],
+  uncompared: [],
   ...{ checkpoints: 0, since: undefined, hasArrived: false, shared: 0, isBlind: false },
 };
 
@@ -94,19 +98,20 @@ export async function findPath(
   };
 
   const renames = new Renames(objects);
+  const workOut = changesFromTrees(engine.store, entries);
   const damaged: CatalogEntry[] = [];
   let isBlind = false;
   for (const [done, entry] of entries.entries()) {
     await pauseIfDue(done);
     const changes = unlessDamaged(() => objects.getList(entry.changes, changesShape));
-    renames.add(changes ?? []);
+    renames.add(changes ?? workOut(entry) ?? []);
     // What a deleted checkpoint held stays on disk until a compaction, and no list of changes need name it.
     if (!entry.tree || collect(entry.tree, "") || entry.deleted) continue;
     damaged.push(entry);
     isBlind ||= !changes;
   }
   for (const tree of hashesOf("tree", ofLedger)) collect(tree, "");
-  const { names, versions } = renames.follow(path);
+  const { names, versions, uncompared } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
   const spared = [...hashes].flatMap((hash): Spared[] =>
@@ -168,6 +173,7 @@ export async function findPath(
     paths: [...paths].sort(),
     otherNames: [...names].filter((name) => !isAtOrUnder(name, path)).sort(),
     copies: renames.sharing(hashes).filter((name) => !isAtOrUnder(name, path)),
+    uncompared: [...uncompared].filter((name) => !names.has(name)).sort(),
     spared,
     damaged,
     isBlind,
