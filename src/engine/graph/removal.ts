@@ -3,6 +3,7 @@ import { threadOfGraph } from "../../model/graph";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import type { StepRow } from "../../store/catalog/graph-tables";
 import type { Engine } from "../engine";
+import { PrivateFiles } from "../lookup/private-files";
 import { deleteThread } from "../threads/manage";
 import { alwaysKept, isBefore } from "../lookup/kept";
 import { freeSpace } from "../upkeep/prune";
@@ -22,6 +23,7 @@ export async function trimGraph(
       const going = new Set(olderThanLatest(catalog.graph.steps({ thread }), keepLatest));
       const kept = alwaysKept(store, catalog, going);
       const ids = [...going].filter((id) => !kept.has(id));
+      if (ids.length > 0) await PrivateFiles.remember(engine, activity);
       transaction.remove(ids);
       return ids.length;
     }),

@@ -14,6 +14,7 @@ import {
   type Tree,
   type Trees,
 } from "../../model/tree";
+import { writePrivateNames } from "../../store/directory/private-names";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -30,6 +31,7 @@ import { GIT_IGNORE } from "../../workspace/rules/rule-files";
 import { isNamedLikeExample, isNamedLikeSecret } from "../../workspace/rules/secret-names";
 import type { Engine } from "../engine";
 import { LiveCopies } from "./live-copies";
+import { PrivateCopies } from "./private-copies";
 import { ARRIVED, SeenFiles } from "./seen-files";
 
 /** What stands in a tree for a file that stays behind. It says nothing of the contents. */
@@ -63,6 +65,7 @@ export class PrivateFiles {
   private readonly privateNames = new Map<Hash, [path: string, since: number][]>();
   private readonly live: LiveCopies;
   private seen!: SeenFiles;
+  private copies!: PrivateCopies;
 
   static async open(engine: Engine, objects: ObjectReader, activity: Activity): Promise<PrivateFiles> {
     const files = new PrivateFiles(engine, objects);
@@ -74,7 +77,22 @@ export class PrivateFiles {
       },
       activity,
     );
+    files.copies = new PrivateCopies(files.seen, {
+      isPrivateAt: (path, hash) => files.isPrivateAt(files.rulesToday(path), path, hash),
+      isTrivial: (path, hash) => files.isTrivial(path, hash),
+      read: ({ entry }) => objects.get(entry.hash, entry.size),
+    });
     return files;
+  }
+
+  /** Call it under the lock before checkpoints are removed, since they may be all that shows a file to be private. */
+  static async remember(engine: Engine, activity: Activity): Promise<void> {
+    const { seen, copies } = await PrivateFiles.open(engine, engine.store.objects, activity);
+    const copied = [...seen.origins.values()]
+      .filter((origin) => copies.isCopy(origin))
+      .map(({ path }) => path);
+    const paths = [...new Set([...seen.lastSeenIgnored, ...copied])];
+    writePrivateNames(engine.store, { upTo: seen.newest, paths });
   }
 
   private constructor(
@@ -104,6 +122,7 @@ export class PrivateFiles {
 
   /** `rules` are those of the file's directory. Text that is "typed" has not been saved to the file. */
   isPrivate(rules: DirectoryRules, path: string, contents?: Contents | "typed"): boolean {
+    if (this.beganPrivate(path, contents) && !rules.today.isTracked(path, false)) return true;
     if (contents === "typed") return isNamedLikeSecret(path) || this.isPrivateAt(rules, path);
     if (this.isPrivateAt(rules, path, contents?.hash)) return true;
     if (!contents) return false;
@@ -131,6 +150,13 @@ export class PrivateFiles {
       return directory;
     };
     return (file) => enter(parentPath(file)).rules;
+  }
+
+  /** What no checkpoint holds yet is an edit of the newest version. An example is made from `.env` to be shared. */
+  private beganPrivate(path: string, contents: Contents | "typed" | undefined): boolean {
+    if (!contents || isNamedLikeExample(path)) return false;
+    const isSeen = contents !== "typed" && this.seen.versions.get(contents.hash)?.names.has(path);
+    return this.copies.isCopy(this.seen.originOf(path, isSeen ? contents.hash : this.newestAt(path)));
   }
 
   /** By this name alone, whatever other names the bytes have had. */
@@ -170,8 +196,13 @@ export class PrivateFiles {
       since <= number && (isNamedLikeExample(path) || (!isNamedLikeSecret(name) && !!this.newestAt(path)));
     if (twins.every(isSourceOf) && (since === ARRIVED || !this.wasMovedOutOfSight(path, hash, version.size)))
       return false;
-    const bytes = version.size <= MAX_TRIVIAL_BYTES ? this.bytesOf(hash, path) : undefined;
-    return !bytes || !TRIVIAL.test(bytes.toString("latin1"));
+    return !this.isTrivial(path, hash);
+  }
+
+  private isTrivial(path: string, hash: Hash): boolean {
+    const size = this.seen.versions.get(hash)?.size ?? Infinity;
+    const bytes = size <= MAX_TRIVIAL_BYTES ? this.bytesOf(hash, path) : undefined;
+    return bytes !== undefined && TRIVIAL.test(bytes.toString("latin1"));
   }
 
   private privateNamesOf(hash: Hash): [path: string, since: number][] {

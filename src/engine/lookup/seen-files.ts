@@ -1,10 +1,12 @@
 // What the whole history shows of each file: the names that its bytes have had, and whether it was last seen ignored.
 // `private-files.ts` judges by it. It is read once, and then kept up to date.
+import type { PlacedFile } from "../../history/renames";
 import { pairUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { baseName, isAtOrUnder, joinPath, parentPath } from "../../model/paths";
 import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { readPrivateNames, type PrivateNames } from "../../store/directory/private-names";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { GIT_IGNORE } from "../../workspace/rules/rule-files";
@@ -22,6 +24,14 @@ export interface Version {
   names: Map<string, number>;
 }
 
+/** A moment at which a file got bytes that may have come from another file. */
+export interface Origin extends PlacedFile {
+  number: number;
+  /** The files that went in the same checkpoint, if this one was new in it. */
+  gone: readonly PlacedFile[];
+  earlier: Origin | undefined;
+}
+
 interface Visit {
   trees: Trees;
   number: number;
@@ -29,7 +39,9 @@ interface Visit {
   isOwn: boolean;
   /** The user made the change. A restore, a switch or a merge only brings back rules. */
   isByUser: boolean;
-  removed: string[];
+  removed: PlacedFile[];
+  /** The versions that are new at their paths, with the hash of what each replaced. */
+  fresh: (PlacedFile & { replaced?: Hash })[];
   newlyIgnored: string[];
   /** The directories whose `.gitignore` changed. */
   ruled: string[];
@@ -39,17 +51,25 @@ const kept = new WeakMap<Engine, SeenFiles>();
 
 export class SeenFiles {
   readonly versions = new Map<Hash, Version>();
-  /** Files that were captured, then ignored, and that the user has not un-ignored since. */
+  /** Files that were captured, then ignored or noted as private, and that the user has not un-ignored since. */
   readonly lastSeenIgnored = new Set<string>();
   /** Every path that was skipped as ignored or held back. */
   readonly everIgnored = new Set<string>();
   /** The files that have gone from a checkpoint. */
   readonly removed = new Set<string>();
+  /** By hash and path. An edited file keeps the origin that it had. */
+  readonly origins = new Map<string, Origin>();
+  /** The number of the last checkpoint that was read. */
+  newest = 0;
   private readonly files = new Set<string>();
   private readonly directories = new Set<string>();
   private readonly ids: string[] = [];
 
-  private constructor(private readonly purgedAt: number) {}
+  private constructor(
+    private readonly purgedAt: number,
+    /** Until the checkpoints from before it have been read. */
+    private note: PrivateNames | undefined,
+  ) {}
 
   static async read(engine: Engine, ignoredIn: IgnoredIn, activity: Activity): Promise<SeenFiles> {
     const all = (await engine.catalog.current(activity)).all();
@@ -58,9 +78,10 @@ export class SeenFiles {
     const { purgedAt } = engine.store.history;
     let seen = kept.get(engine);
     if (seen?.purgedAt !== purgedAt || seen.ids.some((id, index) => entries[index]?.id !== id))
-      kept.set(engine, (seen = new SeenFiles(purgedAt)));
+      kept.set(engine, (seen = new SeenFiles(purgedAt, readPrivateNames(engine.store))));
     const trees = new StoredTrees(engine.store.scratch(), { asStored: true });
     for (let entry; (entry = entries[seen.ids.length]);) {
+      seen.takeNoteBefore(entry.number);
       let [parent, isByUser] = [entry, true];
       let base: Hash | undefined;
       for (let older; !base && (older = byId.get(parent.parent ?? "")) && older.number < parent.number;) {
@@ -70,20 +91,47 @@ export class SeenFiles {
       }
       const isOwn = entry.arrival?.sentAs === undefined;
       const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
-      seen.add({ ...visit, removed: [], newlyIgnored: [], ruled: [] }, base, entry.tree as Hash, ignoredIn);
+      seen.add(
+        { ...visit, removed: [], fresh: [], newlyIgnored: [], ruled: [] },
+        base,
+        entry.tree as Hash,
+        ignoredIn,
+      );
       seen.ids.push(entry.id);
+      seen.newest = entry.number;
       if (activity.isDue()) await activity.pause({ stage: "measuring", done: seen.ids.length });
     }
+    seen.takeNoteBefore(Infinity);
     return seen;
+  }
+
+  private takeNoteBefore(number: number): void {
+    if (!this.note || number <= this.note.upTo) return;
+    for (const path of this.note.paths) if (this.files.has(path)) this.lastSeenIgnored.add(path);
+    this.note = undefined;
+  }
+
+  originOf(path: string, hash: Hash | undefined): Origin | undefined {
+    return this.origins.get(`${hash}${path}`);
+  }
+
+  private noteOrigins({ fresh, removed, number }: Visit): void {
+    for (const { path, entry, replaced } of fresh) {
+      const [earlier, gone] = [this.originOf(path, replaced), replaced ? [] : removed];
+      const isCopy = (this.versions.get(entry.hash)?.names.size ?? 0) > 1;
+      const origin = isCopy || gone.length > 0 ? { path, entry, number, gone, earlier } : earlier;
+      if (origin) this.origins.set(`${entry.hash}${path}`, origin);
+    }
   }
 
   private add(visit: Visit, base: Hash | undefined, root: Hash, ignoredIn: IgnoredIn): void {
     this.walk(visit, "", base, root, false);
-    for (const path of visit.removed) this.removed.add(path);
+    for (const { path } of visit.removed) this.removed.add(path);
     if (!visit.isOwn) return;
+    this.noteOrigins(visit);
     // A file that is moved to an ignored name is not captured there, so only the name can tell.
     const stems = new Set(visit.newlyIgnored.map(stemOf));
-    for (const path of visit.removed) if (stems.has(stemOf(path))) this.lastSeenIgnored.add(path);
+    for (const { path } of visit.removed) if (stems.has(stemOf(path))) this.lastSeenIgnored.add(path);
     if (!visit.isByUser || visit.ruled.length === 0) return;
     // A file that is gone has no entry to show that a new rule covers it.
     const isIgnored = ignoredIn(root);
@@ -108,14 +156,16 @@ export class SeenFiles {
       }
       if (after?.kind === "directory") this.directories.add(path);
       this.walk(visit, path, treeOf(before), treeOf(after), isUncovered);
-      if (isContent(before) && !isContent(after)) visit.removed.push(path);
+      if (isContent(before) && !isContent(after)) visit.removed.push({ path, entry: before });
       if (!isContent(after)) continue;
       if (name === GIT_IGNORE) visit.ruled.push(directory);
       if (isUncovered && visit.isByUser) this.lastSeenIgnored.delete(path);
       this.files.add(path);
       const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
       const since = visit.isOwn ? visit.number : ARRIVED;
-      if (!version.names.has(path)) version.names.set(path, since);
+      if (version.names.has(path)) continue;
+      version.names.set(path, since);
+      visit.fresh.push({ path, entry: after, replaced: isContent(before) ? before.hash : undefined });
       this.versions.set(after.hash, version);
     }
   }

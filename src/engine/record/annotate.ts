@@ -6,6 +6,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { JournalEvent } from "../../store/journal/records";
 import type { Engine } from "../engine";
+import { PrivateFiles } from "../lookup/private-files";
 import { presenter, shortIdOf } from "../lookup/present";
 import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { stillNeeded, type Need } from "../lookup/kept";
@@ -83,6 +84,7 @@ async function annotate(
       const entry = resolveRef(engine, catalog, id);
       const checkpoint = { ...presenter(engine, catalog)(entry), ...result };
       const event = eventFor(entry, catalog);
+      if (event.kind === "delete") await PrivateFiles.remember(engine, activity);
       commit([event]);
       if (event.kind === "delete") forgetDamageOf(engine.store, [id]);
       return checkpoint;

@@ -216,11 +216,11 @@ export class Packer {
     return hash;
   }
 
-  /** Text typed into a private file is as private as the file. */
+  /** Text typed into a private file is as private as the file. An untitled document is no file of the project. */
   private unsaved({ tree }: Chosen, unsaved: Hash): Hash | null {
     const isPrivateFile = this.privateFiles.testFor((hash) => this.tree(hash), tree ?? undefined);
     const texts = this.objects.reader.getList(unsaved, unsavedShape).filter(({ path, untitled }) => {
-      const isPrivate = !untitled && isPrivateFile(path, "typed");
+      const isPrivate = untitled === true || isPrivateFile(path, "typed");
       if (isPrivate) this.met.ignoredPaths.add(path);
       return !isPrivate || this.extras.ignored;
     });

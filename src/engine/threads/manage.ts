@@ -8,6 +8,7 @@ import type { Thread } from "../../model/travel";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
+import { PrivateFiles } from "../lookup/private-files";
 import { presenter, shortIdOf } from "../lookup/present";
 import { stillNeeded } from "../lookup/kept";
 import { forgetDamageOf } from "../lookup/known-damage";
@@ -62,7 +63,7 @@ export function deleteThread(
   { name, dryRun }: ParsedInputOf<"deleteThread">,
   activity: Activity,
 ): Promise<OutputOf<"deleteThread">> {
-  return changeThread(engine, name, activity, (catalog, commit) => {
+  return changeThread(engine, name, activity, async (catalog, commit) => {
     const { history } = engine.store;
     if (name === history.currentThread)
       throw new CheckpointError(
@@ -83,6 +84,7 @@ export function deleteThread(
       );
     const { merged } = describer(engine, catalog)(name);
     if (!dryRun) {
+      await PrivateFiles.remember(engine, activity);
       commit([
         {
           kind: "delete-thread",
@@ -123,7 +125,7 @@ function changeThread<T>(
   engine: Engine,
   name: string,
   activity: Activity,
-  change: (catalog: CatalogQueries, commit: Transaction["commit"]) => T,
+  change: (catalog: CatalogQueries, commit: Transaction["commit"]) => Promise<T> | T,
 ): Promise<T> {
   const { store } = engine;
   requireThread(store.history, name);

@@ -11,6 +11,7 @@ import { readConfig } from "../../store/directory/config-file";
 import { sizeOnDisk } from "../../store/disk/disk-use";
 import { prunedEvents } from "../../store/objects/withhold";
 import type { Engine } from "../engine";
+import { PrivateFiles } from "../lookup/private-files";
 import { presenter } from "../lookup/present";
 import { forgetDamageOf } from "../lookup/known-damage";
 import { refuseIfBusy } from "../lookup/folder-state";
@@ -147,6 +148,7 @@ async function carryOut(
       // A pin, a fork or a gate may have come while the plan was made.
       await spare(engine, plan, activity);
       const result = describe(engine, plan);
+      if (result.removed.length + plan.versions.length > 0) await PrivateFiles.remember(engine, activity);
       transaction.remove(result.removed);
       const going = new Map(plan.versions.map(({ hash, paths }) => [hash, paths]));
       await survey.catchUp();

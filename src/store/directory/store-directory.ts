@@ -34,6 +34,7 @@ export const STORE_FILES = {
   remotes: "remotes.json",
   remoteHealth: "remote-health",
   exposedHashes: "kept-back",
+  privateNames: "private-names",
   exports: "exports",
   forgotten: "forgotten",
   purgePending: "purge-pending",
