@@ -101,6 +101,12 @@ describe("a private file under another name", () => {
     );
   });
 
+  it("is like the file of this machine's hooks, which can hold an agent's keys too", async () => {
+    const session = open({ ".claude/settings.local.json": JSON.stringify({ env: { KEY: "SECRET-1" } }) });
+    await step(session);
+    assert.deepEqual([await leaks(session), await named(session)], [false, [".claude/settings.local.json"]]);
+  });
+
   it("is like an untitled document, which leaves only with the ignored files", async () => {
     const session = open({ a: "public" });
     const texts = [{ path: "Untitled-1", text: ENV, untitled: true }];

@@ -44,7 +44,7 @@ export const threads: CommandDefinition<[]> = {
 
 function describeThread({ name, current, latest, merged, folder }: Thread): Span[] {
   // What was done in another directory is not known here until it is merged.
-  const own = folder === null ? (merged ? "merged" : "") : `in ${folder}`;
+  const own = folder === null ? (merged ? "nothing to merge" : "") : `in ${folder}`;
   const notes = isGraphThread(name) ? (latest?.graph?.isWaiting ? "waiting" : "") : own;
   return [
     current ? styled("green", `* ${name}`) : `  ${name}`,

@@ -29,9 +29,9 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
   const files = new Map<string, Stats["files"][number]>();
   const threads = new Map<string, Stats["threads"][number]>();
   const counted = new Reachable(store, survey.inventory, activity);
-  counted.onContent = (path, bytes) => {
+  counted.onContent = (path, hash, bytes) => {
     // Contents that were pruned, or that a sender left out, are still named by their trees.
-    if (bytes === 0) return;
+    if (!store.objects.holds(hash)) return;
     const file = files.get(path) ?? { path, bytes: 0, versions: 0 };
     files.set(path, { path, bytes: file.bytes + bytes, versions: file.versions + 1 });
   };

@@ -16,7 +16,7 @@ export class Reachable {
   /** What they take on disk, with the unneeded objects that their deltas rest on. */
   bytes = 0;
   /** Called for each version of a file when it is first marked, with the bytes that it adds. */
-  onContent: ((path: string, bytes: number) => void) | undefined;
+  onContent: ((path: string, hash: Hash, bytes: number) => void) | undefined;
   /** The versions that were left unmarked because they were in `without`. */
   readonly lacked = new Set<Hash>();
   /** Objects that name others, and cannot be read. What is beneath them is not marked. */
@@ -163,7 +163,7 @@ export class Reachable {
     const { copies, mayBeWithheld } = OBJECT_KINDS[kind];
     if (mayBeWithheld) this.content(hash, copies);
     else this.object(hash, copies);
-    if (kind === "file" && name) this.onContent?.(joinPath(directory, name), this.bytes - bytes);
+    if (kind === "file" && name) this.onContent?.(joinPath(directory, name), hash, this.bytes - bytes);
     return "follow";
   }
 

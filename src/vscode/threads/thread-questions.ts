@@ -48,7 +48,7 @@ function describeThread({ current, merged, latest, folder }: Thread): string {
   const facts =
     folder === null
       ? [
-          merged && !latest?.graph && "merged",
+          merged && !latest?.graph && "nothing to merge",
           latest && describePhase(latest.workflow),
           latest && formatAge(latest.createdAt),
         ]

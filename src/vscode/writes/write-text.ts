@@ -6,7 +6,7 @@ import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
 
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
-const NOT_TOLD = "The agent's conversation does not change, so tell it what you did.";
+const NOT_TOLD = "No agent's conversation is rewound. A connected agent is told which files changed.";
 
 const MAX_LISTED = 10;
 const MAX_NAMED = 3;
@@ -116,11 +116,13 @@ export function describeDone(
 ): string {
   const summaries = written.map(({ folder, outcome }) => ({ folder, ...summarizeOutcome(outcome) }));
   const counts = summaries.map((each) => each.counts + (written.length > 1 ? ` in ${each.folder.name}` : ""));
+  const marked = written.flatMap(({ outcome }) => outcome.marked);
   const positions = isFilesOnly ? [] : summaries;
   const phase = positions.find((each) => each.phase)?.phase;
   const next = positions.find((each) => each.next)?.next;
   return [
     `${done}: ${counts.join("; ")}.`,
+    marked.length > 0 && `Settle the conflict markers in ${nameSome(marked)}.`,
     phase && `Phase: ${phase}.`,
     next && `Continue with: ${clip(next, 120).replace(/\.$/, "")}.`,
   ]

@@ -21,7 +21,8 @@ const SECRET_NAMES = [
   /(^|\.)kubeconfig$|\.(tfstate|tfvars)(\.json)?$/,
 ];
 
-const SECRET_PLACES = /(^|\/)(\.(ssh|aws|gnupg|kube|secrets)\/|\.docker\/config\.json$)/;
+const SECRET_PLACES =
+  /(^|\/)(\.(ssh|aws|gnupg|kube|secrets)\/|\.docker\/config\.json$|\.claude\/settings\.local\.json$)/;
 
 /** What editors and people add to the name of a spare copy. */
 const COPY_SUFFIX = /(\.~\d+~|~|\.(bak|backup|old|orig|save|sw[m-p]|tmp|\d)| copy( \d+)?)+$/;
