@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { Activity } from "../model/activity";
 import type { UnsavedText } from "../model/checkpoint";
@@ -46,8 +45,6 @@ export class Engine {
   readonly git: Git;
   /** For when the failure could not be written down either. */
   saveFailure: { error: ErrorJson; checkpointCount: number } | undefined;
-  /** The latest save of each path in the editor. */
-  readonly userEdits = new LRUCache<string, { stamp: string; at: number }>({ max: 5000 });
   /** The last purge before the last capture. After another, the stat cache may hold the hash of what was forgotten. */
   capturedAfterPurge = 0;
   private loadedScanner: FolderScanner | undefined;

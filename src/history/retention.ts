@@ -11,6 +11,8 @@ export interface Aging extends Dated {
   /** It has gone already. */
   deleted: boolean;
   deletesFiles: boolean;
+  /** A turn's record needs it: for its prompt, or for a version on either side of its edits. */
+  holdsTurn?: boolean;
 }
 
 export interface Thinning<T> {
@@ -68,7 +70,7 @@ export function thin<T extends Aging>(
   for (const each of expendable.toReversed()) {
     const { key, limit } = groupOf(each);
     const count = counts.get(key) ?? 0;
-    if (limit === 0 || count <= limit) continue;
+    if (limit === 0 || count <= limit || each.holdsTurn) continue;
     counts.set(key, count - 1);
     removed.set(each.id, "count");
   }
@@ -88,7 +90,7 @@ function lastToHoldAFile(checkpoints: readonly Aging[], stays: (each: Aging) => 
 }
 
 /**
- * `holders` outlast all others. Within a type, the last hour and each day's last outlast each hour's last, which
+ * `holders` outlast all others, and what a turn needs ranks with a phase's checkpoint. Within a type, the last hour and each day's last outlast each hour's last, which
  * outlasts the rest.
  */
 function byImportance<T extends Aging>(
@@ -104,7 +106,9 @@ function byImportance<T extends Aging>(
     .map((checkpoint) => {
       const [ofHour, ofDay] = [isLastOf(checkpoint, HOUR), isLastOf(checkpoint, DAY)];
       const tier = ofDay || now - checkpoint.since < HOUR ? 2 : Number(ofHour);
-      const importance = holders.has(checkpoint.id) ? 3 : (IMPORTANCE[checkpoint.type] ?? 3);
+      const importance = holders.has(checkpoint.id)
+        ? 3
+        : (IMPORTANCE[checkpoint.holdsTurn ? "phase" : checkpoint.type] ?? 3);
       return { checkpoint, rank: 3 * importance + tier };
     })
     .sort((a, b) => b.rank - a.rank)

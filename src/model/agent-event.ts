@@ -10,6 +10,8 @@ const shell = {
   /** Absolute. */
   directory: z.string(),
 };
+/** Absolute. Those outside the folder are passed over. */
+const paths = z.array(z.string().max(4096)).max(200);
 
 const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
@@ -17,17 +19,31 @@ const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("prompt"), prompt: text.optional() }),
   /** The agent's answer, where that comes apart from the end of the turn. */
   z.object({ kind: z.literal("response"), message: text }),
-  z.object({ kind: z.literal("turn-end"), message: text.optional() }),
-  /** Only from an event that the agent waits for. */
+  /** `isIdle` when the agent says that it has nothing running in the background. */
+  z.object({ kind: z.literal("turn-end"), message: text.optional(), isIdle: z.boolean().optional() }),
+  /** Any tool but the shell that may write. With `paths`, it writes no others. Its end is an `edit` or a `tool-end`. */
+  z.object({ kind: z.literal("tool-start"), paths: paths.optional() }),
+  /** `paths` are those of an edit that has failed. */
+  z.object({ kind: z.literal("tool-end"), paths: paths.optional() }),
+  /** Like `tool-start`, only from an event that the agent waits for. */
   z.object({ kind: z.literal("command-start"), ...shell }),
   z.object({
     kind: z.literal("command-end"),
     ...shell,
     exitCode: z.int().nullable(),
     durationMs: z.number().min(0).optional(),
+    /** The tool has returned, and the command goes on in the background. */
+    isRunning: z.boolean().optional(),
   }),
-  /** After an edit tool has written. Absolute paths; those outside the folder are passed over. */
-  z.object({ kind: z.literal("edit"), paths: z.array(z.string().max(4096)).max(200) }),
+  /** After an edit tool has written. `replacements` are what it did to its one file, and are never stored. */
+  z.object({
+    kind: z.literal("edit"),
+    paths,
+    replacements: z
+      .array(z.object({ old: text, new: text, all: z.boolean().optional() }))
+      .max(200)
+      .optional(),
+  }),
   z.object({
     kind: z.literal("tasks"),
     tasks: z.array(z.object({ id: line.optional(), title: text, status })).max(500),
@@ -52,6 +68,8 @@ export const agentEventSchema = z.strictObject({
   what: happening,
   /** The agent's own id for this tool call or prompt. With one, a repeat is recognised however late it comes. */
   id: line.optional(),
+  /** The id of the subagent that is speaking. */
+  subagent: line.optional(),
   model: line.optional(),
   /** When the payload says whether the session is in plan mode. */
   planMode: z.boolean().optional(),

@@ -25,12 +25,24 @@ export interface TurnRef {
   session: string;
 }
 
-/** Who made a change. `inferred` means that no event named it: that turn was the only one open. */
+/** Who made a change. `inferred` means that no tool call was known to span it: that turn was the only one open. */
 export type Actor =
-  | { kind: "git" | "unknown" }
+  | { kind: "git" }
+  /** `maybe` are the turns that could have made it. Undoing one of them asks. */
+  | { kind: "unknown"; maybe?: TurnRef[] }
   /** `elsewhere` is never stored: it marks the user of the history that a checkpoint was imported or pulled from. */
   | { kind: "user"; elsewhere?: true }
   | { kind: "agent"; agent: string; session: string; turn: string; inferred: boolean };
+
+export function actorOfTurn({ id, agent, session }: TurnRef, inferred: boolean): Actor & { kind: "agent" } {
+  return { kind: "agent", agent, session, turn: id, inferred };
+}
+
+/** The turns that made a change, or may have. */
+export function turnsOfActor(actor: Actor | undefined): TurnRef[] {
+  if (actor?.kind === "agent") return [{ id: actor.turn, agent: actor.agent, session: actor.session }];
+  return (actor?.kind === "unknown" && actor.maybe) || [];
+}
 
 /** "you", "git", "Claude Code (inferred)" */
 export function nameOfActor(actor: Actor): string {

@@ -52,6 +52,8 @@ export interface Checkpoint extends SessionState {
   check: Check | null;
   /** The agent's turn that it was taken in. */
   turn: CheckpointTurn | null;
+  /** Set when the user saved, made, renamed or deleted a file in the editor. */
+  isEditorSave?: true;
   /** It was taken during a git rebase, or holds what one brought. */
   isRebase: boolean;
   transcript: Transcript | null;

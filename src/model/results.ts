@@ -122,6 +122,8 @@ export interface Conflict {
   detail: string;
   /** It is between lines of text, so markers can show it. Any other needs a side. */
   canMark?: true;
+  /** No lines clash, but it is not known who made the change. To take it is to undo it with the rest. */
+  isDoubt?: true;
   /** It is in the session state and `path` names the field. A strategy settles it. */
   inState?: true;
 }

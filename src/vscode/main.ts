@@ -4,7 +4,7 @@ import { EngineWorker } from "../service/warm/engine-worker";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
 import { CommandRecorder } from "./automatic/command-recorder";
-import { noteEditorSaves } from "./automatic/editor-saves";
+import { keepEditorWrites } from "./automatic/editor-saves";
 import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
 import { BisectRunner } from "./bisect/bisect-runner";
@@ -145,7 +145,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     announceDamage(folders, notifier, context.globalState),
     showWorkflowProblems(folders),
     watchTerminals(recorder, tasks),
-    noteEditorSaves(folders),
+    keepEditorWrites(folders, log),
     registerParticipant(chat, log),
     registerTools(context, folders, writer, log),
     warnOnceInContainer(folders, notifier, context.globalState),

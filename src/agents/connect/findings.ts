@@ -7,6 +7,7 @@ import type { Warning } from "../../model/results";
 import { formatAge } from "../../model/wording";
 import { checkpointHome } from "../../service/stores/places";
 import { projectScope } from "../../service/stores/project-scope";
+import type { Subscription } from "../hooks/subscriptions";
 import { hookCommand } from "./commands";
 import { readText } from "./files";
 import { missingHooks } from "./hook-entries";
@@ -49,7 +50,16 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
       return wasHeard ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
 
     return orFailure(name, () => {
-      const why = launcherProblem(home) ?? hooksProblem(agent, home, hooks);
+      const problem = launcherProblem(home);
+      const missing = problem ? [] : missingAt(agent, home, hooks);
+      const isBroken = missing.some(({ isOptional }) => !isOptional);
+      const why = problem ?? (isBroken ? `Checkpoint's hooks are missing from ${hooks.path}` : undefined);
+      if (!why && missing.length > 0) {
+        const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
+        return [
+          { name, status: "warning", message, ...hinting(advise`Run ${{ kind: "connect", agent }} again.`) },
+        ];
+      }
       if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       const advice = advise`Run ${{ kind: "connect", agent }} again, or ${{ kind: "disconnect", agent }}.`;
       return [
@@ -80,10 +90,9 @@ function hooksLeftInFolder({ folder, environment }: ConnectPlace, agent: AgentNa
 }
 
 /** A restore or `git clean` can take the hooks out of a file in the folder. */
-function hooksProblem(agent: AgentName, home: string, { path, isShared }: Site): string | undefined {
+function missingAt(agent: AgentName, home: string, { path, isShared }: Site): Subscription[] {
   const document = new JsonDocument(path, readText(path) ?? "");
-  const missing = missingHooks(document, agent, hookCommand(home, agent, isShared));
-  return missing.length > 0 ? `Checkpoint's hooks are missing from ${path}` : undefined;
+  return missingHooks(document, agent, hookCommand(home, agent, isShared));
 }
 
 function orFailure(name: string, look: () => Finding[]): Finding[] {

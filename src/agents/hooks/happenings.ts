@@ -6,6 +6,7 @@ import type { Payload } from "./payload";
 
 const MAX_PATHS = 200;
 const MAX_PATH_LENGTH = 4096;
+const MAX_REPLACED = 1_000_000;
 const MAX_TASKS = 500;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const PATH_FIELDS = ["file_path", "filePath", "notebook_path", "path"];
@@ -34,7 +35,11 @@ export function lifecycle({ event, payload }: HookCall): Happening | undefined {
     case "Stop":
     case "StopFailure":
     case "Interrupt":
-      return { kind: "turn-end", message: payload.text("last_assistant_message") };
+      return {
+        kind: "turn-end",
+        message: payload.text("last_assistant_message"),
+        isIdle: payload.objects("background_tasks")?.length === 0 || undefined,
+      };
     case "SubagentStart":
     case "SubagentStop":
       return {
@@ -64,7 +69,7 @@ export function commandStart(call: HookCall): Happening {
 }
 
 /** An exit code that cannot be known is left out: a guess would record a false pass. */
-export function commandEnd(call: HookCall, exitCode: number | undefined): Happening {
+export function commandEnd(call: HookCall, exitCode: number | undefined, isRunning = false): Happening {
   const shell = shellOf(call);
   if (!shell) return ACTIVITY;
   const duration = call.payload.number("duration_ms", "duration");
@@ -73,6 +78,7 @@ export function commandEnd(call: HookCall, exitCode: number | undefined): Happen
     ...shell,
     exitCode: exitCode !== undefined && Number.isSafeInteger(exitCode) ? exitCode : null,
     durationMs: duration !== undefined && duration >= 0 ? duration : undefined,
+    isRunning: isRunning || undefined,
   };
 }
 
@@ -91,12 +97,35 @@ function shellOf({ payload, directory }: HookCall): { command: string; directory
   };
 }
 
-/** The files that an edit tool's input names. */
+/** The files that an edit tool's input names, and what it replaced if there is only one. */
 export function editOf({ directory }: HookCall, ...inputs: Payload[]): Happening {
-  return edit(
+  const named = edit(
     directory,
     inputs.flatMap((input) => input.string(...PATH_FIELDS) ?? []),
   );
+  if (named.kind !== "edit" || named.paths.length > 1) return named;
+  const replacements = inputs
+    .flatMap((input) => input.objects("edits") ?? input)
+    .filter((each) => each.has("old_string", "oldString"))
+    .map((each) => ({
+      old: each.string("old_string", "oldString") ?? "",
+      new: each.string("new_string", "newString") ?? "",
+      all: each.isTrue("replace_all") || each.isTrue("allow_multiple") || undefined,
+    }));
+  const size = replacements.reduce((sum, each) => sum + each.old.length + each.new.length, 0);
+  const isUsable = size > 0 && size <= MAX_REPLACED && replacements.length <= MAX_PATHS;
+  return isUsable ? { ...named, replacements } : named;
+}
+
+/** The start of the edit, or its end without a write. */
+export function around(kind: "tool-start" | "tool-end", edit: Happening): Happening {
+  return edit.kind === "edit" ? { kind, paths: edit.paths } : ACTIVITY;
+}
+
+/** Another server's tool can write anywhere. Ours record their own writes, and one of them waits for the user. */
+export function serverCall(kind: "tool-start" | "tool-end", { payload }: HookCall): Happening {
+  const { name } = toolOf(payload);
+  return /^mcp[_:]/i.test(name) && !/^mcp[_:]+checkpoint_/i.test(name) ? { kind } : ACTIVITY;
 }
 
 export function patchOf({ payload, directory }: HookCall): Happening {

@@ -10,6 +10,8 @@ export interface Subscription {
   matcher?: string;
   /** In place of HOOK_TIMEOUT_SECONDS. */
   timeoutSeconds?: number;
+  /** Without it turns are still saved, but a version that a tool writes over may not be. */
+  isOptional?: true;
 }
 
 const CLAUDE_SHELLS = "Bash|PowerShell";
@@ -18,16 +20,23 @@ const CLAUDE_PLANS = "TodoWrite|TaskCreate|TaskUpdate|TaskList|EnterPlanMode|Exi
 const GEMINI_HANDOFFS = "run_shell_command|invoke_agent";
 const GEMINI_RESULTS = "write_file|replace|write_todos|enter_plan_mode|exit_plan_mode";
 
+const SERVER_TOOLS = "^mcp_.*";
+
+const optional = (matcher: string, ...events: string[]): Subscription[] =>
+  events.map((event) => ({ event, matcher, isOptional: true }));
+
 const SESSION_END = { event: "SessionEnd", timeoutSeconds: SESSION_END_TIMEOUT_SECONDS };
 
 export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
   claude: [
     { event: "SessionStart" },
     { event: "UserPromptSubmit" },
-    // Cursor and Copilot run this entry too, under stricter rules, so it is kept to the shell.
+    // Cursor and Copilot run these entries too, under stricter rules, so they are kept to tools that write.
     { event: "PreToolUse", matcher: CLAUDE_SHELLS },
     { event: "PostToolUse", matcher: `${CLAUDE_SHELLS}|${CLAUDE_EDITS}|${CLAUDE_PLANS}` },
     { event: "PostToolUseFailure", matcher: CLAUDE_SHELLS },
+    ...optional(CLAUDE_EDITS, "PreToolUse", "PostToolUseFailure"),
+    ...optional(SERVER_TOOLS, "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     { event: "SubagentStart" },
     { event: "SubagentStop" },
     { event: "PreCompact" },
@@ -40,6 +49,8 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "UserPromptSubmit" },
     { event: "PreToolUse", matcher: "^Bash$" },
     { event: "PostToolUse", matcher: "^(Bash|apply_patch|update_plan)$" },
+    ...optional("^apply_patch$", "PreToolUse"),
+    ...optional(SERVER_TOOLS, "PreToolUse", "PostToolUse"),
     { event: "SubagentStart" },
     { event: "SubagentStop" },
     { event: "PreCompact" },
@@ -51,6 +62,8 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "BeforeAgent" },
     { event: "BeforeTool", matcher: `^(${GEMINI_HANDOFFS})$` },
     { event: "AfterTool", matcher: `^(${GEMINI_HANDOFFS}|${GEMINI_RESULTS})$` },
+    ...optional("^(write_file|replace)$", "BeforeTool"),
+    ...optional(SERVER_TOOLS, "BeforeTool", "AfterTool"),
     // An exact string, not a pattern. `auto` arrives even when nothing is compressed.
     { event: "PreCompress", matcher: "manual" },
     { event: "AfterAgent" },

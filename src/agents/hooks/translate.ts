@@ -44,6 +44,7 @@ export function translate(
     session: payload.line("conversation_id", "session_id", "sessionId") ?? NO_SESSION,
     what,
     id: idOf(what, payload),
+    subagent: payload.line("agent_id"),
     model: isSubagent ? undefined : payload.line("model"),
     planMode: mode === undefined ? undefined : mode === "plan",
     transcript: transcript !== undefined && isAbsolute(transcript) ? transcript : undefined,

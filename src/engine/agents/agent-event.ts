@@ -16,7 +16,6 @@ const REPEAT_MS = 5000;
 const EVENTS_REMEMBERED = 16;
 /** These only take notes, so their failure is no failure to save. */
 const NOTE_TAKING: readonly AgentEvent["what"]["kind"][] = [
-  "edit",
   "response",
   "activity",
   "task",
@@ -31,9 +30,13 @@ export async function agentEvent(
 ): Promise<{ context: string | null }> {
   if (!isOn(readConfig(engine.store), "auto.agents")) return { context: null };
   const saves = !NOTE_TAKING.includes(event.what.kind) || event.planMode !== undefined;
+  const arrivedAt = Date.now();
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
-    const call = new HookCall(recorder, event);
-    const digest = hashOf(JSON.stringify([event.id, event.what])).slice(0, 12);
+    const call = new HookCall(recorder, event, arrivedAt);
+    const digest = hashOf(JSON.stringify([event.id, { ...event.what, replacements: undefined }])).slice(
+      0,
+      12,
+    );
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
@@ -48,13 +51,10 @@ export async function agentEvent(
   return { context: told.filter(Boolean).join("\n") || null };
 }
 
-function isRepeat({ record, event: { id, what }, recorder }: HookCall, digest: string): boolean {
+function isRepeat({ record, event: { id, what } }: HookCall, digest: string): boolean {
   const { seen, heardAt } = record;
   if (id !== undefined) return seen.includes(digest);
-  // Where hooks run one after another, the second starts only when the first has saved.
-  const { head } = recorder.thread;
-  const isOwn = head?.turn?.id === record.turn && head.turn.role !== "during";
-  const answeredAt = Math.max(heardAt, isOwn ? Date.parse(head.createdAt) : 0);
-  // A second edit of one file looks like the first, and noting it again does no harm.
-  return what.kind !== "edit" && seen.at(-1) === digest && Date.now() - answeredAt < REPEAT_MS;
+  // A second tool call can look like the first, and a boundary that is repeated does no harm.
+  const isBoundary = ["edit", "tool-start", "tool-end"].includes(what.kind);
+  return !isBoundary && seen.at(-1) === digest && Date.now() - heardAt < REPEAT_MS;
 }

@@ -3,19 +3,24 @@ import { titleOfAgent } from "../../model/agents";
 import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
 import type { Task } from "../../model/session-state";
-import { clip } from "../../model/wording";
-import { pathInFolder } from "../../workspace/folder-path";
+import { clip, nameSome } from "../../model/wording";
 import { askToEnter, tryPhase } from "../record/phases";
-import { stampOf } from "../lookup/attribution";
 import type { HookCall } from "./hook-call";
 import { hasHookFailed } from "../lookup/hook-failure";
 import { commandEnd, commandStart } from "./shell";
+import { closeCalls, endCall, pathsInFolder, startCall } from "./tool-calls";
 import { isWorking, turnsOpenAt } from "../lookup/turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
 
-const WRITING: readonly AgentEvent["what"]["kind"][] = ["command-start", "command-end", "edit"];
-const ENDING: readonly AgentEvent["what"]["kind"][] = ["subagent-end", "turn-end", "session-end"];
+const WRITING: readonly AgentEvent["what"]["kind"][] = [
+  "command-start",
+  "command-end",
+  "tool-start",
+  "tool-end",
+  "edit",
+];
+const MAX_SUBAGENTS = 32;
 
 export async function takeIn(call: HookCall): Promise<void> {
   const { record, event } = call;
@@ -23,7 +28,6 @@ export async function takeIn(call: HookCall): Promise<void> {
   if (what.kind === "prompt") await call.followPlan();
   call.takeOverWaiting();
   forgetEndedTurn(call);
-  noteLateWork(call);
   if (what.kind === "prompt") await prompt(call, what);
   if (what.kind === "plan-mode") return changePlanMode(call, what);
   if (planMode !== undefined && what.kind !== "session-start")
@@ -34,13 +38,20 @@ export async function takeIn(call: HookCall): Promise<void> {
       record.owesBrief ||= what.source !== "new";
       return;
     case "session-end":
-      return sessionEnd(call);
+      await sessionEnd(call);
+      delete record.leftRunning;
+      delete record.subagents;
+      return closeCalls(call, () => true);
     case "turn-end":
-      return turnEnd(call, what.message);
+      await turnEnd(call, what.message);
+      if (what.isIdle) delete record.leftRunning;
+      return;
     case "response":
       return call.update({ message: call.words(what.message) });
+    case "tool-start":
+    case "tool-end":
     case "edit":
-      return edit(call, what);
+      return tool(call, what);
     case "tasks":
       return call.update({ tasks: what.tasks });
     case "task":
@@ -50,14 +61,8 @@ export async function takeIn(call: HookCall): Promise<void> {
     case "command-end":
       return commandEnd(call, what);
     case "subagent-start":
-    case "subagent-end": {
-      const name = what.name === undefined ? "a subagent" : `subagent ${clip(what.name, 100)}`;
-      call.update();
-      return void (await call.checkpoint({
-        label: `${what.kind === "subagent-start" ? "Start" : "End"} of ${name}`,
-        always: true,
-      }));
-    }
+    case "subagent-end":
+      return subagent(call, what);
     case "compact":
       // Not every agent says when it has finished, so the brief is owed from now.
       record.owesBrief = true;
@@ -77,15 +82,6 @@ function forgetEndedTurn(call: HookCall): void {
   call.update({ prompt: null, message: undefined });
 }
 
-/** It is committed at once, so that a checkpoint of this very event credits no other session with the work. */
-function noteLateWork(call: HookCall): void {
-  const { record, event } = call;
-  if (ENDING.includes(event.what.kind)) record.isWorkingLate = false;
-  if (!WRITING.includes(event.what.kind) || record.isTurnOpen || record.isWorkingLate) return;
-  record.isWorkingLate = true;
-  call.commit();
-}
-
 async function sessionEnd(call: HookCall): Promise<void> {
   if (isWorking(call.record)) return turnEnd(call);
   if (!call.record.isTurnOpen) return;
@@ -102,6 +98,7 @@ async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
   call.record.runs = [];
   call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
   await call.checkpoint({ role: "start", always: true, withTranscript: true });
+  closeMainCalls(call);
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {
@@ -111,30 +108,36 @@ async function turnEnd(call: HookCall, message?: string): Promise<void> {
   if (call.record.turn === null) call.openTurn();
   call.record.isTurnOpen = false;
   await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
+  closeMainCalls(call);
 }
 
-async function edit(call: HookCall, { paths }: What<"edit">): Promise<void> {
-  const isUnannounced = call.record.turn === null;
-  const { recorder, turn } = call;
-  const { engine } = recorder;
-  const actor = {
-    kind: "agent",
-    agent: turn.agent,
-    session: turn.session,
-    turn: turn.id,
-    inferred: false,
-  } as const;
-  const inside = paths.flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
-  if (inside.length > 0)
-    recorder.record({
-      kind: "touch",
-      touches: inside.map((path) => ({ path, actor, stamp: stampOf(engine, path) })),
-    });
-  if (!isUnannounced) return;
-  // No prompt was heard, so nothing yet parts this turn from what was changed before it.
-  recorder.commit();
+/** Subagents may go on in the background. */
+function closeMainCalls(call: HookCall): void {
+  closeCalls(call, (open) => open.subagent === undefined);
+}
+
+async function tool(call: HookCall, what: What<"tool-start" | "tool-end" | "edit">): Promise<void> {
+  const name = what.paths?.join("\n") ?? "";
+  const paths = what.paths && pathsInFolder(call, what.paths);
+  const files = paths?.length ? nameSome(paths, 1) : undefined;
+  if (what.kind === "tool-start")
+    await startCall(call, { name, paths, label: files ? `Before editing ${files}` : "Before a tool call" });
+  else if (what.kind === "tool-end")
+    await endCall(call, { name, paths: paths && [], label: "After a tool call" });
+  else await endCall(call, { name, paths, label: files ? `Edited ${files}` : "After a tool call" }, what);
+}
+
+async function subagent(call: HookCall, what: What<"subagent-start" | "subagent-end">): Promise<void> {
+  const { record, event } = call;
+  const isStart = what.kind === "subagent-start";
+  const name = what.name === undefined ? "a subagent" : `subagent ${clip(what.name, 100)}`;
   call.update();
-  await call.checkpoint({});
+  await call.checkpoint({ label: `${isStart ? "Start" : "End"} of ${name}`, always: true });
+  const id = event.subagent;
+  if (id === undefined) return;
+  const others = (record.subagents ?? []).filter((each) => each.id !== id);
+  record.subagents = isStart ? [...others, { id, turn: call.turn.id }].slice(-MAX_SUBAGENTS) : others;
+  if (!isStart) closeCalls(call, (open) => open.subagent === id);
 }
 
 function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): Task[] {

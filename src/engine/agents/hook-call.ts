@@ -24,13 +24,15 @@ const NO_WORK: readonly AgentEvent["what"]["kind"][] = ["session-start", "sessio
 /** One event of one agent session, under the lock. Change `record` freely: it is committed with the rest. */
 export class HookCall {
   readonly record: LiveSession;
-  /** When the event before this one came. */
+  /** When the event before this one was answered, which is after its checkpoint. */
   readonly lastHeardAt: number;
   private readonly now = Date.now();
 
   constructor(
     readonly recorder: Recorder,
     readonly event: AgentEvent,
+    /** When the event came, which is before any wait for the lock. */
+    readonly arrivedAt: number,
   ) {
     const { agent, session: id } = event;
     const known = liveSessions(recorder.engine.store).find((each) => isSameSession(each, event));
@@ -41,10 +43,10 @@ export class HookCall {
       workedAt: 0,
       turn: null,
       isTurnOpen: false,
-      isWorkingLate: false,
       stateBeforeWrite: null,
       planMode: false,
       seen: [],
+      calls: [],
       runs: [],
       owesBrief: false,
       writes: [],
@@ -60,8 +62,14 @@ export class HookCall {
     return { id: this.record.turn ?? this.openTurn(), agent, session };
   }
 
+  /** A subagent in the background goes on working for the turn that started it. */
+  get workingTurn(): TurnRef {
+    const started = this.record.subagents?.find(({ id }) => id === this.event.subagent);
+    return { ...this.turn, ...(started && { id: started.turn }) };
+  }
+
   openTurn(): string {
-    Object.assign(this.record, { isTurnOpen: true, isWorkingLate: false, stateBeforeWrite: null });
+    Object.assign(this.record, { isTurnOpen: true, stateBeforeWrite: null });
     return (this.record.turn = `turn_${randomBytes(8).toString("hex")}`);
   }
 
@@ -142,11 +150,13 @@ export class HookCall {
       type?: "phase";
       role?: CheckpointTurn["role"];
       withTranscript?: boolean;
+      /** By default the session's latest, if that is open. */
+      of?: TurnRef;
     },
   ): Promise<CheckpointRecord | undefined> {
     const { recorder, record, event } = this;
     if (recorder.isPaused) return undefined;
-    const { role = "during", withTranscript, ...rest } = request;
+    const { role = "during", withTranscript, of, ...rest } = request;
     const transcript =
       withTranscript &&
       event.transcript &&
@@ -154,8 +164,8 @@ export class HookCall {
         ? await copyTranscript(recorder, event.transcript, record.transcript)
         : undefined;
     if (transcript) record.transcript = transcript;
-    const turn =
-      record.turn !== null && (isWorking(record) || role === "end") ? { ...this.turn, role } : undefined;
+    const isInTurn = record.turn !== null && (isWorking(record) || role === "end");
+    const turn = of || isInTurn ? { ...(of ?? this.turn), role } : undefined;
     // If the engine is killed just after the commit, the hook sends its event again. That must be known as a repeat.
     this.recordSession(request.always);
     noteHeartbeat(recorder.engine.store, record, true);
@@ -172,12 +182,12 @@ export class HookCall {
     const { recorder } = this;
     this.recordSession();
     if (recorder.hasUncommitted) recorder.commit();
-    noteHeartbeat(recorder.engine.store, this.record);
+    noteHeartbeat(recorder.engine.store, { ...this.record, heardAt: Math.max(this.now, Date.now()) });
   }
 
   private recordSession(always = false): void {
     this.record.heardAt = this.now;
-    const { seen: _, ...session } = this.record;
+    const { seen: _seen, calls: _calls, ...session } = this.record;
     if (always || !isOnlyHeartbeat(this.recorder.engine.store, session))
       this.recorder.record({ kind: "session", session });
   }

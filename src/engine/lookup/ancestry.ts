@@ -1,5 +1,5 @@
 // What one checkpoint's files descend from, merges included.
-import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 
 /** For each line of work, its newest checkpoint that is an ancestor. */
@@ -166,4 +166,10 @@ export function restingPoint(catalog: CatalogQueries, head: CheckpointRecord): C
     point = previous;
   }
   return point;
+}
+
+/** The line of a checkpoint, with the threads that were merged into it. */
+export function lineageWithMerges(catalog: CatalogQueries, head: CheckpointRecord | null): Lineage {
+  const tips = (head ? [...ancestryOf(catalog, head).values()] : []).sort((a, b) => a.number - b.number);
+  return new Map(tips.map(({ thread, number }) => [thread, number]));
 }

@@ -1,143 +1,165 @@
-// Who made each change. Unknown is an honest answer, and the one given in any doubt.
-import type { Actor, TurnRef } from "../../model/agents";
+// Who made each change since the last boundary. In any doubt the answer is unknown, with the turns that may have.
+import { withoutReplacements, type Replacement } from "../../history/merge/replacements";
+import { actorOfTurn, turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
 import type { Change } from "../../model/checkpoint";
-import { CheckpointError, messageOf, systemCode } from "../../model/errors";
-import { ancestorsOf } from "../../model/paths";
-import type { Touch } from "../../store/journal/agent-ledger";
+import { Scope } from "../../model/paths";
+import type { FileEntry } from "../../model/tree";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { markGit, pathsBroughtByGit } from "../../workspace/git/activity";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
-import { turnsOpenAt, workingLateAt } from "./turns";
+import { askGit, type Part } from "./git-part";
+import { suspectsIn, type Suspect } from "./suspects";
+import { turnsOpenAt } from "./turns";
 
-/** Paths by actor. Those of an unknown actor are left out. */
+/** Paths by actor. Those of which nothing is known are left out. */
 export type Actors = { actor: Actor; paths: string[] }[];
+
+/** The work that has just ended: a save in the editor, or a tool call. */
+export interface Claim {
+  actor: Extract<Actor, { kind: "user" | "agent" }>;
+  /** All that it wrote. A command does not say. */
+  paths?: readonly string[];
+  /** What an edit tool did to its one file. Any other change in that file is someone else's. */
+  replacements?: readonly Replacement[];
+  /** Epoch milliseconds. A command cannot be sure of what changed before this. */
+  since?: number;
+}
 
 export interface Attribution {
   actors: Actors;
+  /** For a file that two actors changed: the version between their changes, and the first of them. */
+  firstParts: { path: string; entry: FileEntry; actor: Actor }[];
   gitMark: string | null;
   isRebase: boolean;
 }
 
-const UNKNOWN: Actor = { kind: "unknown" };
-
-export function stampOf({ fs, folder }: Engine, path: string): string {
-  try {
-    const stats = statInFolder(fs, folder, path);
-    return stats ? `${stats.size} ${stats.ctimeMs}` : "gone";
-  } catch (error) {
-    // It matches no other stamp, so the change goes to unknown.
-    return `${systemCode(error) ?? messageOf(error)} ${performance.now()}`;
-  }
+export interface Evidence {
+  speaking?: TurnRef;
+  claim?: Claim;
+  /** Holds the new versions. Without it no change is parted, and one that needs parting is in doubt. */
+  objects?: ObjectSink;
 }
 
-/** `speaking` is the turn whose own event this is, and which is therefore open however long it was silent. */
+const UNKNOWN: Actor = { kind: "unknown" };
+const GIT: Actor = { kind: "git" };
+
 export function attribute(
   engine: Engine,
   head: CheckpointRecord | null,
   changes: readonly Change[],
-  speaking?: TurnRef,
+  { speaking, claim, objects }: Evidence = {},
 ): Attribution {
-  const git = askGit(engine, head, changes);
   // The first checkpoint adds every file, and no one changed any.
-  if (!head) return { actors: [], gitMark: git.mark, isRebase: false };
-  const suspect = soleTurn(engine, Date.parse(head.createdAt), speaking);
-  const touchesOf = touchFinder(engine, Date.parse(head.createdAt));
+  const made = head ? changes : [];
+  const suspects = made.length > 0 ? rivalsOf(claim, suspectsIn(engine.store, speaking)) : [];
+  const isAgentAtWork =
+    claim?.actor.kind === "agent" || suspects.some(({ reason }) => reason !== "background");
+  const git = askGit(engine, head, made, { isAgentAtWork, objects });
+  const actorOf = actorFinder(engine, suspects, claim);
 
-  const actorOf = ({ path, from }: Change): Actor => {
-    const paths = from === undefined ? [path] : [path, from];
-    const touches = paths.flatMap(touchesOf);
-    const isGit = paths.some((each) => git.paths.has(each));
-    const last = touches.at(-1);
-    if (!last) return isGit ? { kind: "git" } : suspect ? inferred(suspect) : UNKNOWN;
-    if (isGit || touches.some(({ actor }) => !isSameActor(actor, last.actor))) return UNKNOWN;
-    const isAsLeft = paths.every(
-      (each) => touches.findLast((touch) => touch.path === each)?.stamp === stampOf(engine, each),
-    );
-    // A folder that the user moved or deleted is named, and the files in it are not.
-    if (isAsLeft || !paths.includes(last.path)) return last.actor;
-    // Something wrote after the tool did. With only that session at work, it was its shell.
-    return suspect && isSameActor(inferred(suspect), last.actor) ? inferred(suspect) : UNKNOWN;
-  };
-
-  const groups = new Map<string, Actors[number]>();
-  for (const change of changes) {
+  const firstParts: Attribution["firstParts"] = [];
+  const credited = made.map((change): Change => {
     const actor = actorOf(change);
-    const key = JSON.stringify(actor);
-    if (actor.kind !== "unknown" && !groups.get(key)?.paths.push(change.path))
-      groups.set(key, { actor, paths: [change.path] });
-  }
-  return { actors: [...groups.values()], gitMark: git.mark, isRebase: git.isRebase };
+    const ofGit = git.partOf(change);
+    const part = ofGit === "none" && actor === claim?.actor ? othersPartOf(change, claim, objects) : ofGit;
+    const { path, after } = change;
+    const first = ofGit === "none" ? UNKNOWN : GIT;
+    if (part === "none") return { ...change, actor };
+    if (part === "all") return { ...change, actor: first };
+    if (part === "unsure" || !objects) return { ...change, actor: inDoubt(actor) };
+    const mode = (change.before?.kind === "file" ? change.before : after)?.mode ?? 0o644;
+    const entry = { kind: "file", mode, size: part.length, hash: objects.put(part) } as const;
+    firstParts.push({ path, entry, actor: first });
+    return { ...change, actor };
+  });
+  return { actors: byActor(credited), firstParts, gitMark: git.mark, isRebase: git.isRebase };
 }
 
-/** A write is the work of whoever asked for it. A tool call names no session, so that is inferred. */
-export function actorsOfWrite(engine: Engine, changes: readonly Change[], byAgent = false): Actors {
-  const paths = changes.map(({ path }) => path);
-  if (!byAgent) return [{ actor: { kind: "user" }, paths }];
-  const turn = soleTurn(engine, Date.now(), undefined);
-  return turn ? [{ actor: inferred(turn), paths }] : [];
+/** An agent's tool calls come one after another, so when one ends, no unannounced one of that turn is running. */
+function rivalsOf(claim: Claim | undefined, suspects: Suspect[]): Suspect[] {
+  const own = claim?.actor.kind === "agent" ? claim.actor.turn : undefined;
+  return suspects.filter(
+    ({ turn, reason }) => turn.id !== own || reason === "call" || reason === "background",
+  );
+}
+
+function actorFinder(
+  engine: Engine,
+  suspects: Suspect[],
+  claim: Claim | undefined,
+): (change: Change) => Actor {
+  const isNamed = claim?.paths && namesChange(claim.paths);
+  const command = claim?.actor.kind === "agent" && !claim.paths ? claim.actor : undefined;
+  const reaches = suspects.map((suspect) => ({
+    ...suspect,
+    reaches: suspect.paths && namesChange(suspect.paths),
+  }));
+  return (change) => {
+    if (claim && isNamed?.(change)) return claim.actor;
+    const able = reaches.filter((suspect) => suspect.reaches?.(change) ?? true);
+    const active = able.filter(({ reason }) => reason !== "background");
+    if (command) {
+      const turn = { id: command.turn, agent: command.agent, session: command.session };
+      const rivals = active.filter((suspect) => suspect.turn.id !== turn.id);
+      const isSure = rivals.length === 0 && !changedBefore(engine, change.path, claim?.since);
+      return isSure ? command : maybe([turn, ...rivals.map((rival) => rival.turn)]);
+    }
+    const [sole, other] = active;
+    if (sole?.reason === "whole-turn" && !other) return actorOfTurn(sole.turn, true);
+    return maybe((sole ? active : able).map(({ turn }) => turn));
+  };
+}
+
+/** A folder that was moved or deleted is named, and the files in it are not. */
+export function namesChange(paths: readonly string[]): (change: Change) => boolean {
+  const scope = new Scope(paths);
+  return ({ path, from = path }) => paths.length > 0 && (scope.contains(path) || scope.contains(from));
+}
+
+function changedBefore({ fs, folder }: Engine, path: string, time: number | undefined): boolean {
+  return time !== undefined && (statInFolder(fs, folder, path)?.ctimeMs ?? Infinity) < time;
+}
+
+function othersPartOf({ before, after }: Change, { replacements }: Claim, objects?: ObjectSink): Part {
+  if (!replacements || !objects || before?.kind !== "file" || after?.kind !== "file") return "none";
+  if (Math.max(before.size, after.size) > MAX_MERGE_BYTES) return "none";
+  const [older, newer] = [before, after].map(({ hash }) => unlessDamaged(() => objects.reader.get(hash)));
+  if (!older || !newer) return "none";
+  const rest = withoutReplacements(older, newer, replacements);
+  return rest === undefined ? "unsure" : rest.equals(older) || rest.equals(newer) ? "none" : rest;
+}
+
+export function maybe(turns: readonly TurnRef[]): Actor {
+  const distinct = [...new Map(turns.map(({ id, agent, session }) => [id, { id, agent, session }])).values()];
+  return distinct.length > 0 ? { kind: "unknown", maybe: distinct } : UNKNOWN;
+}
+
+function inDoubt(actor: Actor): Actor {
+  return actor.kind === "agent" ? maybe(turnsOfActor(actor)) : actor;
+}
+
+export function byActor(changes: readonly Pick<Change, "path" | "actor">[]): Actors {
+  const groups = new Map<string, Actors[number]>();
+  for (const { path, actor = UNKNOWN } of changes) {
+    const key = JSON.stringify(actor);
+    if ((actor.kind !== "unknown" || actor.maybe) && !groups.get(key)?.paths.push(path))
+      groups.set(key, { actor, paths: [path] });
+  }
+  return [...groups.values()];
+}
+
+/** A write is the work of whoever asked for it. Our tools are not told the session, so that is inferred. */
+export function actorsOfWrite({ store }: Engine, changes: readonly Change[], byAgent = false): Actors {
+  const turns = byAgent ? turnsOpenAt(store) : [];
+  const [sole, other] = turns;
+  const actor: Actor = !byAgent ? { kind: "user" } : sole && !other ? actorOfTurn(sole, true) : maybe(turns);
+  return byActor(changes.map(({ path }) => ({ path, actor })));
 }
 
 export function withActors(changes: readonly Change[], actors: Actors): Change[] {
   const byPath = new Map(actors.flatMap(({ actor, paths }) => paths.map((path) => [path, actor] as const)));
   return changes.map((change) => ({ ...change, actor: byPath.get(change.path) ?? UNKNOWN }));
-}
-
-/** Each turn begins and ends with a checkpoint, so between two the open turns differ only by those that expired. */
-function soleTurn({ store }: Engine, since: number, speaking: TurnRef | undefined): TurnRef | undefined {
-  const own = store.history.agents.sessions.some(
-    ({ turn, isTurnOpen }) => isTurnOpen && turn === speaking?.id,
-  )
-    ? speaking
-    : undefined;
-  const [candidate] = own ? [own] : turnsOpenAt(store);
-  const writers = [...turnsOpenAt(store, since), ...workingLateAt(store, since)];
-  const isAlone = writers.every(
-    ({ agent, session }) => agent === candidate?.agent && session === candidate.session,
-  );
-  return isAlone ? candidate : undefined;
-}
-
-function touchFinder(engine: Engine, since: number): (path: string) => Touch[] {
-  const byPath = new Map<string, Touch[]>();
-  const add = (touch: Touch): void => void byPath.set(touch.path, [...(byPath.get(touch.path) ?? []), touch]);
-  engine.store.history.agents.touches.forEach(add);
-  const saves = (path: string): Touch[] => {
-    const save = engine.userEdits.get(path);
-    // One from before the last checkpoint still counts if that checkpoint's scan just missed it.
-    const counts = save && (save.at >= since || save.stamp === stampOf(engine, path));
-    return counts ? [{ path, actor: { kind: "user" }, stamp: save.stamp }] : [];
-  };
-  const isFolderMove = (touch: Touch): boolean =>
-    touch.actor.kind === "user" && touch.stamp === stampOf(engine, touch.path);
-  const at = (path: string): Touch[] => [...(byPath.get(path) ?? []), ...saves(path)];
-  return (path) => [...ancestorsOf(path).flatMap(at).filter(isFolderMove), ...at(path)];
-}
-
-function inferred({ id, agent, session }: TurnRef): Actor {
-  return { kind: "agent", agent, session, turn: id, inferred: true };
-}
-
-function isSameActor(a: Actor, b: Actor): boolean {
-  return a.kind === "agent" && b.kind === "agent"
-    ? a.agent === b.agent && a.session === b.session
-    : a.kind === b.kind;
-}
-
-/** A repository that cannot be read must not stop a save. */
-function askGit(
-  engine: Engine,
-  head: CheckpointRecord | null,
-  changes: readonly Change[],
-): { mark: string | null; paths: Set<string>; isRebase: boolean } {
-  const { git, folder } = engine;
-  try {
-    const mark = markGit(git, folder);
-    const paths = head ? changes.flatMap(({ path, from }) => (from === undefined ? path : [path, from])) : [];
-    return { mark, ...pathsBroughtByGit(git, folder, head?.gitActivity.mark ?? mark, paths) };
-  } catch (error) {
-    if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
-    engine.options.onNotice(`Could not tell which changes are git's: ${messageOf(error)}`);
-    return { mark: null, paths: new Set(), isRebase: false };
-  }
 }

@@ -11,13 +11,14 @@ import type { Engine } from "../engine";
 import { presenter, shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
+const TURN_ID = /^turn_[0-9a-f]+$/;
 const SEE_LIST = advise`Use ${{ kind: "listCheckpoints" }} to see the ids and labels.`;
 
 export async function findCheckpoint(engine: Engine, ref: string, activity: Activity): Promise<CatalogEntry> {
   return resolveRef(engine, await engine.catalog.current(activity), ref);
 }
 
-/** An id, a unique prefix of one, a label, a thread's name, `latest`, `passing` or `phase:NAME`, and any of them with `~N`. */
+/** An id, a unique prefix of one, a label, a turn's id, a thread's name, `latest`, `passing` or `phase:NAME`, and any of them with `~N`. */
 export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string): CatalogEntry {
   const direct = resolveName(engine, catalog, ref);
   if (direct) return direct;
@@ -59,6 +60,15 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   const types = CHECKPOINT_TYPES.filter((type) => type !== "safety");
   const [inPhase] = phase ? catalog.find({ lineage: line(), phase, types, limit: 1 }) : [];
   if (inPhase) return inPhase;
+
+  const turns = TURN_ID.test(name) ? catalog.turns.like(name) : [];
+  if (turns.length > 0)
+    return soleMatch(
+      engine,
+      catalog,
+      name,
+      turns.flatMap((turn) => catalog.find({ turn, limit: 1 })),
+    );
 
   const digits = /^(?:chk_([0-9a-f]+)|([0-9a-f]{4,}))$/.exec(name.toLowerCase());
   const limit = MAX_CANDIDATES + 1;

@@ -11,13 +11,6 @@ export function isWorking({ isTurnOpen, workedAt }: HookSession, at = Date.now()
   return isTurnOpen && at - workedAt < TURN_EXPIRY_MS;
 }
 
-/** Sessions that may be writing, though they have no open turn. */
-export function workingLateAt(store: Store, at: number): HookSession[] {
-  return liveSessions(store).filter(
-    ({ isWorkingLate, workedAt }) => isWorkingLate && at - workedAt < TURN_EXPIRY_MS,
-  );
-}
-
 export function turnsOpenAt(store: Store, at = Date.now()): TurnRef[] {
   return liveSessions(store).flatMap((each) =>
     each.turn && isWorking(each, at) ? [{ id: each.turn, agent: each.agent, session: each.session }] : [],

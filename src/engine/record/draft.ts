@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
-import { countChanges, type CheckpointType } from "../../model/checkpoint";
-import type { Hash, Trees } from "../../model/tree";
+import { editTree } from "../../history/tree-edit";
+import { countChanges, type Change, type CheckpointType } from "../../model/checkpoint";
+import type { Hash, Trees, TreeSummary } from "../../model/tree";
 import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
 import type { CheckpointRecord } from "../../store/journal/records";
@@ -12,7 +13,14 @@ import { writeState } from "../../store/objects/state-objects";
 import type { Engine } from "../engine";
 import type { Snapshot } from "../capture/snapshot";
 import type { CheckpointTurn, Transcript } from "../../model/agents";
-import { actorsOfWrite, attribute } from "../lookup/attribution";
+import {
+  actorsOfWrite,
+  attribute,
+  byActor,
+  type Actors,
+  type Attribution,
+  type Claim,
+} from "../lookup/attribution";
 import { turnsOpenAt } from "../lookup/turns";
 
 /** Past this, listing them would slow the first save and weigh on the catalog ever after, to say what the tree says. */
@@ -26,6 +34,7 @@ export interface Naming {
   /** Given by an agent's own event. Otherwise an automatic checkpoint joins the one turn that is open. */
   turn?: CheckpointTurn;
   transcript?: Transcript;
+  claim?: Claim;
   /** For a write's result: an agent asked for it. */
   byAgent?: boolean;
   /** A write's result says these itself. Any other takes them from the head and the ledger. */
@@ -36,7 +45,10 @@ export interface Naming {
 export interface Draft {
   /** False when the head already holds all of it. */
   isNews: boolean;
+  changes: Change[];
   finish(naming: Naming): CheckpointRecord;
+  /** Where two actors changed one file, `firstPart` holds the version between them, and is the other's parent. */
+  finishInParts(naming: Naming): [record: CheckpointRecord, firstPart?: CheckpointRecord];
 }
 
 function newCheckpointId(): string {
@@ -82,13 +94,8 @@ export function draftCheckpoint(
   const isCurrent = thread.name === engine.store.history.currentThread;
   const { tree, git } = snapshot;
   const addsAll = !head && tree.fileCount > MAX_FILES_LISTED_FIRST;
-  const diff = unlessDamaged(() =>
-    diffTrees(
-      trees,
-      addsAll ? tree.hash : ((head && (head.tree ?? engine.store.history.recentTree)) ?? undefined),
-      tree.hash,
-    ),
-  );
+  const base = addsAll ? tree.hash : ((head && (head.tree ?? engine.store.history.recentTree)) ?? undefined);
+  const diff = unlessDamaged(() => diffTrees(trees, base, tree.hash));
   if (!diff)
     engine.options.onNotice("The previous checkpoint is damaged, so this one's changes cannot be listed.");
   const state = writeState(objects.redundant, snapshot.state, thread.state);
@@ -99,27 +106,41 @@ export function draftCheckpoint(
   const isNews =
     !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
 
-  const finish = (naming: Naming): CheckpointRecord => {
-    const { type, label, group, source, turn, transcript, byAgent, ancestry } = naming;
-    const changes = changesOf(diff?.edits ?? []);
-    const changesHash = changes.length > 0 ? putJson(objects, changes) : null;
-    // Only a write brings the files of a checkpoint that arrived.
-    const startsOwn = head?.arrival?.sentAs !== undefined && head.tree !== tree.hash && type !== "restore";
-    const { merges, merged, isPartial } = ancestry ?? {
-      merges: startsOwn ? undefined : head?.lineage.merges,
-      isPartial: !isSettled(engine.store) || undefined,
-    };
+  const changes = changesOf(diff?.edits ?? []);
+
+  const credit = ({ type, turn, claim, byAgent, ancestry }: Naming, mayPart: boolean): Attribution => {
+    const isPartial = ancestry ? ancestry.isPartial : !isSettled(engine.store);
     // What a write left half made is nobody's work.
-    const made = attribute(engine, head, type === "restore" || isPartial || !isCurrent ? [] : changes, turn);
-    const actors = type === "restore" ? actorsOfWrite(engine, changes, byAgent) : made.actors;
-    const actorsHash =
-      changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined;
-    const [open, rival] =
-      isCurrent && ["step", "auto", "phase"].includes(type) ? turnsOpenAt(engine.store) : [];
-    const blank = blankCheckpoint(thread, { type, label, group, source }, state);
+    const worked = type === "restore" || isPartial || !isCurrent ? [] : changes;
+    const made = attribute(engine, head, worked, {
+      speaking: turn,
+      claim,
+      objects: mayPart ? objects : undefined,
+    });
+    return type === "restore" ? { ...made, actors: actorsOfWrite(engine, changes, byAgent) } : made;
+  };
+
+  const build = (naming: Naming, made: Attribution, part: Part): CheckpointRecord => {
+    const { type, turn, transcript, claim, ancestry } = naming;
+    const { parent, tree, changes, actors } = part;
+    // Only a write brings the files of a checkpoint that arrived.
+    const startsOwn =
+      parent?.arrival?.sentAs !== undefined && parent.tree !== tree.hash && type !== "restore";
+    const { merges, merged, isPartial } = ancestry ?? {
+      merges: startsOwn ? undefined : parent?.lineage.merges,
+      isPartial: part.isFirst || !isSettled(engine.store) || undefined,
+    };
+    const isEditorSave = claim?.actor.kind === "user" || undefined;
+    const joinsTurn = isCurrent && !isEditorSave && ["step", "auto", "phase"].includes(type);
+    const [open, rival] = joinsTurn ? turnsOpenAt(engine.store) : [];
+    const blank = blankCheckpoint({ ...thread, head: parent }, naming, state);
     return {
       ...blank,
       git: { branch: git.branch, head: git.head },
+      tree: tree.hash,
+      changes: changes.length > 0 ? putJson(objects, changes) : null,
+      actors: changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined,
+      // After the two lists, which count toward its size.
       stats: {
         fileCount: tree.fileCount,
         skippedCount: tree.skippedCount,
@@ -127,13 +148,11 @@ export function draftCheckpoint(
         counts: { ...countChanges(changes), ...(addsAll && { added: tree.fileCount }) },
         ...(addsAll && { addsAll }),
       },
-      tree: tree.hash,
-      changes: changesHash,
       unsaved,
       folderId: snapshot.folderId,
       turn: turn ?? (open && !rival ? { ...open, role: "during" } : undefined),
+      isEditorSave,
       transcript,
-      actors: actorsHash,
       gitActivity: { mark: made.gitMark ?? undefined, isRebase: made.isRebase || undefined },
       lineage: {
         ...blank.lineage,
@@ -144,5 +163,44 @@ export function draftCheckpoint(
       },
     };
   };
-  return { isNews, finish };
+
+  const whole = (naming: Naming, made: Attribution): CheckpointRecord =>
+    build(naming, made, { parent: head, tree, changes, actors: made.actors });
+
+  const finishInParts: Draft["finishInParts"] = (naming) => {
+    const made = credit(naming, true);
+    const { firstParts, actors } = made;
+    if (firstParts.length === 0) return [whole(naming, made)];
+    const between = editTree(
+      trees,
+      base,
+      firstParts.map(({ path, entry }) => [path, entry]),
+    ).root;
+    const changesFrom = (from: Hash | undefined, to: Hash): Change[] =>
+      changesOf(diffTrees(trees, from, to).edits);
+    const isGits = firstParts.every(({ actor }) => actor.kind === "git");
+    const label = isGits ? "Changes that git brought" : "Changes that were made meanwhile";
+    const turn = naming.turn?.role === "start" ? undefined : naming.turn;
+    const first = build({ type: "step", label, turn: turn && { ...turn, role: "during" } }, made, {
+      parent: head,
+      tree: between,
+      changes: changesFrom(base, between.hash),
+      actors: byActor(firstParts),
+      isFirst: true,
+    });
+    return [
+      build(naming, made, { parent: first, tree, changes: changesFrom(between.hash, tree.hash), actors }),
+      first,
+    ];
+  };
+  return { isNews, changes, finish: (naming) => whole(naming, credit(naming, false)), finishInParts };
+}
+
+interface Part {
+  parent: CheckpointRecord | null;
+  tree: TreeSummary;
+  changes: Change[];
+  actors: Actors;
+  /** The folder may never have been just so. */
+  isFirst?: true;
 }

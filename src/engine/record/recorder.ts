@@ -1,7 +1,7 @@
 // Every change to the history that is not a write to the folder goes through a Recorder.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
-import type { Checkpoint, UnsavedText } from "../../model/checkpoint";
+import type { Change, Checkpoint, UnsavedText } from "../../model/checkpoint";
 import type { Config } from "../../model/config";
 import type { SaveResult, Warning } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
@@ -30,6 +30,8 @@ import { definitionWarnings } from "./warnings";
 export interface CheckpointRequest extends Naming {
   /** Otherwise it is skipped when the newest checkpoint already holds everything. */
   always?: boolean;
+  /** Someone is waiting for it, as for a `step`. */
+  isBoundary?: boolean;
   /** Events that must be committed with it, or not at all. */
   alongside?: (record: CheckpointRecord) => JournalEvent[];
 }
@@ -44,10 +46,13 @@ export class Recorder {
   readonly now = new Date().toISOString();
   /** Set once the folder has been captured. All checkpoints of one recorder share one scan. */
   snapshot: Snapshot | undefined;
+  /** The changes of the checkpoint that was taken last. */
+  changes: readonly Change[] = [];
   private committedState: ThreadState;
   private events: JournalEvent[] = [];
   private hasCreated = false;
   private hasTrustedEvents = false;
+  private hasDrafted = false;
   private newest: Checkpoint | undefined;
 
   constructor(
@@ -81,21 +86,33 @@ export class Recorder {
     this.events.push(...events);
   }
 
+  /** A boundary takes a checkpoint only then, so that most of them write nothing. */
+  async haveFilesChanged(): Promise<boolean> {
+    const { tree, wasThorough } = await this.capture(true);
+    return wasThorough || tree.hash !== this.thread.head?.tree;
+  }
+
+  private async capture(mayTrustEvents: boolean): Promise<Snapshot> {
+    const { engine, unsaved, trees, activity } = this;
+    if (this.snapshot && (mayTrustEvents || !this.hasTrustedEvents)) return this.snapshot;
+    this.hasTrustedEvents = mayTrustEvents;
+    const contents = this.transaction.objects;
+    return (this.snapshot = await takeSnapshot(engine, unsaved, {
+      trees,
+      contents,
+      mayTrustEvents,
+      activity,
+    }));
+  }
+
   /** Gives the new checkpoint, or the newest if none was needed. */
   async checkpoint(request: CheckpointRequest): Promise<CheckpointRecord> {
     const { engine, trees, activity } = this;
     const { objects } = this.transaction;
-    const isFirst = !this.snapshot;
+    const isFirst = !this.hasDrafted;
     // The timer's checkpoints scan in full, which bounds how long a change that raised no event goes unseen.
-    const mayTrustEvents = request.type === "step";
-    if (this.hasTrustedEvents && !mayTrustEvents) this.snapshot = undefined;
-    if (!this.snapshot) this.hasTrustedEvents = mayTrustEvents;
-    const snapshot = (this.snapshot ??= await takeSnapshot(engine, this.unsaved, {
-      trees,
-      contents: objects,
-      mayTrustEvents,
-      activity,
-    }));
+    const snapshot = await this.capture(request.type === "step" || request.isBoundary === true);
+    this.hasDrafted = true;
     const moved = moveArrivedHistory(engine.store.history, snapshot.tree.hash);
     const thread = moved?.thread ?? this.thread;
     const draft = draftCheckpoint(engine, objects, trees, { ...snapshot, state: this.state }, thread);
@@ -105,8 +122,11 @@ export class Recorder {
       this.warnings.push(moved.warning);
     }
     if (isFirst) this.warnings.unshift(...replacementWarnings(trees, head, snapshot));
-    const record = head && !draft.isNews && !request.always ? head : draft.finish(request);
+    const [record, firstPart] =
+      head && !draft.isNews && !request.always ? [head] : draft.finishInParts(request);
+    this.changes = draft.changes;
     this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));
+    if (firstPart) this.record({ kind: "checkpoint", checkpoint: firstPart });
     if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });
     this.record(...(request.alongside?.(record) ?? []));
 

@@ -8,11 +8,11 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
-import type { Edit, Hash } from "../../model/tree";
-import type { CatalogEntry } from "../../store/catalog/queries";
+import { isContent, type Edit, type Hash } from "../../model/tree";
+import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
-import { recordOfSide } from "../view/side-reader";
+import { storedSide } from "../view/side-reader";
 import type { WriteRequest } from "../write/request";
 import { contentReader, threeWayTarget, type Ground } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
@@ -21,10 +21,13 @@ type Input = ParsedInputOf<"applyChange">;
 
 export function applyChange(engine: Engine, input: Input, activity: Activity): Promise<Outcome> {
   const { path, oldPath = path, reverse, hunk } = input;
-  const recordOf = async (side: Side): Promise<CatalogEntry | undefined> =>
-    side.kind === "folder" ? undefined : recordOfSide(engine, side, activity);
   return writeFolder(engine, reverse ? "revert-change" : "restore-change", input, activity, async () => {
-    const [from, to] = [await recordOf(input.from), await recordOf(input.to)];
+    const catalog = await engine.catalog.current(activity);
+    const [from, to] = [input.from, input.to].map((side) =>
+      side.kind === "folder"
+        ? undefined
+        : storedSide(engine, catalog, side, new StoredTrees(engine.store.scratch())).record,
+    );
     const source = reverse ? (from ?? to) : (to ?? from);
     if (!source)
       throw new CheckpointError("INVALID_INPUT", "Neither side is a checkpoint.", "Compare with one.");
@@ -32,9 +35,15 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const ground = { current, trees, objects };
-      const rootOf = (side: Side, record: CatalogEntry | undefined): Hash | undefined =>
-        side.kind === "folder" ? current.tree.hash : (record?.tree ?? undefined);
-      const roots = { before: rootOf(input.from, from), after: rootOf(input.to, to) };
+      const rootOf = (side: Side): Hash | undefined => {
+        if (side.kind === "folder") return current.tree.hash;
+        const { tree, remade } = storedSide(engine, catalog, side, trees);
+        const entry = lookUp(trees, tree, path);
+        const bytes = isContent(entry) ? remade?.get(entry.hash) : undefined;
+        if (bytes) objects.put(bytes);
+        return tree;
+      };
+      const roots = { before: rootOf(input.from), after: rootOf(input.to) };
       const [base, wanted] = reverse ? [roots.after, roots.before] : [roots.before, roots.after];
       const edits = hunk
         ? [hunkEdit(engine, ground, roots, input, hunk)]

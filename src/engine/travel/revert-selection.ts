@@ -1,5 +1,5 @@
 // Which checkpoints a revert looks at, and which of their changes it takes back.
-import { titleOfAgent, type Actor, type TurnRef } from "../../model/agents";
+import { titleOfAgent, turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
@@ -10,7 +10,9 @@ import { turnsOpenAt } from "../lookup/turns";
 import type { Engine } from "../engine";
 import { nameInLabel, shortIdOf } from "../lookup/present";
 import { resolveRef, resolveSession } from "../lookup/refs";
-import { ancestryOf } from "../lookup/ancestry";
+import { lineageWithMerges } from "../lookup/ancestry";
+import { suspectsIn } from "../lookup/suspects";
+import { resolveTurn } from "../lookup/turn-record";
 
 export interface Selection {
   /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
@@ -21,6 +23,8 @@ export interface Selection {
   /** It may have changes that no checkpoint holds yet. */
   mayBeOpen: boolean;
   owns(actor: Actor | undefined): boolean;
+  /** It is not known whether that change is one of its own. */
+  mayOwn(actor: Actor | undefined): boolean;
 }
 
 export function selectForRevert(
@@ -29,16 +33,9 @@ export function selectForRevert(
   what: ParsedInputOf<"revert">["what"],
 ): Selection {
   if (what.kind === "session") return selectSession(engine, catalog, what.session);
+  if (what.kind === "turn") return selectTurn(engine, catalog, what.ref);
   const entry = resolveRef(engine, catalog, what.ref);
   const shortId = shortIdOf(engine, entry.id, catalog);
-  if (what.kind === "turn") {
-    if (entry.turn) return selectTurn(engine, catalog, entry.turn, entry);
-    throw new CheckpointError(
-      "UNKNOWN_REF",
-      `${shortId} is not part of an agent's turn.`,
-      "Name one that is, or revert this checkpoint alone.",
-    );
-  }
   if (entry.parent === null) {
     throw new CheckpointError(
       "NOTHING_TO_DO",
@@ -47,26 +44,31 @@ export function selectForRevert(
     );
   }
   const checkpoints = [{ entry, before: treeBefore(catalog, entry), isDuring: false }];
-  return { name: nameInLabel(engine, entry), source: entry, checkpoints, mayBeOpen: false, owns: () => true };
+  return {
+    name: nameInLabel(engine, entry),
+    source: entry,
+    checkpoints,
+    mayBeOpen: false,
+    owns: () => true,
+    mayOwn: () => false,
+  };
 }
 
-function selectTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef, named: CatalogEntry): Selection {
+function selectTurn(engine: Engine, catalog: CatalogQueries, ref: string): Selection {
+  const { turn, named } = resolveTurn(engine, catalog, ref);
   return {
     name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
     source: named,
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
-    mayBeOpen: turnsOpenAt(engine.store).some(({ id }) => id === turn.id),
-    owns: (actor) => actor?.kind === "agent" && actor.turn === turn.id,
+    ...ownership(engine, ({ id }) => id === turn.id),
   };
 }
 
 function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): Selection {
   const { history } = engine.store;
   const session = resolveSession(catalog.sessionsLike(typed), typed);
-  const { head } = history;
   // With the threads that were merged in, or a parallel agent's session could not be taken back.
-  const tips = (head ? [...ancestryOf(catalog, head).values()] : []).sort((a, b) => a.number - b.number);
-  const lineage = new Map(tips.map(({ thread, number }) => [thread, number]));
+  const lineage = lineageWithMerges(catalog, history.head);
   const saved = session === undefined ? [] : catalog.find({ lineage, session });
   const own = saved.filter(({ turn }) => turn?.session === session);
   const [source] = [...own, ...saved];
@@ -84,8 +86,18 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (lineage.get(entry.thread) ?? 0),
     ),
-    mayBeOpen: turnsOpenAt(engine.store).some((turn) => turn.session === session),
-    owns: (actor) => actor?.kind === "agent" && actor.session === session,
+    ...ownership(engine, (turn) => turn.session === session),
+  };
+}
+
+function ownership(
+  { store }: Engine,
+  isOwn: (turn: TurnRef) => boolean,
+): Pick<Selection, "mayBeOpen" | "owns" | "mayOwn"> {
+  return {
+    mayBeOpen: [...turnsOpenAt(store), ...suspectsIn(store).map(({ turn }) => turn)].some(isOwn),
+    owns: (actor) => actor?.kind === "agent" && turnsOfActor(actor).some(isOwn),
+    mayOwn: (actor) => actor?.kind === "unknown" && turnsOfActor(actor).some(isOwn),
   };
 }
 

@@ -1,25 +1,25 @@
 // Takes back some changes and keeps all that came after them.
 import { changesOf } from "../../history/changes";
 import { joinConsecutive, reversalOf } from "../../history/merge/reversal";
-import { editsSince } from "../../history/merge/tree-merge";
+import { editsSince, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Actor } from "../../model/agents";
 import type { Change, Skipped } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import { Scope } from "../../model/paths";
+import { isAtOrUnder, Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
-import type { Outcome } from "../../model/results";
-import { isContent, type Hash } from "../../model/tree";
+import type { Conflict, Outcome } from "../../model/results";
+import { isContent, type Edit, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/objects/object-reader";
-import { attribute, withActors } from "../lookup/attribution";
+import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
 import { selectForRevert, type Selection } from "./revert-selection";
-import { changesIn } from "../view/show";
-import type { WriteRequest } from "../write/request";
-import { threeWayTarget, type Ground } from "../write/three-way";
+import { changesIn } from "../lookup/own-changes";
+import type { Target, WriteRequest } from "../write/request";
+import { requireOneSide, threeWayTarget, type Ground, type Settling } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
 
 interface Changed {
@@ -43,11 +43,16 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         ...each,
         changes: each.changes.filter(isInScope),
       }));
-      const chosen = history.map(({ changes }) => changes.filter(({ actor }) => selection.owns(actor)));
+      const all = history.flatMap(({ changes }) => changes);
+      const unsure = [...new Set(all.filter(({ actor }) => selection.mayOwn(actor)).map(({ path }) => path))];
+      const [isKept, isTaken] = [namesChange(input.keep), namesChange(input.take)];
+      const isChosen = (change: Change): boolean =>
+        selection.owns(change.actor) || (selection.mayOwn(change.actor) && isTaken(change));
+      const chosen = history.map(({ changes }) => changes.filter(isChosen));
       const left = history.flatMap(({ changes, isDuring }) =>
         isDuring ? changes.flatMap((change) => leftAlone(change, selection)) : [],
       );
-      if (chosen.flat().length + left.length === 0) {
+      if (chosen.flat().length + left.length + unsure.length === 0) {
         const hint = scope.isEverything
           ? "There is nothing to take back."
           : advise`Check the spelling. ${{ kind: "show" }} lists a checkpoint's changes.`;
@@ -57,23 +62,19 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           hint,
         );
       }
-      const edits = joinConsecutive(
-        history.map(({ roots }, index) => reversalOf(trees, chosen[index] ?? [], roots)),
+      const editSets = reversalsOf(ground, history, chosen, what);
+      const mergeWith = (settling: Settling): Target =>
+        threeWayTarget(engine, ground, {
+          editSets,
+          settling,
+          names: { ours: "current", theirs: `without ${selection.name}` },
+          mayTouch: true,
+        });
+      const merged = mergeAroundDoubts(mergeWith, input, unsure);
+      const asked = all.filter(
+        (change) => selection.mayOwn(change.actor) && !isKept(change) && !isTaken(change),
       );
-      const editSets = history.map(({ roots }, index) => ({
-        edits: edits[index] ?? [],
-        editsHere: editsSince(trees, roots.after),
-      }));
-      requireContent(
-        objects.reader,
-        editSets.flatMap((editSet) => editSet.edits.map(({ path, after }) => ({ path, state: after }))),
-        what,
-      );
-      const merged = threeWayTarget(engine, ground, {
-        editSets: editSets.filter((editSet) => editSet.edits.length > 0),
-        settling: input,
-        names: { ours: "current", theirs: `without ${selection.name}` },
-      });
+      const conflicts = [...(merged.conflicts ?? []), ...asked.map(questionOf)];
 
       const actors = new Map<string, Actor>();
       for (const { path, from, actor } of chosen.flat())
@@ -83,9 +84,10 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         input.what.kind === "checkpoint"
           ? []
           : [...actors].filter(([, actor]) => isInferred(actor)).map(([path]) => path);
-      const message = `No tool named ${nameSome(inferred)}. The agent was the only one at work, so those changes are taken as its own.`;
+      const message = `The agent reported no tool call around the change of ${nameSome(inferred)}. It was the only one at work, so that is taken as its own.`;
       return {
         ...merged,
+        conflicts: [...new Map(conflicts.map((each) => [each.path, each])).values()],
         actors,
         skipped: [...merged.skipped, ...new Map(left.map((each) => [each.path, each])).values()],
         warnings: [
@@ -96,6 +98,45 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
     };
     return { subject: what, source: selection.source, touchesFiles: true, target };
   });
+}
+
+function reversalsOf(
+  { trees, objects }: Ground,
+  history: Changed[],
+  chosen: Change[][],
+  what: string,
+): EditSet[] {
+  const edits = joinConsecutive(
+    history.map(({ roots }, index) => reversalOf(trees, chosen[index] ?? [], roots)),
+    (state) => isContent(state) && !objects.reader.holds(state.hash),
+  );
+  requireContent(objects.reader, edits.flat(), what);
+  return history
+    .map(({ roots }, index) => ({ edits: edits[index] ?? [], editsHere: editsSince(trees, roots.after) }))
+    .filter((editSet) => editSet.edits.length > 0);
+}
+
+/** A side that was chosen for a path in doubt answers that question. It decides the whole file only in a conflict. */
+function mergeAroundDoubts(
+  mergeWith: (settling: Settling) => Target,
+  settling: Settling,
+  unsure: string[],
+): Target {
+  if (unsure.length === 0 || settling.keep.length + settling.take.length === 0) return mergeWith(settling);
+  requireOneSide(settling);
+  const { conflicts = [] } = mergeWith({ markers: false, keep: [], take: [] });
+  const among = (paths: string[]): string[] => {
+    const scope = new Scope(paths);
+    return [
+      ...paths.filter((path) => !unsure.some((each) => isAtOrUnder(each, path))),
+      ...conflicts.map(({ path }) => path).filter((path) => paths.length > 0 && scope.contains(path)),
+    ];
+  };
+  return mergeWith({ ...settling, keep: among(settling.keep), take: among(settling.take) });
+}
+
+function questionOf({ path }: Change): Conflict {
+  return { path, detail: "it is not known whether the agent made this change", isDoubt: true };
 }
 
 /** Newest first. What no checkpoint holds yet is credited as the safety checkpoint will credit it. */
@@ -115,8 +156,14 @@ function changedBy(engine: Engine, { current, trees }: Ground, selection: Select
 }
 
 function leftAlone({ path, actor }: Change, selection: Selection): Skipped[] {
-  if (selection.owns(actor) || (actor?.kind !== "git" && actor?.kind !== "unknown")) return [];
-  const detail = actor.kind === "git" ? "git changed it" : "it is not known who changed it";
+  if (
+    selection.owns(actor) ||
+    selection.mayOwn(actor) ||
+    (actor?.kind !== "git" && actor?.kind !== "unknown")
+  )
+    return [];
+  const detail =
+    actor.kind === "git" ? "git changed it" : "no tool call of the agent is known to have changed it";
   return [{ path, reason: "other-actor", detail }];
 }
 
@@ -124,13 +171,9 @@ function isInferred(actor: Actor | undefined): boolean {
   return actor?.kind === "agent" && actor.inferred;
 }
 
-function requireContent(
-  objects: ObjectReader,
-  wanted: { path: string; state: Change["after"] | null }[],
-  what: string,
-): void {
-  const gone = wanted
-    .filter(({ state }) => isContent(state) && !objects.holds(state.hash))
+function requireContent(objects: ObjectReader, edits: Edit[], what: string): void {
+  const gone = edits
+    .filter(({ after }) => isContent(after) && !objects.holds(after.hash))
     .map(({ path }) => path);
   if (gone.length === 0) return;
   throw new CheckpointError(

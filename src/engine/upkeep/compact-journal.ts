@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { DAY } from "../../history/age";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
+import { turnsOfActor } from "../../model/agents";
 import { graphKey } from "../../model/graph";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry, Remains } from "../../store/catalog/queries";
@@ -156,9 +157,10 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
       objectsOf(tombstone).every((hash) => needed.has(hash) || !objects.holds(hash)),
     // A turn or a session can be reverted for as long as one of its checkpoints stays.
     creditOf(actor) {
-      if (actor?.kind !== "agent") return "";
-      if (turns.has(actor.turn)) return `turn ${actor.turn}`;
-      return sessions.has(actor.session) ? `session ${actor.session}` : "";
+      const living = turnsOfActor(actor).flatMap(({ id, session }) =>
+        turns.has(id) ? `turn ${id}` : sessions.has(session) ? `session ${session}` : [],
+      );
+      return living.length > 0 ? `${actor?.kind} ${living.join()}` : "";
     },
     hadPath: ({ id }, path) =>
       unlessDamaged(() => lookUp(trees, holders.get(id), path) !== undefined) ?? true,

@@ -10,6 +10,7 @@ import { findBulk, type BulkyVersion } from "./bulk";
 import { FULL_SHARE } from "./clean-up-note";
 import { alwaysKept } from "../lookup/kept";
 import { Survey } from "./survey";
+import { turnHolders } from "./turn-holders";
 
 /** A store that is nearly full goes down to this share of its budget, so that the next prune is some way off. */
 const TARGET_SHARE = 0.8;
@@ -40,11 +41,13 @@ async function thinning(
   activity: Activity,
 ): Promise<Thinning<CatalogEntry>> {
   const kept = alwaysKept(engine.store, await engine.catalog.current(activity));
+  const holders = turnHolders(engine.store, entries);
   const aging = entries.map((entry) => ({
     ...entry,
     since: Date.parse(entry.arrival?.at ?? entry.createdAt),
     hasFiles: entry.tree !== null,
     deletesFiles: entry.stats.counts.deleted > 0,
+    holdsTurn: holders.has(entry.id),
   }));
   return thin(aging, kept, readConfig(engine.store), Date.now());
 }

@@ -18,7 +18,7 @@ import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { lastChangeOf } from "./file-history";
-import { actorsIn } from "./show";
+import { actorsIn } from "../lookup/own-changes";
 
 type Origin = Omit<BlameLine, "line" | "text">;
 

@@ -21,7 +21,7 @@ import { presenter } from "../lookup/present";
 import { PrivateFiles } from "../lookup/private-files";
 import { resolveRef } from "../lookup/refs";
 import { graphParentOf, shownChannels } from "./graph-steps";
-import { recordOfSide } from "./side-reader";
+import { storedSide } from "./side-reader";
 
 export interface OpenComparison extends Comparison {
   read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
@@ -30,6 +30,7 @@ export interface OpenComparison extends Comparison {
 interface LoadedSide {
   side: ComparedSide;
   tree: Hash | undefined;
+  remade?: ReadonlyMap<Hash, Buffer>;
   hasArrived: boolean;
 }
 
@@ -63,7 +64,9 @@ async function openComparison(
     : (): boolean => false;
   const withheld = new Set(edits.filter(isPrivate));
   const read: OpenComparison["read"] = (side, path, { hash, size }) =>
-    input[side].kind === "folder" ? readUnchanged(engine, path, hash) : engine.store.objects.get(hash, size);
+    input[side].kind === "folder"
+      ? readUnchanged(engine, path, hash)
+      : ({ from, to }[side].remade?.get(hash) ?? engine.store.objects.get(hash, size));
   const changes = await withEditedRenames(
     // Before renames are paired, or a file that is like a private one would be shown as a change to it.
     changesOf(edits.filter((edit) => !withheld.has(edit))),
@@ -121,8 +124,8 @@ async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Acti
       hasArrived: false,
     };
   }
-  const record = await recordOfSide(engine, side, activity);
   const catalog = await engine.catalog.current(activity);
+  const { record, tree, remade } = storedSide(engine, catalog, side, trees);
   const checkpoint = record ? presenter(engine, catalog)(record) : null;
   const named = resolveRef(engine, catalog, side.ref);
   const { workflow, agent, channels: saved } = checkpoint ?? emptySessionState();
@@ -131,7 +134,8 @@ async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Acti
     : saved;
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
-    tree: record?.tree ?? undefined,
+    tree,
+    remade,
     hasArrived: record?.arrival?.sentAs !== undefined,
   };
 }

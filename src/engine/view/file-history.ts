@@ -12,7 +12,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
-import { changesIn } from "./show";
+import { changesIn } from "../lookup/own-changes";
 
 export async function fileHistory(
   engine: Engine,

@@ -1,16 +1,18 @@
+import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Content } from "../../model/results";
-import { isContent } from "../../model/tree";
+import { isContent, type Hash, type PathState, type Trees } from "../../model/tree";
 import { SKIP_WORDS } from "../../model/wording";
-import type { CatalogEntry } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile, type OpenFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { resolveRef } from "../lookup/refs";
+import { beforeTurn, recordOfTurn, resolveTurn } from "../lookup/turn-record";
 import { readingFrom } from "../lookup/known-damage";
 
 export interface SideReader {
@@ -18,26 +20,48 @@ export interface SideReader {
   open(path: string): OpenFile | undefined;
 }
 
-/** `undefined` is the nothing before the first checkpoint. */
-export async function recordOfSide(
+export interface StoredSide {
+  /** `undefined` is the nothing before the first checkpoint. For a turn, the checkpoint that stands for that side. */
+  record: CatalogEntry | undefined;
+  tree: Hash | undefined;
+  /** Contents that are in no store. */
+  remade?: ReadonlyMap<Hash, Buffer>;
+}
+
+/** A turn's trees are made in `trees`. */
+export function storedSide(
   engine: Engine,
+  catalog: CatalogQueries,
   side: Exclude<Side, { kind: "folder" }>,
-  activity: Activity,
-): Promise<CatalogEntry | undefined> {
-  const catalog = await engine.catalog.current(activity);
-  const record = resolveRef(engine, catalog, side.ref);
-  if (side.kind === "checkpoint") return record;
-  return catalog.previous(record);
+  trees: Trees,
+): StoredSide {
+  if (side.kind === "checkpoint" || side.kind === "parent") {
+    const named = resolveRef(engine, catalog, side.ref);
+    const record = side.kind === "parent" ? catalog.previous(named) : named;
+    return { record, tree: record?.tree ?? undefined };
+  }
+  const { turn } = resolveTurn(engine, catalog, side.ref);
+  const { edits, remade } = recordOfTurn(engine, catalog, turn);
+  const [before, [last]] = [beforeTurn(catalog, turn), catalog.find({ turn: turn.id, limit: 1 })];
+  const end = side.kind === "beforeTurn" ? "before" : "after";
+  const isGone = (state: PathState | null): boolean =>
+    isContent(state) && !remade.has(state.hash) && !engine.store.objects.holds(state.hash);
+  const states = edits.map((edit): [string, Replacement] => [
+    edit.path,
+    isGone(edit[end]) ? { kind: "skipped", reason: "pruned" } : edit[end],
+  ]);
+  const { root } = editTree(trees, before?.tree ?? undefined, states);
+  return { record: end === "before" ? before : last, tree: root.hash, remade };
 }
 
 export async function openSide(engine: Engine, side: Side, activity: Activity): Promise<SideReader> {
   if (side.kind === "folder") return { open: (path) => openLiveFile(engine.fs, engine.folder, path) };
-  const record = await recordOfSide(engine, side, activity);
   const { store } = engine;
   const trees = new StoredTrees(store.scratch());
+  const { record, tree, remade } = storedSide(engine, await engine.catalog.current(activity), side, trees);
   return {
     open(path) {
-      const entry = readingFrom(store, record?.id, () => lookUp(trees, record?.tree ?? undefined, path));
+      const entry = readingFrom(store, record?.id, () => lookUp(trees, tree, path));
       if (entry?.kind === "skipped" && entry.reason === "pruned")
         throw new CheckpointError(
           "PATH_SKIPPED",
@@ -54,6 +78,7 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
       if (!isContent(entry)) return undefined;
       const { kind, size, hash } = entry;
       const read = (offset = 0, length = size): Buffer =>
+        remade?.get(hash)?.subarray(offset, offset + length) ??
         readingFrom(store, record?.id, () => store.objects.range(hash, offset, length, size));
       return { kind, size, read };
     },

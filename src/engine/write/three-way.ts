@@ -26,6 +26,7 @@ export interface ThreeWay {
   editSets: EditSet[];
   settling: Settling;
   names: SideNames;
+  mayTouch?: boolean;
   /** Content that is in neither the store nor the folder. */
   extra?: ReadonlyMap<Hash, Buffer>;
 }
@@ -39,25 +40,18 @@ export interface Ground {
 export function threeWayTarget(
   engine: Engine,
   ground: Ground,
-  { editSets, settling, names, extra }: ThreeWay,
+  { editSets, settling, names, mayTouch, extra }: ThreeWay,
 ): Target {
   const { current, trees, objects } = ground;
   const { markers, keep, take } = settling;
-  const both = keep.filter((path) =>
-    take.some((other) => isAtOrUnder(path, other) && isAtOrUnder(other, path)),
-  );
-  if (both.length > 0)
-    throw new CheckpointError(
-      "INVALID_INPUT",
-      `Both sides were chosen for ${nameSome(both)}.`,
-      "Choose one.",
-    );
+  requireOneSide(settling);
   const read = contentReader(engine, ground, extra);
   const put = (bytes: Buffer, base: Hash): Hash => objects.put(bytes, base);
   const { tree, conflicts, marked, skipped } = mergeEditSets(trees, current.tree.hash, editSets, {
     read,
     put,
     names,
+    mayTouch,
     markers,
     keep,
     take,
@@ -79,7 +73,9 @@ export function threeWayTarget(
     if (was?.kind !== "file" || (isContent(becomes) && becomes.hash === was.hash)) return text;
     const merged =
       becomes?.kind === "file" && Math.max(was.size, becomes.size) <= MAX_MERGE_BYTES
-        ? mergeText(read({ path, entry: was }), Buffer.from(text.text), read({ path, entry: becomes }))
+        ? mergeText(read({ path, entry: was }), Buffer.from(text.text), read({ path, entry: becomes }), {
+            mayTouch,
+          })
         : undefined;
     const mergedText = merged?.conflicts === 0 ? merged.bytes.toString() : undefined;
     const isSound = mergedText !== undefined && merged?.bytes.equals(Buffer.from(mergedText));
@@ -88,6 +84,18 @@ export function threeWayTarget(
   });
   if (stale.length > 0) warnings.push(staleTextWarning(stale));
   return { tree, scope: new Scope(), state: current.state, unsaved, conflicts, skipped, marked, warnings };
+}
+
+export function requireOneSide({ keep, take }: Settling): void {
+  const both = keep.filter((path) =>
+    take.some((other) => isAtOrUnder(path, other) && isAtOrUnder(other, path)),
+  );
+  if (both.length > 0)
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `Both sides were chosen for ${nameSome(both)}.`,
+      "Choose one.",
+    );
 }
 
 export function staleTextWarning(paths: string[]): Warning {

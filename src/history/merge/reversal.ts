@@ -29,14 +29,24 @@ export function reversalOf(
   return [...edits.values()];
 }
 
-/** Joins edits of one file that follow on each other, so that what a later one undid cannot conflict. */
-export function joinConsecutive(editSets: readonly Edit[][]): Edit[][] {
+/**
+ * Joins edits of one file that follow on each other, so that what a later one undid cannot conflict. One that adds or
+ * removes the file may be half of a rename, so it is joined only if the version in between `isGone`.
+ */
+export function joinConsecutive(
+  editSets: readonly Edit[][],
+  isGone: (state: PathState | null) => boolean,
+): Edit[][] {
   const latest = new Map<string, Edit>();
-  return editSets.map((edits) =>
+  const joined = editSets.map((edits) =>
     edits.flatMap((edit) => {
       const earlier = latest.get(edit.path);
-      const isEditOnEdit = earlier && [earlier.before, edit.before, edit.after].every(isContent);
-      if (isEditOnEdit && samePathState(earlier.after, edit.before)) {
+      const mayJoin =
+        earlier &&
+        ([earlier.before, edit.before, edit.after].every(isContent) ||
+          isGone(edit.before) ||
+          isRewritten(earlier, edit));
+      if (mayJoin && samePathState(earlier.after, edit.before)) {
         earlier.after = edit.after;
         return [];
       }
@@ -45,4 +55,10 @@ export function joinConsecutive(editSets: readonly Edit[][]): Edit[][] {
       return [copy];
     }),
   );
+  return joined.map((edits) => edits.filter(({ before, after }) => !samePathState(before, after)));
+}
+
+/** The file was removed, and then written again. */
+function isRewritten(earlier: Edit, later: Edit): boolean {
+  return isContent(earlier.before) && later.before === null && isContent(later.after);
 }

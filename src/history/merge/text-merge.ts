@@ -1,4 +1,4 @@
-// Three-way merge of lines. Changes that touch each other conflict, as they do in git.
+// Three-way merge of lines.
 import { lineEndingsOf } from "../file-diff";
 import { diffLines, isBinary, splitLines } from "../line-diff";
 
@@ -7,6 +7,16 @@ export interface SideNames {
   ours: string;
   theirs: string;
 }
+
+export interface MergeStyle {
+  names?: SideNames;
+  /** Changes that only touch do not conflict, as they would in git. For edits that were made one after the other. */
+  mayTouch?: boolean;
+  /** A conflict is still counted, and gets their lines in place of markers. */
+  prefersTheirs?: boolean;
+}
+
+export const TAKING_BACK: MergeStyle = { mayTouch: true };
 
 export interface MergedText {
   /** With markers, if there are conflicts. */
@@ -26,7 +36,11 @@ export function mergeText(
   base: Buffer,
   ours: Buffer,
   theirs: Buffer,
-  names: SideNames = { ours: "current", theirs: "incoming" },
+  {
+    names = { ours: "current", theirs: "incoming" },
+    mayTouch = false,
+    prefersTheirs = false,
+  }: MergeStyle = {},
 ): MergedText | undefined {
   if ([base, ours, theirs].some(isBinary)) return undefined;
   // latin1 maps bytes to characters one to one, so any encoding comes through unchanged.
@@ -45,9 +59,8 @@ export function mergeText(
   let text = "";
   let done = 0;
   let conflicts = 0;
-  for (const group of touchingGroups(
-    sides.flatMap((lines, side) => changedRegions(baseLines, lines, side)),
-  )) {
+  const changed = sides.flatMap((lines, side) => changedRegions(baseLines, lines, side));
+  for (const group of touchingGroups(changed).flatMap((each) => (mayTouch && partsOf(each)) || each)) {
     const { start, end, regions } = group;
     const [mine = [], other = []] = [0, 1].map((side) => linesOfSide(baseLines, group, side));
     text += baseLines.slice(done, start).join("");
@@ -57,7 +70,7 @@ export function mergeText(
       text += mine.join("");
     else {
       conflicts++;
-      text += markedConflict(mine, other, names, ending);
+      text += prefersTheirs ? other.join("") : markedConflict(mine, other, names, ending);
     }
   }
   text += baseLines.slice(done).join("");
@@ -92,6 +105,23 @@ function touchingGroups(regions: Region[]): Group[] {
     } else groups.push({ start: region.start, end: region.end, regions: [region] });
   }
   return groups;
+}
+
+/** Each region on its own, if they share no line and their order is plain. */
+function partsOf({ regions }: Group): Group[] | undefined {
+  const ordered = regions.toSorted((a, b) => a.start - b.start || a.end - b.end);
+  const hasText = (line: string): boolean => /\w/.test(line);
+  const distinct = ({ lines }: Region): number => new Set(lines.filter(hasText)).size;
+  const isApart = ordered.every((region, at) => {
+    const next = ordered[at + 1];
+    if (!next) return true;
+    const isOpenEnded = region.lines.at(-1)?.endsWith("\n") === false;
+    // Lines that both sides add may be the same change, which must not be made twice.
+    const isRepeated =
+      new Set([...region.lines, ...next.lines].filter(hasText)).size < distinct(region) + distinct(next);
+    return region.end <= next.start && region.start < next.end && !isOpenEnded && !isRepeated;
+  });
+  return isApart ? ordered.map((region) => ({ ...region, regions: [region] })) : undefined;
 }
 
 function linesOfSide(base: string[], { start, end, regions }: Group, side: number): string[] {

@@ -16,7 +16,7 @@ import { resolveEdit } from "../replay";
 import { diffTrees } from "../tree-diff";
 import { editTree } from "../tree-edit";
 import { lookUp } from "../tree-walk";
-import { mergeText, type SideNames } from "./text-merge";
+import { mergeText, type MergeStyle } from "./text-merge";
 
 export const MAX_MERGE_BYTES = 16 * 1024 * 1024;
 
@@ -26,10 +26,9 @@ export interface EditSet {
   editsHere(root: Hash): Edit[];
 }
 
-export interface MergeOptions {
+export interface MergeOptions extends MergeStyle {
   read(file: PlacedFile): Buffer;
   put(bytes: Buffer, base: Hash): Hash;
-  names: SideNames;
   markers: boolean;
   keep: readonly string[];
   take: readonly string[];
@@ -199,7 +198,7 @@ class TreeMerge {
       const read = (entry: FileEntry | null): Buffer =>
         entry ? options.read({ path: edit.from ?? path, entry }) : Buffer.alloc(0);
       const isTooLarge = Math.max(base?.size ?? 0, ours.size, theirs.size) > MAX_MERGE_BYTES;
-      const merged = isTooLarge ? undefined : mergeText(read(base), read(ours), read(theirs), options.names);
+      const merged = isTooLarge ? undefined : mergeText(read(base), read(ours), read(theirs), options);
       if (!merged)
         detail = `both sides changed it, and it is ${isTooLarge ? "too large to merge" : "binary"}`;
       else if (merged.conflicts > 0 && !options.markers)

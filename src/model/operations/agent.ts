@@ -4,6 +4,7 @@ import { agentEventSchema } from "../agent-event";
 import { line } from "./context-schema";
 import { folderPath as path, ref, returning } from "./declaration";
 import type { Content } from "../results";
+import type { Turn } from "../turns";
 
 export const agentOperations = {
   agentEvent: returning<{ context: string | null }>()({
@@ -27,10 +28,24 @@ export const agentOperations = {
     input: z.strictObject({}),
     writes: "nothing",
   }),
-  noteUserEdits: returning<{ isJournalled: boolean }>()({
-    description: "Note that the user has just saved these paths in the editor.",
-    input: z.strictObject({ paths: z.array(path).max(200) }),
+  editorWrite: returning<{ created: boolean }>()({
+    description: "Keep the versions on either side of a write by the editor, and credit it to the user.",
+    input: z.strictObject({
+      action: z.enum(["save", "create", "rename", "delete"]),
+      paths: z.array(path).min(1).max(10_000),
+      /** Epoch milliseconds. Given once the editor has written, and left out just before. */
+      startedAt: z.number().optional(),
+    }),
     writes: "store",
+  }),
+  turns: returning<Turn[]>()({
+    description: "List agents' turns with their own changes, newest first, or those that `refs` belong to.",
+    input: z.strictObject({
+      session: line.optional(),
+      limit: z.int().min(1).optional(),
+      refs: z.array(ref).max(1000).optional(),
+    }),
+    writes: "nothing",
   }),
   transcript: returning<Content & { resume: string | null }>()({
     description: "Read the agent's transcript as it was copied at or before a checkpoint, or a range of it.",

@@ -53,10 +53,15 @@ export const ref = z.string().min(1, "must not be empty");
 export const group = z.string().max(64).optional();
 export const paths = z.array(folderPath).default([]);
 
-/** One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first. */
+/**
+ * One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first.
+ * `beforeTurn` and `afterTurn` differ by that turn's own changes and by nothing else.
+ */
 export const side = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("checkpoint"), ref }),
   z.strictObject({ kind: z.literal("parent"), ref }),
+  z.strictObject({ kind: z.literal("beforeTurn"), ref }),
+  z.strictObject({ kind: z.literal("afterTurn"), ref }),
   z.strictObject({ kind: z.literal("folder") }),
 ]);
 

@@ -14,7 +14,6 @@ import type { FolderClient } from "../client";
 import type { LocalClient } from "../clients/local-client";
 import { Burst } from "./burst";
 import type { Watch } from "./directory-watches";
-import { EditorSaves } from "./editor-saves";
 import { FolderWatcher } from "./folder-watcher";
 import { PlanWatch } from "./plan-watch";
 import { Setbacks } from "./setbacks";
@@ -38,7 +37,6 @@ export interface AutomationOptions {
 }
 
 export class Automation {
-  readonly editorSaves: EditorSaves;
   /** Unset while the settings cannot be read: they may well say "off". */
   private config: Config | undefined;
   private isConfigStale = true;
@@ -58,7 +56,6 @@ export class Automation {
 
   constructor(private readonly options: AutomationOptions) {
     const { local, onNotice } = options;
-    this.editorSaves = new EditorSaves(local.fs, local.folder);
     this.reading = new Setbacks(`Automatic checkpoints of ${local.folder} are paused`, onNotice);
     this.saving = new Setbacks(`An automatic checkpoint of ${local.folder} failed`, onNotice);
   }
@@ -155,7 +152,7 @@ export class Automation {
     const { local, onNotice, watch } = this.options;
     const barrierDirectory = join(local.registry.home, "barrier");
     const watcher = (this.watcher ??= new FolderWatcher(engine, { barrierDirectory, onNotice, watch }));
-    if (forBursts) this.burst ??= new Burst(watcher, this.editorSaves);
+    if (forBursts) this.burst ??= new Burst(watcher);
     else watcher.sync();
     return this.burst;
   }
@@ -201,11 +198,10 @@ export class Automation {
   }
 
   /**
-   * A save alone would also count unsaved text, the session state and the editor's own writes, and after a
+   * A save alone would also count unsaved text and the session state, and after a
    * restore or another checkpoint it would then carry a label that is not true.
    */
   private async hasOutsideChanges(): Promise<boolean> {
-    const { editorSaves } = this;
     try {
       const { changes, warnings } = await this.options.client.call(
         "status",
@@ -214,10 +210,7 @@ export class Automation {
       );
       // Either way only a save can tell, and put it right.
       if (warnings.some(({ code }) => code === "SAVE_FAILED" || code === "STORE_DAMAGED")) return true;
-      const unexplained = changes.filter(({ path }) => !editorSaves.explains(path));
-      if (unexplained.some(({ path }) => !editorSaves.mayBeWriting(path))) return true;
-      if (unexplained.length > 0) this.burst?.stir();
-      return false;
+      return changes.length > 0;
     } catch (error) {
       // The save fails in the same way, and that is recorded where the user sees it.
       return !hasCode(error, "CANCELLED");

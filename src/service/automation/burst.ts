@@ -3,11 +3,9 @@ import type { Engine } from "../../engine/engine";
 import type { Config } from "../../model/config";
 import { systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
-import { baseName, joinPath } from "../../model/paths";
-import { isRuleFile } from "../../workspace/rules/rule-files";
+import { joinPath } from "../../model/paths";
 import { sameStamp } from "../../workspace/rules/stamp";
 import { childNamed, type DirectoryNode } from "../../workspace/scan/nodes";
-import type { EditorSaves } from "./editor-saves";
 import type { FolderWatcher } from "./folder-watcher";
 import { lookAt } from "./look-at";
 import { PathFilter } from "./path-filter";
@@ -16,7 +14,7 @@ import { PathFilter } from "./path-filter";
 const LONGEST_BURST = 12;
 const BETWEEN_BLIND_SCANS = 6;
 
-/** Says when changes from outside the editor have settled. What it hears is a hint: only a scan knows. */
+/** Says when changes to the folder have settled. What it hears is a hint: only a scan knows. */
 export class Burst {
   private readonly engine: Engine;
   private readonly filter: PathFilter;
@@ -26,10 +24,7 @@ export class Burst {
   /** When the folder was last looked at. Set only once watching has failed. */
   private blindSince: number | undefined;
 
-  constructor(
-    private readonly watcher: FolderWatcher,
-    private readonly editorSaves: EditorSaves,
-  ) {
+  constructor(private readonly watcher: FolderWatcher) {
     this.engine = watcher.engine;
     this.filter = new PathFilter(this.engine);
     watcher.onEvent = (path) => this.heard.add(path);
@@ -49,7 +44,7 @@ export class Burst {
     if (this.watcher.isBlind) this.blindSince ??= performance.now();
     const { heard } = this;
     this.heard = new Set();
-    if ([...heard].some((path) => this.needsScan(path, config))) this.stir();
+    if ([...heard].some((path) => this.filter.matters(path, config))) this.stir();
 
     const { active, blindSince } = this;
     const now = performance.now();
@@ -61,14 +56,6 @@ export class Burst {
     this.active = undefined;
     if (blindSince !== undefined) this.blindSince = now;
     return true;
-  }
-
-  private needsScan(path: string, config: Config): boolean {
-    if (!this.filter.matters(path, config)) return false;
-    if (!this.editorSaves.explains(path)) return true;
-    // These change what has to be watched, whoever wrote them.
-    const { fs, folder } = this.engine;
-    return isRuleFile(baseName(path)) || lookAt(fs, join(folder, path))?.isDirectory() === true;
   }
 }
 

@@ -1,7 +1,7 @@
 // The function that carries out each operation.
 import { agentEvent } from "../../engine/agents/agent-event";
 import { transcript } from "../../engine/agents/transcript";
-import { noteUserEdits } from "../../engine/agents/user-edits";
+import { editorWrite } from "../../engine/record/editor-writes";
 import type { Engine } from "../../engine/engine";
 import { putGraphStep, putGraphWrites } from "../../engine/graph/put";
 import { deleteGraphThread, trimGraph } from "../../engine/graph/removal";
@@ -60,6 +60,7 @@ import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps"
 import { list } from "../../engine/view/list";
 import { show } from "../../engine/view/show";
 import { read } from "../../engine/view/side-reader";
+import { turns } from "../../engine/view/turns";
 import type { Activity } from "../../model/activity";
 import { parseSetting } from "../../model/config-values";
 import type { OperationName, operations, OutputOf, ParsedInputOf } from "../../model/operations";
@@ -150,7 +151,8 @@ export const handlers: {
   editor: async ({ options }) => ({
     isOpen: options.unsaved !== undefined || ((await options.unsavedElsewhere?.()) ?? []).length > 0,
   }),
-  noteUserEdits,
+  editorWrite,
+  turns,
   transcript,
   setPhase,
   setStep,

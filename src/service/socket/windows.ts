@@ -21,13 +21,10 @@ const ANSWER_TIMEOUT_MS = 3000;
 /** Every version keeps these as they are. */
 interface WindowFunctions {
   unsaved(): Promise<Reply<UnsavedText[]>>;
-  /** Another window is saving this path, or has just done so. */
-  saved(path: string): Promise<Reply<void>>;
 }
 
 export interface OwnWindow {
   unsaved: () => Promise<UnsavedText[]>;
-  onSavedElsewhere: (path: string) => void;
 }
 
 /** The windows that have one folder open. Named pipes cannot be listed, so each window leaves an empty file. */
@@ -72,13 +69,6 @@ export class Windows {
     return this.askOthers(
       async (window) => unsavedShape.parse(fromReply(await window.unsaved())),
       `Going on without the unsaved text of an editor window on ${this.folder}`,
-    );
-  }
-
-  async tellOfSave(path: string): Promise<void> {
-    await this.askOthers(
-      async (window) => fromReply(await window.saved(path)),
-      `Could not tell another window that you saved ${path}`,
     );
   }
 
@@ -129,10 +119,9 @@ export class Windows {
     }
   }
 
-  private serve(socket: Socket, { unsaved, onSavedElsewhere }: OwnWindow): void {
+  private serve(socket: Socket, { unsaved }: OwnWindow): void {
     const functions: WindowFunctions = {
       unsaved: () => toReply(unsaved),
-      saved: (path) => toReply(() => onSavedElsewhere(path)),
     };
     createBirpc<object, WindowFunctions>(functions, channelOver(socket));
     // The caller gave up waiting, and has said so.

@@ -31,14 +31,6 @@ export interface OpenFolderOptions extends WorkerFolder {
   onChange: () => void;
 }
 
-export interface EditorClient extends FolderClient {
-  /**
-   * Call it just before and just after the editor writes, creates, renames or deletes a path, so that the change
-   * is not taken for one from outside. `path` is relative to the folder, with `/`.
-   */
-  noteEditorSave(path: string): void;
-}
-
 interface Thread {
   worker: Worker;
   engine: BirpcReturn<WorkerFunctions, HostFunctions>;
@@ -64,7 +56,7 @@ export class EngineWorker {
     void this.thread?.engine.endRestrictedMode();
   }
 
-  async open(options: OpenFolderOptions): Promise<EditorClient> {
+  async open(options: OpenFolderOptions): Promise<FolderClient> {
     const handle = String(++this.lastHandle);
     this.folders.set(handle, options);
     const folder = await this.ensureOpen(handle).catch((error: unknown) => {
@@ -81,7 +73,6 @@ export class EngineWorker {
         const server: CallServer = { call: engine.call, cancel: (id) => void engine.cancel(id) };
         return this.calls.call(server, handle, name, input, callOptions);
       },
-      noteEditorSave: (path) => void this.thread?.engine.noteEditorSave(handle, path),
       close: async () => {
         this.folders.delete(handle);
         if (this.thread?.opened.delete(handle)) await this.thread.engine.closeFolder(handle);
@@ -130,7 +121,7 @@ export class EngineWorker {
     const engine = createBirpc<WorkerFunctions, HostFunctions>(functions, {
       post: (message) => worker.postMessage(message),
       on: (receive) => worker.on("message", receive),
-      eventNames: ["cancel", "noteEditorSave", "endRestrictedMode"],
+      eventNames: ["cancel", "endRestrictedMode"],
       timeout: -1,
     });
     let why = "its thread ended";

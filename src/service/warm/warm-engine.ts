@@ -80,20 +80,6 @@ export class WarmEngine implements FolderClient {
     return this.callsRunning > 0 || this.mirrors.isBusy ? 0 : performance.now() - this.lastCallAt;
   }
 
-  noteEditorSave(path: string): void {
-    this.noteSave(path);
-    void this.local.windows.tellOfSave(path);
-  }
-
-  private noteSave(path: string): void {
-    this.automation.editorSaves.note(path);
-    this.local
-      .call("noteUserEdits", { paths: [path] })
-      .catch((error: unknown) =>
-        this.options.onNotice(`Could not note that you saved ${path}: ${messageOf(error)}`),
-      );
-  }
-
   async start(): Promise<void> {
     await this.listen();
     let polls = 0;
@@ -144,9 +130,8 @@ export class WarmEngine implements FolderClient {
 
   private listen(): Promise<void> {
     const { unsaved } = this.options;
-    const onSavedElsewhere = (path: string): void => this.noteSave(path);
     return this.listenAttempts(async () => {
-      if (unsaved) await this.local.windows.join({ unsaved, onSavedElsewhere });
+      if (unsaved) await this.local.windows.join({ unsaved });
       await this.listener.listen();
     }).catch((error: unknown) => {
       const failure = `The command line cannot reach this engine, so its safety checkpoints will lack unsaved text: ${messageOf(error)}`;

@@ -70,7 +70,6 @@ const host = createBirpc<HostFunctions, WorkerFunctions>(
   {
     ...calls.functions,
     open: (handle, options) => toReply(() => open(handle, options)),
-    noteEditorSave: (handle, path) => engines.get(handle)?.noteEditorSave(path),
     endRestrictedMode: () => void (isRestricted = false),
     closeFolder,
     closeAll: async () => void (await Promise.all([...engines.keys()].map(closeFolder))),

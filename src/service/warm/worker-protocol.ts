@@ -19,7 +19,6 @@ export interface WorkerFolder {
 export interface WorkerFunctions extends CallServer {
   /** Gives the folder's real path. */
   open(handle: string, options: WorkerFolder): Promise<Reply<string>>;
-  noteEditorSave(handle: string, path: string): void;
   endRestrictedMode(): void;
   closeFolder(handle: string): Promise<void>;
   closeAll(): Promise<void>;

@@ -1,5 +1,6 @@
 // Turns journal events into catalog rows.
 import type { SqlValue } from "sql.js";
+import { turnsOfActor } from "../../model/agents";
 import type { AgentContext } from "../../model/session-state";
 import { isContent } from "../../model/tree";
 import { hashOf } from "../encoding/hashing";
@@ -151,14 +152,10 @@ function addChanges(
   const { changes } = record;
   if (!changes) return;
   const actors = unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? [];
-  // One turn can be listed twice: for the changes that its tools named, and for those that were inferred.
-  const turns = new Map(
-    actors.flatMap(({ actor }) =>
-      actor.kind === "agent" ? [[JSON.stringify([actor.session, actor.turn]), actor]] : [],
-    ),
-  );
-  for (const { session, turn } of turns.values())
-    database.run("INSERT INTO authors VALUES (?, ?, ?)", [session, turn, number]);
+  // One turn can be listed several times: for changes that are sure, inferred and in doubt.
+  const turns = actors.flatMap(({ actor }) => turnsOfActor(actor));
+  for (const { session, id } of new Map(turns.map((turn) => [`${turn.session} ${turn.id}`, turn])).values())
+    database.run("INSERT INTO authors VALUES (?, ?, ?)", [session, id, number]);
   const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
   for (const [position, { path, kind, from, hash, before }] of list.entries()) {
     database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", [

@@ -3,19 +3,14 @@ import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
-import type { Database, Parameter, Row } from "./database";
+import type { Database, Parameter } from "./database";
+import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+import { TurnQueries } from "./turn-queries";
 import { GraphQueries } from "./graph-tables";
 import type { DeletedFile } from "../../model/travel";
 import type { Check } from "../../model/workflow";
 
-export interface CatalogEntry extends CheckpointRecord {
-  /** Its place in the history of all threads. */
-  number: number;
-  deleted: boolean;
-}
-
-/** A checkpoint and all before it: for each thread on the way, the number of the last that counts. */
-export type Lineage = ReadonlyMap<string, number>;
+export type { CatalogEntry, Lineage };
 
 /** One path's change, as the catalog has it. The hashes are null where there is no file. */
 export interface PathChange {
@@ -70,9 +65,6 @@ export interface Filter {
   limit?: number;
 }
 
-const COLUMNS = "c.number, c.thread, c.label, c.pinned, c.deleted, c.checks, c.record";
-const SELECT = `SELECT ${COLUMNS} FROM checkpoints c LEFT JOIN agent_contexts a ON a.number = c.agent_context`;
-
 const HAS_FILES = "NOT c.deleted AND c.record ->> 'tree' IS NOT NULL";
 const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 
@@ -80,7 +72,7 @@ const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 const CONDITIONS = {
   thread: "c.thread = ?",
   outside: "instr(c.thread, ?) != 1",
-  lineage: "c.number <= look_up(?, c.thread)",
+  lineage: IN_LINEAGE,
   turn: "c.turn = ?",
   afterNumber: "c.number > ?",
   label: "c.label = ?",
@@ -103,9 +95,11 @@ const CONDITIONS = {
 
 export class CatalogQueries {
   readonly graph: GraphQueries;
+  readonly turns: TurnQueries;
 
   constructor(private readonly database: Database) {
     this.graph = new GraphQueries(database);
+    this.turns = new TurnQueries(database);
   }
 
   /** Newest first, without deleted ones. */
@@ -333,17 +327,4 @@ export class CatalogQueries {
     );
     return [row?.below, row?.above].filter((each) => typeof each === "string");
   }
-}
-
-function toEntry(row: Row): CatalogEntry {
-  const record = JSON.parse(String(row.record)) as CheckpointRecord;
-  return {
-    ...record,
-    thread: String(row.thread),
-    label: typeof row.label === "string" ? row.label : null,
-    pinned: row.pinned === 1,
-    ...(typeof row.checks === "string" && { checks: JSON.parse(row.checks) as Check[] }),
-    number: Number(row.number),
-    deleted: row.deleted === 1,
-  };
 }

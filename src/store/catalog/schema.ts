@@ -1,7 +1,7 @@
 import { GRAPH_SCHEMA } from "./graph-tables";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 6;
+export const CATALOG_VERSION = 7;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
@@ -28,6 +28,7 @@ CREATE TABLE checkpoints (
 );
 CREATE INDEX checkpoints_by_thread ON checkpoints (thread, number);
 CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL;
+CREATE INDEX writes ON checkpoints (number) WHERE type = 'restore';
 CREATE INDEX first_checkpoints ON checkpoints (number) WHERE parent IS NULL;
 CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
 

@@ -139,8 +139,11 @@ export const planShape = shapeOf<ProjectPlan>({
 
 export const transcriptShape = refersToSized("transcript") satisfies z.ZodType<Transcript>;
 
-export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["user", "git", "unknown"]) }),
+export const turnShape = z.object({ id: z.string(), agent: z.string(), session: z.string() });
+
+const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["user", "git"]) }),
+  z.object({ kind: z.literal("unknown"), maybe: z.array(turnShape).optional() }),
   z.object({
     kind: z.literal("agent"),
     agent: z.string(),

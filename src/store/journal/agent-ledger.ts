@@ -2,14 +2,12 @@
 import * as z from "zod";
 import { commandRunShape } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
-import { actorShape, countShape, textOrNull, transcriptShape } from "../encoding/stored-json";
+import { countShape, textOrNull, transcriptShape } from "../encoding/stored-json";
 import { mentions, refersTo } from "../encoding/references";
-import { withoutDigests } from "./format-1";
+import { withoutPassingFacts } from "./format-1";
 
 export const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;
-/** Older touches are dropped, which can only make a change's actor inferred or unknown. */
-const MAX_TOUCHES = 5000;
 
 export const sessionShape = z.object({
   agent: z.string(),
@@ -21,8 +19,14 @@ export const sessionShape = z.object({
   /** The latest turn. */
   turn: textOrNull,
   isTurnOpen: z.boolean(),
-  /** Its tools have run outside a turn, as those of a subagent in the background do. */
-  isWorkingLate: z.boolean(),
+  reportsTools: z.literal(true).optional(),
+  /** The turns that have left a command running in the background. */
+  leftRunning: z.array(z.string()).readonly().optional(),
+  /** Those that have not ended, each with the turn that started it. */
+  subagents: z
+    .array(z.object({ id: z.string(), turn: z.string() }))
+    .readonly()
+    .optional(),
   /** The session state that holds the open turn's prompt, once a write may have rewound that. */
   stateBeforeWrite: refersTo("state").nullable(),
   planMode: z.boolean(),
@@ -43,36 +47,25 @@ export function isSameSession(a: SessionKey, b: SessionKey): boolean {
   return a.agent === b.agent && a.session === b.session;
 }
 
-/** A hook or the editor said who wrote a path. `stamp` is the file's state then, to see whether anyone wrote later. */
-const touch = z.object({ path: z.string(), actor: actorShape, stamp: z.string() });
-export type Touch = z.infer<typeof touch>;
-
 export const agentLedgerShape = z.object({
   /** The latest last. */
   sessions: z.array(sessionShape),
-  /** Since the last checkpoint. */
-  touches: z.array(touch),
   /** The agent that a handoff named, until it has had the brief. */
   handoffTo: textOrNull,
 });
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
 export const agentEventShapes = [
-  z.object({ kind: z.literal("session"), session: z.preprocess(withoutDigests, sessionShape) }),
-  z.object({ kind: z.literal("touch"), touches: z.array(touch) }),
+  z.object({ kind: z.literal("session"), session: z.preprocess(withoutPassingFacts, sessionShape) }),
+  // Only format 1 wrote it, and it means nothing now.
+  z.object({ kind: z.literal("touch") }),
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
 ] as const;
 export type AgentJournalEvent = z.infer<(typeof agentEventShapes)[number]>;
 
 export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): void {
   if (event.kind === "handoff") ledger.handoffTo = event.to;
-  else if (event.kind === "touch") {
-    const keyOf = ({ path, actor }: Touch): string => JSON.stringify([path, actor]);
-    const fresh = new Set(event.touches.map(keyOf));
-    ledger.touches = [...ledger.touches.filter((each) => !fresh.has(keyOf(each))), ...event.touches].slice(
-      -MAX_TOUCHES,
-    );
-  } else {
+  else if (event.kind === "session") {
     const others = ledger.sessions.filter((each) => !isSameSession(each, event.session));
     ledger.sessions = [...others, event.session].slice(-MAX_SESSIONS);
   }

@@ -31,9 +31,10 @@ export function withOperation(write: unknown): unknown {
   return Object.assign(write, { operation: old.kind, original: { operation, label } });
 }
 
-/** Format 1 journalled digests of an agent session's events. A purge must not write them again. */
-export function withoutDigests(session: unknown): unknown {
-  if (typeof session === "object" && session !== null && "seen" in session) delete session.seen;
+/** Format 1 journalled more of an agent session. A purge must not write the digests of its events again. */
+export function withoutPassingFacts(session: unknown): unknown {
+  if (typeof session === "object" && session !== null)
+    for (const field of ["seen", "isWorkingLate"]) Reflect.deleteProperty(session, field);
   return session;
 }
 

@@ -1,5 +1,6 @@
 // Most of an agent's hooks only show that it is still at work. Those heartbeats go in one small file that is not synced,
-// and not in the journal. If the file is lost, a turn may seem to have expired until the agent's next hook.
+// and not in the journal. If the file is lost, a turn may seem to have expired until the agent's next hook,
+// and a tool call that was open is taken to have had no start.
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { readDisposable, writeDisposable } from "../disk/whole-files";
@@ -7,11 +8,24 @@ import { parseStored } from "../encoding/stored-json";
 import type { Store } from "../store";
 import { isSameSession, MAX_SESSIONS, sessionShape, type HookSession } from "./agent-ledger";
 
+/** A tool call that has started and not ended. */
+const openCallShape = z.object({
+  key: z.string(),
+  turn: z.string(),
+  subagent: z.string().optional(),
+  /** Epoch milliseconds, after the checkpoint of its start. */
+  startedAt: z.number(),
+  /** All that it can write, relative to the folder. A command can write anything. */
+  paths: z.array(z.string()).optional(),
+});
+export type OpenCall = z.infer<typeof openCallShape>;
+
 const heartbeatShape = sessionShape
   .pick({ agent: true, session: true, heardAt: true, workedAt: true })
   .extend({
     /** Digests of the last few events, to recognise a repeat. */
     seen: z.array(z.string()).readonly(),
+    calls: z.array(openCallShape).readonly(),
     /** It was noted before its event's commit, and counts only once the journal has the session as of that time. */
     isAhead: z.boolean(),
   });
@@ -29,12 +43,12 @@ export function liveSessions(store: Store): LiveSession[] {
   return sessions
     .map((session) => {
       const heartbeat = heartbeats.find((each) => isSameSession(each, session));
-      if (!heartbeat) return { ...session, seen: [] };
-      const { heardAt, workedAt, seen, isAhead } = heartbeat;
+      if (!heartbeat) return { ...session, seen: [], calls: [] };
+      const { heardAt, workedAt, seen, calls, isAhead } = heartbeat;
       // The hook was killed before its commit, so the same event is no repeat when it is sent again.
-      if (isAhead && heardAt > session.heardAt) return { ...session, seen: seen.slice(0, -1) };
+      if (isAhead && heardAt > session.heardAt) return { ...session, calls, seen: seen.slice(0, -1) };
       // The journal is ahead if a hook was killed between its commit and its heartbeat.
-      return heardAt >= session.heardAt ? { ...session, heardAt, workedAt, seen } : { ...session, seen };
+      return { ...session, seen, calls, ...(heardAt >= session.heardAt && { heardAt, workedAt }) };
     })
     .sort((a, b) => a.heardAt - b.heardAt);
 }
@@ -54,11 +68,11 @@ export function isOnlyHeartbeat({ history }: Store, session: HookSession): boole
 /** The caller holds the lock. Unless it `isAhead`, the rest of the session has been committed. */
 export function noteHeartbeat(
   store: Store,
-  { agent, session, heardAt, workedAt, seen }: Heartbeat,
+  { agent, session, heardAt, workedAt, seen, calls }: Heartbeat,
   isAhead = false,
 ): void {
   store.attempt("note the agent's heartbeat", () => {
-    const heartbeat = { agent, session, heardAt, workedAt, seen, isAhead };
+    const heartbeat = { agent, session, heardAt, workedAt, seen, calls, isAhead };
     const others = readHeartbeats(store).filter((each) => !isSameSession(each, heartbeat));
     writeHeartbeats(store, [...others, heartbeat].slice(-MAX_SESSIONS));
   });

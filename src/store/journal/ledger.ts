@@ -91,7 +91,7 @@ export class Ledger implements ReadonlyDeep<z.infer<typeof ledgerShape>> {
   removals = 0;
   droppedPacks = 0;
   fills = 0;
-  agents: AgentLedger = { sessions: [], touches: [], handoffTo: null };
+  agents: AgentLedger = { sessions: [], handoffTo: null };
   writes = NO_WRITES;
 
   /** The newest checkpoint of the current thread. */
@@ -132,7 +132,6 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       amendThread(ledger, checkpoint.thread, { head: checkpoint, state: checkpoint.state });
       // A save is always on the current thread, so this is right even if the record of a switch was lost.
       ledger.currentThread = checkpoint.thread;
-      ledger.agents.touches = [];
       ledger.recentTree = checkpoint.tree ?? ledger.recentTree;
       ledger.checkpointCount++;
       return;

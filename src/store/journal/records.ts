@@ -9,6 +9,7 @@ import {
   textOrNull,
   timeShape as time,
   transcriptShape,
+  turnShape,
 } from "../encoding/stored-json";
 import { storedWritesShape } from "../objects/graph-objects";
 import type { PackLengths } from "../packs/pack-set";
@@ -25,7 +26,7 @@ const graphAddress = z.object({ thread, namespace: z.string(), id: z.string() })
 
 export const packsShape: z.ZodType<PackLengths> = z.record(z.string().regex(/^[1-9]\d{0,7}$/), count);
 
-/** What a fuller copy of a checkpoint can change. */
+/** What a fuller copy of a checkpoint can change, or later word of who made its changes. */
 const contents = z.object({
   /** The root tree. With none, a restore touches no file. */
   tree: refersTo("tree").nullable(),
@@ -33,6 +34,8 @@ const contents = z.object({
   transcript: transcriptShape.optional(),
   /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
   changes: refersTo("changes").nullable(),
+  /** Who made which changes. */
+  actors: refersTo("actors").optional(),
   stats: z.object({
     fileCount: count,
     skippedCount: count,
@@ -49,9 +52,10 @@ export function contentsOf({
   state,
   transcript,
   changes,
+  actors,
   stats,
 }: CheckpointRecord): CheckpointContents {
-  return { tree, state, ...(transcript && { transcript }), changes, stats };
+  return { tree, state, ...(transcript && { transcript }), changes, ...(actors && { actors }), stats };
 }
 
 /** Where a checkpoint's files come from, beyond its parent. */
@@ -86,11 +90,8 @@ export const checkpointShape = contents.extend({
   folderId: textOrNull,
   /** Added by later records. */
   checks: checksShape.readonly().optional(),
-  turn: z
-    .object({ id, agent: z.string(), session: z.string(), role: z.enum(["start", "during", "end"]) })
-    .optional(),
-  /** Who made which changes. */
-  actors: refersTo("actors").optional(),
+  turn: turnShape.extend({ role: z.enum(["start", "during", "end"]) }).optional(),
+  isEditorSave: flag,
   /** `mark` says where git was, to tell which later changes are git's. */
   gitActivity: z.object({ mark: z.string().optional(), isRebase: flag }),
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
@@ -208,7 +209,7 @@ export const eventShape = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("checkpoint"), checkpoint }),
   // A checkpoint from another store becomes its thread's head. It says nothing of this folder.
   z.object({ kind: z.literal("adopt"), checkpoint }),
-  // Another machine's copy of a checkpoint has brought what this one lacked.
+  // Another machine's copy of a checkpoint has brought what this one lacked, or its actors are better known.
   z.object({ kind: z.literal("fill"), id, contents }),
   z.object({
     kind: z.literal("fork"),

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { FolderWrites } from "./folder-writes";
 import { Ledger, type History } from "./ledger";
 import { JOURNAL_START, type JournalEvent, type JournalRecord } from "./records";
-import { batchesOf, type EventGroup, type Replacement } from "./transaction";
+import type { EventGroup, Replacement } from "./transaction";
 
 /** The same records with their events mapped, and one more for the purge itself, which also has the events `last`. */
 export function purgedJournal(map: (event: JournalEvent) => JournalEvent, last: EventGroup): Replacement {
@@ -72,7 +72,6 @@ function essentialsOf(history: History): EventGroup[] {
 function activityOf({ agents }: History, writes: FolderWrites): EventGroup[] {
   const events: JournalEvent[] = [
     ...agents.sessions.map((session) => ({ kind: "session", session }) as const),
-    ...batchesOf(agents.touches).map((touches) => ({ kind: "touch", touches }) as const),
     { kind: "handoff", to: agents.handoffTo },
     ...(["undo", "redo"] as const).flatMap((stack) =>
       writes[stack].map((write) => ({ kind: "stack", stack, write }) as const),

@@ -31,7 +31,9 @@ export async function redactHistory(
 
 /** `withheld` is the purge's own list. Every event that had such a list names it, in case the purge's record is lost. */
 export function redactEvent(redaction: Redaction, event: JournalEvent, withheld: Hash): JournalEvent {
-  const redacted = mapReferences(eventShape, event, {
+  // Its list has the sizes of files.
+  if (event.kind === "touch") return { kind: "touch" };
+  return mapReferences(eventShape, event, {
     replace(reference) {
       if (reference.kind !== "withheld") return redaction.replace(reference);
       redaction.replaced.add(reference.hash);
@@ -40,12 +42,6 @@ export function redactEvent(redaction: Redaction, event: JournalEvent, withheld:
     amend: (changed, original) =>
       isContents(changed) && isContents(original) ? recount(redaction, changed, original) : changed,
   });
-  if (redacted.kind !== "touch") return redacted;
-  // A stamp has the file's size.
-  const touches = redacted.touches.map((touch) =>
-    redaction.isForgottenPath(touch.path) ? { ...touch, stamp: "" } : touch,
-  );
-  return { ...redacted, touches };
 }
 
 function isContents(value: object): value is CheckpointContents {

@@ -8,7 +8,7 @@ import { toCheckpointError } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import { needsBaseline, type Overview } from "../../model/results";
 import type { FolderClient } from "../../service/client";
-import type { EditorClient, EngineWorker } from "../../service/warm/engine-worker";
+import type { EngineWorker } from "../../service/warm/engine-worker";
 import { placeOfFolder } from "../agents/place";
 import { offerToProtect } from "../coverage/include";
 import type { Notifier } from "../ui/notifier";
@@ -47,7 +47,7 @@ export class TrackedFolder implements FolderClient {
   damaged: Known["damaged"] = new Set();
   private readFailure: Known["readFailure"] = null;
   private baseline: Known["baseline"] = null;
-  private client: Promise<EditorClient> | undefined;
+  private client: Promise<FolderClient> | undefined;
   private readonly refreshes = pLimit(1);
   private queuedRefresh: Promise<void> | undefined;
   private readonly closing = new AbortController();
@@ -90,12 +90,6 @@ export class TrackedFolder implements FolderClient {
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
     return (await this.opened()).call(name, input, options);
-  }
-
-  /** An engine that cannot be opened is watching nothing, and the status bar already says why. */
-  async noteEditorSave(path: string): Promise<void> {
-    const [client] = await Promise.allSettled([this.client]);
-    if (client.status === "fulfilled") client.value?.noteEditorSave(path);
   }
 
   /** Applies the user's settings, then takes the baseline if there is no history. */
@@ -182,7 +176,7 @@ export class TrackedFolder implements FolderClient {
     await this.closeClient();
   }
 
-  private async opened(): Promise<EditorClient> {
+  private async opened(): Promise<FolderClient> {
     const client = (this.client ??= this.open());
     try {
       return await client;
@@ -193,7 +187,7 @@ export class TrackedFolder implements FolderClient {
     }
   }
 
-  private async open(): Promise<EditorClient> {
+  private async open(): Promise<FolderClient> {
     const { worker, location, notifier } = this.services;
     const { storeParent, storeLocation } = location.placeFor(this.key);
     const options = {
@@ -205,7 +199,7 @@ export class TrackedFolder implements FolderClient {
         this.historyChanged.fire();
       },
     };
-    let client: EditorClient;
+    let client: FolderClient;
     try {
       client = await worker.open({ ...options, storeLocation });
     } catch (error) {

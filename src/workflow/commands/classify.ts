@@ -14,7 +14,11 @@ export interface CommandSettings {
 export interface ClassifiedCommand {
   /** For display: one line, without secrets. */
   text: string;
+  /** The first program that does work, without its arguments. */
+  program: string;
   isRisky: boolean;
+  /** Some of it goes on after the shell has returned. */
+  leavesRunning: boolean;
   check: "test" | "build" | null;
   /** Why the exit code may not be the check's own. */
   unreliable: string | null;
@@ -56,7 +60,17 @@ export function classifyCommand(
   const check = (["test", "build"] as const).find((kind) => kinds.includes(kind)) ?? null;
   const unreliable =
     check && (isCut ? "the command is too long to read" : whyUnreliable(run, kinds, kinds.indexOf(check)));
-  return { text: commandText(read), isRisky, check, unreliable };
+  const programs = run.map(({ forms }) => /^[\w.+-]{1,40}(?!\S)/.exec(forms.at(-1) ?? "")?.[0]);
+  const program = programs.find((name) => name !== undefined && name !== "cd") ?? "a command";
+  const leavesRunning = run.findLastIndex(({ then }) => then === "&") > programs.lastIndexOf("wait");
+  return {
+    text: commandText(read),
+    program: commandText(program),
+    isRisky,
+    leavesRunning,
+    check,
+    unreliable,
+  };
 }
 
 function kindOf(invocation: Invocation, { added, removed }: Patterns): ClassifiedCommand["check"] {

@@ -114,10 +114,14 @@ interface Since {
   /** Git has run a command that can rewrite files. */
   hasMoved: boolean;
   hasRebased: boolean;
+  /** Where the last such command left HEAD. Commits after it were made from the folder. */
+  movedTo: string | undefined;
+  /** It has finished or given up a merge or a rebase that had stopped. */
+  wasBusy: boolean;
   idBytes: number;
 }
 
-function activitySince({ head, branch, stash, reflog }: Refs, mark: string): Since {
+export function activitySince({ head, branch, stash, reflog }: Refs, mark: string): Since {
   // A mark from the first release has HEAD, then two sizes that mean nothing here.
   const [oldHead = "", digest, stashPart = "", newest, oldBranch] = mark.split(":");
   const oldStash = newest === undefined ? "" : stashPart;
@@ -149,6 +153,12 @@ function activitySince({ head, branch, stash, reflog }: Refs, mark: string): Sin
     commits,
     idBytes: (head?.length ?? 40) / 2,
     hasMoved,
+    movedTo: hasMoved
+      ? (entries.find(({ id }) => !commits.includes(id))?.id ?? head ?? undefined)
+      : undefined,
+    wasBusy: entries.some(({ message }) =>
+      /^(commit \(merge\)|[^:]*\((continue|abort|skip)\))/.test(message),
+    ),
     hasRebased: entries.some(({ message }) => /^(rebase|pull[^:]*\((start|pick|finish)\))/.test(message)),
   };
 }
@@ -215,7 +225,7 @@ function writtenByGit(
 }
 
 /** `ID PATH` for each version that the commits introduced, and `gone PATH` for each file that they deleted. */
-function versionsCommitted(git: Git, workTree: string, commits: readonly string[]): Set<string> {
+export function versionsCommitted(git: Git, workTree: string, commits: readonly string[]): Set<string> {
   if (commits.length === 0) return new Set();
   const args = [
     "diff-tree",

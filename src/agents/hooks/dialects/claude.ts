@@ -1,11 +1,13 @@
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
   ACTIVITY,
+  around,
   commandEnd,
   commandStart,
   editOf,
   lifecycle,
   numberIn,
+  serverCall,
   statusOf,
   tasksOf,
   toolOf,
@@ -25,11 +27,13 @@ export const claude: Dialect = {
     const isShell = SHELLS.includes(toolOf(payload).name);
     switch (event) {
       case "PreToolUse":
-        return isShell ? commandStart(call) : ACTIVITY;
+        return isShell ? commandStart(call) : otherTool("tool-start", call);
       case "PostToolUse":
-        return isShell ? commandEnd(call, hasSucceeded(payload) ? 0 : undefined) : afterTool(call);
+        return isShell
+          ? commandEnd(call, hasSucceeded(payload) ? 0 : undefined, isInBackground(payload))
+          : afterTool(call);
       case "PostToolUseFailure":
-        return isShell ? commandEnd(call, failureCode(payload)) : ACTIVITY;
+        return isShell ? commandEnd(call, failureCode(payload)) : otherTool("tool-end", call);
       default:
         return lifecycle(call);
     }
@@ -42,10 +46,22 @@ export const claude: Dialect = {
 function hasSucceeded(payload: Payload): boolean {
   const response = payload.object("tool_response");
   return !(
-    toolOf(payload).input.isTrue("run_in_background") ||
+    isInBackground(payload) ||
     response.isTrue("interrupted") ||
-    response.has("backgroundTaskId", "returnCodeInterpretation")
+    response.has("returnCodeInterpretation")
   );
+}
+
+function isInBackground(payload: Payload): boolean {
+  return (
+    toolOf(payload).input.isTrue("run_in_background") ||
+    payload.object("tool_response").has("backgroundTaskId")
+  );
+}
+
+function otherTool(kind: "tool-start" | "tool-end", call: HookCall): Happening {
+  const { name, input } = toolOf(call.payload);
+  return EDITS.includes(name) ? around(kind, editOf(call, input)) : serverCall(kind, call);
 }
 
 function failureCode(payload: Payload): number | undefined {
@@ -71,7 +87,7 @@ function afterTool(call: HookCall): Happening {
     case "ExitPlanMode":
       return { kind: "plan-mode", isOn: false, plan: response.text("plan") ?? input.text("plan") };
     default:
-      return ACTIVITY;
+      return serverCall("tool-end", call);
   }
 }
 

@@ -1,11 +1,13 @@
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
   ACTIVITY,
+  around,
   commandEnd,
   commandStart,
   lifecycle,
   numberIn,
   patchOf,
+  serverCall,
   tasksOf,
   toolOf,
 } from "../happenings";
@@ -13,14 +15,15 @@ import type { Payload } from "../payload";
 
 // Only in the header, since the command's own output follows it.
 const EXIT_CODE = /^(?:(?:Chunk ID|Wall time):.*\n)*(?:Exit code:|Process exited with code) (-?\d+)\n/;
+const STILL_RUNS = /^(?:(?:Chunk ID|Wall time):.*\n)*Process running with session ID/;
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
 export const codex: Dialect = {
   memory: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"],
 
   read(call) {
-    const { event, payload } = call;
-    if (event === "PreToolUse") return toolOf(payload).name === "Bash" ? commandStart(call) : ACTIVITY;
+    const { event } = call;
+    if (event === "PreToolUse") return beforeTool(call);
     if (event === "PostToolUse") return afterTool(call);
     const happening = lifecycle(call);
     if (happening?.kind !== "turn-end") return happening;
@@ -31,11 +34,22 @@ export const codex: Dialect = {
   contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
 
+function beforeTool(call: HookCall): Happening {
+  const { name } = toolOf(call.payload);
+  if (name === "Bash") return commandStart(call);
+  return name === "apply_patch" ? around("tool-start", patchOf(call)) : serverCall("tool-start", call);
+}
+
 function afterTool(call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
-  if (name === "Bash") return commandEnd(call, exitCodeOf(call.payload));
+  if (name === "Bash")
+    return commandEnd(
+      call,
+      exitCodeOf(call.payload),
+      STILL_RUNS.test(call.payload.string("tool_response") ?? ""),
+    );
   if (name === "apply_patch") return patchOf(call);
-  return name === "update_plan" ? tasksOf(input.objects("plan"), "step") : ACTIVITY;
+  return name === "update_plan" ? tasksOf(input.objects("plan"), "step") : serverCall("tool-end", call);
 }
 
 function exitCodeOf(payload: Payload): number | undefined {

@@ -8,6 +8,7 @@ import {
   lifecycle,
   numberIn,
   patchOf,
+  serverCall,
   tasksOf,
   toolOf,
 } from "../happenings";
@@ -40,7 +41,9 @@ export const copilot: Dialect = {
       case "PreToolUse":
         return isShell ? commandStart(call) : ACTIVITY;
       case "PostToolUse":
-        return isShell ? commandEnd(call, exitCodeOf(payload)) : afterTool(call);
+        return isShell
+          ? commandEnd(call, exitCodeOf(payload), toolOf(payload).input.isTrue("isBackground"))
+          : afterTool(call);
       case "PostToolUseFailure":
         return isShell ? commandEnd(call, undefined) : ACTIVITY;
       default:
@@ -73,7 +76,7 @@ function afterTool(call: HookCall): Happening {
   if (name === "apply_patch") return patchOf(call);
   if (name === "manage_todo_list") return tasksOf(input.objects("todoList"), "title");
   if (name === "TodoWrite") return tasksOf(input.objects("todos"), "content");
-  if (!EDITS.includes(name.toLowerCase())) return ACTIVITY;
+  if (!EDITS.includes(name.toLowerCase())) return serverCall("tool-end", call);
   const edit = editOf(call, input, ...(input.objects("replacements") ?? []));
   // Copilot CLI can report a patch under Claude's name for an edit.
   return edit.kind === "edit" ? edit : patchOf(call);

@@ -1,5 +1,14 @@
 import type { Dialect, Happening, HookCall } from "../dialect";
-import { ACTIVITY, commandEnd, commandStart, editOf, lifecycle, tasksOf, toolOf } from "../happenings";
+import {
+  ACTIVITY,
+  commandEnd,
+  commandStart,
+  editOf,
+  lifecycle,
+  serverCall,
+  tasksOf,
+  toolOf,
+} from "../happenings";
 
 const TAKES_CONTEXT = ["SessionStart", "PostToolUse"];
 
@@ -48,5 +57,5 @@ function afterTool(call: HookCall): Happening {
   if (name === "Write" || name === "Delete") return editOf(call, input);
   // With `merge`, the list holds only the items that changed.
   const isWholeList = name === "TodoWrite" && !input.isTrue("merge");
-  return isWholeList ? tasksOf(input.objects("todos"), "content") : ACTIVITY;
+  return isWholeList ? tasksOf(input.objects("todos"), "content") : serverCall("tool-end", call);
 }

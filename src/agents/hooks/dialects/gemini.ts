@@ -2,18 +2,20 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
-  ACTIVITY,
+  around,
   commandEnd,
   commandStart,
   editOf,
   lifecycle,
   numberIn,
+  serverCall,
   tasksOf,
   toolOf,
 } from "../happenings";
 import type { Payload } from "../payload";
 
 const MAX_PLAN_BYTES = 200_000;
+const EDITS = ["write_file", "replace"];
 const TAKES_CONTEXT = ["SessionStart", "BeforeAgent", "AfterTool"];
 /** The lines that follow a finished command's own output. */
 const SHELL_TRAILER =
@@ -48,20 +50,21 @@ export const gemini: Dialect = {
 function beforeTool(call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
   if (name === "run_shell_command") return commandStart(call);
-  return name === "invoke_agent" ? { kind: "subagent-start", name: input.line("agent_name") } : ACTIVITY;
+  if (name === "invoke_agent") return { kind: "subagent-start", name: input.line("agent_name") };
+  return EDITS.includes(name) ? around("tool-start", editOf(call, input)) : serverCall("tool-start", call);
 }
 
 function afterTool(call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
   const response = call.payload.object("tool_response");
+  const isInBackground = input.isTrue("is_background");
   if (name === "run_shell_command")
-    return commandEnd(call, input.isTrue("is_background") ? undefined : exitCodeOf(response));
+    return commandEnd(call, isInBackground ? undefined : exitCodeOf(response), isInBackground);
   if (name === "invoke_agent") return { kind: "subagent-end", name: input.line("agent_name") };
-  if (response.has("error")) return ACTIVITY;
+  if (EDITS.includes(name))
+    return response.has("error") ? around("tool-end", editOf(call, input)) : editOf(call, input);
+  if (response.has("error")) return serverCall("tool-end", call);
   switch (name) {
-    case "write_file":
-    case "replace":
-      return editOf(call, input);
     case "write_todos":
       return tasksOf(input.objects("todos"), "description");
     case "enter_plan_mode":
@@ -72,7 +75,7 @@ function afterTool(call: HookCall): Happening {
       return { kind: "plan-mode", isOn: !isApproved, plan: readPlan(input, call.environment) };
     }
     default:
-      return ACTIVITY;
+      return serverCall("tool-end", call);
   }
 }
 

@@ -1,0 +1,77 @@
+// How much of a change is git's. While an agent is at work, that is only what the commits explain: uncommitted work
+// that its command discards is the agent's doing, and undoing its turn must bring that back.
+import { mergeText } from "../../history/merge/text-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import type { Change } from "../../model/checkpoint";
+import { CheckpointError, messageOf, systemCode } from "../../model/errors";
+import { isContent, type PathState } from "../../model/tree";
+import type { CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
+import type { ObjectSink } from "../../store/objects/object-writer";
+import { markGit, pathsBroughtByGit } from "../../workspace/git/activity";
+import { filesMovedByGit, type MovedFile } from "../../workspace/git/moved-files";
+import type { Engine } from "../engine";
+
+/** Bytes are the file with that part of its change, and without the rest. */
+export type Part = "all" | "none" | "unsure" | Buffer;
+
+export interface GitsPart {
+  mark: string | null;
+  isRebase: boolean;
+  partOf(change: Change): Part;
+}
+
+/** A repository that cannot be read must not stop a save. */
+export function askGit(
+  engine: Engine,
+  head: CheckpointRecord | null,
+  changes: readonly Change[],
+  { isAgentAtWork, objects }: { isAgentAtWork: boolean; objects?: ObjectSink },
+): GitsPart {
+  const { git, folder } = engine;
+  const pathsOf = ({ path, from }: Change): string[] => (from === undefined ? [path] : [path, from]);
+  try {
+    const mark = markGit(git, folder);
+    const [since, paths] = [head?.gitActivity.mark ?? mark, changes.flatMap(pathsOf)];
+    const { paths: brought, isRebase } = pathsBroughtByGit(git, folder, since, paths);
+    const moved = isAgentAtWork ? filesMovedByGit(git, folder, since, paths) : undefined;
+    const reader = objects?.reader ?? engine.store.objects;
+    const partOf = (change: Change): Part => {
+      const isAsInGit = pathsOf(change).some((path) => brought.has(path));
+      if (!moved) return isAsInGit ? "all" : "none";
+      if (!pathsOf(change).some((path) => moved.has(path))) return "none";
+      const file = moved.get(change.path);
+      if (!file || change.from !== undefined) return isAsInGit ? "all" : "unsure";
+      return unlessDamaged(() => git.attempt(() => partOfMove(reader, change, file, isAsInGit))) ?? "unsure";
+    };
+    return { mark, isRebase, partOf };
+  } catch (error) {
+    if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
+    engine.options.onNotice(`Could not tell which changes are git's: ${messageOf(error)}`);
+    return { mark: null, isRebase: false, partOf: () => "none" };
+  }
+}
+
+/** Git's part is the file as it would be if its uncommitted work had been carried over to the new commit. */
+function partOfMove(reader: ObjectReader, change: Change, file: MovedFile, isAsInGit: boolean): Part {
+  const bytesOf = (state: PathState | undefined): Buffer | null | undefined => {
+    if (!isContent(state)) return null;
+    return reader.holds(state.hash) ? reader.get(state.hash) : undefined;
+  };
+  const sizes = [change.before, change.after].map((state) => (isContent(state) ? state.size : 0));
+  if (Math.max(...sizes) > MAX_MERGE_BYTES) return isAsInGit ? "all" : "unsure";
+  const before = bytesOf(change.before);
+  if (before === undefined) return "unsure";
+  const wasClean = file.wasCommitted(before);
+  if (wasClean && isAsInGit) return "all";
+
+  const [older, newer] = file.read();
+  if (wasClean && !newer) return change.after ? "unsure" : "all";
+  if ([change.before, change.after].some((state) => state && state.kind !== "file")) return "unsure";
+  const isExact = wasClean && (!before || older?.equals(before));
+  const merged = !isExact && older && before && newer ? mergeText(older, before, newer) : undefined;
+  const carried = isExact ? newer : merged?.conflicts === 0 ? merged.bytes : undefined;
+  if (!carried) return "unsure";
+  if (bytesOf(change.after)?.equals(carried)) return "all";
+  return before?.equals(carried) ? "none" : carried;
+}

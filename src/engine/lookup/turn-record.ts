@@ -1,0 +1,110 @@
+// A turn's own edits. They are read from the checkpoints that credit it, whose lists outlive them.
+import { LRUCache } from "lru-cache";
+import { netEdits, type Remake } from "../../history/merge/net-edits";
+import { mergeText } from "../../history/merge/text-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
+import { CheckpointError } from "../../model/errors";
+import type { Edit, Hash } from "../../model/tree";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { hashOf } from "../../store/encoding/hashing";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { Engine } from "../engine";
+import { changesIn } from "./own-changes";
+import { shortIdOf } from "./present";
+import { resolveRef } from "./refs";
+
+const MAX_REMEMBERED_BYTES = 32 * 1024 * 1024;
+const BYTES_PER_EDIT = 400;
+
+export interface TurnRecord {
+  edits: Edit[];
+  /** Where someone else wrote between two of its edits, the file with or without its edits alone. No store has these. */
+  remade: Map<Hash, Buffer>;
+  /** The paths that it may have changed too. */
+  unsure: string[];
+  inferred: Set<string>;
+  /** For each path, the numbers of the checkpoints with its first and last edits. */
+  spans: Map<string, { first: number; last: number }>;
+}
+
+const remembered = new WeakMap<Engine, LRUCache<string, TurnRecord>>();
+
+export function isSureOf(actor: Actor | undefined, turn: string): boolean {
+  return actor?.kind === "agent" && actor.turn === turn;
+}
+
+/** The turn that a REF belongs to, and the checkpoint that it names. */
+export function resolveTurn(
+  engine: Engine,
+  catalog: CatalogQueries,
+  ref: string,
+): { turn: TurnRef; named: CatalogEntry } {
+  const named = resolveRef(engine, catalog, ref);
+  if (named.turn) return { turn: named.turn, named };
+  throw new CheckpointError(
+    "UNKNOWN_REF",
+    `${shortIdOf(engine, named.id, catalog)} is not part of an agent's turn.`,
+    "Name one that is, or take this checkpoint alone.",
+  );
+}
+
+/** The same object for as long as the turn's edits stay the same. */
+export function recordOfTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef): TurnRecord {
+  const cache =
+    remembered.get(engine) ??
+    new LRUCache<string, TurnRecord>({
+      maxSize: MAX_REMEMBERED_BYTES,
+      sizeCalculation: ({ edits, remade }) =>
+        [...remade.values()].reduce((sum, { length }) => sum + length, (edits.length + 1) * BYTES_PER_EDIT),
+    });
+  remembered.set(engine, cache);
+  const { purgedAt, droppedPacks } = engine.store.history;
+  const key = hashOf(`${turn.id} ${purgedAt} ${droppedPacks} ${catalog.turns.creditsOf(turn)}`);
+  const record = cache.get(key) ?? read(engine, catalog.authoredBy(turn.session, turn.id).reverse(), turn.id);
+  cache.set(key, record);
+  return record;
+}
+
+function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRecord {
+  const changes = entries.flatMap((entry) => changesIn(store, entry).map((change) => ({ ...change, entry })));
+  const own = changes.filter(({ actor }) => isSureOf(actor, turn));
+  const remade = new Map<Hash, Buffer>();
+  const remake: Remake = (files, forced) => {
+    const [, ours, theirs] = files;
+    const mode = files[0].mode === theirs.mode ? ours.mode : theirs.mode;
+    const [base, mine, other] = files.map(({ hash, size }) =>
+      size > MAX_MERGE_BYTES || !(remade.has(hash) || store.objects.holds(hash))
+        ? undefined
+        : (remade.get(hash) ?? unlessDamaged(() => store.objects.get(hash, size))),
+    );
+    const merged =
+      base && mine && other && mergeText(base, mine, other, { mayTouch: true, prefersTheirs: true });
+    if (!merged || (merged.conflicts > 0 && !forced)) return undefined;
+    const { bytes } = merged;
+    const hash = hashOf(bytes);
+    remade.set(hash, bytes);
+    return { kind: "file", mode, size: bytes.length, hash };
+  };
+  const spans: TurnRecord["spans"] = new Map();
+  for (const { path, from = path, entry } of own)
+    for (const each of [path, from])
+      spans.set(each, { first: spans.get(each)?.first ?? entry.number, last: entry.number });
+  const isUnsure = (actor: Actor | undefined): boolean =>
+    actor?.kind === "unknown" && turnsOfActor(actor).some(({ id }) => id === turn);
+  return {
+    edits: netEdits(own, remake),
+    remade,
+    unsure: [...new Set(changes.filter(({ actor }) => isUnsure(actor)).map(({ path }) => path))].sort(),
+    inferred: new Set(
+      own.flatMap(({ path, actor }) => (actor?.kind === "agent" && actor.inferred ? path : [])),
+    ),
+    spans,
+  };
+}
+
+/** The checkpoint that holds the folder as it was at the prompt, or the nearest before that. */
+export function beforeTurn(catalog: CatalogQueries, turn: TurnRef): CatalogEntry | undefined {
+  const first = catalog.turns.firstOf(turn.id);
+  return first && (first.turn?.role === "start" && !first.deleted ? first : catalog.previous(first));
+}

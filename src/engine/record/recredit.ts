@@ -1,0 +1,78 @@
+// A checkpoint that is taken while a tool runs, or just after a save, holds changes whose actor is known only later.
+import { isDeepStrictEqual } from "node:util";
+import type { Actor } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
+import { contentsOf, type CheckpointRecord } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { putJson } from "../../store/objects/object-writer";
+import { byActor, namesChange, type Claim } from "../lookup/attribution";
+import { changesIn } from "../lookup/own-changes";
+import { announcesCommands } from "../lookup/suspects";
+import type { Recorder } from "./recorder";
+
+const PAGE = 50;
+
+/** The checkpoints that were taken while some work went on. */
+export interface Meanwhile {
+  /** Epoch milliseconds. */
+  since: number;
+  /** The head before the work's own checkpoint. */
+  upTo: CheckpointRecord | null;
+}
+
+/** Gives the work that has just ended what those checkpoints caught of it. Call it after the work's own checkpoint. */
+export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: Meanwhile): Promise<void> {
+  const { actor, paths } = claim;
+  const isNamed = paths && namesChange(paths);
+  const changedLater = new Set(recorder.changes.map(({ path }) => path));
+  await recredit(recorder, meanwhile, (change) => {
+    const was = change.actor;
+    if (!isNamed) {
+      const isAlone =
+        was?.kind === "unknown" &&
+        (was.maybe ?? []).every(({ id }) => actor.kind === "agent" && id === actor.turn);
+      return isAlone ? actor : was;
+    }
+    // An agent that lives in the editor saves through it. Any other's write comes before a save of that file.
+    const savesInEditor = actor.kind === "agent" && !announcesCommands(actor);
+    if (was?.kind === "user" && actor.kind === "agent" && !savesInEditor) return was;
+    // A tool writes a file once, so an earlier version of it is someone else's.
+    const isLatest = changedLater.size < changedLater.add(change.path).size;
+    // The editor's word outweighs that of an agent's command that ran meanwhile.
+    const isOpen = was?.kind === "unknown" || was?.kind === (actor.kind === "user" ? "agent" : "user");
+    return isLatest && isOpen && isNamed(change) ? actor : was;
+  });
+}
+
+/** `actorOf` is asked about the newest change first. */
+async function recredit(
+  recorder: Recorder,
+  { since, upTo }: Meanwhile,
+  actorOf: (change: Change) => Actor | undefined,
+): Promise<void> {
+  const isMeanwhile = ({ createdAt, arrival, parent }: CheckpointRecord): boolean =>
+    Date.parse(createdAt) > since && !arrival && parent !== null;
+  // Most calls end here, without the cost of opening the catalog.
+  if (!upTo || !isMeanwhile(upTo)) return;
+  const { store, catalog } = recorder.engine;
+  const queries = await catalog.current(recorder.activity);
+  for (let beforeNumber = (queries.byId(upTo.id)?.number ?? 0) + 1; ;) {
+    const page = queries.find({ thread: upTo.thread, beforeNumber, limit: PAGE });
+    for (const entry of page) {
+      if (!isMeanwhile(entry)) return;
+      beforeNumber = entry.number;
+      const changes = unlessDamaged(() => changesIn(store, entry)) ?? [];
+      const credited = byActor(changes.map((change) => ({ path: change.path, actor: actorOf(change) })));
+      if (
+        entry.type === "restore" ||
+        entry.lineage.isPartial ||
+        isDeepStrictEqual(credited, byActor(changes))
+      )
+        continue;
+      const actors = putJson(recorder.transaction.objects.redundant, credited);
+      recorder.record({ kind: "fill", id: entry.id, contents: { ...contentsOf(entry), actors } });
+      recorder.commit();
+    }
+    if (page.length < PAGE) return;
+  }
+}

@@ -1,0 +1,123 @@
+import { changesOf, withEditedRenames } from "../../history/changes";
+import { countVersions, type ReadableFile } from "../../history/file-diff";
+import type { Activity } from "../../model/activity";
+import { actorOfTurn, type TurnRef } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
+import { isContent, type ContentEntry } from "../../model/tree";
+import type { Turn } from "../../model/turns";
+import { decidingCheck } from "../../model/workflow";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import { lineageWithMerges } from "../lookup/ancestry";
+import type { Engine } from "../engine";
+import { resolveSession } from "../lookup/refs";
+import { beforeTurn, recordOfTurn, resolveTurn, type TurnRecord } from "../lookup/turn-record";
+import { turnsOpenAt } from "../lookup/turns";
+import { isUndone } from "./undone";
+
+type Summary = Pick<Turn, "changes" | "lines">;
+
+const summaries = new WeakMap<TurnRecord, Summary>();
+
+/** Newest first: those that the folder's files descend from, merged threads' included. */
+export async function turns(
+  engine: Engine,
+  input: ParsedInputOf<"turns">,
+  activity: Activity,
+): Promise<Turn[]> {
+  const catalog = await engine.catalog.current(activity);
+  const line = lineageWithMerges(catalog, engine.store.history.head);
+  const session = input.session && resolveSession(catalog.sessionsLike(input.session), input.session);
+  if (input.session && !session)
+    throw new CheckpointError(
+      "UNKNOWN_REF",
+      `No agent session "${input.session}" has worked here.`,
+      advise`${{ kind: "show" }} gives a checkpoint's session.`,
+    );
+  const lasts = input.refs
+    ? input.refs
+        .map((ref) => resolveTurn(engine, catalog, ref).turn)
+        .flatMap(({ id }) => catalog.find({ turn: id, limit: 1 }))
+    : catalog.turns.lastOfEach(line, session, input.limit);
+  const described: Turn[] = [];
+  for (const last of lasts) {
+    if (activity.isDue())
+      await activity.pause({ stage: "reading", done: described.length, total: lasts.length });
+    if (last.turn) described.push(await describeTurn(engine, catalog, line, last.turn, last, activity));
+  }
+  return described;
+}
+
+/** `last` is its last checkpoint that remains. */
+export async function describeTurn(
+  engine: Engine,
+  catalog: CatalogQueries,
+  line: Lineage,
+  turn: TurnRef,
+  last: CatalogEntry,
+  activity: Activity,
+): Promise<Turn> {
+  const { id, agent, session } = turn;
+  const record = recordOfTurn(engine, catalog, turn);
+  const summary = summaries.get(record) ?? (await summarise(engine, turn, record, activity));
+  summaries.set(record, summary);
+  const first = catalog.turns.firstOf(id) ?? last;
+  const [checked] = catalog.find({ turn: id, hasCheck: true, limit: 1 });
+  return {
+    id,
+    prompt: promptOf(engine, turn, first.deleted ? last : first),
+    agent,
+    session,
+    startedAt: first.createdAt,
+    endedAt: catalog.turns.endOf(id) ?? null,
+    isWorking: turnsOpenAt(engine.store).some((open) => open.id === id),
+    undone: isUndone(engine, catalog, line, record),
+    ...summary,
+    unsure: record.unsure,
+    isInferred: record.inferred.size > 0,
+    check: checked?.tree === last.tree ? decidingCheck(checked.checks ?? []) : null,
+    before: beforeTurn(catalog, turn)?.id ?? null,
+    after: last.id,
+    hasArrived: last.arrival?.sentAs !== undefined,
+  };
+}
+
+function promptOf({ store }: Engine, turn: TurnRef, { state }: CatalogEntry): string | null {
+  const { agents = [] } = unlessDamaged(() => readState(store.objects, state)) ?? {};
+  return agents.find(({ name, session }) => name === turn.agent && session === turn.session)?.prompt ?? null;
+}
+
+async function summarise(
+  { store: { objects } }: Engine,
+  turn: TurnRef,
+  record: TurnRecord,
+  activity: Activity,
+): Promise<Summary> {
+  const isHeld = (state: Change["before"]): boolean =>
+    !isContent(state) || record.remade.has(state.hash) || objects.holds(state.hash);
+  const read = ({ hash, size }: ContentEntry): Buffer => record.remade.get(hash) ?? objects.get(hash, size);
+  const open = (state: Change["before"]): ReadableFile | undefined =>
+    isContent(state) ? { ...state, read: () => read(state) } : undefined;
+  const changes = await withEditedRenames(changesOf(record.edits), ({ entry }) => read(entry), activity);
+  const lines = { added: 0, removed: 0 };
+  for (const [done, { before, after }] of changes.entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done, total: changes.length });
+    const counts =
+      isHeld(before) && isHeld(after)
+        ? unlessDamaged(() => countVersions(open(before), open(after)))
+        : undefined;
+    lines.added += counts?.added ?? 0;
+    lines.removed += counts?.removed ?? 0;
+  }
+  return {
+    lines,
+    changes: changes.map((change) => ({
+      ...change,
+      actor: actorOfTurn(turn, record.inferred.has(change.path)),
+    })),
+  };
+}

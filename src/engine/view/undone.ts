@@ -1,0 +1,96 @@
+// Whether a write has taken a turn back. Later work that happens to do so is not an undo, and later work in the same
+// lines does not end one.
+import { mergeText, TAKING_BACK } from "../../history/merge/text-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { isContent, type Edit, type Hash } from "../../model/tree";
+import type { CatalogQueries, Lineage } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { Engine } from "../engine";
+import type { TurnRecord } from "../lookup/turn-record";
+
+type Version = Hash | null;
+type Verdict = "present" | "absent" | "unclear";
+
+export function isUndone(
+  engine: Engine,
+  catalog: CatalogQueries,
+  line: Lineage,
+  record: TurnRecord,
+): boolean {
+  const files = record.edits.filter(({ before, after }) => isContent(before) || isContent(after));
+  return files.length > 0 && files.every((edit) => isTakenBack(engine, catalog, line, record, edit));
+}
+
+function isTakenBack(
+  engine: Engine,
+  catalog: CatalogQueries,
+  line: Lineage,
+  record: TurnRecord,
+  edit: Edit,
+): boolean {
+  const { first: startedAt = 0, last: editedAt = 0 } = record.spans.get(edit.path) ?? {};
+  if (!catalog.turns.hasWriteAfter(editedAt)) return false;
+  const verdictOf = judge(engine, record, edit);
+  const steps = catalog.turns.versionsOf(edit.path, line);
+  /** Whether the edit was undone when each version was last in the folder. */
+  const known = new Map<Version, boolean>();
+  let isBack = false;
+  for (let step = steps.shift(); step; step = steps.shift()) {
+    const { number, isWrite, hash, oldHash, movedTo } = step;
+    if (number <= editedAt) {
+      if (!known.has(oldHash)) known.set(oldHash, true);
+      known.set(hash, number < startedAt);
+    } else if (movedTo !== undefined && !isWrite) {
+      steps.splice(
+        0,
+        steps.length,
+        ...catalog.turns.versionsOf(movedTo, line).filter((each) => each.number > number),
+      );
+    } else {
+      // A change of mode alone matters if that is all the turn changed.
+      if (isWrite && hash === oldHash) isBack = isBack !== isOnlyMode(edit);
+      else if (isWrite) isBack = afterWrite(isBack, verdictOf(oldHash), verdictOf(hash), known.get(hash));
+      known.set(hash, isBack);
+    }
+  }
+  return isBack;
+}
+
+/** `earlier` is the answer from when the version that it wrote was last in the folder. */
+function afterWrite(isBack: boolean, was: Verdict, is: Verdict, earlier: boolean | undefined): boolean {
+  if (was !== "unclear" && is !== "unclear") return was === is ? isBack : is === "absent";
+  return earlier ?? (is === "unclear" ? isBack : is === "absent");
+}
+
+function judge(
+  { store: { objects } }: Engine,
+  { remade }: TurnRecord,
+  edit: Edit,
+): (version: Version) => Verdict {
+  const [before, after] = [edit.before, edit.after].map((state) => (isContent(state) ? state.hash : null));
+  const isMergeable = [edit.before, edit.after].every(
+    (state) => isContent(state) && state.size <= MAX_MERGE_BYTES,
+  );
+  const read = (hash: Version | undefined): Buffer | undefined =>
+    hash
+      ? (remade.get(hash) ?? (objects.holds(hash) ? unlessDamaged(() => objects.get(hash)) : undefined))
+      : undefined;
+  return (version) => {
+    if (version === after) return "present";
+    if (version === before) return "absent";
+    const [older, newer, now] = isMergeable ? [before, after, version].map(read) : [];
+    if (!older || !newer || !now) return "unclear";
+    const [without, withIt] = [
+      mergeText(newer, now, older, TAKING_BACK),
+      mergeText(older, now, newer, TAKING_BACK),
+    ];
+    const [isAbsent, isPresent] = [without, withIt].map(
+      (merged) => merged?.conflicts === 0 && merged.bytes.equals(now),
+    );
+    return isAbsent === isPresent ? "unclear" : isAbsent ? "absent" : "present";
+  };
+}
+
+function isOnlyMode({ before, after }: Edit): boolean {
+  return isContent(before) && isContent(after) && before.hash === after.hash;
+}

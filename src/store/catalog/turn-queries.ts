@@ -1,0 +1,74 @@
+import type { TurnRef } from "../../model/agents";
+import type { Hash } from "../../model/tree";
+import type { Database } from "./database";
+import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+
+/** The hashes are null where there is no file by that name. */
+export interface VersionStep {
+  number: number;
+  isWrite: boolean;
+  hash: Hash | null;
+  oldHash: Hash | null;
+  movedTo?: string;
+}
+
+export class TurnQueries {
+  constructor(private readonly database: Database) {}
+
+  /** A text that changes whenever a turn's credited changes do. */
+  creditsOf({ session, id }: TurnRef): string {
+    const sql = `SELECT group_concat(concat(c.number, c.record ->> 'changes', c.record ->> 'actors')) AS credits
+      FROM authors a JOIN checkpoints c ON c.number = a.checkpoint WHERE a.session = ? AND a.turn = ?`;
+    return String(this.database.all(sql, [session, id])[0]?.credits);
+  }
+
+  /** The last checkpoint that remains of each turn in a line. The turn that began last comes first. */
+  lastOfEach(lineage: Lineage, session: string | undefined, limit = -1): CatalogEntry[] {
+    const sql = `SELECT ${COLUMNS} FROM (
+        SELECT min(c.number) AS first, max(iif(c.deleted, NULL, c.number)) AS last FROM checkpoints c
+        WHERE c.turn IS NOT NULL AND ${IN_LINEAGE} GROUP BY c.turn) t
+      JOIN checkpoints c ON c.number = t.last
+      WHERE ? IS NULL OR c.record ->> '$.turn.session' = ? ORDER BY t.first DESC LIMIT ?`;
+    return this.database.all(sql, [lineage, session ?? null, session ?? null, limit]).map(toEntry);
+  }
+
+  /** Finds a deleted one too. */
+  firstOf(turn: string): CatalogEntry | undefined {
+    return this.database.all(`${SELECT} WHERE c.turn = ? ORDER BY c.number LIMIT 1`, [turn]).map(toEntry)[0];
+  }
+
+  /** ISO time. */
+  endOf(turn: string): string | undefined {
+    const sql =
+      "SELECT created_at FROM checkpoints WHERE turn = ? AND record ->> '$.turn.role' = 'end' ORDER BY number DESC LIMIT 1";
+    return this.database.all(sql, [turn]).map(({ created_at }) => String(created_at))[0];
+  }
+
+  /** The ids of the turns that start so, and have a checkpoint left. */
+  like(prefix: string): string[] {
+    const sql =
+      "SELECT DISTINCT turn FROM checkpoints WHERE turn >= ? AND turn < ? || 'g' AND NOT deleted LIMIT 10";
+    return this.database.all(sql, [prefix, prefix]).map(({ turn }) => String(turn));
+  }
+
+  hasWriteAfter(number: number): boolean {
+    return (
+      this.database.all("SELECT 1 FROM checkpoints WHERE type = 'restore' AND number > ? LIMIT 1", [number])
+        .length > 0
+    );
+  }
+
+  /** Each change of one file in a line, oldest first. Deleted checkpoints count. */
+  versionsOf(path: string, lineage: Lineage): VersionStep[] {
+    const sql = `SELECT c.number, c.type, x.path, x.renamed_from, x.hash, x.old_hash
+      FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
+      WHERE (x.path = ? OR x.renamed_from = ?) AND ${IN_LINEAGE} ORDER BY c.number`;
+    return this.database.all(sql, [path, path, lineage]).map((row) => ({
+      number: Number(row.number),
+      isWrite: row.type === "restore",
+      hash: row.path === path ? (row.hash as Hash | null) : null,
+      oldHash: (row.renamed_from ?? path) === path ? (row.old_hash as Hash | null) : null,
+      movedTo: row.path === path ? undefined : String(row.path),
+    }));
+  }
+}

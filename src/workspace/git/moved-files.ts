@@ -1,0 +1,58 @@
+// The files whose committed version is another one since a mark, because HEAD has moved to other people's commits.
+import { join, relative, sep } from "node:path";
+import { activitySince, versionsCommitted } from "./activity";
+import type { Git } from "./git";
+import { blobIds, idsOf } from "./objects";
+import { readGitState, readRefs } from "./position";
+import { findRepository } from "./repository";
+
+export interface MovedFile {
+  /** Whether this is what the old commit had. Null is no file. */
+  wasCommitted(content: Buffer | null): boolean;
+  /** In the old commit and in the new. It runs git, and may throw `GitFailure`. */
+  read(): [older: Buffer | null, newer: Buffer | null];
+}
+
+/** `undefined` when git gives no answer, and around a merge or a rebase that has stopped, which HEAD does not describe. */
+export function filesMovedByGit(
+  git: Git,
+  folder: string,
+  mark: string | null,
+  files: readonly string[],
+): Map<string, MovedFile> | undefined {
+  const repository = findRepository(git.fs, folder);
+  const refs = repository && readRefs(git, repository);
+  if (!refs || mark === null) return undefined;
+  const { oldHead, movedTo, commits, idBytes, wasBusy } = activitySince(refs, mark);
+  if (wasBusy || readGitState(git, folder).busy) return undefined;
+  const moved = new Map<string, MovedFile>();
+  if (!movedTo || (oldHead && movedTo.startsWith(oldHead))) return moved;
+
+  const { workTree } = repository;
+  const read = (id: string | undefined): Buffer | null =>
+    id ? git.run(workTree, ["cat-file", "blob", id]) : null;
+  return git.attempt(() => {
+    const names = files.map((file) => relative(workTree, join(folder, file)).replaceAll(sep, "/"));
+    const [older = [], newer = []] = [oldHead, movedTo].map((commit) =>
+      commit
+        ? idsOf(
+            git,
+            workTree,
+            names.map((name) => `${commit}:${name}`),
+            "blob",
+          )
+        : [],
+    );
+    const own = versionsCommitted(git, workTree, commits);
+    for (const [at, file] of files.entries()) {
+      const [before, after] = [older[at], newer[at]];
+      if (before === after || own.has(`${after ?? "gone"} ${names[at]}`)) continue;
+      moved.set(file, {
+        wasCommitted: (content) =>
+          content && before ? blobIds(content, idBytes).includes(before) : !content && !before,
+        read: () => [read(before), read(after)],
+      });
+    }
+    return moved;
+  });
+}

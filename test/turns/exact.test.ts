@@ -1,0 +1,263 @@
+import assert from "node:assert/strict";
+import { summarize, useEngine } from "../support/engine";
+import { Agent, linesOfTurn, numbered, saveInEditor, shell, undoTurn } from "./rig";
+
+const TEXT = numbered(50);
+const changed = (...lines: number[]) =>
+  lines.reduce((text, line) => text.replace(`line ${line}\n`, `new ${line}\n`), TEXT);
+
+describe("a turn", () => {
+  const open = useEngine();
+  async function project({ hasGit = false } = {}) {
+    const session = open({ a: TEXT, b: "b\n" });
+    if (hasGit) shell(session, "git init -qb main; git add -A; git commit -qm first");
+    await session.save();
+    const turnOf = async (ref) => (await session.call("turns", { refs: [ref] }))[0];
+    const editLine = (agent, line) => agent.edit("a", `line ${line}\n`, `new ${line}\n`);
+    return { session, agent: new Agent(session), other: new Agent(session, "two"), turnOf, editLine };
+  }
+
+  describe("that ran git", () => {
+    for (const command of [
+      "git reset -q --hard; git clean -qfd",
+      "git stash -qu; git stash drop -q",
+      "git checkout -qf -b other; git checkout .; rm new",
+    ]) {
+      it(`gives back the uncommitted work that ${command} destroyed`, async () => {
+        const { session, agent } = await project({ hasGit: true });
+        session.write({ a: changed(1), new: "untracked\n" });
+        const turn = await agent.turn("Clean up", () => agent.run(command));
+        assert.equal(session.read("a"), TEXT);
+        await undoTurn(session, turn);
+        assert.deepEqual([session.read("a"), session.read("new")], [changed(1), "untracked\n"]);
+      });
+    }
+
+    const withUpstream = async () => {
+      const made = await project({ hasGit: true });
+      shell(
+        made.session,
+        "git checkout -qb up; sed -i 's/^line 5$/new 5/' a; git commit -qam up; git checkout -q main",
+      );
+      return made;
+    };
+    const PULL = "git pull -q --ff-only . up";
+    const ways = {
+      "in two calls": async (agent) => (await agent.run(PULL), agent.edit("a", "line 40\n", "new 40\n")),
+      "in one command": (agent) => agent.run(`${PULL}; sed -i 's/^line 40$/new 40/' a`),
+      "in one command that also commits": (agent) =>
+        agent.run(`${PULL}; sed -i 's/^line 40$/new 40/' a; git commit -qam own`),
+      "after its own edit": async (agent) => (
+        await agent.edit("a", "line 40\n", "new 40\n"),
+        agent.run(`${PULL} --autostash`)
+      ),
+    };
+    for (const [way, work] of Object.entries(ways)) {
+      it(`leaves the line that it pulled ${way}`, async () => {
+        const { session, agent } = await withUpstream();
+        const turn = await agent.turn("Pull and edit", () => work(agent));
+        assert.equal(session.read("a"), changed(5, 40));
+        assert.deepEqual(await linesOfTurn(session, turn), ["-line 40", "+new 40"]);
+        const { skipped } = await undoTurn(session, turn);
+        assert.deepEqual([session.read("a"), summarize(skipped)], [changed(5), ["other-actor a"]]);
+      });
+    }
+
+    it("gives back uncommitted work on top of the commit that it reset to", async () => {
+      const { session, agent } = await withUpstream();
+      session.write({ a: changed(20) });
+      await undoTurn(session, await agent.turn("Reset", () => agent.run("git reset -q --hard up")));
+      assert.equal(session.read("a"), changed(5, 20));
+    });
+  });
+
+  const saves = {
+    "in the editor": (session) =>
+      saveInEditor(session, "a", session.read("a").replace("line 1\n", "new 1\n")),
+    "by another program": (session) => shell(session, "sed -i 's/^line 1$/new 1/' a"),
+  };
+  for (const [where, save] of Object.entries(saves)) {
+    for (const hooks of ["today's", "the first release's"]) {
+      it(`leaves a line that was saved ${where} meanwhile, with ${hooks} hooks`, async () => {
+        const { session, agent, editLine, turnOf } = await project();
+        if (hooks !== "today's") agent.loses = (event, tool) => event === "PreToolUse" && tool !== "Bash";
+        const turn = await agent.turn("Edit", async () => {
+          await editLine(agent, 20);
+          await save(session);
+          await editLine(agent, 30);
+        });
+        assert.deepEqual(await linesOfTurn(session, turn), ["-line 20", "+new 20", "-line 30", "+new 30"]);
+        assert.deepEqual((await turnOf(turn)).lines, { added: 2, removed: 2 });
+        await undoTurn(session, turn);
+        assert.equal(session.read("a"), changed(1));
+      });
+    }
+  }
+
+  it("leaves a save in the editor during its command, and takes the rest of that command's work", async () => {
+    const { session, agent } = await project();
+    const turn = await agent.prompt("Build");
+    const end = await agent.start("Bash", { command: "generate" });
+    session.write({ a: changed(30), made: "early\n" });
+    await saveInEditor(session, "a", changed(1, 30));
+    session.write({ b: "late\n" });
+    await end();
+    await undoTurn(session, turn);
+    assert.deepEqual(
+      [session.read("a"), session.read("b"), shell(session, "ls")],
+      [changed(1), "b\n", "a\nb\n"],
+    );
+  });
+
+  it("leaves, and names, what was edited by hand after it was interrupted", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Edit");
+    await editLine(agent, 30);
+    session.write({ b: "by hand\n" });
+    const { skipped } = await undoTurn(session, turn);
+    assert.deepEqual(
+      [session.read("a"), session.read("b"), summarize(skipped)],
+      [TEXT, "by hand\n", ["other-actor b"]],
+    );
+  });
+
+  const doubts = {
+    "a command that never ended": (agent) => agent.start("Bash", { command: "serve" }),
+    "a command in the background": async (agent) => (
+      await agent.run("true", { run_in_background: true }),
+      agent.stop()
+    ),
+    "a command that ends in &": async (agent) => (await agent.run("true &"), agent.stop()),
+  };
+  for (const [cause, work] of Object.entries(doubts)) {
+    for (const side of ["keep", "take"]) {
+      it(`asks about a change after ${cause}, and can ${side} it`, async () => {
+        const { session, agent, editLine } = await project();
+        const turn = await agent.prompt("Serve");
+        await editLine(agent, 30);
+        await work(agent);
+        session.write({ a: changed(1, 30) });
+        await saveInEditor(session, "a", changed(1, 10, 30));
+        const { conflicts } = await undoTurn(session, turn);
+        assert.deepEqual(
+          [conflicts.map(({ path, isDoubt }) => [path, isDoubt]), session.read("a")],
+          [[["a", true]], changed(1, 10, 30)],
+        );
+        assert.deepEqual((await session.call("turns"))[0].unsure, ["a"]);
+        await undoTurn(session, turn, { [side]: ["a"] });
+        assert.equal(session.read("a"), side === "keep" ? changed(1, 10) : changed(10));
+      });
+    }
+  }
+
+  it("asks nothing once the agent has said that nothing runs in the background", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Serve");
+    await editLine(agent, 30);
+    await agent.run("true", { run_in_background: true });
+    await agent.stop({ background_tasks: [] });
+    session.write({ b: "by hand\n" });
+    await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), session.read("b")], [TEXT, "by hand\n"]);
+  });
+
+  it("infers from the open turn for an agent that reports no tool calls, and says so", async () => {
+    const { session, agent, turnOf } = await project();
+    const turn = await agent.turn("Quiet", async () => session.write({ b: "unreported\n" }));
+    assert.equal((await turnOf(turn)).isInferred, true);
+    const { warnings } = await undoTurn(session, turn);
+    assert.deepEqual([session.read("b"), warnings.map(({ code }) => code)], ["b\n", ["INFERRED"]]);
+  });
+
+  it("owns what its subagent writes after the next prompt", async () => {
+    const { session, agent } = await project();
+    const first = await agent.turn("Delegate", () => agent.send("SubagentStart", { agent_id: "sub" }));
+    const second = await agent.turn("Meanwhile", async () => {
+      await agent.write("b", "the subagent's\n", { agent_id: "sub" });
+      await agent.write("c", "the second turn's\n");
+    });
+    const turns = await session.call("turns");
+    assert.deepEqual(
+      turns.map(({ id, prompt, changes }) => [id, prompt, summarize(changes)]),
+      [
+        [second, "Meanwhile", ["added c"]],
+        [first, "Delegate", ["modified b"]],
+      ],
+    );
+  });
+
+  it("is undone although a later one appended right after its lines", async () => {
+    const { session, agent } = await project();
+    const first = await agent.turn("First", () => agent.run("echo first >> b"));
+    await agent.turn("Second", () => agent.run("echo second >> b"));
+    await undoTurn(session, first);
+    assert.equal(session.read("b"), "b\nsecond\n");
+  });
+
+  it("has only its own lines where two agents took turns in one file", async () => {
+    const { session, agent, other, editLine } = await project();
+    const [one, two] = [await agent.prompt("One"), await other.prompt("Two")];
+    for (const line of [10, 11, 12, 13]) await editLine(line % 2 ? other : agent, line);
+    assert.deepEqual(await linesOfTurn(session, one), ["-line 10", "+new 10", "-line 12", "+new 12"]);
+    await undoTurn(session, two);
+    assert.equal(session.read("a"), changed(10, 12));
+  });
+
+  it("shows that it removed a line which the user saved between two of its edits", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Edit");
+    await editLine(agent, 30);
+    await saveInEditor(session, "a", `mine\n${changed(30)}`);
+    await agent.edit("a", "mine\n", "");
+    assert.deepEqual(await linesOfTurn(session, turn), ["-mine", "-line 30", "+new 30"]);
+  });
+
+  it("is marked undone by a revert or a restore, and by no later work", async () => {
+    const { session, agent, editLine } = await project();
+    const undone = async () => (await session.call("turns")).map((turn) => turn.undone).reverse();
+    const first = await agent.turn("First", () => editLine(agent, 10));
+    await agent.turn("Second", () => editLine(agent, 20));
+    await agent.turn("Take the second back", () => agent.edit("a", "new 20\n", "line 20\n"));
+    assert.deepEqual(await undone(), [false, false, false]);
+    await undoTurn(session, first);
+    assert.deepEqual(await undone(), [true, false, false]);
+    await session.call("undo");
+    assert.deepEqual(await undone(), [false, false, false]);
+    await session.call("redo");
+    await agent.turn("The first again", () => agent.edit("a", "line 10\n", "other 10\n"));
+    assert.deepEqual(await undone(), [true, false, false, false]);
+    await session.call("restore", { ref: first });
+    assert.deepEqual([(await undone())[0], (await undone())[3]], [false, true]);
+  });
+
+  it("has the result of a test only while that ran on its last files", async () => {
+    const { agent, editLine, turnOf } = await project();
+    const turn = await agent.prompt("Test");
+    await editLine(agent, 1);
+    await (
+      await agent.start("Bash", { command: "npm test" })
+    )();
+    assert.equal((await turnOf(turn)).check.result, "passed");
+    await editLine(agent, 2);
+    assert.equal((await turnOf(turn)).check, null);
+  });
+
+  it("outlives the thinning of its steps", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.turn("Many steps", async () => {
+      for (const text of ["1\n", "2\n", "3\n"]) await agent.write("new", text);
+      for (const line of [10, 20]) await editLine(agent, line);
+      await saveInEditor(session, "a", changed(1, 10, 20));
+      for (const line of [30, 40]) await editLine(agent, line);
+    });
+    const before = [await session.call("turns"), await linesOfTurn(session, turn)];
+    const count = (await session.call("list")).length;
+    await session.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+    await session.call("prune");
+    assert.ok((await session.call("list")).length <= count - 5);
+    await session.restart();
+    assert.deepEqual([await session.call("turns"), await linesOfTurn(session, turn)], before);
+    await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), shell(session, "ls")], [changed(1), "a\nb\n"]);
+  });
+});
