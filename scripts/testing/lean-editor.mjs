@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { CodeServer } from "../setup/code-server.mjs";
 import { temporaryFolder } from "../setup/processes.mjs";
 
-/** Git, since Checkpoint has to live beside it, and the themes and languages that tests show. */
+/** Git, since Checkpoint has to live beside it, and the themes, languages and notebooks that tests show. */
 const BUILT_IN = [
   ...["git", "git-base", "github-authentication", "theme-defaults", "json-language-features", "theme-seti"],
   ...["diff", "javascript", "json", "log", "markdown-basics", "python", "sql", "typescript-basics"],
+  "ipynb",
 ];
 
 /** Takes the options of `CodeServer`, but for `password`: anyone on this machine is let in. */

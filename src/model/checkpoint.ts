@@ -102,6 +102,8 @@ export interface UnsavedText {
   text: string;
   untitled?: boolean;
   languageId?: string;
+  /** Set for a notebook, whose `text` is what saving it would write. */
+  notebookType?: string;
 }
 
 export function countChanges(changes: readonly Change[]): ChangeCounts {

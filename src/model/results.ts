@@ -15,6 +15,7 @@ export interface Warning extends Warned {
     | "NOT_REWOUND"
     | "NOT_RESTORED"
     | "UNSAVED_LEFT"
+    | "UNSAVED_REPLACED"
     | "WORKFLOW_FILE"
     | "PLAN_UNREADABLE"
     | "VALUE_REFUSED"

@@ -44,7 +44,7 @@ export async function restore(
     const savedUnsaved = tree ? reader.getList(source.unsaved, unsavedShape) : [];
     const exists = (path: string): boolean =>
       [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
-      savedUnsaved.some((text) => text.path === path);
+      [...savedUnsaved, ...current.unsaved].some((text) => text.path === path);
     const unknown = paths.filter((path) => path !== "" && !exists(path));
     if (unknown.length > 0) {
       throw new CheckpointError(
@@ -53,8 +53,7 @@ export async function restore(
         "Check the spelling. Nothing was changed.",
       );
     }
-    const isChosen = ({ path, untitled }: UnsavedText): boolean =>
-      tree !== null && (untitled ? scope.isEverything : scope.contains(path));
+    const isChosen = ({ path }: UnsavedText): boolean => tree !== null && scope.contains(path);
     return {
       tree: tree ?? current.tree.hash,
       scope,

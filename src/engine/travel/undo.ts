@@ -2,9 +2,7 @@
 import { replayEdits, reversed, type ReplayOptions } from "../../history/replay";
 import { mergeText } from "../../history/merge/text-merge";
 import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
-import { replayedUnsaved } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
-import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
@@ -13,7 +11,7 @@ import { isContent, type Edit, type SkipReason } from "../../model/tree";
 import { originalOf, type Lease, type WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { readState } from "../../store/objects/state-objects";
-import { editsShape, pathsShape, unsavedShape } from "../../store/encoding/stored-json";
+import { editsShape, pathsShape } from "../../store/encoding/stored-json";
 import { replayedState } from "../../workflow/replay-state";
 import { readUnchanged } from "../view/comparison";
 import { pathsAsRecorded } from "../../workspace/write/as-recorded";
@@ -21,37 +19,43 @@ import { leasedWrite } from "./bisect";
 import type { Engine } from "../engine";
 import { refuseIfBusy } from "../lookup/folder-state";
 import type { WriteRequest } from "../write/request";
+import { replayInEditors } from "../write/replay-in-editors";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
 
 export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, "undo", options, activity, async () => ({
-    ...(await reverseLast(engine, "undo", activity)),
+    ...(await reverseLast(engine, "undo", options, activity)),
     byAgent: options.byAgent,
   }));
 }
 
 export function redo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, "redo", options, activity, () => reverseLast(engine, "redo", activity));
+  return writeFolder(engine, "redo", options, activity, () => reverseLast(engine, "redo", options, activity));
 }
 
 export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, "restore", options, activity, () => {
     const { intent, lease } = engine.store.writes;
     if (lease) return putBack(engine, lease, activity);
-    if (intent) return replay(engine, intent, "forwards", activity);
+    if (intent) return replay(engine, intent, "forwards", options, activity);
     requireWholeJournal(engine, "finish");
     throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
   });
 }
 
-function reverseLast(engine: Engine, kind: "undo" | "redo", activity: Activity): Promise<WriteRequest> {
+function reverseLast(
+  engine: Engine,
+  kind: "undo" | "redo",
+  options: WriteOptions,
+  activity: Activity,
+): Promise<WriteRequest> {
   const { intent, lease, [kind]: stack } = engine.store.writes;
   if (lease && kind === "undo") return putBack(engine, lease, activity);
   if (lease) refuseIfBusy(engine.store);
   // Asking again for what was interrupted means "finish it", not "go one further".
-  if (intent?.operation === kind) return replay(engine, intent, "forwards", activity);
+  if (intent?.operation === kind) return replay(engine, intent, "forwards", options, activity);
   const last = stack.at(-1);
-  if (last) return replay(engine, last, kind, activity);
+  if (last) return replay(engine, last, kind, options, activity);
   requireWholeJournal(engine, kind);
   throw new CheckpointError(
     "NOTHING_TO_DO",
@@ -81,6 +85,7 @@ async function replay(
   engine: Engine,
   write: WriteRecord,
   way: "forwards" | "undo" | "redo",
+  { restoreUnsaved }: WriteOptions,
   activity: Activity,
 ): Promise<WriteRequest> {
   const { store } = engine;
@@ -97,7 +102,8 @@ async function replay(
     return reason ? { path: edit.path, reason } : [];
   });
   const id = isForwards ? write.source : write.safety;
-  const source = (await engine.catalog.current(activity)).byId(id) ?? { id, label: null, lineage: undefined };
+  const catalog = await engine.catalog.current(activity);
+  const source = catalog.byId(id) ?? { id, label: null, lineage: undefined };
   const thread = isForwards ? undefined : write.thread?.before;
 
   const target: WriteRequest["target"] = (current, trees, objects) => {
@@ -110,7 +116,13 @@ async function replay(
     const leftAlone = isForwards
       ? replayed.conflicts.map(({ path }) => ({ path, reason: "changed" as const }))
       : [];
-    const textsOf = (side: typeof from): UnsavedText[] => reader.getList(write.unsaved[side], unsavedShape);
+    const recording = {
+      write,
+      edits: recorded,
+      safetyTree: catalog.byId(write.safety)?.tree,
+      isForwards,
+      restoreUnsaved,
+    };
     return {
       tree: replayed.target,
       scope: new Scope(),
@@ -123,7 +135,7 @@ async function replay(
             readState(reader, write.state[to]),
             engine.readDefinition(),
           ),
-      unsaved: replayedUnsaved(current.unsaved, textsOf(from), textsOf(to)),
+      ...replayInEditors(engine, { current, trees, objects }, recording),
       conflicts: isForwards ? [] : replayed.conflicts,
       skipped: [...leftAlone, ...forgotten],
     };

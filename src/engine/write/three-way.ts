@@ -1,9 +1,10 @@
 // The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
-import { mergeText, type SideNames } from "../../history/merge/text-merge";
+import type { SideNames } from "../../history/merge/text-merge";
 import type { PlacedFile } from "../../history/renames";
 import { MAX_MERGE_BYTES, mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
+import { mergedUnsaved } from "../../history/unsaved-edits";
 import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { isAtOrUnder, Scope } from "../../model/paths";
@@ -73,14 +74,12 @@ export function threeWayTarget(
     if (was?.kind !== "file" || (isContent(becomes) && becomes.hash === was.hash)) return text;
     const merged =
       becomes?.kind === "file" && Math.max(was.size, becomes.size) <= MAX_MERGE_BYTES
-        ? mergeText(read({ path, entry: was }), Buffer.from(text.text), read({ path, entry: becomes }), {
+        ? mergedUnsaved(text, [read({ path, entry: was }), text.text, read({ path, entry: becomes })], {
             mayTouch,
           })
         : undefined;
-    const mergedText = merged?.conflicts === 0 ? merged.bytes.toString() : undefined;
-    const isSound = mergedText !== undefined && merged?.bytes.equals(Buffer.from(mergedText));
-    if (!isSound) stale.push(path);
-    return isSound ? { ...text, text: mergedText.replace(/^\ufeff/, "") } : text;
+    if (merged === undefined) stale.push(path);
+    return { ...text, text: merged ?? text.text };
   });
   if (stale.length > 0) warnings.push(staleTextWarning(stale));
   return { tree, scope: new Scope(), state: current.state, unsaved, conflicts, skipped, marked, warnings };

@@ -26,7 +26,7 @@ export interface EngineWorkerOptions {
 
 export interface OpenFolderOptions extends WorkerFolder {
   /** Asked at every save and safety checkpoint, including those that other processes request. */
-  unsaved: () => UnsavedText[];
+  unsaved: () => UnsavedText[] | Promise<UnsavedText[]>;
   /** The history or the state of protection changed, through this process or any other. */
   onChange: () => void;
 }

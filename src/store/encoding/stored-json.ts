@@ -90,6 +90,7 @@ export const unsavedShape = z.array(
     text: z.string(),
     untitled: z.boolean().optional(),
     languageId: z.string().optional(),
+    notebookType: z.string().optional(),
   }).refine(({ path, untitled }) => untitled === true || isSafePath(path)),
 );
 

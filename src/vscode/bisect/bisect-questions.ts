@@ -12,7 +12,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { quoteWithCheck } from "../history/checkpoint-text";
 import { checksRunHere } from "../history/own-checks";
 import { answerTo, askInDialog } from "../ui/questions";
-import { unsavedTextOf } from "../unsaved/documents";
+import { unsavedFilesOf } from "../unsaved/documents";
 import { saveEditors } from "./editor-guard";
 
 const ADD_SETUP = "Add Setup Command…";
@@ -90,7 +90,7 @@ async function confirm(request: BisectRequest, question: string, states: number)
     to: { kind: "folder" },
   });
   const lockfiles = changes.map(({ path }) => path).filter((path) => isLockfile(baseName(path)));
-  const unsaved = unsavedTextOf(folder, false).map(({ path }) => path);
+  const unsaved = unsavedFilesOf(folder).map(({ path }) => path);
   const paragraphs = [
     `This runs in ${directory === "." ? folder.name : directory}, to search ${plural(states, "state")}:\n${command}`,
     setup && `And in ${folder.name}, whenever a lockfile differs:\n${setup}`,

@@ -4,15 +4,15 @@ import { CheckpointError } from "../../model/errors";
 import { nameSome } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import { documentsAt, placeOf, unsavedTextOf } from "../unsaved/documents";
+import { placeOf, unsavedFilesOf } from "../unsaved/documents";
 
 export async function saveEditors(folder: TrackedFolder, paths: readonly string[]): Promise<void> {
-  for (const document of paths.flatMap((path) => documentsAt({ path }, folder))) await document.save();
+  for (const { path, document } of unsavedFilesOf(folder)) if (paths.includes(path)) await document.save();
 }
 
 /** Auto-save could write it at any moment. */
 export function requireNoUnsavedText(folder: TrackedFolder): void {
-  const unsaved = unsavedTextOf(folder, false).map(({ path }) => path);
+  const unsaved = unsavedFilesOf(folder).map(({ path }) => path);
   if (unsaved.length === 0) return;
   throw new CheckpointError(
     "FOLDER_BUSY",

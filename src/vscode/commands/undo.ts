@@ -1,5 +1,5 @@
 import { CheckpointError } from "../../model/errors";
-import type { Overview } from "../../model/results";
+import type { Overview, Warning } from "../../model/results";
 import { WRITES, type WriteSummary } from "../../model/writes";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -21,6 +21,14 @@ const ACTIONS = {
   },
 };
 
+const WORTH_ASKING: Warning["code"][] = [
+  "GIT_MOVED",
+  "GIT_BUSY",
+  "FOLDER_REPLACED",
+  "UNSAVED_LEFT",
+  "UNSAVED_REPLACED",
+];
+
 type Action = keyof typeof ACTIONS;
 
 export function undoCommands(folders: Folders, writer: Writer): Commands {
@@ -31,7 +39,7 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     // One keystroke reverses these, so they ask only when there is something to warn of.
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
-      if (!warnings.some(({ code }) => ["GIT_MOVED", "GIT_BUSY", "FOLDER_REPLACED"].includes(code))) return;
+      if (!warnings.some(({ code }) => WORTH_ASKING.includes(code))) return;
       const paragraphs = [describePreview(plans, { leads, notes: [] })];
       await askInDialog({ question: `${verb} ${name}?`, paragraphs, buttons: [verb] });
     };

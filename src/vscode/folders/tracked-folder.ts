@@ -193,7 +193,8 @@ export class TrackedFolder implements FolderClient {
     const options = {
       folder: this.key,
       storeParent,
-      unsaved: () => unsavedTextOf(this, this.owner.keepsUntitled(this)),
+      unsaved: () =>
+        unsavedTextOf(this, this.owner.keepsUntitled(this), (message) => notifier.log.warn(message)),
       onChange: () => {
         void this.refresh();
         this.historyChanged.fire();

@@ -15,7 +15,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { askInDialog } from "../ui/questions";
-import { unsavedTextOf } from "../unsaved/documents";
+import { unsavedFilesOf } from "../unsaved/documents";
 
 /** Only checkpoints are sent, so work that none holds would be missed on the other machine. */
 export async function offerToSave(
@@ -26,7 +26,7 @@ export async function offerToSave(
   const status = await withProgress(`Checkpoint: looking for changes in ${folder.name}`, (options) =>
     folder.call("status", {}, options),
   );
-  const dirty = unsavedTextOf(folder, false).map(({ path }) => path);
+  const dirty = unsavedFilesOf(folder).map(({ path }) => path);
   const missing = [describeUncheckpointed(status), dirty.length > 0 && `unsaved text in ${nameSome(dirty)}`];
   if (!missing.some(Boolean)) return;
   const detail = `Only checkpoints are sent. Without a new one, this may leave out ${missing.filter(Boolean).join(", and ")}.`;

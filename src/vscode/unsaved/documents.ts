@@ -1,9 +1,12 @@
 // Which of the editor's documents belong to a folder, and under which path.
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { UnsavedText } from "../../model/checkpoint";
-import { systemCode } from "../../model/errors";
+import { messageOf, systemCode } from "../../model/errors";
+import type { DocumentKind, EditorDocument } from "./document-kind";
+import { notebooks } from "./notebooks";
+import { textDocuments } from "./text-documents";
 
 /** The two differ when the folder was opened through a link. */
 export interface FolderPaths {
@@ -24,22 +27,52 @@ export function placeOf({ uri }: Pick<vscode.TextDocument, "uri">, paths: Folder
     : undefined;
 }
 
-/** `isDirty` is wrong for an untitled document: false after its first edit, true from the start if it has a path. */
-export function hasUnsavedText(document: vscode.TextDocument): boolean {
-  return document.isUntitled ? document.getText() !== "" : document.isDirty;
+/** The text documents and notebooks with unsaved text that stand for files in the folder. */
+export function unsavedFilesOf(paths: FolderPaths): (Place & { document: EditorDocument })[] {
+  return [...unsavedIn(textDocuments, paths, false), ...unsavedIn(notebooks, paths, false)];
 }
 
-export function unsavedTextOf(paths: FolderPaths, withUntitled: boolean): UnsavedText[] {
-  return vscode.workspace.textDocuments.flatMap((document) => {
-    const place = hasUnsavedText(document) ? placeOf(document, paths) : undefined;
-    if (!place || (place.untitled && !withUntitled)) return [];
-    return [{ ...place, text: document.getText(), languageId: document.languageId }];
+/** A notebook that cannot be read is left out, so that it does not stop the checkpoint. No write then touches it. */
+export async function unsavedTextOf(
+  paths: FolderPaths,
+  withUntitled: boolean,
+  onLeftOut: (message: string) => void,
+): Promise<UnsavedText[]> {
+  const texts: UnsavedText[] = unsavedIn(textDocuments, paths, withUntitled).map(
+    ({ document, ...place }) => ({
+      ...place,
+      text: document.getText(),
+      languageId: document.languageId,
+    }),
+  );
+  for (const { document, ...place } of unsavedIn(notebooks, paths, withUntitled)) {
+    try {
+      texts.push({ ...place, text: await notebooks.textOf(document), notebookType: document.notebookType });
+    } catch (error) {
+      onLeftOut(`No checkpoint holds the unsaved changes in ${place.path}: ${messageOf(error)}.`);
+    }
+  }
+  return texts;
+}
+
+function unsavedIn<Document extends EditorDocument>(
+  kind: DocumentKind<Document>,
+  paths: FolderPaths,
+  withUntitled: boolean,
+): (Place & { document: Document })[] {
+  return kind.all().flatMap((document) => {
+    const place = kind.hasUnsavedText(document) ? placeOf(document, paths) : undefined;
+    return place && (withUntitled || !place.untitled) ? [{ ...place, document }] : [];
   });
 }
 
 /** Usually one, but a file can be open both through a link and by its real path. */
-export function documentsAt({ path, untitled = false }: Place, paths: FolderPaths): vscode.TextDocument[] {
-  return vscode.workspace.textDocuments.filter((document) => {
+export function documentsAt<Document extends EditorDocument>(
+  kind: DocumentKind<Document>,
+  { path, untitled = false }: Place,
+  paths: FolderPaths,
+): Document[] {
+  return kind.all().filter((document) => {
     const place = placeOf(document, paths);
     return place?.path === path && (place.untitled ?? false) === untitled;
   });

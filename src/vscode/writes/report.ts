@@ -45,6 +45,8 @@ export function reportWrite(
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
   let summary = describeDone(done, written, wording);
+  const returned = results.flatMap(textReturnedIn);
+  if (returned.length > 0) summary += ` Unsaved text came back in ${nameSome(returned)}.`;
   if (includable.length > 0) {
     summary += ` Not protected: ${nameSome(includable.flatMap(({ paths }) => paths))}.`;
     buttons.Include = async () => {
@@ -57,6 +59,15 @@ export function reportWrite(
     ...buttons,
     ...notifier.logButton,
   });
+}
+
+/** A three-way write only carries its change into the text that is there. */
+function textReturnedIn({ outcome, editorsLeftAlone = [] }: FolderWrite): string[] {
+  if (!outcome || WRITES[outcome.operation].isThreeWay) return [];
+  return outcome.unsaved
+    .filter(({ text, expected }) => text !== null && text !== expected)
+    .map(({ path }) => path)
+    .filter((path) => !editorsLeftAlone.some((editor) => editor.path === path));
 }
 
 function missedIn({ outcome, editorsLeftAlone = [], error }: FolderWrite): string[] {
