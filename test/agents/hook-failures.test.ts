@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { Activity } from "../../src/model/activity";
@@ -8,7 +8,7 @@ import { folderKey } from "../../src/service/stores/places";
 import { Lock } from "../../src/store/disk/lock";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { CLI_PATH } from "../support/cli";
-import { claude } from "./hook-payloads";
+import { claude, cursor } from "./hook-payloads";
 import { useRig } from "./hook-rig";
 
 const HURRIED = { env: { CHECKPOINT_HOOK_SECONDS: "2" } };
@@ -112,6 +112,38 @@ describe("hook: never in the agent's way", function () {
       (await rig.timeline()).map(({ label, turn }) => [label, turn]),
       [["Baseline", null]],
     );
+  });
+
+  it("goes on waiting for one folder after it has given up on another's first save", async () => {
+    const { rig, scratch, folder } = open();
+    await scratch.save();
+    const fresh = join(scratch.root, "fresh");
+    mkdirSync(fresh);
+    const other = scratch.connect({ folder: fresh });
+    await other.call("setConfig", { key: "maxFileSize", value: "1MB" });
+    const lockOf = (store: string) => Lock.acquire(nodeFileSystem, join(store, "locks"), new Activity());
+    const firstSave = await lockOf((await other.call("overview", {})).store);
+    const shortSave = await lockOf(await scratch.storePath());
+    scratch.write({ "app.js": "two\n" });
+    const agent = cursor(folder, "cursor-1", [fresh, folder]);
+    let hasEnded = false;
+    const sent = rig
+      .send(agent, agent.prompt("Both"), { env: { CHECKPOINT_HOOK_SECONDS: "" } })
+      .finally(() => (hasEnded = true));
+    try {
+      while (!hasEnded && !/first save goes on/.test(rig.log)) await pause(20);
+      shortSave.release();
+      await sent;
+    } finally {
+      firstSave.release();
+    }
+    while ((await other.call("list", {})).length === 0) await pause(100);
+    (await lockOf((await other.call("overview", {})).store)).release();
+    assert.deepEqual(
+      (await rig.timeline()).map(({ turn }) => turn?.role),
+      [undefined, "start"],
+    );
+    assert.ok(rig.log.includes(`${fresh}: `) && !rig.log.includes(`${folder}: `), rig.log);
   });
 
   it("exits 0 on a disk that takes no more bytes, and still leaves a warning", async () => {

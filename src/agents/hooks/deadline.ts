@@ -5,11 +5,15 @@ import { HOOK_TIMEOUT_SECONDS, SESSION_END_TIMEOUT_SECONDS } from "./subscriptio
 const WORK_SHARE = 0.4;
 const REPORT_SHARE = 0.25;
 
+export function outOfTime(cause: string): CheckpointError {
+  const message = "The hook ran out of time, and let the agent go on without a checkpoint.";
+  return new CheckpointError("CANCELLED", message, cause);
+}
+
 /** Counts from the start of the process, as the agent does. */
 export class Deadline {
   private readonly controller = new AbortController();
   private timers: NodeJS.Timeout[] = [];
-  private cause = "A long save or restore may have been running.";
   readonly signal = this.controller.signal;
 
   constructor(
@@ -24,22 +28,14 @@ export class Deadline {
     this.fitInto(SESSION_END_TIMEOUT_SECONDS);
   }
 
-  expire(cause?: string): void {
-    this.cause = cause ?? this.cause;
+  expire(): void {
     this.controller.abort();
   }
 
   /** Rejects at the deadline, whether or not the work heeds the signal. */
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const stop = (): void =>
-        reject(
-          new CheckpointError(
-            "CANCELLED",
-            "The hook ran out of time, and let the agent go on without a checkpoint.",
-            this.cause,
-          ),
-        );
+      const stop = (): void => reject(outOfTime("A long save or restore may have been running."));
       if (this.signal.aborted) stop();
       this.signal.addEventListener("abort", stop);
       work.then(resolve, reject).finally(() => this.signal.removeEventListener("abort", stop));

@@ -2,7 +2,7 @@
 import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
-import { CheckpointError, messageOf, withoutRemedies } from "../../model/errors";
+import { CheckpointError, hasCode, messageOf, withoutRemedies } from "../../model/errors";
 import { withCommands } from "../../model/wording/remedy-commands";
 import { clip } from "../../model/wording";
 import { needsBaseline } from "../../model/results";
@@ -110,7 +110,7 @@ export class HookRun {
   private async recover(client: FolderClient, error: unknown): Promise<void> {
     this.log(error, client.folder);
     await this.note(client, error).catch((another: unknown) => this.log(another, client.folder));
-    if (!this.deadline.signal.aborted) return;
+    if (!hasCode(error, "CANCELLED")) return;
     if (needsBaseline(await client.call("overview", {})))
       await (await this.engine()).startWarmEngine({ ...this.options, folder: client.folder });
   }

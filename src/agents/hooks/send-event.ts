@@ -4,7 +4,7 @@ import type { AgentEventInput } from "../../model/agent-event";
 import type { OutputOf } from "../../model/operations";
 import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
-import type { Deadline } from "./deadline";
+import { outOfTime, type Deadline } from "./deadline";
 import type { Happening } from "./dialect";
 
 const POLL_MS = 100;
@@ -21,7 +21,10 @@ export async function sendEvent(
   const start = performance.now();
   let stage: Progress["stage"] | undefined;
   const onProgress = (progress: Progress): void => void (stage = progress.stage);
-  const reply = deadline.race(client.call("agentEvent", event, { signal: deadline.signal, onProgress }));
+  // The deadline is shared with the hook's other folders, which must go on when this one is given up.
+  const thisFolder = new AbortController();
+  const signal = AbortSignal.any([deadline.signal, thisFolder.signal]);
+  const reply = deadline.race(client.call("agentEvent", event, { signal, onProgress }));
   if (deadline.chosenSeconds !== undefined) return reply;
 
   let poll: NodeJS.Timeout | undefined;
@@ -33,9 +36,9 @@ export async function sendEvent(
   });
   const isFirstSave = heldUp.then(async () => needsBaseline(await client.call("overview", {})));
   try {
-    if (await Promise.race([reply.then(() => false), isFirstSave]))
-      deadline.expire("The folder's first save goes on in the background.");
-    return await reply;
+    if (!(await Promise.race([reply.then(() => false), isFirstSave]))) return await reply;
+    thisFolder.abort();
+    throw outOfTime("The folder's first save goes on in the background.");
   } finally {
     clearInterval(poll);
   }
