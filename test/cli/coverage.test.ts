@@ -31,6 +31,14 @@ describe("command line: coverage", () => {
     assert.equal(scratch.exists("src/oops"), false);
   });
 
+  it("keeps the version that a file had when it was included", () => {
+    const { cli, scratch } = setUp({ ".gitignore": "*.bin\n", "big.bin": "one" });
+    cli.json(["save"]);
+    assert.match(cli.text(["include", "big.bin"]), /Included big\.bin, and saved checkpoint/);
+    scratch.write({ "big.bin": "two" });
+    assert.equal(cli.text(["cat", "latest", "big.bin"]).trim(), "one");
+  });
+
   it("gives the remedy for what cannot be included", () => {
     const { cli, scratch } = setUp({ "a.txt": "a" });
     execFileSync("mkfifo", [scratch.path("pipe")]);
