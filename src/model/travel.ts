@@ -58,8 +58,9 @@ export const GONE_WORDS: Record<Gone, string> = {
 
 export interface DeletedFile {
   path: string;
-  /** The id of the first checkpoint without it, and the ISO time of the deletion. */
-  checkpoint: string;
+  /** The id of the first checkpoint without it. Null when none has been taken since. */
+  checkpoint: string | null;
+  /** The ISO time at which the deletion was noticed. */
   at: string;
   /** Why no version of it is stored any more. */
   gone?: Gone;

@@ -16,6 +16,25 @@ function offered(output: string, name: string) {
 describe("command line: time travel", () => {
   const open = useEngine();
 
+  it("offers a renamed file's earlier text, and the newest of one that was deleted just now", async () => {
+    const session = open({ old: lines(9) });
+    const cli = new Cli(session);
+    await session.save("start");
+    session.remove("old");
+    session.write({ new: lines(9, { 2: "two" }) });
+    await session.save();
+    assert.equal(cli.json(["cat", "start", "new"]).content, lines(9));
+    cli.text(["--yes", ...offered(cli.text(["history", "new"]), "Restore")]);
+    assert.deepEqual([session.read("new"), session.exists("old")], [lines(9), false]);
+
+    fs.rmSync(session.folder, { recursive: true });
+    const outside = { cwd: session.root };
+    assert.match(cli.text(["-C", session.folder, "history", "--deleted"], outside), /just now +new\n/);
+    const history = cli.text(["-C", session.folder, "history", session.path("new")], outside);
+    cli.text(["--yes", ...offered(history, "Restore")], outside);
+    assert.equal(session.read("new"), lines(9));
+  });
+
   it("reverts a turn, flags what is inferred, and names each line's prompt", async () => {
     const session = open({ a: lines(9) });
     const [cli, claude] = [new Cli(session), agentIn(session, "claude")];

@@ -202,10 +202,45 @@ describe("time travel", () => {
     await eventually(() => assert.equal(vscode.window.activeTextEditor.document.getText(), "two"));
     await run("restoreFile", { ...rows[0].target, ...unasked });
     assert.equal(folder.read("new.txt"), "two");
+    await run("restoreFile", { ...rows[3].target, ...unasked });
+    assert.deepEqual([folder.read("new.txt"), folder.exists("old.txt")], ["one", false]);
 
     await saveAs("Another", { "other.txt": "other" });
     await vscode.window.showTextDocument(folder.uri("other.txt"));
     await eventually(async () => assert.deepEqual(labelsOf(await fileHistory.getChildren()), ["Another"]));
+    await run("closeFileHistory");
+  });
+
+  it("finds a deleted file, and opens and restores the version with which a file was included", async () => {
+    const { fileHistory } = await shown();
+    await saveAs("Start", { ".gitignore": "data/\n", "data/big": "one", "data/other": "", gone: "text" });
+    folder.write({ meanwhile: "" });
+    await run("include", { path: "data/big" });
+    await saveAs("Overwritten", { "data/big": "two" });
+    await run("showFileHistory", folder.uri("data/big"));
+    const rows = await fileHistory.getChildren();
+    assert.equal(rows.length, 2);
+    await click(rows[1]);
+    await eventually(async () => assert.deepEqual(await sidesShown(), ["", "one"]));
+
+    /** Picks a row once the list is there, which only the command's end can show. */
+    const pick = async (command: Promise<unknown>, key: string) => {
+      let hasEnded = false;
+      const ended = command.finally(() => (hasEnded = true));
+      await eventually(async () => {
+        await vscode.commands.executeCommand(key);
+        await vscode.commands.executeCommand("workbench.action.acceptSelectedQuickOpenItem");
+        assert.ok(hasEnded);
+      });
+      await ended;
+    };
+    await pick(run("restoreFile", { path: "data/big", ...unasked }), "quickInput.last");
+    assert.equal(folder.read("data/big"), "one");
+
+    folder.remove("gone");
+    await pick(run("findDeletedFile"), "quickInput.first");
+    await run("restoreFile", { ...(await fileHistory.getChildren()).at(-1).target, ...unasked });
+    assert.equal(folder.read("gone"), "text");
     await run("closeFileHistory");
   });
 

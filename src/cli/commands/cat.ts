@@ -10,7 +10,13 @@ export const cat: CommandDefinition<[ref: string, path: string]> = {
   async run(invocation, [ref, given]) {
     const path = await invocation.path(given);
     const { first, json } = await printRanges(invocation, ref, (from, offset) =>
-      invocation.call("read", { side: { kind: "checkpoint", ref: from }, path, offset, length: RANGE_BYTES }),
+      invocation.call("read", {
+        side: { kind: "checkpoint", ref: from },
+        path,
+        offset,
+        length: RANGE_BYTES,
+        followRenames: true,
+      }),
     );
     return { json: { path, kind: first.kind, ...json }, text: [] };
   },

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { nameOfActor } from "../../model/agents";
+import { hasCode } from "../../model/errors";
 import { GONE_WORDS, type FileVersionEntry } from "../../model/travel";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
@@ -42,6 +43,7 @@ async function versionsOf(invocation: Invocation, path: string, most: number): P
     const hint = `For a folder: ${invocation.spell("list", "--path", { path })}`;
     return { json: [], text: [`No checkpoint changed a file called "${path || "."}". ${hint}`] };
   }
+  const hasChanged = !invocation.options.json && (await mayHaveChanged(invocation, path));
   const wasRenamed = versions.some(({ change }) => change.path !== path || change.from !== undefined);
   const rows = versions.map(({ checkpoint, change, gone }) => [
     styled("cyan", checkpoint.shortId),
@@ -55,28 +57,47 @@ async function versionsOf(invocation: Invocation, path: string, most: number): P
     text: [
       ...page(["ID", "CREATED", "BY", "CHANGE", ...(wasRenamed ? ["PATH"] : []), "LABEL"], rows, most),
       "",
-      ...howToGet(invocation, path, versions),
+      ...howToGet(invocation, path, versions, hasChanged),
     ],
   };
 }
 
-/** Offers the version before the last change, if the file had one under this name and it is still stored. */
-function howToGet(invocation: Invocation, path: string, versions: FileVersionEntry[]): Line[] {
+/** Since the newest checkpoint. A history is needed most when the folder is gone or that checkpoint is damaged. */
+async function mayHaveChanged(invocation: Invocation, path: string): Promise<boolean> {
+  const from = { kind: "checkpoint", ref: "latest" } as const;
+  try {
+    return (
+      (await invocation.call("compare", { from, to: { kind: "folder" }, paths: [path] })).changes.length > 0
+    );
+  } catch (error) {
+    if (hasCode(error, "FOLDER_MISSING", "STORE_DAMAGED")) return true;
+    throw error;
+  }
+}
+
+/** Offers the version before the last change. If no checkpoint has that change yet, it is the newest one. */
+function howToGet(
+  invocation: Invocation,
+  path: string,
+  versions: FileVersionEntry[],
+  hasChangedSince: boolean,
+): Line[] {
   const stored = versions.find(({ gone }) => !gone);
   if (!stored) return ["None of these versions is stored any more."];
   const { checkpoint, change } = stored;
   const isLast = stored === versions[0];
-  const isNew = change.path === path && (change.kind === "renamed" || !change.before);
-  const isBefore = isLast ? !isNew : !change.after;
+  const wasMovedAway = change.path !== path && change.from === path;
+  const isBefore =
+    !change.after || wasMovedAway || (isLast && !hasChangedSince && change.before !== undefined);
   const ref = isBefore ? `${checkpoint.shortId}~1` : checkpoint.shortId;
-  const then = { path: isLast ? path : change.path };
+  const then = (isBefore && change.from) || change.path;
   return [
     isLast && isBefore
       ? "For the version before the last change:"
       : `For the newest version${isLast ? "" : " that is left"}:`,
     ...fields({
-      Read: invocation.spell("cat", ref, then),
-      Restore: invocation.spell("restore", ref, "--", then),
+      Read: invocation.spell("cat", ref, { path: then }),
+      Restore: invocation.spell("restore", ref, "--", { path }),
     }),
   ];
 }

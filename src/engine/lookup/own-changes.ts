@@ -1,8 +1,10 @@
 // What one checkpoint changed, and who did.
-import { changesOf } from "../../history/changes";
+import { changesOf, filesOf } from "../../history/changes";
+import { findRenames, type PlacedFile } from "../../history/renames";
 import { diffTrees } from "../../history/tree-diff";
 import type { Change } from "../../model/checkpoint";
 import { Scope } from "../../model/paths";
+import type { CatalogEntry } from "../../store/catalog/queries";
 import { actorsShape, changesShape } from "../../store/encoding/stored-json";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -23,6 +25,16 @@ export function changesIn(store: Store, record: CheckpointRecord, only?: string)
       )
     : store.objects.getList(changes, changesShape);
   return withActors(list, actorsIn(store, record));
+}
+
+/** A checkpoint records a file that was both moved and edited as one deleted and one added. By their new paths. */
+export function editedRenamesIn(store: Store, entry: CatalogEntry): Map<string, PlacedFile> {
+  if (entry.deleted || entry.stats.counts.deleted === 0) return new Map();
+  const changes = changesIn(store, entry);
+  const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"), (file) =>
+    store.objects.get(file.entry.hash, file.entry.size),
+  );
+  return new Map(renames.map(({ from, to }) => [to.path, from]));
 }
 
 /** The user of a checkpoint that was sent here need not be this one. */

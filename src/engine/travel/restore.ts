@@ -1,11 +1,13 @@
+import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import { restoredUnsaved } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import { Scope } from "../../model/paths";
+import { ancestorsOf, isAtOrUnder, joinPath, Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
+import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { readState } from "../../store/objects/state-objects";
@@ -13,6 +15,7 @@ import { restoredState } from "../../workflow/replay-state";
 import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
 import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
+import { movesSince, type Move } from "../view/former-paths";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 
@@ -21,7 +24,7 @@ export async function restore(
   input: ParsedInputOf<"restore">,
   activity: Activity,
 ): Promise<Outcome> {
-  const { ref, only, paths, ...options } = input;
+  const { ref, only, paths, formerPath, ...options } = input;
   if (only === "context" && paths.length > 0) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -29,10 +32,17 @@ export async function restore(
       "Leave out one or the other.",
     );
   }
+  if (formerPath !== undefined && (paths.length !== 1 || [formerPath, ...paths].includes(""))) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "A former path goes with exactly one path inside the folder.",
+      "Restore one file at a time, or leave the former path out.",
+    );
+  }
   const source = await findCheckpoint(engine, ref, activity);
   requireFilesOfStep(source);
   const scope = new Scope(paths);
-  const tree = only === "context" ? null : source.tree;
+  const saved = only === "context" ? null : source.tree;
   // A graph's state is the graph's own.
   const restoresState = only !== "files" && paths.length === 0 && !source.graph;
 
@@ -40,30 +50,35 @@ export async function restore(
   const part = scope.isEverything ? only : nameSome(paths, 1);
   const what = part ? `${part} from ${name}` : name;
 
-  const target: WriteRequest["target"] = (current, trees, { reader }) => {
-    const savedUnsaved = tree ? reader.getList(source.unsaved, unsavedShape) : [];
-    const exists = (path: string): boolean =>
-      [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
-      savedUnsaved.some((text) => text.path === path);
-    const unknown = paths.filter((path) => path !== "" && !exists(path));
-    if (unknown.length > 0) {
-      throw new CheckpointError(
-        "UNKNOWN_PATH",
-        `Neither the checkpoint nor the folder has ${nameSome(unknown)}.`,
-        "Check the spelling. Nothing was changed.",
+  const targetWith =
+    (moves: Move[]): WriteRequest["target"] =>
+    (current, trees, { reader }) => {
+      const tree = saved && withMoves(trees, saved, moves);
+      const savedUnsaved = (tree ? reader.getList(source.unsaved, unsavedShape) : []).flatMap((text) =>
+        underPresentName(text, moves),
       );
-    }
-    const isChosen = ({ path, untitled }: UnsavedText): boolean =>
-      tree !== null && (untitled ? scope.isEverything : scope.contains(path));
-    return {
-      tree: tree ?? current.tree.hash,
-      scope,
-      state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
-      unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
-      conflicts: [],
-      skipped: [],
+      const exists = (path: string): boolean =>
+        [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
+        savedUnsaved.some((text) => text.path === path);
+      const unknown = paths.filter((path) => path !== "" && !exists(path));
+      if (unknown.length > 0) {
+        throw new CheckpointError(
+          "UNKNOWN_PATH",
+          `Neither the checkpoint nor the folder has ${nameSome(unknown)}.`,
+          "Check the spelling. Nothing was changed.",
+        );
+      }
+      const isChosen = ({ path, untitled }: UnsavedText): boolean =>
+        tree !== null && (untitled ? scope.isEverything : scope.contains(path));
+      return {
+        tree: tree ?? current.tree.hash,
+        scope,
+        state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
+        unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
+        conflicts: [],
+        skipped: [],
+      };
     };
-  };
 
   // Files from another machine may share no other ancestor with this thread, and a later merge needs one.
   const { name: thread, head } = engine.store.history.thread();
@@ -72,12 +87,49 @@ export async function restore(
     (source.arrival?.sentAs !== undefined &&
       (source.thread !== thread || head?.arrival?.sentAs !== undefined));
   const merges = [...(source.lineage.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
-  return writeFolder(engine, "restore", options, activity, () => ({
+  return writeFolder(engine, "restore", options, activity, async () => ({
     byAgent: options.byAgent,
     subject: what,
     source,
-    touchesFiles: tree !== null,
-    ancestry: tree !== null && scope.isEverything ? { merges } : undefined,
-    target,
+    touchesFiles: saved !== null,
+    ancestry: saved !== null && scope.isEverything ? { merges } : undefined,
+    target: targetWith(
+      formerPath === undefined
+        ? await movesSince(engine, source, paths, activity)
+        : paths.flatMap((to) => (to === formerPath ? [] : { from: formerPath, to })),
+    ),
   }));
+}
+
+/** The checkpoint's tree, with a copy of each moved file or folder under its present name. */
+function withMoves(trees: Trees, root: Hash, moves: readonly Move[]): Hash {
+  if (moves.length === 0) return root;
+  const replacements = moves.flatMap(({ from, to }): [string, Replacement][] => {
+    const entry = lookUp(trees, root, from);
+    if (!entry)
+      throw new CheckpointError("UNKNOWN_PATH", `The checkpoint has no ${from}.`, "Nothing was changed.");
+    // A file that the checkpoint has where the present name needs a folder is outside what is restored.
+    const inTheWay = ancestorsOf(to).filter((above) => isContent(lookUp(trees, root, above)));
+    return [...inTheWay.map((above): [string, null] => [above, null]), ...placed(trees, to, entry)];
+  });
+  const edited = editTree(trees, root, replacements);
+  if (edited.obstructed.length === 0) return edited.root.hash;
+  throw new CheckpointError(
+    "INVALID_INPUT",
+    `The checkpoint has something else at ${nameSome(edited.obstructed)}.`,
+    "Restore it under the name that it had then. Nothing was changed.",
+  );
+}
+
+function* placed(trees: Trees, path: string, entry: Entry): Generator<[string, Replacement]> {
+  yield [path, entry];
+  for (const [name, child] of trees.read(treeOf(entry))) yield* placed(trees, joinPath(path, name), child);
+}
+
+/** Text that the checkpoint has for another file of the present name is left out. */
+function underPresentName(text: UnsavedText, moves: readonly Move[]): UnsavedText[] {
+  if (text.untitled) return [text];
+  const move = moves.find(({ from }) => isAtOrUnder(text.path, from));
+  if (move) return [{ ...text, path: move.to + text.path.slice(move.from.length) }];
+  return moves.some(({ to }) => to === text.path) ? [] : [text];
 }

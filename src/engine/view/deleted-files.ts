@@ -10,6 +10,7 @@ import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogQueries, Deletion, Lineage } from "../../store/catalog/queries";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
+import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
 
 export async function deletedFiles(
@@ -18,15 +19,23 @@ export async function deletedFiles(
   activity: Activity,
 ): Promise<DeletedFile[]> {
   const { store } = engine;
+  if (!store.history.head) return [];
+  const trees = new StoredTrees(store.scratch());
+  const { hash: now } = await engine.inTurn(activity, () =>
+    captureFolder(engine, { trees, mayBeMissing: true, activity }),
+  );
   const catalog = await engine.catalog.current(activity);
   const { head } = store.history;
   const lineage = catalog.lineageOf(head?.id);
-  const trees = new StoredTrees(store.scratch());
-  const now = head?.tree ?? undefined;
   const recorded = catalog.deletions(lineage);
   const latest = new Map(recorded.map((deletion) => [deletion.path, deletion]));
 
-  const found: Omit<Deletion, "hash" | "isTombstone">[] = [];
+  // The folder has not yet had the files of a checkpoint that arrived from elsewhere.
+  const saved = head?.arrival?.sentAs === undefined ? (head?.tree ?? undefined) : undefined;
+  const noticed = { checkpoint: null, at: new Date().toISOString(), number: Number.MAX_SAFE_INTEGER };
+  const found: (DeletedFile & { number: number })[] = (
+    unlessDamaged(() => goneBetween(trees, saved, now, now)) ?? []
+  ).map((path) => ({ path, ...noticed }));
   const compared = new Set<number>();
   for (const entry of catalog.afterGaps(lineage)) {
     const previous = catalog.previous(entry);

@@ -1,6 +1,4 @@
 // The versions of one file that are stored, whether or not the checkpoints that made them are.
-import { filesOf } from "../../history/changes";
-import { findRenames, type PlacedFile } from "../../history/renames";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { ParsedInputOf } from "../../model/operations";
@@ -12,7 +10,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
-import { changesIn } from "../lookup/own-changes";
+import { changesIn, editedRenamesIn } from "../lookup/own-changes";
 
 export async function fileHistory(
   engine: Engine,
@@ -31,6 +29,17 @@ interface Version extends Omit<FileVersionEntry, "checkpoint"> {
   entry: CatalogEntry;
 }
 
+/** How far one name has been read, going back in time. */
+interface Place {
+  path: string;
+  beforeNumber: number;
+  /** What was at the path just before that number. */
+  endsAs: Hash | null;
+}
+
+/** A version, or a rename that leads to another name, at the number of its checkpoint. */
+type Find = { number: number } & ({ version: Version } | { former: Place });
+
 /** The current thread's line. A version's checkpoint holds its `after`, and the one before that its `before`. */
 class FileLine {
   private readonly trees: StoredTrees;
@@ -46,12 +55,38 @@ class FileLine {
     this.lineage = catalog.lineageOf(this.head?.id);
   }
 
-  /** Newest first. Where the file arrived by a rename, it goes on under its old name. */
+  /** Newest first: all that the path has held, and the earlier versions of each file that was renamed to it. */
   *versionsOf(path: string): Generator<Version> {
+    const names = new Map<string, { next: Find; rest: Generator<Find, void> }>();
+    const advance = (name: string, rest: Generator<Find, void>): void => {
+      const { value: next } = rest.next();
+      if (next) names.set(name, { next, rest });
+      else names.delete(name);
+    };
+    const endsAs = this.contentAt(this.head, path)?.hash ?? null;
+    advance(
+      path,
+      this.under({ path, beforeNumber: Math.max(0, ...this.lineage.values()) + 1, endsAs }, "own"),
+    );
+    const listed = new Set<string>();
+    for (;;) {
+      const [newest] = [...names].sort(([, a], [, b]) => b.next.number - a.next.number);
+      if (!newest) return;
+      const [name, { next, rest }] = newest;
+      // A rename is found under both of its names.
+      if ("version" in next && listed.size < listed.add(`${next.number} ${next.version.change.path}`).size)
+        yield next.version;
+      advance(name, rest);
+      if ("former" in next && next.former.path !== path)
+        advance(next.former.path, this.under(next.former, "former"));
+    }
+  }
+
+  /** Newest first. A former name is read only as far back as it was this file's. */
+  private *under({ path, beforeNumber, endsAs }: Place, name: "own" | "former"): Generator<Find, void> {
     const { engine, catalog, lineage } = this;
-    let beforeNumber = Number.MAX_SAFE_INTEGER;
     const oldest = catalog.firstIn(lineage, 0, beforeNumber)?.number ?? Infinity;
-    let endsAs: Hash | null | undefined = this.contentAt(this.head, path)?.hash;
+    const found = (version: Version): Find => ({ number: version.entry.number, version });
     // Each round is one stretch: from a recorded change to the next.
     while (beforeNumber > oldest) {
       const change = lastChangeOf(engine, catalog, path, { lineage, beforeNumber });
@@ -59,12 +94,15 @@ class FileLine {
       const startsAs = change?.path === path ? change.hash : null;
       const first = change && this.firstOfStretch(change, path, beforeNumber);
       // No change is recorded when a file is skipped or captured again, nor for a large first checkpoint.
-      if (change ? (endsAs ?? null) !== startsAs : endsAs !== null)
-        yield* this.unrecorded(path, startsAs, catalog.afterGaps(lineage, from, beforeNumber), first);
-      if (!change) return;
-      if (first) yield first;
-      if (change.path === path) path = change.from ?? path;
+      if (endsAs === null || endsAs !== startsAs)
+        yield* this.unrecorded({ path, beforeNumber, endsAs }, from, startsAs, first).map(found);
+      if (!change || (name === "former" && change.path !== path)) return;
+      if (first) yield found(first);
       [beforeNumber, endsAs] = [from, change.oldHash];
+      if (change.path !== path || change.from === null) continue;
+      yield { number: from, former: { path: change.from, beforeNumber, endsAs } };
+      if (name === "former") return;
+      endsAs = null;
     }
   }
 
@@ -90,16 +128,31 @@ class FileLine {
     return before || kind !== "deleted" ? { entry, change: { ...change, before } } : undefined;
   }
 
-  private unrecorded(path: string, known: Hash | null, among: CatalogEntry[], listed?: Version): Version[] {
+  private unrecorded(end: Place, from: number, known: Hash | null, listed?: Version): Version[] {
     const versions: Version[] = [];
-    for (const entry of among) {
-      const hash = this.contentAt(entry, path)?.hash;
-      if (hash === undefined || hash === known) continue;
+    const look = (entry: CatalogEntry | undefined): void => {
+      const hash = this.contentAt(entry, end.path)?.hash;
+      if (!entry || hash === undefined || hash === known) return;
       known = hash;
-      const version = entry.id === listed?.entry.id ? undefined : this.fromTrees(entry, path, null);
+      const version = entry.id === listed?.entry.id ? undefined : this.fromTrees(entry, end.path, null);
       if (version) versions.unshift(version);
-    }
+    };
+    this.catalog.afterGaps(this.lineage, from, end.beforeNumber).forEach(look);
+    // No count shows a gap where one file was included and another left out at once.
+    if (end.endsAs !== null && end.endsAs !== known) look(this.firstWith(end, from));
     return versions;
+  }
+
+  /** A binary search of a stretch for where its last version began. */
+  private firstWith({ path, beforeNumber, endsAs }: Place, from: number): CatalogEntry | undefined {
+    let first: CatalogEntry | undefined;
+    for (let [low, high] = [from, beforeNumber]; low < high;) {
+      const middle = low + Math.floor((high - low) / 2);
+      const entry = this.catalog.firstIn(this.lineage, middle, high);
+      if (entry && this.contentAt(entry, path)?.hash !== endsAs) low = entry.number + 1;
+      else [first, high] = [entry ?? first, middle];
+    }
+    return first;
   }
 
   /** What a checkpoint has at a path, against the one before it. Who made the change is not known. */
@@ -131,19 +184,8 @@ export function lastChangeOf(
 ): PathChange | undefined {
   const change = catalog.lastChangeOf(path, among.lineage, among.beforeNumber);
   if (!change) return firstHolding(engine, catalog, among, path).find(({ hash }) => hash !== null);
-  const former = formerFileOf(engine, change);
+  const former = change.kind === "added" && editedRenamesIn(engine.store, change.entry).get(path);
   return former ? { ...change, from: former.path, oldHash: former.entry.hash } : change;
-}
-
-/** A checkpoint records a file that was both moved and edited as one deleted and one added. */
-function formerFileOf({ store }: Engine, { entry, kind, path }: PathChange): PlacedFile | undefined {
-  if (kind !== "added" || entry.deleted || entry.stats.counts.deleted === 0) return undefined;
-  const { objects } = store;
-  const changes = changesIn(store, entry);
-  const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"), (file) =>
-    objects.get(file.entry.hash, file.entry.size),
-  );
-  return renames.find(({ to }) => to.path === path)?.from;
 }
 
 /** The large first checkpoints that added a path. The catalog has no rows for their files. */

@@ -11,9 +11,10 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile, type OpenFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
-import { resolveRef } from "../lookup/refs";
+import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { beforeTurn, recordOfTurn, resolveTurn } from "../lookup/turn-record";
 import { readingFrom } from "../lookup/known-damage";
+import { movesSince } from "./former-paths";
 
 export interface SideReader {
   /** `undefined` when no file or link is there. A skipped path throws, since it is unknown and not absent. */
@@ -87,10 +88,17 @@ export async function openSide(engine: Engine, side: Side, activity: Activity): 
 
 export async function read(
   engine: Engine,
-  { side, path, offset, length }: ParsedInputOf<"read">,
+  { side, path, offset, length, followRenames }: ParsedInputOf<"read">,
   activity: Activity,
 ): Promise<Content> {
-  const file = (await openSide(engine, side, activity)).open(path);
+  const reader = await openSide(engine, side, activity);
+  let file = reader.open(path);
+  if (!file && followRenames && side.kind === "checkpoint") {
+    const source = await findCheckpoint(engine, side.ref, activity);
+    const moves = await engine.inTurn(activity, () => movesSince(engine, source, [path], activity));
+    const move = moves.find(({ to }) => to === path);
+    file = move && reader.open(move.from);
+  }
   if (!file) {
     const place = side.kind === "folder" ? "the folder" : "that checkpoint";
     throw new CheckpointError(

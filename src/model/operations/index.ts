@@ -114,12 +114,22 @@ export const operations = {
       path,
       offset: z.int().min(0).default(0),
       length: z.int().min(0).optional(),
+      /** A checkpoint that lacks the path gives the file under the name that it had then. */
+      followRenames: z.boolean().default(false),
     }),
     writes: "nothing",
   }),
   restore: returning<Outcome>()({
     description: "Bring back a checkpoint's files and session state. With paths, only those files.",
-    input: z.strictObject({ ref, only: z.enum(["files", "context"]).optional(), paths, ...write, byAgent }),
+    input: z.strictObject({
+      ref,
+      only: z.enum(["files", "context"]).optional(),
+      paths,
+      /** What the one path is called in the checkpoint. Without it, renames are followed. */
+      formerPath: path.optional(),
+      ...write,
+      byAgent,
+    }),
     writes: "folder",
   }),
   continueRestore: returning<Outcome>()({

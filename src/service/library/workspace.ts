@@ -24,6 +24,7 @@ const PRIVATE_FIELDS = [
   "stage",
   "approved",
   "restoreUnsaved",
+  "formerPath",
   "inherited",
   "branch",
   "hasCheck",
@@ -127,7 +128,9 @@ export function workspaceOver(client: WatchedClient): Workspace {
       return call("compare", options, { given, own: { to: ref.optional() }, method: "diff" });
     },
     read: async (ref, path, options) =>
-      new Uint8Array((await call("read", options, { given: { side: stored(ref), path } })).bytes),
+      new Uint8Array(
+        (await call("read", options, { given: { side: stored(ref), path, followRenames: true } })).bytes,
+      ),
     brief: async (options) => (await call("brief", options)).text,
     restore: async (ref, options) => call("restore", options, { given: { ref } }),
     async revert(ref, options) {

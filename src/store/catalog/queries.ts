@@ -253,6 +253,23 @@ export class CatalogQueries {
     );
   }
 
+  /** The latest checkpoint of a line that added a file at a path, or renamed one to it. Deleted checkpoints count. */
+  lastArrivalAt(
+    path: string,
+    lineage: Lineage,
+    beforeNumber: number,
+  ): Pick<PathChange, "entry" | "from"> | undefined {
+    const [row] = this.database.all(
+      `SELECT ${COLUMNS}, x.renamed_from FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
+       WHERE x.path = ? AND x.kind IN ('added', 'renamed') AND x.checkpoint < ? AND ${CONDITIONS.lineage}
+       ORDER BY x.checkpoint DESC LIMIT 1`,
+      [path, beforeNumber, lineage],
+    );
+    return (
+      row && { entry: toEntry(row), from: typeof row.renamed_from === "string" ? row.renamed_from : null }
+    );
+  }
+
   /** Every deletion of a file in a line, oldest first. Deleted checkpoints count. */
   deletions(lineage: Lineage): Deletion[] {
     const rows = this.database.all(
@@ -279,17 +296,20 @@ export class CatalogQueries {
 
   /**
    * Those in a stretch whose own changes may not be all that is new since the one before: it is the first, it follows
-   * deleted ones, other paths are skipped in it, or its changes could not be listed. Oldest first.
+   * deleted ones, its changes could not be listed, or its counts show that other paths are skipped in it. Oldest first.
    */
   afterGaps(lineage: Lineage, from = 0, beforeNumber = Number.MAX_SAFE_INTEGER): CatalogEntry[] {
     const sql = `${SELECT} WHERE c.number IN (
         SELECT number FROM (
-          SELECT *, lag(skipped) OVER line AS skipped_before, lag(tree) OVER line AS tree_before FROM (
+          SELECT *, lag(skipped) OVER line AS skipped_before, lag(tree) OVER line AS tree_before,
+            lag(files) OVER line AS files_before FROM (
             SELECT c.number, iif(${HAS_FILES}, c.record ->> '$.stats.skippedCount', NULL) AS skipped,
-              c.record ->> 'tree' AS tree, c.record ->> 'changes' AS changes
+              c.record ->> 'tree' AS tree, c.record ->> 'changes' AS changes, c.record ->> '$.stats.fileCount' AS files,
+              (c.record ->> '$.stats.counts.added') - (c.record ->> '$.stats.counts.deleted') AS growth
             FROM checkpoints c WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage})
           WINDOW line AS (ORDER BY number))
-        WHERE skipped IS NOT NULL AND (skipped IS NOT skipped_before OR (changes IS NULL AND tree != tree_before)))
+        WHERE skipped IS NOT NULL AND (skipped IS NOT skipped_before OR files != files_before + growth
+          OR (changes IS NULL AND tree != tree_before)))
       ORDER BY c.number`;
     return this.database.all(sql, [from, beforeNumber, lineage]).map(toEntry);
   }

@@ -8,6 +8,8 @@ export const ARGUMENT_TYPES = {
   /** The newer end of a turn or a rebase, where `ref` is the state before it. */
   until: "string",
   path: "string",
+  /** What the file is called now, where `path` is its name in the checkpoint. */
+  presentPath: "string",
   /** Means the state just before `ref`. */
   before: "boolean",
   /** The absolute path that a moved or deleted folder had. */

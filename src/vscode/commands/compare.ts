@@ -44,7 +44,11 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const placeHolder = "Choose a checkpoint to see how it changed the file";
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
       const { changes } = await folder.call("show", { ref: checkpoint.id });
-      const change = changeTo(path, changes);
+      // A checkpoint records no change for a file that it is the first to include.
+      const change =
+        changeTo(path, changes) ??
+        (await folder.call("fileHistory", { path })).find((each) => each.checkpoint.id === checkpoint.id)
+          ?.change;
       if (!change) {
         throw new CheckpointError(
           "UNKNOWN_PATH",

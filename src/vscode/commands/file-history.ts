@@ -41,8 +41,8 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
         path,
       }));
       if (items.length === 0) {
-        const hint = "One that was deleted just now is still in the newest checkpoint.";
-        throw new CheckpointError("NOTHING_TO_DO", "No checkpoint records a deleted file.", hint);
+        const hint = "A file that was moved is in the File History of its new name.";
+        throw new CheckpointError("NOTHING_TO_DO", "No checkpoint holds a file that has been deleted.", hint);
       }
       const options = { placeHolder: "Choose a deleted file to see its versions", matchOnDescription: true };
       await tree.show({ folder, path: (await answerTo(vscode.window.showQuickPick(items, options))).path });
@@ -60,8 +60,7 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
 
     async compareVersion(given) {
       const { folder, uri, name, path: oldPath } = await versionOf(given);
-      // The file may have been renamed since that version.
-      const path = tree.file?.folder === folder ? tree.file.path : oldPath;
+      const path = given.presentPath ?? oldPath;
       const live = vscode.Uri.joinPath(folder.uri, path);
       const now = (await isFile(live))
         ? live

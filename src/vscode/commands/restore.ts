@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { isMissed, type Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
+import { chooseVersion } from "../file-history/choose-version";
 import type { Folders } from "../folders/folders";
 import { quoteWithCheck } from "../history/checkpoint-text";
 import type { ReviewPanels } from "../review/review-panels";
@@ -12,7 +13,7 @@ import type { FolderWrite } from "../writes/report";
 import { describePreview, isOverAnotherProject } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
-import { chooseCheckpoint, readableOf, type Chosen } from "./choose-checkpoint";
+import { chooseCheckpoint, findRef, readableOf, type Chosen } from "./choose-checkpoint";
 import { chooseFile } from "./choose-file";
 import { chooseByFolder } from "./choose-folder";
 import type { Commands } from "./register";
@@ -21,6 +22,8 @@ const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
 const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
 interface Request extends Pick<Arguments, "only" | "path" | "confirm"> {
+  /** What `path` is called in the checkpoint. */
+  formerPath?: string;
   /** What is being restored, as the user knows it. */
   subject: string;
   /** Said in the preview, after the plans. */
@@ -47,12 +50,16 @@ export function restoreCommands(
     sources: { folder: Chosen["folder"]; ref: string }[],
     request: Request,
   ): Promise<FolderWrite[]> {
-    const { subject, path, notes } = request;
+    const { subject, path, formerPath, notes } = request;
     let { only } = request;
     const writes = sources.map(({ folder, ref }): Write => ({
       folder,
       call: (input, options) =>
-        folder.call("restore", { ...input, ref, only, paths: path === undefined ? [] : [path] }, options),
+        folder.call(
+          "restore",
+          { ...input, ref, only, paths: path === undefined ? [] : [path], formerPath },
+          options,
+        ),
     }));
 
     const confirm: Confirm = async (plans, leads) => {
@@ -128,13 +135,16 @@ export function restoreCommands(
 
   async function restoreFile(partial: Arguments): Promise<FolderWrite[]> {
     const file = await chooseFile(folders, partial);
-    const given = { ...partial, folder: file.folder.key, path: file.path };
-    const placeHolder = `Choose the version of ${given.path} to restore`;
-    const chosen = await chooseCheckpoint(folders, given, { placeHolder });
+    const version = partial.ref === undefined ? await chooseVersion(file) : {};
+    const given = { ...partial, folder: file.folder.key, path: file.path, ...version };
+    const chosen = await findRef([file.folder], required(given, "ref"));
     const { folder, checkpoint } = chosen;
+    const path = given.presentPath ?? given.path;
     return run([{ folder, ref: given.before ? `${checkpoint.id}~1` : checkpoint.id }], {
       ...given,
-      subject: `${given.path} from ${given.before ? "before " : ""}${quoteWithCheck(chosen.checkpoint)}`,
+      path,
+      formerPath: given.presentPath === undefined ? undefined : given.path,
+      subject: `${path} from ${given.before ? "before " : ""}${quoteWithCheck(chosen.checkpoint)}`,
       notes: [],
       resume: () => rerun("restoreFile", given, chosen),
     });

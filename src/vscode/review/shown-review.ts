@@ -94,7 +94,10 @@ export class ShownReview {
     const source = direction === "restore" ? to.checkpoint : to.isFolder ? from.checkpoint : null;
     if (!source) return this.changeWrite(change, direction);
     const { path } = change;
-    const input = { ref: source.id, paths: change.from === undefined ? [path] : [path, change.from] };
+    // The page shows what is written, so no other rename may be followed.
+    const names =
+      change.from === undefined ? { paths: [path], formerPath: path } : { paths: [path, change.from] };
+    const input = { ref: source.id, ...names };
     return { kind: "restore", direction, input, path, version: titleOf(source) };
   }
 

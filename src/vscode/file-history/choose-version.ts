@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+import { CheckpointError } from "../../model/errors";
+import { advise } from "../../model/remedy";
+import type { Arguments } from "../commands/arguments";
+import { plainText } from "../ui/plain-text";
+import { answerTo } from "../ui/questions";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
+import { versionRow } from "./version-row";
+
+const PAGE = 500;
+
+/** Offers the rows of File History, and gives the arguments of the one that the user picks. */
+export async function chooseVersion({ folder, path }: WorkspaceFile): Promise<Arguments> {
+  for (let limit = PAGE; ; limit += PAGE) {
+    const versions = await folder.call("fileHistory", { path, limit });
+    const items: (vscode.QuickPickItem & { target?: Arguments })[] = versions
+      .filter(({ gone }) => !gone)
+      .map((version) => {
+        const { title, description, iconPath, target } = versionRow(folder, path, version);
+        const facts = `${description} · ${version.checkpoint.shortId}`;
+        return { label: plainText(title), description: plainText(facts), iconPath, target };
+      });
+    if (versions.length === limit) items.push({ label: "Load more", alwaysShow: true });
+    if (items.length === 0)
+      throw new CheckpointError(
+        "NOTHING_TO_DO",
+        `No checkpoint holds ${path}.`,
+        advise`Use ${{ kind: "listUnprotected" }} to see what is not protected.`,
+      );
+    const options = { placeHolder: `Choose the version of ${path} to restore`, matchOnDescription: true };
+    const { target } = await answerTo(vscode.window.showQuickPick(items, options));
+    if (target) return target;
+  }
+}
