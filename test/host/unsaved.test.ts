@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { Windows } from "../../src/service/socket/windows";
 import { applyUnsavedEdits } from "../../src/vscode/unsaved/unsaved-edits";
 import { eventually } from "./eventually";
-import { Folder, restore, run, save, typeInto, useWindow } from "./window";
+import { click, Folder, labelsOf, restore, run, save, shown, typeInto, useWindow } from "./window";
 
 /** By the last part of each document's path. */
 function unsavedText() {
@@ -82,6 +82,82 @@ describe("unsaved text", () => {
     assert.equal(folder.read("aside.txt"), "disk two");
     await run("redoRestore");
     await expectUnsaved({});
+  });
+
+  it("is brought back by Undo after more typing, which is merged into it", async () => {
+    folder.write({ "merged.txt": "one\ntwo\nthree\n" });
+    const id = await save("Clean");
+    const document = await folder.type("merged.txt", "precious\ntwo\nthree\n");
+
+    await restore(id);
+    await typeInto(document, "one\ntwo\nthree!\n");
+    await run("undoRestore");
+    await expectUnsaved({ "merged.txt": "precious\ntwo\nthree!\n" });
+  });
+
+  it("is brought back by Undo after typing in the same line, which Redo then brings back", async () => {
+    folder.write({ "clash.txt": "one" });
+    const id = await save("Clean");
+    const document = await folder.type("clash.txt", "precious");
+
+    await restore(id);
+    await typeInto(document, "one!");
+    await run("undoRestore", { confirm: false });
+    await expectUnsaved({ "clash.txt": "precious" });
+    await run("redoRestore");
+    await expectUnsaved({ "clash.txt": "one!" });
+  });
+
+  it("comes back beside another untitled document of the same name", async () => {
+    const { uri } = await typeInto(await vscode.workspace.openTextDocument(), "old notes");
+    const id = await save("Notes");
+    await closeWithoutSaving();
+    await expectUnsaved({});
+    await vscode.commands.executeCommand("vscode.open", uri);
+    await typeInto(vscode.window.activeTextEditor.document, "unrelated");
+
+    await restore(id);
+    await expectUnsaved({ [uri.path]: "unrelated", [`${uri.path} (restored)`]: "old notes" });
+    await run("undoRestore");
+    await expectUnsaved({ [uri.path]: "unrelated" });
+  });
+
+  it("is compared by the command line", async () => {
+    folder.write({ "compared.txt": "disk" });
+    await save("Clean");
+    await folder.type("compared.txt", "typed");
+    const { changes, unsaved } = await folder.cli("diff");
+    assert.deepEqual([changes, unsaved?.map(({ path }) => path)], [[], ["compared.txt"]]);
+  });
+
+  it("is listed in File History, and is opened, compared and restored from there", async () => {
+    folder.write({ "listed.txt": "disk" });
+    await save("Clean");
+    await folder.type("listed.txt", "typed");
+    await save("Typing");
+    await closeWithoutSaving();
+    await run("showFileHistory", { path: "listed.txt" });
+    const rows = await (await shown()).fileHistory.getChildren();
+    assert.deepEqual(labelsOf(rows), ["Typing", "Clean"]);
+    assert.match(String(rows[0].description), /^unsaved/);
+
+    const textOf = async (uri: vscode.Uri) => String(Buffer.from(await vscode.workspace.fs.readFile(uri)));
+    const expectTab = (...texts: string[]) =>
+      eventually(async () => {
+        const input = vscode.window.tabGroups.activeTabGroup.activeTab.input as Record<string, vscode.Uri>;
+        const uris = input.uri ? [input.uri] : [input.original, input.modified];
+        assert.deepEqual(await Promise.all(uris.map(textOf)), texts);
+      });
+    await click(rows[0]);
+    await expectTab("disk", "typed");
+    await run("openVersion", rows[0]);
+    await expectTab("typed");
+    await run("compareVersion", rows[0]);
+    await expectTab("typed", "disk");
+    await run("restoreFile", { ...rows[0].target, confirm: false });
+    await expectUnsaved({ "listed.txt": "typed" });
+    assert.equal(folder.read("listed.txt"), "disk");
+    await run("closeFileHistory");
   });
 
   it("survives a restore that deletes its file", async () => {
@@ -178,6 +254,154 @@ describe("unsaved text", () => {
         { path: "late.txt", detail: "it has unsaved text that no checkpoint holds" },
       ]);
       assert.deepEqual(unsavedText(), { "late.txt": "typed too late" });
+    }
+  });
+});
+
+describe("unsaved notebooks", () => {
+  useWindow();
+  const folder = Folder.at(0);
+
+  function ipynb(...sources: string[]) {
+    const cell = { cell_type: "code", execution_count: null, metadata: {}, outputs: [] };
+    const cells = sources.map((source) => ({ ...cell, source: [source] }));
+    const metadata = { language_info: { name: "python" } };
+    return `${JSON.stringify({ cells, metadata, nbformat: 4, nbformat_minor: 2 }, null, 1)}\n`;
+  }
+
+  async function typeInCell(notebook: vscode.NotebookDocument, index: number, text: string) {
+    await vscode.window.showNotebookDocument(notebook);
+    const { document } = notebook.cellAt(index);
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(document.uri, new vscode.Range(0, 0, document.lineCount, 0), text);
+    assert.ok(await vscode.workspace.applyEdit(edit));
+    await eventually(() => assert.ok(notebook.isDirty));
+    return notebook;
+  }
+
+  const open = (path: string) => vscode.workspace.openNotebookDocument(folder.uri(path));
+
+  async function untitled(text: string) {
+    const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Code, "", "python");
+    const data = new vscode.NotebookData([cell]);
+    return typeInCell(await vscode.workspace.openNotebookDocument("jupyter-notebook", data), 0, text);
+  }
+
+  /** The cells of each notebook whose tab is modified. */
+  function expectCells(expected: Record<string, string[]>) {
+    return eventually(() => {
+      const tabs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ isDirty }) => isDirty);
+      const found = tabs.map(({ input }) => {
+        const { path } = (input as vscode.TabInputNotebook).uri;
+        const notebook = vscode.workspace.notebookDocuments.find(({ uri }) => uri.path === path);
+        return [path.split("/").at(-1), notebook.getCells().map(({ document }) => document.getText())];
+      });
+      assert.deepEqual(Object.fromEntries(found), expected);
+    }, 10_000);
+  }
+
+  it("come back with their outputs over the restored file, and can then be saved", async () => {
+    folder.write({ "back.ipynb": ipynb("disk") });
+    const notebook = await open("back.ipynb");
+    const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Code, "ran", "python");
+    cell.outputs = [new vscode.NotebookCellOutput([vscode.NotebookCellOutputItem.stdout("result")])];
+    const edit = new vscode.WorkspaceEdit();
+    edit.set(notebook.uri, [vscode.NotebookEdit.insertCells(1, [cell])]);
+    await vscode.workspace.applyEdit(edit);
+    await typeInCell(notebook, 0, "first");
+    await save("First");
+    await typeInCell(notebook, 0, "typed");
+    const id = await save("Typing");
+    assert.deepEqual((await folder.cli("show", id)).unsaved, ["back.ipynb"]);
+    await closeWithoutSaving();
+    folder.write({ "back.ipynb": ipynb("a much longer disk two") });
+
+    const [{ editorsLeftAlone }] = await restore(id);
+    assert.deepEqual(editorsLeftAlone, []);
+    await expectCells({ "back.ipynb": ["typed", "ran"] });
+    assert.equal(folder.read("back.ipynb"), ipynb("disk"));
+    assert.equal(await (await open("back.ipynb")).save(), true);
+    assert.match(folder.read("back.ipynb"), /"typed".*"result"/s);
+  });
+
+  it("are stored exactly as the editor would save them, with every kind of output", async () => {
+    const data = { "text/plain": ["a\n", "b"], "image/png": "AAEC", "application/json": { a: [1] } };
+    const file = JSON.parse(ipynb("disk"));
+    file.cells[0].outputs = [
+      { output_type: "stream", name: "stderr", text: ["one\n", "two é\n"] },
+      { output_type: "error", ename: "KeyError", evalue: "'a'", traceback: ["first", "second"] },
+      { output_type: "execute_result", execution_count: 3, data, metadata: {} },
+      { output_type: "display_data", data: { "image/svg+xml": ["<svg/>"] }, metadata: { isolated: true } },
+    ];
+    file.cells.unshift({ cell_type: "markdown", metadata: {}, source: ["# Title"] });
+    folder.write({ "exact.ipynb": JSON.stringify(file, null, 2) });
+    const notebook = await typeInCell(await open("exact.ipynb"), 1, "typed");
+    const windows = new Windows(process.env.CHECKPOINT_HOME, realpathSync(folder.root), assert.fail);
+    const [[{ text }]] = await windows.unsaved();
+    await notebook.save();
+    assert.equal(text, folder.read("exact.ipynb"));
+  });
+
+  it("are set aside by a restore, and brought back by Undo with what was typed since", async () => {
+    folder.write({ "aside.ipynb": ipynb("one", "two") });
+    const id = await save("Clean");
+    const notebook = await typeInCell(await open("aside.ipynb"), 0, "precious");
+
+    await restore(id);
+    await expectCells({});
+    assert.equal(notebook.cellAt(0).document.getText(), "one");
+    await typeInCell(notebook, 1, "two!");
+    await run("undoRestore");
+    await expectCells({ "aside.ipynb": ["precious", "two!"] });
+  });
+
+  it("survive a restore that deletes their file", async () => {
+    const id = await save("Before the file");
+    folder.write({ "new.ipynb": ipynb("disk") });
+    await typeInCell(await open("new.ipynb"), 0, "precious");
+
+    await restore(id);
+    await expectCells({});
+    await run("undoRestore");
+    await expectCells({ "new.ipynb": ["precious"] });
+  });
+
+  it("come back for a file that was already deleted, without making the file", async () => {
+    folder.write({ "orphan.ipynb": ipynb("disk") });
+    await typeInCell(await open("orphan.ipynb"), 0, "precious");
+    folder.remove("orphan.ipynb");
+    const id = await save("Orphan");
+    await closeWithoutSaving();
+
+    await restore(id);
+    await expectCells({ "orphan.ipynb": ["precious"] });
+    assert.equal(folder.exists("orphan.ipynb"), false);
+  });
+
+  it("come back untitled, beside another of the same name", async () => {
+    const notebook = await untitled("old notes");
+    const name = notebook.uri.path;
+    const id = await save("Notes");
+    await closeWithoutSaving();
+    await expectCells({});
+    await restore(id);
+    await expectCells({ [name]: ["old notes"] });
+
+    await typeInCell(vscode.window.activeNotebookEditor.notebook, 0, "other");
+    await restore(id);
+    await expectCells({ [name]: ["other"], [name.replace(".ipynb", " (restored).ipynb")]: ["old notes"] });
+    await run("undoRestore");
+    await expectCells({ [name]: ["other"] });
+  });
+
+  it("are left alone and reported when they were typed in after the safety checkpoint", async () => {
+    folder.write({ "late.ipynb": ipynb("disk") });
+    await typeInCell(await open("late.ipynb"), 0, "typed too late");
+    const edit = { path: "late.ipynb", notebookType: "jupyter-notebook", expected: ipynb("earlier") };
+    for (const text of [null, ipynb("from the checkpoint")]) {
+      const paths = { uri: folder.uri(""), folder: folder.root };
+      assert.equal((await applyUnsavedEdits(paths, [{ ...edit, text }])).length, 1);
+      await expectCells({ "late.ipynb": ["typed too late"] });
     }
   });
 });
