@@ -77,7 +77,13 @@ export interface Change {
   after?: PathState;
   /** Given for a checkpoint's own changes, and for a revert's: whose change it takes back. */
   actor?: Actor;
+  /** Set when it is between what the editor showed, and not between files on disk. Only when that was asked for. */
+  unsaved?: UnsavedKind;
 }
+
+/** An untitled document's name can also be that of a file. */
+export const UNSAVED_KINDS = ["file", "untitled"] as const;
+export type UnsavedKind = (typeof UNSAVED_KINDS)[number];
 
 /** Why a write left a path alone although nothing skips it. */
 export type WriteProblem =

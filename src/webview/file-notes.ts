@@ -14,6 +14,11 @@ import { formatBytes, formatCount, plural } from "../model/wording";
 
 const KIND_WORDS = { file: "a file", symlink: "a symbolic link", directory: "a folder" };
 
+const UNSAVED_NOTES = {
+  file: "This compares unsaved text. A side that has none shows its file.",
+  untitled: "This is an untitled document, which has no file.",
+};
+
 const ENCODING_WORDS: Record<TextEncoding, string> = {
   "utf-8": "UTF-8",
   "utf-8-bom": "UTF-8 with BOM",
@@ -50,7 +55,8 @@ export function fileNotes(change: Change, diff: FileDiff | undefined, ignoresWhi
   return [...notes, ...content];
 }
 
-function pathNotes({ from, before, after }: Change): string[] {
+function pathNotes({ from, before, after, unsaved }: Change): string[] {
+  if (unsaved) return [UNSAVED_NOTES[unsaved]];
   const notes = from === undefined ? [] : [`Renamed from ${from}.`];
   if (!before || !after) {
     if ((before ?? after)?.kind === "directory")

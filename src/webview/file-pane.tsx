@@ -1,7 +1,14 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
-import { canOpen, directionsOf, hasHunks, type Direction, type Review } from "../model/pages/review";
+import {
+  canOpen,
+  directionsOf,
+  fileDirectionsOf,
+  hasHunks,
+  type Direction,
+  type Review,
+} from "../model/pages/review";
 import type { Reply, ReviewAction, ShownDiff } from "../model/pages/review-messages";
 import { Busy, Failure, Icon, IconButton } from "./controls";
 import { DiffView } from "./diff/diff-view";
@@ -46,19 +53,22 @@ export function FilePane({
   const diff = shown?.diff;
   const notes = isWaiting ? [] : fileNotes(change, diff, ignoreWhitespace);
   const directions = directionsOf(comparison);
-  // Between checkpoints a deleted file has no version to restore. Reverting is what brings it back.
-  const fileDirections =
-    change.after || comparison.from.isFolder ? directions : directions.filter((each) => each === "revert");
+  const fileDirections = fileDirectionsOf(comparison, change);
   const write = (action: ReviewAction): void => tell({ type: "write", review, action });
   const hunks =
-    shown && hasHunks(shown.diff)
+    shown && !change.unsaved && hasHunks(shown.diff)
       ? {
           directions,
           onWrite: (direction: Direction, edit: number) =>
             write({ kind: "hunk", direction, diff: shown.id, edit }),
         }
       : undefined;
-  const placeKey = [comparison.from.checkpoint?.id, comparison.to.checkpoint?.id, change.path].join(" ");
+  const placeKey = [
+    comparison.from.checkpoint?.id,
+    comparison.to.checkpoint?.id,
+    change.path,
+    change.unsaved,
+  ].join(" ");
   return (
     <section class="file-pane" aria-label={`Changes in ${revealHidden(change.path)}`}>
       <div class="pane-header">

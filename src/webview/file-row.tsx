@@ -38,6 +38,7 @@ export function FileRow({
   const removed = counts?.removed ?? 0;
   const facts = [
     change.path,
+    change.unsaved && "unsaved",
     change.from === undefined ? change.kind : `renamed from ${change.from}`,
     added > 0 && `${plural(added, "line")} added`,
     removed > 0 && `${plural(removed, "line")} removed`,
@@ -67,11 +68,11 @@ export function FileName({ change }: { change: Change }): JSX.Element {
   const path = revealHidden(change.path);
   return (
     <>
-      <Icon name={ICONS[(change.after ?? change.before)?.kind ?? "file"]} />
+      <Icon name={change.unsaved ? "edit" : ICONS[(change.after ?? change.before)?.kind ?? "file"]} />
       <span class="file-name clipped">
         <span class={change.kind === "deleted" ? "struck" : undefined}>{baseName(path) || "."}</span>{" "}
         <span class="file-folder">
-          {parentPath(path)}
+          {[change.unsaved && "unsaved", parentPath(path)].filter(Boolean).join(" · ")}
           {change.from !== undefined && ` ← ${revealHidden(oldName(change.path, change.from))}`}
         </span>
       </span>

@@ -131,7 +131,7 @@ describe("unsaved text", () => {
   });
 
   it("is listed in File History, and is opened, compared and restored from there", async () => {
-    folder.write({ "listed.txt": "disk" });
+    folder.write({ "listed.txt": "on disk" });
     await save("Clean");
     await folder.type("listed.txt", "typed");
     await save("Typing");
@@ -149,14 +149,15 @@ describe("unsaved text", () => {
         assert.deepEqual(await Promise.all(uris.map(textOf)), texts);
       });
     await click(rows[0]);
-    await expectTab("disk", "typed");
+    await expectTab("on disk", "typed");
     await run("openVersion", rows[0]);
     await expectTab("typed");
     await run("compareVersion", rows[0]);
-    await expectTab("typed", "disk");
+    await expectTab("typed", "on disk");
+    await vscode.commands.executeCommand("workbench.action.closeAllEditors");
     await run("restoreFile", { ...rows[0].target, confirm: false });
     await expectUnsaved({ "listed.txt": "typed" });
-    assert.equal(folder.read("listed.txt"), "disk");
+    assert.equal(folder.read("listed.txt"), "on disk");
     await run("closeFileHistory");
   });
 
@@ -353,6 +354,20 @@ describe("unsaved notebooks", () => {
     await typeInCell(notebook, 1, "two!");
     await run("undoRestore");
     await expectCells({ "aside.ipynb": ["precious", "two!"] });
+  });
+
+  it("can be saved after they come back into a notebook that was open on other bytes", async () => {
+    folder.write({ "open.ipynb": ipynb("disk") });
+    const notebook = await typeInCell(await open("open.ipynb"), 0, "typed");
+    const id = await save("Typing");
+    await typeInCell(notebook, 0, "a much longer disk two");
+    await notebook.save();
+
+    const [{ editorsLeftAlone }] = await restore(id);
+    assert.deepEqual(editorsLeftAlone, []);
+    await expectCells({ "open.ipynb": ["typed"] });
+    assert.equal(await notebook.save(), true);
+    assert.equal(folder.read("open.ipynb"), ipynb("typed"));
   });
 
   it("survive a restore that deletes their file", async () => {

@@ -14,12 +14,14 @@ import { styled, type Line } from "../text/line";
 import { readablePatch } from "../text/patch";
 import { nameOf, skippedLines } from "../text/paths";
 
+const UNSAVED_HEADING = "Unsaved text in the editor:";
+
 export const diff: CommandDefinition<string[], { stat?: boolean }> = {
   name: "diff",
   operands: "[REF...]",
   usage: "[options] [REF [REF]] [-- PATH...]",
   summary: "compare two checkpoints, or one with the folder",
-  json: "{changes, skipped}; --stat adds lines",
+  json: "{changes, skipped}, and unsaved if such text differs; --stat adds lines",
   details:
     "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
   options: [new Option("--stat", "count each file's added and removed lines instead")],
@@ -29,28 +31,54 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
     const sides = sidesOf(refs);
     const paths = await invocation.paths(invocation.afterDashes);
     const result = await invocation
-      .call(stat || options.json ? "compare" : "patch", { ...sides, paths })
+      .call(stat || options.json ? "compare" : "patch", { ...sides, paths, withUnsaved: "public" })
       .catch((error: unknown) => {
         throw withPathHint(error, refs);
       });
     const { changes, skipped } = result;
-    const report = { json: { changes, skipped }, text: [], exitCode: exitCodeAfterSkipping(skipped) };
+    const report = {
+      json: { ...apart(changes), skipped },
+      text: [],
+      exitCode: exitCodeAfterSkipping(skipped),
+    };
     if (!options.json) await stderr.writeLines(skippedLines(skipped));
 
     if (stat) {
       const files = changes.filter(({ before, after }) => isContent(before) || isContent(after));
       const lines = await invocation.call("countLines", {
         ...sides,
-        files: files.map(({ path, from }) => ({ path, from })),
+        files: files.map(({ path, from, unsaved }) => ({ path, from, unsaved })),
       });
-      return { ...report, json: { ...report.json, lines }, text: statLines(files, lines) };
+      return {
+        ...report,
+        json: {
+          ...report.json,
+          lines: lines.map((count, at) => ({ ...count, unsaved: files[at]?.unsaved })),
+        },
+        text: statLines(files, lines),
+      };
     }
     if (!("bytes" in result) || changes.length === 0) return report;
-    const { bytes } = result;
+    const { bytes, unsavedBytes } = result;
     await (stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes));
+    if (unsavedBytes.length === 0) return report;
+    await (stdout.isTerminal
+      ? stdout.writeLines([styled("yellow", UNSAVED_HEADING), ...readablePatch(unsavedBytes)])
+      : stdout.write(commentedOut(`${UNSAVED_HEADING}\n${Buffer.from(unsavedBytes).toString()}`)));
     return report;
   },
 };
+
+/** `changes` is always what differs on disk. */
+function apart(all: Change[]): { changes: Change[]; unsaved?: Change[] } {
+  const unsaved = all.filter((change) => change.unsaved);
+  return { changes: all.filter((change) => !change.unsaved), ...(unsaved.length > 0 && { unsaved }) };
+}
+
+/** `git apply` passes over these lines, which would not apply to the files. */
+function commentedOut(text: string): Buffer {
+  return Buffer.from(text.replace(/[^\n]*\n/g, "# $&"));
+}
 
 function sidesOf([from = "latest", to, extra]: string[]): { from: Side; to: Side } {
   if (extra !== undefined) {
@@ -72,9 +100,8 @@ function withPathHint(error: unknown, refs: string[]): unknown {
 }
 
 function statLines(files: Change[], counts: LineCounts[]): Line[] {
-  const byPath = new Map(counts.map((count) => [count.path, count]));
-  const rows = files.map((change) => {
-    const { added = null, removed = null } = byPath.get(change.path) ?? {};
+  const rows = files.map((change, at) => {
+    const { added = null, removed = null } = counts[at] ?? {};
     if (added === null || removed === null) return [nameOf(change), styled("dim", "binary or too large")];
     return [
       nameOf(change),
@@ -86,6 +113,6 @@ function statLines(files: Change[], counts: LineCounts[]): Line[] {
     counts.reduce((sum, count) => sum + (count[key] ?? 0), 0);
   return [
     ...table(rows),
-    `${plural(files.length, "file")} changed, ${plural(total("added"), "line")} added, ${formatCount(total("removed"))} removed`,
+    `${plural(new Set(files.map(({ path }) => path)).size, "file")} changed, ${plural(total("added"), "line")} added, ${formatCount(total("removed"))} removed`,
   ];
 }

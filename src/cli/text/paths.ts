@@ -14,7 +14,8 @@ const KIND_STYLES: Record<Change["kind"], Style> = {
   renamed: "cyan",
 };
 
-export function nameOf({ path, from, before, after }: Change): string {
+export function nameOf({ path, from, before, after, unsaved }: Change): string {
+  if (unsaved) return `${path} (unsaved)`;
   if (from !== undefined) return `${from} → ${path}`;
   return (after ?? before)?.kind === "directory" ? `${path || "."}/` : path;
 }

@@ -5,7 +5,7 @@ import type { Skipped, UnsavedText } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { comparePaths, isSafePath } from "../../model/paths";
 import { emptyThreadState, type ThreadState } from "../../model/session-state";
-import type { TreeSummary } from "../../model/tree";
+import type { Hash, Trees, TreeSummary } from "../../model/tree";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { identityOf } from "../../workspace/folder-identity";
@@ -35,25 +35,33 @@ export async function takeSnapshot(
   options: CaptureOptions,
 ): Promise<Snapshot> {
   const { wasThorough, ...tree } = await captureFolder(engine, options);
+  return {
+    tree,
+    skipped: listSkipped(options.trees, tree.hash),
+    state: currentState(engine),
+    ...capturedUnsaved(held, options.trees, tree.hash),
+    git: currentGit(engine),
+    folderId: identityOf(engine.fs, engine.folder),
+    wasThorough,
+  };
+}
+
+/** What a checkpoint of the tree `root` holds of the windows' text. */
+export function capturedUnsaved(
+  held: HeldText[],
+  trees: Trees,
+  root: Hash | undefined,
+): Pick<Snapshot, "unsaved" | "elsewhere"> {
   // Text typed into an ignored file is as private as the file, and no restore will touch it.
   const isCaptured = ({ path, untitled }: UnsavedText): boolean =>
-    untitled === true || (isSafePath(path) && lookUp(options.trees, tree.hash, path)?.kind !== "skipped");
+    untitled === true || (isSafePath(path) && lookUp(trees, root, path)?.kind !== "skipped");
   const [unsaved, elsewhere]: [UnsavedText[], UnsavedText[]] = [[], []];
   for (const { isElsewhere, ...text } of held.filter(isCaptured)) {
     if (isElsewhere) elsewhere.push(text);
     else unsaved.push(text);
   }
   const rivals = besides(unsaved, elsewhere);
-  return {
-    tree,
-    skipped: listSkipped(options.trees, tree.hash),
-    state: currentState(engine),
-    unsaved: [...unsaved, ...rivals].sort((a, b) => comparePaths(a.path, b.path)),
-    elsewhere: rivals,
-    git: currentGit(engine),
-    folderId: identityOf(engine.fs, engine.folder),
-    wasThorough,
-  };
+  return { unsaved: [...unsaved, ...rivals].sort((a, b) => comparePaths(a.path, b.path)), elsewhere: rivals };
 }
 
 /** Call it before taking the lock, which never covers a wait for another program. */

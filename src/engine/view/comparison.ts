@@ -1,8 +1,9 @@
 import { changesOf, withEditedRenames } from "../../history/changes";
 import { gitPatchOf } from "../../history/patch/git-patch";
 import { diffTrees } from "../../history/tree-diff";
+import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import type { Skipped } from "../../model/checkpoint";
+import type { Change, Skipped, UnsavedKind, UnsavedText } from "../../model/checkpoint";
 import type { Patch } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
@@ -15,16 +16,17 @@ import { StoredTrees } from "../../store/objects/stored-trees";
 import { shownState } from "../../workflow/state-shape";
 import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
-import { currentState } from "../capture/snapshot";
+import { askForUnsaved, capturedUnsaved, currentState } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { PrivateFiles } from "../lookup/private-files";
 import { resolveRef } from "../lookup/refs";
 import { graphParentOf, shownChannels } from "./graph-steps";
-import { storedSide } from "./side-reader";
+import { storedSide, storedUnsaved } from "./side-reader";
+import { findUnsaved, unsavedChanges, type UnsavedSide } from "./unsaved-changes";
 
 export interface OpenComparison extends Comparison {
-  read(side: "from" | "to", path: string, entry: ContentEntry): Buffer;
+  read(side: "from" | "to", path: string, entry: ContentEntry, unsaved?: UnsavedKind): Buffer;
 }
 
 interface LoadedSide {
@@ -32,6 +34,8 @@ interface LoadedSide {
   tree: Hash | undefined;
   remade?: ReadonlyMap<Hash, Buffer>;
   hasArrived: boolean;
+  /** Empty unless it was asked for. */
+  unsaved: UnsavedText[];
 }
 
 export async function compare(
@@ -49,24 +53,39 @@ async function openComparison(
   activity: Activity,
 ): Promise<OpenComparison> {
   const trees = new StoredTrees(engine.store.scratch());
-  const from = await loadSide(engine, input.from, trees, activity);
-  const to = await loadSide(engine, input.to, trees, activity);
+  // An agent is given no unsaved text at all.
+  const withUnsaved = input.withUnsaved !== undefined && !input.byAgent;
+  const from = await loadSide(engine, input.from, withUnsaved, trees, activity);
+  const to = await loadSide(engine, input.to, withUnsaved, trees, activity);
+  const scope = new Scope(input.paths);
   // A checkpoint that was saved without files says nothing of them.
   const hasFiles = [from, to].every(({ side, tree }) => tree !== undefined || side.checkpoint === null);
-  const { edits, unknown } = diffTrees(
-    trees,
-    from.tree,
-    hasFiles ? to.tree : from.tree,
-    new Scope(input.paths),
-  );
+  const { edits, unknown } = diffTrees(trees, from.tree, hasFiles ? to.tree : from.tree, scope);
   const isPrivate = input.byAgent
     ? privacyTest(await PrivateFiles.open(engine, engine.store.objects, activity), trees, [from, to])
     : (): boolean => false;
   const withheld = new Set(edits.filter(isPrivate));
-  const read: OpenComparison["read"] = (side, path, { hash, size }) =>
-    input[side].kind === "folder"
+  const read: OpenComparison["read"] = (side, path, { hash, size }, unsaved) => {
+    const typed = unsaved && findUnsaved({ from, to }[side].unsaved, path, unsaved);
+    if (typed) return Buffer.from(typed.text);
+    return input[side].kind === "folder"
       ? readUnchanged(engine, path, hash)
       : ({ from, to }[side].remade?.get(hash) ?? engine.store.objects.get(hash, size));
+  };
+  const inEditor = ({ unsaved, tree }: LoadedSide): UnsavedSide => ({
+    unsaved: unsaved.filter(({ path }) => hasFiles && scope.contains(path)),
+    entryAt: (path) => lookUp(trees, tree, path),
+  });
+  const typed = unsavedChanges(inEditor(from), inEditor(to));
+  const hidden =
+    input.withUnsaved === "public" && typed.length > 0
+      ? privateTyping(
+          await PrivateFiles.open(engine, engine.store.objects, activity),
+          trees,
+          [from, to],
+          typed,
+        )
+      : [];
   const changes = await withEditedRenames(
     // Before renames are paired, or a file that is like a private one would be shown as a change to it.
     changesOf(edits.filter((edit) => !withheld.has(edit))),
@@ -76,8 +95,16 @@ async function openComparison(
   return {
     from: from.side,
     to: to.side,
-    changes,
-    skipped: [...unknown, ...[...withheld].map(asWithheld)],
+    changes: [...changes, ...typed.filter((change) => !hidden.includes(change))],
+    skipped: [
+      ...unknown,
+      ...[...withheld].map(asWithheld),
+      ...hidden.map(({ path }): Skipped => ({
+        path,
+        reason: "withheld",
+        detail: "its unsaved text differs, and only the editor shows that",
+      })),
+    ],
     read,
   };
 }
@@ -102,6 +129,16 @@ function privacyTest(
     (isContent(before) || isContent(after)) && (wasPrivate(path, before) || isPrivate(path, after));
 }
 
+/** Text typed into a private file is as private as the file. An untitled document is no file of the project. */
+function privateTyping(files: PrivateFiles, trees: Trees, sides: LoadedSide[], typed: Change[]): Change[] {
+  const tests = sides.map(({ side, tree }) =>
+    files.testFor((hash) => trees.read(hash), side.isFolder ? undefined : tree),
+  );
+  return typed.filter(
+    ({ path, unsaved }) => unsaved === "untitled" || tests.some((isPrivate) => isPrivate(path, "typed")),
+  );
+}
+
 function asWithheld({ path, before, after }: Edit): Skipped {
   const change = !isContent(before) ? "added" : isContent(after) ? "modified" : "deleted";
   return {
@@ -111,7 +148,13 @@ function asWithheld({ path, before, after }: Edit): Skipped {
   };
 }
 
-async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Activity): Promise<LoadedSide> {
+async function loadSide(
+  engine: Engine,
+  side: Side,
+  withUnsaved: boolean,
+  trees: Trees,
+  activity: Activity,
+): Promise<LoadedSide> {
   if (side.kind === "folder") {
     const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
     return {
@@ -122,6 +165,7 @@ async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Acti
       },
       tree: hash,
       hasArrived: false,
+      unsaved: capturedUnsaved(withUnsaved ? await askForUnsaved(engine) : [], trees, hash).unsaved,
     };
   }
   const catalog = await engine.catalog.current(activity);
@@ -137,6 +181,7 @@ async function loadSide(engine: Engine, side: Side, trees: Trees, activity: Acti
     tree,
     remade,
     hasArrived: record?.arrival?.sentAs !== undefined,
+    unsaved: withUnsaved ? storedUnsaved(engine, side, record) : [],
   };
 }
 
@@ -154,10 +199,18 @@ export async function patch(
 ): Promise<Patch> {
   const comparison = await openComparison(engine, input, activity);
   const { changes, skipped } = comparison;
-  const sections: Buffer[][] = [];
+  const [sections, unsavedSections]: [Buffer[][], Buffer[][]] = [[], []];
   for (const [done, change] of changes.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: changes.length });
-    sections.push(gitPatchOf(change, (side, path, entry) => comparison.read(side, path, entry)));
+    const section = gitPatchOf(change, (side, path, entry) =>
+      comparison.read(side, path, entry, change.unsaved),
+    );
+    (change.unsaved ? unsavedSections : sections).push(section);
   }
-  return { changes, skipped, bytes: Buffer.concat(sections.flat()) };
+  return {
+    changes,
+    skipped,
+    bytes: Buffer.concat(sections.flat()),
+    unsavedBytes: Buffer.concat(unsavedSections.flat()),
+  };
 }

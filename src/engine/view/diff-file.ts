@@ -11,12 +11,13 @@ export async function diffFile(
   input: ParsedInputOf<"diffFile">,
   activity: Activity,
 ): Promise<FileDiff> {
-  const before = (await openSide(engine, input.from, activity)).open(input.oldPath ?? input.path);
-  const after = (await openSide(engine, input.to, activity)).open(input.path);
+  const { path, oldPath = path, unsaved } = input;
+  const before = (await openSide(engine, input.from, activity, !!unsaved)).open(oldPath, unsaved);
+  const after = (await openSide(engine, input.to, activity, !!unsaved)).open(path, unsaved);
   if (!before && !after) {
     throw new CheckpointError(
       "UNKNOWN_PATH",
-      `Neither side of the comparison has a file "${input.path}".`,
+      `Neither side of the comparison has a file "${path}".`,
       "Compare again to see which files differ now.",
     );
   }
@@ -29,14 +30,15 @@ export async function countLines(
   input: ParsedInputOf<"countLines">,
   activity: Activity,
 ): Promise<LineCounts[]> {
-  const before = await openSide(engine, input.from, activity);
-  const after = await openSide(engine, input.to, activity);
+  const withUnsaved = input.files.some(({ unsaved }) => unsaved);
+  const before = await openSide(engine, input.from, activity, withUnsaved);
+  const after = await openSide(engine, input.to, activity, withUnsaved);
   const counts: LineCounts[] = [];
-  for (const { path, from } of input.files) {
+  for (const { path, from, unsaved } of input.files) {
     if (activity.isDue()) {
       await activity.pause({ stage: "reading", done: counts.length, total: input.files.length });
     }
-    counts.push({ path, ...countVersions(before.open(from ?? path), after.open(path)) });
+    counts.push({ path, ...countVersions(before.open(from ?? path, unsaved), after.open(path, unsaved)) });
   }
   return counts;
 }

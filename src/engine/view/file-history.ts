@@ -11,16 +11,19 @@ import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { changesIn, editedRenamesIn } from "../lookup/own-changes";
+import { withUnsavedVersions } from "./unsaved-versions";
 
 export async function fileHistory(
   engine: Engine,
-  { path, limit }: ParsedInputOf<"fileHistory">,
+  { path, limit, withUnsaved }: ParsedInputOf<"fileHistory">,
   activity: Activity,
 ): Promise<FileVersionEntry[]> {
   const catalog = await engine.catalog.current(activity);
   const present = presenter(engine, catalog);
   const versions: FileVersionEntry[] = [];
-  for (const { entry, ...version } of new FileLine(engine, catalog).versionsOf(path))
+  const saved = new FileLine(engine, catalog).versionsOf(path);
+  const all = withUnsaved ? withUnsavedVersions(engine, catalog, path, saved, activity) : saved;
+  for await (const { entry, ...version } of all)
     if (versions.push({ checkpoint: present(entry), ...version }) === limit) break;
   return versions;
 }

@@ -1,6 +1,7 @@
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
+import type { UnsavedKind, UnsavedText } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { advise } from "../../model/remedy";
@@ -8,17 +9,20 @@ import type { Content } from "../../model/results";
 import { isContent, type Hash, type PathState, type Trees } from "../../model/tree";
 import { SKIP_WORDS } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { unsavedShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile, type OpenFile } from "../../workspace/live-file";
+import { askForUnsaved, capturedUnsaved } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { beforeTurn, recordOfTurn, resolveTurn } from "../lookup/turn-record";
 import { readingFrom } from "../lookup/known-damage";
 import { movesSince } from "./former-paths";
+import { findUnsaved } from "./unsaved-changes";
 
 export interface SideReader {
   /** `undefined` when no file or link is there. A skipped path throws, since it is unknown and not absent. */
-  open(path: string): OpenFile | undefined;
+  open(path: string, unsaved?: UnsavedKind): OpenFile | undefined;
 }
 
 export interface StoredSide {
@@ -55,44 +59,77 @@ export function storedSide(
   return { record: end === "before" ? before : last, tree: root.hash, remade };
 }
 
-export async function openSide(engine: Engine, side: Side, activity: Activity): Promise<SideReader> {
-  if (side.kind === "folder") return { open: (path) => openLiveFile(engine.fs, engine.folder, path) };
+/** None for a turn's side, since what the user had typed is no part of the turn. */
+export function storedUnsaved(
+  { store }: Engine,
+  { kind }: Side,
+  record: CatalogEntry | undefined,
+): UnsavedText[] {
+  if (kind !== "checkpoint" && kind !== "parent") return [];
+  return readingFrom(store, record?.id, () => store.objects.getList(record?.unsaved ?? null, unsavedShape));
+}
+
+/** Editors are asked for their text only `withUnsaved`. */
+export async function openSide(
+  engine: Engine,
+  side: Side,
+  activity: Activity,
+  withUnsaved = false,
+): Promise<SideReader> {
   const { store } = engine;
   const trees = new StoredTrees(store.scratch());
+  if (side.kind === "folder") {
+    const held = withUnsaved ? await askForUnsaved(engine) : [];
+    const { unsaved } = capturedUnsaved(held, trees, undefined);
+    return overlaid(unsaved, (path) => openLiveFile(engine.fs, engine.folder, path));
+  }
   const { record, tree, remade } = storedSide(engine, await engine.catalog.current(activity), side, trees);
+  return overlaid(withUnsaved ? storedUnsaved(engine, side, record) : [], (path) => {
+    const entry = readingFrom(store, record?.id, () => lookUp(trees, tree, path));
+    if (entry?.kind === "skipped" && entry.reason === "pruned")
+      throw new CheckpointError(
+        "PATH_SKIPPED",
+        `That checkpoint no longer holds ${path}: ${SKIP_WORDS.pruned}.`,
+        advise`${{ kind: "fileHistory", path }} lists the versions that are left.`,
+      );
+    if (entry?.kind === "skipped") {
+      throw new CheckpointError(
+        "PATH_SKIPPED",
+        `That checkpoint did not capture ${path} (${SKIP_WORDS[entry.reason]}).`,
+        advise`Use ${{ kind: "listUnprotected" }} to see what is not protected.`,
+      );
+    }
+    if (!isContent(entry)) return undefined;
+    const { kind, size, hash } = entry;
+    const read = (offset = 0, length = size): Buffer =>
+      remade?.get(hash)?.subarray(offset, offset + length) ??
+      readingFrom(store, record?.id, () => store.objects.range(hash, offset, length, size));
+    return { kind, size, read };
+  });
+}
+
+function overlaid(
+  texts: readonly UnsavedText[],
+  openFile: (path: string) => OpenFile | undefined,
+): SideReader {
   return {
-    open(path) {
-      const entry = readingFrom(store, record?.id, () => lookUp(trees, tree, path));
-      if (entry?.kind === "skipped" && entry.reason === "pruned")
-        throw new CheckpointError(
-          "PATH_SKIPPED",
-          `That checkpoint no longer holds ${path}: ${SKIP_WORDS.pruned}.`,
-          advise`${{ kind: "fileHistory", path }} lists the versions that are left.`,
-        );
-      if (entry?.kind === "skipped") {
-        throw new CheckpointError(
-          "PATH_SKIPPED",
-          `That checkpoint did not capture ${path} (${SKIP_WORDS[entry.reason]}).`,
-          advise`Use ${{ kind: "listUnprotected" }} to see what is not protected.`,
-        );
-      }
-      if (!isContent(entry)) return undefined;
-      const { kind, size, hash } = entry;
-      const read = (offset = 0, length = size): Buffer =>
-        remade?.get(hash)?.subarray(offset, offset + length) ??
-        readingFrom(store, record?.id, () => store.objects.range(hash, offset, length, size));
-      return { kind, size, read };
+    open(path, unsaved) {
+      const found = unsaved && findUnsaved(texts, path, unsaved);
+      if (!found) return unsaved === "untitled" ? undefined : openFile(path);
+      const bytes = Buffer.from(found.text);
+      const read = (offset = 0, length = bytes.length): Buffer => bytes.subarray(offset, offset + length);
+      return { kind: "file", size: bytes.length, read };
     },
   };
 }
 
 export async function read(
   engine: Engine,
-  { side, path, offset, length, followRenames }: ParsedInputOf<"read">,
+  { side, path, offset, length, followRenames, unsaved }: ParsedInputOf<"read">,
   activity: Activity,
 ): Promise<Content> {
-  const reader = await openSide(engine, side, activity);
-  let file = reader.open(path);
+  const reader = await openSide(engine, side, activity, unsaved !== undefined);
+  let file = reader.open(path, unsaved);
   if (!file && followRenames && side.kind === "checkpoint") {
     const source = await findCheckpoint(engine, side.ref, activity);
     const moves = await engine.inTurn(activity, () => movesSince(engine, source, [path], activity));

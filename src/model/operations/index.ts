@@ -1,7 +1,7 @@
 // Each operation is declared here once. The RPC and every front end derive from these declarations.
 import * as z from "zod";
 import { agentOperations } from "./agent";
-import { CHECKPOINT_TYPES, type Checkpoint } from "../checkpoint";
+import { CHECKPOINT_TYPES, UNSAVED_KINDS, type Checkpoint } from "../checkpoint";
 import type { Config } from "../config";
 import { contextSchema, line } from "./context-schema";
 import type { FileDiff, LineCounts, Patch } from "../diff-results";
@@ -26,6 +26,11 @@ export type Side = z.output<typeof side>;
 
 /** An agent asked for it through a tool, so its changes are not the user's, and it is given no private file's text. */
 const byAgent = z.boolean().optional();
+
+/** Adds the differences in unsaved text. `public` withholds that of private files and untitled documents. */
+const withUnsaved = z.enum(["all", "public"]).optional();
+/** Means the unsaved text of the path, on each side that has any. */
+const unsaved = z.enum(UNSAVED_KINDS).optional();
 
 export const operations = {
   ...workflowOperations,
@@ -84,12 +89,12 @@ export const operations = {
   }),
   compare: returning<Comparison>()({
     description: "List the differences between two checkpoints, or between one and the folder.",
-    input: z.strictObject({ ...sides, paths, byAgent }),
+    input: z.strictObject({ ...sides, paths, byAgent, withUnsaved }),
     writes: "nothing",
   }),
   countLines: returning<LineCounts[]>()({
     description: "Count the added and removed lines of some changed files.",
-    input: z.strictObject({ ...sides, files: z.array(z.object({ path, from: path.optional() })) }),
+    input: z.strictObject({ ...sides, files: z.array(z.object({ path, from: path.optional(), unsaved })) }),
     writes: "nothing",
   }),
   diffFile: returning<FileDiff>()({
@@ -98,13 +103,14 @@ export const operations = {
       ...sides,
       path,
       oldPath: path.optional(),
+      unsaved,
       ignoreWhitespace: z.boolean().default(false),
     }),
     writes: "nothing",
   }),
   patch: returning<Patch>()({
     description: "Give the differences as a patch that `git apply` accepts.",
-    input: z.strictObject({ ...sides, paths, byAgent }),
+    input: z.strictObject({ ...sides, paths, byAgent, withUnsaved }),
     writes: "nothing",
   }),
   read: returning<Content>()({
@@ -112,6 +118,7 @@ export const operations = {
     input: z.strictObject({
       side,
       path,
+      unsaved,
       offset: z.int().min(0).default(0),
       length: z.int().min(0).optional(),
       /** A checkpoint that lacks the path gives the file under the name that it had then. */

@@ -120,7 +120,11 @@ export const travelOperations = {
   }),
   fileHistory: returning<FileVersionEntry[]>()({
     description: "List the changes of one file, newest first, through renames and deletions.",
-    input: z.strictObject({ path, limit: z.int().min(1).default(500) }),
+    input: z.strictObject({
+      path,
+      limit: z.int().min(1).default(500),
+      withUnsaved: z.boolean().default(false),
+    }),
     writes: "nothing",
   }),
   deletedFiles: returning<DeletedFile[]>()({

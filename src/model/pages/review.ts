@@ -58,10 +58,21 @@ export function directionsOf({ from, to }: Comparison): Direction[] {
   return [...(from.isFolder ? [] : ["revert" as const]), ...(to.isFolder ? [] : ["restore" as const])];
 }
 
+/** The ways in which one whole file can be written. */
+export function fileDirectionsOf(comparison: Comparison, { before, after, unsaved }: Change): Direction[] {
+  return directionsOf(comparison).filter((direction) => {
+    // Between checkpoints a deleted file has no version to restore. Reverting is what brings it back.
+    if (direction === "restore")
+      return unsaved === "untitled" ? !!after : !!after || comparison.from.isFolder;
+    // Only a restore brings back unsaved text, and none closes an untitled document.
+    return !unsaved || (comparison.to.isFolder && (unsaved === "file" || !!before));
+  });
+}
+
 /** The checkpoint that can be reverted as a whole. The first has nothing before it. */
 export function revertible({ isOwnChange, comparison }: Review): Checkpoint | null {
   const { from, to, changes } = comparison;
-  return isOwnChange && from.checkpoint && changes.length > 0 ? to.checkpoint : null;
+  return isOwnChange && from.checkpoint && changes.some(({ unsaved }) => !unsaved) ? to.checkpoint : null;
 }
 
 /** The checkpoint that the page ends on, when all that it shows lies within one turn. */
@@ -115,5 +126,7 @@ export function imageOf(
   const path = side === "before" ? (change.from ?? change.path) : change.path;
   const type = IMAGE_TYPES.get(/\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "");
   const state = change[side];
-  return type && state?.kind === "file" && state.size > 0 ? { path, type, size: state.size } : undefined;
+  return type && !change.unsaved && state?.kind === "file" && state.size > 0
+    ? { path, type, size: state.size }
+    : undefined;
 }

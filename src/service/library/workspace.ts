@@ -24,6 +24,8 @@ const PRIVATE_FIELDS = [
   "stage",
   "approved",
   "restoreUnsaved",
+  "withUnsaved",
+  "unsaved",
   "formerPath",
   "inherited",
   "branch",

@@ -314,6 +314,19 @@ export class CatalogQueries {
     return this.database.all(sql, [from, beforeNumber, lineage]).map(toEntry);
   }
 
+  /** Those in a line whose unsaved text differs from that of the last one that had any. Oldest first. */
+  withNewUnsaved(lineage: Lineage): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.number IN (
+        SELECT number FROM (
+          SELECT *, lag(unsaved) OVER (ORDER BY number) AS before FROM (
+            SELECT c.number, c.record ->> 'unsaved' AS unsaved FROM checkpoints c
+            WHERE NOT c.deleted AND ${CONDITIONS.lineage})
+          WHERE unsaved IS NOT NULL)
+        WHERE unsaved IS NOT before)
+      ORDER BY c.number`;
+    return this.database.all(sql, [lineage]).map(toEntry);
+  }
+
   /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */
   startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
     // A rebuilt catalog does not know the phase of a checkpoint whose state has been compacted away. If that was a

@@ -67,7 +67,7 @@ export const changesShape = z.array(
     hash: mentions("file").optional(),
     before: pathState.optional(),
     after: pathState.optional(),
-  } satisfies FieldShapes<Omit<Change, "actor">>),
+  } satisfies FieldShapes<Omit<Change, "actor" | "unsaved">>),
 );
 
 const edit = z.object({

@@ -12,6 +12,8 @@ export const ARGUMENT_TYPES = {
   presentPath: "string",
   /** Means the state just before `ref`. */
   before: "boolean",
+  /** Means the unsaved text that `ref` holds for `path`. */
+  unsaved: "boolean",
   /** The absolute path that a moved or deleted folder had. */
   from: "string",
   label: "string",

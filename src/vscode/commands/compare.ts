@@ -1,6 +1,7 @@
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
+import { openUnsaved } from "../file-history/open-unsaved";
 import type { Folders } from "../folders/folders";
 import type { ReviewPanels } from "../review/review-panels";
 import { openChange } from "../stored-files/open-change";
@@ -41,6 +42,8 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
 
     async openChange(given) {
       const path = required(given, "path");
+      if (given.unsaved)
+        return openUnsaved(await findRef(foldersMeant(folders, given), required(given, "ref")), path);
       const placeHolder = "Choose a checkpoint to see how it changed the file";
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
       const { changes } = await folder.call("show", { ref: checkpoint.id });

@@ -21,8 +21,9 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
     const path = required(given, "path");
     const { folder, checkpoint } = await findRef(foldersMeant(folders, given), required(given, "ref"));
     const side = { kind: given.before ? "parent" : "checkpoint", ref: checkpoint.id } as const;
-    const name = `${given.before ? "before " : ""}${clip(titleOf(checkpoint), 40)}`;
-    return { folder, path, name, uri: toStoredUri({ folderTag: tagOf(folder.folder), side, path }) };
+    const name = `${given.unsaved ? "unsaved in " : given.before ? "before " : ""}${clip(titleOf(checkpoint), 40)}`;
+    const unsaved = given.unsaved ? "file" : undefined;
+    return { folder, path, name, uri: toStoredUri({ folderTag: tagOf(folder.folder), side, path, unsaved }) };
   }
 
   return {

@@ -12,7 +12,7 @@ const PAGE = 500;
 /** Offers the rows of File History, and gives the arguments of the one that the user picks. */
 export async function chooseVersion({ folder, path }: WorkspaceFile): Promise<Arguments> {
   for (let limit = PAGE; ; limit += PAGE) {
-    const versions = await folder.call("fileHistory", { path, limit });
+    const versions = await folder.call("fileHistory", { path, limit, withUnsaved: true });
     const items: (vscode.QuickPickItem & { target?: Arguments })[] = versions
       .filter(({ gone }) => !gone)
       .map((version) => {

@@ -42,7 +42,7 @@ export class FileHistoryTree extends RowTree {
     if (path === undefined) return [];
     const list = `${folder.key}:${path}`;
     const length = this.lengthOf(list);
-    const versions = await folder.call("fileHistory", { path, limit: length + 1 });
+    const versions = await folder.call("fileHistory", { path, limit: length + 1, withUnsaved: true });
     if (versions.length === 0) return [noteRow(folder, `No checkpoint holds ${baseName(path)}`)];
     return [
       ...versions.slice(0, length).map((version) => versionRow(folder, path, version)),

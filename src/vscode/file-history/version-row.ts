@@ -17,28 +17,30 @@ export function versionRow(
   presentPath: string,
   { checkpoint, change, gone }: FileVersionEntry,
 ): VersionRow {
-  const { path, kind, from, actor, after } = change;
+  const { path, kind, from, actor, after, unsaved } = change;
   const isTurns = actor?.kind === "agent" && actor.turn === checkpoint.turn?.id;
   const title = (isTurns && promptOf(checkpoint)) || titleOf(checkpoint);
-  const what = from === undefined ? kind : `renamed from ${from}`;
+  const what = unsaved ? "unsaved" : from === undefined ? kind : `renamed from ${from}`;
   const facts = [
     gone && GONE_WORDS[gone],
-    kind !== "modified" && what,
+    what !== "modified" && what,
     path !== presentPath && `as ${path}`,
     actorName(actor),
     shortAge(checkpoint.createdAt),
   ];
   const description = facts.filter(Boolean).join(" · ");
-  const target = { folder: folder.key, ref: checkpoint.id, path };
+  const target = { folder: folder.key, ref: checkpoint.id, path, ...(unsaved && { unsaved: true }) };
   return {
-    ...base(folder, `version:${checkpoint.id}:${path}`),
+    ...base(folder, `${unsaved ? "unsaved" : "version"}:${checkpoint.id}:${path}`),
     target: { ...target, presentPath, before: !isContent(after) },
     title,
     label: clip(title, LABEL_LENGTH),
     description,
-    tooltip: `${path}, ${what}. ${describeActor(actor)}\n\n${tooltipOf(checkpoint)}`,
+    tooltip: `${path}, ${what}. ${unsaved ? "This text was in an editor, and not on disk." : describeActor(actor)}\n\n${tooltipOf(checkpoint)}`,
     accessibilityInformation: { label: `${clip(title, 100)}, ${description}` },
-    iconPath: new vscode.ThemeIcon(kind === "deleted" ? "trash" : isTurns ? "comment" : iconOf(checkpoint)),
+    iconPath: new vscode.ThemeIcon(
+      unsaved ? "edit" : kind === "deleted" ? "trash" : isTurns ? "comment" : iconOf(checkpoint),
+    ),
     ...(!gone && {
       contextValue: "version",
       command: { title: "Open Changes", command: "checkpoint.openChange", arguments: [target] },

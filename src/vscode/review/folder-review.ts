@@ -119,10 +119,14 @@ export class FolderReview {
     try {
       const overview = await this.client.call("overview", {}, { signal });
       this.writesSeen = writesIn(overview);
-      const comparison = await this.client.call("compare", sides, {
-        signal,
-        onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
-      });
+      const comparison = await this.client.call(
+        "compare",
+        { ...sides, withUnsaved: "all" },
+        {
+          signal,
+          onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
+        },
+      );
       if (signal.aborted) return;
       const { from, to } = sides;
       const review = {

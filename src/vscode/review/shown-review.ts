@@ -5,6 +5,7 @@ import type { InputOf, Side } from "../../model/operations";
 import {
   canOpen,
   directionsOf,
+  fileDirectionsOf,
   imageOf,
   MAX_IMAGE_BYTES,
   revertible,
@@ -66,7 +67,9 @@ export class ShownReview {
       case "image":
         return this.image(this.change(request.index), request.side, signal);
       case "count": {
-        const files = request.indexes.map((at) => this.change(at)).map(({ path, from }) => ({ path, from }));
+        const files = request.indexes
+          .map((at) => this.change(at))
+          .map(({ path, from, unsaved }) => ({ path, from, unsaved }));
         return this.client.call("countLines", { ...this.sides, files }, { signal });
       }
     }
@@ -88,7 +91,8 @@ export class ShownReview {
   }
 
   private fileWrite(change: Change, direction: Direction): PageWrite {
-    if (!canOpen(change)) throw outOfDate();
+    if (!canOpen(change) || !fileDirectionsOf(this.review.comparison, change).includes(direction))
+      throw outOfDate();
     const { from, to } = this.review.comparison;
     // Against the folder there is no later work to keep, so a revert is a restore of the other side.
     const source = direction === "restore" ? to.checkpoint : to.isFolder ? from.checkpoint : null;
@@ -112,10 +116,11 @@ export class ShownReview {
   }
 
   private async diff(change: Change, ignoreWhitespace: boolean, signal: AbortSignal): Promise<ShownDiff> {
-    const input = { ...this.sides, path: change.path, oldPath: change.from, ignoreWhitespace };
+    const { path, from: oldPath, unsaved } = change;
+    const input = { ...this.sides, path, oldPath, unsaved, ignoreWhitespace };
     const diff = await this.client.call("diffFile", input, { signal });
     const id = ++lastDiffId;
-    if (!signal.aborted && diff.content === "text" && diff.before && diff.after)
+    if (!signal.aborted && !unsaved && diff.content === "text" && diff.before && diff.after)
       this.hunks = {
         id,
         change,

@@ -14,28 +14,34 @@ const SNIFF_BYTES = 8000;
 
 /** Opens one changed file in the native diff editor. */
 export async function openChange(client: FolderClient, from: Side, to: Side, change: Change): Promise<void> {
-  const { path, before, after } = change;
+  const { path, before, after, unsaved } = change;
   if (!isContent(before) && !isContent(after)) {
     throw new CheckpointError("NOTHING_TO_DO", `${path} is a folder.`, "Only files have a diff.");
   }
   const [older, newer] = [await resolve(client, from), await resolve(client, to)];
-  const left = uriOf(client, older.side, change.from ?? path, before);
-  const right = uriOf(client, newer.side, path, after);
+  const left = uriOf(client, older.side, change.from ?? path, before, unsaved);
+  const right = uriOf(client, newer.side, path, after, unsaved);
   const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
-  const title = `${baseName(path)} (${isOwnChange ? "" : `${older.name} ↔ `}${newer.name})`;
+  const title = `${baseName(path)} (${unsaved ? "unsaved, " : ""}${isOwnChange ? "" : `${older.name} ↔ `}${newer.name})`;
   const [side, uri] = isContent(after) ? [to, right] : [from, left];
   // An image cannot be compared with an empty file, so one that came or went is shown by itself.
-  if (isContent(before) !== isContent(after) && (await isBinary(client, side, path))) {
+  if (!unsaved && isContent(before) !== isContent(after) && (await isBinary(client, side, path))) {
     await vscode.commands.executeCommand("vscode.open", uri, { preview: true }, title);
   } else {
     await vscode.commands.executeCommand("vscode.diff", left, right, title, { preview: true });
   }
 }
 
-function uriOf(client: FolderClient, side: Side, path: string, state: PathState | undefined): vscode.Uri {
+function uriOf(
+  client: FolderClient,
+  side: Side,
+  path: string,
+  state: PathState | undefined,
+  unsaved: Change["unsaved"],
+): vscode.Uri {
   const { folder } = client;
-  if (side.kind !== "folder" || state?.kind !== "file") {
-    return toStoredUri({ folderTag: tagOf(folder), side: isContent(state) ? side : null, path });
+  if (unsaved || side.kind !== "folder" || state?.kind !== "file") {
+    return toStoredUri({ folderTag: tagOf(folder), side: isContent(state) ? side : null, path, unsaved });
   }
   // By the path that the editor knows, or a folder opened through a link would have two buffers of one file.
   return vscode.Uri.joinPath(client instanceof TrackedFolder ? client.uri : vscode.Uri.file(folder), path);

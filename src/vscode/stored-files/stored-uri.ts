@@ -2,6 +2,7 @@
 // That goes in the authority, in lower case: VS Code's image viewer refuses a URI with a query.
 import { createHash } from "node:crypto";
 import * as vscode from "vscode";
+import { UNSAVED_KINDS, type UnsavedKind } from "../../model/checkpoint";
 import type { Side } from "../../model/operations";
 
 export const STORED_SCHEME = "checkpoint";
@@ -12,20 +13,25 @@ export interface StoredFile {
   /** Its `ref` is an id. Null for the side of a diff on which the file does not exist. */
   side: Side | null;
   path: string;
+  /** Means the unsaved text of the path, if the side has any. */
+  unsaved?: UnsavedKind;
 }
 
 export function tagOf(realPath: string): string {
   return createHash("sha256").update(realPath).digest("hex").slice(0, 12);
 }
 
-export function toStoredUri({ folderTag, side, path }: StoredFile): vscode.Uri {
+export function toStoredUri({ folderTag, side, path, unsaved }: StoredFile): vscode.Uri {
   const parts = [folderTag, side?.kind ?? "absent", ...(side && "ref" in side ? [side.ref] : [])];
-  return vscode.Uri.from({ scheme: STORED_SCHEME, authority: parts.join("-"), path: `/${path}` });
+  const authority = `${parts.join("-")}${unsaved ? `.${unsaved}` : ""}`;
+  return vscode.Uri.from({ scheme: STORED_SCHEME, authority, path: `/${path}` });
 }
 
 export function fromStoredUri(uri: vscode.Uri): StoredFile {
-  const [folderTag = "", kind, ref] = uri.authority.split("-");
-  const file = { folderTag, path: uri.path.slice(1) };
+  const [place = "", suffix] = uri.authority.split(".");
+  const [folderTag = "", kind, ref] = place.split("-");
+  const unsaved = UNSAVED_KINDS.find((each) => each === suffix);
+  const file = { folderTag, path: uri.path.slice(1), ...(unsaved && { unsaved }) };
   if (kind === "absent") return { ...file, side: null };
   if (kind === "folder") return { ...file, side: { kind } };
   if ((kind === "checkpoint" || kind === "parent") && ref) return { ...file, side: { kind, ref } };

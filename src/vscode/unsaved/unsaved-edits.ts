@@ -1,5 +1,5 @@
 // Carries out the part of a restore that only the editor can: the text that is not on disk.
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
 import { isMissing, messageOf } from "../../model/errors";
 import type { Conflict, UnsavedEdit } from "../../model/results";
@@ -35,12 +35,15 @@ async function applyEdit<Document extends EditorDocument>(
   paths: FolderPaths,
   edit: UnsavedEdit,
 ): Promise<void> {
+  const file = vscode.Uri.joinPath(paths.uri, edit.path);
+  const stored = new Set([edit.expected, edit.text]);
+
   /** Unsaved text may go only if a checkpoint holds it. Put no other `await` between this and the step it guards. */
   async function requireStored(document: Document): Promise<void> {
     if (!kind.hasUnsavedText(document)) return;
     const version = kind.versionOf(document);
     const text = await kind.textOf(document);
-    if (kind.versionOf(document) !== version || (text !== edit.expected && text !== edit.text))
+    if (kind.versionOf(document) !== version || !stored.has(text))
       throw new Error("it has unsaved text that no checkpoint holds");
   }
 
@@ -53,14 +56,24 @@ async function applyEdit<Document extends EditorDocument>(
     await vscode.commands.executeCommand(command);
   }
 
+  async function replaceText(document: Document, text: string): Promise<void> {
+    const replace = await kind.prepareEdit(document, text);
+    await requireStored(document);
+    if (!(await replace())) throw new Error("it was edited during the restore");
+  }
+
   /** Reads the file again, so that a later save is not refused because "the file is newer". */
   async function reload(document: Document): Promise<void> {
+    // VS Code reverts a notebook only if it is modified, and can then leave the cells as they were.
+    if (edit.notebookType) {
+      await replaceText(document, await readFile(file.fsPath, "utf8"));
+      stored.add(await kind.textOf(document));
+    }
     await runOn(document, "workbench.action.files.revert");
     if (document.isDirty) throw new Error("the editor did not reload it");
   }
 
   const open = documentsAt(kind, edit, paths);
-  const file = vscode.Uri.joinPath(paths.uri, edit.path);
   const onDisk = !edit.untitled && (await isFile(file));
   const dirty = open.filter((document) => kind.hasUnsavedText(document));
   for (const document of dirty) {
@@ -77,10 +90,8 @@ async function applyEdit<Document extends EditorDocument>(
   }
   const untitled = vscode.Uri.from({ scheme: "untitled", path: edit.untitled ? edit.path : file.path });
   document ??= await kind.openUntitled(untitled, edit);
-  const replace = await kind.prepareEdit(document, edit.text);
-  if ((await kind.textOf(document)) === edit.text) return;
-  await requireStored(document);
-  if (!(await replace())) throw new Error("it was edited during the restore");
+  if ((await kind.textOf(document)) === edit.text) await kind.show(document);
+  else await replaceText(document, edit.text);
 }
 
 export async function isFile({ fsPath }: vscode.Uri): Promise<boolean> {
