@@ -26,7 +26,7 @@ export function SideLabel({ side, folderName, thread }: Props): JSX.Element {
         checkpoint.arrivedAt && "imported",
         checkpoint.shortId,
       ]
-    : [isFolder ? `Files on disk in ${folderName}` : "Before the first checkpoint"];
+    : [isFolder ? `${folderName} as it is now` : "Before the first checkpoint"];
   const detail = facts.filter(Boolean).join(" · ");
   return (
     <span class="side" title={`${name}\n${detail}`}>

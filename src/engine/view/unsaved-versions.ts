@@ -1,7 +1,9 @@
 // The unsaved versions of one file, among its saved ones.
+import { LRUCache } from "lru-cache";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Change, UnsavedText } from "../../model/checkpoint";
+import type { Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -14,6 +16,9 @@ interface Version {
   change: Change;
 }
 
+/** The view asks again after every checkpoint, and most lists have nothing of its file. */
+const pathsByList = new LRUCache<Hash, string[]>({ max: 50_000 });
+
 /** Newest first, as `saved` is. Each text is listed at the first checkpoint that holds it. */
 export async function* withUnsavedVersions(
   { store }: Engine,
@@ -23,18 +28,27 @@ export async function* withUnsavedVersions(
   activity: Activity,
 ): AsyncGenerator<Version> {
   const trees = new StoredTrees(store.scratch());
-  const textsOf = (entry: CatalogEntry | undefined): UnsavedText[] =>
-    unlessDamaged(() => store.objects.getList(entry?.unsaved ?? null, unsavedShape)) ?? [];
   const names = new Set([path]);
+  const textsOf = (entry: CatalogEntry | undefined): UnsavedText[] => {
+    const list = entry?.unsaved;
+    if (!list || pathsByList.get(list)?.some((name) => names.has(name)) === false) return [];
+    const texts = unlessDamaged(() => store.objects.getList(list, unsavedShape));
+    if (texts)
+      pathsByList.set(
+        list,
+        texts.map((text) => text.path),
+      );
+    return texts ?? [];
+  };
   const holders = catalog.withNewUnsaved(catalog.lineageOf(store.history.head?.id));
   const total = holders.length;
-  let texts = textsOf(holders.at(-1));
 
   async function* downTo(number: number): AsyncGenerator<Version> {
     for (let entry = holders.at(-1); entry && entry.number >= number; entry = holders.at(-1)) {
       if (activity.isDue()) await activity.pause({ stage: "reading", done: total - holders.length, total });
       holders.pop();
-      const earlier = textsOf(holders.at(-1));
+      const texts = textsOf(entry);
+      const earlier = texts.length > 0 ? textsOf(holders.at(-1)) : [];
       for (const name of names) {
         const text = findUnsaved(texts, name, "file");
         if (!text || text.text === findUnsaved(earlier, name, "file")?.text) continue;
@@ -44,7 +58,6 @@ export async function* withUnsavedVersions(
         );
         yield { entry, change: { path: name, kind: "modified", hash: after.hash, after, unsaved: "file" } };
       }
-      texts = earlier;
     }
   }
 

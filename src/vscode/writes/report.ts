@@ -2,7 +2,7 @@ import { isMissed } from "../../model/checkpoint";
 import type { ErrorJson } from "../../model/errors";
 import { worthIncluding } from "../../model/inclusion";
 import { problemText } from "../../model/wording/remedy-buttons";
-import type { Conflict, Outcome } from "../../model/results";
+import type { Conflict, Outcome, UnsavedEdit } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { WRITES } from "../../model/writes";
 import { includePaths } from "../coverage/include";
@@ -45,8 +45,11 @@ export function reportWrite(
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
   let summary = describeDone(done, written, wording);
-  const returned = results.flatMap(textReturnedIn);
+  const edited = results.flatMap(unsavedEditsMade);
+  const returned = edited.filter(({ text }) => text !== null).map(({ path }) => path);
+  const setAside = edited.filter(({ text }) => text === null).map(({ path }) => path);
   if (returned.length > 0) summary += ` Unsaved text came back in ${nameSome(returned)}.`;
+  if (setAside.length > 0) summary += ` Unsaved text was set aside in ${nameSome(setAside)}.`;
   if (includable.length > 0) {
     summary += ` Not protected: ${nameSome(includable.flatMap(({ paths }) => paths))}.`;
     buttons.Include = async () => {
@@ -62,12 +65,12 @@ export function reportWrite(
 }
 
 /** A three-way write only carries its change into the text that is there. */
-function textReturnedIn({ outcome, editorsLeftAlone = [] }: FolderWrite): string[] {
+function unsavedEditsMade({ outcome, editorsLeftAlone = [] }: FolderWrite): UnsavedEdit[] {
   if (!outcome || WRITES[outcome.operation].isThreeWay) return [];
-  return outcome.unsaved
-    .filter(({ text, expected }) => text !== null && text !== expected)
-    .map(({ path }) => path)
-    .filter((path) => !editorsLeftAlone.some((editor) => editor.path === path));
+  return outcome.unsaved.filter(
+    ({ path, text, expected }) =>
+      text !== expected && !editorsLeftAlone.some((editor) => editor.path === path),
+  );
 }
 
 function missedIn({ outcome, editorsLeftAlone = [], error }: FolderWrite): string[] {
