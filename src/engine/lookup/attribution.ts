@@ -7,7 +7,7 @@ import type { FileEntry } from "../../model/tree";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/text-merge";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { askGit, type Part } from "./git-part";

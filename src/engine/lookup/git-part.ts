@@ -1,7 +1,6 @@
 // How much of a change is git's. While an agent is at work, that is only what the commits explain: uncommitted work
 // that its command discards is the agent's doing, and undoing its turn must bring that back.
-import { mergeText } from "../../history/merge/text-merge";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { MAX_MERGE_BYTES, mergeText } from "../../history/merge/text-merge";
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError, messageOf, systemCode } from "../../model/errors";
 import { isContent, type PathState } from "../../model/tree";

@@ -1,8 +1,7 @@
 // A turn's own edits. They are read from the checkpoints that credit it, whose lists outlive them.
 import { LRUCache } from "lru-cache";
 import { netEdits, type Remake } from "../../history/merge/net-edits";
-import { mergeText } from "../../history/merge/text-merge";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { mergeFile, mergeLimitOf } from "../../history/merge/file-merge";
 import { turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { Edit, Hash } from "../../model/tree";
@@ -70,16 +69,16 @@ function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRec
   const changes = entries.flatMap((entry) => changesIn(store, entry).map((change) => ({ ...change, entry })));
   const own = changes.filter(({ actor }) => isSureOf(actor, turn));
   const remade = new Map<Hash, Buffer>();
-  const remake: Remake = (files, forced) => {
+  const remake: Remake = (path, files, forced) => {
     const [, ours, theirs] = files;
     const mode = files[0].mode === theirs.mode ? ours.mode : theirs.mode;
     const [base, mine, other] = files.map(({ hash, size }) =>
-      size > MAX_MERGE_BYTES || !(remade.has(hash) || store.objects.holds(hash))
+      size > mergeLimitOf(path) || !(remade.has(hash) || store.objects.holds(hash))
         ? undefined
         : (remade.get(hash) ?? unlessDamaged(() => store.objects.get(hash, size))),
     );
     const merged =
-      base && mine && other && mergeText(base, mine, other, { mayTouch: true, prefersTheirs: true });
+      base && mine && other && mergeFile(path, base, mine, other, { mayTouch: true, prefersTheirs: true });
     if (!merged || (merged.conflicts > 0 && !forced)) return undefined;
     const { bytes } = merged;
     const hash = hashOf(bytes);

@@ -1,5 +1,6 @@
 // Brings back what a checkpoint had on top of its commit, on top of today's files.
-import { editsSince, MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { MAX_MERGE_BYTES } from "../../history/merge/text-merge";
+import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Skipped } from "../../model/checkpoint";

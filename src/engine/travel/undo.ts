@@ -1,7 +1,6 @@
 // Undo, redo and continue all make a recorded write's edits again: backwards, or for continue, forwards.
 import { replayEdits, reversed, type ReplayOptions } from "../../history/replay";
-import { mergeText } from "../../history/merge/text-merge";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { mergeFile, mergeLimitOf } from "../../history/merge/file-merge";
 import { replayedUnsaved } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
@@ -146,13 +145,14 @@ async function replay(
 function mergerFor(engine: Engine, objects: ObjectSink): ReplayOptions["merge"] {
   return (path, base, ours, theirs) => {
     if (
-      [base, ours, theirs].some(({ size }) => size > MAX_MERGE_BYTES) ||
+      [base, ours, theirs].some(({ size }) => size > mergeLimitOf(path)) ||
       !objects.reader.holds(base.hash) ||
       !objects.reader.holds(theirs.hash)
     )
       return undefined;
     // A preview stores nothing, so the folder's side comes from the folder.
-    const merged = mergeText(
+    const merged = mergeFile(
+      path,
       objects.reader.get(base.hash),
       readUnchanged(engine, path, ours.hash),
       objects.reader.get(theirs.hash),

@@ -1,7 +1,7 @@
 // Whether a write has taken a turn back. Later work that happens to do so is not an undo, and later work in the same
 // lines does not end one.
-import { mergeText, TAKING_BACK } from "../../history/merge/text-merge";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { haveSameCells, mergeFile, mergeLimitOf } from "../../history/merge/file-merge";
+import { TAKING_BACK } from "../../history/merge/text-merge";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import type { CatalogQueries, Lineage } from "../../store/catalog/queries";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -69,7 +69,7 @@ function judge(
 ): (version: Version) => Verdict {
   const [before, after] = [edit.before, edit.after].map((state) => (isContent(state) ? state.hash : null));
   const isMergeable = [edit.before, edit.after].every(
-    (state) => isContent(state) && state.size <= MAX_MERGE_BYTES,
+    (state) => isContent(state) && state.size <= mergeLimitOf(edit.path),
   );
   const read = (hash: Version | undefined): Buffer | undefined =>
     hash
@@ -81,13 +81,18 @@ function judge(
     const [older, newer, now] = isMergeable ? [before, after, version].map(read) : [];
     if (!older || !newer || !now) return "unclear";
     const [without, withIt] = [
-      mergeText(newer, now, older, TAKING_BACK),
-      mergeText(older, now, newer, TAKING_BACK),
+      mergeFile(edit.path, newer, now, older, TAKING_BACK),
+      mergeFile(edit.path, older, now, newer, TAKING_BACK),
     ];
-    const [isAbsent, isPresent] = [without, withIt].map(
-      (merged) => merged?.conflicts === 0 && merged.bytes.equals(now),
-    );
-    return isAbsent === isPresent ? "unclear" : isAbsent ? "absent" : "present";
+    const verdictBy = (isAsNow: (bytes: Buffer) => boolean): Verdict => {
+      const [isAbsent, isPresent] = [without, withIt].map(
+        (merged) => merged?.conflicts === 0 && isAsNow(merged.bytes),
+      );
+      return isAbsent === isPresent ? "unclear" : isAbsent ? "absent" : "present";
+    };
+    const verdict = verdictBy((bytes) => bytes.equals(now));
+    // Running a notebook neither makes an edit nor takes one back.
+    return verdict === "unclear" ? verdictBy((bytes) => haveSameCells(edit.path, bytes, now)) : verdict;
   };
 }
 

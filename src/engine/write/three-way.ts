@@ -1,7 +1,8 @@
 // The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
-import { mergeText, type SideNames } from "../../history/merge/text-merge";
+import { mergeFile, mergeLimitOf } from "../../history/merge/file-merge";
+import type { SideNames } from "../../history/merge/text-merge";
 import type { PlacedFile } from "../../history/renames";
-import { MAX_MERGE_BYTES, mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
+import { mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { UnsavedText } from "../../model/checkpoint";
@@ -72,10 +73,16 @@ export function threeWayTarget(
       : [current.tree.hash, tree].map((root) => lookUp(trees, root, path));
     if (was?.kind !== "file" || (isContent(becomes) && becomes.hash === was.hash)) return text;
     const merged =
-      becomes?.kind === "file" && Math.max(was.size, becomes.size) <= MAX_MERGE_BYTES
-        ? mergeText(read({ path, entry: was }), Buffer.from(text.text), read({ path, entry: becomes }), {
-            mayTouch,
-          })
+      becomes?.kind === "file" && Math.max(was.size, becomes.size) <= mergeLimitOf(path)
+        ? mergeFile(
+            path,
+            read({ path, entry: was }),
+            Buffer.from(text.text),
+            read({ path, entry: becomes }),
+            {
+              mayTouch,
+            },
+          )
         : undefined;
     const mergedText = merged?.conflicts === 0 ? merged.bytes.toString() : undefined;
     const isSound = mergedText !== undefined && merged?.bytes.equals(Buffer.from(mergedText));

@@ -5,6 +5,7 @@ import { samePathState, type Edit, type FileEntry } from "../../model/tree";
 
 /** Gives the file `ours` with the change from `base` to `theirs` made in it. If it is `forced`, that change wins a conflict. */
 export type Remake = (
+  path: string,
   files: [base: FileEntry, ours: FileEntry, theirs: FileEntry],
   forced: boolean,
 ) => FileEntry | undefined;
@@ -23,9 +24,10 @@ export function netEdits(changes: readonly Change[], remake: Remake): Edit[] {
   const join = (sum: Edit, { before, after }: Edit): Edit => {
     if (before?.kind !== "file" || sum.after?.kind !== "file" || after?.kind !== "file")
       return { ...sum, after };
-    const withOthers = sum.before?.kind === "file" && remake([sum.after, sum.before, before], false);
+    const withOthers =
+      sum.before?.kind === "file" && remake(sum.path, [sum.after, sum.before, before], false);
     if (withOthers) return { ...sum, before: withOthers, after };
-    return { ...sum, after: remake([before, sum.after, after], true) ?? after };
+    return { ...sum, after: remake(sum.path, [before, sum.after, after], true) ?? after };
   };
   const isChange = ({ before, after }: Edit): boolean => !samePathState(before, after);
   return [...runs.values()]

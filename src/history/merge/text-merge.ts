@@ -2,11 +2,15 @@
 import { lineEndingsOf } from "../file-diff";
 import { diffLines, isBinary, splitLines } from "../line-diff";
 
+export const MAX_MERGE_BYTES = 16 * 1024 * 1024;
+
 /** What conflict markers call the two sides. */
 export interface SideNames {
   ours: string;
   theirs: string;
 }
+
+const DEFAULT_NAMES: SideNames = { ours: "current", theirs: "incoming" };
 
 export interface MergeStyle {
   names?: SideNames;
@@ -36,11 +40,7 @@ export function mergeText(
   base: Buffer,
   ours: Buffer,
   theirs: Buffer,
-  {
-    names = { ours: "current", theirs: "incoming" },
-    mayTouch = false,
-    prefersTheirs = false,
-  }: MergeStyle = {},
+  { names, mayTouch = false, prefersTheirs = false }: MergeStyle = {},
 ): MergedText | undefined {
   if ([base, ours, theirs].some(isBinary)) return undefined;
   // latin1 maps bytes to characters one to one, so any encoding comes through unchanged.
@@ -70,7 +70,7 @@ export function mergeText(
       text += mine.join("");
     else {
       conflicts++;
-      text += prefersTheirs ? other.join("") : markedConflict(mine, other, names, ending);
+      text += prefersTheirs ? other.join("") : markedConflict(mine, other, names, ending, "latin1");
     }
   }
   text += baseLines.slice(done).join("");
@@ -135,7 +135,13 @@ function linesOfSide(base: string[], { start, end, regions }: Group, side: numbe
 }
 
 /** Lines that the sides share at either end stay outside the markers. */
-function markedConflict(ours: string[], theirs: string[], names: SideNames, ending: string): string {
+export function markedConflict(
+  ours: string[],
+  theirs: string[],
+  names = DEFAULT_NAMES,
+  ending = "\n",
+  encoding: BufferEncoding = "utf8",
+): string {
   const shorter = Math.min(ours.length, theirs.length);
   let head = 0;
   while (head < shorter && ours[head] === theirs[head]) head++;
@@ -146,7 +152,7 @@ function markedConflict(ours: string[], theirs: string[], names: SideNames, endi
     return text === "" || text.endsWith("\n") ? text : text + ending;
   };
   const marker = (text: string): string =>
-    Buffer.from(text.replace(/\p{Cc}/gu, " ")).toString("latin1") + ending;
+    Buffer.from(text.replace(/\p{Cc}/gu, " ")).toString(encoding) + ending;
   return [
     ours.slice(0, head).join(""),
     marker(`<<<<<<< ${names.ours}`),

@@ -16,9 +16,8 @@ import { resolveEdit } from "../replay";
 import { diffTrees } from "../tree-diff";
 import { editTree } from "../tree-edit";
 import { lookUp } from "../tree-walk";
-import { mergeText, type MergeStyle } from "./text-merge";
-
-export const MAX_MERGE_BYTES = 16 * 1024 * 1024;
+import { mergeFile, mergeLimitOf } from "./file-merge";
+import { MAX_MERGE_BYTES, type MergeStyle } from "./text-merge";
 
 export interface EditSet {
   edits: readonly Edit[];
@@ -197,10 +196,13 @@ class TreeMerge {
       const { options } = this;
       const read = (entry: FileEntry | null): Buffer =>
         entry ? options.read({ path: edit.from ?? path, entry }) : Buffer.alloc(0);
-      const isTooLarge = Math.max(base?.size ?? 0, ours.size, theirs.size) > MAX_MERGE_BYTES;
-      const merged = isTooLarge ? undefined : mergeText(read(base), read(ours), read(theirs), options);
+      const size = Math.max(base?.size ?? 0, ours.size, theirs.size);
+      const merged =
+        size > mergeLimitOf(path)
+          ? undefined
+          : mergeFile(path, read(base), read(ours), read(theirs), options);
       if (!merged)
-        detail = `both sides changed it, and it is ${isTooLarge ? "too large to merge" : "binary"}`;
+        detail = `both sides changed it, and it is ${size > MAX_MERGE_BYTES ? "too large to merge" : "binary"}`;
       else if (merged.conflicts > 0 && !options.markers)
         [detail, found.canMark] = [base ? "both sides changed the same lines" : "both sides added it", true];
       else {
