@@ -24,7 +24,7 @@ describe("blame and file history", () => {
     const [first] = await session.call("blame", { path: "a" });
     assert.deepEqual(
       [first!.line, first!.checkpoint, first!.actor.kind === "agent" && first!.actor.agent],
-      [1, two.id, "claude"],
+      [1, two.parent, "claude"],
     );
     fs.renameSync(session.path("a"), session.path("b"));
     await session.save("renamed");
@@ -53,6 +53,8 @@ describe("blame and file history", () => {
   it("says unknown for the lines of a checkpoint that was removed", async () => {
     const { session, two, blamed } = await project();
     await session.save("later");
+    await session.call("delete", { ref: two.parent! });
+    assert.equal(await blamed(), "Two start One start start Two start", "the turn's end stands for its step");
     await session.call("delete", { ref: two.id });
     assert.equal(await blamed(), "? start One start start ? start");
   });

@@ -8,6 +8,8 @@ import type { Edit, Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import type { Store } from "../../store/store";
 import type { Engine } from "../engine";
 import { changesIn } from "./own-changes";
 import { shortIdOf } from "./present";
@@ -106,4 +108,12 @@ function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRec
 export function beforeTurn(catalog: CatalogQueries, turn: TurnRef): CatalogEntry | undefined {
   const first = catalog.turns.firstOf(turn.id);
   return first && (first.turn?.role === "start" && !first.deleted ? first : catalog.previous(first));
+}
+
+/** An agent without hooks gives its prompt with a save. One that was only carried forward says nothing. */
+export function newPromptOf(store: Store, catalog: CatalogQueries, entry: CatalogEntry): string | null {
+  const promptAt = (record: CatalogEntry | undefined): string | null =>
+    readState(store.objects, record?.state ?? null, { activeOnly: true }).agents[0]?.prompt ?? null;
+  const prompt = promptAt(entry);
+  return prompt === promptAt(catalog.previous(entry)) ? null : prompt;
 }

@@ -5,6 +5,7 @@ import { CheckpointError } from "../../model/errors";
 import { GRAPH_PREFIX, isGraphThread } from "../../model/graph";
 import { advise } from "../../model/remedy";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { isOfDeletedThread } from "../../store/journal/deleted-threads";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
 import { requireFilesOfStep, resolveRef } from "../lookup/refs";
@@ -78,8 +79,8 @@ export function withAncestry(
   entries: CatalogEntry[],
   damaged: ReadonlySet<string> = new Set(),
 ): Chosen[] {
-  const staysBehind = ({ id, deleted, graph, tree }: CatalogEntry): boolean =>
-    deleted || damaged.has(id) || (!!graph && tree === null);
+  const staysBehind = ({ id, deleted, thread, graph, tree }: CatalogEntry): boolean =>
+    deleted || isOfDeletedThread({ thread }) || damaged.has(id) || (!!graph && tree === null);
   const leaving = entries.filter((entry) => !staysBehind(entry));
   const ids = new Set(leaving.map(({ id }) => id));
   const folded = new Map(catalog.remains().map(({ into, ids }) => [into, ids]));

@@ -7,13 +7,15 @@ import { advise } from "../../model/remedy";
 import type { Thread } from "../../model/travel";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Transaction } from "../../store/journal/transaction";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Engine } from "../engine";
 import { PrivateFiles } from "../lookup/private-files";
 import { presenter, shortIdOf } from "../lookup/present";
 import { stillNeeded } from "../lookup/kept";
 import { forgetDamageOf } from "../lookup/known-damage";
 import { refuseIfBusy } from "../lookup/folder-state";
-import { Ancestries, restingPoint } from "../lookup/ancestry";
+import { Ancestries, restingPoint, type Ancestor } from "../lookup/ancestry";
+import { newPromptOf } from "../lookup/turn-record";
 import { requireOwnThread, requireThread, requireUnusedName } from "../lookup/thread-names";
 
 export async function threads(engine: Engine, _input: unknown, activity: Activity): Promise<Thread[]> {
@@ -72,7 +74,9 @@ export function deleteThread(
         "Switch to another thread first.",
       );
     const heir = heirOf(engine, catalog, name);
-    const removed = catalog.find({ thread: name, afterNumber: heir?.last.number });
+    const own = catalog.find({ thread: name, afterNumber: heir?.last.number });
+    const lastMerged = lastMergedWithPrompt(engine, catalog, name, own);
+    const removed = own.filter(({ number }) => number > (lastMerged?.number ?? 0));
     // Of all needs, only a pin stops this: no write is open, the heir takes the fork points, and merging it is over.
     const needs = stillNeeded(engine.store, catalog, new Set(removed.map(({ id }) => id)));
     const pinned = removed.find(({ id }) => needs.get(id)?.kind === "pin");
@@ -90,6 +94,7 @@ export function deleteThread(
           kind: "delete-thread",
           thread: name,
           heir: heir ? { thread: heir.thread, upTo: heir.last.id } : null,
+          ...(lastMerged && { mergedUpTo: lastMerged.id }),
         },
       ]);
       forgetDamageOf(
@@ -119,6 +124,27 @@ function heirOf(
     if (last?.thread === name && last.number > (heir?.last.number ?? 0)) heir = { thread, last };
   }
   return heir;
+}
+
+/** An agent's work that other threads have merged is part of their history: blame and undoing a turn still read it. */
+function lastMergedWithPrompt(
+  { store }: Engine,
+  catalog: CatalogQueries,
+  name: string,
+  own: readonly CatalogEntry[],
+): CatalogEntry | undefined {
+  const ancestries = new Ancestries(catalog);
+  const seen = new Set<Ancestor>();
+  let upTo = 0;
+  for (const { name: other, head } of own.length > 0 ? store.history.threads : []) {
+    if (other === name || isGraphThread(other) || !head) continue;
+    for (let at = ancestries.of(head); at && seen.size < seen.add(at).size; at = at.next)
+      if (at.entry.thread === name) upTo = Math.max(upTo, at.entry.number);
+  }
+  const merged = own.filter(({ number }) => number <= upTo);
+  return merged.some((entry) => entry.turn ?? unlessDamaged(() => newPromptOf(store, catalog, entry)))
+    ? merged[0]
+    : undefined;
 }
 
 function changeThread<T>(

@@ -1,4 +1,4 @@
-// The checkpoints that turns are read from. The steps between them can go without changing any turn's diff or undo.
+// The checkpoints that turns are read from. The steps between them can go without changing any turn's diff, undo or blame.
 import { turnsOfActor, type Actor } from "../../model/agents";
 import { totalChanges } from "../../model/checkpoint";
 import type { CatalogEntry } from "../../store/catalog/queries";
@@ -14,11 +14,14 @@ export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set
   const holders = new Set<string>();
   /** For each checkpoint: the nearest that remains among it and its ancestors, and whose changes came last. */
   const trails = new Map<string | null, { living?: string; workers: string[] }>();
+  let followsATurn = false;
   for (const entry of entries) {
     const { living, workers: earlier } = trails.get(entry.parent) ?? { workers: [OTHERS] };
     const own = workersIn(store, entry);
     const changesHands = own.length > 0 && new Set([...earlier, ...own]).size > 1;
     if (changesHands && living) holders.add(living);
+    followsATurn ||= entry.turn !== undefined;
+    if (followsATurn && movesLines(entry)) for (const id of [living ?? entry.id, entry.id]) holders.add(id);
     if (entry.turn && entry.turn.role !== "during") holders.add(entry.id);
     trails.set(entry.id, {
       living: entry.deleted || !entry.tree ? living : entry.id,
@@ -31,6 +34,11 @@ export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set
   ).values())
     holders.add(id);
   return holders;
+}
+
+/** Only the versions on both sides show which lines a write brought back, or that a file was moved and edited. */
+function movesLines({ type, stats: { counts } }: CatalogEntry): boolean {
+  return type === "restore" ? totalChanges(counts) > 0 : counts.added > 0 && counts.deleted > 0;
 }
 
 function workersIn(store: Store, entry: CatalogEntry): string[] {

@@ -1,5 +1,6 @@
 import type { Activity } from "../../model/activity";
 import { graphKey, threadOfGraph } from "../../model/graph";
+import { nameOfDeleted } from "../../store/journal/deleted-threads";
 import { Ledger } from "../../store/journal/ledger";
 import { JOURNAL_START, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Store } from "../../store/store";
@@ -81,8 +82,10 @@ export async function readRecordedHistory(store: Store, activity: Activity): Pro
           if (first && threadOfGraph(first.step.thread) === event.thread) history.graphWrites.delete(key);
         const own = [...checkpoints.values()].filter(({ thread }) => thread === event.thread);
         const lastKept = own.findIndex(({ id }) => id === event.heir?.upTo);
+        const lastMerged = own.findIndex(({ id }) => id === event.mergedUpTo);
         for (const [index, { id }] of own.entries()) {
           if (event.heir && index <= lastKept) amend(id, { thread: event.heir.thread });
+          else if (index <= lastMerged) amend(id, { thread: nameOfDeleted(event.thread, entry.record.seq) });
           else history.deleted.add(id);
         }
       } else if (event.kind === "state") history.stateChangedAt.set(event.thread, entry.record.seq);

@@ -5,6 +5,7 @@ import { nameSome, plural, titleOf } from "../../model/wording";
 import { seqOf } from "../../store/catalog/projection";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { foldEvents } from "../../store/compaction/fold-tombstones";
+import { isOfDeletedThread } from "../../store/journal/deleted-threads";
 import { contentsOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import type { Transaction } from "../../store/journal/transaction";
 import type { Engine } from "../engine";
@@ -82,7 +83,7 @@ function recoveryOf(
   const { number, deleted, ...checkpoint } = entry;
   const event = { kind: "recover", checkpoint, number } as const;
   if (deleted) return [event, { kind: "delete", id: entry.id, newest: newest ?? null }];
-  if (entry !== newest) return [event];
+  if (entry !== newest || isOfDeletedThread(entry)) return [event];
   const thread = store.history.thread(entry.thread);
   const isStateNewer =
     thread.head?.id === entry.id || (history.stateChangedAt.get(thread.name) ?? 0) > seqOf(number);

@@ -1,24 +1,25 @@
 // Follows each line of a file back to the checkpoint that wrote it.
 import { decodeUnlessBinary } from "../../history/file-diff";
-import { splitLines, traceInto, type Trace } from "../../history/line-diff";
+import { traceInto, type Trace } from "../../history/line-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
+import type { Actor } from "../../model/agents";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { BlameLine } from "../../model/travel";
-import { isContent, type Hash } from "../../model/tree";
+import { isContent } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
-import type { CatalogEntry, CatalogQueries, Lineage, PathChange } from "../../store/catalog/queries";
-import type { CheckpointRecord } from "../../store/journal/records";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
-import { lastChangeOf } from "./file-history";
 import { actorsIn } from "../lookup/own-changes";
+import { beforeTurn, isSureOf, newPromptOf } from "../lookup/turn-record";
+import { FileSteps, linesOf, type Place, type Step } from "./file-steps";
 
 type Origin = Omit<BlameLine, "line" | "text">;
 
@@ -32,24 +33,14 @@ const UNKNOWN: Origin = {
   isNew: false,
 };
 
-/** Some lines, as the file had them at a checkpoint. */
-interface Lead {
-  trace: Trace;
-  path: string;
-  /** That checkpoint and all before it. */
-  lineage: Lineage;
-  beforeNumber: number;
-}
-
 export async function blame(
   engine: Engine,
   { path, text }: ParsedInputOf<"blame">,
   activity: Activity,
 ): Promise<BlameLine[]> {
   const lines = linesOf(text ?? liveText(engine, path));
-  const blamer = new Blamer(engine);
   const { head } = engine.store.history;
-  const saved = lookUp(blamer.trees, head?.tree ?? undefined, path);
+  const saved = lookUp(new StoredTrees(engine.store.scratch()), head?.tree ?? undefined, path);
   if (saved?.kind === "skipped")
     throw new CheckpointError(
       "PATH_SKIPPED",
@@ -57,92 +48,148 @@ export async function blame(
       "Include it to give it one.",
     );
 
+  const steps = new FileSteps(engine, await engine.catalog.current(activity), activity);
+  const blamer = new Blamer(engine, steps);
   const all = { lines, open: new Map(lines.map((_, index) => [index, index])) };
-  const { kept, written } = traceInto(all, (isContent(saved) && blamer.version(saved.hash)) || []);
+  const isStored = isContent(saved) && engine.store.objects.holds(saved.hash);
+  const { kept, written } = traceInto(all, steps.lines(isStored ? saved.hash : null));
   blamer.credit(written, { ...UNKNOWN, isNew: true });
-  let catalog = await engine.catalog.current(activity);
-  const leads: Lead[] = [
-    { trace: kept, path, lineage: catalog.lineageOf(head?.id), beforeNumber: Number.MAX_SAFE_INTEGER },
-  ];
-  for (let lead = leads.pop(), done = 0; lead; lead = leads.pop(), done++) {
-    if (activity.isDue()) {
-      await activity.pause({ stage: "reading", done });
-      catalog = await engine.catalog.current(activity);
-    }
-    if (lead.trace.open.size > 0) leads.push(...blamer.follow(catalog, lead));
-  }
+  await blamer.followAll(kept, {
+    path,
+    lineage: steps.catalog.lineageOf(head?.id),
+    beforeNumber: Number.MAX_SAFE_INTEGER,
+  });
   return lines.map((each, index) => ({
     line: index + 1,
     text: each,
-    ...(blamer.origins.get(index) ?? UNKNOWN),
+    ...blamer.originOf(index),
   }));
 }
 
 class Blamer {
-  readonly origins = new Map<number, Origin>();
-  readonly trees: StoredTrees;
+  private readonly origins = new Map<number, Origin>();
+  /** The lines that are still to be followed, by the step whose version has them. */
+  private readonly pending = new Map<Step, Trace>();
+  /** Asked lines that turned out to be copies of another. */
+  private readonly copies = new Map<number, number>();
 
-  constructor(private readonly engine: Engine) {
-    this.trees = new StoredTrees(engine.store.scratch());
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly steps: FileSteps,
+  ) {}
 
-  /** `undefined` when it was removed from the history. What is not text has no lines. */
-  version(hash: Hash | null): string[] | undefined {
-    const { objects } = this.engine.store;
-    if (hash === null) return [];
-    if (!objects.holds(hash)) return undefined;
-    const bytes = objects.range(hash, 0, MAX_DIFF_BYTES + 1);
-    return linesOf((bytes.length <= MAX_DIFF_BYTES && decodeUnlessBinary(bytes)?.text) || "");
+  originOf(line: number): Origin {
+    const original = this.copies.get(line);
+    return original === undefined ? (this.origins.get(line) ?? UNKNOWN) : this.originOf(original);
   }
 
   credit({ open }: Trace, origin: Origin): void {
     for (const asked of open.values()) this.origins.set(asked, origin);
   }
 
-  /** Goes one change back. Lines that are dropped on the way stay unknown. */
-  follow(catalog: CatalogQueries, lead: Lead): Lead[] {
-    const change = lastChangeOf(this.engine, catalog, lead.path, {
-      lineage: lead.lineage,
-      beforeNumber: lead.beforeNumber,
-    });
-    if (change?.path !== lead.path) return [];
-    const { entry } = change;
-    const earlier = { ...lead, path: change.from ?? lead.path, beforeNumber: entry.number };
-    const [after, before] = [this.version(change.hash), this.version(change.oldHash)];
-    if (!after) return [earlier];
-    // They differ only after a gap: a removed version, or a time when the file was skipped.
-    const trace = traceInto(lead.trace, after).kept;
-    if (!before) return [{ ...earlier, trace }];
-    const { kept, written } = traceInto(trace, before);
-    const leads = [{ ...earlier, trace: kept }];
-    if (entry.deleted) return leads;
-
-    // What a restore or a merge brought was written by someone before it.
-    let own = written;
-    for (const source of own.open.size > 0 ? sourcesOf(catalog, entry) : []) {
-      const there = lookUp(this.trees, source.tree ?? undefined, lead.path);
-      const brought = traceInto(own, (isContent(there) && this.version(there.hash)) || []);
-      if (brought.kept.open.size > 0)
-        leads.push({
-          trace: brought.kept,
-          path: lead.path,
-          lineage: catalog.lineageOf(source.id),
-          beforeNumber: source.number + 1,
-        });
-      own = brought.written;
+  /** The newest step comes first, so that lines which reach one by different ways go through it together. */
+  async followAll(trace: Trace, place: Place): Promise<void> {
+    this.handOver(trace, await this.steps.at(place));
+    while (this.pending.size > 0) {
+      const [step, lines] = [...this.pending].reduce((a, b) => (numberOf(b[0]) > numberOf(a[0]) ? b : a));
+      this.pending.delete(step);
+      await this.follow(step, lines);
     }
-    if (own.open.size > 0) this.credit(own, this.originOf(catalog, change));
-    return leads;
   }
 
-  private originOf(catalog: CatalogQueries, { entry, path }: PathChange): Origin {
+  /** Leaves to a step the lines that its version has, and gives the others. */
+  private handOver(trace: Trace, step: Step | undefined): Trace {
+    if (!step || trace.open.size === 0) return trace;
+    const lines = this.steps.lines(step.after);
+    const { kept, written } =
+      lines === trace.lines ? { kept: trace, written: { lines, open: new Map() } } : traceInto(trace, lines);
+    for (const [line, asked] of this.pending.get(step)?.open ?? []) {
+      const original = kept.open.get(line);
+      if (original === undefined) kept.open.set(line, asked);
+      else this.copies.set(asked, original);
+    }
+    if (kept.open.size > 0) this.pending.set(step, kept);
+    return written;
+  }
+
+  /** Lines that are dropped on the way stay unknown: they came in a removed version, or while the file was skipped. */
+  private async follow(step: Step, trace: Trace): Promise<void> {
+    const { steps } = this;
+    const earlier = await steps.at(step.earlier);
+    const before = step.before === undefined ? (earlier?.after ?? null) : step.before;
+    const { kept, written } = traceInto(trace, steps.lines(before));
+    this.handOver(kept, earlier);
+    const [{ entry }] = step.changes;
+    const isWrite = entry.type === "restore" && !entry.deleted;
+    const own = isWrite && written.open.size > 0 ? await this.handBack(step, written) : written;
+    if (own.open.size > 0 && step.before !== undefined) this.credit(own, this.writerOf(step));
+  }
+
+  /** What a restore, a revert or a merge brought was written by someone before it. Gives the lines that were not. */
+  private async handBack(write: Step, brought: Trace): Promise<Trace> {
+    const { steps } = this;
+    const { catalog } = steps;
+    const [{ entry, path }] = write.changes;
+    const sources = sourcesOf(catalog, entry).map(({ id, number }) => ({
+      path,
+      lineage: catalog.lineageOf(id),
+      beforeNumber: number + 1,
+    }));
+    let own = brought;
+    const trySources = async (name: string): Promise<void> => {
+      const found: { step: Step | undefined; count: number }[] = [];
+      for (const source of own.open.size > 0 ? sources : []) {
+        const step = await steps.at({ ...source, path: name });
+        found.push({ step, count: traceInto(own, steps.lines(step?.after ?? null)).kept.open.size });
+      }
+      // The version that has the most lines comes first, since any version may have a blank line or a brace.
+      for (const { step } of found.sort((a, b) => b.count - a.count)) own = this.handOver(own, step);
+    };
+    await trySources(path);
+    if (own.open.size === 0) return own;
+
+    // The rest was removed at some other time, or under a name that the file had before.
+    const past = new Set<Step>();
+    for (const start of [write.earlier, ...sources.slice(0, 1)])
+      for (let step = await steps.at(start); step && !past.has(step); step = await steps.at(step.earlier))
+        past.add(step);
+    for (const name of new Set([...past].map(({ earlier }) => earlier.path)))
+      if (name !== path) await trySources(name);
+    const countIn = (step: Step): number =>
+      [...own.open.keys()].filter((line) => steps.removedBy(step).has(own.lines[line] ?? "")).length;
+    const removers: { step: Step; count: number }[] = [];
+    for (const step of past) {
+      await steps.pauseIfDue();
+      removers.push({ step, count: countIn(step) });
+    }
+    for (const { step } of removers.sort((a, b) => b.count - a.count))
+      if (countIn(step) > 0) own = this.handOver(own, await steps.at(step.earlier));
+    return own;
+  }
+
+  /** A turn's steps may have been thinned. Their lines then go to the next of its checkpoints that remains. */
+  private writerOf({ changes }: Step): Origin {
+    const actors = changes.map(
+      ({ entry, path }) =>
+        actorsIn(this.engine.store, entry).find(({ paths }) => paths.includes(path))?.actor ?? UNKNOWN.actor,
+    );
+    const [[{ entry }], [actor = UNKNOWN.actor]] = [changes, actors];
+    if (!entry.deleted && changes.length === 1) return this.describe(entry, actor);
+    if (actor.kind !== "agent" || !actors.every((each) => isSureOf(each, actor.turn))) return UNKNOWN;
+    const heir = entry.deleted
+      ? this.steps.catalog.find({ turn: actor.turn, afterNumber: entry.number }).at(-1)
+      : entry;
+    const inferred = actors.some((each) => each.kind === "agent" && each.inferred);
+    return heir ? this.describe(heir, { ...actor, inferred }) : UNKNOWN;
+  }
+
+  private describe(entry: CatalogEntry, actor: Actor): Origin {
     const { objects } = this.engine.store;
+    const { catalog } = this.steps;
     const checkpoint = presenter(this.engine, catalog)(entry);
-    const actor =
-      actorsIn(this.engine.store, entry).find(({ paths }) => paths.includes(path))?.actor ?? UNKNOWN.actor;
     let prompt =
       actor.kind === "unknown" && entry.turn === undefined && entry.parent !== null
-        ? newPromptOf(this.engine, catalog, entry)
+        ? newPromptOf(this.engine.store, catalog, entry)
         : null;
     if (actor.kind === "agent") {
       // An interrupted turn's changes are saved after its session has moved on to another prompt.
@@ -158,23 +205,18 @@ class Blamer {
   }
 }
 
-/** An agent without hooks gives its prompt with a save. One that was only carried forward says nothing. */
-function newPromptOf({ store }: Engine, catalog: CatalogQueries, entry: CatalogEntry): string | null {
-  const promptAt = (record: CheckpointRecord | undefined): string | null =>
-    readState(store.objects, record?.state ?? null, { activeOnly: true }).agents[0]?.prompt ?? null;
-  const prompt = promptAt(entry);
-  return prompt === promptAt(catalog.previous(entry)) ? null : prompt;
+function numberOf({ changes: [{ entry }] }: Step): number {
+  return entry.number;
 }
 
-/** A revert brings back what was there before its source. */
-function sourcesOf(catalog: CatalogQueries, entry: CatalogEntry): CatalogEntry[] {
-  const source =
-    entry.type === "restore" && entry.lineage.source !== null
-      ? catalog.byId(entry.lineage.source)
-      : undefined;
-  return [source, source && catalog.previous(source)].filter(
-    (each): each is CatalogEntry => each !== undefined && !each.deleted && each.number < entry.number,
-  );
+/** A restore or a merge brings what its source has. A revert brings what was there before that, or before its turn. */
+function sourcesOf(catalog: CatalogQueries, write: CatalogEntry): CatalogEntry[] {
+  const source = write.lineage.source === null ? undefined : catalog.byId(write.lineage.source);
+  return [
+    source,
+    source && catalog.previous(source),
+    source?.turn && beforeTurn(catalog, source.turn),
+  ].filter((each): each is CatalogEntry => each !== undefined && each.number < write.number);
 }
 
 function liveText({ fs, folder }: Engine, path: string): string {
@@ -193,9 +235,4 @@ function liveText({ fs, folder }: Engine, path: string): string {
     `${path} ${why}, so its lines cannot be followed.`,
     advise`${{ kind: "fileHistory", path }} lists the checkpoints that changed it.`,
   );
-}
-
-/** Without endings, so that converting those, or adding a last one, rewrites no line. */
-function linesOf(text: string): string[] {
-  return splitLines(text).map((line) => line.replace(/\r?\n$/, ""));
 }

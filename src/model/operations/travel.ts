@@ -114,7 +114,8 @@ export const travelOperations = {
     writes: "store",
   }),
   deleteThread: returning<{ name: string; removed: number; merged: boolean }>()({
-    description: "Delete a thread, with those of its checkpoints that no other thread was forked from.",
+    description:
+      "Delete a thread, with its checkpoints, except those that another thread was forked from or has merged an agent's work from.",
     input: z.strictObject({ name: line, dryRun: z.boolean().default(false) }),
     writes: "store",
   }),

@@ -4,6 +4,7 @@ import { turnsOfActor } from "../../model/agents";
 import type { AgentContext } from "../../model/session-state";
 import { isContent } from "../../model/tree";
 import { hashOf } from "../encoding/hashing";
+import { nameOfDeleted } from "../journal/deleted-threads";
 import type { CheckpointRecord, JournalEvent, JournalRecord } from "../journal/records";
 import { MAX_RECORD_EVENTS } from "../journal/transaction";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
@@ -51,10 +52,9 @@ function nextNumber(database: Database, atLeast: number): number {
   return Math.max(atLeast, Number(row?.last) + 1);
 }
 
-/** The tombstones get a name that no thread can have, so that a new thread can take the old one. */
 function deleteThread(
   database: Database,
-  { thread, heir }: Extract<JournalEvent, { kind: "delete-thread" }>,
+  { thread, heir, mergedUpTo }: Extract<JournalEvent, { kind: "delete-thread" }>,
   seq: number,
 ): void {
   dropGraphThread(database, thread);
@@ -64,8 +64,10 @@ function deleteThread(
       [heir.thread, thread, heir.upTo],
     );
   }
-  database.run("UPDATE checkpoints SET thread = ?, deleted = 1 WHERE thread = ?", [
-    `${thread}:${seq}`,
+  const isUnmerged = "number > coalesce((SELECT number FROM checkpoints WHERE id = ?), 0)";
+  database.run(`UPDATE checkpoints SET thread = ?, deleted = deleted OR ${isUnmerged} WHERE thread = ?`, [
+    nameOfDeleted(thread, seq),
+    mergedUpTo ?? null,
     thread,
   ]);
 }

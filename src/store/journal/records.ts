@@ -220,8 +220,14 @@ export const eventShape = z.discriminatedUnion("kind", [
     side: sideFolderShape.optional(),
   }),
   z.object({ kind: z.literal("rename-thread"), thread, to: thread }),
-  // The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`.
-  z.object({ kind: z.literal("delete-thread"), thread, heir: z.object({ thread, upTo: id }).nullable() }),
+  // The checkpoints up to `heir.upTo`, which other threads descend from, go to `heir.thread`. Of the others, those up
+  // to `mergedUpTo` stay, on no thread.
+  z.object({
+    kind: z.literal("delete-thread"),
+    thread,
+    heir: z.object({ thread, upTo: id }).nullable(),
+    mergedUpTo: id.optional(),
+  }),
   // A new head for a graph's thread. The folder stays on the thread that it is on.
   z.object({ kind: z.literal("graph-step"), checkpoint }),
   z.object({
