@@ -1,7 +1,7 @@
 // Which tests each of the three commands runs. See docs/internals/development.md.
 
 /** The engine and the pure code, in one process: no editor, no server and hardly any command line. */
-const QUICK = [/^test\/(docs|editor|engine|format|history|platforms|store|travel|webview|workflow)\//];
+const QUICK = [/^test\/(docs|editor|engine|format|history|platforms|store|travel|turns|webview|workflow)\//];
 
 /** What repeats one operation thousands of times, or installs the package. */
 const SLOW = [/^test\/faults\/(sweeps|real-disk)\./, /^test\/processes\/killed-/, /^test\/package\//];

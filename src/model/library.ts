@@ -6,6 +6,7 @@ import type { AgentContext, Json } from "./session-state";
 import type { Arrived, Exported, Outgoing, Pulled, Pushed } from "./sharing";
 import type { Pruned } from "./storage";
 import type { StateStrategy, Thread } from "./travel";
+import type { Turn } from "./turns";
 
 /** An id or a unique prefix of one, a label, a thread's name, `latest`, `latest~N`, `phase:NAME` or `passing`. */
 export type Ref = string;
@@ -90,6 +91,8 @@ export interface Workspace {
   status(options?: CallOptions): Promise<Status>;
   /** Without `to`, against the folder. */
   diff(from: Ref, options?: CallOptions & { to?: Ref; paths?: string[] }): Promise<Comparison>;
+  /** Agents' turns, newest first. Each has its own changes, and its id is a `Ref`. */
+  turns(options?: CallOptions & { session?: string; limit?: number }): Promise<Turn[]>;
   /** A file's stored bytes. */
   read(ref: Ref, path: string, options?: CallOptions): Promise<Uint8Array>;
   /** A Markdown summary for a fresh conversation. */

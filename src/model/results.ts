@@ -21,6 +21,7 @@ export interface Warning extends Warned {
     | "GATE_PENDING"
     | "HOOK_FAILED"
     | "HOOKS_CHANGE"
+    | "HOOKS_OUTDATED"
     | "TURN_OPEN"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"

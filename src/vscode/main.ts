@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { inEditorWords } from "../model/wording/remedy-buttons";
 import { EngineWorker } from "../service/warm/engine-worker";
+import { announceHookUpdates } from "./agents/announce-update";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
 import { CommandRecorder } from "./automatic/command-recorder";
@@ -142,6 +143,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
     announceStorageProblems(folders, notifier, context.globalState),
+    announceHookUpdates(folders, notifier, context.globalState),
     announceDamage(folders, notifier, context.globalState),
     showWorkflowProblems(folders),
     watchTerminals(recorder, tasks),

@@ -120,6 +120,20 @@ describe("checkpoint connect", () => {
     assert.deepEqual(connectionWarnings(place), []);
   });
 
+  it("offers an update of the first release's hooks, which do not run before an edit", () => {
+    const { scratch, cli } = setUp();
+    cli.text(["connect", "claude", "--yes"]);
+    const path = ".claude/settings.local.json";
+    const settings = JSON.parse(scratch.read(path));
+    for (const event of ["PreToolUse", "PostToolUse", "PostToolUseFailure"]) settings.hooks[event].length = 1;
+    scratch.write({ [path]: JSON.stringify(settings) });
+    const codes = () => cli.json(["status"]).warnings.map(({ code }) => code);
+    assert.deepEqual(codes(), ["HOOKS_OUTDATED"]);
+    assert.match(cli.text(["status"]), /can be updated[^]*checkpoint connect claude/);
+    cli.text(["connect", "claude", "--yes"]);
+    assert.deepEqual(codes(), []);
+  });
+
   it("still gives the status when the record of connections is damaged", () => {
     const { scratch, cli } = setUp();
     scratch.write({ [relative(scratch.folder, join(scratch.env.CHECKPOINT_HOME, "connections.json"))]: "{" });

@@ -71,10 +71,7 @@ describe("connecting an agent", () => {
     AGENTS.forEach((agent) => connect(agent));
     const command = join(scratch.env.CHECKPOINT_HOME, "bin/checkpoint");
     const { hooks } = json(SETTINGS);
-    assert.deepEqual(
-      Object.keys(hooks),
-      SUBSCRIPTIONS.claude.map(({ event }) => event),
-    );
+    assert.deepEqual(Object.keys(hooks), [...new Set(SUBSCRIPTIONS.claude.map(({ event }) => event))]);
     assert.equal(hooks.PreToolUse[0].matcher, "Bash|PowerShell");
     assert.match(hooks.Stop[0].hooks[0].command, / claude$/);
     assert.deepEqual(json("../home/.claude.json").projects, {

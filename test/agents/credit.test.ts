@@ -3,6 +3,7 @@ import { restore, undo } from "../../src/agents/tools/restore-tools";
 import { nameOfActor } from "../../src/model/agents";
 import { exported } from "../sharing/machines";
 import { useEngine, type Session } from "../support/engine";
+import { saveInEditor } from "../turns/rig";
 
 describe("what show and blame say of a change", () => {
   const open = useEngine();
@@ -58,12 +59,11 @@ describe("what show and blame say of a change", () => {
   it("is not “you” for the user of an imported history", async () => {
     const [here, there] = [open({ a: "1\n" }), open({ a: "2\n" })];
     await here.save();
-    here.write({ a: "2\n" });
-    await here.call("noteUserEdits", { paths: ["a"] });
-    await here.save();
+    await saveInEditor(here, "a", "2\n");
     await there.call("importBundle", { file: await exported(here) });
     assert.deepEqual([await authorsOf(here), await authorsOf(there)], [["you"], ["the sender"]]);
     const [line] = await there.call("blame", { path: "a" });
     assert.equal(nameOfActor(line.actor), "the sender");
+    assert.equal((await there.call("show", { ref: "latest" })).isEditorSave, true);
   });
 });

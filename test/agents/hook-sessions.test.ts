@@ -70,7 +70,8 @@ describe("hook: whole sessions", function () {
         timeline.map(({ turn, label }) => (turn?.role === "during" ? label : turn?.role)),
         [
           "start",
-          ...(warning ? ["Before: rm -rf old", "Before: npm test"] : ["After: npm test"]),
+          "Edited app.js",
+          "After: rm -rf old",
           "End of subagent reviewer",
           "Before compaction",
           "end",
@@ -94,10 +95,12 @@ describe("hook: whole sessions", function () {
         timeline.flatMap(({ check }) => (check ? `${check.command} ${check.result}` : [])).slice(0, 1),
         ["npm test failed"],
       );
+      // A command whose start was not reported may have been preceded by someone else's change.
+      const command = warning || speak === cursor ? session : `${session} inferred`;
       assert.deepEqual(await rig.actors(), {
         "app.js": session,
-        "made.txt": `${session} inferred`,
-        "old/notes.txt": `${session} inferred`,
+        "made.txt": command,
+        "old/notes.txt": command,
       });
 
       assert.match(await contextOf(agent.listening()), /npm test/);
@@ -127,19 +130,15 @@ describe("hook: whole sessions", function () {
     const { rig, folder } = open();
     const [a, b] = [claude(folder), codex(folder)];
     await Promise.all([rig.say(a, a.prompt("Front end")), rig.say(b, b.prompt("Back end"))]);
-    rig.shell("for name in a b both neither; do echo x > $name.txt; done");
-    await Promise.all([
-      rig.say(a, a.edited("a.txt"), a.edited("both.txt")),
-      rig.say(b, b.edited("b.txt"), b.edited("both.txt")),
-    ]);
-    await rig.say(a, ...a.stop("Front end done"));
+    rig.shell("for name in a b neither; do echo x > $name.txt; done");
+    await Promise.all([rig.say(a, a.edited("a.txt")), rig.say(b, b.edited("b.txt"))]);
     const shown = rig.cli.text(["show", "latest"]);
+    await rig.say(a, ...a.stop("Front end done"));
     await rig.say(b, ...b.stop("Back end done"));
 
     assert.deepEqual(await rig.actors(), {
       "a.txt": "claude-1",
       "b.txt": "codex-1",
-      "both.txt": "unknown",
       "neither.txt": "unknown",
     });
     assert.deepEqual(
@@ -149,7 +148,7 @@ describe("hook: whole sessions", function () {
         ["Back end", "Back end done"],
       ],
     );
-    assert.match(shown, /Message +Front end done\n[^]*b\.txt +Codex, session codex-1\n.*both\.txt +unknown/);
+    assert.match(shown, /a\.txt +Claude Code.*\n.*b\.txt +Codex.*\n.*neither\.txt +unknown/);
   });
 
   for (const speak of [cursor, copilotCli]) {

@@ -21,8 +21,7 @@ describe("command line: time travel", () => {
     const [cli, claude] = [new Cli(session), agentIn(session, "claude")];
     await session.save();
     await claude.prompt("Second line");
-    await claude.edit({ a: lines(9, { 2: "two" }) });
-    session.write({ generated: "by a shell" });
+    session.write({ a: lines(9, { 2: "two" }), generated: "by a shell" });
     const turn = await claude.end();
     await claude.turn("Eighth \x1b[2Jline", { a: lines(9, { 2: "two", 8: "\x1b[2Jeight" }) });
 

@@ -34,7 +34,10 @@ describe("agents' events", () => {
     const { now } = Date;
     // The event is heard six seconds before its checkpoint is made.
     Date.now = () => now() - 6000;
-    await claude({ kind: "prompt", prompt: "Once" }).finally(() => (Date.now = now));
+    const slow = session.connect({ unsaved: async () => ((Date.now = now), []) });
+    await slow
+      .call("agentEvent", { agent: "claude", session: "claude-1", what: { kind: "prompt", prompt: "Once" } })
+      .finally(() => (Date.now = now));
     await session.restart();
     await claude({ kind: "prompt", prompt: "Once" });
     assert.deepEqual(await labels(), ["Before: Once"]);

@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TURN_EXPIRY_MS } from "../../src/engine/lookup/turns";
 import { useEngine } from "../support/engine";
+import { saveInEditor } from "../turns/rig";
 
 describe("who made a change", () => {
   const open = useEngine();
@@ -33,55 +34,56 @@ describe("who made a change", () => {
     return { session, claude: agent("claude"), codex: agent("codex"), actors };
   }
 
-  it("is the session whose tool named it, the user for a save, and else the one open turn", async () => {
+  it("is the session whose tool named it, the user for a save, and unknown outside its tool calls", async () => {
     const { session, claude, actors } = await project();
     session.write({ c: "before the prompt" });
     await claude.prompt("Go");
     assert.deepEqual(await actors(), { c: "unknown" });
     await claude.edit("a", "tool");
-    session.write({ b: "shell", c: "user" });
+    assert.deepEqual(await actors(), { a: "claude" });
+    const startedAt = Date.now();
     fs.renameSync(session.path("dir"), session.path("moved"));
-    await session.call("noteUserEdits", { paths: ["c", "dir", "moved"] });
+    await session.call("editorWrite", { action: "rename", paths: ["dir", "moved"], startedAt });
+    assert.deepEqual(await actors(), { "moved/d": "user" });
+    session.write({ b: "another program" });
     await session.restart();
     await claude.end();
-    assert.deepEqual(await actors(), { a: "claude", b: "claude?", c: "user", "moved/d": "user" });
-    const [end, start] = await session.call("list");
+    assert.deepEqual(await actors(), { b: "unknown" });
+    const [end, , , start] = await session.call("list");
     assert.deepEqual(
       [end.label, start.label, end.turn.id, end.turn.role],
       ["Go", "Before: Go", start.turn.id, "end"],
     );
   });
 
-  it("is unknown when two are at work and no tool named it, or when two touched it", async () => {
+  it("is unknown when two that report no tool calls are at work, and else the one open turn", async () => {
     const { session, claude, codex, actors } = await project();
     await claude.prompt("One");
     await codex.prompt("Two");
-    await claude.edit("a", "claude");
-    await codex.edit("b", "codex");
-    await claude.edit("c", "claude");
-    await codex.edit("c", "both");
-    await claude.edit("e", "claude");
-    session.write({ "dir/d": "someone's shell", e: "then someone's shell" });
+    session.write({ "dir/d": "someone's shell" });
     await claude.end();
-    assert.deepEqual(await actors(), {
-      a: "claude",
-      b: "codex",
-      c: "unknown",
-      "dir/d": "unknown",
-      e: "unknown",
-    });
+    assert.deepEqual(await actors(), { "dir/d": "unknown" });
     session.write({ a: "only one is left" });
     await codex.end();
     assert.deepEqual(await actors(), { a: "codex?" });
   });
 
+  it("is each of two agents in turn, for a file that both of them edit", async () => {
+    const { claude, codex, actors } = await project();
+    await claude.prompt("One");
+    await codex.prompt("Two");
+    await claude.edit("c", "claude");
+    assert.deepEqual(await actors(), { c: "claude" });
+    await codex.edit("c", "both");
+    assert.deepEqual(await actors(), { c: "codex" });
+  });
+
   it("is the user for a save outside any turn, and for what a restore did", async () => {
     const { session, claude, actors } = await project();
-    session.write({ a: "user" });
-    await session.call("noteUserEdits", { paths: ["a"] });
-    await claude.prompt("Go");
+    await saveInEditor(session, "a", "user");
     assert.deepEqual(await actors(), { a: "user" });
-    const { warnings } = await session.call("restore", { ref: "latest~1" });
+    await claude.prompt("Go");
+    const { warnings } = await session.call("restore", { ref: "latest~2" });
     assert.deepEqual([await actors(), warnings.map(({ code }) => code)], [{ a: "user" }, ["TURN_OPEN"]]);
   });
 
@@ -131,12 +133,12 @@ describe("who made a change", () => {
     await claude.prompt("Start a subagent");
     await claude.end();
     await codex.prompt("Something else");
+    const command = { command: "make", directory: session.folder };
+    await claude.send({ kind: "command-start", ...command });
     session.write({ a: "the subagent's shell" });
-    await claude.send({ kind: "command-end", command: "npm test", directory: session.folder, exitCode: 0 });
+    await claude.send({ kind: "command-end", ...command, exitCode: 0 });
     assert.deepEqual(await actors(), { a: "unknown" });
-    session.write({ b: "its shell again" });
     await claude.send({ kind: "subagent-end" });
-    assert.deepEqual(await actors(), { b: "unknown" });
     session.write({ c: "only one is left" });
     await codex.end();
     assert.deepEqual(await actors(), { c: "codex?" });
@@ -147,9 +149,6 @@ describe("who made a change", () => {
     session.write({ c: "last week" });
     await claude.edit("a", "tool");
     assert.deepEqual(await actors(), { a: "claude", c: "unknown" });
-    session.write({ b: "shell" });
-    await claude.end();
-    assert.deepEqual(await actors(), { b: "claude?" });
   });
 
   it("is git for what a checkout or a rebase brought, and not for what was only committed", async () => {

@@ -223,7 +223,7 @@ describe("forget", () => {
     assert.deepEqual(await warm.call("list", { search: "SECRET" }), []);
     assert.deepEqual(
       (await session.call("list")).map(({ label }) => label).filter((label) => !label?.startsWith("Before")),
-      ["Another prompt", "Claude Code turn", null],
+      ["Another prompt", "Edited a", "Claude Code turn", null],
     );
     await claude.turn("Next", { a: "3" });
     assert.deepEqual([(await session.call("verify")).problems, session.notices], [[], []]);

@@ -181,7 +181,7 @@ describe("prune", () => {
     for (let count = 1; count <= 70; count++)
       await save(session, count % 10 === 0 ? "user" : "auto", `v${count}`, { a: version(count) });
     await save(session, "auto", "hand", { a: version(71), b: "hand" });
-    const turn = await agentIn(session, "claude").turn("Go", { a: version(72) });
+    await save(session, "user", "last", { a: version(72) });
     const before = (await session.call("stats")).deduplication.storedBytes;
     await set(session, "retention.maxPerThread", "1");
     await session.call("prune");
@@ -202,18 +202,18 @@ describe("prune", () => {
     }
     assert.ok((await session.call("stats")).deduplication.storedBytes < before);
     assert.deepEqual(
-      (await session.call("show", { ref: turn.id })).changes.map(({ path }) => path),
+      (await session.call("show", { ref: "last" })).changes.map(({ path }) => path),
       ["a"],
     );
     const { changes } = await session.call("compare", {
-      from: { kind: "parent", ref: turn.id },
-      to: { kind: "checkpoint", ref: turn.id },
+      from: { kind: "parent", ref: "last" },
+      to: { kind: "checkpoint", ref: "last" },
     });
     assert.deepEqual(
       changes.map(({ path }) => path),
       ["a", "b"],
     );
-    await assert.rejects(session.call("revert", { what: { kind: "turn", ref: turn.id } }), {
+    await assert.rejects(session.call("revert", { what: { kind: "checkpoint", ref: "last" } }), {
       code: "CONTENT_REMOVED",
     });
     const blamed = await session.call("blame", { path: "a" });

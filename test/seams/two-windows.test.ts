@@ -84,11 +84,9 @@ describe("two windows on one folder", () => {
     const session = await project();
     const first = await openWindow(session);
     const second = await openWindow(session);
-    assert.equal(first.automation.editorSaves.explains("a"), false);
-    second.noteEditorSave("a");
-    await eventually(() => assert.ok(first.local.openEngine.userEdits.has("a")));
-    assert.equal(first.automation.editorSaves.explains("a"), true);
+    const startedAt = Date.now() - 1;
     await first.call("save", { type: "auto" });
+    await second.call("editorWrite", { action: "save", paths: ["a"], startedAt });
     const { changes } = await session.call("show", { ref: "latest" });
     assert.deepEqual(
       changes.map(({ actor }) => actor.kind),

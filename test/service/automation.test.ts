@@ -176,26 +176,34 @@ describe("automatic checkpoints in a warm engine", () => {
       onChange: () => {},
     });
     const inEditor = async (paths, write) => {
-      paths.forEach(editor.noteEditorSave);
+      const action = "save";
+      await editor.call("editorWrite", { action, paths });
+      const startedAt = Date.now();
       write();
-      paths.forEach(editor.noteEditorSave);
-      await editor.call("overview", {});
+      await editor.call("editorWrite", { action, paths, startedAt });
     };
     await inEditor(["a"], () => session.write({ a: "2" }));
     await inEditor(["b"], () => session.remove("b"));
     await inEditor(["made/d"], () => session.write({ "made/d": "d" }));
     await inEditor(["old", "moved"], () => fs.renameSync(session.path("old"), session.path("moved")));
     await sleep(3000);
-    assert.deepEqual(await history(session), ["user first"]);
+    assert.deepEqual((await session.call("list")).map(({ label }) => label).reverse(), [
+      "first",
+      "Saved a",
+      "Saved b",
+      "Saved made/d",
+      "Saved old and 1 more",
+    ]);
 
     session.write({ "made/d": "outside" });
     await saved(session, "added made/d");
     await inEditor(["a"], () => session.write({ a: "3" }));
     await sleep(50);
     session.write({ a: "formatted" });
-    await eventually(async () =>
-      assert.deepEqual(summarize((await newest(session)).changes), ["modified a"]),
-    );
+    await eventually(async () => {
+      const { changes } = await newest(session);
+      assert.deepEqual([summarize(changes), changes[0].actor.kind], [["modified a"], "unknown"]);
+    });
     assert.deepEqual(session.notices, []);
   });
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { summarize, useEngine } from "../support/engine";
 import { agentIn, lines } from "./agents";
+import { saveInEditor } from "../turns/rig";
 
 describe("revert", () => {
   const open = useEngine();
@@ -35,34 +36,32 @@ describe("revert", () => {
     assert.deepEqual(session.snapshot(), before);
   });
 
-  it("keeps other actors' work, flags what is inferred and lists what is unknown", async () => {
+  it("keeps other actors' work, and flags what is inferred", async () => {
     const session = await project({ a: "0", b: "0", c: "0", d: "0", e: "0" });
     const [claude, codex] = [agentIn(session, "claude"), agentIn(session, "codex")];
+    await codex.turn("Earlier", { b: "earlier" });
     await claude.prompt("One");
-    session.write({ e: "claude's shell" });
+    session.write({ a: "claude, which reports no tools", e: "claude" });
     await codex.prompt("Two");
-    await claude.edit({ a: "claude" });
     await codex.edit({ b: "codex" });
-    session.write({ c: "someone", d: "user" });
-    await session.call("noteUserEdits", { paths: ["d"] });
+    await saveInEditor(session, "d", "user");
     await codex.end();
     const end = await claude.end();
 
     for (const what of [turn(end.id), { what: { kind: "session" as const, session: "claude" } }]) {
-      const { changes, skipped, warnings } = await session.call("revert", what);
+      const { changes, warnings } = await session.call("revert", what);
       assert.deepEqual(
         ["a", "b", "c", "d", "e"].map((path) => session.read(path)),
-        ["0", "codex", "someone", "user", "0"],
+        ["0", "codex", "0", "user", "0"],
       );
       assert.deepEqual(
         changes.map(({ path, actor }) => [path, actor?.kind === "agent" && actor.inferred]),
         [
-          ["a", false],
+          ["a", true],
           ["e", true],
         ],
       );
-      assert.deepEqual(summarize(skipped), ["other-actor c"]);
-      assert.match(warnings.find(({ code }) => code === "INFERRED")!.message, /named e\./);
+      assert.match(warnings.find(({ code }) => code === "INFERRED")!.message, /change of a, e\./);
       await session.call("undo");
     }
   });

@@ -48,8 +48,7 @@ describe("text merges, beside git merge-file", () => {
           encoding: "utf8",
         });
         const merged = mergeText(Buffer.from(base), Buffer.from(ours), Buffer.from(theirs), {
-          ours: "ours",
-          theirs: "theirs",
+          names: { ours: "ours", theirs: "theirs" },
         })!;
         assert.equal(merged.conflicts > 0, git.status! > 0);
         const text = merged.bytes.toString();

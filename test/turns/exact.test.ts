@@ -150,6 +150,29 @@ describe("a turn", () => {
     }
   }
 
+  it("asks as for a conflict where the change in doubt clashes with later work", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Serve");
+    await editLine(agent, 30);
+    await agent.start("Bash", { command: "serve" });
+    session.write({ a: changed(1, 30) });
+    await saveInEditor(session, "a", changed(1, 30).replace("new 1\n", "mine\n"));
+    const [{ isDoubt, canMark, detail }] = (await undoTurn(session, turn)).conflicts;
+    assert.deepEqual([isDoubt, canMark], [undefined, undefined]);
+    assert.match(detail, /, and it is not known whether/);
+  });
+
+  it("leaves what was saved in an agent's very first turn, before its first tool call", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Edit");
+    session.write({ a: changed(1) });
+    await session.call("save", { type: "auto" });
+    await editLine(agent, 30);
+    await agent.stop();
+    await undoTurn(session, turn);
+    assert.equal(session.read("a"), changed(1));
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

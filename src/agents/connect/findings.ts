@@ -27,8 +27,14 @@ export function agentFindings(place: ConnectPlace, sessions: AgentPresence[]): F
 
 export function connectionWarnings(place: ConnectPlace): Warning[] {
   return agentFindings(place, [])
-    .filter(({ status }) => status === "failed")
-    .map((finding) => warning("HOOK_FAILED", finding.message, adviceOf(finding)));
+    .filter(({ status }) => status !== "ok")
+    .map((finding) =>
+      warning(
+        finding.status === "failed" ? "HOOK_FAILED" : "HOOKS_OUTDATED",
+        finding.message,
+        adviceOf(finding),
+      ),
+    );
 }
 
 export function describeLastHeard(agent: AgentName, sessions: AgentPresence[]): string {

@@ -5,7 +5,8 @@ import type { LineCounts } from "../../model/diff-results";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { Side } from "../../model/operations";
 import { isContent } from "../../model/tree";
-import { formatCount, plural } from "../../model/wording";
+import type { Turn } from "../../model/turns";
+import { formatCount, nameSome, plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { exitCodeAfterSkipping } from "../report";
 import { usageError } from "../failure";
@@ -13,20 +14,24 @@ import { table } from "../text/layout";
 import { styled, type Line } from "../text/line";
 import { readablePatch } from "../text/patch";
 import { nameOf, skippedLines } from "../text/paths";
+import { warningLine } from "../text/session";
 
-export const diff: CommandDefinition<string[], { stat?: boolean }> = {
+export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string }> = {
   name: "diff",
   operands: "[REF...]",
-  usage: "[options] [REF [REF]] [-- PATH...]",
+  usage: "[options] [REF [REF] | --turn REF] [-- PATH...]",
   summary: "compare two checkpoints, or one with the folder",
   json: "{changes, skipped}; --stat adds lines",
   details:
     "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
-  options: [new Option("--stat", "count each file's added and removed lines instead")],
-  async run(invocation, operands, { stat }) {
+  options: [
+    new Option("--turn <REF>", "only what the agent changed in the turn that this names"),
+    new Option("--stat", "count each file's added and removed lines instead"),
+  ],
+  async run(invocation, operands, { stat, turn }) {
     const { stdout, stderr, options } = invocation;
     const refs = invocation.beforeDashes(operands);
-    const sides = sidesOf(refs);
+    const sides = turn === undefined ? sidesOf(refs) : sidesOfTurn(turn, refs);
     const paths = await invocation.paths(invocation.afterDashes);
     const result = await invocation
       .call(stat || options.json ? "compare" : "patch", { ...sides, paths })
@@ -35,7 +40,10 @@ export const diff: CommandDefinition<string[], { stat?: boolean }> = {
       });
     const { changes, skipped } = result;
     const report = { json: { changes, skipped }, text: [], exitCode: exitCodeAfterSkipping(skipped) };
-    if (!options.json) await stderr.writeLines(skippedLines(skipped));
+    if (!options.json) {
+      const [described] = turn === undefined ? [] : await invocation.call("turns", { refs: [turn] });
+      await stderr.writeLines([...skippedLines(skipped), ...(described ? doubtLines(described) : [])]);
+    }
 
     if (stat) {
       const files = changes.filter(({ before, after }) => isContent(before) || isContent(after));
@@ -63,6 +71,22 @@ function sidesOf([from = "latest", to, extra]: string[]): { from: Side; to: Side
     from: { kind: "checkpoint", ref: from },
     to: to === undefined ? { kind: "folder" } : { kind: "checkpoint", ref: to },
   };
+}
+
+function sidesOfTurn(ref: string, [extra]: string[]): { from: Side; to: Side } {
+  if (extra !== undefined)
+    throw usageError(
+      `"${extra}" is one too many: --turn already says what to compare.`,
+      "Paths go after --.",
+    );
+  return { from: { kind: "beforeTurn", ref }, to: { kind: "afterTurn", ref } };
+}
+
+function doubtLines({ unsure, isInferred }: Turn): Line[] {
+  return [
+    isInferred && "No tool call was reported for some of this. The agent was the only one at work.",
+    unsure.length > 0 && `The agent may also have made a change in ${nameSome(unsure)} that is not shown.`,
+  ].flatMap((text) => (text ? [warningLine(text)] : []));
 }
 
 /** Git takes a path without the `--`, so people will try that. */

@@ -33,6 +33,7 @@ import { status } from "./status";
 import { stores } from "./stores";
 import { switchThread, threads } from "./threads";
 import { transcript } from "./transcript";
+import { turns } from "./turns";
 import { redo, undo } from "./undo";
 import { watch } from "./watch";
 
@@ -40,7 +41,7 @@ import { watch } from "./watch";
 export const COMMANDS: CommandGroup[] = [
   { heading: "Start with these", commands: [save, restore, undo] },
   { heading: "Next", commands: [list, diff, status, connect] },
-  { heading: "Look back", isTerse: true, commands: [show, cat, history, blame, bisect, transcript] },
+  { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
   { heading: "Take back", isTerse: true, commands: [revert, redo] },
   { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },
   { heading: "Workflow", isTerse: true, commands: [phase, step, decide, set, gate, brief, handoff] },

@@ -6,6 +6,8 @@ import { fields, section } from "./layout";
 import { styled, type Line } from "./line";
 import type { Spell } from "../../model/wording/remedy-commands";
 
+const MIXING = styled("dim", "--keep and --take can be mixed, path by path.");
+
 export interface Choice {
   markers?: boolean;
   keep?: string[];
@@ -19,12 +21,27 @@ export type Retry = (plan: Outcome, choice: Choice) => string;
 /** Without `retry` it is an undo or a redo, which has no sides to choose. */
 export function conflictLines(plan: Outcome, spell: Spell, retry?: Retry): Line[] {
   const { conflicts, source } = plan;
+  if (retry && conflicts.every(({ isDoubt }) => isDoubt)) return doubtLines(plan, retry);
   const heading = styled("red", `Nothing was changed, because of ${plural(conflicts.length, "conflict")}:`);
   return [
     ...section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity),
     ...(retry
       ? waysOut(plan, retry)
       : [`To go back all the same, with these changes saved first: ${spell("restore", source.shortId)}`]),
+  ];
+}
+
+function doubtLines(plan: Outcome, retry: Retry): Line[] {
+  const paths = plan.conflicts.map(({ path }) => path);
+  const heading = "Nothing was changed yet. It is not known whether the agent made a change in:";
+  return [
+    ...section(styled("yellow", heading), paths, (path) => [path], Infinity),
+    "To go on, run one of these:",
+    ...fields({
+      "It did, so undo that too": retry(plan, { take: paths }),
+      "It did not, so keep that": retry(plan, { keep: paths }),
+    }),
+    ...(paths.length > 1 ? [MIXING] : []),
   ];
 }
 
@@ -43,6 +60,6 @@ function waysOut(plan: Outcome, retry: Retry): Line[] {
       "Keep what is here": settle({ keep: paths }, "merge"),
       "Take the other side": settle({ take: paths }, "overwrite"),
     }),
-    ...(paths.length > 1 ? [styled("dim", "--keep and --take can be mixed, path by path.")] : []),
+    ...(paths.length > 1 ? [MIXING] : []),
   ];
 }

@@ -7,7 +7,8 @@ import type { OpenCall } from "../../store/journal/heartbeats";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { pathInFolder } from "../../workspace/folder-path";
 import type { Claim } from "../lookup/attribution";
-import { claimCaught } from "../record/recredit";
+import { reportsTools } from "../lookup/suspects";
+import { claimCaught, withdrawInference } from "../record/recredit";
 import type { HookCall } from "./hook-call";
 
 const MAX_OPEN_CALLS = 32;
@@ -42,7 +43,7 @@ export function pathsInFolder({ recorder: { engine } }: HookCall, paths: readonl
 /** Like `endCall`, it gives the checkpoint if one was asked for. */
 export async function startCall(call: HookCall, tool: ToolCall): Promise<CheckpointRecord | undefined> {
   const { record, event } = call;
-  const turn = enter(call);
+  const turn = await enter(call);
   const saved = await boundary(call, turn, tool);
   const key = keyOfCall(call, tool.name);
   const open = { key, turn: turn.id, subagent: event.subagent, startedAt: Date.now(), paths: tool.paths };
@@ -56,7 +57,7 @@ export async function endCall(
   { replacements, durationMs, isRunning }: ToolResult = {},
 ): Promise<CheckpointRecord | undefined> {
   const { record, recorder, arrivedAt, lastHeardAt } = call;
-  const working = enter(call);
+  const working = await enter(call);
   const started = record.calls.find(({ key }) => key === keyOfCall(call, tool.name));
   const turn = { ...working, id: started?.turn ?? working.id };
   closeCalls(call, (each) => each === started);
@@ -80,11 +81,13 @@ export function closeCalls({ record }: HookCall, isOver: (open: OpenCall) => boo
 }
 
 /** The first report is committed at once, so that its own boundary infers nothing from the open turn. */
-function enter(call: HookCall): TurnRef {
+async function enter(call: HookCall): Promise<TurnRef> {
   const turn = call.workingTurn;
   if (call.record.reportsTools) return turn;
+  const wasInferred = !reportsTools(call.recorder.engine.store, turn.agent);
   call.record.reportsTools = true;
   call.commit();
+  if (wasInferred && !call.recorder.isPaused) await withdrawInference(call.recorder, turn.id);
   return turn;
 }
 

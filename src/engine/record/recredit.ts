@@ -1,11 +1,11 @@
 // A checkpoint that is taken while a tool runs, or just after a save, holds changes whose actor is known only later.
 import { isDeepStrictEqual } from "node:util";
-import type { Actor } from "../../model/agents";
+import { turnsOfActor, type Actor } from "../../model/agents";
 import type { Change } from "../../model/checkpoint";
 import { contentsOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson } from "../../store/objects/object-writer";
-import { byActor, namesChange, type Claim } from "../lookup/attribution";
+import { byActor, maybe, namesChange, type Claim } from "../lookup/attribution";
 import { changesIn } from "../lookup/own-changes";
 import { announcesCommands } from "../lookup/suspects";
 import type { Recorder } from "./recorder";
@@ -41,6 +41,18 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
     // The editor's word outweighs that of an agent's command that ran meanwhile.
     const isOpen = was?.kind === "unknown" || was?.kind === (actor.kind === "user" ? "agent" : "user");
     return isLatest && isOpen && isNamed(change) ? actor : was;
+  });
+}
+
+/** The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. */
+export async function withdrawInference(recorder: Recorder, turn: string): Promise<void> {
+  const upTo = recorder.thread.head;
+  if (!upTo || (upTo.turn?.id === turn && upTo.turn.role === "start")) return;
+  const start = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(turn);
+  if (!start) return;
+  await recredit(recorder, { since: Date.parse(start.createdAt) - 1, upTo }, ({ actor }) => {
+    const turns = turnsOfActor(actor);
+    return turns.some(({ id }) => id === turn) ? maybe(turns.filter(({ id }) => id !== turn)) : actor;
   });
 }
 

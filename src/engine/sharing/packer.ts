@@ -81,6 +81,7 @@ export class Packer {
       revision: revisionOf(record, this.extras),
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
       ...{ ownStart, source, pinned, git, checks, turn, isRebase: gitActivity.isRebase, isPartial },
+      isEditorSave: record.isEditorSave,
       ...objectFieldsOf(record),
       withheld: null,
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },

@@ -63,6 +63,7 @@ export const sentShape = z.object({
     .optional(),
   isRebase: z.literal(true).optional(),
   isPartial: z.literal(true).optional(),
+  isEditorSave: z.literal(true).optional(),
   ...checkpointShape.pick(OBJECT_FIELDS).shape,
   /** A JSON list of hashes that are named without their bytes. Only the first release sent one. */
   withheld: refersTo("senderWithheld").nullable(),

@@ -29,6 +29,8 @@ interface Changed {
   isDuring: boolean;
 }
 
+const UNSETTLED: Settling = { markers: false, keep: [], take: [] };
+
 export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
   const scope = new Scope(input.paths);
   return writeFolder(engine, "revert", input, activity, async () => {
@@ -62,19 +64,31 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           hint,
         );
       }
-      const editSets = reversalsOf(ground, history, chosen, what);
-      const mergeWith = (settling: Settling): Target =>
+      const mergeWith = (settling: Settling, changes = chosen): Target =>
         threeWayTarget(engine, ground, {
-          editSets,
+          editSets: reversalsOf(ground, history, changes, what),
           settling,
           names: { ours: "current", theirs: `without ${selection.name}` },
           mayTouch: true,
         });
       const merged = mergeAroundDoubts(mergeWith, input, unsure);
-      const asked = all.filter(
-        (change) => selection.mayOwn(change.actor) && !isKept(change) && !isTaken(change),
+      const asked = new Set(
+        all.filter(
+          (change) =>
+            selection.mayOwn(change.actor) &&
+            !isKept(change) &&
+            !isTaken(change) &&
+            (!isContent(change.before) || objects.reader.holds(change.before.hash)),
+        ),
       );
-      const conflicts = [...(merged.conflicts ?? []), ...asked.map(questionOf)];
+      const withAsked = history.map(({ changes }) =>
+        changes.filter((each) => isChosen(each) || asked.has(each)),
+      );
+      const clashes = [
+        ...(merged.conflicts ?? []),
+        ...((asked.size > 0 && mergeWith(UNSETTLED, withAsked).conflicts) || []),
+      ];
+      const conflicts = [...(merged.conflicts ?? []), ...[...asked].map((each) => questionOf(each, clashes))];
 
       const actors = new Map<string, Actor>();
       for (const { path, from, actor } of chosen.flat())
@@ -124,7 +138,7 @@ function mergeAroundDoubts(
 ): Target {
   if (unsure.length === 0 || settling.keep.length + settling.take.length === 0) return mergeWith(settling);
   requireOneSide(settling);
-  const { conflicts = [] } = mergeWith({ markers: false, keep: [], take: [] });
+  const { conflicts = [] } = mergeWith(UNSETTLED);
   const among = (paths: string[]): string[] => {
     const scope = new Scope(paths);
     return [
@@ -135,8 +149,11 @@ function mergeAroundDoubts(
   return mergeWith({ ...settling, keep: among(settling.keep), take: among(settling.take) });
 }
 
-function questionOf({ path }: Change): Conflict {
-  return { path, detail: "it is not known whether the agent made this change", isDoubt: true };
+/** Where lines clash as well, the answer decides the whole file, so it is asked for as in any conflict. */
+function questionOf({ path }: Change, clashes: readonly Conflict[]): Conflict {
+  const clash = clashes.find((each) => each.path === path);
+  const detail = "it is not known whether the agent made a change here";
+  return clash ? { path, detail: `${clash.detail}, and ${detail}` } : { path, detail, isDoubt: true };
 }
 
 /** Newest first. What no checkpoint holds yet is credited as the safety checkpoint will credit it. */

@@ -21,6 +21,7 @@ export type { Json, SessionState } from "../../model/session-state";
 export type { Arrived, ArrivedThread, Exported, Outgoing, Pulled, Pushed } from "../../model/sharing";
 export type { Pruned } from "../../model/storage";
 export type { Thread } from "../../model/travel";
+export type { Turn } from "../../model/turns";
 
 /** It makes no history until something is saved. Every failure is a `CheckpointError`. */
 export async function openWorkspace(folder: string, options: OpenOptions = {}): Promise<Workspace> {

@@ -31,6 +31,7 @@ const PRIVATE_FIELDS = [
   "length",
   "ifDue",
   "check",
+  "refs",
 ] as const;
 
 /** How a method's options differ from its operation's input, which they otherwise follow. */
@@ -120,6 +121,7 @@ export function workspaceOver(client: WatchedClient): Workspace {
     setPhase: async (phase, options) => call("setPhase", options, { given: { phase } }),
     list: async (options) => call("list", options),
     show: async (ref, options) => call("show", options, { given: { ref } }),
+    turns: async (options) => call("turns", options),
     status: async (options) => call("status", options),
     async diff(from, options) {
       const to = options?.to === undefined ? ({ kind: "folder" } as const) : stored(options.to);

@@ -15,23 +15,30 @@ const MARKERS = "Use Conflict Markers";
 const EACH = "Choose for Each File…";
 
 type Choice = "keep" | "take" | "mark";
+const ANSWERS = new Map<string, Choice>([
+  ["No, Keep It", "keep"],
+  ["Yes, Undo It Too", "take"],
+]);
+
 type Item = vscode.QuickPickItem & { choice?: Choice; isForRest?: boolean };
 
 export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promise<Settling> {
   const { conflicts } = plan.outcome;
   if (conflicts.some(({ inState }) => inState)) throw unsettled(plan);
-  const way = await askInDialog({
-    question: `The change conflicts with other work in ${plural(conflicts.length, "file")}.`,
-    paragraphs: [
-      listSome(conflicts.map(describeConflict)),
-      "Nothing has been written. Choose what to do, and you will see the whole plan before it is carried out.",
-    ],
-    buttons: [...(conflicts.some(({ canMark }) => canMark) ? [MARKERS] : []), EACH],
-  });
-  const chosen = await chooseSides(
-    plan,
-    way === MARKERS ? conflicts.filter((each) => !each.canMark) : conflicts,
-  );
+  const way = conflicts.every(({ isDoubt }) => isDoubt)
+    ? await askWhoChanged(conflicts)
+    : await askInDialog({
+        question: `The change conflicts with other work in ${plural(conflicts.length, "file")}.`,
+        paragraphs: [
+          listSome(conflicts.map(describeConflict)),
+          "Nothing has been written. Choose what to do, and you will see the whole plan before it is carried out.",
+        ],
+        buttons: [...(conflicts.some(({ canMark }) => canMark) ? [MARKERS] : []), EACH],
+      });
+  const forAll = ANSWERS.get(way);
+  const chosen = forAll
+    ? new Map(conflicts.map(({ path }) => [path, forAll]))
+    : await chooseSides(plan, way === MARKERS ? conflicts.filter((each) => !each.canMark) : conflicts);
   const pathsTo = (choice: "keep" | "take"): string[] => [
     ...(settled[choice] ?? []).filter((path) => !chosen.has(path)),
     ...[...chosen.keys()].filter((path) => chosen.get(path) === choice),
@@ -40,8 +47,19 @@ export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promis
   return { markers, keep: pathsTo("keep"), take: pathsTo("take") };
 }
 
+function askWhoChanged(doubts: readonly Conflict[]): Promise<string> {
+  return askInDialog({
+    question: `Did the agent make the change in ${nameSome(doubts.map(({ path }) => path))}?`,
+    paragraphs: [
+      "It was made while the agent had a command running, or a tool call whose end was not reported. Someone else may have made it.",
+      "Nothing has been written. You will see the whole plan before it is carried out.",
+    ],
+    buttons: [...ANSWERS.keys(), EACH],
+  });
+}
+
 /** Said before the plan, which would not show that other work goes. */
-export function describeTaken({ take = [] }: Settling): string[] {
+export function describeTaken(take: readonly string[]): string[] {
   if (take.length === 0) return [];
   return [`⚠ You chose the incoming version of ${nameSome(take)}, so other work there is replaced.`];
 }
@@ -77,7 +95,13 @@ async function chooseSides(plan: Plan, conflicts: readonly Conflict[]): Promise<
   return chosen;
 }
 
-function itemsFor({ canMark }: Conflict, left: number): Item[] {
+function itemsFor({ canMark, isDoubt }: Conflict, left: number): Item[] {
+  if (isDoubt)
+    return [
+      { label: "$(diff) Show what undoing it would change" },
+      { label: "$(check) Keep it", description: "someone else made it", choice: "keep" },
+      { label: "$(discard) Undo it too", description: "the agent made it", choice: "take" },
+    ];
   const mark: Item = {
     label: "$(git-merge) Use conflict markers",
     description: "settle it by hand",

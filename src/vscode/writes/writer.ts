@@ -35,6 +35,10 @@ export class Writer {
 
   async run(writes: readonly Write[], options: WriteOptions): Promise<FolderWrite[]> {
     const settlings = new Map<TrackedFolder, Settling>();
+    const doubts = new Set<string>();
+    /** The answer to a doubt replaces no one's work. */
+    const takenIn = (folder: TrackedFolder): string[] =>
+      settlings.get(folder)?.take?.filter((path) => !doubts.has(`${folder.key} ${path}`)) ?? [];
     const leftAlone = new Map<TrackedFolder, Conflict[]>();
     const settled = writes.map((write): Write => ({
       folder: write.folder,
@@ -45,13 +49,18 @@ export class Writer {
       async settle(blocked) {
         if (!WRITES[blocked.outcome.operation].isThreeWay) throw inTheWay(blocked);
         if (options.isUnattended) throw unsettled(blocked);
+        for (const { path, isDoubt } of blocked.outcome.conflicts)
+          if (isDoubt) doubts.add(`${blocked.folder.key} ${path}`);
         settlings.set(blocked.folder, await askHowToSettle(blocked, settlings.get(blocked.folder)));
       },
       async confirm(plans, hasChanged) {
         if (options.isUnattended && !isOverAnotherProject(plans)) return;
         await options.confirm(
-          plans.map((plan) => ({ ...plan, taken: settlings.get(plan.folder)?.take })),
-          [...(hasChanged ? [PLAN_CHANGED] : []), ...[...settlings.values()].flatMap(describeTaken)],
+          plans.map((plan) => ({ ...plan, taken: takenIn(plan.folder) })),
+          [
+            ...(hasChanged ? [PLAN_CHANGED] : []),
+            ...[...settlings.keys()].map(takenIn).flatMap(describeTaken),
+          ],
         );
       },
       previewing: (work) => withProgress("Checkpoint: comparing", work),

@@ -1,0 +1,52 @@
+import { Option } from "commander";
+import { titleOfAgent } from "../../model/agents";
+import type { Turn } from "../../model/turns";
+import { clip, formatAge, formatCount } from "../../model/wording";
+import type { CommandDefinition } from "../command";
+import { positiveInteger } from "../input/option-values";
+import { checkResult } from "../text/check";
+import { listing } from "../text/layout";
+import { abridged, styled, type Line, type Span } from "../text/line";
+
+const PAGE = 30;
+
+export const turns: CommandDefinition<[], { session?: string; limit?: number }> = {
+  name: "turns",
+  summary: "list what each prompt to an agent changed, newest first",
+  json: "turn[]",
+  details:
+    "A turn's id is a REF.\n\nExamples:\n  checkpoint diff --turn latest\n  checkpoint revert --turn latest",
+  options: [
+    new Option("--session <ID>", "of this agent session"),
+    new Option("--limit <N>", `at most this many (default: ${PAGE} as text, all as JSON)`).argParser(
+      positiveInteger,
+    ),
+  ],
+  async run(invocation, _operands, { session, limit }) {
+    const paged = limit === undefined && !invocation.options.json;
+    const found = await invocation.call("turns", { session, limit: paged ? PAGE + 1 : limit });
+    if (found.length === 0)
+      return { json: found, text: [`No turns yet. To record an agent's: ${invocation.spell("connect")}`] };
+    const shown = paged ? found.slice(0, PAGE) : found;
+    const text: Line[] = listing(
+      ["ID", "AGENT", "STARTED", "FILES", "LINES", "CHECK", "PROMPT"],
+      shown.map(rowOf),
+    );
+    if (shown.length < found.length) text.push(styled("dim", "There are older ones: add --limit N."));
+    return { json: found, text };
+  },
+};
+
+function rowOf(turn: Turn): Span[] {
+  const { id, agent, startedAt, changes, lines, check, prompt } = turn;
+  const notes = [turn.undone && "undone", turn.isWorking && "at work", turn.isInferred && "inferred"];
+  return [
+    styled("cyan", id),
+    titleOfAgent(agent),
+    formatAge(startedAt),
+    formatCount(changes.length),
+    `+${formatCount(lines.added)} -${formatCount(lines.removed)}`,
+    checkResult(check),
+    abridged([...notes.flatMap((note) => (note ? `(${note})` : [])), clip(prompt ?? "-", 200)].join(" ")),
+  ];
+}
