@@ -92,3 +92,7 @@ export function traceInto(trace: Trace, older: string[]): { kept: Trace; written
   }
   return { kept: { lines: older, open: kept }, written: { lines: trace.lines, open: written } };
 }
+
+export function traceOfAll(lines: string[]): Trace {
+  return { lines, open: new Map(lines.map((_, at) => [at, at])) };
+}

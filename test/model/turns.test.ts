@@ -30,7 +30,7 @@ type Loss = "none" | "start" | "end" | "both";
 
 class Model {
   readonly session = new Session(Object.fromEntries(FILES.map((path) => [path, Model.firstText(path)])));
-  readonly seen = { undone: 0, asked: 0, pruned: 0, blamed: 0 };
+  readonly seen = { undone: 0, asked: 0, pruned: 0, blamed: 0, blamedBack: 0 };
   private readonly agents = ["one", "two"].map((id) => ({
     hooks: new Agent(this.session, id),
     turn: undefined as ModelTurn | undefined,
@@ -225,8 +225,23 @@ class Model {
 
   private async checkBlame(path: string) {
     for (const { text, actor, prompt } of await this.session.call("blame", { path })) {
-      const slot = this.slots.find(({ is }) => is === text);
-      if (!slot || slot.flips > 0) continue;
+      const slot = this.slots.find(({ is, was }) => is === text || was === text);
+      // A line that an agent's reset wrote again is that turn's. One that an undo brought back is still its first writer's.
+      const isReset = this.turns.some((turn) =>
+        turn.edits.some(
+          (edit) =>
+            edit.to === text &&
+            (edit.slot.by !== turn ||
+              text === edit.slot.was ||
+              turn.edits.filter(({ to }) => to === text).length > 1),
+        ),
+      );
+      if (!slot || isReset) continue;
+      if (text === slot.was) {
+        assert.deepEqual([actor.kind, prompt], ["unknown", null], text);
+        this.seen.blamedBack += Number(slot.flips > 0);
+        continue;
+      }
       const { by } = slot;
       const isSure =
         typeof by === "string" ? !this.seen.pruned : by.edits.find((edit) => edit.slot === slot).isSure;
@@ -265,7 +280,7 @@ const step = fc.oneof(
 describe("random sessions of two agents and a user", () => {
   it("list, show, undo and blame each turn as its own edits and no others", async function () {
     this.timeout(0);
-    const seen = { undone: 0, asked: 0, pruned: 0, blamed: 0 };
+    const seen = { undone: 0, asked: 0, pruned: 0, blamed: 0, blamedBack: 0 };
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 1, maxLength: 40, size: "max" }),
       async (steps) => {

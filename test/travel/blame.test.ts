@@ -36,7 +36,10 @@ describe("blame and file history", () => {
     assert.equal(await blamed("b", "unsaved\none\n"), "new One");
     const history = await session.call("fileHistory", { path: "b" });
     assert.deepEqual(
-      history.map(({ checkpoint, change }) => `${checkpoint.label} ${change.path}`),
+      history.map(
+        ({ checkpoint, change }) =>
+          `${checkpoint.turn ? checkpoint.agent?.prompt : checkpoint.label} ${change.path}`,
+      ),
       ["converted b", "renamed b", "Two a", "One a", "start a"],
     );
   });

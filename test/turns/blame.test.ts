@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { mock } from "node:test";
+import { MAX_DIFF_BYTES } from "../../src/model/diff-results";
+import { ObjectReader } from "../../src/store/objects/object-reader";
 import { exported } from "../sharing/machines";
 import { useEngine, type Session } from "../support/engine";
 import { Agent, numbered, saveInEditor, shell, undoTurn } from "./rig";
@@ -121,6 +124,25 @@ describe("blame of lines that come back", () => {
     });
     await undoTurn(session, second);
     await assertLasting(session, ["f() {: First", "}: First"]);
+  });
+
+  it("reads each version once however many undos there were, and then only what is new", async () => {
+    const { session, agent } = await project();
+    for (let line = 1; line <= 12; line++)
+      await undoTurn(session, await agent.turn("Try", () => agent.edit("a", `line ${line}\n`, "tried\n")));
+    const reads = async () => {
+      const range = mock.method(ObjectReader.prototype, "range");
+      try {
+        await session.call("blame", { path: "a" });
+        return range.mock.calls.filter((call) => call.arguments[2] === MAX_DIFF_BYTES + 1).length;
+      } finally {
+        range.mock.restore();
+      }
+    };
+    assert.equal(await reads(), 13);
+    await agent.turn("Last", () => agent.edit("a", "line 20", "last"));
+    assert.equal(await reads(), 2);
+    assert.deepEqual(await prompts(session), ["last: Last"]);
   });
 
   it("credits a line that an agent writes again to its new prompt", async () => {

@@ -12,13 +12,14 @@ import { lastChangeOf } from "./file-history";
 const REMEMBERED_VERSIONS = 4;
 
 /** A file's name, at a point in a line of checkpoints. */
-export interface Place {
+interface Place {
   path: string;
   lineage: Lineage;
   beforeNumber: number;
 }
 
 export interface Step {
+  key: string;
   /** Newest first. There are several where the versions between them have been removed. */
   changes: [PathChange, ...PathChange[]];
   after: Hash | null;
@@ -81,7 +82,7 @@ export class FileSteps {
     const known = this.byChange.get(key);
     if (known) return known;
 
-    const step: Step = { changes: [change], after, before: change.oldHash, earlier: last.earlier };
+    const step: Step = { key, changes: [change], after, before: change.oldHash, earlier: last.earlier };
     while (step.before && !isStored(step.before)) {
       const previous = await this.changeAt(step.earlier);
       if (previous?.after !== step.before) step.before = undefined;
@@ -106,7 +107,7 @@ export class FileSteps {
     const [after, formerPath] = change.path === path ? [change.hash, change.from ?? path] : [null, path];
     return {
       change,
-      key: `${number} ${path}`,
+      key: `${change.entry.id} ${path}`,
       after,
       earlier: { ...among, path: formerPath, beforeNumber: number },
     };

@@ -1,5 +1,5 @@
 // Finds the same cell in two versions of a notebook. Cells have ids only since format 4.5, and tools replace them.
-import { traceInto } from "../../line-diff";
+import { traceInto, traceOfAll } from "../../line-diff";
 import type { Cell } from "./document";
 
 /** Beyond this, edited cells are matched only by their place. */
@@ -22,7 +22,7 @@ export function matchCells(older: readonly Cell[], newer: readonly Cell[], isExa
   if (hasIds) matchBy("id");
   // In order first, which tells cells with the same source apart.
   const [olds, news] = [[...free], unmatched()];
-  const trace = { lines: news.map(({ source }) => source), open: new Map(news.map((_, at) => [at, at])) };
+  const trace = traceOfAll(news.map(({ source }) => source));
   const oldSources = olds.map(({ source }) => source);
   for (const [old, at] of traceInto(trace, oldSources).kept.open) match(news[at], olds[old]);
   matchBy("source");
