@@ -26,7 +26,10 @@ describe("command line: time travel", () => {
     await claude.turn("Eighth \x1b[2Jline", { a: lines(9, { 2: "two", 8: "\x1b[2Jeight" }) });
 
     const blame = cli.text(["blame", "a"]);
-    assert.match(blame, /Claude Code +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s);
+    assert.match(
+      blame,
+      /Claude Code \(inferred\) +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s,
+    );
     assert.ok(!blame.includes("\x1b"));
     const asked = cli.run(["revert", "--turn", turn.id]);
     assert.equal(asked.status, 4);

@@ -107,7 +107,7 @@ class Model {
     const slot = this.newSlot(file, turn);
     const { path, was, is } = slot;
     const isSure = await this.call(who, tool === "shell", tool === "twice" ? "none" : loss, async (hooks) => {
-      if (tool === "shell") return hooks.run(`sed -i 's|^${was}|${is}|' ${path}`);
+      if (tool === "shell") return hooks.run(`sed -i 's|^${was.replace(".", "[.]")}|${is}|' ${path}`);
       if (tool === "twice") await hooks.edit(path, was, "draft");
       await hooks.edit(path, tool === "twice" ? "draft" : was, is);
     });
@@ -121,7 +121,7 @@ class Model {
       const { path, was, is } = this.newSlot(file, "git");
       shell(
         this.session,
-        `rm -rf .git/up; git clone -q . .git/up; cd .git/up; sed -i 's|^${was}|${is}|' ${path}; git commit -qam up`,
+        `rm -rf .git/up; git clone -q . .git/up; cd .git/up; sed -i 's|^${was.replace(".", "[.]")}|${is}|' ${path}; git commit -qam up`,
       );
     }
     const command = {

@@ -196,7 +196,7 @@ describe("automatic checkpoints in a warm engine", () => {
     ]);
 
     session.write({ "made/d": "outside" });
-    await saved(session, "added made/d");
+    await saved(session, "modified made/d");
     await inEditor(["a"], () => session.write({ a: "3" }));
     await sleep(50);
     session.write({ a: "formatted" });

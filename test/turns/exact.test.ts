@@ -173,6 +173,29 @@ describe("a turn", () => {
     assert.equal(session.read("a"), changed(1));
   });
 
+  for (const order of ["before", "after"]) {
+    it(`has the edit that an agent in the editor saves ${order} its hook`, async () => {
+      const { session } = await project();
+      const send = (what) => session.call("agentEvent", { agent: "copilot", session: "chat", what });
+      const hook = () => send({ kind: "edit", paths: [session.path("a")] });
+      await send({ kind: "prompt", prompt: "Edit" });
+      if (order === "after") await hook();
+      session.write({ a: changed(30) });
+      await session.call("editorWrite", {
+        action: "save",
+        paths: ["a"],
+        startedAt: Date.now(),
+        byProgram: true,
+      });
+      if (order === "before") await hook();
+      await saveInEditor(session, "a", changed(1, 30));
+      await send({ kind: "turn-end" });
+      assert.equal((await session.call("turns"))[0].isInferred, order === "after");
+      await undoTurn(session, "latest");
+      assert.equal(session.read("a"), changed(1));
+    });
+  }
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

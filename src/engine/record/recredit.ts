@@ -39,7 +39,8 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
     // A tool writes a file once, so an earlier version of it is someone else's.
     const isLatest = changedLater.size < changedLater.add(change.path).size;
     // The editor's word outweighs that of an agent's command that ran meanwhile.
-    const isOpen = was?.kind === "unknown" || was?.kind === (actor.kind === "user" ? "agent" : "user");
+    const isGuess = was?.kind === "unknown" || (was?.kind === "agent" && was.inferred);
+    const isOpen = isGuess || was?.kind === (actor.kind === "user" ? "agent" : "user");
     return isLatest && isOpen && isNamed(change) ? actor : was;
   });
 }

@@ -35,6 +35,8 @@ export const agentOperations = {
       paths: z.array(path).min(1).max(10_000),
       /** Epoch milliseconds. Given once the editor has written, and left out just before. */
       startedAt: z.number().optional(),
+      /** The editor saved for a program, such as its own agent, and not for the user. */
+      byProgram: z.boolean().default(false),
     }),
     writes: "store",
   }),

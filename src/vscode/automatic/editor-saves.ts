@@ -34,7 +34,9 @@ export function keepEditorWrites(folders: Folders, log: vscode.LogOutputChannel)
     startedAt.set(keyOf(uris), Date.now());
   };
   const after = (action: Write["action"], uris: readonly vscode.Uri[]): void => {
-    void report(uris, { action, startedAt: startedAt.get(keyOf(uris)) ?? Date.now() });
+    const started = startedAt.get(keyOf(uris));
+    // The editor gives no notice before it saves for its own agent.
+    void report(uris, { action, startedAt: started ?? Date.now(), byProgram: started === undefined });
     startedAt.delete(keyOf(uris));
   };
   const bothNames = ({ files }: vscode.FileRenameEvent): vscode.Uri[] =>
