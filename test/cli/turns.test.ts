@@ -33,7 +33,7 @@ describe("command line: turns", () => {
       ]),
       [
         [second, "claude", "two", false, false, ["modified a"]],
-        [first, "claude", "one", true, true, ["modified a", "deleted b"]],
+        [first, "claude", "one", true, true, ["deleted b", "modified a"]],
       ],
     );
     assert.deepEqual(cli.json(["turns", "--limit", "1"]), listed.slice(0, 1));

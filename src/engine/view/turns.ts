@@ -115,11 +115,9 @@ async function summarise(
   }
   return {
     lines,
-    changes: changes
-      .toSorted((a, b) => (a.path < b.path ? -1 : 1))
-      .map((change) => ({
-        ...change,
-        actor: actorOfTurn(turn, record.inferred.has(change.path)),
-      })),
+    changes: changes.map((change) => ({
+      ...change,
+      actor: actorOfTurn(turn, record.inferred.has(change.path)),
+    })),
   };
 }
