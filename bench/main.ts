@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { busyDay } from "./busy-day";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
 import { saver } from "./saver";
@@ -30,6 +31,7 @@ function race(title: string, fill: (folder: string) => void): Part {
 const PARTS: Record<string, Part> = {
   ...Object.fromEntries(Object.entries(TREES).map(([name, fill]) => [name, race(name, fill)])),
   growth,
+  day: busyDay,
   huge: hugeFile,
   saver,
   scrub,

@@ -25,7 +25,7 @@ export function sourceText(random: (below: number) => number, bytes: number) {
   return text;
 }
 
-function generate(
+export function generate(
   folder: string,
   { files, folders, bytes }: { files: number; folders: number; bytes: number },
 ) {
