@@ -1,14 +1,15 @@
 // A turn's own edits. They are read from the checkpoints that credit it, whose lists outlive them.
 import { LRUCache } from "lru-cache";
 import { netEdits, type Remake } from "../../history/merge/net-edits";
-import { mergeText } from "../../history/merge/text-merge";
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { mergeFile, mergeLimitOf } from "../../history/merge/file-merge";
 import { turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { Edit, Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import type { Store } from "../../store/store";
 import type { Engine } from "../engine";
 import { changesIn } from "./own-changes";
 import { shortIdOf } from "./present";
@@ -70,16 +71,16 @@ function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRec
   const changes = entries.flatMap((entry) => changesIn(store, entry).map((change) => ({ ...change, entry })));
   const own = changes.filter(({ actor }) => isSureOf(actor, turn));
   const remade = new Map<Hash, Buffer>();
-  const remake: Remake = (files, forced) => {
+  const remake: Remake = (path, files, forced) => {
     const [, ours, theirs] = files;
     const mode = files[0].mode === theirs.mode ? ours.mode : theirs.mode;
     const [base, mine, other] = files.map(({ hash, size }) =>
-      size > MAX_MERGE_BYTES || !(remade.has(hash) || store.objects.holds(hash))
+      size > mergeLimitOf(path) || !(remade.has(hash) || store.objects.holds(hash))
         ? undefined
         : (remade.get(hash) ?? unlessDamaged(() => store.objects.get(hash, size))),
     );
     const merged =
-      base && mine && other && mergeText(base, mine, other, { mayTouch: true, prefersTheirs: true });
+      base && mine && other && mergeFile(path, base, mine, other, { mayTouch: true, prefersTheirs: true });
     if (!merged || (merged.conflicts > 0 && !forced)) return undefined;
     const { bytes } = merged;
     const hash = hashOf(bytes);
@@ -107,4 +108,12 @@ function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRec
 export function beforeTurn(catalog: CatalogQueries, turn: TurnRef): CatalogEntry | undefined {
   const first = catalog.turns.firstOf(turn.id);
   return first && (first.turn?.role === "start" && !first.deleted ? first : catalog.previous(first));
+}
+
+/** An agent without hooks gives its prompt with a save. One that was only carried forward says nothing. */
+export function newPromptOf(store: Store, catalog: CatalogQueries, entry: CatalogEntry): string | null {
+  const promptAt = (record: CatalogEntry | undefined): string | null =>
+    readState(store.objects, record?.state ?? null, { activeOnly: true }).agents[0]?.prompt ?? null;
+  const prompt = promptAt(entry);
+  return prompt === promptAt(catalog.previous(entry)) ? null : prompt;
 }
