@@ -6,7 +6,7 @@ import { connect, tell } from "./host";
 import { INITIAL_STATE, nextState } from "./page-state";
 import { describeReview } from "./review-header";
 import { ReviewPage } from "./review-page";
-import { selectionOf, type Selection } from "./timeline/selection";
+import { selectionOf, type OnPick } from "./timeline/selection";
 import { TimelineSection } from "./timeline/timeline-section";
 
 export function App(): JSX.Element {
@@ -21,7 +21,7 @@ export function App(): JSX.Element {
   }, []);
 
   const refresh = (): void => tell({ type: "refresh" });
-  const pick = (selection: Selection, sides = { from: selection.anchor, to: selection.focus }): void => {
+  const pick: OnPick = (selection, sides = { from: selection.anchor, to: selection.focus }) => {
     dispatch({ type: "picked", selection });
     tell({ type: "compare", ...sides });
   };
@@ -33,7 +33,8 @@ export function App(): JSX.Element {
         <TimelineSection
           timeline={history}
           selection={picked ?? (review && selectionOf(review))}
-          onSelect={(selection, { from, to }) => pick(selection, { from, to })}
+          review={review}
+          onSelect={pick}
         />
       )}
       {timeline && "error" in timeline && (
@@ -49,7 +50,6 @@ export function App(): JSX.Element {
         {review && (
           <ReviewPage
             review={review}
-            points={history?.points ?? []}
             choices={choices}
             onChoose={(choice) => dispatch({ type: "chose", choice })}
             onPick={pick}

@@ -1,11 +1,19 @@
 import type { JSX } from "preact";
-import { revertible, threadsCompared, turnShown, WORKSPACE, type Review } from "../model/pages/review";
+import {
+  revertible,
+  threadsCompared,
+  turnShown,
+  wholeRowShown,
+  WORKSPACE,
+  type Review,
+} from "../model/pages/review";
 import { plural } from "../model/wording";
+import { titleOfRow } from "../model/wording/history-rows";
 import { Icon, IconButton } from "./controls";
 import { tell } from "./host";
 import type { Choices } from "./page-state";
 import { nameOfSide, SideLabel } from "./side-label";
-import type { Selection } from "./timeline/selection";
+import type { OnPick } from "./timeline/selection";
 
 interface Props {
   review: Review;
@@ -13,7 +21,7 @@ interface Props {
   sideBySide: boolean | undefined;
   ignoreWhitespace: boolean;
   onChoose: (choice: Choices) => void;
-  onPick: (selection: Selection) => void;
+  onPick: OnPick;
 }
 
 export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, onPick }: Props): JSX.Element {
@@ -21,13 +29,20 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
   const write = (kind: "checkpoint" | "turn"): void =>
     tell({ type: "write", review: review.id, action: { kind } });
   const threads = threadsCompared(review);
-  const saved = !from.isFolder && to.checkpoint;
+  const row = wholeRowShown(review);
+  // A turn that is still at work has more to show later.
+  const saved = !from.isFolder && !row?.turn?.isWorking && to.checkpoint;
   return (
     <header class="page-header">
       <h1 title={`Changes in ${review.folderName}`}>
         <SideLabel side={from} folderName={review.folderName} thread={threads?.[0]} />
         <Icon name="arrow-right" label="compared with" />
-        <SideLabel side={to} folderName={review.folderName} thread={threads?.[1]} />
+        <SideLabel
+          side={to}
+          name={row ? titleOfRow(row) : undefined}
+          folderName={review.folderName}
+          thread={threads?.[1]}
+        />
       </h1>
       <div class="actions writes" role="group" aria-label="Take back">
         {turnShown(review) && (
@@ -54,7 +69,9 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
           <IconButton
             icon="git-compare"
             label="Compare with Workspace"
-            onClick={() => onPick({ anchor: saved.id, focus: WORKSPACE })}
+            onClick={() =>
+              onPick({ anchor: review.rows.to?.id, focus: WORKSPACE }, { from: saved.id, to: WORKSPACE })
+            }
           />
         ) : (
           <IconButton icon="refresh" label="Refresh" onClick={() => tell({ type: "refresh" })} />
@@ -87,7 +104,10 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
 }
 
 /** What a screen reader says when the page moves on. */
-export function describeReview({ isOwnChange, comparison: { from, to, changes } }: Review): string {
-  const name = isOwnChange ? nameOfSide(to) : `${nameOfSide(from)} compared with ${nameOfSide(to)}`;
+export function describeReview(review: Review): string {
+  const { from, to, changes } = review.comparison;
+  const row = wholeRowShown(review);
+  const sides = review.isOwnChange ? nameOfSide(to) : `${nameOfSide(from)} compared with ${nameOfSide(to)}`;
+  const name = row ? titleOfRow(row) : sides;
   return `${name}: ${plural(changes.length, "change")}`;
 }

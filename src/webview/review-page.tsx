@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Review, TimelinePoint } from "../model/pages/review";
+import type { Review } from "../model/pages/review";
 import { promptOf } from "../model/wording";
 import { ContextSection } from "./context-section";
 import { filterChanges } from "./file-filter";
@@ -11,17 +11,16 @@ import type { Choices } from "./page-state";
 import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
 import { stepShown, StepStory } from "./step-story";
-import type { Selection } from "./timeline/selection";
+import type { OnPick } from "./timeline/selection";
 
 interface Props {
   review: Review;
-  points: TimelinePoint[];
   choices: Choices;
   onChoose: (choice: Choices) => void;
-  onPick: (selection: Selection) => void;
+  onPick: OnPick;
 }
 
-export function ReviewPage({ review, points, choices, onChoose, onPick }: Props): JSX.Element {
+export function ReviewPage({ review, choices, onChoose, onPick }: Props): JSX.Element {
   const { from, to, changes, skipped } = review.comparison;
   const isNarrow = useIsNarrow();
   const sideBySide = !isNarrow && (choices.sideBySide ?? review.sideBySide);
@@ -35,7 +34,7 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
         onChoose={onChoose}
         onPick={onPick}
       />
-      {step && <StepStory review={review} step={step} points={points} onPick={onPick} />}
+      {step && <StepStory review={review} step={step} onPick={onPick} />}
       {to.checkpoint?.graph || (from.checkpoint?.graph && !review.isOwnChange) ? (
         <GraphSection
           review={review}
@@ -62,26 +61,19 @@ export function ReviewPage({ review, points, choices, onChoose, onPick }: Props)
           onChoose={onChoose}
         />
       ) : (
-        <p class="placeholder">{describeNoChange(review, points)}</p>
+        <p class="placeholder">{describeNoChange(review)}</p>
       )}
     </div>
   );
 }
 
 /** A turn often ends on a checkpoint without files, which must not read as a turn that changed none. */
-function describeNoChange(
-  { isOwnChange, comparison: { from, to, skipped } }: Review,
-  points: TimelinePoint[],
-): string {
+function describeNoChange({ isOwnChange, rows, comparison: { from, to, skipped } }: Review): string {
   if (to.checkpoint?.graph?.hasFiles === false) return "This step was saved without files.";
   if (from.checkpoint?.graph?.hasFiles === false)
     return "The earlier step was saved without files, so none are compared.";
   if (skipped.length > 0) return "None of the files that could be compared differ.";
-  const turn = isOwnChange && to.checkpoint?.turn;
-  const changedElsewhere =
-    turn &&
-    points.some((point) => point.turn?.id === turn.id && point.turn.role !== "start" && point.size > 0);
-  return changedElsewhere
+  return isOwnChange && rows.to?.turn?.fileCount
     ? "This step changed no files, but other steps of its turn did."
     : "No files differ.";
 }

@@ -11,14 +11,15 @@ export function nameOfSide({ checkpoint, isFolder }: ComparedSide): string {
 
 interface Props {
   side: ComparedSide;
+  /** In place of its checkpoint's. */
+  name?: string;
   folderName: string;
   /** Given when the other side is on another. */
   thread: string | undefined;
 }
 
-export function SideLabel({ side, folderName, thread }: Props): JSX.Element {
+export function SideLabel({ side, name = nameOfSide(side), folderName, thread }: Props): JSX.Element {
   const { checkpoint, isFolder, state } = side;
-  const name = nameOfSide(side);
   const facts = checkpoint
     ? [
         formatTime(checkpoint.createdAt),

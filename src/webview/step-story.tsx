@@ -2,11 +2,12 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { titleOfAgent } from "../model/agents";
 import type { Checkpoint } from "../model/checkpoint";
-import { turnShown, type Review, type TimelinePoint } from "../model/pages/review";
+import { turnShown, type Review } from "../model/pages/review";
 import { checkHeadline, clip, formatDuration, promptOf } from "../model/wording";
+import { doubtsOfTurn } from "../model/wording/history-rows";
 import { Icon, SHORT_TEXT, ShowAll } from "./controls";
 import { CHECK_ICONS } from "./timeline/point-text";
-import type { Selection } from "./timeline/selection";
+import type { OnPick } from "./timeline/selection";
 
 /** The checkpoint that the page is about, when it shows one step or one turn. */
 export function stepShown(review: Review): Checkpoint | null {
@@ -16,34 +17,28 @@ export function stepShown(review: Review): Checkpoint | null {
 interface Props {
   review: Review;
   step: Checkpoint;
-  points: TimelinePoint[];
-  onPick: (selection: Selection) => void;
+  onPick: OnPick;
 }
 
 /** What was asked, what was answered, how long it took and how the checks ended. */
-export function StepStory({ review, step, points, onPick }: Props): JSX.Element {
+export function StepStory({ review, step, onPick }: Props): JSX.Element {
   const { turn, agent, checks, createdAt } = step;
   const previous = review.comparison.from.checkpoint;
-  const prompt = promptOf(step);
-  const own = turn ? points.filter((point) => point.turn?.id === turn.id) : [];
-  const [start, end] = [own.find((point) => point.turn?.role === "start"), own.at(-1)];
+  const { isOwnTurn, rows } = review;
+  const whole = rows.to?.turn;
+  const prompt = whole?.prompt ?? promptOf(step);
   const since = (time: string): string =>
     formatDuration(Math.max(0, Date.parse(createdAt) - Date.parse(time)));
   const duration =
-    start && start.id !== step.id
+    whole && turn?.role !== "start"
       ? turn?.role === "end"
-        ? `The turn took ${since(start.createdAt)}`
-        : `${since(start.createdAt)} into the turn`
+        ? `The turn took ${since(whole.startedAt)}`
+        : `${since(whole.startedAt)} into the turn`
       : previous && `${since(previous.createdAt)} after the previous checkpoint`;
-  const isWholeTurn = previous?.id === start?.id && step.id === end?.id;
   // A turn mostly ends on a checkpoint of its own, with the same files as the one that was checked.
-  const span = start && end ? points.slice(points.indexOf(start) + 1, points.indexOf(end) + 1) : [];
-  const lastEvent = span.findLast(
-    ({ thread, check, size }) => thread === step.thread && (check !== null || size > 0),
-  );
-  const lastCheck = checks.length === 0 && step.id === end?.id ? lastEvent?.check : undefined;
+  const lastCheck = checks.length === 0 && step.id === whole?.after ? whole.check : undefined;
   return (
-    <section class="section story" aria-label="This step">
+    <section class="section story" aria-label={isOwnTurn ? "This turn" : "This step"}>
       {prompt && <Speech icon="account" speaker="Prompt" text={prompt} />}
       {prompt && turn?.role === "end" && agent.message && (
         <Speech icon="sparkle" speaker="Closing message" text={agent.message} />
@@ -79,9 +74,23 @@ export function StepStory({ review, step, points, onPick }: Props): JSX.Element 
             {checkHeadline(lastCheck)}
           </li>
         )}
-        {start && end && start !== end && !isWholeTurn && (
+        {whole?.undone && (
           <li>
-            <button class="link" onClick={() => onPick({ anchor: start.id, focus: end.id })}>
+            <Icon name="discard" />
+            The turn was undone
+          </li>
+        )}
+        {isOwnTurn &&
+          whole &&
+          doubtsOfTurn(whole).map(({ word, detail }) => (
+            <li key={word} class="warning">
+              <Icon name="question" />
+              {detail}
+            </li>
+          ))}
+        {whole && !isOwnTurn && (
+          <li>
+            <button class="link" onClick={() => onPick({ focus: whole.id })}>
               Show the whole turn
             </button>
           </li>

@@ -1,10 +1,11 @@
 import { Option } from "commander";
 import { CHECKPOINT_TYPES, type CheckpointType } from "../../model/checkpoint";
+import { isFolded } from "../../model/history-rows";
 import { plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { positiveInteger, someOf } from "../input/option-values";
 import type { Invocation } from "../invocation";
-import { checkpointTable } from "../text/checkpoint-table";
+import { checkpointTable, rowTable } from "../text/checkpoint-table";
 import { styled, type Line } from "../text/line";
 
 const PAGE = 30;
@@ -21,16 +22,18 @@ interface ListOptions {
   path?: string;
   limit?: number;
   before?: string;
+  steps?: boolean;
 }
 
 export const list: CommandDefinition<[], ListOptions> = {
   name: "list",
-  summary: "list checkpoints, newest first",
+  summary: "list the history, newest first: as text, one row for each turn",
   json: "checkpoint[]",
   options: [
     new Option("--thread <NAME>", "of this thread instead of the current one"),
     new Option("--all", "of every thread").conflicts("thread"),
     new Option("--inherited", "go on past the point where the thread was forked").conflicts("all"),
+    new Option("--steps", "every checkpoint on its own row, as with --type, --search, --path and --json"),
     new Option("--type <TYPES>", `of these types: ${CHECKPOINT_TYPES.join(", ")}`).argParser(
       someOf(CHECKPOINT_TYPES),
     ),
@@ -44,39 +47,36 @@ export const list: CommandDefinition<[], ListOptions> = {
     ),
     new Option("--before <REF>", "older than this checkpoint"),
   ],
-  async run(invocation, _operands, { type: types, path, limit, ...filters }) {
-    const paged = limit === undefined && !invocation.options.json;
-    const found = await invocation.call("list", {
-      ...filters,
-      types,
-      path: path === undefined ? undefined : await invocation.path(path),
-      limit: paged ? PAGE + 1 : limit,
-    });
-    if (invocation.options.json) return { json: found, text: [] };
-    const graphs = filters.all || filters.thread !== undefined ? [] : await graphNote(invocation);
-    if (found.length === 0) {
-      const filtered = types !== undefined || path !== undefined || Object.keys(filters).length > 0;
-      return {
-        json: found,
-        text: [
-          filtered
-            ? "No checkpoints match."
-            : `No checkpoints yet. Make one with: ${invocation.spell("save")}`,
-          ...graphs,
-        ],
-      };
-    }
+  async run(invocation, _operands, { type: types, path: typed, steps, limit, ...filters }) {
+    const path = typed === undefined ? undefined : await invocation.path(typed);
+    if (invocation.options.json)
+      return { json: await invocation.call("list", { ...filters, types, path, limit }), text: [] };
 
-    const text = checkpointTable(paged ? found.slice(0, PAGE) : found, {
-      withThread: Boolean(filters.all ?? filters.inherited),
-      room: invocation.stdout.columns,
-    });
-    if (paged && found.length > PAGE) {
+    const layout = { withThread: Boolean(filters.all ?? filters.inherited), room: invocation.stdout.columns };
+    const { search, ...ofRows } = filters;
+    const text: Line[] = [];
+    let next: string | undefined;
+    // What these filters match is often only a part of its turn.
+    if (steps || types !== undefined || path !== undefined || search !== undefined) {
+      const found = await invocation.call("list", { ...filters, types, path, limit: limit ?? PAGE + 1 });
+      if (found.length > 0) text.push(...checkpointTable(found.slice(0, limit ?? PAGE), layout));
+      if (found.length > PAGE) next = found[PAGE - 1]?.shortId;
+    } else {
+      const page = await invocation.call("rows", { ...ofRows, limit: limit ?? PAGE });
+      if (page.rows.length > 0) text.push(...rowTable(page.rows, layout));
+      if (page.rows.some(isFolded)) text.push(styled("dim", "Add --steps to see every checkpoint."));
+      if (page.next !== null) next = page.rows.at(-1)?.first.shortId;
+    }
+    if (text.length === 0) {
+      const filtered = types !== undefined || path !== undefined || Object.keys(filters).length > 0;
       text.push(
-        styled("dim", `There are older ones: add --before ${found[PAGE - 1]?.shortId}, or --limit N.`),
+        filtered ? "No checkpoints match." : `No checkpoints yet. Make one with: ${invocation.spell("save")}`,
       );
     }
-    return { json: found, text: [...text, ...graphs] };
+    if (next !== undefined && limit === undefined)
+      text.push(styled("dim", `There are older ones: add --before ${next}, or --limit N.`));
+    const graphs = filters.all || filters.thread !== undefined ? [] : await graphNote(invocation);
+    return { json: null, text: [...text, ...graphs] };
   },
 };
 

@@ -1,5 +1,8 @@
 import type { Checkpoint } from "../../model/checkpoint";
+import { isFolded, type HistoryRow } from "../../model/history-rows";
 import { formatAge, formatBytes, titleOf } from "../../model/wording";
+import { checkOfRow, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
+import type { Check } from "../../model/workflow";
 import { checkResult } from "./check";
 import { GAP, listing } from "./layout";
 import { abridged, styled, widthOfSpan, type Line, type Span } from "./line";
@@ -8,34 +11,71 @@ import { abridged, styled, widthOfSpan, type Line, type Span } from "./line";
 const DISPENSABLE = ["SIZE", "PHASE"];
 const LABEL_ROOM = 28;
 
-export function checkpointTable(
-  checkpoints: Checkpoint[],
-  { withThread, room }: { withThread: boolean; room: number },
-): Line[] {
+interface Layout {
+  withThread: boolean;
+  room: number;
+}
+
+interface Item {
+  /** For a row, its last step. */
+  checkpoint: Checkpoint;
+  type: string;
+  title: string;
+  check: Check | null;
+  /** Only a row with steps has them, and it has no size of its own. */
+  facts?: string;
+}
+
+export function checkpointTable(checkpoints: Checkpoint[], layout: Layout): Line[] {
+  return tableOf(checkpoints.map(itemOf), layout);
+}
+
+export function rowTable(rows: HistoryRow[], layout: Layout): Line[] {
+  return tableOf(
+    rows.map((row) =>
+      isFolded(row)
+        ? {
+            checkpoint: row.last,
+            type: row.kind,
+            title: titleOfRow(row),
+            check: checkOfRow(row),
+            facts: factsOfRow(row).join(", "),
+          }
+        : itemOf(row.last),
+    ),
+    layout,
+  );
+}
+
+function itemOf(checkpoint: Checkpoint): Item {
+  return { checkpoint, type: checkpoint.type, title: titleWithNotes(checkpoint), check: checkpoint.check };
+}
+
+function tableOf(items: Item[], { withThread, room }: Layout): Line[] {
+  const hasFacts = items.some(({ facts }) => facts !== undefined);
   const columns = new Map(
-    Object.entries<(checkpoint: Checkpoint) => Span>({
-      ID: ({ shortId }) => styled("cyan", shortId),
-      ...(withThread && { THREAD: ({ thread }) => thread }),
+    Object.entries<(item: Item) => Span>({
+      ID: ({ checkpoint }) => styled("cyan", checkpoint.shortId),
+      ...(withThread && { THREAD: ({ checkpoint }) => checkpoint.thread }),
       TYPE: ({ type }) => type,
-      PHASE: ({ workflow }) => workflow.phase ?? "-",
-      CREATED: ({ createdAt }) => formatAge(createdAt),
-      SIZE: ({ sizeBytes }) => formatBytes(sizeBytes),
-      ...(checkpoints.some(({ check }) => check) && { CHECK: ({ check }) => checkResult(check) }),
-      LABEL: (checkpoint) => abridged(titleWithNotes(checkpoint)),
+      PHASE: ({ checkpoint }) => checkpoint.workflow.phase ?? "-",
+      CREATED: ({ checkpoint }) => formatAge(checkpoint.createdAt),
+      SIZE: ({ checkpoint, facts }) => (facts === undefined ? formatBytes(checkpoint.sizeBytes) : "-"),
+      ...(items.some(({ check }) => check) && { CHECK: ({ check }) => checkResult(check) }),
+      ...(hasFacts && { WORK: ({ facts }) => facts || "-" }),
+      LABEL: ({ title }) => abridged(title),
     }),
   );
   const neededWidth = (): number =>
     [...columns].reduce((sum, [heading, cell]) => {
-      const width = checkpoints.reduce(
-        (most, each) => Math.max(most, widthOfSpan(cell(each))),
-        heading.length,
-      );
+      const width = items.reduce((most, each) => Math.max(most, widthOfSpan(cell(each))), heading.length);
       return sum + (heading === "LABEL" ? Math.min(width, LABEL_ROOM) : width + GAP);
     }, 0);
-  for (const heading of DISPENSABLE) if (neededWidth() > room) columns.delete(heading);
+  for (const heading of [...DISPENSABLE, ...(hasFacts ? ["CREATED"] : [])])
+    if (neededWidth() > room) columns.delete(heading);
   return listing(
     [...columns.keys()],
-    checkpoints.map((checkpoint) => [...columns.values()].map((cell) => cell(checkpoint))),
+    items.map((item) => [...columns.values()].map((cell) => cell(item))),
   );
 }
 

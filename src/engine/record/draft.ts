@@ -35,6 +35,8 @@ export interface Naming {
   turn?: CheckpointTurn;
   transcript?: Transcript;
   claim?: Claim;
+  /** It is on one side of a write by the editor, which is waiting for it. */
+  isBoundary?: true;
   /** For a write's result: an agent asked for it. */
   byAgent?: boolean;
   /** A write's result says these itself. Any other takes them from the head and the ledger. */
@@ -152,6 +154,7 @@ export function draftCheckpoint(
       folderId: snapshot.folderId,
       turn: turn ?? (open && !rival ? { ...open, role: "during" } : undefined),
       isEditorSave,
+      isBoundary: naming.isBoundary,
       transcript,
       gitActivity: { mark: made.gitMark ?? undefined, isRebase: made.isRebase || undefined },
       lineage: {

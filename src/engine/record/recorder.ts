@@ -30,8 +30,6 @@ import { definitionWarnings } from "./warnings";
 export interface CheckpointRequest extends Naming {
   /** Otherwise it is skipped when the newest checkpoint already holds everything. */
   always?: boolean;
-  /** Someone is waiting for it, as for a `step`. */
-  isBoundary?: boolean;
   /** Events that must be committed with it, or not at all. */
   alongside?: (record: CheckpointRecord) => JournalEvent[];
 }

@@ -3,7 +3,8 @@ import { countVersions, type ReadableFile } from "../../history/file-diff";
 import type { Activity } from "../../model/activity";
 import { actorOfTurn, type TurnRef } from "../../model/agents";
 import type { Change } from "../../model/checkpoint";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, hasCode } from "../../model/errors";
+import type { TurnSummary } from "../../model/history-rows";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import { isContent, type ContentEntry } from "../../model/tree";
@@ -20,6 +21,16 @@ import { turnsOpenAt } from "../lookup/turns";
 import { isUndone } from "./undone";
 
 type Summary = Pick<Turn, "changes" | "lines">;
+/** What takes long to work out, because it reads every step and the files. */
+type Work = Pick<TurnSummary, "fileCount" | "unsureCount" | "lines" | "isInferred" | "undone">;
+
+const NO_WORK: Work = {
+  fileCount: 0,
+  unsureCount: 0,
+  lines: { added: 0, removed: 0 },
+  isInferred: false,
+  undone: false,
+};
 
 const summaries = new WeakMap<TurnRecord, Summary>();
 
@@ -61,24 +72,70 @@ export async function describeTurn(
   last: CatalogEntry,
   activity: Activity,
 ): Promise<Turn> {
-  const { id, agent, session } = turn;
   const record = recordOfTurn(engine, catalog, turn);
-  const summary = summaries.get(record) ?? (await summarise(engine, turn, record, activity));
-  summaries.set(record, summary);
-  const first = catalog.turns.firstOf(id) ?? last;
+  return {
+    ...outlineOf(engine, catalog, turn, last),
+    undone: isUndone(engine, catalog, line, record),
+    unsure: record.unsure,
+    isInferred: record.inferred.size > 0,
+    ...(await summarise(engine, turn, record, activity)),
+  };
+}
+
+/** As `describeTurn`, but the catalog remembers the slow part until the turn gets an edit or the folder a write. */
+export async function summariseTurn(
+  engine: Engine,
+  line: Lineage,
+  turn: TurnRef,
+  last: CatalogEntry,
+  activity: Activity,
+): Promise<TurnSummary> {
+  const catalog = await engine.catalog.current(activity);
+  const { droppedPacks, purgedAt, currentThread } = engine.store.history;
+  const key = [
+    catalog.turns.creditsOf(turn),
+    catalog.turns.lastWrite(),
+    droppedPacks,
+    purgedAt,
+    currentThread,
+  ].join();
+  const known = catalog.rows.recall<Work>(turn.id, key);
+  const outline = outlineOf(engine, catalog, turn, last);
+  if (known) return { ...outline, ...known };
+  try {
+    const { changes, unsure, lines, isInferred, undone } = await describeTurn(
+      engine,
+      catalog,
+      line,
+      turn,
+      last,
+      activity,
+    );
+    const work = { fileCount: changes.length, unsureCount: unsure.length, lines, isInferred, undone };
+    return { ...outline, ...(await engine.catalog.current(activity)).rows.remember(turn.id, key, work) };
+  } catch (error) {
+    // One damaged turn must not hide the rest of the history. Reading its changes reports the damage.
+    if (!hasCode(error, "STORE_DAMAGED")) throw error;
+    return { ...outline, ...NO_WORK, isDamaged: true };
+  }
+}
+
+function outlineOf(
+  engine: Engine,
+  catalog: CatalogQueries,
+  turn: TurnRef,
+  last: CatalogEntry,
+): Omit<TurnSummary, keyof Work> {
+  const { id, agent, session } = turn;
   const [checked] = catalog.find({ turn: id, hasCheck: true, limit: 1 });
   return {
     id,
-    prompt: promptOf(engine, turn, first.deleted ? last : first),
+    prompt: promptOfTurn(engine, catalog, last),
     agent,
     session,
-    startedAt: first.createdAt,
+    startedAt: (catalog.turns.firstOf(id) ?? last).createdAt,
     endedAt: catalog.turns.endOf(id) ?? null,
     isWorking: turnsOpenAt(engine.store).some((open) => open.id === id),
-    undone: isUndone(engine, catalog, line, record),
-    ...summary,
-    unsure: record.unsure,
-    isInferred: record.inferred.size > 0,
     check: checked?.tree === last.tree ? decidingCheck(checked.checks ?? []) : null,
     before: beforeTurn(catalog, turn)?.id ?? null,
     after: last.id,
@@ -86,17 +143,23 @@ export async function describeTurn(
   };
 }
 
-function promptOf({ store }: Engine, turn: TurnRef, { state }: CatalogEntry): string | null {
+/** `last` is the turn's last checkpoint that remains. */
+export function promptOfTurn({ store }: Engine, catalog: CatalogQueries, last: CatalogEntry): string | null {
+  const { turn } = last;
+  const first = turn && catalog.turns.firstOf(turn.id);
+  const { state } = first && !first.deleted ? first : last;
   const { agents = [] } = unlessDamaged(() => readState(store.objects, state)) ?? {};
-  return agents.find(({ name, session }) => name === turn.agent && session === turn.session)?.prompt ?? null;
+  return agents.find(({ name, session }) => name === turn?.agent && session === turn.session)?.prompt ?? null;
 }
 
-async function summarise(
+export async function summarise(
   { store: { objects } }: Engine,
   turn: TurnRef,
   record: TurnRecord,
   activity: Activity,
 ): Promise<Summary> {
+  const known = summaries.get(record);
+  if (known) return known;
   const isHeld = (state: Change["before"]): boolean =>
     !isContent(state) || record.remade.has(state.hash) || objects.holds(state.hash);
   const read = ({ hash, size }: ContentEntry): Buffer => record.remade.get(hash) ?? objects.get(hash, size);
@@ -113,11 +176,13 @@ async function summarise(
     lines.added += counts?.added ?? 0;
     lines.removed += counts?.removed ?? 0;
   }
-  return {
+  const summary = {
     lines,
     changes: changes.map((change) => ({
       ...change,
       actor: actorOfTurn(turn, record.inferred.has(change.path)),
     })),
   };
+  summaries.set(record, summary);
+  return summary;
 }

@@ -29,7 +29,7 @@ function isTakenBack(
   edit: Edit,
 ): boolean {
   const { first: startedAt = 0, last: editedAt = 0 } = record.spans.get(edit.path) ?? {};
-  if (!catalog.turns.hasWriteAfter(editedAt)) return false;
+  if (catalog.turns.lastWrite() <= editedAt) return false;
   const verdictOf = judge(engine, record, edit);
   const steps = catalog.turns.versionsOf(edit.path, line);
   /** Whether the edit was undone when each version was last in the folder. */

@@ -17,6 +17,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { rowOperations } from "./rows";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
@@ -30,6 +31,7 @@ const byAgent = z.boolean().optional();
 export const operations = {
   ...workflowOperations,
   ...agentOperations,
+  ...rowOperations,
   ...travelOperations,
   ...storageOperations,
   ...graphOperations,

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { FileDiff, LineCounts } from "../diff-results";
 import type { ErrorJson } from "../errors";
-import type { Review, Timeline } from "./review";
+import type { Review, Timeline, TimelineStep } from "./review";
 
 const index = z.int().min(0);
 const point = z.string().max(64);
@@ -12,6 +12,8 @@ const direction = z.enum(["revert", "restore"]);
 const request = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("diff"), index, ignoreWhitespace: z.boolean() }),
   z.strictObject({ kind: z.literal("count"), indexes: z.array(index).max(200) }),
+  /** Of the row that the comparison ends in. */
+  z.strictObject({ kind: z.literal("steps"), limit: z.int().min(1) }),
   z.strictObject({ kind: z.literal("image"), index, side: z.enum(["before", "after"]) }),
 ]);
 export type ReviewRequest = z.output<typeof request>;
@@ -27,6 +29,7 @@ export interface ReviewResults {
   count: LineCounts[];
   /** A `data:` address. */
   image: string;
+  steps: TimelineStep[];
 }
 
 const action = z.discriminatedUnion("kind", [
@@ -38,7 +41,7 @@ export type ReviewAction = z.output<typeof action>;
 
 export const pageMessage = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["ready", "refresh", "loadOlder", "reloadTimeline"]) }),
-  /** Without `from`, what the checkpoint `to` itself changed. */
+  /** Without `from`, what the point or the step `to` itself changed. */
   z.strictObject({ type: z.literal("compare"), from: point.optional(), to: point }),
   z.strictObject({ type: z.literal("open"), review: index, index }),
   z.strictObject({ type: z.literal("write"), review: index, action }),

@@ -1,7 +1,7 @@
 // What the review page shows, and which writes it offers for it.
-import type { CheckpointTurn } from "../agents";
-import type { Change, Checkpoint } from "../checkpoint";
+import type { Change, Checkpoint, CheckpointType } from "../checkpoint";
 import type { FileDiff } from "../diff-results";
+import { isFolded, type HistoryRow } from "../history-rows";
 import type { Comparison } from "../results";
 import type { GateTitles } from "../wording/state-changes";
 import { isContent } from "../tree";
@@ -10,26 +10,33 @@ import type { Check } from "../workflow";
 /** Stands for the live folder, where a checkpoint's id could be. */
 export const WORKSPACE = "workspace";
 
-/** As little of a checkpoint as draws it, since the page may hold thousands. */
-export interface TimelinePoint extends Pick<
-  Checkpoint,
-  "id" | "type" | "createdAt" | "thread" | "parent" | "merged"
-> {
+/** How many of a row's steps the page asks for at a time. */
+export const STEP_PAGE = 100;
+
+/** As little of a checkpoint as draws it. */
+export interface TimelineStep extends Pick<Checkpoint, "id" | "createdAt"> {
   title: string;
-  phase: string | null;
   /** How many paths it changed. */
   size: number;
   check: Pick<Check, "kind" | "result"> | null;
-  turn: Pick<CheckpointTurn, "id" | "role"> | null;
+}
+
+/** As little of a row of the history as draws it, since the page may hold thousands. Its ids are those of rows. */
+export interface TimelinePoint extends TimelineStep, Pick<Checkpoint, "thread" | "parent" | "merged"> {
+  type: CheckpointType | "turn";
+  /** From `factsOfRow`. */
+  facts: string[];
+  phase: string | null;
+  isUndone?: true;
   /** A graph was interrupted after it. */
   isWaiting?: true;
 }
 
 export interface Timeline {
-  /** The newest checkpoints of all threads, oldest first. */
+  /** The newest rows of all threads, oldest first. */
   points: TimelinePoint[];
   hasOlder: boolean;
-  /** The folder's thread, and the id of the checkpoint that the folder goes on from. */
+  /** The folder's thread, and the id of the row that the folder goes on from. */
   thread: string;
   head: string | null;
 }
@@ -41,6 +48,10 @@ export interface Review {
   comparison: Comparison;
   /** It shows what one checkpoint changed. */
   isOwnChange: boolean;
+  /** It shows a turn's own changes, and no one else's. */
+  isOwnTurn: boolean;
+  /** The rows that the two sides' checkpoints are steps of. `from` is null too when either of the above is true. */
+  rows: { from: HistoryRow | null; to: HistoryRow | null };
   /** The file to show first. */
   path?: string;
   /** The user's setting for the editor's own diff view. */
@@ -65,18 +76,36 @@ export function revertible({ isOwnChange, comparison }: Review): Checkpoint | nu
 }
 
 /** The checkpoint that the page ends on, when all that it shows lies within one turn. */
-export function turnShown({ isOwnChange, comparison: { from, to } }: Review): Checkpoint | null {
+export function turnShown({ isOwnChange, isOwnTurn, comparison: { from, to } }: Review): Checkpoint | null {
+  if (isOwnTurn) return to.checkpoint;
   const turn = to.checkpoint?.turn;
   if (!turn || turn.role === "start") return null;
   return isOwnChange || from.checkpoint?.turn?.id === turn.id ? to.checkpoint : null;
 }
 
+/** The turn, run of saves or rebase that the page shows from its start to its end. */
+export function wholeRowShown({
+  isOwnTurn,
+  rows: { to: row },
+  comparison: { from, to },
+}: Review): HistoryRow | null {
+  if (!row || !isFolded(row)) return null;
+  const spansIt =
+    !from.isFolder && (from.checkpoint?.id ?? null) === row.before && to.checkpoint?.id === row.last.id;
+  return (row.turn ? isOwnTurn : spansIt) ? row : null;
+}
+
 /** The two sides' threads, when they differ and the page shows more than one checkpoint's own change. */
-export function threadsCompared({ isOwnChange, thread, comparison }: Review): [string, string] | null {
+export function threadsCompared({
+  isOwnChange,
+  isOwnTurn,
+  thread,
+  comparison,
+}: Review): [string, string] | null {
   const [from, to] = [comparison.from, comparison.to].map((side) =>
     side.isFolder ? thread : side.checkpoint?.thread,
   );
-  return !isOwnChange && from && to && from !== to ? [from, to] : null;
+  return !isOwnChange && !isOwnTurn && from && to && from !== to ? [from, to] : null;
 }
 
 /** False for a folder, which has no content to compare. */

@@ -58,6 +58,8 @@ import { countLines, diffFile } from "../../engine/view/diff-file";
 import { fileHistory } from "../../engine/view/file-history";
 import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps";
 import { list } from "../../engine/view/list";
+import { rowOf, rows, steps } from "../../engine/view/rows";
+import { turnChanges } from "../../engine/view/turn-changes";
 import { show } from "../../engine/view/show";
 import { read } from "../../engine/view/side-reader";
 import { turns } from "../../engine/view/turns";
@@ -169,6 +171,10 @@ export const handlers: {
   commandStarted,
   commandEnded,
   list,
+  rows,
+  rowOf,
+  steps,
+  turnChanges,
   show,
   overview: warningOfMove(overview),
   status: warningOfMove(status),

@@ -11,6 +11,7 @@ import { readState } from "../objects/state-objects";
 import { actorsShape, changesShape } from "../encoding/stored-json";
 import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
+import { fileInRow, noteMarks } from "./row-filing";
 import { decidingCheck, type Check } from "../../model/workflow";
 
 /** The record that a checkpoint's number was made from. */
@@ -42,6 +43,7 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     else if (event.kind === "rename-thread")
       database.run("UPDATE checkpoints SET thread = ? WHERE thread = ?", [event.to, event.thread]);
     else if (event.kind === "delete-thread") deleteThread(database, event, seq);
+    if (event.kind === "label" || event.kind === "pin") noteMarks(database, event.id);
   }
 }
 
@@ -109,6 +111,7 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
+  fileInRow(database, record, number);
   if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);
   addChanges(database, objects, record, number);
@@ -154,8 +157,9 @@ function addChanges(
   const actors = unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? [];
   // One turn can be listed several times: for changes that are sure, inferred and in doubt.
   const turns = actors.flatMap(({ actor }) => turnsOfActor(actor));
+  const digest = parseInt(hashOf(`${number} ${changes} ${record.actors}`).slice(0, 10), 16);
   for (const { session, id } of new Map(turns.map((turn) => [`${turn.session} ${turn.id}`, turn])).values())
-    database.run("INSERT INTO authors VALUES (?, ?, ?)", [session, id, number]);
+    database.run("INSERT INTO authors VALUES (?, ?, ?, ?)", [session, id, number, digest]);
   const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
   for (const [position, { path, kind, from, hash, before }] of list.entries()) {
     database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", [
@@ -177,6 +181,7 @@ function setChecks(database: Database, id: string, checks: readonly Check[]): vo
     JSON.stringify(checks),
     id,
   ]);
+  noteMarks(database, id);
 }
 
 function addAgentContext(database: Database, agent: AgentContext): number {

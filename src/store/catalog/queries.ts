@@ -5,6 +5,7 @@ import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
 import type { Database, Parameter } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+import { RowQueries } from "./row-queries";
 import { TurnQueries } from "./turn-queries";
 import { GraphQueries } from "./graph-tables";
 import type { DeletedFile } from "../../model/travel";
@@ -95,10 +96,12 @@ const CONDITIONS = {
 
 export class CatalogQueries {
   readonly graph: GraphQueries;
+  readonly rows: RowQueries;
   readonly turns: TurnQueries;
 
   constructor(private readonly database: Database) {
     this.graph = new GraphQueries(database);
+    this.rows = new RowQueries(database);
     this.turns = new TurnQueries(database);
   }
 

@@ -1,7 +1,8 @@
 import { GRAPH_SCHEMA } from "./graph-tables";
+import { ROW_SCHEMA } from "./row-filing";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 7;
+export const CATALOG_VERSION = 8;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
@@ -31,6 +32,7 @@ CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL
 CREATE INDEX writes ON checkpoints (number) WHERE type = 'restore';
 CREATE INDEX first_checkpoints ON checkpoints (number) WHERE parent IS NULL;
 CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
+CREATE INDEX checks_by_turn ON checkpoints (turn) WHERE check_result IS NOT NULL;
 
 CREATE TABLE folded (
   id TEXT PRIMARY KEY,
@@ -42,6 +44,8 @@ CREATE TABLE authors (
   session TEXT NOT NULL,
   turn TEXT NOT NULL,
   checkpoint INTEGER NOT NULL REFERENCES checkpoints (number),
+  -- Of the lists that say what the checkpoint changed, and who did.
+  digest INTEGER NOT NULL,
   PRIMARY KEY (session, turn, checkpoint)
 ) WITHOUT ROWID;
 
@@ -68,4 +72,4 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);
 CREATE INDEX changes_by_old_path ON changes (renamed_from, checkpoint) WHERE renamed_from IS NOT NULL;
-${GRAPH_SCHEMA}`;
+${GRAPH_SCHEMA}${ROW_SCHEMA}`;

@@ -17,8 +17,8 @@ export class TurnQueries {
 
   /** A text that changes whenever a turn's credited changes do. */
   creditsOf({ session, id }: TurnRef): string {
-    const sql = `SELECT group_concat(concat(c.number, c.record ->> 'changes', c.record ->> 'actors')) AS credits
-      FROM authors a JOIN checkpoints c ON c.number = a.checkpoint WHERE a.session = ? AND a.turn = ?`;
+    const sql =
+      "SELECT concat(count(*), ' ', sum(digest)) AS credits FROM authors WHERE session = ? AND turn = ?";
     return String(this.database.all(sql, [session, id])[0]?.credits);
   }
 
@@ -51,10 +51,17 @@ export class TurnQueries {
     return this.database.all(sql, [prefix, prefix]).map(({ turn }) => String(turn));
   }
 
-  hasWriteAfter(number: number): boolean {
-    return (
-      this.database.all("SELECT 1 FROM checkpoints WHERE type = 'restore' AND number > ? LIMIT 1", [number])
-        .length > 0
+  /** The last that remains of the turn of the checkpoint whose id starts so, which may itself be deleted. */
+  ofCheckpoint(idPrefix: string): CatalogEntry | undefined {
+    const sql = `${SELECT} WHERE c.turn = (SELECT turn FROM checkpoints WHERE id >= ?1 AND id < ?1 || 'g')
+      AND NOT c.deleted ORDER BY c.number DESC LIMIT 1`;
+    return this.database.all(sql, [idPrefix]).map(toEntry)[0];
+  }
+
+  /** The number of the newest write to the folder, or 0. */
+  lastWrite(): number {
+    return Number(
+      this.database.all("SELECT max(number) AS last FROM checkpoints WHERE type = 'restore'")[0]?.last,
     );
   }
 

@@ -92,6 +92,8 @@ export const checkpointShape = contents.extend({
   checks: checksShape.readonly().optional(),
   turn: turnShape.extend({ role: z.enum(["start", "during", "end"]) }).optional(),
   isEditorSave: flag,
+  /** It was taken on one side of a write by the editor, so its label is not a name that anyone gave it. */
+  isBoundary: flag,
   /** `mark` says where git was, to tell which later changes are git's. */
   gitActivity: z.object({ mark: z.string().optional(), isRebase: flag }),
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */

@@ -5,8 +5,10 @@ export const ARGUMENT_TYPES = {
   /** A workspace folder's name or path. */
   folder: "string",
   ref: "string",
-  /** The newer end of a turn or a rebase, where `ref` is the state before it. */
+  /** The newer end of a turn, a rebase or a run of saves, where `ref` is the state before it. */
   until: "string",
+  /** Any REF of a turn. A comparison then shows that turn's own changes. */
+  turn: "string",
   path: "string",
   /** Means the state just before `ref`. */
   before: "boolean",

@@ -1,15 +1,14 @@
 import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
-import type { Checkpoint } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import { clip, formatAge, plural, promptOf } from "../../model/wording";
+import type { TurnSummary } from "../../model/history-rows";
+import { clip, formatAge, plural } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { cluster } from "../history/clusters";
 import { plainText } from "../ui/plain-text";
 import { answerTo } from "../ui/questions";
 import type { Arguments } from "./arguments";
 
-const SEARCHED = 1000;
+const SEARCHED_TURNS = 300;
 export const NO_TURNS = {
   message: "No agent has worked here yet.",
   advice: 'Run "Checkpoint: Connect Agent" to have its turns recorded.',
@@ -32,19 +31,19 @@ export async function chooseSession(
 }
 
 async function askSession(folder: TrackedFolder, { placeHolder, among }: SessionQuestion): Promise<string> {
-  const sessions = new Map<string, Checkpoint[]>();
-  for (const { checkpoints } of cluster(await folder.call("list", { ...among, limit: SEARCHED }))) {
-    const [newest] = checkpoints;
-    if (newest.turn)
-      sessions.set(newest.turn.session, [newest, ...(sessions.get(newest.turn.session) ?? [])]);
-  }
+  const { rows } = await folder.call("rows", { ...among, onlyTurns: true, limit: SEARCHED_TURNS });
+  const sessions = new Map<string, TurnSummary[]>();
+  for (const { turn } of rows)
+    if (turn) sessions.set(turn.session, [turn, ...(sessions.get(turn.session) ?? [])]);
   if (sessions.size === 0) throw new CheckpointError("NOTHING_TO_DO", NO_TURNS.message, NO_TURNS.advice);
   const items = [...sessions].map(([session, turns]) => {
     const [first, last] = [turns[0], turns.at(-1)];
     return {
-      label: plainText(`${titleOfAgent(first?.turn?.agent ?? "")} ${clip(session, 12)}`),
-      description: [plural(turns.length, "turn"), last && formatAge(last.createdAt)].join(" · "),
-      detail: plainText(clip((first && promptOf(first)) ?? "", 120)),
+      label: plainText(`${titleOfAgent(first?.agent ?? "")} ${clip(session, 12)}`),
+      description: [plural(turns.length, "turn"), last && formatAge(last.endedAt ?? last.startedAt)].join(
+        " · ",
+      ),
+      detail: plainText(clip(first?.prompt ?? "", 120)),
       session,
     };
   });

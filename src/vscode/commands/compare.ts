@@ -1,15 +1,32 @@
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
-import type { Side } from "../../model/operations";
 import type { Folders } from "../folders/folders";
 import type { ReviewPanels } from "../review/review-panels";
+import { sidesOfCheckpoint, sidesOfRow, sidesOfTurn, type Sides } from "../review/sides";
 import { openChange } from "../stored-files/open-change";
-import { required } from "./arguments";
-import { chooseCheckpoint, findRef } from "./choose-checkpoint";
+import { required, type Arguments } from "./arguments";
+import { chooseCheckpoint, findRef, type Chosen } from "./choose-checkpoint";
 import { foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
+  /** The turn that the arguments name, or else a checkpoint or a whole row. */
+  async function chooseChanges(given: Arguments, placeHolder: string): Promise<Chosen & Sides> {
+    const chosen = await chooseCheckpoint(
+      folders,
+      { ...given, ref: given.turn ?? given.ref },
+      { placeHolder, takesRows: true },
+    );
+    const {
+      checkpoint: { id },
+      row,
+    } = chosen;
+    return {
+      ...chosen,
+      ...(given.turn !== undefined ? sidesOfTurn(id) : row ? sidesOfRow(row) : sidesOfCheckpoint(id)),
+    };
+  }
+
   return {
     async compareWithWorkspace(given) {
       const placeHolder = "Choose a checkpoint to compare with the workspace";
@@ -23,9 +40,8 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
     },
 
     async compareWithPrevious(given) {
-      const placeHolder = "Choose a checkpoint to see what it changed";
-      const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
-      await panels.show(folder, ...ownChanges(checkpoint.id), { path: given.path });
+      const { folder, from, to } = await chooseChanges(given, "Choose a checkpoint to see what it changed");
+      await panels.show(folder, from, to, { path: given.path });
     },
 
     /** With `path`, opens that file in the diff editor. */
@@ -42,17 +58,19 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
     async openChange(given) {
       const path = required(given, "path");
       const placeHolder = "Choose a checkpoint to see how it changed the file";
-      const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });
-      const { changes } = await folder.call("show", { ref: checkpoint.id });
+      const { folder, checkpoint, from, to } = await chooseChanges(given, placeHolder);
+      const { changes } = await (given.turn === undefined
+        ? folder.call("show", { ref: checkpoint.id })
+        : folder.call("compare", { from, to }));
       const change = changeTo(path, changes);
       if (!change) {
         throw new CheckpointError(
           "UNKNOWN_PATH",
-          `${checkpoint.shortId} did not change ${path}.`,
+          `${given.turn === undefined ? checkpoint.shortId : "That turn"} did not change ${path}.`,
           "Expand it in the History view to see what it changed.",
         );
       }
-      await openChange(folder, ...ownChanges(checkpoint.id), change);
+      await openChange(folder, from, to, change);
     },
   };
 }
@@ -60,11 +78,4 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
 /** By its new name or its old: File History lists a file that was moved and edited as deleted. */
 function changeTo(path: string, changes: readonly Change[]): Change | undefined {
   return changes.find((change) => change.path === path) ?? changes.find(({ from }) => from === path);
-}
-
-function ownChanges(ref: string): [Side, Side] {
-  return [
-    { kind: "parent", ref },
-    { kind: "checkpoint", ref },
-  ];
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { isMissed, type Checkpoint } from "../../model/checkpoint";
+import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import type { Folders } from "../folders/folders";
@@ -111,7 +111,6 @@ export function restoreCommands(
     const chosen = await chooseCheckpoint(folders, given, {
       placeHolder,
       asGroups: true,
-      isMinor: isMidTurn,
     });
     const siblings = await siblingsOf(folders, chosen);
     const without = folders.all.filter((folder) => !siblings.some((sibling) => sibling.folder === folder));
@@ -149,7 +148,7 @@ export function restoreCommands(
     restore,
     restoreFile,
     restoreLastPassing,
-    // The row of a turn or a rebase stands for two states, so its menu says which.
+    // The row of a turn, a rebase or a run of saves stands for two states, so its menu says which.
     restoreBefore: (given) => restore({ ...given, ref: required(given, "ref") }),
     restoreAfter: (given) => restore({ ...given, ref: required(given, "until") }),
   };
@@ -168,11 +167,6 @@ export async function siblingsOf(folders: Folders, chosen: Chosen): Promise<Chos
     if (checkpoint) siblings.push({ folder, checkpoint });
   }
   return siblings;
-}
-
-/** A turn's two ends are what a person looks for. */
-function isMidTurn({ turn, type, pinned }: Checkpoint): boolean {
-  return turn?.role === "during" && type === "step" && !pinned;
 }
 
 function rerun(command: string, given: Arguments, { folder, checkpoint }: Chosen): Thenable<unknown> {

@@ -2,7 +2,8 @@
 import { titleOfAgent } from "../../model/agents";
 import { totalChanges } from "../../model/checkpoint";
 import type { InputOf } from "../../model/operations";
-import { clip, promptOf, titleOf } from "../../model/wording";
+import { clip, titleOf } from "../../model/wording";
+import { titleOfRow } from "../../model/wording/history-rows";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { quote } from "../ui/plain-text";
@@ -11,7 +12,7 @@ import { confirmListing } from "../writes/confirm";
 import type { FolderWrite } from "../writes/report";
 import type { Writer } from "../writes/writer";
 import { settlingIn, type Arguments } from "./arguments";
-import { chooseCheckpoint } from "./choose-checkpoint";
+import { chooseCheckpoint, type Chosen } from "./choose-checkpoint";
 import { chooseFolder } from "./choose-folder";
 import { chooseSession } from "./choose-session";
 import { chooseTurn } from "./choose-turn";
@@ -43,19 +44,26 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
     );
   }
 
+  async function undoTurn({ folder, checkpoint }: Chosen, given: Arguments): Promise<FolderWrite[]> {
+    const name = `the turn ${quote(titleOfRow(await folder.call("rowOf", { ref: checkpoint.id })))}`;
+    return revert(folder, { kind: "turn", ref: checkpoint.id }, name, given);
+  }
+
   return {
     async revert(given) {
-      const { folder, checkpoint } = await chooseCheckpoint(folders, given, {
+      const chosen = await chooseCheckpoint(folders, given, {
         placeHolder: "Choose the checkpoint whose changes to take back",
         offers: ({ parent, counts }) => parent !== null && totalChanges(counts) > 0,
+        offersRow: ({ turn, saves }) => (turn ?? saves)?.fileCount !== 0 || Boolean(turn?.unsureCount),
+        aboveSteps: "whole turn",
       });
+      if (chosen.row) return undoTurn(chosen, given);
+      const { folder, checkpoint } = chosen;
       return revert(folder, { kind: "checkpoint", ref: checkpoint.id }, quote(titleOf(checkpoint)), given);
     },
 
     async undoTurn(given) {
-      const { folder, checkpoint } = await chooseTurn(folders, given, "Choose the turn to undo");
-      const name = `the turn ${quote(promptOf(checkpoint) ?? titleOf(checkpoint))}`;
-      return revert(folder, { kind: "turn", ref: checkpoint.id }, name, given);
+      return undoTurn(await chooseTurn(folders, given, "Choose the turn to undo"), given);
     },
 
     async revertSession(given) {

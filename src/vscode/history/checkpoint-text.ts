@@ -31,10 +31,11 @@ export const WAITING = {
   detail: "The graph was interrupted, and waits to be resumed.",
 };
 
-export function iconOf({ type, pinned, check, graph, turn }: Checkpoint): string {
+export function iconOf({ type, pinned, check, graph, turn, isEditorSave }: Checkpoint): string {
   if (graph?.isWaiting) return WAITING.icon;
   if (pinned) return "pinned";
   if (check) return CHECK_LOOKS[check.result].icon;
+  if (isEditorSave) return "save";
   return turn?.role === "end" ? "comment" : TYPES[type].icon;
 }
 

@@ -1,25 +1,28 @@
+import { AGENT_TITLES, AGENTS } from "../../model/agents";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { isFolded, type HistoryRow, type TurnChanges } from "../../model/history-rows";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
 import { base, errorRow, noteRow, type Row } from "../ui/rows";
-import { FolderHistory } from "./folder-history";
+import { foldedRow, otherChangeRow, ownChangeRow, partRow, unsureRow } from "./folded-rows";
 import { graphRunRow, graphSectionRow } from "./graph-rows";
-import type { Entry } from "./grouping";
+import { Recounts } from "./recounts";
 import * as rows from "./rows";
-import { turnOf, type Turn } from "./turn";
-import type { NetChange, TurnFiles } from "./turn-files";
-import { netChangeRow, partRow, rebaseRow, turnRow } from "./turn-rows";
+import { Sections } from "./sections";
 import type { ViewOptions } from "./view-options";
 
+/** More than fill the view. Each redraw reads them again. */
+const FIRST_ROWS = 50;
 /** They stand above the user's own history, which must stay in sight. */
 const FIRST_GRAPH_RUNS = 5;
 
 /** The History view. */
 export class HistoryTree extends RowTree {
-  private readonly histories = new WeakMap<TrackedFolder, FolderHistory>();
+  private readonly sections = new WeakMap<TrackedFolder, Sections>();
+  private readonly recounts = new Recounts();
 
   constructor(
     folders: Folders,
@@ -46,21 +49,22 @@ export class HistoryTree extends RowTree {
     if (!folder.overview?.head) return [...problem, ...this.graphRows(folder)];
 
     const branch = this.branchOf(folder);
-    const length = this.lengthOf(folder.key);
-    const history = this.historyOf(folder);
     const { search } = this.options;
     if (search !== undefined) return [...problem, ...(await this.foundRows(folder, search))];
-    const listed = await history.list(length, branch);
-    const hasMore = listed.length > length;
+    const limit = this.lengthOf(folder.key, FIRST_ROWS);
+    const { rows: listed, next } = await folder.call("rows", { branch, inherited: true, limit });
+    const hasMore = next !== null;
     const by = this.options.get("groupBy");
-    const sections = history.grouping.sections(listed, { by, length });
+    const divider = this.sections.get(folder) ?? new Sections();
+    this.sections.set(folder, divider);
+    const sections = divider.of(listed, by);
     return [
       ...problem,
       ...this.graphRows(folder),
       ...(listed.length === 0 && branch ? [noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
         rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
-          Promise.all(section.entries.map((entry) => this.entryRow(folder, entry, listed))),
+          Promise.all(section.rows.map((row) => this.historyRow(folder, row))),
         ),
       ),
       ...(hasMore ? [this.moreRow(folder.key)] : []),
@@ -76,96 +80,121 @@ export class HistoryTree extends RowTree {
         const limit = this.lengthOf(list, FIRST_GRAPH_RUNS);
         const runs = await folder.call("graphRuns", { limit });
         return [
-          ...runs.map((run) => graphRunRow(folder, run, () => this.stepRows(folder, run.latest.thread))),
+          ...runs.map((run) => graphRunRow(folder, run, () => this.graphStepRows(folder, run.latest.thread))),
           ...(count > limit ? [this.moreRow(list, count - limit)] : []),
         ];
       }),
     ];
   }
 
-  private async stepRows(folder: TrackedFolder, thread: string): Promise<Row[]> {
+  private async graphStepRows(folder: TrackedFolder, thread: string): Promise<Row[]> {
     const list = `${folder.key}:steps:${thread}`;
     const length = this.lengthOf(list);
     const steps = await folder.call("list", { thread, limit: length + 1 });
     return [
-      ...steps.slice(0, length).map((step) => {
-        // A thread that was forked from a step lists it too, and a row's id must be its own.
-        const id = `graph:${step.id}`;
-        const row = rows.checkpointRow(folder, step, () => this.changeRows(folder, step, id));
-        return { ...row, id: base(folder, id).id };
-      }),
+      ...steps.slice(0, length).map((step) => this.checkpointRow(folder, step, `graph:${step.id}`)),
       ...(steps.length > length ? [this.moreRow(list)] : []),
     ];
   }
 
   /** Flat, since a match is often only a part of its turn. */
-  private async foundRows(folder: TrackedFolder, search: string): Promise<Row[]> {
-    const length = this.lengthOf(folder.key);
-    const found = await this.historyOf(folder).search(search, length, this.branchOf(folder));
+  private async foundRows(folder: TrackedFolder, text: string): Promise<Row[]> {
+    const list = `${folder.key}:found`;
+    const length = this.lengthOf(list);
+    // The view says "Claude Code" where the history has "claude".
+    const search = AGENTS.find((agent) => AGENT_TITLES[agent].toLowerCase() === text.toLowerCase()) ?? text;
+    const found = await folder.call("list", {
+      search,
+      branch: this.branchOf(folder),
+      inherited: true,
+      limit: length + 1,
+    });
     const hasMore = found.length > length;
     const shown = found.slice(0, length);
     return [
-      rows.searchRow(folder, search, shown.length, hasMore),
+      rows.searchRow(folder, text, shown.length, hasMore),
       ...shown.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
-      ...(hasMore ? [this.moreRow(folder.key)] : []),
+      ...(hasMore ? [this.moreRow(list)] : []),
     ];
   }
 
-  private async entryRow(folder: TrackedFolder, entry: Entry, listed: readonly Checkpoint[]): Promise<Row> {
-    const { kind, checkpoints } = entry;
-    const [newest, second] = checkpoints;
-    if (newest.turn)
-      return this.turnRow(folder, turnOf(newest.turn, checkpoints, listed, folder.overview?.sessions ?? []));
-    const members = (): Row[] => checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint));
-    if (kind === "rebase") return rebaseRow(folder, entry, members);
-    if (kind === "plain" && second) return rows.foldRow(folder, entry, members);
-    const row = this.checkpointRow(folder, await this.historyOf(folder).recounted(newest));
-    return second ? rows.withLastChild(row, this.checkpointRow(folder, second)) : row;
+  private async historyRow(folder: TrackedFolder, row: HistoryRow): Promise<Row> {
+    const { kind, first, last } = row;
+    if (kind === "turn") return foldedRow(folder, row, () => this.partsOfTurn(folder, row));
+    if (isFolded(row)) return foldedRow(folder, row, () => this.stepRows(folder, row));
+    const shown = this.checkpointRow(folder, await this.recounts.of(folder, last));
+    return kind === "write" ? rows.withLastChild(shown, this.checkpointRow(folder, first)) : shown;
   }
 
-  /** A turn whose files cannot be read keeps its row and its checkpoints, and says why inside. */
-  private async turnRow(folder: TrackedFolder, turn: Turn): Promise<Row> {
-    const [read] = await Promise.allSettled([this.historyOf(folder).filesOf(turn)]);
-    const members = { icon: "layers", label: plural(turn.checkpoints.length, "checkpoint") };
-    return turnRow(folder, turn, read.status === "fulfilled" ? read.value : undefined, () => [
-      ...(read.status === "fulfilled"
-        ? this.fileRows(folder, turn, read.value)
-        : [errorRow(turn.id, read.reason)]),
-      ...this.earlierRows(folder, turn),
-      partRow(folder, `${turn.id}:members`, { ...members, tooltip: "Saved during this turn" }, () =>
-        turn.checkpoints.map((checkpoint) => this.checkpointRow(folder, checkpoint)),
-      ),
-    ]);
+  /** A turn whose files cannot be read keeps its steps, and says why above them. */
+  private async partsOfTurn(folder: TrackedFolder, row: HistoryRow): Promise<Row[]> {
+    const files = await folder.call("turnChanges", { ref: row.last.id }).then(
+      (changes) => this.fileRows(folder, row, changes),
+      (error: unknown) => [errorRow(row.id, error)],
+    );
+    const steps = { icon: "layers", label: plural(row.stepCount, "step"), tooltip: "Saved during this turn" };
+    return [
+      ...files,
+      ...this.earlierRows(folder, row),
+      partRow(folder, `${row.id}:steps`, steps, () => this.stepRows(folder, row)),
+    ];
   }
 
-  private fileRows(folder: TrackedFolder, { id }: Turn, { own, others }: TurnFiles): Row[] {
-    const page = (list: string, changes: NetChange[]): Row[] =>
-      this.page(list, changes, (change) => netChangeRow(folder, list, change));
-    const list = `${id}:others`;
-    const words = {
+  private fileRows(folder: TrackedFolder, row: HistoryRow, { own, unsure, others }: TurnChanges): Row[] {
+    const part = <Item>(
+      name: string,
+      items: Item[],
+      words: Parameters<typeof partRow>[2],
+      rowOf: (item: Item) => Row,
+    ): Row[] => {
+      const list = `${row.id}:${name}`;
+      return items.length > 0 ? [partRow(folder, list, words, () => this.page(list, items, rowOf))] : [];
+    };
+    const doubt = {
+      icon: "question",
+      label: "Unsure",
+      description: plural(unsure.length, "file"),
+      tooltip: "It is not known whether this turn changed these. Undoing it asks about them.",
+    };
+    const meanwhile = {
       icon: "organization",
       label: "Meanwhile",
       description: plural(others.length, "other change"),
-      tooltip: "Changed during this turn by someone else, or by someone unknown",
+      tooltip: "Other files that changed during this turn, by someone else or by someone unknown",
     };
-    const meanwhile = others.length > 0 ? [partRow(folder, list, words, () => page(list, others))] : [];
-    return [...page(`${id}:own`, own), ...meanwhile];
+    return [
+      ...this.page(`${row.id}:own`, own, (change) => ownChangeRow(folder, row, change)),
+      ...part("unsure", unsure, doubt, (path) => unsureRow(folder, row, path)),
+      ...part("others", others, meanwhile, (change) => otherChangeRow(folder, row, change)),
+    ];
   }
 
-  private earlierRows(folder: TrackedFolder, { id, start }: Turn): Row[] {
-    if (!start || totalChanges(start.counts) === 0) return [];
+  private earlierRows(folder: TrackedFolder, { id, first }: HistoryRow): Row[] {
+    if (first.turn?.role !== "start" || totalChanges(first.counts) === 0) return [];
     const list = `${id}:earlier`;
     const words = {
       icon: "arrow-left",
       label: "Before the prompt",
-      description: plural(totalChanges(start.counts), "change"),
+      description: plural(totalChanges(first.counts), "change"),
       tooltip: "Changed before this turn began. Restoring to before it keeps these.",
     };
-    return [partRow(folder, list, words, () => this.changeRows(folder, start, list))];
+    return [partRow(folder, list, words, () => this.changeRows(folder, first, list))];
   }
 
-  private checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint): Row {
-    return rows.checkpointRow(folder, checkpoint, () => this.changeRows(folder, checkpoint, checkpoint.id));
+  private async stepRows(folder: TrackedFolder, { id, stepCount }: HistoryRow): Promise<Row[]> {
+    const list = `${folder.key}:${id}:steps`;
+    const limit = this.lengthOf(list);
+    const steps = await folder.call("steps", { row: id, inherited: true, limit });
+    return [
+      ...steps.map((step) => this.checkpointRow(folder, step, `step:${step.id}`)),
+      ...(stepCount > limit ? [this.moreRow(list, stepCount - limit)] : []),
+    ];
+  }
+
+  /** A pinned step, and one that a thread was forked from, are listed twice. Each row needs an `id` of its own. */
+  private checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, id = checkpoint.id): Row {
+    const row = rows.checkpointRow(folder, checkpoint, () => this.changeRows(folder, checkpoint, id));
+    return { ...row, id: base(folder, id).id };
   }
 
   private async changeRows(folder: TrackedFolder, checkpoint: Checkpoint, list: string): Promise<Row[]> {
@@ -174,12 +203,6 @@ export class HistoryTree extends RowTree {
       ...rows.changeRow(folder, checkpoint, change, checkpoint.turn !== null),
       id: base(folder, `${list}:${change.kind}:${change.path}`).id,
     }));
-  }
-
-  private historyOf(folder: TrackedFolder): FolderHistory {
-    const history = this.histories.get(folder) ?? new FolderHistory(folder);
-    this.histories.set(folder, history);
-    return history;
   }
 
   private branchOf({ overview }: TrackedFolder): string | undefined {

@@ -9,8 +9,8 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { base, themeIcon, type Children, type Row } from "../ui/rows";
 import { actorName, describeActor } from "./actor-text";
-import { colorOf, iconOf, shortAge, summarize, tooltipOf } from "./checkpoint-text";
-import type { Entry, Section } from "./grouping";
+import { colorOf, iconOf, summarize, tooltipOf } from "./checkpoint-text";
+import type { Section } from "./sections";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -50,28 +50,16 @@ export function sectionRow(
   isCutOff: boolean,
   children: Children,
 ): Row {
-  const { length } = section.checkpoints;
+  const { length } = section.rows;
   return {
     ...base(folder, `section:${section.id}`),
     label: section.title,
-    description: isCutOff ? `${formatCount(length)}+ checkpoints` : plural(length, "checkpoint"),
+    description: isCutOff ? `${formatCount(length)}+ items` : plural(length, "item"),
     ...(section.session !== undefined && {
       target: { folder: folder.key, session: section.session },
       contextValue: "session",
     }),
     collapsibleState: Expanded,
-    children,
-  };
-}
-
-export function foldRow(folder: TrackedFolder, { id, checkpoints }: Entry, children: Children): Row {
-  return {
-    ...base(folder, `fold:${id}`),
-    label: `${formatCount(checkpoints.length)} automatic`,
-    description: shortAge(checkpoints[0].createdAt),
-    tooltip: `${plural(checkpoints.length, "timer or safety checkpoint")}`,
-    iconPath: themeIcon("layers", "descriptionForeground"),
-    collapsibleState: Collapsed,
     children,
   };
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { GroupBy } from "./grouping";
+import type { GroupBy } from "./sections";
 
 interface Options {
   groupBy: GroupBy;

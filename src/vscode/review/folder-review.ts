@@ -1,21 +1,25 @@
 import { basename } from "node:path";
 import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
+import type { HistoryRow } from "../../model/history-rows";
 import type { Side } from "../../model/operations";
 import type { ComparedSide, Comparison, Overview } from "../../model/results";
-import { threadsCompared, WORKSPACE, type Review } from "../../model/pages/review";
+import { threadsCompared, wholeRowShown, WORKSPACE, type Review } from "../../model/pages/review";
 import type {
   HostMessage,
   PageMessage,
   ReviewAction,
   ReviewRequest,
+  ReviewResults,
   ReviewStatus,
 } from "../../model/pages/review-messages";
 import { clip, describeProgress, titleOf } from "../../model/wording";
+import { titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
 import { plainText } from "../ui/plain-text";
 import { replyOf } from "../ui/reply";
-import { outOfDate, ShownReview, type PageWrite, type Sides } from "./shown-review";
+import { outOfDate, ShownReview, type PageWrite } from "./shown-review";
+import { sidesOfCheckpoint, sidesOfRow, type Sides } from "./sides";
 import { TimelineFeed } from "./timeline-feed";
 
 export interface ReviewHost {
@@ -55,7 +59,8 @@ export class FolderReview {
     this.host.post({ type: "timeline", timeline: this.timeline.current });
     await this.load(sides, path);
     await this.timeline.reload();
-    await this.timeline.reach(this.idsShown);
+    const { from, to } = this.shown?.review.rows ?? {};
+    await this.timeline.reach([from, to].flatMap((row) => row?.id ?? []));
   }
 
   async handle(message: PageMessage): Promise<void> {
@@ -70,10 +75,7 @@ export class FolderReview {
       case "reloadTimeline":
         return this.timeline.reload();
       case "compare":
-        return this.load({
-          from: message.from === undefined ? this.sideAt(message.to, "parent") : this.sideAt(message.from),
-          to: this.sideAt(message.to),
-        });
+        return this.load(this.sidesAt(message.from, message.to));
       case "open": {
         const shown = this.shownAs(message.review);
         return this.host.openFile(shown.sides.from, shown.sides.to, shown.change(message.index));
@@ -123,13 +125,23 @@ export class FolderReview {
         signal,
         onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
       });
-      if (signal.aborted) return;
       const { from, to } = sides;
+      const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
+      const isOwnTurn = from.kind === "beforeTurn" && to.kind === "afterTurn";
+      const rowOf = async ({ checkpoint }: ComparedSide): Promise<HistoryRow | null> =>
+        checkpoint && this.client.call("rowOf", { ref: checkpoint.id }, { signal });
+      const rows = {
+        from: isOwnChange || isOwnTurn ? null : await rowOf(comparison.from),
+        to: await rowOf(comparison.to),
+      };
+      if (signal.aborted) return;
       const review = {
         id: ++lastReviewId,
         folderName: basename(this.client.folder),
         comparison,
-        isOwnChange: from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref,
+        isOwnChange,
+        isOwnTurn,
+        rows,
         path,
         sideBySide: this.host.prefersSideBySide(),
         thread: overview.threadCount > 1 ? overview.thread : null,
@@ -143,14 +155,30 @@ export class FolderReview {
     }
   }
 
-  private get idsShown(): string[] {
-    const { from, to } = this.shown?.review.comparison ?? {};
-    return [from, to].flatMap((side) => side?.checkpoint?.id ?? []);
+  /** Without `from`, what the point or the step `to` itself changed. A point is compared by its last step. */
+  private sidesAt(from: string | undefined, to: string): Sides {
+    if (from === undefined) {
+      const row = this.rowAt(to);
+      return row ? sidesOfRow(row) : sidesOfCheckpoint(this.givenStep(to));
+    }
+    const [older, newer] = [from, to].map((id) => this.rowAt(id)?.last);
+    const sideAt = (id: string): Side =>
+      id === WORKSPACE
+        ? { kind: "folder" }
+        : { kind: "checkpoint", ref: this.rowAt(id)?.last.id ?? this.givenStep(id) };
+    // Points stand in the order in which they began, and of two that overlap the later may end first.
+    const isSwapped = older && newer && older.thread === newer.thread && older.createdAt > newer.createdAt;
+    return isSwapped ? { from: sideAt(to), to: sideAt(from) } : { from: sideAt(from), to: sideAt(to) };
   }
 
-  private sideAt(id: string, kind: "checkpoint" | "parent" = "checkpoint"): Side {
-    if (id === WORKSPACE && kind === "checkpoint") return { kind: "folder" };
-    if (this.timeline.has(id) || this.idsShown.includes(id)) return { kind, ref: id };
+  private rowAt(id: string): HistoryRow | undefined {
+    const { from, to } = this.shown?.review.rows ?? {};
+    return this.timeline.rowAt(id) ?? [from, to].find((row) => row?.id === id) ?? undefined;
+  }
+
+  private givenStep(id: string): string {
+    const { from, to } = this.shown?.review.comparison ?? {};
+    if (this.timeline.hasStep(id) || [from, to].some((side) => side?.checkpoint?.id === id)) return id;
     throw outOfDate();
   }
 
@@ -180,8 +208,12 @@ export class FolderReview {
   private async reply(id: number, review: number, request: ReviewRequest): Promise<void> {
     const controller = new AbortController();
     this.requests.set(id, controller);
-    const answer = async (): ReturnType<ShownReview["answer"]> =>
-      this.shownAs(review).answer(request, controller.signal);
+    const answer = async (): Promise<ReviewResults[keyof ReviewResults]> => {
+      const shown = this.shownAs(review);
+      if (request.kind !== "steps") return shown.answer(request, controller.signal);
+      if (!shown.review.rows.to) throw outOfDate();
+      return this.timeline.stepsOf(shown.review.rows.to, request.limit, controller.signal);
+    };
     const reply = await replyOf(answer());
     this.requests.delete(id);
     if (!controller.signal.aborted) this.host.post({ type: "reply", id, reply });
@@ -201,7 +233,8 @@ function writesIn({ undo, redo, isBisecting }: Overview): string {
 function pinned({ from, to }: Sides, comparison: Comparison): Sides {
   const ids = new Map<string, string>();
   const note = (side: Side, { checkpoint }: ComparedSide): void => {
-    if (side.kind === "checkpoint" && checkpoint) ids.set(side.ref, checkpoint.id);
+    if ((side.kind === "checkpoint" || side.kind === "afterTurn") && checkpoint)
+      ids.set(side.ref, checkpoint.id);
   };
   note(from, comparison.from);
   note(to, comparison.to);
@@ -216,6 +249,7 @@ function tabTitle(review: Review): string {
   if (threads) return threads.map((name) => plainText(clip(name, MAX_TAB_LABEL))).join(" ↔ ");
   const checkpoint = to.checkpoint ?? from.checkpoint;
   if (!checkpoint) return "Changes";
-  const label = plainText(clip(titleOf(checkpoint), MAX_TAB_LABEL));
+  const row = wholeRowShown(review);
+  const label = plainText(clip(row ? titleOfRow(row) : titleOf(checkpoint), MAX_TAB_LABEL));
   return from.isFolder || to.isFolder ? `${label} ↔ Workspace` : `Changes: ${label}`;
 }

@@ -1,7 +1,7 @@
 import type { Change } from "../../model/checkpoint";
 import type { LineEdit } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
-import type { InputOf, Side } from "../../model/operations";
+import type { InputOf } from "../../model/operations";
 import {
   canOpen,
   directionsOf,
@@ -20,11 +20,7 @@ import type {
 } from "../../model/pages/review-messages";
 import { formatBytes, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-
-export interface Sides {
-  from: Side;
-  to: Side;
-}
+import type { Sides } from "./sides";
 
 /** What the page asked to have written, in the engine's terms. */
 export type PageWrite =
@@ -59,7 +55,10 @@ export class ShownReview {
     return change;
   }
 
-  async answer(request: ReviewRequest, signal: AbortSignal): Promise<ReviewResults[keyof ReviewResults]> {
+  async answer(
+    request: Exclude<ReviewRequest, { kind: "steps" }>,
+    signal: AbortSignal,
+  ): Promise<ReviewResults[keyof ReviewResults]> {
     switch (request.kind) {
       case "diff":
         return this.diff(this.change(request.index), request.ignoreWhitespace, signal);
@@ -92,7 +91,8 @@ export class ShownReview {
     const { from, to } = this.review.comparison;
     // Against the folder there is no later work to keep, so a revert is a restore of the other side.
     const source = direction === "restore" ? to.checkpoint : to.isFolder ? from.checkpoint : null;
-    if (!source) return this.changeWrite(change, direction);
+    // No checkpoint holds a turn's side of a file that someone else changed meanwhile.
+    if (!source || this.review.isOwnTurn) return this.changeWrite(change, direction);
     const { path } = change;
     const input = { ref: source.id, paths: change.from === undefined ? [path] : [path, change.from] };
     return { kind: "restore", direction, input, path, version: titleOf(source) };

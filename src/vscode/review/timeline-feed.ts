@@ -2,16 +2,29 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { totalChanges, type Checkpoint } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
-import type { Timeline, TimelinePoint } from "../../model/pages/review";
+import type { HistoryRow } from "../../model/history-rows";
+import type { Timeline, TimelinePoint, TimelineStep } from "../../model/pages/review";
 import type { Reply } from "../../model/pages/review-messages";
 import { clip, titleOf } from "../../model/wording";
+import { checkOfRow, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
 
-const PAGE_SIZE = 500;
+const PAGE_SIZE = 100;
+const MAX_TITLE = 120;
+
+interface Stretch extends Pick<Timeline, "thread" | "head"> {
+  /** Oldest first. */
+  rows: HistoryRow[];
+  /** Where the next page begins. It is undefined before the first, and null after the last. */
+  next?: string | null;
+}
 
 /** The newest stretch of a folder's history, read as far back as the page has needed it. */
 export class TimelineFeed {
   current: Reply<Timeline> | null = null;
+  private stretch: Stretch | undefined;
+  /** The ids of the steps that the page was given last. */
+  private steps = new Set<string>();
   private readonly reads = pLimit(1);
   private queuedReload: Promise<void> | undefined;
   private readonly stopping = new AbortController();
@@ -22,96 +35,121 @@ export class TimelineFeed {
     private readonly pageSize = PAGE_SIZE,
   ) {}
 
-  has(id: string): boolean {
-    return this.points.some((point) => point.id === id);
+  rowAt(id: string): HistoryRow | undefined {
+    return this.stretch?.rows.find((row) => row.id === id);
+  }
+
+  hasStep(id: string): boolean {
+    return this.steps.has(id);
+  }
+
+  /** The newest of a row's steps, oldest first. */
+  async stepsOf({ id }: HistoryRow, limit: number, signal: AbortSignal): Promise<TimelineStep[]> {
+    const steps = await this.client.call("steps", { row: id, all: true, limit }, { signal });
+    this.steps = new Set(steps.map((step) => step.id));
+    return steps.reverse().map(stepOf);
   }
 
   /** Reads all that is shown again, since any of it may have a new label or result. A burst makes one read. */
   reload(): Promise<void> {
     return (this.queuedReload ??= this.inTurn(async () => {
       this.queuedReload = undefined;
-      const [oldest] = this.points;
-      const { thread, head } = await this.client.call("overview", {});
-      const newest = await this.withOlder({ points: [], hasOlder: true, thread, head });
+      const oldest = this.stretch?.rows[0];
+      const { thread, head: ref } = await this.client.call("overview", {});
+      const head = ref && (await this.client.call("rowOf", { ref })).id;
+      const newest = await this.withOlder({ rows: [], thread, head });
       if (!oldest) return newest;
-      const placeOfOldest = ({ points }: Timeline): number => points.findIndex(({ id }) => id === oldest.id);
-      // The time ends the search when that checkpoint has been deleted.
-      const timeline = await this.extend(
+      const placeOfOldest = ({ rows }: Stretch): number => rows.findIndex(({ id }) => id === oldest.id);
+      // The time ends the search when that row has been deleted.
+      const stretch = await this.extend(
         newest,
-        (read) => placeOfOldest(read) < 0 && (read.points[0]?.createdAt ?? "") >= oldest.createdAt,
+        (read) => placeOfOldest(read) < 0 && (read.rows[0]?.first.createdAt ?? "") >= oldest.first.createdAt,
       );
-      // Or every new checkpoint would add a page of old ones.
-      const extra = Math.min(placeOfOldest(timeline), timeline.points.length - this.pageSize);
-      return extra > 0 ? { ...timeline, points: timeline.points.slice(extra), hasOlder: true } : timeline;
+      // Or every new row would add a page of old ones.
+      const extra = Math.min(placeOfOldest(stretch), stretch.rows.length - this.pageSize);
+      return extra > 0
+        ? { ...stretch, rows: stretch.rows.slice(extra), next: stretch.rows[extra]?.first.id }
+        : stretch;
     }));
   }
 
   loadOlder(): Promise<void> {
-    const length = this.points.length;
-    return this.extendWhile(({ points }) => points.length <= length);
+    const length = this.stretch?.rows.length ?? 0;
+    return this.extendWhile(({ rows }) => rows.length <= length);
   }
 
-  /** Goes back until these checkpoints are on the timeline. */
+  /** Goes back until these rows are on the timeline. */
   reach(ids: readonly string[]): Promise<void> {
-    return this.extendWhile(({ points }) => ids.some((id) => !points.some((point) => point.id === id)));
+    return this.extendWhile(({ rows }) => ids.some((id) => !rows.some((row) => row.id === id)));
   }
 
   stop(): void {
     this.stopping.abort();
   }
 
-  private get timeline(): Timeline | undefined {
-    return this.current && "result" in this.current ? this.current.result : undefined;
+  private extendWhile(isShort: (stretch: Stretch) => boolean): Promise<void> {
+    return this.inTurn(async () => this.stretch && (await this.extend(this.stretch, isShort)));
   }
 
-  private get points(): TimelinePoint[] {
-    return this.timeline?.points ?? [];
+  private async extend(start: Stretch, isShort: (stretch: Stretch) => boolean): Promise<Stretch> {
+    let stretch = start;
+    while (stretch.next !== null && isShort(stretch)) stretch = await this.withOlder(stretch);
+    return stretch;
   }
 
-  private extendWhile(isShort: (timeline: Timeline) => boolean): Promise<void> {
-    return this.inTurn(async () => this.timeline && (await this.extend(this.timeline, isShort)));
+  private async withOlder(stretch: Stretch): Promise<Stretch> {
+    const input = { all: true, before: stretch.next ?? undefined, limit: this.pageSize };
+    const { rows, next } = await this.client.call("rows", input, { signal: this.stopping.signal });
+    return { ...stretch, rows: [...rows.reverse(), ...stretch.rows], next };
   }
 
-  private async extend(start: Timeline, isShort: (timeline: Timeline) => boolean): Promise<Timeline> {
-    let timeline = start;
-    while (timeline.hasOlder && isShort(timeline)) timeline = await this.withOlder(timeline);
-    return timeline;
-  }
-
-  private async withOlder(timeline: Timeline): Promise<Timeline> {
-    const input = { all: true, before: timeline.points[0]?.id, limit: this.pageSize + 1 };
-    const found = await this.client.call("list", input, { signal: this.stopping.signal });
-    const older = found.slice(0, this.pageSize).reverse().map(pointOf);
-    return { ...timeline, points: [...older, ...timeline.points], hasOlder: found.length > this.pageSize };
-  }
-
-  private inTurn(read: () => Promise<Timeline | undefined>): Promise<void> {
+  private inTurn(read: () => Promise<Stretch | undefined>): Promise<void> {
     return this.reads(async () => {
-      const next = await read().then(
-        (result) => result && { result },
-        (error: unknown) => ({ error: toCheckpointError(error).toJSON() }),
+      const reply = await read().then(
+        (stretch) => (this.stretch = stretch) && { result: timelineOf(stretch) },
+        (error: unknown) => {
+          this.stretch = undefined;
+          return { error: toCheckpointError(error).toJSON() };
+        },
       );
-      if (!next || this.stopping.signal.aborted || isDeepStrictEqual(next, this.current)) return;
-      this.current = next;
-      this.onChange(next);
+      if (!reply || this.stopping.signal.aborted || isDeepStrictEqual(reply, this.current)) return;
+      this.current = reply;
+      this.onChange(reply);
     });
   }
 }
 
-function pointOf(checkpoint: Checkpoint): TimelinePoint {
-  const { id, type, createdAt, thread, parent, merged, workflow, counts, check, turn } = checkpoint;
+function timelineOf({ rows, next, thread, head }: Stretch): Timeline {
+  return { points: rows.map(pointOf), hasOlder: next !== null, thread, head };
+}
+
+function stepOf(checkpoint: Checkpoint): TimelineStep {
+  const { id, createdAt, counts, check } = checkpoint;
   return {
     id,
-    type,
     createdAt,
-    thread,
-    parent,
-    merged,
-    title: clip(titleOf(checkpoint), 120),
-    phase: workflow.phase,
+    title: clip(titleOf(checkpoint), MAX_TITLE),
     size: totalChanges(counts),
     check: check && { kind: check.kind, result: check.result },
-    turn: turn && { id: turn.id, role: turn.role },
-    ...(checkpoint.graph?.isWaiting && { isWaiting: true }),
+  };
+}
+
+function pointOf(row: HistoryRow): TimelinePoint {
+  const { id, first, last, turn, saves } = row;
+  const check = checkOfRow(row);
+  return {
+    id,
+    type: turn ? "turn" : last.type,
+    createdAt: first.createdAt,
+    thread: first.thread,
+    parent: row.parentRow,
+    merged: row.mergedRow,
+    title: clip(titleOfRow(row), MAX_TITLE),
+    facts: factsOfRow(row),
+    phase: last.workflow.phase,
+    size: (turn ?? saves)?.fileCount ?? totalChanges(last.counts),
+    check: check && { kind: check.kind, result: check.result },
+    ...(turn?.undone && { isUndone: true }),
+    ...(last.graph?.isWaiting && { isWaiting: true }),
   };
 }

@@ -5,6 +5,7 @@ import type { Side } from "../../model/operations";
 import { baseName } from "../../model/paths";
 import { isContent, type PathState } from "../../model/tree";
 import { clip, titleOf } from "../../model/wording";
+import { titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
 import { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "./stored-uri";
@@ -21,7 +22,8 @@ export async function openChange(client: FolderClient, from: Side, to: Side, cha
   const [older, newer] = [await resolve(client, from), await resolve(client, to)];
   const left = uriOf(client, older.side, change.from ?? path, before);
   const right = uriOf(client, newer.side, path, after);
-  const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
+  const isOwnChange =
+    to.kind === "afterTurn" || (from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref);
   const title = `${baseName(path)} (${isOwnChange ? "" : `${older.name} ↔ `}${newer.name})`;
   const [side, uri] = isContent(after) ? [to, right] : [from, left];
   // An image cannot be compared with an empty file, so one that came or went is shown by itself.
@@ -44,6 +46,12 @@ function uriOf(client: FolderClient, side: Side, path: string, state: PathState 
 /** A label or `latest` could mean another checkpoint by the time the file is read again. */
 async function resolve(client: FolderClient, side: Side): Promise<{ side: Side; name: string }> {
   if (side.kind === "folder") return { side, name: "Workspace" };
+  if (side.kind === "beforeTurn" || side.kind === "afterTurn") {
+    const row = await client.call("rowOf", { ref: side.ref });
+    // Its first step outlives those in the middle, and stays the same as the turn goes on.
+    const name = `${side.kind === "beforeTurn" ? "before " : ""}${clip(titleOfRow(row), 40)}`;
+    return { side: { ...side, ref: row.first.id }, name };
+  }
   const checkpoint = await client.call("show", { ref: side.ref });
   const title = clip(titleOf(checkpoint), 40);
   return { side: { ...side, ref: checkpoint.id }, name: side.kind === "parent" ? `before ${title}` : title };

@@ -23,8 +23,9 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     const { size } = await this.read(uri, 0);
-    // The editor reads again only if the time has moved, and the live folder may have changed.
-    const mtime = fromStoredUri(uri).side?.kind === "folder" ? Date.now() : 0;
+    // The editor reads again only if the time has moved, and the live folder or an open turn may have changed.
+    const kind = fromStoredUri(uri).side?.kind;
+    const mtime = kind === "folder" || kind === "beforeTurn" || kind === "afterTurn" ? Date.now() : 0;
     return { type: vscode.FileType.File, size, ctime: 0, mtime };
   }
 

@@ -6,6 +6,8 @@ import type { Side } from "../../model/operations";
 
 export const STORED_SCHEME = "checkpoint";
 
+const KINDS_WITH_REF = ["checkpoint", "parent", "beforeTurn", "afterTurn"] as const;
+
 export interface StoredFile {
   /** From `tagOf`. */
   folderTag: string;
@@ -19,7 +21,11 @@ export function tagOf(realPath: string): string {
 }
 
 export function toStoredUri({ folderTag, side, path }: StoredFile): vscode.Uri {
-  const parts = [folderTag, side?.kind ?? "absent", ...(side && "ref" in side ? [side.ref] : [])];
+  const parts = [
+    folderTag,
+    side?.kind.toLowerCase() ?? "absent",
+    ...(side && "ref" in side ? [side.ref] : []),
+  ];
   return vscode.Uri.from({ scheme: STORED_SCHEME, authority: parts.join("-"), path: `/${path}` });
 }
 
@@ -28,6 +34,7 @@ export function fromStoredUri(uri: vscode.Uri): StoredFile {
   const file = { folderTag, path: uri.path.slice(1) };
   if (kind === "absent") return { ...file, side: null };
   if (kind === "folder") return { ...file, side: { kind } };
-  if ((kind === "checkpoint" || kind === "parent") && ref) return { ...file, side: { kind, ref } };
+  const stored = KINDS_WITH_REF.find((each) => each.toLowerCase() === kind);
+  if (stored && ref) return { ...file, side: { kind: stored, ref } };
   throw vscode.FileSystemError.FileNotFound(`${uri.toString()} does not name a file in a checkpoint.`);
 }

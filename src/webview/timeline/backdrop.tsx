@@ -20,7 +20,7 @@ interface Props {
   last: number;
 }
 
-/** What lies behind the points: phases, each thread's line, turns, forks and merges. */
+/** What lies behind the points: phases, each thread's line, forks and merges. */
 export function Backdrop({ chart, scale, first, last }: Props): JSX.Element {
   const isNear = ({ start, end }: Omit<Stretch, "lane">): boolean => start <= last && end >= first;
   const x = (column: number): number => (column + 0.5) * scale.column;
@@ -51,7 +51,6 @@ export function Backdrop({ chart, scale, first, last }: Props): JSX.Element {
       ))}
       <svg class="tracks">
         <path class="track" d={chart.lanes.filter(isNear).map(along).join("")} />
-        <path class="turn" d={chart.turns.filter(isNear).map(along).join("")} />
         {chart.links
           .filter(({ from, to }) => isNear({ start: from.column, end: to.column }))
           .map((link) => (

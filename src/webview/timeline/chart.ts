@@ -1,4 +1,4 @@
-// Gives each checkpoint, and the live folder, a column and a lane.
+// Gives each row of the history, and the live folder, a column and a lane.
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import { WORKSPACE, type Timeline, type TimelinePoint } from "../../model/pages/review";
 import { DEFAULT_PHASES } from "../../model/session-state";
@@ -32,7 +32,6 @@ export interface Chart {
   lanes: (Stretch & { thread: string; isCurrent: boolean })[];
   /** `hue` is the same for every band of one phase. */
   bands: (Stretch & { phase: string; hue: number })[];
-  turns: Stretch[];
   links: Link[];
 }
 
@@ -62,7 +61,7 @@ export function chartOf({ points, thread, head }: Timeline): Chart {
       return from && from.lane !== to.lane ? [{ kind, from, to }] : [];
     }),
   );
-  return { spots, byId, lanes, bands: bandsOf(inLanes), turns: turnsOf(spots), links };
+  return { spots, byId, lanes, bands: bandsOf(inLanes), links };
 }
 
 /** A band reaches to where the next phase begins. The live folder goes on in the last. */
@@ -86,14 +85,4 @@ function bandsOf(inLanes: Spot[][]): Chart["bands"] {
 function hueOf(phase: string): number {
   const known = DEFAULT_PHASES.findIndex((name) => name === phase);
   return known >= 0 ? known : [...phase].reduce((sum, letter) => sum + letter.charCodeAt(0), 0);
-}
-
-function turnsOf(spots: Spot[]): Stretch[] {
-  const turns = new Map<string, Stretch>();
-  for (const { lane, column, point } of spots) {
-    if (!point?.turn) continue;
-    const key = `${lane} ${point.turn.id}`;
-    turns.set(key, { lane, start: turns.get(key)?.start ?? column, end: column });
-  }
-  return [...turns.values()];
 }

@@ -22,7 +22,7 @@ export function factsOf({ lanes, byId }: Chart, { point, lane, parent }: Spot): 
       ? [
           point.title,
           point.isWaiting && "waiting",
-          plural(point.size, "change"),
+          ...(point.facts.length > 0 ? point.facts : [plural(point.size, "change")]),
           point.check && checkHeadline(point.check),
           point.phase,
         ]

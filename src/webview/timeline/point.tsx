@@ -23,6 +23,7 @@ interface Props {
 export function Point({ chart, spot, scale, isSelected, isFocus, onChoose }: Props): JSX.Element {
   const { id, column, lane, point } = spot;
   const [name, ...facts] = factsOf(chart, spot).map(revealHidden);
+  const mark = markOf(point);
   return (
     <div
       id={pointId(id)}
@@ -37,14 +38,19 @@ export function Point({ chart, spot, scale, isSelected, isFocus, onChoose }: Pro
       onClick={({ shiftKey, ctrlKey, metaKey }) => onChoose(spot, shiftKey || ctrlKey || metaKey)}
     >
       {point && point.size > 0 && <span class="bar" style={{ height: `${barHeight(point.size)}px` }} />}
-      <span class={`marker ${point?.isWaiting ? "waiting" : (point?.check?.result ?? "")}`}>
-        {!point && <Icon name="folder-opened" />}
-        {point?.isWaiting && <Icon name="debug-pause" />}
-        {point?.check && !point.isWaiting && <Icon name={CHECK_ICONS[point.check.result]} />}
-        {point && !point.check && !point.isWaiting && <span class={`dot ${point.type}`} />}
+      <span class={`marker ${mark?.look ?? ""}`}>
+        {mark ? <Icon name={mark.icon} /> : <span class={`dot ${point?.type}`} />}
       </span>
     </div>
   );
+}
+
+/** Nothing for a plain dot. */
+function markOf(point: Spot["point"]): { icon: string; look?: string } | undefined {
+  if (!point) return { icon: "folder-opened" };
+  if (point.isWaiting) return { icon: "debug-pause", look: "waiting" };
+  if (point.isUndone) return { icon: "discard", look: "muted" };
+  return point.check ? { icon: CHECK_ICONS[point.check.result], look: point.check.result } : undefined;
 }
 
 /** Each doubling adds the same height, so that one file and a hundred can both be read. */

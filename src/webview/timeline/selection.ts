@@ -1,8 +1,8 @@
 // Which points of the timeline are chosen, and how keys move the choice.
-import { WORKSPACE, type Review } from "../../model/pages/review";
+import { wholeRowShown, WORKSPACE, type Review } from "../../model/pages/review";
 import type { Chart, Spot } from "./chart";
 
-/** Without an anchor it is one checkpoint, and means what that checkpoint changed. */
+/** Without an anchor it is one row, and means what that row changed. */
 export interface Selection {
   anchor?: string;
   focus: string;
@@ -12,10 +12,17 @@ export type Move = "back" | "forward" | "up" | "down" | "first" | "last" | "page
 
 const PAGE = 20;
 
-export function selectionOf({ isOwnChange, comparison: { from, to } }: Review): Selection {
-  const [anchor, focus] = [from, to].map((side) => (side.isFolder ? WORKSPACE : side.checkpoint?.id));
-  return { anchor: isOwnChange ? undefined : anchor, focus: focus ?? WORKSPACE };
+export function selectionOf(review: Review): Selection {
+  const { isOwnChange, comparison, rows } = review;
+  const anchor = comparison.from.isFolder ? WORKSPACE : rows.from?.id;
+  return {
+    anchor: isOwnChange || wholeRowShown(review) ? undefined : anchor,
+    focus: rows.to?.id ?? WORKSPACE,
+  };
 }
+
+/** `sides` is given where they are not the selection's own two ends. */
+export type OnPick = (selection: Selection, sides?: { from?: string; to: string }) => void;
 
 /** `extending` keeps that selection's other end. The folder alone means what is not saved yet. */
 export function select(spot: Spot, extending?: Selection): Selection {

@@ -1,20 +1,23 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { WORKSPACE, type Timeline } from "../../model/pages/review";
+import { isFolded } from "../../model/history-rows";
+import { WORKSPACE, type Review, type Timeline } from "../../model/pages/review";
 import { plural } from "../../model/wording";
 import { IconButton, SectionHeader } from "../controls";
 import { tell } from "../host";
 import { chartOf, type Spot } from "./chart";
 import { Lanes } from "./lanes";
-import { moved, select, sidesOf, type Move, type Selection } from "./selection";
+import { moved, select, sidesOf, type Move, type OnPick, type Selection } from "./selection";
+import { Steps } from "./steps";
 
 interface Props {
   timeline: Timeline;
   selection: Selection | undefined;
-  onSelect: (selection: Selection, sides: { from?: string; to: string }) => void;
+  review: Review | undefined;
+  onSelect: OnPick;
 }
 
-export function TimelineSection({ timeline, selection, onSelect }: Props): JSX.Element {
+export function TimelineSection({ timeline, selection, review, onSelect }: Props): JSX.Element {
   const [open, setOpen] = useState(true);
   const chart = useMemo(() => chartOf(timeline), [timeline]);
   // Two keys can come between one drawing and the next.
@@ -45,7 +48,8 @@ export function TimelineSection({ timeline, selection, onSelect }: Props): JSX.E
     return () => document.removeEventListener("keydown", replay);
   });
 
-  const count = `${timeline.hasOlder ? "The last " : ""}${plural(timeline.points.length, "checkpoint")}`;
+  const count = `${timeline.hasOlder ? "The last " : ""}${plural(timeline.points.length, "item")}`;
+  const row = review?.rows.to;
   return (
     <section class="section timeline" aria-label="Timeline">
       <div class="timeline-header">
@@ -53,13 +57,13 @@ export function TimelineSection({ timeline, selection, onSelect }: Props): JSX.E
         <span class="hint muted">Shift+click a second point to compare</span>
         <IconButton
           icon="chevron-left"
-          label="Previous Checkpoint (Left Arrow)"
+          label="Previous (Left Arrow)"
           disabled={!target("back") && !timeline.hasOlder}
           onClick={() => step("back")}
         />
         <IconButton
           icon="chevron-right"
-          label="Next Checkpoint (Right Arrow)"
+          label="Next (Right Arrow)"
           disabled={!target("forward")}
           onClick={() => step("forward")}
         />
@@ -71,6 +75,14 @@ export function TimelineSection({ timeline, selection, onSelect }: Props): JSX.E
           selection={selection}
           onChoose={choose}
           onMove={step}
+        />
+      )}
+      {open && review && row && isFolded(row) && (
+        <Steps
+          key={row.id}
+          review={review}
+          row={row}
+          onChoose={(id) => onSelect({ focus: row.id }, { to: id ?? row.id })}
         />
       )}
     </section>

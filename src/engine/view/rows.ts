@@ -1,0 +1,142 @@
+// The history as the views, the pickers, the timeline and the command line show it. The catalog has each
+// checkpoint's row (see row-filing.ts there), so a page costs the same however many steps lie beneath it.
+import type { Activity } from "../../model/activity";
+import type { Checkpoint } from "../../model/checkpoint";
+import type { HistoryRow, RowPage, SavesSummary } from "../../model/history-rows";
+import type { ParsedInputOf } from "../../model/operations";
+import { clip } from "../../model/wording";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { RowKey, RowScope } from "../../store/catalog/row-queries";
+import type { Engine } from "../engine";
+import { lineageWithMerges } from "../lookup/ancestry";
+import { presenter } from "../lookup/present";
+import { resolveRef } from "../lookup/refs";
+import { requireThread } from "../lookup/thread-names";
+import { promptOfTurn, summariseTurn } from "./turns";
+
+/** How a revert's label names a turn. A label is in the journal, where no prompt may be. */
+const TURN_IN_LABEL = /(?<='s turn )chk_[0-9a-f]+$/;
+
+type Present = (entry: CatalogEntry) => Checkpoint;
+
+export async function rows(
+  engine: Engine,
+  input: ParsedInputOf<"rows">,
+  activity: Activity,
+): Promise<RowPage> {
+  const catalog = await engine.catalog.current(activity);
+  const scope = scopeOf(engine, catalog, input);
+  const before = entryAt(engine, catalog, input.before);
+  const key = before && catalog.rows.keyOf(before.id);
+  // A row keeps the place of a first step that has been deleted.
+  const isFirst = key && catalog.rows.firstStep(scope, key.id)?.id === before.id;
+  const beforeNumber = isFirst ? catalog.rows.placeOf(scope, key.id) : before?.number;
+  const { keys, hasOlder } = catalog.rows.page(scope, { ...input, beforeNumber });
+  const rows = await describe(engine, catalog, scope, keys, activity);
+  return { rows, next: (hasOlder && rows.at(-1)?.first.id) || null };
+}
+
+export async function rowOf(
+  engine: Engine,
+  { ref }: ParsedInputOf<"rowOf">,
+  activity: Activity,
+): Promise<HistoryRow> {
+  const catalog = await engine.catalog.current(activity);
+  const key = catalog.rows.keyOf(resolveRef(engine, catalog, ref).id);
+  const [row] = await describe(engine, catalog, {}, key ? [key] : [], activity);
+  if (!row) throw new Error(`The catalog has no row for ${ref}.`);
+  return row;
+}
+
+export async function steps(
+  engine: Engine,
+  input: ParsedInputOf<"steps">,
+  activity: Activity,
+): Promise<Checkpoint[]> {
+  const catalog = await engine.catalog.current(activity);
+  const before = entryAt(engine, catalog, input.before);
+  return catalog.rows
+    .steps(scopeOf(engine, catalog, input), input.row, input.limit, before?.number)
+    .map(stepPresenter(engine, catalog));
+}
+
+function scopeOf(
+  { store: { history } }: Engine,
+  catalog: CatalogQueries,
+  { all, inherited, thread = all ? undefined : history.currentThread }: Omit<ParsedInputOf<"steps">, "row">,
+): RowScope {
+  if (thread === undefined) return {};
+  requireThread(history, thread);
+  return { thread, ...(inherited && { lineage: catalog.lineageOf(history.thread(thread).head?.id) }) };
+}
+
+/** A page may end on a checkpoint that has been deleted since. */
+function entryAt(engine: Engine, catalog: CatalogQueries, ref: string | undefined): CatalogEntry | undefined {
+  return ref === undefined ? undefined : (catalog.byId(ref) ?? resolveRef(engine, catalog, ref));
+}
+
+async function describe(
+  engine: Engine,
+  catalog: CatalogQueries,
+  scope: RowScope,
+  keys: RowKey[],
+  activity: Activity,
+): Promise<HistoryRow[]> {
+  const present = stepPresenter(engine, catalog);
+  const line = lineageWithMerges(catalog, engine.store.history.head);
+  // All but the turns' summaries is read before the first pause, so that a page shows one moment.
+  const outlines = keys.flatMap((key) => outline(catalog, scope, key, present) ?? []);
+  for (const [done, { row, last }] of outlines.entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done, total: outlines.length });
+    if (row.kind !== "turn" || !last.turn) continue;
+    row.turn = await summariseTurn(engine, line, last.turn, last, activity);
+    row.before = row.turn.before;
+  }
+  return outlines.map(({ row }) => row);
+}
+
+function outline(
+  catalog: CatalogQueries,
+  scope: RowScope,
+  { id, kind }: RowKey,
+  present: Present,
+): { row: HistoryRow; last: CatalogEntry } | undefined {
+  const [last] = kind === "checkpoint" ? [catalog.byId(id)] : catalog.rows.steps(scope, id, 1);
+  if (!last) return undefined;
+  const stepCount = kind === "checkpoint" ? 1 : catalog.rows.countSteps(scope, id);
+  const newest = present(last);
+  const oldest = stepCount > 1 && catalog.rows.firstStep(scope, id);
+  const first = oldest ? present(oldest) : newest;
+  const rowAt = (step: string | null): string | null => (step && catalog.rows.keyOf(step)?.id) || null;
+  const row: HistoryRow = {
+    id,
+    kind: stepCount === 1 && (kind === "saves" || kind === "write") ? "checkpoint" : kind,
+    first,
+    last: newest,
+    stepCount,
+    before: first.parent,
+    parentRow: rowAt(first.parent),
+    mergedRow: rowAt(newest.merged),
+  };
+  if (row.kind === "saves") {
+    const key = `${first.id} ${last.id} ${stepCount}`;
+    row.saves =
+      catalog.rows.recall<SavesSummary>(id, key) ??
+      catalog.rows.remember(id, key, catalog.rows.summariseSaves(scope, id));
+  }
+  return { row, last };
+}
+
+/** It puts the prompt into the label of a write that took a turn back, unless no prompt is kept. */
+function stepPresenter(engine: Engine, catalog: CatalogQueries): Present {
+  const present = presenter(engine, catalog);
+  const withPrompt = (shortId: string): string => {
+    const named = catalog.turns.ofCheckpoint(shortId);
+    const prompt = named && promptOfTurn(engine, catalog, named);
+    return prompt ? `“${clip(prompt, 100)}”` : shortId;
+  };
+  return (entry) =>
+    entry.label !== null && entry.lineage.source !== null
+      ? { ...present(entry), label: entry.label.replace(TURN_IN_LABEL, withPrompt) }
+      : present(entry);
+}

@@ -1,0 +1,66 @@
+// What the views, the pickers, the timeline and the command line say about a row of the history.
+import { titleOfAgent } from "../agents";
+import type { HistoryRow, TurnSummary } from "../history-rows";
+import { baseName } from "../paths";
+import type { Check } from "../workflow";
+import { clip, formatCount, plural, titleOf } from "./index";
+
+export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): string {
+  // The label of a turn's end is its prompt, unless the user has renamed it.
+  if (turn && last.turn?.role === "end" && last.label !== `${titleOfAgent(turn.agent)} turn`)
+    return titleOf(last);
+  if (turn) return clip(turn.prompt ?? "", 100) || `${titleOfAgent(turn.agent)} turn`;
+  if (saves)
+    return saves.saveCount > 0 ? plural(saves.saveCount, "save") : `${formatCount(stepCount)} automatic`;
+  return kind === "rebase" ? "Git rebase" : titleOf(last);
+}
+
+export function checkOfRow({ turn, last }: HistoryRow): Check | null {
+  return turn ? turn.check : last.check;
+}
+
+/** "Claude Code", "undone", "2 files +10 −3", "inferred". None for a lone checkpoint. */
+export function factsOfRow(row: HistoryRow, nameOfAgent = titleOfAgent): string[] {
+  const { kind, turn, stepCount } = row;
+  return [
+    turn && nameOfAgent(turn.agent),
+    turn && stateOfTurn(turn),
+    kind === "rebase" ? plural(stepCount, "checkpoint") : workOfRow(row),
+    ...(turn ? doubtsOfTurn(turn).map(({ word }) => word) : []),
+  ].filter((fact) => fact !== undefined);
+}
+
+/** Nothing for a turn that ended and still stands. */
+function stateOfTurn({ isDamaged, undone, isWorking, endedAt }: TurnSummary): string | undefined {
+  if (isDamaged) return "damaged";
+  if (undone) return "undone";
+  return isWorking ? "working" : endedAt === null ? "unfinished" : undefined;
+}
+
+/** "2 files +10 −3", "app.js and 2 more". Nothing for a row that is not a turn or a run of saves. */
+function workOfRow({ turn, saves }: HistoryRow): string | undefined {
+  if (saves?.lastPath) {
+    const more = saves.fileCount > 1 ? ` and ${formatCount(saves.fileCount - 1)} more` : "";
+    return `${clip(baseName(saves.lastPath), 60)}${more}`;
+  }
+  if (!turn || turn.isDamaged) return undefined;
+  const { fileCount, unsureCount, lines, isWorking } = turn;
+  if (fileCount === 0) return isWorking || unsureCount > 0 ? undefined : "no changes";
+  const counts =
+    lines.added + lines.removed > 0 ? ` +${formatCount(lines.added)} −${formatCount(lines.removed)}` : "";
+  return `${plural(fileCount, "file")}${counts}`;
+}
+
+/** Where it is not certain which changes are the turn's: a word, and the sentence behind it. */
+export function doubtsOfTurn({ isInferred, unsureCount }: TurnSummary): { word: string; detail: string }[] {
+  const inferred = {
+    word: "inferred",
+    detail:
+      "No tool call was reported around some changes. They count as this turn's because no other was open.",
+  };
+  const unsure = {
+    word: `${formatCount(unsureCount)} unsure`,
+    detail: `It may also have changed ${plural(unsureCount, "file")}. Undoing it asks about that.`,
+  };
+  return [...(isInferred ? [inferred] : []), ...(unsureCount > 0 ? [unsure] : [])];
+}

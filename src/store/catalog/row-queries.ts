@@ -1,0 +1,139 @@
+// Reads the rows that row-filing.ts has made.
+import type { RowKind, SavesSummary } from "../../model/history-rows";
+import type { Database, Parameter, Row } from "./database";
+import { SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+
+export interface RowKey {
+  id: string;
+  kind: RowKind;
+}
+
+/** One thread, the checkpoints of a lineage, or both. With neither, every thread. */
+export interface RowScope {
+  thread?: string;
+  lineage?: Lineage;
+}
+
+export interface RowFilter {
+  phase?: string;
+  session?: string;
+  branch?: string;
+  onlyTurns?: boolean;
+  beforeNumber?: number;
+  limit: number;
+}
+
+/** Each query takes the scope as its first three values. */
+const inScope = (table: string): string =>
+  `(?1 OR ${table}.thread = ?2 OR ${table}.number <= look_up(?3, ${table}.thread))`;
+const IS_STEP = `NOT c.deleted AND (NOT c.stands_out OR c.row_kind = 'turn') AND ${inScope("c")}`;
+const STEP_OF_ROW = `c.row_id = ?4 AND ${IS_STEP}`;
+const MATCHES = `(?4 IS NULL OR fold(c.phase) = fold(?4)) AND (?5 IS NULL OR c.git_branch = ?5)
+  AND (?6 IS NULL OR (SELECT session FROM agent_contexts WHERE number = c.agent_context) = ?6)`;
+const NO_LIMIT = Number.MAX_SAFE_INTEGER;
+
+export class RowQueries {
+  constructor(private readonly database: Database) {}
+
+  /** The row that began last comes first. */
+  page(scope: RowScope, filter: RowFilter): { keys: RowKey[]; hasOlder: boolean } {
+    const { phase, branch, session, onlyTurns, beforeNumber = NO_LIMIT, limit } = filter;
+    const starts = "INDEXED BY row_starts WHERE (opens_row OR stands_out) AND number < ?7";
+    const values = [phase || null, branch || null, session || null, beforeNumber, limit + 2];
+    const shared = this.all(
+      `SELECT h.number, h.row_id AS id, h.row_kind AS kind FROM checkpoints h ${starts}
+         AND h.opens_row AND ${inScope("h")} ${onlyTurns ? "AND h.row_kind = 'turn'" : ""}
+         AND NOT EXISTS (SELECT 1 FROM checkpoints c INDEXED BY row_openers
+           WHERE c.row_id = h.row_id AND c.opens_row AND c.number < h.number AND ${inScope("c")})
+         AND EXISTS (SELECT 1 FROM checkpoints c WHERE c.row_id = h.row_id AND ${IS_STEP} AND ${MATCHES})
+       ORDER BY h.number DESC LIMIT ?8`,
+      scope,
+      values,
+    );
+    const oldest = shared.length > limit ? Number(shared.at(-1)?.number) : 0;
+    const marked = this.all(
+      `SELECT c.number, c.id, 'checkpoint' AS kind FROM checkpoints c ${starts} AND c.number >= ?9
+         AND c.stands_out AND NOT c.deleted AND ${inScope("c")} AND ${MATCHES} ORDER BY c.number DESC LIMIT ?8`,
+      scope,
+      [...values, oldest],
+    );
+    const rows = [...(onlyTurns ? [] : marked), ...shared].sort(
+      (a, b) => Number(b.number) - Number(a.number),
+    );
+    // A marked checkpoint may also open a row. A page ends after both, or the next would skip one.
+    const end = Number(rows[limit - 1]?.number ?? 0);
+    const keys = rows.filter(({ number }) => Number(number) >= end).map(toKey);
+    return { keys, hasOlder: keys.length < rows.length };
+  }
+
+  /** Of a pinned step of a turn, it is the turn's. */
+  keyOf(id: string): RowKey | undefined {
+    const isAlone = "stands_out AND row_kind != 'turn'";
+    const sql = `SELECT iif(${isAlone}, id, row_id) AS id, iif(${isAlone}, 'checkpoint', row_kind) AS kind
+      FROM checkpoints WHERE id = ?`;
+    return this.database.all(sql, [id]).map(toKey)[0];
+  }
+
+  /** Where the row stands among the others. Deleted steps count. */
+  placeOf(scope: RowScope, row: string): number | undefined {
+    const sql = `SELECT c.number FROM checkpoints c WHERE c.row_id = ?4 AND ${inScope("c")} ORDER BY c.number LIMIT 1`;
+    return this.all(sql, scope, [row]).map(({ number }) => Number(number))[0];
+  }
+
+  /** Newest first. */
+  steps(scope: RowScope, row: string, limit: number, beforeNumber = NO_LIMIT): CatalogEntry[] {
+    const sql = `${SELECT} WHERE ${STEP_OF_ROW} AND c.number < ?5 ORDER BY c.number DESC LIMIT ?6`;
+    return this.all(sql, scope, [row, beforeNumber, limit]).map(toEntry);
+  }
+
+  firstStep(scope: RowScope, row: string): CatalogEntry | undefined {
+    return this.all(`${SELECT} WHERE ${STEP_OF_ROW} ORDER BY c.number LIMIT 1`, scope, [row]).map(toEntry)[0];
+  }
+
+  countSteps(scope: RowScope, row: string): number {
+    return Number(
+      this.all(`SELECT count(*) AS count FROM checkpoints c WHERE ${STEP_OF_ROW}`, scope, [row])[0]?.count,
+    );
+  }
+
+  summariseSaves(scope: RowScope, row: string): SavesSummary {
+    const changes = `FROM checkpoints c CROSS JOIN changes x ON x.checkpoint = c.number WHERE ${STEP_OF_ROW}`;
+    const [found] = this.all(
+      `SELECT (SELECT sum(c.is_save) FROM checkpoints c WHERE ${STEP_OF_ROW}) AS saves,
+         (SELECT count(DISTINCT x.path) ${changes}) AS files,
+         (SELECT x.path ${changes} ORDER BY c.number DESC LIMIT 1) AS path`,
+      scope,
+      [row],
+    );
+    const lastPath = typeof found?.path === "string" ? found.path : null;
+    return { saveCount: Number(found?.saves), fileCount: Number(found?.files), lastPath };
+  }
+
+  /** What `remember` was given for this row, if that was under the same key. */
+  recall<Summary>(row: string, key: string): Summary | undefined {
+    const [found] = this.database.all("SELECT summary FROM summaries WHERE row_id = ? AND key = ?", [
+      row,
+      key,
+    ]);
+    return found && (JSON.parse(String(found.summary)) as Summary);
+  }
+
+  /** It reaches the disk whenever the catalog is next saved. */
+  remember<Summary>(row: string, key: string, summary: Summary): Summary {
+    this.database.run("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", [
+      row,
+      key,
+      JSON.stringify(summary),
+    ]);
+    return summary;
+  }
+
+  private all(sql: string, { thread, lineage }: RowScope, values: Parameter[]): Row[] {
+    const isAll = thread === undefined && lineage === undefined;
+    return this.database.all(sql, [Number(isAll), thread ?? null, lineage ?? new Map(), ...values]);
+  }
+}
+
+function toKey({ id, kind }: Row): RowKey {
+  return { id: String(id), kind: kind as RowKind };
+}
