@@ -9,6 +9,9 @@ export type CheckpointType = (typeof CHECKPOINT_TYPES)[number];
 
 export const DEFAULT_THREAD = "main";
 
+/** Of the `step` that is taken when changes from outside the editor have settled. */
+export const BURST_LABEL = "Outside changes";
+
 /** Both are null outside a repository; `branch` on a detached HEAD; `head` before the first commit. */
 export interface GitPosition {
   branch: string | null;

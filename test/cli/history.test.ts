@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Cli, useCli } from "../support/cli";
 import { useEngine } from "../support/engine";
+import { Agent, saveInEditor } from "../turns/rig";
 
 describe("command line: list, label, pin, delete and config", () => {
   const setUp = useCli();
@@ -41,6 +42,30 @@ describe("command line: list, label, pin, delete and config", () => {
     const [, oldest] = /--before (chk_\w+)/.exec(lines[31]) ?? [];
     assert.match(cli.text(["list", "--before", oldest]), /LABEL\n.*save 2\n.*save 1\n$/);
     assert.equal(cli.json(["list"]).length, 32);
+  });
+
+  it("lists one row for each turn as text, and every checkpoint with --steps or as JSON", async () => {
+    const session = openSession({ "a.txt": "a\n" });
+    const [cli, agent] = [new Cli(session), new Agent(session)];
+    await session.save("First");
+    await agent.turn("Add \x1b[31mb", () => agent.write("b.txt", "b\n"));
+    for (const text of ["1", "22"]) await saveInEditor(session, "a.txt", text);
+    const lines = cli.text(["list"]).trimEnd().split("\n");
+    assert.deepEqual(
+      lines.map((line) => line.split(/ {2,}/).slice(-2).join("|")),
+      [
+        "WORK|LABEL",
+        "a.txt|2 saves",
+        "Claude Code, 1 file +1 −0|Add [31mb",
+        "-|First",
+        "Add --steps to see every checkpoint.",
+      ],
+    );
+    assert.equal(cli.json(["revert", "--turn", lines[2].split(" ")[0], "--yes"]).changes[0].path, "b.txt");
+    assert.match(cli.text(["list"]), /Claude Code, undone, 1 file/);
+    assert.equal(cli.json(["list"]).length, 8);
+    assert.equal(cli.text(["list", "--steps"]).trimEnd().split("\n").length, 1 + 8);
+    assert.match(cli.text(["list", "--type", "step"]), /Edited b\.txt/);
   });
 
   it("labels, pins, unpins and deletes", () => {

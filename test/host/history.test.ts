@@ -157,7 +157,7 @@ describe("the History view", () => {
     for (let count = 0; count < 205; count++) await save(`Save ${count}`);
     const top = await rowsOf();
     assert.deepEqual(labelsOf(top), ["Long", "Load more"]);
-    assert.equal((await newestRows()).length, 200);
+    assert.equal((await newestRows()).length, 50);
     await click(top[1]);
     assert.equal((await newestRows()).length, 206);
     assert.equal((await rowsOf())[0].id, top[0].id);

@@ -31,6 +31,15 @@ function textsOf(rows: Row[]) {
   );
 }
 
+function openedTexts() {
+  return eventually(async () => {
+    const { original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab
+      .input as vscode.TabInputTextDiff;
+    const sides = await Promise.all([original, modified].map((uri) => vscode.workspace.fs.readFile(uri)));
+    return sides.map((bytes) => Buffer.from(bytes).toString());
+  });
+}
+
 describe("agents' turns", () => {
   useWindow();
   useNewHistory();
@@ -52,7 +61,7 @@ describe("agents' turns", () => {
     folder.write({ "app.js": "one", "notes.md": "mine" });
     await agent.prompt("Add a login");
     await agent.edit("app.js", "two");
-    await newestAre(["Add a login · Claude · working", "Baseline"]);
+    await newestAre(["Add a login · Claude · working · 1 file +1 −1", "Baseline"]);
     await agent.send(agent.says.compact());
     await agent.edit("app.js", "three");
     folder.write({ "made.txt": "by its shell" });
@@ -61,29 +70,27 @@ describe("agents' turns", () => {
     await agent.send(agent.says.afterShell("npm test", 0));
     await agent.stop("It is added.");
 
-    const [turn] = await newestAre(["Add a login · Claude · test passed · 2 changes", "Baseline"]);
+    const [, turn] = await newestAre([
+      "Saved notes.md · 1 change",
+      "Add a login · Claude · 1 file +1 −1 · test passed",
+      "Baseline",
+    ]);
     assert.match(String(turn.tooltip), /Closing message: It is added\..*Agent: Claude Code, model-1/s);
     const parts = await rowsOf(turn);
     assert.deepEqual(textsOf(parts), [
       "app.js · modified · Claude",
-      "made.txt · added · Claude (inferred)",
-      "Meanwhile · 1 other change",
+      "Meanwhile · 2 other changes",
       "Before the prompt · 2 changes",
-      "4 checkpoints",
+      "8 steps",
     ]);
-    assert.deepEqual(textsOf(await rowsOf(parts[2])), ["notes.md · modified · you"]);
+    assert.deepEqual(textsOf(await rowsOf(parts[1])), [
+      "made.txt · added · unknown",
+      "notes.md · modified · you",
+    ]);
     assert.ok(labelsOf(await sessionRows()).includes("Agent: Claude Code"));
 
     await click(parts[0]);
-    await eventually(async () => {
-      const { original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab
-        .input as vscode.TabInputTextDiff;
-      const sides = await Promise.all([original, modified].map((uri) => vscode.workspace.fs.readFile(uri)));
-      assert.deepEqual(
-        sides.map((bytes) => Buffer.from(bytes).toString()),
-        ["one", "three"],
-      );
-    });
+    assert.deepEqual(await openedTexts(), ["one", "three"]);
 
     await run("restoreBefore", { ...turn.target, confirm: false });
     assert.deepEqual([folder.read("app.js"), folder.exists("made.txt")], ["one", false]);
@@ -103,8 +110,8 @@ describe("agents' turns", () => {
 
     const [, beside, first] = await newestAre([
       "Second · Claude · no changes",
-      "Beside it · Codex · 1 change",
-      "First · Claude · unfinished · 1 change",
+      "Beside it · Codex · 1 file +1 −0",
+      "First · Claude · unfinished · 1 file +1 −0",
       "Baseline",
     ]);
     assert.equal(textsOf(await rowsOf(beside))[0], "codex.txt · added · Codex");
@@ -118,6 +125,50 @@ describe("agents' turns", () => {
     } finally {
       await run("groupByPhase");
     }
+  });
+
+  it("opens a turn's own diff of a file that another agent changed too, and shows its undo", async () => {
+    const other = new Agent(folder, codex(folder.root));
+    const text = (first: string, middle: string, last: string) => [first, middle, last].join("\n.\n.\n");
+    folder.write({ "both.txt": text("a", "b", "c") });
+    await agent.prompt("Both ends");
+    await other.prompt("The middle");
+    await agent.edit("both.txt", text("A", "b", "c"));
+    await other.edit("both.txt", text("A", "B", "c"));
+    await agent.edit("both.txt", text("A", "B", "C"));
+    await other.stop();
+    await agent.stop();
+    const turns = ["The middle · Codex · 1 file +1 −1", "Both ends · Claude · 1 file +2 −2", "Baseline"];
+    const [, turn] = await newestAre(turns);
+
+    await click((await rowsOf(turn))[0]);
+    const [before, after] = await openedTexts();
+    assert.deepEqual(
+      [before.toUpperCase(), after],
+      [after.toUpperCase(), before.replace("a", "A").replace("c", "C")],
+    );
+    await click(turn);
+    await eventually(() =>
+      assert.equal(vscode.window.tabGroups.activeTabGroup.activeTab.label, "Changes: Both ends"),
+    );
+
+    await run("undoTurn", { ...turn.target, confirm: false });
+    assert.equal(folder.read("both.txt"), text("a", "B", "c"));
+    await newestAre([
+      "Reverted Claude Code's turn “Both ends” · 1 change",
+      ...turns.with(1, "Both ends · Claude · undone · 1 file +2 −2"),
+    ]);
+    assert.equal((await rowsOf())[0].description, "4 items");
+  });
+
+  it("shows a run of saves as one row", async () => {
+    folder.write({ "notes.md": "" });
+    await save("Empty");
+    for (const text of ["one", "two", "three"]) await (await folder.type("notes.md", text)).save();
+    const [saves] = await newestAre(["3 saves · notes.md", "Empty · 1 change", "Baseline"]);
+    assert.deepEqual(labelsOf(await rowsOf(saves)), Array(3).fill("Saved notes.md"));
+    await run("restoreBefore", { ...saves.target, confirm: false });
+    assert.equal(folder.read("notes.md"), "");
   });
 
   it("shows a rebase as one row, whose changes are git's", async () => {

@@ -169,24 +169,32 @@ describe("The review page", () => {
 
   it("replays with the arrow keys and compares two points, without touching the folder", async () => {
     const untouched = changeTimes(scratch);
-    await point(/^Simplify the tax, 2 changes/).click();
+    const coupon = `Add a coupon ${MARKUP}`;
+    await point(/^Simplify the tax, Claude Code, undone, 2 files \+2 −1/).click();
+    await sidesAre("Before: Simplify the tax", "Simplify the tax");
     await timeline().press("ArrowRight");
-    await sidesAre("Simplify the tax", `Before: Add a coupon ${MARKUP}`);
-    await timeline().press("ArrowRight");
+    await sidesAre(`Before: ${coupon}`, coupon);
     await file("notes/coupon.md, added").waitFor();
-    const story = await page().getByRole("region", { name: "This step" }).innerText();
-    for (const text of [MARKUP, "into the turn", "Test failed"]) assert.ok(story.includes(text), story);
+    const story = await page().getByRole("region", { name: "This turn" }).innerText();
+    for (const text of [MARKUP, "The turn took", "Test failed"]) assert.ok(story.includes(text), story);
+    await button(/\d steps/).click();
+    await button(/^Edited prices\.js/).click();
+    await sidesAre(`Before: ${coupon}`, "Edited prices.js");
+    await shows("into the turn");
     assert.equal(await page().locator("img").count(), 0);
-    await files().press("ArrowLeft");
-    await sidesAre("Simplify the tax", `Before: Add a coupon ${MARKUP}`);
-
-    await point(/^Before: Add shipping/).click({ modifiers: ["Shift"] });
-    await sidesAre("Before: Add shipping", `Before: Add a coupon ${MARKUP}`);
-    await textsAre(".file-row .file-name", ["shipping.md notes", "tax.md notes", "prices.js "]);
-    await timeline().press("Shift+End");
-    await sidesAre(`Before: Add a coupon ${MARKUP}`, "Workspace");
-    await point(/^Add shipping/).click();
+    await editor.screenshot("review-steps");
+    await button(/^Add a coupon/).click();
     await shows("This step changed no files, but other steps of its turn did.");
+    await button("Show the whole turn").click();
+    await sidesAre(`Before: ${coupon}`, coupon);
+    await files().press("ArrowLeft");
+    await sidesAre("Before: Simplify the tax", "Simplify the tax");
+
+    await point(/^Add shipping/).click({ modifiers: ["Shift"] });
+    await sidesAre("Add shipping", "Simplify the tax");
+    await textsAre(".file-row .file-name", ["tax.md notes", "prices.js "]);
+    await timeline().press("Shift+End");
+    await sidesAre("Simplify the tax", "Workspace");
     assert.deepEqual(changeTimes(scratch), untouched);
   });
 

@@ -63,8 +63,12 @@ describe("a folder that the editor met first", () => {
     sendHooks(scratch, agent, agent.prompt("Rewrite the notes"));
     scratch.write({ "notes.md": "rewritten\n" });
     sendHooks(scratch, agent, ...agent.stop("Done."));
-    await editor.treeRows(/^Rewrite the notes.*Claude · 1 change/).waitFor();
-    await editor.contextMenu(/^Rewrite the notes/, "Restore to Before This");
+    await editor.treeRows(/^Rewrite the notes.*Claude · 1 file \+1 −1 · inferred/).waitFor();
+    await editor.runCommand("Checkpoint: Restore");
+    await editor.quickPickRows().filter({ hasText: "Baseline" }).waitFor();
+    assert.equal(await editor.quickPickRows().filter({ hasText: "Rewrite the notes" }).count(), 1);
+    await editor.pick("Rewrite the notes");
+    await editor.pick("Before this turn");
     assert.match(await editor.answerDialog(/^Restore$/), /conversation is not rewound/);
     await editor.notifications('Restored "Before: Rewrite the notes"').waitFor();
     assert.equal(scratch.read("notes.md"), "two\n");

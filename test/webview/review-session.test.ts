@@ -10,6 +10,7 @@ import {
 import { FolderReview } from "../../src/vscode/review/folder-review";
 import { TimelineFeed } from "../../src/vscode/review/timeline-feed";
 import { useEngine, type Session } from "../support/engine";
+import { Agent } from "../turns/rig";
 
 const lines = (...words: string[]) => words.join("\n.\n.\n") + "\n";
 const OUT_OF_DATE = /out of date/;
@@ -41,6 +42,11 @@ async function openPage(session: Session, ref: string) {
   return {
     send,
     follow: () => page.follow(),
+    timeline() {
+      const { timeline } = posted.findLast((each) => each.type === "timeline");
+      assert.ok("result" in timeline);
+      return timeline.result;
+    },
     review,
     ask,
     write: (action: ReviewAction) => send({ type: "write", review: review().id, action }),
@@ -131,6 +137,40 @@ describe("review page: the extension's side", () => {
     await assert.rejects(page.send({ type: "write", review, action }), OUT_OF_DATE);
     await assert.rejects(page.write({ kind: "checkpoint" }), OUT_OF_DATE);
     assert.deepEqual(session.snapshot(), before);
+  });
+
+  it("shows one point for each of two overlapping turns, and takes back only a turn's own lines", async () => {
+    const session = open({ "a.txt": lines("one", "two", "three") });
+    await session.save("First");
+    const [agent, other] = [new Agent(session), new Agent(session, "two")];
+    const turn = await agent.prompt("Ends");
+    await other.prompt("Middle");
+    await agent.edit("a.txt", "one", "ONE");
+    await other.edit("a.txt", "two", "TWO");
+    await agent.edit("a.txt", "three", "THREE");
+    await other.stop();
+    await agent.stop();
+    const page = await openPage(session, "First");
+    const { points, head } = page.timeline();
+    assert.deepEqual([head, ...points.map(({ title }) => title)], [turn, "First", "Ends", "Middle"]);
+
+    await page.send({ type: "compare", to: turn });
+    const hunk = { kind: "hunk", diff: await page.diff(0), edit: 1 } as const;
+    await page.write({ ...hunk, direction: "revert" });
+    assert.equal(session.read("a.txt"), lines("ONE", "TWO", "three"));
+    await page.write({ kind: "file", index: 0, direction: "revert" });
+    assert.equal(session.read("a.txt"), lines("one", "TWO", "three"));
+    session.write({ "a.txt": lines("one", "mine", "three") });
+    await page.write({ kind: "file", index: 0, direction: "restore" });
+    assert.equal(session.read("a.txt"), lines("ONE", "mine", "THREE"));
+    await page.write({ kind: "turn" });
+    assert.equal(session.read("a.txt"), lines("one", "mine", "three"));
+
+    const [, step] = await session.call("steps", { row: turn, limit: 2 });
+    await assert.rejects(page.send({ type: "compare", to: step.id }), OUT_OF_DATE);
+    await page.ask({ kind: "steps", limit: 2 });
+    await page.send({ type: "compare", to: step.id });
+    assert.deepEqual([page.review().isOwnChange, page.review().rows.to.id], [true, turn]);
   });
 
   it("reads the timeline a page at a time, and keeps what it has read up to date", async () => {

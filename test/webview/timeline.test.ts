@@ -6,7 +6,7 @@ import { factsOf } from "../../src/webview/timeline/point-text";
 import { moved, select, sidesOf, type Move } from "../../src/webview/timeline/selection";
 
 function point(id: string, parent: string | null, more: Partial<TimelinePoint> = {}): TimelinePoint {
-  const blank = { merged: null, phase: null, check: null, turn: null };
+  const blank = { merged: null, phase: null, check: null, facts: [] };
   return {
     ...blank,
     id,
@@ -25,9 +25,9 @@ describe("review page: timeline", () => {
   //      ╲ c ─── e ╱
   const points = [
     point("a", null),
-    point("b", "a", { phase: "Planning", turn: { id: "t", role: "start" } }),
+    point("b", "a", { phase: "Planning" }),
     point("c", "b", { phase: "Planning", thread: "idea" }),
-    point("d", "b", { phase: "Testing", turn: { id: "t", role: "end" } }),
+    point("d", "b", { phase: "Testing", type: "turn", facts: ["Codex", "undone"] }),
     point("e", "c", { phase: "Testing", thread: "idea" }),
     point("f", "d", { phase: "Planning", merged: "e", size: 3, check: { kind: "test", result: "failed" } }),
   ];
@@ -47,7 +47,6 @@ describe("review page: timeline", () => {
       chart.links.map(({ kind, from, to }) => `${kind} ${from.id}${to.id}`),
       ["fork bc", "merge ef"],
     );
-    assert.deepEqual(chart.turns, [{ lane: 0, start: 1, end: 3 }]);
   });
 
   it("gives each lane its own phases, with one hue for each phase", () => {
@@ -83,6 +82,7 @@ describe("review page: timeline", () => {
       "thread main",
       "merges idea",
     ]);
+    assert.deepEqual(factsOf(chart, spot("d")).slice(0, 3), ["d", "Codex", "undone"]);
   });
 
   it("steps along a thread, through its fork and its merge", () => {

@@ -1,4 +1,5 @@
 // The checkpoints that take themselves: on a timer, when the plan moves on, and after a burst of outside changes.
+import { BURST_LABEL } from "../../model/checkpoint";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
@@ -18,7 +19,6 @@ import { FolderWatcher } from "./folder-watcher";
 import { PlanWatch } from "./plan-watch";
 import { Setbacks } from "./setbacks";
 
-export const BURST_LABEL = "Outside changes";
 const TICK_MS = 250;
 const BETWEEN_UPKEEP_LOOKS_MS = 30_000;
 

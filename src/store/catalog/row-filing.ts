@@ -1,6 +1,6 @@
 // Decides which row of the history each checkpoint is a step of. It is decided once, as the checkpoint is added, so
 // that a page of rows can be read from an index.
-import { totalChanges } from "../../model/checkpoint";
+import { BURST_LABEL, totalChanges } from "../../model/checkpoint";
 import type { RowKind } from "../../model/history-rows";
 import type { CheckpointRecord } from "../journal/records";
 import type { Database, Row } from "./database";
@@ -55,7 +55,9 @@ function kindOf(record: CheckpointRecord): RowKind {
   if (type === "safety" && totalChanges(stats.counts) === 0) return "write";
   if (gitActivity.isRebase) return "rebase";
   const isUnasked =
-    type === "auto" ? label === null || record.isBoundary : type === "step" && lineage.isPartial;
+    type === "auto"
+      ? label === null || record.isBoundary
+      : type === "step" && (label === BURST_LABEL || lineage.isPartial);
   return record.isEditorSave || type === "safety" || isUnasked ? "saves" : "checkpoint";
 }
 
