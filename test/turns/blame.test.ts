@@ -155,6 +155,10 @@ describe("blame of lines that come back", () => {
   it("follows a merge into a thread that has been deleted, whose merged turns can still be undone", async () => {
     const { session, agent } = await project();
     await session.call("fork", { name: "other" });
+    await agent.turn("Draft", async () => {
+      await agent.write("secret", "hunter2\n");
+      await agent.run("rm secret");
+    });
     const turn = await writeThree(agent);
     await session.call("switchThread", { name: "main" });
     shell(session, "mv a b");
@@ -169,6 +173,8 @@ describe("blame of lines that come back", () => {
     assert.equal(before - (await count()), removed);
     assert.deepEqual(await session.call("list", { all: true, search: "Second" }), []);
     await assertLasting(session, FIRST, "b");
+    await session.call("forget", { what: { kind: "path", path: "secret" } });
+    assert.deepEqual(await prompts(session, "b"), FIRST);
 
     await session.call("fork", { name: "other" });
     assert.deepEqual(
@@ -179,7 +185,7 @@ describe("blame of lines that come back", () => {
     await open({}).call("importBundle", { file: await exported(session) });
     assert.deepEqual(
       (await session.call("turns")).map(({ prompt }) => prompt),
-      ["First"],
+      ["First", "Draft"],
     );
     await undoTurn(session, turn);
     assert.equal(session.read("b"), numbered(20).replace("line 15", "typed 15"));
