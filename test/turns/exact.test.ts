@@ -196,6 +196,21 @@ describe("a turn", () => {
     });
   }
 
+  it("asks about what was saved before a command whose start was never heard", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Build");
+    await editLine(agent, 30);
+    session.write({ b: "by hand\n" });
+    await session.call("save", { type: "auto" });
+    agent.loses = (event) => event === "PreToolUse";
+    await agent.run("echo built > c");
+    const { conflicts } = await undoTurn(session, turn);
+    assert.deepEqual(
+      conflicts.map(({ path, isDoubt }) => [path, isDoubt]),
+      [["b", true]],
+    );
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

@@ -87,7 +87,7 @@ async function enter(call: HookCall): Promise<TurnRef> {
   const wasInferred = !reportsTools(call.recorder.engine.store, turn.agent);
   call.record.reportsTools = true;
   call.commit();
-  if (wasInferred && !call.recorder.isPaused) await withdrawInference(call.recorder, turn.id);
+  if (wasInferred && !call.recorder.isPaused) await withdrawInference(call.recorder, turn);
   return turn;
 }
 

@@ -1,6 +1,6 @@
 // A checkpoint that is taken while a tool runs, or just after a save, holds changes whose actor is known only later.
 import { isDeepStrictEqual } from "node:util";
-import { turnsOfActor, type Actor } from "../../model/agents";
+import { turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
 import type { Change } from "../../model/checkpoint";
 import { contentsOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -27,12 +27,7 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
   const changedLater = new Set(recorder.changes.map(({ path }) => path));
   await recredit(recorder, meanwhile, (change) => {
     const was = change.actor;
-    if (!isNamed) {
-      const isAlone =
-        was?.kind === "unknown" &&
-        (was.maybe ?? []).every(({ id }) => actor.kind === "agent" && id === actor.turn);
-      return isAlone ? actor : was;
-    }
+    if (!isNamed) return actor.kind === "agent" && was?.kind === "unknown" ? claimOfCommand(actor, was) : was;
     // An agent that lives in the editor saves through it. Any other's write comes before a save of that file.
     const savesInEditor = actor.kind === "agent" && !announcesCommands(actor);
     if (was?.kind === "user" && actor.kind === "agent" && !savesInEditor) return was;
@@ -45,15 +40,22 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
   });
 }
 
+function claimOfCommand(actor: Actor & { kind: "agent" }, was: Actor & { kind: "unknown" }): Actor {
+  if (was.maybe) return was.maybe.every(({ id }) => id === actor.turn) ? actor : was;
+  // Its start was never heard, so it may have begun after that change.
+  return actor.inferred ? maybe(turnsOfActor(actor)) : actor;
+}
+
 /** The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. */
-export async function withdrawInference(recorder: Recorder, turn: string): Promise<void> {
+export async function withdrawInference(recorder: Recorder, { id: turn, agent }: TurnRef): Promise<void> {
   const upTo = recorder.thread.head;
   if (!upTo || (upTo.turn?.id === turn && upTo.turn.role === "start")) return;
   const start = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(turn);
   if (!start) return;
   await recredit(recorder, { since: Date.parse(start.createdAt) - 1, upTo }, ({ actor }) => {
     const turns = turnsOfActor(actor);
-    return turns.some(({ id }) => id === turn) ? maybe(turns.filter(({ id }) => id !== turn)) : actor;
+    if (!turns.some(({ id }) => id === turn)) return actor;
+    return maybe(announcesCommands({ agent }) ? turns.filter(({ id }) => id !== turn) : turns);
   });
 }
 
