@@ -33,6 +33,17 @@ describe("time travel", () => {
     return save(label);
   }
 
+  /** Only the command's end shows that its list was there. */
+  async function pickFirst(command: Promise<unknown>) {
+    let hasEnded = false;
+    const ended = command.finally(() => (hasEnded = true));
+    const accept = eventually(async () => {
+      await vscode.commands.executeCommand("workbench.action.acceptSelectedQuickOpenItem");
+      assert.ok(hasEnded);
+    });
+    await Promise.all([ended, accept]);
+  }
+
   function sidesShown() {
     const { original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab
       .input as vscode.TabInputTextDiff;
@@ -184,7 +195,7 @@ describe("time travel", () => {
 
   it("lists a file's versions through a rename and a deletion, and opens, compares and restores them", async () => {
     const { fileHistory } = await shown();
-    await saveAs("Made", { "old.txt": "one" });
+    await saveAs("Made", { "old.txt": "one", "stays.txt": "the same project" });
     await saveAs("Edited", { "old.txt": "two" });
     folder.remove("old.txt");
     await saveAs("Moved", { "new.txt": "two" });
@@ -216,29 +227,17 @@ describe("time travel", () => {
     await saveAs("Start", { ".gitignore": "data/\n", "data/big": "one", "data/other": "", gone: "text" });
     folder.write({ meanwhile: "" });
     await run("include", { path: "data/big" });
-    await saveAs("Overwritten", { "data/big": "two" });
+    folder.write({ "data/big": "lost" });
+    await pickFirst(run("restoreFile", { path: "data/big", ...unasked }));
+    assert.equal(folder.read("data/big"), "one");
     await run("showFileHistory", folder.uri("data/big"));
     const rows = await fileHistory.getChildren();
-    assert.equal(rows.length, 2);
-    await click(rows[1]);
+    assert.equal(rows.length, 3);
+    await click(rows[2]);
     await eventually(async () => assert.deepEqual(await sidesShown(), ["", "one"]));
 
-    /** Picks a row once the list is there, which only the command's end can show. */
-    const pick = async (command: Promise<unknown>, key: string) => {
-      let hasEnded = false;
-      const ended = command.finally(() => (hasEnded = true));
-      await eventually(async () => {
-        await vscode.commands.executeCommand(key);
-        await vscode.commands.executeCommand("workbench.action.acceptSelectedQuickOpenItem");
-        assert.ok(hasEnded);
-      });
-      await ended;
-    };
-    await pick(run("restoreFile", { path: "data/big", ...unasked }), "quickInput.last");
-    assert.equal(folder.read("data/big"), "one");
-
     folder.remove("gone");
-    await pick(run("findDeletedFile"), "quickInput.first");
+    await pickFirst(run("findDeletedFile"));
     await run("restoreFile", { ...(await fileHistory.getChildren()).at(-1).target, ...unasked });
     assert.equal(folder.read("gone"), "text");
     await run("closeFileHistory");

@@ -213,6 +213,20 @@ describe("the versions of a file", () => {
       await assert.rejects(wrong(["a", "b"], "b"), { code: "INVALID_INPUT" });
     });
 
+    it("bring their unsaved text to the present name", async () => {
+      const session = open({ old: "one" });
+      let unsaved = [{ path: "old", text: "typed" }];
+      session.client = session.connect({ unsaved: () => Promise.resolve(unsaved) });
+      await session.save("start");
+      unsaved = [];
+      await steps(session, "mv old new");
+      const outcome = await session.call("restore", { ref: "start", paths: ["new"], restoreUnsaved: true });
+      assert.deepEqual(
+        outcome.unsaved.map(({ path, text }) => [path, text]),
+        [["new", "typed"]],
+      );
+    });
+
     it("can be read by its present name", async () => {
       const session = await project({ old: "one" });
       await steps(session, "mv old new");

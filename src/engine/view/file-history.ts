@@ -121,6 +121,10 @@ class FileLine {
     if (!change) return undefined;
     const gone = whyGone(recorded.hash ?? recorded.oldHash);
     if (gone) return { entry, change, gone };
+    if (kind === "added" && recorded.from !== null) {
+      const before = this.contentAt(catalog.previous(entry), recorded.from);
+      if (before) return { entry, change: { ...change, kind: "renamed", from: recorded.from, before } };
+    }
     const followsAGap =
       whyGone(recorded.oldHash) || (entry.parent !== null && catalog.isDeleted(entry.parent));
     if (!followsAGap || kind === "added") return { entry, change };
