@@ -16,7 +16,8 @@ describe("command line: bisect", () => {
     await session.save("start");
     const claude = agentIn(session, "claude");
     await claude.turn("First", { first: "1" });
-    const second = await claude.turn("Second", { bug: "2" });
+    const { parent } = await claude.turn("Second", { bug: "2" });
+    const second = await session.call("show", { ref: parent });
     await claude.turn("Third", { third: "3", "yarn.lock": "3" });
     session.write({ byHand: "not saved" });
     return { session, cli: new Cli(session), second, before: session.snapshot() };

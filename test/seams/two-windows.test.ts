@@ -6,7 +6,6 @@ import { SocketListener } from "../../src/service/socket/listener";
 import { engineAddress, RANKS, socketAddress } from "../../src/service/socket/protocol";
 import { Windows } from "../../src/service/socket/windows";
 import { warningCodes } from "../hazards/steps";
-import { eventually } from "../host/eventually";
 import { useEngine, type Session } from "../support/engine";
 import { unsavedIn, useWindows, withoutBursts } from "./editors";
 

@@ -1,6 +1,5 @@
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
-  ACTIVITY,
   around,
   commandEnd,
   commandStart,
