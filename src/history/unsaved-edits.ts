@@ -3,8 +3,8 @@ import { isUtf8 } from "node:buffer";
 import type { UnsavedText } from "../model/checkpoint";
 import { baseName } from "../model/paths";
 import type { UnsavedEdit } from "../model/results";
-import { mergeText, type MergeStyle } from "./merge/text-merge";
-import { MAX_MERGE_BYTES } from "./merge/tree-merge";
+import { mergeFile, mergeLimitOf } from "./merge/file-merge";
+import type { MergeStyle } from "./merge/text-merge";
 
 type Overlay = Map<string, UnsavedText>;
 
@@ -123,17 +123,17 @@ type Version = string | Buffer | undefined;
 
 /** A three-way merge of a document's text with versions of its file. Undefined unless the editor can show the result. */
 export function mergedUnsaved(
-  { notebookType }: UnsavedText,
+  { path, notebookType }: UnsavedText,
   versions: [base: Version, ours: Version, theirs: Version],
   style: MergeStyle,
 ): string | undefined {
   const [base, ours, theirs] = versions.map((version) => {
     const bytes = typeof version === "string" ? Buffer.from(version) : version;
-    if (!bytes || bytes.length > MAX_MERGE_BYTES) return undefined;
+    if (!bytes || bytes.length > mergeLimitOf(path)) return undefined;
     // An editor's text never has the mark.
     return bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? bytes.subarray(3) : bytes;
   });
-  const merged = base && ours && theirs && mergeText(base, ours, theirs, style);
+  const merged = base && ours && theirs && mergeFile(path, base, ours, theirs, style);
   if (merged?.conflicts !== 0 || !isUtf8(merged.bytes)) return undefined;
   const text = merged.bytes.toString();
   return notebookType && isJson(String(ours)) && !isJson(text) ? undefined : text;

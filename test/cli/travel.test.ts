@@ -40,13 +40,15 @@ describe("command line: time travel", () => {
     const [cli, claude] = [new Cli(session), agentIn(session, "claude")];
     await session.save();
     await claude.prompt("Second line");
-    await claude.edit({ a: lines(9, { 2: "two" }) });
-    session.write({ generated: "by a shell" });
+    session.write({ a: lines(9, { 2: "two" }), generated: "by a shell" });
     const turn = await claude.end();
     await claude.turn("Eighth \x1b[2Jline", { a: lines(9, { 2: "two", 8: "\x1b[2Jeight" }) });
 
     const blame = cli.text(["blame", "a"]);
-    assert.match(blame, /Claude Code +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s);
+    assert.match(
+      blame,
+      /Claude Code \(inferred\) +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s,
+    );
     assert.ok(!blame.includes("\x1b"));
     const asked = cli.run(["revert", "--turn", turn.id]);
     assert.equal(asked.status, 4);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BURST_LABEL } from "../../src/service/automation/automation";
+import { BURST_LABEL } from "../../src/model/checkpoint";
 import { EngineWorker } from "../../src/service/warm/engine-worker";
 import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
@@ -176,26 +176,34 @@ describe("automatic checkpoints in a warm engine", () => {
       onChange: () => {},
     });
     const inEditor = async (paths, write) => {
-      paths.forEach(editor.noteEditorSave);
+      const action = "save";
+      await editor.call("editorWrite", { action, paths });
+      const startedAt = Date.now();
       write();
-      paths.forEach(editor.noteEditorSave);
-      await editor.call("overview", {});
+      await editor.call("editorWrite", { action, paths, startedAt });
     };
     await inEditor(["a"], () => session.write({ a: "2" }));
     await inEditor(["b"], () => session.remove("b"));
     await inEditor(["made/d"], () => session.write({ "made/d": "d" }));
     await inEditor(["old", "moved"], () => fs.renameSync(session.path("old"), session.path("moved")));
     await sleep(3000);
-    assert.deepEqual(await history(session), ["user first"]);
+    assert.deepEqual((await session.call("list")).map(({ label }) => label).reverse(), [
+      "first",
+      "Saved a",
+      "Saved b",
+      "Saved made/d",
+      "Saved old and 1 more",
+    ]);
 
     session.write({ "made/d": "outside" });
-    await saved(session, "added made/d");
+    await saved(session, "modified made/d");
     await inEditor(["a"], () => session.write({ a: "3" }));
     await sleep(50);
     session.write({ a: "formatted" });
-    await eventually(async () =>
-      assert.deepEqual(summarize((await newest(session)).changes), ["modified a"]),
-    );
+    await eventually(async () => {
+      const { changes } = await newest(session);
+      assert.deepEqual([summarize(changes), changes[0].actor.kind], [["modified a"], "unknown"]);
+    });
     assert.deepEqual(session.notices, []);
   });
 

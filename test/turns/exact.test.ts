@@ -150,6 +150,67 @@ describe("a turn", () => {
     }
   }
 
+  it("asks as for a conflict where the change in doubt clashes with later work", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Serve");
+    await editLine(agent, 30);
+    await agent.start("Bash", { command: "serve" });
+    session.write({ a: changed(1, 30) });
+    await saveInEditor(session, "a", changed(1, 30).replace("new 1\n", "mine\n"));
+    const [{ isDoubt, canMark, detail }] = (await undoTurn(session, turn)).conflicts;
+    assert.deepEqual([isDoubt, canMark], [undefined, undefined]);
+    assert.match(detail, /, and it is not known whether/);
+  });
+
+  it("leaves what was saved in an agent's very first turn, before its first tool call", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Edit");
+    session.write({ a: changed(1) });
+    await session.call("save", { type: "auto" });
+    await editLine(agent, 30);
+    await agent.stop();
+    await undoTurn(session, turn);
+    assert.equal(session.read("a"), changed(1));
+  });
+
+  for (const order of ["before", "after"]) {
+    it(`has the edit that an agent in the editor saves ${order} its hook`, async () => {
+      const { session } = await project();
+      const send = (what) => session.call("agentEvent", { agent: "copilot", session: "chat", what });
+      const hook = () => send({ kind: "edit", paths: [session.path("a")] });
+      await send({ kind: "prompt", prompt: "Edit" });
+      if (order === "after") await hook();
+      session.write({ a: changed(30) });
+      await session.call("editorWrite", {
+        action: "save",
+        paths: ["a"],
+        startedAt: Date.now(),
+        byProgram: true,
+      });
+      if (order === "before") await hook();
+      await saveInEditor(session, "a", changed(1, 30));
+      await send({ kind: "turn-end" });
+      assert.equal((await session.call("turns"))[0].isInferred, order === "after");
+      await undoTurn(session, "latest");
+      assert.equal(session.read("a"), changed(1));
+    });
+  }
+
+  it("asks about what was saved before a command whose start was never heard", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.prompt("Build");
+    await editLine(agent, 30);
+    session.write({ b: "by hand\n" });
+    await session.call("save", { type: "auto" });
+    agent.loses = (event) => event === "PreToolUse";
+    await agent.run("echo built > c");
+    const { conflicts } = await undoTurn(session, turn);
+    assert.deepEqual(
+      conflicts.map(({ path, isDoubt }) => [path, isDoubt]),
+      [["b", true]],
+    );
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

@@ -1,5 +1,5 @@
 // The unsaved text after an undo, a redo, or the rest of an interrupted write.
-import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
+import { mergeLimitOf } from "../../history/merge/file-merge";
 import { lookUp } from "../../history/tree-walk";
 import { replayedUnsaved, type Moment } from "../../history/unsaved-edits";
 import type { UnsavedText } from "../../model/checkpoint";
@@ -44,7 +44,7 @@ export function replayInEditors(
       hashOf: (path) => fileAt(path)?.hash,
       read(path) {
         const entry = fileAt(path);
-        if (entry?.kind !== "file" || entry.size > MAX_MERGE_BYTES) return undefined;
+        if (entry?.kind !== "file" || entry.size > mergeLimitOf(path)) return undefined;
         return side && !reader.holds(entry.hash) ? undefined : read({ path, entry });
       },
     };

@@ -1,7 +1,8 @@
 // The target of a write that keeps later work: a revert, a merge, a reapply or a hunk.
+import { mergeLimitOf } from "../../history/merge/file-merge";
 import type { SideNames } from "../../history/merge/text-merge";
 import type { PlacedFile } from "../../history/renames";
-import { MAX_MERGE_BYTES, mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
+import { mergeEditSets, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import { mergedUnsaved } from "../../history/unsaved-edits";
@@ -73,7 +74,7 @@ export function threeWayTarget(
       : [current.tree.hash, tree].map((root) => lookUp(trees, root, path));
     if (was?.kind !== "file" || (isContent(becomes) && becomes.hash === was.hash)) return text;
     const merged =
-      becomes?.kind === "file" && Math.max(was.size, becomes.size) <= MAX_MERGE_BYTES
+      becomes?.kind === "file" && Math.max(was.size, becomes.size) <= mergeLimitOf(path)
         ? mergedUnsaved(text, [read({ path, entry: was }), text.text, read({ path, entry: becomes })], {
             mayTouch,
           })

@@ -17,6 +17,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { rowOperations } from "./rows";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
@@ -35,6 +36,7 @@ const unsaved = z.enum(UNSAVED_KINDS).optional();
 export const operations = {
   ...workflowOperations,
   ...agentOperations,
+  ...rowOperations,
   ...travelOperations,
   ...storageOperations,
   ...graphOperations,

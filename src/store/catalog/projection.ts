@@ -4,6 +4,7 @@ import { turnsOfActor } from "../../model/agents";
 import type { AgentContext } from "../../model/session-state";
 import { isContent } from "../../model/tree";
 import { hashOf } from "../encoding/hashing";
+import { nameOfDeleted } from "../journal/deleted-threads";
 import type { CheckpointRecord, JournalEvent, JournalRecord } from "../journal/records";
 import { MAX_RECORD_EVENTS } from "../journal/transaction";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
@@ -11,6 +12,7 @@ import { readState } from "../objects/state-objects";
 import { actorsShape, changesShape } from "../encoding/stored-json";
 import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
+import { fileInRow, noteMarks } from "./row-filing";
 import { decidingCheck, type Check } from "../../model/workflow";
 
 /** The record that a checkpoint's number was made from. */
@@ -42,6 +44,7 @@ export function project(database: Database, objects: ObjectReader, { seq, events
     else if (event.kind === "rename-thread")
       database.run("UPDATE checkpoints SET thread = ? WHERE thread = ?", [event.to, event.thread]);
     else if (event.kind === "delete-thread") deleteThread(database, event, seq);
+    if (event.kind === "label" || event.kind === "pin") noteMarks(database, event.id);
   }
 }
 
@@ -51,10 +54,9 @@ function nextNumber(database: Database, atLeast: number): number {
   return Math.max(atLeast, Number(row?.last) + 1);
 }
 
-/** The tombstones get a name that no thread can have, so that a new thread can take the old one. */
 function deleteThread(
   database: Database,
-  { thread, heir }: Extract<JournalEvent, { kind: "delete-thread" }>,
+  { thread, heir, mergedUpTo }: Extract<JournalEvent, { kind: "delete-thread" }>,
   seq: number,
 ): void {
   dropGraphThread(database, thread);
@@ -64,8 +66,10 @@ function deleteThread(
       [heir.thread, thread, heir.upTo],
     );
   }
-  database.run("UPDATE checkpoints SET thread = ?, deleted = 1 WHERE thread = ?", [
-    `${thread}:${seq}`,
+  const isUnmerged = "number > coalesce((SELECT number FROM checkpoints WHERE id = ?), 0)";
+  database.run(`UPDATE checkpoints SET thread = ?, deleted = deleted OR ${isUnmerged} WHERE thread = ?`, [
+    nameOfDeleted(thread, seq),
+    mergedUpTo ?? null,
     thread,
   ]);
 }
@@ -109,6 +113,7 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
+  fileInRow(database, record, number);
   if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);
   addChanges(database, objects, record, number);
@@ -154,8 +159,9 @@ function addChanges(
   const actors = unlessDamaged(() => objects.getList(record.actors ?? null, actorsShape)) ?? [];
   // One turn can be listed several times: for changes that are sure, inferred and in doubt.
   const turns = actors.flatMap(({ actor }) => turnsOfActor(actor));
+  const digest = parseInt(hashOf(`${number} ${changes} ${record.actors}`).slice(0, 10), 16);
   for (const { session, id } of new Map(turns.map((turn) => [`${turn.session} ${turn.id}`, turn])).values())
-    database.run("INSERT INTO authors VALUES (?, ?, ?)", [session, id, number]);
+    database.run("INSERT INTO authors VALUES (?, ?, ?, ?)", [session, id, number, digest]);
   const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
   for (const [position, { path, kind, from, hash, before }] of list.entries()) {
     database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", [
@@ -177,6 +183,7 @@ function setChecks(database: Database, id: string, checks: readonly Check[]): vo
     JSON.stringify(checks),
     id,
   ]);
+  noteMarks(database, id);
 }
 
 function addAgentContext(database: Database, agent: AgentContext): number {
