@@ -71,7 +71,7 @@ describe("agents' turns", () => {
     await agent.stop("It is added.");
 
     const [, turn] = await newestAre([
-      "Saved notes.md · 1 change",
+      "Saved notes.md · passed · 1 change",
       "Add a login · Claude · 1 file +1 −1 · test passed",
       "Baseline",
     ]);

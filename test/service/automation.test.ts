@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BURST_LABEL } from "../../src/service/automation/automation";
+import { BURST_LABEL } from "../../src/model/checkpoint";
 import { EngineWorker } from "../../src/service/warm/engine-worker";
 import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";

@@ -242,15 +242,7 @@ describe("the history's rows", () => {
   });
 
   it("reads no more of the catalog for long turns and runs than for short ones", async () => {
-    async function recordsRead(steps: number) {
-      const { session, agent } = await start();
-      await agent.turn("Long", async () => {
-        for (let step = 0; step < steps; step++) await agent.write("b.txt", `${step}`);
-      });
-      for (let step = 0; step < steps; step++) await saveInEditor(session, "c.txt", `${step}`);
-      await rowsOf(session);
-      // As after a restart of the editor, only the catalog knows the answers.
-      await session.restart();
+    async function recordsRead(session: Session) {
       const { all } = Database.prototype;
       let count = 0;
       Database.prototype.all = function (...query) {
@@ -261,7 +253,21 @@ describe("the history's rows", () => {
       await rowsOf(session).finally(() => (Database.prototype.all = all));
       return count;
     }
-    assert.equal(await recordsRead(20), await recordsRead(2));
+    async function costOf(steps: number) {
+      const { session, agent } = await start();
+      await agent.prompt("Long");
+      for (let step = 0; step < steps; step++) {
+        await agent.write("b.txt", `${step}`);
+        await saveInEditor(session, "c.txt", `${step}`);
+      }
+      await rowsOf(session);
+      await agent.write("d.txt", "one more\n");
+      const afterStep = await recordsRead(session);
+      assert.equal((await shown(session))[1], "Long · Claude Code · working · 2 files +2 −0");
+      await session.restart();
+      return { afterStep, afterRestart: await recordsRead(session) };
+    }
+    assert.deepEqual(await costOf(20), await costOf(2));
   });
 
   it("shows a turn that the first release recorded", async () => {

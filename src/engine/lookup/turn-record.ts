@@ -4,6 +4,7 @@ import { netEdits, type Remake } from "../../history/merge/net-edits";
 import { mergeText } from "../../history/merge/text-merge";
 import { MAX_MERGE_BYTES } from "../../history/merge/tree-merge";
 import { turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { Edit, Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
@@ -28,7 +29,16 @@ export interface TurnRecord {
   spans: Map<string, { first: number; last: number }>;
 }
 
-const remembered = new WeakMap<Engine, LRUCache<string, TurnRecord>>();
+/** A record, and what it was made from. A turn that goes on then reads only its new steps. */
+interface Remembered {
+  record: TurnRecord;
+  changes: (Change & { number: number })[];
+  /** The number of the last checkpoint that was read, and the turn's credits up to there. */
+  upTo: number;
+  credits: string;
+}
+
+const remembered = new WeakMap<Engine, LRUCache<string, Remembered>>();
 
 export function isSureOf(actor: Actor | undefined, turn: string): boolean {
   return actor?.kind === "agent" && actor.turn === turn;
@@ -53,21 +63,35 @@ export function resolveTurn(
 export function recordOfTurn(engine: Engine, catalog: CatalogQueries, turn: TurnRef): TurnRecord {
   const cache =
     remembered.get(engine) ??
-    new LRUCache<string, TurnRecord>({
+    new LRUCache<string, Remembered>({
       maxSize: MAX_REMEMBERED_BYTES,
-      sizeCalculation: ({ edits, remade }) =>
-        [...remade.values()].reduce((sum, { length }) => sum + length, (edits.length + 1) * BYTES_PER_EDIT),
+      sizeCalculation: ({ changes, record: { remade } }) =>
+        [...remade.values()].reduce((sum, { length }) => sum + length, (changes.length + 1) * BYTES_PER_EDIT),
     });
   remembered.set(engine, cache);
   const { purgedAt, droppedPacks } = engine.store.history;
-  const key = hashOf(`${turn.id} ${purgedAt} ${droppedPacks} ${catalog.turns.creditsOf(turn)}`);
-  const record = cache.get(key) ?? read(engine, catalog.authoredBy(turn.session, turn.id).reverse(), turn.id);
-  cache.set(key, record);
+  const key = `${turn.id} ${purgedAt} ${droppedPacks}`;
+  const cached = cache.get(key);
+  const known = cached && cached.credits === catalog.turns.creditsOf(turn, cached.upTo) ? cached : undefined;
+  const entries = catalog.authoredBy(turn.session, turn.id, known?.upTo).reverse();
+  if (known && entries.length === 0) return known.record;
+  const changes = [
+    ...(known?.changes ?? []),
+    ...entries.flatMap((entry) =>
+      changesIn(engine.store, entry).map((change) => ({ ...change, number: entry.number })),
+    ),
+  ];
+  const record = read(engine, changes, turn.id);
+  cache.set(key, {
+    record,
+    changes,
+    upTo: entries.at(-1)?.number ?? 0,
+    credits: catalog.turns.creditsOf(turn),
+  });
   return record;
 }
 
-function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRecord {
-  const changes = entries.flatMap((entry) => changesIn(store, entry).map((change) => ({ ...change, entry })));
+function read({ store }: Engine, changes: Remembered["changes"], turn: string): TurnRecord {
   const own = changes.filter(({ actor }) => isSureOf(actor, turn));
   const remade = new Map<Hash, Buffer>();
   const remake: Remake = (files, forced) => {
@@ -87,9 +111,9 @@ function read({ store }: Engine, entries: CatalogEntry[], turn: string): TurnRec
     return { kind: "file", mode, size: bytes.length, hash };
   };
   const spans: TurnRecord["spans"] = new Map();
-  for (const { path, from = path, entry } of own)
+  for (const { path, from = path, number } of own)
     for (const each of [path, from])
-      spans.set(each, { first: spans.get(each)?.first ?? entry.number, last: entry.number });
+      spans.set(each, { first: spans.get(each)?.first ?? number, last: number });
   const isUnsure = (actor: Actor | undefined): boolean =>
     actor?.kind === "unknown" && turnsOfActor(actor).some(({ id }) => id === turn);
   return {

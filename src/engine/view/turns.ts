@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { changesOf, withEditedRenames } from "../../history/changes";
 import { countVersions, type ReadableFile } from "../../history/file-diff";
 import type { Activity } from "../../model/activity";
@@ -33,6 +34,8 @@ const NO_WORK: Work = {
 };
 
 const summaries = new WeakMap<TurnRecord, Summary>();
+/** By the hashes of two versions. A turn that goes on is summarised after each step, and most of its files are as they were. */
+const lineCounts = new LRUCache<string, ReturnType<typeof countVersions>>({ max: 20_000 });
 
 /** Newest first: those that the folder's files descend from, merged threads' included. */
 export async function turns(
@@ -127,13 +130,14 @@ function outlineOf(
   last: CatalogEntry,
 ): Omit<TurnSummary, keyof Work> {
   const { id, agent, session } = turn;
-  const [checked] = catalog.find({ turn: id, hasCheck: true, limit: 1 });
+  const first = catalog.turns.firstOf(id) ?? last;
+  const checked = catalog.turns.lastChecked(first.number, last);
   return {
     id,
     prompt: promptOfTurn(engine, catalog, last),
     agent,
     session,
-    startedAt: (catalog.turns.firstOf(id) ?? last).createdAt,
+    startedAt: first.createdAt,
     endedAt: catalog.turns.endOf(id) ?? null,
     isWorking: turnsOpenAt(engine.store).some((open) => open.id === id),
     check: checked?.tree === last.tree ? decidingCheck(checked.checks ?? []) : null,
@@ -169,10 +173,12 @@ export async function summarise(
   const lines = { added: 0, removed: 0 };
   for (const [done, { before, after }] of changes.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: changes.length });
+    const pair = [before, after].map((state) => (isContent(state) ? state.hash : "")).join();
     const counts =
       isHeld(before) && isHeld(after)
-        ? unlessDamaged(() => countVersions(open(before), open(after)))
+        ? (lineCounts.get(pair) ?? unlessDamaged(() => countVersions(open(before), open(after))))
         : undefined;
+    if (counts) lineCounts.set(pair, counts);
     lines.added += counts?.added ?? 0;
     lines.removed += counts?.removed ?? 0;
   }

@@ -110,7 +110,8 @@ export class Catalog {
     }
     // The journal may have been replaced while it was being read.
     if (isBehind && !store.journal.holds(store.history.position)) store.refresh();
-    return this.isOutdated(projection) ? this.catchUp(activity) : new CatalogQueries(projection.database);
+    if (this.isOutdated(projection)) return this.catchUp(activity);
+    return new CatalogQueries(projection.database, () => (this.isUnsaved = true));
   }
 
   /** True when there is more to do. It stops at the ledger, because later records name packs not yet read. */

@@ -99,9 +99,13 @@ export class CatalogQueries {
   readonly rows: RowQueries;
   readonly turns: TurnQueries;
 
-  constructor(private readonly database: Database) {
+  /** `onChange` is called when a summary has been added to the catalog. */
+  constructor(
+    private readonly database: Database,
+    onChange?: () => void,
+  ) {
     this.graph = new GraphQueries(database);
-    this.rows = new RowQueries(database);
+    this.rows = new RowQueries(database, onChange);
     this.turns = new TurnQueries(database);
   }
 
@@ -217,9 +221,9 @@ export class CatalogQueries {
   }
 
   /** Those that credit a change to a session, or to one turn of it. Newest first, with deleted ones. */
-  authoredBy(session: string, turn: string | null): CatalogEntry[] {
-    const sql = `${SELECT} WHERE c.number IN (SELECT checkpoint FROM authors WHERE session = ? AND turn = coalesce(?, turn)) ORDER BY c.number DESC`;
-    return this.database.all(sql, [session, turn]).map(toEntry);
+  authoredBy(session: string, turn: string | null, afterNumber = 0): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.number IN (SELECT checkpoint FROM authors WHERE session = ? AND turn = coalesce(?, turn) AND checkpoint > ?) ORDER BY c.number DESC`;
+    return this.database.all(sql, [session, turn, afterNumber]).map(toEntry);
   }
 
   /** The agent sessions whose ids start so. */

@@ -33,7 +33,10 @@ const MATCHES = `(?4 IS NULL OR fold(c.phase) = fold(?4)) AND (?5 IS NULL OR c.g
 const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export class RowQueries {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly onChange?: () => void,
+  ) {}
 
   /** The row that began last comes first. */
   page(scope: RowScope, filter: RowFilter): { keys: RowKey[]; hasOlder: boolean } {
@@ -118,13 +121,13 @@ export class RowQueries {
     return found && (JSON.parse(String(found.summary)) as Summary);
   }
 
-  /** It reaches the disk whenever the catalog is next saved. */
   remember<Summary>(row: string, key: string, summary: Summary): Summary {
     this.database.run("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)", [
       row,
       key,
       JSON.stringify(summary),
     ]);
+    this.onChange?.();
     return summary;
   }
 

@@ -32,7 +32,7 @@ CREATE INDEX checkpoints_by_label ON checkpoints (label) WHERE label IS NOT NULL
 CREATE INDEX writes ON checkpoints (number) WHERE type = 'restore';
 CREATE INDEX first_checkpoints ON checkpoints (number) WHERE parent IS NULL;
 CREATE INDEX checkpoints_by_turn ON checkpoints (turn) WHERE turn IS NOT NULL;
-CREATE INDEX checks_by_turn ON checkpoints (turn) WHERE check_result IS NOT NULL;
+CREATE INDEX checked ON checkpoints (number) WHERE check_result IS NOT NULL;
 
 CREATE TABLE folded (
   id TEXT PRIMARY KEY,

@@ -15,11 +15,11 @@ export interface VersionStep {
 export class TurnQueries {
   constructor(private readonly database: Database) {}
 
-  /** A text that changes whenever a turn's credited changes do. */
-  creditsOf({ session, id }: TurnRef): string {
+  /** A text that changes whenever a turn's credited changes do, as far as the checkpoint numbered `upTo`. */
+  creditsOf({ session, id }: TurnRef, upTo = Number.MAX_SAFE_INTEGER): string {
     const sql =
-      "SELECT concat(count(*), ' ', sum(digest)) AS credits FROM authors WHERE session = ? AND turn = ?";
-    return String(this.database.all(sql, [session, id])[0]?.credits);
+      "SELECT concat(count(*), ' ', sum(digest)) AS credits FROM authors WHERE session = ? AND turn = ? AND checkpoint <= ?";
+    return String(this.database.all(sql, [session, id, upTo])[0]?.credits);
   }
 
   /** The last checkpoint that remains of each turn in a line. The turn that began last comes first. */
@@ -56,6 +56,13 @@ export class TurnQueries {
     const sql = `${SELECT} WHERE c.turn = (SELECT turn FROM checkpoints WHERE id >= ?1 AND id < ?1 || 'g')
       AND NOT c.deleted ORDER BY c.number DESC LIMIT 1`;
     return this.database.all(sql, [idPrefix]).map(toEntry)[0];
+  }
+
+  /** The newest that has a check, from a number up to `last`. A check goes on whichever checkpoint had the files first. */
+  lastChecked(from: number, last: CatalogEntry): CatalogEntry | undefined {
+    const sql = `SELECT ${COLUMNS} FROM checkpoints c INDEXED BY checked WHERE c.check_result IS NOT NULL
+      AND c.number BETWEEN ? AND ? AND c.thread = ? AND NOT c.deleted ORDER BY c.number DESC LIMIT 1`;
+    return this.database.all(sql, [from, last.number, last.thread]).map(toEntry)[0];
   }
 
   /** The number of the newest write to the folder, or 0. */
