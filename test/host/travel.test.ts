@@ -33,6 +33,17 @@ describe("time travel", () => {
     return save(label);
   }
 
+  /** Only the command's end shows that its list was there. */
+  async function pickFirst(command: Promise<unknown>) {
+    let hasEnded = false;
+    const ended = command.finally(() => (hasEnded = true));
+    const accept = eventually(async () => {
+      await vscode.commands.executeCommand("workbench.action.acceptSelectedQuickOpenItem");
+      assert.ok(hasEnded);
+    });
+    await Promise.all([ended, accept]);
+  }
+
   function sidesShown() {
     const { original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab
       .input as vscode.TabInputTextDiff;
@@ -184,7 +195,7 @@ describe("time travel", () => {
 
   it("lists a file's versions through a rename and a deletion, and opens, compares and restores them", async () => {
     const { fileHistory } = await shown();
-    await saveAs("Made", { "old.txt": "one" });
+    await saveAs("Made", { "old.txt": "one", "stays.txt": "the same project" });
     await saveAs("Edited", { "old.txt": "two" });
     folder.remove("old.txt");
     await saveAs("Moved", { "new.txt": "two" });
@@ -202,10 +213,33 @@ describe("time travel", () => {
     await eventually(() => assert.equal(vscode.window.activeTextEditor.document.getText(), "two"));
     await run("restoreFile", { ...rows[0].target, ...unasked });
     assert.equal(folder.read("new.txt"), "two");
+    await run("restoreFile", { ...rows[3].target, ...unasked });
+    assert.deepEqual([folder.read("new.txt"), folder.exists("old.txt")], ["one", false]);
 
     await saveAs("Another", { "other.txt": "other" });
     await vscode.window.showTextDocument(folder.uri("other.txt"));
     await eventually(async () => assert.deepEqual(labelsOf(await fileHistory.getChildren()), ["Another"]));
+    await run("closeFileHistory");
+  });
+
+  it("finds a deleted file, and opens and restores the version with which a file was included", async () => {
+    const { fileHistory } = await shown();
+    await saveAs("Start", { ".gitignore": "data/\n", "data/big": "one", "data/other": "", gone: "text" });
+    folder.write({ meanwhile: "" });
+    await run("include", { path: "data/big" });
+    folder.write({ "data/big": "lost" });
+    await pickFirst(run("restoreFile", { path: "data/big", ...unasked }));
+    assert.equal(folder.read("data/big"), "one");
+    await run("showFileHistory", folder.uri("data/big"));
+    const rows = await fileHistory.getChildren();
+    assert.equal(rows.length, 3);
+    await click(rows[2]);
+    await eventually(async () => assert.deepEqual(await sidesShown(), ["", "one"]));
+
+    folder.remove("gone");
+    await pickFirst(run("findDeletedFile"));
+    await run("restoreFile", { ...(await fileHistory.getChildren()).at(-1).target, ...unasked });
+    assert.equal(folder.read("gone"), "text");
     await run("closeFileHistory");
   });
 

@@ -24,6 +24,7 @@ const PRIVATE_FIELDS = [
   "stage",
   "approved",
   "restoreUnsaved",
+  "formerPath",
   "inherited",
   "branch",
   "hasCheck",
@@ -31,6 +32,7 @@ const PRIVATE_FIELDS = [
   "length",
   "ifDue",
   "check",
+  "refs",
 ] as const;
 
 /** How a method's options differ from its operation's input, which they otherwise follow. */
@@ -120,6 +122,7 @@ export function workspaceOver(client: WatchedClient): Workspace {
     setPhase: async (phase, options) => call("setPhase", options, { given: { phase } }),
     list: async (options) => call("list", options),
     show: async (ref, options) => call("show", options, { given: { ref } }),
+    turns: async (options) => call("turns", options),
     status: async (options) => call("status", options),
     async diff(from, options) {
       const to = options?.to === undefined ? ({ kind: "folder" } as const) : stored(options.to);
@@ -127,7 +130,9 @@ export function workspaceOver(client: WatchedClient): Workspace {
       return call("compare", options, { given, own: { to: ref.optional() }, method: "diff" });
     },
     read: async (ref, path, options) =>
-      new Uint8Array((await call("read", options, { given: { side: stored(ref), path } })).bytes),
+      new Uint8Array(
+        (await call("read", options, { given: { side: stored(ref), path, followRenames: true } })).bytes,
+      ),
     brief: async (options) => (await call("brief", options)).text,
     restore: async (ref, options) => call("restore", options, { given: { ref } }),
     async revert(ref, options) {

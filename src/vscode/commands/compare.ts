@@ -62,7 +62,11 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const { changes } = await (given.turn === undefined
         ? folder.call("show", { ref: checkpoint.id })
         : folder.call("compare", { from, to }));
-      const change = changeTo(path, changes);
+      // A checkpoint records no change for a file that it is the first to include.
+      const change =
+        changeTo(path, changes) ??
+        (await folder.call("fileHistory", { path })).find((each) => each.checkpoint.id === checkpoint.id)
+          ?.change;
       if (!change) {
         throw new CheckpointError(
           "UNKNOWN_PATH",
