@@ -8,6 +8,7 @@ import { Database } from "../../src/store/catalog/database";
 import { FIXTURES } from "../format/make-fixture";
 import { useClock } from "../support/clock";
 import { summarize, useEngine, type Session } from "../support/engine";
+import { damageObject } from "../support/store-bytes";
 import { Agent, numbered, saveInEditor, shell, undoTurn } from "./rig";
 
 const textOf = (row: HistoryRow) => [titleOfRow(row), ...factsOfRow(row)].join(" · ");
@@ -268,6 +269,19 @@ describe("the history's rows", () => {
       return { afterStep, afterRestart: await recordsRead(session) };
     }
     assert.deepEqual(await costOf(20), await costOf(2));
+  });
+
+  it("lists a turn whose changes are damaged, and says so", async () => {
+    const { session, agent } = await start();
+    await agent.turn("Hurt", () => agent.write("b.txt", "b\n"));
+    const [, step] = await session.call("list");
+    const store = await session.storePath();
+    await session.client.close();
+    const journal = fs.readFileSync(join(store, "journal"), "latin1");
+    damageObject(store, new RegExp(`"id":"${step.id}".*?"changes":"(\\w+)"`).exec(journal)[1]);
+    await session.restart();
+    assert.deepEqual(await shown(session), ["Hurt · Claude Code · damaged", "Baseline"]);
+    await assert.rejects(session.call("turnChanges", { ref: step.id }), { code: "STORE_DAMAGED" });
   });
 
   it("shows a turn that the first release recorded", async () => {

@@ -148,7 +148,7 @@ describe("The review page", () => {
     assert.notEqual(runTests(scratch), 0);
 
     await editor.runCommand("Checkpoint: Bisect");
-    await editor.pick("Before: node --test");
+    await editor.pick(/Edited notes\/shipping\.md.*last passing/);
     await editor.answer("node --test");
     await editor.answerDialog(/^Bisect$/);
     const verdict = editor.notifications(
@@ -156,6 +156,8 @@ describe("The review page", () => {
     );
     await verdict.getByRole("button", { name: "Review" }).click();
     await editor.runCommand("View: Toggle Panel Visibility");
+    await sidesAre("Before: Simplify the tax", "Edited prices.js");
+    await button("Show the whole turn").click();
     await textsAre(".speech", ["Simplify the tax", "Done: tax."]);
     await button("Undo This Turn").click();
     await editor.answerDialog("Undo Turn");
@@ -182,7 +184,6 @@ describe("The review page", () => {
     await sidesAre(`Before: ${coupon}`, "Edited prices.js");
     await shows("into the turn");
     assert.equal(await page().locator("img").count(), 0);
-    await editor.screenshot("review-steps");
     await button(/^Add a coupon/).click();
     await shows("This step changed no files, but other steps of its turn did.");
     await button("Show the whole turn").click();
