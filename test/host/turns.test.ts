@@ -81,7 +81,7 @@ describe("agents' turns", () => {
       "app.js · modified · Claude",
       "Meanwhile · 2 other changes",
       "Before the prompt · 2 changes",
-      "8 steps",
+      "6 steps",
     ]);
     assert.deepEqual(textsOf(await rowsOf(parts[1])), [
       "made.txt · added · unknown",
