@@ -8,6 +8,7 @@ import { Database } from "../../src/store/catalog/database";
 import { FIXTURES } from "../format/make-fixture";
 import { useClock } from "../support/clock";
 import { summarize, useEngine, type Session } from "../support/engine";
+import { damageObject } from "../support/store-bytes";
 import { Agent, numbered, saveInEditor, shell, undoTurn } from "./rig";
 
 const textOf = (row: HistoryRow) => [titleOfRow(row), ...factsOfRow(row)].join(" · ");
@@ -242,15 +243,7 @@ describe("the history's rows", () => {
   });
 
   it("reads no more of the catalog for long turns and runs than for short ones", async () => {
-    async function recordsRead(steps: number) {
-      const { session, agent } = await start();
-      await agent.turn("Long", async () => {
-        for (let step = 0; step < steps; step++) await agent.write("b.txt", `${step}`);
-      });
-      for (let step = 0; step < steps; step++) await saveInEditor(session, "c.txt", `${step}`);
-      await rowsOf(session);
-      // As after a restart of the editor, only the catalog knows the answers.
-      await session.restart();
+    async function recordsRead(session: Session) {
       const { all } = Database.prototype;
       let count = 0;
       Database.prototype.all = function (...query) {
@@ -261,7 +254,34 @@ describe("the history's rows", () => {
       await rowsOf(session).finally(() => (Database.prototype.all = all));
       return count;
     }
-    assert.equal(await recordsRead(20), await recordsRead(2));
+    async function costOf(steps: number) {
+      const { session, agent } = await start();
+      await agent.prompt("Long");
+      for (let step = 0; step < steps; step++) {
+        await agent.write("b.txt", `${step}`);
+        await saveInEditor(session, "c.txt", `${step}`);
+      }
+      await rowsOf(session);
+      await agent.write("d.txt", "one more\n");
+      const afterStep = await recordsRead(session);
+      assert.equal((await shown(session))[1], "Long · Claude Code · working · 2 files +2 −0");
+      await session.restart();
+      return { afterStep, afterRestart: await recordsRead(session) };
+    }
+    assert.deepEqual(await costOf(20), await costOf(2));
+  });
+
+  it("lists a turn whose changes are damaged, and says so", async () => {
+    const { session, agent } = await start();
+    await agent.turn("Hurt", () => agent.write("b.txt", "b\n"));
+    const [, step] = await session.call("list");
+    const store = await session.storePath();
+    await session.client.close();
+    const journal = fs.readFileSync(join(store, "journal"), "latin1");
+    damageObject(store, new RegExp(`"id":"${step.id}".*?"changes":"(\\w+)"`).exec(journal)[1]);
+    await session.restart();
+    assert.deepEqual(await shown(session), ["Hurt · Claude Code · damaged", "Baseline"]);
+    await assert.rejects(session.call("turnChanges", { ref: step.id }), { code: "STORE_DAMAGED" });
   });
 
   it("shows a turn that the first release recorded", async () => {
