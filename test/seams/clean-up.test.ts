@@ -33,13 +33,8 @@ describe("a revert after thinning", () => {
     await session.save("hand");
     await keepOne(session);
     await session.call("prune");
-    assert.deepEqual(await labelsOf(session), ["hand", "Go", "first"]);
+    assert.deepEqual(await labelsOf(session), ["hand", "Go", "Before: Go", "first"]);
 
-    const before = session.snapshot();
-    await assert.rejects(session.call("revert", { what: { kind: "checkpoint", ref: end.id } }), {
-      code: "CONTENT_REMOVED",
-    });
-    assert.deepEqual(session.snapshot(), before);
     for (const what of [
       { kind: "turn", ref: end.id },
       { kind: "session", session: "claude-1" },

@@ -60,10 +60,10 @@ describe("a hook that fires during a restore", () => {
       [["modified a"], ["changed b"]],
     );
     assert.deepEqual([await stored(session, outcome.safety, "b"), session.read("b")], ["2", "3"]);
-    const { changes } = await session.call("show", { ref: end.id });
+    const { label, changes } = await session.call("show", { ref: end.parent });
     assert.deepEqual(
-      [end.label, changes.map(({ path, actor }) => [path, actor.kind])],
-      ["Go", [["b", "agent"]]],
+      [label, changes.map(({ path, actor }) => [path, actor.kind])],
+      ["Edited b", [["b", "agent"]]],
     );
 
     await session.call("revert", { what: { kind: "turn", ref: end.id } });
