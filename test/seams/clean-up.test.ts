@@ -35,6 +35,7 @@ describe("a revert after thinning", () => {
     await session.call("prune");
     assert.deepEqual(await labelsOf(session), ["hand", "Go", "Before: Go", "first"]);
 
+    const before = session.snapshot();
     for (const what of [
       { kind: "turn", ref: end.id },
       { kind: "session", session: "claude-1" },
