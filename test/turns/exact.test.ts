@@ -94,6 +94,33 @@ describe("a turn", () => {
     }
   }
 
+  const forgiven = {
+    "takes the line break with the text that it removes": ["a\nfoo\nb\n", "foo", "", "a\nb\n"],
+    "reads curly quotes as straight": ["a\nsay “x”\nb\n", 'say "x"', "bye", "a\nbye\nb\n"],
+    "overlooks indentation": ["a\n    x\n    y\nb\n", "x\ny", "z", "a\n    z\nb\n"],
+    "overlooks mixed line endings": ["a\r\nx\ny\nb\n", "x\ny", "z", "a\r\nz\nb\n"],
+  };
+  async function editLoosely([before, old_string, new_string, after]: string[]) {
+    const { session, agent } = await project();
+    session.write({ b: before });
+    const turn = await agent.prompt("Edit");
+    const end = await agent.start("Edit", { file_path: "b", old_string, new_string });
+    session.write({ b: after });
+    await end();
+    return { session, outcome: await undoTurn(session, turn) };
+  }
+  for (const [habit, texts] of Object.entries(forgiven)) {
+    it(`gives back the very bytes where its edit tool ${habit}`, async () => {
+      const { session, outcome } = await editLoosely(texts);
+      assert.deepEqual([session.read("b"), outcome.conflicts, outcome.skipped], [texts[0], [], []]);
+    });
+  }
+
+  it("asks where its edit tool matched loosely and someone else wrote too", async () => {
+    const { session, outcome } = await editLoosely(["a\n\n“x”\n", '"x"', "bye", "mine\n\nbye\n"]);
+    assert.deepEqual([session.read("b"), outcome.conflicts[0]?.isDoubt], ["mine\n\nbye\n", true]);
+  });
+
   it("leaves a save in the editor during its command, and takes the rest of that command's work", async () => {
     const { session, agent } = await project();
     const turn = await agent.prompt("Build");

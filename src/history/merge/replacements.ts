@@ -18,12 +18,29 @@ export function withoutReplacements(
 ): Buffer | undefined {
   const expected = replaced(before, replacements);
   if (expected) {
+    if (expected.equals(after) || replaced(before, replacements.map(withLineBreak))?.equals(after))
+      return before;
     const merged = mergeText(expected, after, before, TAKING_BACK);
     return merged?.conflicts === 0 ? merged.bytes : merged ? undefined : after;
   }
-  // Someone else wrote the very text that the tool replaced.
   const reversed = replacements.map((each) => ({ old: each.new, new: each.old })).reverse();
-  return replaced(after, reversed) ?? after;
+  const rest = replaced(after, reversed);
+  if (!rest) return after;
+  const older = loosely(before);
+  if (loosely(rest) === older) return before;
+  // If the tool matched text that is spelt a little differently, `rest` was never in the file. Otherwise someone else
+  // wrote the very text that it replaced.
+  return replacements.every((each) => older.includes(loosely(each.old))) ? undefined : rest;
+}
+
+/** Claude Code removes the line break after a text that it replaces with nothing. */
+function withLineBreak(each: Replacement): Replacement {
+  return each.new === "" && !each.old.endsWith("\n") ? { ...each, old: `${each.old}\n` } : each;
+}
+
+/** Without the differences that tools forgive: white space, and the shape of quotes. */
+function loosely(text: Buffer | string): string {
+  return String(text).replace(/\s+/g, "").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 /** `undefined` if a text is missing, or is there twice when only one is meant. */
