@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { TURN_EXPIRY_MS } from "../../src/engine/lookup/turns";
 import { summarize, useEngine } from "../support/engine";
 import { Agent, linesOfTurn, numbered, saveInEditor, shell, undoTurn } from "./rig";
 
@@ -247,6 +248,41 @@ describe("a turn", () => {
     session.write({ b: "by hand\n" });
     await undoTurn(session, turn);
     assert.deepEqual([session.read("a"), session.read("b")], [TEXT, "by hand\n"]);
+  });
+
+  describe("after a subagent was interrupted in a command", () => {
+    async function interrupted() {
+      const made = await project();
+      await made.agent.prompt("Delegate");
+      await made.agent.send("SubagentStart", { agent_id: "sub" });
+      await made.agent.start("Bash", { command: "serve" }, { agent_id: "sub" });
+      return made;
+    }
+    async function assertOwnsItsCommand({ session, agent }) {
+      const { conflicts } = await undoTurn(
+        session,
+        await agent.turn("Next", () => agent.run("echo new > b")),
+      );
+      assert.deepEqual([conflicts, session.read("b")], [[], "b\n"]);
+    }
+
+    it("owns its commands' work once the agent has said that nothing runs in the background", async () => {
+      const made = await interrupted();
+      await made.agent.prompt("Never mind");
+      await made.agent.stop({ background_tasks: [] });
+      await assertOwnsItsCommand(made);
+    });
+
+    it("owns its commands' work once that call has expired", async () => {
+      const made = await interrupted();
+      const { now } = Date;
+      Date.now = () => now() + TURN_EXPIRY_MS + 1000;
+      try {
+        await assertOwnsItsCommand(made);
+      } finally {
+        Date.now = now;
+      }
+    });
   });
 
   it("infers from the open turn for an agent that reports no tool calls, and says so", async () => {

@@ -9,7 +9,7 @@ import type { HookCall } from "./hook-call";
 import { hasHookFailed } from "../lookup/hook-failure";
 import { commandEnd, commandStart } from "./shell";
 import { closeCalls, endCall, pathsInFolder, startCall } from "./tool-calls";
-import { isWorking, turnsOpenAt } from "../lookup/turns";
+import { isWorking, TURN_EXPIRY_MS, turnsOpenAt } from "../lookup/turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
 
@@ -39,12 +39,11 @@ export async function takeIn(call: HookCall): Promise<void> {
       return;
     case "session-end":
       await sessionEnd(call);
-      delete record.leftRunning;
       delete record.subagents;
-      return closeCalls(call, () => true);
+      return endBackgroundWork(call);
     case "turn-end":
       await turnEnd(call, what.message);
-      if (what.isIdle) delete record.leftRunning;
+      if (what.isIdle) endBackgroundWork(call);
       return;
     case "response":
       return call.update({ message: call.words(what.message) });
@@ -98,7 +97,7 @@ async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
   call.record.runs = [];
   call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
   await call.checkpoint({ role: "start", always: true, withTranscript: true });
-  closeMainCalls(call);
+  closeFinishedCalls(call);
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {
@@ -108,12 +107,20 @@ async function turnEnd(call: HookCall, message?: string): Promise<void> {
   if (call.record.turn === null) call.openTurn();
   call.record.isTurnOpen = false;
   await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
-  closeMainCalls(call);
+  closeFinishedCalls(call);
 }
 
-/** Subagents may go on in the background. */
-function closeMainCalls(call: HookCall): void {
-  closeCalls(call, (open) => open.subagent === undefined);
+/** Subagents may go on in the background. One that was interrupted reports no end, so its calls expire. */
+function closeFinishedCalls(call: HookCall): void {
+  closeCalls(
+    call,
+    ({ subagent, startedAt }) => subagent === undefined || Date.now() - startedAt >= TURN_EXPIRY_MS,
+  );
+}
+
+function endBackgroundWork(call: HookCall): void {
+  delete call.record.leftRunning;
+  closeCalls(call, () => true);
 }
 
 async function tool(call: HookCall, what: What<"tool-start" | "tool-end" | "edit">): Promise<void> {
