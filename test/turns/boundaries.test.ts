@@ -88,6 +88,19 @@ describe("a boundary", () => {
     assert.equal((await session.call("list"))[0].label, "After: printf");
   });
 
+  it("stores no command's arguments while risky commands and checks are not to be recorded", async () => {
+    const { session, agent } = await project();
+    for (const key of ["auto.commands", "auto.checks"])
+      await session.call("setConfig", { key, value: "false" });
+    await agent.prompt("Go");
+    await agent.run("rm -rf src hunter2");
+    const end = await agent.start("Bash", { command: "pytest -k hunter2" });
+    session.write({ report: "passed\n" });
+    await end();
+    const labels = (await session.call("list", { limit: 2 })).map(({ label }) => label);
+    assert.deepEqual(labels, ["After: pytest", "After: rm"]);
+  });
+
   it("takes nothing while automatic checkpoints are off", async () => {
     const { session } = await project();
     await session.call("setConfig", { key: "auto.enabled", value: "false" });

@@ -54,7 +54,7 @@ function describe(
   const kind = inside !== undefined && isOn(config, "auto.checks") ? check : null;
   return {
     // Any other command's arguments may be the very text that it writes into a private file.
-    brief: isRisky || check ? text : program,
+    brief: (isRisky && isOn(config, "auto.commands")) || kind ? text : program,
     leavesRunning,
     run: { text, kind, unreliable, directory: inside || "." },
   };
