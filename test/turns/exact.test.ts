@@ -64,6 +64,34 @@ describe("a turn", () => {
       });
     }
 
+    const afterReset = {
+      "edits other lines": (agent) => agent.edit("a", "line 40\n", "new 40\n"),
+      "writes the file anew": (agent) => agent.write("a", "anew\n"),
+      "deletes the file": (agent) => agent.run("rm a"),
+      "edits a file that the commit added": (agent) => agent.run("echo more >> added"),
+    };
+    for (const [way, work] of Object.entries(afterReset)) {
+      it(`leaves the work of a commit that it reset without --hard, and then ${way}`, async () => {
+        const { session, agent } = await project({ hasGit: true });
+        session.write({ a: changed(1), added: "mine\n" });
+        shell(session, "git add -A; git commit -qm mine");
+        const turn = await agent.turn("Uncommit", async () => {
+          await agent.run("git reset -q HEAD~1");
+          await work(agent);
+        });
+        const { conflicts, skipped } = await undoTurn(session, turn);
+        assert.deepEqual([session.read("a"), session.read("added")], [changed(1), "mine\n"]);
+        assert.deepEqual([conflicts, skipped], [[], []]);
+      });
+    }
+
+    it("leaves what a hard reset brought, in a command that also edits", async () => {
+      const { session, agent } = await withUpstream();
+      const command = "git reset -q --hard up; sed -i 's/^line 40$/new 40/' a";
+      await undoTurn(session, await agent.turn("Reset", () => agent.run(command)));
+      assert.equal(session.read("a"), changed(5));
+    });
+
     it("gives back uncommitted work on top of the commit that it reset to", async () => {
       const { session, agent } = await withUpstream();
       session.write({ a: changed(20) });

@@ -1,6 +1,6 @@
 // How much of a change is git's. While an agent is at work, that is only what the commits explain: uncommitted work
 // that its command discards is the agent's doing, and undoing its turn must bring that back.
-import { MAX_MERGE_BYTES, mergeText } from "../../history/merge/text-merge";
+import { MAX_MERGE_BYTES, mergeText, TAKING_BACK } from "../../history/merge/text-merge";
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError, messageOf, systemCode } from "../../model/errors";
 import { isContent, type PathState } from "../../model/tree";
@@ -65,12 +65,22 @@ function partOfMove(reader: ObjectReader, change: Change, file: MovedFile, isAsI
   if (wasClean && isAsInGit) return "all";
 
   const [older, newer] = file.read();
+  const after = bytesOf(change.after);
+  if (file.wasReset && !isAsInGit && after !== undefined && !hasChange(after, older, newer)) return "none";
   if (wasClean && !newer) return change.after ? "unsure" : "all";
   if ([change.before, change.after].some((state) => state && state.kind !== "file")) return "unsure";
   const isExact = wasClean && (!before || older?.equals(before));
   const merged = !isExact && older && before && newer ? mergeText(older, before, newer) : undefined;
   const carried = isExact ? newer : merged?.conflicts === 0 ? merged.bytes : undefined;
   if (!carried) return "unsure";
-  if (bytesOf(change.after)?.equals(carried)) return "all";
+  if (after?.equals(carried)) return "all";
   return before?.equals(carried) ? "none" : carried;
+}
+
+/** Whether the change from `older` to `newer` has been made in `content`. Null is no file. */
+function hasChange(content: Buffer | null, older: Buffer | null, newer: Buffer | null): boolean {
+  if (!content || !newer) return content === newer;
+  if (!older) return true;
+  const merged = mergeText(older, content, newer, TAKING_BACK);
+  return merged?.conflicts === 0 && merged.bytes.equals(content);
 }

@@ -116,6 +116,8 @@ interface Since {
   hasRebased: boolean;
   /** Where the last such command left HEAD. Commits after it were made from the folder. */
   movedTo: string | undefined;
+  /** A reset has moved HEAD. Without `--hard` that writes no file, and the reflog does not say which it was. */
+  wasReset: boolean;
   /** It has finished or given up a merge or a rebase that had stopped. */
   wasBusy: boolean;
   idBytes: number;
@@ -156,6 +158,7 @@ export function activitySince({ head, branch, stash, reflog }: Refs, mark: strin
     movedTo: hasMoved
       ? (entries.find(({ id }) => !commits.includes(id))?.id ?? head ?? undefined)
       : undefined,
+    wasReset: entries.some(({ id, message }, at) => message.startsWith("reset") && id !== reflog[at + 1]?.id),
     wasBusy: entries.some(({ message }) =>
       /^(commit \(merge\)|[^:]*\((continue|abort|skip)\))/.test(message),
     ),

@@ -7,6 +7,8 @@ import { readGitState, readRefs } from "./position";
 import { findRepository } from "./repository";
 
 export interface MovedFile {
+  /** HEAD may have moved and left the file as it was. */
+  wasReset: boolean;
   /** Whether this is what the old commit had. Null is no file. */
   wasCommitted(content: Buffer | null): boolean;
   /** In the old commit and in the new. It runs git, and may throw `GitFailure`. */
@@ -23,7 +25,7 @@ export function filesMovedByGit(
   const repository = findRepository(git.fs, folder);
   const refs = repository && readRefs(git, repository);
   if (!refs || mark === null) return undefined;
-  const { oldHead, movedTo, commits, idBytes, wasBusy } = activitySince(refs, mark);
+  const { oldHead, movedTo, commits, idBytes, wasBusy, wasReset } = activitySince(refs, mark);
   if (wasBusy || readGitState(git, folder).busy) return undefined;
   const moved = new Map<string, MovedFile>();
   if (!movedTo || (oldHead && movedTo.startsWith(oldHead))) return moved;
@@ -48,6 +50,7 @@ export function filesMovedByGit(
       const [before, after] = [older[at], newer[at]];
       if (before === after || own.has(`${after ?? "gone"} ${names[at]}`)) continue;
       moved.set(file, {
+        wasReset,
         wasCommitted: (content) =>
           content && before ? blobIds(content, idBytes).includes(before) : !content && !before,
         read: () => [read(before), read(after)],
