@@ -92,6 +92,23 @@ describe("a turn", () => {
       assert.equal(session.read("a"), changed(5));
     });
 
+    const CLASH = "sed -i 's/^line 5$/other 5/' a; git commit -qam other";
+    for (const [stopped, command] of [
+      ["git rebase up", "git rebase --abort"],
+      ["git merge up", "git checkout b"],
+    ]) {
+      it(`asks about the uncommitted work that ${command} destroyed after ${stopped} had stopped`, async () => {
+        const { session, agent } = await withUpstream();
+        shell(session, `${CLASH}; ${stopped} || true`);
+        session.write({ b: "uncommitted\n" });
+        const turn = await agent.turn("Start again", () => agent.run(command));
+        const { conflicts } = await undoTurn(session, turn);
+        assert.equal(conflicts.find(({ path }) => path === "b")?.isDoubt, true);
+        await undoTurn(session, turn, { take: ["b"], keep: ["a"] });
+        assert.equal(session.read("b"), "uncommitted\n");
+      });
+    }
+
     it("gives back uncommitted work on top of the commit that it reset to", async () => {
       const { session, agent } = await withUpstream();
       session.write({ a: changed(20) });

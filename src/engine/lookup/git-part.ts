@@ -8,7 +8,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { markGit, pathsBroughtByGit } from "../../workspace/git/activity";
-import { filesMovedByGit, type MovedFile } from "../../workspace/git/moved-files";
+import { filesMovedByGit, unknownToGit, type MovedFile } from "../../workspace/git/moved-files";
 import type { Engine } from "../engine";
 
 /** Bytes are the file with that part of its change, and without the rest. */
@@ -35,8 +35,17 @@ export function askGit(
     const { paths: brought, isRebase } = pathsBroughtByGit(git, folder, since, paths);
     const moved = isAgentAtWork ? filesMovedByGit(git, folder, since, paths) : undefined;
     const reader = objects?.reader ?? engine.store.objects;
+    const isBrought = (change: Change): boolean => pathsOf(change).some((path) => brought.has(path));
+    // Around a merge that has stopped, no commits explain a change, and git may have written over uncommitted work.
+    const overwritten = unknownToGit(
+      git,
+      folder,
+      isAgentAtWork && !moved ? changes.filter(isBrought) : [],
+      ({ before }) => unlessDamaged(() => bytesOf(reader, before)),
+    );
     const partOf = (change: Change): Part => {
-      const isAsInGit = pathsOf(change).some((path) => brought.has(path));
+      const isAsInGit = isBrought(change);
+      if (overwritten.has(change)) return "unsure";
       if (!moved) return isAsInGit ? "all" : "none";
       if (!pathsOf(change).some((path) => moved.has(path))) return "none";
       const file = moved.get(change.path);
@@ -53,19 +62,15 @@ export function askGit(
 
 /** Git's part is the file as it would be if its uncommitted work had been carried over to the new commit. */
 function partOfMove(reader: ObjectReader, change: Change, file: MovedFile, isAsInGit: boolean): Part {
-  const bytesOf = (state: PathState | undefined): Buffer | null | undefined => {
-    if (!isContent(state)) return null;
-    return reader.holds(state.hash) ? reader.get(state.hash) : undefined;
-  };
   const sizes = [change.before, change.after].map((state) => (isContent(state) ? state.size : 0));
   if (Math.max(...sizes) > MAX_MERGE_BYTES) return isAsInGit ? "all" : "unsure";
-  const before = bytesOf(change.before);
+  const before = bytesOf(reader, change.before);
   if (before === undefined) return "unsure";
   const wasClean = file.wasCommitted(before);
   if (wasClean && isAsInGit) return "all";
 
   const [older, newer] = file.read();
-  const after = bytesOf(change.after);
+  const after = bytesOf(reader, change.after);
   if (file.wasReset && !isAsInGit && after !== undefined && !hasChange(after, older, newer)) return "none";
   if (wasClean && !newer) return change.after ? "unsure" : "all";
   if ([change.before, change.after].some((state) => state && state.kind !== "file")) return "unsure";
@@ -83,4 +88,10 @@ function hasChange(content: Buffer | null, older: Buffer | null, newer: Buffer |
   if (!older) return true;
   const merged = mergeText(older, content, newer, TAKING_BACK);
   return merged?.conflicts === 0 && merged.bytes.equals(content);
+}
+
+/** Null is no file. Undefined is one that is too large to merge, or no longer stored. */
+function bytesOf(reader: ObjectReader, state: PathState | undefined): Buffer | null | undefined {
+  if (!isContent(state)) return null;
+  return state.size <= MAX_MERGE_BYTES && reader.holds(state.hash) ? reader.get(state.hash) : undefined;
 }

@@ -1,4 +1,4 @@
-// The files whose committed version is another one since a mark, because HEAD has moved to other people's commits.
+// What git held for the files that it may have written: in the commits that HEAD has moved between, or at all.
 import { join, relative, sep } from "node:path";
 import { activitySince, versionsCommitted } from "./activity";
 import type { Git } from "./git";
@@ -58,4 +58,31 @@ export function filesMovedByGit(
     }
     return moved;
   });
+}
+
+/** Of some files, those whose content git has never stored. `read` gives undefined for a file to pass over. */
+export function unknownToGit<File>(
+  git: Git,
+  folder: string,
+  files: readonly File[],
+  read: (file: File) => Buffer | null | undefined,
+): Set<File> {
+  const repository = files.length > 0 ? findRepository(git.fs, folder) : undefined;
+  const head = repository && readRefs(git, repository)?.head;
+  if (!head) return new Set();
+  const asked = files.flatMap((file) => {
+    const content = read(file);
+    return content ? blobIds(content, head.length / 2).map((id) => ({ file, id })) : [];
+  });
+  const found = git.attempt(() =>
+    idsOf(
+      git,
+      repository.workTree,
+      asked.map(({ id }) => id),
+      "blob",
+    ),
+  );
+  const unknown = new Set(found && asked.map(({ file }) => file));
+  for (const [at, { file }] of asked.entries()) if (found?.[at]) unknown.delete(file);
+  return unknown;
 }
