@@ -164,11 +164,11 @@ describe("automatic checkpoints", () => {
         edit.deleteFile(folder.uri("c.txt"));
         assert.ok(await vscode.workspace.applyEdit(edit));
         await pause(3000);
-        assert.deepEqual(await labels(), ["Start", "Baseline"]);
+        const bursts = async () => (await folder.cli("list", "--type", "step")).map(({ label }) => label);
+        assert.deepEqual([await labels(), await bursts()], [["4 saves", "Start", "Baseline"], []]);
         folder.write({ "outside.txt": "from a script" });
-        await eventually(async () =>
-          assert.deepEqual(await labels(), ["Outside changes", "Start", "Baseline"]),
-        );
+        await eventually(async () => assert.deepEqual(await bursts(), ["Outside changes"]));
+        assert.deepEqual(await labels(), ["4 saves", "Start", "Baseline"]);
       }),
     );
   });

@@ -162,13 +162,13 @@ describe("agents' turns", () => {
   });
 
   it("shows a run of saves as one row", async () => {
-    folder.write({ "notes.md": "" });
+    folder.write({ "draft.md": "" });
     await save("Empty");
-    for (const text of ["one", "two", "three"]) await (await folder.type("notes.md", text)).save();
-    const [saves] = await newestAre(["3 saves · notes.md", "Empty · 1 change", "Baseline"]);
-    assert.deepEqual(labelsOf(await rowsOf(saves)), Array(3).fill("Saved notes.md"));
+    for (const text of ["one", "two", "three"]) await (await folder.type("draft.md", text)).save();
+    const [saves] = await newestAre(["3 saves · draft.md", "Empty · 1 change", "Baseline"]);
+    assert.deepEqual(labelsOf(await rowsOf(saves)), Array(3).fill("Saved draft.md"));
     await run("restoreBefore", { ...saves.target, confirm: false });
-    assert.equal(folder.read("notes.md"), "");
+    assert.equal(folder.read("draft.md"), "");
   });
 
   it("shows a rebase as one row, whose changes are git's", async () => {
