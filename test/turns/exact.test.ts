@@ -211,6 +211,18 @@ describe("a turn", () => {
     );
   });
 
+  it("has the files of tools that ran side by side, and were reported only afterwards", async () => {
+    const { session, agent, turnOf } = await project();
+    session.write({ mine: "before the prompt\n" });
+    const turn = await agent.prompt("Both");
+    agent.loses = (event) => event === "PreToolUse";
+    const ends = [];
+    for (const file_path of ["a", "b", "mine"]) ends.push(await agent.start("Write", { file_path }));
+    session.write({ a: "one\n", b: "two\n" });
+    for (const end of ends) await end();
+    assert.deepEqual(summarize((await turnOf(turn)).changes), ["modified a", "modified b"]);
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

@@ -31,11 +31,8 @@ export function takeThreeTurns(scratch: Scratch, lastPrompt: string) {
   const turn = (prompt: string, edit: Edit, { runsTests }: { runsTests: boolean }) => {
     sendHooks(scratch, agent, agent.prompt(prompt));
     made.push(edit);
-    const files = { "prices.js": pricesWith(...made), [`notes/${edit}.md`]: `About ${edit}.\n` };
-    for (const [path, text] of Object.entries(files)) {
-      scratch.write({ [path]: text });
-      sendHooks(scratch, agent, agent.edited(path));
-    }
+    scratch.write({ "prices.js": pricesWith(...made), [`notes/${edit}.md`]: `About ${edit}.\n` });
+    sendHooks(scratch, agent, agent.edited("prices.js"), agent.edited(`notes/${edit}.md`));
     if (runsTests) {
       sendHooks(scratch, agent, agent.beforeShell(COMMAND));
       sendHooks(scratch, agent, agent.afterShell(COMMAND, runTests(scratch)));

@@ -67,9 +67,10 @@ export async function endCall(
   const claim: Claim = { actor: actorOfTurn(turn, !isSpanKnown), paths: tool.paths, replacements, since };
   const upTo = recorder.thread.head;
   const saved = await boundary(call, turn, tool, claim);
-  const startedAt = started?.startedAt ?? Math.max(lastHeardAt, tool.paths ? arrivedAt - LAG_MS : 0);
+  // Tools can run side by side, so the report of the one before may have caught this one's file.
+  const startedAt = started?.startedAt ?? lastHeardAt - (tool.paths ? LAG_MS : 0);
   if (!recorder.isPaused)
-    await claimCaught(recorder, claim, { since: Math.max(startedAt, since ?? 0), upTo });
+    await claimCaught(recorder, claim, { since: Math.max(startedAt, since ?? 0), upTo, turn: turn.id });
   if (isRunning)
     record.leftRunning = [...new Set([...(record.leftRunning ?? []), turn.id])].slice(-MAX_LEFT_RUNNING);
   return saved;

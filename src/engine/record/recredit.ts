@@ -18,6 +18,8 @@ export interface Meanwhile {
   since: number;
   /** The head before the work's own checkpoint. */
   upTo: CheckpointRecord | null;
+  /** The turn that it is part of. Nothing from before that turn's prompt counts. */
+  turn?: string;
 }
 
 /** Gives the work that has just ended what those checkpoints caught of it. Call it after the work's own checkpoint. */
@@ -62,11 +64,14 @@ export async function withdrawInference(recorder: Recorder, { id: turn, agent }:
 /** `actorOf` is asked about the newest change first. */
 async function recredit(
   recorder: Recorder,
-  { since, upTo }: Meanwhile,
+  { since, upTo, turn }: Meanwhile,
   actorOf: (change: Change) => Actor | undefined,
 ): Promise<void> {
-  const isMeanwhile = ({ createdAt, arrival, parent }: CheckpointRecord): boolean =>
-    Date.parse(createdAt) > since && !arrival && parent !== null;
+  const isMeanwhile = ({ createdAt, arrival, parent, turn: own }: CheckpointRecord): boolean =>
+    Date.parse(createdAt) > since &&
+    !arrival &&
+    parent !== null &&
+    !(own?.role === "start" && own.id === turn);
   // Most calls end here, without the cost of opening the catalog.
   if (!upTo || !isMeanwhile(upTo)) return;
   const { store, catalog } = recorder.engine;
