@@ -296,6 +296,48 @@ describe("a turn", () => {
     assert.deepEqual(summarize((await turnOf(turn)).changes), ["modified a", "modified b"]);
   });
 
+  it("keeps as its own what it committed on a branch and then merged", async () => {
+    const { session, agent, editLine } = await project({ hasGit: true });
+    const turn = await agent.turn("Branch", async () => {
+      await agent.run("git checkout -qb side");
+      await editLine(agent, 3);
+      for (const command of ["commit -qam work", "checkout -q main", "merge -q side"])
+        await agent.run(`git ${command}`);
+    });
+    assert.deepEqual(await linesOfTurn(session, turn), ["-line 3", "+new 3"]);
+    await undoTurn(session, turn);
+    assert.equal(session.read("a"), TEXT);
+  });
+
+  it("brings back uncommitted work that it committed and later reset away", async () => {
+    const { session, agent } = await project({ hasGit: true });
+    session.write({ a: changed(1) });
+    const turn = await agent.turn("Tidy", async () => {
+      await agent.run("git commit -qam work");
+      await agent.write("c", "c\n");
+      await agent.run("git reset -q --hard HEAD~1");
+    });
+    await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), session.exists("c")], [changed(1), false]);
+  });
+
+  it("names what it may have changed that is not captured", async () => {
+    const { session, agent } = await project();
+    const ignored = ["edited.log", "gone.log", "notes/deep/plan", "same.log"];
+    session.write({
+      ".gitignore": "*.log\nnotes\n",
+      ...Object.fromEntries(ignored.map((path) => [path, "1"])),
+    });
+    const first = await agent.turn("Only ignored", async () => {
+      await agent.write("edited.log", "2");
+      await agent.run("rm gone.log; echo 2 > notes/deep/plan");
+    });
+    await assert.rejects(undoTurn(session, first), { hint: /: edited.log, gone.log, notes\.$/ });
+    const second = await agent.turn("Both", () => agent.run("echo 2 > b; echo 2 > made.log"));
+    const { warnings } = await undoTurn(session, second);
+    assert.match(warnings.find(({ code }) => code === "NOT_RESTORED").message, /prompt: made.log\.$/);
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

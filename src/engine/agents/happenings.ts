@@ -96,7 +96,8 @@ async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
   call.openTurn();
   call.record.runs = [];
   call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
-  await call.checkpoint({ role: "start", always: true, withTranscript: true });
+  const start = await call.checkpoint({ role: "start", always: true, withTranscript: true });
+  call.record.gitMark = start?.gitActivity.mark;
   closeFinishedCalls(call);
 }
 

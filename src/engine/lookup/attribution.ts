@@ -57,7 +57,9 @@ export function attribute(
   const suspects = made.length > 0 ? rivalsOf(claim, suspectsIn(engine.store, speaking)) : [];
   const isAgentAtWork =
     claim?.actor.kind === "agent" || suspects.some(({ reason }) => reason !== "background");
-  const git = askGit(engine, head, made, { isAgentAtWork, objects });
+  const atWork = claim?.actor.kind === "agent" ? claim.actor.turn : suspects[0]?.turn.id;
+  const markAtPrompt = engine.store.history.agents.sessions.find(({ turn }) => turn === atWork)?.gitMark;
+  const git = askGit(engine, head, made, { isAgentAtWork, markAtPrompt, objects });
   const actorOf = actorFinder(engine, suspects, claim);
 
   const firstParts: Attribution["firstParts"] = [];

@@ -25,7 +25,11 @@ export function askGit(
   engine: Engine,
   head: CheckpointRecord | null,
   changes: readonly Change[],
-  { isAgentAtWork, objects }: { isAgentAtWork: boolean; objects?: ObjectSink },
+  {
+    isAgentAtWork,
+    markAtPrompt,
+    objects,
+  }: { isAgentAtWork: boolean; markAtPrompt?: string; objects?: ObjectSink },
 ): GitsPart {
   const { git, folder } = engine;
   const pathsOf = ({ path, from }: Change): string[] => (from === undefined ? [path] : [path, from]);
@@ -33,7 +37,7 @@ export function askGit(
     const mark = markGit(git, folder);
     const [since, paths] = [head?.gitActivity.mark ?? mark, changes.flatMap(pathsOf)];
     const { paths: brought, isRebase } = pathsBroughtByGit(git, folder, since, paths);
-    const moved = isAgentAtWork ? filesMovedByGit(git, folder, since, paths) : undefined;
+    const moved = isAgentAtWork ? filesMovedByGit(git, folder, since, paths, markAtPrompt) : undefined;
     const reader = objects?.reader ?? engine.store.objects;
     const isBrought = (change: Change): boolean => pathsOf(change).some((path) => brought.has(path));
     // Around a merge that has stopped, no commits explain a change, and git may have written over uncommitted work.

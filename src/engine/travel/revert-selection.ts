@@ -12,7 +12,7 @@ import { nameInLabel, shortIdOf } from "../lookup/present";
 import { resolveRef, resolveSession } from "../lookup/refs";
 import { lineageWithMerges } from "../lookup/ancestry";
 import { suspectsIn } from "../lookup/suspects";
-import { resolveTurn } from "../lookup/turn-record";
+import { beforeTurn, resolveTurn } from "../lookup/turn-record";
 
 export interface Selection {
   /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
@@ -20,6 +20,8 @@ export interface Selection {
   source: CatalogEntry;
   /** Newest first. `before` is the tree of the nearest checkpoint before it that remains. */
   checkpoints: { entry: CatalogEntry; before: Hash | undefined; isDuring: boolean }[];
+  /** For a turn or a session: the folder at its first prompt, or the nearest before that. */
+  start?: CatalogEntry;
   /** It may have changes that no checkpoint holds yet. */
   mayBeOpen: boolean;
   owns(actor: Actor | undefined): boolean;
@@ -59,6 +61,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, ref: string): Selec
   return {
     name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
     source: named,
+    start: beforeTurn(catalog, turn),
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
     ...ownership(engine, ({ id }) => id === turn.id),
   };
@@ -79,10 +82,12 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
       advise`${{ kind: "show" }} gives a checkpoint's session.`,
     );
   }
+  const firstTurn = own.at(-1)?.turn;
   const turns = [...new Set(own.flatMap(({ turn }) => turn?.id ?? []))];
   return {
     name: `${source.turn ? titleOfAgent(source.turn.agent) : "an agent"}'s session ${clip(session, 12)}`,
     source,
+    start: firstTurn ? beforeTurn(catalog, firstTurn) : undefined,
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (lineage.get(entry.thread) ?? 0),
     ),

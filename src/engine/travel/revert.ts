@@ -16,6 +16,7 @@ import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
+import { changedOutOfReach } from "./out-of-reach";
 import { selectForRevert, type Selection } from "./revert-selection";
 import { changesIn } from "../lookup/own-changes";
 import type { Target, WriteRequest } from "../write/request";
@@ -29,6 +30,7 @@ interface Changed {
   isDuring: boolean;
 }
 
+const GONE = "the agent may have changed it, and what it held before is no longer stored";
 const UNSETTLED: Settling = { markers: false, keep: [], take: [] };
 
 export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
@@ -50,11 +52,23 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const [isKept, isTaken] = [namesChange(input.keep), namesChange(input.take)];
       const isChosen = (change: Change): boolean =>
         selection.owns(change.actor) || (selection.mayOwn(change.actor) && isTaken(change));
+      const canGoBack = ({ before }: Change): boolean =>
+        !isContent(before) || objects.reader.holds(before.hash);
       const chosen = history.map(({ changes }) => changes.filter(isChosen));
       const left = history.flatMap(({ changes, isDuring }) =>
-        isDuring ? changes.flatMap((change) => leftAlone(change, selection)) : [],
+        changes.flatMap((change): Skipped[] => {
+          if (selection.mayOwn(change.actor) && !canGoBack(change))
+            return [{ path: change.path, reason: "other-actor", detail: GONE }];
+          return isDuring ? leftAlone(change, selection) : [];
+        }),
       );
+      const uncaptured = selection.start
+        ? changedOutOfReach(engine, ground, selection.start).filter((path) => scope.reaches(path))
+        : [];
+      const outOfReach = `Not captured, so not taken back, though changed since the prompt: ${nameSome(uncaptured, 10)}.`;
       if (chosen.flat().length + left.length + unsure.length === 0) {
+        if (uncaptured.length > 0)
+          throw new CheckpointError("NOTHING_TO_DO", `No captured file was changed by ${what}.`, outOfReach);
         const hint = scope.isEverything
           ? "There is nothing to take back."
           : advise`Check the spelling. ${{ kind: "show" }} lists a checkpoint's changes.`;
@@ -75,10 +89,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const asked = new Set(
         all.filter(
           (change) =>
-            selection.mayOwn(change.actor) &&
-            !isKept(change) &&
-            !isTaken(change) &&
-            (!isContent(change.before) || objects.reader.holds(change.before.hash)),
+            selection.mayOwn(change.actor) && !isKept(change) && !isTaken(change) && canGoBack(change),
         ),
       );
       const withAsked = history.map(({ changes }) =>
@@ -106,6 +117,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         skipped: [...merged.skipped, ...new Map(left.map((each) => [each.path, each])).values()],
         warnings: [
           ...(inferred.length > 0 ? [{ code: "INFERRED" as const, message }] : []),
+          ...(uncaptured.length > 0 ? [{ code: "NOT_RESTORED" as const, message: outOfReach }] : []),
           ...(merged.warnings ?? []),
         ],
       };

@@ -19,6 +19,8 @@ export const sessionShape = z.object({
   /** The latest turn. */
   turn: textOrNull,
   isTurnOpen: z.boolean(),
+  /** Where git was at its prompt. */
+  gitMark: z.string().optional(),
   reportsTools: z.literal(true).optional(),
   /** The turns that have left a command running in the background. */
   leftRunning: z.array(z.string()).readonly().optional(),

@@ -15,12 +15,16 @@ export interface MovedFile {
   read(): [older: Buffer | null, newer: Buffer | null];
 }
 
-/** `undefined` when git gives no answer, and around a merge or a rebase that has stopped, which HEAD does not describe. */
+/**
+ * `undefined` when git gives no answer, and around a merge or a rebase that has stopped, which HEAD does not describe.
+ * What was committed here since `markAtPrompt` is the turn's own, so git neither brings it nor takes it away.
+ */
 export function filesMovedByGit(
   git: Git,
   folder: string,
   mark: string | null,
   files: readonly string[],
+  markAtPrompt?: string,
 ): Map<string, MovedFile> | undefined {
   const repository = findRepository(git.fs, folder);
   const refs = repository && readRefs(git, repository);
@@ -35,7 +39,12 @@ export function filesMovedByGit(
     id ? git.run(workTree, ["cat-file", "blob", id]) : null;
   return git.attempt(() => {
     const names = files.map((file) => relative(workTree, join(folder, file)).replaceAll(sep, "/"));
-    const [older = [], newer = []] = [oldHead, movedTo].map((commit) =>
+    const turn = markAtPrompt === undefined ? undefined : activitySince(refs, markAtPrompt);
+    const [older = [], newer = [], atPrompt] = [
+      oldHead,
+      movedTo,
+      ...(turn?.commits.length ? [turn.oldHead] : []),
+    ].map((commit) =>
       commit
         ? idsOf(
             git,
@@ -45,10 +54,11 @@ export function filesMovedByGit(
           )
         : [],
     );
-    const own = versionsCommitted(git, workTree, commits);
+    const own = versionsCommitted(git, workTree, [...new Set([...commits, ...(turn?.commits ?? [])])]);
     for (const [at, file] of files.entries()) {
       const [before, after] = [older[at], newer[at]];
-      if (before === after || own.has(`${after ?? "gone"} ${names[at]}`)) continue;
+      const isOwn = (id: string | undefined): boolean => own.has(`${id ?? "gone"} ${names[at]}`);
+      if (before === after || isOwn(after) || (atPrompt && atPrompt[at] === after && isOwn(before))) continue;
       moved.set(file, {
         wasReset,
         wasCommitted: (content) =>
