@@ -35,12 +35,12 @@ const happening = z.discriminatedUnion("kind", [
     /** The tool has returned, and the command goes on in the background. */
     isRunning: z.boolean().optional(),
   }),
-  /** After an edit tool has written. `replacements` are what it did to its one file, and are never stored. */
+  /** After an edit tool has written. `replacements` are what it did, and are never stored. With one file they need no `path`. */
   z.object({
     kind: z.literal("edit"),
     paths,
     replacements: z
-      .array(z.object({ old: text, new: text, all: z.boolean().optional() }))
+      .array(z.object({ path: text.optional(), old: text, new: text, all: z.boolean().optional() }))
       .max(200)
       .optional(),
   }),

@@ -13,7 +13,7 @@ export interface Patch {
   /** Bytes, since the files need not be UTF-8. */
   bytes: Uint8Array;
   /** The differences in unsaved text. They are apart, since they do not apply to the files. */
-  unsavedBytes: Uint8Array;
+  unsavedPatch: string;
 }
 
 /** Lines of the old text and the lines that replace them. Starts count from 0. */

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { Cli, summarise } from "../support/cli";
 import { useEngine } from "../support/engine";
 import { Agent, numbered, saveInEditor } from "../turns/rig";
+import { useBackground } from "./background";
 
 describe("command line: turns", () => {
+  const start = useBackground();
   const open = useEngine();
 
   /** Two turns and a save, all in one file and at the same time. */
@@ -39,7 +41,7 @@ describe("command line: turns", () => {
     assert.deepEqual(cli.json(["turns", "--limit", "1"]), listed.slice(0, 1));
     assert.deepEqual(cli.json(["turns", "--session", "one"]), listed.slice(1));
     const text = cli.text(["turns"]);
-    assert.match(text, /1 +\+1 -1 +- +\(at work\) Second\n.*2 +\+2 -3 +- +\(undone\) First/);
+    assert.match(text, /1 +\+1 -1 +- +\(working\) Second\n.*2 +\+2 -3 +- +\(undone\) First/);
     assert.ok(!text.includes("\x1b"));
     assert.match(cli.run(["turns", "--session", "three"]).stderr, /No agent session "three"/);
   });
@@ -53,6 +55,10 @@ describe("command line: turns", () => {
     assert.deepEqual(summarise(cli.json(["diff", "--turn", second]).changes), ["modified a"]);
     assert.match(cli.text(["diff", "--turn", first, "--stat"]), /2 files changed, 2 lines added, 3 removed/);
     assert.equal(cli.run(["diff", "--turn", first, "latest"]).status, 2);
+
+    const cold = cli.text(["diff", "--turn", first]);
+    await start(cli, ["watch"]).prints(/\n/);
+    assert.equal(cli.text(["diff", "--turn", first]), cold);
   });
 
   it("asks about a change in doubt, with a command for each answer", async () => {

@@ -176,8 +176,8 @@ describe("unsaved text as a version", () => {
         shown.skipped.map(({ path }) => path),
         ["Untitled-1", "id_rsa"],
       );
-      assert.match(String(Buffer.from(shown.unsavedBytes)), /^\+public$/m);
-      assert.doesNotMatch(String(Buffer.concat([shown.bytes, shown.unsavedBytes])), /secret/);
+      assert.match(shown.unsavedPatch, /^\+public$/m);
+      assert.doesNotMatch(Buffer.from(shown.bytes) + shown.unsavedPatch, /secret/);
       const toAgent = await editor.session.call("compare", { ...input, withUnsaved: "all", byAgent: true });
       assert.deepEqual([toAgent.changes, toAgent.skipped], [[], []]);
     }

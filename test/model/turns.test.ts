@@ -114,6 +114,24 @@ class Model {
     turn.edits.push({ slot, from: was, to: is, isSure });
   }
 
+  /** Two edit calls are open at once on one file, of one agent or of both. */
+  async together(first: number, second: number, file: number) {
+    // A call whose end was lost could have made either edit.
+    if (this.agents.some(({ isDangling }) => isDangling)) return;
+    const turns = [await this.turnOf(first), await this.turnOf(second)];
+    const calls = [];
+    for (const [at, who] of [first, second].entries()) {
+      const slot = this.newSlot(file, turns[at]);
+      const input = { file_path: slot.path, old_string: slot.was, new_string: slot.is };
+      calls.push({ slot, end: await this.agents[who].hooks.start("Edit", input) });
+      turns[at].edits.push({ slot, from: slot.was, to: slot.is, isSure: true });
+    }
+    for (const { path, was, is } of calls.map(({ slot }) => slot))
+      this.session.write({ [path]: this.session.read(path).replace(was, is) });
+    for (const { end } of calls) await end();
+    this.hasUnseenChange = false;
+  }
+
   async git(who: number, file: number, kind: "commit" | "pull" | "reset" | "stash") {
     const turn = await this.turnOf(who);
     const before = new Map(this.slots.map((slot) => [slot, this.textOf(slot)]));
@@ -260,6 +278,7 @@ const step = fc.oneof(
     weight: 10,
     arbitrary: fc.tuple(fc.constant("edit"), who, file, fc.constantFrom("edit", "twice", "shell"), loss),
   },
+  { weight: 1, arbitrary: fc.tuple(fc.constant("together"), who, who, file) },
   { weight: 4, arbitrary: fc.tuple(fc.constant("userEdits"), file, fc.boolean()) },
   {
     weight: 3,

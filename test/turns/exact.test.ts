@@ -338,6 +338,75 @@ describe("a turn", () => {
     assert.match(warnings.find(({ code }) => code === "NOT_RESTORED").message, /prompt: made.log\.$/);
   });
 
+  for (const who of ["the same", "another"]) {
+    it(`has its own edit of a file that ${who} session edits at the same moment`, async () => {
+      const { session, agent, other } = await project();
+      const turn = await agent.prompt("One");
+      const [second, secondTurn] = who === "another" ? [other, await other.prompt("Two")] : [agent, turn];
+      const start = (by, line) =>
+        by.start("Edit", { file_path: "a", old_string: `line ${line}\n`, new_string: `new ${line}\n` });
+      const ends = [await start(agent, 10), await start(second, 40)];
+      session.write({ a: changed(10, 40) });
+      for (const end of ends) await end();
+      await undoTurn(session, secondTurn);
+      assert.equal(session.read("a"), who === "another" ? changed(10) : TEXT);
+    });
+  }
+
+  it("has only the hunks of its patch", async () => {
+    const { session } = await project();
+    const codex = new Agent(session, "one", "codex");
+    const turn = await codex.prompt("Patch");
+    const hunks = "@@\n line 29\n-line 30\n+new 30\n@@ line 35\n-line 40\n+new 40";
+    const command = `*** Begin Patch\n*** Update File: a\n${hunks}\n*** Update File: b\n@@\n-b\n+c\n*** End Patch\n`;
+    const end = await codex.start("apply_patch", { command });
+    session.write({ a: changed(1, 30, 40), b: "c\n" });
+    await end();
+    await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), session.read("b")], [changed(1), "b\n"]);
+  });
+
+  for (const flag of ["--rebase", "--no-rebase --no-edit"]) {
+    it(`has the edit that one command commits before it pulls with ${flag}`, async () => {
+      const { session, agent } = await project({ hasGit: true });
+      shell(session, "git clone -q . ../up; cd ../up; sed -i 's/line 5$/new 5/' a; git commit -qam up");
+      const turn = await agent.turn("Push", () =>
+        agent.run(`sed -i 's/line 40/new 40/' a; git commit -qam work; git pull -q ${flag} ../up main`),
+      );
+      await undoTurn(session, turn);
+      assert.equal(session.read("a"), changed(5));
+    });
+  }
+
+  it("is undone once, and not again when the same line has been typed", async () => {
+    const { session, agent, turnOf } = await project();
+    const turn = await agent.turn("One", () => agent.run("echo one >> a; mv b c"));
+    await agent.turn("Two", () => agent.run("echo two >> a; echo more >> c"));
+    await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), session.read("b")], [`${TEXT}two\n`, "b\nmore\n"]);
+    assert.equal((await turnOf(turn)).undone, true);
+    await session.call("undo");
+    assert.equal((await turnOf(turn)).undone, false);
+    await undoTurn(session, turn);
+    session.write({ a: `${TEXT}one\n` });
+    await assert.rejects(undoTurn(session, turn), { code: "NOTHING_TO_DO", message: /undone already/ });
+  });
+
+  it("loses what was inferred after it was interrupted, once its agent reports a tool call", async () => {
+    const { session, agent, editLine, turnOf } = await project();
+    const interrupted = await agent.prompt("Never mind");
+    session.write({ b: "by hand\n" });
+    await agent.turn("Edit", () => editLine(agent, 1));
+    assert.deepEqual((await turnOf(interrupted)).changes, []);
+  });
+
+  it("is not blamed for lines that it stashed and brought back", async () => {
+    const { session, agent, editLine } = await project({ hasGit: true });
+    await agent.turn("Write", () => editLine(agent, 1));
+    await agent.turn("Stash", async () => (await agent.run("git stash -q"), agent.run("git stash pop -q")));
+    assert.equal((await session.call("blame", { path: "a" }))[0].prompt, "Write");
+  });
+
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
     const turn = await agent.prompt("Serve");

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { Payload } from "../../src/agents/hooks/payload";
 import { translate } from "../../src/agents/hooks/translate";
+import type { AgentName } from "../../src/model/agents";
 import type { Session } from "../support/engine";
 
 export function shell(session: Session, command: string) {
@@ -17,13 +18,14 @@ export class Agent {
   constructor(
     private readonly session: Session,
     readonly id = "one",
+    private readonly name: AgentName = "claude",
   ) {}
 
   async send(hook_event_name: string, fields: Record<string, unknown> = {}) {
     const { session } = this;
     if (this.loses(hook_event_name, fields.tool_name as string)) return;
     const payload = new Payload({ hook_event_name, session_id: this.id, ...fields });
-    for (const event of translate("claude", payload, session.folder, {}).events)
+    for (const event of translate(this.name, payload, session.folder, {}).events)
       await session.call("agentEvent", event);
   }
 

@@ -148,7 +148,7 @@ describe("The review page", () => {
     assert.notEqual(runTests(scratch), 0);
 
     await editor.runCommand("Checkpoint: Bisect");
-    await editor.pick(/Edited notes\/shipping\.md.*last passing/);
+    await editor.pick(/Edited prices\.js.*last passing/);
     await editor.answer("node --test");
     await editor.answerDialog(/^Bisect$/);
     const verdict = editor.notifications(

@@ -63,7 +63,12 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
       if (!why && missing.length > 0) {
         const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
         return [
-          { name, status: "warning", message, ...hinting(advise`Run ${{ kind: "connect", agent }} again.`) },
+          {
+            name,
+            status: "warning",
+            message,
+            ...hinting(advise`${{ kind: "connect", agent, isUpdate: true }} does that.`),
+          },
         ];
       }
       if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];

@@ -1,14 +1,15 @@
 // The parts of payloads that several agents spell alike.
 import { resolve } from "node:path";
+import type { Replacement } from "../../history/merge/replacements";
 import type { Task } from "../../model/session-state";
 import type { Happening, HookCall } from "./dialect";
+import { readPatch } from "./patch-text";
 import type { Payload } from "./payload";
 
 const MAX_PATHS = 200;
 const MAX_PATH_LENGTH = 4096;
 const MAX_REPLACED = 1_000_000;
 const MAX_TASKS = 500;
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const PATH_FIELDS = ["file_path", "filePath", "notebook_path", "path"];
 
 const STATUSES = new Map<string, Task["status"]>([
@@ -112,9 +113,13 @@ export function editOf({ directory }: HookCall, ...inputs: Payload[]): Happening
       new: each.string("new_string", "newString") ?? "",
       all: each.isTrue("replace_all") || each.isTrue("allow_multiple") || undefined,
     }));
+  return withReplacements(named, replacements);
+}
+
+function withReplacements(named: Happening, replacements: Replacement[]): Happening {
   const size = replacements.reduce((sum, each) => sum + each.old.length + each.new.length, 0);
   const isUsable = size > 0 && size <= MAX_REPLACED && replacements.length <= MAX_PATHS;
-  return isUsable ? { ...named, replacements } : named;
+  return isUsable && named.kind === "edit" ? { ...named, replacements } : named;
 }
 
 /** The start of the edit, or its end without a write. */
@@ -130,9 +135,10 @@ export function serverCall(kind: "tool-start" | "tool-end", { payload }: HookCal
 
 export function patchOf({ payload, directory }: HookCall): Happening {
   const patch = toolOf(payload).input.string("command", "input", "patch") ?? payload.string("tool_input");
-  return edit(
-    directory,
-    Array.from(patch?.matchAll(PATCHED_FILE) ?? [], ([, path = ""]) => path.trim()),
+  const { paths, replacements } = readPatch(patch ?? "");
+  return withReplacements(
+    edit(directory, paths),
+    replacements.map(({ path = "", ...texts }) => ({ path: resolve(directory, path), ...texts })),
   );
 }
 

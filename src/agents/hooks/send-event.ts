@@ -10,7 +10,7 @@ import type { Happening } from "./dialect";
 const POLL_MS = 100;
 /** For a first save of the hook's own, or one that the agent's writes are about to follow. */
 const FIRST_SAVE_MS = 3000;
-const BEFORE_WRITES: readonly Happening["kind"][] = ["prompt", "command-start"];
+const BEFORE_WRITES: readonly Happening["kind"][] = ["prompt", "command-start", "tool-start"];
 
 /** A folder's first save can take minutes, so a hook that it holds up does not sit out its whole time. */
 export async function sendEvent(

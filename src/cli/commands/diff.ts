@@ -67,12 +67,12 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string }
       };
     }
     if (!("bytes" in result) || changes.length === 0) return report;
-    const { bytes, unsavedBytes } = result;
+    const { bytes, unsavedPatch } = result;
     await (stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes));
-    if (unsavedBytes.length === 0) return report;
+    if (unsavedPatch === "") return report;
     await (stdout.isTerminal
-      ? stdout.writeLines([styled("yellow", UNSAVED_HEADING), ...readablePatch(unsavedBytes)])
-      : stdout.write(commentedOut(`${UNSAVED_HEADING}\n${Buffer.from(unsavedBytes).toString()}`)));
+      ? stdout.writeLines([styled("yellow", UNSAVED_HEADING), ...readablePatch(Buffer.from(unsavedPatch))])
+      : stdout.write(commentedOut(`${UNSAVED_HEADING}\n${unsavedPatch}`)));
     return report;
   },
 };

@@ -2,6 +2,7 @@ import { Option } from "commander";
 import { titleOfAgent } from "../../model/agents";
 import type { Turn } from "../../model/turns";
 import { clip, formatAge, formatCount } from "../../model/wording";
+import { notesOnTurn } from "../../model/wording/history-rows";
 import type { CommandDefinition } from "../command";
 import { positiveInteger } from "../input/option-values";
 import { checkResult } from "../text/check";
@@ -39,7 +40,7 @@ export const turns: CommandDefinition<[], { session?: string; limit?: number }> 
 
 function rowOf(turn: Turn): Span[] {
   const { id, agent, startedAt, changes, lines, check, prompt } = turn;
-  const notes = [turn.undone && "undone", turn.isWorking && "at work", turn.isInferred && "inferred"];
+  const notes = notesOnTurn({ ...turn, unsureCount: turn.unsure.length });
   return [
     styled("cyan", id),
     titleOfAgent(agent),
@@ -47,6 +48,6 @@ function rowOf(turn: Turn): Span[] {
     formatCount(changes.length),
     `+${formatCount(lines.added)} -${formatCount(lines.removed)}`,
     checkResult(check),
-    abridged([...notes.flatMap((note) => (note ? `(${note})` : [])), clip(prompt ?? "-", 200)].join(" ")),
+    abridged([...notes.map((note) => `(${note})`), clip(prompt ?? "-", 200)].join(" ")),
   ];
 }

@@ -21,7 +21,7 @@ export type Retry = (plan: Outcome, choice: Choice) => string;
 /** Without `retry` it is an undo or a redo, which has no sides to choose. */
 export function conflictLines(plan: Outcome, spell: Spell, retry?: Retry): Line[] {
   const { conflicts, source } = plan;
-  if (retry && conflicts.every(({ isDoubt }) => isDoubt)) return doubtLines(plan, retry);
+  if (retry && conflicts.every(({ isDoubt }) => isDoubt)) return doubtLines(plan, spell, retry);
   const heading = styled("red", `Nothing was changed, because of ${plural(conflicts.length, "conflict")}:`);
   return [
     ...section(heading, conflicts, ({ path, detail }) => [path, detail], Infinity),
@@ -31,7 +31,7 @@ export function conflictLines(plan: Outcome, spell: Spell, retry?: Retry): Line[
   ];
 }
 
-function doubtLines(plan: Outcome, retry: Retry): Line[] {
+function doubtLines(plan: Outcome, spell: Spell, retry: Retry): Line[] {
   const paths = plan.conflicts.map(({ path }) => path);
   const heading = "Nothing was changed yet. It is not known whether the agent made a change in:";
   return [
@@ -42,6 +42,7 @@ function doubtLines(plan: Outcome, retry: Retry): Line[] {
       "It did not, so keep that": retry(plan, { keep: paths }),
     }),
     ...(paths.length > 1 ? [MIXING] : []),
+    styled("dim", `To see who changed a file, and when: ${spell("history", { path: paths[0] ?? "" })}`),
   ];
 }
 

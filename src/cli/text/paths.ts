@@ -42,7 +42,10 @@ export function skippedLines(skipped: readonly Skipped[]): Line[] {
   const { failed, others, byRule } = sortSkips(skipped);
   return [
     ...failureLines(failed),
-    ...section("Left as they are:", others, ({ path, detail = "" }) => [path, styled("dim", detail)]),
+    ...section("Others' changes, left as they are:", others, ({ path, detail = "" }) => [
+      path,
+      styled("dim", detail),
+    ]),
     ...section("Skipped:", byRule, describeSkipped),
   ];
 }

@@ -64,7 +64,15 @@ export async function endCall(
   // A call starts before the user is asked to allow it, which can take long.
   const since = durationMs === undefined ? undefined : arrivedAt - durationMs - LAG_MS;
   const isSpanKnown = tool.paths !== undefined || started !== undefined || since !== undefined;
-  const claim: Claim = { actor: actorOfTurn(turn, !isSpanKnown), paths: tool.paths, replacements, since };
+  const claim: Claim = {
+    actor: actorOfTurn(turn, !isSpanKnown),
+    paths: tool.paths,
+    since,
+    replacements: replacements?.map((each) => ({
+      ...each,
+      path: each.path && (pathsInFolder(call, [each.path])[0] ?? ""),
+    })),
+  };
   const upTo = recorder.thread.head;
   const saved = await boundary(call, turn, tool, claim);
   // Tools can run side by side, so the report of the one before may have caught this one's file.

@@ -5,7 +5,7 @@ import type { Change } from "../../model/checkpoint";
 import { Scope } from "../../model/paths";
 import type { FileEntry } from "../../model/tree";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/objects/object-reader";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { MAX_MERGE_BYTES } from "../../history/merge/text-merge";
 import { statInFolder } from "../../workspace/live-file";
@@ -22,7 +22,7 @@ export interface Claim {
   actor: Extract<Actor, { kind: "user" | "agent" }>;
   /** All that it wrote. A command does not say. */
   paths?: readonly string[];
-  /** What an edit tool did to its one file. Any other change in that file is someone else's. */
+  /** What an edit tool did. Any other change in those files is someone else's. */
   replacements?: readonly Replacement[];
   /** Epoch milliseconds. A command cannot be sure of what changed before this. */
   since?: number;
@@ -62,14 +62,18 @@ export function attribute(
   const git = askGit(engine, head, made, { isAgentAtWork, markAtPrompt, objects });
   const actorOf = actorFinder(engine, suspects, claim);
 
+  const rivalOf = (change: Change): Actor => maybe(turnsOfActor(withoutClaim(change)));
+  const withoutClaim = actorFinder(engine, suspects, undefined);
+
   const firstParts: Attribution["firstParts"] = [];
   const credited = made.map((change): Change => {
     const actor = actorOf(change);
     const ofGit = git.partOf(change);
-    const part = ofGit === "none" && actor === claim?.actor ? othersPartOf(change, claim, objects) : ofGit;
+    const part =
+      ofGit === "none" && actor === claim?.actor ? othersPartOf(change, claim, objects?.reader) : ofGit;
     const { path, after } = change;
-    const first = ofGit === "none" ? UNKNOWN : GIT;
     if (part === "none") return { ...change, actor };
+    const first = ofGit === "none" ? rivalOf(change) : GIT;
     if (part === "all") return { ...change, actor: first };
     if (part === "unsure" || !objects) return { ...change, actor: inDoubt(actor) };
     const mode = (change.before?.kind === "file" ? change.before : after)?.mode ?? 0o644;
@@ -125,13 +129,29 @@ function changedBefore({ fs, folder }: Engine, path: string, time: number | unde
   return time !== undefined && (statInFolder(fs, folder, path)?.ctimeMs ?? Infinity) < time;
 }
 
-function othersPartOf({ before, after }: Change, { replacements }: Claim, objects?: ObjectSink): Part {
-  if (!replacements || !objects || before?.kind !== "file" || after?.kind !== "file") return "none";
-  if (Math.max(before.size, after.size) > MAX_MERGE_BYTES) return "none";
-  const [older, newer] = [before, after].map(({ hash }) => unlessDamaged(() => objects.reader.get(hash)));
-  if (!older || !newer) return "none";
-  const rest = withoutReplacements(older, newer, replacements);
+/** It is "none" when the tool's replacements explain the whole change, and when there is no telling. */
+function othersPartOf(change: Change, claim: Claim, reader?: ObjectReader): Part {
+  const parted = reader && versionsAround(change, claim, reader);
+  if (!parted) return "none";
+  const { older, newer, rest } = parted;
   return rest === undefined ? "unsure" : rest.equals(older) || rest.equals(newer) ? "none" : rest;
+}
+
+export function isExplainedBy(change: Change, claim: Claim, reader: ObjectReader): boolean {
+  const parted = versionsAround(change, claim, reader);
+  return parted?.rest?.equals(parted.older) === true;
+}
+
+function versionsAround(
+  { path, before, after }: Change,
+  claim: Claim,
+  reader: ObjectReader,
+): { older: Buffer; newer: Buffer; rest: Buffer | undefined } | undefined {
+  const replacements = (claim.replacements ?? []).filter((each) => (each.path ?? path) === path);
+  if (replacements.length === 0 || before?.kind !== "file" || after?.kind !== "file") return undefined;
+  if (Math.max(before.size, after.size) > MAX_MERGE_BYTES) return undefined;
+  const [older, newer] = [before, after].map(({ hash }) => unlessDamaged(() => reader.get(hash)));
+  return older && newer && { older, newer, rest: withoutReplacements(older, newer, replacements) };
 }
 
 export function maybe(turns: readonly TurnRef[]): Actor {

@@ -70,10 +70,16 @@ function partOfMove(reader: ObjectReader, change: Change, file: MovedFile, isAsI
   if (Math.max(...sizes) > MAX_MERGE_BYTES) return isAsInGit ? "all" : "unsure";
   const before = bytesOf(reader, change.before);
   if (before === undefined) return "unsure";
-  const wasClean = file.wasCommitted(before);
-  if (wasClean && isAsInGit) return "all";
+  const own = file.readOwn();
+  if (own === undefined && file.wasCommitted(before) && isAsInGit) return "all";
 
-  const [older, newer] = file.read();
+  const [oldest, newer] = file.read();
+  // A commit that was made here, and then rebased or merged, is not git's part of the new one.
+  const isCarried = own !== undefined && hasChange(newer, oldest, own);
+  const older = isCarried ? own : oldest;
+  const wasClean = !isCarried && file.wasCommitted(before);
+  if (wasClean && isAsInGit) return "all";
+  if (isCarried && own && newer?.equals(own)) return "none";
   const after = bytesOf(reader, change.after);
   if (file.wasReset && !isAsInGit && after !== undefined && !hasChange(after, older, newer)) return "none";
   if (wasClean && !newer) return change.after ? "unsure" : "all";

@@ -31,7 +31,7 @@ export async function editorWrite(
     const actor = byProgram ? agentInEditor(store) : ({ kind: "user" } as const);
     const claim = startedAt === undefined ? undefined : actor && { actor, paths };
     const [doing, done] = VERBS[action];
-    const label = `${startedAt === undefined ? `Before ${doing}` : done} ${nameSome(paths, action === "rename" ? 2 : 1)}`;
+    const label = `${startedAt === undefined ? `Before ${doing}` : done} ${action === "rename" && paths.length === 2 ? paths.join(" to ") : nameSome(paths, 1)}`;
     const upTo = recorder.thread.head;
     if (await recorder.haveFilesChanged())
       await recorder.checkpoint({ type: "auto", isBoundary: true, label, claim });

@@ -5,7 +5,7 @@ import type { Change } from "../../model/checkpoint";
 import { contentsOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson } from "../../store/objects/object-writer";
-import { byActor, maybe, namesChange, type Claim } from "../lookup/attribution";
+import { byActor, isExplainedBy, maybe, namesChange, type Claim } from "../lookup/attribution";
 import { changesIn } from "../lookup/own-changes";
 import { announcesCommands } from "../lookup/suspects";
 import type { Recorder } from "./recorder";
@@ -27,8 +27,13 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
   const { actor, paths } = claim;
   const isNamed = paths && namesChange(paths);
   const changedLater = new Set(recorder.changes.map(({ path }) => path));
-  await recredit(recorder, meanwhile, (change) => {
+  const { objects } = recorder.engine.store;
+  await recredit(recorder, meanwhile, (change, { lineage }) => {
     const was = change.actor;
+    // Another call's end may have parted this one's edit from its own.
+    const isCandidate = was?.kind === "unknown" && isNamed?.(change) && lineage.isPartial;
+    if (isCandidate && isExplainedBy(change, claim, objects)) return actor;
+    if (lineage.isPartial) return was;
     if (!isNamed) return actor.kind === "agent" && was?.kind === "unknown" ? claimOfCommand(actor, was) : was;
     // An agent that lives in the editor saves through it. Any other's write comes before a save of that file.
     const savesInEditor = actor.kind === "agent" && !announcesCommands(actor);
@@ -48,16 +53,23 @@ function claimOfCommand(actor: Actor & { kind: "agent" }, was: Actor & { kind: "
   return actor.inferred ? maybe(turnsOfActor(actor)) : actor;
 }
 
-/** The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. */
-export async function withdrawInference(recorder: Recorder, { id: turn, agent }: TurnRef): Promise<void> {
+/**
+ * The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. Nor is
+ * what changed after an earlier turn of that session was interrupted.
+ */
+export async function withdrawInference(recorder: Recorder, turn: TurnRef): Promise<void> {
   const upTo = recorder.thread.head;
-  if (!upTo || (upTo.turn?.id === turn && upTo.turn.role === "start")) return;
-  const start = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(turn);
+  if (!upTo?.parent) return;
+  const catalog = await recorder.engine.catalog.current(recorder.activity);
+  const open = catalog.turns
+    .lastOfEach(catalog.lineageOf(upTo.id), turn.session)
+    .flatMap((last) => (last.turn && !catalog.turns.endOf(last.turn.id) ? last.turn.id : []));
+  const start = catalog.turns.firstOf(open.at(-1) ?? turn.id);
   if (!start) return;
   await recredit(recorder, { since: Date.parse(start.createdAt) - 1, upTo }, ({ actor }) => {
     const turns = turnsOfActor(actor);
-    if (!turns.some(({ id }) => id === turn)) return actor;
-    return maybe(announcesCommands({ agent }) ? turns.filter(({ id }) => id !== turn) : turns);
+    if (!turns.some(({ id }) => open.includes(id))) return actor;
+    return maybe(announcesCommands(turn) ? turns.filter(({ id }) => !open.includes(id)) : turns);
   });
 }
 
@@ -65,7 +77,7 @@ export async function withdrawInference(recorder: Recorder, { id: turn, agent }:
 async function recredit(
   recorder: Recorder,
   { since, upTo, turn }: Meanwhile,
-  actorOf: (change: Change) => Actor | undefined,
+  actorOf: (change: Change, record: CheckpointRecord) => Actor | undefined,
 ): Promise<void> {
   const isMeanwhile = ({ createdAt, arrival, parent, turn: own }: CheckpointRecord): boolean =>
     Date.parse(createdAt) > since &&
@@ -82,13 +94,10 @@ async function recredit(
       if (!isMeanwhile(entry)) return;
       beforeNumber = entry.number;
       const changes = unlessDamaged(() => changesIn(store, entry)) ?? [];
-      const credited = byActor(changes.map((change) => ({ path: change.path, actor: actorOf(change) })));
-      if (
-        entry.type === "restore" ||
-        entry.lineage.isPartial ||
-        isDeepStrictEqual(credited, byActor(changes))
-      )
-        continue;
+      const credited = byActor(
+        changes.map((change) => ({ path: change.path, actor: actorOf(change, entry) })),
+      );
+      if (entry.type === "restore" || isDeepStrictEqual(credited, byActor(changes))) continue;
       const actors = putJson(recorder.transaction.objects.redundant, credited);
       recorder.record({ kind: "fill", id: entry.id, contents: { ...contentsOf(entry), actors } });
       recorder.commit();

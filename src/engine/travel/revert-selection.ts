@@ -1,5 +1,6 @@
 // Which checkpoints a revert looks at, and which of their changes it takes back.
 import { titleOfAgent, turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
@@ -12,7 +13,8 @@ import { nameInLabel, shortIdOf } from "../lookup/present";
 import { resolveRef, resolveSession } from "../lookup/refs";
 import { lineageWithMerges } from "../lookup/ancestry";
 import { suspectsIn } from "../lookup/suspects";
-import { beforeTurn, resolveTurn } from "../lookup/turn-record";
+import { beforeTurn, recordOfTurn, resolveTurn } from "../lookup/turn-record";
+import { isTakenBack } from "../view/undone";
 
 export interface Selection {
   /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
@@ -25,6 +27,8 @@ export interface Selection {
   /** It may have changes that no checkpoint holds yet. */
   mayBeOpen: boolean;
   owns(actor: Actor | undefined): boolean;
+  /** A write has taken that recorded change back already. Doing so again could take back later work that looks like it. */
+  isUndone(change: Change): boolean;
   /** It is not known whether that change is one of its own. */
   mayOwn(actor: Actor | undefined): boolean;
 }
@@ -53,6 +57,7 @@ export function selectForRevert(
     mayBeOpen: false,
     owns: () => true,
     mayOwn: () => false,
+    isUndone: () => false,
   };
 }
 
@@ -63,7 +68,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, ref: string): Selec
     source: named,
     start: beforeTurn(catalog, turn),
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
-    ...ownership(engine, ({ id }) => id === turn.id),
+    ...ownership(engine, catalog, ({ id }) => id === turn.id),
   };
 }
 
@@ -91,15 +96,30 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (lineage.get(entry.thread) ?? 0),
     ),
-    ...ownership(engine, (turn) => turn.session === session),
+    ...ownership(engine, catalog, (turn) => turn.session === session),
   };
 }
 
 function ownership(
-  { store }: Engine,
+  engine: Engine,
+  catalog: CatalogQueries,
   isOwn: (turn: TurnRef) => boolean,
-): Pick<Selection, "mayBeOpen" | "owns" | "mayOwn"> {
+): Pick<Selection, "mayBeOpen" | "owns" | "mayOwn" | "isUndone"> {
+  const { store } = engine;
+  const line = lineageWithMerges(catalog, store.history.head);
+  const undone = new Map<string, Set<string>>();
+  const undonePathsOf = (turn: TurnRef): Set<string> => {
+    const record = recordOfTurn(engine, catalog, turn);
+    const edits = record.edits.filter((edit) => isTakenBack(engine, catalog, line, record, edit));
+    return new Set(edits.map(({ path }) => path));
+  };
   return {
+    isUndone({ path, actor }) {
+      const [turn] = actor?.kind === "agent" ? turnsOfActor(actor) : [];
+      if (!turn || !isOwn(turn)) return false;
+      if (!undone.has(turn.id)) undone.set(turn.id, undonePathsOf(turn));
+      return undone.get(turn.id)?.has(path) === true;
+    },
     mayBeOpen: [...turnsOpenAt(store), ...suspectsIn(store).map(({ turn }) => turn)].some(isOwn),
     owns: (actor) => actor?.kind === "agent" && turnsOfActor(actor).some(isOwn),
     mayOwn: (actor) => actor?.kind === "unknown" && turnsOfActor(actor).some(isOwn),

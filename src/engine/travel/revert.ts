@@ -28,6 +28,8 @@ interface Changed {
   roots: { before: Hash | undefined; after: Hash };
   /** The selection's agent was at work then, so others' changes are worth listing. */
   isDuring: boolean;
+  /** No checkpoint holds these changes yet. */
+  isNew?: true;
 }
 
 const GONE = "the agent may have changed it, and what it held before is no longer stored";
@@ -50,8 +52,12 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const all = history.flatMap(({ changes }) => changes);
       const unsure = [...new Set(all.filter(({ actor }) => selection.mayOwn(actor)).map(({ path }) => path))];
       const [isKept, isTaken] = [namesChange(input.keep), namesChange(input.take)];
+      const undone = new Set(
+        history.flatMap(({ changes, isNew }) => (isNew ? [] : changes.filter(selection.isUndone))),
+      );
       const isChosen = (change: Change): boolean =>
-        selection.owns(change.actor) || (selection.mayOwn(change.actor) && isTaken(change));
+        (selection.owns(change.actor) && !undone.has(change)) ||
+        (selection.mayOwn(change.actor) && isTaken(change));
       const canGoBack = ({ before }: Change): boolean =>
         !isContent(before) || objects.reader.holds(before.hash);
       const chosen = history.map(({ changes }) => changes.filter(isChosen));
@@ -62,6 +68,12 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           return isDuring ? leftAlone(change, selection) : [];
         }),
       );
+      if (undone.size > 0 && chosen.flat().length + unsure.length === 0)
+        throw new CheckpointError(
+          "NOTHING_TO_DO",
+          `The changes of ${what} have been undone already.`,
+          "There is nothing to take back.",
+        );
       const uncaptured = selection.start
         ? changedOutOfReach(engine, ground, selection.start).filter((path) => scope.reaches(path))
         : [];
@@ -181,7 +193,7 @@ function changedBy(engine: Engine, { current, trees }: Ground, selection: Select
   const changes = changesOf(diffTrees(trees, head.tree, current.tree.hash).edits);
   const { actors } = attribute(engine, head, changes);
   const roots = { before: head.tree, after: current.tree.hash };
-  return [{ changes: withActors(changes, actors), roots, isDuring: true }, ...recorded];
+  return [{ changes: withActors(changes, actors), roots, isDuring: true, isNew: true }, ...recorded];
 }
 
 function leftAlone({ path, actor }: Change, selection: Selection): Skipped[] {
@@ -191,8 +203,7 @@ function leftAlone({ path, actor }: Change, selection: Selection): Skipped[] {
     (actor?.kind !== "git" && actor?.kind !== "unknown")
   )
     return [];
-  const detail =
-    actor.kind === "git" ? "git changed it" : "no tool call of the agent is known to have changed it";
+  const detail = actor.kind === "git" ? "git changed it" : "changed outside the agent's tool calls";
   return [{ path, reason: "other-actor", detail }];
 }
 

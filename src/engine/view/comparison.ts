@@ -211,6 +211,6 @@ export async function patch(
     changes,
     skipped,
     bytes: Buffer.concat(sections.flat()),
-    unsavedBytes: Buffer.concat(unsavedSections.flat()),
+    unsavedPatch: Buffer.concat(unsavedSections.flat()).toString(),
   };
 }

@@ -99,9 +99,21 @@ class Tracer {
     this.handOver(kept, earlier);
     const [{ entry }] = step.changes;
     const isWrite = entry.type === "restore" && !entry.deleted;
-    const own = isWrite && written.open.size > 0 ? await this.handBack(step, written) : written;
+    let own = written;
+    if (own.open.size > 0)
+      own = isWrite ? await this.handBack(step, own) : await this.handBackInTurn(step, earlier, own);
     const writer = own.open.size > 0 && step.before !== undefined ? this.writerOf(step) : undefined;
     for (const asked of own.open.values()) this.writers.set(asked, writer);
+  }
+
+  /** A line that a turn took out and put back, as a stash does, keeps its writer. Gives the other lines. */
+  private async handBackInTurn(step: Step, earlier: Step | undefined, written: Trace): Promise<Trace> {
+    const turnOf = ({ changes: [{ entry }] }: Step): string | undefined =>
+      entry.turn?.role === "start" ? undefined : entry.turn?.id;
+    const turn = turnOf(step);
+    let atPrompt = earlier;
+    while (turn && atPrompt && turnOf(atPrompt) === turn) atPrompt = await this.steps.at(atPrompt.earlier);
+    return atPrompt === earlier ? written : this.handOver(written, atPrompt);
   }
 
   /** What a restore, a revert or a merge brought was written by someone before it. Gives the lines that were not. */

@@ -21,7 +21,8 @@ export function isUndone(
   return files.length > 0 && files.every((edit) => isTakenBack(engine, catalog, line, record, edit));
 }
 
-function isTakenBack(
+/** Whether that is so of its edit of one file. */
+export function isTakenBack(
   engine: Engine,
   catalog: CatalogQueries,
   line: Lineage,
@@ -30,7 +31,7 @@ function isTakenBack(
 ): boolean {
   const { first: startedAt = 0, last: editedAt = 0 } = record.spans.get(edit.path) ?? {};
   if (catalog.turns.lastWrite() <= editedAt) return false;
-  const verdictOf = judge(engine, record, edit);
+  const { verdictOf, takesBack } = judge(engine, record, edit);
   const steps = catalog.turns.versionsOf(edit.path, line);
   /** Whether the edit was undone when each version was last in the folder. */
   const known = new Map<Version, boolean>();
@@ -49,7 +50,10 @@ function isTakenBack(
     } else {
       // A change of mode alone matters if that is all the turn changed.
       if (isWrite && hash === oldHash) isBack = isBack !== isOnlyMode(edit);
-      else if (isWrite) isBack = afterWrite(isBack, verdictOf(oldHash), verdictOf(hash), known.get(hash));
+      else if (isWrite)
+        isBack =
+          takesBack(oldHash, hash) ||
+          afterWrite(isBack, verdictOf(oldHash), verdictOf(hash), known.get(hash));
       known.set(hash, isBack);
     }
   }
@@ -66,7 +70,7 @@ function judge(
   { store: { objects } }: Engine,
   { remade }: TurnRecord,
   edit: Edit,
-): (version: Version) => Verdict {
+): { verdictOf(version: Version): Verdict; takesBack(from: Version, to: Version): boolean } {
   const [before, after] = [edit.before, edit.after].map((state) => (isContent(state) ? state.hash : null));
   const isMergeable = [edit.before, edit.after].every(
     (state) => isContent(state) && state.size <= mergeLimitOf(edit.path),
@@ -75,9 +79,17 @@ function judge(
     hash
       ? (remade.get(hash) ?? (objects.holds(hash) ? unlessDamaged(() => objects.get(hash)) : undefined))
       : undefined;
-  return (version) => {
+  const takesBack = (from: Version, to: Version): boolean => {
+    const [older, newer, was, is] =
+      isMergeable && before !== after ? [before, after, from, to].map(read) : [];
+    const merged = older && newer && was && is && mergeFile(edit.path, newer, was, older, TAKING_BACK);
+    return !!is && !!merged && merged.conflicts === 0 && merged.bytes.equals(is);
+  };
+  const verdictOf = (version: Version): Verdict => {
     if (version === after) return "present";
     if (version === before) return "absent";
+    // A file that it deleted is back, whatever that holds now.
+    if (after === null) return "absent";
     const [older, newer, now] = isMergeable ? [before, after, version].map(read) : [];
     if (!older || !newer || !now) return "unclear";
     const [without, withIt] = [
@@ -94,6 +106,7 @@ function judge(
     // Running a notebook neither makes an edit nor takes one back.
     return verdict === "unclear" ? verdictBy((bytes) => haveSameCells(edit.path, bytes, now)) : verdict;
   };
+  return { verdictOf, takesBack };
 }
 
 function isOnlyMode({ before, after }: Edit): boolean {

@@ -2,6 +2,8 @@
 import { mergeText, TAKING_BACK } from "./text-merge";
 
 export interface Replacement {
+  /** Given by a tool that edits several files. */
+  path?: string;
   old: string;
   new: string;
   all?: boolean;

@@ -30,8 +30,18 @@ export function factsOfRow(row: HistoryRow, nameOfAgent = titleOfAgent): string[
   ].filter((fact) => fact !== undefined);
 }
 
+type Standing = Pick<
+  TurnSummary,
+  "isDamaged" | "undone" | "isWorking" | "endedAt" | "isInferred" | "unsureCount"
+>;
+
+/** "undone", "2 unsure" */
+export function notesOnTurn(turn: Standing): string[] {
+  return [stateOfTurn(turn) ?? [], doubtsOfTurn(turn).map(({ word }) => word)].flat();
+}
+
 /** Nothing for a turn that ended and still stands. */
-function stateOfTurn({ isDamaged, undone, isWorking, endedAt }: TurnSummary): string | undefined {
+function stateOfTurn({ isDamaged, undone, isWorking, endedAt }: Standing): string | undefined {
   if (isDamaged) return "damaged";
   if (undone) return "undone";
   return isWorking ? "working" : endedAt === null ? "unfinished" : undefined;
@@ -52,7 +62,7 @@ function workOfRow({ turn, saves }: HistoryRow): string | undefined {
 }
 
 /** Where it is not certain which changes are the turn's: a word, and the sentence behind it. */
-export function doubtsOfTurn({ isInferred, unsureCount }: TurnSummary): { word: string; detail: string }[] {
+export function doubtsOfTurn({ isInferred, unsureCount }: Standing): { word: string; detail: string }[] {
   const inferred = {
     word: "inferred",
     detail:

@@ -61,7 +61,11 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
   approve: () => ({ title: "Approve", command: "approveGate" }),
   reject: () => ({ title: "Reject", command: "rejectGate" }),
-  connect: ({ agent }) => ({ title: "Connect Agent…", command: "connectAgent", given: { agent } }),
+  connect: ({ agent, isUpdate }) => ({
+    title: isUpdate ? "Update Hooks…" : "Connect Agent…",
+    command: "connectAgent",
+    given: { agent },
+  }),
   disconnect: ({ agent }) => ({ title: "Disconnect Agent…", command: "disconnectAgent", given: { agent } }),
   listRemotes: () => REMOTES,
   addRemote: () => ({ title: "Add Remote…", command: "addRemote" }),

@@ -16,8 +16,8 @@ const EACH = "Choose for Each File…";
 
 type Choice = "keep" | "take" | "mark";
 const ANSWERS = new Map<string, Choice>([
-  ["No, Keep It", "keep"],
-  ["Yes, Undo It Too", "take"],
+  ["No, Keep That", "keep"],
+  ["Yes, Undo That Too", "take"],
 ]);
 
 type Item = vscode.QuickPickItem & { choice?: Choice; isForRest?: boolean };
@@ -49,9 +49,9 @@ export async function askHowToSettle(plan: Plan, settled: Settling = {}): Promis
 
 function askWhoChanged(doubts: readonly Conflict[]): Promise<string> {
   return askInDialog({
-    question: `Did the agent make the change in ${nameSome(doubts.map(({ path }) => path))}?`,
+    question: `Did the agent also change ${nameSome(doubts.map(({ path }) => path))}?`,
     paragraphs: [
-      "It was made while the agent had a command running, or a tool call whose end was not reported. Someone else may have made it.",
+      "That happened while it had a command running, or a tool call whose end was not reported, so it may have been someone else. Choosing for each file shows the change.",
       "Nothing has been written. You will see the whole plan before it is carried out.",
     ],
     buttons: [...ANSWERS.keys(), EACH],
@@ -83,7 +83,7 @@ async function chooseSides(plan: Plan, conflicts: readonly Conflict[]): Promise<
     while (!chosen.has(conflict.path)) {
       const { choice, isForRest } = await answerTo(
         vscode.window.showQuickPick(itemsFor(conflict, left.length), {
-          title: plainText(`Conflict in ${conflict.path}${count}`),
+          title: plainText(`${conflict.isDoubt ? "Who changed" : "Conflict in"} ${conflict.path}${count}`),
           placeHolder: `Choose a side: ${conflict.detail}`,
           ignoreFocusOut: true,
         }),

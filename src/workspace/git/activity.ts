@@ -116,6 +116,8 @@ interface Since {
   hasRebased: boolean;
   /** Where the last such command left HEAD. Commits after it were made from the folder. */
   movedTo: string | undefined;
+  /** The last commit that was made from the folder before that command. */
+  committedBefore: string | undefined;
   /** A reset has moved HEAD. Without `--hard` that writes no file, and the reflog does not say which it was. */
   wasReset: boolean;
   /** It has finished or given up a merge or a rebase that had stopped. */
@@ -158,6 +160,9 @@ export function activitySince({ head, branch, stash, reflog }: Refs, mark: strin
     movedTo: hasMoved
       ? (entries.find(({ id }) => !commits.includes(id))?.id ?? head ?? undefined)
       : undefined,
+    committedBefore: entries
+      .slice(entries.findIndex(({ id }) => !commits.includes(id)))
+      .find(({ id }) => commits.includes(id))?.id,
     wasReset: entries.some(({ id, message }, at) => message.startsWith("reset") && id !== reflog[at + 1]?.id),
     wasBusy: entries.some(({ message }) =>
       /^(commit \(merge\)|[^:]*\((continue|abort|skip)\))/.test(message),

@@ -11,6 +11,8 @@ export interface MovedFile {
   wasReset: boolean;
   /** Whether this is what the old commit had. Null is no file. */
   wasCommitted(content: Buffer | null): boolean;
+  /** Its version in a commit that was made from the folder on the way, if that differs from the old. It runs git. */
+  readOwn(): Buffer | null | undefined;
   /** In the old commit and in the new. It runs git, and may throw `GitFailure`. */
   read(): [older: Buffer | null, newer: Buffer | null];
 }
@@ -29,7 +31,10 @@ export function filesMovedByGit(
   const repository = findRepository(git.fs, folder);
   const refs = repository && readRefs(git, repository);
   if (!refs || mark === null) return undefined;
-  const { oldHead, movedTo, commits, idBytes, wasBusy, wasReset } = activitySince(refs, mark);
+  const { oldHead, movedTo, commits, committedBefore, idBytes, wasBusy, wasReset } = activitySince(
+    refs,
+    mark,
+  );
   if (wasBusy || readGitState(git, folder).busy) return undefined;
   const moved = new Map<string, MovedFile>();
   if (!movedTo || (oldHead && movedTo.startsWith(oldHead))) return moved;
@@ -40,11 +45,7 @@ export function filesMovedByGit(
   return git.attempt(() => {
     const names = files.map((file) => relative(workTree, join(folder, file)).replaceAll(sep, "/"));
     const turn = markAtPrompt === undefined ? undefined : activitySince(refs, markAtPrompt);
-    const [older = [], newer = [], atPrompt] = [
-      oldHead,
-      movedTo,
-      ...(turn?.commits.length ? [turn.oldHead] : []),
-    ].map((commit) =>
+    const idsIn = (commit: string): (string | undefined)[] =>
       commit
         ? idsOf(
             git,
@@ -52,8 +53,10 @@ export function filesMovedByGit(
             names.map((name) => `${commit}:${name}`),
             "blob",
           )
-        : [],
-    );
+        : [];
+    const [older, newer] = [idsIn(oldHead), idsIn(movedTo)];
+    const atPrompt = turn?.commits.length ? idsIn(turn.oldHead) : undefined;
+    const onTheWay = committedBefore ? idsIn(committedBefore) : older;
     const own = versionsCommitted(git, workTree, [...new Set([...commits, ...(turn?.commits ?? [])])]);
     for (const [at, file] of files.entries()) {
       const [before, after] = [older[at], newer[at]];
@@ -63,6 +66,7 @@ export function filesMovedByGit(
         wasReset,
         wasCommitted: (content) =>
           content && before ? blobIds(content, idBytes).includes(before) : !content && !before,
+        readOwn: () => (onTheWay[at] === before ? undefined : read(onTheWay[at])),
         read: () => [read(before), read(after)],
       });
     }
