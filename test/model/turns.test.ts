@@ -23,7 +23,7 @@ interface ModelTurn {
   prompt: string;
   session: string;
   /** `isSure` when the events that arrived leave no doubt of it. */
-  edits: { slot: Slot; from: string; to: string; isSure: boolean }[];
+  edits: { slot: Slot; from: string; to: string; isSure: boolean; wasUndone?: boolean }[];
 }
 
 type Loss = "none" | "start" | "end" | "both";
@@ -186,11 +186,14 @@ class Model {
       const now = this.textOf(slot);
       if (now !== was) slot.flips++;
       if (edits.length === 0) assert.equal(now, was, "someone else's line stays");
+      // It is not undone a second time, unless the undo of another turn has made it again.
+      else if (edits.length === 1 && edits[0].wasUndone) assert.ok([was, edits[0].from].includes(now));
       else if (edits.length === 1 && edits[0].isSure)
         assert.equal(now, edits[0].from, "its own line goes back");
       else if (edits.length === 1 && now !== edits[0].from && this.wasSeenInTurn(turn, slot))
         assert.ok(named.includes(slot.path), `${slot.is} stays, and is named`);
     }
+    for (const edit of turn.edits) edit.wasUndone ||= edit.isSure;
     const isWhole =
       turn.edits.length > 0 &&
       turn.edits.every(({ isSure, slot }) => isSure && slot.flips === 1 && slot.by === turn);

@@ -72,7 +72,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `The changes of ${what} have been undone already.`,
-          "There is nothing to take back.",
+          "If its files have changed again, take back that later change, or restore them from before it.",
         );
       const uncaptured = selection.start
         ? changedOutOfReach(engine, ground, selection.start).filter((path) => scope.reaches(path))
