@@ -3,8 +3,8 @@
 /** The engine and the pure code, in one process: no editor, no server and hardly any command line. */
 const QUICK = [/^test\/(docs|editor|engine|format|history|platforms|store|travel|turns|webview|workflow)\//];
 
-/** What repeats one operation thousands of times, or installs the package. */
-const SLOW = [/^test\/faults\/(sweeps|real-disk)\./, /^test\/processes\/killed-/, /^test\/package\//];
+/** What tries many random cases, kills processes, or installs the package. */
+const SLOW = [/^test\/faults\/(sweeps|real-disk)\./, /^test\/(fuzz|model|package|processes)\//];
 
 /** The slow tier runs it again with the default keys of macOS and of Windows. */
 const KEYBINDINGS = "test/host/keybindings.test.ts";

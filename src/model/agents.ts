@@ -51,6 +51,15 @@ export function nameOfActor(actor: Actor): string {
   return actor.kind;
 }
 
+/** One text that an edit tool put in the place of another. */
+export interface Replacement {
+  /** Given by a tool that edits several files. */
+  path?: string;
+  old: string;
+  new: string;
+  all?: boolean;
+}
+
 export interface CheckpointTurn extends TurnRef {
   /** The changes of a `start` checkpoint came before the prompt, and are not the turn's. */
   role: "start" | "during" | "end";

@@ -8,7 +8,7 @@ import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";
-import { agentIn, lines } from "../travel/agents";
+import { lines } from "../travel/agents";
 
 const KB = 1024;
 const DAY = 86_400_000;

@@ -1,6 +1,6 @@
 // The parts of payloads that several agents spell alike.
 import { resolve } from "node:path";
-import type { Replacement } from "../../history/merge/replacements";
+import type { Replacement } from "../../model/agents";
 import type { Task } from "../../model/session-state";
 import type { Happening, HookCall } from "./dialect";
 import { readPatch } from "./patch-text";

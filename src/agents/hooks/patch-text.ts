@@ -1,5 +1,5 @@
 // Reads the patches of the `apply_patch` tool, which Codex and Copilot share.
-import type { Replacement } from "../../history/merge/replacements";
+import type { Replacement } from "../../model/agents";
 
 const FILE = /^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+)$/;
 

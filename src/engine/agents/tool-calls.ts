@@ -1,7 +1,6 @@
 // Each start and end of a tool call is a boundary: the folder is kept as it is then, and what changed between the
 // two is that call's work.
-import type { Replacement } from "../../history/merge/replacements";
-import { actorOfTurn, type TurnRef } from "../../model/agents";
+import { actorOfTurn, type Replacement, type TurnRef } from "../../model/agents";
 import { hashOf } from "../../store/encoding/hashing";
 import type { OpenCall } from "../../store/journal/heartbeats";
 import type { CheckpointRecord } from "../../store/journal/records";

@@ -1,6 +1,6 @@
 // Who made each change since the last boundary. In any doubt the answer is unknown, with the turns that may have.
-import { withoutReplacements, type Replacement } from "../../history/merge/replacements";
-import { actorOfTurn, turnsOfActor, type Actor, type TurnRef } from "../../model/agents";
+import { withoutReplacements } from "../../history/merge/replacements";
+import { actorOfTurn, turnsOfActor, type Actor, type Replacement, type TurnRef } from "../../model/agents";
 import type { Change } from "../../model/checkpoint";
 import { Scope } from "../../model/paths";
 import type { FileEntry } from "../../model/tree";

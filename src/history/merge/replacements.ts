@@ -1,13 +1,6 @@
 // Tells an edit tool's change from what someone else changed in the same file since the last boundary.
+import type { Replacement } from "../../model/agents";
 import { mergeText, TAKING_BACK } from "./text-merge";
-
-export interface Replacement {
-  /** Given by a tool that edits several files. */
-  path?: string;
-  old: string;
-  new: string;
-  all?: boolean;
-}
 
 /**
  * `after` without the replacements, which is `before` if no one else wrote. It is `after` itself if they fit neither
