@@ -3,8 +3,11 @@
 /** The engine and the pure code, in one process: no editor, no server and hardly any command line. */
 const QUICK = [/^test\/(docs|editor|engine|format|history|platforms|store|travel|turns|webview|workflow)\//];
 
-/** What tries many random cases, kills processes, or installs the package. */
-const SLOW = [/^test\/faults\/(sweeps|real-disk)\./, /^test\/(fuzz|model|package|processes)\//];
+/** What tries many random cases, kills processes, needs database servers, or installs the package. */
+const SLOW = [
+  /^test\/faults\/(sweeps|real-disk)\./,
+  /^test\/(fuzz|model|package|processes|remotes|sharing)\//,
+];
 
 /** The slow tier runs it again with the default keys of macOS and of Windows. */
 const KEYBINDINGS = "test/host/keybindings.test.ts";

@@ -20,7 +20,7 @@ export type Remedy = (
   | { kind: "replaceChannel"; channel: string }
   | { kind: "requestApproval" | "approve" | "reject" }
   | { kind: "showGate"; id?: string }
-  | { kind: "connect" | "disconnect"; agent?: AgentName; isUpdate?: true }
+  | { kind: "connect" | "disconnect"; agent?: AgentName }
   | { kind: "listRemotes" | "addRemote" }
   | { kind: "push" | "mendRemote" | "removeRemote" | "acceptRemote"; remote: string }
   | { kind: "setPassword"; remote?: string; variable: string }

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { TURN_EXPIRY_MS } from "../../src/engine/lookup/turns";
+import { addRemote, directoryRemote } from "../sharing/machines";
+import { intercept } from "../support/disk/intercept";
 import { summarize, useEngine } from "../support/engine";
 import { Agent, linesOfTurn, numbered, saveInEditor, shell, undoTurn } from "./rig";
 
@@ -406,6 +409,80 @@ describe("a turn", () => {
     await agent.turn("Stash", async () => (await agent.run("git stash -q"), agent.run("git stash pop -q")));
     assert.equal((await session.call("blame", { path: "a" }))[0].prompt, "Write");
   });
+
+  it("leaves a conflict of its own pull resolved, once the merge is committed", async () => {
+    const { session, agent } = await project({ hasGit: true });
+    shell(session, "git clone -q . ../up; cd ../up; sed -i 's/line 5$/theirs/' a; git commit -qam up");
+    shell(session, "sed -i 's/line 5$/new 5/' a; git commit -qam ours");
+    const turn = await agent.turn("Pull", async () => {
+      await agent.run("git pull -q --no-rebase ../up main || true");
+      await agent.write("a", changed(5, 6));
+      await agent.run("git commit -qam merged");
+      await agent.edit("a", "line 40\n", "new 40\n");
+    });
+    const { skipped } = await undoTurn(session, turn);
+    assert.deepEqual([session.read("a"), summarize(skipped)], [changed(5, 6), ["other-actor a"]]);
+  });
+
+  it("shows no one else's line when the version that parted the two is gone", async () => {
+    const { session, agent, editLine } = await project();
+    const turn = await agent.turn("Two edits", async () => {
+      await editLine(agent, 10);
+      await saveInEditor(session, "a", changed(10, 20));
+      await editLine(agent, 30);
+    });
+    await session.call("delete", { ref: "Saved a" });
+    await session.call("prune");
+    await session.restart();
+    const sides = { from: { kind: "beforeTurn", ref: turn }, to: { kind: "afterTurn", ref: turn } } as const;
+    const { changes, skipped } = await session.call("compare", sides);
+    assert.deepEqual([changes, summarize(skipped)], [[], ["pruned a"]]);
+  });
+
+  it("is sent to a remote again when a change in it is credited later", async () => {
+    const { session, agent } = await project();
+    const there = open();
+    for (const each of [session, there]) await addRemote(each, directoryRemote(session));
+    const turn = await agent.prompt("Build");
+    const end = await agent.start("Bash", { command: "generate" });
+    session.write({ built: "1" });
+    await session.call("save", { type: "auto" });
+    assert.deepEqual((await session.call("turns"))[0].unsure, ["built"]);
+    await session.call("push");
+    await end();
+    await agent.stop();
+    assert.equal((await session.call("push")).updated, 1);
+    await there.call("pull");
+    assert.deepEqual(summarize((await there.call("turns", { refs: [turn] }))[0].changes), ["added built"]);
+  });
+
+  it("asks about a command's changes when git cannot be read", async () => {
+    const { session, agent } = await project({ hasGit: true });
+    const turn = await agent.prompt("Pull");
+    const end = await agent.start("Bash", { command: "git pull" });
+    session.write({ a: changed(5) });
+    await session.restart(
+      intercept(nodeFileSystem, ({ path }, proceed) => {
+        if (new Error().stack.includes("git-part"))
+          throw Object.assign(new Error("EIO"), { code: "EIO", syscall: "lstat", errno: -5 });
+        return proceed();
+      }).fs,
+    );
+    await end();
+    assert.deepEqual((await session.call("turns", { refs: [turn] }))[0].unsure, ["a"]);
+  });
+
+  for (const command of ["mv a c", "mv a c; echo more >> c"]) {
+    it(`is still there when an earlier turn's \`${command}\` is undone`, async () => {
+      const { session, agent, turnOf } = await project();
+      const first = await agent.turn("Move", () => agent.run(command));
+      const second = await agent.turn("Edit", () => agent.edit("c", "line 3\n", "new 3\n"));
+      await undoTurn(session, first);
+      assert.deepEqual([(await turnOf(first)).undone, (await turnOf(second)).undone], [true, false]);
+      await undoTurn(session, second);
+      assert.equal(session.read("a"), TEXT);
+    });
+  }
 
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();

@@ -67,7 +67,7 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
             name,
             status: "warning",
             message,
-            ...hinting(advise`${{ kind: "connect", agent, isUpdate: true }} does that.`),
+            ...hinting(advise`To update them, run ${{ kind: "connect", agent }} again.`),
           },
         ];
       }

@@ -60,7 +60,7 @@ export function askGit(
   } catch (error) {
     if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
     engine.options.onNotice(`Could not tell which changes are git's: ${messageOf(error)}`);
-    return { mark: null, isRebase: false, partOf: () => "none" };
+    return { mark: null, isRebase: false, partOf: () => (isAgentAtWork ? "unsure" : "none") };
   }
 }
 

@@ -118,7 +118,7 @@ function read({ store }: Engine, changes: Remembered["changes"], turn: string): 
   const isUnsure = (actor: Actor | undefined): boolean =>
     actor?.kind === "unknown" && turnsOfActor(actor).some(({ id }) => id === turn);
   return {
-    edits: netEdits(own, remake),
+    edits: netEdits(own, remake, ({ hash }) => !remade.has(hash) && !store.objects.holds(hash)),
     remade,
     unsure: [...new Set(changes.filter(({ actor }) => isUnsure(actor)).map(({ path }) => path))].sort(),
     inferred: new Set(

@@ -54,8 +54,8 @@ function claimOfCommand(actor: Actor & { kind: "agent" }, was: Actor & { kind: "
 }
 
 /**
- * The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. Nor is
- * what changed after an earlier turn of that session was interrupted.
+ * The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. What
+ * was inferred for an earlier turn of that session, which was interrupted, is now in doubt.
  */
 export async function withdrawInference(recorder: Recorder, turn: TurnRef): Promise<void> {
   const upTo = recorder.thread.head;
@@ -68,8 +68,9 @@ export async function withdrawInference(recorder: Recorder, turn: TurnRef): Prom
   if (!start) return;
   await recredit(recorder, { since: Date.parse(start.createdAt) - 1, upTo }, ({ actor }) => {
     const turns = turnsOfActor(actor);
-    if (!turns.some(({ id }) => open.includes(id))) return actor;
-    return maybe(announcesCommands(turn) ? turns.filter(({ id }) => !open.includes(id)) : turns);
+    const isSure = actor?.kind === "agent" && !actor.inferred;
+    if (isSure || !turns.some(({ id }) => open.includes(id))) return actor;
+    return maybe(announcesCommands(turn) ? turns.filter(({ id }) => id !== turn.id) : turns);
   });
 }
 
@@ -99,7 +100,11 @@ async function recredit(
       );
       if (entry.type === "restore" || isDeepStrictEqual(credited, byActor(changes))) continue;
       const actors = putJson(recorder.transaction.objects.redundant, credited);
-      recorder.record({ kind: "fill", id: entry.id, contents: { ...contentsOf(entry), actors } });
+      recorder.record({
+        kind: "fill",
+        id: entry.id,
+        contents: { ...contentsOf(entry), actors, isRecredited: true },
+      });
       recorder.commit();
     }
     if (page.length < PAGE) return;

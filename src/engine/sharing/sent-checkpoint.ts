@@ -79,10 +79,12 @@ export function mayArriveAbsent(kind: ObjectKind): boolean {
 
 /** It covers what can change after a checkpoint is taken. */
 export function revisionOf(
-  { label, pinned, checks }: CheckpointRecord,
+  { label, pinned, checks, actors, isRecredited }: CheckpointRecord,
   { prompts, ignored }: Extras,
 ): string {
-  return hashOf(JSON.stringify([label, pinned, checks ?? [], prompts, ignored])).slice(0, 16);
+  return hashOf(
+    JSON.stringify([label, pinned, checks ?? [], prompts, ignored, ...(isRecredited ? [actors] : [])]),
+  ).slice(0, 16);
 }
 
 /** `undefined` if its thread is not wanted, whatever else it holds. */

@@ -16,6 +16,7 @@ import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
+import { resolutionsAmong } from "./git-resolutions";
 import { changedOutOfReach } from "./out-of-reach";
 import { selectForRevert, type Selection } from "./revert-selection";
 import { changesIn } from "../lookup/own-changes";
@@ -33,6 +34,7 @@ interface Changed {
 }
 
 const GONE = "the agent may have changed it, and what it held before is no longer stored";
+const RESOLVED = "git changed it, and the conflict in it stays resolved";
 const UNSETTLED: Settling = { markers: false, keep: [], take: [] };
 
 export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
@@ -55,8 +57,9 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const undone = new Set(
         history.flatMap(({ changes, isNew }) => (isNew ? [] : changes.filter(selection.isUndone))),
       );
+      const resolutions = resolutionsAmong(objects.reader, current.git.busy ? [] : all.toReversed());
       const isChosen = (change: Change): boolean =>
-        (selection.owns(change.actor) && !undone.has(change)) ||
+        (selection.owns(change.actor) && !undone.has(change) && !resolutions.has(change)) ||
         (selection.mayOwn(change.actor) && isTaken(change));
       const canGoBack = ({ before }: Change): boolean =>
         !isContent(before) || objects.reader.holds(before.hash);
@@ -65,6 +68,8 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         changes.flatMap((change): Skipped[] => {
           if (selection.mayOwn(change.actor) && !canGoBack(change))
             return [{ path: change.path, reason: "other-actor", detail: GONE }];
+          if (resolutions.has(change))
+            return [{ path: change.path, reason: "other-actor", detail: RESOLVED }];
           return isDuring ? leftAlone(change, selection) : [];
         }),
       );

@@ -35,19 +35,22 @@ export function isTakenBack(
   const steps = catalog.turns.versionsOf(edit.path, line);
   /** Whether the edit was undone when each version was last in the folder. */
   const known = new Map<Version, boolean>();
+  /** A write that moves the file there takes back the turn's own rename. Any other move takes the edit along. */
+  const isDeletedByTurn = (path: string): boolean =>
+    record.edits.some((each) => each.path === path && !each.after);
   let isBack = false;
   for (let step = steps.shift(); step; step = steps.shift()) {
-    const { number, isWrite, hash, oldHash, movedTo } = step;
+    const { number, isWrite, hash, oldHash, movedTo, addsFiles } = step;
     if (number <= editedAt) {
       if (!known.has(oldHash)) known.set(oldHash, true);
       known.set(hash, number < startedAt);
-    } else if (movedTo !== undefined && !isWrite) {
+    } else if (movedTo !== undefined && !(isWrite && isDeletedByTurn(movedTo))) {
       steps.splice(
         0,
         steps.length,
         ...catalog.turns.versionsOf(movedTo, line).filter((each) => each.number > number),
       );
-    } else {
+    } else if (!(addsFiles && isContent(edit.before) && isContent(edit.after))) {
       // A change of mode alone matters if that is all the turn changed.
       if (isWrite && hash === oldHash) isBack = isBack !== isOnlyMode(edit);
       else if (isWrite)

@@ -10,8 +10,15 @@ export type Remake = (
   forced: boolean,
 ) => FileEntry | undefined;
 
-/** `changes` are oldest first. What others changed in between is on both sides of a result, or on neither. */
-export function netEdits(changes: readonly Change[], remake: Remake): Edit[] {
+/**
+ * `changes` are oldest first. What others changed in between is on both sides of a result, or on neither. If
+ * the version that parts the two is gone, that is the result's `before`, so that no one reads their change as its own.
+ */
+export function netEdits(
+  changes: readonly Change[],
+  remake: Remake,
+  isGone: (file: FileEntry) => boolean,
+): Edit[] {
   const runs = new Map<string, Edit[]>();
   for (const edit of changes.flatMap(editsOf)) {
     const earlier = runs.get(edit.path) ?? [];
@@ -24,6 +31,8 @@ export function netEdits(changes: readonly Change[], remake: Remake): Edit[] {
   const join = (sum: Edit, { before, after }: Edit): Edit => {
     if (before?.kind !== "file" || sum.after?.kind !== "file" || after?.kind !== "file")
       return { ...sum, after };
+    const gone = [sum.after, before].find(isGone);
+    if (gone) return { ...sum, before: gone, after };
     const withOthers =
       sum.before?.kind === "file" && remake(sum.path, [sum.after, sum.before, before], false);
     if (withOthers) return { ...sum, before: withOthers, after };

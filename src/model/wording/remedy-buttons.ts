@@ -61,8 +61,8 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
   approve: () => ({ title: "Approve", command: "approveGate" }),
   reject: () => ({ title: "Reject", command: "rejectGate" }),
-  connect: ({ agent, isUpdate }) => ({
-    title: isUpdate ? "Update Hooks…" : "Connect Agent…",
+  connect: ({ agent }) => ({
+    title: "Connect Agent…",
     command: "connectAgent",
     given: { agent },
   }),

@@ -10,6 +10,8 @@ export interface VersionStep {
   hash: Hash | null;
   oldHash: Hash | null;
   movedTo?: string;
+  /** The checkpoint added some file, which may be this one under another name, with edits. */
+  addsFiles: boolean;
 }
 
 export class TurnQueries {
@@ -74,7 +76,8 @@ export class TurnQueries {
 
   /** Each change of one file in a line, oldest first. Deleted checkpoints count. */
   versionsOf(path: string, lineage: Lineage): VersionStep[] {
-    const sql = `SELECT c.number, c.type, x.path, x.renamed_from, x.hash, x.old_hash
+    const sql = `SELECT c.number, c.type, x.path, x.renamed_from, x.hash, x.old_hash,
+        iif(x.hash IS NULL, c.record ->> '$.stats.counts.added', 0) AS added
       FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
       WHERE (x.path = ? OR x.renamed_from = ?) AND ${IN_LINEAGE} ORDER BY c.number`;
     return this.database.all(sql, [path, path, lineage]).map((row) => ({
@@ -83,6 +86,7 @@ export class TurnQueries {
       hash: row.path === path ? (row.hash as Hash | null) : null,
       oldHash: (row.renamed_from ?? path) === path ? (row.old_hash as Hash | null) : null,
       movedTo: row.path === path ? undefined : String(row.path),
+      addsFiles: Number(row.added) > 0,
     }));
   }
 }

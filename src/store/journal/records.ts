@@ -36,6 +36,8 @@ const contents = z.object({
   changes: refersTo("changes").nullable(),
   /** Who made which changes. */
   actors: refersTo("actors").optional(),
+  /** Those were corrected after it was taken, so a remote may have the earlier ones. */
+  isRecredited: flag,
   stats: z.object({
     fileCount: count,
     skippedCount: count,
@@ -53,9 +55,18 @@ export function contentsOf({
   transcript,
   changes,
   actors,
+  isRecredited,
   stats,
 }: CheckpointRecord): CheckpointContents {
-  return { tree, state, ...(transcript && { transcript }), changes, ...(actors && { actors }), stats };
+  return {
+    tree,
+    state,
+    ...(transcript && { transcript }),
+    changes,
+    ...(actors && { actors }),
+    ...(isRecredited && { isRecredited }),
+    stats,
+  };
 }
 
 /** Where a checkpoint's files come from, beyond its parent. */
