@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { TURN_EXPIRY_MS } from "../../src/engine/lookup/turns";
+import { MAX_SESSIONS } from "../../src/store/journal/agent-ledger";
 import { addRemote, directoryRemote } from "../sharing/machines";
 import { intercept } from "../support/disk/intercept";
 import { summarize, useEngine } from "../support/engine";
@@ -483,6 +484,17 @@ describe("a turn", () => {
       assert.equal(session.read("a"), TEXT);
     });
   }
+
+  it("keeps its tools' edits after an interruption, when its session seems to report a first call", async () => {
+    const { session, agent, editLine, turnOf } = await project();
+    const interrupted = await agent.prompt("Interrupted");
+    await editLine(agent, 45);
+    // Its session is forgotten, like one that the first release recorded.
+    for (let count = 0; count < MAX_SESSIONS; count++)
+      await new Agent(session, `other-${count}`, "codex").turn("Nothing", async () => {});
+    await agent.turn("Later", () => editLine(agent, 1));
+    assert.deepEqual(summarize((await turnOf(interrupted)).changes), ["modified a"]);
+  });
 
   it("asks nothing once the agent has said that nothing runs in the background", async () => {
     const { session, agent, editLine } = await project();
