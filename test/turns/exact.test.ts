@@ -463,7 +463,7 @@ describe("a turn", () => {
     const end = await agent.start("Bash", { command: "git pull" });
     session.write({ a: changed(5) });
     await session.restart(
-      intercept(nodeFileSystem, ({ path }, proceed) => {
+      intercept(nodeFileSystem, (_call, proceed) => {
         if (new Error().stack.includes("git-part"))
           throw Object.assign(new Error("EIO"), { code: "EIO", syscall: "lstat", errno: -5 });
         return proceed();
