@@ -17,6 +17,10 @@ export const SKIP_REASONS = [
   "git", // a .git itself: recorded so that its folder is never removed, but never listed
   "withheld", // its contents were forgotten, or left out of an export
   "pruned", // this version of it went to make room
+  "too-many", // ignored, and past the limits on what is kept of ignored files
+  "database-log", // a SQLite side file, whose committed rows are saved with its database
+  "server-data", // the data folder of a database server, of which a copy would not be consistent
+  "version-control", // the folder of another version control system
 ] as const;
 
 export type SkipReason = (typeof SKIP_REASONS)[number];

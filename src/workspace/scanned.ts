@@ -16,6 +16,8 @@ export interface ScannedSkipped {
   kind: "skipped";
   name: string;
   reason: SkipReason;
+  /** For an ignored path: what is kept of it on this machine, as of the last look at the ignored files. */
+  kept?: Scanned;
 }
 
 export interface ScannedDirectory {

@@ -24,6 +24,8 @@ const RECORD_BYTES = { file: COUNTS, symlink: COUNTS, skipped: STAMP, directory:
 const KIND_BITS = 3;
 const HAS_HASH = 4;
 const LISTING_TRUSTED = 8;
+/** The next record is what is kept of this skipped node. */
+const HAS_KEPT = 16;
 
 function checksumOf(bytes: Buffer, folder: string): Buffer {
   return createHash("sha256")
@@ -33,6 +35,7 @@ function checksumOf(bytes: Buffer, folder: string): Buffer {
 }
 
 function recordBytesOf(node: ScanNode): number {
+  if (node.kind === "skipped" && node.kept) return RECORD_BYTES.skipped + recordBytesOf(node.kept);
   if (node.kind !== "directory") return RECORD_BYTES[node.kind];
   return node.children.reduce((sum, child) => sum + recordBytesOf(child), RECORD_BYTES.directory);
 }
@@ -51,18 +54,22 @@ export function encodeCache(root: DirectoryNode, folder: string): Buffer {
     const hash =
       node.kind === "skipped" ? undefined : node.kind === "directory" ? node.summary?.hash : node.hash;
     const isTrusted = node.kind === "directory" && node.isListingTrusted;
+    const kept = node.kind === "skipped" ? node.kept : undefined;
     texts.push(node.name);
     if (hash) hashes.push(hash);
     records.setUint8(
       at + FLAGS,
-      KINDS.indexOf(node.kind) | (hash ? HAS_HASH : 0) | (isTrusted ? LISTING_TRUSTED : 0),
+      KINDS.indexOf(node.kind) |
+        (hash ? HAS_HASH : 0) |
+        (isTrusted ? LISTING_TRUSTED : 0) |
+        (kept ? HAS_KEPT : 0),
     );
     records.setUint8(at + VERDICT, node.verdict);
     records.setUint16(
       at + MODE_OR_REASON,
       node.kind === "skipped" ? SKIP_REASONS.indexOf(node.reason) : node.mode,
     );
-    if (node.kind === "skipped") return;
+    if (node.kind === "skipped") return kept && write(kept);
     records.setFloat64(at + STAMP, node.size);
     records.setFloat64(at + STAMP + 8, node.mtimeMs);
     records.setFloat64(at + STAMP + 16, node.ctimeMs);
@@ -115,7 +122,11 @@ function decodeSections(bytes: Buffer): DirectoryNode | undefined {
     const name = texts[nextText++] ?? "";
     const verdict = records.getUint8(at + VERDICT);
     const modeOrReason = records.getUint16(at + MODE_OR_REASON);
-    if (kind === "skipped") return skippedNode(name, SKIP_REASONS[modeOrReason] ?? "unreadable", verdict);
+    if (kind === "skipped") {
+      const skipped = skippedNode(name, SKIP_REASONS[modeOrReason] ?? "unreadable", verdict);
+      if (flags & HAS_KEPT) skipped.kept = read();
+      return skipped;
+    }
     const hash = flags & HAS_HASH ? hashes.slice(nextHash, (nextHash += HASH_DIGITS)) : undefined;
     const node = kind === "directory" ? directoryNode(name, verdict) : contentNode(kind, name, verdict);
     node.mode = modeOrReason;

@@ -15,6 +15,7 @@ export interface ContentNode extends ScannedContent, Stamp {
 
 export interface SkippedNode extends ScannedSkipped {
   verdict: Verdict;
+  kept?: ScanNode;
 }
 
 /** The stamp is the one that `children` were listed under. */
@@ -53,7 +54,7 @@ export function contentNode(kind: ContentNode["kind"], name: string, verdict: Ve
 }
 
 export function skippedNode(name: string, reason: SkipReason, verdict: Verdict = UNJUDGED): SkippedNode {
-  return { kind: "skipped", name, verdict, reason };
+  return { kind: "skipped", name, verdict, reason, kept: undefined };
 }
 
 export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
