@@ -22,6 +22,9 @@ export type ObjectKind =
   | "graphStep"
   | "graphWrites"
   | "graphValue"
+  | "gitState"
+  | "gitObjects"
+  | "gitObject"
   | "withheld"
   | "standIn"
   | "senderWithheld";

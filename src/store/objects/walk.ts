@@ -20,6 +20,7 @@ import {
   unsavedShape,
 } from "../encoding/stored-json";
 import { decodeTree } from "../encoding/tree-codec";
+import { gitObjectsShape, gitStateShape } from "./git-objects";
 import { storedStepShape, storedWritesShape } from "./graph-objects";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import { agentShape, channelShape, stateShape, wordsShape, workflowShape } from "./state-objects";
@@ -46,6 +47,7 @@ function json<T>(shape: Declared<T>): Pick<KindRules, "shape" | "hasChildren"> {
 
 const STATE = { title: "its session state", copies: 2 } as const;
 const GRAPH = { title: "its graph's state", copies: 1 } as const;
+const GIT = { title: "git's state", copies: 1 } as const;
 
 export const OBJECT_KINDS: Record<ObjectKind, KindRules> = {
   tree: { title: "its list of files", copies: 2, hasChildren: true },
@@ -67,6 +69,9 @@ export const OBJECT_KINDS: Record<ObjectKind, KindRules> = {
   graphStep: { ...GRAPH, ...json(storedStepShape) },
   graphWrites: { ...GRAPH, ...json(storedWritesShape) },
   graphValue: GRAPH,
+  gitState: { ...GIT, ...json(gitStateShape) },
+  gitObjects: { ...GIT, ...json(gitObjectsShape) },
+  gitObject: { ...GIT, mayBeWithheld: true },
   withheld: { title: "the list of what is withheld", copies: 2, ...json(withheldShape) },
   // In store format 1, a list that is read in place of a forgotten one.
   standIn: { title: "a list", copies: 2 },

@@ -7,6 +7,7 @@ import { isAtOrUnder, joinPath } from "../../model/paths";
 import { isContent, type Hash } from "../../model/tree";
 import { unlessDamaged } from "../objects/object-reader";
 import { putJson, type ObjectWriter } from "../objects/object-writer";
+import { withoutGitObjects, type RedactedLists } from "../objects/git-objects";
 import { withoutWords } from "../objects/state-objects";
 import { changesShape, editsShape, unsavedShape } from "../encoding/stored-json";
 import { decodeTree, encodeTree } from "../encoding/tree-codec";
@@ -35,6 +36,7 @@ export class Redaction {
   /** The objects that no record names any more. */
   readonly replaced = new Set<Hash>();
   private readonly results = new Map<string, Hash | null>();
+  private readonly gitLists: RedactedLists = new Map();
 
   private readonly unlessGone = (hash: Hash): Hash | null => (this.gone.has(hash) ? null : hash);
   /** An undo must not take an unreadable list for an empty one, so that keeps its hash until a repair clears it. */
@@ -54,6 +56,10 @@ export class Redaction {
     file: this.unlessGone,
     words: this.unlessGone,
     transcript: this.unlessGone,
+    // An unreadable one may lead to the contents, so it is dropped.
+    gitState: (hash) =>
+      unlessDamaged(() => withoutGitObjects(this.objects, hash, this.gone, this.gitLists)) ?? null,
+    ...{ gitObjects: null, gitObject: null },
     ...{ workflow: null, agent: null, channel: null, actors: null, paths: null, plan: null },
     ...{ graphStep: null, graphWrites: null, graphValue: null },
     ...{ withheld: null, standIn: null, senderWithheld: null },

@@ -1,7 +1,7 @@
-// The only place that runs git. It runs commands that only read, and lets none of them start another program.
+// The only place that runs git. A save runs commands that only read, and lets none of them start another program.
 import { spawnSync } from "node:child_process";
 import { dirname } from "node:path";
-import { messageOf } from "../../model/errors";
+import { messageOf, systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { readingRules } from "../rules/rule-files";
 import { msUntilSettled, sameStamp, type Stamp } from "../rules/stamp";
@@ -26,6 +26,18 @@ export class GitFailure extends Error {
   }
 }
 
+/** Git was stopped because it had printed `maxBytes`. */
+export class OutputTooLong extends GitFailure {}
+
+export interface RunOptions {
+  input?: string | Buffer;
+  /** Git's exit code 1 for "none" is no failure. */
+  mayBeEmpty?: boolean;
+  environment?: Environment;
+  maxBytes?: number;
+  timeoutMs?: number;
+}
+
 /** Names a file whose change, creation or removal could change the answer. */
 export type DependOn = (path: string) => void;
 
@@ -44,7 +56,7 @@ const SAFE_ENVIRONMENT = {
   // For a git that is too old for the line above. Unlike `protocol.allow`, a repository cannot override it.
   GIT_ALLOW_PROTOCOL: "",
 };
-/** No command that we run calls a hook or a filter. These are the other settings that name a program. */
+/** No command that only reads calls a hook or a filter. These are the other settings that name a program. */
 const SAFE_OPTIONS = ["--no-pager", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"];
 
 const MAX_OUTPUT_BYTES = 1024 * 1024 * 1024;
@@ -63,26 +75,28 @@ export class Git {
     ({ fs: this.fs, environment: this.environment } = options);
   }
 
-  private get mayRun(): boolean {
+  get mayRun(): boolean {
     return this.options.mayRunPrograms?.() ?? true;
   }
 
-  /** Gives the output, or throws `GitFailure`. With `mayBeEmpty`, git's exit code 1 for "none" is no failure. */
-  run(directory: string, args: string[], { input = "", mayBeEmpty = false } = {}): Buffer {
+  /** Gives the output, or throws `GitFailure`. */
+  run(directory: string, args: string[], options: RunOptions = {}): Buffer {
+    const { input = "", mayBeEmpty, maxBytes = MAX_OUTPUT_BYTES, timeoutMs = TIMEOUT_MS } = options;
     if (!this.mayRun) throw new GitFailure("restricted", "the editor is in Restricted Mode");
     const inherited = Object.entries(this.environment).filter(([name]) => !REDIRECTS.test(name));
     const { error, status, stdout, stderr } = spawnSync("git", [...SAFE_OPTIONS, "-C", directory, ...args], {
       // Not the repository: Windows, or a `.` on PATH, would find a program named `git` there.
       cwd: dirname(process.execPath),
-      env: { ...Object.fromEntries(inherited), ...SAFE_ENVIRONMENT },
+      env: { ...Object.fromEntries(inherited), ...SAFE_ENVIRONMENT, ...options.environment },
       input,
-      maxBuffer: MAX_OUTPUT_BYTES,
-      timeout: TIMEOUT_MS,
+      maxBuffer: maxBytes,
+      timeout: timeoutMs,
       windowsHide: true,
     });
+    if (systemCode(error) === "ENOBUFS") throw new OutputTooLong("failed", "it printed too much");
     if (status === 0 || (status === 1 && mayBeEmpty)) return stdout;
     if (status !== null) throw new GitFailure("failed", stderr.toString().trim().split("\n")[0] ?? "");
-    const isMissing = error !== undefined && "code" in error && error.code === "ENOENT";
+    const isMissing = systemCode(error) === "ENOENT";
     throw new GitFailure(isMissing ? "missing" : "failed", error ? messageOf(error) : "it was killed");
   }
 

@@ -42,6 +42,27 @@ export function blobIds(content: Buffer, idBytes: number): string[] {
   );
 }
 
+/** The bytes of some objects, by id. One process reads all. */
+export function readObjects(
+  run: (args: string[], input: string) => Buffer,
+  objects: readonly { id: string; size: number }[],
+): Map<string, Buffer> {
+  const output = run(
+    ["cat-file", "--batch=%(objectname) %(objectsize)"],
+    objects.map(({ id }) => `${id}\n`).join(""),
+  );
+  const contents = new Map<string, Buffer>();
+  let offset = 0;
+  for (const { id, size } of objects) {
+    const start = output.indexOf("\n", offset) + 1;
+    if (output.toString("latin1", offset, start) !== `${id} ${size}\n`)
+      throw new GitFailure("failed", `it lacks the object ${id}`);
+    contents.set(id, output.subarray(start, start + size));
+    offset = start + size + 1;
+  }
+  return contents;
+}
+
 export interface CommitFile {
   kind: "file" | "executable" | "symlink" | "submodule";
   id: string;
@@ -64,9 +85,10 @@ export class CommitFiles {
     private readonly folder: string,
     private readonly commit: string,
   ) {
-    for (const row of this.run(["ls-tree", "-r", "-z", "-l", "--end-of-options", commit])
-      .toString()
-      .split("\0")) {
+    const list = this.asking(() =>
+      git.run(folder, ["ls-tree", "-r", "-z", "-l", "--end-of-options", commit]),
+    );
+    for (const row of list.toString().split("\0")) {
       const [, mode = "", id = "", size, path] = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s.exec(row) ?? [];
       if (path !== undefined) this.files.set(path, { kind: KINDS[mode] ?? "file", id, size: Number(size) });
     }
@@ -74,22 +96,12 @@ export class CommitFiles {
 
   /** As stored, with no filter run. By id. */
   read(files: readonly CommitFile[]): Map<string, Buffer> {
-    const output = this.run(["cat-file", "--batch"], files.map(({ id }) => `${id}\n`).join(""));
-    const contents = new Map<string, Buffer>();
-    let offset = 0;
-    for (const { id, size } of files) {
-      const start = output.indexOf("\n", offset) + 1;
-      if (output.toString("latin1", offset, start) !== `${id} blob ${size}\n`)
-        throw this.unreadable(`it lacks the object ${id}`);
-      contents.set(id, output.subarray(start, start + size));
-      offset = start + size + 1;
-    }
-    return contents;
+    return this.asking(() => readObjects((args, input) => this.git.run(this.folder, args, { input }), files));
   }
 
-  private run(args: string[], input = ""): Buffer {
+  private asking<T>(ask: () => T): T {
     try {
-      return this.git.run(this.folder, args, { input });
+      return ask();
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;
       if (error.reason === "failed") throw this.unreadable(error.message);

@@ -2,13 +2,14 @@
 import { join } from "node:path";
 import type { GitPosition } from "../../model/checkpoint";
 import { readFileIfPresent, type FileSystem } from "../../model/file-system";
+import type { GitOperation } from "../../model/git-state";
 import type { Git } from "./git";
 import { idsOf } from "./objects";
 import { findRepository, readGitLine, type Repository } from "./repository";
 import { configFilesOf } from "./settings";
 
 export interface GitState extends GitPosition {
-  busy: "rebase" | "merge" | "cherry-pick" | "revert" | "bisect" | null;
+  busy: GitOperation | null;
 }
 
 export interface Refs extends GitPosition {
@@ -50,6 +51,14 @@ export function readGitState(git: Git, folder: string): GitState {
   const marker = BUSY_MARKERS.find(([name]) => fs.lstat(join(gitDirectory, name)));
   const rebased = marker?.[1] === "rebase" && readGitLine(fs, join(gitDirectory, marker[0], "head-name"));
   return { branch: branch ?? branchOf(rebased || ""), head, busy: marker?.[1] ?? refs?.picking ?? null };
+}
+
+/** The files that `readGitState` depends on, apart from the branch's own. */
+export function positionFilesOf({ gitDirectory, commonDirectory }: Repository): string[] {
+  return [
+    ...[...OWN_REF_FILES, ...BUSY_MARKERS.map(([name]) => name)].map((name) => join(gitDirectory, name)),
+    ...SHARED_REF_FILES.map((name) => join(commonDirectory, name)),
+  ];
 }
 
 /** A save without git still needs this, so that a restore can warn that it would reverse commits. Reftable gives nothing. */

@@ -1,0 +1,92 @@
+// The changes of git's state that a revert takes back, and the files that go back with them.
+import { actorOfTurn, turnsOfActor, type Actor } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { Engine } from "../engine";
+import { actorOfGitChange } from "../lookup/git-actor";
+import { planGit, type GitPlan, type StoredStep } from "../write/git-plan";
+import type { Ground } from "../write/three-way";
+import type { Selection } from "./revert-selection";
+
+interface Step extends StoredStep {
+  actor: Actor | undefined;
+  /** The ids of its checkpoints. What no checkpoint holds yet has none. */
+  ids: (string | undefined)[];
+}
+
+export interface GitReversal {
+  plan: GitPlan | undefined;
+  /** It changed git in a checkpoint that has been removed, so that part is not known. */
+  isIncomplete: boolean;
+  /**
+   * A change as the revert is to see it. When HEAD and the index go back, what the agent's git command wrote counts as
+   * the agent's own, or the files would be those of another commit.
+   */
+  credit(change: Change, checkpoint: string | undefined): Change;
+}
+
+export function reverseGit(
+  engine: Engine,
+  catalog: CatalogQueries,
+  { current, objects }: Ground,
+  selection: Selection,
+  isIncluded: boolean,
+): GitReversal {
+  const { store } = engine;
+  const isOwn = (actor: Actor | undefined): boolean => selection.owns(actor) || selection.mayOwn(actor);
+  const first = Math.min(...selection.checkpoints.map(({ entry }) => entry.number));
+  const entries = selection.isOneCheckpoint
+    ? [selection.source]
+    : catalog.turns.changingGitSince(first).filter(({ gitActivity }) => isOwn(gitActivity.actor));
+  const steps = entries.flatMap((entry) => stepOf(catalog, entry, selection));
+  const [saved, now] = [store.history.head?.gitState, current.gitState];
+  const actor = selection.mayBeOpen ? actorOfGitChange(store, objects.reader, [saved, now]) : undefined;
+  if (actor && isOwn(actor))
+    steps.unshift({
+      from: now ?? null,
+      to: saved ?? null,
+      isUnsure: !selection.owns(actor),
+      actor,
+      ids: [undefined],
+    });
+
+  const plan = planGit(engine, objects.reader, { now, steps: joined(steps), isIncluded });
+  return {
+    plan,
+    isIncomplete: entries.some(({ deleted }) => deleted),
+    credit(change, checkpoint) {
+      const step = plan?.followed.find(({ ids }) => ids.includes(checkpoint));
+      const [turn] = turnsOfActor(step?.actor);
+      const suspects = change.actor?.kind === "unknown" ? turnsOfActor(change.actor) : [];
+      const isGits = change.actor?.kind === "git" || (suspects.length === 1 && suspects[0]?.id === turn?.id);
+      return turn && isGits ? { ...change, actor: actorOfTurn(turn, false) } : change;
+    },
+  };
+}
+
+function stepOf(catalog: CatalogQueries, entry: CatalogEntry, selection: Selection): Step[] {
+  const previous = catalog.previous(entry);
+  const [from, to] = [entry.gitState, previous?.gitState];
+  if (entry.deleted || from === undefined || to === undefined) return [];
+  const { actor } = entry.gitActivity;
+  // A checkpoint in the middle of a command cannot know that the command was allowed to run. A turn that went on to
+  // its end shows that it was.
+  const [sole, rival] = turnsOfActor(actor);
+  const endedAt = sole && !rival ? catalog.turns.endOf(sole.id) : undefined;
+  const isSure = selection.owns(actor) || (endedAt !== undefined && endedAt >= entry.createdAt);
+  // Between this and the checkpoint before, a removed one may have held someone else's change.
+  const isWhole = entry.parent === previous?.id;
+  return [{ from, to, isUnsure: !isSure || !isWhole, actor, ids: [entry.id] }];
+}
+
+/** So that what a turn did and then took back itself is no change. `steps` are newest first. */
+function joined(steps: readonly Step[]): Step[] {
+  const all: Step[] = [];
+  for (const step of steps) {
+    const later = all.at(-1);
+    if (later?.to === step.from && later.isUnsure === step.isUnsure)
+      all[all.length - 1] = { ...later, to: step.to, ids: [...later.ids, ...step.ids] };
+    else all.push(step);
+  }
+  return all;
+}
