@@ -1,7 +1,9 @@
 // Which tests each of the three commands runs. See docs/internals/development.md.
 
 /** The engine and the pure code, in one process: no editor, no server and hardly any command line. */
-const QUICK = [/^test\/(docs|editor|engine|format|history|platforms|store|travel|turns|webview|workflow)\//];
+const QUICK = [
+  /^test\/(docs|editor|engine|format|history|ignored|platforms|store|travel|turns|webview|workflow)\//,
+];
 
 /** What tries many random cases, kills processes, needs database servers, or installs the package. */
 const SLOW = [

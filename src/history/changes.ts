@@ -11,15 +11,16 @@ import { findRenames, findRenamesWithProgress, type PlacedFile, type ReadFile, t
 export function changesOf(edits: readonly Edit[]): Change[] {
   const parents = new Set(edits.map(({ path }) => parentPath(path)));
   const changes: Change[] = [];
-  for (const { path, before, after } of edits) {
+  for (const { path, before, after, ignored } of edits) {
     if (samePathState(before, after)) continue;
+    const place = { path, ...(ignored && { ignored }) };
     if (before && after && isContent(before) === isContent(after)) {
-      changes.push({ path, kind: "modified", ...hashOf(after), before, after });
+      changes.push({ ...place, kind: "modified", ...hashOf(after), before, after });
       continue;
     }
     const isListed = (state: PathState): boolean => isContent(state) || !parents.has(path);
-    if (before && isListed(before)) changes.push({ path, kind: "deleted", before });
-    if (after && isListed(after)) changes.push({ path, kind: "added", ...hashOf(after), after });
+    if (before && isListed(before)) changes.push({ ...place, kind: "deleted", before });
+    if (after && isListed(after)) changes.push({ ...place, kind: "added", ...hashOf(after), after });
   }
   const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"));
   return withRenames(changes, renames).sort((a, b) => comparePaths(a.path, b.path));
@@ -35,11 +36,17 @@ export async function withEditedRenames(
   read: ReadFile,
   activity: Activity,
 ): Promise<Change[]> {
-  const [deleted, added] = [filesOf(changes, "deleted"), filesOf(changes, "added")];
+  const [deleted, added] = renameCandidates(changes);
   return withRenames(changes, await findRenamesWithProgress(deleted, added, read, activity));
 }
 
 type ChangedFile = PlacedFile & { change: Change };
+
+/** The deleted files and the added ones. A project file is never shown as an edit of an ignored one. */
+export function renameCandidates(changes: readonly Change[]): [ChangedFile[], ChangedFile[]] {
+  const ofProject = changes.filter(({ ignored }) => !ignored);
+  return [filesOf(ofProject, "deleted"), filesOf(ofProject, "added")];
+}
 
 export function filesOf(changes: readonly Change[], kind: "deleted" | "added"): ChangedFile[] {
   return changes.flatMap((change) => {

@@ -82,7 +82,9 @@ export function planWrite(
     } else if (wanted?.kind === "skipped" && wanted.reason === "withheld") {
       plan.skipped.push({ path, reason: wanted.reason });
     } else if (wanted?.kind === "skipped" && wanted.reason !== "git") {
-      plan.skipped.push({ path, reason: wanted.reason, detail: "the checkpoint did not capture it" });
+      const { reason } = wanted;
+      if (now) plan.skipped.push({ path, reason, detail: "the checkpoint did not capture it" });
+      else plan.skipped.push({ path, reason, lost: true });
     }
   }
 

@@ -32,7 +32,7 @@ export interface Replay {
 }
 
 export function reversed(edits: readonly Edit[]): Edit[] {
-  return edits.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  return edits.map((edit) => ({ ...edit, before: edit.after, after: edit.before }));
 }
 
 export function replayEdits(

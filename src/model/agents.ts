@@ -32,7 +32,8 @@ export type Actor =
   | { kind: "unknown"; maybe?: TurnRef[] }
   /** `elsewhere` is never stored: it marks the user of the history that a checkpoint was imported or pulled from. */
   | { kind: "user"; elsewhere?: true }
-  | { kind: "agent"; agent: string; session: string; turn: string; inferred: boolean };
+  /** `byEditTool` is set only for an ignored file, whose change by a command is not undone unasked. */
+  | { kind: "agent"; agent: string; session: string; turn: string; inferred: boolean; byEditTool?: true };
 
 export function actorOfTurn({ id, agent, session }: TurnRef, inferred: boolean): Actor & { kind: "agent" } {
   return { kind: "agent", agent, session, turn: id, inferred };

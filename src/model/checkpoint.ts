@@ -80,6 +80,8 @@ export interface Change {
   after?: PathState;
   /** Given for a checkpoint's own changes, and for a revert's: whose change it takes back. */
   actor?: Actor;
+  /** The file is ignored, so it is kept on this machine only. */
+  ignored?: true;
   /** Set when it is between what the editor showed, and not between files on disk. Only when that was asked for. */
   unsaved?: UnsavedKind;
 }
@@ -102,6 +104,12 @@ export interface Skipped {
   detail?: string;
   /** The checkpoint holds a version of it, which was not written over what is there now. */
   notRestored?: true;
+  /** It is ignored, and a private copy is kept. Of a folder, that may be only a part. */
+  kept?: true;
+  /** It is ignored and would be kept, but for this. */
+  notKept?: Skipped["reason"];
+  /** It was there at the checkpoint without being captured, and has gone since. */
+  lost?: true;
 }
 
 /** Text in an editor that is not on disk. */

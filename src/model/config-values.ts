@@ -178,6 +178,7 @@ const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
   maxFileSize: sizeUpTo(LARGEST_FILE),
   maxFiles: countOf("files", 800_000),
   include: paths,
+  keepIgnored: onOrOff,
   offered: paths,
   "auto.enabled": onOrOff,
   "auto.phase": onOrOff,

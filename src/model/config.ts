@@ -7,6 +7,8 @@ export interface Config {
   maxFiles: number;
   /** Paths that are captured whatever the ignore rules say, and files whatever their size. */
   include: string[];
+  /** Keep the ignored files that may be the only copy. */
+  keepIgnored: boolean;
   /** Ignored files that the user was once asked about, and is not asked about again. */
   offered: string[];
   /** Off turns off every switch below. */
@@ -53,6 +55,7 @@ export const DEFAULT_CONFIG: Config = {
   maxFileSize: 100 * 1024 * 1024,
   maxFiles: 500_000,
   include: [],
+  keepIgnored: true,
   offered: [],
   "auto.enabled": true,
   "auto.phase": true,

@@ -37,8 +37,8 @@ export interface FileSystem {
   stat(path: string): FileStats | undefined;
   fstat(descriptor: number): FileStats;
   realpath(path: string): string;
-  /** Bytes that are not UTF-8 arrive as U+FFFD; `readdirBytes` tells them from the real character. */
-  readdir(path: string): string[];
+  /** Bytes that are not UTF-8 arrive as U+FFFD; `readdirBytes` tells them from the real character. It may stop at `enough` names. */
+  readdir(path: string, enough?: number): string[];
   readdirBytes(path: string): Buffer[];
   readlink(path: string): Buffer;
   open(path: string, how: OpenMode, mode?: number): number;

@@ -99,10 +99,13 @@ export interface Workspace {
   brief(options?: CallOptions & { ref?: Ref }): Promise<string>;
   restore(
     ref: Ref,
-    options?: WriteOptions & { only?: "files" | "context"; paths?: string[] },
+    options?: WriteOptions & { only?: "files" | "context"; paths?: string[]; ignored?: boolean },
   ): Promise<Outcome>;
   /** Takes back one checkpoint's changes, or with `turn` those of its agent's turn, and keeps later work. */
-  revert(ref: Ref, options?: MergeOptions & { turn?: boolean; paths?: string[] }): Promise<Outcome>;
+  revert(
+    ref: Ref,
+    options?: MergeOptions & { turn?: boolean; paths?: string[]; ignored?: boolean },
+  ): Promise<Outcome>;
   undo(options?: WriteOptions): Promise<Outcome>;
   redo(options?: WriteOptions): Promise<Outcome>;
   threads(options?: CallOptions): Promise<Thread[]>;

@@ -147,6 +147,8 @@ export interface Outcome {
   source: Pick<Checkpoint, "id" | "shortId" | "label">;
   /** From the folder as it was to the folder as it is, or would be. */
   changes: Change[];
+  /** The ignored files that differ too, and that it changes only when asked to. */
+  ignored: Change[];
   /** When there are any, nothing is written. */
   conflicts: Conflict[];
   /** The files that get conflict markers. */

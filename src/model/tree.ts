@@ -71,6 +71,8 @@ export interface Edit {
   path: string;
   before: PathState | null;
   after: PathState | null;
+  /** The path is ignored on one side or both. */
+  ignored?: true;
 }
 
 export function isContent(entry: Entry | PathState | null | undefined): entry is ContentEntry {
@@ -89,6 +91,12 @@ export function samePathState(a: PathState | null, b: PathState | null): boolean
 }
 
 export type TreeSummary = Omit<DirectoryEntry, "kind" | "mode">;
+
+/** In the project's tree each ignored path is skipped. The full one has what is kept of them. */
+export interface BothTrees {
+  project: Hash | undefined;
+  full: Hash | undefined;
+}
 
 /** Where trees are kept. A tree that was read or written must not be changed. */
 export interface Trees {

@@ -368,7 +368,7 @@ describe("where forget looks", () => {
       await session.save();
       session.remove("old.cfg");
       await session.save();
-      session.write({ "conf/.env": "KEY=SECRET" });
+      session.write({ "conf/.env": "KEY=SECRET", ".checkpointignore": ".env" });
       await session.save();
       assert.deepEqual((await forget(session, path)).paths, ["old.cfg"]);
       assertNoTrace(session.env.CHECKPOINT_HOME, ["KEY=SECRET"]);

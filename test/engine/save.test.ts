@@ -68,7 +68,7 @@ describe("save", () => {
     const session = open({
       "grows.bin": "small",
       "node_modules/x/index.js": "",
-      ".gitignore": ".env\n",
+      ".checkpointignore": ".env\n",
       ".env": "k",
     });
     await session.call("setConfig", { key: "maxFileSize", value: "1KB" });

@@ -14,7 +14,7 @@ describe("hazard: ignore rules roll back", () => {
     "a cache tag": { "data/CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55" },
   };
   for (const [name, rule] of Object.entries(rules)) {
-    it(`keeps, and never captures, what ${name} covered`, async () => {
+    it(`leaves, and never takes for project files, what ${name} covered`, async () => {
       const session = open({ a: "1" });
       const first = await session.save();
       session.write({ ...rule, "data/x": "precious" });
@@ -24,7 +24,9 @@ describe("hazard: ignore rules roll back", () => {
       const { checkpoint, skipped } = await session.call("save");
       assert.equal(session.read("data/x"), "precious");
       assert.deepEqual(summarize(skipped), [name === "a cache tag" ? "dependency data" : "held-back data"]);
-      await assert.rejects(stored(session, checkpoint.id, "data/x"), { code: "PATH_SKIPPED" });
+      // What git ignored goes on being kept in private. What the user or a tool kept out of the store stays out.
+      if (name === ".gitignore") assert.equal(await stored(session, checkpoint.id, "data/x"), "precious");
+      else await assert.rejects(stored(session, checkpoint.id, "data/x"), { code: "PATH_SKIPPED" });
     });
   }
 
@@ -136,7 +138,6 @@ describe("hazard: skipped read as absent", () => {
     const first = await session.save();
     session.write({ ".gitignore": "", "site/new.php": "new" });
     await session.save();
-    await restore(session, first, { paths: ["site/new.php"] });
     await restore(session, first);
     assert.deepEqual([session.read("site/index.php"), session.read("site/new.php")], ["site", "new"]);
   });

@@ -327,16 +327,18 @@ describe("a turn", () => {
 
   it("names what it may have changed that is not captured", async () => {
     const { session, agent } = await project();
-    const ignored = ["edited.log", "gone.log", "notes/deep/plan", "same.log"];
+    const ignored = ["edited.log", "gone.log", "notes/deep/plan.log", "same.log"];
     session.write({
       ".gitignore": "*.log\nnotes\n",
       ...Object.fromEntries(ignored.map((path) => [path, "1"])),
     });
     const first = await agent.turn("Only ignored", async () => {
       await agent.write("edited.log", "2");
-      await agent.run("rm gone.log; echo 2 > notes/deep/plan");
+      await agent.run("rm gone.log; echo 2 > notes/deep/plan.log");
     });
-    await assert.rejects(undoTurn(session, first), { hint: /: edited.log, gone.log, notes\.$/ });
+    await assert.rejects(undoTurn(session, first), {
+      hint: /cannot come back: gone.log\. .*: edited.log, notes\/deep\/plan.log\.$/,
+    });
     const second = await agent.turn("Both", () => agent.run("echo 2 > b; echo 2 > made.log"));
     const { warnings } = await undoTurn(session, second);
     assert.match(warnings.find(({ code }) => code === "NOT_RESTORED").message, /prompt: made.log\.$/);

@@ -7,6 +7,7 @@ import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 import type { WriteWording } from "../text/outcome";
+import type { Outcome } from "../../model/results";
 import { advise } from "../../model/remedy";
 import { asPaths } from "../../model/wording/remedy-commands";
 
@@ -16,6 +17,7 @@ interface RestoreOptions extends WriteOptions, SettlingOptions {
   only?: (typeof PARTS)[number];
   continue?: boolean;
   reapply?: boolean;
+  ignored?: boolean;
 }
 
 const wording: WriteWording = { kind: "restore", subject: (source) => source };
@@ -30,6 +32,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     "A safety checkpoint is saved first, so `checkpoint undo` can reverse it.\nOn a terminal it shows the plan and asks; elsewhere it needs --yes.",
   options: [
     new Option("--only <PART>", "files or context, leaving the other as it is").argParser(oneOf(PARTS)),
+    new Option("--ignored", "bring back ignored files too, such as .env").conflicts(["continue", "reapply"]),
     new Option("--continue", "finish a restore that was interrupted").conflicts(["only", "reapply"]),
     new Option("--reapply", "after a pull or rebase: bring back only its uncommitted work, three-way"),
     ...settlingOptions("the checkpoint's version"),
@@ -62,7 +65,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
         advise`Name one, as in ${{ kind: "restore", ref: "latest" }}; ${{ kind: "listCheckpoints" }} shows them.`,
       );
     }
-    const { only } = options;
+    const { only, ignored } = options;
     if (only === "context" && operands.length > 1) {
       throw usageError(
         "--only context restores no files, so it takes no paths.",
@@ -71,19 +74,21 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     }
     const paths = await invocation.paths(operands.slice(1));
     if (options.reapply) return reapply(invocation, ref, paths, options);
+    const again = ({ source }: Outcome, ...flags: string[]): string =>
+      invocation.spell(
+        ...["restore", source.shortId, ...flags],
+        ...(only ? ["--only", only] : []),
+        ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
+      );
     return writeFolder(invocation, options, {
-      wording,
-      async alternative({ source, warnings }) {
-        if (!warnings.some(({ code }) => code === "GIT_MOVED")) return undefined;
-        if ((await invocation.call("show", { ref: source.id })).git.head === null) return undefined;
-        const scope = [
-          ...(only ? ["--only", only] : []),
-          ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
-        ];
-        const command = invocation.spell("restore", source.shortId, "--reapply", ...scope);
-        return `To bring back only its uncommitted work instead: ${command}`;
+      wording: { ...wording, again },
+      async alternative(plan) {
+        if (!plan.warnings.some(({ code }) => code === "GIT_MOVED")) return undefined;
+        if ((await invocation.call("show", { ref: plan.source.id })).git.head === null) return undefined;
+        return `To bring back only its uncommitted work instead: ${again(plan, "--reapply")}`;
       },
-      call: (stage, shown = ref) => invocation.call("restore", { ref: shown, only, paths, ...stage }),
+      call: (stage, shown = ref) =>
+        invocation.call("restore", { ref: shown, only, paths, ignored, ...stage }),
     });
   },
 };

@@ -2,6 +2,8 @@ import { Option } from "commander";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
+import type { Outcome } from "../../model/results";
+import { asPaths } from "../../model/wording/remedy-commands";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type FolderWrite, type WriteOptions } from "../folder-write";
@@ -14,6 +16,7 @@ type Reverted = InputOf<"revert">["what"];
 interface RevertOptions extends WriteOptions, SettlingOptions {
   turn?: string;
   session?: string;
+  ignored?: boolean;
 }
 
 export const revert: CommandDefinition<string[], RevertOptions> = {
@@ -27,6 +30,7 @@ export const revert: CommandDefinition<string[], RevertOptions> = {
   options: [
     new Option("--turn <REF>", "the agent's changes in the turn that this checkpoint is part of"),
     new Option("--session <ID>", "all the changes of this agent session").conflicts("turn"),
+    new Option("--ignored", "also take back the ignored files that commands changed"),
     ...settlingOptions("its version from before the change"),
     DRY_RUN,
   ],
@@ -34,7 +38,11 @@ export const revert: CommandDefinition<string[], RevertOptions> = {
     const what = chooseReverted(invocation.beforeDashes(operands)[0], options);
     const paths = await invocation.paths(operands.slice(what.kind === "checkpoint" ? 1 : 0));
     const settling = await readSettling(invocation, options);
-    return writeFolder(invocation, options, revertWrite(invocation, what, { ...settling, paths }));
+    return writeFolder(
+      invocation,
+      options,
+      revertWrite(invocation, what, { ...settling, paths, ignored: options.ignored }),
+    );
   },
 };
 
@@ -57,7 +65,7 @@ function chooseReverted(ref: string | undefined, { turn, session }: RevertOption
 export function revertWrite(
   invocation: Invocation,
   named: Reverted,
-  chosen: Settling & { paths: string[] },
+  chosen: Settling & { paths: string[]; ignored?: boolean },
 ): FolderWrite {
   const subject = (source: string): string => {
     if (named.kind === "session") return `the session ${named.session}`;
@@ -70,15 +78,20 @@ export function revertWrite(
     if (!isTurnsWork(checkpoint)) return undefined;
     return `It is one part of an agent's turn. To take back all of that: ${invocation.spell("revert", "--turn", checkpoint.shortId)}`;
   };
+  const command = ({ source }: Outcome): string[] => [
+    "revert",
+    ...(named.kind === "session"
+      ? ["--session", named.session]
+      : [...(named.kind === "turn" ? ["--turn"] : []), source.shortId]),
+    ...(chosen.ignored ? ["--ignored"] : []),
+  ];
+  const scope = chosen.paths.length > 0 ? ["--", ...asPaths(chosen.paths)] : [];
   return {
     wording: {
       kind: "revert",
       subject,
-      retry: retryOf(invocation, chosen, ({ source }) =>
-        named.kind === "session"
-          ? ["revert", "--session", named.session]
-          : ["revert", ...(named.kind === "turn" ? ["--turn"] : []), source.shortId],
-      ),
+      retry: retryOf(invocation, chosen, command),
+      again: (plan, ...flags) => invocation.spell(...command(plan), ...flags, ...scope),
     },
     alternative: ({ source }) => wholeTurn(source.id),
     async call(stage, shown) {

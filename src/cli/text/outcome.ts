@@ -22,6 +22,8 @@ export interface WriteWording {
   isBetweenThreads?: boolean;
   /** For a write whose conflicts can be settled. */
   retry?: Retry;
+  /** The command that does the same with these flags added. */
+  again?(plan: Outcome, ...flags: string[]): string;
 }
 
 export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): Line[] {
@@ -39,6 +41,7 @@ export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): L
             ...(notes.length > 0 ? [styled("yellow", notes.join("; "))] : []),
           ]),
         ]),
+    ...ignoredLines(plan, wording),
     ...skippedLines(plan.skipped.filter(isNotable)),
   ];
 }
@@ -54,7 +57,19 @@ export function resultLines(outcome: Outcome, wording: WriteWording, spell: Spel
       ...wording.next,
       ...wayBack(outcome, spell),
     }),
+    ...ignoredLines(outcome, wording),
     ...skippedLines(outcome.skipped.filter(isNotable)),
+  ];
+}
+
+function ignoredLines(outcome: Outcome, wording: WriteWording): Line[] {
+  const { ignored } = summarizeOutcome(outcome);
+  const command = ignored.length > 0 && wording.again?.(outcome, "--ignored");
+  return [
+    ...section("Ignored files that differ, and stay as they are:", ignored, ({ change, verb }) =>
+      describeChange(change, `would ${verb}`),
+    ),
+    ...(command ? [`To put those back too: ${command}`] : []),
   ];
 }
 

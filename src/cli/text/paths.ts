@@ -1,7 +1,7 @@
 // Lists of paths: what changed, and what was left out.
 import { nameOfActor, type Actor } from "../../model/agents";
 import { type Change, type Skipped } from "../../model/checkpoint";
-import { sortSkips } from "../../model/wording/outcome-summary";
+import { LOST_HEADING, sortSkips } from "../../model/wording/outcome-summary";
 import { SKIP_WORDS } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line, type Span, type Style } from "./line";
@@ -39,9 +39,10 @@ export function changeLines(heading: string, changes: readonly Change[], session
 
 /** Every failure is listed, and the first few of the paths that a rule left out. */
 export function skippedLines(skipped: readonly Skipped[]): Line[] {
-  const { failed, others, byRule } = sortSkips(skipped);
+  const { failed, others, lost, byRule } = sortSkips(skipped);
   return [
     ...failureLines(failed),
+    ...section(styled("yellow", LOST_HEADING), lost, describeSkipped),
     ...section("Others' changes, left as they are:", others, ({ path, detail = "" }) => [
       path,
       styled("dim", detail),

@@ -1,4 +1,5 @@
 // Turns the folder into a tree.
+import { graft } from "../../history/ignored-files";
 import { listSkipped, lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
@@ -7,12 +8,14 @@ import {
   treeOf,
   type Entry,
   type Hash,
+  type SkippedEntry,
   type Tree,
   type Trees,
   type TreeSummary,
 } from "../../model/tree";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ObjectWriter } from "../../store/objects/object-writer";
 import { PIECE_SIZE } from "../../store/packs/block";
@@ -31,10 +34,14 @@ export interface CaptureOptions {
   mayBeMissing?: boolean;
   /** A watcher's events may stand in for a full scan, where it can prove that it missed none. */
   mayTrustEvents?: boolean;
+  /** Also look at the ignored files that are kept. */
+  withIgnored?: boolean;
   activity: Activity;
 }
 
 export interface Captured extends TreeSummary {
+  /** The tree with the ignored files, if they were asked for. */
+  full: Hash;
   /** Nothing in the store was taken on trust. */
   wasThorough: boolean;
 }
@@ -43,9 +50,11 @@ const MAX_RESCANS = 2;
 
 export async function captureFolder(engine: Engine, options: CaptureOptions): Promise<Captured> {
   const { store } = engine;
-  if (options.mayBeMissing && !engine.fs.stat(engine.folder))
-    return { ...options.trees.write(new Map()), wasThorough: false };
-  const { maxFileSize, maxFiles, include } = readConfig(store);
+  if (options.mayBeMissing && !engine.fs.stat(engine.folder)) {
+    const empty = options.trees.write(new Map());
+    return { ...empty, full: empty.hash, wasThorough: false };
+  }
+  const { maxFileSize, maxFiles, include, keepIgnored } = readConfig(store);
   const { forced = new Set<string>(), activity } = options;
   const heldBack = readHeldBack(engine);
   const scan = (mayTrustEvents = false): Promise<ScannedDirectory> =>
@@ -64,6 +73,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     engine.scanner.readAhead();
     if (blocks) blocks.mayRunAhead = true;
     const summary = await capture.directory("", root, store.history.recentTree ?? undefined);
+    const full = options.withIgnored && keepIgnored ? await capture.withIgnored(summary.hash) : summary.hash;
     await blocks?.keepUp({ all: true });
     // Callers go on to read these trees. If one that was taken on trust is lost, that must come to light now.
     unlessDamaged(() => listSkipped(options.trees, summary.hash));
@@ -72,7 +82,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     // Damage that came to light on the way may also be in what this pass took on trust.
     else if (wasThorough || !store.damage.isSuspect) {
       engine.capturedAfterPurge = purgedAt;
-      return { ...summary, wasThorough };
+      return { ...summary, full, wasThorough };
     }
   }
 }
@@ -134,11 +144,10 @@ class Capture {
         tree.set(child.name, { kind: "directory", mode: child.mode, ...summary });
         isWhole &&= child.summary !== undefined;
       } else {
-        const oldHash = isContent(old) ? old.hash : undefined;
+        // Most files are known, and awaiting each would slow a save.
         const entry =
-          (mayWithhold ? await this.withheld(joinPath(path, child.name), child) : undefined) ??
-          this.known(child, oldHash) ??
-          (await this.read(joinPath(path, child.name), child, oldHash));
+          (mayWithhold ? undefined : this.known(child, isContent(old) ? old.hash : undefined)) ??
+          (await this.file(joinPath(path, child.name), child, old));
         if (entry) tree.set(child.name, entry);
         else this.missedAFile = true;
         isWhole &&= isContent(entry);
@@ -147,6 +156,37 @@ class Capture {
     const summary = trees.write(tree, savedHash);
     node.summary = isWhole ? summary : undefined;
     return summary;
+  }
+
+  /** The full tree. The head's is known to be stored, and is the delta base. */
+  async withIgnored(project: Hash): Promise<Hash> {
+    const { trees, maxFileSize, activity } = this.options;
+    const saved = treesOf(this.engine.store.history.head).full;
+    const entries = new Map<string, Entry | undefined>();
+    for (const [path, node] of await this.engine.scanner.scanIgnored({ maxFileSize, activity })) {
+      const old = unlessDamaged(() => lookUp(trees, saved, path));
+      // The rule that a held-back path has lost may have been one that kept it out of the store.
+      const isHeldBack = (lookUp(trees, project, path) as SkippedEntry).reason === "held-back";
+      if (isHeldBack && (old?.kind ?? "skipped") === "skipped") continue;
+      if (node.kind === "skipped") entries.set(path, { kind: "skipped", reason: node.reason });
+      else if (node.kind !== "directory") entries.set(path, await this.file(path, node, old));
+      else
+        entries.set(path, {
+          kind: "directory",
+          mode: node.mode,
+          ...(await this.directory(path, node, treeOf(old))),
+        });
+    }
+    return unlessDamaged(() => graft(trees, project, entries, saved)) ?? graft(trees, project, entries);
+  }
+
+  private async file(path: string, node: ScannedContent, old: Entry | undefined): Promise<Entry | undefined> {
+    const oldHash = isContent(old) ? old.hash : undefined;
+    return (
+      (this.engine.store.hasForgotten ? await this.withheld(path, node) : undefined) ??
+      this.known(node, oldHash) ??
+      (await this.read(path, node, oldHash))
+    );
   }
 
   /** Forgotten bytes are not stored again, unless the file is included by name. */

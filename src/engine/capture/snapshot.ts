@@ -5,7 +5,7 @@ import type { Skipped, UnsavedText } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { comparePaths, isSafePath } from "../../model/paths";
 import { emptyThreadState, type ThreadState } from "../../model/session-state";
-import type { Hash, Trees, TreeSummary } from "../../model/tree";
+import type { BothTrees, Hash, Trees, TreeSummary } from "../../model/tree";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { identityOf } from "../../workspace/folder-identity";
@@ -15,6 +15,8 @@ import type { Engine } from "../engine";
 
 export interface Snapshot {
   tree: TreeSummary;
+  /** The same with the ignored files that are kept. */
+  full: Hash;
   skipped: Skipped[];
   state: ThreadState;
   unsaved: UnsavedText[];
@@ -34,9 +36,10 @@ export async function takeSnapshot(
   held: HeldText[],
   options: CaptureOptions,
 ): Promise<Snapshot> {
-  const { wasThorough, ...tree } = await captureFolder(engine, options);
+  const { wasThorough, full, ...tree } = await captureFolder(engine, { withIgnored: true, ...options });
   return {
     tree,
+    full,
     skipped: listSkipped(options.trees, tree.hash),
     state: currentState(engine),
     ...capturedUnsaved(held, options.trees, tree.hash),
@@ -44,6 +47,10 @@ export async function takeSnapshot(
     folderId: identityOf(engine.fs, engine.folder),
     wasThorough,
   };
+}
+
+export function treesIn({ tree, full }: Snapshot): BothTrees {
+  return { project: tree.hash, full };
 }
 
 /** What a checkpoint of the tree `root` holds of the windows' text. */

@@ -11,6 +11,7 @@ import { MAX_MERGE_BYTES } from "../../history/merge/text-merge";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import { askGit, type Part } from "./git-part";
+import { asEditTools } from "./ignored-edits";
 import { suspectsIn, type Suspect } from "./suspects";
 import { turnsOpenAt } from "./turns";
 
@@ -59,7 +60,12 @@ export function attribute(
     claim?.actor.kind === "agent" || suspects.some(({ reason }) => reason !== "background");
   const atWork = claim?.actor.kind === "agent" ? claim.actor.turn : suspects[0]?.turn.id;
   const markAtPrompt = engine.store.history.agents.sessions.find(({ turn }) => turn === atWork)?.gitMark;
-  const git = askGit(engine, head, made, { isAgentAtWork, markAtPrompt, objects });
+  const git = askGit(
+    engine,
+    head,
+    made.filter(({ ignored }) => !ignored),
+    { isAgentAtWork, markAtPrompt, objects },
+  );
   const actorOf = actorFinder(engine, suspects, claim);
 
   const rivalOf = (change: Change): Actor => maybe(turnsOfActor(withoutClaim(change)));
@@ -68,18 +74,19 @@ export function attribute(
   const firstParts: Attribution["firstParts"] = [];
   const credited = made.map((change): Change => {
     const actor = actorOf(change);
-    const ofGit = git.partOf(change);
+    const ofGit = change.ignored ? "none" : git.partOf(change);
     const part =
       ofGit === "none" && actor === claim?.actor ? othersPartOf(change, claim, objects?.reader) : ofGit;
     const { path, after } = change;
-    if (part === "none") return { ...change, actor };
+    const credit = actor === claim?.actor && claim.paths ? asEditTools(actor, change) : actor;
+    if (part === "none") return { ...change, actor: credit };
     const first = ofGit === "none" ? rivalOf(change) : GIT;
     if (part === "all") return { ...change, actor: first };
     if (part === "unsure" || !objects) return { ...change, actor: inDoubt(actor) };
     const mode = (change.before?.kind === "file" ? change.before : after)?.mode ?? 0o644;
     const entry = { kind: "file", mode, size: part.length, hash: objects.put(part) } as const;
     firstParts.push({ path, entry, actor: first });
-    return { ...change, actor };
+    return { ...change, actor: credit };
   });
   return { actors: byActor(credited), firstParts, gitMark: git.mark, isRebase: git.isRebase };
 }

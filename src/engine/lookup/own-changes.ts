@@ -1,5 +1,5 @@
 // What one checkpoint changed, and who did.
-import { changesOf, filesOf } from "../../history/changes";
+import { changesOf, renameCandidates } from "../../history/changes";
 import { findRenames, type PlacedFile } from "../../history/renames";
 import { diffTrees } from "../../history/tree-diff";
 import type { Change } from "../../model/checkpoint";
@@ -31,7 +31,7 @@ export function changesIn(store: Store, record: CheckpointRecord, only?: string)
 export function editedRenamesIn(store: Store, entry: CatalogEntry): Map<string, PlacedFile> {
   if (entry.deleted || entry.stats.counts.deleted === 0) return new Map();
   const changes = changesIn(store, entry);
-  const renames = findRenames(filesOf(changes, "deleted"), filesOf(changes, "added"), (file) =>
+  const renames = findRenames(...renameCandidates(changes), (file) =>
     store.objects.get(file.entry.hash, file.entry.size),
   );
   return new Map(renames.map(({ from, to }) => [to.path, from]));

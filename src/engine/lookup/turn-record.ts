@@ -12,6 +12,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import type { Store } from "../../store/store";
 import type { Engine } from "../engine";
+import { goesBackUnasked } from "./ignored-edits";
 import { changesIn } from "./own-changes";
 import { shortIdOf } from "./present";
 import { resolveRef } from "./refs";
@@ -26,6 +27,8 @@ export interface TurnRecord {
   /** The paths that it may have changed too. */
   unsure: string[];
   inferred: Set<string>;
+  /** The ignored files that an undo only offers to take back. */
+  offered: Set<string>;
   /** For each path, the numbers of the checkpoints with its first and last edits. */
   spans: Map<string, { first: number; last: number }>;
 }
@@ -117,10 +120,16 @@ function read({ store }: Engine, changes: Remembered["changes"], turn: string): 
       spans.set(each, { first: spans.get(each)?.first ?? number, last: number });
   const isUnsure = (actor: Actor | undefined): boolean =>
     actor?.kind === "unknown" && turnsOfActor(actor).some(({ id }) => id === turn);
+  const edits = netEdits(own, remake, ({ hash }) => !remade.has(hash) && !store.objects.holds(hash));
+  const ignored = new Set(own.flatMap(({ path, from = path, ignored }) => (ignored ? [path, from] : [])));
+  const goesBack = goesBackUnasked(own);
   return {
-    edits: netEdits(own, remake, ({ hash }) => !remade.has(hash) && !store.objects.holds(hash)),
+    edits: edits.map((edit) => (ignored.has(edit.path) ? { ...edit, ignored: true } : edit)),
+    offered: new Set(own.flatMap((change) => (goesBack(change) ? [] : change.path))),
     remade,
-    unsure: [...new Set(changes.filter(({ actor }) => isUnsure(actor)).map(({ path }) => path))].sort(),
+    unsure: [
+      ...new Set(changes.filter(({ actor, ignored }) => !ignored && isUnsure(actor)).map(({ path }) => path)),
+    ].sort(),
     inferred: new Set(
       own.flatMap(({ path, actor }) => (actor?.kind === "agent" && actor.inferred ? path : [])),
     ),

@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
-import { changesOf } from "../../history/changes";
+import { changesWithIgnored } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree } from "../../history/tree-edit";
 import { countChanges, type Change, type CheckpointType } from "../../model/checkpoint";
-import type { Hash, Trees, TreeSummary } from "../../model/tree";
+import type { BothTrees, Hash, Trees, TreeSummary } from "../../model/tree";
 import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
-import type { CheckpointRecord } from "../../store/journal/records";
+import { treesOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
 import type { Engine } from "../engine";
-import type { Snapshot } from "../capture/snapshot";
+import { treesIn, type Snapshot } from "../capture/snapshot";
 import type { CheckpointTurn, Transcript } from "../../model/agents";
 import {
   actorsOfWrite,
@@ -104,11 +104,18 @@ export function draftCheckpoint(
   const unsaved =
     snapshot.unsaved.length > 0 ? putJson(objects.redundant, snapshot.unsaved, head?.unsaved) : null;
 
-  const filesDiffer = !diff || diff.edits.length > 0 || diff.unknown.length > 0;
+  // The first checkpoint's ignored files are no one's change.
+  const from = head?.tree ? treesOf(head) : undefined;
+  const to = treesIn(snapshot);
+  const fullDiff =
+    from && (from.full !== from.project || to.full !== to.project)
+      ? unlessDamaged(() => diffTrees(trees, from.full, to.full))
+      : diff;
+  const filesDiffer = [diff, fullDiff].some((each) => !each || each.edits.length + each.unknown.length > 0);
   const isNews =
     !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
 
-  const changes = changesOf(diff?.edits ?? []);
+  const changes = changesWithIgnored(diff?.edits ?? [], (diff && fullDiff?.edits) ?? []);
 
   const credit = ({ type, turn, claim, byAgent, ancestry }: Naming, mayPart: boolean): Attribution => {
     const isPartial = ancestry ? ancestry.isPartial : !isSettled(engine.store);
@@ -124,7 +131,7 @@ export function draftCheckpoint(
 
   const build = (naming: Naming, made: Attribution, part: Part): CheckpointRecord => {
     const { type, turn, transcript, claim, ancestry } = naming;
-    const { parent, tree, changes, actors } = part;
+    const { parent, tree, full, changes, actors } = part;
     // Only a write brings the files of a checkpoint that arrived.
     const startsOwn =
       parent?.arrival?.sentAs !== undefined && parent.tree !== tree.hash && type !== "restore";
@@ -140,6 +147,7 @@ export function draftCheckpoint(
       ...blank,
       git: { branch: git.branch, head: git.head },
       tree: tree.hash,
+      fullTree: full === tree.hash ? undefined : full,
       changes: changes.length > 0 ? putJson(objects, changes) : null,
       actors: changes.length > 0 && actors.length > 0 ? putJson(objects.redundant, actors) : undefined,
       // After the two lists, which count toward its size.
@@ -168,31 +176,48 @@ export function draftCheckpoint(
   };
 
   const whole = (naming: Naming, made: Attribution): CheckpointRecord =>
-    build(naming, made, { parent: head, tree, changes, actors: made.actors });
+    build(naming, made, { parent: head, tree, full: snapshot.full, changes, actors: made.actors });
 
   const finishInParts: Draft["finishInParts"] = (naming) => {
     const made = credit(naming, true);
     const { firstParts, actors } = made;
     if (firstParts.length === 0) return [whole(naming, made)];
-    const between = editTree(
-      trees,
+    const withParts = (root: Hash | undefined, parts: typeof firstParts): TreeSummary =>
+      editTree(
+        trees,
+        root,
+        parts.map(({ path, entry }) => [path, entry]),
+      ).root;
+    const ignored = new Set(changes.flatMap((change) => (change.ignored ? change.path : [])));
+    const between = withParts(
       base,
-      firstParts.map(({ path, entry }) => [path, entry]),
-    ).root;
-    const changesFrom = (from: Hash | undefined, to: Hash): Change[] =>
-      changesOf(diffTrees(trees, from, to).edits);
+      firstParts.filter(({ path }) => !ignored.has(path)),
+    );
+    const middle = { project: between.hash, full: withParts(from?.full ?? base, firstParts).hash };
+    const changesFrom = (a: BothTrees, b: BothTrees): Change[] =>
+      changesWithIgnored(
+        diffTrees(trees, a.project, b.project).edits,
+        diffTrees(trees, a.full, b.full).edits,
+      );
     const isGits = firstParts.every(({ actor }) => actor.kind === "git");
     const label = isGits ? "Changes that git brought" : "Changes that were made meanwhile";
     const turn = naming.turn?.role === "start" ? undefined : naming.turn;
     const first = build({ type: "step", label, turn: turn && { ...turn, role: "during" } }, made, {
       parent: head,
       tree: between,
-      changes: changesFrom(base, between.hash),
+      full: middle.full,
+      changes: changesFrom(from ?? { project: base, full: base }, middle),
       actors: byActor(firstParts),
       isFirst: true,
     });
     return [
-      build(naming, made, { parent: first, tree, changes: changesFrom(between.hash, tree.hash), actors }),
+      build(naming, made, {
+        parent: first,
+        tree,
+        full: snapshot.full,
+        changes: changesFrom(middle, to),
+        actors,
+      }),
       first,
     ];
   };
@@ -202,6 +227,7 @@ export function draftCheckpoint(
 interface Part {
   parent: CheckpointRecord | null;
   tree: TreeSummary;
+  full: Hash;
   changes: Change[];
   actors: Actors;
   /** The folder may never have been just so. */

@@ -1,5 +1,6 @@
 // Every change to the history that is not a write to the folder goes through a Recorder.
 import { isDeepStrictEqual } from "node:util";
+import { markKept } from "../../history/ignored-files";
 import type { Activity } from "../../model/activity";
 import type { Change, Checkpoint, UnsavedText } from "../../model/checkpoint";
 import type { Config } from "../../model/config";
@@ -9,7 +10,7 @@ import type { WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
 import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
-import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
+import { treesOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import { writeState } from "../../store/objects/state-objects";
 import type { Transaction } from "../../store/journal/transaction";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -86,8 +87,9 @@ export class Recorder {
 
   /** A boundary takes a checkpoint only then, so that most of them write nothing. */
   async haveFilesChanged(): Promise<boolean> {
-    const { tree, wasThorough } = await this.capture(true);
-    return wasThorough || tree.hash !== this.thread.head?.tree;
+    const { tree, full, wasThorough } = await this.capture(true);
+    const saved = treesOf(this.thread.head);
+    return wasThorough || tree.hash !== saved.project || full !== saved.full;
   }
 
   private async capture(mayTrustEvents: boolean): Promise<Snapshot> {
@@ -149,7 +151,7 @@ export class Recorder {
       for (const warning of damageWarnings(store))
         if (!warnings.some(({ message }) => message === warning.message)) warnings.push(warning);
     });
-    const skipped = this.snapshot?.skipped ?? [];
+    const skipped = markKept(this.trees, this.snapshot?.full, this.snapshot?.skipped ?? []);
     const result = {
       checkpoint: this.newest ?? presenter(this.engine, undefined, this.definition)(head),
       created,

@@ -6,6 +6,7 @@ import { contentsOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson } from "../../store/objects/object-writer";
 import { byActor, isExplainedBy, maybe, namesChange, type Claim } from "../lookup/attribution";
+import { asEditTools } from "../lookup/ignored-edits";
 import { changesIn } from "../lookup/own-changes";
 import { announcesCommands } from "../lookup/suspects";
 import type { Recorder } from "./recorder";
@@ -32,7 +33,7 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
     const was = change.actor;
     // Another call's end may have parted this one's edit from its own.
     const isCandidate = was?.kind === "unknown" && isNamed?.(change) && lineage.isPartial;
-    if (isCandidate && isExplainedBy(change, claim, objects)) return actor;
+    if (isCandidate && isExplainedBy(change, claim, objects)) return asEditTools(actor, change);
     if (lineage.isPartial) return was;
     if (!isNamed) return actor.kind === "agent" && was?.kind === "unknown" ? claimOfCommand(actor, was) : was;
     // An agent that lives in the editor saves through it. Any other's write comes before a save of that file.
@@ -43,7 +44,7 @@ export async function claimCaught(recorder: Recorder, claim: Claim, meanwhile: M
     // The editor's word outweighs that of an agent's command that ran meanwhile.
     const isGuess = was?.kind === "unknown" || (was?.kind === "agent" && was.inferred);
     const isOpen = isGuess || was?.kind === (actor.kind === "user" ? "agent" : "user");
-    return isLatest && isOpen && isNamed(change) ? actor : was;
+    return isLatest && isOpen && isNamed(change) ? asEditTools(actor, change) : was;
   });
 }
 

@@ -25,7 +25,7 @@ const OBJECT_FIELDS = {
   actors: true,
   transcript: true,
   unsaved: true,
-} satisfies Record<Exclude<ReferringFields<CheckpointRecord>, "changes" | "graph">, true>;
+} satisfies Record<Exclude<ReferringFields<CheckpointRecord>, "changes" | "graph" | "fullTree">, true>;
 type ObjectFields = Pick<CheckpointRecord, keyof typeof OBJECT_FIELDS>;
 
 export function objectFieldsOf(checkpoint: ObjectFields): ObjectFields {

@@ -1,4 +1,5 @@
 // One file or one hunk of a comparison, made in the folder.
+import { ignoredIn } from "../../history/ignored-files";
 import { spliceLines } from "../../history/merge/hunk";
 import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
@@ -14,7 +15,7 @@ import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
 import { storedSide } from "../view/side-reader";
 import type { WriteRequest } from "../write/request";
-import { contentReader, threeWayTarget, type Ground } from "../write/three-way";
+import { contentReader, threeWayTarget, withIgnoredFiles, type Ground } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
 
 type Input = ParsedInputOf<"applyChange">;
@@ -34,10 +35,10 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
     const what = hunk ? `a hunk of ${path}` : path;
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
-      const ground = { current, trees, objects };
+      const ground = withIgnoredFiles({ current, trees, objects });
       const rootOf = (side: Side): Hash | undefined => {
-        if (side.kind === "folder") return current.tree.hash;
-        const { tree, remade } = storedSide(engine, catalog, side, trees);
+        if (side.kind === "folder") return current.full;
+        const { full: tree, remade } = storedSide(engine, catalog, side, trees);
         const entry = lookUp(trees, tree, path);
         const bytes = isContent(entry) ? remade?.get(entry.hash) : undefined;
         if (bytes) objects.put(bytes);
@@ -54,11 +55,13 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
           `${path} is the same on both sides, or one of them did not capture it.`,
           "Compare again.",
         );
-      return threeWayTarget(engine, ground, {
+      const merged = threeWayTarget(engine, ground, {
         editSets: [{ edits, editsHere: editsSince(trees, base) }],
         settling: input,
         names: { ours: "current", theirs: nameInLabel(engine, source) },
       });
+      const wasIgnored = ignoredIn(trees, from?.tree ?? undefined, to?.tree ?? undefined);
+      return { ...merged, ignored: { from: current.full, wasIgnored } };
     };
     const subject = reverse ? what : `${what} from ${nameInLabel(engine, source)}`;
     return { subject, source, touchesFiles: true, target };

@@ -1,8 +1,12 @@
 // What an agent may have changed that no checkpoint holds, and that a revert therefore cannot take back.
 import { listSkipped, lookUp } from "../../history/tree-walk";
-import { joinPath } from "../../model/paths";
+import type { Skipped } from "../../model/checkpoint";
+import { joinPath, type Scope } from "../../model/paths";
+import type { Hash } from "../../model/tree";
+import { nameSome } from "../../model/wording";
 import { systemCode } from "../../model/errors";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { treesOf } from "../../store/journal/records";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
 import type { Ground } from "../write/three-way";
@@ -10,18 +14,33 @@ import type { Ground } from "../write/three-way";
 /** A folder with more entries than this is taken to have changed. */
 const MAX_ENTRIES = 20_000;
 
-/** The paths that are not captured, and have changed or gone since `start`. Only their times can tell. */
-export function changedOutOfReach(engine: Engine, { current, trees }: Ground, start: CatalogEntry): string[] {
+/** Sentences on the paths that are not captured, and have gone or changed since `start`. Only their times can tell. */
+export function describeOutOfReach(
+  engine: Engine,
+  { current, trees }: Ground,
+  start: CatalogEntry,
+  scope: Scope,
+): string[] {
   const since = Date.parse(start.createdAt);
-  const gone = listSkipped(trees, start.tree ?? undefined).filter(
-    ({ path, reason }) =>
-      reason !== "pruned" && reason !== "withheld" && !lookUp(trees, current.tree.hash, path),
+  const skippedIn = (root: Hash | undefined): Skipped[] =>
+    listSkipped(trees, root).filter(({ path }) => scope.reaches(path));
+  const { full } = treesOf(start);
+  const gone = skippedIn(full).filter(
+    ({ path, reason }) => reason !== "pruned" && reason !== "withheld" && !lookUp(trees, current.full, path),
   );
-  const changed = listSkipped(trees, current.tree.hash).filter(
+  const changed = skippedIn(current.full).filter(
     // Installing a package changes the folder itself, and there are too many files in it to look at.
     ({ path, reason }) => reason !== "worktree" && hasChanged(engine, path, since, reason !== "dependency"),
   );
-  return [...gone, ...changed].map(({ path }) => path).sort();
+  const names = (list: Skipped[]): string => nameSome(list.map(({ path }) => path).sort(), 10);
+  return [
+    ...(gone.length > 0
+      ? [`Gone since the prompt, and never captured, so it cannot come back: ${names(gone)}.`]
+      : []),
+    ...(changed.length > 0
+      ? [`Not captured, so not taken back, though changed since the prompt: ${names(changed)}.`]
+      : []),
+  ];
 }
 
 function hasChanged({ fs, folder }: Engine, top: string, since: number, looksInside: boolean): boolean {

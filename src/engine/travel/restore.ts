@@ -1,3 +1,4 @@
+import { ignoredIn, revealing } from "../../history/ignored-files";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import { restoredUnsaved } from "../../history/unsaved-edits";
@@ -12,6 +13,7 @@ import { nameSome } from "../../model/wording";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { readState } from "../../store/objects/state-objects";
 import { restoredState } from "../../workflow/replay-state";
+import { treesIn } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
 import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
@@ -24,11 +26,18 @@ export async function restore(
   input: ParsedInputOf<"restore">,
   activity: Activity,
 ): Promise<Outcome> {
-  const { ref, only, paths, formerPath, ...options } = input;
+  const { ref, only, paths, formerPath, ignored, ...options } = input;
   if (only === "context" && paths.length > 0) {
     throw new CheckpointError(
       "INVALID_INPUT",
       "Paths cannot be chosen when only the context is restored.",
+      "Leave out one or the other.",
+    );
+  }
+  if (only === "context" && ignored) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "Ignored files cannot be restored when only the context is.",
       "Leave out one or the other.",
     );
   }
@@ -53,12 +62,13 @@ export async function restore(
   const targetWith =
     (moves: Move[]): WriteRequest["target"] =>
     (current, trees, { reader }) => {
+      const full = saved && withMoves(trees, source.fullTree ?? saved, moves);
       const tree = saved && withMoves(trees, saved, moves);
       const savedUnsaved = (tree ? reader.getList(source.unsaved, unsavedShape) : []).flatMap((text) =>
         underPresentName(text, moves),
       );
       const exists = (path: string): boolean =>
-        [tree ?? undefined, current.tree.hash].some((root) => lookUp(trees, root, path)) ||
+        [full ?? undefined, current.full].some((root) => lookUp(trees, root, path)) ||
         [...savedUnsaved, ...current.unsaved].some((text) => text.path === path);
       const unknown = paths.filter((path) => path !== "" && !exists(path));
       if (unknown.length > 0) {
@@ -69,8 +79,13 @@ export async function restore(
         );
       }
       const isChosen = ({ path }: UnsavedText): boolean => tree !== null && scope.contains(path);
+      // An ignored path is restored when it is itself named, and not with a folder that it happens to be in.
+      const wasIgnored = ignoredIn(trees, tree ?? undefined);
+      const asked = ignored ? [""] : paths.filter(ignoredIn(trees, tree ?? undefined, current.tree.hash));
+      const from = revealing(trees, treesIn(current), asked) ?? current.tree.hash;
       return {
-        tree: tree ?? current.tree.hash,
+        tree: revealing(trees, { project: tree ?? undefined, full: full ?? undefined }, asked) ?? from,
+        ignored: full ? { from, wasIgnored, left: full } : undefined,
         scope,
         state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),

@@ -4,9 +4,10 @@ import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
-import type { Hash } from "../../model/tree";
+import type { BothTrees } from "../../model/tree";
 import { clip } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { treesOf } from "../../store/journal/records";
 import { turnsOpenAt } from "../lookup/turns";
 import type { Engine } from "../engine";
 import { nameInLabel, shortIdOf } from "../lookup/present";
@@ -20,8 +21,8 @@ export interface Selection {
   /** For labels and messages. It never quotes a prompt, which is stored in one place only. */
   name: string;
   source: CatalogEntry;
-  /** Newest first. `before` is the tree of the nearest checkpoint before it that remains. */
-  checkpoints: { entry: CatalogEntry; before: Hash | undefined; isDuring: boolean }[];
+  /** Newest first. `before` has the trees of the nearest checkpoint before it that remains. */
+  checkpoints: { entry: CatalogEntry; before: BothTrees; isDuring: boolean }[];
   /** For a turn or a session: the folder at its first prompt, or the nearest before that. */
   start?: CatalogEntry;
   /** It may have changes that no checkpoint holds yet. */
@@ -150,6 +151,6 @@ function checkpointsOf(
     .map((entry) => ({ entry, before: treeBefore(catalog, entry), isDuring: duringIds.has(entry.id) }));
 }
 
-function treeBefore(catalog: CatalogQueries, entry: CatalogEntry): Hash | undefined {
-  return catalog.previous(entry)?.tree ?? undefined;
+function treeBefore(catalog: CatalogQueries, entry: CatalogEntry): BothTrees {
+  return treesOf(catalog.previous(entry));
 }

@@ -1,5 +1,6 @@
 // Takes back some changes and keeps all that came after them.
-import { changesOf } from "../../history/changes";
+import { changesWithIgnored, ignoredIn } from "../../history/ignored-files";
+import { lookUp } from "../../history/tree-walk";
 import { joinConsecutive, reversalOf } from "../../history/merge/reversal";
 import { editsSince, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
@@ -13,20 +14,31 @@ import { advise } from "../../model/remedy";
 import type { Conflict, Outcome } from "../../model/results";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
+import { treesOf } from "../../store/journal/records";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
 import { resolutionsAmong } from "./git-resolutions";
-import { changedOutOfReach } from "./out-of-reach";
+import { sortIgnored } from "./revert-ignored";
+import { describeOutOfReach } from "./out-of-reach";
 import { selectForRevert, type Selection } from "./revert-selection";
 import { changesIn } from "../lookup/own-changes";
 import type { Target, WriteRequest } from "../write/request";
-import { requireOneSide, threeWayTarget, type Ground, type Settling } from "../write/three-way";
+import {
+  requireOneSide,
+  threeWayTarget,
+  withIgnoredFiles,
+  type Ground,
+  type Settling,
+} from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
 
 interface Changed {
   changes: Change[];
+  /** Full trees. */
   roots: { before: Hash | undefined; after: Hash };
+  /** The project's tree before it. */
+  project: Hash | undefined;
   /** The selection's agent was at work then, so others' changes are worth listing. */
   isDuring: boolean;
   /** No checkpoint holds these changes yet. */
@@ -46,10 +58,24 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       scope.contains(path) || (from !== undefined && scope.contains(from));
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
-      const ground = { current, trees, objects };
-      const history = changedBy(engine, ground, selection).map((each) => ({
+      const ground = withIgnoredFiles({ current, trees, objects });
+      const recorded = changedBy(engine, { current, trees, objects }, selection);
+      const wasIgnored = ignoredIn(trees, ...new Set(recorded.map(({ project }) => project)));
+      const { isWanted, offered } = sortIgnored(
+        recorded.flatMap(({ changes }) => changes.filter(isInScope)),
+        selection,
+        {
+          isAsked: namesChange(
+            input.ignored
+              ? [""]
+              : input.paths.filter((path) => wasIgnored(path) || ignoredIn(trees, current.tree.hash)(path)),
+          ),
+          now: (path) => lookUp(trees, current.full, path),
+        },
+      );
+      const history = recorded.map((each) => ({
         ...each,
-        changes: each.changes.filter(isInScope),
+        changes: each.changes.filter((change) => isInScope(change) && isWanted(change)),
       }));
       const all = history.flatMap(({ changes }) => changes);
       const unsure = [...new Set(all.filter(({ actor }) => selection.mayOwn(actor)).map(({ path }) => path))];
@@ -73,19 +99,20 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           return isDuring ? leftAlone(change, selection) : [];
         }),
       );
-      if (undone.size > 0 && chosen.flat().length + unsure.length === 0)
+      if (undone.size > 0 && chosen.flat().length + unsure.length + offered.length === 0)
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `The changes of ${what} have been undone already.`,
           "If its files have changed again, take back that later change, or restore them from before it.",
         );
-      const uncaptured = selection.start
-        ? changedOutOfReach(engine, ground, selection.start).filter((path) => scope.reaches(path))
-        : [];
-      const outOfReach = `Not captured, so not taken back, though changed since the prompt: ${nameSome(uncaptured, 10)}.`;
-      if (chosen.flat().length + left.length + unsure.length === 0) {
-        if (uncaptured.length > 0)
-          throw new CheckpointError("NOTHING_TO_DO", `No captured file was changed by ${what}.`, outOfReach);
+      const outOfReach = selection.start ? describeOutOfReach(engine, ground, selection.start, scope) : [];
+      if (chosen.flat().length + left.length + unsure.length + offered.length === 0) {
+        if (outOfReach.length > 0)
+          throw new CheckpointError(
+            "NOTHING_TO_DO",
+            `No captured file was changed by ${what}.`,
+            outOfReach.join(" "),
+          );
         const hint = scope.isEverything
           ? "There is nothing to take back."
           : advise`Check the spelling. ${{ kind: "show" }} lists a checkpoint's changes.`;
@@ -129,12 +156,13 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const message = `The agent reported no tool call around the change of ${nameSome(inferred)}. It was the only one at work, so that is taken as its own.`;
       return {
         ...merged,
+        ignored: { from: current.full, wasIgnored, left: offered },
         conflicts: [...new Map(conflicts.map((each) => [each.path, each])).values()],
         actors,
         skipped: [...merged.skipped, ...new Map(left.map((each) => [each.path, each])).values()],
         warnings: [
           ...(inferred.length > 0 ? [{ code: "INFERRED" as const, message }] : []),
-          ...(uncaptured.length > 0 ? [{ code: "NOT_RESTORED" as const, message: outOfReach }] : []),
+          ...outOfReach.map((message) => ({ code: "NOT_RESTORED" as const, message })),
           ...(merged.warnings ?? []),
         ],
       };
@@ -190,15 +218,23 @@ function changedBy(engine: Engine, { current, trees }: Ground, selection: Select
   const recorded = selection.checkpoints.map(({ entry, before, isDuring }) => ({
     changes: changesIn(engine.store, entry),
     // A removed checkpoint's trees may be gone. They only tell which folders came and went.
-    roots: { before, after: (!entry.deleted && entry.tree) || before || current.tree.hash },
+    roots: {
+      before: before.full,
+      after: (!entry.deleted && treesOf(entry).full) || before.full || current.full,
+    },
+    project: before.project,
     isDuring,
   }));
   const { head } = engine.store.history;
   if (!selection.mayBeOpen || !head?.tree) return recorded;
-  const changes = changesOf(diffTrees(trees, head.tree, current.tree.hash).edits);
+  const { project, full } = treesOf(head);
+  const changes = changesWithIgnored(
+    diffTrees(trees, project, current.tree.hash).edits,
+    diffTrees(trees, full, current.full).edits,
+  );
   const { actors } = attribute(engine, head, changes);
-  const roots = { before: head.tree, after: current.tree.hash };
-  return [{ changes: withActors(changes, actors), roots, isDuring: true, isNew: true }, ...recorded];
+  const roots = { before: full, after: current.full };
+  return [{ changes: withActors(changes, actors), roots, project, isDuring: true, isNew: true }, ...recorded];
 }
 
 function leftAlone({ path, actor }: Change, selection: Selection): Skipped[] {

@@ -100,6 +100,7 @@ async function replay(
     const reason = whyAbsent(edit);
     return reason ? { path: edit.path, reason } : [];
   });
+  const ignored = new Set(recorded.flatMap((edit) => (edit.ignored ? edit.path : [])));
   const id = isForwards ? write.source : write.safety;
   const catalog = await engine.catalog.current(activity);
   const source = catalog.byId(id) ?? { id, label: null, lineage: undefined };
@@ -107,7 +108,8 @@ async function replay(
 
   const target: WriteRequest["target"] = (current, trees, objects) => {
     const { reader } = objects;
-    const replayed = replayEdits(trees, current.tree.hash, edits, {
+    const root = ignored.size > 0 ? current.full : current.tree.hash;
+    const replayed = replayEdits(trees, root, edits, {
       wasInterrupted: write.isUnfinished,
       merge: isForwards ? () => undefined : mergerFor(engine, objects),
     });
@@ -124,6 +126,7 @@ async function replay(
     };
     return {
       tree: replayed.target,
+      ignored: { from: root, wasIgnored: (path) => ignored.has(path) },
       scope: new Scope(),
       // Each thread keeps its own state, so none is carried across.
       state: write.thread
@@ -149,7 +152,12 @@ async function replay(
     resumes: isForwards ? write : undefined,
     thread: thread === undefined ? undefined : { name: thread },
     ancestry: { merges: source.lineage?.merges ?? [] },
-    forced: await pathsAsRecorded(engine.fs, engine.folder, edits, activity),
+    forced: await pathsAsRecorded(
+      engine.fs,
+      engine.folder,
+      edits.filter((edit) => !edit.ignored),
+      activity,
+    ),
     target,
   };
 }

@@ -1,10 +1,12 @@
 import { withEditedRenames } from "../../history/changes";
+import { markKept } from "../../history/ignored-files";
 import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { countChanges } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
 import type { CheckpointDetails } from "../../model/results";
 import { unsavedShape } from "../../store/encoding/stored-json";
+import { treesOf } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
 import { shownChannels } from "./graph-steps";
@@ -21,11 +23,13 @@ export async function show(
   const { store } = engine;
   const catalog = await engine.catalog.current(activity);
   const record = resolveRef(engine, catalog, ref);
+  const trees = new StoredTrees(store.scratch());
+  const { project, full } = treesOf(record);
   const details = readingFrom(store, record.id, () => ({
     ...presenter(engine, catalog)(record),
     ...(record.graph && { channels: shownChannels(engine, catalog, record) }),
     changes: changesIn(store, record),
-    skipped: listSkipped(new StoredTrees(store.scratch()), record.tree ?? undefined),
+    skipped: markKept(trees, full, listSkipped(trees, project)),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
   const changes = await withEditedRenames(

@@ -6,10 +6,11 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Content } from "../../model/results";
-import { isContent, type Hash, type PathState, type Trees } from "../../model/tree";
+import { isContent, type Edit, type Hash, type PathState, type Trees } from "../../model/tree";
 import { SKIP_WORDS } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { unsavedShape } from "../../store/encoding/stored-json";
+import { treesOf } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile, type OpenFile } from "../../workspace/live-file";
 import { askForUnsaved, capturedUnsaved } from "../capture/snapshot";
@@ -29,6 +30,8 @@ export interface StoredSide {
   /** `undefined` is the nothing before the first checkpoint. For a turn, the checkpoint that stands for that side. */
   record: CatalogEntry | undefined;
   tree: Hash | undefined;
+  /** The same with its ignored files. */
+  full: Hash | undefined;
   /** Contents that are in no store. */
   remade?: ReadonlyMap<Hash, Buffer>;
 }
@@ -43,7 +46,7 @@ export function storedSide(
   if (side.kind === "checkpoint" || side.kind === "parent") {
     const named = resolveRef(engine, catalog, side.ref);
     const record = side.kind === "parent" ? catalog.previous(named) : named;
-    return { record, tree: record?.tree ?? undefined };
+    return { record, tree: record?.tree ?? undefined, full: treesOf(record).full };
   }
   const { turn } = resolveTurn(engine, catalog, side.ref);
   const { edits, remade } = recordOfTurn(engine, catalog, turn);
@@ -51,12 +54,23 @@ export function storedSide(
   const end = side.kind === "beforeTurn" ? "before" : "after";
   const isGone = (state: PathState | null): boolean =>
     isContent(state) && !remade.has(state.hash) && !engine.store.objects.holds(state.hash);
-  const states = edits.map((edit): [string, Replacement] => [
-    edit.path,
-    isGone(edit[end]) ? { kind: "skipped", reason: "pruned" } : edit[end],
-  ]);
-  const { root } = editTree(trees, before?.tree ?? undefined, states);
-  return { record: end === "before" ? before : last, tree: root.hash, remade };
+  const withEdits = (root: Hash | undefined, chosen: readonly Edit[]): Hash => {
+    const states = chosen.map((edit): [string, Replacement] => [
+      edit.path,
+      isGone(edit[end]) ? { kind: "skipped", reason: "pruned" } : edit[end],
+    ]);
+    return editTree(trees, root, states).root.hash;
+  };
+  const { project, full } = treesOf(before);
+  return {
+    record: end === "before" ? before : last,
+    tree: withEdits(
+      project,
+      edits.filter(({ ignored }) => !ignored),
+    ),
+    full: withEdits(full, edits),
+    remade,
+  };
 }
 
 /** None for a turn's side, since what the user had typed is no part of the turn. */
@@ -83,7 +97,11 @@ export async function openSide(
     const { unsaved } = capturedUnsaved(held, trees, undefined);
     return overlaid(unsaved, (path) => openLiveFile(engine.fs, engine.folder, path));
   }
-  const { record, tree, remade } = storedSide(engine, await engine.catalog.current(activity), side, trees);
+  const {
+    record,
+    full: tree,
+    remade,
+  } = storedSide(engine, await engine.catalog.current(activity), side, trees);
   return overlaid(withUnsaved ? storedUnsaved(engine, side, record) : [], (path) => {
     const entry = readingFrom(store, record?.id, () => lookUp(trees, tree, path));
     if (entry?.kind === "skipped" && entry.reason === "pruned")

@@ -18,7 +18,11 @@ export function isUndone(
   record: TurnRecord,
 ): boolean {
   const files = record.edits.filter(({ before, after }) => isContent(before) || isContent(after));
-  return files.length > 0 && files.every((edit) => isTakenBack(engine, catalog, line, record, edit));
+  const meant = files.filter(({ path }) => !record.offered.has(path));
+  return (
+    files.length > 0 &&
+    (meant.length > 0 ? meant : files).every((edit) => isTakenBack(engine, catalog, line, record, edit))
+  );
 }
 
 /** Whether that is so of its edit of one file. */

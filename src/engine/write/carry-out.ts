@@ -1,5 +1,6 @@
 // From the intent to the completion. Between them the folder is changing, so nothing here may be cancelled.
 import { randomBytes } from "node:crypto";
+import { isIgnoredEntry, projectReplacements } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
@@ -46,13 +47,16 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     isContent(after) ? after.hash : undefined,
   );
   const write = begin(engine, job);
-  const { made, problems } = await applyEdits(folder, edits, {
+  const { made: written, problems } = await applyEdits(folder, edits, {
     fs,
     token: write.token,
     assertAllowed: () => transaction.lock.assertHeld(),
     content: (hash) => reader.stream(hash),
     activity,
   });
+
+  const ignored = new Set(edits.flatMap((edit) => (edit.ignored ? edit.path : [])));
+  const made = written.map((edit): Edit => (ignored.has(edit.path) ? { ...edit, ignored: true } : edit));
 
   const { preview } = planned;
   let { skipped } = preview;
@@ -166,12 +170,22 @@ function finish(
   const { planned, transaction, trees } = job;
   const { request, current, target } = planned;
   const { objects } = transaction;
-  const replacements = new Map<string, Replacement>(made.map(({ path, after }) => [path, after]));
-  for (const path of uncovered ?? []) replacements.set(path, { kind: "skipped", reason: "held-back" });
-  const tree = editTree(trees, current.tree.hash, replacements).root;
+  const written = new Map<string, Replacement>(made.map(({ path, after }) => [path, after]));
+  const edited = editTree(trees, current.full, written).root.hash;
+  const replacements = projectReplacements(trees, { project: current.tree.hash, full: edited }, made);
+  const held = (uncovered ?? []).map((path): [string, Replacement] => [
+    path,
+    { kind: "skipped", reason: "held-back" },
+  ]);
+  const tree = editTree(trees, current.tree.hash, [...replacements, ...held]).root;
+  const full = editTree(
+    trees,
+    edited,
+    held.filter(([path]) => isIgnoredEntry(lookUp(trees, edited, path))),
+  ).root.hash;
 
   const folderId = identityOf(engine.fs, engine.folder);
-  const result = { ...current, tree, state: target.state, unsaved: target.unsaved, folderId };
+  const result = { ...current, tree, full, state: target.state, unsaved: target.unsaved, folderId };
   const naming = {
     type: "restore",
     label: write.label,
@@ -185,7 +199,7 @@ function finish(
   if (!request.leased)
     events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), resumed ?? made));
   const wasUnreadable = ({ path }: Edit): boolean => {
-    const entry = lookUp(trees, tree.hash, path);
+    const entry = lookUp(trees, full, path);
     return entry?.kind === "skipped" && entry.reason === "unreadable";
   };
   // What could not be written may be writable later, so that leaves the intent open. What was left alone does not.
@@ -193,11 +207,11 @@ function finish(
   const staysOpen = problems.some(({ reason }) => reason === "unwritable") || resumed?.some(wasUnreadable);
   if (staysOpen) {
     const unwritten = planned.plan.edits
-      .filter(({ path, before, after }) => !replacements.has(path) && isContent(before ?? after))
+      .filter(({ path, before, after }) => !written.has(path) && isContent(before ?? after))
       .map(({ path }) => path);
     events.push({ kind: "write-stop", unwritten: putJson(objects, unwritten) });
   } else {
-    const edits = resumed ? thoseMade(trees, tree.hash, resumed) : made;
+    const edits = resumed ? thoseMade(trees, full, resumed) : made;
     events.push({ kind: "write-end", edits: putJson(objects, edits, write.edits) });
   }
   const draft = draftCheckpoint(engine, objects, trees, result);

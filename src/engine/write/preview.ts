@@ -1,10 +1,12 @@
 import { changesOf } from "../../history/changes";
+import { isIgnoredEntry } from "../../history/ignored-files";
+import { lookUp } from "../../history/tree-walk";
 import { planWrite, type Plan } from "../../history/plan";
 import { besides, unsavedEdits } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
 import type { Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
-import { isContent, type Edit, type Trees } from "../../model/tree";
+import { isContent, type Edit, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
@@ -12,6 +14,7 @@ import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
+import { compareIgnored } from "./ignored-plan";
 import type { Target, Write } from "./request";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
@@ -50,10 +53,20 @@ export function planFor(
     ...wanted,
     unsaved: restoreUnsaved ? [...wanted.unsaved, ...besides(wanted.unsaved, elsewhere)] : current.unsaved,
   };
-  const tree = spared ? sparingPrivate(spared, trees, current.tree.hash, target.tree) : target.tree;
+  const from = target.ignored?.from ?? current.tree.hash;
+  const sparing = (now: Hash, tree: Hash): Hash => (spared ? sparingPrivate(spared, trees, now, tree) : tree);
   const plan = request.touchesFiles
-    ? planWrite(trees, current.tree.hash, tree, target.scope)
+    ? planWrite(trees, from, sparing(from, target.tree), target.scope)
     : { edits: [], skipped: [] };
+  for (const edit of target.ignored ? plan.edits : []) {
+    const entry = lookUp(trees, current.tree.hash, edit.path);
+    if (entry ? isIgnoredEntry(entry) : target.ignored?.wasIgnored(edit.path)) edit.ignored = true;
+  }
+  let ignored = target.ignored?.left ?? [];
+  if (typeof ignored === "string") {
+    const sides = { now: current.full, wanted: sparing(current.full, ignored), scope: target.scope };
+    ({ ignored, skipped: plan.skipped } = compareIgnored(trees, plan, sides));
+  }
   // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));
@@ -84,6 +97,7 @@ export function planFor(
     applied: false,
     source: { id, shortId: shortIdOf(engine, id), label },
     changes: changesFor(target, plan.edits),
+    ignored,
     conflicts: target.conflicts,
     marked: target.marked ?? [],
     thread: request.thread?.name ?? engine.store.history.currentThread,

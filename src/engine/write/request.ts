@@ -1,5 +1,5 @@
 import type { Actor } from "../../model/agents";
-import type { Skipped, UnsavedText } from "../../model/checkpoint";
+import type { Change, Skipped, UnsavedText } from "../../model/checkpoint";
 import type { Scope } from "../../model/paths";
 import type { Conflict, Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
@@ -12,6 +12,15 @@ import type { Snapshot } from "../capture/snapshot";
 /** What the session should become. */
 export interface Target {
   tree: Hash;
+  /** Given by a write that may change ignored files. */
+  ignored?: {
+    /** What the plan starts from: the folder's tree, with as much of the ignored files as `tree` speaks of. */
+    from: Hash;
+    /** For a path that the folder does not have: whether it comes back as an ignored one. */
+    wasIgnored(path: string): boolean;
+    /** What it leaves unless asked: a list, or the full tree that asking would give. */
+    left?: Change[] | Hash;
+  };
   scope: Scope;
   state: ThreadState;
   unsaved: UnsavedText[];

@@ -39,6 +39,11 @@ export interface Ground {
   objects: ObjectSink;
 }
 
+/** For a write that works on the full tree. Its target must say so in `ignored`. */
+export function withIgnoredFiles({ current, ...ground }: Ground): Ground {
+  return { ...ground, current: { ...current, tree: { ...current.tree, hash: current.full } } };
+}
+
 export function threeWayTarget(
   engine: Engine,
   ground: Ground,

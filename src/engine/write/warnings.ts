@@ -75,7 +75,15 @@ export function warningsFor(
       "NOT_RESTORED",
       `Not restored: ${nameSome(pruned)}. That version was removed to make room. The file's history lists those that are left.`,
     );
-  const notRestored = missed.filter(({ reason }) => reason !== "pruned").map(({ path }) => path);
+  const ignored = missed.filter(({ kept }) => kept).map(({ path }) => path);
+  if (ignored.length > 0)
+    warn(
+      "NOT_RESTORED",
+      `Not restored: ${nameSome(ignored)}. What is ignored now is replaced only when you ask for it.`,
+    );
+  const notRestored = missed
+    .filter(({ reason, kept }) => reason !== "pruned" && !kept)
+    .map(({ path }) => path);
   if (notRestored.length > 0) {
     warn(
       "NOT_RESTORED",

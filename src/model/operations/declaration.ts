@@ -78,6 +78,9 @@ export const write = {
 };
 
 /** How a three-way write settles its conflicts. One that is left unsettled stops the whole write. */
+/** Ignored files go back too. */
+export const ignored = z.boolean().default(false);
+
 export const settling = {
   /** Write conflict markers where the conflict is between lines of text. */
   markers: z.boolean().default(false),

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Checkpoint } from "../checkpoint";
 import { contextSchema, line } from "./context-schema";
 import { GRAPH_PREFIX, isGraphThread } from "../graph";
-import { folderPath as path, paths, ref, returning, settling, sides, write } from "./declaration";
+import { folderPath as path, ignored, paths, ref, returning, settling, sides, write } from "./declaration";
 import type { Outcome } from "../results";
 import {
   STATE_STRATEGIES,
@@ -39,6 +39,7 @@ export const travelOperations = {
         z.strictObject({ kind: z.literal("session"), session: line }),
       ]),
       paths,
+      ignored,
       ...settling,
       ...write,
     }),

@@ -13,6 +13,8 @@ export interface OutcomeSummary extends SortedSkips {
   counts: string;
   /** In the order of `counts`, after those that are only inferred to be an agent's, which a long list must not hide. */
   files: { change: Change; verb: string; notes: string[] }[];
+  /** The ignored files that it changes only when asked to. */
+  ignored: OutcomeSummary["files"];
   /** What changes besides the files, by name: Thread, Phase, Context, Unsaved text. */
   effects: Record<string, string>;
   /** Where the session stands afterwards. */
@@ -26,9 +28,13 @@ export interface SortedSkips {
   failed: Skipped[];
   /** What a revert leaves because git or someone else changed it. */
   others: Skipped[];
+  /** They were never captured, and have gone. */
+  lost: Skipped[];
   /** The notable ones come first. */
   byRule: Skipped[];
 }
+
+export const LOST_HEADING = "Gone, and cannot come back, since no checkpoint captured them:";
 
 export function summarizeOutcome(outcome: Outcome): OutcomeSummary {
   const { operation, source, changes, marked, skipped, stateAfter } = outcome;
@@ -51,10 +57,12 @@ export function summarizeOutcome(outcome: Outcome): OutcomeSummary {
       change,
       verb: verbs[change.kind][0],
       notes: [
+        ...(change.ignored ? ["ignored"] : []),
         ...(isInferred(change) ? ["inferred: no tool named it"] : []),
         ...(withMarkers.has(change.path) ? ["gets conflict markers"] : []),
       ],
     })),
+    ignored: outcome.ignored.map((change) => ({ change, verb: verbs[change.kind][0], notes: [] })),
     effects: effectsOf(outcome),
     phase: describePhase(stateAfter.workflow),
     next: continueFrom(stateAfter),
@@ -73,17 +81,18 @@ export function changesContext({ stateBefore, stateAfter }: Outcome): boolean {
 
 export function sortSkips(skipped: readonly Skipped[]): SortedSkips {
   const isOthers = ({ reason }: Skipped): boolean => reason === "other-actor";
-  const byRule = skipped.filter((each) => !isFailure(each) && !isOthers(each));
+  const byRule = skipped.filter((each) => !isFailure(each) && !isOthers(each) && !each.lost);
   return {
-    failed: skipped.filter(isFailure),
+    failed: skipped.filter((each) => isFailure(each) && !each.lost),
+    lost: skipped.filter(({ lost }) => lost),
     others: skipped.filter(isOthers),
     byRule: firstThose(byRule, isNotable),
   };
 }
 
 /** False for what people expect to be left out, which would only be noise after each save. */
-export function isNotable({ reason, detail }: Skipped): boolean {
-  return detail !== undefined || !["ignored", "dependency", "worktree"].includes(reason);
+export function isNotable({ reason, detail, lost }: Skipped): boolean {
+  return detail !== undefined || lost === true || !["ignored", "dependency", "worktree"].includes(reason);
 }
 
 function effectsOf(outcome: Outcome): Record<string, string> {

@@ -16,12 +16,16 @@ const MAX_PLANS = 5;
  */
 export type WriteCall = (stage: InputOf<"undo">, options: CallOptions, source?: string) => Promise<Outcome>;
 
+export type Confirmed = "replan" | void;
 export type Planned<Write> = Write & { outcome: Outcome };
 type Results<Write> = Map<Write, Outcome | CheckpointError>;
 
 export interface FrontEnd<Write> {
-  /** Throws unless the plans may be applied. `hasChanged` says that earlier plans were agreed to, and have grown. */
-  confirm(plans: Planned<Write>[], hasChanged: boolean): Promise<void> | void;
+  /**
+   * Throws unless the plans may be applied. `hasChanged` says that earlier plans were agreed to, and have grown. It gives
+   * "replan" when the user has asked for more, which they must see first.
+   */
+  confirm(plans: Planned<Write>[], hasChanged: boolean): Promise<Confirmed> | Confirmed;
   /** Makes the write's next call settle these conflicts, or throws. Without it, the conflicts are the result. */
   settle?(plan: Planned<Write>): Promise<void>;
   /** These two run a stage, with the front end's progress and cancellation. */
@@ -71,7 +75,8 @@ export async function runWrites<Write extends { call: WriteCall }>(
         await frontEnd.settle(blocked);
         continue;
       }
-      if ([...previews.values()].some(needsApproval)) await frontEnd.confirm(plans, agreed > 0);
+      const mustAsk = [...previews.values()].some(needsApproval);
+      if (mustAsk && (await frontEnd.confirm(plans, agreed > 0)) === "replan") continue;
       agreed++;
       for (const [write, result] of await applying((options) => apply(previews, group, options))) {
         results.set(write, result);

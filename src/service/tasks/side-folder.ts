@@ -81,6 +81,7 @@ export async function forkInto(
       const { id, shortId, label } = presenter(engine)(origin);
       const nothing = {
         applied: false,
+        ignored: [],
         conflicts: [],
         marked: [],
         skipped: [],

@@ -55,13 +55,24 @@ async function syncDirectoryElsewhere(path: string): Promise<void> {
     .finally(() => fs.closeSync(descriptor));
 }
 
+function firstNamesIn(path: string, count: number): string[] {
+  const directory = fs.opendirSync(path, { bufferSize: 256 });
+  try {
+    const names: string[] = [];
+    for (let entry; names.length < count && (entry = directory.readSync());) names.push(entry.name);
+    return names;
+  } finally {
+    directory.closeSync();
+  }
+}
+
 export const nodeFileSystem: FileSystem = {
   platform: process.platform,
   lstat: (path) => statWith(fs.lstatSync, path),
   stat: (path) => statWith(fs.statSync, path),
   fstat: (descriptor) => fs.fstatSync(descriptor),
   realpath: (path) => fs.realpathSync.native(path),
-  readdir: (path) => fs.readdirSync(path),
+  readdir: (path, enough) => (enough === undefined ? fs.readdirSync(path) : firstNamesIn(path, enough)),
   readdirBytes: (path) => fs.readdirSync(path, { encoding: "buffer" }),
   readlink: (path) => fs.readlinkSync(path, { encoding: "buffer" }),
   open: (path, how, mode) => fs.openSync(path, FLAGS[how], mode),

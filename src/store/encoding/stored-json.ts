@@ -67,6 +67,7 @@ export const changesShape = z.array(
     hash: mentions("file").optional(),
     before: pathState.optional(),
     after: pathState.optional(),
+    ignored: z.literal(true).optional(),
   } satisfies FieldShapes<Omit<Change, "actor" | "unsaved">>),
 );
 
@@ -74,6 +75,7 @@ const edit = z.object({
   path: z.string().refine(isSafePath),
   before: pathState.nullable(),
   after: pathState.nullable(),
+  ignored: z.literal(true).optional(),
 } satisfies FieldShapes<Edit>);
 export const editsShape = z.array(edit);
 
@@ -151,6 +153,7 @@ const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
     session: z.string(),
     turn: z.string(),
     inferred: z.boolean(),
+    byEditTool: z.literal(true).optional(),
   }),
 ]);
 

@@ -1,6 +1,7 @@
 // What the journal holds: each record's schema, and the type inferred from it. See the format page in docs/.
 import * as z from "zod";
 import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import type { BothTrees } from "../../model/tree";
 import { WRITE_KINDS } from "../../model/writes";
 import {
   checksShape,
@@ -30,6 +31,8 @@ export const packsShape: z.ZodType<PackLengths> = z.record(z.string().regex(/^[1
 const contents = z.object({
   /** The root tree. With none, a restore touches no file. */
   tree: refersTo("tree").nullable(),
+  /** The same with the ignored files that are kept, if there are any. It never leaves the machine unasked. */
+  fullTree: refersTo("tree").optional(),
   state: refersTo("state"),
   transcript: transcriptShape.optional(),
   /** A JSON list of changes. Kept apart from the trees so that it outlives the parent. */
@@ -51,6 +54,7 @@ export type CheckpointContents = z.infer<typeof contents>;
 
 export function contentsOf({
   tree,
+  fullTree,
   state,
   transcript,
   changes,
@@ -60,6 +64,7 @@ export function contentsOf({
 }: CheckpointRecord): CheckpointContents {
   return {
     tree,
+    ...(fullTree && { fullTree }),
     state,
     ...(transcript && { transcript }),
     changes,
@@ -67,6 +72,12 @@ export function contentsOf({
     ...(isRecredited && { isRecredited }),
     stats,
   };
+}
+
+/** A checkpoint's tree without its ignored files, and with them. */
+export function treesOf(record: Partial<CheckpointContents> | null | undefined): BothTrees {
+  const project = record?.tree ?? undefined;
+  return { project, full: record?.fullTree ?? project };
 }
 
 /** Where a checkpoint's files come from, beyond its parent. */

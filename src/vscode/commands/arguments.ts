@@ -61,7 +61,7 @@ export const ARGUMENT_TYPES = {
   uri: "string",
   /** The absolute path of a bundle. */
   file: "string",
-  /** These two send what otherwise stays behind. */
+  /** These two send what otherwise stays behind. With the second, a restore or a revert changes ignored files too. */
   prompts: "boolean",
   ignored: "boolean",
   /** A remote's name. */

@@ -10,7 +10,7 @@ import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
 import type { FolderWrite } from "../writes/report";
-import { describePreview, isOverAnotherProject } from "../writes/write-text";
+import { describePreview, isOverAnotherProject, WITH_IGNORED } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, readableOf, type Chosen } from "./choose-checkpoint";
@@ -21,7 +21,7 @@ import type { Commands } from "./register";
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
 const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
-interface Request extends Pick<Arguments, "only" | "path" | "confirm"> {
+interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored"> {
   /** What `path` is called in the checkpoint. */
   formerPath?: string;
   /** What is being restored, as the user knows it. */
@@ -51,13 +51,13 @@ export function restoreCommands(
     request: Request,
   ): Promise<FolderWrite[]> {
     const { subject, path, formerPath, notes } = request;
-    let { only } = request;
+    let { only, ignored } = request;
     const writes = sources.map(({ folder, ref }): Write => ({
       folder,
       call: (input, options) =>
         folder.call(
           "restore",
-          { ...input, ref, only, paths: path === undefined ? [] : [path], formerPath },
+          { ...input, ref, only, ignored, paths: path === undefined ? [] : [path], formerPath },
           options,
         ),
     }));
@@ -66,9 +66,11 @@ export function restoreCommands(
       const files = plans.some(({ outcome }) => changesFiles(outcome));
       const context = plans.some(({ outcome }) => changesContext(outcome));
       const mustTell = plans.some(
-        ({ outcome }) => outcome.warnings.length > 0 || outcome.skipped.some(isMissed),
+        ({ outcome }) =>
+          outcome.warnings.length > 0 || outcome.skipped.some((each) => isMissed(each) || each.lost),
       );
-      if (!files && !context && !mustTell) {
+      const offersIgnored = plans.some(({ outcome }) => outcome.ignored.length > 0);
+      if (!files && !context && !mustTell && !offersIgnored) {
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `Restoring ${subject} would change nothing.`,
@@ -85,7 +87,8 @@ export function restoreCommands(
           : `Restore ${subject}?`,
         paragraphs: [describePreview(plans, { leads, notes }), moved.length > 0 && REAPPLY],
         buttons: [
-          "Restore",
+          ...(files || context || !offersIgnored ? ["Restore"] : []),
+          ...(offersIgnored ? [WITH_IGNORED] : []),
           ...(moved.length > 0 ? ["Reapply…"] : []),
           ...(files && context ? Object.keys(NARROWER) : []),
           "Show Changes",
@@ -103,6 +106,8 @@ export function restoreCommands(
         throw cancelled();
       }
       if (choice in NARROWER) only = NARROWER[choice as keyof typeof NARROWER];
+      ignored = choice === WITH_IGNORED || (ignored && only !== "context");
+      return choice === WITH_IGNORED ? "replan" : undefined;
     };
 
     return writer.run(writes, {

@@ -25,6 +25,7 @@ export const MIRRORED_SETTINGS = [
   "checkCommands",
   "maxFileSize",
   "maxFiles",
+  "keepIgnored",
   "agents.prompts",
   "agents.transcripts",
   "agents.writeTools",

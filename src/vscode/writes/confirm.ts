@@ -2,7 +2,7 @@ import { CheckpointError } from "../../model/errors";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
-import { describeOthers, describePreview } from "./write-text";
+import { describeOthers, describePreview, WITH_IGNORED } from "./write-text";
 
 export interface WriteQuestion {
   question: string;
@@ -14,6 +14,8 @@ export interface WriteQuestion {
   ifNothing?: string;
   /** Adds a Files Only button when the session state would change too. */
   onFilesOnly?: () => void;
+  /** Adds a button when ignored files differ too. */
+  onIgnored?: () => void;
 }
 
 /** The preview of a revert, a merge or any other write whose files are worth naming one by one. */
@@ -24,9 +26,12 @@ export function confirmListing({
   keeps,
   ifNothing,
   onFilesOnly,
+  onIgnored,
 }: WriteQuestion): Confirm {
   return async (plans, leads) => {
-    if (ifNothing && !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome))) {
+    const offersIgnored = onIgnored && plans.some(({ outcome }) => outcome.ignored.length > 0);
+    const isEmpty = !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome));
+    if (ifNothing && isEmpty && !offersIgnored) {
       const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
@@ -37,7 +42,14 @@ export function confirmListing({
       listsFiles: true,
     });
     const isBoth = plans.some(({ outcome }) => changesFiles(outcome) && changesContext(outcome));
-    const buttons = onFilesOnly && isBoth ? [button, "Files Only"] : [button];
-    if ((await askInDialog({ question, paragraphs: [detail], buttons })) !== button) onFilesOnly?.();
+    const buttons = [
+      ...(isEmpty && offersIgnored ? [] : [button]),
+      ...(onFilesOnly && isBoth ? ["Files Only"] : []),
+      ...(offersIgnored ? [WITH_IGNORED] : []),
+    ];
+    const choice = await askInDialog({ question, paragraphs: [detail], buttons });
+    if (choice === WITH_IGNORED) onIgnored?.();
+    else if (choice !== button) onFilesOnly?.();
+    return choice === WITH_IGNORED ? "replan" : undefined;
   };
 }

@@ -1,12 +1,21 @@
 // What the editor says before and after it writes to a folder.
 import { type Skipped } from "../../model/checkpoint";
-import { sortSkips, summarizeOutcome, type OutcomeSummary } from "../../model/wording/outcome-summary";
+import {
+  isNotable,
+  LOST_HEADING,
+  sortSkips,
+  summarizeOutcome,
+  type OutcomeSummary,
+} from "../../model/wording/outcome-summary";
 import { problemText } from "../../model/wording/remedy-buttons";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
 
 const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
 const NOT_TOLD = "No agent's conversation is rewound. A connected agent is told which files changed.";
+
+/** The button that does a write again, with the ignored files that it had only named. */
+export const WITH_IGNORED = "With Ignored Files…";
 
 const MAX_LISTED = 10;
 const MAX_NAMED = 3;
@@ -86,15 +95,35 @@ export function describeOthers({ skipped }: Outcome): string[] {
 }
 
 function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
-  const { counts, files, effects, failed, byRule } = summarizeOutcome(outcome);
+  const { counts, files, ignored, effects, failed, lost, byRule } = summarizeOutcome(outcome);
   const isNamed = files.length > 0 && files.length <= MAX_NAMED;
   const names = isNamed ? ` (${files.map(({ change }) => change.path).join(", ")})` : "";
-  const leftAlone = [...failed, ...byRule].map(describeSkipped);
+  const removed = isNamed || listsFiles ? [] : files.filter(({ change }) => change.kind === "deleted");
+  const leftAlone = [...failed, ...byRule.filter((each) => !each.kept || isNotable(each))].map(
+    describeSkipped,
+  );
+  const line = (heading: string, items: string[], most?: number): string[] =>
+    items.length > 0 ? [`${heading} ${nameSome(items, most)}`] : [];
   return [
     listsFiles && files.length > 0 ? listSome(files.map(describeFile)) : `Files: ${counts}${names}`,
+    ...line(
+      "Removes:",
+      removed.map(({ change }) => change.path),
+      MAX_LISTED,
+    ),
     ...Object.entries(effects).map(([name, effect]) => `${name}: ${effect}`),
+    ...line(
+      `Only "${WITH_IGNORED}" would also:`,
+      ignored.map(({ change, verb }) => `${verb} ${change.path}`),
+      MAX_LISTED,
+    ),
+    ...line(
+      `⚠ ${LOST_HEADING}`,
+      lost.map(({ path }) => path),
+      MAX_LISTED,
+    ),
     ...describeOthers(outcome),
-    ...(leftAlone.length > 0 ? [`Left alone: ${nameSome(leftAlone)}`] : []),
+    ...line("Left alone:", leftAlone),
   ];
 }
 
@@ -117,11 +146,13 @@ export function describeDone(
   const summaries = written.map(({ folder, outcome }) => ({ folder, ...summarizeOutcome(outcome) }));
   const counts = summaries.map((each) => each.counts + (written.length > 1 ? ` in ${each.folder.name}` : ""));
   const marked = written.flatMap(({ outcome }) => outcome.marked);
+  const ignored = written.flatMap(({ outcome }) => outcome.ignored.map(({ path }) => path));
   const positions = isFilesOnly ? [] : summaries;
   const phase = positions.find((each) => each.phase)?.phase;
   const next = positions.find((each) => each.next)?.next;
   return [
     `${done}: ${counts.join("; ")}.`,
+    ignored.length > 0 && `Ignored files stay as they are: ${nameSome(ignored)}.`,
     marked.length > 0 && `Settle the conflict markers in ${nameSome(marked)}.`,
     phase && `Phase: ${phase}.`,
     next && `Continue with: ${clip(next, 120).replace(/\.$/, "")}.`,

@@ -1,7 +1,7 @@
 import type { CallOptions } from "../../model/activity";
 import type { InputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
-import type { Planned } from "../../service/tasks/run-write";
+import type { Confirmed, Planned } from "../../service/tasks/run-write";
 import type { TrackedFolder } from "../folders/tracked-folder";
 
 export type Settling = Pick<InputOf<"revert">, "markers" | "keep" | "take">;
@@ -19,4 +19,4 @@ export interface Plan extends Planned<Write> {
 }
 
 /** Asks the user, and throws unless they agree. `leads` are to be said first. */
-export type Confirm = (plans: readonly Plan[], leads: readonly string[]) => Promise<void>;
+export type Confirm = (plans: readonly Plan[], leads: readonly string[]) => Promise<Confirmed>;

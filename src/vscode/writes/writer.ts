@@ -54,8 +54,8 @@ export class Writer {
         settlings.set(blocked.folder, await askHowToSettle(blocked, settlings.get(blocked.folder)));
       },
       async confirm(plans, hasChanged) {
-        if (options.isUnattended && !isOverAnotherProject(plans)) return;
-        await options.confirm(
+        if (options.isUnattended && !isOverAnotherProject(plans)) return undefined;
+        return options.confirm(
           plans.map((plan) => ({ ...plan, taken: takenIn(plan.folder) })),
           [
             ...(hasChanged ? [PLAN_CHANGED] : []),

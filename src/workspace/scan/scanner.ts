@@ -4,12 +4,15 @@ import type { FileStats, FileSystem } from "../../model/file-system";
 import { baseName } from "../../model/paths";
 import type { ContentEntry, SkippedEntry } from "../../model/tree";
 import type { Git } from "../git/git";
+import { FileMemo } from "../rules/file-memo";
+import { KeepRules } from "../rules/keep-rules";
 import { isRuleFile } from "../rules/rule-files";
 import { RuleLoader } from "../rules/rule-loader";
 import { copyStamp, sameStamp } from "../rules/stamp";
-import type { ScannedContent, ScannedDirectory } from "../scanned";
+import type { Scanned, ScannedContent, ScannedDirectory } from "../scanned";
 import { readContent, type Reading, type ReadOptions } from "./content-reader";
 import { leadsOf, type ChangeFeed, type Heard } from "./heard";
+import { IgnoredWalk, type IgnoredOptions } from "./ignored-walk";
 import type { ContentNode, DirectoryNode } from "./nodes";
 import { StatCache } from "./stat-cache";
 import { ReadAhead, unreadFiles } from "./read-ahead";
@@ -53,6 +56,8 @@ export class FolderScanner {
   private readonly threadOptions: ScannerOptions["thread"];
   private thread: ScanThread | undefined;
   private ahead: ReadAhead | undefined;
+  private readonly keepMemo: FileMemo;
+  private ignoreCase = false;
   private groundwork: Groundwork | undefined;
   /** Set while a watcher listens to the folder. */
   feed: ChangeFeed | undefined;
@@ -65,6 +70,7 @@ export class FolderScanner {
     this.startThreadFor((cache?.length ?? 0) / CACHE_BYTES_PER_FILE);
     this.cache = new StatCache(folder, cache);
     this.loader = new RuleLoader(fs, folder, git);
+    this.keepMemo = new FileMemo(fs);
   }
 
   /** Reads no content but rule files and git's. The nodes are kept, and refreshed in place by the next scan. */
@@ -99,6 +105,19 @@ export class FolderScanner {
     return this.cache.root;
   }
 
+  /** Call it after a scan. No watcher covers the ignored paths, so it always looks at them. */
+  scanIgnored(options: IgnoredOptions): Promise<ReadonlyMap<string, Scanned>> {
+    const { fs, folder, cache, keepMemo } = this;
+    keepMemo.forgetUnused();
+    return new IgnoredWalk(
+      fs,
+      folder,
+      cache,
+      new KeepRules(keepMemo, folder, this.ignoreCase),
+      options,
+    ).run();
+  }
+
   /** `undefined` when what was heard is not enough to go by. */
   private async walkSome(
     stats: FileStats,
@@ -127,7 +146,9 @@ export class FolderScanner {
     const walk = new Walk(this.fs, this.cache, this.loader, options);
     thread?.begin(this.folder, root);
     try {
-      await walk.run(this.folder, stats, { rules: this.loader.outerRules(), thread, seeksMounts });
+      const rules = this.loader.outerRules();
+      this.ignoreCase = rules.ignoreCase;
+      await walk.run(this.folder, stats, { rules, thread, seeksMounts });
     } finally {
       thread?.end();
     }

@@ -33,12 +33,15 @@ export class StatCache {
   }
 
   clearSummariesAbove(path: string): void {
+    const above: DirectoryNode[] = [];
     let node: ScanNode | undefined = this.root;
     for (const name of path.split("/")) {
-      if (node?.kind !== "directory") return;
-      node.summary = undefined;
+      if (node?.kind !== "directory") break;
+      above.push(node);
       node = childNamed(node, name);
     }
+    // What is kept of an ignored path is no part of the summaries above it.
+    if (node?.kind !== "skipped") for (const directory of above) directory.summary = undefined;
   }
 
   serializeIfChanged(): Buffer | undefined {
