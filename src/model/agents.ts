@@ -29,7 +29,7 @@ export interface TurnRef {
 export type Actor =
   | { kind: "git" }
   /** `maybe` are the turns that could have made it. Undoing one of them asks. */
-  | { kind: "unknown"; maybe?: TurnRef[] }
+  | { kind: "unknown"; maybe?: readonly TurnRef[] }
   /** `elsewhere` is never stored: it marks the user of the history that a checkpoint was imported or pulled from. */
   | { kind: "user"; elsewhere?: true }
   /** `byEditTool` is set only for an ignored file, whose change by a command is not undone unasked. */
@@ -40,7 +40,7 @@ export function actorOfTurn({ id, agent, session }: TurnRef, inferred: boolean):
 }
 
 /** The turns that made a change, or may have. */
-export function turnsOfActor(actor: Actor | undefined): TurnRef[] {
+export function turnsOfActor(actor: Actor | undefined): readonly TurnRef[] {
   if (actor?.kind === "agent") return [{ id: actor.turn, agent: actor.agent, session: actor.session }];
   return (actor?.kind === "unknown" && actor.maybe) || [];
 }

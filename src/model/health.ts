@@ -57,6 +57,8 @@ export interface Unprotected extends Skipped {
 }
 
 export interface Coverage {
+  /** Set if some of git's own state is not protected: which, and why. */
+  git?: string;
   /** Failures and held-back paths first, then what is too large, then what rules exclude. */
   unprotected: Unprotected[];
   /** Small ignored configuration files that git could not bring back, and that have not been offered before. */

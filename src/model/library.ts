@@ -99,12 +99,17 @@ export interface Workspace {
   brief(options?: CallOptions & { ref?: Ref }): Promise<string>;
   restore(
     ref: Ref,
-    options?: WriteOptions & { only?: "files" | "context"; paths?: string[]; ignored?: boolean },
+    options?: WriteOptions & {
+      only?: "files" | "context";
+      paths?: string[];
+      ignored?: boolean;
+      git?: boolean;
+    },
   ): Promise<Outcome>;
   /** Takes back one checkpoint's changes, or with `turn` those of its agent's turn, and keeps later work. */
   revert(
     ref: Ref,
-    options?: MergeOptions & { turn?: boolean; paths?: string[]; ignored?: boolean },
+    options?: MergeOptions & { turn?: boolean; paths?: string[]; ignored?: boolean; git?: boolean },
   ): Promise<Outcome>;
   undo(options?: WriteOptions): Promise<Outcome>;
   redo(options?: WriteOptions): Promise<Outcome>;

@@ -1,5 +1,6 @@
 import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
 import type { ErrorJson, Warned } from "./errors";
+import type { GitOutcome } from "./git-state";
 import type { SessionState } from "./session-state";
 import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
 import type { AgentPresence } from "./agents";
@@ -12,6 +13,7 @@ export interface Warning extends Warned {
     | "INTERRUPTED"
     | "GIT_MOVED"
     | "GIT_BUSY"
+    | "GIT_UNPROTECTED"
     | "NOT_REWOUND"
     | "NOT_RESTORED"
     | "UNSAVED_LEFT"
@@ -149,6 +151,8 @@ export interface Outcome {
   changes: Change[];
   /** The ignored files that differ too, and that it changes only when asked to. */
   ignored: Change[];
+  /** Set when git's own state differs too. */
+  git?: GitOutcome;
   /** When there are any, nothing is written. */
   conflicts: Conflict[];
   /** The files that get conflict markers. */

@@ -23,6 +23,8 @@ export interface Turn {
   unsure: string[];
   /** Some changes are taken as its own only because it was the one open turn. */
   isInferred: boolean;
+  /** Set when it changed git's own state: HEAD, a branch, a tag, a stash or the index. */
+  changesGit?: true;
   /** The last test or build that ran on the files as it left them. */
   check: Check | null;
   /** The id of the checkpoint that holds the folder as it was at the prompt, or the nearest before that. */

@@ -18,6 +18,7 @@ interface RestoreOptions extends WriteOptions, SettlingOptions {
   continue?: boolean;
   reapply?: boolean;
   ignored?: boolean;
+  git?: boolean;
 }
 
 const wording: WriteWording = { kind: "restore", subject: (source) => source };
@@ -33,6 +34,10 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
   options: [
     new Option("--only <PART>", "files or context, leaving the other as it is").argParser(oneOf(PARTS)),
     new Option("--ignored", "bring back ignored files too, such as .env").conflicts(["continue", "reapply"]),
+    new Option("--git", "put back HEAD, branches, tags, the index and stashes too").conflicts([
+      "continue",
+      "reapply",
+    ]),
     new Option("--continue", "finish a restore that was interrupted").conflicts(["only", "reapply"]),
     new Option("--reapply", "after a pull or rebase: bring back only its uncommitted work, three-way"),
     ...settlingOptions("the checkpoint's version"),
@@ -65,7 +70,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
         advise`Name one, as in ${{ kind: "restore", ref: "latest" }}; ${{ kind: "listCheckpoints" }} shows them.`,
       );
     }
-    const { only, ignored } = options;
+    const { only, ignored, git } = options;
     if (only === "context" && operands.length > 1) {
       throw usageError(
         "--only context restores no files, so it takes no paths.",
@@ -77,6 +82,9 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     const again = ({ source }: Outcome, ...flags: string[]): string =>
       invocation.spell(
         ...["restore", source.shortId, ...flags],
+        // A reapply takes neither.
+        ...(ignored && !flags.includes("--reapply") ? ["--ignored"] : []),
+        ...(git && !flags.includes("--reapply") ? ["--git"] : []),
         ...(only ? ["--only", only] : []),
         ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
       );
@@ -88,7 +96,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
         return `To bring back only its uncommitted work instead: ${again(plan, "--reapply")}`;
       },
       call: (stage, shown = ref) =>
-        invocation.call("restore", { ref: shown, only, paths, ignored, ...stage }),
+        invocation.call("restore", { ref: shown, only, paths, ignored, git, ...stage }),
     });
   },
 };

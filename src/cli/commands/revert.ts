@@ -17,6 +17,7 @@ interface RevertOptions extends WriteOptions, SettlingOptions {
   turn?: string;
   session?: string;
   ignored?: boolean;
+  git?: boolean;
 }
 
 export const revert: CommandDefinition<string[], RevertOptions> = {
@@ -31,6 +32,7 @@ export const revert: CommandDefinition<string[], RevertOptions> = {
     new Option("--turn <REF>", "the agent's changes in the turn that this checkpoint is part of"),
     new Option("--session <ID>", "all the changes of this agent session").conflicts("turn"),
     new Option("--ignored", "also take back the ignored files that commands changed"),
+    new Option("--git", "also take back what it did to HEAD, branches, tags, the index and stashes"),
     ...settlingOptions("its version from before the change"),
     DRY_RUN,
   ],
@@ -41,7 +43,7 @@ export const revert: CommandDefinition<string[], RevertOptions> = {
     return writeFolder(
       invocation,
       options,
-      revertWrite(invocation, what, { ...settling, paths, ignored: options.ignored }),
+      revertWrite(invocation, what, { ...settling, paths, ignored: options.ignored, git: options.git }),
     );
   },
 };
@@ -65,7 +67,7 @@ function chooseReverted(ref: string | undefined, { turn, session }: RevertOption
 export function revertWrite(
   invocation: Invocation,
   named: Reverted,
-  chosen: Settling & { paths: string[]; ignored?: boolean },
+  chosen: Settling & { paths: string[]; ignored?: boolean; git?: boolean },
 ): FolderWrite {
   const subject = (source: string): string => {
     if (named.kind === "session") return `the session ${named.session}`;
@@ -84,6 +86,7 @@ export function revertWrite(
       ? ["--session", named.session]
       : [...(named.kind === "turn" ? ["--turn"] : []), source.shortId]),
     ...(chosen.ignored ? ["--ignored"] : []),
+    ...(chosen.git ? ["--git"] : []),
   ];
   const scope = chosen.paths.length > 0 ? ["--", ...asPaths(chosen.paths)] : [];
   return {

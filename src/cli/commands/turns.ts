@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { titleOfAgent } from "../../model/agents";
 import type { Turn } from "../../model/turns";
 import { clip, formatAge, formatCount } from "../../model/wording";
-import { notesOnTurn } from "../../model/wording/history-rows";
+import { CHANGED_GIT, notesOnTurn } from "../../model/wording/history-rows";
 import type { CommandDefinition } from "../command";
 import { positiveInteger } from "../input/option-values";
 import { checkResult } from "../text/check";
@@ -41,6 +41,7 @@ export const turns: CommandDefinition<[], { session?: string; limit?: number }> 
 function rowOf(turn: Turn): Span[] {
   const { id, agent, startedAt, changes, lines, check, prompt } = turn;
   const notes = notesOnTurn({ ...turn, unsureCount: turn.unsure.length });
+  if (turn.changesGit) notes.push(CHANGED_GIT);
   return [
     styled("cyan", id),
     titleOfAgent(agent),

@@ -1,5 +1,6 @@
 // A write to the folder as text: its plan, its conflicts or its result.
 import { DEFAULT_THREAD } from "../../model/checkpoint";
+import { summarizeGit } from "../../model/wording/git-outcome";
 import { isNotable, summarizeOutcome } from "../../model/wording/outcome-summary";
 import type { Outcome } from "../../model/results";
 import { WRITES, type WriteKind } from "../../model/writes";
@@ -42,6 +43,7 @@ export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): L
           ]),
         ]),
     ...ignoredLines(plan, wording),
+    ...gitLines(plan, wording),
     ...skippedLines(plan.skipped.filter(isNotable)),
   ];
 }
@@ -58,6 +60,7 @@ export function resultLines(outcome: Outcome, wording: WriteWording, spell: Spel
       ...wayBack(outcome, spell),
     }),
     ...ignoredLines(outcome, wording),
+    ...gitLines(outcome, wording),
     ...skippedLines(outcome.skipped.filter(isNotable)),
   ];
 }
@@ -70,6 +73,22 @@ function ignoredLines(outcome: Outcome, wording: WriteWording): Line[] {
       describeChange(change, `would ${verb}`),
     ),
     ...(command ? [`To put those back too: ${command}`] : []),
+  ];
+}
+
+function gitLines(outcome: Outcome, wording: WriteWording): Line[] {
+  const { git, applied, skipped } = outcome;
+  const { changes, left, notes } = summarizeGit(git);
+  // A write that git stopped is finished like any other, which its warning says.
+  const isOffered = changes.length > 0 && !git?.isIncluded && !skipped.some(({ path }) => path === ".git");
+  const command = isOffered && wording.again?.(outcome, "--git");
+  return [
+    ...(git?.isIncluded
+      ? section(applied ? "Done in git:" : "In git:", changes, (change) => [change])
+      : section("Git differs, and stays as it is:", changes, (change) => [`would ${change}`])),
+    ...(command ? [`To put that back too: ${command}`] : []),
+    ...section("Left as it is in git:", left, (each) => [`will not ${each}`]),
+    ...notes.map((note) => styled("yellow", note)),
   ];
 }
 

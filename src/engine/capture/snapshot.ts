@@ -23,6 +23,8 @@ export interface Snapshot {
   /** The part of `unsaved` that is in another window than the engine's own. */
   elsewhere: UnsavedText[];
   git: GitState;
+  /** The rest of git's state. Those who want it add it, since a graph's step does not. */
+  gitState?: Hash | null;
   folderId: string | null;
   wasThorough: boolean;
 }

@@ -13,10 +13,10 @@ import { suspectsIn } from "./suspects";
 export function actorOfGitChange(
   store: Store,
   objects: ObjectReader,
-  states: [before: Hash | null | undefined, after: Hash | null | undefined],
+  { before, after }: Record<"before" | "after", Hash | null | undefined>,
   { speaking, claim }: Evidence = {},
 ): Actor | undefined {
-  if (states[0] === states[1] || states.includes(undefined)) return undefined;
+  if (before === after || before === undefined || after === undefined) return undefined;
   const claimed = turnsOfActor(claim?.actor);
   // When one of a turn's calls ends, no unannounced one of that turn is running.
   const suspects = suspectsIn(store, speaking).filter(
@@ -26,7 +26,7 @@ export function actorOfGitChange(
   const command = claim?.paths ? [] : claimed;
   const turns = [...command, ...suspects.map(({ turn }) => turn)];
   const [sole] = turns;
-  if (!sole || !unlessDamaged(() => isOwnChange(objects, states))) return undefined;
+  if (!sole || !unlessDamaged(() => isOwnChange(objects, [before, after]))) return undefined;
   const isSure = command.length > 0 || suspects.some(({ reason }) => reason === "whole-turn");
   return isSure && turns.every(({ id }) => id === sole.id)
     ? actorOfTurn(sole, command.length === 0)
@@ -34,7 +34,7 @@ export function actorOfGitChange(
 }
 
 /** A push is none, and nor is what another worktree did. */
-function isOwnChange(objects: ObjectReader, states: (Hash | null | undefined)[]): boolean {
+function isOwnChange(objects: ObjectReader, states: (Hash | null)[]): boolean {
   const [to = null, from = null] = states.map((hash) =>
     hash ? readStoredGitState(objects, hash).repository : null,
   );

@@ -12,6 +12,7 @@ import { readConfig } from "../../store/directory/config-file";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { statInFolder } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
+import { gitWarnings } from "../lookup/git-note";
 import { updateConfig } from "./config";
 import type { Engine } from "../engine";
 
@@ -37,7 +38,9 @@ export function coverage(engine: Engine, _input: unknown, activity: Activity): P
     const skipped = listSkipped(trees, (await captureFolder(engine, { trees, activity })).hash);
     const urgency = (each: Skipped): number =>
       isFailure(each) || each.reason === "held-back" ? 0 : each.reason === "too-large" ? 1 : 2;
+    const [git] = gitWarnings(engine.store);
     return {
+      ...(git && { git: git.message }),
       unprotected: skipped.toSorted((a, b) => urgency(a) - urgency(b)).map((each) => describe(engine, each)),
       suggestions: suggestionsAmong(engine, skipped),
     };

@@ -12,7 +12,9 @@ import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
 import type { Engine } from "../engine";
 import { treesIn, type Snapshot } from "../capture/snapshot";
-import type { CheckpointTurn, Transcript } from "../../model/agents";
+import { isNewGitState } from "../capture/git-state";
+import { actorOfGitChange } from "../lookup/git-actor";
+import type { Actor, CheckpointTurn, Transcript } from "../../model/agents";
 import {
   actorsOfWrite,
   attribute,
@@ -94,7 +96,7 @@ export function draftCheckpoint(
   const { head } = thread;
   // Agents and the user work on the current thread alone.
   const isCurrent = thread.name === engine.store.history.currentThread;
-  const { tree, git } = snapshot;
+  const { tree, git, gitState } = snapshot;
   const addsAll = !head && tree.fileCount > MAX_FILES_LISTED_FIRST;
   const base = addsAll ? tree.hash : ((head && (head.tree ?? engine.store.history.recentTree)) ?? undefined);
   const diff = unlessDamaged(() => diffTrees(trees, base, tree.hash));
@@ -113,23 +115,29 @@ export function draftCheckpoint(
       : diff;
   const filesDiffer = [diff, fullDiff].some((each) => !each || each.edits.length + each.unknown.length > 0);
   const isNews =
-    !head || filesDiffer || state !== head.state || (unsaved !== null && unsaved !== head.unsaved);
+    !head ||
+    filesDiffer ||
+    isNewGitState(gitState, head.gitState) ||
+    state !== head.state ||
+    (unsaved !== null && unsaved !== head.unsaved);
 
   const changes = changesWithIgnored(diff?.edits ?? [], (diff && fullDiff?.edits) ?? []);
 
-  const credit = ({ type, turn, claim, byAgent, ancestry }: Naming, mayPart: boolean): Attribution => {
+  const credit = ({ type, turn, claim, byAgent, ancestry }: Naming, mayPart: boolean): Credit => {
     const isPartial = ancestry ? ancestry.isPartial : !isSettled(engine.store);
     // What a write left half made is nobody's work.
-    const worked = type === "restore" || isPartial || !isCurrent ? [] : changes;
-    const made = attribute(engine, head, worked, {
-      speaking: turn,
-      claim,
-      objects: mayPart ? objects : undefined,
-    });
-    return type === "restore" ? { ...made, actors: actorsOfWrite(engine, changes, byAgent) } : made;
+    const isWork = type !== "restore" && !isPartial && isCurrent;
+    const evidence = { speaking: turn, claim, objects: mayPart ? objects : undefined };
+    const made = attribute(engine, head, isWork ? changes : [], evidence);
+    if (type === "restore") return { ...made, actors: actorsOfWrite(engine, changes, byAgent) };
+    const states = { before: head?.gitState, after: gitState };
+    return {
+      ...made,
+      gitActor: isWork ? actorOfGitChange(engine.store, objects.reader, states, evidence) : undefined,
+    };
   };
 
-  const build = (naming: Naming, made: Attribution, part: Part): CheckpointRecord => {
+  const build = (naming: Naming, made: Credit, part: Part): CheckpointRecord => {
     const { type, turn, transcript, claim, ancestry } = naming;
     const { parent, tree, full, changes, actors } = part;
     // Only a write brings the files of a checkpoint that arrived.
@@ -164,7 +172,12 @@ export function draftCheckpoint(
       isEditorSave,
       isBoundary: naming.isBoundary,
       transcript,
-      gitActivity: { mark: made.gitMark ?? undefined, isRebase: made.isRebase || undefined },
+      gitActivity: {
+        mark: made.gitMark ?? undefined,
+        isRebase: made.isRebase || undefined,
+        actor: made.gitActor,
+      },
+      gitState: part.isFirst ? parent?.gitState : gitState,
       lineage: {
         ...blank.lineage,
         ...(startsOwn && { ownStart: blank.id }),
@@ -175,7 +188,7 @@ export function draftCheckpoint(
     };
   };
 
-  const whole = (naming: Naming, made: Attribution): CheckpointRecord =>
+  const whole = (naming: Naming, made: Credit): CheckpointRecord =>
     build(naming, made, { parent: head, tree, full: snapshot.full, changes, actors: made.actors });
 
   const finishInParts: Draft["finishInParts"] = (naming) => {
@@ -222,6 +235,11 @@ export function draftCheckpoint(
     ];
   };
   return { isNews, changes, finish: (naming) => whole(naming, credit(naming, false)), finishInParts };
+}
+
+interface Credit extends Attribution {
+  /** Who changed git's own state, if that was an agent. */
+  gitActor?: Actor;
 }
 
 interface Part {

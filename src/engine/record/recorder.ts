@@ -18,6 +18,7 @@ import { shownState, upgradedState } from "../../workflow/state-shape";
 import { suggestionsAmong } from "./coverage";
 import { draftCheckpoint, type Naming } from "./draft";
 import type { Engine } from "../engine";
+import { captureGitState, isNewGitState } from "../capture/git-state";
 import { holdEvents, stillHeld } from "../capture/held-back";
 import { presenter } from "../lookup/present";
 import { clearSaveFailure, noteSaveFailure } from "./save-failure";
@@ -85,11 +86,17 @@ export class Recorder {
     this.events.push(...events);
   }
 
-  /** A boundary takes a checkpoint only then, so that most of them write nothing. */
+  /** A boundary takes a checkpoint only then, so that most of them write nothing. Git's own state counts. */
   async haveFilesChanged(): Promise<boolean> {
-    const { tree, full, wasThorough } = await this.capture(true);
-    const saved = treesOf(this.thread.head);
-    return wasThorough || tree.hash !== saved.project || full !== saved.full;
+    const { tree, full, gitState, wasThorough } = await this.capture(true);
+    const { head } = this.thread;
+    const saved = treesOf(head);
+    return (
+      wasThorough ||
+      tree.hash !== saved.project ||
+      full !== saved.full ||
+      isNewGitState(gitState, head?.gitState)
+    );
   }
 
   private async capture(mayTrustEvents: boolean): Promise<Snapshot> {
@@ -97,12 +104,9 @@ export class Recorder {
     if (this.snapshot && (mayTrustEvents || !this.hasTrustedEvents)) return this.snapshot;
     this.hasTrustedEvents = mayTrustEvents;
     const contents = this.transaction.objects;
-    return (this.snapshot = await takeSnapshot(engine, unsaved, {
-      trees,
-      contents,
-      mayTrustEvents,
-      activity,
-    }));
+    const files = await takeSnapshot(engine, unsaved, { trees, contents, mayTrustEvents, activity });
+    const gitState = await captureGitState(engine, contents, { isThorough: files.wasThorough, activity });
+    return (this.snapshot = { ...files, gitState });
   }
 
   /** Gives the new checkpoint, or the newest if none was needed. */

@@ -25,7 +25,10 @@ const OBJECT_FIELDS = {
   actors: true,
   transcript: true,
   unsaved: true,
-} satisfies Record<Exclude<ReferringFields<CheckpointRecord>, "changes" | "graph" | "fullTree">, true>;
+} satisfies Record<
+  Exclude<ReferringFields<CheckpointRecord>, "changes" | "graph" | "fullTree" | "gitState">,
+  true
+>;
 type ObjectFields = Pick<CheckpointRecord, keyof typeof OBJECT_FIELDS>;
 
 export function objectFieldsOf(checkpoint: ObjectFields): ObjectFields {

@@ -115,7 +115,7 @@ export function pullFromSide(
 }
 
 function needsOf(entry: CatalogEntry): Reference[] {
-  const references = referencesOf(checkpointShape, entry);
+  const references = referencesOf(checkpointShape, withoutGit(entry));
   return references.filter(({ kind }) => !entry.deleted || OBJECT_KINDS[kind].outlivesCheckpoint);
 }
 
@@ -188,5 +188,11 @@ function placerOnto(main: Engine, thread: string, objects: ObjectWriter): Placer
 
 function arrived(record: CheckpointRecord, thread: string, objects: ObjectWriter): CheckpointRecord {
   const arrival = { ...record.arrival, at: new Date().toISOString() };
-  return { ...record, thread, arrival, stats: { ...record.stats, sizeBytes: objects.flushAndMeasure() } };
+  const stats = { ...record.stats, sizeBytes: objects.flushAndMeasure() };
+  return { ...withoutGit(record), thread, arrival, stats };
+}
+
+/** What it says of git is about the other folder's repository. */
+function withoutGit({ gitState: _state, ...record }: CheckpointRecord): CheckpointRecord {
+  return { ...record, gitActivity: { ...record.gitActivity, actor: undefined } };
 }

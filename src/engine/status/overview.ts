@@ -18,6 +18,7 @@ import { cleanUpWarnings } from "../upkeep/clean-up-note";
 import { readTimings, timingWarnings } from "../record/timings";
 import { damageWarnings } from "../lookup/known-damage";
 import { hookFailureWarnings } from "../lookup/hook-failure";
+import { gitWarnings } from "../lookup/git-note";
 import { presenceOf } from "../lookup/turns";
 
 export function overview(engine: Engine): Overview {
@@ -51,6 +52,7 @@ export function overview(engine: Engine): Overview {
     ...folderWarnings(folder),
     ...damageWarnings(store),
     ...hookFailureWarnings(engine),
+    ...gitWarnings(store),
     ...pendingGates(gates).map(gateWarning),
     ...definitionWarnings(definition),
     ...cleanUpWarnings(store),

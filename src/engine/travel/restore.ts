@@ -15,9 +15,10 @@ import { readState } from "../../store/objects/state-objects";
 import { restoredState } from "../../workflow/replay-state";
 import { treesIn } from "../capture/snapshot";
 import type { Engine } from "../engine";
-import { nameInLabel } from "../lookup/present";
+import { nameInLabel, shortIdOf } from "../lookup/present";
 import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
 import { movesSince, type Move } from "../view/former-paths";
+import { gitNeedsAllFiles, planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 
@@ -26,7 +27,7 @@ export async function restore(
   input: ParsedInputOf<"restore">,
   activity: Activity,
 ): Promise<Outcome> {
-  const { ref, only, paths, formerPath, ignored, ...options } = input;
+  const { ref, only, paths, formerPath, ignored, git, ...options } = input;
   if (only === "context" && paths.length > 0) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -41,6 +42,8 @@ export async function restore(
       "Leave out one or the other.",
     );
   }
+  const isWhole = only !== "context" && new Scope(paths).isEverything;
+  if (git && !isWhole) throw gitNeedsAllFiles();
   if (formerPath !== undefined && (paths.length !== 1 || [formerPath, ...paths].includes(""))) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -50,6 +53,13 @@ export async function restore(
   }
   const source = await findCheckpoint(engine, ref, activity);
   requireFilesOfStep(source);
+  const { gitState } = source;
+  if (git && gitState === undefined)
+    throw new CheckpointError(
+      "GIT_UNAVAILABLE",
+      `${shortIdOf(engine, source.id)} has no record of git's state: it is from an earlier version or another machine, or git gave no answer then.`,
+      "Nothing was changed. Restore its files alone, or choose another checkpoint.",
+    );
   const scope = new Scope(paths);
   const saved = only === "context" ? null : source.tree;
   // A graph's state is the graph's own.
@@ -86,6 +96,15 @@ export async function restore(
       return {
         tree: revealing(trees, { project: tree ?? undefined, full: full ?? undefined }, asked) ?? from,
         ignored: full ? { from, wasIgnored, left: full } : undefined,
+        git: planGit(engine, reader, {
+          now: current.gitState,
+          // A repository that came later is worth a word only to someone who asks for it to go.
+          steps:
+            isWhole && gitState !== undefined && (gitState || git)
+              ? [{ from: current.gitState ?? null, to: gitState }]
+              : [],
+          isIncluded: git,
+        }),
         scope,
         state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),

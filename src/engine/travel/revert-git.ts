@@ -16,14 +16,21 @@ interface Step extends StoredStep {
 
 export interface GitReversal {
   plan: GitPlan | undefined;
-  /** It changed git in a checkpoint that has been removed, so that part is not known. */
-  isIncomplete: boolean;
+  /** It did change git, and all of that is as it was again. */
+  isUndone: boolean;
+  /** Sentences on what it did to git that is not known, and so cannot be taken back. */
+  unknown: string[];
   /**
-   * A change as the revert is to see it. When HEAD and the index go back, what the agent's git command wrote counts as
-   * the agent's own, or the files would be those of another commit.
+   * A checkpoint's changes as the revert is to see them. When HEAD and the index go back, what the agent's git command
+   * wrote counts as the agent's own, or the files would be those of another commit.
    */
-  credit(change: Change, checkpoint: string | undefined): Change;
+  credit(changes: Change[], checkpoint: string | undefined): Change[];
+  /** The changes that `credit` has made the agent's. No earlier revert of its files has taken those back. */
+  credited: Change[];
 }
+
+const REMOVED = "It changed git in a checkpoint that has been removed, so that is not taken back.";
+const UNRECORDED = "Git's state was not recorded before it, so what it did to git is not taken back.";
 
 export function reverseGit(
   engine: Engine,
@@ -34,13 +41,16 @@ export function reverseGit(
 ): GitReversal {
   const { store } = engine;
   const isOwn = (actor: Actor | undefined): boolean => selection.owns(actor) || selection.mayOwn(actor);
-  const first = Math.min(...selection.checkpoints.map(({ entry }) => entry.number));
   const entries = selection.isOneCheckpoint
     ? [selection.source]
-    : catalog.turns.changingGitSince(first).filter(({ gitActivity }) => isOwn(gitActivity.actor));
+    : catalog.turns
+        .changingGitSince(selection.start?.number ?? 0)
+        .filter(({ gitActivity }) => isOwn(gitActivity.actor));
   const steps = entries.flatMap((entry) => stepOf(catalog, entry, selection));
   const [saved, now] = [store.history.head?.gitState, current.gitState];
-  const actor = selection.mayBeOpen ? actorOfGitChange(store, objects.reader, [saved, now]) : undefined;
+  const actor = selection.mayBeOpen
+    ? actorOfGitChange(store, objects.reader, { before: saved, after: now })
+    : undefined;
   if (actor && isOwn(actor))
     steps.unshift({
       from: now ?? null,
@@ -50,16 +60,29 @@ export function reverseGit(
       ids: [undefined],
     });
 
-  const plan = planGit(engine, objects.reader, { now, steps: joined(steps), isIncluded });
+  const net = joined(steps);
+  const plan = planGit(engine, objects.reader, { now, steps: net, isIncluded });
+  const start = selection.start ?? catalog.previous(selection.source);
+  const credited: Change[] = [];
   return {
     plan,
-    isIncomplete: entries.some(({ deleted }) => deleted),
-    credit(change, checkpoint) {
-      const step = plan?.followed.find(({ ids }) => ids.includes(checkpoint));
-      const [turn] = turnsOfActor(step?.actor);
-      const suspects = change.actor?.kind === "unknown" ? turnsOfActor(change.actor) : [];
-      const isGits = change.actor?.kind === "git" || (suspects.length === 1 && suspects[0]?.id === turn?.id);
-      return turn && isGits ? { ...change, actor: actorOfTurn(turn, false) } : change;
+    isUndone:
+      !plan && !selection.isOneCheckpoint && now !== undefined && net.some((step) => step.from !== step.to),
+    unknown: [
+      ...(entries.some((entry) => entry.deleted && entry.gitActivity.actor) ? [REMOVED] : []),
+      ...(isIncluded && start?.gitState === undefined ? [UNRECORDED] : []),
+    ],
+    credited,
+    credit(changes, checkpoint) {
+      const [turn] = turnsOfActor(plan?.followed.find(({ ids }) => ids.includes(checkpoint))?.actor);
+      return changes.map((change) => {
+        // The doubt about such a change is only how much of it is git's.
+        const [suspect, rival] = change.actor?.kind === "unknown" ? turnsOfActor(change.actor) : [];
+        if (!turn || !(change.actor?.kind === "git" || (suspect?.id === turn.id && !rival))) return change;
+        const own = { ...change, actor: actorOfTurn(turn, false) };
+        credited.push(own);
+        return own;
+      });
     },
   };
 }

@@ -25,6 +25,8 @@ export interface Selection {
   checkpoints: { entry: CatalogEntry; before: BothTrees; isDuring: boolean }[];
   /** For a turn or a session: the folder at its first prompt, or the nearest before that. */
   start?: CatalogEntry;
+  /** It takes back `source` alone, whoever made its changes. */
+  isOneCheckpoint?: true;
   /** It may have changes that no checkpoint holds yet. */
   mayBeOpen: boolean;
   owns(actor: Actor | undefined): boolean;
@@ -55,6 +57,7 @@ export function selectForRevert(
     name: nameInLabel(engine, entry),
     source: entry,
     checkpoints,
+    isOneCheckpoint: true,
     mayBeOpen: false,
     owns: () => true,
     mayOwn: () => false,

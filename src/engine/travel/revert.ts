@@ -19,10 +19,12 @@ import type { ObjectReader } from "../../store/objects/object-reader";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
 import { resolutionsAmong } from "./git-resolutions";
+import { reverseGit } from "./revert-git";
 import { sortIgnored } from "./revert-ignored";
 import { describeOutOfReach } from "./out-of-reach";
 import { selectForRevert, type Selection } from "./revert-selection";
 import { changesIn } from "../lookup/own-changes";
+import { gitNeedsAllFiles } from "../write/git-plan";
 import type { Target, WriteRequest } from "../write/request";
 import {
   requireOneSide,
@@ -34,6 +36,8 @@ import {
 import { writeFolder } from "../write/write-folder";
 
 interface Changed {
+  /** Of its checkpoint. */
+  id?: string;
   changes: Change[];
   /** Full trees. */
   roots: { before: Hash | undefined; after: Hash };
@@ -52,14 +56,20 @@ const UNSETTLED: Settling = { markers: false, keep: [], take: [] };
 export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity: Activity): Promise<Outcome> {
   const scope = new Scope(input.paths);
   return writeFolder(engine, "revert", input, activity, async () => {
-    const selection = selectForRevert(engine, await engine.catalog.current(activity), input.what);
+    if (input.git && !scope.isEverything) throw gitNeedsAllFiles();
+    const catalog = await engine.catalog.current(activity);
+    const selection = selectForRevert(engine, catalog, input.what);
     const what = scope.isEverything ? selection.name : `${nameSome(input.paths, 1)} in ${selection.name}`;
     const isInScope = ({ path, from }: Change): boolean =>
       scope.contains(path) || (from !== undefined && scope.contains(from));
 
     const target: WriteRequest["target"] = (current, trees, objects) => {
       const ground = withIgnoredFiles({ current, trees, objects });
-      const recorded = changedBy(engine, { current, trees, objects }, selection);
+      const git = scope.isEverything ? reverseGit(engine, catalog, ground, selection, input.git) : undefined;
+      const recorded = changedBy(engine, { current, trees, objects }, selection).map((each) => ({
+        ...each,
+        changes: git?.credit(each.changes, each.id) ?? each.changes,
+      }));
       const wasIgnored = ignoredIn(trees, ...new Set(recorded.map(({ project }) => project)));
       const { isWanted, offered } = sortIgnored(
         recorded.flatMap(({ changes }) => changes.filter(isInScope)),
@@ -83,6 +93,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const undone = new Set(
         history.flatMap(({ changes, isNew }) => (isNew ? [] : changes.filter(selection.isUndone))),
       );
+      for (const change of git?.credited ?? []) undone.delete(change);
       const resolutions = resolutionsAmong(objects.reader, current.git.busy ? [] : all.toReversed());
       const isChosen = (change: Change): boolean =>
         (selection.owns(change.actor) && !undone.has(change) && !resolutions.has(change)) ||
@@ -99,14 +110,17 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           return isDuring ? leftAlone(change, selection) : [];
         }),
       );
-      if (undone.size > 0 && chosen.flat().length + unsure.length + offered.length === 0)
-        throw new CheckpointError(
-          "NOTHING_TO_DO",
-          `The changes of ${what} have been undone already.`,
-          "If its files have changed again, take back that later change, or restore them from before it.",
-        );
+      if (
+        undone.size > 0 &&
+        !git?.plan?.outcome.changes.length &&
+        !git?.plan?.outcome.fetch &&
+        chosen.flat().length + unsure.length + offered.length === 0
+      )
+        throw undoneAlready(what);
       const outOfReach = selection.start ? describeOutOfReach(engine, ground, selection.start, scope) : [];
-      if (chosen.flat().length + left.length + unsure.length + offered.length === 0) {
+      outOfReach.push(...(git?.unknown ?? []));
+      if (!git?.plan && chosen.flat().length + left.length + unsure.length + offered.length === 0) {
+        if (git?.isUndone) throw undoneAlready(what);
         if (outOfReach.length > 0)
           throw new CheckpointError(
             "NOTHING_TO_DO",
@@ -156,6 +170,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const message = `The agent reported no tool call around the change of ${nameSome(inferred)}. It was the only one at work, so that is taken as its own.`;
       return {
         ...merged,
+        git: git?.plan,
         ignored: { from: current.full, wasIgnored, left: offered },
         conflicts: [...new Map(conflicts.map((each) => [each.path, each])).values()],
         actors,
@@ -169,6 +184,14 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
     };
     return { subject: what, source: selection.source, touchesFiles: true, target };
   });
+}
+
+function undoneAlready(what: string): CheckpointError {
+  return new CheckpointError(
+    "NOTHING_TO_DO",
+    `The changes of ${what} have been undone already.`,
+    "If its files have changed again, take back that later change, or restore them from before it.",
+  );
 }
 
 function reversalsOf(
@@ -216,6 +239,7 @@ function questionOf({ path }: Change, clashes: readonly Conflict[]): Conflict {
 /** Newest first. What no checkpoint holds yet is credited as the safety checkpoint will credit it. */
 function changedBy(engine: Engine, { current, trees }: Ground, selection: Selection): Changed[] {
   const recorded = selection.checkpoints.map(({ entry, before, isDuring }) => ({
+    id: entry.id,
     changes: changesIn(engine.store, entry),
     // A removed checkpoint's trees may be gone. They only tell which folders came and went.
     roots: {

@@ -17,6 +17,7 @@ import { pathsAsRecorded } from "../../workspace/write/as-recorded";
 import { leasedWrite } from "./bisect";
 import type { Engine } from "../engine";
 import { refuseIfBusy } from "../lookup/folder-state";
+import { planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { replayInEditors } from "../write/replay-in-editors";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
@@ -84,10 +85,16 @@ async function replay(
   engine: Engine,
   write: WriteRecord,
   way: "forwards" | "undo" | "redo",
-  { restoreUnsaved }: WriteOptions,
+  { restoreUnsaved, byAgent }: WriteOptions,
   activity: Activity,
 ): Promise<WriteRequest> {
   const { store } = engine;
+  if (write.git && byAgent)
+    throw new CheckpointError(
+      "CONFIRMATION_REQUIRED",
+      "That write changed git's own state, so nothing was written.",
+      "Tell the user. Only they can change git through Checkpoint.",
+    );
   const isForwards = way === "forwards";
   const [from, to] = isForwards ? (["before", "after"] as const) : (["after", "before"] as const);
   const recorded = store.objects.getList(write.edits, editsShape);
@@ -127,6 +134,13 @@ async function replay(
     return {
       tree: replayed.target,
       ignored: { from: root, wasIgnored: (path) => ignored.has(path) },
+      git: planGit(engine, reader, {
+        now: current.gitState,
+        steps: write.git
+          ? [{ from: write.git[from], to: write.git[to], isHalfMade: write.isUnfinished }]
+          : [],
+        isIncluded: true,
+      }),
       scope: new Scope(),
       // Each thread keeps its own state, so none is carried across.
       state: write.thread

@@ -41,6 +41,8 @@ export function warningsOfForget(
       `The list of files of ${nameSome(secrets.damaged.map(({ id }) => shortIdOf(engine, id)))} is damaged. Where it may name the file and cannot be rebuilt, it can no longer be repaired.`,
     secrets.isBlind &&
       "A list of changes is damaged too, so the file cannot be told from the rest of what only that checkpoint held. All of that goes.",
+    secrets.isInGit === true &&
+      "It was committed or staged, and the copies that were kept of git's objects go too, so those commits can no longer be brought back. Not purged: the repository itself, and git's ids of it in the stored commits, which could confirm a guess.",
     secrets.shared > 0 &&
       `Not purged: ${plural(secrets.shared, "text")} that another session, a channel or part of a larger file has too, byte for byte.`,
     ...holders.map(aboutStore),

@@ -12,6 +12,7 @@ import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import type { Engine } from "../engine";
 import { resolveSession } from "../lookup/refs";
+import { gitBlobsIn } from "./git-versions";
 import { BLANK, findSpared, type Sighting, type Spared } from "./no-secret";
 import { Renames } from "./renames";
 import { ERASED, referencesOf, type ObjectKind, type Reference } from "../../store/encoding/references";
@@ -47,6 +48,8 @@ export interface Secrets {
   damaged: CatalogEntry[];
   /** Their lists of changes cannot all be read either, so a version may have been missed. */
   isBlind: boolean;
+  /** Some of the contents are stored as git's objects too. */
+  isInGit?: boolean;
 }
 
 export const NO_SECRETS: Secrets = {
@@ -111,6 +114,12 @@ export async function findPath(
     isBlind ||= !changes;
   }
   for (const tree of hashesOf("tree", ofLedger)) collect(tree, "");
+  const inGit = gitBlobsIn(objects, [
+    ...living.flatMap((entry) => referencesOf(checkpointShape, entry)),
+    ...ofLedger,
+  ]);
+  for (const blob of inGit)
+    if (blob.path !== undefined && isAtOrUnder(blob.path, path)) hashes.add(blob.hash);
   const { names, versions, uncompared } = renames.follow(path);
   for (const hash of versions) hashes.add(hash);
   for (const hash of [hashOf(""), ERASED]) hashes.delete(hash);
@@ -177,6 +186,7 @@ export async function findPath(
     spared,
     damaged,
     isBlind,
+    isInGit: inGit.some(({ hash }) => hashes.has(hash)),
   };
 }
 

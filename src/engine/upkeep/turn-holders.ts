@@ -21,7 +21,8 @@ export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set
     const changesHands = own.length > 0 && new Set([...earlier, ...own]).size > 1;
     if (changesHands && living) holders.add(living);
     followsATurn ||= entry.turn !== undefined;
-    if (followsATurn && movesLines(entry)) for (const id of [living ?? entry.id, entry.id]) holders.add(id);
+    if ((followsATurn && movesLines(entry)) || entry.gitActivity.actor)
+      for (const id of [living ?? entry.id, entry.id]) holders.add(id);
     if (entry.turn && entry.turn.role !== "during") holders.add(entry.id);
     trails.set(entry.id, {
       living: entry.deleted || !entry.tree ? living : entry.id,

@@ -140,6 +140,7 @@ function outlineOf(
     startedAt: first.createdAt,
     endedAt: catalog.turns.endOf(id) ?? null,
     isWorking: turnsOpenAt(engine.store).some((open) => open.id === id),
+    ...(catalog.turns.changesGit(id) && { changesGit: true }),
     check: checked?.tree === last.tree ? decidingCheck(checked.checks ?? []) : null,
     before: beforeTurn(catalog, turn)?.id ?? null,
     after: last.id,

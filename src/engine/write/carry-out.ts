@@ -25,6 +25,9 @@ import type { Engine } from "../engine";
 import { changesRules, findUncovered, holdEvents, pathsSkippedAs, stillHeld } from "../capture/held-back";
 import { folderWarnings } from "../lookup/folder-state";
 import { presenter } from "../lookup/present";
+import { captureGitState } from "../capture/git-state";
+import { currentGit } from "../capture/snapshot";
+import { writeGit } from "./git-plan";
 import { changesFor, type Planned } from "./preview";
 import { readConfig } from "../../store/directory/config-file";
 import { planRestoredEvents } from "../record/plan-sync";
@@ -58,7 +61,10 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const ignored = new Set(edits.flatMap((edit) => (edit.ignored ? edit.path : [])));
   const made = written.map((edit): Edit => (ignored.has(edit.path) ? { ...edit, ignored: true } : edit));
 
-  const { preview } = planned;
+  const { preview, target } = planned;
+  const gitProblem = target.git?.write && writeGit(engine, target.git.write);
+  if (gitProblem) problems.push(gitProblem);
+
   let { skipped } = preview;
   let checkpoint: Checkpoint | null = null;
   try {
@@ -67,7 +73,19 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     skipped = skipped.map((each): Skipped =>
       heldBack.has(each.path) ? { ...each, reason: "held-back" } : each,
     );
-    checkpoint = finish(engine, job, write, { made, problems }, uncovered);
+    // Git's state is read again, since the result must hold its objects, and a fetch may have brought some.
+    const git = target.git?.write && {
+      git: currentGit(engine),
+      gitState: await captureGitState(engine, transaction.objects, { isThorough: false, activity }),
+    };
+    const current = { ...planned.current, ...git };
+    checkpoint = finish(
+      engine,
+      { ...job, planned: { ...planned, current } },
+      write,
+      { made, problems },
+      uncovered,
+    );
   } catch (error) {
     // The folder has changed, so this is work done in part and not a failure. The intent stays open.
     problems.push({
@@ -80,6 +98,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     ...preview,
     applied: true,
     changes: changesFor(planned.target, made),
+    ...(gitProblem && preview.git && { git: { ...preview.git, isIncluded: false } }),
     skipped: [...problems, ...skipped],
     warnings: [
       ...preview.warnings,
@@ -116,6 +135,10 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
     isUnfinished: true,
     unwritten: null,
     state: { before: safety.state, after: writeState(objects, target.state, safety.state) },
+    git: target.git?.write && {
+      before: current.gitState ?? null,
+      after: putJson(objects, target.git.write.after, current.gitState),
+    },
     thread: thread && { before: store.history.currentThread, after: thread.name },
     merges: ancestry?.merges ?? safety.lineage.merges,
     merged: ancestry?.merged,

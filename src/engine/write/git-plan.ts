@@ -2,7 +2,8 @@
 import { resolve } from "node:path";
 import { gitDifferences, presenceChange } from "../../history/git-differences";
 import { replayGitSteps, type GitStep, type ObjectFacts } from "../../history/git-replay";
-import { CheckpointError } from "../../model/errors";
+import type { Skipped } from "../../model/checkpoint";
+import { CheckpointError, messageOf } from "../../model/errors";
 import {
   blobsOf,
   BRANCHES,
@@ -11,6 +12,7 @@ import {
   type GitOutcome,
   type RepositoryState,
 } from "../../model/git-state";
+import type { Warning } from "../../model/results";
 import type { Hash } from "../../model/tree";
 import { readGitObjects, readStoredGitState, type StoredGitState } from "../../store/objects/git-objects";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
@@ -89,6 +91,14 @@ export function planGit<Step extends StoredStep>(
       "Nothing was changed. Make git work in this folder, or restore the files alone.",
     );
   }
+}
+
+export function gitNeedsAllFiles(): CheckpointError {
+  return new CheckpointError(
+    "INVALID_INPUT",
+    "Git's state goes back only with all of the files, which must agree with HEAD.",
+    "Leave out git, or the choice of a part.",
+  );
 }
 
 function makePlan<Step extends StoredStep>(
@@ -201,8 +211,39 @@ function remotesToFetch(state: RepositoryState): string[] {
   return remotesIn(state).sort((a, b) => Number(b === upstream) - Number(a === upstream));
 }
 
-/** Call it once the safety checkpoint is committed and the files are written. Throws `GitFailure` if it stops short. */
-export function writeGit(engine: Engine, { before, after: { repository: after }, missing }: GitWrite): void {
+/** What cannot be had makes the write one that was done in part. What is left for someone's later work does not. */
+export function missedInGit(git: GitOutcome | undefined): Skipped[] {
+  const reasons = git?.isIncluded ? git.left.map(({ reason }) => reason) : [];
+  const detail = reasons.includes("unfetched")
+    ? "pushed history must be fetched first"
+    : reasons.includes("unavailable") && "some of git's objects cannot be had";
+  return detail ? [{ path: ".git", reason: "blocked", detail }] : [];
+}
+
+/** Whether the warning is about something that this write sets right. */
+export function settles(git: GitOutcome | undefined, { code }: Warning): boolean {
+  const kinds = git?.isIncluded ? git.changes.map(({ kind }) => kind) : [];
+  return (
+    (code === "GIT_MOVED" && kinds.includes("head")) || (code === "GIT_BUSY" && kinds.includes("operation"))
+  );
+}
+
+/** Call it once the safety checkpoint is committed and the files are written. Gives the problem, if it stops short. */
+export function writeGit(engine: Engine, write: GitWrite): Skipped | undefined {
+  try {
+    bringBack(engine, write);
+    return undefined;
+  } catch (error) {
+    // The files have changed, so this is work done in part, and the write stays open.
+    return {
+      path: ".git",
+      reason: "unwritable",
+      detail: `git's state was not put back: ${messageOf(error)}`,
+    };
+  }
+}
+
+function bringBack(engine: Engine, { before, after: { repository: after }, missing }: GitWrite): void {
   const { fs, git, folder } = engine;
   const plumbing = plumbingOf(engine, after);
   const changedMeanwhile = new GitFailure("failed", "the repository is no longer as it was saved");

@@ -8,12 +8,14 @@ import type { Change } from "../../model/checkpoint";
 import type { Outcome } from "../../model/results";
 import { isContent, type Edit, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
+import { describeGitChange } from "../../model/wording/git-outcome";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
+import { missedInGit, settles } from "./git-plan";
 import { compareIgnored } from "./ignored-plan";
 import type { Target, Write } from "./request";
 import { staleTextWarning } from "./three-way";
@@ -71,9 +73,10 @@ export function planFor(
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(own, wanted.unsaved, written) : [];
-  const skipped = [...target.skipped, ...plan.skipped];
+  const git = target.git?.outcome;
+  const skipped = [...target.skipped, ...plan.skipped, ...missedInGit(git)];
   const warnings = [
-    ...warningsFor(request, current, { ...plan, skipped }, trees),
+    ...warningsFor(request, current, { ...plan, skipped }, trees).filter((each) => !settles(git, each)),
     ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...(target.warnings ?? []),
   ];
@@ -98,6 +101,7 @@ export function planFor(
     source: { id, shortId: shortIdOf(engine, id), label },
     changes: changesFor(target, plan.edits),
     ignored,
+    ...(git && { git }),
     conflicts: target.conflicts,
     marked: target.marked ?? [],
     thread: request.thread?.name ?? engine.store.history.currentThread,
@@ -113,6 +117,7 @@ export function planFor(
       `bring back ${id}`,
       ...plan.edits.map(({ path, after }) => `${after ? "write" : "remove"} ${path}`),
       ...(target.marked ?? []).map((path) => `put conflict markers in ${path}`),
+      ...(git?.isIncluded ? git.changes.map(describeGitChange) : []),
       ...unsaved.map(({ path }) => `unsaved ${path}`),
       ...warnings.map(({ code }) => `warning ${code}`),
     ],

@@ -8,6 +8,7 @@ import type { WriteKind } from "../../model/writes";
 import type { CheckpointRecord, Lease, WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import type { Snapshot } from "../capture/snapshot";
+import type { GitPlan } from "./git-plan";
 
 /** What the session should become. */
 export interface Target {
@@ -21,6 +22,8 @@ export interface Target {
     /** What it leaves unless asked: a list, or the full tree that asking would give. */
     left?: Change[] | Hash;
   };
+  /** Given by a write that may change git's own state, or that says how it differs. */
+  git?: GitPlan;
   scope: Scope;
   state: ThreadState;
   unsaved: UnsavedText[];

@@ -18,6 +18,7 @@ import { draftCheckpoint, type Naming } from "../record/draft";
 import type { Engine } from "../engine";
 import { PrivateFiles } from "../lookup/private-files";
 import { moveArrivedHistory } from "../record/arrived-history";
+import { captureGitState, previewGitState } from "../capture/git-state";
 import { askForUnsaved, takeSnapshot } from "../capture/snapshot";
 import { timed } from "../record/timings";
 import { noteDamageOf, readingFrom } from "../lookup/known-damage";
@@ -72,13 +73,17 @@ async function plan(
 ): Promise<Planned> {
   const { engine, options, activity } = attempt;
   if (!request.leased) refuseIfBusy(engine.store, "bisecting");
-  const current = await takeSnapshot(engine, attempt.unsaved, {
+  const files = await takeSnapshot(engine, attempt.unsaved, {
     trees,
     contents,
     forced: request.forced,
     mayBeMissing: true,
     activity,
   });
+  const gitState = contents
+    ? await captureGitState(engine, contents, { isThorough: files.wasThorough, activity })
+    : previewGitState(engine, objects);
+  const current = { ...files, gitState };
   const spared =
     request.source.arrival?.sentAs && !request.isThreeWay
       ? await PrivateFiles.open(engine, objects.reader, activity)

@@ -81,6 +81,9 @@ export const write = {
 /** Ignored files go back too. */
 export const ignored = z.boolean().default(false);
 
+/** HEAD, branches, tags, the index and stashes go back too. */
+export const git = z.boolean().default(false);
+
 export const settling = {
   /** Write conflict markers where the conflict is between lines of text. */
   markers: z.boolean().default(false),

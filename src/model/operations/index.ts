@@ -7,7 +7,18 @@ import { contextSchema, line } from "./context-schema";
 import type { FileDiff, LineCounts, Patch } from "../diff-results";
 import { graphOperations } from "./graph";
 import type { Coverage, Diagnosis, Orphan, Relinked, Scrubbed, SpotCheck, Verification } from "../health";
-import { folderPath as path, group, ignored, paths, ref, returning, side, sides, write } from "./declaration";
+import {
+  folderPath as path,
+  git,
+  group,
+  ignored,
+  paths,
+  ref,
+  returning,
+  side,
+  sides,
+  write,
+} from "./declaration";
 import type {
   CheckpointDetails,
   Comparison,
@@ -137,6 +148,7 @@ export const operations = {
       /** What the one path is called in the checkpoint. Without it, renames are followed. */
       formerPath: path.optional(),
       ignored,
+      git,
       ...write,
       byAgent,
     }),

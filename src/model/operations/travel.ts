@@ -3,7 +3,17 @@ import * as z from "zod";
 import type { Checkpoint } from "../checkpoint";
 import { contextSchema, line } from "./context-schema";
 import { GRAPH_PREFIX, isGraphThread } from "../graph";
-import { folderPath as path, ignored, paths, ref, returning, settling, sides, write } from "./declaration";
+import {
+  folderPath as path,
+  git,
+  ignored,
+  paths,
+  ref,
+  returning,
+  settling,
+  sides,
+  write,
+} from "./declaration";
 import type { Outcome } from "../results";
 import {
   STATE_STRATEGIES,
@@ -40,6 +50,7 @@ export const travelOperations = {
       ]),
       paths,
       ignored,
+      git,
       ...settling,
       ...write,
     }),

@@ -40,9 +40,13 @@ export function summarizeGit(git: GitOutcome | undefined): GitSummary {
   };
 }
 
-/** Whether the write changes git, or would if it were asked to. */
-export function gitDiffers({ git }: { git?: GitOutcome }): boolean {
-  return (git?.changes.length ?? 0) > 0;
+export function changesGit({ git }: { git?: GitOutcome }): boolean {
+  return git?.isIncluded === true && git.changes.length > 0;
+}
+
+/** Whether it would change git if it were asked to. */
+export function offersGit({ git }: { git?: GitOutcome }): boolean {
+  return git?.isIncluded === false && git.changes.length > 0;
 }
 
 export function describeGitChange({ kind, name, from, to }: GitChange): string {

@@ -5,6 +5,8 @@ import { baseName } from "../paths";
 import type { Check } from "../workflow";
 import { clip, formatCount, plural, titleOf } from "./index";
 
+export const CHANGED_GIT = "changed git";
+
 export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): string {
   // The label of a turn's end is its prompt, unless the user has renamed it.
   if (turn && last.turn?.role === "end" && last.label !== `${titleOfAgent(turn.agent)} turn`)
@@ -54,7 +56,8 @@ function workOfRow({ turn, saves }: HistoryRow): string | undefined {
     return `${clip(baseName(saves.lastPath), 60)}${more}`;
   }
   if (!turn || turn.isDamaged) return undefined;
-  const { fileCount, unsureCount, lines, isWorking } = turn;
+  const { fileCount, unsureCount, lines, isWorking, changesGit } = turn;
+  if (fileCount === 0 && changesGit) return CHANGED_GIT;
   if (fileCount === 0) return isWorking || unsureCount > 0 ? undefined : "no changes";
   const counts =
     lines.added + lines.removed > 0 ? ` +${formatCount(lines.added)} −${formatCount(lines.removed)}` : "";

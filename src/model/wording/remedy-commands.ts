@@ -65,6 +65,14 @@ export function withCommands(advice: Advice, spell?: Spell): string {
   return wordAdvice(advice, (remedy) => commandFor(remedy, spell));
 }
 
+/** Git can deepen a shallow history from only one remote at a time. */
+export function fetchCommand(remotes: readonly string[], isShallow: boolean): string {
+  const names = isShallow ? remotes.slice(0, 1) : remotes;
+  const flags = isShallow ? ["--unshallow"] : names.length > 1 ? ["--multiple"] : [];
+  const end = names.some((name) => name.startsWith("-")) ? ["--"] : [];
+  return ["git", "fetch", ...flags, ...end, ...names].map(shellWord).join(" ");
+}
+
 export function asPaths(paths: readonly string[]): Word[] {
   return paths.map((path) => ({ path }));
 }

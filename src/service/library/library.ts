@@ -6,6 +6,7 @@ export { CheckpointError, type ErrorCode } from "../../model/errors";
 export type { CallOptions, Progress } from "../../model/activity";
 export type { Actor } from "../../model/agents";
 export type { Change, Checkpoint, CheckpointType, Skipped } from "../../model/checkpoint";
+export type { GitChange, GitLeft, GitOutcome } from "../../model/git-state";
 export type * from "../../model/library";
 export type {
   CheckpointDetails,

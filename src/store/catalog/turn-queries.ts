@@ -67,6 +67,18 @@ export class TurnQueries {
     return this.database.all(sql, [from, last.number, last.thread]).map(toEntry)[0];
   }
 
+  /** Those in which an agent changed git's state, from a number on, newest first. Deleted ones count. */
+  changingGitSince(number: number): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.number >= ? AND c.record ->> '$.gitActivity.actor' IS NOT NULL ORDER BY c.number DESC`;
+    return this.database.all(sql, [number]).map(toEntry);
+  }
+
+  /** Whether one of the turn's own checkpoints says that it changed git's state, or may have. */
+  changesGit(turn: string): boolean {
+    const sql = `SELECT 1 FROM checkpoints c WHERE c.turn = ?1 AND instr(c.record ->> '$.gitActivity.actor', ?1) LIMIT 1`;
+    return this.database.all(sql, [turn]).length > 0;
+  }
+
   /** The number of the newest write to the folder, or 0. */
   lastWrite(): number {
     return Number(

@@ -20,6 +20,7 @@ export const STORE_FILES = {
   acknowledged: "acknowledged",
   heartbeats: "heartbeats",
   statCache: "stat-cache",
+  gitNote: "git-note",
   suspect: "suspect",
   unproven: "unproven",
   damaged: "damaged",

@@ -144,7 +144,7 @@ export const transcriptShape = refersToSized("transcript") satisfies z.ZodType<T
 
 export const turnShape = z.object({ id: z.string(), agent: z.string(), session: z.string() });
 
-const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
+export const actorShape: z.ZodType<Actor> = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["user", "git"]) }),
   z.object({ kind: z.literal("unknown"), maybe: z.array(turnShape).optional() }),
   z.object({

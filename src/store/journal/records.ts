@@ -4,6 +4,7 @@ import { CHECKPOINT_TYPES } from "../../model/checkpoint";
 import type { BothTrees } from "../../model/tree";
 import { WRITE_KINDS } from "../../model/writes";
 import {
+  actorShape,
   checksShape,
   countShape as count,
   gateShape as gate,
@@ -116,8 +117,10 @@ export const checkpointShape = contents.extend({
   isEditorSave: flag,
   /** It was taken on one side of a write by the editor, so its label is not a name that anyone gave it. */
   isBoundary: flag,
-  /** `mark` says where git was, to tell which later changes are git's. */
-  gitActivity: z.object({ mark: z.string().optional(), isRebase: flag }),
+  /** `mark` says where git was, to tell which later changes are git's. `actor` is set if an agent changed `gitState`. */
+  gitActivity: z.object({ mark: z.string().optional(), isRebase: flag, actor: actorShape.optional() }),
+  /** Git's own state. It is null outside a repository, and absent when it is not known, as after a purge drops it. */
+  gitState: refersTo("gitState").optional().nullable(),
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */
   graph: graphAddress
     .extend({ parent: textOrNull, needsParent: z.boolean(), step: refersTo("graphStep") })
@@ -160,6 +163,8 @@ const currentWrite = namedWrite.extend({
   edits: refersTo("edits"),
   state: beforeAndAfter(refersTo("state")),
   unsaved: beforeAndAfter(refersTo("unsaved").nullable()),
+  /** Set when it changes git's own state. Before it, there may have been no repository. */
+  git: z.object({ before: refersTo("gitState").nullable(), after: refersTo("gitState") }).optional(),
   /** Until it ends, `edits` are those that were planned, and any of them may be half made. */
   isUnfinished: z.boolean(),
   /** A JSON list of the files that an unfinished write is known not to have touched. */

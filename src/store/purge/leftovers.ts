@@ -12,6 +12,7 @@ import { referencesOfTree } from "../objects/walk";
 
 /** A message about damage gives this much of a hash. */
 const SHOWN_DIGITS = 12;
+const NOTES = ["saveFailure", "hookFailure", "cleanUp", "remoteHealth", "exposedHashes", "gitNote"] as const;
 
 /** Deletes half-written files, and the notes that name any of these objects. The caller holds the lock. */
 export function dropNotesNaming(store: Store, hashes: readonly Hash[]): void {
@@ -20,7 +21,7 @@ export function dropNotesNaming(store: Store, hashes: readonly Hash[]): void {
     for (const name of fs.readdir(directory))
       if (/\.(tmp|format-\d+)$/.test(name)) unlinkIfPresent(fs, join(directory, name));
   const starts = new Set(hashes.map((hash) => hash.slice(0, SHOWN_DIGITS)));
-  for (const note of ["saveFailure", "hookFailure", "cleanUp", "remoteHealth", "exposedHashes"] as const) {
+  for (const note of NOTES) {
     const words = readFileIfPresent(fs, store.pathOf(note))
       ?.toString("latin1")
       .match(/[0-9a-f]{12,}/g);

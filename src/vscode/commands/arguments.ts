@@ -64,6 +64,8 @@ export const ARGUMENT_TYPES = {
   /** These two send what otherwise stays behind. With the second, a restore or a revert changes ignored files too. */
   prompts: "boolean",
   ignored: "boolean",
+  /** A restore or a revert changes git's own state too. */
+  git: "boolean",
   /** A remote's name. */
   remote: "string",
   url: "string",

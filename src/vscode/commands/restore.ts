@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
+import { changesGit, offersGit } from "../../model/wording/git-outcome";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import { chooseVersion } from "../file-history/choose-version";
 import type { Folders } from "../folders/folders";
@@ -10,7 +11,7 @@ import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
 import type { FolderWrite } from "../writes/report";
-import { describePreview, isOverAnotherProject, WITH_IGNORED } from "../writes/write-text";
+import { describePreview, isOverAnotherProject, WITH_GIT, WITH_IGNORED } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, readableOf, type Chosen } from "./choose-checkpoint";
@@ -21,7 +22,7 @@ import type { Commands } from "./register";
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
 const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
-interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored"> {
+interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored" | "git"> {
   /** What `path` is called in the checkpoint. */
   formerPath?: string;
   /** What is being restored, as the user knows it. */
@@ -51,26 +52,31 @@ export function restoreCommands(
     request: Request,
   ): Promise<FolderWrite[]> {
     const { subject, path, formerPath, notes } = request;
-    let { only, ignored } = request;
+    let { only, ignored, git } = request;
     const writes = sources.map(({ folder, ref }): Write => ({
       folder,
       call: (input, options) =>
         folder.call(
           "restore",
-          { ...input, ref, only, ignored, paths: path === undefined ? [] : [path], formerPath },
+          { ...input, ref, only, ignored, git, paths: path === undefined ? [] : [path], formerPath },
           options,
         ),
     }));
 
     const confirm: Confirm = async (plans, leads) => {
-      const files = plans.some(({ outcome }) => changesFiles(outcome));
+      const files = plans.some(({ outcome }) => changesFiles(outcome) || changesGit(outcome));
       const context = plans.some(({ outcome }) => changesContext(outcome));
       const mustTell = plans.some(
         ({ outcome }) =>
-          outcome.warnings.length > 0 || outcome.skipped.some((each) => isMissed(each) || each.lost),
+          outcome.warnings.length > 0 ||
+          outcome.git !== undefined ||
+          outcome.skipped.some((each) => isMissed(each) || each.lost),
       );
-      const offersIgnored = plans.some(({ outcome }) => outcome.ignored.length > 0);
-      if (!files && !context && !mustTell && !offersIgnored) {
+      const offers = [
+        ...(plans.some(({ outcome }) => outcome.ignored.length > 0) ? [WITH_IGNORED] : []),
+        ...(plans.some(({ outcome }) => offersGit(outcome)) ? [WITH_GIT] : []),
+      ];
+      if (!files && !context && !mustTell && offers.length === 0) {
         throw new CheckpointError(
           "NOTHING_TO_DO",
           `Restoring ${subject} would change nothing.`,
@@ -87,8 +93,8 @@ export function restoreCommands(
           : `Restore ${subject}?`,
         paragraphs: [describePreview(plans, { leads, notes }), moved.length > 0 && REAPPLY],
         buttons: [
-          ...(files || context || !offersIgnored ? ["Restore"] : []),
-          ...(offersIgnored ? [WITH_IGNORED] : []),
+          ...(files || context || offers.length === 0 ? ["Restore"] : []),
+          ...offers,
           ...(moved.length > 0 ? ["Reapply…"] : []),
           ...(files && context ? Object.keys(NARROWER) : []),
           "Show Changes",
@@ -107,7 +113,8 @@ export function restoreCommands(
       }
       if (choice in NARROWER) only = NARROWER[choice as keyof typeof NARROWER];
       ignored = choice === WITH_IGNORED || (ignored && only !== "context");
-      return choice === WITH_IGNORED ? "replan" : undefined;
+      git = choice === WITH_GIT || (git && only !== "context");
+      return offers.includes(choice) ? "replan" : undefined;
     };
 
     return writer.run(writes, {

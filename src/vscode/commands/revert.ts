@@ -27,7 +27,13 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
   ): Promise<FolderWrite[]> {
     const [verb, done] = what.kind === "turn" ? ["Undo", "Undid"] : ["Revert", "Reverted"];
     const subject = given.path === undefined ? name : `${given.path} in ${name}`;
-    const request = { what, paths: pathsIn(given), ignored: given.ignored, ...settlingIn(given) };
+    const request = {
+      what,
+      paths: pathsIn(given),
+      ignored: given.ignored,
+      git: given.git,
+      ...settlingIn(given),
+    };
     return writer.run(
       [{ folder, call: (input, options) => folder.call("revert", { ...request, ...input }, options) }],
       {
@@ -39,6 +45,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
           keeps: request.take?.length ? undefined : "Later work is kept.",
           ifNothing: `There is nothing left to take back of ${subject}.`,
           onIgnored: () => (request.ignored = true),
+          onGit: () => (request.git = true),
         }),
         isUnattended: given.confirm === false,
       },

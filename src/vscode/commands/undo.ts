@@ -39,7 +39,8 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
     // One keystroke reverses these, so they ask only when there is something to warn of.
     const confirm: Confirm = async (plans, leads) => {
       const warnings = plans.flatMap(({ outcome }) => outcome.warnings);
-      if (!warnings.some(({ code }) => WORTH_ASKING.includes(code))) return;
+      const leavesGit = plans.some(({ outcome }) => outcome.git?.left.length);
+      if (!leavesGit && !warnings.some(({ code }) => WORTH_ASKING.includes(code))) return;
       const paragraphs = [describePreview(plans, { leads, notes: [] })];
       await askInDialog({ question: `${verb} ${name}?`, paragraphs, buttons: [verb] });
     };

@@ -16,7 +16,7 @@ export class CoverageTree extends RowTree {
   }
 
   protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
-    const { unprotected } = await folder.call("coverage", {});
+    const { unprotected, git } = await folder.call("coverage", {});
     const { include } = await folder.call("getConfig", {});
     // The engine lists the most urgent first.
     const reasons = new Map(unprotected.map((entry) => [entry.reason, entry]));
@@ -33,7 +33,8 @@ export class CoverageTree extends RowTree {
     const id = `${folder.key}:included`;
     const included = this.paged(id, include, (path) => includedRow(folder, path));
     return [
-      ...(groups.length > 0 ? groups : [noteRow(folder, "Nothing is left out")]),
+      ...(git ? [{ ...noteRow(folder, "Some of git's own state is not protected"), tooltip: git }] : []),
+      ...(groups.length > 0 || git ? groups : [noteRow(folder, "Nothing is left out")]),
       ...(include.length > 0 ? [includedGroupRow(id, include.length, included)] : []),
     ];
   }

@@ -1,8 +1,9 @@
 import { CheckpointError } from "../../model/errors";
+import { changesGit, offersGit } from "../../model/wording/git-outcome";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
-import { describeOthers, describePreview, WITH_IGNORED } from "./write-text";
+import { describeGitDone, describeOthers, describePreview, WITH_GIT, WITH_IGNORED } from "./write-text";
 
 export interface WriteQuestion {
   question: string;
@@ -16,6 +17,8 @@ export interface WriteQuestion {
   onFilesOnly?: () => void;
   /** Adds a button when ignored files differ too. */
   onIgnored?: () => void;
+  /** The same for git's own state. */
+  onGit?: () => void;
 }
 
 /** The preview of a revert, a merge or any other write whose files are worth naming one by one. */
@@ -27,12 +30,19 @@ export function confirmListing({
   ifNothing,
   onFilesOnly,
   onIgnored,
+  onGit,
 }: WriteQuestion): Confirm {
   return async (plans, leads) => {
     const offersIgnored = onIgnored && plans.some(({ outcome }) => outcome.ignored.length > 0);
-    const isEmpty = !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome));
-    if (ifNothing && isEmpty && !offersIgnored) {
-      const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
+    const offers = [
+      ...(offersIgnored ? [WITH_IGNORED] : []),
+      ...(onGit && plans.some(({ outcome }) => offersGit(outcome)) ? [WITH_GIT] : []),
+    ];
+    const isEmpty = !plans.some(
+      ({ outcome }) => changesFiles(outcome) || changesContext(outcome) || changesGit(outcome),
+    );
+    if (ifNothing && isEmpty && offers.length === 0) {
+      const left = plans.flatMap(({ outcome }) => [...describeOthers(outcome), ...describeGitDone(outcome)]);
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
     const promise = keeps && !plans.some(({ taken }) => taken?.length) ? [keeps] : [];
@@ -43,13 +53,14 @@ export function confirmListing({
     });
     const isBoth = plans.some(({ outcome }) => changesFiles(outcome) && changesContext(outcome));
     const buttons = [
-      ...(isEmpty && offersIgnored ? [] : [button]),
+      ...(isEmpty && offers.length > 0 ? [] : [button]),
       ...(onFilesOnly && isBoth ? ["Files Only"] : []),
-      ...(offersIgnored ? [WITH_IGNORED] : []),
+      ...offers,
     ];
     const choice = await askInDialog({ question, paragraphs: [detail], buttons });
     if (choice === WITH_IGNORED) onIgnored?.();
+    else if (choice === WITH_GIT) onGit?.();
     else if (choice !== button) onFilesOnly?.();
-    return choice === WITH_IGNORED ? "replan" : undefined;
+    return offers.includes(choice) ? "replan" : undefined;
   };
 }

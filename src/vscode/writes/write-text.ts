@@ -7,6 +7,7 @@ import {
   summarizeOutcome,
   type OutcomeSummary,
 } from "../../model/wording/outcome-summary";
+import { summarizeGit } from "../../model/wording/git-outcome";
 import { problemText } from "../../model/wording/remedy-buttons";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
@@ -16,6 +17,9 @@ const NOT_TOLD = "No agent's conversation is rewound. A connected agent is told 
 
 /** The button that does a write again, with the ignored files that it had only named. */
 export const WITH_IGNORED = "With Ignored Files…";
+
+/** The same, with git's own state. */
+export const WITH_GIT = "With Git…";
 
 const MAX_LISTED = 10;
 const MAX_NAMED = 3;
@@ -124,6 +128,33 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
     ),
     ...describeOthers(outcome),
     ...line("Left alone:", leftAlone),
+    ...describeGit(outcome),
+  ];
+}
+
+/** Each is a paragraph of its own. */
+function describeGit({ git }: Outcome): string[] {
+  const { changes, left, notes } = summarizeGit(git);
+  const list = (heading: string, items: string[]): string[] =>
+    items.length > 0 ? [`${heading}\n${listSome(items.map((item) => `• ${item}`))}`] : [];
+  return [
+    ...list(
+      git?.isIncluded ? "In git, this will:" : `Git stays as it is. Only "${WITH_GIT}" would:`,
+      changes,
+    ),
+    ...list("In git, this will not:", left),
+    ...notes.map((note) => `⚠ ${note}`),
+  ].map((paragraph) => `\n${paragraph}`);
+}
+
+/** What became of git, in sentences. */
+export function describeGitDone({ git }: Outcome): string[] {
+  const { changes, left, notes } = summarizeGit(git);
+  const done = git?.isIncluded ? `Done in git: ${nameSome(changes)}.` : "Git differs, and stays as it is.";
+  return [
+    ...(changes.length > 0 ? [done] : []),
+    ...(left.length > 0 ? [`Not done in git: ${nameSome(left)}.`] : []),
+    ...notes,
   ];
 }
 
@@ -153,6 +184,7 @@ export function describeDone(
   return [
     `${done}: ${counts.join("; ")}.`,
     ignored.length > 0 && `Ignored files stay as they are: ${nameSome(ignored)}.`,
+    ...written.flatMap(({ outcome }) => describeGitDone(outcome)),
     marked.length > 0 && `Settle the conflict markers in ${nameSome(marked)}.`,
     phase && `Phase: ${phase}.`,
     next && `Continue with: ${clip(next, 120).replace(/\.$/, "")}.`,
