@@ -55,6 +55,9 @@ function report(results) {
     const line = [failed ? "FAIL" : "ok  ", name.padEnd(width), counts, `${seconds} s`.padStart(5), problem];
     console.log(line.join("  ").trimEnd());
   }
+  // Again at the end, since the end of a long log may be all that is kept of it.
+  for (const { name, failed, ending } of results)
+    if (failed && ending) console.log(`\n--- ${name}\n${ending}`);
   const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
   console.log(`\n${total("passed")} passed, ${total("failed")} failed`);
   process.exitCode = total("failed") > 0 ? 1 : 0;

@@ -49,7 +49,16 @@ async function runJob(job, { echo, mayBeEmpty }) {
   const ran = await run(job.command, { env: job.env, echo, yields: !job.editor });
   if (!echo) console.log(`${heading}\n${ran.output.trimEnd()}`.trimEnd());
   const seconds = Math.round((Date.now() - started) / 1000);
-  return { name: job.name, seconds, ...count(job, ran, mayBeEmpty) };
+  return { name: job.name, seconds, ending: endOf(ran.output), ...count(job, ran, mayBeEmpty) };
+}
+
+/** Mocha's list of failures, or else the last lines. */
+function endOf(output) {
+  const [failures] = /^ {2}\d+ failing$[^]*/m.exec(output) ?? [];
+  const lines = (failures ?? output)
+    .split("\n")
+    .filter((line) => line.trim() && !line.includes("node:internal"));
+  return (failures ? lines.slice(0, 25) : lines.slice(-15)).join("\n");
 }
 
 /** A check counts as one test. A suite counts its tests, and one failure more if it went wrong otherwise. */
