@@ -55,6 +55,7 @@ function editorCommands(): string[] {
 const NOT_IN_THE_EDITOR: Partial<Record<keyof Config, string>> = {
   maxFiles: "A folder with more files than this is refused.",
   include: "Paths to capture whatever the ignore rules say, and files whatever their size.",
+  toldOfIgnored: "Whether you have been told that ignored files are kept. Unset it to be told again.",
   offered: "Ignored files that were pointed out once. Unset it to be told again.",
 };
 

@@ -14,6 +14,7 @@ import {
   type TreeSummary,
 } from "../model/tree";
 import { changesOf } from "./changes";
+import { diffTrees } from "./tree-diff";
 import type { Replacement } from "./tree-edit";
 import { listSkipped, lookUp } from "./tree-walk";
 
@@ -79,6 +80,12 @@ export function changesWithIgnored(project: readonly Edit[], full: readonly Edit
   return ignored.length === 0
     ? changesOf(project)
     : [...changesOf(project), ...ignored].sort((a, b) => comparePaths(a.path, b.path));
+}
+
+/** What a checkpoint lists as its changes. The first has no `from`, and its ignored files are no one's change. */
+export function changesBetween(trees: Trees, from: BothTrees | undefined, to: BothTrees): Change[] {
+  const { edits } = diffTrees(trees, from?.project, to.project);
+  return changesWithIgnored(edits, from?.project ? diffTrees(trees, from.full, to.full).edits : []);
 }
 
 export function onlyIgnored(all: readonly Edit[], listed: readonly Edit[]): Edit[] {

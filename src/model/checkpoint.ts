@@ -55,6 +55,8 @@ export interface Checkpoint extends SessionState {
   check: Check | null;
   /** The agent's turn that it was taken in. */
   turn: CheckpointTurn | null;
+  /** It keeps ignored files, which `fileCount` leaves out. */
+  hasIgnored?: true;
   /** Set when the user saved, made, renamed or deleted a file in the editor. */
   isEditorSave?: true;
   /** It was taken during a git rebase, or holds what one brought. */

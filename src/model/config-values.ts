@@ -179,6 +179,7 @@ const KINDS: { [Key in keyof Config]: Kind<Config[Key]> } = {
   maxFiles: countOf("files", 800_000),
   include: paths,
   keepIgnored: onOrOff,
+  toldOfIgnored: onOrOff,
   offered: paths,
   "auto.enabled": onOrOff,
   "auto.phase": onOrOff,

@@ -9,6 +9,8 @@ export interface Config {
   include: string[];
   /** Keep the ignored files that may be the only copy. */
   keepIgnored: boolean;
+  /** The user has been told so. */
+  toldOfIgnored: boolean;
   /** Ignored files that the user was once asked about, and is not asked about again. */
   offered: string[];
   /** Off turns off every switch below. */
@@ -56,6 +58,7 @@ export const DEFAULT_CONFIG: Config = {
   maxFiles: 500_000,
   include: [],
   keepIgnored: true,
+  toldOfIgnored: false,
   offered: [],
   "auto.enabled": true,
   "auto.phase": true,

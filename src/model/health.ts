@@ -59,6 +59,8 @@ export interface Unprotected extends Skipped {
 export interface Coverage {
   /** Failures and held-back paths first, then what is too large, then what rules exclude. */
   unprotected: Unprotected[];
+  /** The ignored paths of which a private copy is kept. What is left out of such a folder is in `unprotected`. */
+  kept: Unprotected[];
   /** Small ignored configuration files that git could not bring back, and that have not been offered before. */
   suggestions: string[];
 }

@@ -1,7 +1,13 @@
 // What front ends need to know before they offer to include a path.
 import type { Skipped } from "./checkpoint";
+import { nameSome } from "./wording";
 
 export const INCLUSION_NOTE = "Included files are stored unencrypted in your private checkpoint store.";
+
+/** Said once for each folder. */
+export function keptNotice(paths: readonly string[]): string {
+  return `Checkpoint keeps copies of ignored files that git cannot bring back: ${nameSome(paths)}. They are stored unencrypted on this machine, and are not exported, pushed or shown to agents.`;
+}
 
 export function isIncludable({ reason }: Skipped): boolean {
   return ["ignored", "dependency", "too-large", "held-back", "withheld"].includes(reason);

@@ -90,7 +90,10 @@ export interface Workspace {
   show(ref: Ref, options?: CallOptions): Promise<CheckpointDetails>;
   status(options?: CallOptions): Promise<Status>;
   /** Without `to`, against the folder. */
-  diff(from: Ref, options?: CallOptions & { to?: Ref; paths?: string[] }): Promise<Comparison>;
+  diff(
+    from: Ref,
+    options?: CallOptions & { to?: Ref; paths?: string[]; ignored?: boolean },
+  ): Promise<Comparison>;
   /** Agents' turns, newest first. Each has its own changes, and its id is a `Ref`. */
   turns(options?: CallOptions & { session?: string; limit?: number }): Promise<Turn[]>;
   /** A file's stored bytes. */

@@ -9,6 +9,8 @@ export interface Extras {
   prompts: boolean;
   /** Untracked files that are ignored, or are named like a secret, such as `.env`. */
   ignored: boolean;
+  /** Of those, only the ones that the user included: all that was agreed to before the others were kept. */
+  onlyIncluded?: true;
 }
 
 /** What an export or a push holds. */

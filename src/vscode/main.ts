@@ -46,6 +46,7 @@ import { Folders } from "./folders/folders";
 import { logProtection } from "./folders/log-protection";
 import { SettingsMirror } from "./folders/settings-mirror";
 import { StoreLocation } from "./folders/store-location";
+import { announceKeptFiles } from "./coverage/announce-kept";
 import { announceDamage } from "./health/announce-damage";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
@@ -140,6 +141,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
     announceInterruptions(folders, notifier),
+    announceKeptFiles(folders, notifier),
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
     announceStorageProblems(folders, notifier, context.globalState),

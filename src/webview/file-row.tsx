@@ -39,6 +39,7 @@ export function FileRow({
   const facts = [
     change.path,
     change.unsaved && "unsaved",
+    change.ignored && "ignored",
     change.from === undefined ? change.kind : `renamed from ${change.from}`,
     added > 0 && `${plural(added, "line")} added`,
     removed > 0 && `${plural(removed, "line")} removed`,
@@ -72,7 +73,9 @@ export function FileName({ change }: { change: Change }): JSX.Element {
       <span class="file-name clipped">
         <span class={change.kind === "deleted" ? "struck" : undefined}>{baseName(path) || "."}</span>{" "}
         <span class="file-folder">
-          {[change.unsaved && "unsaved", parentPath(path)].filter(Boolean).join(" · ")}
+          {[change.unsaved && "unsaved", change.ignored && "ignored", parentPath(path)]
+            .filter(Boolean)
+            .join(" · ")}
           {change.from !== undefined && ` ← ${revealHidden(oldName(change.path, change.from))}`}
         </span>
       </span>

@@ -17,7 +17,7 @@ export const diff = defineTool({
   title: "Compare checkpoints",
   operation: "compare",
   advice: "By default it compares the newest checkpoint with the files as they are now.",
-  input: operations.compare.input.omit({ byAgent: true, withUnsaved: true }).extend({
+  input: operations.compare.input.omit({ byAgent: true, withUnsaved: true, ignored: true }).extend({
     from: ref.default("latest"),
     to: ref.optional().describe("Another checkpoint. Leave it out for the files as they are now."),
     paths,

@@ -72,7 +72,7 @@ export const status = defineTool({
       ...(now.changes.length === 0 ? ["No file has changed."] : []),
       ...section("Changed since", now.changes.map(changeLine)),
       ...contextLines(now),
-      ...section("Not protected", now.skipped.map(skippedLine)),
+      ...section("Not protected", now.skipped.filter(({ kept }) => !kept).map(skippedLine)),
     ];
     return page(lines, input.cursor);
   },

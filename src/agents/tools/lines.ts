@@ -3,7 +3,7 @@ import { totalChanges, type Change, type Checkpoint, type Skipped } from "../../
 import { explain } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
-import { clip, describePhase, formatCount, plural, SKIP_WORDS, titleOf } from "../../model/wording";
+import { clip, describePhase, formatCount, plural, titleOf, whySkipped } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import { forAgent } from "./remedies";
 
@@ -38,12 +38,15 @@ export function checkpointLine(checkpoint: Checkpoint): string {
     .join(" | ");
 }
 
-export function changeLine({ kind, path, from }: Change): string {
-  return `  ${kind} ${from === undefined ? "" : `${pathText(from)} -> `}${pathText(path)}`;
+export function changeLine({ kind, path, from, ignored }: Change): string {
+  return `  ${kind} ${from === undefined ? "" : `${pathText(from)} -> `}${pathText(path)}${ignored ? " (ignored)" : ""}`;
 }
 
-export function skippedLine({ path, reason, detail }: Skipped): string {
-  return `  ${pathText(path)} (${clip(detail ?? SKIP_WORDS[reason], 300)})`;
+export function skippedLine(skipped: Skipped): string {
+  const { path, detail, kept } = skipped;
+  const why =
+    kept && detail ? `${detail}; it is ignored, so its text is withheld` : (detail ?? whySkipped(skipped));
+  return `  ${pathText(path)} (${clip(why, 300)})`;
 }
 
 export function warningLines(warnings: readonly Warning[]): string[] {

@@ -88,7 +88,7 @@ async function write(
 
 function outcomeLines(outcome: Outcome): string[] {
   const { applied, conflicts, unsaved } = outcome;
-  const { source, counts, effects, files, missed } = summarizeOutcome(outcome);
+  const { source, counts, effects, files, missed, lost } = summarizeOutcome(outcome);
   const lead = applied ? "Brought back" : "Preview only. It would bring back";
   return [
     `${lead} ${source}${missed.length > 0 ? " in part" : ""}: ${counts}.`,
@@ -100,6 +100,11 @@ function outcomeLines(outcome: Outcome): string[] {
       conflicts.map(({ path, detail }) => `  ${pathText(path)} (${clip(detail, 300)})`),
     ),
     ...section("Not restored", missed.map(skippedLine)),
+    ...section("Gone, and never captured", lost.map(skippedLine)),
+    ...section(
+      "Ignored files that differ, which it restores only by their own paths",
+      outcome.ignored.map(changeLine),
+    ),
     ...section(
       "Besides the files",
       Object.entries(effects).flatMap(([name, effect]) => field(`  ${name}`, effect)),

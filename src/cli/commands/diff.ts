@@ -18,7 +18,7 @@ import { warningLine } from "../text/session";
 
 const UNSAVED_HEADING = "Unsaved text in the editor:";
 
-export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string }> = {
+export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; ignored?: boolean }> = {
   name: "diff",
   operands: "[REF...]",
   usage: "[options] [REF [REF] | --turn REF] [-- PATH...]",
@@ -28,15 +28,16 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string }
     "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
   options: [
     new Option("--turn <REF>", "only what the agent changed in the turn that this names"),
+    new Option("--ignored", "also show the text of ignored files, which are otherwise only named"),
     new Option("--stat", "count each file's added and removed lines instead"),
   ],
-  async run(invocation, operands, { stat, turn }) {
+  async run(invocation, operands, { stat, turn, ignored }) {
     const { stdout, stderr, options } = invocation;
     const refs = invocation.beforeDashes(operands);
     const sides = turn === undefined ? sidesOf(refs) : sidesOfTurn(turn, refs);
     const paths = await invocation.paths(invocation.afterDashes);
     const result = await invocation
-      .call(stat || options.json ? "compare" : "patch", { ...sides, paths, withUnsaved: "public" })
+      .call(stat || options.json ? "compare" : "patch", { ...sides, paths, ignored, withUnsaved: "public" })
       .catch((error: unknown) => {
         throw withPathHint(error, refs);
       });

@@ -33,7 +33,8 @@ export const status: CommandDefinition<[], { dismiss?: boolean }> = {
     const pending = result.gates.filter((gate) => gate.status === "pending");
     // Coverage scans again, so it is asked only when there is a remedy to print.
     const needsRemedies = !invocation.options.json && !result.skipped.every(isIncludable);
-    const unprotected = needsRemedies ? (await invocation.call("coverage", {})).unprotected : result.skipped;
+    const coverage = needsRemedies && (await invocation.call("coverage", {}));
+    const unprotected = coverage ? [...coverage.unprotected, ...coverage.kept] : result.skipped;
     const text = [
       ...warningLines(result.warnings),
       ...(hasHookFailed ? [`To dismiss the hook's failure: ${invocation.spell("status", "--dismiss")}`] : []),

@@ -1,6 +1,6 @@
 // What is not protected, with the command that would protect it.
 import { type Skipped } from "../../model/checkpoint";
-import { INCLUSION_NOTE, isIncludable, worthIncluding } from "../../model/inclusion";
+import { INCLUSION_NOTE, isIncludable, keptNotice, worthIncluding } from "../../model/inclusion";
 import { sortSkips } from "../../model/wording/outcome-summary";
 import { nameSome } from "../../model/wording";
 import { section } from "./layout";
@@ -12,12 +12,22 @@ const MAX_OPERANDS = 20;
 
 export function unprotectedLines(skipped: readonly Skipped[], spell: Spell): Line[] {
   const { failed, byRule } = sortSkips(skipped);
+  const kept = byRule.filter((each) => each.kept && each.reason === "ignored").map(({ path }) => path);
+  const left = byRule.filter((each) => !each.kept || each.reason !== "ignored");
   return [
     ...failureLines(failed),
-    ...section("Not protected:", byRule, (each) => [
+    ...(kept.length > 0 ? [`Ignored, and kept on this machine: ${nameSome(kept, 10)}`] : []),
+    ...section("Not protected:", left, (each) => [
       ...describeSkipped(each),
       ...(isIncludable(each) && each.reason !== "dependency" ? [spell("include", { path: each.path })] : []),
     ]),
+  ];
+}
+
+export function keptNoticeLines(paths: readonly string[], spell: Spell): Line[] {
+  return [
+    [styled("cyan", "Note: "), keptNotice(paths)],
+    `  To leave one out, list it in .checkpointignore. To keep none: ${spell("config", "keepIgnored", "off")}`,
   ];
 }
 

@@ -2,7 +2,7 @@
 import { nameOfActor, type Actor } from "../../model/agents";
 import { type Change, type Skipped } from "../../model/checkpoint";
 import { LOST_HEADING, sortSkips } from "../../model/wording/outcome-summary";
-import { SKIP_WORDS } from "../../model/wording";
+import { whySkipped } from "../../model/wording";
 import { section } from "./layout";
 import { styled, type Line, type Span, type Style } from "./line";
 
@@ -32,6 +32,7 @@ export function changeLines(heading: string, changes: readonly Change[], session
     (actor.kind === "agent" && actor.session !== session ? `, session ${actor.session}` : "");
   const describe = (change: Change): Span[] => [
     ...describeChange(change),
+    ...(change.ignored ? [styled("dim", "ignored")] : []),
     ...(hasActors && change.actor ? [styled("dim", describeActor(change.actor))] : []),
   ];
   return section(heading, changes, describe, MAX_CHANGES);
@@ -55,9 +56,10 @@ export function failureLines(failed: readonly Skipped[]): Line[] {
   return section(styled("red", "Left out because of a problem:"), failed, describeSkipped, Infinity);
 }
 
-export function describeSkipped({ path, reason, detail }: Skipped): Span[] {
+export function describeSkipped(skipped: Skipped): Span[] {
+  const { path, detail } = skipped;
   return [
     path,
-    styled("dim", detail === undefined ? SKIP_WORDS[reason] : `${SKIP_WORDS[reason]} (${detail})`),
+    styled("dim", detail === undefined ? whySkipped(skipped) : `${whySkipped(skipped)} (${detail})`),
   ];
 }

@@ -1,5 +1,5 @@
 // Turns the folder into a tree.
-import { graft } from "../../history/ignored-files";
+import { graft, isIgnoredEntry } from "../../history/ignored-files";
 import { listSkipped, lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { joinPath } from "../../model/paths";
@@ -60,7 +60,9 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const scan = (mayTrustEvents = false): Promise<ScannedDirectory> =>
     engine.scanner.scan({ maxFileSize, maxFiles, include, forced, heldBack, activity, mayTrustEvents });
   const { purgedAt } = store.history;
+  const looksAtIgnored = options.withIgnored === true && keepIgnored;
   let root = await scan(options.mayTrustEvents);
+  if (!keepIgnored && engine.capturedAfterPurge !== purgedAt) dropKept(root);
   for (let rescans = 0; ;) {
     const wasThorough = store.damage.isSuspect || includesForgotten(engine, options.trees, include);
     if (wasThorough) store.packs.memory.clear();
@@ -73,7 +75,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     engine.scanner.readAhead();
     if (blocks) blocks.mayRunAhead = true;
     const summary = await capture.directory("", root, store.history.recentTree ?? undefined);
-    const full = options.withIgnored && keepIgnored ? await capture.withIgnored(summary.hash) : summary.hash;
+    const full = looksAtIgnored ? await capture.withIgnored(summary.hash) : summary.hash;
     await blocks?.keepUp({ all: true });
     // Callers go on to read these trees. If one that was taken on trust is lost, that must come to light now.
     unlessDamaged(() => listSkipped(options.trees, summary.hash));
@@ -81,7 +83,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     if (capture.missedAFile && rescans++ < MAX_RESCANS) root = await scan();
     // Damage that came to light on the way may also be in what this pass took on trust.
     else if (wasThorough || !store.damage.isSuspect) {
-      engine.capturedAfterPurge = purgedAt;
+      if (looksAtIgnored || !keepIgnored) engine.capturedAfterPurge = purgedAt;
       return { ...summary, full, wasThorough };
     }
   }
@@ -95,6 +97,12 @@ function includesForgotten({ store }: Engine, trees: Trees, include: readonly st
     const entry = unlessDamaged(() => lookUp(trees, recentTree, path));
     return entry?.kind === "skipped" && entry.reason === "withheld";
   });
+}
+
+/** No capture will tell the stat cache which of their hashes have been forgotten. */
+function dropKept(node: Scanned): void {
+  if (node.kind === "skipped") node.kept = undefined;
+  if (node.kind === "directory") node.children.forEach(dropKept);
 }
 
 function countUnread(node: Scanned): number {
@@ -167,7 +175,7 @@ class Capture {
       const old = unlessDamaged(() => lookUp(trees, saved, path));
       // The rule that a held-back path has lost may have been one that kept it out of the store.
       const isHeldBack = (lookUp(trees, project, path) as SkippedEntry).reason === "held-back";
-      if (isHeldBack && (old?.kind ?? "skipped") === "skipped") continue;
+      if (isHeldBack && (!old || isIgnoredEntry(old))) continue;
       if (node.kind === "skipped") entries.set(path, { kind: "skipped", reason: node.reason });
       else if (node.kind !== "directory") entries.set(path, await this.file(path, node, old));
       else

@@ -66,6 +66,7 @@ export function presenter(
     ...(record.graph && { graph: graphOf(record.graph, record.tree !== null, catalog) }),
     ...(record.arrival?.sentAs && { arrivedAt: record.arrival.at }),
     turn: record.turn ?? null,
+    ...(record.fullTree && { hasIgnored: true }),
     ...(record.isEditorSave && { isEditorSave: true }),
     isRebase: record.gitActivity.isRebase ?? false,
     transcript:

@@ -1,12 +1,22 @@
 // What the whole history shows of each file: the names that its bytes have had, and whether it was last seen ignored.
 // `private-files.ts` judges by it. It is read once, and then kept up to date.
 import type { PlacedFile } from "../../history/renames";
+import { isIgnoredEntry } from "../../history/ignored-files";
 import { pairUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { baseName, isAtOrUnder, joinPath, parentPath } from "../../model/paths";
-import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
+import {
+  isContent,
+  treeOf,
+  type BothTrees,
+  type Entry,
+  type Hash,
+  type Tree,
+  type Trees,
+} from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
 import { readPrivateNames, type PrivateNames } from "../../store/directory/private-names";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { GIT_IGNORE } from "../../workspace/rules/rule-files";
@@ -83,18 +93,18 @@ export class SeenFiles {
     for (let entry; (entry = entries[seen.ids.length]);) {
       seen.takeNoteBefore(entry.number);
       let [parent, isByUser] = [entry, true];
-      let base: Hash | undefined;
+      let base: CatalogEntry | undefined;
       for (let older; !base && (older = byId.get(parent.parent ?? "")) && older.number < parent.number;) {
         isByUser &&= parent.type !== "restore";
         parent = older;
-        if (hasFiles(older)) base = older.tree ?? undefined;
+        if (hasFiles(older)) base = older;
       }
       const isOwn = entry.arrival?.sentAs === undefined;
       const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
       seen.add(
         { ...visit, removed: [], fresh: [], newlyIgnored: [], ruled: [] },
-        base,
-        entry.tree as Hash,
+        treesOf(base),
+        treesOf(entry),
         ignoredIn,
       );
       seen.ids.push(entry.id);
@@ -124,8 +134,10 @@ export class SeenFiles {
     }
   }
 
-  private add(visit: Visit, base: Hash | undefined, root: Hash, ignoredIn: IgnoredIn): void {
-    this.walk(visit, "", base, root, false);
+  private add(visit: Visit, from: BothTrees, to: BothTrees, ignoredIn: IgnoredIn): void {
+    const root = to.project as Hash;
+    this.walk(visit, "", from.project, root, false);
+    if (from.full !== from.project || to.full !== root) this.walkIgnored(visit, "", from, to);
     for (const { path } of visit.removed) this.removed.add(path);
     if (!visit.isOwn) return;
     this.noteOrigins(visit);
@@ -170,16 +182,37 @@ export class SeenFiles {
     }
   }
 
+  /** The versions of ignored files, so that a copy or a move of one is known. A side with no `project` is all ignored. */
+  private walkIgnored(visit: Visit, directory: string, from: BothTrees, to: BothTrees): void {
+    if (from.full === to.full || (from.full === from.project && to.full === to.project)) return;
+    const read = (hash: Hash | undefined): Tree =>
+      unlessDamaged(() => visit.trees.read(hash)) ?? new Map<string, Entry>();
+    const [old, now] = [read(from.project), read(to.project)];
+    for (const [name, before, after] of pairUp(read(from.full), read(to.full))) {
+      const path = joinPath(directory, name);
+      const [was, is] = [old.get(name), now.get(name)];
+      this.walkIgnored(
+        visit,
+        path,
+        { project: treeOf(was), full: treeOf(before) },
+        { project: treeOf(is), full: treeOf(after) },
+      );
+      if (isContent(before) && !isContent(was) && !after) visit.removed.push({ path, entry: before });
+      if (!isContent(after) || isContent(is)) continue;
+      this.files.add(path);
+      this.lastSeenIgnored.add(path);
+      const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
+      if (!version.names.has(path)) version.names.set(path, visit.number);
+      this.versions.set(after.hash, version);
+    }
+  }
+
   private markIgnored(path: string): void {
     this.everIgnored.add(path);
     if (this.files.has(path)) this.lastSeenIgnored.add(path);
     if (!this.directories.has(path)) return;
     for (const file of this.files) if (isAtOrUnder(file, path)) this.lastSeenIgnored.add(file);
   }
-}
-
-function isIgnoredEntry(entry: Entry | undefined): boolean {
-  return entry?.kind === "skipped" && (entry.reason === "ignored" || entry.reason === "held-back");
 }
 
 /** The same for `conf.yml` and `conf.local.yml` in one directory, and not for `conf.log`. */

@@ -1,5 +1,6 @@
 // What is not protected, and the user's answer to that.
-import { listSkipped, lookUp } from "../../history/tree-walk";
+import { withUnkeptParts } from "../../history/ignored-files";
+import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { isFailure, type Skipped } from "../../model/checkpoint";
 import type { Config } from "../../model/config";
@@ -34,11 +35,20 @@ const REMEDIES: Partial<Record<Skipped["reason"], string>> = {
 export function coverage(engine: Engine, _input: unknown, activity: Activity): Promise<Coverage> {
   return engine.inTurn(activity, async () => {
     const trees = new StoredTrees(engine.store.scratch());
-    const skipped = listSkipped(trees, (await captureFolder(engine, { trees, activity })).hash);
+    const { hash, full } = await captureFolder(engine, { trees, withIgnored: true, activity });
+    const skipped = withUnkeptParts(trees, { project: hash, full });
     const urgency = (each: Skipped): number =>
-      isFailure(each) || each.reason === "held-back" ? 0 : each.reason === "too-large" ? 1 : 2;
+      isFailure(each) || each.reason === "held-back"
+        ? 0
+        : each.reason === "too-large" || each.notKept
+          ? 1
+          : 2;
+    const described = skipped
+      .toSorted((a, b) => urgency(a) - urgency(b))
+      .map((each) => describe(engine, each));
     return {
-      unprotected: skipped.toSorted((a, b) => urgency(a) - urgency(b)).map((each) => describe(engine, each)),
+      unprotected: described.filter(({ kept, reason }) => !kept || reason === "held-back"),
+      kept: described.filter(({ kept, reason }) => kept && reason !== "held-back"),
       suggestions: suggestionsAmong(engine, skipped),
     };
   });
@@ -48,8 +58,9 @@ export function suggestionsAmong(engine: Engine, skipped: readonly Skipped[]): s
   const offered = new Set(readConfig(engine.store).offered);
   return skipped
     .filter(
-      ({ path, reason }) =>
+      ({ path, reason, kept }) =>
         reason === "ignored" &&
+        !kept &&
         !offered.has(path) &&
         LOCAL_CONFIGURATION.some((name) => name.test(baseName(path))),
     )
@@ -103,7 +114,7 @@ export function markOffered(
 }
 
 function describe({ fs, folder }: Engine, skipped: Skipped): Unprotected {
-  const detail = REMEDIES[skipped.reason];
+  const detail = REMEDIES[skipped.notKept ?? skipped.reason];
   const stats = detail ? undefined : statInFolder(fs, folder, skipped.path);
   return {
     ...skipped,

@@ -1,5 +1,6 @@
 // A checkpoint keeps its id whatever its sender withheld, so two copies of it can differ. A second copy only ever fills
 // the gaps of the first: nothing that is here is replaced.
+import { isIgnoredEntry } from "../../history/ignored-files";
 import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
 import type { CheckpointContents, CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -41,6 +42,7 @@ function filledTree(
     // A file that was forgotten here is no gap.
     if (isWithheldEntry(entry) && isContent(offered) && !objects.reader.isForgotten(offered.hash))
       gains.set(name, offered);
+    if (isIgnoredEntry(entry) && offered && offered.kind !== "skipped") gains.set(name, offered);
     if (entry.kind !== "directory") continue;
     const inner = filledTree(objects, entry.hash, treeOf(offered));
     if (inner) gains.set(name, { ...entry, ...inner });

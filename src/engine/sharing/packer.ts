@@ -2,6 +2,7 @@
 // What stays behind is taken out of the trees and the session state, which are then hashed again: a hash that was
 // made from a secret, however indirectly, would let its reader test guesses.
 import type { Activity } from "../../model/activity";
+import { countChanges, type Change } from "../../model/checkpoint";
 import { damaged } from "../../model/errors";
 import { joinPath } from "../../model/paths";
 import type { Extras, Outgoing } from "../../model/sharing";
@@ -13,7 +14,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ScratchObjects } from "../../store/objects/object-writer";
 import { treeCache } from "../../store/packs/read-memory";
 import { lacksWords, readState, withoutWords } from "../../store/objects/state-objects";
-import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
+import { actorsShape, changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import type { DirectoryRules } from "../../workspace/rules/private-paths";
@@ -83,6 +84,7 @@ export class Packer {
       ...{ ownStart, source, pinned, git, checks, turn, isRebase: gitActivity.isRebase, isPartial },
       isEditorSave: record.isEditorSave,
       ...objectFieldsOf(record),
+      tree: (this.sendsKept && record.fullTree) || record.tree,
       withheld: null,
       extras: { prompts: this.extras.prompts, ignored: this.extras.ignored },
     };
@@ -132,8 +134,7 @@ export class Packer {
       case "unsaved":
         return this.unsaved(record, hash);
       case "actors":
-        this.need({ hash });
-        return hash;
+        return this.actors(record, hash);
       default:
         // No rule says which part of it is private.
         throw new TypeError(`An object of the kind "${kind}" cannot be sent.`);
@@ -229,12 +230,43 @@ export class Packer {
     return this.list(texts);
   }
 
+  /** Not even the names of the files inside an ignored folder leave unasked. */
+  private actors(record: Chosen, actors: Hash): Hash | null {
+    const hidden = new Set(
+      this.changesOf(record).flatMap((change) => (this.mayName(change) ? [] : change.path)),
+    );
+    if (hidden.size === 0) {
+      this.need({ hash: actors });
+      return actors;
+    }
+    const credits = this.objects.reader.getList(actors, actorsShape);
+    const left = credits.map(({ actor, paths }) => ({
+      actor,
+      paths: paths.filter((path) => !hidden.has(path)),
+    }));
+    return this.list(left.filter(({ paths }) => paths.length > 0));
+  }
+
+  private changesOf({ changes }: Chosen): Change[] {
+    return unlessDamaged(() => this.objects.reader.getList(changes, changesShape)) ?? [];
+  }
+
+  private get sendsKept(): boolean {
+    return this.extras.ignored && !this.extras.onlyIncluded;
+  }
+
+  private mayName({ ignored }: Change): boolean {
+    return !ignored || this.sendsKept;
+  }
+
   /** For those who query a remote. A receiver ignores it. */
-  private describe({ state, changes, stats }: Chosen): object {
+  private describe(record: Chosen): object {
+    const { state, stats } = record;
     const { reader } = this.objects;
     const { workflow, agents } = readState(reader, state, { activeOnly: true });
     const short = (text: string | null | undefined): string | null => (text ? clip(text, 500) : null);
-    const changed = unlessDamaged(() => reader.getList(changes, changesShape)) ?? [];
+    const changes = this.changesOf(record);
+    const changed = changes.filter((change) => this.mayName(change));
     return {
       phase: short(workflow.phase),
       agent: {
@@ -244,7 +276,7 @@ export class Packer {
         prompt: this.extras.prompts ? short(agents[0]?.prompt) : null,
       },
       fileCount: stats.fileCount,
-      counts: stats.counts,
+      counts: changed.length < changes.length ? countChanges(changed) : stats.counts,
       changed: changed.slice(0, MAX_PATHS_DESCRIBED).map(({ path }) => short(path)),
     };
   }

@@ -107,9 +107,13 @@ export function changeRemote(
     const hasMoreThreads =
       old.threads.length > 0 &&
       (threads.length === 0 || threads.some((pattern) => !old.threads.includes(pattern)));
-    const sendsMore = hasMoreThreads || (prompts && !old.prompts) || (ignored && !old.ignored);
+    const { onlyIncluded, ...rest } = old;
+    const isAskedAnew = input.ignored !== undefined && input.approved === undefined;
+    const hasMoreFiles = ignored && (!old.ignored || (onlyIncluded && isAskedAnew));
+    const sendsMore = hasMoreThreads || (prompts && !old.prompts) || hasMoreFiles;
     const settings = {
-      ...old,
+      ...rest,
+      ...(onlyIncluded && !isAskedAnew && { onlyIncluded }),
       mirror,
       threads,
       prompts,

@@ -18,7 +18,7 @@ export const MAX_EARLIER = 2000;
 const id = z.string().regex(/^chk_[0-9a-f]{32}$/);
 const text = z.string().max(10_000);
 
-/** The fields whose objects are sent. The receiver works out `changes`, and a graph's state stays here. */
+/** The fields whose objects are sent. The receiver works out `changes`, and a graph's state stays here. If the ignored files are asked for, `fullTree` goes as `tree`. */
 const OBJECT_FIELDS = {
   tree: true,
   state: true,

@@ -1,6 +1,6 @@
 import { changesOf } from "../../history/changes";
+import { withUnkeptParts } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
-import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Status } from "../../model/results";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -15,7 +15,7 @@ import { replacementWarnings } from "../capture/another-project";
 export function status(engine: Engine, _input: unknown, activity: Activity): Promise<Status> {
   return engine.inTurn(activity, async () => {
     const trees = new StoredTrees(engine.store.scratch());
-    const tree = await captureFolder(engine, { trees, activity });
+    const tree = await captureFolder(engine, { trees, withIgnored: true, activity });
     const { head } = engine.store.history;
     const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
     const known = overview(engine);
@@ -25,7 +25,7 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
       known.warnings.unshift({ code: "STORE_DAMAGED", message });
     }
     known.warnings.unshift(...replacementWarnings(trees, head, { tree, folderId }));
-    const skipped = listSkipped(trees, tree.hash);
+    const skipped = withUnkeptParts(trees, { project: tree.hash, full: tree.full });
     return {
       ...known,
       changes: changesOf(diff?.edits ?? []),

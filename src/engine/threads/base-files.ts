@@ -76,7 +76,7 @@ function filesOf({ catalog, trees, objects }: Ground, base: CatalogEntry): Hash 
   const states = new Map<string, Replacement>();
   let entry: CatalogEntry | undefined = base;
   for (; entry?.deleted; entry = entry.parent === null ? undefined : catalog.byId(entry.parent)) {
-    const changes = objects.reader.getList(entry.changes, changesShape);
+    const changes = objects.reader.getList(entry.changes, changesShape).filter(({ ignored }) => !ignored);
     for (const { path, after } of changes) if (after && !states.has(path)) states.set(path, after);
     for (const { path, from = path } of changes) if (!states.has(from)) states.set(from, null);
   }

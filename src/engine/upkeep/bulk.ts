@@ -61,13 +61,14 @@ export async function findBulk(
   }
 
   const bulk: BulkyVersion[] = [];
-  for (const { tree, createdAt } of expendable.toSorted((a, b) => b.number - a.number)) {
+  for (const entry of expendable.toSorted((a, b) => b.number - a.number)) {
     const lastHeld: BulkyVersion[] = [];
+    const tree = entry.fullTree ?? entry.tree;
     if (tree) for await (const version of newIn(tree, "")) lastHeld.push(version);
     let total = 0;
     for (const version of lastHeld.sort((a, b) => a.cost - b.cost)) {
       if ((total += version.cost) <= INSEPARABLE_BYTES) continue;
-      version.isSpare = isStillInFolder(engine, trees, version, Date.parse(createdAt));
+      version.isSpare = isStillInFolder(engine, trees, version, Date.parse(entry.createdAt));
       bulk.push(version);
     }
   }

@@ -162,13 +162,13 @@ async function forgottenInFolder(engine: Engine, activity: Activity): Promise<Ha
   const trees = new StoredTrees(store.scratch());
   let root;
   try {
-    root = await captureFolder(engine, { trees, mayBeMissing: true, activity });
+    root = await captureFolder(engine, { trees, mayBeMissing: true, withIgnored: true, activity });
   } catch (error) {
     if (hasCode(error, "FOLDER_REFUSED", "RULES_UNREADABLE", "STORE_DAMAGED")) return undefined;
     throw error;
   }
   const hashes: Hash[] = [];
-  for (const { path } of listSkipped(trees, root.hash).filter(({ reason }) => reason === "withheld")) {
+  for (const { path } of listSkipped(trees, root.full).filter(({ reason }) => reason === "withheld")) {
     const file = `${folder}/${path}`;
     const kind = fs.lstat(file)?.isSymbolicLink() ? "symlink" : "file";
     const reading = await readContent(fs, file, kind, {

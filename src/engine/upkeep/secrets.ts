@@ -106,7 +106,8 @@ export async function findPath(
     const changes = unlessDamaged(() => objects.getList(entry.changes, changesShape));
     renames.add(changes ?? workOut(entry) ?? []);
     // What a deleted checkpoint held stays on disk until a compaction, and no list of changes need name it.
-    if (!entry.tree || collect(entry.tree, "") || entry.deleted) continue;
+    const unreadable = hashesIn("tree", entry).filter((tree) => !collect(tree, ""));
+    if (unreadable.length === 0 || entry.deleted) continue;
     damaged.push(entry);
     isBlind ||= !changes;
   }
@@ -141,7 +142,7 @@ export async function findPath(
     for (const each of [holding, sightings, searched]) each.clear();
     for (const [done, entry] of living.entries()) {
       await pauseIfDue(done);
-      if (entry.tree && holds(entry.tree, done)) holding.add(entry);
+      for (const tree of hashesIn("tree", entry)) if (holds(tree, done)) holding.add(entry);
     }
     for (const tree of hashesOf("tree", ofLedger)) holds(tree, living.length);
   };

@@ -46,7 +46,7 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
       bytes: thread.bytes + counted.bytes - bytes,
       checkpoints: thread.checkpoints + 1,
     });
-    logicalBytes += entry.tree ? sizeOfTree(entry.tree) : 0;
+    logicalBytes += entry.tree ? sizeOfTree(entry.fullTree ?? entry.tree) : 0;
   }
 
   const largestFirst = <T extends { bytes: number }>(items: Iterable<T>): T[] =>

@@ -1,7 +1,7 @@
-import { changesOf } from "../../history/changes";
-import { diffTrees } from "../../history/tree-diff";
+import { changesBetween } from "../../history/ignored-files";
 import type { Change } from "../../model/checkpoint";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Store } from "../../store/store";
@@ -12,10 +12,10 @@ export function changesFromTrees(
   entries: readonly CatalogEntry[],
 ): (entry: CatalogEntry) => Change[] | undefined {
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  return ({ parent, tree }) => {
+  return (entry) => {
+    const { parent } = entry;
     if (parent !== null && !byId.has(parent)) return undefined;
     const trees = new StoredTrees(store.scratch());
-    const from = byId.get(parent ?? "")?.tree ?? undefined;
-    return unlessDamaged(() => changesOf(diffTrees(trees, from, tree ?? undefined).edits));
+    return unlessDamaged(() => changesBetween(trees, treesOf(byId.get(parent ?? "")), treesOf(entry)));
   };
 }

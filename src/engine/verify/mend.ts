@@ -1,10 +1,10 @@
 // Stores damaged objects again from what is on this machine. A repair and the scrub both do it.
-import { changesOf } from "../../history/changes";
-import { diffTrees } from "../../history/tree-diff";
+import { changesBetween } from "../../history/ignored-files";
 import type { Activity } from "../../model/activity";
 import { hasCode } from "../../model/errors";
 import { emptyThreadState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
@@ -24,7 +24,9 @@ export async function storeFolderAgain(
 ): Promise<{ tree?: Hash; obstacle?: string }> {
   try {
     const trees = new StoredTrees(objects.redundant);
-    return { tree: (await captureFolder(engine, { trees, contents: objects, activity })).hash };
+    return {
+      tree: (await captureFolder(engine, { trees, contents: objects, withIgnored: true, activity })).hash,
+    };
   } catch (error) {
     if (!hasCode(error, "FOLDER_MISSING", "FOLDER_REFUSED", "RULES_UNREADABLE", "STORE_DAMAGED")) throw error;
     return { obstacle: error.message };
@@ -38,8 +40,8 @@ export function deriveAgain(objects: ObjectWriter, { result, history, isWhole }:
   for (const id of result.damaged) {
     const record = history.checkpoints.get(id);
     if (!record?.changes || objects.has(record.changes)) continue;
-    const parentTree = record.parent ? history.checkpoints.get(record.parent)?.tree : null;
-    const diff = unlessDamaged(() => diffTrees(trees, parentTree ?? undefined, record.tree ?? undefined));
-    if (diff) putJson(objects, changesOf(diff.edits));
+    const parent = treesOf(history.checkpoints.get(record.parent ?? ""));
+    const changes = unlessDamaged(() => changesBetween(trees, parent, treesOf(record)));
+    if (changes) putJson(objects, changes);
   }
 }

@@ -4,6 +4,7 @@ import { editTree, type Replacement } from "../../history/tree-edit";
 import type { Change } from "../../model/checkpoint";
 import type { Hash } from "../../model/tree";
 import type { CatalogEntry } from "../../store/catalog/queries";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ObjectWriter } from "../../store/objects/object-writer";
 import { changesShape } from "../../store/encoding/stored-json";
@@ -18,13 +19,16 @@ export function rebuildTrees(
   const trees = new StoredTrees(objects.redundant, { asStored: true });
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const childOf = new Map(entries.toReversed().map((entry) => [entry.parent, entry]));
-  const apply = (tree: Hash | null | undefined, changes: Hash | null, side: "before" | "after"): unknown =>
-    unlessDamaged(() =>
-      editTree(trees, tree ?? undefined, statesOf(objects.reader.getList(changes, changesShape), side)),
-    );
-  for (const { parent, changes } of damaged) apply(byId.get(parent ?? "")?.tree, changes, "after");
+  const apply = (entry: CatalogEntry | undefined, list: Hash | null, side: "before" | "after"): void => {
+    const { project, full } = treesOf(entry);
+    const changes = unlessDamaged(() => objects.reader.getList(list, changesShape)) ?? [];
+    const ofProject = changes.filter(({ ignored }) => !ignored);
+    unlessDamaged(() => editTree(trees, project, statesOf(ofProject, side)));
+    unlessDamaged(() => editTree(trees, full, statesOf(changes, side)));
+  };
+  for (const { parent, changes } of damaged) apply(byId.get(parent ?? ""), changes, "after");
   for (const child of damaged.toReversed().flatMap(({ id }) => childOf.get(id) ?? []))
-    apply(child.tree, child.changes, "before");
+    apply(child, child.changes, "before");
 }
 
 function statesOf(changes: readonly Change[], side: "before" | "after"): [string, Replacement][] {

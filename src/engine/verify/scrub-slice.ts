@@ -50,7 +50,8 @@ class SliceCheck {
     const { head, state } = history.thread();
     if (from.path.length === 0 && !unlessDamaged(() => readState(objects, state))) return DAMAGE;
     // The next save shares the recent tree's objects unread, unless it has been told not to.
-    const root = (isSuspect ? null : history.recentTree) ?? head?.tree;
+    const recent = (isSuspect ? null : history.recentTree) ?? head?.tree;
+    const root = (recent === head?.tree && head?.fullTree) || recent;
     return (root && (await this.tree(root, [], from))) || this.blocks({ pack: 0, offset: 0 });
   }
 

@@ -12,6 +12,7 @@ import { isContent } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
+import { treesOf } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
@@ -39,7 +40,7 @@ export async function blame(
 ): Promise<BlameLine[]> {
   const lines = linesOf(text ?? liveText(engine, path));
   const { head } = engine.store.history;
-  const saved = lookUp(new StoredTrees(engine.store.scratch()), head?.tree ?? undefined, path);
+  const saved = lookUp(new StoredTrees(engine.store.scratch()), treesOf(head).full, path);
   if (saved?.kind === "skipped")
     throw new CheckpointError(
       "PATH_SKIPPED",

@@ -1,4 +1,5 @@
 import { changesOf, withEditedRenames } from "../../history/changes";
+import { ignoredIn, onlyIgnored } from "../../history/ignored-files";
 import { gitPatchOf } from "../../history/patch/git-patch";
 import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
@@ -18,6 +19,7 @@ import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
 import { askForUnsaved, capturedUnsaved, currentState } from "../capture/snapshot";
 import type { Engine } from "../engine";
+import { namesChange } from "../lookup/attribution";
 import { presenter } from "../lookup/present";
 import { PrivateFiles } from "../lookup/private-files";
 import { resolveRef } from "../lookup/refs";
@@ -32,6 +34,7 @@ export interface OpenComparison extends Comparison {
 interface LoadedSide {
   side: ComparedSide;
   tree: Hash | undefined;
+  full: Hash | undefined;
   remade?: ReadonlyMap<Hash, Buffer>;
   hasArrived: boolean;
   /** Empty unless it was asked for. */
@@ -61,6 +64,13 @@ async function openComparison(
   // A checkpoint that was saved without files says nothing of them.
   const hasFiles = [from, to].every(({ side, tree }) => tree !== undefined || side.checkpoint === null);
   const { edits, unknown } = diffTrees(trees, from.tree, hasFiles ? to.tree : from.tree, scope);
+  const hasIgnored = hasFiles && [from, to].some(({ tree, full }) => tree !== full);
+  const whole = hasIgnored ? diffTrees(trees, from.full, to.full, scope) : { edits, unknown };
+  const isAsked = namesChange(
+    input.ignored ? [""] : input.paths.filter(ignoredIn(trees, from.tree, to.tree)),
+  );
+  const ignored = changesOf(onlyIgnored(whole.edits, edits));
+  const isShown = (change: Change): boolean => !input.byAgent && isAsked(change);
   const isPrivate = input.byAgent
     ? privacyTest(await PrivateFiles.open(engine, engine.store.objects, activity), trees, [from, to])
     : (): boolean => false;
@@ -95,9 +105,11 @@ async function openComparison(
   return {
     from: from.side,
     to: to.side,
-    changes: [...changes, ...typed.filter((change) => !hidden.includes(change))],
+    // Last, so that a page which opens on the first file does not open on a secret.
+    changes: [...changes, ...typed.filter((change) => !hidden.includes(change)), ...ignored.filter(isShown)],
     skipped: [
-      ...unknown,
+      ...whole.unknown,
+      ...ignored.filter((change) => !isShown(change)).map(asIgnored),
       ...[...withheld].map(asWithheld),
       ...hidden.map(({ path }): Skipped => ({
         path,
@@ -148,6 +160,10 @@ function asWithheld({ path, before, after }: Edit): Skipped {
   };
 }
 
+function asIgnored({ path, kind, from }: Change): Skipped {
+  return { path, reason: "ignored", kept: true, detail: from === undefined ? kind : `renamed from ${from}` };
+}
+
 async function loadSide(
   engine: Engine,
   side: Side,
@@ -156,7 +172,9 @@ async function loadSide(
   activity: Activity,
 ): Promise<LoadedSide> {
   if (side.kind === "folder") {
-    const { hash } = await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }));
+    const { hash, full } = await engine.inTurn(activity, () =>
+      captureFolder(engine, { trees, withIgnored: true, activity }),
+    );
     return {
       side: {
         checkpoint: null,
@@ -164,12 +182,13 @@ async function loadSide(
         state: shownState(currentState(engine), engine.readDefinition()),
       },
       tree: hash,
+      full,
       hasArrived: false,
       unsaved: capturedUnsaved(withUnsaved ? await askForUnsaved(engine) : [], trees, hash).unsaved,
     };
   }
   const catalog = await engine.catalog.current(activity);
-  const { record, tree, remade } = storedSide(engine, catalog, side, trees);
+  const { record, tree, full, remade } = storedSide(engine, catalog, side, trees);
   const checkpoint = record ? presenter(engine, catalog)(record) : null;
   const named = resolveRef(engine, catalog, side.ref);
   const { workflow, agent, channels: saved } = checkpoint ?? emptySessionState();
@@ -179,6 +198,7 @@ async function loadSide(
   return {
     side: { checkpoint, isFolder: false, state: { workflow, agent, channels } },
     tree,
+    full,
     remade,
     hasArrived: record?.arrival?.sentAs !== undefined,
     unsaved: withUnsaved ? storedUnsaved(engine, side, record) : [],

@@ -8,6 +8,7 @@ import { comparePaths, Scope } from "../../model/paths";
 import type { DeletedFile } from "../../model/travel";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogQueries, Deletion, Lineage } from "../../store/catalog/queries";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { captureFolder } from "../capture/capture";
@@ -21,8 +22,8 @@ export async function deletedFiles(
   const { store } = engine;
   if (!store.history.head) return [];
   const trees = new StoredTrees(store.scratch());
-  const { hash: now } = await engine.inTurn(activity, () =>
-    captureFolder(engine, { trees, mayBeMissing: true, activity }),
+  const { full: now } = await engine.inTurn(activity, () =>
+    captureFolder(engine, { trees, mayBeMissing: true, withIgnored: true, activity }),
   );
   const catalog = await engine.catalog.current(activity);
   const { head } = store.history;
@@ -31,7 +32,7 @@ export async function deletedFiles(
   const latest = new Map(recorded.map((deletion) => [deletion.path, deletion]));
 
   // The folder has not yet had the files of a checkpoint that arrived from elsewhere.
-  const saved = head?.arrival?.sentAs === undefined ? (head?.tree ?? undefined) : undefined;
+  const saved = head?.arrival?.sentAs === undefined ? treesOf(head).full : undefined;
   const noticed = { checkpoint: null, at: new Date().toISOString(), number: Number.MAX_SAFE_INTEGER };
   const found: (DeletedFile & { number: number })[] = (
     unlessDamaged(() => goneBetween(trees, saved, now, now)) ?? []
@@ -39,9 +40,7 @@ export async function deletedFiles(
   const compared = new Set<number>();
   for (const entry of catalog.afterGaps(lineage)) {
     const previous = catalog.previous(entry);
-    const paths = unlessDamaged(() =>
-      goneBetween(trees, previous?.tree ?? undefined, entry.tree ?? undefined, now),
-    );
+    const paths = unlessDamaged(() => goneBetween(trees, treesOf(previous).full, treesOf(entry).full, now));
     if (paths) compared.add(entry.number);
     for (const path of paths ?? []) {
       const deletion = latest.get(path);

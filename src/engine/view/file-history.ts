@@ -1,11 +1,12 @@
 // The versions of one file that are stored, whether or not the checkpoints that made them are.
+import { ignoredIn } from "../../history/ignored-files";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { ParsedInputOf } from "../../model/operations";
 import type { FileVersionEntry, Gone } from "../../model/travel";
 import { isContent, samePathState, type ContentEntry, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Filter, Lineage, PathChange } from "../../store/catalog/queries";
-import type { CheckpointRecord } from "../../store/journal/records";
+import { treesOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Engine } from "../engine";
@@ -165,12 +166,14 @@ class FileLine {
   /** What a checkpoint has at a path, against the one before it. Who made the change is not known. */
   private fromTrees(entry: CatalogEntry, path: string, formerPath: string | null): Version | undefined {
     const previous = this.catalog.previous(entry);
-    const there = unlessDamaged(() => lookUp(this.trees, entry.tree ?? undefined, path));
+    const there = unlessDamaged(() => lookUp(this.trees, treesOf(entry).full, path));
     const renamed = formerPath === null ? undefined : this.contentAt(previous, formerPath);
     const before = this.contentAt(previous, path);
     if (there?.kind === "skipped") return undefined;
-    if (!isContent(there)) return before && { entry, change: { path, kind: "deleted", before } };
-    const now = { path, hash: there.hash, after: there };
+    const isIgnored = ignoredIn(this.trees, entry.tree ?? undefined, previous?.tree ?? undefined);
+    const place = { path, ...(unlessDamaged(() => isIgnored(path)) && { ignored: true as const }) };
+    if (!isContent(there)) return before && { entry, change: { ...place, kind: "deleted", before } };
+    const now = { ...place, hash: there.hash, after: there };
     if (renamed && formerPath !== null)
       return { entry, change: { ...now, kind: "renamed", from: formerPath, before: renamed } };
     if (before && samePathState(before, there)) return undefined;
@@ -178,7 +181,7 @@ class FileLine {
   }
 
   private contentAt(record: CheckpointRecord | null | undefined, path: string): ContentEntry | undefined {
-    const entry = unlessDamaged(() => lookUp(this.trees, record?.tree ?? undefined, path));
+    const entry = unlessDamaged(() => lookUp(this.trees, treesOf(record).full, path));
     return isContent(entry) ? entry : undefined;
   }
 }

@@ -26,14 +26,15 @@ export interface Move {
  */
 export async function movesSince(
   engine: Engine,
-  { id, tree }: Pick<CheckpointRecord, "id" | "tree">,
+  { id, tree, fullTree }: Pick<CheckpointRecord, "id" | "tree" | "fullTree">,
   paths: readonly string[],
   activity: Activity,
 ): Promise<Move[]> {
   const scope = new Scope(paths);
   if (tree === null || scope.isEverything) return [];
   const trees = new StoredTrees(engine.store.scratch());
-  const then = (path: string): Entry | undefined => unlessDamaged(() => lookUp(trees, tree, path));
+  const then = (path: string): Entry | undefined =>
+    unlessDamaged(() => lookUp(trees, fullTree ?? tree, path));
   if (paths.every((path) => isContent(then(path)))) return [];
 
   const { hash: now } = await captureFolder(engine, { trees, mayBeMissing: true, activity });

@@ -36,13 +36,13 @@ export async function turnChanges(
       versions: { before: (started && catalog.previous(started)?.id) ?? null, after: after.id },
     };
   });
-  const others = before ? changesBetween(engine, catalog, before, last) : [];
+  const others = before ? othersBetween(engine, catalog, before, last) : [];
   const isListed = (path: string): boolean => record.spans.has(path) || record.unsure.includes(path);
   return { own, unsure: record.unsure, others: others.filter(({ path }) => !isListed(path)) };
 }
 
 /** A file that several actors changed is credited to none. */
-function changesBetween(
+function othersBetween(
   { store }: Engine,
   catalog: CatalogQueries,
   from: CatalogEntry,

@@ -78,7 +78,7 @@ export const write = {
 };
 
 /** How a three-way write settles its conflicts. One that is left unsettled stops the whole write. */
-/** Ignored files go back too. */
+/** Ignored files count too. Without it, only one that is named does. */
 export const ignored = z.boolean().default(false);
 
 export const settling = {

@@ -91,7 +91,7 @@ export const operations = {
   }),
   compare: returning<Comparison>()({
     description: "List the differences between two checkpoints, or between one and the folder.",
-    input: z.strictObject({ ...sides, paths, byAgent, withUnsaved }),
+    input: z.strictObject({ ...sides, paths, ignored, byAgent, withUnsaved }),
     writes: "nothing",
   }),
   countLines: returning<LineCounts[]>()({
@@ -112,7 +112,7 @@ export const operations = {
   }),
   patch: returning<Patch>()({
     description: "Give the differences as a patch that `git apply` accepts.",
-    input: z.strictObject({ ...sides, paths, byAgent, withUnsaved }),
+    input: z.strictObject({ ...sides, paths, ignored, byAgent, withUnsaved }),
     writes: "nothing",
   }),
   read: returning<Content>()({

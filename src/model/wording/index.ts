@@ -92,7 +92,7 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   git: "git's own data",
   withheld: "its contents were forgotten, or left behind by the sender",
   pruned: "this version was removed to make room",
-  "too-many": "ignored, and there is too much of it to keep",
+  "too-many": "past the limits on ignored files",
   "database-log": "saved as part of its database",
   "server-data": "a database server's data folder",
   "version-control": "another version control system's own data",
@@ -101,6 +101,12 @@ export const SKIP_WORDS: Record<Skipped["reason"], string> = {
   unwritable: "could not be written",
   "other-actor": "left as it is",
 };
+
+/** The words for a skipped path's reason, and for an ignored one whether a copy is kept. */
+export function whySkipped({ reason, kept, notKept }: Skipped): string {
+  if (kept) return `${SKIP_WORDS[reason]}; a private copy is kept`;
+  return notKept ? `${SKIP_WORDS[reason]}, and ${SKIP_WORDS[notKept]}` : SKIP_WORDS[reason];
+}
 
 const STAGE_WORDS: Record<Progress["stage"], string> = {
   waiting: "Waiting for another save or restore",

@@ -163,8 +163,8 @@ function addChanges(
   for (const { session, id } of new Map(turns.map((turn) => [`${turn.session} ${turn.id}`, turn])).values())
     database.run("INSERT INTO authors VALUES (?, ?, ?, ?)", [session, id, number, digest]);
   const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
-  for (const [position, { path, kind, from, hash, before }] of list.entries()) {
-    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", [
+  for (const [position, { path, kind, from, hash, before, ignored }] of list.entries()) {
+    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [
       number,
       position,
       path,
@@ -172,6 +172,7 @@ function addChanges(
       from ?? null,
       hash ?? null,
       isContent(before) ? before.hash : null,
+      Number(ignored === true),
     ]);
   }
 }

@@ -351,7 +351,7 @@ export class CatalogQueries {
   /** Newest first, and bounded. A first checkpoint is left out: it adds every file and changes none. */
   recentChanges(thread: string, beforeNumber: number): Pick<Change, "path" | "kind">[] {
     const rows = this.database.all(
-      `SELECT path, kind FROM changes WHERE checkpoint IN
+      `SELECT path, kind FROM changes WHERE NOT ignored AND checkpoint IN
          (SELECT number FROM checkpoints WHERE thread = ? AND number < ? AND parent IS NOT NULL ORDER BY number DESC LIMIT 200)
        ORDER BY checkpoint DESC, path LIMIT 20000`,
       [thread, beforeNumber],

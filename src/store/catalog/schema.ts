@@ -2,7 +2,7 @@ import { GRAPH_SCHEMA } from "./graph-tables";
 import { ROW_SCHEMA } from "./row-filing";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 8;
+export const CATALOG_VERSION = 9;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
@@ -68,6 +68,7 @@ CREATE TABLE changes (
   renamed_from TEXT,
   hash TEXT,
   old_hash TEXT,
+  ignored INTEGER NOT NULL,
   PRIMARY KEY (checkpoint, position)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);

@@ -143,7 +143,7 @@ export function foldEvents({ into, ids, steps }: Remains): JournalEvent[] {
 /** No agent is credited with another's work. What was inferred in part is inferred. */
 function jointActor(earlier: Actor | undefined, later: Actor | undefined): Actor | undefined {
   if (earlier?.kind === "agent" && later?.kind === "agent" && earlier.session === later.session)
-    return { ...later, inferred: earlier.inferred || later.inferred };
+    return { ...earlier, ...later, inferred: earlier.inferred || later.inferred };
   return isDeepStrictEqual(earlier, later) ? later : undefined;
 }
 

@@ -31,6 +31,7 @@ export const MIGRATIONS: readonly Migration[] = [
       // Format 2 adds kinds of event, and the saved ledger has no place for what they say.
       conversion.remove(STORE_FILES.ledger);
       addUnitsToConfig(conversion);
+      narrowRemotes(conversion);
     },
   },
 ];
@@ -48,6 +49,13 @@ function addUnitsToConfig({ read, replace }: Conversion): void {
       '$1"$2ms"',
     );
   if (converted !== text) replace(STORE_FILES.config, Buffer.from(converted));
+}
+
+/** In format 1 a remote's `ignored` meant the files that the user had included. No one has agreed to send the rest. */
+function narrowRemotes({ read, replace }: Conversion): void {
+  const text = read(STORE_FILES.remotes)?.toString() ?? "";
+  const converted = text.replace(/"ignored"\s*:\s*true(?!, "onlyIncluded")/g, '$&, "onlyIncluded": true');
+  if (converted !== text) replace(STORE_FILES.remotes, Buffer.from(converted));
 }
 
 export async function migrateIfOlder(

@@ -17,6 +17,7 @@ const remotesShape = z.array(
     threads: z.array(z.string()),
     prompts: z.boolean(),
     ignored: z.boolean(),
+    onlyIncluded: z.literal(true).optional(),
     approved: z.boolean(),
     sameProject: z.boolean().optional(),
   }),

@@ -51,7 +51,7 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const to = { kind: "checkpoint", ref: required(given, "until") } as const;
       const { folder } = await findRef(foldersMeant(folders, given), to.ref);
       if (given.path === undefined) return panels.show(folder, from, to);
-      const { changes } = await folder.call("compare", { from, to });
+      const { changes } = await folder.call("compare", { from, to, ignored: true });
       const change = changeTo(given.path, changes);
       await (change ? openChange(folder, from, to, change) : panels.show(folder, from, to));
     },
@@ -64,7 +64,7 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const { folder, checkpoint, from, to } = await chooseChanges(given, placeHolder);
       const { changes } = await (given.turn === undefined
         ? folder.call("show", { ref: checkpoint.id })
-        : folder.call("compare", { from, to }));
+        : folder.call("compare", { from, to, ignored: true }));
       // A checkpoint records no change for a file that it is the first to include.
       const change =
         changeTo(path, changes) ??

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { isFailure } from "../../model/checkpoint";
 import type { Unprotected } from "../../model/health";
 import { baseName, parentPath } from "../../model/paths";
-import { formatBytes, formatCount, SKIP_WORDS } from "../../model/wording";
+import { formatBytes, formatCount, SKIP_WORDS, whySkipped } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { capitalized } from "../ui/plain-text";
@@ -13,7 +13,7 @@ const { Expanded } = vscode.TreeItemCollapsibleState;
 
 /** `sample` is any of the group's paths: they share a reason. */
 export function reasonRow(id: string, sample: Unprotected, count: number, children: Children): Row {
-  const words = capitalized(SKIP_WORDS[sample.reason]);
+  const words = capitalized(SKIP_WORDS[sample.notKept ?? sample.reason]);
   const isUrgent = isFailure(sample) || sample.reason === "held-back";
   return {
     ...groupRow(id, sample.reason === "withheld" ? "Forgotten" : words.replace(/:.*/, ""), count, children),
@@ -30,13 +30,29 @@ export function includedGroupRow(id: string, count: number, children: Children):
   };
 }
 
+export function keptGroupRow(id: string, count: number, children: Children): Row {
+  return {
+    ...groupRow(id, "Ignored, and kept on this machine", count, children),
+    tooltip:
+      "A whole restore changes these only when you ask. To stop keeping one, list it in .checkpointignore.",
+    iconPath: themeIcon("lock"),
+  };
+}
+
+export function keptRow(folder: TrackedFolder, { path, isDirectory }: Unprotected): Row {
+  return {
+    ...pathRow(folder, "kept", path),
+    iconPath: isDirectory ? themeIcon("symbol-folder") : vscode.ThemeIcon.File,
+  };
+}
+
 export function unprotectedRow(folder: TrackedFolder, entry: Unprotected): Row {
   const { path, reason, detail, size, isDirectory, canInclude } = entry;
   return {
     ...pathRow(folder, "unprotected", path),
     target: { folder: folder.key, path, confirm: isDirectory || reason === "withheld" },
     description: [size !== null && formatBytes(size), parentPath(path)].filter(Boolean).join(" · "),
-    tooltip: [`${path}: ${SKIP_WORDS[reason]}.`, reason === "withheld" ? WITHHELD_NOTE : detail]
+    tooltip: [`${path}: ${whySkipped(entry)}.`, reason === "withheld" ? WITHHELD_NOTE : detail]
       .filter(Boolean)
       .join("\n"),
     iconPath: isDirectory ? themeIcon("symbol-folder") : vscode.ThemeIcon.File,

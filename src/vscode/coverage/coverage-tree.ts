@@ -2,7 +2,14 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { RowTree } from "../ui/row-tree";
 import { noteRow, type Children, type Row } from "../ui/rows";
-import { includedGroupRow, includedRow, reasonRow, unprotectedRow } from "./coverage-rows";
+import {
+  includedGroupRow,
+  includedRow,
+  keptGroupRow,
+  keptRow,
+  reasonRow,
+  unprotectedRow,
+} from "./coverage-rows";
 
 /** The Unprotected Files view. Each drawing scans the folder. */
 export class CoverageTree extends RowTree {
@@ -16,13 +23,13 @@ export class CoverageTree extends RowTree {
   }
 
   protected async rowsOf(folder: TrackedFolder): Promise<Row[]> {
-    const { unprotected } = await folder.call("coverage", {});
+    const { unprotected, kept } = await folder.call("coverage", {});
     const { include } = await folder.call("getConfig", {});
     // The engine lists the most urgent first.
-    const reasons = new Map(unprotected.map((entry) => [entry.reason, entry]));
+    const reasons = new Map(unprotected.map((entry) => [entry.notKept ?? entry.reason, entry]));
     const groups = [...reasons].map(([reason, sample]) => {
       const id = `${folder.key}:${reason}`;
-      const entries = unprotected.filter((entry) => entry.reason === reason);
+      const entries = unprotected.filter((entry) => (entry.notKept ?? entry.reason) === reason);
       return reasonRow(
         id,
         sample,
@@ -30,10 +37,19 @@ export class CoverageTree extends RowTree {
         this.paged(id, entries, (entry) => unprotectedRow(folder, entry)),
       );
     });
-    const id = `${folder.key}:included`;
+    const [id, keptId] = [`${folder.key}:included`, `${folder.key}:kept`];
     const included = this.paged(id, include, (path) => includedRow(folder, path));
     return [
       ...(groups.length > 0 ? groups : [noteRow(folder, "Nothing is left out")]),
+      ...(kept.length > 0
+        ? [
+            keptGroupRow(
+              keptId,
+              kept.length,
+              this.paged(keptId, kept, (entry) => keptRow(folder, entry)),
+            ),
+          ]
+        : []),
       ...(include.length > 0 ? [includedGroupRow(id, include.length, included)] : []),
     ];
   }

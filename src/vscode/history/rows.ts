@@ -129,7 +129,7 @@ export function changeRow(
   return {
     target: { ...target, before: kind === "deleted" },
     label: baseName(path),
-    description: [what, who, parentPath(path)].filter(Boolean).join(" · "),
+    description: [what, change.ignored && "ignored", who, parentPath(path)].filter(Boolean).join(" · "),
     tooltip: `${path}, ${what}${who ? `\n${describeActor(actor)}` : ""}`,
     // For the file's icon. A `file:` URI would bring today's git and problem colours with it.
     resourceUri: toStoredUri({ folderTag: tagOf(folder.folder), side: null, path }),

@@ -123,7 +123,7 @@ export class FolderReview {
       this.writesSeen = writesIn(overview);
       const comparison = await this.client.call(
         "compare",
-        { ...sides, withUnsaved: "all" },
+        { ...sides, ignored: true, withUnsaved: "all" },
         {
           signal,
           onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
