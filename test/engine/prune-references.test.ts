@@ -16,6 +16,7 @@ import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";
 import { assertNoTrace, openStore } from "../support/store-bytes";
+import { shell } from "../turns/rig";
 
 const hashesIn = (value: unknown): string[] => JSON.stringify(value).match(/\b[0-9a-f]{64}\b/g) ?? [];
 const json = (value: unknown) => ({ type: "json", bytes: Buffer.from(JSON.stringify(value)) });
@@ -86,6 +87,7 @@ async function useEveryFeature(session: Session) {
   await session.call("restore", { ref: "First" });
   session.write({ ".specify/memory/constitution.md": "Rules", "specs/001-a/spec.md": "# Specification\n" });
   await session.call("followPlan");
+  shell(session, "git init -q; git add specs; git commit -qm specs");
   await session.call("save", { context: { channels: { attempts: [1] } } });
 }
 

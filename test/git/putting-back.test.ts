@@ -75,12 +75,13 @@ describe("putting back git's own state", () => {
   it("takes back what git wrote when it is asked after the files were undone", async () => {
     const session = populate(open());
     const before = stateOf(session);
-    const turn = await turnRunning(session, "git checkout -q feature", "echo agent >> src/new");
+    const turn = await turnRunning(session, "git checkout -q feature", "echo agent >> src/new; rm src/f");
     assert.deepEqual(
       (await undoTurn(session, turn)).skipped.map(({ path }) => path),
       ["src/f"],
     );
     await undoTurn(session, turn, git);
+    await assert.rejects(undoTurn(session, turn), /undone already/);
     assert.deepEqual(stateOf(session), before);
   });
 

@@ -12,6 +12,8 @@ interface Step extends StoredStep {
   actor: Actor | undefined;
   /** The ids of its checkpoints. What no checkpoint holds yet has none. */
   ids: (string | undefined)[];
+  /** The commit that HEAD was on after it, and before. */
+  heads: { from: string | null; to: string | null };
 }
 
 export interface GitReversal {
@@ -58,11 +60,15 @@ export function reverseGit(
       isUnsure: !selection.owns(actor),
       actor,
       ids: [undefined],
+      heads: { from: current.git.head, to: store.history.head?.git.head ?? null },
     });
 
   const net = joined(steps);
   const plan = planGit(engine, objects.reader, { now, steps: net, isIncluded });
   const start = selection.start ?? catalog.previous(selection.source);
+  // If HEAD is back already, so are git's files. The agent's edits of those must not then be taken back on their own.
+  const back = net.findLastIndex(({ heads }) => heads.from !== heads.to && heads.to === current.git.head);
+  const followed = [...(plan?.followed ?? []), ...net.slice(0, back + 1).filter(({ isUnsure }) => !isUnsure)];
   const credited: Change[] = [];
   return {
     plan,
@@ -74,7 +80,7 @@ export function reverseGit(
     ],
     credited,
     credit(changes, checkpoint) {
-      const [turn] = turnsOfActor(plan?.followed.find(({ ids }) => ids.includes(checkpoint))?.actor);
+      const [turn] = turnsOfActor(followed.find(({ ids }) => ids.includes(checkpoint))?.actor);
       return changes.map((change) => {
         // The doubt about such a change is only how much of it is git's.
         const [suspect, rival] = change.actor?.kind === "unknown" ? turnsOfActor(change.actor) : [];
@@ -99,7 +105,8 @@ function stepOf(catalog: CatalogQueries, entry: CatalogEntry, selection: Selecti
   const isSure = selection.owns(actor) || (endedAt !== undefined && endedAt >= entry.createdAt);
   // Between this and the checkpoint before, a removed one may have held someone else's change.
   const isWhole = entry.parent === previous?.id;
-  return [{ from, to, isUnsure: !isSure || !isWhole, actor, ids: [entry.id] }];
+  const heads = { from: entry.git.head, to: previous?.git.head ?? null };
+  return [{ from, to, isUnsure: !isSure || !isWhole, actor, ids: [entry.id], heads }];
 }
 
 /** So that what a turn did and then took back itself is no change. `steps` are newest first. */
@@ -108,7 +115,12 @@ function joined(steps: readonly Step[]): Step[] {
   for (const step of steps) {
     const later = all.at(-1);
     if (later?.to === step.from && later.isUnsure === step.isUnsure)
-      all[all.length - 1] = { ...later, to: step.to, ids: [...later.ids, ...step.ids] };
+      all[all.length - 1] = {
+        ...later,
+        to: step.to,
+        ids: [...later.ids, ...step.ids],
+        heads: { ...later.heads, to: step.heads.to },
+      };
     else all.push(step);
   }
   return all;

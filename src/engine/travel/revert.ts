@@ -144,6 +144,9 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           mayTouch: true,
         });
       const merged = mergeAroundDoubts(mergeWith, input, unsure);
+      const changesNothing =
+        merged.tree === current.full && merged.conflicts.length + unsure.length + offered.length === 0;
+      if (git?.isUndone && git.credited.length > 0 && changesNothing) throw undoneAlready(what);
       const asked = new Set(
         all.filter(
           (change) =>
