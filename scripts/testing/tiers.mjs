@@ -8,6 +8,7 @@ const QUICK = [
 /** What tries many random cases, kills processes, needs database servers, or installs the package. */
 const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
+  /^test\/git\/rare-cases\./,
   /^test\/(fuzz|model|package|processes|remotes|sharing)\//,
 ];
 

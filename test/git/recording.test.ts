@@ -131,12 +131,27 @@ describe("recording git's own state", () => {
     assert.equal(await unprotected(session), "");
   });
 
+  it("does not remove a branch that it could not bring back", async () => {
+    const session = open({ ".checkpointignore": "private\n" });
+    shell(session, `git init -q -b main; ${commit("a")}`);
+    const start = await session.save();
+    for (const name of ["private", "public"])
+      shell(session, `git checkout -qb ${name} main; ${commit(name, `${name}-text`)}`);
+    const { changes, left } = wordsOf(await session.call("restore", { ref: start.id, git: true }));
+    assert.ok(changes.includes("remove branch public (ID)"));
+    assert.match(left.join(), /^remove branch private \(ID\): it has objects that no checkpoint keeps/);
+    assert.equal(shell(session, "git branch"), "* main\n  private\n");
+  });
+
   it("runs no hook when it writes", async () => {
     const session = populate(open());
     const turn = await turnRunning(session, "git commit -qam all");
     const hook = { content: `#!/bin/sh\ntouch ${session.root}/ran\n`, mode: 0o755 };
     session.write({ ".git/hooks/reference-transaction": hook, ".git/hooks/post-index-change": hook });
-    assert.equal(wordsOf(await undoTurn(session, turn, { git: true })).changes.length, 3);
+    assert.deepEqual(wordsOf(await undoTurn(session, turn, { git: true })).changes, [
+      "move branch main from ID to ID",
+      "change what is staged of src/b, src/i",
+    ]);
     assert.ok(!session.exists("../ran"));
   });
 

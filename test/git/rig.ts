@@ -4,7 +4,7 @@ import type { Outcome } from "../../src/model/results";
 import { summarizeGit } from "../../src/model/wording/git-outcome";
 import type { Session } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
-import { Agent, shell } from "../turns/rig";
+import { Agent, shell, undoTurn } from "../turns/rig";
 
 /** Afterwards git has no copy of what nothing names. */
 export const SHRED =
@@ -54,6 +54,28 @@ export function turnRunning(session: Session, ...commands: string[]) {
   return agent.turn("tidy up", async () => {
     for (const command of commands) await agent.run(command);
   });
+}
+
+export async function assertUndone(session: Session, command: string) {
+  const before = stateOf(session);
+  const turn = await turnRunning(session, `${command}; ${SHRED}`);
+  const after = stateOf(session);
+  const outcome = await undoTurn(session, turn, { git: true });
+  assert.deepEqual([outcome.conflicts, outcome.git?.left, outcome.skipped], [[], [], []]);
+  assert.deepEqual([stateOf(session), session.exists(".git/rebase-merge")], [before, false]);
+  assertSound(session);
+  shell(session, SHRED);
+  await session.call("undo");
+  assert.deepEqual(stateOf(session), after);
+  await session.call("redo");
+  assert.deepEqual([stateOf(session), session.notices], [before, []]);
+}
+
+export async function assertRebuilt(session: Session) {
+  const before = [stateOf(session), shell(session, "git log --all")];
+  await undoTurn(session, await turnRunning(session, "rm -rf .git src"), { git: true });
+  assert.deepEqual([stateOf(session), shell(session, "git log --all")], before);
+  assertSound(session);
 }
 
 /** Without ids, which differ from run to run. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { eventually, runCli, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
 import { changeTimes, commitAll, projectFiles, withoutGitExtension, wreck } from "./project";
@@ -113,5 +114,18 @@ describe("a session in the installed extension", () => {
     await editor.runCommand("Checkpoint: Undo Restore");
     await editor.notifications("Undid the restore").waitFor();
     assert.deepEqual(scratch.snapshot(), wrecked);
+  });
+
+  it("offers to put git back too, and shows that plan before it does", async () => {
+    const branches = () =>
+      execFileSync("git", ["branch"], { cwd: scratch.folder, env: scratch.env }).toString();
+    execFileSync("git", ["checkout", "-qb", "later"], { cwd: scratch.folder, env: scratch.env });
+    assert.match(await previewRestore(editor, label), /Git stays as it is.*move HEAD from later/s);
+    await editor.answerDialog("With Git…");
+    await editor.dialog().filter({ hasText: "In git, this will:" }).waitFor();
+    assert.equal(branches(), "* later\n  main\n");
+    await editor.answerDialog(/^Restore$/);
+    await editor.notifications("Done in git").waitFor();
+    assert.equal(branches(), "* main\n");
   });
 });

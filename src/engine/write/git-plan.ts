@@ -138,7 +138,11 @@ function makePlan<Step extends StoredStep>(
   const pushed = [...new Set(sources.flatMap((source) => source.pushed))];
   const plumbing = before ? plumbingOf(engine, before) : undefined;
   const missing = missingObjects(plumbing, objects, { repository: place, objects: lists, pushed }, sources);
-  if (!isReconnected) replayed = replayGitSteps(now, steps, factsOf(objects, missing, current));
+  const facts: ObjectFacts = {
+    whyMissing: (id) => missing.whyMissing(id),
+    isSaved: savedIn(plumbing, objects, current, place),
+  };
+  if (!isReconnected) replayed = replayGitSteps(now, steps, facts);
   const after = replayed.state ?? place;
   const { left } = replayed;
   const changes = changesTo(after);
@@ -188,20 +192,17 @@ function missingObjects(
   );
 }
 
-function factsOf(
+/** Whether the store has all that would be lost with an object's last name, once git is as `after` has it. */
+function savedIn(
+  plumbing: Plumbing | undefined,
   objects: ObjectReader,
-  missing: MissingObjects,
   current: StoredGitState | null,
-): ObjectFacts {
-  const lists = current?.gaps.includes("budget") ? current.objects : undefined;
-  const saved = lists && new Set(lists.flatMap((list) => readGitObjects(objects, list).map(({ id }) => id)));
-  return {
-    whyMissing(id) {
-      const availability = missing.availabilityOf(id);
-      return availability === "available" ? undefined : availability;
-    },
-    isSaved: (id) => saved?.has(id) ?? true,
-  };
+  after: RepositoryState,
+): ObjectFacts["isSaved"] {
+  if (!plumbing || !current?.gaps.length) return () => true;
+  const saved = new Set(current.objects.flatMap((list) => readGitObjects(objects, list).map(({ id }) => id)));
+  const staying = [...plumbing.present(tipsOf(after))];
+  return (id) => plumbing.reachedOnlyFrom(id, staying).every((each) => saved.has(each));
 }
 
 /** The one that HEAD's branch follows comes first. */

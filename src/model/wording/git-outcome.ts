@@ -19,7 +19,7 @@ const WHY: Record<GitLeftReason, string> = {
   unsure: "it is not known whether the agent changed it",
   unfetched: "it needs pushed history, which must be fetched first",
   unavailable: "neither git nor the checkpoint has all of its objects",
-  unsaved: "its commits are past what a checkpoint keeps, and would be lost",
+  unsaved: "it has objects that no checkpoint keeps, which would be lost",
   busy: "git is in the middle of something else",
   impossible: "Checkpoint cannot do that by running git",
 };
@@ -33,11 +33,31 @@ export function summarizeGit(git: GitOutcome | undefined): GitSummary {
   if (!git) return { changes: [], left: [], notes: [] };
   const { isIncluded, changes, left, reachesOutside } = git;
   const isRebuilt = isIncluded && changes.some(({ kind }) => kind === "repository");
+  const ended = changes.find(({ kind }) => isIncluded && kind === "operation");
   return {
-    changes: changes.map(describeGitChange),
-    left: left.map((each) => `${describeGitChange(each)}: ${WHY[each.reason]}`),
-    notes: [...fetchNote(git), ...(isRebuilt ? [NOT_REBUILT] : []), ...(reachesOutside ? [OUTSIDE] : [])],
+    changes: withoutRepeats(changes).map(describeGitChange),
+    left: withoutRepeats(left).map((each) => `${describeGitChange(each)}: ${WHY[each.reason]}`),
+    notes: [
+      ...fetchNote(git),
+      ...(ended
+        ? [
+            `An undo brings back the commits and conflicts of the ${ended.name}, but does not take it up again.`,
+          ]
+        : []),
+      ...(isRebuilt ? [NOT_REBUILT] : []),
+      ...(reachesOutside ? [OUTSIDE] : []),
+    ],
   };
+}
+
+/** When HEAD only goes along with its branch, the branch's line says it all. */
+function withoutRepeats<Change extends GitChange>(changes: readonly Change[]): Change[] {
+  const isWithBranch = (head: GitChange): boolean =>
+    changes.some(
+      ({ kind, name, from, to }) =>
+        kind === "branch" && head.from === `${name} (${from})` && head.to === `${name} (${to})`,
+    );
+  return changes.filter((change) => change.kind !== "head" || !isWithBranch(change));
 }
 
 export function changesGit({ git }: { git?: GitOutcome }): boolean {

@@ -17,7 +17,7 @@ export interface KeptObjects {
   pushed: ReadonlySet<string>;
 }
 
-export type Availability = "available" | "unfetched" | "unavailable";
+type Availability = "available" | "unfetched" | "unavailable";
 
 interface Links {
   /** It is of no use without these. */
@@ -66,7 +66,13 @@ export class MissingObjects {
     this.waitForPushed(commits);
   }
 
-  availabilityOf(id: string): Availability {
+  /** Why git cannot be given an object with all that it needs, if it cannot. */
+  whyMissing(id: string): Exclude<Availability, "available"> | undefined {
+    const availability = this.availabilityOf(id);
+    return availability === "available" ? undefined : availability;
+  }
+
+  private availabilityOf(id: string): Availability {
     let verdict = this.verdicts.get(id);
     if (verdict) return verdict;
     const links = this.supplied.get(id);

@@ -60,6 +60,12 @@ export class Plumbing {
     return new Set(this.lines(["rev-list", "--objects", "--no-object-names", ...options, "--stdin"], ids));
   }
 
+  /** The objects that `id` leads to, and that neither `others` nor a remote-tracking ref does. */
+  reachedOnlyFrom(id: string, others: readonly string[]): string[] {
+    const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"];
+    return this.lines([...list, "--not", "--remotes"], [id, ...others.map((other) => `^${other}`)]);
+  }
+
   /** Leaves out those that git lacks. */
   describe(ids: readonly string[]): GitObject[] {
     return (ids.length > 0 ? this.lines(["cat-file", "--batch-check"], ids) : []).flatMap((row) => {

@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { commit, turnRunning } from "../git/rig";
+import { Cli } from "../support/cli";
+import { useEngine } from "../support/engine";
+import { shell } from "../turns/rig";
+
+describe("--git", () => {
+  const open = useEngine();
+
+  it("is offered as a command that works, for a revert and a restore", async () => {
+    const session = open();
+    shell(session, `git init -q -b main; ${commit("a")}; echo b > a; git stash push -qm 'a \x1b[2Jstash'`);
+    await turnRunning(session, "git stash drop");
+    const cli = new Cli(session);
+    const plan = cli.text(["revert", "--turn", "latest", "--dry-run"]);
+    assert.match(plan, /Git differs, and stays as it is:\n {2}would bring back stash “On main: a/);
+    assert.ok(!plan.includes("\x1b"));
+    const [, command = ""] = /To put that back too: checkpoint (.*)/.exec(plan) ?? [];
+    const { safety, git } = cli.json([...command.split(" "), "--yes"]);
+    assert.deepEqual([git.isIncluded, shell(session, "git stash list | wc -l").trim()], [true, "1"]);
+    assert.match(cli.text(["restore", safety, "--git", "--yes"]), /Done in git:\n {2}drop stash/);
+    assert.equal(shell(session, "git stash list"), "");
+  });
+});

@@ -1,0 +1,198 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { useEngine, type Session } from "../support/engine";
+import { Agent, shell, undoTurn } from "../turns/rig";
+import { withNewGit } from "../workspace/scanning";
+import {
+  assertRebuilt,
+  assertSound,
+  assertUndone,
+  commit,
+  populate,
+  REMOTE,
+  SHRED,
+  stateOf,
+  turnRunning,
+  wordsOf,
+} from "./rig";
+
+const git = { git: true };
+
+describe("putting back git's own state, in rarer cases", () => {
+  const open = useEngine();
+
+  const harms = {
+    "resets hard": "git reset -q --hard HEAD~2",
+    "leaves a rebase stopped in a conflict": `git commit -qam wip; ${commit("src/f", "rival")}; git rebase feature || true`,
+    "puts a branch in the place of another":
+      "git checkout -qb x; git branch -D feature; git branch -m feature/x",
+  };
+  for (const [harm, command] of Object.entries(harms))
+    it(`undoes a turn that ${harm}, and can undo that`, () => assertUndone(populate(open()), command));
+
+  it("only brings back what is gone when a command's end was never reported", async () => {
+    const session = populate(open());
+    const agent = new Agent(session);
+    const turn = await agent.prompt("tidy up");
+    await agent.start("Bash", { command: "git branch -D feature" });
+    shell(session, "git branch -D feature; git branch mine");
+    await agent.prompt("never mind");
+    const { changes, left } = wordsOf(await undoTurn(session, turn, git));
+    assert.deepEqual(changes, ["bring back branch feature (ID)"]);
+    assert.deepEqual(left, ["remove branch mine (ID): it is not known whether the agent changed it"]);
+  });
+
+  it("restores a detached HEAD, an unborn one, and an index with conflicts", async () => {
+    const session = open({ a: "a" });
+    const steps = [
+      "git init -q -b main; git add a",
+      `git commit -qm a; git checkout -q --detach; ${commit("a", "detached")}`,
+      `git branch other; git checkout -q main; ${commit("a", "main")}; git merge other || true; git merge --quit`,
+    ];
+    const saved = [];
+    for (const step of steps) {
+      shell(session, step);
+      saved.push({ ref: (await session.save()).id, state: stateOf(session) });
+    }
+    for (const { ref, state } of saved) {
+      const { warnings } = await session.call("restore", { ref, ...git });
+      assert.deepEqual([stateOf(session), warnings], [state, []]);
+      shell(session, "git reflog expire --expire=now --all; git gc -q --prune=now");
+    }
+  });
+
+  describe("after rm -rf .git src", () => {
+    for (const init of ["--object-format=sha256", "--ref-format=reftable"])
+      it(`rebuilds a repository that was made with ${init}, and goes on working in it`, async () => {
+        const session = populate(
+          init.includes("reftable") ? ((await withNewGit(open())) as Session) : open(),
+          { init },
+        );
+        await assertRebuilt(session);
+        assert.equal(session.exists(".git/reftable"), init.includes("reftable"));
+        await assertUndone(session, "git stash drop 'stash@{1}'; git branch -D feature");
+      });
+
+    it("says what to fetch when pushed files are past the budget, and then works", async () => {
+      const session = open({ large: randomBytes(300_000) });
+      populate(session, { remote: `git add large; git commit -qm large; ${REMOTE}` });
+      await session.call("setConfig", { key: "retention.maxSize", value: "2MB" });
+      const before = stateOf(session);
+      const turn = await turnRunning(session, "rm -rf .git src");
+      const first = await undoTurn(session, turn, git);
+      assert.deepEqual(
+        [session.read("src/c"), first.skipped.map(({ reason }) => reason)],
+        ["unpushed\n", ["blocked"]],
+      );
+      assert.match(wordsOf(first).notes[0], /run `git fetch origin`, and then do the same again/);
+      shell(session, "git fetch origin");
+      assert.deepEqual((await undoTurn(session, turn, git)).skipped, []);
+      assert.deepEqual(stateOf(session), before);
+      assertSound(session);
+    });
+
+    it("replaces a repository that the agent made in its place", async () => {
+      const session = populate(open(), { remote: REMOTE });
+      const before = stateOf(session);
+      const turn = await turnRunning(session, "rm -rf .git", "git init -q; git add .; git commit -qm fresh");
+      await undoTurn(session, turn, git);
+      assert.deepEqual([stateOf(session), shell(session, "git remote")], [before, "origin\n"]);
+      assertSound(session);
+    });
+
+    it("leaves alone a repository that encloses the folder", async () => {
+      const session = populate(open());
+      shell(session, "cd ..; git init -q -b outer; git commit -q --allow-empty -m outer");
+      const before = stateOf(session);
+      await undoTurn(session, await turnRunning(session, "rm -rf .git src"), git);
+      assert.deepEqual([stateOf(session), shell(session, "git -C .. branch")], [before, "* outer\n"]);
+    });
+  });
+
+  describe("in other layouts", () => {
+    it("neither moves another worktree's branch, nor takes back what was done there", async () => {
+      const session = populate(open());
+      shell(session, "git worktree add -q ../other feature");
+      const start = await session.save();
+      const elsewhere = `(cd ../other; ${commit("theirs")}; echo x > theirs; git stash -q)`;
+      const turn = await turnRunning(session, `git tag -d v1; ${elsewhere}`);
+      const theirs = stateOf(session, "../other").git;
+      const outcome = await undoTurn(session, turn, git);
+      assert.deepEqual(wordsOf(outcome).changes, ["bring back tag v1 (ID)"]);
+      const restored = await session.call("restore", { ref: start.id, ...git });
+      assert.deepEqual(
+        restored.git?.left.map(({ kind, reason }) => `${kind} ${reason}`),
+        ["branch worktree", "stash worktree"],
+      );
+      assert.deepEqual(
+        stateOf(session, "../other").git.filter((line) => !line.includes("tags/v1")),
+        theirs,
+      );
+      assert.equal(
+        (
+          await session.call("turns", {
+            refs: [await turnRunning(session, elsewhere.replaceAll("theirs", "more"))],
+          })
+        )[0].changesGit,
+        undefined,
+      );
+    });
+
+    const layouts = {
+      "a linked worktree":
+        "git init -q -b top ../top; cd ../top; git commit -q --allow-empty -m top; git worktree add -q ../project -b main",
+      "a submodule's layout":
+        "git init -q -b main --separate-git-dir ../module; git commit -q --allow-empty -m top",
+    };
+    for (const [layout, setUp] of Object.entries(layouts))
+      it(`works in ${layout}, and connects it again`, async () => {
+        const session = open();
+        shell(session, `(${setUp}); ${commit("a")}; echo b > b; git add b`);
+        const before = stateOf(session);
+        for (const command of ["git commit -q --amend -m amended", "rm .git a"]) {
+          await undoTurn(session, await turnRunning(session, command), git);
+          assert.deepEqual(stateOf(session), before);
+        }
+      });
+
+    it("keeps a submodule's commit as it is staged, and a subfolder's neighbours as they are", async () => {
+      const session = open({ a: "a", "../outside": "1" });
+      const link = (id: string) =>
+        `git update-index --add --cacheinfo 160000,${id.repeat(40)},project/module`;
+      shell(
+        session,
+        `cd ..; git init -q; mkdir project/module; git add outside project; ${link("1")}; git commit -qm a; ${link("2")}`,
+      );
+      const index = () => shell(session, "cd ..; git ls-files --stage; git rev-parse HEAD");
+      const before = index();
+      const turn = await turnRunning(
+        session,
+        `echo 2 > ../outside; git commit -q --amend -am b; cd ..; ${SHRED}`,
+      );
+      const outcome = await undoTurn(session, turn, git);
+      assert.deepEqual(
+        [index(), session.read("../outside"), outcome.git?.reachesOutside],
+        [before, "2\n", true],
+      );
+    });
+
+    for (const option of ["--depth=1", "--filter=blob:none --sparse"])
+      it(`brings back a branch in a clone that was made with ${option}`, async () => {
+        const session = open();
+        shell(
+          session,
+          `git init -q -b main ../up; cd ../up; mkdir d; ${commit("d/x", "old")}; ${commit("d/x", "new")}; ${commit("a")}
+           git config uploadpack.allowFilter true; git clone -q ${option} file://$PWD ../project; cd ../project
+           git checkout -qb mine; ${commit("b")}; git checkout -q main`,
+        );
+        const before = stateOf(session);
+        const turn = await turnRunning(session, `git branch -D mine; ${SHRED}`);
+        const { skipped, git: result } = await undoTurn(session, turn, git);
+        assert.deepEqual(
+          [stateOf(session), skipped, result?.fetch, session.notices],
+          [before, [], undefined, []],
+        );
+        assertSound(session);
+      });
+  });
+});
