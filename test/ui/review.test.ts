@@ -177,8 +177,10 @@ describe("The review page", () => {
     await timeline().press("ArrowRight");
     await sidesAre(`Before: ${coupon}`, coupon);
     await file("notes/coupon.md, added").waitFor();
-    const story = await page().getByRole("region", { name: "This turn" }).innerText();
-    for (const text of [MARKUP, "The turn took", "Test failed"]) assert.ok(story.includes(text), story);
+    await eventually(async () => {
+      const story = await page().getByRole("region", { name: "This turn" }).innerText();
+      for (const text of [MARKUP, "The turn took", "Test failed"]) assert.ok(story.includes(text), story);
+    });
     await button(/\d steps/).click();
     await button(/^Edited prices\.js/).click();
     await sidesAre(`Before: ${coupon}`, "Edited prices.js");
@@ -235,7 +237,8 @@ describe("The review page", () => {
     await editor.pick("The <b>end</b>");
     await shows("No files differ.");
     const tabs = editor.page.getByRole("tab", { name: /end<\/b> ↔ Workspace|Changes:/ });
-    assert.equal(await tabs.count(), 1);
+    // The tab's title and the page reach the window apart, in either order.
+    await eventually(async () => assert.equal(await tabs.count(), 1));
 
     const numbers = (count: number) => Array.from({ length: count }, (_, index) => 1000 + index);
     scratch.write(Object.fromEntries(numbers(1000).map((number) => [`many/${number}.txt`, `${number}\n`])));
