@@ -27,9 +27,16 @@ export function launcherPath(home: string): string {
   return join(home, "bin", isWindows ? "checkpoint.cmd" : "checkpoint");
 }
 
-/** It names its own shell, because agents run it in whichever one they or the user prefer. */
 export function hookCommand(home: string, agent: AgentName, isShared: boolean): string {
-  const operands = isShared ? `${agent} --connected-only` : agent;
+  return commandWith(home, isShared ? `${agent} --connected-only` : agent);
+}
+
+export function lookoutCommand(home: string, agent: AgentName): string {
+  return commandWith(home, `${agent} --connected-only --check-only`);
+}
+
+/** It names its own shell, because agents run it in whichever one they or the user prefer. */
+function commandWith(home: string, operands: string): string {
   if (!isWindows) return `/bin/sh -c ${quoteForSh(HOOK_SCRIPT)} ${quoteForSh(home)} ${operands}`;
   const launcher = launcherPath(home)
     .replaceAll("\\", "/")

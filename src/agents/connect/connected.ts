@@ -5,6 +5,7 @@ import { CheckpointError, messageOf } from "../../model/errors";
 import { checkpointHome } from "../../service/stores/places";
 import { identityOfProject, projectScope, type ProjectScope } from "../../service/stores/project-scope";
 import { readText } from "./files";
+import type { Site } from "./sites";
 import type { ConnectPlace } from "./types";
 
 interface Covering {
@@ -12,6 +13,7 @@ interface Covering {
   key: string;
   folder: string;
   identity?: string;
+  sites?: Site[];
 }
 
 /** Reads connections.json. `understand` gives `undefined` for JSON of the wrong shape. */
@@ -40,12 +42,23 @@ export function covers({ key, folder, identity }: Covering, scope: ProjectScope)
   return identity !== undefined && identity === identityOfProject(scope);
 }
 
-export function isConnected({ folder, environment }: ConnectPlace, agent: AgentName): boolean {
+export function isConnected(place: ConnectPlace, agent: AgentName): boolean {
+  return connectionsTo(place, agent).length > 0;
+}
+
+/** Where `connect` last put the agent's hooks for this folder. */
+export function hookSiteOf(place: ConnectPlace, agent: AgentName): Site | undefined {
+  return connectionsTo(place, agent)
+    .flatMap(({ sites = [] }) => sites)
+    .findLast(({ holds }) => holds === "hooks");
+}
+
+function connectionsTo({ folder, environment }: ConnectPlace, agent: AgentName): Covering[] {
   const { record } = readConnections(environment, (json) => {
     const { connections } = Object(json) as { connections?: unknown };
     return Array.isArray(connections) ? connections.map((each) => Object(each) as Covering) : undefined;
   });
   const own = record.filter((connection) => connection.agent === agent);
   const scope = own.length > 0 ? projectScope(folder, environment) : undefined;
-  return scope !== undefined && own.some((connection) => covers(connection, scope));
+  return scope ? own.filter((connection) => covers(connection, scope)) : [];
 }

@@ -7,34 +7,29 @@ import type { Warning } from "../../model/results";
 import { formatAge } from "../../model/wording";
 import { checkpointHome } from "../../service/stores/places";
 import { projectScope } from "../../service/stores/project-scope";
-import type { Subscription } from "../hooks/subscriptions";
 import { hookCommand } from "./commands";
 import { readText } from "./files";
-import { missingHooks } from "./hook-entries";
-import { JsonDocument } from "./json-document";
 import { launcherProblem } from "./launcher";
+import { describeLoss, reconnectAdvice, stateOfHooks } from "./lost-hooks";
 import { connectionsOf } from "./record";
 import { sitesOf, type Site } from "./sites";
 import type { ConnectPlace } from "./types";
+
+/** A finding, with the code of the warning that it gives where that is not a hook's failure. */
+type Coded = Finding & { code?: Warning["code"] };
 
 export function agentFindings(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
   const findings = orFailure("Agents", () => inspect(place, sessions));
   const advice = advise`${{ kind: "connect" }} saves each of an agent's turns.`;
   return findings.length > 0
-    ? findings
+    ? findings.map(({ code: _code, ...finding }) => finding)
     : [{ name: "Agents", status: "ok", message: "None is connected.", hint: null, advice }];
 }
 
 export function connectionWarnings(place: ConnectPlace): Warning[] {
-  return agentFindings(place, [])
+  return orFailure("Agents", () => inspect(place, []))
     .filter(({ status }) => status !== "ok")
-    .map((finding) =>
-      warning(
-        finding.status === "failed" ? "HOOK_FAILED" : "HOOKS_OUTDATED",
-        finding.message,
-        adviceOf(finding),
-      ),
-    );
+    .map((finding) => warning(finding.code ?? "HOOK_FAILED", finding.message, adviceOf(finding)));
 }
 
 export function describeLastHeard(agent: AgentName, sessions: AgentPresence[]): string {
@@ -43,10 +38,10 @@ export function describeLastHeard(agent: AgentName, sessions: AgentPresence[]): 
   return latest === undefined ? "not heard from yet" : `last heard from ${formatAge(latest)}`;
 }
 
-function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
+function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
   const connections = connectionsOf(place);
   const home = checkpointHome(place.environment);
-  return AGENTS.flatMap((agent): Finding[] => {
+  return AGENTS.flatMap((agent): Coded[] => {
     const name = AGENT_TITLES[agent];
     const wasHeard = sessions.some((session) => session.agent === agent);
     const heard = describeLastHeard(agent, sessions);
@@ -56,31 +51,15 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Finding[] {
       return wasHeard ? [{ name, status: "ok", message: `Not connected; ${heard}.`, hint: null }] : [];
 
     return orFailure(name, () => {
+      const failed = { name, status: "failed", ...hinting(reconnectAdvice(agent)) } as const;
       const problem = launcherProblem(home);
-      const missing = problem ? [] : missingAt(agent, home, hooks);
-      const isBroken = missing.some(({ isOptional }) => !isOptional);
-      const why = problem ?? (isBroken ? `Checkpoint's hooks are missing from ${hooks.path}` : undefined);
-      if (!why && missing.length > 0) {
-        const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
-        return [
-          {
-            name,
-            status: "warning",
-            message,
-            ...hinting(advise`To update them, run ${{ kind: "connect", agent }} again.`),
-          },
-        ];
-      }
-      if (!why) return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
-      const advice = advise`Run ${{ kind: "connect", agent }} again, or ${{ kind: "disconnect", agent }}.`;
-      return [
-        {
-          name,
-          status: "failed",
-          message: `${why}, so turns of ${name} may not be saved.`,
-          ...hinting(advice),
-        },
-      ];
+      if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
+      const state = stateOfHooks(agent, home, hooks);
+      if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
+      if (state === "lost") return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];
+      const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
+      const advice = advise`To update them, run ${{ kind: "connect", agent }} again.`;
+      return [{ name, status: "warning", code: "HOOKS_OUTDATED", message, ...hinting(advice) }];
     });
   });
 }
@@ -100,13 +79,7 @@ function hooksLeftInFolder({ folder, environment }: ConnectPlace, agent: AgentNa
   });
 }
 
-/** A restore or `git clean` can take the hooks out of a file in the folder. */
-function missingAt(agent: AgentName, home: string, { path, isShared }: Site): Subscription[] {
-  const document = new JsonDocument(path, readText(path) ?? "");
-  return missingHooks(document, agent, hookCommand(home, agent, isShared));
-}
-
-function orFailure(name: string, look: () => Finding[]): Finding[] {
+function orFailure(name: string, look: () => Coded[]): Coded[] {
   try {
     return look();
   } catch (error) {

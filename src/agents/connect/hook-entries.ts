@@ -1,10 +1,8 @@
 // Checkpoint's entries under `hooks`, in each agent's dialect.
 import type { AgentName } from "../../model/agents";
-import { HOOK_TIMEOUT_SECONDS, SUBSCRIPTIONS } from "../hooks/subscriptions";
+import { HOOK_TIMEOUT_SECONDS, SUBSCRIPTIONS, type Subscription } from "../hooks/subscriptions";
 import { fieldOf } from "./commands";
 import type { JsonDocument, JsonPath } from "./json-document";
-
-type Subscription = (typeof SUBSCRIPTIONS)[AgentName][number];
 
 interface Installed {
   event: string;
@@ -43,18 +41,18 @@ function installed(document: JsonDocument, command: string): Installed[] {
   );
 }
 
-export function missingHooks(document: JsonDocument, agent: AgentName, command: string): Subscription[] {
+export function missingHooks(document: JsonDocument, command: string, all: Subscription[]): Subscription[] {
   const present = installed(document, command);
-  return SUBSCRIPTIONS[agent].filter((wanted) => !present.some((entry) => serves(entry, wanted)));
+  return all.filter((wanted) => !present.some((entry) => serves(entry, wanted)));
 }
 
 /** Entries go last, so that the user's keep their positions. Those of an earlier release are taken out. */
-export function addHooks(document: JsonDocument, agent: AgentName, command: string): void {
+export function addHooks(document: JsonDocument, agent: AgentName, command: string, all = SUBSCRIPTIONS[agent]): void {
   if (isFlat(agent)) document.provide(["version"], 1);
-  for (const wanted of missingHooks(document, agent, command))
+  for (const wanted of missingHooks(document, command, all))
     document.add(["hooks", wanted.event], entryFor(agent, command, wanted));
   for (const entry of installed(document, command).reverse())
-    if (!SUBSCRIPTIONS[agent].some((wanted) => serves(entry, wanted))) document.remove(entry.path);
+    if (!all.some((wanted) => serves(entry, wanted))) document.remove(entry.path);
 }
 
 export function removeHooks(document: JsonDocument, command: string): void {

@@ -5,5 +5,6 @@ export { installLauncher } from "./launcher";
 export { withoutLauncherVariables } from "./launcher-scripts";
 export { planConnect, planDisconnect } from "./plan";
 export { isConnected } from "./connected";
-export { connectedAgents } from "./record";
+export { connectedAgents, hookFilesOf } from "./record";
+export { watchHookFile } from "./watch-hooks";
 export type { ConfigChange, ConnectPlace, ConnectPlan, Runtime } from "./types";

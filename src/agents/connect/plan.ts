@@ -1,6 +1,6 @@
 // Works out what connecting or disconnecting would change, and changes nothing.
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
-import { toCheckpointError } from "../../model/errors";
+import { hasCode, toCheckpointError } from "../../model/errors";
 import { checkpointHome } from "../../service/stores/places";
 import {
   identityOfProject,
@@ -12,7 +12,7 @@ import { requireWritable } from "./apply";
 import { SERVER_NAME } from "./commands";
 import { missingDirectories, readText } from "./files";
 import { covers } from "./connected";
-import { readRecord, type Connection, type StoredRecord } from "./record";
+import { readRecord, sitesIn, type Connection, type StoredRecord } from "./record";
 import { addEntries, hasRivalServer, removeEntries, type SiteEdit } from "./site-edits";
 import { isSameSite, sitesOf, type Site } from "./sites";
 import type { ConfigChange, ConnectPlace, ConnectPlan } from "./types";
@@ -25,7 +25,7 @@ const NEXT_STEPS: Record<AgentName, string> = {
   copilot: "Start a new Copilot session.",
 };
 
-const NOUNS: Record<Site["holds"], string> = { hooks: "hooks", server: "MCP server" };
+const NOUNS: Record<Site["holds"], string> = { hooks: "hooks", server: "MCP server", lookout: "check for lost hooks" };
 
 export function planConnect(place: ConnectPlace, agent: AgentName): ConnectPlan {
   return new Planner(place, agent).connect();
@@ -33,6 +33,10 @@ export function planConnect(place: ConnectPlace, agent: AgentName): ConnectPlan 
 
 export function planDisconnect(place: ConnectPlace, agent: AgentName): ConnectPlan {
   return new Planner(place, agent).disconnect();
+}
+
+function addNew(known: Site[], sites: readonly Site[]): void {
+  known.push(...sites.filter((site) => !known.some((other) => isSameSite(site, other))));
 }
 
 class Planner {
@@ -53,7 +57,8 @@ class Planner {
   }
 
   connect(): ConnectPlan {
-    const { agent, sites, scope } = this;
+    const { agent, scope } = this;
+    const sites = this.sites.filter(({ holds }) => holds !== "lookout");
     requireSavable(scope.folder, this.place.environment);
     const notes = [NEXT_STEPS[agent]];
     for (const site of sites) {
@@ -73,8 +78,9 @@ class Planner {
     }
     // Hooks in the folder move with it. Shared ones have only this record to tell them that it is the same project.
     if (sites.every(({ isShared }) => isShared)) connection.identity = identityOfProject(scope);
-    const known = connection.sites;
-    known.push(...sites.filter((site) => !known.some((other) => isSameSite(site, other))));
+    addNew(connection.sites, sites);
+    const lookout = this.sites.find(({ holds }) => holds === "lookout");
+    if (lookout) notes.push(this.postLookout(connection, lookout));
     // The record goes first: if the rest is cut short, `disconnect` still knows what to take out.
     const changes = [
       ...this.recordChange(`Record that ${scope.folder} is connected`),
@@ -89,17 +95,41 @@ class Planner {
     record.connections = record.connections.filter((connection) => !own.includes(connection));
     const needers = new Set<string>();
     // Without a record, entries may still be there: the folder was moved, or the record was lost.
-    for (const site of own.length > 0 ? own.flatMap(({ sites }) => sites) : this.sites) {
-      const others = record.connections.filter(({ sites }) => sites.some((one) => isSameSite(one, site)));
+    for (const site of own.length > 0 ? own.flatMap(sitesIn) : this.sites) {
+      const others = record.connections.filter((other) => sitesIn(other).some((one) => isSameSite(one, site)));
       for (const { folder } of others) needers.add(folder);
-      if (others.length === 0) this.edit(site, removeEntries);
+      // Settings that cannot be used never got a lookout, and must not stop the rest from being removed.
+      const isGuess = own.length === 0 && site.holds === "lookout";
+      if (others.length === 0) this[isGuess ? "editIfUsable" : "edit"](site, removeEntries);
     }
     const changes = this.changes("Remove");
-    const inUse = new Set(record.connections.flatMap(({ sites }) => sites.map(({ path }) => path)));
+    const inUse = new Set(record.connections.flatMap(sitesIn).map(({ path }) => path));
     for (const path of Object.keys(record.files)) if (!inUse.has(path)) delete record.files[path];
     changes.push(...this.recordChange(`Record that ${this.scope.folder} is no longer connected`));
     const stay = `The entries in ${AGENT_TITLES[agent]}'s settings stay, for: ${[...needers].join(", ")}.`;
     return { agent, changes, notes: needers.size > 0 && own.length > 0 ? [stay] : [] };
+  }
+
+  /** Turns are saved without it, so settings that cannot be changed do not stop the connection. Gives a note. */
+  private postLookout(connection: Connection, site: Site): string {
+    const obstacle = this.editIfUsable(site, addEntries);
+    if (obstacle) return `${obstacle} So ${AGENT_TITLES[this.agent]} may not tell you if its hooks are removed.`;
+    addNew((connection.lookouts ??= []), [site]);
+    return `A check in ${site.path} tells you if the hooks are removed.`;
+  }
+
+  /** Gives the reason if the file cannot be used. */
+  private editIfUsable(site: Site, change: (edit: SiteEdit) => string): string | undefined {
+    const { files } = this.stored.record;
+    const wasKnown = site.path in files;
+    try {
+      this.edit(site, change);
+      return undefined;
+    } catch (error) {
+      if (!hasCode(error, "INVALID_INPUT", "IO_ERROR")) throw error;
+      if (!wasKnown) delete files[site.path];
+      return error.message;
+    }
   }
 
   private edit(site: Site, change: (edit: SiteEdit) => string): SiteEdit {

@@ -4,7 +4,7 @@ import { AGENTS, type AgentName } from "../../model/agents";
 import { hasCode } from "../../model/errors";
 import { projectScope } from "../../service/stores/project-scope";
 import { covers, readConnections } from "./connected";
-import { siteSchema } from "./sites";
+import { siteSchema, type Site } from "./sites";
 import type { ConnectPlace } from "./types";
 
 // Loose, so that what a later release adds is carried along.
@@ -13,6 +13,8 @@ const connectionSchema = z.looseObject({
   key: z.string(),
   folder: z.string(),
   sites: z.array(siteSchema),
+  /** Not among `sites`, since the first release cannot read a record that has one there. */
+  lookouts: z.array(siteSchema).optional(),
   identity: z.string().optional(),
 });
 const footprintSchema = z.looseObject({
@@ -34,6 +36,10 @@ export interface StoredRecord {
   record: ConnectionRecord;
 }
 
+export function sitesIn({ sites, lookouts = [] }: Connection): Site[] {
+  return [...sites, ...lookouts];
+}
+
 export function readRecord(environment: NodeJS.ProcessEnv): StoredRecord {
   return readConnections(environment, (json) => recordSchema.safeParse(json).data);
 }
@@ -45,11 +51,21 @@ export function connectionsOf({ folder, environment }: ConnectPlace): Connection
   return connections.filter((connection) => covers(connection, scope));
 }
 
-/** None if the record cannot be read, which `connectionWarnings` reports. */
 export function connectedAgents(place: ConnectPlace): AgentName[] {
+  const connections = readableConnectionsOf(place);
+  return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
+}
+
+export function hookFilesOf(place: ConnectPlace): string[] {
+  return readableConnectionsOf(place)
+    .flatMap(({ sites }) => sites)
+    .flatMap(({ holds, path }) => (holds === "hooks" ? path : []));
+}
+
+/** None if the record cannot be read, which `connectionWarnings` reports. */
+function readableConnectionsOf(place: ConnectPlace): Connection[] {
   try {
-    const connections = connectionsOf(place);
-    return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
+    return connectionsOf(place);
   } catch (error) {
     if (hasCode(error, "IO_ERROR")) return [];
     throw error;

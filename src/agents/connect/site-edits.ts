@@ -1,6 +1,7 @@
 // Puts Checkpoint's entries into the text of one settings file, and takes them out.
 import type { AgentName } from "../../model/agents";
-import { hookCommand, isOwnServer, SERVER_NAME, serverCommand } from "./commands";
+import { LOOKOUT_SUBSCRIPTIONS } from "../hooks/subscriptions";
+import { hookCommand, isOwnServer, lookoutCommand, SERVER_NAME, serverCommand } from "./commands";
 import { addHooks, removeHooks } from "./hook-entries";
 import { JsonDocument, type Scaffolding } from "./json-document";
 import type { Site } from "./sites";
@@ -28,6 +29,7 @@ export function addEntries({ agent, home, site, text, scaffolding }: SiteEdit): 
   if (isToml(site)) return addTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
   if (site.holds === "hooks") addHooks(document, agent, hookCommand(home, agent, site.isShared));
+  else if (site.holds === "lookout") addHooks(document, agent, lookoutCommand(home, agent), LOOKOUT_SUBSCRIPTIONS);
   else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined)
     document.add(site.keys, { ...SERVER_FIELDS[agent], ...serverCommand(home) }, SERVER_NAME);
   return document.text;
@@ -38,6 +40,7 @@ export function removeEntries({ agent, home, site, text, scaffolding }: SiteEdit
   const document = new JsonDocument(site.path, text, scaffolding);
   const server = [...site.keys, SERVER_NAME];
   if (site.holds === "hooks") removeHooks(document, hookCommand(home, agent, site.isShared));
+  else if (site.holds === "lookout") removeHooks(document, lookoutCommand(home, agent));
   else if (isOwnServer(document.valueAt(server), serverCommand(home))) document.remove(server);
   return document.text;
 }

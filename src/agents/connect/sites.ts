@@ -6,7 +6,8 @@ import { userHome } from "../../service/stores/places";
 import type { ProjectScope } from "../../service/stores/project-scope";
 
 export const siteSchema = z.object({
-  holds: z.enum(["hooks", "server"]),
+  /** A lookout is a hook in the user's settings that saves nothing, and reports that those in the folder are gone. */
+  holds: z.enum(["hooks", "server", "lookout"]),
   path: z.string(),
   /** The keys that lead to the entries. */
   keys: z.array(z.string()),
@@ -16,7 +17,7 @@ export const siteSchema = z.object({
 export type Site = z.infer<typeof siteSchema>;
 
 export function isSameSite(one: Site, other: Site): boolean {
-  return one.path === other.path && one.keys.join("\0") === other.keys.join("\0");
+  return one.holds === other.holds && one.path === other.path && one.keys.join("\0") === other.keys.join("\0");
 }
 
 export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: NodeJS.ProcessEnv): Site[] {
@@ -34,13 +35,14 @@ export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: N
       // Claude Code looks for a work tree's personal settings in the main one, which a bare repository lacks.
       // On Windows it looks only where it was started.
       const isShared = root === null || process.platform === "win32";
-      const settings = isShared
-        ? join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
-        : join(root, CLAUDE_HOOK_FILE);
+      const userSettings = join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+      const settings = isShared ? userSettings : join(root, CLAUDE_HOOK_FILE);
+      const lookout: Site = { holds: "lookout", path: userSettings, keys: ["hooks"], isShared: true };
       const project = isShared ? [] : ["projects", root.replaceAll(sep, "/")];
       return [
         { holds: "hooks", path: settings, keys: ["hooks"], isShared },
         { holds: "server", path: state, keys: [...project, "mcpServers"], isShared },
+        ...(isShared ? [] : [lookout]),
       ];
     }
     case "codex":

@@ -20,6 +20,8 @@ export interface Dialect {
   read(call: HookCall): Happening | Happening[] | undefined;
   /** `undefined` where a reply cannot carry context, or where context would make the agent go on. */
   contextReply(call: HookCall): ContextReply | undefined;
+  /** The agent shows a reply's `systemMessage` to the user. Otherwise only the model can pass a warning on. */
+  showsMessages?: true;
   /** Holds the project's root, wherever the session has gone since. */
   projectVariable?: string;
   /** Instruction files. `*` stands for any name in that folder. */

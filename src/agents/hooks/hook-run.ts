@@ -13,7 +13,9 @@ import { isConnected } from "../connect/connected";
 import { reconnecting } from "../reconnecting-client";
 import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
+import type { Happening } from "./dialect";
 import { logFailure } from "./hook-log";
+import { takeLossNotice } from "./loss-notice";
 import { findMemory } from "./memory";
 import { Payload, shorten } from "./payload";
 import { readPayload } from "./read-payload";
@@ -24,6 +26,8 @@ import { Whereabouts } from "./whereabouts";
 /** Above 10,000, agents drop the text or put a preview in its place. */
 const MAX_CONTEXT = 9500;
 const MAX_NOTE = 1000;
+/** A tool may just have removed the hooks, or the user is there to read of it. No reply before a tool is risked. */
+const CHECKS_HOOKS: readonly Happening["kind"][] = ["prompt", "command-end", "edit", "tool-end", "turn-end"];
 
 export type ColdEngine = typeof coldEngine;
 
@@ -34,6 +38,8 @@ export interface HookOptions {
   folder?: string;
   /** For a hook in the user's settings, which the agent runs in every project. */
   connectedOnly?: boolean;
+  /** For the lookout, which saves nothing and only reports that the folder's own hooks are gone. */
+  checkOnly?: boolean;
   /** Called only when no warm engine answers. */
   loadEngine: () => Promise<ColdEngine>;
   /** The path of the command line's script. */
@@ -61,6 +67,7 @@ export class HookRun {
       await this.handle();
     } catch (error) {
       this.log(error);
+      if (this.options.checkOnly) return;
       await Promise.all(
         this.folders(false).map((folder) => this.withClient(folder, (client) => this.note(client, error))),
       );
@@ -83,10 +90,16 @@ export class HookRun {
 
     const folders = this.folders(events.some(isOpening));
     const contexts: string[] = [];
-    const tell = (folder: string, context: string): void => {
-      contexts.push(folders.length > 1 ? `In ${folder}:\n${context}` : context);
-      if (contextReply) this.reply = contextReply(shorten(contexts.join("\n\n"), MAX_CONTEXT));
+    const tell = (context: string): void => {
+      contexts.push(context);
+      this.reply = { ...this.reply, ...contextReply?.(shorten(contexts.join("\n\n"), MAX_CONTEXT)) };
     };
+    // First, so that it is said even if the save then fails or runs out of time.
+    for (const notice of this.lossNotices(agent, events, folders)) {
+      if (DIALECTS[agent].showsMessages) this.reply = { ...this.reply, systemMessage: notice };
+      tell(`Checkpoint has a warning for the user: "${notice}"`);
+    }
+    if (this.options.checkOnly) return;
     await Promise.all(
       folders.map((folder) =>
         this.withClient(folder, async (client, isWarm) => {
@@ -96,7 +109,7 @@ export class HookRun {
                 ? findMemory(DIALECTS[agent].memory, folder, this.options.environment)
                 : undefined;
               const { context } = await sendEvent(client, { ...event, memory }, this.deadline);
-              if (context !== null) tell(folder, context);
+              if (context !== null) tell(folders.length > 1 ? `In ${folder}:\n${context}` : context);
             }
             if (!isWarm && !isEnding) await this.keepWarm(client);
           } catch (error) {
@@ -105,6 +118,25 @@ export class HookRun {
         }),
       ),
     );
+  }
+
+  private lossNotices(agent: AgentName, events: AgentEventInput[], folders: string[]): string[] {
+    const { named, environment } = this.options;
+    const event = events.find(
+      ({ what, subagent, takesContext }) =>
+        CHECKS_HOOKS.includes(what.kind) && subagent === undefined && (takesContext || DIALECTS[agent].showsMessages),
+    );
+    // An agent that runs another's hooks has nothing to say about them.
+    if (!event || agent !== agentNamed(named)) return [];
+    return folders.flatMap((folder) => {
+      try {
+        return takeLossNotice({ folder, environment }, agent, event.session) ?? [];
+      } catch (error) {
+        // The save must go ahead all the same.
+        this.log(error, folder);
+        return [];
+      }
+    });
   }
 
   private async recover(client: FolderClient, error: unknown): Promise<void> {

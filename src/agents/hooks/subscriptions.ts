@@ -27,6 +27,9 @@ const optional = (matcher: string, ...events: string[]): Subscription[] =>
 
 const SESSION_END = { event: "SessionEnd", timeoutSeconds: SESSION_END_TIMEOUT_SECONDS };
 
+/** The lookout speaks up when the turn that removed the hooks ends, or else at the next prompt. */
+export const LOOKOUT_SUBSCRIPTIONS: Subscription[] = [{ event: "UserPromptSubmit" }, { event: "Stop" }];
+
 export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
   claude: [
     { event: "SessionStart" },

@@ -19,6 +19,7 @@ const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
 
 export const claude: Dialect = {
+  showsMessages: true,
   projectVariable: "CLAUDE_PROJECT_DIR",
   memory: ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "~/.claude/CLAUDE.md"],
 

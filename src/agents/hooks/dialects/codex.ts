@@ -18,6 +18,7 @@ const STILL_RUNS = /^(?:(?:Chunk ID|Wall time):.*\n)*Process running with sessio
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
 export const codex: Dialect = {
+  showsMessages: true,
   memory: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"],
 
   read(call) {

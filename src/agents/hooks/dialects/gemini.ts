@@ -22,6 +22,7 @@ const SHELL_TRAILER =
   /(?:\n(?:Error|Exit Code|Signal|Background PIDs): .*){0,4}\nProcess Group PGID: .*(?:\n<\/\w+>)?\s*$/;
 
 export const gemini: Dialect = {
+  showsMessages: true,
   projectVariable: "GEMINI_PROJECT_DIR",
   memory: ["GEMINI.md", "~/.gemini/GEMINI.md"],
 

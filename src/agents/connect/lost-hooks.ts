@@ -1,0 +1,26 @@
+// Whether the hooks that `connect` installed are still there. `git clean`, a stash or a restore can take them out.
+// They are never put back unasked: a file in their place would stop `git stash pop`, and the user may have removed them.
+import { AGENT_TITLES, type AgentName } from "../../model/agents";
+import { advise, type Advice } from "../../model/remedy";
+import { SUBSCRIPTIONS } from "../hooks/subscriptions";
+import { hookCommand } from "./commands";
+import { readText } from "./files";
+import { missingHooks } from "./hook-entries";
+import { JsonDocument } from "./json-document";
+import type { Site } from "./sites";
+
+/** With `outdated`, turns are saved, and only hooks that a later release added are missing. */
+export function stateOfHooks(agent: AgentName, home: string, { path, isShared }: Site): "whole" | "outdated" | "lost" {
+  const document = new JsonDocument(path, readText(path) ?? "");
+  const missing = missingHooks(document, hookCommand(home, agent, isShared), SUBSCRIPTIONS[agent]);
+  if (missing.length === 0) return "whole";
+  return missing.every(({ isOptional }) => isOptional) ? "outdated" : "lost";
+}
+
+export function describeLoss(agent: AgentName, { path }: Site): string {
+  return `Checkpoint's hooks are missing from ${path}, so turns of ${AGENT_TITLES[agent]} will not be saved.`;
+}
+
+export function reconnectAdvice(agent: AgentName): Advice {
+  return advise`Run ${{ kind: "connect", agent }} again, or ${{ kind: "disconnect", agent }}.`;
+}
