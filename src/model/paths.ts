@@ -38,6 +38,20 @@ export function meansGit(name: string): boolean {
   return /(^|\\)(\.git|git~1)[. ]*($|[:\\])/i.test(name.replace(INVISIBLE, ""));
 }
 
+// Jujutsu, Mercurial, Subversion, Sapling, Bazaar, Pijul, Darcs and Monotone, their short names on Windows, and Fossil's
+// checkout database. CVS is missing on purpose: in any letter case, that is too common a name for a folder of one's own.
+const OTHER_VERSION_CONTROL =
+  /^(\.(jj|hg|svn|sl|bzr|pijul)|_darcs|_mtn|(jj|hg|svn|sl|bzr|pijul)~1|(\.fslckout|_fossil_)(-journal|-wal|-shm)?)[. ]*($|:)/i;
+
+/** True for any name that some file system takes to mean the data of a version control system other than git. */
+export function meansOtherVersionControl(name: string): boolean {
+  return /^[._\u200c-\ufeff]|~/.test(name) && OTHER_VERSION_CONTROL.test(name.replace(INVISIBLE, ""));
+}
+
+export function meansVersionControl(name: string): boolean {
+  return meansGit(name) || meansOtherVersionControl(name);
+}
+
 /** True when a name is one step down from its directory, and not into a `.git`. */
 export function isSafeName(name: string): boolean {
   return name !== "" && name !== "." && name !== ".." && !/[/\0]/.test(name) && !meansGit(name);

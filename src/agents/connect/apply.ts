@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, rmSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { CheckpointError, systemCode, toCheckpointError } from "../../model/errors";
+import { meansVersionControl } from "../../model/paths";
 import {
   missingDirectories,
   readText,
@@ -14,8 +15,9 @@ import type { ConfigChange, ConnectPlace, ConnectPlan } from "./types";
 
 export function requireWritable(path: string): void {
   const target = targetOf(path);
-  if (target.toLowerCase().split(sep).includes(".git"))
-    throw unusableFile(path, "leads into a .git directory", "Keep the agent's settings somewhere else.");
+  const reserved = target.split(sep).find(meansVersionControl);
+  if (reserved !== undefined)
+    throw unusableFile(path, `leads into a ${reserved} directory`, "Keep the agent's settings somewhere else.");
   // A rename would replace a read-only file, which its owner has asked not to have changed.
   for (const needed of [target, dirname(missingDirectories(target).at(-1) ?? target)].filter(existsSync)) {
     try {

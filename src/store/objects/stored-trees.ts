@@ -1,15 +1,33 @@
 import type { LRUCache } from "lru-cache";
+import { meansOtherVersionControl } from "../../model/paths";
 import { isContent, type Hash, type Tree, type TreeSummary, type Trees } from "../../model/tree";
 import type { ObjectSink } from "./object-writer";
 import { treeCache } from "../packs/read-memory";
 import { decodeTree, encodeTree } from "../encoding/tree-codec";
 import { listsNothing } from "./withheld";
 
+const withoutVersionControlOf = new WeakMap<Tree, Tree>();
+
+/**
+ * The first release stored `.hg` and its like as ordinary files, and a bundle can hold anything. Every write is planned
+ * between trees that were read here, so none can touch those files. The stored tree stays as it is.
+ */
+function withoutVersionControl(stored: Tree): Tree {
+  let tree = withoutVersionControlOf.get(stored);
+  if (tree) return tree;
+  tree = stored;
+  for (const [name, { kind }] of stored)
+    if (meansOtherVersionControl(name) && kind !== "skipped")
+      tree = new Map(tree).set(name, { kind: "skipped", reason: "version-control" });
+  withoutVersionControlOf.set(stored, tree);
+  return tree;
+}
+
 /** Trees on top of some objects. */
 export class StoredTrees implements Trees {
   private readonly decoded: LRUCache<Hash, Tree>;
 
-  /** With `asStored`, a file whose contents are absent on purpose does not read as skipped. */
+  /** With `asStored`, nothing reads as skipped that was not stored so: neither absent contents nor version control's data. */
   constructor(
     private readonly objects: ObjectSink,
     private readonly options: { asStored?: boolean } = {},
@@ -24,7 +42,7 @@ export class StoredTrees implements Trees {
     let tree = this.decoded.get(hash);
     if (!tree)
       this.decoded.set(hash, (tree = this.withoutWithheld(decodeTree(this.objects.reader.get(hash)))));
-    return tree;
+    return this.options.asStored ? tree : withoutVersionControl(tree);
   }
 
   write(tree: Tree, base?: Hash): TreeSummary {

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { FileSystem } from "../../model/file-system";
-import { comparePaths, meansGit } from "../../model/paths";
+import { comparePaths, meansGit, meansOtherVersionControl } from "../../model/paths";
 import { copyStamp, isSettled, sameStamp, type Stamp } from "../rules/stamp";
 import { UNJUDGED } from "../rules/verdict";
 import { isTemporaryName } from "../temporary-names";
@@ -54,6 +54,7 @@ function list(fs: FileSystem, path: string): ScanNode[] {
 
 function nodeFor(name: string): ScanNode {
   if (name === ".git") return skippedNode(name, "git");
+  if (meansOtherVersionControl(name)) return skippedNode(name, "version-control");
   return meansGit(name) ? skippedNode(name, "unsafe-name") : contentNode("file", name, UNJUDGED);
 }
 
