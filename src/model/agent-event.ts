@@ -10,8 +10,19 @@ const shell = {
   /** Absolute. */
   directory: z.string(),
 };
-/** Absolute. Those outside the folder are passed over. */
-const paths = z.array(z.string().max(4096)).max(200);
+/** Absolute. */
+const path = z.string().max(4096);
+const paths = z.array(path).max(200);
+
+/** What the hook knows of a path outside the folder. */
+const outsidePlace = z.object({
+  path,
+  /** The agent's own plans and memory, a temporary directory, a protected folder, or one that gets this event too. */
+  kind: z.enum(["notes", "temporary", "protected", "recorded"]),
+  /** Set for the last two. */
+  folder: path.optional(),
+});
+export type OutsidePlace = z.infer<typeof outsidePlace>;
 
 const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
@@ -43,6 +54,8 @@ const happening = z.discriminatedUnion("kind", [
       .array(z.object({ path: text.optional(), old: text, new: text, all: z.boolean().optional() }))
       .max(200)
       .optional(),
+    /** All that its one file held before, or null if it made the file. It is stored only for a file outside the folder. */
+    original: text.nullable().optional(),
   }),
   z.object({
     kind: z.literal("tasks"),
@@ -77,6 +90,7 @@ export const agentEventSchema = z.strictObject({
   memory: z.array(z.string().max(4096)).max(50).optional(),
   /** An absolute path. It is read only if the user has opted in. */
   transcript: z.string().optional(),
+  outside: z.array(outsidePlace).max(200).optional(),
   /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */
   takesContext: z.boolean().default(false),
 });

@@ -1,7 +1,8 @@
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { FileSystem } from "../model/file-system";
 import { ancestorsOf, isSafeName } from "../model/paths";
 
+const MAX_LINKS = 40;
 const WINDOWS_RESERVED = /^(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9¹²³]) *(\.|$)/i;
 
 /** Windows would read such a name as a device, a stream, another directory or another name. */
@@ -28,13 +29,18 @@ export function reach(fs: FileSystem, folder: string, path: string): Reach {
   return { absolute: join(folder, path) };
 }
 
+/** An absolute path with its links resolved, even one that leads to a file that is yet to be made. */
+export function whereWriteLands(fs: FileSystem, path: string, linksLeft = MAX_LINKS): string {
+  if (fs.stat(path) || dirname(path) === path) return fs.realpath(path);
+  const parent = whereWriteLands(fs, dirname(path), linksLeft);
+  return linksLeft > 0 && fs.lstat(path)?.isSymbolicLink()
+    ? whereWriteLands(fs, resolve(parent, fs.readlink(path).toString()), linksLeft - 1)
+    : join(parent, basename(path));
+}
+
 /** An absolute path as the folder knows it, through any links above it. `undefined` outside the folder. */
 export function pathInFolder(fs: FileSystem, folder: string, absolute: string): string | undefined {
   if (!isAbsolute(absolute) || absolute.includes("\0")) return undefined;
-  const resolved = (path: string): string =>
-    fs.stat(path) || dirname(path) === path
-      ? fs.realpath(path)
-      : join(resolved(dirname(path)), basename(path));
-  const way = relative(folder, resolved(absolute));
+  const way = relative(folder, whereWriteLands(fs, absolute));
   return way.split(sep)[0] === ".." || isAbsolute(way) ? undefined : way.split(sep).join("/");
 }

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { CLAUDE_HOOK_FILE, type AgentName } from "../../model/agents";
 import { userHome } from "../../service/stores/places";
 import type { ProjectScope } from "../../service/stores/project-scope";
+import { agentHome } from "./agent-home";
 
 export const siteSchema = z.object({
   /** A lookout is a hook in the user's settings that saves nothing, and reports that those in the folder are gone. */
@@ -21,21 +22,19 @@ export function isSameSite(one: Site, other: Site): boolean {
 }
 
 export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: NodeJS.ProcessEnv): Site[] {
-  const home = userHome(environment);
-  const directory = (variable: string, usual: string): string =>
-    resolve(environment[variable] || join(home, usual));
-  const shared = (base: string, hooks: string, server: string, key = "mcpServers"): Site[] => [
+  const base = agentHome(agent, environment);
+  const shared = (hooks: string, server: string, key = "mcpServers"): Site[] => [
     { holds: "hooks", path: join(base, hooks), keys: ["hooks"], isShared: true },
     { holds: "server", path: join(base, server), keys: [key], isShared: true },
   ];
 
   switch (agent) {
     case "claude": {
-      const state = join(directory("CLAUDE_CONFIG_DIR", ""), ".claude.json");
+      const state = resolve(environment.CLAUDE_CONFIG_DIR || userHome(environment), ".claude.json");
       // Claude Code looks for a work tree's personal settings in the main one, which a bare repository lacks.
       // On Windows it looks only where it was started.
       const isShared = root === null || process.platform === "win32";
-      const userSettings = join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+      const userSettings = join(base, "settings.json");
       const settings = isShared ? userSettings : join(root, CLAUDE_HOOK_FILE);
       const lookout: Site = { holds: "lookout", path: userSettings, keys: ["hooks"], isShared: true };
       const project = isShared ? [] : ["projects", root.replaceAll(sep, "/")];
@@ -46,12 +45,12 @@ export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: N
       ];
     }
     case "codex":
-      return shared(directory("CODEX_HOME", ".codex"), "hooks.json", "config.toml", "mcp_servers");
+      return shared("hooks.json", "config.toml", "mcp_servers");
     case "gemini":
-      return shared(join(directory("GEMINI_CLI_HOME", ""), ".gemini"), "settings.json", "settings.json");
+      return shared("settings.json", "settings.json");
     case "cursor":
-      return shared(join(home, ".cursor"), "hooks.json", "mcp.json");
+      return shared("hooks.json", "mcp.json");
     case "copilot":
-      return shared(directory("COPILOT_HOME", ".copilot"), "hooks/checkpoint.json", "mcp-config.json");
+      return shared("hooks/checkpoint.json", "mcp-config.json");
   }
 }

@@ -26,6 +26,8 @@ export interface Dialect {
   projectVariable?: string;
   /** Instruction files. `*` stands for any name in that folder. */
   memory: string[];
+  /** The directories of its home in which it keeps plans and notes of its own. Its edits there are not recorded. */
+  notes: string[];
 }
 
 export function nestedReply(event: string): ContextReply {

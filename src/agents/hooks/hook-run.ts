@@ -17,6 +17,7 @@ import type { Happening } from "./dialect";
 import { logFailure } from "./hook-log";
 import { takeLossNotice } from "./loss-notice";
 import { findMemory } from "./memory";
+import { outsidePlaces } from "./outside-places";
 import { Payload, shorten } from "./payload";
 import { readPayload } from "./read-payload";
 import { sendEvent } from "./send-event";
@@ -108,7 +109,8 @@ export class HookRun {
               const memory = isOpening(event)
                 ? findMemory(DIALECTS[agent].memory, folder, this.options.environment)
                 : undefined;
-              const { context } = await sendEvent(client, { ...event, memory }, this.deadline);
+              const outside = outsidePlaces(event.what, { agent, folder, folders, environment: this.options.environment });
+              const { context } = await sendEvent(client, { ...event, memory, outside }, this.deadline);
               if (context !== null) tell(folders.length > 1 ? `In ${folder}:\n${context}` : context);
             }
             if (!isWarm && !isEnding) await this.keepWarm(client);

@@ -9,6 +9,7 @@ import { withRecorder } from "../record/recorder";
 import { contextFor, newsOfDamage, takeOwed } from "./context";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
+import { noteOutsideEdits } from "./outside-calls";
 import { clearHookFailure } from "../lookup/hook-failure";
 
 /** Two configurations fire together. Without an id, the same event any later than this is a new one. */
@@ -33,13 +34,14 @@ export async function agentEvent(
   const arrivedAt = Date.now();
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
     const call = new HookCall(recorder, event, arrivedAt);
-    const digest = hashOf(JSON.stringify([event.id, { ...event.what, replacements: undefined }])).slice(
+    const digest = hashOf(JSON.stringify([event.id, { ...event.what, replacements: undefined, original: undefined }])).slice(
       0,
       12,
     );
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
+    noteOutsideEdits(call);
     const taken = event.takesContext ? takeOwed(call) : undefined;
     call.commit();
     if (recorder.snapshot) clearHookFailure(engine);

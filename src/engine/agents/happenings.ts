@@ -8,7 +8,7 @@ import { askToEnter, tryPhase } from "../record/phases";
 import type { HookCall } from "./hook-call";
 import { hasHookFailed } from "../lookup/hook-failure";
 import { commandEnd, commandStart } from "./shell";
-import { closeCalls, endCall, pathsInFolder, startCall } from "./tool-calls";
+import { closeCalls, endCall, nameOfEdit, pathsInFolder, startCall } from "./tool-calls";
 import { isWorking, TURN_EXPIRY_MS, turnsOpenAt } from "../lookup/turns";
 
 type What<Kind> = Extract<AgentEvent["what"], { kind: Kind }>;
@@ -125,7 +125,7 @@ function endBackgroundWork(call: HookCall): void {
 }
 
 async function tool(call: HookCall, what: What<"tool-start" | "tool-end" | "edit">): Promise<void> {
-  const name = what.paths?.join("\n") ?? "";
+  const name = nameOfEdit(call);
   const paths = what.paths && pathsInFolder(call, what.paths);
   const files = paths?.length ? nameSome(paths, 1) : undefined;
   if (what.kind === "tool-start")

@@ -35,6 +35,15 @@ export function keyOfCall({ event }: HookCall, name: string): string {
   return hashOf(event.id ?? `${event.subagent} ${name}`).slice(0, 12);
 }
 
+/** An edit tool's call is known by the files that it names. */
+export function nameOfEdit({ event: { what } }: HookCall): string {
+  return ("paths" in what && what.paths?.join("\n")) || "";
+}
+
+export function keyOfEdit(call: HookCall): string {
+  return keyOfCall(call, nameOfEdit(call));
+}
+
 export function pathsInFolder({ recorder: { engine } }: HookCall, paths: readonly string[]): string[] {
   return paths.flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
 }

@@ -54,6 +54,8 @@ export const agentLedgerShape = z.object({
   sessions: z.array(sessionShape),
   /** The agent that a handoff named, until it has had the brief. */
   handoffTo: textOrNull,
+  /** A JSON list of what edit tools wrote outside the folder. */
+  outside: refersTo("outside").optional(),
 });
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
@@ -62,11 +64,13 @@ export const agentEventShapes = [
   // Only format 1 wrote it, and it means nothing now.
   z.object({ kind: z.literal("touch") }),
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
+  z.object({ kind: z.literal("outside"), edits: refersTo("outside").optional() }),
 ] as const;
 export type AgentJournalEvent = z.infer<(typeof agentEventShapes)[number]>;
 
 export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): void {
   if (event.kind === "handoff") ledger.handoffTo = event.to;
+  else if (event.kind === "outside") ledger.outside = event.edits;
   else if (event.kind === "session") {
     const others = ledger.sessions.filter((each) => !isSameSession(each, event.session));
     ledger.sessions = [...others, event.session].slice(-MAX_SESSIONS);

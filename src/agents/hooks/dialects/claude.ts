@@ -16,12 +16,15 @@ import type { Payload } from "../payload";
 
 const SHELLS = ["Bash", "PowerShell"];
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+/** The most that an event may hold, and well short of where a payload's strings are cut. */
+const MAX_ORIGINAL = 1_000_000;
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
 
 export const claude: Dialect = {
   showsMessages: true,
   projectVariable: "CLAUDE_PROJECT_DIR",
   memory: ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md", "~/.claude/CLAUDE.md"],
+  notes: ["plans", "projects", "agent-memory", "tasks", "todos"],
 
   read(call) {
     const { event, payload } = call;
@@ -73,7 +76,7 @@ function afterTool(call: HookCall): Happening {
   const { payload } = call;
   const { name, input } = toolOf(payload);
   const response = payload.object("tool_response");
-  if (EDITS.includes(name)) return editOf(call, input);
+  if (EDITS.includes(name)) return withOriginal(editOf(call, input), response);
   switch (name) {
     case "TodoWrite":
       return tasksOf(input.objects("todos"), "content");
@@ -90,6 +93,14 @@ function afterTool(call: HookCall): Happening {
     default:
       return serverCall("tool-end", call);
   }
+}
+
+/** It serves where no hook ran before the edit, as with those of the first release. */
+function withOriginal(edit: Happening, response: Payload): Happening {
+  if (edit.kind !== "edit") return edit;
+  if (response.string("type") === "create") return { ...edit, original: null };
+  const original = response.string("originalFile", "original_file");
+  return original !== undefined && original.length <= MAX_ORIGINAL ? { ...edit, original } : edit;
 }
 
 function task(id: string | undefined, input: Payload): Happening {

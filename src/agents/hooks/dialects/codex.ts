@@ -20,6 +20,7 @@ const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 export const codex: Dialect = {
   showsMessages: true,
   memory: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"],
+  notes: ["memories"],
 
   read(call) {
     const { event } = call;

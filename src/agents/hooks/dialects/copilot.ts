@@ -32,6 +32,7 @@ const cliReply: ContextReply = (additionalContext) => ({ additionalContext });
 
 export const copilot: Dialect = {
   memory: [".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"],
+  notes: ["session-state"],
 
   read(call) {
     const { event, payload } = call;

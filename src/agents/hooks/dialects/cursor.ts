@@ -15,6 +15,7 @@ const TAKES_CONTEXT = ["SessionStart", "PostToolUse"];
 export const cursor: Dialect = {
   projectVariable: "CURSOR_PROJECT_DIR",
   memory: ["AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/*.mdc", ".cursor/rules/*.md"],
+  notes: ["plans", "projects"],
 
   read(call) {
     const { payload } = call;

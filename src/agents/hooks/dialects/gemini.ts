@@ -25,6 +25,7 @@ export const gemini: Dialect = {
   showsMessages: true,
   projectVariable: "GEMINI_PROJECT_DIR",
   memory: ["GEMINI.md", "~/.gemini/GEMINI.md"],
+  notes: ["tmp"],
 
   read(call) {
     const { event, payload } = call;
