@@ -1,7 +1,15 @@
 // Files outside the folder that an agent's edit tool wrote. Checkpoint never writes them: it names them, and keeps a copy.
 
 /** Why there is no copy of what a file held. */
-export const NO_COPY_REASONS = ["unseen", "too-large", "unreadable", "no-room", "off", "elsewhere", "removed"] as const;
+export const NO_COPY_REASONS = [
+  "unseen",
+  "too-large",
+  "unreadable",
+  "no-room",
+  "off",
+  "elsewhere",
+  "removed",
+] as const;
 export type NoCopyReason = (typeof NO_COPY_REASONS)[number];
 
 /** It holds neither the copy's bytes nor its hash, so it can be shown to anyone. */

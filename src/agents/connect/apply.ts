@@ -17,7 +17,11 @@ export function requireWritable(path: string): void {
   const target = targetOf(path);
   const reserved = target.split(sep).find(meansVersionControl);
   if (reserved !== undefined)
-    throw unusableFile(path, `leads into a ${reserved} directory`, "Keep the agent's settings somewhere else.");
+    throw unusableFile(
+      path,
+      `leads into a ${reserved} directory`,
+      "Keep the agent's settings somewhere else.",
+    );
   // A rename would replace a read-only file, which its owner has asked not to have changed.
   for (const needed of [target, dirname(missingDirectories(target).at(-1) ?? target)].filter(existsSync)) {
     try {

@@ -56,7 +56,8 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
       if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
       const state = stateOfHooks(agent, home, hooks);
       if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
-      if (state === "lost") return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];
+      if (state === "lost")
+        return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];
       const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
       const advice = advise`To update them, run ${{ kind: "connect", agent }} again.`;
       return [{ name, status: "warning", code: "HOOKS_OUTDATED", message, ...hinting(advice) }];

@@ -47,7 +47,12 @@ export function missingHooks(document: JsonDocument, command: string, all: Subsc
 }
 
 /** Entries go last, so that the user's keep their positions. Those of an earlier release are taken out. */
-export function addHooks(document: JsonDocument, agent: AgentName, command: string, all = SUBSCRIPTIONS[agent]): void {
+export function addHooks(
+  document: JsonDocument,
+  agent: AgentName,
+  command: string,
+  all = SUBSCRIPTIONS[agent],
+): void {
   if (isFlat(agent)) document.provide(["version"], 1);
   for (const wanted of missingHooks(document, command, all))
     document.add(["hooks", wanted.event], entryFor(agent, command, wanted));

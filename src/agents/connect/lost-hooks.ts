@@ -10,7 +10,11 @@ import { JsonDocument } from "./json-document";
 import type { Site } from "./sites";
 
 /** With `outdated`, turns are saved, and only hooks that a later release added are missing. */
-export function stateOfHooks(agent: AgentName, home: string, { path, isShared }: Site): "whole" | "outdated" | "lost" {
+export function stateOfHooks(
+  agent: AgentName,
+  home: string,
+  { path, isShared }: Site,
+): "whole" | "outdated" | "lost" {
   const document = new JsonDocument(path, readText(path) ?? "");
   const missing = missingHooks(document, hookCommand(home, agent, isShared), SUBSCRIPTIONS[agent]);
   if (missing.length === 0) return "whole";

@@ -25,7 +25,11 @@ const NEXT_STEPS: Record<AgentName, string> = {
   copilot: "Start a new Copilot session.",
 };
 
-const NOUNS: Record<Site["holds"], string> = { hooks: "hooks", server: "MCP server", lookout: "check for lost hooks" };
+const NOUNS: Record<Site["holds"], string> = {
+  hooks: "hooks",
+  server: "MCP server",
+  lookout: "check for lost hooks",
+};
 
 export function planConnect(place: ConnectPlace, agent: AgentName): ConnectPlan {
   return new Planner(place, agent).connect();
@@ -96,7 +100,9 @@ class Planner {
     const needers = new Set<string>();
     // Without a record, entries may still be there: the folder was moved, or the record was lost.
     for (const site of own.length > 0 ? own.flatMap(sitesIn) : this.sites) {
-      const others = record.connections.filter((other) => sitesIn(other).some((one) => isSameSite(one, site)));
+      const others = record.connections.filter((other) =>
+        sitesIn(other).some((one) => isSameSite(one, site)),
+      );
       for (const { folder } of others) needers.add(folder);
       // Settings that cannot be used never got a lookout, and must not stop the rest from being removed.
       const isGuess = own.length === 0 && site.holds === "lookout";
@@ -113,7 +119,8 @@ class Planner {
   /** Turns are saved without it, so settings that cannot be changed do not stop the connection. Gives a note. */
   private postLookout(connection: Connection, site: Site): string {
     const obstacle = this.editIfUsable(site, addEntries);
-    if (obstacle) return `${obstacle} So ${AGENT_TITLES[this.agent]} may not tell you if its hooks are removed.`;
+    if (obstacle)
+      return `${obstacle} So ${AGENT_TITLES[this.agent]} may not tell you if its hooks are removed.`;
     addNew((connection.lookouts ??= []), [site]);
     return `A check in ${site.path} tells you if the hooks are removed.`;
   }

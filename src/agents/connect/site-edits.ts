@@ -29,7 +29,8 @@ export function addEntries({ agent, home, site, text, scaffolding }: SiteEdit): 
   if (isToml(site)) return addTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
   if (site.holds === "hooks") addHooks(document, agent, hookCommand(home, agent, site.isShared));
-  else if (site.holds === "lookout") addHooks(document, agent, lookoutCommand(home, agent), LOOKOUT_SUBSCRIPTIONS);
+  else if (site.holds === "lookout")
+    addHooks(document, agent, lookoutCommand(home, agent), LOOKOUT_SUBSCRIPTIONS);
   else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined)
     document.add(site.keys, { ...SERVER_FIELDS[agent], ...serverCommand(home) }, SERVER_NAME);
   return document.text;

@@ -18,7 +18,9 @@ export const siteSchema = z.object({
 export type Site = z.infer<typeof siteSchema>;
 
 export function isSameSite(one: Site, other: Site): boolean {
-  return one.holds === other.holds && one.path === other.path && one.keys.join("\0") === other.keys.join("\0");
+  return (
+    one.holds === other.holds && one.path === other.path && one.keys.join("\0") === other.keys.join("\0")
+  );
 }
 
 export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: NodeJS.ProcessEnv): Site[] {

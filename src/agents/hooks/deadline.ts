@@ -32,6 +32,11 @@ export class Deadline {
     this.controller.abort();
   }
 
+  /** For when the hook has its reply. */
+  cancel(): void {
+    this.timers.forEach(clearTimeout);
+  }
+
   /** Rejects at the deadline, whether or not the work heeds the signal. */
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -52,7 +57,7 @@ export class Deadline {
     const workSeconds = this.chosenSeconds ?? timeoutSeconds * WORK_SHARE;
     const after = (seconds: number, act: () => void): NodeJS.Timeout =>
       setTimeout(act, Math.max(0, seconds * 1000 - performance.now()));
-    this.timers.forEach(clearTimeout);
+    this.cancel();
     this.timers = [
       after(workSeconds, () => this.expire()),
       after(workSeconds + timeoutSeconds * REPORT_SHARE, this.giveUp),

@@ -9,6 +9,7 @@ export function runHookProcess(options: Omit<HookOptions, "script" | "environmen
   const finish = (): void => {
     if (hasReplied) return;
     hasReplied = true;
+    deadline.cancel();
     stdout.write(`${JSON.stringify(hook.reply)}\n`, () => process.exit(0));
   };
   const fail = (error: unknown): void => {

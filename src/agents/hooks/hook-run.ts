@@ -109,7 +109,12 @@ export class HookRun {
               const memory = isOpening(event)
                 ? findMemory(DIALECTS[agent].memory, folder, this.options.environment)
                 : undefined;
-              const outside = outsidePlaces(event.what, { agent, folder, folders, environment: this.options.environment });
+              const outside = outsidePlaces(event.what, {
+                agent,
+                folder,
+                folders,
+                environment: this.options.environment,
+              });
               const { context } = await sendEvent(client, { ...event, memory, outside }, this.deadline);
               if (context !== null) tell(folders.length > 1 ? `In ${folder}:\n${context}` : context);
             }
@@ -126,7 +131,9 @@ export class HookRun {
     const { named, environment } = this.options;
     const event = events.find(
       ({ what, subagent, takesContext }) =>
-        CHECKS_HOOKS.includes(what.kind) && subagent === undefined && (takesContext || DIALECTS[agent].showsMessages),
+        CHECKS_HOOKS.includes(what.kind) &&
+        subagent === undefined &&
+        (takesContext || DIALECTS[agent].showsMessages),
     );
     // An agent that runs another's hooks has nothing to say about them.
     if (!event || agent !== agentNamed(named)) return [];

@@ -28,14 +28,26 @@ export function outsidePlaces(what: Happening, around: Surroundings): OutsidePla
   });
 }
 
-function placeOf(path: string, { agent, folder, folders, environment }: Surroundings): Omit<OutsidePlace, "path"> | undefined {
+function placeOf(
+  path: string,
+  { agent, folder, folders, environment }: Surroundings,
+): Omit<OutsidePlace, "path"> | undefined {
   if (isInside(path, folder)) return undefined;
   const notes = DIALECTS[agent].notes.map((name) => join(agentHome(agent, environment), name));
-  if ([...notes, environment.GEMINI_PLANS_DIR].some((directory) => directory && isInside(path, targetOf(directory))))
+  if (
+    [...notes, environment.GEMINI_PLANS_DIR].some(
+      (directory) => directory && isInside(path, targetOf(directory)),
+    )
+  )
     return { kind: "notes" };
   const sibling = folders.find((each) => isInside(path, each));
   if (sibling !== undefined) return { kind: "recorded", folder: sibling };
-  const other = locateAgentFolder({ directory: dirname(path), project: undefined, mayStart: false, environment });
+  const other = locateAgentFolder({
+    directory: dirname(path),
+    project: undefined,
+    mayStart: false,
+    environment,
+  });
   if (other !== undefined) return { kind: "protected", folder: other };
   return isTemporary(path, folder) ? { kind: "temporary" } : undefined;
 }

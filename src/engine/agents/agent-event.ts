@@ -34,10 +34,9 @@ export async function agentEvent(
   const arrivedAt = Date.now();
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
     const call = new HookCall(recorder, event, arrivedAt);
-    const digest = hashOf(JSON.stringify([event.id, { ...event.what, replacements: undefined, original: undefined }])).slice(
-      0,
-      12,
-    );
+    const digest = hashOf(
+      JSON.stringify([event.id, { ...event.what, replacements: undefined, original: undefined }]),
+    ).slice(0, 12);
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);

@@ -29,11 +29,16 @@ export function noteOutsideEdits(call: HookCall): void {
   if (named.size === 0 && !readOutsideEdits(engine.store)?.some(isOver)) return;
 
   const old = outsideEditsToRewrite(engine);
-  const added = [...named].flatMap(([path, given]) => (isListed(call, old, path) ? [] : (editOf(call, path, given) ?? [])));
+  const added = [...named].flatMap(([path, given]) =>
+    isListed(call, old, path) ? [] : (editOf(call, path, given) ?? []),
+  );
   // A call that was refused or failed changed nothing, and nor did a turn that put the file back.
   const hasEnded = (edit: OutsideEdit): boolean =>
     isOver(edit) ||
-    (event.what.kind === "edit" && edit.call === undefined && named.has(edit.path) && edit.turn.id === call.workingTurn.id);
+    (event.what.kind === "edit" &&
+      edit.call === undefined &&
+      named.has(edit.path) &&
+      edit.turn.id === call.workingTurn.id);
   const settled = old.flatMap((edit) => {
     if (!hasEnded(edit)) return edit;
     if (isAsBefore(engine, edit)) return [];
@@ -50,7 +55,9 @@ function namedOutside({ recorder, event: { what, outside } }: HookCall): Map<str
   const paths = (what.kind === "tool-start" || what.kind === "edit") && what.paths ? what.paths : [];
   return new Map(
     paths
-      .filter((path) => isAbsolute(path) && !path.includes("\0") && pathInFolder(fs, folder, path) === undefined)
+      .filter(
+        (path) => isAbsolute(path) && !path.includes("\0") && pathInFolder(fs, folder, path) === undefined,
+      )
       .filter((path) => !outside?.some((place) => place.path === path && place.kind === "notes"))
       .map((path) => [whereWriteLands(fs, path), path]),
   );
@@ -62,7 +69,8 @@ function isListed(call: HookCall, edits: readonly OutsideEdit[], path: string): 
   return edits.some(
     (edit) =>
       edit.path === path &&
-      (edit.turn.id === call.workingTurn.id || (isSameSession(edit.turn, call.event) && (edit.call === key || edit.isScratch))),
+      (edit.turn.id === call.workingTurn.id ||
+        (isSameSession(edit.turn, call.event) && (edit.call === key || edit.isScratch))),
   );
 }
 
@@ -73,7 +81,8 @@ function editOf(call: HookCall, path: string, given: string): OutsideEdit | unde
   const before = what.kind === "edit" ? workOutBefore(what, given, now) : now;
   const place = outside?.find((each) => each.path === given);
   const isNew = before.kind === "absent";
-  const isJustBorn = before.kind === "unseen" && "bornAt" in now && (now.bornAt ?? 0) >= call.lastHeardAt - CLOCK_SLACK_MS;
+  const isJustBorn =
+    before.kind === "unseen" && "bornAt" in now && (now.bornAt ?? 0) >= call.lastHeardAt - CLOCK_SLACK_MS;
   const edit: OutsideEdit = {
     path,
     turn: call.workingTurn,
@@ -97,7 +106,10 @@ function workOutBefore({ original, replacements = [] }: Edited, given: string, n
   return bytes ? { kind: "worked-out", bytes } : { kind: "unseen" };
 }
 
-function copyOf({ recorder }: HookCall, before: Before): Pick<OutsideEdit, "copy"> | Pick<OutsideEdit, "noCopy"> {
+function copyOf(
+  { recorder }: HookCall,
+  before: Before,
+): Pick<OutsideEdit, "copy"> | Pick<OutsideEdit, "noCopy"> {
   if (!("bytes" in before))
     return { noCopy: before.kind === "too-large" || before.kind === "unreadable" ? before.kind : "unseen" };
   // Like an ignored file, it is not the project's and may hold secrets, so the same setting keeps it out.

@@ -53,7 +53,10 @@ export function outsideOfTurn(engine: Engine, turn: TurnRef | undefined): { outs
   return edits.length > 0 ? { outside: edits.map((edit) => presentOutside(engine, edit)) } : {};
 }
 
-export function presentOutside({ store }: Engine, { path, turn, isNew, copy, noCopy, folder }: OutsideEdit): OutsideFile {
+export function presentOutside(
+  { store }: Engine,
+  { path, turn, isNew, copy, noCopy, folder }: OutsideEdit,
+): OutsideFile {
   const hasCopy = copy !== undefined && copy.hash !== ERASED && !store.objects.isWithheld(copy.hash);
   const why = copy && !hasCopy ? "removed" : noCopy;
   return { path, turn: turn.id, isNew, hasCopy, ...(why && { noCopy: why }), ...(folder && { folder }) };
@@ -70,12 +73,16 @@ export function outsideCopiesAt(store: Store, path: string): Hash[] {
 /** For a write that goes back past these edits. A file that has been put back by hand is no longer worth naming. */
 export function outsideWarnings(engine: Engine, isPassed: (edit: OutsideEdit) => boolean): Warning[] {
   if (!readOutsideEdits(engine.store)) {
-    const message = "The list of files that agents wrote outside the folder is damaged. Any such file stays as it is.";
+    const message =
+      "The list of files that agents wrote outside the folder is damaged. Any such file stays as it is.";
     return [{ code: "OUTSIDE_FOLDER", message }];
   }
   const firsts = new Map<string, OutsideEdit>();
-  for (const edit of editsMadeOutside(engine, isPassed)) if (!firsts.has(edit.path)) firsts.set(edit.path, edit);
-  const files = [...firsts.values()].filter((edit) => !isAsBefore(engine, edit)).map((edit) => presentOutside(engine, edit));
+  for (const edit of editsMadeOutside(engine, isPassed))
+    if (!firsts.has(edit.path)) firsts.set(edit.path, edit);
+  const files = [...firsts.values()]
+    .filter((edit) => !isAsBefore(engine, edit))
+    .map((edit) => presentOutside(engine, edit));
   if (files.length === 0) return [];
   const names = files.map((file) => `${file.path} (${notesOnOutsideFile(file)})`);
   const cause = `The agent wrote outside the folder, and that is not taken back: ${nameSome(names, MAX_NAMED)}.`;

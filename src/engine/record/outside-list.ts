@@ -14,7 +14,11 @@ const MAX_BUDGET_SHARE = 0.1;
 const MAX_EDITS = 1000;
 
 /** The event that makes this the list. Past a limit, the oldest go first. */
-export function outsideEvent({ store }: Engine, objects: ObjectWriter, edits: readonly OutsideEdit[]): JournalEvent {
+export function outsideEvent(
+  { store }: Engine,
+  objects: ObjectWriter,
+  edits: readonly OutsideEdit[],
+): JournalEvent {
   const budget = readConfig(store)["retention.maxSize"] || Infinity;
   let room = Math.min(MAX_TOTAL_BYTES, budget * MAX_BUDGET_SHARE);
   const kept = edits
@@ -49,6 +53,7 @@ export async function expireOutsideEdits(engine: Engine, activity: Activity): Pr
 /** A damaged list must not stop new copies from being kept, so it is started again. */
 export function outsideEditsToRewrite({ store, options }: Engine): readonly OutsideEdit[] {
   const edits = readOutsideEdits(store);
-  if (!edits) options.onNotice("The list of files that agents wrote outside the folder is damaged, and starts again.");
+  if (!edits)
+    options.onNotice("The list of files that agents wrote outside the folder is damaged, and starts again.");
   return edits ?? [];
 }

@@ -20,14 +20,17 @@ export async function outsideCopy(
   let edit = edits.find(({ turn }) => turn.id === ref);
   if (!edit) {
     const { turn: own, createdAt } = await findCheckpoint(engine, ref, activity);
-    edit = edits.find(({ turn }) => turn.id === own?.id) ?? edits.find(({ at }) => at >= Date.parse(createdAt));
+    edit =
+      edits.find(({ turn }) => turn.id === own?.id) ?? edits.find(({ at }) => at >= Date.parse(createdAt));
   }
   if (!edit) {
     const last = edits.at(-1);
     throw new CheckpointError(
       "UNKNOWN_PATH",
       `${path} is outside ${engine.folder}, and no agent's edit tool is known to have written it since then.`,
-      last ? `The last turn that did is ${last.turn.id}.` : "Only what an edit tool replaces there is kept, and not what a command does.",
+      last
+        ? `The last turn that did is ${last.turn.id}.`
+        : "Only what an edit tool replaces there is kept, and not what a command does.",
     );
   }
   const file = presentOutside(engine, edit);

@@ -19,7 +19,9 @@ export function hardLinkWarnings({ fs, folder }: Engine, edits: readonly Edit[])
     linked.set(key, file);
   }
   // When all of a file's names are written, none keeps the old contents.
-  const paths = [...linked.values()].flatMap((file) => (file.paths.length < file.nameCount ? file.paths : []));
+  const paths = [...linked.values()].flatMap((file) =>
+    file.paths.length < file.nameCount ? file.paths : [],
+  );
   if (paths.length === 0) return [];
   const message = `This breaks the hard link of ${nameSome(paths.sort(), MAX_NAMED)}. The other name is not written, so it keeps the contents that go from here.`;
   return [{ code: "HARD_LINK", message }];

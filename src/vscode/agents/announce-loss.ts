@@ -8,12 +8,20 @@ import { offer } from "../ui/run-command";
 import { placeOfFolder } from "./place";
 
 /** Watches the connected agents' settings, and says once that hooks are gone. The status bar goes on saying it. */
-export function announceLostHooks(folders: Folders, notifier: Notifier, memory: vscode.Memento): vscode.Disposable {
+export function announceLostHooks(
+  folders: Folders,
+  notifier: Notifier,
+  memory: vscode.Memento,
+): vscode.Disposable {
   const watches = new Map<string, () => void>();
   const watchOnly = (paths: readonly string[]): void => {
     for (const [path, stop] of watches) if (!paths.includes(path) && watches.delete(path)) stop();
     for (const path of paths)
-      if (!watches.has(path)) watches.set(path, watchHookFile(path, () => void folders.refresh()));
+      if (!watches.has(path))
+        watches.set(
+          path,
+          watchHookFile(path, () => void folders.refresh()),
+        );
   };
 
   const announce = (folder: string, warnings: readonly Warning[]): void => {
@@ -23,9 +31,16 @@ export function announceLostHooks(folders: Folders, notifier: Notifier, memory: 
     const news = losses.filter(({ message }) => !announced.includes(message));
     if (news.length === 0 && losses.length === announced.length) return;
     // Only those that are lost now are remembered, so that losing them again is news.
-    void memory.update(key, losses.map(({ message }) => message)).then(undefined, (error: unknown) => notifier.error(error));
+    void memory
+      .update(
+        key,
+        losses.map(({ message }) => message),
+      )
+      .then(undefined, (error: unknown) => notifier.error(error));
     for (const { message, cause = message, advice = "" } of news) {
-      const [agent] = remediesIn(advice).flatMap((remedy) => (remedy.kind === "connect" && remedy.agent) || []);
+      const [agent] = remediesIn(advice).flatMap(
+        (remedy) => (remedy.kind === "connect" && remedy.agent) || [],
+      );
       notifier.warn(cause, {
         Reconnect: offer("connectAgent", { folder, agent }),
         Disconnect: offer("disconnectAgent", { folder, agent }),

@@ -17,7 +17,11 @@ export function outsideRow(folder: TrackedFolder, file: OutsideFile): Row {
     tooltip: `${path} (${notes})\nIt is outside the folder, so undoing the turn leaves it as it is.`,
     iconPath: themeIcon("link-external", "list.warningForeground"),
     command: hasCopy
-      ? { title: "Open Changes", command: "checkpoint.openChange", arguments: [{ folder: folder.key, ref: turn, path }] }
+      ? {
+          title: "Open Changes",
+          command: "checkpoint.openChange",
+          arguments: [{ folder: folder.key, ref: turn, path }],
+        }
       : { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path)] },
   };
 }
@@ -28,7 +32,12 @@ export async function openOutsideCopy(folder: TrackedFolder, ref: string, path: 
   await folder.call("outsideCopy", { ref, path });
   const file = vscode.Uri.file(path);
   const side = { kind: "checkpoint", ref } as const;
-  const copy = toStoredUri({ folderTag: tagOf(folder.folder), side, path: file.path.slice(1), isOutside: true });
+  const copy = toStoredUri({
+    folderTag: tagOf(folder.folder),
+    side,
+    path: file.path.slice(1),
+    isOutside: true,
+  });
   const title = `${basename(path)} (before the agent wrote it)`;
   await ((await exists(file))
     ? vscode.commands.executeCommand("vscode.diff", copy, file, title, { preview: true })
