@@ -9,6 +9,7 @@ import { checkpointHome } from "../../service/stores/places";
 import { projectScope } from "../../service/stores/project-scope";
 import { hookCommand } from "./commands";
 import { readText } from "./files";
+import { JsonDocument } from "./json-document";
 import { launcherProblem } from "./launcher";
 import { describeLoss, reconnectAdvice, stateOfHooks } from "./lost-hooks";
 import { connectionsOf } from "./record";
@@ -54,7 +55,8 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
       const failed = { name, status: "failed", ...hinting(reconnectAdvice(agent)) } as const;
       const problem = launcherProblem(home);
       if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
-      const state = stateOfHooks(agent, home, hooks);
+      const document = new JsonDocument(hooks.path, readText(hooks.path) ?? "");
+      const state = stateOfHooks(agent, home, hooks, document.valueAt(["hooks"]));
       if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       if (state === "lost")
         return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];

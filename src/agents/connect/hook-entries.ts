@@ -27,9 +27,10 @@ function entryFor(agent: AgentName, command: string, subscription: Subscription)
   return { matcher, hooks: [handler] };
 }
 
-function installed(document: JsonDocument, command: string): Installed[] {
+/** `hooks` is the value of that key in the settings. */
+function installed(hooks: unknown, command: string): Installed[] {
   const isOwn = (handler: unknown): boolean => fieldOf(handler, "command") === command;
-  return Object.entries(document.valueAt(["hooks"]) ?? {}).flatMap(([event, entries]) =>
+  return Object.entries(hooks ?? {}).flatMap(([event, entries]) =>
     listOf(entries).flatMap((entry, index) => {
       const found = { event, matcher: fieldOf(entry, "matcher"), path: ["hooks", event, index] };
       const handlers = listOf(fieldOf(entry, "hooks"));
@@ -41,8 +42,8 @@ function installed(document: JsonDocument, command: string): Installed[] {
   );
 }
 
-export function missingHooks(document: JsonDocument, command: string, all: Subscription[]): Subscription[] {
-  const present = installed(document, command);
+export function missingHooks(hooks: unknown, command: string, all: Subscription[]): Subscription[] {
+  const present = installed(hooks, command);
   return all.filter((wanted) => !present.some((entry) => serves(entry, wanted)));
 }
 
@@ -54,14 +55,14 @@ export function addHooks(
   all = SUBSCRIPTIONS[agent],
 ): void {
   if (isFlat(agent)) document.provide(["version"], 1);
-  for (const wanted of missingHooks(document, command, all))
+  for (const wanted of missingHooks(document.valueAt(["hooks"]), command, all))
     document.add(["hooks", wanted.event], entryFor(agent, command, wanted));
-  for (const entry of installed(document, command).reverse())
+  for (const entry of installed(document.valueAt(["hooks"]), command).reverse())
     if (!all.some((wanted) => serves(entry, wanted))) document.remove(entry.path);
 }
 
 export function removeHooks(document: JsonDocument, command: string): void {
-  for (const { path } of installed(document, command).reverse()) document.remove(path);
+  for (const { path } of installed(document.valueAt(["hooks"]), command).reverse()) document.remove(path);
   // If the `hooks` that was made here is still there, it holds the user's, and they need the version.
   if (document.wasMade(["version"]) && !document.wasMade(["hooks"])) document.remove(["version"]);
 }

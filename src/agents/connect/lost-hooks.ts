@@ -4,19 +4,17 @@ import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { advise, type Advice } from "../../model/remedy";
 import { SUBSCRIPTIONS } from "../hooks/subscriptions";
 import { hookCommand } from "./commands";
-import { readText } from "./files";
 import { missingHooks } from "./hook-entries";
-import { JsonDocument } from "./json-document";
 import type { Site } from "./sites";
 
 /** With `outdated`, turns are saved, and only hooks that a later release added are missing. */
 export function stateOfHooks(
   agent: AgentName,
   home: string,
-  { path, isShared }: Site,
+  { isShared }: Site,
+  hooks: unknown,
 ): "whole" | "outdated" | "lost" {
-  const document = new JsonDocument(path, readText(path) ?? "");
-  const missing = missingHooks(document, hookCommand(home, agent, isShared), SUBSCRIPTIONS[agent]);
+  const missing = missingHooks(hooks, hookCommand(home, agent, isShared), SUBSCRIPTIONS[agent]);
   if (missing.length === 0) return "whole";
   return missing.every(({ isOptional }) => isOptional) ? "outdated" : "lost";
 }

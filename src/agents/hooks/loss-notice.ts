@@ -2,10 +2,12 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentName } from "../../model/agents";
-import { hasCode, systemCode } from "../../model/errors";
+import { systemCode } from "../../model/errors";
 import { withCommands } from "../../model/wording/remedy-commands";
 import { checkpointHome, folderKey } from "../../service/stores/places";
+import { fieldOf, hookCommand } from "../connect/commands";
 import { hookSiteOf } from "../connect/connected";
+import { readText } from "../connect/files";
 import { describeLoss, reconnectAdvice, stateOfHooks } from "../connect/lost-hooks";
 import type { Site } from "../connect/sites";
 import type { ConnectPlace } from "../connect/types";
@@ -16,22 +18,24 @@ export function takeLossNotice(place: ConnectPlace, agent: AgentName, session: s
   if (!site) return undefined;
   const home = checkpointHome(place.environment);
   const told = join(home, "lost-hooks", folderKey(site.path));
-  const loss = lossAt(agent, home, site);
-  if (loss === undefined) {
+  if (!areLost(agent, home, site)) {
     // The hooks are back, so losing them again is news.
     rmSync(told, { recursive: true, force: true });
     return undefined;
   }
-  return isFirstToTell(told, session) ? `${loss} ${withCommands(reconnectAdvice(agent))}` : undefined;
+  return isFirstToTell(told, session)
+    ? `${describeLoss(agent, site)} ${withCommands(reconnectAdvice(agent))}`
+    : undefined;
 }
 
-function lossAt(agent: AgentName, home: string, site: Site): string | undefined {
+function areLost(agent: AgentName, home: string, site: Site): boolean {
+  const text = readText(site.path) ?? "{}";
   try {
-    return stateOfHooks(agent, home, site) === "lost" ? describeLoss(agent, site) : undefined;
+    return stateOfHooks(agent, home, site, fieldOf(JSON.parse(text), "hooks")) === "lost";
   } catch (error) {
-    // The agent cannot read such a file either.
-    if (hasCode(error, "INVALID_INPUT")) return `${error.message} ${describeLoss(agent, site)}`;
-    throw error;
+    if (!(error instanceof SyntaxError)) throw error;
+    // It may have comments. A hook must start fast, so it has no parser for those, and only looks for its command.
+    return !text.includes(JSON.stringify(hookCommand(home, agent, site.isShared)));
   }
 }
 

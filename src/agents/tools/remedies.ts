@@ -21,6 +21,7 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   finishWrite: user,
   restore: ({ ref }) => `checkpoint_restore with ref ${ref}`,
   fileHistory: () => "checkpoint_list with that path",
+  outsideCopy: user,
   verify: user,
   repair: user,
   doctor: user,
