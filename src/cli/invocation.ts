@@ -8,7 +8,7 @@ import { startUpkeepIfDue } from "../service/clients/cold-upkeep";
 import { connectFolder } from "../service/clients/connect";
 import { locateFolder } from "../service/stores/locate";
 import { usageError } from "./failure";
-import { toFolderPath } from "./input/folder-path";
+import { toAnyPath, toFolderPath } from "./input/folder-path";
 import type { Channel } from "./terminal/channel";
 import { ProgressLine } from "./terminal/progress-line";
 import { warningLine } from "./text/session";
@@ -100,9 +100,14 @@ export class Invocation {
   }
 
   /** A PATH argument, as the engine wants it. */
-  async path(given: string): Promise<string> {
+  async path(given: string, convert = toFolderPath): Promise<string> {
     const { folder } = await this.connect();
-    return toFolderPath(given, folder, this.options.C === undefined ? process.cwd() : folder);
+    return convert(given, folder, this.options.C === undefined ? process.cwd() : folder);
+  }
+
+  /** Absolute if it is outside the folder. */
+  anyPath(given: string): Promise<string> {
+    return this.path(given, toAnyPath);
   }
 
   async paths(given: readonly string[]): Promise<string[]> {

@@ -8,7 +8,13 @@ const args = process.argv.slice(2);
 if (args[0] === "hook" && !args.includes("--help") && !args.includes("-h")) {
   const named = args.slice(1).find((word) => !word.startsWith("-"));
   const connectedOnly = args.includes("--connected-only");
-  void runHookProcess({ named, connectedOnly, loadEngine: () => loadProgram(process.env).loadEngine() });
+  const checkOnly = args.includes("--check-only");
+  void runHookProcess({
+    named,
+    connectedOnly,
+    checkOnly,
+    loadEngine: () => loadProgram(process.env).loadEngine(),
+  });
 } else {
   // The exit code is set, not forced, so that everything written still reaches a slow pipe.
   void loadProgram(process.env)

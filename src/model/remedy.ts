@@ -7,6 +7,8 @@ export type Remedy = (
   | { kind: "undo" | "redo" | "finishWrite" }
   | { kind: "restore"; ref: string }
   | { kind: "fileHistory"; path: string }
+  /** `path` is absolute. */
+  | { kind: "outsideCopy"; ref: string; path: string }
   | { kind: "verify" | "repair" | "doctor" | "showStorage" | "previewPrune" | "prune" }
   | { kind: "newHistory" | "listStores" | "chooseFolder" }
   /** Without `from`, it lists the histories whose folders have gone. */

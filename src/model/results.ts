@@ -4,6 +4,7 @@ import type { SessionState } from "./session-state";
 import type { Gate, ProjectPlan, WorkflowDefinition } from "./workflow";
 import type { AgentPresence } from "./agents";
 import type { WriteKind, WriteSummary } from "./writes";
+import type { OutsideFile } from "./outside";
 
 export interface Warning extends Warned {
   code:
@@ -23,6 +24,9 @@ export interface Warning extends Warned {
     | "HOOK_FAILED"
     | "HOOKS_CHANGE"
     | "HOOKS_OUTDATED"
+    | "HOOKS_MISSING"
+    | "OUTSIDE_FOLDER"
+    | "HARD_LINK"
     | "TURN_OPEN"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
@@ -66,6 +70,8 @@ export interface SaveResult {
 export interface CheckpointDetails extends Checkpoint {
   changes: Change[];
   skipped: Skipped[];
+  /** For a step of a turn: the files outside the folder that the turn wrote, if any. */
+  outside?: OutsideFile[];
   /** Paths that had unsaved text. */
   unsaved: string[];
 }

@@ -1,5 +1,6 @@
 import type { Change } from "./checkpoint";
 import type { Check } from "./workflow";
+import type { OutsideFile } from "./outside";
 
 /** One prompt and the edits that answer it, its subagents' included. */
 export interface Turn {
@@ -19,6 +20,8 @@ export interface Turn {
   changes: Change[];
   /** Of the text files among them whose versions are still stored. */
   lines: { added: number; removed: number };
+  /** The files outside the folder that its edit tools wrote, if any. Undoing it leaves them. */
+  outside?: OutsideFile[];
   /** The paths that it may have changed too. Undoing it asks about them. */
   unsure: string[];
   /** Some changes are taken as its own only because it was the one open turn. */

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { inEditorWords } from "../model/wording/remedy-buttons";
 import { EngineWorker } from "../service/warm/engine-worker";
+import { announceLostHooks } from "./agents/announce-loss";
 import { announceHookUpdates } from "./agents/announce-update";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
@@ -143,6 +144,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
     announceStorageProblems(folders, notifier, context.globalState),
+    announceLostHooks(folders, notifier, context.globalState),
     announceHookUpdates(folders, notifier, context.globalState),
     announceDamage(folders, notifier, context.globalState),
     showWorkflowProblems(folders),

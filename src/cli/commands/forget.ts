@@ -51,7 +51,8 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
 };
 
 async function secretOf(invocation: Invocation, path?: string, session?: string): Promise<Secret> {
-  if (path !== undefined && session === undefined) return { kind: "path", path: await invocation.path(path) };
+  if (path !== undefined && session === undefined)
+    return { kind: "path", path: await invocation.anyPath(path) };
   if (session !== undefined && path === undefined) return { kind: "session", session };
   throw usageError(
     "Name one thing to forget: a path or a session.",

@@ -1,5 +1,6 @@
 import type { Checkpoint, GitPosition } from "../../model/checkpoint";
 import { formatAge } from "../../model/wording";
+import { notesOnOutsideFile } from "../../model/wording/outside";
 import type { CommandDefinition } from "../command";
 import type { Invocation } from "../invocation";
 import { describeCheck } from "../text/check";
@@ -37,6 +38,10 @@ export const show: CommandDefinition<[ref: string]> = {
         "Its turn": invocation.options.json ? null : await turnCommands(invocation, checkpoint),
       }),
       ...changeLines("Changes:", checkpoint.changes, agent.session),
+      ...section("Its turn wrote outside the folder:", checkpoint.outside ?? [], (file) => [
+        file.path,
+        notesOnOutsideFile(file),
+      ]),
       ...section("Unsaved text:", checkpoint.unsaved, (path) => [path]),
       ...skippedLines(checkpoint.skipped),
     ];

@@ -8,17 +8,20 @@ import { usageError } from "../failure";
  * at `directory` when that is inside the folder, and at the folder otherwise.
  */
 export function toFolderPath(given: string, folder: string, directory: string): string {
+  const path = toAnyPath(given, folder, directory);
+  if (!isAbsolute(path)) return path;
+  throw usageError(
+    `The path "${given}" is outside ${folder}.`,
+    "Name a path inside it, or choose another folder with -C.",
+  );
+}
+
+/** The same, but a path outside the folder is allowed, and comes back absolute. */
+export function toAnyPath(given: string, folder: string, directory: string): string {
   // An unset shell variable must not come to mean everything.
   if (given === "") throw usageError("A path is empty.", "Name a path, or use . for the current directory.");
   const absolute = resolve(within(folder, directory) === undefined ? folder : directory, given);
-  const path = within(folder, absolute) ?? throughLinks(folder, absolute);
-  if (path === undefined) {
-    throw usageError(
-      `The path "${given}" is outside ${folder}.`,
-      "Name a path inside it, or choose another folder with -C.",
-    );
-  }
-  return path;
+  return within(folder, absolute) ?? throughLinks(folder, absolute) ?? absolute;
 }
 
 function within(folder: string, absolute: string): string | undefined {

@@ -28,6 +28,7 @@ const REMEDIES: Partial<Record<Skipped["reason"], string>> = {
   special: "Sockets, pipes and devices have no content to save.",
   worktree: "Open it as a folder to protect it.",
   "unsafe-name": "Rename it.",
+  "version-control": "A copy of it could undo later commits. Push them, or back it up another way.",
   git: "Git's own data is never captured.",
 };
 

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import { meansGit } from "../../model/paths";
+import { meansVersionControl } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Arrived, Exported, Outgoing } from "../../model/sharing";
 import { describeDamage } from "../../model/wording/sharing";
@@ -43,10 +43,11 @@ export async function exportBundle(
 ): Promise<Exported> {
   const { file } = input;
   requireAbsolute(file);
-  if (pathInFolder(engine.fs, engine.folder, file)?.split("/").some(meansGit))
+  const reserved = pathInFolder(engine.fs, engine.folder, file)?.split("/").find(meansVersionControl);
+  if (reserved !== undefined)
     throw new CheckpointError(
       "INVALID_INPUT",
-      "Checkpoint never writes inside .git.",
+      `Checkpoint never writes inside ${reserved}.`,
       "Choose another place.",
     );
   try {

@@ -20,6 +20,7 @@ import { findCheckpoint, requireFilesOfStep } from "../lookup/refs";
 import { movesSince, type Move } from "../view/former-paths";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
+import { outsideWarnings } from "../lookup/outside-edits";
 
 export async function restore(
   engine: Engine,
@@ -91,6 +92,10 @@ export async function restore(
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
         conflicts: [],
         skipped: [],
+        warnings:
+          tree && scope.isEverything
+            ? outsideWarnings(engine, ({ at }) => at >= Date.parse(source.createdAt))
+            : [],
       };
     };
 

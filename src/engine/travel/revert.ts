@@ -5,12 +5,12 @@ import { joinConsecutive, reversalOf } from "../../history/merge/reversal";
 import { editsSince, type EditSet } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
-import type { Actor } from "../../model/agents";
+import { actorOfTurn, type Actor } from "../../model/agents";
 import type { Change, Skipped } from "../../model/checkpoint";
-import { CheckpointError } from "../../model/errors";
+import { CheckpointError, explain } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { isAtOrUnder, Scope } from "../../model/paths";
-import { advise } from "../../model/remedy";
+import { advise, joinAdvice } from "../../model/remedy";
 import type { Conflict, Outcome } from "../../model/results";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
@@ -32,6 +32,7 @@ import {
   type Settling,
 } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
+import { outsideWarnings } from "../lookup/outside-edits";
 
 interface Changed {
   changes: Change[];
@@ -99,6 +100,10 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
           return isDuring ? leftAlone(change, selection) : [];
         }),
       );
+      const outside =
+        input.what.kind !== "checkpoint" && scope.isEverything
+          ? outsideWarnings(engine, ({ turn }) => selection.owns(actorOfTurn(turn, false)))
+          : [];
       if (undone.size > 0 && chosen.flat().length + unsure.length + offered.length === 0)
         throw new CheckpointError(
           "NOTHING_TO_DO",
@@ -107,11 +112,11 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         );
       const outOfReach = selection.start ? describeOutOfReach(engine, ground, selection.start, scope) : [];
       if (chosen.flat().length + left.length + unsure.length + offered.length === 0) {
-        if (outOfReach.length > 0)
+        if (outOfReach.length + outside.length > 0)
           throw new CheckpointError(
             "NOTHING_TO_DO",
             `No captured file was changed by ${what}.`,
-            outOfReach.join(" "),
+            joinAdvice([...outOfReach, ...outside.map(explain)]),
           );
         const hint = scope.isEverything
           ? "There is nothing to take back."
@@ -163,6 +168,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         warnings: [
           ...(inferred.length > 0 ? [{ code: "INFERRED" as const, message }] : []),
           ...outOfReach.map((message) => ({ code: "NOT_RESTORED" as const, message })),
+          ...outside,
           ...(merged.warnings ?? []),
         ],
       };

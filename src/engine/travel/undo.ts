@@ -20,6 +20,7 @@ import { refuseIfBusy } from "../lookup/folder-state";
 import type { WriteRequest } from "../write/request";
 import { replayInEditors } from "../write/replay-in-editors";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
+import { outsideVersionControl, skippedVersionControl } from "../../history/other-version-control";
 
 export function undo(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
   return writeFolder(engine, "undo", options, activity, async () => ({
@@ -95,7 +96,7 @@ async function replay(
   const all = isForwards ? recorded : reversed(recorded.filter(({ path }) => !unwritten.has(path)));
   const whyAbsent = ({ after }: Edit): SkipReason | undefined =>
     isContent(after) ? store.objects.whyAbsent(after.hash) : undefined;
-  const edits = all.filter((edit) => !whyAbsent(edit));
+  const edits = outsideVersionControl(all).filter((edit) => !whyAbsent(edit));
   const forgotten = all.flatMap((edit) => {
     const reason = whyAbsent(edit);
     return reason ? { path: edit.path, reason } : [];
@@ -139,7 +140,7 @@ async function replay(
           ),
       ...replayInEditors(engine, { current, trees, objects }, recording),
       conflicts: isForwards ? [] : replayed.conflicts,
-      skipped: [...leftAlone, ...forgotten],
+      skipped: [...leftAlone, ...forgotten, ...skippedVersionControl(all)],
     };
   };
 

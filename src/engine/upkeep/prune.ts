@@ -29,6 +29,7 @@ import { isLower, limitsOf } from "./lowered-limits";
 import { isNearALimit, planPrune, spare, type PrunePlan } from "./prune-plan";
 import { finishForgetting } from "./purge";
 import { requireWholeJournal, Survey } from "./survey";
+import { expireOutsideEdits } from "../record/outside-list";
 
 const LEAST_WASTE_SHARE = 0.01;
 /** The journal is compacted when that leaves at most this share. Halving it keeps the background's cost linear. */
@@ -59,7 +60,9 @@ export async function prune(
     refuseIfBusy(store);
     if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
-    if (ifDue && (await isTidy(engine, activity))) {
+    const mayExpire = !dryRun && !(ifDue && isLower(store, limits));
+    const hasExpired = mayExpire && (await expireOutsideEdits(engine, activity));
+    if (ifDue && !hasExpired && (await isTidy(engine, activity))) {
       noteLimits(store, limits);
       // Agents' events lengthen the journal even when no checkpoint is removed.
       await compactJournal(engine, JOURNAL_SHARE.background, activity);

@@ -19,6 +19,7 @@ import { partsOf } from "../../store/objects/walk";
 import { referencesOfLedger } from "../../store/journal/ledger";
 import { checkpointShape } from "../../store/journal/records";
 import { changesFromTrees } from "./worked-out-changes";
+import { outsideCopiesAt } from "../lookup/outside-edits";
 
 export interface Secrets {
   /** Versions, or words and transcripts. */
@@ -67,7 +68,7 @@ export async function findPath(
   const catalog = await engine.catalog.current(activity);
   const ofLedger = referencesOfLedger(engine.store);
   const entries = catalog.all();
-  const hashes = new Set(catalog.hashesAt(path));
+  const hashes = new Set([...catalog.hashesAt(path), ...outsideCopiesAt(engine.store, path)]);
   const living = entries.filter(({ deleted }) => !deleted);
   const pauseIfDue = async (done: number): Promise<void> => {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: entries.length });

@@ -14,6 +14,7 @@ import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { changesIn } from "../lookup/own-changes";
 import { readingFrom } from "../lookup/known-damage";
+import { outsideOfTurn } from "../lookup/outside-edits";
 
 export async function show(
   engine: Engine,
@@ -30,6 +31,7 @@ export async function show(
     ...(record.graph && { channels: shownChannels(engine, catalog, record) }),
     changes: changesIn(store, record),
     skipped: markKept(trees, full, listSkipped(trees, project)),
+    ...outsideOfTurn(engine, record.turn),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
   const changes = await withEditedRenames(

@@ -20,6 +20,7 @@ import { resolveSession } from "../lookup/refs";
 import { beforeTurn, recordOfTurn, resolveTurn, type TurnRecord } from "../lookup/turn-record";
 import { turnsOpenAt } from "../lookup/turns";
 import { isUndone } from "./undone";
+import { outsideOfTurn } from "../lookup/outside-edits";
 
 type Summary = Pick<Turn, "changes" | "lines">;
 /** What takes long to work out, because it reads every step and the files. */
@@ -143,6 +144,7 @@ function outlineOf(
     check: checked?.tree === last.tree ? decidingCheck(checked.checks ?? []) : null,
     before: beforeTurn(catalog, turn)?.id ?? null,
     after: last.id,
+    ...outsideOfTurn(engine, turn),
     hasArrived: last.arrival?.sentAs !== undefined,
   };
 }

@@ -21,6 +21,7 @@ import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
 import { hookFileWarnings } from "../lookup/hook-file";
 import { openTurnWarnings } from "../lookup/turns";
+import { hardLinkWarnings } from "./hard-links";
 
 export interface Planned {
   request: Write;
@@ -75,6 +76,7 @@ export function planFor(
   const warnings = [
     ...warningsFor(request, current, { ...plan, skipped }, trees),
     ...hookFileWarnings(engine, plan.edits, objects.reader),
+    ...hardLinkWarnings(engine, plan.edits),
     ...(target.warnings ?? []),
   ];
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store));

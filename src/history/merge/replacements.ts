@@ -18,14 +18,18 @@ export function withoutReplacements(
     const merged = mergeText(expected, after, before, TAKING_BACK);
     return merged?.conflicts === 0 ? merged.bytes : merged ? undefined : after;
   }
-  const reversed = replacements.map((each) => ({ old: each.new, new: each.old })).reverse();
-  const rest = replaced(after, reversed);
+  const rest = beforeReplacements(after, replacements);
   if (!rest) return after;
   const older = loosely(before);
   if (loosely(rest) === older) return before;
   // If the tool matched text that is spelt a little differently, `rest` was never in the file. Otherwise someone else
   // wrote the very text that it replaced.
   return replacements.every((each) => older.includes(loosely(each.old))) ? undefined : rest;
+}
+
+/** `undefined` unless each new text is in the file exactly once. */
+export function beforeReplacements(after: Buffer, replacements: readonly Replacement[]): Buffer | undefined {
+  return replaced(after, replacements.map((each) => ({ old: each.new, new: each.old })).reverse());
 }
 
 /** Claude Code removes the line break after a text that it replaces with nothing. */

@@ -18,6 +18,7 @@ import { editTree } from "../tree-edit";
 import { lookUp } from "../tree-walk";
 import { mergeFile, mergeLimitOf } from "./file-merge";
 import { MAX_MERGE_BYTES, type MergeStyle } from "./text-merge";
+import { outsideVersionControl, skippedVersionControl } from "../other-version-control";
 
 export interface EditSet {
   edits: readonly Edit[];
@@ -114,7 +115,8 @@ class TreeMerge {
 
   private place(editSet: EditSet): Placed[] {
     const placed = new Map<string, Placed>();
-    for (const edit of editSet.edits) {
+    for (const each of skippedVersionControl(editSet.edits)) this.skipped.set(each.path, each);
+    for (const edit of outsideVersionControl(editSet.edits)) {
       const { path } = edit;
       const entry = lookUp(this.trees, this.root, path);
       if (entry?.kind !== "skipped") placed.set(path, { ...edit, now: pathStateOf(entry) });

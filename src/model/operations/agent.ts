@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { agentEventSchema } from "../agent-event";
 import { line } from "./context-schema";
-import { folderPath as path, ref, returning } from "./declaration";
+import { absolutePath, folderPath as path, ref, returning } from "./declaration";
 import type { Content } from "../results";
 import type { Turn } from "../turns";
 
@@ -47,6 +47,11 @@ export const agentOperations = {
       limit: z.int().min(1).optional(),
       refs: z.array(ref).max(1000).optional(),
     }),
+    writes: "nothing",
+  }),
+  outsideCopy: returning<Content>()({
+    description: "Read what a file outside the folder held before an agent's edit tool wrote it.",
+    input: z.strictObject({ ref, path: absolutePath }),
     writes: "nothing",
   }),
   transcript: returning<Content & { resume: string | null }>()({

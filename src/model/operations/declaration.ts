@@ -15,6 +15,8 @@ export const folderPath = z
       .join("/"),
   );
 
+export const absolutePath = z.string().regex(/^([/\\]|[a-z]:)[^\0]+$/i, "must be an absolute path");
+
 /** What an operation may change. One that writes to the folder writes to the store as well. */
 export type Writes = "nothing" | "store" | "folder";
 

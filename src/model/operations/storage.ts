@@ -1,7 +1,7 @@
 // The operations that measure and free disk space. See index.ts.
 import * as z from "zod";
 import { line } from "./context-schema";
-import { folderPath as path, returning } from "./declaration";
+import { absolutePath, folderPath, returning } from "./declaration";
 import type { Forgotten, Pruned, Stats, StoreUse } from "../storage";
 
 const dryRun = z.boolean().default(false);
@@ -22,7 +22,7 @@ export const storageOperations = {
       "Purge a path's stored contents, or an agent session's prompts and transcript, from all history.",
     input: z.strictObject({
       what: z.discriminatedUnion("kind", [
-        z.strictObject({ kind: z.literal("path"), path }),
+        z.strictObject({ kind: z.literal("path"), path: folderPath.or(absolutePath) }),
         z.strictObject({ kind: z.literal("session"), session: line }),
       ]),
       dryRun,

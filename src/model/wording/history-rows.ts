@@ -3,7 +3,7 @@ import { titleOfAgent } from "../agents";
 import type { HistoryRow, TurnSummary } from "../history-rows";
 import { baseName } from "../paths";
 import type { Check } from "../workflow";
-import { clip, formatCount, plural, titleOf } from "./index";
+import { clip, formatCount, nameSome, plural, titleOf } from "./index";
 
 export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): string {
   // The label of a turn's end is its prompt, unless the user has renamed it.
@@ -32,7 +32,7 @@ export function factsOfRow(row: HistoryRow, nameOfAgent = titleOfAgent): string[
 
 type Standing = Pick<
   TurnSummary,
-  "isDamaged" | "undone" | "isWorking" | "endedAt" | "isInferred" | "unsureCount"
+  "isDamaged" | "undone" | "isWorking" | "endedAt" | "isInferred" | "unsureCount" | "outside"
 >;
 
 /** "undone", "2 unsure" */
@@ -55,14 +55,18 @@ function workOfRow({ turn, saves }: HistoryRow): string | undefined {
   }
   if (!turn || turn.isDamaged) return undefined;
   const { fileCount, unsureCount, lines, isWorking } = turn;
-  if (fileCount === 0) return isWorking || unsureCount > 0 ? undefined : "no changes";
+  if (fileCount === 0) return isWorking || unsureCount > 0 || turn.outside ? undefined : "no changes";
   const counts =
     lines.added + lines.removed > 0 ? ` +${formatCount(lines.added)} −${formatCount(lines.removed)}` : "";
   return `${plural(fileCount, "file")}${counts}`;
 }
 
-/** Where it is not certain which changes are the turn's: a word, and the sentence behind it. */
-export function doubtsOfTurn({ isInferred, unsureCount }: Standing): { word: string; detail: string }[] {
+/** Where it is not certain which changes are the turn's, or undoing it leaves some: a word, and the sentence behind it. */
+export function doubtsOfTurn({
+  isInferred,
+  unsureCount,
+  outside = [],
+}: Standing): { word: string; detail: string }[] {
   const inferred = {
     word: "inferred",
     detail:
@@ -72,5 +76,13 @@ export function doubtsOfTurn({ isInferred, unsureCount }: Standing): { word: str
     word: `${formatCount(unsureCount)} unsure`,
     detail: `It may also have changed ${plural(unsureCount, "file")}. Undoing it asks about that.`,
   };
-  return [...(isInferred ? [inferred] : []), ...(unsureCount > 0 ? [unsure] : [])];
+  const beyond = {
+    word: `${formatCount(outside.length)} outside the folder`,
+    detail: `It wrote outside the folder, which undoing it leaves: ${nameSome(outside.map(({ path }) => path))}.`,
+  };
+  return [
+    ...(isInferred ? [inferred] : []),
+    ...(unsureCount > 0 ? [unsure] : []),
+    ...(outside.length > 0 ? [beyond] : []),
+  ];
 }

@@ -92,7 +92,11 @@ export function sortSkips(skipped: readonly Skipped[]): SortedSkips {
 
 /** False for what people expect to be left out, which would only be noise after each save. */
 export function isNotable({ reason, detail, lost }: Skipped): boolean {
-  return detail !== undefined || lost === true || !["ignored", "dependency", "worktree"].includes(reason);
+  return (
+    detail !== undefined ||
+    lost === true ||
+    !["ignored", "dependency", "worktree", "version-control"].includes(reason)
+  );
 }
 
 function effectsOf(outcome: Outcome): Record<string, string> {

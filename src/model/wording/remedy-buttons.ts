@@ -40,6 +40,12 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   finishWrite: () => ({ title: "Finish Interrupted Restore", command: "continueRestore" }),
   restore: ({ ref }) => ({ title: "Restore…", command: "restore", given: { ref } }),
   fileHistory: ({ path }) => ({ title: "Show File History", command: "showFileHistory", given: { path } }),
+  outsideCopy: ({ ref, path }) => ({
+    title: "Show the Copy",
+    command: "openChange",
+    given: { ref, path },
+    name: "its row under the turn in the History view",
+  }),
   verify: () => ({ title: "Verify History", command: "verify" }),
   repair: () => ({ title: "Repair History", command: "repair" }),
   doctor: () => ({ title: "Run Doctor", command: "doctor" }),

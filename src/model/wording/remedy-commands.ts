@@ -21,6 +21,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   finishWrite: () => ["restore", "--continue"],
   restore: ({ ref }) => ["restore", ref],
   fileHistory: ({ path }) => ["list", "--path", { path }],
+  outsideCopy: ({ ref, path }) => ["cat", ref, path],
   verify: () => ["verify"],
   repair: () => ["verify", "--repair"],
   doctor: () => ["doctor"],

@@ -2,6 +2,7 @@
 import type { Warning } from "../results";
 import type { CleanUp, Forgotten, Pruned, Stats, StoreUse, TimingSummary } from "../storage";
 import { formatAge, formatBytes, formatCount, formatDuration, plural } from ".";
+import { absolutePath } from "../operations/declaration";
 
 /** The most urgent first. */
 const STORAGE_CODES = [
@@ -104,6 +105,8 @@ export type Secret = { kind: "path"; path: string } | { kind: "session"; session
 
 /** Follows "purge". */
 export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten): string {
+  if (what.kind === "path" && absolutePath.safeParse(what.path).success)
+    return `${plural(objects, "stored version")} of ${what.path}`;
   // Its checkpoints were deleted or are damaged, and there may be no more of it than a hash.
   if (what.kind === "path" && checkpoints === 0)
     return `whatever is left of ${what.path}, which no readable checkpoint holds`;

@@ -74,6 +74,7 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { outsideCopy } from "../../engine/view/outside-copy";
 
 /** What the client lends to an operation that needs more than the folder's engine. */
 export interface Host extends Omit<Folders, "engine"> {
@@ -156,6 +157,7 @@ export const handlers: {
   editorWrite,
   turns,
   transcript,
+  outsideCopy,
   setPhase,
   setStep,
   decide,

@@ -14,7 +14,7 @@ import { Activity, type CallOptions } from "../../model/activity";
 import { DEFAULT_THREAD, isFailure } from "../../model/checkpoint";
 import { CheckpointError, hasCode, toCheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import { meansGit } from "../../model/paths";
+import { meansVersionControl } from "../../model/paths";
 import type { Outcome, Warning } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { readConfigOverrides, writeConfigOverrides } from "../../store/directory/config-file";
@@ -222,7 +222,8 @@ function requireEmptyElsewhere({ fs, folder }: Engine, into: string): string {
   if (!isAbsolute(into)) throw refuse("is not an absolute path");
   const real = realPathOf(fs, into);
   if (isInside(real, folder) || isInside(folder, real)) throw refuse("overlaps this folder");
-  if (real.split(sep).some(meansGit)) throw refuse("is inside a .git");
+  const reserved = real.split(sep).find(meansVersionControl);
+  if (reserved !== undefined) throw refuse(`is inside a ${reserved}`);
   const stats = fs.lstat(real);
   if (stats && (!stats.isDirectory() || fs.readdir(real).length > 0))
     throw refuse("is not an empty directory");

@@ -19,6 +19,7 @@ export type ObjectKind =
   | "plannedEdits"
   | "paths"
   | "plan"
+  | "outside"
   | "graphStep"
   | "graphWrites"
   | "graphValue"

@@ -211,6 +211,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "session":
     case "touch":
     case "handoff":
+    case "outside":
       return applyAgentEvent(ledger.agents, event);
     case "state":
       return amendThread(ledger, event.thread, { state: event.state });

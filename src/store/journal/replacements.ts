@@ -73,6 +73,7 @@ function activityOf({ agents }: History, writes: FolderWrites): EventGroup[] {
   const events: JournalEvent[] = [
     ...agents.sessions.map((session) => ({ kind: "session", session }) as const),
     { kind: "handoff", to: agents.handoffTo },
+    ...(agents.outside === undefined ? [] : [{ kind: "outside", edits: agents.outside } as const]),
     ...(["undo", "redo"] as const).flatMap((stack) =>
       writes[stack].map((write) => ({ kind: "stack", stack, write }) as const),
     ),

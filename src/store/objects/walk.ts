@@ -24,6 +24,7 @@ import { storedStepShape, storedWritesShape } from "./graph-objects";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
 import { agentShape, channelShape, stateShape, wordsShape, workflowShape } from "./state-objects";
 import { withheldShape } from "./withheld";
+import { outsideEditsShape } from "./outside-edits";
 
 interface KindRules {
   /** How a message about a checkpoint names it. */
@@ -64,6 +65,7 @@ export const OBJECT_KINDS: Record<ObjectKind, KindRules> = {
   plannedEdits: { title: "its list of edits", copies: 1, ...json(plannedEditsShape) },
   paths: { title: "a list of paths", copies: 2, ...json(pathsShape) },
   plan: { title: "the project's plan", copies: 1, ...json(planShape) },
+  outside: { title: "the list of files outside the folder", copies: 2, ...json(outsideEditsShape) },
   graphStep: { ...GRAPH, ...json(storedStepShape) },
   graphWrites: { ...GRAPH, ...json(storedWritesShape) },
   graphValue: GRAPH,

@@ -18,6 +18,7 @@ import {
   type ObjectKind,
   type Reference,
 } from "../encoding/references";
+import { outsideEditsShape } from "../objects/outside-edits";
 
 export interface RedactedTree {
   hash: Hash;
@@ -51,6 +52,7 @@ export class Redaction {
     changes: (hash) => this.changes(hash, () => undefined),
     edits: this.edits,
     plannedEdits: this.edits,
+    outside: (hash) => this.rows(outsideEditsShape, this.readList(hash, outsideEditsShape) ?? []) ?? hash,
     file: this.unlessGone,
     words: this.unlessGone,
     transcript: this.unlessGone,

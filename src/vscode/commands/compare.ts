@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { openUnsaved } from "../file-history/open-unsaved";
@@ -7,8 +8,9 @@ import { sidesOfCheckpoint, sidesOfRow, sidesOfTurn, type Sides } from "../revie
 import { openChange } from "../stored-files/open-change";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, type Chosen } from "./choose-checkpoint";
-import { foldersMeant } from "./choose-folder";
+import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
+import { openOutsideCopy } from "../agents/outside-files";
 
 export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
   /** The turn that the arguments name, or else a checkpoint or a whole row. */
@@ -58,6 +60,8 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
 
     async openChange(given) {
       const path = required(given, "path");
+      if (isAbsolute(path))
+        return openOutsideCopy(await chooseFolder(folders, given), required(given, "ref"), path);
       if (given.unsaved)
         return openUnsaved(await findRef(foldersMeant(folders, given), required(given, "ref")), path);
       const placeHolder = "Choose a checkpoint to see how it changed the file";

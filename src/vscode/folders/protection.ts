@@ -15,6 +15,7 @@ export const PROTECTION = {
   refused: { words: "Folder refused", icon: "circle-slash", isProblem: true },
   damaged: { words: "History damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
+  hooksMissing: { words: "Agent disconnected", icon: "debug-disconnect", isProblem: true },
   hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
   savesFailing: { words: "Protected, saves often fail", icon: "warning", isProblem: true },
   limitLowered: { words: "Protected, clean-up waits for you", icon: "warning", isProblem: true },
@@ -87,6 +88,8 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
   }
   if (isOff) return { state: "off" };
   if (isEmpty) return { state: "notProtected" };
+  const lost = overview.warnings.filter(({ code }) => code === "HOOKS_MISSING");
+  if (lost.length > 0) return { state: "hooksMissing", detail: lost.map(problemText).join(" ") };
   const hooks = overview.warnings.filter(({ code }) => code === "HOOK_FAILED");
   if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(problemText).join(" ") };
   const problems = storageProblems(overview.warnings);

@@ -13,6 +13,7 @@ import { Recounts } from "./recounts";
 import * as rows from "./rows";
 import { Sections } from "./sections";
 import type { ViewOptions } from "./view-options";
+import { outsideRow } from "../agents/outside-files";
 
 /** More than fill the view. Each redraw reads them again. */
 const FIRST_ROWS = 50;
@@ -135,6 +136,7 @@ export class HistoryTree extends RowTree {
     const steps = { icon: "layers", label: plural(row.stepCount, "step"), tooltip: "Saved during this turn" };
     return [
       ...files,
+      ...this.page(`${row.id}:outside`, row.turn?.outside ?? [], (file) => outsideRow(folder, file)),
       ...this.earlierRows(folder, row),
       partRow(folder, `${row.id}:steps`, steps, () => this.stepRows(folder, row)),
     ];

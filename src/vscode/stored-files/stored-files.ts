@@ -46,10 +46,13 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
   }
 
   private async read(uri: vscode.Uri, length?: number): Promise<Pick<Content, "bytes" | "size">> {
-    const { folderTag, side, path, unsaved } = fromStoredUri(uri);
+    const { folderTag, side, path, unsaved, isOutside } = fromStoredUri(uri);
     if (side === null) return { bytes: new Uint8Array(), size: 0 };
     try {
-      return await (await this.folderTagged(folderTag)).call("read", { side, path, length, unsaved });
+      const folder = await this.folderTagged(folderTag);
+      if (isOutside && "ref" in side)
+        return await folder.call("outsideCopy", { ref: side.ref, path: vscode.Uri.file(`/${path}`).fsPath });
+      return await folder.call("read", { side, path, length, unsaved });
     } catch (thrown) {
       const message = problemText(toCheckpointError(thrown));
       throw hasCode(thrown, "UNKNOWN_PATH")

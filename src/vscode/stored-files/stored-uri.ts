@@ -17,19 +17,21 @@ export interface StoredFile {
   path: string;
   /** Means the unsaved text of the path, if the side has any. */
   unsaved?: UnsavedKind;
+  /** Means the copy of a file outside the folder. `path` is then that of its `file:` URI, without the first slash. */
+  isOutside?: boolean;
 }
 
 export function tagOf(realPath: string): string {
   return createHash("sha256").update(realPath).digest("hex").slice(0, 12);
 }
 
-export function toStoredUri({ folderTag, side, path, unsaved }: StoredFile): vscode.Uri {
+export function toStoredUri({ folderTag, side, path, unsaved, isOutside }: StoredFile): vscode.Uri {
   const parts = [
     folderTag,
     side?.kind.toLowerCase() ?? "absent",
     ...(side && "ref" in side ? [side.ref] : []),
   ];
-  const authority = `${parts.join("-")}${unsaved ? `.${unsaved}` : ""}`;
+  const authority = `${parts.join("-")}${isOutside ? ".outside" : unsaved ? `.${unsaved}` : ""}`;
   return vscode.Uri.from({ scheme: STORED_SCHEME, authority, path: `/${path}` });
 }
 
@@ -37,7 +39,12 @@ export function fromStoredUri(uri: vscode.Uri): StoredFile {
   const [place = "", suffix] = uri.authority.split(".");
   const [folderTag = "", kind, ref] = place.split("-");
   const unsaved = UNSAVED_KINDS.find((each) => each === suffix);
-  const file = { folderTag, path: uri.path.slice(1), ...(unsaved && { unsaved }) };
+  const file = {
+    folderTag,
+    path: uri.path.slice(1),
+    ...(unsaved && { unsaved }),
+    ...(suffix === "outside" && { isOutside: true }),
+  };
   if (kind === "absent") return { ...file, side: null };
   if (kind === "folder") return { ...file, side: { kind } };
   const stored = KINDS_WITH_REF.find((each) => each.toLowerCase() === kind);

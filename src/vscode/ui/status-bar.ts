@@ -20,6 +20,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   damaged: { title: "Verify the History", command: "checkpoint.verify" },
   saveFailed: SAVE,
   notProtected: SAVE,
+  hooksMissing: { title: "Connect the Agent Again", command: "checkpoint.connectAgent" },
   hookFailed: { title: "Run Doctor", command: "checkpoint.doctor" },
   savesFailing: SHOW_STORAGE,
   limitLowered: { title: "Prune…", command: "checkpoint.prune" },

@@ -8,7 +8,7 @@ import { WRITES } from "../../model/writes";
 import { includePaths } from "../coverage/include";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { Notifier } from "../ui/notifier";
-import type { Buttons } from "../ui/remedies";
+import { buttonsFor, type Buttons } from "../ui/remedies";
 import { offer } from "../ui/run-command";
 import { describeConflict, describeDone, describeSkipped, type DoneWording } from "./write-text";
 
@@ -56,6 +56,13 @@ export function reportWrite(
       for (const { folder, paths } of includable) await includePaths(folder, paths, notifier);
     };
   }
+  // What stays changed outside the folder is in no list of skipped paths, so the summary has to name it.
+  for (const [{ key }, { outcome }] of byFolder)
+    for (const { code, message, cause, advice } of outcome?.warnings ?? []) {
+      if (code !== "OUTSIDE_FOLDER" && code !== "HARD_LINK") continue;
+      summary += ` ${cause ?? message}`;
+      Object.assign(buttons, buttonsFor(advice, key));
+    }
   if (missed.length === 0) return notifier.info(summary, buttons);
   notifier.log.warn(["Not restored:", ...missed].join("\n  "));
   notifier.warn(`Done in part. ${summary} Not restored: ${nameSome(missed)}.`, {

@@ -79,7 +79,10 @@ export function directoryNode(name: string, verdict: Verdict): DirectoryNode {
 
 /** Such an entry is never looked at, whatever the rules say. */
 export function isSkippedByName(node: ScanNode): boolean {
-  return node.kind === "skipped" && (node.reason === "unsafe-name" || node.name === ".git");
+  return (
+    node.kind === "skipped" &&
+    (node.reason === "unsafe-name" || node.reason === "version-control" || node.name === ".git")
+  );
 }
 
 /** The names in a directory that bear on what is captured. */
