@@ -1,5 +1,6 @@
 import { CheckpointError } from "../../model/errors";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
 import { describeOthers, describePreview, WITH_IGNORED } from "./write-text";
@@ -32,7 +33,10 @@ export function confirmListing({
     const offersIgnored = onIgnored && plans.some(({ outcome }) => outcome.ignored.length > 0);
     const isEmpty = !plans.some(({ outcome }) => changesFiles(outcome) || changesContext(outcome));
     if (ifNothing && isEmpty && !offersIgnored) {
-      const left = plans.flatMap(({ outcome }) => describeOthers(outcome));
+      const left = plans.flatMap(({ outcome }) => [
+        ...describeOthers(outcome),
+        ...outcome.warnings.filter(({ code }) => code === "OUTSIDE_FOLDER").map(problemText),
+      ]);
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
     const promise = keeps && !plans.some(({ taken }) => taken?.length) ? [keeps] : [];
