@@ -56,6 +56,7 @@ async function useEveryFeature(session: Session) {
   await tell(session, { kind: "prompt", prompt: "Change a" });
   session.write({ "src/a": "2", locked: "2" });
   await tell(session, { kind: "edit", paths: [session.path("src/a")] });
+  await tell(session, { kind: "edit", paths: [session.path("../outside")], original: "Replaced" });
   await tell(session, { kind: "turn-end", message: "Changed" }, { transcript });
 
   const graph = { thread: "chat", namespace: "", id: "1" };

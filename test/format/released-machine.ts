@@ -9,18 +9,23 @@ import { writeFiles, type Snapshot } from "../support/disk/files";
 import type { Machine } from "../support/disk/machine";
 import { assertHolds, FIXTURES, plain } from "./make-fixture";
 
-const read = (name: string) => fs.readFileSync(join(FIXTURES, "machine-1", name));
+const read = (name: string, fixture = "machine-1") => fs.readFileSync(join(FIXTURES, fixture, name));
 
 export const expected = JSON.parse(read("expected.json").toString());
 
 /** `machine` is on an empty simulated disk. */
-export function installReleased(machine: Machine) {
-  const files: Snapshot = JSON.parse(brotliDecompressSync(read("files.json.br")).toString());
+export function installFixture(machine: Machine, fixture: string) {
+  const files: Snapshot = JSON.parse(brotliDecompressSync(read("files.json.br", fixture)).toString());
   for (const [path, description] of Object.entries(files)) {
     const [, kind, mode, text = ""] = /^(file|directory) (\d+)(?: (.*))?$/s.exec(description);
     const declared = { content: Buffer.from(text, "latin1"), mode: parseInt(mode, 8) };
     writeFiles(machine.fs, machine.root, { [kind === "file" ? path : `${path}/`]: declared });
   }
+  return machine;
+}
+
+export function installReleased(machine: Machine) {
+  installFixture(machine, "machine-1");
   machine.acknowledged = new Map(expected.acknowledged);
   return machine;
 }

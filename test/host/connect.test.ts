@@ -10,6 +10,7 @@ import { Agent } from "./agent";
 import { eventually } from "./eventually";
 import {
   attempt,
+  click,
   Folder,
   labelsOf,
   newestRows,
@@ -95,6 +96,30 @@ describe("connecting an agent", () => {
     await statusSays(/Agent hook failed/);
     await run("connectAgent", CLAUDE);
     await statusSays(/Protected/);
+  });
+
+  it("notices by itself that the hooks are gone, and does not call that a failure", async () => {
+    await run("connectAgent", CLAUDE);
+    folder.remove(".claude");
+    await statusSays(/Agent disconnected/);
+    await run("connectAgent", CLAUDE);
+    await statusSays(/Protected/);
+  });
+
+  it("lists a file that a turn wrote outside the folder, and opens its copy", async () => {
+    const file_path = join(process.env.HOME, "notes.txt");
+    fs.writeFileSync(file_path, "mine");
+    const start = agent.says.tool("PreToolUse", "Write", { file_path });
+    await agent.prompt("Outside");
+    await agent.send(start);
+    fs.writeFileSync(file_path, "the agent's");
+    await agent.send({ ...start, hook_event_name: "PostToolUse" });
+    await eventually(async () => {
+      const rows = await rowsOf((await newestRows())[0]);
+      await click(rows.find(({ label }) => label === "notes.txt"));
+    });
+    const { original } = vscode.window.tabGroups.activeTabGroup.activeTab.input as vscode.TabInputTextDiff;
+    assert.equal((await vscode.workspace.openTextDocument(original)).getText(), "mine");
   });
 
   it("puts `checkpoint` on the terminal's PATH", async () => {
