@@ -18,7 +18,9 @@ const STILL_RUNS = /^(?:(?:Chunk ID|Wall time):.*\n)*Process running with sessio
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit"];
 
 export const codex: Dialect = {
+  showsMessages: true,
   memory: ["AGENTS.override.md", "AGENTS.md", "~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"],
+  notes: ["memories"],
 
   read(call) {
     const { event } = call;
