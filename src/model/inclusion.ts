@@ -16,6 +16,6 @@ export function isIncludable({ reason }: Skipped): boolean {
 /** Of what a write left alone, the paths that the user would expect it to have covered. */
 export function worthIncluding(skipped: readonly Skipped[]): string[] {
   return skipped
-    .filter((each) => each.reason === "held-back" || (each.notRestored && !each.kept && isIncludable(each)))
+    .filter((each) => !each.kept && (each.reason === "held-back" || (each.notRestored && isIncludable(each))))
     .map(({ path }) => path);
 }

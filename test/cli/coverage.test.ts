@@ -49,8 +49,8 @@ describe("command line: coverage", () => {
   });
 
   for (const command of ["save", "status"]) {
-    it(`offers ignored configuration once in ${command}, and never to a script`, () => {
-      const { cli } = setUp(withSecret);
+    it(`offers configuration that is not kept once in ${command}, and never to a script`, () => {
+      const { cli } = setUp({ ".checkpointignore": ".env.local\n", ".env.local": "A=1" });
       cli.json(["save"]);
       assert.deepEqual(cli.json(["status"]).suggestions, [".env.local"]);
       assert.match(cli.text([command]), /To protect: checkpoint include \.env\.local\n.*unencrypted/);
@@ -61,13 +61,30 @@ describe("command line: coverage", () => {
     });
   }
 
+  it("says once that ignored files are kept, and how to bring back those that a restore leaves", () => {
+    const { cli, scratch } = setUp({ ...withSecret, "a.txt": "a" });
+    assert.match(
+      cli.text(["save", "Before"]),
+      /Note: .* ignored files .*: \.env\.local\. .*\n.*config keepIgnored off/,
+    );
+    const status = cli.text(["status"]);
+    assert.match(status, /kept on this machine: \.env\.local/);
+    assert.doesNotMatch(status, /Note:|Not protected/);
+    scratch.write({ ".env.local": "A=2" });
+    const offer = /would change +\.env\.local\n.*: checkpoint (restore \w+ --ignored)/;
+    const [, command] = offer.exec(cli.text(["restore", "Before", "--yes"]));
+    assert.equal(scratch.read(".env.local"), "A=2");
+    cli.json([...command.split(" "), "--yes"]);
+    assert.equal(scratch.read(".env.local"), "A=1");
+  });
+
   it("says how to protect what a restore held back", () => {
     const { cli, scratch } = setUp({ "a.txt": "a" });
     cli.json(["save", "Before"]);
-    scratch.write(withSecret);
+    scratch.write({ ".gitignore": "*.log\n", "a.log": "lines" });
     paste(cli, cli.text(["restore", "Before", "--yes"]));
     cli.json(["save"]);
-    assert.equal(cli.text(["cat", "latest", ".env.local"]), "A=1");
+    assert.equal(cli.text(["cat", "latest", "a.log"]), "lines");
   });
 
   it("says how to get back what a restore would not overwrite", () => {

@@ -21,6 +21,7 @@ function plan(name: string, more: Partial<Outcome>) {
     source: { id: "chk_1", shortId: "chk_1", label: null },
     marked: [],
     changes: [],
+    ignored: [],
     skipped: [],
     warnings: [],
     unsaved: [],

@@ -21,7 +21,8 @@ describe("coverage", () => {
   }
 
   it("says what is not protected, why, and whether it can be included", async () => {
-    const { unprotected } = await (await project()).call("coverage");
+    const { unprotected, kept } = await (await project()).call("coverage");
+    assert.deepEqual(summarize(kept), ["ignored .claude/settings.local.json", "ignored .env.local"]);
     assert.deepEqual(
       unprotected.map(({ path, reason, canInclude, isDirectory, size }) => [
         path,
@@ -33,8 +34,6 @@ describe("coverage", () => {
       [
         ["other.bin", "too-large", true, false, 2000],
         ["video.bin", "too-large", true, false, 2000],
-        [".claude/settings.local.json", "ignored", true, false, 2],
-        [".env.local", "ignored", true, false, 5],
         ["build", "ignored", true, true, null],
         ["debug.log", "ignored", true, false, 0],
         ["pipe", "special", false, false, null],
@@ -42,8 +41,10 @@ describe("coverage", () => {
     );
   });
 
-  it("suggests small ignored configuration once", async () => {
+  it("suggests small ignored configuration once, if it is not kept", async () => {
     const session = await project();
+    assert.deepEqual((await session.call("status")).suggestions, []);
+    await session.call("setConfig", { key: "keepIgnored", value: "off" });
     assert.deepEqual((await session.call("status")).suggestions, [
       ".claude/settings.local.json",
       ".env.local",

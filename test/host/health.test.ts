@@ -62,7 +62,7 @@ describe("health and coverage", () => {
   });
 
   it("groups and pages what is left out, and includes a path at once", async () => {
-    folder.write({ ".gitignore": "many/*\n", ...manyFiles(205) });
+    folder.write({ ".checkpointignore": "many/*\n", ...manyFiles(205) });
     execFileSync("mkfifo", [folder.uri("pipe").fsPath]);
     const [ignored, special] = await coverageRows();
     assert.deepEqual(labelsOf([ignored, special]), ["Ignored", "Not a regular file"]);
@@ -82,8 +82,8 @@ describe("health and coverage", () => {
     assert.equal((await attempt("stopIncluding", included)).error.code, "NOTHING_TO_DO");
   });
 
-  it("offers ignored configuration after one save only", async () => {
-    folder.write({ ".gitignore": ".env\n", ".env": "A=1" });
+  it("offers configuration that is not kept after one save only", async () => {
+    folder.write({ ".checkpointignore": ".env\n", ".env": "A=1" });
     assert.deepEqual((await run("save", { label: "One" }))[0].suggestions, [".env"]);
     assert.deepEqual((await run("save", { label: "Two" }))[0].suggestions, []);
   });

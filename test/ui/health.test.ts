@@ -13,7 +13,7 @@ function press(editor: Editor, notification: string, name: string) {
 describe("health and coverage in the editor", () => {
   const { makeScratch, startEditor } = useEditor();
 
-  it("offers, includes, warns and repairs", async () => {
+  it("tells of kept files, includes, warns and repairs", async () => {
     const data = randomBytes(200_000);
     const scratch = makeScratch({
       ".gitignore": ".env.local\n*.log\n",
@@ -24,18 +24,17 @@ describe("health and coverage in the editor", () => {
     });
     const stored = async (path: string) => (await runCli(scratch, "cat", "latest", path)).content;
     const editor = await startEditor(scratch);
-    await editor.notifications("Protect it?").waitFor();
-    await editor.openSidebar();
-    await editor.sidebar().getByRole("button", { name: "Unprotected Files Section" }).click();
-    await editor.treeRows("debug.log").hover();
-    await editor.screenshot("health-offer");
-    await press(editor, "Protect it?", "Protect");
-    await editor.treeRows("Included by you").waitFor();
-    await editor.notifications("Now protecting .env.local").waitFor();
+    await editor
+      .notifications("keeps copies of ignored files that git cannot bring back: .env.local")
+      .waitFor();
+    await press(editor, "keeps copies", "Show Files");
+    await editor.treeRows("Ignored, and kept on this machine").waitFor();
+    await editor.screenshot("health-kept");
     assert.equal(await stored(".env.local"), "A=1");
 
     await editor.treeRows("debug.log").hover();
     await editor.treeRows("debug.log").getByRole("button", { name: "Include" }).click();
+    await editor.treeRows("Included by you").waitFor();
     await editor.notifications("Now protecting logs/debug.log").waitFor();
     assert.equal(await stored("logs/debug.log"), "lines");
 
@@ -127,6 +126,32 @@ describe("health and coverage in the editor", () => {
     assert.equal((await runCli(scratch, "cat", "Both", ".env.example")).content, "KEY=\n");
   });
 
+  it("names what a restore removes and what is lost, and brings back ignored files when asked", async () => {
+    const scratch = makeScratch({
+      ".gitignore": ".env\n*.log\n",
+      "src/.env": "KEY=1",
+      "src/a.log": "x",
+      "src/a": "1",
+    });
+    await runCli(scratch, "config", "toldOfIgnored", "on");
+    await runCli(scratch, "save", "Whole");
+    scratch.remove("src");
+    scratch.write({ "new/a": "a", "new/b": "b", "new/c": "c", "new/d": "d" });
+    const editor = await startEditor(scratch);
+    await seeProtected(editor);
+    const preview = await previewRestore(editor, "Whole");
+    await editor.screenshot("health-ignored");
+    assert.match(preview, /Removes: new\/a, new\/b, new\/c, new\/d/);
+    assert.match(preview, /would also: recreate src\/\.env/);
+    assert.match(preview, /cannot come back.*: src\/a\.log/);
+    assert.doesNotMatch(preview, /Left alone/);
+    await editor.answerDialog("With Ignored Files");
+    await editor.dialog().filter({ hasNotText: "would also" }).waitFor();
+    assert.equal(scratch.exists("src"), false);
+    await confirmRestore(editor, "Whole");
+    assert.equal(scratch.read("src/.env"), "KEY=1");
+  });
+
   it("offers a moved folder its history, and Include for what a restore held back", async () => {
     const scratch = makeScratch({ "notes.md": "one\n" });
     await runCli(scratch, "save", "Before the move");
@@ -138,11 +163,11 @@ describe("health and coverage in the editor", () => {
     await press(editor, `moved from ${scratch.folder}`, "Relink");
     await editor.notifications("now has the history").waitFor();
 
-    fs.writeFileSync(join(moved, ".gitignore"), "draft.md\n");
-    fs.writeFileSync(join(moved, "draft.md"), "draft\n");
+    fs.writeFileSync(join(moved, ".gitignore"), "draft.log\n");
+    fs.writeFileSync(join(moved, "draft.log"), "draft\n");
     await previewRestore(editor, "Before the move");
     await confirmRestore(editor, "Before the move");
-    await press(editor, "Not protected: draft.md", "Include");
-    await editor.notifications("Now protecting draft.md").waitFor();
+    await press(editor, "Not protected: draft.log", "Include");
+    await editor.notifications("Now protecting draft.log").waitFor();
   });
 });

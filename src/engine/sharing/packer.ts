@@ -230,7 +230,7 @@ export class Packer {
     return this.list(texts);
   }
 
-  /** Not even the names of the files inside an ignored folder leave unasked. */
+  /** It names only the changes that the receiver will have. */
   private actors(record: Chosen, actors: Hash): Hash | null {
     const hidden = new Set(
       this.changesOf(record).flatMap((change) => (this.mayName(change) ? [] : change.path)),
