@@ -4,9 +4,11 @@ import * as z from "zod";
 import { CLAUDE_HOOK_FILE, type AgentName } from "../../model/agents";
 import { userHome } from "../../service/stores/places";
 import type { ProjectScope } from "../../service/stores/project-scope";
+import { agentHome } from "./agent-home";
 
 export const siteSchema = z.object({
-  holds: z.enum(["hooks", "server"]),
+  /** A lookout is a hook in the user's settings that saves nothing, and reports that those in the folder are gone. */
+  holds: z.enum(["hooks", "server", "lookout"]),
   path: z.string(),
   /** The keys that lead to the entries. */
   keys: z.array(z.string()),
@@ -16,40 +18,41 @@ export const siteSchema = z.object({
 export type Site = z.infer<typeof siteSchema>;
 
 export function isSameSite(one: Site, other: Site): boolean {
-  return one.path === other.path && one.keys.join("\0") === other.keys.join("\0");
+  return (
+    one.holds === other.holds && one.path === other.path && one.keys.join("\0") === other.keys.join("\0")
+  );
 }
 
 export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: NodeJS.ProcessEnv): Site[] {
-  const home = userHome(environment);
-  const directory = (variable: string, usual: string): string =>
-    resolve(environment[variable] || join(home, usual));
-  const shared = (base: string, hooks: string, server: string, key = "mcpServers"): Site[] => [
+  const base = agentHome(agent, environment);
+  const shared = (hooks: string, server: string, key = "mcpServers"): Site[] => [
     { holds: "hooks", path: join(base, hooks), keys: ["hooks"], isShared: true },
     { holds: "server", path: join(base, server), keys: [key], isShared: true },
   ];
 
   switch (agent) {
     case "claude": {
-      const state = join(directory("CLAUDE_CONFIG_DIR", ""), ".claude.json");
+      const state = resolve(environment.CLAUDE_CONFIG_DIR || userHome(environment), ".claude.json");
       // Claude Code looks for a work tree's personal settings in the main one, which a bare repository lacks.
       // On Windows it looks only where it was started.
       const isShared = root === null || process.platform === "win32";
-      const settings = isShared
-        ? join(directory("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
-        : join(root, CLAUDE_HOOK_FILE);
+      const userSettings = join(base, "settings.json");
+      const settings = isShared ? userSettings : join(root, CLAUDE_HOOK_FILE);
+      const lookout: Site = { holds: "lookout", path: userSettings, keys: ["hooks"], isShared: true };
       const project = isShared ? [] : ["projects", root.replaceAll(sep, "/")];
       return [
         { holds: "hooks", path: settings, keys: ["hooks"], isShared },
         { holds: "server", path: state, keys: [...project, "mcpServers"], isShared },
+        ...(isShared ? [] : [lookout]),
       ];
     }
     case "codex":
-      return shared(directory("CODEX_HOME", ".codex"), "hooks.json", "config.toml", "mcp_servers");
+      return shared("hooks.json", "config.toml", "mcp_servers");
     case "gemini":
-      return shared(join(directory("GEMINI_CLI_HOME", ""), ".gemini"), "settings.json", "settings.json");
+      return shared("settings.json", "settings.json");
     case "cursor":
-      return shared(join(home, ".cursor"), "hooks.json", "mcp.json");
+      return shared("hooks.json", "mcp.json");
     case "copilot":
-      return shared(directory("COPILOT_HOME", ".copilot"), "hooks/checkpoint.json", "mcp-config.json");
+      return shared("hooks/checkpoint.json", "mcp-config.json");
   }
 }

@@ -21,6 +21,7 @@ import { movesSince, type Move } from "../view/former-paths";
 import { gitNeedsAllFiles, planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
+import { outsideWarnings } from "../lookup/outside-edits";
 
 export async function restore(
   engine: Engine,
@@ -110,6 +111,10 @@ export async function restore(
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
         conflicts: [],
         skipped: [],
+        warnings:
+          tree && scope.isEverything
+            ? outsideWarnings(engine, ({ at }) => at >= Date.parse(source.createdAt))
+            : [],
       };
     };
 

@@ -1,6 +1,7 @@
 import { CheckpointError } from "../../model/errors";
 import { changesGit, offersGit } from "../../model/wording/git-outcome";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
+import { problemText } from "../../model/wording/remedy-buttons";
 import { askInDialog } from "../ui/questions";
 import type { Confirm } from "./write";
 import { describeGitDone, describeOthers, describePreview, WITH_GIT, WITH_IGNORED } from "./write-text";
@@ -42,7 +43,11 @@ export function confirmListing({
       ({ outcome }) => changesFiles(outcome) || changesContext(outcome) || changesGit(outcome),
     );
     if (ifNothing && isEmpty && offers.length === 0) {
-      const left = plans.flatMap(({ outcome }) => [...describeOthers(outcome), ...describeGitDone(outcome)]);
+      const left = plans.flatMap(({ outcome }) => [
+        ...describeOthers(outcome),
+        ...describeGitDone(outcome),
+        ...outcome.warnings.filter(({ code }) => code === "OUTSIDE_FOLDER").map(problemText),
+      ]);
       throw new CheckpointError("NOTHING_TO_DO", ifNothing, left.join(" "));
     }
     const promise = keeps && !plans.some(({ taken }) => taken?.length) ? [keeps] : [];
