@@ -24,7 +24,7 @@ const EXTENSIONS = anyOf(
   "aux fls fdb_latexmk synctex.gz prof cpuprofile heapsnapshot log pid sock tmp swp swo",
 );
 const FILES = anyOf(
-  ".ds_store thumbs.db desktop.ini nohup.out coverage.out coverage.xml lcov.info .coverage",
+  ".ds_store thumbs.db desktop.ini nohup.out cover.out coverage.out coverage.xml lcov.info .coverage",
 );
 const FILE = new RegExp(
   `\\.(${EXTENSIONS})$|^(${FILES})$|^\\.coverage\\.|\\.log\\.[\\d.-]+(gz)?$|^\\..*cache$|\\.cache$`,
