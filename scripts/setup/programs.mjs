@@ -45,6 +45,12 @@ export function ensureGit() {
   return ensureProgram(["git"], "Install it (Debian: sudo apt-get install git).");
 }
 
+/** For the tests of databases: a real writer, and the program that finds it on macOS. */
+export async function ensureDatabaseTools() {
+  for (const name of ["sqlite3", "lsof"])
+    await ensureProgram([name], `Install it (Debian: sudo apt-get install ${name}).`);
+}
+
 /** The first name is also the Debian package's. */
 async function ensureProgram(names, advice, morePackages) {
   if (!findProgram(...names) && mayUseApt()) await aptInstall(names[0], morePackages);

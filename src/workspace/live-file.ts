@@ -1,4 +1,7 @@
+import { CheckpointError } from "../model/errors";
 import { readAt, withFile, type FileStats, type FileSystem } from "../model/file-system";
+import { isDatabase } from "./database/header";
+import { withImage, type Image } from "./database/image";
 import { reach } from "./folder-path";
 
 export interface OpenFile {
@@ -13,7 +16,7 @@ export function statInFolder(fs: FileSystem, folder: string, path: string): File
   return "obstacle" in place ? undefined : fs.lstat(place.absolute);
 }
 
-/** A file or link as it is on disk now, with no scan. `undefined` when neither is there. */
+/** A file or link as it is on disk now, with no scan. A database reads as it would be saved. `undefined` when neither is there. */
 export function openLiveFile(fs: FileSystem, folder: string, path: string): OpenFile | undefined {
   const place = reach(fs, folder, path);
   if ("obstacle" in place) return undefined;
@@ -27,9 +30,23 @@ export function openLiveFile(fs: FileSystem, folder: string, path: string): Open
     };
   }
   if (!stats?.isFile()) return undefined;
+  if (isDatabase(fs, place.absolute)) return openDatabase(fs, place.absolute, path);
   const read = (offset = 0, length = Infinity): Buffer =>
     withFile(fs, place.absolute, "read-no-follow", (descriptor) =>
       readAt(fs, descriptor, offset, Math.max(0, Math.min(length, stats.size - offset))),
     );
   return { kind: "file", size: stats.size, read };
+}
+
+function openDatabase(fs: FileSystem, absolute: string, path: string): OpenFile {
+  const look = <T>(use: (image: Image) => T): T => {
+    const result = withFile(fs, absolute, "read-no-follow", (descriptor) =>
+      withImage(fs, absolute, descriptor, use),
+    );
+    if (result !== undefined) return result;
+    throw new CheckpointError("IO_ERROR", `${path} kept changing while it was read.`, "Try again.");
+  };
+  const read = (offset = 0, length = Infinity): Buffer =>
+    look((image) => image.read(offset, Math.max(0, Math.min(length, image.size - offset))));
+  return { kind: "file", size: look(({ size }) => size), read };
 }

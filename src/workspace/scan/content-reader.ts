@@ -3,6 +3,9 @@ import type { Activity } from "../../model/activity";
 import { isMissing, systemCode } from "../../model/errors";
 import { type FileStats, type FileSystem, readAt } from "../../model/file-system";
 import type { ContentEntry, Hash, SkippedEntry } from "../../model/tree";
+import { isDatabaseHeader } from "../database/header";
+import { openImage } from "../database/image";
+import { logStampsOf } from "../database/joint-stamp";
 import { FINE_TICK_MS, isSettled, msUntilSettled, sameStamp, type Stamp } from "../rules/stamp";
 import { LINK_MODE, PERMISSION_BITS } from "./nodes";
 
@@ -21,6 +24,8 @@ export type Reading =
 
 const ATTEMPTS = 3;
 const RETRY_WAIT_MS = 10;
+/** Each is up to 50 ms of trying. A database is often in use for hours, so the next save would do no better. */
+const DATABASE_ATTEMPTS = 8;
 /** From this size, waiting out a clock tick is better than reading the file again at the next save. */
 const WORTH_WAITING_BYTES = 1024 * 1024;
 
@@ -85,7 +90,7 @@ function readLink(fs: FileSystem, path: string, { pieceSize, onPiece }: ReadOpti
 async function readFile(fs: FileSystem, path: string, options: ReadOptions): Promise<Reading | undefined> {
   const descriptor = onDisk(() => fs.open(path, "read-no-follow"));
   try {
-    return await readOpenFile(fs, descriptor, options);
+    return await readOpenFile(fs, path, descriptor, options);
   } finally {
     try {
       fs.close(descriptor);
@@ -97,15 +102,15 @@ async function readFile(fs: FileSystem, path: string, options: ReadOptions): Pro
 
 async function readOpenFile(
   fs: FileSystem,
+  path: string,
   descriptor: number,
   options: ReadOptions,
 ): Promise<Reading | undefined> {
   const fstat = (): FileStats => onDisk(() => fs.fstat(descriptor));
   let stamp = fstat();
-  const wait = stamp.size >= WORTH_WAITING_BYTES ? msUntilSettled(stamp) : 0;
-  if (wait > 0 && wait <= 2 * FINE_TICK_MS) {
-    // Timers may fire a millisecond early.
-    await options.activity.pause(undefined, Math.ceil(wait) + 2);
+  const wait = waitWorthMaking([stamp]);
+  if (wait > 0) {
+    await options.activity.pause(undefined, wait);
     stamp = fstat();
   }
   if (!stamp.isFile()) return undefined;
@@ -113,7 +118,15 @@ async function readOpenFile(
   if (size > options.maxFileSize) return { kind: "skipped", reason: "too-large" };
 
   const wasSettled = isSettled(stamp);
-  const hash = await hashStart(fs, descriptor, size, options);
+  const read = (position: number, length: number): Buffer => readAt(fs, descriptor, position, length);
+  // The first piece is needed anyway, so telling a database costs no read of its own.
+  const first = onDisk(() => read(0, Math.min(size, options.pieceSize)));
+  if (isDatabaseHeader(first)) return readDatabase(fs, path, descriptor, options);
+  const hash = await hashStart(
+    (position, length) => (position === 0 ? first : read(position, length)),
+    size,
+    options,
+  );
   if (!hash) return undefined;
   const after = fstat();
   const isSame = sameStamp(stamp, after);
@@ -121,17 +134,52 @@ async function readOpenFile(
   // A file that grew may be a log, and a read within one clock tick can be torn without a trace.
   // In both cases, bytes that read the same twice were all there together.
   if (!isSame || !wasSettled) {
-    if (hash !== (await hashStart(fs, descriptor, size, { ...options, onPiece: undefined })))
-      return undefined;
+    if (hash !== (await hashStart(read, size, { ...options, onPiece: undefined }))) return undefined;
   }
   const entry = { kind: "file", mode: stamp.mode & PERMISSION_BITS, size, hash } as const;
   return { kind: "read", entry, stamp, isTrusted: wasSettled && isSame };
 }
 
+/** Reads the database's image, which has the rows of its logs too. `undefined` if it kept changing. */
+async function readDatabase(
+  fs: FileSystem,
+  path: string,
+  descriptor: number,
+  options: ReadOptions,
+): Promise<Reading | undefined> {
+  const { activity, maxFileSize: maxSize } = options;
+  const wait = waitWorthMaking(onDisk(() => logStampsOf(fs, path)));
+  if (wait > 0) await activity.pause(undefined, wait);
+  for (let attempt = 0; attempt < DATABASE_ATTEMPTS; attempt++) {
+    if (attempt > 0) await activity.pause(undefined, RETRY_WAIT_MS);
+    const image = onDisk(() => openImage(fs, path, descriptor, { maxSize, mustCopy: attempt > 0 }));
+    if (!image) continue;
+    try {
+      const { size, stats, stamp, isTrusted } = image;
+      if (size > maxSize) return { kind: "skipped", reason: "too-large" };
+      const hash = await hashStart(image.read, size, options);
+      if (!hash || !onDisk(image.wasSteady)) continue;
+      const entry = { kind: "file", mode: stats.mode & PERMISSION_BITS, size, hash } as const;
+      return { kind: "read", entry, stamp, isTrusted };
+    } finally {
+      onDisk(image.close);
+    }
+  }
+  return undefined;
+}
+
+/** In milliseconds, or 0. */
+function waitWorthMaking(stamps: readonly Stamp[]): number {
+  let wait = 0;
+  for (const stamp of stamps)
+    if (stamp.size >= WORTH_WAITING_BYTES) wait = Math.max(wait, msUntilSettled(stamp));
+  // Timers may fire a millisecond early.
+  return wait > 0 && wait <= 2 * FINE_TICK_MS ? Math.ceil(wait) + 2 : 0;
+}
+
 /** Hashes the first `size` bytes. `undefined` if there are fewer. */
 async function hashStart(
-  fs: FileSystem,
-  descriptor: number,
+  read: (position: number, length: number) => Buffer,
   size: number,
   { pieceSize, activity, onPiece, betweenPieces }: ReadOptions,
 ): Promise<Hash | undefined> {
@@ -139,7 +187,7 @@ async function hashStart(
   for (let index = 0; ; index++) {
     const start = index * pieceSize;
     const length = Math.min(pieceSize, size - start);
-    const piece = onDisk(() => readAt(fs, descriptor, start, length));
+    const piece = onDisk(() => read(start, length));
     if (piece.length < length) return undefined;
     const isLast = start + length === size;
     hash.update(piece);

@@ -6,16 +6,20 @@ import { joinPath } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { SkipReason } from "../../model/tree";
 import { formatCount } from "../../model/wording";
+import { isJoint, logStampsOf } from "../database/joint-stamp";
+import { databaseNamesIn, isSideFileIn, stampWithLogs } from "../database/scanned-databases";
+import { isServerData } from "../database/server-data";
 import { CapturePolicy, type Inheritance, type PathLists, skipReasonOf } from "../rules/capture-policy";
 import { CACHE_TAG, CHECKPOINT_IGNORE, GIT_IGNORE } from "../rules/rule-files";
 import type { RuleLoader } from "../rules/rule-loader";
 import type { RuleStack } from "../rules/rule-stack";
 import { copyStamp, sameStamp, type Stamp } from "../rules/stamp";
-import { JUDGED_AS_DIRECTORY, JUDGED_AS_FILE, UNJUDGED } from "../rules/verdict";
+import { JUDGED_AS_DIRECTORY, JUDGED_AS_FILE, OWN_INCLUDES, UNJUDGED } from "../rules/verdict";
 import { LONGEST_TEMPORARY_NAME } from "../temporary-names";
 import { NO_LEADS, type Leads } from "./heard";
 import { isListingCurrent, relist } from "./listing";
 import {
+  childNamed,
   contentNode,
   directoryNode,
   type DirectoryNode,
@@ -60,6 +64,8 @@ interface Frame {
   leads: Leads | undefined;
   /** The child to look at next. */
   next: number;
+  /** Its names were read again in this scan. */
+  wasRelisted?: boolean;
 }
 
 /** An entry is now a node, a directory to walk, or gone. */
@@ -130,13 +136,17 @@ export class Walk {
     const { children } = frame.node;
     const leads = frame.leads?.isWhole ? undefined : frame.leads;
     const isPlain = this.policy.isPlain(frame.path, frame.inherited);
+    const databaseNames = databaseNamesIn(frame.node);
     for (let child = children[frame.next]; child; child = children[frame.next]) {
       if (this.entryCount++ > ENTRIES_BETWEEN_CLOCK_READS) return frame;
-      if (isSkippedByName(child) || (leads && !leads.children.has(child.name) && this.passOver(child))) {
+      // A database changes with its side files, and they with it, whichever of them was heard of.
+      const mayBeDatabase = databaseNames.size > 0 && databaseNames.has(child.name);
+      const isUnheard = leads && !leads.children.has(child.name) && !mayBeDatabase;
+      if (isSkippedByName(child) || (isUnheard && this.passOver(child))) {
         frame.next++;
         continue;
       }
-      const outcome = this.examine(frame, child, isPlain);
+      const outcome = this.examine(frame, child, isPlain, mayBeDatabase);
       if (!outcome) {
         children.splice(frame.next, 1);
         frame.node.isListingTrusted = false;
@@ -158,24 +168,32 @@ export class Walk {
 
   /** False for an entry that has to be looked at although nothing was heard of it. */
   private passOver(child: ScanNode): boolean {
-    if (child.verdict === UNJUDGED) return false;
+    // The logs that went into a joint stamp have gone, or the directory would have named the file as a database.
+    if (child.verdict === UNJUDGED || (child.kind === "file" && isJoint(child))) return false;
     const files =
       child.kind === "skipped" ? 0 : child.kind === "directory" ? child.summary?.fileCount : child.hash && 1;
     this.fileCount += files || 0;
     return files !== undefined;
   }
 
-  private examine(frame: Frame, child: ScanNode, isPlain: boolean): Outcome {
-    if (child.kind === "skipped" && child.verdict !== UNJUDGED) {
-      const reason = this.ruleAgainst(frame, child);
-      if (reason) return skip(child, reason);
-    }
+  private examine(frame: Frame, child: ScanNode, isPlain: boolean, mayBeDatabase: boolean): Outcome {
+    const absolute = `${frame.absolute}/${child.name}`;
     try {
+      if (mayBeDatabase && isSideFileIn(this.fs, frame.node, absolute, child.name))
+        return skip(child, "database-log");
+      if (child.kind === "skipped" && child.verdict !== UNJUDGED) {
+        const reason = this.ruleAgainst(frame, child);
+        if (reason) return skip(child, reason);
+      }
+      const logs = mayBeDatabase ? logStampsOf(this.fs, absolute) : undefined;
+      // The thread may have looked at a database just before its log was folded into it and deleted.
       const isUnchanged =
         child.kind !== "skipped" &&
+        !mayBeDatabase &&
+        !(frame.wasRelisted && child.kind === "file") &&
         !(this.seeksMounts && child.kind === "directory") &&
         this.thread?.isUnchanged(child) === true;
-      const stats = isUnchanged ? undefined : this.fs.lstat(`${frame.absolute}/${child.name}`);
+      const stats = isUnchanged ? undefined : this.fs.lstat(absolute);
       const look = isUnchanged ? child : stats;
       if (!look) return undefined;
       const kind = stats ? kindOf(stats) : child.kind;
@@ -193,7 +211,9 @@ export class Walk {
       if (isDirectory && stats && stats.dev !== this.device) this.hasMount = true;
       if (kind === "file" && (stats?.nlink ?? 1) > 1) this.hardLinks.add(joinPath(frame.path, child.name));
       if (kind === "skipped") return skip(child, "special");
-      if (kind !== "directory") return this.refresh(frame, child, kind, look);
+      if (kind === "file" && logs)
+        return this.refresh(frame, child, kind, look, stampWithLogs(this.fs, absolute, look, logs, child));
+      if (kind !== "directory") return this.refresh(frame, child, kind, look, look);
       const outcome = this.enter(frame, child, look);
       if ("kind" in outcome) this.unwatchable.add(joinPath(frame.path, child.name));
       return outcome;
@@ -223,19 +243,25 @@ export class Walk {
       : undefined;
   }
 
-  private refresh(frame: Frame, child: ScanNode, kind: "file" | "symlink", stats: Look): ScanNode {
+  private refresh(
+    frame: Frame,
+    child: ScanNode,
+    kind: "file" | "symlink",
+    stats: Look,
+    stamp: Stamp,
+  ): ScanNode {
     const { maxFileSize, maxFiles } = this.options;
-    if (kind === "file" && stats.size > maxFileSize) {
-      if (stats.size > sizeLimitOf(joinPath(frame.path, child.name), this.options))
+    if (kind === "file" && stamp.size > maxFileSize) {
+      if (stamp.size > sizeLimitOf(joinPath(frame.path, child.name), this.options))
         return skip(child, "too-large");
     }
     if (++this.fileCount > maxFiles) throw tooManyFiles(maxFiles);
     const node = child.kind === kind ? child : contentNode(kind, child.name, child.verdict);
     const mode = kind === "file" ? stats.mode & PERMISSION_BITS : LINK_MODE;
-    if (node.mode !== mode || !sameStamp(node, stats)) {
+    if (node.mode !== mode || !sameStamp(node, stamp)) {
       node.mode = mode;
       node.hash = undefined;
-      copyStamp(stats, node);
+      copyStamp(stamp, node);
       this.cache.noteChange();
     }
     if (node.hash === undefined) clearSummaries(frame);
@@ -267,7 +293,13 @@ export class Walk {
         node.ino === stats.ino
           ? parent.leads && (parent.leads.children.get(child.name) ?? NO_LEADS)
           : undefined;
-      const frame = this.open({ parent, node, path, absolute, inherited, leads, next: 0 }, stats);
+      const frame = { parent, node, path, absolute, inherited, leads, next: 0 };
+      // Asking by name spares listing it again at every scan.
+      const wasServerData = child.kind === "skipped" && child.reason === "server-data";
+      if (wasServerData && this.isServerData(frame, (name) => this.fs.lstat(`${absolute}/${name}`)))
+        return child;
+      this.open(frame, stats);
+      if (this.isServerData(frame, (name) => childNamed(node, name))) return skip(child, "server-data");
       if (marksOf(node) & MARKS[".git"]) this.unwatchable.add(path);
       return frame;
     } catch (error) {
@@ -278,6 +310,16 @@ export class Walk {
       }
       throw error;
     }
+  }
+
+  private isServerData({ node, path, absolute, inherited }: Frame, find: (name: string) => unknown): boolean {
+    const isTracked = (name: string): boolean => inherited.rules.isTracked(joinPath(path, name), false);
+    return isServerData(this.fs, {
+      absolute,
+      has: (name) => find(name) !== undefined,
+      isTracked,
+      isWanted: (name) => inherited.isIncluded || (node.verdict & OWN_INCLUDES) !== 0 || isTracked(name),
+    });
   }
 
   /** Brings a directory's mode, listing and rules up to date. */
@@ -292,6 +334,7 @@ export class Walk {
     // A watch stays with the old directory, which raises no event when one above the folder is moved.
     if (node.ino !== stats.ino) this.cache.directoryChanges++;
     if (!isListingCurrent(node, stats)) {
+      frame.wasRelisted = true;
       if (relist(this.fs, frame.absolute, node, stats)) this.noteChange(frame);
       else if (node.isListingTrusted) this.cache.noteChange();
     }

@@ -3,6 +3,7 @@ import type { Skipped } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { ancestorsOf, comparePaths, isAtOrUnder, parentPath } from "../../model/paths";
 import { isContent, samePathState, type Edit, type PathState } from "../../model/tree";
+import { databaseOf } from "../database/side-files";
 import { reach } from "../folder-path";
 import { PathWriter, type PathWriterOptions } from "./path-writer";
 import { Refusal } from "./on-disk";
@@ -102,14 +103,21 @@ export async function applyEdits(
 
   // Several at once, where their waits for the disk can overlap.
   const limit = pLimit(overlapping ? CONCURRENT_WRITES : 1);
-  await limit.map(edits, async ({ path, before, after }) => {
+  const write = async ({ path, before, after }: Edit): Promise<void> => {
     if (!isContent(after) || problems.has(path)) return;
     const expected = isContent(before) ? before : null;
     await step(path, async (absolute) => {
       reached.set(path, await writer.write(absolute, expected, after));
       if (!expected) spellings.noteCreated(path);
     });
-  });
+  };
+  // A file that is named like a side file waits, since what it ends up beside decides whether it is one.
+  const waits = ({ path }: Edit): boolean => databaseOf(path) !== undefined;
+  await limit.map(
+    edits.filter((edit) => !waits(edit)),
+    write,
+  );
+  await limit.map(edits.filter(waits), write);
 
   const isGone = (path: string): boolean =>
     notCreated.has(path) || (reached.has(path) && reached.get(path)?.kind !== "directory");

@@ -3,7 +3,7 @@ import { systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { isContent, type Edit } from "../../model/tree";
 import { reach } from "../folder-path";
-import { holdsExactly } from "./on-disk";
+import { matchOnDisk } from "./on-disk";
 
 /**
  * The edited paths that hold nothing but what the edits already record. Capturing those despite an ignore
@@ -27,7 +27,7 @@ function isAsRecorded(fs: FileSystem, folder: string, { path, before, after }: E
   try {
     const place = reach(fs, folder, path);
     if ("obstacle" in place || (fs.lstat(place.absolute)?.isDirectory() ?? true)) return true;
-    return [before, after].some((state) => isContent(state) && holdsExactly(fs, place.absolute, state));
+    return [before, after].some((state) => isContent(state) && matchOnDisk(fs, place.absolute, state));
   } catch (error) {
     // The scan that follows reports the path, as unreadable or as ignored.
     if (systemCode(error)) return false;

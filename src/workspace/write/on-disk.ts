@@ -2,6 +2,10 @@ import { createHash } from "node:crypto";
 import type { WriteProblem } from "../../model/checkpoint";
 import { readAt, withFile, type FileStats, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash } from "../../model/tree";
+import { HEADER_BYTES, isDatabaseHeader } from "../database/header";
+import { withImage } from "../database/image";
+import { jointStamp, logStampsOf } from "../database/joint-stamp";
+import { sameStamp, type Stamp } from "../rules/stamp";
 
 const READ_BYTES = 1024 * 1024;
 
@@ -10,30 +14,50 @@ export function permissionsOf({ mode }: FileStats): number {
 }
 
 export function hashOpenFile(fs: FileSystem, descriptor: number, size: number): Hash {
+  return hashAll((position, length) => readAt(fs, descriptor, position, length), size);
+}
+
+function hashAll(read: (position: number, length: number) => Buffer, size: number): Hash {
   const hash = createHash("sha256");
   for (let offset = 0; offset < size; offset += READ_BYTES) {
-    hash.update(readAt(fs, descriptor, offset, Math.min(READ_BYTES, size - offset)));
+    hash.update(read(offset, Math.min(READ_BYTES, size - offset)));
   }
   return hash.digest("hex");
 }
 
+export interface Match {
+  /** Set for a database. `hasOverlay` is false if its file alone has the bytes. */
+  database?: { stamp: Stamp; hasOverlay: boolean };
+}
+
 /** Reads the bytes themselves: the stat cache is good enough to save by, but not to destroy by. */
-export function holdsExactly(fs: FileSystem, absolute: string, expected: ContentEntry): boolean {
+export function matchOnDisk(fs: FileSystem, absolute: string, expected: ContentEntry): Match | undefined {
   const stats = fs.lstat(absolute);
-  if (!stats) return false;
+  if (!stats) return undefined;
   if (expected.kind === "symlink") {
-    return (
-      stats.isSymbolicLink() &&
-      createHash("sha256").update(fs.readlink(absolute)).digest("hex") === expected.hash
-    );
+    const hash = stats.isSymbolicLink() && createHash("sha256").update(fs.readlink(absolute)).digest("hex");
+    return hash === expected.hash ? {} : undefined;
   }
-  if (!stats.isFile() || stats.size !== expected.size || permissionsOf(stats) !== expected.mode) return false;
-  const hash = withFile(fs, absolute, "read-no-follow", (descriptor) =>
-    hashOpenFile(fs, descriptor, stats.size),
-  );
-  const after = fs.lstat(absolute);
-  const stamps = ["ino", "size", "mtimeMs", "ctimeMs"] as const;
-  return hash === expected.hash && stamps.every((stamp) => after?.[stamp] === stats[stamp]);
+  if (!stats.isFile() || permissionsOf(stats) !== expected.mode) return undefined;
+  return withFile(fs, absolute, "read-no-follow", (descriptor) => {
+    if (isDatabaseHeader(readAt(fs, descriptor, 0, HEADER_BYTES))) {
+      const database = withImage(fs, absolute, descriptor, ({ size, read, stamp, hasOverlay }) =>
+        size === expected.size && hashAll(read, size) === expected.hash ? { stamp, hasOverlay } : undefined,
+      );
+      return database && hasStamp(fs, absolute, database.stamp) ? { database } : undefined;
+    }
+    if (stats.size !== expected.size || hashOpenFile(fs, descriptor, stats.size) !== expected.hash)
+      return undefined;
+    const after = fs.lstat(absolute);
+    return after && sameStamp(stats, after) ? {} : undefined;
+  });
+}
+
+/** For a database, with its logs. */
+export function hasStamp(fs: FileSystem, absolute: string, stamp: Stamp): boolean {
+  const logs = logStampsOf(fs, absolute);
+  const stats = fs.lstat(absolute);
+  return stats !== undefined && sameStamp(jointStamp(stats, logs, stamp.size), stamp);
 }
 
 /** A path is left alone on purpose. */

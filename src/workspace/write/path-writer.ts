@@ -3,18 +3,27 @@ import { basename, dirname, join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { ifSupported, unlinkIfPresent, waitsUntilAllowed, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash, PathState } from "../../model/tree";
+import { isDatabase, isDatabaseHeader } from "../database/header";
+import { whyInUse, type Lookout } from "../database/open-by";
+import { databaseOf, isSideFile, sideFilesAt } from "../database/side-files";
 import { temporaryName } from "../temporary-names";
-import { holdsExactly, permissionsOf, Refusal } from "./on-disk";
+import { hasStamp, matchOnDisk, permissionsOf, Refusal } from "./on-disk";
 import { keepOwner, writeTemporary } from "./temporary-files";
 
-export interface PathWriterOptions {
-  fs: FileSystem;
+export interface PathWriterOptions extends Lookout {
   /** Names this write's temporary files. */
   token: string;
   content: (hash: Hash) => Iterable<Buffer>;
   /** Throws when this process may no longer write. */
   assertAllowed: () => void;
   activity: Activity;
+}
+
+/** What is at a path that has a database, or is about to get one. */
+interface Database {
+  sideFiles: string[];
+  /** The file alone is not the committed database. */
+  hasOverlay: boolean;
 }
 
 export class PathWriter {
@@ -31,10 +40,16 @@ export class PathWriter {
   async remove(absolute: string, expected: PathState): Promise<void> {
     const stats = this.fs.lstat(absolute);
     if (!stats) return;
-    if (expected.kind !== "directory")
-      return this.destroy(absolute, expected, () => this.fs.unlink(absolute));
+    if (expected.kind !== "directory") return this.removeContent(absolute, expected);
     if (!stats.isDirectory()) throw new Refusal("changed");
-    if (this.fs.readdir(absolute).length > 0) throw new Refusal("blocked", "it is not empty");
+    const left = this.fs.readdir(absolute).map((name) => join(absolute, name));
+    if (!left.every((path) => isSideFile(this.fs, path))) throw new Refusal("blocked", "it is not empty");
+    // Their databases have gone, or those would be in the list too.
+    for (const database of new Set(left.flatMap((path) => databaseOf(path) ?? []))) {
+      const why = whyInUse(this.options, database);
+      if (why) throw new Refusal("blocked", `it has what is left of ${basename(database)}, and ${why}`);
+    }
+    for (const path of left) unlinkIfPresent(this.fs, path);
     await this.patiently(() => this.fs.rmdir(absolute));
   }
 
@@ -58,22 +73,80 @@ export class PathWriter {
   }
 
   /** A rename puts it in place, so the path always holds all of the old bytes or all of the new. */
-  async write(absolute: string, expected: ContentEntry | null, entry: ContentEntry): Promise<ContentEntry> {
+  write(absolute: string, expected: ContentEntry | null, entry: ContentEntry): Promise<ContentEntry> {
+    const owner = entry.kind === "file" ? databaseOf(absolute) : undefined;
+    if (owner !== undefined && isDatabase(this.fs, owner))
+      throw new Refusal("blocked", `SQLite would take it for a part of ${basename(owner)}`);
+    return this.withTemporary(absolute, entry, async (rename, bringsDatabase) => {
+      const inTheWay = await this.ifAsExpected(absolute, expected, bringsDatabase, (database) =>
+        database?.sideFiles.length ? database : void rename(),
+      );
+      if (!inTheWay) return;
+      await this.removeSideFiles(absolute, expected, inTheWay);
+      await this.ifAsExpected(absolute, expected, true, (database) => {
+        if (database?.sideFiles.length) throw new Refusal("changed");
+        rename();
+      });
+    });
+  }
+
+  /**
+   * The old logs must never meet the new database, and the old database must never be without their rows. So the old
+   * one is first replaced by its own image, to which the logs add nothing. Wherever this is cut short, the path reads as
+   * it did before.
+   */
+  private async removeSideFiles(
+    absolute: string,
+    expected: ContentEntry | null,
+    { hasOverlay }: Database,
+  ): Promise<void> {
     const { fs } = this;
-    const temporary = join(dirname(absolute), temporaryName(this.options.token, this.temporaryCount++));
+    if (expected && hasOverlay) {
+      await this.withTemporary(absolute, expected, (rename) =>
+        this.ifAsExpected(absolute, expected, true, rename),
+      );
+      fs.syncDirectory(dirname(absolute));
+    }
+    await this.ifAsExpected(absolute, expected, true, (database) => {
+      for (const path of database?.sideFiles ?? []) fs.unlink(path);
+    });
+    fs.syncDirectory(dirname(absolute));
+  }
+
+  /** A database goes before its logs, so that it is never there without their rows. */
+  private async removeContent(absolute: string, expected: ContentEntry): Promise<void> {
+    const sideFiles = await this.ifAsExpected(absolute, expected, false, (database) => {
+      this.fs.unlink(absolute);
+      return database?.sideFiles;
+    });
+    if (!sideFiles?.length) return;
+    this.fs.syncDirectory(dirname(absolute));
+    for (const path of sideFiles) unlinkIfPresent(this.fs, path);
+  }
+
+  /** Gives the entry with the mode that the disk gave it. */
+  private async withTemporary(
+    absolute: string,
+    entry: ContentEntry,
+    place: (rename: () => void, isDatabase: boolean) => Promise<unknown>,
+  ): Promise<ContentEntry> {
+    const { fs } = this;
+    const { token, content } = this.options;
+    const temporary = join(dirname(absolute), temporaryName(token, this.temporaryCount++));
+    let hasHeader: boolean | undefined;
+    function* pieces(): Generator<Buffer> {
+      for (const piece of content(entry.hash)) {
+        hasHeader ??= entry.kind === "file" && isDatabaseHeader(piece);
+        yield piece;
+      }
+    }
     try {
       const owner = fs.lstat(absolute) ?? fs.lstat(dirname(absolute));
       const sync = (descriptor: number): Promise<void> | void => (this.overlapping ?? fs).sync(descriptor);
-      const mode = await writeTemporary(fs, temporary, entry, this.options.content(entry.hash), owner, sync);
+      const mode = await writeTemporary(fs, temporary, entry, pieces(), owner, sync);
       // Waiting for the disk may have taken long.
       this.options.assertAllowed();
-      if (expected) await this.destroy(absolute, expected, () => fs.rename(temporary, absolute));
-      else {
-        await this.patiently(() => {
-          this.requireFree(absolute);
-          fs.rename(temporary, absolute);
-        });
-      }
+      await place(() => fs.rename(temporary, absolute), hasHeader === true);
       return { ...entry, mode };
     } catch (error) {
       unlinkIfPresent(fs, temporary);
@@ -82,18 +155,61 @@ export class PathWriter {
   }
 
   /** No file system can compare and replace in one step, so a write in the instant between them is not seen. */
-  private destroy(absolute: string, expected: ContentEntry, act: () => void): Promise<void> {
-    const isLockedByMode = this.fs.platform === "win32" && (expected.mode & 0o200) === 0;
-    return this.patiently(() => {
-      if (!holdsExactly(this.fs, absolute, expected)) throw new Refusal("changed");
-      if (isLockedByMode) this.fs.chmod(absolute, expected.mode | 0o200);
+  private async ifAsExpected<T>(
+    absolute: string,
+    expected: ContentEntry | null,
+    bringsDatabase: boolean,
+    act: (database: Database | undefined) => T | undefined,
+  ): Promise<T | undefined> {
+    const { fs } = this;
+    const lockedMode =
+      fs.platform === "win32" && expected && (expected.mode & 0o200) === 0 ? expected.mode : undefined;
+    let result: T | undefined;
+    await this.patiently(() => {
+      const database = this.requireExpected(absolute, expected, bringsDatabase);
+      if (lockedMode === undefined) return void (result = act(database));
+      const { ino } = fs.lstat(absolute) ?? {};
+      fs.chmod(absolute, lockedMode | 0o200);
       try {
-        act();
-      } catch (error) {
-        if (isLockedByMode) this.fs.chmod(absolute, expected.mode);
-        throw error;
+        result = act(database);
+      } finally {
+        if (fs.lstat(absolute)?.ino === ino) fs.chmod(absolute, lockedMode);
       }
     });
+    return result;
+  }
+
+  private requireExpected(
+    absolute: string,
+    expected: ContentEntry | null,
+    bringsDatabase: boolean,
+  ): Database | undefined {
+    const { fs } = this;
+    const match = expected ? matchOnDisk(fs, absolute, expected) : {};
+    if (!match) {
+      // The program that has changed it is the more useful thing to tell.
+      if (bringsDatabase) this.requireClosed(absolute);
+      throw new Refusal("changed");
+    }
+    const present = match.database;
+    if (present || bringsDatabase) this.requireClosed(absolute);
+    if (!expected) this.requireFree(absolute);
+    if (!present && !bringsDatabase) return undefined;
+    const sideFiles = sideFilesAt(fs, absolute);
+    const foreign = sideFiles.find((path) => !isSideFile(fs, path, present !== undefined));
+    if (foreign)
+      throw new Refusal(
+        "blocked",
+        `${basename(foreign)} would corrupt it, and may have rows of what is there now`,
+      );
+    // Looking for programs takes a while.
+    if (present && !hasStamp(fs, absolute, present.stamp)) throw new Refusal("changed");
+    return { sideFiles, hasOverlay: present?.hasOverlay === true };
+  }
+
+  private requireClosed(database: string): void {
+    const why = whyInUse(this.options, database);
+    if (why) throw new Refusal("blocked", why);
   }
 
   private requireFree(absolute: string): void {
