@@ -8,7 +8,7 @@ const NEEDED_BYTES = 2 * 2 ** 30;
 
 /** Any other test stays on a disk: it may depend on syncs, on inode numbers that are reused, or on real mounts. */
 const NEEDS_NO_DISK = [
-  /^test\/(agents|cli|editor|engine|fuzz|history|langgraph|library|package|processes|travel|turns|webview|workflow)\//,
+  /^test\/(agents|cli|databases|editor|engine|fuzz|history|langgraph|library|package|processes|travel|turns|webview|workflow)\//,
   /^test\/service\/(automation|large-folder|registry|warm-engine)\./,
   /^test\/workspace\/(capture-rules|git-agreement|git-swap|position|repositories|scan-failures)\./,
 ];

@@ -134,6 +134,8 @@ class Capture {
           total: Math.max(this.filesRead, this.filesToRead),
         });
       }
+      // A database's rows are all in its own entry, and opening or closing it is no change to the folder.
+      if (child.kind === "skipped" && child.reason === "database-log") continue;
       const old = saved?.get(child.name);
       if (child.kind === "skipped") tree.set(child.name, { kind: "skipped", reason: child.reason });
       else if (child.kind === "directory") {

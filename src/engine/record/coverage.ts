@@ -29,6 +29,8 @@ const REMEDIES: Partial<Record<Skipped["reason"], string>> = {
   worktree: "Open it as a folder to protect it.",
   "unsafe-name": "Rename it.",
   git: "Git's own data is never captured.",
+  "server-data":
+    "Dump the database to a file in this folder with the server's own tool, and that file is saved.",
 };
 
 export function coverage(engine: Engine, _input: unknown, activity: Activity): Promise<Coverage> {

@@ -49,6 +49,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const write = begin(engine, job);
   const { made: written, problems } = await applyEdits(folder, edits, {
     fs,
+    mayRunPrograms: engine.options.mayRunPrograms,
     token: write.token,
     assertAllowed: () => transaction.lock.assertHeld(),
     content: (hash) => reader.stream(hash),
