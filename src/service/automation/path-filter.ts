@@ -3,6 +3,7 @@ import type { Engine } from "../../engine/engine";
 import type { Config } from "../../model/config";
 import { hasCode } from "../../model/errors";
 import { ancestorsOf, baseName, isSafePath, parentPath } from "../../model/paths";
+import { databaseOfLog } from "../../workspace/database/side-files";
 import { CapturePolicy, type Inheritance } from "../../workspace/rules/capture-policy";
 import { RuleLoader } from "../../workspace/rules/rule-loader";
 import { childNamed, type ScanNode } from "../../workspace/scan/nodes";
@@ -22,6 +23,9 @@ export class PathFilter {
   matters(path: string, config: Config): boolean {
     if (path === "") return true;
     if (!isSafePath(path) || isTemporaryName(baseName(path))) return false;
+    // A commit may touch only the log, whatever the rules say of that.
+    const database = databaseOfLog(path);
+    if (database !== undefined && this.scanned(database)?.kind === "file") return true;
     const node = this.scanned(path);
     if (node?.kind === "skipped" && node.reason !== "too-large") return node.reason === "unreadable";
     if (node && node.kind !== "skipped") return true;

@@ -33,7 +33,7 @@ export interface ImageOptions {
   mustCopy?: boolean;
 }
 
-type Pages = Pick<Image, "size" | "hasOverlay" | "read" | "wasSteady" | "close">;
+type Pages = Pick<Image, "size" | "isTrusted" | "hasOverlay" | "read" | "wasSteady" | "close">;
 
 /** `undefined` if a writer gave no chance. The descriptor must stay open as long as the image. */
 export function openImage(
@@ -44,12 +44,12 @@ export function openImage(
 ): Image | undefined {
   const logs = logStampsOf(fs, absolute);
   const stats = fs.fstat(descriptor);
-  const isTrusted = [stats, ...logs].every((stamp) => isSettled(stamp));
+  const isQuiet = [stats, ...logs].every((stamp) => isSettled(stamp));
   const pages =
-    isTrusted && !mustCopy
+    isQuiet && !mustCopy
       ? inPlace(fs, absolute, descriptor, stats)
       : copied(fs, absolute, descriptor, maxSize);
-  return pages && { ...pages, stats, stamp: jointStamp(stats, logs, pages.size), isTrusted };
+  return pages && { ...pages, stats, stamp: jointStamp(stats, logs, pages.size) };
 }
 
 /** For code that cannot step aside. `undefined` if it kept changing. */
@@ -79,6 +79,7 @@ function inPlace(fs: FileSystem, absolute: string, descriptor: number, stats: Fi
     const overlay = logs.overlay();
     return {
       size: overlay?.size ?? stats.size,
+      isTrusted: overlay?.superJournal === undefined,
       hasOverlay: overlay !== undefined,
       read: (position, length) =>
         overlay ? readOverlaid(database, overlay, position, length) : database.read(position, length),
@@ -101,6 +102,7 @@ function copied(fs: FileSystem, absolute: string, descriptor: number, maxSize: n
     while (!result && performance.now() < deadline) result = copier.attempt();
     pages = result && {
       ...result,
+      isTrusted: false,
       read: (position, length) => copy.read(position, length),
       wasSteady: () => true,
       close: () => copy.close(),

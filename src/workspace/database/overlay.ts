@@ -14,6 +14,8 @@ export interface Overlay {
   size: number;
   /** Where in the log each page is, by its number. The first page is 1. */
   pages: ReadonlyMap<number, number>;
+  /** It holds only as long as that file exists, which the stamps of the database and its logs do not show. */
+  superJournal?: string;
 }
 
 /** Part of the committed database. A page that neither file has is a free one, and reads as zeros. */

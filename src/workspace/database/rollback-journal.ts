@@ -55,7 +55,7 @@ export class RollbackJournal {
     if (superJournal !== undefined && !exists(superJournal)) return undefined;
     const pageSize = header.readUInt32BE(HEADER.pageSize);
     const size = header.readUInt32BE(HEADER.pageCount) * pageSize;
-    return { log, pageSize, size, pages: new Map(this.records(pageSize, sectorSize)) };
+    return { log, pageSize, size, superJournal, pages: new Map(this.records(pageSize, sectorSize)) };
   }
 
   /** A transaction that outgrows the writer's cache has several runs of records, each with its own header. */

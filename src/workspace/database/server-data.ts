@@ -21,16 +21,16 @@ const SERVERS: readonly Server[] = [
 export interface DataFolder {
   absolute: string;
   has(name: string): boolean;
-  /** True if git tracks this file of the folder, or the user has included it. */
-  isWanted(name: string): boolean;
-  isTracked(name: string): boolean;
+  isIncluded?: boolean;
+  /** By git. */
+  isTracked?(name: string): boolean;
 }
 
-/** One that is wanted is a fixture, and is saved like any folder, unless a server is running in it. */
+/** One that is tracked or included is a fixture, and is saved like any folder, unless a server is running in it. */
 export function isServerData(fs: FileSystem, folder: DataFolder): boolean {
   const server = SERVERS.find(({ marks }) => marks.every((name) => folder.has(name)));
   if (!server) return false;
-  if (!folder.isWanted(server.marks[0])) return true;
+  if (!folder.isIncluded && !folder.isTracked?.(server.marks[0])) return true;
   const { whileRunning } = server;
-  return (fs.lstat(`${folder.absolute}/${whileRunning}`)?.size ?? 0) > 0 && !folder.isTracked(whileRunning);
+  return (fs.lstat(`${folder.absolute}/${whileRunning}`)?.size ?? 0) > 0 && !folder.isTracked?.(whileRunning);
 }

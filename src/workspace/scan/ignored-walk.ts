@@ -3,14 +3,18 @@
 import { join } from "node:path";
 import type { Activity } from "../../model/activity";
 import { isMissing, systemCode } from "../../model/errors";
-import { readAt, withFile, type FileStats, type FileSystem } from "../../model/file-system";
+import { type FileStats, type FileSystem } from "../../model/file-system";
 import { joinPath } from "../../model/paths";
 import type { SkipReason } from "../../model/tree";
+import { HEADER_BYTES, isDatabase, startOf } from "../database/header";
+import { isJoint, logStampsOf } from "../database/joint-stamp";
+import { databaseNamesIn, isSideFileIn, stampWithLogs } from "../database/scanned-databases";
+import { isServerData } from "../database/server-data";
 import type { KeepRules, Place } from "../rules/keep-rules";
 import { ENVIRONMENT_MARKS, isProgramHeader } from "../rules/remade-names";
 import { CACHE_TAG } from "../rules/rule-files";
 import { isNamedLikeSecret } from "../rules/secret-names";
-import { copyStamp, sameStamp } from "../rules/stamp";
+import { copyStamp, sameStamp, type Stamp } from "../rules/stamp";
 import { JUDGED_AS_DIRECTORY, JUDGED_AS_FILE, UNJUDGED } from "../rules/verdict";
 import { isListingCurrent, relist } from "./listing";
 import {
@@ -35,7 +39,6 @@ const IN_ALL = { entries: 5000, bytes: 200 * MB };
 const LARGE_FILES_IN_ALL = 5;
 /** Finding that a folder is too full costs time too, so it counts as this many entries. */
 const COST_OF_REFUSING = 250;
-const SQLITE_HEADER = "SQLite format 3\0";
 
 export interface IgnoredOptions {
   maxFileSize: number;
@@ -129,31 +132,39 @@ export class IgnoredWalk {
   private look(entry: Entry): boolean {
     let isKept = false;
     this.attempt(entry, () => {
-      const stats = this.fs.lstat(join(this.folder, entry.path));
+      const { name, old, place } = entry;
+      const absolute = join(this.folder, entry.path);
+      const directory = place.directory && databaseNamesIn(place.directory).has(name) && place.directory;
+      if (directory && isSideFileIn(this.fs, directory, absolute, name))
+        return this.skip(entry, "database-log");
+      const logs = directory ? logStampsOf(this.fs, absolute) : [];
+      const stats = this.fs.lstat(absolute);
       if (!stats) return entry.set(undefined);
       const verdict = stats.isDirectory() ? JUDGED_AS_DIRECTORY : JUDGED_AS_FILE;
       if (this.isRefusedByName(entry, verdict)) return this.skip(entry, "ignored", verdict);
       if (stats.isDirectory()) return void this.folders.push({ entry, stats });
-      const reason = this.reasonAgainstFile(entry, stats);
+      const stamp = stampWithLogs(this.fs, absolute, stats, logs, old);
+      const reason = this.reasonAgainstFile(entry, stats, stamp);
       if (reason) return this.skip(entry, reason);
-      entry.set(this.refreshed(entry, stats));
+      entry.set(this.refreshed(entry, stats, stamp));
       isKept = true;
     });
     return isKept;
   }
 
-  private reasonAgainstFile(entry: Entry, stats: FileStats): SkipReason | undefined {
+  private reasonAgainstFile(entry: Entry, stats: FileStats, stamp: Stamp): SkipReason | undefined {
     if (stats.isSymbolicLink()) return undefined;
     if (!stats.isFile()) return "ignored";
     const { path, place, old, allowance } = entry;
-    const { size } = stats;
+    const absolute = join(this.folder, path);
+    const { size } = stamp;
     if (size > this.options.maxFileSize) return "too-large";
     const isListed = this.rules.isListed(place, path);
-    const isAsKept = old?.kind === "file" && sameStamp(old, stats);
+    const isAsKept = old?.kind === "file" && sameStamp(old, stamp);
     const mayBeProgram = (stats.mode & 0o100) !== 0 && !isListed && !isAsKept;
-    if (mayBeProgram && isProgramHeader(this.startOf(path))) return "ignored";
+    if (mayBeProgram && isProgramHeader(startOf(this.fs, absolute, HEADER_BYTES))) return "ignored";
     if (size > MAX_FILE_BYTES) {
-      if (!isListed && this.startOf(path).toString("latin1") !== SQLITE_HEADER) return "too-large";
+      if (!isListed && !isJoint(stamp) && !isDatabase(this.fs, absolute)) return "too-large";
       if (size > this.largeBytesLeft) return "too-many";
       this.largeBytesLeft -= size;
       return undefined;
@@ -164,14 +175,14 @@ export class IgnoredWalk {
     return undefined;
   }
 
-  private refreshed({ old, name }: Entry, stats: FileStats): ScanNode {
+  private refreshed({ old, name }: Entry, stats: FileStats, stamp: Stamp): ScanNode {
     const kind = stats.isFile() ? "file" : "symlink";
     const node = old?.kind === kind ? old : contentNode(kind, name, UNJUDGED);
     const mode = kind === "file" ? stats.mode & PERMISSION_BITS : LINK_MODE;
-    if (node.mode !== mode || !sameStamp(node, stats)) {
+    if (node.mode !== mode || !sameStamp(node, stamp)) {
       node.mode = mode;
       node.hash = undefined;
-      copyStamp(stats, node);
+      copyStamp(stamp, node);
     }
     return node;
   }
@@ -183,6 +194,9 @@ export class IgnoredWalk {
     const room = Math.min(allowance.entries, this.left.entries);
     if (room <= 0) return this.skip(entry, "too-many");
     const isCurrent = isListingCurrent(node, stats);
+    const has = (mark: string): boolean =>
+      (isCurrent ? childNamed(node, mark) : this.fs.lstat(join(absolute, mark))) !== undefined;
+    if (isServerData(this.fs, { absolute, has })) return this.skip(entry, "server-data");
     if ((isCurrent ? node.children : this.fs.readdir(absolute, room + 1)).length > room) {
       this.charge(allowance, COST_OF_REFUSING);
       return this.skip(entry, "too-many");
@@ -233,11 +247,5 @@ export class IgnoredWalk {
       else if (systemCode(error)) this.skip(entry, "unreadable");
       else throw error;
     }
-  }
-
-  private startOf(path: string): Buffer {
-    return withFile(this.fs, join(this.folder, path), "read-no-follow", (descriptor) =>
-      readAt(this.fs, descriptor, 0, SQLITE_HEADER.length),
-    );
   }
 }

@@ -313,12 +313,11 @@ export class Walk {
   }
 
   private isServerData({ node, path, absolute, inherited }: Frame, find: (name: string) => unknown): boolean {
-    const isTracked = (name: string): boolean => inherited.rules.isTracked(joinPath(path, name), false);
     return isServerData(this.fs, {
       absolute,
       has: (name) => find(name) !== undefined,
-      isTracked,
-      isWanted: (name) => inherited.isIncluded || (node.verdict & OWN_INCLUDES) !== 0 || isTracked(name),
+      isIncluded: inherited.isIncluded || (node.verdict & OWN_INCLUDES) !== 0,
+      isTracked: (name) => inherited.rules.isTracked(joinPath(path, name), false),
     });
   }
 
