@@ -15,7 +15,9 @@ import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
 import { compareIgnored } from "./ignored-plan";
+import { spareOpenDatabases } from "./live-databases";
 import type { Target, Write } from "./request";
+import { withoutSideFiles, type Folded } from "./stored-side-files";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
@@ -55,25 +57,35 @@ export function planFor(
   };
   const from = target.ignored?.from ?? current.tree.hash;
   const sparing = (now: Hash, tree: Hash): Hash => (spared ? sparingPrivate(spared, trees, now, tree) : tree);
-  const plan = request.touchesFiles
-    ? planWrite(trees, from, sparing(from, target.tree), target.scope)
-    : { edits: [], skipped: [] };
+  const ground = {
+    folder: engine.folder,
+    trees,
+    objects,
+    scope: target.scope,
+    isThreeWay: request.isThreeWay,
+  };
+  const writable = (now: Hash, tree: Hash): Folded =>
+    withoutSideFiles(sparing(now, tree), { ...ground, now });
+  const folded = request.touchesFiles ? writable(from, target.tree) : undefined;
+  const plan = folded ? planWrite(trees, from, folded.tree, target.scope) : { edits: [], skipped: [] };
   for (const edit of target.ignored ? plan.edits : []) {
     const entry = lookUp(trees, current.tree.hash, edit.path);
     if (entry ? isIgnoredEntry(entry) : target.ignored?.wasIgnored(edit.path)) edit.ignored = true;
   }
   let ignored = target.ignored?.left ?? [];
   if (typeof ignored === "string") {
-    const sides = { now: current.full, wanted: sparing(current.full, ignored), scope: target.scope };
+    const sides = { now: current.full, wanted: writable(current.full, ignored).tree, scope: target.scope };
     ({ ignored, skipped: plan.skipped } = compareIgnored(trees, plan, sides));
   }
+  const databaseWarnings = [...(folded?.warnings ?? []), ...spareOpenDatabases(engine, plan, objects.reader)];
   // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));
   const unsaved = restoreUnsaved ? unsavedEdits(own, wanted.unsaved, written) : [];
-  const skipped = [...target.skipped, ...plan.skipped];
+  const skipped = [...target.skipped, ...plan.skipped, ...(folded?.skipped ?? [])];
   const warnings = [
     ...warningsFor(request, current, { ...plan, skipped }, trees),
+    ...databaseWarnings,
     ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...(target.warnings ?? []),
   ];

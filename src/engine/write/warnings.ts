@@ -67,7 +67,10 @@ export function warningsFor(
     );
   const migrations = paths.filter((path) => MIGRATION.test(path));
   if (migrations.length > 0)
-    warn("NOT_REWOUND", `Databases are not rewound, but migrations change: ${nameSome(migrations)}.`);
+    warn(
+      "NOT_REWOUND",
+      `Migrations change: ${nameSome(migrations)}. A database is rewound only if its file is among the changes.`,
+    );
   const missed = plan.skipped.filter((each) => each.notRestored);
   const pruned = missed.filter(({ reason }) => reason === "pruned").map(({ path }) => path);
   if (pruned.length > 0)
