@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { InputOf } from "../../src/model/operations";
@@ -15,11 +15,11 @@ const DONE = "--done--";
 export const WAL = "pragma journal_mode = wal;";
 export const TABLE = "create table t(id integer primary key, text);";
 /** With so small a cache, a transaction writes its pages to disk long before it commits. */
-export const SPILL = "pragma cache_size = 5; begin; update t set text = 'uncommitted' || text;";
+export const SPILL = "pragma cache_size = -200; begin; update t set text = 'uncommitted' || text;";
 const SUMMARY = "pragma integrity_check; select count(*) from t where text not like 'uncommitted%';";
 
 export function insert(rows: number, bytes = 200) {
-  return `insert into t(text) select hex(randomblob(${bytes / 2})) from generate_series(1, ${rows});`;
+  return `insert into t(text) select printf('%0${bytes}d', value) from generate_series(1, ${rows});`;
 }
 
 /** Opens the database, runs the statements and closes it. */
@@ -77,6 +77,13 @@ export class Connection {
       assert.ok(!line.done, `sqlite3 ended at: ${statements}`);
       if (line.value === DONE) return this;
     }
+  }
+
+  /** For the middle of a synchronous call. The program says that it is done by making a file in `directory`. */
+  runAndBlock(statements: string, directory: string) {
+    const sign = join(mkdtempSync(join(directory, "sign-")), "done");
+    this.child.stdin.write(`${statements}\n.once ${sign}\nselect 1;\n`);
+    while (!existsSync(sign)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
   }
 
   /** Runs the statements over and over, at a pace that does not depend on this process. */
