@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { inEditorWords } from "../model/wording/remedy-buttons";
 import { EngineWorker } from "../service/warm/engine-worker";
+import { announceLostHooks } from "./agents/announce-loss";
 import { announceHookUpdates } from "./agents/announce-update";
 import { keepLauncher } from "./agents/launcher";
 import { apiOver, type Api } from "./api";
@@ -46,6 +47,7 @@ import { Folders } from "./folders/folders";
 import { logProtection } from "./folders/log-protection";
 import { SettingsMirror } from "./folders/settings-mirror";
 import { StoreLocation } from "./folders/store-location";
+import { announceKeptFiles } from "./coverage/announce-kept";
 import { announceDamage } from "./health/announce-damage";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
@@ -140,9 +142,11 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
     announceInterruptions(folders, notifier),
+    announceKeptFiles(folders, notifier),
     announceLostHistory(folders, notifier),
     announceGates(folders, notifier, context.globalState),
     announceStorageProblems(folders, notifier, context.globalState),
+    announceLostHooks(folders, notifier, context.globalState),
     announceHookUpdates(folders, notifier, context.globalState),
     announceDamage(folders, notifier, context.globalState),
     showWorkflowProblems(folders),

@@ -19,6 +19,7 @@ import { partsOf } from "../../store/objects/walk";
 import { referencesOfLedger } from "../../store/journal/ledger";
 import { checkpointShape } from "../../store/journal/records";
 import { changesFromTrees } from "./worked-out-changes";
+import { outsideCopiesAt } from "../lookup/outside-edits";
 
 export interface Secrets {
   /** Versions, or words and transcripts. */
@@ -67,7 +68,7 @@ export async function findPath(
   const catalog = await engine.catalog.current(activity);
   const ofLedger = referencesOfLedger(engine.store);
   const entries = catalog.all();
-  const hashes = new Set(catalog.hashesAt(path));
+  const hashes = new Set([...catalog.hashesAt(path), ...outsideCopiesAt(engine.store, path)]);
   const living = entries.filter(({ deleted }) => !deleted);
   const pauseIfDue = async (done: number): Promise<void> => {
     if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: entries.length });
@@ -106,7 +107,8 @@ export async function findPath(
     const changes = unlessDamaged(() => objects.getList(entry.changes, changesShape));
     renames.add(changes ?? workOut(entry) ?? []);
     // What a deleted checkpoint held stays on disk until a compaction, and no list of changes need name it.
-    if (!entry.tree || collect(entry.tree, "") || entry.deleted) continue;
+    const unreadable = hashesIn("tree", entry).filter((tree) => !collect(tree, ""));
+    if (unreadable.length === 0 || entry.deleted) continue;
     damaged.push(entry);
     isBlind ||= !changes;
   }
@@ -141,7 +143,7 @@ export async function findPath(
     for (const each of [holding, sightings, searched]) each.clear();
     for (const [done, entry] of living.entries()) {
       await pauseIfDue(done);
-      if (entry.tree && holds(entry.tree, done)) holding.add(entry);
+      for (const tree of hashesIn("tree", entry)) if (holds(tree, done)) holding.add(entry);
     }
     for (const tree of hashesOf("tree", ofLedger)) holds(tree, living.length);
   };

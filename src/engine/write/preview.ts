@@ -23,6 +23,7 @@ import { warningsFor } from "./warnings";
 import { shownState } from "../../workflow/state-shape";
 import { hookFileWarnings } from "../lookup/hook-file";
 import { openTurnWarnings } from "../lookup/turns";
+import { hardLinkWarnings } from "./hard-links";
 
 export interface Planned {
   request: Write;
@@ -87,6 +88,7 @@ export function planFor(
     ...warningsFor(request, current, { ...plan, skipped }, trees),
     ...databaseWarnings,
     ...hookFileWarnings(engine, plan.edits, objects.reader),
+    ...hardLinkWarnings(engine, plan.edits),
     ...(target.warnings ?? []),
   ];
   if (plan.edits.length > 0) warnings.push(...openTurnWarnings(engine.store));

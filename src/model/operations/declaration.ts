@@ -15,6 +15,8 @@ export const folderPath = z
       .join("/"),
   );
 
+export const absolutePath = z.string().regex(/^([/\\]|[a-z]:)[^\0]+$/i, "must be an absolute path");
+
 /** What an operation may change. One that writes to the folder writes to the store as well. */
 export type Writes = "nothing" | "store" | "folder";
 
@@ -78,7 +80,7 @@ export const write = {
 };
 
 /** How a three-way write settles its conflicts. One that is left unsettled stops the whole write. */
-/** Ignored files go back too. */
+/** Ignored files count too. Without it, only one that is named does. */
 export const ignored = z.boolean().default(false);
 
 export const settling = {

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { openUnsaved } from "../file-history/open-unsaved";
@@ -7,8 +8,9 @@ import { sidesOfCheckpoint, sidesOfRow, sidesOfTurn, type Sides } from "../revie
 import { openChange } from "../stored-files/open-change";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, type Chosen } from "./choose-checkpoint";
-import { foldersMeant } from "./choose-folder";
+import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
+import { openOutsideCopy } from "../agents/outside-files";
 
 export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
   /** The turn that the arguments name, or else a checkpoint or a whole row. */
@@ -51,20 +53,22 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
       const to = { kind: "checkpoint", ref: required(given, "until") } as const;
       const { folder } = await findRef(foldersMeant(folders, given), to.ref);
       if (given.path === undefined) return panels.show(folder, from, to);
-      const { changes } = await folder.call("compare", { from, to });
+      const { changes } = await folder.call("compare", { from, to, ignored: true });
       const change = changeTo(given.path, changes);
       await (change ? openChange(folder, from, to, change) : panels.show(folder, from, to));
     },
 
     async openChange(given) {
       const path = required(given, "path");
+      if (isAbsolute(path))
+        return openOutsideCopy(await chooseFolder(folders, given), required(given, "ref"), path);
       if (given.unsaved)
         return openUnsaved(await findRef(foldersMeant(folders, given), required(given, "ref")), path);
       const placeHolder = "Choose a checkpoint to see how it changed the file";
       const { folder, checkpoint, from, to } = await chooseChanges(given, placeHolder);
       const { changes } = await (given.turn === undefined
         ? folder.call("show", { ref: checkpoint.id })
-        : folder.call("compare", { from, to }));
+        : folder.call("compare", { from, to, ignored: true }));
       // A checkpoint records no change for a file that it is the first to include.
       const change =
         changeTo(path, changes) ??

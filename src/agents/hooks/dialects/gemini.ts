@@ -22,8 +22,10 @@ const SHELL_TRAILER =
   /(?:\n(?:Error|Exit Code|Signal|Background PIDs): .*){0,4}\nProcess Group PGID: .*(?:\n<\/\w+>)?\s*$/;
 
 export const gemini: Dialect = {
+  showsMessages: true,
   projectVariable: "GEMINI_PROJECT_DIR",
   memory: ["GEMINI.md", "~/.gemini/GEMINI.md"],
+  notes: ["tmp"],
 
   read(call) {
     const { event, payload } = call;
