@@ -39,18 +39,20 @@ export function matchOnDisk(fs: FileSystem, absolute: string, expected: ContentE
     return hash === expected.hash ? {} : undefined;
   }
   if (!stats.isFile() || permissionsOf(stats) !== expected.mode) return undefined;
-  return withFile(fs, absolute, "read-no-follow", (descriptor) => {
-    if (isDatabaseHeader(readAt(fs, descriptor, 0, HEADER_BYTES))) {
-      const database = withImage(fs, absolute, descriptor, ({ size, read, stamp, hasOverlay }) =>
-        size === expected.size && hashAll(read, size) === expected.hash ? { stamp, hasOverlay } : undefined,
-      );
-      return database && hasStamp(fs, absolute, database.stamp) ? { database } : undefined;
-    }
-    if (stats.size !== expected.size || hashOpenFile(fs, descriptor, stats.size) !== expected.hash)
-      return undefined;
-    const after = fs.lstat(absolute);
-    return after && sameStamp(stats, after) ? {} : undefined;
+  const match = withFile(fs, absolute, "read-no-follow", (descriptor): Match | undefined => {
+    if (!isDatabaseHeader(readAt(fs, descriptor, 0, HEADER_BYTES)))
+      return stats.size === expected.size && hashOpenFile(fs, descriptor, stats.size) === expected.hash
+        ? {}
+        : undefined;
+    return withImage(fs, absolute, descriptor, ({ size, read, stamp, hasOverlay }) =>
+      size === expected.size && hashAll(read, size) === expected.hash
+        ? { database: { stamp, hasOverlay } }
+        : undefined,
+    );
   });
+  if (match?.database) return hasStamp(fs, absolute, match.database.stamp) ? match : undefined;
+  const after = match && fs.lstat(absolute);
+  return after && sameStamp(stats, after) ? match : undefined;
 }
 
 /** For a database, with its logs. */
