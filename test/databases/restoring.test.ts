@@ -97,7 +97,7 @@ describe("Restoring a SQLite database", () => {
       const { fs } = intercept(disk, ({ name, path }, proceed) => {
         const result = proceed();
         if (!/rename|unlink|syncDirectory/.test(name) || !path.startsWith(machine.folder)) return result;
-        const cuts = [0, 1, 2, 3, 4, 5].map((seed) => disk.afterPowerCut("subset", seed));
+        const cuts = Array.from({ length: 32 }, (_, seed) => disk.afterPowerCut("subset", seed));
         for (const wreck of [disk.copy(), disk.afterPowerCut("dropped"), ...cuts])
           wrecks.set(
             filesOn(wreck)

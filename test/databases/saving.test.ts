@@ -50,15 +50,15 @@ describe("Saving a SQLite database", () => {
     });
   }
 
-  for (const [place, path, rules] of [
-    ["a project file", "dev.db", "*-wal"],
-    ["an ignored file", "dev.db", "*.db"],
-    ["in an ignored folder", "data/dev.db", "data/"],
+  for (const [place, path, rules, rowBytes] of [
+    ["a project file", "dev.db", "*-wal", 200],
+    // Over the limit for other ignored files, with nearly all of it in the log.
+    ["an ignored file", "dev.db", "*.db", 30_000],
+    ["in an ignored folder", "data/dev.db", "data/", 200],
   ] as const) {
     it(`sees a commit that touches only the log, and otherwise does not read it again, as ${place}`, async () => {
       const session = open({ ".gitignore": rules, "data/": "" });
-      // Over the limit for other ignored files, with nearly all of it in the log.
-      const setUp = `${WAL} pragma wal_autocheckpoint = 0; ${TABLE} ${insert(200, 30_000)}`;
+      const setUp = `${WAL} pragma wal_autocheckpoint = 0; ${TABLE} ${insert(200, rowBytes)}`;
       const writer = await connect(session.path(path), setUp);
       await settle();
       const { id } = await session.save();
@@ -172,7 +172,7 @@ describe("Saving a SQLite database", () => {
     const REWRITE = "update t set text = hex(randomblob(101)) where id % 50 = 0;";
     const steps = {
       "folds the log in": `${REWRITE} pragma wal_checkpoint(passive);`,
-      "starts the log again": `${REWRITE} pragma wal_checkpoint(restart); ${REWRITE}`,
+      "starts the log again": `${REWRITE} pragma wal_checkpoint(restart); update t set text = '' where id = 9000;`,
       "empties the log": `${REWRITE} pragma wal_checkpoint(truncate);`,
       "starts the log again twice": `pragma wal_checkpoint(restart); ${REWRITE}`.repeat(2),
     };
@@ -200,6 +200,27 @@ describe("Saving a SQLite database", () => {
         );
       });
     }
+
+    it("and goes from one open transaction to the next in the same journal", async () => {
+      const session = open();
+      const begin = "begin; update t set text = char(unicode(text) + 1) || substr(text, 2);";
+      const setUp = `pragma journal_mode = persist; pragma cache_size = -200; ${TABLE} ${insert(12000)}`;
+      const writer = await connect(session.path("dev.db"), setUp + begin);
+      await settle();
+      const seam = await Seam.on(session);
+      const moments = [nth(3, "read", "dev.db"), nth(8, "read", "dev.db")];
+      seam.before = (call) => {
+        if (!moments.map((isMoment) => isMoment(call)).includes(true)) return;
+        // The next journal has only the end of the table, so it cannot mend the start of the copy.
+        writer.runAndBlock(
+          `commit; ${begin} commit; ${begin.replace(/;$/, " where id > 9000;")}`,
+          session.root,
+        );
+      };
+      const copy = await copyOut(session, { kind: "checkpoint", ref: (await session.save()).id });
+      const versions = "pragma integrity_check; select distinct substr(text, 1, 1) from t order by id;";
+      assert.equal(sql(copy, versions), "ok\n3\n4");
+    });
 
     it("and commits through a journal, growing the file", async () => {
       const session = open();

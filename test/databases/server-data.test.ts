@@ -38,6 +38,9 @@ describe("The data folder of a database server", () => {
     });
     const { checkpoint, skipped } = await session.call("save");
     assert.equal(skipped.find(({ path }) => path === "db").notKept, "server-data");
+    const { unprotected } = await session.call("coverage");
+    const named = unprotected.filter(({ detail }) => detail?.startsWith("Dump")).map(({ path }) => path);
+    assert.deepEqual(named, ["db", "state/db"]);
     assert.equal(await stored(session, checkpoint.id, "state/note"), "a");
     for (const path of ["db/PG_VERSION", "state/db/PG_VERSION"])
       await assert.rejects(stored(session, checkpoint.id, path), /a database server's data folder/);
