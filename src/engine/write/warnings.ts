@@ -69,7 +69,7 @@ export function warningsFor(
   if (migrations.length > 0)
     warn(
       "NOT_REWOUND",
-      `Migrations change: ${nameSome(migrations)}. A database is rewound only if its file is among the changes.`,
+      `Databases are rewound only if they are among the changed files, but migrations change: ${nameSome(migrations)}.`,
     );
   const missed = plan.skipped.filter((each) => each.notRestored);
   const pruned = missed.filter(({ reason }) => reason === "pruned").map(({ path }) => path);
