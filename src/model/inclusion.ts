@@ -9,7 +9,9 @@ export function keptNotice(paths: readonly string[]): string {
   return `Checkpoint keeps copies of ignored files that git cannot bring back: ${nameSome(paths)}. They are stored unencrypted on this machine, and are not exported, pushed or shown to agents.`;
 }
 
-export function isIncludable({ reason }: Skipped): boolean {
+export function isIncludable({ reason, notKept }: Skipped): boolean {
+  // A server's data needs a dump. Including it would only copy it while the server is stopped.
+  if (notKept === "server-data") return false;
   return ["ignored", "dependency", "too-large", "held-back", "withheld"].includes(reason);
 }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { isIncludable } from "../../src/model/inclusion";
 import { restore, stored } from "../hazards/steps";
 import { summarize, useEngine } from "../support/engine";
 import { shell } from "../turns/rig";
@@ -38,6 +39,7 @@ describe("The data folder of a database server", () => {
     });
     const { checkpoint, skipped } = await session.call("save");
     assert.equal(skipped.find(({ path }) => path === "db").notKept, "server-data");
+    assert.deepEqual(summarize(skipped.filter(isIncludable)), ["ignored state"]);
     const { unprotected } = await session.call("coverage");
     const named = unprotected.filter(({ detail }) => detail?.startsWith("Dump")).map(({ path }) => path);
     assert.deepEqual(named, ["db", "state/db"]);
