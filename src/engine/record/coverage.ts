@@ -31,6 +31,8 @@ const REMEDIES: Partial<Record<Skipped["reason"], string>> = {
   "unsafe-name": "Rename it.",
   "version-control": "A copy of it could undo later commits. Push them, or back it up another way.",
   git: "Git's own data is never captured.",
+  "server-data":
+    "Dump the database to a file in this folder with the server's own tool, and that file is saved.",
 };
 
 export function coverage(engine: Engine, _input: unknown, activity: Activity): Promise<Coverage> {
