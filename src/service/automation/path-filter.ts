@@ -6,6 +6,7 @@ import { ancestorsOf, baseName, isSafePath, parentPath } from "../../model/paths
 import { databaseOfLog } from "../../workspace/database/side-files";
 import { CapturePolicy, type Inheritance } from "../../workspace/rules/capture-policy";
 import { RuleLoader } from "../../workspace/rules/rule-loader";
+import { isNamedLikeSecret } from "../../workspace/rules/secret-names";
 import { childNamed, type ScanNode } from "../../workspace/scan/nodes";
 import { isTemporaryName } from "../../workspace/temporary-names";
 import { lookAt } from "./look-at";
@@ -26,6 +27,8 @@ export class PathFilter {
     // A commit may touch only the log, whatever the rules say of that.
     const database = databaseOfLog(path);
     if (database !== undefined && this.scanned(database)?.kind === "file") return true;
+    // Most ignored files change too often to save each time. A secret does not, and is the worst to lose.
+    if (config.keepIgnored && isNamedLikeSecret(baseName(path))) return true;
     const node = this.scanned(path);
     if (node?.kind === "skipped" && node.reason !== "too-large") return node.reason === "unreadable";
     if (node && node.kind !== "skipped") return true;
