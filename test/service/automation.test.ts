@@ -161,6 +161,13 @@ describe("automatic checkpoints in a warm engine", () => {
     assert.ok(seen.scans > 0);
   });
 
+  it("saves an ignored secret as soon as it is made", async () => {
+    const session = await prepare({ witness: "", ".gitignore": ".env" });
+    await (await warm(session)).idle();
+    session.write({ ".env": "KEY=1" });
+    await saved(session, "added .env");
+  });
+
   it("makes no burst of the editor's writes, and still sees another program's write to the same file", async () => {
     const session = await prepare({ a: "1", b: "1", "old/c": "1" });
     const worker = new EngineWorker({
