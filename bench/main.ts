@@ -4,6 +4,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { busyDay } from "./busy-day";
+import { ignored } from "./ignored";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
 import { saver } from "./saver";
@@ -33,6 +34,7 @@ const PARTS: Record<string, Part> = {
   growth,
   day: busyDay,
   huge: hugeFile,
+  ignored,
   saver,
   scrub,
   sharing: (root) => sharing(root, values.tree),

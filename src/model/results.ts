@@ -122,6 +122,8 @@ export interface Status extends Overview {
   suggestions: string[];
   /** Since the newest checkpoint. */
   changes: Change[];
+  /** The same for the ignored files that are kept. */
+  ignored: Change[];
   skipped: Skipped[];
 }
 

@@ -20,7 +20,7 @@ import type { Spell } from "../../model/wording/remedy-commands";
 export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   name: "status",
   summary: "show what is not saved yet, and what is not protected",
-  json: "{folder, store, thread, head, workflow, agent, changes, skipped, suggestions, warnings}",
+  json: "{folder, store, thread, head, workflow, agent, changes, ignored, skipped, suggestions, warnings}",
   options: [new Option("--dismiss", "clear the warning that an agent's hook failed")],
   async run(invocation, _operands, { dismiss }) {
     if (dismiss) await invocation.call("dismissHookFailure", {});
@@ -62,13 +62,14 @@ export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   },
 };
 
-function unsavedLines({ head, changes }: Status, spell: Spell): Line[] {
+function unsavedLines({ head, changes, ignored }: Status, spell: Spell): Line[] {
   if (head === null) {
     const files = changes.filter(({ after }) => isContent(after));
     return [`To protect its ${plural(files.length, "file")}: ${spell("save")}`];
   }
-  if (changes.length === 0) return ["No changes."];
-  return changeLines(`${plural(changes.length, "change")} not in a checkpoint:`, changes);
+  const all = [...changes, ...ignored];
+  if (all.length === 0) return ["No changes."];
+  return changeLines(`${plural(all.length, "change")} not in a checkpoint:`, all);
 }
 
 function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {

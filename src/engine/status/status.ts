@@ -1,8 +1,9 @@
 import { changesOf } from "../../history/changes";
-import { withUnkeptParts } from "../../history/ignored-files";
+import { onlyIgnored, withUnkeptParts } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Status } from "../../model/results";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { identityOf } from "../../workspace/folder-identity";
@@ -18,6 +19,7 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
     const tree = await captureFolder(engine, { trees, withIgnored: true, activity });
     const { head } = engine.store.history;
     const diff = unlessDamaged(() => diffTrees(trees, head?.tree ?? undefined, tree.hash));
+    const whole = head && unlessDamaged(() => diffTrees(trees, treesOf(head).full, tree.full));
     const known = overview(engine);
     const folderId = identityOf(engine.fs, engine.folder);
     if (!diff) {
@@ -29,6 +31,7 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
     return {
       ...known,
       changes: changesOf(diff?.edits ?? []),
+      ignored: changesOf(diff && whole ? onlyIgnored(whole.edits, diff.edits) : []),
       skipped,
       suggestions: suggestionsAmong(engine, skipped),
     };

@@ -14,6 +14,7 @@ import { clip } from "../../model/wording";
 import type { FolderClient } from "../client";
 import type { LocalClient } from "../clients/local-client";
 import { Burst } from "./burst";
+import { startsBurst } from "./path-filter";
 import type { Watch } from "./directory-watches";
 import { FolderWatcher } from "./folder-watcher";
 import { PlanWatch } from "./plan-watch";
@@ -203,14 +204,14 @@ export class Automation {
    */
   private async hasOutsideChanges(): Promise<boolean> {
     try {
-      const { changes, warnings } = await this.options.client.call(
+      const { changes, ignored, warnings } = await this.options.client.call(
         "status",
         {},
         { signal: this.closing.signal },
       );
       // Either way only a save can tell, and put it right.
       if (warnings.some(({ code }) => code === "SAVE_FAILED" || code === "STORE_DAMAGED")) return true;
-      return changes.length > 0;
+      return changes.length > 0 || ignored.some(({ path }) => startsBurst(path));
     } catch (error) {
       // The save fails in the same way, and that is recorded where the user sees it.
       return !hasCode(error, "CANCELLED");

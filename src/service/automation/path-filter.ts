@@ -13,6 +13,11 @@ import { lookAt } from "./look-at";
 
 const NO_PATHS: ReadonlySet<string> = new Set();
 
+/** Most ignored files change too often to save each time. A secret does not, and is the worst to lose. */
+export function startsBurst(ignoredPath: string): boolean {
+  return isNamedLikeSecret(baseName(ignoredPath));
+}
+
 /** Says without a scan whether a change at a path could show in a checkpoint. In doubt, it could. */
 export class PathFilter {
   private readonly loader: RuleLoader;
@@ -27,8 +32,7 @@ export class PathFilter {
     // A commit may touch only the log, whatever the rules say of that.
     const database = databaseOfLog(path);
     if (database !== undefined && this.scanned(database)?.kind === "file") return true;
-    // Most ignored files change too often to save each time. A secret does not, and is the worst to lose.
-    if (config.keepIgnored && isNamedLikeSecret(baseName(path))) return true;
+    if (config.keepIgnored && startsBurst(path)) return true;
     const node = this.scanned(path);
     if (node?.kind === "skipped" && node.reason !== "too-large") return node.reason === "unreadable";
     if (node && node.kind !== "skipped") return true;
