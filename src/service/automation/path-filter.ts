@@ -3,13 +3,20 @@ import type { Engine } from "../../engine/engine";
 import type { Config } from "../../model/config";
 import { hasCode } from "../../model/errors";
 import { ancestorsOf, baseName, isSafePath, parentPath } from "../../model/paths";
+import { databaseOfLog } from "../../workspace/database/side-files";
 import { CapturePolicy, type Inheritance } from "../../workspace/rules/capture-policy";
 import { RuleLoader } from "../../workspace/rules/rule-loader";
+import { isNamedLikeSecret } from "../../workspace/rules/secret-names";
 import { childNamed, type ScanNode } from "../../workspace/scan/nodes";
 import { isTemporaryName } from "../../workspace/temporary-names";
 import { lookAt } from "./look-at";
 
 const NO_PATHS: ReadonlySet<string> = new Set();
+
+/** Most ignored files change too often to save each time. A secret does not, and is the worst to lose. */
+export function startsBurst(ignoredPath: string): boolean {
+  return isNamedLikeSecret(baseName(ignoredPath));
+}
 
 /** Says without a scan whether a change at a path could show in a checkpoint. In doubt, it could. */
 export class PathFilter {
@@ -22,6 +29,10 @@ export class PathFilter {
   matters(path: string, config: Config): boolean {
     if (path === "") return true;
     if (!isSafePath(path) || isTemporaryName(baseName(path))) return false;
+    // A commit may touch only the log, whatever the rules say of that.
+    const database = databaseOfLog(path);
+    if (database !== undefined && this.scanned(database)?.kind === "file") return true;
+    if (config.keepIgnored && startsBurst(path)) return true;
     const node = this.scanned(path);
     if (node?.kind === "skipped" && node.reason !== "too-large") return node.reason === "unreadable";
     if (node && node.kind !== "skipped") return true;
