@@ -22,6 +22,8 @@ describe("putting back git's own state, in rarer cases", () => {
   const open = useEngine();
 
   const harms = {
+    "expires every reflog, that of the stashes too":
+      "git branch -D feature; git reflog expire --expire=now --all",
     "resets hard": "git reset -q --hard HEAD~2",
     "leaves a rebase stopped in a conflict": `git commit -qam wip; ${commit("src/f", "rival")}; git rebase feature || true`,
     "puts a branch in the place of another":
@@ -29,6 +31,18 @@ describe("putting back git's own state, in rarer cases", () => {
   };
   for (const [harm, command] of Object.entries(harms))
     it(`undoes a turn that ${harm}, and can undo that`, () => assertUndone(populate(open()), command));
+
+  it("takes back the work of an agent that reports no tool calls, and not what came before its prompt", async () => {
+    const session = populate(open());
+    await session.save();
+    shell(session, "git branch mine");
+    const before = stateOf(session);
+    const turn = await new Agent(session).turn("tidy up", async () =>
+      shell(session, `git stash clear; git reset -q --hard HEAD~; git branch -D feature; ${SHRED}`),
+    );
+    await undoTurn(session, turn, git);
+    assert.deepEqual(stateOf(session), before);
+  });
 
   it("only brings back what is gone when a command's end was never reported", async () => {
     const session = populate(open());
@@ -88,6 +102,21 @@ describe("putting back git's own state, in rarer cases", () => {
       shell(session, "git fetch origin");
       assert.deepEqual((await undoTurn(session, turn, git)).skipped, []);
       assert.deepEqual(stateOf(session), before);
+      assertSound(session);
+    });
+
+    it("rebuilds a repository that has a submodule, and says that the submodule's own is gone", async () => {
+      const session = open();
+      shell(
+        session,
+        `git init -q ../library; (cd ../library; ${commit("l")}); git init -q -b main
+         git -c protocol.file.allow=always submodule -q add ../library module; git commit -qm module`,
+      );
+      const tree = () => shell(session, "git rev-parse HEAD; git ls-files --stage");
+      const before = tree();
+      const outcome = await undoTurn(session, await turnRunning(session, "rm -rf .git"), git);
+      assert.deepEqual([tree(), session.read("module/l"), outcome.skipped], [before, "l\n", []]);
+      assert.match(wordsOf(outcome).notes.join(), /repositories of submodules/);
       assertSound(session);
     });
 

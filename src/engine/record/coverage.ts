@@ -31,7 +31,7 @@ const REMEDIES: Partial<Record<Skipped["reason"], string>> = {
   worktree: "Open it as a folder to protect it.",
   "unsafe-name": "Rename it.",
   "version-control": "A copy of it could undo later commits. Push them, or back it up another way.",
-  git: "Git's own data is never captured.",
+  git: "Git's own state is recorded by asking git, and never as files.",
   "server-data":
     "Dump the database to a file in this folder with the server's own tool, and that file is saved.",
 };

@@ -139,4 +139,6 @@ function writeStashes(plumbing: Plumbing, now: Stash[], wanted: Stash[]): void {
     const entry = `refs/stash@{${now.length - 1 - at + added.length}}`;
     plumbing.write(["reflog", "delete", "--updateref", "--rewrite", entry]);
   }
+  // Git did not list that one, though its ref was still there.
+  if (added.at(-1)?.message === "") plumbing.write(["reflog", "delete", "refs/stash@{0}"]);
 }
