@@ -77,9 +77,13 @@ export function revealing(
 /** The edits between two project trees, and those between their full trees. No rename leads from one kind to the other. */
 export function changesWithIgnored(project: readonly Edit[], full: readonly Edit[]): Change[] {
   const ignored = changesOf(onlyIgnored(full, project));
-  return ignored.length === 0
-    ? changesOf(project)
-    : [...changesOf(project), ...ignored].sort((a, b) => comparePaths(a.path, b.path));
+  if (ignored.length === 0) return changesOf(project);
+  // A folder with nothing else in it is not empty, so its coming or going is no change of its own.
+  const holders = new Set(ignored.flatMap(({ path, from = path }) => [path, from].flatMap(ancestorsOf)));
+  const isHolder = ({ path, kind, before, after }: Change): boolean =>
+    kind !== "modified" && (before ?? after)?.kind === "directory" && holders.has(path);
+  const listed = changesOf(project).filter((change) => !isHolder(change));
+  return [...listed, ...ignored].sort((a, b) => comparePaths(a.path, b.path));
 }
 
 /** What a checkpoint lists as its changes. The first has no `from`, and its ignored files are no one's change. */
