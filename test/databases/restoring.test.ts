@@ -5,7 +5,7 @@ import { readFileIfPresent } from "../../src/model/file-system";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { hashOf } from "../../src/store/encoding/hashing";
 import { afterSafety, Seam } from "../hazards/seam";
-import { restore, warningCodes } from "../hazards/steps";
+import { restore } from "../hazards/steps";
 import { syncAll } from "../support/disk/files";
 import { intercept } from "../support/disk/intercept";
 import { Machine } from "../support/disk/machine";
@@ -23,7 +23,7 @@ import {
   WAL,
   type Connection,
 } from "../support/sqlite";
-import { Agent, undoTurn } from "../turns/rig";
+import { Agent, shell, undoTurn } from "../turns/rig";
 
 /** Each takes a database of 100 rows to 3,150, and leaves a log that the file alone is wrong without. */
 const WORK = {
@@ -163,6 +163,26 @@ describe("Restoring a SQLite database", () => {
       });
     }
 
+    it("refuses an undo, a redo and a switch as a whole, so that each can be run again", async () => {
+      const { session, database } = await saved();
+      await session.call("fork", { name: "idea" });
+      sql(database, insert(50));
+      session.write({ note: "new" });
+      for (const [step, input, rows] of [
+        ["switchThread", { name: "main" }, 100],
+        ["undo", {}, 150],
+        ["redo", {}, 100],
+      ] as const) {
+        const reader = await connect(database, "select count(*) from t;");
+        const before = session.snapshot();
+        await assert.rejects(session.call(step, input), { code: "FOLDER_BUSY", message: /open in sqlite3/ });
+        assert.deepEqual(session.snapshot(), before);
+        await reader.close();
+        await session.call(step, input);
+        assert.equal(rowsIn(database), rows);
+      }
+    });
+
     it("refuses when it is opened after the safety checkpoint", async () => {
       const { session, database, first } = await saved();
       sql(database, insert(50));
@@ -224,13 +244,38 @@ describe("Restoring a SQLite database", () => {
       }
     }
 
-    it("keeps a newer log from altering it, and says that the log goes", async () => {
-      const { session, database, first } = await saved();
-      await (await connect(database, WORK["a write-ahead log"])).crash();
-      session.remove("dev.db");
-      assert.deepEqual(warningCodes(await restore(session, first, { stage: "preview" })), ["NOT_PROTECTED"]);
-      await restore(session, first);
-      assert.equal(rowsIn(database), 100);
+    for (const command of ["rm dev.db", "echo oops > dev.db"]) {
+      it(`moves a newer log aside after \`${command}\`, where its rows can still be had`, async () => {
+        const { session, database, first } = await saved();
+        await (await connect(database, WAL + insert(50))).crash();
+        const file = readFileSync(database);
+        shell(session, command);
+        writeFileSync(session.path("dev.left-1.db-wal"), "taken");
+        await session.save();
+        for (const stage of ["preview", "apply"] as const) {
+          const { warnings } = await restore(session, first, { stage, paths: ["dev.db"] });
+          assert.match(warnings[0].message, /^dev.db-wal .* renamed to dev.left-2.db-wal/);
+        }
+        assert.deepEqual(namesIn(session), ["dev.db", "dev.left-1.db-wal", "dev.left-2.db-wal"]);
+        assert.equal((await session.call("save", { type: "auto" })).created, false);
+        writeFileSync(session.path("dev.left-2.db"), file);
+        assert.deepEqual([rowsIn(database), rowsIn(session.path("dev.left-2.db"))], [100, 150]);
+      });
+    }
+
+    it("leaves a folder whose log has commits", async () => {
+      const session = open();
+      const first = await session.save();
+      session.write({ "data/inner/note": "" });
+      await (await connect(session.path("data/inner/dev.db"), WAL + TABLE + insert(50))).crash();
+      session.remove("data/inner/dev.db");
+      for (const stage of ["preview", "apply"] as const) {
+        const { changes, skipped } = await restore(session, first, { stage });
+        assert.deepEqual(summarize(changes), ["deleted data/inner/note"]);
+        assert.deepEqual(summarize(skipped), ["blocked data/inner"]);
+        assert.match(skipped[0].detail, /dev.db-wal/);
+      }
+      assert.ok(session.exists("data/inner/dev.db-wal"));
     });
 
     it("removes a folder that has nothing else", async () => {

@@ -1,6 +1,6 @@
 // What a restore says of the ignored files: those that differ and stay, and those that are gone for good.
 import { changesOf } from "../../history/changes";
-import { isIgnoredEntry, onlyIgnored } from "../../history/ignored-files";
+import { isIgnoredEntry, markKept, onlyIgnored } from "../../history/ignored-files";
 import { planWrite, type Plan } from "../../history/plan";
 import { lookUp } from "../../history/tree-walk";
 import type { Change, Skipped } from "../../model/checkpoint";
@@ -31,4 +31,9 @@ export function compareIgnored(
     ignored,
     skipped: [...left, ...whole.skipped.filter(({ path, lost }) => lost && !listed.has(path))],
   };
+}
+
+/** Leaves out the paths that pass for lost, but that this full tree holds. */
+export function withoutKept(trees: Trees, full: Hash | undefined, skipped: Skipped[]): Skipped[] {
+  return skipped.filter((each) => !each.lost || !markKept(trees, full, [each])[0]?.kept);
 }

@@ -1,21 +1,23 @@
 // What a preview can already tell about the databases that a plan touches. The writer checks again as it acts.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Plan } from "../../history/plan";
-import { systemCode } from "../../model/errors";
+import { CheckpointError, systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
-import { isAtOrUnder } from "../../model/paths";
+import { isAtOrUnder, joinPath, parentPath } from "../../model/paths";
 import type { Warning } from "../../model/results";
 import type { Edit, FileEntry, PathState } from "../../model/tree";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { HEADER_BYTES, isDatabase, isDatabaseHeader, isWholePages } from "../../workspace/database/header";
+import { logsAddTo, movesAside, whyLogsStay } from "../../workspace/database/left-logs";
 import { whyInUse } from "../../workspace/database/open-by";
-import { OpenLogs } from "../../workspace/database/open-logs";
-import { WAL } from "../../workspace/database/side-files";
+import { databaseOfLog } from "../../workspace/database/side-files";
 import type { Engine } from "../engine";
+import type { Write } from "./request";
 
-/** Takes the databases that a program has open out of the plan, and warns of a log whose rows would be lost. */
+/** Takes the databases that a program has open out of the plan, and says what becomes of the logs of deleted ones. */
 export function spareOpenDatabases(
   { fs, folder, options }: Engine,
+  request: Write,
   plan: Plan,
   objects: ObjectReader,
 ): Warning[] {
@@ -26,17 +28,39 @@ export function spareOpenDatabases(
     objects.holds(state.hash) &&
     unlessDamaged(() => isDatabaseHeader(objects.range(state.hash, 0, HEADER_BYTES))) === true;
 
+  const spare = (path: string, detail: string): void => {
+    spared.push(path);
+    plan.skipped.push({ path, reason: "blocked", detail });
+  };
+  const edited = new Set(plan.edits.map(({ path }) => path));
+
   for (const { path, before, after } of plan.edits) {
+    if (before?.kind === "directory" && after?.kind !== "directory") {
+      const detail = unlessUnreadable(() => whyFolderStays(fs, folder, path, edited));
+      if (detail) spare(path, detail);
+    }
     if (!mayBeDatabase(before) && !mayBeDatabase(after)) continue;
     const absolute = join(folder, path);
     unlessUnreadable(() => {
-      if (!(before && isDatabase(fs, absolute)) && !isStoredDatabase(after)) return;
+      const isThere = before !== null && isDatabase(fs, absolute);
+      if (!isThere && !isStoredDatabase(after)) return;
       const detail = whyInUse(options, absolute);
-      if (detail) {
-        spared.push(path);
-        plan.skipped.push({ path, reason: "blocked", detail });
-      } else if (!before && mayBeDatabase(after) && logAddsTo(fs, absolute, objects.stream(after.hash))) {
-        const message = `${path}${WAL} is left from the deleted ${path}, and has changes that the restored version lacks. It is deleted, since it would corrupt that version. To keep it, copy it first.`;
+      if (detail && isAllOrNothing(request))
+        throw new CheckpointError(
+          "FOLDER_BUSY",
+          `${path} cannot be changed: ${detail}.`,
+          "Nothing was changed.",
+          {
+            paths: [path],
+          },
+        );
+      if (detail) return spare(path, detail);
+      if (isThere || !mayBeDatabase(after)) return;
+      // Damage is reported when the plan's contents are read back.
+      if (!unlessDamaged(() => logsAddTo(fs, absolute, objects.stream(after.hash)))) return;
+      for (const { from, to } of movesAside(fs, absolute)) {
+        const log = joinPath(parentPath(path), basename(from));
+        const message = `${log} is left from the deleted ${path}, and has changes that the restored version lacks. It would corrupt that version, so it is renamed to ${basename(to)}. No checkpoint holds it.`;
         warnings.push({ code: "NOT_PROTECTED", message });
       }
     });
@@ -58,38 +82,29 @@ export function spareOpenDatabases(
   return warnings;
 }
 
+/** Done in part, these could not be run again for the rest: the next undo goes further back, and a switch has arrived. */
+function isAllOrNothing({ operation, thread }: Write): boolean {
+  return operation === "undo" || operation === "redo" || thread !== undefined;
+}
+
+/** The logs of a database that the plan removes go with it, since the safety checkpoint has their rows. */
+function whyFolderStays(
+  fs: FileSystem,
+  folder: string,
+  path: string,
+  edited: ReadonlySet<string>,
+): string | undefined {
+  const names = fs.readdir(join(folder, path));
+  return names
+    .filter((name) => !edited.has(joinPath(path, name)))
+    .flatMap((name) => databaseOfLog(join(folder, path, name)) ?? [])
+    .map((database) => (isDatabase(fs, database) ? undefined : whyLogsStay(fs, database)))
+    .find((why) => why !== undefined);
+}
+
 /** Spares opening most files. */
 function mayBeDatabase(state: PathState | null): state is FileEntry {
   return state?.kind === "file" && isWholePages(state.size);
-}
-
-/** Whether the write-ahead log at a path has a committed page that differs from that of this database. */
-function logAddsTo(fs: FileSystem, absolute: string, pieces: Iterable<Buffer>): boolean {
-  const logs = OpenLogs.of(fs, absolute);
-  try {
-    const overlay = logs.wal?.overlay();
-    if (!overlay) return false;
-    const { log, pages, pageSize, size } = overlay;
-    let position = 0;
-    const differs = (): boolean => {
-      for (const piece of pieces) {
-        for (let start = 0; start < piece.length; start += pageSize) {
-          const offset = pages.get((position + start) / pageSize + 1);
-          if (
-            offset !== undefined &&
-            !log.read(offset, pageSize).equals(piece.subarray(start, start + pageSize))
-          )
-            return true;
-        }
-        position += piece.length;
-      }
-      return position !== size;
-    };
-    // Damage is reported when the plan's contents are read back.
-    return unlessDamaged(differs) === true;
-  } finally {
-    logs.close();
-  }
 }
 
 /** The writer meets the same failure, and reports it for that path alone. */

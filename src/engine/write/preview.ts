@@ -16,7 +16,7 @@ import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
 import { missedInGit, settles } from "./git-plan";
-import { compareIgnored } from "./ignored-plan";
+import { compareIgnored, withoutKept } from "./ignored-plan";
 import { spareOpenDatabases } from "./live-databases";
 import type { Target, Write } from "./request";
 import { withoutSideFiles, type Folded } from "./stored-side-files";
@@ -80,7 +80,12 @@ export function planFor(
     const sides = { now: current.full, wanted: writable(current.full, ignored).tree, scope: target.scope };
     ({ ignored, skipped: plan.skipped } = compareIgnored(trees, plan, sides));
   }
-  const databaseWarnings = [...(folded?.warnings ?? []), ...spareOpenDatabases(engine, plan, objects.reader)];
+  // A switch or a bisect leaves the ignored files, and one that its checkpoint holds can still be restored.
+  if (!target.ignored) plan.skipped = withoutKept(trees, request.source.fullTree, plan.skipped);
+  const databaseWarnings = [
+    ...(folded?.warnings ?? []),
+    ...spareOpenDatabases(engine, request, plan, objects.reader),
+  ];
   // A three-way target starts from the folder, so a path that is skipped for no reason of its own is no part of it.
   if (request.isThreeWay) plan.skipped = plan.skipped.filter(({ detail }) => detail !== undefined);
   const written = new Set(plan.edits.map(({ path }) => path));

@@ -4,6 +4,7 @@ import type { Activity } from "../../model/activity";
 import { ifSupported, unlinkIfPresent, waitsUntilAllowed, type FileSystem } from "../../model/file-system";
 import type { ContentEntry, Hash, PathState } from "../../model/tree";
 import { isDatabase, isDatabaseHeader } from "../database/header";
+import { logsAddTo, movesAside, whyLogsStay } from "../database/left-logs";
 import { whyInUse, type Lookout } from "../database/open-by";
 import { databaseOf, isSideFile, sideFilesAt } from "../database/side-files";
 import { temporaryName } from "../temporary-names";
@@ -48,6 +49,8 @@ export class PathWriter {
     for (const database of new Set(left.flatMap((path) => databaseOf(path) ?? []))) {
       const why = whyInUse(this.options, database);
       if (why) throw new Refusal("blocked", `it has what is left of ${basename(database)}, and ${why}`);
+      const detail = whyLogsStay(this.fs, database);
+      if (detail) throw new Refusal("blocked", detail);
     }
     for (const path of left) unlinkIfPresent(this.fs, path);
     await this.patiently(() => this.fs.rmdir(absolute));
@@ -82,7 +85,7 @@ export class PathWriter {
         database?.sideFiles.length ? database : void rename(),
       );
       if (!inTheWay) return;
-      await this.removeSideFiles(absolute, expected, inTheWay);
+      await this.removeSideFiles(absolute, expected, entry, inTheWay);
       await this.ifAsExpected(absolute, expected, true, (database) => {
         if (database?.sideFiles.length) throw new Refusal("changed");
         rename();
@@ -93,11 +96,12 @@ export class PathWriter {
   /**
    * The old logs must never meet the new database, and the old database must never be without their rows. So the old
    * one is first replaced by its own image, to which the logs add nothing. Wherever this is cut short, the path reads as
-   * it did before.
+   * it did before. Logs that have lost their database are in no checkpoint, so they are moved aside if they matter.
    */
   private async removeSideFiles(
     absolute: string,
     expected: ContentEntry | null,
+    entry: ContentEntry,
     { hasOverlay }: Database,
   ): Promise<void> {
     const { fs } = this;
@@ -108,7 +112,10 @@ export class PathWriter {
       fs.syncDirectory(dirname(absolute));
     }
     await this.ifAsExpected(absolute, expected, true, (database) => {
-      for (const path of database?.sideFiles ?? []) fs.unlink(path);
+      const areOnlyCopy =
+        !isDatabase(fs, absolute) && logsAddTo(fs, absolute, this.options.content(entry.hash));
+      if (areOnlyCopy) for (const { from, to } of movesAside(fs, absolute)) fs.rename(from, to);
+      for (const path of database?.sideFiles ?? []) unlinkIfPresent(fs, path);
     });
     fs.syncDirectory(dirname(absolute));
   }
