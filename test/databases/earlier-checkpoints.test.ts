@@ -1,9 +1,12 @@
 // Earlier versions stored side files as ordinary files, or skipped them as ignored.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { changesOf } from "../../src/history/changes";
+import { diffTrees } from "../../src/history/tree-diff";
 import { Activity } from "../../src/model/activity";
 import type { Entry, Tree } from "../../src/model/tree";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { putJson } from "../../src/store/objects/object-writer";
 import { StoredTrees } from "../../src/store/objects/stored-trees";
 import { Store } from "../../src/store/store";
 import { warningCodes } from "../hazards/steps";
@@ -13,8 +16,8 @@ import { insert, rowsIn, SPILL, sql, TABLE, useSqlite, WAL } from "../support/sq
 const ref = `chk_${"e".repeat(32)}`;
 
 /** Records the folder's files one by one, as those versions did. */
-async function saveFileByFile(session: Session, ignored = /^$/) {
-  await session.save();
+async function saveFileByFile(session: Session, ignored = /^$/, id = ref) {
+  if (id === ref) await session.save();
   const path = await session.storePath();
   const store = new Store({ fs: nodeFileSystem, path, exists: true, onNotice: assert.fail });
   await store.transact(new Activity(), ({ objects, commit }) => {
@@ -25,11 +28,20 @@ async function saveFileByFile(session: Session, ignored = /^$/) {
     };
     const tree: Tree = new Map(readdirSync(session.folder).map((name) => [name, entryOf(name)]));
     const head = { ...store.history.head!, fullTree: undefined };
-    const { hash, fileCount } = new StoredTrees(objects).write(tree);
+    const trees = new StoredTrees(objects);
+    const { hash, fileCount } = trees.write(tree);
+    const changes = putJson(objects, changesOf(diffTrees(trees, head.tree, hash).edits));
     commit([
       {
         kind: "checkpoint",
-        checkpoint: { ...head, id: ref, parent: head.id, tree: hash, stats: { ...head.stats, fileCount } },
+        checkpoint: {
+          ...head,
+          id,
+          parent: head.id,
+          tree: hash,
+          changes,
+          stats: { ...head.stats, fileCount },
+        },
       },
     ]);
   });
@@ -64,6 +76,27 @@ describe("Restoring a checkpoint that holds side files", () => {
         assert.deepEqual([readdirSync(session.folder), rowsIn(database)], [["app.js", "dev.db"], 3000]);
       });
     }
+  }
+
+  for (const [what, first, second] of [
+    ["only the log", "", ""],
+    ["the file and its log", "", "pragma wal_checkpoint(truncate);"],
+    ["the log, which it began", "pragma wal_checkpoint(truncate);", ""],
+  ]) {
+    it(`takes back a change to ${what}`, async () => {
+      const session = open();
+      const writer = await connect(session.path("dev.db"), WAL + TABLE + insert(200) + first);
+      await saveFileByFile(session);
+      await (await writer.run(second + insert(50))).crash();
+      const later = `chk_${"f".repeat(32)}`;
+      await saveFileByFile(session, /^$/, later);
+      for (const stage of ["preview", "apply"] as const) {
+        const what = { kind: "checkpoint", ref: later } as const;
+        const { changes, conflicts, skipped } = await session.call("revert", { what, stage });
+        assert.deepEqual([summarize(changes), conflicts, skipped], [["modified dev.db"], [], []]);
+      }
+      assert.equal(rowsIn(session.path("dev.db")), 200);
+    });
   }
 
   it("refuses a log that is named without its database", async () => {

@@ -20,6 +20,7 @@ import { refuseIfBusy } from "../lookup/folder-state";
 import { planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { replayInEditors } from "../write/replay-in-editors";
+import { joinSideFileEdits } from "../write/stored-side-files";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
 import { outsideVersionControl, skippedVersionControl } from "../../history/other-version-control";
 
@@ -117,7 +118,11 @@ async function replay(
   const target: WriteRequest["target"] = (current, trees, objects) => {
     const { reader } = objects;
     const root = ignored.size > 0 ? current.full : current.tree.hash;
-    const replayed = replayEdits(trees, root, edits, {
+    const safetyTree = catalog.byId(write.safety)?.tree;
+    const joined = write.isUnfinished
+      ? edits
+      : joinSideFileEdits(edits, safetyTree ?? undefined, { folder: engine.folder, trees, objects });
+    const replayed = replayEdits(trees, root, joined, {
       wasInterrupted: write.isUnfinished,
       merge: isForwards ? () => undefined : mergerFor(engine, objects),
     });
@@ -128,7 +133,7 @@ async function replay(
     const recording = {
       write,
       edits: recorded,
-      safetyTree: catalog.byId(write.safety)?.tree,
+      safetyTree,
       isForwards,
       restoreUnsaved,
     };
