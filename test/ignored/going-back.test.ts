@@ -84,6 +84,15 @@ describe("restoring, with ignored files", () => {
     }
   });
 
+  it("does not call one lost that a switch merely leaves", async () => {
+    const session = open({ ...PROJECT, "run.log": "x" });
+    await session.save();
+    await session.call("fork", { name: "idea" });
+    session.remove("notes", "run.log");
+    const { skipped } = await session.call("switchThread", { name: "main" });
+    assert.deepEqual(summarize(skipped.filter(({ lost }) => lost)), ["ignored run.log"]);
+  });
+
   it("says nothing of one that has become ignored and is the same", async () => {
     const session = open({ "a.txt": "1" });
     const first = await session.save();
@@ -176,5 +185,14 @@ describe("undoing a turn, with ignored files", () => {
     });
     const { conflicts, skipped } = await undoTurn(session, turn);
     assert.deepEqual([conflicts, skipped, session.read("dev.db")], [[], [], "more rows"]);
+  });
+
+  it("names one that was over a limit when it went", async () => {
+    const { session, agent } = await project();
+    const turn = await agent.turn("Go", async () => {
+      await agent.run("head -c 6000000 /dev/zero >> notes/n.md");
+      await agent.run("rm notes/n.md");
+    });
+    await assert.rejects(undoTurn(session, turn), { hint: /part of the time.*: notes\/n\.md\./ });
   });
 });

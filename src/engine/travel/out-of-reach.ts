@@ -1,15 +1,17 @@
 // What an agent may have changed that no checkpoint holds, and that a revert therefore cannot take back.
+import { diffTrees } from "../../history/tree-diff";
 import { listSkipped, lookUp } from "../../history/tree-walk";
 import type { Skipped } from "../../model/checkpoint";
 import { joinPath, type Scope } from "../../model/paths";
-import type { Hash } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { systemCode } from "../../model/errors";
-import type { CatalogEntry } from "../../store/catalog/queries";
 import { treesOf } from "../../store/journal/records";
 import { statInFolder } from "../../workspace/live-file";
 import type { Engine } from "../engine";
+import { shortIdOf } from "../lookup/present";
 import type { Ground } from "../write/three-way";
+import type { Selection } from "./revert-selection";
 
 /** A folder with more entries than this is taken to have changed. */
 const MAX_ENTRIES = 20_000;
@@ -18,9 +20,10 @@ const MAX_ENTRIES = 20_000;
 export function describeOutOfReach(
   engine: Engine,
   { current, trees }: Ground,
-  start: CatalogEntry,
+  { start, checkpoints }: Selection,
   scope: Scope,
 ): string[] {
+  if (!start) return [];
   const since = Date.parse(start.createdAt);
   const skippedIn = (root: Hash | undefined): Skipped[] =>
     listSkipped(trees, root).filter(({ path }) => scope.reaches(path));
@@ -32,13 +35,31 @@ export function describeOutOfReach(
     // Installing a package changes the folder itself, and there are too many files in it to look at.
     ({ path, reason }) => reason !== "worktree" && hasChanged(engine, path, since, reason !== "dependency"),
   );
-  const names = (list: Skipped[]): string => nameSome(list.map(({ path }) => path).sort(), 10);
+  // No list of changes has what happened to a file while it was skipped, as one that is over a limit is.
+  const during = checkpoints.flatMap(
+    ({ entry, isDuring }) => (isDuring && !entry.deleted && treesOf(entry).full) || [],
+  );
+  const wasUnseen = (path: string): boolean =>
+    during.some((root) => {
+      const entry = lookUp(trees, root, path);
+      return entry?.kind === "skipped" && entry.reason !== "pruned" && entry.reason !== "withheld";
+    });
+  const unseen = diffTrees(trees, full, current.full, scope).edits.filter(
+    ({ path, before }) => isContent(before) && wasUnseen(path),
+  );
+  const names = (list: { path: string }[]): string => nameSome(list.map(({ path }) => path).sort(), 10);
   return [
     ...(gone.length > 0
       ? [`Gone since the prompt, and never captured, so it cannot come back: ${names(gone)}.`]
       : []),
     ...(changed.length > 0
       ? [`Not captured, so not taken back, though changed since the prompt: ${names(changed)}.`]
+      : []),
+    ...(unseen.length > 0
+      ? [
+          `Not captured for part of the time, so what changed then is not taken back: ${names(unseen)}. ` +
+            `Checkpoint ${shortIdOf(engine, start.id)} has the version from before the prompt.`,
+        ]
       : []),
   ];
 }

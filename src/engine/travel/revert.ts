@@ -26,6 +26,7 @@ import { selectForRevert, type Selection } from "./revert-selection";
 import { changesIn } from "../lookup/own-changes";
 import { gitNeedsAllFiles } from "../write/git-plan";
 import type { Target, WriteRequest } from "../write/request";
+import { joinSideFileChanges } from "../write/stored-side-files";
 import {
   requireOneSide,
   threeWayTarget,
@@ -69,7 +70,11 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const git = scope.isEverything ? reverseGit(engine, catalog, ground, selection, input.git) : undefined;
       const recorded = changedBy(engine, { current, trees, objects }, selection).map((each) => ({
         ...each,
-        changes: git?.credit(each.changes, each.id) ?? each.changes,
+        changes: joinSideFileChanges(git?.credit(each.changes, each.id) ?? each.changes, each.roots, {
+          folder: engine.folder,
+          trees,
+          objects,
+        }),
       }));
       const wasIgnored = ignoredIn(trees, ...new Set(recorded.map(({ project }) => project)));
       const { isWanted, offered } = sortIgnored(
@@ -122,7 +127,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         chosen.flat().length + unsure.length + offered.length === 0
       )
         throw undoneAlready(what);
-      const outOfReach = selection.start ? describeOutOfReach(engine, ground, selection.start, scope) : [];
+      const outOfReach = describeOutOfReach(engine, ground, selection, scope);
       outOfReach.push(...(git?.unknown ?? []));
       if (!git?.plan && chosen.flat().length + left.length + unsure.length + offered.length === 0) {
         if (git?.isUndone) throw undoneAlready(what);
