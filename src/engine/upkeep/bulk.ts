@@ -84,7 +84,9 @@ function isStillInFolder(
   { paths: [path], size, rank }: BulkyVersion,
   savedAt: number,
 ): boolean {
-  const now = unlessDamaged(() => lookUp(trees, store.history.recentTree ?? undefined, path));
+  // An ignored file that is kept has changed since, or the newest checkpoint would need this version.
+  const { head, recentTree } = store.history;
+  const now = unlessDamaged(() => lookUp(trees, head?.fullTree ?? recentTree ?? undefined, path));
   if (rank > 1 || now?.kind !== "skipped" || !["ignored", "dependency"].includes(now.reason)) return false;
   const stat = fs.lstat(join(folder, path));
   return stat?.size === size && stat.mtimeMs < savedAt + 1;
