@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { hashOf } from "../../src/store/encoding/hashing";
-import { stored } from "../hazards/steps";
+import { everythingStored } from "../faults/history-checks";
+import { restore, stored } from "../hazards/steps";
 import { addRemote, directoryRemote, everythingAt, exported } from "../sharing/machines";
-import { useEngine } from "../support/engine";
+import { useEngine, type Session } from "../support/engine";
 import { Agent } from "../turns/rig";
 
 const SECRETS = ["KEY=first-secret", "KEY=second-secret", "a private thought"];
@@ -42,6 +44,17 @@ describe("ignored files stay on the machine", () => {
       assertSaysNothing(everythingAt(await exported(session)));
     });
   }
+
+  it("and so does one that is restored after its rule has gone", async () => {
+    const { session } = await worked();
+    const saved = await session.save();
+    session.remove(".gitignore", "notes");
+    await session.save();
+    await restore(session, saved, { paths: ["notes"] });
+    const { id } = await session.save();
+    assertSaysNothing(everythingAt(await exported(session)));
+    assert.equal(await stored(session, id, "notes/resignation.md"), SECRETS[2]);
+  });
 
   it("unless asked for, which also fills in what was sent without them", async () => {
     const [{ session }, other] = [await worked(), open()];
@@ -85,5 +98,44 @@ describe("ignored files stay on the machine", () => {
     await session.save();
     await session.call("push");
     assert.ok(everythingAt(join(session.root, "remote")).includes(SECRETS[0]));
+  });
+});
+
+describe("what .checkpointignore keeps out of the store", () => {
+  const open = useEngine();
+  const PATHS = [".env", "notes/diary.md"];
+  const keptOf = async (session: Session, paths: string[]) => {
+    const { id } = await session.save();
+    const reads = await Promise.allSettled(paths.map((path) => stored(session, id, path)));
+    return paths.filter((_, index) => reads[index].status === "fulfilled");
+  };
+  async function excluded() {
+    const session = open({ ".gitignore": ".env\nnotes", ".env": "old", "notes/n.md": "1" });
+    const first = await session.save();
+    session.write({ ".checkpointignore": PATHS.join("\n"), [PATHS[0]]: SECRETS[0], [PATHS[1]]: SECRETS[2] });
+    return { session, first, second: await session.save() };
+  }
+
+  it("stays out after a restore has removed the rule", async () => {
+    const { session, first } = await excluded();
+    for (const since of [{}, { a: "1" }, { ".gitignore": ".env\nnotes\nmore" }]) {
+      session.write(since);
+      await restore(session, first);
+      assert.deepEqual(await keptOf(session, [...PATHS, "notes/n.md"]), ["notes/n.md"]);
+    }
+    const text = everythingStored({ fs: nodeFileSystem, storePath: await session.storePath() });
+    assert.ok(!SECRETS.some((secret) => text.includes(secret)));
+  });
+
+  it("is kept once the user removes the rule, and again after undoing a restore of the rule", async () => {
+    const { session, first, second } = await excluded();
+    await restore(session, first);
+    await session.call("undo");
+    session.remove(".checkpointignore");
+    assert.deepEqual(await keptOf(session, PATHS), PATHS);
+    await restore(session, second);
+    assert.deepEqual(await keptOf(session, PATHS), []);
+    await session.call("undo");
+    assert.deepEqual(await keptOf(session, PATHS), PATHS);
   });
 });

@@ -42,6 +42,8 @@ export interface CaptureOptions {
 export interface Captured extends TreeSummary {
   /** The tree with the ignored files, if they were asked for. */
   full: Hash;
+  /** The ignored paths that would be kept, were they not held back. */
+  keptOut: string[];
   /** Nothing in the store was taken on trust. */
   wasThorough: boolean;
 }
@@ -52,7 +54,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
   const { store } = engine;
   if (options.mayBeMissing && !engine.fs.stat(engine.folder)) {
     const empty = options.trees.write(new Map());
-    return { ...empty, full: empty.hash, wasThorough: false };
+    return { ...empty, full: empty.hash, keptOut: [], wasThorough: false };
   }
   const { maxFileSize, maxFiles, include, keepIgnored } = readConfig(store);
   const { forced = new Set<string>(), activity } = options;
@@ -68,7 +70,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     if (wasThorough) store.packs.memory.clear();
     const capture = new Capture(
       engine,
-      { ...options, forced, maxFileSize, include, isThorough: wasThorough },
+      { ...options, forced, heldBack, maxFileSize, include, isThorough: wasThorough },
       countUnread(root),
     );
     const blocks = options.contents?.blocks;
@@ -84,7 +86,7 @@ export async function captureFolder(engine: Engine, options: CaptureOptions): Pr
     // Damage that came to light on the way may also be in what this pass took on trust.
     else if (wasThorough || !store.damage.isSuspect) {
       if (looksAtIgnored || !keepIgnored) engine.capturedAfterPurge = purgedAt;
-      return { ...summary, full, wasThorough };
+      return { ...summary, full, keptOut: capture.keptOut, wasThorough };
     }
   }
 }
@@ -113,13 +115,16 @@ function countUnread(node: Scanned): number {
 /** Walks the scan beside the last saved tree. What that tree holds is known to be stored, and is a delta base. */
 class Capture {
   missedAFile = false;
+  readonly keptOut: string[] = [];
   private filesRead = 0;
   private entriesSeen = 0;
+  private isInIgnored = false;
 
   constructor(
     private readonly engine: Engine,
     private readonly options: CaptureOptions & {
       forced: ReadonlySet<string>;
+      heldBack: ReadonlySet<string>;
       maxFileSize: number;
       include: string[];
       isThorough: boolean;
@@ -146,6 +151,7 @@ class Capture {
       if (child.kind === "skipped" && child.reason === "database-log") continue;
       const old = saved?.get(child.name);
       if (child.kind === "skipped") tree.set(child.name, { kind: "skipped", reason: child.reason });
+      else if (this.isInIgnored && this.staysOut(joinPath(path, child.name), old)) tree.set(child.name, old);
       else if (child.kind === "directory") {
         const isAsSaved = child.summary && child.summary.hash === treeOf(old) && !isThorough;
         const summary =
@@ -173,11 +179,12 @@ class Capture {
     const { trees, maxFileSize, activity } = this.options;
     const saved = treesOf(this.engine.store.history.head).full;
     const entries = new Map<string, Entry | undefined>();
+    this.isInIgnored = true;
     for (const [path, node] of await this.engine.scanner.scanIgnored({ maxFileSize, activity })) {
       const old = unlessDamaged(() => lookUp(trees, saved, path));
       // The rule that a held-back path has lost may have been one that kept it out of the store.
       const isHeldBack = (lookUp(trees, project, path) as SkippedEntry).reason === "held-back";
-      if (isHeldBack && (!old || isIgnoredEntry(old))) continue;
+      if ((isHeldBack && (!old || isIgnoredEntry(old))) || this.staysOut(path, old)) continue;
       if (node.kind === "skipped") entries.set(path, { kind: "skipped", reason: node.reason });
       else if (node.kind !== "directory") entries.set(path, await this.file(path, node, old));
       else
@@ -188,6 +195,13 @@ class Capture {
         });
     }
     return unlessDamaged(() => graft(trees, project, entries, saved)) ?? graft(trees, project, entries);
+  }
+
+  /** An ignored path that a `.checkpointignore` kept out of the store, until a write removed that rule. */
+  private staysOut(path: string, old: Entry | undefined): old is SkippedEntry {
+    const isHeld = isIgnoredEntry(old) && this.options.heldBack.has(path);
+    if (isHeld) this.keptOut.push(path);
+    return isHeld;
   }
 
   private async file(path: string, node: ScannedContent, old: Entry | undefined): Promise<Entry | undefined> {

@@ -1,4 +1,5 @@
 // When a restore removes an ignore rule, what the rule covered must not turn into files to save, or to delete.
+// The same list keeps an ignored path out of the store when the rule that did so was in a `.checkpointignore`.
 import { listSkipped, lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Skipped } from "../../model/checkpoint";
@@ -11,7 +12,7 @@ import { putJson, type ObjectSink } from "../../store/objects/object-writer";
 import { pathsShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { isRuleFile } from "../../workspace/rules/rule-files";
-import type { ScannedDirectory } from "../../workspace/scanned";
+import type { Scanned, ScannedDirectory } from "../../workspace/scanned";
 import type { Engine } from "../engine";
 
 export function readHeldBack(engine: Engine): Set<string> {
@@ -39,7 +40,7 @@ function recordedHeldBack({ store }: Engine): string[] | undefined {
 }
 
 export function putHeldBack({ store }: Engine, objects: ObjectSink, paths: readonly string[]): Hash | null {
-  return paths.length === 0 ? null : putJson(objects, paths.toSorted(), store.history.heldBack);
+  return paths.length === 0 ? null : putJson(objects, [...new Set(paths)].sort(), store.history.heldBack);
 }
 
 /** The event that makes these the held-back paths, if they are not already. */
@@ -64,12 +65,19 @@ export function changesRules(edits: readonly Edit[]): boolean {
   return edits.some(({ path }) => isRuleFile(baseName(path)));
 }
 
-/** After a write: those of the held-back paths that no rule covers any more. */
-export async function findUncovered(engine: Engine, activity: Activity): Promise<string[]> {
+/**
+ * After a write: those of the held-back paths, and of the ignored ones that it brought back, that no rule covers any
+ * more. Also those of `unkept`, which are ignored paths that were kept out of the store, that would now be kept.
+ */
+export async function findUncovered(
+  engine: Engine,
+  { brought, unkept }: { brought: readonly string[]; unkept: readonly string[] },
+  activity: Activity,
+): Promise<{ uncovered: string[]; unkept: string[] }> {
   const options = {
     ...readConfig(engine.store),
     forced: new Set<string>(),
-    heldBack: readHeldBack(engine),
+    heldBack: new Set([...readHeldBack(engine), ...brought]),
     activity,
   };
   const skipped: Skipped[] = [];
@@ -81,5 +89,13 @@ export async function findUncovered(engine: Engine, activity: Activity): Promise
     }
   };
   visit("", await engine.scanner.scan(options));
-  return stillHeld(engine, skipped);
+  const uncovered = stillHeld(engine, skipped);
+  if (unkept.length === 0 || !options.keepIgnored) return { uncovered, unkept: [] };
+  const kept = new Set<string>();
+  const note = (path: string, node: Scanned): void => {
+    if (node.kind !== "skipped" || node.reason !== "ignored") kept.add(path);
+    if (node.kind === "directory") for (const child of node.children) note(joinPath(path, child.name), child);
+  };
+  for (const [path, node] of await engine.scanner.scanIgnored(options)) note(path, node);
+  return { uncovered, unkept: unkept.filter((path) => kept.has(path)) };
 }

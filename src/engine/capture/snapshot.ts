@@ -18,6 +18,8 @@ export interface Snapshot {
   /** The same with the ignored files that are kept. */
   full: Hash;
   skipped: Skipped[];
+  /** The ignored paths that would be kept, were they not held back. */
+  keptOut: string[];
   state: ThreadState;
   unsaved: UnsavedText[];
   /** The part of `unsaved` that is in another window than the engine's own. */
@@ -38,10 +40,14 @@ export async function takeSnapshot(
   held: HeldText[],
   options: CaptureOptions,
 ): Promise<Snapshot> {
-  const { wasThorough, full, ...tree } = await captureFolder(engine, { withIgnored: true, ...options });
+  const { wasThorough, full, keptOut, ...tree } = await captureFolder(engine, {
+    withIgnored: true,
+    ...options,
+  });
   return {
     tree,
     full,
+    keptOut,
     skipped: listSkipped(options.trees, tree.hash),
     state: currentState(engine),
     ...capturedUnsaved(held, options.trees, tree.hash),

@@ -129,7 +129,9 @@ export class Recorder {
     const [record, firstPart] =
       head && !draft.isNews && !request.always ? [head] : draft.finishInParts(request);
     this.changes = draft.changes;
-    this.record(...holdEvents(engine, objects, stillHeld(engine, snapshot.skipped)));
+    this.record(
+      ...holdEvents(engine, objects, [...stillHeld(engine, snapshot.skipped), ...snapshot.keptOut]),
+    );
     if (firstPart) this.record({ kind: "checkpoint", checkpoint: firstPart });
     if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });
     this.record(...(request.alongside?.(record) ?? []));

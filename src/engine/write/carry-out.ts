@@ -3,12 +3,13 @@ import { randomBytes } from "node:crypto";
 import { isIgnoredEntry, projectReplacements } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
 import { editTree, type Replacement } from "../../history/tree-edit";
-import { lookUp } from "../../history/tree-walk";
+import { listSkipped, lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { wasPrevented, type Checkpoint, type Skipped } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
+import { baseName } from "../../model/paths";
 import type { Outcome } from "../../model/results";
-import { isContent, samePathState, type Edit, type Trees } from "../../model/tree";
+import { isContent, samePathState, type Edit, type Hash, type Trees } from "../../model/tree";
 import { WRITES } from "../../model/writes";
 import type { CheckpointRecord, JournalEvent, WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -17,6 +18,7 @@ import { writeState } from "../../store/objects/state-objects";
 import type { Transaction } from "../../store/journal/transaction";
 import { editsShape } from "../../store/encoding/stored-json";
 import { identityOf } from "../../workspace/folder-identity";
+import { CHECKPOINT_IGNORE } from "../../workspace/rules/rule-files";
 import { applyEdits, type Applied } from "../../workspace/write/apply-edits";
 import { recreateFolder } from "../../workspace/write/recreate-folder";
 import { clearTemporaryFiles } from "../../workspace/write/temporary-files";
@@ -49,7 +51,8 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const edits = reader.inStoredOrder(planned.plan.edits, ({ after }) =>
     isContent(after) ? after.hash : undefined,
   );
-  const write = begin(engine, job);
+  const unkept = keptOut(job);
+  const write = begin(engine, job, unkept);
   const { made: written, problems } = await applyEdits(folder, edits, {
     fs,
     mayRunPrograms: engine.options.mayRunPrograms,
@@ -69,8 +72,12 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   let { skipped } = preview;
   let checkpoint: Checkpoint | null = null;
   try {
-    const uncovered = changesRules(planned.plan.edits) ? await findUncovered(engine, activity) : undefined;
-    const heldBack = new Set(uncovered);
+    const brought = broughtAsIgnored(job, made);
+    const holds =
+      changesRules(planned.plan.edits) || brought.length > 0
+        ? await findUncovered(engine, { brought, unkept }, activity)
+        : undefined;
+    const heldBack = new Set(holds?.uncovered);
     skipped = skipped.map((each): Skipped =>
       heldBack.has(each.path) ? { ...each, reason: "held-back" } : each,
     );
@@ -85,7 +92,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
       { ...job, planned: { ...planned, current } },
       write,
       { made, problems },
-      uncovered,
+      holds,
     );
   } catch (error) {
     // The folder has changed, so this is work done in part and not a failure. The intent stays open.
@@ -110,7 +117,35 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   };
 }
 
-function begin(engine: Engine, { planned, safety, events, transaction, trees }: Job): WriteRecord {
+function captures(trees: Trees, root: Hash | null | undefined, path: string): boolean {
+  const entry = unlessDamaged(() => lookUp(trees, root ?? undefined, path));
+  return entry !== undefined && entry.kind !== "skipped";
+}
+
+/** The ignored paths that are out of the store, and must stay out even if this write removes the rule for that. */
+function keptOut({ planned: { request, current, plan }, trees }: Job): string[] {
+  const paths = plan.edits.some(({ path }) => baseName(path) === CHECKPOINT_IGNORE)
+    ? pathsSkippedAs(listSkipped(trees, current.full), "ignored")
+    : current.keptOut;
+  const isReturn = request.operation === "undo" || request.leased !== undefined;
+  return paths.filter((path) => !isReturn || !captures(trees, request.source.fullTree, path));
+}
+
+/** The rule that ignored such a path may have gone, and it must not turn into a project file that is shared. */
+function broughtAsIgnored({ planned, trees }: Job, made: readonly Edit[]): string[] {
+  return made
+    .filter(
+      ({ path, before, ignored }) =>
+        ignored && !before && !captures(trees, planned.request.source.tree, path),
+    )
+    .map(({ path }) => path);
+}
+
+function begin(
+  engine: Engine,
+  { planned, safety, events, transaction, trees }: Job,
+  unkept: string[],
+): WriteRecord {
   const { fs, folder, store } = engine;
   const { request, current, target, plan } = planned;
   const { objects } = transaction;
@@ -151,13 +186,11 @@ function begin(engine: Engine, { planned, safety, events, transaction, trees }: 
 
   // Which paths the new rules uncover is known only afterwards, so until then all that might be are held.
   const mayUncover = changesRules(plan.edits) ? pathsSkippedAs(current.skipped, "ignored", "dependency") : [];
-  const wasCaptured = (path: string): boolean => {
-    const entry = unlessDamaged(() => lookUp(trees, request.source.tree ?? undefined, path));
-    return entry !== undefined && entry.kind !== "skipped";
-  };
   // An undo only returns to how things were, so what was captured then is captured again.
-  const held = mayUncover.filter((path) => (operation !== "undo" && !leased) || !wasCaptured(path));
-  const holds = holdEvents(engine, objects, [...stillHeld(engine, current.skipped), ...held]);
+  const held = mayUncover.filter(
+    (path) => (operation !== "undo" && !leased) || !captures(trees, request.source.tree, path),
+  );
+  const holds = holdEvents(engine, objects, [...stillHeld(engine, current.skipped), ...held, ...unkept]);
 
   const origin = thread?.origin === "safety" ? safety : thread?.origin;
   const forks: JournalEvent[] =
@@ -189,7 +222,7 @@ function finish(
   job: Job,
   write: WriteRecord,
   { made, problems }: Applied,
-  uncovered: string[] | undefined,
+  holds: { uncovered: string[]; unkept: string[] } | undefined,
 ): Checkpoint | null {
   const { planned, transaction, trees } = job;
   const { request, current, target } = planned;
@@ -197,7 +230,7 @@ function finish(
   const written = new Map<string, Replacement>(made.map(({ path, after }) => [path, after]));
   const edited = editTree(trees, current.full, written).root.hash;
   const replacements = projectReplacements(trees, { project: current.tree.hash, full: edited }, made);
-  const held = (uncovered ?? []).map((path): [string, Replacement] => [
+  const held = (holds?.uncovered ?? []).map((path): [string, Replacement] => [
     path,
     { kind: "skipped", reason: "held-back" },
   ]);
@@ -218,7 +251,7 @@ function finish(
     byAgent: request.byAgent,
   } as const;
 
-  const events = uncovered ? holdEvents(engine, objects, uncovered) : [];
+  const events = holds ? holdEvents(engine, objects, [...holds.uncovered, ...holds.unkept]) : [];
   const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
   if (!request.leased)
     events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), resumed ?? made));
