@@ -51,7 +51,9 @@ export class Judge {
       skipped = [],
     } = (result ?? {}) as Partial<Outcome | (SaveResult & Outcome)>;
     if (applied === false) return "failed";
-    const leftOut = skipped.map(({ path }) => path).filter((path) => !machine.ignored.includes(path));
+    const leftOut = skipped
+      .filter(({ path, reason }) => reason === "unwritable" || !machine.ignored.includes(path))
+      .map(({ path }) => path);
     const holding = (files: Snapshot) => without(files, [...machine.ignored, ...leftOut]);
     if (leftOut.length > 0 && applied) return "partly done";
     if (safety) machine.acknowledged.set(safety, holding(this.before));

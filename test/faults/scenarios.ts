@@ -156,6 +156,20 @@ export const SCENARIOS: Scenario[] = [
     },
   },
   {
+    name: "restore: ignored files",
+    reaches: [/rename .*\.env$/, /mkdir .*notes$/, /unlink .*made$/],
+    only: /^(rename|unlink|mkdir|syncDirectory) .*project|^(write|sync) .*journal$/,
+    async prepare(machine) {
+      machine.ignored = [".env", "notes", "made"];
+      const rules = machine.ignored.join("\n");
+      const ref = await machine.save({ ".gitignore": rules, ".env": "old", "notes/n": "mine" });
+      const after = machine.snapshot();
+      machine.write({ ".gitignore": `${rules}\nmore`, ".env": "new", notes: null, made: "made" });
+      const act: Operation["act"] = (client) => client.call("restore", { ref, ignored: true });
+      return { act, folder: { after, reverse: "undo" } };
+    },
+  },
+  {
     name: "undo",
     reaches: [/rename .*edited$/, /unlink .*gone$/],
     async prepare(machine) {

@@ -139,6 +139,6 @@ describe("bisect", () => {
     );
     assert.deepEqual([session.snapshot(), warnings], [before, []]);
     const { changes, skipped } = await session.call("status");
-    assert.deepEqual([changes, skipped], [[], [{ path: "secret", reason: "ignored" }]]);
+    assert.deepEqual([changes, skipped], [[], [{ path: "secret", reason: "ignored", kept: true }]]);
   });
 });
