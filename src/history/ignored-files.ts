@@ -122,6 +122,10 @@ export function markKept(trees: Trees, full: Hash | undefined, skipped: readonly
   return skipped.map((each) => {
     const entry = isIgnoredEntry(each) ? lookUp(trees, full, each.path) : undefined;
     if (!entry) return each;
+    if (entry.kind === "directory" && entry.fileCount === 0 && entry.skippedCount > 0) {
+      const limit = listSkipped(trees, entry.hash).find(({ reason }) => reason !== "ignored");
+      return limit ? { ...each, notKept: limit.reason } : each;
+    }
     if (entry.kind !== "skipped") return { ...each, kept: true };
     return isIgnoredEntry(entry) ? each : { ...each, notKept: entry.reason };
   });
@@ -129,14 +133,14 @@ export function markKept(trees: Trees, full: Hash | undefined, skipped: readonly
 
 /** The same, and after each folder that is kept in part, what is left out of it. */
 export function withUnkeptParts(trees: Trees, { project, full }: BothTrees): Skipped[] {
-  const skipped = listSkipped(trees, project);
-  const listed = new Set(skipped.map(({ path }) => path));
+  const skipped = markKept(trees, full, listSkipped(trees, project));
+  const kept = new Set(skipped.flatMap(({ path, kept }) => (kept ? path : [])));
   const inner = listSkipped(trees, full)
-    .filter(({ path }) => !listed.has(path))
+    .filter(({ path }) => ancestorsOf(path).some((above) => kept.has(above)))
     .map(({ path, reason }): Skipped => ({
       path,
       reason: "ignored",
       ...(reason !== "ignored" && { notKept: reason }),
     }));
-  return [...markKept(trees, full, skipped), ...inner];
+  return [...skipped, ...inner];
 }

@@ -81,10 +81,12 @@ export function planWrite(
       plan.skipped.push({ path, reason: wanted.reason, notRestored: true });
     } else if (wanted?.kind === "skipped" && wanted.reason === "withheld") {
       plan.skipped.push({ path, reason: wanted.reason });
-    } else if (wanted?.kind === "skipped" && wanted.reason !== "git") {
+    } else if (wanted?.kind === "skipped") {
       const { reason } = wanted;
-      if (now) plan.skipped.push({ path, reason, detail: "the checkpoint did not capture it" });
-      else plan.skipped.push({ path, reason, lost: true });
+      // The folder's own repository is recorded apart. One inside it is not.
+      if (!now && path !== ".git") plan.skipped.push({ path, reason, lost: true });
+      else if (reason !== "git")
+        plan.skipped.push({ path, reason, detail: "the checkpoint did not capture it" });
     }
   }
 

@@ -63,7 +63,7 @@ export interface Coverage {
   unprotected: Unprotected[];
   /** The ignored paths of which a private copy is kept. What is left out of such a folder is in `unprotected`. */
   kept: Unprotected[];
-  /** Small ignored configuration files that git could not bring back, and that have not been offered before. */
+  /** With `keepIgnored` off: small ignored configuration files that git could not bring back, and that have not been offered before. */
   suggestions: string[];
 }
 

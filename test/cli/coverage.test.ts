@@ -50,7 +50,8 @@ describe("command line: coverage", () => {
 
   for (const command of ["save", "status"]) {
     it(`offers configuration that is not kept once in ${command}, and never to a script`, () => {
-      const { cli } = setUp({ ".checkpointignore": ".env.local\n", ".env.local": "A=1" });
+      const { cli } = setUp(withSecret);
+      cli.json(["config", "keepIgnored", "off"]);
       cli.json(["save"]);
       assert.deepEqual(cli.json(["status"]).suggestions, [".env.local"]);
       assert.match(cli.text([command]), /To protect: checkpoint include \.env\.local\n.*unencrypted/);

@@ -83,9 +83,11 @@ describe("health and coverage", () => {
   });
 
   it("offers configuration that is not kept after one save only", async () => {
-    folder.write({ ".checkpointignore": ".env\n", ".env": "A=1" });
+    await folder.cli("config", "keepIgnored", "off");
+    folder.write({ ".gitignore": ".env\n", ".env": "A=1" });
     assert.deepEqual((await run("save", { label: "One" }))[0].suggestions, [".env"]);
     assert.deepEqual((await run("save", { label: "Two" }))[0].suggestions, []);
+    await folder.cli("config", "keepIgnored", "--unset");
   });
 
   it("warns of a save that failed on the command line, until one succeeds", async () => {

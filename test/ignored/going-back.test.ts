@@ -137,6 +137,23 @@ describe("undoing a turn, with ignored files", () => {
     });
   }
 
+  it("names a repository inside the folder that was changed or deleted, and not one that was only read", async () => {
+    const { session, agent } = await project();
+    shell(session, "git init -q inner; cd inner; echo 1 > a; git add a; git commit -qm a; git branch spare");
+    const { id } = await session.save();
+    const undoing = async (command: string) =>
+      undoTurn(session, await agent.turn("Go", () => agent.run(command)));
+    await assert.rejects(undoing("touch inner/a; git -C inner status"), {
+      hint: "There is nothing to take back.",
+    });
+    await assert.rejects(undoing("git -C inner branch -D spare"), {
+      hint: /changed since .*: inner\/\.git\.$/,
+    });
+    assert.match((await undoing("rm -rf inner")).warnings[0].message, /cannot come back.*: inner\/\.git\.$/);
+    const { skipped } = await session.call("restore", { ref: id });
+    assert.deepEqual(summarize(skipped.filter(({ lost }) => lost)), ["git inner/.git"]);
+  });
+
   it("offers those that a command wrote", async () => {
     const { session, agent, before } = await project();
     const turn = await agent.turn("Go", () => agent.run("echo 2 | tee src/a.ts dev.db made.db"));

@@ -29,7 +29,15 @@ describe("which ignored files are kept", () => {
   it("those that may be the only copy, and not what a tool makes again", async () => {
     const own = [
       ...[".env", "apps/api/.env.local", "notes/a/b/c/d.md", ".vscode/launch.json", "tmp/scratch.sql"],
-      ...["lib/local_settings.py", "env/staging.yml", "cached-ideas.md", "logs/.env", "src/plain.js"],
+      ...[
+        "lib/local_settings.py",
+        "env/staging.yml",
+        "cached-ideas.md",
+        "notes/log/day.md",
+        "notes/cache-design/a.md",
+        "logs/.env",
+        "src/plain.js",
+      ],
     ];
     const remade = [
       ...["dist/a.js", "target/debug/a.d", "build/classes/A.txt", ".next/x.json", "pkg.egg-info/PKG-INFO"],
@@ -125,6 +133,15 @@ describe("which ignored files are kept", () => {
     session.write(filled(["data/notes.md", "data/z/plan.md"]));
     const wanted = ["data/notes.md", "data/z/plan.md"];
     assert.deepEqual(await keptAmong(session, [...wanted, "data/images/1.txt", "flat/1.txt"]), wanted);
+    session.remove("data/notes.md", "data/z");
+    const { skipped } = await session.call("status");
+    assert.deepEqual(
+      skipped.map(({ path, kept, notKept }) => [path, kept, notKept]),
+      [
+        ["data", undefined, "too-many"],
+        ["flat", undefined, "too-many"],
+      ],
+    );
     const looks: string[] = [];
     await session.restart({
       ...nodeFileSystem,

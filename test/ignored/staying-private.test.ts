@@ -56,6 +56,22 @@ describe("ignored files stay on the machine", () => {
     assert.equal(await stored(session, id, "notes/resignation.md"), SECRETS[2]);
   });
 
+  for (const command of ["rm .gitignore", "echo dist > .gitignore"]) {
+    it(`and they stay private after an agent's \`${command}\``, async () => {
+      const { session, agent } = await worked();
+      await agent.turn("Tidy", () => agent.run(command));
+      await session.save();
+      assert.ok(!everythingAt(await exported(session)).includes(SECRETS[2]));
+    });
+  }
+
+  it("until the user takes the line out", async () => {
+    const { session } = await worked();
+    session.write({ ".gitignore": ".env" });
+    await session.save();
+    assert.ok(everythingAt(await exported(session)).includes(SECRETS[2]));
+  });
+
   it("unless asked for, which also fills in what was sent without them", async () => {
     const [{ session }, other] = [await worked(), open()];
     const [{ id }] = await session.call("list", { limit: 1 });

@@ -337,7 +337,7 @@ describe("a turn", () => {
       await agent.run("rm gone.log; echo 2 > notes/deep/plan.log");
     });
     await assert.rejects(undoTurn(session, first), {
-      hint: /cannot come back: gone.log\. .*: edited.log, notes\/deep\/plan.log\.$/,
+      hint: /cannot come back with the rest: gone.log\. .*: edited.log, notes\/deep\/plan.log\.$/,
     });
     const second = await agent.turn("Both", () => agent.run("echo 2 > b; echo 2 > made.log"));
     const { warnings } = await undoTurn(session, second);

@@ -57,7 +57,7 @@ describe("health and coverage in the editor", () => {
     await editor.notifications("checkpoints are damaged").waitFor();
     await editor.screenshot("health-damaged");
     await press(editor, "checkpoints are damaged", "Repair History");
-    await editor.notifications("Healed 4 checkpoints").waitFor();
+    await editor.notifications("Healed 3 checkpoints").waitFor();
     await seeProtected(editor);
 
     const lost = randomBytes(2000);

@@ -20,7 +20,11 @@ export function stateOfHooks(
 }
 
 export function describeLoss(agent: AgentName, { path }: Site): string {
-  return `Checkpoint's hooks are missing from ${path}, so turns of ${AGENT_TITLES[agent]} will not be saved.`;
+  const undo =
+    agent === "claude"
+      ? " If a turn removed that file, undo the turn first, which brings it back with your own settings."
+      : "";
+  return `Checkpoint's hooks are missing from ${path}, so turns of ${AGENT_TITLES[agent]} will not be saved.${undo}`;
 }
 
 export function reconnectAdvice(agent: AgentName): Advice {

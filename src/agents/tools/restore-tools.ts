@@ -100,7 +100,7 @@ function outcomeLines(outcome: Outcome): string[] {
       conflicts.map(({ path, detail }) => `  ${pathText(path)} (${clip(detail, 300)})`),
     ),
     ...section("Not restored", missed.map(skippedLine)),
-    ...section("Gone, and never captured", lost.map(skippedLine)),
+    ...section("Gone, and not captured by that checkpoint", lost.map(skippedLine)),
     ...section(
       "Ignored files that differ, which it restores only by their own paths",
       outcome.ignored.map(changeLine),

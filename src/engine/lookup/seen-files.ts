@@ -4,6 +4,8 @@ import type { PlacedFile } from "../../history/renames";
 import { isIgnoredEntry } from "../../history/ignored-files";
 import { pairUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
+import { turnsOfActor } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
 import { baseName, isAtOrUnder, joinPath, parentPath } from "../../model/paths";
 import {
   isContent,
@@ -11,6 +13,7 @@ import {
   type BothTrees,
   type Entry,
   type Hash,
+  type SkipReason,
   type Tree,
   type Trees,
 } from "../../model/tree";
@@ -19,8 +22,10 @@ import { readPrivateNames, type PrivateNames } from "../../store/directory/priva
 import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
-import { GIT_IGNORE } from "../../workspace/rules/rule-files";
+import type { Store } from "../../store/store";
+import { GIT_IGNORE, isRuleFile } from "../../workspace/rules/rule-files";
 import type { Engine } from "../engine";
+import { changesIn } from "./own-changes";
 
 /** Whether the `.gitignore` files of a tree exclude a path. */
 export type IgnoredIn = (root: Hash) => (path: string) => boolean;
@@ -49,6 +54,7 @@ interface Visit {
   isOwn: boolean;
   /** The user made the change. A restore, a switch or a merge only brings back rules. */
   isByUser: boolean;
+  userEditedRules(): boolean;
   removed: PlacedFile[];
   /** The versions that are new at their paths, with the hash of what each replaced. */
   fresh: (PlacedFile & { replaced?: Hash })[];
@@ -94,13 +100,17 @@ export class SeenFiles {
       seen.takeNoteBefore(entry.number);
       let [parent, isByUser] = [entry, true];
       let base: CatalogEntry | undefined;
+      const steps = [entry];
       for (let older; !base && (older = byId.get(parent.parent ?? "")) && older.number < parent.number;) {
         isByUser &&= parent.type !== "restore";
         parent = older;
         if (hasFiles(older)) base = older;
+        else steps.push(older);
       }
       const isOwn = entry.arrival?.sentAs === undefined;
-      const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser };
+      let verdict: boolean | undefined;
+      const userEditedRules = (): boolean => (verdict ??= areRulesEditedByUser(engine.store, steps));
+      const visit = { trees, number: entry.number, isOwn, isByUser: isOwn && isByUser, userEditedRules };
       seen.add(
         { ...visit, removed: [], fresh: [], newlyIgnored: [], ruled: [] },
         treesOf(base),
@@ -136,7 +146,7 @@ export class SeenFiles {
 
   private add(visit: Visit, from: BothTrees, to: BothTrees, ignoredIn: IgnoredIn): void {
     const root = to.project as Hash;
-    this.walk(visit, "", from.project, root, false);
+    this.walk(visit, "", from.project, root);
     if (from.full !== from.project || to.full !== root) this.walkIgnored(visit, "", from, to);
     for (const { path } of visit.removed) this.removed.add(path);
     if (!visit.isOwn) return;
@@ -153,25 +163,28 @@ export class SeenFiles {
     }
   }
 
-  private walk(visit: Visit, directory: string, base?: Hash, hash?: Hash, wasIgnored = false): void {
+  private walk(visit: Visit, directory: string, base?: Hash, hash?: Hash, ignoredAs?: SkipReason): void {
     if (base === hash) return;
     // What a damaged listing holds cannot leave either.
     const [old, tree] = [base, hash].map((each) => unlessDamaged(() => visit.trees.read(each)));
     if (!tree) return;
     for (const [name, before, after] of pairUp(old ?? new Map<string, Entry>(), tree)) {
       const path = joinPath(directory, name);
-      const isUncovered = wasIgnored || isIgnoredEntry(before);
+      const wasSkippedAs =
+        ignoredAs ?? (before?.kind === "skipped" && isIgnoredEntry(before) ? before.reason : undefined);
       if (isIgnoredEntry(after)) {
         if (visit.isOwn && !isIgnoredEntry(before)) this.markIgnored(path);
         if (!before) visit.newlyIgnored.push(path);
         continue;
       }
       if (after?.kind === "directory") this.directories.add(path);
-      this.walk(visit, path, treeOf(before), treeOf(after), isUncovered);
+      this.walk(visit, path, treeOf(before), treeOf(after), wasSkippedAs);
       if (isContent(before) && !isContent(after)) visit.removed.push({ path, entry: before });
       if (!isContent(after)) continue;
       if (name === GIT_IGNORE) visit.ruled.push(directory);
-      if (isUncovered && visit.isByUser) this.lastSeenIgnored.delete(path);
+      // Only the user's own word makes a file public, and including a held-back file is that.
+      if (wasSkippedAs && visit.isByUser && (wasSkippedAs === "held-back" || visit.userEditedRules()))
+        this.lastSeenIgnored.delete(path);
       this.files.add(path);
       const version = this.versions.get(after.hash) ?? { size: after.size, names: new Map<string, number>() };
       const since = visit.isOwn ? visit.number : ARRIVED;
@@ -213,6 +226,18 @@ export class SeenFiles {
     if (!this.directories.has(path)) return;
     for (const file of this.files) if (isAtOrUnder(file, path)) this.lastSeenIgnored.add(file);
   }
+}
+
+/** When the top rule file goes altogether, as in a checkout, that says nothing of any one file. */
+function areRulesEditedByUser(store: Store, steps: readonly CatalogEntry[]): boolean {
+  const edits = steps
+    .flatMap((entry) => unlessDamaged(() => changesIn(store, entry)) ?? [])
+    .filter(({ path, from = path }) => [path, from].map(baseName).some(isRuleFile));
+  const isUsers = ({ kind, path, actor }: Change): boolean =>
+    (kind === "modified" || kind === "added" || parentPath(path) !== "") &&
+    actor?.kind !== "git" &&
+    turnsOfActor(actor).length === 0;
+  return edits.length > 0 && edits.every(isUsers);
 }
 
 /** The same for `conf.yml` and `conf.local.yml` in one directory, and not for `conf.log`. */

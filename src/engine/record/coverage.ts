@@ -61,12 +61,14 @@ export function coverage(engine: Engine, _input: unknown, activity: Activity): P
 }
 
 export function suggestionsAmong(engine: Engine, skipped: readonly Skipped[]): string[] {
-  const offered = new Set(readConfig(engine.store).offered);
+  const config = readConfig(engine.store);
+  // Then a small file is left out only because the user has said so.
+  if (config.keepIgnored) return [];
+  const offered = new Set(config.offered);
   return skipped
     .filter(
-      ({ path, reason, kept }) =>
+      ({ path, reason }) =>
         reason === "ignored" &&
-        !kept &&
         !offered.has(path) &&
         LOCAL_CONFIGURATION.some((name) => name.test(baseName(path))),
     )

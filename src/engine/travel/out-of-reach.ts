@@ -1,13 +1,15 @@
 // What an agent may have changed that no checkpoint holds, and that a revert therefore cannot take back.
+import { join } from "node:path";
+import { planWrite } from "../../history/plan";
 import { diffTrees } from "../../history/tree-diff";
 import { listSkipped, lookUp } from "../../history/tree-walk";
-import type { Skipped } from "../../model/checkpoint";
 import { joinPath, type Scope } from "../../model/paths";
-import { isContent, type Hash } from "../../model/tree";
+import { isContent } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { systemCode } from "../../model/errors";
 import { treesOf } from "../../store/journal/records";
-import { statInFolder } from "../../workspace/live-file";
+import { repositoryAt } from "../../workspace/git/repository";
+import type { ScannedDirectory } from "../../workspace/scanned";
 import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import type { Ground } from "../write/three-way";
@@ -25,16 +27,20 @@ export function describeOutOfReach(
 ): string[] {
   if (!start) return [];
   const since = Date.parse(start.createdAt);
-  const skippedIn = (root: Hash | undefined): Skipped[] =>
-    listSkipped(trees, root).filter(({ path }) => scope.reaches(path));
   const { full } = treesOf(start);
-  const gone = skippedIn(full).filter(
-    ({ path, reason }) => reason !== "pruned" && reason !== "withheld" && !lookUp(trees, current.full, path),
-  );
-  const changed = skippedIn(current.full).filter(
-    // Installing a package changes the folder itself, and there are too many files in it to look at.
-    ({ path, reason }) => reason !== "worktree" && hasChanged(engine, path, since, reason !== "dependency"),
-  );
+  const gone = planWrite(trees, current.full, full, scope).skipped.filter(({ lost }) => lost);
+  const changed = [
+    ...listSkipped(trees, current.full).filter(
+      // Installing a package changes the folder itself, and there are too many files in it to look at.
+      ({ path, reason }) =>
+        scope.reaches(path) &&
+        reason !== "worktree" &&
+        hasChanged(engine, [join(engine.folder, path)], since, reason !== "dependency"),
+    ),
+    ...nestedRepositories(engine.scanner.lastScan)
+      .filter((path) => scope.reaches(path) && hasChanged(engine, refsOf(engine, path), since, true))
+      .map((path) => ({ path: joinPath(path, ".git") })),
+  ];
   // No list of changes has what happened to a file while it was skipped, as one that is over a limit is.
   const during = checkpoints.flatMap(
     ({ entry, isDuring }) => (isDuring && !entry.deleted && treesOf(entry).full) || [],
@@ -50,7 +56,9 @@ export function describeOutOfReach(
   const names = (list: { path: string }[]): string => nameSome(list.map(({ path }) => path).sort(), 10);
   return [
     ...(gone.length > 0
-      ? [`Gone since the prompt, and never captured, so it cannot come back: ${names(gone)}.`]
+      ? [
+          `Gone since the prompt, and not captured then, so it cannot come back with the rest: ${names(gone)}.`,
+        ]
       : []),
     ...(changed.length > 0
       ? [`Not captured, so not taken back, though changed since the prompt: ${names(changed)}.`]
@@ -64,14 +72,29 @@ export function describeOutOfReach(
   ];
 }
 
-function hasChanged({ fs, folder }: Engine, top: string, since: number, looksInside: boolean): boolean {
-  const paths = [top];
+/** The folders beneath this one that have a repository of their own, as a submodule does. */
+function nestedRepositories({ children }: ScannedDirectory, directory = ""): string[] {
+  return children.flatMap((child) => {
+    if (child.kind === "directory") return nestedRepositories(child, joinPath(directory, child.name));
+    return child.name === ".git" && directory !== "" ? [directory] : [];
+  });
+}
+
+/** The files that a commit, a reset or a change of a branch writes. Merely looking at a repository writes others. */
+function refsOf({ fs, folder }: Engine, directory: string): string[] {
+  const { gitDirectory } = repositoryAt(fs, join(folder, directory)) ?? {};
+  const names = ["HEAD", "packed-refs", "refs/heads", "refs/tags", "refs/stash", "reftable"];
+  return gitDirectory ? names.map((name) => join(gitDirectory, name)).filter((path) => fs.lstat(path)) : [];
+}
+
+function hasChanged({ fs }: Engine, tops: readonly string[], since: number, looksInside: boolean): boolean {
+  const paths = [...tops];
   try {
     for (const path of paths) {
-      const stats = statInFolder(fs, folder, path);
+      const stats = fs.lstat(path);
       if (!stats || stats.ctimeMs >= since || paths.length > MAX_ENTRIES) return true;
       if (looksInside && stats.isDirectory())
-        for (const name of fs.readdir(`${folder}/${path}`)) paths.push(joinPath(path, name));
+        for (const name of fs.readdir(path)) paths.push(join(path, name));
     }
     return false;
   } catch (error) {

@@ -34,7 +34,7 @@ export interface SortedSkips {
   byRule: Skipped[];
 }
 
-export const LOST_HEADING = "Gone, and cannot come back, since no checkpoint captured them:";
+export const LOST_HEADING = "Gone, and cannot come back from this checkpoint, which did not capture them:";
 
 export function summarizeOutcome(outcome: Outcome): OutcomeSummary {
   const { operation, source, changes, marked, skipped, stateAfter } = outcome;

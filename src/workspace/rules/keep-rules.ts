@@ -6,7 +6,7 @@ import { childNamed, type DirectoryNode, type ScanNode } from "../scan/nodes";
 import type { FileMemo } from "./file-memo";
 import { loadPatternFile, type PatternFile } from "./pattern-file";
 import { PatternList } from "./pattern-list";
-import { ENVIRONMENT_MARKS, isRemadeFile, isRemadeFolder, sourcesOf } from "./remade-names";
+import { ENVIRONMENT_MARKS, isEverydayName, isRemadeFile, isRemadeFolder, sourcesOf } from "./remade-names";
 import { CHECKPOINT_IGNORE } from "./rule-files";
 import { Origin, RuleStack } from "./rule-stack";
 import { isNamedLikeSecret } from "./secret-names";
@@ -23,6 +23,8 @@ export interface Place {
   isExcluded: boolean;
   /** A tool makes it, and it is looked into only for what is listed. */
   isRemade: boolean;
+  /** It is ignored as a whole. */
+  isIgnored: boolean;
   /** `.worktreeinclude` lists all of it. */
   isListed: boolean;
 }
@@ -47,7 +49,7 @@ export class KeepRules {
   }
 
   atRoot(): Place {
-    return { own: this.empty, isExcluded: false, isRemade: false, isListed: false };
+    return { own: this.empty, isExcluded: false, isRemade: false, isIgnored: false, isListed: false };
   }
 
   /** A `lib` with sources in it is no build's output. A `logs` with only a `.gitkeep` is. */
@@ -63,7 +65,7 @@ export class KeepRules {
   }
 
   inIgnored(outer: Place, path: string, directory: DirectoryNode): Place {
-    return this.inside(outer, path, directory, isRemadeFolder(directory.name));
+    return { ...this.inside(outer, path, directory, isToolsFolder(outer, directory.name)), isIgnored: true };
   }
 
   wants(place: Place, path: string, isDirectory: boolean): boolean {
@@ -73,7 +75,7 @@ export class KeepRules {
     const name = baseName(path);
     if (isDirectory) {
       const isOnTheWay = verdict & (place.isRemade ? IS_LEAD | IS_PASSAGE : IS_LEAD);
-      return isOnTheWay !== 0 || !(place.isRemade || isRemadeFolder(name));
+      return isOnTheWay !== 0 || !(place.isRemade || isToolsFolder(place, name));
     }
     const { directory } = place;
     const isCompiled = directory && sourcesOf(name).some((source) => childNamed(directory, source));
@@ -96,6 +98,7 @@ export class KeepRules {
       own: outer.own.withOwnPatterns(Origin.inside(path), file),
       isExcluded: outer.isExcluded || (path !== "" && (outer.own.judge(path, true) & OWN_EXCLUDES) !== 0),
       isRemade: !isListed && (outer.isRemade || isRemade),
+      isIgnored: false,
       isListed: isListed || outer.isListed,
     };
   }
@@ -103,6 +106,10 @@ export class KeepRules {
   private patternsIn(directory: string, name: string): PatternFile | undefined {
     return loadPatternFile(this.memo, join(this.folder, directory, name), "own", this.ignoreCase);
   }
+}
+
+function isToolsFolder({ isIgnored }: Place, name: string): boolean {
+  return isRemadeFolder(name) && !(isIgnored && isEverydayName(name));
 }
 
 /** A bare `*.json` must not pick from a build's folder that is entered for some other pattern. */

@@ -38,6 +38,11 @@ export function isRemadeFolder(name: string): boolean {
   return FOLDER.test(name);
 }
 
+/** Among a person's own files, these are as likely to be a topic as a tool's folder. */
+export function isEverydayName(name: string): boolean {
+  return /^(lib|bin|out|gen|deps|vendor|logs?|build|target|coverage)$|^(build|dist|caches?)-/i.test(name);
+}
+
 export function isRemadeFile(name: string): boolean {
   return FILE.test(name);
 }

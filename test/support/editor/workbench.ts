@@ -14,6 +14,8 @@ export class Workbench {
     const exact = new RegExp(`^${title.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}(\\.\\.\\.|…)?$`);
     const label = this.page.locator(".label-name").filter({ hasText: exact });
     const row = this.quickPickRows().filter({ has: label }).first();
+    // A pointer that rests where the palette opens brings up a hover, which can cover the row.
+    await this.page.mouse.move(0, 0);
     // An open palette does not list commands that become available later, so open it afresh.
     await eventually(async () => {
       if (await this.quickInput().isVisible()) await this.page.keyboard.press("Escape");
