@@ -1,13 +1,25 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { intercept } from "../support/disk/intercept";
+import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";
 import { assertNoTrace, everyByteUnder } from "../support/store-bytes";
 import { shell, undoTurn } from "../turns/rig";
 import { settle } from "../workspace/scanning";
-import { assertSound, bytesOfGit, commit, populate, REMOTE, SHRED, turnRunning, wordsOf } from "./rig";
+import {
+  assertSound,
+  bytesOfGit,
+  commit,
+  populate,
+  REMOTE,
+  SHRED,
+  turnRunning,
+  wordsOf,
+  wrapGit,
+} from "./rig";
 
 describe("recording git's own state", () => {
   const open = useEngine();
@@ -22,21 +34,9 @@ describe("recording git's own state", () => {
     return warnings.find(({ code }) => code === "GIT_UNPROTECTED")?.message ?? "";
   }
 
-  /** Puts a script before git. The function that it gives lists the runs since it was last called. */
-  async function wrapGit(session: Session, before = "") {
-    const real = execFileSync("sh", ["-c", "command -v git"]).toString().trim();
-    const content = `#!/bin/sh\necho "$*" >> ${session.root}/runs\n${before}\nexec ${real} "$@"\n`;
-    session.write({ "../bin/git": { content, mode: 0o755 }, "../runs": "" });
-    const environment = { ...session.env, PATH: join(session.root, "bin") + delimiter + session.env.PATH };
-    const reconnect = () => (session.client = session.connect({ environment }));
-    reconnect();
-    const runs = () => [session.read("../runs"), session.write({ "../runs": "" })][0] as string;
-    return { runs, reconnect };
-  }
-
   it("takes a checkpoint for a change in git alone, and for nothing less", async () => {
     const session = populate(open(), { remote: REMOTE });
-    const { runs, reconnect } = await wrapGit(session);
+    const { runs, reconnect } = wrapGit(session);
     const bytes = bytesOfGit(session);
     await autoSave(session);
     assert.deepEqual(bytesOfGit(session), bytes);
@@ -105,10 +105,7 @@ describe("recording git's own state", () => {
     const start = await session.save();
     shell(session, "git branch -D feature");
     await settle();
-    const { runs } = await wrapGit(
-      session,
-      'case "$*" in *diff-index*) echo "fatal: broken" >&2; exit 128;; esac',
-    );
+    const { runs } = wrapGit(session, 'case "$*" in *diff-index*) echo "fatal: broken" >&2; exit 128;; esac');
     session.write({ "src/a": "changed" });
     const failed = await session.save();
     assert.equal(failed.counts.modified, 1);
@@ -129,6 +126,21 @@ describe("recording git's own state", () => {
     await session.restart();
     await session.save();
     assert.equal(await unprotected(session), "");
+  });
+
+  it("fails the save when the store cannot take git's objects, since their block may hold files too", async () => {
+    const session = open({ large: noise(200_000, "large") });
+    shell(session, "git init -q; git add .; git commit -qm large; git rm -q large");
+    session.write({ a: "only copy" });
+    let faults = 1;
+    const { fs } = intercept(nodeFileSystem, ({ name, path }, proceed) => {
+      if (name === "write" && path.endsWith(".pack") && faults-- > 0) throw systemError("EIO", path);
+      return proceed();
+    });
+    await session.restart(fs);
+    await assert.rejects(session.save(), { code: "IO_ERROR" });
+    await session.save();
+    assert.ok((await session.call("verify")).ok);
   });
 
   it("does not remove a branch that it could not bring back", async () => {

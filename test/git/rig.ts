@@ -1,5 +1,7 @@
 // Repositories with something to lose, and what a test compares of them.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { delimiter, join } from "node:path";
 import type { Outcome } from "../../src/model/results";
 import { summarizeGit } from "../../src/model/wording/git-outcome";
 import type { Session } from "../support/engine";
@@ -44,6 +46,18 @@ export const bytesOfGit = (session: Session) => snapshotOf(session.path(".git"))
 
 export function assertSound(session: Session) {
   assert.equal(shell(session, "git fsck --full --no-dangling --no-progress 2>&1"), "");
+}
+
+/** Puts a script before git. The function that it gives lists the runs since it was last called. */
+export function wrapGit(session: Session, before = "") {
+  const real = execFileSync("sh", ["-c", "command -v git"]).toString().trim();
+  const content = `#!/bin/sh\necho "$*" >> ${session.root}/runs\n${before}\nexec ${real} "$@"\n`;
+  session.write({ "../bin/git": { content, mode: 0o755 }, "../runs": "" });
+  const environment = { ...session.env, PATH: join(session.root, "bin") + delimiter + session.env.PATH };
+  const reconnect = () => (session.client = session.connect({ environment }));
+  reconnect();
+  const runs = () => [session.read("../runs"), session.write({ "../runs": "" })][0] as string;
+  return { runs, reconnect };
 }
 
 let sessions = 0;

@@ -1,4 +1,4 @@
-// Records git's own state beside the folder's files. It only reads the repository, and no failure here stops a save.
+// Records git's own state beside the folder's files. It only reads the repository, and no failure of git stops a save.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
 import { hasCode, messageOf, systemCode } from "../../model/errors";
@@ -50,6 +50,7 @@ export async function captureGitState(
   const { repository, key, note } = look;
   if (!isThorough && despiteGit(engine, () => isCurrent(engine, note))) return note?.found?.state;
   let fresh: GitNote = { key, stamps: null };
+  let live: RepositoryState | undefined;
   try {
     if (readRefs(git, repository)) {
       const startedAt = Date.now();
@@ -59,7 +60,8 @@ export async function captureGitState(
           path,
           stats ? { size: stats.size, mtimeMs: stats.mtimeMs, ctimeMs: stats.ctimeMs, ino: stats.ino } : null,
         ]);
-      fresh = { ...fresh, ...(await record(engine, objects, look, { isThorough, activity })) };
+      live = readRepositoryState(git, engine.folder, repository);
+      fresh = { ...fresh, ...(await record(engine, objects, live, look, { isThorough, activity })) };
     } else {
       const why = git.mayRun
         ? "git is not installed, or cannot read the repository"
@@ -67,7 +69,8 @@ export async function captureGitState(
       fresh.problem = `${NOT_RECORDED}, because ${why}.`;
     }
   } catch (error) {
-    if (!isGitsProblem(error)) throw error;
+    // Once git has answered, a system error is the store's. The block that it failed to write may hold files too.
+    if (!isGitsProblem(error) || (live && systemCode(error))) throw error;
     fresh.problem = `${NOT_RECORDED}, because reading them failed: ${messageOf(error)}`;
     // A git that hangs would otherwise hold up every save.
     if (error instanceof GitFailure) fresh.retryAt = Date.now() + RETRY_MS;
@@ -138,10 +141,10 @@ function isCurrent({ fs, store }: Engine, note: GitNote | undefined): boolean {
 async function record(
   engine: Engine,
   objects: ObjectWriter,
-  { repository, budget, note }: Look,
+  live: RepositoryState,
+  { budget, note }: Look,
   options: { isThorough: boolean; activity: Activity },
 ): Promise<Pick<GitNote, "found" | "problem">> {
-  const live = readRepositoryState(engine.git, engine.folder, repository);
   const answer = hashOf(JSON.stringify(live));
   const savedHash = engine.store.history.head?.gitState ?? undefined;
   const { found } = note ?? {};
