@@ -33,7 +33,7 @@ export interface GitStep {
 export interface ObjectFacts {
   /** Why git cannot be given this object, if it cannot. */
   whyMissing(id: string): "unfetched" | "unavailable" | undefined;
-  /** It can be brought back if its last name is removed. */
+  /** Nothing is lost for good if the ref, HEAD or staged path that names it stops doing so. */
   isSaved(id: string): boolean;
 }
 
@@ -157,14 +157,20 @@ class Replay {
     if (is !== undefined && this.isElsewhere(ref)) return "worktree";
     if (is !== was) return "moved";
     if (is !== undefined && this.step.isUnsure) return "unsure";
-    if (wanted === undefined) return is === undefined || this.facts.isSaved(is) ? undefined : "unsaved";
     // Git cannot have both `a` and `a/b`.
     const isInTheWay = (other: string): boolean =>
       (other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`)) &&
       (other in this.to.refs || this.judgeRef(other) !== undefined);
     return is === undefined && Object.keys(this.now.refs).some(isInTheWay)
       ? "moved"
-      : this.facts.whyMissing(wanted);
+      : this.judgeObjects(is ? [is] : [], wanted ? [wanted] : []);
+  }
+
+  /** Why a name cannot go from some objects to others. */
+  private judgeObjects(old: string[], wanted: string[]): GitLeftReason | undefined {
+    const { facts } = this;
+    const missing = wanted.map((id) => facts.whyMissing(id)).find(Boolean);
+    return missing ?? (old.every((id) => wanted.includes(id) || facts.isSaved(id)) ? undefined : "unsaved");
   }
 
   private judgeHead(): GitLeftReason | undefined {
@@ -179,9 +185,9 @@ class Replay {
     const isBusy = now.busy !== null && now.busy !== "bisect";
     // An operation that goes on must find HEAD where it left it.
     if (isBusy && (now.busy !== from.busy || (now.busy === to.busy && id !== to.head.id))) return "busy";
-    const missing = to.head.id === null ? undefined : this.facts.whyMissing(to.head.id);
+    const obstacle = this.judgeObjects(ref === null && id ? [id] : [], to.head.id ? [to.head.id] : []);
     const branch = to.head.ref;
-    if (missing || branch === null || now.refs[branch] === to.refs[branch]) return missing;
+    if (obstacle || branch === null || now.refs[branch] === to.refs[branch]) return obstacle;
     const why = this.judgeRef(branch);
     return why === "worktree" && to.head.id !== null ? undefined : why;
   }
@@ -227,9 +233,10 @@ class Replay {
     const staged = new Map(now.staged.map((each) => [each.path, each]));
     const stay = new Map<string, GitLeftReason>();
     for (const path of differing.filter((each) => ofStep.has(each))) {
-      const entry = wanted.get(path);
-      const isLost = entry && blobsOf(entry).some((id) => this.facts.whyMissing(id));
-      const reason = whyHeadStays ?? (later.has(path) ? "moved" : isLost ? "unavailable" : undefined);
+      const [old, entry] = [staged.get(path), wanted.get(path)];
+      const reason =
+        whyHeadStays ??
+        (later.has(path) ? "moved" : this.judgeObjects(old ? blobsOf(old) : [], entry ? blobsOf(entry) : []));
       if (reason) stay.set(path, reason);
       else if (entry) staged.set(path, entry);
       else staged.delete(path);

@@ -64,7 +64,7 @@ export type GitLeftReason =
   | "unsure" // it is not known who changed it
   | "unfetched" // it needs pushed history
   | "unavailable" // neither git nor the store has its objects
-  | "unsaved" // removing it would lose objects that the store does not have
+  | "unsaved" // changing it would lose objects that the store does not have
   | "busy" // git is in the middle of something else
   | "impossible"; // no git command does it
 

@@ -12,7 +12,7 @@ import {
   type StoredGitState,
 } from "../../store/objects/git-objects";
 import { unlessDamaged } from "../../store/objects/object-reader";
-import type { ObjectWriter } from "../../store/objects/object-writer";
+import { ObjectWriter, type ObjectSink } from "../../store/objects/object-writer";
 import {
   chooseObjects,
   type Budget,
@@ -38,16 +38,17 @@ interface Options {
 
 export async function storeGitObjects(
   engine: Engine,
-  objects: ObjectWriter,
+  objects: ObjectSink,
   state: RepositoryState,
   { budget, earlier, misfits, isThorough, activity }: Options,
 ): Promise<Omit<StoredGitState, "repository"> & { misfits: Misfits }> {
   const { git, folder } = engine;
+  const writer = objects instanceof ObjectWriter ? objects : undefined;
   const plumbing = new Plumbing(git, resolve(folder, state.workTree));
   const lists = new Map(
     earlier.map((list) => [list, unlessDamaged(() => readGitObjects(objects.reader, list)) ?? []]),
   );
-  const before = [...lists.values()].flat().filter(({ hash }) => !isThorough || objects.has(hash));
+  const before = [...lists.values()].flat().filter(({ hash }) => !isThorough || writer?.has(hash));
   const known = new Map(before.map((object) => [object.id, object]));
   const choice = chooseObjects(plumbing, state, budget, known, misfits);
 
@@ -68,7 +69,7 @@ export async function storeGitObjects(
     for (const object of batch) {
       if (activity.isDue())
         await activity.pause({ stage: "reading", done: stored.length, total: choice.objects.length });
-      if (objects.blocks.isBehind) await objects.blocks.keepUp();
+      if (writer?.blocks.isBehind) await writer.blocks.keepUp();
       const { id, type, size, isPushed } = object;
       const [bytes, path] = [contents.get(id), pathOf(object)];
       if (!bytes || (type === "blob" && isUnwanted(path, bytes))) {
@@ -91,7 +92,7 @@ export async function storeGitObjects(
 /** What the user keeps out of the store, or has had purged, stays out, unless a checkpoint has those bytes anyway. */
 function unwantedIn(
   { git, folder, store }: Engine,
-  objects: ObjectWriter,
+  objects: ObjectSink,
 ): (path: string | undefined, bytes: Buffer) => boolean {
   const isExcluded = exclusionsIn(git, folder);
   const { hasForgotten } = store;
@@ -100,7 +101,8 @@ function unwantedIn(
     if (hasForgotten && store.isForgotten(hashOf(bytes))) return true;
     if (path === undefined || bytes.length === 0) return false;
     return (
-      (isExcluded(path) || forgotten.some((each) => isAtOrUnder(path, each))) && !objects.has(hashOf(bytes))
+      (isExcluded(path) || forgotten.some((each) => isAtOrUnder(path, each))) &&
+      !objects.reader.holds(hashOf(bytes))
     );
   };
 }

@@ -80,17 +80,28 @@ export async function captureGitState(
   return fresh.found?.state;
 }
 
-/** For a preview, which stores nothing: the state without its objects, unless the store has it already. */
-export function previewGitState(engine: Engine, objects: ObjectSink): GitStateHash {
+/**
+ * For a preview, which stores nothing. Only a write that includes git needs the state's objects: its plan depends on
+ * which of them the safety checkpoint will hold.
+ */
+export async function previewGitState(
+  engine: Engine,
+  objects: ObjectSink,
+  { needsObjects, activity }: { needsObjects: boolean; activity: Activity },
+): Promise<GitStateHash> {
   const { git, folder } = engine;
-  return despiteGit(engine, () => {
+  try {
     const look = lookAt(engine);
     if (!look) return null;
     if (isCurrent(engine, look.note)) return look.note?.found?.state;
     if (!readRefs(git, look.repository)) return undefined;
     const repository = readRepositoryState(git, folder, look.repository);
+    if (needsObjects)
+      return (await record(engine, objects, repository, look, { isThorough: false, activity })).found?.state;
     return putJson(objects, { repository, objects: [], pushed: [], gaps: [] } satisfies StoredGitState);
-  });
+  } catch (error) {
+    return noticeOfGit(engine, error);
+  }
 }
 
 /** Whether it is worth a checkpoint. That git has stopped answering is not, nor that a folder still has no repository. */
@@ -102,14 +113,19 @@ function isGitsProblem(error: unknown): boolean {
   return error instanceof GitFailure || systemCode(error) !== undefined || hasCode(error, "RULES_UNREADABLE");
 }
 
-function despiteGit<T>({ options }: Engine, read: () => T): T | undefined {
+function despiteGit<T>(engine: Engine, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (!isGitsProblem(error)) throw error;
-    options.onNotice(`Could not read git's state: ${messageOf(error)}`);
-    return undefined;
+    return noticeOfGit(engine, error);
   }
+}
+
+/** Any other error is thrown again. */
+function noticeOfGit({ options }: Engine, error: unknown): undefined {
+  if (!isGitsProblem(error)) throw error;
+  options.onNotice(`Could not read git's state: ${messageOf(error)}`);
+  return undefined;
 }
 
 function lookAt({ fs, folder, store }: Engine): Look | null {
@@ -140,7 +156,7 @@ function isCurrent({ fs, store }: Engine, note: GitNote | undefined): boolean {
 
 async function record(
   engine: Engine,
-  objects: ObjectWriter,
+  objects: ObjectSink,
   live: RepositoryState,
   { budget, note }: Look,
   options: { isThorough: boolean; activity: Activity },

@@ -130,6 +130,7 @@ export async function restore(
     subject: what,
     source,
     touchesFiles: saved !== null,
+    includesGit: git,
     ancestry: saved !== null && scope.isEverything ? { merges } : undefined,
     target: targetWith(
       formerPath === undefined

@@ -191,7 +191,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         ],
       };
     };
-    return { subject: what, source: selection.source, touchesFiles: true, target };
+    return { subject: what, source: selection.source, touchesFiles: true, includesGit: input.git, target };
   });
 }
 

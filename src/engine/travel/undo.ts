@@ -164,6 +164,7 @@ async function replay(
     original,
     source,
     touchesFiles: edits.length > 0,
+    includesGit: write.git !== undefined,
     resumes: isForwards ? write : undefined,
     thread: thread === undefined ? undefined : { name: thread },
     ancestry: { merges: source.lineage?.merges ?? [] },

@@ -29,6 +29,7 @@ import {
 } from "../../workspace/git/write-state";
 import type { GitStateHash } from "../capture/git-state";
 import type { Engine } from "../engine";
+import { savedIn } from "./git-saved";
 
 /** A `GitStep` between two stored states. */
 export interface StoredStep extends Omit<GitStep, "from" | "to"> {
@@ -140,7 +141,8 @@ function makePlan<Step extends StoredStep>(
   const missing = missingObjects(plumbing, objects, { repository: place, objects: lists, pushed }, sources);
   const facts: ObjectFacts = {
     whyMissing: (id) => missing.whyMissing(id),
-    isSaved: savedIn(plumbing, objects, current, place),
+    isSaved:
+      plumbing && current ? savedIn(plumbing, objects, current, { after: place, missing }) : () => true,
   };
   if (!isReconnected) replayed = replayGitSteps(now, steps, facts);
   const after = replayed.state ?? place;
@@ -190,19 +192,6 @@ function missingObjects(
     { format: repository.objectFormat, typeOf: (id) => byId.get(id)?.type, read, pushed: new Set(pushed) },
     sources.flatMap((source) => idsIn(source.repository)),
   );
-}
-
-/** Whether the store has all that would be lost with an object's last name, once git is as `after` has it. */
-function savedIn(
-  plumbing: Plumbing | undefined,
-  objects: ObjectReader,
-  current: StoredGitState | null,
-  after: RepositoryState,
-): ObjectFacts["isSaved"] {
-  if (!plumbing || !current?.gaps.length) return () => true;
-  const saved = new Set(current.objects.flatMap((list) => readGitObjects(objects, list).map(({ id }) => id)));
-  const staying = [...plumbing.present(tipsOf(after))];
-  return (id) => plumbing.reachedOnlyFrom(id, staying).every((each) => saved.has(each));
 }
 
 /** The one that HEAD's branch follows comes first. */

@@ -44,6 +44,8 @@ export interface WriteRequest {
   /** The checkpoint being brought back. */
   source: Pick<CheckpointRecord, "id" | "label"> & Partial<CheckpointRecord>;
   touchesFiles: boolean;
+  /** It may change git's own state. */
+  includesGit?: boolean;
   /** An agent asked for it, and not the user. */
   byAgent?: boolean;
   /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */

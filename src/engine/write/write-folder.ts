@@ -82,7 +82,7 @@ async function plan(
   });
   const gitState = contents
     ? await captureGitState(engine, contents, { isThorough: files.wasThorough, activity })
-    : previewGitState(engine, objects);
+    : await previewGitState(engine, objects, { needsObjects: request.includesGit === true, activity });
   const current = { ...files, gitState };
   const spared =
     request.source.arrival?.sentAs && !request.isThreeWay

@@ -4,11 +4,9 @@
 // its whole tree a base can be the oldest commit of a shallow repository, so those trees come next, if they fit.
 import { createHash } from "node:crypto";
 import { blobsOf, readablePath, tipsOf, TAGS, type RepositoryState } from "../../model/git-state";
-import type { GitObject, Plumbing } from "./plumbing";
+import { placedObjectIn, type GitObject, type PlacedObject, type Plumbing } from "./plumbing";
 
-export interface ChosenObject extends GitObject {
-  /** For a blob or a tree: a path that it has, from the top of the work tree. */
-  path?: string;
+export interface ChosenObject extends GitObject, PlacedObject {
   /** A remote has it too. */
   isPushed?: true;
 }
@@ -75,7 +73,7 @@ export function chooseObjects(
     const command = ["rev-list", "--objects", "--missing=allow-any", ...args, "--stdin"];
     const rows = plumbing.linesUpTo(most * BYTES_PER_ROW, command, input);
     if (!rows || rows.length > most) return undefined;
-    return describe(new Map(rows.map((row) => [row.split(" ", 1)[0] ?? "", /^\w+ (.+)$/s.exec(row)?.[1]])));
+    return describe(new Map(rows.map(placedObjectIn).map(({ id, path }) => [id, path])));
   };
 
   const { tags, commits: tips } = peelTips(plumbing, state);

@@ -94,6 +94,11 @@ export class MissingObjects {
     );
   }
 
+  /** Of the objects that git has already, the ones that `tips` are or rest on. */
+  footingOf(tips: readonly string[]): string[] {
+    return [...this.reachedFrom(tips)].filter((id) => this.inGit.has(id));
+  }
+
   /** The commits at which the repository's history ends now. */
   shallowNow(): string[] {
     const { git, workTree = "" } = this.plumbing ?? {};

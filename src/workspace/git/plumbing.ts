@@ -1,5 +1,5 @@
 // Runs git's plumbing on exactly one repository, and on its objects as they really are.
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { type Git, OutputTooLong, type RunOptions } from "./git";
 
 export const OBJECT_TYPES = ["commit", "tree", "blob", "tag"] as const;
@@ -9,6 +9,17 @@ export interface GitObject {
   id: string;
   type: ObjectType;
   size: number;
+}
+
+export interface PlacedObject {
+  id: string;
+  /** For a blob or a tree: a path that it has, from the top of the work tree. */
+  path?: string;
+}
+
+/** Reads a row of `rev-list --objects`. */
+export function placedObjectIn(row: string): PlacedObject {
+  return { id: row.split(" ", 1)[0] ?? "", path: /^\w+ (.+)$/s.exec(row)?.[1] };
 }
 
 const WRITE_TIMEOUT_MS = 10 * 60_000;
@@ -61,9 +72,22 @@ export class Plumbing {
   }
 
   /** The objects that `id` leads to, and that neither `others` nor a remote-tracking ref does. */
-  reachedOnlyFrom(id: string, others: readonly string[]): string[] {
-    const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"];
-    return this.lines([...list, "--not", "--remotes"], [id, ...others.map((other) => `^${other}`)]);
+  reachedOnlyFrom(id: string, others: readonly string[]): PlacedObject[] {
+    const list = ["rev-list", "--objects", "--missing=allow-any", "--stdin", "--not", "--remotes"];
+    return this.lines(list, [id, ...others.map((other) => `^${other}`)]).map(placedObjectIn);
+  }
+
+  /** Whether each of these is a blob, and the file at its path has the same bytes. */
+  areInWorkTree(objects: readonly PlacedObject[]): boolean {
+    if (objects.length === 0) return true;
+    // Git reads one name from each line.
+    const isFile = ({ path }: PlacedObject): boolean =>
+      !!path && !/[\r\n]/.test(path) && this.git.fs.lstat(join(this.workTree, path))?.isFile() === true;
+    if (!objects.every(isFile)) return false;
+    // With `./`, git takes no name for a quoted one.
+    const paths = objects.map(({ path }) => `./${path}`);
+    const ids = this.lines(["hash-object", "--no-filters", "--stdin-paths"], paths);
+    return objects.every(({ id }, at) => ids[at] === id);
   }
 
   /** Leaves out those that git lacks. */
