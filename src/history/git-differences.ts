@@ -49,6 +49,14 @@ export function stashesMissingFrom(stashes: readonly Stash[], others: readonly S
   return others.filter((other) => !stashes.some((stash) => isDeepStrictEqual(stash, other)));
 }
 
+/** Of the stashes that both lists have, the first that is out of order or listed twice. */
+function misplacedStash(from: readonly Stash[], to: readonly Stash[]): GitChange[] {
+  const was = stashesMissingFrom(stashesMissingFrom(to, from), from);
+  const is = stashesMissingFrom(stashesMissingFrom(from, to), to);
+  const stash = was.find((each, at) => !isDeepStrictEqual(each, is[at]));
+  return stash ? [{ ...stashChange(stash, true), from: short(stash.id) }] : [];
+}
+
 export function stagedDifferences(from: RepositoryState["staged"], to: RepositoryState["staged"]): string[] {
   const byPath = (staged: typeof from): Map<string, string> =>
     new Map(staged.map(({ path, entries, isIntent }) => [path, `${entries.join()} ${isIntent}`]));
@@ -72,6 +80,7 @@ export function gitDifferences(from: RepositoryState | null, to: RepositoryState
       .map((ref) => refChange(ref, refs[ref], to.refs[ref])),
     ...stashesMissingFrom(stashes, to.stashes).map((stash) => stashChange(stash, true)),
     ...stashesMissingFrom(to.stashes, stashes).map((stash) => stashChange(stash, false)),
+    ...misplacedStash(stashes, to.stashes),
     ...(paths.length > 0 ? [indexChange(paths)] : []),
     ...remotesIn(to).flatMap((name) => (remotes.includes(name) ? [] : presenceChange("remote", name, true))),
   ];

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   blobsOf,
   BRANCHES,
+  FIRST_BRANCH,
   remotesIn,
   type GitChange,
   type GitLeft,
@@ -91,7 +92,7 @@ export function replayGitSteps(
 }
 
 function emptied(state: RepositoryState): RepositoryState {
-  const head = { ref: state.head.ref ?? `${BRANCHES}main`, id: null };
+  const head = { ref: state.head.ref ?? FIRST_BRANCH, id: null };
   return {
     ...state,
     head,
@@ -122,7 +123,9 @@ class Replay {
   result({ isRebuilt }: { isRebuilt: boolean }): RepositoryState {
     const { now, from, to, facts } = this;
     const refs = this.refs();
-    const lostRemotes = remotesIn(to).filter((name) => ![now, from].flatMap(remotesIn).includes(name));
+    // A remote that a write of ours has begun to bring back may have only its URL.
+    const known = (this.step.isHalfMade ? [from] : [now, from]).flatMap(remotesIn);
+    const lostRemotes = remotesIn(to).filter((name) => !known.includes(name));
     const tracking = Object.entries(to.tracking).filter(
       ([ref, id]) =>
         lostRemotes.some((name) => ref.startsWith(`refs/remotes/${name}/`)) && !facts.whyMissing(id),
@@ -261,14 +264,17 @@ class Replay {
       return this.isElsewhere(ref) && ![from, to].some(({ head }) => head.ref === ref);
     };
     const unwanted = stashesMissingFrom(to.stashes, from.stashes);
-    const stashes = now.stashes.filter((stash) => {
+    // Our own write may have taken any of them off the list, or added it a second time, so each is placed anew.
+    const isRelisted = this.step.isHalfMade && !isDeepStrictEqual(from.stashes, to.stashes);
+    const settled = isRelisted ? stashesMissingFrom(to.stashes, now.stashes) : now.stashes;
+    const stashes = settled.filter((stash) => {
       if (stashesMissingFrom(unwanted, [stash]).length > 0) return true;
       const doubt = this.step.isUnsure ? "unsure" : facts.isSaved(stash.id) ? undefined : "unsaved";
       const reason = isOthers(stash) ? "worktree" : doubt;
       this.note(stashChange(stash, false), reason);
       return reason !== undefined;
     });
-    const lost = new Set(stashesMissingFrom(from.stashes, to.stashes));
+    const lost = new Set(isRelisted ? to.stashes : stashesMissingFrom(from.stashes, to.stashes));
     let next = 0;
     for (const stash of to.stashes) {
       const at = stashes.findIndex((each) => isDeepStrictEqual(each, stash));

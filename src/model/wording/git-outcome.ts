@@ -82,6 +82,7 @@ export function describeGitChange({ kind, name, from, to }: GitChange): string {
       if (from && to) return `move ${kind} ${name} from ${from} to ${to}`;
       return `${to ? "bring back" : "remove"} ${kind} ${name} (${to ?? from})`;
     case "stash":
+      if (from && to) return "put the stashes back in their order";
       return `${to ? "bring back" : "drop"} stash ${name ? `“${clip(name, 80)}”` : (to ?? from)}`;
     case "index":
       return `change what is staged of ${name}`;

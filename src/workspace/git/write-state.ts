@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { FileSystem } from "../../model/file-system";
-import type { RepositoryState, Stash } from "../../model/git-state";
+import { BRANCHES, FIRST_BRANCH, type RepositoryState, type Stash } from "../../model/git-state";
 import { isKeptSetting } from "./kept-config";
 import type { Plumbing } from "./plumbing";
 import { readIndex } from "./read-state";
@@ -26,13 +26,18 @@ export function reconnect(plumbing: Plumbing, { link }: RepositoryState): void {
   }
 }
 
-export function createRepository(plumbing: Plumbing, { objectFormat, isReftable }: RepositoryState): void {
+export function createRepository(
+  plumbing: Plumbing,
+  { objectFormat, isReftable, head }: RepositoryState,
+): void {
   // Not as options, which an older git would refuse even for the formats that it has.
   const environment = {
     GIT_DEFAULT_HASH: objectFormat,
     GIT_DEFAULT_REF_FORMAT: isReftable ? "reftable" : "files",
   };
-  plumbing.write(["init", "--quiet"], { environment });
+  // If the write stops, HEAD must not be found on some other branch that has come back, as if the user had moved it.
+  const branch = `init.defaultBranch=${(head.ref ?? FIRST_BRANCH).slice(BRANCHES.length)}`;
+  plumbing.write(["-c", branch, "init", "--quiet"], { environment });
 }
 
 /** Git must have the objects. A ref that is no longer as `now` has it makes this fail, and is not replaced. */
@@ -41,12 +46,14 @@ export function writeRepositoryState(
   now: RepositoryState,
   wanted: RepositoryState,
 ): void {
+  // A branch's settings come before it and go after it, so that a write that stops leaves no branch without them.
   writeConfig(plumbing, now.config, wanted.config);
   writeRefs(
     plumbing,
     { ...now.tracking, ...now.refs },
     { ...wanted.tracking, ...now.tracking, ...wanted.refs },
   );
+  removeBranchSettings(plumbing, now.config, wanted.config);
   const { ref, id } = wanted.head;
   if (ref !== null && ref !== now.head.ref)
     plumbing.write(["symbolic-ref", "-m", REFLOG_MESSAGE, "HEAD", ref]);
@@ -68,13 +75,19 @@ function commandOf(plumbing: Plumbing, busy: string): string {
 function writeConfig(plumbing: Plumbing, now: RepositoryState["config"], wanted: typeof now): void {
   const valuesIn = (config: typeof now, key: string): string[] =>
     config.filter((setting) => setting[0] === key && isKeptSetting(setting)).map(([, value]) => value);
-  for (const key of new Set([...now, ...wanted].map(([each]) => each))) {
+  for (const key of new Set(wanted.map(([each]) => each))) {
     const [old, values] = [valuesIn(now, key), valuesIn(wanted, key)];
-    // A new repository has settings of its own, which stay unless the old one had others.
-    if (isDeepStrictEqual(old, values) || (values.length === 0 && !key.startsWith("branch."))) continue;
+    if (values.length === 0 || isDeepStrictEqual(old, values)) continue;
     if (old.length > 0) plumbing.write(["config", "--local", "--unset-all", key]);
     for (const value of values) plumbing.write(["config", "--local", "--add", key, value]);
   }
+}
+
+/** No other setting is removed: a new repository has some of its own, which stay unless the old one had others. */
+function removeBranchSettings(plumbing: Plumbing, now: RepositoryState["config"], wanted: typeof now): void {
+  for (const key of new Set(now.map(([each]) => each)))
+    if (key.startsWith("branch.") && !wanted.some(([other]) => other === key))
+      plumbing.write(["config", "--local", "--unset-all", key]);
 }
 
 function writeRefs(plumbing: Plumbing, now: Record<string, string>, wanted: Record<string, string>): void {
