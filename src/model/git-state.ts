@@ -7,7 +7,7 @@ export type GitOperation = (typeof GIT_OPERATIONS)[number];
 export const BRANCHES = "refs/heads/";
 export const TAGS = "refs/tags/";
 /** Where a rebuilt repository's HEAD starts, if it is to be detached. */
-export const FIRST_BRANCH = `${BRANCHES}main`;
+export const FIRST_BRANCH = "refs/heads/main";
 
 export interface Stash {
   id: string;
