@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { useEngine, type Session } from "../support/engine";
+import { damageObject } from "../support/store-bytes";
 import { Agent, shell, undoTurn } from "../turns/rig";
 import { withNewGit } from "../workspace/scanning";
 import {
@@ -14,6 +16,7 @@ import {
   stateOf,
   turnRunning,
   wordsOf,
+  wrapGit,
 } from "./rig";
 
 const git = { git: true };
@@ -73,6 +76,118 @@ describe("putting back git's own state, in rarer cases", () => {
       assert.deepEqual([stateOf(session), warnings], [state, []]);
       shell(session, "git reflog expire --expire=now --all; git gc -q --prune=now");
     }
+  });
+
+  describe("with objects that the store does not have", () => {
+    const gone = `${commit("private", "only-copy")}; git rm -q private; git commit -qm gone`;
+    const holders = {
+      "a branch": [gone, "branch unsaved"],
+      "a detached HEAD": [`git checkout -q --detach; ${gone}`, "head unsaved"],
+      "the index": ["echo only-copy > private; git add private; echo other > private", "index unsaved"],
+    };
+    for (const [holder, [command, expected]] of Object.entries(holders))
+      it(`leaves ${holder} that alone leads to them, and its preview says so`, async () => {
+        const session = open({ ".checkpointignore": "private\n" });
+        shell(session, `git init -q -b main; ${commit("a")}`);
+        const { id: ref } = await session.save();
+        shell(session, `${command}; git tag later main`);
+        const blob = shell(session, "echo only-copy | git hash-object --stdin").trim();
+        const preview = await session.call("restore", { ref, ...git, stage: "preview" });
+        const outcome = await session.call("restore", { ref, ...git, approved: preview.approval });
+        assert.ok(outcome.git?.left.some(({ kind, reason }) => `${kind} ${reason}` === expected));
+        assert.deepEqual(preview.git, outcome.git);
+        assert.equal(shell(session, `${SHRED}; git cat-file blob ${blob}`), "only-copy\n");
+      });
+
+    it("leaves a branch whose stored copy is damaged", async () => {
+      const [session, large] = [open(), randomBytes(200_000)];
+      shell(session, `git init -q -b main; ${commit("a")}`);
+      const { id: ref } = await session.save();
+      session.write({ large });
+      shell(session, "git checkout -qb later; git add large; git commit -qm large; git checkout -q main");
+      await session.save();
+      damageObject(await session.storePath(), hashOf(large));
+      await session.restart();
+      await session.call("restore", { ref, ...git });
+      shell(session, SHRED);
+      if (!shell(session, "git branch").includes("later")) await session.call("undo");
+      assert.equal(shell(session, "git cat-file -s later:large"), "200000\n");
+    });
+
+    for (const command of ["git add -A", "git add -A; git commit -qm all"])
+      it(`takes back \`${command}\` when the folder still has the same bytes`, async () => {
+        const session = open({ ".checkpointignore": "private\n", private: "excluded" });
+        shell(session, `git init -q -b main; ${commit("a")}`);
+        const before = stateOf(session);
+        const outcome = await undoTurn(session, await turnRunning(session, command), git);
+        assert.deepEqual([outcome.git?.left, stateOf(session)], [[], before]);
+      });
+
+    it("takes back an amend on top of a history that is past the budget", async () => {
+      const session = open();
+      shell(session, "git init -q -b main");
+      for (let count = 0; count < 9; count++) {
+        session.write({ data: randomBytes(40_000) });
+        shell(session, `git add .; git commit -qm ${count}`);
+      }
+      await session.call("setConfig", { key: "retention.maxSize", value: "2MB" });
+      await assertUndone(session, "git commit -q --amend -m amended");
+    });
+  });
+
+  describe("when git stops at any one of its commands", () => {
+    const harms = {
+      "changes to refs and stashes": `git stash drop 'stash@{1}'; git branch -D feature; git checkout -qb other
+        git branch -qu origin/main; git commit -qam all`,
+      "a deleted repository": "rm -rf .git src",
+    };
+    for (const [harm, command] of Object.entries(harms))
+      for (const way of harm.includes("deleted") ? ["continueRestore"] : ["continueRestore", "undo"])
+        it(`gets through with ${way}, after ${harm}`, async function () {
+          this.timeout(300_000);
+          for (let stop = 1; ; stop++) {
+            const session = populate(open(), { remote: REMOTE });
+            shell(session, "git branch master HEAD~");
+            const look = () => [
+              stateOf(session),
+              shell(session, "git for-each-ref --format='%(refname) %(upstream)'; git remote -v"),
+            ];
+            let expected = look();
+            const turn = await turnRunning(session, command);
+            if (way === "undo") expected = look();
+            const count = `${session.root}/count`;
+            wrapGit(
+              session,
+              `case "$*" in *hooksPath*) echo >> ${count}; [ $(wc -l < ${count}) = ${stop} ] && exit 128;; esac`,
+            );
+            if ((await undoTurn(session, turn, git)).skipped.length === 0) return assert.ok(stop > 5);
+            const failed = session
+              .read("../runs")
+              .split("\n")
+              .findLast((run) => run.includes("hooksPath"));
+            await session.call(way as "undo");
+            assert.deepEqual(look(), expected, failed);
+          }
+        });
+  });
+
+  it("keeps the flags of the index entries that it changes", async () => {
+    const session = open();
+    shell(session, `git init -q -b main; mkdir d; ${commit("d/x", "old")}; ${commit("d/x", "new")}`);
+    shell(session, "git sparse-checkout set other");
+    const before = stateOf(session);
+    await undoTurn(session, await turnRunning(session, "git reset -q --hard HEAD~"), git);
+    assert.deepEqual(stateOf(session), before);
+  });
+
+  it("records a history in which a folder has become a file", async () => {
+    const session = open();
+    shell(
+      session,
+      `git init -q -b main; mkdir -p d/e; ${commit("d/e/x", "x")}; git rm -qr d; ${commit("d")}`,
+    );
+    await assertRebuilt(session);
+    assert.deepEqual(session.notices, []);
   });
 
   describe("after rm -rf .git src", () => {

@@ -9,6 +9,8 @@ import type { Plumbing } from "./plumbing";
 import { readIndex } from "./read-state";
 
 const REFLOG_MESSAGE = "checkpoint: put back";
+/** How `ls-files -v` shows each flag of an index entry. */
+const FLAG_TAGS = { "--skip-worktree": /^[Ss]/, "--assume-unchanged": /^[a-z]/ };
 
 /** Whether only the `.git` file has gone, and the directory that it led to is still there. */
 export function canReconnect(fs: FileSystem, { link }: RepositoryState): boolean {
@@ -103,7 +105,7 @@ function writeRefs(plumbing: Plumbing, now: Record<string, string>, wanted: Reco
     plumbing.write(["update-ref", "-m", REFLOG_MESSAGE, "--stdin"], { input: commands.join("") });
 }
 
-/** Entries that are right already keep their flags, and what git knows of their files. */
+/** Entries that are right already keep what git knows of their files. */
 function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: RepositoryState): void {
   const tree = head.id === null ? "" : plumbing.read(["ls-tree", "-r", "-z", head.id]).toString("latin1");
   const wanted = new Map<string, string[]>();
@@ -123,8 +125,10 @@ function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: 
       differs(path) ? entries.map((entry) => `${entry}\t${path}\0`) : [],
     ),
   ];
+  const isReplaced = (path: string): boolean =>
+    differs(path) && wanted.get(path)?.[0]?.endsWith(" 0") === true;
   if (rows.length > 0)
-    plumbing.write(["update-index", "-z", "--index-info"], { input: Buffer.from(rows.join(""), "latin1") });
+    keepingFlags(plumbing, isReplaced, () => updateIndex(plumbing, ["--index-info"], rows));
 
   // Git can note the intent to add only a file that is there.
   const isThere = (path: string): boolean =>
@@ -133,6 +137,22 @@ function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: 
   if (intents.length === 0) return;
   const add = ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"];
   plumbing.write(["--literal-pathspecs", ...add], { input: Buffer.from(intents.join(""), "latin1") });
+}
+
+function updateIndex(plumbing: Plumbing, options: string[], rows: string[]): void {
+  plumbing.write(["update-index", "-z", ...options], { input: Buffer.from(rows.join(""), "latin1") });
+}
+
+/** A new entry has no flags. Without them, a file that a sparse checkout leaves out would show as deleted. */
+function keepingFlags(plumbing: Plumbing, isReplaced: (path: string) => boolean, replace: () => void): void {
+  const rows = plumbing.read(["ls-files", "-v", "-z"]).toString("latin1").split("\0");
+  replace();
+  for (const [option, tag] of Object.entries(FLAG_TAGS)) {
+    const paths = rows.flatMap((row) =>
+      tag.test(row) && isReplaced(row.slice(2)) ? `${row.slice(2)}\0` : [],
+    );
+    if (paths.length > 0) updateIndex(plumbing, [option, "--stdin"], paths);
+  }
 }
 
 /** Git can only add a stash on top. So those that must move are added again, and only then dropped from below. */
