@@ -9,6 +9,7 @@ import {
   BRANCHES,
   remotesIn,
   tipsOf,
+  type GitChange,
   type GitOutcome,
   type RepositoryState,
 } from "../../model/git-state";
@@ -59,6 +60,11 @@ export interface GitRequest<Step> {
   /** Otherwise the plan only says what differs. */
   isIncluded: boolean;
 }
+
+const SETTLED_BY: Partial<Record<Warning["code"], { kind: GitChange["kind"]; way: string }>> = {
+  GIT_MOVED: { kind: "head", way: "To move it too, put git's state back with the files." },
+  GIT_BUSY: { kind: "operation", way: "To end it, put git's state back with the files." },
+};
 
 /** `undefined` when there is nothing to say. Unless git is included, nothing about it can stop the write. */
 export function planGit<Step extends StoredStep>(
@@ -210,12 +216,13 @@ export function missedInGit(git: GitOutcome | undefined): Skipped[] {
   return detail ? [{ path: ".git", reason: "blocked", detail }] : [];
 }
 
-/** Whether the warning is about something that this write sets right. */
-export function settles(git: GitOutcome | undefined, { code }: Warning): boolean {
-  const kinds = git?.isIncluded ? git.changes.map(({ kind }) => kind) : [];
-  return (
-    (code === "GIT_MOVED" && kinds.includes("head")) || (code === "GIT_BUSY" && kinds.includes("operation"))
-  );
+/** Without the warnings that this write sets right, and with the way to do so if it leaves git alone. */
+export function inViewOfGit(git: GitOutcome | undefined, warnings: readonly Warning[]): Warning[] {
+  return warnings.flatMap((warning) => {
+    const settling = SETTLED_BY[warning.code];
+    if (!git?.changes.some(({ kind }) => kind === settling?.kind)) return warning;
+    return git.isIncluded ? [] : { ...warning, message: `${warning.message} ${settling?.way}` };
+  });
 }
 
 /** Call it once the safety checkpoint is committed and the files are written. Gives the problem, if it stops short. */

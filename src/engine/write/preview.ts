@@ -15,7 +15,7 @@ import type { Engine } from "../engine";
 import { shortIdOf } from "../lookup/present";
 import { sparingPrivate, type PrivateFiles } from "../lookup/private-files";
 import type { Snapshot } from "../capture/snapshot";
-import { missedInGit, settles } from "./git-plan";
+import { inViewOfGit, missedInGit } from "./git-plan";
 import { compareIgnored } from "./ignored-plan";
 import { spareOpenDatabases } from "./live-databases";
 import type { Target, Write } from "./request";
@@ -88,7 +88,11 @@ export function planFor(
   const git = target.git?.outcome;
   const skipped = [...target.skipped, ...plan.skipped, ...(folded?.skipped ?? []), ...missedInGit(git)];
   const warnings = [
-    ...warningsFor(request, current, { ...plan, skipped }, trees).filter((each) => !settles(git, each)),
+    // An agent cannot put git back through us, and must not be led to try it on its own.
+    ...inViewOfGit(
+      request.byAgent ? undefined : git,
+      warningsFor(request, current, { ...plan, skipped }, trees),
+    ),
     ...databaseWarnings,
     ...hookFileWarnings(engine, plan.edits, objects.reader),
     ...hardLinkWarnings(engine, plan.edits),
