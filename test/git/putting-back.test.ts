@@ -53,6 +53,40 @@ describe("putting back git's own state", () => {
     await assert.rejects(undoTurn(session, turn, { ...git, paths: ["src/a"] }), { code: "INVALID_INPUT" });
   });
 
+  it("shows a turn that changed only git as undone while a write has taken that back", async () => {
+    const session = open();
+    shell(session, `git init -q -b main; ${commit("a")}; git branch feature`);
+    const turn = await turnRunning(session, "git branch -D feature", "git commit -q --amend -m amended");
+    const isUndone = async () => (await session.call("rowOf", { ref: turn })).turn?.undone;
+    await undoTurn(session, turn);
+    assert.equal(await isUndone(), false);
+    await undoTurn(session, turn, git);
+    assert.equal(await isUndone(), true);
+    await session.call("undo");
+    assert.equal(await isUndone(), false);
+    await session.call("redo");
+    await undoTurn(session, await turnRunning(session, commit("b")), git);
+    shell(session, commit("c"));
+    await session.save();
+    assert.equal(await isUndone(), true);
+    await session.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+    await session.call("prune");
+    await session.restart();
+    assert.equal((await session.call("turns", { refs: [turn] }))[0].undone, true);
+  });
+
+  it("says how HEAD can move with the files, where it can", async () => {
+    const session = open();
+    shell(session, `git init -q -b main; ${commit("a")}`);
+    const { id: ref } = await session.save();
+    shell(session, commit("b"));
+    const warningFor = async (options: object) =>
+      (await session.call("restore", { ref, ...options, stage: "preview" })).warnings[0].message;
+    assert.match(await warningFor({}), /HEAD stays where it is.* To move it too, put git's state back/);
+    for (const options of [{ paths: ["b"] }, { byAgent: true }])
+      assert.doesNotMatch(await warningFor(options), /To move it/);
+  });
+
   it("takes back what git wrote when it is asked after the files were undone", async () => {
     const session = populate(open());
     const before = stateOf(session);

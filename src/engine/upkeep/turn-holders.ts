@@ -14,6 +14,7 @@ export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set
   const holders = new Set<string>();
   /** For each checkpoint: the nearest that remains among it and its ancestors, and whose changes came last. */
   const trails = new Map<string | null, { living?: string; workers: string[] }>();
+  const gitStates = new Map(entries.map(({ id, gitState }) => [id, gitState]));
   let followsATurn = false;
   for (const entry of entries) {
     const { living, workers: earlier } = trails.get(entry.parent) ?? { workers: [OTHERS] };
@@ -21,7 +22,8 @@ export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set
     const changesHands = own.length > 0 && new Set([...earlier, ...own]).size > 1;
     if (changesHands && living) holders.add(living);
     followsATurn ||= entry.turn !== undefined;
-    if ((followsATurn && movesLines(entry)) || entry.gitActivity.actor)
+    const writesGit = entry.type === "restore" && entry.gitState !== gitStates.get(living ?? entry.id);
+    if ((followsATurn && (movesLines(entry) || writesGit)) || entry.gitActivity.actor)
       for (const id of [living ?? entry.id, entry.id]) holders.add(id);
     if (entry.turn && entry.turn.role !== "during") holders.add(entry.id);
     trails.set(entry.id, {

@@ -19,6 +19,7 @@ import type { Engine } from "../engine";
 import { resolveSession } from "../lookup/refs";
 import { beforeTurn, recordOfTurn, resolveTurn, type TurnRecord } from "../lookup/turn-record";
 import { turnsOpenAt } from "../lookup/turns";
+import { isGitUndone } from "./git-undone";
 import { isUndone } from "./undone";
 import { outsideOfTurn } from "../lookup/outside-edits";
 
@@ -79,7 +80,11 @@ export async function describeTurn(
   const record = recordOfTurn(engine, catalog, turn);
   return {
     ...outlineOf(engine, catalog, turn, last),
-    undone: isUndone(engine, catalog, line, record),
+    // An undo leaves git alone unless it is asked, so git decides only for a turn that changed nothing else.
+    undone:
+      record.edits.length > 0
+        ? isUndone(engine, catalog, line, record)
+        : isGitUndone(engine.store.objects, catalog, line, turn),
     unsure: record.unsure,
     isInferred: record.inferred.size > 0,
     ...(await summarise(engine, turn, record, activity)),

@@ -9,7 +9,7 @@ import type { Engine } from "../engine";
 import type { TurnRecord } from "../lookup/turn-record";
 
 type Version = Hash | null;
-type Verdict = "present" | "absent" | "unclear";
+export type Verdict = "present" | "absent" | "unclear";
 
 export function isUndone(
   engine: Engine,
@@ -68,9 +68,18 @@ export function isTakenBack(
 }
 
 /** `earlier` is the answer from when the version that it wrote was last in the folder. */
-function afterWrite(isBack: boolean, was: Verdict, is: Verdict, earlier: boolean | undefined): boolean {
+export function afterWrite(
+  isBack: boolean,
+  was: Verdict,
+  is: Verdict,
+  earlier: boolean | undefined,
+): boolean {
   if (was !== "unclear" && is !== "unclear") return was === is ? isBack : is === "absent";
   return earlier ?? (is === "unclear" ? isBack : is === "absent");
+}
+
+export function verdictFrom(isAbsent: boolean | undefined, isPresent: boolean | undefined): Verdict {
+  return isAbsent === isPresent ? "unclear" : isAbsent ? "absent" : "present";
 }
 
 function judge(
@@ -107,7 +116,7 @@ function judge(
       const [isAbsent, isPresent] = [without, withIt].map(
         (merged) => merged?.conflicts === 0 && isAsNow(merged.bytes),
       );
-      return isAbsent === isPresent ? "unclear" : isAbsent ? "absent" : "present";
+      return verdictFrom(isAbsent, isPresent);
     };
     const verdict = verdictBy((bytes) => bytes.equals(now));
     // Running a notebook neither makes an edit nor takes one back.

@@ -86,6 +86,12 @@ export class TurnQueries {
     );
   }
 
+  /** The writes to the folder in a line, after a number, oldest first. */
+  writesAfter(number: number, lineage: Lineage): CatalogEntry[] {
+    const sql = `${SELECT} WHERE c.type = 'restore' AND c.number > ? AND ${IN_LINEAGE} ORDER BY c.number`;
+    return this.database.all(sql, [number, lineage]).map(toEntry);
+  }
+
   /** Each change of one file in a line, oldest first. Deleted checkpoints count. */
   versionsOf(path: string, lineage: Lineage): VersionStep[] {
     const sql = `SELECT c.number, c.type, x.path, x.renamed_from, x.hash, x.old_hash,

@@ -62,7 +62,8 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
       const chosen = await chooseCheckpoint(folders, given, {
         placeHolder: "Choose the checkpoint whose changes to take back",
         offers: ({ parent, counts }) => parent !== null && totalChanges(counts) > 0,
-        offersRow: ({ turn, saves }) => (turn ?? saves)?.fileCount !== 0 || Boolean(turn?.unsureCount),
+        offersRow: ({ turn, saves }) =>
+          (turn ?? saves)?.fileCount !== 0 || Boolean(turn?.unsureCount || turn?.changesGit),
         aboveSteps: "whole turn",
       });
       if (chosen.row) return undoTurn(chosen, given);
