@@ -28,7 +28,7 @@ const STORE_CHANGE =
   /^(write|sync|truncate|unlink|rename) .*(journal|\.pack|\.db)$|^syncDirectory .*stores\//;
 /** The same without the copying of objects, which a prune's scenario covers. */
 const STORE_REMOVAL = /^(write|sync) .*journal$|^unlink .*(\.pack|\.db)$|^syncDirectory .*stores\//;
-const PURGE = new RegExp(
+export const PURGE = new RegExp(
   `${STORE_REMOVAL.source}|^rename .*(journal|purge-pending)|^unlink .*purge-pending$`,
 );
 
@@ -67,7 +67,7 @@ function startAnotherPack(machine: Machine) {
   });
 }
 
-function forgetting(what: InputOf<"forget">["what"]): Operation {
+export function forgetting(what: InputOf<"forget">["what"]): Operation {
   const isPurged = (machine: Machine) =>
     assert.ok(!everythingStored(machine).includes("SECRET"), "the secret is still stored");
   return {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { FAULTS } from "./faults";
+import { GIT_SCENARIOS } from "./git-scenarios";
 import { RELEASED_SCENARIOS } from "./released-scenarios";
 import { SCENARIOS } from "./scenarios";
 import { CRASHES, Sweep, type Findings } from "./sweep";
@@ -10,7 +11,7 @@ describe("a fault at every call", function () {
   const totals: Record<string, number> = {};
   after(() => console.table({ ...counts, total: totals }));
 
-  for (const scenario of [...SCENARIOS, ...RELEASED_SCENARIOS]) {
+  for (const scenario of [...SCENARIOS, ...GIT_SCENARIOS, ...RELEASED_SCENARIOS]) {
     describe(scenario.name, () => {
       let sweep: Sweep;
       before(async () => void (sweep = await Sweep.of(scenario)));
