@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { claude } from "../agents/hook-payloads";
 import { eventually, runCli, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
+import { sendHooks } from "./agents";
 import { changeTimes, commitAll, projectFiles, withoutGitExtension, wreck } from "./project";
 import { confirmRestore, previewRestore, save, seeProtected, setPhase, startingWith } from "./steps";
 
@@ -120,12 +122,30 @@ describe("a session in the installed extension", () => {
     const branches = () =>
       execFileSync("git", ["branch"], { cwd: scratch.folder, env: scratch.env }).toString();
     execFileSync("git", ["checkout", "-qb", "later"], { cwd: scratch.folder, env: scratch.env });
+    // Where the last click left it, the mouse would raise a tooltip over the palette's row.
+    await editor.page.mouse.move(0, 0);
     assert.match(await previewRestore(editor, label), /Git stays as it is.*move HEAD from later/s);
     await editor.answerDialog("With Git…");
     await editor.dialog().filter({ hasText: "In git, this will:" }).waitFor();
     assert.equal(branches(), "* later\n  main\n");
     await editor.answerDialog(/^Restore$/);
     await editor.notifications("Done in git").waitFor();
+    assert.equal(branches(), "* main\n");
+
+    const agent = claude(scratch.folder);
+    sendHooks(scratch, agent, agent.prompt("Start a branch"), agent.beforeShell("git branch idea"));
+    execFileSync("git", ["branch", "idea"], { cwd: scratch.folder, env: scratch.env });
+    sendHooks(scratch, agent, agent.afterShell("git branch idea", 0), ...agent.stop("Done."));
+    await editor.runCommand("Checkpoint: Undo This Turn");
+    await editor.pick("Start a branch");
+    await editor.answerDialog("With Git…");
+    await editor
+      .dialog()
+      .filter({ hasText: /In git, this will:.*remove branch idea/s })
+      .waitFor();
+    assert.equal(branches(), "  idea\n* main\n");
+    await editor.answerDialog("Undo Turn");
+    await editor.notifications("remove branch idea").waitFor();
     assert.equal(branches(), "* main\n");
   });
 });
