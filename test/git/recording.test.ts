@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
+import { hashOf } from "../../src/store/encoding/hashing";
 import { intercept } from "../support/disk/intercept";
 import { systemError } from "../support/disk/system-error";
 import { useEngine, type Session } from "../support/engine";
 import { noise } from "../support/seeded";
-import { assertNoTrace, everyByteUnder } from "../support/store-bytes";
+import { assertNoTrace, damageObject, everyByteUnder } from "../support/store-bytes";
 import { shell, undoTurn } from "../turns/rig";
 import { settle } from "../workspace/scanning";
 import {
@@ -140,6 +141,18 @@ describe("recording git's own state", () => {
     await session.restart(fs);
     await assert.rejects(session.save(), { code: "IO_ERROR" });
     await session.save();
+    assert.ok((await session.call("verify")).ok);
+  });
+
+  it("is healed by a repair while the repository has the damaged object", async () => {
+    const large = noise(200_000, "large");
+    const session = open({ large });
+    shell(session, "git init -q; git add .; git commit -qm large; git rm -q large");
+    await session.save();
+    damageObject(await session.storePath(), hashOf(large));
+    await session.restart();
+    assert.equal((await session.call("verify")).ok, false);
+    await session.call("verify", { repair: true });
     assert.ok((await session.call("verify")).ok);
   });
 

@@ -10,12 +10,14 @@ import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { captureFolder } from "../capture/capture";
+import { captureGitState } from "../capture/git-state";
 import type { Engine } from "../engine";
 import type { Inspection } from "./inspect";
 
 /**
- * An object is named by its bytes, so capturing the folder with nothing taken on trust heals all that it can.
- * The store must be marked suspect. Gives the folder's tree, which is then whole, or why it could not be read.
+ * An object is named by its bytes, so capturing the folder and git's state with nothing taken on trust heals all
+ * that it can. The store must be marked suspect. Gives the folder's tree, which is then whole, or why it could not be
+ * read.
  */
 export async function storeFolderAgain(
   engine: Engine,
@@ -24,9 +26,9 @@ export async function storeFolderAgain(
 ): Promise<{ tree?: Hash; obstacle?: string }> {
   try {
     const trees = new StoredTrees(objects.redundant);
-    return {
-      tree: (await captureFolder(engine, { trees, contents: objects, withIgnored: true, activity })).hash,
-    };
+    const { hash } = await captureFolder(engine, { trees, contents: objects, withIgnored: true, activity });
+    await captureGitState(engine, objects, { isThorough: true, activity });
+    return { tree: hash };
   } catch (error) {
     if (!hasCode(error, "FOLDER_MISSING", "FOLDER_REFUSED", "RULES_UNREADABLE", "STORE_DAMAGED")) throw error;
     return { obstacle: error.message };
