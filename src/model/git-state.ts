@@ -6,6 +6,8 @@ export type GitOperation = (typeof GIT_OPERATIONS)[number];
 
 export const BRANCHES = "refs/heads/";
 export const TAGS = "refs/tags/";
+/** Where a rebuilt repository's HEAD starts, if it is to be detached. */
+export const FIRST_BRANCH = "refs/heads/main";
 
 export interface Stash {
   id: string;
@@ -64,7 +66,7 @@ export type GitLeftReason =
   | "unsure" // it is not known who changed it
   | "unfetched" // it needs pushed history
   | "unavailable" // neither git nor the store has its objects
-  | "unsaved" // removing it would lose objects that the store does not have
+  | "unsaved" // changing it would lose objects that the store does not have
   | "busy" // git is in the middle of something else
   | "impossible"; // no git command does it
 

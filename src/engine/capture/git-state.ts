@@ -1,4 +1,4 @@
-// Records git's own state beside the folder's files. It only reads the repository, and no failure here stops a save.
+// Records git's own state beside the folder's files. It only reads the repository, and no failure of git stops a save.
 import { isDeepStrictEqual } from "node:util";
 import type { Activity } from "../../model/activity";
 import { hasCode, messageOf, systemCode } from "../../model/errors";
@@ -50,6 +50,7 @@ export async function captureGitState(
   const { repository, key, note } = look;
   if (!isThorough && despiteGit(engine, () => isCurrent(engine, note))) return note?.found?.state;
   let fresh: GitNote = { key, stamps: null };
+  let live: RepositoryState | undefined;
   try {
     if (readRefs(git, repository)) {
       const startedAt = Date.now();
@@ -59,7 +60,8 @@ export async function captureGitState(
           path,
           stats ? { size: stats.size, mtimeMs: stats.mtimeMs, ctimeMs: stats.ctimeMs, ino: stats.ino } : null,
         ]);
-      fresh = { ...fresh, ...(await record(engine, objects, look, { isThorough, activity })) };
+      live = readRepositoryState(git, engine.folder, repository);
+      fresh = { ...fresh, ...(await record(engine, objects, live, look, { isThorough, activity })) };
     } else {
       const why = git.mayRun
         ? "git is not installed, or cannot read the repository"
@@ -67,7 +69,8 @@ export async function captureGitState(
       fresh.problem = `${NOT_RECORDED}, because ${why}.`;
     }
   } catch (error) {
-    if (!isGitsProblem(error)) throw error;
+    // Once git has answered, a system error is the store's. The block that it failed to write may hold files too.
+    if (!isGitsProblem(error) || (live && systemCode(error))) throw error;
     fresh.problem = `${NOT_RECORDED}, because reading them failed: ${messageOf(error)}`;
     // A git that hangs would otherwise hold up every save.
     if (error instanceof GitFailure) fresh.retryAt = Date.now() + RETRY_MS;
@@ -77,17 +80,28 @@ export async function captureGitState(
   return fresh.found?.state;
 }
 
-/** For a preview, which stores nothing: the state without its objects, unless the store has it already. */
-export function previewGitState(engine: Engine, objects: ObjectSink): GitStateHash {
+/**
+ * For a preview, which stores nothing. Only a write that includes git needs the state's objects: its plan depends on
+ * which of them the safety checkpoint will hold.
+ */
+export async function previewGitState(
+  engine: Engine,
+  objects: ObjectSink,
+  { needsObjects, activity }: { needsObjects: boolean; activity: Activity },
+): Promise<GitStateHash> {
   const { git, folder } = engine;
-  return despiteGit(engine, () => {
+  try {
     const look = lookAt(engine);
     if (!look) return null;
     if (isCurrent(engine, look.note)) return look.note?.found?.state;
     if (!readRefs(git, look.repository)) return undefined;
     const repository = readRepositoryState(git, folder, look.repository);
+    if (needsObjects)
+      return (await record(engine, objects, repository, look, { isThorough: false, activity })).found?.state;
     return putJson(objects, { repository, objects: [], pushed: [], gaps: [] } satisfies StoredGitState);
-  });
+  } catch (error) {
+    return noticeOfGit(engine, error);
+  }
 }
 
 /** Whether it is worth a checkpoint. That git has stopped answering is not, nor that a folder still has no repository. */
@@ -99,14 +113,19 @@ function isGitsProblem(error: unknown): boolean {
   return error instanceof GitFailure || systemCode(error) !== undefined || hasCode(error, "RULES_UNREADABLE");
 }
 
-function despiteGit<T>({ options }: Engine, read: () => T): T | undefined {
+function despiteGit<T>(engine: Engine, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (!isGitsProblem(error)) throw error;
-    options.onNotice(`Could not read git's state: ${messageOf(error)}`);
-    return undefined;
+    return noticeOfGit(engine, error);
   }
+}
+
+/** Any other error is thrown again. */
+function noticeOfGit({ options }: Engine, error: unknown): undefined {
+  if (!isGitsProblem(error)) throw error;
+  options.onNotice(`Could not read git's state: ${messageOf(error)}`);
+  return undefined;
 }
 
 function lookAt({ fs, folder, store }: Engine): Look | null {
@@ -137,11 +156,11 @@ function isCurrent({ fs, store }: Engine, note: GitNote | undefined): boolean {
 
 async function record(
   engine: Engine,
-  objects: ObjectWriter,
-  { repository, budget, note }: Look,
+  objects: ObjectSink,
+  live: RepositoryState,
+  { budget, note }: Look,
   options: { isThorough: boolean; activity: Activity },
 ): Promise<Pick<GitNote, "found" | "problem">> {
-  const live = readRepositoryState(engine.git, engine.folder, repository);
   const answer = hashOf(JSON.stringify(live));
   const savedHash = engine.store.history.head?.gitState ?? undefined;
   const { found } = note ?? {};

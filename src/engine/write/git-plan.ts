@@ -9,6 +9,7 @@ import {
   BRANCHES,
   remotesIn,
   tipsOf,
+  type GitChange,
   type GitOutcome,
   type RepositoryState,
 } from "../../model/git-state";
@@ -29,6 +30,7 @@ import {
 } from "../../workspace/git/write-state";
 import type { GitStateHash } from "../capture/git-state";
 import type { Engine } from "../engine";
+import { savedIn } from "./git-saved";
 
 /** A `GitStep` between two stored states. */
 export interface StoredStep extends Omit<GitStep, "from" | "to"> {
@@ -58,6 +60,11 @@ export interface GitRequest<Step> {
   /** Otherwise the plan only says what differs. */
   isIncluded: boolean;
 }
+
+const SETTLED_BY: Partial<Record<Warning["code"], { kind: GitChange["kind"]; way: string }>> = {
+  GIT_MOVED: { kind: "head", way: "To move it too, put git's state back with the files." },
+  GIT_BUSY: { kind: "operation", way: "To end it, put git's state back with the files." },
+};
 
 /** `undefined` when there is nothing to say. Unless git is included, nothing about it can stop the write. */
 export function planGit<Step extends StoredStep>(
@@ -140,7 +147,8 @@ function makePlan<Step extends StoredStep>(
   const missing = missingObjects(plumbing, objects, { repository: place, objects: lists, pushed }, sources);
   const facts: ObjectFacts = {
     whyMissing: (id) => missing.whyMissing(id),
-    isSaved: savedIn(plumbing, objects, current, place),
+    isSaved:
+      plumbing && current ? savedIn(plumbing, objects, current, { after: place, missing }) : () => true,
   };
   if (!isReconnected) replayed = replayGitSteps(now, steps, facts);
   const after = replayed.state ?? place;
@@ -192,19 +200,6 @@ function missingObjects(
   );
 }
 
-/** Whether the store has all that would be lost with an object's last name, once git is as `after` has it. */
-function savedIn(
-  plumbing: Plumbing | undefined,
-  objects: ObjectReader,
-  current: StoredGitState | null,
-  after: RepositoryState,
-): ObjectFacts["isSaved"] {
-  if (!plumbing || !current?.gaps.length) return () => true;
-  const saved = new Set(current.objects.flatMap((list) => readGitObjects(objects, list).map(({ id }) => id)));
-  const staying = [...plumbing.present(tipsOf(after))];
-  return (id) => plumbing.reachedOnlyFrom(id, staying).every((each) => saved.has(each));
-}
-
 /** The one that HEAD's branch follows comes first. */
 function remotesToFetch(state: RepositoryState): string[] {
   const key = `branch.${state.head.ref?.slice(BRANCHES.length)}.remote`;
@@ -221,12 +216,13 @@ export function missedInGit(git: GitOutcome | undefined): Skipped[] {
   return detail ? [{ path: ".git", reason: "blocked", detail }] : [];
 }
 
-/** Whether the warning is about something that this write sets right. */
-export function settles(git: GitOutcome | undefined, { code }: Warning): boolean {
-  const kinds = git?.isIncluded ? git.changes.map(({ kind }) => kind) : [];
-  return (
-    (code === "GIT_MOVED" && kinds.includes("head")) || (code === "GIT_BUSY" && kinds.includes("operation"))
-  );
+/** Without the warnings that this write sets right, and with the way to do so if it leaves git alone. */
+export function inViewOfGit(git: GitOutcome | undefined, warnings: readonly Warning[]): Warning[] {
+  return warnings.flatMap((warning) => {
+    const settling = SETTLED_BY[warning.code];
+    if (!git?.changes.some(({ kind }) => kind === settling?.kind)) return warning;
+    return git.isIncluded ? [] : { ...warning, message: `${warning.message} ${settling?.way}` };
+  });
 }
 
 /** Call it once the safety checkpoint is committed and the files are written. Gives the problem, if it stops short. */

@@ -3,12 +3,14 @@
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { FileSystem } from "../../model/file-system";
-import type { RepositoryState, Stash } from "../../model/git-state";
+import { BRANCHES, FIRST_BRANCH, type RepositoryState, type Stash } from "../../model/git-state";
 import { isKeptSetting } from "./kept-config";
 import type { Plumbing } from "./plumbing";
 import { readIndex } from "./read-state";
 
 const REFLOG_MESSAGE = "checkpoint: put back";
+/** How `ls-files -v` shows each flag of an index entry. */
+const FLAG_TAGS = { "--skip-worktree": /^[Ss]/, "--assume-unchanged": /^[a-z]/ };
 
 /** Whether only the `.git` file has gone, and the directory that it led to is still there. */
 export function canReconnect(fs: FileSystem, { link }: RepositoryState): boolean {
@@ -26,13 +28,18 @@ export function reconnect(plumbing: Plumbing, { link }: RepositoryState): void {
   }
 }
 
-export function createRepository(plumbing: Plumbing, { objectFormat, isReftable }: RepositoryState): void {
+export function createRepository(
+  plumbing: Plumbing,
+  { objectFormat, isReftable, head }: RepositoryState,
+): void {
   // Not as options, which an older git would refuse even for the formats that it has.
   const environment = {
     GIT_DEFAULT_HASH: objectFormat,
     GIT_DEFAULT_REF_FORMAT: isReftable ? "reftable" : "files",
   };
-  plumbing.write(["init", "--quiet"], { environment });
+  // If the write stops, HEAD must not be found on some other branch that has come back, as if the user had moved it.
+  const branch = `init.defaultBranch=${(head.ref ?? FIRST_BRANCH).slice(BRANCHES.length)}`;
+  plumbing.write(["-c", branch, "init", "--quiet"], { environment });
 }
 
 /** Git must have the objects. A ref that is no longer as `now` has it makes this fail, and is not replaced. */
@@ -41,12 +48,14 @@ export function writeRepositoryState(
   now: RepositoryState,
   wanted: RepositoryState,
 ): void {
+  // A branch's settings come before it and go after it, so that a write that stops leaves no branch without them.
   writeConfig(plumbing, now.config, wanted.config);
   writeRefs(
     plumbing,
     { ...now.tracking, ...now.refs },
     { ...wanted.tracking, ...now.tracking, ...wanted.refs },
   );
+  removeBranchSettings(plumbing, now.config, wanted.config);
   const { ref, id } = wanted.head;
   if (ref !== null && ref !== now.head.ref)
     plumbing.write(["symbolic-ref", "-m", REFLOG_MESSAGE, "HEAD", ref]);
@@ -68,13 +77,19 @@ function commandOf(plumbing: Plumbing, busy: string): string {
 function writeConfig(plumbing: Plumbing, now: RepositoryState["config"], wanted: typeof now): void {
   const valuesIn = (config: typeof now, key: string): string[] =>
     config.filter((setting) => setting[0] === key && isKeptSetting(setting)).map(([, value]) => value);
-  for (const key of new Set([...now, ...wanted].map(([each]) => each))) {
+  for (const key of new Set(wanted.map(([each]) => each))) {
     const [old, values] = [valuesIn(now, key), valuesIn(wanted, key)];
-    // A new repository has settings of its own, which stay unless the old one had others.
-    if (isDeepStrictEqual(old, values) || (values.length === 0 && !key.startsWith("branch."))) continue;
+    if (values.length === 0 || isDeepStrictEqual(old, values)) continue;
     if (old.length > 0) plumbing.write(["config", "--local", "--unset-all", key]);
     for (const value of values) plumbing.write(["config", "--local", "--add", key, value]);
   }
+}
+
+/** No other setting is removed: a new repository has some of its own, which stay unless the old one had others. */
+function removeBranchSettings(plumbing: Plumbing, now: RepositoryState["config"], wanted: typeof now): void {
+  for (const key of new Set(now.map(([each]) => each)))
+    if (key.startsWith("branch.") && !wanted.some(([other]) => other === key))
+      plumbing.write(["config", "--local", "--unset-all", key]);
 }
 
 function writeRefs(plumbing: Plumbing, now: Record<string, string>, wanted: Record<string, string>): void {
@@ -90,7 +105,7 @@ function writeRefs(plumbing: Plumbing, now: Record<string, string>, wanted: Reco
     plumbing.write(["update-ref", "-m", REFLOG_MESSAGE, "--stdin"], { input: commands.join("") });
 }
 
-/** Entries that are right already keep their flags, and what git knows of their files. */
+/** Entries that are right already keep what git knows of their files. */
 function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: RepositoryState): void {
   const tree = head.id === null ? "" : plumbing.read(["ls-tree", "-r", "-z", head.id]).toString("latin1");
   const wanted = new Map<string, string[]>();
@@ -110,8 +125,10 @@ function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: 
       differs(path) ? entries.map((entry) => `${entry}\t${path}\0`) : [],
     ),
   ];
+  const isReplaced = (path: string): boolean =>
+    differs(path) && wanted.get(path)?.[0]?.endsWith(" 0") === true;
   if (rows.length > 0)
-    plumbing.write(["update-index", "-z", "--index-info"], { input: Buffer.from(rows.join(""), "latin1") });
+    keepingFlags(plumbing, isReplaced, () => updateIndex(plumbing, ["--index-info"], rows));
 
   // Git can note the intent to add only a file that is there.
   const isThere = (path: string): boolean =>
@@ -120,6 +137,22 @@ function writeIndex(plumbing: Plumbing, now: RepositoryState, { head, staged }: 
   if (intents.length === 0) return;
   const add = ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"];
   plumbing.write(["--literal-pathspecs", ...add], { input: Buffer.from(intents.join(""), "latin1") });
+}
+
+function updateIndex(plumbing: Plumbing, options: string[], rows: string[]): void {
+  plumbing.write(["update-index", "-z", ...options], { input: Buffer.from(rows.join(""), "latin1") });
+}
+
+/** A new entry has no flags. Without them, a file that a sparse checkout leaves out would show as deleted. */
+function keepingFlags(plumbing: Plumbing, isReplaced: (path: string) => boolean, replace: () => void): void {
+  const rows = plumbing.read(["ls-files", "-v", "-z"]).toString("latin1").split("\0");
+  replace();
+  for (const [option, tag] of Object.entries(FLAG_TAGS)) {
+    const paths = rows.flatMap((row) =>
+      tag.test(row) && isReplaced(row.slice(2)) ? `${row.slice(2)}\0` : [],
+    );
+    if (paths.length > 0) updateIndex(plumbing, [option, "--stdin"], paths);
+  }
 }
 
 /** Git can only add a stash on top. So those that must move are added again, and only then dropped from below. */
