@@ -5,11 +5,14 @@ const QUICK = [
   /^test\/(docs|editor|engine|format|history|ignored|platforms|store|travel|turns|webview|workflow)\//,
 ];
 
-/** What tries many random cases, kills processes, needs database servers, or installs the package. */
+/** What tries many random cases, kills processes, needs database servers, installs the package, or starts many programs. */
 const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
   /^test\/git\/rare-cases\./,
   /^test\/(fuzz|model|package|processes|remotes|sharing)\//,
+  // The everyday commands and windows stay in the main tier.
+  /^test\/cli\/(?!(save|restore|turns|diff|git)\.)/,
+  /^test\/ui\/(health|settings|shared-history|workflow)\./,
 ];
 
 /** The slow tier runs it again with the default keys of macOS and of Windows. */

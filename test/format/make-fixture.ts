@@ -10,6 +10,7 @@ import { Activity } from "../../src/model/activity";
 import type { OperationName } from "../../src/model/operations";
 import { FORMAT_VERSION } from "../../src/store/directory/store-directory";
 import { Session } from "../support/engine";
+import { Agent, shell } from "../turns/rig";
 
 export const FIXTURES = join(__dirname, "../fixtures");
 
@@ -102,6 +103,19 @@ async function addCompactedHistory(session: Session) {
   assert.ok(await compactJournal(session.client.openEngine!, Infinity, new Activity()));
 }
 
+async function addWhatGitLacks(session: Session) {
+  shell(session, "git init -qb main; echo kept.env > .git/info/exclude; git add src; git commit -qm first");
+  session.write({ "kept.env": "KEY=1" });
+  await session.save("With git and an ignored file");
+  const agent = new Agent(session, "tools");
+  await agent.turn("Change both", async () => {
+    await agent.write("kept.env", "KEY=2");
+    await agent.run("git branch spare");
+  });
+  session.remove(".git", "kept.env");
+  await session.save("Without them");
+}
+
 /** Uses every form of object, both codecs and every kind of journal event that ordinary use makes. */
 async function buildHistory(session: Session, folders) {
   const large = (word) => `${word}\n${"a line of text\n".repeat(80_000)}`;
@@ -141,6 +155,7 @@ async function buildHistory(session: Session, folders) {
   await addThreads(session);
   await addGraphRun(session);
   await addForgottenSecret(session);
+  await addWhatGitLacks(session);
 
   await session.call("setConfig", { key: "maxFileSize", value: "5MB" });
   session.write({ ".gitignore": "data/\n", "data/x": "held back", "src/app.ts": "wrecked" });
@@ -165,6 +180,8 @@ async function makeFixture() {
   const target = join(FIXTURES, `format-${FORMAT_VERSION}`);
   fs.rmSync(target, { recursive: true, force: true });
   fs.cpSync(await session.storePath(), join(target, "store"), { recursive: true });
+  // It names the scratch folder, and only saves time.
+  fs.rmSync(join(target, "store/git-note"));
   fs.writeFileSync(
     join(target, "store/store.json"),
     `${JSON.stringify({ format: FORMAT_VERSION, folder: "/project" })}\n`,

@@ -161,7 +161,7 @@ describe("undoing a turn, with ignored files", () => {
     assert.deepEqual(summarize(outcome.changes), ["modified src/a.ts"]);
     assert.deepEqual(summarize(outcome.ignored), ["modified dev.db", "deleted made.db"]);
     assert.equal(await isUndone(session), true);
-    assert.deepEqual((await undoTurn(session, turn, { ignored: true })).ignored, []);
+    assert.deepEqual((await undoTurn(session, "latest", { ignored: true })).ignored, []);
     assert.deepEqual(session.snapshot(), before);
     await assert.rejects(undoTurn(session, turn), { code: "NOTHING_TO_DO" });
   });

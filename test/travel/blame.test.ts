@@ -66,7 +66,7 @@ describe("blame and file history", () => {
     const { session } = await project();
     session.remove("a", "other");
     await session.save("deleted");
-    session.write({ other: Buffer.from([0]), ".gitignore": "secret", secret: "x" });
+    session.write({ other: Buffer.from([0]), ".checkpointignore": "secret", secret: "x" });
     await session.save();
     assert.deepEqual(
       (await session.call("deletedFiles")).map(({ path }) => path),

@@ -122,8 +122,6 @@ describe("a session in the installed extension", () => {
     const branches = () =>
       execFileSync("git", ["branch"], { cwd: scratch.folder, env: scratch.env }).toString();
     execFileSync("git", ["checkout", "-qb", "later"], { cwd: scratch.folder, env: scratch.env });
-    // Where the last click left it, the mouse would raise a tooltip over the palette's row.
-    await editor.page.mouse.move(0, 0);
     assert.match(await previewRestore(editor, label), /Git stays as it is.*move HEAD from later/s);
     await editor.answerDialog("With Git…");
     await editor.dialog().filter({ hasText: "In git, this will:" }).waitFor();

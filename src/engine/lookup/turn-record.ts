@@ -54,7 +54,13 @@ export function resolveTurn(
   catalog: CatalogQueries,
   ref: string,
 ): { turn: TurnRef; named: CatalogEntry } {
-  const named = resolveRef(engine, catalog, ref);
+  const meant = resolveRef(engine, catalog, ref);
+  // A save or an undo since then does not make it any less the latest turn.
+  const [last] =
+    ref === "latest" && !meant.turn
+      ? catalog.turns.lastOfEach(catalog.lineageOf(meant.id), undefined, 1)
+      : [];
+  const named = last ?? meant;
   if (named.turn) return { turn: named.turn, named };
   throw new CheckpointError(
     "UNKNOWN_REF",
