@@ -113,9 +113,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
             return [{ path: change.path, reason: "other-actor", detail: GONE }];
           if (resolutions.has(change))
             return [{ path: change.path, reason: "other-actor", detail: RESOLVED }];
-          // What others did to a file that the agent then deleted comes back with it.
-          const isThere = lookUp(trees, current.full, change.path) || change.kind === "deleted";
-          return isDuring && isThere ? leftAlone(change, selection) : [];
+          return isDuring ? leftAlone(change, selection) : [];
         }),
       );
       const outside =
