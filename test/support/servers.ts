@@ -95,6 +95,8 @@ export async function startRedis({ tls }: { tls?: ServerTls } = {}): Promise<Tes
     dir: folder,
     save: "",
     appendonly: "yes",
+    // By default Redis answers before it has written, whenever the disk is slow.
+    appendfsync: "always",
     "auto-aof-rewrite-percentage": 0,
     ...(tls && {
       "tls-port": port,

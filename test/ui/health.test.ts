@@ -60,7 +60,7 @@ describe("health and coverage in the editor", () => {
     await editor.notifications("Healed 3 checkpoints").waitFor();
     await seeProtected(editor);
 
-    const lost = randomBytes(2000);
+    const lost = randomBytes(200_000);
     scratch.write({ "lost.bin": lost });
     await runCli(scratch, "save");
     scratch.remove("lost.bin");
