@@ -28,7 +28,7 @@ describe("health and coverage in the editor", () => {
       .notifications("keeps copies of ignored files that git cannot bring back: .env.local")
       .waitFor();
     await press(editor, "keeps copies", "Show Files");
-    await editor.treeRows("Ignored, and kept on this machine").waitFor();
+    await editor.treeRows("Ignored, but kept").waitFor();
     await editor.screenshot("health-kept");
     assert.equal(await stored(".env.local"), "A=1");
 

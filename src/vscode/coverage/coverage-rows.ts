@@ -32,9 +32,9 @@ export function includedGroupRow(id: string, count: number, children: Children):
 
 export function keptGroupRow(id: string, count: number, children: Children): Row {
   return {
-    ...groupRow(id, "Ignored, and kept on this machine", count, children),
+    ...groupRow(id, "Ignored, but kept", count, children),
     tooltip:
-      "A whole restore changes these only when you ask. To stop keeping one, list it in .checkpointignore.",
+      "They stay on this machine, and a whole restore changes them only when you ask. To stop keeping one, list it in .checkpointignore.",
     iconPath: themeIcon("lock"),
   };
 }
