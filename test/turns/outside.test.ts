@@ -61,21 +61,21 @@ describe("a file outside the folder", () => {
 
   it("is found by an absolute path and through a link, and is all that a turn may have done", async () => {
     const { session, agent } = setUp({
-      "../shared/notes": "notes",
-      shared: { link: "../shared" },
-      dangling: { link: "../shared/made" },
+      "../common/notes": "notes",
+      common: { link: "../common" },
+      dangling: { link: "../common/made" },
     });
     const turn = await agent.turn("Link", async () => {
-      await agent.write("shared/notes", "agent's");
+      await agent.write("common/notes", "agent's");
       await agent.write("dangling", "agent's");
       const end = await agent.start("Write", { file_path: session.path(RC) });
       session.write({ [RC]: "agent's" });
       await end();
     });
-    assert.deepEqual(await listed(session), ["shared/notes kept", "shared/made new", "home/.zshrc kept"]);
+    assert.deepEqual(await listed(session), ["common/notes kept", "common/made new", "home/.zshrc kept"]);
     await assert.rejects(undoTurn(session, turn), {
       code: "NOTHING_TO_DO",
-      hint: /^The agent wrote outside.*shared\/notes \(copy kept\), .*made \(created\)/,
+      hint: /^The agent wrote outside.*common\/notes \(copy kept\), .*made \(created\)/,
     });
     assert.deepEqual(factsOfRow(await session.call("rowOf", { ref: turn })), [
       "Claude Code",
