@@ -7,6 +7,7 @@ export const NO_COPY_REASONS = [
   "unreadable",
   "no-room",
   "off",
+  "excluded",
   "elsewhere",
   "removed",
 ] as const;

@@ -126,6 +126,19 @@ describe("hooks that are removed", () => {
 describe("an edit outside the folder", () => {
   const open = useEngine();
 
+  it("gets no copy if its own protected folder excludes it", async () => {
+    const session = open({ code: "one", "../other/.checkpointignore": "key", "../other/key": "secret" });
+    await session.connect({ folder: session.path("../other") }).call("save", {});
+    const speaker = claude(session.folder);
+    await hook(session, speaker, speaker.prompt("Go"));
+    const start = speaker.tool("PreToolUse", "Write", { file_path: session.path("../other/key") });
+    await hook(session, speaker, start);
+    session.write({ "../other/key": "agent's" });
+    await hook(session, speaker, { ...start, hook_event_name: "PostToolUse" });
+    const [{ outside }] = await session.call("turns", {});
+    assert.deepEqual([outside[0].hasCopy, outside[0].noCopy], [false, "excluded"]);
+  });
+
   it("is passed over among the agent's notes and its own temporary files, and placed in a protected folder", async () => {
     const session = open({ code: "one", "../home/.claude/CLAUDE.md": "mine", "../other/code": "theirs" });
     const temporary = fs.realpathSync(fs.mkdtempSync("/tmp/chk-"));

@@ -59,6 +59,13 @@ describe("a file outside the folder", () => {
     assert.equal(said(await session.call("restore", { ref: before.id, stage: "preview" })), "");
   });
 
+  it("gets no copy if the folder excludes the link to it", async () => {
+    const { session, agent } = setUp({ ".checkpointignore": "rc", rc: { link: RC } });
+    await agent.turn("Write", () => agent.write("rc", "agent's"));
+    assert.deepEqual(await listed(session), ["home/.zshrc excluded"]);
+    assertNoTrace(session.env.CHECKPOINT_HOME, [MINE]);
+  });
+
   it("is found by an absolute path and through a link, and is all that a turn may have done", async () => {
     const { session, agent } = setUp({
       "../common/notes": "notes",

@@ -1,12 +1,16 @@
 // Records the files outside the folder that an edit tool writes. What a shell command writes there cannot be known.
-import { isAbsolute } from "node:path";
+import { isAbsolute, relative, sep } from "node:path";
 import { beforeReplacements } from "../../history/merge/replacements";
 import type { AgentEvent } from "../../model/agent-event";
+import { hasCode } from "../../model/errors";
+import { isSafePath } from "../../model/paths";
 import { hashOf } from "../../store/encoding/hashing";
 import { isSameSession } from "../../store/journal/agent-ledger";
 import type { OutsideEdit } from "../../store/objects/outside-edits";
 import { pathInFolder, whereWriteLands } from "../../workspace/folder-path";
+import { exclusionsIn } from "../../workspace/git/excluded-paths";
 import { readOutside, type OutsideState } from "../../workspace/outside-file";
+import type { Engine } from "../engine";
 import { isAsBefore, readOutsideEdits } from "../lookup/outside-edits";
 import { MAX_COPY_BYTES, outsideEditsToRewrite, outsideEvent } from "../record/outside-list";
 import type { HookCall } from "./hook-call";
@@ -93,8 +97,24 @@ function editOf(call: HookCall, path: string, given: string): OutsideEdit | unde
   };
   if (place?.kind === "temporary" && (isNew || isJustBorn)) return { ...edit, isScratch: true };
   if (isNew) return edit;
-  const kept = place?.kind === "recorded" ? ({ noCopy: "elsewhere" } as const) : copyOf(call, before);
+  const { engine } = call.recorder;
+  // The tool may have reached it through a link that this folder excludes.
+  const isExcluded = isKeptOut(engine, engine.folder, given) || isKeptOut(engine, place?.folder, path);
+  const noCopy = place?.kind === "recorded" ? "elsewhere" : isExcluded ? "excluded" : undefined;
+  const kept: ReturnType<typeof copyOf> = noCopy ? { noCopy } : copyOf(call, before);
   return { ...edit, ...kept, stamp: "noCopy" in kept && "stamp" in before ? before.stamp : undefined };
+}
+
+/** Whether that folder's `.checkpointignore` lists it. One that cannot be read may. */
+function isKeptOut({ git }: Engine, folder: string | undefined, absolute: string): boolean {
+  if (folder === undefined) return false;
+  const path = relative(folder, absolute).split(sep).join("/");
+  try {
+    return isSafePath(path) && exclusionsIn(git, folder)(path);
+  } catch (error) {
+    if (hasCode(error, "RULES_UNREADABLE")) return true;
+    throw error;
+  }
 }
 
 /** For an agent that reports a tool call only after it has written. */

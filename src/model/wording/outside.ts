@@ -6,6 +6,7 @@ const NO_COPY_WORDS: Record<NoCopyReason, string> = {
   "too-large": "no copy: too large",
   unreadable: "no copy: it could not be read",
   "no-room": "no copy: removed to make room",
+  excluded: "no copy: a .checkpointignore lists it",
   off: "no copy: the setting keepIgnored is off",
   elsewhere: "this turn is recorded there too",
   removed: "no copy: removed from the history",
