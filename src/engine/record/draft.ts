@@ -42,7 +42,7 @@ export interface Naming {
   /** For a write's result: an agent asked for it. */
   byAgent?: boolean;
   /** A write's result says these itself. Any other takes them from the head and the ledger. */
-  ancestry?: Pick<CheckpointRecord["lineage"], "merges" | "merged" | "isPartial">;
+  ancestry?: Pick<CheckpointRecord["lineage"], "merges" | "merged" | "rewinds" | "isPartial">;
 }
 
 /** A checkpoint on top of the current thread's head, whose objects are put but not yet committed. */
@@ -143,7 +143,7 @@ export function draftCheckpoint(
     // Only a write brings the files of a checkpoint that arrived.
     const startsOwn =
       parent?.arrival?.sentAs !== undefined && parent.tree !== tree.hash && type !== "restore";
-    const { merges, merged, isPartial } = ancestry ?? {
+    const { merges, merged, rewinds, isPartial } = ancestry ?? {
       merges: startsOwn ? undefined : parent?.lineage.merges,
       isPartial: part.isFirst || !isSettled(engine.store) || undefined,
     };
@@ -183,6 +183,7 @@ export function draftCheckpoint(
         ...(startsOwn && { ownStart: blank.id }),
         merges: merges?.length ? merges : undefined,
         merged,
+        rewinds,
         isPartial,
       },
     };

@@ -76,12 +76,13 @@ export class Packer {
   async pack(record: Chosen): Promise<string> {
     this.privateFiles ??= await PrivateFiles.open(this.engine, this.objects.reader, this.activity);
     const { id, type, label, createdAt, parent, earlier, pinned, git, checks, turn, gitActivity } = record;
-    const { merged, merges, ownStart, source, isPartial } = record.lineage;
+    const { merged, merges, ownStart, source, rewinds, isPartial } = record.lineage;
     const whole: SentCheckpoint = {
       format: SENT_FORMAT,
       revision: revisionOf(record, this.extras),
       ...{ id, type, label, createdAt, thread: sentThreadOf(record), parent, earlier, merged, merges },
       ...{ ownStart, source, pinned, git, checks, turn, isRebase: gitActivity.isRebase, isPartial },
+      rewinds,
       isEditorSave: record.isEditorSave,
       ...objectFieldsOf(record),
       tree: (this.sendsKept && record.fullTree) || record.tree,

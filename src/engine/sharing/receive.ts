@@ -230,12 +230,12 @@ function recordOf(
   { thread, parent, changes, ...listed }: Pick<CheckpointRecord, "thread" | "parent"> & Listing,
 ): CheckpointRecord {
   const { id, type, label, createdAt, merged, merges, ownStart, source, pinned, git, checks, turn } = sent;
-  const { isRebase, isPartial, isEditorSave, tree, state, unsaved, actors, transcript } = sent;
+  const { isRebase, rewinds, isPartial, isEditorSave, tree, state, unsaved, actors, transcript } = sent;
   return {
     ...{ id, type, label, createdAt, thread, parent, pinned, git, checks, turn, isEditorSave },
     ...{ tree, state, changes, unsaved, actors, transcript, group: null, folderId: null },
     stats: { fileCount, skippedCount, sizeBytes: objects.flushAndMeasure(), ...listed },
-    lineage: { source, merged, merges, ownStart, isPartial },
+    lineage: { source, merged, merges, ownStart, rewinds, isPartial },
     gitActivity: { isRebase },
     arrival: { at: new Date().toISOString(), sentAs: { thread: sent.thread, revision: sent.revision } },
   };

@@ -65,6 +65,7 @@ export const sentShape = z.object({
     .object({ id: text, agent: text, session: text, role: z.enum(["start", "during", "end"]) })
     .optional(),
   isRebase: z.literal(true).optional(),
+  rewinds: z.literal(true).optional(),
   isPartial: z.literal(true).optional(),
   isEditorSave: z.literal(true).optional(),
   ...checkpointShape.pick(OBJECT_FIELDS).shape,

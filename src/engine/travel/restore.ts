@@ -131,7 +131,7 @@ export async function restore(
     source,
     touchesFiles: saved !== null,
     includesGit: git,
-    ancestry: saved !== null && scope.isEverything ? { merges } : undefined,
+    ancestry: saved !== null && scope.isEverything ? { merges, rewinds: true } : undefined,
     target: targetWith(
       formerPath === undefined
         ? await movesSince(engine, source, paths, activity)

@@ -172,7 +172,7 @@ async function replay(
     includesGit: write.git !== undefined,
     resumes: isForwards ? write : undefined,
     thread: thread === undefined ? undefined : { name: thread },
-    ancestry: { merges: source.lineage?.merges ?? [] },
+    ancestry: { merges: source.lineage?.merges ?? [], rewinds: true },
     forced: await pathsAsRecorded(
       engine.fs,
       engine.folder,

@@ -178,6 +178,7 @@ function begin(
     thread: thread && { before: store.history.currentThread, after: thread.name },
     merges: ancestry?.merges ?? safety.lineage.merges,
     merged: ancestry?.merged,
+    rewinds: ancestry?.rewinds,
     unsaved: {
       before: safety.unsaved,
       after: target.unsaved.length > 0 ? putJson(objects, target.unsaved, safety.unsaved) : null,
@@ -289,7 +290,12 @@ function finish(
   // A merge that a failure left incomplete is no base for the next, which can then bring the rest.
   const isIncomplete = [...problems, ...planned.preview.skipped].some(wasPrevented);
   const merges = write.merged !== undefined && isIncomplete ? job.safety.lineage.merges : write.merges;
-  const ancestry = { merges, merged: write.merged, isPartial: staysOpen || undefined };
+  const ancestry = {
+    merges,
+    merged: write.merged,
+    rewinds: write.rewinds,
+    isPartial: staysOpen || undefined,
+  };
   const record = draft.finish({ ...naming, ancestry });
   const checkpoint = presenter(engine)(record);
   transaction.commit([{ kind: "checkpoint", checkpoint: record }, ...events]);

@@ -48,8 +48,8 @@ export interface WriteRequest {
   includesGit?: boolean;
   /** An agent asked for it, and not the user. */
   byAgent?: boolean;
-  /** The merges that the files hold afterwards, if those change, and the second parent of a merge. */
-  ancestry?: { merges: readonly string[]; merged?: string };
+  /** The merges that the files hold afterwards, if those change, the second parent of a merge, and whether it goes back to `source`. */
+  ancestry?: { merges: readonly string[]; merged?: string; rewinds?: true };
   /** The thread that it ends on. One that has an `origin` is made first, from that or from the safety checkpoint. */
   thread?: { name: string; origin?: CheckpointRecord | "safety" };
   /** It is a bisect's. With `ends`, it puts the folder back. */

@@ -348,6 +348,14 @@ export class CatalogQueries {
     );
   }
 
+  /** A page of a line, newest first, each with its phase. Deleted ones count, and their phase may be unknown. */
+  before(lineage: Lineage, beforeNumber: number, limit: number): (CatalogEntry & { phase: string | null })[] {
+    const sql = `SELECT ${COLUMNS}, c.phase FROM checkpoints c WHERE c.number < ? AND ${IN_LINEAGE} ORDER BY c.number DESC LIMIT ?`;
+    return this.database
+      .all(sql, [beforeNumber, lineage, limit])
+      .map((row) => ({ ...toEntry(row), phase: typeof row.phase === "string" ? row.phase : null }));
+  }
+
   /** Newest first, and bounded. A first checkpoint is left out: it adds every file and changes none. */
   recentChanges(thread: string, beforeNumber: number): Pick<Change, "path" | "kind">[] {
     const rows = this.database.all(

@@ -84,6 +84,8 @@ export function treesOf(record: Partial<CheckpointContents> | null | undefined):
 /** Where a checkpoint's files come from, beyond its parent. */
 const lineage = z.object({
   source: id.nullable(),
+  /** It is the result of going back to `source` as a whole, so the work in between no longer stands. */
+  rewinds: flag,
   merged: id.optional(),
   /** The checkpoints of other threads that these files have had merged in, and not undone. */
   merges: z.array(id).readonly().optional(),
@@ -171,7 +173,8 @@ const currentWrite = namedWrite.extend({
   unwritten: refersTo("paths").nullable(),
   /** Set when it moves the folder to another thread, which happens as it begins. */
   thread: beforeAndAfter(thread).optional(),
-  /** These two are copied to the checkpoint of its result. */
+  /** These three are copied to the checkpoint of its result. */
+  rewinds: flag,
   merged: id.optional(),
   merges: z.array(id).readonly().optional(),
 });
