@@ -84,10 +84,24 @@ export function emptySessionState(): SessionState {
   return { workflow: emptyThreadState().workflow, agent: emptyAgent(), channels: {} };
 }
 
-/** What a person should pick up next: the step's title, else the task under way, else the first open one. */
-export function continueFrom({ workflow, agent }: SessionState): string | null {
+/** Ends the title of an open task that its list marks as optional. */
+export const OPTIONAL_SUFFIX = " (optional)";
+
+/**
+ * What a person should pick up next: the step's title, else the task under way, else the first open one.
+ * Never a finished or an optional task.
+ */
+export function continueFrom({ workflow: { step }, agent: { tasks } }: SessionState): string | null {
+  const isOfThisList = step?.total === tasks.length;
+  const listed = isOfThisList ? tasks[step.index - 1] : undefined;
+  const isFinished =
+    listed?.title === step?.title && (listed?.status === "completed" || listed?.status === "cancelled");
+  if (step?.title && !isFinished) return step.title;
+  // At a list's last step, a box that is still open further up is only a heading over optional tasks.
+  const ahead = isOfThisList && step.index === step.total ? tasks.slice(-1) : tasks;
+  const required = ahead.filter(({ title }) => !title.endsWith(OPTIONAL_SUFFIX));
   const task =
-    agent.tasks.find(({ status }) => status === "in_progress") ??
-    agent.tasks.find(({ status }) => status === "pending");
-  return workflow.step?.title ?? task?.title ?? null;
+    required.find(({ status }) => status === "in_progress") ??
+    required.find(({ status }) => status === "pending");
+  return task?.title ?? null;
 }

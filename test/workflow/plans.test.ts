@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { utimesSync } from "node:fs";
+import { continueFrom, emptySessionState, type Step, type Task } from "../../src/model/session-state";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readDefinition } from "../../src/workflow/definition/read-definition";
 import { readPlan } from "../../src/workflow/plans/read-plan";
@@ -86,7 +87,7 @@ describe("plans", () => {
     });
     assert.deepEqual(
       planOf(scratch)?.tasks.map(({ title }) => title),
-      ["1.1 Queued", "1.2 Optional", "10. Alone", "Child"],
+      ["1.1 Queued", "1.2 Optional (optional)", "10. Alone", "Child"],
     );
     assert.deepEqual([planOf(scratch)?.phase, planOf(scratch)?.goal], ["Implementation", null]);
     scratch.write({ ".kiro/specs/a/tasks.md": tasks.replace("[ ] 10", "[-] 10") });
@@ -113,8 +114,103 @@ describe("plans", () => {
       assert.equal(listOf(`## Review\n- [x] a\n\n${heading}\n- [ ] b`).phase, "Testing", heading);
     assert.equal(listOf("## Testing\n- [x] a\n## Review the tools\n- [ ] b").phase, "Implementation");
     assert.equal(listOf("- [ ] a").phase, "Planning");
-    assert.deepEqual(listOf("- [x] a\n- [-] b").step, { index: 2, total: 2, title: "b" });
+    assert.deepEqual(listOf("- [x] a\n- [-] b").step, { index: 2, total: 2, title: null });
     assert.equal(listOf("- [ ] a\n- [/] b\n- [ ] c").step?.index, 2);
+  });
+
+  describe("the current step", () => {
+    const KIRO = ".kiro/specs/a/tasks.md";
+    const PLACES = [KIRO, "specs/a/tasks.md", "openspec/changes/a/tasks.md", "TODO.md"];
+    const planAt = (path: string, text: string) =>
+      planOf(
+        makeScratch({
+          ".specify/": "",
+          ".checkpoint.json": path === "TODO.md" ? '{"tasks":"TODO.md"}' : "{}",
+          [path]: text,
+        }),
+      )!;
+    const nextOf = ({ step, tasks }: { step: Step | null; tasks: Task[] }) => {
+      const { workflow, agent, channels } = emptySessionState();
+      return continueFrom({ workflow: { ...workflow, step }, agent: { ...agent, tasks }, channels });
+    };
+
+    const cases: [name: string, list: string, expected: string | null][] = [
+      ...["[ ]* 1.2", "[ ]\\* 1.2", "[ ] * 1.2", "[ ]*1.2", "[ ] 1.2*"].map((mark): (typeof cases)[0] => [
+        `skips a task marked ${mark}`,
+        `- [x] 1.1 a\n- ${mark} b\n- [ ] 1.3 c`,
+        "1.3 c",
+      ]),
+      ["does not take italics for a mark", "- [ ] *1. a*\n- [ ] b", "*1. a*"],
+      ["does not take bold for a mark", "- [ ] **1. a**\n- [ ] b", "**1. a**"],
+      ["skips all under an optional parent", "- [ ]* 1. a\n- [ ] 1.1 b\n  - [ ] c\n- [ ] 2. d", "2. d"],
+      ["skips an optional task in progress", "- [-]* 1. a\n- [ ] 2. b", "2. b"],
+      ["skips a parent by number", "- [ ] 1. a\n- [x] 1.1 b\n- [ ] 1.2 c", "1.2 c"],
+      ["skips a parent whose number has no dot", "- [ ] 1 a\n- [ ] 1.1 b", "1.1 b"],
+      ["skips a parent by indent", "- [ ] a\n  - [ ] b\n    - [x] c\n    - [ ] d", "d"],
+      ["skips a parent numbered 1.0", "- [ ] 1.0 a\n  - [ ] 1.1 b", "1.1 b"],
+      ["skips a parent of unnumbered boxes", "- [ ] 1. a\n- [ ] 1.1 b\n  - note\n  - [ ] c", "c"],
+      ["skips a parent whose title starts with a count", "- [ ] 2 forms\n  - [ ] 3 fields", "3 fields"],
+      ["keeps a parent across an unnumbered box", "- [ ] 1. a\n- [x] b\n- [ ] 1.1 c", "1.1 c"],
+      ["skips a parent in progress", "- [-] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 c", "1.2 c"],
+      ["trusts numbers over a stray indent", "- [ ] 1.1 a\n  - [ ] 1.2 b", "1.1 a"],
+      ["does not put 10.1 under 1", "- [ ] 1. a\n- [ ] 10.1 b", "1. a"],
+      ["does not nest across a heading", "- [ ] a\n## More\n  - [ ] b", "a"],
+      ["does not nest across another list item", "- [ ] a\n- More\n  - [ ] b", "a"],
+      ["looks under a ticked parent", "- [ ] a\n  - [x] b\n    - [ ] c\n- [ ] d", "c"],
+      ["is an open parent whose subtasks are done", "- [ ] 1. a\n  - [x] 1.1 b\n- [ ] 2. c", "1. a"],
+      [
+        "skips a parent that waits only for optional subtasks",
+        "- [ ] 1. a\n  - [x] 1.1 b\n  - [ ]* 1.2 c\n- [ ] 2. d",
+        "2. d",
+      ],
+      ["is a task whose subtasks are all optional", "- [ ] 1. a\n- [ ]* 1.1 b\n- [ ] 2. c", "1. a"],
+      ["is nothing when all is done", "- [x] a\n- [x] b", null],
+      ["is nothing when only optional tasks are left", "- [ ] 1. a\n  - [x] 1.1 b\n  - [ ]* 1.2 c", null],
+    ];
+    for (const [name, list, expected] of cases)
+      it(name, () => {
+        for (const path of PLACES) {
+          const plan = planAt(path, list);
+          assert.deepEqual([plan.step?.title, nextOf(plan)], [expected, expected], path);
+        }
+      });
+
+    it("puts a leaf in progress first, wherever the Kiro list is kept", () => {
+      for (const sign of ["- _Requirements: 1.2_", "- [ ]* 3.1 e"])
+        for (const path of [KIRO, "TODO.md"]) {
+          const list = `- [-] 1. a\n  - [x] 1.1 b\n- [ ] 2. c\n- [-] 3. d\n  ${sign}`;
+          assert.equal(planAt(path, list).step?.title, "3. d", `${path} ${sign}`);
+        }
+    });
+
+    it("numbers a parent that is not counted by its subtasks", () => {
+      const stepOf = (box: string, path = KIRO) =>
+        planAt(path, `- [x] 1. a\n- [ ] 2. b\n- ${box} 2.1 c\n- ${box} 2.2 d\n- [ ] 3. e`).step;
+      assert.deepEqual(stepOf("[ ]*"), { index: 2, total: 4, title: "2. b" });
+      assert.deepEqual(stepOf("[x]"), { index: 3, total: 4, title: "2. b" });
+      assert.deepEqual(stepOf("[x]", "TODO.md"), { index: 2, total: 5, title: "2. b" });
+    });
+
+    it("says which open tasks are optional", () => {
+      assert.deepEqual(titlesOf("- [ ] * a\n  - [ ] b\n- [x]* c\n- [ ]* d (optional)\n- [ ] e"), [
+        "a (optional)",
+        "b (optional)",
+        "c",
+        "d (optional)",
+        "e",
+      ]);
+    });
+
+    it("continues with a required task when the step has no title or is finished", () => {
+      const tasks: Task[] = [
+        { title: "a", status: "completed" },
+        { title: "b (optional)", status: "pending" },
+        { title: "c", status: "pending" },
+      ];
+      for (const step of [null, { index: 9, total: 9, title: null }, { index: 1, total: 3, title: "a" }])
+        assert.equal(nextOf({ step, tasks }), "c");
+      assert.equal(nextOf({ step: { index: 1, total: 1, title: "a" }, tasks: tasks.slice(0, 1) }), null);
+    });
   });
 
   it("reads a list however it was typed or saved", () => {

@@ -2,8 +2,9 @@ import type { FileSystem } from "../../model/file-system";
 import { isAtOrUnder } from "../../model/paths";
 import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
 import { readProjectFile } from "../definition/project-file";
+import { currentPosition, progressOf } from "./current-step";
 import { activeFeature, type Environment, FRAMEWORKS } from "./features";
-import { type ListedTask, PLAIN, readTaskList, readTitle } from "./task-list";
+import { PLAIN, readTaskList, readTitle } from "./task-list";
 
 /** What templates put before a title, or in place of one. */
 const DOCUMENT_KIND =
@@ -50,22 +51,6 @@ function readNamedList(
     .find(Boolean);
   const phase = named ?? definition.stages[hasStarted ? "implement" : "specify"];
   return { source: "markdown", path, files: [path], phase, goal: goalOf(text), ...progressOf(tasks) };
-}
-
-function currentPosition(tasks: readonly ListedTask[]): number {
-  const positions = ["in_progress", "pending"].map((wanted) =>
-    tasks.findIndex(({ status }) => status === wanted),
-  );
-  return positions.find((position) => position !== -1) ?? tasks.length - 1;
-}
-
-function progressOf(tasks: readonly ListedTask[]): Pick<ProjectPlan, "tasks" | "step"> {
-  const position = currentPosition(tasks);
-  const current = tasks[position];
-  return {
-    tasks: tasks.map(({ title, status }) => ({ title, status })),
-    step: current ? { index: position + 1, total: tasks.length, title: current.title } : null,
-  };
 }
 
 /** "Phase 2: Testing" and "Testing (API)" name the phase Testing. "Testing tools to buy" does not. */

@@ -2,9 +2,14 @@ import type { Task } from "../../model/session-state";
 import { formatCount } from "../../model/wording";
 import { refuseFile } from "../definition/project-file";
 import { type ProseLine, proseLines } from "./markdown-lines";
+import { TaskNesting } from "./task-nesting";
 
 const MAX_TASKS = 2000;
 const MAX_TITLE = 300;
+/** A star after the box or after the task's number, which it captures. Formatters escape it or add a space. */
+const OPTIONAL_MARK = /^\s*(\d[\d.]*)?\\?\*(?=\s|$|\d[^*]*$)/;
+/** A starred box, or the line that ties a task to its requirements. */
+const SIGN_OF_KIRO = /^(\[.\]\\?\*\s|_Requirements: )/;
 
 export interface Dialect {
   /** Captures the mark in the box. */
@@ -15,13 +20,13 @@ export interface Dialect {
 }
 
 export const PLAIN: Dialect = {
-  box: /^\[([\sx/~-])\](?=\s|$)/i,
+  box: /^\[([\sx/~-])\](?=\s|$|\\?\*(?!\*))/i,
   marks: { x: "completed", "/": "in_progress", "-": "cancelled" },
   countsParents: true,
 };
 
 export const KIRO: Dialect = {
-  box: /^\[([\sx~-])\](?:\\?\*)?(?=\s|$)/i,
+  box: /^\[([\sx~-])\](?=\s|$|\\?\*(?!\*))/i,
   marks: { x: "completed", "-": "in_progress" },
   countsParents: false,
 };
@@ -35,10 +40,15 @@ export const OPENSPEC: Dialect = {
 export interface ListedTask extends Task {
   /** The headings that it stands under, the nearest first. */
   headings: string[];
-  indent: number;
+  parent: ListedTask | undefined;
+  /** It has the optional mark, or a task above it has. */
+  isOptional: boolean;
+  /** Whether it is one of the total in "step 2 of 5". */
+  isCounted: boolean;
 }
 
 export interface TaskList {
+  /** Every box, counted or not. */
   tasks: ListedTask[];
   /** Whether any box, a parent's included, is ticked or in progress. */
   hasStarted: boolean;
@@ -46,21 +56,31 @@ export interface TaskList {
 
 export function readTaskList(markdown: string, dialect: Dialect, path: string): TaskList {
   const lines = proseLines(markdown);
+  const marks = marksOf(dialect, lines);
   const boxes: ListedTask[] = [];
+  const nesting = new TaskNesting<ListedTask>();
   let outline: Heading[] = [];
   for (const [number, line] of lines.entries()) {
     const heading = headingOf(line, lines[number + 1]);
     if (heading) outline = [heading, ...outline.filter(({ level }) => level < heading.level)];
+    if (heading || line.isListItem) nesting.closeItems(line.indent);
     const box = line.isListItem ? dialect.box.exec(line.text) : null;
     if (!box) continue;
-    boxes.push({
-      title:
-        oneLine(line.text.slice(box[0].length).replace(/(?<=^|[\s\]])\[(P|US\d+)\](?![(])/g, "")) ||
-        "Untitled task",
-      status: dialect.marks[box[1]?.toLowerCase() ?? ""] ?? "pending",
+    const text = line.text.slice(box[0].length);
+    const task: ListedTask = {
+      title: titleOf(text),
+      status: marks[box[1]?.toLowerCase() ?? ""] ?? "pending",
       headings: outline.map(({ text }) => text),
-      indent: line.indent,
-    });
+      parent: undefined,
+      isOptional: OPTIONAL_MARK.test(text),
+      isCounted: true,
+    };
+    task.parent = nesting.add(task, line.indent);
+    if (task.parent) {
+      task.isOptional ||= task.parent.isOptional;
+      task.parent.isCounted = dialect.countsParents;
+    }
+    boxes.push(task);
     if (boxes.length > MAX_TASKS)
       throw refuseFile(
         path,
@@ -69,16 +89,21 @@ export function readTaskList(markdown: string, dialect: Dialect, path: string): 
       );
   }
   return {
-    tasks: boxes.filter((task, position) => dialect.countsParents || !isParent(task, boxes[position + 1])),
+    tasks: boxes,
     hasStarted: boxes.some(({ status }) => status === "completed" || status === "in_progress"),
   };
 }
 
-/** Numbers decide where both tasks have one, since the indent is often missing. */
-function isParent(task: ListedTask, next: ListedTask | undefined): boolean {
-  if (!next) return false;
-  const [own, other] = [task, next].map(({ title }) => /^[*_]*(\d+(?:\.\d+)+|\d+(?=\.))/.exec(title)?.[1]);
-  return own && other ? other.startsWith(`${own}.`) : next.indent > task.indent;
+/** In a Kiro list that is kept outside `.kiro`, `[-]` still means in progress and not cancelled. */
+function marksOf(dialect: Dialect, lines: readonly ProseLine[]): Dialect["marks"] {
+  const isKiro = dialect === PLAIN && lines.some((line) => line.isListItem && SIGN_OF_KIRO.test(line.text));
+  return isKiro ? { ...dialect.marks, ...KIRO.marks } : dialect.marks;
+}
+
+/** Leaves out the optional mark, and Spec Kit's `[P]` and `[US1]` labels. */
+function titleOf(text: string): string {
+  const title = text.replace(OPTIONAL_MARK, "$1").replace(/(?<=^|[\s\]])\[(P|US\d+)\](?![(])/g, "");
+  return oneLine(title) || "Untitled task";
 }
 
 /** The first top-level heading. */
