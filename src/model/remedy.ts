@@ -22,6 +22,7 @@ export type Remedy = (
   | { kind: "replaceChannel"; channel: string }
   | { kind: "requestApproval" | "approve" | "reject" }
   | { kind: "showGate"; id?: string }
+  | { kind: "reviewGate"; id: string }
   | { kind: "connect" | "disconnect"; agent?: AgentName }
   | { kind: "listRemotes" | "addRemote" }
   | { kind: "push" | "mendRemote" | "removeRemote" | "acceptRemote"; remote: string }

@@ -23,6 +23,7 @@ export interface Warning extends Warned {
     | "PLAN_UNREADABLE"
     | "VALUE_REFUSED"
     | "GATE_PENDING"
+    | "GATE_LAPSES"
     | "HOOK_FAILED"
     | "HOOKS_CHANGE"
     | "HOOKS_OUTDATED"
@@ -104,7 +105,7 @@ export interface Overview extends SessionState {
   saveFailure: ErrorJson | null;
   definition: WorkflowDefinition;
   /** The project's spec or task files, when they are being followed. */
-  plan: Pick<ProjectPlan, "source" | "path" | "files" | "goal"> | null;
+  plan: (Pick<ProjectPlan, "source" | "path" | "files" | "goal"> & { taskCount: number }) | null;
   /** Every pending request for approval and the last few answered ones, oldest first. */
   gates: Gate[];
   /** The agent sessions that were heard from lately, the latest last. */

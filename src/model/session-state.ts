@@ -14,9 +14,12 @@ export interface Decision {
   at: string;
 }
 
+/** A request lapses when the phase or the folder is moved away from it before anyone has answered. */
+export const GATE_STATUSES = ["pending", "approved", "rejected", "lapsed"] as const;
+
 export interface GateSnapshot {
   id: string;
-  status: "pending" | "approved" | "rejected";
+  status: (typeof GATE_STATUSES)[number];
   note: string | null;
 }
 
@@ -57,10 +60,49 @@ export interface SessionState {
   channels: Record<string, Json>;
 }
 
-/** The whole state. Each agent session has its own context, so parallel agents do not overwrite each other. */
+/** A decision, a task or a memory reference of the thread. Its text and time tell it from any other. */
+export interface Note extends Decision {
+  /** An agent or a saved context gave it, and not a person. */
+  byAgent?: true;
+}
+
+export interface TaskNote extends Note {
+  status: Task["status"];
+  /** How often its status was changed, to tell which of two copies is the later. */
+  ticks: number;
+}
+
+/** What the thread holds for all of its conversations. */
+export interface Notes {
+  decisions: Note[];
+  tasks: TaskNote[];
+  memory: Note[];
+  /** Digests of those that a person removed, so that no older state brings them back. */
+  removed: string[];
+}
+
+/** What the project's spec and task files said. */
+export interface FollowedPlan {
+  /** The feature's directory, or the task list. */
+  path: string;
+  phase: string;
+  tasks: Task[];
+  /** The work has not entered `phase`, because a gate is in the way. */
+  isWaiting?: true;
+  /** The files were removed since. */
+  isGone?: true;
+}
+
+/** The whole state. `src/workflow/state-parts.ts` says what a write does to each part. */
 export interface ThreadState {
-  workflow: Workflow;
-  /** The last is the active one. */
+  phase: string | null;
+  /** A person set or approved the phase, so no guess may move it. */
+  isPhaseByPerson: boolean;
+  step: Step | null;
+  gate: GateSnapshot | null;
+  notes: Notes;
+  followed: FollowedPlan | null;
+  /** Each agent session has its own context, so parallel agents do not overwrite each other. The last is the active one. */
   agents: AgentContext[];
   channels: Record<string, Json>;
   /** The version of `.checkpoint.json` whose shape the channels have. */
@@ -73,7 +115,12 @@ export function emptyAgent(): AgentContext {
 
 export function emptyThreadState(): ThreadState {
   return {
-    workflow: { phase: null, step: null, decisions: [], gate: null },
+    phase: null,
+    isPhaseByPerson: false,
+    step: null,
+    gate: null,
+    notes: { decisions: [], tasks: [], memory: [], removed: [] },
+    followed: null,
     agents: [],
     channels: {},
     version: 1,
@@ -81,7 +128,11 @@ export function emptyThreadState(): ThreadState {
 }
 
 export function emptySessionState(): SessionState {
-  return { workflow: emptyThreadState().workflow, agent: emptyAgent(), channels: {} };
+  return {
+    workflow: { phase: null, step: null, decisions: [], gate: null },
+    agent: emptyAgent(),
+    channels: {},
+  };
 }
 
 /** Ends the title of an open task that its list marks as optional. */

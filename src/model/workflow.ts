@@ -49,6 +49,8 @@ export interface ProjectPlan {
   path: string;
   /** The files that this was read from, relative to the folder. */
   files: string[];
+  /** Its spec, and the documents of its design: those of `files` that a person is asked to approve. */
+  documents?: { spec: string[]; design: string[]; digest: string };
   phase: string;
   /** The title of the spec or proposal. */
   goal: string | null;
@@ -66,10 +68,14 @@ export interface Gate extends GateSnapshot {
   enters: boolean;
   /** Set once the phase has been entered: an approval is good for one entry. */
   used: boolean;
-  /** The id of the checkpoint that was saved with the request. */
+  /** The id of the checkpoint with the files that it is about. */
   checkpoint: string;
-  /** The id of the checkpoint at which that phase of the work began. */
+  /** The id of the checkpoint at which the work under review began: the last approval, or else the start of the phase. */
   since: string;
+  /** The spec and plan files that are being approved, whether or not they have changed since then. */
+  documents?: readonly string[];
+  /** Why it lapsed. An approval that lapses stays one, and no longer opens its phase. */
+  lapsed?: string;
   /** ISO times. */
   requestedAt: string;
   answeredAt: string | null;

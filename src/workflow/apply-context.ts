@@ -2,15 +2,16 @@ import type { ContextPatch } from "../model/operations/context-schema";
 import {
   emptyAgent,
   type AgentContext,
-  type Decision,
   type Json,
+  type Note,
   type ThreadState,
-  type Workflow,
 } from "../model/session-state";
 import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
+import { editedByPerson, takerOf } from "./notes";
+import { withTasksOfContext, withTasksOfPerson } from "./tasks";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
 const MAX_AGENT_SESSIONS = 20;
@@ -20,24 +21,28 @@ export function canonicalPhase(typed: string, { phases }: WorkflowDefinition): s
   return phases.find(({ name }) => name.toLowerCase() === typed.toLowerCase())?.name ?? typed;
 }
 
-/** Channels go through their reducers. It does not look at gates, so a caller that sets the phase must. */
+export interface PatchOptions {
+  /** Channels do not go through their reducers. */
+  replace?: boolean;
+  /** A `context` is a saved one, which may name its agent. Only a person can remove what a person added. */
+  from?: "context" | "agent" | "person";
+}
+
+/** It does not look at gates, so a caller that sets the phase must. */
 export function applyContext(
   state: ThreadState,
   patch: ContextPatch,
   { definition, now }: { definition: WorkflowDefinition; now: string },
-  options?: { replace?: boolean },
+  { replace, from = "context" }: PatchOptions = {},
 ): ThreadState {
   const channels = new Map(Object.entries(state.channels));
   for (const [name, value] of Object.entries(patch.channels ?? {})) {
-    if (!options?.replace) requireKnownReducer(definition, name, channels.get(name));
-    channels.set(name, reduceChannel(definition, name, channels.get(name), value, options));
+    if (!replace) requireKnownReducer(definition, name, channels.get(name));
+    channels.set(name, reduceChannel(definition, name, channels.get(name), value, { replace }));
   }
-  return {
-    ...state,
-    workflow: patch.workflow ? patchWorkflow(state.workflow, patch.workflow, now) : state.workflow,
-    agents: patch.agent ? patchAgents(state.agents, patch.agent) : state.agents,
-    channels: Object.fromEntries(channels),
-  };
+  let patched = { ...state, channels: Object.fromEntries(channels) };
+  if (patch.workflow) patched = patchWorkflow(patched, patch.workflow, now, from === "person");
+  return patch.agent ? patchAgent(patched, patch.agent, now, from) : patched;
 }
 
 /** A mistake in the file may hide an append or a merge, and replacing instead would lose what has been gathered. */
@@ -61,22 +66,73 @@ export function withActiveAgent(state: ThreadState, agent: AgentContext): Thread
 }
 
 function patchWorkflow(
-  workflow: Workflow,
-  { phase, step, decisions }: NonNullable<ContextPatch["workflow"]>,
+  state: ThreadState,
+  { phase = state.phase, step, decisions }: NonNullable<ContextPatch["workflow"]>,
   now: string,
-): Workflow {
-  const toDecision = (given: string | { text: string; at?: string }): Decision => {
-    const { text, at } = typeof given === "string" ? { text: given, at: undefined } : given;
-    return { text, at: at ?? workflow.decisions.find((known) => known.text === text)?.at ?? now };
-  };
+  isPerson: boolean,
+): ThreadState {
+  let { notes } = state;
+  if (decisions) {
+    const take = takerOf(notes.decisions, ({ text }) => text);
+    const given = decisions.map((each): Note => {
+      const { text, at } = typeof each === "string" ? { text: each, at: undefined } : each;
+      const known = take(text);
+      if (known && (!known.byAgent || known.at === (at ?? known.at))) return known;
+      return { text, at: at ?? now, ...(!isPerson && { byAgent: true }) };
+    });
+    const named = new Set(given);
+    const persons = notes.decisions.filter((note) => !note.byAgent && !named.has(note));
+    notes = isPerson
+      ? editedByPerson(notes, { decisions: given })
+      : { ...notes, decisions: [...persons, ...given] };
+  }
   return {
-    phase: phase === undefined ? workflow.phase : phase,
+    ...state,
+    phase,
+    isPhaseByPerson: phase === state.phase && state.isPhaseByPerson,
     step:
       step === undefined
-        ? workflow.step
+        ? state.step
         : step && { index: step.index, total: step.total, title: step.title ?? null },
-    decisions: decisions?.map(toDecision) ?? workflow.decisions,
-    gate: workflow.gate,
+    notes,
+  };
+}
+
+/** Tasks that no agent claims are the thread's, so that they outlast a conversation. So are a person's memory references. */
+function patchAgent(
+  state: ThreadState,
+  patch: NonNullable<ContextPatch["agent"]>,
+  now: string,
+  from: PatchOptions["from"],
+): ThreadState {
+  const { tasks, memory, ...rest } = patch;
+  const withFields = (base: ThreadState, fields: typeof patch): ThreadState =>
+    Object.values(fields).some((value) => value !== undefined)
+      ? { ...base, agents: patchAgents(base.agents, fields) }
+      : base;
+  if (from === "person") {
+    const named = withFields(state, rest);
+    const listed = tasks ? withTasksOfPerson(named, tasks, now) : named;
+    return memory ? withMemoryOfPerson(listed, memory, now) : listed;
+  }
+  if (!tasks) return withFields(state, patch);
+  if (from === "agent" || rest.name || rest.session)
+    return withFields(withTasksOfContext(state, [], now), patch);
+  const emptied = state.agents.length > 0 ? [] : undefined;
+  return withFields(withTasksOfContext(state, tasks, now), { ...patch, tasks: emptied });
+}
+
+function withMemoryOfPerson(state: ThreadState, given: readonly string[], now: string): ThreadState {
+  const active = state.agents.at(-1);
+  const take = takerOf(state.notes.memory, ({ text }) => text);
+  const memory = given.flatMap(
+    (text) => take(text) ?? (active?.memory.includes(text) ? [] : { text, at: now }),
+  );
+  const own = active?.memory.filter((text) => given.includes(text)) ?? [];
+  return {
+    ...state,
+    notes: editedByPerson(state.notes, { memory }),
+    agents: state.agents.map((agent) => (agent === active ? { ...agent, memory: own } : agent)),
   };
 }
 

@@ -8,6 +8,10 @@ const OUTPUT_FOLDER =
 const OUTPUT_FILE =
   /(^|\/)(\.coverage|\.eslintcache|junit[^/]*\.xml|coverage\.(xml|json|out)|lcov\.info)$|\.(log|tsbuildinfo|o|pyc|class)$/;
 
+export function isOutput(path: string): boolean {
+  return OUTPUT_FILE.test(path) || OUTPUT_FOLDER.test(path);
+}
+
 const CHECKS_KEPT = 10;
 
 /** A shell's codes for a command that could not be run, or that was stopped by HUP, INT, KILL or TERM. */
@@ -29,7 +33,7 @@ export function judgeRun(
   // Only at the top, or where the command ran: deeper down, `build` is as likely to be a folder of sources.
   const local = (path: string): string =>
     path.startsWith(`${run.directory}/`) ? path.slice(run.directory.length + 1) : path;
-  const sources = changed?.filter((path) => !OUTPUT_FILE.test(path) && !OUTPUT_FOLDER.test(local(path)));
+  const sources = changed?.filter((path) => !isOutput(local(path)));
   let note = run.unreliable;
   if (exitCode === null || NO_VERDICT.includes(exitCode)) note = "it did not run to its end";
   else if (!sources) note = "the files it began with cannot be read";

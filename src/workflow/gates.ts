@@ -1,3 +1,4 @@
+import type { GateSnapshot } from "../model/session-state";
 import type { Gate, WorkflowDefinition } from "../model/workflow";
 
 export function isGated({ phases }: WorkflowDefinition, phase: string): boolean {
@@ -15,8 +16,18 @@ export function currentGate(gates: readonly Gate[]): Gate | null {
 
 /** The approval that opens a phase. A later rejection takes it back. */
 export function permitFor(gates: readonly Gate[], phase: string): Gate | undefined {
-  const last = gates.findLast((gate) => gate.phase === phase && gate.status !== "pending");
-  return last?.status === "approved" && !last.used ? last : undefined;
+  const last = lastAnswerFor(gates, phase);
+  return last?.status === "approved" && !last.used && last.lapsed === undefined ? last : undefined;
+}
+
+export function lastAnswerFor(gates: readonly Gate[], phase: string): Gate | undefined {
+  return gates.findLast((gate) => gate.phase === phase && gate.answeredAt !== null);
+}
+
+/** `ThreadState.gate`, so that a checkpoint shows what was being waited for. */
+export function snapshotOf(gates: readonly Gate[]): GateSnapshot | null {
+  const gate = currentGate(gates);
+  return gate && { id: gate.id, status: gate.status, note: gate.note };
 }
 
 /** Which gated phase a request opens when it names none: one that its text mentions, else the next in order. */

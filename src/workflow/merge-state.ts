@@ -1,12 +1,12 @@
 // Three-way merge of two threads' session states.
 import { isDeepStrictEqual } from "node:util";
-import type { AgentContext, Json, ThreadState } from "../model/session-state";
+import type { AgentContext, Json, Task, ThreadState } from "../model/session-state";
 import type { StateStrategy } from "../model/travel";
 import type { WorkflowDefinition } from "../model/workflow";
 import { withActiveAgent } from "./apply-context";
 import { isFields } from "./definition/channels";
 import { faultInValue } from "./definition/json-schema";
-import { restoredState } from "./replay-state";
+import { inOrderOfTime, takerOf, withPersonsNotes } from "./notes";
 import { upgradedState } from "./state-shape";
 
 interface Sides<T> {
@@ -27,7 +27,7 @@ export function mergeStates(
   definition: WorkflowDefinition,
 ): MergedState {
   if (strategy === "preserve") return { state: given.ours, clashes: [] };
-  if (strategy === "overwrite") return { state: restoredState(given.ours, given.theirs), clashes: [] };
+  if (strategy === "overwrite") return { state: given.theirs, clashes: [] };
   const states = partOf(given, (state) => upgradedState(state, definition));
   const clashes: string[] = [];
 
@@ -70,33 +70,76 @@ export function mergeStates(
     return ours;
   };
 
-  const workflow = {
-    phase: pick(
-      "workflow.phase",
-      partOf(states, (state) => state.workflow.phase),
+  const { ours, theirs } = states;
+  // What was read from files does not clash: it is read again from the merged ones.
+  const weightOf = ({ phase, isPhaseByPerson, followed }: ThreadState): number =>
+    isPhaseByPerson ? 2 : Number(phase !== followed?.phase);
+  const phase = pick(
+    "workflow.phase",
+    partOf(states, (state) => state.phase),
+    () => {
+      const [our, their] = [weightOf(ours), weightOf(theirs)];
+      return our === their && our > 0 ? undefined : (their > our ? theirs : ours).phase;
+    },
+  );
+  const holders = [ours, theirs].filter((state) => state.phase === phase);
+  const hasTaskFile = [ours, theirs].some(({ followed }) => followed?.tasks.length);
+  const step = hasTaskFile
+    ? holders[0]?.step
+    : pick(
+        "workflow.step",
+        partOf(states, (state) => state.step),
+      );
+  const lists = {
+    ...ours.notes,
+    decisions: inOrderOfTime(mergeLists(partOf(states, ({ notes }) => notes.decisions))),
+    tasks: mergeTasks(
+      partOf(states, ({ notes }) => notes.tasks.filter(({ byAgent }) => byAgent)),
+      ({ text }) => text,
     ),
-    step: pick(
-      "workflow.step",
-      partOf(states, (state) => state.workflow.step),
-    ),
-    decisions: mergeLists(partOf(states, (state) => state.workflow.decisions)).sort((a, b) =>
-      a.at.localeCompare(b.at),
-    ),
-    gate: states.ours.workflow.gate,
   };
   const channels = mergeFields(
     partOf(states, (state) => state.channels),
     mergeChannel,
   );
-  return { state: { ...states.ours, workflow, channels, agents: mergeAgents(states) }, clashes };
+  const state: ThreadState = {
+    ...ours,
+    phase,
+    isPhaseByPerson: holders.some(({ isPhaseByPerson }) => isPhaseByPerson),
+    followed: holders[0]?.followed ?? null,
+    step: step ?? null,
+    notes: withPersonsNotes(lists, theirs.notes),
+    channels,
+    agents: mergeAgents(states),
+  };
+  return { state, clashes };
 }
 
-/** A session that worked on both keeps our context, and our active one stays active if it did any work. */
-function mergeAgents({ base, ours, theirs }: Sides<ThreadState>): AgentContext[] {
+/** A session that worked on both keeps our context with both sides' tasks, and our active one stays active if it did any work. */
+function mergeAgents(states: Sides<ThreadState>): AgentContext[] {
+  const { base, ours, theirs } = states;
   if (isDeepStrictEqual(ours.agents, base.agents)) return theirs.agents;
   const changedIn = ({ agents }: ThreadState): AgentContext[] =>
     agents.filter((agent) => !base.agents.some((old) => isDeepStrictEqual(old, agent)));
-  return [...changedIn(theirs), ...changedIn(ours)].reduce(withActiveAgent, ours).agents;
+  const withBothTasks = (agent: AgentContext): AgentContext => {
+    const tasksIn = ({ agents }: ThreadState): Task[] | undefined =>
+      agents.find(({ name, session }) => name === agent.name && session === agent.session)?.tasks;
+    const [old = [], other = old] = [tasksIn(base), tasksIn(theirs)];
+    return {
+      ...agent,
+      tasks: mergeTasks({ base: old, ours: agent.tasks, theirs: other }, ({ title }) => title),
+    };
+  };
+  return [...changedIn(theirs), ...changedIn(ours).map(withBothTasks)].reduce(withActiveAgent, ours).agents;
+}
+
+/** The titles merge as a list. A task is theirs if only they changed its status. */
+function mergeTasks<T extends Pick<Task, "status">>(sides: Sides<T[]>, titleOf: (task: T) => string): T[] {
+  const take = partOf(sides, (tasks) => takerOf(tasks, titleOf));
+  return mergeLists(partOf(sides, (tasks) => tasks.map(titleOf))).flatMap((title) => {
+    const { base, ours, theirs } = partOf(take, (from) => from(title));
+    return (ours?.status === base?.status ? (theirs ?? ours) : (ours ?? theirs)) ?? [];
+  });
 }
 
 /** Ours, less what they removed, and then what they added. */

@@ -1,12 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ThreadState } from "../model/session-state";
 import type { WorkflowDefinition } from "../model/workflow";
+import { keyOfNote } from "./notes";
 import { upgradedState } from "./state-shape";
-
-/** A checkpoint's state as it is brought back. Gates are never rewound. */
-export function restoredState(current: ThreadState, saved: ThreadState): ThreadState {
-  return { ...saved, workflow: { ...saved.workflow, gate: current.workflow.gate } };
-}
 
 /** Repeats the change from `before` to `after`, in each part that has not been changed again since. */
 export function replayedState(
@@ -15,7 +11,7 @@ export function replayedState(
   after: ThreadState,
   definition: WorkflowDefinition,
 ): ThreadState {
-  if (isDeepStrictEqual(current, before)) return restoredState(current, after);
+  if (isDeepStrictEqual(current, before)) return after;
   // Channels can be compared only in one shape.
   if (current.version !== before.version || current.version !== after.version) {
     current = upgradedState(current, definition);
@@ -37,14 +33,15 @@ export function replayedState(
 
   return {
     version: current.version,
-    workflow: {
-      phase: pick(({ workflow }) => workflow.phase),
-      step: pick(({ workflow }) => workflow.step),
-      decisions: pickItems(
-        ({ workflow }) => workflow.decisions,
-        ({ at, text }) => `${at} ${text}`,
-      ),
-      gate: current.workflow.gate,
+    ...pick(({ phase, isPhaseByPerson }) => ({ phase, isPhaseByPerson })),
+    step: pick(({ step }) => step),
+    followed: pick(({ followed }) => followed),
+    gate: current.gate,
+    notes: {
+      decisions: pickItems(({ notes }) => notes.decisions, keyOfNote),
+      tasks: pickItems(({ notes }) => notes.tasks, keyOfNote),
+      memory: pickItems(({ notes }) => notes.memory, keyOfNote),
+      removed: pickItems(({ notes }) => notes.removed, String),
     },
     agents: pickItems(
       ({ agents }) => agents,

@@ -2,15 +2,16 @@
 import { emptyAgent, type SessionState, type ThreadState } from "../model/session-state";
 import type { WorkflowDefinition } from "../model/workflow";
 import { renameFields, withDefaults } from "./definition/channels";
+import { shownTasks } from "./tasks";
 
 /** For people. Defaults are filled in here and never stored, so changing one takes effect. */
-export function shownState(
-  { workflow, agents, channels, version }: ThreadState,
-  definition: WorkflowDefinition,
-): SessionState {
+export function shownState(state: ThreadState, definition: WorkflowDefinition): SessionState {
+  const { phase, step, gate, notes, agents, channels, version } = state;
+  const agent = agents.at(-1) ?? emptyAgent();
+  const added = notes.memory.map(({ text }) => text).filter((text) => !agent.memory.includes(text));
   return {
-    workflow,
-    agent: agents.at(-1) ?? emptyAgent(),
+    workflow: { phase, step, decisions: notes.decisions.map(({ text, at }) => ({ text, at })), gate },
+    agent: { ...agent, tasks: shownTasks(state), memory: [...agent.memory, ...new Set(added)] },
     channels: withDefaults(definition, renameFields(definition, channels, version)),
   };
 }

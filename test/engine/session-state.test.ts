@@ -33,7 +33,7 @@ describe("the session state", () => {
   it("is kept by the safety checkpoint even if no checkpoint held it", async () => {
     const session = open({ a: "a" });
     await session.save("A");
-    await session.call("decide", { text: "Never saved" });
+    await session.call("decide", { text: "Never saved", byAgent: true });
     assert.deepEqual((await session.call("restore", { ref: "A" })).stateAfter.workflow.decisions, []);
     assert.equal((await session.call("undo")).stateAfter.workflow.decisions[0].text, "Never saved");
   });

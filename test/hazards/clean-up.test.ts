@@ -220,8 +220,7 @@ describe("a clean-up", () => {
     await session.call("delete", { ref: id });
     await session.call("prune");
     await session.call("verify", { repair: true });
-    const catalog = await session.client.openEngine!.catalog.current(new Activity());
-    assert.equal(catalog.startOfPhase("main", "Testing")?.id, checkpoint.id);
+    assert.equal((await session.call("requestGate", { text: "Done?" })).since, checkpoint.id);
   });
 
   it("starts a phase that was entered twice at the second time, though all between was compacted away", async () => {
@@ -232,8 +231,7 @@ describe("a clean-up", () => {
     const { checkpoint } = await session.call("setPhase", { phase: "Testing" });
     for (const ref of between) await session.call("delete", { ref });
     for (let count = 0; count < 2; count++) await session.call("prune");
-    const { store, catalog } = session.client.openEngine!;
-    assert.ok(store.history.replacedAt > 0);
-    assert.equal((await catalog.current(new Activity())).startOfPhase("main", "Testing")?.id, checkpoint.id);
+    assert.ok(session.client.openEngine!.store.history.replacedAt > 0);
+    assert.equal((await session.call("requestGate", { text: "Done?" })).since, checkpoint.id);
   });
 });

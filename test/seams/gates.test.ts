@@ -54,7 +54,8 @@ describe("a gate across a thread switch", () => {
     await session.call("switchThread", { name: "main" });
     await session.call("merge", { name: "other" });
     await session.call("renameThread", { name: "main", to: "trunk" });
-    assert.deepEqual(await session.call("gate"), { gate });
+    const lapsed = "the phase was changed by the merge";
+    assert.deepEqual(await session.call("gate"), { gate: { ...gate, status: "lapsed", lapsed } });
 
     await session.call("switchThread", { name: "other" });
     await session.call("deleteThread", { name: "trunk" });

@@ -3,13 +3,14 @@ import { utimesSync } from "node:fs";
 import { continueFrom, emptySessionState, type Step, type Task } from "../../src/model/session-state";
 import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { readDefinition } from "../../src/workflow/definition/read-definition";
+import { filesOnDisk } from "../../src/workflow/plans/plan-files";
 import { readPlan } from "../../src/workflow/plans/read-plan";
 import { type Declared, type Scratch, useScratch } from "../support/scratch";
 
 describe("plans", () => {
   const makeScratch = useScratch();
   const planOf = ({ folder }: Scratch, environment = {}) =>
-    readPlan(nodeFileSystem, folder, readDefinition(nodeFileSystem, folder), environment);
+    readPlan(filesOnDisk(nodeFileSystem, folder), readDefinition(nodeFileSystem, folder), environment);
   const listOf = (text: Declared) =>
     planOf(makeScratch({ ".checkpoint.json": '{"tasks":"TODO.md"}', "TODO.md": text }))!;
   const titlesOf = (text: Declared) => listOf(text).tasks.map(({ title }) => title);
@@ -18,7 +19,7 @@ describe("plans", () => {
     const { folder } = makeScratch({ "specs/a/spec.md": "# A", "TODO.md": "- [ ] a" });
     let calls = 0;
     const counting = new Proxy(nodeFileSystem, { get: (fs, name) => (calls++, Reflect.get(fs, name)) });
-    assert.equal(readPlan(counting, folder, readDefinition(nodeFileSystem, folder), {}), null);
+    assert.equal(readPlan(filesOnDisk(counting, folder), readDefinition(nodeFileSystem, folder), {}), null);
     assert.equal(calls, 3);
   });
 
@@ -38,7 +39,12 @@ describe("plans", () => {
     scratch.write({
       "specs/001-a/tasks.md": "## Testing\n- [X] T011 [P] [US1] Table\n- [ ] T012 [P][US1] Route",
     });
-    assert.deepEqual(planOf(scratch), {
+    const { documents, ...plan } = planOf(scratch)!;
+    assert.deepEqual(
+      [documents!.spec, documents!.design],
+      [["specs/001-a/spec.md"], ["specs/001-a/plan.md", "specs/001-a/tasks.md"]],
+    );
+    assert.deepEqual(plan, {
       source: "spec-kit",
       path: "specs/001-a",
       files: ["spec.md", "plan.md", "tasks.md"].map((name) => `specs/001-a/${name}`),

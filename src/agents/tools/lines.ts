@@ -82,11 +82,12 @@ export function contextLines({ workflow, agent, channels }: SessionState): strin
   ];
 }
 
-export function gateLines({ id, status, text, phase, note }: Gate): string[] {
+export function gateLines({ id, status, text, phase, note, lapsed }: Gate): string[] {
   return [
     `Approval ${id}: ${status}`,
     ...field("  Request", text),
     ...field("  Opens the phase", phase),
     ...field("  The user's note", note),
+    ...field("  Lapsed", lapsed && `when ${lapsed}. Going ahead needs a new request.`),
   ];
 }

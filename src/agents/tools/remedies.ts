@@ -38,6 +38,7 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   approve: approval,
   reject: approval,
   showGate: () => "checkpoint_read_approval",
+  reviewGate: user,
   connect: user,
   disconnect: user,
   listRemotes: user,

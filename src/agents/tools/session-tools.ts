@@ -18,9 +18,9 @@ export const setPhase = defineTool({
   name: "checkpoint_set_phase",
   title: "Set the workflow phase",
   operation: "setPhase",
-  input: operations.setPhase.input,
+  input: operations.setPhase.input.omit({ byAgent: true }),
   async run(client, input, options) {
-    const result = await client.call("setPhase", input, options);
+    const result = await client.call("setPhase", { ...input, byAgent: true }, options);
     return firstPage([...positionLines(result.state), ...savedLines(result)]);
   },
 });
@@ -46,9 +46,12 @@ export const setTasks = defineTool({
       .describe(`The whole list. A status is one of: ${TASK_STATUSES.join(", ")}.`),
   }),
   async run(client, input, options) {
-    const { tasks } = (await client.call("editSession", { agent: input }, options)).agent;
-    const done = tasks.filter(({ status }) => status === "completed");
-    return `The list has ${plural(tasks.length, "task")}, ${formatCount(done.length)} completed.`;
+    const { agent } = await client.call("editSession", { agent: input, byAgent: true }, options);
+    const done = input.tasks.filter(({ status }) => status === "completed");
+    const own = new Set(input.tasks.map(({ title }) => title));
+    const others = agent.tasks.filter(({ title }) => !own.has(title)).length;
+    const rest = `The user's own list and the project's task file have ${plural(others, "other task")}, which this does not change.`;
+    return `The list has ${plural(input.tasks.length, "task")}, ${formatCount(done.length)} completed.${others > 0 ? ` ${rest}` : ""}`;
   },
 });
 
@@ -57,9 +60,9 @@ export const decide = defineTool({
   title: "Record a decision",
   operation: "decide",
   advice: "Say what was chosen and why, for whoever continues the work.",
-  input: operations.decide.input,
+  input: operations.decide.input.omit({ byAgent: true }),
   async run(client, input, options) {
-    const { workflow } = await client.call("decide", input, options);
+    const { workflow } = await client.call("decide", { ...input, byAgent: true }, options);
     return `Recorded. The session has ${plural(workflow.decisions.length, "decision")}.`;
   },
 });
@@ -78,7 +81,7 @@ export const readApproval = defineTool({
   name: "checkpoint_read_approval",
   title: "Read the answer to a request",
   operation: "gate",
-  advice: "It is pending, approved or rejected. Only the user can answer it.",
+  advice: "It is pending, approved, rejected or lapsed. Only the user can answer it.",
   input: operations.gate.input.extend({
     waitSeconds: z
       .number()

@@ -11,7 +11,7 @@ import { styled, type Line, type Span } from "../text/line";
 import { idPrefix } from "../text/session";
 
 const POLL_MS = 250;
-const WAIT = new Option("--wait", "wait for the answer: exit 0 if approved, 4 if rejected");
+const WAIT = new Option("--wait", "wait for the answer: exit 0 if approved, 4 if rejected or lapsed");
 const ID = new Option("--id <ID>", "the request that is meant, when there are several");
 
 const request: CommandDefinition<[text: string], { wait?: boolean; phase?: string }> = {
@@ -92,6 +92,7 @@ const HEADINGS: Record<Gate["status"], Span> = {
   pending: styled("yellow", "Waiting for approval: "),
   approved: styled("green", "Approved: "),
   rejected: styled("red", "Rejected: "),
+  lapsed: styled("yellow", "Lapsed: "),
 };
 
 function gateLines(gate: Gate, spell: Spell): Line[] {
@@ -103,17 +104,20 @@ function gateLines(gate: Gate, spell: Spell): Line[] {
     ...fields({
       Id: id,
       Note: gate.note,
+      Lapsed: gate.lapsed === undefined ? null : `when ${gate.lapsed}`,
       Phase: describeEffect(gate),
-      Review: status === "approved" ? null : spell("diff", since),
+      Read: isPending ? [...(gate.documents ?? [])] : null,
+      Review: isPending || status === "rejected" ? spell("diff", since) : null,
       Answer: isPending ? ["approve", "reject"].map((answer) => spell("gate", answer)) : null,
       Restore: status === "rejected" ? spell("restore", since) : null,
     }),
   ];
 }
 
-function describeEffect({ phase, status, enters, used }: Gate): string | null {
+function describeEffect({ phase, status, enters, used, lapsed }: Gate): string | null {
   if (phase === null) return null;
   if (status === "pending") return `approving ${enters ? "moves to" : "opens"} ${phase}`;
-  if (status === "rejected") return `${phase} was not opened`;
+  if (status !== "approved") return `${phase} was not opened`;
+  if (lapsed !== undefined) return `${phase} needs a new approval`;
   return used ? `moved to ${phase}` : `${phase} is open`;
 }

@@ -4,6 +4,8 @@ import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
 import type { Task } from "../../model/session-state";
 import { clip, nameSome } from "../../model/wording";
+import { pendingGates } from "../../workflow/gates";
+import { isPhaseKnown } from "../../workflow/plans/follow";
 import { askToEnter, tryPhase } from "../record/phases";
 import type { HookCall } from "./hook-call";
 import { hasHookFailed } from "../lookup/hook-failure";
@@ -155,7 +157,7 @@ function withTask(tasks: readonly Task[], { id, title, status }: What<"task">): 
   return old ? tasks.map((each) => (each === old ? task : each)) : [...tasks, task];
 }
 
-/** The thread's phase is everyone's, so one session moves it only when it is alone. */
+/** Plan mode is only a guess at the phase, which is everyone's. So one session moves it only when it is alone. */
 async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"plan-mode">): Promise<void> {
   const { recorder, record } = call;
   if (plan !== undefined) call.update({ plan: call.words(plan) });
@@ -166,7 +168,12 @@ async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"
     (turn) => turn.agent === record.agent && turn.session === record.session,
   );
   const phase = recorder.definition.stages[isPlanning ? "specify" : "implement"];
-  const isRefused = isAlone && !recorder.isPaused && !tryPhase(recorder, phase);
+  const mayGuess =
+    isAlone &&
+    !recorder.isPaused &&
+    !isPhaseKnown(recorder.state) &&
+    pendingGates(recorder.gates).length === 0;
+  const isRefused = mayGuess && !(await tryPhase(recorder, phase, false));
   const label = `${titleOfAgent(record.agent)} ${isPlanning ? "entered" : "left"} plan mode`;
   if (isOn(recorder.config, "auto.phase")) await call.checkpoint({ type: "phase", label, always: true });
   if (isRefused) await askToEnter(recorder, phase);

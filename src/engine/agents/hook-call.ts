@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { AgentEvent } from "../../model/agent-event";
 import type { CheckpointTurn, TurnRef } from "../../model/agents";
-import { emptyAgent, type AgentContext, type Task } from "../../model/session-state";
+import { emptyAgent, type AgentContext } from "../../model/session-state";
 import { isSameSession } from "../../store/journal/agent-ledger";
 import {
   isOnlyHeartbeat,
@@ -13,7 +13,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { withActiveAgent } from "../../workflow/apply-context";
-import { lookAtPlan, syncPlan } from "../record/plan-sync";
+import { syncPlan } from "../record/plan-sync";
 import type { CheckpointRequest, Recorder } from "../record/recorder";
 import { copyTranscript } from "./transcript";
 import { isWorking } from "../lookup/turns";
@@ -75,8 +75,7 @@ export class HookCall {
 
   get context(): AgentContext {
     const { agent: name, session, model, memory } = this.event;
-    const old = this.ownIn(this.recorder.state.agents) ??
-      this.waiting ?? { ...emptyAgent(), tasks: this.tasksOfPlan() };
+    const old = this.ownIn(this.recorder.state.agents) ?? this.waiting ?? emptyAgent();
     return {
       ...old,
       name,
@@ -105,7 +104,7 @@ export class HookCall {
     recorder.state = { ...recorder.state, agents: recorder.state.agents.filter((each) => each !== waiting) };
   }
 
-  /** A handoff or a task list leaves a context that waits for its session. */
+  /** A handoff or a saved context leaves a context that waits for its session. */
   private get waiting(): AgentContext | undefined {
     return this.recorder.state.agents.findLast(
       ({ name, session }) => session === null && (name === null || isNamed(name, this.event.agent)),
@@ -114,12 +113,6 @@ export class HookCall {
 
   private ownIn(agents: readonly AgentContext[]): AgentContext | undefined {
     return agents.find(({ name, session }) => name === this.event.agent && session === this.event.session);
-  }
-
-  private tasksOfPlan(): Task[] {
-    const { engine, config, definition } = this.recorder;
-    const reading = lookAtPlan(engine, config, definition);
-    return (reading && "plan" in reading && reading.plan?.tasks) || [];
   }
 
   /** A restore rewinds the session state, but the turn still answers the prompt that began it. */

@@ -69,7 +69,13 @@ export function alwaysKept(store: Store, catalog: CatalogQueries, going: Iterabl
   ];
   const checkedUpTo = checkedInLineage(catalog);
   for (const { head, gates } of store.history.threads) {
-    ids.push(...pendingGates(gates).flatMap(({ checkpoint, since }) => [checkpoint, since]));
+    // A rejection offers its start, and the next one goes back to the last approval.
+    const answered = ["approved", "rejected"].flatMap(
+      (wanted) => gates.findLast(({ status }) => status === wanted) ?? [],
+    );
+    ids.push(
+      ...[...pendingGates(gates), ...answered].flatMap(({ checkpoint, since }) => [checkpoint, since]),
+    );
     if (!head) continue;
     const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));
     ids.push(head.id, restingPoint(catalog, head).id, passing?.id, firstFailure?.id);

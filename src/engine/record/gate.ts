@@ -2,16 +2,18 @@ import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
-import { clip } from "../../model/wording";
+import { clip, nameSome } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import type { History } from "../../store/journal/ledger";
 import { canonicalPhase } from "../../workflow/apply-context";
 import { currentGate, pendingGates, phaseAskedFor } from "../../workflow/gates";
 import type { Engine } from "../engine";
-import { openGate, updateGate } from "./gates";
-import { markTransition, tryPhase } from "./phases";
+import { refuseIfBusy } from "../lookup/folder-state";
+import { changedSinceShown } from "../lookup/under-review";
+import { openGate, renewGate, updateGate, workUnderReview } from "./gates";
+import { markTransition, moveTo } from "./phases";
 import { syncPlan } from "./plan-sync";
-import { withRecorder } from "./recorder";
+import { withRecorder, type Recorder } from "./recorder";
 import { withDecision } from "./state";
 
 export function requestGate(
@@ -27,7 +29,7 @@ export function requestGate(
       return openGate(recorder, { text, phase: canonicalPhase(input.phase, definition), enters: true });
     return openGate(recorder, {
       text,
-      phase: phaseAskedFor(definition, state.workflow.phase, text),
+      phase: phaseAskedFor(definition, state.phase, text),
       enters: false,
     });
   });
@@ -42,35 +44,77 @@ export function gate({ store }: Engine, { id }: ParsedInputOf<"gate">): { gate: 
 
 export async function answerGate(
   engine: Engine,
-  input: ParsedInputOf<"answerGate">,
+  { approved, note, ...input }: ParsedInputOf<"answerGate">,
   activity: Activity,
 ): Promise<Gate> {
-  const { id } = gateToAnswer(engine.store.history, input.id);
-  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
-    const { approved, note = null } = input;
-    const asked = gateToAnswer(engine.store.history, id);
-    const answered: Gate = {
-      ...asked,
-      status: approved ? "approved" : "rejected",
-      note,
-      answeredAt: recorder.now,
-    };
-    updateGate(recorder, answered);
-    recorder.state = withDecision(
-      recorder,
-      `${approved ? "Approved" : "Rejected"}: ${asked.text}${note ? ` — ${note}` : ""}`,
-    );
-    const old = recorder.state.workflow.phase;
-    if (!approved) return answered;
-    if (asked.enters && asked.phase !== null && asked.phase !== old) {
-      tryPhase(recorder, asked.phase, answered);
-      await markTransition(recorder, old);
-    }
-    if (recorder.hasUncommitted) recorder.commit();
-    // The project's files may have been waiting for this, and may have moved on meanwhile.
-    await syncPlan(recorder, { catchUp: true });
-    return findGate(recorder.thread.gates, id);
+  const { id } = gateToAnswer(engine.store.history, input.id, approved);
+  const answered = await withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    const asked = gateToAnswer(engine.store.history, id, approved);
+    return approved ? approve(recorder, asked, note) : reject(recorder, asked, note);
   });
+  // A refusal is thrown only now, so that what led to it is committed.
+  if (answered instanceof CheckpointError) throw answered;
+  return answered;
+}
+
+/** For a person who is about to look at a request. */
+export function reviewGate(
+  engine: Engine,
+  { id }: ParsedInputOf<"reviewGate">,
+  activity: Activity,
+): Promise<Gate> {
+  return withRecorder(engine, activity, { saves: true }, async (recorder) => {
+    const asked = gateToAnswer(engine.store.history, id, true);
+    const isAsShown = recorder.isPaused || changedSinceShown(await recorder.ground(), asked)?.length === 0;
+    return isAsShown ? asked : renewGate(recorder, asked);
+  });
+}
+
+async function approve(recorder: Recorder, asked: Gate, note?: string): Promise<Gate | CheckpointError> {
+  refuseIfBusy(recorder.engine.store);
+  const changed = changedSinceShown(await recorder.ground(), asked);
+  if (changed?.length !== 0) return notAsShown(await renewGate(recorder, asked), changed);
+  const old = recorder.state.phase;
+  const entered = asked.enters && asked.phase !== old ? asked.phase : null;
+  answer(recorder, { ...asked, status: "approved", used: entered !== null }, note);
+  if (entered !== null) {
+    moveTo(recorder, entered, true);
+    await markTransition(recorder, old);
+  }
+  if (recorder.hasUncommitted) recorder.commit();
+  // The project's files may have been waiting for this.
+  await syncPlan(recorder);
+  return findGate(recorder.gates, asked.id);
+}
+
+async function reject(recorder: Recorder, asked: Gate, note?: string): Promise<Gate> {
+  // Another request may have been approved meanwhile, and a restore must keep that work.
+  const hasRival = recorder.gates.some(
+    ({ status, answeredAt }) => status === "approved" && (answeredAt ?? "") >= asked.requestedAt,
+  );
+  const since = hasRival && asked.status === "pending" ? (await workUnderReview(recorder)).since : undefined;
+  return answer(
+    recorder,
+    { ...asked, status: "rejected", since: since ?? asked.since, lapsed: undefined },
+    note,
+  );
+}
+
+function answer(recorder: Recorder, gate: Gate, note: string | undefined): Gate {
+  const answered = { ...gate, note: note ?? null, answeredAt: recorder.now };
+  updateGate(recorder, answered);
+  const verdict = gate.status === "approved" ? "Approved" : "Rejected";
+  recorder.state = withDecision(recorder, `${verdict}: ${gate.text}${note ? ` — ${note}` : ""}`);
+  return answered;
+}
+
+function notAsShown({ id }: Gate, changed: string[] | undefined): CheckpointError {
+  return new CheckpointError(
+    "PLAN_CHANGED",
+    `Nothing was approved: ${changed ? nameSome(changed) : "the folder may have"} changed since the request.`,
+    advise`The request is now about the files as they are. Look again with ${{ kind: "reviewGate", id }}, then answer it.`,
+    { id, paths: changed ?? [] },
+  );
 }
 
 function findGate(gates: readonly Gate[], id: string): Gate {
@@ -95,10 +139,13 @@ function requireOnThisThread(history: History, id: string | undefined): void {
   );
 }
 
-function gateToAnswer(history: History, id: string | undefined): Gate {
+/** A request that has lapsed can still be rejected, so that the reason reaches the agent. */
+function gateToAnswer(history: History, id: string | undefined, approves: boolean): Gate {
   requireOnThisThread(history, id);
   const { gates } = history.thread();
-  const candidates = id === undefined ? pendingGates(gates) : [findGate(gates, id)];
+  const waiting = pendingGates(gates);
+  const lapsed = waiting.length > 0 ? [] : gates.slice(-1).filter(({ status }) => status === "lapsed");
+  const candidates = id === undefined ? [...waiting, ...lapsed] : [findGate(gates, id)];
   const [first, second] = candidates;
   if (second) {
     const listed = candidates.map((each) => `${each.id} (${clip(each.text, 40)})`).join(", ");
@@ -108,7 +155,14 @@ function gateToAnswer(history: History, id: string | undefined): Gate {
       advise`Name one by its id, as in ${{ kind: "showGate", id: second.id }}.`,
     );
   }
-  if (first?.status === "pending") return first;
+  if (first?.status === "pending" || (first?.status === "lapsed" && !approves)) return first;
+  if (first?.status === "lapsed")
+    throw new CheckpointError(
+      "GATE_PENDING",
+      `Nothing was approved: the request “${clip(first.text, 200)}” lapsed when ${first.lapsed}.`,
+      advise`Ask again with ${{ kind: "requestApproval" }}.`,
+      { id: first.id },
+    );
   const message = first ? `That request was already ${first.status}.` : "No request is waiting for approval.";
   throw new CheckpointError(
     "NOTHING_TO_DO",

@@ -3,23 +3,26 @@ import { CheckpointError } from "../../model/errors";
 import { clip } from "../../model/wording";
 import { withGate, type Gate } from "../../model/workflow";
 import type { JournalEvent } from "../../store/journal/records";
-import { currentGate, pendingGates } from "../../workflow/gates";
+import { pendingGates, snapshotOf } from "../../workflow/gates";
+import { lookAtPlan } from "../lookup/plan";
+import { changedSinceShown, documentsIn, startOfReview } from "../lookup/under-review";
 import type { Recorder } from "./recorder";
 
 const MAX_PENDING = 20;
 
-/** Saves a checkpoint and the request together. Asking again for the same thing gives the same gate, and with
- * `joinsAny` so does any request that opens the same phase. */
+/**
+ * Saves a checkpoint and the request together. Asking again for the same thing with the same files gives the same gate.
+ * With `joinsAny`, so does any request that opens the same phase, whatever has changed.
+ */
 export async function openGate(
   recorder: Recorder,
   request: Pick<Gate, "text" | "phase" | "enters">,
   { joinsAny = false } = {},
 ): Promise<Gate> {
-  const pending = pendingGates(recorder.thread.gates);
-  const same = pending.find(
+  const same = pendingGates(recorder.gates).find(
     ({ text, phase }) => phase === request.phase && (text === request.text || joinsAny),
   );
-  if (same) {
+  if (same && (joinsAny || changedSinceShown(await recorder.ground(), same)?.length === 0)) {
     const gate = { ...same, enters: same.enters || request.enters };
     await recorder.checkpoint({
       type: "step",
@@ -28,7 +31,9 @@ export async function openGate(
     });
     return gate;
   }
-  if (pending.length >= MAX_PENDING) {
+  if (same)
+    updateGate(recorder, { ...same, status: "lapsed", lapsed: "it was asked again, about other files" });
+  if (pendingGates(recorder.gates).length >= MAX_PENDING) {
     throw new CheckpointError(
       "GATE_PENDING",
       `${MAX_PENDING} requests are already waiting for approval.`,
@@ -36,27 +41,50 @@ export async function openGate(
     );
   }
 
-  const { phase } = recorder.state.workflow;
-  const since = (await recorder.engine.catalog.current(recorder.activity)).startOfPhase(
-    recorder.thread.name,
-    phase,
-  )?.id;
+  const { since, documents } = await workUnderReview(recorder);
   const id = `gate_${randomBytes(6).toString("hex")}`;
-  const gateAt = (checkpoint: string): Gate => ({
+  return saveWith(recorder, (checkpoint) => ({
     id,
     status: "pending",
     note: null,
     ...request,
+    enters: request.enters || same?.enters === true,
     used: false,
     checkpoint,
     since: since ?? checkpoint,
+    ...(documents.length > 0 && { documents }),
     requestedAt: recorder.now,
     answeredAt: null,
-  });
+  }));
+}
+
+/** Makes a waiting request one about the folder as it is now. Only a person may, who is then told or shown what has changed. */
+export async function renewGate(recorder: Recorder, gate: Gate): Promise<Gate> {
+  const { documents } = await workUnderReview(recorder);
+  return saveWith(recorder, (checkpoint) => ({
+    ...gate,
+    checkpoint,
+    ...(documents.length > 0 && { documents }),
+  }));
+}
+
+export async function workUnderReview(
+  recorder: Recorder,
+): Promise<{ since: string | undefined; documents: string[] }> {
+  const { engine, config, definition, state } = recorder;
+  const reading = lookAtPlan(engine, config, definition);
+  const plan = "plan" in reading ? reading.plan : null;
+  return {
+    since: startOfReview(await recorder.ground(), state, plan),
+    documents: documentsIn(definition, state.phase, plan),
+  };
+}
+
+async function saveWith(recorder: Recorder, gateAt: (checkpoint: string) => Gate): Promise<Gate> {
   showInState(recorder, gateAt(""));
   const saved = await recorder.checkpoint({
     type: "step",
-    label: labelOf(request),
+    label: labelOf(gateAt("")),
     always: true,
     alongside: (record) => [eventFor(recorder, gateAt(record.id))],
   });
@@ -68,13 +96,8 @@ export function updateGate(recorder: Recorder, gate: Gate): void {
   recorder.record(eventFor(recorder, gate));
 }
 
-/** `workflow.gate` is only a snapshot, so that a checkpoint shows what was being waited for. */
 function showInState(recorder: Recorder, changed: Gate): void {
-  const { id, status, note } = currentGate(withGate(recorder.thread.gates, changed)) ?? changed;
-  recorder.state = {
-    ...recorder.state,
-    workflow: { ...recorder.state.workflow, gate: { id, status, note } },
-  };
+  recorder.state = { ...recorder.state, gate: snapshotOf(withGate(recorder.gates, changed)) };
 }
 
 function eventFor({ thread }: Recorder, gate: Gate): JournalEvent {

@@ -1,17 +1,27 @@
 import { isOn } from "../../model/config";
-import type { Gate } from "../../model/workflow";
-import { isGated, permitFor } from "../../workflow/gates";
+import { isGated, pendingGates, permitFor } from "../../workflow/gates";
+import { whyApprovalLapsed } from "../lookup/under-review";
 import { openGate, updateGate } from "./gates";
 import type { Recorder } from "./recorder";
 import { gateWarning } from "./warnings";
 
-/** Sets the phase and uses up its approval. False, with nothing changed, when it needs one that it lacks. */
-export function tryPhase(recorder: Recorder, phase: string, approval?: Gate): boolean {
-  if (phase === recorder.state.workflow.phase) return true;
-  const permit = approval ?? permitFor(recorder.thread.gates, phase);
-  if (permit) updateGate(recorder, { ...permit, used: true });
-  else if (isGated(recorder.definition, phase)) return false;
-  recorder.state = { ...recorder.state, workflow: { ...recorder.state.workflow, phase } };
+/** Every change of phase outside a write goes through here. It does not ask whether the phase is gated. */
+export function moveTo(recorder: Recorder, phase: string | null, isPhaseByPerson: boolean): void {
+  if (phase !== recorder.state.phase)
+    for (const gate of pendingGates(recorder.gates))
+      updateGate(recorder, { ...gate, status: "lapsed", lapsed: "the phase changed" });
+  recorder.state = { ...recorder.state, phase, isPhaseByPerson };
+}
+
+/** Sets the phase and uses up its approval. False when it needs one that it lacks, or that has lapsed. */
+export async function tryPhase(recorder: Recorder, phase: string, isByPerson: boolean): Promise<boolean> {
+  if (phase === recorder.state.phase) return true;
+  const permit = permitFor(recorder.gates, phase);
+  const lapsed = permit && whyApprovalLapsed(await recorder.ground(), permit);
+  if (permit) updateGate(recorder, lapsed ? { ...permit, lapsed } : { ...permit, used: true });
+  const isApproved = permit !== undefined && !lapsed;
+  if (!isApproved && isGated(recorder.definition, phase)) return false;
+  moveTo(recorder, phase, isByPerson || isApproved);
   return true;
 }
 
@@ -26,7 +36,7 @@ export async function askToEnter(recorder: Recorder, phase: string): Promise<voi
 
 /** Call it after the phase has changed from `old`. */
 export async function markTransition(recorder: Recorder, old: string | null): Promise<void> {
-  const { phase } = recorder.state.workflow;
+  const { phase } = recorder.state;
   if (!isOn(recorder.config, "auto.phase")) return;
   await recorder.checkpoint({
     type: "phase",

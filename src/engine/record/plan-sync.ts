@@ -1,143 +1,80 @@
 // Follows the project's own spec and task files. What they said last time is in the journal, so a change is
 // acted on once, by whichever process sees it first, even if it was made while nothing was running.
-import { isOn, type Config } from "../../model/config";
-import { CheckpointError, explain, systemCode, toCheckpointError, warning } from "../../model/errors";
-import type { Warning } from "../../model/results";
+import { explain } from "../../model/errors";
 import { clip, formatCount } from "../../model/wording";
-import { STAGES, WORKFLOW_FILE, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
-import { hashOf } from "../../store/encoding/hashing";
+import type { ProjectPlan } from "../../model/workflow";
+import { planShape } from "../../store/encoding/stored-json";
 import type { JournalEvent } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
-import { planShape } from "../../store/encoding/stored-json";
-import { applyContext } from "../../workflow/apply-context";
-import { readPlan } from "../../workflow/plans/read-plan";
+import { following, gatesOnTheWay, phaseToFollow, withReading } from "../../workflow/plans/follow";
+import { withoutCopiesOf } from "../../workflow/tasks";
 import { gitActivitySince, markGit } from "../../workspace/git/activity";
 import type { Engine } from "../engine";
-import { askToEnter, markTransition, tryPhase } from "./phases";
+import { hasChanged, isNews, lookAtPlan, orWarning } from "../lookup/plan";
+import { askToEnter, markTransition, moveTo, tryPhase } from "./phases";
 import type { Recorder } from "./recorder";
-import type { SessionState } from "../../model/session-state";
-import type { Edit } from "../../model/tree";
-import { readConfig } from "../../store/directory/config-file";
-import { isGated } from "../../workflow/gates";
 
-export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
-
-/** `undefined` when following is off. A plan that cannot be read is a warning: it must not stop a save. */
-export function lookAtPlan(
-  engine: Engine,
-  config: Config,
-  definition: WorkflowDefinition,
-): PlanReading | undefined {
-  if (!isOn(config, "auto.tasks")) return undefined;
-  return orWarning(() => ({
-    plan: readPlan(engine.fs, engine.folder, definition, engine.options.environment),
-  }));
-}
-
-export function isNews({ store }: Engine, plan: ProjectPlan | null): boolean {
-  const { seen } = store.history.thread();
-  return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
-}
-
-/** After a write that changed the plan's files: they are as they are because of it, so there is nothing to follow. */
-export function planRestoredEvents(
-  engine: Engine,
-  objects: ObjectSink,
-  config: Config,
-  written: readonly Edit[],
-): JournalEvent[] {
-  const reading = lookAtPlan(engine, config, engine.readDefinition());
-  if (!reading || "warning" in reading || !isNews(engine, reading.plan)) return [];
-  const files = new Set([
-    WORKFLOW_FILE,
-    ".specify/feature.json",
-    ...filesOf(lastPlan(engine, objects), reading.plan),
-  ]);
-  return written.some(({ path }) => files.has(path))
-    ? [seenEvent(engine, objects, reading.plan, reading.plan?.phase ?? null)]
-    : [];
-}
-
-/** The state as following the plan would leave it, for a reader that may not write. */
-export function asFollowed(engine: Engine, state: SessionState): SessionState {
-  const definition = engine.readDefinition();
-  const reading = lookAtPlan(engine, readConfig(engine.store), definition);
-  const plan = reading && "plan" in reading ? reading.plan : null;
-  if (!plan || plan.tasks.length === 0 || !isNews(engine, plan)) return state;
-  const moves =
-    plan.phase !== engine.store.history.thread().seen?.phase && !definition.phases.some(({ gated }) => gated);
-  const workflow = { ...state.workflow, step: plan.step, phase: moves ? plan.phase : state.workflow.phase };
-  return { ...state, workflow, agent: { ...state.agent, tasks: plan.tasks } };
-}
-
-/** A phase that is set by hand stands, so a detected one that was waiting at a gate no longer is. */
-export function dropOwedPhase(recorder: Recorder): void {
-  const { name, seen } = recorder.thread;
-  if (seen?.isOwed) recorder.record({ kind: "plan", thread: name, seen: { ...seen, isOwed: undefined } });
-}
-
-/** With `catchUp`, a detected phase that was waiting at a gate is tried again though the files have not changed. */
-export async function syncPlan(recorder: Recorder, { catchUp = false } = {}): Promise<void> {
+export async function syncPlan(recorder: Recorder): Promise<void> {
   const { engine, definition } = recorder;
   const { objects } = recorder.transaction;
-  const reading = recorder.isPaused ? undefined : lookAtPlan(engine, recorder.config, definition);
-  if (!reading || "warning" in reading) return void (reading && recorder.warnings.push(reading.warning));
+  if (recorder.isPaused) return;
+  const reading = lookAtPlan(engine, recorder.config, definition);
+  if ("warning" in reading) return void recorder.warnings.push(reading.warning);
   const { plan } = reading;
-  const { seen } = recorder.thread;
-  const hasChanged = isNews(engine, plan);
-  if (!hasChanged && !(catchUp && seen?.isOwed)) return;
+  if (!isNews(engine, plan, recorder.state)) return;
 
+  const { seen } = recorder.thread;
   const old = lastPlan(engine, objects);
   const git =
-    seen && hasChanged
+    seen && hasChanged(engine, plan)
       ? orWarning(() => gitActivitySince(engine.git, engine.folder, seen.git, filesOf(old, plan)))
       : "none";
   if (typeof git !== "string") return void recorder.warnings.push(git.warning);
   if (git === "working") return;
-  if (!plan) return recorder.record(seenEvent(engine, objects, null, null));
-  const followTasks = (): void => {
-    if (plan.tasks.length === 0 && !old?.tasks.length) return;
-    recorder.state = applyContext(
+  // Format 1 kept what the files said in the journal alone, and their tasks in the agents' own lists.
+  if (old && !recorder.state.followed)
+    recorder.state = withReading(withoutCopiesOf(recorder.state, old.tasks), old, false);
+  if (!plan || git === "wrote-files") {
+    const { phase, ...state } = following(
       recorder.state,
-      { workflow: { step: plan.step }, agent: { tasks: plan.tasks } },
-      recorder,
+      plan,
+      definition,
+      git === "none" ? "edit" : "write",
     );
-  };
-  const ticked = git === "none" && old?.path === plan.path ? newlyDone(old, plan) : [];
-  // With a tick to record, the tasks wait for its own checkpoint.
-  if (ticked.length === 0) followTasks();
-  // The phase last acted on is kept, so that the first real edit after a checkout brings the phase up to date.
-  if (git === "wrote-files") return recorder.record(seenEvent(engine, objects, plan, seen?.phase ?? null));
+    recorder.state = { ...state, phase: recorder.state.phase };
+    if (phase !== recorder.state.phase) moveTo(recorder, phase, false);
+    return recorder.record(seenEvent(engine, objects, plan));
+  }
 
-  // A phase that was set by hand stands until the files move on.
-  const hasMoved = seen
-    ? seen.isOwed || plan.phase !== seen.phase || plan.path !== old?.path
-    : recorder.state.workflow.phase === null;
-  const hasArrived = !hasMoved || (await advanceTo(recorder, plan.phase));
-  followTasks();
-  recorder.record(seenEvent(engine, objects, plan, plan.phase, hasArrived ? undefined : true));
+  const target = phaseToFollow(recorder.state, plan, definition, "edit") ?? plan.phase;
+  const ticked = old?.path === plan.path ? newlyDone(old, plan) : [];
+  // With a tick to record, the tasks wait for its own checkpoint.
+  if (ticked.length === 0) recorder.state = withReading(recorder.state, plan, false);
+  const closed = await advanceTo(recorder, target);
+  if (closed !== undefined) {
+    if (ticked.length === 0) recorder.state = withReading(recorder.state, plan, true);
+    await askToEnter(recorder, closed);
+  }
+  recorder.state = withReading(recorder.state, plan, closed !== undefined);
+  recorder.record(seenEvent(engine, objects, plan));
   const [first] = ticked;
   if (first === undefined) return;
   const more = ticked.length > 1 ? ` and ${formatCount(ticked.length - 1)} more` : "";
   await recorder.checkpoint({ type: "step", label: `Done: ${clip(first, 200)}${more}` });
 }
 
-/** Files can skip a stage, and that must not be a way round its gate. False when it stopped at one. */
-async function advanceTo(recorder: Recorder, target: string): Promise<boolean> {
-  const { definition } = recorder;
-  const stages = STAGES.map((stage) => definition.stages[stage]);
-  const at = stages.indexOf(recorder.state.workflow.phase ?? "");
-  const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(target)));
-  for (const phase of [...passed.filter((each) => isGated(definition, each)), target]) {
-    const from = recorder.state.workflow.phase;
-    if (!tryPhase(recorder, phase)) {
-      await askToEnter(recorder, phase);
-      return false;
-    }
-    if (from !== phase && recorder.thread.head) await markTransition(recorder, from);
+/** Gives the gated phase that it stopped before, if any. */
+async function advanceTo(recorder: Recorder, target: string): Promise<string | undefined> {
+  const gated = gatesOnTheWay(recorder.definition, recorder.state.phase, target);
+  for (const phase of new Set([...gated, target])) {
+    const from = recorder.state.phase;
+    if (from === phase) continue;
+    if (!gated.includes(phase)) moveTo(recorder, phase, false);
+    else if (!(await tryPhase(recorder, phase, false))) return phase;
+    if (recorder.thread.head) await markTransition(recorder, from);
   }
-  return true;
+  return undefined;
 }
 
 function lastPlan({ store }: Engine, { reader }: ObjectSink): ProjectPlan | undefined {
@@ -164,36 +101,14 @@ function newlyDone(old: ProjectPlan, plan: ProjectPlan): string[] {
   return fresh.length > before.length ? fresh : fresh.filter((title) => open.has(title));
 }
 
-function seenEvent(
-  engine: Engine,
-  objects: ObjectSink,
-  plan: ProjectPlan | null,
-  phase: string | null,
-  isOwed?: true,
-): JournalEvent {
+/** Says that the files have been acted on as they are now. */
+export function seenEvent(engine: Engine, objects: ObjectSink, plan: ProjectPlan | null): JournalEvent {
   const { name, seen } = engine.store.history.thread();
   const git = orWarning(() => markGit(engine.git, engine.folder, plan?.files));
   if (git !== null && typeof git !== "string") engine.options.onNotice(explain(git.warning));
   return {
     kind: "plan",
     thread: name,
-    seen: {
-      plan: plan && putJson(objects, plan, seen?.plan),
-      phase,
-      git: typeof git === "string" ? git : null,
-      isOwed,
-    },
+    seen: { plan: plan && putJson(objects, plan, seen?.plan), git: typeof git === "string" ? git : null },
   };
-}
-
-function orWarning<T>(read: () => T): T | { warning: Warning } {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
-    const { message, advice } = toCheckpointError(error);
-    return {
-      warning: warning("PLAN_UNREADABLE", `Phases and tasks are not being followed. ${message}`, advice),
-    };
-  }
 }

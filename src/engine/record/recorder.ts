@@ -6,7 +6,7 @@ import type { Change, Checkpoint, UnsavedText } from "../../model/checkpoint";
 import type { Config } from "../../model/config";
 import type { SaveResult, Warning } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
-import type { WorkflowDefinition } from "../../model/workflow";
+import { withGate, type Gate, type WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
 import { isSettled } from "../lookup/folder-state";
 import type { ThreadLedger } from "../../store/journal/ledger";
@@ -21,6 +21,7 @@ import type { Engine } from "../engine";
 import { captureGitState, isNewGitState } from "../capture/git-state";
 import { holdEvents, stillHeld } from "../capture/held-back";
 import { presenter } from "../lookup/present";
+import type { ReviewGround } from "../lookup/under-review";
 import { clearSaveFailure, noteSaveFailure } from "./save-failure";
 import { moveArrivedHistory } from "./arrived-history";
 import { askForUnsaved, currentState, takeSnapshot, type Snapshot } from "../capture/snapshot";
@@ -72,6 +73,15 @@ export class Recorder {
     return this.engine.store.history.thread();
   }
 
+  /** With the changes that are not committed yet. */
+  get gates(): readonly Gate[] {
+    return this.events.reduce(
+      (gates, event) =>
+        event.kind === "gate" && event.thread === this.thread.name ? withGate(gates, event.gate) : gates,
+      this.thread.gates,
+    );
+  }
+
   get shown(): SessionState {
     return shownState(this.state, this.definition);
   }
@@ -97,6 +107,14 @@ export class Recorder {
       full !== saved.full ||
       isNewGitState(gitState, head?.gitState)
     );
+  }
+
+  /** For comparing the folder with what a request for approval showed. */
+  async ground(): Promise<ReviewGround> {
+    const { engine, definition, trees, activity } = this;
+    const { hash: tree } = (await this.capture(false)).tree;
+    const { reader } = this.transaction.objects;
+    return { engine, definition, trees, reader, tree, catalog: await engine.catalog.current(activity) };
   }
 
   private async capture(mayTrustEvents: boolean): Promise<Snapshot> {

@@ -5,7 +5,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import type { SaveResult } from "../../model/results";
 import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import type { Engine } from "../engine";
-import { askToEnter, tryPhase } from "./phases";
+import { askToEnter, moveTo, tryPhase } from "./phases";
 import { syncPlan } from "./plan-sync";
 import { withRecorder, type Recorder } from "./recorder";
 import { isOn } from "../../model/config";
@@ -14,9 +14,9 @@ export function save(engine: Engine, input: ParsedInputOf<"save">, activity: Act
   const { type, label, group, context = {} } = input;
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     await syncPlan(recorder);
-    const old = recorder.state.workflow.phase;
-    const gatedPhase = takeContext(recorder, context);
-    const { phase } = recorder.state.workflow;
+    const old = recorder.state.phase;
+    const gatedPhase = await takeContext(recorder, context);
+    const { phase } = recorder.state;
     // The one checkpoint holds the transition. An automatic one is then named for it.
     const isTransition =
       type !== "user" &&
@@ -37,13 +37,13 @@ export function save(engine: Engine, input: ParsedInputOf<"save">, activity: Act
 }
 
 /** What the workflow does not allow is left out with a warning, so that the files are saved all the same. */
-function takeContext(recorder: Recorder, { channels = {}, ...patch }: ContextPatch): string | undefined {
+async function takeContext(
+  recorder: Recorder,
+  { channels = {}, ...patch }: ContextPatch,
+): Promise<string | undefined> {
   const { phase, ...workflow } = patch.workflow ?? {};
-  recorder.state = applyContext(
-    recorder.state,
-    { ...patch, workflow: phase === null ? patch.workflow : workflow },
-    recorder,
-  );
+  recorder.state = applyContext(recorder.state, { ...patch, workflow }, recorder);
+  if (phase === null) moveTo(recorder, null, false);
   for (const [name, value] of Object.entries(channels)) {
     try {
       recorder.state = applyContext(recorder.state, { channels: { [name]: value } }, recorder);
@@ -56,5 +56,5 @@ function takeContext(recorder: Recorder, { channels = {}, ...patch }: ContextPat
     }
   }
   const name = phase ? canonicalPhase(phase, recorder.definition) : undefined;
-  return name === undefined || tryPhase(recorder, name) ? undefined : name;
+  return name === undefined || (await tryPhase(recorder, name, false)) ? undefined : name;
 }

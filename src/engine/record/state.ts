@@ -7,26 +7,35 @@ import type { SaveResult } from "../../model/results";
 import type { SessionState, ThreadState } from "../../model/session-state";
 import { readConfig } from "../../store/directory/config-file";
 import { applyContext, canonicalPhase } from "../../workflow/apply-context";
-import { pendingGates } from "../../workflow/gates";
+import { lastAnswerFor, pendingGates } from "../../workflow/gates";
 import type { Engine } from "../engine";
-import { markTransition, tryPhase } from "./phases";
-import { dropOwedPhase, isNews, lookAtPlan, syncPlan } from "./plan-sync";
+import { markTransition, moveTo, tryPhase } from "./phases";
+import { isNews, lookAtPlan } from "../lookup/plan";
+import { syncPlan } from "./plan-sync";
 import { withRecorder, type Recorder } from "./recorder";
 import { isSettled } from "../lookup/folder-state";
 
 export function setPhase(
   engine: Engine,
-  input: ParsedInputOf<"setPhase">,
+  { byAgent, ...input }: ParsedInputOf<"setPhase">,
   activity: Activity,
 ): Promise<SaveResult> {
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
     // Otherwise a change in the task files from before this would be acted on after it, and overrule it.
     await syncPlan(recorder);
     const phase = canonicalPhase(input.phase, recorder.definition);
-    const old = recorder.state.workflow.phase;
-    if (old === phase) return recorder.result({ samePhase: true });
-    if (!tryPhase(recorder, phase)) throw needsApproval(recorder, phase);
-    dropOwedPhase(recorder);
+    const old = recorder.state.phase;
+    if (!(await tryPhase(recorder, phase, !byAgent))) {
+      if (recorder.hasUncommitted) recorder.commit();
+      throw needsApproval(recorder, phase);
+    }
+    if (old === phase) {
+      if (!byAgent) moveTo(recorder, phase, true);
+      return recorder.result({ samePhase: true });
+    }
+    // This phase stands, so one that was detected no longer waits at its gate.
+    const { followed } = recorder.state;
+    recorder.state = { ...recorder.state, followed: followed && { ...followed, isWaiting: undefined } };
     await markTransition(recorder, old);
     return recorder.result();
   });
@@ -44,10 +53,10 @@ export function setStep(
 
 export function decide(
   engine: Engine,
-  { text }: ParsedInputOf<"decide">,
+  { text, byAgent }: ParsedInputOf<"decide">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (recorder) => withDecision(recorder, text));
+  return changeState(engine, activity, (recorder) => withDecision(recorder, text, byAgent));
 }
 
 export function setChannel(
@@ -73,11 +82,13 @@ export function clearChannel(
 
 export function editSession(
   engine: Engine,
-  { agent, decisions }: ParsedInputOf<"editSession">,
+  { agent, decisions, byAgent }: ParsedInputOf<"editSession">,
   activity: Activity,
 ): Promise<SessionState> {
   return changeState(engine, activity, (recorder) =>
-    applyContext(recorder.state, { agent, workflow: { decisions } }, recorder),
+    applyContext(recorder.state, { agent, workflow: { decisions } }, recorder, {
+      from: byAgent ? "agent" : "person",
+    }),
   );
 }
 
@@ -97,11 +108,9 @@ export async function followPlan(
   return { isFollowed: reading.plan !== null };
 }
 
-export function withDecision({ state, now }: Recorder, text: string): ThreadState {
-  return {
-    ...state,
-    workflow: { ...state.workflow, decisions: [...state.workflow.decisions, { text, at: now }] },
-  };
+export function withDecision({ state, now }: Recorder, text: string, byAgent = false): ThreadState {
+  const decisions = [...state.notes.decisions, { text, at: now, ...(byAgent && { byAgent }) }];
+  return { ...state, notes: { ...state.notes, decisions } };
 }
 
 function changeState(
@@ -117,11 +126,13 @@ function changeState(
   });
 }
 
-function needsApproval({ thread }: Recorder, phase: string): CheckpointError {
-  const isAsked = pendingGates(thread.gates).some((gate) => gate.phase === phase);
+function needsApproval({ gates }: Recorder, phase: string): CheckpointError {
+  const isAsked = pendingGates(gates).some((gate) => gate.phase === phase);
+  const lapsed = lastAnswerFor(gates, phase)?.lapsed;
+  const unasked = lapsed === undefined ? "has not been approved" : `its approval lapsed when ${lapsed}`;
   return new CheckpointError(
     "GATE_PENDING",
-    `${phase} is a gated phase, and ${isAsked ? "its approval is still pending" : "has not been approved"}.`,
+    `${phase} is a gated phase, and ${isAsked ? "its approval is still pending" : unasked}.`,
     isAsked
       ? advise`Answer with ${{ kind: "approve" }} or ${{ kind: "reject" }}.`
       : advise`Ask for approval with ${{ kind: "requestApproval" }}.`,

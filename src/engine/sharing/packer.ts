@@ -264,12 +264,12 @@ export class Packer {
   private describe(record: Chosen): object {
     const { state, stats } = record;
     const { reader } = this.objects;
-    const { workflow, agents } = readState(reader, state, { activeOnly: true });
+    const { phase, agents } = readState(reader, state, { activeOnly: true });
     const short = (text: string | null | undefined): string | null => (text ? clip(text, 500) : null);
     const changes = this.changesOf(record);
     const changed = changes.filter((change) => this.mayName(change));
     return {
-      phase: short(workflow.phase),
+      phase: short(phase),
       agent: {
         name: short(agents[0]?.name),
         session: short(agents[0]?.session),

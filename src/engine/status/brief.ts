@@ -11,7 +11,7 @@ import type { Engine } from "../engine";
 import { overview } from "./overview";
 import { presenter, shortIdOf } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
-import { asFollowed, syncPlan } from "../record/plan-sync";
+import { syncPlan } from "../record/plan-sync";
 import { withRecorder } from "../record/recorder";
 import { withDecision } from "../record/state";
 import { status } from "./status";
@@ -27,7 +27,7 @@ export async function brief(
   const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
   const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
   const now = overview(engine);
-  const state = ref !== undefined && checkpoint ? checkpoint : asFollowed(engine, now);
+  const state = ref !== undefined && checkpoint ? checkpoint : now;
 
   const upTo = { thread: entry?.thread ?? name, beforeNumber: (entry?.number ?? 0) + 1 };
   const [checked] = catalog.find({ ...upTo, hasCheck: true, limit: 1 });
@@ -60,7 +60,7 @@ export async function handoff(
 ): Promise<{ text: string }> {
   await withRecorder(engine, activity, { saves: true }, async (recorder) => {
     await syncPlan(recorder);
-    const { name, prompt, tasks, memory } = recorder.shown.agent;
+    const { name, prompt, tasks, memory } = recorder.state.agents.at(-1) ?? emptyAgent();
     const title = name === null ? `Handoff to ${agent}` : `Handoff from ${name} to ${agent}`;
     // The work goes over to the next agent. The conversation, with its session and model, does not.
     recorder.state = withActiveAgent(recorder.state, { ...emptyAgent(), name: agent, prompt, tasks, memory });

@@ -6,11 +6,11 @@ import { originalOf, type Lease, type WriteRecord } from "../../store/journal/re
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { lastSaveFailure } from "../record/save-failure";
-import { currentGit, currentState } from "../capture/snapshot";
+import { currentGit } from "../capture/snapshot";
 import { readConfig } from "../../store/directory/config-file";
 import { pendingGates } from "../../workflow/gates";
 import { shownState } from "../../workflow/state-shape";
-import { lookAtPlan } from "../record/plan-sync";
+import { lookAtPlan, stateNow } from "../lookup/plan";
 import { definitionWarnings, gateWarning } from "../record/warnings";
 import { remoteWarnings } from "../sharing/remote-health";
 import { folderState, folderWarnings } from "../lookup/folder-state";
@@ -26,9 +26,9 @@ export function overview(engine: Engine): Overview {
   const { history, writes } = store;
   const { head, gates } = history.thread();
   const definition = engine.readDefinition();
-  const state = shownState(currentState(engine), definition);
   const reading = lookAtPlan(engine, readConfig(store), definition);
-  const plan = reading && "plan" in reading ? reading.plan : null;
+  const state = shownState(stateNow(engine, definition, reading), definition);
+  const plan = "plan" in reading ? reading.plan : null;
   const saveFailure = lastSaveFailure(engine);
 
   const folder = folderState(store);
@@ -59,7 +59,7 @@ export function overview(engine: Engine): Overview {
     ...remoteWarnings(store),
     ...timingWarnings(readTimings(store)),
   );
-  if (reading && "warning" in reading) warnings.push(reading.warning);
+  if ("warning" in reading) warnings.push(reading.warning);
 
   const threads = history.threadNames;
   const graphThreadCount = threads.filter(isGraphThread).length;
@@ -80,7 +80,13 @@ export function overview(engine: Engine): Overview {
     interrupted: folder.kind === "interrupted" ? summarize(folder.write) : abandoned,
     saveFailure,
     definition,
-    plan: plan && { source: plan.source, path: plan.path, files: plan.files, goal: plan.goal },
+    plan: plan && {
+      source: plan.source,
+      path: plan.path,
+      files: plan.files,
+      goal: plan.goal,
+      taskCount: plan.tasks.length,
+    },
     gates: [...gates],
     sessions: presenceOf(store),
     warnings,

@@ -63,12 +63,12 @@ export function forkedState(
   saved: ThreadState,
   context: ContextPatch | undefined,
 ): ThreadState {
-  const state = { ...saved, workflow: { ...saved.workflow, gate: null } };
+  const state = { ...saved, gate: null };
   if (!context) return state;
   const definition = engine.readDefinition();
   const typed = context.workflow?.phase;
   const phase = typed ? canonicalPhase(typed, definition) : typed;
-  if (phase && phase !== saved.workflow.phase && isGated(definition, phase)) {
+  if (phase && phase !== saved.phase && isGated(definition, phase)) {
     throw new CheckpointError(
       "GATE_PENDING",
       `${phase} needs approval, so a thread cannot start in it.`,

@@ -13,7 +13,6 @@ import { nameSome } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
-import { restoredState } from "../../workflow/replay-state";
 import { CommitFiles, type CommitFile } from "../../workspace/git/objects";
 import type { Engine } from "../engine";
 import { nameInLabel } from "../lookup/present";
@@ -84,7 +83,7 @@ export async function reapply(
     const restoresState = input.only !== "files" && scope.isEverything;
     return {
       ...merged,
-      state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
+      state: restoresState ? readState(reader, source.state) : current.state,
       skipped: [
         ...merged.skipped,
         ...unknown,

@@ -12,7 +12,6 @@ import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../mode
 import { nameSome } from "../../model/wording";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { readState } from "../../store/objects/state-objects";
-import { restoredState } from "../../workflow/replay-state";
 import { treesIn } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { nameInLabel, shortIdOf } from "../lookup/present";
@@ -107,7 +106,7 @@ export async function restore(
           isIncluded: git,
         }),
         scope,
-        state: restoresState ? restoredState(current.state, readState(reader, source.state)) : current.state,
+        state: restoresState ? readState(reader, source.state) : current.state,
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
         conflicts: [],
         skipped: [],

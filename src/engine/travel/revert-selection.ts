@@ -25,6 +25,8 @@ export interface Selection {
   checkpoints: { entry: CatalogEntry; before: BothTrees; isDuring: boolean }[];
   /** For a turn or a session: the folder at its first prompt, or the nearest before that. */
   start?: CatalogEntry;
+  /** For the same two: its last checkpoint. */
+  last?: CatalogEntry;
   /** It takes back `source` alone, whoever made its changes. */
   isOneCheckpoint?: true;
   /** It may have changes that no checkpoint holds yet. */
@@ -71,6 +73,7 @@ function selectTurn(engine: Engine, catalog: CatalogQueries, ref: string): Selec
     name: `${titleOfAgent(turn.agent)}'s turn ${shortIdOf(engine, named.id, catalog)}`,
     source: named,
     start: beforeTurn(catalog, turn),
+    last: catalog.find({ turn: turn.id, limit: 1 })[0],
     checkpoints: checkpointsOf(catalog, turn.session, [turn.id], turn.id),
     ...ownership(engine, catalog, ({ id }) => id === turn.id),
   };
@@ -97,6 +100,7 @@ function selectSession(engine: Engine, catalog: CatalogQueries, typed: string): 
     name: `${source.turn ? titleOfAgent(source.turn.agent) : "an agent"}'s session ${clip(session, 12)}`,
     source,
     start: firstTurn ? beforeTurn(catalog, firstTurn) : undefined,
+    last: own[0],
     checkpoints: checkpointsOf(catalog, session, turns, null).filter(
       ({ entry }) => entry.number <= (lineage.get(entry.thread) ?? 0),
     ),

@@ -15,7 +15,10 @@ import type { Conflict, Outcome } from "../../model/results";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { treesOf } from "../../store/journal/records";
-import type { ObjectReader } from "../../store/objects/object-reader";
+import type { ThreadState } from "../../model/session-state";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import { withTasksReopened } from "../../workflow/tasks";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
 import { resolutionsAmong } from "./git-resolutions";
@@ -183,6 +186,7 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const message = `The agent reported no tool call around the change of ${nameSome(inferred)}. It was the only one at work, so that is taken as its own.`;
       return {
         ...merged,
+        state: scope.isEverything ? stateWithout(current.state, selection, objects.reader) : current.state,
         git: git?.plan,
         ignored: { from: current.full, wasIgnored, left: offered },
         conflicts: [...new Map(conflicts.map((each) => [each.path, each])).values()],
@@ -198,6 +202,14 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
     };
     return { subject: what, source: selection.source, touchesFiles: true, includesGit: input.git, target };
   });
+}
+
+/** An agent's own list must not go on calling the work done. */
+function stateWithout(state: ThreadState, { start, last }: Selection, reader: ObjectReader): ThreadState {
+  const [before, after] = [start, last].map(
+    (entry) => entry && unlessDamaged(() => readState(reader, entry.state)),
+  );
+  return before && after && last?.turn ? withTasksReopened(state, last.turn.session, before, after) : state;
 }
 
 function undoneAlready(what: string): CheckpointError {

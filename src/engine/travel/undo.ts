@@ -11,6 +11,9 @@ import { originalOf, type Lease, type WriteRecord } from "../../store/journal/re
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { readState } from "../../store/objects/state-objects";
 import { editsShape, pathsShape } from "../../store/encoding/stored-json";
+import type { ThreadState } from "../../model/session-state";
+import type { ObjectReader } from "../../store/objects/object-reader";
+import { withPersonsNotes } from "../../workflow/notes";
 import { replayedState } from "../../workflow/replay-state";
 import { readUnchanged } from "../view/comparison";
 import { pathsAsRecorded } from "../../workspace/write/as-recorded";
@@ -115,6 +118,15 @@ async function replay(
   const source = catalog.byId(id) ?? { id, label: null, lineage: undefined };
   const thread = isForwards ? undefined : write.thread?.before;
 
+  const stateOnThisThread = (current: ThreadState, reader: ObjectReader): ThreadState => {
+    const [was, becomes] = [readState(reader, write.state[from]), readState(reader, write.state[to])];
+    const state = replayedState(current, was, becomes, engine.readDefinition());
+    // What a person said on a thread that has been deleted since is nowhere else.
+    const brought = catalog.byId(write.source);
+    const isElsewhere = brought && !brought.deleted && store.history.threadNames.includes(brought.thread);
+    return isElsewhere ? state : { ...state, notes: withPersonsNotes(state.notes, current.notes) };
+  };
+
   const target: WriteRequest["target"] = (current, trees, objects) => {
     const { reader } = objects;
     const root = ignored.size > 0 ? current.full : current.tree.hash;
@@ -151,12 +163,7 @@ async function replay(
       // Each thread keeps its own state, so none is carried across.
       state: write.thread
         ? readState(reader, store.history.thread(thread).state)
-        : replayedState(
-            current.state,
-            readState(reader, write.state[from]),
-            readState(reader, write.state[to]),
-            engine.readDefinition(),
-          ),
+        : stateOnThisThread(current.state, reader),
       ...replayInEditors(engine, { current, trees, objects }, recording),
       conflicts: isForwards ? [] : replayed.conflicts,
       skipped: [...leftAlone, ...forgotten, ...skippedVersionControl(all)],

@@ -17,7 +17,8 @@ import { StoredTrees } from "../../store/objects/stored-trees";
 import { shownState } from "../../workflow/state-shape";
 import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
-import { askForUnsaved, capturedUnsaved, currentState } from "../capture/snapshot";
+import { askForUnsaved, capturedUnsaved } from "../capture/snapshot";
+import { stateNow } from "../lookup/plan";
 import type { Engine } from "../engine";
 import { namesChange } from "../lookup/attribution";
 import { presenter } from "../lookup/present";
@@ -175,11 +176,12 @@ async function loadSide(
     const { hash, full } = await engine.inTurn(activity, () =>
       captureFolder(engine, { trees, withIgnored: true, activity }),
     );
+    const definition = engine.readDefinition();
     return {
       side: {
         checkpoint: null,
         isFolder: true,
-        state: shownState(currentState(engine), engine.readDefinition()),
+        state: shownState(stateNow(engine, definition), definition),
       },
       tree: hash,
       full,

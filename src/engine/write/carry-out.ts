@@ -31,8 +31,7 @@ import { captureGitState } from "../capture/git-state";
 import { currentGit } from "../capture/snapshot";
 import { writeGit } from "./git-plan";
 import { changesFor, type Planned } from "./preview";
-import { readConfig } from "../../store/directory/config-file";
-import { planRestoredEvents } from "../record/plan-sync";
+import { finishSession } from "./session-after";
 
 export interface Job {
   planned: Planned;
@@ -106,6 +105,9 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     ...preview,
     applied: true,
     changes: changesFor(planned.target, made),
+    ...(checkpoint && {
+      stateAfter: { workflow: checkpoint.workflow, agent: checkpoint.agent, channels: checkpoint.channels },
+    }),
     ...(gitProblem && preview.git && { git: { ...preview.git, isIncluded: false } }),
     skipped: [...problems, ...skipped],
     warnings: [
@@ -211,6 +213,11 @@ function begin(
     ...events,
     ...forks,
     ...holds,
+    ...planned.session.lapsed.map((gate): JournalEvent => ({
+      kind: "gate",
+      thread: store.history.currentThread,
+      gate,
+    })),
     { kind: "write-begin", write, resumes: request.resumes !== undefined, lock: transaction.lock.name },
   ]);
   if (current.wasThorough) store.damage.clearSuspicion();
@@ -243,7 +250,8 @@ function finish(
   ).root.hash;
 
   const folderId = identityOf(engine.fs, engine.folder);
-  const result = { ...current, tree, full, state: target.state, unsaved: target.unsaved, folderId };
+  const { state, events } = finishSession(engine, planned.session, objects);
+  const result = { ...current, tree, full, state, unsaved: target.unsaved, folderId };
   const naming = {
     type: "restore",
     label: write.label,
@@ -252,10 +260,8 @@ function finish(
     byAgent: request.byAgent,
   } as const;
 
-  const events = holds ? holdEvents(engine, objects, [...holds.uncovered, ...holds.unkept]) : [];
+  if (holds) events.push(...holdEvents(engine, objects, [...holds.uncovered, ...holds.unkept]));
   const resumed = request.resumes && objects.reader.getList(write.edits, editsShape);
-  if (!request.leased)
-    events.push(...planRestoredEvents(engine, objects, readConfig(engine.store), resumed ?? made));
   const wasUnreadable = ({ path }: Edit): boolean => {
     const entry = lookUp(trees, full, path);
     return entry?.kind === "skipped" && entry.reason === "unreadable";

@@ -19,6 +19,7 @@ import { inViewOfGit, missedInGit } from "./git-plan";
 import { compareIgnored, withoutKept } from "./ignored-plan";
 import { spareOpenDatabases } from "./live-databases";
 import type { Target, Write } from "./request";
+import { planSession, type SessionPlan } from "./session-after";
 import { withoutSideFiles, type Folded } from "./stored-side-files";
 import { staleTextWarning } from "./three-way";
 import { warningsFor } from "./warnings";
@@ -32,6 +33,7 @@ export interface Planned {
   current: Snapshot;
   target: Target;
   plan: Plan;
+  session: SessionPlan;
   /** The plan as people see it. */
   preview: Outcome;
 }
@@ -117,6 +119,9 @@ export function planFor(
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
   }
+  const after = planSession(engine, request, { current, trees, objects }, wanted.state, plan.edits);
+  target.state = after.state;
+  warnings.push(...after.warnings);
   const definition = engine.readDefinition();
   const preview: Outcome = {
     operation: request.operation,
@@ -145,7 +150,7 @@ export function planFor(
       ...warnings.map(({ code }) => `warning ${code}`),
     ],
   };
-  return { request, current, target, plan, preview };
+  return { request, current, target, plan, session: after.session, preview };
 }
 
 export function changesFor({ actors }: Target, edits: readonly Edit[]): Change[] {

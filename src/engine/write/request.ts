@@ -25,6 +25,7 @@ export interface Target {
   /** Given by a write that may change git's own state, or that says how it differs. */
   git?: GitPlan;
   scope: Scope;
+  /** What a person said, and what is read from files, are put right afterwards. */
   state: ThreadState;
   unsaved: UnsavedText[];
   conflicts: Conflict[];

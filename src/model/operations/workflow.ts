@@ -9,11 +9,14 @@ import type { Check, Gate } from "../workflow";
 
 const prose = z.string().trim().min(1, "must not be empty").max(4000, "must be at most 4000 characters");
 
+/** An agent says it, and not a person. */
+const byAgent = z.boolean().optional();
+
 export const workflowOperations = {
   setPhase: returning<SaveResult>()({
     description:
       "Move to a workflow phase and save a `phase` checkpoint. A gated phase needs approval first.",
-    input: z.strictObject({ phase: line }),
+    input: z.strictObject({ phase: line, byAgent }),
     writes: "store",
     store: "create",
   }),
@@ -25,7 +28,7 @@ export const workflowOperations = {
   }),
   decide: returning<SessionState>()({
     description: "Add a decision to the session's history of them.",
-    input: z.strictObject({ text: prose }),
+    input: z.strictObject({ text: prose, byAgent }),
     writes: "store",
     store: "create",
   }),
@@ -46,6 +49,7 @@ export const workflowOperations = {
     input: z.strictObject({
       agent: contextSchema.shape.agent,
       decisions: contextSchema.shape.workflow.unwrap().shape.decisions,
+      byAgent,
     }),
     writes: "store",
     store: "create",
@@ -67,6 +71,12 @@ export const workflowOperations = {
       "Give a request for approval: by default the one that has waited longest, else the last answered.",
     input: z.strictObject({ id: line.optional() }),
     writes: "nothing",
+  }),
+  reviewGate: returning<Gate>()({
+    description:
+      "Make a waiting request one about the folder as it is now, for a person who is about to look at it.",
+    input: z.strictObject({ id: line }),
+    writes: "store",
   }),
   answerGate: returning<Gate>()({
     description: "Approve or reject a request. `id` is needed when several are waiting.",

@@ -6,7 +6,7 @@ export interface RemedyButton {
   title: string;
   /** Without the `checkpoint.` in front. */
   command: string;
-  given?: Partial<Record<"ref" | "path" | "from" | "agent" | "channel" | "remote", string>> &
+  given?: Partial<Record<"id" | "ref" | "path" | "from" | "agent" | "channel" | "remote", string>> &
     Partial<Record<"check" | "remove" | "sameProject", boolean>>;
   /** What a sentence calls it, if the Command Palette does not have it under `title`. */
   name?: string;
@@ -65,6 +65,7 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   }),
   requestApproval: () => ({ title: "Request Approval…", command: "requestApproval" }),
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
+  reviewGate: ({ id }) => ({ title: "Review Changes", command: "reviewGate", given: { id } }),
   approve: () => ({ title: "Approve", command: "approveGate" }),
   reject: () => ({ title: "Reject", command: "rejectGate" }),
   connect: ({ agent }) => ({

@@ -36,6 +36,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   replaceChannel: ({ channel }) => ["set", channel, "JSON", "--replace"],
   requestApproval: () => ["gate", "request", "QUESTION"],
   showGate: ({ id }) => ["gate", "status", ...(id === undefined ? [] : ["--id", id])],
+  reviewGate: ({ id }) => ["gate", "status", "--id", id],
   approve: () => ["gate", "approve"],
   reject: () => ["gate", "reject"],
   connect: ({ agent = "AGENT" }) => ["connect", agent],

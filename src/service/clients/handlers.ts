@@ -10,7 +10,7 @@ import { deleteCheckpoint, label, pin } from "../../engine/record/annotate";
 import { commandEnded, commandStarted } from "../../engine/record/commands";
 import { getConfig } from "../../engine/record/config";
 import { coverage, include, markOffered } from "../../engine/record/coverage";
-import { answerGate, gate, requestGate } from "../../engine/record/gate";
+import { answerGate, gate, requestGate, reviewGate } from "../../engine/record/gate";
 import { save } from "../../engine/record/save";
 import {
   clearChannel,
@@ -167,6 +167,7 @@ export const handlers: {
   followPlan,
   requestGate,
   gate,
+  reviewGate,
   answerGate,
   brief,
   handoff,

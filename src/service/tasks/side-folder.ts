@@ -21,6 +21,8 @@ import { readConfigOverrides, writeConfigOverrides } from "../../store/directory
 import type { SideFolder } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
+import { stateAfterWrite } from "../../workflow/state-parts";
+import { currentState } from "../../engine/capture/snapshot";
 import { shownState } from "../../workflow/state-shape";
 import { recreateFolder } from "../../workspace/write/recreate-folder";
 import type { FolderClient } from "../client";
@@ -68,7 +70,9 @@ export async function forkInto(
       engine.store.objects,
       from === undefined ? engine.store.history.thread().state : origin.state,
     );
-    const branching = { name, origin, state: forkedState(engine, saved, context) };
+    const write = { current: currentState(engine), wanted: forkedState(engine, saved, context) };
+    const state = stateAfterWrite({ ...write, thread: "new", plan: undefined }, engine.readDefinition());
+    const branching = { name, origin, state };
     const trees = new StoredTrees(engine.store.scratch());
     const message = `${folder} gets the captured files only: no .git or installed packages, and no ignored file unless you included it.`;
     const warnings: Warning[] = [{ code: "SIDE_FOLDER", message }];

@@ -90,7 +90,7 @@ function addCheckpoint(
   const number = has("number", wanted) ? nextNumber(database, wanted) : wanted;
   const state = unlessDamaged(() => readState(objects, record.state, { activeOnly: true }));
   const agent = state?.agents[0];
-  const step = state?.workflow.step;
+  const step = state?.step;
   database.run(
     `INSERT INTO checkpoints
        (number, id, type, label, created_at, thread, parent, pinned, group_id, git_branch, turn, phase, step, agent_context, record)
@@ -107,7 +107,7 @@ function addCheckpoint(
       record.group,
       record.git.branch,
       record.turn?.id ?? null,
-      state?.workflow.phase ?? null,
+      state?.phase ?? null,
       step ? JSON.stringify(step) : null,
       agent ? addAgentContext(database, agent) : null,
       JSON.stringify(record),

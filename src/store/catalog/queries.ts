@@ -334,20 +334,6 @@ export class CatalogQueries {
     return this.database.all(sql, [lineage]).map(toEntry);
   }
 
-  /** The oldest checkpoint of the latest stretch in a phase. A restore that was undone does not end a stretch. */
-  startOfPhase(thread: string, phase: string | null): CatalogEntry | undefined {
-    // A rebuilt catalog does not know the phase of a checkpoint whose state has been compacted away. If that was a
-    // change of phase, the stretch cannot have begun before it.
-    const lastOutside = `SELECT coalesce(max(number), 0) FROM checkpoints
-      WHERE thread = ? AND phase IS NOT ? AND type NOT IN ('safety', 'restore') 
-        AND NOT (deleted AND phase IS NULL AND type != 'phase')`;
-    const sql = `${SELECT} WHERE NOT c.deleted AND c.thread = ? AND c.phase IS ? AND c.number > (${lastOutside}) ORDER BY c.number LIMIT 1`;
-    return (
-      this.database.all(sql, [thread, phase, thread, phase]).map(toEntry)[0] ??
-      this.find({ thread, limit: 1 })[0]
-    );
-  }
-
   /** A page of a line, newest first, each with its phase. Deleted ones count, and their phase may be unknown. */
   before(lineage: Lineage, beforeNumber: number, limit: number): (CatalogEntry & { phase: string | null })[] {
     const sql = `SELECT ${COLUMNS}, c.phase FROM checkpoints c WHERE c.number < ? AND ${IN_LINEAGE} ORDER BY c.number DESC LIMIT ?`;

@@ -6,7 +6,7 @@ import { type ErrorCode } from "../../model/errors";
 import { isSafePath } from "../../model/paths";
 import type { Advice } from "../../model/remedy";
 import type { Edit, PathState } from "../../model/tree";
-import { TASK_STATUSES, type GateSnapshot, type Step } from "../../model/session-state";
+import { GATE_STATUSES, TASK_STATUSES, type GateSnapshot, type Step } from "../../model/session-state";
 import type { Check, Gate, ProjectPlan } from "../../model/workflow";
 import type { Actor, Transcript } from "../../model/agents";
 import { mentions, refersTo, refersToSized } from "./references";
@@ -103,7 +103,7 @@ export const stepShape = shapeOf<Step>({
 }).nullable();
 export const tasksShape = z.array(z.object({ title: z.string(), status: z.enum(TASK_STATUSES) }));
 
-const gateAnswer = { id: z.string(), status: z.enum(["pending", "approved", "rejected"]), note: textOrNull };
+const gateAnswer = { id: z.string(), status: z.enum(GATE_STATUSES), note: textOrNull };
 export const gateSnapshotShape = shapeOf<GateSnapshot>(gateAnswer);
 export const gateShape = shapeOf<Gate>({
   ...gateAnswer,
@@ -113,6 +113,8 @@ export const gateShape = shapeOf<Gate>({
   used: z.boolean(),
   checkpoint: z.string(),
   since: z.string(),
+  documents: pathsShape.readonly().optional(),
+  lapsed: z.string().optional(),
   requestedAt: timeShape,
   answeredAt: timeShape.nullable(),
 });
@@ -134,6 +136,7 @@ export const planShape = shapeOf<ProjectPlan>({
   source: z.enum(["spec-kit", "kiro", "openspec", "markdown"]),
   path: z.string(),
   files: pathsShape,
+  documents: z.object({ spec: pathsShape, design: pathsShape, digest: z.string() }).optional(),
   phase: z.string(),
   goal: textOrNull,
   tasks: tasksShape,

@@ -212,12 +212,8 @@ export type SideFolder = z.infer<typeof sideFolderShape>;
 const seenPlanShape = z.object({
   /** A JSON object, or null when the project had none. */
   plan: refersTo("plan").nullable(),
-  /** The last detected phase that was acted on. */
-  phase: textOrNull,
   /** Where git was, to tell later whether git changed the files. */
   git: textOrNull,
-  /** The detected phase has not been entered, because a gate is in the way. */
-  isOwed: flag,
 });
 
 /** A thread without its gates, which have events of their own. */

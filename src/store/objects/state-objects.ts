@@ -4,9 +4,10 @@ import { INCOMING_LIMITS } from "../../model/incoming";
 import {
   emptyThreadState,
   type AgentContext,
+  TASK_STATUSES,
+  type FollowedPlan,
   type Json,
   type ThreadState,
-  type Workflow,
 } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
@@ -31,11 +32,26 @@ export const stateShape = z.object({
 });
 type StateRoot = z.infer<typeof stateShape>;
 
-export const workflowShape = shapeOf<Workflow>({
+const flag = z.literal(true).optional();
+const noteShape = z.object({ text: z.string(), at: z.string(), byAgent: flag });
+
+/** The optional fields are left out when they are empty. */
+export const workflowShape = z.object({
   phase: textOrNull,
   step: stepShape,
-  decisions: z.array(z.object({ text: z.string(), at: z.string() })),
+  decisions: z.array(noteShape),
   gate: gateSnapshotShape.nullable(),
+  isPhaseByPerson: flag,
+  tasks: z.array(noteShape.extend({ status: z.enum(TASK_STATUSES), ticks: countShape })).optional(),
+  memory: z.array(noteShape).optional(),
+  removed: z.array(z.string()).optional(),
+  followed: shapeOf<FollowedPlan>({
+    path: z.string(),
+    phase: z.string(),
+    tasks: tasksShape,
+    isWaiting: flag,
+    isGone: flag,
+  }).optional(),
 });
 
 export const agentShape = z.object({
@@ -56,10 +72,8 @@ export const channelShape = z.custom<unknown>();
 export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | null): Hash {
   const old = base ? unlessDamaged(() => sink.reader.getJson(base, stateShape)) : undefined;
   const oldChannels = new Map(old?.channels);
-  // Keys are listed, so that equal states always get equal hashes.
-  const { phase, step, decisions, gate } = state.workflow;
   const root: StateRoot = {
-    workflow: putJson(sink, { phase, step, decisions, gate }, old?.workflow),
+    workflow: putJson(sink, storedWorkflow(state), old?.workflow),
     agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message }) => {
       const stored: StoredAgent = {
         name,
@@ -79,6 +93,23 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   };
   if (state.version > 1 && root.channels.length > 0) root.version = state.version;
   return putJson(sink, root, base);
+}
+
+/** Keys are listed, so that equal states always get equal hashes. */
+function storedWorkflow(state: ThreadState): z.infer<typeof workflowShape> {
+  const { phase, step, gate, notes } = state;
+  const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+  return {
+    phase,
+    step,
+    decisions: notes.decisions,
+    gate,
+    isPhaseByPerson: state.isPhaseByPerson || undefined,
+    tasks: unlessEmpty(notes.tasks),
+    memory: unlessEmpty(notes.memory),
+    removed: unlessEmpty(notes.removed),
+    followed: state.followed ?? undefined,
+  };
 }
 
 /** For each agent session, the objects of its prompt, plan and closing message. */
@@ -122,9 +153,12 @@ export function readState(
 ): ThreadState {
   if (hash === null) return emptyThreadState();
   const root = objects.getJson(hash, stateShape);
+  const workflow = objects.getJson(root.workflow, workflowShape);
+  const { phase, step, gate, decisions, tasks = [], memory = [], removed = [], followed = null } = workflow;
   return {
     version: root.version ?? 1,
-    workflow: objects.getJson(root.workflow, workflowShape),
+    ...{ phase, isPhaseByPerson: workflow.isPhaseByPerson === true, step, gate, followed },
+    notes: { decisions, tasks, memory, removed },
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
       const { name, session, model, prompt, tasks, memory, plan, message } = objects.getJson(
         agent,

@@ -5,7 +5,7 @@ import type { Gate } from "../../model/workflow";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ReviewPanels } from "../review/review-panels";
-import { describeApproving, effectOfApproving, waitingIn } from "../session/gate-text";
+import { describeApproving, describeEnd, effectOfApproving, waitingIn } from "../session/gate-text";
 import type { Notifier } from "../ui/notifier";
 import { plainText, quote } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
@@ -28,14 +28,14 @@ export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: N
       given.note ?? (given.confirm === false ? "" : undefined),
       question,
       (note) => folder.call("answerGate", { id: gate.id, approved, note: note.trim() || undefined }),
-    );
-    await folder.refresh();
+    ).finally(() => folder.refresh());
     if (!approved) {
+      const isApproval = folder.overview?.gates.some(
+        ({ status, checkpoint }) => status === "approved" && checkpoint === answered.since,
+      );
       notifier.info(
-        `Rejected ${subject}. You can restore ${folder.name} to how it was when the phase began.`,
-        {
-          "Restore…": offer("restore", { folder: folder.key, ref: gate.since }),
-        },
+        `Rejected ${subject}. You can restore ${folder.name} to how it was ${isApproval ? "at the last approval" : "when the phase began"}.`,
+        { "Restore…": offer("restore", { folder: folder.key, ref: answered.since }) },
       );
     }
     return answered;
@@ -59,10 +59,20 @@ export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: N
     },
 
     async reviewGate(given) {
-      const { folder, gate } = await chooseGate(folders, given);
+      const { folder, gate: asked } = await chooseGate(folders, given);
+      const gate = await folder.call("reviewGate", { id: asked.id }).finally(() => folder.refresh());
       // Approve and Reject are there, beside the page.
       await runCommand("session.focus");
-      await panels.show(folder, { kind: "checkpoint", ref: gate.since }, { kind: "folder" });
+      const from = { kind: "checkpoint", ref: gate.since } as const;
+      const { changes } = await folder.call("compare", {
+        from,
+        to: { kind: "checkpoint", ref: gate.checkpoint },
+      });
+      // A plan that is older than the history has no diff, and is read as it stands.
+      const unchanged = changes.length === 0 ? (gate.documents ?? []) : [];
+      for (const path of unchanged)
+        await vscode.window.showTextDocument(vscode.Uri.joinPath(folder.uri, path), { preview: false });
+      if (unchanged.length === 0) await panels.show(folder, from, { kind: "folder" });
     },
   };
 }
@@ -93,9 +103,7 @@ async function chooseGate(
   const old = candidates.flatMap(({ overview }) => overview?.gates ?? []).find(({ id }) => id === given.id);
   throw new CheckpointError(
     "NOTHING_TO_DO",
-    old
-      ? `That request was already ${old.status}.`
-      : `No ${given.id === undefined ? "" : "such "}request is waiting for approval.`,
+    old ? describeEnd(old) : `No ${given.id === undefined ? "" : "such "}request is waiting for approval.`,
     "The Session view shows requests, and their answers are among its decisions.",
   );
 }

@@ -48,7 +48,7 @@ export function sessionListCommands(folders: Folders): Commands {
     act: (given: Arguments, replace: Replace<Item>, text: string) => Promise<SessionState>,
   ): Commands[string] {
     return editing(folders, async (given, folder, overview) => {
-      const file = list.fileOf?.(overview);
+      const file = list.fileOf?.(overview, given.item);
       if (file) return openTaskFile(folder.uri, file, given.item);
       const chosen = { item: required(given, "item"), index: given.index };
       const replace: Replace<Item> = (by) =>

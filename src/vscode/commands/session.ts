@@ -35,7 +35,8 @@ export function editing(folders: Folders, edit: Edit): Commands[string] {
 export function sessionCommands(folders: Folders): Commands {
   return {
     async addToSession({ folder }) {
-      const placeHolder = "Choose what to add. Checkpoints keep it, and a restore brings it back.";
+      const placeHolder =
+        "Choose what to add. A restore never removes your tasks, decisions or memory references.";
       const { command } = await answerTo(vscode.window.showQuickPick(ADDITIONS, { placeHolder }));
       return runCommand(command, { folder });
     },

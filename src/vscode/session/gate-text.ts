@@ -13,3 +13,7 @@ export function effectOfApproving({ phase, enters }: Gate): string | null {
 export function describeApproving(gate: Gate): string {
   return `Approving ${effectOfApproving(gate) ?? "does not change the phase"}.`;
 }
+
+export function describeEnd({ status, lapsed }: Gate): string {
+  return status === "lapsed" ? `That request lapsed when ${lapsed}.` : `That request was already ${status}.`;
+}

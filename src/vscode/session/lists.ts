@@ -12,8 +12,8 @@ export interface List<Item> {
   textOf(item: Item): string;
   /** A new item, or `old` reworded. */
   withText(text: string, old?: Item): Item;
-  /** A file of the project that holds the list instead. */
-  fileOf?(overview: Overview): string | undefined;
+  /** A file of the project that holds the item instead. Without an item, the file that a new one belongs in. */
+  fileOf?(overview: Overview, item?: string): string | undefined;
 }
 
 export const TASKS: List<Task> = {

@@ -1,6 +1,7 @@
 // How the Session view's single rows look.
 import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
+import { baseName } from "../../model/paths";
 import type { AgentContext, Step } from "../../model/session-state";
 import { checkHeadline, clip, formatAge, plural } from "../../model/wording";
 import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
@@ -58,6 +59,15 @@ export function gateRow(folder: TrackedFolder, gate: Gate, index: number): Row {
     collapsibleState: index === 0 ? Expanded : Collapsed,
     children: () => [
       action("reviewGate", "Review Changes", "diff-multiple"),
+      ...(gate.documents ?? []).map((item) =>
+        row(folder, `${gate.id}:${item}`, {
+          label: `Read ${baseName(item)}`,
+          tooltip: item,
+          icon: "book",
+          given: { item },
+          click: "openMemory",
+        }),
+      ),
       action("approveGate", "Approve", "check", effectOfApproving(gate)),
       action("rejectGate", "Reject", "close"),
     ],

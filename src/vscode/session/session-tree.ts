@@ -63,7 +63,9 @@ export class SessionTree extends RowTree {
     const group = <Item>(name: Group, items: Item[], rowOf: (item: Item) => Row): Row[] =>
       items.length > 0 ? [groupRow(folder, name, items.length, paged(name, items, rowOf))] : [];
 
-    const taskRows = paged("tasks", [...tasks.entries()], ([at, task]) => taskRow(folder, task, at, file));
+    const taskRows = paged("tasks", [...tasks.entries()], ([at, task]) =>
+      taskRow(folder, task, at, at < (overview.plan?.taskCount ?? 0) ? file : undefined),
+    );
     return [
       ...(tasks.length > 0 ? [tasksRow(folder, tasks, file, taskRows)] : []),
       ...group("decisions", [...overview.workflow.decisions.entries()].reverse(), ([at, decision]) =>

@@ -33,6 +33,10 @@ export function refuseFile(path: string, problem: string, hint: string): Checkpo
   return new CheckpointError("INVALID_INPUT", `${path} ${problem}.`, hint, { path });
 }
 
+export function requireSmall(path: string, size: number): void {
+  if (size > MAX_BYTES) throw refuseFile(path, `is larger than ${formatBytes(MAX_BYTES)}`, "Shorten it.");
+}
+
 /** Where a file of the project really is. Throws unless that is a regular file inside the folder. */
 export function locateProjectFile(fs: FileSystem, folder: string, path: string): string | undefined {
   return readingPath(path, () => {
@@ -52,7 +56,7 @@ export function readProjectFile(fs: FileSystem, folder: string, path: string): D
   return readingPath(path, () =>
     withFile(fs, real, "read-no-follow", (descriptor) => {
       const { size } = fs.fstat(descriptor);
-      if (size > MAX_BYTES) throw refuseFile(path, `is larger than ${formatBytes(MAX_BYTES)}`, "Shorten it.");
+      requireSmall(path, size);
       return decodeText(readAt(fs, descriptor, 0, size));
     }),
   );

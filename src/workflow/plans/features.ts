@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { findNodeAtLocation, type ParseError, parseTree } from "jsonc-parser";
-import type { FileSystem } from "../../model/file-system";
 import { comparePaths } from "../../model/paths";
 import type { ProjectPlan } from "../../model/workflow";
-import { pathWithin, readingPath, readProjectFile, refuseFile } from "../definition/project-file";
+import { pathWithin, refuseFile } from "../definition/project-file";
+import type { PlanFiles } from "./plan-files";
 import { type Dialect, KIRO, OPENSPEC, PLAIN } from "./task-list";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -64,34 +63,34 @@ export interface Feature {
 }
 
 /** The feature that the project points at, else the one whose files changed last. */
-export function activeFeature(fs: FileSystem, folder: string, environment: Environment): Feature | undefined {
-  const used = FRAMEWORKS.filter(({ marker }) =>
-    readingPath(marker, () => fs.stat(join(folder, marker)))?.isDirectory(),
-  );
-  const pointed = used.includes(SPEC_KIT) ? pointedFeature(fs, folder, environment) : undefined;
+export function activeFeature(project: PlanFiles, environment: Environment): Feature | undefined {
+  const used = FRAMEWORKS.filter(({ marker }) => project.isDirectory(marker));
+  const pointed = used.includes(SPEC_KIT) ? pointedFeature(project, environment) : undefined;
   if (pointed) return pointed;
   const features = used.flatMap((framework) =>
-    namesIn(fs, folder, framework.features)
+    project
+      .names(framework.features)
       .filter((name) => !name.startsWith(".") && name.toLowerCase() !== "archive")
-      .flatMap((name) => featureAt(fs, folder, framework, `${framework.features}/${name}`) ?? []),
+      .flatMap((name) => featureAt(project, framework, `${framework.features}/${name}`) ?? []),
   );
   return features.sort((a, b) => b.modifiedMs - a.modifiedMs || comparePaths(b.path, a.path))[0];
 }
 
 /** A pointer often outlives its feature, or was meant for another folder. Then it points at nothing. */
-function pointedFeature(fs: FileSystem, folder: string, environment: Environment): Feature | undefined {
+function pointedFeature(project: PlanFiles, environment: Environment): Feature | undefined {
   const follow = (pointer: string | undefined): Feature | undefined => {
-    const path = pointer && !pointer.includes("\0") && pathWithin(folder, pointer.replaceAll("\\", "/"));
-    return path ? featureAt(fs, folder, SPEC_KIT, path) : undefined;
+    const path =
+      pointer && !pointer.includes("\0") && pathWithin(project.folder, pointer.replaceAll("\\", "/"));
+    return path ? featureAt(project, SPEC_KIT, path) : undefined;
   };
   const chosen = follow(environment.SPECIFY_FEATURE_DIRECTORY);
   if (chosen) return chosen;
-  const feature = follow(readPointer(fs, folder));
+  const feature = follow(readPointer(project));
   return feature && { ...feature, files: [POINTER_FILE, ...feature.files] };
 }
 
-function readPointer(fs: FileSystem, folder: string): string | undefined {
-  const text = readProjectFile(fs, folder, POINTER_FILE)?.text ?? "";
+function readPointer(project: PlanFiles): string | undefined {
+  const text = project.text(POINTER_FILE) ?? "";
   const errors: ParseError[] = [];
   const root = parseTree(text.slice(0, MAX_POINTER_LENGTH), errors, {
     allowTrailingComma: true,
@@ -107,8 +106,8 @@ function readPointer(fs: FileSystem, folder: string): string | undefined {
   );
 }
 
-function featureAt(fs: FileSystem, folder: string, framework: Framework, path: string): Feature | undefined {
-  const names = namesIn(fs, folder, path);
+function featureAt(project: PlanFiles, framework: Framework, path: string): Feature | undefined {
+  const names = project.names(path);
   const find = (wanted: string): string | undefined => {
     const name = names.includes(wanted) ? wanted : names.find((other) => other.toLowerCase() === wanted);
     return name && `${path}/${name}`;
@@ -118,10 +117,6 @@ function featureAt(fs: FileSystem, folder: string, framework: Framework, path: s
   const tasks = find("tasks.md");
   const files = [spec, design, tasks].filter((file) => file !== undefined);
   if (files.length === 0) return undefined;
-  const times = files.map((file) => readingPath(file, () => fs.stat(join(folder, file)))?.mtimeMs ?? 0);
+  const times = files.map((file) => project.modifiedMs(file));
   return { framework, path, spec, design, tasks, files, modifiedMs: Math.max(...times) };
-}
-
-function namesIn(fs: FileSystem, folder: string, path: string): string[] {
-  return readingPath(path, () => fs.readdir(join(folder, path))) ?? [];
 }

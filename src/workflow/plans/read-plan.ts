@@ -1,9 +1,9 @@
-import type { FileSystem } from "../../model/file-system";
+import { createHash } from "node:crypto";
 import { isAtOrUnder } from "../../model/paths";
 import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
-import { readProjectFile } from "../definition/project-file";
 import { currentPosition, progressOf } from "./current-step";
 import { activeFeature, type Environment, FRAMEWORKS } from "./features";
+import type { PlanFiles } from "./plan-files";
 import { PLAIN, readTaskList, readTitle } from "./task-list";
 
 /** What templates put before a title, or in place of one. */
@@ -13,36 +13,35 @@ const PLACEHOLDER = /^(\[[^\]]*\]|<[^>]*>|\{.*\}|\$\w+)$/;
 
 /** Null when the project has no plan. A file that is there and cannot be read is an error. */
 export function readPlan(
-  fs: FileSystem,
-  folder: string,
+  project: PlanFiles,
   definition: WorkflowDefinition,
   environment: Environment,
 ): ProjectPlan | null {
-  if (definition.tasks !== null) return readNamedList(fs, folder, definition, definition.tasks);
-  const feature = activeFeature(fs, folder, environment);
+  if (definition.tasks !== null) return readNamedList(project, definition, definition.tasks);
+  const feature = activeFeature(project, environment);
   if (!feature) return null;
   const { framework, path, files, spec, design, tasks: tasksFile } = feature;
-  const textOf = (file: string | undefined): string =>
-    (file && readProjectFile(fs, folder, file)?.text) ?? "";
+  const textOf = (file: string | undefined): string => (file && project.text(file)) ?? "";
   const { tasks, hasStarted } = readTaskList(textOf(tasksFile), framework.dialect, tasksFile ?? path);
+  const specText = textOf(spec);
   const stage = hasStarted ? "implement" : design || tasksFile ? "design" : "specify";
   return {
     source: framework.source,
     path,
     files,
+    documents: {
+      spec: [spec].filter((file) => file !== undefined),
+      design: [design, tasksFile].filter((file) => file !== undefined),
+      digest: createHash("sha256").update(specText).update(textOf(design)).digest("hex"),
+    },
     phase: definition.stages[stage],
-    goal: goalOf(textOf(spec)),
+    goal: goalOf(specText),
     ...progressOf(tasks),
   };
 }
 
-function readNamedList(
-  fs: FileSystem,
-  folder: string,
-  definition: WorkflowDefinition,
-  path: string,
-): ProjectPlan | null {
-  const text = readProjectFile(fs, folder, path)?.text;
+function readNamedList(project: PlanFiles, definition: WorkflowDefinition, path: string): ProjectPlan | null {
+  const text = project.text(path);
   if (text === undefined) return null;
   const dialect = FRAMEWORKS.find(({ features }) => isAtOrUnder(path, features))?.dialect ?? PLAIN;
   const { tasks, hasStarted } = readTaskList(text, dialect, path);

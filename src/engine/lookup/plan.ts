@@ -1,0 +1,69 @@
+// Reads the project's own spec and task files, and says whether the session state has yet to follow them.
+import { isOn, type Config } from "../../model/config";
+import { CheckpointError, systemCode, toCheckpointError, warning } from "../../model/errors";
+import type { Warning } from "../../model/results";
+import type { ThreadState } from "../../model/session-state";
+import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
+import { readConfig } from "../../store/directory/config-file";
+import { hashOf } from "../../store/encoding/hashing";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import { pendingGates } from "../../workflow/gates";
+import { following, isFollowed } from "../../workflow/plans/follow";
+import { filesOnDisk } from "../../workflow/plans/plan-files";
+import { readPlan } from "../../workflow/plans/read-plan";
+import { currentState } from "../capture/snapshot";
+import type { Engine } from "../engine";
+import { isSettled } from "./folder-state";
+
+export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
+
+/** With following off, there is no plan. One that cannot be read is a warning: it must not stop a save. */
+export function lookAtPlan(
+  engine: Engine,
+  config: Config,
+  definition: WorkflowDefinition,
+  files = filesOnDisk(engine.fs, engine.folder),
+): PlanReading {
+  if (!isOn(config, "auto.tasks")) return { plan: null };
+  return orWarning(() => ({ plan: readPlan(files, definition, engine.options.environment) }));
+}
+
+export function hasChanged({ store }: Engine, plan: ProjectPlan | null): boolean {
+  const { seen } = store.history.thread();
+  return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
+}
+
+/** Files that wait at a gate are news until someone has been asked, and after a rejection only when they change. */
+export function isNews(engine: Engine, plan: ProjectPlan | null, known?: ThreadState): boolean {
+  if (hasChanged(engine, plan)) return true;
+  const { objects, history } = engine.store;
+  const { gates, state: hash } = history.thread();
+  const state = known ?? unlessDamaged(() => readState(objects, hash, { activeOnly: true }));
+  if (!state) return false;
+  const isAsked = pendingGates(gates).length > 0 || gates.at(-1)?.status === "rejected";
+  return !isFollowed(state, plan) || (state.followed?.isWaiting === true && !isAsked);
+}
+
+/** The session state as following the files would leave it, for a reader that may not write. */
+export function stateNow(
+  engine: Engine,
+  definition: WorkflowDefinition,
+  reading = lookAtPlan(engine, readConfig(engine.store), definition),
+): ThreadState {
+  const state = currentState(engine);
+  const isBehind = "plan" in reading && isSettled(engine.store) && isNews(engine, reading.plan, state);
+  return isBehind ? following(state, reading.plan, definition, "edit") : state;
+}
+
+export function orWarning<T>(read: () => T): T | { warning: Warning } {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof CheckpointError) && !systemCode(error)) throw error;
+    const { message, advice } = toCheckpointError(error);
+    return {
+      warning: warning("PLAN_UNREADABLE", `Phases and tasks are not being followed. ${message}`, advice),
+    };
+  }
+}

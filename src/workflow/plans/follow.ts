@@ -1,0 +1,97 @@
+// What the project's spec and task files make of the session state.
+import { isDeepStrictEqual } from "node:util";
+import type { ThreadState } from "../../model/session-state";
+import { STAGES, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
+import { isGated } from "../gates";
+import { hasWorkLeft } from "../tasks";
+
+/** An edit is progress. A write, by Checkpoint or by git, only swaps the files. */
+export type Cause = "edit" | "write";
+
+/** Whether the state has what the files say. */
+export function isFollowed({ followed }: ThreadState, plan: ProjectPlan | null): boolean {
+  if (!plan || !followed || followed.isGone) return !plan && (!followed || followed.isGone === true);
+  return (
+    plan.path === followed.path &&
+    plan.phase === followed.phase &&
+    isDeepStrictEqual(plan.tasks, followed.tasks)
+  );
+}
+
+/** The state with the files' tasks, and with their phase unless that is behind a gate. */
+export function following(
+  state: ThreadState,
+  plan: ProjectPlan | null,
+  definition: WorkflowDefinition,
+  cause: Cause,
+): ThreadState {
+  const phase = phaseToFollow(state, plan, definition, cause);
+  const isWaiting = phase !== null && gatesOnTheWay(definition, state.phase, phase).length > 0;
+  const moved = isWaiting || phase === state.phase ? state : { ...state, phase, isPhaseByPerson: false };
+  return withReading(moved, plan, isWaiting);
+}
+
+/** The state with the files' tasks and step. */
+export function withReading(state: ThreadState, plan: ProjectPlan | null, isWaiting: boolean): ThreadState {
+  const { followed } = state;
+  const step = plan?.tasks.length || followed?.tasks.length ? (plan?.step ?? null) : state.step;
+  if (!plan) {
+    const gone = followed && { path: followed.path, phase: followed.phase, tasks: [], isGone: true as const };
+    return { ...state, step, followed: gone };
+  }
+  const { path, phase, tasks } = plan;
+  return { ...state, step, followed: { path, phase, tasks, ...(isWaiting && { isWaiting }) } };
+}
+
+/** Gates are not looked at. The phase stays unless the files have moved since the state was made. */
+export function phaseToFollow(
+  { phase, isPhaseByPerson, followed }: ThreadState,
+  plan: ProjectPlan | null,
+  definition: WorkflowDefinition,
+  cause: Cause,
+): string | null {
+  if (!plan) {
+    // Files that are archived or deleted by hand leave the work where it was.
+    const wasRead = !isPhaseByPerson && !followed?.isGone && phase === followed?.phase;
+    return cause === "write" && wasRead ? null : phase;
+  }
+  const wasTakenAway = followed?.isGone && phase === null;
+  if (followed?.path === plan.path && followed.phase === plan.phase && !followed.isWaiting && !wasTakenAway)
+    return phase;
+  const stages = stagesOf(definition);
+  const isStated =
+    isPhaseByPerson || (phase !== null && phase !== followed?.phase && !stages.includes(phase));
+  if (!isStated) return plan.phase;
+  // A phase that someone stated gives way only to work that goes beyond it, or that begins another feature.
+  const isNewFeature =
+    followed !== null && followed.path !== plan.path && plan.phase !== definition.stages.implement;
+  const isOwn = cause === "edit" || (followed?.isWaiting && followed.phase === plan.phase);
+  return isOwn && (isNewFeature || isLater(definition, plan.phase, phase)) ? plan.phase : phase;
+}
+
+/** A person has said what the phase is, or the files of an unfinished feature do. */
+export function isPhaseKnown({ isPhaseByPerson, followed }: ThreadState): boolean {
+  if (isPhaseByPerson || !followed || followed.isGone) return isPhaseByPerson;
+  return followed.tasks.length === 0 || hasWorkLeft(followed.tasks);
+}
+
+/** Files can skip a stage, and that must not be a way round its gate. Going back needs no approval. */
+export function gatesOnTheWay(definition: WorkflowDefinition, from: string | null, to: string): string[] {
+  if (from === to || isLater(definition, from, to)) return [];
+  const stages = stagesOf(definition);
+  const at = stages.indexOf(from ?? "");
+  const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(to)));
+  return [...passed, to].filter((phase) => isGated(definition, phase));
+}
+
+/** False when the order of the two is not known. */
+export function isLater(definition: WorkflowDefinition, phase: string | null, other: string | null): boolean {
+  const order = [definition.phases.map(({ name }) => name), stagesOf(definition)].find((names) =>
+    [phase, other].every((name) => name !== null && names.includes(name)),
+  );
+  return order !== undefined && order.indexOf(phase ?? "") > order.indexOf(other ?? "");
+}
+
+function stagesOf({ stages }: WorkflowDefinition): string[] {
+  return STAGES.map((stage) => stages[stage]);
+}
