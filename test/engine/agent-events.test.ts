@@ -172,7 +172,7 @@ describe("agents' events", () => {
     await session.call("editSession", { agent: { memory: ["CLAUDE.md", "docs/auth.md"] } });
     await claude({ kind: "prompt", prompt: "Two" }, { memory: ["CLAUDE.md", "CLAUDE.local.md"] });
     const { memory } = (await session.call("overview")).agent;
-    assert.deepEqual(memory, ["CLAUDE.md", "docs/auth.md", "CLAUDE.local.md"]);
+    assert.deepEqual(memory, ["CLAUDE.md", "CLAUDE.local.md", "docs/auth.md"]);
   });
 
   it("start each new session with the tasks of the project's plan as they are now", async () => {

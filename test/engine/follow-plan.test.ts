@@ -1,19 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { useEngine } from "../support/engine";
-
-const FEATURE = "specs/001-login";
-const tasks = (done) => ({
-  [`${FEATURE}/tasks.md`]: ["T001 Table", "T002 Route", "T003 Form"]
-    .map((title, n) => `- [${n < done ? "X" : " "}] ${title}\n`)
-    .join(""),
-});
+import { MARKER, plan, spec, tasks } from "./spec-kit";
 
 describe("following a project's own files", () => {
   const open = useEngine();
 
   async function specKit(files = {}) {
-    const session = open({ ".specify/memory/constitution.md": "Rules", ...files });
+    const session = open({ ...MARKER, ...files });
     await session.save("Baseline");
     let count = 1;
     /** Gives the checkpoints that are new since the last time, oldest first. */
@@ -29,9 +23,6 @@ describe("following a project's own files", () => {
       execFileSync("git", args, { cwd: session.folder, env: session.env, stdio: "pipe" });
     return { session, follow, git };
   }
-
-  const spec = { [`${FEATURE}/spec.md`]: "# Feature Specification: Sign in\n" };
-  const plan = { [`${FEATURE}/plan.md`]: "# Plan\n" };
 
   it("makes a phase checkpoint at each stage and a step checkpoint at each tick, once", async () => {
     const { session, follow } = await specKit();
@@ -85,6 +76,7 @@ describe("following a project's own files", () => {
     assert.deepEqual(await follow(), ["phase Planning → Implementation", "step Done: T001 Table"]);
     git("checkout", "-q", "main");
     assert.deepEqual(await follow(), []);
+    assert.equal((await session.call("overview")).workflow.phase, "Planning");
     git("checkout", "-q", "feature");
     assert.deepEqual(await follow(), []);
     assert.equal((await session.call("overview")).workflow.phase, "Implementation");

@@ -72,7 +72,7 @@ describe("approval gates", () => {
     );
   });
 
-  it("is never changed by a restore, and never blocks one", async () => {
+  it("is not answered or unanswered by a restore, and never blocks one", async () => {
     const { session } = await gated();
     const before = await session.save();
     const gate = await session.call("requestGate", { text: "Ready?" });
