@@ -120,10 +120,15 @@ describe("a Spec Kit project", () => {
     await editor.treeRows(/^Reject$/).click();
     await editor.answer("The form is missing");
     await press('Rejected "Move to Testing"', "Restore…");
-    assert.match(await editor.answerDialog("Cancel"), /Restore "Architecture → Implementation"\?/);
+    assert.match(await editor.answerDialog("Cancel"), /Restore "Outside changes.*tasks\.md/s);
 
     await runCli(scratch, "gate", "request", "Ready now");
+    agentWrites("late.ts", "after the request");
     await press("Approving opens Testing", "Approve");
+    await editor.answer("");
+    await press("Nothing was approved: late.ts changed", "Review Changes");
+    await editor.webview().getByRole("option", { name: "late.ts, added" }).waitFor();
+    await editor.treeRows(/^Approve/).click();
     await editor.answer("");
     await editor.statusBarItems("Approval needed").waitFor({ state: "detached" });
     await editor.treeRows("Phase: Implementation").click();
@@ -161,15 +166,19 @@ describe("a Spec Kit project", () => {
     scratch.remove(".checkpoint.json");
   });
 
-  it("ticks a task of the session's own with its checkbox", async () => {
+  it("ticks a task of the session's own with its checkbox, once the file's have gone with it", async () => {
     scratch.remove("specs");
+    await editor.treeRows(/^Tasks/).waitFor({ state: "detached" });
+    await editor.runCommand("Checkpoint: Add to Session");
+    await editor.pick("Task");
+    await editor.answer("Write the changelog");
     await editor.expand(/^Tasks/);
-    const box = editor.treeRows("T001 Add the users table").getByRole("checkbox");
+    const box = editor.treeRows("Write the changelog").getByRole("checkbox");
     // VS Code drops a click on a row that it is redrawing.
     await eventually(async () => {
-      await box.uncheck();
-      await editor.treeRows("Tasks2 of 3 done").waitFor({ timeout: 5000 });
+      await box.check();
+      await editor.treeRows("Tasks1 of 1 done").waitFor({ timeout: 5000 });
     });
-    assert.equal((await runCli(scratch, "status")).agent.tasks[0].status, "pending");
+    assert.equal((await runCli(scratch, "status")).agent.tasks[0].status, "completed");
   });
 });
