@@ -1,92 +1,122 @@
-// A summary for a fresh conversation with any agent. Each part has a budget, and together they stay under 8,000.
-import type { Change, Checkpoint } from "../model/checkpoint";
-import { markdownCode as code, markdownText } from "../model/wording/markdown";
-import { continueFrom, type SessionState } from "../model/session-state";
+// A summary for a fresh conversation with any agent. It states facts, and stays under 8,000 characters.
+import type { Checkpoint } from "../model/checkpoint";
+import { markdownCode as code } from "../model/wording/markdown";
+import { continueFrom } from "../model/session-state";
 import { clip, describePhase, formatCount, formatDuration, titleOf } from "../model/wording";
-import type { Check, Gate } from "../model/workflow";
+import type { BriefFacts, Prompt } from "./brief-facts";
+import { goalAmong } from "./brief-goal";
+import { ends, inBrackets, list, share, start, type Section } from "./brief-layout";
+import { ARRIVED, promptsSection, undoneSection } from "./brief-prompts";
 
-export interface BriefFacts {
-  state: SessionState;
-  checkpoint: Checkpoint | null;
-  planGoal: string | null;
-  gate: Gate | null;
-  /** Newest first. A path may come more than once. */
-  changes: Pick<Change, "path" | "kind">[];
-  check: (Check & { checkpoint: string; isCurrent: boolean }) | null;
-}
-
-const BUDGETS = { overview: 2200, decisions: 1900, tasks: 1600, memory: 500, files: 1400 };
+/** The rest is for the empty lines between the sections. */
+const ROOM = 7950;
+/** These gain little from more, even when there is room. */
+const MOST = { overview: 2200, message: 1500, plan: 1500, memory: 500, files: 1400 };
 
 export function writeBrief(facts: BriefFacts): string {
   const { workflow, agent } = facts.state;
+  const { closing, plan, undone, changes } = facts;
   const open = agent.tasks.filter(({ status }) => status === "pending" || status === "in_progress");
   const done = agent.tasks.filter(({ status }) => status === "completed").length;
-  const kinds = new Map(facts.changes.toReversed().map(({ path, kind }) => [path, kind]));
-  const paths = [...new Set(facts.changes.map(({ path }) => path))];
-  const sections = [
-    section("# Session brief", BUDGETS.overview, overviewOf(facts), (line) => line),
-    section("## Decisions, newest first", BUDGETS.decisions, workflow.decisions.toReversed(), (each) =>
-      text(each.text, 500),
+  const goal = goalAmong(facts.prompts);
+  const first = goal ?? facts.prompts.find(({ text }) => text !== null);
+  const overview = list("# Session brief", MOST.overview, overviewOf(facts, goal), (line) => line);
+  const turn =
+    closing && `after prompt ${closing.after.ordinal}${closing.after.hasArrived ? `, ${ARRIVED}` : ""}`;
+  const sections = share(ROOM - overview.length, [
+    section(32, (room) => promptsSection(facts, first, room)),
+    // What remains is usually said last.
+    section(
+      12,
+      (room) => quote(`## The agent's closing message, ${turn}`, closing?.text, room, 0.25),
+      MOST.message,
+    ),
+    section(15, (room) => undoneSection(undone, first, room)),
+    section(16, (room) =>
+      list("## Decisions, newest first", room, workflow.decisions.toReversed(), ({ text }) =>
+        start(text, 500),
+      ),
+    ),
+    section(10, (room) =>
+      list(
+        `## Open tasks (${formatCount(done)} of ${formatCount(agent.tasks.length)} done)`,
+        room,
+        open,
+        ({ title, status }) => `[ ] ${start(title, 250)}${status === "in_progress" ? " (in progress)" : ""}`,
+      ),
+    ),
+    section(5, (room) => quote("## The plan that the agent proposed", plan, room, 0.7), MOST.plan),
+    section(
+      3,
+      (room) => list("## Memory and instructions", room, agent.memory, (path) => code(clip(path, 150))),
+      MOST.memory,
     ),
     section(
-      `## Open tasks (${formatCount(done)} of ${formatCount(agent.tasks.length)} done)`,
-      BUDGETS.tasks,
-      open,
-      ({ title, status }) => `[ ] ${text(title, 250)}${status === "in_progress" ? " (in progress)" : ""}`,
+      7,
+      (room) =>
+        list(
+          "## Files changed, most recent first",
+          room,
+          changes,
+          ({ path, kind }) => `${code(clip(path, 150))} (${kind})`,
+        ),
+      MOST.files,
     ),
-    section("## Memory and instructions", BUDGETS.memory, agent.memory, (path) => code(clip(path, 150))),
-    section(
-      "## Files changed, most recent first",
-      BUDGETS.files,
-      paths,
-      (path) => `${code(clip(path, 150))} (${kinds.get(path)})`,
-    ),
-  ];
-  return `${sections.filter(Boolean).join("\n\n")}\n`;
+  ]);
+  return `${[overview, ...sections].filter(Boolean).join("\n\n")}\n`;
 }
 
-function overviewOf({ state, checkpoint, planGoal, gate, check }: BriefFacts): string[] {
+function section(weight: number, write: Section["write"], most = ROOM): Section {
+  return { weight, write: (room) => write(Math.min(room, most)) };
+}
+
+function quote(heading: string, text: string | null | undefined, room: number, head: number): string {
+  return text?.trim() ? `${heading}\n\n${ends(text, room - heading.length - 2, head)}` : "";
+}
+
+function overviewOf(
+  { state, checkpoint, planGoal, gate, check }: BriefFacts,
+  asked: Prompt | undefined,
+): string[] {
   const { workflow, agent, channels } = state;
-  const goal = (typeof channels.goal === "string" && channels.goal) || planGoal || agent.prompt;
+  const goal = (typeof channels.goal === "string" && channels.goal) || planGoal;
   const next = continueFrom(state);
-  const verdict =
-    check && `${check.result}, ${code(clip(check.command, 100))} in ${formatDuration(check.durationMs)}`;
   const fields = {
-    Goal: goal && text(goal, 450),
-    Phase: text(describePhase(workflow) ?? "not set", 120),
-    "Continue with": next && text(next, 200),
-    "Last check": verdict
-      ? `${verdict} at ${check.checkpoint}${check.isCurrent ? "" : "; files have changed since"}`
-      : "none recorded",
+    Goal: goal ? ends(goal, 450) : asked && goalFrom(asked),
+    Phase: start(describePhase(workflow) ?? "not set", 120),
+    "Continue with": next && start(next, 200),
+    "Last check": describeCheck(check),
     Approval:
-      gate && `${gate.status}: ${text(gate.text, 150)}${gate.note ? `; note: ${text(gate.note, 250)}` : ""}`,
-    Agent: agent.name && text(agent.name, 60),
-    Checkpoint:
-      checkpoint && `${checkpoint.shortId}, ${text(titleOf(checkpoint), 80)}, ${checkpoint.createdAt}`,
+      gate &&
+      `${gate.status}: ${start(gate.text, 150)}${gate.note ? `; note: ${start(gate.note, 250)}` : ""}`,
+    Agent: agent.name && start(agent.name, 60),
+    Checkpoint: checkpoint && describeCheckpoint(checkpoint),
     Branch: checkpoint?.git.branch && code(clip(checkpoint.git.branch, 60)),
-    "Last request": agent.prompt !== goal && agent.prompt && text(agent.prompt, 300),
   };
   return Object.entries(fields).flatMap(([name, value]) => (value ? `**${name}:** ${value}` : []));
 }
 
-/** Escaping adds characters, so the cut comes after it, and never between a backslash and what it escapes. */
-function text(plain: string, most: number): string {
-  const escaped = markdownText(clip(plain, most));
-  return escaped.length <= most ? escaped : clip(escaped, most).replace(/\\+…$/, "…");
+/** The list of prompts has more room for it. */
+function goalFrom({ text, fate, hasArrived, isGuessed }: Prompt): string {
+  return `${ends(text ?? "", 300)}${inBrackets([
+    hasArrived && ARRIVED,
+    isGuessed && "from the conversation that this one seems to continue",
+    fate === "undone" && "the work of that turn was undone",
+  ])}`;
 }
 
-function section<T>(
-  heading: string,
-  budget: number,
-  items: readonly T[],
-  lineOf: (item: T) => string,
-): string {
-  if (items.length === 0) return "";
-  let body = `${heading}\n`;
-  for (const [shown, item] of items.entries()) {
-    const longer = `${body}\n- ${lineOf(item)}`;
-    if (longer.length > budget) return `${body}\n- and ${formatCount(items.length - shown)} more`;
-    body = longer;
-  }
-  return body;
+/** A turn's start and end are named after its prompt, which may be a bare reply or another conversation's. */
+function describeCheckpoint(checkpoint: Checkpoint): string {
+  const { shortId, turn, createdAt } = checkpoint;
+  const title =
+    turn && turn.role !== "during" ? `the ${turn.role} of a turn` : start(titleOf(checkpoint), 80);
+  return `${shortId}, ${title}, ${createdAt}`;
+}
+
+function describeCheck(check: BriefFacts["check"]): string {
+  if (check === null) return "none recorded";
+  if (check === "abandoned") return "none on the work that stands";
+  const { result, command, durationMs, checkpoint, isCurrent } = check;
+  const since = isCurrent ? "" : "; files have changed since";
+  return `${result}, ${code(clip(command, 100))} in ${formatDuration(durationMs)} at ${checkpoint}${since}`;
 }

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { says } from "../support/brief";
 import { useEngine } from "../support/engine";
+import { Agent, undoTurn } from "../turns/rig";
 
 describe("the brief", () => {
   const open = useEngine();
@@ -73,8 +75,40 @@ describe("the brief", () => {
     const { text } = await session.call("brief");
     assert.ok(text.length < 8000, `${text.length} characters`);
     assert.match(text, /Number 399\./);
-    assert.equal(text.match(/^#/gm).length, 5);
+    assert.equal(text.match(/^#/gm).length, 6);
     assert.doesNotMatch(text.replace(/(`+).*?\1(?!`)/g, ""), /(?<!\\)(<b>|\[x\])/);
+  });
+
+  it("gives every section room when all are too long", async () => {
+    const long = (name: string) => `${name} ${"\n# <b>[x](y) `😀* ".repeat(300)} end of ${name}`;
+    const session = open();
+    await session.save("Start");
+    const agent = new Agent(session);
+    for (let n = 1; n <= 12; n++) {
+      const turn = await says(agent, long(`prompt${n}`), long(`answer${n}`), {
+        [`${"`".repeat(70)}${n}`]: "x",
+      });
+      if (n % 2 === 0) await undoTurn(session, turn);
+    }
+    const many = Array.from({ length: 20 }, (_, n) =>
+      long(`item${n}`)
+        .slice(0, 400)
+        .replace(/\n|😀|\p{Cs}/gu, ""),
+    );
+    await session.call("save", {
+      context: {
+        workflow: { phase: "[".repeat(400), step: { index: 1, total: 2, title: many[0] }, decisions: many },
+        agent: { plan: long("plan"), tasks: many.map((title) => ({ title })), memory: many },
+      },
+    });
+    await session.call("requestGate", { text: "<".repeat(4000) });
+    await session.call("answerGate", { approved: false, note: "<".repeat(4000) });
+    const { text } = await session.call("brief");
+    assert.ok(text.length < 8000, `${text.length} characters`);
+    assert.equal(text.match(/^#/gm).length, 9);
+    for (const name of ["prompt1", "prompt11", "prompt12", "answer11", "plan"])
+      assert.ok(text.includes(`end of ${name}\n`), `${name}\n\n${text}`);
+    assert.doesNotMatch(text, /(?<!\\)(<b>|\[x\])(?![^\n]*`\n)|\p{Cs}/u);
   });
 
   it("hands over the work and not the conversation", async () => {

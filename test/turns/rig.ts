@@ -21,12 +21,15 @@ export class Agent {
     private readonly name: AgentName = "claude",
   ) {}
 
+  /** Gives what the agent is told in return. */
   async send(hook_event_name: string, fields: Record<string, unknown> = {}) {
     const { session } = this;
     if (this.loses(hook_event_name, fields.tool_name as string)) return;
     const payload = new Payload({ hook_event_name, session_id: this.id, ...fields });
+    let told: string | undefined;
     for (const event of translate(this.name, payload, session.folder, {}).events)
-      await session.call("agentEvent", event);
+      told = (await session.call("agentEvent", event)).context ?? told;
+    return told;
   }
 
   /** Gives the turn's id. */

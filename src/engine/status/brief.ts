@@ -4,12 +4,18 @@ import { hasCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { emptyAgent } from "../../model/session-state";
 import { clip } from "../../model/wording";
-import { decidingCheck } from "../../model/workflow";
 import { withActiveAgent } from "../../workflow/apply-context";
 import { writeBrief } from "../../workflow/brief";
 import type { Engine } from "../engine";
+import { currentState } from "../capture/snapshot";
+import { standingChanges } from "./brief-changes";
+import { standingCheck } from "./brief-check";
+import { conversationsOf } from "./brief-conversations";
+import { readPrompts } from "./brief-prompts";
+import { undoneWork } from "./brief-undone";
+import { StandingWork } from "./standing-work";
 import { overview } from "./overview";
-import { presenter, shortIdOf } from "../lookup/present";
+import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { asFollowed, syncPlan } from "../record/plan-sync";
 import { withRecorder } from "../record/recorder";
@@ -23,32 +29,28 @@ export async function brief(
 ): Promise<{ text: string }> {
   const unsaved = ref === undefined ? await changesSinceHead(engine, activity) : [];
   const catalog = await engine.catalog.current(activity);
-  const { head, name, gates } = engine.store.history.thread();
+  const { head, gates } = engine.store.history.thread();
   const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
   const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
   const now = overview(engine);
   const state = ref !== undefined && checkpoint ? checkpoint : asFollowed(engine, now);
 
-  const upTo = { thread: entry?.thread ?? name, beforeNumber: (entry?.number ?? 0) + 1 };
-  const [checked] = catalog.find({ ...upTo, hasCheck: true, limit: 1 });
-  const check = decidingCheck(checked?.checks ?? []);
   const snapshot = state.workflow.gate;
   const gate = gates.find(({ id }) => id === snapshot?.id);
+  const isNow = ref === undefined || entry?.id === head?.id;
+  const work = new StandingWork(engine, catalog, entry ?? undefined);
+  const conversations = conversationsOf(work, state.agent, isNow ? currentState(engine).agents : []);
+  const said = readPrompts(work, conversations, state.agent);
   const text = writeBrief({
     state,
     checkpoint,
     // The plan is today's, and may not be what an older checkpoint was about.
-    planGoal: ref === undefined || entry?.id === head?.id ? (now.plan?.goal ?? null) : null,
+    planGoal: isNow ? (now.plan?.goal ?? null) : null,
     gate: gate && snapshot ? { ...gate, ...snapshot } : null,
-    changes: [...unsaved, ...catalog.recentChanges(upTo.thread, upTo.beforeNumber)],
-    check:
-      checked && check
-        ? {
-            ...check,
-            checkpoint: shortIdOf(engine, checked.id, catalog),
-            isCurrent: checked.tree === entry?.tree && unsaved.length === 0,
-          }
-        : null,
+    ...said.facts,
+    undone: undoneWork(work, said),
+    changes: standingChanges(work, said.start, unsaved),
+    check: standingCheck(work, said.prompts, unsaved.length > 0),
   });
   return { text };
 }

@@ -3,6 +3,7 @@ import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
+import { ConversationQueries } from "./conversation-queries";
 import type { Database, Parameter } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
 import { RowQueries } from "./row-queries";
@@ -95,6 +96,7 @@ const CONDITIONS = {
 } satisfies Record<keyof Omit<Filter, "limit" | "alsoChangedIn">, string>;
 
 export class CatalogQueries {
+  readonly conversations: ConversationQueries;
   readonly graph: GraphQueries;
   readonly rows: RowQueries;
   readonly turns: TurnQueries;
@@ -104,6 +106,7 @@ export class CatalogQueries {
     private readonly database: Database,
     onChange?: () => void,
   ) {
+    this.conversations = new ConversationQueries(database);
     this.graph = new GraphQueries(database);
     this.rows = new RowQueries(database, onChange);
     this.turns = new TurnQueries(database);
@@ -356,15 +359,14 @@ export class CatalogQueries {
       .map((row) => ({ ...toEntry(row), phase: typeof row.phase === "string" ? row.phase : null }));
   }
 
-  /** Newest first, and bounded. A first checkpoint is left out: it adds every file and changes none. */
-  recentChanges(thread: string, beforeNumber: number): Pick<Change, "path" | "kind">[] {
+  /** The paths that some checkpoints changed, without ignored ones. The latest comes first, and the list is bounded. */
+  pathsChangedIn(numbers: readonly number[]): string[] {
     const rows = this.database.all(
-      `SELECT path, kind FROM changes WHERE NOT ignored AND checkpoint IN
-         (SELECT number FROM checkpoints WHERE thread = ? AND number < ? AND parent IS NOT NULL ORDER BY number DESC LIMIT 200)
-       ORDER BY checkpoint DESC, path LIMIT 20000`,
-      [thread, beforeNumber],
+      `SELECT path FROM changes WHERE NOT ignored AND coalesce(hash, old_hash) IS NOT NULL
+         AND checkpoint IN (SELECT value FROM json_each(?)) ORDER BY checkpoint DESC, path LIMIT 20000`,
+      [JSON.stringify(numbers)],
     );
-    return rows.map(({ path, kind }) => ({ path: String(path), kind: kind as Change["kind"] }));
+    return [...new Set(rows.map(({ path }) => String(path)))];
   }
 
   /** The ids that sort next to this one, which are those that share the most of it. */

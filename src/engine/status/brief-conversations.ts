@@ -1,0 +1,88 @@
+// Which conversations a brief is about: the active one, and those whose work it carries on.
+import type { AgentContext } from "../../model/session-state";
+import type { Conversation, PromptPlace } from "../../store/catalog/conversation-queries";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import type { StandingWork } from "./standing-work";
+
+const MAX_HANDOFFS = 10;
+const MAX_CHECKPOINTS_UNTIL_TAKEN = 30;
+/** Longer than a weekend. Without a session id, only such a pause tells one piece of work from the next. */
+export const LONG_PAUSE_MS = 4 * 24 * 3_600_000;
+
+/** A conversation's prompts, up to where it handed over. */
+export interface Part {
+  conversation: Conversation;
+  places: PromptPlace[];
+  /** The number of the handoff that gave it this work, or 0. What it was asked before that was about other work. */
+  takenAt: number;
+  isGuessed?: true;
+}
+
+export function isSame(a: Conversation, b: Conversation): boolean {
+  return a.name === b.name && a.session === b.session;
+}
+
+/** The active conversation comes first, then the one that handed over to it, and so on. `now` may be unsaved. */
+export function conversationsOf(work: StandingWork, active: AgentContext, now: AgentContext[]): Part[] {
+  const { conversations } = work.catalog;
+  // A restore to before the first prompt leaves no active agent, but the conversation has not been rewound.
+  const isNobody = active.name === null && active.session === null && active.prompt === null;
+  let conversation = (isNobody && conversations.latest(work.line, work.upTo + 1, null)) || active;
+  let upTo = work.upTo;
+  const parts: Part[] = [];
+  for (const entry of conversations.possibleHandoffs(upTo, MAX_HANDOFFS)) {
+    const agents = agentsAt(work, entry);
+    const [waiting, giver] = [agents.at(-1), agents.at(-2)];
+    // A handoff copies the prompt. An agent without hooks that merely starts brings its own.
+    if (!waiting || !giver || giver.prompt !== waiting.prompt) continue;
+    const taker = isSame(waiting, conversation) ? waiting : takerOf(work, entry, agents, now);
+    if (!taker || !isSame(taker, conversation)) continue;
+    parts.push(partOf(work, conversation, upTo, entry.number));
+    [conversation, upTo] = [giver, entry.number - 1];
+  }
+  return [...parts, partOf(work, conversation, upTo)];
+}
+
+export function partOf(work: StandingWork, conversation: Conversation, upTo: number, takenAt = 0): Part {
+  const hasId = conversation.session !== null;
+  const places = work.catalog.conversations.prompts(conversation, hasId ? 0 : takenAt, upTo);
+  const start = places.findLastIndex(
+    ({ at }, index) => !hasId && Date.parse(at) - Date.parse(places[index - 1]?.at ?? at) > LONG_PAUSE_MS,
+  );
+  return { conversation, places: places.slice(Math.max(0, start)), takenAt };
+}
+
+/** The context that a handoff leaves is removed by the conversation that takes it over. */
+function takerOf(
+  work: StandingWork,
+  handoff: CatalogEntry,
+  before: AgentContext[],
+  now: AgentContext[],
+): Conversation | undefined {
+  const waiting = before.at(-1);
+  if (!waiting?.name) return undefined;
+  const typed = waiting.name.toLowerCase();
+  const takerIn = (agents: AgentContext[]): Conversation | undefined => {
+    if (agents.some((agent) => isSame(agent, waiting))) return undefined;
+    const named = agents.filter(({ name, session }) => name && session && typed.includes(name.toLowerCase()));
+    // One that took it over as it started has the copied prompt, and may never have saved a checkpoint.
+    const silent = named.find(
+      (agent) => agent.prompt === waiting.prompt && !before.some((old) => isSame(old, agent)),
+    );
+    return silent ?? named.at(-1);
+  };
+  const { catalog, upTo } = work;
+  const later = catalog.conversations.ofAgentsNamed(typed, handoff.number, upTo, MAX_CHECKPOINTS_UNTIL_TAKEN);
+  for (const entry of later) {
+    const taker = takerIn(agentsAt(work, entry));
+    if (taker) return taker;
+  }
+  return takerIn(now);
+}
+
+/** The active one is last. */
+export function agentsAt({ engine }: StandingWork, { state, deleted }: CatalogEntry): AgentContext[] {
+  return deleted ? [] : (unlessDamaged(() => readState(engine.store.objects, state))?.agents ?? []);
+}

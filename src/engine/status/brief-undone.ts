@@ -1,0 +1,120 @@
+// The approaches that were tried and taken back, with the user's reasons.
+import type { TurnRef } from "../../model/agents";
+import type { CatalogEntry } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import type { Undone } from "../../workflow/brief-facts";
+import { shortIdOf } from "../lookup/present";
+import { recordOfTurn } from "../lookup/turn-record";
+import { promptOfTurn } from "../view/turns";
+import { isUndone } from "../view/undone";
+import type { Said } from "./brief-prompts";
+import type { StandingWork } from "./standing-work";
+
+const MAX_RESTORES = 10;
+const MAX_CHECKPOINTS_OF_A_RESTORE = 200;
+const MAX_OTHER_TURNS = 10;
+/** Without a prompt, the work is taken to have begun this many checkpoints ago. */
+export const RECENT_CHECKPOINTS = 200;
+
+/** Work from one checkpoint's number to another. */
+interface Attempt extends Omit<Undone, "reason"> {
+  from: number;
+  to: number;
+  turn?: TurnRef;
+}
+
+/** Newest first. */
+export function undoneWork(work: StandingWork, said: Said): Undone[] {
+  const asked = said.prompts.flatMap((prompt): Attempt[] => {
+    const { fate, last, paths, from } = prompt;
+    if (fate !== "undone" || !last) return [];
+    const thread = work.isInLine(last) ? undefined : last.thread;
+    return [
+      { prompt, paths, thread, from, to: last.number, turn: prompt.turn === null ? undefined : last.turn },
+    ];
+  });
+  const rejections = rejectionsOf(work);
+  return [...asked, ...otherAttempts(work, said)]
+    .sort((a, b) => b.to - a.to)
+    .map((attempt) => ({
+      ...attempt,
+      reason: rejections.find((rejection) => isAbout(work, rejection, attempt))?.note,
+    }));
+}
+
+/** What restores went back over, besides the conversation's own prompts. */
+function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] {
+  const { engine, catalog, line } = work;
+  const since = start ?? work.own[RECENT_CHECKPOINTS]?.number ?? 0;
+  const restores = catalog.turns.writesAfter(since, line).filter(({ lineage }) => lineage.rewinds);
+  const sessions = new Set(prompts.map(({ conversation }) => conversation.session));
+  const listed = new Set(prompts.flatMap(({ from, turn }) => (turn === null ? from : [])));
+  const otherTurns = new Map<string, CatalogEntry>();
+  const attempts: Attempt[] = [];
+  for (const restore of restores.slice(-MAX_RESTORES)) {
+    const source = work.sourceOf(restore);
+    if (!source) continue;
+    const range = { lineage: line, afterNumber: source.number, beforeNumber: restore.number };
+    const abandoned = catalog
+      .find({ ...range, limit: MAX_CHECKPOINTS_OF_A_RESTORE })
+      .filter((entry) => entry.type !== "restore" && !work.stands(entry));
+    // The changes of a turn's first checkpoint came before its prompt.
+    const numbers = abandoned
+      .filter(({ turn, number }) => (!turn || turn.role === "start") && !listed.has(number))
+      .map(({ number }) => number);
+    for (const entry of abandoned) {
+      const { turn, number } = entry;
+      listed.add(number);
+      if (turn && !sessions.has(turn.session) && !otherTurns.has(turn.id)) otherTurns.set(turn.id, entry);
+    }
+    const paths = catalog.pathsChangedIn(numbers);
+    const restoredTo = shortIdOf(engine, source.id, catalog);
+    if (paths.length > 0)
+      attempts.push({ restoredTo, paths, from: Math.min(...numbers), to: Math.max(...numbers) });
+  }
+  for (const last of [...otherTurns.values()].sort((a, b) => b.number - a.number).slice(0, MAX_OTHER_TURNS)) {
+    const { turn, number: to, arrival } = last;
+    const { fate, paths = [] } = (turn && work.fateOf(turn, last)) ?? {};
+    if (!turn || fate !== "undone") continue;
+    const prompt = { text: promptOfTurn(engine, catalog, last), hasArrived: arrival?.sentAs !== undefined };
+    attempts.push({ prompt, paths, turn, from: catalog.turns.firstOf(turn.id)?.number ?? to, to });
+  }
+  return attempts;
+}
+
+interface Rejection {
+  note: string;
+  since: number;
+  request: CatalogEntry;
+}
+
+/** Newest first. The brief of an older checkpoint has only those that had been answered by then. */
+function rejectionsOf({ engine, catalog, tip }: StandingWork): Rejection[] {
+  const { threads, head } = engine.store.history;
+  const until = tip && tip.id !== head?.id ? tip.createdAt : undefined;
+  return threads
+    .flatMap(({ gates }) => gates)
+    .flatMap(({ status, note, since, checkpoint, answeredAt }) => {
+      if (status !== "rejected" || !note || (until && answeredAt && answeredAt > until)) return [];
+      const [start, request] = [catalog.byId(since), catalog.byId(checkpoint)];
+      return start && request ? { note, since: start.number, request } : [];
+    })
+    .sort((a, b) => b.request.number - a.request.number);
+}
+
+/** A request shows the files as they were, so it is not about work that had been taken back before it. */
+function isAbout(
+  { engine, catalog }: StandingWork,
+  { since, request }: Rejection,
+  attempt: Attempt,
+): boolean {
+  const { from, to, turn } = attempt;
+  if (to <= since || from > request.number) return false;
+  const line = catalog.lineageOf(request.id);
+  if (from > (line.get(catalog.byNumber(from)?.thread ?? "") ?? 0)) return false;
+  const writes = catalog.turns.writesAfter(to, line);
+  if (writes.length === 0) return true;
+  if (turn) return !unlessDamaged(() => isUndone(engine, catalog, line, recordOfTurn(engine, catalog, turn)));
+  const { source } = writes.findLast(({ lineage }) => lineage.rewinds)?.lineage ?? {};
+  return !source || (catalog.byId(source)?.number ?? 0) >= to;
+}

@@ -1,0 +1,151 @@
+// Which checkpoints and turns the files of one checkpoint still hold. A hook waits for this, so every search is bounded.
+import { lookUp } from "../../history/tree-walk";
+import type { TurnRef } from "../../model/agents";
+import { isContent, samePathState, type Edit } from "../../model/tree";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { StoredTrees } from "../../store/objects/stored-trees";
+import type { Fate } from "../../workflow/brief-facts";
+import type { Engine } from "../engine";
+import { lineageWithMerges } from "../lookup/ancestry";
+import { standingHistory } from "../lookup/standing";
+import { recordOfTurn, type TurnRecord } from "../lookup/turn-record";
+import { isTakenBack, isUndone } from "../view/undone";
+
+const MAX_WALKED = 2000;
+const MAX_MERGES = 10;
+const MAX_FILES_ASKED = 20;
+/** Merging a turn's files against later versions is slow. After this many turns, it goes on only while there is time. */
+const ALWAYS_COMPARED = 10;
+const COMPARING_MS = 400;
+
+type Place = Pick<CatalogEntry, "number" | "thread">;
+
+/** A write that changed some files and kept the rest, such as a revert or a restore of some paths. */
+export interface PartialWrite {
+  entry: CatalogEntry;
+  source: CatalogEntry | undefined;
+  paths: ReadonlySet<string>;
+}
+
+export class StandingWork {
+  readonly line: Lineage;
+  readonly upTo: number;
+  readonly trees: StoredTrees;
+  /** The standing history along first parents, newest first. */
+  readonly own: CatalogEntry[];
+  /** The same with that of merged threads. */
+  readonly entries: CatalogEntry[];
+  readonly partialWrites: PartialWrite[];
+  private readonly numbers = new Set<number>();
+  /** For each thread, the number at which a walk was cut short. What is older is taken to stand. */
+  private readonly horizons = new Map<string, number>();
+  /** An undo keeps the work that was done after the write that it undoes. */
+  private readonly keptByUndo: [after: number, before: number][] = [];
+  private comparedTurns = 0;
+  private comparedMs = 0;
+
+  constructor(
+    readonly engine: Engine,
+    readonly catalog: CatalogQueries,
+    readonly tip: CatalogEntry | undefined,
+  ) {
+    this.line = lineageWithMerges(catalog, tip ?? null);
+    this.upTo = tip?.number ?? 0;
+    this.trees = new StoredTrees(engine.store.scratch());
+    this.own = tip ? this.walk(tip.id, MAX_WALKED) : [];
+    const merged = (tip?.lineage.merges ?? [])
+      .toReversed()
+      .flatMap((id, at) => this.walk(id, at < MAX_MERGES ? MAX_WALKED / MAX_MERGES : 0));
+    this.entries = [...this.own, ...merged].sort((a, b) => b.number - a.number);
+    this.partialWrites = this.entries
+      .filter(({ type, lineage }) => type === "restore" && !lineage.rewinds && !lineage.merged)
+      .map((entry) => ({
+        entry,
+        source: this.sourceOf(entry),
+        paths: new Set(catalog.pathsChangedIn([entry.number])),
+      }));
+  }
+
+  sourceOf({ lineage: { source } }: CatalogEntry): CatalogEntry | undefined {
+    return source === null ? undefined : this.catalog.byId(source);
+  }
+
+  /** False if a restore went back over it, or if it is on a thread that these files do not come from. */
+  stands(place: Place): boolean {
+    const { number, thread } = place;
+    if (this.numbers.has(number)) return true;
+    if (!this.isInLine(place)) return false;
+    return (
+      number <= (this.horizons.get(thread) ?? 0) ||
+      this.keptByUndo.some(([after, before]) => after < number && number < before)
+    );
+  }
+
+  isInLine({ number, thread }: Place): boolean {
+    return number <= (this.line.get(thread) ?? 0);
+  }
+
+  /** `last` is the turn's last checkpoint. The paths are those that it changed, and are given if it is undone. */
+  fateOf(turn: TurnRef, last: CatalogEntry): { fate: Fate; paths: string[] } {
+    const first = this.catalog.turns.firstOf(turn.id) ?? last;
+    const later = this.partialWrites.filter(({ entry }) => entry.number > first.number);
+    if (this.stands(last) && later.length === 0) return { fate: "stands", paths: [] };
+    const record = unlessDamaged(() => recordOfTurn(this.engine, this.catalog, turn));
+    const files = record?.edits.filter(({ before, after }) => isContent(before) || isContent(after)) ?? [];
+    const paths = files.flatMap(({ path, ignored }) => (ignored ? [] : path)).sort();
+    if (!record || paths.length === 0) return { fate: this.stands(last) ? "stands" : "rewound", paths };
+
+    const edits = files.filter(({ ignored }) => !ignored);
+    const touched = edits.filter(({ path }) => later.some((write) => write.paths.has(path)));
+    if (touched.length > 0 && !this.isInLine(last) && edits.every((edit) => this.holds(edit)))
+      return { fate: "stands", paths };
+    const compared = touched.length > 0 && this.isInLine(last) ? this.compare(record, touched) : undefined;
+    if (compared) return { fate: compared, paths };
+    const steps = paths
+      .flatMap((path) => Object.values(record.spans.get(path) ?? {}))
+      .map((number) => this.stands(this.stands(last) ? last : { number, thread: first.thread }));
+    return { fate: steps.every(Boolean) ? "stands" : steps.some(Boolean) ? "partly" : "undone", paths };
+  }
+
+  private holds({ path, after }: Edit): boolean {
+    const now = unlessDamaged(() => lookUp(this.trees, this.tip?.tree ?? undefined, path));
+    return isContent(now) ? samePathState(now, after) : !isContent(after);
+  }
+
+  private compare(record: TurnRecord, touched: readonly Edit[]): Fate | undefined {
+    if (this.comparedTurns++ >= ALWAYS_COMPARED && this.comparedMs > COMPARING_MS) return undefined;
+    const { engine, catalog, line } = this;
+    const startedAt = performance.now();
+    const isAnyBack = touched
+      .slice(0, MAX_FILES_ASKED)
+      .some((edit) => isTakenBack(engine, catalog, line, record, edit));
+    // The brief names no ignored file, so one that an undo left behind does not keep a turn standing.
+    const named = { ...record, edits: record.edits.filter(({ ignored }) => !ignored) };
+    const fate = !isAnyBack ? "stands" : isUndone(engine, catalog, line, named) ? "undone" : "partly";
+    this.comparedMs += performance.now() - startedAt;
+    return fate;
+  }
+
+  /** Stops where an earlier walk has been. */
+  private walk(id: string, most: number): CatalogEntry[] {
+    const found: CatalogEntry[] = [];
+    for (const entry of standingHistory(this.catalog, id)) {
+      if (this.numbers.has(entry.number)) break;
+      if (found.length >= most) {
+        for (const [thread, number] of this.catalog.lineageOf(entry.id))
+          if (thread === entry.thread || this.numbers.size === found.length)
+            this.horizons.set(thread, Math.max(number, this.horizons.get(thread) ?? 0));
+        break;
+      }
+      found.push(entry);
+      this.numbers.add(entry.number);
+      // A restore of a safety checkpoint gives exactly its files. An undo that gives others has kept later work.
+      const source = entry.lineage.rewinds && this.sourceOf(entry);
+      if (source?.type === "safety" && source.tree !== entry.tree)
+        this.keptByUndo.push([source.number, entry.number]);
+      if (entry.lineage.ownStart === entry.id) break;
+    }
+    return found;
+  }
+}

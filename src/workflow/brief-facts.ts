@@ -1,0 +1,58 @@
+// What a brief is written from.
+import type { Change, Checkpoint } from "../model/checkpoint";
+import type { SessionState } from "../model/session-state";
+import type { Check, Gate } from "../model/workflow";
+
+/** What became of a turn's changes. A turn is `rewound` if it changed no file and a restore went back over it. */
+export type Fate = "stands" | "partly" | "undone" | "rewound";
+
+export interface Prompt {
+  /** Its place among the prompts, from 1. */
+  ordinal: number;
+  /** Null if it was not stored, or has been forgotten or pruned. */
+  text: string | null;
+  fate: Fate;
+  /** The agent's message before it. Given only for a short prompt. */
+  answers?: string;
+  /** It came in a bundle or from a remote, so this user may not have written it. */
+  hasArrived?: boolean;
+  /** It was given before a handoff brought the present work to its conversation. */
+  isOtherWork?: boolean;
+  /** It is of an earlier conversation, which this one only seems to continue. */
+  isGuessed?: boolean;
+}
+
+export interface Undone {
+  /** Without an ordinal, it is of another conversation. */
+  prompt?: Pick<Prompt, "text" | "hasArrived"> & { ordinal?: number };
+  /** For work without a prompt: the short id of the checkpoint that was restored. */
+  restoredTo?: string;
+  paths: string[];
+  /** The other thread that has the work. */
+  thread?: string;
+  /** The note of the rejection. */
+  reason?: string;
+}
+
+export interface ConversationFacts {
+  /** Oldest first. The middle of a very long conversation is not among them. */
+  prompts: Prompt[];
+  promptCount: number;
+  /** The names of agents. */
+  handedOverBy: string[];
+  /** Of the last turn that stands and has one. */
+  closing: { text: string; after: Prompt } | null;
+  plan: string | null;
+}
+
+export interface BriefFacts extends ConversationFacts {
+  state: SessionState;
+  checkpoint: Checkpoint | null;
+  planGoal: string | null;
+  gate: Gate | null;
+  /** Newest first, as are the changes. */
+  undone: Undone[];
+  changes: Pick<Change, "path" | "kind">[];
+  /** `abandoned` if there are checks, and none is of the work that stands. */
+  check: (Check & { checkpoint: string; isCurrent: boolean }) | "abandoned" | null;
+}
