@@ -89,12 +89,10 @@ function originsOf({ handedOverBy, prompts }: BriefFacts): string[] {
 
 export function undoneSection(undone: readonly Undone[], first: Prompt | undefined, room: number): string {
   const heading = "## Undone approaches, newest first";
+  const names = undone.map(({ paths }) => paths.map((path) => code(clip(path, 60))));
   const write = (size: number, most: number): string =>
-    list(heading, most, [...undone.entries()], ([index, { prompt, restoredTo, paths, thread, reason }]) => {
-      const files = nameSome(
-        paths.map((path) => code(clip(path, 60))),
-        size > SHORTEST ? 3 : 1,
-      );
+    list(heading, most, [...undone.entries()], ([index, { prompt, restoredTo, thread, reason }]) => {
+      const files = nameSome(names[index] ?? [], size > SHORTEST ? 3 : 1);
       const notes = inBrackets([
         prompt?.hasArrived && ARRIVED,
         `changed ${files}`,

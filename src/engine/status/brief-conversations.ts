@@ -2,8 +2,6 @@
 import type { AgentContext } from "../../model/session-state";
 import type { Conversation, PromptPlace } from "../../store/catalog/conversation-queries";
 import type { CatalogEntry } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import { readState } from "../../store/objects/state-objects";
 import type { StandingWork } from "./standing-work";
 
 const MAX_HANDOFFS = 10;
@@ -33,7 +31,7 @@ export function conversationsOf(work: StandingWork, active: AgentContext, now: A
   let upTo = work.upTo;
   const parts: Part[] = [];
   for (const entry of conversations.possibleHandoffs(upTo, MAX_HANDOFFS)) {
-    const agents = agentsAt(work, entry);
+    const agents = work.agentsAt(entry);
     const [waiting, giver] = [agents.at(-1), agents.at(-2)];
     // A handoff copies the prompt. An agent without hooks that merely starts brings its own.
     if (!waiting || !giver || giver.prompt !== waiting.prompt) continue;
@@ -76,13 +74,8 @@ function takerOf(
   const { catalog, upTo } = work;
   const later = catalog.conversations.ofAgentsNamed(typed, handoff.number, upTo, MAX_CHECKPOINTS_UNTIL_TAKEN);
   for (const entry of later) {
-    const taker = takerIn(agentsAt(work, entry));
+    const taker = takerIn(work.agentsAt(entry));
     if (taker) return taker;
   }
   return takerIn(now);
-}
-
-/** The active one is last. */
-export function agentsAt({ engine }: StandingWork, { state, deleted }: CatalogEntry): AgentContext[] {
-  return deleted ? [] : (unlessDamaged(() => readState(engine.store.objects, state))?.agents ?? []);
 }

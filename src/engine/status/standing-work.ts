@@ -1,9 +1,11 @@
 // Which checkpoints and turns the files of one checkpoint still hold. A hook waits for this, so every search is bounded.
 import { lookUp } from "../../history/tree-walk";
 import type { TurnRef } from "../../model/agents";
-import { isContent, samePathState, type Edit } from "../../model/tree";
+import type { AgentContext } from "../../model/session-state";
+import { isContent, samePathState, type Edit, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import type { Fate } from "../../workflow/brief-facts";
 import type { Engine } from "../engine";
@@ -42,6 +44,7 @@ export class StandingWork {
   private readonly horizons = new Map<string, number>();
   /** An undo keeps the work that was done after the write that it undoes. */
   private readonly keptByUndo: [after: number, before: number][] = [];
+  private readonly agents = new Map<Hash, AgentContext[]>();
   private comparedTurns = 0;
   private comparedMs = 0;
 
@@ -65,6 +68,15 @@ export class StandingWork {
         source: this.sourceOf(entry),
         paths: new Set(catalog.pathsChangedIn([entry.number])),
       }));
+  }
+
+  /** The active one is last. A deleted or damaged checkpoint has none. */
+  agentsAt({ state, deleted }: CatalogEntry): AgentContext[] {
+    if (deleted) return [];
+    const { objects } = this.engine.store;
+    const agents = this.agents.get(state) ?? unlessDamaged(() => readState(objects, state))?.agents ?? [];
+    this.agents.set(state, agents);
+    return agents;
   }
 
   sourceOf({ lineage: { source } }: CatalogEntry): CatalogEntry | undefined {
