@@ -152,7 +152,16 @@ describe("what a request for approval is about", () => {
     }
   });
 
-  it("warns of that in the preview, which changes nothing", async () => {
+  it("stands when the folder is restored to the files that it showed", async () => {
+    const session = await building();
+    const { checkpoint } = await ask(session, "Ready?", "Review");
+    session.write({ "late.ts": "1" });
+    await session.call("restore", { ref: checkpoint });
+    await approve(session);
+    assert.equal(await phaseOf(session), "Review");
+  });
+
+  it("is said to lapse in the preview, which changes nothing", async () => {
     const session = await building();
     await ask(session);
     const { warnings } = await session.call("restore", { ref: "phase:Planning", stage: "preview" });

@@ -6,7 +6,7 @@ import { isContent, type Edit, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { editsShape } from "../../store/encoding/stored-json";
-import { brief } from "../status/brief";
+import { brief } from "../status/brief/brief";
 import type { Engine } from "../engine";
 import { damageWarnings } from "../lookup/known-damage";
 import { isNamed, type HookCall } from "./hook-call";

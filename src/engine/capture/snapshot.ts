@@ -4,14 +4,13 @@ import { besides } from "../../history/unsaved-edits";
 import type { Skipped, UnsavedText } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { comparePaths, isSafePath } from "../../model/paths";
-import { emptyThreadState, type ThreadState } from "../../model/session-state";
+import type { ThreadState } from "../../model/session-state";
 import type { BothTrees, Hash, Trees, TreeSummary } from "../../model/tree";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import { readState } from "../../store/objects/state-objects";
 import { identityOf } from "../../workspace/folder-identity";
 import { readGitState, type GitState } from "../../workspace/git/position";
 import { captureFolder, type CaptureOptions } from "./capture";
 import type { Engine } from "../engine";
+import { currentState } from "../lookup/session-state";
 
 export interface Snapshot {
   tree: TreeSummary;
@@ -83,13 +82,6 @@ export function capturedUnsaved(
 export async function askForUnsaved({ options }: Engine): Promise<HeldText[]> {
   const [own = [], others = []] = await Promise.all([options.unsaved?.(), options.unsavedElsewhere?.()]);
   return [...own, ...others.flat().map((text) => ({ ...text, isElsewhere: true as const }))];
-}
-
-/** A damaged state must not stop the files from being saved. */
-export function currentState({ store, options }: Engine): ThreadState {
-  const state = unlessDamaged(() => readState(store.objects, store.history.thread().state));
-  if (!state) options.onNotice("The session state is damaged, so it starts again from empty.");
-  return state ?? emptyThreadState();
 }
 
 /** A repository that cannot be read must not stop the files from being saved. */

@@ -5,6 +5,8 @@ import { advise } from "../../model/remedy";
 import { clip, nameSome } from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import type { History } from "../../store/journal/ledger";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
 import { canonicalPhase } from "../../workflow/apply-context";
 import { currentGate, pendingGates, phaseAskedFor } from "../../workflow/gates";
 import type { Engine } from "../engine";
@@ -72,7 +74,16 @@ export function reviewGate(
 
 async function approve(recorder: Recorder, asked: Gate, note?: string): Promise<Gate | CheckpointError> {
   refuseIfBusy(recorder.engine.store);
-  const changed = changedSinceShown(await recorder.ground(), asked);
+  const ground = await recorder.ground();
+  // Format 1 left a request waiting through a change of phase.
+  const shown = ground.catalog.byId(asked.checkpoint);
+  const then = shown && !shown.deleted && unlessDamaged(() => readState(ground.reader, shown.state));
+  if (then && then.phase !== recorder.state.phase) {
+    const lapsed: Gate = { ...asked, status: "lapsed", lapsed: "the phase changed" };
+    updateGate(recorder, lapsed);
+    return hasLapsed(lapsed);
+  }
+  const changed = changedSinceShown(ground, asked);
   if (changed?.length !== 0) return notAsShown(await renewGate(recorder, asked), changed);
   const old = recorder.state.phase;
   const entered = asked.enters && asked.phase !== old ? asked.phase : null;
@@ -117,6 +128,15 @@ function notAsShown({ id }: Gate, changed: string[] | undefined): CheckpointErro
   );
 }
 
+function hasLapsed({ id, text, lapsed }: Gate): CheckpointError {
+  return new CheckpointError(
+    "GATE_PENDING",
+    `Nothing was approved: the request “${clip(text, 200)}” lapsed when ${lapsed}.`,
+    advise`Ask again with ${{ kind: "requestApproval" }}.`,
+    { id },
+  );
+}
+
 function findGate(gates: readonly Gate[], id: string): Gate {
   const found = gates.find((each) => each.id === id);
   if (found) return found;
@@ -156,13 +176,7 @@ function gateToAnswer(history: History, id: string | undefined, approves: boolea
     );
   }
   if (first?.status === "pending" || (first?.status === "lapsed" && !approves)) return first;
-  if (first?.status === "lapsed")
-    throw new CheckpointError(
-      "GATE_PENDING",
-      `Nothing was approved: the request “${clip(first.text, 200)}” lapsed when ${first.lapsed}.`,
-      advise`Ask again with ${{ kind: "requestApproval" }}.`,
-      { id: first.id },
-    );
+  if (first?.status === "lapsed") throw hasLapsed(first);
   const message = first ? `That request was already ${first.status}.` : "No request is waiting for approval.";
   throw new CheckpointError(
     "NOTHING_TO_DO",

@@ -4,7 +4,7 @@ import { clip } from "../../model/wording";
 import { withGate, type Gate } from "../../model/workflow";
 import type { JournalEvent } from "../../store/journal/records";
 import { pendingGates, snapshotOf } from "../../workflow/gates";
-import { lookAtPlan } from "../lookup/plan";
+import { lookAtPlan } from "../lookup/session-state";
 import { changedSinceShown, documentsIn, startOfReview } from "../lookup/under-review";
 import type { Recorder } from "./recorder";
 

@@ -11,7 +11,7 @@ import { following, gatesOnTheWay, phaseToFollow, withReading } from "../../work
 import { withoutCopiesOf } from "../../workflow/tasks";
 import { gitActivitySince, markGit } from "../../workspace/git/activity";
 import type { Engine } from "../engine";
-import { hasChanged, isNews, lookAtPlan, orWarning } from "../lookup/plan";
+import { hasChanged, isNews, lookAtPlan, orWarning } from "../lookup/session-state";
 import { askToEnter, markTransition, moveTo, tryPhase } from "./phases";
 import type { Recorder } from "./recorder";
 

@@ -10,7 +10,7 @@ import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import { lastAnswerFor, pendingGates } from "../../workflow/gates";
 import type { Engine } from "../engine";
 import { markTransition, moveTo, tryPhase } from "./phases";
-import { isNews, lookAtPlan } from "../lookup/plan";
+import { isNews, lookAtPlan } from "../lookup/session-state";
 import { syncPlan } from "./plan-sync";
 import { withRecorder, type Recorder } from "./recorder";
 import { isSettled } from "../lookup/folder-state";

@@ -10,7 +10,7 @@ import { currentGit } from "../capture/snapshot";
 import { readConfig } from "../../store/directory/config-file";
 import { pendingGates } from "../../workflow/gates";
 import { shownState } from "../../workflow/state-shape";
-import { lookAtPlan, stateNow } from "../lookup/plan";
+import { lookAtPlan, stateNow } from "../lookup/session-state";
 import { definitionWarnings, gateWarning } from "../record/warnings";
 import { remoteWarnings } from "../sharing/remote-health";
 import { folderState, folderWarnings } from "../lookup/folder-state";

@@ -18,7 +18,7 @@ import { shownState } from "../../workflow/state-shape";
 import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
 import { askForUnsaved, capturedUnsaved } from "../capture/snapshot";
-import { stateNow } from "../lookup/plan";
+import { stateNow } from "../lookup/session-state";
 import type { Engine } from "../engine";
 import { namesChange } from "../lookup/attribution";
 import { presenter } from "../lookup/present";

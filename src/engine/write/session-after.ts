@@ -13,7 +13,7 @@ import { pendingGates, snapshotOf } from "../../workflow/gates";
 import { filesAfter, filesOnDisk, type PlanFiles } from "../../workflow/plans/plan-files";
 import { stateAfterWrite, type StateWrite } from "../../workflow/state-parts";
 import type { Engine } from "../engine";
-import { lookAtPlan } from "../lookup/plan";
+import { lookAtPlan } from "../lookup/session-state";
 import { seenEvent } from "../record/plan-sync";
 import type { Write } from "./request";
 import { contentReader, type Ground } from "./three-way";
@@ -53,11 +53,16 @@ export function planSession(
   const changesFiles = edits.some(
     (edit) => !edit.ignored && (isContent(edit.before) || isContent(edit.after)),
   );
-  const staysHere = !request.thread && !session.isProbe;
-  if (staysHere && ((changesFiles && !isReview) || state.phase !== current.phase)) {
+  // What an unfinished write made stale lapsed as it began.
+  const isRecovery = engine.store.writes.intent !== null && session.thread === "replay";
+  const mayLapse = !request.thread && !session.isProbe && !isRecovery;
+  if (mayLapse && ((changesFiles && !isReview) || state.phase !== current.phase)) {
     const lapsed = `${changesFiles ? "the files were" : "the phase was"} changed by the ${WRITES[request.operation].noun}`;
     const { gates } = engine.store.history.thread();
-    session.lapsed = pendingGates(gates).map((gate) => ({ ...gate, status: "lapsed", lapsed }));
+    // Going back to the very files that were shown leaves their request standing.
+    session.lapsed = pendingGates(gates)
+      .filter(({ checkpoint }) => !request.ancestry?.rewinds || request.source.id !== checkpoint)
+      .map((gate) => ({ ...gate, status: "lapsed", lapsed }));
     if (session.lapsed.length > 0)
       session.current = { ...current, gate: snapshotOf(session.lapsed.reduce(withGate, [...gates])) };
   }

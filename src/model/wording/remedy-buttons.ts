@@ -65,7 +65,12 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   }),
   requestApproval: () => ({ title: "Request Approval…", command: "requestApproval" }),
   showGate: () => ({ title: "Show Session", command: "session.focus", name: "the Session view" }),
-  reviewGate: ({ id }) => ({ title: "Review Changes", command: "reviewGate", given: { id } }),
+  reviewGate: ({ id }) => ({
+    title: "Review Changes",
+    command: "reviewGate",
+    given: { id },
+    name: '"Checkpoint: Review Changes for Approval"',
+  }),
   approve: () => ({ title: "Approve", command: "approveGate" }),
   reject: () => ({ title: "Reject", command: "rejectGate" }),
   connect: ({ agent }) => ({

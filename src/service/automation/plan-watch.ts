@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Engine } from "../../engine/engine";
-import { isNews, lookAtPlan } from "../../engine/lookup/plan";
+import { isNews, lookAtPlan } from "../../engine/lookup/session-state";
 import type { Config } from "../../model/config";
 import type { ProjectPlan } from "../../model/workflow";
 import { lookAt } from "./look-at";

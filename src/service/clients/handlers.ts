@@ -32,7 +32,7 @@ import {
   remotes,
   removeRemote,
 } from "../../engine/sharing/remotes";
-import { brief, handoff } from "../../engine/status/brief";
+import { brief, handoff } from "../../engine/status/brief/brief";
 import { overview } from "../../engine/status/overview";
 import { status } from "../../engine/status/status";
 import { fork } from "../../engine/threads/fork";

@@ -22,7 +22,7 @@ import type { SideFolder } from "../../store/journal/records";
 import { readState } from "../../store/objects/state-objects";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { stateAfterWrite } from "../../workflow/state-parts";
-import { currentState } from "../../engine/capture/snapshot";
+import { currentState } from "../../engine/lookup/session-state";
 import { shownState } from "../../workflow/state-shape";
 import { recreateFolder } from "../../workspace/write/recreate-folder";
 import type { FolderClient } from "../client";

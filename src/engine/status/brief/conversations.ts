@@ -1,7 +1,7 @@
 // Which conversations a brief is about: the active one, and those whose work it carries on.
-import type { AgentContext } from "../../model/session-state";
-import type { Conversation, PromptPlace } from "../../store/catalog/conversation-queries";
-import type { CatalogEntry } from "../../store/catalog/queries";
+import type { AgentContext } from "../../../model/session-state";
+import type { Conversation, PromptPlace } from "../../../store/catalog/conversation-queries";
+import type { CatalogEntry } from "../../../store/catalog/queries";
 import type { StandingWork } from "./standing-work";
 
 const MAX_HANDOFFS = 10;

@@ -1,13 +1,13 @@
 // The approaches that were tried and taken back, with the user's reasons.
-import type { TurnRef } from "../../model/agents";
-import type { CatalogEntry } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import type { Undone } from "../../workflow/brief-facts";
-import { shortIdOf } from "../lookup/present";
-import { recordOfTurn } from "../lookup/turn-record";
-import { promptOfTurn } from "../view/turns";
-import { isUndone } from "../view/undone";
-import type { Said } from "./brief-prompts";
+import type { TurnRef } from "../../../model/agents";
+import type { CatalogEntry } from "../../../store/catalog/queries";
+import { unlessDamaged } from "../../../store/objects/object-reader";
+import type { Undone } from "../../../workflow/brief/facts";
+import { shortIdOf } from "../../lookup/present";
+import { recordOfTurn } from "../../lookup/turn-record";
+import { promptOfTurn } from "../../view/turns";
+import { isUndone } from "../../view/undone";
+import type { Said } from "./prompts";
 import type { StandingWork } from "./standing-work";
 
 const MAX_RESTORES = 10;

@@ -1,5 +1,5 @@
 // Tells a prompt that sets work from a reply. Only its place and its length count, so it works in any language.
-import type { Prompt } from "./brief-facts";
+import type { Prompt } from "./facts";
 
 /** The first prompt answers nothing, so it sets the work unless it is one word, such as a greeting. */
 const WORDS_OF_A_FIRST_GOAL = 2;

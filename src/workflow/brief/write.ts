@@ -1,12 +1,12 @@
 // A summary for a fresh conversation with any agent. It states facts, and stays under 8,000 characters.
-import type { Checkpoint } from "../model/checkpoint";
-import { markdownCode as code } from "../model/wording/markdown";
-import { continueFrom } from "../model/session-state";
-import { clip, describePhase, formatCount, formatDuration, titleOf } from "../model/wording";
-import type { BriefFacts, Prompt } from "./brief-facts";
-import { goalAmong } from "./brief-goal";
-import { ends, inBrackets, list, share, start, type Section } from "./brief-layout";
-import { ARRIVED, promptsSection, undoneSection } from "./brief-prompts";
+import type { Checkpoint } from "../../model/checkpoint";
+import { markdownCode as code } from "../../model/wording/markdown";
+import { continueFrom } from "../../model/session-state";
+import { clip, describePhase, formatCount, formatDuration, titleOf } from "../../model/wording";
+import type { BriefFacts, Prompt } from "./facts";
+import { goalAmong } from "./goal";
+import { ends, inBrackets, list, share, start, type Section } from "./layout";
+import { ARRIVED, promptsSection, undoneSection } from "./prompts";
 
 /** The rest is for the empty lines between the sections. */
 const ROOM = 7950;

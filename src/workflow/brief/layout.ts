@@ -1,6 +1,6 @@
 // Fitting users' text into a fixed number of characters, as Markdown in which it stays text.
-import { clip, formatCount } from "../model/wording";
-import { markdownText } from "../model/wording/markdown";
+import { clip, formatCount } from "../../model/wording";
+import { markdownText } from "../../model/wording/markdown";
 
 const GAP = " … ";
 /** For the line that says how many items are left out. */

@@ -1,9 +1,9 @@
 // The brief's two lists of what the user asked for: the prompts that stand, and the approaches that were undone.
-import { titleOfAgent } from "../model/agents";
-import { clip, formatCount, nameSome } from "../model/wording";
-import { markdownCode as code } from "../model/wording/markdown";
-import type { BriefFacts, Prompt, Undone } from "./brief-facts";
-import { ends, inBrackets, largest, list, ROOM_FOR_COUNT, start } from "./brief-layout";
+import { titleOfAgent } from "../../model/agents";
+import { clip, formatCount, nameSome } from "../../model/wording";
+import { markdownCode as code } from "../../model/wording/markdown";
+import type { BriefFacts, Prompt, Undone } from "./facts";
+import { ends, inBrackets, largest, list, ROOM_FOR_COUNT, start } from "./layout";
 
 export const ARRIVED = "from another machine";
 /** A prompt is left out rather than cut shorter than this. */

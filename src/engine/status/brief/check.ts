@@ -1,13 +1,13 @@
 // The last check that says something about the files: it ran on them, or on work that they still hold.
-import { diffTrees } from "../../history/tree-diff";
-import { lookUp } from "../../history/tree-walk";
-import { isContent } from "../../model/tree";
-import { decidingCheck } from "../../model/workflow";
-import type { CatalogEntry } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import type { BriefFacts } from "../../workflow/brief-facts";
-import { shortIdOf } from "../lookup/present";
-import type { PlacedPrompt } from "./brief-prompts";
+import { diffTrees } from "../../../history/tree-diff";
+import { lookUp } from "../../../history/tree-walk";
+import { isContent } from "../../../model/tree";
+import { decidingCheck } from "../../../model/workflow";
+import type { CatalogEntry } from "../../../store/catalog/queries";
+import { unlessDamaged } from "../../../store/objects/object-reader";
+import type { BriefFacts } from "../../../workflow/brief/facts";
+import { shortIdOf } from "../../lookup/present";
+import type { PlacedPrompt } from "./prompts";
 import type { PartialWrite, StandingWork } from "./standing-work";
 
 const MAX_CHECKS = 100;

@@ -1,7 +1,7 @@
 // What a brief is written from.
-import type { Change, Checkpoint } from "../model/checkpoint";
-import type { SessionState } from "../model/session-state";
-import type { Check, Gate } from "../model/workflow";
+import type { Change, Checkpoint } from "../../model/checkpoint";
+import type { SessionState } from "../../model/session-state";
+import type { Check, Gate } from "../../model/workflow";
 
 /** What became of a turn's changes. A turn is `rewound` if it changed no file and a restore went back over it. */
 export type Fate = "stands" | "partly" | "undone" | "rewound";

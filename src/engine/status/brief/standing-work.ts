@@ -1,18 +1,18 @@
 // Which checkpoints and turns the files of one checkpoint still hold. A hook waits for this, so every search is bounded.
-import { lookUp } from "../../history/tree-walk";
-import type { TurnRef } from "../../model/agents";
-import type { AgentContext } from "../../model/session-state";
-import { isContent, samePathState, type Edit, type Hash } from "../../model/tree";
-import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import { readState } from "../../store/objects/state-objects";
-import { StoredTrees } from "../../store/objects/stored-trees";
-import type { Fate } from "../../workflow/brief-facts";
-import type { Engine } from "../engine";
-import { lineageWithMerges } from "../lookup/ancestry";
-import { standingHistory } from "../lookup/standing";
-import { recordOfTurn, type TurnRecord } from "../lookup/turn-record";
-import { isTakenBack, isUndone } from "../view/undone";
+import { lookUp } from "../../../history/tree-walk";
+import type { TurnRef } from "../../../model/agents";
+import type { AgentContext } from "../../../model/session-state";
+import { isContent, samePathState, type Edit, type Hash } from "../../../model/tree";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../../store/catalog/queries";
+import { unlessDamaged } from "../../../store/objects/object-reader";
+import { readState } from "../../../store/objects/state-objects";
+import { StoredTrees } from "../../../store/objects/stored-trees";
+import type { Fate } from "../../../workflow/brief/facts";
+import type { Engine } from "../../engine";
+import { lineageWithMerges } from "../../lookup/ancestry";
+import { standingHistory } from "../../lookup/standing";
+import { recordOfTurn, type TurnRecord } from "../../lookup/turn-record";
+import { isTakenBack, isUndone } from "../../view/undone";
 
 const MAX_WALKED = 2000;
 const MAX_MERGES = 10;

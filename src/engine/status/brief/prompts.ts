@@ -1,11 +1,11 @@
 // What the user and the agent said, for the brief. It comes from the session state, so what was forgotten stays out.
-import type { AgentContext } from "../../model/session-state";
-import type { Conversation, PromptPlace } from "../../store/catalog/conversation-queries";
-import type { CatalogEntry } from "../../store/catalog/queries";
-import type { ConversationFacts, Prompt } from "../../workflow/brief-facts";
-import { isBare, isShort } from "../../workflow/brief-goal";
-import { promptOfTurn } from "../view/turns";
-import { isSame, LONG_PAUSE_MS, partOf, type Part } from "./brief-conversations";
+import type { AgentContext } from "../../../model/session-state";
+import type { Conversation, PromptPlace } from "../../../store/catalog/conversation-queries";
+import type { CatalogEntry } from "../../../store/catalog/queries";
+import type { ConversationFacts, Prompt } from "../../../workflow/brief/facts";
+import { isBare, isShort } from "../../../workflow/brief/goal";
+import { promptOfTurn } from "../../view/turns";
+import { isSame, LONG_PAUSE_MS, partOf, type Part } from "./conversations";
 import type { StandingWork } from "./standing-work";
 
 /** More than this from each end of a conversation could not be shown. */

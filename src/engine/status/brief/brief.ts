@@ -1,26 +1,26 @@
-import type { Activity } from "../../model/activity";
-import type { Change } from "../../model/checkpoint";
-import { hasCode } from "../../model/errors";
-import type { ParsedInputOf } from "../../model/operations";
-import { emptyAgent } from "../../model/session-state";
-import { clip } from "../../model/wording";
-import { withActiveAgent } from "../../workflow/apply-context";
-import { writeBrief } from "../../workflow/brief";
-import type { Engine } from "../engine";
-import { currentState } from "../capture/snapshot";
-import { standingChanges } from "./brief-changes";
-import { standingCheck } from "./brief-check";
-import { conversationsOf } from "./brief-conversations";
-import { readPrompts } from "./brief-prompts";
-import { undoneWork } from "./brief-undone";
+import type { Activity } from "../../../model/activity";
+import type { Change } from "../../../model/checkpoint";
+import { hasCode } from "../../../model/errors";
+import type { ParsedInputOf } from "../../../model/operations";
+import { emptyAgent } from "../../../model/session-state";
+import { clip } from "../../../model/wording";
+import { withActiveAgent } from "../../../workflow/apply-context";
+import { writeBrief } from "../../../workflow/brief/write";
+import type { Engine } from "../../engine";
+import { currentState } from "../../lookup/session-state";
+import { standingChanges } from "./changes";
+import { standingCheck } from "./check";
+import { conversationsOf } from "./conversations";
+import { readPrompts } from "./prompts";
+import { undoneWork } from "./undone";
 import { StandingWork } from "./standing-work";
-import { overview } from "./overview";
-import { presenter } from "../lookup/present";
-import { resolveRef } from "../lookup/refs";
-import { syncPlan } from "../record/plan-sync";
-import { withRecorder } from "../record/recorder";
-import { withDecision } from "../record/state";
-import { status } from "./status";
+import { overview } from "../overview";
+import { presenter } from "../../lookup/present";
+import { resolveRef } from "../../lookup/refs";
+import { syncPlan } from "../../record/plan-sync";
+import { withRecorder } from "../../record/recorder";
+import { withDecision } from "../../record/state";
+import { status } from "../status";
 
 export async function brief(
   engine: Engine,

@@ -1,11 +1,11 @@
 // The net change since the work began: a comparison of two trees, so that nothing that was taken back is in it.
-import { changesOf } from "../../history/changes";
-import { diffTrees } from "../../history/tree-diff";
-import type { Change } from "../../model/checkpoint";
-import { isContent, type Edit } from "../../model/tree";
-import type { CatalogEntry } from "../../store/catalog/queries";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import { RECENT_CHECKPOINTS } from "./brief-undone";
+import { changesOf } from "../../../history/changes";
+import { diffTrees } from "../../../history/tree-diff";
+import type { Change } from "../../../model/checkpoint";
+import { isContent, type Edit } from "../../../model/tree";
+import type { CatalogEntry } from "../../../store/catalog/queries";
+import { unlessDamaged } from "../../../store/objects/object-reader";
+import { RECENT_CHECKPOINTS } from "./undone";
 import type { StandingWork } from "./standing-work";
 
 /** The most recent comes first. `start` is the number of the checkpoint with the first prompt. */

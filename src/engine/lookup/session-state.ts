@@ -1,8 +1,8 @@
-// Reads the project's own spec and task files, and says whether the session state has yet to follow them.
+// The thread's session state: as it is stored, and as the project's own spec and task files would have it.
 import { isOn, type Config } from "../../model/config";
 import { CheckpointError, systemCode, toCheckpointError, warning } from "../../model/errors";
 import type { Warning } from "../../model/results";
-import type { ThreadState } from "../../model/session-state";
+import { emptyThreadState, type ThreadState } from "../../model/session-state";
 import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
@@ -12,11 +12,17 @@ import { pendingGates } from "../../workflow/gates";
 import { following, isFollowed } from "../../workflow/plans/follow";
 import { filesOnDisk } from "../../workflow/plans/plan-files";
 import { readPlan } from "../../workflow/plans/read-plan";
-import { currentState } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { isSettled } from "./folder-state";
 
 export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
+
+/** A damaged state must not stop the files from being saved. */
+export function currentState({ store, options }: Engine): ThreadState {
+  const state = unlessDamaged(() => readState(store.objects, store.history.thread().state));
+  if (!state) options.onNotice("The session state is damaged, so it starts again from empty.");
+  return state ?? emptyThreadState();
+}
 
 /** With following off, there is no plan. One that cannot be read is a warning: it must not stop a save. */
 export function lookAtPlan(
