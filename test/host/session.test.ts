@@ -30,7 +30,7 @@ describe("the session", () => {
   const folder = Folder.at(0);
   const status = () => folder.cli("status");
 
-  it("shows only what it holds, and a restore brings that back", async () => {
+  it("shows only what it holds, and a restore brings that back but for the user's own lists", async () => {
     assert.deepEqual(labelsOf(await sessionRows()), [
       "Set a phase…",
       "Add a task or decision…",
@@ -67,8 +67,10 @@ describe("the session", () => {
       "Add a task or decision…",
       "Connect an agent…",
     ]);
+    await run("addDecision", { text: "Use files" });
     await restore(ref);
-    assert.deepEqual(labelsOf(await sessionRows()), full);
+    assert.deepEqual(labelsOf(await sessionRows()), [...full.slice(0, 3), "Decisions", "Channels"]);
+    assert.deepEqual(labelsOf(await group("Decisions")), ["Use files"]);
   });
 
   it("edits the item that a row stands for, even after the list has changed", async () => {
