@@ -10,7 +10,7 @@ import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
-import { editedByPerson, takerOf } from "./notes";
+import { editedByPerson, takerOf, wasRemoved } from "./notes";
 import { withTasksOfContext, withTasksOfPerson } from "./tasks";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
@@ -65,6 +65,7 @@ export function withActiveAgent(state: ThreadState, agent: AgentContext): Thread
   return { ...state, agents: [...others, agent].slice(-MAX_AGENT_SESSIONS) };
 }
 
+/** While a task list is followed, the step is that list's. */
 function patchWorkflow(
   state: ThreadState,
   { phase = state.phase, step, decisions }: NonNullable<ContextPatch["workflow"]>,
@@ -84,14 +85,14 @@ function patchWorkflow(
     const persons = notes.decisions.filter((note) => !note.byAgent && !named.has(note));
     notes = isPerson
       ? editedByPerson(notes, { decisions: given })
-      : { ...notes, decisions: [...persons, ...given] };
+      : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(state.notes, note))] };
   }
   return {
     ...state,
     phase,
     isPhaseByPerson: phase === state.phase && state.isPhaseByPerson,
     step:
-      step === undefined
+      step === undefined || state.followed?.tasks.length
         ? state.step
         : step && { index: step.index, total: step.total, title: step.title ?? null },
     notes,

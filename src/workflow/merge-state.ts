@@ -7,6 +7,7 @@ import { withActiveAgent } from "./apply-context";
 import { isFields } from "./definition/channels";
 import { faultInValue } from "./definition/json-schema";
 import { inOrderOfTime, takerOf, withPersonsNotes } from "./notes";
+import { isLater } from "./plans/follow";
 import { upgradedState } from "./state-shape";
 
 interface Sides<T> {
@@ -74,14 +75,19 @@ export function mergeStates(
   // What was read from files does not clash: it is read again from the merged ones.
   const weightOf = ({ phase, isPhaseByPerson, followed }: ThreadState): number =>
     isPhaseByPerson ? 2 : Number(phase !== followed?.phase);
-  const phase = pick(
-    "workflow.phase",
-    partOf(states, (state) => state.phase),
-    () => {
-      const [our, their] = [weightOf(ours), weightOf(theirs)];
-      return our === their && our > 0 ? undefined : (their > our ? theirs : ours).phase;
-    },
-  );
+  // A person who set the phase that it already had has changed it too, and a guess does not take it back.
+  const isConfirmed = ours.isPhaseByPerson && !states.base.isPhaseByPerson && !theirs.isPhaseByPerson;
+  const phase =
+    isConfirmed && isLater(definition, ours.phase, theirs.phase)
+      ? ours.phase
+      : pick(
+          "workflow.phase",
+          partOf(states, (state) => state.phase),
+          () => {
+            const [our, their] = [weightOf(ours), weightOf(theirs)];
+            return our === their && our > 0 ? undefined : (their > our ? theirs : ours).phase;
+          },
+        );
   const holders = [ours, theirs].filter((state) => state.phase === phase);
   const hasTaskFile = [ours, theirs].some(({ followed }) => followed?.tasks.length);
   const step = hasTaskFile

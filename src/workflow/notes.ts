@@ -10,6 +10,10 @@ function digestOf(note: Note): string {
   return createHash("sha256").update(keyOfNote(note)).digest("hex").slice(0, 12);
 }
 
+export function wasRemoved({ removed }: Notes, note: Note): boolean {
+  return removed.length > 0 && removed.includes(digestOf(note));
+}
+
 export function inOrderOfTime<T extends Note>(notes: readonly T[]): T[] {
   return notes.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }

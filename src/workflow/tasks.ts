@@ -76,24 +76,27 @@ export function withoutCopiesOf(state: ThreadState, listed: readonly Task[]): Th
   return { ...state, agents };
 }
 
-/** For undoing a turn: the tasks that its agent session finished between two states are open again. */
+/** For undoing a turn: the tasks that its agent session finished between two states are open again, also after a handoff. */
 export function withTasksReopened(
   state: ThreadState,
   session: string,
   before: ThreadState,
   after: ThreadState,
 ): ThreadState {
-  const doneIn = ({ agents }: ThreadState): Set<string> => {
-    const tasks = agents.find((agent) => agent.session === session)?.tasks ?? [];
+  const doneIn = ({ agents }: ThreadState, id: string | null): Set<string> => {
+    const tasks = agents.find((agent) => agent.session === id)?.tasks ?? [];
     return new Set(tasks.filter(({ status }) => status === "completed").map(({ title }) => title));
   };
-  const [early, late] = [doneIn(before), doneIn(after)];
-  const reopen = (task: Task): Task =>
-    task.status === "completed" && late.has(task.title) && !early.has(task.title)
-      ? { ...task, status: "pending" }
-      : task;
-  const agents = state.agents.map((agent) =>
-    agent.session === session ? { ...agent, tasks: agent.tasks.map(reopen) } : agent,
-  );
+  const finished = doneIn(after, session);
+  for (const title of doneIn(before, session)) finished.delete(title);
+  const agents = state.agents.map((agent) => {
+    // What another session had done by then is its own work, whatever it is called.
+    const own = agent.session === session ? undefined : doneIn(after, agent.session);
+    const reopen = (task: Task): Task =>
+      task.status === "completed" && finished.has(task.title) && !own?.has(task.title)
+        ? { ...task, status: "pending" }
+        : task;
+    return { ...agent, tasks: agent.tasks.map(reopen) };
+  });
   return { ...state, agents };
 }

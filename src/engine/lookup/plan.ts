@@ -8,8 +8,8 @@ import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
-import { pendingGates } from "../../workflow/gates";
-import { following, isFollowed } from "../../workflow/plans/follow";
+import { pendingGates, permitFor } from "../../workflow/gates";
+import { following, gatesOnTheWay, isFollowed } from "../../workflow/plans/follow";
 import { filesOnDisk } from "../../workflow/plans/plan-files";
 import { readPlan } from "../../workflow/plans/read-plan";
 import { currentState } from "../capture/snapshot";
@@ -34,15 +34,19 @@ export function hasChanged({ store }: Engine, plan: ProjectPlan | null): boolean
   return !seen || seen.plan !== (plan && hashOf(JSON.stringify(plan)));
 }
 
-/** Files that wait at a gate are news until someone has been asked, and after a rejection only when they change. */
+/** Files that wait at a gate are news until someone is asked about that gate, and again once it opens or they change. */
 export function isNews(engine: Engine, plan: ProjectPlan | null, known?: ThreadState): boolean {
   if (hasChanged(engine, plan)) return true;
   const { objects, history } = engine.store;
   const { gates, state: hash } = history.thread();
   const state = known ?? unlessDamaged(() => readState(objects, hash, { activeOnly: true }));
   if (!state) return false;
-  const isAsked = pendingGates(gates).length > 0 || gates.at(-1)?.status === "rejected";
-  return !isFollowed(state, plan) || (state.followed?.isWaiting === true && !isAsked);
+  if (!isFollowed(state, plan)) return true;
+  if (!state.followed?.isWaiting) return false;
+  const [closed] = gatesOnTheWay(engine.readDefinition(), state.phase, state.followed.phase);
+  if (closed === undefined || permitFor(gates, closed)) return true;
+  const asked = gates.filter(({ phase }) => phase === closed);
+  return pendingGates(asked).length === 0 && asked.at(-1)?.status !== "rejected";
 }
 
 /** The session state as following the files would leave it, for a reader that may not write. */

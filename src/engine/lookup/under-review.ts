@@ -8,9 +8,10 @@ import type { Gate, ProjectPlan, WorkflowDefinition } from "../../model/workflow
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { isOutput } from "../../workflow/checks";
+import { isGated } from "../../workflow/gates";
 import { isLater } from "../../workflow/plans/follow";
 import type { Engine } from "../engine";
-import { standingHistory } from "./standing";
+import { standingHistory, type StandingEntry } from "./standing";
 
 /** A larger file is no task list. */
 const MAX_LIST_BYTES = 1024 * 1024;
@@ -55,29 +56,60 @@ export function startOfReview(
   const newest = documentsIn(definition, phase, plan).length === 0 ? [] : design.length > 0 ? design : spec;
   const hasNewest = (tree: Hash): boolean =>
     newest.some((path) => unlessDamaged(() => lookUp(trees, tree, path)));
-  const wasTicked = phase === definition.stages.implement && !isPhaseByPerson && design.length > 0;
+  // A gated phase counts as a person's, even if it was a tick that entered it.
+  const mayBeTicked =
+    phase === definition.stages.implement &&
+    design.length > 0 &&
+    (!isPhaseByPerson || isGated(definition, phase));
 
   let start: { id?: string; tree: Hash } = { tree: ground.tree };
   /** Further back than `start`, once the walk has left the phase. */
   let earlier: typeof start | undefined;
-  for (const entry of standingHistory(catalog, history.head?.id)) {
+  for (const entry of withKeptApprovals(catalog, history.head?.id, approved)) {
     const { id, tree } = entry;
     // A rebuilt catalog may not know the phase of a deleted checkpoint.
     const isOutside =
       entry.phase !== phase && !(entry.deleted && entry.phase === null && entry.type !== "phase");
     if (isOutside) earlier ??= start;
-    if (entry.deleted || tree === null) continue;
-    if (approved.has(id)) return earlier && tree === start.tree ? start.id : id;
-    if (!earlier) start = { id, tree };
-    else if (entry.phase !== null && !isLater(definition, phase, entry.phase)) break;
-    else if (wasTicked) {
-      if ([...spec, ...design].some((path) => !isSameButForTicks(ground, path, tree, start.tree)))
-        return earlier.id;
+    if (entry.deleted || tree === null) {
+      // The next best start is after it, since a restore must keep the work that was approved.
+      if (approved.has(id)) break;
+      continue;
+    }
+    if (!earlier) {
+      if (approved.has(id)) return id;
+      start = { id, tree };
+      continue;
+    }
+    if (entry.phase !== null && !isLater(definition, phase, entry.phase)) break;
+    if (mayBeTicked) {
+      if ([...spec, ...design].some((path) => !isSameButForTicks(ground, path, tree, start.tree))) break;
       earlier = { id, tree };
+      if (approved.has(id)) break;
     } else if (!hasNewest(start.tree)) break;
-    else if (!hasNewest(tree)) return id;
+    else if (!hasNewest(tree) || approved.has(id)) return tree === start.tree ? start.id : id;
   }
-  return wasTicked && earlier ? earlier.id : start.id;
+  if (!mayBeTicked || !earlier) return start.id;
+  const wasTicked = changedBetween(ground, earlier.tree, start.tree)?.some((path) => design.includes(path));
+  return wasTicked ? earlier.id : start.id;
+}
+
+/** The standing history passes over all that came after an undone write. But an undo keeps later work, which may have been approved. */
+function* withKeptApprovals(
+  catalog: CatalogQueries,
+  id: string | undefined,
+  approved: ReadonlySet<string>,
+): Generator<StandingEntry> {
+  for (const entry of standingHistory(catalog, id)) {
+    yield entry;
+    const { rewinds, source } = entry.lineage;
+    const safety = rewinds && source !== null ? catalog.byId(source) : undefined;
+    if (safety?.type !== "safety" || safety.tree === entry.tree || entry.parent === null) continue;
+    for (const later of withKeptApprovals(catalog, entry.parent, approved)) {
+      if (later.number <= safety.number) break;
+      if (approved.has(later.id)) yield later;
+    }
+  }
 }
 
 /** The project files that are not as in the request's checkpoint. `undefined` when that can no longer be read. */

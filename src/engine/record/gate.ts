@@ -49,7 +49,7 @@ export async function answerGate(
 ): Promise<Gate> {
   const { id } = gateToAnswer(engine.store.history, input.id, approved);
   const answered = await withRecorder(engine, activity, { saves: true }, async (recorder) => {
-    const asked = gateToAnswer(engine.store.history, id, approved);
+    const asked = await gateAfterFollowing(recorder, id, approved);
     return approved ? approve(recorder, asked, note) : reject(recorder, asked, note);
   });
   // A refusal is thrown only now, so that what led to it is committed.
@@ -64,10 +64,17 @@ export function reviewGate(
   activity: Activity,
 ): Promise<Gate> {
   return withRecorder(engine, activity, { saves: true }, async (recorder) => {
-    const asked = gateToAnswer(engine.store.history, id, true);
+    const asked = await gateAfterFollowing(recorder, id, true);
     const isAsShown = recorder.isPaused || changedSinceShown(await recorder.ground(), asked)?.length === 0;
     return isAsShown ? asked : renewGate(recorder, asked);
   });
+}
+
+/** The project's files may have changed the phase since the request, and no one may have followed them yet. */
+async function gateAfterFollowing(recorder: Recorder, id: string, approves: boolean): Promise<Gate> {
+  await syncPlan(recorder);
+  if (recorder.hasUncommitted) recorder.commit();
+  return gateToAnswer(recorder.engine.store.history, id, approves);
 }
 
 async function approve(recorder: Recorder, asked: Gate, note?: string): Promise<Gate | CheckpointError> {

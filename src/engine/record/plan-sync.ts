@@ -50,10 +50,10 @@ export async function syncPlan(recorder: Recorder): Promise<void> {
   const target = phaseToFollow(recorder.state, plan, definition, "edit") ?? plan.phase;
   const ticked = old?.path === plan.path ? newlyDone(old, plan) : [];
   // With a tick to record, the tasks wait for its own checkpoint.
-  if (ticked.length === 0) recorder.state = withReading(recorder.state, plan, false);
-  const closed = await advanceTo(recorder, target);
+  const early = old && ticked.length > 0 ? { ...plan, tasks: old.tasks, step: old.step } : plan;
+  const closed = await advanceTo(recorder, target, early);
   if (closed !== undefined) {
-    if (ticked.length === 0) recorder.state = withReading(recorder.state, plan, true);
+    recorder.state = withReading(recorder.state, early, true);
     await askToEnter(recorder, closed);
   }
   recorder.state = withReading(recorder.state, plan, closed !== undefined);
@@ -65,13 +65,15 @@ export async function syncPlan(recorder: Recorder): Promise<void> {
 }
 
 /** Gives the gated phase that it stopped before, if any. */
-async function advanceTo(recorder: Recorder, target: string): Promise<string | undefined> {
+async function advanceTo(recorder: Recorder, target: string, plan: ProjectPlan): Promise<string | undefined> {
   const gated = gatesOnTheWay(recorder.definition, recorder.state.phase, target);
   for (const phase of new Set([...gated, target])) {
     const from = recorder.state.phase;
     if (from === phase) continue;
     if (!gated.includes(phase)) moveTo(recorder, phase, false);
     else if (!(await tryPhase(recorder, phase, false))) return phase;
+    // Its checkpoint must show that the phase came from the files, so that it follows them when it is restored.
+    recorder.state = withReading(recorder.state, plan, phase !== target);
     if (recorder.thread.head) await markTransition(recorder, from);
   }
   return undefined;

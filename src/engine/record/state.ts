@@ -46,9 +46,15 @@ export function setStep(
   { step }: ParsedInputOf<"setStep">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (recorder) =>
-    applyContext(recorder.state, { workflow: { step } }, recorder),
-  );
+  return changeState(engine, activity, (recorder) => {
+    const { followed } = recorder.state;
+    if (!followed?.tasks.length) return applyContext(recorder.state, { workflow: { step } }, recorder);
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `The step is read from the task list of ${followed.path}.`,
+      "Tick a task there to move it.",
+    );
+  });
 }
 
 export function decide(
