@@ -11,6 +11,7 @@ import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
 import { editedByPerson, takerOf, wasRemoved } from "./notes";
+import { withoutWaiting } from "./plans/follow";
 import { withTasksOfContext, withTasksOfPerson } from "./tasks";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
@@ -88,7 +89,7 @@ function patchWorkflow(
       : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(state.notes, note))] };
   }
   return {
-    ...state,
+    ...(phase === state.phase ? state : withoutWaiting(state)),
     phase,
     isPhaseByPerson: phase === state.phase && state.isPhaseByPerson,
     step:

@@ -114,6 +114,33 @@ describe("the session state after a sequence of actions", () => {
       assert.deepEqual(await waiting(session), ["Review it?", "Move to Architecture"]);
     });
 
+    it("ask again when they were removed and have come back", async () => {
+      const { session, follow } = await project(["Architecture"], spec);
+      await follow(plan);
+      await session.call("answerGate", { approved: false });
+      session.remove("specs");
+      await follow();
+      await follow({ ...spec, ...plan, ...tasks(0) });
+      assert.deepEqual(await waiting(session), ["Move to Architecture"]);
+    });
+
+    it("take the detected phase with them when a write removes them all", async () => {
+      const { session, follow } = await project(["Architecture"]);
+      const empty = await session.save();
+      await follow(spec);
+      await follow(plan);
+      await session.call("restore", { ref: empty.id, only: "files" });
+      assert.equal(await phaseOf(session), null);
+    });
+
+    it("are not entered from behind when a saved context sets a later phase", async () => {
+      const { session, follow } = await project(["Architecture"], spec);
+      await follow(plan);
+      await session.call("save", { context: { workflow: { phase: "Implementation" } } });
+      await follow();
+      assert.equal(await phaseOf(session), "Implementation");
+    });
+
     it("do not ask again after a rejection that came before they were followed", async () => {
       const { session, follow } = await project(["Architecture"], spec);
       const gate = await ask(session);
@@ -163,6 +190,16 @@ describe("the session state after a sequence of actions", () => {
       const { checkpoint } = await approved(session);
       await session.call("undo");
       assert.equal((await ask(session, "And now?")).since, checkpoint);
+    });
+
+    it("does not start at an approval that a restore of a safety checkpoint went back over", async () => {
+      const { session } = await project();
+      const { checkpoint } = await session.call("setPhase", { phase: "Testing" });
+      const { safety } = await session.call("restore", { ref: checkpoint.id });
+      session.write({ "a.ts": "a", "node_modules/b.js": "b" });
+      await approved(session);
+      await session.call("restore", { ref: safety! });
+      assert.equal((await ask(session, "And now?")).since, checkpoint.id);
     });
 
     it("keeps approved work whose checkpoint was pruned", async () => {

@@ -42,7 +42,7 @@ export function isNews(engine: Engine, plan: ProjectPlan | null, known?: ThreadS
   const state = known ?? unlessDamaged(() => readState(objects, hash, { activeOnly: true }));
   if (!state) return false;
   if (!isFollowed(state, plan)) return true;
-  if (!state.followed?.isWaiting) return false;
+  if (!plan || !state.followed?.isWaiting) return false;
   const [closed] = gatesOnTheWay(engine.readDefinition(), state.phase, state.followed.phase);
   if (closed === undefined || permitFor(gates, closed)) return true;
   const asked = gates.filter(({ phase }) => phase === closed);

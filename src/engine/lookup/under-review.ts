@@ -65,7 +65,7 @@ export function startOfReview(
   let start: { id?: string; tree: Hash } = { tree: ground.tree };
   /** Further back than `start`, once the walk has left the phase. */
   let earlier: typeof start | undefined;
-  for (const entry of withKeptApprovals(catalog, history.head?.id, approved)) {
+  for (const entry of withKeptApprovals(ground, history.head?.id, approved)) {
     const { id, tree } = entry;
     // A rebuilt catalog may not know the phase of a deleted checkpoint.
     const isOutside =
@@ -96,16 +96,19 @@ export function startOfReview(
 
 /** The standing history passes over all that came after an undone write. But an undo keeps later work, which may have been approved. */
 function* withKeptApprovals(
-  catalog: CatalogQueries,
+  ground: ReviewGround,
   id: string | undefined,
   approved: ReadonlySet<string>,
 ): Generator<StandingEntry> {
+  const { catalog } = ground;
   for (const entry of standingHistory(catalog, id)) {
     yield entry;
     const { rewinds, source } = entry.lineage;
     const safety = rewinds && source !== null ? catalog.byId(source) : undefined;
-    if (safety?.type !== "safety" || safety.tree === entry.tree || entry.parent === null) continue;
-    for (const later of withKeptApprovals(catalog, entry.parent, approved)) {
+    if (safety?.type !== "safety" || !safety.tree || !entry.tree || entry.parent === null) continue;
+    // A restore leaves the files of its source, and so does an undo that had nothing to keep.
+    if (safety.tree === entry.tree || changedBetween(ground, safety.tree, entry.tree)?.length === 0) continue;
+    for (const later of withKeptApprovals(ground, entry.parent, approved)) {
       if (later.number <= safety.number) break;
       if (approved.has(later.id)) yield later;
     }

@@ -1,5 +1,6 @@
 import { isOn } from "../../model/config";
 import { isGated, pendingGates, permitFor } from "../../workflow/gates";
+import { withoutWaiting } from "../../workflow/plans/follow";
 import { whyApprovalLapsed } from "../lookup/under-review";
 import { openGate, updateGate } from "./gates";
 import type { Recorder } from "./recorder";
@@ -22,6 +23,7 @@ export async function tryPhase(recorder: Recorder, phase: string, isByPerson: bo
   const isApproved = permit !== undefined && !lapsed;
   if (!isApproved && isGated(recorder.definition, phase)) return false;
   moveTo(recorder, phase, isByPerson || isApproved);
+  recorder.state = withoutWaiting(recorder.state);
   return true;
 }
 

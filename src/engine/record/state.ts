@@ -33,9 +33,6 @@ export function setPhase(
       if (!byAgent) moveTo(recorder, phase, true);
       return recorder.result({ samePhase: true });
     }
-    // This phase stands, so one that was detected no longer waits at its gate.
-    const { followed } = recorder.state;
-    recorder.state = { ...recorder.state, followed: followed && { ...followed, isWaiting: undefined } };
     await markTransition(recorder, old);
     return recorder.result();
   });

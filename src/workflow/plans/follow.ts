@@ -36,11 +36,18 @@ export function withReading(state: ThreadState, plan: ProjectPlan | null, isWait
   const { followed } = state;
   const step = plan?.tasks.length || followed?.tasks.length ? (plan?.step ?? null) : state.step;
   if (!plan) {
-    const gone = followed && { path: followed.path, phase: followed.phase, tasks: [], isGone: true as const };
+    const gone = followed && { ...followed, tasks: [], isGone: true as const };
     return { ...state, step, followed: gone };
   }
   const { path, phase, tasks } = plan;
   return { ...state, step, followed: { path, phase, tasks, ...(isWaiting && { isWaiting }) } };
+}
+
+/** For a phase that someone has just set. It stands, so one that was detected no longer waits at its gate. */
+export function withoutWaiting(state: ThreadState): ThreadState {
+  if (!state.followed?.isWaiting) return state;
+  const { isWaiting: _isWaiting, ...followed } = state.followed;
+  return { ...state, followed };
 }
 
 /** Gates are not looked at. The phase stays unless the files have moved since the state was made. */
@@ -52,7 +59,8 @@ export function phaseToFollow(
 ): string | null {
   if (!plan) {
     // Files that are archived or deleted by hand leave the work where it was.
-    const wasRead = !isPhaseByPerson && !followed?.isGone && phase === followed?.phase;
+    const isOnTheWay = followed?.isWaiting && stagesOf(definition).includes(phase ?? "");
+    const wasRead = !isPhaseByPerson && !followed?.isGone && (phase === followed?.phase || isOnTheWay);
     return cause === "write" && wasRead ? null : phase;
   }
   const wasTakenAway = followed?.isGone && phase === null;
