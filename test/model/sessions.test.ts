@@ -5,26 +5,11 @@ import { propertyOptions } from "../support/seeded";
 import { settle } from "../workspace/scanning";
 import { Checker } from "./checker";
 import { RULES, SIZE_LIMIT, type Item } from "./folder";
+import { stepsOf } from "./step";
 import { User } from "./user";
+import { anyWorkflowStep, gatedPhases, openPlayers, WORKFLOW_CASES, workflowOpening } from "./workflow/steps";
 
-interface Step {
-  run(user: User, checker: Checker): unknown;
-  toString(): string;
-}
-
-/** A kind of step. A failure prints each step as its name and arguments. */
-function step<Args extends unknown[]>(
-  weight: number,
-  name: string,
-  args: { [Index in keyof Args]: fc.Arbitrary<Args[Index]> },
-  run: (both: { user: User; checker: Checker }, ...args: Args) => unknown,
-) {
-  const arbitrary = fc.tuple<Args>(...args).map((values): Step => ({
-    run: (user, checker) => run({ user, checker }, ...values),
-    toString: () => `\n${name} ${JSON.stringify(values).replace(/x{99,}/, "(too large)")}`,
-  }));
-  return { weight, arbitrary };
-}
+const step = stepsOf<{ user: User; checker: Checker }>();
 
 // Few names and texts, so that steps often meet at one path.
 const name = fc.constantFrom("a", "a", "b", "b", "data", "data", "x.log", "x.log", "node_modules");
@@ -102,10 +87,10 @@ describe("a model of saving, restoring and undoing", () => {
         await session.call("setConfig", { key: "maxFileSize", value: `${SIZE_LIMIT}B` });
         const checker = new Checker(session, met);
         const user = new User(session, checker);
-        for (const each of first) each.run(user, checker);
+        for (const each of first) each.run({ user, checker });
         await checker.save();
         for (const each of rest) {
-          await each.run(user, checker);
+          await each.run({ user, checker });
           checker.assertFolder();
         }
         assert.deepEqual(session.notices, []);
@@ -127,6 +112,36 @@ describe("a model of saving, restoring and undoing", () => {
     ];
     assert.deepEqual(
       cases.filter((each) => !met.has(each)),
+      [],
+      "the sessions never met these cases",
+    );
+  });
+});
+
+describe("a model of phases, gates, task files and what a person said", () => {
+  it("agrees with the session state after every action of random sessions", async function () {
+    this.timeout(0);
+    const met = new Set<string>();
+    const steps = fc.array(anyWorkflowStep, { maxLength: 44, size: "max" });
+    const property = fc.asyncProperty(gatedPhases, workflowOpening, steps, async (gated, first, rest) => {
+      const session = new Session();
+      try {
+        const players = await openPlayers(session, gated, met);
+        await first?.run(players);
+        for (const each of rest) await each.run(players);
+        const surprises = session.notices.filter((each) => !String(each).startsWith("Waiting for approval"));
+        assert.deepEqual(surprises, []);
+      } finally {
+        await session.end();
+      }
+    });
+    await fc.assert(property, {
+      ...propertyOptions(35),
+      unbiased: true,
+      includeErrorInReport: true,
+    });
+    assert.deepEqual(
+      WORKFLOW_CASES.filter((each) => !met.has(each)),
       [],
       "the sessions never met these cases",
     );
