@@ -45,7 +45,7 @@ export function startOfReview(
   { phase, isPhaseByPerson }: { phase: string | null; isPhaseByPerson: boolean },
   plan: ProjectPlan | null,
 ): string | undefined {
-  const { engine, catalog, definition, trees } = ground;
+  const { engine, definition, trees } = ground;
   const { history } = engine.store;
   const approved = new Set(
     history.threads.flatMap(({ gates }) =>
