@@ -33,9 +33,6 @@ export function setPhase(
       if (!byAgent) moveTo(recorder, phase, true);
       return recorder.result({ samePhase: true });
     }
-    // This phase stands, so one that was detected no longer waits at its gate.
-    const { followed } = recorder.state;
-    recorder.state = { ...recorder.state, followed: followed && { ...followed, isWaiting: undefined } };
     await markTransition(recorder, old);
     return recorder.result();
   });
@@ -46,9 +43,15 @@ export function setStep(
   { step }: ParsedInputOf<"setStep">,
   activity: Activity,
 ): Promise<SessionState> {
-  return changeState(engine, activity, (recorder) =>
-    applyContext(recorder.state, { workflow: { step } }, recorder),
-  );
+  return changeState(engine, activity, (recorder) => {
+    const { followed } = recorder.state;
+    if (!followed?.tasks.length) return applyContext(recorder.state, { workflow: { step } }, recorder);
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `The step is read from the task list of ${followed.path}.`,
+      "Tick a task there to move it.",
+    );
+  });
 }
 
 export function decide(
