@@ -12,7 +12,7 @@ import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
 import { editedByPerson, takerOf, wasRemoved } from "./notes";
 import { withoutWaiting } from "./plans/follow";
-import { withTasksOfContext, withTasksOfPerson } from "./tasks";
+import { hasWorkLeft, withTasksOfContext, withTasksOfPerson } from "./tasks";
 
 /** Older agent sessions stay in the checkpoints that were taken while they were at work. */
 const MAX_AGENT_SESSIONS = 20;
@@ -66,7 +66,7 @@ export function withActiveAgent(state: ThreadState, agent: AgentContext): Thread
   return { ...state, agents: [...others, agent].slice(-MAX_AGENT_SESSIONS) };
 }
 
-/** While a task list is followed, the step is that list's. */
+/** While a followed task list has work left, the step is that list's. */
 function patchWorkflow(
   state: ThreadState,
   { phase = state.phase, step, decisions }: NonNullable<ContextPatch["workflow"]>,
@@ -93,7 +93,7 @@ function patchWorkflow(
     phase,
     isPhaseByPerson: phase === state.phase && state.isPhaseByPerson,
     step:
-      step === undefined || state.followed?.tasks.length
+      step === undefined || hasWorkLeft(state.followed?.tasks ?? [])
         ? state.step
         : step && { index: step.index, total: step.total, title: step.title ?? null },
     notes,

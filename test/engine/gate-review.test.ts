@@ -212,6 +212,26 @@ describe("what a request for approval is about", () => {
     }
   });
 
+  it("is asked for each feature, even one that is first seen half built", async () => {
+    const { session, follow } = await specKit(["Implementation"], spec);
+    const pointAt = (path: string) => ({
+      ".specify/feature.json": JSON.stringify({ feature_directory: path }),
+    });
+    await follow({ ...plan, ...tasks(1) });
+    await approve(session);
+    await follow({ ...pointAt("specs/002-out"), "specs/002-out/tasks.md": "- [x] One\n- [ ] Two\n" });
+    assert.deepEqual(
+      [await phaseOf(session), (await session.call("gate")).gate.status],
+      ["Planning", "pending"],
+    );
+    await approve(session);
+    await follow(pointAt(FEATURE));
+    assert.deepEqual(
+      [await phaseOf(session), (await session.call("gate")).gate.status],
+      ["Implementation", "approved"],
+    );
+  });
+
   it("is asked again when a rejected plan is revised, and when it lapsed with the files still at the gate", async () => {
     const { session, follow } = await specKit(["Architecture"], { ...spec, "a.ts": "1" });
     const statuses = async () => (await session.call("overview")).gates.map(({ status }) => status);

@@ -63,10 +63,10 @@ describe("the session state after a sequence of actions", () => {
       const step = { index: 7, total: 9 };
       const { state } = await session.call("save", { context: { workflow: { step } } });
       assert.deepEqual(state.workflow.step, { index: 2, total: 3, title: "T002 Route" });
-      await assert.rejects(session.call("setStep", { step }), {
-        code: "INVALID_INPUT",
-        message: /task list/,
-      });
+      assert.deepEqual((await session.call("setStep", { step })).workflow.step, state.workflow.step);
+      assert.match(session.notices.join(), /The step stays as the task list of specs/);
+      session.write(tasks(3));
+      assert.equal((await session.call("setStep", { step })).workflow.step.index, 7);
     });
   });
 

@@ -20,7 +20,8 @@ export const step: CommandDefinition<[position: string, title?: string]> = {
   details: 'Example:\n  checkpoint step 12/25 "Implement user authentication"',
   async run(invocation, [position, title]) {
     const state = await invocation.call("setStep", { step: { ...parsePosition(position), title } });
-    return reportState(state, `Now at ${describePhase(state.workflow)}${title ? `: ${title}` : ""}`);
+    const now = state.workflow.step?.title;
+    return reportState(state, `Now at ${describePhase(state.workflow)}${now ? `: ${now}` : ""}`);
   },
 };
 

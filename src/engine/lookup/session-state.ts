@@ -9,7 +9,7 @@ import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { pendingGates, permitFor } from "../../workflow/gates";
-import { following, gatesOnTheWay, isFollowed } from "../../workflow/plans/follow";
+import { following, gatesOnTheWay, hasSkippedItsGates, isFollowed } from "../../workflow/plans/follow";
 import { filesOnDisk } from "../../workflow/plans/plan-files";
 import { readPlan } from "../../workflow/plans/read-plan";
 import type { Engine } from "../engine";
@@ -62,8 +62,15 @@ export function stateNow(
   reading = lookAtPlan(engine, readConfig(engine.store), definition),
 ): ThreadState {
   const state = currentState(engine);
-  const isBehind = "plan" in reading && isSettled(engine.store) && isNews(engine, reading.plan, state);
-  return isBehind ? following(state, reading.plan, definition, "edit") : state;
+  if (!("plan" in reading) || !isSettled(engine.store) || !isNews(engine, reading.plan, state)) return state;
+  const startsAgain = hasSkippedItsGates(
+    state,
+    reading.plan,
+    definition,
+    engine.store.history.thread().gates,
+  );
+  const from = startsAgain ? { ...state, phase: definition.stages.specify, isPhaseByPerson: false } : state;
+  return following(from, reading.plan, definition, "edit");
 }
 
 export function orWarning<T>(read: () => T): T | { warning: Warning } {

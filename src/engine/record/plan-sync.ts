@@ -7,7 +7,13 @@ import { planShape } from "../../store/encoding/stored-json";
 import type { JournalEvent } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
-import { following, gatesOnTheWay, phaseToFollow, withReading } from "../../workflow/plans/follow";
+import {
+  following,
+  gatesOnTheWay,
+  hasSkippedItsGates,
+  phaseToFollow,
+  withReading,
+} from "../../workflow/plans/follow";
 import { withoutCopiesOf } from "../../workflow/tasks";
 import { gitActivitySince, markGit } from "../../workspace/git/activity";
 import type { Engine } from "../engine";
@@ -47,6 +53,8 @@ export async function syncPlan(recorder: Recorder): Promise<void> {
     return recorder.record(seenEvent(engine, objects, plan));
   }
 
+  if (hasSkippedItsGates(recorder.state, plan, definition, recorder.gates))
+    moveTo(recorder, definition.stages.specify, false);
   const target = phaseToFollow(recorder.state, plan, definition, "edit") ?? plan.phase;
   const ticked = old?.path === plan.path ? newlyDone(old, plan) : [];
   // With a tick to record, the tasks wait for its own checkpoint.

@@ -8,6 +8,7 @@ import type { SessionState, ThreadState } from "../../model/session-state";
 import { readConfig } from "../../store/directory/config-file";
 import { applyContext, canonicalPhase } from "../../workflow/apply-context";
 import { lastAnswerFor, pendingGates } from "../../workflow/gates";
+import { hasWorkLeft } from "../../workflow/tasks";
 import type { Engine } from "../engine";
 import { markTransition, moveTo, tryPhase } from "./phases";
 import { isNews, lookAtPlan } from "../lookup/session-state";
@@ -45,12 +46,11 @@ export function setStep(
 ): Promise<SessionState> {
   return changeState(engine, activity, (recorder) => {
     const { followed } = recorder.state;
-    if (!followed?.tasks.length) return applyContext(recorder.state, { workflow: { step } }, recorder);
-    throw new CheckpointError(
-      "INVALID_INPUT",
-      `The step is read from the task list of ${followed.path}.`,
-      "Tick a task there to move it.",
-    );
+    if (followed && hasWorkLeft(followed.tasks))
+      engine.options.onNotice(
+        `The step stays as the task list of ${followed.path} has it. Tick a task there to move it.`,
+      );
+    return applyContext(recorder.state, { workflow: { step } }, recorder);
   });
 }
 

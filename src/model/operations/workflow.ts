@@ -21,7 +21,8 @@ export const workflowOperations = {
     store: "create",
   }),
   setStep: returning<SessionState>()({
-    description: "Say which step of how many the work is at, or with null, that it is at none.",
+    description:
+      "Say which step of how many the work is at, or with null, that it is at none. An unfinished task list of the project overrules it.",
     input: z.strictObject({ step: step.nullable() }),
     writes: "store",
     store: "create",

@@ -1,7 +1,8 @@
 // What the project's spec and task files make of the session state.
 import { isDeepStrictEqual } from "node:util";
+import { isAtOrUnder } from "../../model/paths";
 import type { ThreadState } from "../../model/session-state";
-import { STAGES, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
+import { STAGES, type Gate, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
 import { isGated } from "../gates";
 import { hasWorkLeft } from "../tasks";
 
@@ -90,6 +91,22 @@ export function gatesOnTheWay(definition: WorkflowDefinition, from: string | nul
   const at = stages.indexOf(from ?? "");
   const passed = at === -1 ? [] : stages.slice(at + 1, Math.max(0, stages.indexOf(to)));
   return [...passed, to].filter((phase) => isGated(definition, phase));
+}
+
+/** Another feature can be well on its way when it is first seen. It begins again at its spec, since the last one's approvals are not its own. */
+export function hasSkippedItsGates(
+  { followed }: ThreadState,
+  plan: ProjectPlan | null,
+  definition: WorkflowDefinition,
+  gates: readonly Gate[],
+): boolean {
+  if (!plan || !followed || followed.path === plan.path) return false;
+  const isOwn = (path: string): boolean => isAtOrUnder(path, plan.path);
+  return (
+    (plan.tasks.length === 0 || hasWorkLeft(plan.tasks)) &&
+    gatesOnTheWay(definition, definition.stages.specify, plan.phase).length > 0 &&
+    !gates.some(({ status, documents }) => status === "approved" && documents?.some(isOwn))
+  );
 }
 
 /** False when the order of the two is not known. */

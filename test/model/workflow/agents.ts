@@ -3,7 +3,7 @@ import type { Decision, Task } from "../../../src/model/session-state";
 import { Agent } from "../../turns/rig";
 import type { Observer } from "./observer";
 import { nameIn } from "./said";
-import { editOf, type FileEdit } from "./spec-files";
+import { editOf, readingOf, type FileEdit } from "./spec-files";
 
 export interface Turn {
   id: string;
@@ -126,7 +126,9 @@ export class Agents {
       { title: observer.fresh("agent"), status: "pending" },
     ];
     const agent = { tasks, memory: [observer.fresh("agent")] };
-    const step = { index: 1, total: 2, title: name };
+    const listed = readingOf(observer.files)?.tasks ?? [];
+    const isFinished = listed.length > 0 && listed.every(({ status }) => status === "completed");
+    const step = isFinished ? undefined : { index: 1, total: 2, title: name };
     const context = { agent, workflow: { decisions, phase, step }, channels: { last: name } };
     observer.disturbances++;
     return observer.active(

@@ -79,6 +79,21 @@ export class Observer {
     return !isSameStage(this.thread.position.read, readingOf(this.files));
   }
 
+  /** Where the work stands if the files have turned to an unfinished feature that is past a gate of its own. */
+  private get newStart(): Position | undefined {
+    const { position, requests } = this.thread;
+    const [now, last] = [readingOf(this.files), position.read?.feature];
+    if (!now || !last || last === now.feature) return undefined;
+    const isFinished = now.tasks.length > 0 && now.tasks.every(({ status }) => status === "completed");
+    const wasApproved = [...requests.values()].some(
+      ({ status, gate }) =>
+        status === "approved" && gate.documents?.some((path) => path.startsWith(now.feature)),
+    );
+    if (isFinished || wasApproved || gatesBetween(this.gated, "Planning", now.phase).length === 0)
+      return undefined;
+    return { ...position, phase: "Planning", by: "files" };
+  }
+
   fresh(kind: "said" | "agent" | "text" | "todo" | "tick" | "ask" | "thread") {
     return `${kind} ${++this.names}`;
   }
@@ -106,7 +121,7 @@ export class Observer {
     const { position, said } = this.thread;
     await action();
     await this.look();
-    this.assertPhase(phasesAfter(this.gated, position, readingOf(this.files), "edit"));
+    this.assertPhase(phasesAfter(this.gated, this.newStart ?? position, readingOf(this.files), "edit"));
     await this.noteCheckpoints(() => ({ position, said }));
     this.assertRest();
   }
@@ -117,7 +132,7 @@ export class Observer {
    */
   async active(action: () => unknown, mayEnter?: Phase) {
     const { thread } = this;
-    if (thread.permits.size > 0) await this.followPlan();
+    if (thread.permits.size > 0 || this.newStart) await this.followPlan();
     const { position: old, said } = thread;
     this.moveTo(followed(old, readingOf(this.files), "edit", this.shown.workflow.phase));
     const middle = thread.position;
@@ -256,6 +271,11 @@ export class Observer {
     const { thread, gated } = this;
     const now = readingOf(this.files);
     const { phase } = this.shown.workflow;
+    const { newStart } = this;
+    if (newStart) {
+      this.moveTo(newStart);
+      this.meet("another feature starts before its gate");
+    }
     for (const gate of gatesBetween(gated, thread.position.phase, now?.phase ?? null)) {
       const ahead = followed(thread.position, now, "edit", thread.position.phase);
       if (!ahead.isWaiting) break;
