@@ -99,6 +99,7 @@ function gateLines(gate: Gate, spell: Spell): Line[] {
   const { id, status } = gate;
   const since = idPrefix(gate.since);
   const isPending = status === "pending";
+  const entered = gate.enters && gate.phase !== null ? ["--phase", gate.phase] : [];
   return [
     [HEADINGS[status], gate.text],
     ...fields({
@@ -109,6 +110,7 @@ function gateLines(gate: Gate, spell: Spell): Line[] {
       Read: isPending ? [...(gate.documents ?? [])] : null,
       Review: isPending || status === "rejected" ? spell("diff", since) : null,
       Answer: isPending ? ["approve", "reject"].map((answer) => spell("gate", answer)) : null,
+      Ask: status === "lapsed" ? spell("gate", "request", gate.text, ...entered) : null,
       Restore: status === "rejected" ? spell("restore", since) : null,
     }),
   ];

@@ -59,7 +59,10 @@ export function stateChanges(
   return Object.entries(SUBJECTS)
     .map(([subject, valuesOf]) => ({
       subject,
-      values: valueChanges(valuesOf(before, gateTitles), valuesOf(after, gateTitles)),
+      // A request that a later one follows has not been withdrawn.
+      values: valueChanges(valuesOf(before, gateTitles), valuesOf(after, gateTitles)).filter(
+        (change) => subject !== "Gate" || change.after !== null,
+      ),
     }))
     .filter(({ values }) => values.length > 0);
 }

@@ -5,7 +5,13 @@ import type { Gate } from "../../model/workflow";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ReviewPanels } from "../review/review-panels";
-import { describeApproving, describeEnd, effectOfApproving, waitingIn } from "../session/gate-text";
+import {
+  describeApproving,
+  describeEnd,
+  describeStart,
+  effectOfApproving,
+  waitingIn,
+} from "../session/gate-text";
 import type { Notifier } from "../ui/notifier";
 import { plainText, quote } from "../ui/plain-text";
 import { withProgress } from "../ui/progress";
@@ -16,25 +22,31 @@ import { chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 
 export function gateCommands(folders: Folders, panels: ReviewPanels, notifier: Notifier): Commands {
+  /** By request, so that a note is not lost with an answer that is refused. */
+  const typedNotes = new Map<string, string>();
+
   async function answer(given: Arguments, approved: boolean): Promise<Gate> {
     const { folder, gate } = await chooseGate(folders, given);
     const subject = quote(gate.text);
     const question = {
       title: `${approved ? "Approve" : "Reject"} ${subject}`,
       placeholder: "Note (optional)",
+      value: typedNotes.get(gate.id),
       prompt: approved ? describeApproving(gate) : "Rejecting changes no file.",
     };
     const answered = await askAndApply(
       given.note ?? (given.confirm === false ? "" : undefined),
       question,
-      (note) => folder.call("answerGate", { id: gate.id, approved, note: note.trim() || undefined }),
+      (note) => {
+        typedNotes.set(gate.id, note);
+        return folder.call("answerGate", { id: gate.id, approved, note: note.trim() || undefined });
+      },
     ).finally(() => folder.refresh());
+    typedNotes.delete(gate.id);
     if (!approved) {
-      const isApproval = folder.overview?.gates.some(
-        ({ status, checkpoint }) => status === "approved" && checkpoint === answered.since,
-      );
+      const where = folders.all.length > 1 ? folder.name : "the folder";
       notifier.info(
-        `Rejected ${subject}. You can restore ${folder.name} to how it was ${isApproval ? "at the last approval" : "when the phase began"}.`,
+        `Rejected ${subject}. You can restore ${where} to ${describeStart(folder.overview, answered)}.`,
         { "Restore…": offer("restore", { folder: folder.key, ref: answered.since }) },
       );
     }

@@ -30,8 +30,11 @@ export function sessionListCommands(folders: Folders): Commands {
   function add<Item>(list: List<Item>, append = appendTo(list)): Commands[string] {
     return editing(folders, (given, folder, overview) => {
       const file = list.fileOf?.(overview);
-      if (file) return openTaskFile(folder.uri, file);
-      const question = { title: `Add ${list.noun}`, placeholder: `Such as: ${list.example}` };
+      const question = {
+        title: `Add ${list.noun}`,
+        placeholder: `Such as: ${list.example}`,
+        prompt: file && `It is kept with the session, and is not written to ${file}.`,
+      };
       return askAndApply(given.text, question, async (typed) => append(folder, filled(list, typed)));
     });
   }

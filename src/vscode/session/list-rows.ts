@@ -47,7 +47,6 @@ export function tasksRow(
     ...groupRow(folder, "tasks", tasks.length, children),
     description,
     tooltip: `Tasks: ${description}${file ? `\nThey come from ${file}.` : ""}`,
-    contextValue: file ? "followedTasks" : "tasks",
   };
 }
 

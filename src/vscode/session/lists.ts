@@ -12,7 +12,7 @@ export interface List<Item> {
   textOf(item: Item): string;
   /** A new item, or `old` reworded. */
   withText(text: string, old?: Item): Item;
-  /** A file of the project that holds the item instead. Without an item, the file that a new one belongs in. */
+  /** A file of the project that holds the item instead. Without an item, any that holds part of the list. */
   fileOf?(overview: Overview, item?: string): string | undefined;
 }
 

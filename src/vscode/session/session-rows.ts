@@ -74,6 +74,33 @@ export function gateRow(folder: TrackedFolder, gate: Gate, index: number): Row {
   });
 }
 
+/** `start` says where a restore would go back to. */
+export function endedGateRow(folder: TrackedFolder, gate: Gate, start: string): Row {
+  const { id, text, note, phase, enters, since, status } = gate;
+  const isRejected = status === "rejected";
+  const action = isRejected
+    ? {
+        label: "Restore…",
+        description: `to ${start}`,
+        icon: "discard",
+        click: "restore",
+        given: { ref: since },
+      }
+    : {
+        label: "Ask Again",
+        icon: "bell",
+        click: "requestApproval",
+        given: { text, phase: (enters && phase) || undefined },
+      };
+  return row(folder, `${id}:${status}`, {
+    label: `${isRejected ? "Rejected" : "Lapsed"}: ${text}`,
+    description: isRejected ? note : `when ${gate.lapsed}`,
+    icon: isRejected ? "close" : "circle-slash",
+    collapsibleState: Expanded,
+    children: () => [row(folder, `${id}:${action.click}`, action)],
+  });
+}
+
 export function workflowProblemsRow(folder: TrackedFolder, problems: WorkflowDefinition["problems"]): Row {
   return row(folder, "problems", {
     label: `${plural(problems.length, "problem")} in ${WORKFLOW_FILE}`,

@@ -8,7 +8,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { RowTree } from "../ui/row-tree";
 import type { Row } from "../ui/rows";
 import { runCommand } from "../ui/run-command";
-import { waitingIn } from "./gate-text";
+import { describeStart, unfinishedIn, waitingIn } from "./gate-text";
 import { channelRow, decisionRow, groupRow, memoryRow, taskRow, tasksRow, type Group } from "./list-rows";
 import * as rows from "./session-rows";
 import { taskFileOf } from "./task-file";
@@ -36,9 +36,11 @@ export class SessionTree extends RowTree {
     const { workflow, agent, definition, warnings } = overview;
     const unreadable = warnings.find(({ code }) => code === "PLAN_UNREADABLE");
     const lists = this.listRows(folder, overview);
+    const ended = unfinishedIn(overview);
     const mayConnect = !folder.hasAgent && vscode.workspace.isTrusted;
     return [
       ...waitingIn(overview).map((gate, index) => rows.gateRow(folder, gate, index)),
+      ended && rows.endedGateRow(folder, ended, describeStart(overview, ended)),
       definition.problems.length > 0 && rows.workflowProblemsRow(folder, definition.problems),
       unreadable && rows.planWarningRow(folder, problemText(unreadable)),
       rows.phaseRow(folder, workflow.phase),
