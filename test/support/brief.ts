@@ -31,3 +31,8 @@ export async function briefAfterCompaction(agent: Agent) {
 export function sectionOf(brief: string, heading: string) {
   return (brief.split("\n## ").find((section) => section.startsWith(heading)) ?? "").trim();
 }
+
+/** The value of a line at the top, such as "Goal". */
+export function fieldOf(brief: string, name: string) {
+  return new RegExp(`^- \\*\\*${name}:\\*\\* (.*)`, "m").exec(brief)?.[1];
+}

@@ -34,6 +34,22 @@ export interface Undone {
   reason?: string;
 }
 
+export interface Approval extends Gate {
+  /** It was approved, and its phase has not been entered yet. */
+  isPermit: boolean;
+  /** It was approved, and some of the work that it showed has been taken back since. */
+  isUndone: boolean;
+  /** How many requests wait for an answer. */
+  waitingCount: number;
+}
+
+export interface Decision extends Pick<Approval, "text" | "isUndone"> {
+  /** It has the user's own words. */
+  isUsers: boolean;
+  /** It gives the user's reason for rejecting a request. */
+  isRejection: boolean;
+}
+
 export interface ConversationFacts {
   /** Oldest first. The middle of a very long conversation is not among them. */
   prompts: Prompt[];
@@ -49,7 +65,12 @@ export interface BriefFacts extends ConversationFacts {
   state: SessionState;
   checkpoint: Checkpoint | null;
   planGoal: string | null;
-  gate: Gate | null;
+  /** The request that has waited longest, else the latest. */
+  approval: Approval | null;
+  /** Oldest first. */
+  decisions: Decision[];
+  /** The titles of the tasks that the user added. */
+  usersTasks: ReadonlySet<string>;
   /** Newest first, as are the changes. */
   undone: Undone[];
   changes: Pick<Change, "path" | "kind">[];

@@ -26,21 +26,25 @@ export function share(room: number, sections: readonly Section[]): string[] {
   return parts.map(({ text }) => text);
 }
 
+/** The items keep their order. When there is no room for all, those of the least worth are left out, the last first. */
 export function list<T>(
   heading: string,
   room: number,
   items: readonly T[],
   lineOf: (item: T) => string,
+  worthOf: (item: T) => number = () => 0,
 ): string {
   if (items.length === 0) return "";
-  let body = `${heading}\n`;
-  for (const [shown, item] of items.entries()) {
-    const longer = `${body}\n- ${lineOf(item)}`;
-    if (longer.length > room - (shown === items.length - 1 ? 0 : ROOM_FOR_COUNT))
-      return `${body}\n- and ${formatCount(items.length - shown)} more`;
-    body = longer;
+  const lines: string[] = [];
+  let [used, rest] = [heading.length + 1, items.length];
+  for (const [index, item] of [...items.entries()].sort(([, a], [, b]) => worthOf(b) - worthOf(a))) {
+    const line = `\n- ${lineOf(item)}`;
+    used += line.length;
+    if (used > room - (rest === 1 ? 0 : ROOM_FOR_COUNT)) break;
+    lines[index] = line;
+    rest--;
   }
-  return body;
+  return `${heading}\n${lines.join("")}${rest > 0 ? `\n- and ${formatCount(rest)} more` : ""}`;
 }
 
 /** Escaping adds characters, so the cut comes after it, and never between a backslash and what it escapes. */

@@ -2,12 +2,15 @@ import type { Activity } from "../../../model/activity";
 import type { Change } from "../../../model/checkpoint";
 import { hasCode } from "../../../model/errors";
 import type { ParsedInputOf } from "../../../model/operations";
-import { emptyAgent } from "../../../model/session-state";
+import type { Overview } from "../../../model/results";
+import { emptyAgent, type ThreadState } from "../../../model/session-state";
 import { clip } from "../../../model/wording";
 import { withActiveAgent } from "../../../workflow/apply-context";
 import { writeBrief } from "../../../workflow/brief/write";
+import { hasWorkLeft } from "../../../workflow/tasks";
 import type { Engine } from "../../engine";
 import { currentState } from "../../lookup/session-state";
+import { answersOf } from "./answers";
 import { standingChanges } from "./changes";
 import { standingCheck } from "./check";
 import { conversationsOf } from "./conversations";
@@ -29,26 +32,28 @@ export async function brief(
 ): Promise<{ text: string }> {
   const unsaved = ref === undefined ? await changesSinceHead(engine, activity) : [];
   const catalog = await engine.catalog.current(activity);
-  const { head, gates } = engine.store.history.thread();
+  const { head } = engine.store.history;
   const entry = ref === undefined ? head && catalog.byId(head.id) : resolveRef(engine, catalog, ref);
   const checkpoint = entry ? presenter(engine, catalog)(entry) : null;
   const now = overview(engine);
   const state = ref !== undefined && checkpoint ? checkpoint : now;
 
-  const snapshot = state.workflow.gate;
-  const gate = gates.find(({ id }) => id === snapshot?.id);
-  const isNow = ref === undefined || entry?.id === head?.id;
   const work = new StandingWork(engine, catalog, entry ?? undefined);
-  const conversations = conversationsOf(work, state.agent, isNow ? currentState(engine).agents : []);
+  const stored = work.isNow ? currentState(engine) : work.stateAt(work.tip);
+  const conversations = conversationsOf(work, state.agent, work.isNow ? stored.agents : []);
   const said = readPrompts(work, conversations, state.agent);
+  const undone = undoneWork(work, said);
+  const atStart = work.stateAt(said.start === undefined ? undefined : catalog.byNumber(said.start));
+  // Today's plan may not be what an older checkpoint was about, nor work that began after its last task.
+  const isOnPlan = work.isNow && !(isFinished(stored, now.plan) && isFinished(atStart, now.plan));
   const text = writeBrief({
     state,
     checkpoint,
-    // The plan is today's, and may not be what an older checkpoint was about.
-    planGoal: isNow ? (now.plan?.goal ?? null) : null,
-    gate: gate && snapshot ? { ...gate, ...snapshot } : null,
+    planGoal: isOnPlan ? (now.plan?.goal ?? null) : null,
+    usersTasks: new Set(stored.notes.tasks.flatMap(({ text, byAgent }) => (byAgent ? [] : text))),
+    ...answersOf(work, stored, undone),
     ...said.facts,
-    undone: undoneWork(work, said),
+    undone,
     changes: standingChanges(work, said.start, unsaved),
     check: standingCheck(work, said.prompts, unsaved.length > 0),
   });
@@ -71,6 +76,11 @@ export async function handoff(
     await recorder.checkpoint({ type: "step", label: clip(title, 200), always: true });
   });
   return brief(engine, {}, activity);
+}
+
+function isFinished({ followed }: ThreadState, plan: Overview["plan"]): boolean {
+  if (!followed || followed.path !== plan?.path) return false;
+  return followed.tasks.length > 0 && !hasWorkLeft(followed.tasks);
 }
 
 async function changesSinceHead(engine: Engine, activity: Activity): Promise<Change[]> {

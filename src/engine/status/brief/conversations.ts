@@ -31,7 +31,7 @@ export function conversationsOf(work: StandingWork, active: AgentContext, now: A
   let upTo = work.upTo;
   const parts: Part[] = [];
   for (const entry of conversations.possibleHandoffs(upTo, MAX_HANDOFFS)) {
-    const agents = work.agentsAt(entry);
+    const agents = work.stateAt(entry).agents;
     const [waiting, giver] = [agents.at(-1), agents.at(-2)];
     // A handoff copies the prompt. An agent without hooks that merely starts brings its own.
     if (!waiting || !giver || giver.prompt !== waiting.prompt) continue;
@@ -74,7 +74,7 @@ function takerOf(
   const { catalog, upTo } = work;
   const later = catalog.conversations.ofAgentsNamed(typed, handoff.number, upTo, MAX_CHECKPOINTS_UNTIL_TAKEN);
   for (const entry of later) {
-    const taker = takerIn(work.agentsAt(entry));
+    const taker = takerIn(work.stateAt(entry).agents);
     if (taker) return taker;
   }
   return takerIn(now);

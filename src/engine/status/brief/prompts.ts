@@ -37,7 +37,7 @@ export function readPrompts(work: StandingWork, known: Part[], active: AgentCont
   judge(work, prompts);
 
   const contextOf = ({ last, conversation }: PlacedPrompt): AgentContext | undefined =>
-    last && work.agentsAt(last).find((agent) => isSame(agent, conversation));
+    last && work.stateAt(last).agents.find((agent) => isSame(agent, conversation));
   for (const [index, prompt] of prompts.entries()) {
     const before = prompts[index - 1];
     if (prompt.text === null || !isShort(prompt.text) || before?.ordinal !== prompt.ordinal - 1) continue;
@@ -59,7 +59,7 @@ export function readPrompts(work: StandingWork, known: Part[], active: AgentCont
   }
 
   // A prompt that came while checkpoints were paused is in none of them.
-  const saved = work.tip && work.agentsAt(work.tip).find((agent) => isSame(agent, active));
+  const saved = work.tip && work.stateAt(work.tip).agents.find((agent) => isSame(agent, active));
   const { prompt: text } = active;
   const isUnsaved = text !== null && text !== saved?.prompt && !prompts.some((each) => each.text === text);
   const unsaved: Prompt[] = isUnsaved ? [{ ordinal: ++total, text, fate: "stands" }] : [];
@@ -118,7 +118,7 @@ function wordsAt(
   const { engine, catalog, upTo } = work;
   const first = catalog.byNumber(number);
   if (turn === null) {
-    const text = first && work.agentsAt(first).at(-1)?.prompt;
+    const text = first && work.stateAt(first).agents.at(-1)?.prompt;
     return { text: text?.trim() ? text : null, last: first, wasHeard: false };
   }
   const last = catalog.conversations.endOf(turn, upTo);

@@ -1,7 +1,7 @@
 // Which checkpoints and turns the files of one checkpoint still hold. A hook waits for this, so every search is bounded.
 import { lookUp } from "../../../history/tree-walk";
 import type { TurnRef } from "../../../model/agents";
-import type { AgentContext } from "../../../model/session-state";
+import { emptyThreadState, type ThreadState } from "../../../model/session-state";
 import { isContent, samePathState, type Edit, type Hash } from "../../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
@@ -33,6 +33,8 @@ export interface PartialWrite {
 export class StandingWork {
   readonly line: Lineage;
   readonly upTo: number;
+  /** The checkpoint is the newest of the current thread. */
+  readonly isNow: boolean;
   readonly trees: StoredTrees;
   /** The standing history along first parents, newest first. */
   readonly own: CatalogEntry[];
@@ -44,7 +46,7 @@ export class StandingWork {
   private readonly horizons = new Map<string, number>();
   /** An undo keeps the work that was done after the write that it undoes. */
   private readonly keptByUndo: [after: number, before: number][] = [];
-  private readonly agents = new Map<Hash, AgentContext[]>();
+  private readonly states = new Map<Hash, ThreadState>();
   private comparedTurns = 0;
   private comparedMs = 0;
 
@@ -55,6 +57,7 @@ export class StandingWork {
   ) {
     this.line = lineageWithMerges(catalog, tip ?? null);
     this.upTo = tip?.number ?? 0;
+    this.isNow = tip?.id === engine.store.history.head?.id;
     this.trees = new StoredTrees(engine.store.scratch());
     this.own = tip ? this.walk(tip.id, MAX_WALKED) : [];
     const merged = (tip?.lineage.merges ?? [])
@@ -70,13 +73,16 @@ export class StandingWork {
       }));
   }
 
-  /** The active one is last. A deleted or damaged checkpoint has none. */
-  agentsAt({ state, deleted }: CatalogEntry): AgentContext[] {
-    if (deleted) return [];
+  /** That of a deleted or damaged checkpoint is empty. */
+  stateAt(entry: CatalogEntry | undefined): ThreadState {
+    if (!entry || entry.deleted) return emptyThreadState();
     const { objects } = this.engine.store;
-    const agents = this.agents.get(state) ?? unlessDamaged(() => readState(objects, state))?.agents ?? [];
-    this.agents.set(state, agents);
-    return agents;
+    const state =
+      this.states.get(entry.state) ??
+      unlessDamaged(() => readState(objects, entry.state)) ??
+      emptyThreadState();
+    this.states.set(entry.state, state);
+    return state;
   }
 
   sourceOf({ lineage: { source } }: CatalogEntry): CatalogEntry | undefined {

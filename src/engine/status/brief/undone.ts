@@ -1,5 +1,7 @@
 // The approaches that were tried and taken back, with the user's reasons.
 import type { TurnRef } from "../../../model/agents";
+import { totalChanges } from "../../../model/checkpoint";
+import type { Gate } from "../../../model/workflow";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { Undone } from "../../../workflow/brief/facts";
@@ -17,14 +19,14 @@ const MAX_OTHER_TURNS = 10;
 export const RECENT_CHECKPOINTS = 200;
 
 /** Work from one checkpoint's number to another. */
-interface Attempt extends Omit<Undone, "reason"> {
+export interface Attempt extends Undone {
   from: number;
   to: number;
   turn?: TurnRef;
 }
 
 /** Newest first. */
-export function undoneWork(work: StandingWork, said: Said): Undone[] {
+export function undoneWork(work: StandingWork, said: Said): Attempt[] {
   const asked = said.prompts.flatMap((prompt): Attempt[] => {
     const { fate, last, paths, from } = prompt;
     if (fate !== "undone" || !last) return [];
@@ -33,12 +35,12 @@ export function undoneWork(work: StandingWork, said: Said): Undone[] {
       { prompt, paths, thread, from, to: last.number, turn: prompt.turn === null ? undefined : last.turn },
     ];
   });
-  const rejections = rejectionsOf(work);
+  const rejections = rejectionsOf(work).map((gate) => ({ note: gate.note, covers: wasShownBy(work, gate) }));
   return [...asked, ...otherAttempts(work, said)]
     .sort((a, b) => b.to - a.to)
     .map((attempt) => ({
       ...attempt,
-      reason: rejections.find((rejection) => isAbout(work, rejection, attempt))?.note,
+      reason: rejections.find(({ covers }) => covers(attempt))?.note ?? undefined,
     }));
 }
 
@@ -61,6 +63,7 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
     // The changes of a turn's first checkpoint came before its prompt.
     const numbers = abandoned
       .filter(({ turn, number }) => (!turn || turn.role === "start") && !listed.has(number))
+      .filter(({ stats }) => totalChanges(stats.counts) > 0)
       .map(({ number }) => number);
     for (const entry of abandoned) {
       const { turn, number } = entry;
@@ -82,39 +85,27 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
   return attempts;
 }
 
-interface Rejection {
-  note: string;
-  since: number;
-  request: CatalogEntry;
-}
-
 /** Newest first. The brief of an older checkpoint has only those that had been answered by then. */
-function rejectionsOf({ engine, catalog, tip }: StandingWork): Rejection[] {
-  const { threads, head } = engine.store.history;
-  const until = tip && tip.id !== head?.id ? tip.createdAt : undefined;
-  return threads
+function rejectionsOf({ engine, tip, isNow }: StandingWork): Gate[] {
+  return engine.store.history.threads
     .flatMap(({ gates }) => gates)
-    .flatMap(({ status, note, since, checkpoint, answeredAt }) => {
-      if (status !== "rejected" || !note || (until && answeredAt && answeredAt > until)) return [];
-      const [start, request] = [catalog.byId(since), catalog.byId(checkpoint)];
-      return start && request ? { note, since: start.number, request } : [];
-    })
-    .sort((a, b) => b.request.number - a.request.number);
+    .filter(({ status, note }) => status === "rejected" && note)
+    .filter(({ answeredAt }) => isNow || (answeredAt ?? "") <= (tip?.createdAt ?? ""))
+    .sort((a, b) => Date.parse(b.requestedAt) - Date.parse(a.requestedAt));
 }
 
-/** A request shows the files as they were, so it is not about work that had been taken back before it. */
-function isAbout(
-  { engine, catalog }: StandingWork,
-  { since, request }: Rejection,
-  attempt: Attempt,
-): boolean {
-  const { from, to, turn } = attempt;
-  if (to <= since || from > request.number) return false;
-  const line = catalog.lineageOf(request.id);
-  if (from > (line.get(catalog.byNumber(from)?.thread ?? "") ?? 0)) return false;
-  const writes = catalog.turns.writesAfter(to, line);
-  if (writes.length === 0) return true;
-  if (turn) return !unlessDamaged(() => isUndone(engine, catalog, line, recordOfTurn(engine, catalog, turn)));
-  const { source } = writes.findLast(({ lineage }) => lineage.rewinds)?.lineage ?? {};
-  return !source || (catalog.byId(source)?.number ?? 0) >= to;
+/** Tests whether a request showed some work. It did not if the work had been taken back before it. */
+export function wasShownBy({ engine, catalog }: StandingWork, gate: Gate): (attempt: Attempt) => boolean {
+  const [since, request] = [catalog.byId(gate.since), catalog.byId(gate.checkpoint)];
+  return ({ from, to, turn }) => {
+    if (!since || !request || to <= since.number || from > request.number) return false;
+    const line = catalog.lineageOf(request.id);
+    if (from > (line.get(catalog.byNumber(from)?.thread ?? "") ?? 0)) return false;
+    const writes = catalog.turns.writesAfter(to, line);
+    if (writes.length === 0) return true;
+    if (turn)
+      return !unlessDamaged(() => isUndone(engine, catalog, line, recordOfTurn(engine, catalog, turn)));
+    const { source } = writes.findLast(({ lineage }) => lineage.rewinds)?.lineage ?? {};
+    return !source || (catalog.byId(source)?.number ?? 0) >= to;
+  };
 }
