@@ -37,8 +37,7 @@ export async function takeIn(call: HookCall): Promise<void> {
 
   switch (what.kind) {
     case "session-start":
-      record.owesBrief ||= what.source !== "new";
-      return;
+      return sessionStart(call, what);
     case "session-end":
       await sessionEnd(call);
       delete record.subagents;
@@ -81,6 +80,24 @@ function forgetEndedTurn(call: HookCall): void {
   if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(recorder.engine)) return;
   record.turn = null;
   call.update({ prompt: null, message: undefined });
+}
+
+async function sessionStart(call: HookCall, { source }: What<"session-start">): Promise<void> {
+  const { record, recorder } = call;
+  record.owesBrief ||= source !== "new";
+  const sessions = recorder.state.agents.flatMap(
+    ({ name, session }) => (name === record.agent && session) || [],
+  );
+  if (
+    source !== "resume" ||
+    record.turn !== null ||
+    sessions.length === 0 ||
+    sessions.includes(record.session)
+  )
+    return;
+  // It resumes under a new id. A checkpoint from before its first prompt is how later briefs know that it is not new.
+  call.update();
+  await call.checkpoint({ label: `${titleOfAgent(record.agent)} resumed a conversation`, always: true });
 }
 
 async function sessionEnd(call: HookCall): Promise<void> {
