@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { briefAfterCompaction, briefOnStart, sectionOf, says } from "../support/brief";
+import { briefAfterCompaction, briefOnStart, fieldOf, sectionOf, says } from "../support/brief";
+import { useClock } from "../support/clock";
 import { useEngine } from "../support/engine";
-import { Agent } from "../turns/rig";
+import { Agent, undoTurn } from "../turns/rig";
 
 const GOAL = "Build a pluggable store. No new dependencies.";
 
 describe("the prompts in a brief", () => {
   const open = useEngine();
+  const clock = useClock();
 
   async function begun(prompt = GOAL) {
     const session = open({ "a.ts": "a" });
@@ -19,7 +21,7 @@ describe("the prompts in a brief", () => {
     return { session, agent, brief: async (ref?: string) => (await session.call("brief", { ref })).text };
   }
   const promptsIn = (text: string) => sectionOf(text, "Prompts");
-  const goalIn = (text: string) => /\*\*Goal:\*\* (.*)/.exec(text)?.[1];
+  const goalIn = (text: string) => fieldOf(text, "Goal");
 
   for (const [goal, reply] of [
     [GOAL, "yes"],
@@ -124,6 +126,104 @@ describe("the prompts in a brief", () => {
       assert.match(text, /may be a different one.*file backend remains/s);
       assert.doesNotMatch(text, /Something else/);
     }
+  });
+
+  it("stay with a conversation that is resumed under a new id again and again", async () => {
+    const { session } = await begun();
+    for (const id of ["two", "three"]) {
+      const resumed = new Agent(session, id);
+      await briefOnStart(resumed, "resume");
+      await says(resumed, `Now add cache ${id} to it`, "Added.", { [`${id}.ts`]: id });
+      const text = await briefAfterCompaction(resumed);
+      assert.equal(goalIn(text), `${GOAL} (from the conversation that this one seems to continue)`);
+      assert.match(promptsIn(text), /- 1: Build.*\n- 2: Now add cache two/);
+    }
+  });
+
+  it("need no checkpoint when a conversation resumes under its own id, or has no earlier one", async () => {
+    const { session, agent } = await begun();
+    const { head } = await session.call("overview");
+    await briefOnStart(agent, "resume");
+    await briefOnStart(new Agent(session, "first", "codex"), "resume");
+    assert.equal((await session.call("overview")).head, head);
+  });
+
+  for (const opening of ["continue please", "/code-review"]) {
+    it(`add the next long one to a goal such as "${opening}", which changed no file`, async () => {
+      const session = open({ "a.ts": "a" });
+      const agent = new Agent(session);
+      await says(agent, opening, "What shall I do?");
+      await says(agent, GOAL, "Done.", { "store.ts": "s" });
+      assert.equal(goalIn(await briefAfterCompaction(agent)), `${opening}; then: ${GOAL}`);
+    });
+  }
+
+  it("outlast a prune that thins the checkpoints", async () => {
+    const { session, agent, brief } = await begun();
+    for (const n of [2, 3, 4])
+      await says(agent, `Step ${n}`, `Did ${n}.`, { [`${n}.ts`]: "x", "a.ts": `${n}` });
+    const before = await brief();
+    await session.call("setConfig", { key: "retention.maxPerThread", value: "1" });
+    const count = async () => (await session.call("stats")).checkpoints;
+    const all = await count();
+    await session.call("prune");
+    assert.notDeepEqual(await count(), all);
+    assert.equal(await brief(), before);
+  });
+
+  it("do not pass a later one off as the first once that is too old to keep", async () => {
+    const { session, agent, brief } = await begun();
+    await says(agent, "yes", "Done.");
+    clock.move(3);
+    await says(agent, "go ahead", "Done.", { "b.ts": "b" });
+    await says(agent, "Also rename that variable to something clearer", "Done.", { "c.ts": "c" });
+    await session.call("setConfig", { key: "retention.maxAge", value: "1d" });
+    await session.call("prune");
+    const text = await brief();
+    assert.doesNotMatch(text, /pluggable/);
+    assert.equal(
+      goalIn(text),
+      "Also rename that variable to something clearer (the first prompt is not kept)",
+    );
+  });
+
+  it("are the first 80 and the last 80 of a very long conversation", async () => {
+    const { agent, brief } = await begun();
+    for (let n = 2; n <= 163; n++) {
+      await agent.send("UserPromptSubmit", { prompt: `p${n}`, prompt_id: `p${n}` });
+    }
+    const section = promptsIn(await brief());
+    assert.match(section, /- 80: p80\n- 84: p84\n.*- 163: p163\n\n3 more are left out\.$/s);
+  });
+
+  it("start again after a pause of four days, for an agent that gives no session id", async () => {
+    const session = open();
+    const goals: unknown[] = [];
+    for (const [days, prompt] of [
+      [0, GOAL],
+      [3.9, "Add a cache"],
+      [4.1, "Write a changelog"],
+    ] as const) {
+      clock.move(days);
+      await session.call("save", { context: { agent: { name: "aider", prompt } } });
+      goals.push(goalIn((await session.call("brief")).text));
+    }
+    assert.deepEqual(goals, [GOAL, GOAL, "Write a changelog"]);
+  });
+
+  it("are not there, nor is anything else that was said, with agents.prompts off", async () => {
+    const session = open({ ".gitignore": ".env\n" });
+    await session.call("setConfig", { key: "agents.prompts", value: "off" });
+    const agent = new Agent(session);
+    await undoTurn(session, await says(agent, "A secret wish", "A secret answer", { "a.ts": "a" }));
+    await agent.prompt("Another secret");
+    await (
+      await agent.start("ExitPlanMode", { plan: "A secret plan" })
+    )();
+    await agent.write(".env", "KEY=1");
+    const { text } = await session.call("brief");
+    assert.match(text, /- Prompt 1 \(changed `a\.ts`\)\n/);
+    assert.doesNotMatch(text, /secret|\.env/);
   });
 
   it("do not go to a fresh conversation that starts with a greeting", async () => {

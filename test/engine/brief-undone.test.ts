@@ -36,7 +36,7 @@ describe("the brief after a write", () => {
     return {
       check: /Last check:\*\* (.*)/.exec(text)![1]!.replace(/, `.* at chk_\w+/, ""),
       files: Array.from(sectionOf(text, "Files changed").matchAll(/^- (.*)/gm), ([, line]) => line),
-      remains: sectionOf(text, "The agent's closing message").split("\n").at(-1),
+      remains: sectionOf(text, "The agent's closing message").split("\n").at(-1)!.trim(),
       undone: sectionOf(text, "Undone").split("\n").slice(2),
     };
   }
@@ -113,6 +113,29 @@ describe("the brief after a write", () => {
       turns.push(await agent.turn(`Change line ${n}`, () => agent.edit("a.ts", `line ${n}\n`, "changed\n")));
     await undoTurn(session, turns[1]!);
     assert.deepEqual((await read(session)).undone, ["- Prompt 2 (changed `a.ts`): Change line 15"]);
+  });
+
+  it("finds undone turns in a file that is too large to merge for each of them", async () => {
+    const session = open({ "a.ts": numbered(30_000) });
+    await session.save("Start");
+    const agent = new Agent(session);
+    const turns: string[] = [];
+    for (let n = 1; n <= 9; n++)
+      turns.push(await agent.turn(`Change ${n}`, () => agent.edit("a.ts", `line ${n}00\n`, "changed\n")));
+    const undone = async () =>
+      (await read(session)).undone.map((line) => /Prompt (\d)/.exec(line)![1]).join("");
+    await undoTurn(session, turns[1]!);
+    assert.equal(await undone(), "2");
+    await session.call("revert", { what: { kind: "session", session: "one" } });
+    assert.equal(await undone(), "987654321");
+  });
+
+  it("finds an undone turn behind more checkpoints than it walks", async () => {
+    const { session, agent, second } = await twoTurns();
+    await undoTurn(session, second);
+    for (let n = 0; n < 2000; n++)
+      await agent.send("UserPromptSubmit", { prompt: "more", prompt_id: `more-${n}` });
+    assert.deepEqual((await read(session)).undone, [REDIS]);
   });
 
   it("says when a turn was undone in part", async () => {
@@ -199,6 +222,73 @@ describe("the brief after a write", () => {
     await session.call("revert", { what: { kind: "checkpoint", ref: "Redis" } });
     const { check: last, files } = await read(session);
     assert.deepEqual([last, files], ["none on the work that stands", []]);
+  });
+
+  for (const prompt of [undefined, "Try Redis"]) {
+    it(`lists a reverted save ${prompt ? "with" : "without"} a prompt, under later work in the same file`, async () => {
+      const session = open({ "a.ts": numbered(30) });
+      await session.save("Start");
+      const change = (line: string) => session.write({ "a.ts": session.read("a.ts").replace(line, "new\n") });
+      change("line 2\n");
+      await session.call("save", {
+        label: "Kept",
+        context: prompt ? { agent: { prompt: "Build a store" } } : {},
+      });
+      change("line 15\n");
+      const { checkpoint } = await session.call("save", {
+        label: "Redis",
+        context: prompt ? { agent: { prompt } } : {},
+      });
+      change("line 28\n");
+      await session.save();
+      await session.call("revert", { what: { kind: "checkpoint", ref: "Redis" } });
+      assert.deepEqual((await read(session)).undone, [
+        prompt
+          ? "- Prompt 2 (changed `a.ts`): Try Redis"
+          : `- The changes of ${checkpoint.shortId}, “Redis” (changed \`a.ts\`)`,
+      ]);
+      await session.call("undo");
+      assert.deepEqual((await read(session)).undone, []);
+      await session.call("restore", { ref: "Kept", paths: ["a.ts"] });
+      assert.doesNotMatch((await read(session)).undone.join(), /Kept|Prompt 1/);
+    });
+  }
+
+  it("lists an undone turn of another conversation", async () => {
+    const { session, agent } = await twoTurns();
+    await undoTurn(session, await says(new Agent(session, "two"), "Try Mongo", "Done.", { "mongo.ts": "m" }));
+    assert.deepEqual(partsOf(await briefAfterCompaction(agent)).undone, [
+      "- A prompt of another conversation (changed `mongo.ts`): Try Mongo",
+    ]);
+  });
+
+  it("leaves out the plan of an undone turn, and keeps one that only a later turn followed", async () => {
+    const { session, agent } = await twoTurns();
+    const planned = await agent.turn("Plan a cache", async () => {
+      await (
+        await agent.start("ExitPlanMode", { plan: "Use an LRU" })
+      )();
+      await agent.write("lru.ts", "lru");
+    });
+    const plan = async () => sectionOf((await session.call("brief")).text, "The plan");
+    await undoTurn(session, await says(agent, "Go on", "Done.", { "more.ts": "m" }));
+    assert.match(await plan(), /Use an LRU/);
+    await undoTurn(session, planned);
+    assert.equal(await plan(), "");
+    await says(agent, "Write the docs", "Done.", { "docs.md": "d" });
+    assert.equal(await plan(), "");
+  });
+
+  it("warns of a closing message from before earlier work was undone", async () => {
+    const { session, agent, second } = await twoTurns();
+    const closing = async () => sectionOf((await session.call("brief")).text, "The agent's closing");
+    await undoTurn(session, second);
+    assert.doesNotMatch(await closing(), /out of date/);
+    await session.call("undo");
+    await says(agent, "Is it finished?", "Yes, Redis is in.");
+    assert.doesNotMatch(await closing(), /out of date/);
+    await undoTurn(session, second);
+    assert.match(await closing(), /out of date.*Yes, Redis is in/s);
   });
 
   it("follows a fork, a merge and the undo of that", async () => {

@@ -108,7 +108,33 @@ describe("the brief", () => {
     assert.equal(text.match(/^#/gm).length, 9);
     for (const name of ["prompt1", "prompt11", "prompt12", "answer11", "plan"])
       assert.ok(text.includes(`end of ${name}\n`), `${name}\n\n${text}`);
-    assert.doesNotMatch(text, /(?<!\\)(<b>|\[x\])(?![^\n]*`\n)|\p{Cs}/u);
+    const outsideBlocks = text.replace(/^(## .*\n\n)( {4}.*\n)+/gm, "$1");
+    assert.doesNotMatch(outsideBlocks, /(?<!\\)(<b>|\[x\])(?![^\n]*`\n)/);
+    assert.doesNotMatch(text, /\p{Cs}/u);
+  });
+
+  it("gives the closing message with its lines and its Markdown, in a code block", async () => {
+    const session = open();
+    const message = "## Left\r\n\r\n1. `get<T>()`\n   - **docs**\u001b\r```\u2028# End";
+    await says(new Agent(session), "Build a store", message);
+    const { text } = await session.call("brief");
+    const block = ["## Left", "1. `get<T>()`", "   - **docs**", "```", "# End"].map(
+      (line) => `    ${line}\n`,
+    );
+    assert.ok(text.endsWith(`after prompt 1\n\n${block.join("")}`), text);
+  });
+
+  it("has the changes of the last 200 checkpoints when there is no prompt", async () => {
+    const session = open();
+    await session.save();
+    for (let n = 0; n <= 200; n++) {
+      session.write({ [["older.ts", "oldest-shown.ts"][n] ?? "busy.ts"]: `${n}` });
+      await session.save();
+    }
+    assert.match(
+      (await session.call("brief")).text,
+      /first\n\n- `busy\.ts` \(added\)\n- `oldest-shown\.ts` \(added\)\n$/,
+    );
   });
 
   it("hands over the work and not the conversation", async () => {

@@ -14,6 +14,8 @@ export interface Prompt {
   fate: Fate;
   /** The agent's message before it. Given only for a short prompt. */
   answers?: string;
+  /** Its turn changed no file. */
+  isOnlyTalk?: boolean;
   /** It came in a bundle or from a remote, so this user may not have written it. */
   hasArrived?: boolean;
   /** It was given before a handoff brought the present work to its conversation. */
@@ -27,6 +29,8 @@ export interface Undone {
   prompt?: Pick<Prompt, "text" | "hasArrived"> & { ordinal?: number };
   /** For work without a prompt: the short id of the checkpoint that was restored. */
   restoredTo?: string;
+  /** Or the checkpoint that was reverted. */
+  reverted?: Pick<Checkpoint, "shortId" | "label">;
   paths: string[];
   /** The other thread that has the work. */
   thread?: string;
@@ -56,8 +60,8 @@ export interface ConversationFacts {
   promptCount: number;
   /** The names of agents. */
   handedOverBy: string[];
-  /** Of the last turn that stands and has one. */
-  closing: { text: string; after: Prompt } | null;
+  /** Of the last turn that stands and has one. It is stale if work from before it was taken back afterwards. */
+  closing: { text: string; after: Prompt; isStale: boolean } | null;
   plan: string | null;
 }
 

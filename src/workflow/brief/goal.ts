@@ -7,13 +7,19 @@ const WORDS_OF_A_LATER_GOAL = 7;
 
 let segmenter: Intl.Segmenter | undefined;
 
-export function goalAmong(prompts: readonly Prompt[]): Prompt | undefined {
-  return prompts
-    .filter(({ isOtherWork }) => !isOtherWork)
-    .find(
-      ({ text }, index) =>
-        text !== null && hasWords(text, index === 0 ? WORDS_OF_A_FIRST_GOAL : WORDS_OF_A_LATER_GOAL),
-    );
+export interface Goal {
+  prompt: Prompt;
+  /** The prompt that may be the real goal, if that one was short and changed no file, as "continue please" is. */
+  next?: Prompt;
+  /** The first prompt is not kept, so this one may be about a detail. */
+  isLate: boolean;
+}
+
+export function goalAmong(prompts: readonly Prompt[]): Goal | undefined {
+  const [first, ...later] = prompts.filter(({ isOtherWork }) => !isOtherWork);
+  const long = later.find(({ text }) => text !== null && !isShort(text));
+  if (!first?.text || isBare(first.text)) return long && { prompt: long, isLate: !first?.text };
+  return { prompt: first, next: first.isOnlyTalk && isShort(first.text) ? long : undefined, isLate: false };
 }
 
 /** It could not set any work, even as the first prompt. */

@@ -55,14 +55,29 @@ export function start(plain: string, most: number): string {
 
 /** One line that leaves out the middle, since a constraint or a question often comes last. `head` is the start's share. */
 export function ends(plain: string, most: number, head = 0.5): string {
-  // Only this much of each end can be shown, even if most of it is white space.
+  const near = nearEnds(plain, most);
+  return fit(clip(near, near.length + 1), most, head, markdownText);
+}
+
+/** The same for an agent's own Markdown. In an indented code block, it keeps its lines and needs no escaping. */
+export function block(plain: string, most: number, head: number): string {
+  const lines = nearEnds(plain, most)
+    .split(/[\n\r\u2028\u2029]/)
+    .map((line) => line.replace(/\p{Cc}/gu, " ").trimEnd());
+  return fit(lines.filter(Boolean).join("\n"), most, head, (text) => text.replace(/^/gm, "    "));
+}
+
+/** Only this much of each end can be shown, even if most of it is white space. */
+function nearEnds(plain: string, most: number): string {
   const reach = most * 10;
-  const near = plain.length > 2 * reach ? plain.slice(0, reach) + GAP + plain.slice(-reach) : plain;
-  const line = clip(near, near.length + 1);
+  return plain.length > 2 * reach ? plain.slice(0, reach) + GAP + plain.slice(-reach) : plain;
+}
+
+function fit(text: string, most: number, head: number, toMarkdown: (text: string) => string): string {
   for (let kept = most; ;) {
-    const escaped = markdownText(line.length <= kept ? line : cut(line, kept - GAP.length, head));
-    if (escaped.length <= most || kept === 0) return escaped;
-    kept = Math.min(kept - 1, Math.floor((kept * most) / escaped.length));
+    const markdown = toMarkdown(text.length <= kept ? text : cut(text, kept - GAP.length, head));
+    if (markdown.length <= most || kept <= 0) return markdown;
+    kept = Math.min(kept - 1, Math.floor((kept * most) / markdown.length));
   }
 }
 

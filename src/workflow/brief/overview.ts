@@ -3,7 +3,8 @@ import type { Checkpoint } from "../../model/checkpoint";
 import { continueFrom, type Task } from "../../model/session-state";
 import { clip, describePhase, formatCount, formatDuration, titleOf } from "../../model/wording";
 import { markdownCode as code } from "../../model/wording/markdown";
-import type { Approval, BriefFacts, Prompt } from "./facts";
+import type { Approval, BriefFacts } from "./facts";
+import type { Goal } from "./goal";
 import { ends, inBrackets, start } from "./layout";
 import { ARRIVED } from "./prompts";
 
@@ -11,7 +12,7 @@ export const UNDONE_SINCE = "work that it covered has been undone since";
 
 export function overviewOf(
   { state, checkpoint, planGoal, approval, check }: BriefFacts,
-  asked: Prompt | undefined,
+  asked: Goal | undefined,
 ): string[] {
   const { workflow, agent, channels } = state;
   const goal = (typeof channels.goal === "string" && channels.goal) || planGoal;
@@ -37,9 +38,11 @@ export function progressOf(tasks: readonly Task[]): string {
 }
 
 /** The list of prompts has more room for it. */
-function goalFrom({ text, fate, hasArrived, isGuessed }: Prompt): string {
-  return `${ends(text ?? "", 300)}${inBrackets([
-    hasArrived && ARRIVED,
+function goalFrom({ prompt: { text, fate, hasArrived, isGuessed }, next, isLate }: Goal): string {
+  const words = next?.text && next.fate !== "undone" ? `${text}; then: ${next.text}` : text;
+  return `${ends(words ?? "", 300)}${inBrackets([
+    isLate && "the first prompt is not kept",
+    (hasArrived || next?.hasArrived) && ARRIVED,
     isGuessed && "from the conversation that this one seems to continue",
     fate === "undone" && "the work of that turn was undone",
   ])}`;
@@ -60,12 +63,11 @@ function outcomeOf({ status, isPermit, isUndone, waitingCount, ...gate }: Approv
   return `approved${inBrackets([isUndone && UNDONE_SINCE])}${isPermit ? `, which opens ${phase}` : ""}`;
 }
 
-/** A turn's start and end are named after its prompt, which may be a bare reply or another conversation's. */
+/** A turn's checkpoints are named after a prompt, which may be a bare reply, or a file, which may be an ignored one. */
 function describeCheckpoint(checkpoint: Checkpoint): string {
   const { shortId, turn, createdAt } = checkpoint;
-  const title =
-    turn && turn.role !== "during" ? `the ${turn.role} of a turn` : start(titleOf(checkpoint), 80);
-  return `${shortId}, ${title}, ${createdAt}`;
+  const inTurn = turn && (turn.role === "during" ? "during a turn" : `the ${turn.role} of a turn`);
+  return `${shortId}, ${inTurn ?? start(titleOf(checkpoint), 80)}, ${createdAt}`;
 }
 
 function describeCheck(check: BriefFacts["check"]): string {

@@ -91,22 +91,30 @@ export function undoneSection(undone: readonly Undone[], first: Prompt | undefin
   const heading = "## Undone approaches, newest first";
   const names = undone.map(({ paths }) => paths.map((path) => code(clip(path, 60))));
   const write = (size: number, most: number): string =>
-    list(heading, most, [...undone.entries()], ([index, { prompt, restoredTo, thread, reason }]) => {
-      const files = nameSome(names[index] ?? [], size > SHORTEST ? 3 : 1);
-      const notes = inBrackets([
-        prompt?.hasArrived && ARRIVED,
-        `changed ${files}`,
-        thread !== undefined && `that work is on the thread ${code(clip(thread, 40))}`,
-      ]);
-      const words =
-        prompt === first ? ", which is given above" : prompt?.text && `: ${ends(prompt.text, size)}`;
-      const what = prompt
-        ? `${prompt.ordinal ? `Prompt ${prompt.ordinal}` : "A prompt of another conversation"}${notes}${words ?? ""}`
-        : `Work that a restore to ${restoredTo} took back${notes}`;
-      if (!reason) return what;
-      const why = reason === undone[index - 1]?.reason ? "as above" : ends(reason, size);
-      return `${what}\n  - The user's reason for rejecting it: ${why}`;
-    });
+    list(
+      heading,
+      most,
+      [...undone.entries()],
+      ([index, { prompt, restoredTo, reverted, thread, reason }]) => {
+        const files = nameSome(names[index] ?? [], size > SHORTEST ? 3 : 1);
+        const notes = inBrackets([
+          prompt?.hasArrived && ARRIVED,
+          `changed ${files}`,
+          thread !== undefined && `that work is on the thread ${code(clip(thread, 40))}`,
+        ]);
+        const words =
+          prompt === first ? ", which is given above" : prompt?.text && `: ${ends(prompt.text, size)}`;
+        const saved = reverted
+          ? `The changes of ${reverted.shortId}${reverted.label ? `, “${start(reverted.label, 80)}”` : ""}`
+          : `Work that a restore to ${restoredTo} took back`;
+        const what = prompt
+          ? `${prompt.ordinal ? `Prompt ${prompt.ordinal}` : "A prompt of another conversation"}${notes}${words ?? ""}`
+          : saved + notes;
+        if (!reason) return what;
+        const why = reason === undone[index - 1]?.reason ? "as above" : ends(reason, size);
+        return `${what}\n  - The user's reason for rejecting it: ${why}`;
+      },
+    );
   return write(
     largest(SHORTEST, LONGEST, (size) => write(size, 2 * room).length <= room),
     room,

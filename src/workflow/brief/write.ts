@@ -3,7 +3,7 @@ import { clip } from "../../model/wording";
 import { markdownCode as code } from "../../model/wording/markdown";
 import type { BriefFacts } from "./facts";
 import { goalAmong } from "./goal";
-import { ends, inBrackets, list, share, start, type Section } from "./layout";
+import { block, ends, inBrackets, list, share, start, type Section } from "./layout";
 import { overviewOf, progressOf, UNDONE_SINCE } from "./overview";
 import { ARRIVED, promptsSection, undoneSection } from "./prompts";
 
@@ -15,18 +15,11 @@ const MOST = { overview: 2400, message: 1500, plan: 1500, memory: 500, files: 14
 export function writeBrief(facts: BriefFacts): string {
   const { closing, plan, undone, changes, state } = facts;
   const goal = goalAmong(facts.prompts);
-  const first = goal ?? facts.prompts.find(({ text }) => text !== null);
+  const first = goal?.prompt ?? facts.prompts.find(({ text }) => text !== null);
   const overview = list("# Session brief", MOST.overview, overviewOf(facts, goal), (line) => line);
-  const turn =
-    closing && `after prompt ${closing.after.ordinal}${closing.after.hasArrived ? `, ${ARRIVED}` : ""}`;
   const sections = share(ROOM - overview.length, [
     section(32, (room) => promptsSection(facts, first, room)),
-    // What remains is usually said last.
-    section(
-      12,
-      (room) => quote(`## The agent's closing message, ${turn}`, closing?.text, room, 0.25),
-      MOST.message,
-    ),
+    section(12, (room) => closingSection(closing, room), MOST.message),
     section(15, (room) => undoneSection(undone, first, room)),
     section(16, (room) => decisionsSection(facts, room)),
     section(10, (room) => tasksSection(facts, room)),
@@ -55,8 +48,19 @@ function section(weight: number, write: Section["write"], most = ROOM): Section 
   return { weight, write: (room) => write(Math.min(room, most)) };
 }
 
-function quote(heading: string, text: string | null | undefined, room: number, head: number): string {
-  return text?.trim() ? `${heading}\n\n${ends(text, room - heading.length - 2, head)}` : "";
+function quote(heading: string, text: string | null, room: number, head: number): string {
+  return text?.trim() ? `${heading}\n\n${block(text, room - heading.length - 2, head)}` : "";
+}
+
+function closingSection(closing: BriefFacts["closing"], room: number): string {
+  if (!closing) return "";
+  const { text, after, isStale } = closing;
+  const notes = inBrackets([
+    after.hasArrived && ARRIVED,
+    isStale && "may be out of date: earlier work was undone since",
+  ]);
+  // What remains is usually said last.
+  return quote(`## The agent's closing message, after prompt ${after.ordinal}${notes}`, text, room, 0.25);
 }
 
 function decisionsSection({ decisions }: BriefFacts, room: number): string {

@@ -2,11 +2,11 @@
 import { changesOf } from "../../../history/changes";
 import { diffTrees } from "../../../history/tree-diff";
 import type { Change } from "../../../model/checkpoint";
-import { isContent, type Edit } from "../../../model/tree";
+import { isContent } from "../../../model/tree";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import { RECENT_CHECKPOINTS } from "./undone";
-import type { StandingWork } from "./standing-work";
+import { editsOf, type StandingWork } from "./standing-work";
 
 /** The most recent comes first. `start` is the number of the checkpoint with the first prompt. */
 export function standingChanges(work: StandingWork, start: number | undefined, unsaved: Change[]): Change[] {
@@ -43,14 +43,4 @@ function baseOf({ catalog, own, line }: StandingWork, start: number | undefined)
 
 function hasFiles({ deleted, tree }: CatalogEntry): boolean {
   return !deleted && tree !== null;
-}
-
-function editsOf(change: Change): Edit[] {
-  const { path, from } = change;
-  const [before, after] = [change.before ?? null, change.after ?? null];
-  if (from === undefined) return [{ path, before, after }];
-  return [
-    { path: from, before, after: null },
-    { path, before: null, after },
-  ];
 }

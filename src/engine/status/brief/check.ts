@@ -7,8 +7,9 @@ import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { BriefFacts } from "../../../workflow/brief/facts";
 import { shortIdOf } from "../../lookup/present";
+import type { PartialWrite } from "./comparer";
 import type { PlacedPrompt } from "./prompts";
-import type { PartialWrite, StandingWork } from "./standing-work";
+import type { StandingWork } from "./standing-work";
 
 const MAX_CHECKS = 100;
 const MAX_PATHS = 200;

@@ -1,15 +1,16 @@
-// What the user and the agent said, for the brief. It comes from the session state, so what was forgotten stays out.
+// The prompts of the brief. They come from the session state, so what was forgotten stays out.
 import type { AgentContext } from "../../../model/session-state";
 import type { Conversation, PromptPlace } from "../../../store/catalog/conversation-queries";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import type { ConversationFacts, Prompt } from "../../../workflow/brief/facts";
-import { isBare, isShort } from "../../../workflow/brief/goal";
-import { promptOfTurn } from "../../view/turns";
+import { isBare } from "../../../workflow/brief/goal";
+import { closingMessage, proposedPlan, withQuestions } from "./agent-words";
 import { isSame, LONG_PAUSE_MS, partOf, type Part } from "./conversations";
 import type { StandingWork } from "./standing-work";
 
 /** More than this from each end of a conversation could not be shown. */
 const READ_AT_EACH_END = 80;
+const MAX_RESUMES = 10;
 
 export interface PlacedPrompt extends Prompt {
   conversation: Conversation;
@@ -30,36 +31,19 @@ export interface Said {
 }
 
 export function readPrompts(work: StandingWork, known: Part[], active: AgentContext): Said {
-  let { prompts, total } = promptsOf(work, known);
-  const resumed = resumedPart(work, known, prompts);
-  if (resumed) ({ prompts, total } = promptsOf(work, [...known, { ...resumed, isGuessed: true }]));
+  const parts = [...known];
+  let { prompts, total } = promptsOf(work, parts);
+  while (parts.length < known.length + MAX_RESUMES) {
+    const resumed = resumedPart(work, parts, prompts);
+    if (!resumed) break;
+    parts.push({ ...resumed, isGuessed: true });
+    ({ prompts, total } = promptsOf(work, parts));
+  }
   const start = prompts.find(({ isOtherWork }) => !isOtherWork)?.from;
   judge(work, prompts);
 
-  const contextOf = ({ last, conversation }: PlacedPrompt): AgentContext | undefined =>
-    last && work.stateAt(last).agents.find((agent) => isSame(agent, conversation));
-  for (const [index, prompt] of prompts.entries()) {
-    const before = prompts[index - 1];
-    if (prompt.text === null || !isShort(prompt.text) || before?.ordinal !== prompt.ordinal - 1) continue;
-    // After an undo, the user is no longer answering what the agent said.
-    if (before.fate === prompt.fate && isSame(before.conversation, prompt.conversation))
-      prompt.answers = contextOf(before)?.message;
-  }
-
-  let closing: ConversationFacts["closing"] = null;
-  let { plan } = active;
-  const planned = new Set<string | null>();
-  for (const prompt of prompts.toReversed()) {
-    if (prompt.fate !== "stands" || prompt.isOtherWork) continue;
-    if (closing && planned.has(prompt.conversation.session)) continue;
-    const context = contextOf(prompt);
-    planned.add(prompt.conversation.session);
-    plan ??= context?.plan;
-    if (context?.message) closing ??= { text: context.message, after: prompt };
-  }
-
   // A prompt that came while checkpoints were paused is in none of them.
-  const saved = work.tip && work.stateAt(work.tip).agents.find((agent) => isSame(agent, active));
+  const saved = work.stateAt(work.tip).agents.find((agent) => isSame(agent, active));
   const { prompt: text } = active;
   const isUnsaved = text !== null && text !== saved?.prompt && !prompts.some((each) => each.text === text);
   const unsaved: Prompt[] = isUnsaved ? [{ ordinal: ++total, text, fate: "stands" }] : [];
@@ -68,11 +52,11 @@ export function readPrompts(work: StandingWork, known: Part[], active: AgentCont
     prompts,
     start,
     facts: {
-      prompts: [...prompts, ...unsaved],
+      prompts: [...withQuestions(work, prompts), ...unsaved],
       promptCount: total,
       handedOverBy: [...new Set(givers.toReversed().flatMap(({ conversation }) => conversation.name ?? []))],
-      closing,
-      plan: plan ?? null,
+      closing: closingMessage(work, prompts),
+      plan: proposedPlan(work, prompts, active),
     },
   };
 }
@@ -90,7 +74,7 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
       total++;
       continue;
     }
-    const { text, last, wasHeard } = wordsAt(work, place);
+    const { text, last, wasHeard, isOnlyTalk } = wordsAt(work, place, part.conversation);
     // A context keeps its prompt until the next, and a handoff copies it. That is not the user saying it again.
     if (!wasHeard && (text === null || prompts.some((each) => each.text === text))) continue;
     prompts.push({
@@ -102,6 +86,7 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
       from: place.number,
       turn: place.turn,
       last,
+      isOnlyTalk,
       hasArrived: last?.arrival?.sentAs !== undefined,
       isOtherWork: place.number < part.takenAt,
       isGuessed: part.isGuessed,
@@ -114,16 +99,20 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
 function wordsAt(
   work: StandingWork,
   { number, turn }: PromptPlace,
-): { text: string | null; last: CatalogEntry | undefined; wasHeard: boolean } {
-  const { engine, catalog, upTo } = work;
+  conversation: Conversation,
+): Pick<PlacedPrompt, "text" | "last" | "isOnlyTalk"> & { wasHeard: boolean } {
+  const { catalog, upTo } = work;
   const first = catalog.byNumber(number);
-  if (turn === null) {
-    const text = first && work.stateAt(first).agents.at(-1)?.prompt;
-    return { text: text?.trim() ? text : null, last: first, wasHeard: false };
-  }
-  const last = catalog.conversations.endOf(turn, upTo);
-  const text = last && promptOfTurn(engine, catalog, last);
-  return { text: text?.trim() ? text : null, last, wasHeard: first?.turn?.role === "start" };
+  const last = turn === null ? first : catalog.conversations.endOf(turn, upTo);
+  const { agents } = work.stateAt(first?.deleted ? last : first);
+  const text = (turn === null ? agents.at(-1) : agents.find((agent) => isSame(agent, conversation)))?.prompt;
+  const wasHeard = turn !== null && first?.turn?.role === "start";
+  return {
+    text: text?.trim() ? text : null,
+    last,
+    wasHeard,
+    isOnlyTalk: wasHeard && first.tree === last?.tree,
+  };
 }
 
 /**
@@ -144,16 +133,12 @@ function resumedPart(work: StandingWork, parts: Part[], prompts: PlacedPrompt[])
   return wasHeardEarly || pause < LONG_PAUSE_MS ? part : undefined;
 }
 
-/** The turns that a write names go first, and then the newest, in case there is no time for all. */
+/** The turns that a write names go first, and then the newest, since only so many are compared. */
 function judge(work: StandingWork, prompts: readonly PlacedPrompt[]): void {
   const named = new Set(work.partialWrites.map(({ source }) => source?.turn?.id));
   const isNamed = ({ turn }: PlacedPrompt): number => Number(turn !== null && named.has(turn));
   for (const prompt of prompts.toReversed().sort((a, b) => isNamed(b) - isNamed(a))) {
     const { last, turn } = prompt;
-    if (last?.turn && turn !== null) Object.assign(prompt, work.fateOf(last.turn, last));
-    else if (last && !work.stands(last)) {
-      prompt.paths = work.catalog.pathsChangedIn([last.number]);
-      prompt.fate = prompt.paths.length > 0 ? "undone" : "rewound";
-    }
+    if (last) Object.assign(prompt, last.turn && turn ? work.fateOf(last.turn, last) : work.fateOfSave(last));
   }
 }

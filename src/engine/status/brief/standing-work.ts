@@ -1,6 +1,7 @@
 // Which checkpoints and turns the files of one checkpoint still hold. A hook waits for this, so every search is bounded.
 import { lookUp } from "../../../history/tree-walk";
 import type { TurnRef } from "../../../model/agents";
+import type { Change } from "../../../model/checkpoint";
 import { emptyThreadState, type ThreadState } from "../../../model/session-state";
 import { isContent, samePathState, type Edit, type Hash } from "../../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../../store/catalog/queries";
@@ -10,25 +11,16 @@ import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Fate } from "../../../workflow/brief/facts";
 import type { Engine } from "../../engine";
 import { lineageWithMerges } from "../../lookup/ancestry";
+import { changesIn } from "../../lookup/own-changes";
 import { standingHistory } from "../../lookup/standing";
 import { recordOfTurn, type TurnRecord } from "../../lookup/turn-record";
-import { isTakenBack, isUndone } from "../../view/undone";
+import { Comparer, touchedBy, type PartialWrite } from "./comparer";
 
 const MAX_WALKED = 2000;
 const MAX_MERGES = 10;
-const MAX_FILES_ASKED = 20;
-/** Merging a turn's files against later versions is slow. After this many turns, it goes on only while there is time. */
-const ALWAYS_COMPARED = 10;
-const COMPARING_MS = 400;
+const MAX_PARTIAL_WRITES = 200;
 
 type Place = Pick<CatalogEntry, "number" | "thread">;
-
-/** A write that changed some files and kept the rest, such as a revert or a restore of some paths. */
-export interface PartialWrite {
-  entry: CatalogEntry;
-  source: CatalogEntry | undefined;
-  paths: ReadonlySet<string>;
-}
 
 export class StandingWork {
   readonly line: Lineage;
@@ -47,8 +39,7 @@ export class StandingWork {
   /** An undo keeps the work that was done after the write that it undoes. */
   private readonly keptByUndo: [after: number, before: number][] = [];
   private readonly states = new Map<Hash, ThreadState>();
-  private comparedTurns = 0;
-  private comparedMs = 0;
+  private readonly comparer: Comparer;
 
   constructor(
     readonly engine: Engine,
@@ -59,13 +50,16 @@ export class StandingWork {
     this.upTo = tip?.number ?? 0;
     this.isNow = tip?.id === engine.store.history.head?.id;
     this.trees = new StoredTrees(engine.store.scratch());
+    this.comparer = new Comparer(engine, catalog, this.line);
     this.own = tip ? this.walk(tip.id, MAX_WALKED) : [];
     const merged = (tip?.lineage.merges ?? [])
       .toReversed()
       .flatMap((id, at) => this.walk(id, at < MAX_MERGES ? MAX_WALKED / MAX_MERGES : 0));
     this.entries = [...this.own, ...merged].sort((a, b) => b.number - a.number);
-    this.partialWrites = this.entries
-      .filter(({ type, lineage }) => type === "restore" && !lineage.rewinds && !lineage.merged)
+    this.partialWrites = catalog.turns
+      .writesAfter(0, this.line)
+      .filter((entry) => !entry.lineage.rewinds && !entry.lineage.merged && this.stands(entry))
+      .slice(-MAX_PARTIAL_WRITES)
       .map((entry) => ({
         entry,
         source: this.sourceOf(entry),
@@ -107,18 +101,19 @@ export class StandingWork {
   /** `last` is the turn's last checkpoint. The paths are those that it changed, and are given if it is undone. */
   fateOf(turn: TurnRef, last: CatalogEntry): { fate: Fate; paths: string[] } {
     const first = this.catalog.turns.firstOf(turn.id) ?? last;
-    const later = this.partialWrites.filter(({ entry }) => entry.number > first.number);
+    const later = this.writesAfter(first);
     if (this.stands(last) && later.length === 0) return { fate: "stands", paths: [] };
     const record = unlessDamaged(() => recordOfTurn(this.engine, this.catalog, turn));
     const files = record?.edits.filter(({ before, after }) => isContent(before) || isContent(after)) ?? [];
     const paths = files.flatMap(({ path, ignored }) => (ignored ? [] : path)).sort();
     if (!record || paths.length === 0) return { fate: this.stands(last) ? "stands" : "rewound", paths };
 
+    // The brief names no ignored file, so one that an undo left behind does not keep a turn standing.
     const edits = files.filter(({ ignored }) => !ignored);
-    const touched = edits.filter(({ path }) => later.some((write) => write.paths.has(path)));
+    const touched = touchedBy(later, edits);
     if (touched.length > 0 && !this.isInLine(last) && edits.every((edit) => this.holds(edit)))
       return { fate: "stands", paths };
-    const compared = touched.length > 0 && this.isInLine(last) ? this.compare(record, touched) : undefined;
+    const compared = this.isInLine(last) && this.comparer.fateOf({ ...record, edits }, later);
     if (compared) return { fate: compared, paths };
     const steps = paths
       .flatMap((path) => Object.values(record.spans.get(path) ?? {}))
@@ -126,23 +121,33 @@ export class StandingWork {
     return { fate: steps.every(Boolean) ? "stands" : steps.some(Boolean) ? "partly" : "undone", paths };
   }
 
+  /** The same for the changes of one checkpoint that is in no turn. */
+  fateOfSave(save: CatalogEntry): { fate: Fate; paths: string[] } {
+    const { number } = save;
+    const paths = this.catalog.pathsChangedIn([number]);
+    if (!this.stands(save)) return { fate: paths.length > 0 ? "undone" : "rewound", paths };
+    const later = this.writesAfter(save).filter((write) => paths.some((path) => write.paths.has(path)));
+    const changes = later.length > 0 && unlessDamaged(() => changesIn(this.engine.store, save));
+    const edits = (changes || []).filter(({ path }) => paths.includes(path)).flatMap(editsOf);
+    const spans = new Map(edits.map(({ path }) => [path, { first: number, last: number }]));
+    const record: TurnRecord = {
+      edits,
+      spans,
+      remade: new Map(),
+      offered: new Set(),
+      inferred: new Set(),
+      unsure: [],
+    };
+    return { fate: this.comparer.fateOf(record, later) ?? "stands", paths };
+  }
+
+  private writesAfter({ number }: CatalogEntry): PartialWrite[] {
+    return this.partialWrites.filter(({ entry }) => entry.number > number);
+  }
+
   private holds({ path, after }: Edit): boolean {
     const now = unlessDamaged(() => lookUp(this.trees, this.tip?.tree ?? undefined, path));
     return isContent(now) ? samePathState(now, after) : !isContent(after);
-  }
-
-  private compare(record: TurnRecord, touched: readonly Edit[]): Fate | undefined {
-    if (this.comparedTurns++ >= ALWAYS_COMPARED && this.comparedMs > COMPARING_MS) return undefined;
-    const { engine, catalog, line } = this;
-    const startedAt = performance.now();
-    const isAnyBack = touched
-      .slice(0, MAX_FILES_ASKED)
-      .some((edit) => isTakenBack(engine, catalog, line, record, edit));
-    // The brief names no ignored file, so one that an undo left behind does not keep a turn standing.
-    const named = { ...record, edits: record.edits.filter(({ ignored }) => !ignored) };
-    const fate = !isAnyBack ? "stands" : isUndone(engine, catalog, line, named) ? "undone" : "partly";
-    this.comparedMs += performance.now() - startedAt;
-    return fate;
   }
 
   /** Stops where an earlier walk has been. */
@@ -166,4 +171,15 @@ export class StandingWork {
     }
     return found;
   }
+}
+
+/** A rename is two edits. */
+export function editsOf(change: Change): Edit[] {
+  const { path, from } = change;
+  const [before, after] = [change.before ?? null, change.after ?? null];
+  if (from === undefined) return [{ path, before, after }];
+  return [
+    { path: from, before, after: null },
+    { path, before: null, after },
+  ];
 }

@@ -14,6 +14,7 @@ import type { StandingWork } from "./standing-work";
 
 const MAX_RESTORES = 10;
 const MAX_CHECKPOINTS_OF_A_RESTORE = 200;
+const MAX_REVERTS = 10;
 const MAX_OTHER_TURNS = 10;
 /** Without a prompt, the work is taken to have begun this many checkpoints ago. */
 export const RECENT_CHECKPOINTS = 200;
@@ -44,7 +45,7 @@ export function undoneWork(work: StandingWork, said: Said): Attempt[] {
     }));
 }
 
-/** What restores went back over, besides the conversation's own prompts. */
+/** What was taken back, besides the conversation's own prompts. */
 function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] {
   const { engine, catalog, line } = work;
   const since = start ?? work.own[RECENT_CHECKPOINTS]?.number ?? 0;
@@ -74,6 +75,24 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
     const restoredTo = shortIdOf(engine, source.id, catalog);
     if (paths.length > 0)
       attempts.push({ restoredTo, paths, from: Math.min(...numbers), to: Math.max(...numbers) });
+  }
+  const reverts = work.partialWrites.filter(({ entry }) => entry.number > since).slice(-MAX_REVERTS);
+  for (const { source } of reverts) {
+    if (!source || listed.has(source.number) || !work.stands(source)) continue;
+    const { id, turn, number, label } = source;
+    listed.add(number);
+    if (turn) {
+      if (!sessions.has(turn.session)) otherTurns.set(turn.id, source);
+      continue;
+    }
+    const { fate, paths } = work.fateOfSave(source);
+    if (fate !== "undone") continue;
+    attempts.push({
+      reverted: { shortId: shortIdOf(engine, id, catalog), label },
+      paths,
+      from: number,
+      to: number,
+    });
   }
   for (const last of [...otherTurns.values()].sort((a, b) => b.number - a.number).slice(0, MAX_OTHER_TURNS)) {
     const { turn, number: to, arrival } = last;
