@@ -277,7 +277,10 @@ describe("the prompts in a brief", () => {
   });
 
   it("are marked when they came from another machine", async () => {
-    const { session } = await begun();
+    const { session, agent } = await begun();
+    await agent.turn("Plan the rest", async () =>
+      (await agent.start("ExitPlanMode", { plan: "Files first" }))(),
+    );
     const { id } = await session.save("Sent");
     const file = join(session.root, "work.bundle");
     await session.call("exportBundle", { file, prompts: true });
@@ -287,5 +290,6 @@ describe("the prompts in a brief", () => {
     const { text } = await other.call("brief");
     assert.equal(goalIn(text), `${GOAL} (from another machine)`);
     assert.match(text, /- 1 \(from another machine\): Build.*closing message.*from another machine/s);
+    assert.match(text, /proposed \(from another machine\)\n\n {4}Files first/);
   });
 });

@@ -62,7 +62,7 @@ export interface ConversationFacts {
   handedOverBy: string[];
   /** Of the last turn that stands and has one. It is stale if work from before it was taken back afterwards. */
   closing: { text: string; after: Prompt; isStale: boolean } | null;
-  plan: string | null;
+  plan: { text: string; hasArrived?: boolean } | null;
 }
 
 export interface BriefFacts extends ConversationFacts {

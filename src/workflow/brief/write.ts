@@ -17,13 +17,14 @@ export function writeBrief(facts: BriefFacts): string {
   const goal = goalAmong(facts.prompts);
   const first = goal?.prompt ?? facts.prompts.find(({ text }) => text !== null);
   const overview = list("# Session brief", MOST.overview, overviewOf(facts, goal), (line) => line);
+  const planHeading = `## The plan that the agent proposed${inBrackets([plan?.hasArrived && ARRIVED])}`;
   const sections = share(ROOM - overview.length, [
     section(32, (room) => promptsSection(facts, first, room)),
     section(12, (room) => closingSection(closing, room), MOST.message),
     section(15, (room) => undoneSection(undone, first, room)),
     section(16, (room) => decisionsSection(facts, room)),
     section(10, (room) => tasksSection(facts, room)),
-    section(5, (room) => quote("## The plan that the agent proposed", plan, room, 0.7), MOST.plan),
+    section(5, (room) => quote(planHeading, plan?.text, room, 0.7), MOST.plan),
     section(
       3,
       (room) => list("## Memory and instructions", room, state.agent.memory, (path) => code(clip(path, 150))),
@@ -48,7 +49,7 @@ function section(weight: number, write: Section["write"], most = ROOM): Section 
   return { weight, write: (room) => write(Math.min(room, most)) };
 }
 
-function quote(heading: string, text: string | null, room: number, head: number): string {
+function quote(heading: string, text: string | undefined, room: number, head: number): string {
   return text?.trim() ? `${heading}\n\n${block(text, room - heading.length - 2, head)}` : "";
 }
 

@@ -35,7 +35,7 @@ export function proposedPlan(
   work: StandingWork,
   prompts: readonly PlacedPrompt[],
   active: AgentContext,
-): string | null {
+): BriefFacts["plan"] {
   const planAfter = (prompt: PlacedPrompt | undefined): string | undefined =>
     prompt && contextAfter(work, prompt)?.plan;
   const lastOfEach = new Map(
@@ -48,7 +48,7 @@ export function proposedPlan(
     (prompt, index) => planAfter(prompt) === plan && planAfter(prompts[index - 1]) !== plan,
   );
   const isAbandoned = proposer?.fate === "undone" || proposer?.fate === "rewound";
-  return isAbandoned ? null : plan;
+  return isAbandoned ? null : { text: plan, hasArrived: proposer?.hasArrived };
 }
 
 function isCurrent({ fate, isOtherWork }: PlacedPrompt): boolean {
