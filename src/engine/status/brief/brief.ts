@@ -39,8 +39,9 @@ export async function brief(
   const state = ref !== undefined && checkpoint ? checkpoint : now;
 
   const work = new StandingWork(engine, catalog, entry ?? undefined);
-  const stored = work.isNow ? currentState(engine) : work.stateAt(work.tip);
-  const conversations = conversationsOf(work, state.agent, work.isNow ? stored.agents : []);
+  const current = currentState(engine);
+  const stored = ref === undefined ? current : work.stateAt(work.tip);
+  const conversations = conversationsOf(work, state.agent, work.isNow ? current.agents : []);
   const said = readPrompts(work, conversations, state.agent);
   const undone = undoneWork(work, said);
   const atStart = work.stateAt(said.start === undefined ? undefined : catalog.byNumber(said.start));
