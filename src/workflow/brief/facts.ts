@@ -14,6 +14,8 @@ export interface Prompt {
   fate: Fate;
   /** The agent's message before it. Given only for a short prompt. */
   answers?: string;
+  /** Its turn changed no file. */
+  isOnlyTalk?: boolean;
   /** It came in a bundle or from a remote, so this user may not have written it. */
   hasArrived?: boolean;
   /** It was given before a handoff brought the present work to its conversation. */
@@ -27,11 +29,29 @@ export interface Undone {
   prompt?: Pick<Prompt, "text" | "hasArrived"> & { ordinal?: number };
   /** For work without a prompt: the short id of the checkpoint that was restored. */
   restoredTo?: string;
+  /** Or the checkpoint that was reverted. */
+  reverted?: Pick<Checkpoint, "shortId" | "label">;
   paths: string[];
   /** The other thread that has the work. */
   thread?: string;
   /** The note of the rejection. */
   reason?: string;
+}
+
+export interface Approval extends Gate {
+  /** It was approved, and its phase has not been entered yet. */
+  isPermit: boolean;
+  /** It was approved, and some of the work that it showed has been taken back since. */
+  isUndone: boolean;
+  /** How many requests wait for an answer. */
+  waitingCount: number;
+}
+
+export interface Decision extends Pick<Approval, "text" | "isUndone"> {
+  /** It has the user's own words. */
+  isUsers: boolean;
+  /** It gives the user's reason for rejecting a request. */
+  isRejection: boolean;
 }
 
 export interface ConversationFacts {
@@ -40,16 +60,21 @@ export interface ConversationFacts {
   promptCount: number;
   /** The names of agents. */
   handedOverBy: string[];
-  /** Of the last turn that stands and has one. */
-  closing: { text: string; after: Prompt } | null;
-  plan: string | null;
+  /** Of the last turn that stands and has one. It is stale if work from before it was taken back afterwards. */
+  closing: { text: string; after: Prompt; isStale: boolean } | null;
+  plan: { text: string; hasArrived?: boolean } | null;
 }
 
 export interface BriefFacts extends ConversationFacts {
   state: SessionState;
   checkpoint: Checkpoint | null;
   planGoal: string | null;
-  gate: Gate | null;
+  /** The request that has waited longest, else the latest. */
+  approval: Approval | null;
+  /** Oldest first. */
+  decisions: Decision[];
+  /** The titles of the tasks that the user added. */
+  usersTasks: ReadonlySet<string>;
   /** Newest first, as are the changes. */
   undone: Undone[];
   changes: Pick<Change, "path" | "kind">[];

@@ -26,21 +26,25 @@ export function share(room: number, sections: readonly Section[]): string[] {
   return parts.map(({ text }) => text);
 }
 
+/** The items keep their order. When there is no room for all, those of the least worth are left out, the last first. */
 export function list<T>(
   heading: string,
   room: number,
   items: readonly T[],
   lineOf: (item: T) => string,
+  worthOf: (item: T) => number = () => 0,
 ): string {
   if (items.length === 0) return "";
-  let body = `${heading}\n`;
-  for (const [shown, item] of items.entries()) {
-    const longer = `${body}\n- ${lineOf(item)}`;
-    if (longer.length > room - (shown === items.length - 1 ? 0 : ROOM_FOR_COUNT))
-      return `${body}\n- and ${formatCount(items.length - shown)} more`;
-    body = longer;
+  const lines: string[] = [];
+  let [used, rest] = [heading.length + 1, items.length];
+  for (const [index, item] of [...items.entries()].sort(([, a], [, b]) => worthOf(b) - worthOf(a))) {
+    const line = `\n- ${lineOf(item)}`;
+    used += line.length;
+    if (used > room - (rest === 1 ? 0 : ROOM_FOR_COUNT)) break;
+    lines[index] = line;
+    rest--;
   }
-  return body;
+  return `${heading}\n${lines.join("")}${rest > 0 ? `\n- and ${formatCount(rest)} more` : ""}`;
 }
 
 /** Escaping adds characters, so the cut comes after it, and never between a backslash and what it escapes. */
@@ -51,14 +55,29 @@ export function start(plain: string, most: number): string {
 
 /** One line that leaves out the middle, since a constraint or a question often comes last. `head` is the start's share. */
 export function ends(plain: string, most: number, head = 0.5): string {
-  // Only this much of each end can be shown, even if most of it is white space.
+  const near = nearEnds(plain, most);
+  return fit(clip(near, near.length + 1), most, head, markdownText);
+}
+
+/** The same for an agent's own Markdown. In an indented code block, it keeps its lines and needs no escaping. */
+export function block(plain: string, most: number, head: number): string {
+  const lines = nearEnds(plain, most)
+    .split(/[\n\r\u2028\u2029]/)
+    .map((line) => line.replace(/\p{Cc}/gu, " ").trimEnd());
+  return fit(lines.filter(Boolean).join("\n"), most, head, (text) => text.replace(/^/gm, "    "));
+}
+
+/** Only this much of each end can be shown, even if most of it is white space. */
+function nearEnds(plain: string, most: number): string {
   const reach = most * 10;
-  const near = plain.length > 2 * reach ? plain.slice(0, reach) + GAP + plain.slice(-reach) : plain;
-  const line = clip(near, near.length + 1);
+  return plain.length > 2 * reach ? plain.slice(0, reach) + GAP + plain.slice(-reach) : plain;
+}
+
+function fit(text: string, most: number, head: number, toMarkdown: (text: string) => string): string {
   for (let kept = most; ;) {
-    const escaped = markdownText(line.length <= kept ? line : cut(line, kept - GAP.length, head));
-    if (escaped.length <= most || kept === 0) return escaped;
-    kept = Math.min(kept - 1, Math.floor((kept * most) / escaped.length));
+    const markdown = toMarkdown(text.length <= kept ? text : cut(text, kept - GAP.length, head));
+    if (markdown.length <= most || kept <= 0) return markdown;
+    kept = Math.min(kept - 1, Math.floor((kept * most) / markdown.length));
   }
 }
 

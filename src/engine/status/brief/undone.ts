@@ -1,5 +1,7 @@
 // The approaches that were tried and taken back, with the user's reasons.
 import type { TurnRef } from "../../../model/agents";
+import { totalChanges } from "../../../model/checkpoint";
+import type { Gate } from "../../../model/workflow";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { Undone } from "../../../workflow/brief/facts";
@@ -12,19 +14,20 @@ import type { StandingWork } from "./standing-work";
 
 const MAX_RESTORES = 10;
 const MAX_CHECKPOINTS_OF_A_RESTORE = 200;
+const MAX_REVERTS = 10;
 const MAX_OTHER_TURNS = 10;
 /** Without a prompt, the work is taken to have begun this many checkpoints ago. */
 export const RECENT_CHECKPOINTS = 200;
 
 /** Work from one checkpoint's number to another. */
-interface Attempt extends Omit<Undone, "reason"> {
+export interface Attempt extends Undone {
   from: number;
   to: number;
   turn?: TurnRef;
 }
 
 /** Newest first. */
-export function undoneWork(work: StandingWork, said: Said): Undone[] {
+export function undoneWork(work: StandingWork, said: Said): Attempt[] {
   const asked = said.prompts.flatMap((prompt): Attempt[] => {
     const { fate, last, paths, from } = prompt;
     if (fate !== "undone" || !last) return [];
@@ -33,16 +36,16 @@ export function undoneWork(work: StandingWork, said: Said): Undone[] {
       { prompt, paths, thread, from, to: last.number, turn: prompt.turn === null ? undefined : last.turn },
     ];
   });
-  const rejections = rejectionsOf(work);
+  const rejections = rejectionsOf(work).map((gate) => ({ note: gate.note, covers: wasShownBy(work, gate) }));
   return [...asked, ...otherAttempts(work, said)]
     .sort((a, b) => b.to - a.to)
     .map((attempt) => ({
       ...attempt,
-      reason: rejections.find((rejection) => isAbout(work, rejection, attempt))?.note,
+      reason: rejections.find(({ covers }) => covers(attempt))?.note ?? undefined,
     }));
 }
 
-/** What restores went back over, besides the conversation's own prompts. */
+/** What was taken back, besides the conversation's own prompts. */
 function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] {
   const { engine, catalog, line } = work;
   const since = start ?? work.own[RECENT_CHECKPOINTS]?.number ?? 0;
@@ -61,6 +64,7 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
     // The changes of a turn's first checkpoint came before its prompt.
     const numbers = abandoned
       .filter(({ turn, number }) => (!turn || turn.role === "start") && !listed.has(number))
+      .filter(({ stats }) => totalChanges(stats.counts) > 0)
       .map(({ number }) => number);
     for (const entry of abandoned) {
       const { turn, number } = entry;
@@ -72,6 +76,24 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
     if (paths.length > 0)
       attempts.push({ restoredTo, paths, from: Math.min(...numbers), to: Math.max(...numbers) });
   }
+  const reverts = work.partialWrites.filter(({ entry }) => entry.number > since).slice(-MAX_REVERTS);
+  for (const { source } of reverts) {
+    if (!source || listed.has(source.number) || !work.stands(source)) continue;
+    const { id, turn, number, label } = source;
+    listed.add(number);
+    if (turn) {
+      if (!sessions.has(turn.session)) otherTurns.set(turn.id, source);
+      continue;
+    }
+    const { fate, paths } = work.fateOfSave(source);
+    if (fate !== "undone") continue;
+    attempts.push({
+      reverted: { shortId: shortIdOf(engine, id, catalog), label },
+      paths,
+      from: number,
+      to: number,
+    });
+  }
   for (const last of [...otherTurns.values()].sort((a, b) => b.number - a.number).slice(0, MAX_OTHER_TURNS)) {
     const { turn, number: to, arrival } = last;
     const { fate, paths = [] } = (turn && work.fateOf(turn, last)) ?? {};
@@ -82,39 +104,27 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
   return attempts;
 }
 
-interface Rejection {
-  note: string;
-  since: number;
-  request: CatalogEntry;
-}
-
 /** Newest first. The brief of an older checkpoint has only those that had been answered by then. */
-function rejectionsOf({ engine, catalog, tip }: StandingWork): Rejection[] {
-  const { threads, head } = engine.store.history;
-  const until = tip && tip.id !== head?.id ? tip.createdAt : undefined;
-  return threads
+function rejectionsOf({ engine, tip, isNow }: StandingWork): Gate[] {
+  return engine.store.history.threads
     .flatMap(({ gates }) => gates)
-    .flatMap(({ status, note, since, checkpoint, answeredAt }) => {
-      if (status !== "rejected" || !note || (until && answeredAt && answeredAt > until)) return [];
-      const [start, request] = [catalog.byId(since), catalog.byId(checkpoint)];
-      return start && request ? { note, since: start.number, request } : [];
-    })
-    .sort((a, b) => b.request.number - a.request.number);
+    .filter(({ status, note }) => status === "rejected" && note)
+    .filter(({ answeredAt }) => isNow || (answeredAt ?? "") <= (tip?.createdAt ?? ""))
+    .sort((a, b) => Date.parse(b.requestedAt) - Date.parse(a.requestedAt));
 }
 
-/** A request shows the files as they were, so it is not about work that had been taken back before it. */
-function isAbout(
-  { engine, catalog }: StandingWork,
-  { since, request }: Rejection,
-  attempt: Attempt,
-): boolean {
-  const { from, to, turn } = attempt;
-  if (to <= since || from > request.number) return false;
-  const line = catalog.lineageOf(request.id);
-  if (from > (line.get(catalog.byNumber(from)?.thread ?? "") ?? 0)) return false;
-  const writes = catalog.turns.writesAfter(to, line);
-  if (writes.length === 0) return true;
-  if (turn) return !unlessDamaged(() => isUndone(engine, catalog, line, recordOfTurn(engine, catalog, turn)));
-  const { source } = writes.findLast(({ lineage }) => lineage.rewinds)?.lineage ?? {};
-  return !source || (catalog.byId(source)?.number ?? 0) >= to;
+/** Tests whether a request showed some work. It did not if the work had been taken back before it. */
+export function wasShownBy({ engine, catalog }: StandingWork, gate: Gate): (attempt: Attempt) => boolean {
+  const [since, request] = [catalog.byId(gate.since), catalog.byId(gate.checkpoint)];
+  return ({ from, to, turn }) => {
+    if (!since || !request || to <= since.number || from > request.number) return false;
+    const line = catalog.lineageOf(request.id);
+    if (from > (line.get(catalog.byNumber(from)?.thread ?? "") ?? 0)) return false;
+    const writes = catalog.turns.writesAfter(to, line);
+    if (writes.length === 0) return true;
+    if (turn)
+      return !unlessDamaged(() => isUndone(engine, catalog, line, recordOfTurn(engine, catalog, turn)));
+    const { source } = writes.findLast(({ lineage }) => lineage.rewinds)?.lineage ?? {};
+    return !source || (catalog.byId(source)?.number ?? 0) >= to;
+  };
 }
