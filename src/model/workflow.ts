@@ -111,6 +111,9 @@ export function withGate(gates: readonly Gate[], gate: Gate): Gate[] {
   const all = isInPlace
     ? gates.map((each) => (each.id === gate.id ? gate : each))
     : [...gates.filter(({ id }) => id !== gate.id), gate];
-  const kept = new Set(all.filter(({ status }) => status !== "pending").slice(-ANSWERED_GATES_KEPT));
+  // Counted apart, so that requests which lapse one after another do not push out the last approval.
+  const lapsed = all.filter(({ status }) => status === "lapsed");
+  const answered = all.filter(({ status }) => status === "approved" || status === "rejected");
+  const kept = new Set([lapsed, answered].flatMap((list) => list.slice(-ANSWERED_GATES_KEPT)));
   return all.filter((each) => each.status === "pending" || kept.has(each));
 }

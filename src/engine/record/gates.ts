@@ -33,7 +33,8 @@ export async function openGate(
   }
   if (same)
     updateGate(recorder, { ...same, status: "lapsed", lapsed: "it was asked again, about other files" });
-  if (pendingGates(recorder.gates).length >= MAX_PENDING) {
+  // Checkpoint's own requests are one for each phase at most. Refusing one would fail every save and every answer.
+  if (!joinsAny && pendingGates(recorder.gates).length >= MAX_PENDING) {
     throw new CheckpointError(
       "GATE_PENDING",
       `${MAX_PENDING} requests are already waiting for approval.`,
