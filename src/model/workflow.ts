@@ -74,6 +74,8 @@ export interface Gate extends GateSnapshot {
   since: string;
   /** The spec and plan files that are being approved, whether or not they have changed since then. */
   documents?: readonly string[];
+  /** The path of the feature or task list that was being followed. An approval is good for no other. */
+  feature?: string;
   /** Why it lapsed. An approval that lapses stays one, and no longer opens its phase. */
   lapsed?: string;
   /** ISO times. */

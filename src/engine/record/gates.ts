@@ -4,8 +4,8 @@ import { clip } from "../../model/wording";
 import { withGate, type Gate } from "../../model/workflow";
 import type { JournalEvent } from "../../store/journal/records";
 import { pendingGates, snapshotOf } from "../../workflow/gates";
-import { lookAtPlan } from "../lookup/session-state";
-import { changedSinceShown, documentsIn, startOfReview } from "../lookup/under-review";
+import { documentsIn, startOfReview } from "../lookup/review-start";
+import { changedSinceShown } from "../lookup/under-review";
 import type { Recorder } from "./recorder";
 
 const MAX_PENDING = 20;
@@ -42,7 +42,7 @@ export async function openGate(
     );
   }
 
-  const { since, documents } = await workUnderReview(recorder);
+  const { since, ...subject } = await workUnderReview(recorder);
   const id = `gate_${randomBytes(6).toString("hex")}`;
   return saveWith(recorder, (checkpoint) => ({
     id,
@@ -53,7 +53,7 @@ export async function openGate(
     used: false,
     checkpoint,
     since: since ?? checkpoint,
-    ...(documents.length > 0 && { documents }),
+    ...subject,
     requestedAt: recorder.now,
     answeredAt: null,
   }));
@@ -61,23 +61,19 @@ export async function openGate(
 
 /** Makes a waiting request one about the folder as it is now. Only a person may, who is then told or shown what has changed. */
 export async function renewGate(recorder: Recorder, gate: Gate): Promise<Gate> {
-  const { documents } = await workUnderReview(recorder);
-  return saveWith(recorder, (checkpoint) => ({
-    ...gate,
-    checkpoint,
-    ...(documents.length > 0 && { documents }),
-  }));
+  const { since: _since, ...subject } = await workUnderReview(recorder);
+  return saveWith(recorder, (checkpoint) => ({ ...gate, ...subject, checkpoint }));
 }
 
 export async function workUnderReview(
   recorder: Recorder,
-): Promise<{ since: string | undefined; documents: string[] }> {
-  const { engine, config, definition, state } = recorder;
-  const reading = lookAtPlan(engine, config, definition);
-  const plan = "plan" in reading ? reading.plan : null;
+): Promise<Partial<Pick<Gate, "since" | "documents" | "feature">>> {
+  const ground = await recorder.ground();
+  const documents = documentsIn(ground, recorder.state.phase);
   return {
-    since: startOfReview(await recorder.ground(), state, plan),
-    documents: documentsIn(definition, state.phase, plan),
+    since: startOfReview(ground, recorder.state),
+    ...(documents.length > 0 && { documents }),
+    ...(ground.plan && { feature: ground.plan.path }),
   };
 }
 

@@ -25,7 +25,7 @@ import type { ReviewGround } from "../lookup/under-review";
 import { clearSaveFailure, noteSaveFailure } from "./save-failure";
 import { moveArrivedHistory } from "./arrived-history";
 import { askForUnsaved, takeSnapshot, type Snapshot } from "../capture/snapshot";
-import { currentState } from "../lookup/session-state";
+import { currentState, lookAtPlan } from "../lookup/session-state";
 import { timed } from "./timings";
 import { damageWarnings } from "../lookup/known-damage";
 import { replacementWarnings } from "../capture/another-project";
@@ -112,10 +112,13 @@ export class Recorder {
 
   /** For comparing the folder with what a request for approval showed. */
   async ground(): Promise<ReviewGround> {
-    const { engine, definition, trees, activity } = this;
+    const { engine, config, definition, trees, activity } = this;
     const { hash: tree } = (await this.capture(false)).tree;
     const { reader } = this.transaction.objects;
-    return { engine, definition, trees, reader, tree, catalog: await engine.catalog.current(activity) };
+    const catalog = await engine.catalog.current(activity);
+    const reading = lookAtPlan(engine, config, definition);
+    const plan = "plan" in reading ? reading.plan : null;
+    return { engine, config, definition, trees, reader, tree, catalog, plan };
   }
 
   private async capture(mayTrustEvents: boolean): Promise<Snapshot> {

@@ -114,6 +114,7 @@ export const gateShape = shapeOf<Gate>({
   checkpoint: z.string(),
   since: z.string(),
   documents: pathsShape.readonly().optional(),
+  feature: z.string().optional(),
   lapsed: z.string().optional(),
   requestedAt: timeShape,
   answeredAt: timeShape.nullable(),

@@ -1,6 +1,5 @@
 // What the project's spec and task files make of the session state.
 import { isDeepStrictEqual } from "node:util";
-import { isAtOrUnder } from "../../model/paths";
 import type { ThreadState } from "../../model/session-state";
 import { STAGES, type Gate, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
 import { isGated } from "../gates";
@@ -101,11 +100,10 @@ export function hasSkippedItsGates(
   gates: readonly Gate[],
 ): boolean {
   if (!plan || !followed || followed.path === plan.path) return false;
-  const isOwn = (path: string): boolean => isAtOrUnder(path, plan.path);
-  return (
-    (plan.tasks.length === 0 || hasWorkLeft(plan.tasks)) &&
-    gatesOnTheWay(definition, definition.stages.specify, plan.phase).length > 0 &&
-    !gates.some(({ status, documents }) => status === "approved" && documents?.some(isOwn))
+  const last = gatesOnTheWay(definition, definition.stages.specify, plan.phase).at(-1);
+  if (last === undefined || (plan.tasks.length > 0 && !hasWorkLeft(plan.tasks))) return false;
+  return !gates.some(
+    ({ status, phase, feature }) => status === "approved" && phase === last && feature === plan.path,
   );
 }
 
