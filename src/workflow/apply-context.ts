@@ -10,7 +10,7 @@ import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
-import { editedByPerson, takerOf, wasRemoved } from "./notes";
+import { editedByPerson, removalsIn, takerOf } from "./notes";
 import { withoutWaiting } from "./plans/follow";
 import { hasWorkLeft, withTasksOfContext, withTasksOfPerson } from "./tasks";
 
@@ -82,11 +82,12 @@ function patchWorkflow(
       if (known && (!known.byAgent || known.at === (at ?? known.at))) return known;
       return { text, at: at ?? now, ...(!isPerson && { byAgent: true }) };
     });
+    const wasRemoved = removalsIn(notes);
     const named = new Set(given);
     const persons = notes.decisions.filter((note) => !note.byAgent && !named.has(note));
     notes = isPerson
       ? editedByPerson(notes, { decisions: given })
-      : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(state.notes, note))] };
+      : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(note))] };
   }
   return {
     ...(phase === state.phase ? state : withoutWaiting(state)),

@@ -9,6 +9,7 @@ import { faultInValue } from "./definition/json-schema";
 import { inOrderOfTime, takerOf, withPersonsNotes } from "./notes";
 import { isLater } from "./plans/follow";
 import { upgradedState } from "./state-shape";
+import { withoutRemovedTasks } from "./tasks";
 
 interface Sides<T> {
   base: T;
@@ -118,7 +119,7 @@ export function mergeStates(
     channels,
     agents: mergeAgents(states),
   };
-  return { state, clashes };
+  return { state: withoutRemovedTasks(state, [...ours.notes.tasks, ...theirs.notes.tasks]), clashes };
 }
 
 /** A session that worked on both keeps our context with both sides' tasks, and our active one stays active if it did any work. */

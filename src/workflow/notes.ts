@@ -10,8 +10,10 @@ function digestOf(note: Note): string {
   return createHash("sha256").update(keyOfNote(note)).digest("hex").slice(0, 12);
 }
 
-export function wasRemoved({ removed }: Notes, note: Note): boolean {
-  return removed.length > 0 && removed.includes(digestOf(note));
+/** Gives a test of whether a person has removed a note. */
+export function removalsIn({ removed }: Notes): (note: Note) => boolean {
+  const digests = new Set(removed);
+  return (note) => digests.size > 0 && digests.has(digestOf(note));
 }
 
 export function inOrderOfTime<T extends Note>(notes: readonly T[]): T[] {

@@ -8,6 +8,7 @@ import type { ThreadState } from "../model/session-state";
 import type { ProjectPlan, WorkflowDefinition } from "../model/workflow";
 import { withPersonsNotes } from "./notes";
 import { following } from "./plans/follow";
+import { withoutRemovedTasks } from "./tasks";
 
 export interface StateWrite {
   current: ThreadState;
@@ -26,12 +27,9 @@ export function stateAfterWrite(
   { current, wanted, thread, plan }: StateWrite,
   definition: WorkflowDefinition,
 ): ThreadState {
-  const { phase, isPhaseByPerson, step, followed, agents, channels, version } = wanted;
-  const state: ThreadState = {
-    ...{ phase, isPhaseByPerson, step, followed, agents, channels, version },
-    notes:
-      thread === "same" || thread === "new" ? withPersonsNotes(wanted.notes, current.notes) : wanted.notes,
-    gate: { same: current.gate, replay: current.gate, new: null, other: wanted.gate }[thread],
-  };
+  const notes =
+    thread === "same" || thread === "new" ? withPersonsNotes(wanted.notes, current.notes) : wanted.notes;
+  const gate = { same: current.gate, replay: current.gate, new: null, other: wanted.gate }[thread];
+  const state = withoutRemovedTasks({ ...wanted, notes, gate }, wanted.notes.tasks);
   return plan === undefined ? state : following(state, plan, definition, "write");
 }

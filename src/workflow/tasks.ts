@@ -1,6 +1,6 @@
 // People see one task list. It is made of three: the followed file's, the active agent's own, and the thread's.
 import { OPTIONAL_SUFFIX, type Task, type TaskNote, type ThreadState } from "../model/session-state";
-import { editedByPerson, takerOf } from "./notes";
+import { editedByPerson, removalsIn, takerOf } from "./notes";
 
 function isOpen({ status }: Task): boolean {
   return status === "pending" || status === "in_progress";
@@ -44,7 +44,7 @@ export function withTasksOfPerson(state: ThreadState, given: readonly Task[], no
     const [listed, own, note] = [takeListed(title), takeOwn(title), takeNote(title)];
     const isTicked = !listed && takeOld(title)?.status !== status;
     if (own) edited.set(own, isTicked ? { ...own, status } : own);
-    if (note) return [isTicked ? { ...note, status, ticks: note.ticks + 1 } : note];
+    if (note) return [isTicked ? { ...note, status, ticks: oneMore(note.ticks) } : note];
     return listed || own ? [] : [{ text: title, at: now, status, ticks: 0 }];
   });
   const active = state.agents.at(-1);
@@ -54,6 +54,11 @@ export function withTasksOfPerson(state: ThreadState, given: readonly Task[], no
     notes: editedByPerson(state.notes, { tasks }),
     agents: state.agents.map((agent) => (agent === active ? { ...agent, tasks: own } : agent)),
   };
+}
+
+/** A state from another machine can claim any count, and one that is too large could not be read back. */
+function oneMore(count: number): number {
+  return Math.min(count + 1, Number.MAX_SAFE_INTEGER);
 }
 
 /** Replaces the thread's tasks that no person added. */
@@ -67,8 +72,36 @@ export function withTasksOfContext(state: ThreadState, given: readonly Task[], n
   return { ...state, notes: { ...state.notes, tasks: [...tasks, ...persons] } };
 }
 
-export function withoutCopiesOf(state: ThreadState, listed: readonly Task[]): ThreadState {
+/** An agent may have copied a person's task into its own list. The copy goes when the person removes the task. */
+export function withoutRemovedTasks(state: ThreadState, earlier: readonly TaskNote[]): ThreadState {
+  const removed = earlier.filter(({ byAgent }) => !byAgent).filter(removalsIn(state.notes));
+  const titles = new Set(removed.map(({ text }) => text));
+  for (const { text } of state.notes.tasks) titles.delete(text);
+  return withoutCopies(state, titles);
+}
+
+/** Format 1 copied a followed file's tasks into the agent's list, and a task that was added by hand went there too. */
+export function withListsApart(state: ThreadState, listed: readonly Task[]): ThreadState {
   const titles = new Set(listed.map(({ title }) => title));
+  const own = state.agents.at(-1)?.tasks ?? [];
+  const ownTitles = new Set(own.map(({ title }) => title));
+  const isCopy = titles.size > 0 && [...titles].every((title) => ownTitles.has(title));
+  const added = isCopy ? own.filter(({ id, title }) => id === undefined && !titles.has(title)) : [];
+  // The time is part of a note's identity, so every reading must give the same one.
+  const notes = added.map(({ title, status }, n) => ({
+    text: title,
+    at: new Date(n).toISOString(),
+    status,
+    ticks: 0,
+  }));
+  for (const { title } of added) titles.add(title);
+  return {
+    ...withoutCopies(state, titles),
+    notes: { ...state.notes, tasks: [...state.notes.tasks, ...notes] },
+  };
+}
+
+function withoutCopies(state: ThreadState, titles: ReadonlySet<string>): ThreadState {
   const agents = state.agents.map((agent) => ({
     ...agent,
     tasks: agent.tasks.filter(({ title }) => !titles.has(title)),

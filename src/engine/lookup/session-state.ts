@@ -6,22 +6,45 @@ import { emptyThreadState, type ThreadState } from "../../model/session-state";
 import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
+import { planShape } from "../../store/encoding/stored-json";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { pendingGates, permitFor } from "../../workflow/gates";
-import { following, gatesOnTheWay, hasSkippedItsGates, isFollowed } from "../../workflow/plans/follow";
+import {
+  following,
+  gatesOnTheWay,
+  hasSkippedItsGates,
+  isFollowed,
+  withReading,
+} from "../../workflow/plans/follow";
 import { filesOnDisk } from "../../workflow/plans/plan-files";
 import { readPlan } from "../../workflow/plans/read-plan";
+import { withListsApart } from "../../workflow/tasks";
 import type { Engine } from "../engine";
 import { isSettled } from "./folder-state";
 
 export type PlanReading = { plan: ProjectPlan | null } | { warning: Warning };
 
 /** A damaged state must not stop the files from being saved. */
-export function currentState({ store, options }: Engine): ThreadState {
-  const state = unlessDamaged(() => readState(store.objects, store.history.thread().state));
-  if (!state) options.onNotice("The session state is damaged, so it starts again from empty.");
+export function currentState(engine: Engine): ThreadState {
+  const state = storedState(engine);
+  if (!state) engine.options.onNotice("The session state is damaged, so it starts again from empty.");
   return state ?? emptyThreadState();
+}
+
+function storedState(engine: Engine, options?: { activeOnly: boolean }): ThreadState | undefined {
+  const { objects, history } = engine.store;
+  const state = unlessDamaged(() => readState(objects, history.thread().state, options));
+  if (!state || state.followed) return state;
+  // Format 1 kept what the files said in the journal alone.
+  const plan = lastPlan(engine);
+  return plan ? withReading(withListsApart(state, plan.tasks), plan, false) : state;
+}
+
+/** What the files said when they were last acted on. */
+export function lastPlan({ store }: Engine): ProjectPlan | undefined {
+  const hash = store.history.thread().seen?.plan;
+  return hash ? unlessDamaged(() => store.objects.getJson(hash, planShape)) : undefined;
 }
 
 /** With following off, there is no plan. One that cannot be read is a warning: it must not stop a save. */
@@ -43,9 +66,8 @@ export function hasChanged({ store }: Engine, plan: ProjectPlan | null): boolean
 /** Files that wait at a gate are news until someone is asked about that gate, and again once it opens or they change. */
 export function isNews(engine: Engine, plan: ProjectPlan | null, known?: ThreadState): boolean {
   if (hasChanged(engine, plan)) return true;
-  const { objects, history } = engine.store;
-  const { gates, state: hash } = history.thread();
-  const state = known ?? unlessDamaged(() => readState(objects, hash, { activeOnly: true }));
+  const { gates } = engine.store.history.thread();
+  const state = known ?? storedState(engine, { activeOnly: true });
   if (!state) return false;
   if (!isFollowed(state, plan)) return true;
   if (!plan || !state.followed?.isWaiting) return false;

@@ -3,9 +3,7 @@
 import { explain } from "../../model/errors";
 import { clip, formatCount } from "../../model/wording";
 import type { ProjectPlan } from "../../model/workflow";
-import { planShape } from "../../store/encoding/stored-json";
 import type { JournalEvent } from "../../store/journal/records";
-import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
 import {
   following,
@@ -14,10 +12,9 @@ import {
   phaseToFollow,
   withReading,
 } from "../../workflow/plans/follow";
-import { withoutCopiesOf } from "../../workflow/tasks";
 import { gitActivitySince, markGit } from "../../workspace/git/activity";
 import type { Engine } from "../engine";
-import { hasChanged, isNews, lookAtPlan, orWarning } from "../lookup/session-state";
+import { hasChanged, isNews, lastPlan, lookAtPlan, orWarning } from "../lookup/session-state";
 import { askToEnter, markTransition, moveTo, tryPhase } from "./phases";
 import type { Recorder } from "./recorder";
 
@@ -31,28 +28,27 @@ export async function syncPlan(recorder: Recorder): Promise<void> {
   if (!isNews(engine, plan, recorder.state)) return;
 
   const { seen } = recorder.thread;
-  const old = lastPlan(engine, objects);
+  const old = lastPlan(engine);
   const git =
     seen && hasChanged(engine, plan)
       ? orWarning(() => gitActivitySince(engine.git, engine.folder, seen.git, filesOf(old, plan)))
       : "none";
   if (typeof git !== "string") return void recorder.warnings.push(git.warning);
   if (git === "working") return;
-  // Format 1 kept what the files said in the journal alone, and their tasks in the agents' own lists.
-  if (old && !recorder.state.followed)
-    recorder.state = withReading(withoutCopiesOf(recorder.state, old.tasks), old, false);
-  if (!plan || git === "wrote-files") {
-    const { phase, ...state } = following(
-      recorder.state,
-      plan,
-      definition,
-      git === "none" ? "edit" : "write",
-    );
-    recorder.state = { ...state, phase: recorder.state.phase };
-    if (phase !== recorder.state.phase) moveTo(recorder, phase, false);
-    return recorder.record(seenEvent(engine, objects, plan));
-  }
+  if (plan && git === "none") return followEdit(recorder, old, plan);
+  // Files that are gone, or that git wrote, are no progress: they take no checkpoint and ask for nothing.
+  const state = following(recorder.state, plan, definition, git === "none" ? "edit" : "write");
+  moveTo(recorder, state.phase, state.isPhaseByPerson);
+  recorder.state = { ...state, gate: recorder.state.gate };
+  recorder.record(seenEvent(engine, objects, plan));
+}
 
+async function followEdit(
+  recorder: Recorder,
+  old: ProjectPlan | undefined,
+  plan: ProjectPlan,
+): Promise<void> {
+  const { engine, definition, transaction } = recorder;
   if (hasSkippedItsGates(recorder.state, plan, definition, recorder.gates))
     moveTo(recorder, definition.stages.specify, false);
   const target = phaseToFollow(recorder.state, plan, definition, "edit") ?? plan.phase;
@@ -65,7 +61,7 @@ export async function syncPlan(recorder: Recorder): Promise<void> {
     await askToEnter(recorder, closed);
   }
   recorder.state = withReading(recorder.state, plan, closed !== undefined);
-  recorder.record(seenEvent(engine, objects, plan));
+  recorder.record(seenEvent(engine, transaction.objects, plan));
   const [first] = ticked;
   if (first === undefined) return;
   const more = ticked.length > 1 ? ` and ${formatCount(ticked.length - 1)} more` : "";
@@ -85,11 +81,6 @@ async function advanceTo(recorder: Recorder, target: string, plan: ProjectPlan):
     if (recorder.thread.head) await markTransition(recorder, from);
   }
   return undefined;
-}
-
-function lastPlan({ store }: Engine, { reader }: ObjectSink): ProjectPlan | undefined {
-  const hash = store.history.thread().seen?.plan;
-  return hash ? unlessDamaged(() => reader.getJson(hash, planShape)) : undefined;
 }
 
 function filesOf(...plans: (ProjectPlan | null | undefined)[]): string[] {
