@@ -48,14 +48,13 @@ export function lastPlan({ store }: Engine): ProjectPlan | undefined {
 }
 
 /** With following off, there is no plan. One that cannot be read is a warning: it must not stop a save. */
-export function lookAtPlan(
-  engine: Engine,
-  config: Config,
-  definition: WorkflowDefinition,
-  files = filesOnDisk(engine.fs, engine.folder),
-): PlanReading {
+export function lookAtPlan(engine: Engine, config: Config, definition: WorkflowDefinition): PlanReading {
   if (!isOn(config, "auto.tasks")) return { plan: null };
-  return orWarning(() => ({ plan: readPlan(files, definition, engine.options.environment) }));
+  const { fs, folder, options, store } = engine;
+  const choice = store.history.thread().seen?.choice;
+  return orWarning(() => ({
+    plan: readPlan(filesOnDisk(fs, folder), definition, options.environment, choice),
+  }));
 }
 
 export function hasChanged({ store }: Engine, plan: ProjectPlan | null): boolean {

@@ -5,6 +5,7 @@ import { clip, formatCount } from "../../model/wording";
 import type { ProjectPlan } from "../../model/workflow";
 import type { JournalEvent } from "../../store/journal/records";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
+import type { FeatureChoice } from "../../workflow/plans/features";
 import {
   following,
   gatesOnTheWay,
@@ -103,13 +104,22 @@ function newlyDone(old: ProjectPlan, plan: ProjectPlan): string[] {
 }
 
 /** Says that the files have been acted on as they are now. */
-export function seenEvent(engine: Engine, objects: ObjectSink, plan: ProjectPlan | null): JournalEvent {
+export function seenEvent(
+  engine: Engine,
+  objects: ObjectSink,
+  plan: ProjectPlan | null,
+  { choice }: { choice?: FeatureChoice } = engine.store.history.thread().seen ?? {},
+): JournalEvent {
   const { name, seen } = engine.store.history.thread();
   const git = orWarning(() => markGit(engine.git, engine.folder, plan?.files));
   if (git !== null && typeof git !== "string") engine.options.onNotice(explain(git.warning));
   return {
     kind: "plan",
     thread: name,
-    seen: { plan: plan && putJson(objects, plan, seen?.plan), git: typeof git === "string" ? git : null },
+    seen: {
+      plan: plan && putJson(objects, plan, seen?.plan),
+      git: typeof git === "string" ? git : null,
+      choice,
+    },
   };
 }

@@ -186,7 +186,9 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const message = `The agent reported no tool call around the change of ${nameSome(inferred)}. It was the only one at work, so that is taken as its own.`;
       return {
         ...merged,
-        state: scope.isEverything ? stateWithout(current.state, selection, objects.reader) : current.state,
+        ...(scope.isEverything
+          ? sessionWithout(current.state, selection, objects.reader)
+          : { state: current.state }),
         git: git?.plan,
         ignored: { from: current.full, wasIgnored, left: offered },
         conflicts: [...new Map(conflicts.map((each) => [each.path, each])).values()],
@@ -204,12 +206,20 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
   });
 }
 
-/** An agent's own list must not go on calling the work done. */
-function stateWithout(state: ThreadState, { start, last }: Selection, reader: ObjectReader): ThreadState {
+/** An agent's own list must not go on calling the work done, and work that it moved to another feature goes back. */
+function sessionWithout(
+  state: ThreadState,
+  { start, last }: Selection,
+  reader: ObjectReader,
+): Pick<Target, "state" | "feature"> {
   const [before, after] = [start, last].map(
     (entry) => entry && unlessDamaged(() => readState(reader, entry.state)),
   );
-  return before && after && last?.turn ? withTasksReopened(state, last.turn.session, before, after) : state;
+  if (!before || !after || !last?.turn) return { state };
+  return {
+    state: withTasksReopened(state, last.turn.session, before, after),
+    feature: state.followed?.path === after.followed?.path ? before.followed?.path : undefined,
+  };
 }
 
 function undoneAlready(what: string): CheckpointError {

@@ -119,7 +119,7 @@ export function planFor(
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
   }
-  const after = planSession(engine, request, { current, trees, objects }, wanted.state, plan.edits);
+  const after = planSession(engine, request, { current, trees, objects }, wanted, plan.edits);
   target.state = after.state;
   warnings.push(...after.warnings);
   const definition = engine.readDefinition();

@@ -27,6 +27,8 @@ export interface Target {
   scope: Scope;
   /** What a person said, and what is read from files, are put right afterwards. */
   state: ThreadState;
+  /** The feature that the work is on afterwards, for a write that knows better than its `state`. */
+  feature?: string;
   unsaved: UnsavedText[];
   conflicts: Conflict[];
   skipped: Skipped[];

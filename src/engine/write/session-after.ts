@@ -1,5 +1,6 @@
 // The session state and the gates after a write: first as planned, then from the files as they were written.
 import { isDeepStrictEqual } from "node:util";
+import { isOn } from "../../model/config";
 import type { Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import { isContent, type Edit } from "../../model/tree";
@@ -10,17 +11,22 @@ import { readConfig } from "../../store/directory/config-file";
 import type { JournalEvent } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { pendingGates, snapshotOf } from "../../workflow/gates";
+import { choiceOf, isInFeature, type FeatureChoice } from "../../workflow/plans/features";
+import { withReading } from "../../workflow/plans/follow";
 import { filesAfter, filesOnDisk, type PlanFiles } from "../../workflow/plans/plan-files";
+import { readPlan } from "../../workflow/plans/read-plan";
 import { stateAfterWrite, type StateWrite } from "../../workflow/state-parts";
 import type { Engine } from "../engine";
-import { lookAtPlan } from "../lookup/session-state";
+import { lookAtPlan, orWarning } from "../lookup/session-state";
 import { seenEvent } from "../record/plan-sync";
-import type { Write } from "./request";
+import type { Target, Write } from "./request";
 import { contentReader, type Ground } from "./three-way";
 
 export interface SessionPlan extends Pick<StateWrite, "current" | "wanted" | "thread"> {
   /** What the files said before the write. `undefined` if they could not be read. */
   before: ProjectPlan | null | undefined;
+  /** The feature that the work is on afterwards, whichever files are then the newest. */
+  feature: string | undefined;
   /** The waiting requests that the write ends. */
   lapsed: Gate[];
   /** It only shows other files for a while, and changes nothing of the session. */
@@ -32,45 +38,47 @@ export function planSession(
   engine: Engine,
   request: Write,
   ground: Ground,
-  wanted: ThreadState,
+  target: Target,
   edits: readonly Edit[],
 ): { session: SessionPlan; state: ThreadState; warnings: Warning[] } {
   const { state: current } = ground.current;
-  const onDisk = filesOnDisk(engine.fs, engine.folder);
+  const reading = lookAtPlan(engine, readConfig(engine.store), engine.readDefinition());
+  const before = "plan" in reading ? reading.plan : undefined;
+  const resumes = request.resumes !== undefined;
+  const movesFeatures = resumes || edits.some(({ path }) => isInFeature(path));
   const session: SessionPlan = {
     current,
-    wanted,
+    wanted: target.state,
     thread: threadOf(request),
-    before: planIn(engine, onDisk),
+    before,
+    feature: movesFeatures ? featureAfter(request, target) : before?.path,
     lapsed: [],
     isProbe: request.leased !== undefined,
-    resumes: request.resumes !== undefined,
+    resumes,
   };
-  const after = filesAfter(onDisk, edits, contentReader(engine, ground));
-  const state = stateWith(engine, session, edits.length > 0 ? planIn(engine, after) : session.before);
-  // Taking back one change is part of a review. Approving then says that the files have changed.
-  const isReview = request.operation === "revert-change" || request.operation === "restore-change";
-  const changesFiles = edits.some(
-    (edit) => !edit.ignored && (isContent(edit.before) || isContent(edit.after)),
+  const files = filesAfter(filesOnDisk(engine.fs, engine.folder), edits, contentReader(engine, ground));
+  const state = stateWith(
+    engine,
+    session,
+    edits.length > 0 ? readAfter(engine, session, files)?.plan : before,
   );
-  // What an unfinished write made stale lapsed as it began.
-  const isRecovery = engine.store.writes.intent !== null && session.thread === "replay";
-  const mayLapse = !request.thread && !session.isProbe && !isRecovery;
-  if (mayLapse && ((changesFiles && !isReview) || state.phase !== current.phase)) {
-    const lapsed = `${changesFiles ? "the files were" : "the phase was"} changed by the ${WRITES[request.operation].noun}`;
-    const { gates } = engine.store.history.thread();
-    // Going back to the very files that were shown leaves their request standing.
-    session.lapsed = pendingGates(gates)
-      .filter(({ checkpoint }) => !request.ancestry?.rewinds || request.source.id !== checkpoint)
-      .map((gate) => ({ ...gate, status: "lapsed", lapsed }));
-    if (session.lapsed.length > 0)
-      session.current = { ...current, gate: snapshotOf(session.lapsed.reduce(withGate, [...gates])) };
-  }
-  const warnings = session.lapsed.map(({ text }): Warning => ({
-    code: "GATE_LAPSES",
-    message: `The request for approval “${clip(text, 200)}” lapses, since it is about the work as it was.`,
-  }));
-  return { session, state: warnings.length > 0 ? { ...state, gate: session.current.gate } : state, warnings };
+  if (request.thread || session.isProbe) return { session, state, warnings: [] };
+
+  const { history, writes } = engine.store;
+  const { gates } = history.thread();
+  // What an unfinished write made stale lapsed as it began, but the state does not say so yet.
+  const isRecovery = writes.intent !== null && session.thread === "replay";
+  const lapsed = isRecovery ? [] : lapsedBy(request, edits, state.phase !== current.phase, gates);
+  const isGateStale = lapsed.length > 0 || writes.intent !== null;
+  const gate = isGateStale ? snapshotOf(lapsed.reduce(withGate, [...gates])) : current.gate;
+  return {
+    session: { ...session, current: { ...current, gate }, lapsed },
+    state: { ...state, gate },
+    warnings: lapsed.map(({ text }) => ({
+      code: "GATE_LAPSES",
+      message: `The request for approval “${clip(text, 200)}” lapses, since it is about the work as it was.`,
+    })),
+  };
 }
 
 /** The write has done all that it could. Its changes to the plan's files are not progress, so they count as seen. */
@@ -79,18 +87,46 @@ export function finishSession(
   session: SessionPlan,
   objects: ObjectSink,
 ): { state: ThreadState; events: JournalEvent[] } {
-  const plan = planIn(engine, filesOnDisk(engine.fs, engine.folder));
-  const isSeen = plan !== undefined && !session.isProbe && hasPartIn(session, plan);
-  return {
-    state: stateWith(engine, session, plan),
-    events: isSeen ? [seenEvent(engine, objects, plan)] : [],
-  };
+  const after = readAfter(engine, session, filesOnDisk(engine.fs, engine.folder));
+  const state = stateWith(engine, session, after?.plan);
+  if (!after) return { state, events: [] };
+  const { plan, choice } = after;
+  if (!session.isProbe && hasPartIn(session, plan))
+    return { state, events: [seenEvent(engine, objects, plan, { choice })] };
+  const { name, seen } = engine.store.history.thread();
+  if (!seen || isDeepStrictEqual(seen.choice, choice)) return { state, events: [] };
+  return { state, events: [{ kind: "plan", thread: name, seen: { ...seen, choice } }] };
+}
+
+function lapsedBy(
+  request: Write,
+  edits: readonly Edit[],
+  movesPhase: boolean,
+  gates: readonly Gate[],
+): Gate[] {
+  const { operation, ancestry, source } = request;
+  // Taking back one change is part of a review. Approving then says that the files have changed.
+  const isReview = operation === "revert-change" || operation === "restore-change";
+  const changesFiles = edits.some(
+    ({ ignored, before, after }) => !ignored && (isContent(before) || isContent(after)),
+  );
+  if (!movesPhase && (isReview || !changesFiles)) return [];
+  const lapsed = `${changesFiles ? "the files were" : "the phase was"} changed by the ${WRITES[operation].noun}`;
+  // Going back to the very files that were shown leaves their request standing.
+  const shown = ancestry?.rewinds ? source.id : undefined;
+  return pendingGates(gates)
+    .filter(({ checkpoint }) => checkpoint !== shown)
+    .map((gate) => ({ ...gate, status: "lapsed", lapsed }));
 }
 
 function stateWith(engine: Engine, session: SessionPlan, plan: ProjectPlan | null | undefined): ThreadState {
   if (session.isProbe) return session.wanted;
+  const definition = engine.readDefinition();
+  // Files that are not followed have not gone, so they take no phase with them.
+  if (!isFollowing(engine))
+    return withReading(stateAfterWrite({ ...session, plan: undefined }, definition), null, false);
   const isFollowed = plan !== undefined && hasPartIn(session, plan);
-  return stateAfterWrite({ ...session, plan: isFollowed ? plan : undefined }, engine.readDefinition());
+  return stateAfterWrite({ ...session, plan: isFollowed ? plan : undefined }, definition);
 }
 
 /** A write that leaves the plan alone must not swallow a tick from just before it, which is yet to be acted on. */
@@ -106,8 +142,31 @@ function threadOf({ operation, thread, resumes }: Write): StateWrite["thread"] {
   return resumes || WRITES[operation].countsAs !== "restore" ? "replay" : "same";
 }
 
-/** A plan that cannot be read has its own warning, in the status. */
-function planIn(engine: Engine, files: PlanFiles): ProjectPlan | null | undefined {
-  const reading = lookAtPlan(engine, readConfig(engine.store), engine.readDefinition(), files);
-  return "plan" in reading ? reading.plan : undefined;
+/** Putting a feature's files back is no work on it. A write that brings in work, such as a merge, counts as an edit. */
+function featureAfter(
+  { operation, ancestry, thread, leased }: Write,
+  { feature, state }: Target,
+): string | undefined {
+  const goesBack = ancestry?.rewinds || thread || leased || operation === "revert";
+  return feature ?? (goesBack ? state.followed?.path : undefined);
+}
+
+/** `undefined` for a plan that cannot be read, which has its own warning in the status. */
+function readAfter(
+  engine: Engine,
+  { feature }: SessionPlan,
+  files: PlanFiles,
+): { plan: ProjectPlan | null; choice?: FeatureChoice } | undefined {
+  if (!isFollowing(engine)) return { plan: null };
+  const definition = engine.readDefinition();
+  const { environment } = engine.options;
+  const reading = orWarning(() => {
+    const choice = feature && definition.tasks === null ? choiceOf(files, environment, feature) : undefined;
+    return { plan: readPlan(files, definition, environment, choice), choice };
+  });
+  return "warning" in reading ? undefined : reading;
+}
+
+function isFollowing({ store }: Engine): boolean {
+  return isOn(readConfig(store), "auto.tasks");
 }

@@ -214,6 +214,8 @@ const seenPlanShape = z.object({
   plan: refersTo("plan").nullable(),
   /** Where git was, to tell later whether git changed the files. */
   git: textOrNull,
+  /** The feature that a write left the work on, though another's files are newer. */
+  choice: z.object({ path: z.string(), newestMs: z.number() }).optional(),
 });
 
 /** A thread without its gates, which have events of their own. */

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, type ParseError, parseTree } from "jsonc-parser";
-import { comparePaths } from "../../model/paths";
+import { comparePaths, isAtOrUnder } from "../../model/paths";
 import type { ProjectPlan } from "../../model/workflow";
 import { pathWithin, refuseFile } from "../definition/project-file";
 import type { PlanFiles } from "./plan-files";
@@ -62,8 +62,19 @@ export interface Feature {
   modifiedMs: number;
 }
 
-/** The feature that the project points at, else the one whose files changed last. */
-export function activeFeature(project: PlanFiles, environment: Environment): Feature | undefined {
+/** A write gives new times to the files that it puts back. This says which feature the work is on all the same. */
+export interface FeatureChoice {
+  path: string;
+  /** The latest time of any feature's file after that write. The next edit changes it, and so ends the choice. */
+  newestMs: number;
+}
+
+/** The feature that the project points at, else the one whose files were edited last. */
+export function activeFeature(
+  project: PlanFiles,
+  environment: Environment,
+  choice?: FeatureChoice,
+): Feature | undefined {
   const used = FRAMEWORKS.filter(({ marker }) => project.isDirectory(marker));
   const pointed = used.includes(SPEC_KIT) ? pointedFeature(project, environment) : undefined;
   if (pointed) return pointed;
@@ -73,7 +84,23 @@ export function activeFeature(project: PlanFiles, environment: Environment): Fea
       .filter((name) => !name.startsWith(".") && name.toLowerCase() !== "archive")
       .flatMap((name) => featureAt(project, framework, `${framework.features}/${name}`) ?? []),
   );
-  return features.sort((a, b) => b.modifiedMs - a.modifiedMs || comparePaths(b.path, a.path))[0];
+  const [newest] = features.sort((a, b) => b.modifiedMs - a.modifiedMs || comparePaths(b.path, a.path));
+  if (!choice || choice.newestMs !== newest?.modifiedMs) return newest;
+  return features.find(({ path }) => path === choice.path) ?? newest;
+}
+
+/** What keeps the work on the feature at `path`. `undefined` when that is the active one anyway. */
+export function choiceOf(
+  project: PlanFiles,
+  environment: Environment,
+  path: string,
+): FeatureChoice | undefined {
+  const active = activeFeature(project, environment);
+  return active && active.path !== path ? { path, newestMs: active.modifiedMs } : undefined;
+}
+
+export function isInFeature(path: string): boolean {
+  return FRAMEWORKS.some(({ features }) => isAtOrUnder(path, features));
 }
 
 /** A pointer often outlives its feature, or was meant for another folder. Then it points at nothing. */

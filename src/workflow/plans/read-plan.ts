@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isAtOrUnder } from "../../model/paths";
 import type { ProjectPlan, WorkflowDefinition } from "../../model/workflow";
 import { currentPosition, progressOf } from "./current-step";
-import { activeFeature, type Environment, FRAMEWORKS } from "./features";
+import { activeFeature, type Environment, type FeatureChoice, FRAMEWORKS } from "./features";
 import type { PlanFiles } from "./plan-files";
 import { PLAIN, readTaskList, readTitle } from "./task-list";
 
@@ -16,9 +16,10 @@ export function readPlan(
   project: PlanFiles,
   definition: WorkflowDefinition,
   environment: Environment,
+  choice?: FeatureChoice,
 ): ProjectPlan | null {
   if (definition.tasks !== null) return readNamedList(project, definition, definition.tasks);
-  const feature = activeFeature(project, environment);
+  const feature = activeFeature(project, environment, choice);
   if (!feature) return null;
   const { framework, path, files, spec, design, tasks: tasksFile } = feature;
   const textOf = (file: string | undefined): string => (file && project.text(file)) ?? "";
