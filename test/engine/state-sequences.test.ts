@@ -1,5 +1,6 @@
 // Short sequences of actions that once left the phase, a gate or a list wrong.
 import assert from "node:assert/strict";
+import { Seam } from "../hazards/seam";
 import { useEngine, type Session } from "../support/engine";
 import { Agent, undoTurn } from "../turns/rig";
 import { MARKER, phaseOf, plan, spec, tasks, TASKS } from "./spec-kit";
@@ -50,6 +51,23 @@ describe("the session state after a sequence of actions", () => {
       assert.deepEqual(await shown(), ["completed"]);
     });
 
+    it("does not bring back an agent's copy of a task that a person has removed", async () => {
+      for (const write of ["restore", "merge"]) {
+        const { session } = await project();
+        await session.call("editSession", { agent: { tasks: [{ title: "Mine" }] } });
+        await session.call("fork", { name: "other" });
+        const todos = ["Mine", "Its own"].map((content) => ({ content, status: "pending" }));
+        await new Agent(session).send("PostToolUse", { tool_name: "TodoWrite", tool_input: { todos } });
+        const { id } = await session.save();
+        await session.call("switchThread", { name: "main" });
+        await session.call("editSession", { agent: { tasks: [] } });
+        const { stateAfter } = await (write === "merge"
+          ? session.call("merge", { name: "other" })
+          : session.call("restore", { ref: id }));
+        assert.deepEqual(stateAfter.agent.tasks, [{ title: "Its own", status: "pending" }], write);
+      }
+    });
+
     it("takes no decision from a saved context that a person has removed", async () => {
       const { session } = await project();
       const { decisions } = (await session.call("decide", { text: "Use Redis" })).workflow;
@@ -81,6 +99,15 @@ describe("the session state after a sequence of actions", () => {
       assert.equal(await phaseOf(session), "Architecture");
     });
 
+    it("restores a checkpoint's detected phase, without its tasks, once the files are no longer followed", async () => {
+      const { session } = await project([], { ...spec, ...tasks(1) });
+      const { id } = await session.save();
+      await session.call("setConfig", { key: "auto.tasks", value: "off" });
+      await session.call("setPhase", { phase: "Testing" });
+      const { workflow, agent } = (await session.call("restore", { ref: id })).stateAfter;
+      assert.deepEqual([workflow.phase, workflow.step, agent.tasks], ["Implementation", null, []]);
+    });
+
     it("keeps a phase that a person confirmed when a merge brings an earlier guess", async () => {
       const { session } = await project();
       await session.call("setPhase", { phase: "Testing", byAgent: true });
@@ -100,6 +127,16 @@ describe("the session state after a sequence of actions", () => {
       await follow(plan);
       await approved(session);
       assert.equal(await phaseOf(session), "Architecture");
+    });
+
+    it("stop no save and no answer when too many requests are waiting", async () => {
+      const { session } = await project(["Architecture", "Review"], spec);
+      const asked = [];
+      for (let n = 0; n < 20; n++) asked.push(await ask(session, `Part ${n}?`, "Review"));
+      session.write(plan);
+      await session.save();
+      await answer(session, asked[0], false);
+      assert.equal((await waiting(session)).at(-1), "Move to Architecture");
     });
 
     it("ask about their own gate while a request about another is waiting", async () => {
@@ -159,6 +196,42 @@ describe("the session state after a sequence of actions", () => {
       await assert.rejects(session.call("reviewGate", { id: gate.id }), { code: "GATE_PENDING" });
       await assert.rejects(answer(session, gate), { code: "GATE_PENDING" });
       assert.equal(await phaseOf(session), "Architecture");
+    });
+
+    it("shows a request as lapsed once the restore that was cut short is finished", async () => {
+      const { session } = await project([], { "a.ts": "1" });
+      const { id } = await session.save();
+      session.write({ "a.ts": "2" });
+      await ask(session);
+      const seam = await Seam.on(session);
+      let isFull = false;
+      seam.before = ({ name }) => {
+        isFull ||= session.read("a.ts") === "1";
+        if (isFull && name === "write") throw Object.assign(new Error("no space"), { code: "ENOSPC" });
+      };
+      assert.equal((await session.call("restore", { ref: id })).checkpoint, null);
+      await session.restart();
+      assert.equal((await session.call("continueRestore")).stateAfter.workflow.gate.status, "lapsed");
+    });
+
+    it("shows the work of a phase that has no checkpoint at its start", async () => {
+      const { session } = await project();
+      await session.call("setConfig", { key: "auto.phase", value: "off" });
+      const { id } = await session.save();
+      await session.call("setPhase", { phase: "Implementation" });
+      session.write({ "a.ts": "a" });
+      await session.save();
+      assert.equal((await ask(session)).since, id);
+    });
+
+    it("starts at the last approval, however many requests have lapsed since", async () => {
+      const { session } = await project();
+      session.write({ "a.ts": "approved" });
+      const { checkpoint } = await approved(session);
+      for (let n = 0; n < 22; n++) {
+        session.write({ "b.ts": `attempt ${n}` });
+        assert.equal((await ask(session)).since, checkpoint);
+      }
     });
 
     it("starts a phase that a person set at its own start, and not at an earlier phase's approval", async () => {
