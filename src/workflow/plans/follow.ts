@@ -10,9 +10,9 @@ export type Cause = "edit" | "write";
 
 /** Whether the state has what the files say. */
 export function isFollowed({ followed }: ThreadState, plan: ProjectPlan | null): boolean {
-  if (!plan || !followed || followed.isGone) return !plan && (!followed || followed.isGone === true);
+  if (!followed || followed.isGone) return plan === null;
   return (
-    plan.path === followed.path &&
+    plan?.path === followed.path &&
     plan.phase === followed.phase &&
     isDeepStrictEqual(plan.tasks, followed.tasks)
   );
@@ -52,29 +52,43 @@ export function withoutWaiting(state: ThreadState): ThreadState {
 
 /** Gates are not looked at. The phase stays unless the files have moved since the state was made. */
 export function phaseToFollow(
-  { phase, isPhaseByPerson, followed }: ThreadState,
+  state: ThreadState,
   plan: ProjectPlan | null,
   definition: WorkflowDefinition,
   cause: Cause,
 ): string | null {
-  if (!plan) {
-    // Files that are archived or deleted by hand leave the work where it was.
-    const isOnTheWay = followed?.isWaiting && stagesOf(definition).includes(phase ?? "");
-    const wasRead = !isPhaseByPerson && !followed?.isGone && (phase === followed?.phase || isOnTheWay);
-    return cause === "write" && wasRead ? null : phase;
-  }
-  const wasTakenAway = followed?.isGone && phase === null;
-  if (followed?.path === plan.path && followed.phase === plan.phase && !followed.isWaiting && !wasTakenAway)
-    return phase;
-  const stages = stagesOf(definition);
-  const isStated =
-    isPhaseByPerson || (phase !== null && phase !== followed?.phase && !stages.includes(phase));
-  if (!isStated) return plan.phase;
+  const { phase, followed } = state;
+  // Files that are archived or deleted by hand leave the work where it was.
+  if (!plan) return cause === "write" && wasDetected(state, definition) ? null : phase;
+  const isSameStage = followed?.path === plan.path && followed.phase === plan.phase;
+  if (isSameStage && !followed.isWaiting && !followed.isGone) return phase;
+  if (!wasStated(state, definition)) return plan.phase;
   // A phase that someone stated gives way only to work that goes beyond it, or that begins another feature.
+  const isWork = cause === "edit" || (followed?.isWaiting && followed.phase === plan.phase);
   const isNewFeature =
     followed !== null && followed.path !== plan.path && plan.phase !== definition.stages.implement;
-  const isOwn = cause === "edit" || (followed?.isWaiting && followed.phase === plan.phase);
-  return isOwn && (isNewFeature || isLater(definition, plan.phase, phase)) ? plan.phase : phase;
+  return isWork && (isNewFeature || isLater(definition, plan.phase, phase)) ? plan.phase : phase;
+}
+
+/** The phase is the files' own, or one on the way to it. */
+function wasDetected(
+  { phase, isPhaseByPerson, followed }: ThreadState,
+  definition: WorkflowDefinition,
+): boolean {
+  if (isPhaseByPerson || !followed || followed.isGone) return false;
+  return (
+    phase === followed.phase || (followed.isWaiting === true && stagesOf(definition).includes(phase ?? ""))
+  );
+}
+
+/** A person set the phase, or it is one that the files cannot have given. */
+function wasStated(
+  { phase, isPhaseByPerson, followed }: ThreadState,
+  definition: WorkflowDefinition,
+): boolean {
+  return (
+    isPhaseByPerson || (phase !== null && phase !== followed?.phase && !stagesOf(definition).includes(phase))
+  );
 }
 
 /** A person has said what the phase is, or the files of an unfinished feature do. */
