@@ -108,6 +108,14 @@ describe("the session state after a sequence of actions", () => {
       assert.deepEqual([workflow.phase, workflow.step, agent.tasks], ["Implementation", null, []]);
     });
 
+    it("follows a plan that is written anew past the phase that a person started again at", async () => {
+      const { session, follow } = await project([], { ...spec, ...plan });
+      session.remove("specs");
+      await session.call("setPhase", { phase: "Planning" });
+      await follow(plan);
+      assert.equal(await phaseOf(session), "Architecture");
+    });
+
     it("keeps a phase that a person confirmed when a merge brings an earlier guess", async () => {
       const { session } = await project();
       await session.call("setPhase", { phase: "Testing", byAgent: true });

@@ -7,7 +7,15 @@ import type { SessionState } from "../../../src/model/session-state";
 import type { Gate } from "../../../src/model/workflow";
 import type { Session } from "../../support/engine";
 import { assertSince, type Saved } from "./history";
-import { followed, gatesBetween, isSameStage, phasesAfter, type Phase, type Position } from "./phases";
+import {
+  followed,
+  gatesBetween,
+  isSameStage,
+  phasesAfter,
+  rankOf,
+  type Phase,
+  type Position,
+} from "./phases";
 import { assertSaid, type Said } from "./said";
 import { changedPaths, filesIn, readingOf, stepOf, type Files } from "./spec-files";
 
@@ -85,12 +93,14 @@ export class Observer {
     const [now, last] = [readingOf(this.files), position.read?.feature];
     if (!now || !last || last === now.feature) return undefined;
     const isFinished = now.tasks.length > 0 && now.tasks.every(({ status }) => status === "completed");
+    const lastGate = gatesBetween(this.gated, "Planning", now.phase)
+      .sort((a, b) => rankOf(a) - rankOf(b))
+      .at(-1);
     const wasApproved = [...requests.values()].some(
-      ({ status, gate }) =>
-        status === "approved" && gate.documents?.some((path) => path.startsWith(now.feature)),
+      ({ status, gate, files }) =>
+        status === "approved" && gate.phase === lastGate && readingOf(files)?.feature === now.feature,
     );
-    if (isFinished || wasApproved || gatesBetween(this.gated, "Planning", now.phase).length === 0)
-      return undefined;
+    if (isFinished || wasApproved || !lastGate) return undefined;
     return { ...position, phase: "Planning", by: "files" };
   }
 
@@ -196,6 +206,8 @@ export class Observer {
   opens(phase: string) {
     const permit = this.thread.permits.get(phase);
     if (!permit) return false;
+    const [then, now] = [permit.files, this.files].map((files) => readingOf(files)?.feature);
+    if (then && now && then !== now) return false;
     const changed = changedPaths(permit.files, this.files, { ticksApart: true });
     if (changed.some((path) => permit.shown.includes(path))) return false;
     return permit.mayBeGone ? undefined : true;
