@@ -128,10 +128,9 @@ function patchAgent(
 function withMemoryOfPerson(state: ThreadState, given: readonly string[], now: string): ThreadState {
   const active = state.agents.at(-1);
   const take = takerOf(state.notes.memory, ({ text }) => text);
-  const memory = given.flatMap(
-    (text) => take(text) ?? (active?.memory.includes(text) ? [] : { text, at: now }),
-  );
-  const own = active?.memory.filter((text) => given.includes(text)) ?? [];
+  const [agents, kept] = [new Set(active?.memory), new Set(given)];
+  const memory = given.flatMap((text) => take(text) ?? (agents.has(text) ? [] : { text, at: now }));
+  const own = active?.memory.filter((text) => kept.has(text)) ?? [];
   return {
     ...state,
     notes: editedByPerson(state.notes, { memory }),

@@ -8,7 +8,8 @@ import { shownTasks } from "./tasks";
 export function shownState(state: ThreadState, definition: WorkflowDefinition): SessionState {
   const { phase, step, gate, notes, agents, channels, version } = state;
   const agent = agents.at(-1) ?? emptyAgent();
-  const added = notes.memory.map(({ text }) => text).filter((text) => !agent.memory.includes(text));
+  const own = new Set(agent.memory);
+  const added = notes.memory.map(({ text }) => text).filter((text) => !own.has(text));
   return {
     workflow: { phase, step, decisions: notes.decisions.map(({ text, at }) => ({ text, at })), gate },
     agent: { ...agent, tasks: shownTasks(state), memory: [...agent.memory, ...new Set(added)] },

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { WAYS } from "../sharing/machines";
 import { useEngine, type Session } from "../support/engine";
 import { Agent, undoTurn } from "../turns/rig";
 import { MARKER, phaseOf, plan, spec, tasks, TASKS } from "./spec-kit";
@@ -162,6 +163,25 @@ describe("what a person said, after a write", () => {
     await session.call("deleteThread", { name: "other" });
     await session.call("undo");
     assert.deepEqual(await tasksOf(session), ["pending Ours", "pending Theirs"]);
+  });
+
+  it("is joined by what was said on another machine when its checkpoint is restored", async () => {
+    for (const send of Object.values(WAYS)) {
+      const [there, here] = [open({ a: "1" }), open({ a: "2" })];
+      await there.call("decide", { text: "Theirs" });
+      await addTask(there, "Their task");
+      const { id } = await there.save();
+      await here.call("decide", { text: "Ours" });
+      await send(there, here);
+      assert.deepEqual(await decisionsOf(here), ["Ours"]);
+      await here.call("restore", { ref: id });
+      assert.deepEqual(
+        [await decisionsOf(here), await tasksOf(here)],
+        [["Theirs", "Ours"], ["pending Their task"]],
+      );
+      await here.call("undo");
+      assert.deepEqual([await decisionsOf(here), await tasksOf(here)], [["Ours"], []]);
+    }
   });
 
   it("merges the tasks of saved contexts too, with or without an agent's name", async () => {

@@ -52,6 +52,22 @@ describe("a session state of format 1", () => {
 describe("a forged session state", () => {
   const open = useEngine();
 
+  it("is shown and restored in seconds when its lists are very long", async () => {
+    const session = open({ a: "1" });
+    await session.save();
+    const many = (word: string) => Array.from({ length: 200_000 }, (_, n) => `${word} ${n}`);
+    const notes = many("ours").map((text) => ({ text, at: "never" }));
+    await replaceState(session, (state) => ({
+      ...state,
+      notes: { decisions: [], tasks: [], memory: notes, removed: many("odd") },
+      agents: [{ ...emptyAgent(), memory: many("its") }],
+    }));
+    const start = performance.now();
+    const { stateAfter } = await session.call("restore", { ref: "latest" });
+    assert.equal(stateAfter.agent.memory.length, 2 * notes.length);
+    assert.ok(performance.now() - start < 30_000);
+  });
+
   it("is not damaged by a tick of a task that claims the highest count of them", async () => {
     const session = open({ a: "1" });
     await session.save();
