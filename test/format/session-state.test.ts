@@ -63,6 +63,7 @@ describe("a forged session state", () => {
       agents: [{ ...emptyAgent(), memory: many("its") }],
     }));
     const start = performance.now();
+    await session.save();
     const { stateAfter } = await session.call("restore", { ref: "latest" });
     assert.equal(stateAfter.agent.memory.length, 2 * notes.length);
     assert.ok(performance.now() - start < 30_000);

@@ -218,8 +218,10 @@ export class Observer {
     this.thread.position = position;
   }
 
-  lapse(cause: string) {
+  /** A request stands when the write `returnsTo` its own checkpoint. */
+  lapse(cause: string, returnsTo?: Saved) {
     for (const request of this.thread.pending) {
+      if (request.gate.checkpoint === returnsTo?.checkpoint.id) continue;
       request.status = "lapsed";
       this.thread.rejections.delete(request.gate.phase);
       this.meet(`a request lapses by ${cause}`);

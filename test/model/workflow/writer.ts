@@ -237,6 +237,7 @@ export class Writer {
       said = before.said,
       positions = [before.position],
       rest = shown,
+      returnsTo,
     } = expected;
     let preview: Outcome;
     try {
@@ -278,8 +279,8 @@ export class Writer {
     if (isStillBehind) thread.position = before.position;
 
     if (name === before.thread) {
-      if (changed.length > 0 && !expected.keepsRequests) observer.lapse("a write");
-      if (thread.position.phase !== before.position.phase) observer.lapse("a change of phase");
+      if (changed.length > 0 && !expected.keepsRequests) observer.lapse("a write", returnsTo);
+      if (thread.position.phase !== before.position.phase) observer.lapse("a change of phase", returnsTo);
     }
     for (const { permits, rejections } of [old, thread]) {
       for (const permit of permits.values()) permit.mayBeGone = true;
@@ -312,7 +313,6 @@ export class Writer {
         base: observer.saved.get(checkpoint.parent!),
       });
     }
-    const { returnsTo } = expected;
     const safety = observer.saved.get(outcome.safety!)!;
     const keepsLater =
       /^(un|re)do$/.test(kind) && name === before.thread && !same(returnsTo?.files, observer.files);
