@@ -10,7 +10,7 @@ import { WORKFLOW_FILE, type WorkflowDefinition } from "../model/workflow";
 import { reduceChannel } from "./definition/channels";
 import { CheckpointError } from "../model/errors";
 import { advise } from "../model/remedy";
-import { editedByPerson, takerOf, wasRemoved } from "./notes";
+import { editedByPerson, removalsIn, takerOf } from "./notes";
 import { withoutWaiting } from "./plans/follow";
 import { hasWorkLeft, withTasksOfContext, withTasksOfPerson } from "./tasks";
 
@@ -82,11 +82,12 @@ function patchWorkflow(
       if (known && (!known.byAgent || known.at === (at ?? known.at))) return known;
       return { text, at: at ?? now, ...(!isPerson && { byAgent: true }) };
     });
+    const wasRemoved = removalsIn(notes);
     const named = new Set(given);
     const persons = notes.decisions.filter((note) => !note.byAgent && !named.has(note));
     notes = isPerson
       ? editedByPerson(notes, { decisions: given })
-      : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(state.notes, note))] };
+      : { ...notes, decisions: [...persons, ...given.filter((note) => !wasRemoved(note))] };
   }
   return {
     ...(phase === state.phase ? state : withoutWaiting(state)),
@@ -127,10 +128,9 @@ function patchAgent(
 function withMemoryOfPerson(state: ThreadState, given: readonly string[], now: string): ThreadState {
   const active = state.agents.at(-1);
   const take = takerOf(state.notes.memory, ({ text }) => text);
-  const memory = given.flatMap(
-    (text) => take(text) ?? (active?.memory.includes(text) ? [] : { text, at: now }),
-  );
-  const own = active?.memory.filter((text) => given.includes(text)) ?? [];
+  const [agents, kept] = [new Set(active?.memory), new Set(given)];
+  const memory = given.flatMap((text) => take(text) ?? (agents.has(text) ? [] : { text, at: now }));
+  const own = active?.memory.filter((text) => kept.has(text)) ?? [];
   return {
     ...state,
     notes: editedByPerson(state.notes, { memory }),
