@@ -98,6 +98,14 @@ export interface Check {
   note: string | null;
 }
 
+/** The last check on the work that stands. */
+export interface LastCheck extends Check {
+  /** The short id of the checkpoint that it ran on. */
+  checkpoint: string;
+  /** It ran on the files as they are. */
+  isCurrent: boolean;
+}
+
 /** The check that speaks for a checkpoint: a failure, else a pass, and a test before a build. */
 export function decidingCheck(checks: readonly Check[]): Check | null {
   const rank = ({ result, kind }: Check): number =>

@@ -37,12 +37,13 @@ export function phaseAskedFor(
   text: string,
 ): string | null {
   const at = phases.findIndex(({ name }) => name === current);
-  const gated = [...phases.slice(at + 1), ...phases.slice(0, Math.max(0, at))].filter((phase) => phase.gated);
+  const ahead = phases.slice(at + 1).filter((phase) => phase.gated);
+  const gated = [...ahead, ...phases.slice(0, Math.max(0, at)).filter((phase) => phase.gated)];
   const wordsOf = (phrase: string): string =>
     ` ${phrase
       .toLowerCase()
       .replace(/[^\p{L}\p{N}]+/gu, " ")
       .trim()} `;
   const mentioned = gated.find(({ name }) => wordsOf(text).includes(wordsOf(name)));
-  return (mentioned ?? gated[0])?.name ?? null;
+  return (mentioned ?? ahead[0])?.name ?? null;
 }

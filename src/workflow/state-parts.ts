@@ -7,7 +7,7 @@
 import type { ThreadState } from "../model/session-state";
 import type { ProjectPlan, WorkflowDefinition } from "../model/workflow";
 import { withPersonsNotes } from "./notes";
-import { following } from "./plans/follow";
+import { following, gatesOnTheWay } from "./plans/follow";
 import { withoutRemovedTasks } from "./tasks";
 
 export interface StateWrite {
@@ -19,17 +19,31 @@ export interface StateWrite {
    * `replay` is an undo or a redo, whose `wanted` keeps all that was said, but for what its write brought from elsewhere.
    */
   thread: "same" | "new" | "other" | "replay";
+  /** The folder ends up with the files that `wanted` was about, so the approvals that it had still hold. */
+  hasItsFiles: boolean;
   /** What the files say afterwards. `undefined` when that is not known, or when the write has no part in it. */
   plan: ProjectPlan | null | undefined;
 }
 
-export function stateAfterWrite(
-  { current, wanted, thread, plan }: StateWrite,
+/** The gated phase that a write would carry other files into than were approved for it, as a merge can. */
+export function gateInTheWay(
+  { current, wanted, hasItsFiles }: Omit<StateWrite, "plan">,
   definition: WorkflowDefinition,
-): ThreadState {
+): string | undefined {
+  return hasItsFiles || wanted.phase === null
+    ? undefined
+    : gatesOnTheWay(definition, current.phase, wanted.phase)[0];
+}
+
+export function stateAfterWrite(write: StateWrite, definition: WorkflowDefinition): ThreadState {
+  const { current, wanted, thread, plan } = write;
+  const { phase, isPhaseByPerson, followed } = gateInTheWay(write, definition) ? current : wanted;
   const notes =
     thread === "same" || thread === "new" ? withPersonsNotes(wanted.notes, current.notes) : wanted.notes;
   const gate = { same: current.gate, replay: current.gate, new: null, other: wanted.gate }[thread];
-  const state = withoutRemovedTasks({ ...wanted, notes, gate }, wanted.notes.tasks);
+  const state = withoutRemovedTasks(
+    { ...wanted, phase, isPhaseByPerson, followed, notes, gate },
+    wanted.notes.tasks,
+  );
   return plan === undefined ? state : following(state, plan, definition, "write");
 }

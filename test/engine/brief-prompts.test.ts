@@ -193,7 +193,10 @@ describe("the prompts in a brief", () => {
       await agent.send("UserPromptSubmit", { prompt: `p${n}`, prompt_id: `p${n}` });
     }
     const section = promptsIn(await brief());
-    assert.match(section, /- 80: p80\n- 84: p84\n.*- 163: p163\n\n3 more are left out\.$/s);
+    assert.match(
+      section,
+      /- 80: p80\n- 84: p84\n.*- 163 \(still being answered\): p163\n\n3 more are left out\.$/s,
+    );
   });
 
   it("start again after a pause of four days, for an agent that gives no session id", async () => {

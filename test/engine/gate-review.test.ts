@@ -212,6 +212,49 @@ describe("what a request for approval is about", () => {
     }
   });
 
+  it("lets no merge or restore of a context carry other files into its phase", async () => {
+    const session = await building();
+    await session.call("fork", { name: "other" });
+    session.write({ "good.ts": "1" });
+    await ask(session, "Ready?", "Review");
+    await approve(session);
+    await session.call("switchThread", { name: "main" });
+    session.write({ "bad.ts": "1" });
+    for (const [name, input] of [
+      ["restore", { ref: "other", only: "context" }],
+      ["merge", { name: "other" }],
+    ] as const) {
+      const { stateAfter, warnings } = await session.call(name, input);
+      assert.equal(stateAfter.workflow.phase, "Implementation");
+      assert.match(warnings.at(-1).message, /does not move to Review/);
+    }
+    assert.equal((await session.call("restore", { ref: "other" })).stateAfter.workflow.phase, "Review");
+  });
+
+  it("opens no earlier phase unless it names one", async () => {
+    const { session } = await specKit(["Architecture"]);
+    await session.call("setPhase", { phase: "Testing" });
+    assert.deepEqual(
+      [(await ask(session, "Ship it?")).phase, (await ask(session, "Back to Architecture?")).phase],
+      [null, "Architecture"],
+    );
+  });
+
+  it("is told to a running agent once, as is its answer", async () => {
+    const { session } = await specKit(["Architecture"], spec);
+    const agent = new Agent(session);
+    const told = (prompt: string) => agent.send("UserPromptSubmit", { prompt });
+    await agent.turn("Plan it", () => agent.write(`${FEATURE}/plan.md`, "# Plan\n"));
+    assert.match(await told("Well?"), /waiting for the user to approve “Move to Architecture”/);
+    await reject(session, "No SQLite");
+    assert.equal(
+      await told("Go on"),
+      "The user rejected the request “Move to Architecture”, with the note: No SQLite\n",
+    );
+    assert.ok(!(await told("And?")));
+    assert.ok(!(await new Agent(session, "two").send("UserPromptSubmit", { prompt: "Hello" })));
+  });
+
   it("is asked for each feature, even one that is first seen half built", async () => {
     const { session, follow } = await specKit(["Implementation"], spec);
     const pointAt = (path: string) => ({

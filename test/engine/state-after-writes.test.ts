@@ -213,6 +213,13 @@ describe("what a person said, after a write", () => {
     assert.deepEqual(await tasksOf(session), ["pending Before", "pending During"]);
   });
 
+  it("is not needed for tasks that no agent has claimed to outlast a conversation", async () => {
+    const session = open({ a: "1" });
+    await session.call("editSession", { agent: { tasks: [{ title: "Unclaimed" }] }, byAgent: true });
+    for (const id of ["one", "two"]) await new Agent(session, id).prompt("Work");
+    assert.deepEqual(await tasksOf(session), ["pending Unclaimed"]);
+  });
+
   it("is not overridden by plan mode, though an agent's phase is", async () => {
     for (const [byAgent, expected] of [
       [false, "Testing"],

@@ -121,15 +121,19 @@ describe("a Spec Kit project", () => {
     await editor.answer("The form is missing");
     await press('Rejected "Move to Testing"', "Restore…");
     assert.match(await editor.answerDialog("Cancel"), /Restore "Outside changes.*tasks\.md/s);
+    await editor.treeRows("Rejected: Move to Testing").waitFor();
+    await editor.treeRows(/^Restore….*to the start of the phase/).waitFor();
 
     await runCli(scratch, "gate", "request", "Ready now");
     agentWrites("late.ts", "after the request");
     await press("Approving opens Testing", "Approve");
-    await editor.answer("");
+    await editor.answer("Add a changelog line");
     await press("Nothing was approved: late.ts changed", "Review Changes");
     await editor.webview().getByRole("option", { name: "late.ts, added" }).waitFor();
     await editor.treeRows(/^Approve/).click();
-    await editor.answer("");
+    const note = editor.page.locator(".quick-input-box input");
+    await eventually(async () => assert.equal(await note.inputValue(), "Add a changelog line"));
+    await note.press("Enter");
     await editor.statusBarItems("Approval needed").waitFor({ state: "detached" });
     await editor.treeRows("Phase: Implementation").click();
     await editor.pick("Testing");

@@ -49,6 +49,14 @@ describe("changes of session state", () => {
     ]);
   });
 
+  it("does not call a request removed when a later one follows it", () => {
+    const lines = changed(
+      (state) => (state.workflow.gate = { id: "gate_0", status: "approved", note: null }),
+      (state) => (state.workflow.gate = { id: "gate_1", status: "pending", note: null }),
+    );
+    assert.deepEqual(lines, ["Gate Ship it?: null > pending"]);
+  });
+
   it("sees no change in a new order", () => {
     const tasks = [
       { title: "Test", status: "pending" as const },

@@ -81,8 +81,8 @@ function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {
 async function lastCheck(invocation: Invocation, { latest }: Status): Promise<string | null> {
   if (!latest) return null;
   try {
-    const [checked] = latest.check ? [latest] : await invocation.call("list", { hasCheck: true, limit: 1 });
-    return checked?.check ? `${describeCheck(checked.check)} on ${checked.shortId}` : null;
+    const { check } = await invocation.call("lastCheck", {});
+    return check && `${describeCheck(check)} on ${check.checkpoint}`;
   } catch (error) {
     if (invocation.signal.aborted) throw error;
     return `could not be looked up: ${messageOf(error)}`;

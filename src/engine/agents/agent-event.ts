@@ -30,7 +30,8 @@ export async function agentEvent(
   activity: Activity,
 ): Promise<{ context: string | null }> {
   if (!isOn(readConfig(engine.store), "auto.agents")) return { context: null };
-  const saves = !NOTE_TAKING.includes(event.what.kind) || event.planMode !== undefined;
+  const isResume = event.what.kind === "session-start" && event.what.source === "resume";
+  const saves = !NOTE_TAKING.includes(event.what.kind) || isResume || event.planMode !== undefined;
   const arrivedAt = Date.now();
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
     const call = new HookCall(recorder, event, arrivedAt);

@@ -1,9 +1,10 @@
 // What an agent is told. It is worded as facts, since an instruction may be taken for an injection.
 import type { Activity } from "../../model/activity";
-import { markdownCode } from "../../model/wording/markdown";
+import { markdownCode, markdownText } from "../../model/wording/markdown";
 import { comparePaths } from "../../model/paths";
 import { isContent, type Edit, type Hash } from "../../model/tree";
 import { clip, formatCount } from "../../model/wording";
+import type { Gate } from "../../model/workflow";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { editsShape } from "../../store/encoding/stored-json";
 import { brief } from "../status/brief/brief";
@@ -13,10 +14,13 @@ import { isNamed, type HookCall } from "./hook-call";
 
 /** With the brief's 8,000 characters, this stays under the 10,000 at which agents cut context off. */
 const MAX_PATH_CHARACTERS = 1400;
+/** These are told only without a brief, which has them too. */
+const [MAX_GATES, MAX_NOTE] = [3, 1000];
 
 export interface Owed {
   isBriefOwed: boolean;
   writes: Hash[];
+  gates: Gate[];
 }
 
 export function takeOwed(call: HookCall): Owed | undefined {
@@ -27,22 +31,43 @@ export function takeOwed(call: HookCall): Owed | undefined {
   const owed = {
     isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
     writes: [...record.writes],
+    gates: recorder.gates.filter((gate) => newsAt(gate) > (record.gatesToldAt ?? 0)),
   };
+  if (owed.gates.length > 0) record.gatesToldAt = Math.max(...owed.gates.map(newsAt));
   if (owed.isBriefOwed) {
     // The brief is of the active session, which must be this one and not another that spoke last.
     call.update();
     record.owesBrief = false;
   }
   record.writes = [];
-  return owed.isBriefOwed || owed.writes.length > 0 ? owed : undefined;
+  return owed.isBriefOwed || owed.writes.length + owed.gates.length > 0 ? owed : undefined;
+}
+
+/** Of a waiting request, an agent hears only if it is for a move to a gated phase, which the agent may be making. */
+function newsAt({ answeredAt, requestedAt, status, enters }: Gate): number {
+  if (answeredAt !== null) return Date.parse(answeredAt);
+  return status === "pending" && enters ? Date.parse(requestedAt) : 0;
+}
+
+function newsOfGates(gates: readonly Gate[]): string {
+  const lines = gates.slice(-MAX_GATES).map(({ status, text, note, phase }) => {
+    const request = `“${markdownText(clip(text, 150))}”`;
+    if (status === "pending")
+      return `Checkpoint is waiting for the user to approve ${request}. Until then, the work has not entered ${markdownText(clip(phase ?? "", 80))}.\n`;
+    return `The user ${status} the request ${request}${note ? `, with the note: ${markdownText(clip(note, MAX_NOTE))}` : "."}\n`;
+  });
+  return lines.join("");
 }
 
 export async function contextFor(
   engine: Engine,
-  { isBriefOwed, writes }: Owed,
+  { isBriefOwed, writes, gates }: Owed,
   activity: Activity,
 ): Promise<string | null> {
-  const parts = [isBriefOwed ? (await brief(engine, {}, activity)).text : "", newsOfWrites(engine, writes)];
+  const parts = [
+    isBriefOwed ? (await brief(engine, {}, activity)).text : newsOfGates(gates),
+    newsOfWrites(engine, writes),
+  ];
   return parts.filter(Boolean).join("\n") || null;
 }
 

@@ -13,6 +13,7 @@ import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { withActiveAgent } from "../../workflow/apply-context";
+import { withTasksOfContext } from "../../workflow/tasks";
 import { syncPlan } from "../record/plan-sync";
 import type { CheckpointRequest, Recorder } from "../record/recorder";
 import { copyTranscript } from "./transcript";
@@ -53,6 +54,7 @@ export class HookCall {
       transcript: null,
     };
     this.lastHeardAt = this.record.heardAt;
+    this.record.gatesToldAt ??= this.lastHeardAt;
     if (!NO_WORK.includes(event.what.kind)) this.record.workedAt = this.now;
   }
 
@@ -96,8 +98,11 @@ export class HookCall {
       waiting.name !== null && recorder.engine.store.history.agents.handoffTo === waiting.name;
     const isPrompt = event.what.kind === "prompt";
     if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
+    // Tasks that no agent has claimed are the thread's, and outlast this conversation.
+    const isUnclaimed = waiting.name === null && waiting.tasks.length > 0;
+    if (isUnclaimed) recorder.state = withTasksOfContext(recorder.state, waiting.tasks, recorder.now);
     this.update({
-      tasks: waiting.tasks,
+      tasks: isUnclaimed ? [] : waiting.tasks,
       memory: [...new Set([...waiting.memory, ...this.context.memory])],
       ...(!isWorking(this.record) && { prompt: waiting.prompt }),
     });

@@ -1,5 +1,6 @@
 // The session state and the gates after a write: first as planned, then from the files as they were written.
 import { isDeepStrictEqual } from "node:util";
+import { diffTrees } from "../../history/tree-diff";
 import { isOn } from "../../model/config";
 import type { Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
@@ -9,20 +10,21 @@ import { withGate, type Gate, type ProjectPlan } from "../../model/workflow";
 import { WRITES } from "../../model/writes";
 import { readConfig } from "../../store/directory/config-file";
 import type { JournalEvent } from "../../store/journal/records";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { pendingGates, snapshotOf } from "../../workflow/gates";
 import { choiceOf, isInFeature, type FeatureChoice } from "../../workflow/plans/features";
 import { withReading } from "../../workflow/plans/follow";
 import { filesAfter, filesOnDisk, type PlanFiles } from "../../workflow/plans/plan-files";
 import { readPlan } from "../../workflow/plans/read-plan";
-import { stateAfterWrite, type StateWrite } from "../../workflow/state-parts";
+import { gateInTheWay, stateAfterWrite, type StateWrite } from "../../workflow/state-parts";
 import type { Engine } from "../engine";
 import { lookAtPlan, orWarning } from "../lookup/session-state";
 import { seenEvent } from "../record/plan-sync";
 import type { Target, Write } from "./request";
 import { contentReader, type Ground } from "./three-way";
 
-export interface SessionPlan extends Pick<StateWrite, "current" | "wanted" | "thread"> {
+export interface SessionPlan extends Omit<StateWrite, "plan"> {
   /** What the files said before the write. `undefined` if they could not be read. */
   before: ProjectPlan | null | undefined;
   /** The feature that the work is on afterwards, whichever files are then the newest. */
@@ -50,6 +52,7 @@ export function planSession(
     current,
     wanted: target.state,
     thread: threadOf(request),
+    hasItsFiles: target.state.phase === current.phase || leavesFilesOfSource(request, ground, target),
     before,
     feature: movesFeatures ? featureAfter(request, target) : before?.path,
     lapsed: [],
@@ -71,14 +74,27 @@ export function planSession(
   const lapsed = isRecovery ? [] : lapsedBy(request, edits, state.phase !== current.phase, gates);
   const isGateStale = lapsed.length > 0 || writes.intent !== null;
   const gate = isGateStale ? snapshotOf(lapsed.reduce(withGate, [...gates])) : current.gate;
+  const warnings = lapsed.map(({ text }): Warning => ({
+    code: "GATE_LAPSES",
+    message: `The request for approval “${clip(text, 200)}” lapses, since it is about the work as it was.`,
+  }));
+  const closed = gateInTheWay(session, engine.readDefinition());
+  if (closed !== undefined)
+    warnings.push({
+      code: "GATE_PENDING",
+      message: `The work does not move to ${target.state.phase}, because these files have not been approved for ${closed}.`,
+    });
   return {
     session: { ...session, current: { ...current, gate }, lapsed },
     state: { ...state, gate },
-    warnings: lapsed.map(({ text }) => ({
-      code: "GATE_LAPSES",
-      message: `The request for approval “${clip(text, 200)}” lapses, since it is about the work as it was.`,
-    })),
+    warnings,
   };
+}
+
+function leavesFilesOfSource(request: Write, { trees }: Ground, { tree }: Target): boolean {
+  if (request.ancestry?.rewinds || threadOf(request) !== "same") return true;
+  const saved = request.source.tree;
+  return !saved || unlessDamaged(() => diffTrees(trees, saved, tree))?.edits.length === 0;
 }
 
 /** The write has done all that it could. Its changes to the plan's files are not progress, so they count as seen. */

@@ -5,7 +5,7 @@ import { contextSchema, jsonValue, line, step } from "./context-schema";
 import { ref, returning } from "./declaration";
 import type { SaveResult } from "../results";
 import type { SessionState } from "../session-state";
-import type { Check, Gate } from "../workflow";
+import type { Check, Gate, LastCheck } from "../workflow";
 
 const prose = z.string().trim().min(1, "must not be empty").max(4000, "must be at most 4000 characters");
 
@@ -88,6 +88,12 @@ export const workflowOperations = {
     description:
       "Summarise the session, as it is or as it was at a checkpoint, in Markdown for a fresh conversation.",
     input: z.strictObject({ ref: ref.optional() }),
+    writes: "nothing",
+  }),
+  lastCheck: returning<{ check: LastCheck | null }>()({
+    description:
+      "Give the last test or build that ran on the files as they are, or on work that they still hold.",
+    input: z.strictObject({}),
     writes: "nothing",
   }),
   handoff: returning<{ text: string }>()({

@@ -33,6 +33,7 @@ import {
   removeRemote,
 } from "../../engine/sharing/remotes";
 import { brief, handoff } from "../../engine/status/brief/brief";
+import { lastCheck } from "../../engine/status/brief/check";
 import { overview } from "../../engine/status/overview";
 import { status } from "../../engine/status/status";
 import { fork } from "../../engine/threads/fork";
@@ -170,6 +171,7 @@ export const handlers: {
   reviewGate,
   answerGate,
   brief,
+  lastCheck,
   handoff,
   commandStarted,
   commandEnded,

@@ -71,7 +71,10 @@ export async function forkInto(
       from === undefined ? engine.store.history.thread().state : origin.state,
     );
     const write = { current: currentState(engine), wanted: forkedState(engine, saved, context) };
-    const state = stateAfterWrite({ ...write, thread: "new", plan: undefined }, engine.readDefinition());
+    const state = stateAfterWrite(
+      { ...write, thread: "new", hasItsFiles: true, plan: undefined },
+      engine.readDefinition(),
+    );
     const branching = { name, origin, state };
     const trees = new StoredTrees(engine.store.scratch());
     const message = `${folder} gets the captured files only: no .git or installed packages, and no ignored file unless you included it.`;

@@ -37,6 +37,8 @@ export const sessionShape = z.object({
     .array(z.object({ key: z.string(), run: commandRunShape.extend({ tree: mentions("tree").nullable() }) }))
     .readonly(),
   owesBrief: z.boolean(),
+  /** Epoch milliseconds. It has been told of the requests for approval, and their answers, up to then. */
+  gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */
   writes: z.array(refersTo("edits")).readonly(),
   transcript: transcriptShape.nullable(),

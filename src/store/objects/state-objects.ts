@@ -41,7 +41,8 @@ export const workflowShape = z.object({
   step: stepShape,
   decisions: z.array(noteShape),
   gate: gateSnapshotShape.nullable(),
-  isPhaseByPerson: flag,
+  /** Left out when it is as `isNeverGuessed` says, as it always is in format 1. */
+  isPhaseByPerson: z.boolean().optional(),
   tasks: z.array(noteShape.extend({ status: z.enum(TASK_STATUSES), ticks: countShape })).optional(),
   memory: z.array(noteShape).optional(),
   removed: z.array(z.string()).optional(),
@@ -95,6 +96,10 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   return putJson(sink, root, base);
 }
 
+function isNeverGuessed(phase: string | null): boolean {
+  return phase !== null && !["Planning", "Architecture", "Implementation"].includes(phase);
+}
+
 /** Keys are listed, so that equal states always get equal hashes. */
 function storedWorkflow(state: ThreadState): z.infer<typeof workflowShape> {
   const { phase, step, gate, notes } = state;
@@ -104,7 +109,7 @@ function storedWorkflow(state: ThreadState): z.infer<typeof workflowShape> {
     step,
     decisions: notes.decisions,
     gate,
-    isPhaseByPerson: state.isPhaseByPerson || undefined,
+    isPhaseByPerson: state.isPhaseByPerson === isNeverGuessed(phase) ? undefined : state.isPhaseByPerson,
     tasks: unlessEmpty(notes.tasks),
     memory: unlessEmpty(notes.memory),
     removed: unlessEmpty(notes.removed),
@@ -157,7 +162,7 @@ export function readState(
   const { phase, step, gate, decisions, tasks = [], memory = [], removed = [], followed = null } = workflow;
   return {
     version: root.version ?? 1,
-    ...{ phase, isPhaseByPerson: workflow.isPhaseByPerson === true, step, gate, followed },
+    ...{ phase, isPhaseByPerson: workflow.isPhaseByPerson ?? isNeverGuessed(phase), step, gate, followed },
     notes: { decisions, tasks, memory, removed },
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
       const { name, session, model, prompt, tasks, memory, plan, message } = objects.getJson(

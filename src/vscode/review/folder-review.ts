@@ -228,9 +228,9 @@ function isLive({ from, to }: Sides): boolean {
   return from.kind === "folder" || to.kind === "folder";
 }
 
-/** Differs after every write to the folder, and not after a save. */
-function writesIn({ undo, redo, isBisecting }: Overview): string {
-  return JSON.stringify([undo, redo, isBisecting]);
+/** Differs after every write to the folder and every answer to a request, and not after a save. */
+function writesIn({ undo, redo, isBisecting, workflow }: Overview): string {
+  return JSON.stringify([undo, redo, isBisecting, workflow.gate]);
 }
 
 /** A ref such as `latest` moves with every save, and the files must belong to the list on the page. */

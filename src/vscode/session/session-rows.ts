@@ -4,7 +4,7 @@ import { titleOfAgent } from "../../model/agents";
 import { baseName } from "../../model/paths";
 import type { AgentContext, Step } from "../../model/session-state";
 import { checkHeadline, clip, formatAge, plural } from "../../model/wording";
-import { WORKFLOW_FILE, type Check, type Gate, type WorkflowDefinition } from "../../model/workflow";
+import { WORKFLOW_FILE, type Gate, type LastCheck, type WorkflowDefinition } from "../../model/workflow";
 import type { Arguments } from "../commands/arguments";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { CHECK_LOOKS, describeCheck } from "../history/check-text";
@@ -137,7 +137,8 @@ export function agentRow(folder: TrackedFolder, { name, model, prompt }: AgentCo
   });
 }
 
-export function checkRow(folder: TrackedFolder, check: Check, ref: string, isCurrent: boolean): Row {
+export function checkRow(folder: TrackedFolder, check: LastCheck): Row {
+  const { checkpoint: ref, isCurrent } = check;
   const { icon, color } = CHECK_LOOKS[check.result];
   return {
     ...row(folder, "check", {

@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { totalChanges } from "../../model/checkpoint";
 import { problemText } from "../../model/wording/remedy-buttons";
 import type { Overview } from "../../model/results";
 import { plural } from "../../model/wording";
@@ -12,9 +11,6 @@ import { describeStart, unfinishedIn, waitingIn } from "./gate-text";
 import { channelRow, decisionRow, groupRow, memoryRow, taskRow, tasksRow, type Group } from "./list-rows";
 import * as rows from "./session-rows";
 import { taskFileOf } from "./task-file";
-
-/** A check further back than this says nothing about the present work. */
-const CHECK_REACH = 200;
 
 /** The Session view. A part with nothing in it has no row. */
 export class SessionTree extends RowTree {
@@ -91,10 +87,6 @@ export class SessionTree extends RowTree {
 }
 
 async function lastCheckRow(folder: TrackedFolder): Promise<Row | undefined> {
-  const recent = await folder.call("list", { limit: CHECK_REACH, inherited: true });
-  const at = recent.findIndex(({ check }) => check);
-  const checked = recent[at];
-  if (!checked?.check) return undefined;
-  const isCurrent = recent.slice(0, at).every(({ counts }) => totalChanges(counts) === 0);
-  return rows.checkRow(folder, checked.check, checked.id, isCurrent);
+  const { check } = await folder.call("lastCheck", {});
+  return check ? rows.checkRow(folder, check) : undefined;
 }

@@ -1,7 +1,7 @@
 // What a brief is written from.
 import type { Change, Checkpoint } from "../../model/checkpoint";
 import type { SessionState } from "../../model/session-state";
-import type { Check, Gate } from "../../model/workflow";
+import type { Gate, LastCheck } from "../../model/workflow";
 
 /** What became of a turn's changes. A turn is `rewound` if it changed no file and a restore went back over it. */
 export type Fate = "stands" | "partly" | "undone" | "rewound";
@@ -14,6 +14,8 @@ export interface Prompt {
   fate: Fate;
   /** The agent's message before it. Given only for a short prompt. */
   answers?: string;
+  /** The agent is still at work on it. */
+  isOpen?: boolean;
   /** Its turn changed no file. */
   isOnlyTalk?: boolean;
   /** It came in a bundle or from a remote, so this user may not have written it. */
@@ -54,14 +56,23 @@ export interface Decision extends Pick<Approval, "text" | "isUndone"> {
   isRejection: boolean;
 }
 
+export interface Closing {
+  text: string;
+  after: Prompt;
+  /** Work from before it was taken back afterwards. */
+  isStale: boolean;
+  /** Git's branch when it was said. */
+  branch: string | null;
+}
+
 export interface ConversationFacts {
   /** Oldest first. The middle of a very long conversation is not among them. */
   prompts: Prompt[];
   promptCount: number;
   /** The names of agents. */
   handedOverBy: string[];
-  /** Of the last turn that stands and has one. It is stale if work from before it was taken back afterwards. */
-  closing: { text: string; after: Prompt; isStale: boolean } | null;
+  /** That of the last turn that stands and has one. If that turn was only small talk, the last one about work follows. */
+  closing: Closing[];
   plan: { text: string; hasArrived?: boolean } | null;
 }
 
@@ -71,6 +82,11 @@ export interface BriefFacts extends ConversationFacts {
   planGoal: string | null;
   /** The request that has waited longest, else the latest. */
   approval: Approval | null;
+  /** The next gated phase, unless an approval opens it. With `holdsTasks`, the tasks are its work or come after it. */
+  closed: { phase: string; holdsTasks: boolean } | null;
+  /** The feature or task list that is followed now. */
+  feature: string | null;
+  branch: string | null;
   /** Oldest first. */
   decisions: Decision[];
   /** The titles of the tasks that the user added. */
@@ -79,5 +95,5 @@ export interface BriefFacts extends ConversationFacts {
   undone: Undone[];
   changes: Pick<Change, "path" | "kind">[];
   /** `abandoned` if there are checks, and none is of the work that stands. */
-  check: (Check & { checkpoint: string; isCurrent: boolean }) | "abandoned" | null;
+  check: LastCheck | "abandoned" | null;
 }

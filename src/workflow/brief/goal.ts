@@ -17,7 +17,10 @@ export interface Goal {
 
 export function goalAmong(prompts: readonly Prompt[]): Goal | undefined {
   const [first, ...later] = prompts.filter(({ isOtherWork }) => !isOtherWork);
-  const long = later.find(({ text }) => text !== null && !isShort(text));
+  const isLong = ({ text }: Prompt): boolean => text !== null && !isShort(text);
+  // Questions may come before the work, which was asked for by the last long prompt up to its first change.
+  const untilWork = later.slice(0, later.findIndex(({ isOnlyTalk }) => !isOnlyTalk) + 1);
+  const long = untilWork.findLast(isLong) ?? later.find(isLong);
   if (!first?.text || isBare(first.text)) return long && { prompt: long, isLate: !first?.text };
   return { prompt: first, next: first.isOnlyTalk && isShort(first.text) ? long : undefined, isLate: false };
 }

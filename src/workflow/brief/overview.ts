@@ -11,23 +11,26 @@ import { ARRIVED } from "./prompts";
 export const UNDONE_SINCE = "work that it covered has been undone since";
 
 export function overviewOf(
-  { state, checkpoint, planGoal, approval, check }: BriefFacts,
+  { state, checkpoint, planGoal, approval, check, closed, feature, branch }: BriefFacts,
   asked: Goal | undefined,
 ): string[] {
   const { workflow, agent, channels } = state;
   const goal = (typeof channels.goal === "string" && channels.goal) || planGoal;
   const next = continueFrom(state);
+  const isHeld = closed?.holdsTasks === true && feature !== null;
   const fields = {
     Goal: goal ? ends(goal, 450) : asked && goalFrom(asked),
     Phase: start(describePhase(workflow) ?? "not set", 120),
-    "Continue with": next && start(next, 200),
+    Gate: closed && `${start(closed.phase, 80)} needs the user's approval, which this work does not have`,
+    "Continue with": !isHeld && next && start(next, 200),
+    "Next task, once that is approved": isHeld && next && start(next, 200),
     // "Step 3 of 3" alone reads as if that step were still to do.
     Tasks: !next && agent.tasks.length > 0 && `${progressOf(agent.tasks)}, and no required one is left`,
     "Last check": describeCheck(check),
-    Approval: approval && describeApproval(approval),
+    Approval: approval && describeApproval(approval, feature),
     Agent: agent.name && start(agent.name, 60),
     Checkpoint: checkpoint && describeCheckpoint(checkpoint),
-    Branch: checkpoint?.git.branch && code(clip(checkpoint.git.branch, 60)),
+    Branch: branch && code(clip(branch, 60)),
   };
   return Object.entries(fields).flatMap(([name, value]) => (value ? `**${name}:** ${value}` : []));
 }
@@ -48,9 +51,12 @@ function goalFrom({ prompt: { text, fate, hasArrived, isGuessed }, next, isLate 
   ])}`;
 }
 
-function describeApproval(approval: Approval): string {
-  const { text, note } = approval;
-  return `${outcomeOf(approval)}: ${start(text, 150)}${note ? `; note: ${start(note, 250)}` : ""}`;
+function describeApproval(approval: Approval, now: string | null): string {
+  const { text, note, feature } = approval;
+  const other = inBrackets([
+    feature && now !== null && feature !== now && `it was about ${code(clip(feature, 80))}`,
+  ]);
+  return `${outcomeOf(approval)}${other}: ${start(text, 150)}${note ? `; note: ${start(note, 250)}` : ""}`;
 }
 
 function outcomeOf({ status, isPermit, isUndone, waitingCount, ...gate }: Approval): string {

@@ -32,6 +32,7 @@ export function promptsSection(facts: BriefFacts, first: Prompt | undefined, roo
       prompt.hasArrived && ARRIVED,
       prompt.isOtherWork && "before the handoff",
       prompt.fate === "undone" && "undone",
+      prompt.isOpen && "still being answered",
       prompt.fate === "partly" && "partly undone",
       isAsked && prompt.answers && `after the agent said “${ends(prompt.answers, QUESTION, 0)}”`,
     ];

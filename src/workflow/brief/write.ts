@@ -13,14 +13,14 @@ const ROOM = 7950;
 const MOST = { overview: 2400, message: 1500, plan: 1500, memory: 500, files: 1400 };
 
 export function writeBrief(facts: BriefFacts): string {
-  const { closing, plan, undone, changes, state } = facts;
+  const { plan, undone, changes, state } = facts;
   const goal = goalAmong(facts.prompts);
   const first = goal?.prompt ?? facts.prompts.find(({ text }) => text !== null);
   const overview = list("# Session brief", MOST.overview, overviewOf(facts, goal), (line) => line);
   const planHeading = `## The plan that the agent proposed${inBrackets([plan?.hasArrived && ARRIVED])}`;
   const sections = share(ROOM - overview.length, [
     section(32, (room) => promptsSection(facts, first, room)),
-    section(12, (room) => closingSection(closing, room), MOST.message),
+    section(12, (room) => closingSection(facts, room), MOST.message),
     section(15, (room) => undoneSection(undone, first, room)),
     section(16, (room) => decisionsSection(facts, room)),
     section(10, (room) => tasksSection(facts, room)),
@@ -53,15 +53,20 @@ function quote(heading: string, text: string | undefined, room: number, head: nu
   return text?.trim() ? `${heading}\n\n${block(text, room - heading.length - 2, head)}` : "";
 }
 
-function closingSection(closing: BriefFacts["closing"], room: number): string {
-  if (!closing) return "";
-  const { text, after, isStale } = closing;
-  const notes = inBrackets([
-    after.hasArrived && ARRIVED,
-    isStale && "may be out of date: earlier work was undone since",
-  ]);
-  // What remains is usually said last.
-  return quote(`## The agent's closing message, after prompt ${after.ordinal}${notes}`, text, room, 0.25);
+function closingSection({ closing, branch: now }: BriefFacts, room: number): string {
+  const quotes = closing.map(({ text, after, isStale, branch }, place) => {
+    const notes = inBrackets([
+      after.hasArrived && ARRIVED,
+      isStale && "may be out of date: earlier work was undone since",
+      branch !== null &&
+        branch !== now &&
+        `said on the branch ${code(clip(branch, 60))}, which is no longer checked out`,
+    ]);
+    const heading = `## The agent's ${place === 0 ? "closing" : "earlier"} message, after prompt ${after.ordinal}${notes}`;
+    // What remains is usually said last.
+    return quote(heading, text, Math.floor(room / closing.length) - 2, 0.25);
+  });
+  return quotes.filter(Boolean).join("\n\n");
 }
 
 function decisionsSection({ decisions }: BriefFacts, room: number): string {

@@ -33,7 +33,11 @@ export function readPlan(
     documents: {
       spec: [spec].filter((file) => file !== undefined),
       design: [design, tasksFile].filter((file) => file !== undefined),
-      digest: createHash("sha256").update(specText).update(textOf(design)).digest("hex"),
+      // Enough to see a change, and no file's own hash, which `forget` would have to find.
+      digest: createHash("sha256")
+        .update(JSON.stringify([specText, textOf(design)]))
+        .digest("hex")
+        .slice(0, 8),
     },
     phase: definition.stages[stage],
     goal: goalOf(specText),

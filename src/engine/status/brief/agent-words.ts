@@ -1,6 +1,6 @@
 // What the agent said that still holds: its closing message, its plan, and the question before a short prompt.
 import type { AgentContext } from "../../../model/session-state";
-import type { BriefFacts, Prompt } from "../../../workflow/brief/facts";
+import type { BriefFacts, Closing, Prompt } from "../../../workflow/brief/facts";
 import { isShort } from "../../../workflow/brief/goal";
 import { isSame } from "./conversations";
 import type { PlacedPrompt } from "./prompts";
@@ -17,17 +17,20 @@ export function withQuestions(work: StandingWork, prompts: readonly PlacedPrompt
   });
 }
 
-export function closingMessage(work: StandingWork, prompts: readonly PlacedPrompt[]): BriefFacts["closing"] {
+export function closingMessages(work: StandingWork, prompts: readonly PlacedPrompt[]): Closing[] {
+  const found: Closing[] = [];
   for (const prompt of prompts.filter(isCurrent).toReversed()) {
     const text = contextAfter(work, prompt)?.message;
-    if (!text) continue;
+    const isSmallTalk = prompt.isOnlyTalk === true && isShort(prompt.text ?? "");
+    if (!text || (isSmallTalk && found.length > 0)) continue;
     const saidAt = prompt.last?.number ?? 0;
     const isStale = work.partialWrites.some(
       ({ entry, source, paths }) => entry.number > saidAt && (source?.number ?? 0) < saidAt && paths.size > 0,
     );
-    return { text, after: prompt, isStale };
+    found.push({ text, after: prompt, isStale, branch: prompt.last?.git.branch ?? null });
+    if (!isSmallTalk) break;
   }
-  return null;
+  return found;
 }
 
 /** The active agent's, else that of a conversation whose work it carries on. */

@@ -2,7 +2,10 @@
 import type { ThreadState } from "../../../model/session-state";
 import type { Gate } from "../../../model/workflow";
 import type { BriefFacts } from "../../../workflow/brief/facts";
-import { pendingGates, permitFor } from "../../../workflow/gates";
+import { readConfig } from "../../../store/directory/config-file";
+import { pendingGates, permitFor, phaseAskedFor } from "../../../workflow/gates";
+import { isLater } from "../../../workflow/plans/follow";
+import { lookAtPlan } from "../../lookup/session-state";
 import { whyApprovalLapsed } from "../../lookup/under-review";
 import type { StandingWork } from "./standing-work";
 import { wasShownBy, type Attempt } from "./undone";
@@ -11,36 +14,62 @@ export function answersOf(
   work: StandingWork,
   { gate: snapshot, notes }: ThreadState,
   undone: readonly Attempt[],
-): Pick<BriefFacts, "approval" | "decisions"> {
+  phase: string | null,
+): Pick<BriefFacts, "approval" | "closed" | "decisions"> {
   const gates = work.engine.store.history.threads.flatMap((thread) => thread.gates);
   const gate = gates.find(({ id }) => id === snapshot?.id);
   // An answer is also recorded as a decision, with the same time.
   const answers = new Map(gates.map((each) => [each.answeredAt, each]));
   return {
     approval: gate && snapshot ? approvalOf(work, { ...gate, ...snapshot }, undone) : null,
+    closed: work.isNow ? nextClosed(work, phase) : null,
     decisions: notes.decisions.map(({ text, at, byAgent }) => {
       const answer = byAgent ? undefined : answers.get(at);
       return {
         text,
         isUsers: !byAgent && (!answer || answer.note !== null),
         isRejection: answer?.status === "rejected" && answer.note !== null,
-        isUndone: answer !== undefined && isUndoneSince(work, answer, undone),
+        isUndone: answer
+          ? isUndoneSince(work, answer, undone)
+          : byAgent === true && wasSaidIn(work, undone, at),
       };
     }),
   };
 }
 
+function wasSaidIn({ catalog }: StandingWork, attempts: readonly Attempt[], at: string): boolean {
+  const timeOf = (number: number): number => Date.parse(catalog.byNumber(number)?.createdAt ?? "");
+  return attempts.some(({ from, to }) => timeOf(from) <= Date.parse(at) && Date.parse(at) <= timeOf(to));
+}
+
+function nextClosed(work: StandingWork, current: string | null): BriefFacts["closed"] {
+  const definition = work.engine.readDefinition();
+  const phase = phaseAskedFor(definition, current, "");
+  const permit = phase !== null && permitFor(work.engine.store.history.thread().gates, phase);
+  if (phase === null || (permit && !lapseOf(work, permit))) return null;
+  return { phase, holdsTasks: !isLater(definition, phase, definition.stages.implement) };
+}
+
+/** A lapse is recorded only when someone tries to enter the phase. */
+function lapseOf({ engine, catalog, trees, tip }: StandingWork, permit: Gate): string | undefined {
+  if (!tip?.tree) return undefined;
+  const [config, definition] = [readConfig(engine.store), engine.readDefinition()];
+  const reading = lookAtPlan(engine, config, definition);
+  const plan = "plan" in reading ? reading.plan : null;
+  const reader = engine.store.objects;
+  return whyApprovalLapsed(
+    { engine, catalog, config, definition, trees, reader, plan, tree: tip.tree },
+    permit,
+  );
+}
+
 /** Whether an approval still opens its phase is known only for the newest checkpoint. */
 function approvalOf(work: StandingWork, gate: Gate, undone: readonly Attempt[]): BriefFacts["approval"] {
-  const { engine, catalog, trees, tip, isNow } = work;
-  const { gates } = engine.store.history.thread();
+  const { isNow } = work;
+  const { gates } = work.engine.store.history.thread();
   const isPermit = isNow && gate.phase !== null && permitFor(gates, gate.phase)?.id === gate.id;
-  let lapsed = isNow || gate.status === "lapsed" ? gate.lapsed : undefined;
-  // A lapse is recorded only when someone tries to enter the phase.
-  if (isPermit && tip?.tree) {
-    const [definition, reader] = [engine.readDefinition(), engine.store.objects];
-    lapsed = whyApprovalLapsed({ engine, catalog, definition, trees, reader, tree: tip.tree }, gate);
-  }
+  const recorded = isNow || gate.status === "lapsed" ? gate.lapsed : undefined;
+  const lapsed = isPermit ? lapseOf(work, gate) : recorded;
   return {
     ...gate,
     lapsed,

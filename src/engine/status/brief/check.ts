@@ -1,18 +1,33 @@
 // The last check that says something about the files: it ran on them, or on work that they still hold.
 import { diffTrees } from "../../../history/tree-diff";
 import { lookUp } from "../../../history/tree-walk";
+import type { Activity } from "../../../model/activity";
 import { isContent } from "../../../model/tree";
-import { decidingCheck } from "../../../model/workflow";
+import { decidingCheck, type LastCheck } from "../../../model/workflow";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { BriefFacts } from "../../../workflow/brief/facts";
+import type { Engine } from "../../engine";
 import { shortIdOf } from "../../lookup/present";
 import type { PartialWrite } from "./comparer";
 import type { PlacedPrompt } from "./prompts";
-import type { StandingWork } from "./standing-work";
+import { StandingWork } from "./standing-work";
 
 const MAX_CHECKS = 100;
 const MAX_PATHS = 200;
+
+/** For a status. Changes that no checkpoint has yet are not looked at. */
+export async function lastCheck(
+  engine: Engine,
+  _input: unknown,
+  activity: Activity,
+): Promise<{ check: LastCheck | null }> {
+  const catalog = await engine.catalog.current(activity);
+  const { head } = engine.store.history;
+  if (!head || catalog.find({ hasCheck: true, limit: 1 }).length === 0) return { check: null };
+  const check = standingCheck(new StandingWork(engine, catalog, catalog.byId(head.id)), [], false);
+  return { check: check === "abandoned" ? null : check };
+}
 
 export function standingCheck(
   work: StandingWork,

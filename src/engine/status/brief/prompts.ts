@@ -4,7 +4,8 @@ import type { Conversation, PromptPlace } from "../../../store/catalog/conversat
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import type { ConversationFacts, Prompt } from "../../../workflow/brief/facts";
 import { isBare } from "../../../workflow/brief/goal";
-import { closingMessage, proposedPlan, withQuestions } from "./agent-words";
+import { turnsOpenAt } from "../../lookup/turns";
+import { closingMessages, proposedPlan, withQuestions } from "./agent-words";
 import { isSame, LONG_PAUSE_MS, partOf, type Part } from "./conversations";
 import type { StandingWork } from "./standing-work";
 
@@ -55,7 +56,7 @@ export function readPrompts(work: StandingWork, known: Part[], active: AgentCont
       prompts: [...withQuestions(work, prompts), ...unsaved],
       promptCount: total,
       handedOverBy: [...new Set(givers.toReversed().flatMap(({ conversation }) => conversation.name ?? []))],
-      closing: closingMessage(work, prompts),
+      closing: closingMessages(work, prompts),
       plan: proposedPlan(work, prompts, active),
     },
   };
@@ -67,6 +68,7 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
     parts.flatMap((part) => part.places.map((place) => [place.number, { place, part }] as const)),
   );
   const places = [...byNumber.values()].sort((a, b) => a.place.number - b.place.number);
+  const open = new Set(work.isNow ? turnsOpenAt(work.engine.store).map(({ id }) => id) : []);
   const prompts: PlacedPrompt[] = [];
   let total = 0;
   for (const [index, { place, part }] of places.entries()) {
@@ -87,6 +89,7 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
       turn: place.turn,
       last,
       isOnlyTalk,
+      isOpen: place.turn !== null && open.has(place.turn),
       hasArrived: last?.arrival?.sentAs !== undefined,
       isOtherWork: place.number < part.takenAt,
       isGuessed: part.isGuessed,

@@ -36,13 +36,18 @@ export function undoneWork(work: StandingWork, said: Said): Attempt[] {
       { prompt, paths, thread, from, to: last.number, turn: prompt.turn === null ? undefined : last.turn },
     ];
   });
-  const rejections = rejectionsOf(work).map((gate) => ({ note: gate.note, covers: wasShownBy(work, gate) }));
+  const answers = answeredGates(work).map((gate) => ({ ...gate, covers: wasShownBy(work, gate) }));
+  // Work that was approved in the end was not undone for the reason that it was once rejected.
+  const reasonFor = (attempt: Attempt): string | undefined => {
+    const own = answers.filter(({ covers }) => covers(attempt));
+    return (
+      own.slice(own.findLastIndex(({ status }) => status === "approved") + 1).find(({ note }) => note)
+        ?.note ?? undefined
+    );
+  };
   return [...asked, ...otherAttempts(work, said)]
     .sort((a, b) => b.to - a.to)
-    .map((attempt) => ({
-      ...attempt,
-      reason: rejections.find(({ covers }) => covers(attempt))?.note ?? undefined,
-    }));
+    .map((attempt) => ({ ...attempt, reason: reasonFor(attempt) }));
 }
 
 /** What was taken back, besides the conversation's own prompts. */
@@ -104,13 +109,13 @@ function otherAttempts(work: StandingWork, { prompts, start }: Said): Attempt[] 
   return attempts;
 }
 
-/** Newest first. The brief of an older checkpoint has only those that had been answered by then. */
-function rejectionsOf({ engine, tip, isNow }: StandingWork): Gate[] {
+/** Oldest first. The brief of an older checkpoint has only those that had been answered by then. */
+function answeredGates({ engine, tip, isNow }: StandingWork): Gate[] {
   return engine.store.history.threads
     .flatMap(({ gates }) => gates)
-    .filter(({ status, note }) => status === "rejected" && note)
+    .filter(({ status, note }) => status === "approved" || (status === "rejected" && note))
     .filter(({ answeredAt }) => isNow || (answeredAt ?? "") <= (tip?.createdAt ?? ""))
-    .sort((a, b) => Date.parse(b.requestedAt) - Date.parse(a.requestedAt));
+    .sort((a, b) => Date.parse(a.requestedAt) - Date.parse(b.requestedAt));
 }
 
 /** Tests whether a request showed some work. It did not if the work had been taken back before it. */
