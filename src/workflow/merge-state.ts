@@ -75,7 +75,7 @@ export function mergeStates(
   const { ours, theirs } = states;
   // What was read from files does not clash: it is read again from the merged ones.
   const weightOf = ({ phase, isPhaseByPerson, followed }: ThreadState): number =>
-    isPhaseByPerson ? 2 : Number(phase !== followed?.phase);
+    Number(isPhaseByPerson || phase !== followed?.phase);
   // A person who set the phase that it already had has changed it too, and a guess does not take it back.
   const isConfirmed = ours.isPhaseByPerson && !states.base.isPhaseByPerson && !theirs.isPhaseByPerson;
   const phase =

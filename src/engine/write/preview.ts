@@ -119,10 +119,10 @@ export function planFor(
     const message = `Only the editor brings back unsaved text (${names}). To get it, restore ${shortIdOf(engine, id)} there.`;
     warnings.push({ code: "UNSAVED_LEFT", message });
   }
-  const after = planSession(engine, request, { current, trees, objects }, wanted, plan.edits);
+  const definition = engine.readDefinition();
+  const after = planSession(engine, request, { current, trees, objects }, wanted, plan.edits, definition);
   target.state = after.state;
   warnings.push(...after.warnings);
-  const definition = engine.readDefinition();
   const preview: Outcome = {
     operation: request.operation,
     applied: false,

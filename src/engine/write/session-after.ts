@@ -6,7 +6,7 @@ import type { Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import { isContent, type Edit } from "../../model/tree";
 import { clip } from "../../model/wording";
-import { withGate, type Gate, type ProjectPlan } from "../../model/workflow";
+import { withGate, type Gate, type ProjectPlan, type WorkflowDefinition } from "../../model/workflow";
 import { WRITES } from "../../model/writes";
 import { readConfig } from "../../store/directory/config-file";
 import type { JournalEvent } from "../../store/journal/records";
@@ -29,6 +29,8 @@ export interface SessionPlan extends Omit<StateWrite, "plan"> {
   before: ProjectPlan | null | undefined;
   /** The feature that the work is on afterwards, whichever files are then the newest. */
   feature: string | undefined;
+  definition: WorkflowDefinition;
+  isFollowing: boolean;
   /** The waiting requests that the write ends. */
   lapsed: Gate[];
   /** It only shows other files for a while, and changes nothing of the session. */
@@ -42,9 +44,11 @@ export function planSession(
   ground: Ground,
   target: Target,
   edits: readonly Edit[],
+  definition: WorkflowDefinition,
 ): { session: SessionPlan; state: ThreadState; warnings: Warning[] } {
   const { state: current } = ground.current;
-  const reading = lookAtPlan(engine, readConfig(engine.store), engine.readDefinition());
+  const config = readConfig(engine.store);
+  const reading = lookAtPlan(engine, config, definition);
   const before = "plan" in reading ? reading.plan : undefined;
   const resumes = request.resumes !== undefined;
   const movesFeatures = resumes || edits.some(({ path }) => isInFeature(path));
@@ -55,16 +59,14 @@ export function planSession(
     hasItsFiles: target.state.phase === current.phase || leavesFilesOfSource(request, ground, target),
     before,
     feature: movesFeatures ? featureAfter(request, target) : before?.path,
+    definition,
+    isFollowing: isOn(config, "auto.tasks"),
     lapsed: [],
     isProbe: request.leased !== undefined,
     resumes,
   };
   const files = filesAfter(filesOnDisk(engine.fs, engine.folder), edits, contentReader(engine, ground));
-  const state = stateWith(
-    engine,
-    session,
-    edits.length > 0 ? readAfter(engine, session, files)?.plan : before,
-  );
+  const state = stateWith(session, edits.length > 0 ? readAfter(engine, session, files)?.plan : before);
   if (request.thread || session.isProbe) return { session, state, warnings: [] };
 
   const { history, writes } = engine.store;
@@ -78,7 +80,7 @@ export function planSession(
     code: "GATE_LAPSES",
     message: `The request for approval “${clip(text, 200)}” lapses, since it is about the work as it was.`,
   }));
-  const closed = gateInTheWay(session, engine.readDefinition());
+  const closed = gateInTheWay(session, definition);
   if (closed !== undefined)
     warnings.push({
       code: "GATE_PENDING",
@@ -100,11 +102,13 @@ function leavesFilesOfSource(request: Write, { trees }: Ground, { tree }: Target
 /** The write has done all that it could. Its changes to the plan's files are not progress, so they count as seen. */
 export function finishSession(
   engine: Engine,
-  session: SessionPlan,
+  planned: SessionPlan,
   objects: ObjectSink,
 ): { state: ThreadState; events: JournalEvent[] } {
+  // The write may have changed the workflow file too.
+  const session = { ...planned, definition: engine.readDefinition() };
   const after = readAfter(engine, session, filesOnDisk(engine.fs, engine.folder));
-  const state = stateWith(engine, session, after?.plan);
+  const state = stateWith(session, after?.plan);
   if (!after) return { state, events: [] };
   const { plan, choice } = after;
   if (!session.isProbe && hasPartIn(session, plan))
@@ -135,11 +139,11 @@ function lapsedBy(
     .map((gate) => ({ ...gate, status: "lapsed", lapsed }));
 }
 
-function stateWith(engine: Engine, session: SessionPlan, plan: ProjectPlan | null | undefined): ThreadState {
+function stateWith(session: SessionPlan, plan: ProjectPlan | null | undefined): ThreadState {
   if (session.isProbe) return session.wanted;
-  const definition = engine.readDefinition();
+  const { definition, isFollowing } = session;
   // Files that are not followed have not gone, so they take no phase with them.
-  if (!isFollowing(engine))
+  if (!isFollowing)
     return withReading(stateAfterWrite({ ...session, plan: undefined }, definition), null, false);
   const isFollowed = plan !== undefined && hasPartIn(session, plan);
   return stateAfterWrite({ ...session, plan: isFollowed ? plan : undefined }, definition);
@@ -170,19 +174,14 @@ function featureAfter(
 /** `undefined` for a plan that cannot be read, which has its own warning in the status. */
 function readAfter(
   engine: Engine,
-  { feature }: SessionPlan,
+  { feature, definition, isFollowing }: SessionPlan,
   files: PlanFiles,
 ): { plan: ProjectPlan | null; choice?: FeatureChoice } | undefined {
-  if (!isFollowing(engine)) return { plan: null };
-  const definition = engine.readDefinition();
+  if (!isFollowing) return { plan: null };
   const { environment } = engine.options;
   const reading = orWarning(() => {
     const choice = feature && definition.tasks === null ? choiceOf(files, environment, feature) : undefined;
     return { plan: readPlan(files, definition, environment, choice), choice };
   });
   return "warning" in reading ? undefined : reading;
-}
-
-function isFollowing({ store }: Engine): boolean {
-  return isOn(readConfig(store), "auto.tasks");
 }

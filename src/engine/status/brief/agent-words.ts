@@ -2,8 +2,7 @@
 import type { AgentContext } from "../../../model/session-state";
 import type { BriefFacts, Closing, Prompt } from "../../../workflow/brief/facts";
 import { isShort } from "../../../workflow/brief/goal";
-import { isSame } from "./conversations";
-import type { PlacedPrompt } from "./prompts";
+import { isSame, type PlacedPrompt } from "./conversations";
 import type { StandingWork } from "./standing-work";
 
 export function withQuestions(work: StandingWork, prompts: readonly PlacedPrompt[]): Prompt[] {

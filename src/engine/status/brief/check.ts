@@ -10,7 +10,7 @@ import type { BriefFacts } from "../../../workflow/brief/facts";
 import type { Engine } from "../../engine";
 import { shortIdOf } from "../../lookup/present";
 import type { PartialWrite } from "./comparer";
-import type { PlacedPrompt } from "./prompts";
+import type { PlacedPrompt } from "./conversations";
 import { StandingWork } from "./standing-work";
 
 const MAX_CHECKS = 100;

@@ -2,6 +2,7 @@
 import type { AgentContext } from "../../../model/session-state";
 import type { Conversation, PromptPlace } from "../../../store/catalog/conversation-queries";
 import type { CatalogEntry } from "../../../store/catalog/queries";
+import type { Prompt } from "../../../workflow/brief/facts";
 import type { StandingWork } from "./standing-work";
 
 const MAX_HANDOFFS = 10;
@@ -16,6 +17,17 @@ export interface Part {
   /** The number of the handoff that gave it this work, or 0. What it was asked before that was about other work. */
   takenAt: number;
   isGuessed?: true;
+}
+
+export interface PlacedPrompt extends Prompt {
+  conversation: Conversation;
+  /** The number of its first checkpoint. */
+  from: number;
+  /** Its turn's last checkpoint, or the save that it came with. Undefined if that is gone. */
+  last: CatalogEntry | undefined;
+  turn: string | null;
+  /** Given if it is undone. */
+  paths: string[];
 }
 
 export function isSame(a: Conversation, b: Conversation): boolean {

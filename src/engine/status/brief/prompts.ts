@@ -1,28 +1,16 @@
 // The prompts of the brief. They come from the session state, so what was forgotten stays out.
 import type { AgentContext } from "../../../model/session-state";
 import type { Conversation, PromptPlace } from "../../../store/catalog/conversation-queries";
-import type { CatalogEntry } from "../../../store/catalog/queries";
 import type { ConversationFacts, Prompt } from "../../../workflow/brief/facts";
 import { isBare } from "../../../workflow/brief/goal";
 import { turnsOpenAt } from "../../lookup/turns";
 import { closingMessages, proposedPlan, withQuestions } from "./agent-words";
-import { isSame, LONG_PAUSE_MS, partOf, type Part } from "./conversations";
+import { isSame, LONG_PAUSE_MS, partOf, type Part, type PlacedPrompt } from "./conversations";
 import type { StandingWork } from "./standing-work";
 
 /** More than this from each end of a conversation could not be shown. */
 const READ_AT_EACH_END = 80;
 const MAX_RESUMES = 10;
-
-export interface PlacedPrompt extends Prompt {
-  conversation: Conversation;
-  /** The number of its first checkpoint. */
-  from: number;
-  /** Its turn's last checkpoint, or the save that it came with. Undefined if that is gone. */
-  last: CatalogEntry | undefined;
-  turn: string | null;
-  /** Given if it is undone. */
-  paths: string[];
-}
 
 export interface Said {
   prompts: PlacedPrompt[];
