@@ -31,11 +31,14 @@ export function replayedState(
     return [...list(after).filter(isUntouched), ...list(current).filter((item) => !isUntouched(item))];
   };
 
+  const position = pick(({ phase, isPhaseByPerson }) => ({ phase, isPhaseByPerson }));
+  // A phase comes back with what the files said then, so that it follows them if they have moved since.
+  const movesPhase = position.phase !== current.phase;
   return {
     version: current.version,
-    ...pick(({ phase, isPhaseByPerson }) => ({ phase, isPhaseByPerson })),
-    step: pick(({ step }) => step),
-    followed: pick(({ followed }) => followed),
+    ...position,
+    step: movesPhase && current.followed?.tasks.length ? after.step : pick(({ step }) => step),
+    followed: movesPhase ? after.followed : pick(({ followed }) => followed),
     gate: current.gate,
     notes: {
       decisions: pickItems(({ notes }) => notes.decisions, keyOfNote),

@@ -37,12 +37,12 @@ export function gateInTheWay(
 
 export function stateAfterWrite(write: StateWrite, definition: WorkflowDefinition): ThreadState {
   const { current, wanted, thread, plan } = write;
-  const { phase, isPhaseByPerson, followed } = gateInTheWay(write, definition) ? current : wanted;
+  const { phase, isPhaseByPerson, step, followed } = gateInTheWay(write, definition) ? current : wanted;
   const notes =
     thread === "same" || thread === "new" ? withPersonsNotes(wanted.notes, current.notes) : wanted.notes;
   const gate = { same: current.gate, replay: current.gate, new: null, other: wanted.gate }[thread];
   const state = withoutRemovedTasks(
-    { ...wanted, phase, isPhaseByPerson, followed, notes, gate },
+    { ...wanted, phase, isPhaseByPerson, step, followed, notes, gate },
     wanted.notes.tasks,
   );
   return plan === undefined ? state : following(state, plan, definition, "write");

@@ -74,6 +74,15 @@ describe("what is read from files, after a write", () => {
     }
   });
 
+  it("follows files that moved on between a write and its undo", async () => {
+    const { session, tick } = await planned();
+    await session.call("setPhase", { phase: "Testing" });
+    await session.call("restore", { ref: "Planned" });
+    await session.call("restore", { ref: "Architecture → Testing", only: "context" });
+    await tick();
+    assert.deepEqual(positionOf((await session.call("undo")).stateAfter), AFTER);
+  });
+
   it("goes with the files", async () => {
     const session = open(MARKER);
     await session.save("Empty");

@@ -106,18 +106,25 @@ export function gatesOnTheWay(definition: WorkflowDefinition, from: string | nul
   return [...passed, to].filter((phase) => isGated(definition, phase));
 }
 
-/** Another feature can be well on its way when it is first seen. It begins again at its spec, since the last one's approvals are not its own. */
+/**
+ * Another feature can be well on its way when it is first edited. It begins again at its spec, since the last one's
+ * approvals are not its own. A checkout or a write may have brought it before, and asked for nothing.
+ */
 export function hasSkippedItsGates(
-  { followed }: ThreadState,
+  state: ThreadState,
   plan: ProjectPlan | null,
   definition: WorkflowDefinition,
   gates: readonly Gate[],
 ): boolean {
-  if (!plan || !followed || followed.path === plan.path) return false;
+  if (!plan || !state.followed || isFollowed(state, plan)) return false;
   const last = gatesOnTheWay(definition, definition.stages.specify, plan.phase).at(-1);
   if (last === undefined || (plan.tasks.length > 0 && !hasWorkLeft(plan.tasks))) return false;
-  return !gates.some(
-    ({ status, phase, feature }) => status === "approved" && phase === last && feature === plan.path,
+  const approved = gates.flatMap(
+    ({ status, phase, feature }) => (status === "approved" && phase === last && feature) || [],
+  );
+  const isPast = state.phase === last || isLater(definition, state.phase, last);
+  return (
+    !approved.includes(plan.path) && (state.followed.path !== plan.path || (isPast && approved.length > 0))
   );
 }
 

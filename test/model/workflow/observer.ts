@@ -90,17 +90,18 @@ export class Observer {
   /** Where the work stands if the files have turned to an unfinished feature that is past a gate of its own. */
   private get newStart(): Position | undefined {
     const { position, requests } = this.thread;
-    const [now, last] = [readingOf(this.files), position.read?.feature];
-    if (!now || !last || last === now.feature) return undefined;
+    const [now, last] = [readingOf(this.files), position.feature];
+    if (!now || !last || same(position.read, now)) return undefined;
     const isFinished = now.tasks.length > 0 && now.tasks.every(({ status }) => status === "completed");
     const lastGate = gatesBetween(this.gated, "Planning", now.phase)
       .sort((a, b) => rankOf(a) - rankOf(b))
       .at(-1);
-    const wasApproved = [...requests.values()].some(
-      ({ status, gate, files }) =>
-        status === "approved" && gate.phase === lastGate && readingOf(files)?.feature === now.feature,
-    );
-    if (isFinished || wasApproved || !lastGate) return undefined;
+    const approved = [...requests.values()]
+      .filter(({ status, gate }) => status === "approved" && gate.phase === lastGate)
+      .flatMap(({ files }) => readingOf(files)?.feature ?? []);
+    if (isFinished || approved.includes(now.feature) || !lastGate) return undefined;
+    const isPastOnOthers = approved.length > 0 && rankOf(position.phase) >= rankOf(lastGate);
+    if (last === now.feature && !isPastOnOthers) return undefined;
     return { ...position, phase: "Planning", by: "files" };
   }
 

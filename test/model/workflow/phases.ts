@@ -10,6 +10,8 @@ export interface Position {
   by: "person" | "files" | "other";
   /** What the files said when they were last followed. */
   read: Reading | null;
+  /** The feature that was last followed, which may have gone since. */
+  feature?: string;
   /** An edit has taken the files past a gate, and the work has not followed. */
   isWaiting: boolean;
 }
@@ -70,5 +72,11 @@ export function followed(
   const isAhead = now !== null && rankOf(now.phase) > rankOf(phase);
   const isUnsure = leads === undefined && from.by === "person" && isAhead;
   const by = phase !== from.phase ? "files" : isUnsure ? "other" : from.by;
-  return { phase, by, read: now, isWaiting: isAhead && leads !== false };
+  return {
+    phase,
+    by,
+    read: now,
+    feature: now?.feature ?? from.feature,
+    isWaiting: isAhead && leads !== false,
+  };
 }

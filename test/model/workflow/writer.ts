@@ -9,7 +9,7 @@ import { shell } from "../../turns/rig";
 import type { Turn } from "./agents";
 import { standing, type Saved } from "./history";
 import { assertFollowsFile, Thread, type Observer } from "./observer";
-import { followed, gatesBetween, isSameStage, phasesAfter, type Position } from "./phases";
+import { followed, gatesBetween, isSameStage, phasesAfter, rankOf, type Position } from "./phases";
 import { assertSaid, joined, takenBack, type Said } from "./said";
 import { changedPaths, readingOf } from "./spec-files";
 
@@ -263,12 +263,17 @@ export class Writer {
     const reading = readingOf(observer.files);
     const { phase } = observer.shown.workflow;
     // An edit from before the write that was not yet followed may still count as one.
-    const causes = isBehind ? (["write", "edit"] as const) : (["write"] as const);
+    const mayBeBehind = isBehind || (name !== before.thread && same(readingOf(files), reading));
+    const causes = mayBeBehind ? (["write", "edit"] as const) : (["write"] as const);
     const sourceFiles = observer.saved.get(outcome.source.id)?.files ?? {};
     const hasOtherFiles =
       /^(restore context|reapply|merge)$/.test(kind) && changedPaths(sourceFiles, observer.files).length > 0;
-    const isShut = (from: Position) =>
-      hasOtherFiles && gatesBetween(observer.gated, before.position.phase, from.phase).length > 0;
+    // Only the stages of the files lie on the way to one another.
+    const isShut = ({ phase: to }: Position) =>
+      hasOtherFiles &&
+      gatesBetween(observer.gated, before.position.phase, to).some(
+        (gate) => gate === to || rankOf(to) <= rankOf("Implementation"),
+      );
     const allowed = positions.map((from) => (isShut(from) ? before.position : from));
     const ways = allowed.flatMap((from) =>
       causes.map((cause) => ({ from, cause, phases: phasesAfter(observer.gated, from, reading, cause) })),
