@@ -41,19 +41,21 @@ describe("a project with several features", () => {
     return { session, edit, active };
   }
 
-  it("asks about a feature that a write has brought, once work on it begins", async () => {
-    const { session, edit, approve } = await project(["Implementation"]);
-    await edit("b", "tasks.md", "- [ ] B1\n- [ ] B2\n");
-    await session.save("Planned");
-    session.remove(pathOf("b"));
-    await edit("a", "tasks.md", "- [x] A1\n- [ ] A2\n");
-    await approve();
-    await session.call("restore", { ref: "Planned", only: "files" });
-    await session.call("followPlan");
-    assert.equal(await phaseOf(session), "Implementation");
-    await edit("b", "tasks.md", "- [x] B1\n- [ ] B2\n");
-    const { status, feature } = (await session.call("gate")).gate;
-    assert.deepEqual([await phaseOf(session), status, feature], ["Planning", "pending", pathOf("b")]);
+  it("asks about a feature that a write has brought, once work on it goes on", async () => {
+    for (const box of [" ", "x"]) {
+      const { session, edit, approve } = await project(["Implementation"]);
+      await edit("b", "tasks.md", `- [${box}] B1\n- [ ] B2\n- [ ] B3\n`);
+      if (box === "x") await session.call("answerGate", { approved: false });
+      await session.save("Planned");
+      session.remove(pathOf("b"));
+      await edit("a", "tasks.md", "- [x] A1\n- [ ] A2\n");
+      await approve();
+      await session.call("restore", { ref: "Planned", only: "files" });
+      assert.equal(await phaseOf(session), "Implementation");
+      await edit("b", "tasks.md", "- [x] B1\n- [x] B2\n- [ ] B3\n");
+      const { status, feature } = (await session.call("gate")).gate;
+      assert.deepEqual([await phaseOf(session), status, feature], ["Planning", "pending", pathOf("b")]);
+    }
   });
 
   it("is on the checkpoint's feature after a restore or an undo, until another is edited", async () => {

@@ -5,6 +5,7 @@ import type { ThreadState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { isGated } from "../../workflow/gates";
+import { FRAMEWORKS } from "../../workflow/plans/features";
 import { isLater } from "../../workflow/plans/follow";
 import { standingHistory, type StandingEntry } from "./standing";
 import { changedBetween, isSameButForTicks, type ReviewGround } from "./under-review";
@@ -87,8 +88,13 @@ function beforeFirstTick(search: Search, first: Point, earlier: Iterable<Point>)
 /** The last point before the plan was written, or the spec if there is no plan yet. An approval ends the search too. */
 function beforeDocument(search: Search, first: Point, earlier: Iterable<Required<Point>>): Point | undefined {
   const { spec = [], design = [] } = search.plan?.documents ?? {};
+  const { source, path: feature } = search.plan ?? {};
+  // The plan may have been deleted since, and its task list kept.
+  const plans = FRAMEWORKS.flatMap((each) => (each.source === source ? `${feature}/${each.design}` : []));
   const hasDocument = ({ tree }: Point): boolean =>
-    (design.length > 0 ? design : spec).some((path) => unlessDamaged(() => lookUp(search.trees, tree, path)));
+    (design.length > 0 ? [...design, ...plans] : spec).some((path) =>
+      unlessDamaged(() => lookUp(search.trees, tree, path)),
+    );
   if (documentsIn(search, search.phase).length === 0 || !hasDocument(first)) return undefined;
   for (const point of earlier)
     if (!hasDocument(point) || search.approved.has(point.id))

@@ -11,6 +11,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { pendingGates, permitFor } from "../../workflow/gates";
 import {
+  backAtSpec,
   following,
   gatesOnTheWay,
   hasSkippedItsGates,
@@ -90,7 +91,7 @@ export function stateNow(
     definition,
     engine.store.history.thread().gates,
   );
-  const from = startsAgain ? { ...state, phase: definition.stages.specify, isPhaseByPerson: false } : state;
+  const from = startsAgain ? backAtSpec(state, definition) : state;
   return following(from, reading.plan, definition, "edit");
 }
 

@@ -7,6 +7,7 @@ import type { JournalEvent } from "../../store/journal/records";
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
 import type { FeatureChoice } from "../../workflow/plans/features";
 import {
+  backAtSpec,
   following,
   gatesOnTheWay,
   hasSkippedItsGates,
@@ -50,8 +51,10 @@ async function followEdit(
   plan: ProjectPlan,
 ): Promise<void> {
   const { engine, definition, transaction } = recorder;
-  if (hasSkippedItsGates(recorder.state, plan, definition, recorder.gates))
+  if (hasSkippedItsGates(recorder.state, plan, definition, recorder.gates)) {
     moveTo(recorder, definition.stages.specify, false);
+    recorder.state = backAtSpec(recorder.state, definition);
+  }
   const target = phaseToFollow(recorder.state, plan, definition, "edit") ?? plan.phase;
   const ticked = old?.path === plan.path ? newlyDone(old, plan) : [];
   // With a tick to record, the tasks wait for its own checkpoint.

@@ -128,6 +128,12 @@ export function hasSkippedItsGates(
   );
 }
 
+/** The state of a feature that has skipped its gates. The files then wait at the first. */
+export function backAtSpec(state: ThreadState, { stages }: WorkflowDefinition): ThreadState {
+  const followed = state.followed && { ...state.followed, isWaiting: true as const };
+  return { ...state, phase: stages.specify, isPhaseByPerson: false, followed };
+}
+
 /** False when the order of the two is not known. */
 export function isLater(definition: WorkflowDefinition, phase: string | null, other: string | null): boolean {
   const order = [definition.phases.map(({ name }) => name), stagesOf(definition)].find((names) =>
