@@ -132,6 +132,8 @@ describe("a Spec Kit project", () => {
     await editor.webview().getByRole("option", { name: "late.ts, added" }).waitFor();
     await editor.treeRows(/^Approve/).click();
     const note = editor.page.locator(".quick-input-box input");
+    // While it is hidden, the box still holds what was typed the first time.
+    await note.waitFor();
     await eventually(async () => assert.equal(await note.inputValue(), "Add a changelog line"));
     await note.press("Enter");
     await editor.statusBarItems("Approval needed").waitFor({ state: "detached" });
