@@ -20,7 +20,7 @@ async function attempt(name, step) {
 
 async function build(run, chosen) {
   const builds = [];
-  const inPlace = chosen.includes("unit");
+  const inPlace = chosen.includes("unit") || chosen.includes("live");
   if (inPlace) builds.push(runOrThrow("The build", [process.execPath, "esbuild.mjs"]));
   if (chosen.includes("host") || chosen.includes("ui")) builds.push(buildExtension(run.extension));
   await Promise.allSettled(builds);

@@ -51,6 +51,15 @@ export async function ensureDatabaseTools() {
     await ensureProgram([name], `Install it (Debian: sudo apt-get install ${name}).`);
 }
 
+/** For the live suite. `ip` brings loopback up, and an ordinary user's PATH may lack its directory. */
+export async function ensureNamespaceTools() {
+  const advice = (name) => `Install it (Debian: sudo apt-get install ${name}).`;
+  return {
+    unshare: await ensureProgram(["util-linux", "unshare"], advice("util-linux")),
+    ip: await ensureProgram(["iproute2", "ip", "/usr/sbin/ip"], advice("iproute2")),
+  };
+}
+
 /** The first name is also the Debian package's. */
 async function ensureProgram(names, advice, morePackages) {
   if (!findProgram(...names) && mayUseApt()) await aptInstall(names[0], morePackages);

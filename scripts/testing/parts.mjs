@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { packExtension } from "../packaging/extension.mjs";
+import { ensureAgents } from "../setup/agents.mjs";
 import { ensureCodeServer } from "../setup/code-server-install.mjs";
 import { serverPrograms } from "../setup/database-servers.mjs";
 import { npm } from "../setup/dependencies.mjs";
@@ -11,6 +12,7 @@ import { packageFile, userCache } from "../setup/places.mjs";
 import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
 import { folderInMemory, needsNoDisk } from "./in-memory.mjs";
 import { installExtension } from "./lean-editor.mjs";
+import { offline } from "./offline.mjs";
 import { SAVER_SUITE } from "./selection.mjs";
 
 /** 718, and 8 for delta channels. */
@@ -101,6 +103,21 @@ function npmEnv() {
   };
 }
 
+/** Real agents, against a scripted model. Each file has a network of its own. */
+async function live(run, files) {
+  await ensureGit();
+  const env = { ...privateEnv(run), CHECKPOINT_TEST_SCRATCH: folderInMemory() };
+  return Promise.all(files.map((file) => withAgents(mochaJob(run, file, [file], env))));
+}
+
+async function withAgents(job) {
+  const env = { ...job.env, CHECKPOINT_TEST_AGENTS: await agents() };
+  return { ...job, env, command: await offline(job.command) };
+}
+
+let findingAgents;
+const agents = () => (findingAgents ??= ensureAgents());
+
 async function host(run, files) {
   await ensureGit();
   let programs = {};
@@ -141,7 +158,7 @@ async function ui(run, files) {
   return files.map((file) => ({ ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true }));
 }
 
-export const parts = { checks, unit, host, ui };
+export const parts = { checks, unit, live, host, ui };
 
 /** Needs nothing from `npm ci`, so it can run beside that. A failure is reported by the part that it stops. */
 export async function fetchPrograms({ parts: chosen, filesOf }) {

@@ -8,7 +8,7 @@ import { TIERS } from "./tiers.mjs";
 /** The one file that runs in vitest. */
 export const SAVER_SUITE = "test/langgraph/validation.vitest.mts";
 
-const allParts = ["checks", "unit", "host", "ui"];
+const allParts = ["checks", "unit", "live", "host", "ui"];
 const usage = `Usage: node scripts/test.mjs [${allParts.join("|")}]... [FILE|FOLDER]... [--tier quick|slow] [--grep PATTERN]`;
 const withSlashes = (path) => path.split(sep).join("/");
 
@@ -46,7 +46,7 @@ function testFiles() {
 }
 
 function partOf(file) {
-  return /^test\/(host|ui)\//.exec(file)?.[1] ?? "unit";
+  return /^test\/(live|host|ui)\//.exec(file)?.[1] ?? "unit";
 }
 
 function under(path, files) {

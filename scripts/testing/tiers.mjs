@@ -5,11 +5,11 @@ const QUICK = [
   /^test\/(docs|editor|engine|format|history|ignored|platforms|store|travel|turns|webview|workflow)\//,
 ];
 
-/** What tries many random cases, kills processes, needs database servers, installs the package, or starts many programs. */
+/** What tries many random cases, kills processes, needs database servers or agents, installs the package, or starts many programs. */
 const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
   /^test\/git\/rare-cases\./,
-  /^test\/(fuzz|model|package|processes|remotes|sharing)\//,
+  /^test\/(fuzz|live|model|package|processes|remotes|sharing)\//,
   // The everyday commands and windows stay in the main tier.
   /^test\/cli\/(?!(save|restore|turns|diff|git)\.)/,
   /^test\/ui\/(health|settings|shared-history|workflow)\./,

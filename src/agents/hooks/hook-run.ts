@@ -14,6 +14,7 @@ import { reconnecting } from "../reconnecting-client";
 import { agentNamed, identifyCaller } from "./caller";
 import type { Deadline } from "./deadline";
 import type { Happening } from "./dialect";
+import { DIALECTS } from "./dialects";
 import { logFailure } from "./hook-log";
 import { takeLossNotice } from "./loss-notice";
 import { findMemory } from "./memory";
@@ -21,7 +22,7 @@ import { outsidePlaces } from "./outside-places";
 import { Payload, shorten } from "./payload";
 import { readPayload } from "./read-payload";
 import { sendEvent } from "./send-event";
-import { DIALECTS, translate } from "./translate";
+import { translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
 
 /** Above 10,000, agents drop the text or put a preview in its place. */

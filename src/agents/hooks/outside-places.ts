@@ -9,7 +9,7 @@ import { isInside } from "../../service/stores/places";
 import { agentHome } from "../connect/agent-home";
 import { targetOf } from "../connect/files";
 import type { Happening } from "./dialect";
-import { DIALECTS } from "./translate";
+import { DIALECTS } from "./dialects";
 
 export interface Surroundings {
   agent: AgentName;

@@ -2,16 +2,10 @@
 import { isAbsolute } from "node:path";
 import type { AgentEventInput } from "../../model/agent-event";
 import type { AgentName } from "../../model/agents";
-import type { ContextReply, Dialect, Happening } from "./dialect";
-import { claude } from "./dialects/claude";
-import { codex } from "./dialects/codex";
-import { copilot } from "./dialects/copilot";
-import { cursor } from "./dialects/cursor";
-import { gemini } from "./dialects/gemini";
+import type { ContextReply, Happening } from "./dialect";
+import { DIALECTS } from "./dialects";
 import { ACTIVITY } from "./happenings";
 import { eventNameOf, type Payload } from "./payload";
-
-export const DIALECTS: Record<AgentName, Dialect> = { claude, codex, gemini, cursor, copilot };
 
 const NO_SESSION = "(no id)";
 const TURN_IDS = ["prompt_id", "turn_id", "generation_id"];

@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import type { AgentName } from "../../model/agents";
 import { locateAgentFolder } from "../../service/stores/agent-folder";
 import type { Payload } from "./payload";
-import { DIALECTS } from "./translate";
+import { DIALECTS } from "./dialects";
 
 const MAX_ROOTS = 20;
 

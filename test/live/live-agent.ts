@@ -1,0 +1,69 @@
+// A real agent in a scratch project, with an empty environment, a dummy key and a scripted model.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Cli } from "../support/cli";
+import type { Scratch } from "../support/scratch";
+import type { Driver } from "./drivers/driver";
+import { ScriptedModel, type Step } from "./model/scripted-model";
+
+const TIMEOUT_MS = 180_000;
+
+export class LiveAgent {
+  readonly cli: Cli;
+
+  private constructor(
+    readonly driver: Driver,
+    readonly scratch: Scratch,
+    readonly model: ScriptedModel,
+    /** All that the agent's process gets. */
+    readonly env: Record<string, string>,
+  ) {
+    this.cli = new Cli(scratch);
+  }
+
+  /** The scratch folder becomes a git repository. The agent is not connected yet. */
+  static async prepare(driver: Driver, scratch: Scratch) {
+    const { CHECKPOINT_TEST_AGENTS: programs } = process.env;
+    assert.ok(programs, "Run this through scripts/test.mjs, which installs the agents.");
+    assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "An agent must have no network but loopback.");
+    const model = new ScriptedModel();
+    const TMPDIR = join(scratch.root, "tmp");
+    mkdirSync(TMPDIR, { recursive: true });
+    const PATH = [programs, dirname(process.execPath), "/usr/bin", "/bin"].join(":");
+    Object.assign(scratch.env, { PATH, TMPDIR, CHECKPOINT_WARM_SECONDS: "60" });
+    const env = { ...scratch.env, ...driver.prepare(scratch, await model.start()) };
+    execFileSync("git", ["init", "-q"], { cwd: scratch.folder, env });
+    return new LiveAgent(driver, scratch, model, env);
+  }
+
+  start(args: string[]) {
+    const { driver, scratch, env } = this;
+    return spawn(driver.name, args, { cwd: scratch.folder, env, timeout: TIMEOUT_MS });
+  }
+
+  /** One turn, in which the model takes these steps. It gives the first request of the turn, and what the agent printed. */
+  async ask(prompt: string, steps: (Step | Step[])[], opening: string[] = []) {
+    this.model.answer(prompt, ...steps);
+    const child = this.start(this.driver.headless(prompt, opening));
+    child.stdin.end();
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "close"),
+    ]);
+    const printed = stdout + stderr;
+    assert.equal(status, 0, printed);
+    const [request] = this.model.requestsFor(prompt);
+    assert.ok(request, `The model never got "${prompt}":\n${printed}`);
+    return { request, printed };
+  }
+
+  stop() {
+    this.model.stop();
+  }
+}
