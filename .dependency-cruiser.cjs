@@ -1,5 +1,5 @@
 // The layers of docs/internals/architecture.md: each folder of src/ and the others that it may import.
-const foundations = ["store", "workspace", "history", "workflow", "remotes"];
+const foundations = ["store", "workspace", "history", "workflow", "transcripts", "remotes"];
 const mayImport = {
   vscode: ["agents", "service", "model"],
   cli: ["agents", "service", "model"],

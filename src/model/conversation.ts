@@ -22,9 +22,9 @@ export interface TurnConversation {
   messages: Message[];
   /** How many messages are left out, and the index in `messages` before which they belong. */
   omitted: { count: number; at: number } | null;
-  /**
-   * Why there is no more than the prompt and the closing message that the hooks reported: copies are off, none was made or
-   * it is gone, or the copy is in a format that is not understood.
-   */
-  lack: "off" | "no-copy" | "unreadable" | null;
+  /** Why there is no more than the prompt and the closing message that the hooks reported. */
+  lack: LogLack | null;
 }
+
+/** Copies of agents' logs are off, none was made or it is gone, or the copy is in a format that is not understood. */
+export type LogLack = "off" | "no-copy" | "unreadable";

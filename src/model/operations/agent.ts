@@ -3,6 +3,7 @@ import * as z from "zod";
 import { agentEventSchema } from "../agent-event";
 import { line } from "./context-schema";
 import { absolutePath, folderPath as path, ref, returning } from "./declaration";
+import type { TurnConversation } from "../conversation";
 import type { Content } from "../results";
 import type { Turn } from "../turns";
 
@@ -47,6 +48,11 @@ export const agentOperations = {
       limit: z.int().min(1).optional(),
       refs: z.array(ref).max(1000).optional(),
     }),
+    writes: "nothing",
+  }),
+  conversation: returning<TurnConversation>()({
+    description: "Read a turn's prompt, replies and tool calls from the copy of its agent's log.",
+    input: z.strictObject({ ref }),
     writes: "nothing",
   }),
   outsideCopy: returning<Content>()({

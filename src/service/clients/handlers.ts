@@ -75,6 +75,7 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
 
 /** What the client lends to an operation that needs more than the folder's engine. */
@@ -158,6 +159,7 @@ export const handlers: {
   editorWrite,
   turns,
   transcript,
+  conversation,
   outsideCopy,
   setPhase,
   setStep,

@@ -1,4 +1,5 @@
 // Where a conversation's prompts are, and where it handed its work over. The words are read from the session state.
+import type { TurnRef } from "../../model/agents";
 import type { AgentContext } from "../../model/session-state";
 import type { Database } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
@@ -17,6 +18,8 @@ export interface PromptPlace {
 
 /** A context without a name or a session passes to the agent that names itself next. */
 const OF_CONVERSATION = "a.session IS ?2 AND (a.name IS ?1 OR (a.name IS NULL AND ?2 IS NULL))";
+
+const MAX_COPIES = 200;
 
 export class ConversationQueries {
   constructor(private readonly database: Database) {}
@@ -49,6 +52,14 @@ export class ConversationQueries {
     const sql = `${SELECT} WHERE c.turn = ? AND c.number <= ? AND NOT c.deleted
       ORDER BY c.record ->> '$.turn.role' = 'end' DESC, c.number DESC LIMIT 1`;
     return this.database.all(sql, [turn, upTo]).map(toEntry)[0];
+  }
+
+  /** Those with a copy of a conversation's log: all of this turn's, and the first few that follow. Oldest first. */
+  withTranscripts({ id, agent, session }: TurnRef, from: number): CatalogEntry[] {
+    const sql = `${SELECT} WHERE ${OF_CONVERSATION} AND c.number >= ?3 AND NOT c.deleted
+      AND c.record ->> '$.transcript' IS NOT NULL ORDER BY c.turn IS NOT ?4, c.number LIMIT ?5`;
+    const rows = this.database.all(sql, [agent, session, from, id, MAX_COPIES]);
+    return rows.map(toEntry).sort((a, b) => a.number - b.number);
   }
 
   /** The conversation that last had a prompt in a line, before a number. `name` is its agent's, or null for any. */

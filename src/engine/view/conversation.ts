@@ -1,0 +1,48 @@
+import type { Activity } from "../../model/activity";
+import type { TurnConversation } from "../../model/conversation";
+import type { ParsedInputOf } from "../../model/operations";
+import { unlessDamaged } from "../../store/objects/object-reader";
+import { readState } from "../../store/objects/state-objects";
+import { linesOf } from "../../transcripts/log-format";
+import { Messages } from "../../transcripts/messages";
+import type { Engine } from "../engine";
+import { findTurnLog, type TurnLog } from "../lookup/turn-log";
+import { resolveTurn } from "../lookup/turn-record";
+import { promptOfTurn } from "./turns";
+
+export async function conversation(
+  engine: Engine,
+  { ref }: ParsedInputOf<"conversation">,
+  activity: Activity,
+): Promise<TurnConversation> {
+  const catalog = await engine.catalog.current(activity);
+  const { turn, named } = resolveTurn(engine, catalog, ref);
+  const last = catalog.conversations.endOf(turn.id, Number.MAX_SAFE_INTEGER) ?? named;
+  const prompt = promptOfTurn(engine, catalog, last);
+  const closing = unlessDamaged(() => readState(engine.store.objects, last.state))?.agents.find(
+    ({ name, session }) => name === turn.agent && session === turn.session,
+  )?.message;
+  const found = await findTurnLog(engine, catalog, { turn, prompt, isWhole: false }, activity);
+
+  const messages = new Messages();
+  if (typeof found !== "string") await readTurn(found, messages, activity);
+  const lack = typeof found === "string" ? found : messages.last ? null : "no-copy";
+  if (lack && prompt !== null) messages.add({ kind: "prompt", text: prompt });
+  if (closing && messages.last?.kind !== "reply") messages.add({ kind: "reply", text: closing });
+  return { turn: turn.id, agent: turn.agent, ...messages.finish(), lack };
+}
+
+async function readTurn(
+  { format, log, prompt, heardUpTo }: TurnLog,
+  messages: Messages,
+  activity: Activity,
+): Promise<void> {
+  const read = format.reader();
+  for (const { start, entry } of linesOf(log, prompt.start)) {
+    if (activity.isDue()) await activity.pause();
+    const parts = read(entry);
+    const isAfterTurn = start > prompt.start && start >= heardUpTo;
+    if (isAfterTurn && parts.some(({ kind }) => kind === "prompt")) return;
+    for (const part of parts) messages.add(part);
+  }
+}
