@@ -141,7 +141,8 @@ export class Invocation {
   async close(): Promise<void> {
     process.off("SIGINT", this.cancel).off("SIGTERM", this.cancel);
     await this.client?.close();
-    await this.stderr.writeLines(this.notices.map(warningLine));
+    this.client = undefined;
+    await this.stderr.writeLines(this.notices.splice(0).map(warningLine));
   }
 
   private async connect(): Promise<FolderClient> {

@@ -51,6 +51,8 @@ export interface AgentContext {
   plan?: string;
   /** What the agent said at the end of its last turn. */
   message?: string;
+  /** The id of a turn. This conversation began as that turn's, rewound to before it. It is stored, and never shown. */
+  rewoundTo?: string;
 }
 
 /** The session state as people see it: `agent` is the active agent session. */

@@ -13,6 +13,7 @@ export const WRITE_KINDS = [
   "bisect",
   "undo",
   "redo",
+  "rewind",
 ] as const;
 export type WriteKind = (typeof WRITE_KINDS)[number];
 
@@ -59,6 +60,8 @@ function kind(noun: string, forms: [string, string, string], more: Partial<Write
 
 export const WRITES: Record<WriteKind, WriteTraits> = {
   restore: kind("restore", ["Restore", "restoring", "Restored"], { canRecover: true }),
+  // A restore to before a turn, which can also start a copy of the conversation from there.
+  rewind: kind("rewind", ["Rewind to", "rewinding to", "Rewound to"]),
   revert: kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
   reapply: kind("reapply", ["Reapply", "reapplying", "Reapplied"], { isThreeWay: true, addedWord: "added" }),
   // One file or one hunk of a comparison.

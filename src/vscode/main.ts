@@ -32,6 +32,7 @@ import { relinkCommands } from "./commands/relink";
 import { remoteCommands } from "./commands/remotes";
 import { restoreCommands } from "./commands/restore";
 import { revertCommands } from "./commands/revert";
+import { rewindCommands } from "./commands/rewind";
 import { saveCommands } from "./commands/save";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
@@ -167,6 +168,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
       ...revertCommands(folders, writer),
+      ...rewindCommands(folders, writer, notifier),
       ...forkCommands(folders, writer, notifier),
       ...threadCommands(folders, writer, panels),
       ...bisectCommands(folders, bisects, notifier),

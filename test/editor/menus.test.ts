@@ -32,7 +32,7 @@ describe("the manifest's menus", () => {
       .toSorted((a, b) => a.group.localeCompare(b.group));
     assert.deepEqual(
       inline.map(({ command }) => command),
-      ["checkpoint.undoTurn", "checkpoint.restoreBefore"],
+      ["checkpoint.undoTurn", "checkpoint.rewind"],
     );
   });
 });

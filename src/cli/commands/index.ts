@@ -24,6 +24,7 @@ import { relink } from "./relink";
 import { remote } from "./remote";
 import { restore } from "./restore";
 import { revert } from "./revert";
+import { rewind } from "./rewind";
 import { run } from "./run";
 import { phase, save } from "./save";
 import { decide, set, step } from "./session";
@@ -42,7 +43,7 @@ export const COMMANDS: CommandGroup[] = [
   { heading: "Start with these", commands: [save, restore, undo] },
   { heading: "Next", commands: [list, diff, status, connect] },
   { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
-  { heading: "Take back", isTerse: true, commands: [revert, redo] },
+  { heading: "Take back", isTerse: true, commands: [revert, rewind, redo] },
   { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },
   { heading: "Workflow", isTerse: true, commands: [phase, step, decide, set, gate, brief, handoff] },
   { heading: "Automation", isTerse: true, commands: [run, watch, disconnect, hook, mcp] },

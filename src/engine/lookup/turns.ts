@@ -33,7 +33,7 @@ export function openTurnWarnings(store: Store): Warning[] {
   return [
     {
       code: "TURN_OPEN",
-      message: `${subject} in the middle of a turn, and may write again. A conversation is not rewound.`,
+      message: `${subject} in the middle of a turn, and may write again.`,
     },
   ];
 }

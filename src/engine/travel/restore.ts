@@ -10,6 +10,7 @@ import { ancestorsOf, isAtOrUnder, joinPath, Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
 import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
+import type { CatalogEntry } from "../../store/catalog/queries";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { readState } from "../../store/objects/state-objects";
 import { treesIn } from "../capture/snapshot";
@@ -42,8 +43,7 @@ export async function restore(
       "Leave out one or the other.",
     );
   }
-  const isWhole = only !== "context" && new Scope(paths).isEverything;
-  if (git && !isWhole) throw gitNeedsAllFiles();
+  if (git && (only === "context" || !new Scope(paths).isEverything)) throw gitNeedsAllFiles();
   if (formerPath !== undefined && (paths.length !== 1 || [formerPath, ...paths].includes(""))) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -52,6 +52,21 @@ export async function restore(
     );
   }
   const source = await findCheckpoint(engine, ref, activity);
+  return writeFolder(engine, "restore", options, activity, restoring(engine, source, input, activity));
+}
+
+type Restored = Pick<
+  ParsedInputOf<"restore">,
+  "only" | "paths" | "formerPath" | "ignored" | "git" | "byAgent"
+>;
+
+/** What to write to bring a checkpoint back. */
+export function restoring(
+  engine: Engine,
+  source: CatalogEntry,
+  { only, paths, formerPath, ignored, git, byAgent }: Restored,
+  activity: Activity,
+): () => Promise<WriteRequest> {
   requireFilesOfStep(source);
   const { gitState } = source;
   if (git && gitState === undefined)
@@ -61,6 +76,7 @@ export async function restore(
       "Nothing was changed. Restore its files alone, or choose another checkpoint.",
     );
   const scope = new Scope(paths);
+  const isWhole = only !== "context" && scope.isEverything;
   const saved = only === "context" ? null : source.tree;
   // A graph's state is the graph's own.
   const restoresState = only !== "files" && paths.length === 0 && !source.graph;
@@ -124,8 +140,8 @@ export async function restore(
     (source.arrival?.sentAs !== undefined &&
       (source.thread !== thread || head?.arrival?.sentAs !== undefined));
   const merges = [...(source.lineage.merges ?? []), ...(isFromElsewhere ? [source.id] : [])];
-  return writeFolder(engine, "restore", options, activity, async () => ({
-    byAgent: options.byAgent,
+  return async () => ({
+    byAgent,
     subject: what,
     source,
     touchesFiles: saved !== null,
@@ -136,7 +152,7 @@ export async function restore(
         ? await movesSince(engine, source, paths, activity)
         : paths.flatMap((to) => (to === formerPath ? [] : { from: formerPath, to })),
     ),
-  }));
+  });
 }
 
 /** The checkpoint's tree, with a copy of each moved file or folder under its present name. */

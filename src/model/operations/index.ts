@@ -28,6 +28,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { rowOperations } from "./rows";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
@@ -151,6 +152,24 @@ export const operations = {
       git,
       ...write,
       byAgent,
+    }),
+    writes: "folder",
+  }),
+  rewindPoint: returning<RewindPoint>()({
+    description: "Find where a turn begins in the stored copy of its agent's log.",
+    input: z.strictObject({ ref }),
+    writes: "nothing",
+  }),
+  rewind: returning<Outcome>()({
+    description: "Go back to before a turn, and take a new conversation as the one that goes on from there.",
+    input: z.strictObject({
+      ref,
+      only: z.enum(REWIND_PARTS).optional(),
+      /** The id of the agent's copy of the conversation. Null if it starts a new one. */
+      session: line.nullable().default(null),
+      ignored,
+      git,
+      ...write,
     }),
     writes: "folder",
   }),

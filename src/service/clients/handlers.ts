@@ -44,6 +44,7 @@ import { applyChange } from "../../engine/travel/apply-change";
 import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
 import { reapply } from "../../engine/travel/reapply";
 import { restore } from "../../engine/travel/restore";
+import { rewind, rewindPoint } from "../../engine/travel/rewind";
 import { revert } from "../../engine/travel/revert";
 import { continueRestore, redo, undo } from "../../engine/travel/undo";
 import { forget } from "../../engine/upkeep/forget";
@@ -160,6 +161,8 @@ export const handlers: {
   turns,
   transcript,
   conversation,
+  rewindPoint,
+  rewind,
   outsideCopy,
   setPhase,
   setStep,

@@ -47,6 +47,13 @@ export class ConversationQueries {
     }));
   }
 
+  /** The first checkpoint that remains of those at which it was the active one. */
+  firstOf({ name, session }: Conversation, upTo: number): CatalogEntry | undefined {
+    const sql = `${SELECT} WHERE c.agent_context IN (SELECT number FROM agent_contexts a WHERE ${OF_CONVERSATION})
+      AND c.number <= ?3 AND NOT c.deleted ORDER BY c.number LIMIT 1`;
+    return this.database.all(sql, [name, session, upTo]).map(toEntry)[0];
+  }
+
   /** A turn's end, or else its last checkpoint. Deleted ones do not count. */
   endOf(turn: string, upTo: number): CatalogEntry | undefined {
     const sql = `${SELECT} WHERE c.turn = ? AND c.number <= ? AND NOT c.deleted

@@ -64,6 +64,7 @@ export const agentShape = z.object({
   memory: z.array(z.string()),
   plan: refersTo("words").optional(),
   message: refersTo("words").optional(),
+  rewoundTo: z.string().optional(),
 } satisfies Record<keyof AgentContext, z.ZodType>);
 type StoredAgent = z.infer<typeof agentShape>;
 
@@ -75,7 +76,7 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   const oldChannels = new Map(old?.channels);
   const root: StateRoot = {
     workflow: putJson(sink, storedWorkflow(state), old?.workflow),
-    agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message }) => {
+    agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message, rewoundTo }) => {
       const stored: StoredAgent = {
         name,
         session,
@@ -85,6 +86,7 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
         prompt: prompt === null ? null : putJson(sink, prompt),
         plan: plan === undefined ? undefined : putJson(sink, plan),
         message: message === undefined ? undefined : putJson(sink, message),
+        rewoundTo,
       };
       return putJson(sink, stored, old?.agents.at(-1));
     }),
@@ -165,7 +167,7 @@ export function readState(
     ...{ phase, isPhaseByPerson: workflow.isPhaseByPerson ?? isNeverGuessed(phase), step, gate, followed },
     notes: { decisions, tasks, memory, removed },
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
-      const { name, session, model, prompt, tasks, memory, plan, message } = objects.getJson(
+      const { name, session, model, prompt, tasks, memory, plan, message, rewoundTo } = objects.getJson(
         agent,
         agentShape,
       );
@@ -176,7 +178,16 @@ export function readState(
         ...(planText !== undefined && { plan: planText }),
         ...(messageText !== undefined && { message: messageText }),
       };
-      return { name, session, model, prompt: promptText, tasks, memory, ...words };
+      return {
+        name,
+        session,
+        model,
+        prompt: promptText,
+        tasks,
+        memory,
+        ...words,
+        ...(rewoundTo && { rewoundTo }),
+      };
     }),
     channels: Object.fromEntries(
       root.channels.map(([name, value]) => [name, objects.getJson(value, channelShape) as Json]),

@@ -21,6 +21,9 @@ export const ARGUMENT_TYPES = {
   label: "string",
   phase: "string",
   only: "string",
+  /** With false, a rewind leaves that part as it is. */
+  files: "boolean",
+  conversation: "boolean",
   /** False asks nothing. */
   confirm: "boolean",
   /** The write to reverse, by its safety checkpoint. An old notification's Undo must not undo a newer one. */

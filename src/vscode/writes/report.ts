@@ -21,11 +21,16 @@ export interface FolderWrite {
   error?: ErrorJson;
 }
 
+export interface Afterwards {
+  note?: string;
+  buttons?: Buttons;
+}
+
 /** One notification for the whole write, with the way back. The log lists every path that was not written. */
 export function reportWrite(
   notifier: Notifier,
   byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
-  { done, ...wording }: { done: string } & DoneWording,
+  { done, note, buttons: more, ...wording }: { done: string } & Afterwards & DoneWording,
 ): void {
   const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
@@ -36,6 +41,7 @@ export function reportWrite(
   const buttons: Buttons = way
     ? { [WRITES[way].verb]: offer(`${way}Restore`, { safety: first.safety ?? undefined }) }
     : {};
+  Object.assign(buttons, more);
   const missed = results.flatMap((result) =>
     missedIn(result).map((line) => (results.length > 1 ? `${result.folder}: ${line}` : line)),
   );
@@ -45,6 +51,7 @@ export function reportWrite(
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
   let summary = describeDone(done, written, wording);
+  if (note) summary += ` ${note}`;
   const edited = results.flatMap(unsavedEditsMade);
   const returned = edited.filter(({ text }) => text !== null).map(({ path }) => path);
   const setAside = edited.filter(({ text }) => text === null).map(({ path }) => path);

@@ -80,10 +80,9 @@ export function describePreview(
   ].join("\n\n");
 }
 
-/** The warning of an open turn says as much already. */
-function involvesAgent({ stateBefore, stateAfter, warnings }: Outcome): boolean {
-  const hasSession = [stateBefore, stateAfter].some(({ agent }) => agent.session !== null);
-  return hasSession && !warnings.some(({ code }) => code === "TURN_OPEN");
+/** A rewind says for itself what becomes of the conversation. */
+function involvesAgent({ operation, stateBefore, stateAfter }: Outcome): boolean {
+  return operation !== "rewind" && [stateBefore, stateAfter].some(({ agent }) => agent.session !== null);
 }
 
 /** One to a line. */

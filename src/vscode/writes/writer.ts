@@ -10,7 +10,7 @@ import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { applyUnsavedEdits } from "../unsaved/unsaved-edits";
 import { askHowToSettle, describeTaken, unsettled } from "./conflicts";
-import { reportWrite, type FolderWrite } from "./report";
+import { reportWrite, type Afterwards, type FolderWrite } from "./report";
 import type { Confirm, Plan, Settling, Write } from "./write";
 import { describeConflict, isOverAnotherProject, type DoneWording } from "./write-text";
 
@@ -19,6 +19,8 @@ export type { Confirm, Plan, Write };
 export interface WriteOptions extends DoneWording {
   /** How the report begins, such as "Undid the restore". */
   done(): string;
+  /** What else the report says and offers. */
+  afterwards?(): Afterwards;
   confirm: Confirm;
   /** Skips `confirm`, unless the write would replace another project. Conflicts are then an error. */
   isUnattended: boolean;
@@ -83,7 +85,7 @@ export class Writer {
           : { outcome: result, editorsLeftAlone: leftAlone.get(folder) };
       byFolder.set(folder, { folder: folder.name, ...facts });
     }
-    reportWrite(this.notifier, byFolder, { ...options, done: options.done() });
+    reportWrite(this.notifier, byFolder, { ...options, ...options.afterwards?.(), done: options.done() });
     return [...byFolder.values()];
   }
 }

@@ -94,6 +94,8 @@ export interface BriefFacts extends ConversationFacts {
   /** Newest first, as are the changes. */
   undone: Undone[];
   changes: Pick<Change, "path" | "kind">[];
+  /** The conversation has just been rewound, and these files are not as they were at that point. */
+  changedSinceRewind: string[];
   /** `abandoned` if there are checks, and none is of the work that stands. */
   check: LastCheck | "abandoned" | null;
 }

@@ -11,6 +11,7 @@ import { ARRIVED, promptsSection, undoneSection } from "./prompts";
 const ROOM = 7950;
 /** These gain little from more, even when there is room. */
 const MOST = { overview: 2400, message: 1500, plan: 1500, memory: 500, files: 1400 };
+const REWOUND_HEADING = "## Files that have changed since this conversation last saw them";
 
 export function writeBrief(facts: BriefFacts): string {
   const { plan, undone, changes, state } = facts;
@@ -20,6 +21,11 @@ export function writeBrief(facts: BriefFacts): string {
   const planHeading = `## The plan that the agent proposed${inBrackets([plan?.hasArrived && ARRIVED])}`;
   const sections = share(ROOM - overview.length, [
     section(32, (room) => promptsSection(facts, first, room)),
+    section(
+      7,
+      (room) => list(REWOUND_HEADING, room, facts.changedSinceRewind, (path) => code(clip(path, 150))),
+      MOST.files,
+    ),
     section(12, (room) => closingSection(facts, room), MOST.message),
     section(15, (room) => undoneSection(undone, first, room)),
     section(16, (room) => decisionsSection(facts, room)),

@@ -11,7 +11,7 @@ import { hasWorkLeft } from "../../../workflow/tasks";
 import type { Engine } from "../../engine";
 import { currentState } from "../../lookup/session-state";
 import { answersOf } from "./answers";
-import { standingChanges } from "./changes";
+import { changedSinceRewind, standingChanges } from "./changes";
 import { standingCheck } from "./check";
 import { conversationsOf } from "./conversations";
 import { readPrompts } from "./prompts";
@@ -43,7 +43,7 @@ export async function brief(
   const stored = ref === undefined ? current : work.stateAt(work.tip);
   const conversations = conversationsOf(work, state.agent, work.isNow ? current.agents : []);
   const said = readPrompts(work, conversations, state.agent);
-  const undone = undoneWork(work, said);
+  const undone = undoneWork(work, said, conversations);
   const atStart = work.stateAt(said.start === undefined ? undefined : catalog.byNumber(said.start));
   // Today's plan may not be what an older checkpoint was about, nor work that began after its last task.
   const isOnPlan = work.isNow && !(isFinished(stored, now.plan) && isFinished(atStart, now.plan));
@@ -58,6 +58,7 @@ export async function brief(
     ...said.facts,
     undone,
     changes: standingChanges(work, said.start, unsaved),
+    changedSinceRewind: changedSinceRewind(work, conversations, unsaved),
     check: standingCheck(work, said.prompts, unsaved.length > 0),
   });
   return { text };

@@ -5,6 +5,9 @@ import type { Change } from "../../../model/checkpoint";
 import { isContent } from "../../../model/tree";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
+import { beforeTurn } from "../../lookup/turn-record";
+import { turnsOpenAt } from "../../lookup/turns";
+import type { Part } from "./conversations";
 import { RECENT_CHECKPOINTS } from "./undone";
 import { editsOf, type StandingWork } from "./standing-work";
 
@@ -27,6 +30,17 @@ export function standingChanges(work: StandingWork, start: number | undefined, u
   return changesOf([...net.values()])
     .filter(({ before, after }) => isContent(before) || isContent(after))
     .sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+/** For a rewound conversation that has done nothing yet: the files that are not as it last saw them. */
+export function changedSinceRewind(work: StandingWork, [own, original]: Part[], unsaved: Change[]): string[] {
+  const open = turnsOpenAt(work.engine.store).map(({ id }) => id);
+  if (!original?.cut || own?.places.some(({ turn }) => turn !== null && !open.includes(turn))) return [];
+  const [seen, now] = [beforeTurn(work.catalog, original.cut.turn)?.tree, work.tip?.tree];
+  const diff = seen && now ? unlessDamaged(() => diffTrees(work.trees, seen, now)) : undefined;
+  const edits = [...(diff?.edits ?? []), ...unsaved.flatMap(editsOf)];
+  const files = edits.filter(({ before, after }) => isContent(before) || isContent(after));
+  return [...new Set(files.map(({ path }) => path))];
 }
 
 /** The files before the first prompt. If a restore went further back than that, they are the ones that it restored. */

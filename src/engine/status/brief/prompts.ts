@@ -36,7 +36,7 @@ export function readPrompts(work: StandingWork, known: Part[], active: AgentCont
   const { prompt: text } = active;
   const isUnsaved = text !== null && text !== saved?.prompt && !prompts.some((each) => each.text === text);
   const unsaved: Prompt[] = isUnsaved ? [{ ordinal: ++total, text, fate: "stands" }] : [];
-  const givers = known.slice(1).filter(({ places }) => places.some(({ turn }) => turn !== null));
+  const givers = known.slice(1).filter(({ places, cut }) => !cut && places.some(({ turn }) => turn !== null));
   return {
     prompts,
     start,
@@ -114,6 +114,7 @@ function resumedPart(work: StandingWork, parts: Part[], prompts: PlacedPrompt[])
   const oldest = parts.at(-1);
   if (!oldest?.conversation.name || oldest.conversation.session === null) return undefined;
   const [first] = oldest.places;
+  if (oldest.cut && !first) return undefined;
   const wasHeardEarly = !first || (first.turn === null && prompts[0]?.from !== first.number);
   const hasOnlyReplies = prompts.every(({ text }) => text !== null && isBare(text));
   if (!wasHeardEarly && !hasOnlyReplies) return undefined;

@@ -9,6 +9,7 @@ import { shortIdOf } from "../../lookup/present";
 import { recordOfTurn } from "../../lookup/turn-record";
 import { promptOfTurn } from "../../view/turns";
 import { isUndone } from "../../view/undone";
+import type { Part } from "./conversations";
 import type { Said } from "./prompts";
 import type { StandingWork } from "./standing-work";
 
@@ -26,8 +27,8 @@ export interface Attempt extends Undone {
   turn?: TurnRef;
 }
 
-/** Newest first. */
-export function undoneWork(work: StandingWork, said: Said): Attempt[] {
+/** Newest first. A conversation that was rewound is not told of what it was rewound over. */
+export function undoneWork(work: StandingWork, said: Said, parts: readonly Part[]): Attempt[] {
   const asked = said.prompts.flatMap((prompt): Attempt[] => {
     const { fate, last, paths, from } = prompt;
     if (fate !== "undone" || !last) return [];
@@ -45,7 +46,9 @@ export function undoneWork(work: StandingWork, said: Said): Attempt[] {
         ?.note ?? undefined
     );
   };
-  return [...asked, ...otherAttempts(work, said)]
+  const isUnseen = ({ from }: Attempt): boolean =>
+    parts.some(({ cut }) => cut && cut.from <= from && from <= cut.to);
+  return [...asked, ...otherAttempts(work, said).filter((attempt) => !isUnseen(attempt))]
     .sort((a, b) => b.to - a.to)
     .map((attempt) => ({ ...attempt, reason: reasonFor(attempt) }));
 }

@@ -1,0 +1,118 @@
+// A restore to before a turn. The session state then holds a new conversation that goes on from there, so an undo takes
+// that back too. The agent's own copy of the conversation is made by the caller: see src/agents/rewind.
+import type { Activity } from "../../model/activity";
+import type { TurnRef } from "../../model/agents";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
+import type { Outcome } from "../../model/results";
+import type { RewindPoint } from "../../model/rewind";
+import { emptyAgent, type ThreadState } from "../../model/session-state";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { readState } from "../../store/objects/state-objects";
+import { linesOf } from "../../transcripts/log-format";
+import { withActiveAgent } from "../../workflow/apply-context";
+import type { Engine } from "../engine";
+import { findTurnLog } from "../lookup/turn-log";
+import { beforeTurn, resolveTurn } from "../lookup/turn-record";
+import { promptOfTurn } from "../view/turns";
+import { writeFolder } from "../write/write-folder";
+import { restoring } from "./restore";
+
+export async function rewindPoint(
+  engine: Engine,
+  { ref }: ParsedInputOf<"rewindPoint">,
+  activity: Activity,
+): Promise<RewindPoint> {
+  const catalog = await engine.catalog.current(activity);
+  const { turn, named } = resolveTurn(engine, catalog, ref);
+  const { number: from } = catalog.turns.firstOf(turn.id) ?? named;
+  const prompt = promptOfTurn(engine, catalog, named);
+  const others = catalog.conversations
+    .prompts({ name: turn.agent, session: turn.session }, from + 1, Number.MAX_SAFE_INTEGER)
+    .filter((place) => place.turn !== null && place.turn !== turn.id);
+  // A log can hold an agent's permissions, and the results of commands that never ran.
+  const log = named.arrival?.sentAs
+    ? "arrived"
+    : await logBefore(engine, catalog, { turn, prompt }, activity);
+  return {
+    turn: { id: turn.id, agent: turn.agent, session: turn.session },
+    prompt,
+    laterTurns: others.length,
+    log,
+  };
+}
+
+async function logBefore(
+  engine: Engine,
+  catalog: CatalogQueries,
+  sought: Pick<RewindPoint, "turn" | "prompt">,
+  activity: Activity,
+): Promise<RewindPoint["log"]> {
+  const found = await findTurnLog(engine, catalog, { ...sought, isWhole: true }, activity);
+  if (typeof found === "string") return found;
+  const { holder, format, log, prompt } = found;
+  const size = format.startOfTurn?.(log, prompt) ?? prompt.start;
+  const read = format.reader();
+  for (const { entry } of linesOf(log.subarray(0, size)))
+    if (read(entry).length > 0) return { checkpoint: holder, size };
+  return "first";
+}
+
+export async function rewind(
+  engine: Engine,
+  { ref, only, session, ignored, git, ...options }: ParsedInputOf<"rewind">,
+  activity: Activity,
+): Promise<Outcome> {
+  if (only === "conversation" && (ignored || git))
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "Ignored files and git cannot go back when only the conversation does.",
+      "Leave out one or the other.",
+    );
+  const catalog = await engine.catalog.current(activity);
+  const { turn } = resolveTurn(engine, catalog, ref);
+  const source = requireBefore(catalog, turn);
+  const parts = { files: "files", conversation: "context" } as const;
+  const describe = restoring(
+    engine,
+    source,
+    { only: only && parts[only], paths: [], ignored, git, byAgent: false },
+    activity,
+  );
+  return writeFolder(engine, "rewind", options, activity, async () => {
+    const request = await describe();
+    return {
+      ...request,
+      subject: `before a turn${only ? ` (${only} only)` : ""}`,
+      target(current, trees, objects) {
+        const target = request.target(current, trees, objects);
+        if (only === "files") return target;
+        const then = readState(objects.reader, source.state);
+        return { ...target, state: withRewound(only ? current.state : target.state, then, turn, session) };
+      },
+    };
+  });
+}
+
+function requireBefore(catalog: CatalogQueries, turn: TurnRef): CatalogEntry {
+  const before = beforeTurn(catalog, turn);
+  if (before) return before;
+  throw new CheckpointError(
+    "UNKNOWN_REF",
+    "No checkpoint is left from before that turn.",
+    advise`Choose a later turn, or another checkpoint from ${{ kind: "listCheckpoints" }}.`,
+  );
+}
+
+/** Without a `session`, the context waits for the agent's next new conversation. */
+function withRewound(
+  state: ThreadState,
+  then: ThreadState,
+  turn: TurnRef,
+  session: string | null,
+): ThreadState {
+  const old = then.agents.find((agent) => agent.name === turn.agent && agent.session === turn.session);
+  const { message: _message, ...kept } = old ?? emptyAgent();
+  return withActiveAgent(state, { ...kept, name: turn.agent, session, prompt: null, rewoundTo: turn.id });
+}

@@ -1,0 +1,23 @@
+import { titleOfAgent } from "../agents";
+import type { NoCopy, RewindOutcome } from "../rewind";
+import { plural } from "./index";
+
+const WHY_NO_COPY: Record<Exclude<NoCopy, "first">, string> = {
+  off: "transcripts are not kept for this folder",
+  "no-copy": "no transcript of that turn is stored",
+  unreadable: "that turn could not be found in its transcript",
+  arrived: "that turn's transcript came from another machine",
+  unsupported: "it cannot open a copy of that conversation",
+};
+
+/** What becomes of the conversation, in whole sentences. They hold both before and after the rewind. */
+export function describeRewound({ conversation }: Pick<RewindOutcome, "conversation">): string {
+  if (!conversation) return "The conversation is not rewound: the agent still remembers the later turns.";
+  const { laterTurns, noCopy } = conversation;
+  const agent = titleOfAgent(conversation.agent);
+  if (noCopy === "first") return `${agent} starts a new conversation, since nothing came before that turn.`;
+  if (noCopy)
+    return `${agent} starts a new conversation with a brief of the earlier turns, because ${WHY_NO_COPY[noCopy]}.`;
+  const later = laterTurns > 0 ? ` and the ${plural(laterTurns, "turn")} after it` : "";
+  return `${agent} continues a copy of the conversation, without that turn${later}. The original is not changed.`;
+}
