@@ -51,6 +51,11 @@ export async function ensureDatabaseTools() {
     await ensureProgram([name], `Install it (Debian: sudo apt-get install ${name}).`);
 }
 
+/** For the agents' terminal interfaces. */
+export function ensureTmux() {
+  return ensureProgram(["tmux"], "Install it (Debian: sudo apt-get install tmux).");
+}
+
 /** For the live suite. `ip` brings loopback up, and an ordinary user's PATH may lack its directory. */
 export async function ensureNamespaceTools() {
   const advice = (name) => `Install it (Debian: sudo apt-get install ${name}).`;

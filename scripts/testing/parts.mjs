@@ -9,7 +9,7 @@ import { serverPrograms } from "../setup/database-servers.mjs";
 import { npm } from "../setup/dependencies.mjs";
 import { ensureNewGit } from "../setup/new-git.mjs";
 import { packageFile, userCache } from "../setup/places.mjs";
-import { ensureChromium, ensureGit, MissingProgram } from "../setup/programs.mjs";
+import { ensureChromium, ensureGit, ensureTmux, MissingProgram } from "../setup/programs.mjs";
 import { folderInMemory, needsNoDisk } from "./in-memory.mjs";
 import { installExtension } from "./lean-editor.mjs";
 import { offline } from "./offline.mjs";
@@ -106,6 +106,7 @@ function npmEnv() {
 /** Real agents, against a scripted model. Each file has a network of its own. */
 async function live(run, files) {
   await ensureGit();
+  await ensureTmux();
   const env = { ...privateEnv(run), CHECKPOINT_TEST_SCRATCH: folderInMemory() };
   return Promise.all(files.map((file) => withAgents(mochaJob(run, file, [file], env))));
 }

@@ -2,19 +2,23 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as pause } from "node:timers/promises";
+import { connectWarm } from "../../src/service/clients/connect-warm";
 import { Cli } from "../support/cli";
 import type { Scratch } from "../support/scratch";
 import type { Driver } from "./drivers/driver";
 import { ScriptedModel, type Step } from "./model/scripted-model";
+import { Terminal } from "./terminal";
 
 const TIMEOUT_MS = 180_000;
 
 export class LiveAgent {
   readonly cli: Cli;
+  private readonly terminals: Terminal[] = [];
 
   private constructor(
     readonly driver: Driver,
@@ -63,7 +67,34 @@ export class LiveAgent {
     return { request, printed };
   }
 
+  /** Starts its terminal interface, and waits until that takes input. */
+  async open(opening: string[] = []) {
+    const { driver, scratch, env, terminals } = this;
+    const socket = join(scratch.root, `tmux-${terminals.length}`);
+    const terminal = new Terminal(socket, [driver.name, ...driver.interactive(opening)], {
+      cwd: scratch.folder,
+      env,
+    });
+    terminals.push(terminal);
+    await terminal.shows(driver.screens.ready);
+    await this.idle(terminal);
+    return terminal;
+  }
+
+  idle(terminal: Terminal) {
+    return terminal.until("the agent to stop", () => !this.driver.screens.busy.test(terminal.screen));
+  }
+
+  /** Like `stop`, and also waits for the engine that the hooks left running, which ends once its folder is gone. */
+  async end() {
+    const { folder, env } = this.scratch;
+    this.stop();
+    rmSync(folder, { recursive: true });
+    for (let warm; (warm = await connectWarm(folder, env)); await pause(100)) await warm.close();
+  }
+
   stop() {
+    for (const terminal of this.terminals.splice(0)) terminal.close();
     this.model.stop();
   }
 }

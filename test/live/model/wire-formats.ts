@@ -46,8 +46,9 @@ const responses: WireFormat = {
   // A subagent's task is no message of the user's.
   said: ({ input }) =>
     input.flatMap((item) => (item.type === "agent_message" ? JSON.stringify(item.content) : byUser([item]))),
-  tools: ({ tools = [], input }) =>
-    [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
+  // Codex makes up a title with the prompt and all the tools at hand, but asks for an answer in a fixed format.
+  tools: ({ tools = [], input, text }) =>
+    (text?.format ? [] : [...tools, ...input.flatMap((item) => item.tools ?? [])]).flatMap(
       (tool) => tool.tools?.map(({ name }) => `${tool.name}.${name}`) ?? tool.name ?? tool.type,
     ),
   stream(answer, id, model) {

@@ -1,0 +1,183 @@
+// Each real agent goes through the scenario once. The tests then look at what was recorded, and what its model was sent.
+import assert from "node:assert/strict";
+import { Session, summarize } from "../support/engine";
+import { DRIVERS } from "./drivers";
+import { tapHooks } from "./hook-tap";
+import { LiveAgent } from "./live-agent";
+import { DECISION, PLAN, PROJECT, PROMPTS, replyTo, Scenario, TASKS } from "./scenario";
+
+const BRIEF = "# Session brief";
+const NOTE = "Checkpoint has changed files";
+
+for (const driver of DRIVERS)
+  describe(`a day with ${driver.name}`, function () {
+    this.timeout(400_000);
+    const acceptingPrompt = driver.plan?.acceptingPrompt;
+    const lacks = (what: (typeof driver.lacks)[number]) => driver.lacks.includes(what);
+    let scratch: Session;
+    let agent: LiveAgent;
+    let scenario: Scenario;
+    let payloads: ReturnType<typeof tapHooks>;
+    let worked: Awaited<ReturnType<Scenario["work"]>>;
+
+    const stepsOf = (turn: number) =>
+      worked.timeline.filter((each) => each.turn?.id === worked.turns[turn].id);
+    const sentWith = (prompt: string) => agent.model.requestsFor(prompt)[0].text;
+    /** The files that the latest restore note names. */
+    const notedIn = (prompt: string) =>
+      sentWith(prompt)
+        .split(NOTE)
+        .slice(1)
+        .at(-1)
+        ?.match(/(?<=- `)[\w.-]+(?=` \(removed\))/g);
+
+    before(async () => {
+      scratch = new Session(PROJECT);
+      agent = await LiveAgent.prepare(driver, scratch);
+      agent.cli.text(["connect", driver.name, "--yes"]);
+      payloads = tapHooks(scratch);
+      scenario = new Scenario(agent, scratch);
+      worked = await scenario.work();
+      await scenario.takeBack();
+    });
+
+    after(async () => {
+      await agent?.end();
+      await scratch.end();
+    });
+
+    it("makes one turn of each prompt, in the user's words and in one session", async () => {
+      const { work, delegate, interrupted, compacted, plan, resumed, restored, headless } = PROMPTS;
+      const turns = await scenario.turns();
+      assert.deepEqual(
+        turns.map(({ prompt }) => prompt),
+        [
+          work,
+          delegate,
+          interrupted,
+          compacted,
+          plan,
+          acceptingPrompt ?? [],
+          resumed,
+          restored,
+          headless,
+        ].flat(),
+      );
+      const { sessions } = await scratch.call("overview");
+      assert.deepEqual(
+        sessions.map(({ agent, session }) => [agent, session]),
+        [[driver.name, turns[0].session]],
+      );
+    });
+
+    it("credits each file to the turn that made it", () => {
+      assert.deepEqual(
+        worked.turns.map(({ changes, unsure }) => [
+          ...summarize(changes),
+          ...unsure.map((path) => `maybe ${path}`),
+        ]),
+        [
+          ["added fixed.txt", "added sign-in.js"],
+          ["added notes.txt"],
+          [lacks("end of a stopped command") ? "maybe half.txt" : "added half.txt"],
+          [],
+          ...(acceptingPrompt ? [[]] : []),
+          ["added sign-out.js"],
+        ],
+      );
+      assert.equal(worked.turns[0].isInferred, lacks("tool start"));
+    });
+
+    it("records a failing and a passing test with their exit codes", () => {
+      const checks = stepsOf(0).flatMap(({ check }) =>
+        check ? `${check.command} ${check.result} ${check.exitCode}` : [],
+      );
+      assert.deepEqual([...new Set(checks)], ["npm test failed 3", "npm test passed 0"]);
+    });
+
+    it("records the model, the tasks and each closing message", () => {
+      const { model, tasks } = stepsOf(0).at(-1).agent;
+      assert.equal(model, driver.model);
+      assert.deepEqual(
+        tasks.map(({ status, title }) => [status, title]),
+        lacks("tasks")
+          ? []
+          : [
+              ["completed", TASKS[0]],
+              ["in_progress", TASKS[1]],
+            ],
+      );
+      assert.deepEqual(
+        [0, 1, 2, 3, worked.turns.length - 1].map((turn) => stepsOf(turn).at(-1).agent.message),
+        [
+          replyTo(PROMPTS.work),
+          replyTo(PROMPTS.delegate),
+          undefined,
+          replyTo(PROMPTS.compacted),
+          replyTo(PROMPTS.plan),
+        ],
+      );
+    });
+
+    it("marks the one subagent in its turn, and the compaction", () => {
+      const marks = (steps: typeof worked.timeline) =>
+        steps.map(({ label }) => label).filter((label) => /subagent|compaction/.test(label));
+      const subagent = ["Start", "End"].map((edge) => `${edge} of subagent ${driver.subagent.name}`);
+      assert.deepEqual(marks(worked.timeline), [...subagent, "Before compaction"]);
+      assert.deepEqual(marks(stepsOf(1)), subagent);
+    });
+
+    it("ends the interrupted turn, if the agent reports that", () => {
+      assert.equal(worked.turns[2].endedAt === null, lacks("interruption"));
+    });
+
+    it("follows plan mode, and keeps the plan", () => {
+      const moves = worked.timeline.filter(({ type }) => type === "phase");
+      assert.deepEqual(
+        moves.map(({ label, workflow }) => [/\w+ plan mode$/.exec(label)?.[0], workflow.phase]),
+        [
+          ["entered plan mode", "specify"],
+          ["left plan mode", "implement"],
+        ],
+      );
+      assert.equal(worked.timeline.at(-1).agent.plan?.trim(), PLAN);
+      assert.deepEqual(
+        worked.turns.flatMap(({ outside }) => outside ?? []),
+        [],
+      );
+    });
+
+    it("gives the model the brief after compaction and on resume, and not before", () => {
+      const briefs = (prompt: string) => sentWith(prompt).split(BRIEF).slice(1);
+      assert.equal(briefs(PROMPTS.interrupted).length, 0);
+      assert.equal(briefs(PROMPTS.compacted).length, 1);
+      // The decision came through the MCP server.
+      assert.ok(briefs(PROMPTS.compacted)[0].includes(DECISION));
+      assert.match(briefs(PROMPTS.resumed).at(-1), /Undone/);
+    });
+
+    it("tells the model which files went back, with the next prompt", () => {
+      assert.equal(notedIn(PROMPTS.plan), undefined);
+      assert.deepEqual(notedIn(PROMPTS.resumed), ["sign-out.js"]);
+      assert.deepEqual(notedIn(PROMPTS.restored), ["half.txt"]);
+      assert.deepEqual(notedIn(PROMPTS.headless), ["notes.txt"]);
+    });
+
+    it("has no hook fail", async () => {
+      assert.equal(scenario.rig.log, "");
+      assert.deepEqual(await scenario.rig.warnings(), []);
+    });
+
+    it("records nothing after disconnecting", async () => {
+      const before = await scenario.rig.timeline();
+      agent.cli.text(["disconnect", driver.name, "--yes"]);
+      const write = driver.write(scratch.path("unseen.txt"), "unseen\n");
+      const { request } = await agent.ask(PROMPTS.disconnected, [write, { text: "Done." }]);
+      assert.ok(scratch.exists("unseen.txt"));
+      assert.doesNotMatch(request.text, /checkpoint_record_decision/);
+      assert.deepEqual(
+        (await scenario.rig.timeline()).map(({ id }) => id),
+        before.map(({ id }) => id),
+      );
+    });
+  });

@@ -1,0 +1,89 @@
+// An agent's terminal interface, on a tmux server of its own.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { setTimeout as pause } from "node:timers/promises";
+
+const TIMEOUT_MS = 60_000;
+const POLL_MS = 50;
+
+export class Terminal {
+  constructor(
+    private readonly socket: string,
+    command: string[],
+    private readonly surroundings: { cwd: string; env: Record<string, string> },
+  ) {
+    this.tmux(
+      ...[
+        "start-server",
+        ";",
+        "set",
+        "-g",
+        "remain-on-exit",
+        "on",
+        ";",
+        "set",
+        "-s",
+        "escape-time",
+        "0",
+        ";",
+      ],
+      ...["new-session", "-d", "-x", "160", "-y", "60", "env", ...command],
+    );
+  }
+
+  get screen() {
+    return this.tmux("capture-pane", "-p", "-J");
+  }
+
+  get hasExited() {
+    return this.tmux("display-message", "-p", "#{pane_dead}").trim() === "1";
+  }
+
+  /** Keys by tmux's names, such as `Escape`. */
+  press(...keys: string[]) {
+    this.tmux("send-keys", ...keys);
+  }
+
+  /** Types a line and sends it. A slash command waits for its `suggestion`, since Enter picks whichever is shown. */
+  async enter(line: string, suggestion?: RegExp) {
+    const count = () => this.screen.split(line).length;
+    const before = count();
+    this.press("-l", "--", line);
+    await this.until(`"${line}" on the screen`, () => count() > before);
+    if (suggestion) await this.shows(suggestion);
+    // Straight after a letter, Enter is taken for a line break in pasted text.
+    this.press("End", "Enter");
+  }
+
+  /** Waits for a dialog, and takes the answer that it offers first. */
+  async choose(dialog: RegExp) {
+    await this.shows(dialog);
+    this.press("Enter");
+  }
+
+  shows(pattern: RegExp) {
+    return this.until(`${pattern} on the screen`, () => pattern.test(this.screen));
+  }
+
+  /** A failure shows the screen, which usually says what the agent is waiting for. */
+  async until(what: string, isSo: () => unknown) {
+    const deadline = Date.now() + TIMEOUT_MS;
+    while (!(await isSo())) {
+      if (Date.now() > deadline) assert.fail(`Still waiting for ${what}:\n${this.screen.trimEnd()}`);
+      await pause(POLL_MS);
+    }
+  }
+
+  close() {
+    this.tmux("kill-server");
+  }
+
+  private tmux(...args: string[]) {
+    const { cwd, env } = this.surroundings;
+    return execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", this.socket, ...args], {
+      cwd,
+      env: { ...env, LANG: "C.UTF-8" },
+      encoding: "utf8",
+    });
+  }
+}
