@@ -117,6 +117,13 @@ const bundles = {
       entryPoints: { program: "src/cli/program-main.ts" },
       plugins: [driversApart, withoutAjv],
     },
+    {
+      ...node,
+      entryPoints: { "opencode-plugin": "src/agents/opencode/plugin.ts" },
+      format: "esm",
+      outExtension: { ".js": ".mjs" },
+      plugins: [smallEntry],
+    },
     scanThread,
     drivers,
   ],

@@ -1,6 +1,6 @@
 import type { Hash } from "./tree";
 
-export const AGENTS = ["claude", "codex", "gemini", "cursor", "copilot"] as const;
+export const AGENTS = ["claude", "codex", "gemini", "cursor", "copilot", "opencode"] as const;
 export type AgentName = (typeof AGENTS)[number];
 
 export const AGENT_TITLES: Record<AgentName, string> = {
@@ -9,6 +9,7 @@ export const AGENT_TITLES: Record<AgentName, string> = {
   gemini: "Gemini CLI",
   cursor: "Cursor",
   copilot: "Copilot",
+  opencode: "opencode",
 };
 
 /** The one file in a folder that holds an agent's hooks. Those of the others are in the user's home. */
@@ -92,6 +93,7 @@ export function resumeCommand(agent: string | null, session: string | null): str
     ["gemini", `gemini --resume ${session}`],
     ["cursor", `agent --resume=${session}`],
     ["copilot", `copilot --resume ${session}`],
+    ["opencode", `opencode --session ${session}`],
   ]);
   return commands.get(agent ?? "") ?? null;
 }

@@ -48,6 +48,7 @@ describe("connecting an agent", () => {
     "../home/.gemini/settings.json": { link: "../dotfiles/gemini.json" },
     "../home/.cursor/hooks.json": '{"hooks":{"stop":[{"command":"mine"}]}}',
     "../home/.cursor/mcp.json": "",
+    "../home/.config/opencode/opencode.jsonc": TYPED,
     "../home/.copilot/hooks/": "",
     "../home/.copilot/mcp-config.json": { link: "../dotfiles/not-yet.json" },
   };
@@ -95,6 +96,7 @@ describe("connecting an agent", () => {
       CODEX_HOME: moved,
       GEMINI_CLI_HOME: moved,
       COPILOT_HOME: moved,
+      OPENCODE_CONFIG_DIR: moved,
     };
     const place = { ...at(), environment: { ...scratch.env, ...variables } };
     const agents = AGENTS.filter((agent) => agent !== "cursor");

@@ -65,6 +65,7 @@ async function main(extension: string) {
         ...scratch.env,
         // Tests connect agents, whose settings these would move out of the scratch HOME.
         ...{ CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", GEMINI_CLI_HOME: "", COPILOT_HOME: "" },
+        ...{ OPENCODE_CONFIG_DIR: "", XDG_CONFIG_HOME: "" },
         CHECKPOINT_TEST_CLI: join(extension, "dist/cli.js"),
         CHECKPOINT_TEST_NODE: process.execPath,
         CHECKPOINT_TEST_ROOT: join(__dirname, "../.."),

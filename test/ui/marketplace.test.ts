@@ -22,6 +22,7 @@ describe("the .vsix", () => {
       "dist/cli.js",
       "dist/codicon.ttf",
       "dist/extension.js",
+      "dist/opencode-plugin.mjs",
       "dist/postgres-backend.cjs",
       "dist/program.cjs",
       "dist/redis-backend.cjs",

@@ -11,6 +11,9 @@ export function agentHome(agent: AgentName, environment: NodeJS.ProcessEnv): str
     gemini: environment.GEMINI_CLI_HOME && join(environment.GEMINI_CLI_HOME, ".gemini"),
     cursor: undefined,
     copilot: environment.COPILOT_HOME,
+    opencode:
+      environment.OPENCODE_CONFIG_DIR ||
+      join(environment.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
   };
   return resolve(moved[agent] || join(home, `.${agent}`));
 }

@@ -46,9 +46,18 @@ function commandWith(home: string, operands: string): string {
 }
 
 export function serverCommand(home: string): ServerCommand {
+  return launch(home, "mcp");
+}
+
+/** What opencode's plugin runs, with no shell. */
+export function pluginHookCommand(home: string): ServerCommand {
+  return launch(home, "hook", "opencode", "--connected-only");
+}
+
+function launch(home: string, ...args: string[]): ServerCommand {
   return isWindows
-    ? { command: "cmd.exe", args: ["/d", "/c", launcherPath(home), "mcp"] }
-    : { command: launcherPath(home), args: ["mcp"] };
+    ? { command: "cmd.exe", args: ["/d", "/c", launcherPath(home), ...args] }
+    : { command: launcherPath(home), args };
 }
 
 export function fieldOf(value: unknown, name: string): unknown {
@@ -56,7 +65,7 @@ export function fieldOf(value: unknown, name: string): unknown {
 }
 
 export function isOwnServer(entry: unknown, { command, args }: ServerCommand): boolean {
-  return (
-    fieldOf(entry, "command") === command && JSON.stringify(fieldOf(entry, "args")) === JSON.stringify(args)
-  );
+  // opencode has the program and its arguments in one list.
+  const words = [fieldOf(entry, "command"), fieldOf(entry, "args") ?? []].flat();
+  return JSON.stringify(words) === JSON.stringify([command, ...args]);
 }

@@ -12,6 +12,7 @@ import { readText } from "./files";
 import { JsonDocument } from "./json-document";
 import { launcherProblem } from "./launcher";
 import { describeLoss, reconnectAdvice, stateOfHooks } from "./lost-hooks";
+import { isPlugin, stateOfPlugin } from "./plugin-file";
 import { connectionsOf } from "./record";
 import { sitesOf, type Site } from "./sites";
 import type { ConnectPlace } from "./types";
@@ -55,12 +56,16 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
       const failed = { name, status: "failed", ...hinting(reconnectAdvice(agent)) } as const;
       const problem = launcherProblem(home);
       if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
-      const document = new JsonDocument(hooks.path, readText(hooks.path) ?? "");
-      const state = stateOfHooks(agent, home, hooks, document.valueAt(["hooks"]));
+      const text = readText(hooks.path) ?? "";
+      const state = isPlugin(hooks)
+        ? stateOfPlugin(home, text)
+        : stateOfHooks(agent, home, hooks, new JsonDocument(hooks.path, text).valueAt(["hooks"]));
       if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       if (state === "lost")
         return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];
-      const message = `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
+      const message = isPlugin(hooks)
+        ? `Checkpoint's plugin in ${hooks.path} was edited, or is from another release.`
+        : `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
       const advice = advise`To update them, run ${{ kind: "connect", agent }} again.`;
       return [{ name, status: "warning", code: "HOOKS_OUTDATED", message, ...hinting(advice) }];
     });

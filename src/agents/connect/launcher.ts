@@ -4,11 +4,12 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { version } from "../../../package.json";
 import { isMissing, systemCode, toCheckpointError } from "../../model/errors";
-import { checksumOf, PROGRAM_FILES } from "../../service/clients/built-scripts";
+import { checksumOf, OPENCODE_PLUGIN, PROGRAM_FILES } from "../../service/clients/built-scripts";
 import { checkpointHome } from "../../service/stores/places";
 import { launcherPath } from "./commands";
 import { stageFile } from "./files";
 import { cmdLauncher, shLauncher } from "./launcher-scripts";
+import { pluginPath } from "./plugin-file";
 import type { Runtime } from "./types";
 
 // Not .js, which a package.json further up could declare to be a module.
@@ -38,7 +39,8 @@ export function installLauncher(environment: NodeJS.ProcessEnv, runtime: Runtime
 export function launcherProblem(home: string): string | undefined {
   const manifest = readManifest(home);
   if (!manifest || !isExecutable(launcherPath(home))) return `The launcher ${launcherPath(home)} is gone`;
-  if (!hasCopy(home, manifest)) return `The program in ${join(home, "runtime")} is gone`;
+  if (!hasCopy(home, manifest) || !fs.existsSync(pluginPath(home)))
+    return `The program in ${join(home, "runtime")} is gone`;
   if (!manifest.runtimes.some(isExecutable)) return `The runtime ${manifest.runtimes[0]} is gone`;
   return undefined;
 }
@@ -55,6 +57,7 @@ function install(home: string, { node, cli }: Runtime): void {
   const parts = { home, cli: join(home, "runtime", copy, CLI), runtimes };
   keepFile(join(home, "bin", "checkpoint"), shLauncher(parts), 0o700);
   if (process.platform === "win32") keepFile(launcherPath(home), cmdLauncher(parts), 0o700);
+  keepFile(pluginPath(home), fs.readFileSync(join(home, "runtime", copy, OPENCODE_PLUGIN)));
   keepFile(join(home, "runtime", MANIFEST), `${JSON.stringify({ ...rest, copy, runtimes }, null, 2)}\n`);
 
   if (copy === old?.copy) return;

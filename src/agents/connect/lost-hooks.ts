@@ -3,8 +3,10 @@
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { advise, type Advice } from "../../model/remedy";
 import { SUBSCRIPTIONS } from "../hooks/subscriptions";
-import { hookCommand } from "./commands";
+import { fieldOf, hookCommand } from "./commands";
+import { readText } from "./files";
 import { missingHooks } from "./hook-entries";
+import { isPlugin, stateOfPlugin } from "./plugin-file";
 import type { Site } from "./sites";
 
 /** With `outdated`, turns are saved, and only hooks that a later release added are missing. */
@@ -19,12 +21,26 @@ export function stateOfHooks(
   return missing.every(({ isOptional }) => isOptional) ? "outdated" : "lost";
 }
 
-export function describeLoss(agent: AgentName, { path }: Site): string {
+/** For a hook process. */
+export function areLost(agent: AgentName, home: string, site: Site): boolean {
+  const text = readText(site.path) ?? "{}";
+  if (isPlugin(site)) return stateOfPlugin(home, text) === "lost";
+  try {
+    return stateOfHooks(agent, home, site, fieldOf(JSON.parse(text), "hooks")) === "lost";
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    // It may have comments. A hook must start fast, so it has no parser for those, and only looks for its command.
+    return !text.includes(JSON.stringify(hookCommand(home, agent, site.isShared)));
+  }
+}
+
+export function describeLoss(agent: AgentName, site: Site): string {
   const undo =
     agent === "claude"
       ? " If a turn removed that file, undo the turn first, which brings it back with your own settings."
       : "";
-  return `Checkpoint's hooks are missing from ${path}, so turns of ${AGENT_TITLES[agent]} will not be saved.${undo}`;
+  const subject = isPlugin(site) ? "plugin is" : "hooks are";
+  return `Checkpoint's ${subject} missing from ${site.path}, so turns of ${AGENT_TITLES[agent]} will not be saved.${undo}`;
 }
 
 export function reconnectAdvice(agent: AgentName): Advice {

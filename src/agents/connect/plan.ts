@@ -13,6 +13,7 @@ import { SERVER_NAME } from "./commands";
 import { missingDirectories, readText } from "./files";
 import { covers } from "./connected";
 import { readRecord, sitesIn, type Connection, type StoredRecord } from "./record";
+import { isPlugin } from "./plugin-file";
 import { addEntries, hasRivalServer, removeEntries, type SiteEdit } from "./site-edits";
 import { isSameSite, sitesOf, type Site } from "./sites";
 import type { ConfigChange, ConnectPlace, ConnectPlan } from "./types";
@@ -23,6 +24,8 @@ const NEXT_STEPS: Record<AgentName, string> = {
   gemini: "Restart Gemini CLI, and trust the folder if it asks.",
   cursor: "Start a new chat in Cursor.",
   copilot: "Start a new Copilot session.",
+  opencode:
+    "Restart opencode. With any plugin, it first installs a package of its own from npm, and waits about a minute for that if it is offline.",
 };
 
 const NOUNS: Record<Site["holds"], string> = {
@@ -155,7 +158,7 @@ class Planner {
       file.text = change(edit);
       if (file.text === edit.text) return edit;
       requireWritable(path);
-      file.nouns.add(NOUNS[site.holds]);
+      file.nouns.add(isPlugin(site) ? "plugin" : NOUNS[site.holds]);
       return edit;
     } catch (error) {
       throw toCheckpointError(error);

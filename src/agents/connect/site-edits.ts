@@ -4,6 +4,7 @@ import { LOOKOUT_SUBSCRIPTIONS } from "../hooks/subscriptions";
 import { hookCommand, isOwnServer, lookoutCommand, SERVER_NAME, serverCommand } from "./commands";
 import { addHooks, removeHooks } from "./hook-entries";
 import { JsonDocument, type Scaffolding } from "./json-document";
+import { addPlugin, isPlugin, removePlugin } from "./plugin-file";
 import type { Site } from "./sites";
 import { addTomlServer, removeTomlServer, tomlServer } from "./toml-server";
 
@@ -23,26 +24,42 @@ const SERVER_FIELDS: Partial<Record<AgentName, object>> = {
   copilot: { type: "stdio", tools: ["*"] },
 };
 
+const OPENCODE_SCHEMA = "https://opencode.ai/config.json";
+
 const isToml = ({ path }: Site): boolean => path.endsWith(".toml");
 
 export function addEntries({ agent, home, site, text, scaffolding }: SiteEdit): string {
+  if (isPlugin(site)) return addPlugin(site.path, text, home);
   if (isToml(site)) return addTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
   if (site.holds === "hooks") addHooks(document, agent, hookCommand(home, agent, site.isShared));
   else if (site.holds === "lookout")
     addHooks(document, agent, lookoutCommand(home, agent), LOOKOUT_SUBSCRIPTIONS);
-  else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined)
-    document.add(site.keys, { ...SERVER_FIELDS[agent], ...serverCommand(home) }, SERVER_NAME);
+  else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined) {
+    // opencode would add this key itself, and then a file that was made here could not go again.
+    if (agent === "opencode" && text === "") document.provide(["$schema"], OPENCODE_SCHEMA);
+    document.add(site.keys, serverEntry(agent, home), SERVER_NAME);
+  }
   return document.text;
 }
 
+function serverEntry(agent: AgentName, home: string): object {
+  const { command, args } = serverCommand(home);
+  return agent === "opencode"
+    ? { type: "local", command: [command, ...args] }
+    : { ...SERVER_FIELDS[agent], command, args };
+}
+
 export function removeEntries({ agent, home, site, text, scaffolding }: SiteEdit): string {
+  if (isPlugin(site)) return removePlugin(text, home);
   if (isToml(site)) return removeTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
   const server = [...site.keys, SERVER_NAME];
   if (site.holds === "hooks") removeHooks(document, hookCommand(home, agent, site.isShared));
   else if (site.holds === "lookout") removeHooks(document, lookoutCommand(home, agent));
   else if (isOwnServer(document.valueAt(server), serverCommand(home))) document.remove(server);
+  if (document.wasMade(["$schema"]) && Object.keys(document.valueAt([]) ?? {}).length === 1)
+    document.remove(["$schema"]);
   return document.text;
 }
 

@@ -1,10 +1,14 @@
 // Where each agent reads hooks and MCP servers, in every work tree of a repository.
+import { existsSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import * as z from "zod";
 import { CLAUDE_HOOK_FILE, type AgentName } from "../../model/agents";
 import { userHome } from "../../service/stores/places";
 import type { ProjectScope } from "../../service/stores/project-scope";
 import { agentHome } from "./agent-home";
+import { SERVER_NAME } from "./commands";
+import { readText } from "./files";
+import { JsonDocument } from "./json-document";
 
 export const siteSchema = z.object({
   /** A lookout is a hook in the user's settings that saves nothing, and reports that those in the folder are gone. */
@@ -54,5 +58,19 @@ export function sitesOf(agent: AgentName, { root }: ProjectScope, environment: N
       return shared("hooks.json", "mcp.json");
     case "copilot":
       return shared("hooks/checkpoint.json", "mcp-config.json");
+    case "opencode":
+      return [
+        { holds: "hooks", path: join(base, "plugins", "checkpoint.js"), keys: [], isShared: true },
+        { holds: "server", path: opencodeSettings(base), keys: ["mcp"], isShared: true },
+      ];
   }
+}
+
+/** opencode merges both files. A server of Checkpoint's name in one must not be overridden from the other. */
+function opencodeSettings(base: string): string {
+  const plain = join(base, "opencode.json");
+  const present = [`${plain}c`, plain].filter((path) => existsSync(path));
+  const hasServer = (path: string): boolean =>
+    new JsonDocument(path, readText(path) ?? "").valueAt(["mcp", SERVER_NAME]) !== undefined;
+  return (present.length > 1 ? present.find(hasServer) : undefined) ?? present[0] ?? plain;
 }

@@ -5,11 +5,8 @@ import type { AgentName } from "../../model/agents";
 import { systemCode } from "../../model/errors";
 import { withCommands } from "../../model/wording/remedy-commands";
 import { checkpointHome, folderKey } from "../../service/stores/places";
-import { fieldOf, hookCommand } from "../connect/commands";
 import { hookSiteOf } from "../connect/connected";
-import { readText } from "../connect/files";
-import { describeLoss, reconnectAdvice, stateOfHooks } from "../connect/lost-hooks";
-import type { Site } from "../connect/sites";
+import { areLost, describeLoss, reconnectAdvice } from "../connect/lost-hooks";
 import type { ConnectPlace } from "../connect/types";
 
 /** The text to show. `undefined` when the hooks are there, the agent is not connected, or the session was told. */
@@ -26,17 +23,6 @@ export function takeLossNotice(place: ConnectPlace, agent: AgentName, session: s
   return isFirstToTell(told, session)
     ? `${describeLoss(agent, site)} ${withCommands(reconnectAdvice(agent))}`
     : undefined;
-}
-
-function areLost(agent: AgentName, home: string, site: Site): boolean {
-  const text = readText(site.path) ?? "{}";
-  try {
-    return stateOfHooks(agent, home, site, fieldOf(JSON.parse(text), "hooks")) === "lost";
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-    // It may have comments. A hook must start fast, so it has no parser for those, and only looks for its command.
-    return !text.includes(JSON.stringify(hookCommand(home, agent, site.isShared)));
-  }
 }
 
 /** Two hooks can run at once. Only one of them can create the file. */

@@ -31,6 +31,8 @@ const SESSION_END = { event: "SessionEnd", timeoutSeconds: SESSION_END_TIMEOUT_S
 export const LOOKOUT_SUBSCRIPTIONS: Subscription[] = [{ event: "UserPromptSubmit" }, { event: "Stop" }];
 
 export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
+  // It has no hooks in its settings. Checkpoint's plugin chooses the events.
+  opencode: [],
   claude: [
     { event: "SessionStart" },
     { event: "UserPromptSubmit" },

@@ -3,6 +3,8 @@ import { join } from "node:path";
 
 export { checksumOf } from "../../store/encoding/hashing";
 
+export const OPENCODE_PLUGIN = "opencode-plugin.mjs";
+
 /** What must be beside the command line's script, or the worker's. */
 export const PROGRAM_FILES = [
   "program.cjs",
@@ -10,6 +12,7 @@ export const PROGRAM_FILES = [
   "postgres-backend.cjs",
   "redis-backend.cjs",
   "sql-wasm.wasm",
+  OPENCODE_PLUGIN,
 ] as const;
 
 /** `undefined` when this code runs from its source. */

@@ -16,6 +16,8 @@ export const opencode: Driver = {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      // Before it loads any plugin, it tries for over a minute to install a package from npm.
+      npm_config_offline: "true",
     };
   },
   resume: (session) => ["--session", session],

@@ -5,5 +5,6 @@ import { codex } from "./codex";
 import { copilot } from "./copilot";
 import { cursor } from "./cursor";
 import { gemini } from "./gemini";
+import { opencode } from "./opencode";
 
-export const DIALECTS: Record<AgentName, Dialect> = { claude, codex, gemini, cursor, copilot };
+export const DIALECTS: Record<AgentName, Dialect> = { claude, codex, gemini, cursor, copilot, opencode };
