@@ -6,7 +6,7 @@ import { linesOf, type Line, type LogFormat } from "./log-format";
 /** The hooks cut a long prompt, and an agent may add to one. */
 const COMPARED_CHARACTERS = 200;
 /** How far from the turn's start a prompt may have been logged, where nothing else tells which one it is. */
-const MAX_LAG_MS = 60_000;
+const MAX_LAG_MS = 15_000;
 
 const timed = z.union([
   z.object({ timestamp: z.string() }).transform(({ timestamp }) => Date.parse(timestamp)),
@@ -24,6 +24,13 @@ export interface Sought {
   mark: number | undefined;
 }
 
+interface Candidate {
+  line: Line;
+  isSame: boolean;
+  /** Between the turn's start and the time in the log. NaN if it has none. */
+  lag: number;
+}
+
 /** `undefined` when it is not there, or cannot be told from another. A wrong line would show or rewind the wrong turn. */
 export async function findPrompt(
   log: Buffer,
@@ -33,7 +40,7 @@ export async function findPrompt(
 ): Promise<Line | undefined> {
   const read = format.reader();
   const wanted = squeeze(text ?? "").slice(0, COMPARED_CHARACTERS);
-  const candidates: { line: Line; isSame: boolean; lag: number }[] = [];
+  const candidates: Candidate[] = [];
   for (const line of linesOf(log)) {
     if (activity.isDue()) await activity.pause();
     const parts = read(line.entry);
@@ -44,16 +51,15 @@ export async function findPrompt(
     const lag = Math.abs((timed.safeParse(line.entry).data ?? NaN) - at);
     candidates.push({ line, isSame: wanted !== "" && squeeze(prompt.text).includes(wanted), lag });
   }
-  if (mark !== undefined) {
-    // A prompt that got no answer may have been typed again.
-    const later = candidates.filter(({ line }) => line.start >= mark);
-    const same = [...later, ...candidates].find(({ isSame }) => isSame);
-    return (same ?? later.find(({ lag }) => lag <= MAX_LAG_MS))?.line;
-  }
   const same = candidates.filter(({ isSame }) => isSame);
-  if (same.length === 1) return same[0]?.line;
-  const near = (same.length > 0 ? same : candidates).filter(({ lag }) => lag <= MAX_LAG_MS);
-  return near.sort((a, b) => a.lag - b.lag)[0]?.line;
+  // A prompt that got no answer may have been typed again.
+  if (mark !== undefined)
+    return (same.find(({ line }) => line.start >= mark) ?? same[0] ?? nearest(candidates))?.line;
+  return (same.length === 1 ? same[0] : nearest(same))?.line;
+}
+
+function nearest(candidates: Candidate[]): Candidate | undefined {
+  return candidates.filter(({ lag }) => lag <= MAX_LAG_MS).sort((a, b) => a.lag - b.lag)[0];
 }
 
 /** Spaces, line endings and quotes change on the way into a log. */

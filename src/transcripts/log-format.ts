@@ -52,6 +52,12 @@ function lineAt(log: Buffer, start: number, end: number): Line {
   }
 }
 
+export function saysAnything(log: Buffer, format: LogFormat): boolean {
+  const read = format.reader();
+  for (const { entry } of linesOf(log)) if (read(entry).length > 0) return true;
+  return false;
+}
+
 /** Reads the entries of one shape, and passes over all others. */
 export function reading<Shape extends z.ZodType>(
   shape: Shape,

@@ -98,6 +98,8 @@ export class HookCall {
       waiting.name !== null && recorder.engine.store.history.agents.handoffTo === waiting.name;
     const isPrompt = event.what.kind === "prompt";
     if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
+    // A rewind that could not copy the conversation has only the brief to give.
+    if (waiting.rewoundTo !== undefined) this.record.owesBrief = true;
     // Tasks that no agent has claimed are the thread's, and outlast this conversation.
     const isUnclaimed = waiting.name === null && waiting.tasks.length > 0;
     if (isUnclaimed) recorder.state = withTasksOfContext(recorder.state, waiting.tasks, recorder.now);

@@ -6,7 +6,7 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
 import { findPrompt } from "../../transcripts/find-prompt";
 import { LOG_FORMATS } from "../../transcripts/formats";
-import type { Line, LogFormat } from "../../transcripts/log-format";
+import { saysAnything, type Line, type LogFormat } from "../../transcripts/log-format";
 import type { Engine } from "../engine";
 
 /** How much is read from before the turn, in case the agent logged the prompt before it ran the hook. */
@@ -53,11 +53,14 @@ export async function findTurnLog(
   const { hash, size } = holder.transcript;
   const log = store.objects.range(hash, from, Math.max(0, size - from));
   const sought = { text, at: Date.parse(first.createdAt), mark: mark && mark - from };
-  const prompt = await findPrompt(log, format, sought, activity);
-  if (prompt)
-    return { holder: holder.id, format, log, prompt, heardUpTo: (last?.transcript.size ?? 0) - from };
-  if (holder.id !== first.id) return "unreadable";
-  // The copy that was made at the prompt has nothing of the turn yet, but all that came before it.
-  const end = { start: log.length, end: log.length, entry: undefined };
-  return { holder: holder.id, format, log, prompt: end, heardUpTo: log.length };
+  const prompt = (await findPrompt(log, format, sought, activity)) ?? placeOfPrompt(log, sought.mark);
+  if (!prompt || (!prompt.entry && holder.id !== first.id && !saysAnything(log, format))) return "unreadable";
+  return { holder: holder.id, format, log, prompt, heardUpTo: (last?.transcript.size ?? 0) - from };
+}
+
+/** The log may not have the prompt yet. It belongs after the last whole line that was there at its hook. */
+function placeOfPrompt(log: Buffer, mark: number | undefined): Line | undefined {
+  if (mark === undefined || mark > log.length) return undefined;
+  const start = log.subarray(0, mark).lastIndexOf("\n") + 1;
+  return { start, end: start, entry: undefined };
 }

@@ -10,9 +10,10 @@ import type { RewindPoint } from "../../model/rewind";
 import { emptyAgent, type ThreadState } from "../../model/session-state";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
-import { linesOf } from "../../transcripts/log-format";
+import { saysAnything } from "../../transcripts/log-format";
 import { withActiveAgent } from "../../workflow/apply-context";
 import type { Engine } from "../engine";
+import { shortIdOf } from "../lookup/present";
 import { findTurnLog } from "../lookup/turn-log";
 import { beforeTurn, resolveTurn } from "../lookup/turn-record";
 import { promptOfTurn } from "../view/turns";
@@ -53,10 +54,7 @@ async function logBefore(
   if (typeof found === "string") return found;
   const { holder, format, log, prompt } = found;
   const size = format.startOfTurn?.(log, prompt) ?? prompt.start;
-  const read = format.reader();
-  for (const { entry } of linesOf(log.subarray(0, size)))
-    if (read(entry).length > 0) return { checkpoint: holder, size };
-  return "first";
+  return saysAnything(log.subarray(0, size), format) ? { checkpoint: holder, size } : "first";
 }
 
 export async function rewind(
@@ -71,7 +69,7 @@ export async function rewind(
       "Leave out one or the other.",
     );
   const catalog = await engine.catalog.current(activity);
-  const { turn } = resolveTurn(engine, catalog, ref);
+  const { turn, named } = resolveTurn(engine, catalog, ref);
   const source = requireBefore(catalog, turn);
   const parts = { files: "files", conversation: "context" } as const;
   const describe = restoring(
@@ -84,7 +82,7 @@ export async function rewind(
     const request = await describe();
     return {
       ...request,
-      subject: `before a turn${only ? ` (${only} only)` : ""}`,
+      subject: `before the turn ${shortIdOf(engine, named.id, catalog)}${only ? ` (${only} only)` : ""}`,
       target(current, trees, objects) {
         const target = request.target(current, trees, objects);
         if (only === "files") return target;

@@ -25,24 +25,29 @@ export async function conversation(
   const found = await findTurnLog(engine, catalog, { turn, prompt, isWhole: false }, activity);
 
   const messages = new Messages();
-  if (typeof found !== "string") await readTurn(found, messages, activity);
-  const lack = typeof found === "string" ? found : messages.last ? null : "no-copy";
-  if (lack && prompt !== null) messages.add({ kind: "prompt", text: prompt });
+  // The hook has the prompt, where the log has none.
+  if (prompt !== null && (typeof found === "string" || !found.prompt.entry))
+    messages.add({ kind: "prompt", text: prompt });
+  const isRead = typeof found !== "string" && (await readTurn(found, messages, activity));
+  const lack = typeof found === "string" ? found : isRead ? null : "no-copy";
   if (closing && messages.last?.kind !== "reply") messages.add({ kind: "reply", text: closing });
   return { turn: turn.id, agent: turn.agent, ...messages.finish(), lack };
 }
 
+/** False if the log has nothing of the turn yet. */
 async function readTurn(
   { format, log, prompt, heardUpTo }: TurnLog,
   messages: Messages,
   activity: Activity,
-): Promise<void> {
+): Promise<boolean> {
   const read = format.reader();
+  let isRead = false;
   for (const { start, entry } of linesOf(log, prompt.start)) {
     if (activity.isDue()) await activity.pause();
     const parts = read(entry);
-    const isAfterTurn = start > prompt.start && start >= heardUpTo;
-    if (isAfterTurn && parts.some(({ kind }) => kind === "prompt")) return;
+    if (start >= Math.max(prompt.end, heardUpTo) && parts.some(({ kind }) => kind === "prompt")) break;
     for (const part of parts) messages.add(part);
+    isRead ||= parts.length > 0;
   }
+  return isRead;
 }
