@@ -132,12 +132,12 @@ for (const driver of DRIVERS)
     });
 
     it("follows plan mode, and keeps the plan", () => {
-      const moves = worked.timeline.filter(({ type }) => type === "phase");
+      const moves = worked.timeline.filter(({ label }) => label?.endsWith("plan mode"));
       assert.deepEqual(
         moves.map(({ label, workflow }) => [/\w+ plan mode$/.exec(label)?.[0], workflow.phase]),
         [
-          ["entered plan mode", "specify"],
-          ["left plan mode", "implement"],
+          ["entered plan mode", "Planning"],
+          ["left plan mode", "Implementation"],
         ],
       );
       assert.equal(worked.timeline.at(-1).agent.plan?.trim(), PLAN);

@@ -69,7 +69,7 @@ export class Scenario {
     const { agent } = this;
     const turns = await this.turns();
     const opening = agent.driver.resume(turns[0].session);
-    agent.cli.text(["undo", turns.at(-1).id, "--yes"]);
+    agent.cli.text(["revert", "--turn", turns.at(-1).id, "--yes"]);
     this.terminal = await agent.open(opening);
     await this.turn(PROMPTS.resumed, []);
 

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
 
-const TIMEOUT_MS = 60_000;
-const POLL_MS = 50;
+const TIMEOUT_MS = 90_000;
+const POLL_MS = 100;
+const RETRY_MS = 500;
 
 export class Terminal {
   constructor(
@@ -58,7 +59,13 @@ export class Terminal {
   /** Waits for a dialog, and takes the answer that it offers first. */
   async choose(dialog: RegExp) {
     await this.shows(dialog);
-    this.press("Enter");
+    // A dialog ignores keys for a moment after it opens, and does not show when that is over.
+    await this.until("the dialog to close", async () => {
+      if (!dialog.test(this.screen)) return true;
+      this.press("Enter");
+      await pause(RETRY_MS);
+      return false;
+    });
   }
 
   shows(pattern: RegExp) {
