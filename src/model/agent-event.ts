@@ -28,6 +28,8 @@ const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
   z.object({ kind: z.literal("session-end") }),
   z.object({ kind: z.literal("prompt"), prompt: text.optional() }),
+  /** The agent goes back to work with no word from the user, as when a background task has finished. */
+  z.object({ kind: z.literal("continue") }),
   /** The agent's answer, where that comes apart from the end of the turn. */
   z.object({ kind: z.literal("response"), message: text }),
   /** `isIdle` when the agent says that it has nothing running in the background. */
@@ -81,6 +83,8 @@ export const agentEventSchema = z.strictObject({
   what: happening,
   /** The agent's own id for this tool call or prompt. With one, a repeat is recognised however late it comes. */
   id: line.optional(),
+  /** The agent's own time for the event, in any form. Like an id, it tells a repeat from a new event that looks the same. */
+  sentAt: line.optional(),
   /** The id of the subagent that is speaking. */
   subagent: line.optional(),
   model: line.optional(),
@@ -88,7 +92,7 @@ export const agentEventSchema = z.strictObject({
   planMode: z.boolean().optional(),
   /** The instruction and memory files in use: relative to the folder, or with `~/`. */
   memory: z.array(z.string().max(4096)).max(50).optional(),
-  /** An absolute path. It is read only if the user has opted in. */
+  /** The absolute path of the main conversation's log, never a subagent's. */
   transcript: z.string().optional(),
   outside: z.array(outsidePlace).max(200).optional(),
   /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */

@@ -1,5 +1,5 @@
 // The parts of payloads that several agents spell alike.
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import type { Replacement } from "../../model/agents";
 import type { Task } from "../../model/session-state";
 import type { Happening, HookCall } from "./dialect";
@@ -11,6 +11,7 @@ const MAX_PATH_LENGTH = 4096;
 const MAX_REPLACED = 1_000_000;
 const MAX_TASKS = 500;
 const PATH_FIELDS = ["file_path", "filePath", "notebook_path", "path"];
+const OLD_TEXT_FIELDS = ["old_string", "oldString", "old_str"];
 
 const STATUSES = new Map<string, Task["status"]>([
   ["pending", "pending"],
@@ -23,6 +24,7 @@ const STATUSES = new Map<string, Task["status"]>([
 ]);
 
 export const ACTIVITY: Happening = { kind: "activity" };
+export const CONTINUE: Happening = { kind: "continue" };
 
 /** The events that Claude Code named, and that the others took over. */
 export function lifecycle({ event, payload }: HookCall): Happening | undefined {
@@ -58,6 +60,12 @@ function sourceOf(payload: Payload): "new" | "resume" | "compact" {
   const source = payload.string("source");
   if (source === "compact") return source;
   return source === "resume" || source === "fork" ? "resume" : "new";
+}
+
+/** The agent's own log of the conversation. */
+export function logOf(payload: Payload): string | undefined {
+  const path = payload.string("transcript_path");
+  return path !== undefined && isAbsolute(path) && !path.includes("\0") ? path : undefined;
 }
 
 export function toolOf(payload: Payload): { name: string; input: Payload } {
@@ -107,10 +115,10 @@ export function editOf({ directory }: HookCall, ...inputs: Payload[]): Happening
   if (named.kind !== "edit" || named.paths.length > 1) return named;
   const replacements = inputs
     .flatMap((input) => input.objects("edits") ?? input)
-    .filter((each) => each.has("old_string", "oldString"))
+    .filter((each) => each.has(...OLD_TEXT_FIELDS))
     .map((each) => ({
-      old: each.string("old_string", "oldString") ?? "",
-      new: each.string("new_string", "newString") ?? "",
+      old: each.string(...OLD_TEXT_FIELDS) ?? "",
+      new: each.string("new_string", "newString", "new_str") ?? "",
       all: each.isTrue("replace_all") || each.isTrue("allow_multiple") || undefined,
     }));
   return withReplacements(named, replacements);

@@ -16,7 +16,10 @@ export function runHookProcess(options: Omit<HookOptions, "script" | "environmen
     hook.log(error);
     finish();
   };
-  const deadline = new Deadline(environment, () => fail("The hook ran out of time while it was finishing."));
+  // At the end of a session, only a loss that is known is reported: a busy machine can need this long just to start.
+  const giveUp = (): void =>
+    hook.isEnding ? finish() : fail("The hook ran out of time while it was finishing.");
+  const deadline = new Deadline(environment, giveUp);
   const hook = new HookRun({ ...options, script: argv[1] ?? "", environment }, deadline);
 
   stdout.on("error", () => process.exit(0));

@@ -52,6 +52,8 @@ export interface HookOptions {
 export class HookRun {
   /** Valid for the caller at every moment. Every agent takes `{}` to mean "go on". */
   reply: object = {};
+  /** The session is closing, and the agent allows the hook very little time. */
+  isEnding = false;
   private agent: AgentName | undefined;
   private loadedEngine: Promise<ColdEngine> | undefined;
   private payload = new Payload(undefined);
@@ -87,8 +89,8 @@ export class HookRun {
     const { directory } = this.whereabouts;
     const { events, contextReply } = translate(agent, this.payload, directory, this.options.environment);
     if (events.length === 0) return;
-    const isEnding = events.some(({ what }) => what.kind === "session-end");
-    if (isEnding) this.deadline.shortenForSessionEnd();
+    this.isEnding = events.some(({ what }) => what.kind === "session-end");
+    if (this.isEnding) this.deadline.shortenForSessionEnd();
 
     const folders = this.folders(events.some(isOpening));
     const contexts: string[] = [];
@@ -119,9 +121,9 @@ export class HookRun {
               const { context } = await sendEvent(client, { ...event, memory, outside }, this.deadline);
               if (context !== null) tell(folders.length > 1 ? `In ${folder}:\n${context}` : context);
             }
-            if (!isWarm && !isEnding) await this.keepWarm(client);
+            if (!isWarm && !this.isEnding) await this.keepWarm(client);
           } catch (error) {
-            await this.recover(client, error);
+            await this.recover(client, error, events);
           }
         }),
       ),
@@ -149,11 +151,12 @@ export class HookRun {
     });
   }
 
-  private async recover(client: FolderClient, error: unknown): Promise<void> {
+  private async recover(client: FolderClient, error: unknown, events: AgentEventInput[]): Promise<void> {
+    const isOutOfTime = hasCode(error, "CANCELLED");
+    if (isOutOfTime && this.isEnding && !(await hasOpenTurn(client, events))) return;
     this.log(error, client.folder);
     await this.note(client, error).catch((another: unknown) => this.log(another, client.folder));
-    if (!hasCode(error, "CANCELLED")) return;
-    if (needsBaseline(await client.call("overview", {})))
+    if (isOutOfTime && needsBaseline(await client.call("overview", {})))
       await (await this.engine()).startWarmEngine({ ...this.options, folder: client.folder });
   }
 
@@ -215,6 +218,15 @@ export class HookRun {
     const agent = agentNamed(named);
     return folders.filter((folder) => agent && isConnected({ folder, environment }, agent));
   }
+}
+
+/** The end of a session saves a checkpoint only if it also ends a turn. Otherwise, missing it loses nothing. */
+async function hasOpenTurn(client: FolderClient, events: AgentEventInput[]): Promise<boolean> {
+  const { sessions } = await client.call("overview", {});
+  return sessions.some(
+    ({ agent, session, isWorking }) =>
+      isWorking && events.some((each) => each.agent === agent && each.session === session),
+  );
 }
 
 function isOpening({ what }: AgentEventInput): boolean {

@@ -12,6 +12,15 @@ export class Payload {
     this.fields = isObject ? (value as Record<string, unknown>) : {};
   }
 
+  /** Text that is not JSON gives a payload with no fields. */
+  static parse(text: string): Payload {
+    try {
+      return new Payload(JSON.parse(text));
+    } catch {
+      return new Payload(undefined);
+    }
+  }
+
   /** Here and below, several names are spellings of one field. */
   has(...names: string[]): boolean {
     return this.values(names).length > 0;
@@ -35,8 +44,7 @@ export class Payload {
   }
 
   text(...names: string[]): string | undefined {
-    const whole = this.string(...names);
-    return whole && shorten(whole, MAX_TEXT);
+    return shortenText(this.string(...names));
   }
 
   /** A name or an id, which may come as a number. */
@@ -47,12 +55,7 @@ export class Payload {
   /** Some agents send a nested object as a string of JSON. */
   object(...names: string[]): Payload {
     const [value] = this.values(names);
-    try {
-      return new Payload(typeof value === "string" ? JSON.parse(value) : value);
-    } catch {
-      // It was ordinary text, which `string` gives.
-      return new Payload(undefined);
-    }
+    return typeof value === "string" ? Payload.parse(value) : new Payload(value);
   }
 
   strings(name: string): string[] {
@@ -75,6 +78,11 @@ export class Payload {
 
 function isText(value: unknown): value is string {
   return typeof value === "string" && value !== "";
+}
+
+/** As long as a prompt or a message may be. */
+export function shortenText(text: string | undefined): string | undefined {
+  return text ? shorten(text, MAX_TEXT) : undefined;
 }
 
 /** Keeps line breaks, and never ends in half a character. */

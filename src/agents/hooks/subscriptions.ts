@@ -10,7 +10,7 @@ export interface Subscription {
   matcher?: string;
   /** In place of HOOK_TIMEOUT_SECONDS. */
   timeoutSeconds?: number;
-  /** Without it turns are still saved, but a version that a tool writes over may not be. */
+  /** Without it turns are still saved, but a version that a tool writes over may not be, or an interrupted turn ends late. */
   isOptional?: true;
 }
 
@@ -45,6 +45,7 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "PreCompact" },
     { event: "Stop" },
     { event: "StopFailure" },
+    { event: "Interrupt", isOptional: true },
     SESSION_END,
   ],
   codex: [
@@ -58,6 +59,7 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "SubagentStop" },
     { event: "PreCompact" },
     { event: "Stop" },
+    { event: "Interrupt", isOptional: true },
     SESSION_END,
   ],
   gemini: [

@@ -1,14 +1,24 @@
 // From a payload to neutral events. Only the fields named here and in the dialects are ever passed on.
-import { isAbsolute } from "node:path";
 import type { AgentEventInput } from "../../model/agent-event";
 import type { AgentName } from "../../model/agents";
-import type { ContextReply, Happening } from "./dialect";
+import type { ContextReply, Facts, Happening } from "./dialect";
 import { DIALECTS } from "./dialects";
-import { ACTIVITY } from "./happenings";
+import { ACTIVITY, logOf } from "./happenings";
 import { eventNameOf, type Payload } from "./payload";
 
 const NO_SESSION = "(no id)";
 const TURN_IDS = ["prompt_id", "turn_id", "generation_id"];
+/** A subagent has a prompt, a todo list, a mode and an end of its own. None of them is the session's. */
+const OF_MAIN_CONVERSATION: readonly Happening["kind"][] = [
+  "session-start",
+  "session-end",
+  "prompt",
+  "continue",
+  "turn-end",
+  "tasks",
+  "plan-mode",
+  "compact",
+];
 
 export interface Translation {
   events: AgentEventInput[];
@@ -22,33 +32,42 @@ export function translate(
   environment: NodeJS.ProcessEnv,
 ): Translation {
   const call = { event: eventNameOf(payload), payload, directory, environment };
-  // A subagent reports under its parent's session, with a prompt, a todo list, a mode and a model of its own.
+  const dialect = DIALECTS[agent];
   const isSubagent = payload.has("agent_id");
-  const happenings = [DIALECTS[agent].read(call) ?? []]
+  const happenings = [dialect.read(call) ?? []]
     .flat()
-    .map((what) => (isSubagent && (what.kind === "prompt" || what.kind === "tasks") ? ACTIVITY : what));
-  // It would also keep to itself what the main conversation is owed.
-  const contextReply = isSubagent ? undefined : DIALECTS[agent].contextReply(call);
-  const transcript = payload.string("transcript_path");
+    .map((what) => (isSubagent && OF_MAIN_CONVERSATION.includes(what.kind) ? ACTIVITY : what));
+  // A subagent would keep to itself what the main conversation is owed.
+  const contextReply = isSubagent ? undefined : dialect.contextReply(call);
+  const { session = NO_SESSION, planMode, ...facts } = { ...usualFacts(payload), ...dialect.facts?.(call) };
   // A change of mode can come with the old one.
-  const isModeStale = isSubagent || happenings.some(({ kind }) => kind === "plan-mode");
-  const mode = isModeStale ? undefined : payload.string("permission_mode");
+  const isModeStale = happenings.some(({ kind }) => kind === "plan-mode");
   const events = happenings.map((what) => ({
     agent,
-    session: payload.line("conversation_id", "session_id", "sessionId") ?? NO_SESSION,
+    session,
     what,
     id: idOf(what, payload),
+    sentAt: payload.line("timestamp"),
     subagent: payload.line("agent_id"),
-    model: isSubagent ? undefined : payload.line("model"),
-    planMode: mode === undefined ? undefined : mode === "plan",
-    transcript: transcript !== undefined && isAbsolute(transcript) ? transcript : undefined,
+    // Its model and its log are its own too.
+    ...(!isSubagent && { ...facts, planMode: isModeStale ? undefined : planMode }),
     takesContext: contextReply !== undefined,
   }));
   return { events, contextReply };
 }
 
+function usualFacts(payload: Payload): Facts {
+  const mode = payload.string("permission_mode");
+  return {
+    session: payload.line("conversation_id", "session_id", "sessionId"),
+    model: payload.line("model"),
+    planMode: mode === undefined ? undefined : mode === "plan",
+    transcript: logOf(payload),
+  };
+}
+
 function idOf({ kind }: Happening, payload: Payload): string | undefined {
-  if (kind === "prompt") return payload.line(...TURN_IDS);
+  if (kind === "prompt" || kind === "continue") return payload.line(...TURN_IDS);
   if (kind === "subagent-start" || kind === "subagent-end") return payload.line("agent_id", "subagent_id");
   if (kind !== "turn-end") return payload.line("tool_use_id");
   // Another hook can make the agent go on, and then the same turn ends again.

@@ -18,8 +18,9 @@ export class Whereabouts {
     payload: Payload,
     private readonly environment: NodeJS.ProcessEnv,
   ) {
-    const variable = agent && DIALECTS[agent].projectVariable;
-    const roots = absolute(payload.strings("workspace_roots").map(withoutDriveSlash)).slice(0, MAX_ROOTS);
+    const dialect = agent && DIALECTS[agent];
+    const variable = dialect?.projectVariable;
+    const roots = absolute(dialect?.roots?.(payload, environment) ?? []).slice(0, MAX_ROOTS);
     this.projects = roots.length > 0 ? roots : absolute([variable && environment[variable]]);
     const [reported = this.projects[0]] = absolute([payload.string("cwd")]);
     this.isReported = reported !== undefined;
@@ -39,9 +40,4 @@ export class Whereabouts {
 
 function absolute(paths: (string | undefined)[]): string[] {
   return paths.filter((path): path is string => path !== undefined && isAbsolute(path));
-}
-
-/** On Windows, Cursor gives the path of a URI: `/c:/project`. */
-function withoutDriveSlash(path: string): string {
-  return process.platform === "win32" ? path.replace(/^\/(?=[a-z]:)/i, "") : path;
 }

@@ -6,13 +6,13 @@ import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
 import type { Engine } from "../engine";
 import { withRecorder } from "../record/recorder";
-import { contextFor, newsOfDamage, takeOwed } from "./context";
+import { contextFor, takeOwed } from "./context";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
 import { noteOutsideEdits } from "./outside-calls";
 import { clearHookFailure } from "../lookup/hook-failure";
 
-/** Two configurations fire together. Without an id, the same event any later than this is a new one. */
+/** Two configurations fire together. Without an id or a time, the same event any later than this is a new one. */
 const REPEAT_MS = 5000;
 const EVENTS_REMEMBERED = 16;
 /** These only take notes, so their failure is no failure to save. */
@@ -34,10 +34,8 @@ export async function agentEvent(
   const saves = !NOTE_TAKING.includes(event.what.kind) || isResume || event.planMode !== undefined;
   const arrivedAt = Date.now();
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
-    const call = new HookCall(recorder, event, arrivedAt);
-    const digest = hashOf(
-      JSON.stringify([event.id, { ...event.what, replacements: undefined, original: undefined }]),
-    ).slice(0, 12);
+    const call = new HookCall(recorder, inMainSession(engine, event), arrivedAt);
+    const digest = digestOf(event);
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
     await takeIn(call);
@@ -47,15 +45,26 @@ export async function agentEvent(
     if (recorder.snapshot) clearHookFailure(engine);
     return taken;
   });
-  const told = [owed && (await contextFor(engine, owed, activity))];
-  // Someone who uses only hooks sees no status bar and runs no command.
-  if (event.takesContext && event.what.kind === "session-start") told.push(newsOfDamage(engine));
-  return { context: told.filter(Boolean).join("\n") || null };
+  return { context: owed ? await contextFor(engine, owed, activity) : null };
 }
 
-function isRepeat({ record, event: { id, what } }: HookCall, digest: string): boolean {
+/** A subagent that another one started may name only that one as its session. */
+function inMainSession({ store }: Engine, event: AgentEvent): AgentEvent {
+  const main = store.history.agents.sessions.find(
+    ({ agent, subagents }) => agent === event.agent && subagents?.some(({ id }) => id === event.session),
+  );
+  return main ? { ...event, session: main.session } : event;
+}
+
+function digestOf({ id, sentAt, what }: AgentEvent): string {
+  return hashOf(
+    JSON.stringify([id ?? sentAt, { ...what, replacements: undefined, original: undefined }]),
+  ).slice(0, 12);
+}
+
+function isRepeat({ record, event: { id, sentAt, what } }: HookCall, digest: string): boolean {
   const { seen, heardAt } = record;
-  if (id !== undefined) return seen.includes(digest);
+  if (id !== undefined || sentAt !== undefined) return seen.includes(digest);
   // A second tool call can look like the first, and a boundary that is repeated does no harm.
   const isBoundary = ["edit", "tool-start", "tool-end"].includes(what.kind);
   return !isBoundary && seen.at(-1) === digest && Date.now() - heardAt < REPEAT_MS;

@@ -19,17 +19,19 @@ const [MAX_GATES, MAX_NOTE] = [3, 1000];
 
 export interface Owed {
   isBriefOwed: boolean;
+  isFirstSinceStart: boolean;
   writes: Hash[];
   gates: Gate[];
 }
 
-export function takeOwed(call: HookCall): Owed | undefined {
+export function takeOwed(call: HookCall): Owed {
   const { record, recorder, event } = call;
   const { handoffTo } = recorder.engine.store.history.agents;
   const isHandedOver = handoffTo !== null && isNamed(handoffTo, record.agent);
   if (isHandedOver) recorder.record({ kind: "handoff", to: null });
   const owed = {
     isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
+    isFirstSinceStart: record.isUntoldSinceStart === true,
     writes: [...record.writes],
     gates: recorder.gates.filter((gate) => newsAt(gate) > (record.gatesToldAt ?? 0)),
   };
@@ -40,7 +42,8 @@ export function takeOwed(call: HookCall): Owed | undefined {
     record.owesBrief = false;
   }
   record.writes = [];
-  return owed.isBriefOwed || owed.writes.length + owed.gates.length > 0 ? owed : undefined;
+  delete record.isUntoldSinceStart;
+  return owed;
 }
 
 /** Of a waiting request, an agent hears only if it is for a move to a gated phase, which the agent may be making. */
@@ -61,17 +64,19 @@ function newsOfGates(gates: readonly Gate[]): string {
 
 export async function contextFor(
   engine: Engine,
-  { isBriefOwed, writes, gates }: Owed,
+  { isBriefOwed, isFirstSinceStart, writes, gates }: Owed,
   activity: Activity,
 ): Promise<string | null> {
   const parts = [
     isBriefOwed ? (await brief(engine, {}, activity)).text : newsOfGates(gates),
     newsOfWrites(engine, writes),
+    // Someone who uses only hooks sees no status bar and runs no command.
+    isFirstSinceStart && newsOfDamage(engine),
   ];
   return parts.filter(Boolean).join("\n") || null;
 }
 
-export function newsOfDamage({ store }: Engine): string {
+function newsOfDamage({ store }: Engine): string {
   const [warning] = damageWarnings(store);
   return warning
     ? `Checkpoint has a warning for the user about this folder's history: "${warning.message}"`

@@ -46,6 +46,8 @@ export async function takeIn(call: HookCall): Promise<void> {
       await turnEnd(call, what.message);
       if (what.isIdle) endBackgroundWork(call);
       return;
+    case "continue":
+      return reopenTurn(call);
     case "response":
       return call.update({ message: call.words(what.message) });
     case "tool-start":
@@ -85,6 +87,7 @@ function forgetEndedTurn(call: HookCall): void {
 async function sessionStart(call: HookCall, { source }: What<"session-start">): Promise<void> {
   const { record, recorder } = call;
   record.owesBrief ||= source !== "new";
+  record.isUntoldSinceStart = true;
   const sessions = recorder.state.agents.flatMap(
     ({ name, session }) => (name === record.agent && session) || [],
   );
@@ -118,6 +121,15 @@ async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
   const start = await call.checkpoint({ role: "start", always: true, withTranscript: true });
   call.record.gitMark = start?.gitActivity.mark;
   closeFinishedCalls(call);
+}
+
+/** The work that follows still answers the last prompt. What changed while the agent was stopped is not part of it. */
+async function reopenTurn(call: HookCall): Promise<void> {
+  const { record, recorder } = call;
+  if (record.isTurnOpen || record.turn === null) return;
+  if (!recorder.isPaused && (await recorder.haveFilesChanged()))
+    await call.checkpoint({ label: `Before ${titleOfAgent(record.agent)} went on` });
+  record.isTurnOpen = true;
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {
@@ -157,9 +169,12 @@ async function tool(call: HookCall, what: What<"tool-start" | "tool-end" | "edit
 async function subagent(call: HookCall, what: What<"subagent-start" | "subagent-end">): Promise<void> {
   const { record, event } = call;
   const isStart = what.kind === "subagent-start";
+  if (call.isEndOfUnknownSubagent) return closeCalls(call, (open) => open.subagent === event.subagent);
   const name = what.name === undefined ? "a subagent" : `subagent ${clip(what.name, 100)}`;
+  // One in the background can end after its turn has.
+  const of = isStart || event.subagent === undefined ? undefined : call.workingTurn;
   call.update();
-  await call.checkpoint({ label: `${isStart ? "Start" : "End"} of ${name}`, always: true });
+  await call.checkpoint({ label: `${isStart ? "Start" : "End"} of ${name}`, always: true, of });
   const id = event.subagent;
   if (id === undefined) return;
   const others = (record.subagents ?? []).filter((each) => each.id !== id);
@@ -179,6 +194,8 @@ async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"
   const { recorder, record } = call;
   if (plan !== undefined) call.update({ plan: call.words(plan) });
   else if (record.planMode === isPlanning) return;
+  const move = isPlanning ? "entered plan mode" : "left plan mode";
+  const deed = isPlanning && record.planMode ? "proposed a plan" : move;
   record.planMode = isPlanning;
   call.update();
   const isAlone = turnsOpenAt(recorder.engine.store).every(
@@ -191,7 +208,7 @@ async function changePlanMode(call: HookCall, { isOn: isPlanning, plan }: What<"
     !isPhaseKnown(recorder.state) &&
     pendingGates(recorder.gates).length === 0;
   const isRefused = mayGuess && !(await tryPhase(recorder, phase, false));
-  const label = `${titleOfAgent(record.agent)} ${isPlanning ? "entered" : "left"} plan mode`;
+  const label = `${titleOfAgent(record.agent)} ${deed}`;
   if (isOn(recorder.config, "auto.phase")) await call.checkpoint({ type: "phase", label, always: true });
   if (isRefused) await askToEnter(recorder, phase);
 }

@@ -55,7 +55,17 @@ export class HookCall {
     };
     this.lastHeardAt = this.record.heardAt;
     this.record.gatesToldAt ??= this.lastHeardAt;
-    if (!NO_WORK.includes(event.what.kind)) this.record.workedAt = this.now;
+    if (!NO_WORK.includes(event.what.kind) && !this.isEndOfUnknownSubagent) this.record.workedAt = this.now;
+  }
+
+  /** Claude Code reports the end, and never the start, of its own chores, such as summarising a conversation. */
+  get isEndOfUnknownSubagent(): boolean {
+    const { what, subagent } = this.event;
+    return (
+      what.kind === "subagent-end" &&
+      subagent !== undefined &&
+      !this.record.subagents?.some(({ id }) => id === subagent)
+    );
   }
 
   /** The latest turn. A session whose prompt was never heard gets one now. */

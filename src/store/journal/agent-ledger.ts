@@ -37,6 +37,8 @@ export const sessionShape = z.object({
     .array(z.object({ key: z.string(), run: commandRunShape.extend({ tree: mentions("tree").nullable() }) }))
     .readonly(),
   owesBrief: z.boolean(),
+  /** No reply has been able to carry context since the session was started or resumed. */
+  isUntoldSinceStart: z.literal(true).optional(),
   /** Epoch milliseconds. It has been told of the requests for approval, and their answers, up to then. */
   gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */

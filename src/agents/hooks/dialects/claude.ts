@@ -4,6 +4,7 @@ import {
   around,
   commandEnd,
   commandStart,
+  CONTINUE,
   editOf,
   lifecycle,
   numberIn,
@@ -18,6 +19,7 @@ const SHELLS = ["Bash", "PowerShell"];
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 /** The most that an event may hold, and well short of where a payload's strings are cut. */
 const MAX_ORIGINAL = 1_000_000;
+const NOTIFICATION = /^<task-notification>\s*<[^]*<\/task-notification>/;
 const TAKES_CONTEXT = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
 
 export const claude: Dialect = {
@@ -30,6 +32,8 @@ export const claude: Dialect = {
     const { event, payload } = call;
     const isShell = SHELLS.includes(toolOf(payload).name);
     switch (event) {
+      case "UserPromptSubmit":
+        return isFromSystem(payload) ? CONTINUE : lifecycle(call);
       case "PreToolUse":
         return isShell ? commandStart(call) : otherTool("tool-start", call);
       case "PostToolUse":
@@ -45,6 +49,12 @@ export const claude: Dialect = {
 
   contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
+
+/** The end of a background task, a subagent's or a command's, arrives as if the user had typed it. */
+function isFromSystem(payload: Payload): boolean {
+  const source = payload.string("source");
+  return source === undefined ? NOTIFICATION.test(payload.string("prompt") ?? "") : source === "system";
+}
 
 /** A failing command fires another event, but this one also comes for commands that have not finished. */
 function hasSucceeded(payload: Payload): boolean {

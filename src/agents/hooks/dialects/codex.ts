@@ -1,9 +1,11 @@
+import { latestEntry } from "../agent-log";
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
   around,
   commandEnd,
   commandStart,
   lifecycle,
+  logOf,
   numberIn,
   patchOf,
   serverCall,
@@ -28,9 +30,14 @@ export const codex: Dialect = {
     if (event === "PostToolUse") return afterTool(call);
     const happening = lifecycle(call);
     if (happening?.kind !== "turn-end") return happening;
-    const plan = proposedPlan(happening.message ?? "");
+    const plan = proposedPlan(call.payload);
     return plan ? [{ kind: "plan-mode", isOn: true, plan }, happening] : happening;
   },
+
+  // Its `permission_mode` stays the same in plan mode. The mode can change only between turns.
+  facts: ({ event, payload }) => ({
+    planMode: event === "UserPromptSubmit" ? isPlanning(payload) : undefined,
+  }),
 
   contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
@@ -53,15 +60,38 @@ function afterTool(call: HookCall): Happening {
   return name === "update_plan" ? tasksOf(input.objects("plan"), "step") : serverCall("tool-end", call);
 }
 
+/** The latest record in the log that mentions `id` and is wanted. */
+function logged(
+  payload: Payload,
+  id: string | undefined,
+  isWanted: (record: Payload) => boolean,
+): Payload | undefined {
+  if (id === undefined) return undefined;
+  return latestEntry(logOf(payload), id, (entry) => isWanted(entry.object("payload")))?.object("payload");
+}
+
+/** Only earlier versions put it in the tool's response, which is now the command's bare output. */
 function exitCodeOf(payload: Payload): number | undefined {
+  const id = payload.string("tool_use_id");
+  const run = logged(payload, id, (record) => record.object("item").string("id") === id)?.object("item");
+  if (run) return run.number("exit_code");
   const output = payload.string("tool_response");
   return output === undefined
     ? payload.object("tool_response").number("exit_code")
     : numberIn(output, EXIT_CODE);
 }
 
-/** Codex has no tool for it: the plan is a block in the answer. */
-function proposedPlan(message: string): string | undefined {
-  const [plan, after] = message.split(/^<proposed_plan>$/m)[1]?.split("</proposed_plan>") ?? [];
-  return after === undefined ? undefined : plan?.trim();
+function isPlanning(payload: Payload): boolean {
+  const start = logged(
+    payload,
+    payload.string("turn_id"),
+    (record) => record.string("type") === "task_started",
+  );
+  return (start?.string("collaboration_mode_kind") ?? payload.string("permission_mode")) === "plan";
+}
+
+/** The plan is a block in the model's answer, which Codex takes out of the closing message. */
+function proposedPlan(payload: Payload): string | undefined {
+  const isPlan = (record: Payload): boolean => record.object("item").string("type") === "Plan";
+  return logged(payload, payload.string("turn_id"), isPlan)?.object("item").text("text")?.trim();
 }

@@ -14,6 +14,7 @@ const TAKES_CONTEXT = ["SessionStart", "PostToolUse"];
 
 export const cursor: Dialect = {
   projectVariable: "CURSOR_PROJECT_DIR",
+  roots: (payload) => payload.strings("workspace_roots").map(withoutDriveSlash),
   memory: ["AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/*.mdc", ".cursor/rules/*.md"],
   notes: ["plans", "projects"],
 
@@ -47,6 +48,11 @@ export const cursor: Dialect = {
   contextReply: ({ event }) =>
     TAKES_CONTEXT.includes(capitalised(event)) ? (context) => ({ additional_context: context }) : undefined,
 };
+
+/** On Windows, Cursor gives the path of a URI: `/c:/project`. */
+function withoutDriveSlash(path: string): string {
+  return process.platform === "win32" ? path.replace(/^\/(?=[a-z]:)/i, "") : path;
+}
 
 /** Through Claude's configuration, an event may come under Claude's name for it. */
 function capitalised(event: string): string {

@@ -1,22 +1,29 @@
-import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
+import { isInside } from "../../../service/stores/places";
+import { latestEntry } from "../agent-log";
+import { nestedReply, type Dialect, type Facts, type Happening, type HookCall } from "../dialect";
 import {
   around,
   commandEnd,
   commandStart,
   editOf,
   lifecycle,
+  logOf,
   numberIn,
   serverCall,
   tasksOf,
   toolOf,
 } from "../happenings";
-import type { Payload } from "../payload";
+import { shortenText, type Payload } from "../payload";
+import { readPlan } from "../plan-file";
 
-const MAX_PLAN_BYTES = 200_000;
 const EDITS = ["write_file", "replace"];
-const TAKES_CONTEXT = ["SessionStart", "BeforeAgent", "AfterTool"];
+/** Not `SessionStart`: a resumed conversation drops that context, and a run with no terminal puts it in the prompt. */
+const TAKES_CONTEXT = ["BeforeAgent", "AfterTool"];
+/** What Gemini adds to the user's words: other hooks' context before them, and the files named with `@` after them. */
+const ADDED_TO_PROMPT =
+  /^<hook_context>[^]*?<\/hook_context>\n\n|\n--- Content from referenced files ---[^]*/g;
+const NO_REPLY = "[no response text]";
 /** The lines that follow a finished command's own output. */
 const SHELL_TRAILER =
   /(?:\n(?:Error|Exit Code|Signal|Background PIDs): .*){0,4}\nProcess Group PGID: .*(?:\n<\/\w+>)?\s*$/;
@@ -31,9 +38,12 @@ export const gemini: Dialect = {
     const { event, payload } = call;
     switch (event) {
       case "BeforeAgent":
-        return { kind: "prompt", prompt: payload.text("prompt") };
+        return {
+          kind: "prompt",
+          prompt: shortenText(payload.string("prompt")?.replace(ADDED_TO_PROMPT, "")),
+        };
       case "AfterAgent":
-        return { kind: "turn-end", message: payload.text("prompt_response") };
+        return { kind: "turn-end", message: closingMessage(payload) };
       case "BeforeTool":
         return beforeTool(call);
       case "AfterTool":
@@ -46,8 +56,37 @@ export const gemini: Dialect = {
     }
   },
 
+  facts(call): Facts {
+    const { event, payload } = call;
+    // On resume it names a new, empty log, which Gemini then leaves for the old one.
+    if (event === "SessionStart") return { transcript: undefined };
+    if (event === "AfterAgent") return { model: lastReply(payload)?.line("model") };
+    return { planMode: planModeShownBy(call) };
+  },
+
   contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
+
+function lastReply(payload: Payload): Payload | undefined {
+  return latestEntry(logOf(payload), '"gemini"', (entry) => entry.string("type") === "gemini");
+}
+
+/** The payload joins all that the model said during the turn. */
+function closingMessage(payload: Payload): string | undefined {
+  const whole = payload.string("prompt_response");
+  const last = lastReply(payload)?.string("content");
+  if (whole === NO_REPLY) return undefined;
+  return shortenText(last !== undefined && whole?.trimEnd().endsWith(last.trimEnd()) ? last : whole);
+}
+
+/** Neither a hook nor the log says when the user changes the mode. But plan mode writes plans, and nothing else. */
+function planModeShownBy({ event, payload, environment }: HookCall): boolean | undefined {
+  const { name } = toolOf(payload);
+  const { GEMINI_PLANS_DIR: plans } = environment;
+  const written = payload.object("tool_response").object("returnDisplay").string("filePath");
+  if (event !== "AfterTool" || !EDITS.includes(name) || !plans || written === undefined) return undefined;
+  return isInside(written, plans);
+}
 
 function beforeTool(call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
@@ -74,7 +113,7 @@ function afterTool(call: HookCall): Happening {
     case "exit_plan_mode": {
       // A rejected plan returns a result too.
       const isApproved = /^Plan approved/m.test(response.string("llmContent", "returnDisplay") ?? "");
-      return { kind: "plan-mode", isOn: !isApproved, plan: readPlan(input, call.environment) };
+      return { kind: "plan-mode", isOn: !isApproved, plan: readPlan(planPath(input, call.environment)) };
     }
     default:
       return serverCall("tool-end", call);
@@ -90,10 +129,7 @@ function exitCodeOf(response: Payload): number | undefined {
 }
 
 /** The model chooses the name, so nothing outside Gemini's folder of plans is read. */
-function readPlan(input: Payload, { GEMINI_PLANS_DIR: plans }: NodeJS.ProcessEnv): string | undefined {
+function planPath(input: Payload, { GEMINI_PLANS_DIR: plans }: NodeJS.ProcessEnv): string | undefined {
   const name = input.string("plan_filename", "plan_path");
-  if (!plans || name === undefined) return undefined;
-  const path = join(plans, basename(name));
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= MAX_PLAN_BYTES ? readFileSync(path, "utf8") : undefined;
+  return plans && name !== undefined ? join(plans, basename(name)) : undefined;
 }
