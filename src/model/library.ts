@@ -68,7 +68,7 @@ export interface MergeOptions extends WriteOptions {
 export interface ExportOptions extends CallOptions {
   ref?: Ref;
   thread?: string;
-  /** Include prompts, transcripts and graphs' steps. */
+  /** Include prompts and graphs' steps. With `ignored`, transcripts too. */
   prompts?: boolean;
   /** Include untracked files that are ignored, or are named like a secret, such as `.env`. */
   ignored?: boolean;

@@ -5,12 +5,17 @@ import type { Warning } from "./results";
 
 /** What stays behind unless it is asked for. */
 export interface Extras {
-  /** Prompts, plans, closing messages and transcripts. */
+  /** Prompts, plans and closing messages. */
   prompts: boolean;
   /** Untracked files that are ignored, or are named like a secret, such as `.env`. */
   ignored: boolean;
   /** Of those, only the ones that the user included: all that was agreed to before the others were kept. */
   onlyIncluded?: true;
+}
+
+/** A transcript holds the prompts and whatever the agent read, `.env` included, so it leaves only with both. */
+export function sendsTranscripts({ prompts, ignored, onlyIncluded }: Extras): boolean {
+  return prompts && ignored && !onlyIncluded;
 }
 
 /** What an export or a push holds. */
@@ -26,6 +31,7 @@ export interface Outgoing extends Extras {
   /** Sent or withheld, as `ignored` and `prompts` say. */
   ignoredPaths: string[];
   promptCount: number;
+  /** Sent or withheld, as `sendsTranscripts` says. */
   transcriptCount: number;
   /** These go as plain checkpoints of their files. A graph's own state always stays behind. */
   graphSteps: number;

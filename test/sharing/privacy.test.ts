@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { describeOutgoing } from "../../src/model/wording/sharing";
 import { hashOf } from "../../src/store/encoding/hashing";
 import { summarize, useEngine } from "../support/engine";
 import { lines } from "../travel/agents";
@@ -15,7 +16,6 @@ describe("what leaves the machine", () => {
 
   async function withSecrets() {
     const session = open({ ...RULES, ".env": "KEY=SECRET-1", "private/deep/key": "SECRET-2", a: "PUBLIC" });
-    await session.call("setConfig", { key: "agents.transcripts", value: "on" });
     const transcript = join(session.root, "transcript.jsonl");
     fs.writeFileSync(transcript, "SECRET-3");
     const send = (what) => session.call("agentEvent", { agent: "claude", session: "s", transcript, what });
@@ -54,6 +54,36 @@ describe("what leaves the machine", () => {
     );
   });
 
+  it("has a transcript only with both prompts and ignored files, as its preview says", async () => {
+    const laptop = await withSecrets();
+    const headingOf = (holds) =>
+      Object.entries(describeOutgoing(holds)).flatMap(([heading, facts]) =>
+        facts.some((fact) => fact.startsWith("1 transcript")) ? heading : [],
+      );
+    for (const prompts of [false, true])
+      for (const ignored of [false, true]) {
+        const file = join(laptop.root, `${prompts}-${ignored}`);
+        const { holds } = await laptop.call("exportBundle", { file, prompts, ignored });
+        assert.deepEqual(
+          [secretsAt(file).includes("3"), headingOf(holds)],
+          prompts && ignored ? [true, ["Also included"]] : [false, ["Left behind"]],
+        );
+      }
+
+    // In the first release, --ignored agreed to less than all that an agent may have read.
+    const settings = { name: "origin", prompts: true, ignored: true };
+    await laptop.call("addRemote", { ...settings, url: directoryRemote(laptop) });
+    await laptop.call("changeRemote", { name: "origin", approved: true });
+    const remotes = join(await laptop.storePath(), "remotes.json");
+    fs.writeFileSync(
+      remotes,
+      fs.readFileSync(remotes, "utf8").replace('"ignored"', '"onlyIncluded":true,$&'),
+    );
+    assert.deepEqual(headingOf((await laptop.call("previewPush")).holds), ["Left behind"]);
+    await laptop.call("push");
+    assert.equal(secretsAt(join(laptop.root, "remote")), "1,2,4,5,6");
+  });
+
   for (const [way, carry] of Object.entries(WAYS)) {
     it(`in ${way}: holds prompts and ignored files only when asked, and they can follow later`, async () => {
       const [laptop, desktop] = [await withSecrets(), open({ ...RULES, ".env": "MINE" })];
@@ -73,7 +103,7 @@ describe("what leaves the machine", () => {
       await assertWhole(desktop);
 
       await carry(laptop, desktop, { prompts: true });
-      assert.equal(secretsAt(path), "3,4,5");
+      assert.equal(secretsAt(path), "4,5");
       assert.equal((await desktop.call("show", { ref: "last" })).agent.prompt, "SECRET-4");
       const filledIn = (await carry(laptop, desktop, { prompts: true, ignored: true })).arrived;
       assert.deepEqual([secretsAt(path), filledIn.added, filledIn.completed], ["1,2,3,4,5,6", [], 3]);

@@ -29,7 +29,7 @@ export const exportBundle: CommandDefinition<[file: string, ref?: string], Expor
   details: "Without REF or --thread, it holds everything. The file is not encrypted.",
   options: [
     new Option("--thread <NAME>", "only this thread"),
-    new Option("--prompts", "include prompts and transcripts"),
+    new Option("--prompts", "include prompts; with --ignored, transcripts too"),
     new Option("--ignored", "include ignored files, and secrets such as .env"),
     DRY_RUN,
   ],

@@ -20,7 +20,7 @@ const CHOICES = [
   new Option("--no-mirror", "push only when asked"),
   new Option("--threads <PATTERN...>", "push and pull only these threads; * is any text"),
   new Option("--no-threads", "drop that filter"),
-  new Option("--prompts", "send prompts and transcripts"),
+  new Option("--prompts", "send prompts; with --ignored, transcripts too"),
   new Option("--no-prompts", "leave them behind (default)"),
   new Option("--ignored", "send ignored files, and secrets such as .env"),
   new Option("--no-ignored", "leave them behind (default)"),

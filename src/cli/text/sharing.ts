@@ -3,9 +3,8 @@ import type { Arrived, Outgoing, RemoteStatus } from "../../model/sharing";
 import {
   describeArrival,
   describeHealth,
-  describeIgnored,
   describeOutgoing,
-  describePrompts,
+  extrasThatMatter,
   describeRemoteFailure,
   describeSending,
   describeWithheld,
@@ -27,9 +26,10 @@ export function outgoingLines(
   isDryRun = false,
 ): Line[] {
   const isCut = holds.ignoredPaths.length > MAX_NAMED;
+  const matters = extrasThatMatter(holds);
   const flags = [
-    ...(!holds.prompts && describePrompts(holds) ? ["--prompts"] : []),
-    ...(!holds.ignored && describeIgnored(holds) ? ["--ignored"] : []),
+    ...(!holds.prompts && matters.prompts ? ["--prompts"] : []),
+    ...(!holds.ignored && matters.ignored ? ["--ignored"] : []),
   ];
   return [
     styled("bold", heading),

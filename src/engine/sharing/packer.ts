@@ -5,7 +5,7 @@ import type { Activity } from "../../model/activity";
 import { countChanges, type Change } from "../../model/checkpoint";
 import { damaged } from "../../model/errors";
 import { joinPath } from "../../model/paths";
-import type { Extras, Outgoing } from "../../model/sharing";
+import { sendsTranscripts, type Extras, type Outgoing } from "../../model/sharing";
 import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../../model/tree";
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
@@ -107,6 +107,7 @@ export class Packer {
     return {
       prompts: extras.prompts,
       ignored: extras.ignored,
+      ...(extras.onlyIncluded && { onlyIncluded: true }),
       checkpoints: packed.length,
       threads: [...new Set(packed.map(sentThreadOf))].sort(),
       newest: newest
@@ -210,7 +211,7 @@ export class Packer {
     const { reader } = this.objects;
     if (reader.isWithheld(hash) || (arrival?.sentAs && reader.withheld().bySender.has(hash))) return null;
     this.met.transcripts.add(hash);
-    if (!this.extras.prompts) {
+    if (!sendsTranscripts(this.extras)) {
       this.withheld.add(hash);
       return null;
     }

@@ -13,6 +13,7 @@ import type {
   RemoteSettings,
   RemoteStatus,
 } from "../sharing";
+import { sendsTranscripts } from "../sharing";
 import { clip, formatAge, formatBytes, formatCount, nameSome, plural, titleOf } from ".";
 
 export const MAX_NAMED = 5;
@@ -27,6 +28,7 @@ export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
     [
       holds.prompts === areSent && describePrompts(holds),
       holds.ignored === areSent && describeIgnored(holds),
+      sendsTranscripts(holds) === areSent && describeTranscripts(holds),
     ].flatMap((each) => each || []);
   if (newest === null) return { Checkpoints: ["none"], "Left behind": extras(false) };
   const facts = {
@@ -45,13 +47,25 @@ export function describeOutgoing(holds: Outgoing): Record<string, string[]> {
 }
 
 /** Null when there are none to send or withhold. */
-export function describePrompts({ promptCount, transcriptCount }: Outgoing): string | null {
-  const counts = { prompt: promptCount, transcript: transcriptCount };
-  const parts = Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : []));
-  return parts.join(", ") || null;
+function describePrompts({ promptCount }: Outgoing): string | null {
+  return promptCount > 0 ? plural(promptCount, "prompt") : null;
 }
 
-export function describeIgnored({ ignoredPaths: paths }: Outgoing): string | null {
+function describeTranscripts({ transcriptCount }: Outgoing): string | null {
+  if (transcriptCount === 0) return null;
+  return `${plural(transcriptCount, "transcript")} (prompts, and any file that the agent read)`;
+}
+
+/** The choices that make a difference to what leaves. */
+export function extrasThatMatter(holds: Outgoing): Record<"prompts" | "ignored", boolean> {
+  const hasTranscripts = holds.transcriptCount > 0;
+  return {
+    prompts: hasTranscripts || holds.promptCount > 0,
+    ignored: hasTranscripts || holds.ignoredPaths.length > 0,
+  };
+}
+
+function describeIgnored({ ignoredPaths: paths }: Outgoing): string | null {
   if (paths.length === 0) return null;
   return `${plural(paths.length, "ignored or secret file")} (${nameSome(paths, MAX_NAMED)})`;
 }
@@ -152,8 +166,10 @@ export function describeLoss({ failure }: RemoteStatus): string | null {
 }
 
 /** "mirror, threads main, with prompts" */
-export function describeSending({ mirror, threads, prompts, ignored }: RemoteSettings): string {
-  const extras = [prompts && "prompts", ignored && "ignored and secret files"].filter(Boolean).join(" and ");
+export function describeSending(settings: RemoteSettings): string {
+  const { mirror, threads, prompts, ignored } = settings;
+  const words = sendsTranscripts(settings) ? "prompts, transcripts" : "prompts";
+  const extras = [prompts && words, ignored && "ignored and secret files"].filter(Boolean).join(" and ");
   return [
     mirror ? "mirror" : "on request",
     threads.length > 0 ? `only ${threads.join(" ")}` : "all threads",

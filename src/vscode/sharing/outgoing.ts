@@ -1,10 +1,9 @@
 // The questions that come before history leaves the machine.
 import type { Extras, Outgoing } from "../../model/sharing";
 import {
-  describeIgnored,
   describeLoss,
   describeOutgoing,
-  describePrompts,
+  extrasThatMatter,
   describeUncheckpointed,
   whatFollows,
 } from "../../model/wording/sharing";
@@ -43,9 +42,10 @@ export async function confirmExport(
 ): Promise<Extras> {
   const holds = await preview(extras);
   const { prompts, ignored } = holds;
+  const matters = extrasThatMatter(holds);
   const changes: Record<string, Partial<Extras>> = {
-    ...(describePrompts(holds) && { [`${prompts ? "Leave Out" : "Add"} Prompts`]: { prompts: !prompts } }),
-    ...(describeIgnored(holds) && {
+    ...(matters.prompts && { [`${prompts ? "Leave Out" : "Add"} Prompts`]: { prompts: !prompts } }),
+    ...(matters.ignored && {
       [`${ignored ? "Leave Out" : "Add"} Ignored and Secret Files`]: { ignored: !ignored },
     }),
   };
