@@ -37,7 +37,7 @@ export interface Config {
   checkCommands: string[];
   /** Store prompts, plans and closing messages. */
   "agents.prompts": boolean;
-  /** Copy the agent's transcript file with its turns. */
+  /** Copy the agent's transcript file with its turns. Ask `keepsTranscripts`, since it needs `agents.prompts` too. */
   "agents.transcripts": boolean;
   /** Offer agents the tools that write. Off leaves only those that read. */
   "agents.writeTools": boolean;
@@ -72,7 +72,7 @@ export const DEFAULT_CONFIG: Config = {
   riskyCommands: [],
   checkCommands: [],
   "agents.prompts": true,
-  "agents.transcripts": false,
+  "agents.transcripts": true,
   "agents.writeTools": true,
   "auto.prune": true,
   "retention.maxAge": 30 * 86_400_000,
@@ -83,6 +83,11 @@ export const DEFAULT_CONFIG: Config = {
 
 export type Trigger =
   `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "agents" | "interval" | "prune"}`;
+
+/** A transcript holds the prompts, so none is kept without them. */
+export function keepsTranscripts(config: Config): boolean {
+  return config["agents.transcripts"] && config["agents.prompts"];
+}
 
 export function isOn(config: Config, trigger: Trigger): boolean {
   return config["auto.enabled"] && Boolean(config[trigger]);

@@ -16,7 +16,7 @@ export type Remedy = (
   /** `value` may be a placeholder, such as `SIZE`. */
   | {
       kind: "changeSetting";
-      key: "maxFiles" | "maxFileSize" | "retention.maxSize" | "agents.transcripts";
+      key: "maxFiles" | "maxFileSize" | "retention.maxSize" | "agents.prompts" | "agents.transcripts";
       value: string;
     }
   | { kind: "replaceChannel"; channel: string }

@@ -25,6 +25,8 @@ export interface Pruned {
   examples: Checkpoint[];
   /** The old versions that go from checkpoints that stay, by file, the largest first. */
   versions: { path: string; count: number; bytes: number }[];
+  /** How many copies of agents' logs go from checkpoints that stay. */
+  transcripts: number;
   /** A dry run's is an estimate. */
   freedBytes: number;
   /** Of the whole store, afterwards. */
@@ -36,6 +38,8 @@ export interface Forgotten {
   applied: boolean;
   /** How many stored versions, prompts and transcripts go. */
   objects: number;
+  /** How many of those are stored copies of agents' logs. */
+  transcripts: number;
   /** How many checkpoints held any. */
   checkpoints: number;
   /** Every path that had those bytes. */
@@ -65,6 +69,7 @@ export interface CleanUp {
   removed: number;
   /** Old versions that went from checkpoints that stay. */
   versions: number;
+  transcripts: number;
   freedBytes: number;
 }
 
@@ -81,6 +86,8 @@ export interface Stats {
   /** The largest first. Shared bytes count where they are met first, from the current thread's newest on. */
   files: { path: string; bytes: number; versions: number }[];
   threads: { name: string; bytes: number; checkpoints: number }[];
+  /** The copies of agents' logs. They count in `sizeBytes`, and in no file or thread. */
+  transcripts: { bytes: number; copies: number };
   saves: TimingSummary;
   restores: TimingSummary;
   /** From 0 to 1, over `recent`. */

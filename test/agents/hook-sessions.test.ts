@@ -174,12 +174,13 @@ describe("hook: whole sessions", function () {
     assert.doesNotMatch(await rig.everythingStored(), /private/);
   });
 
-  it("copies a transcript only when asked to, and prints it as it was", async () => {
+  it("copies a transcript unless that is off, and prints it as it was", async () => {
     const { rig, scratch, folder } = open();
     const transcript_path = join(scratch.root, "talk.jsonl");
     const agent = claude(folder, "claude-1", () => ({ transcript_path }));
     const bytes = Buffer.alloc(9 * 1024 * 1024, Buffer.from([0xff, 0, 10, 27, 65]));
     writeFileSync(transcript_path, bytes);
+    await scratch.call("setConfig", { key: "agents.transcripts", value: "off" });
     await rig.say(agent, agent.prompt("Begin"));
     assert.match(rig.cli.error(["transcript", "latest"], 1).hint, /agents\.transcripts/);
 

@@ -213,10 +213,11 @@ describe("agents' events", () => {
     assert.equal(await prompt("Four"), null);
   });
 
-  it("copy a transcript only on request, and pay only for what was appended", async () => {
+  it("copy no transcript while that is off, and pay only for what was appended", async () => {
     const { session, claude } = project();
     const transcript = join(session.root, "transcript.jsonl");
     fs.writeFileSync(transcript, randomBytes(1_500_000));
+    await session.call("setConfig", { key: "agents.transcripts", value: "off" });
     await claude({ kind: "prompt", prompt: "One" }, { transcript });
     await assert.rejects(session.call("transcript", { ref: "latest" }), { hint: /agents\.transcripts/ });
     await session.call("setConfig", { key: "agents.transcripts", value: "on" });

@@ -234,7 +234,6 @@ describe("compacting the journal", () => {
   for (const holder of ["a later session state", "the ledger"])
     it(`lets forget find an agent session that only ${holder} still holds`, async () => {
       const { session, store } = await start(0);
-      await session.call("setConfig", { key: "agents.transcripts", value: "on" });
       const [first] = await session.call("list");
       const transcript = join(session.root, "transcript");
       fs.writeFileSync(transcript, "It is 123456");

@@ -141,7 +141,6 @@ describe("what forget leaves", () => {
 
   it("is no hash of a session's words, and its transcript is not copied again", async () => {
     const session = open({ a: "0" });
-    await session.call("setConfig", { key: "agents.transcripts", value: "on" });
     const transcript = join(session.root, "transcript");
     fs.writeFileSync(transcript, "It is 123456");
     const claude = agentIn(session, "claude");

@@ -200,7 +200,6 @@ describe("forget", () => {
   it("purges a session's prompts and transcript, from another engine's catalog too", async () => {
     const session = open({ a: "0" });
     await session.save();
-    await session.call("setConfig", { key: "agents.transcripts", value: "on" });
     const transcriptPath = join(session.root, "transcript");
     fs.writeFileSync(transcriptPath, "SECRET transcript");
     const claude = agentIn(session, "claude");

@@ -44,7 +44,6 @@ async function stopWrite(session: Session, write: () => Promise<unknown>) {
 }
 
 async function useEveryFeature(session: Session) {
-  await session.call("setConfig", { key: "agents.transcripts", value: "true" });
   session.write({ "secret.txt": "A password", "src/a": "1", locked: "1" });
   session.client = session.connect({ unsaved: async () => [{ path: "src/a", text: "typed" }] });
   await session.save("First");

@@ -104,7 +104,6 @@ describe("what is withheld", () => {
   for (const [way, carry] of Object.entries(WAYS)) {
     it(`in ${way}: leaves no hash of a secret, a prompt, a transcript or a forgotten file, and none made from one`, async () => {
       const laptop = open({ "api/.env": "DB_PASSWORD=123456", note: "forgotten", a: "a" });
-      await laptop.call("setConfig", { key: "agents.transcripts", value: "on" });
       const transcript = join(laptop.root, "transcript.jsonl");
       fs.writeFileSync(transcript, "transcript");
       const send = (what) => laptop.call("agentEvent", { agent: "claude", session: "s", transcript, what });

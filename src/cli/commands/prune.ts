@@ -17,7 +17,7 @@ const MAX_FILES_LISTED = 20;
 export const prune: CommandDefinition<[], WriteOptions & { ifDue?: boolean }> = {
   name: "prune",
   summary: "remove checkpoints that are past the retention limits, and free space",
-  json: "{applied, removed: ids, reasons, examples, versions: [{path, count, bytes}], freedBytes, sizeBytes, warnings}",
+  json: "{applied, removed: ids, reasons, examples, versions: [{path, count, bytes}], transcripts, freedBytes, sizeBytes, warnings}",
   details:
     "Checkpoints that you saved or pinned are never removed, and no file in the folder changes.\n" +
     "The limits are the retention keys of `checkpoint config`.",

@@ -5,6 +5,7 @@ import {
   describeFailures,
   describeStores,
   describeTimes,
+  describeTranscripts,
   formatRatio,
   formatShare,
   totalOf,
@@ -25,7 +26,7 @@ export const stats: CommandDefinition<[]> = {
   async run(invocation) {
     const result = await invocation.call("stats", {});
     const stores = await invocation.call("stores", {});
-    const { sizeBytes, neededBytes, deduplication, lastCleanUp, files, threads } = result;
+    const { sizeBytes, neededBytes, deduplication, lastCleanUp, files, threads, transcripts } = result;
     const text = [
       ...warningLines(result.warnings),
       ...remoteWarnings(result.remotes),
@@ -38,6 +39,10 @@ export const stats: CommandDefinition<[]> = {
             : null,
         Checkpoints: formatCount(result.checkpoints),
         Deduplication: `${formatRatio(deduplication.ratio)}: ${describeDeduplication(deduplication)}`,
+        Transcripts:
+          transcripts.copies > 0
+            ? `${formatBytes(transcripts.bytes)}: ${describeTranscripts(transcripts)}`
+            : null,
         Saves: describeTimes(result.saves),
         Restores: describeTimes(result.restores),
         "Error rate": `${formatShare(result.errorRate)}: ${describeFailures(result)}`,

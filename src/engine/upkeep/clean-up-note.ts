@@ -28,7 +28,13 @@ const noteShape = z.object({
   /** The ledger's count, as of the last compaction. */
   removals: countShape,
   last: z
-    .object({ at: timeShape, removed: countShape, versions: countShape.default(0), freedBytes: countShape })
+    .object({
+      at: timeShape,
+      removed: countShape,
+      versions: countShape.default(0),
+      transcripts: countShape.default(0),
+      freedBytes: countShape,
+    })
     .nullable(),
   failure: z.string().nullable(),
   /** The limits that the background may apply, and whether lower ones wait for the user. */
@@ -84,6 +90,11 @@ export function isCleanUpDue(store: Store): boolean {
   const packBytes = packBytesOf(store);
   const hasFilled = packBytes > budget * FULL_SHARE && packBytes - (note?.packBytes ?? 0) > budget / 20;
   return waited > (hasFilled ? WAIT_WHEN_FULL_MS : USUAL_WAIT_MS);
+}
+
+/** Whether the store would still not count as nearly full. */
+export function hasRoomFor(store: Store, bytes: number): boolean {
+  return packBytesOf(store) + bytes <= (readConfig(store)["retention.maxSize"] || Infinity) * FULL_SHARE;
 }
 
 export function budgetWarnings(store: Store, leastBytes: number): Warning[] {

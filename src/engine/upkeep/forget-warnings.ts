@@ -37,6 +37,10 @@ export function warningsOfForget(
           own.map((each) => each.secrets),
         )
       : []),
+    ...aboutAgents(
+      what,
+      own.map((each) => each.secrets),
+    ),
     secrets.damaged.length > 0 &&
       `The list of files of ${nameSome(secrets.damaged.map(({ id }) => shortIdOf(engine, id)))} is damaged. Where it may name the file and cannot be rebuilt, it can no longer be repaired.`,
     secrets.isBlind &&
@@ -76,6 +80,37 @@ function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secret
       `Not purged: ${listAll(uncompared)}, which damage kept from being compared. If it was moved from or to there, forget that too.`,
     present.length > 0 &&
       `${nameSome(present)} ${present.length > 1 ? "are" : "is"} still in the folder, and new contents would be saved. List ${present.length > 1 ? "them" : "it"} in .checkpointignore to stop that.`,
+  ];
+}
+
+function aboutAgents(what: Secret, found: readonly Secrets[]): (string | false)[] {
+  const allOf = (key: "sessions" | "unsearched" | "keeping"): string[] => [
+    ...new Set(found.flatMap(({ transcripts }) => transcripts[key])),
+  ];
+  const [purged, keeping] = [allOf("sessions"), allOf("keeping")];
+  const named = (sessions: readonly string[]): string =>
+    `${sessions.length > 1 ? "sessions" : "session"} ${listAll(sessions)}`;
+  const agentsOwn = purged.length > 0 && "Not purged: the logs that the agents keep themselves.";
+  if (what.kind === "session") {
+    const others = purged.filter((session) => session !== what.session);
+    return [
+      others.length > 0 &&
+        `Transcripts of ${named(others)} continue or quote that conversation. Those go too, and no more are copied.`,
+      agentsOwn,
+    ];
+  }
+  const unsearched = allOf("unsearched").filter((each) => keeping.includes(each) && !purged.includes(each));
+  const quotedBy = [...new Set(found.flatMap((secrets) => secrets.quotedBy))];
+  return [
+    purged.length > 0 &&
+      `Transcripts of ${named(purged)} quote or name it. Those go too, and no more are copied.`,
+    unsearched.length > 0 &&
+      `No more transcripts of ${named(unsearched)} are copied: the latest turn could not be searched for it.`,
+    keeping.length > 0 &&
+      `Not purged: transcripts of ${plural(keeping.length, "session")} in which neither its name nor its text was found. If an agent saw it in another form, such as encoded, forget that session too.`,
+    quotedBy.length > 0 &&
+      `Not purged: prompts or messages of ${named(quotedBy)} that seem to quote it. If they do, forget those sessions too.`,
+    agentsOwn,
   ];
 }
 

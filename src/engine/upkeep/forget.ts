@@ -16,10 +16,11 @@ import { readRecordedHistory } from "../verify/recorded-history";
 import { repair } from "../verify/repair";
 import { refuseIfBusy } from "../lookup/folder-state";
 import { warningsOfForget, type Holder } from "./forget-warnings";
-import { hashesInFolder } from "./live-versions";
+import { startOfFile, versionsInFolder } from "./live-versions";
+import { LogSearch } from "./log-search";
 import { BLANK } from "./no-secret";
 import { purge } from "./purge";
-import { findPath, findSession, NO_SECRETS, type Secrets } from "./secrets";
+import { findPath, findSession, NO_SECRETS, withQuotes, type Secrets } from "./secrets";
 
 export interface RelatedStore {
   engine: Engine;
@@ -43,8 +44,15 @@ export async function forget(
     );
   refuseIfBusy(engine.store);
   // A file that no save has stored may have been stored under another name.
-  const live = typed.kind === "path" ? await hashesInFolder(engine, typed.path, activity) : [];
-  const planned = await find(engine, typed, live, activity);
+  const inFolder = typed.kind === "path" ? await versionsInFolder(engine, typed.path, activity) : [];
+  const live = inFolder.map(({ hash }) => hash);
+  const search = new LogSearch();
+  for (const { path } of inFolder) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done: search.quotes.size });
+    const start = search.quotes.isFull ? undefined : startOfFile(engine, path);
+    if (start) search.quotes.addFile(start);
+  }
+  const planned = await find(engine, typed, live, search, activity);
   const what: Secret = planned?.sessions[0] ? { kind: "session", session: planned.sessions[0] } : typed;
   const known = [...(planned?.contents ?? [])];
 
@@ -61,7 +69,7 @@ export async function forget(
   for (const store of related) {
     const holder: Holder = { ...store, secrets: NO_SECRETS };
     await attempt(holder, async () => {
-      holder.secrets = (await find(store.engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
+      holder.secrets = (await find(store.engine, what, [...known, ...live], search, activity)) ?? NO_SECRETS;
     });
     if (store.isOwn) known.push(...holder.secrets.contents);
     if (holder.failure || countOf(holder.secrets) > 0 || readPendingPurge(store.engine.store))
@@ -72,30 +80,34 @@ export async function forget(
 
   let secrets = planned ?? NO_SECRETS;
   if (dryRun && known.length > secrets.contents.length)
-    secrets = (await find(engine, what, [...known, ...live], activity)) ?? secrets;
+    secrets = (await find(engine, what, [...known, ...live], search, activity)) ?? secrets;
   if (!dryRun) {
     // A file that is included by name would be stored again by the next save.
     if (secrets.paths.length > 0) await stopIncluding(engine, secrets.paths, activity);
     if (engine.store.exists)
-      secrets = await purgeFrom(engine, what, known, activity, { live, mustBeSettled: true });
+      secrets = await purgeFrom(engine, what, known, activity, { live, search, mustBeSettled: true });
     for (const holder of own)
       await attempt(holder, () =>
-        purgeFrom(holder.engine, what, known, activity, { live, mustBeSettled: false }),
+        purgeFrom(holder.engine, what, known, activity, { live, search, mustBeSettled: false }),
       );
   }
   const all = [secrets, ...own.map((holder) => holder.secrets)];
   return {
     applied: !dryRun,
-    objects:
-      new Set(all.flatMap(({ contents, lists }) => [...contents, ...lists])).size || Number(secrets.isBlind),
+    objects: new Set(all.flatMap(hashesOf)).size || Number(secrets.isBlind),
+    transcripts: new Set(all.flatMap(({ transcripts }) => transcripts.hashes)).size,
     checkpoints: all.reduce((sum, { checkpoints }) => sum + checkpoints, 0),
     paths: [...new Set(all.flatMap(({ paths }) => paths))].sort(),
     warnings: warningsOfForget(engine, what, secrets, holders),
   };
 }
 
-function countOf({ contents, lists }: Secrets): number {
-  return contents.length + lists.length;
+function hashesOf({ contents, lists, transcripts }: Secrets): Hash[] {
+  return [...contents, ...lists, ...transcripts.hashes];
+}
+
+function countOf(secrets: Secrets): number {
+  return hashesOf(secrets).length;
 }
 
 /** `undefined` if the history has never held it. */
@@ -103,15 +115,18 @@ async function find(
   engine: Engine,
   what: Secret,
   known: readonly Hash[],
+  search: LogSearch,
   activity: Activity,
 ): Promise<Secrets | undefined> {
-  if (what.kind === "session") return findSession(engine, what.session, activity);
+  if (what.kind === "session") return findSession(engine, what.session, search, activity);
   const { store } = engine;
   const secrets = await findPath(engine, what.path, known, activity);
   const wasForgotten = store.withheld().paths.some((each) => isAtOrUnder(each, what.path));
-  return countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten
-    ? secrets
-    : undefined;
+  const wasStored = countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten;
+  // An agent may have read a file that no save stored. A name that nothing has had is taken for a slip.
+  if (!wasStored && known.length === 0) return undefined;
+  const all = await withQuotes(engine, what.path, secrets, search, activity);
+  return wasStored || countOf(all) > 0 ? all : undefined;
 }
 
 async function purgeFrom(
@@ -119,7 +134,7 @@ async function purgeFrom(
   what: Secret,
   known: readonly Hash[],
   activity: Activity,
-  { live, mustBeSettled }: { live: readonly Hash[]; mustBeSettled: boolean },
+  { live, search, mustBeSettled }: { live: readonly Hash[]; search: LogSearch; mustBeSettled: boolean },
 ): Promise<Secrets> {
   const { store } = engine;
   // A lost record may be the only one that names an object. A repair only adds.
@@ -132,21 +147,23 @@ async function purgeFrom(
     engine,
     async ({ objects, commit }) => {
       if (mustBeSettled) refuseIfBusy(store);
-      secrets = (await find(engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
+      secrets = (await find(engine, what, [...known, ...live], search, activity)) ?? NO_SECRETS;
       if (secrets.damaged.length > 0) {
         rebuildTrees(objects, secrets.damaged, (await engine.catalog.current(activity)).all());
         objects.flushAndMeasure();
         commit([]);
-        secrets = (await find(engine, what, [...known, ...live], activity)) ?? NO_SECRETS;
+        secrets = (await find(engine, what, [...known, ...live], search, activity)) ?? NO_SECRETS;
       }
-      const { contents, lists, paths, otherNames, sessions, isBlind } = secrets;
+      const { paths, otherNames, sessions, transcripts, isBlind } = secrets;
       const spared = new Set(secrets.spared.map(({ hash }) => hash));
       // Damage may hide that the folder's bytes were stored, and the next save must not store them again.
       const unseen = isBlind ? live.filter((hash) => !BLANK.has(hash) && !objects.reader.holds(hash)) : [];
       return {
-        hashes: [...contents, ...lists, ...[...known, ...unseen].filter((hash) => !spared.has(hash))],
+        hashes: [...hashesOf(secrets), ...[...known, ...unseen].filter((hash) => !spared.has(hash))],
         paths: what.kind === "path" ? [what.path, ...paths, ...otherNames] : [],
         sessions,
+        barredSessions: [...transcripts.sessions, ...transcripts.unsearched],
+        logRecords: transcripts.recordIds,
         isBlind,
       };
     },

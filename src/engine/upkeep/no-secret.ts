@@ -10,7 +10,7 @@ import { findRepository } from "../../workspace/git/repository";
 import { blobIds, idsOf } from "../../workspace/git/objects";
 import { isNamedLikeExample } from "../../workspace/rules/secret-names";
 import type { Engine } from "../engine";
-import { hashesInFolder } from "./live-versions";
+import { versionsInFolder } from "./live-versions";
 
 /** Contents that say nothing. Length is no guide: a PIN is as short. */
 export const BLANK: ReadonlySet<Hash> = new Set(
@@ -72,7 +72,7 @@ export async function findSpared(
       const at = firstAt.get(path) ?? Infinity;
       if (!isNamedLikeExample(path) || at > ownFirst) return false;
       if (at < ownFirst && ownFirst !== Infinity) return true;
-      return (await hashesInFolder(engine, path, activity)).includes(hash);
+      return (await versionsInFolder(engine, path, activity)).some((each) => each.hash === hash);
     };
     for (const path of others) {
       const reason = isTracked(path) ? "git" : (await isOriginal(path)) && "example";

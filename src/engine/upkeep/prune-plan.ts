@@ -1,4 +1,4 @@
-// What the limits would remove: whole checkpoints, and costly old versions from checkpoints that stay.
+// What the limits would remove: whole checkpoints, and transcripts and costly old versions from checkpoints that stay.
 import { thin, type Thinning } from "../../history/retention";
 import type { Activity } from "../../model/activity";
 import type { RemovalReason } from "../../model/storage";
@@ -61,6 +61,8 @@ export async function planPrune(engine: Engine, activity: Activity): Promise<Pru
   const { removed, expendable } = await thinning(engine, entries, activity);
 
   for (const id of [...removed.keys(), ...expendable.map(({ id }) => id)]) expiring.add(id);
+  // The rest is planned as if there were no transcripts, which then get the room that is left.
+  for (const hash of survey.transcriptsOf(entries)) survey.pruned.transcripts.add(hash);
   await survey.mark(entries);
   await survey.markTheRest();
   const least = overhead + needed.bytes;
@@ -76,6 +78,8 @@ export async function planPrune(engine: Engine, activity: Activity): Promise<Pru
     await fill(plan, expendable, bulk, limitAt(TARGET_SHARE));
   }
   await spare(engine, plan, activity);
+  const isShort = plan.versions.length > 0 || [...removed.values()].includes("size");
+  await fitTranscripts(survey, (share) => (isShort ? 0 : budget * share - overhead), activity);
   const waste = survey.packs().reduce((sum, pack) => sum + pack.waste, 0);
   plan.sizes.after = Math.round(Math.min(now, Math.max(now - waste, overhead + needed.bytes)));
   return plan;
@@ -93,14 +97,30 @@ async function fill(
   const onlyCopies = bulk.filter(({ isSpare }) => !isSpare);
   // What a file held before its last change, or its deletion, is what is most often asked for.
   const halfway = (needed.bytes + limit) / 2;
-  for (const { hash, rank } of onlyCopies) if (rank === 1) needed.contentWithin(hash, halfway);
+  for (const { hash, rank } of onlyCopies) if (rank === 1) needed.contentsWithin([hash], halfway);
   for (const entry of expendable) {
     pruned.from.add(entry.id);
     if (await needed.allWithin([entry], limit, pruned.versions)) expiring.delete(entry.id);
     else plan.removed.set(entry.id, "size");
   }
-  for (const { hash } of onlyCopies) if (needed.lacked.has(hash)) needed.contentWithin(hash, limit);
+  for (const { hash } of onlyCopies) if (needed.lacked.has(hash)) needed.contentsWithin([hash], limit);
   plan.versions = bulk;
+}
+
+/** Keeps all if the store is then not nearly full, and otherwise the newest that fit. */
+async function fitTranscripts(
+  survey: Survey,
+  limitAt: (share: number) => number,
+  activity: Activity,
+): Promise<void> {
+  const { needed, entries, expiring, pruned } = survey;
+  const wanted = survey.transcriptsOf(entries.filter(({ id }) => !expiring.has(id)));
+  pruned.transcripts.clear();
+  if (needed.contentsWithin(wanted, limitAt(FULL_SHARE))) return;
+  for (const [done, hash] of wanted.entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "measuring", done, total: wanted.length });
+    if (!needed.contentsWithin([hash], limitAt(TARGET_SHARE))) pruned.transcripts.add(hash);
+  }
 }
 
 /** Takes out of the plan what must stay, and what the steps of a graph that stay are rebuilt from. */

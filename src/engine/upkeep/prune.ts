@@ -5,6 +5,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import type { Pruned } from "../../model/storage";
+import type { Hash } from "../../model/tree";
 import { plural } from "../../model/wording";
 import type { PackUse } from "../../store/compaction/retire-pack";
 import { readConfig } from "../../store/directory/config-file";
@@ -49,6 +50,7 @@ export async function prune(
       reasons: { age: 0, count: 0, size: 0 },
       examples: [],
       versions: [],
+      transcripts: 0,
       freedBytes: 0,
       warnings: [],
     },
@@ -73,7 +75,11 @@ export async function prune(
     if (dryRun) return describe(engine, plan);
     // Asked of both, since a limit may have been set while the plan was made.
     const isLowered = [limits, limitsOf(readConfig(store))].some((each) => isLower(store, each));
-    if (ifDue && isLowered && plan.removed.size + plan.versions.length > 0) {
+    if (
+      ifDue &&
+      isLowered &&
+      plan.removed.size + plan.versions.length + plan.survey.pruned.transcripts.size > 0
+    ) {
       noteLimits(store, "waiting");
       noteCleanUp(store, { leastBytes: plan.sizes.least });
       return nothing();
@@ -119,6 +125,7 @@ function describe(engine: Engine, { survey, removed, versions, sizes }: PrunePla
     reasons,
     examples: entries.slice(-EXAMPLES).map(presenter(engine)),
     versions: byPath(versions),
+    transcripts: survey.pruned.transcripts.size,
     freedBytes: sizes.now - sizes.after,
     sizeBytes: sizes.after,
     warnings: budgetWarnings(engine.store, sizes.least),
@@ -153,7 +160,8 @@ async function carryOut(
       const result = describe(engine, plan);
       if (result.removed.length + plan.versions.length > 0) await PrivateFiles.remember(engine, activity);
       transaction.remove(result.removed);
-      const going = new Map(plan.versions.map(({ hash, paths }) => [hash, paths]));
+      const going = new Map<Hash, string[]>([...survey.pruned.transcripts].map((hash) => [hash, []]));
+      for (const { hash, paths } of plan.versions) going.set(hash, paths);
       await survey.catchUp();
       const events = prunedEvents(transaction.objects, going, (hash) => survey.needed.isNamed(hash));
       if (events.length > 0) transaction.commit(events);
@@ -189,7 +197,12 @@ async function carryOut(
   noteCleanUp(store, {
     leastBytes: sizes.least,
     removals,
-    done: { removed: described.removed.length, versions: plan.versions.length, freedBytes },
+    done: {
+      removed: described.removed.length,
+      versions: plan.versions.length,
+      transcripts: described.transcripts,
+      freedBytes,
+    },
   });
   return { ...described, applied: true, freedBytes, sizeBytes, warnings };
 }

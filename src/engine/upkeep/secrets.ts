@@ -7,12 +7,19 @@ import type { CatalogEntry } from "../../store/catalog/queries";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { treeCache } from "../../store/packs/read-memory";
-import { wordsOfState } from "../../store/objects/state-objects";
+import { wordsOfState, wordsShape } from "../../store/objects/state-objects";
 import { changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { decodeTree } from "../../store/encoding/tree-codec";
 import type { Engine } from "../engine";
 import { resolveSession } from "../lookup/refs";
 import { gitBlobsIn } from "./git-versions";
+import type { LogSearch } from "./log-search";
+import {
+  NO_TRANSCRIPTS,
+  transcriptsOfFile,
+  transcriptsOfSession,
+  type SecretTranscripts,
+} from "./secret-transcripts";
 import { BLANK, findSpared, type Sighting, type Spared } from "./no-secret";
 import { Renames } from "./renames";
 import { ERASED, referencesOf, type ObjectKind, type Reference } from "../../store/encoding/references";
@@ -51,12 +58,18 @@ export interface Secrets {
   isBlind: boolean;
   /** Some of the contents are stored as git's objects too. */
   isInGit?: boolean;
+  /** Those that quote it. For a session these are in `contents` too. */
+  transcripts: SecretTranscripts;
+  /** The sessions with a prompt, a plan or a closing message that quotes the file. Those stay. */
+  quotedBy: string[];
 }
 
 export const NO_SECRETS: Secrets = {
   ...{ contents: [], lists: [], paths: [], otherNames: [], copies: [], sessions: [], damaged: [] },
   spared: [],
   uncompared: [],
+  transcripts: NO_TRANSCRIPTS,
+  quotedBy: [],
   ...{ checkpoints: 0, since: undefined, hasArrived: false, shared: 0, isBlind: false },
 };
 
@@ -192,10 +205,47 @@ export async function findPath(
   };
 }
 
+/** Adds what agents have quoted of the file. `search` keeps what it learns of the file, for the next store. */
+export async function withQuotes(
+  engine: Engine,
+  path: string,
+  secrets: Secrets,
+  search: LogSearch,
+  activity: Activity,
+): Promise<Secrets> {
+  const objects = engine.store.quietObjects;
+  const { quotes } = search;
+  const names = [...secrets.otherNames, ...secrets.paths.filter((each) => !isAtOrUnder(each, path))];
+  for (const name of [path, ...names]) search.addName(name);
+  for (const hash of secrets.contents) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done: quotes.size });
+    const start = quotes.isFull ? undefined : objects.findPiece(objects.piecesOf(hash)[0] ?? hash);
+    if (start) quotes.addFile(start.bytes);
+  }
+  for (const list of secrets.lists)
+    for (const typed of unlessDamaged(() => objects.getList(list, unsavedShape)) ?? [])
+      if (isAtOrUnder(typed.path, path) || names.includes(typed.path))
+        quotes.addFile(Buffer.from(typed.text));
+
+  const living = (await engine.catalog.current(activity)).all().filter(({ deleted }) => !deleted);
+  const speakers = new Map<Hash, string>();
+  for (const state of new Set(living.map((entry) => entry.state))) {
+    if (activity.isDue()) await activity.pause({ stage: "measuring", done: speakers.size });
+    for (const { session, hashes } of unlessDamaged(() => wordsOfState(objects, state)) ?? [])
+      if (session !== null) for (const hash of hashes) speakers.set(hash, session);
+  }
+  const quotedBy = [...speakers].flatMap(([hash, session]) =>
+    quotes.areIn(objects.findPiece(hash)?.bytes ?? Buffer.alloc(0)) ? session : [],
+  );
+  const transcripts = await transcriptsOfFile(engine, search, activity);
+  return { ...secrets, transcripts, quotedBy: [...new Set(quotedBy)] };
+}
+
 /** `undefined` unless this history knows exactly one such session. */
 export async function findSession(
   engine: Engine,
   typed: string,
+  search: LogSearch,
   activity: Activity,
 ): Promise<Secrets | undefined> {
   const { history, quietObjects: objects } = engine.store;
@@ -230,7 +280,15 @@ export async function findSession(
   for (const words of spoken)
     if (words.session !== session && needed.has(words.state))
       for (const hash of words.hashes) others.add(hash);
-  const transcripts = [
+  // Words that another session used too, such as "continue", are not this one's to take.
+  const words = [...own].filter((hash) => !others.has(hash));
+  for (const hash of words) {
+    const text = unlessDamaged(() => objects.getJson(hash, wordsShape));
+    if (text) search.quotes.addWords(text);
+  }
+  const transcripts = await transcriptsOfSession(engine, session, search, activity);
+  // With those that have gone to make room, whose hashes are still named.
+  const copies = [
     ...entries.filter(({ turn }) => turn?.session === session),
     ...catalog.find({ session }).filter(({ turn }) => !turn),
     ...history.agents.sessions.filter((each) => each.session === session),
@@ -238,8 +296,8 @@ export async function findSession(
   return {
     ...NO_SECRETS,
     ...heldBy(living.filter(({ state }) => holding.has(state))),
-    // Words that another session used too, such as "continue", are not this one's to take.
-    contents: [...new Set([...[...own].filter((hash) => !others.has(hash)), ...transcripts])],
+    contents: [...new Set([...words, ...copies, ...transcripts.hashes])],
+    transcripts,
     sessions: [session],
     shared: [...own].filter((hash) => others.has(hash)).length,
   };

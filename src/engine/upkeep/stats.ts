@@ -28,7 +28,8 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
 
   const files = new Map<string, Stats["files"][number]>();
   const threads = new Map<string, Stats["threads"][number]>();
-  const counted = new Reachable(store, survey.inventory, activity);
+  const transcripts = survey.transcriptsOf(living);
+  const counted = new Reachable(store, survey.inventory, activity, new Set(transcripts));
   counted.onContent = (path, hash, bytes) => {
     // Contents that were pruned, or that a sender left out, are still named by their trees.
     if (!store.objects.holds(hash)) return;
@@ -53,6 +54,7 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
     [...items].sort((a, b) => b.bytes - a.bytes).map((item) => ({ ...item, bytes: Math.round(item.bytes) }));
   const recent = readTimings(store);
   const storedBytes = Math.round(counted.bytes);
+  counted.objects(transcripts);
   return {
     store: store.path,
     sizeBytes: sizes.now,
@@ -62,6 +64,7 @@ async function measure(engine: Engine, activity: Activity): Promise<Stats> {
     deduplication: { logicalBytes, storedBytes, ratio: storedBytes > 0 ? logicalBytes / storedBytes : 1 },
     files: largestFirst(files.values()).slice(0, FILES_LISTED),
     threads: largestFirst(threads.values()),
+    transcripts: { bytes: Math.round(counted.bytes) - storedBytes, copies: transcripts.length },
     saves: summarizeTimings(recent.filter(({ kind }) => kind === "save")),
     restores: summarizeTimings(recent.filter(({ kind }) => kind === "restore")),
     errorRate: recent.filter(({ ok }) => !ok).length / Math.max(1, recent.length),

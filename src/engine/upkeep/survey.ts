@@ -24,8 +24,8 @@ export class Survey {
   entries: CatalogEntry[] = [];
   /** The checkpoints whose objects are not in `needed`, since they are to go. */
   readonly expiring = new Set<string>();
-  /** The old versions that are to go, and the checkpoints that do without them. */
-  readonly pruned = { versions: new Set<Hash>(), from: new Set<string>() };
+  /** The old versions that are to go, and the checkpoints that do without them. A transcript goes from all. */
+  readonly pruned = { versions: new Set<Hash>(), from: new Set<string>(), transcripts: new Set<Hash>() };
 
   /** As far as this survey knows. */
   private droppedPacks: number;
@@ -40,7 +40,7 @@ export class Survey {
     this.droppedPacks = engine.store.history.droppedPacks;
     this.fills = engine.store.history.fills;
     this.inventory = new Inventory(engine.store);
-    this.needed = new Reachable(engine.store, this.inventory, activity);
+    this.needed = new Reachable(engine.store, this.inventory, activity, this.pruned.transcripts);
   }
 
   /** Nothing is marked yet. It takes no lock. */
@@ -57,6 +57,14 @@ export class Survey {
       if (entry.deleted || this.expiring.has(entry.id)) await this.needed.tombstone(entry);
       else await this.needed.checkpoint(entry, from.has(entry.id) ? versions : undefined);
     }
+  }
+
+  /** The stored transcripts of these checkpoints, each once, the newest first. */
+  transcriptsOf(entries: readonly CatalogEntry[]): Hash[] {
+    const hashes = entries.flatMap(({ transcript, deleted }) =>
+      transcript && !deleted ? transcript.hash : [],
+    );
+    return [...new Set(hashes.reverse())].filter((hash) => !this.engine.store.quietObjects.isWithheld(hash));
   }
 
   /** What the ledger names, and the writes to graphs' steps that stay. */
@@ -132,7 +140,7 @@ export class Survey {
     // Another compaction has dropped objects that were needed when they were marked, or a checkpoint has gained some.
     const { droppedPacks, fills } = engine.store.history;
     if (droppedPacks !== this.droppedPacks || fills !== this.fills) {
-      this.needed = new Reachable(engine.store, this.inventory, activity);
+      this.needed = new Reachable(engine.store, this.inventory, activity, this.pruned.transcripts);
       this.entries = [];
       [this.droppedPacks, this.fills] = [droppedPacks, fills];
     }
@@ -157,7 +165,7 @@ export class Survey {
       needed.isUncertain && !purge
         ? new Set<Hash>()
         : await knownToBeElsewhere(objects, entries, new Set(broken.map(({ id }) => id)), this.activity);
-    for (const hash of this.pruned.versions)
+    for (const hash of [...this.pruned.versions, ...this.pruned.transcripts])
       for (const each of [hash, ...objects.piecesOf(hash)]) elsewhere.add(each);
     const unclaimed = [...this.inventory.newestCopies.keys()].filter(
       (hash) => !needed.copies.has(hash) && !elsewhere.has(hash) && objects.holds(hash),

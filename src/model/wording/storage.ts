@@ -40,6 +40,11 @@ export function describeDeduplication({ logicalBytes, storedBytes }: Stats["dedu
   return `${formatBytes(logicalBytes)} of files stored in ${formatBytes(storedBytes)}`;
 }
 
+export function describeTranscripts({ copies }: Stats["transcripts"]): string {
+  if (copies === 0) return "none kept";
+  return `${copies === 1 ? "1 copy" : `${formatCount(copies)} copies`} of agents' logs, the first to go for room`;
+}
+
 export function formatRatio(ratio: number): string {
   return `${formatCount(Number(ratio.toFixed(1)))}×`;
 }
@@ -55,20 +60,21 @@ export function describeFailures({ saves, restores, recent }: Stats): string {
   return `${formatCount(saves.failures + restores.failures)} failed, of the last ${formatCount(recent.length)}`;
 }
 
-export function describeCleanUp({ removed, versions, freedBytes }: CleanUp): string {
+export function describeCleanUp({ removed, versions, transcripts, freedBytes }: CleanUp): string {
   const going = [
-    ...(removed > 0 || versions === 0 ? [plural(removed, "checkpoint")] : []),
+    ...(removed > 0 || versions + transcripts === 0 ? [plural(removed, "checkpoint")] : []),
     ...(versions > 0 ? [plural(versions, "old version")] : []),
+    ...(transcripts > 0 ? [plural(transcripts, "transcript")] : []),
   ];
   return `removed ${going.join(", ")} and freed ${formatBytes(freedBytes)}`;
 }
 
-export function isNothingToPrune({ removed, versions, freedBytes }: Pruned): boolean {
-  return removed.length === 0 && versions.length === 0 && freedBytes === 0;
+export function isNothingToPrune({ removed, versions, transcripts, freedBytes }: Pruned): boolean {
+  return removed.length === 0 && versions.length + transcripts === 0 && freedBytes === 0;
 }
 
 export function describePrune(pruned: Pruned): string {
-  const { applied, removed, versions, freedBytes, sizeBytes } = pruned;
+  const { applied, removed, versions, transcripts, freedBytes, sizeBytes } = pruned;
   const [freed, size] = [freedBytes, sizeBytes].map(formatBytes);
   const versionCount = versions.reduce((sum, { count }) => sum + count, 0);
   const going = [
@@ -76,6 +82,7 @@ export function describePrune(pruned: Pruned): string {
     ...(versionCount > 0
       ? [`${plural(versionCount, "old version")} of ${plural(versions.length, "file")}`]
       : []),
+    ...(transcripts > 0 ? [plural(transcripts, "transcript")] : []),
   ].join(" and ");
   if (isNothingToPrune(pruned)) return `Nothing to prune. The store takes ${size}.`;
   if (!going)
@@ -104,7 +111,15 @@ export function describeReasons({ reasons: { age, count, size } }: Pruned): stri
 export type Secret = { kind: "path"; path: string } | { kind: "session"; session: string };
 
 /** Follows "purge". */
-export function describeSecret(what: Secret, { objects, checkpoints }: Forgotten): string {
+export function describeSecret(what: Secret, forgotten: Forgotten): string {
+  const { objects, transcripts } = forgotten;
+  if (what.kind === "session" || transcripts === 0) return describeStored(what, forgotten);
+  const quoting = plural(transcripts, "transcript");
+  if (objects === transcripts) return `${quoting} that may hold ${what.path}`;
+  return `${describeStored(what, { ...forgotten, objects: objects - transcripts })}, and ${quoting}`;
+}
+
+function describeStored(what: Secret, { objects, checkpoints }: Forgotten): string {
   if (what.kind === "path" && absolutePath.safeParse(what.path).success)
     return `${plural(objects, "stored version")} of ${what.path}`;
   // Its checkpoints were deleted or are damaged, and there may be no more of it than a hash.

@@ -17,7 +17,7 @@ export class Reachable {
   bytes = 0;
   /** Called for each version of a file when it is first marked, with the bytes that it adds. */
   onContent: ((path: string, hash: Hash, bytes: number) => void) | undefined;
-  /** The versions that were left unmarked because they were in `without`. */
+  /** The versions that were left unmarked because they were in `without`, and the transcripts that were left out. */
   readonly lacked = new Set<Hash>();
   /** Objects that name others, and cannot be read. What is beneath them is not marked. */
   readonly unreadable = new Set<Hash>();
@@ -37,6 +37,8 @@ export class Reachable {
     private readonly store: Store,
     private readonly inventory: Inventory,
     private readonly activity: Activity,
+    /** No checkpoint marks these, not even one that must stay. `contentsWithin` does. */
+    private readonly transcriptsLeftOut: ReadonlySet<Hash> = new Set(),
   ) {
     this.reader = new ObjectReader(
       (hash) => store.packs.copiesOf(hash),
@@ -75,11 +77,11 @@ export class Reachable {
     return settle(this.bytes <= most);
   }
 
-  /** The same, for one file's contents. */
-  contentWithin(hash: Hash, limit: number): boolean {
+  /** The same, for files' contents or transcripts. */
+  contentsWithin(hashes: readonly Hash[], limit: number): boolean {
     const most = Math.max(limit, this.bytes);
     const settle = this.onTrial();
-    this.content(hash);
+    for (const hash of hashes) if (this.bytes <= most) this.content(hash);
     return settle(this.bytes <= most);
   }
 
@@ -154,7 +156,7 @@ export class Reachable {
 
   private visit({ kind, hash, name }: Reference, directory: string, without?: ReadonlySet<Hash>): Verdict {
     if (kind === "file" && this.copies.has(hash)) return "skip";
-    if (kind === "file" && without?.has(hash)) {
+    if (kind === "file" ? without?.has(hash) : kind === "transcript" && this.transcriptsLeftOut.has(hash)) {
       if (!this.lacked.has(hash)) this.undoLog?.push(() => this.lacked.delete(hash));
       this.lacked.add(hash);
       return "skip";

@@ -72,6 +72,11 @@ export function mentions(kind: ObjectKind): z.ZodType<DeclaredHash> {
   return declare(hashShape.clone(), { kind, isWeak: true });
 }
 
+/** The same, with the object's size. */
+export function mentionsSized(kind: ObjectKind): z.ZodType<{ hash: DeclaredHash; size: number }> {
+  return declare(z.object({ hash: hashShape, size: z.int().min(0) }), { kind, isWeak: true });
+}
+
 /** The names of the fields, at any depth, that hold a hash without the property `Unless`. */
 type HashFields<T, Unless, Field = "itself"> = T extends string
   ? Unless extends keyof T

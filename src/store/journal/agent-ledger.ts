@@ -2,8 +2,8 @@
 import * as z from "zod";
 import { commandRunShape } from "../../model/command-run";
 import type { Hash } from "../../model/tree";
-import { countShape, textOrNull, transcriptShape } from "../encoding/stored-json";
-import { mentions, refersTo } from "../encoding/references";
+import { countShape, textOrNull } from "../encoding/stored-json";
+import { mentions, mentionsSized, refersTo } from "../encoding/references";
 import { withoutPassingFacts } from "./format-1";
 
 export const MAX_SESSIONS = 20;
@@ -41,7 +41,8 @@ export const sessionShape = z.object({
   gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */
   writes: z.array(refersTo("edits")).readonly(),
-  transcript: transcriptShape.nullable(),
+  /** The latest copy, which the next one builds on. Only checkpoints keep it stored, so it ages out with them. */
+  transcript: mentionsSized("transcript").nullable(),
 });
 export type HookSession = z.infer<typeof sessionShape>;
 

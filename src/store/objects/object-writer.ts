@@ -196,7 +196,8 @@ export class ObjectWriter implements ObjectSink {
     }
   }
 
-  private endBlock(): void {
+  /** What is put next starts a new block. */
+  endBlock(): void {
     const { pending } = this;
     if (pending.size === 0) return;
     this.pending = new Map();

@@ -10,10 +10,12 @@ export interface Withheld {
   paths: readonly string[];
   /** Those that a sender withheld. The rest were forgotten here, and a purge has yet to take their hashes out. */
   bySender: ReadonlySet<Hash>;
-  /** Old versions that went to make room, each with its paths. A save stores them again if it meets them. */
+  /** Old versions and transcripts that went to make room, each with its paths. A save stores them again if it meets them. */
   pruned: ReadonlyMap<Hash, readonly string[]>;
-  /** The agent sessions that were forgotten. Their transcripts are not copied again. */
+  /** The agent sessions that were forgotten, or whose logs may hold what was. Their transcripts are not copied again. */
   sessions: readonly string[];
+  /** Random ids of records in purged transcripts. A log that has one is a fork of those, and is not copied. */
+  logRecords: readonly string[];
 }
 
 export const NOTHING_WITHHELD: Withheld = {
@@ -22,6 +24,7 @@ export const NOTHING_WITHHELD: Withheld = {
   bySender: new Set(),
   pruned: new Map(),
   sessions: [],
+  logRecords: [],
 };
 
 export function listsNothing({ replacements, pruned }: Withheld): boolean {
@@ -35,6 +38,7 @@ export const withheldShape = z.object({
   paths: z.array(z.string()),
   leftOut: z.array(absent).optional(),
   sessions: z.array(z.string()).optional(),
+  logRecords: z.array(z.string()).optional(),
   pruned: z.array(z.tuple([absent, z.array(z.string())])).optional(),
 });
 
@@ -44,6 +48,7 @@ export function withheldFrom(list: z.infer<typeof withheldShape>): Withheld {
     paths: list.paths,
     bySender: new Set(list.leftOut),
     sessions: list.sessions ?? [],
+    logRecords: list.logRecords ?? [],
     pruned: new Map(list.pruned),
   };
 }

@@ -9,7 +9,7 @@ type WithholdEvent = Extract<JournalEvent, { kind: "withhold" }>;
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
 export function withholdEvent(
   objects: ObjectWriter,
-  more: Omit<Withheld, "pruned" | "sessions"> & Partial<Withheld>,
+  more: Omit<Withheld, "pruned" | "sessions" | "logRecords"> & Partial<Withheld>,
 ): JournalEvent {
   const old = objects.reader.withheld();
   const replacements = new Map(old.replacements);
@@ -46,7 +46,8 @@ export function forgottenEvents(
 }
 
 /** After a purge nothing names what was forgotten, so only its paths and sessions are listed. */
-export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions }: Purge): WithholdEvent {
+export function afterPurgeEvent(objects: ObjectWriter, purge: Purge): WithholdEvent {
+  const { hashes, paths, sessions, barredSessions, logRecords } = purge;
   const old = objects.reader.withheld();
   const gone = new Set(hashes);
   const bySender = new Set([...old.bySender].filter((hash) => !gone.has(hash)));
@@ -55,11 +56,18 @@ export function afterPurgeEvent(objects: ObjectWriter, { hashes, paths, sessions
     bySender,
     pruned: new Map([...old.pruned].filter(([hash]) => !gone.has(hash))),
     paths: [...new Set([...old.paths, ...paths])],
-    sessions: [...new Set([...old.sessions, ...sessions])],
+    sessions: [...new Set([...old.sessions, ...sessions, ...barredSessions])],
+    logRecords: [...new Set([...old.logRecords, ...logRecords])],
   });
 }
 
-/** Lists the versions that go to make room, and no longer those that nothing names. */
+/** For a session whose log has turned out to hold something that was forgotten. */
+export function stopCopyingEvent(objects: ObjectWriter, session: string): JournalEvent {
+  const old = objects.reader.withheld();
+  return eventFor(objects, { ...old, sessions: [...new Set([...old.sessions, session])] });
+}
+
+/** Lists the versions and transcripts that go to make room, and no longer those that nothing names. */
 export function prunedEvents(
   objects: ObjectWriter,
   going: Withheld["pruned"],
@@ -84,13 +92,14 @@ export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): Jou
 
 function eventFor(
   objects: ObjectWriter,
-  { replacements, paths, bySender, pruned, sessions }: Withheld,
+  { replacements, paths, bySender, pruned, sessions, logRecords }: Withheld,
 ): WithholdEvent {
   const withheld = putJson(objects.redundant, {
     objects: [...replacements],
     paths,
     leftOut: bySender.size > 0 ? [...bySender] : undefined,
     sessions: sessions.length > 0 ? sessions : undefined,
+    logRecords: logRecords.length > 0 ? logRecords : undefined,
     pruned: pruned.size > 0 ? [...pruned] : undefined,
   });
   objects.flushAndMeasure();

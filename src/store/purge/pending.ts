@@ -12,6 +12,9 @@ const purgeShape = z.object({
   /** The files and folders that had those contents. Only their texts are taken out of a list. */
   paths: z.array(z.string()),
   sessions: z.array(z.string()),
+  /** Other sessions whose logs may hold it, and ids by which forks of those logs are recognised. */
+  barredSessions: z.array(z.string()).default([]),
+  logRecords: z.array(z.string()).default([]),
   /** Objects that named any of it, and that the history no longer names. */
   replaced: z.array(hashShape),
   /** Damage hides which objects are versions of it, so none that is unaccounted for may stay. */
@@ -19,7 +22,15 @@ const purgeShape = z.object({
 });
 export type Purge = z.infer<typeof purgeShape>;
 
-export const EMPTY_PURGE: Purge = { hashes: [], paths: [], sessions: [], replaced: [], isBlind: false };
+export const EMPTY_PURGE: Purge = {
+  hashes: [],
+  paths: [],
+  sessions: [],
+  barredSessions: [],
+  logRecords: [],
+  replaced: [],
+  isBlind: false,
+};
 
 export function readPendingPurge(store: StoreOnDisk): Purge | undefined {
   const bytes = store.exists ? readFileIfPresent(store.fs, store.pathOf("purgePending")) : undefined;
@@ -28,13 +39,15 @@ export function readPendingPurge(store: StoreOnDisk): Purge | undefined {
 }
 
 export function joinPurges(a: Purge, b: Partial<Purge>): Purge {
-  const both = (key: "hashes" | "paths" | "sessions" | "replaced"): string[] => [
+  const both = (key: Exclude<keyof Purge, "isBlind">): string[] => [
     ...new Set([...a[key], ...(b[key] ?? [])]),
   ];
   return {
     hashes: both("hashes"),
     paths: both("paths"),
     sessions: both("sessions"),
+    barredSessions: both("barredSessions"),
+    logRecords: both("logRecords"),
     replaced: both("replaced"),
     isBlind: a.isBlind || b.isBlind === true,
   };

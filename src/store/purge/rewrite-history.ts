@@ -54,6 +54,7 @@ function recount(
   original: CheckpointContents,
 ): CheckpointContents {
   const removed = (original.tree && redaction.trees.get(original.tree)?.removed) || 0;
+  const isSame = changed.changes === original.changes && changed.transcript === original.transcript;
   return {
     ...changed,
     stats: {
@@ -61,7 +62,7 @@ function recount(
       fileCount: Math.max(0, original.stats.fileCount - removed),
       skippedCount: original.stats.skippedCount + removed,
       // What a checkpoint added to the packs gives away the size of what it stored.
-      sizeBytes: changed.changes === original.changes ? original.stats.sizeBytes : 0,
+      sizeBytes: isSame ? original.stats.sizeBytes : 0,
     },
   };
 }

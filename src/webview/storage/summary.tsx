@@ -6,6 +6,7 @@ import {
   describeDeduplication,
   describeFailures,
   describeTimes,
+  describeTranscripts,
   formatRatio,
   formatShare,
 } from "../../model/wording/storage";
@@ -33,10 +34,11 @@ export function Budget({ stats }: Props): JSX.Element {
 }
 
 export function Figures({ stats }: Props): JSX.Element {
-  const { checkpoints, threads, deduplication, errorRate, lastCleanUp } = stats;
+  const { checkpoints, threads, deduplication, transcripts, errorRate, lastCleanUp } = stats;
   const figures = [
     ["Checkpoints", formatCount(checkpoints), `on ${plural(threads.length, "thread")}`],
     ["Deduplication", formatRatio(deduplication.ratio), describeDeduplication(deduplication)],
+    ["Transcripts", formatBytes(transcripts.bytes), describeTranscripts(transcripts)],
     ["Error rate", formatShare(errorRate), describeFailures(stats)],
     lastCleanUp
       ? ["Last clean-up", formatAge(lastCleanUp.at), describeCleanUp(lastCleanUp)]

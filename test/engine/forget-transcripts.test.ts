@@ -1,0 +1,202 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { describeSecret } from "../../src/model/wording/storage";
+import { PIECE_SIZE } from "../../src/store/packs/block";
+import { Quotes } from "../../src/store/purge/quotes";
+import { useEngine, type Session } from "../support/engine";
+import { assertNoTrace } from "../support/store-bytes";
+import { copyAt, hasCopy, loggingAgent, noise } from "./logging-agent";
+
+const KEY = "sk-9fQ2xLm7Zp4Rt8Vb1Nc6Hs3";
+const ENV = `NODE_ENV=production\nAPI_KEY="${KEY}"\n`;
+const FILE = { kind: "path", path: ".env" } as const;
+
+const forget = (session: Session, what, dryRun = false) => session.call("forget", { what, dryRun });
+const messagesOf = ({ warnings }) => warnings.map(({ message }) => message).join("\n");
+const assertGone = (session: Session, text: string) => assertNoTrace(session.env.CHECKPOINT_HOME, [text]);
+
+describe("a quote of a forgotten file", () => {
+  const isQuoted = (file: string | Buffer, log: string) => {
+    const quotes = new Quotes();
+    quotes.addFile(Buffer.from(file));
+    return quotes.areIn(Buffer.from(log));
+  };
+  const json = JSON.stringify;
+
+  for (const [form, file, log] of [
+    ["with line numbers", ENV, json(`     1\tNODE_ENV=x\n     2\tAPI_KEY="${KEY}"`)],
+    ["in part", ENV, json(`it ends in ${KEY.slice(-14)}`)],
+    ["in JSON within JSON", 'PASSWORD=a"b\\nc\td7&e', json(json('a"b\\nc\td7&e'))],
+    ["with escaped letters", "pass: päß&wört", String.raw`"p\u00e4\u00df\u0026w\u00f6rt"`],
+    ["as a password alone", "DB_PASSWORD=swordfish\nA=1", json("It is swordfish.")],
+    ["as the password of an address", "URL=postgres://me:hunter2@host/db", json("hunter2")],
+    ["as a short line", "PIN=1234\nA=1", json("PIN=1234")],
+    ["as the file's only word", "swordfish\n", json("swordfish")],
+    [
+      "as a sentence",
+      "Notes\nWe buy the other firm in the spring, so tell no one\n",
+      json("the other firm in the spring, so tell no one"),
+    ],
+    ["from UTF-16", Buffer.from(`\ufeff${ENV}`, "utf16le"), json(KEY)],
+  ] as const)
+    it(`is found ${form}`, () => assert.ok(isQuoted(file, log)));
+
+  it("is not found in the everyday words that the file has too", () => {
+    const file = `[default]\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
+    const log = "By default, production reads API_KEY and DATABASE_URL from localhost. Documentation helps.";
+    assert.equal(isQuoted(file, json(log)), false);
+  });
+});
+
+describe("forgetting a file", () => {
+  const open = useEngine();
+
+  it("purges the transcripts from when it was quoted, and copies that log no more", async () => {
+    const session = open({ ".env": ENV });
+    const [reader, other] = [loggingAgent(session, "reader"), loggingAgent(session, "other")];
+    const early = await reader.turn("Nothing yet");
+    const ends = [await reader.turn(`2\tAPI_KEY="${KEY}"`), await reader.turn(noise(PIECE_SIZE))];
+    await other.turn("It reads process.env and .env.example");
+    session.remove(".env");
+
+    const plan = await forget(session, FILE, true);
+    assert.equal(
+      describeSecret(FILE, plan),
+      "1 stored version of .env, held by 8 checkpoints, and 2 transcripts",
+    );
+    assert.match(
+      messagesOf(plan),
+      /Transcripts of session reader quote or name it[^]*Not purged: transcripts of 2 sessions/,
+    );
+    assert.deepEqual({ ...(await forget(session, FILE)), applied: false }, plan);
+    for (const { id } of ends) assert.equal((await session.call("show", { ref: id })).sizeBytes, 0);
+    assert.ok(await hasCopy(session, early));
+
+    await reader.turn("Go on");
+    await reader.fork("fork").turn("Go on too");
+    await other.turn("Go on");
+    assert.deepEqual(await copyAt(session), other.bytes());
+    assertNoTrace(
+      session.env.CHECKPOINT_HOME,
+      [KEY],
+      ends.map(({ transcript }) => transcript!.hash),
+    );
+    assert.equal((await session.call("verify")).ok, true);
+  });
+
+  it("finds a quote that lies across two pieces, and one of an old version", async () => {
+    const session = open({ ".env": ENV });
+    await session.save();
+    session.write({ ".env": "ROTATED=1" });
+    const agent = loggingAgent(session);
+    fs.writeFileSync(agent.path, " ".repeat(PIECE_SIZE - 8) + KEY.slice(0, 18));
+    await agent.turn("Done");
+    assert.equal((await forget(session, FILE)).transcripts, 2);
+  });
+
+  it("purges a transcript that names it, whatever form its text has there", async () => {
+    const session = open({ ".env": ENV });
+    const encoded = Buffer.from(ENV).toString("hex");
+    await loggingAgent(session).turn(`xxd -p\n.env\n${encoded}`);
+    await forget(session, FILE);
+    assertGone(session, encoded);
+  });
+
+  it("purges the quotes of a file that no save has stored", async () => {
+    const session = open({ ".env": ENV, ".checkpointignore": ".env" });
+    await loggingAgent(session).turn(KEY);
+    assert.equal(describeSecret(FILE, await forget(session, FILE)), "1 transcript that may hold .env");
+    assertGone(session, KEY);
+  });
+
+  it("copies no log that could not be searched to its end", async () => {
+    const session = open({ ".env": ENV });
+    const [working, uncopied] = [loggingAgent(session, "working"), loggingAgent(session, "uncopied")];
+    await session.call("setConfig", { key: "agents.transcripts", value: "off" });
+    await uncopied.turn(KEY);
+    await session.call("setConfig", { key: "agents.transcripts", value: null });
+    await working.turn("Nothing yet");
+    await working.begin();
+    working.log(KEY);
+    session.remove(".env");
+    assert.match(messagesOf(await forget(session, FILE)), /No more transcripts of session working are/);
+    await working.end();
+    await uncopied.turn("Resumed");
+    assertGone(session, KEY);
+  });
+
+  it("copies no log that quotes it later, even once the file has changed", async () => {
+    const session = open({ ".env": ENV });
+    const [known, other] = [loggingAgent(session, "known"), loggingAgent(session, "other")];
+    await known.turn("Nothing yet");
+    await forget(session, FILE);
+    const agents = [known, loggingAgent(session, "new")];
+    for (const agent of agents) await agent.turn(KEY);
+    assert.ok(await hasCopy(session, await other.turn("It only names .env")));
+    session.write({ ".env": "ROTATED=1" });
+    for (const agent of agents) await agent.turn("Go on");
+    assertGone(session, KEY);
+  });
+
+  it("names the sessions whose prompts quote it", async () => {
+    const session = open({ ".env": ENV });
+    await loggingAgent(session, "typed").turn("Done", `Use ${KEY}`);
+    assert.match(messagesOf(await forget(session, FILE)), /Not purged: prompts or messages of session typed/);
+  });
+});
+
+describe("forgetting a session", () => {
+  const open = useEngine();
+  const named = (session: string) => ({ kind: "session", session });
+
+  it("purges the copies that continue its log, now and later", async () => {
+    const session = open({ a: "0" });
+    const [first, other] = [loggingAgent(session, "first"), loggingAgent(session, "other")];
+    await first.turn(`${KEY} ${noise(PIECE_SIZE)}`);
+    const [rewritten, late] = [first.fork("rewritten"), first.fork("late")];
+    await rewritten.turn("Go on");
+    const unrelated = await other.turn("Something else");
+    assert.match(messagesOf(await forget(session, named("first"))), /session rewritten continue or quote/);
+    for (const agent of [first, rewritten, late]) await agent.turn("And on");
+    assertGone(session, KEY);
+    assert.ok(await hasCopy(session, unrelated));
+  });
+
+  it("knows a copy of a log in an unknown format by its start", async () => {
+    const session = open({ a: "0" });
+    const [first, copy] = [loggingAgent(session, "first"), loggingAgent(session, "copy")];
+    for (const agent of [first, copy]) {
+      fs.writeFileSync(agent.path, `Begun at noon\n${KEY}\n`);
+      await agent.turn("Go on");
+    }
+    await forget(session, named("first"));
+    assertGone(session, KEY);
+  });
+
+  it("purges a later session's copies from when they quote its prompt", async () => {
+    const session = open({ a: "0" });
+    await loggingAgent(session, "first").turn("Done", `Log in with ${KEY}`);
+    const next = loggingAgent(session, "next");
+    const early = await next.turn("Nothing yet");
+    await next.turn(`The brief: "Log in with ${KEY}"`);
+    await forget(session, named("first"));
+    assertGone(session, KEY);
+    assert.ok(await hasCopy(session, early));
+  });
+
+  it("leaves the conversation that it was forked from, and that one's other forks", async () => {
+    const session = open({ a: "0" });
+    const parent = loggingAgent(session, "parent");
+    await parent.turn(noise(PIECE_SIZE));
+    const [child, sibling] = [parent.fork("child"), parent.fork("sibling")];
+    await child.turn(KEY);
+    await sibling.turn("Go on");
+    await forget(session, named("child"));
+    assertGone(session, KEY);
+    for (const agent of [parent, sibling]) {
+      await agent.turn("And on");
+      assert.ok((await copyAt(session)).equals(agent.bytes()));
+    }
+    assert.equal((await session.call("verify")).ok, true);
+  });
+});
