@@ -44,6 +44,7 @@ import { applyChange } from "../../engine/travel/apply-change";
 import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
 import { reapply } from "../../engine/travel/reapply";
 import { restore } from "../../engine/travel/restore";
+import { rewind, rewindPoint } from "../../engine/travel/rewind";
 import { revert } from "../../engine/travel/revert";
 import { continueRestore, redo, undo } from "../../engine/travel/undo";
 import { forget } from "../../engine/upkeep/forget";
@@ -75,6 +76,7 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
 
 /** What the client lends to an operation that needs more than the folder's engine. */
@@ -158,6 +160,9 @@ export const handlers: {
   editorWrite,
   turns,
   transcript,
+  conversation,
+  rewindPoint,
+  rewind,
   outsideCopy,
   setPhase,
   setStep,
