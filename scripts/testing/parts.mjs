@@ -17,6 +17,7 @@ import { SAVER_SUITE } from "./selection.mjs";
 
 /** 718, and 8 for delta channels. */
 const SAVER_SUITE_TESTS = 726;
+const EDITOR_WITH_AGENTS = "test/ui/rewind.test.ts";
 const FOLDERS_WITH_SERVERS = ["test/remotes", "test/sharing"];
 
 const folderOf = (file) => file.split("/").slice(0, 2).join("/");
@@ -156,7 +157,12 @@ async function ui(run, files) {
   const vsix = await packExtension(run.extension, join(run.folder, "checkpoint.vsix"));
   env.CHECKPOINT_TEST_VSIX = vsix;
   env.CHECKPOINT_TEST_EXTENSIONS = await installExtension(env.CHECKPOINT_CODE_SERVER, vsix);
-  return files.map((file) => ({ ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true }));
+  return Promise.all(
+    files.map((file) => {
+      const job = { ...mochaJob(run, file, ["--timeout=240000", file], env), editor: true };
+      return file === EDITOR_WITH_AGENTS ? withAgents(job) : job;
+    }),
+  );
 }
 
 export const parts = { checks, unit, live, host, ui };

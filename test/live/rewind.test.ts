@@ -56,7 +56,6 @@ for (const driver of DRIVERS)
       scratch = new Scratch({ "app.js": "one\n" });
       agent = await LiveAgent.prepare(driver, scratch);
       agent.cli.text(["connect", driver.name, "--yes"], { env: agent.env });
-      agent.cli.text(["config", "agents.transcripts", "on"]);
       await turn("alpha", []);
       original = turns()[0].session;
       await turn("bravo", driver.resume(original));

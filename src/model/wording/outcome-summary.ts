@@ -102,9 +102,12 @@ export function isNotable({ reason, detail, lost }: Skipped): boolean {
 function effectsOf(outcome: Outcome): Record<string, string> {
   const { stateBefore, stateAfter, thread, leftThread, unsaved } = outcome;
   const [before, after] = [stateBefore, stateAfter].map(({ workflow }) => describePhase(workflow) ?? "none");
+  // A rewind says in its own words that the conversation changes.
+  const isRewind = outcome.operation === "rewind";
+  const told = [...(before === after ? [] : ["phase", "step"]), ...(isRewind ? ["session", "prompt"] : [])];
   const parts = stateChanges(stateBefore, stateAfter)
     .map(({ subject }) => subject.toLowerCase())
-    .filter((subject) => before === after || !["phase", "step"].includes(subject));
+    .filter((subject) => !told.includes(subject));
   const returning = unsaved.filter(({ text }) => text !== null).length;
   const replaced = unsaved.length - returning;
   const editors = [
@@ -116,7 +119,7 @@ function effectsOf(outcome: Outcome): Record<string, string> {
     ...(before !== after && { Phase: `${before} → ${after}` }),
     ...(parts.length > 0
       ? { Context: `different ${parts.join(", ")}` }
-      : before === after && changesContext(outcome) && { Context: "changes" }),
+      : before === after && !isRewind && changesContext(outcome) && { Context: "changes" }),
     ...(editors.length > 0 && { "Unsaved text": editors.join(", and ") }),
   };
 }

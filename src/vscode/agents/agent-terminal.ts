@@ -1,10 +1,13 @@
 // Starts an agent in a terminal, with a prompt in its input box.
 import { setTimeout as pause } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 
 const SHELL_WAIT_MS = 5000;
 /** An agent is ready once it has drawn its screen and stopped. One that animates never stops. */
 const [QUIET_MS, DRAWING_MS] = [1200, 8000];
+/** One that is still loading has drawn fewer, and drops a paste. */
+const WORDS_ON_A_SCREEN = 6;
 const PASTES = { on: "\x1b[?2004h", off: "\x1b[?2004l", start: "\x1b[200~", end: "\x1b[201~" };
 
 export interface AgentStart {
@@ -44,16 +47,19 @@ async function integrationOf(
 /** False if the program ends first. */
 async function takesPastes(output: AsyncIterable<string>): Promise<boolean> {
   const chunks = output[Symbol.asyncIterator]();
-  let [tail, since] = ["", Infinity];
+  const words = new Set<string>();
+  let [tail, isOn, readySince] = ["", false, Infinity];
   for (let next = chunks.next(); ;) {
     const chunk = await Promise.race([next, pause(QUIET_MS)]);
     if (chunk?.done) return false;
     if (chunk) {
       const text = tail + chunk.value;
       const [on, off] = [text.lastIndexOf(PASTES.on), text.lastIndexOf(PASTES.off)];
-      if (on !== off) since = on > off ? Math.min(since, Date.now()) : Infinity;
+      if (on !== off) isOn = on > off;
+      for (const word of stripVTControlCharacters(chunk.value).match(/[a-z]{4,}/g) ?? []) words.add(word);
+      readySince = isOn && words.size >= WORDS_ON_A_SCREEN ? Math.min(readySince, Date.now()) : Infinity;
       [tail, next] = [text.slice(1 - PASTES.on.length), chunks.next()];
     }
-    if (Date.now() - since >= (chunk ? DRAWING_MS : 0)) return true;
+    if (Date.now() - readySince >= (chunk ? DRAWING_MS : 0)) return true;
   }
 }

@@ -12,7 +12,8 @@ import { problemText } from "../../model/wording/remedy-buttons";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
 
-const NOT_REWOUND = "The agent's conversation is not rewound: it still remembers the later turns.";
+const NOT_REWOUND =
+  "The agent's conversation is not rewound: it still remembers the later turns. Rewind to Before This Turn takes back both.";
 const NOT_TOLD = "No agent's conversation is rewound. A connected agent is told which files changed.";
 
 /** The button that does a write again, with the ignored files that it had only named. */

@@ -1,0 +1,199 @@
+import assert from "node:assert/strict";
+import { rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { briefAfterCompaction, briefOnStart, says, sectionOf } from "../support/brief";
+import { summarize, useEngine } from "../support/engine";
+import { logCount, LoggedAgent, logsOf, rewind } from "./logged-agent";
+import { Agent } from "./rig";
+
+const promptsIn = (brief: string) => brief.match(/(?<=^- \d+(?: \((?:still|after).*\))?: ).*/gm) ?? [];
+
+describe("rewinding to before a turn", () => {
+  const open = useEngine();
+
+  async function threeTurns() {
+    const session = open({ "app.js": "app\n" });
+    await session.save();
+    const agent = new LoggedAgent(session);
+    const turns = [];
+    for (const word of ["alpha", "bravo", "charlie"])
+      turns.push(await agent.answers(`Add ${word}`, `Did ${word}`, { [word]: word }, { isLate: true }));
+    return { session, agent, turns, files: () => Object.keys(session.snapshot()) };
+  }
+
+  it("gives a private copy under a new id, with a reply that was logged late and no queued prompt", async () => {
+    const { session, agent, turns, files } = await threeTurns();
+    const before = agent.entries;
+    const outcome = await rewind(session, turns[1]);
+    const copy = LoggedAgent.resuming(session, outcome);
+    assert.deepEqual(outcome.resume, { argv: ["claude", "--resume", copy.id], cwd: session.folder });
+    assert.deepEqual(
+      [outcome.operation, outcome.prompt, files()],
+      ["rewind", "Add bravo", ["alpha", "app.js"]],
+    );
+    assert.deepEqual(copy.texts, ["Add alpha", "Did alpha"]);
+    assert.deepEqual([...new Set(copy.entries.map(({ sessionId }) => sessionId))], [copy.id]);
+    assert.equal(statSync(copy.path).mode & 0o777, 0o600);
+    assert.deepEqual(agent.entries, before);
+    assert.deepEqual(outcome.stateAfter.agent, {
+      ...outcome.stateAfter.agent,
+      session: copy.id,
+      prompt: null,
+    });
+    assert.ok(!("rewoundTo" in outcome.stateAfter.agent));
+  });
+
+  it("changes nothing in a preview, or when the plan has grown since", async () => {
+    const { session, turns } = await threeTurns();
+    const plan = await rewind(session, turns[2], { stage: "preview" });
+    assert.deepEqual([summarize(plan.changes), plan.resume], [["deleted charlie"], null]);
+    session.write({ late: "late" });
+    const before = session.snapshot();
+    await assert.rejects(rewind(session, turns[2], { approved: plan.approval }), { code: "PLAN_CHANGED" });
+    assert.deepEqual([session.snapshot(), logCount(session)], [before, 1]);
+  });
+
+  it("changes nothing when the copy cannot be made", async () => {
+    const { session, turns } = await threeTurns();
+    rmSync(logsOf(session), { recursive: true });
+    writeFileSync(logsOf(session), "");
+    const before = session.snapshot();
+    await assert.rejects(rewind(session, turns[1]), /Claude Code could not be given a copy/);
+    assert.deepEqual(session.snapshot(), before);
+  });
+
+  it("is undone with the user's own edits and the original conversation, and redone", async () => {
+    const { session, agent, turns } = await threeTurns();
+    session.write({ "app.js": "mine\n" });
+    const before = session.snapshot();
+    const { stateAfter } = await rewind(session, turns[1]);
+    const undone = await session.call("undo");
+    assert.deepEqual([session.snapshot(), undone.stateAfter.agent.session], [before, agent.id]);
+    assert.deepEqual(promptsIn((await session.call("brief")).text), [
+      "Add alpha",
+      "Add bravo",
+      "Add charlie",
+    ]);
+    assert.deepEqual((await session.call("redo")).stateAfter, stateAfter);
+  });
+
+  it("takes back only the files, and tells the conversation that goes on", async () => {
+    const { session, agent, turns, files } = await threeTurns();
+    const { resume, conversation, stateAfter } = await rewind(session, turns[1], { only: "files" });
+    assert.deepEqual(
+      [resume, conversation, logCount(session), files()],
+      [null, null, 1, ["alpha", "app.js"]],
+    );
+    assert.equal(stateAfter.agent.prompt, "Add charlie");
+    assert.match(await agent.send("UserPromptSubmit", { prompt: "Next" }), /`bravo` \(removed\)/);
+  });
+
+  it("takes back only the conversation, and names the files that it has not seen, once", async () => {
+    const { session, turns, files } = await threeTurns();
+    await session.call("setPhase", { phase: "Review" });
+    const outcome = await rewind(session, turns[1], { only: "conversation" });
+    assert.deepEqual([files().length, outcome.stateAfter.workflow.phase], [4, "Review"]);
+    const copy = LoggedAgent.resuming(session, outcome);
+    const unseen = (brief: string) =>
+      sectionOf(brief, "Files that have changed since").match(/(?<=`)\w+(?=`)/g);
+    assert.deepEqual(unseen(await briefOnStart(copy, "resume")), ["bravo", "charlie"]);
+    await copy.answers("Add delta", "Did delta", { delta: "d" });
+    assert.equal(unseen(await briefAfterCompaction(copy)), null);
+  });
+
+  it("never tells a copy of what it was rewound over, through more rewinds and a restore", async () => {
+    const { session, turns } = await threeTurns();
+    await says(new Agent(session, "other"), "Add zulu", "Did zulu", { zulu: "z" });
+    let copy = LoggedAgent.resuming(session, await rewind(session, turns[1]));
+    await copy.answers("Add delta", "Did delta", { delta: "d" });
+    const last = await copy.answers("Add echo", "Did echo", { echo: "e" });
+    copy = LoggedAgent.resuming(session, await rewind(session, last));
+    assert.deepEqual(copy.texts, ["Add alpha", "Did alpha", "Add delta", "Did delta"]);
+    await copy.answers("Add foxtrot", "Did foxtrot", { foxtrot: "f" });
+    let brief = await briefAfterCompaction(copy);
+    assert.deepEqual(promptsIn(brief), ["Add alpha", "Add delta", "Add foxtrot"]);
+    assert.doesNotMatch(brief, /bravo|charlie|echo|zulu|seems to continue|handed/i);
+
+    await session.call("restore", { ref: turns[0] });
+    brief = await briefAfterCompaction(copy);
+    assert.match(sectionOf(brief, "Undone"), /Add foxtrot[^]*Add delta|Add delta[^]*Add foxtrot/);
+    assert.doesNotMatch(brief, /bravo|charlie|echo|zulu/);
+  });
+
+  it("tells the same words apart by where the log stood, also after a turn that got no answer", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    await agent.answers("continue", "First");
+    const second = await agent.answers("continue", "Second");
+    await agent.prompt("continue");
+    agent.log("user", "continue");
+    const fourth = await agent.answers("continue", "Fourth");
+    const textsBefore = async (turn: string) =>
+      LoggedAgent.resuming(session, await rewind(session, turn)).texts;
+    assert.deepEqual(await textsBefore(second), ["continue", "First"]);
+    assert.deepEqual(await textsBefore(fourth), ["continue", "First", "continue", "Second", "continue"]);
+  });
+
+  it("leaves out a branch that the agent itself had gone back over", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    await agent.answers("One", "Did one");
+    const { leaf } = agent;
+    await agent.answers("Dropped", "Did dropped");
+    agent.leaf = leaf;
+    const outcome = await rewind(session, await agent.answers("Two", "Did two"));
+    assert.deepEqual(LoggedAgent.resuming(session, outcome).texts, ["One", "Did one"]);
+  });
+
+  it("cuts where the log stood at the prompt when it lags, and works while the turn is open", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    await agent.answers("One", "Did one");
+    const turn = await agent.prompt("Two");
+    await agent.write("two", "2");
+    const plan = await rewind(session, turn, { stage: "preview" });
+    assert.ok(plan.warnings.some(({ code }) => code === "TURN_OPEN"));
+    await agent.stop();
+    assert.deepEqual(LoggedAgent.resuming(session, await rewind(session, turn)).texts, ["One", "Did one"]);
+  });
+
+  it("starts a new conversation for the first turn, which hears of no other", async () => {
+    const session = open();
+    await says(new Agent(session, "old"), "Add zulu to the project", "Did zulu", { zulu: "z" });
+    const turn = await new LoggedAgent(session).answers("Add alpha", "Did alpha", { alpha: "a" });
+    const { resume, conversation } = await rewind(session, turn);
+    assert.deepEqual([resume.argv, conversation.noCopy, logCount(session)], [["claude"], "first", 1]);
+    const told = await new Agent(session, "new").send("UserPromptSubmit", { prompt: "Add bravo" });
+    assert.deepEqual(promptsIn(told), ["Add bravo"]);
+    assert.doesNotMatch(told, /alpha/);
+  });
+
+  it("gives the brief to the next new conversation, and to no other, when the log cannot be read", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    agent.log = (_type, content) => agent.append(`<said>${content}</said>`);
+    await agent.answers("Add alpha", "Did alpha", { alpha: "a" });
+    const { resume, conversation } = await rewind(session, await agent.answers("Add bravo", "Did bravo"));
+    assert.deepEqual([resume.argv, conversation.noCopy], [["claude"], "unreadable"]);
+    const greet = (id: string) => new Agent(session, id).send("UserPromptSubmit", { prompt: `I am ${id}` });
+    assert.equal(await greet(agent.id), undefined);
+    assert.deepEqual(promptsIn(await greet("new")), ["Add alpha", "I am new"]);
+    assert.equal(await greet("later"), undefined);
+  });
+
+  it("gives no agent a log that came from another machine", async () => {
+    const { session, turns } = await threeTurns();
+    const file = join(session.root, "history.checkpoint");
+    await session.call("exportBundle", { file, prompts: true, ignored: true });
+    const other = open();
+    await other.call("importBundle", { file });
+    await other.call("restore", { ref: "latest" });
+    const { conversation, resume } = await rewind(other, turns[1]);
+    assert.deepEqual([conversation.noCopy, resume.argv], ["arrived", ["claude"]]);
+  });
+
+  it("refuses a checkpoint that is in no turn", async () => {
+    const session = open({ a: "a" });
+    await assert.rejects(rewind(session, (await session.save()).id), { code: "UNKNOWN_REF" });
+  });
+});
