@@ -1,4 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { identifyCaller } from "../../src/agents/hooks/caller";
 import { Payload } from "../../src/agents/hooks/payload";
@@ -46,7 +50,8 @@ describe("hook dialects", () => {
   });
 
   it("gives the same event whichever configuration ran the hook", () => {
-    for (const agent of [cursor, codex, copilotCli, copilotInEditor].map((speak) => speak(FOLDER)))
+    const { folder } = makeScratch();
+    for (const agent of [cursor, codex, copilotCli, copilotInEditor].map((speak) => speak(folder)))
       for (const payload of [
         agent.prompt("Hi"),
         agent.edited("a"),
@@ -60,7 +65,7 @@ describe("hook dialects", () => {
 
   it("reads exit codes, and guesses none", () => {
     for (const agent of [claude, codex, gemini, cursor, copilotCli, copilotInEditor].map((speak) =>
-      speak(FOLDER),
+      speak(makeScratch().folder),
     ))
       for (const code of [0, 2])
         assert.equal(whatOf(agent.agent, agent.afterShell("ls", code)).exitCode, code);
@@ -128,10 +133,6 @@ describe("hook dialects", () => {
     );
     assert.deepEqual([left.what, left.planMode], [{ kind: "plan-mode", isOn: false, plan: "P" }, undefined]);
 
-    const [stop] = codex(FOLDER).stop("Here:\n<proposed_plan>\nP\n</proposed_plan>");
-    assert.deepEqual(whatOf("codex", stop), { kind: "plan-mode", isOn: true, plan: "P" });
-    assert.equal(eventsOf("codex", stop)[1].what.kind, "turn-end");
-
     const scratch = makeScratch({ "plans/p.md": "P", "outside.md": "no" });
     const exit = (plan_filename: string, llmContent: string) =>
       whatOf(
@@ -145,10 +146,156 @@ describe("hook dialects", () => {
     assert.deepEqual(exit("../outside.md", "Plan rejected."), { kind: "plan-mode", isOn: true });
   });
 
+  it("takes Codex's mode and plan from its log, and only those of this turn", () => {
+    const agent = codex(makeScratch().folder);
+    const turn = (collaboration_mode_kind: string, plan?: string) => {
+      const prompt = agent.prompt("Think");
+      agent.logged("start", { collaboration_mode_kind });
+      if (plan) agent.logged("plan", { item: { text: plan } });
+      return [prompt, agent.edited("a"), ...agent.stop("Here")]
+        .flatMap((payload) => eventsOf("codex", payload))
+        .map(({ what, planMode }) => what.plan ?? planMode ?? what.kind);
+    };
+    assert.deepEqual(turn("plan", "P\n"), [true, "edit", "P", "turn-end"]);
+    assert.deepEqual(turn("default"), [false, "edit", "turn-end"]);
+  });
+
+  it("sees Gemini's plan mode in where it writes", () => {
+    const agent = gemini(FOLDER);
+    const modeAfter = (filePath: string) => {
+      const write = agent.recorded("AfterTool write_file", {
+        tool_response: { returnDisplay: { filePath } },
+      });
+      return eventsOf("gemini", write, { GEMINI_PLANS_DIR: "/plans" })[0].planMode;
+    };
+    assert.deepEqual([modeAfter("/plans/p.md"), modeAfter("/project/plans/p.md")], [true, false]);
+  });
+
+  it("follows Copilot CLI's plan mode, and keeps a plan that was not approved", () => {
+    const scratch = makeScratch({ "../home/.copilot/session-state/copilot-1/plan.md": "P" });
+    const agent = copilotCli(scratch.folder);
+    const modeAt = (kind: string) => eventsOf("copilot", agent.recorded(kind), scratch.env)[0].planMode;
+    assert.deepEqual([modeAt("UserPromptSubmit [[PLAN]]"), modeAt("UserPromptSubmit")], [true, false]);
+    const exit = (changes = {}) =>
+      whatOf("copilot", agent.recorded("PostToolUse exit_plan_mode", changes), scratch.env);
+    assert.deepEqual(exit(), { kind: "plan-mode", isOn: false, plan: "P" });
+    assert.deepEqual(exit({ tool_result: { text_result_for_llm: "No." } }), {
+      kind: "plan-mode",
+      isOn: true,
+      plan: "P",
+    });
+  });
+
+  it("takes as the prompt only what the user typed", () => {
+    const typed = "Read @.env\n\nand <hook_context>this</hook_context>\n\nplease";
+    const added = `<hook_context>a\nb</hook_context>\n\n${typed}\n--- Content from referenced files ---\nKEY=1\n--- End of content ---`;
+    assert.equal(whatOf("gemini", gemini(FOLDER).prompt(added)).prompt, typed);
+    assert.equal(
+      whatOf("copilot", copilotCli(FOLDER).recorded("UserPromptSubmit [[PLAN]]")).prompt,
+      "Think about sign-out",
+    );
+    assert.equal(whatOf("claude", claude(FOLDER).prompt("<task-notification> is what?")).kind, "prompt");
+  });
+
+  it("takes no prompt from an agent that wakes itself", () => {
+    const { prompt } = copilotCli(FOLDER);
+    const payloads: [AgentName, object][] = [
+      ["claude", claude(FOLDER).recorded("UserPromptSubmit <task-notification>")],
+      [
+        "copilot",
+        prompt(
+          '<system_notification>\nShell command "x" (shellId: 0) has completed successfully.\n</system_notification>',
+        ),
+      ],
+      [
+        "copilot",
+        prompt("You have not yet marked the task as complete using the task_complete tool. If you were"),
+      ],
+    ];
+    for (const [agent, payload] of payloads) {
+      const [{ what, planMode }] = eventsOf(agent, payload);
+      assert.deepEqual([what, planMode], [{ kind: "continue" }, agent === "claude" ? false : undefined]);
+    }
+  });
+
+  it("reads Copilot CLI's background commands, replacements and servers' tools", () => {
+    const { recorded } = copilotCli(FOLDER);
+    const tool_result = { text_result_for_llm: "<command started in background with shellId: 0>" };
+    const started = whatOf("copilot", recorded("PostToolUse Bash", { tool_result }));
+    assert.deepEqual([started.exitCode, started.isRunning], [null, true]);
+    const edit = {
+      ...recorded("PostToolUse Write"),
+      tool_name: "Edit",
+      tool_input: { path: "a", old_str: "1", new_str: "2" },
+    };
+    assert.deepEqual(whatOf("copilot", edit).replacements, [{ old: "1", new: "2" }]);
+    const own = recorded("PostToolUse checkpoint-checkpoint_record_decision");
+    assert.equal(whatOf("copilot", own).kind, "activity");
+    assert.equal(whatOf("copilot", { ...own, tool_name: "files-write" }).kind, "tool-end");
+  });
+
+  it("names Gemini's first log of a session, and not the one that a resume starts", () => {
+    const agent = gemini(makeScratch().folder);
+    agent.stop("Done");
+    const transcript_path = agent.logPath.replace(/session-\d+/, "session-9999");
+    writeFileSync(transcript_path, "{}\n");
+    writeFileSync(join(dirname(agent.logPath), "session-1999-01-01T00-00-00000000.jsonl"), "{}\n");
+    for (const kind of ["SessionStart resume", "BeforeAgent"])
+      assert.equal(
+        eventsOf("gemini", agent.recorded(kind, { transcript_path }))[0].transcript,
+        agent.logPath,
+      );
+  });
+
+  it("takes as Gemini's closing message only the last thing that it said", () => {
+    const agent = gemini(makeScratch().folder);
+    agent.stop("Done.");
+    const messageOf = (prompt_response: string) =>
+      whatOf("gemini", agent.recorded("AfterAgent", { prompt_response })).message;
+    assert.deepEqual(["I will look.\nDone.", "Not in the log.", "[no response text]"].map(messageOf), [
+      "Done.",
+      "Not in the log.",
+      undefined,
+    ]);
+  });
+
+  it("waits for Copilot CLI's log, and takes neither a subagent's message nor an earlier turn's", async () => {
+    const agent = copilotCli(makeScratch().folder);
+    agent.stop("Earlier");
+    agent.log("prompt", {});
+    agent.log("subagent's reply", {});
+    assert.equal(
+      whatOf("copilot", agent.recorded("Stop", { timestamp: new Date(0).toISOString() })).message,
+      undefined,
+    );
+
+    const late = copilotCli(makeScratch().folder);
+    const [stop] = late.stop("Late") as { timestamp: string }[];
+    const writer = spawn("sh", ["-c", 'sleep 0.2; cat "$0" >> "$1"', late.logPath, agent.logPath]);
+    assert.equal(whatOf("copilot", agent.recorded("Stop", { timestamp: stop.timestamp })).message, "Late");
+    await once(writer, "close");
+  });
+
+  it("reads only the end of a log, and does without one that is damaged or is no file", () => {
+    const agent = gemini(makeScratch().folder);
+    const [stop] = agent.stop("Done");
+    const model = () => eventsOf("gemini", stop)[0].model;
+    appendFileSync(agent.logPath, Buffer.from('\xff\0"gemini"\n{"type":"gemini","model":"half', "latin1"));
+    assert.equal(model(), "model-1");
+    appendFileSync(agent.logPath, "\n".repeat(5_000_000));
+    assert.equal(model(), undefined);
+    for (const make of [mkdirSync, (path: string) => execFileSync("mkfifo", [path]), () => undefined]) {
+      rmSync(agent.logPath, { recursive: true });
+      make(agent.logPath);
+      assert.deepEqual([model(), whatOf("gemini", stop).message], [undefined, "Done"]);
+    }
+  });
+
   it("ends a turn that failed or was interrupted", () => {
     for (const payload of [
       event("StopFailure"),
-      event("Interrupt"),
+      claude(FOLDER).recorded("Interrupt user"),
+      codex(FOLDER).recorded("Interrupt"),
       cursor(FOLDER).event("stop", { status: "aborted" }),
     ])
       assert.equal(whatOf("claude", payload).kind, "turn-end");
@@ -169,6 +316,22 @@ describe("hook dialects", () => {
         assert.deepEqual([what, takesContext], [{ kind: "activity" }, false]);
       }
     }
+  });
+
+  it("keeps a subagent in its parent's session, without its end or its log", () => {
+    const payloads: [AgentName, object][] = [
+      ["codex", codex(FOLDER, "main").recorded("PostToolUse apply_patch in a subagent")],
+      ...["UserPromptSubmit", "PostToolUse Write", "Stop"].map((kind): [AgentName, object] => [
+        "copilot",
+        copilotCli(FOLDER, "main").recorded(`${kind} in a subagent`),
+      ]),
+    ];
+    assert.deepEqual(
+      payloads
+        .flatMap(([agent, payload]) => eventsOf(agent, payload))
+        .map(({ session, what, transcript }) => [session, what.kind, transcript]),
+      ["edit", "activity", "edit", "activity"].map((kind) => ["main", kind, undefined]),
+    );
   });
 
   it("reads a payload that arrives a byte at a time", async () => {

@@ -87,6 +87,29 @@ describe("hook: never in the agent's way", function () {
     assert.equal((await rig.timeline()).length, 1);
   });
 
+  it("reports a session's end that ran out of time only if that left a turn open", async () => {
+    const { rig, scratch, folder } = open();
+    const agent = claude(folder);
+    const endBehindLock = async () => {
+      const lock = await Lock.acquire(
+        nodeFileSystem,
+        join(await scratch.storePath(), "locks"),
+        new Activity(),
+      );
+      await rig
+        .send(agent, agent.end(), { env: { CHECKPOINT_HOOK_SECONDS: "4" } })
+        .finally(() => lock.release());
+    };
+    await rig.say(agent, agent.prompt("Finished"), ...agent.stop("Done"));
+    await endBehindLock();
+    assert.deepEqual([rig.log, await rig.warnings()], ["", []]);
+
+    await rig.say(agent, agent.prompt("Cut short"));
+    await endBehindLock();
+    assert.match(rig.log, /ran out of time/);
+    assert.ok((await rig.warnings()).includes("HOOK_FAILED"));
+  });
+
   it("leaves a first save that takes too long to one process of its own", async () => {
     const { rig, scratch, folder } = open();
     const agent = claude(folder);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import {
   claude,
   codex,
@@ -19,7 +20,7 @@ const DIALECTS = [
   { speak: codex, memory: ["AGENTS.md"], message: MESSAGE },
   { speak: gemini, memory: ["GEMINI.md"], message: MESSAGE },
   { speak: cursor, memory: ["AGENTS.md", "CLAUDE.md", ".cursor/rules/style.mdc"], message: MESSAGE },
-  { speak: copilotCli, memory: ["AGENTS.md"], message: undefined },
+  { speak: copilotCli, memory: ["AGENTS.md"], message: MESSAGE },
   { speak: copilotInEditor, memory: ["AGENTS.md"], message: undefined },
 ];
 const PROJECT = {
@@ -60,7 +61,7 @@ describe("hook: whole sessions", function () {
       rig.shell("rm -rf old; echo made > made.txt");
       await rig.say(agent, agent.afterShell("rm -rf old", 0));
       await rig.say(agent, agent.beforeShell("npm test"), agent.afterShell("npm test", 1));
-      await rig.say(agent, agent.subagentEnd("reviewer"), agent.compact());
+      await rig.say(agent, ...agent.subagent("reviewer"), agent.compact());
       // The end of a turn never carries context, although the brief is owed by now.
       await rig.say(agent, ...agent.stop(MESSAGE));
 
@@ -72,6 +73,7 @@ describe("hook: whole sessions", function () {
           "start",
           "Edited app.js",
           "After: rm -rf old",
+          ...(speak === cursor ? [] : ["Start of subagent reviewer"]),
           "End of subagent reviewer",
           "Before compaction",
           "end",
@@ -226,4 +228,43 @@ describe("hook: whole sessions", function () {
       assert.equal(latest?.agent.prompt, "Both");
     }
   });
+
+  for (const kind of ["local", "remote"]) {
+    it(`saves each folder of a ${kind} VS Code window, though Copilot names only the first`, async () => {
+      const { rig, scratch, folder } = open();
+      const agent = copilotInEditor(folder);
+      const [second, other] = ["second // one", "other"].map((name) => join(scratch.root, name));
+      for (const directory of [second, other, agent.storage]) mkdirSync(directory, { recursive: true });
+      if (kind === "local") {
+        const file = join(scratch.root, "both.code-workspace");
+        writeFileSync(
+          file,
+          `{"folders": [{"path": "project"}, /* {"path": "other"}, */ {"path": "second // one"},]} // end`,
+        );
+        writeFileSync(
+          join(agent.storage, "workspace.json"),
+          JSON.stringify({ workspace: pathToFileURL(file) }),
+        );
+      } else {
+        for (const each of [folder, second])
+          await scratch
+            .connect({ folder: each, storeParent: join(agent.storage, "extension") })
+            .call("save", {});
+      }
+      await scratch.connect({ folder: other }).call("save", {});
+
+      await rig.say(agent, agent.prompt("Both"));
+      writeFileSync(join(second, "made.txt"), "made");
+      await rig.say(agent, agent.edited("../second // one/made.txt"), ...agent.stop("Done"));
+      const turnsIn = async (root: string) =>
+        (await scratch.connect({ folder: root }).call("turns", {})).map(({ prompt, changes, isWorking }) => [
+          prompt,
+          changes.map(({ path }) => path),
+          isWorking,
+        ]);
+      assert.deepEqual(await turnsIn(folder), [["Both", [], false]]);
+      assert.deepEqual(await turnsIn(second), [["Both", ["made.txt"], false]]);
+      assert.deepEqual(await turnsIn(other), []);
+    });
+  }
 });

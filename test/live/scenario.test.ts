@@ -1,9 +1,15 @@
 // Each real agent goes through the scenario once. The tests then look at what was recorded, and what its model was sent.
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { Payload } from "../../src/agents/hooks/payload";
+import { translate } from "../../src/agents/hooks/translate";
+import type { AgentName } from "../../src/model/agents";
+import { recordingPath } from "../agents/recorded-payloads";
 import { Session, summarize } from "../support/engine";
 import { DRIVERS } from "./drivers";
 import { tapHooks } from "./hook-tap";
 import { LiveAgent } from "./live-agent";
+import { record, shapeOf } from "./recording";
 import { DECISION, PLAN, PROJECT, PROMPTS, replyTo, Scenario, TASKS } from "./scenario";
 
 const BRIEF = "# Session brief";
@@ -162,6 +168,29 @@ for (const driver of DRIVERS)
       assert.deepEqual(notedIn(PROMPTS.restored), ["half.txt"]);
       assert.deepEqual(notedIn(PROMPTS.headless), ["notes.txt"]);
     });
+
+    it("names the main conversation's log at each prompt and turn's end, and never another", () => {
+      const events = payloads().flatMap(
+        (payload) =>
+          translate(driver.name as AgentName, new Payload(payload), scratch.folder, agent.env).events,
+      );
+      const logs = new Set(
+        events
+          .filter(({ what, transcript }) => transcript || what.kind === "prompt" || what.kind === "turn-end")
+          .map(({ transcript }) => transcript),
+      );
+      assert.equal(logs.size, 1, [...logs].join("\n"));
+      assert.ok(readFileSync([...logs][0], "utf8").includes(PROMPTS.headless));
+    });
+
+    if (driver.recordedLog)
+      it("sends payloads of the shape that the fast tests replay", () => {
+        const path = recordingPath(driver.name);
+        const recording = record(payloads(), driver.recordedLog, scratch);
+        if (process.env.CHECKPOINT_RECORD_PAYLOADS)
+          writeFileSync(path, `${JSON.stringify(recording, null, 1)}\n`);
+        assert.deepEqual(shapeOf(recording), shapeOf(JSON.parse(readFileSync(path, "utf8"))));
+      });
 
     it("has no hook fail", async () => {
       assert.equal(scenario.rig.log, "");

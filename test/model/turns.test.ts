@@ -34,6 +34,8 @@ class Model {
   private readonly agents = ["one", "two"].map((id) => ({
     hooks: new Agent(this.session, id),
     turn: undefined as ModelTurn | undefined,
+    /** The turn that it ended last, until its next prompt. */
+    ended: undefined as ModelTurn | undefined,
     /** It has a call whose end was lost. */
     isDangling: false,
   }));
@@ -79,8 +81,26 @@ class Model {
     const agent = this.agents[who];
     if (!agent.turn) return;
     await agent.hooks.stop();
-    agent.turn = undefined;
+    [agent.ended, agent.turn] = [agent.turn, undefined];
     agent.isDangling = this.hasUnseenChange = false;
+  }
+
+  /** A background task has ended, and the agent goes on with its last turn. */
+  async wake(who: number) {
+    const agent = this.agents[who];
+    if (!agent.turn && !agent.ended) return;
+    await agent.hooks.wake();
+    if (!agent.turn) this.hasUnseenChange = false;
+    agent.turn ??= agent.ended;
+    const [{ id, isWorking }] = await this.session.call("turns", { session: agent.hooks.id, limit: 1 });
+    assert.deepEqual([id, isWorking], [agent.turn.id, true]);
+  }
+
+  /** The agent reports the end of a subagent that it never reported starting. */
+  async chore(who: number) {
+    const count = (await this.session.call("list")).length;
+    await this.agents[who].hooks.send("SubagentStop", { agent_id: `chore-${count}`, agent_type: "" });
+    assert.equal((await this.session.call("list")).length, count);
   }
 
   /** Gives whether the call's work is sure to be credited. */
@@ -294,6 +314,7 @@ const step = fc.oneof(
   },
   { weight: 2, arbitrary: fc.tuple(fc.constant("prompt"), who) },
   { weight: 2, arbitrary: fc.tuple(fc.constant("stop"), who) },
+  { weight: 2, arbitrary: fc.tuple(fc.constantFrom("wake", "wake", "chore"), who) },
   { weight: 3, arbitrary: fc.tuple(fc.constant("undo"), fc.nat(20)) },
   { weight: 1, arbitrary: fc.tuple(fc.constant("prune")) },
   { weight: 1, arbitrary: fc.tuple(fc.constant("check")) },

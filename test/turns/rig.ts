@@ -38,6 +38,12 @@ export class Agent {
     return (await this.session.call("turns", { session: this.id, limit: 1 }))[0].id;
   }
 
+  /** As when a task in the background has ended. */
+  wake() {
+    const prompt = "<task-notification>\n<status>completed</status>\n</task-notification>";
+    return this.send("UserPromptSubmit", { prompt, prompt_id: `wake-${this.calls++}` });
+  }
+
   stop(fields = {}) {
     return this.send("Stop", { prompt_id: `stop-${this.calls++}`, ...fields });
   }

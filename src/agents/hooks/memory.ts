@@ -24,11 +24,12 @@ export function findMemory(
     .slice(0, MAX_FILES);
 }
 
-function namesIn(directory: string): string[] {
+/** Sorted. */
+export function namesIn(directory: string): string[] {
   try {
     return readdirSync(directory).sort();
   } catch (error) {
-    // The agent cannot use rules that cannot be listed either.
+    // The agent cannot use files that cannot be listed either.
     if (systemCode(error)) return [];
     throw error;
   }

@@ -40,6 +40,8 @@ export async function takeIn(call: HookCall): Promise<void> {
       return sessionStart(call, what);
     case "session-end":
       await sessionEnd(call);
+      // If it is heard again it has been resumed, and its first prompt can overtake the event that says so.
+      record.owesBrief = true;
       delete record.subagents;
       return endBackgroundWork(call);
     case "turn-end":

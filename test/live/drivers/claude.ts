@@ -29,6 +29,7 @@ export const claude: Driver = {
 
   model: "claude-opus-5-6",
   lacks: ["end of a stopped command"],
+  recordedLog: {},
   tasks: (done, next) => [
     load("TaskCreate", "TaskUpdate"),
     ...[done, next].map((subject) => ({ tool: "TaskCreate", input: { subject, description: subject } })),

@@ -48,6 +48,11 @@ trust_level = "trusted"
 
   model: "gpt-6.3-astra",
   lacks: ["end of a stopped command"],
+  recordedLog: {
+    start: /"type":"task_started"/,
+    command: /"type":"CommandExecution"/,
+    plan: /"type":"Plan"/,
+  },
   tasks: (done, next) =>
     calling("update_plan", {
       plan: [

@@ -19,6 +19,12 @@ export const copilot: Driver = {
 
   model: "scripted",
   lacks: ["tool start", "end of a stopped command", "tasks", "interruption"],
+  recordedLog: {
+    prompt: /^{"type":"user.message"/,
+    reply: /^{"type":"assistant.message".*"content":"Done/,
+    "subagent's reply": /^{"type":"assistant.message".*"content":"The notes/,
+    stop: /^{"type":"hook.start".*"hookType":"agentStop"/,
+  },
   // Its tasks are rows of a database.
   tasks: (done, next) => ({
     tool: "sql",

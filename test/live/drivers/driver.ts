@@ -30,6 +30,8 @@ export interface Driver {
   /** The model's name, as it is to be recorded. */
   model: string;
   lacks: Lack[];
+  /** Set if the fast tests replay its payloads. These find the entries of its log that they replay too. */
+  recordedLog?: Record<string, RegExp>;
   /** Sets the task list to one task that is done and one in progress. */
   tasks(done: string, next: string): Step | Step[];
   /** Calls a tool of Checkpoint's MCP server, such as `checkpoint_save`. */

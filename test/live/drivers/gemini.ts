@@ -22,6 +22,7 @@ export const gemini: Driver = {
 
   model: "gemini-2.5-pro",
   lacks: ["interruption"],
+  recordedLog: { reply: /"type":"gemini","content":"Done/ },
   tasks: (done, next) => ({
     tool: "write_todos",
     input: {
@@ -57,7 +58,7 @@ export const gemini: Driver = {
   },
   async compact(terminal) {
     await terminal.enter("/compress", suggesting("compress"));
-    await terminal.shows(/history compressed|[Cc]ompression (was not|did not)|Nothing to compress/);
+    await terminal.shows(/history compressed/);
   },
   quit: (terminal) => terminal.enter("/quit", suggesting("quit")),
 };

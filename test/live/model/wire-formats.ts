@@ -119,7 +119,8 @@ function googleReply({ tool, input, text }: Answer) {
   const parts = [tool ? { functionCall: { name: tool, args: input } } : { text }];
   return {
     candidates: [{ index: 0, finishReason: "STOP", content: { role: "model", parts } }],
-    usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+    // Gemini CLI keeps a summary only if that is shorter than this says the conversation was.
+    usageMetadata: { promptTokenCount: 100_000, candidatesTokenCount: 1, totalTokenCount: 100_001 },
   };
 }
 

@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isInside } from "../../../service/stores/places";
 import { latestEntry } from "../agent-log";
 import { nestedReply, type Dialect, type Facts, type Happening, type HookCall } from "../dialect";
@@ -14,6 +14,7 @@ import {
   tasksOf,
   toolOf,
 } from "../happenings";
+import { namesIn } from "../memory";
 import { shortenText, type Payload } from "../payload";
 import { readPlan } from "../plan-file";
 
@@ -58,17 +59,28 @@ export const gemini: Dialect = {
 
   facts(call): Facts {
     const { event, payload } = call;
-    // On resume it names a new, empty log, which Gemini then leaves for the old one.
-    if (event === "SessionStart") return { transcript: undefined };
-    if (event === "AfterAgent") return { model: lastReply(payload)?.line("model") };
-    return { planMode: planModeShownBy(call) };
+    const transcript = mainLog(payload);
+    const model = event === "AfterAgent" ? lastReply(payload)?.line("model") : undefined;
+    return { transcript, model, planMode: planModeShownBy(call) };
   },
 
   contextReply: ({ event }) => (TAKES_CONTEXT.includes(event) ? nestedReply(event) : undefined),
 };
 
+/**
+ * On resume Gemini starts a second log for the session, and names that until it has loaded the first. The names
+ * differ only in the time, so the first sorts first.
+ */
+function mainLog(payload: Payload): string | undefined {
+  const named = logOf(payload);
+  const ending = /-\w{8}\.jsonl$/.exec(named ?? "")?.[0];
+  if (named === undefined || ending === undefined) return named;
+  const first = namesIn(dirname(named)).find((name) => name.startsWith("session-") && name.endsWith(ending));
+  return first === undefined ? named : join(dirname(named), first);
+}
+
 function lastReply(payload: Payload): Payload | undefined {
-  return latestEntry(logOf(payload), '"gemini"', (entry) => entry.string("type") === "gemini");
+  return latestEntry(mainLog(payload), '"gemini"', (entry) => entry.string("type") === "gemini");
 }
 
 /** The payload joins all that the model said during the turn. */
