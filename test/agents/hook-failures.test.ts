@@ -96,12 +96,16 @@ describe("hook: never in the agent's way", function () {
         join(await scratch.storePath(), "locks"),
         new Activity(),
       );
-      await rig
-        .send(agent, agent.end(), { env: { CHECKPOINT_HOOK_SECONDS: "4" } })
-        .finally(() => lock.release());
+      await rig.send(agent, agent.end(), HURRIED).finally(() => lock.release());
     };
     await rig.say(agent, agent.prompt("Finished"), ...agent.stop("Done"));
     await endBehindLock();
+    // As on a machine so busy that the whole time is gone before the hook has started.
+    const slowStart = join(scratch.root, "slow-start.cjs");
+    writeFileSync(slowStart, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);");
+    await rig.send(agent, agent.end(), {
+      env: { CHECKPOINT_HOOK_SECONDS: "", NODE_OPTIONS: `--require ${slowStart}` },
+    });
     assert.deepEqual([rig.log, await rig.warnings()], ["", []]);
 
     await rig.say(agent, agent.prompt("Cut short"));

@@ -25,7 +25,7 @@ export class Deadline {
   }
 
   shortenForSessionEnd(): void {
-    this.fitInto(SESSION_END_TIMEOUT_SECONDS);
+    if (this.chosenSeconds === undefined) this.fitInto(SESSION_END_TIMEOUT_SECONDS);
   }
 
   expire(): void {

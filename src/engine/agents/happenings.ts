@@ -132,6 +132,10 @@ async function reopenTurn(call: HookCall): Promise<void> {
   if (!recorder.isPaused && (await recorder.haveFilesChanged()))
     await call.checkpoint({ label: `Before ${titleOfAgent(record.agent)} went on` });
   record.isTurnOpen = true;
+  if (record.writes.length === 0) return;
+  // A restore may have rewound the session state since, but the turn's first checkpoint still has its prompt.
+  const first = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(record.turn);
+  if (first && !first.deleted) record.stateBeforeWrite ??= first.state;
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {
