@@ -90,22 +90,21 @@ describe("hook: never in the agent's way", function () {
   it("reports a session's end that ran out of time only if that left a turn open", async () => {
     const { rig, scratch, folder } = open();
     const agent = claude(folder);
-    const endBehindLock = async () => {
+    const endBehindLock = async (options = HURRIED) => {
       const lock = await Lock.acquire(
         nodeFileSystem,
         join(await scratch.storePath(), "locks"),
         new Activity(),
       );
-      await rig.send(agent, agent.end(), HURRIED).finally(() => lock.release());
+      await rig.send(agent, agent.end(), options).finally(() => lock.release());
     };
     await rig.say(agent, agent.prompt("Finished"), ...agent.stop("Done"));
     await endBehindLock();
     // As on a machine so busy that the whole time is gone before the hook has started.
     const slowStart = join(scratch.root, "slow-start.cjs");
     writeFileSync(slowStart, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);");
-    await rig.send(agent, agent.end(), {
-      env: { CHECKPOINT_HOOK_SECONDS: "", NODE_OPTIONS: `--require ${slowStart}` },
-    });
+    const env = { CHECKPOINT_HOOK_SECONDS: "", NODE_OPTIONS: `--require ${slowStart}` };
+    await endBehindLock({ env });
     assert.deepEqual([rig.log, await rig.warnings()], ["", []]);
 
     await rig.say(agent, agent.prompt("Cut short"));
