@@ -1,8 +1,12 @@
 // What the real agents sent in the live suite's scenario. That suite fails when they send another shape, and writes
 // the files again when it is run with CHECKPOINT_RECORD_PAYLOADS=1.
 import assert from "node:assert/strict";
-import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import claude from "../fixtures/payloads/claude.json";
+import codex from "../fixtures/payloads/codex.json";
+import copilot from "../fixtures/payloads/copilot.json";
+import gemini from "../fixtures/payloads/gemini.json";
 
 export interface Recording {
   payloads: Record<string, object>;
@@ -10,14 +14,13 @@ export interface Recording {
   log: Record<string, object>;
 }
 
-export const recordingPath = (agent: string) => join(__dirname, "../fixtures/payloads", `${agent}.json`);
+const RECORDINGS = { claude, codex, copilot, gemini };
 
 /** The recorded samples of one agent, as if they came from this session in this scratch folder. */
-export function replay(agent: string, folder: string, session: string) {
+export function replay(agent: keyof typeof RECORDINGS, folder: string, session: string) {
   const places = { project: folder, home: join(folder, "../home"), scratch: dirname(folder), session };
-  const text = readFileSync(recordingPath(agent), "utf8").replace(
-    /\{(project|home|scratch|session)\}/g,
-    (_, name) => JSON.stringify(places[name]).slice(1, -1),
+  const text = JSON.stringify(RECORDINGS[agent]).replace(/\{(project|home|scratch|session)\}/g, (_, name) =>
+    JSON.stringify(places[name]).slice(1, -1),
   );
   const { payloads, log } = JSON.parse(text);
   const sample = (kind: string, changes: object = {}) => {

@@ -1,10 +1,10 @@
 // Each real agent goes through the scenario once. The tests then look at what was recorded, and what its model was sent.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Payload } from "../../src/agents/hooks/payload";
 import { translate } from "../../src/agents/hooks/translate";
 import type { AgentName } from "../../src/model/agents";
-import { recordingPath } from "../agents/recorded-payloads";
 import { Session, summarize } from "../support/engine";
 import { DRIVERS } from "./drivers";
 import { tapHooks } from "./hook-tap";
@@ -185,7 +185,7 @@ for (const driver of DRIVERS)
 
     if (driver.recordedLog)
       it("sends payloads of the shape that the fast tests replay", () => {
-        const path = recordingPath(driver.name);
+        const path = join(__dirname, "../fixtures/payloads", `${driver.name}.json`);
         const recording = record(payloads(), driver.recordedLog, scratch);
         if (process.env.CHECKPOINT_RECORD_PAYLOADS)
           writeFileSync(path, `${JSON.stringify(recording, null, 1)}\n`);
