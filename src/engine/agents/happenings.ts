@@ -40,6 +40,8 @@ export async function takeIn(call: HookCall): Promise<void> {
       return sessionStart(call, what);
     case "session-end":
       await sessionEnd(call);
+      // If it is heard again it has been resumed, and its first prompt can overtake the event that says so.
+      record.owesBrief = true;
       delete record.subagents;
       return endBackgroundWork(call);
     case "turn-end":
@@ -130,6 +132,10 @@ async function reopenTurn(call: HookCall): Promise<void> {
   if (!recorder.isPaused && (await recorder.haveFilesChanged()))
     await call.checkpoint({ label: `Before ${titleOfAgent(record.agent)} went on` });
   record.isTurnOpen = true;
+  if (record.writes.length === 0) return;
+  // A restore may have rewound the session state since, but the turn's first checkpoint still has its prompt.
+  const first = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(record.turn);
+  if (first && !first.deleted) record.stateBeforeWrite ??= first.state;
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {
