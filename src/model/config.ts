@@ -84,9 +84,15 @@ export const DEFAULT_CONFIG: Config = {
 export type Trigger =
   `auto.${"phase" | "tasks" | "commands" | "checks" | "burst" | "agents" | "interval" | "prune"}`;
 
-/** A transcript holds the prompts, so none is kept without them. */
+/** The one that is off, if any. A transcript holds the prompts, so none is kept without them. */
+export function settingAgainstTranscripts(
+  config: Config,
+): "agents.prompts" | "agents.transcripts" | undefined {
+  return (["agents.prompts", "agents.transcripts"] as const).find((key) => !config[key]);
+}
+
 export function keepsTranscripts(config: Config): boolean {
-  return config["agents.transcripts"] && config["agents.prompts"];
+  return settingAgainstTranscripts(config) === undefined;
 }
 
 export function isOn(config: Config, trigger: Trigger): boolean {

@@ -121,6 +121,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     extensionUri: context.extensionUri,
     folders,
     writer,
+    memento: context.globalState,
     onError: (error) => notifier.error(error),
   });
 
@@ -185,7 +186,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...relinkCommands(folders, notifier),
       ...coverageCommands(folders, notifier),
       ...connectCommands(context, folders, reports, notifier),
-      ...conversationCommands(folders, reports, notifier),
+      ...conversationCommands(folders, panels, reports, notifier),
       ...viewCommands(folders, viewOptions, log),
     }),
   );

@@ -10,7 +10,10 @@ import { selectionOf, type OnPick } from "./timeline/selection";
 import { TimelineSection } from "./timeline/timeline-section";
 
 export function App(): JSX.Element {
-  const [{ status, review, timeline, picked, choices }, dispatch] = useReducer(nextState, INITIAL_STATE);
+  const [{ status, review, timeline, picked, choices, progress }, dispatch] = useReducer(
+    nextState,
+    INITIAL_STATE,
+  );
   const [crash, recover] = useErrorBoundary() as [unknown, () => void];
 
   useEffect(() => {
@@ -51,6 +54,7 @@ export function App(): JSX.Element {
           <ReviewPage
             review={review}
             choices={choices}
+            progress={progress}
             onChoose={(choice) => dispatch({ type: "chose", choice })}
             onPick={pick}
           />

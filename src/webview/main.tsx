@@ -3,6 +3,7 @@ import "./styles/base.css";
 import "./styles/page.css";
 import "./styles/timeline.css";
 import "./styles/files.css";
+import "./styles/conversation.css";
 import "./styles/images.css";
 import "./styles/diff.css";
 import "./styles/syntax.css";

@@ -9,6 +9,7 @@ export interface Choices {
   sideBySide?: boolean;
   ignoreWhitespace?: boolean;
   showsContext?: boolean;
+  showsConversation?: boolean;
 }
 
 export interface PageState {
@@ -19,18 +20,32 @@ export interface PageState {
   /** Set by the timeline, which does not wait for a comparison before it moves on. */
   picked?: Selection;
   choices: Choices;
+  /** Counts the times that a shown turn has gone on. */
+  progress: number;
 }
 
 export type PageEvent =
   HostNews | { type: "picked"; selection: Selection } | { type: "chose"; choice: Choices };
 
-export const INITIAL_STATE: PageState = { status: { stage: "loading" }, timeline: null, choices: {} };
+export const INITIAL_STATE: PageState = {
+  status: { stage: "loading" },
+  timeline: null,
+  choices: {},
+  progress: 0,
+};
 
 export function nextState(state: PageState, event: PageEvent): PageState {
   switch (event.type) {
     case "opened":
-      // A filter left from before would hide part of what a command means to show.
-      return { ...state, review: undefined, picked: undefined, choices: { ...state.choices, filter: "" } };
+      // A filter or a fold left from before would hide part of what a command means to show.
+      return {
+        ...state,
+        review: undefined,
+        picked: undefined,
+        choices: { ...state.choices, filter: "", showsConversation: undefined },
+      };
+    case "turnWentOn":
+      return { ...state, progress: state.progress + 1 };
     case "timeline":
       return { ...state, timeline: event.timeline };
     case "picked":

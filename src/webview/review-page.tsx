@@ -3,28 +3,48 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Review } from "../model/pages/review";
 import { promptOf } from "../model/wording";
 import { ContextSection } from "./context-section";
+import { ConversationPane } from "./conversation-pane";
 import { filterChanges } from "./file-filter";
 import { FileList } from "./file-list";
 import { FilePane } from "./file-pane";
 import { GraphSection } from "./graph-section";
+import { tell } from "./host";
 import type { Choices } from "./page-state";
 import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
 import { stepShown, StepStory } from "./step-story";
 import type { OnPick } from "./timeline/selection";
 
+const NARROW = matchMedia("(width < 760px)");
+/** There is room for a conversation beside the changes, and then for those in two columns as well. */
+const FITS_CONVERSATION = matchMedia("(width >= 900px)");
+const FITS_ALL = matchMedia("(width >= 1500px)");
+
 interface Props {
   review: Review;
   choices: Choices;
+  progress: number;
   onChoose: (choice: Choices) => void;
   onPick: OnPick;
 }
 
-export function ReviewPage({ review, choices, onChoose, onPick }: Props): JSX.Element {
+export function ReviewPage({ review, choices, progress, onChoose, onPick }: Props): JSX.Element {
   const { from, to, changes, skipped } = review.comparison;
-  const isNarrow = useIsNarrow();
-  const sideBySide = !isNarrow && (choices.sideBySide ?? review.sideBySide);
+  const isNarrow = useMatch(NARROW);
+  const fitsConversation = useMatch(FITS_CONVERSATION);
+  const fitsAll = useMatch(FITS_ALL);
+  const turn = review.isOwnTurn ? to.checkpoint?.turn : undefined;
+  const hasChanges = changes.length > 0;
+  const showsConversation =
+    !!turn && (choices.showsConversation ?? review.showsConversation ?? (fitsConversation || !hasChanges));
+  const isBeside = showsConversation && hasChanges && fitsConversation;
+  const sideBySide = !isNarrow && (choices.sideBySide ?? (review.sideBySide && (fitsAll || !isBeside)));
   const step = stepShown(review);
+  const files = hasChanges ? (
+    <Files key={review.id} review={review} choices={choices} sideBySide={sideBySide} onChoose={onChoose} />
+  ) : (
+    <p class="placeholder">{describeNoChange(review)}</p>
+  );
   return (
     <div class={isNarrow ? "comparison narrow" : "comparison"}>
       <ReviewHeader
@@ -34,7 +54,7 @@ export function ReviewPage({ review, choices, onChoose, onPick }: Props): JSX.El
         onChoose={onChoose}
         onPick={onPick}
       />
-      {step && <StepStory review={review} step={step} onPick={onPick} />}
+      {step && <StepStory review={review} step={step} omitsWords={showsConversation} onPick={onPick} />}
       {to.checkpoint?.graph || (from.checkpoint?.graph && !review.isOwnChange) ? (
         <GraphSection
           review={review}
@@ -52,16 +72,22 @@ export function ReviewPage({ review, choices, onChoose, onPick }: Props): JSX.El
         />
       )}
       {skipped.length > 0 && <SkippedSection skipped={skipped} />}
-      {changes.length > 0 ? (
-        <Files
-          key={review.id}
-          review={review}
-          choices={choices}
-          sideBySide={sideBySide}
-          onChoose={onChoose}
-        />
+      {turn ? (
+        <div class={isBeside ? "turn-parts beside" : hasChanges ? "turn-parts" : "turn-parts alone"}>
+          <ConversationPane
+            key={turn.id}
+            review={review.id}
+            progress={progress}
+            open={showsConversation}
+            onToggle={(isShown) => {
+              onChoose({ showsConversation: isShown });
+              tell({ type: "showConversation", isShown });
+            }}
+          />
+          {files}
+        </div>
       ) : (
-        <p class="placeholder">{describeNoChange(review)}</p>
+        files
       )}
     </div>
   );
@@ -122,15 +148,13 @@ function Files({ review, choices, sideBySide, onChoose }: FilesProps): JSX.Eleme
   );
 }
 
-const narrowWindow = matchMedia("(width < 760px)");
-
-function useIsNarrow(): boolean {
-  const [isNarrow, setIsNarrow] = useState(narrowWindow.matches);
+function useMatch(query: MediaQueryList): boolean {
+  const [matches, setMatches] = useState(query.matches);
   useEffect(() => {
-    const update = (): void => setIsNarrow(narrowWindow.matches);
+    const update = (): void => setMatches(query.matches);
     update();
-    narrowWindow.addEventListener("change", update);
-    return () => narrowWindow.removeEventListener("change", update);
-  }, []);
-  return isNarrow;
+    query.addEventListener("change", update);
+    return () => query.removeEventListener("change", update);
+  }, [query]);
+  return matches;
 }

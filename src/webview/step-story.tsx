@@ -17,11 +17,13 @@ export function stepShown(review: Review): Checkpoint | null {
 interface Props {
   review: Review;
   step: Checkpoint;
+  /** The page shows the prompt and the closing message elsewhere. */
+  omitsWords: boolean;
   onPick: OnPick;
 }
 
 /** What was asked, what was answered, how long it took and how the checks ended. */
-export function StepStory({ review, step, onPick }: Props): JSX.Element {
+export function StepStory({ review, step, omitsWords, onPick }: Props): JSX.Element {
   const { turn, agent, checks, createdAt } = step;
   const previous = review.comparison.from.checkpoint;
   const { isOwnTurn, rows } = review;
@@ -39,8 +41,8 @@ export function StepStory({ review, step, onPick }: Props): JSX.Element {
   const lastCheck = checks.length === 0 && step.id === whole?.after ? whole.check : undefined;
   return (
     <section class="section story" aria-label={isOwnTurn ? "This turn" : "This step"}>
-      {prompt && <Speech icon="account" speaker="Prompt" text={prompt} />}
-      {prompt && turn?.role === "end" && agent.message && (
+      {prompt && !omitsWords && <Speech icon="account" speaker="Prompt" text={prompt} />}
+      {prompt && !omitsWords && turn?.role === "end" && agent.message && (
         <Speech icon="sparkle" speaker="Closing message" text={agent.message} />
       )}
       <ul class="facts muted">

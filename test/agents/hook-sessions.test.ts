@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { claudeLog } from "../support/claude-log";
 import {
   claude,
   codex,
@@ -190,6 +191,32 @@ describe("hook: whole sessions", function () {
     const printed = rig.cli.run(["transcript", "latest"]);
     assert.ok(printed.bytes.equals(bytes));
     assert.match(printed.stderr, /not rewound[^]*claude --resume claude-1/);
+  });
+
+  it("prints one turn of a transcript as text that is safe for a terminal", async () => {
+    const { rig, scratch, folder } = open();
+    const log = claudeLog(join(scratch.root, "talk.jsonl"));
+    const agent = claude(folder, "claude-1", () => ({ transcript_path: log.path }));
+    for (const prompt of ["Begin", "Test it"]) {
+      await rig.say(agent, agent.prompt(prompt));
+      log.prompt(prompt);
+      log.call("Bash", { command: "npm test" }, "\x1b[2Jone\tfailing\nPrompt", { hasFailed: true });
+      log.reply("It fails.\r\nSorry.");
+      await rig.say(agent, ...agent.stop("It fails."));
+    }
+    assert.deepEqual(rig.cli.run(["transcript", "latest", "--turn"]).stdout.split("\n"), [
+      ...["Prompt", "  Test it", ""],
+      ...[
+        "Tool Bash (failed) npm test",
+        "  > command: npm test",
+        "  | \\u001b[2Jone    failing",
+        "  | Prompt",
+        "",
+      ],
+      ...["Claude Code", "  It fails.", "  Sorry.", ""],
+    ]);
+    const { messages, lack } = JSON.parse(rig.cli.run(["transcript", "latest", "--turn", "--json"]).stdout);
+    assert.deepEqual([messages.map(({ kind }) => kind), lack], [["prompt", "tool", "reply"], null]);
   });
 
   it("protects the project and its worktrees, and nowhere else that a session goes", async () => {

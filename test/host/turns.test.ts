@@ -194,16 +194,20 @@ describe("agents' turns", () => {
     assert.deepEqual([folder.exists("two.txt"), folder.exists("theirs.txt")], [true, false]);
   });
 
-  it("shows a transcript only once the user opts in, and offers the agent's resume command", async () => {
+  it("shows a transcript unless that is off, and offers the agent's resume command", async () => {
     assert.match((await attempt("showTranscript")).error.hint, /Connect Agent/);
     const file = { transcript_path: join(process.env.HOME, "transcript.jsonl") };
     writeFileSync(file.transcript_path, '{"said":"café"}\n');
-    await agent.prompt("Private", file);
+    await withMirrored("agents.transcripts", false, () => agent.prompt("Private", file));
     assert.deepEqual(await run("showTranscript", (await newestRows())[0]), { isShown: false });
 
-    await withMirrored("agents.transcripts", true, () => agent.stop("Done.", file));
+    await agent.stop("Done.", file);
     const [turn] = await newestRows();
-    await run("showTranscript", turn);
+    assert.deepEqual(await run("showTranscript", turn), { isShown: true });
+    await eventually(() =>
+      assert.equal(vscode.window.tabGroups.activeTabGroup.activeTab.label, "Changes: Private"),
+    );
+    await run("showTranscript", { ...turn.target, raw: true });
     assert.equal(vscode.window.activeTextEditor.document.getText(), '{"said":"café"}\n');
 
     assert.deepEqual(await run("resumeAgentSession", turn), { command: "claude --resume claude-1" });

@@ -5,6 +5,7 @@ import { eventually, runCli, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
 import { contextAfter, filesBefore, MARKUP, takeTurn } from "./review-project";
 import { pricesWith, runTests, takeThreeTurns } from "./three-turns";
+import { talkingAgent } from "./talking-agent";
 import { changeTimes } from "./project";
 
 describe("The review page", () => {
@@ -158,7 +159,8 @@ describe("The review page", () => {
     await editor.runCommand("View: Toggle Panel Visibility");
     await sidesAre("Before: Simplify the tax", "Edited prices.js");
     await button("Show the whole turn").click();
-    await textsAre(".speech", ["Simplify the tax", "Done: tax."]);
+    await textsAre(".said p", ["Simplify the tax", "Done: tax."]);
+    await shows("Only the prompt and any closing message are known: no copy of the agent's log");
     await button("Undo This Turn").click();
     await editor.answerDialog("Undo Turn");
     await editor.notifications('Undid the turn "Simplify the tax"').waitFor();
@@ -179,8 +181,9 @@ describe("The review page", () => {
     await file("notes/coupon.md, added").waitFor();
     await eventually(async () => {
       const story = await page().getByRole("region", { name: "This turn" }).innerText();
-      for (const text of [MARKUP, "The turn took", "Test failed"]) assert.ok(story.includes(text), story);
+      for (const text of ["The turn took", "Test failed"]) assert.ok(story.includes(text), story);
     });
+    await textsAre(".said p", [coupon, "Done: coupon."]);
     await button(/\d steps/).click();
     await button(/^Edited prices\.js/).click();
     await sidesAre(`Before: ${coupon}`, "Edited prices.js");
@@ -260,5 +263,59 @@ describe("The review page", () => {
     scratch.write({ "many/1999.txt": "back again\n" });
     await button("Try Again").click();
     await textsAre(".code", ["back again"]);
+  });
+
+  describe("a turn's conversation", () => {
+    const conversation = () => page().getByRole("region", { name: "Conversation" });
+    const call = (name: RegExp) => conversation().getByRole("button", { name });
+    const focused = () => page().locator(":focus");
+    let agent: ReturnType<typeof talkingAgent>;
+
+    it("follows a running turn, and shows it beside the diff as text", async () => {
+      agent = talkingAgent(scratch);
+      const reply = `See ${MARKUP} and ![this](https://example.com/x.png)\nIt is \u202eevas.`;
+      agent.prompt("Round the prices");
+      scratch.write({ "round.js": "exports.round = Math.round;\n" });
+      agent.edited("round.js");
+      await point(/^Round the prices/).click();
+      await shows("The turn is still running.");
+      agent.call("Read", { file_path: "prices.js" }, `1\t// shipping\n2\t${MARKUP}`);
+      agent.call("Bash", { command: "node --test" }, "1 failing", { hasFailed: true });
+      agent.stop(reply);
+      await textsAre(".said p", ["Round the prices", reply.replace("\u202e", "[U+202E]")]);
+      assert.equal(await page().locator(".conversation-note, .call dl").count(), 0);
+
+      await button("Open Raw Transcript").focus();
+      for (const key of ["Tab", "Tab", "Enter", "ArrowDown"]) await editor.page.keyboard.press(key);
+      await textsAre(".call dd", ["file_path: prices.js", `1\t// shipping\n2\t${MARKUP}`]);
+      assert.match(await focused().innerText(), /^Bash\s+node --test\s+failed$/);
+      assert.equal(await conversation().locator("img, a").count(), 0);
+      const [left, right] = [await conversation().boundingBox(), await files().boundingBox()];
+      assert.ok(left.x + left.width <= right.x && right.y < left.y + left.height);
+    });
+
+    it("stays folded in a new page, until Show Transcript, and leads to the raw copy", async () => {
+      await call(/^Conversation/).click();
+      await textsAre(".said", []);
+      await editor.runCommand("View: Close Editor");
+      await editor.runCommand("Checkpoint: Compare with Previous");
+      await editor.pick("Round the prices");
+      await conversation().getByRole("button", { expanded: false }).waitFor();
+      await page().locator(".speech", { hasText: "Round the prices" }).waitFor();
+
+      agent.prompt("Only look");
+      for (let index = 0; index < 500; index++) agent.call("Grep", { pattern: `word${index}` }, "None");
+      agent.stop("Nothing to change.");
+      await editor.runCommand("Checkpoint: Show Transcript");
+      await editor.pick("Only look");
+      await shows("2 messages, 500 tool calls");
+      await shows("No files differ.");
+      await call(/word0$/).press("End");
+      assert.match(await focused().innerText(), /word499$/);
+
+      await button("Open Raw Transcript").click();
+      await editor.page.locator(".view-line", { hasText: '"type":"user"' }).first().waitFor();
+      await editor.runCommand("View: Close Editor");
+    });
   });
 });

@@ -90,6 +90,7 @@ describe("a folder that the editor met first", () => {
   });
 
   it("leads from a turn with no transcript to the setting that keeps one", async () => {
+    await runCli(scratch, "config", "agents.transcripts", "off");
     await editor.runCommand("Checkpoint: Show Transcript");
     await editor.pick("Rewrite the notes");
     await press("No transcript was copied", "Open Setting");

@@ -22,6 +22,9 @@ async function openPage(session: Session, ref: string) {
     post: (message) => posted.push(message),
     setTitle: () => undefined,
     prefersSideBySide: () => true,
+    showsConversation: () => undefined,
+    rememberConversation: () => assert.fail("Nothing is to be folded."),
+    openTranscript: () => assert.fail("No transcript is to be opened."),
     openFile: () => assert.fail("No file is to be opened."),
     write(write) {
       if (write.kind === "restore") return session.call("restore", write.input);
@@ -77,6 +80,13 @@ describe("review page: the extension's side", () => {
     assert.equal(session.read("a.txt"), lines("  one", "two", "THREE"));
     await page.write({ ...hunk, direction: "restore" });
     assert.equal(session.read("a.txt"), lines("  one", "TWO", "THREE"));
+  });
+
+  it("gives no conversation for a page that shows no turn", async () => {
+    const { page } = await edited();
+    const reply = await page.ask({ kind: "conversation" });
+    assert.match(reply.error.message, OUT_OF_DATE);
+    await assert.rejects(page.send({ type: "openTranscript", review: page.review().id }), OUT_OF_DATE);
   });
 
   it("reverts and restores both paths of a rename, and reverts the checkpoint", async () => {

@@ -3,7 +3,7 @@ import { createHash, type Hash as Digest } from "node:crypto";
 import { isAbsolute } from "node:path";
 import type { Activity } from "../../model/activity";
 import { resumeCommand, type Transcript } from "../../model/agents";
-import { keepsTranscripts } from "../../model/config";
+import { keepsTranscripts, settingAgainstTranscripts } from "../../model/config";
 import { CheckpointError, messageOf, systemCode } from "../../model/errors";
 import { readAt } from "../../model/file-system";
 import type { OutputOf, ParsedInputOf } from "../../model/operations";
@@ -186,8 +186,7 @@ export async function transcript(
 }
 
 function whyNoCopy({ store }: Engine): Advice | string {
-  const config = readConfig(store);
-  const key = (["agents.prompts", "agents.transcripts"] as const).find((each) => !config[each]);
+  const key = settingAgainstTranscripts(readConfig(store));
   return key
     ? advise`Turn copying on with ${{ kind: "changeSetting", key, value: "on" }}.`
     : "The agent named no log that could be read, or the copy was forgotten or went to make room.";

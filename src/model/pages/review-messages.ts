@@ -1,6 +1,7 @@
 // What the review page and the extension say to each other. The page names a file or a hunk by its place in
 // what it was given, and a checkpoint by an id that it was given, so it can ask for nothing else.
 import * as z from "zod";
+import type { TurnConversation } from "../conversation";
 import type { FileDiff, LineCounts } from "../diff-results";
 import type { ErrorJson } from "../errors";
 import type { Review, Timeline, TimelineStep } from "./review";
@@ -15,6 +16,8 @@ const request = z.discriminatedUnion("kind", [
   /** Of the row that the comparison ends in. */
   z.strictObject({ kind: z.literal("steps"), limit: z.int().min(1) }),
   z.strictObject({ kind: z.literal("image"), index, side: z.enum(["before", "after"]) }),
+  /** Of the turn that the page shows. */
+  z.strictObject({ kind: z.literal("conversation") }),
 ]);
 export type ReviewRequest = z.output<typeof request>;
 
@@ -24,12 +27,18 @@ export interface ShownDiff {
   diff: FileDiff;
 }
 
+export interface ShownConversation {
+  conversation: TurnConversation;
+  isWorking: boolean;
+}
+
 export interface ReviewResults {
   diff: ShownDiff;
   count: LineCounts[];
   /** A `data:` address. */
   image: string;
   steps: TimelineStep[];
+  conversation: ShownConversation;
 }
 
 const action = z.discriminatedUnion("kind", [
@@ -44,6 +53,8 @@ export const pageMessage = z.discriminatedUnion("type", [
   /** Without `from`, what the point or the step `to` itself changed. */
   z.strictObject({ type: z.literal("compare"), from: point.optional(), to: point }),
   z.strictObject({ type: z.literal("open"), review: index, index }),
+  z.strictObject({ type: z.literal("openTranscript"), review: index }),
+  z.strictObject({ type: z.literal("showConversation"), isShown: z.boolean() }),
   z.strictObject({ type: z.literal("write"), review: index, action }),
   z.strictObject({ type: z.literal("request"), review: index, id: index, request }),
   z.strictObject({ type: z.literal("cancel"), id: index }),
@@ -60,6 +71,7 @@ export type Reply<Result> = { result: Result } | { error: ErrorJson };
 /** What the extension says unasked. `opened` means that a command, not the page, chose the next comparison. */
 export type HostNews =
   | { type: "opened" }
+  | { type: "turnWentOn" }
   | { type: "status"; status: ReviewStatus }
   | { type: "timeline"; timeline: Reply<Timeline> | null };
 

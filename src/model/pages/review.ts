@@ -56,6 +56,8 @@ export interface Review {
   path?: string;
   /** The user's setting for the editor's own diff view. */
   sideBySide: boolean;
+  /** Whether the user last left a turn's conversation unfolded. Undefined until they have chosen. */
+  showsConversation?: boolean;
   gateTitles: GateTitles;
   /** The one that the folder is on, or null while there is no other. */
   thread: string | null;

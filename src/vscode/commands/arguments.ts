@@ -16,6 +16,8 @@ export const ARGUMENT_TYPES = {
   before: "boolean",
   /** Means the unsaved text that `ref` holds for `path`. */
   unsaved: "boolean",
+  /** Means the agent's log as it was copied, and not a page that shows it. */
+  raw: "boolean",
   /** The absolute path that a moved or deleted folder had. */
   from: "string",
   label: "string",

@@ -1,21 +1,27 @@
 // The agent's side of a checkpoint: its transcript, and its own command to carry on.
 import * as vscode from "vscode";
 import { resumeCommand, titleOfAgent } from "../../model/agents";
-import { CheckpointError, hasCode } from "../../model/errors";
+import { settingAgainstTranscripts } from "../../model/config";
+import { CheckpointError, explain, hasCode } from "../../model/errors";
 import { formatBytes } from "../../model/wording";
 import type { Arguments } from "./arguments";
 import { chooseTurn } from "./choose-turn";
 import type { Commands } from "./register";
 import type { Folders } from "../folders/folders";
+import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { openSetting } from "../ui/run-command";
 import type { Reports } from "../ui/reports";
 import { requireTrust } from "../ui/trust";
 
 const MAX_SHOWN_BYTES = 16 * 1024 * 1024;
-const SETTING = "checkpoint.agents.transcripts";
 
-export function conversationCommands(folders: Folders, reports: Reports, notifier: Notifier): Commands {
+export function conversationCommands(
+  folders: Folders,
+  panels: ReviewPanels,
+  reports: Reports,
+  notifier: Notifier,
+): Commands {
   async function showTranscript(given: Arguments): Promise<{ isShown: boolean }> {
     const { folder, checkpoint } = await chooseTurn(folders, given, "Choose a turn to see its transcript");
     const { id: ref, shortId, agent } = checkpoint;
@@ -24,12 +30,18 @@ export function conversationCommands(folders: Folders, reports: Reports, notifie
       ({ size } = await folder.call("transcript", { ref, length: 0 }));
     } catch (error) {
       if (!hasCode(error, "UNKNOWN_PATH")) throw error;
-      if (folder.config?.["agents.transcripts"]) notifier.info(error.message);
-      else
-        notifier.info(`${error.message} Turn on ${SETTING} to keep one with each turn from now on.`, {
-          "Open Setting": () => openSetting(SETTING),
+      const key = folder.config && settingAgainstTranscripts(folder.config);
+      if (key)
+        notifier.info(`${error.message} Turn on checkpoint.${key} to keep one with each turn from now on.`, {
+          "Open Setting": () => openSetting(`checkpoint.${key}`),
         });
+      else notifier.info(explain(error));
       return { isShown: false };
+    }
+    // A checkpoint between two turns has a copy, and no page.
+    if (!given.raw && checkpoint.turn) {
+      await panels.showConversation(folder, ref);
+      return { isShown: true };
     }
     const offset = Math.max(0, size - MAX_SHOWN_BYTES);
     const { bytes } = await folder.call("transcript", { ref, offset });

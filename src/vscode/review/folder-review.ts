@@ -26,6 +26,9 @@ export interface ReviewHost {
   post(message: HostMessage): void;
   setTitle(title: string): void;
   prefersSideBySide(): boolean;
+  showsConversation(): boolean | undefined;
+  rememberConversation(isShown: boolean): Promise<void>;
+  openTranscript(ref: string): Promise<unknown>;
   openFile(from: Side, to: Side, change: Change): Promise<void>;
   write(write: PageWrite): Promise<unknown>;
 }
@@ -45,6 +48,8 @@ export class FolderReview {
   private readonly requests = new Map<number, AbortController>();
   private isWriting = false;
   private writesSeen = "";
+  /** The last checkpoint of the shown row, as far as the page has been told. */
+  private lastStepSeen: string | undefined;
 
   constructor(
     private readonly client: FolderClient,
@@ -80,6 +85,10 @@ export class FolderReview {
         const shown = this.shownAs(message.review);
         return this.host.openFile(shown.sides.from, shown.sides.to, shown.change(message.index));
       }
+      case "openTranscript":
+        return void (await this.host.openTranscript(this.shownAs(message.review).turnRef));
+      case "showConversation":
+        return this.host.rememberConversation(message.isShown);
       case "write":
         return this.write(this.shownAs(message.review), message.action);
       case "request":
@@ -92,6 +101,7 @@ export class FolderReview {
   /** Reads the history again. A comparison with the folder also follows any write, wherever that was asked for. */
   async follow(): Promise<void> {
     await this.timeline.reload();
+    this.followTurn();
     const { wanted } = this;
     if (!wanted || !isLive(wanted) || this.status.stage !== "ready") return;
     const writes = writesIn(await this.client.call("overview", {}));
@@ -104,6 +114,18 @@ export class FolderReview {
     this.loading.abort();
     this.timeline.stop();
     for (const request of this.requests.values()) request.abort();
+  }
+
+  /** The conversation follows a turn that is at work. Its changes wait for Refresh, since they may be under review. */
+  private followTurn(): void {
+    const last = this.shown?.review.isOwnTurn ? this.presentRow(this.shown)?.last.id : undefined;
+    if (last === undefined || last === this.lastStepSeen) return;
+    this.lastStepSeen = last;
+    this.host.post({ type: "turnWentOn" });
+  }
+
+  private presentRow({ review: { rows } }: ShownReview): HistoryRow | undefined {
+    return rows.to ? this.rowAt(rows.to.id) : undefined;
   }
 
   private async load(sides: Sides, path?: string): Promise<void> {
@@ -148,10 +170,12 @@ export class FolderReview {
         rows,
         path,
         sideBySide: this.host.prefersSideBySide(),
+        showsConversation: this.host.showsConversation(),
         thread: overview.threadCount > 1 ? overview.thread : null,
         gateTitles: Object.fromEntries(overview.gates.map(({ id, text }) => [id, text])),
       };
       this.wanted = pinned(sides, comparison);
+      this.lastStepSeen = rows.to?.last.id;
       this.shown = new ShownReview(this.client, this.wanted, review);
       report({ stage: "ready", review });
     } catch (error) {
@@ -214,6 +238,14 @@ export class FolderReview {
     this.requests.set(id, controller);
     const answer = async (): Promise<ReviewResults[keyof ReviewResults]> => {
       const shown = this.shownAs(review);
+      if (request.kind === "conversation") {
+        const isWorking = this.presentRow(shown)?.turn?.isWorking === true;
+        const { signal } = controller;
+        return {
+          conversation: await this.client.call("conversation", { ref: shown.turnRef }, { signal }),
+          isWorking,
+        };
+      }
       if (request.kind !== "steps") return shown.answer(request, controller.signal);
       if (!shown.review.rows.to) throw outOfDate();
       return this.timeline.stepsOf(shown.review.rows.to, request.limit, controller.signal);

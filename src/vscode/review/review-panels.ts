@@ -5,14 +5,19 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { openChange } from "../stored-files/open-change";
 import { openPage } from "../ui/page";
+import { runCommand } from "../ui/run-command";
 import type { Writer } from "../writes/writer";
 import { writeFromPage } from "./page-writes";
 import { FolderReview } from "./folder-review";
+import { sidesOfTurn } from "./sides";
+
+const SHOWS_CONVERSATION = "review.showsConversation";
 
 export interface ReviewOptions {
   extensionUri: vscode.Uri;
   folders: Folders;
   writer: Writer;
+  memento: vscode.Memento;
   onError: (error: unknown) => void;
 }
 
@@ -36,11 +41,21 @@ export class ReviewPanels implements vscode.Disposable {
         setTitle: (title) => (panel.title = title),
         prefersSideBySide: () =>
           vscode.workspace.getConfiguration("diffEditor").get("renderSideBySide", true),
+        showsConversation: () => this.options.memento.get<boolean>(SHOWS_CONVERSATION),
+        rememberConversation: async (isShown) => this.options.memento.update(SHOWS_CONVERSATION, isShown),
+        openTranscript: async (ref) => runCommand("showTranscript", { folder: folder.key, ref, raw: true }),
         openFile: (...what) => openChange(folder, ...what),
         write: (write) => writeFromPage(this.options.writer, folder, write),
       });
     }
     await this.review.open({ from, to }, options.path);
+  }
+
+  /** Shows a turn with its conversation unfolded. */
+  async showConversation(folder: TrackedFolder, ref: string): Promise<void> {
+    await this.options.memento.update(SHOWS_CONVERSATION, true);
+    const { from, to } = sidesOfTurn(ref);
+    await this.show(folder, from, to);
   }
 
   dispose(): void {

@@ -56,8 +56,15 @@ export class ShownReview {
     return change;
   }
 
+  /** A checkpoint of the turn, when the page shows a whole one. */
+  get turnRef(): string {
+    const { checkpoint } = this.review.comparison.to;
+    if (!this.review.isOwnTurn || !checkpoint) throw outOfDate();
+    return checkpoint.id;
+  }
+
   async answer(
-    request: Exclude<ReviewRequest, { kind: "steps" }>,
+    request: Exclude<ReviewRequest, { kind: "steps" | "conversation" }>,
     signal: AbortSignal,
   ): Promise<ReviewResults[keyof ReviewResults]> {
     switch (request.kind) {
