@@ -56,7 +56,8 @@ describe("forgetting a file", () => {
     const [reader, other] = [loggingAgent(session, "reader"), loggingAgent(session, "other")];
     const early = await reader.turn("Nothing yet");
     const ends = [await reader.turn(`2\tAPI_KEY="${KEY}"`), await reader.turn(noise(PIECE_SIZE))];
-    await other.turn("It reads process.env and .env.example");
+    other.log("", { command: "grep process.env .env.example" });
+    await other.turn("Do not commit files that hold secrets (.env, credentials.json)");
     session.remove(".env");
 
     const plan = await forget(session, FILE, true);
@@ -66,7 +67,7 @@ describe("forgetting a file", () => {
     );
     assert.match(
       messagesOf(plan),
-      /Transcripts of session reader quote or name it[^]*Not purged: transcripts of 2 sessions/,
+      /Transcripts of session reader quote it[^]*Not purged: transcripts of 2 sessions/,
     );
     assert.deepEqual({ ...(await forget(session, FILE)), applied: false }, plan);
     for (const { id } of ends) assert.equal((await session.call("show", { ref: id })).sizeBytes, 0);
@@ -94,10 +95,12 @@ describe("forgetting a file", () => {
     assert.equal((await forget(session, FILE)).transcripts, 2);
   });
 
-  it("purges a transcript that names it, whatever form its text has there", async () => {
+  it("purges a transcript whose tool call names it, whatever form its text has there", async () => {
     const session = open({ ".env": ENV });
     const encoded = Buffer.from(ENV).toString("hex");
-    await loggingAgent(session).turn(`xxd -p\n.env\n${encoded}`);
+    const agent = loggingAgent(session);
+    agent.log(encoded, { input: { command: 'echo "Reading" && xxd -p\n.env' } });
+    await agent.turn("Done");
     await forget(session, FILE);
     assertGone(session, encoded);
   });

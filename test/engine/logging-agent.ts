@@ -11,8 +11,8 @@ export function loggingAgent(session: Session, id = "one") {
   const path = join(session.root, `${id}.jsonl`);
   const tell = (what, transcript = path) =>
     session.call("agentEvent", { agent: "claude", session: id, transcript, what });
-  const log = (text: string) =>
-    fs.appendFileSync(path, `${JSON.stringify({ sessionId: id, uuid: randomUUID(), text })}\n`);
+  const log = (text: string, more = {}) =>
+    fs.appendFileSync(path, `${JSON.stringify({ sessionId: id, uuid: randomUUID(), text, ...more })}\n`);
   const latest = async () => (await session.call("list", { limit: 1 }))[0]!;
   let count = 0;
   const begin = async (prompt = `Turn ${++count}`) => {

@@ -78,7 +78,7 @@ describe("transcripts", () => {
     assert.deepEqual(await copyAt(session), agent.bytes());
   });
 
-  it("read from the store only the piece that grew", async () => {
+  it("read from the store only the piece that grew, and are verified as one log", async () => {
     const session = open({ a: "0" });
     const agent = loggingAgent(session);
     fs.writeFileSync(agent.path, randomBytes(6 * PIECE_SIZE + 100));
@@ -93,6 +93,8 @@ describe("transcripts", () => {
     await agent.turn("Two");
     assert.ok(read < PIECE_SIZE, `${read}`);
     assert.deepEqual(await copyAt(session), agent.bytes());
+    const { ok, bytes } = await session.call("verify");
+    assert.ok(ok && bytes < 7 * PIECE_SIZE, `A verify of four copies hashed ${bytes} bytes`);
   });
 
   it("follow a log that is rewritten in place, replaced by a smaller one, or gone", async () => {

@@ -20,7 +20,7 @@ export const forget: CommandDefinition<[path?: string], WriteOptions & { session
   usage: "PATH [--dry-run]\n       checkpoint forget --session ID [--dry-run]",
   summary: "purge a file's contents, or an agent session's words, from all history",
   json: "{applied, objects, transcripts, checkpoints, paths, warnings}",
-  details: `For a secret that was saved by mistake. Transcripts that quote or name the file go with it.\n${FORGETTING_IS_FINAL}`,
+  details: `For a secret that was saved by mistake. Transcripts that quote the file go with it.\n${FORGETTING_IS_FINAL}`,
   options: [new Option("--session <ID>", "that agent session's prompts and transcript"), DRY_RUN],
   async run(invocation, [path], { session, dryRun }) {
     const what = await secretOf(invocation, path, session);

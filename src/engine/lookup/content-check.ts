@@ -4,7 +4,7 @@ import type { Hash } from "../../model/tree";
 import { referencesOf, type Reference } from "../../store/encoding/references";
 import { checkpointShape, type CheckpointRecord } from "../../store/journal/records";
 import { readStoredWrites, storedWritesShape, type StoredWrite } from "../../store/objects/graph-objects";
-import { unlessDamaged } from "../../store/objects/object-reader";
+import { unlessDamaged, type StartsRead } from "../../store/objects/object-reader";
 import { lacksWords } from "../../store/objects/state-objects";
 import { OBJECT_KINDS, readJson, walk, type Damage, type Verdict } from "../../store/objects/walk";
 import type { Store } from "../../store/store";
@@ -16,6 +16,7 @@ export class ContentCheck {
   private readonly intact = new Map<Hash, boolean>();
   private readonly parsed = new Map<string, boolean>();
   private readonly seen = new Map<string, Damage[]>();
+  private readonly logStarts: StartsRead = new Map();
 
   constructor(
     private readonly store: Store,
@@ -78,11 +79,11 @@ export class ContentCheck {
     return this.parsed.get(key) ? "follow" : "damaged";
   }
 
-  private async isIntact({ hash, size }: Reference): Promise<boolean> {
+  private async isIntact({ kind, hash, size }: Reference): Promise<boolean> {
     const known = this.intact.get(hash);
     if (known !== undefined) return known;
     if (this.store.objects.isWithheld(hash)) return true;
-    const pieces = this.store.objects.stream(hash, size);
+    const pieces = this.store.objects.stream(hash, size, kind === "transcript" ? this.logStarts : undefined);
     let step;
     do {
       await this.pauseIfDue();

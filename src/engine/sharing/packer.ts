@@ -10,7 +10,7 @@ import { isContent, treeOf, type Hash, type Tree, type TreeSummary } from "../..
 import { clip } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
 import type { ObjectToCopy } from "../../store/objects/object-copy";
-import { unlessDamaged } from "../../store/objects/object-reader";
+import { unlessDamaged, type StartsRead } from "../../store/objects/object-reader";
 import type { ScratchObjects } from "../../store/objects/object-writer";
 import { treeCache } from "../../store/packs/read-memory";
 import { lacksWords, readState, withoutWords } from "../../store/objects/state-objects";
@@ -53,6 +53,7 @@ export class Packer {
   private readonly packed: Chosen[] = [];
   private lastTree: Hash | undefined;
   private lastTranscript: Hash | undefined;
+  private readonly logStarts: StartsRead = new Map();
   private readonly met = {
     paths: new Set<string>(),
     ignoredPaths: new Set<string>(),
@@ -215,7 +216,7 @@ export class Packer {
       this.withheld.add(hash);
       return null;
     }
-    this.need({ hash, size, base: this.lastTranscript });
+    this.need({ hash, size, base: this.lastTranscript }, this.logStarts);
     this.lastTranscript = hash;
     return hash;
   }
@@ -291,10 +292,10 @@ export class Packer {
     return hash;
   }
 
-  private need(object: ObjectToCopy): void {
+  private need(object: ObjectToCopy, starts?: StartsRead): void {
     const { hash, size } = object;
     if (this.needs.has(hash)) return;
-    if (this.options.provesContents && !this.objects.reader.isIntact(hash, size))
+    if (this.options.provesContents && !this.objects.reader.isIntact(hash, size, starts))
       throw damaged(`the object ${hash.slice(0, 12)} is missing or corrupt`, { hash });
     this.needs.set(hash, object);
   }

@@ -103,11 +103,11 @@ function aboutAgents(what: Secret, found: readonly Secrets[]): (string | false)[
   const quotedBy = [...new Set(found.flatMap((secrets) => secrets.quotedBy))];
   return [
     purged.length > 0 &&
-      `Transcripts of ${named(purged)} quote or name it. Those go too, and no more are copied.`,
+      `Transcripts of ${named(purged)} quote it, or have a tool call that names it. Those go too, and no more are copied.`,
     unsearched.length > 0 &&
       `No more transcripts of ${named(unsearched)} are copied: the latest turn could not be searched for it.`,
     keeping.length > 0 &&
-      `Not purged: transcripts of ${plural(keeping.length, "session")} in which neither its name nor its text was found. If an agent saw it in another form, such as encoded, forget that session too.`,
+      `Not purged: transcripts of ${plural(keeping.length, "session")} in which it was not found. If an agent saw it in another form, such as encoded, forget that session too.`,
     quotedBy.length > 0 &&
       `Not purged: prompts or messages of ${named(quotedBy)} that seem to quote it. If they do, forget those sessions too.`,
     agentsOwn,

@@ -12,11 +12,15 @@ import { Quotes } from "../../store/purge/quotes";
 /** Each read starts this far back, so that nothing is missed for lying across two of them. */
 export const OVERLAP_BYTES = 1024;
 
+/** What comes before a string that is a tool's command or path: such a field's name, or another item of a list. */
+const BEFORE_TOOL_INPUT =
+  /(?:(?:command|cmd|input|arguments|code|pattern|glob|include|path|file|name)s?": ?|\[|", ?)$/i;
+
 /** What one copy adds to the log. */
 export interface Addition {
   /** The copy that it continues. Without one, this is about all of it. */
   after: Hash | undefined;
-  /** It quotes the secret or names its file, or it is damaged and so cannot be cleared. */
+  /** It quotes the secret, or a tool call names its file, or it is damaged and so cannot be cleared. */
   isSuspect: boolean;
   recordIds: string[];
   /** The hash of the log's first line, if that is in this part. */
@@ -29,7 +33,7 @@ export class LogSearch {
   /** Results are kept, so that the search that runs under the lock reads only what is new since the plan. */
   private readonly results = new Map<string, Addition>();
 
-  /** An agent that names the file may have printed it in a form that no search would recognise. */
+  /** A tool call that names the file may have printed it in a form that no search would recognise. */
   addName(path: string): void {
     const name = Buffer.from(baseName(path.replaceAll("\\", "/")))
       .toString("latin1")
@@ -52,7 +56,7 @@ export class LogSearch {
     const pieces = objects.piecesOf(copy.hash);
     const after = previous && startsWith(objects, pieces, previous) ? previous : undefined;
     const start = Math.max(0, (after?.size ?? 0) - OVERLAP_BYTES);
-    const names = this.names.size > 0 ? new RegExp([...this.names].join("|")) : undefined;
+    const names = this.names.size > 0 ? new RegExp([...this.names].join("|"), "g") : undefined;
     const found: Addition = { after: after?.hash, isSuspect: false, recordIds: [], firstLine: undefined };
     let overlap: Buffer = Buffer.alloc(0);
     for (const [index, hash] of pieces.entries()) {
@@ -62,7 +66,8 @@ export class LogSearch {
       if (!piece) return { ...found, isSuspect: true };
       const bytes = Buffer.concat([overlap, piece.subarray(Math.max(0, start - index * PIECE_SIZE))]);
       if (index === 0 && !after) found.firstLine = hashOf(piece.subarray(0, lineLengthIn(piece)));
-      found.isSuspect ||= names?.test(bytes.toString("latin1")) === true || this.quotes.areIn(bytes);
+      found.isSuspect ||=
+        (names !== undefined && isNamedInCall(bytes.toString("latin1"), names)) || this.quotes.areIn(bytes);
       for (const id of recordIdsIn(bytes)) found.recordIds.push(id);
       overlap = bytes.subarray(-OVERLAP_BYTES);
     }
@@ -76,6 +81,16 @@ export function recordIdsIn(bytes: Buffer): string[] {
   const matches = bytes.toString("latin1").matchAll(/"(?:uuid|id)": ?"(?:[a-z]+_)?([0-9a-f-]{32,36})"/g);
   // Copied, or each id would keep the whole text in memory.
   return [...matches].map(([, id = ""]) => Buffer.from(id).toString());
+}
+
+/** Prose does not count, since an agent's own instructions mention `.env`. Outside JSON, any mention does. */
+function isNamedInCall(log: string, names: RegExp): boolean {
+  for (const { index } of log.matchAll(names)) {
+    let start = index - 1;
+    while (start >= 0 && log[start] !== "\n" && (log[start] !== '"' || log[start - 1] === "\\")) start--;
+    if (log[start] !== '"' || BEFORE_TOOL_INPUT.test(log.slice(Math.max(0, start - 20), start))) return true;
+  }
+  return false;
 }
 
 function lineLengthIn(bytes: Buffer): number {

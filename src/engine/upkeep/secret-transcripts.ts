@@ -41,7 +41,7 @@ interface Copy extends Addition {
   session: string;
 }
 
-/** Those that quote a file or name it. A session's copies from before it did so stay. */
+/** Those that quote a file, or name it in a tool call. A session's copies from before it did so stay. */
 export async function transcriptsOfFile(
   engine: Engine,
   search: LogSearch,

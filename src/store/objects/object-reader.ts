@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash as Digest } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { ZodType } from "zod";
 import { damaged, hasCode, type CheckpointError } from "../../model/errors";
@@ -16,6 +16,9 @@ import { ERASED } from "../encoding/references";
 const MAX_STEPS = 512;
 /** No tree or JSON object is larger, since a string cannot be. */
 const MAX_METADATA_BYTES = 512 * 1024 * 1024;
+
+/** The runs of pieces that one check has read from the starts of objects, each with the hash so far. */
+export type StartsRead = Map<string, Digest>;
 
 /** Reads objects, and returns no bytes that it has not checked against their hash. */
 export class ObjectReader {
@@ -65,11 +68,14 @@ export class ObjectReader {
     return hash === null ? [] : this.getJson(hash, shape);
   }
 
-  /** The object in pieces of bounded size. They are the right ones only if it ends without an error. */
-  *stream(hash: Hash, maxSize = Infinity): Generator<Buffer> {
+  /**
+   * The object in pieces of bounded size. They are the right ones only if it ends without an error. With `starts` it
+   * leaves out the pieces that an earlier object began with too, so checking every copy of a log reads the log once.
+   */
+  *stream(hash: Hash, maxSize = Infinity, starts?: StartsRead): Generator<Buffer> {
     const small = this.findPiece(hash);
     if (small) yield small.bytes;
-    else yield* this.streamPieces(hash, this.requirePieceList(hash, maxSize));
+    else yield* this.streamPieces(hash, this.requirePieceList(hash, maxSize), starts);
   }
 
   range(hash: Hash, offset: number, length: number, maxSize = Infinity): Buffer {
@@ -102,8 +108,8 @@ export class ObjectReader {
   }
 
   /** Reads all of it, to find out. */
-  isIntact(hash: Hash, maxSize = Infinity): boolean {
-    return unlessDamaged(() => drain(this.stream(hash, maxSize))) ?? false;
+  isIntact(hash: Hash, maxSize = Infinity, starts?: StartsRead): boolean {
+    return unlessDamaged(() => drain(this.stream(hash, maxSize, starts))) ?? false;
   }
 
   /** A small object is its own only piece. */
@@ -180,13 +186,21 @@ export class ObjectReader {
     return pieces;
   }
 
-  private *streamPieces(hash: Hash, pieces: Hash[]): Generator<Buffer> {
-    const whole = createHash("sha256");
+  private *streamPieces(hash: Hash, pieces: Hash[], starts?: StartsRead): Generator<Buffer> {
+    let whole = createHash("sha256");
+    let run = "";
     for (const [index, piece] of pieces.entries()) {
+      if (starts) run = hashOf(run + piece);
+      const known = starts?.get(run);
+      if (known) {
+        whole = known.copy();
+        continue;
+      }
       const bytes = this.requirePiece(piece);
       if (bytes.length > PIECE_SIZE || (bytes.length < PIECE_SIZE && index < pieces.length - 1))
         throw this.lost(hash);
       whole.update(bytes);
+      if (bytes.length === PIECE_SIZE) starts?.set(run, whole.copy());
       yield bytes;
     }
     if (whole.digest("hex") !== hash) throw this.lost(hash);
