@@ -55,7 +55,17 @@ export class HookCall {
     };
     this.lastHeardAt = this.record.heardAt;
     this.record.gatesToldAt ??= this.lastHeardAt;
-    if (!NO_WORK.includes(event.what.kind)) this.record.workedAt = this.now;
+    if (!NO_WORK.includes(event.what.kind) && !this.isEndOfUnknownSubagent) this.record.workedAt = this.now;
+  }
+
+  /** Claude Code reports the end, and never the start, of its own chores, such as summarising a conversation. */
+  get isEndOfUnknownSubagent(): boolean {
+    const { what, subagent } = this.event;
+    return (
+      what.kind === "subagent-end" &&
+      subagent !== undefined &&
+      !this.record.subagents?.some(({ id }) => id === subagent)
+    );
   }
 
   /** The latest turn. A session whose prompt was never heard gets one now. */
@@ -98,6 +108,8 @@ export class HookCall {
       waiting.name !== null && recorder.engine.store.history.agents.handoffTo === waiting.name;
     const isPrompt = event.what.kind === "prompt";
     if (isHandoff ? !isPrompt && !event.takesContext : own || !isPrompt) return;
+    // A rewind that could not copy the conversation has only the brief to give.
+    if (waiting.rewoundTo !== undefined) this.record.owesBrief = true;
     // Tasks that no agent has claimed are the thread's, and outlast this conversation.
     const isUnclaimed = waiting.name === null && waiting.tasks.length > 0;
     if (isUnclaimed) recorder.state = withTasksOfContext(recorder.state, waiting.tasks, recorder.now);
