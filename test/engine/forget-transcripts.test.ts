@@ -42,8 +42,9 @@ describe("a quote of a forgotten file", () => {
     it(`is found ${form}`, () => assert.ok(isQuoted(file, log)));
 
   it("is not found in the everyday words that the file has too", () => {
-    const file = `[default]\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
-    const log = "By default, production reads API_KEY and DATABASE_URL from localhost. Documentation helps.";
+    const file = `[default]\nDEBUG=true\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
+    const log =
+      "By default, production reads API_KEY and DATABASE_URL from localhost. Documentation helps: DEBUG=true.";
     assert.equal(isQuoted(file, json(log)), false);
   });
 });

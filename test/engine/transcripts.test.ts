@@ -93,7 +93,10 @@ describe("transcripts", () => {
     await agent.turn("Two");
     assert.ok(read < PIECE_SIZE, `${read}`);
     assert.deepEqual(await copyAt(session), agent.bytes());
-    const { ok, bytes } = await session.call("verify");
+    const {
+      ok,
+      checked: { bytes },
+    } = await session.call("verify");
     assert.ok(ok && bytes < 7 * PIECE_SIZE, `A verify of four copies hashed ${bytes} bytes`);
   });
 

@@ -1,6 +1,7 @@
 // Where a turn is in the stored copies of its agent's log.
 import type { Activity } from "../../model/activity";
 import type { Transcript, TurnRef } from "../../model/agents";
+import { keepsTranscripts } from "../../model/config";
 import type { LogLack } from "../../model/conversation";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
@@ -41,10 +42,7 @@ export async function findTurnLog(
   // The closing reply may reach the log only after the turn's last hook, so the next copy is the fuller.
   const next = holders.find(({ number }) => number > (last?.number ?? 0));
   const holder = last && last.transcript.size > (next?.transcript.size ?? 0) ? last : next;
-  if (!holder || !first) {
-    const config = readConfig(store);
-    return config["agents.transcripts"] && config["agents.prompts"] ? "no-copy" : "off";
-  }
+  if (!holder || !first) return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
   const format = LOG_FORMATS.get(turn.agent);
   if (!format) return "unreadable";
 

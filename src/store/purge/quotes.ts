@@ -13,6 +13,8 @@ const SLOT_BITS = 22;
 
 const SETTING = /^([\sA-Za-z_.\-"']+)[=:](.*[^\s=].*)/s;
 const SECRET_NAME = /pass|pwd|secret|token|key|pin/i;
+/** An agent's own instructions have "DEBUG=true" as an example. */
+const SWITCH = /^(true|false|on|off|yes|no|null|0|1)$/i;
 const PLAIN_WORD = /^([A-Z]?[a-z]{0,15}|[A-Z]{0,15})$/;
 
 export class Quotes {
@@ -43,6 +45,7 @@ export class Quotes {
       if (this.isFull || this.lines.has(line)) continue;
       this.lines.add(line);
       const [, name = "", value = line] = SETTING.exec(line) ?? [];
+      if (SWITCH.test(lettersOfText(value)) && name !== "") continue;
       const whole = lettersOfText(line);
       // A heading such as "[default]" says nothing, unless it is all that the file has.
       const saysSomething = lines.length === 1 || (name !== "" && lettersOfText(value) !== "");
