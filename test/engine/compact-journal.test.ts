@@ -240,8 +240,9 @@ describe("compacting the journal", () => {
       const send = (id: string, what) =>
         session.call("agentEvent", { agent: "claude", session: id, transcript, what });
       await send("early", { kind: "prompt", prompt: "The pin is 123456" });
-      await send("early", { kind: "turn-end" });
+      // The ledger keeps the prompt of a turn that is open during a restore.
       if (holder === "the ledger") await session.call("restore", { ref: first!.id });
+      else await send("early", { kind: "turn-end" });
       await session.call("save", { type: "step", context: { agent: { session: "late", prompt: "Go on" } } });
       await work(session, 40);
       for (const { id } of (await session.call("list")).slice(1)) await session.call("delete", { ref: id });

@@ -166,6 +166,20 @@ describe("forgetting a session", () => {
     assert.ok(await hasCopy(session, unrelated));
   });
 
+  it("knows opencode's copy, whose ids end otherwise, and takes no id that every log has for a copy", async () => {
+    const session = open({ a: "0" });
+    const [first, copy, other] = ["first", "copy", "other"].map((id) => loggingAgent(session, id));
+    first.log(KEY, { uuid: undefined, id: "msg_b7a1c2d3e001AbCdEfGhIjKlMn" });
+    copy.log(KEY, { uuid: undefined, id: "msg_b7a1c2d3e001AbCdEfGh0f0f0f" });
+    for (const agent of [first, copy, other]) {
+      agent.log("Context", { id: "d04923d38bb0f6017037e74183378ef4" });
+      await agent.turn("Go on");
+    }
+    await forget(session, named("first"));
+    assertGone(session, KEY);
+    assert.deepEqual(await copyAt(session), other.bytes());
+  });
+
   it("knows a copy of a log in an unknown format by its start", async () => {
     const session = open({ a: "0" });
     const [first, copy] = [loggingAgent(session, "first"), loggingAgent(session, "copy")];

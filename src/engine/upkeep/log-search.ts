@@ -16,6 +16,11 @@ export const OVERLAP_BYTES = 1024;
 const BEFORE_TOOL_INPUT =
   /(?:(?:command|cmd|input|arguments|code|pattern|glob|include|path|file|name)s?": ?|\[|", ?)$/i;
 
+/**
+ * A UUID, or the part of opencode's id that a rewind keeps. An id of plain hex may be a hash, and so the same in every log.
+ */
+const RECORD_ID = /"(?:uuid|id)": ?"(?:(?:[a-z]+_)?([0-9a-f]{8}-[0-9a-f-]{27})|(?:msg|prt)_(\w{20})\w{6})"/g;
+
 /** What one copy adds to the log. */
 export interface Addition {
   /** The copy that it continues. Without one, this is about all of it. */
@@ -78,9 +83,9 @@ export class LogSearch {
 
 /** The random ids that agents give the records of a log. A fork keeps them, even where it rewrites the rest of a line. */
 export function recordIdsIn(bytes: Buffer): string[] {
-  const matches = bytes.toString("latin1").matchAll(/"(?:uuid|id)": ?"(?:[a-z]+_)?([0-9a-f-]{32,36})"/g);
+  const matches = bytes.toString("latin1").matchAll(RECORD_ID);
   // Copied, or each id would keep the whole text in memory.
-  return [...matches].map(([, id = ""]) => Buffer.from(id).toString());
+  return [...matches].map(([, uuid, start = ""]) => Buffer.from(uuid ?? start).toString());
 }
 
 /** Prose does not count, since an agent's own instructions mention `.env`. Outside JSON, any mention does. */
