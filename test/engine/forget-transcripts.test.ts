@@ -42,8 +42,9 @@ describe("a quote of a forgotten file", () => {
     it(`is found ${form}`, () => assert.ok(isQuoted(file, log)));
 
   it("is not found in the everyday words that the file has too", () => {
-    const file = `[default]\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
-    const log = "By default, production reads API_KEY and DATABASE_URL from localhost. Documentation helps.";
+    const file = `[default]\nDEBUG=true\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
+    const log =
+      "By default, production reads API_KEY and DATABASE_URL from localhost. Documentation helps: DEBUG=true.";
     assert.equal(isQuoted(file, json(log)), false);
   });
 });
@@ -56,7 +57,8 @@ describe("forgetting a file", () => {
     const [reader, other] = [loggingAgent(session, "reader"), loggingAgent(session, "other")];
     const early = await reader.turn("Nothing yet");
     const ends = [await reader.turn(`2\tAPI_KEY="${KEY}"`), await reader.turn(noise(PIECE_SIZE))];
-    await other.turn("It reads process.env and .env.example");
+    other.log("", { command: "grep process.env .env.example" });
+    await other.turn("Do not commit files that hold secrets (.env, credentials.json)");
     session.remove(".env");
 
     const plan = await forget(session, FILE, true);
@@ -66,7 +68,7 @@ describe("forgetting a file", () => {
     );
     assert.match(
       messagesOf(plan),
-      /Transcripts of session reader quote or name it[^]*Not purged: transcripts of 2 sessions/,
+      /Transcripts of session reader quote it[^]*Not purged: transcripts of 2 sessions/,
     );
     assert.deepEqual({ ...(await forget(session, FILE)), applied: false }, plan);
     for (const { id } of ends) assert.equal((await session.call("show", { ref: id })).sizeBytes, 0);
@@ -94,10 +96,12 @@ describe("forgetting a file", () => {
     assert.equal((await forget(session, FILE)).transcripts, 2);
   });
 
-  it("purges a transcript that names it, whatever form its text has there", async () => {
+  it("purges a transcript whose tool call names it, whatever form its text has there", async () => {
     const session = open({ ".env": ENV });
     const encoded = Buffer.from(ENV).toString("hex");
-    await loggingAgent(session).turn(`xxd -p\n.env\n${encoded}`);
+    const agent = loggingAgent(session);
+    agent.log(encoded, { input: { command: 'echo "Reading" && xxd -p\n.env' } });
+    await agent.turn("Done");
     await forget(session, FILE);
     assertGone(session, encoded);
   });
@@ -160,6 +164,20 @@ describe("forgetting a session", () => {
     for (const agent of [first, rewritten, late]) await agent.turn("And on");
     assertGone(session, KEY);
     assert.ok(await hasCopy(session, unrelated));
+  });
+
+  it("knows opencode's copy, whose ids end otherwise, and takes no id that every log has for a copy", async () => {
+    const session = open({ a: "0" });
+    const [first, copy, other] = ["first", "copy", "other"].map((id) => loggingAgent(session, id));
+    first.log(KEY, { uuid: undefined, id: "msg_b7a1c2d3e001AbCdEfGhIjKlMn" });
+    copy.log(KEY, { uuid: undefined, id: "msg_b7a1c2d3e001AbCdEfGh0f0f0f" });
+    for (const agent of [first, copy, other]) {
+      agent.log("Context", { id: "d04923d38bb0f6017037e74183378ef4" });
+      await agent.turn("Go on");
+    }
+    await forget(session, named("first"));
+    assertGone(session, KEY);
+    assert.deepEqual(await copyAt(session), other.bytes());
   });
 
   it("knows a copy of a log in an unknown format by its start", async () => {
