@@ -19,6 +19,8 @@ export interface MessageInfo {
   agent?: string;
   model?: { modelID: string };
   time: { created: number; completed?: number };
+  /** Set in an answer that failed or was interrupted. */
+  error?: unknown;
   /** `true` in the answer that a compaction writes. In a user's message, the files that its turn changed. */
   summary?: unknown;
 }

@@ -128,7 +128,7 @@ export class Forwarder {
       hook_event_name: event,
       prompt_id: session.openMessage,
       agent_type: session.info.agent,
-      last_assistant_message: closingMessage(messages ?? [], session.openMessage),
+      ...closingFields(messages ?? [], session.openMessage),
     };
     await this.send(session, fields, signal, messages).finally(() => delete session.openMessage);
   }
@@ -179,11 +179,14 @@ function toolFields(moment: "before" | "after" | "error", { tool, callID }: Tool
   };
 }
 
-/** The last text that the model wrote since `prompt`, apart from the summary of a compaction. */
-function closingMessage(messages: Message[], prompt: string | undefined): string | undefined {
-  return messages
+/** The text of the last answer since `prompt`, apart from the summary of a compaction. */
+function closingFields(messages: Message[], prompt: string | undefined): object {
+  const answers = messages
     .slice(messages.findLastIndex(({ info }) => info.id === prompt) + 1)
-    .filter(({ info }) => info.role === "assistant" && info.summary !== true)
-    .flatMap(({ parts }) => parts)
-    .findLast(({ type, text }) => type === "text" && text?.trim())?.text;
+    .filter(({ info }) => info.role === "assistant" && info.summary !== true);
+  const last = answers.at(-1);
+  // What the model said before it was interrupted or failed closes nothing.
+  if (!last || last.info.error !== undefined) return {};
+  const texts = last.parts.flatMap(({ type, text }) => (type === "text" && text) || []);
+  return { last_assistant_message: texts.join("\n\n"), answered_by: last.info.agent };
 }

@@ -15,7 +15,6 @@ export const opencode: Dialect = {
     const { event, payload } = call;
     const isSubagent = payload.has("agent_id");
     const name = payload.line("agent_type");
-    const turnEnd: Happening = { kind: "turn-end", message: payload.text("last_assistant_message") };
     switch (event) {
       case "chat.message":
         return isSubagent ? { kind: "subagent-start", name } : message(payload);
@@ -28,7 +27,7 @@ export const opencode: Dialect = {
       case "session.compacting":
         return { kind: "compact" };
       case "session.idle":
-        return isSubagent ? { kind: "subagent-end", name } : turnEnd;
+        return isSubagent ? { kind: "subagent-end", name } : turnEnd(payload);
       case "dispose":
         return { kind: "session-end" };
       default:
@@ -72,6 +71,14 @@ function withoutRunQuotes(text: string, argv: string[]): string {
     if (separator !== " ") break;
   }
   return typed + rest;
+}
+
+/** Plan mode is an opencode agent that cannot edit, and its answer is the plan. */
+function turnEnd(payload: Payload): Happening[] {
+  const message = payload.text("last_assistant_message");
+  const end: Happening = { kind: "turn-end", message };
+  const isPlan = message !== undefined && payload.string("answered_by") === "plan";
+  return isPlan ? [{ kind: "plan-mode", isOn: true, plan: message }, end] : [end];
 }
 
 function afterTool(call: HookCall): Happening {
