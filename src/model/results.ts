@@ -28,6 +28,7 @@ export interface Warning extends Warned {
     | "HOOKS_CHANGE"
     | "HOOKS_OUTDATED"
     | "HOOKS_MISSING"
+    | "HOOKS_SKIPPED"
     | "OUTSIDE_FOLDER"
     | "HARD_LINK"
     | "TURN_OPEN"

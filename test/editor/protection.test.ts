@@ -37,6 +37,7 @@ describe("the state of protection", () => {
     ],
     ["a hook failed", known({ head: "a", warnings: [failure("HOOK_FAILED")] }), "hookFailed"],
     ["the hooks are gone", known({ head: "a", warnings: [failure("HOOKS_MISSING")] }), "hooksMissing"],
+    ["the agent skips the hooks", known({ head: "a", warnings: [failure("HOOKS_SKIPPED")] }), "hooksSkipped"],
     ["a hook gave up on the first save", known({ warnings: [failure("HOOK_FAILED")] }), "notProtected"],
     ["the budget is spent", known({ head: "a", warnings: [failure("OVER_BUDGET")] }), "overBudget"],
     ["a clean-up failed", known({ head: "a", warnings: [failure("CLEAN_UP_FAILED")] }), "cleanUpFailed"],

@@ -1,5 +1,5 @@
-// The commands that go into agents' settings. They must never change: Codex ties its trust to a hash of
-// them, and they are how Checkpoint tells its own entries from the user's.
+// The commands that go into agents' settings. Their text must never change: Codex ties its trust to a hash of
+// it, and it is how Checkpoint tells its own entries from the user's.
 import { join } from "node:path";
 import type { AgentName } from "../../model/agents";
 
@@ -9,6 +9,21 @@ export interface ServerCommand {
   command: string;
   args: string[];
 }
+
+/** The commands of one set of hooks. An entry with either of them is Checkpoint's. */
+export interface HookCommands {
+  /** It works even when all of CHECKPOINT_HOME is gone. The first release used it for every event. */
+  full: string;
+  /** For `shownEvents`. It runs a script in CHECKPOINT_HOME. */
+  short: string;
+  shownEvents: string[];
+}
+
+/** The events whose command the agent prints for the user: always, or when the hook times out. */
+const SHOWN_EVENTS: Partial<Record<AgentName, string[]>> = {
+  claude: ["PreCompact", "UserPromptSubmit", "SessionEnd"],
+  gemini: ["SessionEnd"],
+};
 
 const isWindows = process.platform === "win32";
 
@@ -27,12 +42,38 @@ export function launcherPath(home: string): string {
   return join(home, "bin", isWindows ? "checkpoint.cmd" : "checkpoint");
 }
 
-export function hookCommand(home: string, agent: AgentName, isShared: boolean): string {
-  return commandWith(home, isShared ? `${agent} --connected-only` : agent);
+export function hookScriptPath(home: string): string {
+  return join(home, "hook");
 }
 
-export function lookoutCommand(home: string, agent: AgentName): string {
-  return commandWith(home, `${agent} --connected-only --check-only`);
+/** It drops an empty reply, which Claude Code would print, and add to the instructions for a compaction. */
+export function hookScript(home: string): string {
+  return [
+    "#!/bin/sh",
+    "# Checkpoint writes this file, and replaces any edit.",
+    `reply=$(${commandWith(home, '"$@"')})`,
+    '[ "$reply" = "{}" ] || printf %s "$reply"',
+    "",
+  ].join("\n");
+}
+
+export function hookCommands(home: string, agent: AgentName, isShared: boolean): HookCommands {
+  return commandsWith(home, agent, isShared ? `${agent} --connected-only` : agent);
+}
+
+export function lookoutCommands(home: string, agent: AgentName): HookCommands {
+  return commandsWith(home, agent, `${agent} --connected-only --check-only`);
+}
+
+export function commandFor({ full, short, shownEvents }: HookCommands, event: string): string {
+  return shownEvents.includes(event) ? short : full;
+}
+
+function commandsWith(home: string, agent: AgentName, operands: string): HookCommands {
+  const full = commandWith(home, operands);
+  // PowerShell's command is short as it is.
+  const short = isWindows ? full : `${quoteForSh(hookScriptPath(home))} ${operands} || true`;
+  return { full, short, shownEvents: SHOWN_EVENTS[agent] ?? [] };
 }
 
 /** It names its own shell, because agents run it in whichever one they or the user prefer. */

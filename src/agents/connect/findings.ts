@@ -7,14 +7,15 @@ import type { Warning } from "../../model/results";
 import { formatAge } from "../../model/wording";
 import { checkpointHome } from "../../service/stores/places";
 import { projectScope } from "../../service/stores/project-scope";
-import { hookCommand } from "./commands";
+import { hookCommands, hookScriptPath } from "./commands";
 import { readText } from "./files";
 import { JsonDocument } from "./json-document";
 import { launcherProblem } from "./launcher";
 import { describeLoss, reconnectAdvice, stateOfHooks } from "./lost-hooks";
-import { isPlugin, stateOfPlugin } from "./plugin-file";
+import { isPlugin, pluginPath, stateOfPlugin } from "./plugin-file";
 import { connectionsOf } from "./record";
 import { sitesOf, type Site } from "./sites";
+import { whySkipped } from "./skipped-hooks";
 import type { ConnectPlace } from "./types";
 
 /** A finding, with the code of the warning that it gives where that is not a hook's failure. */
@@ -54,28 +55,46 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
 
     return orFailure(name, () => {
       const failed = { name, status: "failed", ...hinting(reconnectAdvice(agent)) } as const;
-      const problem = launcherProblem(home);
-      if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
       const text = readText(hooks.path) ?? "";
+      const problem = launcherProblem(home, filesNeeded(agent, home, hooks, text));
+      if (problem) return [{ ...failed, message: `${problem}, so turns of ${name} may not be saved.` }];
       const state = isPlugin(hooks)
         ? stateOfPlugin(home, text)
         : stateOfHooks(agent, home, hooks, new JsonDocument(hooks.path, text).valueAt(["hooks"]));
-      if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       if (state === "lost")
         return [{ ...failed, code: "HOOKS_MISSING", message: describeLoss(agent, hooks) }];
+      const skipped = whySkipped(place, agent, hooks);
+      if (skipped)
+        return [
+          {
+            name,
+            status: "failed",
+            code: "HOOKS_SKIPPED",
+            message: skipped.message,
+            ...hinting(skipped.advice),
+          },
+        ];
+      if (state === "whole") return [{ name, status: "ok", message: `Connected; ${heard}.`, hint: null }];
       const message = isPlugin(hooks)
         ? `Checkpoint's plugin in ${hooks.path} was edited, or is from another release.`
-        : `The hooks of ${name} can be updated, so that a file is kept before each tool writes over it.`;
+        : `The hooks of ${name} can be updated. They are from an earlier release, and still save its turns.`;
       const advice = advise`To update them, run ${{ kind: "connect", agent }} again.`;
       return [{ name, status: "warning", code: "HOOKS_OUTDATED", message, ...hinting(advice) }];
     });
   });
 }
 
+/** What the agent's settings run or load, apart from the launcher. */
+function filesNeeded(agent: AgentName, home: string, site: Site, text: string): string[] {
+  if (isPlugin(site)) return [pluginPath(home)];
+  const { full, short } = hookCommands(home, agent, site.isShared);
+  return short !== full && text.includes(JSON.stringify(short)) ? [hookScriptPath(home)] : [];
+}
+
 /** Rebuilding a container erases the launcher and the record of connections, and leaves these. */
 function hooksLeftInFolder({ folder, environment }: ConnectPlace, agent: AgentName): Site | undefined {
   if (agent !== "claude") return undefined;
-  const command = JSON.stringify(hookCommand(checkpointHome(environment), agent, false));
+  const command = JSON.stringify(hookCommands(checkpointHome(environment), agent, false).full);
   return sitesOf(agent, projectScope(folder, environment), environment).find(({ holds, isShared, path }) => {
     try {
       return holds === "hooks" && !isShared && readText(path)?.includes(command);

@@ -6,7 +6,7 @@ import { version } from "../../../package.json";
 import { isMissing, systemCode, toCheckpointError } from "../../model/errors";
 import { checksumOf, OPENCODE_PLUGIN, PROGRAM_FILES } from "../../service/clients/built-scripts";
 import { checkpointHome } from "../../service/stores/places";
-import { launcherPath } from "./commands";
+import { hookScript, hookScriptPath, launcherPath } from "./commands";
 import { stageFile } from "./files";
 import { cmdLauncher, shLauncher } from "./launcher-scripts";
 import { pluginPath } from "./plugin-file";
@@ -16,6 +16,8 @@ import type { Runtime } from "./types";
 const CLI = "cli.cjs";
 const MANIFEST = "launcher.json";
 const MAX_RUNTIMES = 4;
+/** A copy from the first release has only these, and still runs. */
+const COMMAND_FILES = PROGRAM_FILES.filter((name) => name !== OPENCODE_PLUGIN);
 
 const manifestSchema = z.looseObject({
   version: z.string(),
@@ -35,20 +37,20 @@ export function installLauncher(environment: NodeJS.ProcessEnv, runtime: Runtime
   return { directory: dirname(launcherPath(home)) };
 }
 
-/** What keeps the launcher from running, as the subject and verb of a sentence. */
-export function launcherProblem(home: string): string | undefined {
+/** What keeps the launcher from running, as the subject and verb of a sentence. `needed` are the files that lead to it. */
+export function launcherProblem(home: string, needed: string[]): string | undefined {
   const manifest = readManifest(home);
   if (!manifest || !isExecutable(launcherPath(home))) return `The launcher ${launcherPath(home)} is gone`;
-  if (!hasCopy(home, manifest) || !fs.existsSync(pluginPath(home)))
-    return `The program in ${join(home, "runtime")} is gone`;
+  if (!hasCopy(home, manifest)) return `The program in ${join(home, "runtime")} is gone`;
   if (!manifest.runtimes.some(isExecutable)) return `The runtime ${manifest.runtimes[0]} is gone`;
-  return undefined;
+  const gone = needed.find((path) => !fs.existsSync(path));
+  return gone && `The launcher's file ${gone} is gone`;
 }
 
 function install(home: string, { node, cli }: Runtime): void {
   const old = readManifest(home);
-  const isOlder = old && hasCopy(home, old) && isLater(old.version, version);
-  if (isOlder && !launcherProblem(home)) return;
+  const isOlder = old && hasCopy(home, old, PROGRAM_FILES) && isLater(old.version, version);
+  if (isOlder && !launcherProblem(home, [hookScriptPath(home), pluginPath(home)])) return;
 
   const { copy, ...rest } = isOlder ? old : { version, copy: copyProgram(home, cli) };
   // Editors and version managers delete their old runtimes, so the launcher knows several.
@@ -57,6 +59,7 @@ function install(home: string, { node, cli }: Runtime): void {
   const parts = { home, cli: join(home, "runtime", copy, CLI), runtimes };
   keepFile(join(home, "bin", "checkpoint"), shLauncher(parts), 0o700);
   if (process.platform === "win32") keepFile(launcherPath(home), cmdLauncher(parts), 0o700);
+  keepFile(hookScriptPath(home), hookScript(home), 0o700);
   keepFile(pluginPath(home), fs.readFileSync(join(home, "runtime", copy, OPENCODE_PLUGIN)));
   keepFile(join(home, "runtime", MANIFEST), `${JSON.stringify({ ...rest, copy, runtimes }, null, 2)}\n`);
 
@@ -101,8 +104,8 @@ function readManifest(home: string): Manifest | undefined {
   }
 }
 
-function hasCopy(home: string, { copy }: Manifest): boolean {
-  return [CLI, ...PROGRAM_FILES].every((name) => fs.existsSync(join(home, "runtime", copy, name)));
+function hasCopy(home: string, { copy }: Manifest, files: readonly string[] = COMMAND_FILES): boolean {
+  return [CLI, ...files].every((name) => fs.existsSync(join(home, "runtime", copy, name)));
 }
 
 function isExecutable(path: string): boolean {

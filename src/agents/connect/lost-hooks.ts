@@ -3,21 +3,23 @@
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { advise, type Advice } from "../../model/remedy";
 import { SUBSCRIPTIONS } from "../hooks/subscriptions";
-import { fieldOf, hookCommand } from "./commands";
+import { fieldOf, hookCommands } from "./commands";
 import { readText } from "./files";
-import { missingHooks } from "./hook-entries";
+import { isCurrent, missingHooks, ownHandlers } from "./hook-entries";
 import { isPlugin, stateOfPlugin } from "./plugin-file";
 import type { Site } from "./sites";
 
-/** With `outdated`, turns are saved, and only hooks that a later release added are missing. */
+/** With `outdated`, turns are saved, and only what a later release added or changed is missing. */
 export function stateOfHooks(
   agent: AgentName,
   home: string,
   { isShared }: Site,
   hooks: unknown,
 ): "whole" | "outdated" | "lost" {
-  const missing = missingHooks(hooks, hookCommand(home, agent, isShared), SUBSCRIPTIONS[agent]);
-  if (missing.length === 0) return "whole";
+  const commands = hookCommands(home, agent, isShared);
+  const present = ownHandlers(hooks, commands);
+  const missing = missingHooks(present, SUBSCRIPTIONS[agent]);
+  if (missing.length === 0 && present.every((entry) => isCurrent(entry, commands))) return "whole";
   return missing.every(({ isOptional }) => isOptional) ? "outdated" : "lost";
 }
 
@@ -30,7 +32,7 @@ export function areLost(agent: AgentName, home: string, site: Site): boolean {
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // It may have comments. A hook must start fast, so it has no parser for those, and only looks for its command.
-    return !text.includes(JSON.stringify(hookCommand(home, agent, site.isShared)));
+    return !text.includes(JSON.stringify(hookCommands(home, agent, site.isShared).full));
   }
 }
 

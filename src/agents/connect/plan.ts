@@ -16,11 +16,12 @@ import { readRecord, sitesIn, type Connection, type StoredRecord } from "./recor
 import { isPlugin } from "./plugin-file";
 import { addEntries, hasRivalServer, removeEntries, type SiteEdit } from "./site-edits";
 import { isSameSite, sitesOf, type Site } from "./sites";
+import { whySkipped } from "./skipped-hooks";
 import type { ConfigChange, ConnectPlace, ConnectPlan } from "./types";
 
 const NEXT_STEPS: Record<AgentName, string> = {
   claude: "Restart Claude Code, and trust the folder if it asks.",
-  codex: "Restart Codex and trust the new hooks with /hooks. It skips them until you do.",
+  codex: "Restart Codex.",
   gemini: "Restart Gemini CLI, and trust the folder if it asks.",
   cursor: "Start a new chat in Cursor.",
   copilot: "Start a new Copilot session.",
@@ -67,7 +68,7 @@ class Planner {
     const { agent, scope } = this;
     const sites = this.sites.filter(({ holds }) => holds !== "lookout");
     requireSavable(scope.folder, this.place.environment);
-    const notes = [NEXT_STEPS[agent]];
+    const notes: string[] = [];
     for (const site of sites) {
       if (hasRivalServer(this.edit(site, addEntries)))
         notes.push(`${site.path} already has an MCP server called "${SERVER_NAME}". It is left as it is.`);
@@ -78,6 +79,7 @@ class Planner {
           : `${site.path} names paths of this machine. Have git ignore it, so that it is not committed.`,
       );
     }
+    notes.unshift(this.nextStep());
     let [connection] = this.own;
     if (!connection) {
       connection = { agent, key: scope.key, folder: scope.folder, sites: [] };
@@ -117,6 +119,14 @@ class Planner {
     changes.push(...this.recordChange(`Record that ${this.scope.folder} is no longer connected`));
     const stay = `The entries in ${AGENT_TITLES[agent]}'s settings stay, for: ${[...needers].join(", ")}.`;
     return { agent, changes, notes: needers.size > 0 && own.length > 0 ? [stay] : [] };
+  }
+
+  private nextStep(): string {
+    const { place, agent, sites, files } = this;
+    const hooks = sites.find(({ holds }) => holds === "hooks");
+    const skipped =
+      hooks && whySkipped(place, agent, hooks, (path) => files.get(path)?.text ?? readText(path));
+    return skipped ? `${skipped.message} ${skipped.advice}` : NEXT_STEPS[agent];
   }
 
   /** Turns are saved without it, so settings that cannot be changed do not stop the connection. Gives a note. */

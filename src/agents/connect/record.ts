@@ -5,6 +5,7 @@ import { hasCode } from "../../model/errors";
 import { projectScope } from "../../service/stores/project-scope";
 import { covers, readConnections } from "./connected";
 import { siteSchema, type Site } from "./sites";
+import { filesThatCanSkip } from "./skipped-hooks";
 import type { ConnectPlace } from "./types";
 
 // Loose, so that what a later release adds is carried along.
@@ -56,10 +57,15 @@ export function connectedAgents(place: ConnectPlace): AgentName[] {
   return AGENTS.filter((name) => connections.some(({ agent }) => agent === name));
 }
 
+/** The files that hold the hooks, and those that can switch them off. */
 export function hookFilesOf(place: ConnectPlace): string[] {
-  return readableConnectionsOf(place)
-    .flatMap(({ sites }) => sites)
-    .flatMap(({ holds, path }) => (holds === "hooks" ? path : []));
+  const connections = readableConnectionsOf(place);
+  const paths = AGENTS.flatMap((name) =>
+    connections
+      .flatMap(({ agent, sites }) => (agent === name ? sites : []))
+      .flatMap((site) => (site.holds === "hooks" ? [site.path, ...filesThatCanSkip(place, name, site)] : [])),
+  );
+  return [...new Set(paths)];
 }
 
 /** None if the record cannot be read, which `connectionWarnings` reports. */

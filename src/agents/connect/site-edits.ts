@@ -1,7 +1,7 @@
 // Puts Checkpoint's entries into the text of one settings file, and takes them out.
 import type { AgentName } from "../../model/agents";
 import { LOOKOUT_SUBSCRIPTIONS } from "../hooks/subscriptions";
-import { hookCommand, isOwnServer, lookoutCommand, SERVER_NAME, serverCommand } from "./commands";
+import { hookCommands, isOwnServer, lookoutCommands, SERVER_NAME, serverCommand } from "./commands";
 import { addHooks, removeHooks } from "./hook-entries";
 import { JsonDocument, type Scaffolding } from "./json-document";
 import { addPlugin, isPlugin, removePlugin } from "./plugin-file";
@@ -32,9 +32,9 @@ export function addEntries({ agent, home, site, text, scaffolding }: SiteEdit): 
   if (isPlugin(site)) return addPlugin(site.path, text, home);
   if (isToml(site)) return addTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
-  if (site.holds === "hooks") addHooks(document, agent, hookCommand(home, agent, site.isShared));
+  if (site.holds === "hooks") addHooks(document, agent, hookCommands(home, agent, site.isShared));
   else if (site.holds === "lookout")
-    addHooks(document, agent, lookoutCommand(home, agent), LOOKOUT_SUBSCRIPTIONS);
+    addHooks(document, agent, lookoutCommands(home, agent), LOOKOUT_SUBSCRIPTIONS);
   else if (document.valueAt([...site.keys, SERVER_NAME]) === undefined) {
     // opencode would add this key itself, and then a file that was made here could not go again.
     if (agent === "opencode" && text === "") document.provide(["$schema"], OPENCODE_SCHEMA);
@@ -55,8 +55,8 @@ export function removeEntries({ agent, home, site, text, scaffolding }: SiteEdit
   if (isToml(site)) return removeTomlServer(site.path, text, serverCommand(home));
   const document = new JsonDocument(site.path, text, scaffolding);
   const server = [...site.keys, SERVER_NAME];
-  if (site.holds === "hooks") removeHooks(document, hookCommand(home, agent, site.isShared));
-  else if (site.holds === "lookout") removeHooks(document, lookoutCommand(home, agent));
+  if (site.holds === "hooks") removeHooks(document, hookCommands(home, agent, site.isShared));
+  else if (site.holds === "lookout") removeHooks(document, lookoutCommands(home, agent));
   else if (isOwnServer(document.valueAt(server), serverCommand(home))) document.remove(server);
   if (document.wasMade(["$schema"]) && Object.keys(document.valueAt([]) ?? {}).length === 1)
     document.remove(["$schema"]);

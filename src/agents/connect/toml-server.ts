@@ -7,17 +7,19 @@ import { lineEndingOf, unusableFile } from "./files";
 const HEADER = `[mcp_servers.${SERVER_NAME}]`;
 const OWN_HEADER = new RegExp(`^\\s*\\[\\s*mcp_servers\\s*\\.\\s*"?${SERVER_NAME}"?\\s*[.\\]]`);
 
-/** The file's settings, apart from the server of Checkpoint's name. */
-function read(file: string, text: string): { server: unknown; others: unknown } {
-  let settings: TomlTable;
+export function parseToml(file: string, text: string): TomlTable {
   try {
-    settings = parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" });
+    return parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const problem = error.message.split("\n", 1).join("").replace("Invalid TOML document: ", "");
     throw unusableFile(`${file}:${error.line}:${error.column}`, `is not valid TOML (${problem})`);
   }
-  const { mcp_servers: servers = {}, ...rest } = settings;
+}
+
+/** The file's settings, apart from the server of Checkpoint's name. */
+function read(file: string, text: string): { server: unknown; others: unknown } {
+  const { mcp_servers: servers = {}, ...rest } = parseToml(file, text);
   if (typeof servers !== "object" || Array.isArray(servers) || servers instanceof Date)
     throw unusableFile(file, 'has a value for "mcp_servers" that is not a table');
   const { [SERVER_NAME]: server, ...otherServers } = servers;

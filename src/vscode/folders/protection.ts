@@ -16,6 +16,7 @@ export const PROTECTION = {
   damaged: { words: "History damaged", icon: "warning", isProblem: true },
   notProtected: { words: "Not protected yet", icon: "warning", isProblem: true },
   hooksMissing: { words: "Agent disconnected", icon: "debug-disconnect", isProblem: true },
+  hooksSkipped: { words: "Agent turns not saved", icon: "warning", isProblem: true },
   hookFailed: { words: "Agent hook failed", icon: "warning", isProblem: true },
   savesFailing: { words: "Protected, saves often fail", icon: "warning", isProblem: true },
   limitLowered: { words: "Protected, clean-up waits for you", icon: "warning", isProblem: true },
@@ -90,6 +91,8 @@ export function protectionOf({ overview, readFailure, baseline, damaged, isOff }
   if (isEmpty) return { state: "notProtected" };
   const lost = overview.warnings.filter(({ code }) => code === "HOOKS_MISSING");
   if (lost.length > 0) return { state: "hooksMissing", detail: lost.map(problemText).join(" ") };
+  const skipped = overview.warnings.filter(({ code }) => code === "HOOKS_SKIPPED");
+  if (skipped.length > 0) return { state: "hooksSkipped", detail: skipped.map(problemText).join(" ") };
   const hooks = overview.warnings.filter(({ code }) => code === "HOOK_FAILED");
   if (hooks.length > 0) return { state: "hookFailed", detail: hooks.map(problemText).join(" ") };
   const problems = storageProblems(overview.warnings);

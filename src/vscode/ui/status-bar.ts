@@ -21,6 +21,7 @@ const ON_CLICK: Record<ProtectionState, vscode.Command> = {
   saveFailed: SAVE,
   notProtected: SAVE,
   hooksMissing: { title: "Connect the Agent Again", command: "checkpoint.connectAgent" },
+  hooksSkipped: { title: "Run Doctor", command: "checkpoint.doctor" },
   hookFailed: { title: "Run Doctor", command: "checkpoint.doctor" },
   savesFailing: SHOW_STORAGE,
   limitLowered: { title: "Prune…", command: "checkpoint.prune" },
