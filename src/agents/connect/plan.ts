@@ -75,7 +75,7 @@ class Planner {
       if (site.holds !== "hooks") continue;
       notes.push(
         site.isShared
-          ? `${AGENT_TITLES[agent]} reads ${site.path} in every project. The hooks save only folders that you connect.`
+          ? `${AGENT_TITLES[agent]} reads ${site.path} in every project. Checkpoint saves only folders that you connect.`
           : `${site.path} names paths of this machine. Have git ignore it, so that it is not committed.`,
       );
     }
@@ -113,6 +113,9 @@ class Planner {
       const isGuess = own.length === 0 && site.holds === "lookout";
       if (others.length === 0) this[isGuess ? "editIfUsable" : "edit"](site, removeEntries);
     }
+    // The user may have renamed opencode.json to opencode.jsonc since connecting.
+    if (agent === "opencode" && !record.connections.some((other) => other.agent === agent))
+      for (const site of this.sites) this.editIfUsable(site, removeEntries);
     const changes = this.changes("Remove");
     const inUse = new Set(record.connections.flatMap(sitesIn).map(({ path }) => path));
     for (const path of Object.keys(record.files)) if (!inUse.has(path)) delete record.files[path];

@@ -33,9 +33,8 @@ export interface Part {
   text?: string;
   /** The model reads it, but the user did not type it and does not see it. */
   synthetic?: boolean;
-  tool?: string;
   callID?: string;
-  state?: { status: string; input?: unknown; time?: { compacted?: number } };
+  state?: { status: string; time?: { compacted?: number } };
 }
 
 export interface Message {

@@ -4,7 +4,7 @@ import { messageOf } from "../../model/errors";
 import { logFailure } from "../hooks/hook-log";
 import type { Message, MessageInfo, Part, PluginInput, SessionInfo, ToolCall, ToolResult } from "./api";
 import { callHook } from "./call-hook";
-import { isAnswering, withTranscriptFile } from "./transcript-file";
+import { finishedMessages, isAnswering, withTranscriptFile } from "./transcript-file";
 
 /** These write nothing, and are not worth a process. The work of `task` and `execute` is reported by its own events. */
 const UNREPORTED_TOOLS =
@@ -25,7 +25,7 @@ interface Session {
 
 export class Forwarder {
   private readonly sessions = new Map<string, Session>();
-  private readonly openCalls = new Set<string>();
+  private readonly openCalls = new Map<string, ToolCall & { args: unknown }>();
 
   constructor(
     private readonly input: PluginInput,
@@ -39,8 +39,10 @@ export class Forwarder {
   async message(message: MessageInfo, parts: Part[], signal: AbortSignal): Promise<void> {
     const session = await this.session(message.sessionID);
     // opencode stores this message only after its plugins have seen it.
-    const earlier = await this.messagesOf(session);
-    const source = earlier?.length ? "resume" : "new";
+    const stored = await this.messagesOf(session);
+    // The user can type during a turn. In an idle session, an unfinished answer was cut off and stays as it is.
+    const earlier = stored && session.openMessage !== undefined ? finishedMessages(stored) : stored;
+    const source = stored?.length ? "resume" : "new";
     const fields = {
       hook_event_name: "chat.message",
       source: session.hasHadMessage ? undefined : source,
@@ -65,7 +67,7 @@ export class Forwarder {
 
   async beforeTool(call: ToolCall, args: unknown, signal: AbortSignal): Promise<void> {
     if (UNREPORTED_TOOLS.test(call.tool)) return;
-    this.openCalls.add(call.callID);
+    this.openCalls.set(call.callID, { ...call, args });
     await this.send(await this.session(call.sessionID), toolFields("before", call, args), signal);
   }
 
@@ -74,8 +76,7 @@ export class Forwarder {
     result: ToolResult | undefined,
     signal: AbortSignal,
   ): Promise<void> {
-    if (UNREPORTED_TOOLS.test(call.tool)) return;
-    this.openCalls.delete(call.callID);
+    if (!this.openCalls.delete(call.callID)) return;
     const fields = {
       ...toolFields("after", call, call.args),
       tool_response: { exit: result?.metadata?.exit },
@@ -86,10 +87,11 @@ export class Forwarder {
     else result.output = `${result.output ?? ""}\n\n${text}`;
   }
 
-  async failedTool({ tool = "", callID = "", sessionID, state }: Part, signal: AbortSignal): Promise<void> {
-    if (!this.openCalls.delete(callID)) return;
-    const fields = toolFields("error", { tool, callID, sessionID }, state?.input);
-    await this.send(await this.session(sessionID), fields, signal);
+  async failedTool(callId: string, signal: AbortSignal): Promise<void> {
+    const call = this.openCalls.get(callId);
+    if (!call) return;
+    this.openCalls.delete(callId);
+    await this.send(await this.session(call.sessionID), toolFields("error", call, call.args), signal);
   }
 
   async compacting(id: string, signal: AbortSignal): Promise<void> {
@@ -109,6 +111,9 @@ export class Forwarder {
       await sleep(SETTLE_POLL_MS);
       messages = await this.messagesOf(session);
     }
+    // opencode reports the end of an interrupted call only after this event, but its work belongs to the turn.
+    for (const { sessionID, callID } of [...this.openCalls.values()])
+      if (sessionID === id) await this.failedTool(callID, signal);
     await this.finish(session, "session.idle", signal, messages);
   }
 

@@ -18,6 +18,15 @@ export function isAnswering(messages: Message[]): boolean {
   return answer !== undefined && answer.info.time.completed === undefined;
 }
 
+/** Without an answer that is still being written, and what follows it. */
+export function finishedMessages(messages: Message[]): Message[] {
+  if (!isAnswering(messages)) return messages;
+  return messages.slice(
+    0,
+    messages.findLastIndex(({ info }) => info.role === "assistant"),
+  );
+}
+
 /** If the file cannot be written, `use` gets no path: the checkpoint of the files matters more. */
 export async function withTranscriptFile<T>(
   environment: NodeJS.ProcessEnv,

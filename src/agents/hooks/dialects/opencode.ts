@@ -1,7 +1,17 @@
 // The payloads come from Checkpoint's own plugin, in src/agents/opencode.
 import type { Dialect, Happening, HookCall } from "../dialect";
-import { ACTIVITY, around, commandEnd, commandStart, editOf, patchOf, tasksOf, toolOf } from "../happenings";
-import { Payload } from "../payload";
+import {
+  ACTIVITY,
+  around,
+  commandEnd,
+  commandStart,
+  CONTINUE,
+  editOf,
+  patchOf,
+  tasksOf,
+  toolOf,
+} from "../happenings";
+import { Payload, shortenText } from "../payload";
 
 const TAKES_CONTEXT = ["chat.message", "tool.execute.after"];
 /** These change the session and no file. A tool of an MCP server is called SERVER_TOOL. */
@@ -45,13 +55,13 @@ function message(payload: Payload): Happening[] {
     source === "new" || source === "resume" ? [{ kind: "session-start", source }] : [];
   const typed = payload.objects("parts")?.filter((part) => !part.isTrue("synthetic"));
   // opencode wrote all of it, as when a subagent in the background reports back.
-  if (typed?.length === 0) return [...start, ACTIVITY];
+  if (typed?.length === 0) return [...start, CONTINUE];
   const command = payload.object("command");
   const asTyped = (text: string): string => withoutRunQuotes(text, payload.strings("argv"));
   const prompt = command.has("name")
     ? `/${command.string("name")} ${asTyped(command.string("arguments") ?? "")}`.trimEnd()
     : asTyped((typed ?? []).flatMap((part) => part.string("text") ?? []).join("\n"));
-  return [...start, { kind: "prompt", prompt: new Payload({ prompt }).text("prompt") }];
+  return [...start, { kind: "prompt", prompt: shortenText(prompt) }];
 }
 
 /**
