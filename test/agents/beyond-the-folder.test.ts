@@ -116,7 +116,12 @@ describe("hooks that are removed", () => {
     it(`survive a clean for ${speak.name}, which is told when its own directory goes`, async () => {
       const { session, speaker, place, run } = connected(speak);
       await hook(session, speaker, speaker.prompt("Clean up"));
-      assert.deepEqual([await run("git clean -fdx"), connectionWarnings(place)], [{}, []]);
+      assert.deepEqual(await run("git clean -fdx"), {});
+      // Nobody has trusted them in Codex.
+      assert.deepEqual(
+        connectionWarnings(place).map(({ code }) => code),
+        speak === codex ? ["HOOKS_SKIPPED"] : [],
+      );
       const reply = await run(`rm -r ../home/.${speaker.agent}`);
       assert.match(JSON.stringify(reply), /hooks are missing/);
       assert.equal("systemMessage" in reply, speak === codex || speak === gemini);

@@ -134,6 +134,66 @@ describe("checkpoint connect", () => {
     assert.deepEqual(codes(), []);
   });
 
+  it("still takes the first release's long commands for its own, and shortens those that an agent prints", () => {
+    const { scratch, cli } = setUp();
+    const path = ".claude/settings.local.json";
+    const commandsOf = (event: string) =>
+      JSON.parse(scratch.read(path)).hooks[event].flatMap(({ hooks }) => hooks.map(({ command }) => command));
+    const asReleased = () => {
+      const long = JSON.stringify(commandsOf("Stop")[0]);
+      for (const event of ["PreCompact", "UserPromptSubmit", "SessionEnd"])
+        scratch.write({
+          [path]: scratch.read(path).replace(JSON.stringify(commandsOf(event)[0]), () => long),
+        });
+    };
+    const codes = () => cli.json(["status"]).warnings.map(({ code }) => code);
+    cli.text(["connect", "claude", "--yes"]);
+    const current = scratch.read(path);
+    asReleased();
+    // That release's launcher had none of these.
+    const home = scratch.env.CHECKPOINT_HOME;
+    const { copy } = JSON.parse(fs.readFileSync(join(home, "runtime/launcher.json"), "utf8"));
+    for (const file of ["hook", "runtime/opencode-plugin.mjs", `runtime/${copy}/opencode-plugin.mjs`])
+      fs.rmSync(join(home, file));
+    assert.deepEqual(codes(), ["HOOKS_OUTDATED"]);
+
+    cli.text(["connect", "claude", "--yes"]);
+    assert.deepEqual([codes(), scratch.read(path)], [[], current]);
+    assert.match(commandsOf("PreCompact").join(), /^'.*\/hook' claude >\/dev\/null \|\| true$/);
+    asReleased();
+    cli.text(["disconnect", "claude", "--yes"]);
+    assert.equal(scratch.exists(".claude"), false);
+  });
+
+  it("has a short command that passes on a reply, prints none before a compaction, and fails nothing when it is gone", () => {
+    const { scratch, cli, home } = setUp();
+    cli.text(["connect", "claude", "--yes"]);
+    const { hooks } = JSON.parse(scratch.read(".claude/settings.local.json"));
+    const run = (hook_event_name: string) => {
+      const input = JSON.stringify({
+        session_id: "s1",
+        hook_event_name,
+        cwd: scratch.folder,
+        prompt: "Go on",
+      });
+      const { command } = hooks[hook_event_name][0].hooks[0];
+      const env = { HOME: scratch.env.HOME, CHECKPOINT_WARM_SECONDS: "0" };
+      const { status, stdout } = spawnSync("/bin/sh", ["-c", command], { env, input, encoding: "utf8" });
+      assert.equal(status, 0);
+      return stdout;
+    };
+    assert.equal(run("UserPromptSubmit"), "{}");
+    assert.equal(run("PreCompact"), "");
+    assert.match(JSON.parse(run("UserPromptSubmit")).hookSpecificOutput.additionalContext, /Session brief/);
+
+    fs.rmSync(join(home, "hook"));
+    assert.deepEqual([run("PreCompact"), run("UserPromptSubmit")], ["", "{}\n"]);
+    assert.match(
+      findingOn(cli.json(["doctor"], { status: 1 }).checks, "Claude Code").message,
+      /hook is gone/,
+    );
+  });
+
   it("still gives the status when the record of connections is damaged", () => {
     const { scratch, cli } = setUp();
     scratch.write({ [relative(scratch.folder, join(scratch.env.CHECKPOINT_HOME, "connections.json"))]: "{" });

@@ -50,7 +50,10 @@ describe("connecting a real agent", function () {
     const terminal = await converse("Say something");
     await claude.compact(terminal);
     await terminal.shows(/PreCompact \[/);
-    assert.match(terminal.screen, /PreCompact \['\S+' claude \|\| true\] completed successfully *$/m);
+    assert.match(
+      terminal.screen,
+      /PreCompact \['\S+' claude >\/dev\/null \|\| true\] completed successfully *$/m,
+    );
     assert.doesNotMatch(agent.model.requests.at(-1).text, /Additional Instructions:\\n\{\}/);
     assert.match(agent.cli.text(["list", "--all"]), /Before compaction/);
   });

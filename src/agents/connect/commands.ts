@@ -10,19 +10,20 @@ export interface ServerCommand {
   args: string[];
 }
 
-/** The commands of one set of hooks. An entry with either of them is Checkpoint's. */
+/** The commands of one set of hooks. An entry with any of them is Checkpoint's. */
 export interface HookCommands {
   /** It works even when all of CHECKPOINT_HOME is gone. The first release used it for every event. */
   full: string;
-  /** For `shownEvents`. It runs a script in CHECKPOINT_HOME. */
-  short: string;
-  shownEvents: string[];
+  /** By event, where the user gets to see the command. These run a script in CHECKPOINT_HOME. */
+  short: Record<string, string>;
 }
 
-/** The events whose command the agent prints for the user: always, or when the hook times out. */
-const SHOWN_EVENTS: Partial<Record<AgentName, string[]>> = {
-  claude: ["PreCompact", "UserPromptSubmit", "SessionEnd"],
-  gemini: ["SessionEnd"],
+const OR_GO_ON = "|| echo {}";
+/** The events whose command the agent prints, always or when the hook times out, and how that command ends. */
+const SHOWN_EVENTS: Partial<Record<AgentName, Record<string, string>>> = {
+  // Claude Code would print the reply to PreCompact too, and add it to the instructions for the summary.
+  claude: { PreCompact: ">/dev/null || true", UserPromptSubmit: OR_GO_ON, SessionEnd: OR_GO_ON },
+  gemini: { SessionEnd: OR_GO_ON },
 };
 
 const isWindows = process.platform === "win32";
@@ -46,15 +47,8 @@ export function hookScriptPath(home: string): string {
   return join(home, "hook");
 }
 
-/** It drops an empty reply, which Claude Code would print, and add to the instructions for a compaction. */
 export function hookScript(home: string): string {
-  return [
-    "#!/bin/sh",
-    "# Checkpoint writes this file, and replaces any edit.",
-    `reply=$(${commandWith(home, '"$@"')})`,
-    '[ "$reply" = "{}" ] || printf %s "$reply"',
-    "",
-  ].join("\n");
+  return `#!/bin/sh\n# Checkpoint writes this file, and replaces any edit.\nexec ${commandWith(home, '"$@"')}\n`;
 }
 
 export function hookCommands(home: string, agent: AgentName, isShared: boolean): HookCommands {
@@ -65,15 +59,16 @@ export function lookoutCommands(home: string, agent: AgentName): HookCommands {
   return commandsWith(home, agent, `${agent} --connected-only --check-only`);
 }
 
-export function commandFor({ full, short, shownEvents }: HookCommands, event: string): string {
-  return shownEvents.includes(event) ? short : full;
+export function commandFor({ full, short }: HookCommands, event: string): string {
+  return short[event] ?? full;
 }
 
 function commandsWith(home: string, agent: AgentName, operands: string): HookCommands {
-  const full = commandWith(home, operands);
   // PowerShell's command is short as it is.
-  const short = isWindows ? full : `${quoteForSh(hookScriptPath(home))} ${operands} || true`;
-  return { full, short, shownEvents: SHOWN_EVENTS[agent] ?? [] };
+  const endings = Object.entries(isWindows ? {} : (SHOWN_EVENTS[agent] ?? {}));
+  const start = `${quoteForSh(hookScriptPath(home))} ${operands}`;
+  const short = Object.fromEntries(endings.map(([event, ending]) => [event, `${start} ${ending}`]));
+  return { full: commandWith(home, operands), short };
 }
 
 /** It names its own shell, because agents run it in whichever one they or the user prefer. */

@@ -87,8 +87,10 @@ function inspect(place: ConnectPlace, sessions: AgentPresence[]): Coded[] {
 /** What the agent's settings run or load, apart from the launcher. */
 function filesNeeded(agent: AgentName, home: string, site: Site, text: string): string[] {
   if (isPlugin(site)) return [pluginPath(home)];
-  const { full, short } = hookCommands(home, agent, site.isShared);
-  return short !== full && text.includes(JSON.stringify(short)) ? [hookScriptPath(home)] : [];
+  const { short } = hookCommands(home, agent, site.isShared);
+  return Object.values(short).some((command) => text.includes(JSON.stringify(command)))
+    ? [hookScriptPath(home)]
+    : [];
 }
 
 /** Rebuilding a container erases the launcher and the record of connections, and leaves these. */

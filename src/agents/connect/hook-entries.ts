@@ -36,7 +36,7 @@ function entryFor(agent: AgentName, command: string, subscription: Subscription)
 /** `hooks` is the value of that key in the settings. */
 export function ownHandlers(hooks: unknown, { full, short }: HookCommands): OwnHandler[] {
   const isOwn = (handler: unknown): boolean =>
-    [full, short].some((own) => fieldOf(handler, "command") === own);
+    [full, ...Object.values(short)].some((own) => fieldOf(handler, "command") === own);
   return Object.entries(hooks ?? {}).flatMap(([event, entries]) =>
     listOf(entries).flatMap((entry, index): OwnHandler[] => {
       const found = { event, matcher: fieldOf(entry, "matcher"), path: ["hooks", event, index] };
