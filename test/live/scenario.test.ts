@@ -1,6 +1,6 @@
 // Each real agent goes through the scenario once. The tests then look at what was recorded, and what its model was sent.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Payload } from "../../src/agents/hooks/payload";
 import { translate } from "../../src/agents/hooks/translate";
 import type { AgentName } from "../../src/model/agents";
@@ -179,6 +179,14 @@ for (const driver of DRIVERS)
           .filter(({ what, transcript }) => transcript || what.kind === "prompt" || what.kind === "turn-end")
           .map(({ transcript }) => transcript),
       );
+      if (lacks("log file")) {
+        // Each event then gets a file of its own, which is gone when its hook has returned.
+        assert.deepEqual(
+          [...logs].filter((path) => path === undefined || existsSync(path)),
+          [],
+        );
+        return assert.ok(agent.cli.text(["transcript", "latest"]).includes(PROMPTS.headless));
+      }
       assert.equal(logs.size, 1, [...logs].join("\n"));
       assert.ok(readFileSync([...logs][0], "utf8").includes(PROMPTS.headless));
     });

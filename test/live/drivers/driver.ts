@@ -11,6 +11,8 @@ export type Lack =
   /** The end of a command that the user has stopped. What it wrote may then be anyone's. */
   | "end of a stopped command"
   | "tasks"
+  /** A file that holds the conversation. Checkpoint's plugin writes one. */
+  | "log file"
   /** That the user has stopped a turn, which then stays open until the next prompt. */
   | "interruption";
 

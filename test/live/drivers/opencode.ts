@@ -34,7 +34,7 @@ export const opencode: Driver = {
   shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
 
   model: "scripted",
-  lacks: [],
+  lacks: ["log file"],
   tasks: (done, next) => ({
     tool: "todowrite",
     input: {
