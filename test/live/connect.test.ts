@@ -74,6 +74,9 @@ describe("connecting a real agent", function () {
     await ask("Before the trust");
     assert.equal(finding().status, "failed");
 
+    // Codex hashes a time-out after cutting it to its limit.
+    const hooks = "../home/.codex/hooks.json";
+    scratch.write({ [hooks]: scratch.read(hooks).replace(/"timeout": 3\b/, '"timeout": 9') });
     const terminal = await agent.open();
     terminal.press("Down");
     await terminal.choose(/› 2\. Trust all/);
@@ -81,7 +84,6 @@ describe("connecting a real agent", function () {
     assert.equal(finding().status, "ok", finding().message);
     await ask("After the trust");
 
-    const hooks = "../home/.codex/hooks.json";
     scratch.write({ [hooks]: scratch.read(hooks).replaceAll('"timeout": 30', '"timeout": 31') });
     assert.match(finding().message, /not trusted \d+ of Checkpoint's hooks in Codex, so turns/);
     await ask("After a change");

@@ -6,6 +6,9 @@ import { fieldOf } from "./commands";
 import { targetOf } from "./files";
 import type { OwnHandler } from "./hook-entries";
 
+/** Codex gives their hooks only a few seconds. */
+const BRIEF_EVENTS = ["session_end", "interrupt"];
+
 /** `settings` is the parsed config.toml, and `file` the path of hooks.json. */
 export function trustIn(
   settings: unknown,
@@ -23,14 +26,15 @@ export function trustIn(
   return found.some((state) => fieldOf(state, "trusted_hash") === hash) ? "trusted" : "untrusted";
 }
 
-/** Of compact JSON with sorted keys, in which defaults are filled in. */
+/** Of compact JSON with sorted keys, in which defaults are filled in and the time-out is within its limits. */
 function hashOf(event: string, { matcher, handler }: OwnHandler): string {
+  const [usual, most] = BRIEF_EVENTS.includes(event) ? [1, 3] : [600, Infinity];
   const definition = {
     additionalContextLimit: fieldOf(handler, "additionalContextLimit"),
     async: fieldOf(handler, "async") ?? false,
     command: fieldOf(handler, "command"),
     statusMessage: fieldOf(handler, "statusMessage"),
-    timeout: fieldOf(handler, "timeout") ?? 600,
+    timeout: Math.max(1, Math.min(Number(fieldOf(handler, "timeout") ?? usual), most)),
     type: "command",
   };
   const text = JSON.stringify({ event_name: event, hooks: [definition], matcher });

@@ -61,7 +61,8 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "SubagentStop" },
     { event: "PreCompact" },
     { event: "Stop" },
-    { event: "Interrupt", isOptional: true },
+    // Codex allows it no longer than the end of a session, and warns the user of a longer time-out.
+    { event: "Interrupt", isOptional: true, timeoutSeconds: SESSION_END_TIMEOUT_SECONDS },
     SESSION_END,
   ],
   gemini: [
