@@ -1,5 +1,5 @@
-// The commands that go into agents' settings. They must never change: Codex ties its trust to a hash of
-// them, and they are how Checkpoint tells its own entries from the user's.
+// The commands that go into agents' settings. Their text must never change: Codex ties its trust to a hash of
+// it, and it is how Checkpoint tells its own entries from the user's.
 import { join } from "node:path";
 import type { AgentName } from "../../model/agents";
 
@@ -9,6 +9,22 @@ export interface ServerCommand {
   command: string;
   args: string[];
 }
+
+/** The commands of one set of hooks. An entry with any of them is Checkpoint's. */
+export interface HookCommands {
+  /** It works even when all of CHECKPOINT_HOME is gone. The first release used it for every event. */
+  full: string;
+  /** By event, where the user gets to see the command. These run a script in CHECKPOINT_HOME. */
+  short: Record<string, string>;
+}
+
+const OR_GO_ON = "|| echo {}";
+/** The events whose command the agent prints, always or when the hook times out, and how that command ends. */
+const SHOWN_EVENTS: Partial<Record<AgentName, Record<string, string>>> = {
+  // Claude Code would print the reply to PreCompact too, and add it to the instructions for the summary.
+  claude: { PreCompact: ">/dev/null || true", UserPromptSubmit: OR_GO_ON, SessionEnd: OR_GO_ON },
+  gemini: { SessionEnd: OR_GO_ON },
+};
 
 const isWindows = process.platform === "win32";
 
@@ -27,12 +43,32 @@ export function launcherPath(home: string): string {
   return join(home, "bin", isWindows ? "checkpoint.cmd" : "checkpoint");
 }
 
-export function hookCommand(home: string, agent: AgentName, isShared: boolean): string {
-  return commandWith(home, isShared ? `${agent} --connected-only` : agent);
+export function hookScriptPath(home: string): string {
+  return join(home, "hook");
 }
 
-export function lookoutCommand(home: string, agent: AgentName): string {
-  return commandWith(home, `${agent} --connected-only --check-only`);
+export function hookScript(home: string): string {
+  return `#!/bin/sh\n# Checkpoint writes this file, and replaces any edit.\nexec ${commandWith(home, '"$@"')}\n`;
+}
+
+export function hookCommands(home: string, agent: AgentName, isShared: boolean): HookCommands {
+  return commandsWith(home, agent, isShared ? `${agent} --connected-only` : agent);
+}
+
+export function lookoutCommands(home: string, agent: AgentName): HookCommands {
+  return commandsWith(home, agent, `${agent} --connected-only --check-only`);
+}
+
+export function commandFor({ full, short }: HookCommands, event: string): string {
+  return short[event] ?? full;
+}
+
+function commandsWith(home: string, agent: AgentName, operands: string): HookCommands {
+  // PowerShell's command is short as it is.
+  const endings = Object.entries(isWindows ? {} : (SHOWN_EVENTS[agent] ?? {}));
+  const start = `${quoteForSh(hookScriptPath(home))} ${operands}`;
+  const short = Object.fromEntries(endings.map(([event, ending]) => [event, `${start} ${ending}`]));
+  return { full: commandWith(home, operands), short };
 }
 
 /** It names its own shell, because agents run it in whichever one they or the user prefer. */

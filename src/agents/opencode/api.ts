@@ -19,6 +19,8 @@ export interface MessageInfo {
   agent?: string;
   model?: { modelID: string };
   time: { created: number; completed?: number };
+  /** Set in an answer that failed or was interrupted. */
+  error?: unknown;
   /** `true` in the answer that a compaction writes. In a user's message, the files that its turn changed. */
   summary?: unknown;
 }
@@ -31,9 +33,8 @@ export interface Part {
   text?: string;
   /** The model reads it, but the user did not type it and does not see it. */
   synthetic?: boolean;
-  tool?: string;
   callID?: string;
-  state?: { status: string; input?: unknown; time?: { compacted?: number } };
+  state?: { status: string; time?: { compacted?: number } };
 }
 
 export interface Message {

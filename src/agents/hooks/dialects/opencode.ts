@@ -1,7 +1,17 @@
 // The payloads come from Checkpoint's own plugin, in src/agents/opencode.
 import type { Dialect, Happening, HookCall } from "../dialect";
-import { ACTIVITY, around, commandEnd, commandStart, editOf, patchOf, tasksOf, toolOf } from "../happenings";
-import { Payload } from "../payload";
+import {
+  ACTIVITY,
+  around,
+  commandEnd,
+  commandStart,
+  CONTINUE,
+  editOf,
+  patchOf,
+  tasksOf,
+  toolOf,
+} from "../happenings";
+import { Payload, shortenText } from "../payload";
 
 const TAKES_CONTEXT = ["chat.message", "tool.execute.after"];
 /** These change the session and no file. A tool of an MCP server is called SERVER_TOOL. */
@@ -15,7 +25,6 @@ export const opencode: Dialect = {
     const { event, payload } = call;
     const isSubagent = payload.has("agent_id");
     const name = payload.line("agent_type");
-    const turnEnd: Happening = { kind: "turn-end", message: payload.text("last_assistant_message") };
     switch (event) {
       case "chat.message":
         return isSubagent ? { kind: "subagent-start", name } : message(payload);
@@ -28,7 +37,7 @@ export const opencode: Dialect = {
       case "session.compacting":
         return { kind: "compact" };
       case "session.idle":
-        return isSubagent ? { kind: "subagent-end", name } : turnEnd;
+        return isSubagent ? { kind: "subagent-end", name } : turnEnd(payload);
       case "dispose":
         return { kind: "session-end" };
       default:
@@ -46,13 +55,13 @@ function message(payload: Payload): Happening[] {
     source === "new" || source === "resume" ? [{ kind: "session-start", source }] : [];
   const typed = payload.objects("parts")?.filter((part) => !part.isTrue("synthetic"));
   // opencode wrote all of it, as when a subagent in the background reports back.
-  if (typed?.length === 0) return [...start, ACTIVITY];
+  if (typed?.length === 0) return [...start, CONTINUE];
   const command = payload.object("command");
   const asTyped = (text: string): string => withoutRunQuotes(text, payload.strings("argv"));
   const prompt = command.has("name")
     ? `/${command.string("name")} ${asTyped(command.string("arguments") ?? "")}`.trimEnd()
     : asTyped((typed ?? []).flatMap((part) => part.string("text") ?? []).join("\n"));
-  return [...start, { kind: "prompt", prompt: new Payload({ prompt }).text("prompt") }];
+  return [...start, { kind: "prompt", prompt: shortenText(prompt) }];
 }
 
 /**
@@ -72,6 +81,14 @@ function withoutRunQuotes(text: string, argv: string[]): string {
     if (separator !== " ") break;
   }
   return typed + rest;
+}
+
+/** Plan mode is an opencode agent that cannot edit, and its answer is the plan. */
+function turnEnd(payload: Payload): Happening[] {
+  const message = payload.text("last_assistant_message");
+  const end: Happening = { kind: "turn-end", message };
+  const isPlan = message !== undefined && payload.string("answered_by") === "plan";
+  return isPlan ? [{ kind: "plan-mode", isOn: true, plan: message }, end] : [end];
 }
 
 function afterTool(call: HookCall): Happening {
