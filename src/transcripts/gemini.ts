@@ -2,7 +2,7 @@ import * as z from "zod";
 import { anyOf, reading, said, textContent, type LogFormat, type Part } from "./log-format";
 
 /** Gemini CLI adds these to the user's side. */
-const ADDED = /<(hook_context|session_context)>[^]*?<\/\1>/g;
+const ADDED = /<(hook_context|session_context)>[^]*?<\/\1>|\n--- Content from referenced files ---[^]*/g;
 
 const response = z.object({
   functionResponse: z.object({

@@ -200,6 +200,60 @@ for (const driver of DRIVERS)
         assert.deepEqual(shapeOf(recording), shapeOf(JSON.parse(readFileSync(path, "utf8"))));
       });
 
+    it("reads each turn's conversation from the agent's log", async () => {
+      const turns = await scenario.turns();
+      const read = await Promise.all(turns.map(({ id }) => scratch.call("conversation", { ref: id })));
+      assert.deepEqual(
+        read.map(({ lack, messages }) => [
+          lack,
+          ...messages.flatMap((each) => (each.kind === "prompt" ? each.text : [])),
+        ]),
+        turns.map(({ prompt }) => [null, prompt]),
+      );
+      const [{ messages }] = read;
+      assert.deepEqual(messages.at(-1), { kind: "reply", text: replyTo(PROMPTS.work) });
+      const calls = messages.filter((each) => each.kind === "tool");
+      assert.ok(
+        calls.some(
+          ({ subject, input }) => subject.endsWith("sign-in.js") && input.split("sign-in.js").length > 2,
+        ),
+      );
+      assert.deepEqual(
+        calls
+          .filter(({ subject }) => subject === "npm test")
+          .map(({ result }) => result.includes("test -f fixed.txt")),
+        [true, true],
+      );
+      assert.ok(
+        calls.some(({ name, input }) => name.includes("record_decision") && input.includes(DECISION)),
+      );
+    });
+
+    it("rewinds to either side of the compaction", async () => {
+      const said = async (before: string, next: string) => {
+        const { id } = worked.turns.find(({ prompt }) => prompt === before);
+        const { resume } = agent.cli.json(["rewind", id, "--yes"], { env: agent.env });
+        const { request } = await agent.ask(next, [{ text: "Again." }], resume.argv.slice(1));
+        const has = (prompt: string) =>
+          request.text.includes(prompt) || request.text.includes(replyTo(prompt));
+        return {
+          prompts: Object.values(PROMPTS).filter(has),
+          hasCalls: request.text.includes("touch fixed.txt"),
+        };
+      };
+      const { work, delegate, interrupted, compacted, plan } = PROMPTS;
+      assert.deepEqual((await said(plan, "Plan it another way")).prompts, [
+        work,
+        delegate,
+        interrupted,
+        compacted,
+      ]);
+      assert.deepEqual(await said(interrupted, "Run the quick job"), {
+        prompts: [work, delegate],
+        hasCalls: true,
+      });
+    });
+
     it("has no hook fail", async () => {
       assert.equal(scenario.rig.log, "");
       assert.deepEqual(await scenario.rig.warnings(), []);

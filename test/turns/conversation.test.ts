@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { useEngine } from "../support/engine";
 import { LoggedAgent } from "./logged-agent";
 
@@ -85,6 +86,19 @@ describe("a turn's conversation", () => {
     await session.call("setConfig", { key: "agents.transcripts", value: "on" });
     await agent.answers("Three", "Did three");
     assert.deepEqual(await outline(turn), ["prompt: Two", "Write", "reply: Did two"]);
+  });
+
+  it("follows a running turn in the agent's own log, and is in the copy once that log is deleted", async () => {
+    const { agent, outline } = start();
+    await agent.answers("One", "Did one");
+    const turn = await agent.prompt("Two");
+    assert.deepEqual(await outline(turn), ["prompt: Two"]);
+    agent.log("user", "Two");
+    agent.log("assistant", "Working");
+    assert.deepEqual(await outline(turn), ["prompt: Two", "reply: Working"]);
+    await agent.stop();
+    rmSync(agent.path);
+    assert.deepEqual(await outline(turn), ["prompt: Two", "reply: Working"]);
   });
 
   it("is gone with its session", async () => {

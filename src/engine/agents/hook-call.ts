@@ -174,6 +174,7 @@ export class HookCall {
         ? await copyTranscript(recorder, event.transcript, record.transcript)
         : undefined;
     if (transcript) record.transcript = transcript;
+    if (withTranscript && event.transcript) record.log = event.transcript;
     const isInTurn = record.turn !== null && (isWorking(record) || role === "end");
     const turn = of || isInTurn ? { ...(of ?? this.turn), role } : undefined;
     // If the engine is killed just after the commit, the hook sends its event again. That must be known as a repeat.

@@ -1,8 +1,10 @@
-// Where a turn is in the stored copies of its agent's log.
+// Where a turn is in its agent's log.
 import type { Activity } from "../../model/activity";
 import type { Transcript, TurnRef } from "../../model/agents";
 import { keepsTranscripts } from "../../model/config";
 import type { LogLack } from "../../model/conversation";
+import { messageOf, systemCode } from "../../model/errors";
+import { readAt } from "../../model/file-system";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
 import { findPrompt } from "../../transcripts/find-prompt";
@@ -12,48 +14,80 @@ import type { Engine } from "../engine";
 
 /** How much is read from before the turn, in case the agent logged the prompt before it ran the hook. */
 const LOOK_BACK_BYTES = 1024 * 1024;
+const MAX_LIVE_BYTES = 64 * 1024 * 1024;
 
 type Holder = CatalogEntry & { transcript: Transcript };
 
 export interface TurnLog {
-  /** The id of the checkpoint that has this copy. */
-  holder: string;
+  /** The id of the checkpoint that has this copy. Null if it is the agent's own file. */
+  holder: string | null;
   format: LogFormat;
-  /** The copy, or its end. The offsets below are into this. */
+  /** The log, or its end. The offsets below are into this. */
   log: Buffer;
   prompt: Line;
   /** The log had come this far when the turn was last heard from. */
   heardUpTo: number;
 }
 
-/** With `isWhole`, the log is read from its beginning. */
+/** To `rewind`, a stored copy is read from its beginning. To `show` the turn, what has not been copied yet counts too. */
 export async function findTurnLog(
-  { store }: Engine,
+  engine: Engine,
   catalog: CatalogQueries,
-  { turn, prompt: text, isWhole }: { turn: TurnRef; prompt: string | null; isWhole: boolean },
+  { turn, prompt: text, purpose }: { turn: TurnRef; prompt: string | null; purpose: "rewind" | "show" },
   activity: Activity,
 ): Promise<TurnLog | LogLack> {
+  const { store } = engine;
   const first = catalog.turns.firstOf(turn.id);
   const holders = catalog.conversations
     .withTranscripts(turn, first?.number ?? 0)
     .filter((entry): entry is Holder => !!entry.transcript && store.objects.holds(entry.transcript.hash));
-  const own = holders.filter((entry) => entry.turn?.id === turn.id);
-  const last = own.at(-1);
+  const last = holders.findLast((entry) => entry.turn?.id === turn.id);
   // The closing reply may reach the log only after the turn's last hook, so the next copy is the fuller.
   const next = holders.find(({ number }) => number > (last?.number ?? 0));
   const holder = last && last.transcript.size > (next?.transcript.size ?? 0) ? last : next;
-  if (!holder || !first) return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
+
+  const mark = first?.turn?.role === "start" ? first.transcript?.size : undefined;
+  const from = purpose === "rewind" ? 0 : Math.max(0, (mark ?? 0) - LOOK_BACK_BYTES);
+  const { hash, size = 0 } = holder?.transcript ?? {};
+  const live = purpose === "show" ? readLiveLog(engine, turn, from, size) : undefined;
+  const log = live ?? (hash && store.objects.range(hash, from, Math.max(0, size - from)));
+  if (!log || !first) return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
   const format = LOG_FORMATS.get(turn.agent);
   if (!format) return "unreadable";
 
-  const mark = first.turn?.role === "start" ? first.transcript?.size : undefined;
-  const from = isWhole ? 0 : Math.max(0, (mark ?? 0) - LOOK_BACK_BYTES);
-  const { hash, size } = holder.transcript;
-  const log = store.objects.range(hash, from, Math.max(0, size - from));
   const sought = { text, at: Date.parse(first.createdAt), mark: mark && mark - from };
   const prompt = (await findPrompt(log, format, sought, activity)) ?? placeOfPrompt(log, sought.mark);
-  if (!prompt || (!prompt.entry && holder.id !== first.id && !saysAnything(log, format))) return "unreadable";
-  return { holder: holder.id, format, log, prompt, heardUpTo: (last?.transcript.size ?? 0) - from };
+  if (!prompt || (!prompt.entry && prompt.start < log.length && !saysAnything(log, format)))
+    return "unreadable";
+  const heardUpTo = (last?.transcript.size ?? 0) - from;
+  return { holder: live ? null : (holder?.id ?? null), format, log, prompt, heardUpTo };
+}
+
+/** Only for a session's latest turn, and only where the log has grown past its copy and would be copied. */
+function readLiveLog(
+  { fs, store, options }: Engine,
+  turn: TurnRef,
+  from: number,
+  copied: number,
+): Buffer | undefined {
+  const { log: path } = store.history.agents.sessions.find((each) => each.turn === turn.id) ?? {};
+  if (!path || !keepsTranscripts(readConfig(store)) || store.withheld().sessions.includes(turn.session))
+    return undefined;
+  try {
+    const stats = fs.stat(path);
+    if (!stats?.isFile() || stats.size <= Math.max(copied, from) || stats.size - from > MAX_LIVE_BYTES)
+      return undefined;
+    const descriptor = fs.open(path, "read");
+    try {
+      return readAt(fs, descriptor, from, stats.size - from);
+    } finally {
+      fs.close(descriptor);
+    }
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    options.onNotice(`The agent's log could not be read, so its stored copy is shown: ${messageOf(error)}`);
+    return undefined;
+  }
 }
 
 /** The log may not have the prompt yet. It belongs after the last whole line that was there at its hook. */

@@ -50,11 +50,11 @@ async function logBefore(
   sought: Pick<RewindPoint, "turn" | "prompt">,
   activity: Activity,
 ): Promise<RewindPoint["log"]> {
-  const found = await findTurnLog(engine, catalog, { ...sought, isWhole: true }, activity);
+  const found = await findTurnLog(engine, catalog, { ...sought, purpose: "rewind" }, activity);
   if (typeof found === "string") return found;
   const { holder, format, log, prompt } = found;
   const size = format.startOfTurn?.(log, prompt) ?? prompt.start;
-  return saysAnything(log.subarray(0, size), format) ? { checkpoint: holder, size } : "first";
+  return holder && saysAnything(log.subarray(0, size), format) ? { checkpoint: holder, size } : "first";
 }
 
 export async function rewind(

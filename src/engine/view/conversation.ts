@@ -22,7 +22,7 @@ export async function conversation(
   const closing = unlessDamaged(() => readState(engine.store.objects, last.state))?.agents.find(
     ({ name, session }) => name === turn.agent && session === turn.session,
   )?.message;
-  const found = await findTurnLog(engine, catalog, { turn, prompt, isWhole: false }, activity);
+  const found = await findTurnLog(engine, catalog, { turn, prompt, purpose: "show" }, activity);
 
   const messages = new Messages();
   // The hook has the prompt, where the log has none.

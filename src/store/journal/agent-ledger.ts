@@ -43,6 +43,8 @@ export const sessionShape = z.object({
   gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */
   writes: z.array(refersTo("edits")).readonly(),
+  /** The absolute path of the agent's own log. */
+  log: z.string().optional(),
   /** The latest copy, which the next one builds on. Only checkpoints keep it stored, so it ages out with them. */
   transcript: mentionsSized("transcript").nullable(),
 });
