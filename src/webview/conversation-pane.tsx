@@ -70,7 +70,7 @@ function Messages({ conversation, isWorking }: ShownConversation): JSX.Element {
       : messages.findIndex(({ kind }) => kind === "tool");
   const note =
     isWorking && lack !== "off"
-      ? "The turn is still running. The rest appears when it ends."
+      ? "The turn is still running."
       : describeLack(conversation);
   return (
     <div class="messages" role="group" aria-label="Messages" tabIndex={0} onKeyDown={moveAmongCalls}>

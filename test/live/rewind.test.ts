@@ -91,7 +91,8 @@ for (const driver of DRIVERS)
       const request = await turn("echo5", opening);
       assert.deepEqual(remembered(request), ["alpha", "bravo"]);
       assert.ok(!/charlie|Add delta/.test(request.text));
-      assert.match(request.text, /since this conversation last saw them(\\n)+- `bravo.txt`\\n- `delta.txt`/);
+      const [, unseen] = request.text.replaceAll("\\n", " ").split("since this conversation last saw them");
+      assert.deepEqual(unseen.split("##")[0].match(/\w+\.txt/g), ["bravo.txt", "delta.txt"]);
     });
 
     it("starts a new conversation with the brief when there is no transcript", async () => {
@@ -102,7 +103,8 @@ for (const driver of DRIVERS)
 
       const { request } = await agent.ask("Carry on from there", [{ text: "Yes." }]);
       assert.deepEqual(remembered(request), []);
-      assert.deepEqual(listedIn(request.text), ["alpha", "bravo", "echo5"]);
+      assert.deepEqual(listedIn(request.text), ["alpha", "echo5"]);
+      assert.match(request.text, /Undone approaches[^#]*Add bravo/);
       assert.ok(!/foxtrot|charlie/.test(request.text));
     });
   });

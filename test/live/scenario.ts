@@ -95,14 +95,14 @@ export class Scenario {
     };
     model.answer(PROMPTS.delegate, start(SUBTASK), { text: replyTo(PROMPTS.delegate) });
     model.answer(SUBTASK, afterParentStops, rest, report("The notes are written."));
-    await this.terminal.enter(PROMPTS.delegate);
+    await this.submit(PROMPTS.delegate);
     await this.answered(PROMPTS.delegate);
   }
 
   private async interrupt() {
     const { agent, terminal, scratch } = this;
     agent.model.answer(PROMPTS.interrupted, agent.driver.shell("touch half.txt; sleep 600"));
-    await terminal.enter(PROMPTS.interrupted);
+    await this.submit(PROMPTS.interrupted);
     await terminal.until("the command to start", () => scratch.exists("half.txt"));
     await terminal.shows(agent.driver.screens.busy);
     await agent.driver.interrupt(terminal);
@@ -118,7 +118,21 @@ export class Scenario {
 
   private send(prompt: string, steps: (Step | Step[])[]) {
     this.agent.model.answer(prompt, ...steps, { text: replyTo(prompt) });
-    return this.terminal.enter(prompt);
+    return this.submit(prompt);
+  }
+
+  /** An agent that is still loading a conversation takes letters, and drops Enter. */
+  private async submit(prompt: string) {
+    const { terminal, agent } = this;
+    await terminal.enter(prompt);
+    let pressedAt = Date.now();
+    await terminal.until(`the model to get "${prompt}"`, () => {
+      if (agent.model.requestsFor(prompt).length > 0) return true;
+      if (Date.now() - pressedAt < 5000) return false;
+      terminal.press("Enter");
+      pressedAt = Date.now();
+      return false;
+    });
   }
 
   private async answered(prompt: string) {

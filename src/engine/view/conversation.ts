@@ -25,9 +25,8 @@ export async function conversation(
   const found = await findTurnLog(engine, catalog, { turn, prompt, purpose: "show" }, activity);
 
   const messages = new Messages();
-  // The hook has the prompt, where the log has none.
-  if (prompt !== null && (typeof found === "string" || !found.prompt.entry))
-    messages.add({ kind: "prompt", text: prompt });
+  // The hook's prompt is as it was typed. The log's may have more around it.
+  if (prompt !== null) messages.add({ kind: "prompt", text: prompt });
   const isRead = typeof found !== "string" && (await readTurn(found, messages, activity));
   const lack = typeof found === "string" ? found : isRead ? null : "no-copy";
   if (closing && messages.last?.kind !== "reply") messages.add({ kind: "reply", text: closing });
@@ -46,7 +45,7 @@ async function readTurn(
     if (activity.isDue()) await activity.pause();
     const parts = read(entry);
     if (start >= Math.max(prompt.end, heardUpTo) && parts.some(({ kind }) => kind === "prompt")) break;
-    for (const part of parts) messages.add(part);
+    if (start >= prompt.end || !messages.last) for (const part of parts) messages.add(part);
     isRead ||= parts.length > 0;
   }
   return isRead;
