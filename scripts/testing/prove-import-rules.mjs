@@ -20,6 +20,7 @@ const breaches = [
   ["layer-workspace", "workspace/a", "../store/leaf"],
   ["layer-history", "history/a", "../engine/leaf"],
   ["layer-workflow", "workflow/a", "../store/leaf"],
+  ["layer-transcripts", "transcripts/a", "../store/leaf"],
   ["layer-remotes", "remotes/a", "../engine/leaf"],
   ["layer-model", "model/a", "../store/leaf"],
   ["unknown-layer", "extras/a", "../store/leaf"],

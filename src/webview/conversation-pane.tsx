@@ -68,10 +68,7 @@ function Messages({ conversation, isWorking }: ShownConversation): JSX.Element {
     focused !== undefined && messages[focused]?.kind === "tool"
       ? focused
       : messages.findIndex(({ kind }) => kind === "tool");
-  const note =
-    isWorking && lack !== "off"
-      ? "The turn is still running."
-      : describeLack(conversation);
+  const note = isWorking && lack !== "off" ? "The turn is still running." : describeLack(conversation);
   return (
     <div class="messages" role="group" aria-label="Messages" tabIndex={0} onKeyDown={moveAmongCalls}>
       {messages.map((message, index) => (
