@@ -5,6 +5,7 @@ import { setTimeout as pause } from "node:timers/promises";
 
 const TIMEOUT_MS = 90_000;
 const POLL_MS = 100;
+const RETYPE_MS = 5000;
 const RETRY_MS = 500;
 
 export class Terminal {
@@ -50,7 +51,16 @@ export class Terminal {
     const count = () => this.screen.split(line).length;
     const before = count();
     this.press("-l", "--", line);
-    await this.until(`"${line}" on the screen`, () => count() > before);
+    let typedAt = Date.now();
+    await this.until(`"${line}" on the screen`, () => {
+      if (count() > before) return true;
+      if (Date.now() - typedAt < RETYPE_MS) return false;
+      // Gemini CLI can drop what is typed soon after it starts. Ctrl+U clears the line if it was only slow.
+      this.press("C-u");
+      this.press("-l", "--", line);
+      typedAt = Date.now();
+      return false;
+    });
     if (suggestion) await this.shows(suggestion);
     // Straight after a letter, Enter is taken for a line break in pasted text.
     this.press("End", "Enter");
