@@ -1,6 +1,7 @@
 // What does and does not begin, end or split a turn.
 import assert from "node:assert/strict";
 import { summarize, useEngine, type Session } from "../support/engine";
+import { LoggedAgent, rewind } from "./logged-agent";
 import { Agent } from "./rig";
 
 describe("a turn", () => {
@@ -22,6 +23,32 @@ describe("a turn", () => {
     await agent.stop({ last_assistant_message: "All done" });
     assert.deepEqual(await turnsOf(session), [["Wait for the job", false, "added first", "added second"]]);
     assert.equal((await session.call("overview")).latest.agent.message, "All done");
+  });
+
+  it("does not take the user's edit when the agent wakes after an interruption that it did not report", async () => {
+    const session = open({ a: "1", mine: "1" });
+    const agent = new Agent(session, "main", "copilot");
+    const command = { tool_name: "Bash", tool_input: { command: "make" } };
+    await agent.prompt("Start the job");
+    await agent.send("PostToolUse", command);
+    session.write({ mine: "2" });
+    await agent.send("UserPromptSubmit", { prompt: "<system_notification>\nDone.\n</system_notification>" });
+    session.write({ a: "2" });
+    await agent.send("PostToolUse", command);
+    await agent.stop();
+    assert.deepEqual(await turnsOf(session), [["Start the job", false, "modified a"]]);
+    assert.deepEqual((await session.call("turns"))[0].unsure, ["mine"]);
+  });
+
+  it("keeps its prompt when another hook makes the agent go on after a restore", async () => {
+    const session = open({ a: "1" });
+    const agent = new Agent(session);
+    const first = await agent.turn("First", () => agent.write("a", "2"));
+    await agent.turn("Second", () => agent.write("a", "3"));
+    await session.call("restore", { ref: first });
+    await agent.write("b", "1");
+    await agent.stop();
+    assert.equal((await session.call("overview")).latest.agent.prompt, "Second");
   });
 
   it("keeps its prompt when the agent wakes after a restore", async () => {
@@ -71,6 +98,17 @@ describe("a turn", () => {
     assert.equal((await turnsOf(session)).length, 1);
     await prompt("2030-01-01T00:00:01.000Z");
     assert.equal((await turnsOf(session)).length, 2);
+  });
+
+  it("begins with the brief in a rewound conversation, even before the agent says that it resumed", async () => {
+    const session = open({ a: "1" });
+    const agent = new LoggedAgent(session);
+    await agent.answers("First", "Did first", { a: "2" });
+    const second = await agent.answers("Second", "Did second", { b: "1" });
+    const copy = LoggedAgent.resuming(session, await rewind(session, second, { only: "conversation" }));
+    assert.match(await copy.send("UserPromptSubmit", { prompt: "Third" }), /last saw them[^#]*`b`/);
+    await copy.stop();
+    assert.equal(await copy.send("UserPromptSubmit", { prompt: "Fourth" }), undefined);
   });
 
   it("begins with the brief if its session had ended, even before the agent says that it resumed", async () => {

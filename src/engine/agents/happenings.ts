@@ -49,7 +49,7 @@ export async function takeIn(call: HookCall): Promise<void> {
       if (what.isIdle) endBackgroundWork(call);
       return;
     case "continue":
-      return reopenTurn(call);
+      return goOn(call);
     case "response":
       return call.update({ message: call.words(what.message) });
     case "tool-start":
@@ -125,17 +125,15 @@ async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
   closeFinishedCalls(call);
 }
 
-/** The work that follows still answers the last prompt. What changed while the agent was stopped is not part of it. */
-async function reopenTurn(call: HookCall): Promise<void> {
+/**
+ * The work that follows still answers the last prompt. What changed while the agent was stopped is not part of it,
+ * even if the turn is still open: not every agent reports an interruption.
+ */
+async function goOn(call: HookCall): Promise<void> {
   const { record, recorder } = call;
-  if (record.isTurnOpen || record.turn === null) return;
   if (!recorder.isPaused && (await recorder.haveFilesChanged()))
     await call.checkpoint({ label: `Before ${titleOfAgent(record.agent)} went on` });
-  record.isTurnOpen = true;
-  if (record.writes.length === 0) return;
-  // A restore may have rewound the session state since, but the turn's first checkpoint still has its prompt.
-  const first = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(record.turn);
-  if (first && !first.deleted) record.stateBeforeWrite ??= first.state;
+  await call.reopenTurn();
 }
 
 async function turnEnd(call: HookCall, message?: string): Promise<void> {

@@ -49,7 +49,8 @@ export class HookCall {
       seen: [],
       calls: [],
       runs: [],
-      owesBrief: false,
+      // The session state knows a rewound copy before its first event, which may be a prompt and not its start.
+      owesBrief: this.ownIn(recorder.state.agents) !== undefined,
       writes: [],
       transcript: null,
     };
@@ -83,6 +84,17 @@ export class HookCall {
   openTurn(): string {
     Object.assign(this.record, { isTurnOpen: true, stateBeforeWrite: null });
     return (this.record.turn = `turn_${randomBytes(8).toString("hex")}`);
+  }
+
+  /** The agent is at work again, with no new prompt. */
+  async reopenTurn(): Promise<void> {
+    const { record, recorder } = this;
+    if (record.isTurnOpen || record.turn === null) return;
+    record.isTurnOpen = true;
+    if (record.writes.length === 0) return;
+    // A restore may have rewound the session state since, but the turn's first checkpoint still has its prompt.
+    const first = (await recorder.engine.catalog.current(recorder.activity)).turns.firstOf(record.turn);
+    if (first && !first.deleted) record.stateBeforeWrite ??= first.state;
   }
 
   get context(): AgentContext {

@@ -53,8 +53,8 @@ export async function startCall(call: HookCall, tool: ToolCall): Promise<Checkpo
   const { record, event } = call;
   const turn = await enter(call);
   const saved = await boundary(call, turn, tool);
-  // The agent is at work again: another hook has made it go on, or it took up a waiting prompt when it was interrupted.
-  if (event.subagent === undefined) record.isTurnOpen = true;
+  // Another hook may have made the agent go on, or it took up a waiting prompt when it was interrupted.
+  if (event.subagent === undefined) await call.reopenTurn();
   const key = keyOfCall(call, tool.name);
   const open = { key, turn: turn.id, subagent: event.subagent, startedAt: Date.now(), paths: tool.paths };
   record.calls = [...record.calls.filter((each) => each.key !== key), open].slice(-MAX_OPEN_CALLS);
