@@ -158,6 +158,8 @@ describe("hook dialects", () => {
     };
     assert.deepEqual(turn("plan", "P\n"), [true, "edit", "P", "turn-end"]);
     assert.deepEqual(turn("default"), [false, "edit", "turn-end"]);
+    // The log lags or cannot be read, which does not show that plan mode has ended.
+    assert.equal(eventsOf("codex", agent.prompt("Unlogged"))[0].planMode, undefined);
   });
 
   it("sees Gemini's plan mode in where it writes", () => {
@@ -195,6 +197,10 @@ describe("hook dialects", () => {
       "Think about sign-out",
     );
     assert.equal(whatOf("claude", claude(FOLDER).prompt("<task-notification> is what?")).kind, "prompt");
+    assert.equal(
+      whatOf("copilot", copilotCli(FOLDER).prompt("<system_notification> is what?")).kind,
+      "prompt",
+    );
   });
 
   it("takes no prompt from an agent that wakes itself", () => {

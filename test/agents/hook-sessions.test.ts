@@ -257,8 +257,8 @@ describe("hook: whole sessions", function () {
     }
   });
 
-  for (const kind of ["local", "remote"]) {
-    it(`saves each folder of a ${kind} VS Code window, though Copilot names only the first`, async () => {
+  for (const kind of ["local", "remote", "remote, with the first store elsewhere"]) {
+    it(`saves each folder of a VS Code window (${kind}), though Copilot names only the first`, async () => {
       const { rig, scratch, folder } = open();
       const agent = copilotInEditor(folder);
       const [second, other] = ["second // one", "other"].map((name) => join(scratch.root, name));
@@ -274,7 +274,8 @@ describe("hook: whole sessions", function () {
           JSON.stringify({ workspace: pathToFileURL(file) }),
         );
       } else {
-        for (const each of [folder, second])
+        // The command line may have begun the first folder's history, which is then stored elsewhere.
+        for (const each of kind === "remote" ? [folder, second] : [second])
           await scratch
             .connect({ folder: each, storeParent: join(agent.storage, "extension") })
             .call("save", {});

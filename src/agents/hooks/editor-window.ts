@@ -7,6 +7,7 @@ import { systemCode } from "../../model/errors";
 import { checkpointHome, isInside } from "../../service/stores/places";
 import { Registry } from "../../service/stores/registry";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
+import { logOf } from "./happenings";
 import { logFailure } from "./hook-log";
 import { Payload } from "./payload";
 
@@ -16,8 +17,8 @@ const COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
 const TRAILING_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
 
 /** Empty for a window with one folder, and for a log that is not VS Code's. */
-export function foldersOfWindow(log: string | undefined, environment: NodeJS.ProcessEnv): string[] {
-  const storage = WINDOW_STORAGE.exec(log ?? "")?.[0];
+export function foldersOfWindow(payload: Payload, environment: NodeJS.ProcessEnv): string[] {
+  const storage = WINDOW_STORAGE.exec(logOf(payload) ?? "")?.[0];
   if (storage === undefined) return [];
   const window = readJson(join(storage, "workspace.json"));
   if (window.has("folder")) return [];
@@ -25,9 +26,10 @@ export function foldersOfWindow(log: string | undefined, environment: NodeJS.Pro
   const listed = workspaceFile === undefined ? [] : foldersIn(workspaceFile);
   if (listed.length > 0) return listed;
   // A remote window keeps no such note on this machine. The folders whose history it began have their stores there.
-  return new Registry(nodeFileSystem, checkpointHome(environment))
+  const begun = new Registry(nodeFileSystem, checkpointHome(environment))
     .all((notice) => logFailure(environment, "copilot", notice))
     .flatMap(({ folder, store }) => (isInside(store, storage) ? folder : []));
+  return begun.length > 0 ? [payload.string("cwd") ?? [], begun].flat() : [];
 }
 
 function foldersIn(workspaceFile: string): string[] {

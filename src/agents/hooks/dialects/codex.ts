@@ -81,13 +81,13 @@ function exitCodeOf(payload: Payload): number | undefined {
     : numberIn(output, EXIT_CODE);
 }
 
-function isPlanning(payload: Payload): boolean {
+function isPlanning(payload: Payload): boolean | undefined {
   const start = logged(
     payload,
     payload.string("turn_id"),
     (record) => record.string("type") === "task_started",
   );
-  return (start?.string("collaboration_mode_kind") ?? payload.string("permission_mode")) === "plan";
+  return start && start.string("collaboration_mode_kind") === "plan";
 }
 
 /** The plan is a block in the model's answer, which Codex takes out of the closing message. */

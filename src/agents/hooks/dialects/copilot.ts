@@ -49,13 +49,13 @@ const SERVER_TOOL = /^(?!checkpoint-)[^-]+-/;
 const PLAN_PREFIX = /^\[\[PLAN\]\] (?:I want to create an implementation plan\.[^]*?\n\nMy request: )?/;
 /** The prompts that the CLI sends itself: in autopilot, and when background work has ended. */
 const OWN_PROMPT =
-  /^(?:You have not yet marked the task as complete using the task_complete tool\.|<system_notification>)/;
+  /^(?:You have not yet marked the task as complete using the task_complete tool\.|<system_notification>[^]*<\/system_notification>)/;
 
 const cliReply: ContextReply = (additionalContext) => ({ additionalContext });
 
 export const copilot: Dialect = {
   projectVariable: "COPILOT_PROJECT_DIR",
-  roots: (payload, environment) => foldersOfWindow(logOf(payload), environment),
+  roots: foldersOfWindow,
   memory: [".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"],
   notes: ["session-state"],
 
