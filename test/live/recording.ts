@@ -6,6 +6,8 @@ import type { Scratch } from "../support/scratch";
 const MAX_TEXT = 300;
 /** Below this depth are only the details of how a tool's result is displayed. */
 const MAX_DEPTH = 4;
+/** What an agent tells its model about a plan is its maker's text. Only the words that a dialect looks for are kept. */
+const INSTRUCTIONS = /(?<=^Plan approved[.!]|^\[\[PLAN\]\] [^.]*\.)[^]*?(?=\n\nMy request: |$)/;
 
 export function record(payloads, logEntries: Record<string, RegExp>, scratch: Scratch): Recording {
   const { session_id: session, transcript_path: log } = payloads.findLast(
@@ -39,8 +41,10 @@ function kindOf({ hook_event_name = "(no name)", tool_name, source, prompt, agen
 }
 
 function shortened(value, depth: number) {
-  if (typeof value === "string")
-    return value.length > MAX_TEXT ? `${value.slice(0, MAX_TEXT / 2)}…${value.slice(-MAX_TEXT / 2)}` : value;
+  if (typeof value === "string") {
+    const text = value.replace(INSTRUCTIONS, " …");
+    return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT / 2)}…${text.slice(-MAX_TEXT / 2)}` : text;
+  }
   if (typeof value !== "object" || value === null) return value;
   const entries = depth < MAX_DEPTH ? Object.entries(value) : [];
   if (Array.isArray(value)) return entries.slice(0, 2).map(([, each]) => shortened(each, depth + 1));
