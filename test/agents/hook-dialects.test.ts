@@ -253,6 +253,18 @@ describe("hook dialects", () => {
       );
   });
 
+  it("does not take the log of another Gemini session whose chosen id begins alike", () => {
+    const agent = gemini(makeScratch().folder, "feature_logout");
+    agent.stop("Done");
+    const [, transcript_path] = ["feature_login", "feature_logout"].map((sessionId, minute) => {
+      const path = join(dirname(agent.logPath), `session-2030-01-01T00-0${minute}-feature_.jsonl`);
+      writeFileSync(path, `${JSON.stringify({ sessionId })}\n`);
+      return path;
+    });
+    const [{ transcript }] = eventsOf("gemini", agent.recorded("BeforeAgent", { transcript_path }));
+    assert.equal(transcript, transcript_path);
+  });
+
   it("takes as Gemini's closing message only the last thing that it said", () => {
     const agent = gemini(makeScratch().folder);
     agent.stop("Done.");

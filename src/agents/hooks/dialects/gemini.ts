@@ -69,11 +69,12 @@ export const gemini: Dialect = {
 
 /**
  * On resume Gemini starts a second log for the session, and names that until it has loaded the first. The names
- * differ only in the time, so the first sorts first.
+ * differ only in the time, so the first sorts first. They end in the start of the id, which is unique only if the
+ * user did not choose it.
  */
 function mainLog(payload: Payload): string | undefined {
   const named = logOf(payload);
-  const ending = /-\w{8}\.jsonl$/.exec(named ?? "")?.[0];
+  const ending = /-[\da-f]{8}\.jsonl$/.exec(named ?? "")?.[0];
   if (named === undefined || ending === undefined) return named;
   const first = namesIn(dirname(named)).find((name) => name.startsWith("session-") && name.endsWith(ending));
   return first === undefined ? named : join(dirname(named), first);
