@@ -11,7 +11,7 @@ import {
   planDisconnect,
 } from "../../src/agents/connect";
 import { start } from "../../src/agents/opencode/plugin";
-import { CLI_PATH } from "../support/cli";
+import { Cli, CLI_PATH } from "../support/cli";
 import { snapshotOf, useScratch, type Declared } from "../support/scratch";
 
 const SETTINGS = "../home/.config/opencode";
@@ -120,6 +120,7 @@ describe("opencode's plugin", () => {
       };
       const hooks = start({ directory: scratch.path(directory), client: { session } }, home, timeoutMs);
       return {
+        scratch,
         hooks,
         home,
         session,
@@ -191,6 +192,49 @@ describe("opencode's plugin", () => {
       assert.ok(transcript().startsWith(earlier) && transcript().includes("So far"));
       assert.equal(fs.statSync(join(home, "bin/checkpoint.transcript")).mode & 0o777, 0o600);
       assert.deepEqual(fs.readdirSync(join(home, "opencode")), []);
+    });
+
+    for (const setting of ["agents.transcripts", "agents.prompts"])
+      it(`writes no transcript while ${setting} is off, and still removes an abandoned one`, async () => {
+        const { scratch, home, prompt, idle, payloads } = load();
+        new Cli(scratch).text(["config", setting, "off"]);
+        const abandoned = join(home, "opencode/abandoned.jsonl");
+        fs.mkdirSync(join(home, "opencode"));
+        fs.writeFileSync(abandoned, "");
+        fs.utimesSync(abandoned, 0, 0);
+        await prompt("m1");
+        await idle();
+        assert.deepEqual(
+          payloads().map(({ transcript_path }) => transcript_path),
+          [undefined, undefined],
+        );
+        assert.equal(fs.existsSync(abandoned), false);
+      });
+
+    it("tells calls apart when the model's provider gives them one id", async () => {
+      const { hooks, payloads } = load();
+      const [mine, theirs] = [call("bash"), { ...call("bash"), sessionID: "other" }];
+      for (const calls of [[mine], [mine, theirs]]) {
+        for (const each of calls) await hooks["tool.execute.before"](each, { args: {} });
+        for (const each of calls) await hooks["tool.execute.after"](each, { output: "" });
+      }
+      const ids = payloads().map(({ tool_use_id }) => tool_use_id);
+      assert.deepEqual(
+        ids.map((id) => ids.indexOf(id)),
+        [0, 0, 2, 3, 2, 3],
+      );
+    });
+
+    it("ends a call that failed, once", async () => {
+      const { hooks, payloads } = load();
+      await hooks["tool.execute.before"](call("edit"), { args: {} });
+      const part = { ...call("edit"), id: "p", messageID: "a", type: "tool", state: { status: "error" } };
+      for (let time = 0; time < 2; time++)
+        await hooks.event({ event: { type: "message.part.updated", properties: { part } } });
+      assert.deepEqual(
+        payloads().map(({ hook_event_name }) => hook_event_name),
+        ["tool.execute.before", "tool.execute.error"],
+      );
     });
 
     it("ends an interrupted call and then its turn, once, before opencode may exit", async () => {

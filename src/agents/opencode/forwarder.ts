@@ -1,4 +1,5 @@
 // Makes a hook's payload of each opencode event, and puts the context that the hook returns where the model reads it.
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../model/errors";
 import { logFailure } from "../hooks/hook-log";
@@ -23,9 +24,16 @@ interface Session {
   command?: { name: string; arguments: string };
 }
 
+interface OpenCall extends ToolCall {
+  args: unknown;
+  /** The model's provider chooses `callID`. Some use one again, and the call would be taken for a repeated event. */
+  id: string;
+}
+type CallKey = Pick<Part, "sessionID" | "callID">;
+
 export class Forwarder {
   private readonly sessions = new Map<string, Session>();
-  private readonly openCalls = new Map<string, ToolCall & { args: unknown }>();
+  private readonly openCalls = new Map<string, OpenCall>();
 
   constructor(
     private readonly input: PluginInput,
@@ -67,8 +75,9 @@ export class Forwarder {
 
   async beforeTool(call: ToolCall, args: unknown, signal: AbortSignal): Promise<void> {
     if (UNREPORTED_TOOLS.test(call.tool)) return;
-    this.openCalls.set(call.callID, { ...call, args });
-    await this.send(await this.session(call.sessionID), toolFields("before", call, args), signal);
+    const open = { ...call, args, id: randomUUID() };
+    this.openCalls.set(keyOf(call), open);
+    await this.send(await this.session(call.sessionID), toolFields("before", open), signal);
   }
 
   async afterTool(
@@ -76,9 +85,10 @@ export class Forwarder {
     result: ToolResult | undefined,
     signal: AbortSignal,
   ): Promise<void> {
-    if (!this.openCalls.delete(call.callID)) return;
+    const open = this.close(call);
+    if (!open) return;
     const fields = {
-      ...toolFields("after", call, call.args),
+      ...toolFields("after", { ...open, args: call.args }),
       tool_response: { exit: result?.metadata?.exit },
     };
     const text = await this.send(await this.session(call.sessionID), fields, signal);
@@ -87,11 +97,9 @@ export class Forwarder {
     else result.output = `${result.output ?? ""}\n\n${text}`;
   }
 
-  async failedTool(callId: string, signal: AbortSignal): Promise<void> {
-    const call = this.openCalls.get(callId);
-    if (!call) return;
-    this.openCalls.delete(callId);
-    await this.send(await this.session(call.sessionID), toolFields("error", call, call.args), signal);
+  async failedTool(call: CallKey, signal: AbortSignal): Promise<void> {
+    const open = this.close(call);
+    if (open) await this.send(await this.session(call.sessionID), toolFields("error", open), signal);
   }
 
   async compacting(id: string, signal: AbortSignal): Promise<void> {
@@ -112,8 +120,8 @@ export class Forwarder {
       messages = await this.messagesOf(session);
     }
     // opencode reports the end of an interrupted call only after this event, but its work belongs to the turn.
-    for (const { sessionID, callID } of [...this.openCalls.values()])
-      if (sessionID === id) await this.failedTool(callID, signal);
+    for (const call of [...this.openCalls.values()])
+      if (call.sessionID === id) await this.failedTool(call, signal);
     await this.finish(session, "session.idle", signal, messages);
   }
 
@@ -121,6 +129,12 @@ export class Forwarder {
     for (const session of this.sessions.values())
       if (session.openMessage !== undefined && session.info.parentID === undefined)
         await this.finish(session, "dispose", signal, await this.messagesOf(session));
+  }
+
+  private close(call: CallKey): OpenCall | undefined {
+    const open = this.openCalls.get(keyOf(call));
+    this.openCalls.delete(keyOf(call));
+    return open;
   }
 
   private async finish(
@@ -148,8 +162,11 @@ export class Forwarder {
     const agent_id = info.id === rootId ? undefined : (openMessage ?? info.id);
     const payload = { session_id: rootId, agent_id, cwd: this.input.directory, ...fields };
     if (!messages) return callHook(payload, this.environment, signal);
-    return withTranscriptFile(this.environment, info, messages, (transcript_path) =>
-      callHook({ ...payload, transcript_path }, this.environment, signal),
+    return withTranscriptFile(
+      { directory: this.input.directory, environment: this.environment },
+      info,
+      messages,
+      (transcript_path) => callHook({ ...payload, transcript_path }, this.environment, signal),
     );
   }
 
@@ -175,11 +192,15 @@ export class Forwarder {
   }
 }
 
-function toolFields(moment: "before" | "after" | "error", { tool, callID }: ToolCall, args: unknown): object {
+function keyOf({ sessionID, callID }: CallKey): string {
+  return `${sessionID} ${callID}`;
+}
+
+function toolFields(moment: "before" | "after" | "error", { tool, id, args }: OpenCall): object {
   return {
     hook_event_name: `tool.execute.${moment}`,
     tool_name: tool,
-    tool_use_id: callID,
+    tool_use_id: id,
     tool_input: args,
   };
 }

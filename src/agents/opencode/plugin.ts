@@ -46,8 +46,8 @@ export function start(
       const { sessionID, part } = properties ?? {};
       if (type === "session.idle" && sessionID) await enqueue((signal) => forwarder.idle(sessionID, signal));
       // A tool that fails gets no `tool.execute.after`.
-      const failedCall = type === "message.part.updated" && part?.state?.status === "error" && part.callID;
-      if (failedCall) await enqueue((signal) => forwarder.failedTool(failedCall, signal));
+      if (type === "message.part.updated" && part?.state?.status === "error")
+        await enqueue((signal) => forwarder.failedTool(part, signal));
     },
     // `opencode run` exits as soon as the session is idle. It waits for this, and so for the rest of the queue.
     dispose: () => enqueue((signal) => forwarder.dispose(signal)),

@@ -4,13 +4,25 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DEFAULT_CONFIG, keepsTranscripts, type Config } from "../../model/config";
 import { messageOf } from "../../model/errors";
+import { locateFolder } from "../../service/stores/locate";
 import { checkpointHome } from "../../service/stores/places";
+import { Registry } from "../../service/stores/registry";
+import { STORE_FILES } from "../../store/directory/store-directory";
+import { nodeFileSystem } from "../../store/disk/node-file-system";
+import { readText } from "../connect/files";
 import { logFailure } from "../hooks/hook-log";
 import type { Message, Part, SessionInfo } from "./api";
 
 /** No hook runs this long, so an older file was left by an opencode that was killed. */
 const ABANDONED_MS = 10 * 60_000;
+
+/** Where opencode was started. */
+interface Place {
+  directory: string;
+  environment: NodeJS.ProcessEnv;
+}
 
 /** Whether the latest answer is still being written. */
 export function isAnswering(messages: Message[]): boolean {
@@ -27,18 +39,20 @@ export function finishedMessages(messages: Message[]): Message[] {
   );
 }
 
-/** If the file cannot be written, `use` gets no path: the checkpoint of the files matters more. */
+/** `use` gets no path if transcripts are off, or if the file cannot be written: the checkpoint of the files matters more. */
 export async function withTranscriptFile<T>(
-  environment: NodeJS.ProcessEnv,
+  place: Place,
   session: SessionInfo,
   messages: Message[],
   use: (path: string | undefined) => Promise<T>,
 ): Promise<T> {
+  const { environment } = place;
   const directory = join(checkpointHome(environment), "opencode");
   const path = join(directory, `${randomBytes(8).toString("hex")}.jsonl`);
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     removeAbandoned(directory);
+    if (!isWanted(place)) return use(undefined);
     writeFileSync(path, transcriptOf(session, messages), { flag: "wx", mode: 0o600 });
   } catch (error) {
     logFailure(environment, "opencode", `The conversation could not be written: ${messageOf(error)}`);
@@ -46,6 +60,20 @@ export async function withTranscriptFile<T>(
     return use(undefined);
   }
   return use(path).finally(() => rmSync(path, { force: true }));
+}
+
+/** The plugin has no parser for settings that were edited by hand. The engine has, and decides what is kept. */
+function isWanted(place: Place): boolean {
+  const store = new Registry(nodeFileSystem, checkpointHome(place.environment)).find(
+    locateFolder(place),
+  )?.store;
+  const text = store && readText(join(store, STORE_FILES.config));
+  try {
+    return keepsTranscripts({ ...DEFAULT_CONFIG, ...(JSON.parse(text ?? "{}") as Partial<Config>) });
+  } catch (error) {
+    if (error instanceof SyntaxError) return true;
+    throw error;
+  }
 }
 
 function removeAbandoned(directory: string): void {
