@@ -158,6 +158,8 @@ describe("hook dialects", () => {
     };
     assert.deepEqual(turn("plan", "P\n"), [true, "edit", "P", "turn-end"]);
     assert.deepEqual(turn("default"), [false, "edit", "turn-end"]);
+    // The log lags or cannot be read, which does not show that plan mode has ended.
+    assert.equal(eventsOf("codex", agent.prompt("Unlogged"))[0].planMode, undefined);
   });
 
   it("sees Gemini's plan mode in where it writes", () => {
@@ -195,6 +197,10 @@ describe("hook dialects", () => {
       "Think about sign-out",
     );
     assert.equal(whatOf("claude", claude(FOLDER).prompt("<task-notification> is what?")).kind, "prompt");
+    assert.equal(
+      whatOf("copilot", copilotCli(FOLDER).prompt("<system_notification> is what?")).kind,
+      "prompt",
+    );
   });
 
   it("takes no prompt from an agent that wakes itself", () => {
@@ -245,6 +251,18 @@ describe("hook dialects", () => {
         eventsOf("gemini", agent.recorded(kind, { transcript_path }))[0].transcript,
         agent.logPath,
       );
+  });
+
+  it("does not take the log of another Gemini session whose chosen id begins alike", () => {
+    const agent = gemini(makeScratch().folder, "feature_logout");
+    agent.stop("Done");
+    const [, transcript_path] = ["feature_login", "feature_logout"].map((sessionId, minute) => {
+      const path = join(dirname(agent.logPath), `session-2030-01-01T00-0${minute}-feature_.jsonl`);
+      writeFileSync(path, `${JSON.stringify({ sessionId })}\n`);
+      return path;
+    });
+    const [{ transcript }] = eventsOf("gemini", agent.recorded("BeforeAgent", { transcript_path }));
+    assert.equal(transcript, transcript_path);
   });
 
   it("takes as Gemini's closing message only the last thing that it said", () => {
