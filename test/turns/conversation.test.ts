@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { useEngine } from "../support/engine";
 import { LoggedAgent } from "./logged-agent";
 
@@ -99,6 +100,19 @@ describe("a turn's conversation", () => {
     await agent.stop();
     rmSync(agent.path);
     assert.deepEqual(await outline(turn), ["prompt: Two", "reply: Working"]);
+  });
+
+  it("goes from the file that a killed opencode left, with any forget", async () => {
+    const { session, agent } = start();
+    await agent.answers("One", "Did one");
+    const left = join(session.env.CHECKPOINT_HOME, "opencode/left.jsonl");
+    mkdirSync(dirname(left));
+    writeFileSync(left, "One");
+    const what = { kind: "session", session: agent.id } as const;
+    await session.call("forget", { what, dryRun: true });
+    assert.ok(existsSync(left));
+    await session.call("forget", { what });
+    assert.ok(!existsSync(left));
   });
 
   it("is gone with its session", async () => {

@@ -4,10 +4,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemCode } from "../../model/errors";
-import { checkpointHome, isInside } from "../../service/stores/places";
-import { Registry } from "../../service/stores/registry";
-import { nodeFileSystem } from "../../store/disk/node-file-system";
-import { logOf } from "./happenings";
+import { foldersStoredIn } from "../../service/stores/agent-folder";
 import { logFailure } from "./hook-log";
 import { Payload } from "./payload";
 
@@ -26,9 +23,7 @@ export function foldersOfWindow(payload: Payload, environment: NodeJS.ProcessEnv
   const listed = workspaceFile === undefined ? [] : foldersIn(workspaceFile);
   if (listed.length > 0) return listed;
   // A remote window keeps no such note on this machine. The folders whose history it began have their stores there.
-  const begun = new Registry(nodeFileSystem, checkpointHome(environment))
-    .all((notice) => logFailure(environment, "copilot", notice))
-    .flatMap(({ folder, store }) => (isInside(store, storage) ? folder : []));
+  const begun = foldersStoredIn(storage, environment, (notice) => logFailure(environment, "copilot", notice));
   return begun.length > 0 ? [payload.string("cwd") ?? [], begun].flat() : [];
 }
 

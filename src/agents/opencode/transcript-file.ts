@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { DEFAULT_CONFIG, keepsTranscripts, type Config } from "../../model/config";
 import { messageOf } from "../../model/errors";
 import { locateFolder } from "../../service/stores/locate";
-import { checkpointHome } from "../../service/stores/places";
+import { checkpointHome, temporaryLogsIn } from "../../service/stores/places";
 import { Registry } from "../../service/stores/registry";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
@@ -47,7 +47,7 @@ export async function withTranscriptFile<T>(
   use: (path: string | undefined) => Promise<T>,
 ): Promise<T> {
   const { environment } = place;
-  const directory = join(checkpointHome(environment), "opencode");
+  const directory = temporaryLogsIn(checkpointHome(environment));
   const path = join(directory, `${randomBytes(8).toString("hex")}.jsonl`);
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });

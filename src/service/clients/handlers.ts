@@ -1,4 +1,5 @@
 // The function that carries out each operation.
+import { join } from "node:path";
 import { agentEvent } from "../../engine/agents/agent-event";
 import { transcript } from "../../engine/agents/transcript";
 import { editorWrite } from "../../engine/record/editor-writes";
@@ -78,6 +79,8 @@ import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
+import { unlinkIfPresent } from "../../model/file-system";
+import { temporaryLogsIn } from "../stores/places";
 
 /** What the client lends to an operation that needs more than the folder's engine. */
 export interface Host extends Omit<Folders, "engine"> {
@@ -242,7 +245,12 @@ async function forgetEverywhere(
     engine: newEngine({ path: store, exists: true }),
   }));
   try {
-    return await forget(engine, input, activity, related);
+    const forgotten = await forget(engine, input, activity, related);
+    const { fs, registry } = place;
+    const logs = temporaryLogsIn(registry.home);
+    if (!input.dryRun && fs.stat(logs))
+      for (const name of fs.readdir(logs)) unlinkIfPresent(fs, join(logs, name));
+    return forgotten;
   } finally {
     for (const each of related) each.engine.close();
   }

@@ -1,7 +1,7 @@
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import { repositoryAt } from "../../workspace/git/repository";
 import { locateFolder } from "./locate";
-import { checkpointHome, realPathOf, whyTooWide } from "./places";
+import { checkpointHome, isInside, realPathOf, whyTooWide } from "./places";
 import { Registry } from "./registry";
 
 export interface AgentPlace {
@@ -27,6 +27,17 @@ export function locateAgentFolder({
   if (whyTooWide(fs, here, environment)) return undefined;
   const isRegistered = new Registry(fs, checkpointHome(environment)).find(here) !== undefined;
   return isRegistered || (mayStart && project === undefined) ? here : undefined;
+}
+
+/** The folders whose stores are in this directory. */
+export function foldersStoredIn(
+  directory: string,
+  environment: NodeJS.ProcessEnv,
+  onNotice: (message: string) => void,
+): string[] {
+  return new Registry(fs, checkpointHome(environment))
+    .all(onNotice)
+    .flatMap(({ folder, store }) => (isInside(store, directory) ? folder : []));
 }
 
 function isWorktreeOf(folder: string, project: string): boolean {

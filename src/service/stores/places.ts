@@ -19,6 +19,11 @@ export function checkpointHome(environment: NodeJS.ProcessEnv): string {
   return join(environment.XDG_DATA_HOME || join(home, ".local", "share"), "checkpoint");
 }
 
+/** Holds a conversation of opencode's while a hook copies it. One stays behind if opencode is killed meanwhile. */
+export function temporaryLogsIn(home: string): string {
+  return join(home, "opencode");
+}
+
 export function folderKey(folder: string): string {
   return hashOf(folder).slice(0, 16);
 }
