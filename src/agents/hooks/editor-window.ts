@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemCode } from "../../model/errors";
 import { foldersStoredIn } from "../../service/stores/agent-folder";
+import { logOf } from "./happenings";
 import { logFailure } from "./hook-log";
 import { Payload } from "./payload";
 
