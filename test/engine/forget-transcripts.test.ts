@@ -41,6 +41,12 @@ describe("a quote of a forgotten file", () => {
   ] as const)
     it(`is found ${form}`, () => assert.ok(isQuoted(file, log)));
 
+  it("is not found in the value of a setting whose name only has the letters of a PIN", () => {
+    const file = "SHIPPING_MODE=default\nMAPPING=content\n";
+    assert.equal(isQuoted(file, JSON.stringify({ permissionMode: "default", content: "" })), false);
+    assert.ok(isQuoted("SIM_PIN=swordfish\nA=1", json("swordfish")));
+  });
+
   it("is not found in the everyday words that the file has too", () => {
     const file = `[default]\nDEBUG=true\n${ENV}DATABASE_URL=postgres://localhost:5432/shop\n# See the documentation\n`;
     const log =

@@ -12,7 +12,8 @@ const MAX_PHRASES = 1_000_000;
 const SLOT_BITS = 22;
 
 const SETTING = /^([\sA-Za-z_.\-"']+)[=:](.*[^\s=].*)/s;
-const SECRET_NAME = /pass|pwd|secret|token|key|pin/i;
+/** "SHIPPING" and "MAPPING" are no PINs. */
+const SECRET_NAME = /pass|pwd|secret|token|key|pin(?!g)/i;
 /** An agent's own instructions have "DEBUG=true" as an example. */
 const SWITCH = /^(true|false|on|off|yes|no|null|0|1)$/i;
 const PLAIN_WORD = /^([A-Z]?[a-z]{0,15}|[A-Z]{0,15})$/;
