@@ -26,5 +26,5 @@ export interface TurnConversation {
   lack: LogLack | null;
 }
 
-/** Copies of agents' logs are off, none was made or it is gone, or the copy is in a format that is not understood. */
-export type LogLack = "off" | "no-copy" | "unreadable";
+/** Copies of agents' logs are off, none was made or it is gone, or the copy is damaged or in a format that is not understood. */
+export type LogLack = "off" | "no-copy" | "damaged" | "unreadable";

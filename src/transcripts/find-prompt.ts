@@ -22,6 +22,8 @@ export interface Sought {
   at: number;
   /** How long the log was at the prompt's hook, if it was copied then. */
   mark: number | undefined;
+  /** How long it was when the turn was last heard from. */
+  heardUpTo: number;
 }
 
 interface Candidate {
@@ -35,19 +37,24 @@ interface Candidate {
 export async function findPrompt(
   log: Buffer,
   format: LogFormat,
-  { text, at, mark }: Sought,
+  { text, at, mark, heardUpTo }: Sought,
   activity: Activity,
 ): Promise<Line | undefined> {
   const read = format.reader();
   const wanted = squeeze(text ?? "").slice(0, COMPARED_CHARACTERS);
   const candidates: Candidate[] = [];
+  let isAnswered = false;
   for (const line of linesOf(log)) {
     if (activity.isDue()) await activity.pause();
     const parts = read(line.entry);
     const prompt = parts.find((part) => part.kind === "prompt");
     // Most agents log a prompt after its hook. One that is logged before it has had no answer by then.
     if (mark !== undefined && line.start < mark && parts.length > 0) candidates.length = 0;
+    if (mark !== undefined && line.start < heardUpTo && !prompt && parts.length > 0)
+      isAnswered ||= candidates.some(({ isSame }) => isSame);
     if (!prompt) continue;
+    // The turn has had its prompt and its answer, so this is a later turn's.
+    if (isAnswered && line.start >= heardUpTo) break;
     const lag = Math.abs((timed.safeParse(line.entry).data ?? NaN) - at);
     candidates.push({ line, isSame: wanted !== "" && squeeze(prompt.text).includes(wanted), lag });
   }

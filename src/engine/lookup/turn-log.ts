@@ -7,6 +7,8 @@ import { messageOf, systemCode } from "../../model/errors";
 import { readAt } from "../../model/file-system";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
+import { hashOf } from "../../store/encoding/hashing";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import { findPrompt } from "../../transcripts/find-prompt";
 import { LOG_FORMATS } from "../../transcripts/formats";
 import { saysAnything, type Line, type LogFormat } from "../../transcripts/log-format";
@@ -38,29 +40,55 @@ export async function findTurnLog(
 ): Promise<TurnLog | LogLack> {
   const { store } = engine;
   const first = catalog.turns.firstOf(turn.id);
+  if (!first) return lackOfCopy(engine);
   const holders = catalog.conversations
-    .withTranscripts(turn, first?.number ?? 0)
-    .filter((entry): entry is Holder => !!entry.transcript && store.objects.holds(entry.transcript.hash));
+    .withTranscripts(turn, first.number)
+    .filter((entry): entry is Holder => !!entry.transcript && store.objects.holds(entry.transcript.hash))
+    // A log can hold an agent's permissions, and the results of commands that never ran.
+    .filter(({ arrival }) => purpose === "show" || !arrival?.sentAs);
   const last = holders.findLast((entry) => entry.turn?.id === turn.id);
-  // The closing reply may reach the log only after the turn's last hook, so the next copy is the fuller.
   const next = holders.find(({ number }) => number > (last?.number ?? 0));
-  const holder = last && last.transcript.size > (next?.transcript.size ?? 0) ? last : next;
+  const atPrompt = first.turn?.role === "start" ? first.transcript : undefined;
+  const from = purpose === "rewind" ? 0 : Math.max(0, (atPrompt?.size ?? 0) - LOOK_BACK_BYTES);
 
-  const mark = first?.turn?.role === "start" ? first.transcript?.size : undefined;
-  const from = purpose === "rewind" ? 0 : Math.max(0, (mark ?? 0) - LOOK_BACK_BYTES);
-  const { hash, size = 0 } = holder?.transcript ?? {};
-  const live = purpose === "show" ? readLiveLog(engine, turn, from, size) : undefined;
-  const log = live ?? (hash && store.objects.range(hash, from, Math.max(0, size - from)));
-  if (!log || !first) return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
+  const copied = Math.max(last?.transcript.size ?? 0, next?.transcript.size ?? 0);
+  const live = purpose === "show" ? readLiveLog(engine, turn, from, copied) : undefined;
+  // The closing reply may reach the log only after the turn's last hook, so the next copy is the fuller.
+  let found = live ? { holder: null, log: live } : next && readCopy(engine, next, from);
+  if (last && !live && !(found?.log && startsWith(found.log, from, last.transcript)))
+    found = readCopy(engine, last, from);
+  if (!found) return lackOfCopy(engine);
+  const { holder, log } = found;
+  if (!log) return "damaged";
   const format = LOG_FORMATS.get(turn.agent);
   if (!format) return "unreadable";
 
-  const sought = { text, at: Date.parse(first.createdAt), mark: mark && mark - from };
-  const prompt = (await findPrompt(log, format, sought, activity)) ?? placeOfPrompt(log, sought.mark);
+  // Once the agent has rewritten its log, the old length marks no place in it.
+  const mark = atPrompt && startsWith(log, from, atPrompt) ? atPrompt.size - from : undefined;
+  const heardUpTo = (last?.transcript.size ?? 0) - from;
+  const sought = { text, at: Date.parse(first.createdAt), mark, heardUpTo };
+  const prompt = (await findPrompt(log, format, sought, activity)) ?? placeOfPrompt(log, mark);
   if (!prompt || (!prompt.entry && prompt.start < log.length && !saysAnything(log, format)))
     return "unreadable";
-  const heardUpTo = (last?.transcript.size ?? 0) - from;
-  return { holder: live ? null : (holder?.id ?? null), format, log, prompt, heardUpTo };
+  return { holder, format, log, prompt, heardUpTo };
+}
+
+function lackOfCopy({ store }: Engine): LogLack {
+  return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
+}
+
+/** It has no `log` if it is damaged. */
+function readCopy(
+  { store }: Engine,
+  { id, transcript: { hash, size } }: Holder,
+  from: number,
+): { holder: string | null; log: Buffer | undefined } {
+  return { holder: id, log: unlessDamaged(() => store.objects.range(hash, from, Math.max(0, size - from))) };
+}
+
+/** Whether a log has only grown since a copy. If it was read only `from` some place on, just its length can tell. */
+function startsWith(log: Buffer, from: number, { hash, size }: Transcript): boolean {
+  return from > 0 ? from + log.length >= size : hashOf(log.subarray(0, size)) === hash;
 }
 
 /** Only for a session's latest turn, and only where the log has grown past its copy and would be copied. */
@@ -92,7 +120,7 @@ function readLiveLog(
 
 /** The log may not have the prompt yet. It belongs after the last whole line that was there at its hook. */
 function placeOfPrompt(log: Buffer, mark: number | undefined): Line | undefined {
-  if (mark === undefined || mark > log.length) return undefined;
+  if (mark === undefined) return undefined;
   const start = log.subarray(0, mark).lastIndexOf("\n") + 1;
   return { start, end: start, entry: undefined };
 }

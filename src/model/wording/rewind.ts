@@ -5,6 +5,7 @@ import { plural } from "./index";
 const WHY_NO_COPY: Record<Exclude<NoCopy, "first">, string> = {
   off: "transcripts are not kept for this folder",
   "no-copy": "no transcript of that turn is stored",
+  damaged: "the transcript of that turn is damaged",
   unreadable: "that turn could not be found in its transcript",
   arrived: "that turn's transcript came from another machine",
   unsupported: "it cannot open a copy of that conversation",
