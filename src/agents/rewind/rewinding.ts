@@ -2,7 +2,7 @@
 // the caller's environment says where the agent keeps its logs.
 import { statSync } from "node:fs";
 import { resumeCommand, titleOfAgent } from "../../model/agents";
-import { CheckpointError, messageOf } from "../../model/errors";
+import { CheckpointError, messageOf, toCheckpointError, type ErrorCode } from "../../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../../model/operations";
 import type { Outcome } from "../../model/results";
 import type { NoCopy, RewindOutcome, RewindPart, RewindPoint } from "../../model/rewind";
@@ -11,6 +11,8 @@ import type { ConnectPlace } from "../connect/types";
 import { LOG_COPIES, type LogCopy } from "./log-copies";
 
 const RANGE_BYTES = 8 * 1024 * 1024;
+/** After these the rewind may be recorded, and finishing it then needs the copy. Any other error is a refusal. */
+const MAY_HAVE_BEGUN: readonly ErrorCode[] = ["ENGINE_STOPPED", "DISK_FULL", "IO_ERROR", "INTERNAL"];
 
 export type Call = <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
 export type RewindInput = Omit<InputOf<"rewind">, "ref" | "session">;
@@ -47,12 +49,14 @@ export class Rewinding {
     const copy = input.only === "files" || typeof this.copy === "string" ? undefined : this.copy;
     const made = input.stage === "apply" ? copy : undefined;
     if (made) await this.make(made);
-    let outcome: Outcome | undefined;
+    let outcome: Outcome;
     try {
       outcome = await send({ ...input, ref: this.point.turn.id, session: copy?.session ?? null });
-    } finally {
-      if (!outcome?.applied) await made?.remove();
+    } catch (error) {
+      if (!MAY_HAVE_BEGUN.includes(toCheckpointError(error).code)) await made?.remove();
+      throw error;
     }
+    if (!outcome.applied) await made?.remove();
     return {
       ...outcome,
       prompt: this.point.prompt,
