@@ -51,8 +51,11 @@ export interface AgentContext {
   plan?: string;
   /** What the agent said at the end of its last turn. */
   message?: string;
-  /** The id of a turn. This conversation began as that turn's, rewound to before it. It is stored, and never shown. */
-  rewoundTo?: string;
+  /**
+   * This conversation began as that session's, rewound to before that turn. The turn's ISO time marks the place once no
+   * record of it is left. It is stored, and never shown.
+   */
+  rewoundTo?: { turn: string; session: string; at: string };
 }
 
 /** The session state as people see it: `agent` is the active agent session. */

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Rewinding } from "../../src/agents/rewind/rewinding";
+import { engineStopped } from "../../src/service/socket/rpc";
 import { briefAfterCompaction, briefOnStart, says, sectionOf } from "../support/brief";
 import { summarize, useEngine } from "../support/engine";
+import { damageObject } from "../support/store-bytes";
 import { logCount, LoggedAgent, logsOf, rewind } from "./logged-agent";
 import { Agent } from "./rig";
 
@@ -190,6 +193,97 @@ describe("rewinding to before a turn", () => {
     await other.call("restore", { ref: "latest" });
     const { conversation, resume } = await rewind(other, turns[1]);
     assert.deepEqual([conversation.noCopy, resume.argv], ["arrived", ["claude"]]);
+  });
+
+  it("gives no agent a log that another machine has added to", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    await agent.answers("One", "Did one");
+    const turn = await agent.answers("Two", "Did two");
+    const [other, file] = [open(), join(session.root, "history.checkpoint")];
+    const there = new LoggedAgent(other, agent.id);
+    for (const entry of agent.entries) there.append(JSON.stringify(entry).replace("Did one", "Not ours"));
+    await there.answers("Three", "Did three");
+    await other.call("exportBundle", { file, prompts: true, ignored: true });
+    await session.call("importBundle", { file });
+    assert.deepEqual(LoggedAgent.resuming(session, await rewind(session, turn)).texts, ["One", "Did one"]);
+  });
+
+  it("tells the same words apart when the agent logs a prompt before its hook", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    const turns = [];
+    for (const reply of ["First", "Second", "Third"]) {
+      agent.log("user", "continue");
+      turns.push(await agent.prompt("continue"));
+      agent.log("assistant", reply);
+      await agent.stop();
+    }
+    const { texts } = LoggedAgent.resuming(session, await rewind(session, turns[1]));
+    assert.deepEqual(texts, ["continue", "First"]);
+  });
+
+  it("cuts at the prompt when the agent has rewritten its log during the turn", async () => {
+    const session = open();
+    const agent = new LoggedAgent(session);
+    await agent.answers("One", "Did one ".repeat(150));
+    const turn = await agent.prompt("Two");
+    rmSync(agent.path);
+    agent.leaf = null;
+    agent.log("user", "One");
+    agent.log("assistant", "In short");
+    agent.log("user", "Two");
+    for (let step = 0; step < 8; step++) agent.log("assistant", "Doing two");
+    await agent.stop();
+    assert.deepEqual(LoggedAgent.resuming(session, await rewind(session, turn)).texts, ["One", "In short"]);
+  });
+
+  it("still takes back the files, and shows the prompt, when the transcript is damaged", async () => {
+    const { session, agent, turns, files } = await threeTurns();
+    rmSync(agent.path);
+    const { transcript } = await session.call("show", { ref: turns[2] });
+    damageObject(await session.storePath(), transcript.hash);
+    await session.restart();
+    const { lack, messages } = await session.call("conversation", { ref: turns[2] });
+    assert.deepEqual([lack, messages[0]], ["damaged", { kind: "prompt", text: "Add charlie" }]);
+    const { conversation } = await rewind(session, turns[2]);
+    assert.deepEqual([conversation.noCopy, files()], ["damaged", ["alpha", "app.js", "bravo"]]);
+  });
+
+  it("does not take the files further back than the turn when its start is gone", async () => {
+    const { session, turns, files } = await threeTurns();
+    const ofTurn = async (id: string) => (await session.call("list")).filter(({ turn }) => turn?.id === id);
+    await session.call("delete", { ref: (await ofTurn(turns[2])).at(-1).id });
+    assert.deepEqual(summarize((await rewind(session, turns[2], { stage: "preview" })).changes), [
+      "deleted charlie",
+    ]);
+    for (const { id } of await ofTurn(turns[1])) await session.call("delete", { ref: id });
+    await assert.rejects(rewind(session, turns[2]), { code: "UNKNOWN_REF" });
+    const outcome = await rewind(session, turns[2], { only: "conversation" });
+    assert.deepEqual([files().length, LoggedAgent.resuming(session, outcome).texts.at(-1)], [4, "Did bravo"]);
+  });
+
+  it("keeps the copy when the engine stops in the middle, so that the rewind can be finished", async () => {
+    const { session, turns } = await threeTurns();
+    const place = { folder: session.folder, environment: session.env };
+    const rewinding = await Rewinding.prepare((name, given) => session.call(name, given), turns[1], place);
+    const stopping = rewinding.write({ stage: "apply" }, async (given) => {
+      await session.call("rewind", given);
+      throw engineStopped("it was killed");
+    });
+    await assert.rejects(stopping, { code: "ENGINE_STOPPED" });
+    const copy = new LoggedAgent(session, (await session.call("show", { ref: "latest" })).agent.session);
+    assert.deepEqual(copy.texts, ["Add alpha", "Did alpha"]);
+  });
+
+  it("never gives the log of another session, even if a checkpoint has it under this one's name", async () => {
+    const session = open();
+    const [agent, other] = [new LoggedAgent(session), new LoggedAgent(session)];
+    await other.answers("Theirs", "Did theirs ".repeat(500));
+    await agent.answers("One", "Did one");
+    const turn = await agent.answers("Two", "Did two");
+    await agent.send("PreCompact", { trigger: "auto", transcript_path: other.path });
+    assert.deepEqual(LoggedAgent.resuming(session, await rewind(session, turn)).texts, ["One", "Did one"]);
   });
 
   it("refuses a checkpoint that is in no turn", async () => {

@@ -6,7 +6,7 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
-import type { RewindPoint } from "../../model/rewind";
+import type { RewindPart, RewindPoint } from "../../model/rewind";
 import { emptyAgent, type ThreadState } from "../../model/session-state";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
@@ -32,7 +32,6 @@ export async function rewindPoint(
   const others = catalog.conversations
     .prompts({ name: turn.agent, session: turn.session }, from + 1, Number.MAX_SAFE_INTEGER)
     .filter((place) => place.turn !== null && place.turn !== turn.id);
-  // A log can hold an agent's permissions, and the results of commands that never ran.
   const log = named.arrival?.sentAs
     ? "arrived"
     : await logBefore(engine, catalog, { turn, prompt }, activity);
@@ -70,7 +69,8 @@ export async function rewind(
     );
   const catalog = await engine.catalog.current(activity);
   const { turn, named } = resolveTurn(engine, catalog, ref);
-  const source = requireBefore(catalog, turn);
+  const source = requireBefore(catalog, turn, only);
+  const { createdAt: at } = catalog.turns.firstOf(turn.id) ?? named;
   const parts = { files: "files", conversation: "context" } as const;
   const describe = restoring(
     engine,
@@ -87,18 +87,26 @@ export async function rewind(
         const target = request.target(current, trees, objects);
         if (only === "files") return target;
         const then = readState(objects.reader, source.state);
-        return { ...target, state: withRewound(only ? current.state : target.state, then, turn, session) };
+        return {
+          ...target,
+          state: withRewound(only ? current.state : target.state, then, { ...turn, at }, session),
+        };
       },
     };
   });
 }
 
-function requireBefore(catalog: CatalogQueries, turn: TurnRef): CatalogEntry {
+/** An earlier checkpoint with other files would also take back work that the conversation remembers. */
+function requireBefore(catalog: CatalogQueries, turn: TurnRef, only: RewindPart | undefined): CatalogEntry {
   const before = beforeTurn(catalog, turn);
-  if (before) return before;
+  const first = catalog.turns.firstOf(turn.id);
+  // A removed one may stand for a run of others, so its parent says nothing.
+  const parent = first?.parent && !first.deleted ? catalog.byId(first.parent) : undefined;
+  const atPrompt = first?.turn?.role === "start" ? first : parent;
+  if (before && (only === "conversation" || before.tree === atPrompt?.tree)) return before;
   throw new CheckpointError(
     "UNKNOWN_REF",
-    "No checkpoint is left from before that turn.",
+    "No checkpoint is left of the files as they were before that turn.",
     advise`Choose a later turn, or another checkpoint from ${{ kind: "listCheckpoints" }}.`,
   );
 }
@@ -107,10 +115,11 @@ function requireBefore(catalog: CatalogQueries, turn: TurnRef): CatalogEntry {
 function withRewound(
   state: ThreadState,
   then: ThreadState,
-  turn: TurnRef,
+  turn: TurnRef & { at: string },
   session: string | null,
 ): ThreadState {
   const old = then.agents.find((agent) => agent.name === turn.agent && agent.session === turn.session);
   const { message: _message, ...kept } = old ?? emptyAgent();
-  return withActiveAgent(state, { ...kept, name: turn.agent, session, prompt: null, rewoundTo: turn.id });
+  const rewoundTo = { turn: turn.id, session: turn.session, at: turn.at };
+  return withActiveAgent(state, { ...kept, name: turn.agent, session, prompt: null, rewoundTo });
 }

@@ -64,7 +64,7 @@ export const agentShape = z.object({
   memory: z.array(z.string()),
   plan: refersTo("words").optional(),
   message: refersTo("words").optional(),
-  rewoundTo: z.string().optional(),
+  rewoundTo: z.object({ turn: z.string(), session: z.string(), at: z.string() }).optional(),
 } satisfies Record<keyof AgentContext, z.ZodType>);
 type StoredAgent = z.infer<typeof agentShape>;
 

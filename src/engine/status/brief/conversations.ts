@@ -89,8 +89,14 @@ function rewindBefore(work: StandingWork, conversation: Conversation, now: Agent
     conversation.session === null ? undefined : catalog.conversations.firstOf(conversation, upTo);
   const { rewoundTo } =
     [...work.stateAt(opening ?? tip).agents, ...now].find((agent) => isSame(agent, conversation)) ?? {};
-  const first = rewoundTo === undefined ? undefined : catalog.turns.firstOf(rewoundTo);
-  return first?.turn && { turn: first.turn, from: first.number, to: opening?.number ?? upTo };
+  const { name } = conversation;
+  if (!rewoundTo || name === null) return undefined;
+  const { turn: id, session, at } = rewoundTo;
+  const to = opening?.number ?? upTo;
+  const first =
+    catalog.turns.firstOf(id) ??
+    catalog.conversations.prompts({ name, session }, 0, to).find((place) => place.at >= at);
+  return { turn: { id, agent: name, session }, from: first?.number ?? to, to };
 }
 
 export function partOf(work: StandingWork, conversation: Conversation, upTo: number, takenAt = 0): Part {
