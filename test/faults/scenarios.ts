@@ -194,6 +194,26 @@ export const SCENARIOS: Scenario[] = [
     },
   },
   {
+    name: "rewind",
+    reaches: [/rename .*project\/a$/],
+    only: FILE_OR_COMMIT,
+    async prepare(machine) {
+      const tell = (what) => machine.call("agentEvent", { agent: "claude", session: "one", what });
+      await machine.save({ a: "old" });
+      const after = machine.snapshot();
+      await tell({ kind: "prompt", prompt: "Change it" });
+      machine.write({ a: "new" });
+      await tell({ kind: "turn-end" });
+      const ref = (await machine.call("turns"))[0]!.id;
+      return {
+        act: (client) => client.call("rewind", { ref, session: "copy" }),
+        folder: { after, reverse: "undo" },
+        achieved: async (end) =>
+          assert.equal((await end.call("show", { ref: "latest" })).agent.session, "copy"),
+      };
+    },
+  },
+  {
     name: "continue a restore",
     reaches: [/rename .*project\/a$/],
     async prepare(machine) {
