@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { useClock } from "../support/clock";
 import { useEngine } from "../support/engine";
 import { LoggedAgent } from "./logged-agent";
 
 describe("a turn's conversation", () => {
   const open = useEngine();
+  const clock = useClock();
 
   function start() {
     const session = open();
@@ -100,6 +102,18 @@ describe("a turn's conversation", () => {
     await agent.stop();
     rmSync(agent.path);
     assert.deepEqual(await outline(turn), ["prompt: Two", "reply: Working"]);
+  });
+
+  it("stays its own session's when that ends long after an interruption, while another is active", async () => {
+    const { session, agent } = start();
+    await agent.prompt("One");
+    agent.log("user", "One");
+    clock.move(1);
+    await new LoggedAgent(session).answers("Other", "Did other");
+    session.write({ a: "a" });
+    await agent.send("SessionEnd");
+    const { agent: active, transcript } = await session.call("show", { ref: "latest" });
+    assert.deepEqual([active.session, transcript.size], [agent.id, statSync(agent.path).size]);
   });
 
   it("goes from the file that a killed opencode left, with any forget", async () => {

@@ -184,6 +184,19 @@ describe("rewinding to before a turn", () => {
     assert.equal(await greet("later"), undefined);
   });
 
+  it("keeps that brief from a conversation that began after the turn and goes on", async () => {
+    const session = open();
+    await says(new Agent(session, "first"), "Add alpha", "Did alpha", { alpha: "a" });
+    const turn = await says(new Agent(session, "first"), "Add bravo", "Did bravo");
+    const other = new Agent(session, "other");
+    await says(other, "Add zulu", "Did zulu");
+    await rewind(session, turn);
+    assert.equal(await other.send("UserPromptSubmit", { prompt: "More zulu" }), undefined);
+    assert.deepEqual(promptsIn(await briefAfterCompaction(other)), ["Add zulu", "More zulu"]);
+    const told = await new Agent(session, "new").send("UserPromptSubmit", { prompt: "I am new" });
+    assert.deepEqual(promptsIn(told), ["Add alpha", "I am new"]);
+  });
+
   it("gives no agent a log that came from another machine", async () => {
     const { session, turns } = await threeTurns();
     const file = join(session.root, "history.checkpoint");

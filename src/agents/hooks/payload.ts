@@ -21,6 +21,10 @@ export class Payload {
     }
   }
 
+  get names(): string[] {
+    return Object.keys(this.fields);
+  }
+
   /** Here and below, several names are spellings of one field. */
   has(...names: string[]): boolean {
     return this.values(names).length > 0;

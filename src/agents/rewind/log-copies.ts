@@ -61,13 +61,12 @@ function codex(original: Original): LogCopy {
 /** Gemini CLI has a directory for each one that it was started in, and a log names that only by its hash. */
 function gemini(original: Original): LogCopy | undefined {
   const home = agentHome("gemini", original.environment);
-  const registry = readText(join(home, "projects.json")) ?? "{}";
-  const { projects = {} } = JSON.parse(registry) as { projects?: Record<string, string> };
+  const projects = entryOf(readText(join(home, "projects.json")) ?? undefined).object("projects");
   const hash = entryOf(original.lines[0]).string("projectHash");
   const cwd = original.startIn(
-    Object.keys(projects).find((path) => createHash("sha256").update(path).digest("hex") === hash),
+    projects.names.find((path) => createHash("sha256").update(path).digest("hex") === hash),
   );
-  const project = projects[cwd];
+  const project = projects.string(cwd);
   if (project === undefined) return undefined;
   const session = randomUUID();
   const name = `session-${timeInName().slice(0, 16)}-${session.slice(0, 8)}.jsonl`;
@@ -142,7 +141,7 @@ function renamed({ lines, session: old }: Original, session: string): string[] {
 }
 
 function entryOf(json: string | undefined): Payload {
-  return new Payload({ json }).object("json");
+  return Payload.parse(json ?? "");
 }
 
 /** 2026-12-31T20-42-35 */

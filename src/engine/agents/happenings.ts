@@ -110,6 +110,7 @@ async function sessionEnd(call: HookCall): Promise<void> {
   if (!call.record.isTurnOpen) return;
   // The turn was interrupted long ago, and what has changed since is anyone's.
   call.record.isTurnOpen = false;
+  call.update();
   await call.checkpoint({
     label: `End of a ${titleOfAgent(call.record.agent)} session`,
     withTranscript: true,

@@ -133,10 +133,13 @@ export class HookCall {
     recorder.state = { ...recorder.state, agents: recorder.state.agents.filter((each) => each !== waiting) };
   }
 
-  /** A handoff or a saved context leaves a context that waits for its session. */
+  /** A handoff or a saved context leaves a context that waits for its session. A rewind's waits for a new one. */
   private get waiting(): AgentContext | undefined {
     return this.recorder.state.agents.findLast(
-      ({ name, session }) => session === null && (name === null || isNamed(name, this.event.agent)),
+      ({ name, session, rewoundTo }) =>
+        session === null &&
+        (name === null || isNamed(name, this.event.agent)) &&
+        !(rewoundTo && this.record.turn !== null),
     );
   }
 

@@ -41,13 +41,14 @@ export async function findTurnLog(
   const { store } = engine;
   const first = catalog.turns.firstOf(turn.id);
   if (!first) return lackOfCopy(engine);
-  const holders = catalog.conversations
-    .withTranscripts(turn, first.number)
-    .filter((entry): entry is Holder => !!entry.transcript && store.objects.holds(entry.transcript.hash))
-    // A log can hold an agent's permissions, and the results of commands that never ran.
-    .filter(({ arrival }) => purpose === "show" || !arrival?.sentAs);
-  const last = holders.findLast((entry) => entry.turn?.id === turn.id);
-  const next = holders.find(({ number }) => number > (last?.number ?? 0));
+  const entries = catalog.conversations.withTranscripts(turn, first.number);
+  const isUsable = (entry: CatalogEntry): entry is Holder =>
+    // A log from another machine can hold an agent's permissions, and the results of commands that never ran.
+    (purpose === "show" || !entry.arrival?.sentAs) &&
+    !!entry.transcript &&
+    store.objects.holds(entry.transcript.hash);
+  const last = entries.filter((entry) => entry.turn?.id === turn.id).findLast(isUsable);
+  const next = entries.filter(({ number }) => number > (last?.number ?? 0)).find(isUsable);
   const atPrompt = first.turn?.role === "start" ? first.transcript : undefined;
   const from = purpose === "rewind" ? 0 : Math.max(0, (atPrompt?.size ?? 0) - LOOK_BACK_BYTES);
 

@@ -19,8 +19,6 @@ export interface PromptPlace {
 /** A context without a name or a session passes to the agent that names itself next. */
 const OF_CONVERSATION = "a.session IS ?2 AND (a.name IS ?1 OR (a.name IS NULL AND ?2 IS NULL))";
 
-const MAX_COPIES = 200;
-
 export class ConversationQueries {
   constructor(private readonly database: Database) {}
 
@@ -61,12 +59,11 @@ export class ConversationQueries {
     return this.database.all(sql, [turn, upTo]).map(toEntry)[0];
   }
 
-  /** Those with a copy of a conversation's log: all of this turn's, and the first few that follow. Oldest first. */
-  withTranscripts({ id, agent, session }: TurnRef, from: number): CatalogEntry[] {
+  /** Those with a copy of the log of a turn's conversation, from a number on. Oldest first. */
+  withTranscripts({ agent, session }: TurnRef, from: number): CatalogEntry[] {
     const sql = `${SELECT} WHERE ${OF_CONVERSATION} AND c.number >= ?3 AND NOT c.deleted
-      AND c.record ->> '$.transcript' IS NOT NULL ORDER BY c.turn IS NOT ?4, c.number LIMIT ?5`;
-    const rows = this.database.all(sql, [agent, session, from, id, MAX_COPIES]);
-    return rows.map(toEntry).sort((a, b) => a.number - b.number);
+      AND c.record ->> '$.transcript' IS NOT NULL ORDER BY c.number`;
+    return this.database.all(sql, [agent, session, from]).map(toEntry);
   }
 
   /** The conversation that last had a prompt in a line, before a number. `name` is its agent's, or null for any. */
