@@ -32,6 +32,7 @@ export interface Warning extends Warned {
     | "OUTSIDE_FOLDER"
     | "HARD_LINK"
     | "TURN_OPEN"
+    | "OTHERS_WORK"
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"

@@ -30,15 +30,16 @@ const read = anyOf(
       z.object({
         toolCallId: z.string(),
         success: z.boolean(),
+        shellExecution: z.object({ exitCode: z.number().nullish() }).optional(),
         result: z.object({ content: z.string() }).optional(),
         error: z.object({ message: z.string() }).optional(),
       }),
     ),
-    ({ data: { toolCallId: id, success, result, error } }) => ({
+    ({ data: { toolCallId: id, success, shellExecution, result, error } }) => ({
       kind: "result",
       id,
       text: result?.content ?? error?.message ?? "",
-      hasFailed: !success,
+      hasFailed: !success || Boolean(shellExecution?.exitCode),
     }),
   ),
 );

@@ -3,6 +3,8 @@ import { anyOf, reading, said, textContent, type LogFormat, type Part } from "./
 
 /** Gemini CLI adds these to the user's side. */
 const ADDED = /<(hook_context|session_context)>[^]*?<\/\1>|\n--- Content from referenced files ---[^]*/g;
+/** Among the last lines of a command's result. It is left out when the code is 0. */
+const FAILED_COMMAND = /^Exit Code: -?[1-9]\d*\n(.*\n){0,2}Process Group PGID/m;
 
 const response = z.object({
   functionResponse: z.object({
@@ -23,7 +25,10 @@ const toolParts = reading(
     if (!result) return [call];
     const texts = result.map((part) => response.safeParse(part).data?.functionResponse.response);
     const text = texts.flatMap((each) => each?.error ?? each?.output ?? []).join("\n");
-    return [call, { kind: "result", id, text, hasFailed: status === "error" }];
+    return [
+      call,
+      { kind: "result", id, text, hasFailed: status === "error" || FAILED_COMMAND.test(text.slice(-500)) },
+    ];
   },
 );
 

@@ -14,9 +14,12 @@ const SUBJECT_FIELDS = [
 export class Messages {
   private readonly all = new Map<string | number, Message>();
 
+  /** `folder` ends in a separator, and is left out of the paths that name calls. */
+  constructor(private readonly folder: string) {}
+
   add(part: Part): void {
     if (part.kind === "past") return;
-    if (part.kind === "call") this.all.set(`call ${part.id}`, callOf(part.name, part.input));
+    if (part.kind === "call") this.all.set(`call ${part.id}`, callOf(part.name, part.input, this.folder));
     else if (part.kind === "result") {
       const call = this.all.get(`call ${part.id}`);
       if (call?.kind === "tool")
@@ -38,7 +41,7 @@ export class Messages {
   }
 }
 
-function callOf(name: string, given: unknown): Message {
+function callOf(name: string, given: unknown, folder: string): Message {
   const input = typeof given === "string" ? parsed(given) : (given ?? {});
   const fields = new Map(typeof input === "object" && input !== null ? Object.entries(input) : []);
   const subject = SUBJECT_FIELDS.map((field): unknown => fields.get(field)).find(
@@ -47,7 +50,11 @@ function callOf(name: string, given: unknown): Message {
   return {
     kind: "tool",
     name: clip(name, MAX_SUBJECT),
-    subject: clip(subject ?? (typeof input === "string" ? input : ""), MAX_SUBJECT),
+    subject: clip(
+      (subject?.startsWith(folder) ? subject.slice(folder.length) : subject) ??
+        (typeof input === "string" ? input : ""),
+      MAX_SUBJECT,
+    ),
     input: withoutMiddle(plainText(input), MAX_TOOL_TEXT),
     result: null,
     hasFailed: false,

@@ -17,12 +17,15 @@ const toolParts = reading(
       input: z.unknown().optional(),
       output: z.string().optional(),
       error: z.string().optional(),
+      metadata: z.object({ exit: z.number().nullish() }).optional(),
     }),
   }),
-  ({ tool: name, callID: id, state: { input, output, error } }): Part[] => {
+  ({ tool: name, callID: id, state: { input, output, error, metadata } }): Part[] => {
     const call: Part = { kind: "call", id, name, input };
     const text = error ?? output;
-    return text === undefined ? [call] : [call, { kind: "result", id, text, hasFailed: error !== undefined }];
+    return text === undefined
+      ? [call]
+      : [call, { kind: "result", id, text, hasFailed: error !== undefined || Boolean(metadata?.exit) }];
   },
 );
 

@@ -169,7 +169,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...workflowFileCommands(folders),
       ...restoreCommands(folders, writer, panels, notifier),
       ...revertCommands(folders, writer),
-      ...rewindCommands(folders, writer, notifier),
+      ...rewindCommands(folders, writer, panels, notifier),
       ...forkCommands(folders, writer, notifier),
       ...threadCommands(folders, writer, panels),
       ...bisectCommands(folders, bisects, notifier),

@@ -26,7 +26,7 @@ interface Props {
 
 export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, onPick }: Props): JSX.Element {
   const { from, to } = review.comparison;
-  const write = (kind: "checkpoint" | "turn"): void =>
+  const write = (kind: "checkpoint" | "turn" | "rewind"): void =>
     tell({ type: "write", review: review.id, action: { kind } });
   const threads = threadsCompared(review);
   const row = wholeRowShown(review);
@@ -52,6 +52,15 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
             onClick={() => write("turn")}
           >
             Undo This Turn
+          </button>
+        )}
+        {turnShown(review) && (
+          <button
+            class="button secondary"
+            title="Take the files and the agent's conversation back to before this turn"
+            onClick={() => write("rewind")}
+          >
+            Rewind…
           </button>
         )}
         {revertible(review) && (

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { Cli, summarise } from "../support/cli";
 import { useEngine } from "../support/engine";
 import { logCount, LoggedAgent } from "../turns/logged-agent";
@@ -36,9 +39,39 @@ describe("command line: rewind", () => {
     const text = cli.text(["rewind", "latest", "--yes"]);
     assert.match(
       text,
-      /Continue:? +claude --resume [\w-]{36}\n[^]*The old prompt:\nAdd .*bravo\nand no more\n$/,
+      /To continue: claude --resume [\w-]{36}\nThe old prompt:\nAdd .*bravo\nand no more\n$/,
     );
     assert.ok(!text.includes("\x1b"));
+  });
+
+  it("names the agent's directory, and after an undo the conversation from before", async () => {
+    const { session, agent, cli } = await twoTurns();
+    session.write({ "my lib/": "" });
+    const text = cli.text(["rewind", "latest", "--yes", "--only", "conversation"], {
+      cwd: session.path("my lib"),
+    });
+    assert.ok(text.includes(`To continue: cd ${session.folder} && claude --resume`), text);
+    assert.ok(cli.text(["undo", "--yes"]).endsWith(`the earlier one: claude --resume ${agent.id}\n`));
+  });
+
+  it("on a terminal, shows the old prompt before it starts the agent, and says if that is missing", async () => {
+    const { session, cli } = await twoTurns();
+    // Only `script` is on the PATH, so that no agent of this machine can start.
+    const bin = join(session.root, "bin");
+    mkdirSync(bin);
+    symlinkSync(
+      execFileSync("sh", ["-c", "command -v script"], { encoding: "utf8" }).trim(),
+      join(bin, "script"),
+    );
+    const terminal = cli.onTerminal(["rewind", "latest"], { env: { PATH: bin } });
+    await terminal.shows("Go ahead?");
+    terminal.type("y\n");
+    await terminal.shows("and no more");
+    await terminal.shows("Start claude now?");
+    terminal.type("\n");
+    const { status, screen } = await terminal.ended;
+    assert.match(screen, /"claude" was not found[^]*The rewind is done/);
+    assert.deepEqual([status, session.exists("bravo")], [1, false]);
   });
 
   it("changes nothing in a dry run, without --yes, or with flags that do not fit", async () => {

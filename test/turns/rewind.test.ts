@@ -3,6 +3,7 @@ import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Rewinding } from "../../src/agents/rewind/rewinding";
 import { engineStopped } from "../../src/service/socket/rpc";
+import { titleOfRow } from "../../src/model/wording/history-rows";
 import { briefAfterCompaction, briefOnStart, says, sectionOf } from "../support/brief";
 import { summarize, useEngine } from "../support/engine";
 import { damageObject } from "../support/store-bytes";
@@ -78,6 +79,26 @@ describe("rewinding to before a turn", () => {
       "Add charlie",
     ]);
     assert.deepEqual((await session.call("redo")).stateAfter, stateAfter);
+  });
+
+  it("names the later changes that others made, and is listed under its prompt", async () => {
+    const { session, agent, turns } = await threeTurns();
+    const others = async (only?: "conversation") =>
+      (await rewind(session, turns[1], { stage: "preview", only })).warnings.find(
+        ({ code }) => code === "OTHERS_WORK",
+      )?.message;
+    assert.equal(await others(), undefined);
+    await says(new Agent(session, "other"), "Add zulu", "Did zulu", { zulu: "z" });
+    session.write({ charlie: "mine" });
+    await agent.answers("Add delta", "Did delta", { delta: "d" });
+    session.write({ unsaved: "mine" });
+    assert.match(await others(), /go back too: charlie, unsaved(,| and) zulu\.$/);
+    assert.equal(await others("conversation"), undefined);
+    await rewind(session, turns[1]);
+    assert.equal(
+      titleOfRow((await session.call("rows", { limit: 1 })).rows[0]),
+      "Rewound to “Before: Add bravo”",
+    );
   });
 
   it("takes back only the files, and tells the conversation that goes on", async () => {

@@ -19,12 +19,13 @@ describe("rewinding a turn from its row", () => {
   const files = () => ["one.txt", "two.txt", "ran-1", "ran-2"].filter((path) => scratch.exists(path));
   const terminal = () => editor.page.locator(".terminal-wrapper.active .xterm-rows");
 
-  async function rewind(row: string, button: string) {
+  async function rewind(button: string) {
+    const row = /^Add two/;
     await editor.treeRows(row).first().hover();
     await editor.treeRows(row).first().getByRole("button", { name: "Rewind to Before This Turn" }).click();
     // VS Code passes no row to the button of one that it is redrawing, so the command asks.
     await editor.dialog().or(editor.quickPickRows().first()).filter({ visible: true }).waitFor();
-    if (!(await editor.dialog().isVisible())) await editor.pick(row);
+    if (!(await editor.dialog().isVisible())) await editor.pick("Add two");
     return editor.answerDialog(new RegExp(`^${button}$`));
   }
 
@@ -48,7 +49,7 @@ describe("rewinding a turn from its row", () => {
   after(() => agent.stop());
 
   it("takes back only the files, with no terminal, and undoes that", async () => {
-    const question = await rewind("Add two", "Files Only");
+    const question = await rewind("Files Only");
     assert.match(
       question,
       /Rewind to before "Add two.*continues a copy of the conversation.*Remove two\.txt/s,
@@ -60,9 +61,21 @@ describe("rewinding a turn from its row", () => {
     assert.deepEqual(files(), ["one.txt", "two.txt"]);
   });
 
+  it("is offered on the turn's page, names the user's own edit, and shows what would change", async () => {
+    scratch.write({ "mine.txt": "mine\n" });
+    await editor.treeRows(/^Add two/).click();
+    await editor.webview().getByText("Wrote the second.").waitFor();
+    await editor.webview().getByRole("button", { name: "Rewind…" }).click();
+    await editor.dialog().waitFor();
+    assert.match(await editor.answerDialog("Show Changes"), /did not make go back too: mine\.txt/);
+    await editor.webview().getByRole("option", { name: "mine.txt, deleted" }).waitFor();
+    await editor.notifications("Nothing has been written").waitFor();
+    assert.deepEqual(files(), ["one.txt", "two.txt"]);
+  });
+
   it("starts the agent on the earlier turns, with the old prompt ready to edit", async () => {
     await editor.runCommand("Notifications: Clear All Notifications");
-    await rewind("Add two", "Rewind");
+    await rewind("Rewind");
     await terminal().getByText("ran-2").waitFor({ timeout: 90_000 });
     assert.deepEqual(files(), ["one.txt"]);
 

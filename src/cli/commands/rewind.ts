@@ -1,18 +1,17 @@
 import { Option } from "commander";
 import { Rewinding } from "../../agents/rewind/rewinding";
-import { resumeCommand } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import { REWIND_PARTS, type RewindOutcome, type RewindPart } from "../../model/rewind";
 import { clip } from "../../model/wording";
+import { shellWord } from "../../model/wording/remedy-commands";
 import { describeRewound } from "../../model/wording/rewind";
 import type { CommandDefinition } from "../command";
-import { canAsk } from "../confirmation";
+import { ask, canAsk } from "../confirmation";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 import { oneOf } from "../input/option-values";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { runChild } from "../terminal/child-command";
-import { fields } from "../text/layout";
 import { verbatim, type Line } from "../text/line";
 
 interface RewindOptions extends WriteOptions {
@@ -74,14 +73,11 @@ export const rewind: CommandDefinition<[ref: string], RewindOptions> = {
   },
 };
 
-function nextLines({ resume, conversation, prompt }: RewindOutcome): Line[] {
-  if (!resume || !conversation) return [];
+function nextLines({ resume, prompt }: RewindOutcome): Line[] {
+  if (!resume) return [];
+  const move = resume.cwd === process.cwd() ? "" : `cd ${shellWord(resume.cwd)} && `;
   return [
-    ...fields({
-      Continue: resume.argv.join(" "),
-      In: resume.cwd === process.cwd() ? null : resume.cwd,
-      Original: resumeCommand(conversation.agent, conversation.original),
-    }),
+    verbatim(`To continue: ${move}${resume.argv.join(" ")}`),
     ...(prompt === null ? [] : ["The old prompt:", ...prompt.split(/\r?\n/).map((line) => verbatim(line))]),
   ];
 }
@@ -92,6 +88,10 @@ async function startAgent(
   text: Line[],
 ): Promise<Report> {
   await invocation.stdout.writeLines(text);
+  // An agent's screen covers the old prompt, so there must be time to copy it.
+  const { stderr, signal, options } = invocation;
+  const answer = options.yes ? "" : await ask(`Start ${program} now? [Y/n]`, stderr, signal);
+  if (signal.aborted || /^n/i.test(answer)) return { json: undefined, text: [] };
   // The agent may run for hours, and its hooks need the engine.
   await invocation.close();
   const { exitCode, problem } = await runChild({ program, args, directory: cwd, keepStdoutClear: false });

@@ -1,7 +1,8 @@
+import { describeUnwound } from "../../model/wording/rewind";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 
-export const undo = reversal("undo", "reverse the last restore, revert, switch or merge");
+export const undo = reversal("undo", "reverse the last restore, revert, rewind, switch or merge");
 export const redo = reversal("redo", "reverse the last undo");
 
 function reversal(name: "undo" | "redo", summary: string): CommandDefinition<[], WriteOptions> {
@@ -11,16 +12,20 @@ function reversal(name: "undo" | "redo", summary: string): CommandDefinition<[],
     json: "outcome",
     details: "Later edits are kept. Repeat it to go further.",
     options: [DRY_RUN],
-    run(invocation, _operands, options) {
+    async run(invocation, _operands, options) {
       let subject = "";
-      return writeFolder(invocation, options, {
+      let note: string | undefined;
+      const report = await writeFolder(invocation, options, {
         wording: { kind: name, subject: () => subject },
         async call(stage) {
           const { [name]: write } = await invocation.call("overview", {});
           subject = write ? `(${write.original.label})` : "the last write";
-          return invocation.call(name, stage);
+          const outcome = await invocation.call(name, stage);
+          if (name === "undo" && write?.original.operation === "rewind") note = describeUnwound(outcome);
+          return outcome;
         },
       });
+      return { ...report, text: [...report.text, ...(note ? [note] : [])] };
     },
   };
 }

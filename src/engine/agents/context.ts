@@ -96,7 +96,7 @@ function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {
   if (changed.length === 0 && lists.every(Boolean)) return "";
 
   let text =
-    "Checkpoint has changed files (a restore, revert, merge or switch) since this conversation last saw the folder. The conversation was not rewound, so earlier reads of these files are out of date:\n";
+    "Checkpoint has changed files (a restore, revert, merge or switch) since this conversation last saw the folder. The conversation did not change with them, so earlier reads of these files are out of date:\n";
   let budget = MAX_PATH_CHARACTERS;
   for (const [shown, { path, before, after }] of changed.entries()) {
     const line = `- ${markdownCode(clip(path, 200))} (${!isContent(after) ? "removed" : isContent(before) ? "went back" : "recreated"})\n`;

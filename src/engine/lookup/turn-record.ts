@@ -65,7 +65,7 @@ export function resolveTurn(
   throw new CheckpointError(
     "UNKNOWN_REF",
     `${shortIdOf(engine, named.id, catalog)} is not part of an agent's turn.`,
-    "Name one that is, or take this checkpoint alone.",
+    "Name one that is. To act on this checkpoint alone, restore or revert it.",
   );
 }
 

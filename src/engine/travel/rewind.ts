@@ -1,19 +1,24 @@
 // A restore to before a turn. The session state then holds a new conversation that goes on from there, so an undo takes
 // that back too. The agent's own copy of the conversation is made by the caller: see src/agents/rewind.
+import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
-import type { TurnRef } from "../../model/agents";
+import { turnsOfActor, type TurnRef } from "../../model/agents";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
-import type { Outcome } from "../../model/results";
+import type { Outcome, Warning } from "../../model/results";
 import type { RewindPart, RewindPoint } from "../../model/rewind";
 import { emptyAgent, type ThreadState } from "../../model/session-state";
+import { isContent, type Hash, type Trees } from "../../model/tree";
+import { nameSome } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
 import { saysAnything } from "../../transcripts/log-format";
 import { withActiveAgent } from "../../workflow/apply-context";
 import type { Engine } from "../engine";
-import { shortIdOf } from "../lookup/present";
+import { changesIn } from "../lookup/own-changes";
+import { nameInLabel } from "../lookup/present";
 import { findTurnLog } from "../lookup/turn-log";
 import { beforeTurn, resolveTurn } from "../lookup/turn-record";
 import { promptOfTurn } from "../view/turns";
@@ -82,9 +87,14 @@ export async function rewind(
     const request = await describe();
     return {
       ...request,
-      subject: `before the turn ${shortIdOf(engine, named.id, catalog)}${only ? ` (${only} only)` : ""}`,
+      subject: `${nameInLabel(engine, source)}${only ? ` (${only} only)` : ""}`,
       target(current, trees, objects) {
-        const target = request.target(current, trees, objects);
+        const restored = request.target(current, trees, objects);
+        const warnings =
+          only === "conversation"
+            ? []
+            : othersWork(engine, catalog, { turn, source, trees, now: current.tree.hash });
+        const target = { ...restored, warnings: [...warnings, ...(restored.warnings ?? [])] };
         if (only === "files") return target;
         const then = readState(objects.reader, source.state);
         return {
@@ -109,6 +119,28 @@ function requireBefore(catalog: CatalogQueries, turn: TurnRef, only: RewindPart 
     "No checkpoint is left of the files as they were before that turn.",
     advise`Choose a later turn, or another checkpoint from ${{ kind: "listCheckpoints" }}.`,
   );
+}
+
+/** A rewind is asked for by its turn, so it is easy to miss that it takes back everyone's later work. */
+function othersWork(
+  { store }: Engine,
+  catalog: CatalogQueries,
+  { turn, source, trees, now }: { turn: TurnRef; source: CatalogEntry; trees: Trees; now: Hash },
+): Warning[] {
+  const { head } = store.history;
+  const differing = (from: Hash | null | undefined): string[] =>
+    (unlessDamaged(() => diffTrees(trees, from ?? undefined, now))?.edits ?? [])
+      .filter(({ before, after }) => isContent(before) || isContent(after))
+      .map(({ path }) => path);
+  const saved = catalog
+    .find({ lineage: catalog.lineageOf(head?.id), afterNumber: source.number })
+    .filter(({ type }) => type !== "restore")
+    .flatMap((entry) => unlessDamaged(() => changesIn(store, entry)) ?? [])
+    .filter(({ actor }) => !turnsOfActor(actor).some(({ session }) => session === turn.session));
+  const others = new Set([...saved.map(({ path }) => path), ...differing(head?.tree)]);
+  const paths = differing(source.tree).filter((path) => others.has(path));
+  const message = `Later changes that this conversation did not make go back too: ${nameSome(paths, 10)}.`;
+  return paths.length > 0 ? [{ code: "OTHERS_WORK", message }] : [];
 }
 
 /** Without a `session`, the context waits for the agent's next new conversation. */

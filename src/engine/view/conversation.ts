@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import type { Activity } from "../../model/activity";
 import type { TurnConversation } from "../../model/conversation";
 import type { ParsedInputOf } from "../../model/operations";
@@ -24,7 +25,7 @@ export async function conversation(
   )?.message;
   const found = await findTurnLog(engine, catalog, { turn, prompt, purpose: "show" }, activity);
 
-  const messages = new Messages();
+  const messages = new Messages(engine.folder + sep);
   // The hook's prompt is as it was typed. The log's may have more around it.
   if (prompt !== null) messages.add({ kind: "prompt", text: prompt });
   const isRead = typeof found !== "string" && (await readTurn(found, messages, activity));

@@ -118,6 +118,8 @@ function outline(
     parentRow: rowAt(first.parent),
     mergedRow: rowAt(newest.merged),
   };
+  const source = last.type === "restore" && newest.source !== null ? catalog.byId(newest.source) : undefined;
+  if (source?.turn && source.label === null && !source.deleted) row.source = present(source);
   if (row.kind === "saves") {
     const key = `${first.id} ${last.id} ${stepCount}`;
     row.saves =

@@ -42,7 +42,7 @@ export interface ReviewResults {
 }
 
 const action = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.enum(["checkpoint", "turn"]) }),
+  z.strictObject({ kind: z.enum(["checkpoint", "turn", "rewind"]) }),
   z.strictObject({ kind: z.literal("file"), direction, index }),
   z.strictObject({ kind: z.literal("hunk"), direction, diff: index, edit: index }),
 ]);

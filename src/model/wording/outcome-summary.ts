@@ -104,7 +104,10 @@ function effectsOf(outcome: Outcome): Record<string, string> {
   const [before, after] = [stateBefore, stateAfter].map(({ workflow }) => describePhase(workflow) ?? "none");
   // A rewind says in its own words that the conversation changes.
   const isRewind = outcome.operation === "rewind";
-  const told = [...(before === after ? [] : ["phase", "step"]), ...(isRewind ? ["session", "prompt"] : [])];
+  const told = [
+    ...(before === after ? [] : ["phase", "step"]),
+    ...(isRewind ? ["agent", "session", "model", "prompt"] : []),
+  ];
   const parts = stateChanges(stateBefore, stateAfter)
     .map(({ subject }) => subject.toLowerCase())
     .filter((subject) => !told.includes(subject));

@@ -1,4 +1,5 @@
-import { titleOfAgent } from "../agents";
+import { resumeCommand, titleOfAgent } from "../agents";
+import type { Outcome } from "../results";
 import type { NoCopy, RewindOutcome } from "../rewind";
 import { plural } from "./index";
 
@@ -19,6 +20,14 @@ export function describeRewound({ conversation }: Pick<RewindOutcome, "conversat
   if (noCopy === "first") return `${agent} starts a new conversation, since nothing came before that turn.`;
   if (noCopy)
     return `${agent} starts a new conversation with a brief of the earlier turns, because ${WHY_NO_COPY[noCopy]}.`;
-  const later = laterTurns > 0 ? ` and the ${plural(laterTurns, "turn")} after it` : "";
+  const later =
+    laterTurns > 0 ? ` and the ${laterTurns === 1 ? "one" : plural(laterTurns, "turn")} after it` : "";
   return `${agent} continues a copy of the conversation, without that turn${later}. The original is not changed.`;
+}
+
+/** For the undo of a rewind, which cannot move an agent back to its old conversation. */
+export function describeUnwound({ stateBefore, stateAfter: { agent } }: Outcome): string | undefined {
+  const command = stateBefore.agent.session !== agent.session && resumeCommand(agent.name, agent.session);
+  if (!command) return undefined;
+  return `An agent that is still open stays in the rewound conversation. To go on with the earlier one: ${command}`;
 }

@@ -9,9 +9,11 @@ import { changesFiles } from "../../model/wording/outcome-summary";
 import { describeRewound } from "../../model/wording/rewind";
 import { startInTerminal } from "../agents/agent-terminal";
 import type { Folders } from "../folders/folders";
+import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { quote } from "../ui/plain-text";
-import { askInDialog } from "../ui/questions";
+import { askInDialog, cancelled } from "../ui/questions";
+import { offer } from "../ui/run-command";
 import { requireTrust } from "../ui/trust";
 import type { FolderWrite } from "../writes/report";
 import { describePreview, WITH_GIT, WITH_IGNORED } from "../writes/write-text";
@@ -20,12 +22,18 @@ import type { Arguments } from "./arguments";
 import { chooseTurn } from "./choose-turn";
 import type { Commands } from "./register";
 
+const SHOW = "Show Changes";
 const NARROWER = new Map<string, RewindPart>([
   ["Files Only", "files"],
   ["Conversation Only", "conversation"],
 ]);
 
-export function rewindCommands(folders: Folders, writer: Writer, notifier: Notifier): Commands {
+export function rewindCommands(
+  folders: Folders,
+  writer: Writer,
+  panels: ReviewPanels,
+  notifier: Notifier,
+): Commands {
   async function rewind(given: Arguments): Promise<FolderWrite[]> {
     const request: RewindInput = { only: partIn(given), ignored: given.ignored, git: given.git };
     if (request.only !== "files") requireTrust("it opens a terminal to start an agent in this folder");
@@ -39,6 +47,12 @@ export function rewindCommands(folders: Folders, writer: Writer, notifier: Notif
     );
     const { turn, prompt } = rewinding.point;
     const fate = (): string => describeRewound({ conversation: rewinding.conversation(request.only) });
+    const showChanges = async (source: string): Promise<void> => {
+      await panels.show(folder, { kind: "folder" }, { kind: "checkpoint", ref: source });
+      notifier.info(`This is what rewinding to ${subject} would change. Nothing has been written.`, {
+        "Rewind…": offer("rewind", { ...given, folder: folder.key, ref: checkpoint.id, until: undefined }),
+      });
+    };
     let outcome: RewindOutcome | undefined;
 
     const results = await writer.run(
@@ -54,7 +68,7 @@ export function rewindCommands(folders: Folders, writer: Writer, notifier: Notif
       {
         done: () => `Rewound ${request.only ? `the ${request.only} ` : ""}to ${subject}`,
         afterwards: () => (request.only === "files" ? {} : { note: fate(), buttons: copyButton(prompt) }),
-        confirm: confirming(`Rewind to ${subject}?`, fate, request),
+        confirm: confirming(`Rewind to ${subject}?`, fate, request, showChanges),
         isUnattended: given.confirm === false,
       },
     );
@@ -83,7 +97,12 @@ function copyButton(prompt: string | null): Record<string, () => unknown> {
 }
 
 /** It changes the request to what the user chose. */
-function confirming(question: string, fate: () => string, request: RewindInput): Confirm {
+function confirming(
+  question: string,
+  fate: () => string,
+  request: RewindInput,
+  showChanges: (source: string) => Promise<void>,
+): Confirm {
   return async (plans, leads) => {
     const any = (test: (outcome: (typeof plans)[number]["outcome"]) => boolean): boolean =>
       plans.some(({ outcome }) => test(outcome));
@@ -94,8 +113,17 @@ function confirming(question: string, fate: () => string, request: RewindInput):
     const choice = await askInDialog({
       question,
       paragraphs: [describePreview(plans, { leads: [...leads, fate()], notes: [], listsFiles: true })],
-      buttons: ["Rewind", ...(!request.only && any(changesFiles) ? NARROWER.keys() : []), ...offers],
+      buttons: [
+        "Rewind",
+        ...(!request.only && any(changesFiles) ? NARROWER.keys() : []),
+        ...offers,
+        ...(any(changesFiles) ? [SHOW] : []),
+      ],
     });
+    if (choice === SHOW) {
+      for (const { outcome } of plans) await showChanges(outcome.source.id);
+      throw cancelled();
+    }
     request.only ??= NARROWER.get(choice);
     request.ignored = request.only !== "conversation" && (request.ignored || choice === WITH_IGNORED);
     request.git = request.only !== "conversation" && (request.git || choice === WITH_GIT);

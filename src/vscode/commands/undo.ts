@@ -1,5 +1,6 @@
 import { CheckpointError } from "../../model/errors";
 import type { Overview, Warning } from "../../model/results";
+import { describeUnwound } from "../../model/wording/rewind";
 import { WRITES, type WriteSummary } from "../../model/writes";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -52,6 +53,10 @@ export function undoCommands(folders: Folders, writer: Writer): Commands {
       targets.map((folder) => ({ folder, call: (input, options) => folder.call(action, input, options) })),
       {
         done: () => (write.operation === "bisect" ? "Put the folder back" : `${done} ${name}`),
+        afterwards: (outcome) =>
+          action === "undo" && write.original.operation === "rewind"
+            ? { note: describeUnwound(outcome) }
+            : {},
         confirm,
         isUnattended: given.confirm === false,
       },

@@ -6,7 +6,7 @@ import { confirmListing } from "../writes/confirm";
 import type { Write, Writer } from "../writes/writer";
 import type { PageWrite } from "./shown-review";
 
-const COMMANDS = { checkpoint: "revert", turn: "undoTurn" };
+const COMMANDS = { checkpoint: "revert", turn: "undoTurn", rewind: "rewind" };
 
 /** The page's writes are previewed, made safe and reported like any other. */
 export async function writeFromPage(

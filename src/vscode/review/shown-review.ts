@@ -25,7 +25,7 @@ import type { Sides } from "./sides";
 
 /** What the page asked to have written, in the engine's terms. */
 export type PageWrite =
-  | { kind: "checkpoint" | "turn"; ref: string }
+  | { kind: "checkpoint" | "turn" | "rewind"; ref: string }
   | { kind: "restore"; direction: Direction; input: InputOf<"restore">; path: string; version: string }
   | { kind: "applyChange"; direction: Direction; input: InputOf<"applyChange"> };
 
@@ -83,7 +83,7 @@ export class ShownReview {
 
   writeFor(action: ReviewAction): PageWrite {
     if (action.kind !== "file" && action.kind !== "hunk") {
-      const checkpoint = action.kind === "turn" ? turnShown(this.review) : revertible(this.review);
+      const checkpoint = action.kind === "checkpoint" ? revertible(this.review) : turnShown(this.review);
       if (!checkpoint) throw outOfDate();
       return { kind: action.kind, ref: checkpoint.id };
     }

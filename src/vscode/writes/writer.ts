@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { CheckpointError } from "../../model/errors";
 import { advise } from "../../model/remedy";
-import type { Conflict } from "../../model/results";
+import type { Conflict, Outcome } from "../../model/results";
 import { nameSome } from "../../model/wording";
 import { WRITES } from "../../model/writes";
 import { runWrites } from "../../service/tasks/run-write";
@@ -20,7 +20,7 @@ export interface WriteOptions extends DoneWording {
   /** How the report begins, such as "Undid the restore". */
   done(): string;
   /** What else the report says and offers. */
-  afterwards?(): Afterwards;
+  afterwards?(first: Outcome): Afterwards;
   confirm: Confirm;
   /** Skips `confirm`, unless the write would replace another project. Conflicts are then an error. */
   isUnattended: boolean;
@@ -85,7 +85,12 @@ export class Writer {
           : { outcome: result, editorsLeftAlone: leftAlone.get(folder) };
       byFolder.set(folder, { folder: folder.name, ...facts });
     }
-    reportWrite(this.notifier, byFolder, { ...options, ...options.afterwards?.(), done: options.done() });
+    const [first] = [...byFolder.values()].flatMap(({ outcome }) => outcome ?? []);
+    reportWrite(this.notifier, byFolder, {
+      ...options,
+      ...(first && options.afterwards?.(first)),
+      done: options.done(),
+    });
     return [...byFolder.values()];
   }
 }
