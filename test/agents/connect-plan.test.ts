@@ -39,6 +39,19 @@ describe("connecting an agent", () => {
     };
   }
 
+  it("asks to have git ignore the settings only if it does not", () => {
+    const { scratch, at, git } = setUp();
+    const asks = () => planConnect(at(), "claude").notes.some((note) => note.includes("Have git ignore it"));
+    git("init");
+    assert.equal(asks(), true);
+    scratch.write({ ".gitignore": "*.local.json\n" });
+    assert.equal(asks(), false);
+    // Git commits the changes to a file that it tracks, whatever its rules say.
+    scratch.write({ [SETTINGS]: "{}" });
+    git("add", "--force", SETTINGS);
+    assert.equal(asks(), true);
+  });
+
   const typedFiles = {
     [SETTINGS]: { content: TYPED, mode: 0o664 },
     "../home/.claude.json": '{\n  "projects": {\n    "/other": {}\n  }\n}',

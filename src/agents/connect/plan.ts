@@ -1,6 +1,7 @@
 // Works out what connecting or disconnecting would change, and changes nothing.
 import { AGENT_TITLES, type AgentName } from "../../model/agents";
 import { hasCode, toCheckpointError } from "../../model/errors";
+import { isIgnoredByGit } from "../../service/stores/git-ignores";
 import { checkpointHome } from "../../service/stores/places";
 import {
   identityOfProject,
@@ -73,11 +74,14 @@ class Planner {
       if (hasRivalServer(this.edit(site, addEntries)))
         notes.push(`${site.path} already has an MCP server called "${SERVER_NAME}". It is left as it is.`);
       if (site.holds !== "hooks") continue;
-      notes.push(
-        site.isShared
-          ? `${AGENT_TITLES[agent]} reads ${site.path} in every project. Checkpoint saves only folders that you connect.`
-          : `${site.path} names paths of this machine. Have git ignore it, so that it is not committed.`,
-      );
+      if (site.isShared)
+        notes.push(
+          `${AGENT_TITLES[agent]} reads ${site.path} in every project. Checkpoint saves only folders that you connect.`,
+        );
+      else if (!isIgnoredByGit(site.path, this.place.environment))
+        notes.push(
+          `${site.path} names paths of this machine. Have git ignore it, so that it is not committed.`,
+        );
     }
     notes.unshift(this.nextStep());
     let [connection] = this.own;
