@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { describeSecret } from "../../src/model/wording/storage";
 import { PIECE_SIZE } from "../../src/store/packs/block";
@@ -37,9 +38,40 @@ describe("a quote of a forgotten file", () => {
       "Notes\nWe buy the other firm in the spring, so tell no one\n",
       json("the other firm in the spring, so tell no one"),
     ],
+    ["as a PIN alone", "CARD_PIN=482913\nA=1", json("It is\n482913.")],
+    ["as a PIN after an escape", "PASSWORD=482913\nA=1", String.raw`"\u0022482913\u0022"`],
+    ["as a number that may be a code", "DOOR_CODE=482913\nA=1", json("482913")],
+    ["under a name that starts like an amount's", "MS_PASSWORD=482913\nA=1", json("482913")],
+    ["as a password that ends like a switch", "PASSWORD=пароль1\nA=1", json("пароль1")],
+    ["as a long number", "MERCHANT=4829137765019284\nA=1", json("4829137765019284")],
+    ["as a password in camel case", "DB_PW=myDogRex\nA=1", json("myDogRex")],
+    ["as a user's password", "alice:myDogRex\nbob:x", json("myDogRex")],
+    ["as a password in a comment", "# The old password was myDogRex\nA=1", json("myDogRex")],
+    ["as a plain password of a local address", "URL=redis://me:swordfish@127.0.0.1", json("swordfish")],
+    ["as a password among settings", "DSN=Server=db;Password=myDogRex", json("myDogRex")],
+    ["as a password that starts like a placeholder", "PASSWORD=password91x\nA=1", json("password91x")],
+    ["as a key of letters alone", "STRIPE=kQzRvbTxLmwPaHd\nA=1", json("kQzRvbTxLmwPaHd")],
+    ["under a name with a digit", "S3_SECRET=swordfish\nA=1", json("swordfish")],
     ["from UTF-16", Buffer.from(`\ufeff${ENV}`, "utf16le"), json(KEY)],
   ] as const)
     it(`is found ${form}`, () => assert.ok(isQuoted(file, log)));
+
+  for (const [line, log] of [
+    ["HOST=127.0.0.1", "Run it with HOST=127.0.0.1"],
+    ["API_URL=http://127.0.0.1:3000", "Listening on 127.0.0.1"],
+    ["KEYCLOAK_URL=http://127.0.0.1:8080", "curl http://127.0.0.1:8080"],
+    ["TIMEOUT=300000", "It waits 300000 ms"],
+    ["S3_TIMEOUT=300000 # five minutes", "It waits 300000 ms"],
+    ["MAX_TOKENS=100000", "Up to 100000 rows"],
+    ["PIN=482913", "At 1748291377, in 48 files of 2913"],
+    ['export STRATEGY="roundRobin"', "function roundRobin() {}"],
+    ["# Read by loadSettings at the start", "function loadSettings() {}"],
+    ["PASSWORD=password", "Reset the password. The example has PASSWORD=password"],
+    ["API_KEY=your-api-key-here", "Put your-api-key-here"],
+    ["DATABASE_URL=postgres://postgres:postgres@localhost/db", "Start postgres"],
+  ])
+    it(`is not found in what is no secret of ${line}`, () =>
+      assert.equal(isQuoted(`${line}\n${ENV}`, json(log)), false));
 
   it("is not found in the value of a setting whose name only has the letters of a PIN", () => {
     const file = "SHIPPING_MODE=default\nMAPPING=content\n";
@@ -90,6 +122,14 @@ describe("forgetting a file", () => {
       ends.map(({ transcript }) => transcript!.hash),
     );
     assert.equal((await session.call("verify")).ok, true);
+  });
+
+  it("names a few of many sessions, briefly, and says what their turns lose", async () => {
+    const session = open({ ".env": ENV });
+    for (let count = 0; count < 6; count++) await loggingAgent(session, randomUUID()).turn(KEY);
+    const [line] = /^Transcripts of .*/m.exec(messagesOf(await forget(session, FILE, true)))!;
+    assert.match(line, /^Transcripts of 6 sessions \(([\w-]{13}(, )?){3} and 3 more\) quote it/);
+    assert.match(line, /can no longer be rewound with their conversation/);
   });
 
   it("finds a quote that lies across two pieces, and one of an old version", async () => {

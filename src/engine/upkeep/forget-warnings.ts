@@ -83,19 +83,26 @@ function aboutFiles({ fs, folder }: Engine, path: string, found: readonly Secret
   ];
 }
 
+const THEY_GO =
+  "Those go too, and no more are copied, so those turns can no longer be rewound with their conversation.";
+
+/** The start of an id is enough to forget its session. Some agents' ids begin with the time, so it is not shorter. */
+function nameSessions(sessions: readonly string[], list: typeof listAll = nameSome): string {
+  const ids = list(sessions.map((id) => (id.length > 20 ? id.slice(0, 13) : id)));
+  return sessions.length > 1 ? `${plural(sessions.length, "session")} (${ids})` : `session ${ids}`;
+}
+
 function aboutAgents(what: Secret, found: readonly Secrets[]): (string | false)[] {
   const allOf = (key: "sessions" | "unsearched" | "keeping"): string[] => [
     ...new Set(found.flatMap(({ transcripts }) => transcripts[key])),
   ];
   const [purged, keeping] = [allOf("sessions"), allOf("keeping")];
-  const named = (sessions: readonly string[]): string =>
-    `${sessions.length > 1 ? "sessions" : "session"} ${listAll(sessions)}`;
   const agentsOwn = purged.length > 0 && "Not purged: the logs that the agents keep themselves.";
   if (what.kind === "session") {
     const others = purged.filter((session) => session !== what.session);
     return [
       others.length > 0 &&
-        `Transcripts of ${named(others)} continue or quote that conversation. Those go too, and no more are copied.`,
+        `Transcripts of ${nameSessions(others)} continue or quote that conversation. ${THEY_GO}`,
       agentsOwn,
     ];
   }
@@ -103,13 +110,13 @@ function aboutAgents(what: Secret, found: readonly Secrets[]): (string | false)[
   const quotedBy = [...new Set(found.flatMap((secrets) => secrets.quotedBy))];
   return [
     purged.length > 0 &&
-      `Transcripts of ${named(purged)} quote it, or have a tool call that names it. Those go too, and no more are copied.`,
+      `Transcripts of ${nameSessions(purged)} quote it, or have a tool call that names it. ${THEY_GO}`,
     unsearched.length > 0 &&
-      `No more transcripts of ${named(unsearched)} are copied: the latest turn could not be searched for it.`,
+      `No more transcripts of ${nameSessions(unsearched)} are copied: the latest turn could not be searched for it.`,
     keeping.length > 0 &&
       `Not purged: transcripts of ${plural(keeping.length, "session")} in which it was not found. If an agent saw it in another form, such as encoded, forget that session too.`,
     quotedBy.length > 0 &&
-      `Not purged: prompts or messages of ${named(quotedBy)} that seem to quote it. If they do, forget those sessions too.`,
+      `Not purged: prompts or messages of ${nameSessions(quotedBy, listAll)} that seem to quote it. If they do, forget those sessions too.`,
     agentsOwn,
   ];
 }

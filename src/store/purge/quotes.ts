@@ -1,6 +1,7 @@
 // Recognises a secret where an agent's log quotes it. Only letters and digits are compared, so JSON's escapes, line
 // numbers and quotation marks make no difference. A false match costs a transcript and a miss leaves a secret, so it
 // leans towards matching.
+import { isCommonSetting, isPlainWord, secretsIn, settingIn, SHORT_NUMBER } from "./secret-values";
 
 /** How many letters and digits in a row make a quote: of something like a key, of a line, and of a prompt. */
 const RUN = { key: 12, line: 32, prompt: 60 };
@@ -11,23 +12,21 @@ const LINE_STRIDE = 8;
 const MAX_PHRASES = 1_000_000;
 const SLOT_BITS = 22;
 
-const SETTING = /^([\sA-Za-z_.\-"']+)[=:](.*[^\s=].*)/s;
-/** "SHIPPING" and "MAPPING" are no PINs. */
-const SECRET_NAME = /pass|pwd|secret|token|key|pin(?!g)/i;
-/** An agent's own instructions have "DEBUG=true" as an example. */
-const SWITCH = /^(true|false|on|off|yes|no|null|0|1)$/i;
-const PLAIN_WORD = /^([A-Z]?[a-z]{0,15}|[A-Z]{0,15})$/;
+/** An escape comes first, so that its digits are not taken for the start of a number. */
+const NUMBER = /\\u[0-9a-f]{4}|\d+/gi;
 
 export class Quotes {
   private readonly lines = new Set<string>();
   private readonly phrases = new Set<string>();
+  /** These count only as whole numbers, since a long log has almost any six digits within its times and ids. */
+  private readonly numbers = new Set<string>();
   private readonly lengths = new Set<number>();
   /** Marks how each phrase starts, so that most places in a log need no look-up. */
   private starts: Uint8Array | undefined;
 
   /** It grows whenever there is more to look for. */
   get size(): number {
-    return this.phrases.size;
+    return this.phrases.size + this.numbers.size;
   }
 
   get isFull(): boolean {
@@ -45,17 +44,18 @@ export class Quotes {
     for (const line of lines) {
       if (this.isFull || this.lines.has(line)) continue;
       this.lines.add(line);
-      const [, name = "", value = line] = SETTING.exec(line) ?? [];
-      if (SWITCH.test(lettersOfText(value)) && name !== "") continue;
+      if (isCommonSetting(line, lettersOfText)) continue;
+      const { name, value } = settingIn(line);
       const whole = lettersOfText(line);
       // A heading such as "[default]" says nothing, unless it is all that the file has.
       const saysSomething = lines.length === 1 || (name !== "" && lettersOfText(value) !== "");
-      if (saysSomething || !PLAIN_WORD.test(whole)) this.addRuns(whole, RUN.line, LINE_STRIDE);
-      const words = value.split(/[ \t"',;:@=&?]+/).map(lettersOfText);
-      const keys = SECRET_NAME.test(name)
-        ? [lettersOfText(value), ...words]
-        : words.filter((word) => !PLAIN_WORD.test(word));
-      for (const key of keys) this.addRuns(key, RUN.key, 1);
+      if (saysSomething || !isPlainWord(whole)) this.addRuns(whole, RUN.line, LINE_STRIDE);
+      for (const secret of secretsIn(line, lettersOfText)) {
+        const letters = lettersOfText(secret);
+        const isNumber = SHORT_NUMBER.test(letters) && secret.includes(letters);
+        if (!isNumber) this.addRuns(letters, RUN.key, 1);
+        else if (letters.length >= SHORTEST) this.numbers.add(letters);
+      }
     }
   }
 
@@ -66,7 +66,9 @@ export class Quotes {
   }
 
   areIn(bytes: Buffer): boolean {
-    const { starts, lengths, phrases } = this;
+    const { starts, lengths, phrases, numbers } = this;
+    if (numbers.size > 0)
+      for (const [number] of bytes.toString("latin1").matchAll(NUMBER)) if (numbers.has(number)) return true;
     if (!starts) return false;
     const letters = lettersOf(bytes);
     for (let at = 0; at + SHORTEST <= letters.length; at++) {
