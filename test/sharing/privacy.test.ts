@@ -54,6 +54,27 @@ describe("what leaves the machine", () => {
     );
   });
 
+  it("has the words only of sessions that are active at a checkpoint that leaves", async () => {
+    const [laptop, desktop] = [open({ a: "0" }), open()];
+    for (const [at, session] of ["old", "other", "fresh"].entries()) {
+      const send = (what) => laptop.call("agentEvent", { agent: "claude", session, what });
+      await send({ kind: "prompt", prompt: `SECRET-${2 * at + 1}` });
+      await send({ kind: "turn-end", message: `SECRET-${2 * at + 2}` });
+    }
+    const one = { ref: "latest", prompts: true };
+    const file = await exported(laptop, one, "one");
+    assert.equal(secretsAt(file), "5,6");
+    assert.equal((await laptop.call("previewExport", one)).promptCount, 2);
+
+    await desktop.call("importBundle", { file });
+    const { id } = await laptop.call("show", { ref: "latest" });
+    const whole = await exported(laptop, { prompts: true }, "whole");
+    assert.equal(secretsAt(whole), "1,2,3,4,5,6");
+    assert.equal((await desktop.call("importBundle", { file: whole })).completed, 1);
+    assert.equal((await desktop.call("show", { ref: id })).agent.prompt, "SECRET-5");
+    await assertWhole(desktop);
+  });
+
   it("has a transcript only with both prompts and ignored files, as its preview says", async () => {
     const laptop = await withSecrets();
     const headingOf = (holds) =>

@@ -16,6 +16,7 @@ import { copyObject } from "../../store/objects/object-copy";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { pathInFolder } from "../../workspace/folder-path";
 import type { Engine } from "../engine";
+import { ActiveSessions } from "./active-sessions";
 import { Packer } from "./packer";
 import { chooseForExport, type Chosen } from "./selection";
 import { requireFewEnough, SentList } from "./sent-list";
@@ -53,7 +54,8 @@ export async function exportBundle(
   try {
     return await engine.store.rereading(async () => {
       const chosen = await chooseForExport(engine, input, activity);
-      const wholeOnly = new WholeOnly(engine, input, activity);
+      const sessions = new ActiveSessions(engine, chosen, activity);
+      const wholeOnly = new WholeOnly(engine, input, sessions, activity);
       const { damaged } = wholeOnly;
       return wholeOnly.send(chosen, async (whole) => {
         if (whole.length === 0)
@@ -62,7 +64,7 @@ export async function exportBundle(
             `There is nothing whole to export, only ${describeDamage(damaged)}.`,
             advise`Run ${{ kind: "repair" }}, or export another checkpoint.`,
           );
-        const packer = new Packer(engine, input, activity);
+        const packer = new Packer(engine, input, sessions, activity);
         const sizeBytes = await writeBundle(engine.fs, file, (bundle) =>
           fill(bundle, packer, whole, activity),
         );

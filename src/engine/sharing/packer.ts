@@ -13,7 +13,7 @@ import type { ObjectToCopy } from "../../store/objects/object-copy";
 import { unlessDamaged, type StartsRead } from "../../store/objects/object-reader";
 import type { ScratchObjects } from "../../store/objects/object-writer";
 import { treeCache } from "../../store/packs/read-memory";
-import { lacksWords, readState, withoutWords } from "../../store/objects/state-objects";
+import { lacksWords, readState, withoutWords, wordsOfState } from "../../store/objects/state-objects";
 import { actorsShape, changesShape, unsavedShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { decodeTree } from "../../store/encoding/tree-codec";
@@ -21,6 +21,7 @@ import type { DirectoryRules } from "../../workspace/rules/private-paths";
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { PrivateFiles, WITHHELD } from "../lookup/private-files";
+import type { ActiveSessions } from "./active-sessions";
 import { sentThreadOf, type Chosen } from "./selection";
 import { revisionOf, SENT_FORMAT, type SentCheckpoint, objectFieldsOf, sentShape } from "./sent-checkpoint";
 import { mapReferences, referencesOf, type Reference } from "../../store/encoding/references";
@@ -66,6 +67,7 @@ export class Packer {
   constructor(
     private readonly engine: Engine,
     private readonly extras: Extras,
+    private readonly sessions: ActiveSessions,
     private readonly activity: Activity,
     private readonly options: PackOptions = {},
   ) {
@@ -191,21 +193,31 @@ export class Packer {
     return sent;
   }
 
-  private state(state: Hash): Hash {
+  private async state(state: Hash): Promise<Hash> {
     const { reader } = this.objects;
     const parts = [...partsOf(reader, { kind: "state", hash: state })].filter(
       ({ kind, hash }) => kind !== "words" || !lacksWords(reader, hash),
     );
-    for (const { kind, hash } of parts) if (kind === "words") this.met.prompts.add(hash);
+    const allowed = await this.wordsThatMayLeave(state);
+    // Without `prompts`, the summary counts those that stay behind.
+    for (const { kind, hash } of parts)
+      if (kind === "words" && (allowed.has(hash) || !this.extras.prompts)) this.met.prompts.add(hash);
     const sent = withoutWords(
       this.objects,
       state,
-      (hash) => !this.extras.prompts || !this.met.prompts.has(hash),
+      (hash) => !allowed.has(hash) || !this.met.prompts.has(hash),
     );
     const leaving = new Set([...partsOf(reader, { kind: "state", hash: sent })].map(({ hash }) => hash));
     for (const hash of leaving) this.need({ hash });
     for (const { hash } of parts) if (!leaving.has(hash)) this.withheld.add(hash);
     return sent;
+  }
+
+  private async wordsThatMayLeave(state: Hash): Promise<Set<Hash>> {
+    const words = new Set<Hash>();
+    for (const { session, hashes } of this.extras.prompts ? wordsOfState(this.objects.reader, state) : [])
+      if (hashes.length > 0 && (await this.sessions.has(session))) for (const hash of hashes) words.add(hash);
+    return words;
   }
 
   private transcript({ arrival }: Chosen, { hash, size }: Reference): Hash | null {

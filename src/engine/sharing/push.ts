@@ -16,6 +16,7 @@ import { readRemoteHealth, type RemoteHealth } from "../../store/directory/remot
 import type { Engine } from "../engine";
 import { withRemote } from "./connection";
 import { changeDamageReport, listRemote, readDamageReport, withChecksum, type Listed } from "./remote-format";
+import { ActiveSessions } from "./active-sessions";
 import { Packer } from "./packer";
 import { readBack, RemoteReader, SMALL_REMOTE } from "./read-back";
 import {
@@ -117,6 +118,8 @@ async function despiteForgetting<T>(
 
 class Push {
   private readonly health: RemoteHealth;
+  /** Set once `run` has chosen the checkpoints. */
+  private sessions!: ActiveSessions;
 
   constructor(
     private readonly engine: Engine,
@@ -133,6 +136,7 @@ class Push {
     const { engine, settings, remote, result, activity } = this;
     const startedAt = Date.now();
     const chosen = await chooseForRemote(engine, settings.threads, activity);
+    this.sessions = new ActiveSessions(engine, chosen, activity);
     const listed = await listRemote(remote);
     result.warnings = await requireSameProject(engine, settings, { remote, listed }, chosen, activity);
     result.warnings.push(...(await this.lossWarnings(chosen, listed)));
@@ -145,7 +149,7 @@ class Push {
         ? !record.arrival?.sentAs && listed.get(record.id) !== revisionOf(record, settings)
         : !hasExpired(record),
     );
-    const wholeOnly = new WholeOnly(engine, settings, activity);
+    const wholeOnly = new WholeOnly(engine, settings, this.sessions, activity);
     const listedNow = new Map(listed);
     for (const batch of batchesOf(due, CHECKPOINTS_PER_BATCH))
       await wholeOnly.send(batch, async (whole) => {
@@ -298,7 +302,7 @@ class Push {
     heldThere?: ReadonlySet<Hash>,
   ): Promise<{ packer: Packer; entries: RemoteEntry[] }> {
     const { engine, settings, activity } = this;
-    const packer = new Packer(engine, settings, activity, { heldThere });
+    const packer = new Packer(engine, settings, this.sessions, activity, { heldThere });
     const entries: RemoteEntry[] = [];
     for (const record of batch)
       entries.push({

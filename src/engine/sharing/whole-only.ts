@@ -5,6 +5,7 @@ import type { DamagedCheckpoint, Extras, Outgoing } from "../../model/sharing";
 import { clip } from "../../model/wording";
 import type { Engine } from "../engine";
 import { ContentCheck } from "../lookup/content-check";
+import { ActiveSessions } from "./active-sessions";
 import { Packer } from "./packer";
 import { withAncestry, type Chosen } from "./selection";
 
@@ -14,6 +15,7 @@ export class WholeOnly {
   constructor(
     private readonly engine: Engine,
     private readonly extras: Extras,
+    private readonly sessions: ActiveSessions,
     private readonly activity: Activity,
   ) {}
 
@@ -39,7 +41,7 @@ export class WholeOnly {
     const { engine, activity, damaged } = this;
     const { store } = engine;
     const [before, { droppedPacks }] = [damaged.length, store.history];
-    const packer = new Packer(engine, this.extras, activity, { provesContents: true });
+    const packer = new Packer(engine, this.extras, this.sessions, activity, { provesContents: true });
     const check = new ContentCheck(store, activity);
     for (const record of chosen) {
       try {
@@ -62,8 +64,9 @@ export function summarize(
   extras: Extras,
   activity: Activity,
 ): Promise<Outgoing> {
-  return new WholeOnly(engine, extras, activity).send(chosen, async (whole) => {
-    const packer = new Packer(engine, extras, activity);
+  const sessions = new ActiveSessions(engine, chosen, activity);
+  return new WholeOnly(engine, extras, sessions, activity).send(chosen, async (whole) => {
+    const packer = new Packer(engine, extras, sessions, activity);
     for (const record of whole) await packer.pack(record);
     return packer.summary;
   });

@@ -131,6 +131,12 @@ export function wordsOfState(
   });
 }
 
+/** `undefined` if the state has no agent. */
+export function activeSessionOf(objects: ObjectReader, hash: Hash): string | null | undefined {
+  const agent = objects.getJson(hash, stateShape).agents.at(-1);
+  return agent === undefined ? undefined : objects.getJson(agent, agentShape).session;
+}
+
 /** The same state without some of its agents' words, and with no trace of their hashes. */
 export function withoutWords(sink: ObjectSink, hash: Hash, isDropped: (words: Hash) => boolean): Hash {
   const root = sink.reader.getJson(hash, stateShape);
