@@ -26,5 +26,8 @@ export interface TurnConversation {
   lack: LogLack | null;
 }
 
-/** Copies of agents' logs are off, none was made or it is gone, or the copy is damaged or in a format that is not understood. */
-export type LogLack = "off" | "no-copy" | "damaged" | "unreadable";
+/**
+ * Copies of agents' logs are off, this log has turns from when prompts were not kept, no copy was made or it is gone, or
+ * the copy is damaged or in a format that is not understood.
+ */
+export type LogLack = "off" | "prompts-were-off" | "no-copy" | "damaged" | "unreadable";

@@ -12,11 +12,12 @@ import {
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
+import { isLogBarred } from "../../store/objects/withheld";
 import { withActiveAgent } from "../../workflow/apply-context";
 import { withTasksOfContext } from "../../workflow/tasks";
 import { syncPlan } from "../record/plan-sync";
 import type { CheckpointRequest, Recorder } from "../record/recorder";
-import { copyTranscript } from "./transcript";
+import { barLog, copyTranscript } from "./transcript";
 import { isWorking } from "../lookup/turns";
 
 /** A person can cause these long after interrupting a turn, so they do not show that it goes on. */
@@ -180,12 +181,13 @@ export class HookCall {
     },
   ): Promise<CheckpointRecord | undefined> {
     const { recorder, record, event } = this;
-    if (recorder.isPaused) return undefined;
     const { role = "during", withTranscript, of, ...rest } = request;
+    // The agent logs its turns while checkpoints are paused too.
+    if (role !== "during" && !recorder.config["agents.prompts"])
+      await barLog(recorder, record, role === "end" ? event.transcript : undefined);
+    if (recorder.isPaused) return undefined;
     const transcript =
-      withTranscript &&
-      event.transcript &&
-      !recorder.engine.store.withheld().sessions.includes(record.session)
+      withTranscript && event.transcript && !isLogBarred(recorder.engine.store.withheld(), record.session)
         ? await copyTranscript(recorder, event.transcript, record.transcript)
         : undefined;
     if (transcript) record.transcript = transcript;

@@ -11,7 +11,10 @@ import { advise, type Advice } from "../../model/remedy";
 import type { Hash } from "../../model/tree";
 import { formatBytes } from "../../model/wording";
 import { readConfig } from "../../store/directory/config-file";
-import { stopCopyingEvent } from "../../store/objects/withhold";
+import type { HookSession } from "../../store/journal/agent-ledger";
+import type { JournalEvent } from "../../store/journal/records";
+import type { ObjectWriter } from "../../store/objects/object-writer";
+import { promptsOffEvent, stopCopyingEvent } from "../../store/objects/withhold";
 import { PIECE_SIZE } from "../../store/packs/block";
 import type { Engine } from "../engine";
 import { knownDamage } from "../lookup/known-damage";
@@ -19,7 +22,7 @@ import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import type { Recorder } from "../record/recorder";
 import { hasRoomFor } from "../upkeep/clean-up-note";
-import { OVERLAP_BYTES } from "../upkeep/log-search";
+import { OVERLAP_BYTES, recordIdsIn } from "../upkeep/log-search";
 import { testForForgotten } from "../upkeep/secret-transcripts";
 
 /** It is hashed at each turn while the agent waits. */
@@ -31,7 +34,7 @@ class NotCopied extends Error {}
 interface Log {
   /** As it was opened. What the agent appends after that is for the next copy. */
   size: number;
-  /** From a multiple of `PIECE_SIZE`. */
+  /** They are the pieces of a copy if `start` is a multiple of `PIECE_SIZE`. */
   pieces(start: number, end: number): AsyncGenerator<Buffer>;
 }
 
@@ -41,13 +44,45 @@ export async function copyTranscript(
   path: string,
   previous: Transcript | null,
 ): Promise<Transcript | undefined> {
+  if (!keepsTranscripts(recorder.config)) return undefined;
+  return withLog(recorder, path, (log) => copyLog(recorder, log, previous));
+}
+
+/**
+ * Keeps a session's log from ever being copied, because it has a turn from when `agents.prompts` was off. `path` is given
+ * at the turn's end, when the log's last record is that turn's. A fork with that record has the turn too.
+ */
+export async function barLog(
+  recorder: Recorder,
+  { session, transcript: previous }: HookSession,
+  path: string | undefined,
+): Promise<void> {
+  const known = recorder.engine.store.withheld().promptsOff.get(session);
+  if (known) return;
+  const record = path ? await withLog(recorder, path, (log) => lastRecordId(log, previous)) : undefined;
+  if (record || known === undefined)
+    recorder.record(promptsOffEvent(recorder.transaction.objects, session, record ?? null));
+}
+
+/** Not one that the `previous` copy has, since a rewind to an earlier turn has those too. */
+async function lastRecordId(log: Log, previous: Transcript | null): Promise<string | undefined> {
+  const start = Math.max(previous?.size ?? 0, log.size - PIECE_SIZE);
+  for await (const end of log.pieces(start, log.size)) return recordIdsIn(end).at(-1);
+  return undefined;
+}
+
+async function withLog<T>(
+  recorder: Recorder,
+  path: string,
+  use: (log: Log) => Promise<T>,
+): Promise<T | undefined> {
   const { fs, options } = recorder.engine;
-  if (!keepsTranscripts(recorder.config) || !isAbsolute(path)) return undefined;
+  if (!isAbsolute(path)) return undefined;
   try {
     if (!onLog(() => fs.stat(path))?.isFile()) return undefined;
     const descriptor = onLog(() => fs.open(path, "read"));
     try {
-      return await copyLog(recorder, logAt(recorder, descriptor), previous);
+      return await use(logAt(recorder, descriptor));
     } finally {
       onLog(() => fs.close(descriptor));
     }
@@ -98,7 +133,7 @@ async function copyLog(
   const bases = previous ? objects.reader.piecesOf(previous.hash) : [];
   const { pieces, whole } = await storedStart(recorder, log, previous, bases);
   const start = pieces.length * PIECE_SIZE;
-  await refuseIfForgotten(recorder, log, start, previous);
+  await refuseIfPrivate(recorder, log, start, previous);
   for await (const piece of log.pieces(start, size)) {
     whole.update(piece);
     pieces.push(objects.putPiece(piece, bases[pieces.length]));
@@ -133,24 +168,33 @@ async function storedStart(
 }
 
 /** It looks before anything is stored. The session is barred for good, since the file that gave it away may change. */
-async function refuseIfForgotten(
+async function refuseIfPrivate(
   recorder: Recorder,
   log: Log,
   start: number,
   previous: Transcript | null,
 ): Promise<void> {
+  const { store } = recorder.engine;
   const isForgotten = testForForgotten(recorder.engine);
-  if (!isForgotten) return;
+  const offRecords = new Set([...store.withheld().promptsOff.values()].filter((id) => id !== null));
+  if (!isForgotten && offRecords.size === 0) return;
+  const refuse = (reason: string, bar: (objects: ObjectWriter, session: string) => JournalEvent): never => {
+    const { sessions } = store.history.agents;
+    const owner = previous && sessions.findLast(({ transcript }) => transcript?.hash === previous.hash);
+    // Without a copy yet, it is the session that this hook has made the active one.
+    const session = (owner ?? recorder.state.agents.at(-1))?.session;
+    if (session) recorder.record(bar(recorder.transaction.objects, session));
+    throw new NotCopied(reason);
+  };
   let overlap: Buffer = Buffer.alloc(0);
   for await (const piece of log.pieces(start, log.size)) {
-    if (isForgotten(Buffer.concat([overlap, piece]))) {
-      const { sessions } = recorder.engine.store.history.agents;
-      const owner = previous && sessions.findLast(({ transcript }) => transcript?.hash === previous.hash);
-      // Without a copy yet, it is the session that this hook has made the active one.
-      const session = (owner ?? recorder.state.agents.at(-1))?.session;
-      if (session) recorder.record(stopCopyingEvent(recorder.transaction.objects, session));
-      throw new NotCopied("it holds something that was forgotten.");
-    }
+    const bytes = Buffer.concat([overlap, piece]);
+    if (isForgotten?.(bytes)) refuse("it holds something that was forgotten.", stopCopyingEvent);
+    const record = offRecords.size > 0 && recordIdsIn(bytes).find((id) => offRecords.has(id));
+    if (record)
+      refuse("it has turns from when agents.prompts was off.", (objects, session) =>
+        promptsOffEvent(objects, session, record),
+      );
     overlap = piece.subarray(-OVERLAP_BYTES);
   }
 }
@@ -172,7 +216,7 @@ export async function transcript(
     throw new CheckpointError(
       "UNKNOWN_PATH",
       "No transcript was copied for that checkpoint's agent session.",
-      whyNoCopy(engine),
+      whyNoCopy(engine, session),
       { resume },
     );
   }
@@ -185,9 +229,10 @@ export async function transcript(
   };
 }
 
-function whyNoCopy({ store }: Engine): Advice | string {
+function whyNoCopy({ store }: Engine, session: string | null): Advice | string {
   const key = settingAgainstTranscripts(readConfig(store));
-  return key
-    ? advise`Turn copying on with ${{ kind: "changeSetting", key, value: "on" }}.`
+  if (key) return advise`Turn copying on with ${{ kind: "changeSetting", key, value: "on" }}.`;
+  return session !== null && store.withheld().promptsOff.has(session)
+    ? "Its log has turns from when agents.prompts was off. A new session's log is copied."
     : "The agent named no log that could be read, or the copy was forgotten or went to make room.";
 }

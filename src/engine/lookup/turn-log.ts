@@ -9,6 +9,7 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
 import { unlessDamaged } from "../../store/objects/object-reader";
+import { isLogBarred } from "../../store/objects/withheld";
 import { findPrompt } from "../../transcripts/find-prompt";
 import { LOG_FORMATS } from "../../transcripts/formats";
 import { saysAnything, type Line, type LogFormat } from "../../transcripts/log-format";
@@ -40,7 +41,7 @@ export async function findTurnLog(
 ): Promise<TurnLog | LogLack> {
   const { store } = engine;
   const first = catalog.turns.firstOf(turn.id);
-  if (!first) return lackOfCopy(engine);
+  if (!first) return lackOfCopy(engine, turn);
   const entries = catalog.conversations.withTranscripts(turn, first.number);
   const isUsable = (entry: CatalogEntry): entry is Holder =>
     // A log from another machine can hold an agent's permissions, and the results of commands that never ran.
@@ -58,7 +59,7 @@ export async function findTurnLog(
   let found = live ? { holder: null, log: live } : next && readCopy(engine, next, from);
   if (last && !live && !(found?.log && startsWith(found.log, from, last.transcript)))
     found = readCopy(engine, last, from);
-  if (!found) return lackOfCopy(engine);
+  if (!found) return lackOfCopy(engine, turn);
   const { holder, log } = found;
   if (!log) return "damaged";
   const format = LOG_FORMATS.get(turn.agent);
@@ -74,8 +75,9 @@ export async function findTurnLog(
   return { holder, format, log, prompt, heardUpTo };
 }
 
-function lackOfCopy({ store }: Engine): LogLack {
-  return keepsTranscripts(readConfig(store)) ? "no-copy" : "off";
+function lackOfCopy({ store }: Engine, { session }: TurnRef): LogLack {
+  if (!keepsTranscripts(readConfig(store))) return "off";
+  return store.withheld().promptsOff.has(session) ? "prompts-were-off" : "no-copy";
 }
 
 /** It has no `log` if it is damaged. */
@@ -100,7 +102,7 @@ function readLiveLog(
   copied: number,
 ): Buffer | undefined {
   const { log: path } = store.history.agents.sessions.find((each) => each.turn === turn.id) ?? {};
-  if (!path || !keepsTranscripts(readConfig(store)) || store.withheld().sessions.includes(turn.session))
+  if (!path || !keepsTranscripts(readConfig(store)) || isLogBarred(store.withheld(), turn.session))
     return undefined;
   try {
     const stats = fs.stat(path);

@@ -4,6 +4,7 @@ import { plural } from ".";
 
 const LACKS: Record<LogLack, string> = {
   off: "transcripts are off (agents.transcripts, or agents.prompts)",
+  "prompts-were-off": "the agent's log is not copied, since it has turns from when agents.prompts was off",
   "no-copy": "no copy of the agent's log has this turn",
   damaged: "the copy of the agent's log is damaged",
   unreadable: "the copy of the agent's log is in a form that Checkpoint cannot read",

@@ -4,6 +4,7 @@ import { plural } from "./index";
 
 const WHY_NO_COPY: Record<Exclude<NoCopy, "first">, string> = {
   off: "transcripts are not kept for this folder",
+  "prompts-were-off": "its log is not copied, since it has turns from when prompts were not kept",
   "no-copy": "no transcript of that turn is stored",
   damaged: "the transcript of that turn is damaged",
   unreadable: "that turn could not be found in its transcript",

@@ -16,6 +16,11 @@ export interface Withheld {
   sessions: readonly string[];
   /** Random ids of records in purged transcripts. A log that has one is a fork of those, and is not copied. */
   logRecords: readonly string[];
+  /**
+   * The agent sessions whose logs have turns from when `agents.prompts` was off, and are not copied again. Each has the
+   * random id of a record from that time, if one is known, by which a fork of the log is recognised.
+   */
+  promptsOff: ReadonlyMap<string, string | null>;
 }
 
 export const NOTHING_WITHHELD: Withheld = {
@@ -25,10 +30,15 @@ export const NOTHING_WITHHELD: Withheld = {
   pruned: new Map(),
   sessions: [],
   logRecords: [],
+  promptsOff: new Map(),
 };
 
 export function listsNothing({ replacements, pruned }: Withheld): boolean {
   return replacements.size === 0 && pruned.size === 0;
+}
+
+export function isLogBarred({ sessions, promptsOff }: Withheld, session: string): boolean {
+  return sessions.includes(session) || promptsOff.has(session);
 }
 
 const absent = mentions("file");
@@ -39,6 +49,7 @@ export const withheldShape = z.object({
   leftOut: z.array(absent).optional(),
   sessions: z.array(z.string()).optional(),
   logRecords: z.array(z.string()).optional(),
+  promptsOff: z.array(z.tuple([z.string(), z.string().nullable()])).optional(),
   pruned: z.array(z.tuple([absent, z.array(z.string())])).optional(),
 });
 
@@ -49,6 +60,7 @@ export function withheldFrom(list: z.infer<typeof withheldShape>): Withheld {
     bySender: new Set(list.leftOut),
     sessions: list.sessions ?? [],
     logRecords: list.logRecords ?? [],
+    promptsOff: new Map(list.promptsOff),
     pruned: new Map(list.pruned),
   };
 }

@@ -9,7 +9,7 @@ type WithholdEvent = Extract<JournalEvent, { kind: "withhold" }>;
 /** Adds to what is withheld. It drops no bytes: a compaction does that. */
 export function withholdEvent(
   objects: ObjectWriter,
-  more: Omit<Withheld, "pruned" | "sessions" | "logRecords"> & Partial<Withheld>,
+  more: Omit<Withheld, "pruned" | "sessions" | "logRecords" | "promptsOff"> & Partial<Withheld>,
 ): JournalEvent {
   const old = objects.reader.withheld();
   const replacements = new Map(old.replacements);
@@ -58,6 +58,7 @@ export function afterPurgeEvent(objects: ObjectWriter, purge: Purge): WithholdEv
     paths: [...new Set([...old.paths, ...paths])],
     sessions: [...new Set([...old.sessions, ...sessions, ...barredSessions])],
     logRecords: [...new Set([...old.logRecords, ...logRecords])],
+    promptsOff: old.promptsOff,
   });
 }
 
@@ -65,6 +66,12 @@ export function afterPurgeEvent(objects: ObjectWriter, purge: Purge): WithholdEv
 export function stopCopyingEvent(objects: ObjectWriter, session: string): JournalEvent {
   const old = objects.reader.withheld();
   return eventFor(objects, { ...old, sessions: [...new Set([...old.sessions, session])] });
+}
+
+/** For a session whose log has a turn from when `agents.prompts` was off. */
+export function promptsOffEvent(objects: ObjectWriter, session: string, record: string | null): JournalEvent {
+  const old = objects.reader.withheld();
+  return eventFor(objects, { ...old, promptsOff: new Map(old.promptsOff).set(session, record) });
 }
 
 /** Lists the versions and transcripts that go to make room, and no longer those that nothing names. */
@@ -92,7 +99,7 @@ export function arrivalEvents(objects: ObjectWriter, sent: readonly Hash[]): Jou
 
 function eventFor(
   objects: ObjectWriter,
-  { replacements, paths, bySender, pruned, sessions, logRecords }: Withheld,
+  { replacements, paths, bySender, pruned, sessions, logRecords, promptsOff }: Withheld,
 ): WithholdEvent {
   const withheld = putJson(objects.redundant, {
     objects: [...replacements],
@@ -100,6 +107,7 @@ function eventFor(
     leftOut: bySender.size > 0 ? [...bySender] : undefined,
     sessions: sessions.length > 0 ? sessions : undefined,
     logRecords: logRecords.length > 0 ? logRecords : undefined,
+    promptsOff: promptsOff.size > 0 ? [...promptsOff] : undefined,
     pruned: pruned.size > 0 ? [...pruned] : undefined,
   });
   objects.flushAndMeasure();
