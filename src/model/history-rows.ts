@@ -40,8 +40,6 @@ export interface HistoryRow {
   /** The ids of the rows that hold the parent of its first step, and the checkpoint that it merged. */
   parentRow: string | null;
   mergedRow: string | null;
-  /** For a write: the checkpoint that it brought back, if that is named after a prompt. */
-  source?: Checkpoint;
   turn?: TurnSummary;
   saves?: SavesSummary;
 }

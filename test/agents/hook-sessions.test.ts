@@ -109,7 +109,7 @@ describe("hook: whole sessions", function () {
       assert.match(await contextOf(agent.listening()), /npm test/);
       await rig.say(agent, ...agent.stop("Nothing more"));
       await scratch.call("restore", { ref: first.id, only: "files" });
-      assert.match(await contextOf(agent.listening()), /not rewound[^]*app\.js` \(went back\)/);
+      assert.match(await contextOf(agent.listening()), /did not change with them[^]*app\.js` \(went back\)/);
       await rig.say(agent, agent.end());
 
       const stored = await rig.everythingStored();

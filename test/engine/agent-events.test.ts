@@ -209,7 +209,10 @@ describe("agents' events", () => {
     await session.call("undo");
     assert.equal(await prompt("Two"), null);
     await session.call("redo");
-    assert.match(await prompt("Three"), /not rewound.*- `a` \(went back\)\n- `made` \(removed\)\n$/s);
+    assert.match(
+      await prompt("Three"),
+      /did not change with them.*- `a` \(went back\)\n- `made` \(removed\)\n$/s,
+    );
     assert.equal(await prompt("Four"), null);
   });
 

@@ -57,6 +57,7 @@ describe("rewinding a turn from its row", () => {
     await editor.notifications("Rewound the files to before").getByRole("button", { name: "Undo" }).waitFor();
     assert.deepEqual(files(), ["one.txt"]);
     assert.equal(await terminal().count(), 0);
+    await editor.treeRows("Rewound to “Before: Add two").waitFor();
     await runCli(scratch, "undo", "--yes");
     assert.deepEqual(files(), ["one.txt", "two.txt"]);
   });

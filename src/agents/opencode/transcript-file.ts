@@ -6,11 +6,9 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } f
 import { join } from "node:path";
 import { DEFAULT_CONFIG, keepsTranscripts, type Config } from "../../model/config";
 import { messageOf } from "../../model/errors";
+import { settingsFileOf } from "../../service/stores/agent-folder";
 import { locateFolder } from "../../service/stores/locate";
 import { checkpointHome, temporaryLogsIn } from "../../service/stores/places";
-import { Registry } from "../../service/stores/registry";
-import { STORE_FILES } from "../../store/directory/store-directory";
-import { nodeFileSystem } from "../../store/disk/node-file-system";
 import { readText } from "../connect/files";
 import { logFailure } from "../hooks/hook-log";
 import type { Message, Part, SessionInfo } from "./api";
@@ -64,10 +62,8 @@ export async function withTranscriptFile<T>(
 
 /** The plugin has no parser for settings that were edited by hand. The engine has, and decides what is kept. */
 function isWanted(place: Place): boolean {
-  const store = new Registry(nodeFileSystem, checkpointHome(place.environment)).find(
-    locateFolder(place),
-  )?.store;
-  const text = store && readText(join(store, STORE_FILES.config));
+  const path = settingsFileOf(locateFolder(place), place.environment);
+  const text = path && readText(path);
   try {
     return keepsTranscripts({ ...DEFAULT_CONFIG, ...(JSON.parse(text ?? "{}") as Partial<Config>) });
   } catch (error) {

@@ -4,7 +4,7 @@ import type { Activity } from "../../model/activity";
 import type { Checkpoint } from "../../model/checkpoint";
 import type { HistoryRow, RowPage, SavesSummary } from "../../model/history-rows";
 import type { ParsedInputOf } from "../../model/operations";
-import { clip } from "../../model/wording";
+import { clip, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { RowKey, RowScope } from "../../store/catalog/row-queries";
 import type { Engine } from "../engine";
@@ -95,6 +95,16 @@ async function describe(
   return outlines.map(({ row }) => row);
 }
 
+/** A prompt is never stored in a label, so a write's label has only the id of a checkpoint that is named after one. */
+function withSourceNamed(catalog: CatalogQueries, checkpoint: Checkpoint, present: Present): Checkpoint {
+  const { type, label, source: id } = checkpoint;
+  const source = type === "restore" && id !== null ? catalog.byId(id) : undefined;
+  if (!label || !source?.turn || source.label !== null || source.deleted) return checkpoint;
+  const name = (short: string): string =>
+    source.id.startsWith(short) ? `“${titleOf(present(source))}”` : short;
+  return { ...checkpoint, label: label.replace(/chk_\w+/, name) };
+}
+
 function outline(
   catalog: CatalogQueries,
   scope: RowScope,
@@ -104,7 +114,7 @@ function outline(
   const [last] = kind === "checkpoint" ? [catalog.byId(id)] : catalog.rows.steps(scope, id, 1);
   if (!last) return undefined;
   const stepCount = kind === "checkpoint" ? 1 : catalog.rows.countSteps(scope, id);
-  const newest = present(last);
+  const newest = withSourceNamed(catalog, present(last), present);
   const oldest = stepCount > 1 && catalog.rows.firstStep(scope, id);
   const first = oldest ? present(oldest) : newest;
   const rowAt = (step: string | null): string | null => (step && catalog.rows.keyOf(step)?.id) || null;
@@ -118,8 +128,6 @@ function outline(
     parentRow: rowAt(first.parent),
     mergedRow: rowAt(newest.merged),
   };
-  const source = last.type === "restore" && newest.source !== null ? catalog.byId(newest.source) : undefined;
-  if (source?.turn && source.label === null && !source.deleted) row.source = present(source);
   if (row.kind === "saves") {
     const key = `${first.id} ${last.id} ${stepCount}`;
     row.saves =

@@ -7,10 +7,7 @@ import { clip, formatCount, nameSome, plural, titleOf } from "./index";
 
 export const CHANGED_GIT = "changed git";
 
-export function titleOfRow({ kind, last, stepCount, turn, saves, source }: HistoryRow): string {
-  // A prompt is never stored in a label, so a write names such a checkpoint by its id.
-  if (source)
-    return titleOf(last).replace(/chk_\w+/, (id) => (source.id.startsWith(id) ? `“${titleOf(source)}”` : id));
+export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): string {
   // The label of a turn's end is its prompt, unless the user has renamed it.
   if (turn && last.turn?.role === "end" && last.label !== `${titleOfAgent(turn.agent)} turn`)
     return titleOf(last);

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { STORE_FILES } from "../../store/directory/store-directory";
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import { repositoryAt } from "../../workspace/git/repository";
 import { locateFolder } from "./locate";
@@ -38,6 +40,12 @@ export function foldersStoredIn(
   return new Registry(fs, checkpointHome(environment))
     .all(onNotice)
     .flatMap(({ folder, store }) => (isInside(store, directory) ? folder : []));
+}
+
+/** `undefined` for a folder with no store. */
+export function settingsFileOf(folder: string, environment: NodeJS.ProcessEnv): string | undefined {
+  const store = new Registry(fs, checkpointHome(environment)).find(folder)?.store;
+  return store && join(store, STORE_FILES.config);
 }
 
 function isWorktreeOf(folder: string, project: string): boolean {
