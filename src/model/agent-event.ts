@@ -1,5 +1,6 @@
 // What every agent's hook payload is turned into. Nothing else of a payload is ever stored.
 import * as z from "zod";
+import { MAX_FOLLOW_UPS } from "./agents";
 import { line } from "./operations/context-schema";
 import { TASK_STATUSES } from "./session-state";
 
@@ -24,6 +25,17 @@ const outsidePlace = z.object({
 });
 export type OutsidePlace = z.infer<typeof outsidePlace>;
 
+/** A message that the user sent during a turn, and what the agent's log says became of it. */
+const followUp = z.object({
+  text,
+  /**
+   * The agent took it into the turn, will run it as the next turn, or has started that turn without waiting for this
+   * event. Or the user took it back unread.
+   */
+  fate: z.enum(["taken", "waiting", "started", "withdrawn"]),
+});
+export type FollowUp = z.infer<typeof followUp>;
+
 const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
   z.object({ kind: z.literal("session-end") }),
@@ -33,7 +45,12 @@ const happening = z.discriminatedUnion("kind", [
   /** The agent's answer, where that comes apart from the end of the turn. */
   z.object({ kind: z.literal("response"), message: text }),
   /** `isIdle` when the agent says that it has nothing running in the background. */
-  z.object({ kind: z.literal("turn-end"), message: text.optional(), isIdle: z.boolean().optional() }),
+  z.object({
+    kind: z.literal("turn-end"),
+    message: text.optional(),
+    isIdle: z.boolean().optional(),
+    followUps: z.array(followUp).max(MAX_FOLLOW_UPS).optional(),
+  }),
   /** Any tool but the shell that may write. With `paths`, it writes no others. Its end is an `edit` or a `tool-end`. */
   z.object({ kind: z.literal("tool-start"), paths: paths.optional() }),
   /** `paths` are those of an edit that has failed. */
@@ -83,6 +100,8 @@ export const agentEventSchema = z.strictObject({
   what: happening,
   /** The agent's own id for this tool call or prompt. With one, a repeat is recognised however late it comes. */
   id: line.optional(),
+  /** The agent's own id for the turn that it is in. A prompt that repeats the open turn's is part of that turn. */
+  agentTurn: line.optional(),
   /** The agent's own time for the event, in any form. Like an id, it tells a repeat from a new event that looks the same. */
   sentAt: line.optional(),
   /** The id of the subagent that is speaking. */

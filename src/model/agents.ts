@@ -19,6 +19,9 @@ export function titleOfAgent(agent: string): string {
   return Object.hasOwn(AGENT_TITLES, agent) ? AGENT_TITLES[agent as AgentName] : agent;
 }
 
+/** Of the messages that the user sends during one turn, only the latest are kept. */
+export const MAX_FOLLOW_UPS = 50;
+
 /** One prompt and the work that answers it. */
 export interface TurnRef {
   id: string;

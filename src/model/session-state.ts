@@ -44,6 +44,8 @@ export interface AgentContext {
   session: string | null;
   model: string | null;
   prompt: string | null;
+  /** The messages that the user sent while the agent was answering that prompt, oldest first. Only the brief shows them. */
+  followUps?: string[];
   tasks: Task[];
   /** Instruction and memory files that the agent uses. */
   memory: string[];

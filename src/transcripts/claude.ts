@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withoutPasteTags } from "../model/pasted-text";
 import { anyOf, linesBefore, reading, said, textContent, type LogFormat, type Part } from "./log-format";
 
 /** What Claude Code itself says in the user's name. */
@@ -64,5 +65,8 @@ function typed(text: string): Part[] {
   if (NOT_TYPED.test(text)) return [];
   const tagged = (name: string): string | undefined => text.split(`<${name}>`)[1]?.split(`</${name}>`)[0];
   const command = text.startsWith("<command-") ? tagged("command-name") : undefined;
-  return said("prompt", command === undefined ? text : `${command} ${tagged("command-args") ?? ""}`.trim());
+  return said(
+    "prompt",
+    command === undefined ? withoutPasteTags(text) : `${command} ${tagged("command-args") ?? ""}`.trim(),
+  );
 }

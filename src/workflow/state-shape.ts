@@ -7,7 +7,7 @@ import { shownTasks } from "./tasks";
 /** For people. Defaults are filled in here and never stored, so changing one takes effect. */
 export function shownState(state: ThreadState, definition: WorkflowDefinition): SessionState {
   const { phase, step, gate, notes, agents, channels, version } = state;
-  const { rewoundTo: _rewoundTo, ...agent } = agents.at(-1) ?? emptyAgent();
+  const { rewoundTo: _rewoundTo, followUps: _followUps, ...agent } = agents.at(-1) ?? emptyAgent();
   const own = new Set(agent.memory);
   const added = notes.memory.map(({ text }) => text).filter((text) => !own.has(text));
   return {

@@ -171,6 +171,18 @@ describe("opencode's plugin", () => {
       });
     });
 
+    it("gives a message the id of the turn that is running, and a new one once that is over", async () => {
+      const { prompt, idle, payloads } = load();
+      await prompt("m1");
+      await prompt("m2");
+      await idle();
+      await prompt("m3");
+      assert.deepEqual(
+        payloads().map(({ prompt_id }) => prompt_id),
+        ["m1", "m1", "m1", "m3"],
+      );
+    });
+
     it("hands over a private transcript that only grows, and leaves none behind", async () => {
       const { home, messages, prompt, answer, idle, transcript } = load();
       const abandoned = join(home, "opencode/abandoned.jsonl");

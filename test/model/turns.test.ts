@@ -96,6 +96,24 @@ class Model {
     assert.deepEqual([id, isWorking], [agent.turn.id, true]);
   }
 
+  /** The user sends a message in the middle of a command, before or after that has written. */
+  async followUp(who: number, file: number, hasWritten: boolean) {
+    const turn = await this.turnOf(who);
+    const slot = this.newSlot(file, turn);
+    const { path, was, is } = slot;
+    const message = `Also see to ${is}`;
+    const isSure = await this.call(who, true, "none", async (hooks) => {
+      const end = await hooks.start("Bash", { command: `./write ${is}` });
+      if (!hasWritten) await hooks.followUp(message);
+      this.session.write({ [path]: this.session.read(path).replace(was, is) });
+      if (hasWritten) await hooks.followUp(message);
+      await end();
+    });
+    turn.edits.push({ slot, from: was, to: is, isSure });
+    const [{ id, isWorking }] = await this.session.call("turns", { session: turn.session, limit: 1 });
+    assert.deepEqual([id, isWorking], [turn.id, true]);
+  }
+
   /** The agent reports the end of a subagent that it never reported starting. */
   async chore(who: number) {
     const count = (await this.session.call("list")).length;
@@ -302,6 +320,7 @@ const step = fc.oneof(
     arbitrary: fc.tuple(fc.constant("edit"), who, file, fc.constantFrom("edit", "twice", "shell"), loss),
   },
   { weight: 1, arbitrary: fc.tuple(fc.constant("together"), who, who, file) },
+  { weight: 2, arbitrary: fc.tuple(fc.constant("followUp"), who, file, fc.boolean()) },
   { weight: 4, arbitrary: fc.tuple(fc.constant("userEdits"), file, fc.boolean()) },
   {
     weight: 3,

@@ -13,6 +13,8 @@ export function shell(session: Session, command: string) {
 export class Agent {
   /** Events for which this is true never arrive. */
   loses: (event: string, tool?: string) => boolean = () => false;
+  /** The agent's own id for its latest turn. */
+  promptId = "";
   private calls = 0;
 
   constructor(
@@ -34,14 +36,21 @@ export class Agent {
 
   /** Gives the turn's id. */
   async prompt(prompt: string) {
-    await this.send("UserPromptSubmit", { prompt, prompt_id: `prompt-${this.calls++}` });
+    this.promptId = `prompt-${this.calls++}`;
+    await this.followUp(prompt);
     return (await this.session.call("turns", { session: this.id, limit: 1 }))[0].id;
+  }
+
+  /** A message that the user sends while it works. */
+  followUp(prompt: string) {
+    return this.send("UserPromptSubmit", { prompt, prompt_id: this.promptId });
   }
 
   /** As when a task in the background has ended. */
   wake() {
     const prompt = "<task-notification>\n<status>completed</status>\n</task-notification>";
-    return this.send("UserPromptSubmit", { prompt, prompt_id: `wake-${this.calls++}` });
+    this.promptId = `wake-${this.calls++}`;
+    return this.followUp(prompt);
   }
 
   stop(fields = {}) {

@@ -7,7 +7,9 @@ import { ACTIVITY, logOf } from "./happenings";
 import { eventNameOf, type Payload } from "./payload";
 
 const NO_SESSION = "(no id)";
-const TURN_IDS = ["prompt_id", "turn_id", "generation_id"];
+/** A message that is sent during a turn has been seen to repeat these. */
+const AGENT_TURN_IDS = ["prompt_id", "turn_id"];
+const TURN_IDS = [...AGENT_TURN_IDS, "generation_id"];
 /** A subagent has a prompt, a todo list, a mode and an end of its own. None of them is the session's. */
 const OF_MAIN_CONVERSATION: readonly Happening["kind"][] = [
   "session-start",
@@ -47,6 +49,7 @@ export function translate(
     session,
     what,
     id: idOf(what, payload),
+    agentTurn: isSubagent ? undefined : payload.line(...AGENT_TURN_IDS),
     sentAt: payload.line("timestamp"),
     subagent: payload.line("agent_id"),
     // Its model and its log are its own too.

@@ -54,7 +54,8 @@ export class Forwarder {
     const fields = {
       hook_event_name: "chat.message",
       source: session.hasHadMessage ? undefined : source,
-      prompt_id: message.id,
+      // opencode takes a message into the turn that is running, so that keeps the id of the turn's first message.
+      prompt_id: session.openMessage ?? message.id,
       parts: parts.map(({ type, text, synthetic }) => ({ type, text, synthetic })),
       command: session.command,
       argv: process.argv.slice(2),

@@ -58,7 +58,10 @@ function inMainSession({ store }: Engine, event: AgentEvent): AgentEvent {
 
 function digestOf({ id, sentAt, what }: AgentEvent): string {
   return hashOf(
-    JSON.stringify([id ?? sentAt, { ...what, replacements: undefined, original: undefined }]),
+    JSON.stringify([
+      id ?? sentAt,
+      { ...what, replacements: undefined, original: undefined, followUps: undefined },
+    ]),
   ).slice(0, 12);
 }
 

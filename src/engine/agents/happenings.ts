@@ -1,6 +1,6 @@
 // What each kind of event does.
-import { titleOfAgent } from "../../model/agents";
-import type { AgentEvent } from "../../model/agent-event";
+import { MAX_FOLLOW_UPS, titleOfAgent } from "../../model/agents";
+import type { AgentEvent, FollowUp } from "../../model/agent-event";
 import { isOn } from "../../model/config";
 import type { Task } from "../../model/session-state";
 import { clip, nameSome } from "../../model/wording";
@@ -22,6 +22,8 @@ const WRITING: readonly AgentEvent["what"]["kind"][] = [
   "tool-end",
   "edit",
 ];
+/** These name the turn that the agent is in now. The end of a command may name an earlier one. */
+const STARTING: readonly AgentEvent["what"]["kind"][] = ["prompt", "continue", "command-start", "tool-start"];
 const MAX_SUBAGENTS = 32;
 
 export async function takeIn(call: HookCall): Promise<void> {
@@ -30,7 +32,9 @@ export async function takeIn(call: HookCall): Promise<void> {
   if (what.kind === "prompt") await call.followPlan();
   call.takeOverWaiting();
   forgetEndedTurn(call);
-  if (what.kind === "prompt") await prompt(call, what);
+  if (what.kind === "prompt")
+    await (isInOpenTurn(call) ? followUp(call, what) : startTurn(call, what.prompt));
+  if (event.agentTurn !== undefined && STARTING.includes(what.kind)) record.agentTurn = event.agentTurn;
   if (what.kind === "plan-mode") return changePlanMode(call, what);
   if (planMode !== undefined && what.kind !== "session-start")
     await changePlanMode(call, { kind: "plan-mode", isOn: planMode });
@@ -45,9 +49,7 @@ export async function takeIn(call: HookCall): Promise<void> {
       delete record.subagents;
       return endBackgroundWork(call);
     case "turn-end":
-      await turnEnd(call, what.message);
-      if (what.isIdle) endBackgroundWork(call);
-      return;
+      return answered(call, what);
     case "continue":
       return goOn(call);
     case "response":
@@ -83,7 +85,7 @@ function forgetEndedTurn(call: HookCall): void {
   const isWork = WRITING.includes(event.what.kind) || event.what.kind === "turn-end";
   if (!isWork || record.isTurnOpen || record.turn === null || !hasHookFailed(recorder.engine)) return;
   record.turn = null;
-  call.update({ prompt: null, message: undefined });
+  call.update({ prompt: null, followUps: undefined, message: undefined });
 }
 
 async function sessionStart(call: HookCall, { source }: What<"session-start">): Promise<void> {
@@ -117,13 +119,56 @@ async function sessionEnd(call: HookCall): Promise<void> {
   });
 }
 
-async function prompt(call: HookCall, what: What<"prompt">): Promise<void> {
+async function startTurn(
+  call: HookCall,
+  prompt: string | undefined,
+  { followUps = [], withTranscript = true }: { followUps?: string[]; withTranscript?: boolean } = {},
+): Promise<void> {
   call.openTurn();
   call.record.runs = [];
-  call.update({ prompt: call.words(what.prompt) ?? null, message: undefined });
-  const start = await call.checkpoint({ role: "start", always: true, withTranscript: true });
+  call.update({ prompt: call.words(prompt) ?? null, followUps: keptOf(call, followUps), message: undefined });
+  const start = await call.checkpoint({ role: "start", always: true, withTranscript });
   call.record.gitMark = start?.gitActivity.mark;
   closeFinishedCalls(call);
+}
+
+/** An open turn alone does not show this, since not every interruption is reported. */
+function isInOpenTurn({ record, event }: HookCall): boolean {
+  return record.isTurnOpen && event.agentTurn !== undefined && event.agentTurn === record.agentTurn;
+}
+
+/** The user has sent a message while the agent works. The turn goes on, and so do its calls. */
+async function followUp(call: HookCall, { prompt }: What<"prompt">): Promise<void> {
+  call.record.hasFollowUps = true;
+  setFollowUps(call, [...(call.context.followUps ?? []), ...(prompt === undefined ? [] : [prompt])]);
+  await call.checkpoint({ label: "Message during the turn", always: true, withTranscript: true });
+}
+
+/** Leaves the turn with the messages that the agent took in, and gives those that are the next turn. */
+function settleFollowUps(call: HookCall, logged: readonly FollowUp[]): string[] {
+  if (logged.length === 0) return [];
+  const heard = call.context.followUps ?? [];
+  const texts = (...wanted: FollowUp["fate"][]): string[] =>
+    logged.flatMap(({ text, fate }) => (wanted.includes(fate) ? text : []));
+  setFollowUps(call, [
+    ...heard.filter((text) => !logged.some((each) => each.text === text)),
+    ...texts("taken"),
+  ]);
+  // A queue also holds what is no prompt, such as `/compact`. No hook reports that.
+  const wasHeard = (text: string): boolean => call.words(text) === undefined || heard.includes(text);
+  const { isTurnOpen, hasFollowUps } = call.record;
+  return isTurnOpen && hasFollowUps ? texts("waiting", "started").filter(wasHeard) : [];
+}
+
+function setFollowUps(call: HookCall, texts: string[]): void {
+  call.update({ followUps: keptOf(call, texts) });
+  // The session state has the turn's prompt again, and newer follow-ups than the state from before a restore.
+  call.record.stateBeforeWrite = null;
+}
+
+function keptOf(call: HookCall, texts: string[]): string[] | undefined {
+  const kept = texts.flatMap((text) => call.words(text) ?? []).slice(-MAX_FOLLOW_UPS);
+  return kept.length > 0 ? kept : undefined;
 }
 
 /**
@@ -137,13 +182,26 @@ async function goOn(call: HookCall): Promise<void> {
   await call.reopenTurn();
 }
 
-async function turnEnd(call: HookCall, message?: string): Promise<void> {
+/** The agent runs the messages that it held back as one new turn, and reports no prompt for that. */
+async function answered(
+  call: HookCall,
+  { message, isIdle, followUps: logged = [] }: What<"turn-end">,
+): Promise<void> {
+  const [prompt, ...followUps] = settleFollowUps(call, logged);
+  // The log's length marks where one turn ends and the next begins, so it is not copied if it has gone past that.
+  const withTranscript = prompt === undefined || !logged.some(({ fate }) => fate === "started");
+  await turnEnd(call, message, withTranscript);
+  if (isIdle) endBackgroundWork(call);
+  if (prompt !== undefined) await startTurn(call, prompt, { followUps, withTranscript });
+}
+
+async function turnEnd(call: HookCall, message?: string, withTranscript = true): Promise<void> {
   const wasOpen = call.record.isTurnOpen || call.record.turn === null;
   call.update(message === undefined ? {} : { message: call.words(message) });
   await call.followPlan();
   if (call.record.turn === null) call.openTurn();
   call.record.isTurnOpen = false;
-  await call.checkpoint({ role: "end", always: wasOpen, withTranscript: true });
+  await call.checkpoint({ role: "end", always: wasOpen, withTranscript });
   closeFinishedCalls(call);
 }
 

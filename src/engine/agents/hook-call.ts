@@ -83,6 +83,8 @@ export class HookCall {
 
   openTurn(): string {
     Object.assign(this.record, { isTurnOpen: true, stateBeforeWrite: null });
+    delete this.record.agentTurn;
+    delete this.record.hasFollowUps;
     return (this.record.turn = `turn_${randomBytes(8).toString("hex")}`);
   }
 
@@ -100,12 +102,14 @@ export class HookCall {
   get context(): AgentContext {
     const { agent: name, session, model, memory } = this.event;
     const old = this.ownIn(this.recorder.state.agents) ?? this.waiting ?? emptyAgent();
+    const beforeWrite = this.contextBeforeWrite();
     return {
       ...old,
       name,
       session,
       model: model ?? old.model,
-      prompt: this.promptBeforeWrite() ?? old.prompt,
+      prompt: beforeWrite?.prompt ?? old.prompt,
+      followUps: (beforeWrite ?? old).followUps,
       // The user can add references of their own.
       memory: [...new Set([...old.memory, ...(memory ?? [])])],
     };
@@ -147,12 +151,12 @@ export class HookCall {
     return agents.find(({ name, session }) => name === this.event.agent && session === this.event.session);
   }
 
-  /** A restore rewinds the session state, but the turn still answers the prompt that began it. */
-  private promptBeforeWrite(): string | null | undefined {
+  /** A restore rewinds the session state, but the turn still answers the prompt that began it, and its follow-ups. */
+  private contextBeforeWrite(): AgentContext | undefined {
     const { isTurnOpen, stateBeforeWrite } = this.record;
     if (!isTurnOpen || stateBeforeWrite === null) return undefined;
     const state = unlessDamaged(() => readState(this.recorder.engine.store.objects, stateBeforeWrite));
-    return this.ownIn(state?.agents ?? [])?.prompt;
+    return this.ownIn(state?.agents ?? []);
   }
 
   /** Also makes this session the active one. */

@@ -19,6 +19,10 @@ export const sessionShape = z.object({
   /** The latest turn. */
   turn: textOrNull,
   isTurnOpen: z.boolean(),
+  /** The agent's own id for that turn. */
+  agentTurn: z.string().optional(),
+  /** The user has sent another message during that turn. */
+  hasFollowUps: z.literal(true).optional(),
   /** Where git was at its prompt. */
   gitMark: z.string().optional(),
   reportsTools: z.literal(true).optional(),

@@ -60,6 +60,8 @@ export const agentShape = z.object({
   session: textOrNull,
   model: textOrNull,
   prompt: refersTo("words").nullable(),
+  /** One that was dropped is null. */
+  followUps: z.array(refersTo("words").nullable()).optional(),
   tasks: tasksShape,
   memory: z.array(z.string()),
   plan: refersTo("words").optional(),
@@ -76,7 +78,8 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
   const oldChannels = new Map(old?.channels);
   const root: StateRoot = {
     workflow: putJson(sink, storedWorkflow(state), old?.workflow),
-    agents: state.agents.map(({ name, session, model, prompt, tasks, memory, plan, message, rewoundTo }) => {
+    agents: state.agents.map((agent) => {
+      const { name, session, model, prompt, followUps, tasks, memory, plan, message, rewoundTo } = agent;
       const stored: StoredAgent = {
         name,
         session,
@@ -87,6 +90,7 @@ export function writeState(sink: ObjectSink, state: ThreadState, base: Hash | nu
         plan: plan === undefined ? undefined : putJson(sink, plan),
         message: message === undefined ? undefined : putJson(sink, message),
         rewoundTo,
+        followUps: followUps?.length ? followUps.map((text) => putJson(sink, text)) : undefined,
       };
       return putJson(sink, stored, old?.agents.at(-1));
     }),
@@ -119,7 +123,7 @@ function storedWorkflow(state: ThreadState): z.infer<typeof workflowShape> {
   };
 }
 
-/** For each agent session, the objects of its prompt, plan and closing message. */
+/** For each agent session, the objects of its prompt, follow-ups, plan and closing message. */
 export function wordsOfState(
   objects: ObjectReader,
   hash: Hash,
@@ -167,14 +171,24 @@ export function readState(
     ...{ phase, isPhaseByPerson: workflow.isPhaseByPerson ?? isNeverGuessed(phase), step, gate, followed },
     notes: { decisions, tasks, memory, removed },
     agents: root.agents.slice(activeOnly ? -1 : 0).map((agent) => {
-      const { name, session, model, prompt, tasks, memory, plan, message, rewoundTo } = objects.getJson(
-        agent,
-        agentShape,
-      );
-      const [promptText = null, planText, messageText] = [prompt, plan, message].map((text) =>
-        text && !lacksWords(objects, text) ? objects.getJson(text, wordsShape) : undefined,
-      );
+      const {
+        name,
+        session,
+        model,
+        prompt,
+        tasks,
+        memory,
+        plan,
+        message,
+        rewoundTo,
+        followUps = [],
+      } = objects.getJson(agent, agentShape);
+      const read = (text: Hash | null | undefined): string | undefined =>
+        text && !lacksWords(objects, text) ? objects.getJson(text, wordsShape) : undefined;
+      const [promptText = null, planText, messageText] = [prompt, plan, message].map(read);
+      const followUpTexts = followUps.flatMap((text) => read(text) ?? []);
       const words = {
+        ...(followUpTexts.length > 0 && { followUps: followUpTexts }),
         ...(planText !== undefined && { plan: planText }),
         ...(messageText !== undefined && { message: messageText }),
       };

@@ -11,6 +11,8 @@ export interface Prompt {
   ordinal: number;
   /** Null if it was not stored, or has been forgotten or pruned. */
   text: string | null;
+  /** What the user added while the agent was answering it. */
+  followUps?: string[];
   fate: Fate;
   /** The agent's message before it. Given only for a short prompt. */
   answers?: string;

@@ -10,6 +10,7 @@ export const ARRIVED = "from another machine";
 const SHORTEST = 160;
 const LONGEST = 3000;
 const QUESTION = 140;
+const FOLLOW_UP_LINES = 3;
 /** Of the room, the first prompt may take this much whatever else there is, and the latest that much. */
 const [FIRST_SHARE, LATEST_SHARE] = [0.35, 0.15];
 /** How many of the latest prompts keep the agent's question when there is no room for every question. */
@@ -36,7 +37,8 @@ export function promptsSection(facts: BriefFacts, first: Prompt | undefined, roo
       prompt.fate === "partly" && "partly undone",
       isAsked && prompt.answers && `after the agent said “${ends(prompt.answers, QUESTION, 0)}”`,
     ];
-    return `\n- ${prompt.ordinal}${inBrackets(notes)}: ${ends(prompt.text, Math.max(size, Math.floor(free * share)))}`;
+    const text = ends(prompt.text, Math.max(size, Math.floor(free * share)));
+    return `\n- ${prompt.ordinal}${inBrackets(notes)}: ${text}${followUpLines(prompt, size)}`;
   };
 
   const chosen = new Set<Prompt>();
@@ -59,6 +61,15 @@ export function promptsSection(facts: BriefFacts, first: Prompt | undefined, roo
   const rest = facts.promptCount - (facts.prompts.length - listed.length) - shown.length;
   const count = rest > 0 ? `\n\n${formatCount(rest)} more ${rest === 1 ? "is" : "are"} left out.` : "";
   return `${heading}\n${lines}${count}`;
+}
+
+/** Beyond the first few, they share one line, so that one turn cannot take all the room. */
+function followUpLines({ followUps = [] }: Prompt, size: number): string {
+  const rest = followUps.slice(FOLLOW_UP_LINES - 1).join(" / ");
+  return [...followUps.slice(0, FOLLOW_UP_LINES - 1), rest]
+    .filter(Boolean)
+    .map((text) => `\n  - Added while the agent worked: ${ends(text, size)}`)
+    .join("");
 }
 
 /** The first and the latest; then the short before the long, those near either end before the middle, and repeats last. */

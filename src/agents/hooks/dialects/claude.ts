@@ -1,3 +1,4 @@
+import type { FollowUp } from "../../../model/agent-event";
 import { nestedReply, type Dialect, type Happening, type HookCall } from "../dialect";
 import {
   ACTIVITY,
@@ -14,6 +15,7 @@ import {
   toolOf,
 } from "../happenings";
 import type { Payload } from "../payload";
+import { queuedMessages, typedText } from "./claude-log";
 
 const SHELLS = ["Bash", "PowerShell"];
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
@@ -33,7 +35,9 @@ export const claude: Dialect = {
     const isShell = SHELLS.includes(toolOf(payload).name);
     switch (event) {
       case "UserPromptSubmit":
-        return isFromSystem(payload) ? CONTINUE : lifecycle(call);
+        return isFromSystem(payload)
+          ? CONTINUE
+          : { kind: "prompt", prompt: typedText(payload.string("prompt")) };
       case "PreToolUse":
         return isShell ? commandStart(call) : otherTool("tool-start", call);
       case "PostToolUse":
@@ -42,8 +46,10 @@ export const claude: Dialect = {
           : afterTool(call);
       case "PostToolUseFailure":
         return isShell ? commandEnd(call, failureCode(payload)) : otherTool("tool-end", call);
-      default:
-        return lifecycle(call);
+      default: {
+        const happening = lifecycle(call);
+        return happening?.kind === "turn-end" ? { ...happening, followUps: queuedByUser(call) } : happening;
+      }
     }
   },
 
@@ -54,6 +60,14 @@ export const claude: Dialect = {
 function isFromSystem(payload: Payload): boolean {
   const source = payload.string("source");
   return source === undefined ? NOTIFICATION.test(payload.string("prompt") ?? "") : source === "system";
+}
+
+function queuedByUser({ event, payload }: HookCall): FollowUp[] | undefined {
+  // Claude Code waits for the hooks of a turn's end, but not for those of an interruption.
+  const held = event === "Interrupt" ? "started" : "waiting";
+  return queuedMessages(payload)
+    ?.filter(({ text }) => !NOTIFICATION.test(text))
+    .map(({ text, fate }) => ({ text, fate: fate === "waiting" ? held : fate }));
 }
 
 /** A failing command fires another event, but this one also comes for commands that have not finished. */

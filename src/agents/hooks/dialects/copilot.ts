@@ -26,7 +26,7 @@ import {
 } from "../happenings";
 import { shortenText, type Payload } from "../payload";
 import { readPlan } from "../plan-file";
-import { closingReply, waitForLog } from "./copilot-log";
+import { closingReply, steeringMessages, waitForLog } from "./copilot-log";
 
 const SHELLS = ["bash", "powershell", "run_in_terminal"];
 const EDITS = [
@@ -119,7 +119,7 @@ function turnEnd(payload: Payload): Happening {
   if (payload.has("agent_id")) return ACTIVITY;
   const log = logOf(payload);
   waitForLog(log, Date.parse(payload.string("timestamp") ?? ""));
-  return { kind: "turn-end", message: closingReply(log)?.text("content") };
+  return { kind: "turn-end", message: closingReply(log)?.text("content"), followUps: steeringMessages(log) };
 }
 
 /** The CLI names its log only when a turn ends, and its plan never. */

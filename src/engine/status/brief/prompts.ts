@@ -70,6 +70,9 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
     prompts.push({
       ordinal: ++total,
       text,
+      followUps: wasHeard
+        ? work.stateAt(last).agents.find((agent) => isSame(agent, part.conversation))?.followUps
+        : undefined,
       fate: "stands",
       paths: [],
       conversation: part.conversation,
