@@ -1,6 +1,6 @@
 // Messages that the user sends while the agent works. The payloads and log entries are as the real agents gave them.
 import assert from "node:assert/strict";
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { Payload } from "../../src/agents/hooks/payload";
 import { translate } from "../../src/agents/hooks/translate";
 import type { AgentName } from "../../src/model/agents";
@@ -207,6 +207,20 @@ describe("a message that is sent during a turn", () => {
     await agent.queue("Private words");
     await agent.finish("Did A");
     assert.deepEqual(await rowsOf(session), [[null], [null]]);
+    assert.doesNotMatch(await new Rig(session).everythingStored(), /Private words/);
+  });
+
+  it("leaves the machine only with the prompts, and is forgotten with its session", async () => {
+    const [session, other] = [open(), open()];
+    const agent = new Agent(session);
+    await agent.turn("A", () => agent.followUp("Private words"));
+    for (const prompts of [false, true]) {
+      const file = join(session.root, `bundle-${prompts}`);
+      await session.call("exportBundle", { file, prompts });
+      await other.call("importBundle", { file });
+      assert.equal(/Private words/.test(await new Rig(other).everythingStored()), prompts);
+    }
+    await session.call("forget", { what: { kind: "session", session: agent.id } });
     assert.doesNotMatch(await new Rig(session).everythingStored(), /Private words/);
   });
 
