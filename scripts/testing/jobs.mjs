@@ -5,6 +5,7 @@ import { run } from "../setup/processes.mjs";
 
 /** They start first, in this order, so that no core is left idle at the end. */
 const LONGEST = [
+  "test/live/scenario.test.ts",
   "test/faults",
   "test/cli",
   "test/processes",
