@@ -36,6 +36,10 @@ const followUp = z.object({
 });
 export type FollowUp = z.infer<typeof followUp>;
 
+/** Epoch milliseconds. */
+const timeSpan = z.object({ from: z.int().min(0), to: z.int().min(0) });
+export type TimeSpan = z.infer<typeof timeSpan>;
+
 const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
   z.object({ kind: z.literal("session-end") }),
@@ -50,6 +54,8 @@ const happening = z.discriminatedUnion("kind", [
     message: text.optional(),
     isIdle: z.boolean().optional(),
     followUps: z.array(followUp).max(MAX_FOLLOW_UPS).optional(),
+    /** Before this turn, the agent went back in its own conversation, over the turns that began in this time. */
+    dropped: timeSpan.optional(),
   }),
   /** Any tool but the shell that may write. With `paths`, it writes no others. Its end is an `edit` or a `tool-end`. */
   z.object({ kind: z.literal("tool-start"), paths: paths.optional() }),

@@ -56,7 +56,8 @@ export class LoggedAgent extends Agent {
   log(type: "user" | "assistant", content: unknown) {
     const [parentUuid, uuid] = [this.leaf, (this.leaf = randomUUID())];
     const place = { cwd: this.project.folder, sessionId: this.id, timestamp: new Date().toISOString() };
-    this.append({ parentUuid, type, message: { role: type, content }, uuid, ...place });
+    const promptId = type === "user" ? this.promptId : undefined;
+    this.append({ parentUuid, promptId, type, message: { role: type, content }, uuid, ...place });
   }
 
   /** A whole turn. With `isLate`, its reply reaches the log only after the last hook. */
@@ -71,7 +72,7 @@ export class LoggedAgent extends Agent {
       this.log("user", [{ type: "tool_result", tool_use_id: id, content: `Wrote ${file_path}` }]);
     }
     if (!isLate) this.log("assistant", reply);
-    await this.stop({ last_assistant_message: reply });
+    await this.stop({ last_assistant_message: reply, prompt_id: this.promptId });
     if (isLate) this.log("assistant", reply);
     return turn;
   }

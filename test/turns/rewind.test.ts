@@ -165,8 +165,13 @@ describe("rewinding to before a turn", () => {
     const { leaf } = agent;
     await agent.answers("Dropped", "Did dropped");
     agent.leaf = leaf;
-    const outcome = await rewind(session, await agent.answers("Two", "Did two"));
-    assert.deepEqual(LoggedAgent.resuming(session, outcome).texts, ["One", "Did one"]);
+    const turn = await agent.answers("Two", "Did two");
+    assert.deepEqual(promptsIn(await briefAfterCompaction(agent)), ["One", "Two"]);
+    const copy = LoggedAgent.resuming(session, await rewind(session, turn));
+    assert.deepEqual(copy.texts, ["One", "Did one"]);
+    const brief = await briefOnStart(copy, "resume");
+    assert.deepEqual(promptsIn(brief), ["One"]);
+    assert.doesNotMatch(brief, /dropped/i);
   });
 
   it("cuts where the log stood at the prompt when it lags, and works while the turn is open", async () => {

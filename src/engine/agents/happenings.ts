@@ -25,6 +25,7 @@ const WRITING: readonly AgentEvent["what"]["kind"][] = [
 /** These name the turn that the agent is in now. The end of a command may name an earlier one. */
 const STARTING: readonly AgentEvent["what"]["kind"][] = ["prompt", "continue", "command-start", "tool-start"];
 const MAX_SUBAGENTS = 32;
+const MAX_DROPPED = 32;
 
 export async function takeIn(call: HookCall): Promise<void> {
   const { record, event } = call;
@@ -185,8 +186,13 @@ async function goOn(call: HookCall): Promise<void> {
 /** The agent runs the messages that it held back as one new turn, and reports no prompt for that. */
 async function answered(
   call: HookCall,
-  { message, isIdle, followUps: logged = [] }: What<"turn-end">,
+  { message, isIdle, dropped, followUps: logged = [] }: What<"turn-end">,
 ): Promise<void> {
+  const { record } = call;
+  if (dropped)
+    record.dropped = [...(record.dropped ?? []).filter(({ to }) => to < dropped.from), dropped].slice(
+      -MAX_DROPPED,
+    );
   const [prompt, ...followUps] = settleFollowUps(call, logged);
   // The log's length marks where one turn ends and the next begins, so it is not copied if it has gone past that.
   const withTranscript = prompt === undefined || !logged.some(({ fate }) => fate === "started");

@@ -47,6 +47,11 @@ export const sessionShape = z.object({
   gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */
   writes: z.array(refersTo("edits")).readonly(),
+  /** Epoch milliseconds. The agent itself has taken the turns that began in these times out of its conversation. */
+  dropped: z
+    .array(z.object({ from: countShape, to: countShape }))
+    .readonly()
+    .optional(),
   /** The absolute path of the agent's own log. */
   log: z.string().optional(),
   /** The latest copy, which the next one builds on. Only checkpoints keep it stored, so it ages out with them. */

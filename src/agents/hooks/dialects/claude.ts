@@ -15,7 +15,7 @@ import {
   toolOf,
 } from "../happenings";
 import type { Payload } from "../payload";
-import { queuedMessages, typedText } from "./claude-log";
+import { droppedSpan, queuedMessages, typedText } from "./claude-log";
 
 const SHELLS = ["Bash", "PowerShell"];
 const EDITS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
@@ -48,7 +48,9 @@ export const claude: Dialect = {
         return isShell ? commandEnd(call, failureCode(payload)) : otherTool("tool-end", call);
       default: {
         const happening = lifecycle(call);
-        return happening?.kind === "turn-end" ? { ...happening, followUps: queuedByUser(call) } : happening;
+        return happening?.kind === "turn-end"
+          ? { ...happening, followUps: queuedByUser(call), dropped: droppedSpan(payload) }
+          : happening;
       }
     }
   },

@@ -101,7 +101,13 @@ function rewindBefore(work: StandingWork, conversation: Conversation, now: Agent
 
 export function partOf(work: StandingWork, conversation: Conversation, upTo: number, takenAt = 0): Part {
   const hasId = conversation.session !== null;
-  const places = work.catalog.conversations.prompts(conversation, hasId ? 0 : takenAt, upTo);
+  const { dropped = [] } =
+    work.engine.store.history.agents.sessions.find(({ agent: name, session }) =>
+      isSame({ name, session }, conversation),
+    ) ?? {};
+  const places = work.catalog.conversations
+    .prompts(conversation, hasId ? 0 : takenAt, upTo)
+    .filter(({ at }) => !dropped.some(({ from, to }) => from < Date.parse(at) && Date.parse(at) <= to));
   const start = places.findLastIndex(
     ({ at }, index) => !hasId && Date.parse(at) - Date.parse(places[index - 1]?.at ?? at) > LONG_PAUSE_MS,
   );
