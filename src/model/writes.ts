@@ -14,6 +14,7 @@ export const WRITE_KINDS = [
   "undo",
   "redo",
   "rewind",
+  "revert-pending",
 ] as const;
 export type WriteKind = (typeof WRITE_KINDS)[number];
 
@@ -67,6 +68,8 @@ export const WRITES: Record<WriteKind, WriteTraits> = {
   // One file or one hunk of a comparison.
   "restore-change": kind("restore", ["Restore", "restoring", "Restored"], { isThreeWay: true }),
   "revert-change": kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
+  // Changes that waited for review.
+  "revert-pending": kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
   fork: kind("fork", ["Fork", "forking", "Forked"], { addedWord: "added", asksOnlyAboutFiles: true }),
   switch: kind("switch", ["Switch to", "switching to", "Switched to"], { addedWord: "added" }),
   merge: kind("merge", ["Merge", "merging", "Merged"], { isThreeWay: true, addedWord: "added" }),

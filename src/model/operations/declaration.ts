@@ -58,12 +58,14 @@ export const paths = z.array(folderPath).default([]);
 /**
  * One end of a comparison. `parent` is the state just before a checkpoint, which is empty for the first.
  * `beforeTurn` and `afterTurn` differ by that turn's own changes and by nothing else.
+ * `reviewed` is the folder without the changes that wait for review.
  */
 export const side = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("checkpoint"), ref }),
   z.strictObject({ kind: z.literal("parent"), ref }),
   z.strictObject({ kind: z.literal("beforeTurn"), ref }),
   z.strictObject({ kind: z.literal("afterTurn"), ref }),
+  z.strictObject({ kind: z.literal("reviewed") }),
   z.strictObject({ kind: z.literal("folder") }),
 ]);
 

@@ -29,6 +29,7 @@ import type {
   Status,
 } from "../results";
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
+import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
@@ -48,6 +49,7 @@ const unsaved = z.enum(UNSAVED_KINDS).optional();
 export const operations = {
   ...workflowOperations,
   ...agentOperations,
+  ...reviewOperations,
   ...rowOperations,
   ...travelOperations,
   ...storageOperations,
