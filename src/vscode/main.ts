@@ -53,6 +53,8 @@ import { announceDamage } from "./health/announce-damage";
 import { announceLostHistory } from "./health/lost-history";
 import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
+import { ReviewActions } from "./pending/actions";
+import { PendingChanges } from "./pending/pending-changes";
 import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
@@ -117,6 +119,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const bisects = new BisectRunner(notifier);
   const storage = new StoragePanel(context.extensionUri, (error) => notifier.error(error));
   const writer = new Writer(notifier);
+  const pending = new PendingChanges(folders, log);
+  const reviewActions = new ReviewActions(pending, writer, notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
     folders,
@@ -137,6 +141,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     tasks,
     reports,
     statusBar,
+    pending,
     panels,
     storage,
     bisects,

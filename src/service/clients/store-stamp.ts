@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { folderState } from "../../engine/lookup/folder-state";
 import { messageOf } from "../../model/errors";
 import { STORE_FILES } from "../../store/directory/store-directory";
+import { positionFilesOf } from "../../workspace/git/position";
+import { findRepository } from "../../workspace/git/repository";
 import type { LocalClient } from "./local-client";
 
 /** A few stats twice a second work on every file system, which a watcher does not. */
@@ -34,6 +36,17 @@ export function stampOf(local: LocalClient): string {
     // The death of a process that was writing changes no file, but it does change this.
     const state = local.openEngine ? folderState(local.openEngine.store).kind : "settled";
     return [store, state, ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`)].join();
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** It changes when git's HEAD moves, also in a linked worktree and in a folder below the top of its repository. */
+export function gitStampOf({ fs, folder }: LocalClient): string {
+  try {
+    const repository = findRepository(fs, folder);
+    const stats = repository ? positionFilesOf(repository).map((file) => fs.lstat(file)) : [];
+    return stats.map((each) => `${each?.size} ${each?.mtimeMs}`).join();
   } catch (error) {
     return messageOf(error);
   }

@@ -11,15 +11,16 @@ import { requireOutside } from "../stores/places";
 import { engineStopped } from "../socket/rpc";
 import { SocketListener } from "../socket/listener";
 import { RANKS, engineAddress, type EngineRole } from "../socket/protocol";
-import { POLL_MS, stampOf } from "../clients/store-stamp";
+import { gitStampOf, POLL_MS, stampOf } from "../clients/store-stamp";
 
 const POLLS_BETWEEN_LISTENS = 10;
+const POLLS_BETWEEN_GIT_CHECKS = 2;
 const QUIET_BEFORE_CACHES_MS = 2000;
 /** Writing large caches holds the engine up, so they get at most this share of its time. */
 const REST_PER_CACHE_MS = 200;
 
 export interface WarmOptions extends LocalOptions {
-  /** The history or the state of protection changed, through this process or any other. */
+  /** The history or the state of protection changed, through this process or any other, or git's HEAD moved. */
   onChange: () => void;
   /** By default an editor's. Any other stands by while another has the socket, and a hook's takes no checkpoint unasked. */
   role?: EngineRole;
@@ -42,6 +43,7 @@ export class WarmEngine implements FolderClient {
   private readonly listenAttempts = pLimit(1);
   private listenFailure = "";
   private stamp: string;
+  private gitStamp: string;
   private cachesDueAt = 0;
   private callsRunning = 0;
   private isClosed = false;
@@ -59,6 +61,7 @@ export class WarmEngine implements FolderClient {
       RANKS[options.role ?? "editor"],
     );
     this.stamp = stampOf(this.local);
+    this.gitStamp = gitStampOf(this.local);
     this.automation = new Automation({
       local: this.local,
       client: this,
@@ -88,6 +91,7 @@ export class WarmEngine implements FolderClient {
       if (this.isStandingBy) this.mirrors.pause();
       else this.mirrors.tick();
       if (++polls % POLLS_BETWEEN_LISTENS === 0) void this.listen();
+      if (polls % POLLS_BETWEEN_GIT_CHECKS === 0) this.checkGit();
     }, POLL_MS);
     void this.automation.catchUp();
   }
@@ -147,6 +151,15 @@ export class WarmEngine implements FolderClient {
     this.mirrors.noteStoreChange();
     this.options.onChange();
     this.saveCachesSoon();
+  }
+
+  /** A commit changes no file of the folder or the store, but it settles what an editor shows as pending. */
+  private checkGit(): void {
+    if ((this.options.role ?? "editor") !== "editor") return;
+    const stamp = gitStampOf(this.local);
+    if (stamp === this.gitStamp) return;
+    this.gitStamp = stamp;
+    this.options.onChange();
   }
 
   private saveCachesSoon(): void {

@@ -52,6 +52,7 @@ function uriOf(
 /** A label or `latest` could mean another checkpoint by the time the file is read again. */
 async function resolve(client: FolderClient, side: Side): Promise<{ side: Side; name: string }> {
   if (side.kind === "folder") return { side, name: "Workspace" };
+  if (side.kind === "reviewed") return { side, name: "Reviewed" };
   if (side.kind === "beforeTurn" || side.kind === "afterTurn") {
     const row = await client.call("rowOf", { ref: side.ref });
     // Its first step outlives those in the middle, and stays the same as the turn goes on.

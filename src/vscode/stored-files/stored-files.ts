@@ -25,7 +25,7 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
     const { size } = await this.read(uri, 0);
     // The editor reads again only if the time has moved, and the live folder or an open turn may have changed.
     const kind = fromStoredUri(uri).side?.kind;
-    const mtime = kind === "folder" || kind === "beforeTurn" || kind === "afterTurn" ? Date.now() : 0;
+    const mtime = kind === undefined || kind === "checkpoint" || kind === "parent" ? 0 : Date.now();
     return { type: vscode.FileType.File, size, ctime: 0, mtime };
   }
 

@@ -46,7 +46,7 @@ export function fromStoredUri(uri: vscode.Uri): StoredFile {
     ...(suffix === "outside" && { isOutside: true }),
   };
   if (kind === "absent") return { ...file, side: null };
-  if (kind === "folder") return { ...file, side: { kind } };
+  if (kind === "folder" || kind === "reviewed") return { ...file, side: { kind } };
   const stored = KINDS_WITH_REF.find((each) => each.toLowerCase() === kind);
   if (stored && ref) return { ...file, side: { kind: stored, ref } };
   throw vscode.FileSystemError.FileNotFound(`${uri.toString()} does not name a file in a checkpoint.`);

@@ -5,6 +5,8 @@ import { inEditorWords } from "../../model/wording/remedy-buttons";
 import { plainText } from "./plain-text";
 import { buttonsFor, type Buttons } from "./remedies";
 
+const BRIEF_MS = 4000;
+
 type Show = (message: string, ...titles: string[]) => Thenable<string | undefined>;
 
 /** Every notification passes here, so that it is plain text, is logged and never holds up its caller. */
@@ -17,6 +19,12 @@ export class Notifier {
   info(message: Advice, buttons: Buttons = {}, folder?: string): void {
     this.log.info(inEditorWords(message));
     this.show(vscode.window.showInformationMessage, message, buttons, folder);
+  }
+
+  /** In the status bar, for a moment. */
+  brief(message: string): void {
+    this.log.info(message);
+    vscode.window.setStatusBarMessage(plainText(message), BRIEF_MS);
   }
 
   warn(message: Advice, buttons: Buttons = {}, folder?: string): void {

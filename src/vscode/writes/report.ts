@@ -30,7 +30,13 @@ export interface Afterwards {
 export function reportWrite(
   notifier: Notifier,
   byFolder: ReadonlyMap<TrackedFolder, FolderWrite>,
-  { done, note, buttons: more, ...wording }: { done: string } & Afterwards & DoneWording,
+  {
+    done,
+    isQuiet,
+    note,
+    buttons: more,
+    ...wording
+  }: { done: string; isQuiet?: boolean } & Afterwards & DoneWording,
 ): void {
   const results = [...byFolder.values()];
   const written = results.flatMap(({ folder, outcome }) =>
@@ -50,7 +56,8 @@ export function reportWrite(
   const includable = [...byFolder]
     .map(([folder, { outcome }]) => ({ folder, paths: worthIncluding(outcome?.skipped ?? []) }))
     .filter(({ paths }) => paths.length > 0);
-  let summary = describeDone(done, written, wording);
+  const plain = describeDone(done, written, wording);
+  let summary = plain;
   if (note) summary += ` ${note}`;
   const edited = results.flatMap(unsavedEditsMade);
   const returned = edited.filter(({ text }) => text !== null).map(({ path }) => path);
@@ -70,6 +77,7 @@ export function reportWrite(
       summary += ` ${cause ?? message}`;
       Object.assign(buttons, buttonsFor(advice, key));
     }
+  if (missed.length === 0 && isQuiet && summary === plain) return notifier.brief(`${done}.`);
   if (missed.length === 0) return notifier.info(summary, buttons);
   notifier.log.warn(["Not restored:", ...missed].join("\n  "));
   notifier.warn(`Done in part. ${summary} Not restored: ${nameSome(missed)}.`, {

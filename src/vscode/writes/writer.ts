@@ -21,6 +21,8 @@ export interface WriteOptions extends DoneWording {
   done(): string;
   /** What else the report says and offers. */
   afterwards?(first: Outcome): Afterwards;
+  /** It is small and routine, so the status bar reports it unless there is more to say. */
+  isQuiet?: boolean;
   confirm: Confirm;
   /** Skips `confirm`, unless the write would replace another project. Conflicts are then an error. */
   isUnattended: boolean;
