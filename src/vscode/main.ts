@@ -55,6 +55,7 @@ import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
 import { ReviewActions } from "./pending/actions";
 import { PendingChanges } from "./pending/pending-changes";
+import { ReviewLoop } from "./pending/review-loop";
 import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
@@ -81,6 +82,7 @@ export interface Shown {
   storage: StoragePanel;
   statusBar: vscode.StatusBarItem;
   chat: vscode.ChatRequestHandler;
+  reviewLoop: ReviewLoop;
 }
 
 let worker: EngineWorker | undefined;
@@ -121,6 +123,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const writer = new Writer(notifier);
   const pending = new PendingChanges(folders, log);
   const reviewActions = new ReviewActions(pending, writer, notifier);
+  const reviewLoop = new ReviewLoop(folders, pending, reviewActions, viewOptions, notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
     folders,
@@ -142,10 +145,11 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     reports,
     statusBar,
     pending,
+    reviewLoop,
     panels,
     storage,
     bisects,
-    new StoredFiles(folders),
+    new StoredFiles(folders, reviewLoop.documents),
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
     announceInterruptions(folders, notifier),
@@ -179,6 +183,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...threadCommands(folders, writer, panels),
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
+      ...reviewLoop.commands,
       ...compareCommands(folders, panels),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),
@@ -198,7 +203,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const api = apiOver(folders);
   if (context.extensionMode !== vscode.ExtensionMode.Test) return api;
   const shown = { history, fileHistory, blame, coverage, session, storage, statusBar: statusBar.item, chat };
-  return { ...api, shown };
+  return { ...api, shown: { ...shown, reviewLoop } };
 }
 
 export async function deactivate(): Promise<void> {

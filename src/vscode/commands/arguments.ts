@@ -10,6 +10,8 @@ export const ARGUMENT_TYPES = {
   /** Any REF of a turn. A comparison then shows that turn's own changes. */
   turn: "string",
   path: "string",
+  /** The ids of changes that wait for review. */
+  hunks: "list",
   /** What the file is called now, where `path` is its name in the checkpoint. */
   presentPath: "string",
   /** Means the state just before `ref`. */

@@ -4,11 +4,12 @@ import type { GroupBy } from "./sections";
 interface Options {
   groupBy: GroupBy;
   branchOnly: boolean;
+  pendingBy: "turn" | "file";
 }
 
-const DEFAULTS: Options = { groupBy: "phase", branchOnly: false };
+const DEFAULTS: Options = { groupBy: "phase", branchOnly: false, pendingBy: "turn" };
 
-/** How the user has arranged the history, remembered for each workspace. */
+/** How the user has arranged the history and the changes to review, remembered for each workspace. */
 export class ViewOptions implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;

@@ -66,6 +66,10 @@ export class ReviewActions {
     });
   }
 
+  sayChanged(): void {
+    this.notifier.info(CHANGED);
+  }
+
   private async unlessChanged(
     choices: ReadonlyMap<TrackedFolder, Choice>,
     act: () => Promise<void>,
@@ -78,7 +82,7 @@ export class ReviewActions {
     } catch (error) {
       if (!hasCode(error, "PLAN_CHANGED")) throw error;
       await this.refresh(choices);
-      this.notifier.info(CHANGED);
+      this.sayChanged();
       return false;
     }
   }

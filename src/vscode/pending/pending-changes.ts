@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import pLimit, { type LimitFunction } from "p-limit";
 import { toCheckpointError, type CheckpointError } from "../../model/errors";
-import type { Review } from "../../model/review";
+import type { PendingFile, Review } from "../../model/review";
 import { problemText } from "../../model/wording/remedy-buttons";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { fileAt } from "../unsaved/workspace-file";
+import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 
 const NOTHING: Review = { files: [], turns: [], kept: [] };
 
@@ -18,8 +18,24 @@ const MAX_REST_MS = 10_000;
 /** A change also stops waiting with age, and with edits that no checkpoint has seen. */
 const STALE_MS = 50_000;
 
+export interface WaitingFile extends WorkspaceFile {
+  file: PendingFile;
+}
+
+export function idsOf(files: readonly PendingFile[]): string[] {
+  return files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
+}
+
+/** The files that a turn has a part in, each with only those hunks. */
+export function filesOfTurn({ files }: Review, turn: string): PendingFile[] {
+  return files
+    .map((file) => ({ ...file, hunks: file.hunks.filter(({ turns }) => turns.includes(turn)) }))
+    .filter(({ hunks }) => hunks.length > 0);
+}
+
 interface Held {
   review: Review;
+  byPath: Map<string, PendingFile>;
   failure: CheckpointError | null;
   /** Both by `performance.now()`. */
   readAt: number | undefined;
@@ -37,6 +53,9 @@ export class PendingChanges implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TrackedFolder>();
   /** That folder's review is another now, or the folder has left the window. */
   readonly onDidChange = this.changed.event;
+  private readonly fileChanged = new vscode.EventEmitter<WorkspaceFile>();
+  /** The same for each path at which something else waits now. */
+  readonly onDidChangeFile = this.fileChanged.event;
   private readonly listeners: vscode.Disposable;
 
   constructor(
@@ -47,8 +66,7 @@ export class PendingChanges implements vscode.Disposable {
       folders.onDidChange(() => this.follow()),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         const file = fileAt(folders, uri);
-        if (file && this.reviewOf(file.folder).files.some(({ path }) => path === file.path))
-          this.refreshSoon(file.folder);
+        if (file && this.waitingAt(file)) this.refreshSoon(file.folder);
       }),
     );
     this.follow();
@@ -57,6 +75,21 @@ export class PendingChanges implements vscode.Disposable {
   /** Without patches. It is empty until the first read, and stays as it was when a read fails. */
   reviewOf(folder: TrackedFolder): Review {
     return this.held.get(folder)?.review ?? NOTHING;
+  }
+
+  get hasAny(): boolean {
+    return [...this.held.values()].some(({ byPath }) => byPath.size > 0);
+  }
+
+  get all(): WaitingFile[] {
+    return this.folders.all.flatMap((folder) =>
+      this.reviewOf(folder).files.map((file) => ({ folder, path: file.path, file })),
+    );
+  }
+
+  waitingAt({ folder, path }: WorkspaceFile): WaitingFile | undefined {
+    const file = this.held.get(folder)?.byPath.get(path);
+    return file && { folder, path, file };
   }
 
   /** Why the last read failed, until one succeeds. */
@@ -84,7 +117,7 @@ export class PendingChanges implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.listeners, this.changed).dispose();
+    vscode.Disposable.from(this.listeners, this.changed, this.fileChanged).dispose();
     for (const folder of [...this.held.keys()]) this.drop(folder);
   }
 
@@ -101,6 +134,7 @@ export class PendingChanges implements vscode.Disposable {
   private hold(folder: TrackedFolder): Held {
     const held: Held = {
       review: NOTHING,
+      byPath: new Map(),
       failure: null,
       readAt: undefined,
       restsUntil: 0,
@@ -122,6 +156,7 @@ export class PendingChanges implements vscode.Disposable {
     clearTimeout(held?.timer);
     held?.listener.dispose();
     this.held.delete(folder);
+    for (const path of held?.byPath.keys() ?? []) this.fileChanged.fire({ folder, path });
     this.changed.fire(folder);
   }
 
@@ -149,7 +184,10 @@ export class PendingChanges implements vscode.Disposable {
 
   private show(folder: TrackedFolder, held: Held, review: Review, failure: CheckpointError | null): void {
     if (failure?.message === held.failure?.message && isDeepStrictEqual(review, held.review)) return;
-    Object.assign(held, { review, failure });
+    const [before, byPath] = [held.byPath, new Map(review.files.map((file) => [file.path, file]))];
+    Object.assign(held, { review, byPath, failure });
+    for (const path of new Set([...before.keys(), ...byPath.keys()]))
+      if (!isDeepStrictEqual(before.get(path), byPath.get(path))) this.fileChanged.fire({ folder, path });
     this.changed.fire(folder);
   }
 }

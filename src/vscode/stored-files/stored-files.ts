@@ -4,21 +4,39 @@ import { problemText } from "../../model/wording/remedy-buttons";
 import type { Content } from "../../model/results";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
-import { fromStoredUri, STORED_SCHEME, tagOf } from "./stored-uri";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
+import { fromStoredUri, reviewedUri, STORED_SCHEME, tagOf } from "./stored-uri";
+
+/** What the editor knows of the reviewed side, and the engine does not. */
+export interface ReviewedSource {
+  onDidChange: vscode.Event<WorkspaceFile>;
+  /** The bytes, or the path at which the engine has them. */
+  reviewedOf(file: WorkspaceFile): Promise<Uint8Array | { path: string }>;
+}
 
 /** Files inside checkpoints as a read-only file system, which any editor or viewer can open. */
 export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable {
-  // What a checkpoint holds never changes.
-  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  // What a checkpoint holds never changes, but the reviewed side does.
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changed.event;
   readonly createDirectory = refuse;
   readonly writeFile = refuse;
   readonly delete = refuse;
   readonly rename = refuse;
   private readonly registration: vscode.Disposable;
 
-  constructor(private readonly folders: Folders) {
+  constructor(
+    private readonly folders: Folders,
+    private readonly reviewed: ReviewedSource,
+  ) {
     const options = { isReadonly: true, isCaseSensitive: true };
-    this.registration = vscode.workspace.registerFileSystemProvider(STORED_SCHEME, this, options);
+    this.registration = vscode.Disposable.from(
+      vscode.workspace.registerFileSystemProvider(STORED_SCHEME, this, options),
+      reviewed.onDidChange((file) =>
+        this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: reviewedUri(file) }]),
+      ),
+      this.changed,
+    );
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
@@ -52,12 +70,25 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
       const folder = await this.folderTagged(folderTag);
       if (isOutside && "ref" in side)
         return await folder.call("outsideCopy", { ref: side.ref, path: vscode.Uri.file(`/${path}`).fsPath });
+      if (side.kind === "reviewed") return await this.readReviewed({ folder, path }, length);
       return await folder.call("read", { side, path, length, unsaved });
     } catch (thrown) {
       const message = problemText(toCheckpointError(thrown));
       throw hasCode(thrown, "UNKNOWN_PATH")
         ? vscode.FileSystemError.FileNotFound(message)
         : vscode.FileSystemError.Unavailable(message);
+    }
+  }
+
+  /** Empty where there is no file: keeping a deletion must not turn its open diff into an error. */
+  private async readReviewed(file: WorkspaceFile, length?: number): Promise<Pick<Content, "bytes" | "size">> {
+    const found = await this.reviewed.reviewedOf(file);
+    if (!("path" in found)) return { bytes: found, size: found.length };
+    try {
+      return await file.folder.call("read", { side: { kind: "reviewed" }, path: found.path, length });
+    } catch (error) {
+      if (!hasCode(error, "UNKNOWN_PATH")) throw error;
+      return { bytes: new Uint8Array(), size: 0 };
     }
   }
 

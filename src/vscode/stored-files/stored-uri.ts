@@ -35,6 +35,11 @@ export function toStoredUri({ folderTag, side, path, unsaved, isOutside }: Store
   return vscode.Uri.from({ scheme: STORED_SCHEME, authority, path: `/${path}` });
 }
 
+/** A file without the changes that wait for review in it. A renamed one goes by its new path. */
+export function reviewedUri({ folder, path }: { folder: { folder: string }; path: string }): vscode.Uri {
+  return toStoredUri({ folderTag: tagOf(folder.folder), side: { kind: "reviewed" }, path });
+}
+
 export function fromStoredUri(uri: vscode.Uri): StoredFile {
   const [place = "", suffix] = uri.authority.split(".");
   const [folderTag = "", kind, ref] = place.split("-");

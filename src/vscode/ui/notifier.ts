@@ -12,6 +12,7 @@ type Show = (message: string, ...titles: string[]) => Thenable<string | undefine
 /** Every notification passes here, so that it is plain text, is logged and never holds up its caller. */
 export class Notifier {
   readonly logButton: Buttons = { "Show Log": () => this.log.show(true) };
+  private briefMessage: vscode.Disposable | undefined;
 
   constructor(readonly log: vscode.LogOutputChannel) {}
 
@@ -23,8 +24,9 @@ export class Notifier {
 
   /** In the status bar, for a moment. */
   brief(message: string): void {
-    this.log.info(message);
-    vscode.window.setStatusBarMessage(plainText(message), BRIEF_MS);
+    this.log.debug(message);
+    this.briefMessage?.dispose();
+    this.briefMessage = vscode.window.setStatusBarMessage(plainText(message), BRIEF_MS);
   }
 
   warn(message: Advice, buttons: Buttons = {}, folder?: string): void {

@@ -1,0 +1,171 @@
+import * as vscode from "vscode";
+import pLimit from "p-limit";
+import { comparePaths } from "../../model/paths";
+import type { PendingHunk } from "../../model/review";
+import { plural } from "../../model/wording";
+import type { Folders } from "../folders/folders";
+import type { Notifier } from "../ui/notifier";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
+import type { ReviewActions } from "./actions";
+import type { Mark, MarkedDocuments } from "./marked-documents";
+import { idsOf, type PendingChanges, type WaitingFile } from "./pending-changes";
+import type { PendingTabs } from "./pending-tabs";
+import { describeHunk, titleOfTurn, turnsOf } from "./pending-text";
+
+export type Verdict = "keep" | "undo";
+type Direction = 1 | -1;
+
+/** How long an editor may take to read a file that was written under it. */
+const RELOAD_MS = 2000;
+
+/** Where the user is. A file that is not shown as text has no editor, and is taken as one change. */
+interface Position {
+  file: WorkspaceFile;
+  editor: vscode.TextEditor | undefined;
+  marks: Mark[];
+  /** The one at the cursor. */
+  mark: Mark | undefined;
+}
+
+/** Goes from change to change, across files and folders, and keeps or undoes the one at the cursor. */
+export class ReviewWalk {
+  /** A key that is pressed early applies to where the one before it ends. */
+  private readonly inTurn = pLimit(1);
+  /** Tells apart the hunks that share a line, as a new name and a new mode do. */
+  private revealed: string | undefined;
+
+  constructor(
+    private readonly folders: Folders,
+    private readonly pending: PendingChanges,
+    private readonly documents: MarkedDocuments,
+    private readonly tabs: PendingTabs,
+    private readonly actions: ReviewActions,
+    private readonly notifier: Notifier,
+  ) {}
+
+  move(direction: Direction): Promise<void> {
+    return this.inTurn(async () => this.moveFrom(await this.position(), direction));
+  }
+
+  /** At the first of these hunks. */
+  async open(waiting: WaitingFile, hunks: readonly string[] = []): Promise<void> {
+    const editor = await this.tabs.open(waiting);
+    const marks = editor ? await this.documents.marksOf(editor.document) : [];
+    const mark = marks.find(({ hunk }) => hunks.includes(hunk.id)) ?? marks[0];
+    if (editor && mark) this.reveal(editor, mark);
+  }
+
+  /** With the cursor in no change, it only goes to the next: nothing is acted on unseen. */
+  settle(verdict: Verdict): Promise<void> {
+    return this.inTurn(async () => {
+      const waiting = this.tabs.active();
+      const shownIn = waiting && this.tabs.editorOf(waiting)?.document;
+      const wasShown = shownIn && this.documents.hasShown(shownIn);
+      const position = await this.position();
+      if (!waiting || !position || (position.editor && !position.mark)) return this.moveFrom(position, 1);
+      const { editor, mark, marks } = position;
+      const { folder, path } = waiting;
+      if (mark && !wasShown?.(mark.hunk)) return this.actions.sayChanged();
+      const version = editor?.document.version;
+      const hunks = mark ? [mark.hunk.id] : idsOf([waiting.file]);
+      if (!(await this.actions[verdict](folder, { hunks, paths: [path] }))) return;
+      const later = mark ? marks.slice(marks.indexOf(mark) + 1).map(({ hunk }) => hunk.id) : [];
+      if (verdict === "undo" && editor && later.length > 0 && mark?.hunk.edits.length)
+        await reloadOf(editor.document, version);
+      await this.tabs.closeSettled([waiting]);
+      // A rename that is undone takes the file's other hunks to its old name.
+      const rest = this.pending.all.find(
+        (each) => each.folder === folder && [path, waiting.file.from].includes(each.path),
+      );
+      const next = rest?.file.hunks.find(({ id }) => later.includes(id) || rest.path !== path);
+      if (rest && next) await this.enter(rest, 1, next.id);
+      else await this.leave(waiting, 1);
+    });
+  }
+
+  private async position(): Promise<Position | undefined> {
+    const file = this.tabs.activeFile();
+    if (!file) return undefined;
+    const shown = this.tabs.editorOf(file);
+    const marks = shown ? await this.documents.marksOf(shown.document) : [];
+    const editor = this.pending.waitingAt(file)?.file.kind === "deleted" ? undefined : shown;
+    const line = editor?.selection.active.line ?? 0;
+    const here = marks.filter(({ first, last }) => first <= line && line <= last);
+    const mark = here.find(({ hunk }) => hunk.id === this.revealed) ?? here[0];
+    return { file, editor, marks, mark };
+  }
+
+  private async moveFrom(position: Position | undefined, direction: Direction): Promise<void> {
+    if (position?.editor) {
+      const { editor, marks, mark, file } = position;
+      const { line } = editor.selection.active;
+      const beyond =
+        direction === 1 ? marks.find(({ first }) => first > line) : marks.findLast(({ last }) => last < line);
+      const next = mark ? marks[marks.indexOf(mark) + direction] : beyond;
+      if (next) {
+        this.reveal(editor, next);
+        return this.announce(file, next.hunk);
+      }
+    }
+    // From a file in which nothing waits, the review starts at its beginning.
+    await this.leave(position && this.pending.waitingAt(position.file), direction);
+  }
+
+  /** To the file that follows in the list, and from the last to the first. */
+  private async leave(from: WorkspaceFile | undefined, direction: Direction): Promise<void> {
+    const order = (a: WorkspaceFile, b: WorkspaceFile): number =>
+      direction *
+      (this.folders.all.indexOf(a.folder) - this.folders.all.indexOf(b.folder) ||
+        comparePaths(a.path, b.path));
+    const files = this.pending.all.toSorted(order);
+    const next = files.find((file) => from && order(file, from) > 0) ?? files[0];
+    if (next) await this.enter(next, direction);
+    else this.notifier.brief("Nothing waits for review.");
+  }
+
+  private async enter(waiting: WaitingFile, direction: Direction, id?: string): Promise<void> {
+    const editor = this.tabs.editorOf(waiting) ?? (await this.tabs.open(waiting));
+    const marks = editor ? await this.documents.marksOf(editor.document) : [];
+    const mark = marks.find(({ hunk }) => hunk.id === id) ?? marks.at(direction === 1 ? 0 : -1);
+    if (editor && mark) this.reveal(editor, mark);
+    const hunk = mark?.hunk ?? waiting.file.hunks[0];
+    if (hunk) this.announce(waiting, hunk);
+  }
+
+  private reveal(editor: vscode.TextEditor, { hunk, first, last }: Mark): void {
+    this.revealed = hunk.id;
+    editor.selection = new vscode.Selection(first, 0, first, 0);
+    // With the line above, or Keep and Undo could stay out of sight.
+    const lines = new vscode.Range(Math.max(first - 1, 0), 0, last, 0);
+    editor.revealRange(lines, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  }
+
+  /** A diff has no line above a hunk to say what it is and which prompt made it. */
+  private announce(at: WorkspaceFile, hunk: PendingHunk): void {
+    const file = this.pending.waitingAt(at)?.file;
+    const [turn] = turnsOf(this.pending.reviewOf(at.folder), [hunk]);
+    const left = idsOf(this.pending.all.map((each) => each.file)).length;
+    const parts = [
+      `${plural(left, "change")} to review`,
+      file && describeHunk(file, hunk),
+      turn && titleOfTurn(turn, 50),
+    ];
+    this.notifier.brief(parts.filter(Boolean).join(" · "));
+  }
+}
+
+/** Lines are found in the file, so the cursor can go to one only when the editor shows the same text. */
+function reloadOf(document: vscode.TextDocument, version: number | undefined): Promise<void> {
+  if (document.version !== version) return Promise.resolve();
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      listener.dispose();
+      resolve();
+    };
+    const timer = setTimeout(done, RELOAD_MS);
+    const listener = vscode.workspace.onDidChangeTextDocument(
+      (event) => event.document === document && done(),
+    );
+  });
+}
