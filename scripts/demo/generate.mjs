@@ -28,7 +28,7 @@ export async function generateDemo(folder, cli) {
   return { project, home, env };
 }
 
-function applyFiles(project, files) {
+export function applyFiles(project, files) {
   for (const [name, text] of Object.entries(files)) {
     const path = join(project, name);
     mkdirSync(dirname(path), { recursive: true });

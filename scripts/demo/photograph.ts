@@ -3,11 +3,14 @@ import { rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
+import { claude } from "../../test/agents/hook-payloads";
 import { withEditor, type Editor } from "../../test/support/editor";
 import { installation } from "../../test/support/editor/installation";
 import { Scratch } from "../../test/support/scratch";
+import { sendHooks } from "../../test/ui/agents";
 import { root } from "../setup/places.mjs";
-import { generateDemo } from "./generate.mjs";
+import { applyFiles, generateDemo } from "./generate.mjs";
+import { turnsToReview } from "./story.mjs";
 
 const SIDEBAR_WIDTH = 410;
 const viewport = { width: 1200, height: 680 };
@@ -52,6 +55,28 @@ async function tour(editor: Editor) {
   await editor.pick("Tests pass");
   await editor.dialog().waitFor();
   await photograph(editor, "restore", editor.dialog());
+  await editor.answerDialog(/^Restore$/);
+  await editor.notifications("Restored").waitFor();
+  await editor.runCommand("Notifications: Clear All Notifications");
+  await editor.runCommand("View: Close All Editors");
+
+  takeTurns(editor);
+  await editor.pendingRows("server.js").waitFor();
+  await editor.pendingRows("links.js").last().click();
+  await editor.page.locator(".codelens-decoration").getByText("Keep").first().waitFor();
+  await editor.page.locator(".dirty-diff-glyph").first().waitFor();
+  await photograph(editor, "review");
+}
+
+/** Through the real hook, as Claude Code reports them. */
+function takeTurns({ scratch, options: { open: folder } }: Editor) {
+  const agent = claude(folder);
+  const send = (...payloads: object[]) => sendHooks({ folder, env: scratch.env }, agent, ...payloads);
+  for (const { prompt, files } of turnsToReview) {
+    send(agent.prompt(prompt));
+    applyFiles(folder, files);
+    send(...Object.keys(files).map((path) => agent.edited(path)), ...agent.stop("Done."));
+  }
 }
 
 async function main() {

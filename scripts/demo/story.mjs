@@ -150,3 +150,31 @@ export const story = [
     context: working(4, "Simplify the store and remove anything we do not need.", true),
   },
 ];
+
+const countingLinks = expiringLinks
+  .replace("LIFETIME_MS }", "LIFETIME_MS, visits: 0 }")
+  .replace(
+    "undefined;\n  }\n",
+    "undefined;\n  }\n\n  visit(code) {\n    return ++this.#links.get(code).visits;\n  }\n",
+  );
+
+/** Two turns on top of "Tests pass", for the picture of a review. */
+export const turnsToReview = [
+  {
+    prompt: "Count the visits to each link",
+    files: {
+      "src/links.js": countingLinks,
+      "src/server.js": server.replace(
+        "  if (location) r",
+        "  if (location) links.visit(request.url.slice(1));\n$&",
+      ),
+    },
+  },
+  {
+    prompt: "Keep links for 90 days",
+    files: {
+      "src/links.js": countingLinks.replace("= 30 *", "= 90 *"),
+      "docs/plan.md": plan.replace("30", "90"),
+    },
+  },
+];

@@ -51,12 +51,16 @@ describe("the keybindings, among the editor's defaults", () => {
     theirs = [...all.filter((binding) => !ours.includes(binding)), ...builtInBindings()];
   });
 
-  it("are for Save, Restore and Undo Restore, with no Alt, which AltGr and Option type with", () => {
+  it("are for Save, Restore, Undo Restore and the review, with no Alt, which AltGr and Option type with", () => {
     const prefix = platform === "darwin" ? "cmd+k" : "ctrl+k";
     assert.deepEqual(Object.fromEntries(ours.map(({ command, key }) => [command, key])), {
       "checkpoint.save": `${prefix} shift+s`,
       "checkpoint.restore": `${prefix} shift+r`,
       "checkpoint.undoRestore": `${prefix} shift+z`,
+      "checkpoint.nextChange": `${prefix} shift+n`,
+      "checkpoint.previousChange": `${prefix} shift+p`,
+      "checkpoint.keepChange": `${prefix} shift+k`,
+      "checkpoint.undoChange": `${prefix} shift+u`,
     });
   });
 

@@ -5,7 +5,11 @@ import type { Speaker } from "../agents/hook-payloads";
 import type { Scratch } from "../support/scratch";
 
 /** Through the launcher that the extension installed. */
-export function sendHooks(scratch: Scratch, speaker: Speaker, ...payloads: (object | string)[]) {
+export function sendHooks(
+  scratch: Pick<Scratch, "folder" | "env">,
+  speaker: Speaker,
+  ...payloads: (object | string)[]
+) {
   for (const payload of payloads) {
     execFileSync(join(scratch.env.CHECKPOINT_HOME, "bin/checkpoint"), ["hook", speaker.agent], {
       cwd: scratch.folder,

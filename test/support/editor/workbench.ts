@@ -87,9 +87,19 @@ export class Workbench {
     return this.page.locator(".part.sidebar");
   }
 
-  /** The sidebar's rows: all of them, or those with this text. */
+  /** The sidebar's rows: all of them, or those with this text. Changes to Review repeats others', so it is apart. */
   treeRows(text?: Name) {
-    return this.sidebar().getByRole("treeitem").filter({ hasText: text });
+    const panes = this.sidebar().locator(".pane").filter({ hasNot: this.#pendingHeader() });
+    return panes.getByRole("treeitem").filter({ hasText: text });
+  }
+
+  pendingRows(text?: Name) {
+    const pane = this.sidebar().locator(".pane").filter({ has: this.#pendingHeader() });
+    return pane.getByRole("treeitem").filter({ hasText: text });
+  }
+
+  #pendingHeader() {
+    return this.page.getByRole("button", { name: "Changes to Review Section" });
   }
 
   /** The texts of one view's rows, from the top. */

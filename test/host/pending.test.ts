@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import * as vscode from "vscode";
+import type { Row } from "../../src/vscode/ui/rows";
+import { claude } from "../agents/hook-payloads";
+import { Agent } from "./agent";
+import { eventually } from "./eventually";
+import {
+  attempt,
+  click,
+  Folder,
+  manyFiles,
+  run,
+  shown,
+  useNewHistory,
+  useWindow,
+  withSetting,
+} from "./window";
+
+const linesWith = (changes: Record<number, string> = {}) =>
+  Array.from({ length: 30 }, (_, at) => `${changes[at + 1] ?? `line ${at + 1}`}\n`).join("");
+
+describe("the changes to review", () => {
+  useWindow();
+  useNewHistory();
+  const folder = Folder.at(0);
+  const agent = new Agent(folder, claude(folder.root));
+  const loop = async () => (await shown()).reviewLoop;
+  const activeTab = () => vscode.window.tabGroups.activeTabGroup.activeTab;
+
+  /** Each row's label and description, without its age. */
+  const rowsAre = (texts: string[], parent?: Row) =>
+    eventually(async () => {
+      const rows = await (await loop()).tree.getChildren(parent);
+      const textOf = ({ label, description }: Row) =>
+        `${label}: ${String(description).replace(/ · (now|\d+ min)/, "")}`;
+      assert.deepEqual(rows.map(textOf), texts);
+      return rows;
+    });
+
+  const lensesAre = (document: vscode.TextDocument, texts: string[]) =>
+    eventually(async () => {
+      const lenses = await vscode.commands.executeCommand<vscode.CodeLens[]>(
+        "vscode.executeCodeLensProvider",
+        document.uri,
+      );
+      const prompts = lenses.filter(({ command }) => !command.title.startsWith("$("));
+      assert.deepEqual(
+        prompts.map(({ range, command }) => `${range.start.line + 1}: ${command.title}`),
+        texts,
+      );
+    });
+
+  async function turn(prompt: string, work: () => void) {
+    await agent.prompt(prompt);
+    await agent.send(agent.says.beforeShell("./generate"));
+    work();
+    await agent.send(agent.says.afterShell("./generate", 0));
+    await agent.stop();
+  }
+
+  async function byFile(use: () => Promise<unknown>) {
+    await run("groupPendingByFile");
+    await use().finally(() => run("groupPendingByTurn"));
+  }
+
+  it("are listed by turn or by file, without the user's own, and shared with the command line", async () => {
+    const { tree } = await loop();
+    await (await folder.type(write("src/app.js", linesWith()), linesWith({ 15: "mine" }))).save();
+    await eventually(() => assert.deepEqual([tree.shownFolders, tree.badge], [[], undefined]));
+
+    await turn("First", () =>
+      folder.write({ "src/app.js": linesWith({ 2: "a\nb", 15: "mine" }), "new.js": "x\n" }),
+    );
+    await turn("Second", () => folder.write({ "src/app.js": linesWith({ 2: "a\nb", 15: "mine", 28: "c" }) }));
+    const [second, first] = await rowsAre(["Second: Claude · 1 file +1 −1", "First: Claude · 2 files +3 −1"]);
+    await rowsAre(["new.js: +1 −0 · new", "app.js: +2 −1 · src"], first);
+    await byFile(() => rowsAre(["new.js: +1 −0 · new", "app.js: +3 −2 · src"]));
+    assert.equal(tree.badge.value, 2);
+
+    await folder.cli("review", "keep", "--", "new.js");
+    await rowsAre(["Second: Claude · 1 file +1 −1", "First: Claude · 1 file +2 −1"]);
+    await run("keepPending", second);
+    const { files } = await folder.cli("review");
+    assert.deepEqual(
+      files.map(({ hunks }) => hunks.length),
+      [1],
+    );
+    await run("undoAll", { confirm: false });
+    assert.equal(folder.read("src/app.js"), linesWith({ 15: "mine", 28: "c" }));
+    assert.deepEqual([tree.shownFolders, tree.badge], [[], undefined]);
+    assert.equal((await attempt("keepAll")).error.code, "NOTHING_TO_DO");
+  });
+
+  it("are not acted on once they differ from the row that showed them", async () => {
+    write("app.js", linesWith());
+    await turn("First", () => write("app.js", linesWith({ 2: "shown" })));
+    const [first] = await rowsAre(["First: Claude · 1 file +1 −1"]);
+    const [stale] = await rowsAre(["app.js: +1 −1"], first);
+    await turn("Second", () => write("app.js", linesWith({ 2: "never shown" })));
+    assert.deepEqual([await run("keepPending", stale), await run("undoPending", stale)], [false, false]);
+    assert.equal(folder.read("app.js"), linesWith({ 2: "never shown" }));
+    assert.equal((await folder.cli("review")).files.length, 1);
+  });
+
+  it("are marked in unsaved text, which is in the gutter's old text too, unless the marks are off", async () => {
+    const { marks } = await loop();
+    write("app.js", linesWith());
+    await turn("Shorten it", () => write("app.js", linesWith({ 5: "theirs" })));
+    const document = await folder.type("app.js", linesWith({ 1: "my\nown", 5: "theirs" }));
+    await lensesAre(document, ["6: Shorten it"]);
+    await eventually(() => assert.ok(marks.gutter.isShown));
+    const old = await vscode.workspace.openTextDocument(marks.gutter.provideOriginalResource(document.uri));
+    assert.equal(old.getText(), linesWith({ 1: "my\nown" }));
+
+    await withSetting("review.inEditor", false, async () => {
+      await lensesAre(document, []);
+      await eventually(() => assert.ok(!marks.gutter.isShown));
+    });
+    await run("keepFile");
+    await lensesAre(document, []);
+    await eventually(() => assert.equal(old.getText(), document.getText()));
+    assert.ok(document.isDirty && !marks.gutter.isShown);
+  });
+
+  it("include a rename and a link, which open as diffs, and a key acts only on a change that it is in", async () => {
+    folder.write({ "before.js": linesWith(), "target.txt": "not shown\n" });
+    await turn("Move it", () => {
+      folder.remove("before.js");
+      write("after.js", linesWith({ 20: "edited" }));
+      fs.symlinkSync("target.txt", folder.uri("link").fsPath);
+    });
+    const [moved] = await rowsAre(["Move it: Claude · 2 files +2 −1"]);
+    const [renamed, link] = await rowsAre(
+      ["after.js: +1 −1 · renamed from before.js", "link: +1 −0 · new"],
+      moved,
+    );
+    const sidesAre = (texts: string[]) =>
+      eventually(async () => {
+        const { original, modified } = activeTab().input as vscode.TabInputTextDiff;
+        const sides = await Promise.all([original, modified].map((uri) => vscode.workspace.fs.readFile(uri)));
+        assert.deepEqual(
+          sides.map((bytes) => Buffer.from(bytes).toString()),
+          texts,
+        );
+      });
+    await click(link);
+    await sidesAre(["", "target.txt"]);
+    await run("undoChange");
+    assert.ok(!folder.exists("link"));
+    await click(renamed);
+    await sidesAre([linesWith(), linesWith({ 20: "edited" })]);
+
+    vscode.window.activeTextEditor.selection = new vscode.Selection(10, 0, 10, 0);
+    await run("undoChange");
+    assert.equal(vscode.window.activeTextEditor.selection.active.line, 19);
+    assert.equal(folder.read("after.js"), linesWith({ 20: "edited" }));
+    await run("keepChange");
+    await run("undoChange");
+    assert.equal(folder.read("before.js"), linesWith({ 20: "edited" }));
+    await eventually(() => assert.equal(activeTab(), undefined));
+  });
+
+  it("come a page at a time", async () => {
+    await turn("Generate", () => folder.write(manyFiles(205)));
+    const { tree } = await loop();
+    const [many] = await rowsAre(["Generate: Claude · 205 files +205 −0"]);
+    const rows = await tree.getChildren(many);
+    assert.deepEqual([rows.length, rows.at(-1).description], [201, "5 left"]);
+    await run("keepPending", many);
+    await rowsAre([]);
+  });
+
+  function write(path: string, text: string) {
+    folder.write({ [path]: text });
+    return path;
+  }
+});
