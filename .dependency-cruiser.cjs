@@ -18,7 +18,7 @@ const floors = {
     ...["lookup", "capture", "view"], // They only read the history.
     "record", // Adds to the history.
     "write", // Changes the folder.
-    ...["travel", "threads", "sharing", "verify", "upkeep", "graph", "status", "agents"], // Features.
+    ...["travel", "review", "threads", "sharing", "verify", "upkeep", "graph", "status", "agents"], // Features.
   ],
   service: ["stores", "socket", "tasks", "clients", "automation", "warm", "library"],
   store: ["encoding", "disk", "packs", "(objects|journal|directory|purge|catalog|compaction)"],

@@ -27,7 +27,7 @@ const breaches = [
   ["unknown-floor", "engine/loose", "../store/leaf"],
   ...floorBreaches(
     "engine",
-    "lookup capture view record write travel threads sharing verify upkeep graph status agents",
+    "lookup capture view record write travel review threads sharing verify upkeep graph status agents",
   ),
   ...floorBreaches("service", "stores socket tasks clients automation warm library"),
   ...floorBreaches("store", "encoding disk packs objects"),

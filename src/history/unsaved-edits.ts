@@ -139,7 +139,7 @@ export function mergedUnsaved(
   return notebookType && isJson(String(ours)) && !isJson(text) ? undefined : text;
 }
 
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;

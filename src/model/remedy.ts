@@ -4,6 +4,7 @@ import type { AgentName } from "./agents";
 
 export type Remedy = (
   | { kind: "save" | "runCheck" | "listCheckpoints" | "listThreads" | "listUnprotected" | "show" }
+  | { kind: "review" }
   | { kind: "undo" | "redo" | "finishWrite" }
   | { kind: "restore"; ref: string }
   | { kind: "fileHistory"; path: string }

@@ -13,6 +13,7 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   save: () => "checkpoint_save",
   runCheck: user,
   listCheckpoints: () => "checkpoint_list",
+  review: user,
   listThreads: user,
   listUnprotected: () => "checkpoint_status",
   show: () => "checkpoint_show",

@@ -24,6 +24,7 @@ import { relink } from "./relink";
 import { remote } from "./remote";
 import { restore } from "./restore";
 import { revert } from "./revert";
+import { review } from "./review";
 import { rewind } from "./rewind";
 import { run } from "./run";
 import { phase, save } from "./save";
@@ -42,6 +43,7 @@ import { watch } from "./watch";
 export const COMMANDS: CommandGroup[] = [
   { heading: "Start with these", commands: [save, restore, undo] },
   { heading: "Next", commands: [list, diff, status, connect] },
+  { heading: "Review", isTerse: true, commands: [review] },
   { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
   { heading: "Take back", isTerse: true, commands: [revert, rewind, redo] },
   { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },

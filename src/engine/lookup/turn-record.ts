@@ -144,7 +144,7 @@ function read({ store }: Engine, changes: Remembered["changes"], turn: string): 
 }
 
 /** The checkpoint that holds the folder as it was at the prompt, or the nearest before that. */
-export function beforeTurn(catalog: CatalogQueries, turn: TurnRef): CatalogEntry | undefined {
+export function beforeTurn(catalog: CatalogQueries, turn: Pick<TurnRef, "id">): CatalogEntry | undefined {
   const first = catalog.turns.firstOf(turn.id);
   return first && (first.turn?.role === "start" && !first.deleted ? first : catalog.previous(first));
 }

@@ -25,9 +25,9 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
   return writeFolder(engine, reverse ? "revert-change" : "restore-change", input, activity, async () => {
     const catalog = await engine.catalog.current(activity);
     const [from, to] = [input.from, input.to].map((side) =>
-      side.kind === "folder"
-        ? undefined
-        : storedSide(engine, catalog, side, new StoredTrees(engine.store.scratch())).record,
+      "ref" in side
+        ? storedSide(engine, catalog, side, new StoredTrees(engine.store.scratch())).record
+        : undefined,
     );
     const source = reverse ? (from ?? to) : (to ?? from);
     if (!source)
@@ -38,6 +38,12 @@ export function applyChange(engine: Engine, input: Input, activity: Activity): P
       const ground = withIgnoredFiles({ current, trees, objects });
       const rootOf = (side: Side): Hash | undefined => {
         if (side.kind === "folder") return current.full;
+        if (side.kind === "reviewed")
+          throw new CheckpointError(
+            "INVALID_INPUT",
+            "The reviewed tree is not a version to restore from.",
+            "Undo the changes that wait instead.",
+          );
         const { full: tree, remade } = storedSide(engine, catalog, side, trees);
         const entry = lookUp(trees, tree, path);
         const bytes = isContent(entry) ? remade?.get(entry.hash) : undefined;

@@ -15,7 +15,7 @@ import type { ThreadState } from "../../model/session-state";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { withPersonsNotes } from "../../workflow/notes";
 import { replayedState } from "../../workflow/replay-state";
-import { readUnchanged } from "../view/comparison";
+import { readUnchanged } from "../lookup/unchanged-file";
 import { pathsAsRecorded } from "../../workspace/write/as-recorded";
 import { leasedWrite } from "./bisect";
 import type { Engine } from "../engine";

@@ -5,13 +5,15 @@ import type { CatalogEntry } from "../../store/catalog/queries";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Store } from "../../store/store";
 import { actorsIn } from "../lookup/own-changes";
+import { reviewedFilesIn } from "../view/pending/stored-weave";
 
 /** Stands for all work that no turn has a part in. */
 const OTHERS = "";
 
 /** `entries` are oldest first, with deleted ones. */
 export function turnHolders(store: Store, entries: readonly CatalogEntry[]): Set<string> {
-  const holders = new Set<string>();
+  // What was kept in the middle of a turn is told by the lines of that very version.
+  const holders = new Set(reviewedFilesIn(store).flatMap(({ checkpoints }) => checkpoints));
   /** For each checkpoint: the nearest that remains among it and its ancestors, and whose changes came last. */
   const trails = new Map<string | null, { living?: string; workers: string[] }>();
   const gitStates = new Map(entries.map(({ id, gitState }) => [id, gitState]));

@@ -6,7 +6,6 @@ import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Change, Skipped, UnsavedKind, UnsavedText } from "../../model/checkpoint";
 import type { Patch } from "../../model/diff-results";
-import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf, Side } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import type { ComparedSide, Comparison } from "../../model/results";
@@ -15,7 +14,6 @@ import { isContent, type ContentEntry, type Edit, type Hash, type Trees } from "
 import { hashOf } from "../../store/encoding/hashing";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { shownState } from "../../workflow/state-shape";
-import { openLiveFile } from "../../workspace/live-file";
 import { captureFolder } from "../capture/capture";
 import { askForUnsaved, capturedUnsaved } from "../capture/snapshot";
 import { stateNow } from "../lookup/session-state";
@@ -24,6 +22,9 @@ import { namesChange } from "../lookup/attribution";
 import { presenter } from "../lookup/present";
 import { PrivateFiles } from "../lookup/private-files";
 import { resolveRef } from "../lookup/refs";
+import { readUnchanged } from "../lookup/unchanged-file";
+import { pendingNow } from "./pending/pending";
+import { reversalsOfAll, treeWith } from "./pending/reviewed-side";
 import { graphParentOf, shownChannels } from "./graph-steps";
 import { storedSide, storedUnsaved } from "./side-reader";
 import { findUnsaved, unsavedChanges, type UnsavedSide } from "./unsaved-changes";
@@ -172,6 +173,21 @@ async function loadSide(
   trees: Trees,
   activity: Activity,
 ): Promise<LoadedSide> {
+  if (side.kind === "reviewed") {
+    const reversals = reversalsOfAll(await pendingNow(engine, activity));
+    const folder = await loadSide(engine, { kind: "folder" }, withUnsaved, trees, activity);
+    const catalog = await engine.catalog.current(activity);
+    const remade = new Map<Hash, Buffer>();
+    const put = (bytes: Buffer): Hash => {
+      const hash = hashOf(bytes);
+      remade.set(hash, bytes);
+      return hash;
+    };
+    const [tree, full] = [folder.tree, folder.full].map(
+      (root) => root && treeWith({ trees, tree: root, catalog }, reversals, put).tree,
+    );
+    return { ...folder, side: { ...folder.side, isFolder: false }, tree, full, remade };
+  }
   if (side.kind === "folder") {
     const { hash, full } = await engine.inTurn(activity, () =>
       captureFolder(engine, { trees, withIgnored: true, activity }),
@@ -205,13 +221,6 @@ async function loadSide(
     hasArrived: record?.arrival?.sentAs !== undefined,
     unsaved: withUnsaved ? storedUnsaved(engine, side, record) : [],
   };
-}
-
-/** A file in the folder, provided that it is still as a scan saw it. */
-export function readUnchanged({ fs, folder }: Engine, path: string, hash: Hash): Buffer {
-  const bytes = openLiveFile(fs, folder, path)?.read();
-  if (bytes && hashOf(bytes) === hash) return bytes;
-  throw new CheckpointError("IO_ERROR", `${path} changed while it was being compared.`, "Try again.");
 }
 
 export async function patch(

@@ -2,14 +2,12 @@ import { sep } from "node:path";
 import type { Activity } from "../../model/activity";
 import type { TurnConversation } from "../../model/conversation";
 import type { ParsedInputOf } from "../../model/operations";
-import { unlessDamaged } from "../../store/objects/object-reader";
-import { readState } from "../../store/objects/state-objects";
 import { linesOf } from "../../transcripts/log-format";
 import { Messages } from "../../transcripts/messages";
 import type { Engine } from "../engine";
 import { findTurnLog, type TurnLog } from "../lookup/turn-log";
 import { resolveTurn } from "../lookup/turn-record";
-import { promptOfTurn } from "./turns";
+import { promptOfTurn, replyOfTurn } from "./turns";
 
 export async function conversation(
   engine: Engine,
@@ -20,9 +18,7 @@ export async function conversation(
   const { turn, named } = resolveTurn(engine, catalog, ref);
   const last = catalog.conversations.endOf(turn.id, Number.MAX_SAFE_INTEGER) ?? named;
   const prompt = promptOfTurn(engine, catalog, last);
-  const closing = unlessDamaged(() => readState(engine.store.objects, last.state))?.agents.find(
-    ({ name, session }) => name === turn.agent && session === turn.session,
-  )?.message;
+  const closing = replyOfTurn(engine, { ...last, turn: named.turn });
   const found = await findTurnLog(engine, catalog, { turn, prompt, purpose: "show" }, activity);
 
   const messages = new Messages(engine.folder + sep);

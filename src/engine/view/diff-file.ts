@@ -4,6 +4,7 @@ import type { FileDiff, LineCounts } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
+import { pendingFor } from "./pending/pending";
 import { openSide } from "./side-reader";
 
 export async function diffFile(
@@ -12,8 +13,8 @@ export async function diffFile(
   activity: Activity,
 ): Promise<FileDiff> {
   const { path, oldPath = path, unsaved } = input;
-  const before = (await openSide(engine, input.from, activity, !!unsaved)).open(oldPath, unsaved);
-  const after = (await openSide(engine, input.to, activity, !!unsaved)).open(path, unsaved);
+  const before = (await openSide(engine, input.from, activity, !!unsaved, path)).open(oldPath, unsaved);
+  const after = (await openSide(engine, input.to, activity, !!unsaved, path)).open(path, unsaved);
   if (!before && !after) {
     throw new CheckpointError(
       "UNKNOWN_PATH",
@@ -21,7 +22,15 @@ export async function diffFile(
       "Compare again to see which files differ now.",
     );
   }
-  return diffVersions(before, after, input);
+  const diff = diffVersions(before, after, input);
+  const isReview = input.from.kind === "reviewed" && input.to.kind === "folder";
+  if (!isReview || diff.content !== "text" || input.ignoreWhitespace || unsaved) return diff;
+  // Where lines repeat, a diff of the two versions may place a change elsewhere than its hunk does.
+  const { files } = await pendingFor(engine, path, activity);
+  const waiting = files.find((file) => file.waiting?.path === path)?.waiting;
+  return waiting && waiting.added !== null
+    ? { ...diff, edits: waiting.hunks.flatMap(({ edits }) => edits) }
+    : diff;
 }
 
 /** One result for each file, in the order given. A folder has no lines. */

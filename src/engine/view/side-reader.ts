@@ -1,3 +1,4 @@
+import { fileOf, isReviewed } from "../../history/review/weave";
 import { editTree, type Replacement } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
@@ -19,6 +20,7 @@ import { findCheckpoint, resolveRef } from "../lookup/refs";
 import { beforeTurn, recordOfTurn, resolveTurn } from "../lookup/turn-record";
 import { readingFrom } from "../lookup/known-damage";
 import { movesSince } from "./former-paths";
+import { pendingFor, pendingNow, type Pending } from "./pending/pending";
 import { findUnsaved } from "./unsaved-changes";
 
 export interface SideReader {
@@ -40,7 +42,7 @@ export interface StoredSide {
 export function storedSide(
   engine: Engine,
   catalog: CatalogQueries,
-  side: Exclude<Side, { kind: "folder" }>,
+  side: Extract<Side, { ref: string }>,
   trees: Trees,
 ): StoredSide {
   if (side.kind === "checkpoint" || side.kind === "parent") {
@@ -83,12 +85,13 @@ export function storedUnsaved(
   return readingFrom(store, record?.id, () => store.objects.getList(record?.unsaved ?? null, unsavedShape));
 }
 
-/** Editors are asked for their text only `withUnsaved`. */
+/** Editors are asked for their text only `withUnsaved`. `forPath` is the one file that will be read, if it is only one. */
 export async function openSide(
   engine: Engine,
   side: Side,
   activity: Activity,
   withUnsaved = false,
+  forPath?: string,
 ): Promise<SideReader> {
   const { store } = engine;
   const trees = new StoredTrees(store.scratch());
@@ -97,6 +100,11 @@ export async function openSide(
     const { unsaved } = capturedUnsaved(held, trees, undefined);
     return overlaid(unsaved, (path) => openLiveFile(engine.fs, engine.folder, path));
   }
+  if (side.kind === "reviewed")
+    return reviewedSide(
+      engine,
+      await (forPath === undefined ? pendingNow(engine, activity) : pendingFor(engine, forPath, activity)),
+    );
   const {
     record,
     full: tree,
@@ -126,6 +134,25 @@ export async function openSide(
   });
 }
 
+function reviewedSide({ fs, folder, store }: Engine, { files }: Pending): SideReader {
+  const waiting = files.flatMap(({ waiting, weaver }) => (waiting ? { ...waiting, weaver } : []));
+  const byOldPath = new Map(waiting.map((file) => [file.from ?? file.path, file]));
+  const moved = new Set(waiting.flatMap(({ from, path }) => (from === undefined ? [] : path)));
+  return overlaid([], (path) => {
+    const file = byOldPath.get(path);
+    if (!file) return moved.has(path) ? undefined : openLiveFile(fs, folder, path);
+    const woven = fileOf(file.weaver.weave(), isReviewed);
+    if (!woven) return undefined;
+    const { kind, content } = woven;
+    const size = Buffer.isBuffer(content) ? content.length : content.size;
+    const read = (offset = 0, length = size): Buffer =>
+      Buffer.isBuffer(content)
+        ? content.subarray(offset, offset + length)
+        : store.objects.range(content.hash, offset, length, size);
+    return { kind, size, read };
+  });
+}
+
 function overlaid(
   texts: readonly UnsavedText[],
   openFile: (path: string) => OpenFile | undefined,
@@ -146,7 +173,7 @@ export async function read(
   { side, path, offset, length, followRenames, unsaved }: ParsedInputOf<"read">,
   activity: Activity,
 ): Promise<Content> {
-  const reader = await openSide(engine, side, activity, unsaved !== undefined);
+  const reader = await openSide(engine, side, activity, unsaved !== undefined, path);
   let file = reader.open(path, unsaved);
   if (!file && followRenames && side.kind === "checkpoint") {
     const source = await findCheckpoint(engine, side.ref, activity);
@@ -155,7 +182,8 @@ export async function read(
     file = move && reader.open(move.from);
   }
   if (!file) {
-    const place = side.kind === "folder" ? "the folder" : "that checkpoint";
+    const place =
+      "ref" in side ? "that checkpoint" : side.kind === "folder" ? "the folder" : "the reviewed tree";
     throw new CheckpointError(
       "UNKNOWN_PATH",
       `There is no file "${path}" in ${place}.`,

@@ -164,6 +164,13 @@ export function promptOfTurn({ store }: Engine, catalog: CatalogQueries, last: C
   return agents.find(({ name, session }) => name === turn?.agent && session === turn.session)?.prompt ?? null;
 }
 
+/** The agent's closing message. `last` is the turn's last checkpoint. */
+export function replyOfTurn({ store }: Engine, { state, turn }: CatalogEntry): string | undefined {
+  return unlessDamaged(() => readState(store.objects, state))?.agents.find(
+    ({ name, session }) => name === turn?.agent && session === turn.session,
+  )?.message;
+}
+
 export async function summarise(
   { store: { objects } }: Engine,
   turn: TurnRef,

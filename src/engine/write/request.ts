@@ -61,6 +61,8 @@ export interface WriteRequest {
   resumes?: WriteRecord;
   /** Paths to capture whatever the rules now say, because an earlier write put them there. */
   forced?: ReadonlySet<string>;
+  /** For a write that learns what it is about only from the folder as it is now. It is called before `target`. */
+  prepare?(current: Snapshot, trees: Trees): Promise<Pick<WriteRequest, "subject" | "source">>;
   target(current: Snapshot, trees: Trees, objects: ObjectSink): Target;
 }
 

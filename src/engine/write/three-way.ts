@@ -13,7 +13,7 @@ import type { Warning } from "../../model/results";
 import { isContent, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import type { ObjectSink } from "../../store/objects/object-writer";
-import { readUnchanged } from "../view/comparison";
+import { readUnchanged } from "../lookup/unchanged-file";
 import type { Engine } from "../engine";
 import type { Snapshot } from "../capture/snapshot";
 import type { Target } from "./request";

@@ -84,6 +84,7 @@ async function plan(
     ? await captureGitState(engine, contents, { isThorough: files.wasThorough, activity })
     : await previewGitState(engine, objects, { needsObjects: request.includesGit === true, activity });
   const current = { ...files, gitState };
+  Object.assign(request, await request.prepare?.(current, trees));
   const spared =
     request.source.arrival?.sentAs && !request.isThreeWay
       ? await PrivateFiles.open(engine, objects.reader, activity)

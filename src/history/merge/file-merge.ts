@@ -7,7 +7,7 @@ import { MAX_MERGE_BYTES, mergeText, type MergedText, type MergeStyle } from "./
 /** Most of a large notebook is images, which are only compared and copied. */
 const MAX_NOTEBOOK_BYTES = 100 * 1024 * 1024;
 
-const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);
+export const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);
 
 /** Ask before reading a version: a larger one is not merged. */
 export function mergeLimitOf(path: string): number {

@@ -3,12 +3,6 @@ import { diffLines, splitLines } from "../line-diff";
 
 const CONTEXT_LINES = 3;
 
-interface Hunk {
-  first: LineEdit;
-  last: LineEdit;
-  edits: LineEdit[];
-}
-
 /** Unified hunks. Latin-1 maps each byte to one character and back, so any encoding passes through unchanged. */
 export function textHunks(beforeBytes: Buffer, afterBytes: Buffer): Buffer[] {
   const before = splitLines(beforeBytes.toString("latin1"));
@@ -18,21 +12,21 @@ export function textHunks(beforeBytes: Buffer, afterBytes: Buffer): Buffer[] {
   );
 }
 
-function groupIntoHunks(edits: readonly LineEdit[]): Hunk[] {
-  const hunks: Hunk[] = [];
+function groupIntoHunks(edits: readonly LineEdit[]): LineEdit[][] {
+  const hunks: LineEdit[][] = [];
   for (const edit of edits) {
     const open = hunks.at(-1);
-    if (open && edit.beforeStart - endOf(open.last) <= 2 * CONTEXT_LINES) {
-      open.edits.push(edit);
-      open.last = edit;
-    } else {
-      hunks.push({ first: edit, last: edit, edits: [edit] });
-    }
+    const last = open?.at(-1);
+    if (open && last && edit.beforeStart - endOf(last) <= 2 * CONTEXT_LINES) open.push(edit);
+    else hunks.push([edit]);
   }
   return hunks;
 }
 
-function formatHunk({ first, last, edits }: Hunk, before: string[], after: string[]): string {
+/** Some edits as one unified hunk. */
+export function formatHunk(edits: readonly LineEdit[], before: string[], after: string[]): string {
+  const [first, last] = [edits[0], edits.at(-1)];
+  if (!first || !last) return "";
   const leading = Math.min(CONTEXT_LINES, first.beforeStart);
   const trailing = Math.min(CONTEXT_LINES, before.length - endOf(last));
   const oldRange = range(first.beforeStart - leading, endOf(last) + trailing);

@@ -13,6 +13,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   save: () => ["save"],
   runCheck: () => ["run", "--check", "--", "COMMAND"],
   listCheckpoints: () => ["list"],
+  review: () => ["review"],
   listThreads: () => ["threads"],
   listUnprotected: () => ["status"],
   show: () => ["show", "REF"],

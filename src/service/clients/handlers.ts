@@ -57,6 +57,10 @@ import { verify } from "../../engine/verify/verify";
 import { blame } from "../../engine/view/blame";
 import { compare, patch } from "../../engine/view/comparison";
 import { deletedFiles } from "../../engine/view/deleted-files";
+import { planCommit, settleCommit } from "../../engine/review/commit-plan";
+import { keepChanges } from "../../engine/review/keep";
+import { markedText, review } from "../../engine/review/review";
+import { undoChanges } from "../../engine/review/undo";
 import { countLines, diffFile } from "../../engine/view/diff-file";
 import { fileHistory } from "../../engine/view/file-history";
 import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps";
@@ -134,6 +138,12 @@ export const handlers: {
   revert,
   reapply,
   applyChange,
+  review,
+  markedText,
+  keepChanges,
+  undoChanges,
+  planCommit,
+  settleCommit,
   threads,
   fork: (engine, input, activity, host) =>
     input.into === undefined

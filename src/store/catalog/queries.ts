@@ -131,7 +131,11 @@ export class CatalogQueries {
 
   /** Oldest first, with tombstones, and without the checkpoints that were folded into those. */
   all(): CatalogEntry[] {
-    return this.database.all(`${SELECT} ORDER BY c.number`).map(toEntry);
+    return this.allAfter(0);
+  }
+
+  allAfter(number: number): CatalogEntry[] {
+    return this.database.all(`${SELECT} WHERE c.number > ? ORDER BY c.number`, [number]).map(toEntry);
   }
 
   /** With deleted ones. */

@@ -34,6 +34,13 @@ export class TurnQueries {
     return this.database.all(sql, [lineage, session ?? null, session ?? null, limit]).map(toEntry);
   }
 
+  /** Of the latest turns that have changed files since an ISO time, the first change of the oldest. */
+  firstOfLatest(turns: number, since: string): CatalogEntry | undefined {
+    const sql = `${SELECT} WHERE c.number IN (SELECT min(checkpoint) FROM authors GROUP BY turn ORDER BY 1 DESC LIMIT ?)
+      AND c.created_at >= ? AND c.record ->> 'arrival' IS NULL ORDER BY c.number LIMIT 1`;
+    return this.database.all(sql, [turns, since]).map(toEntry)[0];
+  }
+
   /** Finds a deleted one too. */
   firstOf(turn: string): CatalogEntry | undefined {
     return this.database.all(`${SELECT} WHERE c.turn = ? ORDER BY c.number LIMIT 1`, [turn]).map(toEntry)[0];

@@ -20,6 +20,7 @@ export type ObjectKind =
   | "paths"
   | "plan"
   | "outside"
+  | "reviewed"
   | "graphStep"
   | "graphWrites"
   | "graphValue"

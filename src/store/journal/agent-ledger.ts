@@ -66,6 +66,8 @@ export function isSameSession(a: SessionKey, b: SessionKey): boolean {
 }
 
 export const agentLedgerShape = z.object({
+  /** A JSON list of the files in which the user has kept some of their changes. */
+  reviewed: refersTo("reviewed").optional(),
   /** The latest last. */
   sessions: z.array(sessionShape),
   /** The agent that a handoff named, until it has had the brief. */
@@ -76,6 +78,7 @@ export const agentLedgerShape = z.object({
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
 export const agentEventShapes = [
+  z.object({ kind: z.literal("reviewed"), files: refersTo("reviewed").optional() }),
   z.object({ kind: z.literal("session"), session: z.preprocess(withoutPassingFacts, sessionShape) }),
   // Only format 1 wrote it, and it means nothing now.
   z.object({ kind: z.literal("touch") }),
@@ -87,6 +90,7 @@ export type AgentJournalEvent = z.infer<(typeof agentEventShapes)[number]>;
 export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): void {
   if (event.kind === "handoff") ledger.handoffTo = event.to;
   else if (event.kind === "outside") ledger.outside = event.edits;
+  else if (event.kind === "reviewed") ledger.reviewed = event.files;
   else if (event.kind === "session") {
     const others = ledger.sessions.filter((each) => !isSameSession(each, event.session));
     ledger.sessions = [...others, event.session].slice(-MAX_SESSIONS);

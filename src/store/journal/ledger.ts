@@ -208,6 +208,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "lease":
       ledger.writes = { ...writes, lease: event.lease };
       return;
+    case "reviewed":
     case "session":
     case "touch":
     case "handoff":

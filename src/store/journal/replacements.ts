@@ -72,6 +72,7 @@ function essentialsOf(history: History): EventGroup[] {
 function activityOf({ agents }: History, writes: FolderWrites): EventGroup[] {
   const events: JournalEvent[] = [
     ...agents.sessions.map((session) => ({ kind: "session", session }) as const),
+    ...(agents.reviewed === undefined ? [] : [{ kind: "reviewed", files: agents.reviewed } as const]),
     { kind: "handoff", to: agents.handoffTo },
     ...(agents.outside === undefined ? [] : [{ kind: "outside", edits: agents.outside } as const]),
     ...(["undo", "redo"] as const).flatMap((stack) =>

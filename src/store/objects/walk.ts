@@ -23,6 +23,7 @@ import { decodeTree } from "../encoding/tree-codec";
 import { gitObjectsShape, gitStateShape } from "./git-objects";
 import { storedStepShape, storedWritesShape } from "./graph-objects";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
+import { reviewedFilesShape } from "./reviewed-files";
 import { agentShape, channelShape, stateShape, wordsShape, workflowShape } from "./state-objects";
 import { withheldShape } from "./withheld";
 import { outsideEditsShape } from "./outside-edits";
@@ -68,6 +69,7 @@ export const OBJECT_KINDS: Record<ObjectKind, KindRules> = {
   paths: { title: "a list of paths", copies: 2, ...json(pathsShape) },
   plan: { title: "the project's plan", copies: 1, ...json(planShape) },
   outside: { title: "the list of files outside the folder", copies: 2, ...json(outsideEditsShape) },
+  reviewed: { title: "the list of what has been kept", copies: 2, ...json(reviewedFilesShape) },
   graphStep: { ...GRAPH, ...json(storedStepShape) },
   graphWrites: { ...GRAPH, ...json(storedWritesShape) },
   graphValue: GRAPH,

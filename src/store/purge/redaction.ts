@@ -8,6 +8,7 @@ import { isContent, type Hash } from "../../model/tree";
 import { unlessDamaged } from "../objects/object-reader";
 import { putJson, type ObjectWriter } from "../objects/object-writer";
 import { withoutGitObjects, type RedactedLists } from "../objects/git-objects";
+import { reviewedFilesShape } from "../objects/reviewed-files";
 import { withoutWords } from "../objects/state-objects";
 import { changesShape, editsShape, unsavedShape } from "../encoding/stored-json";
 import { decodeTree, encodeTree } from "../encoding/tree-codec";
@@ -55,6 +56,7 @@ export class Redaction {
     edits: this.edits,
     plannedEdits: this.edits,
     outside: (hash) => this.rows(outsideEditsShape, this.readList(hash, outsideEditsShape) ?? []) ?? hash,
+    reviewed: (hash) => this.reviewed(hash),
     file: this.unlessGone,
     words: this.unlessGone,
     transcript: this.unlessGone,
@@ -145,6 +147,13 @@ export class Redaction {
       ({ path, untitled }) => untitled === true || !this.isForgottenPath(path),
     );
     return left?.length ? putJson(this.objects.redundant, left) : null;
+  }
+
+  /** An unreadable list may name the contents, so it is dropped. */
+  private reviewed(hash: Hash): Hash | null {
+    const files = this.readList(hash, reviewedFilesShape);
+    const left = files?.filter(({ versions }) => !versions.some((version) => this.gone.has(version.hash)));
+    return !left ? null : left.length === files?.length ? hash : putJson(this.objects.redundant, left);
   }
 
   /** The rows stay, so that the history still says when the file changed. `workOut` replaces an unreadable list. */

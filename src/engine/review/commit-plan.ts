@@ -1,0 +1,135 @@
+// What a commit of the kept changes, or of some turns, holds. The commit itself is made by the caller's process.
+import { foundationsOf, keptIn, madeBy, selected, turnsIn } from "../../history/review/selection";
+import {
+  mapParts,
+  marksOf,
+  nameOf,
+  PARTS,
+  settled,
+  type Choice,
+  type Weave,
+  type WovenFile,
+} from "../../history/review/weave";
+import type { Activity } from "../../model/activity";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
+import type { CommitFile, CommitPlan, CommittedVersion, Review } from "../../model/review";
+import { clip, nameSome } from "../../model/wording";
+import { hashOf } from "../../store/encoding/hashing";
+import type { Engine } from "../engine";
+import { refuseIfBusy } from "../lookup/folder-state";
+import { resolveTurn } from "../lookup/turn-record";
+import { pendingNow } from "../view/pending/pending";
+import { entryOf } from "../view/pending/reviewed-side";
+import type { Weaver } from "../view/pending/weaver";
+import { replyOfTurn } from "../view/turns";
+import { amendWeaves } from "./keep";
+import { present, turnsNamed } from "./review";
+
+/** By the key of each file's weave, the changes that the last plan took: `+` or `-`, and the line's id. */
+const lastPlans = new WeakMap<Engine, { digest: string; taken: Map<string, Set<string>> }>();
+
+export async function planCommit(
+  engine: Engine,
+  input: ParsedInputOf<"planCommit">,
+  activity: Activity,
+): Promise<CommitPlan> {
+  if (engine.store.exists) refuseIfBusy(engine.store);
+  const pending = await pendingNow(engine, activity);
+  const catalog = await engine.catalog.current(activity);
+  const named = new Set(input.turns.map((ref) => resolveTurn(engine, catalog, ref).turn.id));
+  const keptTurns = new Set(pending.files.flatMap((file) => file.keptTurns));
+
+  const [files, turns, taken]: [CommitFile[], string[], Map<string, Set<string>>] = [
+    [],
+    [],
+    new Map<string, Set<string>>(),
+  ];
+  const [needed, summary]: [Map<string, string[]>, unknown[]] = [new Map<string, string[]>(), []];
+  for (const [done, { weaver }] of pending.files.entries()) {
+    if (activity.isDue()) await activity.pause({ stage: "reading", done, total: pending.files.length });
+    const weave = weaver.weave();
+    const isChosen = named.size > 0 ? madeBy(weave, named) : keptIn(weave, keptTurns);
+    const own = turnsIn(weave, isChosen);
+    if (own.length === 0) continue;
+    for (const { added } of foundationsOf(weave, isChosen))
+      if (added && !named.has(added.turn))
+        needed.set(added.turn, [...new Set([...(needed.get(added.turn) ?? []), weaver.track.path])]);
+    taken.set(weaver.keys[weaver.agentsSteps] ?? "", namesIn(weave, isChosen));
+    const { before, after, edits } = selected(weave, isChosen);
+    const [older, newer] = [before, after].map((each) => each && JSON.stringify([each.path, entryOf(each)]));
+    if (older === newer) continue;
+    files.push({ before: versionOf(weaver, before), after: versionOf(weaver, after), edits });
+    turns.push(...own);
+    summary.push([older, newer]);
+  }
+
+  const [first] = turnsNamed(engine, catalog, [...needed.keys()]);
+  if (first) {
+    const { id, prompt } = first.turn;
+    throw new CheckpointError(
+      "CONFLICT",
+      `These changes build on what the turn ${id}${prompt ? ` ("${clip(prompt, 60)}")` : ""} did in ${nameSome(needed.get(id) ?? [])}, which is not committed.`,
+      `Nothing was committed. ${named.size > 0 ? "Commit that turn first, or with this one." : "Keep that turn's changes too."}`,
+      { turns: [...needed.keys()] },
+    );
+  }
+  if (files.length === 0)
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      named.size > 0
+        ? `${named.size > 1 ? "Those turns have" : "That turn has"} no change left to commit: it changed no file, or was undone or committed, or is too old.`
+        : "Nothing has been kept that is not committed.",
+      advise`${{ kind: "review" }} shows the changes that wait to be kept.`,
+    );
+  const digest = hashOf(JSON.stringify(summary));
+  lastPlans.set(engine, { digest, taken });
+  const described = turnsNamed(engine, catalog, turns).map(({ turn, last }) => ({
+    ...turn,
+    reply: (last.deleted ? undefined : replyOfTurn(engine, last)) ?? null,
+  }));
+  return { files, turns: described, digest };
+}
+
+function namesIn(weave: Weave, isChosen: Choice): Set<string> {
+  return new Set(
+    PARTS.flatMap((part) =>
+      weave[part].flatMap((line) =>
+        marksOf(line).flatMap((mark) => (isChosen(line, mark) ? nameOf(line, mark) : [])),
+      ),
+    ),
+  );
+}
+
+function versionOf(weaver: Weaver, file: WovenFile | null): CommittedVersion | null {
+  if (!file) return null;
+  const { path, kind, mode, content } = file;
+  const bytes = Buffer.isBuffer(content) ? content : weaver.read(content);
+  if (bytes) return { path, kind, mode, bytes };
+  throw new CheckpointError(
+    "CONTENT_REMOVED",
+    `A version of ${path} that this commit needs is no longer in the history.`,
+    "Nothing was committed. Commit that file with git.",
+  );
+}
+
+/** Any commit settles what it is seen to hold. This one is known exactly, even if a hook has reworded its lines. */
+export async function settleCommit(
+  engine: Engine,
+  { digest }: ParsedInputOf<"settleCommit">,
+  activity: Activity,
+): Promise<Review> {
+  const plan = lastPlans.get(engine);
+  const pending = await amendWeaves(engine, "Committed", activity, ({ files }) =>
+    files.flatMap((file) => {
+      const { keys, agentsSteps } = file.weaver;
+      const taken = plan?.digest === digest ? plan.taken.get(keys[agentsSteps] ?? "") : undefined;
+      const isTaken: Choice = (line, mark) => taken?.has(nameOf(line, mark)) ?? false;
+      return taken
+        ? { file, amend: (weave: Weave) => mapParts(weave, (lines) => settled(lines, isTaken)) }
+        : [];
+    }),
+  );
+  return present(engine, pending, false, activity);
+}

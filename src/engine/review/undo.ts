@@ -1,0 +1,144 @@
+// Takes pending changes back, through the one write path.
+import { isUtf8 } from "node:buffer";
+import { isNotebook } from "../../history/merge/file-merge";
+import { editsSince } from "../../history/merge/tree-merge";
+import { foundationsOf } from "../../history/review/selection";
+import { fileOf, isShown, undone, type Choice, type Weave } from "../../history/review/weave";
+import { diffTrees } from "../../history/tree-diff";
+import { isJson } from "../../history/unsaved-edits";
+import type { Activity } from "../../model/activity";
+import type { UnsavedText } from "../../model/checkpoint";
+import { decodeText } from "../../model/decode-text";
+import { CheckpointError } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import type { Outcome } from "../../model/results";
+import { nameSome, plural } from "../../model/wording";
+import type { Engine } from "../engine";
+import { pendingIn, readPast } from "../view/pending/pending";
+import { treeWith, type Reversal } from "../view/pending/reviewed-side";
+import { threeWayTarget } from "../write/three-way";
+import { writeFolder } from "../write/write-folder";
+import { choose, nothingWaits, type Chosen } from "./choice";
+
+interface Undoing extends Reversal {
+  isChosen: Choice;
+}
+
+export function undoChanges(
+  engine: Engine,
+  input: ParsedInputOf<"undoChanges">,
+  activity: Activity,
+): Promise<Outcome> {
+  return writeFolder(engine, "revert-pending", input, activity, async () => {
+    const { head } = engine.store.history;
+    if (!head) throw nothingWaits();
+    const past = await readPast(engine, activity);
+    const catalog = await engine.catalog.current(activity);
+    let undoings: Undoing[] = [];
+    return {
+      subject: "",
+      source: head,
+      touchesFiles: true,
+      async prepare({ tree, git }, trees) {
+        const pending = await pendingIn(engine, past, { trees, tree: tree.hash, head: git.head }, activity);
+        const chosen = choose(engine, catalog, pending, input);
+        if (chosen.files.length === 0) throw nothingWaits();
+        undoings = chosen.files.map((each) => undoingOf(each, chosen.turn));
+        requireStandingAlone(undoings);
+        // The source must be the same in a preview and in the write that it approves.
+        const turn = chosen.turn ?? chosen.files[0]?.hunks[0]?.turns[0] ?? "";
+        return { subject: subjectOf(chosen), source: catalog.turns.firstOf(turn) ?? head };
+      },
+      target(current, trees, objects) {
+        const { hash } = current.tree;
+        const { tree, blocked } = treeWith({ trees, tree: hash, catalog }, undoings, (bytes) =>
+          objects.put(bytes),
+        );
+        if (blocked.length > 0)
+          throw new CheckpointError(
+            "CONFLICT",
+            `${nameSome(blocked)} cannot come back, because another file is in the way.`,
+            "Nothing was written. Undo that file too, or move it, and try again.",
+            { paths: blocked },
+          );
+        const byPath = new Map(undoings.map((each) => [each.file.weaver.track.path, each]));
+        const typed = new Map(
+          current.unsaved.map((text) => [text, withoutHunks(text, byPath.get(text.path))]),
+        );
+        const others = { ...current, unsaved: current.unsaved.filter((text) => !typed.get(text)) };
+        const merged = threeWayTarget(
+          engine,
+          { current: others, trees, objects },
+          {
+            editSets: [{ edits: diffTrees(trees, hash, tree).edits, editsHere: editsSince(trees, hash) }],
+            settling: { markers: false, keep: [], take: [] },
+            names: { ours: "current", theirs: "reviewed" },
+            mayTouch: true,
+          },
+        );
+        return {
+          ...merged,
+          unsaved: [...merged.unsaved, ...[...typed.values()].flatMap((text) => text ?? [])],
+        };
+      },
+    };
+  });
+}
+
+function subjectOf({ files }: Chosen): string {
+  const count = files.reduce((sum, { hunks }) => sum + hunks.length, 0);
+  const paths = files.map(({ file }) => file.weaver.track.path);
+  return `${plural(count, "change")} in ${paths.length === 1 ? paths[0] : plural(paths.length, "file")}`;
+}
+
+function undoingOf({ file, hunks }: Chosen["files"][number], turn: string | undefined): Undoing {
+  const ids = new Set(hunks.flatMap(({ lines }) => lines.map(({ id }) => id)));
+  const isChosen: Choice = ({ id }, mark) =>
+    ids.has(id) && mark.state === "pending" && (turn === undefined || mark.turn === turn);
+  const weave = file.weaver.weave();
+  const woven = without(weave, isChosen);
+  const [was, becomes] = isNotebook(file.weaver.track.path) ? [fileOf(weave, isShown), woven] : [];
+  const reads = (each: typeof woven): boolean =>
+    !Buffer.isBuffer(each?.content) || isJson(decodeText(each.content).text);
+  if (was && becomes && reads(was) && !reads(becomes))
+    throw new CheckpointError(
+      "CONFLICT",
+      `${was.path} has been edited or run since, and would be no notebook without those lines.`,
+      "Nothing was written. Undo the turn in the history instead, which works by cell.",
+    );
+  return { file, woven, isChosen };
+}
+
+function without(weave: Weave, isChosen: Choice): Reversal["woven"] {
+  return fileOf(weave, (line) => undone([line], isChosen).some(isShown));
+}
+
+/** One turn's part of a hunk cannot go from under a later turn's. */
+function requireStandingAlone(undoings: readonly Undoing[]): void {
+  const paths = undoings.flatMap(({ file: { weaver }, isChosen }) => {
+    const stays: Choice = (line, mark) => mark.state === "pending" && !isChosen(line, mark);
+    const isNeeded = foundationsOf(weaver.weave(), stays).some(
+      (line) => line.added && isChosen(line, line.added),
+    );
+    return isNeeded ? weaver.track.path : [];
+  });
+  if (paths.length === 0) return;
+  throw new CheckpointError(
+    "CONFLICT",
+    `A later turn has changed the same lines of ${nameSome(paths)}.`,
+    "Nothing was written. Undo the later turn first, or undo those hunks whole.",
+    { paths },
+  );
+}
+
+/** An editor's text loses the same lines as its file, and keeps what was typed, even among them. */
+function withoutHunks(typed: UnsavedText, undoing: Undoing | undefined): UnsavedText | undefined {
+  if (!undoing || typed.untitled || typed.notebookType || undoing.woven?.path !== typed.path)
+    return undefined;
+  const { file, isChosen } = undoing;
+  const [saved, content] = [
+    fileOf(file.weaver.weave(), isShown),
+    without(file.weaver.withText(typed.text), isChosen),
+  ].map((each) => (Buffer.isBuffer(each?.content) && isUtf8(each.content) ? each.content : undefined));
+  return saved && content && { ...typed, text: decodeText(content).text };
+}

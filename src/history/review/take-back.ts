@@ -1,0 +1,153 @@
+// Finds the agents' changes that a new version has taken back. A diff alone cannot: where lines repeat, it may remove
+// a brace that was always there and leave the agent's, which would then wait for review on its own.
+import { countEdited, type LineEdit } from "../../model/diff-results";
+import { diffLines } from "../line-diff";
+import { pendingRanges } from "./hunks";
+import {
+  blocksOf,
+  isPending,
+  isShown,
+  marksOf,
+  nameOf,
+  undone,
+  type Choice,
+  type Line,
+  type Range,
+} from "./weave";
+
+/** Changes this near to each other are looked at together, since a diff may have placed either a little apart. */
+const NEAR_LINES = 3;
+/** These bound the work for one stretch of the file. Past them, only taking back all of something is noticed. */
+const [MAX_TRIES, MAX_CHANGED_LINES] = [60, 600];
+const MAX_ORDERS = 8;
+
+export interface Reading {
+  keyOf(line: Line): string;
+  /** Other lines in the place of an addition make a change to it, and do not take it back. */
+  noticesRewrites: boolean;
+}
+
+/** Gives the choice of those changes. Undoing them leaves the least to be explained. */
+export function takenBack(
+  lines: readonly Line[],
+  next: readonly string[],
+  edits: readonly LineEdit[],
+  reading: Reading,
+): Choice {
+  const found = new Set<string>();
+  for (const { woven, wanted } of stretches(lines, edits)) {
+    const before = lines.slice(woven.start, woven.end);
+    const after = new Map(
+      takeBack(before, next.slice(wanted.start, wanted.end), reading).map((line) => [line.id, line]),
+    );
+    for (const line of before) {
+      const left = after.get(line.id);
+      for (const mark of marksOf(line))
+        if (!left || (mark === line.removed && !left.removed)) found.add(nameOf(line, mark));
+    }
+  }
+  return (line, mark) => found.has(nameOf(line, mark));
+}
+
+/** The parts of the file in which edits lie near marks, in the weave and in the new version. */
+function stretches(lines: readonly Line[], edits: readonly LineEdit[]): { woven: Range; wanted: Range }[] {
+  const shownAt: number[] = [];
+  const shownBefore = lines.map((line, at) => (isShown(line) ? shownAt.push(at) - 1 : shownAt.length));
+  const spans = [
+    ...edits.map((edit) => ({ start: edit.beforeStart, end: edit.beforeStart + edit.beforeCount, edit })),
+    ...blocksOf(lines).map(({ start, end }) => ({
+      start: shownBefore[start] ?? 0,
+      end: shownBefore[end] ?? shownAt.length,
+      edit: undefined,
+    })),
+  ].sort((a, b) => a.start - b.start);
+
+  const groups: (Range & { shift: number; growth: number; hasEdit: boolean; hasMark: boolean })[] = [];
+  let shift = 0;
+  for (const { start, end, edit } of spans) {
+    let group = groups.at(-1);
+    if (!group || start > group.end + NEAR_LINES)
+      groups.push((group = { start, end, shift, growth: 0, hasEdit: false, hasMark: false }));
+    const growth = edit ? edit.afterCount - edit.beforeCount : 0;
+    group.end = Math.max(group.end, end);
+    group.growth += growth;
+    group[edit ? "hasEdit" : "hasMark"] = true;
+    shift += growth;
+  }
+  return groups
+    .filter(({ hasEdit, hasMark }) => hasEdit && hasMark)
+    .map(({ start, end, shift, growth }) => ({
+      woven: { start: (shownAt[start - 1] ?? -1) + 1, end: shownAt[end] ?? lines.length },
+      wanted: { start: start + shift, end: end + shift + growth },
+    }));
+}
+
+function takeBack(stretch: Line[], next: string[], { keyOf, noticesRewrites }: Reading): Line[] {
+  const keysOf = (lines: Line[]): string[] => lines.filter(isShown).map(keyOf);
+  const isNext = (keys: string[]): boolean =>
+    keys.length === next.length && keys.every((key, at) => key === next[at]);
+  for (const choice of [isPending, ...choicesByOrder(stretch)]) {
+    const without = undone(stretch, choice);
+    if (isNext(keysOf(without))) return without;
+  }
+
+  const distance = (edits: LineEdit[]): number => {
+    const { added, removed } = countEdited(edits);
+    return added + removed;
+  };
+  const wanted = new Set(next);
+  let [lines, keys, tries] = [stretch, keysOf(stretch), 0];
+  let left = distance(diffLines(keys, next).edits);
+  for (const choice of left > MAX_CHANGED_LINES ? [] : candidates(stretch)) {
+    const returning = lines.filter(
+      (line) => line.removed && choice(line, line.removed) && !(line.added && choice(line, line.added)),
+    );
+    if (!returning.every((line) => wanted.has(keyOf(line)))) continue;
+    if (left === 0 || tries++ >= MAX_TRIES) break;
+    const without = undone(lines, choice);
+    const withoutKeys = keysOf(without);
+    const step = diffLines(keys, withoutKeys).edits;
+    if (step.length === 0 || distance(step) > left) continue;
+    const rest = diffLines(withoutKeys, next).edits;
+    if (distance(step) + distance(rest) > left) continue;
+    if (noticesRewrites && returning.length === 0 && step.every((edit) => isFilled(edit.afterStart, rest)))
+      continue;
+    [lines, keys, left] = [without, withoutKeys, distance(rest)];
+  }
+  return lines;
+}
+
+function isFilled(at: number, edits: readonly LineEdit[]): boolean {
+  return edits.some(
+    ({ beforeStart, beforeCount, afterCount }) => afterCount > 0 && beforeCount === 0 && beforeStart === at,
+  );
+}
+
+/** What a review or a revert may have undone: each pending hunk, and then each turn's part of each block. */
+function* candidates(lines: readonly Line[]): Generator<Choice> {
+  const within = ({ start, end }: Range, choice: Choice): Choice => {
+    const ids = new Set(lines.slice(start, end).map(({ id }) => id));
+    return (line, mark) => ids.has(line.id) && choice(line, mark);
+  };
+  for (const range of pendingRanges(lines)) yield within(range, isPending);
+  for (const block of blocksOf(lines))
+    for (const choice of choicesByOrder(lines.slice(block.start, block.end))) yield within(block, choice);
+}
+
+/** All the changes from one on, as a restore takes them back, and then each alone. */
+function choicesByOrder(lines: readonly Line[]): Choice[] {
+  const all = [...new Set(lines.flatMap(marksOf).map(({ order }) => order))].sort((a, b) => a - b);
+  const orders = all.filter((_, at) => at === 0 || at >= all.length - MAX_ORDERS);
+  return [
+    ...orders.map(
+      (first): Choice =>
+        (_line, { order }) =>
+          order >= first,
+    ),
+    ...orders.slice(0, -1).map(
+      (only): Choice =>
+        (_line, { order }) =>
+          order === only,
+    ),
+  ];
+}
