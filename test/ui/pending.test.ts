@@ -85,7 +85,7 @@ describe("Reviewing an agent's changes", () => {
     await chord("K");
     await tabIs("old.js (deleted, to review)");
     await chord("U");
-    await tabIs("run.sh (mode changed, to review)");
+    await tabIs("run.sh (mode changed to 755, to review)");
     await chord("K");
 
     await row("Commit Kept Changes").waitFor();
@@ -121,6 +121,7 @@ describe("Reviewing an agent's changes", () => {
     await eventually(async () => {
       await editor.page.keyboard.press("Escape");
       await marks.nth(1).click({ force: true });
+      await peek.locator("select").selectOption({ label: "Checkpoint Review" }, { timeout: 3000 });
       await undo.waitFor({ timeout: 3000 });
     });
     await peek.getByText("line10").waitFor();
@@ -164,6 +165,6 @@ describe("Reviewing an agent's changes", () => {
 
     await editor.openSidebar("Source Control");
     await editor.treeRows("shop.js").waitFor();
-    assert.equal(await editor.sidebar().getByText("Changes to Review").count(), 0);
+    assert.equal(await editor.sidebar().getByText("Checkpoint Review").count(), 0);
   });
 });

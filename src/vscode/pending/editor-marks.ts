@@ -131,7 +131,6 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   }
 
   private lensesOf({ folder, path, file }: WaitingFile, { hunk, first }: Mark): vscode.CodeLens[] {
-    const isRemote = vscode.env.remoteName !== undefined;
     const lens = (title: string, tooltip: string, command: string, given: object): vscode.CodeLens =>
       new vscode.CodeLens(new vscode.Range(first, 0, first, 0), {
         title,
@@ -141,15 +140,15 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
       });
     const hunks = [hunk.id];
     const lenses = [
-      lens("$(check)\u00a0Keep", `Keep this change (${keysOf("keep", isRemote)})`, "keepPending", { hunks }),
-      lens("$(discard)\u00a0Undo", `Undo this change (${keysOf("undo", isRemote)})`, "undoPending", {
+      lens("$(check)\u00a0Keep", `Keep this change (${keysOf("keep")})`, "keepPending", { hunks }),
+      lens("$(discard)\u00a0Undo", `Undo this change (${keysOf("undo")})`, "undoPending", {
         hunks,
       }),
     ];
     const turns = turnsOf(this.pending.reviewOf(folder), [hunk]);
     const [newest] = turns;
     if (!newest) return lenses;
-    const what = describeHunk(file, hunk);
+    const what = describeHunk(folder, file, hunk);
     const earlier = turns.length > 1 ? ` (and ${formatCount(turns.length - 1)} earlier)` : "";
     const title = `${what ? `${capitalized(what)} · ` : ""}${titleOfTurn(newest, PROMPT_LENGTH)}${earlier}`;
     const tooltip = turns.map(describeTurn).join("\n\n");

@@ -17,8 +17,8 @@ export class Gutter implements vscode.QuickDiffProvider, vscode.Disposable {
 
   show(): void {
     if (this.control) return;
-    // With a root, it would compete with git to be the repository of the folder's files.
-    this.control = vscode.scm.createSourceControl("checkpoint", "Changes to Review");
+    // With a root it could come before git, which would then judge staged lines against the reviewed file.
+    this.control = vscode.scm.createSourceControl("checkpoint", "Checkpoint Review");
     this.control.inputBox.visible = false;
     this.control.count = 0;
     this.control.quickDiffProvider = this;

@@ -186,8 +186,12 @@ export class PendingChanges implements vscode.Disposable {
     if (failure?.message === held.failure?.message && isDeepStrictEqual(review, held.review)) return;
     const [before, byPath] = [held.byPath, new Map(review.files.map((file) => [file.path, file]))];
     Object.assign(held, { review, byPath, failure });
-    for (const path of new Set([...before.keys(), ...byPath.keys()]))
-      if (!isDeepStrictEqual(before.get(path), byPath.get(path))) this.fileChanged.fire({ folder, path });
+    for (const path of new Set([...before.keys(), ...byPath.keys()])) {
+      const was = before.get(path);
+      if (isDeepStrictEqual(was, byPath.get(path))) continue;
+      this.fileChanged.fire({ folder, path });
+      if (was?.from !== undefined) this.fileChanged.fire({ folder, path: was.from });
+    }
     this.changed.fire(folder);
   }
 }

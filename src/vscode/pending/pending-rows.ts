@@ -14,12 +14,9 @@ import { countLines, describeFile, describeTurn, keysOf, titleOfTurn, turnsOf } 
 const TURNS_IN_TOOLTIP = 3;
 
 function describeKeys(): string {
-  const isRemote = vscode.env.remoteName !== undefined;
-  return [
-    `Next change: ${keysOf("next", isRemote)}`,
-    `Keep it: ${keysOf("keep", isRemote)}`,
-    `Undo it: ${keysOf("undo", isRemote)}`,
-  ].join("\n");
+  return [`Next change: ${keysOf("next")}`, `Keep it: ${keysOf("keep")}`, `Undo it: ${keysOf("undo")}`].join(
+    "\n",
+  );
 }
 
 /** `files` have that turn's hunks only. */
@@ -48,7 +45,7 @@ export function turnRow(
 export function fileRow(folder: TrackedFolder, review: Review, file: PendingFile, turn?: string): Row {
   const { path } = file;
   const target = { folder: folder.key, path, turn, hunks: idsOf([file]) };
-  const facts = [countLines([file]), describeFile(file)].filter(Boolean);
+  const facts = [countLines([file]), describeFile(folder, file)].filter(Boolean);
   const turns = turnsOf(review, file.hunks).slice(0, TURNS_IN_TOOLTIP);
   return {
     id: `${folder.key}:${turn ?? "file"}:/${path}`,

@@ -87,7 +87,16 @@ export class PendingTabs implements vscode.Disposable {
 
   /** In VS Code's multi-file diff. */
   async openAll(title: string, files: readonly WaitingFile[]): Promise<void> {
-    const resources = files.map(async (waiting) => [uriOf(waiting), ...(await sidesOf(waiting))]);
+    const resources = files.map(async (waiting) => {
+      const [left, right] = await sidesOf(waiting);
+      const { folder, file } = waiting;
+      // By its old path, which the diff's heading then shows.
+      return [
+        uriOf(waiting),
+        file.from === undefined ? left : reviewedUri({ folder, path: file.from }),
+        right,
+      ];
+    });
     await vscode.commands.executeCommand("vscode.changes", title, await Promise.all(resources));
   }
 
@@ -120,7 +129,7 @@ export class PendingTabs implements vscode.Disposable {
 
   private titleOf({ folder, file }: WaitingFile): string {
     const name = this.folders.all.length > 1 ? `${folder.name}/${file.path}` : file.path;
-    return `${name} (${[describeFile(file), TO_REVIEW].filter(Boolean).join(", ")}`;
+    return `${name} (${[describeFile(folder, file), TO_REVIEW].filter(Boolean).join(", ")}`;
   }
 }
 

@@ -1,13 +1,19 @@
 // What the list, the tabs and the text editor say about pending changes.
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import { countEdited } from "../../model/diff-results";
+import { systemCode } from "../../model/errors";
 import type { PendingFile, PendingHunk, Review, ReviewedTurn } from "../../model/review";
 import { clip, formatAge, formatCount } from "../../model/wording";
+import type { FolderPaths } from "../unsaved/documents";
 
-export const KEYS = { next: "N", previous: "P", keep: "K", undo: "U" };
+const KEYS = { next: "N", previous: "P", keep: "K", undo: "U" };
 
 /** "Ctrl+K, Shift+N". A remote window's extensions cannot tell which system the keyboard belongs to. */
-export function keysOf(action: keyof typeof KEYS, isRemote: boolean): string {
+export function keysOf(action: keyof typeof KEYS): string {
+  const isRemote = vscode.env.remoteName !== undefined;
   const modifier = isRemote ? "Ctrl/Cmd" : process.platform === "darwin" ? "Cmd" : "Ctrl";
   return `${modifier}+K, Shift+${KEYS[action]}`;
 }
@@ -35,14 +41,28 @@ export function countLines(files: readonly PendingFile[]): string {
 }
 
 /** What a hunk does, where its lines do not show that. */
-export function describeHunk(file: PendingFile, { kind }: PendingHunk): string | undefined {
+export function describeHunk(
+  folder: FolderPaths,
+  file: PendingFile,
+  { kind }: PendingHunk,
+): string | undefined {
   if (kind === "name") return `renamed from ${file.from}`;
-  if (kind === "mode") return "mode changed";
+  if (kind === "mode") return describeMode(join(folder.folder, file.path));
   if (kind === "lines") return undefined;
   return file.kind === "added" ? "new" : file.kind === "deleted" ? "deleted" : "replaced";
 }
 
-/** "renamed from old.js, mode changed". Empty for a file in which only lines changed. */
-export function describeFile(file: PendingFile): string {
-  return file.hunks.flatMap((hunk) => describeHunk(file, hunk) ?? []).join(", ");
+/** No diff shows a mode, and the review does not have it. */
+function describeMode(path: string): string {
+  try {
+    return `mode changed to ${(lstatSync(path).mode & 0o777).toString(8)}`;
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    return "mode changed";
+  }
+}
+
+/** "renamed from old.js, mode changed to 755". Empty for a file in which only lines changed. */
+export function describeFile(folder: FolderPaths, file: PendingFile): string {
+  return file.hunks.flatMap((hunk) => describeHunk(folder, file, hunk) ?? []).join(", ");
 }

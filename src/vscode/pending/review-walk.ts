@@ -147,7 +147,7 @@ export class ReviewWalk {
     const left = idsOf(this.pending.all.map((each) => each.file)).length;
     const parts = [
       `${plural(left, "change")} to review`,
-      file && describeHunk(file, hunk),
+      file && describeHunk(at.folder, file, hunk),
       turn && titleOfTurn(turn, 50),
     ];
     this.notifier.brief(parts.filter(Boolean).join(" · "));

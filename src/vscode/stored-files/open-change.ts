@@ -8,7 +8,7 @@ import { clip, titleOf } from "../../model/wording";
 import { titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
 import { TrackedFolder } from "../folders/tracked-folder";
-import { tagOf, toStoredUri } from "./stored-uri";
+import { reviewedUri, tagOf, toStoredUri } from "./stored-uri";
 
 /** As much as git looks at to call a file binary. */
 const SNIFF_BYTES = 8000;
@@ -42,6 +42,8 @@ function uriOf(
   unsaved: Change["unsaved"],
 ): vscode.Uri {
   const { folder } = client;
+  if (side.kind === "reviewed" && !unsaved && isContent(state) && client instanceof TrackedFolder)
+    return reviewedUri({ folder: client, path });
   if (unsaved || side.kind !== "folder" || state?.kind !== "file") {
     return toStoredUri({ folderTag: tagOf(folder), side: isContent(state) ? side : null, path, unsaved });
   }

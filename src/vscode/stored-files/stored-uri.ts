@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import { UNSAVED_KINDS, type UnsavedKind } from "../../model/checkpoint";
 import type { Side } from "../../model/operations";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
 
 export const STORED_SCHEME = "checkpoint";
 
@@ -35,9 +36,14 @@ export function toStoredUri({ folderTag, side, path, unsaved, isOutside }: Store
   return vscode.Uri.from({ scheme: STORED_SCHEME, authority, path: `/${path}` });
 }
 
-/** A file without the changes that wait for review in it. A renamed one goes by its new path. */
-export function reviewedUri({ folder, path }: { folder: { folder: string }; path: string }): vscode.Uri {
-  return toStoredUri({ folderTag: tagOf(folder.folder), side: { kind: "reviewed" }, path });
+/**
+ * A file without the changes that wait for review in it. A renamed one goes by either of its paths.
+ * The multi-file diff calls a file renamed if its sides' paths differ, so this one starts with the folder's own.
+ */
+export function reviewedUri({ folder, path }: WorkspaceFile): vscode.Uri {
+  const whole = vscode.Uri.joinPath(folder.uri, path).path;
+  const authority = `${tagOf(folder.folder)}-reviewed-${whole.length - path.length}`;
+  return vscode.Uri.from({ scheme: STORED_SCHEME, authority, path: whole });
 }
 
 export function fromStoredUri(uri: vscode.Uri): StoredFile {
@@ -51,7 +57,9 @@ export function fromStoredUri(uri: vscode.Uri): StoredFile {
     ...(suffix === "outside" && { isOutside: true }),
   };
   if (kind === "absent") return { ...file, side: null };
-  if (kind === "folder" || kind === "reviewed") return { ...file, side: { kind } };
+  if (kind === "folder") return { ...file, side: { kind } };
+  // In place of a ref, it has the length of the folder's path.
+  if (kind === "reviewed") return { ...file, path: uri.path.slice(Number(ref ?? 1)), side: { kind } };
   const stored = KINDS_WITH_REF.find((each) => each.toLowerCase() === kind);
   if (stored && ref) return { ...file, side: { kind: stored, ref } };
   throw vscode.FileSystemError.FileNotFound(`${uri.toString()} does not name a file in a checkpoint.`);
