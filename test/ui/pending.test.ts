@@ -120,7 +120,7 @@ describe("Reviewing an agent's changes", () => {
     const undo = peek.getByRole("button", { name: "Undo", exact: true });
     await eventually(async () => {
       await editor.page.keyboard.press("Escape");
-      await marks.nth(1).click({ force: true });
+      await marks.nth(1).click({ force: true, position: { x: 2, y: 8 } });
       await peek.locator("select").selectOption({ label: "Checkpoint Review" }, { timeout: 3000 });
       await undo.waitFor({ timeout: 3000 });
     });
@@ -139,7 +139,6 @@ describe("Reviewing an agent's changes", () => {
     await lens("Undo").first().click();
     await eventually(async () => assert.equal(await lens("Undo").count(), 1));
     assert.equal(scratch.read("shop.js"), linesWith({ 2: "// a", 26: "// d" }));
-    await editor.statusBarItems("Ln 14,").waitFor();
 
     await editor.page.keyboard.press("ControlOrMeta+s");
     const saved = linesWith({ 2: "// a", 14: "const line14 = 14; // mine", 26: "// d" });

@@ -36,7 +36,6 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   private readonly listeners: vscode.Disposable;
   /** Even a provider with no lenses is asked about every document, at every pause in typing. */
   private lenses: vscode.Disposable | undefined;
-  private timer: NodeJS.Timeout | undefined;
   private drawings = 0;
   private failure = "";
 
@@ -47,10 +46,10 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   ) {
     this.gutter = new Gutter(documents);
     this.listeners = vscode.Disposable.from(
-      documents.onDidChange(() => this.drawSoon()),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.drawSoon()),
+      documents.onDidChange(() => this.draw()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
       vscode.workspace.onDidChangeConfiguration(
-        (event) => event.affectsConfiguration(SETTING) && this.drawSoon(),
+        (event) => event.affectsConfiguration(SETTING) && this.draw(),
       ),
     );
   }
@@ -62,7 +61,6 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
     this.drawings++;
     this.lenses?.dispose();
     vscode.Disposable.from(
@@ -72,14 +70,6 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
       this.removed,
       this.lensesChanged,
     ).dispose();
-  }
-
-  /** A keep of many files is one drawing. */
-  private drawSoon(): void {
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      void this.draw();
-    });
   }
 
   private async draw(): Promise<void> {

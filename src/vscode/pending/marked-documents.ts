@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { MarkedText, PendingHunk } from "../../model/review";
 import type { Folders } from "../folders/folders";
-import type { ReviewedSource } from "../stored-files/stored-files";
-import { documentsAt } from "../unsaved/documents";
+import type { ChangedFiles, ReviewedSource } from "../stored-files/stored-files";
+import { documentsAt, placeOf } from "../unsaved/documents";
 import { textDocuments } from "../unsaved/text-documents";
 import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
@@ -21,8 +21,8 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
   private readonly asked = new WeakMap<vscode.TextDocument, { version: number; text: Promise<MarkedText> }>();
   private readonly answered = new WeakMap<vscode.TextDocument, MarkedText>();
   private readonly typing = new Map<vscode.TextDocument, NodeJS.Timeout>();
-  private readonly changed = new vscode.EventEmitter<WorkspaceFile>();
-  /** That file's marks, or its reviewed text, may be others now. */
+  private readonly changed = new vscode.EventEmitter<ChangedFiles>();
+  /** Those files' marks, or their reviewed texts, may be others now. */
   readonly onDidChange = this.changed.event;
   private readonly listeners: vscode.Disposable;
 
@@ -31,14 +31,14 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
     private readonly pending: PendingChanges,
   ) {
     this.listeners = vscode.Disposable.from(
-      pending.onDidChangeFile((file) => this.forget(file)),
+      pending.onDidChangeFiles((files) => this.forget(files)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         const file = this.waitingIn(document);
         if (!file) return;
         clearTimeout(this.typing.get(document));
         const settle = (): void => {
           this.typing.delete(document);
-          this.forget(file);
+          this.forget({ folder: file.folder, paths: [file.path] });
         };
         this.typing.set(document, setTimeout(settle, TYPING_MS));
       }),
@@ -102,9 +102,12 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
     return text;
   }
 
-  private forget(file: WorkspaceFile): void {
-    for (const document of documentsAt(textDocuments, file, file.folder)) this.asked.delete(document);
-    this.changed.fire(file);
+  private forget(files: ChangedFiles): void {
+    const paths = new Set<string | undefined>(files.paths);
+    for (const document of vscode.workspace.textDocuments)
+      if (this.asked.has(document) && paths.has(placeOf(document, files.folder)?.path))
+        this.asked.delete(document);
+    this.changed.fire(files);
   }
 }
 

@@ -6,6 +6,7 @@ import type { PendingFile, Review } from "../../model/review";
 import { problemText } from "../../model/wording/remedy-buttons";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
+import type { ChangedFiles } from "../stored-files/stored-files";
 import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
 
 const NOTHING: Review = { files: [], turns: [], kept: [] };
@@ -53,9 +54,9 @@ export class PendingChanges implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TrackedFolder>();
   /** That folder's review is another now, or the folder has left the window. */
   readonly onDidChange = this.changed.event;
-  private readonly fileChanged = new vscode.EventEmitter<WorkspaceFile>();
-  /** The same for each path at which something else waits now. */
-  readonly onDidChangeFile = this.fileChanged.event;
+  private readonly filesChanged = new vscode.EventEmitter<ChangedFiles>();
+  /** The same, with the paths at which something else waits now. */
+  readonly onDidChangeFiles = this.filesChanged.event;
   private readonly listeners: vscode.Disposable;
 
   constructor(
@@ -117,7 +118,7 @@ export class PendingChanges implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.listeners, this.changed, this.fileChanged).dispose();
+    vscode.Disposable.from(this.listeners, this.changed, this.filesChanged).dispose();
     for (const folder of [...this.held.keys()]) this.drop(folder);
   }
 
@@ -156,7 +157,7 @@ export class PendingChanges implements vscode.Disposable {
     clearTimeout(held?.timer);
     held?.listener.dispose();
     this.held.delete(folder);
-    for (const path of held?.byPath.keys() ?? []) this.fileChanged.fire({ folder, path });
+    this.filesChanged.fire({ folder, paths: [...(held?.byPath.keys() ?? [])] });
     this.changed.fire(folder);
   }
 
@@ -186,12 +187,10 @@ export class PendingChanges implements vscode.Disposable {
     if (failure?.message === held.failure?.message && isDeepStrictEqual(review, held.review)) return;
     const [before, byPath] = [held.byPath, new Map(review.files.map((file) => [file.path, file]))];
     Object.assign(held, { review, byPath, failure });
-    for (const path of new Set([...before.keys(), ...byPath.keys()])) {
-      const was = before.get(path);
-      if (isDeepStrictEqual(was, byPath.get(path))) continue;
-      this.fileChanged.fire({ folder, path });
-      if (was?.from !== undefined) this.fileChanged.fire({ folder, path: was.from });
-    }
+    const paths = [...new Set([...before.keys(), ...byPath.keys()])]
+      .filter((path) => !isDeepStrictEqual(before.get(path), byPath.get(path)))
+      .flatMap((path) => [path, before.get(path)?.from ?? []].flat());
+    this.filesChanged.fire({ folder, paths });
     this.changed.fire(folder);
   }
 }

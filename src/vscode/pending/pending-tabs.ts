@@ -43,14 +43,17 @@ export class PendingTabs implements vscode.Disposable {
   }
 
   /** The text editor in the active tab that has the folder's own version of this file. */
-  editorOf({ folder, path }: WorkspaceFile): vscode.TextEditor | undefined {
-    const { activeTextEditor, visibleTextEditors } = vscode.window;
-    // With the focus on a diff's left side, it is the right side, which has no column.
-    const sides = activeTextEditor ? visibleTextEditors.filter(({ viewColumn }) => !viewColumn) : [];
-    return [activeTextEditor, ...sides].find((editor) => {
-      const file = editor && fileAt(this.folders, editor.document.uri);
-      return file?.folder === folder && file.path === path;
-    });
+  editorOf(file: WorkspaceFile): vscode.TextEditor | undefined {
+    const isMeant = (other: WorkspaceFile | undefined): boolean =>
+      other?.folder === file.folder && other.path === file.path;
+    const { activeTextEditor, visibleTextEditors, tabGroups } = vscode.window;
+    // The focus may be on a diff's left side, or in the Output panel. The sides of a diff have no column.
+    const inTab = (isMeant(this.activeFile()) ? visibleTextEditors : []).filter(
+      ({ viewColumn }) => !viewColumn || viewColumn === tabGroups.activeTabGroup.viewColumn,
+    );
+    return [activeTextEditor, ...inTab].find(
+      (editor) => editor && isMeant(fileAt(this.folders, editor.document.uri)),
+    );
   }
 
   /** A file of the folder, or its reviewed version. */

@@ -7,9 +7,14 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { WorkspaceFile } from "../unsaved/workspace-file";
 import { fromStoredUri, reviewedUri, STORED_SCHEME, tagOf } from "./stored-uri";
 
+export interface ChangedFiles {
+  folder: TrackedFolder;
+  paths: string[];
+}
+
 /** What the editor knows of the reviewed side, and the engine does not. */
 export interface ReviewedSource {
-  onDidChange: vscode.Event<WorkspaceFile>;
+  onDidChange: vscode.Event<ChangedFiles>;
   /** The bytes, or the path at which the engine has them. */
   reviewedOf(file: WorkspaceFile): Promise<Uint8Array | { path: string }>;
 }
@@ -32,8 +37,10 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
     const options = { isReadonly: true, isCaseSensitive: true };
     this.registration = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(STORED_SCHEME, this, options),
-      reviewed.onDidChange((file) =>
-        this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: reviewedUri(file) }]),
+      reviewed.onDidChange(({ folder, paths }) =>
+        this.changed.fire(
+          paths.map((path) => ({ type: vscode.FileChangeType.Changed, uri: reviewedUri({ folder, path }) })),
+        ),
       ),
       this.changed,
     );
