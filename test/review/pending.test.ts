@@ -216,6 +216,13 @@ describe("what waits for review", () => {
     assert.deepEqual(await waiting(session), {});
   });
 
+  it("has nothing of a line that agents put back and the user then deleted", async () => {
+    const { session, agent } = await twoHunks();
+    await agent.turn("Oops", () => agent.edit("a.txt", "LINE 2\n", "line 2\n"));
+    await saveInEditor(session, "a.txt", session.read("a.txt").replace("line 2\n", ""));
+    assert.deepEqual(await waiting(session), SECOND);
+  });
+
   it("is not flooded by a restore of work that was kept", async () => {
     const { session, turn } = await twoHunks();
     await session.call("keepChanges");
@@ -236,6 +243,16 @@ describe("what waits for review", () => {
     assert.deepEqual(await waiting(session), SECOND);
     shell(session, COMMIT);
     assert.deepEqual(await waiting(session), {});
+  });
+
+  it("is settled by a commit in a repository inside the folder", async () => {
+    const session = open({ "api/a.txt": numbered(20), "web/b.txt": "b\n" });
+    shell(session, `cd api && git init -q && ${COMMIT}`);
+    const agent = await start(session, {});
+    await agent.turn("Shout", () => agent.run("sed -i s/line/LINE/ api/a.txt; echo B > web/b.txt"));
+    assert.deepEqual(Object.keys(await waiting(session)), ["api/a.txt", "web/b.txt"]);
+    shell(session, `cd api && ${COMMIT}`);
+    assert.deepEqual(await waiting(session), { "web/b.txt": ["-b, +B"] });
   });
 
   it("holds only what an agent changed after its own commit", async () => {

@@ -1,8 +1,11 @@
 // Which of the agents' changes to a file a git commit has taken, when it holds only some of what the folder does.
 import { diffLines } from "../line-diff";
+import { choicesByOrder, choiceThatGives } from "./exact-match";
 import {
   blocksOf,
   hasWords,
+  isKept,
+  isMadeBy,
   mapParts,
   marksOf,
   modeOf,
@@ -18,6 +21,15 @@ export function withoutCommitted(weave: Weave, older: Weave, newer: Weave): Weav
   return mapParts(weave, (lines, part) => {
     const keyOf = part === "mode" ? modeInGit : wordsOf;
     const [was = [], is = []] = [older, newer].map((each) => each[part].map(keyOf));
+    const exact = choiceThatGives(
+      lines,
+      is,
+      (block) => [isKept, ...choicesByOrder(block, "earlier")],
+      (some, choice) => some.filter((line) => isMadeBy(line, choice)).map(keyOf),
+    );
+    if (exact) return settled(lines, exact);
+
+    // The file also has work of the user's that is in only one of them.
     const [inWas, inIs] = [was, is].map((keys) => placesIn(lines.map(keyOf), keys));
     const isLandmark = (at: number): boolean => {
       const line = lines[at];

@@ -1,6 +1,7 @@
 // Carries a weave over to the file's next version.
 import type { LineEdit } from "../../model/diff-results";
 import { diffLines } from "../line-diff";
+import { pendingRanges } from "./hunks";
 import { takenBack, type Reading } from "./take-back";
 import {
   blocksOf,
@@ -8,6 +9,7 @@ import {
   hasChosen,
   hasWords,
   IDS_PER_CHANGE,
+  isReviewed,
   isShown,
   isWhole,
   mapParts,
@@ -159,9 +161,33 @@ function followOther(weave: Weave, next: Weave, isUser: boolean): Weave {
         : wanted;
     }
     const converted = part === "body" ? withEndingsOf(rest, wanted) : rest;
-    return isUser ? rewrite(converted, wanted, edits) : overwrite(converted, wanted, edits);
+    return isUser
+      ? withoutTwins(lines, rewrite(converted, wanted, edits))
+      : overwrite(converted, wanted, edits);
   });
   return withCreationSeenTo(followed);
+}
+
+/** A line that agents removed and put back is the user's to delete, and must not then wait as one that they removed. */
+function withoutTwins(before: readonly Line[], after: Line[]): Line[] {
+  const left = new Map(after.map((line) => [line.id, line]));
+  const isHidden = ({ id }: Line): boolean => !isShown(left.get(id) ?? { id, text: "", isGone: true });
+  const twins = new Set<number>();
+  for (const { start, end } of pendingRanges(before)) {
+    const lines = before.slice(start, end);
+    const deleted = new Set(
+      lines.filter((line) => isShown(line) && !isReviewed(line) && isHidden(line)).map(wordsOf),
+    );
+    for (const line of lines)
+      if (
+        isReviewed(line) &&
+        left.get(line.id)?.removed?.state === "pending" &&
+        hasWords(line) &&
+        deleted.delete(wordsOf(line))
+      )
+        twins.add(line.id);
+  }
+  return after.filter(({ id }) => !twins.has(id));
 }
 
 /** Nothing waits in a new file whose lines are all the user's by now. */

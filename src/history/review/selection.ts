@@ -4,6 +4,7 @@ import {
   blocksOf,
   fileOf,
   hasChosen,
+  isMadeBy,
   isPending,
   isWhole,
   marksOf,
@@ -104,9 +105,7 @@ export function selected(weave: Weave, isChosen: Choice): Selected {
   const mode = new Set(weave.mode);
   // What the user has added to an agent's new file is still the user's.
   const isBefore = (line: Line): boolean => !line.added && (wasThere || mode.has(line));
-  const isAfter = (line: Line): boolean =>
-    (line.added ? isChosen(line, line.added) : isBefore(line)) &&
-    !(line.removed && isChosen(line, line.removed));
+  const isAfter = (line: Line): boolean => (!!line.added || isBefore(line)) && isMadeBy(line, isChosen);
   const before = wasThere ? fileOf(weave, isBefore) : null;
   const after = weave.name.some(isAfter) ? fileOf(weave, isAfter) : null;
   const isByLine =

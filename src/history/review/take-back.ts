@@ -2,6 +2,7 @@
 // a brace that was always there and leave the agent's, which would then wait for review on its own.
 import { countEdited, type LineEdit } from "../../model/diff-results";
 import { diffLines } from "../line-diff";
+import { choicesByOrder, choiceThatGives } from "./exact-match";
 import { pendingRanges } from "./hunks";
 import {
   blocksOf,
@@ -17,12 +18,11 @@ import {
 
 /** Changes this near to each other are looked at together, since a diff may have placed either a little apart. */
 const NEAR_LINES = 3;
-/** These bound the work for one stretch of the file. Past them, only taking back all of something is noticed. */
+/** These bound the work for one stretch of the file. Past them, only an exact match is noticed. */
 const [MAX_TRIES, MAX_CHANGED_LINES] = [60, 600];
-const MAX_ORDERS = 8;
 
 export interface Reading {
-  keyOf(line: Line): string;
+  keyOf: (line: Line) => string;
   /** Other lines in the place of an addition make a change to it, and do not take it back. */
   noticesRewrites: boolean;
 }
@@ -34,17 +34,24 @@ export function takenBack(
   edits: readonly LineEdit[],
   reading: Reading,
 ): Choice {
-  const found = new Set<string>();
-  for (const { woven, wanted } of stretches(lines, edits)) {
-    const before = lines.slice(woven.start, woven.end);
-    const after = new Map(
-      takeBack(before, next.slice(wanted.start, wanted.end), reading).map((line) => [line.id, line]),
+  const exactly = (some: readonly Line[], keys: readonly string[]): Choice | undefined =>
+    choiceThatGives(
+      some,
+      keys,
+      (block) => [isPending, ...choicesByOrder(block, "later")],
+      (part, choice) => undone(part, choice).filter(isShown).map(reading.keyOf),
     );
-    for (const line of before) {
-      const left = after.get(line.id);
+  const near = stretches(lines, edits);
+  const whole = near.length > 0 && exactly(lines, next);
+  if (whole) return whole;
+  const found = new Set<string>();
+  for (const { woven, wanted } of near) {
+    const [before, keys] = [lines.slice(woven.start, woven.end), next.slice(wanted.start, wanted.end)];
+    const exact = exactly(before, keys);
+    const choices = exact ? [exact] : nearest(before, keys, reading);
+    for (const line of before)
       for (const mark of marksOf(line))
-        if (!left || (mark === line.removed && !left.removed)) found.add(nameOf(line, mark));
-    }
+        if (choices.some((choice) => choice(line, mark))) found.add(nameOf(line, mark));
   }
   return (line, mark) => found.has(nameOf(line, mark));
 }
@@ -82,15 +89,10 @@ function stretches(lines: readonly Line[], edits: readonly LineEdit[]): { woven:
     }));
 }
 
-function takeBack(stretch: Line[], next: string[], { keyOf, noticesRewrites }: Reading): Line[] {
+/** The changes whose undoing is on the shortest way to the new version, which has other changes too. */
+function nearest(stretch: Line[], next: string[], { keyOf, noticesRewrites }: Reading): Choice[] {
+  const chosen: Choice[] = [];
   const keysOf = (lines: Line[]): string[] => lines.filter(isShown).map(keyOf);
-  const isNext = (keys: string[]): boolean =>
-    keys.length === next.length && keys.every((key, at) => key === next[at]);
-  for (const choice of [isPending, ...choicesByOrder(stretch)]) {
-    const without = undone(stretch, choice);
-    if (isNext(keysOf(without))) return without;
-  }
-
   const distance = (edits: LineEdit[]): number => {
     const { added, removed } = countEdited(edits);
     return added + removed;
@@ -113,8 +115,9 @@ function takeBack(stretch: Line[], next: string[], { keyOf, noticesRewrites }: R
     if (noticesRewrites && returning.length === 0 && step.every((edit) => isFilled(edit.afterStart, rest)))
       continue;
     [lines, keys, left] = [without, withoutKeys, distance(rest)];
+    chosen.push(choice);
   }
-  return lines;
+  return chosen;
 }
 
 function isFilled(at: number, edits: readonly LineEdit[]): boolean {
@@ -131,23 +134,6 @@ function* candidates(lines: readonly Line[]): Generator<Choice> {
   };
   for (const range of pendingRanges(lines)) yield within(range, isPending);
   for (const block of blocksOf(lines))
-    for (const choice of choicesByOrder(lines.slice(block.start, block.end))) yield within(block, choice);
-}
-
-/** All the changes from one on, as a restore takes them back, and then each alone. */
-function choicesByOrder(lines: readonly Line[]): Choice[] {
-  const all = [...new Set(lines.flatMap(marksOf).map(({ order }) => order))].sort((a, b) => a - b);
-  const orders = all.filter((_, at) => at === 0 || at >= all.length - MAX_ORDERS);
-  return [
-    ...orders.map(
-      (first): Choice =>
-        (_line, { order }) =>
-          order >= first,
-    ),
-    ...orders.slice(0, -1).map(
-      (only): Choice =>
-        (_line, { order }) =>
-          order === only,
-    ),
-  ];
+    for (const choice of choicesByOrder(lines.slice(block.start, block.end), "later"))
+      yield within(block, choice);
 }

@@ -100,6 +100,14 @@ export function nameOf(line: Line, mark: Mark): string {
 
 export const isPending: Choice = (_line, { state }) => state === "pending";
 
+export const isKept: Choice = (_line, { state }) => state === "kept";
+
+/** It is in the file that the chosen changes make, without any other agent's. */
+export function isMadeBy(line: Line, isChosen: Choice): boolean {
+  const { added, removed } = line;
+  return (!added || isChosen(line, added)) && !(removed && isChosen(line, removed));
+}
+
 export function hasChosen(line: Line, isChosen: Choice): boolean {
   const { added, removed } = line;
   return (!!added && isChosen(line, added)) || (!!removed && isChosen(line, removed));

@@ -22,12 +22,12 @@ export interface HeadMove {
 }
 
 type Pair = [from: string | null, to: string];
-type Moves = Map<string, HeadMove>;
+type Moves = HeadMove[];
 
 /** Commits never change. */
-const known = new LRUCache<string, Moves>({ maxSize: 200_000, sizeCalculation: ({ size }) => size + 1 });
+const known = new LRUCache<string, Moves>({ maxSize: 200_000, sizeCalculation: ({ length }) => length + 1 });
 
-/** By path, for each pair of commits. Null is the time before the first. A pair that git cannot compare gives nothing. */
+/** For each pair of commits. Null is the time before the first. A pair that git cannot compare gives nothing. */
 export function headMoves(git: Git, folder: string, pairs: readonly Pair[]): Moves[] {
   const workTree = pairs.length > 0 ? findRepository(git.fs, folder)?.workTree : undefined;
   if (workTree === undefined) return [];
@@ -39,7 +39,7 @@ export function headMoves(git: Git, folder: string, pairs: readonly Pair[]): Mov
     found.set(keyOf(pair), answers?.[at]);
     known.set(keyOf(pair), answers?.[at]);
   }
-  return pairs.map((pair) => found.get(keyOf(pair)) ?? new Map<string, HeadMove>());
+  return pairs.map((pair) => found.get(keyOf(pair)) ?? []);
 }
 
 function compare(git: Git, workTree: string, folder: string, pairs: readonly Pair[]): Moves[] {
@@ -64,16 +64,14 @@ function compare(git: Git, workTree: string, folder: string, pairs: readonly Pai
       ? { workTree, id, kind: mode === "120000" ? "symlink" : "file", mode: parseInt(mode, 8) & 0o777 }
       : null;
   const byRow = new Map<string, Moves>();
-  let moves: Moves = new Map();
+  let moves: Moves = [];
   for (const match of output.toString().matchAll(/\w+ \w+\n|:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0/gy)) {
     const [row, fromMode, toMode, from, to, name] = match;
-    if (name === undefined) byRow.set(row, (moves = new Map()));
-    else if (name.startsWith(prefix)) {
-      const path = name.slice(prefix.length);
-      moves.set(path, { path, from: blobOf(fromMode, from), to: blobOf(toMode, to) });
-    }
+    if (name === undefined) byRow.set(row, (moves = []));
+    else if (name.startsWith(prefix))
+      moves.push({ path: name.slice(prefix.length), from: blobOf(fromMode, from), to: blobOf(toMode, to) });
   }
-  return rows.map((row) => byRow.get(row) ?? new Map<string, HeadMove>());
+  return rows.map((row) => byRow.get(row) ?? []);
 }
 
 /** As git stores it. `undefined` if it is larger than `maxBytes`, or if git cannot give it. */

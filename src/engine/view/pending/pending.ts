@@ -3,19 +3,20 @@
 import { LRUCache } from "lru-cache";
 import { waitingIn } from "../../../history/review/hunks";
 import { turnsIn } from "../../../history/review/selection";
+import { isKept } from "../../../history/review/weave";
 import type { Activity } from "../../../model/activity";
 import { comparePaths } from "../../../model/paths";
 import type { PendingFile, PendingHunk } from "../../../model/review";
 import { hashOf } from "../../../store/encoding/hashing";
 import type { ReviewedFile } from "../../../store/objects/reviewed-files";
 import { StoredTrees } from "../../../store/objects/stored-trees";
-import { headMoves } from "../../../workspace/git/head-moves";
 import { openLiveFile } from "../../../workspace/live-file";
 import { captureFolder } from "../../capture/capture";
 import { currentGit } from "../../capture/snapshot";
 import type { Engine } from "../../engine";
 import { turnsOpenAt } from "../../lookup/turns";
 import { FileChanged } from "../../lookup/unchanged-file";
+import { commitsAmong } from "./commits";
 import { recentChanges, unrecordedChanges, type Moment, type Present } from "./recent-changes";
 import { reviewedFilesIn } from "./stored-weave";
 import { tracksOf, versionOf } from "./tracks";
@@ -72,7 +73,7 @@ export async function pendingIn(
   const moments = [...past.moments, await unrecordedChanges(engine, now, activity)];
   const tracks = tracksOf(moments, now, {
     reviewed: past.reviewed,
-    movesBetween: (pairs) => headMoves(engine.git, engine.folder, pairs),
+    commits: commitsAmong(engine, moments, now),
   }).sort((a, b) => comparePaths(a.path, b.path));
   const files: FollowedFile[] = [];
   for (const [done, track] of tracks.entries()) {
@@ -90,7 +91,7 @@ function summaryOf(weaver: Weaver): Summary {
   let summary = summaries.get(key);
   if (!summary) {
     const weave = weaver.weave();
-    const keptTurns = turnsIn(weave, (_line, { state }) => state === "kept");
+    const keptTurns = turnsIn(weave, isKept);
     summaries.set(key, (summary = { waiting: shown(waitingIn(weave, false)), keptTurns }));
   }
   return summary;

@@ -6,7 +6,8 @@ import type { Activity } from "../../../model/activity";
 import type { Change } from "../../../model/checkpoint";
 import { MAX_PENDING_DAYS, MAX_PENDING_TURNS } from "../../../model/review";
 import { isContent, type Hash, type Trees } from "../../../model/tree";
-import type { CatalogEntry, CatalogQueries } from "../../../store/catalog/queries";
+import type { CatalogEntry } from "../../../store/catalog/queries";
+import type { CheckpointRecord } from "../../../store/journal/records";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { Engine } from "../../engine";
 import { attribute, withActors } from "../../lookup/attribution";
@@ -28,6 +29,8 @@ export interface Moment {
   /** Of files of the project. */
   changes: Change[];
   isWrite: boolean;
+  /** Epoch milliseconds. */
+  at: number;
   head: string | null;
 }
 
@@ -47,7 +50,7 @@ export async function recentChanges(engine: Engine, activity: Activity): Promise
   const since = new Date(Date.now() - MAX_PENDING_DAYS * DAY).toISOString();
   const first = catalog.turns.firstOfLatest(MAX_PENDING_TURNS, since);
   const { head, fills, replacedAt } = engine.store.history;
-  if (!first) return [{ changes: [], isWrite: false, head: head?.git.head ?? null }];
+  if (!first) return [startAt(head)];
 
   const key = [fills, replacedAt].join();
   const known = remembered.get(engine);
@@ -64,15 +67,16 @@ export async function recentChanges(engine: Engine, activity: Activity): Promise
       known?.lists.get(list) ??
       (await ofFiles(engine, unlessDamaged(() => changesIn(engine.store, entry)) ?? [], activity));
     lists.set(list, changes);
-    const { id, number, type, git } = entry;
-    moments.push({ checkpoint: { id, number }, changes, isWrite: type === "restore", head: git.head });
+    const { id, number, type } = entry;
+    moments.push({ ...startAt(entry), checkpoint: { id, number }, changes, isWrite: type === "restore" });
   }
   remembered.set(engine, { key, from: first.number, moments, lists });
-  return [{ changes: [], isWrite: false, head: headBefore(catalog, first) }, ...moments];
+  return [startAt((first.parent === null ? undefined : catalog.byId(first.parent)) ?? first), ...moments];
 }
 
-function headBefore(catalog: CatalogQueries, entry: CatalogEntry): string | null {
-  return ((entry.parent === null ? undefined : catalog.byId(entry.parent)) ?? entry).git.head;
+function startAt(record: CheckpointRecord | null): Moment {
+  const at = record ? Date.parse(record.createdAt) : 0;
+  return { changes: [], isWrite: false, at, head: record?.git.head ?? null };
 }
 
 /** They are credited as the next checkpoint will credit them. */
@@ -81,7 +85,7 @@ export async function unrecordedChanges(engine: Engine, now: Present, activity: 
   const isWrite = !isSettled(engine.store) || !head?.tree || head.arrival?.sentAs !== undefined;
   const changes = isWrite ? [] : changesOf(diffTrees(now.trees, head.tree ?? undefined, now.tree).edits);
   const credited = changes.length > 0 ? withActors(changes, attribute(engine, head, changes).actors) : [];
-  return { changes: await ofFiles(engine, credited, activity), isWrite, head: now.head };
+  return { changes: await ofFiles(engine, credited, activity), isWrite, at: Date.now(), head: now.head };
 }
 
 /** With the files that one turn has both moved and edited. */

@@ -6,6 +6,7 @@ import type { Change } from "../../../model/checkpoint";
 import { isContent, samePathState, type Entry, type PathState } from "../../../model/tree";
 import type { ReviewedFile } from "../../../store/objects/reviewed-files";
 import type { HeadMove } from "../../../workspace/git/head-moves";
+import type { Commits } from "./commits";
 import type { Moment, Present } from "./recent-changes";
 
 /** Null is no file. */
@@ -44,8 +45,7 @@ export interface Track {
 export interface Evidence {
   /** By the number of their checkpoint. */
   reviewed: ReadonlyMap<number, readonly ReviewedFile[]>;
-  /** For each of some moves of HEAD, what it changed in the folder, by path. */
-  movesBetween(pairs: [from: string | null, to: string][]): ReadonlyMap<string, HeadMove>[];
+  commits: Commits;
 }
 
 export function versionOf({ origin, steps }: Track): Version {
@@ -63,13 +63,6 @@ function isSameVersion(a: Version, b: Version): boolean {
 
 export function tracksOf(moments: readonly Moment[], now: Present, evidence: Evidence): Track[] {
   const tracks = new Map<string, Track>();
-  const moved = moments.flatMap((moment, at) => {
-    const from = moments[at - 1]?.head;
-    return from !== undefined && moment.head && moment.head !== from ? { moment, from, to: moment.head } : [];
-  });
-  const moves = evidence.movesBetween(moved.map(({ from, to }) => [from, to]));
-  const movesAt = new Map(moved.map(({ moment }, at) => [moment, moves[at]]));
-
   for (const moment of moments) {
     for (const change of moment.changes) addChange(tracks, change, moment);
     for (const reviewed of evidence.reviewed.get(moment.checkpoint?.number ?? -1) ?? []) {
@@ -77,8 +70,8 @@ export function tracksOf(moments: readonly Moment[], now: Present, evidence: Evi
       if (track) Object.assign(track, { origin: versionOf(track), reviewed, steps: [] });
       for (const [name] of reviewed.name) track?.names.add(name);
     }
-    const inGit = movesAt.get(moment);
-    for (const track of inGit ? tracks.values() : []) {
+    const inGit = evidence.commits.get(moment);
+    for (const track of inGit?.size ? tracks.values() : []) {
       const own = [...track.names].flatMap((name) => inGit?.get(name) ?? []);
       if (own.length > 0) track.steps.push({ moves: own, version: versionOf(track) });
     }
