@@ -124,9 +124,14 @@ export async function busyDay(root: string) {
       };
       const pages = { empty: () => firstPage(ofEmpty), busy: () => firstPage(ofBusy) };
       const beforeRound = async () => (await empty.save(ofEmpty), await busy.save(ofBusy));
+      const waiting = {
+        empty: () => ofEmpty.call("review", { withPatches: false }),
+        busy: () => ofBusy.call("review", { withPatches: false }),
+      };
       return {
         "The view opens": opening,
         "It refreshes after a save": await interleave(41, pages, { beforeRound }),
+        "What waits for review, after a save": await interleave(11, waiting, { beforeRound }),
       };
     }),
   );
@@ -136,6 +141,7 @@ export async function busyDay(root: string) {
     ...views,
     "Cold list": await cold("list"),
     "Cold turns": await cold("turns"),
+    "Cold review": await cold("review", "--stat"),
     "Cold prune": await cold("prune", "--yes"),
   };
   printTable("Beside the same project with no history", [

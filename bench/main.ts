@@ -7,6 +7,7 @@ import { busyDay } from "./busy-day";
 import { ignored } from "./ignored";
 import { longHistory } from "./long-history";
 import { run } from "./programs";
+import { review } from "./review";
 import { saver } from "./saver";
 import { scrub } from "./scrub";
 import { sharing } from "./sharing";
@@ -35,6 +36,7 @@ const PARTS: Record<string, Part> = {
   day: busyDay,
   huge: hugeFile,
   ignored,
+  review,
   saver,
   scrub,
   sharing: (root) => sharing(root, values.tree),
