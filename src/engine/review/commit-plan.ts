@@ -67,7 +67,7 @@ export async function planCommit(
 
   const [first] = turnsNamed(engine, catalog, [...needed.keys()]);
   if (first) {
-    const { id, prompt } = first.turn;
+    const { id, prompt } = first;
     throw new CheckpointError(
       "CONFLICT",
       `These changes build on what the turn ${id}${prompt ? ` ("${clip(prompt, 60)}")` : ""} did in ${nameSome(needed.get(id) ?? [])}, which is not committed.`,
@@ -85,10 +85,10 @@ export async function planCommit(
     );
   const digest = hashOf(JSON.stringify(summary));
   lastPlans.set(engine, { digest, taken });
-  const described = turnsNamed(engine, catalog, turns).map(({ turn, last }) => ({
-    ...turn,
-    reply: (last.deleted ? undefined : replyOfTurn(engine, last)) ?? null,
-  }));
+  const described = turnsNamed(engine, catalog, turns).map((turn) => {
+    const [last] = catalog.find({ turn: turn.id, limit: 1 });
+    return { ...turn, reply: (last && replyOfTurn(engine, last)) ?? null };
+  });
   return { files, turns: described, digest };
 }
 

@@ -5,12 +5,21 @@ import type { Activity } from "../../model/activity";
 import { decodeText } from "../../model/decode-text";
 import type { ParsedInputOf } from "../../model/operations";
 import type { MarkedText, PendingFile, Review, ReviewedTurn } from "../../model/review";
-import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
+import type { CatalogQueries } from "../../store/catalog/queries";
 import { findRepository } from "../../workspace/git/repository";
 import type { Engine } from "../engine";
 import { turnsOpenAt } from "../lookup/turns";
 import { pendingFor, pendingNow, shown, shownHunk, type Pending } from "../view/pending/pending";
 import { promptOfTurn } from "../view/turns";
+
+interface Described {
+  /** Of its first checkpoint. */
+  number: number;
+  turn: Omit<ReviewedTurn, "isWorking">;
+}
+
+/** The editor asks again after each checkpoint. */
+const described = new WeakMap<Engine, { key: string; turns: Map<string, Described> }>();
 
 export async function review(
   engine: Engine,
@@ -38,29 +47,34 @@ export async function present(
   if (kept.length > 0 && !findRepository(engine.fs, engine.folder)) kept.length = 0;
   const ids = [...files.flatMap(({ hunks }) => hunks), ...kept].flatMap(({ turns }) => turns);
   const turns = ids.length > 0 ? turnsNamed(engine, await engine.catalog.current(activity), ids) : [];
-  return { files, turns: turns.map(({ turn }) => turn).reverse(), kept };
+  return { files, turns: turns.reverse(), kept };
 }
 
-/** Oldest first, each with its last checkpoint. */
-export function turnsNamed(
-  engine: Engine,
-  catalog: CatalogQueries,
-  ids: readonly string[],
-): { turn: ReviewedTurn; last: CatalogEntry }[] {
-  const open = new Set(turnsOpenAt(engine.store).map(({ id }) => id));
+/** Oldest first. */
+export function turnsNamed(engine: Engine, catalog: CatalogQueries, ids: readonly string[]): ReviewedTurn[] {
+  const { store } = engine;
+  const key = [store.history.purgedAt, store.history.removals].join();
+  const before = described.get(engine);
+  const known = before?.key === key ? before.turns : new Map<string, Described>();
+  described.set(engine, { key, turns: known });
+  const open = new Set(turnsOpenAt(store).map(({ id }) => id));
   return [...new Set(ids)]
-    .flatMap((id) => catalog.turns.firstOf(id) ?? [])
+    .flatMap((id) => {
+      const turn = known.get(id) ?? describe(engine, catalog, id);
+      if (turn) known.set(id, turn);
+      return turn ?? [];
+    })
     .sort((a, b) => a.number - b.number)
-    .flatMap((first) => {
-      if (!first.turn) return [];
-      const { id, agent, session } = first.turn;
-      const [last = first] = catalog.find({ turn: id, limit: 1 });
-      const prompt = last.deleted ? null : promptOfTurn(engine, catalog, last);
-      return {
-        turn: { id, prompt, agent, session, startedAt: first.createdAt, isWorking: open.has(id) },
-        last,
-      };
-    });
+    .map(({ turn }) => ({ ...turn, isWorking: open.has(turn.id) }));
+}
+
+function describe(engine: Engine, catalog: CatalogQueries, id: string): Described | undefined {
+  const first = catalog.turns.firstOf(id);
+  if (!first?.turn) return undefined;
+  const { agent, session } = first.turn;
+  const [last] = first.deleted ? catalog.find({ turn: id, limit: 1 }) : [first];
+  const prompt = last ? promptOfTurn(engine, catalog, last) : null;
+  return { number: first.number, turn: { id, prompt, agent, session, startedAt: first.createdAt } };
 }
 
 export async function markedText(

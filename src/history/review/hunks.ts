@@ -47,8 +47,16 @@ export function pendingRanges(lines: readonly Line[]): Range[] {
   return ranges;
 }
 
+const withoutPatches = new WeakMap<Weave, WaitingFile | undefined>();
+
 /** `undefined` if nothing waits. */
 export function waitingIn(weave: Weave, withPatches: boolean): WaitingFile | undefined {
+  if (withPatches) return findWaiting(weave, true);
+  if (!withoutPatches.has(weave)) withoutPatches.set(weave, findWaiting(weave, false));
+  return withoutPatches.get(weave);
+}
+
+function findWaiting(weave: Weave, withPatches: boolean): WaitingFile | undefined {
   const [before, after] = [weave.body.filter(isReviewed), weave.body.filter(isShown)];
   const [name, mode] = [weave.name.find(isShown), weave.mode.find(isShown)];
   // An agent may have made the file and deleted it again, with lines that the user had put in it.

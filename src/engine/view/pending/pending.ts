@@ -87,6 +87,12 @@ export async function pendingIn(
 }
 
 function summaryOf(weaver: Weaver): Summary {
+  const { reviewed, steps } = weaver.track;
+  // A file in which all was kept, and that no one has changed since, need not be read.
+  if (reviewed && steps.length === 0 && reviewed.marks.every(({ state }) => state !== "pending")) {
+    const kept = reviewed.marks.filter(({ state }) => state === "kept");
+    return { waiting: undefined, keptTurns: [...new Set(kept.map(({ turn }) => turn))] };
+  }
   const key = weaver.keys.at(-1) ?? "";
   let summary = summaries.get(key);
   if (!summary) {
