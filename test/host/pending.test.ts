@@ -161,15 +161,13 @@ describe("the changes to review", () => {
     await eventually(() => assert.equal(activeTab(), undefined));
   });
 
-  it("are undone a hunk at a time with the focus on a diff's left side", async () => {
+  it("open as diffs with the marks off, where a key still takes one hunk", async () => {
     write("app.js", linesWith());
     await turn("Twice", () => write("app.js", linesWith({ 1: "a", 20: "b" })));
     await rowsAre(["Twice: Claude · 1 file +2 −2"]);
     await withSetting("review.inEditor", false, async () => {
       await run("nextChange");
       assert.equal(activeTab().label, "app.js (to review)");
-      await vscode.commands.executeCommand("workbench.action.compareEditor.focusSecondarySide");
-      await eventually(() => assert.equal(vscode.window.activeTextEditor.document.uri.scheme, "checkpoint"));
       await run("undoChange");
       assert.equal(folder.read("app.js"), linesWith({ 20: "b" }));
     });

@@ -76,7 +76,11 @@ describe("Reviewing an agent's changes", () => {
     await cursorIsAt(3);
     await chord("U");
     await cursorIsAt(20);
+    // With the focus elsewhere, a key still means one hunk and not the whole file.
+    await editor.runCommand("Output: Focus on Output View");
     await chord("K");
+    await row("app.js").filter({ hasText: "+1 −1" }).waitFor();
+    await editor.page.keyboard.press("ControlOrMeta+j");
     await cursorIsAt(35);
     await chord("U");
     await tabIs("data.bin (replaced, to review)");
@@ -117,14 +121,14 @@ describe("Reviewing an agent's changes", () => {
     await eventually(async () => assert.ok((await marks.count()) >= 4));
     await editor.statusBarItems("trunk").waitFor();
     const peek = editor.page.locator(".dirty-diff");
-    const undo = peek.getByRole("button", { name: "Undo", exact: true });
+    const undo = peek.locator(".head .codicon-discard");
     await eventually(async () => {
       await editor.page.keyboard.press("Escape");
       await marks.nth(1).click({ force: true, position: { x: 2, y: 8 } });
       await peek.locator("select").selectOption({ label: "Checkpoint Review" }, { timeout: 3000 });
       await undo.waitFor({ timeout: 3000 });
     });
-    await peek.getByText("line10").waitFor();
+    await peek.getByText("line10").last().waitFor();
     await undo.click();
     await eventually(() =>
       assert.equal(scratch.read("shop.js"), linesWith({ 2: "// a", 18: "// c", 26: "// d" })),
