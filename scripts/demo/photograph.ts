@@ -61,10 +61,13 @@ async function tour(editor: Editor) {
   await editor.runCommand("View: Close All Editors");
 
   takeTurns(editor);
-  await editor.pendingRows("server.js").waitFor();
+  await editor.page.getByRole("button", { name: "Session Section" }).click();
+  await editor.pendingRows("plan.md").waitFor();
   await editor.pendingRows("links.js").last().click();
   await editor.page.locator(".codelens-decoration").getByText("Keep").first().waitFor();
   await editor.page.locator(".dirty-diff-glyph").first().waitFor();
+  await editor.page.locator(".editor-instance .view-line").last().click();
+  await editor.page.locator(".monaco-hover:visible").waitFor({ state: "hidden" });
   await photograph(editor, "review");
 }
 

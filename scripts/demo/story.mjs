@@ -152,10 +152,10 @@ export const story = [
 ];
 
 const countingLinks = expiringLinks
-  .replace("LIFETIME_MS }", "LIFETIME_MS, visits: 0 }")
+  .replace("new Map();\n", "$&  visits = new Map();\n")
   .replace(
-    "undefined;\n  }\n",
-    "undefined;\n  }\n\n  visit(code) {\n    return ++this.#links.get(code).visits;\n  }\n",
+    "    return link &&",
+    "    const seen = this.visits.get(code) ?? 0;\n    if (link) this.visits.set(code, seen + 1);\n$&",
   );
 
 /** Two turns on top of "Tests pass", for the picture of a review. */
@@ -164,10 +164,6 @@ export const turnsToReview = [
     prompt: "Count the visits to each link",
     files: {
       "src/links.js": countingLinks,
-      "src/server.js": server.replace(
-        "  if (location) r",
-        "  if (location) links.visit(request.url.slice(1));\n$&",
-      ),
     },
   },
   {

@@ -123,6 +123,19 @@ describe("the changes to review", () => {
     assert.ok(document.isDirty && !marks.gutter.isShown);
   });
 
+  it("are undone by a key under unsaved text, which then saves over the file", async () => {
+    write("app.js", linesWith());
+    await turn("Twice", () => write("app.js", linesWith({ 5: "a\nb", 20: "c" })));
+    const document = await folder.type("app.js", linesWith({ 1: "my\nown", 5: "a\nb", 20: "c" }));
+    await lensesAre(document, ["6: Twice", "22: Twice"]);
+    vscode.window.activeTextEditor.selection = new vscode.Selection(6, 0, 6, 0);
+    await run("undoChange");
+    assert.equal(vscode.window.activeTextEditor.selection.active.line, 20);
+    assert.equal(folder.read("app.js"), linesWith({ 20: "c" }));
+    assert.ok(await document.save());
+    assert.equal(folder.read("app.js"), linesWith({ 1: "my\nown", 20: "c" }));
+  });
+
   it("include a rename and a link, which open as diffs, and a key acts only on a change that it is in", async () => {
     folder.write({ "before.js": linesWith(), "target.txt": "not shown\n" });
     await turn("Move it", () => {
@@ -171,6 +184,22 @@ describe("the changes to review", () => {
       await run("undoChange");
       assert.equal(folder.read("app.js"), linesWith({ 20: "b" }));
     });
+  });
+
+  it("are found from the gutter's peek when VS Code's diff has the same lines a little higher", async () => {
+    write("app.js", "a\nsame\nsame\nb\nc\nd\ne\n");
+    await turn("Drop one", () => write("app.js", "a\nsame\nb\nc\nd\ne\n"));
+    const document = await vscode.workspace.openTextDocument(folder.uri("app.js"));
+    await lensesAre(document, ["3: Drop one"]);
+    const undoRemovalOf = (line: number) => {
+      const original = { originalStartLineNumber: line, originalEndLineNumber: line };
+      const change = { ...original, modifiedStartLineNumber: line - 1, modifiedEndLineNumber: 0 };
+      return vscode.commands.executeCommand("checkpoint.undoPeeked", document.uri, [change], 0);
+    };
+    await undoRemovalOf(6);
+    assert.equal(folder.read("app.js"), "a\nsame\nb\nc\nd\ne\n");
+    await undoRemovalOf(2);
+    assert.equal(folder.read("app.js"), "a\nsame\nsame\nb\nc\nd\ne\n");
   });
 
   it("come a page at a time", async () => {

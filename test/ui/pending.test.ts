@@ -140,7 +140,10 @@ describe("Reviewing an agent's changes", () => {
     await editor.page.locator(".editor-instance .view-line").filter({ hasText: "line14" }).click();
     await editor.page.keyboard.press("End");
     await editor.page.keyboard.type(" // mine");
+    const done = editor.statusBarItems("Undid a change to shop.js");
+    await done.waitFor({ state: "hidden" });
     await lens("Undo").first().click();
+    await done.waitFor();
     await eventually(async () => assert.equal(await lens("Undo").count(), 1));
     assert.equal(scratch.read("shop.js"), linesWith({ 2: "// a", 26: "// d" }));
 

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
+import type { LineEdit } from "../../model/diff-results";
+import type { PendingHunk } from "../../model/review";
 import { reviewedUri } from "../stored-files/stored-uri";
-import type { MarkedDocuments } from "./marked-documents";
+import type { Mark, MarkedDocuments } from "./marked-documents";
 
 /**
  * VS Code's own gutter marks and their peek, against the reviewed file. The stable API gives them only to a source
@@ -33,4 +35,27 @@ export class Gutter implements vscode.QuickDiffProvider, vscode.Disposable {
     this.control?.dispose();
     this.control = undefined;
   }
+}
+
+/** What the title of the peek passes to a command. Lines count from 1, and a side that has none ends at 0. */
+export interface PeekedChange {
+  originalStartLineNumber: number;
+  originalEndLineNumber: number;
+  modifiedStartLineNumber: number;
+  modifiedEndLineNumber: number;
+}
+
+/** VS Code makes its own diff, which may put the same added or removed lines a little higher or lower. */
+export function hunksOfPeek(marks: readonly Mark[], change: PeekedChange): PendingHunk[] {
+  const count = (start: number, end: number): number => (end === 0 ? 0 : end - start + 1);
+  const removed = count(change.originalStartLineNumber, change.originalEndLineNumber);
+  const added = count(change.modifiedStartLineNumber, change.modifiedEndLineNumber);
+  const start = change.modifiedStartLineNumber - (added === 0 ? 0 : 1);
+  const withLines = marks.filter(({ hunk }) => hunk.edits.length > 0);
+  const under = withLines.filter(({ first, last }) => first < start + Math.max(added, 1) && start <= last);
+  if (under.length > 0) return under.map(({ hunk }) => hunk);
+  const isSlid = ({ beforeCount, afterStart, afterCount }: LineEdit): boolean =>
+    beforeCount === removed && afterCount === added && Math.abs(afterStart - start) <= added + removed;
+  const [slid, other] = withLines.filter(({ hunk }) => hunk.edits.some(isSlid));
+  return slid && !other ? [slid.hunk] : [];
 }

@@ -4,23 +4,18 @@ import { required, type Arguments } from "../commands/arguments";
 import { chooseFolder, foldersMeant } from "../commands/choose-folder";
 import type { Commands } from "../commands/register";
 import type { Folders } from "../folders/folders";
+import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ViewOptions } from "../history/view-options";
 import type { Notifier } from "../ui/notifier";
 import type { Choice, ReviewActions } from "./actions";
 import { EditorMarks } from "./editor-marks";
+import { hunksOfPeek, type PeekedChange } from "./gutter";
 import { MarkedDocuments } from "./marked-documents";
 import { filesOfTurn, idsOf, type PendingChanges, type WaitingFile } from "./pending-changes";
 import { PendingTabs } from "./pending-tabs";
 import { titleOfTurn } from "./pending-text";
 import { PendingTree } from "./pending-tree";
 import { ReviewWalk, type Verdict } from "./review-walk";
-import type { TrackedFolder } from "../folders/tracked-folder";
-
-/** What the title of the gutter's peek passes to a command. Lines count from 1, and a removal ends at 0. */
-interface PeekedChange {
-  modifiedStartLineNumber: number;
-  modifiedEndLineNumber: number;
-}
 
 /** The list, the marks in the text editor and the keys, and the commands that they run. */
 export class ReviewLoop implements vscode.Disposable {
@@ -111,17 +106,12 @@ export class ReviewLoop implements vscode.Disposable {
     return this.settle(verdict, new Map(choices), given);
   }
 
-  /** VS Code works out the peek's change for itself, so it is matched to hunks by its lines. */
   private async settlePeeked(verdict: Verdict, uri?: vscode.Uri, change?: PeekedChange): Promise<void> {
     const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri?.toString());
     const waiting = document && this.documents.waitingIn(document);
     if (!waiting || !change) return this.actions.sayChanged();
     const wasShown = this.documents.hasShown(document);
-    const { modifiedStartLineNumber: start, modifiedEndLineNumber: end } = change;
-    const [first, last] = end === 0 ? [start, start] : [start - 1, end - 1];
-    const hunks = (await this.documents.marksOf(document))
-      .filter((mark) => mark.hunk.edits.length > 0 && mark.first <= last && first <= mark.last)
-      .map(({ hunk }) => hunk);
+    const hunks = hunksOfPeek(await this.documents.marksOf(document), change);
     if (hunks.length === 0 || !hunks.every(wasShown)) return this.actions.sayChanged();
     await vscode.commands.executeCommand("closeQuickDiff");
     const choice = { hunks: hunks.map(({ id }) => id), paths: [waiting.path] };
