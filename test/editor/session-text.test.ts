@@ -37,7 +37,8 @@ describe("a command that records itself", () => {
 
 describe("the manifest's settings", () => {
   const { properties } = manifest.contributes.configuration;
-  const mirrored = Object.entries(properties).filter(([name]) => name !== "checkpoint.storeLocation");
+  const editorOnly = ["checkpoint.storeLocation", "checkpoint.review.inEditor"];
+  const mirrored = Object.entries(properties).filter(([name]) => !editorOnly.includes(name));
 
   it("have the engine's defaults, and cannot be set by a workspace", () => {
     for (const [name, { default: typed, scope }] of mirrored) {
