@@ -99,6 +99,11 @@ export class Invocation {
     return this.client?.folder ?? (this.located ??= this.locate());
   }
 
+  /** With links followed, which `folder` has only once a call has been made. */
+  async realFolder(): Promise<string> {
+    return (await this.connect()).folder;
+  }
+
   /** A PATH argument, as the engine wants it. */
   async path(given: string, convert = toFolderPath): Promise<string> {
     const { folder } = await this.connect();

@@ -19,6 +19,7 @@ export type ErrorCode =
   | "CONTENT_REMOVED"
   | "GIT_UNAVAILABLE"
   | "BISECT_FAILED"
+  | "COMMIT_FAILED"
   | "NOTHING_TO_DO"
   | "CHECKPOINT_IN_USE"
   | "CONFLICT"

@@ -4,6 +4,7 @@ import { blame } from "./blame";
 import { brief, handoff } from "./brief";
 import { exportBundle, importBundle } from "./bundle";
 import { cat } from "./cat";
+import { commit } from "./commit";
 import { config } from "./config";
 import { connect, disconnect } from "./connect";
 import { diff } from "./diff";
@@ -43,7 +44,7 @@ import { watch } from "./watch";
 export const COMMANDS: CommandGroup[] = [
   { heading: "Start with these", commands: [save, restore, undo] },
   { heading: "Next", commands: [list, diff, status, connect] },
-  { heading: "Review", isTerse: true, commands: [review] },
+  { heading: "Review", isTerse: true, commands: [review, commit] },
   { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
   { heading: "Take back", isTerse: true, commands: [revert, rewind, redo] },
   { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },

@@ -1,6 +1,8 @@
 // The only place that runs git. A save runs commands that only read, and lets none of them start another program.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { dirname } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { messageOf, systemCode } from "../../model/errors";
 import type { FileSystem } from "../../model/file-system";
 import { readingRules } from "../rules/rule-files";
@@ -38,6 +40,24 @@ export interface RunOptions {
   timeoutMs?: number;
 }
 
+export interface UserRunOptions {
+  input?: string | Uint8Array;
+  environment?: Environment;
+  /** Stops git and what it has started. */
+  signal?: AbortSignal;
+  /** With `shared`, a hook or a signer can ask on this process's terminal. With `given`, git also prints there. */
+  terminal?: "shared" | "given";
+  /** Gets what git and its hooks print as errors or progress. */
+  onOutput?: (text: string) => void;
+}
+
+export interface Ended {
+  /** Null if a signal ended it. */
+  status: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
 /** Names a file whose change, creation or removal could change the answer. */
 export type DependOn = (path: string) => void;
 
@@ -65,6 +85,11 @@ const TIMEOUT_MS = 20_000;
 /** A failure can end without a change to any file, as when git is installed. */
 const RETRY_MS = 10 * 60_000;
 
+/** How long a hook has to put things back when it is told to stop. */
+const GRACE_MS = 5000;
+/** A program that a hook left running may hold git's output open for ever. */
+const LAST_OUTPUT_MS = 1000;
+
 export class Git {
   readonly fs: FileSystem;
   readonly environment: Environment;
@@ -82,22 +107,72 @@ export class Git {
   /** Gives the output, or throws `GitFailure`. */
   run(directory: string, args: string[], options: RunOptions = {}): Buffer {
     const { input = "", mayBeEmpty, maxBytes = MAX_OUTPUT_BYTES, timeoutMs = TIMEOUT_MS } = options;
-    if (!this.mayRun) throw new GitFailure("restricted", "the editor is in Restricted Mode");
-    const inherited = Object.entries(this.environment).filter(([name]) => !REDIRECTS.test(name));
     const { error, status, stdout, stderr } = spawnSync("git", [...SAFE_OPTIONS, "-C", directory, ...args], {
-      // Not the repository: Windows, or a `.` on PATH, would find a program named `git` there.
-      cwd: dirname(process.execPath),
-      env: { ...Object.fromEntries(inherited), ...SAFE_ENVIRONMENT, ...options.environment },
+      ...this.surroundings({ ...SAFE_ENVIRONMENT, ...options.environment }),
       input,
       maxBuffer: maxBytes,
       timeout: timeoutMs,
-      windowsHide: true,
     });
     if (systemCode(error) === "ENOBUFS") throw new OutputTooLong("failed", "it printed too much");
     if (status === 0 || (status === 1 && mayBeEmpty)) return stdout;
     if (status !== null) throw new GitFailure("failed", stderr.toString().trim().split("\n")[0] ?? "");
     const isMissing = systemCode(error) === "ENOENT";
     throw new GitFailure(isMissing ? "missing" : "failed", error ? messageOf(error) : "it was killed");
+  }
+
+  /** Runs git as the user would, with hooks and filters and no time limit. Only for a commit that they asked for. */
+  async runAsUser(directory: string, args: string[], options: UserRunOptions = {}): Promise<Ended> {
+    const { input, signal, terminal, onOutput } = options;
+    // A process group of its own can be stopped whole, but has no terminal.
+    const isGroup = !terminal && process.platform !== "win32";
+    const child = spawn("git", ["--no-pager", "-C", directory, ...args], {
+      ...this.surroundings(options.environment),
+      stdio:
+        terminal === "given"
+          ? "inherit"
+          : [terminal && input === undefined ? "inherit" : "pipe", "pipe", "pipe"],
+      detached: isGroup,
+    });
+    const chunks: Buffer[] = [];
+    let stderr = "";
+    child.stdout?.on("data", (chunk: Buffer) => chunks.push(chunk));
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      stderr += text;
+      onOutput?.(text);
+    });
+    // If git stops reading, its exit code says why.
+    child.stdin?.on("error", () => undefined).end(input);
+    const closed = new Promise((resolve) => child.once("close", resolve));
+    const printed = new Promise<void>((resolve) => child.stdout?.once("close", resolve) ?? resolve());
+    let deadline: NodeJS.Timeout | undefined;
+    const stop = (): void => {
+      sendSignal(child, isGroup, "SIGINT");
+      deadline = setTimeout(() => sendSignal(child, isGroup, "SIGKILL"), GRACE_MS);
+    };
+    signal?.addEventListener("abort", stop);
+    if (signal?.aborted) stop();
+    try {
+      const [status] = (await once(child, "exit")) as [number | null];
+      // Hooks print to the other stream, so they cannot hold this one open.
+      await printed;
+      await Promise.race([closed, pause(signal?.aborted ? GRACE_MS : LAST_OUTPUT_MS, null, { ref: false })]);
+      if (signal?.aborted && isGroup) sendSignal(child, isGroup, "SIGKILL");
+      return { status, stdout: Buffer.concat(chunks), stderr };
+    } catch (error) {
+      throw new GitFailure(systemCode(error) === "ENOENT" ? "missing" : "failed", messageOf(error));
+    } finally {
+      clearTimeout(deadline);
+      signal?.removeEventListener("abort", stop);
+      child.stderr?.destroy();
+    }
+  }
+
+  private surroundings(added: Environment = {}): { cwd: string; env: Environment; windowsHide: true } {
+    if (!this.mayRun) throw new GitFailure("restricted", "the editor is in Restricted Mode");
+    const inherited = Object.entries(this.environment).filter(([name]) => !REDIRECTS.test(name));
+    // Not the repository: Windows, or a `.` on PATH, would find a program named `git` there.
+    const cwd = dirname(process.execPath);
+    return { cwd, env: { ...Object.fromEntries(inherited), ...added }, windowsHide: true };
   }
 
   /** For work that can go on without git. Only a git that ran and failed is worth a notice. */
@@ -132,5 +207,15 @@ export class Git {
     const expiresAt = !isSettled ? 0 : value === undefined ? startedAt + RETRY_MS : Infinity;
     this.answers.set(key, { value, stamps, expiresAt });
     return value;
+  }
+}
+
+function sendSignal(child: ChildProcess, isGroup: boolean, signal: NodeJS.Signals): void {
+  try {
+    if (isGroup && child.pid !== undefined) process.kill(-child.pid, signal);
+    else child.kill(signal);
+  } catch (error) {
+    // It has ended. macOS says EPERM of a group that only waits to be reaped.
+    if (systemCode(error) !== "ESRCH" && systemCode(error) !== "EPERM") throw error;
   }
 }

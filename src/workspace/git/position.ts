@@ -48,9 +48,17 @@ export function readGitState(git: Git, folder: string): GitState {
   const { gitDirectory } = repository;
   const refs = readRefs(git, repository);
   const { branch, head } = refs ?? positionWithoutGit(fs, repository);
-  const marker = BUSY_MARKERS.find(([name]) => fs.lstat(join(gitDirectory, name)));
+  const marker = busyMarkerIn(fs, gitDirectory);
   const rebased = marker?.[1] === "rebase" && readGitLine(fs, join(gitDirectory, marker[0], "head-name"));
   return { branch: branch ?? branchOf(rebased || ""), head, busy: marker?.[1] ?? refs?.picking ?? null };
+}
+
+/** The file that shows an operation to have stopped half way, and that operation. */
+export function busyMarkerIn(
+  fs: FileSystem,
+  gitDirectory: string,
+): (typeof BUSY_MARKERS)[number] | undefined {
+  return BUSY_MARKERS.find(([name]) => fs.lstat(join(gitDirectory, name)));
 }
 
 /** The files that `readGitState` depends on, apart from the branch's own. */

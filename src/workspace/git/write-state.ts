@@ -10,7 +10,7 @@ import { readIndex } from "./read-state";
 
 const REFLOG_MESSAGE = "checkpoint: put back";
 /** How `ls-files -v` shows each flag of an index entry. */
-const FLAG_TAGS = { "--skip-worktree": /^[Ss]/, "--assume-unchanged": /^[a-z]/ };
+export const FLAG_TAGS = { "--skip-worktree": /^[Ss]/, "--assume-unchanged": /^[a-z]/ };
 
 /** Whether only the `.git` file has gone, and the directory that it led to is still there. */
 export function canReconnect(fs: FileSystem, { link }: RepositoryState): boolean {
