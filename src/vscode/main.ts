@@ -41,6 +41,7 @@ import { threadCommands } from "./commands/threads";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
+import { CommitCommands } from "./commit/commit-commands";
 import { CoverageTree } from "./coverage/coverage-tree";
 import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
@@ -124,6 +125,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const pending = new PendingChanges(folders, log);
   const reviewActions = new ReviewActions(pending, writer, notifier);
   const reviewLoop = new ReviewLoop(folders, pending, reviewActions, viewOptions, notifier);
+  const commits = new CommitCommands(folders, pending, reports, notifier, workspaceStorage);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
     folders,
@@ -146,6 +148,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     statusBar,
     pending,
     reviewLoop,
+    commits,
     panels,
     storage,
     bisects,
@@ -184,6 +187,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...reviewLoop.commands,
+      ...commits.commands,
       ...compareCommands(folders, panels),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),

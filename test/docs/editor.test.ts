@@ -44,7 +44,10 @@ describe("the editor's commands and their docs", () => {
       .map(([title, keys]) => [title, keys.replace(",", "").toLowerCase()]);
     assert.deepEqual(
       given,
-      keybindings.map(({ command, key }) => [`**Checkpoint: ${titles.get(command)}**`, key]),
+      keybindings
+        // The tab of a commit's message names its own key.
+        .filter(({ command }) => command !== "checkpoint.acceptCommit")
+        .map(({ command, key }) => [`**Checkpoint: ${titles.get(command)}**`, key]),
     );
   });
 });

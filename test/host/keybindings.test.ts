@@ -47,8 +47,10 @@ describe("the keybindings, among the editor's defaults", () => {
   before(async () => {
     const uri = vscode.Uri.parse("vscode://defaultsettings/keybindings.json");
     const all: Binding[] = parse((await vscode.workspace.openTextDocument(uri)).getText());
-    ours = all.filter(({ command }) => command.startsWith("checkpoint."));
-    theirs = [...all.filter((binding) => !ours.includes(binding)), ...builtInBindings()];
+    const isOurs = ({ command }: Binding) => command.startsWith("checkpoint.");
+    // The tab of a commit's message has git's own key for committing, which applies nowhere else.
+    ours = all.filter((binding) => isOurs(binding) && !binding.when?.includes("== 'checkpoint-commit'"));
+    theirs = [...all.filter((binding) => !isOurs(binding)), ...builtInBindings()];
   });
 
   it("are for Save, Restore, Undo Restore and the review, with no Alt, which AltGr and Option type with", () => {

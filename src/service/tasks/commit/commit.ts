@@ -95,7 +95,12 @@ export function commitChanges(
       const { code, message: cause, advice, data } = explained(error);
       const [changed] = await changedSince(options, safety);
       const lead = changed && code === "CANCELLED" ? "Nothing was committed." : advice;
-      throw new CheckpointError(code, cause, changed ? advise`${lead} ${changed.message}` : advice, data);
+      throw new CheckpointError(
+        code,
+        cause,
+        changed ? advise`${lead} ${changed.message}` : advice,
+        changed ? { ...data, changedFiles: true } : data,
+      );
     }
 
     // The commit is made. Nothing from here on may stop, or pass for its failure.
