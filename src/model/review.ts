@@ -7,6 +7,7 @@ export const MAX_PENDING_DAYS = 14;
 export const MAX_PENDING_TURNS = 200;
 
 export const MAX_COMMENT_CHARACTERS = 2000;
+export const MAX_COMMENTS = 100;
 
 /** The least that can be kept or undone. */
 export interface PendingHunk {
@@ -64,11 +65,15 @@ export interface MarkedText {
 export interface ReviewComment {
   id: string;
   path: string;
-  /** Counts from 1. */
+  /** Counts from 1. It follows the line as the file changes. */
   line: number;
   text: string;
   /** ISO time. */
   at: string;
+  /** Its line has been rewritten or removed since, so `line` is only near it. */
+  isOutdated: boolean;
+  /** The agent whose session wrote the line and is still open. Null when any agent's prompt will do. */
+  agent: string | null;
 }
 
 export interface CommittedVersion {

@@ -29,8 +29,12 @@ export class Agent {
     if (this.loses(hook_event_name, fields.tool_name as string)) return;
     const payload = new Payload({ hook_event_name, session_id: this.id, ...fields });
     let told: string | undefined;
-    for (const event of translate(this.name, payload, session.folder, {}).events)
-      told = (await session.call("agentEvent", event)).context ?? told;
+    for (const event of translate(this.name, payload, session.folder, {}).events) {
+      const { context, hasFeedback } = await session.call("agentEvent", event);
+      const request = { agent: event.agent, session: event.session, room: 9500 - (context?.length ?? 0) };
+      const feedback = hasFeedback && (await session.call("takeFeedback", request)).context;
+      told = [context, feedback].filter(Boolean).join("\n\n") || told;
+    }
     return told;
   }
 

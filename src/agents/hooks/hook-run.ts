@@ -19,14 +19,13 @@ import { logFailure } from "./hook-log";
 import { takeLossNotice } from "./loss-notice";
 import { findMemory } from "./memory";
 import { outsidePlaces } from "./outside-places";
-import { Payload, shorten } from "./payload";
+import { Payload } from "./payload";
 import { readPayload } from "./read-payload";
+import { ReplyContext } from "./reply-context";
 import { sendEvent } from "./send-event";
 import { translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
 
-/** Above 10,000, agents drop the text or put a preview in its place. */
-const MAX_CONTEXT = 9500;
 const MAX_NOTE = 1000;
 /** A tool may just have removed the hooks, or the user is there to read of it. No reply before a tool is risked. */
 const CHECKS_HOOKS: readonly Happening["kind"][] = ["prompt", "command-end", "edit", "tool-end", "turn-end"];
@@ -93,15 +92,11 @@ export class HookRun {
     if (this.isEnding) this.deadline.shortenForSessionEnd();
 
     const folders = this.folders(events.some(isOpening));
-    const contexts: string[] = [];
-    const tell = (context: string): void => {
-      contexts.push(context);
-      this.reply = { ...this.reply, ...contextReply?.(shorten(contexts.join("\n\n"), MAX_CONTEXT)) };
-    };
+    const context = new ReplyContext((text) => (this.reply = { ...this.reply, ...contextReply?.(text) }));
     // First, so that it is said even if the save then fails or runs out of time.
     for (const notice of this.lossNotices(agent, events, folders)) {
       if (DIALECTS[agent].showsMessages) this.reply = { ...this.reply, systemMessage: notice };
-      tell(`Checkpoint has a warning for the user: "${notice}"`);
+      context.add(`Checkpoint has a warning for the user: "${notice}"`);
     }
     if (this.options.checkOnly) return;
     await Promise.all(
@@ -118,8 +113,11 @@ export class HookRun {
                 folders,
                 environment: this.options.environment,
               });
-              const { context } = await sendEvent(client, { ...event, memory, outside }, this.deadline);
-              if (context !== null) tell(folders.length > 1 ? `In ${folder}:\n${context}` : context);
+              const answer = await sendEvent(client, { ...event, memory, outside }, this.deadline);
+              const heading = folders.length > 1 ? `In ${folder}:\n` : "";
+              if (answer.context !== null) context.add(heading + answer.context);
+              if (answer.hasFeedback)
+                await context.addWhole(heading, (room) => this.takeFeedback(client, event, room));
             }
             if (!isWarm && !this.isEnding) await this.keepWarm(client);
           } catch (error) {
@@ -128,6 +126,16 @@ export class HookRun {
         }),
       ),
     );
+  }
+
+  private async takeFeedback(
+    client: FolderClient,
+    { agent, session }: AgentEventInput,
+    room: number,
+  ): Promise<string | null> {
+    const { deadline } = this;
+    const taken = client.call("takeFeedback", { agent, session, room }, { signal: deadline.signal });
+    return (await deadline.race(taken)).context;
   }
 
   private lossNotices(agent: AgentName, events: AgentEventInput[], folders: string[]): string[] {

@@ -2,6 +2,8 @@ import * as z from "zod";
 import { isFailure } from "../../model/checkpoint";
 import { operations } from "../../model/operations";
 import type { SaveResult } from "../../model/results";
+import { MAX_COMMENT_CHARACTERS } from "../../model/review";
+import { clip } from "../../model/wording";
 import { cursor, ref } from "./fields";
 import {
   changeLine,
@@ -9,6 +11,7 @@ import {
   contextLines,
   field,
   gateLines,
+  pathText,
   positionLines,
   section,
   skippedLine,
@@ -106,6 +109,12 @@ export const brief = defineTool({
   input: operations.brief.input.extend({ ref: ref.optional(), cursor }),
   async run(client, input, options) {
     const { text } = await client.call("brief", { ref: input.ref }, options);
-    return page(text.trimEnd().split("\n"), input.cursor);
+    // An agent without hooks has no prompt to get comments with. A subagent may be asking, so reading takes none away.
+    const comments = input.ref === undefined ? await client.call("comments", {}, options) : [];
+    const unclaimed = comments
+      .filter(({ agent }) => agent === null)
+      .map(({ path, line, text }) => `${pathText(path)}:${line}: ${clip(text, MAX_COMMENT_CHARACTERS)}`);
+    const lines = [...text.trimEnd().split("\n"), ...section("The user's comments on lines", unclaimed)];
+    return page(lines, input.cursor);
   },
 });

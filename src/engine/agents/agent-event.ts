@@ -2,11 +2,13 @@
 import type { Activity } from "../../model/activity";
 import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
+import type { OutputOf } from "../../model/operations";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
 import type { Engine } from "../engine";
 import { withRecorder } from "../record/recorder";
 import { contextFor, takeOwed } from "./context";
+import { followFeedback } from "./feedback";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
 import { noteOutsideEdits } from "./outside-calls";
@@ -28,24 +30,27 @@ export async function agentEvent(
   engine: Engine,
   event: AgentEvent,
   activity: Activity,
-): Promise<{ context: string | null }> {
+): Promise<OutputOf<"agentEvent">> {
   if (!isOn(readConfig(engine.store), "auto.agents")) return { context: null };
   const isResume = event.what.kind === "session-start" && event.what.source === "resume";
   const saves = !NOTE_TAKING.includes(event.what.kind) || isResume || event.planMode !== undefined;
   const arrivedAt = Date.now();
+  let hasFeedback = false;
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
     const call = new HookCall(recorder, inMainSession(engine, event), arrivedAt);
     const digest = digestOf(event);
     if (isRepeat(call, digest)) return undefined;
     call.record.seen = [...call.record.seen, digest].slice(-EVENTS_REMEMBERED);
+    hasFeedback = followFeedback(call);
     await takeIn(call);
     noteOutsideEdits(call);
-    const taken = event.takesContext ? takeOwed(call) : undefined;
+    const taken = event.takesContext ? takeOwed(call, hasFeedback) : undefined;
     call.commit();
     if (recorder.snapshot) clearHookFailure(engine);
     return taken;
   });
-  return { context: owed ? await contextFor(engine, owed, activity) : null };
+  const context = owed ? await contextFor(engine, owed, activity) : null;
+  return hasFeedback ? { context, hasFeedback } : { context };
 }
 
 /** A subagent that another one started may name only that one as its session. */

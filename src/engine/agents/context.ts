@@ -24,15 +24,19 @@ export interface Owed {
   gates: Gate[];
 }
 
-export function takeOwed(call: HookCall): Owed {
+export function takeOwed(call: HookCall, hasFeedback: boolean): Owed {
   const { record, recorder, event } = call;
+  // Feedback names the files whose changes were undone, and then the other files that have changed. A session that
+  // starts is about to have a prompt, and its feedback with that.
+  const isStart = event.what.kind === "session-start" && event.what.source !== "compact";
+  const leavesWrites = hasFeedback || (isStart && record.undone !== undefined);
   const { handoffTo } = recorder.engine.store.history.agents;
   const isHandedOver = handoffTo !== null && isNamed(handoffTo, record.agent);
   if (isHandedOver) recorder.record({ kind: "handoff", to: null });
   const owed = {
     isBriefOwed: isHandedOver || (record.owesBrief && event.what.kind !== "compact"),
     isFirstSinceStart: record.isUntoldSinceStart === true,
-    writes: [...record.writes],
+    writes: leavesWrites ? [] : [...record.writes],
     gates: recorder.gates.filter((gate) => newsAt(gate) > (record.gatesToldAt ?? 0)),
   };
   if (owed.gates.length > 0) record.gatesToldAt = Math.max(...owed.gates.map(newsAt));
@@ -41,7 +45,7 @@ export function takeOwed(call: HookCall): Owed {
     call.update();
     record.owesBrief = false;
   }
-  record.writes = [];
+  if (!leavesWrites) record.writes = [];
   delete record.isUntoldSinceStart;
   return owed;
 }
@@ -83,7 +87,11 @@ function newsOfDamage({ store }: Engine): string {
     : "";
 }
 
-function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {
+export function newsOfWrites(
+  { store }: Engine,
+  writes: readonly Hash[],
+  except?: ReadonlySet<string>,
+): string {
   const lists = writes.map((hash) => unlessDamaged(() => store.objects.getList(hash, editsShape)));
   const net = new Map<string, Edit>();
   for (const edit of lists.flatMap((list) => list ?? []))
@@ -91,7 +99,9 @@ function newsOfWrites({ store }: Engine, writes: readonly Hash[]): string {
   const contentOf = (state: Edit["before"]): string =>
     isContent(state) ? `${state.mode} ${state.hash}` : "";
   // A restore that was undone again changed nothing.
-  const changed = [...net.values()].filter(({ before, after }) => contentOf(before) !== contentOf(after));
+  const changed = [...net.values()].filter(
+    ({ path, before, after }) => contentOf(before) !== contentOf(after) && !except?.has(path),
+  );
   changed.sort((a, b) => comparePaths(a.path, b.path));
   if (changed.length === 0 && lists.every(Boolean)) return "";
 

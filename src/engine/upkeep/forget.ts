@@ -14,6 +14,7 @@ import { inspect } from "../verify/inspect";
 import { rebuildTrees } from "../verify/rebuild-trees";
 import { readRecordedHistory } from "../verify/recorded-history";
 import { repair } from "../verify/repair";
+import { storedComments } from "../lookup/comments";
 import { refuseIfBusy } from "../lookup/folder-state";
 import { warningsOfForget, type Holder } from "./forget-warnings";
 import { startOfFile, versionsInFolder } from "./live-versions";
@@ -122,7 +123,9 @@ async function find(
   const { store } = engine;
   const secrets = await findPath(engine, what.path, known, activity);
   const wasForgotten = store.withheld().paths.some((each) => isAtOrUnder(each, what.path));
-  const wasStored = countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten;
+  const isQuoted = (storedComments(store) ?? []).some(({ path }) => isAtOrUnder(path, what.path));
+  const wasStored =
+    countOf(secrets) > 0 || secrets.spared.length > 0 || secrets.isBlind || wasForgotten || isQuoted;
   // An agent may have read a file that no save stored. A name that nothing has had is taken for a slip.
   if (!wasStored && known.length === 0) return undefined;
   const all = await withQuotes(engine, what.path, secrets, search, activity);

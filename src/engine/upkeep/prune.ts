@@ -30,6 +30,7 @@ import { isLower, limitsOf } from "./lowered-limits";
 import { isNearALimit, planPrune, spare, type PrunePlan } from "./prune-plan";
 import { finishForgetting } from "./purge";
 import { requireWholeJournal, Survey } from "./survey";
+import { expireComments } from "../record/comment-list";
 import { expireOutsideEdits } from "../record/outside-list";
 
 const LEAST_WASTE_SHARE = 0.01;
@@ -63,6 +64,7 @@ export async function prune(
     if (!dryRun) await finishForgetting(engine, activity);
     const limits = limitsOf(readConfig(store));
     const mayExpire = !dryRun && !(ifDue && isLower(store, limits));
+    if (!dryRun) await expireComments(engine, activity);
     const hasExpired = mayExpire && (await expireOutsideEdits(engine, activity));
     if (ifDue && !hasExpired && (await isTidy(engine, activity))) {
       noteLimits(store, limits);

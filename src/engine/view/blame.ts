@@ -87,7 +87,7 @@ function originOf(engine: Engine, catalog: CatalogQueries, { id: writtenIn, acto
   return { checkpoint: id, shortId, title: titleOf(checkpoint), createdAt, actor, prompt, isNew: false };
 }
 
-function liveText({ fs, folder }: Engine, path: string): string {
+export function liveText({ fs, folder }: Engine, path: string): string {
   const file = openLiveFile(fs, folder, path);
   if (!file)
     throw new CheckpointError(

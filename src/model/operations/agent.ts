@@ -8,7 +8,8 @@ import type { Content } from "../results";
 import type { Turn } from "../turns";
 
 export const agentOperations = {
-  agentEvent: returning<{ context: string | null }>()({
+  /** With `hasFeedback`, the same reply should also carry what `takeFeedback` gives. */
+  agentEvent: returning<{ context: string | null; hasFeedback?: true }>()({
     description: "Take in one event from an agent's hook. `context` is what the agent should be told.",
     input: agentEventSchema,
     writes: "store",

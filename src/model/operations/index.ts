@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { agentOperations } from "./agent";
 import { CHECKPOINT_TYPES, UNSAVED_KINDS, type Checkpoint } from "../checkpoint";
+import { commentOperations } from "./comments";
 import type { Config } from "../config";
 import { contextSchema, line } from "./context-schema";
 import type { FileDiff, LineCounts, Patch } from "../diff-results";
@@ -50,6 +51,7 @@ export const operations = {
   ...workflowOperations,
   ...agentOperations,
   ...reviewOperations,
+  ...commentOperations,
   ...rowOperations,
   ...travelOperations,
   ...storageOperations,

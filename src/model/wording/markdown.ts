@@ -10,7 +10,17 @@ export function markdownText(text: string): string {
 
 /** For one line of text, shown as it is. */
 export function markdownCode(text: string): string {
-  const longestRun = Math.max(0, ...Array.from(text.matchAll(/`+/g), ([run]) => run.length));
+  const longestRun = longestBackticks(text);
   const fence = "`".repeat(longestRun + 1);
   return longestRun === 0 ? `${fence}${text}${fence}` : `${fence} ${text} ${fence}`;
+}
+
+/** For any number of lines, shown as they are. */
+export function markdownBlock(text: string, language = ""): string {
+  const fence = "`".repeat(Math.max(3, longestBackticks(text) + 1));
+  return `${fence}${language}\n${text}\n${fence}\n`;
+}
+
+function longestBackticks(text: string): number {
+  return Math.max(0, ...Array.from(text.matchAll(/`+/g), ([run]) => run.length));
 }

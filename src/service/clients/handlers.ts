@@ -1,14 +1,17 @@
 // The function that carries out each operation.
 import { join } from "node:path";
 import { agentEvent } from "../../engine/agents/agent-event";
+import { takeFeedback } from "../../engine/agents/feedback";
 import { transcript } from "../../engine/agents/transcript";
 import { editorWrite } from "../../engine/record/editor-writes";
 import type { Engine } from "../../engine/engine";
 import { putGraphStep, putGraphWrites } from "../../engine/graph/put";
 import { deleteGraphThread, trimGraph } from "../../engine/graph/removal";
+import { comments } from "../../engine/lookup/comments";
 import { dismissHookFailure, noteHookFailure } from "../../engine/lookup/hook-failure";
 import { deleteCheckpoint, label, pin } from "../../engine/record/annotate";
 import { commandEnded, commandStarted } from "../../engine/record/commands";
+import { addComment, deleteComment, editComment } from "../../engine/review/comments";
 import { getConfig } from "../../engine/record/config";
 import { coverage, include, markOffered } from "../../engine/record/coverage";
 import { answerGate, gate, requestGate, reviewGate } from "../../engine/record/gate";
@@ -165,6 +168,11 @@ export const handlers: {
   bisectProbe,
   bisectEnd,
   agentEvent,
+  takeFeedback,
+  comments,
+  addComment,
+  editComment,
+  deleteComment,
   noteHookFailure,
   dismissHookFailure,
   editor: async ({ options }) => ({

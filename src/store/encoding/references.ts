@@ -21,6 +21,7 @@ export type ObjectKind =
   | "plan"
   | "outside"
   | "reviewed"
+  | "comments"
   | "graphStep"
   | "graphWrites"
   | "graphValue"

@@ -8,6 +8,8 @@ import { withoutPassingFacts } from "./format-1";
 
 export const MAX_SESSIONS = 20;
 const MAX_WRITES_OWED = 10;
+/** As many as the undo stack holds. */
+const MAX_UNDONE_OWED = 100;
 
 export const sessionShape = z.object({
   agent: z.string(),
@@ -47,6 +49,20 @@ export const sessionShape = z.object({
   gatesToldAt: countShape.optional(),
   /** The edits of writes to the folder that the session has not been told of. */
   writes: z.array(refersTo("edits")).readonly(),
+  /** The tokens of the writes that undid pending changes, until the session has been told what those were. */
+  undone: z.array(z.string()).readonly().optional(),
+  /** A prompt has made these comments due to the session, and all of `undone`. */
+  due: z
+    .object({
+      comments: z.array(z.string()).readonly(),
+      /** The subagents at work whose events cannot be told from the session's own. */
+      subagents: countShape,
+      /** That prompt has been answered, so they wait for the next. */
+      isHeld: z.boolean(),
+    })
+    .optional(),
+  /** The agent has reported the session's end, and has not resumed it. */
+  hasEnded: z.literal(true).optional(),
   /** Epoch milliseconds. The agent itself has taken the turns that began in these times out of its conversation. */
   dropped: z
     .array(z.object({ from: countShape, to: countShape }))
@@ -74,6 +90,8 @@ export const agentLedgerShape = z.object({
   handoffTo: textOrNull,
   /** A JSON list of what edit tools wrote outside the folder. */
   outside: refersTo("outside").optional(),
+  /** A JSON list of the user's comments that wait for a prompt. */
+  comments: refersTo("comments").optional(),
 });
 export type AgentLedger = z.infer<typeof agentLedgerShape>;
 
@@ -84,6 +102,7 @@ export const agentEventShapes = [
   z.object({ kind: z.literal("touch") }),
   z.object({ kind: z.literal("handoff"), to: textOrNull }),
   z.object({ kind: z.literal("outside"), edits: refersTo("outside").optional() }),
+  z.object({ kind: z.literal("comments"), list: refersTo("comments").optional() }),
 ] as const;
 export type AgentJournalEvent = z.infer<(typeof agentEventShapes)[number]>;
 
@@ -91,6 +110,7 @@ export function applyAgentEvent(ledger: AgentLedger, event: AgentJournalEvent): 
   if (event.kind === "handoff") ledger.handoffTo = event.to;
   else if (event.kind === "outside") ledger.outside = event.edits;
   else if (event.kind === "reviewed") ledger.reviewed = event.files;
+  else if (event.kind === "comments") ledger.comments = event.list;
   else if (event.kind === "session") {
     const others = ledger.sessions.filter((each) => !isSameSession(each, event.session));
     ledger.sessions = [...others, event.session].slice(-MAX_SESSIONS);
@@ -107,5 +127,12 @@ export function queueWriteNotice(ledger: AgentLedger, edits: Hash): void {
   ledger.sessions = ledger.sessions.map((each) => ({
     ...each,
     writes: [...each.writes, edits].slice(-MAX_WRITES_OWED),
+  }));
+}
+
+export function queueUndoneChanges(ledger: AgentLedger, token: string): void {
+  ledger.sessions = ledger.sessions.map((each) => ({
+    ...each,
+    undone: [...(each.undone ?? []), token].slice(-MAX_UNDONE_OWED),
   }));
 }

@@ -9,6 +9,7 @@ import {
   agentLedgerShape,
   applyAgentEvent,
   keepOpenPrompts,
+  queueUndoneChanges,
   queueWriteNotice,
   type AgentLedger,
 } from "./agent-ledger";
@@ -22,6 +23,7 @@ import {
 } from "./folder-writes";
 import {
   JOURNAL_START,
+  originalOf,
   packsShape,
   positionShape,
   threadFactsShape,
@@ -213,6 +215,7 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
     case "touch":
     case "handoff":
     case "outside":
+    case "comments":
       return applyAgentEvent(ledger.agents, event);
     case "state":
       return amendThread(ledger, event.thread, { state: event.state });
@@ -258,6 +261,13 @@ function applyEvent(ledger: Ledger, event: JournalEvent): void {
       // A bisect puts back all that it wrote, so agents need not hear of it, unless it removed someone else's edits.
       if (writes.intent?.operation !== "bisect" || writes.intent.safety !== writes.lease?.safety.id)
         queueWriteNotice(ledger.agents, event.edits);
+      // A redo undoes the changes again. An undo needs no entry, since it takes its write off the stack.
+      if (
+        writes.intent &&
+        writes.intent.operation !== "undo" &&
+        originalOf(writes.intent).operation === "revert-pending"
+      )
+        queueUndoneChanges(ledger.agents, writes.intent.token);
       ledger.writes = { ...amendIntent(writes, { edits: event.edits, isUnfinished: false }), intent: null };
   }
 }

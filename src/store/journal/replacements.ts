@@ -75,6 +75,7 @@ function activityOf({ agents }: History, writes: FolderWrites): EventGroup[] {
     ...(agents.reviewed === undefined ? [] : [{ kind: "reviewed", files: agents.reviewed } as const]),
     { kind: "handoff", to: agents.handoffTo },
     ...(agents.outside === undefined ? [] : [{ kind: "outside", edits: agents.outside } as const]),
+    ...(agents.comments === undefined ? [] : [{ kind: "comments", list: agents.comments } as const]),
     ...(["undo", "redo"] as const).flatMap((stack) =>
       writes[stack].map((write) => ({ kind: "stack", stack, write }) as const),
     ),

@@ -20,6 +20,7 @@ import {
   unsavedShape,
 } from "../encoding/stored-json";
 import { decodeTree } from "../encoding/tree-codec";
+import { commentsShape } from "./comments";
 import { gitObjectsShape, gitStateShape } from "./git-objects";
 import { storedStepShape, storedWritesShape } from "./graph-objects";
 import { unlessDamaged, type ObjectReader } from "./object-reader";
@@ -70,6 +71,7 @@ export const OBJECT_KINDS: Record<ObjectKind, KindRules> = {
   plan: { title: "the project's plan", copies: 1, ...json(planShape) },
   outside: { title: "the list of files outside the folder", copies: 2, ...json(outsideEditsShape) },
   reviewed: { title: "the list of what has been kept", copies: 2, ...json(reviewedFilesShape) },
+  comments: { title: "the list of comments", copies: 2, ...json(commentsShape) },
   graphStep: { ...GRAPH, ...json(storedStepShape) },
   graphWrites: { ...GRAPH, ...json(storedWritesShape) },
   graphValue: GRAPH,

@@ -20,6 +20,7 @@ import {
   type ObjectKind,
   type Reference,
 } from "../encoding/references";
+import { commentsShape } from "../objects/comments";
 import { outsideEditsShape } from "../objects/outside-edits";
 
 export interface RedactedTree {
@@ -57,6 +58,7 @@ export class Redaction {
     plannedEdits: this.edits,
     outside: (hash) => this.rows(outsideEditsShape, this.readList(hash, outsideEditsShape) ?? []) ?? hash,
     reviewed: (hash) => this.reviewed(hash),
+    comments: (hash) => this.comments(hash),
     file: this.unlessGone,
     words: this.unlessGone,
     transcript: this.unlessGone,
@@ -154,6 +156,14 @@ export class Redaction {
     const files = this.readList(hash, reviewedFilesShape);
     const left = files?.filter(({ versions }) => !versions.some((version) => this.gone.has(version.hash)));
     return !left ? null : left.length === files?.length ? hash : putJson(this.objects.redundant, left);
+  }
+
+  /** A comment on a forgotten file goes whole, since its own text may quote the file too. So does an unreadable list. */
+  private comments(hash: Hash): Hash | null {
+    const all = this.readList(hash, commentsShape) ?? [];
+    const left = all.filter(({ path }) => !this.isForgottenPath(path));
+    if (left.length === 0) return null;
+    return left.length < all.length ? putJson(this.objects.redundant, left) : hash;
   }
 
   /** The rows stay, so that the history still says when the file changed. `workOut` replaces an unreadable list. */
