@@ -6,7 +6,9 @@ import type { CommandDefinition } from "../command";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
 import { repeated } from "../input/option-values";
 import type { Invocation } from "../invocation";
+import { commentLines } from "../text/comments";
 import { countWaiting, reviewLines } from "../text/review";
+import { comment, uncomment } from "./comment";
 
 interface ChoiceOptions {
   hunk?: string[];
@@ -76,9 +78,12 @@ export const review: CommandDefinition<[], { stat?: boolean }> = {
   details:
     "Examples:\n  checkpoint review keep --hunk 3f9a1c04be72\n  checkpoint review undo -- src/cart.ts\n  checkpoint commit",
   options: [new Option("--stat", "list the files without their hunks")],
-  subcommands: [keep, undo],
+  subcommands: [keep, undo, comment, uncomment],
   async run(invocation, _operands, { stat }) {
     const found = await invocation.call("review", { withPatches: !stat || invocation.options.json });
-    return { json: found, text: reviewLines(found, { withHunks: !stat, spell: invocation.spell }) };
+    const comments = await invocation.call("comments", {});
+    const lines = reviewLines(found, { withHunks: !stat, spell: invocation.spell });
+    const notes = comments.flatMap((each) => [...commentLines(each), ""]);
+    return { json: { ...found, comments }, text: [...notes, ...lines] };
   },
 };
