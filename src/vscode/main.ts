@@ -41,6 +41,8 @@ import { threadCommands } from "./commands/threads";
 import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
+import { registerCommentCommands } from "./comments/comment-commands";
+import { CommentThreads } from "./comments/comment-threads";
 import { CoverageTree } from "./coverage/coverage-tree";
 import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
@@ -120,6 +122,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const storage = new StoragePanel(context.extensionUri, (error) => notifier.error(error));
   const writer = new Writer(notifier);
   const pending = new PendingChanges(folders, log);
+  const comments = new CommentThreads(folders, pending, log);
   const reviewActions = new ReviewActions(pending, writer, notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
@@ -145,6 +148,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     panels,
     storage,
     bisects,
+    comments,
+    registerCommentCommands(comments, notifier),
     new StoredFiles(folders),
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
