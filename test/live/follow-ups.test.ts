@@ -7,6 +7,8 @@ import { LiveAgent } from "./live-agent";
 import type { Step } from "./model/scripted-model";
 
 const [PROMPT, FOLLOW_UP, LATE] = ["Write the first file", "And write the second too", "Then a third one"];
+/** The user leaves one just before each message. */
+const COMMENTS = { [FOLLOW_UP]: "Name it better", [LATE]: "Count from zero" };
 /** Time for the agent to queue a message, which each shows in its own way. */
 const SENDING_MS = 1500;
 /** Whether the agent runs a message as a new turn, if it comes while the model writes its last answer. */
@@ -33,6 +35,7 @@ for (const driver of DRIVERS.filter(({ name }) => name in HOLDS_BACK))
       const typing =
         (message: string, step: Step): Step =>
         async (request) => {
+          await scratch.call("addComment", { path: "app.js", line: 1, text: COMMENTS[message] });
           await terminal.enter(message);
           await pause(SENDING_MS);
           return typeof step === "function" ? step(request) : step;
@@ -66,6 +69,11 @@ for (const driver of DRIVERS.filter(({ name }) => name in HOLDS_BACK))
               [LATE, "c.txt"],
             ]
           : [[PROMPT, FOLLOW_UP, LATE, "a.txt", "b.txt", "c.txt"]],
+      );
+      const sent = agent.model.requestsFor(LATE).at(-1).text;
+      assert.deepEqual(
+        Object.values(COMMENTS).map((comment) => sent.split(comment).length - 1),
+        [1, 1],
       );
       const { text } = await scratch.call("brief", {});
       assert.deepEqual(

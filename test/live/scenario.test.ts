@@ -10,7 +10,7 @@ import { DRIVERS } from "./drivers";
 import { tapHooks } from "./hook-tap";
 import { LiveAgent } from "./live-agent";
 import { record, shapeOf } from "./recording";
-import { DECISION, PLAN, PROJECT, PROMPTS, replyTo, Scenario, TASKS } from "./scenario";
+import { COMMENT, DECISION, PLAN, PROJECT, PROMPTS, replyTo, Scenario, TASKS } from "./scenario";
 
 const BRIEF = "# Session brief";
 const NOTE = "Checkpoint has changed files";
@@ -167,6 +167,14 @@ for (const driver of DRIVERS)
       assert.deepEqual(notedIn(PROMPTS.resumed), ["sign-out.js"]);
       assert.deepEqual(notedIn(PROMPTS.restored), ["half.txt"]);
       assert.deepEqual(notedIn(PROMPTS.headless), ["notes.txt"]);
+    });
+
+    it("gives the model a comment and an undone change with the next prompt, and not again", () => {
+      const counts = (prompt: string) =>
+        [COMMENT, "+sign-in.js"].map((text) => sentWith(prompt).split(text).length - 1);
+      assert.deepEqual(counts(PROMPTS.resumed), [1, 1]);
+      // Each request repeats the conversation so far, though an agent may leave earlier context out of it.
+      assert.ok(counts(PROMPTS.restored).every((count) => count <= 1));
     });
 
     it("names the main conversation's log at each prompt and turn's end, and never another", () => {

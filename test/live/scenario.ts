@@ -22,6 +22,7 @@ export const PROMPTS = {
 export const TASKS = ["Write the form", "Check the password"] as const;
 export const DECISION = "Use cookies";
 export const PLAN = "1. Clear the cookie";
+export const COMMENT = "Hash the password first";
 const SUBTASK = "Put the notes in a file";
 
 export const replyTo = (prompt: string) => `Done with turn ${Object.values(PROMPTS).indexOf(prompt) + 1}.`;
@@ -64,13 +65,18 @@ export class Scenario {
     return { turns: await this.turns(), timeline: await this.rig.timeline() };
   }
 
-  /** Takes work back three times: before a resume, while the agent is open, and before a run with no terminal. */
+  /**
+   * Takes work back three times: before a resume, while the agent is open, and before a run with no terminal.
+   * The resumed conversation also gets a comment, and a change that was undone in a review.
+   */
   async takeBack() {
     const { agent } = this;
     const turns = await this.turns();
     const opening = agent.driver.resume(turns[0].session);
     agent.cli.text(["revert", "--turn", turns.at(-1).id, "--yes"]);
     this.terminal = await agent.open(opening);
+    await this.scratch.call("addComment", { path: "sign-in.js", line: 1, text: COMMENT });
+    await this.scratch.call("undoChanges", { paths: ["sign-in.js"] });
     await this.turn(PROMPTS.resumed, []);
 
     agent.cli.text(["restore", turns[1].after, "--only", "files", "--yes"]);
