@@ -63,7 +63,7 @@ describe("comments on lines", () => {
     session.write({ "image.png": "\0\0" });
     const add = (input: object) =>
       session.call("addComment", { path: "a.txt", line: 1, text: "x", ...input });
-    await assert.rejects(add({ text: " \n" }), /must not be empty/);
+    await assert.rejects(add({ text: " \n" }), /is empty/);
     await assert.rejects(add({ text: "x".repeat(MAX_COMMENT_CHARACTERS + 1) }), /at most 2,000 characters/);
     await assert.rejects(add({ line: 9 }), { message: "a.txt has no line 9.", hint: "It has 3 lines." });
     await assert.rejects(add({ path: "none.txt" }), { code: "UNKNOWN_PATH" });

@@ -7,7 +7,7 @@ import type { LineEdit } from "../../model/diff-results";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
-import { MAX_COMMENTS, type ReviewComment } from "../../model/review";
+import { MAX_COMMENT_CHARACTERS, MAX_COMMENTS, type ReviewComment } from "../../model/review";
 import { formatCount, plural } from "../../model/wording";
 import type { StoredComment } from "../../store/objects/comments";
 import type { Engine } from "../engine";
@@ -22,6 +22,7 @@ export async function addComment(
   { path, line, text, unsaved }: ParsedInputOf<"addComment">,
   activity: Activity,
 ): Promise<ReviewComment> {
+  checkText(text);
   if (!engine.store.exists)
     throw new CheckpointError(
       "NOTHING_TO_DO",
@@ -61,6 +62,7 @@ export async function editComment(
   { id, text }: ParsedInputOf<"editComment">,
   activity: Activity,
 ): Promise<ReviewComment> {
+  checkText(text);
   const edited = { ...commentWith(id, waitingComments(engine.store)), text };
   await changeComments(engine, activity, (waiting) =>
     waiting.with(waiting.indexOf(commentWith(id, waiting)), edited),
@@ -79,6 +81,17 @@ export async function deleteComment(
     waiting.toSpliced(waiting.indexOf(commentWith(id, waiting)), 1),
   );
   return { id };
+}
+
+function checkText(text: string): void {
+  if (text === "")
+    throw new CheckpointError("INVALID_INPUT", "The comment is empty.", "Write what the agent should know.");
+  if (text.length > MAX_COMMENT_CHARACTERS)
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `A comment can have at most ${formatCount(MAX_COMMENT_CHARACTERS)} characters, and this one has ${formatCount(text.length)}.`,
+      "Shorten it, or put the rest in your prompt.",
+    );
 }
 
 function commentWith(id: string, waiting: readonly StoredComment[]): StoredComment {

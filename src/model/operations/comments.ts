@@ -1,16 +1,12 @@
 // The operations on the user's comments, and the one that gives them to an agent. See index.ts.
 import * as z from "zod";
-import { MAX_COMMENT_CHARACTERS, type ReviewComment } from "../review";
-import { formatCount } from "../wording";
+import type { ReviewComment } from "../review";
 import { line } from "./context-schema";
 import { folderPath as path, returning } from "./declaration";
 
 const id = z.string().min(1, "must not be empty");
-const text = z
-  .string()
-  .trim()
-  .min(1, "must not be empty")
-  .max(MAX_COMMENT_CHARACTERS, `must have at most ${formatCount(MAX_COMMENT_CHARACTERS)} characters`);
+/** The engine checks its length, so that it can say so in plain words. */
+const text = z.string().trim();
 
 export const commentOperations = {
   comments: returning<ReviewComment[]>()({
