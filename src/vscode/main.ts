@@ -57,6 +57,7 @@ import { HistoryTree } from "./history/history-tree";
 import { ViewOptions } from "./history/view-options";
 import { ReviewActions } from "./pending/actions";
 import { PendingChanges } from "./pending/pending-changes";
+import { ReviewLoop } from "./pending/review-loop";
 import { ReviewPanels } from "./review/review-panels";
 import { announceGates } from "./session/announce-gates";
 import { SessionTree } from "./session/session-tree";
@@ -83,6 +84,7 @@ export interface Shown {
   storage: StoragePanel;
   statusBar: vscode.StatusBarItem;
   chat: vscode.ChatRequestHandler;
+  reviewLoop: ReviewLoop;
 }
 
 let worker: EngineWorker | undefined;
@@ -124,6 +126,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const pending = new PendingChanges(folders, log);
   const comments = new CommentThreads(folders, pending, log);
   const reviewActions = new ReviewActions(pending, writer, notifier);
+  const reviewLoop = new ReviewLoop(folders, pending, reviewActions, viewOptions, notifier);
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
     folders,
@@ -145,12 +148,13 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     reports,
     statusBar,
     pending,
+    reviewLoop,
     panels,
     storage,
     bisects,
     comments,
     registerCommentCommands(comments, notifier),
-    new StoredFiles(folders),
+    new StoredFiles(folders, reviewLoop.documents),
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
     announceInterruptions(folders, notifier),
@@ -184,6 +188,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...threadCommands(folders, writer, panels),
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
+      ...reviewLoop.commands,
       ...compareCommands(folders, panels),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),
@@ -203,7 +208,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const api = apiOver(folders);
   if (context.extensionMode !== vscode.ExtensionMode.Test) return api;
   const shown = { history, fileHistory, blame, coverage, session, storage, statusBar: statusBar.item, chat };
-  return { ...api, shown };
+  return { ...api, shown: { ...shown, reviewLoop } };
 }
 
 export async function deactivate(): Promise<void> {
