@@ -87,6 +87,7 @@ async function useEveryFeature(session: Session) {
   await session.call("restore", { ref: "First" });
   session.write({ ".specify/memory/constitution.md": "Rules", "specs/001-a/spec.md": "# Specification\n" });
   await session.call("followPlan");
+  await session.call("addComment", { path: "src/a", line: 1, text: "A comment" });
   shell(session, "git init -q; git add specs; git commit -qm specs");
   await session.call("save", { context: { channels: { attempts: [1] } } });
 }

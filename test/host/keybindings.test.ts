@@ -61,6 +61,7 @@ describe("the keybindings, among the editor's defaults", () => {
       "checkpoint.previousChange": `${prefix} shift+p`,
       "checkpoint.keepChange": `${prefix} shift+k`,
       "checkpoint.undoChange": `${prefix} shift+u`,
+      "checkpoint.addComment": `${prefix} shift+c`,
     });
   });
 

@@ -46,7 +46,8 @@ describe("comments for an agent", () => {
 
     await goTo(editor, "app.txt:3");
     await gutter().first().waitFor({ state: "attached" });
-    await editor.runCommand("Comments: Add Comment on Current Selection");
+    await editor.page.keyboard.press("Control+k");
+    await editor.page.keyboard.press("Shift+C");
     await type("x".repeat(2001));
     await editor.notifications("at most 2,000 characters").waitFor();
     await threads().getByText("Not saved").waitFor();
