@@ -42,6 +42,8 @@ import { undoCommands } from "./commands/undo";
 import { viewCommands } from "./commands/view";
 import { workflowFileCommands } from "./commands/workflow-file";
 import { CommitCommands } from "./commit/commit-commands";
+import { registerCommentCommands } from "./comments/comment-commands";
+import { CommentThreads } from "./comments/comment-threads";
 import { CoverageTree } from "./coverage/coverage-tree";
 import { FileHistoryTree } from "./file-history/file-history-tree";
 import { warnOnceInContainer } from "./folders/container-notice";
@@ -123,6 +125,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const storage = new StoragePanel(context.extensionUri, (error) => notifier.error(error));
   const writer = new Writer(notifier);
   const pending = new PendingChanges(folders, log);
+  const comments = new CommentThreads(folders, pending, log);
   const reviewActions = new ReviewActions(pending, writer, notifier);
   const reviewLoop = new ReviewLoop(folders, pending, reviewActions, viewOptions, notifier);
   const commits = new CommitCommands(folders, pending, reports, notifier, workspaceStorage);
@@ -152,6 +155,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     panels,
     storage,
     bisects,
+    comments,
+    registerCommentCommands(comments, notifier),
     new StoredFiles(folders, reviewLoop.documents),
     publishContextKeys(folders, viewOptions),
     logProtection(folders, log),
