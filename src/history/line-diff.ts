@@ -29,6 +29,39 @@ export function splitLines(text: string): string[] {
 }
 
 export function diffLines(before: string[], after: string[], timeLimitMs = TIME_LIMIT_MS): LineDiff {
+  const diff = shortestDiff(before, after, timeLimitMs);
+  for (const [at, edit] of diff.edits.entries())
+    slide(edit, diff.edits[at - 1], diff.edits[at + 1], before, after);
+  return diff;
+}
+
+/**
+ * Added or removed lines that end as the lines before them do can be shown in several places. This takes the last one
+ * in which they end with a blank line, as a whole function or paragraph does, or else the last of all.
+ */
+function slide(
+  edit: LineEdit,
+  previous: LineEdit | undefined,
+  next: LineEdit | undefined,
+  before: string[],
+  after: string[],
+): void {
+  if (edit.beforeCount > 0 && edit.afterCount > 0) return;
+  const [lines, start] = edit.afterCount > 0 ? [after, edit.afterStart] : [before, edit.beforeStart];
+  const end = start + edit.beforeCount + edit.afterCount;
+  const above = edit.beforeStart - (previous ? previous.beforeStart + previous.beforeCount + 1 : 0);
+  const below = (next ? next.beforeStart - 1 : before.length) - edit.beforeStart - edit.beforeCount;
+  let [up, down] = [0, 0];
+  while (-up < above && lines[start + up - 1] === lines[end + up - 1]) up--;
+  while (down < below && lines[start + down] === lines[end + down]) down++;
+  let shift = down;
+  while (shift >= up && lines[end + shift - 1]?.trim() !== "") shift--;
+  if (shift < up) shift = down;
+  edit.beforeStart += shift;
+  edit.afterStart += shift;
+}
+
+function shortestDiff(before: string[], after: string[], timeLimitMs: number): LineDiff {
   const span = differingSpan(before, after);
   const { beforeStart, beforeCount, afterStart, afterCount } = span;
   if (beforeCount === 0 && afterCount === 0) return { edits: [], approximate: false };

@@ -58,6 +58,7 @@ async function useEveryFeature(session: Session) {
   await tell(session, { kind: "edit", paths: [session.path("src/a")] });
   await tell(session, { kind: "edit", paths: [session.path("../outside")], original: "Replaced" });
   await tell(session, { kind: "turn-end", message: "Changed" }, { transcript });
+  await session.call("keepChanges");
 
   const graph = { thread: "chat", namespace: "", id: "1" };
   await session.call("putGraphStep", {

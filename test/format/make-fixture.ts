@@ -47,6 +47,8 @@ async function addAgentTurn(session: Session) {
   await tell({ kind: "command-start", ...shell });
   await tell({ kind: "command-end", ...shell, exitCode: 1 });
   await tell({ kind: "turn-end", message: "Written" });
+  await session.call("addComment", { path: "notes.md", line: 1, text: "Say more" });
+  await session.call("keepChanges");
   await session.call("requestGate", { text: "Go on?" });
   await session.call("answerGate", { approved: true, note: "Yes" });
 }

@@ -1,6 +1,7 @@
 // Whole sessions of two agents and a user in the same files. The model knows who made each edit.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { commitChanges } from "../../src/service/tasks/commit/commit";
 import { Session } from "../support/engine";
 import { propertyOptions } from "../support/seeded";
 import { Agent, linesOfTurn, saveInEditor, shell, undoTurn } from "../turns/rig";
@@ -16,6 +17,8 @@ interface Slot {
   /** Who wrote `is`: a turn, or a kind of actor. */
   by: ModelTurn | "user" | "git" | "unknown";
   flips: number;
+  /** What the user has done about an agent's `is`. */
+  verdict?: "kept" | "committed";
 }
 
 interface ModelTurn {
@@ -28,9 +31,14 @@ interface ModelTurn {
 
 type Loss = "none" | "start" | "end" | "both";
 
+const nothingSeen = () => ({
+  ...{ undone: 0, asked: 0, pruned: 0, blamed: 0, blamedBack: 0 },
+  ...{ kept: 0, rejected: 0, committedKept: 0, committedTurn: 0 },
+});
+
 class Model {
   readonly session = new Session(Object.fromEntries(FILES.map((path) => [path, Model.firstText(path)])));
-  readonly seen = { undone: 0, asked: 0, pruned: 0, blamed: 0, blamedBack: 0 };
+  readonly seen = nothingSeen();
   private readonly agents = ["one", "two"].map((id) => ({
     hooks: new Agent(this.session, id),
     turn: undefined as ModelTurn | undefined,
@@ -187,6 +195,7 @@ class Model {
       stash: "git stash -q; git stash clear",
     }[kind];
     const isSure = await this.call(who, true, "none", (hooks) => hooks.run(command));
+    if (kind === "commit") for (const slot of this.slots) slot.verdict = "committed";
     for (const [slot, from] of before) {
       if (this.textOf(slot) === from) continue;
       slot.flips++;
@@ -249,6 +258,95 @@ class Model {
     );
   }
 
+  /** Each hunk with its one slot. Only a line that an agent wrote may wait, and one that is surely an agent's must. */
+  private async pending() {
+    const { files } = await this.session.call("review");
+    const hunks = files
+      .flatMap((file) => file.hunks)
+      .map(({ id, patch, turns }) => {
+        const [removed, added, ...more] = patch.split("\n").filter((line) => /^[-+]/.test(line));
+        const slot = this.slots.find(({ was, is }) => [`+${was}`, `+${is}`].includes(added));
+        assert.deepEqual([removed, more], [`-${added === `+${slot.is}` ? slot.was : slot.is}`, []], patch);
+        const writers = this.turns.filter(({ edits }) => edits.some((edit) => edit.slot === slot));
+        assert.deepEqual(
+          turns.filter((turn) => !writers.some(({ id }) => id === turn)),
+          [],
+          patch,
+        );
+        return { id, slot };
+      });
+    for (const slot of this.slots.filter(({ flips }) => flips === 0)) {
+      const waits = hunks.some((hunk) => hunk.slot === slot);
+      if (slot.verdict) assert.ok(!waits, `${slot.is} is ${slot.verdict}`);
+      else if (this.isSurelyAgents(slot)) assert.ok(waits, `${slot.is} waits`);
+    }
+    return hunks;
+  }
+
+  private isSurelyAgents(slot: Slot) {
+    return typeof slot.by !== "string" && slot.by.edits.find((edit) => edit.slot === slot).isSure;
+  }
+
+  async review(verdict: "keep" | "undo", pick: number) {
+    const hunks = await this.pending();
+    if (hunks.length === 0) return;
+    const { id, slot } = hunks[pick % hunks.length];
+    const expected = FILES.map((path) => this.session.read(path));
+    if (verdict === "keep") {
+      await this.session.call("keepChanges", { hunks: [id] });
+      slot.verdict = "kept";
+      this.seen.kept++;
+    } else {
+      const [now, at] = [this.textOf(slot), FILES.indexOf(slot.path)];
+      expected[at] = expected[at].replace(now, now === slot.is ? slot.was : slot.is);
+      await this.session.call("undoChanges", { hunks: [id] });
+      slot.flips++;
+      for (const { edits } of this.turns) for (const edit of edits) edit.wasUndone ||= edit.slot === slot;
+      this.seen.rejected++;
+    }
+    assert.deepEqual(
+      FILES.map((path) => this.session.read(path)),
+      expected,
+    );
+    assert.deepEqual(
+      (await this.pending()).map((hunk) => hunk.id),
+      hunks.map((hunk) => hunk.id).filter((each) => each !== id),
+    );
+  }
+
+  /** Of what was kept, or with `pick` of one turn. */
+  async commit(pick: number | null) {
+    const { session } = this;
+    const turn = pick === null ? undefined : this.turns[pick % this.turns.length];
+    const inHead = () => shell(session, `git show ${FILES.map((path) => `HEAD:${path}`).join(" ")}`);
+    const [files, before] = [FILES.map((path) => session.read(path)), inHead()];
+    const options = {
+      folder: session.folder,
+      environment: session.env,
+      turns: turn ? [turn.id] : [],
+      call: session.call.bind(session),
+    };
+    const refusal = await commitChanges(options, { message: "Work" }).then(
+      () => undefined,
+      ({ code }) => code,
+    );
+    // Only a line that was written twice can rest on uncommitted work.
+    if (refusal === "CONFLICT") assert.ok(this.slots.some(({ flips }) => flips > 0));
+    else assert.ok([undefined, "NOTHING_TO_DO"].includes(refusal), refusal);
+    if (!refusal) this.seen[turn ? "committedTurn" : "committedKept"]++;
+    assert.deepEqual(
+      FILES.map((path) => session.read(path)),
+      files,
+    );
+    assert.equal(shell(session, "git diff --cached"), "");
+    const after = inHead();
+    for (const slot of this.slots.filter(({ flips, is }) => flips === 0 && !before.includes(is))) {
+      const isChosen = refusal !== "CONFLICT" && (turn ? slot.by === turn : slot.verdict === "kept");
+      if (!isChosen || this.isSurelyAgents(slot)) assert.equal(after.includes(slot.is), isChosen, slot.is);
+      if (after.includes(slot.is)) slot.verdict = "committed";
+    }
+  }
+
   async prune() {
     await this.session.call("setConfig", { key: "retention.maxPerThread", value: "1" });
     const count = (await this.session.call("list")).length;
@@ -280,6 +378,7 @@ class Model {
       if (turn.edits.every(({ slot }) => slot.flips === 0)) assert.equal(listed[at].undone, false);
     }
     for (const path of FILES) await this.checkBlame(path);
+    await this.pending();
   }
 
   private async checkBlame(path: string) {
@@ -335,14 +434,19 @@ const step = fc.oneof(
   { weight: 2, arbitrary: fc.tuple(fc.constant("stop"), who) },
   { weight: 2, arbitrary: fc.tuple(fc.constantFrom("wake", "wake", "chore"), who) },
   { weight: 3, arbitrary: fc.tuple(fc.constant("undo"), fc.nat(20)) },
+  {
+    weight: 6,
+    arbitrary: fc.tuple(fc.constant("review"), fc.constantFrom("keep", "keep", "undo"), fc.nat(20)),
+  },
+  { weight: 3, arbitrary: fc.tuple(fc.constant("commit"), fc.option(fc.nat(20), { freq: 2 })) },
   { weight: 1, arbitrary: fc.tuple(fc.constant("prune")) },
   { weight: 1, arbitrary: fc.tuple(fc.constant("check")) },
 );
 
 describe("random sessions of two agents and a user", () => {
-  it("list, show, undo and blame each turn as its own edits and no others", async function () {
+  it("list, show, undo, blame, review and commit each turn as its own edits and no others", async function () {
     this.timeout(0);
-    const seen = { undone: 0, asked: 0, pruned: 0, blamed: 0, blamedBack: 0 };
+    const seen = nothingSeen();
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 1, maxLength: 40, size: "max" }),
       async (steps) => {

@@ -46,6 +46,15 @@ describe("what waits for review", () => {
     );
   });
 
+  it("shows a new function whole, whichever brace a diff would take for the old one", async () => {
+    const session = open();
+    const old = "class A {\n  /**\n   * One\n   */\n  one() {\n  }\n}\n";
+    const agent = await start(session, { "a.js": old });
+    const text = old.replace("class A {", "class B {\n  x;").replace("  }\n", "  }\n\n  two() {\n  }\n");
+    await agent.turn("Add", () => agent.write("a.js", text));
+    assert.deepEqual((await waiting(session))["a.js"][1], "+, +  two() {, +  }");
+  });
+
   it("keeps a hunk without writing, for every process, and leaves the other's id", async () => {
     const { session } = await twoHunks();
     const [first, second] = [await hunkWith(session, "+LINE 2"), await hunkWith(session, "+LINE 15")];

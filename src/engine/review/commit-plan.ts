@@ -1,4 +1,5 @@
 // What a commit of the kept changes, or of some turns, holds. The commit itself is made by the caller's process.
+import { LRUCache } from "lru-cache";
 import { foundationsOf, keptIn, madeBy, selected, turnsIn } from "../../history/review/selection";
 import {
   mapParts,
@@ -27,8 +28,8 @@ import { replyOfTurn } from "../view/turns";
 import { amendWeaves } from "./keep";
 import { present, turnsNamed } from "./review";
 
-/** By the key of each file's weave, the changes that the last plan took: `+` or `-`, and the line's id. */
-const lastPlans = new WeakMap<Engine, { digest: string; taken: Map<string, Set<string>> }>();
+/** For each recent plan's digest, and the key of each file's weave, the names of the changes that it takes. */
+const plans = new LRUCache<string, Map<string, Set<string>>>({ max: 16 });
 
 export async function planCommit(
   engine: Engine,
@@ -84,7 +85,7 @@ export async function planCommit(
       advise`${{ kind: "review" }} shows the changes that wait to be kept.`,
     );
   const digest = hashOf(JSON.stringify(summary));
-  lastPlans.set(engine, { digest, taken });
+  plans.set(digest, new Map([...(plans.get(digest) ?? []), ...taken]));
   const described = turnsNamed(engine, catalog, turns).map((turn) => {
     const [last] = catalog.find({ turn: turn.id, limit: 1 });
     return { ...turn, reply: (last && replyOfTurn(engine, last)) ?? null };
@@ -120,11 +121,11 @@ export async function settleCommit(
   { digest }: ParsedInputOf<"settleCommit">,
   activity: Activity,
 ): Promise<Review> {
-  const plan = lastPlans.get(engine);
+  const plan = plans.get(digest);
   const pending = await amendWeaves(engine, "Committed", activity, ({ files }) =>
     files.flatMap((file) => {
       const { keys, agentsSteps } = file.weaver;
-      const taken = plan?.digest === digest ? plan.taken.get(keys[agentsSteps] ?? "") : undefined;
+      const taken = plan?.get(keys[agentsSteps] ?? "");
       const isTaken: Choice = (line, mark) => taken?.has(nameOf(line, mark)) ?? false;
       return taken
         ? { file, amend: (weave: Weave) => mapParts(weave, (lines) => settled(lines, isTaken)) }
