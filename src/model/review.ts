@@ -28,6 +28,8 @@ export interface PendingFile {
   kind: Change["kind"];
   /** The old path of a rename. */
   from?: string;
+  /** The permission bits, if a change to them waits. */
+  modes?: { from: number; to: number };
   /** Both are null when the file is binary or too large to compare. */
   added: number | null;
   removed: number | null;
@@ -51,6 +53,17 @@ export interface Review {
   turns: ReviewedTurn[];
   /** What has been kept and not committed. It is empty outside a git repository. */
   kept: { path: string; turns: string[] }[];
+}
+
+export function idsOf(files: readonly PendingFile[]): string[] {
+  return files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
+}
+
+/** The files that a turn has a part in, each with only those hunks. */
+export function filesOfTurn({ files }: Review, turn: string): PendingFile[] {
+  return files
+    .map((file) => ({ ...file, hunks: file.hunks.filter(({ turns }) => turns.includes(turn)) }))
+    .filter(({ hunks }) => hunks.length > 0);
 }
 
 /** One file's pending hunks in the text that an editor shows, which may not be saved. */

@@ -132,8 +132,10 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const panels = new ReviewPanels({
     extensionUri: context.extensionUri,
     folders,
+    pending,
     writer,
     memento: context.globalState,
+    workspaceState: context.workspaceState,
     onError: (error) => notifier.error(error),
   });
 
@@ -191,9 +193,9 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...threadCommands(folders, writer, panels),
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
-      ...reviewLoop.commands,
       ...commits.commands,
-      ...compareCommands(folders, panels),
+      ...panels.takingKeys(reviewLoop.commands),
+      ...compareCommands(folders, panels, pending),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),
       ...manageCommands(folders),

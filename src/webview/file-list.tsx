@@ -1,12 +1,14 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
 import type { LineCounts } from "../model/diff-results";
 import type { ErrorJson } from "../model/errors";
-import { canOpen } from "../model/pages/review";
+import { canOpen, type Review } from "../model/pages/review";
 import type { Reply } from "../model/pages/review-messages";
+import { waitingFileAt } from "../model/pages/waiting";
+import { idsOf } from "../model/review";
 import { formatCount, plural } from "../model/wording";
-import { Counts, FileRow, rowId } from "./file-row";
+import { Counts, FileRow, rowId, type FileState } from "./file-row";
 import { ask, tell } from "./host";
 import { LazyRows } from "./lazy-rows";
 
@@ -14,9 +16,8 @@ const BATCH_SIZE = 50;
 const ROW_HEIGHT = 22;
 
 interface Props {
-  review: number;
-  changes: Change[];
-  /** The places in `changes` that the filter leaves. */
+  review: Review;
+  /** The places in its changes that the filter leaves. */
   shown: number[];
   selected: number;
   filter: string;
@@ -27,8 +28,12 @@ interface Props {
 type CountReply = Reply<LineCounts[]>;
 
 export function FileList({
-  review,
-  changes,
+  review: {
+    id: review,
+    comparison: { changes },
+    isPending,
+    waiting,
+  },
   shown,
   selected,
   filter,
@@ -36,7 +41,16 @@ export function FileList({
   onFilter,
 }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
-  const [counts, setCounts] = useState<ReadonlyMap<number, LineCounts | undefined>>(new Map());
+  const [answered, setCounts] = useState<ReadonlyMap<number, LineCounts | undefined>>(new Map());
+  const counts = useMemo(
+    () => (isPending ? new Map<number, LineCounts>(waiting?.files.entries()) : answered),
+    [isPending, waiting, answered],
+  );
+  const kept = useMemo(() => new Set(waiting?.kept), [waiting]);
+  const stateOf = ({ path, unsaved }: Change): FileState | undefined => {
+    if (isPending || unsaved) return undefined;
+    return waitingFileAt(waiting, path) ? "waits" : kept.has(path) ? "kept" : undefined;
+  };
   const [failure, setFailure] = useState<ErrorJson>();
   const counted = shown.flatMap((index) => counts.get(index) ?? []);
   const place = shown.indexOf(selected);
@@ -47,18 +61,21 @@ export function FileList({
   };
 
   useLayoutEffect(() => {
-    const reveal = (): void => document.getElementById(rowId(selected))?.scrollIntoView({ block: "nearest" });
+    const reveal = (): void =>
+      list.current?.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
     reveal();
     window.addEventListener("resize", reveal);
     return () => window.removeEventListener("resize", reveal);
-  }, [selected, place]);
+  }, [changes[selected]?.path, changes[selected]?.unsaved, filter]);
   useEffect(() => {
     if (document.hasFocus() && document.activeElement === document.body) list.current?.focus();
   }, []);
 
   const open = (index: number): void => {
     const change = changes[index];
-    if (change && canOpen(change)) tell({ type: "open", review, index });
+    const file = isPending ? waiting?.files[index] : undefined;
+    if (file) tell({ type: "openPending", path: file.path, hunks: idsOf([file]) });
+    else if (change && canOpen(change)) tell({ type: "open", review, index });
   };
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -84,7 +101,7 @@ export function FileList({
       <div class="pane-header">
         <h2 class="section-title clipped">
           {shown.length < changes.length && `${formatCount(shown.length)} of `}
-          {plural(changes.length, "change")}
+          {plural(changes.length, isPending ? "file" : "change")}
         </h2>
         {counted.length === shown.length && (
           <Counts added={sum(counted, "added")} removed={sum(counted, "removed")} />
@@ -134,6 +151,7 @@ export function FileList({
                         key={index}
                         change={change}
                         counts={counts.get(index)}
+                        state={stateOf(change)}
                         index={index}
                         position={start + offset + 1}
                         total={shown.length}

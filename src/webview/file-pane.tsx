@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Change } from "../model/checkpoint";
 import {
   canOpen,
@@ -10,14 +10,19 @@ import {
   type Review,
 } from "../model/pages/review";
 import type { Reply, ReviewAction, ShownDiff } from "../model/pages/review-messages";
+import { waitingFileAt } from "../model/pages/waiting";
+import { idsOf } from "../model/review";
 import { Busy, Failure, Icon, IconButton } from "./controls";
-import { DiffView } from "./diff/diff-view";
+import { DiffView, type Bar } from "./diff/diff-view";
 import { DIRECTION_LOOKS } from "./diff/hunk-gutter";
 import { fileNotes, hasLinesToShow } from "./file-notes";
 import { FileName } from "./file-row";
 import { revealHidden } from "./hidden-characters";
 import { ask, tell } from "./host";
 import { ImagePair } from "./image-pair";
+import { HunkBar } from "./pending/hunk-bar";
+import type { Walk } from "./pending/use-walk";
+import { Verdicts } from "./pending/verdicts";
 
 const FILE_ACTIONS = {
   revert: "Revert These Changes to the File",
@@ -30,35 +35,69 @@ interface Props {
   change: Change;
   sideBySide: boolean;
   ignoreWhitespace: boolean;
+  walk: Walk;
+}
+
+interface Answer {
+  reply: Reply<ShownDiff>;
+  ignoreWhitespace: boolean;
+  /** What waited in the file when it was asked for. */
+  version: string;
 }
 
 export function FilePane({
-  review: { id: review, comparison },
+  review: { id: review, comparison, isPending, waiting },
   index,
   change,
   sideBySide,
   ignoreWhitespace,
+  walk,
 }: Props): JSX.Element {
-  const [answer, setAnswer] = useState<{ reply: Reply<ShownDiff>; ignoreWhitespace: boolean }>();
+  const [answer, setAnswer] = useState<Answer>();
   const reply = answer?.reply;
-  const isWaiting = canOpen(change) && answer?.ignoreWhitespace !== ignoreWhitespace;
+  const pending = change.unsaved ? undefined : waitingFileAt(waiting, change.path);
+  const version = useMemo(() => JSON.stringify(pending ?? null), [pending]);
+  const hasContent = canOpen(change) || !!pending;
+  const isReading = hasContent && answer?.ignoreWhitespace !== ignoreWhitespace;
+  // The lines that are shown stay until the newer ones are there.
+  const isStale = isReading || (hasContent && answer?.version !== version);
   useEffect(() => {
-    if (!isWaiting) return;
+    if (!isStale) return;
     return ask(review, { kind: "diff", index, ignoreWhitespace }, (next) =>
-      setAnswer({ reply: next, ignoreWhitespace }),
+      setAnswer({ reply: next, ignoreWhitespace, version }),
     );
-  }, [review, index, ignoreWhitespace, isWaiting]);
+  }, [review, index, ignoreWhitespace, version, isStale]);
 
-  const shown = !isWaiting && reply && "result" in reply ? reply.result : undefined;
+  const shown = !isReading && reply && "result" in reply ? reply.result : undefined;
   const diff = shown?.diff;
-  const notes = isWaiting ? [] : fileNotes(change, diff, ignoreWhitespace);
+  const notes = isReading ? [] : fileNotes(change, diff, ignoreWhitespace);
   const directions = directionsOf(comparison);
-  const fileDirections = fileDirectionsOf(comparison, change);
+  // Where there is an Undo, a Revert beside it would seem to do the same.
+  const fileDirections = fileDirectionsOf(comparison, change).filter(
+    (each) => !pending || each === "restore",
+  );
+  const waitingHunks = pending ? (shown?.hunks ?? []) : [];
+  const placed = waitingHunks.flatMap((hunk) => (hunk.edits ? { hunk, edits: hunk.edits } : []));
+  const barProps = { path: pending?.path ?? change.path, showsPrompt: isPending, walk };
+  const bars = new Map(
+    placed.flatMap(({ hunk, edits: [first] }): [number, Bar][] => {
+      const edit = hunk.kind === "lines" && diff?.content === "text" && diff.edits[first ?? -1];
+      if (!edit || first === undefined) return [];
+      const element = <HunkBar {...barProps} hunk={hunk} line={edit.afterStart + 1} />;
+      return [[first, { id: hunk.id, element }]];
+    }),
+  );
+  // A file that cannot be read can still be kept or undone as the list shows it.
+  const fileHunks = shown ? waitingHunks.map(({ id }) => id) : pending && !isReading ? idsOf([pending]) : [];
+  useLayoutEffect(() => {
+    if (!isStale) walk.onDrawn(fileHunks);
+  });
   const write = (action: ReviewAction): void => tell({ type: "write", review, action });
   const hunks =
-    shown && !change.unsaved && hasHunks(shown.diff)
+    shown && !isPending && !change.unsaved && hasHunks(shown.diff)
       ? {
           directions,
+          pending: new Set(placed.flatMap(({ edits }) => edits)),
           onWrite: (direction: Direction, edit: number) =>
             write({ kind: "hunk", direction, diff: shown.id, edit }),
         }
@@ -75,8 +114,18 @@ export function FilePane({
         <h2 class="file-title" title={revealHidden(change.path)}>
           <FileName change={change} />
         </h2>
-        {canOpen(change) && (
+        {hasContent && (
           <div class="actions" role="group" aria-label="File">
+            {pending && (
+              <div
+                class="actions file-verdicts"
+                role="group"
+                aria-label="What waits in this file"
+                tabIndex={-1}
+              >
+                <Verdicts shown="File" onPress={(verdict) => walk.settle(verdict, fileHunks, pending.path)} />
+              </div>
+            )}
             {fileDirections.map((direction) => (
               <IconButton
                 key={direction}
@@ -86,13 +135,14 @@ export function FilePane({
               />
             ))}
             <IconButton
-              icon="go-to-file"
+              icon={isPending ? "diff" : "go-to-file"}
               label="Open in Diff Editor"
               onClick={() => tell({ type: "open", review, index })}
             />
           </div>
         )}
       </div>
+      {placed.map(({ hunk }) => hunk.kind !== "lines" && <HunkBar key={hunk.id} {...barProps} hunk={hunk} />)}
       <div class="notes" role="status">
         {notes.map((note) => (
           <p key={note}>
@@ -102,12 +152,20 @@ export function FilePane({
         ))}
       </div>
       <ImagePair review={review} index={index} change={change} />
-      {isWaiting && <Busy text="Reading the file…" />}
-      {!isWaiting && reply && "error" in reply && (
+      {isReading && <Busy text="Reading the file…" />}
+      {!isReading && reply && "error" in reply && (
         <Failure error={reply.error} onRetry={() => setAnswer(undefined)} />
       )}
       {diff?.content === "text" && hasLinesToShow(diff) && (
-        <DiffView diff={diff} change={change} sideBySide={sideBySide} hunks={hunks} placeKey={placeKey} />
+        <DiffView
+          diff={diff}
+          change={change}
+          sideBySide={sideBySide}
+          hunks={hunks}
+          bars={bars}
+          currentBar={walk.current}
+          placeKey={placeKey}
+        />
       )}
     </section>
   );

@@ -8,6 +8,12 @@ import { revealHidden } from "./hidden-characters";
 
 const ICONS = { file: "file", symlink: "file-symlink-file", directory: "folder" };
 
+const STATES = {
+  waits: { icon: "circle-filled", look: "waits", text: "waits for review" },
+  kept: { icon: "check", look: "passed", text: "kept" },
+};
+export type FileState = keyof typeof STATES;
+
 export function rowId(index: number): string {
   return `file-${index}`;
 }
@@ -15,6 +21,8 @@ export function rowId(index: number): string {
 interface Props {
   change: Change;
   counts: LineCounts | undefined;
+  /** On a turn's page. */
+  state: FileState | undefined;
   index: number;
   /** Among the rows that the filter leaves, from 1. */
   position: number;
@@ -27,6 +35,7 @@ interface Props {
 export function FileRow({
   change,
   counts,
+  state,
   index,
   position,
   total,
@@ -43,6 +52,7 @@ export function FileRow({
     change.from === undefined ? change.kind : `renamed from ${change.from}`,
     added > 0 && `${plural(added, "line")} added`,
     removed > 0 && `${plural(removed, "line")} removed`,
+    state && STATES[state].text,
   ];
   const label = revealHidden(facts.filter(Boolean).join(", "));
   return (
@@ -59,6 +69,11 @@ export function FileRow({
       onDblClick={() => onOpen(index)}
     >
       <FileName change={change} />
+      {state && (
+        <span class={`file-state ${STATES[state].look}`}>
+          <Icon name={STATES[state].icon} />
+        </span>
+      )}
       <Counts added={added} removed={removed} />
       <span class={`status ${change.kind}`}>{change.kind.charAt(0).toUpperCase()}</span>
     </div>

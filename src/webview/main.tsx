@@ -6,6 +6,7 @@ import "./styles/files.css";
 import "./styles/conversation.css";
 import "./styles/images.css";
 import "./styles/diff.css";
+import "./styles/pending.css";
 import "./styles/syntax.css";
 import { render } from "preact";
 import { App } from "./app";

@@ -46,6 +46,8 @@ export function nextState(state: PageState, event: PageEvent): PageState {
       };
     case "turnWentOn":
       return { ...state, progress: state.progress + 1 };
+    case "waiting":
+      return { ...state, review: state.review && { ...state.review, waiting: event.waiting } };
     case "timeline":
       return { ...state, timeline: event.timeline };
     case "picked":

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import {
   revertible,
   threadsCompared,
@@ -12,6 +12,7 @@ import { titleOfRow } from "../model/wording/history-rows";
 import { Icon, IconButton } from "./controls";
 import { tell } from "./host";
 import type { Choices } from "./page-state";
+import { describeWaiting, PendingTitle } from "./pending/summary";
 import { nameOfSide, SideLabel } from "./side-label";
 import type { OnPick } from "./timeline/selection";
 
@@ -22,10 +23,20 @@ interface Props {
   ignoreWhitespace: boolean;
   onChoose: (choice: Choices) => void;
   onPick: OnPick;
+  /** The buttons for what waits. */
+  children: ComponentChildren;
 }
 
-export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, onPick }: Props): JSX.Element {
+export function ReviewHeader({
+  review,
+  sideBySide,
+  ignoreWhitespace,
+  onChoose,
+  onPick,
+  children,
+}: Props): JSX.Element {
   const { from, to } = review.comparison;
+  const { isPending, waiting } = review;
   const write = (kind: "checkpoint" | "turn" | "rewind"): void =>
     tell({ type: "write", review: review.id, action: { kind } });
   const threads = threadsCompared(review);
@@ -35,20 +46,27 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
   return (
     <header class="page-header">
       <h1 title={`Changes in ${review.folderName}`}>
-        <SideLabel side={from} folderName={review.folderName} thread={threads?.[0]} />
-        <Icon name="arrow-right" label="compared with" />
-        <SideLabel
-          side={to}
-          name={row ? titleOfRow(row) : undefined}
-          folderName={review.folderName}
-          thread={threads?.[1]}
-        />
+        {isPending && waiting ? (
+          <PendingTitle folderName={review.folderName} waiting={waiting} />
+        ) : (
+          <>
+            <SideLabel side={from} folderName={review.folderName} thread={threads?.[0]} />
+            <Icon name="arrow-right" label="compared with" />
+            <SideLabel
+              side={to}
+              name={row ? titleOfRow(row) : undefined}
+              folderName={review.folderName}
+              thread={threads?.[1]}
+            />
+          </>
+        )}
       </h1>
-      <div class="actions writes" role="group" aria-label="Take back">
+      <div class="actions writes" role="group" aria-label={waiting ? "Keep or take back" : "Take back"}>
+        {children}
         {turnShown(review) && (
           <button
-            class="button"
-            title="Take back this turn's changes, and keep all others"
+            class={waiting?.files.length ? "button secondary" : "button"}
+            title="Take back all of this turn's changes, and keep all others"
             onClick={() => write("turn")}
           >
             Undo This Turn
@@ -85,12 +103,14 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
         ) : (
           <IconButton icon="refresh" label="Refresh" onClick={() => tell({ type: "refresh" })} />
         )}
-        <IconButton
-          icon="whitespace"
-          label="Ignore Whitespace"
-          pressed={ignoreWhitespace}
-          onClick={() => onChoose({ ignoreWhitespace: !ignoreWhitespace })}
-        />
+        {!isPending && (
+          <IconButton
+            icon="whitespace"
+            label="Ignore Whitespace"
+            pressed={ignoreWhitespace}
+            onClick={() => onChoose({ ignoreWhitespace: !ignoreWhitespace })}
+          />
+        )}
         {sideBySide !== undefined && (
           <>
             <IconButton
@@ -114,6 +134,7 @@ export function ReviewHeader({ review, sideBySide, ignoreWhitespace, onChoose, o
 
 /** What a screen reader says when the page moves on. */
 export function describeReview(review: Review): string {
+  if (review.isPending && review.waiting) return describeWaiting(review.waiting);
   const { from, to, changes } = review.comparison;
   const row = wholeRowShown(review);
   const sides = review.isOwnChange ? nameOfSide(to) : `${nameOfSide(from)} compared with ${nameOfSide(to)}`;

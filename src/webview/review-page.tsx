@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Review } from "../model/pages/review";
 import { promptOf } from "../model/wording";
 import { ContextSection } from "./context-section";
@@ -10,6 +10,9 @@ import { FilePane } from "./file-pane";
 import { GraphSection } from "./graph-section";
 import { tell } from "./host";
 import type { Choices } from "./page-state";
+import { stopsOf } from "./pending/stops";
+import { AllReviewed, WaitingActions, WaitingFailure } from "./pending/summary";
+import { useWalk, type Walk } from "./pending/use-walk";
 import { ReviewHeader } from "./review-header";
 import { SkippedSection } from "./skipped-section";
 import { stepShown, StepStory } from "./step-story";
@@ -40,8 +43,30 @@ export function ReviewPage({ review, choices, progress, onChoose, onPick }: Prop
   const isBeside = showsConversation && hasChanges && fitsConversation;
   const sideBySide = !isNarrow && (choices.sideBySide ?? (review.sideBySide && (fitsAll || !isBeside)));
   const step = stepShown(review);
+  const { isPending, waiting } = review;
+  const shown = useMemo(() => filterChanges(changes, choices.filter ?? ""), [changes, choices.filter]);
+  const [selected, select] = useSelected(review, shown, choices.path);
+  const onSelect = (index: number): void => {
+    select(index);
+    onChoose({ path: changes[index]?.path });
+  };
+  const stops = useMemo(() => stopsOf(changes, shown, waiting), [changes, shown, waiting]);
+  const walk = useWalk({ stops, waiting, selected, onSelect });
   const files = hasChanges ? (
-    <Files key={review.id} review={review} choices={choices} sideBySide={sideBySide} onChoose={onChoose} />
+    <Files
+      // What waits changes while it is being read, and the reader's place must stay.
+      key={isPending || review.id}
+      review={review}
+      choices={choices}
+      sideBySide={sideBySide}
+      shown={shown}
+      index={selected}
+      walk={walk}
+      onSelect={onSelect}
+      onChoose={onChoose}
+    />
+  ) : isPending && waiting ? (
+    <AllReviewed waiting={waiting} />
   ) : (
     <p class="placeholder">{describeNoChange(review)}</p>
   );
@@ -53,9 +78,19 @@ export function ReviewPage({ review, choices, progress, onChoose, onPick }: Prop
         ignoreWhitespace={choices.ignoreWhitespace ?? false}
         onChoose={onChoose}
         onPick={onPick}
-      />
+      >
+        {waiting && (
+          <WaitingActions
+            review={review}
+            waiting={waiting}
+            shown={[...new Set(stops.map(({ id }) => id))]}
+            walk={walk}
+          />
+        )}
+      </ReviewHeader>
+      {waiting && <WaitingFailure waiting={waiting} />}
       {step && <StepStory review={review} step={step} omitsWords={showsConversation} onPick={onPick} />}
-      {to.checkpoint?.graph || (from.checkpoint?.graph && !review.isOwnChange) ? (
+      {isPending ? null : to.checkpoint?.graph || (from.checkpoint?.graph && !review.isOwnChange) ? (
         <GraphSection
           review={review}
           open={choices.showsContext ?? true}
@@ -89,6 +124,11 @@ export function ReviewPage({ review, choices, progress, onChoose, onPick }: Prop
       ) : (
         files
       )}
+      {waiting && (
+        <p class="spoken" role="status">
+          {walk.said}
+        </p>
+      )}
     </div>
   );
 }
@@ -104,40 +144,44 @@ function describeNoChange({ isOwnChange, rows, comparison: { from, to, skipped }
     : "No files differ.";
 }
 
-type FilesProps = Pick<Props, "review" | "choices" | "onChoose"> & { sideBySide: boolean };
+interface FilesProps extends Pick<Props, "review" | "choices" | "onChoose"> {
+  sideBySide: boolean;
+  shown: number[];
+  index: number;
+  onSelect: (index: number) => void;
+  walk: Walk;
+}
 
-function Files({ review, choices, sideBySide, onChoose }: FilesProps): JSX.Element {
-  const { changes } = review.comparison;
-  const { filter = "", ignoreWhitespace = false } = choices;
-  const shown = useMemo(() => filterChanges(changes, filter), [changes, filter]);
-  const [chosen, setChosen] = useState(() =>
-    changes.findIndex(({ path, from = path }) => path === choices.path || from === choices.path),
-  );
-  const index = shown.includes(chosen) ? chosen : (shown[0] ?? -1);
-  const change = changes[index];
-  const select = (next: number): void => {
-    setChosen(next);
-    onChoose({ path: changes[next]?.path });
-  };
+function Files({
+  review,
+  choices,
+  sideBySide,
+  shown,
+  index,
+  walk,
+  onSelect,
+  onChoose,
+}: FilesProps): JSX.Element {
+  const change = review.comparison.changes[index];
   return (
     <div class="workspace">
       <FileList
-        review={review.id}
-        changes={changes}
+        review={review}
         shown={shown}
         selected={index}
-        filter={filter}
-        onSelect={select}
-        onFilter={(next) => onChoose({ filter: next })}
+        filter={choices.filter ?? ""}
+        onSelect={onSelect}
+        onFilter={(filter) => onChoose({ filter })}
       />
       {change ? (
         <FilePane
-          key={index}
+          key={review.isPending ? change.path : index}
           review={review}
           index={index}
           change={change}
           sideBySide={sideBySide}
-          ignoreWhitespace={ignoreWhitespace}
+          ignoreWhitespace={!review.isPending && (choices.ignoreWhitespace ?? false)}
+          walk={walk}
         />
       ) : (
         <p class="file-pane placeholder" role="status">
@@ -146,6 +190,33 @@ function Files({ review, choices, sideBySide, onChoose }: FilesProps): JSX.Eleme
       )}
     </div>
   );
+}
+
+/** The place of the file that is shown. When a file stops waiting, the one below it takes its place. */
+function useSelected(
+  review: Review,
+  shown: number[],
+  path: string | undefined,
+): [number, (index: number) => void] {
+  const { changes } = review.comparison;
+  const chosen = useRef<{ review: number; index: number; path: string | undefined } | undefined>(undefined);
+  const [, redraw] = useState({});
+  if (chosen.current?.review !== review.id) {
+    const last = review.isPending && review.path === undefined ? chosen.current : undefined;
+    const wanted = last?.path ?? path;
+    const found = [
+      changes.findIndex((change) => change.path === wanted),
+      changes.findIndex(({ from }) => from !== undefined && from === wanted),
+      last ? (shown.find((index) => index >= last.index) ?? shown.at(-1) ?? -1) : -1,
+    ];
+    const index = found.find((each) => each >= 0) ?? 0;
+    chosen.current = { review: review.id, index, path: changes[index]?.path };
+  }
+  const select = (index: number): void => {
+    chosen.current = { review: review.id, index, path: changes[index]?.path };
+    redraw({});
+  };
+  return [shown.includes(chosen.current.index) ? chosen.current.index : (shown[0] ?? -1), select];
 }
 
 function useMatch(query: MediaQueryList): boolean {

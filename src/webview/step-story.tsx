@@ -6,6 +6,7 @@ import { turnShown, type Review } from "../model/pages/review";
 import { checkHeadline, clip, formatDuration, promptOf } from "../model/wording";
 import { doubtsOfTurn } from "../model/wording/history-rows";
 import { Icon, SHORT_TEXT, ShowAll } from "./controls";
+import { TurnFacts } from "./pending/summary";
 import { CHECK_ICONS } from "./timeline/point-text";
 import type { OnPick } from "./timeline/selection";
 
@@ -76,6 +77,7 @@ export function StepStory({ review, step, omitsWords, onPick }: Props): JSX.Elem
             {checkHeadline(lastCheck)}
           </li>
         )}
+        {review.waiting && <TurnFacts waiting={review.waiting} />}
         {whole?.undone && (
           <li>
             <Icon name="discard" />

@@ -89,7 +89,7 @@ describe("Reviewing an agent's changes", () => {
     await chord("K");
     await tabIs("old.js (deleted, to review)");
     await chord("U");
-    await tabIs("run.sh (mode changed to 755, to review)");
+    await tabIs("run.sh (mode changed from 644 to 755, to review)");
     await chord("K");
 
     await row("Commit Kept Changes").waitFor();

@@ -26,6 +26,12 @@ async function openPage(session: Session, ref: string) {
     rememberConversation: () => assert.fail("Nothing is to be folded."),
     openTranscript: () => assert.fail("No transcript is to be opened."),
     openFile: () => assert.fail("No file is to be opened."),
+    pending: {
+      review: () => ({ files: [], turns: [], kept: [] }),
+      failure: () => null,
+      refresh: () => Promise.resolve(),
+    },
+    run: () => assert.fail("Nothing is to be kept or undone."),
     write(write) {
       if (write.kind === "restore") return session.call("restore", write.input);
       if (write.kind === "applyChange") return session.call("applyChange", write.input);

@@ -111,6 +111,10 @@ function findWaiting(weave: Weave, withPatches: boolean): WaitingFile | undefine
     path,
     kind: !oldName ? "added" : !name ? "deleted" : isRenamed ? "renamed" : "modified",
     ...(isRenamed && { from: oldName.text }),
+    ...(hasNewMode &&
+      oldName &&
+      oldMode &&
+      mode && { modes: { from: modeOf(oldMode).mode, to: modeOf(mode).mode } }),
     ...(isText ? countEdited(edits) : { added: null, removed: null }),
     hunks,
   };

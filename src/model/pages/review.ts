@@ -6,6 +6,9 @@ import type { Comparison } from "../results";
 import type { GateTitles } from "../wording/state-changes";
 import { isContent } from "../tree";
 import type { Check } from "../workflow";
+import type { Waiting } from "./waiting";
+
+export const PENDING_TITLE = "Changes to Review";
 
 /** Stands for the live folder, where a checkpoint's id could be. */
 export const WORKSPACE = "workspace";
@@ -50,7 +53,11 @@ export interface Review {
   isOwnChange: boolean;
   /** It shows a turn's own changes, and no one else's. */
   isOwnTurn: boolean;
-  /** The rows that the two sides' checkpoints are steps of. `from` is null too when either of the above is true. */
+  /** It shows what waits for review, with one change for each of `waiting.files`. */
+  isPending: boolean;
+  /** Null unless it shows that, or a turn. */
+  waiting: Waiting | null;
+  /** The rows that the two sides' checkpoints are steps of. `from` is null too for an own change or turn. */
   rows: { from: HistoryRow | null; to: HistoryRow | null };
   /** The file to show first. */
   path?: string;

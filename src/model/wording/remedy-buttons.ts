@@ -28,7 +28,7 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   save: () => ({ title: "Save", command: "save" }),
   runCheck: () => "a task",
   listCheckpoints: () => HISTORY,
-  review: () => ({ title: "Review Changes", command: "openReview" }),
+  review: () => ({ title: "Open Review Page", command: "openReview" }),
   listThreads: () => ({ title: "Switch Thread…", command: "switchThread" }),
   listUnprotected: () => ({
     title: "Show Unprotected Files",

@@ -3,16 +3,17 @@ import type { Change } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { openUnsaved } from "../file-history/open-unsaved";
 import type { Folders } from "../folders/folders";
+import type { PendingChanges } from "../pending/pending-changes";
 import type { ReviewPanels } from "../review/review-panels";
 import { sidesOfCheckpoint, sidesOfRow, sidesOfTurn, type Sides } from "../review/sides";
 import { openChange } from "../stored-files/open-change";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, type Chosen } from "./choose-checkpoint";
-import { chooseFolder, foldersMeant } from "./choose-folder";
+import { chooseByFolder, chooseFolder, foldersMeant } from "./choose-folder";
 import type { Commands } from "./register";
 import { openOutsideCopy } from "../agents/outside-files";
 
-export function compareCommands(folders: Folders, panels: ReviewPanels): Commands {
+export function compareCommands(folders: Folders, panels: ReviewPanels, pending: PendingChanges): Commands {
   /** The turn that the arguments name, or else a checkpoint or a whole row. */
   async function chooseChanges(given: Arguments, placeHolder: string): Promise<Chosen & Sides> {
     const chosen = await chooseCheckpoint(
@@ -31,6 +32,13 @@ export function compareCommands(folders: Folders, panels: ReviewPanels): Command
   }
 
   return {
+    async openReview(given) {
+      const meant = foldersMeant(folders, given);
+      const waiting = meant.filter((folder) => pending.reviewOf(folder).files.length > 0);
+      const folder = await chooseByFolder(waiting.length > 0 ? waiting : meant, (each) => each);
+      await panels.showPending(folder, given.path);
+    },
+
     async compareWithWorkspace(given) {
       const placeHolder = "Choose a checkpoint to compare with the workspace";
       const { folder, checkpoint } = await chooseCheckpoint(folders, given, { placeHolder });

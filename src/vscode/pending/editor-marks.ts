@@ -5,7 +5,8 @@ import { capitalized, plainText } from "../ui/plain-text";
 import { Gutter } from "./gutter";
 import type { Mark, MarkedDocuments } from "./marked-documents";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
-import { describeHunk, describeTurn, keysOf, titleOfTurn, turnsOf } from "./pending-text";
+import { keysOf } from "./keys";
+import { describeHunk, describeTurn, titleOfTurn, turnsOf } from "./pending-text";
 
 const SETTING = "checkpoint.review.inEditor";
 const PROMPT_LENGTH = 70;
@@ -138,7 +139,7 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
     const turns = turnsOf(this.pending.reviewOf(folder), [hunk]);
     const [newest] = turns;
     if (!newest) return lenses;
-    const what = describeHunk(folder, file, hunk);
+    const what = describeHunk(file, hunk);
     const earlier = turns.length > 1 ? ` (and ${formatCount(turns.length - 1)} earlier)` : "";
     const title = `${what ? `${capitalized(what)} · ` : ""}${titleOfTurn(newest, PROMPT_LENGTH)}${earlier}`;
     const tooltip = turns.map(describeTurn).join("\n\n");

@@ -23,17 +23,6 @@ export interface WaitingFile extends WorkspaceFile {
   file: PendingFile;
 }
 
-export function idsOf(files: readonly PendingFile[]): string[] {
-  return files.flatMap(({ hunks }) => hunks.map(({ id }) => id));
-}
-
-/** The files that a turn has a part in, each with only those hunks. */
-export function filesOfTurn({ files }: Review, turn: string): PendingFile[] {
-  return files
-    .map((file) => ({ ...file, hunks: file.hunks.filter(({ turns }) => turns.includes(turn)) }))
-    .filter(({ hunks }) => hunks.length > 0);
-}
-
 interface Held {
   review: Review;
   byPath: Map<string, PendingFile>;

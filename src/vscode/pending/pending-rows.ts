@@ -1,15 +1,15 @@
 // The rows of the list of what waits. Each names the hunks that it stands for, and its actions take no others.
 import * as vscode from "vscode";
 import { baseName, parentPath } from "../../model/paths";
-import type { PendingFile, Review, ReviewedTurn } from "../../model/review";
+import { idsOf, type PendingFile, type Review, type ReviewedTurn } from "../../model/review";
 import { plural } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { shortName } from "../history/actor-text";
 import { shortAge } from "../history/checkpoint-text";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { base, themeIcon, type Children, type Row } from "../ui/rows";
-import { idsOf } from "./pending-changes";
-import { countLines, describeFile, describeTurn, keysOf, titleOfTurn, turnsOf } from "./pending-text";
+import { keysOf } from "./keys";
+import { countLines, describeFile, describeTurn, titleOfTurn, turnsOf } from "./pending-text";
 
 const TURNS_IN_TOOLTIP = 3;
 
@@ -45,7 +45,7 @@ export function turnRow(
 export function fileRow(folder: TrackedFolder, review: Review, file: PendingFile, turn?: string): Row {
   const { path } = file;
   const target = { folder: folder.key, path, turn, hunks: idsOf([file]) };
-  const facts = [countLines([file]), describeFile(folder, file)].filter(Boolean);
+  const facts = [countLines([file]), describeFile(file)].filter(Boolean);
   const turns = turnsOf(review, file.hunks).slice(0, TURNS_IN_TOOLTIP);
   return {
     id: `${folder.key}:${turn ?? "file"}:/${path}`,

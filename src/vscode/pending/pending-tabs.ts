@@ -132,7 +132,7 @@ export class PendingTabs implements vscode.Disposable {
 
   private titleOf({ folder, file }: WaitingFile): string {
     const name = this.folders.all.length > 1 ? `${folder.name}/${file.path}` : file.path;
-    return `${name} (${[describeFile(folder, file), TO_REVIEW].filter(Boolean).join(", ")}`;
+    return `${name} (${[describeFile(file), TO_REVIEW].filter(Boolean).join(", ")}`;
   }
 }
 

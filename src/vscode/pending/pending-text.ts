@@ -1,22 +1,8 @@
 // What the list, the tabs and the text editor say about pending changes.
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
-import * as vscode from "vscode";
 import { titleOfAgent } from "../../model/agents";
 import { countEdited } from "../../model/diff-results";
-import { systemCode } from "../../model/errors";
 import type { PendingFile, PendingHunk, Review, ReviewedTurn } from "../../model/review";
 import { clip, formatAge, formatCount } from "../../model/wording";
-import type { FolderPaths } from "../unsaved/documents";
-
-const KEYS = { next: "N", previous: "P", keep: "K", undo: "U" };
-
-/** "Ctrl+K, Shift+N". A remote window's extensions cannot tell which system the keyboard belongs to. */
-export function keysOf(action: keyof typeof KEYS): string {
-  const isRemote = vscode.env.remoteName !== undefined;
-  const modifier = isRemote ? "Ctrl/Cmd" : process.platform === "darwin" ? "Cmd" : "Ctrl";
-  return `${modifier}+K, Shift+${KEYS[action]}`;
-}
 
 export function titleOfTurn({ prompt, agent }: ReviewedTurn, length = 100): string {
   return clip(prompt ?? "", length) || `${titleOfAgent(agent)} turn`;
@@ -41,28 +27,15 @@ export function countLines(files: readonly PendingFile[]): string {
 }
 
 /** What a hunk does, where its lines do not show that. */
-export function describeHunk(
-  folder: FolderPaths,
-  file: PendingFile,
-  { kind }: PendingHunk,
-): string | undefined {
+export function describeHunk(file: PendingFile, { kind }: PendingHunk): string | undefined {
   if (kind === "name") return `renamed from ${file.from}`;
-  if (kind === "mode") return describeMode(join(folder.folder, file.path));
+  if (kind === "mode")
+    return `mode changed from ${file.modes?.from.toString(8)} to ${file.modes?.to.toString(8)}`;
   if (kind === "lines") return undefined;
   return file.kind === "added" ? "new" : file.kind === "deleted" ? "deleted" : "replaced";
 }
 
-/** No diff shows a mode, and the review does not have it. */
-function describeMode(path: string): string {
-  try {
-    return `mode changed to ${(lstatSync(path).mode & 0o777).toString(8)}`;
-  } catch (error) {
-    if (!systemCode(error)) throw error;
-    return "mode changed";
-  }
-}
-
-/** "renamed from old.js, mode changed to 755". Empty for a file in which only lines changed. */
-export function describeFile(folder: FolderPaths, file: PendingFile): string {
-  return file.hunks.flatMap((hunk) => describeHunk(folder, file, hunk) ?? []).join(", ");
+/** "renamed from old.js, mode changed from 644 to 755". Empty for a file in which only lines changed. */
+export function describeFile(file: PendingFile): string {
+  return file.hunks.flatMap((hunk) => describeHunk(file, hunk) ?? []).join(", ");
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { filesOfTurn, idsOf } from "../../model/review";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -6,7 +7,7 @@ import type { ViewOptions } from "../history/view-options";
 import { RowTree } from "../ui/row-tree";
 import { errorRow, folderRow, type Row } from "../ui/rows";
 import { setContext } from "../ui/run-command";
-import { filesOfTurn, idsOf, type PendingChanges } from "./pending-changes";
+import type { PendingChanges } from "./pending-changes";
 import { fileRow, keptRow, turnRow } from "./pending-rows";
 import { countLines, turnsOf } from "./pending-text";
 

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import { filesOfTurn, idsOf } from "../../model/review";
 import { required, type Arguments } from "../commands/arguments";
 import { chooseFolder, foldersMeant } from "../commands/choose-folder";
 import type { Commands } from "../commands/register";
@@ -11,7 +12,7 @@ import type { Choice, ReviewActions } from "./actions";
 import { EditorMarks } from "./editor-marks";
 import { hunksOfPeek, type PeekedChange } from "./gutter";
 import { MarkedDocuments } from "./marked-documents";
-import { filesOfTurn, idsOf, type PendingChanges, type WaitingFile } from "./pending-changes";
+import type { PendingChanges, WaitingFile } from "./pending-changes";
 import { PendingTabs } from "./pending-tabs";
 import { titleOfTurn } from "./pending-text";
 import { PendingTree } from "./pending-tree";

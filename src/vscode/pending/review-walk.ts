@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import pLimit from "p-limit";
 import { comparePaths } from "../../model/paths";
-import type { PendingHunk } from "../../model/review";
+import { idsOf, type PendingHunk } from "../../model/review";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import type { WorkspaceFile } from "../unsaved/workspace-file";
 import type { ReviewActions } from "./actions";
 import type { Mark, MarkedDocuments } from "./marked-documents";
-import { idsOf, type PendingChanges, type WaitingFile } from "./pending-changes";
+import type { PendingChanges, WaitingFile } from "./pending-changes";
 import type { PendingTabs } from "./pending-tabs";
 import { describeHunk, titleOfTurn, turnsOf } from "./pending-text";
 
@@ -147,7 +147,7 @@ export class ReviewWalk {
     const left = idsOf(this.pending.all.map((each) => each.file)).length;
     const parts = [
       `${plural(left, "change")} to review`,
-      file && describeHunk(at.folder, file, hunk),
+      file && describeHunk(file, hunk),
       turn && titleOfTurn(turn, 50),
     ];
     this.notifier.brief(parts.filter(Boolean).join(" · "));

@@ -1,14 +1,23 @@
 import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { HistoryRow } from "../../model/history-rows";
 import type { Side } from "../../model/operations";
 import type { ComparedSide, Comparison, Overview } from "../../model/results";
-import { threadsCompared, wholeRowShown, WORKSPACE, type Review } from "../../model/pages/review";
+import {
+  PENDING_TITLE,
+  threadsCompared,
+  wholeRowShown,
+  WORKSPACE,
+  type Review,
+} from "../../model/pages/review";
 import type {
   HostMessage,
   PageMessage,
   ReviewAction,
+  ReviewKey,
   ReviewRequest,
   ReviewResults,
   ReviewStatus,
@@ -16,11 +25,13 @@ import type {
 import { clip, describeProgress, titleOf } from "../../model/wording";
 import { titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
+import type { Arguments } from "../commands/arguments";
 import { plainText } from "../ui/plain-text";
 import { replyOf } from "../ui/reply";
 import { outOfDate, ShownReview, type PageWrite } from "./shown-review";
 import { sidesOfCheckpoint, sidesOfRow, type Sides } from "./sides";
 import { TimelineFeed } from "./timeline-feed";
+import { alignedWith, hasOnlyShrunk, WaitingFeed, type PendingSource } from "./waiting-feed";
 
 export interface ReviewHost {
   post(message: HostMessage): void;
@@ -31,6 +42,12 @@ export interface ReviewHost {
   openTranscript(ref: string): Promise<unknown>;
   openFile(from: Side, to: Side, change: Change): Promise<void>;
   write(write: PageWrite): Promise<unknown>;
+  pending: PendingSource;
+  /** Runs one of the review's commands on the folder. It reports its own failure, and a keep or an undo gives true. */
+  run(
+    command: "keepPending" | "undoPending" | "openPending" | "commitKept" | "compareWithPrevious",
+    given: Arguments,
+  ): Promise<unknown>;
 }
 
 const MAX_TAB_LABEL = 40;
@@ -50,6 +67,7 @@ export class FolderReview {
   private writesSeen = "";
   /** The last checkpoint of the shown row, as far as the page has been told. */
   private lastStepSeen: string | undefined;
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly client: FolderClient,
@@ -63,6 +81,7 @@ export class FolderReview {
     this.host.post({ type: "opened" });
     this.host.post({ type: "timeline", timeline: this.timeline.current });
     await this.load(sides, path);
+    if (isPending(sides)) return;
     await this.timeline.reload();
     const { from, to } = this.shown?.review.rows ?? {};
     await this.timeline.reach([from, to].flatMap((row) => row?.id ?? []));
@@ -74,7 +93,7 @@ export class FolderReview {
         this.host.post({ type: "timeline", timeline: this.timeline.current });
         return this.host.post({ type: "status", status: this.status });
       case "refresh":
-        return this.wanted && this.load(this.wanted);
+        return this.refresh();
       case "loadOlder":
         return this.timeline.loadOlder();
       case "reloadTimeline":
@@ -91,6 +110,14 @@ export class FolderReview {
         return this.host.rememberConversation(message.isShown);
       case "write":
         return this.write(this.shownAs(message.review), message.action);
+      case "settle":
+        return this.settle(message);
+      case "openPending":
+        return void (await this.host.run("openPending", { path: message.path, hunks: message.hunks }));
+      case "openTurn":
+        return void (await this.host.run("compareWithPrevious", { turn: message.turn }));
+      case "commit":
+        return void (await this.host.run("commitKept", {}));
       case "request":
         return this.reply(message.id, message.review, message.request);
       case "cancel":
@@ -100,6 +127,7 @@ export class FolderReview {
 
   /** Reads the history again. A comparison with the folder also follows any write, wherever that was asked for. */
   async follow(): Promise<void> {
+    if (this.wanted && isPending(this.wanted)) return;
     await this.timeline.reload();
     this.followTurn();
     const { wanted } = this;
@@ -107,6 +135,46 @@ export class FolderReview {
     const writes = writesIn(await this.client.call("overview", {}));
     const isIdle = this.wanted === wanted && !this.isWriting && !this.loading.signal.aborted;
     if (isIdle && writes !== this.writesSeen) await this.load(wanted);
+  }
+
+  /** Tells the page what waits now. It shows no progress, so that the reader can go on reading. */
+  followPending(): Promise<void> {
+    return this.inTurn(async () => {
+      const { shown, status } = this;
+      const { signal } = this.loading;
+      const before = shown?.review.waiting;
+      if (!shown?.feed || !before || status.stage !== "ready" || signal.aborted) return;
+      let waiting = shown.feed.partOf(this.host.pending.review());
+      if (isDeepStrictEqual(waiting, before)) return;
+      if (shown.review.isPending) {
+        try {
+          const comparison = hasOnlyShrunk(before.files, waiting.files)
+            ? shown.review.comparison
+            : await this.client.call("compare", shown.sides, { signal });
+          if (signal.aborted) return;
+          const review = {
+            ...shown.review,
+            id: ++lastReviewId,
+            comparison: alignedWith(waiting.files, comparison),
+            path: undefined,
+            waiting,
+          };
+          this.shown = new ShownReview(this.client, shown.sides, review, shown.feed);
+          this.status = { stage: "ready", review };
+          return this.host.post({ type: "status", status: this.status });
+        } catch (error) {
+          if (signal.aborted) return;
+          waiting = { ...before, failure: toCheckpointError(error).toJSON() };
+        }
+      }
+      shown.review = { ...shown.review, waiting };
+      this.status = { stage: "ready", review: shown.review };
+      this.host.post({ type: "waiting", waiting });
+    });
+  }
+
+  press(key: ReviewKey): void {
+    this.host.post({ type: "key", key });
   }
 
   /** Cancels what the engine is doing for the page. Nothing more is posted for that work. */
@@ -128,6 +196,29 @@ export class FolderReview {
     return rows.to ? this.rowAt(rows.to.id) : undefined;
   }
 
+  private async refresh(): Promise<void> {
+    if (this.wanted?.to.kind === "afterTurn") await this.host.pending.refresh();
+    if (this.wanted) await this.load(this.wanted);
+  }
+
+  private async settle({
+    verdict,
+    hunks,
+    path,
+    turn,
+  }: Extract<PageMessage, { type: "settle" }>): Promise<void> {
+    let isDone = false;
+    try {
+      // A path spares an undo its question, which only one file may.
+      const isFile = this.shown?.review.waiting?.files.some((file) => file.path === path);
+      isDone =
+        (await this.host.run(`${verdict}Pending`, { hunks, turn, path: isFile ? path : undefined })) === true;
+      await this.followPending();
+    } finally {
+      if (!this.loading.signal.aborted) this.host.post({ type: "settled", isDone });
+    }
+  }
+
   private async load(sides: Sides, path?: string): Promise<void> {
     this.loading.abort();
     const { signal } = (this.loading = new AbortController());
@@ -136,16 +227,18 @@ export class FolderReview {
       this.status = status;
       this.host.post({ type: "status", status });
       if (status.stage === "ready") this.host.setTitle(tabTitle(status.review));
-      if (status.stage === "failed") this.host.setTitle("Changes");
+      if (status.stage === "failed") this.host.setTitle(isPending(sides) ? PENDING_TITLE : "Changes");
     };
     this.wanted = sides;
     report({ stage: "loading" });
     try {
       const overview = await this.client.call("overview", {}, { signal });
       this.writesSeen = writesIn(overview);
+      if (isPending(sides)) await this.host.pending.refresh();
+      const pending = this.host.pending.review();
       const comparison = await this.client.call(
         "compare",
-        { ...sides, ignored: true, withUnsaved: "all" },
+        isPending(sides) ? sides : { ...sides, ignored: true, withUnsaved: "all" },
         {
           signal,
           onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
@@ -161,10 +254,14 @@ export class FolderReview {
         to: await rowOf(comparison.to),
       };
       if (signal.aborted) return;
+      const turn = isOwnTurn ? rows.to?.turn : undefined;
+      const feed = turn || isPending(sides) ? new WaitingFeed(this.host.pending, pending, turn) : undefined;
       const review = {
         id: ++lastReviewId,
         folderName: basename(this.client.folder),
-        comparison,
+        comparison: isPending(sides) ? alignedWith(pending.files, comparison) : comparison,
+        isPending: isPending(sides),
+        waiting: feed?.partOf(pending) ?? null,
         isOwnChange,
         isOwnTurn,
         rows,
@@ -176,11 +273,12 @@ export class FolderReview {
       };
       this.wanted = pinned(sides, comparison);
       this.lastStepSeen = rows.to?.last.id;
-      this.shown = new ShownReview(this.client, this.wanted, review);
+      this.shown = new ShownReview(this.client, this.wanted, review, feed);
       report({ stage: "ready", review });
     } catch (error) {
       report({ stage: "failed", error: toCheckpointError(error).toJSON() });
     }
+    await this.followPending();
   }
 
   /** Without `from`, what the point or the step `to` itself changed. A point is compared by its last step. */
@@ -234,6 +332,8 @@ export class FolderReview {
   }
 
   private async reply(id: number, review: number, request: ReviewRequest): Promise<void> {
+    // It crossed a newer list of what waits, and the page asks again when it has that.
+    if (this.shown?.review.isPending && review < this.shown.review.id) return;
     const controller = new AbortController();
     this.requests.set(id, controller);
     const answer = async (): Promise<ReviewResults[keyof ReviewResults]> => {
@@ -256,6 +356,10 @@ export class FolderReview {
   }
 }
 
+function isPending({ from }: Sides): boolean {
+  return from.kind === "reviewed";
+}
+
 function isLive({ from, to }: Sides): boolean {
   return from.kind === "folder" || to.kind === "folder";
 }
@@ -274,12 +378,12 @@ function pinned({ from, to }: Sides, comparison: Comparison): Sides {
   };
   note(from, comparison.from);
   note(to, comparison.to);
-  const pin = (side: Side): Side =>
-    side.kind === "folder" ? side : { ...side, ref: ids.get(side.ref) ?? side.ref };
+  const pin = (side: Side): Side => ("ref" in side ? { ...side, ref: ids.get(side.ref) ?? side.ref } : side);
   return { from: pin(from), to: pin(to) };
 }
 
 function tabTitle(review: Review): string {
+  if (review.isPending) return PENDING_TITLE;
   const { from, to } = review.comparison;
   const threads = threadsCompared(review);
   if (threads) return threads.map((name) => plainText(clip(name, MAX_TAB_LABEL))).join(" ↔ ");

@@ -1,6 +1,6 @@
 import type { Change } from "../../model/checkpoint";
-import type { LineEdit } from "../../model/diff-results";
-import { CheckpointError } from "../../model/errors";
+import type { FileDiff, LineEdit } from "../../model/diff-results";
+import { CheckpointError, hasCode } from "../../model/errors";
 import type { InputOf } from "../../model/operations";
 import {
   canOpen,
@@ -19,9 +19,14 @@ import type {
   ReviewResults,
   ShownDiff,
 } from "../../model/pages/review-messages";
+import { waitingFileAt, type ShownHunk } from "../../model/pages/waiting";
+import type { PendingFile } from "../../model/review";
 import { formatBytes, titleOf } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-import type { Sides } from "./sides";
+import { describeHunk, describeTurn, titleOfTurn, turnsOf } from "../pending/pending-text";
+import { placesInPending, placesInTurn, type Places } from "./hunk-places";
+import { PENDING_SIDES, type Sides } from "./sides";
+import type { WaitingFeed } from "./waiting-feed";
 
 /** What the page asked to have written, in the engine's terms. */
 export type PageWrite =
@@ -37,6 +42,8 @@ interface Hunks {
   afterHash: string;
 }
 
+const MAX_PROMPT_CHARACTERS = 200;
+
 let lastDiffId = 0;
 
 /** One finished comparison. It turns the places that the page names into paths, lines and checkpoints. */
@@ -47,7 +54,8 @@ export class ShownReview {
   constructor(
     private readonly client: FolderClient,
     readonly sides: Sides,
-    readonly review: Review,
+    public review: Review,
+    readonly feed: WaitingFeed | undefined,
   ) {}
 
   change(index: number): Change {
@@ -82,6 +90,7 @@ export class ShownReview {
   }
 
   writeFor(action: ReviewAction): PageWrite {
+    if (this.review.isPending) throw outOfDate();
     if (action.kind !== "file" && action.kind !== "hunk") {
       const checkpoint = action.kind === "checkpoint" ? revertible(this.review) : turnShown(this.review);
       if (!checkpoint) throw outOfDate();
@@ -125,7 +134,10 @@ export class ShownReview {
   private async diff(change: Change, ignoreWhitespace: boolean, signal: AbortSignal): Promise<ShownDiff> {
     const { path, from: oldPath, unsaved } = change;
     const input = { ...this.sides, path, oldPath, unsaved, ignoreWhitespace };
+    // Taken first: an id that is older than the lines beside it is refused, but a newer one would be acted on.
+    const waiting = unsaved ? undefined : waitingFileAt(this.review.waiting, path);
     const diff = await this.client.call("diffFile", input, { signal });
+    const hunks = waiting ? await this.hunksIn(waiting, diff, signal) : [];
     const id = ++lastDiffId;
     if (!signal.aborted && !unsaved && diff.content === "text" && diff.before && diff.after)
       this.hunks = {
@@ -135,7 +147,44 @@ export class ShownReview {
         beforeHash: diff.before.hash,
         afterHash: diff.after.hash,
       };
-    return { id, diff };
+    return { id, diff, hunks };
+  }
+
+  private async hunksIn(file: PendingFile, diff: FileDiff, signal: AbortSignal): Promise<ShownHunk[]> {
+    if (!this.feed) return [];
+    const { source } = this.feed;
+    const review = source.review();
+    const places = await this.placesIn(file, diff, signal);
+    // The file has changed in a way that no checkpoint has seen yet.
+    if (this.review.isPending && places.includes(null)) void source.refresh();
+    return file.hunks.map((hunk, at) => ({
+      id: hunk.id,
+      kind: hunk.kind,
+      edits: places[at] ?? null,
+      note: describeHunk(file, hunk),
+      turns: turnsOf(review, [hunk]).map((turn) => ({
+        id: turn.id,
+        title: titleOfTurn(turn, MAX_PROMPT_CHARACTERS),
+        detail: describeTurn(turn),
+      })),
+    }));
+  }
+
+  private async placesIn(
+    { path, from, hunks }: PendingFile,
+    diff: FileDiff,
+    signal: AbortSignal,
+  ): Promise<Places> {
+    if (this.review.isPending) return placesInPending(hunks, diff);
+    if (hunks.every(({ kind }) => kind !== "lines")) return placesInTurn(hunks, diff, undefined);
+    try {
+      const input = { ...PENDING_SIDES, path, oldPath: from };
+      return placesInTurn(hunks, diff, await this.client.call("diffFile", input, { signal }));
+    } catch (error) {
+      // The file has just gone from the folder, and the turn's own diff is still right.
+      if (!hasCode(error, "UNKNOWN_PATH")) throw error;
+      return placesInTurn(hunks, diff, undefined);
+    }
   }
 
   private async image(change: Change, version: "before" | "after", signal: AbortSignal): Promise<string> {

@@ -1,4 +1,4 @@
-// The two sides that show what a checkpoint, a turn or another row of the history changed.
+// The two sides that show what waits, or what a checkpoint, a turn or another row of the history changed.
 import { isFolded, type HistoryRow } from "../../model/history-rows";
 import type { Side } from "../../model/operations";
 
@@ -6,6 +6,9 @@ export interface Sides {
   from: Side;
   to: Side;
 }
+
+/** What waits for review. */
+export const PENDING_SIDES: Sides = { from: { kind: "reviewed" }, to: { kind: "folder" } };
 
 export function sidesOfCheckpoint(ref: string): Sides {
   return { from: { kind: "parent", ref }, to: { kind: "checkpoint", ref } };

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
 
-interface Page {
+export interface Page {
   viewType: string;
   title: string;
   /** The script's and the stylesheet's name in `dist`. */
@@ -11,15 +11,18 @@ interface Page {
 
 /** Opens one of the extension's pages in the active editor group. */
 export function openPage(extensionUri: vscode.Uri, page: Page): vscode.WebviewPanel {
-  const assets = vscode.Uri.joinPath(extensionUri, "dist");
   const panel = vscode.window.createWebviewPanel(page.viewType, page.title, vscode.ViewColumn.Active, {
-    enableScripts: true,
-    enableForms: false,
-    localResourceRoots: [assets],
     retainContextWhenHidden: page.retainContextWhenHidden,
   });
-  panel.webview.html = htmlOf(panel.webview, assets, page);
+  fillPage(panel, extensionUri, page);
   return panel;
+}
+
+/** A tab that outlasts a reload comes back empty, and the extension's folder may be another by then. */
+export function fillPage({ webview }: vscode.WebviewPanel, extensionUri: vscode.Uri, page: Page): void {
+  const assets = vscode.Uri.joinPath(extensionUri, "dist");
+  webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
+  webview.html = htmlOf(webview, assets, page);
 }
 
 /** Holds nothing of the user's: all content arrives by message. */

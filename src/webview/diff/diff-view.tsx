@@ -8,27 +8,53 @@ import type { HunkActions } from "./hunk-gutter";
 import { LineRow, type Source } from "./line-row";
 import { layOut, type Unfolded } from "./rows";
 import { colourLines } from "./syntax";
+import { useSteadyScroll } from "./use-steady-scroll";
 
 const BATCH_SIZE = 100;
 const ROW_HEIGHT = 19;
+const FOLDED: ReadonlyMap<number, Unfolded> = new Map();
+
+export interface Bar {
+  id: string;
+  element: JSX.Element;
+}
 
 interface Props {
   diff: TextDiff;
   change: Change;
   sideBySide: boolean;
   hunks: HunkActions | undefined;
+  /** By the index of the edit that each stands above. */
+  bars: ReadonlyMap<number, Bar>;
+  /** The id of one that stays drawn wherever it is. */
+  currentBar: string | undefined;
   /** Names the file and its two sides. Drawn again under the same name, the diff keeps its place. */
   placeKey: string;
 }
 
 let lastPlace = { key: "", top: 0 };
 
-export function DiffView({ diff, change, sideBySide: wantsColumns, hunks, placeKey }: Props): JSX.Element {
+export function DiffView({
+  diff,
+  change,
+  sideBySide: wantsColumns,
+  hunks,
+  bars,
+  currentBar,
+  placeKey,
+}: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const [unfolded, setUnfolded] = useState<ReadonlyMap<number, Unfolded>>(new Map());
+  const [folds, setFolds] = useState({ editCount: 0, unfolded: FOLDED });
+  // A fold is known by its place among the edits, so it closes again when one of them comes or goes.
+  const unfolded = folds.editCount === diff.edits.length ? folds.unfolded : FOLDED;
   // An added or deleted file would leave one column empty.
   const sideBySide = wantsColumns && diff.before !== null && diff.after !== null;
-  const rows = useMemo(() => layOut(diff, sideBySide, unfolded), [diff, sideBySide, unfolded]);
+  const rows = useMemo(
+    () => layOut(diff, sideBySide, unfolded, new Set(bars.keys())),
+    [diff, sideBySide, unfolded, bars.size],
+  );
+  const kept = rows.findIndex((row) => row.kind === "bar" && bars.get(row.edit)?.id === currentBar);
+  useSteadyScroll(scroller, diff);
   const source = useMemo<Source>(() => {
     const before = colourLines(change.from ?? change.path, diff.before?.lines ?? []);
     return { diff, colours: { before, after: colourLines(change.path, diff.after?.lines ?? []) } };
@@ -46,7 +72,10 @@ export function DiffView({ diff, change, sideBySide: wantsColumns, hunks, placeK
 
   const unfold = (gap: number, end: keyof Unfolded, count: number): void => {
     const now = unfolded.get(gap) ?? { top: 0, bottom: 0 };
-    setUnfolded(new Map(unfolded).set(gap, { ...now, [end]: now[end] + count }));
+    setFolds({
+      editCount: diff.edits.length,
+      unfolded: new Map(unfolded).set(gap, { ...now, [end]: now[end] + count }),
+    });
     // The pressed button may go, and focus must not fall out of the diff with it.
     requestAnimationFrame(() => {
       if (document.activeElement === document.body) scroller.current?.focus({ preventScroll: true });
@@ -67,10 +96,22 @@ export function DiffView({ diff, change, sideBySide: wantsColumns, hunks, placeK
       tabIndex={0}
       onMouseDown={keepSelectionInColumn}
     >
-      <LazyRows count={rows.length} batchSize={BATCH_SIZE} rowHeight={ROW_HEIGHT} scroller={scroller}>
+      <LazyRows
+        count={rows.length}
+        batchSize={BATCH_SIZE}
+        rowHeight={ROW_HEIGHT}
+        scroller={scroller}
+        keep={kept}
+      >
         {(start, end) =>
           rows.slice(start, end).map((row, offset) => {
             const position = start + offset + 1;
+            if (row.kind === "bar")
+              return (
+                <div key={bars.get(row.edit)?.id} role="row" aria-rowindex={position}>
+                  <div role="cell">{bars.get(row.edit)?.element}</div>
+                </div>
+              );
             return row.kind === "fold" ? (
               <FoldRow key={`fold ${row.gap}`} fold={row} position={position} onUnfold={unfold} />
             ) : (

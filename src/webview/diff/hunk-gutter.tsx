@@ -10,6 +10,8 @@ export const DIRECTION_LOOKS = {
 
 export interface HunkActions {
   directions: Direction[];
+  /** The edits that wait for review. They have Keep and Undo instead. */
+  pending: ReadonlySet<number>;
   onWrite: (direction: Direction, edit: number) => void;
 }
 
@@ -19,12 +21,13 @@ interface Props extends HunkActions {
   opens: number | undefined;
 }
 
-export function HunkGutter({ directions, onWrite, edits, opens }: Props): JSX.Element {
+export function HunkGutter({ directions, pending, onWrite, edits, opens }: Props): JSX.Element {
   const edit = edits[opens ?? -1];
   return (
     <div class="hunk-gutter" role="cell">
       {opens !== undefined &&
         edit &&
+        !pending.has(opens) &&
         directions.map((direction) => (
           <IconButton
             key={direction}

@@ -12,7 +12,7 @@ export interface Source {
   colours: Record<DiffSide, Token[][] | undefined>;
 }
 
-type Lines = Exclude<Row, { kind: "fold" }>;
+type Lines = Exclude<Row, { kind: "fold" | "bar" }>;
 
 const CHANGE_WORDS = { before: "removed", after: "added" };
 const TAB_SIZE = 4;

@@ -8,6 +8,8 @@ export type Row =
   | { kind: "same"; before: number; after: number }
   /** Inline, `only` says which line of the pair this row shows. An edit's first row `opens` it, by its index. */
   | ({ kind: "changed"; only?: DiffSide; opens?: number } & LinePair)
+  /** Keep and Undo, above the edit with this index. */
+  | { kind: "bar"; edit: number }
   /** `gap` is the index of the edit below it. */
   | { kind: "fold"; gap: number; count: number; hasAbove: boolean; hasBelow: boolean };
 
@@ -21,7 +23,12 @@ const CONTEXT_LINES = 3;
 /** A fold takes a row itself, so hiding fewer is not worth a click. */
 const MIN_FOLD = 4;
 
-export function layOut(diff: TextDiff, sideBySide: boolean, unfolded: ReadonlyMap<number, Unfolded>): Row[] {
+export function layOut(
+  diff: TextDiff,
+  sideBySide: boolean,
+  unfolded: ReadonlyMap<number, Unfolded>,
+  barred: ReadonlySet<number> = new Set(),
+): Row[] {
   const beforeLines = diff.before?.lines ?? [];
   const afterLines = diff.after?.lines ?? [];
   const rows: Row[] = [];
@@ -59,6 +66,7 @@ export function layOut(diff: TextDiff, sideBySide: boolean, unfolded: ReadonlyMa
 
   diff.edits.forEach((edit, gap) => {
     addGap(gap, edit.beforeStart - before);
+    if (barred.has(gap)) rows.push({ kind: "bar", edit: gap });
     addEdit(edit, gap);
   });
   addGap(diff.edits.length, beforeLines.length - before);
