@@ -51,6 +51,20 @@ describe("feedback for an agent", () => {
       assert.deepEqual(await session.call("comments"), []);
     });
 
+    it("follow their file when it is renamed, with or without an edit", async () => {
+      const { session, agent, comment } = await reviewed();
+      await agent.prompt("Work");
+      await comment("Use a digit");
+      await agent.run("mv a.txt b.txt");
+      await agent.run("(echo new; cat b.txt) > c.txt; rm b.txt");
+      await agent.stop();
+      const [{ path, line, isOutdated }] = await session.call("comments");
+      assert.deepEqual([path, line, isOutdated], ["c.txt", 6, false]);
+      await agent.run("mv c.txt d.txt");
+      assert.match(await ask(agent), /On `d.txt`, line 6, which reads `five`/);
+      assert.deepEqual(await session.call("comments"), []);
+    });
+
     it("wait through tool calls, wake-ups and a resume, and come with a message during the turn", async () => {
       const { agent, comment } = await reviewed();
       await agent.prompt("Work");

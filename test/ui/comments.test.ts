@@ -20,7 +20,7 @@ describe("comments for an agent", () => {
   const { startEditor } = useEditor();
   after(() => scratch.end());
 
-  it("are added, edited and deleted in the editor, outlast a reload, and go with the next prompt", async () => {
+  it("are added, edited and deleted in the editor, outlast a reload and a rename, and go with the next prompt", async () => {
     scratch = new Session({ "app.txt": numbered(30), "other.txt": numbered(3) });
     const agent = new Agent(scratch);
     await agent.turn("Spell it out", () => agent.edit("app.txt", "line 3\n", "three\n"));
@@ -73,6 +73,13 @@ describe("comments for an agent", () => {
     await goTo(editor, "app.txt:3");
     await threads().getByText(MARKUP).waitFor();
     assert.equal(await editor.page.locator(".comments-panel:visible").count(), 0);
+
+    await agent.run("mv app.txt moved.txt");
+    // Quick Open's list of files is cached, and lacks the new name.
+    await editor.runCommand("File: Focus on Files Explorer");
+    await editor.page.locator(".explorer-item", { hasText: "moved.txt" }).click();
+    await editor.page.locator(".tab.active", { hasText: "moved.txt" }).waitFor();
+    await threads().getByText(MARKUP).waitFor();
 
     const speaker = claude(scratch.folder, agent.id);
     const reply = await new Rig(scratch).send(speaker, speaker.prompt("Go on"));

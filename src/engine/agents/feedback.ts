@@ -7,7 +7,7 @@ import { isSameSession, type HookSession } from "../../store/journal/agent-ledge
 import { liveSessions } from "../../store/journal/heartbeats";
 import type { StoredComment } from "../../store/objects/comments";
 import type { Engine } from "../engine";
-import { addresseeOf, waitingComments } from "../lookup/comments";
+import { addresseeOf, followRenames, waitingComments } from "../lookup/comments";
 import { PrivateFiles } from "../lookup/private-files";
 import { isWorking } from "../lookup/turns";
 import { commentsEvent } from "../record/comment-list";
@@ -16,7 +16,7 @@ import { commentsNote, undoneNote } from "./feedback-notes";
 import { isNamed, type HookCall } from "./hook-call";
 import { standingUndos, undoneChanges } from "./undone-changes";
 
-/** What follows these is no answer to the prompt, so the rest of the feedback waits for another. */
+/** After these the agent is no longer answering the prompt, so the rest of the feedback waits for the next one. */
 const ENDS_PROMPT: readonly AgentEvent["what"]["kind"][] = ["turn-end", "continue", "session-end"];
 
 /** Call it before the event is taken in. True if the reply to this event should carry feedback. */
@@ -80,7 +80,7 @@ function setFeedback(
   else delete session.due;
 }
 
-/** It is worded before the commit, so that a failure loses nothing. */
+/** The feedback is marked as told only once it has been put into words, so that a failure loses nothing. */
 export async function takeFeedback(
   engine: Engine,
   { room, ...key }: ParsedInputOf<"takeFeedback">,
@@ -97,9 +97,10 @@ export async function takeFeedback(
       const { due, writes, undone: tokens = [] } = session;
       const files = await PrivateFiles.open(engine, store.objects, activity);
       const waiting = waitingComments(store);
-      const own = waiting.filter(({ id }) => due.comments.includes(id));
+      const dueComments = waiting.filter(({ id }) => due.comments.includes(id));
+      const own = await followRenames(engine, dueComments, activity);
 
-      // Which files have changed is said in any case, so its room is set aside. One byte goes between two notes.
+      // The list of changed files is always sent, so room is kept for it, and for the line feeds between the three notes.
       const allWrites = newsOfWrites(engine, writes);
       const said = commentsNote(engine, files, own, room - Buffer.byteLength(allWrites) - 2);
       const changes = undoneChanges(store, files, tokens);
@@ -109,7 +110,7 @@ export async function takeFeedback(
 
       const left = own.slice(said.count).map(({ id }) => id);
       setFeedback(session, undone ? [] : tokens, { ...due, comments: left });
-      const told = new Set(own.slice(0, said.count));
+      const told = new Set(dueComments.slice(0, said.count));
       const rest = waiting.filter((each) => !told.has(each));
       activity.throwIfCancelled();
       commit([

@@ -1,7 +1,9 @@
 // The user's comments that wait for an agent: where each one's line is now, and which session it waits for.
+import { join } from "node:path";
 import { decodeUnlessBinary } from "../../history/file-diff";
 import { findAnchor } from "../../history/line-anchor";
 import { splitLines } from "../../history/line-diff";
+import type { Activity } from "../../model/activity";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { systemCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
@@ -15,15 +17,48 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Store } from "../../store/store";
 import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
+import { editedRenamesIn } from "./own-changes";
 import type { PrivateFiles } from "./private-files";
 
 const DAY_MS = 86_400_000;
 
-export function comments(engine: Engine, { unsaved }: ParsedInputOf<"comments">): ReviewComment[] {
-  const present = commentPresenter(engine, unsaved);
-  return waitingComments(engine.store)
-    .map(present)
+export async function comments(
+  engine: Engine,
+  { unsaved }: ParsedInputOf<"comments">,
+  activity: Activity,
+): Promise<ReviewComment[]> {
+  return (await followRenames(engine, waitingComments(engine.store), activity))
+    .map(commentPresenter(engine, unsaved))
     .sort((a, b) => comparePaths(a.path, b.path) || a.line - b.line);
+}
+
+/** Gives a comment whose file has gone the name that the history says it has now. */
+export async function followRenames(
+  engine: Engine,
+  stored: readonly StoredComment[],
+  activity: Activity,
+): Promise<StoredComment[]> {
+  const { fs, folder, store } = engine;
+  const isGone = (path: string): boolean => fs.lstat(join(folder, path)) === undefined;
+  if (!stored.some(({ path }) => isGone(path))) return [...stored];
+  const catalog = await engine.catalog.current(activity);
+  const lineage = catalog.lineageOf(store.history.head?.id);
+  const nextName = (path: string, since: number): string | undefined => {
+    const change = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
+    if (!change || Date.parse(change.entry.createdAt) < since) return undefined;
+    if (change.kind !== "deleted") return change.path;
+    const renames = unlessDamaged(() => editedRenamesIn(store, change.entry)) ?? [];
+    return [...renames].find(([, from]) => from.path === path)?.[0];
+  };
+  return stored.map((comment) => {
+    const names = new Set([comment.path]);
+    // A set's loop also visits what is added to it, and ends when a name comes round again.
+    for (const path of names) {
+      if (!isGone(path)) return { ...comment, path };
+      names.add(nextName(path, comment.at) ?? path);
+    }
+    return comment;
+  });
 }
 
 /** Oldest first, with those that have expired. `undefined` if the list is damaged. */

@@ -12,7 +12,7 @@ export async function expireComments(engine: Engine, activity: Activity): Promis
     await changeComments(engine, activity, (waiting) => waiting);
 }
 
-/** The event that makes this the list. It is no delta, so that nothing keeps an earlier list's quotes stored. */
+/** The event that replaces the list. It is stored whole: a delta would keep an earlier list, and its quotes, stored. */
 export function commentsEvent(objects: ObjectWriter, comments: readonly StoredComment[]): JournalEvent {
   const list = comments.length > 0 ? putJson(objects.redundant, comments) : undefined;
   objects.flushAndMeasure();

@@ -11,7 +11,13 @@ import { MAX_COMMENT_CHARACTERS, MAX_COMMENTS, type ReviewComment } from "../../
 import { formatCount, plural } from "../../model/wording";
 import type { StoredComment } from "../../store/objects/comments";
 import type { Engine } from "../engine";
-import { commentPresenter, editorLines, isPrivateNow, waitingComments } from "../lookup/comments";
+import {
+  commentPresenter,
+  editorLines,
+  followRenames,
+  isPrivateNow,
+  waitingComments,
+} from "../lookup/comments";
 import { PrivateFiles } from "../lookup/private-files";
 import { changeComments } from "../record/comment-list";
 import { blame, liveText } from "../view/blame";
@@ -67,7 +73,8 @@ export async function editComment(
   await changeComments(engine, activity, (waiting) =>
     waiting.with(waiting.indexOf(commentWith(id, waiting)), edited),
   );
-  return commentPresenter(engine)(edited);
+  const [placed = edited] = await followRenames(engine, [edited], activity);
+  return commentPresenter(engine)(placed);
 }
 
 export async function deleteComment(
@@ -75,7 +82,7 @@ export async function deleteComment(
   { id }: ParsedInputOf<"deleteComment">,
   activity: Activity,
 ): Promise<{ id: string }> {
-  // Before the lock too, which a folder without a store does not have.
+  // Checked before taking the lock too, since a folder without a store has no lock to take.
   commentWith(id, waitingComments(engine.store));
   await changeComments(engine, activity, (waiting) =>
     waiting.toSpliced(waiting.indexOf(commentWith(id, waiting)), 1),
@@ -104,7 +111,7 @@ function commentWith(id: string, waiting: readonly StoredComment[]): StoredComme
   );
 }
 
-/** A pending hunk knows of lines that were only removed, and of those that no checkpoint has yet. */
+/** Blame comes first. The pending hunks cover what it misses: removed lines, and those that no checkpoint has yet. */
 async function authorOf(
   engine: Engine,
   file: { path: string; text: string },

@@ -173,12 +173,14 @@ export class CommentThreads implements vscode.Disposable {
   }
 
   private show(folder: TrackedFolder, comments: readonly ReviewComment[]): void {
-    const shown = this.of(folder);
-    for (const each of shown) {
-      if (!each.stored || comments.some(({ id }) => id === each.stored?.id)) continue;
-      if (each.isEditing) each.makeDraft("This comment no longer waits. Save it to send it again.");
-      else this.remove(each);
+    for (const each of this.of(folder)) {
+      if (!each.stored) continue;
+      const now = comments.find(({ id }) => id === each.stored?.id);
+      // A thread cannot move to another file, so a renamed file gets a new one.
+      if (!each.isEditing && now?.path !== each.file.path) this.remove(each);
+      else if (!now) each.makeDraft("This comment no longer waits. Save it to send it again.");
     }
+    const shown = this.of(folder);
     for (const comment of comments)
       (shown.find(({ stored }) => stored?.id === comment.id) ?? this.open(folder, comment)).show(comment);
     this.publish();
