@@ -75,6 +75,13 @@ describe("checkpoint commit", () => {
     assert.deepEqual([message(), await repo.kept()], ["work", ["f"]]);
   });
 
+  it("leaves no reverse of the commit staged when it is killed", async () => {
+    const { repo, cli, message } = await ready();
+    repo.hook("post-commit", "kill -KILL $(ps -o ppid= -p $PPID)");
+    assert.equal(cli.run(["commit", "-m", "Work"], { env: { TMPDIR: repo.session.root } }).status, null);
+    assert.deepEqual([message(), repo.status(), await repo.kept()], ["Work", [], []]);
+  });
+
   it("ends with 3 when a hook adds more than was chosen", async () => {
     const { repo, cli } = await ready();
     repo.session.write({ mine: "1\n" });

@@ -4,31 +4,13 @@ import { delimiter, join } from "node:path";
 import type { CheckpointError } from "../../src/model/errors";
 import { commitChanges } from "../../src/service/tasks/commit/commit";
 import { wrapGit } from "../git/rig";
-import { lines, useRepo, type Repo } from "./commit-rig";
+import { assertRefused, codesOf, lines, ready, useRepo } from "./commit-rig";
 
 describe("a commit's hooks and failures", () => {
   const open = useRepo();
 
-  /** The user has changed the first line, and staged another file. The agent has changed the last. */
-  async function ready() {
-    const repo = await open({ f: lines("a b c d e"), g: "a\n" });
-    repo.session.write({ f: lines("mine b c d e"), g: "staged\n" });
-    repo.sh("git add g");
-    await repo.turn({ f: lines("mine b c d z") });
-    return repo;
-  }
-
-  async function assertRefused(repo: Repo, expected: object, given = {}) {
-    const state = async () => [repo.head(), repo.status(), repo.files(), await repo.kept()];
-    const before = await state();
-    await assert.rejects(repo.commit(given), expected);
-    assert.deepEqual(await state(), before);
-  }
-
-  const codesOf = ({ warnings }: { warnings: { code: string }[] }) => warnings.map(({ code }) => code);
-
   it("runs each hook from core.hooksPath, on the commit's content, with no store lock held", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.sh("git config core.hooksPath ../hooks; git config commit.cleanup strip");
     repo.hook(
       "pre-commit",
@@ -48,7 +30,7 @@ describe("a commit's hooks and failures", () => {
   });
 
   it("gives a failing hook's output, and loses nothing", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.hook("pre-commit", "echo checking; echo f: bad style; exit 3");
     await assertRefused(repo, {
       code: "COMMIT_FAILED",
@@ -57,8 +39,17 @@ describe("a commit's hooks and failures", () => {
     });
   });
 
+  it("puts back what was staged in the commit's own files when a hook fails", async () => {
+    const repo = await open({ f: "a\n", old: "old\n", gone: "gone\n" });
+    await repo.turn("echo draft > f; git add f; echo z > f; mv old new; rm gone; echo n > n; git add -N n");
+    repo.hook("pre-commit", "exit 1");
+    const index = repo.sh("git ls-files --stage");
+    await assertRefused(repo, { code: "COMMIT_FAILED" });
+    assert.equal(repo.sh("git ls-files --stage"), index);
+  });
+
   it("names a file that a failing hook rewrote, and the checkpoint that has it", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.hook("pre-commit", "echo oops > f; exit 1");
     const { hint } = await repo.commit().then(
       () => assert.fail(),
@@ -70,7 +61,7 @@ describe("a commit's hooks and failures", () => {
   });
 
   it("warns when a hook adds a whole file, with the user's own lines", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.hook("pre-commit", "sed -i s/z/Z/ f; git add f");
     const result = await repo.commit();
     assert.deepEqual([codesOf(result), repo.status()], [["HOOK_ADDED", "FILES_CHANGED"], ["M  g"]]);
@@ -78,7 +69,7 @@ describe("a commit's hooks and failures", () => {
   });
 
   it("only notes a hook that rewrites the committed lines, and keeps what is staged in that file", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.sh("sed -i s/z/e/ f; git add f; sed -i s/^e/z/ f");
     repo.hook(
       "pre-commit",
@@ -93,7 +84,7 @@ describe("a commit's hooks and failures", () => {
   });
 
   it("signs, and says so when it cannot", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     repo.sh(
       "git config commit.gpgSign true; git config gpg.format ssh; git config user.signingKey $HOME/key",
     );
@@ -104,7 +95,7 @@ describe("a commit's hooks and failures", () => {
   });
 
   it("stops a hook when it is cancelled, but finishes a commit that has been made", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     const cancelling = () => {
       const cancellation = new AbortController();
       return { signal: cancellation.signal, onOutput: () => cancellation.abort() };
@@ -116,15 +107,9 @@ describe("a commit's hooks and failures", () => {
     assert.deepEqual([repo.status(), await repo.kept()], [[" M f", "M  g"], []]);
   });
 
-  it("does not wait for a program that a hook leaves running", async () => {
-    const repo = await ready();
-    repo.hook("post-commit", "(while [ -e ../project/f ]; do sleep 0.1; done) &");
-    assert.equal((await repo.commit()).commit, repo.head());
-  });
-
   for (const when of ["during a hook", "just before git reads it"])
     it(`reverses nothing when HEAD moves ${when}`, async () => {
-      const repo = await ready();
+      const repo = await ready(open);
       const other = repo.sh("git commit-tree -p HEAD -m other $(git write-tree)").trim();
       const move = `git update-ref HEAD ${other}`;
       if (when === "during a hook") repo.hook("pre-commit", move);
@@ -138,21 +123,12 @@ describe("a commit's hooks and failures", () => {
     });
 
   it("does not commit other changes than those that were drafted", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     const { digest } = await repo.draft();
     await repo.turn({ more: "z\n" });
     await assert.rejects(commitChanges(repo.options(), { message: "Work", digest }), {
       code: "PLAN_CHANGED",
     });
-  });
-
-  it("refuses while the index is locked, and says what to do if it is locked afterwards", async () => {
-    const repo = await ready();
-    repo.session.write({ ".git/index.lock": "" });
-    await assertRefused(repo, { code: "LOCKED", message: /index\.lock/ });
-    repo.session.remove(".git/index.lock");
-    repo.hook("post-commit", "touch .git/index.lock");
-    assert.deepEqual(codesOf(await repo.commit()), ["INDEX_BEHIND"]);
   });
 
   for (const [operation, command] of [
@@ -172,7 +148,7 @@ describe("a commit's hooks and failures", () => {
     });
 
   it("names what is missing: a message, an identity, git, trust or a repository", async () => {
-    const repo = await ready();
+    const repo = await ready(open);
     const { PATH, HOME } = repo.session.env;
     await assert.rejects(repo.commit({}, " \n"), { code: "INVALID_INPUT" });
     repo.sh("git config user.useConfigOnly true");

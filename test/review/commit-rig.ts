@@ -1,4 +1,5 @@
 // A real repository in which an agent's changes are committed.
+import assert from "node:assert/strict";
 import { commitChanges, draftCommit, type CommitOptions } from "../../src/service/tasks/commit/commit";
 import { useEngine, type Session } from "../support/engine";
 import type { Declared } from "../support/scratch";
@@ -62,3 +63,21 @@ export function useRepo() {
 
 /** One line for each word. */
 export const lines = (words: string) => words.replace(/(\S+) ?/g, "$1\n");
+
+/** The user has changed the first line, and staged another file. The agent has changed the last. */
+export async function ready(open: ReturnType<typeof useRepo>) {
+  const repo = await open({ f: lines("a b c d e"), g: "a\n" });
+  repo.session.write({ f: lines("mine b c d e"), g: "staged\n" });
+  repo.sh("git add g");
+  await repo.turn({ f: lines("mine b c d z") });
+  return repo;
+}
+
+export async function assertRefused(repo: Repo, expected: object, given = {}) {
+  const state = async () => [repo.head(), repo.status(), repo.files(), await repo.kept()];
+  const before = await state();
+  await assert.rejects(repo.commit(given), expected);
+  assert.deepEqual(await state(), before);
+}
+
+export const codesOf = ({ warnings }: { warnings: { code: string }[] }) => warnings.map(({ code }) => code);

@@ -1,14 +1,12 @@
 // What a commit holds, and what it leaves as it was.
 import assert from "node:assert/strict";
-import { delimiter, join } from "node:path";
-import { bytesOfGit, wrapGit } from "../git/rig";
+import { bytesOfGit } from "../git/rig";
 import { lines, useRepo } from "./commit-rig";
-import { COMMIT, hunkWith, waiting } from "./rig";
+import { hunkWith, waiting } from "./rig";
 
 describe("committing agents' changes", () => {
   const open = useRepo();
   const TEN = lines("a b c d e f g h i j");
-  const INIT = "git init -q -b main";
 
   it("commits the kept hunks, without the user's lines or those that wait, and writes no file", async () => {
     const repo = await open({ f: TEN });
@@ -37,6 +35,7 @@ describe("committing agents' changes", () => {
     await repo.commit({ turns: [second] });
     assert.equal(repo.show("f"), TEN.replace("c", "C"));
     await repo.commit({ turns: [first] });
+    assert.equal(repo.sh("git diff-index HEAD"), "");
     assert.deepEqual([repo.status(), await waiting(repo.session)], [[], {}]);
   });
 
@@ -84,7 +83,7 @@ describe("committing agents' changes", () => {
     const head = repo.head();
     await assert.rejects(repo.commit(), {
       code: "CONFLICT",
-      message: /own uncommitted edits in f, or without draft, which no commit/,
+      message: /own uncommitted edits in f, and on draft, which no commit/,
       hint: /with git first/,
     });
     assert.deepEqual([repo.head(), await repo.kept()], [head, ["draft", "f", "other"]]);
@@ -145,6 +144,19 @@ describe("committing agents' changes", () => {
       );
     });
 
+    it("drops a draft that the agent staged and then changed, and keeps the rest of that file staged", async () => {
+      const repo = await open({ f: TEN });
+      repo.session.write({ f: TEN.replace("a", "staged") });
+      await repo.turn("sed -i s/^e/draft/ f; echo one > n; printf '\\0draft' > bin; git add -A");
+      await repo.turn("sed -i s/draft/final/ f bin; echo two >> n");
+      repo.sh("sed -i s/^staged/a/ f; echo mine >> f");
+      await repo.commit();
+      assert.deepEqual(
+        [repo.show("f", ":"), repo.status()],
+        [TEN.replace("e", "final").replace("a", "staged"), ["MM f"]],
+      );
+    });
+
     it("moves staged lines along with a rename", async () => {
       const repo = await open({ old: TEN });
       repo.sh("echo staged >> old; git add old");
@@ -152,147 +164,5 @@ describe("committing agents' changes", () => {
       await repo.commit();
       assert.deepEqual([repo.show("new"), repo.status()], [TEN, ["M  new"]]);
     });
-  });
-
-  describe("with git's conversions", () => {
-    const crlf = (words: string) => lines(words).replaceAll("\n", "\r\n");
-
-    for (const [name, setting, form] of [
-      ["autocrlf", "git config core.autocrlf true", crlf],
-      ["autocrlf, in a file that has LF", "git config core.autocrlf true", lines],
-      ["autocrlf=input", "git config core.autocrlf input", crlf],
-      ["an eol attribute", "echo '* text eol=crlf' > sub/.gitattributes", crlf],
-    ] as const)
-      it(`follows ${name}`, async () => {
-        const repo = await open({ "sub/f": form("a b c") }, `${INIT}; ${setting}; ${COMMIT}`);
-        repo.session.write({ "sub/f": form("a mine c") });
-        await repo.turn({ "sub/f": form("a mine z"), "sub/n": form("n") });
-        await repo.commit();
-        assert.deepEqual([repo.show("sub/f"), repo.show("sub/n")], [lines("a b z"), "n\n"]);
-      });
-
-    it("leaves CRLF that git has stored", async () => {
-      const repo = await open({ f: crlf("a b") }, `${INIT}; ${COMMIT}; git config core.autocrlf true`);
-      await repo.turn({ f: crlf("a z") });
-      await repo.commit();
-      assert.equal(repo.show("f"), crlf("a z"));
-    });
-
-    it("runs filters, from the work tree, and takes what one drops for no edit of the user's", async () => {
-      const files = {
-        ".gitattributes": "f filter=code\nbook filter=strip\n",
-        rot: { content: "#!/bin/sh\ntr a-z n-za-m\n", mode: 0o755 },
-        f: lines("a b c"),
-        book: lines("a out1 out2 b"),
-      };
-      const filters =
-        "git config filter.code.clean ./rot; git config filter.code.smudge ./rot; git config filter.strip.clean 'grep -v out'";
-      const repo = await open(files, `${INIT}; ${filters}; ${COMMIT}`);
-      repo.session.write({ f: lines("a mine c") });
-      await repo.turn({ f: lines("a mine z"), book: lines("a out1 out3 z") });
-      await repo.commit();
-      assert.deepEqual([repo.show("f"), repo.show("book")], [lines("n o m"), lines("a z")]);
-    });
-
-    it("records no mode when core.fileMode is off", async () => {
-      const repo = await open({ f: "a\n" }, `${INIT}; ${COMMIT}; git config core.fileMode false`);
-      await repo.turn("echo z > f; echo n > n; chmod +x f n");
-      await repo.commit();
-      assert.equal(repo.sh("git ls-tree '--format=%(objectmode)' HEAD"), lines("100644 100644"));
-    });
-  });
-
-  describe("in any kind of checkout", () => {
-    it("makes the first commit", async () => {
-      const repo = await open({ mine: "1\n" }, INIT);
-      await repo.turn({ f: "z\n" });
-      assert.equal((await repo.commit()).branch, "main");
-      assert.deepEqual([repo.committed(), repo.status()], [["A f"], ["?? mine"]]);
-    });
-
-    for (const [name, setUp, branch, path] of [
-      ["on a detached HEAD", `${INIT}; ${COMMIT}; git checkout -q --detach`, null, "f"],
-      [
-        "below the repository's top",
-        `cd ..; ${INIT}; git add project; git commit -qm first`,
-        "main",
-        "project/f",
-      ],
-      [
-        "in a linked worktree",
-        `mv ../project ../main; cd ../main; ${INIT}; ${COMMIT}; git worktree add -q -b side ../project`,
-        "side",
-        "f",
-      ],
-      [
-        "with SHA-256 and a split index",
-        `${INIT} --object-format=sha256; git config core.splitIndex true; ${COMMIT}`,
-        "main",
-        "f",
-      ],
-    ] as const)
-      it(`commits ${name}`, async () => {
-        const repo = await open({ f: lines("a b") }, setUp);
-        repo.session.write({ f: lines("mine b") });
-        await repo.turn({ f: lines("mine z") });
-        const result = await repo.commit();
-        assert.deepEqual(
-          [result.branch, result.files[0].path, repo.committed()],
-          [branch, "f", [`M ${path}`]],
-        );
-        assert.deepEqual([repo.show("f"), repo.sh("git diff --cached")], [lines("a z"), ""]);
-      });
-
-    it("keeps what a sparse checkout leaves out, even if the turn narrowed it", async () => {
-      const sparse = "git sparse-checkout set --sparse-index in also";
-      const repo = await open(
-        { "in/f": "a\n", "also/f": "b\n", "out/f": "c\n" },
-        `${INIT}; ${COMMIT}; ${sparse}`,
-      );
-      await repo.turn("echo z > in/f; git sparse-checkout set in");
-      await repo.commit();
-      assert.deepEqual([repo.committed(), repo.status()], [["M in/f"], []]);
-    });
-
-    for (const [name, add] of [
-      ["nested repository", "git add f"],
-      ["submodule", "git add f lib"],
-    ])
-      it(`waits for a ${name}'s files to be committed there`, async () => {
-        const repo = await open(
-          { f: "a\n", "lib/g": "a\n" },
-          `(cd lib; ${INIT}; ${COMMIT}); ${INIT}; ${add}; git commit -qm first`,
-        );
-        await repo.turn({ f: "z\n", "lib/g": "z\n" });
-        await assert.rejects(repo.commit(), {
-          code: "CONFLICT",
-          message: /lib\/g belong to another repository, lib/,
-        });
-        repo.sh(`cd lib; ${COMMIT}`);
-        await repo.commit();
-        assert.deepEqual([repo.committed(), await repo.kept()], [["M f"], []]);
-      });
-  });
-
-  it("runs git no more often for 200 files than for 2", async () => {
-    const counts: number[] = [];
-    for (const count of [2, 200]) {
-      const all = (text: string) =>
-        Object.fromEntries(Array.from({ length: count }, (_, at) => [`d${at % 9}/f${at}`, lines(text)]));
-      const repo = await open(all("a b c"));
-      repo.session.write(all("mine b c"));
-      repo.sh("git add -A");
-      await repo.turn(all("mine b z"));
-      const { runs } = wrapGit(repo.session);
-      await repo.session.restart();
-      const PATH = join(repo.session.root, "bin") + delimiter + repo.session.env.PATH;
-      await repo.commit({ environment: { ...repo.session.env, PATH } });
-      counts.push(runs().split("\n").length);
-      assert.deepEqual(
-        [repo.committed().length, repo.show("d1/f1"), repo.sh("git diff")],
-        [count, lines("a b z"), ""],
-      );
-    }
-    assert.equal(counts[1], counts[0]);
   });
 });

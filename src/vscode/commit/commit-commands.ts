@@ -122,7 +122,7 @@ export class CommitCommands implements vscode.Disposable {
     } catch (error) {
       // A hook that was stopped may have changed files, so a cancellation is not always silent.
       const isAboutHooks =
-        hasCode(error, "COMMIT_FAILED") || (hasCode(error, "CANCELLED") && error.data?.changedFiles);
+        hasCode(error, "COMMIT_FAILED") || (hasCode(error, "CANCELLED") && error.data?.leftChanges);
       if (!isAboutHooks) throw error;
       notifier.warn(explain(error), outputButton(), folder.key);
       return { error: error.toJSON() };

@@ -19,7 +19,7 @@ import { findRepository, type Repository } from "../../../workspace/git/reposito
 import { contentOf, inFolder, type Content, type Site } from "./content";
 import { explainGitFailure, inOtherRepository, noRepository, refuseIfUnready } from "./refusals";
 import { runCommit, type Made } from "./run-commit";
-import { updateIndex } from "./staged";
+import { stage, stageHooksChanges, unstage } from "./staged";
 
 export interface CommitOptions {
   /** Its real path. */
@@ -27,7 +27,7 @@ export interface CommitOptions {
   environment: Environment;
   /** With none, what has been kept. */
   turns: string[];
-  /** Must not be cancelled by `signal`: it is also what notes a commit that has been made. */
+  /** `signal` must not cancel it, since it also records a commit that git has made already. */
   call: <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
   signal?: AbortSignal;
   /** False in the editor's Restricted Mode. */
@@ -38,7 +38,10 @@ export interface CommitOptions {
   onOutput?: (text: string) => void;
 }
 
-/** Says what a commit would hold, and writes nothing to git. A dry run does not even note what HEAD has already. */
+/**
+ * Says what a commit would hold, and writes nothing to git. If HEAD has all of it already, the changes are marked as
+ * committed, except in a dry run.
+ */
 export function draftCommit(options: CommitOptions, { isDryRun = false } = {}): Promise<CommitDraft> {
   return atSite(options, async (site, scratch) => {
     const plan = await options.call("planCommit", { turns: options.turns });
@@ -87,35 +90,29 @@ export function commitChanges(
     const content = await prepare(site, scratch, plan, true);
     if (content.files.length === 0) throw await nothingLeft(site, content, () => settle(options, plan));
 
+    // A cancellation must not leave the index half changed, or pass for the failure of a commit that was made.
+    const repository = site.repository.uncancellable();
+    const conversion = new Conversion(repository, join(scratch, "staged"));
+    const staging = await stage({ ...site, repository, conversion }, content);
     const terminal = options.hasTerminal ? "shared" : undefined;
     let made: Made;
     try {
       made = await runCommit(site.repository, content, message, scratch, { signal, onOutput, terminal });
     } catch (error) {
-      const { code, message: cause, advice, data } = explained(error);
-      const [changed] = await changedSince(options, safety);
-      const lead = changed && code === "CANCELLED" ? "Nothing was committed." : advice;
-      throw new CheckpointError(
-        code,
-        cause,
-        changed ? advise`${lead} ${changed.message}` : advice,
-        changed ? { ...data, changedFiles: true } : data,
+      const stillStaged = await unstage(repository, content, staging).then(
+        () => [],
+        (cause: unknown) => [`The changes are left staged. ${explained(cause).message}`],
       );
+      const changed = await changedSince(options, safety);
+      throw withAftermath(explained(error), [...stillStaged, ...changed.map((each) => each.message)]);
     }
 
-    // The commit is made. Nothing from here on may stop, or pass for its failure.
-    const repository = site.repository.uncancellable();
-    const finishing = {
-      ...site,
-      repository,
-      conversion: new Conversion(repository, join(scratch, "staged")),
-    };
     const warnings = [
       ...leftOutWarnings(site, content),
       ...hookWarnings(site, made, safety),
-      ...(await updateIndex(finishing, content, made.byHooks).then(
+      ...(await stageHooksChanges(repository, content, made.byHooks).then(
         () => [],
-        (error: unknown) => [indexBehind(site, content, error)],
+        (error: unknown) => [indexBehind(site, made, error)],
       )),
       ...(await settle(options, plan)),
       ...(await changedSince(options, safety)),
@@ -167,6 +164,17 @@ async function atSite<Result>(
 
 function explained(error: unknown): CheckpointError {
   return error instanceof GitFailure ? explainGitFailure(error) : toCheckpointError(error);
+}
+
+/** `notes` say what is not as it was, although nothing was committed. */
+function withAftermath(error: CheckpointError, notes: string[]): CheckpointError {
+  if (notes.length === 0) return error;
+  const { code, message, advice, data } = error;
+  const lead = code === "CANCELLED" ? "Nothing was committed." : advice;
+  return new CheckpointError(code, message, advise`${lead} ${notes.join(" ")}`, {
+    ...data,
+    leftChanges: true,
+  });
 }
 
 async function prepare(site: Site, scratch: string, plan: CommitPlan, isWritten: boolean): Promise<Content> {
@@ -317,10 +325,10 @@ function hookWarnings(site: Site, { id, byHooks, sweptIn }: Made, safety: Checkp
   ];
 }
 
-function indexBehind(site: Site, { changes }: Content, error: unknown): CommitWarning {
+function indexBehind(site: Site, { byHooks }: Made, error: unknown): CommitWarning {
   return warning(
     "INDEX_BEHIND",
-    `The commit is made, but git's index was not brought up to it, and shows its reverse as staged. ${explained(error).message}`,
-    `Before your next commit, run \`git reset\` on ${named(site, changes.keys())}.`,
+    `The commit is made, but git's index lacks what a hook changed in it, and shows the reverse of that as staged. ${explained(error).message}`,
+    `Before your next commit, run \`git reset\` on ${named(site, byHooks.keys())}.`,
   );
 }

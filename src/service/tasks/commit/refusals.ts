@@ -30,8 +30,8 @@ export async function refuseIfUnready(
   if (causes.length > 0)
     throw new CheckpointError(
       "CONFLICT",
-      `These changes cannot stand without ${causes.join(", or without ")}.`,
-      "Nothing was committed. Commit those files with git first, either whole or only your own lines, then commit the rest.",
+      `These changes build on ${causes.join(", and on ")}.`,
+      "Nothing was committed. Commit those files with git first: `git add FILE`, then `git commit FILE`, leaves out whatever else is staged. Then commit the rest.",
       { paths: named([...entangled, ...untracked]) },
     );
   try {

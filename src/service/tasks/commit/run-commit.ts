@@ -85,7 +85,8 @@ export async function runCommit(
   for (const path of new Set([...tree.keys(), ...changes.keys(), ...committed.keys()]))
     if (!sameEntry(committed.get(path), entryAt(path, changes, tree)))
       byHooks.set(path, committed.get(path) ?? null);
-  // A hook that adds a whole file leaves nothing of it uncommitted. One that hides the rest first does.
+  // If a file had other changes and now has none, a hook has added them. A hook such as lint-staged sets them aside
+  // first, so they are still there afterwards.
   const stillPartial = byHooks.size > 0 ? await after.modified() : partial;
   const isForeign = (path: string): boolean =>
     partial.has(path) || entryAt(path, changes, tree) === undefined;

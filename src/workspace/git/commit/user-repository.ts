@@ -149,6 +149,26 @@ export class UserRepository {
     }
   }
 
+  /** The paths that `git add --intent-to-add` has named. Only those count as added in the work tree. */
+  async intents(): Promise<Set<string>> {
+    return new Set(await this.rows(["diff-files", "--diff-filter=A", "--name-only", "-z"]));
+  }
+
+  /** Git can note the intent to add only a file that is there. */
+  async addIntents(paths: readonly string[]): Promise<void> {
+    const present = paths.filter((path) => this.git.fs.lstat(join(this.place.workTree, path)));
+    const add = ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    if (present.length > 0) await this.run(["--literal-pathspecs", ...add], separated(present));
+  }
+
+  /**
+   * Until git has looked at a new entry's file, plumbing such as `git diff-index` takes it for changed. The next
+   * `git status` looks too, so it is no failure if the index is locked.
+   */
+  async refreshIndex(): Promise<void> {
+    await this.git.runAsUser(this.place.workTree, ["update-index", "-q", "--refresh"], this.defaults);
+  }
+
   get indexLock(): string {
     return join(this.place.gitDirectory, "index.lock");
   }
