@@ -4,11 +4,17 @@ import type { LineEdit } from "../model/diff-results";
 export interface LineDiff {
   /** In order, never touching each other. */
   edits: LineEdit[];
-  /** True when time ran out: the edits are still correct, but cover lines that did not change. */
+  /** True when the texts differ too much to compare fully: the edits are still correct, but cover lines that did not change. */
   approximate: boolean;
 }
 
-const TIME_LIMIT_MS = 1000;
+/**
+ * The search for the shortest diff gives up after this many edits, and its work is their square. A limit in time would
+ * let two processes find different hunks in the same texts.
+ */
+const MAX_EDITS = 1000;
+/** The searches of one diff may together do this many times the work of the first. Later ones stop at `FEW_EDITS`. */
+const [MAX_SEARCHES, FEW_EDITS] = [4, 30];
 
 /** How much of a file decides whether it is binary. Git looks at the same amount. */
 const BINARY_PROBE_BYTES = 8000;
@@ -28,8 +34,8 @@ export function splitLines(text: string): string[] {
   return lines;
 }
 
-export function diffLines(before: string[], after: string[], timeLimitMs = TIME_LIMIT_MS): LineDiff {
-  const diff = shortestDiff(before, after, timeLimitMs);
+export function diffLines(before: string[], after: string[], maxEdits = MAX_EDITS): LineDiff {
+  const diff = shortestDiff(before, after, maxEdits);
   for (const [at, edit] of diff.edits.entries())
     slide(edit, diff.edits[at - 1], diff.edits[at + 1], before, after);
   return diff;
@@ -61,33 +67,118 @@ function slide(
   edit.afterStart += shift;
 }
 
-function shortestDiff(before: string[], after: string[], timeLimitMs: number): LineDiff {
+/** A line, and where it is in its text. */
+interface Row {
+  text: string;
+  at: number;
+}
+
+/** Where a line that stays is before, and after. */
+type Match = [before: number, after: number];
+
+function shortestDiff(before: string[], after: string[], maxEdits: number): LineDiff {
   const span = differingSpan(before, after);
   const { beforeStart, beforeCount, afterStart, afterCount } = span;
   if (beforeCount === 0 && afterCount === 0) return { edits: [], approximate: false };
   if (beforeCount === 0 || afterCount === 0) return { edits: [span], approximate: false };
 
-  const parts = diffArrays(
-    before.slice(beforeStart, beforeStart + beforeCount),
-    after.slice(afterStart, afterStart + afterCount),
-    { timeout: timeLimitMs },
-  );
-  if (!parts) return { edits: [span], approximate: true };
+  const [beforeEnd, afterEnd] = [beforeStart + beforeCount, afterStart + afterCount];
+  const rows = (lines: string[], start: number, end: number): Row[] =>
+    lines.slice(start, end).map((text, at) => ({ text, at: start + at }));
+  const [older, newer] = [rows(before, beforeStart, beforeEnd), rows(after, afterStart, afterEnd)];
+  const shortest = search(older, newer, maxEdits);
+  const { matches, approximate } = shortest
+    ? { matches: shortest, approximate: false }
+    : searchInParts(older, newer, maxEdits);
 
   const edits: LineEdit[] = [];
-  const position = { beforeStart, afterStart };
-  let open: LineEdit | undefined;
-  for (const { added, removed, count } of parts) {
-    if (added || removed) {
-      if (!open) edits.push((open = { ...position, beforeCount: 0, afterCount: 0 }));
-      open[added ? "afterCount" : "beforeCount"] += count;
-    } else {
-      open = undefined;
-    }
-    if (!added) position.beforeStart += count;
-    if (!removed) position.afterStart += count;
+  let [from, to] = [beforeStart, afterStart];
+  for (const [was, is] of [...matches, [beforeEnd, afterEnd] as const]) {
+    if (was > from || is > to)
+      edits.push({ beforeStart: from, beforeCount: was - from, afterStart: to, afterCount: is - to });
+    [from, to] = [was + 1, is + 1];
   }
-  return { edits, approximate: false };
+  return { edits, approximate };
+}
+
+/** The lines that the shortest diff leaves. `undefined` if that has more than `maxEdits` lines. */
+function search(older: Row[], newer: Row[], maxEdits: number): Match[] | undefined {
+  if (older.length === 0 || newer.length === 0) return [];
+  const [was = [], is = []] = [older, newer].map((rows) => rows.map(({ text }) => text));
+  const parts = diffArrays(was, is, { maxEditLength: maxEdits });
+  if (!parts) return undefined;
+  const matches: Match[] = [];
+  let [from, to] = [0, 0];
+  for (const { added, removed, count } of parts) {
+    for (let at = 0; !added && !removed && at < count; at++)
+      matches.push([older[from + at]?.at ?? 0, newer[to + at]?.at ?? 0]);
+    if (!added) from += count;
+    if (!removed) to += count;
+  }
+  return matches;
+}
+
+/** Leaves out the lines that only one text has. If it is still too much, cuts both at the lines that each has once. */
+function searchInParts(
+  older: Row[],
+  newer: Row[],
+  maxEdits: number,
+): { matches: Match[]; approximate: boolean } {
+  let work = MAX_SEARCHES * maxEdits ** 2;
+  const searchShared = (some: Row[], others: Row[]): Match[] | undefined => {
+    const [was, is] = [sharedWith(others, some), sharedWith(some, others)];
+    const limit = work > 0 ? maxEdits : Math.min(maxEdits, FEW_EDITS);
+    const found = search(was, is, limit);
+    work -= (found ? was.length + is.length - 2 * found.length : limit) ** 2;
+    return found;
+  };
+  const whole = searchShared(older, newer);
+  if (whole) return { matches: whole, approximate: false };
+
+  const parts: Match[][] = [];
+  let [from, to, approximate] = [0, 0, false];
+  for (const [was, is] of [...uniqueMatches(older, newer), [older.length, newer.length] as const]) {
+    const found = searchShared(older.slice(from, was), newer.slice(to, is));
+    approximate ||= !found;
+    const [first, second] = [older[was], newer[is]];
+    parts.push(found ?? [], first && second ? [[first.at, second.at]] : []);
+    [from, to] = [was + 1, is + 1];
+  }
+  return { matches: parts.flat(), approximate };
+}
+
+function sharedWith(others: Row[], rows: Row[]): Row[] {
+  const texts = new Set(others.map(({ text }) => text));
+  return rows.filter(({ text }) => texts.has(text));
+}
+
+/** Of the lines that each side has once, the most that are in the same order in both. As indexes into the two lists. */
+function uniqueMatches(older: Row[], newer: Row[]): Match[] {
+  const [was, is] = [placesOfUnique(older), placesOfUnique(newer)];
+  type Chain = { match: Match; before: Chain | undefined };
+  // For each length, the chain that ends earliest in `newer`.
+  const chains: Chain[] = [];
+  for (const [text, from] of was) {
+    const to = is.get(text);
+    if (from === undefined || to === undefined) continue;
+    let [low, high] = [0, chains.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((chains[middle]?.match[1] ?? 0) < to) low = middle + 1;
+      else high = middle;
+    }
+    chains[low] = { match: [from, to], before: chains[low - 1] };
+  }
+  const matches: Match[] = [];
+  for (let chain = chains.at(-1); chain; chain = chain.before) matches.push(chain.match);
+  return matches.reverse();
+}
+
+/** A line that is there twice has no place. */
+function placesOfUnique(rows: Row[]): Map<string, number | undefined> {
+  const places = new Map<string, number | undefined>();
+  for (const [at, { text }] of rows.entries()) places.set(text, places.has(text) ? undefined : at);
+  return places;
 }
 
 /** Everything between the first line that differs and the last. */

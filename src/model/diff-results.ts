@@ -59,7 +59,7 @@ export interface TextDiff {
   after: TextVersion | null;
   /** When the whole file went from one line ending to the other, that alone is no edit: `format` says it. */
   edits: LineEdit[];
-  /** True when time ran out, so that the edits also cover lines that did not change. */
+  /** True when the versions differ too much to compare fully, so that the edits also cover lines that did not change. */
   approximate: boolean;
 }
 

@@ -4,14 +4,13 @@ import { diffLines, isBinary, splitLines } from "../../src/history/line-diff";
 import type { LineEdit } from "../../src/model/diff-results";
 
 function applied(before: string[], after: string[], edits: LineEdit[]) {
-  return edits.reduceRight(
-    (lines, edit) => [
-      ...lines.slice(0, edit.beforeStart),
-      ...after.slice(edit.afterStart, edit.afterStart + edit.afterCount),
-      ...lines.slice(edit.beforeStart + edit.beforeCount),
-    ],
-    before,
-  );
+  let done = 0;
+  const lines = edits.flatMap(({ beforeStart, beforeCount, afterStart, afterCount }) => {
+    const same = before.slice(done, beforeStart);
+    done = beforeStart + beforeCount;
+    return [...same, ...after.slice(afterStart, afterStart + afterCount)];
+  });
+  return [...lines, ...before.slice(done)];
 }
 
 describe("line diff", () => {
@@ -31,21 +30,36 @@ describe("line diff", () => {
     assert.deepEqual(diffLines([..."ab"], [..."ab"]).edits, []);
   });
 
-  it("gives edits that turn any text into any other, with or without time to look", () => {
-    const lines = fc.array(fc.constantFrom("a\n", "b\n", "c\n", "\n", "a"), { maxLength: 30 });
+  it("gives edits that turn any text into any other, however soon the search gives up", () => {
+    const lines = fc.array(fc.constantFrom("a\n", "a\n", "b\n", "\n", ..."abcdefgh"), { maxLength: 30 });
     fc.assert(
-      fc.property(lines, lines, fc.constantFrom(-1, 60_000), (before, after, timeLimit) => {
-        assert.deepEqual(applied(before, after, diffLines(before, after, timeLimit).edits), after);
+      fc.property(lines, lines, fc.constantFrom(0, 2, 1000), (before, after, maxEdits) => {
+        assert.deepEqual(applied(before, after, diffLines(before, after, maxEdits).edits), after);
       }),
       { numRuns: 500 },
     );
   });
 
-  it("says when time ran out, and still leaves out the common ends", () => {
-    assert.deepEqual(diffLines([..."<abcd>"], [..."<dcba>"], -1), {
+  it("says when it gave up, and still leaves out the common ends", () => {
+    assert.deepEqual(diffLines([..."<aabb>"], [..."<bbaa>"], 1), {
       edits: [{ beforeStart: 1, beforeCount: 4, afterStart: 1, afterCount: 4 }],
       approximate: true,
     });
+  });
+
+  it("finds each of very many edits, among lines that repeat or that have moved", () => {
+    const repeated = Array.from({ length: 30_000 }, (_, at) => `${at % 3}`);
+    const renamed = repeated.map((line) => line.replace("1", "one"));
+    const numbered = Array.from({ length: 30_000 }, (_, at) => `${at}`);
+    const swapped = numbered.map((_, at) => `${at + [1, -1, 0, 0, 0, 0][at % 6]}`);
+    for (const [before, after] of [
+      [repeated, renamed],
+      [numbered, swapped],
+    ]) {
+      const { edits, approximate } = diffLines(before, after);
+      assert.deepEqual([edits.length, approximate], [10_000, false]);
+      assert.deepEqual(applied(before, after, edits), after);
+    }
   });
 
   it("calls a file binary when it has a NUL near its start", () => {
