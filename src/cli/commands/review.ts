@@ -54,8 +54,10 @@ const undo: CommandDefinition<string[], ChoiceOptions & WriteOptions> = {
   options: [...CHOICE, DRY_RUN],
   async run(invocation, operands, options) {
     const choice = await choiceOf(invocation, operands, options);
+    const isAll = operands.length === 0 && !options.hunk && options.turn === undefined;
+    const subject = isAll ? "all that waited for review" : "the chosen changes";
     return writeFolder(invocation, options, {
-      wording: { kind: "revert-pending", subject: () => "what waited for review" },
+      wording: { kind: "revert-pending", subject: () => subject },
       async call(stage) {
         // An agent may add more while the plan is being read, and that was not agreed to.
         if (stage.stage === "preview" && !options.hunk) {
