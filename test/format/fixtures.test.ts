@@ -8,6 +8,7 @@ import { originalOf, writeShape } from "../../src/store/journal/records";
 import { summarize, useEngine } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
 import { flip } from "../support/store-damage";
+import { Agent } from "../turns/rig";
 import { assertHolds, digestsOf, FIXTURES, plain } from "./make-fixture";
 
 describe("stores of every format", () => {
@@ -41,6 +42,16 @@ describe("stores of every format", () => {
         assert.deepEqual(digestsOf(session), digests);
       }
       assert.equal((await session.call("verify")).ok, true);
+    });
+
+    it(`reviews an agent's work on top of format ${format}`, async () => {
+      const { session } = await openFixture(format);
+      await session.call("restore", { ref: "First" });
+      const agent = new Agent(session, "new");
+      await agent.turn("Add", () => agent.run("echo 1 > kept.txt; echo 2 > left.txt"));
+      await session.call("keepChanges", { paths: ["kept.txt"] });
+      await session.restart();
+      assert.deepEqual(summarize((await session.call("review")).files), ["added left.txt"]);
     });
 
     it(`keeps what format ${format} knows of undo and of held-back paths`, async () => {

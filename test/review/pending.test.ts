@@ -196,6 +196,102 @@ describe("what waits for review", () => {
     assert.deepEqual(await waiting(session), {});
   });
 
+  it("follows a file back to its old name, after it was deleted or rewritten under the new", async () => {
+    const session = open();
+    const agent = await start(session, { "a.txt": numbered(20), "b.txt": "b\n" });
+    await agent.turn("Shout", () => agent.edit("a.txt", "line 15", "LINE 15"));
+    const moved = await agent.turn("Move", async () => {
+      await agent.run("mv a.txt x.txt; mv b.txt y.txt");
+      await agent.run("rm y.txt; seq 100 199 >> x.txt");
+    });
+    const before = await waiting(session);
+    await session.call("undoChanges", { turn: moved });
+    assert.deepEqual(await waiting(session), SECOND);
+    await session.call("undo");
+    assert.deepEqual(await waiting(session), before);
+  });
+
+  it("follows a file that the user has moved and edited at once, also to a name that was in use", async () => {
+    const { session, agent } = await twoHunks();
+    shell(session, "mv a.txt c.txt; echo mine >> c.txt");
+    assert.deepEqual(await waiting(session), { "c.txt": BOTH["a.txt"] });
+    await session.save();
+    await agent.turn("Delete", () => agent.run("rm b.txt"));
+    shell(session, "mv c.txt b.txt");
+    assert.deepEqual(await waiting(session), { "b.txt": BOTH["a.txt"] });
+  });
+
+  it("brings back a file that a folder replaced, and a private folder as it was", async () => {
+    const session = open({ "private/key": "k" });
+    shell(session, "chmod 700 private");
+    const agent = await start(session, { lib: "lib\n" });
+    await agent.turn("Split", () => agent.run("rm -r lib private; mkdir -p lib/x; echo y > lib/x/y"));
+    await session.call("undoChanges");
+    assert.deepEqual([session.read("lib"), shell(session, "stat -c %a private")], ["lib\n", "700\n"]);
+  });
+
+  it("does not take the user's deletion for the agent's that was undone", async () => {
+    const session = open();
+    const agent = await start(session, { "a.txt": "a\n" });
+    await agent.turn("Delete", () => agent.run("rm a.txt"));
+    await session.call("undoChanges");
+    shell(session, "rm a.txt");
+    assert.deepEqual(await waiting(session), {});
+  });
+
+  it("leaves the id of a link's change when its new name is kept", async () => {
+    const session = open();
+    shell(session, "ln -s one link");
+    const agent = await start(session, {});
+    await agent.turn("Move", async () => {
+      await agent.run("mv link moved");
+      await agent.run("ln -sf two moved");
+    });
+    const [name, target] = (await session.call("review")).files[0].hunks;
+    assert.deepEqual((await session.call("keepChanges", { hunks: [name.id] })).files[0].hunks, [target]);
+  });
+
+  it("is each thread's own, though agents change the same file on both", async () => {
+    const session = open();
+    const agent = await start(session, { "a.txt": numbered(20) }, { git: true });
+    const [{ id: first }] = await session.call("list");
+    await agent.turn("Shout", () => agent.run("sed -i '2s/line/LINE/;15s/line/LINE/' a.txt"));
+    await session.call("keepChanges", { hunks: [await hunkWith(session, "+LINE 2")] });
+    await session.call("fork", { name: "other", from: first });
+    await agent.turn("Else", () => agent.run("sed -i '5s/line/other/;9s/line/other/' a.txt"));
+    await session.call("keepChanges", { hunks: [await hunkWith(session, "+other 5")] });
+    for (const [name, left, kept] of [
+      ["main", SECOND, "LINE 2"],
+      ["other", { "a.txt": ["-line 9, +other 9"] }, "other 5"],
+    ] as const) {
+      await session.call("switchThread", { name });
+      assert.deepEqual(await waiting(session), left);
+      const [{ after }] = (await session.call("planCommit")).files;
+      assert.deepEqual(
+        Buffer.from(after.bytes)
+          .toString()
+          .match(/(LINE|other).*/g),
+        [kept],
+      );
+    }
+  });
+
+  it("has nothing to commit when the kept changes cancel out", async () => {
+    const { session, agent } = await twoHunks({ git: true });
+    assert.equal((await session.call("keepChanges")).kept.length, 1);
+    await agent.turn("Back", () => agent.write("a.txt", numbered(20)));
+    assert.deepEqual((await session.call("keepChanges")).kept, []);
+  });
+
+  it("has each of a large file's thousands of hunks, and none of the user's lines among them", async () => {
+    const session = open();
+    const agent = await start(session, { "a.txt": numbered(30_000) });
+    await agent.turn("Shout", () => agent.run("sed -i '0~3s/line/LINE/' a.txt"));
+    await saveInEditor(session, "a.txt", session.read("a.txt").replace("line 20000\n", "mine\n"));
+    const { files } = await session.call("review", { withPatches: false });
+    assert.deepEqual([files[0].hunks.length, files[0].added], [10_000, 10_000]);
+  });
+
   it("does not move a file back over another", async () => {
     const session = open();
     const agent = await start(session, { "a.txt": numbered(9) });
@@ -352,6 +448,17 @@ describe("what waits for review", () => {
     assert.deepEqual(await session.call("turns"), []);
     assert.deepEqual((await session.call("verify")).problems, []);
     assert.deepEqual(await waiting(session), {});
+  });
+
+  it("expires though a later change to the same file was kept", async () => {
+    const { session, agent } = await twoHunks({ git: true });
+    clock.move(10);
+    const later = await agent.turn("Later", () => agent.edit("a.txt", "line 9", "LINE 9"));
+    await session.call("keepChanges", { turn: later });
+    assert.deepEqual(await waiting(session), BOTH);
+    clock.move(5);
+    const { files, kept } = await session.call("review");
+    assert.deepEqual([files, kept], [[], [{ path: "a.txt", turns: [later] }]]);
   });
 
   it("outlasts the thinning of a turn's steps, even after a keep in the middle of it", async () => {

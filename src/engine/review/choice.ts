@@ -2,7 +2,7 @@
 import { waitingIn, type WovenHunk } from "../../history/review/hunks";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
-import { Scope } from "../../model/paths";
+import { ancestorsOf, Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { PendingHunk } from "../../model/review";
 import { nameSome } from "../../model/wording";
@@ -37,10 +37,11 @@ export function choose(
     );
   const isIn = (scope: Scope, { waiting }: FollowedFile): boolean =>
     !!waiting && (scope.contains(waiting.path) || scope.contains(waiting.from ?? waiting.path));
-  const unmatched = input.paths.filter((path) => {
-    const scope = new Scope([path]);
-    return !scope.isEverything && !pending.files.some((file) => isIn(scope, file));
-  });
+  const names = pending.files.flatMap(({ waiting }) =>
+    waiting ? [waiting.path, waiting.from ?? waiting.path] : [],
+  );
+  const places = new Set(names.flatMap((name) => [name, ...ancestorsOf(name)]));
+  const unmatched = input.paths.filter((path) => !places.has(path) && !new Scope([path]).isEverything);
   if (unmatched.length > 0)
     throw new CheckpointError(
       "UNKNOWN_PATH",

@@ -1,6 +1,6 @@
 // What a commit of the kept changes, or of some turns, holds. The commit itself is made by the caller's process.
 import { LRUCache } from "lru-cache";
-import { foundationsOf, keptIn, madeBy, selected, turnsIn } from "../../history/review/selection";
+import { foundationsOf, hasEffect, keptIn, madeBy, selected, turnsIn } from "../../history/review/selection";
 import {
   mapParts,
   marksOf,
@@ -42,12 +42,12 @@ export async function planCommit(
   const named = new Set(input.turns.map((ref) => resolveTurn(engine, catalog, ref).turn.id));
   const keptTurns = new Set(pending.files.flatMap((file) => file.keptTurns));
 
-  const [files, turns, taken]: [CommitFile[], string[], Map<string, Set<string>>] = [
-    [],
-    [],
-    new Map<string, Set<string>>(),
-  ];
-  const [needed, summary]: [Map<string, string[]>, unknown[]] = [new Map<string, string[]>(), []];
+  const files: CommitFile[] = [];
+  const turns: string[] = [];
+  const summary: unknown[] = [];
+  const taken = new Map<string, Set<string>>();
+  // For each turn that is built on and not chosen, the files in which it is.
+  const needed = new Map<string, Set<string>>();
   for (const [done, { weaver }] of pending.files.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: pending.files.length });
     const weave = weaver.weave();
@@ -56,14 +56,14 @@ export async function planCommit(
     if (own.length === 0) continue;
     for (const { added } of foundationsOf(weave, isChosen))
       if (added && !named.has(added.turn))
-        needed.set(added.turn, [...new Set([...(needed.get(added.turn) ?? []), weaver.track.path])]);
+        needed.set(added.turn, (needed.get(added.turn) ?? new Set<string>()).add(weaver.track.path));
     taken.set(weaver.keys[weaver.agentsSteps] ?? "", namesIn(weave, isChosen));
-    const { before, after, edits } = selected(weave, isChosen);
-    const [older, newer] = [before, after].map((each) => each && JSON.stringify([each.path, entryOf(each)]));
-    if (older === newer) continue;
+    const selection = selected(weave, isChosen);
+    if (!hasEffect(selection)) continue;
+    const { before, after, edits } = selection;
     files.push({ before: versionOf(weaver, before), after: versionOf(weaver, after), edits });
     turns.push(...own);
-    summary.push([older, newer]);
+    summary.push([before, after].map((each) => each && [each.path, entryOf(each)]));
   }
 
   const [first] = turnsNamed(engine, catalog, [...needed.keys()]);
@@ -71,7 +71,7 @@ export async function planCommit(
     const { id, prompt } = first;
     throw new CheckpointError(
       "CONFLICT",
-      `These changes build on what the turn ${id}${prompt ? ` ("${clip(prompt, 60)}")` : ""} did in ${nameSome(needed.get(id) ?? [])}, which is not committed.`,
+      `These changes build on what the turn ${id}${prompt ? ` ("${clip(prompt, 60)}")` : ""} did in ${nameSome([...(needed.get(id) ?? [])])}, which is not committed.`,
       `Nothing was committed. ${named.size > 0 ? "Commit that turn first, or with this one." : "Keep that turn's changes too."}`,
       { turns: [...needed.keys()] },
     );

@@ -11,7 +11,7 @@ import { refuseIfBusy } from "../lookup/folder-state";
 import { withRecorder } from "../record/recorder";
 import { pendingIn, readPast, type FollowedFile, type Pending } from "../view/pending/pending";
 import { toStored } from "../view/pending/stored-weave";
-import { isAgents } from "../view/pending/tracks";
+import { isAgents, type Step } from "../view/pending/tracks";
 import { choose } from "./choice";
 import { present } from "./review";
 
@@ -74,13 +74,20 @@ export async function amendWeaves(
     const amendments = await decide(before);
     if (amendments.length === 0) return before;
 
-    const replaced = new Set(amendments.map(({ file }) => file.weaver.track.reviewed));
+    const replaced = new Set(amendments.map(superseded));
     const files = [...before.reviewed.filter((each) => !replaced.has(each)), ...amendments.map(stored)];
     const hash = putJson(recorder.transaction.objects.redundant, files, store.history.agents.reviewed);
     recorder.record({ kind: "reviewed", files: hash });
     recorder.commit();
     return read();
   });
+}
+
+/** A weave from before a write may be another thread's, which needs it still. */
+function superseded({ file: { weaver } }: Amendment): ReviewedFile | undefined {
+  const { steps, reviewed } = weaver.track;
+  const isWrite = (step: Step): boolean => "author" in step && step.author.kind === "write";
+  return steps.slice(0, weaver.agentsSteps).some(isWrite) ? undefined : reviewed;
 }
 
 function stored({ file: { weaver }, amend }: Amendment): ReviewedFile {

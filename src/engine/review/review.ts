@@ -4,6 +4,7 @@ import { fileOf, isReviewed } from "../../history/review/weave";
 import type { Activity } from "../../model/activity";
 import { decodeText } from "../../model/decode-text";
 import type { ParsedInputOf } from "../../model/operations";
+import { comparePaths } from "../../model/paths";
 import type { MarkedText, PendingFile, Review, ReviewedTurn } from "../../model/review";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { findRepository } from "../../workspace/git/repository";
@@ -41,6 +42,8 @@ export async function present(
     const file = waiting && withPatches ? shown(waitingIn(weaver.weave(), true)) : waiting;
     if (file) files.push(file);
   }
+  // A file that was renamed and then deleted is listed under its old name.
+  files.sort((a, b) => comparePaths(a.path, b.path));
   const kept = pending.files.flatMap(({ weaver, keptTurns: turns }) =>
     turns.length > 0 ? { path: weaver.track.path, turns } : [],
   );

@@ -87,7 +87,7 @@ export function undoChanges(
 
 function subjectOf({ files }: Chosen): string {
   const count = files.reduce((sum, { hunks }) => sum + hunks.length, 0);
-  const paths = files.map(({ file }) => file.weaver.track.path);
+  const paths = files.map(({ file }) => file.waiting?.path);
   return `${plural(count, "change")} in ${paths.length === 1 ? paths[0] : plural(paths.length, "file")}`;
 }
 

@@ -126,7 +126,7 @@ function overwrite(lines: readonly Line[], next: readonly Line[], edits: readonl
   ]);
 }
 
-/** The user's lines are never pending. Nor is the removal of a line whose successor the user has rewritten. */
+/** Follows the user's edits. Their lines never wait. If they rewrite an agent's line, the removal of the line that it replaced stops waiting too. */
 function rewrite(lines: readonly Line[], next: readonly Line[], edits: readonly LineEdit[]): Line[] {
   const [typed, typedOver, seenTo] = [new Set<number>(), new Set<number>(), new Set<number>()];
   const woven = edited(lines, next, edits, (replaced, inserted) => {

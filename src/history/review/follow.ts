@@ -14,7 +14,7 @@ import {
   type Weave,
 } from "./weave";
 
-/** A `write` puts a stored version in place, as git and a restore do. It is no one's word on an agent's lines. */
+/** A `write` puts a stored version in place, as git and a restore do. Unlike the user's edit, it never counts as rewriting an agent's line. */
 export type Author = { kind: "agent"; turn: string } | { kind: "user" } | { kind: "write" };
 
 /** How far on a removed line is looked for, to pair it with the line that took its place. */

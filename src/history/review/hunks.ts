@@ -88,15 +88,15 @@ function findWaiting(weave: Weave, withPatches: boolean): WaitingFile | undefine
   if (isRenamed) add("name", weave.name, { patch: () => `rename from ${oldName.text}\nrename to ${path}\n` });
   const bodies = bodyHunks(weave.body);
   const hasNewMode = oldMode?.text !== mode?.text;
+  const hasComeOrGone = !isRenamed && weave.name.some((line) => hasChosen(line, isPending));
   const isAllOrNothing =
-    (!isRenamed && weave.name.some((line) => hasChosen(line, isPending))) ||
-    [oldMode, mode].some((line) => line && modeOf(line).kind === "symlink");
+    hasComeOrGone || [oldMode, mode].some((line) => line && modeOf(line).kind === "symlink");
   const edits = isText ? bodies.flatMap((each) => each.edits) : [];
   const contents = (): string =>
     isText ? bodies.map((each) => patchOf(each.edits)).join("") : "The file is binary or very large.\n";
   const modes = (): string => (hasNewMode ? modePatch(oldName && oldMode, mode) : "");
   if (isAllOrNothing) {
-    const lines = [...(isRenamed ? [] : weave.name), ...weave.mode, ...weave.body];
+    const lines = [...(hasComeOrGone ? weave.name : []), ...weave.mode, ...weave.body];
     if (hasNewMode || !oldName || bodies.length > 0)
       add("file", lines, { edits, patch: () => modes() + contents() });
   } else {

@@ -1,4 +1,5 @@
 // Some turns' changes to a file, without the others: what they stand on, and what a commit of them holds.
+import { isDeepStrictEqual } from "node:util";
 import type { LineEdit } from "../../model/diff-results";
 import {
   blocksOf,
@@ -91,6 +92,14 @@ export function turnsIn(weave: Weave, isChosen: Choice): string[] {
     weave[part].flatMap((line) => marksOf(line).filter((mark) => isChosen(line, mark))),
   );
   return [...new Set(marks.map(({ turn }) => turn))];
+}
+
+/** Kept changes may cancel out, as when one turn has taken back another's. */
+export function hasEffect({ before, after }: Selected): boolean {
+  const [older, newer] = [before, after].map((file) =>
+    !file || Buffer.isBuffer(file.content) ? file : { ...file, content: file.content.hash },
+  );
+  return !isDeepStrictEqual(older, newer);
 }
 
 export interface Selected {

@@ -18,6 +18,8 @@ import {
 
 /** Changes this near to each other are looked at together, since a diff may have placed either a little apart. */
 const NEAR_LINES = 3;
+/** Marks further than this from every edit are not looked at, however close they are to each other. */
+const FAR_LINES = 50;
 /** These bound the work for one stretch of the file. Past them, only an exact match is noticed. */
 const [MAX_TRIES, MAX_CHANGED_LINES] = [60, 600];
 
@@ -60,14 +62,18 @@ export function takenBack(
 function stretches(lines: readonly Line[], edits: readonly LineEdit[]): { woven: Range; wanted: Range }[] {
   const shownAt: number[] = [];
   const shownBefore = lines.map((line, at) => (isShown(line) ? shownAt.push(at) - 1 : shownAt.length));
-  const spans = [
-    ...edits.map((edit) => ({ start: edit.beforeStart, end: edit.beforeStart + edit.beforeCount, edit })),
-    ...blocksOf(lines).map(({ start, end }) => ({
-      start: shownBefore[start] ?? 0,
-      end: shownBefore[end] ?? shownAt.length,
-      edit: undefined,
-    })),
-  ].sort((a, b) => a.start - b.start);
+  const edited = edits.map((edit) => ({
+    start: edit.beforeStart,
+    end: edit.beforeStart + edit.beforeCount,
+    edit,
+  }));
+  let next = 0;
+  const marked = blocksOf(lines).flatMap((block) => {
+    const [start, end] = [shownBefore[block.start] ?? 0, shownBefore[block.end] ?? shownAt.length];
+    while ((edited[next]?.end ?? Infinity) + FAR_LINES < start) next++;
+    return (edited[next]?.start ?? Infinity) - FAR_LINES <= end ? { start, end, edit: undefined } : [];
+  });
+  const spans = [...edited, ...marked].sort((a, b) => a.start - b.start);
 
   const groups: (Range & { shift: number; growth: number; hasEdit: boolean; hasMark: boolean })[] = [];
   let shift = 0;
@@ -100,10 +106,12 @@ function nearest(stretch: Line[], next: string[], { keyOf, noticesRewrites }: Re
   const wanted = new Set(next);
   let [lines, keys, tries] = [stretch, keysOf(stretch), 0];
   let left = distance(diffLines(keys, next).edits);
-  for (const choice of left > MAX_CHANGED_LINES ? [] : candidates(stretch)) {
-    const returning = lines.filter(
-      (line) => line.removed && choice(line, line.removed) && !(line.added && choice(line, line.added)),
-    );
+  for (const { part, choice } of left > MAX_CHANGED_LINES ? [] : candidates(stretch)) {
+    const returning = chosen
+      .reduce(undone, part)
+      .filter(
+        (line) => line.removed && choice(line, line.removed) && !(line.added && choice(line, line.added)),
+      );
     if (!returning.every((line) => wanted.has(keyOf(line)))) continue;
     if (left === 0 || tries++ >= MAX_TRIES) break;
     const without = undone(lines, choice);
@@ -126,11 +134,18 @@ function isFilled(at: number, edits: readonly LineEdit[]): boolean {
   );
 }
 
+interface Candidate {
+  /** The choice is of these lines only. */
+  part: Line[];
+  choice: Choice;
+}
+
 /** What a review or a revert may have undone: each pending hunk, and then each turn's part of each block. */
-function* candidates(lines: readonly Line[]): Generator<Choice> {
-  const within = ({ start, end }: Range, choice: Choice): Choice => {
-    const ids = new Set(lines.slice(start, end).map(({ id }) => id));
-    return (line, mark) => ids.has(line.id) && choice(line, mark);
+function* candidates(lines: readonly Line[]): Generator<Candidate> {
+  const within = ({ start, end }: Range, choice: Choice): Candidate => {
+    const part = lines.slice(start, end);
+    const ids = new Set(part.map(({ id }) => id));
+    return { part, choice: (line, mark) => ids.has(line.id) && choice(line, mark) };
   };
   for (const range of pendingRanges(lines)) yield within(range, isPending);
   for (const block of blocksOf(lines))

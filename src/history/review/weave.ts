@@ -66,7 +66,7 @@ export function weaveOf(file: PlacedFile | null, read: () => Buffer, firstId: nu
   };
 }
 
-/** No byte reads as its first character, so no real line has this text. */
+/** The text of a line that stands for a whole version. It starts with a character above any byte, so no real line has it. */
 export function wholeText(hash: Hash): string {
   return `\u0100${hash}`;
 }

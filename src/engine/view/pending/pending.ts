@@ -2,7 +2,7 @@
 // worked out from the history when someone asks, so those who never review pay nothing for it.
 import { LRUCache } from "lru-cache";
 import { waitingIn } from "../../../history/review/hunks";
-import { turnsIn } from "../../../history/review/selection";
+import { hasEffect, keptIn, selected, turnsIn } from "../../../history/review/selection";
 import { isKept } from "../../../history/review/weave";
 import type { Activity } from "../../../model/activity";
 import { comparePaths } from "../../../model/paths";
@@ -40,7 +40,7 @@ export interface Pending {
   reviewed: ReviewedFile[];
 }
 
-/** What must be read first, since a write's plan cannot wait. */
+/** What the history says, without the folder's present state. An undo reads it before its write scans the folder. */
 export interface Past {
   moments: Moment[];
   reviewed: Map<number, ReviewedFile[]>;
@@ -56,8 +56,9 @@ export async function readPast(engine: Engine, activity: Activity): Promise<Past
   const moments = await recentChanges(engine, activity);
   const numbers = new Map(moments.map(({ checkpoint }) => [checkpoint?.id, checkpoint?.number]));
   const reviewed: Past["reviewed"] = new Map();
-  for (const file of moments.length > 1 ? reviewedFilesIn(engine.store) : []) {
-    const number = numbers.get(file.checkpoints.at(-1));
+  for (const stored of moments.length > 1 ? reviewedFilesIn(engine.store) : []) {
+    const number = numbers.get(stored.checkpoints.at(-1));
+    const file = { ...stored, checkpoints: stored.checkpoints.filter((id) => numbers.has(id)) };
     if (number !== undefined && !reviewed.get(number)?.push(file)) reviewed.set(number, [file]);
   }
   return { moments, reviewed };
@@ -87,17 +88,18 @@ export async function pendingIn(
 }
 
 function summaryOf(weaver: Weaver): Summary {
-  const { reviewed, steps } = weaver.track;
-  // A file in which all was kept, and that no one has changed since, need not be read.
-  if (reviewed && steps.length === 0 && reviewed.marks.every(({ state }) => state !== "pending")) {
-    const kept = reviewed.marks.filter(({ state }) => state === "kept");
-    return { waiting: undefined, keptTurns: [...new Set(kept.map(({ turn }) => turn))] };
-  }
+  const { reviewed, expired, steps } = weaver.track;
+  // A file whose one change was kept, and that no one has changed since, need not be read.
+  const [mark, other] = reviewed?.marks ?? [];
+  if (reviewed && steps.length === 0 && !expired?.length && !other && mark?.state !== "pending")
+    return { waiting: undefined, keptTurns: mark?.state === "kept" ? [mark.turn] : [] };
   const key = weaver.keys.at(-1) ?? "";
   let summary = summaries.get(key);
   if (!summary) {
     const weave = weaver.weave();
-    const keptTurns = turnsIn(weave, isKept);
+    const turns = turnsIn(weave, isKept);
+    const keptTurns =
+      turns.length > 0 && hasEffect(selected(weave, keptIn(weave, new Set(turns)))) ? turns : [];
     summaries.set(key, (summary = { waiting: shown(waitingIn(weave, false)), keptTurns }));
   }
   return summary;

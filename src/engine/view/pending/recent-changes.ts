@@ -44,7 +44,7 @@ interface Remembered {
 
 const remembered = new WeakMap<Engine, Remembered>();
 
-/** The first changes nothing, and says where git was. Empty if no agent has worked here lately. */
+/** The first moment changes nothing, and says where git was. It is the only one if no agent has worked here lately. */
 export async function recentChanges(engine: Engine, activity: Activity): Promise<Moment[]> {
   const catalog = await engine.catalog.current(activity);
   const since = new Date(Date.now() - MAX_PENDING_DAYS * DAY).toISOString();
@@ -88,19 +88,20 @@ export async function unrecordedChanges(engine: Engine, now: Present, activity: 
   return { changes: await ofFiles(engine, credited, activity), isWrite, at: Date.now(), head: now.head };
 }
 
-/** With the files that one turn has both moved and edited. */
+/** With the files that one turn, or the user, has both moved and edited. */
 async function ofFiles(engine: Engine, all: readonly Change[], activity: Activity): Promise<Change[]> {
   const { objects } = engine.store;
-  const byTurn = new Map<string | undefined, Change[]>();
+  const byAuthor = new Map<string, Change[]>();
   for (const change of all) {
-    const turn = change.actor?.kind === "agent" ? change.actor.turn : undefined;
+    const author =
+      change.actor?.kind === "agent" ? change.actor.turn : change.actor?.kind === "git" ? "git" : "user";
     if (change.ignored || !isContent(change.before ?? change.after)) continue;
-    if (!byTurn.get(turn)?.push(change)) byTurn.set(turn, [change]);
+    if (!byAuthor.get(author)?.push(change)) byAuthor.set(author, [change]);
   }
   const found: Change[][] = [];
-  for (const [turn, changes] of byTurn)
+  for (const [author, changes] of byAuthor)
     found.push(
-      turn === undefined
+      author === "git"
         ? changes
         : await withEditedRenames(
             changes,

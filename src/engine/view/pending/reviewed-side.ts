@@ -54,19 +54,22 @@ export function treeWith(
       taken.size === taken.add(path).size || !!lookUp(trees, without, path) || ancestorsOf(path).some(isFile)
     );
   };
-  const blocked = reversals.filter(isBlocked);
-  if (blocked.length > 0) {
+  const blocked = new Set(reversals.filter(isBlocked));
+  if (blocked.size > 0) {
     const rest = treeWith(
       { trees, tree, catalog },
-      reversals.filter((each) => !blocked.includes(each)),
+      reversals.filter((each) => !blocked.has(each)),
       put,
     );
-    return { ...rest, blocked: [...blocked.flatMap(({ woven }) => woven?.path ?? []), ...rest.blocked] };
+    return { ...rest, blocked: [...[...blocked].flatMap(({ woven }) => woven?.path ?? []), ...rest.blocked] };
   }
   const files = reversals.flatMap(({ woven }): [string, Replacement][] =>
     woven ? [[woven.path, entryOf(woven, put)]] : [],
   );
-  return { tree: editTree(trees, without, files).root.hash, blocked: [] };
+  const folders = leaving
+    .flatMap((each) => foldersLeft(each, trees, catalog))
+    .filter(([path]) => !lookUp(trees, without, path));
+  return { tree: editTree(trees, without, [...folders, ...files]).root.hash, blocked: [] };
 }
 
 export function entryOf(
@@ -82,7 +85,32 @@ export function entryOf(
 function madeFor({ weaver }: FollowedFile, trees: Trees, catalog: CatalogQueries): string[] {
   const { track } = weaver;
   const turn = weaver.weave().name.findLast(({ added }) => added)?.added?.turn;
-  const above = ancestorsOf(track.path).filter(Boolean);
+  return foldersAbove(track.path, turn, trees, catalog).flatMap(([path, folder]) => (folder ? [] : path));
+}
+
+/** The folders above the place that a file returns to, as they were before it left: a private one must be so again. */
+function foldersLeft({ file, woven }: Reversal, trees: Trees, catalog: CatalogQueries): Folder[] {
+  if (!woven) return [];
+  const turn = file.weaver.weave().name.findLast(({ text }) => text === woven.path)?.removed?.turn;
+  return foldersAbove(woven.path, turn, trees, catalog).filter(([, folder]) => folder);
+}
+
+/** A path, and null if there was no folder. */
+type Folder = [path: string, folder: Replacement];
+
+/** As they were before a turn. Empty if that is not known. */
+function foldersAbove(
+  path: string,
+  turn: string | undefined,
+  trees: Trees,
+  catalog: CatalogQueries,
+): Folder[] {
+  const above = ancestorsOf(path);
   const before = turn === undefined || above.length === 0 ? undefined : beforeTurn(catalog, { id: turn });
-  return above.filter((path) => before && unlessDamaged(() => !lookUp(trees, treesOf(before).project, path)));
+  if (!before) return [];
+  const folderAt = (each: string): Folder => {
+    const entry = lookUp(trees, treesOf(before).project, each);
+    return [each, entry?.kind === "directory" ? { kind: "directory", mode: entry.mode } : null];
+  };
+  return unlessDamaged(() => above.map(folderAt)) ?? [];
 }

@@ -9,6 +9,9 @@ import type { HeadMove } from "../../../workspace/git/head-moves";
 import type { Commits } from "./commits";
 import type { Moment, Present } from "./recent-changes";
 
+/** A file's review is remembered for this many threads that have been left. */
+const MAX_THREADS = 20;
+
 /** Null is no file. */
 export type Version = PlacedFile | null;
 
@@ -30,16 +33,24 @@ export interface CommitStep {
 
 export type Step = ChangeStep | CommitStep;
 
-export interface Track {
-  /** Its name now, or its last. */
-  path: string;
-  names: Set<string>;
+/** How a file came to a version. */
+export interface Course {
   /** The version before the first step. */
   origin: Version;
   /** Its weave at that point, if the user had kept something by then. */
   reviewed?: ReviewedFile;
+  /** The turns in `reviewed` that are too old to wait, or to be committed. */
+  expired?: string[];
   /** One author's changes in a row are one step. */
   steps: Step[];
+}
+
+export interface Track extends Course {
+  /** Its name now, or its last. */
+  path: string;
+  names: Set<string>;
+  /** What it was on the threads that have been left. */
+  elsewhere: Course[];
 }
 
 export interface Evidence {
@@ -48,7 +59,7 @@ export interface Evidence {
   commits: Commits;
 }
 
-export function versionOf({ origin, steps }: Track): Version {
+export function versionOf({ origin, steps }: Course): Version {
   const last = steps.at(-1);
   return last ? last.version : origin;
 }
@@ -63,58 +74,159 @@ function isSameVersion(a: Version, b: Version): boolean {
 
 export function tracksOf(moments: readonly Moment[], now: Present, evidence: Evidence): Track[] {
   const tracks = new Map<string, Track>();
+  const recent = new Set<string>();
   for (const moment of moments) {
-    for (const change of moment.changes) addChange(tracks, change, moment);
+    for (const { actor } of moment.changes) if (actor?.kind === "agent") recent.add(actor.turn);
+    for (const change of followBack(tracks, moment)) addChange(tracks, change, moment);
     for (const reviewed of evidence.reviewed.get(moment.checkpoint?.number ?? -1) ?? []) {
       const track = tracks.get(reviewed.path);
-      if (track) Object.assign(track, { origin: versionOf(track), reviewed, steps: [] });
-      for (const [name] of reviewed.name) track?.names.add(name);
+      if (track) startFrom(track, reviewed, recent);
     }
     const inGit = evidence.commits.get(moment);
     for (const track of inGit?.size ? tracks.values() : []) {
       const own = [...track.names].flatMap((name) => inGit?.get(name) ?? []);
-      if (own.length > 0) track.steps.push({ moves: own, version: versionOf(track) });
+      for (const course of own.length > 0 ? [track, ...track.elsewhere] : [])
+        course.steps.push({ moves: own, version: versionOf(course) });
     }
   }
-  // A switch of thread, and a checkpoint whose list is lost, change files without saying so.
   return [...tracks.values()].filter((track) => {
     const entry = lookUp(now.trees, now.tree, track.path);
-    addStep(track, { author: { kind: "write" }, version: placed(track.path, entry), path: track.path });
+    catchUp(track, placed(track.path, entry));
     return entry?.kind !== "skipped";
   });
+}
+
+function startFrom(track: Track, reviewed: ReviewedFile, recent: ReadonlySet<string>): void {
+  const turns = new Set(reviewed.marks.map(({ turn }) => turn));
+  const expired = [...turns].filter((turn) => !recent.has(turn));
+  Object.assign(track, { origin: versionOf(track), reviewed, expired, steps: [] });
+  for (const [name] of reviewed.name) track.names.add(name);
+  // What has been kept here must not wait again on another thread that has it too.
+  track.elsewhere = track.elsewhere.filter((course) => !turnsOf(course).some((turn) => turns.has(turn)));
+}
+
+function turnsOf({ reviewed, steps }: Course): string[] {
+  const authors = steps.flatMap((step) =>
+    "author" in step && step.author.kind === "agent" ? step.author : [],
+  );
+  return [...(reviewed?.marks ?? []), ...authors].map(({ turn }) => turn);
+}
+
+/**
+ * A switch of thread, and a checkpoint whose list is lost, change a file without saying so. Back on a thread, the file
+ * goes on from where it was left, whatever agents did to it on the other.
+ */
+function catchUp(track: Track, version: Version): void {
+  if (isSameVersion(versionOf(track), version)) return;
+  const { origin, reviewed, expired, steps, elsewhere, path } = track;
+  const resumed = elsewhere.findLast((course) => isSameVersion(versionOf(course), version));
+  track.elsewhere = [
+    ...elsewhere.filter((course) => course !== resumed),
+    { origin, reviewed, expired, steps: [...steps] },
+  ].slice(-MAX_THREADS);
+  if (resumed) Object.assign(track, resumed);
+  else addStep(track, { author: { kind: "write" }, version, path });
 }
 
 function placed(path: string, entry: Entry | PathState | undefined): Version {
   return isContent(entry) ? { path, entry } : null;
 }
 
+/**
+ * Follows files that come back under a name that they once had, as when a rename is undone. No comparison of contents
+ * can: the file may have been rewritten or deleted under its new name. Gives the rest of the moment's changes.
+ */
+function followBack(tracks: Map<string, Track>, moment: Moment): Change[] {
+  const arrivals = new Map(moment.changes.flatMap((change) => (change.after ? [[change.path, change]] : [])));
+  const free = [...arrivals.values()].flatMap(({ kind, path }) => (kind === "modified" ? [] : path));
+  if (free.length === 0) return moment.changes;
+  const changed = new Set(moment.changes.flatMap(({ path, from = path }) => [path, from]));
+  const formerly = new Map<string, Track[]>();
+  for (const track of tracks.values())
+    for (const name of track.names)
+      if (name !== track.path && !formerly.get(name)?.push(track)) formerly.set(name, [track]);
+
+  const [left, reached, moved] = [new Set<string>(), new Set<string>(), new Set<Track>()];
+  // A file that moves frees its name for another, so this list grows.
+  for (const path of free) {
+    const change = arrivals.get(path);
+    if (!change || tracks.has(path)) continue;
+    const author = authorOf(change, moment);
+    const mayMove = (each: Track): boolean =>
+      !moved.has(each) &&
+      (versionOf(each) ? author.kind === "write" && changed.has(each.path) : !changed.has(each.path));
+    const candidates = formerly.get(path)?.filter(mayMove) ?? [];
+    const track = candidates.find((each) => each.path === change.from) ?? candidates[0];
+    if (!track) continue;
+    addStep(track, { author, version: placed(path, change.after), path, checkpoint: moment.checkpoint?.id });
+    free.push(track.path);
+    left.add(track.path);
+    reached.add(path);
+    moved.add(track);
+    move(tracks, track, path);
+  }
+  return moment.changes.flatMap((change): Change[] => {
+    const { path, from = path, before, after, actor } = change;
+    if (!left.has(from) && !reached.has(path)) return [change];
+    return [
+      ...(before && !left.has(from) && !reached.has(from)
+        ? [{ path: from, kind: "deleted" as const, before, actor }]
+        : []),
+      ...(after && !reached.has(path) ? [{ path, kind: "added" as const, after, actor }] : []),
+    ];
+  });
+}
+
+function move(tracks: Map<string, Track>, track: Track, path: string): void {
+  tracks.delete(track.path);
+  tracks.set(path, Object.assign(track, { path }));
+  track.names.add(path);
+}
+
+function authorOf({ actor }: Change, { isWrite }: Moment): Author {
+  if (isWrite || actor?.kind === "git") return { kind: "write" };
+  return actor?.kind === "agent" ? { kind: "agent", turn: actor.turn } : { kind: "user" };
+}
+
 function addChange(tracks: Map<string, Track>, change: Change, moment: Moment): void {
   const { path, from = path, actor, before, after } = change;
-  if (from !== path && tracks.has(path) && !tracks.get(from)?.names.has(path)) {
-    // The file that had this name is still followed, and two cannot be under one name.
+  const author = authorOf(change, moment);
+  if (from !== path && !mayTakeName(tracks.get(from), tracks.get(path), author, change)) {
     addChange(tracks, { path: from, kind: "deleted", before, actor }, moment);
     return addChange(tracks, { path, kind: "added", after, actor }, moment);
   }
-  const author: Author =
-    moment.isWrite || actor?.kind === "git"
-      ? { kind: "write" }
-      : actor?.kind === "agent"
-        ? { kind: "agent", turn: actor.turn }
-        : { kind: "user" };
   const origin = placed(from, before);
   const track =
-    tracks.get(from) ?? (author.kind === "agent" && { path, names: new Set([from]), origin, steps: [] });
+    tracks.get(from) ??
+    (author.kind === "agent" && { path: from, names: new Set([from]), origin, steps: [], elsewhere: [] });
   if (!track) return;
-  addStep(track, { author: { kind: "write" }, version: origin, path: from });
+  catchUp(track, origin);
   addStep(track, { author, version: placed(path, after), path, checkpoint: moment.checkpoint?.id });
-  tracks.delete(from);
-  tracks.set(path, Object.assign(track, { path }));
-  track.names.add(path);
+  move(tracks, track, path);
+}
+
+/** Two files cannot be followed under one name. Says whether the deleted one that had it is given up for the one that moves there. */
+function mayTakeName(
+  mover: Track | undefined,
+  holder: Track | undefined,
+  author: Author,
+  { hash }: Change,
+): boolean {
+  if (!holder || mover?.names.has(holder.path)) return true;
+  // A write may be bringing that very file back, and so may the user.
+  if (author.kind === "write") return false;
+  const versions = [holder.origin, ...holder.steps.map(({ version }) => version)];
+  if (author.kind === "user") return !!mover && !versions.some((version) => version?.entry.hash === hash);
+  // An agent's deletion may still wait.
+  const last = holder.steps.findLast((step) => "author" in step);
+  return last !== undefined && !isAgents(last);
 }
 
 function addStep(track: Track, step: ChangeStep): void {
   const { steps } = track;
   if (isSameVersion(versionOf(track), step.version)) return;
+  // The user's deletion is their own, even of a file that an agent had deleted before.
+  if (step.author.kind === "user" && !step.version) return void steps.push(step);
   // To come back to a version, as by popping a stash or undoing an undo, is as if the file had never left it.
   for (let at = steps.length - 1; step.author.kind !== "agent"; at--) {
     const earlier = steps[at];

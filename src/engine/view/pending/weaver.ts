@@ -2,7 +2,15 @@
 import { LRUCache } from "lru-cache";
 import { withoutCommitted } from "../../../history/review/committed";
 import { follow } from "../../../history/review/follow";
-import { IDS_PER_CHANGE, isWhole, NO_FILE, weaveOf, type Weave } from "../../../history/review/weave";
+import {
+  IDS_PER_CHANGE,
+  isWhole,
+  mapParts,
+  NO_FILE,
+  settled,
+  weaveOf,
+  type Weave,
+} from "../../../history/review/weave";
 import { MAX_DIFF_BYTES } from "../../../model/diff-results";
 import type { ContentEntry, Hash } from "../../../model/tree";
 import { hashOf } from "../../../store/encoding/hashing";
@@ -46,10 +54,18 @@ export class Weaver {
     this.track = whole;
     const cut = whole.steps.findLastIndex((step) => "moves" in step && this.takesAll(step));
     const origin = whole.steps[cut]?.version ?? null;
-    if (cut >= 0) this.track = { ...whole, origin, reviewed: undefined, steps: whole.steps.slice(cut + 1) };
+    if (cut >= 0)
+      this.track = {
+        ...whole,
+        origin,
+        reviewed: undefined,
+        expired: undefined,
+        steps: whole.steps.slice(cut + 1),
+      };
 
     const { purgedAt, droppedPacks } = engine.store.history;
-    let key = hashOf(JSON.stringify([purgedAt, droppedPacks, this.track.origin, this.track.reviewed]));
+    const { reviewed, expired } = this.track;
+    let key = hashOf(JSON.stringify([purgedAt, droppedPacks, this.track.origin, reviewed, expired]));
     this.keys = [key];
     for (const step of this.track.steps)
       this.keys.push((key = hashOf(key + JSON.stringify({ ...step, checkpoint: undefined }))));
@@ -93,8 +109,12 @@ export class Weaver {
   }
 
   private start(): Weave | null {
-    const { reviewed, origin } = this.track;
-    return (reviewed && fromStored(reviewed, (version) => this.read(version))) ?? this.plain(origin, 0);
+    const { reviewed, expired = [], origin } = this.track;
+    const stored = reviewed && fromStored(reviewed, (version) => this.read(version));
+    if (!stored) return this.plain(origin, 0);
+    return expired.length === 0
+      ? stored
+      : mapParts(stored, (lines) => settled(lines, (_line, { turn }) => expired.includes(turn)));
   }
 
   private after(count: number, { weave, last }: { weave: Weave | null; last: Weave }): Weave | null {
