@@ -13,7 +13,7 @@ export interface LineDiff {
  * let two processes find different hunks in the same texts.
  */
 const MAX_EDITS = 1000;
-/** The searches of one diff may together do this many times the work of the first. Later ones stop at `FEW_EDITS`. */
+/** The searches of one diff may together do the work of this many full ones. Later ones stop at `FEW_EDITS`. */
 const [MAX_SEARCHES, FEW_EDITS] = [4, 30];
 
 /** How much of a file decides whether it is binary. Git looks at the same amount. */
@@ -86,10 +86,7 @@ function shortestDiff(before: string[], after: string[], maxEdits: number): Line
   const rows = (lines: string[], start: number, end: number): Row[] =>
     lines.slice(start, end).map((text, at) => ({ text, at: start + at }));
   const [older, newer] = [rows(before, beforeStart, beforeEnd), rows(after, afterStart, afterEnd)];
-  const shortest = search(older, newer, maxEdits);
-  const { matches, approximate } = shortest
-    ? { matches: shortest, approximate: false }
-    : searchInParts(older, newer, maxEdits);
+  const { matches, approximate } = matchesOf(older, newer, maxEdits);
 
   const edits: LineEdit[] = [];
   let [from, to] = [beforeStart, afterStart];
@@ -118,12 +115,8 @@ function search(older: Row[], newer: Row[], maxEdits: number): Match[] | undefin
   return matches;
 }
 
-/** Leaves out the lines that only one text has. If it is still too much, cuts both at the lines that each has once. */
-function searchInParts(
-  older: Row[],
-  newer: Row[],
-  maxEdits: number,
-): { matches: Match[]; approximate: boolean } {
+/** Lines that only one text has do not count as edits. If there are too many, it cuts both at the lines that each has once. */
+function matchesOf(older: Row[], newer: Row[], maxEdits: number): { matches: Match[]; approximate: boolean } {
   let work = MAX_SEARCHES * maxEdits ** 2;
   const searchShared = (some: Row[], others: Row[]): Match[] | undefined => {
     const [was, is] = [sharedWith(others, some), sharedWith(some, others)];
