@@ -11,7 +11,14 @@ export interface DraftedFile {
 }
 
 export type CommitWarning = {
-  code: "LEFT_OUT" | "HOOK_CHANGED" | "HOOK_ADDED" | "FILES_CHANGED" | "INDEX_BEHIND" | "NOT_SETTLED";
+  code:
+    | "LEFT_OUT"
+    | "REWRITTEN"
+    | "HOOK_CHANGED"
+    | "HOOK_ADDED"
+    | "FILES_CHANGED"
+    | "INDEX_BEHIND"
+    | "NOT_SETTLED";
 } & Warned;
 
 export interface CommitDraft {

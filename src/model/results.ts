@@ -14,6 +14,7 @@ export interface Warning extends Warned {
     | "INTERRUPTED"
     | "GIT_MOVED"
     | "GIT_BUSY"
+    | "STILL_STAGED"
     | "GIT_UNPROTECTED"
     | "NOT_REWOUND"
     | "NOT_RESTORED"

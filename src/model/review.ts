@@ -110,6 +110,8 @@ export interface CommitPlan {
   files: CommitFile[];
   /** Oldest first. `reply` is the agent's closing message. */
   turns: (ReviewedTurn & { reply: string | null })[];
+  /** The files in which the user has typed over some of these changes. What they typed is not in the commit. */
+  rewritten: string[];
   /** It is another as soon as the plan is. */
   digest: string;
 }

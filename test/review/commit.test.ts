@@ -28,6 +28,26 @@ describe("committing agents' changes", () => {
     await assert.rejects(repo.commit(), { code: "NOTHING_TO_DO" });
   });
 
+  it("commits a hunk as the user had corrected it when they kept it", async () => {
+    const repo = await open({ f: TEN });
+    await repo.turn({ f: lines("a X KEY Y B c d e f g h i j"), g: lines("one KEY two") }, { keep: false });
+    repo.session.write({ f: lines("a X Y mine c d e f g h i j"), g: lines("one safe two") });
+    await repo.session.call("keepChanges");
+    assert.deepEqual([(await repo.commit()).warnings, repo.status()], [[], []]);
+  });
+
+  it("never commits a line that the user has deleted since, and warns of one that they rewrote", async () => {
+    const repo = await open({ f: TEN });
+    await repo.turn({ f: lines("a X KEY Y b c d e f g h I j") });
+    repo.session.write({ f: lines("a X Y b c d e f g h mine j") });
+    assert.deepEqual(
+      (await repo.draft()).warnings.map(({ code }) => code),
+      ["REWRITTEN"],
+    );
+    await repo.commit();
+    assert.equal(repo.show("f"), lines("a X Y b c d e f g h I j"));
+  });
+
   it("commits a later turn alone, and then the earlier one", async () => {
     const repo = await open({ f: TEN });
     const first = await repo.turn({ f: TEN.replace("b", "B") }, { keep: false });

@@ -360,6 +360,20 @@ describe("what waits for review", () => {
     assert.deepEqual(await waiting(session), { "web/b.txt": ["-b, +B"] });
   });
 
+  it("says so when git's index still has what is undone", async () => {
+    const { session, agent } = await twoHunks({ git: true });
+    await agent.turn("Stage", () => agent.run("git add a.txt"));
+    shell(session, "echo mine > b.txt; git add b.txt");
+    await agent.turn("More", () => agent.run("echo B >> b.txt"));
+    const codes = async (paths, stage) =>
+      (await session.call("undoChanges", { paths, stage })).warnings.map(({ code }) => code);
+    for (const stage of ["preview", "apply"])
+      assert.deepEqual(
+        [await codes(["a.txt"], stage), await codes(["b.txt"], stage)],
+        [["STILL_STAGED"], []],
+      );
+  });
+
   it("holds only what an agent changed after its own commit", async () => {
     const { session, agent } = await twoHunks({ git: true });
     await agent.turn("Commit", async () => {

@@ -1,6 +1,14 @@
 // What a commit of the kept changes, or of some turns, holds. The commit itself is made by the caller's process.
 import { LRUCache } from "lru-cache";
-import { foundationsOf, hasEffect, keptIn, madeBy, selected, turnsIn } from "../../history/review/selection";
+import {
+  foundationsOf,
+  hasEffect,
+  keptIn,
+  leavesOutRewrites,
+  madeBy,
+  selected,
+  turnsIn,
+} from "../../history/review/selection";
 import {
   mapParts,
   marksOf,
@@ -44,6 +52,7 @@ export async function planCommit(
 
   const files: CommitFile[] = [];
   const turns: string[] = [];
+  const rewritten: string[] = [];
   const summary: unknown[] = [];
   const taken = new Map<string, Set<string>>();
   // For each turn that is built on and not chosen, the files in which it is.
@@ -63,6 +72,7 @@ export async function planCommit(
     const { before, after, edits } = selection;
     files.push({ before: versionOf(weaver, before), after: versionOf(weaver, after), edits });
     turns.push(...own);
+    if (leavesOutRewrites(weave, isChosen)) rewritten.push(weaver.track.path);
     summary.push([before, after].map((each) => each && [each.path, entryOf(each)]));
   }
 
@@ -90,7 +100,7 @@ export async function planCommit(
     const [last] = catalog.find({ turn: turn.id, limit: 1 });
     return { ...turn, reply: (last && replyOfTurn(engine, last)) ?? null };
   });
-  return { files, turns: described, digest };
+  return { files, turns: described, rewritten, digest };
 }
 
 function namesIn(weave: Weave, isChosen: Choice): Set<string> {

@@ -36,7 +36,8 @@ function upTo(turn: string | undefined, hunks: readonly WovenHunk[]): Choice {
   for (const { lines } of hunks) {
     const own = lines.flatMap(marksOf).filter((mark) => turn === undefined || mark.turn === turn);
     const limit = own.reduce((most, { order }) => Math.max(most, order), 0);
-    for (const { id } of lines) limits.set(id, limit);
+    // A line that the user has typed over is not in the hunk that they see.
+    for (const { id, isGone } of lines) if (!isGone) limits.set(id, limit);
   }
   return ({ id }, { state, order }) => state === "pending" && order <= (limits.get(id) ?? 0);
 }

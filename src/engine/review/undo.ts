@@ -1,5 +1,6 @@
 // Takes pending changes back, through the one write path.
 import { isUtf8 } from "node:buffer";
+import { resolve } from "node:path";
 import { isNotebook } from "../../history/merge/file-merge";
 import { editsSince } from "../../history/merge/tree-merge";
 import { foundationsOf } from "../../history/review/selection";
@@ -10,9 +11,13 @@ import type { Activity } from "../../model/activity";
 import type { UnsavedText } from "../../model/checkpoint";
 import { decodeText } from "../../model/decode-text";
 import { CheckpointError } from "../../model/errors";
+import { blobsOf, readablePath } from "../../model/git-state";
 import type { ParsedInputOf } from "../../model/operations";
-import type { Outcome } from "../../model/results";
+import type { Outcome, Warning } from "../../model/results";
 import { nameSome, plural } from "../../model/wording";
+import { readStoredGitState } from "../../store/objects/git-objects";
+import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
+import type { Snapshot } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { pendingIn, readPast } from "../view/pending/pending";
 import { treeWith, type Reversal } from "../view/pending/reviewed-side";
@@ -78,11 +83,36 @@ export function undoChanges(
         );
         return {
           ...merged,
+          warnings: [
+            ...(merged.warnings ?? []),
+            ...stagedWarnings(engine, current, objects.reader, undoings),
+          ],
           unsaved: [...merged.unsaved, ...[...typed.values()].flatMap((text) => text ?? [])],
         };
       },
     };
   });
+}
+
+/** An agent may have run `git add`. An undo writes no git data, so the user's next commit would hold the change even so. */
+function stagedWarnings(
+  { folder }: Engine,
+  { gitState }: Snapshot,
+  objects: ObjectReader,
+  undoings: readonly Undoing[],
+): Warning[] {
+  const repository = gitState && unlessDamaged(() => readStoredGitState(objects, gitState).repository);
+  if (!repository) return [];
+  const top = resolve(folder, repository.workTree);
+  const staged = new Map(
+    repository.staged.map((each) => [resolve(top, readablePath(each.path)), blobsOf(each)]),
+  );
+  const paths = undoings.flatMap(({ file: { weaver }, isChosen }) => {
+    const { path } = weaver.track;
+    return staged.get(resolve(folder, path))?.some((id) => weaver.isAfter(isChosen, id)) ? path : [];
+  });
+  const message = `Git's index is left as it is, and still has what is undone in ${nameSome(paths)}. Stage that again before you commit with git.`;
+  return paths.length > 0 ? [{ code: "STILL_STAGED", message }] : [];
 }
 
 function subjectOf({ files }: Chosen): string {

@@ -79,7 +79,7 @@ export function mergeText(
   return { bytes: Buffer.from(text, "latin1"), conflicts };
 }
 
-// node-diff3 would do this too, but its diff has no time limit, and a merge runs under the store's lock.
+// node-diff3 would do this too, but its diff's work has no limit, and a merge runs under the store's lock.
 function changedRegions(base: string[], lines: string[], side: number): Region[] {
   return diffLines(base, lines).edits.map(({ beforeStart, beforeCount, afterStart, afterCount }) => ({
     side,

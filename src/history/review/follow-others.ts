@@ -138,7 +138,8 @@ function rewrite(lines: readonly Line[], next: readonly Line[], edits: readonly 
     return [
       ...replaced.flatMap((line): Line[] => {
         if (!isShown(line)) return [line];
-        return line.added && line.added.state !== "rewritten" ? [{ ...line, isGone: true }] : [];
+        const isTypedOver = inserted.length > 0 && line.added && line.added.state !== "rewritten";
+        return isTypedOver ? [{ ...line, isGone: true }] : [];
       }),
       ...inserted.map((line) => (isFix ? { ...line, added: rewritten(last) } : line)),
     ];

@@ -87,6 +87,18 @@ export function madeBy(weave: Weave, turns: ReadonlySet<string>): Choice {
     turns.has(mark.turn) && !(mark === line.added && mark.state === "rewritten" && body.has(line));
 }
 
+/** Whether the user has typed over some of the chosen changes, and a commit of those would lack what they typed. */
+export function leavesOutRewrites({ body }: Weave, isChosen: Choice): boolean {
+  return blocksOf(body).some(({ start, end }) => {
+    const block = body.slice(start, end);
+    return (
+      block.some(({ isGone }) => isGone) &&
+      block.some((line) => hasChosen(line, isChosen)) &&
+      !block.some((line) => line.added?.state === "rewritten" && isChosen(line, line.added))
+    );
+  });
+}
+
 export function turnsIn(weave: Weave, isChosen: Choice): string[] {
   const marks = PARTS.flatMap((part) =>
     weave[part].flatMap((line) => marksOf(line).filter((mark) => isChosen(line, mark))),

@@ -27,7 +27,7 @@ export interface Line {
   removed?: Mark;
   /** It was added in the place of the line before it. */
   replaces?: true;
-  /** The user has deleted it. It stays because a commit of its turn has it. */
+  /** The user has typed over it. It stays for a commit of its turn, or of what was kept before that. */
   isGone?: true;
 }
 

@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { withoutCommitted } from "../../../history/review/committed";
 import { follow } from "../../../history/review/follow";
+import { turnsIn } from "../../../history/review/selection";
 import {
   IDS_PER_CHANGE,
   isWhole,
@@ -9,6 +10,7 @@ import {
   NO_FILE,
   settled,
   weaveOf,
+  type Choice,
   type Weave,
 } from "../../../history/review/weave";
 import { MAX_DIFF_BYTES } from "../../../model/diff-results";
@@ -108,6 +110,20 @@ export class Weaver {
     );
   }
 
+  /** Whether a blob of git's is the file with some of the chosen changes in it. */
+  isAfter(isChosen: Choice, id: string): boolean {
+    const turns = new Set(turnsIn(this.weave(), isChosen));
+    const { steps } = this.track;
+    const first = steps.findIndex(
+      (step) => "author" in step && step.author.kind === "agent" && turns.has(step.author.turn),
+    );
+    const versions = [
+      ...(first < 0 ? [this.track.origin] : []),
+      ...steps.slice(Math.max(0, first)).map(({ version }) => version),
+    ];
+    return versions.some((version) => version && this.isBlob(version.entry, { id }));
+  }
+
   private start(): Weave | null {
     const { reviewed, expired = [], origin } = this.track;
     const stored = reviewed && fromStored(reviewed, (version) => this.read(version));
@@ -148,7 +164,7 @@ export class Weaver {
     return stored ?? (this.isLive(hash) ? readUnchanged(this.engine, this.track.path, hash) : undefined);
   }
 
-  private isBlob(version: Pick<ContentEntry, "hash" | "size">, { id }: Blob): boolean {
+  private isBlob(version: Pick<ContentEntry, "hash" | "size">, { id }: Pick<Blob, "id">): boolean {
     const key = `${version.hash} ${id.length}`;
     let ids = this.memory.blobIds.get(key);
     if (!ids) {

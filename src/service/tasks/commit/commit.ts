@@ -55,7 +55,7 @@ export function draftCommit(options: CommitOptions, { isDryRun = false } = {}): 
       message: messageOfTurns(plan.turns, files),
       plainMessage: messageOfFiles(files),
       digest: plan.digest,
-      warnings: leftOutWarnings(site, content),
+      warnings: [...leftOutWarnings(site, content), ...rewriteWarnings(plan)],
     };
   });
 }
@@ -109,6 +109,7 @@ export function commitChanges(
 
     const warnings = [
       ...leftOutWarnings(site, content),
+      ...rewriteWarnings(plan),
       ...hookWarnings(site, made, safety),
       ...(await stageHooksChanges(repository, content, made.byHooks).then(
         () => [],
@@ -297,6 +298,11 @@ function leftOutWarnings(site: Site, { leftOut }: Content): CommitWarning[] {
       "Add them with git if they belong in it.",
     ),
   ];
+}
+
+function rewriteWarnings({ rewritten }: CommitPlan): CommitWarning[] {
+  const cause = `You have since rewritten some of the agent's lines in ${nameSome(rewritten)}, and your version of them is not in this commit.`;
+  return rewritten.length > 0 ? [warning("REWRITTEN", cause, "To commit yours, use git.")] : [];
 }
 
 function hookWarnings(site: Site, { id, byHooks, sweptIn }: Made, safety: Checkpoint): CommitWarning[] {
