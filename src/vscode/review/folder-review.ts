@@ -1,20 +1,9 @@
-import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import type { Change } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
 import type { HistoryRow } from "../../model/history-rows";
-import type { Side } from "../../model/operations";
-import type { ComparedSide, Comparison, Overview } from "../../model/results";
-import {
-  PENDING_TITLE,
-  threadsCompared,
-  wholeRowShown,
-  WORKSPACE,
-  type Review,
-} from "../../model/pages/review";
+import { PENDING_TITLE } from "../../model/pages/review";
 import type {
-  HostMessage,
   PageMessage,
   ReviewAction,
   ReviewKey,
@@ -22,39 +11,19 @@ import type {
   ReviewResults,
   ReviewStatus,
 } from "../../model/pages/review-messages";
-import { clip, describeProgress, titleOf } from "../../model/wording";
-import { titleOfRow } from "../../model/wording/history-rows";
+import type { Overview } from "../../model/results";
+import { describeProgress } from "../../model/wording";
 import type { FolderClient } from "../../service/client";
-import type { Arguments } from "../commands/arguments";
-import { plainText } from "../ui/plain-text";
 import { replyOf } from "../ui/reply";
-import { outOfDate, ShownReview, type PageWrite } from "./shown-review";
-import { sidesOfCheckpoint, sidesOfRow, type Sides } from "./sides";
+import { compareForPage, withWaiting } from "./page-comparison";
+import { rowAt, sidesPicked } from "./picked-sides";
+import type { ReviewHost } from "./review-host";
+import { outOfDate, type ShownReview } from "./shown-review";
+import { isLive, isPending, type Sides } from "./sides";
+import { tabTitle } from "./tab-title";
 import { TimelineFeed } from "./timeline-feed";
-import { alignedWith, hasOnlyShrunk, WaitingFeed, type PendingSource } from "./waiting-feed";
 
-export interface ReviewHost {
-  post(message: HostMessage): void;
-  setTitle(title: string): void;
-  prefersSideBySide(): boolean;
-  showsConversation(): boolean | undefined;
-  rememberConversation(isShown: boolean): Promise<void>;
-  openTranscript(ref: string): Promise<unknown>;
-  openFile(from: Side, to: Side, change: Change): Promise<void>;
-  write(write: PageWrite): Promise<unknown>;
-  pending: PendingSource;
-  /** Runs one of the review's commands on the folder. It reports its own failure, and a keep or an undo gives true. */
-  run(
-    command: "keepPending" | "undoPending" | "openPending" | "commitKept" | "compareWithPrevious",
-    given: Arguments,
-  ): Promise<unknown>;
-}
-
-const MAX_TAB_LABEL = 40;
-
-let lastReviewId = 0;
-
-/** One folder on the page: it has the engine compare the chosen sides, and answers the page's messages. */
+/** One folder on the page: it keeps the comparison that is shown up to date, and answers the page's messages. */
 export class FolderReview {
   readonly timeline: TimelineFeed;
   private status: ReviewStatus = { stage: "loading" };
@@ -99,7 +68,7 @@ export class FolderReview {
       case "reloadTimeline":
         return this.timeline.reload();
       case "compare":
-        return this.load(this.sidesAt(message.from, message.to));
+        return this.load(sidesPicked(this.timeline, this.shown?.review, message));
       case "open": {
         const shown = this.shownAs(message.review);
         return this.host.openFile(shown.sides.from, shown.sides.to, shown.change(message.index));
@@ -148,19 +117,10 @@ export class FolderReview {
       if (isDeepStrictEqual(waiting, before)) return;
       if (shown.review.isPending) {
         try {
-          const comparison = hasOnlyShrunk(before.files, waiting.files)
-            ? shown.review.comparison
-            : await this.client.call("compare", shown.sides, { signal });
+          const next = await withWaiting(this.client, shown, waiting, signal);
           if (signal.aborted) return;
-          const review = {
-            ...shown.review,
-            id: ++lastReviewId,
-            comparison: alignedWith(waiting.files, comparison),
-            path: undefined,
-            waiting,
-          };
-          this.shown = new ShownReview(this.client, shown.sides, review, shown.feed);
-          this.status = { stage: "ready", review };
+          this.shown = next;
+          this.status = { stage: "ready", review: next.review };
           return this.host.post({ type: "status", status: this.status });
         } catch (error) {
           if (signal.aborted) return;
@@ -192,8 +152,8 @@ export class FolderReview {
     this.host.post({ type: "turnWentOn" });
   }
 
-  private presentRow({ review: { rows } }: ShownReview): HistoryRow | undefined {
-    return rows.to ? this.rowAt(rows.to.id) : undefined;
+  private presentRow({ review }: ShownReview): HistoryRow | undefined {
+    return review.rows.to ? rowAt(this.timeline, review, review.rows.to.id) : undefined;
   }
 
   private async refresh(): Promise<void> {
@@ -209,7 +169,7 @@ export class FolderReview {
   }: Extract<PageMessage, { type: "settle" }>): Promise<void> {
     let isDone = false;
     try {
-      // A path spares an undo its question, which only one file may.
+      // An undo with a path does not ask first, so the path must name one pending file and not a folder.
       const isFile = this.shown?.review.waiting?.files.some((file) => file.path === path);
       isDone =
         (await this.host.run(`${verdict}Pending`, { hunks, turn, path: isFile ? path : undefined })) === true;
@@ -234,78 +194,24 @@ export class FolderReview {
     try {
       const overview = await this.client.call("overview", {}, { signal });
       this.writesSeen = writesIn(overview);
-      if (isPending(sides)) await this.host.pending.refresh();
-      const pending = this.host.pending.review();
-      const comparison = await this.client.call(
-        "compare",
-        isPending(sides) ? sides : { ...sides, ignored: true, withUnsaved: "all" },
+      const shown = await compareForPage(
+        this.client,
+        this.host,
+        { sides, path, overview },
         {
           signal,
           onProgress: (progress) => report({ stage: "loading", progress: describeProgress(progress) }),
         },
       );
-      const { from, to } = sides;
-      const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
-      const isOwnTurn = from.kind === "beforeTurn" && to.kind === "afterTurn";
-      const rowOf = async ({ checkpoint }: ComparedSide): Promise<HistoryRow | null> =>
-        checkpoint && this.client.call("rowOf", { ref: checkpoint.id }, { signal });
-      const rows = {
-        from: isOwnChange || isOwnTurn ? null : await rowOf(comparison.from),
-        to: await rowOf(comparison.to),
-      };
       if (signal.aborted) return;
-      const turn = isOwnTurn ? rows.to?.turn : undefined;
-      const feed = turn || isPending(sides) ? new WaitingFeed(this.host.pending, pending, turn) : undefined;
-      const review = {
-        id: ++lastReviewId,
-        folderName: basename(this.client.folder),
-        comparison: isPending(sides) ? alignedWith(pending.files, comparison) : comparison,
-        isPending: isPending(sides),
-        waiting: feed?.partOf(pending) ?? null,
-        isOwnChange,
-        isOwnTurn,
-        rows,
-        path,
-        sideBySide: this.host.prefersSideBySide(),
-        showsConversation: this.host.showsConversation(),
-        thread: overview.threadCount > 1 ? overview.thread : null,
-        gateTitles: Object.fromEntries(overview.gates.map(({ id, text }) => [id, text])),
-      };
-      this.wanted = pinned(sides, comparison);
-      this.lastStepSeen = rows.to?.last.id;
-      this.shown = new ShownReview(this.client, this.wanted, review, feed);
-      report({ stage: "ready", review });
+      this.shown = shown;
+      this.wanted = shown.sides;
+      this.lastStepSeen = shown.review.rows.to?.last.id;
+      report({ stage: "ready", review: shown.review });
     } catch (error) {
       report({ stage: "failed", error: toCheckpointError(error).toJSON() });
     }
     await this.followPending();
-  }
-
-  /** Without `from`, what the point or the step `to` itself changed. A point is compared by its last step. */
-  private sidesAt(from: string | undefined, to: string): Sides {
-    if (from === undefined) {
-      const row = this.rowAt(to);
-      return row ? sidesOfRow(row) : sidesOfCheckpoint(this.givenStep(to));
-    }
-    const [older, newer] = [from, to].map((id) => this.rowAt(id)?.last);
-    const sideAt = (id: string): Side =>
-      id === WORKSPACE
-        ? { kind: "folder" }
-        : { kind: "checkpoint", ref: this.rowAt(id)?.last.id ?? this.givenStep(id) };
-    // Points stand in the order in which they began, and of two that overlap the later may end first.
-    const isSwapped = older && newer && older.thread === newer.thread && older.createdAt > newer.createdAt;
-    return isSwapped ? { from: sideAt(to), to: sideAt(from) } : { from: sideAt(from), to: sideAt(to) };
-  }
-
-  private rowAt(id: string): HistoryRow | undefined {
-    const { from, to } = this.shown?.review.rows ?? {};
-    return this.timeline.rowAt(id) ?? [from, to].find((row) => row?.id === id) ?? undefined;
-  }
-
-  private givenStep(id: string): string {
-    const { from, to } = this.shown?.review.comparison ?? {};
-    if (this.timeline.hasStep(id) || [from, to].some((side) => side?.checkpoint?.id === id)) return id;
-    throw outOfDate();
   }
 
   private shownAs(review: number): ShownReview {
@@ -332,7 +238,7 @@ export class FolderReview {
   }
 
   private async reply(id: number, review: number, request: ReviewRequest): Promise<void> {
-    // It crossed a newer list of what waits, and the page asks again when it has that.
+    // A newer list of pending files is on its way to the page, which will then ask again.
     if (this.shown?.review.isPending && review < this.shown.review.id) return;
     const controller = new AbortController();
     this.requests.set(id, controller);
@@ -356,40 +262,7 @@ export class FolderReview {
   }
 }
 
-function isPending({ from }: Sides): boolean {
-  return from.kind === "reviewed";
-}
-
-function isLive({ from, to }: Sides): boolean {
-  return from.kind === "folder" || to.kind === "folder";
-}
-
 /** Differs after every write to the folder and every answer to a request, and not after a save. */
 function writesIn({ undo, redo, isBisecting, workflow }: Overview): string {
   return JSON.stringify([undo, redo, isBisecting, workflow.gate]);
-}
-
-/** A ref such as `latest` moves with every save, and the files must belong to the list on the page. */
-function pinned({ from, to }: Sides, comparison: Comparison): Sides {
-  const ids = new Map<string, string>();
-  const note = (side: Side, { checkpoint }: ComparedSide): void => {
-    if ((side.kind === "checkpoint" || side.kind === "afterTurn") && checkpoint)
-      ids.set(side.ref, checkpoint.id);
-  };
-  note(from, comparison.from);
-  note(to, comparison.to);
-  const pin = (side: Side): Side => ("ref" in side ? { ...side, ref: ids.get(side.ref) ?? side.ref } : side);
-  return { from: pin(from), to: pin(to) };
-}
-
-function tabTitle(review: Review): string {
-  if (review.isPending) return PENDING_TITLE;
-  const { from, to } = review.comparison;
-  const threads = threadsCompared(review);
-  if (threads) return threads.map((name) => plainText(clip(name, MAX_TAB_LABEL))).join(" ↔ ");
-  const checkpoint = to.checkpoint ?? from.checkpoint;
-  if (!checkpoint) return "Changes";
-  const row = wholeRowShown(review);
-  const label = plainText(clip(row ? titleOfRow(row) : titleOf(checkpoint), MAX_TAB_LABEL));
-  return from.isFolder || to.isFolder ? `${label} ↔ Workspace` : `Changes: ${label}`;
 }

@@ -7,8 +7,9 @@ import { openChange } from "../stored-files/open-change";
 import { fillPage, openPage, type Page } from "../ui/page";
 import { runCommand } from "../ui/run-command";
 import type { Writer } from "../writes/writer";
-import { FolderReview, type ReviewHost } from "./folder-review";
+import { FolderReview } from "./folder-review";
 import { writeFromPage } from "./page-writes";
+import type { ReviewHost } from "./review-host";
 import type { Sides } from "./sides";
 
 export const SHOWS_CONVERSATION = "review.showsConversation";

@@ -26,3 +26,11 @@ export function sidesOfRow(row: HistoryRow): Sides {
     to: { kind: "checkpoint", ref: last.id },
   };
 }
+
+export function isPending({ from }: Sides): boolean {
+  return from.kind === "reviewed";
+}
+
+export function isLive({ from, to }: Sides): boolean {
+  return from.kind === "folder" || to.kind === "folder";
+}
