@@ -61,9 +61,10 @@ export function idsOf(files: readonly PendingFile[]): string[] {
 
 /** The files that a turn has a part in, each with only those hunks. */
 export function filesOfTurn({ files }: Review, turn: string): PendingFile[] {
+  const isOfTurn = ({ turns }: PendingHunk): boolean => turns.includes(turn);
   return files
-    .map((file) => ({ ...file, hunks: file.hunks.filter(({ turns }) => turns.includes(turn)) }))
-    .filter(({ hunks }) => hunks.length > 0);
+    .filter(({ hunks }) => hunks.some(isOfTurn))
+    .map((file) => ({ ...file, hunks: file.hunks.filter(isOfTurn) }));
 }
 
 /** One file's pending hunks in the text that an editor shows, which may not be saved. */

@@ -18,20 +18,8 @@ import {
   statusSays,
   typeInto,
   useWindow,
+  withThirdFolder,
 } from "./window";
-
-async function withThirdFolder(path: string, use: (folder: Folder) => Promise<void>) {
-  const change = async (remove: number, ...add: { uri: vscode.Uri }[]) => {
-    await eventually(() => assert.ok(vscode.workspace.updateWorkspaceFolders(2, remove, ...add)));
-    await eventually(async () => assert.equal((await rowsOf()).length, 2 + add.length));
-  };
-  await change(0, { uri: vscode.Uri.file(path) });
-  try {
-    await use(new Folder(path));
-  } finally {
-    await change(1);
-  }
-}
 
 const FILES = 1500;
 

@@ -202,6 +202,56 @@ describe("the changes to review", () => {
     assert.equal(folder.read("app.js"), "a\nsame\nsame\nb\nc\nd\ne\n");
   });
 
+  it("are not acted on by a key that was pressed before they were shown", async () => {
+    folder.write({ "app.js": linesWith(), "shop.js": linesWith() });
+    const changed = linesWith({ 2: "a", 8: "b" });
+    await turn("Both", () => folder.write({ "app.js": changed, "shop.js": changed }));
+    await rowsAre(["Both: Claude · 2 files +4 −4"]);
+    await run("nextChange");
+    await Promise.all([run("undoChange"), run("undoChange"), run("undoChange")]);
+    assert.deepEqual([folder.read("app.js"), folder.read("shop.js")], [linesWith({ 8: "b" }), changed]);
+    await Promise.all([run("nextChange"), run("undoChange")]);
+    assert.deepEqual([activeTab().label, folder.read("shop.js")], ["shop.js", changed]);
+  });
+
+  it("are only shown by a key while they are scrolled out of sight, or their file's text is not open", async () => {
+    const long = linesWith().repeat(10);
+    write("app.js", `old\n${long}`);
+    await turn("Top", () => write("app.js", `new\n${long}`));
+    await rowsAre(["Top: Claude · 1 file +1 −1"]);
+    await run("nextChange");
+    const editor = vscode.window.activeTextEditor;
+    editor.revealRange(new vscode.Range(250, 0, 250, 0));
+    await eventually(() => assert.ok(editor.visibleRanges[0].start.line > 100));
+    await run("undoChange");
+    assert.ok(folder.read("app.js").startsWith("new"));
+    await eventually(() => assert.equal(editor.visibleRanges[0].start.line, 0));
+
+    await vscode.window.showTextDocument(
+      (await loop()).marks.gutter.provideOriginalResource(editor.document.uri),
+    );
+    await run("undoChange");
+    assert.ok(folder.read("app.js").startsWith("new"));
+    await run("undoChange");
+    assert.ok(folder.read("app.js").startsWith("old"));
+  });
+
+  it("take a double click as one", async () => {
+    await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
+    const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);
+    const [a, b] = await rowsAre(["a.js: +1 −0 · new", "b.js: +1 −0 · new"], added);
+    assert.deepEqual(await Promise.all([run("keepPending", a), run("keepPending", a)]), [true, true]);
+    assert.deepEqual(await Promise.all([run("undoPending", b), run("undoPending", b)]), [true, true]);
+  });
+
+  it("leave open a file whose name ends like the title of their diffs", async () => {
+    await vscode.window.showTextDocument(folder.uri(write("notes (to review)", "mine\n")));
+    await turn("Add", () => write("a.js", "a\n"));
+    await rowsAre(["Add: Claude · 1 file +1 −0"]);
+    await run("keepAll");
+    assert.equal(activeTab()?.label, "notes (to review)");
+  });
+
   it("come a page at a time", async () => {
     await turn("Generate", () => folder.write(manyFiles(205)));
     const { tree } = await loop();

@@ -160,3 +160,16 @@ export async function withSetting(key: string, value: unknown, use: () => Promis
     await settings.update(key, old, vscode.ConfigurationTarget.Global);
   }
 }
+
+export async function withThirdFolder(path: string, use: (folder: Folder) => Promise<void>) {
+  const change = async (remove: number, ...add: { uri: vscode.Uri }[]) => {
+    await eventually(() => assert.ok(vscode.workspace.updateWorkspaceFolders(2, remove, ...add)));
+    await eventually(async () => assert.equal((await rowsOf()).length, 2 + add.length));
+  };
+  await change(0, { uri: vscode.Uri.file(path) });
+  try {
+    await use(new Folder(path));
+  } finally {
+    await change(1);
+  }
+}

@@ -1,6 +1,6 @@
 // What the review page and the extension say to each other. The page names a file or a hunk by its place in
 // what it was given, and a checkpoint by an id that it was given, so it can ask for nothing else. What waits for
-// review changes under the page, so a pending hunk is named by its id, which is another as soon as the hunk is.
+// review changes under the page, so a pending hunk is named by its id, which changes when the hunk does.
 import * as z from "zod";
 import type { TurnConversation } from "../conversation";
 import type { FileDiff, LineCounts } from "../diff-results";

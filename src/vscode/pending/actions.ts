@@ -1,5 +1,6 @@
 import { hasCode } from "../../model/errors";
 import type { Warning } from "../../model/results";
+import type { Verdict } from "../../model/pages/review-messages";
 import { baseName } from "../../model/paths";
 import { plural } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
@@ -26,6 +27,9 @@ const WORTH_ASKING: Warning["code"][] = ["GIT_BUSY", "FOLDER_REPLACED", "UNSAVED
  * Each gives false, and says so, when a hunk has changed since it was shown. Any other failure is thrown.
  */
 export class ReviewActions {
+  /** The second click of a double click gets the result of the first. */
+  private readonly running = new Map<string, Promise<boolean>>();
+
   constructor(
     private readonly pending: PendingChanges,
     private readonly writer: Writer,
@@ -33,7 +37,7 @@ export class ReviewActions {
   ) {}
 
   keep(folder: TrackedFolder, choice: Choice): Promise<boolean> {
-    return this.unlessChanged(new Map([[folder, choice]]), () =>
+    return this.once("keep", new Map([[folder, choice]]), () =>
       this.pending.replace(folder, () => folder.call("keepChanges", { ...choice, withPatches: false })),
     );
   }
@@ -59,7 +63,7 @@ export class ReviewActions {
       folder,
       call: (input, options) => folder.call("undoChanges", { ...choice, ...input }, options),
     }));
-    return this.unlessChanged(choices, async () => {
+    return this.once("undo", choices, async () => {
       const done = (): string => `Undid ${subject}`;
       await this.writer.run(writes, { done, isFilesOnly: true, isQuiet: isSmall, confirm, isUnattended });
       await this.refresh(choices);
@@ -68,6 +72,18 @@ export class ReviewActions {
 
   sayChanged(): void {
     this.notifier.info(CHANGED);
+  }
+
+  private once(
+    verdict: Verdict,
+    choices: ReadonlyMap<TrackedFolder, Choice>,
+    act: () => Promise<void>,
+  ): Promise<boolean> {
+    const id = JSON.stringify([verdict, [...choices].map(([{ key }, choice]) => [key, choice])]);
+    const result =
+      this.running.get(id) ?? this.unlessChanged(choices, act).finally(() => this.running.delete(id));
+    this.running.set(id, result);
+    return result;
   }
 
   private async unlessChanged(
@@ -103,6 +119,9 @@ export class ReviewActions {
       return { subject: `${some} to ${baseName(path)}`, isSmall: true };
     if (turn === undefined) return count === 1 ? { subject: some, isSmall: true } : many;
     const prompt = this.pending.reviewOf(folder).turns.find(({ id }) => id === turn)?.prompt;
-    return { subject: `what waits of ${prompt ? `the turn ${quote(prompt)}` : "this turn"}`, isSmall: false };
+    return {
+      subject: `the pending changes of ${prompt ? `the turn ${quote(prompt)}` : "this turn"}`,
+      isSmall: false,
+    };
   }
 }

@@ -38,14 +38,14 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   /** Even a provider with no lenses is asked about every document, at every pause in typing. */
   private lenses: vscode.Disposable | undefined;
   private drawings = 0;
-  private failure = "";
+  private readonly logged = new Set<string>();
 
   constructor(
     private readonly pending: PendingChanges,
     private readonly documents: MarkedDocuments,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    this.gutter = new Gutter(documents);
+    this.gutter = new Gutter(pending);
     this.listeners = vscode.Disposable.from(
       documents.onDidChange(() => this.draw()),
       vscode.window.onDidChangeVisibleTextEditors(() => this.draw()),
@@ -56,7 +56,7 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   }
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-    const waiting = this.documents.waitingIn(document);
+    const waiting = this.pending.waitingIn(document.uri);
     if (!waiting) return [];
     return (await this.marksOf(document)).flatMap((mark) => this.lensesOf(waiting, mark));
   }
@@ -80,7 +80,7 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
       this.lenses ??= vscode.languages.registerCodeLensProvider({ scheme: "file" }, this);
       this.lensesChanged.fire();
       // The sides of a diff have no column, and no gutter marks.
-      if (editors.some(({ document, viewColumn }) => viewColumn && this.documents.waitingIn(document)))
+      if (editors.some(({ document, viewColumn }) => viewColumn && this.pending.waitingIn(document.uri)))
         this.gutter.show();
     } else {
       this.lenses?.dispose();
@@ -116,7 +116,8 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
       return marksAreOn() ? await this.documents.marksOf(document) : [];
     } catch (error) {
       const failure = `Could not mark the changes to review in ${document.uri.fsPath}: ${messageOf(error)}`;
-      if (failure !== this.failure) this.log.warn((this.failure = failure));
+      if (!this.logged.has(failure)) this.log.warn(failure);
+      this.logged.add(failure);
       return [];
     }
   }

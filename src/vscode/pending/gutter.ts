@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import type { LineEdit } from "../../model/diff-results";
 import type { PendingHunk } from "../../model/review";
 import { reviewedUri } from "../stored-files/stored-uri";
-import type { Mark, MarkedDocuments } from "./marked-documents";
+import type { Mark } from "./marked-documents";
+import type { PendingChanges } from "./pending-changes";
 
 /**
  * VS Code's own gutter marks and their peek, against the reviewed file. The stable API gives them only to a source
@@ -11,7 +12,7 @@ import type { Mark, MarkedDocuments } from "./marked-documents";
 export class Gutter implements vscode.QuickDiffProvider, vscode.Disposable {
   private control: vscode.SourceControl | undefined;
 
-  constructor(private readonly documents: MarkedDocuments) {}
+  constructor(private readonly pending: PendingChanges) {}
 
   get isShown(): boolean {
     return this.control !== undefined;
@@ -19,7 +20,7 @@ export class Gutter implements vscode.QuickDiffProvider, vscode.Disposable {
 
   show(): void {
     if (this.control) return;
-    // With a root it could come before git, which would then judge staged lines against the reviewed file.
+    // It has no root URI. With one, VS Code could rank it above git, and compare staged lines with the reviewed file.
     this.control = vscode.scm.createSourceControl("checkpoint", "Checkpoint Review");
     this.control.inputBox.visible = false;
     this.control.count = 0;
@@ -27,7 +28,7 @@ export class Gutter implements vscode.QuickDiffProvider, vscode.Disposable {
   }
 
   provideOriginalResource(uri: vscode.Uri): vscode.Uri | undefined {
-    const waiting = this.documents.waitingIn({ uri });
+    const waiting = this.pending.waitingIn(uri);
     return waiting && waiting.file.kind !== "deleted" ? reviewedUri(waiting) : undefined;
   }
 

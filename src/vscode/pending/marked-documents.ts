@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
 import type { MarkedText, PendingHunk } from "../../model/review";
-import type { Folders } from "../folders/folders";
 import type { ChangedFiles, ReviewedSource } from "../stored-files/stored-files";
 import { documentsAt, placeOf } from "../unsaved/documents";
 import { textDocuments } from "../unsaved/text-documents";
-import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
-import type { PendingChanges, WaitingFile } from "./pending-changes";
+import type { WorkspaceFile } from "../unsaved/workspace-file";
+import type { PendingChanges } from "./pending-changes";
 
 const TYPING_MS = 250;
 
@@ -22,18 +21,15 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
   private readonly answered = new WeakMap<vscode.TextDocument, MarkedText>();
   private readonly typing = new Map<vscode.TextDocument, NodeJS.Timeout>();
   private readonly changed = new vscode.EventEmitter<ChangedFiles>();
-  /** Those files' marks, or their reviewed texts, may be others now. */
+  /** Those files' marks, or their reviewed texts, may have changed. */
   readonly onDidChange = this.changed.event;
   private readonly listeners: vscode.Disposable;
 
-  constructor(
-    private readonly folders: Folders,
-    private readonly pending: PendingChanges,
-  ) {
+  constructor(private readonly pending: PendingChanges) {
     this.listeners = vscode.Disposable.from(
       pending.onDidChangeFiles((files) => this.forget(files)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        const file = this.waitingIn(document);
+        const file = this.pending.waitingIn(document.uri);
         if (!file) return;
         clearTimeout(this.typing.get(document));
         const settle = (): void => {
@@ -45,15 +41,9 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
     );
   }
 
-  waitingIn({ uri }: Pick<vscode.TextDocument, "uri">): WaitingFile | undefined {
-    if (uri.scheme !== "file" || !this.pending.hasAny) return undefined;
-    const file = fileAt(this.folders, uri);
-    return file && this.pending.waitingAt(file);
-  }
-
   /** In the order of the document, after those of its name and its mode. */
   async marksOf(document: vscode.TextDocument): Promise<Mark[]> {
-    const waiting = this.waitingIn(document);
+    const waiting = this.pending.waitingIn(document.uri);
     if (!waiting || waiting.file.kind === "deleted") return [];
     const { hunks } = await this.textOf(document, waiting);
     const isWhole = ({ id, kind }: PendingHunk): boolean =>
@@ -64,11 +54,11 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
     );
   }
 
-  /** Whether the document's marks had this hunk when they were last worked out, or else the list has. */
+  /** Tells whether a hunk is among the document's present marks or in the list. Call it before `marksOf` reads new ones. */
   hasShown(document: vscode.TextDocument): (hunk: PendingHunk) => boolean {
     const hunks = [
       ...(this.answered.get(document)?.hunks ?? []),
-      ...(this.waitingIn(document)?.file.hunks ?? []),
+      ...(this.pending.waitingIn(document.uri)?.file.hunks ?? []),
     ];
     return ({ id }) => hunks.some((each) => each.id === id);
   }

@@ -7,13 +7,13 @@ import { problemText } from "../../model/wording/remedy-buttons";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { ChangedFiles } from "../stored-files/stored-files";
-import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import { filesAt, type WorkspaceFile } from "../unsaved/workspace-file";
 
 const NOTHING: Review = { files: [], turns: [], kept: [] };
 
 /** A burst of changes to the history makes one read. */
 const GATHER_MS = 200;
-/** An agent's hooks wait for the same engine, so reads that nobody asked for get a fifth of its time at most. */
+/** Agents' hooks wait for the same engine, so a background read is followed by a pause four times as long. */
 const REST_PER_READ_MS = 4;
 const MAX_REST_MS = 10_000;
 /** A change also stops waiting with age, and with edits that no checkpoint has seen. */
@@ -41,10 +41,10 @@ interface Held {
 export class PendingChanges implements vscode.Disposable {
   private readonly held = new Map<TrackedFolder, Held>();
   private readonly changed = new vscode.EventEmitter<TrackedFolder>();
-  /** That folder's review is another now, or the folder has left the window. */
+  /** That folder's review has changed, or the folder has left the window. */
   readonly onDidChange = this.changed.event;
   private readonly filesChanged = new vscode.EventEmitter<ChangedFiles>();
-  /** The same, with the paths at which something else waits now. */
+  /** The same, with the paths whose pending changes differ. */
   readonly onDidChangeFiles = this.filesChanged.event;
   private readonly listeners: vscode.Disposable;
 
@@ -55,8 +55,7 @@ export class PendingChanges implements vscode.Disposable {
     this.listeners = vscode.Disposable.from(
       folders.onDidChange(() => this.follow()),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-        const file = fileAt(folders, uri);
-        if (file && this.waitingAt(file)) this.refreshSoon(file.folder);
+        for (const file of filesAt(folders, uri)) if (this.waitingAt(file)) this.refreshSoon(file.folder);
       }),
     );
     this.follow();
@@ -80,6 +79,12 @@ export class PendingChanges implements vscode.Disposable {
   waitingAt({ folder, path }: WorkspaceFile): WaitingFile | undefined {
     const file = this.held.get(folder)?.byPath.get(path);
     return file && { folder, path, file };
+  }
+
+  /** Where folders are nested, the agent may work in an outer one. This is the innermost in which the file waits. */
+  waitingIn(uri: vscode.Uri): WaitingFile | undefined {
+    if (uri.scheme !== "file" || !this.hasAny) return undefined;
+    return filesAt(this.folders, uri).flatMap((file) => this.waitingAt(file) ?? [])[0];
   }
 
   /** Why the last read failed, until one succeeds. */

@@ -1,10 +1,12 @@
 import { lstat } from "node:fs/promises";
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { isMissing } from "../../model/errors";
 import type { Folders } from "../folders/folders";
 import { fromStoredUri, reviewedUri, STORED_SCHEME, tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { setContext } from "../ui/run-command";
-import { fileAt, type WorkspaceFile } from "../unsaved/workspace-file";
+import { placeOf } from "../unsaved/documents";
+import { fileAt, isSameFile, type WorkspaceFile } from "../unsaved/workspace-file";
 import { marksAreOn } from "./editor-marks";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
 import { describeFile } from "./pending-text";
@@ -44,21 +46,19 @@ export class PendingTabs implements vscode.Disposable {
 
   /** The text editor in the active tab that has the folder's own version of this file. */
   editorOf(file: WorkspaceFile): vscode.TextEditor | undefined {
-    const isMeant = (other: WorkspaceFile | undefined): boolean =>
-      other?.folder === file.folder && other.path === file.path;
     const { activeTextEditor, visibleTextEditors, tabGroups } = vscode.window;
     // The focus may be on a diff's left side, or in the Output panel. The sides of a diff have no column.
-    const inTab = (isMeant(this.activeFile()) ? visibleTextEditors : []).filter(
+    const inTab = (isSameFile(this.activeFile(), file) ? visibleTextEditors : []).filter(
       ({ viewColumn }) => !viewColumn || viewColumn === tabGroups.activeTabGroup.viewColumn,
     );
     return [activeTextEditor, ...inTab].find(
-      (editor) => editor && isMeant(fileAt(this.folders, editor.document.uri)),
+      (editor) => editor && placeOf(editor.document, file.folder)?.path === file.path,
     );
   }
 
   /** A file of the folder, or its reviewed version. */
   fileAt(uri: vscode.Uri): WorkspaceFile | undefined {
-    if (uri.scheme !== STORED_SCHEME) return fileAt(this.folders, uri);
+    if (uri.scheme !== STORED_SCHEME) return this.pending.waitingIn(uri) ?? fileAt(this.folders, uri);
     const { folderTag, side, path } = fromStoredUri(uri);
     const folder = this.folders.all.find((each) => tagOf(each.folder) === folderTag);
     return folder && side?.kind === "reviewed" ? { folder, path } : undefined;
@@ -105,17 +105,19 @@ export class PendingTabs implements vscode.Disposable {
 
   /** Closes the diffs that have nothing left to show, and the previews of new files that were undone. */
   async closeSettled(undone: readonly WaitingFile[] = []): Promise<void> {
+    const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const open = new Set(allTabs().flatMap(urisIn).map(String));
     const gone = new Set<string>();
-    for (const waiting of undone)
-      if (waiting.file.kind === "added" && !(await statOf(waiting))) gone.add(uriOf(waiting).toString());
-    const tabs = vscode.window.tabGroups.all
-      .flatMap((group) => group.tabs)
-      .filter((tab) => {
-        if (tab.isDirty) return false;
-        if (!tab.label.endsWith(TO_REVIEW)) return urisIn(tab).some((uri) => gone.has(uri.toString()));
-        const file = this.fileIn(tab);
-        return !(file && this.pending.waitingAt(file));
-      });
+    for (const waiting of undone.filter(({ file }) => file.kind === "added")) {
+      const uri = uriOf(waiting).toString();
+      if (open.has(uri) && !(await statOf(waiting))) gone.add(uri);
+    }
+    const tabs = allTabs().filter((tab) => {
+      if (tab.isDirty) return false;
+      if (!isReviewTab(tab)) return urisIn(tab).some((uri) => gone.has(uri.toString()));
+      const file = this.fileIn(tab);
+      return !(file && this.pending.waitingAt(file));
+    });
     if (tabs.length > 0) await vscode.window.tabGroups.close(tabs);
   }
 
@@ -125,7 +127,7 @@ export class PendingTabs implements vscode.Disposable {
 
   private fileIn(tab: vscode.Tab): WorkspaceFile | undefined {
     const [file] = urisIn(tab).flatMap((uri) => this.fileAt(uri) ?? []);
-    if (file || !tab.label.endsWith(TO_REVIEW)) return file;
+    if (file || !isReviewTab(tab)) return file;
     // The API says nothing of a tab that compares two images but its title.
     return this.pending.all.find((waiting) => this.titleOf(waiting) === tab.label);
   }
@@ -134,6 +136,11 @@ export class PendingTabs implements vscode.Disposable {
     const name = this.folders.all.length > 1 ? `${folder.name}/${file.path}` : file.path;
     return `${name} (${[describeFile(file), TO_REVIEW].filter(Boolean).join(", ")}`;
   }
+}
+
+/** A file's own name may end in the same words as our titles. */
+function isReviewTab(tab: vscode.Tab): boolean {
+  return tab.label.endsWith(TO_REVIEW) && !urisIn(tab).some(({ fsPath }) => basename(fsPath) === tab.label);
 }
 
 /** The newer side first. */

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import type { Verdict } from "../../model/pages/review-messages";
 import { filesOfTurn, idsOf } from "../../model/review";
 import { required, type Arguments } from "../commands/arguments";
 import { chooseFolder, foldersMeant } from "../commands/choose-folder";
@@ -16,7 +17,7 @@ import type { PendingChanges, WaitingFile } from "./pending-changes";
 import { PendingTabs } from "./pending-tabs";
 import { titleOfTurn } from "./pending-text";
 import { PendingTree } from "./pending-tree";
-import { ReviewWalk, type Verdict } from "./review-walk";
+import { ReviewWalk } from "./review-walk";
 
 /** The list, the marks in the text editor and the keys, and the commands that they run. */
 export class ReviewLoop implements vscode.Disposable {
@@ -35,7 +36,7 @@ export class ReviewLoop implements vscode.Disposable {
     notifier: Notifier,
   ) {
     this.tree = new PendingTree(folders, pending, options);
-    this.documents = new MarkedDocuments(folders, pending);
+    this.documents = new MarkedDocuments(pending);
     this.marks = new EditorMarks(pending, this.documents, notifier.log);
     this.tabs = new PendingTabs(folders, pending);
     this.walk = new ReviewWalk(folders, pending, this.documents, this.tabs, actions, notifier);
@@ -109,7 +110,7 @@ export class ReviewLoop implements vscode.Disposable {
 
   private async settlePeeked(verdict: Verdict, uri?: vscode.Uri, change?: PeekedChange): Promise<void> {
     const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri?.toString());
-    const waiting = document && this.documents.waitingIn(document);
+    const waiting = document && this.pending.waitingIn(document.uri);
     if (!waiting || !change) return this.actions.sayChanged();
     const wasShown = this.documents.hasShown(document);
     const hunks = hunksOfPeek(await this.documents.marksOf(document), change);

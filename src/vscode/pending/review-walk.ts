@@ -1,18 +1,18 @@
 import * as vscode from "vscode";
 import pLimit from "p-limit";
+import type { Verdict } from "../../model/pages/review-messages";
 import { comparePaths } from "../../model/paths";
 import { idsOf, type PendingHunk } from "../../model/review";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
-import type { WorkspaceFile } from "../unsaved/workspace-file";
+import { isSameFile, type WorkspaceFile } from "../unsaved/workspace-file";
 import type { ReviewActions } from "./actions";
 import type { Mark, MarkedDocuments } from "./marked-documents";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
 import type { PendingTabs } from "./pending-tabs";
 import { describeHunk, titleOfTurn, turnsOf } from "./pending-text";
 
-export type Verdict = "keep" | "undo";
 type Direction = 1 | -1;
 
 /** How long an editor may take to read a file that was written under it. */
@@ -29,8 +29,10 @@ interface Position {
 
 /** Goes from change to change, across files and folders, and keeps or undoes the one at the cursor. */
 export class ReviewWalk {
-  /** A key that is pressed early applies to where the one before it ends. */
+  /** Each key starts from where the one before it left the cursor. */
   private readonly inTurn = pLimit(1);
+  /** The file in which a key is keeping or undoing a change. */
+  private settlingIn: WorkspaceFile | undefined;
   /** Tells apart the hunks that share a line, as a new name and a new mode do. */
   private revealed: string | undefined;
 
@@ -55,32 +57,46 @@ export class ReviewWalk {
     if (editor && mark) this.reveal(editor, mark);
   }
 
-  /** With the cursor in no change, it only goes to the next: nothing is acted on unseen. */
-  settle(verdict: Verdict): Promise<void> {
-    return this.inTurn(async () => {
-      const waiting = this.tabs.active();
-      const shownIn = waiting && this.tabs.editorOf(waiting)?.document;
-      const wasShown = shownIn && this.documents.hasShown(shownIn);
-      const position = await this.position();
-      if (!waiting || !position || (position.editor && !position.mark)) return this.moveFrom(position, 1);
-      const { editor, mark, marks } = position;
-      const { folder, path } = waiting;
-      if (mark && !wasShown?.(mark.hunk)) return this.actions.sayChanged();
-      const version = editor?.document.version;
-      const hunks = mark ? [mark.hunk.id] : idsOf([waiting.file]);
-      if (!(await this.actions[verdict](folder, { hunks, paths: [path] }))) return;
-      const later = mark ? marks.slice(marks.indexOf(mark) + 1).map(({ hunk }) => hunk.id) : [];
-      if (verdict === "undo" && editor && later.length > 0 && mark?.hunk.edits.length)
-        await reloadOf(editor.document, version);
-      await this.tabs.closeSettled([waiting]);
-      // A rename that is undone takes the file's other hunks to its old name.
-      const rest = this.pending.all.find(
-        (each) => each.folder === folder && [path, waiting.file.from].includes(each.path),
-      );
-      const next = rest?.file.hunks.find(({ id }) => later.includes(id) || rest.path !== path);
-      if (rest && next) await this.enter(rest, 1, next.id);
-      else await this.leave(waiting, 1);
+  /** A key that is pressed before the next change is on the screen is dropped. */
+  async settle(verdict: Verdict): Promise<void> {
+    const pressedIn = this.tabs.activeFile();
+    if (isSameFile(pressedIn, this.settlingIn)) return;
+    this.settlingIn = pressedIn;
+    await this.inTurn(async () => {
+      if (!pressedIn) await this.leave(undefined, 1);
+      else if (isSameFile(pressedIn, this.tabs.activeFile())) await this.settleAtCursor(verdict);
+    }).finally(() => {
+      if (this.settlingIn === pressedIn) this.settlingIn = undefined;
     });
+  }
+
+  /** Nothing is acted on unseen: if the cursor is in no change, or its change is out of sight, this only shows one. */
+  private async settleAtCursor(verdict: Verdict): Promise<void> {
+    const waiting = this.tabs.active();
+    const shownIn = waiting && this.tabs.editorOf(waiting)?.document;
+    const wasShown = shownIn && this.documents.hasShown(shownIn);
+    const position = await this.position();
+    if (!waiting || !position || (position.editor && !position.mark)) return this.moveFrom(position, 1);
+    const { editor, mark, marks } = position;
+    const { folder, path } = waiting;
+    // The tab has the file's old text, or a preview of it.
+    if (!editor && waiting.file.hunks.some(({ kind }) => kind === "lines")) return this.enter(waiting, 1);
+    if (mark && !wasShown?.(mark.hunk)) return this.actions.sayChanged();
+    if (editor && mark && !isInSight(editor, mark)) return this.enter(waiting, 1, mark.hunk.id);
+    const version = editor?.document.version;
+    const hunks = mark ? [mark.hunk.id] : idsOf([waiting.file]);
+    if (!(await this.actions[verdict](folder, { hunks, paths: [path] }))) return;
+    const later = mark ? marks.slice(marks.indexOf(mark) + 1).map(({ hunk }) => hunk.id) : [];
+    if (verdict === "undo" && editor && later.length > 0 && mark?.hunk.edits.length)
+      await reloadOf(editor.document, version);
+    await this.tabs.closeSettled([waiting]);
+    // A rename that is undone takes the file's other hunks to its old name.
+    const rest = this.pending.all.find(
+      (each) => each.folder === folder && [path, waiting.file.from].includes(each.path),
+    );
+    const next = rest?.file.hunks.find(({ id }) => later.includes(id) || rest.path !== path);
+    if (rest && next) await this.enter(rest, 1, next.id);
+    else await this.leave(waiting, 1);
   }
 
   private async position(): Promise<Position | undefined> {
@@ -154,7 +170,11 @@ export class ReviewWalk {
   }
 }
 
-/** Lines are found in the file, so the cursor can go to one only when the editor shows the same text. */
+function isInSight({ visibleRanges }: vscode.TextEditor, { first, last }: Mark): boolean {
+  return visibleRanges.some(({ start, end }) => start.line <= last && first <= end.line);
+}
+
+/** Waits for the editor to reload an undone file. Until then, the other hunks' line numbers do not fit its text. */
 function reloadOf(document: vscode.TextDocument, version: number | undefined): Promise<void> {
   if (document.version !== version) return Promise.resolve();
   return new Promise((resolve) => {

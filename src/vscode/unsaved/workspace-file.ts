@@ -10,11 +10,20 @@ export interface WorkspaceFile {
 
 /** Where folders are nested, in the innermost. */
 export function fileAt(folders: Folders, uri: vscode.Uri): WorkspaceFile | undefined {
+  return filesAt(folders, uri)[0];
+}
+
+/** The file in each folder that holds it, the innermost first. */
+export function filesAt(folders: Folders, uri: vscode.Uri): WorkspaceFile[] {
   const files = folders.all.flatMap((folder) => {
     const place = placeOf({ uri }, folder);
     return place && !place.untitled ? [{ folder, path: place.path }] : [];
   });
-  return files.toSorted((a, b) => a.path.length - b.path.length)[0];
+  return files.toSorted((a, b) => a.path.length - b.path.length);
+}
+
+export function isSameFile(a: WorkspaceFile | undefined, b: WorkspaceFile | undefined): boolean {
+  return a !== undefined && a.folder === b?.folder && a.path === b.path;
 }
 
 /** An image or a notebook too. */
