@@ -236,6 +236,17 @@ describe("the changes to review", () => {
     assert.ok(folder.read("app.js").startsWith("old"));
   });
 
+  it("stay when the file is kept from an editor whose unsaved text is older than they are", async () => {
+    write("app.js", linesWith());
+    await turn("Seen", () => write("app.js", linesWith({ 5: "a" })));
+    await folder.type("app.js", linesWith({ 1: "mine", 5: "a" }));
+    await turn("Unseen", () => write("app.js", linesWith({ 5: "a", 20: "b" })));
+    await rowsAre(["Unseen: Claude · 1 file +1 −1", "Seen: Claude · 1 file +1 −1"]);
+    await run("keepFile");
+    await rowsAre(["Unseen: Claude · 1 file +1 −1"]);
+    assert.match((await attempt("undoFile")).error.message, /unsaved text of app\.js/);
+  });
+
   it("take a double click as one", async () => {
     await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
     const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);

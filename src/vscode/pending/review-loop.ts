@@ -96,8 +96,24 @@ export class ReviewLoop implements vscode.Disposable {
   }
 
   private async settleFile(verdict: Verdict, given: Arguments): Promise<boolean> {
-    const { folder, path, file } = await this.fileMeant(given);
-    return this.settle(verdict, new Map([[folder, { hunks: idsOf([file]), paths: [path] }]]), given);
+    const waiting = await this.fileMeant(given);
+    const choice = { hunks: await this.hunksShown(waiting), paths: [waiting.path] };
+    return this.settle(verdict, new Map([[waiting.folder, choice]]), given);
+  }
+
+  /** An editor with unsaved text does not reload, so it lacks what an agent has written to the file since. */
+  private async hunksShown(waiting: WaitingFile): Promise<string[]> {
+    const { path, file } = waiting;
+    const document = this.tabs.editorOf(waiting)?.document;
+    if (!document?.isDirty || file.kind === "deleted") return idsOf([file]);
+    const marked = new Set((await this.documents.marksOf(document)).map(({ hunk }) => hunk.id));
+    const hunks = idsOf([file]).filter((id) => marked.has(id));
+    if (hunks.length > 0) return hunks;
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      `The changes that wait are in the file on disk, and not in the unsaved text of ${path}.`,
+      "Open the review page to see them.",
+    );
   }
 
   private settleAll(verdict: Verdict, given: Arguments): Promise<boolean> {
