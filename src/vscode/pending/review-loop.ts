@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
+import type { Verdict } from "../../model/pages/review-messages";
 import { filesOfTurn, idsOf } from "../../model/review";
 import { required, type Arguments } from "../commands/arguments";
 import { chooseFolder, foldersMeant } from "../commands/choose-folder";
@@ -16,7 +17,7 @@ import type { PendingChanges, WaitingFile } from "./pending-changes";
 import { PendingTabs } from "./pending-tabs";
 import { titleOfTurn } from "./pending-text";
 import { PendingTree } from "./pending-tree";
-import { ReviewWalk, type Verdict } from "./review-walk";
+import { ReviewWalk } from "./review-walk";
 
 /** The list, the marks in the text editor and the keys, and the commands that they run. */
 export class ReviewLoop implements vscode.Disposable {
@@ -35,7 +36,7 @@ export class ReviewLoop implements vscode.Disposable {
     notifier: Notifier,
   ) {
     this.tree = new PendingTree(folders, pending, options);
-    this.documents = new MarkedDocuments(folders, pending);
+    this.documents = new MarkedDocuments(pending);
     this.marks = new EditorMarks(pending, this.documents, notifier.log);
     this.tabs = new PendingTabs(folders, pending);
     this.walk = new ReviewWalk(folders, pending, this.documents, this.tabs, actions, notifier);
@@ -95,8 +96,24 @@ export class ReviewLoop implements vscode.Disposable {
   }
 
   private async settleFile(verdict: Verdict, given: Arguments): Promise<boolean> {
-    const { folder, path, file } = await this.fileMeant(given);
-    return this.settle(verdict, new Map([[folder, { hunks: idsOf([file]), paths: [path] }]]), given);
+    const waiting = await this.fileMeant(given);
+    const choice = { hunks: await this.hunksShown(waiting), paths: [waiting.path] };
+    return this.settle(verdict, new Map([[waiting.folder, choice]]), given);
+  }
+
+  /** An editor with unsaved text does not reload, so it lacks what an agent has written to the file since. */
+  private async hunksShown(waiting: WaitingFile): Promise<string[]> {
+    const { path, file } = waiting;
+    const document = this.tabs.editorOf(waiting)?.document;
+    if (!document?.isDirty || file.kind === "deleted") return idsOf([file]);
+    const marked = new Set((await this.documents.marksOf(document)).map(({ hunk }) => hunk.id));
+    const hunks = idsOf([file]).filter((id) => marked.has(id));
+    if (hunks.length > 0) return hunks;
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      `The changes that wait are in the file on disk, and not in the unsaved text of ${path}.`,
+      "Open the review page to see them.",
+    );
   }
 
   private settleAll(verdict: Verdict, given: Arguments): Promise<boolean> {
@@ -109,7 +126,7 @@ export class ReviewLoop implements vscode.Disposable {
 
   private async settlePeeked(verdict: Verdict, uri?: vscode.Uri, change?: PeekedChange): Promise<void> {
     const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri?.toString());
-    const waiting = document && this.documents.waitingIn(document);
+    const waiting = document && this.pending.waitingIn(document.uri);
     if (!waiting || !change) return this.actions.sayChanged();
     const wasShown = this.documents.hasShown(document);
     const hunks = hunksOfPeek(await this.documents.marksOf(document), change);
