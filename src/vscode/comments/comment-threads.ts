@@ -9,7 +9,7 @@ import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { PendingChanges } from "../pending/pending-changes";
 import { setContext } from "../ui/run-command";
-import { fileAt } from "../unsaved/workspace-file";
+import { fileAt, filesAt, type WorkspaceFile } from "../unsaved/workspace-file";
 import { ShownComment } from "./shown-comment";
 
 /** A burst of changes to the history or to a file makes one read. */
@@ -53,7 +53,7 @@ export class CommentThreads implements vscode.Disposable {
 
   /** `thread` is the empty one that VS Code opened. */
   add({ thread, text }: vscode.CommentReply): Promise<void> {
-    const file = fileAt(this.folders, thread.uri);
+    const file = this.underReviewAt(thread.uri) ?? fileAt(this.folders, thread.uri);
     if (!file)
       throw new CheckpointError("UNKNOWN_PATH", "This file is in no open folder.", "Open its folder first.");
     const comment = new ShownComment(thread, file, text);
@@ -126,12 +126,14 @@ export class CommentThreads implements vscode.Disposable {
     this.offeredIn = offeredIn;
     // Setting it is the only way to make VS Code ask again.
     this.controller.commentingRangeProvider = {
-      provideCommentingRanges: ({ uri, lineCount }) => {
-        const file = fileAt(this.folders, uri);
-        const isUnderReview = file !== undefined && this.pathsIn(file.folder).includes(file.path);
-        return isUnderReview ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
-      },
+      provideCommentingRanges: ({ uri, lineCount }) =>
+        this.underReviewAt(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
+  }
+
+  /** Where folders are nested, the agent may work in an outer one. */
+  private underReviewAt(uri: vscode.Uri): WorkspaceFile | undefined {
+    return filesAt(this.folders, uri).find(({ folder, path }) => this.pathsIn(folder).includes(path));
   }
 
   private pathsIn(folder: TrackedFolder): string[] {

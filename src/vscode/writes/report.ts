@@ -70,10 +70,10 @@ export function reportWrite(
       for (const { folder, paths } of includable) await includePaths(folder, paths, notifier);
     };
   }
-  // What stays changed outside the folder is in no list of skipped paths, so the summary has to name it.
+  // What stays changed outside the folder, or in git's index, is in no list of skipped paths, so the summary has to name it.
   for (const [{ key }, { outcome }] of byFolder)
     for (const { code, message, cause, advice } of outcome?.warnings ?? []) {
-      if (code !== "OUTSIDE_FOLDER" && code !== "HARD_LINK") continue;
+      if (code !== "OUTSIDE_FOLDER" && code !== "HARD_LINK" && code !== "STILL_STAGED") continue;
       summary += ` ${cause ?? message}`;
       Object.assign(buttons, buttonsFor(advice, key));
     }
