@@ -31,6 +31,8 @@ export interface CommitDraft {
   plainMessage: string;
   /** Of the plan. */
   digest: string;
+  /** The files in which the user has rewritten lines, and the commit would not have their version. */
+  rewritten: string[];
   warnings: CommitWarning[];
 }
 

@@ -109,8 +109,8 @@ export interface CommitFile {
 
 export interface CommitPlan {
   files: CommitFile[];
-  /** Oldest first. `reply` is the agent's closing message. */
-  turns: (ReviewedTurn & { reply: string | null })[];
+  /** Oldest first. `reply` is the agent's closing message. `isInPart` if some of the turn's changes wait or were undone. */
+  turns: (ReviewedTurn & { reply: string | null; isInPart: boolean })[];
   /** The files in which the user has typed over some of these changes. What they typed is not in the commit. */
   rewritten: string[];
   /** It is another as soon as the plan is. */

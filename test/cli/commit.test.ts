@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { useRepo } from "../review/commit-rig";
 import { Cli } from "../support/cli";
+import { useBackground } from "./background";
 
 describe("checkpoint commit", () => {
   const open = useRepo();
+  const start = useBackground();
   const PROMPT = "Add the private plan\n# Details";
 
   async function ready({ keep = true } = {}) {
@@ -25,6 +27,16 @@ describe("checkpoint commit", () => {
     assert.equal(cli.error(["commit", "--turn", turn, "-m", ""], 2).code, "INVALID_INPUT");
     const { commit, message } = cli.json(["commit", "--turn", turn, "-m", "#1 Work", "-m", "More"]);
     assert.deepEqual([commit, message, repo.status()], [repo.head(), "#1 Work\n\nMore", []]);
+  });
+
+  it("commits through a warm engine, with the fix that a hook asked for", async () => {
+    const { repo, cli } = await ready();
+    await start(cli, ["watch"]).prints(/Watching/);
+    repo.hook("pre-commit", "git show :f | grep -q fixed");
+    repo.session.write({ f: "fixed\n" });
+    assert.match(cli.error(["commit", "-m", "Work"], 1).hint, /rewritten in f .* --with-rewrites/);
+    cli.json(["commit", "-m", "Work", "--with-rewrites"]);
+    assert.deepEqual([repo.show("f"), repo.status()], ["fixed\n", []]);
   });
 
   it("shows a script the draft, and with --yes commits a message that has no prompt", async () => {

@@ -48,6 +48,26 @@ describe("committing agents' changes", () => {
     assert.equal(repo.show("f"), lines("a X Y b c d e f g h I j"));
   });
 
+  it("takes a change that the user has wholly rewritten only when asked to", async () => {
+    const repo = await open({ f: "a\n", g: "a\n" });
+    await repo.turn({ f: "z\n", g: "z\n", h: "z\n" }, { keep: false });
+    repo.session.write({ g: "mine\n", h: "mine\n" });
+    await repo.session.call("keepChanges");
+    const { files, rewritten } = await repo.draft();
+    assert.deepEqual([files.map(({ path }) => path), rewritten], [["f"], ["g", "h"]]);
+    assert.deepEqual([(await repo.commit({ withRewrites: true })).warnings, repo.status()], [[], []]);
+  });
+
+  it("drafts no closing message for a turn that was partly undone", async () => {
+    const repo = await open({ f: "a\n", g: "a\n" });
+    await repo.agent.prompt("Change both files");
+    await repo.agent.run("echo z > f; echo z > g");
+    await repo.agent.stop({ last_assistant_message: "I changed f and g." });
+    await repo.session.call("undoChanges", { paths: ["g"] });
+    await repo.session.call("keepChanges");
+    assert.equal((await repo.draft()).message, "Change both files\n\nPart of the work on: Change both files");
+  });
+
   it("commits a later turn alone, and then the earlier one", async () => {
     const repo = await open({ f: TEN });
     const first = await repo.turn({ f: TEN.replace("b", "B") }, { keep: false });

@@ -74,13 +74,16 @@ describe("Committing an agent's changes", () => {
     assert.equal(sh("git show HEAD:upload.js"), "const tries = 3;\nconst mine = 0;\n");
 
     turn("Add a licence", "LICENSE", "MIT\n");
+    scratch.write({ LICENSE: "ISC\n" });
     await editor.contextMenu(/^Add a licence/, "Commit This Turn");
+    assert.match(await editor.answerDialog("Include Mine"), /rewritten .* in LICENSE/);
     await shows(/added\s+LICENSE/);
     await editor.page
       .locator(".editor-actions")
       .getByRole("button", { name: "Commit with This Message" })
       .click();
     await eventually(() => assert.equal(sh("git log -1 --format=%s"), "Add a licence\n"));
+    assert.equal(sh("git show HEAD:LICENSE"), "ISC\n");
     await editor.pendingRows("Add a licence").waitFor({ state: "detached" });
   });
 });

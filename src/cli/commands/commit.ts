@@ -31,7 +31,10 @@ interface Options extends WriteOptions {
   turn?: string[];
   message?: string[];
   file?: string;
+  withRewrites?: boolean;
 }
+
+const REWRITES_HINT = "To commit your version of those lines, add --with-rewrites.";
 
 export const commit: CommandDefinition<[], Options> = {
   name: "commit",
@@ -45,22 +48,24 @@ export const commit: CommandDefinition<[], Options> = {
     ),
     new Option("-m, --message <TEXT>", "the message; each further one is a paragraph").argParser(repeated),
     new Option("-F, --file <FILE>", "take the message from a file").conflicts("message"),
+    new Option("--with-rewrites", "where you have rewritten an agent's lines, commit your version"),
     DRY_RUN,
   ],
-  async run(invocation, _operands, { turn = [], message: paragraphs, file, dryRun }) {
+  async run(invocation, _operands, { turn = [], message: paragraphs, file, withRewrites, dryRun }) {
     const given = file === undefined ? paragraphs?.join("\n\n") : await readMessage(file);
     const output = hookOutput(invocation);
     const options: CommitOptions = {
       folder: await invocation.realFolder(),
       environment: withoutLauncherVariables(process.env),
       turns: turn,
+      withRewrites,
       call: (name, input) => invocation.callAcrossRestarts(name, input, { isCancellable: false }),
       signal: invocation.signal,
       hasTerminal: [0, 1, 2].some(isatty),
       onOutput: output.add,
     };
     const make = (message: string, digest?: string): Promise<Report> =>
-      commitChanges(options, { message, digest }).finally(output.end).then(reportOn);
+      commitChanges(options, { message, digest }).finally(output.end).then(reportOn, offerRewrites);
     if (given !== undefined && !dryRun) return make(given);
 
     const draft = await draftCommit(options, { isDryRun: dryRun });
@@ -85,6 +90,13 @@ export const commit: CommandDefinition<[], Options> = {
     );
   },
 };
+
+function offerRewrites(error: unknown): never {
+  const { code, message, advice, data } = toCheckpointError(error);
+  throw data?.rewritten
+    ? new CheckpointError(code, message, advise`${advice} ${REWRITES_HINT}`, data)
+    : error;
+}
 
 async function readMessage(file: string): Promise<string> {
   try {
@@ -140,6 +152,7 @@ async function editAndCommit(
     const again = invocation.spell(
       "commit",
       ...options.turns.flatMap((ref) => ["--turn", ref]),
+      ...(options.withRewrites ? ["--with-rewrites"] : []),
       "--file",
       file,
     );
@@ -174,7 +187,7 @@ function hookOutput({ options, stderr }: Invocation): {
   return { add, end };
 }
 
-function draftLines({ files, branch, warnings }: CommitDraft, message: string): Line[] {
+function draftLines({ files, branch, warnings, rewritten }: CommitDraft, message: string): Line[] {
   return [
     ...section(
       `${plural(files.length, "file")} to commit on ${describeBranch(branch)}:`,
@@ -185,6 +198,7 @@ function draftLines({ files, branch, warnings }: CommitDraft, message: string): 
     "Message:",
     ...message.split("\n").map((line) => verbatim(`  ${line}`.trimEnd())),
     ...warningLines(warnings),
+    ...(rewritten.length > 0 ? [REWRITES_HINT] : []),
   ];
 }
 

@@ -8,6 +8,7 @@ import {
   madeBy,
   selected,
   turnsIn,
+  withRewrites,
 } from "../../history/review/selection";
 import {
   mapParts,
@@ -48,11 +49,12 @@ export async function planCommit(
   const pending = await pendingNow(engine, activity);
   const catalog = await engine.catalog.current(activity);
   const named = new Set(input.turns.map((ref) => resolveTurn(engine, catalog, ref).turn.id));
-  const keptTurns = new Set(pending.files.flatMap((file) => file.keptTurns));
+  const meant = named.size > 0 ? named : new Set(pending.files.flatMap((file) => file.keptTurns));
 
   const files: CommitFile[] = [];
   const turns: string[] = [];
   const rewritten: string[] = [];
+  const inPart = new Set<string>();
   const summary: unknown[] = [];
   const taken = new Map<string, Set<string>>();
   // For each turn that is built on and not chosen, the files in which it is.
@@ -60,7 +62,10 @@ export async function planCommit(
   for (const [done, { weaver }] of pending.files.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: pending.files.length });
     const weave = weaver.weave();
-    const isChosen = named.size > 0 ? madeBy(weave, named) : keptIn(weave, keptTurns);
+    const asMade = named.size > 0 ? madeBy(weave, named) : keptIn(weave);
+    const isChosen = input.withRewrites ? withRewrites(weave, asMade, meant) : asMade;
+    if (leavesOutRewrites(weave, isChosen, meant)) rewritten.push(weaver.track.path);
+    for (const turn of turnsLeftOut(weaver, isChosen)) inPart.add(turn);
     const own = turnsIn(weave, isChosen);
     if (own.length === 0) continue;
     for (const { added } of foundationsOf(weave, isChosen))
@@ -72,7 +77,6 @@ export async function planCommit(
     const { before, after, edits } = selection;
     files.push({ before: versionOf(weaver, before), after: versionOf(weaver, after), edits });
     turns.push(...own);
-    if (leavesOutRewrites(weave, isChosen)) rewritten.push(weaver.track.path);
     summary.push([before, after].map((each) => each && [each.path, entryOf(each)]));
   }
 
@@ -81,7 +85,7 @@ export async function planCommit(
     const { id, prompt } = first;
     throw new CheckpointError(
       "CONFLICT",
-      `These changes build on what the turn ${id}${prompt ? ` ("${clip(prompt, 60)}")` : ""} did in ${nameSome([...(needed.get(id) ?? [])])}, which is not committed.`,
+      `These changes build on what the turn ${prompt ? `"${clip(prompt, 60)}" (${id})` : id} did in ${nameSome([...(needed.get(id) ?? [])])}, which is not committed.`,
       `Nothing was committed. ${named.size > 0 ? "Commit that turn first, or with this one." : "Keep that turn's changes too."}`,
       { turns: [...needed.keys()] },
     );
@@ -94,13 +98,31 @@ export async function planCommit(
         : "Nothing has been kept that is not committed.",
       advise`${{ kind: "review" }} shows the changes that wait to be kept.`,
     );
-  const digest = hashOf(JSON.stringify(summary));
+  const digest = hashOf(JSON.stringify([summary, rewritten]));
   plans.set(digest, new Map([...(plans.get(digest) ?? []), ...taken]));
   const described = turnsNamed(engine, catalog, turns).map((turn) => {
     const [last] = catalog.find({ turn: turn.id, limit: 1 });
-    return { ...turn, reply: (last && replyOfTurn(engine, last)) ?? null };
+    return { ...turn, isInPart: inPart.has(turn.id), reply: (last && replyOfTurn(engine, last)) ?? null };
   });
   return { files, turns: described, rewritten, digest };
+}
+
+/** The turns with changes to this file that still wait, or that a write may have taken back. */
+function turnsLeftOut(weaver: Weaver, isChosen: Choice): string[] {
+  const { steps, reviewed } = weaver.track;
+  const write = steps.findLastIndex((step) => "author" in step && step.author.kind === "write");
+  return [
+    ...turnsIn(
+      weaver.weave(),
+      (line, mark) => !line.isGone && mark.state === "pending" && !isChosen(line, mark),
+    ),
+    ...(write < 0
+      ? []
+      : (reviewed?.marks ?? []).flatMap(({ turn, state }) => (state === "pending" ? turn : []))),
+    ...steps
+      .slice(0, write + 1)
+      .flatMap((step) => ("author" in step && step.author.kind === "agent" ? step.author.turn : [])),
+  ];
 }
 
 function namesIn(weave: Weave, isChosen: Choice): Set<string> {

@@ -3,7 +3,7 @@ import type { CommitPlan } from "../../model/review";
 import type { DraftedFile } from "../../model/commit";
 import { clip, plural } from "../../model/wording";
 
-type Turn = Pick<CommitPlan["turns"][number], "prompt" | "reply">;
+type Turn = Pick<CommitPlan["turns"][number], "prompt" | "reply" | "isInPart">;
 
 const WIDTH = 72;
 /** Of one prompt or one closing message. */
@@ -26,13 +26,17 @@ export function messageOfFiles(files: readonly DraftedFile[]): string {
 }
 
 /** The subject is the first request that says what to do. The body has each turn's prompt and closing message. */
-export function messageOfTurns(turns: readonly Turn[], files: readonly DraftedFile[]): string {
+export function messageOfTurns(all: readonly Turn[], files: readonly DraftedFile[]): string {
+  // A closing message tells of all of its turn's work, also of what is not in the commit.
+  const turns = all.map((turn) => (turn.isInPart ? { ...turn, reply: null } : turn));
   const said = [...turns.map(({ prompt }) => prompt), ...turns.map(({ reply }) => reply)];
   const subject = said.map((text) => subjectIn(text ?? "")).find(Boolean) ?? messageOfFiles(files);
   const isNews = (text: string | null): text is string =>
     text !== null && !["", subject].includes(tidied(clip(text, 10 * WIDTH)));
-  const body = turns.flatMap(({ prompt, reply }) => [
-    ...(prompt !== null && (turns.length > 1 || isNews(prompt)) ? [wrapped(`Prompt: ${prompt.trim()}`)] : []),
+  const body = turns.flatMap(({ prompt, reply, isInPart }) => [
+    ...(prompt !== null && (turns.length > 1 || isInPart || isNews(prompt))
+      ? [wrapped(`${isInPart ? "Part of the work on" : "Prompt"}: ${prompt.trim()}`)]
+      : []),
     ...(isNews(reply) ? [wrapped(reply.trim())] : []),
   ]);
   return [subject, ...body].join("\n\n");

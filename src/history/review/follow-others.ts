@@ -132,7 +132,7 @@ function rewrite(lines: readonly Line[], next: readonly Line[], edits: readonly 
   const woven = edited(lines, next, edits, (replaced, inserted) => {
     const deleted = replaced.filter(isShown);
     const last = deleted.at(-1)?.added;
-    const isFix = last && deleted.every(({ added }) => added && added.state !== "kept");
+    const isFix = last && deleted.every(({ added }) => added);
     for (const { id } of inserted) typed.add(id);
     for (const { id } of inserted.length > 0 ? deleted : []) typedOver.add(id);
     return [

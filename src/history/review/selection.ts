@@ -5,6 +5,7 @@ import {
   blocksOf,
   fileOf,
   hasChosen,
+  isKept,
   isMadeBy,
   isPending,
   isWhole,
@@ -65,19 +66,26 @@ export function foundationsOf(weave: Weave, isChosen: Choice): Line[] {
   return found;
 }
 
-/**
- * What has been kept. Where the user has rewritten a line of a change that is kept, theirs goes with it, or the
- * commit would have a hole there.
- */
-export function keptIn(weave: Weave, keptTurns: ReadonlySet<string>): Choice {
+/** What has been kept. A line that the user had rewritten inside a hunk when they kept it goes with that hunk. */
+export function keptIn(weave: Weave): Choice {
   const seenTo = new Set<Line>();
-  for (const part of PARTS)
-    for (const { start, end } of blocksOf(weave[part])) {
-      const block = weave[part].slice(start, end).filter(({ isGone }) => !isGone);
-      if (!block.some((line) => hasChosen(line, isPending))) for (const line of block) seenTo.add(line);
+  const isChosen: Choice = (line, { state }) =>
+    state === "kept" || (state === "rewritten" && seenTo.has(line));
+  for (const { start, end } of blocksOf(weave.body)) {
+    const block = weave.body.slice(start, end);
+    const left = block.filter(({ isGone }) => !isGone);
+    if (!left.some((line) => hasChosen(line, isKept)) || left.some((line) => hasChosen(line, isPending)))
+      continue;
+    let isOverKept = false;
+    for (const line of block) {
+      if (line.added?.state !== "rewritten") isOverKept = !!line.isGone && hasChosen(line, isKept);
+      if (!isOverKept) seenTo.add(line);
     }
-  return (line, { state, turn }) =>
-    state === "kept" || (state === "rewritten" && keptTurns.has(turn) && seenTo.has(line));
+  }
+  // A new file is in the commit if any of its lines is.
+  if (weave.body.some((line) => hasChosen(line, isChosen)))
+    for (const line of [...weave.name, ...weave.mode]) seenTo.add(line);
+  return isChosen;
 }
 
 /** The turns' own changes, and not what the user has made of them. */
@@ -87,15 +95,26 @@ export function madeBy(weave: Weave, turns: ReadonlySet<string>): Choice {
     turns.has(mark.turn) && !(mark === line.added && mark.state === "rewritten" && body.has(line));
 }
 
-/** Whether the user has typed over some of the chosen changes, and a commit of those would lack what they typed. */
-export function leavesOutRewrites({ body }: Weave, isChosen: Choice): boolean {
+/** The same choice, with the user's version of each of those turns' lines that they have rewritten. */
+export function withRewrites({ body }: Weave, isChosen: Choice, turns: ReadonlySet<string>): Choice {
+  const replaced = new Set<Line>();
+  let isAnswered = false;
+  for (const line of body.toReversed()) {
+    if (!line.isGone) isAnswered = line.added?.state === "rewritten" && turns.has(line.added.turn);
+    else if (isAnswered) replaced.add(line);
+  }
+  return (line, mark) =>
+    mark.state === "rewritten" ? turns.has(mark.turn) : !replaced.has(line) && isChosen(line, mark);
+}
+
+/** Whether the user has typed over some lines of those turns, and the choice lacks what they typed. */
+export function leavesOutRewrites({ body }: Weave, isChosen: Choice, turns: ReadonlySet<string>): boolean {
   return blocksOf(body).some(({ start, end }) => {
     const block = body.slice(start, end);
-    return (
-      block.some(({ isGone }) => isGone) &&
-      block.some((line) => hasChosen(line, isChosen)) &&
-      !block.some((line) => line.added?.state === "rewritten" && isChosen(line, line.added))
-    );
+    const typed = block.filter(({ added }) => added?.state === "rewritten" && turns.has(added.turn));
+    if (typed.length > 0) return typed.some((line) => line.added && !isChosen(line, line.added));
+    // What was typed over an agent's lines and the user's own at once has no mark.
+    return block.some(({ isGone }) => isGone) && block.some((line) => hasChosen(line, isChosen));
   });
 }
 

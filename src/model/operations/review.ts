@@ -41,7 +41,11 @@ export const reviewOperations = {
   }),
   planCommit: returning<CommitPlan>()({
     description: "Give the files' versions with and without what was kept, or some turns' changes.",
-    input: z.strictObject({ turns }),
+    input: z.strictObject({
+      turns,
+      /** Where the user has rewritten those turns' lines, their version is taken. */
+      withRewrites: z.boolean().default(false),
+    }),
     writes: "nothing",
   }),
   settleCommit: returning<Review>()({

@@ -4,7 +4,7 @@ import { createBirpc } from "birpc";
 import type { FolderClient } from "../client";
 import { IncomingCalls, type CallListener } from "./rpc";
 import { PrivateSocket } from "./private-socket";
-import { channelOver, convertBytes, isUnattended, THIS_BUILD, type SocketServer } from "./protocol";
+import { channelOver, withBytesAsText, isUnattended, THIS_BUILD, type SocketServer } from "./protocol";
 
 const GIVE_WAY_TIMEOUT_MS = 1000;
 
@@ -70,10 +70,7 @@ export class SocketListener {
         return (this.isHeldByAnother = true);
       },
       cancel: calls.functions.cancel,
-      call: async (...call) =>
-        convertBytes(await calls.functions.call(...call), (bytes: Uint8Array) =>
-          Buffer.from(bytes).toString("base64"),
-        ),
+      call: async (...call) => withBytesAsText(await calls.functions.call(...call)),
     };
     const caller = createBirpc<CallListener, SocketServer>(functions, {
       ...channelOver(socket),

@@ -95,15 +95,40 @@ export function channelOver(socket: Socket): ChannelOptions {
   };
 }
 
-/** Results carry binary data in `bytes` and nowhere else. A number there is a size. */
-export function convertBytes(reply: Reply, convert: (bytes: never) => unknown): Reply {
-  if (
-    !("value" in reply) ||
-    typeof reply.value !== "object" ||
-    reply.value === null ||
-    !("bytes" in reply.value) ||
-    typeof reply.value.bytes === "number"
-  )
-    return reply;
-  return { value: { ...reply.value, bytes: convert(reply.value.bytes as never) } };
+/** `binary` has the keys that lead to each value that was bytes, and is base64 now. */
+type SentReply = Reply & { binary?: string[][] };
+
+/** JSON has no bytes. The result itself is not changed, since the engine may remember it. */
+export function withBytesAsText(reply: Reply): SentReply {
+  const binary: string[][] = [];
+  const keys: string[] = [];
+  const convert = (value: unknown): unknown => {
+    if (typeof value !== "object" || value === null) return value;
+    if (value instanceof Uint8Array) {
+      binary.push([...keys]);
+      return Buffer.from(value).toString("base64");
+    }
+    let copy: Record<string, unknown> | undefined;
+    for (const [key, child] of Object.entries(value)) {
+      keys.push(key);
+      const converted = convert(child);
+      keys.pop();
+      if (converted === child) continue;
+      copy ??= Object.assign(Array.isArray(value) ? [] : {}, value as Record<string, unknown>);
+      copy[key] = converted;
+    }
+    return copy ?? value;
+  };
+  const converted = convert(reply) as Reply;
+  return binary.length > 0 ? { ...converted, binary } : reply;
+}
+
+export function withBytesBack({ binary = [], ...reply }: SentReply): Reply {
+  for (const keys of binary) {
+    let holder: Record<string, unknown> = reply;
+    for (const key of keys.slice(0, -1)) holder = holder[key] as typeof holder;
+    const last = keys.at(-1) ?? "";
+    holder[last] = Buffer.from(holder[last] as string, "base64");
+  }
+  return reply;
 }

@@ -4,7 +4,7 @@ import { createBirpc } from "birpc";
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import type { FolderClient } from "../client";
 import { engineStopped, OutgoingCalls, type CallListener, type CallServer } from "./rpc";
-import { channelOver, convertBytes, isPrivateDirectory, isThisBuild, type SocketServer } from "./protocol";
+import { channelOver, withBytesBack, isPrivateDirectory, isThisBuild, type SocketServer } from "./protocol";
 
 const HELLO_TIMEOUT_MS = 3000;
 
@@ -48,7 +48,7 @@ async function greet(address: string, folder: string): Promise<FolderClient | "a
     cancel: (id) => void engine.cancel(id),
     call: async (...call) => {
       if (socket.destroyed) throw engineStopped(why);
-      return convertBytes(await engine.call(...call), (bytes: string) => Buffer.from(bytes, "base64"));
+      return withBytesBack(await engine.call(...call));
     },
   };
   return {

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
-import type { CommitResult } from "../../model/commit";
+import type { CommitDraft, CommitResult } from "../../model/commit";
 import { CheckpointError, explain, hasCode } from "../../model/errors";
 import { joinAdvice } from "../../model/remedy";
+import { nameSome } from "../../model/wording";
 import { describeCommitted } from "../../model/wording/commit";
 import { commitChanges, draftCommit, type CommitOptions } from "../../service/tasks/commit/commit";
 import type { Arguments } from "../commands/arguments";
@@ -15,16 +16,21 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import type { PendingChanges } from "../pending/pending-changes";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
+import { askInDialog } from "../ui/questions";
 import type { Reports } from "../ui/reports";
 import { setContext } from "../ui/run-command";
 import { requireTrust } from "../ui/trust";
 import { MessageEditor } from "./message-editor";
 import { MESSAGE_SCHEME, subjectOf } from "./message-files";
 
+const INCLUDE = "Include Mine";
+
 export class CommitCommands implements vscode.Disposable {
   private readonly editor: MessageEditor;
   private readonly listener: vscode.Disposable;
   private readonly committing = new Set<TrackedFolder>();
+  /** Of the last draft, if the user chose their own version of some lines for it. */
+  private digestWithRewrites: string | undefined;
 
   readonly commands: Commands = {
     commitKept: async (given) => this.begin(await this.folderWithKept(given), [], given),
@@ -73,10 +79,22 @@ export class CommitCommands implements vscode.Disposable {
   }
 
   private async showDraft(folder: TrackedFolder, turns: string[]): Promise<void> {
-    const draft = await withProgress("Checkpoint: preparing the commit", ({ signal }) =>
-      draftCommit(optionsFor(folder, turns, signal)),
-    );
-    await this.editor.show({ folder: folder.key, turns }, draft);
+    const subject = { folder: folder.key, turns };
+    const prepare = (withRewrites: boolean): Promise<CommitDraft> =>
+      withProgress("Checkpoint: preparing the commit", ({ signal }) =>
+        draftCommit({ ...optionsFor(folder, turns, signal), withRewrites }),
+      );
+    const asMade = await prepare(false);
+    const answer =
+      asMade.rewritten.length > 0 &&
+      (await askInDialog({
+        question: `You have rewritten some of the agent's lines in ${nameSome(asMade.rewritten)}. Commit your version of them too?`,
+        buttons: [INCLUDE, "Leave Mine Out"],
+        isHarmless: true,
+      }));
+    const draft = answer === INCLUDE ? await prepare(true) : asMade;
+    this.digestWithRewrites = answer === INCLUDE ? draft.digest : undefined;
+    await this.editor.show(subject, draft);
   }
 
   /** Whatever goes wrong, the tab stays open with the message. */
@@ -105,6 +123,7 @@ export class CommitCommands implements vscode.Disposable {
         "A commit is being made already.",
         "Wait for git and its hooks to end.",
       );
+    const withRewrites = what.digest !== undefined && what.digest === this.digestWithRewrites;
     let output = "";
     const outputButton = (): Record<string, () => unknown> =>
       output.trim() === ""
@@ -113,7 +132,10 @@ export class CommitCommands implements vscode.Disposable {
     this.committing.add(folder);
     try {
       const result = await withProgress("Checkpoint: committing", ({ signal }) =>
-        commitChanges({ ...optionsFor(folder, turns, signal), onOutput: (text) => (output += text) }, what),
+        commitChanges(
+          { ...optionsFor(folder, turns, signal), withRewrites, onOutput: (text) => (output += text) },
+          what,
+        ),
       );
       notifier.info(describeCommitted(result));
       if (result.warnings.length > 0)

@@ -98,8 +98,7 @@ function summaryOf(weaver: Weaver): Summary {
   if (!summary) {
     const weave = weaver.weave();
     const turns = turnsIn(weave, isKept);
-    const keptTurns =
-      turns.length > 0 && hasEffect(selected(weave, keptIn(weave, new Set(turns)))) ? turns : [];
+    const keptTurns = turns.length > 0 && hasEffect(selected(weave, keptIn(weave))) ? turns : [];
     summaries.set(key, (summary = { waiting: shown(waitingIn(weave, false)), keptTurns }));
   }
   return summary;

@@ -27,6 +27,8 @@ export interface CommitOptions {
   environment: Environment;
   /** With none, what has been kept. */
   turns: string[];
+  /** Where the user has rewritten an agent's lines, their version is committed. */
+  withRewrites?: boolean;
   /** `signal` must not cancel it, since it also records a commit that git has made already. */
   call: <Name extends OperationName>(name: Name, input: InputOf<Name>) => Promise<OutputOf<Name>>;
   signal?: AbortSignal;
@@ -44,7 +46,10 @@ export interface CommitOptions {
  */
 export function draftCommit(options: CommitOptions, { isDryRun = false } = {}): Promise<CommitDraft> {
   return atSite(options, async (site, scratch) => {
-    const plan = await options.call("planCommit", { turns: options.turns });
+    const plan = await options.call("planCommit", {
+      turns: options.turns,
+      withRewrites: options.withRewrites,
+    });
     const content = await prepare(site, scratch, plan, false);
     const { files, head } = content;
     if (files.length === 0)
@@ -55,6 +60,7 @@ export function draftCommit(options: CommitOptions, { isDryRun = false } = {}): 
       message: messageOfTurns(plan.turns, files),
       plainMessage: messageOfFiles(files),
       digest: plan.digest,
+      rewritten: plan.rewritten,
       warnings: [...leftOutWarnings(site, content), ...rewriteWarnings(plan)],
     };
   });
@@ -73,7 +79,7 @@ export function commitChanges(
         "The message is empty, so nothing was committed.",
         "Write a message, then commit again.",
       );
-    const plan = await call("planCommit", { turns: options.turns });
+    const plan = await call("planCommit", { turns: options.turns, withRewrites: options.withRewrites });
     if (digest !== undefined && digest !== plan.digest)
       throw new CheckpointError(
         "PLAN_CHANGED",
@@ -104,7 +110,10 @@ export function commitChanges(
         (cause: unknown) => [`The changes are left staged. ${explained(cause).message}`],
       );
       const changed = await changedSince(options, safety);
-      throw withAftermath(explained(error), [...stillStaged, ...changed.map((each) => each.message)]);
+      throw withAftermath(withRewritesNamed(explained(error), plan), [
+        ...stillStaged,
+        ...changed.map((each) => each.message),
+      ]);
     }
 
     const warnings = [
@@ -300,9 +309,16 @@ function leftOutWarnings(site: Site, { leftOut }: Content): CommitWarning[] {
   ];
 }
 
+/** To fix a kept line for a hook is to rewrite it, and the hook is then given the old one again. */
+function withRewritesNamed(error: CheckpointError, { rewritten }: CommitPlan): CheckpointError {
+  if (error.code !== "COMMIT_FAILED" || rewritten.length === 0) return error;
+  const advice = advise`${error.advice} What you have rewritten in ${nameSome(rewritten)} was not part of it.`;
+  return new CheckpointError(error.code, error.message, advice, { ...error.data, rewritten });
+}
+
 function rewriteWarnings({ rewritten }: CommitPlan): CommitWarning[] {
   const cause = `You have since rewritten some of the agent's lines in ${nameSome(rewritten)}, and your version of them is not in this commit.`;
-  return rewritten.length > 0 ? [warning("REWRITTEN", cause, "To commit yours, use git.")] : [];
+  return rewritten.length > 0 ? [warning("REWRITTEN", cause, "Look at them before you push.")] : [];
 }
 
 function hookWarnings(site: Site, { id, byHooks, sweptIn }: Made, safety: Checkpoint): CommitWarning[] {
