@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { TOOLS } from "../../src/agents/tools/table";
 import { useClock } from "../support/clock";
 import { useEngine } from "../support/engine";
-import { Agent, numbered } from "../turns/rig";
+import { Agent, numbered, saveInEditor } from "../turns/rig";
 
 /** One whole turn with no work. It gives what came with the prompt. */
 async function ask(agent: Agent) {
@@ -173,6 +173,24 @@ describe("feedback for an agent", () => {
       assert.deepEqual((await ask(agent)).match(/^\+.*/gm), ["+five"]);
       await session.call("redo");
       assert.deepEqual((await ask(agent)).match(/^\+.*/gm), ["+thirty"]);
+    });
+
+    it("are not told once an editor has brought them back", async () => {
+      const { session, agent, undo } = await reviewed();
+      const made = session.read("a.txt");
+      await undo("+five");
+      await saveInEditor(session, "a.txt", made);
+      assert.equal(await ask(agent), "");
+
+      await undo("+five");
+      await undo("+thirty");
+      await saveInEditor(session, "a.txt", `mine\n${made.replace("five", "line 5")}`);
+      assert.deepEqual((await ask(agent)).match(/^[-+]\w.*/gm), ["-line 5", "+five"]);
+
+      await agent.turn("Add", () => agent.write("b.txt", "b\n"));
+      await undo("+b");
+      session.write({ "b.txt": "b\n" });
+      assert.equal(await ask(agent), "");
     });
 
     it("are told to each session, and to a new one only if the latest has not been", async () => {

@@ -87,15 +87,21 @@ function newsOfDamage({ store }: Engine): string {
     : "";
 }
 
+/** `reversals` are later edits by which the user has taken some of the writes back. */
 export function newsOfWrites(
   { store }: Engine,
   writes: readonly Hash[],
   except?: ReadonlySet<string>,
+  reversals: readonly Edit[] = [],
 ): string {
   const lists = writes.map((hash) => unlessDamaged(() => store.objects.getList(hash, editsShape)));
   const net = new Map<string, Edit>();
   for (const edit of lists.flatMap((list) => list ?? []))
     net.set(edit.path, { ...edit, before: (net.get(edit.path) ?? edit).before });
+  for (const { path, after } of reversals) {
+    const edit = net.get(path);
+    if (edit) net.set(path, { ...edit, after });
+  }
   const contentOf = (state: Edit["before"]): string =>
     isContent(state) ? `${state.mode} ${state.hash}` : "";
   // A restore that was undone again changed nothing.

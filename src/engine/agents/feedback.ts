@@ -103,10 +103,10 @@ export async function takeFeedback(
       // The list of changed files is always sent, so room is kept for it, and for the line feeds between the three notes.
       const allWrites = newsOfWrites(engine, writes);
       const said = commentsNote(engine, files, own, room - Buffer.byteLength(allWrites) - 2);
-      const changes = undoneChanges(store, files, tokens);
+      const { changes, reversals } = undoneChanges(engine, files, tokens);
       const roomLeft = room - Buffer.byteLength(said.text + allWrites) - 2;
       const undone = undoneNote(changes, roomLeft);
-      const otherWrites = undone ? newsOfWrites(engine, writes, undone.named) : allWrites;
+      const otherWrites = undone ? newsOfWrites(engine, writes, undone.named, reversals) : allWrites;
 
       const left = own.slice(said.count).map(({ id }) => id);
       setFeedback(session, undone ? [] : tokens, { ...due, comments: left });

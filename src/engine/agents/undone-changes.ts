@@ -4,11 +4,15 @@ import { textHunks } from "../../history/patch/text-hunks";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { comparePaths } from "../../model/paths";
 import { isContent, samePathState, type Edit } from "../../model/tree";
+import { hashOf } from "../../store/encoding/hashing";
 import { editsShape } from "../../store/encoding/stored-json";
 import type { WriteRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Store } from "../../store/store";
+import type { Engine } from "../engine";
+import { liveFile } from "../lookup/live-content";
 import type { PrivateFiles } from "../lookup/private-files";
+import { withStillUndone } from "./still-undone";
 
 export interface UndoneChange {
   path: string;
@@ -25,7 +29,13 @@ export function standingUndos(store: Store, tokens: readonly string[]): WriteRec
   return store.writes.undo.filter(({ token }) => tokens.includes(token));
 }
 
-export function undoneChanges(store: Store, files: PrivateFiles, tokens: readonly string[]): UndoneChange[] {
+/** Only what is still undone. `reversals` are the edits by which the user has since made a file just as it was. */
+export function undoneChanges(
+  engine: Engine,
+  files: PrivateFiles,
+  tokens: readonly string[],
+): { changes: UndoneChange[]; reversals: Edit[] } {
+  const { store } = engine;
   const edits = joinEdits(
     standingUndos(store, tokens).flatMap(
       ({ edits: list }) => unlessDamaged(() => store.objects.getList(list, editsShape)) ?? [],
@@ -42,21 +52,53 @@ export function undoneChanges(store: Store, files: PrivateFiles, tokens: readonl
       !isContent(before) && isContent(after) && after.size > 0 ? [[after.hash, path] as const] : [],
     ),
   );
-  const changes = edits.map((edit): UndoneChange => {
+  const pairs = edits.map((edit): [Edit, Omit<UndoneChange, "patch">] => {
     const { path, before: made, after: back } = edit;
-    const patch = (): string => (isPrivate(edit) ? "" : patchOf(store, edit));
-    if (!isContent(made)) return { path, kind: "deleted", patch: () => "" };
-    if (isContent(back)) return { path, kind: made.hash === back.hash ? "mode" : "modified", patch };
+    if (!isContent(made)) return [edit, { path, kind: "deleted" }];
+    if (isContent(back)) return [edit, { path, kind: made.hash === back.hash ? "mode" : "modified" }];
     const from = recreated.get(made.hash);
     recreated.delete(made.hash);
-    return from === undefined
-      ? { path, kind: "added", patch }
-      : { path, kind: "renamed", from, patch: () => "" };
+    return [edit, from === undefined ? { path, kind: "added" } : { path, kind: "renamed", from }];
   });
-  const oldNames = new Set(changes.map(({ from }) => from));
-  return changes
-    .filter(({ path, kind }) => kind !== "deleted" || !oldNames.has(path))
-    .sort((a, b) => comparePaths(a.path, b.path));
+  const oldNames = new Set(pairs.map(([, { from }]) => from));
+  const [changes, reversals]: [UndoneChange[], Edit[]] = [[], []];
+  for (const [edit, change] of pairs) {
+    const { path, kind } = change;
+    const left = leftOf(engine, edit, kind);
+    if (left === "as made") reversals.push({ ...edit, before: edit.after, after: edit.before });
+    if (typeof left === "string" || (kind === "deleted" && oldNames.has(path))) continue;
+    const hasPatch = kind === "added" || kind === "modified";
+    changes.push({
+      ...change,
+      patch: () => (hasPatch && !isPrivate(edit) ? patchOf(store, edit, left.text) : ""),
+    });
+  }
+  return { changes: changes.sort((a, b) => comparePaths(a.path, b.path)), reversals };
+}
+
+/**
+ * What is left of an undo in the folder: nothing, since the file is as it was made or has all of the change again,
+ * or else something. Then `text` has only the changes that are still undone, if the file was edited since.
+ */
+function leftOf(
+  engine: Engine,
+  { path, before: made, after: back }: Edit,
+  kind: UndoneChange["kind"],
+): "as made" | "nothing" | { text?: string } {
+  const live = liveFile(engine, path, `The agent is told of the undo in ${path} unchecked`);
+  if (!isContent(made)) return live === "gone" ? "as made" : {};
+  if (!live || live === "gone") return {};
+  const { bytes, mode } = live;
+  const hash = hashOf(bytes);
+  if (kind === "mode" && mode !== made.mode) return {};
+  if (hash === made.hash) return "as made";
+  if (!isContent(back) || kind === "mode") return "nothing";
+  if (hash === back.hash) return {};
+  const [without, withChange] = [textOf(engine.store, back), textOf(engine.store, made)];
+  const now = decodeUnlessBinary(bytes)?.text;
+  if (without === undefined || withChange === undefined || now === undefined) return {};
+  const text = withStillUndone(without, withChange, now);
+  return text === without && withChange !== without ? "nothing" : { text };
 }
 
 /** Hunks that were undone one after another make one edit, unless something else changed the file between them. */
@@ -74,13 +116,14 @@ function joinEdits(edits: readonly Edit[]): Edit[] {
   return [...byPath.values()].flat().filter(({ before, after }) => !samePathState(before, after));
 }
 
-function patchOf({ objects }: Store, { before: made, after: back }: Edit): string {
-  const textOf = (state: Edit["before"]): string | undefined => {
-    if (!isContent(state)) return "";
-    if (state.size > MAX_DIFF_BYTES || !objects.holds(state.hash)) return undefined;
-    return unlessDamaged(() => decodeUnlessBinary(objects.get(state.hash, state.size))?.text);
-  };
-  const [without, withChange] = [textOf(back), textOf(made)];
+function textOf({ objects }: Store, state: Edit["before"]): string | undefined {
+  if (!isContent(state)) return "";
+  if (state.size > MAX_DIFF_BYTES || !objects.holds(state.hash)) return undefined;
+  return unlessDamaged(() => decodeUnlessBinary(objects.get(state.hash, state.size))?.text);
+}
+
+function patchOf(store: Store, { before, after }: Edit, withChange = textOf(store, before)): string {
+  const without = textOf(store, after);
   if (without === undefined || withChange === undefined) return "";
   return Buffer.concat(textHunks(Buffer.from(without), Buffer.from(withChange))).toString();
 }

@@ -4,8 +4,6 @@ import { decodeUnlessBinary } from "../../history/file-diff";
 import { findAnchor } from "../../history/line-anchor";
 import { splitLines } from "../../history/line-diff";
 import type { Activity } from "../../model/activity";
-import { MAX_DIFF_BYTES } from "../../model/diff-results";
-import { systemCode } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { comparePaths } from "../../model/paths";
 import { MAX_PENDING_DAYS, type ReviewComment } from "../../model/review";
@@ -15,8 +13,8 @@ import { liveSessions, type LiveSession } from "../../store/journal/heartbeats";
 import { commentsShape, type StoredComment } from "../../store/objects/comments";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Store } from "../../store/store";
-import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
+import { liveFile } from "./live-content";
 import { editedRenamesIn } from "./own-changes";
 import type { PrivateFiles } from "./private-files";
 
@@ -124,14 +122,7 @@ function liveLines(engine: Engine, path: string): string[] | undefined {
 }
 
 /** A comment still waits, and is still delivered, when its file has gone or cannot be read. */
-function liveBytes({ fs, folder, options }: Engine, path: string): Buffer | undefined {
-  try {
-    const file = openLiveFile(fs, folder, path);
-    return file && file.size <= MAX_DIFF_BYTES ? file.read() : undefined;
-  } catch (error) {
-    const code = systemCode(error);
-    if (!code) throw error;
-    options.onNotice(`The comments on ${path} cannot follow their lines: reading it failed with ${code}.`);
-    return undefined;
-  }
+function liveBytes(engine: Engine, path: string): Buffer | undefined {
+  const file = liveFile(engine, path, `The comments on ${path} cannot follow their lines`);
+  return file === "gone" ? undefined : file?.bytes;
 }
