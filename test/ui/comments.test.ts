@@ -85,5 +85,16 @@ describe("comments for an agent", () => {
     const reply = await new Rig(scratch).send(speaker, speaker.prompt("Go on"));
     assert.ok(reply.hookSpecificOutput.additionalContext.includes(MARKUP));
     await threads().waitFor({ state: "hidden" });
+
+    await agent.turn("Once more", () => agent.edit("other.txt", "line 2\n", "two\n"));
+    await goTo(editor, "other.txt:2");
+    const undo = editor.page.locator(".codelens-decoration a:visible", { hasText: "Undo" });
+    await undo.click();
+    await undo.waitFor({ state: "hidden" });
+    await editor.page.locator(".view-line", { hasText: "line 2" }).click();
+    await editor.page.keyboard.press("Control+k");
+    await editor.page.keyboard.press("Shift+C");
+    await type("It was right");
+    await waits("2 It was right");
   });
 });

@@ -25,6 +25,11 @@ export class CommentThreads implements vscode.Disposable {
   private readonly listeners: vscode.Disposable;
   private timer: NodeJS.Timeout | undefined;
   private offeredIn = "";
+  /** The files that have been under review since each folder's last prompt. An undo may need a word on why. */
+  private readonly seen = new WeakMap<
+    TrackedFolder,
+    { prompt: string | null | undefined; paths: Set<string> }
+  >();
 
   constructor(
     private readonly folders: Folders,
@@ -117,9 +122,10 @@ export class CommentThreads implements vscode.Disposable {
       // Time alone can end a comment's wait, or its session.
       if (folder.overview && (!known.isRead || this.of(folder).length > 0)) this.readSoon(folder);
     }
+    this.offer();
   }
 
-  /** Puts the "+" in the gutter of the files that are under review. */
+  /** Puts the "+" in the gutter of the files that are under review, or were since the last prompt. */
   private offer(): void {
     const offeredIn = JSON.stringify(this.folders.all.map((folder) => [folder.key, this.pathsIn(folder)]));
     if (offeredIn === this.offeredIn) return;
@@ -138,7 +144,14 @@ export class CommentThreads implements vscode.Disposable {
 
   private pathsIn(folder: TrackedFolder): string[] {
     const { files, kept } = this.pending.reviewOf(folder);
-    return [...new Set([...files, ...kept].map(({ path }) => path))].sort();
+    const prompt = folder.overview?.agent.prompt;
+    const seen = this.seen.get(folder);
+    const paths = seen && seen.prompt === prompt ? seen.paths : new Set<string>();
+    for (const { path } of [...files, ...kept]) paths.add(path);
+    // An undone rename brings the old name back.
+    for (const { path, from = path } of files) paths.add(from);
+    this.seen.set(folder, { prompt, paths });
+    return [...paths].sort();
   }
 
   private of(folder: TrackedFolder): ShownComment[] {
