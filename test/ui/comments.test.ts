@@ -96,5 +96,8 @@ describe("comments for an agent", () => {
     await editor.page.keyboard.press("Shift+C");
     await type("It was right");
     await waits("2 It was right");
+    await threads().getByText("Waits for").waitFor();
+    await editor.page.keyboard.press("ArrowDown");
+    await editor.statusBarItems("Ln 3,").waitFor();
   });
 });

@@ -16,7 +16,9 @@ export function registerCommentCommands(threads: CommentThreads, notifier: Notif
     };
   const commands: Record<string, (given: unknown) => unknown> = {
     addComment: (given) =>
-      isReply(given) ? threads.add(given) : vscode.commands.executeCommand("workbench.action.addComment"),
+      isReply(given)
+        ? threads.add(given).then(focusCode)
+        : vscode.commands.executeCommand("workbench.action.addComment"),
     editComment: onComment("edit", async (comment) => {
       const { uri, range } = comment.thread;
       const editor = vscode.window.visibleTextEditors.find(
@@ -26,8 +28,11 @@ export function registerCommentCommands(threads: CommentThreads, notifier: Notif
       else if (range) editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       comment.edit();
     }),
-    saveComment: onComment("save", (comment) => threads.save(comment)),
-    cancelCommentEdit: onComment("leave as it was", (comment) => threads.cancelEdit(comment)),
+    saveComment: onComment("save", (comment) => threads.save(comment).then(focusCode)),
+    cancelCommentEdit: onComment("leave as it was", (comment) => {
+      threads.cancelEdit(comment);
+      return focusCode();
+    }),
     deleteComment: onComment("delete", (comment) => threads.delete(comment)),
   };
   const registrations = Object.entries(commands).map(([name, run]) =>
@@ -40,6 +45,11 @@ export function registerCommentCommands(threads: CommentThreads, notifier: Notif
     }),
   );
   return vscode.Disposable.from(...registrations);
+}
+
+/** The box that had the focus has gone, and VS Code gives it to nothing else. */
+async function focusCode(): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
 }
 
 function isReply(given: unknown): given is vscode.CommentReply {
