@@ -247,6 +247,36 @@ describe("the changes to review", () => {
     assert.match((await attempt("undoFile")).error.message, /unsaved text of app\.js/);
   });
 
+  it("are gone through in the list's order, which selects the row", async () => {
+    folder.write({ "a.js": linesWith(), "b.js": linesWith() });
+    const both = (text: string) => () => folder.write({ "a.js": text, "b.js": text });
+    await turn("First", both(linesWith({ 2: "x" })));
+    await turn("Second", both(linesWith({ 2: "x", 20: "y" })));
+    const [, first] = await rowsAre(["Second: Claude · 2 files +2 −2", "First: Claude · 2 files +2 −2"]);
+    const placesAfter = async (...commands: string[]) => {
+      const places = [];
+      for (const command of commands) {
+        await run(command);
+        places.push(`${activeTab().label}:${vscode.window.activeTextEditor.selection.active.line + 1}`);
+      }
+      return places.join(" ");
+    };
+    const [next, previous] = ["nextChange", "previousChange"];
+    await vscode.commands.executeCommand("checkpoint.pending.focus");
+    assert.equal(
+      await placesAfter(next, next, next, previous, previous),
+      "a.js:20 b.js:20 a.js:2 b.js:20 a.js:20",
+    );
+    await byFile(async () => assert.equal(await placesAfter(next, previous), "b.js:2 a.js:20"));
+    assert.equal(await placesAfter("keepChange", "keepChange"), "b.js:20 a.js:2");
+    const { tree } = await loop();
+    await eventually(async () => {
+      await run(next);
+      const { turn, path } = tree.selection[0].target;
+      assert.deepEqual([turn, /^[ab]\.js$/.test(path)], [first.target.turn, true]);
+    });
+  });
+
   it("take a double click as one", async () => {
     await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
     const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);

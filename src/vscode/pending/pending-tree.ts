@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { messageOf } from "../../model/errors";
 import { filesOfTurn, idsOf } from "../../model/review";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -7,19 +8,24 @@ import type { ViewOptions } from "../history/view-options";
 import { RowTree } from "../ui/row-tree";
 import { errorRow, folderRow, type Row } from "../ui/rows";
 import { setContext } from "../ui/run-command";
+import { listedFiles, listedTurns, type ListedFile } from "./list-order";
 import type { PendingChanges } from "./pending-changes";
 import { fileRow, keptRow, turnRow } from "./pending-rows";
-import { countLines, turnsOf } from "./pending-text";
+import { countLines } from "./pending-text";
 
 /** Older turns start folded. */
 const OPEN_TURNS = 3;
 
 /** The Changes to Review view. It is there only while something waits, or is kept and not committed. */
 export class PendingTree extends RowTree {
+  /** Of the rows that were asked to be revealed. */
+  private readonly parents = new WeakMap<Row, Row | undefined>();
+
   constructor(
     folders: Folders,
     private readonly pending: PendingChanges,
     private readonly options: ViewOptions,
+    private readonly log: vscode.LogOutputChannel,
   ) {
     super("checkpoint.pending", folders);
     this.listeners.push(
@@ -40,6 +46,41 @@ export class PendingTree extends RowTree {
       const hasFailed = folder.hasAgent && folder.overview && this.pending.failureOf(folder);
       return files.length > 0 || kept.length > 0 || hasFailed;
     });
+  }
+
+  /** The files' rows from top to bottom, with those that are folded or on a later page. */
+  get files(): ListedFile[] {
+    const isByTurn = this.options.get("pendingBy") === "turn";
+    return this.folders.all.flatMap((folder) => listedFiles(folder, this.pending.reviewOf(folder), isByTurn));
+  }
+
+  get selection(): readonly Row[] {
+    return this.view.selection;
+  }
+
+  getParent(row: Row): Row | undefined {
+    return this.parents.get(row);
+  }
+
+  /** Selects a file's row if the list is in sight, and leaves the focus. It never rejects. */
+  async reveal({ folder, path, turn }: ListedFile): Promise<void> {
+    if (!this.view.visible) return;
+    const leadsThere = ({ target, contextValue }: Row): boolean =>
+      target.folder === folder.key &&
+      (contextValue === "pendingFolder" ||
+        (target.turn === turn && (contextValue === "pendingTurn" || target.path === path)));
+    try {
+      let row = (await this.topRows()).find(leadsThere);
+      while (row?.children) {
+        const child: Row | undefined = (await row.children()).find(leadsThere);
+        if (child) this.parents.set(child, row);
+        row = child;
+      }
+      if (row) await this.view.reveal(row, { select: true, focus: false });
+    } catch (error) {
+      // VS Code refuses a row that it has not drawn yet.
+      this.log.debug(`Could not show the row of ${path}: ${messageOf(error)}`);
+    }
   }
 
   protected override redraw(): void {
@@ -75,8 +116,7 @@ export class PendingTree extends RowTree {
     if (review.files.length === 0) return review.kept.length > 0 ? [keptRow(folder, review)] : [];
     if (this.options.get("pendingBy") === "file")
       return this.page(`${folder.key}:files`, review.files, (file) => fileRow(folder, review, file));
-    const hunks = review.files.flatMap((file) => file.hunks);
-    const turns = turnsOf(review, hunks);
+    const turns = listedTurns(review);
     const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     return this.page(`${folder.key}:turns`, turns, (turn) => {
       const files = filesOfTurn(review, turn.id);

@@ -35,11 +35,11 @@ export class ReviewLoop implements vscode.Disposable {
     private readonly options: ViewOptions,
     notifier: Notifier,
   ) {
-    this.tree = new PendingTree(folders, pending, options);
+    this.tree = new PendingTree(folders, pending, options, notifier.log);
     this.documents = new MarkedDocuments(pending);
     this.marks = new EditorMarks(pending, this.documents, notifier.log);
     this.tabs = new PendingTabs(folders, pending);
-    this.walk = new ReviewWalk(folders, pending, this.documents, this.tabs, actions, notifier);
+    this.walk = new ReviewWalk(this.tree, pending, this.documents, this.tabs, actions, notifier);
     // They get three arguments from VS Code, where every other command takes one.
     this.peekCommands = (["keep", "undo"] as const).map((verdict) =>
       vscode.commands.registerCommand(
@@ -64,7 +64,7 @@ export class ReviewLoop implements vscode.Disposable {
       undoAll: (given) => this.settleAll("undo", given),
       keepPending: (given) => this.settleShown("keep", given),
       undoPending: (given) => this.settleShown("undo", given),
-      openPending: async (given) => this.walk.open(await this.fileMeant(given), given.hunks),
+      openPending: async (given) => this.walk.open(await this.fileMeant(given), given.hunks, given.turn),
       openAllChanges: (given) => this.openAll(given),
       groupPendingByTurn: () => this.options.set("pendingBy", "turn"),
       groupPendingByFile: () => this.options.set("pendingBy", "file"),

@@ -1,17 +1,17 @@
 import * as vscode from "vscode";
 import pLimit from "p-limit";
 import type { Verdict } from "../../model/pages/review-messages";
-import { comparePaths } from "../../model/paths";
 import { idsOf, type PendingHunk } from "../../model/review";
 import { plural } from "../../model/wording";
-import type { Folders } from "../folders/folders";
 import type { Notifier } from "../ui/notifier";
 import { isSameFile, type WorkspaceFile } from "../unsaved/workspace-file";
 import type { ReviewActions } from "./actions";
+import { isUnder, rowAfter, type ListedFile } from "./list-order";
 import type { Mark, MarkedDocuments } from "./marked-documents";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
 import type { PendingTabs } from "./pending-tabs";
 import { describeHunk, titleOfTurn, turnsOf } from "./pending-text";
+import type { PendingTree } from "./pending-tree";
 
 type Direction = 1 | -1;
 
@@ -27,7 +27,7 @@ interface Position {
   mark: Mark | undefined;
 }
 
-/** Goes from change to change, across files and folders, and keeps or undoes the one at the cursor. */
+/** Goes from change to change, in the list's order, and keeps or undoes the one at the cursor. */
 export class ReviewWalk {
   /** Each key starts from where the one before it left the cursor. */
   private readonly inTurn = pLimit(1);
@@ -35,9 +35,11 @@ export class ReviewWalk {
   private settlingIn: WorkspaceFile | undefined;
   /** Tells apart the hunks that share a line, as a new name and a new mode do. */
   private revealed: string | undefined;
+  /** The turn that is being gone through, while the list is by turn. */
+  private turn: string | undefined;
 
   constructor(
-    private readonly folders: Folders,
+    private readonly list: PendingTree,
     private readonly pending: PendingChanges,
     private readonly documents: MarkedDocuments,
     private readonly tabs: PendingTabs,
@@ -50,7 +52,8 @@ export class ReviewWalk {
   }
 
   /** At the first of these hunks. */
-  async open(waiting: WaitingFile, hunks: readonly string[] = []): Promise<void> {
+  async open(waiting: WaitingFile, hunks: readonly string[] = [], turn?: string): Promise<void> {
+    this.turn = turn;
     const editor = await this.tabs.open(waiting);
     const marks = editor ? await this.documents.marksOf(editor.document) : [];
     const mark = marks.find(({ hunk }) => hunks.includes(hunk.id)) ?? marks[0];
@@ -76,14 +79,16 @@ export class ReviewWalk {
     const shownIn = waiting && this.tabs.editorOf(waiting)?.document;
     const wasShown = shownIn && this.documents.hasShown(shownIn);
     const position = await this.position();
-    if (!waiting || !position || (position.editor && !position.mark)) return this.moveFrom(position, 1);
+    const row = position && this.rowAt(position, 1);
+    if (!waiting || !row || (position.editor && !position.mark)) return this.moveFrom(position, 1);
     const { editor, mark, marks } = position;
     const { folder, path } = waiting;
     // The tab has the file's old text, or a preview of it.
-    if (!editor && waiting.file.hunks.some(({ kind }) => kind === "lines")) return this.enter(waiting, 1);
+    if (!editor && waiting.file.hunks.some(({ kind }) => kind === "lines")) return this.enter(row, 1);
     if (mark && !wasShown?.(mark.hunk)) return this.actions.sayChanged();
-    if (editor && mark && !isInSight(editor, mark)) return this.enter(waiting, 1, mark.hunk.id);
+    if (editor && mark && !isInSight(editor, mark)) return this.enter(row, 1, mark.hunk.id);
     const version = editor?.document.version;
+    const before = this.list.files;
     const hunks = mark ? [mark.hunk.id] : idsOf([waiting.file]);
     if (!(await this.actions[verdict](folder, { hunks, paths: [path] }))) return;
     const later = mark ? marks.slice(marks.indexOf(mark) + 1).map(({ hunk }) => hunk.id) : [];
@@ -91,12 +96,15 @@ export class ReviewWalk {
       await reloadOf(editor.document, version);
     await this.tabs.closeSettled([waiting]);
     // A rename that is undone takes the file's other hunks to its old name.
-    const rest = this.pending.all.find(
-      (each) => each.folder === folder && [path, waiting.file.from].includes(each.path),
+    const rest = this.list.files.find(
+      (each) =>
+        each.folder === folder && each.turn === row.turn && [path, waiting.file.from].includes(each.path),
     );
-    const next = rest?.file.hunks.find(({ id }) => later.includes(id) || rest.path !== path);
+    const next = rest?.file.hunks.find(
+      (hunk) => isUnder(row.turn, hunk) && (later.includes(hunk.id) || rest.path !== path),
+    );
     if (rest && next) await this.enter(rest, 1, next.id);
-    else await this.leave(waiting, 1);
+    else await this.leave(row, 1, before);
   }
 
   private async position(): Promise<Position | undefined> {
@@ -111,41 +119,55 @@ export class ReviewWalk {
     return { file, editor, marks, mark };
   }
 
+  /** The row that the user is in. A file that several turns changed has several. */
+  private rowAt({ file, editor, marks, mark }: Position, direction: Direction): ListedFile | undefined {
+    const rows = this.list.files.filter((row) => isSameFile(row, file));
+    const near = mark ?? (editor && markBeyond(editor, marks, direction));
+    const nearRows = rows.filter(({ turn }) => near && isUnder(turn, near.hunk));
+    return (mark ? nearRows : rows).find(({ turn }) => turn === this.turn) ?? nearRows[0] ?? rows[0];
+  }
+
   private async moveFrom(position: Position | undefined, direction: Direction): Promise<void> {
-    if (position?.editor) {
-      const { editor, marks, mark, file } = position;
-      const { line } = editor.selection.active;
-      const beyond =
-        direction === 1 ? marks.find(({ first }) => first > line) : marks.findLast(({ last }) => last < line);
-      const next = mark ? marks[marks.indexOf(mark) + direction] : beyond;
+    const row = position && this.rowAt(position, direction);
+    if (row && position.editor) {
+      const { editor, mark } = position;
+      const marks = position.marks.filter((each) => each === mark || isUnder(row.turn, each.hunk));
+      const next = mark ? marks[marks.indexOf(mark) + direction] : markBeyond(editor, marks, direction);
       if (next) {
         this.reveal(editor, next);
-        return this.announce(file, next.hunk);
+        return this.arrive(row, next.hunk);
       }
     }
     // From a file in which nothing waits, the review starts at its beginning.
-    await this.leave(position && this.pending.waitingAt(position.file), direction);
+    await this.leave(row, direction);
   }
 
-  /** To the file that follows in the list, and from the last to the first. */
-  private async leave(from: WorkspaceFile | undefined, direction: Direction): Promise<void> {
-    const order = (a: WorkspaceFile, b: WorkspaceFile): number =>
-      direction *
-      (this.folders.all.indexOf(a.folder) - this.folders.all.indexOf(b.folder) ||
-        comparePaths(a.path, b.path));
-    const files = this.pending.all.toSorted(order);
-    const next = files.find((file) => from && order(file, from) > 0) ?? files[0];
+  /** To the row that follows in the list, and from the last to the first. */
+  private async leave(
+    from: ListedFile | undefined,
+    direction: Direction,
+    before = this.list.files,
+  ): Promise<void> {
+    const ordered = (rows: ListedFile[]): ListedFile[] => (direction === 1 ? rows : rows.toReversed());
+    const next = rowAfter(from, ordered(before), ordered(this.list.files));
     if (next) await this.enter(next, direction);
     else this.notifier.brief("Nothing waits for review.");
   }
 
-  private async enter(waiting: WaitingFile, direction: Direction, id?: string): Promise<void> {
-    const editor = this.tabs.editorOf(waiting) ?? (await this.tabs.open(waiting));
-    const marks = editor ? await this.documents.marksOf(editor.document) : [];
-    const mark = marks.find(({ hunk }) => hunk.id === id) ?? marks.at(direction === 1 ? 0 : -1);
+  private async enter(row: ListedFile, direction: Direction, id?: string): Promise<void> {
+    const editor = this.tabs.editorOf(row) ?? (await this.tabs.open(row));
+    const all = editor ? await this.documents.marksOf(editor.document) : [];
+    const marks = all.filter(({ hunk }) => isUnder(row.turn, hunk));
+    const mark = all.find(({ hunk }) => hunk.id === id) ?? marks.at(direction === 1 ? 0 : -1);
     if (editor && mark) this.reveal(editor, mark);
-    const hunk = mark?.hunk ?? waiting.file.hunks[0];
-    if (hunk) this.announce(waiting, hunk);
+    const hunk = mark?.hunk ?? row.file.hunks.find((each) => isUnder(row.turn, each));
+    if (hunk) this.arrive(row, hunk);
+  }
+
+  private arrive(row: ListedFile, hunk: PendingHunk): void {
+    this.turn = row.turn;
+    void this.list.reveal(row);
+    this.announce(row, hunk);
   }
 
   private reveal(editor: vscode.TextEditor, { hunk, first, last }: Mark): void {
@@ -168,6 +190,17 @@ export class ReviewWalk {
     ];
     this.notifier.brief(parts.filter(Boolean).join(" · "));
   }
+}
+
+function markBeyond(
+  { selection }: vscode.TextEditor,
+  marks: readonly Mark[],
+  direction: Direction,
+): Mark | undefined {
+  const { line } = selection.active;
+  return direction === 1
+    ? marks.find(({ first }) => first > line)
+    : marks.findLast(({ last }) => last < line);
 }
 
 function isInSight({ visibleRanges }: vscode.TextEditor, { first, last }: Mark): boolean {
