@@ -47,9 +47,10 @@ export function FileList({
     [isPending, waiting, answered],
   );
   const kept = useMemo(() => new Set(waiting?.kept), [waiting]);
-  const stateOf = ({ path, unsaved }: Change): FileState | undefined => {
+  const stateOf = (change: Change): FileState | undefined => {
+    const { path, from = path, unsaved } = change;
     if (isPending || unsaved) return undefined;
-    return waitingFileAt(waiting, path) ? "waits" : kept.has(path) ? "kept" : undefined;
+    return waitingFileAt(waiting, change) ? "waits" : kept.has(path) || kept.has(from) ? "kept" : undefined;
   };
   const [failure, setFailure] = useState<ErrorJson>();
   const counted = shown.flatMap((index) => counts.get(index) ?? []);

@@ -55,7 +55,7 @@ export function FilePane({
 }: Props): JSX.Element {
   const [answer, setAnswer] = useState<Answer>();
   const reply = answer?.reply;
-  const pending = change.unsaved ? undefined : waitingFileAt(waiting, change.path);
+  const pending = change.unsaved ? undefined : waitingFileAt(waiting, change);
   const version = useMemo(() => JSON.stringify(pending ?? null), [pending]);
   const hasContent = canOpen(change) || !!pending;
   const isReading = hasContent && answer?.ignoreWhitespace !== ignoreWhitespace;

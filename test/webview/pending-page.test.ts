@@ -4,7 +4,7 @@ import { pageMessage, type HostMessage, type ShownDiff } from "../../src/model/p
 import type { Review } from "../../src/model/review";
 import { FolderReview } from "../../src/vscode/review/folder-review";
 import { PENDING_SIDES, sidesOfTurn, type Sides } from "../../src/vscode/review/sides";
-import { stopAfter, stopBeside, type Stop } from "../../src/webview/pending/stops";
+import { stopAfter, stopBeside, stopsOf, type Stop } from "../../src/webview/pending/stops";
 import { hunkWith, start, waiting } from "../review/rig";
 import { useEngine, type Session } from "../support/engine";
 import { numbered, saveInEditor } from "../turns/rig";
@@ -187,6 +187,21 @@ describe("review page: what waits", () => {
       "a.txt": ["-SHARED, +SHARED!"],
       "other.txt": ["new file mode 100644, +other"],
     });
+  });
+
+  it("finds a turn's file under its old name once its rename is undone", async () => {
+    const session = open();
+    const agent = await start(session, { "old.txt": numbered(30) });
+    const turn = await agent.turn("Move", () => agent.run("mv old.txt new.txt; echo end >>new.txt"));
+    const page = await openPage(session, sidesOfTurn(turn));
+    await page.settle("undo", (await page.hunksOf("new.txt")).slice(0, 1), "new.txt");
+    const { comparison, waiting } = page.review();
+    assert.deepEqual(
+      stopsOf(comparison.changes, [0], waiting).map(({ path }) => path),
+      ["old.txt"],
+    );
+    assert.equal(await page.settle("undo", await page.hunksOf("new.txt"), "old.txt"), true);
+    assert.equal(session.read("old.txt"), numbered(30));
   });
 
   it("offers nothing that a working turn has changed since it was compared, until Refresh", async () => {

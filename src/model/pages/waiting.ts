@@ -1,4 +1,5 @@
 // What the review page shows of the changes that wait for review.
+import type { Change } from "../checkpoint";
 import type { ErrorJson } from "../errors";
 import type { PendingFile, PendingHunk } from "../review";
 
@@ -26,8 +27,11 @@ export interface ShownHunk extends Pick<PendingHunk, "id" | "kind"> {
 
 const byPath = new WeakMap<Waiting, Map<string, PendingFile>>();
 
-/** A later turn may have renamed the file. */
-export function waitingFileAt(waiting: Waiting | null, path: string): PendingFile | undefined {
+/** A later turn may have renamed the file, and this turn's own rename may have been undone. */
+export function waitingFileAt(
+  waiting: Waiting | null,
+  { path, from = path }: Pick<Change, "path" | "from">,
+): PendingFile | undefined {
   if (!waiting) return undefined;
   let files = byPath.get(waiting);
   if (!files) {
@@ -35,5 +39,5 @@ export function waitingFileAt(waiting: Waiting | null, path: string): PendingFil
     for (const file of waiting.files) files.set(file.path, file);
     byPath.set(waiting, files);
   }
-  return files.get(path);
+  return files.get(path) ?? files.get(from);
 }

@@ -135,7 +135,7 @@ export class ShownReview {
     const { path, from: oldPath, unsaved } = change;
     const input = { ...this.sides, path, oldPath, unsaved, ignoreWhitespace };
     // Taken first: an id that is older than the lines beside it is refused, but a newer one would be acted on.
-    const waiting = unsaved ? undefined : waitingFileAt(this.review.waiting, path);
+    const waiting = unsaved ? undefined : waitingFileAt(this.review.waiting, change);
     const diff = await this.client.call("diffFile", input, { signal });
     const hunks = waiting ? await this.hunksIn(waiting, diff, signal) : [];
     const id = ++lastDiffId;

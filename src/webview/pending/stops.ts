@@ -18,7 +18,7 @@ export function stopsOf(
 ): Stop[] {
   return shown.flatMap((index) => {
     const change = changes[index];
-    const file = change && !change.unsaved ? waitingFileAt(waiting, change.path) : undefined;
+    const file = change && !change.unsaved ? waitingFileAt(waiting, change) : undefined;
     return file?.hunks.map(({ id }) => ({ id, index, path: file.path, from: file.from })) ?? [];
   });
 }

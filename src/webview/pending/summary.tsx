@@ -43,10 +43,12 @@ export function WaitingActions({ review, waiting, shown, walk }: ActionsProps): 
   // While all of a turn waits, Undo This Turn does the same.
   const isPart =
     waiting.kept.length > 0 ||
-    comparison.changes.some(
-      ({ path, ignored, unsaved, before, after }) =>
-        !ignored && !unsaved && (after ?? before)?.kind !== "directory" && !waitingFileAt(waiting, path),
-    );
+    comparison.changes.some((change) => {
+      const { from, ignored, unsaved, before, after } = change;
+      if (ignored || unsaved || (after ?? before)?.kind === "directory") return false;
+      const file = waitingFileAt(waiting, change);
+      return !file || file.path === from;
+    });
   const what = isFiltered ? "Listed Files" : isPending ? "All" : isPart ? "the Rest" : "This Turn";
   return (
     <>
