@@ -277,6 +277,20 @@ describe("the changes to review", () => {
     });
   });
 
+  it("leave no tab for a name that is undone, and call no edited notebook replaced", async () => {
+    const notebook = (text: string) => JSON.stringify({ cells: [], metadata: { text } }, null, 1);
+    folder.write({ "before.js": linesWith(), "a.ipynb": notebook("one") });
+    await turn("Move it", () => {
+      folder.remove("before.js");
+      folder.write({ "after.js": linesWith(), "a.ipynb": notebook("two") });
+    });
+    const [moved] = await rowsAre(["Move it: Claude · 2 files +1 −1"]);
+    await rowsAre(["a.ipynb: +1 −1", "after.js: renamed from before.js"], moved);
+    await vscode.window.showTextDocument(folder.uri("after.js"), { preview: false });
+    await run("undoFile");
+    await eventually(() => assert.equal(activeTab(), undefined));
+  });
+
   it("take a double click as one", async () => {
     await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
     const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);

@@ -111,8 +111,9 @@ function effectsOf(outcome: Outcome): Record<string, string> {
   const parts = stateChanges(stateBefore, stateAfter)
     .map(({ subject }) => subject.toLowerCase())
     .filter((subject) => !told.includes(subject));
-  const returning = unsaved.filter(({ text }) => text !== null).length;
-  const replaced = unsaved.length - returning;
+  // Text that stays as it is over a written file is listed too.
+  const returning = unsaved.filter(({ text, expected }) => text !== null && text !== expected).length;
+  const replaced = unsaved.filter(({ text }) => text === null).length;
   const editors = [
     ...(returning > 0 ? [`comes back in ${plural(returning, "editor")}`] : []),
     ...(replaced > 0 ? [`replaced in ${plural(replaced, "editor")}; Undo brings it back`] : []),

@@ -6,7 +6,6 @@ import { plural } from "../../model/wording";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { shortName } from "../history/actor-text";
 import { shortAge } from "../history/checkpoint-text";
-import { tagOf, toStoredUri } from "../stored-files/stored-uri";
 import { base, themeIcon, type Children, type Row } from "../ui/rows";
 import { keysOf } from "./keys";
 import { countLines, describeFile, describeTurn, titleOfTurn, turnsOf } from "./pending-text";
@@ -54,8 +53,8 @@ export function fileRow(folder: TrackedFolder, review: Review, file: PendingFile
     description: [...facts, parentPath(path)].filter(Boolean).join(" · "),
     tooltip: [[path, ...facts].join(", "), ...turns.map(describeTurn), describeKeys()].join("\n\n"),
     accessibilityInformation: { label: [path, ...facts].join(", ") },
-    // For the file's icon. A `file:` URI would bring git's colours and letters with it.
-    resourceUri: toStoredUri({ folderTag: tagOf(folder.folder), side: null, path }),
+    // For the file's icon. A `file:` URI would bring git's colours and letters with it, and a stored one a padlock.
+    resourceUri: vscode.Uri.from({ scheme: "checkpoint-row", path: `/${path}` }),
     iconPath: vscode.ThemeIcon.File,
     contextValue: "pendingFile",
     command: { title: "Open", command: "checkpoint.openPending", arguments: [target] },

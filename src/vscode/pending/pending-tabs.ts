@@ -103,12 +103,12 @@ export class PendingTabs implements vscode.Disposable {
     await vscode.commands.executeCommand("vscode.changes", title, await Promise.all(resources));
   }
 
-  /** Closes the diffs that have nothing left to show, and the previews of new files that were undone. */
+  /** Closes the diffs that have nothing left to show, and the tabs of new files and new names that were undone. */
   async closeSettled(undone: readonly WaitingFile[] = []): Promise<void> {
     const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     const open = new Set(allTabs().flatMap(urisIn).map(String));
     const gone = new Set<string>();
-    for (const waiting of undone.filter(({ file }) => file.kind === "added")) {
+    for (const waiting of undone.filter(({ file }) => file.kind === "added" || file.kind === "renamed")) {
       const uri = uriOf(waiting).toString();
       if (open.has(uri) && !(await statOf(waiting))) gone.add(uri);
     }

@@ -32,7 +32,10 @@ export function describeHunk(file: PendingFile, { kind }: PendingHunk): string |
   if (kind === "mode")
     return `mode changed from ${file.modes?.from.toString(8)} to ${file.modes?.to.toString(8)}`;
   if (kind === "lines") return undefined;
-  return file.kind === "added" ? "new" : file.kind === "deleted" ? "deleted" : "replaced";
+  if (file.kind === "added") return "new";
+  if (file.kind === "deleted") return "deleted";
+  // A notebook is one hunk, however little of it has changed.
+  return file.added === null ? "replaced" : undefined;
 }
 
 /** "renamed from old.js, mode changed from 644 to 755". Empty for a file in which only lines changed. */
