@@ -291,6 +291,22 @@ describe("the changes to review", () => {
     await eventually(() => assert.equal(activeTab(), undefined));
   });
 
+  it("show the lines that they removed in a hover, as text, and shortened", async () => {
+    write("app.js", `${linesWith({ 2: "```\n[a](b)" })}one\ntwo\n`);
+    await turn("Cut", () => write("app.js", "line 1\nnew\nline 3\nline 4\nline 5\none\ntwo\n"));
+    const document = await vscode.workspace.openTextDocument(folder.uri("app.js"));
+    await lensesAre(document, ["2: Cut", "6: Cut"]);
+    const { marks } = await loop();
+    const hoverAt = async (line: number) =>
+      (
+        (await marks.provideHover(document, new vscode.Position(line - 1, 0)))
+          ?.contents[0] as vscode.MarkdownString
+      )?.value;
+    assert.equal(await hoverAt(2), "Before the agent's change:\n````javascript\n```\n[a](b)\n````\n");
+    assert.match(await hoverAt(6), /removed:\n```javascript\nline 6\n[^]*line 25\n```\nand 5 more lines$/);
+    assert.equal(await hoverAt(4), undefined);
+  });
+
   it("take a double click as one", async () => {
     await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
     const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);

@@ -6,6 +6,7 @@ import { Gutter } from "./gutter";
 import type { Mark, MarkedDocuments } from "./marked-documents";
 import type { PendingChanges, WaitingFile } from "./pending-changes";
 import { keysOf } from "./keys";
+import { oldTextOf } from "./old-text";
 import { describeHunk, describeTurn, titleOfTurn, turnsOf } from "./pending-text";
 
 const SETTING = "checkpoint.review.inEditor";
@@ -15,8 +16,8 @@ export function marksAreOn(): boolean {
   return vscode.workspace.getConfiguration().get(SETTING, true);
 }
 
-/** Pending hunks in the ordinary text editor: a tint, the gutter, and Keep and Undo above each. */
-export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
+/** Pending hunks in the ordinary text editor: a tint, the gutter, the old text in a hover, and Keep and Undo above each. */
+export class EditorMarks implements vscode.CodeLensProvider, vscode.HoverProvider, vscode.Disposable {
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
   private readonly written = vscode.window.createTextEditorDecorationType({
@@ -36,7 +37,7 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
   readonly gutter: Gutter;
   private readonly listeners: vscode.Disposable;
   /** Even a provider with no lenses is asked about every document, at every pause in typing. */
-  private lenses: vscode.Disposable | undefined;
+  private providers: vscode.Disposable | undefined;
   private drawings = 0;
   private readonly logged = new Set<string>();
 
@@ -61,9 +62,21 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
     return (await this.marksOf(document)).flatMap((mark) => this.lensesOf(waiting, mark));
   }
 
+  async provideHover(
+    document: vscode.TextDocument,
+    { line }: vscode.Position,
+  ): Promise<vscode.Hover | undefined> {
+    const mark = (await this.marksOf(document)).find(
+      ({ hunk, first, last }) => hunk.kind === "lines" && first <= line && line <= last,
+    );
+    const reviewed = mark && (await this.documents.reviewedTextOf(document));
+    const text = mark && reviewed && oldTextOf(mark.hunk, reviewed, document.languageId);
+    return text ? new vscode.Hover(text, document.lineAt(line).range) : undefined;
+  }
+
   dispose(): void {
     this.drawings++;
-    this.lenses?.dispose();
+    this.providers?.dispose();
     vscode.Disposable.from(
       this.listeners,
       this.gutter,
@@ -77,14 +90,17 @@ export class EditorMarks implements vscode.CodeLensProvider, vscode.Disposable {
     const drawing = ++this.drawings;
     const editors = vscode.window.visibleTextEditors;
     if (marksAreOn() && this.pending.hasAny) {
-      this.lenses ??= vscode.languages.registerCodeLensProvider({ scheme: "file" }, this);
+      this.providers ??= vscode.Disposable.from(
+        vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
+        vscode.languages.registerHoverProvider({ scheme: "file" }, this),
+      );
       this.lensesChanged.fire();
       // The sides of a diff have no column, and no gutter marks.
       if (editors.some(({ document, viewColumn }) => viewColumn && this.pending.waitingIn(document.uri)))
         this.gutter.show();
     } else {
-      this.lenses?.dispose();
-      this.lenses = undefined;
+      this.providers?.dispose();
+      this.providers = undefined;
       this.gutter.dispose();
     }
     for (const editor of editors) {

@@ -54,6 +54,12 @@ export class MarkedDocuments implements ReviewedSource, vscode.Disposable {
     );
   }
 
+  /** The text that the marks' edits lead from. */
+  async reviewedTextOf(document: vscode.TextDocument): Promise<string | null> {
+    const waiting = this.pending.waitingIn(document.uri);
+    return waiting ? (await this.textOf(document, waiting)).reviewed : null;
+  }
+
   /** Tells whether a hunk is among the document's present marks or in the list. Call it before `marksOf` reads new ones. */
   hasShown(document: vscode.TextDocument): (hunk: PendingHunk) => boolean {
     const hunks = [
