@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import type { UnsavedText } from "../../src/model/checkpoint";
+import { summarizeOutcome } from "../../src/model/wording/outcome-summary";
 import { warningCodes } from "../hazards/steps";
 import { useEngine } from "../support/engine";
 
@@ -82,8 +83,10 @@ describe("unsaved text as a version", () => {
         editor.session.write({ a: "later\n2\n3\n" });
         await editor.write("restore", { ref: "A" });
         editor.texts = [{ path: "a", text: typed }];
-        assert.deepEqual(warningCodes(await editor.write("undo")), warnings);
+        const outcome = await editor.write("undo");
+        assert.deepEqual(warningCodes(outcome), warnings);
         assert.deepEqual(editor.shown(), { a: shown });
+        assert.equal(JSON.stringify(summarizeOutcome(outcome)).includes("comes back"), typed !== shown);
       }
     });
 
