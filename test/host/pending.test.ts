@@ -247,6 +247,66 @@ describe("the changes to review", () => {
     assert.match((await attempt("undoFile")).error.message, /unsaved text of app\.js/);
   });
 
+  it("are gone through in the list's order, which selects the row", async () => {
+    folder.write({ "a.js": linesWith(), "b.js": linesWith() });
+    const both = (text: string) => () => folder.write({ "a.js": text, "b.js": text });
+    await turn("First", both(linesWith({ 2: "x" })));
+    await turn("Second", both(linesWith({ 2: "x", 20: "y" })));
+    const [, first] = await rowsAre(["Second: Claude · 2 files +2 −2", "First: Claude · 2 files +2 −2"]);
+    const placesAfter = async (...commands: string[]) => {
+      const places = [];
+      for (const command of commands) {
+        await run(command);
+        places.push(`${activeTab().label}:${vscode.window.activeTextEditor.selection.active.line + 1}`);
+      }
+      return places.join(" ");
+    };
+    const [next, previous] = ["nextChange", "previousChange"];
+    await vscode.commands.executeCommand("checkpoint.pending.focus");
+    assert.equal(
+      await placesAfter(next, next, next, previous, previous),
+      "a.js:20 b.js:20 a.js:2 b.js:20 a.js:20",
+    );
+    await byFile(async () => assert.equal(await placesAfter(next, previous), "b.js:2 a.js:20"));
+    assert.equal(await placesAfter("keepChange", "keepChange"), "b.js:20 a.js:2");
+    const { tree } = await loop();
+    await eventually(async () => {
+      await run(next);
+      const { turn, path } = tree.selection[0].target;
+      assert.deepEqual([turn, /^[ab]\.js$/.test(path)], [first.target.turn, true]);
+    });
+  });
+
+  it("leave no tab for a name that is undone, and call no edited notebook replaced", async () => {
+    const notebook = (text: string) => JSON.stringify({ cells: [], metadata: { text } }, null, 1);
+    folder.write({ "before.js": linesWith(), "a.ipynb": notebook("one") });
+    await turn("Move it", () => {
+      folder.remove("before.js");
+      folder.write({ "after.js": linesWith(), "a.ipynb": notebook("two") });
+    });
+    const [moved] = await rowsAre(["Move it: Claude · 2 files +1 −1"]);
+    await rowsAre(["a.ipynb: +1 −1", "after.js: renamed from before.js"], moved);
+    await vscode.window.showTextDocument(folder.uri("after.js"), { preview: false });
+    await run("undoFile");
+    await eventually(() => assert.equal(activeTab(), undefined));
+  });
+
+  it("show the lines that they removed in a hover, as text, and shortened", async () => {
+    write("app.js", `${linesWith({ 2: "```\n[a](b)" })}one\ntwo\n`);
+    await turn("Cut", () => write("app.js", "line 1\nnew\nline 3\nline 4\nline 5\none\ntwo\n"));
+    const document = await vscode.workspace.openTextDocument(folder.uri("app.js"));
+    await lensesAre(document, ["2: Cut", "6: Cut"]);
+    const { marks } = await loop();
+    const hoverAt = async (line: number) =>
+      (
+        (await marks.provideHover(document, new vscode.Position(line - 1, 0)))
+          ?.contents[0] as vscode.MarkdownString
+      )?.value;
+    assert.equal(await hoverAt(2), "Before the agent's change:\n````javascript\n```\n[a](b)\n````\n");
+    assert.match(await hoverAt(6), /removed:\n```javascript\nline 6\n[^]*line 25\n```\nand 5 more lines$/);
+    assert.equal(await hoverAt(4), undefined);
+  });
+
   it("take a double click as one", async () => {
     await turn("Add", () => folder.write({ "a.js": "a\n", "b.js": "b\n" }));
     const [added] = await rowsAre(["Add: Claude · 2 files +2 −0"]);
