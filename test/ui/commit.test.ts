@@ -75,7 +75,8 @@ describe("Committing an agent's changes", () => {
 
     turn("Add a licence", "LICENSE", "MIT\n");
     scratch.write({ LICENSE: "ISC\n" });
-    await editor.contextMenu(/^Add a licence/, "Commit This Turn");
+    await editor.runCommand("Checkpoint: Commit This Turn");
+    await editor.pick(/^Add a licence/);
     assert.match(await editor.answerDialog("Include Mine"), /rewritten .* in LICENSE/);
     await shows(/added\s+LICENSE/);
     await editor.page

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { claude } from "../agents/hook-payloads";
-import { eventually, runCli, useEditor, type Editor } from "../support/editor";
+import { runCli, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
 import { sendHooks } from "./agents";
 import { MARKUP } from "./review-project";
