@@ -56,7 +56,8 @@ describe("Committing an agent's changes", () => {
     await tab.click();
     await keyboard.press("ControlOrMeta+s");
     await editor.page.locator(".tab.dirty").waitFor({ state: "detached" });
-    await editor.page.reload();
+    await editor.reloadWithTab(/turns[\\"]+:\[\]/);
+    await tab.click();
     await shows(/^Net:\sRetry/);
     turn("Describe the retries", "notes.md", "Three tries.\n");
     await runCli(scratch, "review", "keep");

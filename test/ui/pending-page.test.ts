@@ -103,7 +103,8 @@ describe("The review page, for what waits", () => {
     await editor.statusBarItems("Ln 240, Col 1").waitFor();
     await editor.page.getByRole("tab", { name: /^Changes to Review/ }).click();
     await file("a.md").waitFor();
-    await editor.page.reload();
+    await editor.reloadWithTab(/checkpoint\.pendingReview/);
+    await editor.page.getByRole("tab", { name: /^Changes to Review/ }).click();
     await file("a.md").waitFor();
   });
 

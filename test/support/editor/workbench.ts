@@ -1,4 +1,5 @@
 // What a person can see and do in a VS Code window. Names match by substring unless they are RegExps.
+import assert from "node:assert/strict";
 import { mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Page } from "playwright-core";
@@ -70,6 +71,24 @@ export class Workbench {
     const text = await this.dialog().innerText();
     await this.dialog().locator(".dialog-buttons").getByRole("button", { name: button }).first().click();
     return text;
+  }
+
+  /** A browser stores its open tabs only every few seconds. This reloads once the stored ones match. */
+  async reloadWithTab(stored: RegExp) {
+    const storedTabs = `(async () => {
+      const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const tabs = [];
+      for (const { name } of await indexedDB.databases()) {
+        if (!name.startsWith("vscode-web-state-db")) continue;
+        const database = await done(indexedDB.open(name));
+        const table = database.transaction("ItemTable").objectStore("ItemTable");
+        tabs.push(await done(table.get("memento/workbench.parts.editor")));
+        database.close();
+      }
+      return tabs.join();
+    })()`;
+    await eventually(async () => assert.match(await this.page.evaluate<string>(storedTabs), stored));
+    await this.page.reload();
   }
 
   /** Toasts: all of them, or those with this text. */
