@@ -168,18 +168,7 @@ describe("the changes to review", () => {
     await run("undoChange");
     assert.equal(vscode.window.activeTextEditor.selection.active.line, 19);
     assert.equal(folder.read("after.js"), linesWith({ 20: "edited" }));
-    // A key acts only on what is in sight, and the editor reports its scrolling a moment later.
-    const isInSight = (line: number) =>
-      eventually(() =>
-        assert.ok(
-          vscode.window.activeTextEditor.visibleRanges.some(
-            ({ start, end }) => start.line <= line && line <= end.line,
-          ),
-        ),
-      );
-    await isInSight(19);
     await run("keepChange");
-    await isInSight(0);
     await run("undoChange");
     assert.equal(folder.read("before.js"), linesWith({ 20: "edited" }));
     await eventually(() => assert.equal(activeTab(), undefined));

@@ -76,12 +76,15 @@ describe("time travel", () => {
         ["Claude · Use A", "Start", "", `Claude · ${prompt}`, "Start", "", "Not in a checkpoint yet"],
       );
       const at = new vscode.Position(3, 0);
-      const [hover] = await vscode.commands.executeCommand<vscode.Hover[]>(
+      const hovers = await vscode.commands.executeCommand<vscode.Hover[]>(
         "vscode.executeHoverProvider",
         document.uri,
         at,
       );
-      const { value } = hover.contents[0] as vscode.MarkdownString;
+      // The line also waits for review, which has a hover of its own.
+      const value = hovers
+        .map(({ contents }) => (contents[0] as vscode.MarkdownString).value)
+        .find((text) => !text.startsWith("Before the agent"));
       assert.ok(value.includes("Use \\[B\\](command:evil) \\$(bug)"), value);
       assert.match(value, /\[Undo This Turn\]\(command:checkpoint\.undoTurn\?/);
     } finally {

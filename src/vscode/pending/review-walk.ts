@@ -15,8 +15,8 @@ import type { PendingTree } from "./pending-tree";
 
 type Direction = 1 | -1;
 
-/** How long an editor may take to read a file that was written under it. */
-const RELOAD_MS = 2000;
+/** How long an editor may take to scroll, or to read a file that was written under it. */
+const EDITOR_WAIT_MS = 2000;
 
 /** Where the user is. A file that is not shown as text has no editor, and is taken as one change. */
 interface Position {
@@ -57,7 +57,7 @@ export class ReviewWalk {
     const editor = await this.tabs.open(waiting);
     const marks = editor ? await this.documents.marksOf(editor.document) : [];
     const mark = marks.find(({ hunk }) => hunks.includes(hunk.id)) ?? marks[0];
-    if (editor && mark) this.reveal(editor, mark);
+    if (editor && mark) await this.reveal(editor, mark);
   }
 
   /** A key that is pressed before the next change is on the screen is dropped. */
@@ -92,8 +92,9 @@ export class ReviewWalk {
     const hunks = mark ? [mark.hunk.id] : idsOf([waiting.file]);
     if (!(await this.actions[verdict](folder, { hunks, paths: [path] }))) return;
     const later = mark ? marks.slice(marks.indexOf(mark) + 1).map(({ hunk }) => hunk.id) : [];
+    // Until the editor has reloaded an undone file, the other hunks' line numbers do not fit its text.
     if (verdict === "undo" && editor && later.length > 0 && mark?.hunk.edits.length)
-      await reloadOf(editor.document, version);
+      await untilEditor(vscode.workspace.onDidChangeTextDocument, () => editor.document.version !== version);
     await this.tabs.closeSettled([waiting]);
     // A rename that is undone takes the file's other hunks to its old name.
     const rest = this.list.files.find(
@@ -134,7 +135,7 @@ export class ReviewWalk {
       const marks = position.marks.filter((each) => each === mark || isUnder(row.turn, each.hunk));
       const next = mark ? marks[marks.indexOf(mark) + direction] : markBeyond(editor, marks, direction);
       if (next) {
-        this.reveal(editor, next);
+        await this.reveal(editor, next);
         return this.arrive(row, next.hunk);
       }
     }
@@ -159,7 +160,7 @@ export class ReviewWalk {
     const all = editor ? await this.documents.marksOf(editor.document) : [];
     const marks = all.filter(({ hunk }) => isUnder(row.turn, hunk));
     const mark = all.find(({ hunk }) => hunk.id === id) ?? marks.at(direction === 1 ? 0 : -1);
-    if (editor && mark) this.reveal(editor, mark);
+    if (editor && mark) await this.reveal(editor, mark);
     const hunk = mark?.hunk ?? row.file.hunks.find((each) => isUnder(row.turn, each));
     if (hunk) this.arrive(row, hunk);
   }
@@ -170,12 +171,15 @@ export class ReviewWalk {
     this.announce(row, hunk);
   }
 
-  private reveal(editor: vscode.TextEditor, { hunk, first, last }: Mark): void {
+  /** It ends once the change is in sight, so that the next key acts on it. */
+  private async reveal(editor: vscode.TextEditor, mark: Mark): Promise<void> {
+    const { hunk, first, last } = mark;
     this.revealed = hunk.id;
     editor.selection = new vscode.Selection(first, 0, first, 0);
     // With the line above, or Keep and Undo could stay out of sight.
     const lines = new vscode.Range(Math.max(first - 1, 0), 0, last, 0);
     editor.revealRange(lines, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    await untilEditor(vscode.window.onDidChangeTextEditorVisibleRanges, () => isInSight(editor, mark));
   }
 
   /** A diff has no line above a hunk to say what it is and which prompt made it. */
@@ -207,18 +211,16 @@ function isInSight({ visibleRanges }: vscode.TextEditor, { first, last }: Mark):
   return visibleRanges.some(({ start, end }) => start.line <= last && first <= end.line);
 }
 
-/** Waits for the editor to reload an undone file. Until then, the other hunks' line numbers do not fit its text. */
-function reloadOf(document: vscode.TextDocument, version: number | undefined): Promise<void> {
-  if (document.version !== version) return Promise.resolve();
+/** The editor reports what it has done a moment later. This gives up silently, since it may have been closed. */
+function untilEditor<Event>(event: vscode.Event<Event>, isDone: () => boolean): Promise<void> {
+  if (isDone()) return Promise.resolve();
   return new Promise((resolve) => {
     const done = (): void => {
       clearTimeout(timer);
       listener.dispose();
       resolve();
     };
-    const timer = setTimeout(done, RELOAD_MS);
-    const listener = vscode.workspace.onDidChangeTextDocument(
-      (event) => event.document === document && done(),
-    );
+    const timer = setTimeout(done, EDITOR_WAIT_MS);
+    const listener = event(() => isDone() && done());
   });
 }
