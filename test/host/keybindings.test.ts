@@ -59,7 +59,7 @@ describe("the keybindings, among the editor's defaults", () => {
       "checkpoint.save": `${prefix} shift+s`,
       "checkpoint.restore": `${prefix} shift+r`,
       "checkpoint.undoRestore": `${prefix} shift+z`,
-      "checkpoint.nextChange": `${prefix} shift+n`,
+      "checkpoint.nextChange": `${prefix} shift+j`,
       "checkpoint.previousChange": `${prefix} shift+p`,
       "checkpoint.keepChange": `${prefix} shift+k`,
       "checkpoint.undoChange": `${prefix} shift+u`,

@@ -66,7 +66,7 @@ describe("The review page, for what waits", () => {
     await page().getByText(`Tidy ${MARKUP}`).first().waitFor();
     assert.equal(await page().locator("img").count(), 0);
     await focusIsOn("Changed files");
-    await press("ControlOrMeta+k", "Shift+N");
+    await press("ControlOrMeta+k", "Shift+J");
     await focusIsOn("Hunk at Line 10 of app.js");
     await press("ControlOrMeta+k", "Shift+U");
     await focusIsOn("Undo Hunk at Line 20");

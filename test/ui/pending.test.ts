@@ -68,9 +68,9 @@ describe("Reviewing an agent's changes", () => {
     await row("Tidy up").waitFor();
     await editor.page.locator(".activitybar").getByRole("tab", { name: "5 files to review" }).waitFor();
 
-    await chord("N");
+    await chord("J");
     await cursorIsAt(3);
-    await chord("N");
+    await chord("J");
     await cursorIsAt(21);
     await chord("P");
     await cursorIsAt(3);

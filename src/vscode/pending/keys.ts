@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 
-const KEYS = { next: "N", previous: "P", keep: "K", undo: "U" };
+const KEYS = { next: "J", previous: "P", keep: "K", undo: "U" };
 
-/** "Ctrl+K, Shift+N". A remote window's extensions cannot tell which system the keyboard belongs to. */
+/** "Ctrl+K, Shift+J". A remote window's extensions cannot tell which system the keyboard belongs to. */
 export function keysOf(action: keyof typeof KEYS): string {
   const isRemote = vscode.env.remoteName !== undefined;
   const modifier = isRemote ? "Ctrl/Cmd" : process.platform === "darwin" ? "Cmd" : "Ctrl";
