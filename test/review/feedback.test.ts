@@ -242,6 +242,16 @@ describe("feedback for an agent", () => {
     });
   });
 
+  it("quotes no secret from an edited copy of a private file", async () => {
+    const { agent, comment, undo } = await reviewed({ ".gitignore": ".env\n", ".env": "KEY=first-secret\n" });
+    await agent.turn("Copy", () => agent.run("cp .env copy; echo EXTRA=1 >> copy"));
+    await comment("Not this", 1, "copy");
+    await undo("EXTRA=1");
+    const told = await ask(agent);
+    assert.match(told, /On `copy`[^]*Not this[^]*The new file `copy`/);
+    assert.doesNotMatch(told, /-secret/);
+  });
+
   it("names a private file, and quotes none of it", async () => {
     const { session, agent, comment, undo } = await reviewed({ "credentials.json": "first-secret\n" });
     await agent.turn("Rotate", () => agent.write("credentials.json", "second-secret\n"));

@@ -411,6 +411,15 @@ describe("what waits for review", () => {
     assert.equal(shell(session, "od -An -tx1 a.txt").replace(/\s/g, ""), bytes.toString("hex"));
   });
 
+  it("leaves a byte order mark and a last line feed that the user put on an agent's line", async () => {
+    const session = open();
+    const agent = await start(session, { "a.txt": "old" });
+    await agent.turn("Rewrite", () => agent.write("a.txt", "new"));
+    await saveInEditor(session, "a.txt", "\ufeffnew\n");
+    await session.call("undoChanges");
+    assert.deepEqual([session.read("a.txt"), await waiting(session)], ["\ufeffold\n", {}]);
+  });
+
   it("follows a file whose line endings the user has converted", async () => {
     const { session } = await twoHunks();
     await saveInEditor(session, "a.txt", session.read("a.txt").replaceAll("\n", "\r\n"));

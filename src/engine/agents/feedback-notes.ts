@@ -32,7 +32,11 @@ export function commentsNote(
   let [text, count] = [COMMENTS_HEADING, 0];
   for (const comment of comments) {
     const { path, line, isOutdated } = present(comment);
-    const isQuoted = comment.anchor.text !== "" && !comment.isPrivate && !isPrivateNow(engine, files, path);
+    const isQuoted =
+      comment.anchor.text !== "" &&
+      !comment.isPrivate &&
+      !isPrivateNow(engine, files, path) &&
+      !files.quotesSecret(comment.anchor.text);
     const quote = isQuoted ? markdownCode(comment.anchor.text.replace(/\p{Cc}/gu, " ")) : undefined;
     const place = isOutdated
       ? `near line ${line}, on a line that has changed since${quote ? ` and then read ${quote}` : ""}`
@@ -55,6 +59,7 @@ export function commentsNote(
 
 /** Names the files first, and shares the room that is left among their patches. `undefined` if there is too little. */
 export function undoneNote(
+  files: PrivateFiles,
   changes: readonly UndoneChange[],
   room: number,
 ): { text: string; named: Set<string> } | undefined {
@@ -73,7 +78,11 @@ export function undoneNote(
   let text = UNDONE_HEADING;
   for (const [at, { change, title }] of shown.entries()) {
     const share = Math.max(PATCH_BYTES.least, Math.min(PATCH_BYTES.most, left / (shown.length - at)));
-    const patch = share <= left ? shortPatch(change.patch(), share) : { text: "", isWhole: false };
+    const whole = share <= left ? change.patch() : "";
+    const patch =
+      share <= left
+        ? shortPatch(files.quotesSecret(whole) ? "" : whole, share)
+        : { text: "", isWhole: false };
     isWhole &&= patch.isWhole;
     left -= sizeOf(patch.text);
     text += title + patch.text;

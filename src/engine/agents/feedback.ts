@@ -105,7 +105,7 @@ export async function takeFeedback(
       const said = commentsNote(engine, files, own, room - Buffer.byteLength(allWrites) - 2);
       const { changes, reversals } = undoneChanges(engine, files, tokens);
       const roomLeft = room - Buffer.byteLength(said.text + allWrites) - 2;
-      const undone = undoneNote(changes, roomLeft);
+      const undone = undoneNote(files, changes, roomLeft);
       const otherWrites = undone ? newsOfWrites(engine, writes, undone.named, reversals) : allWrites;
 
       const left = own.slice(said.count).map(({ id }) => id);

@@ -4,6 +4,7 @@ import { diffTrees } from "../../history/tree-diff";
 import { editTree } from "../../history/tree-edit";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
+import { decodeText } from "../../model/decode-text";
 import { baseName, parentPath } from "../../model/paths";
 import {
   isContent,
@@ -16,6 +17,7 @@ import {
 } from "../../model/tree";
 import { writePrivateNames } from "../../store/directory/private-names";
 import { hashOf } from "../../store/encoding/hashing";
+import { treesOf } from "../../store/journal/records";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { findRepository } from "../../workspace/git/repository";
@@ -45,6 +47,7 @@ const EMPTY_FILE = hashOf("");
 /** Contents that two files have by chance: no word or number of three characters, or only a constant. */
 const TRIVIAL = /^\W*(true|false|null|none|\w{1,2})?\W*$/i;
 const MAX_TRIVIAL_BYTES = 8;
+const MAX_SECRET_BYTES = 1024 * 1024;
 /** Of SHA-1 and of SHA-256 repositories. */
 const GIT_ID_BYTES = [20, 32];
 
@@ -64,6 +67,7 @@ export class PrivateFiles {
   private readonly inGit = new Map<string, boolean>();
   private readonly privateNames = new Map<Hash, [path: string, since: number][]>();
   private readonly live: LiveCopies;
+  private secretLines: string[] | undefined;
   private seen!: SeenFiles;
   private copies!: PrivateCopies;
 
@@ -137,6 +141,24 @@ export class PrivateFiles {
   ): (path: string, contents?: Contents | "typed") => boolean {
     const rulesOf = this.rulesFor(read, root);
     return (path, contents) => this.isPrivate(rulesOf(path), path, contents);
+  }
+
+  /** Whether a text has a line of a file that is named like a secret. An edited copy of one is not private as a whole. */
+  quotesSecret(text: string): boolean {
+    this.secretLines ??= this.linesOfSecrets();
+    return this.secretLines.some((line) => text.includes(line));
+  }
+
+  private linesOfSecrets(): string[] {
+    const { full } = treesOf(this.engine.store.history.head);
+    const isPrivate = this.testFor((hash) => this.trees.read(hash), undefined);
+    return diffTrees(this.trees, undefined, full).edits.flatMap(({ path, after }) => {
+      if (!isContent(after) || after.size > MAX_SECRET_BYTES || !isNamedLikeSecret(path)) return [];
+      if (!isPrivate(path) || !this.objects.holds(after.hash)) return [];
+      const lines = decodeText(this.objects.get(after.hash, after.size)).text.split("\n");
+      // An anchor of a comment has only the start of a long line.
+      return lines.map((line) => line.trim().slice(0, 60)).filter((line) => /\w{3}.*\w{3}/.test(line));
+    });
   }
 
   private rulesFor(read: Trees["read"], root: Hash | undefined): (file: string) => DirectoryRules {

@@ -4,7 +4,15 @@ import { resolve } from "node:path";
 import { isNotebook } from "../../history/merge/file-merge";
 import { editsSince } from "../../history/merge/tree-merge";
 import { foundationsOf } from "../../history/review/selection";
-import { fileOf, isShown, undone, type Choice, type Weave } from "../../history/review/weave";
+import {
+  BYTE_ORDER_MARK,
+  fileOf,
+  isShown,
+  undone,
+  type Choice,
+  type Line,
+  type Weave,
+} from "../../history/review/weave";
 import { diffTrees } from "../../history/tree-diff";
 import { isJson } from "../../history/unsaved-edits";
 import type { Activity } from "../../model/activity";
@@ -19,7 +27,7 @@ import { readStoredGitState } from "../../store/objects/git-objects";
 import { unlessDamaged, type ObjectReader } from "../../store/objects/object-reader";
 import type { Snapshot } from "../capture/snapshot";
 import type { Engine } from "../engine";
-import { pendingIn, readPast } from "../view/pending/pending";
+import { pendingIn, readPast, type FollowedFile } from "../view/pending/pending";
 import { treeWith, type Reversal } from "../view/pending/reviewed-side";
 import { threeWayTarget } from "../write/three-way";
 import { writeFolder } from "../write/write-folder";
@@ -126,7 +134,7 @@ function undoingOf({ file, hunks }: Chosen["files"][number], turn: string | unde
   const isChosen: Choice = ({ id }, mark) =>
     ids.has(id) && mark.state === "pending" && (turn === undefined || mark.turn === turn);
   const weave = file.weaver.weave();
-  const woven = without(weave, isChosen);
+  const woven = withUsersEnds(file, without(weave, isChosen));
   const [was, becomes] = isNotebook(file.weaver.track.path) ? [fileOf(weave, isShown), woven] : [];
   const reads = (each: typeof woven): boolean =>
     !Buffer.isBuffer(each?.content) || isJson(decodeText(each.content).text);
@@ -137,6 +145,20 @@ function undoingOf({ file, hunks }: Chosen["files"][number], turn: string | unde
       "Nothing was written. Undo the turn in the history instead, which works by cell.",
     );
   return { file, woven, isChosen };
+}
+
+/** A byte order mark or a last line feed that the user has added is the file's, although it is on an agent's line. */
+function withUsersEnds({ weaver }: FollowedFile, woven: Reversal["woven"]): Reversal["woven"] {
+  if (woven?.kind !== "file" || !Buffer.isBuffer(woven.content) || woven.content.length === 0) return woven;
+  const [left, now] = [weaver.weave(weaver.agentsSteps), weaver.weave()].map(({ body }) =>
+    body.filter(isShown),
+  );
+  const hasMark = (lines: Line[] = []): boolean => lines[0]?.text.startsWith(BYTE_ORDER_MARK) ?? false;
+  const isOpenEnded = (lines: Line[] = []): boolean => lines.at(-1)?.text.endsWith("\n") === false;
+  let text = woven.content.toString("latin1");
+  if (hasMark(now) && !hasMark(left) && !text.startsWith(BYTE_ORDER_MARK)) text = BYTE_ORDER_MARK + text;
+  if (isOpenEnded(left) && !text.endsWith("\n")) text += /\r?\n$/.exec(now?.at(-1)?.text ?? "")?.[0] ?? "";
+  return { ...woven, content: Buffer.from(text, "latin1") };
 }
 
 function without(weave: Weave, isChosen: Choice): Reversal["woven"] {
