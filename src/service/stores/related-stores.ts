@@ -85,7 +85,7 @@ function foldersSavedIn({ fs, onNotice }: Place, path: string): (string | null)[
 }
 
 /** Another folder's broken store is no reason to stop. One that is known to be related is reported when it is opened. */
-function unlessUnusable<T>(read: () => T): T | undefined {
+export function unlessUnusable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type FileSystem, readAt, withFile } from "../../model/file-system";
 import { isMissing } from "../../model/errors";
 
@@ -47,4 +47,23 @@ export function repositoryAt(fs: FileSystem, workTree: string): Repository | und
 export function findRepository(fs: FileSystem, directory: string): Repository | undefined {
   const parent = dirname(directory);
   return repositoryAt(fs, directory) ?? (parent === directory ? undefined : findRepository(fs, parent));
+}
+
+/**
+ * The repository's work trees that are there, the main one first. It reads git's own list, since a hook and Restricted
+ * Mode need the answer without a process.
+ */
+export function workTreesOf(fs: FileSystem, own: Repository): Repository[] {
+  const { commonDirectory } = own;
+  const list = join(commonDirectory, "worktrees");
+  const linked = (fs.stat(list)?.isDirectory() ? fs.readdir(list) : []).sort().flatMap((name) => {
+    const dotGit = readGitLine(fs, join(list, name, "gitdir"));
+    const there = dotGit ? repositoryAt(fs, dirname(resolve(list, name, dotGit))) : undefined;
+    // Another repository may be at the path of one that was deleted by hand.
+    return there && fs.realpath(there.commonDirectory) === fs.realpath(commonDirectory) ? [there] : [];
+  });
+  const beside =
+    basename(commonDirectory) === ".git" ? repositoryAt(fs, dirname(commonDirectory)) : undefined;
+  const main = own.isLinkedWorktree ? beside : own;
+  return main ? [main, ...linked] : linked;
 }
