@@ -10,6 +10,7 @@ import { MAX_RECORD_EVENTS } from "../journal/transaction";
 import { unlessDamaged, type ObjectReader } from "../objects/object-reader";
 import { readState } from "../objects/state-objects";
 import { actorsShape, changesShape } from "../encoding/stored-json";
+import { noteStay } from "./branch-stays";
 import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
 import { fileInRow, noteMarks } from "./row-filing";
@@ -113,6 +114,7 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
+  noteStay(database, record, number);
   fileInRow(database, record, number);
   if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);

@@ -3,6 +3,7 @@ import type { Change, CheckpointType } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
+import { staysIn, type Stay } from "./branch-stays";
 import { ConversationQueries } from "./conversation-queries";
 import type { Database, Parameter } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
@@ -210,6 +211,10 @@ export class CatalogQueries {
     for (let entry = id === undefined ? undefined : this.byId(id); entry; entry = this.forkPointOf(entry))
       if (!lineage.has(entry.thread)) lineage.set(entry.thread, entry.number);
     return lineage;
+  }
+
+  stays(lineage: Lineage): Stay[] {
+    return staysIn(this.database, lineage);
   }
 
   /** The checkpoint that this one's thread was forked from. Finds a deleted one too. */

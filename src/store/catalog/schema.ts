@@ -1,8 +1,9 @@
+import { STAY_SCHEMA } from "./branch-stays";
 import { GRAPH_SCHEMA } from "./graph-tables";
 import { ROW_SCHEMA } from "./row-filing";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 9;
+export const CATALOG_VERSION = 10;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
@@ -73,4 +74,4 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);
 CREATE INDEX changes_by_old_path ON changes (renamed_from, checkpoint) WHERE renamed_from IS NOT NULL;
-${GRAPH_SCHEMA}${ROW_SCHEMA}`;
+${GRAPH_SCHEMA}${ROW_SCHEMA}${STAY_SCHEMA}`;

@@ -1,0 +1,46 @@
+// Which checkpoints are one git branch's work. A folder has one line of time, in which the branches take turns.
+import type { Stay } from "../../store/catalog/branch-stays";
+import type { CatalogQueries, Lineage } from "../../store/catalog/queries";
+
+/** Checkpoint numbers. `before` is not in it. */
+export interface Stretch {
+  from: number;
+  before: number;
+}
+
+const END = Number.MAX_SAFE_INTEGER;
+
+/**
+ * The work that led to the checkpoint with the number `tip`, by default the lineage's newest: the stays on its branch,
+ * and before those, the work of the branch that it was started from. Newest first. Without a switch it is everything.
+ */
+export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END): Stretch[] {
+  const stays = catalog.stays(lineage);
+  const line: Stretch[] = [];
+  // The last stay so far on each branch, and the last that ended at each commit.
+  const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
+  const goesOnFrom = stays.map((stay, at) => {
+    const earlier =
+      earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead)) ?? at - 1;
+    if (stay.branch !== null) onBranch.set(stay.branch, at);
+    if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
+    return earlier;
+  });
+  for (let at = stays.findLastIndex(({ from }) => from <= tip); at >= 0; at = goesOnFrom[at] ?? -1) {
+    const [from, before] = [at === 0 ? 0 : (stays[at]?.from ?? 0), stays[at + 1]?.from ?? END];
+    const newer = line.at(-1);
+    if (newer?.from === before) newer.from = from;
+    else line.push({ from, before });
+  }
+  return line.length > 0 ? line : [{ from: 0, before: stays[1]?.from ?? END }];
+}
+
+/** A branch that is now where another was left has been made from that one, or moved to it, whatever its name held before. */
+function earlierStay(stays: Stay[], { firstHead }: Stay, own = -1, sameCommit = -1): number | undefined {
+  const found = stays[own]?.lastHead === firstHead ? own : Math.max(own, sameCommit);
+  return found < 0 ? undefined : found;
+}
+
+export function isOnLine(line: readonly Stretch[], { number }: { number: number }): boolean {
+  return line.some(({ from, before }) => from <= number && number < before);
+}
