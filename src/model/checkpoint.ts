@@ -11,6 +11,8 @@ export const DEFAULT_THREAD = "main";
 
 /** Of the `step` that is taken when changes from outside the editor have settled. */
 export const BURST_LABEL = "Outside changes";
+/** How that label begins instead, when git has gone to another branch. */
+export const SWITCH_LABEL = "Git switched to ";
 
 /** Both are null outside a repository; `branch` on a detached HEAD; `head` before the first commit. */
 export interface GitPosition {
@@ -61,6 +63,8 @@ export interface Checkpoint extends SessionState {
   isEditorSave?: true;
   /** It was taken during a git rebase, or holds what one brought. */
   isRebase: boolean;
+  /** Set when it is the first since git went to another branch, with how many of its changes git made. */
+  switched?: { changeCount: number };
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
   graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };
@@ -133,6 +137,20 @@ export function countChanges(changes: readonly Change[]): ChangeCounts {
 
 export function totalChanges({ added, modified, deleted, renamed }: ChangeCounts): number {
   return added + modified + deleted + renamed;
+}
+
+/** Without the changes of a switch of branch, which are no one's work. */
+export function countOwnChanges({ counts, switched }: Pick<Checkpoint, "counts" | "switched">): number {
+  return Math.max(0, totalChanges(counts) - (switched?.changeCount ?? 0));
+}
+
+/** Parts the changes of a checkpoint, or those since the newest, in the same way. */
+export function partChanges({ changes, switched }: { changes: Change[]; switched?: object }): {
+  own: Change[];
+  ofSwitch: Change[];
+} {
+  const isOfSwitch = ({ actor }: Change): boolean => switched !== undefined && actor?.kind === "git";
+  return { own: changes.filter((change) => !isOfSwitch(change)), ofSwitch: changes.filter(isOfSwitch) };
 }
 
 /** True when a path was left out by a failure, not by a rule: the work was done only in part. */

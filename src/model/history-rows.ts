@@ -6,9 +6,10 @@ import type { Turn } from "./turns";
  * - `saves`: a run of saves in the editor, with the automatic checkpoints between them.
  * - `rebase`: what was saved while git was rebasing.
  * - `write`: a restore or another write to the folder, with a safety checkpoint that caught no changes.
+ * - `switch`: git went to another branch. It has no step if the first checkpoint there belongs to another row.
  * - `checkpoint`: one that stands alone.
  */
-export type RowKind = "turn" | "saves" | "rebase" | "write" | "checkpoint";
+export type RowKind = "turn" | "saves" | "rebase" | "write" | "switch" | "checkpoint";
 
 /** A turn with counts in place of its lists. */
 export interface TurnSummary extends Omit<Turn, "changes" | "unsure"> {
@@ -49,11 +50,20 @@ export function isFolded({ kind }: HistoryRow): boolean {
   return kind === "turn" || kind === "saves" || kind === "rebase";
 }
 
+/** The `before` that gives the rows below this one. */
+export function placeOfRow({ id, stepCount, first }: HistoryRow): string {
+  return stepCount === 0 ? id : first.id;
+}
+
 export interface RowPage {
   /** The one that began last comes first. */
   rows: HistoryRow[];
   /** The `before` that gives the next page. Null when there is none. */
   next: string | null;
+  /** The folder has been on more than one git branch, so a row's is worth naming. */
+  hasBranches: boolean;
+  /** With `work` set to `own`: there are rows that it leaves out. */
+  hasOthers: boolean;
 }
 
 /** What stands beneath a turn's row. */

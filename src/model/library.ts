@@ -107,6 +107,8 @@ export interface Workspace {
       paths?: string[];
       ignored?: boolean;
       git?: boolean;
+      /** Go to the git branch that the checkpoint was taken on. No branch moves. */
+      switchBranch?: boolean;
     },
   ): Promise<Outcome>;
   /** Takes back one checkpoint's changes, or with `turn` those of its agent's turn, and keeps later work. */

@@ -6,7 +6,7 @@ export type Remedy = (
   | { kind: "save" | "runCheck" | "listCheckpoints" | "listThreads" | "listUnprotected" | "show" }
   | { kind: "review" }
   | { kind: "undo" | "redo" | "finishWrite" }
-  | { kind: "restore"; ref: string }
+  | { kind: "restore" | "restoreOnBranch" | "reapply"; ref: string }
   | { kind: "fileHistory"; path: string }
   /** `path` is absolute. */
   | { kind: "outsideCopy"; ref: string; path: string }

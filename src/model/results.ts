@@ -1,4 +1,4 @@
-import type { Change, Checkpoint, Skipped, UnsavedText } from "./checkpoint";
+import type { Change, Checkpoint, GitPosition, Skipped, UnsavedText } from "./checkpoint";
 import type { ErrorJson, Warned } from "./errors";
 import type { GitOutcome } from "./git-state";
 import type { SessionState } from "./session-state";
@@ -14,6 +14,7 @@ export interface Warning extends Warned {
     | "INTERRUPTED"
     | "GIT_MOVED"
     | "GIT_BUSY"
+    | "WORK_KEPT"
     | "STILL_STAGED"
     | "GIT_UNPROTECTED"
     | "NOT_REWOUND"
@@ -128,6 +129,8 @@ export interface Status extends Overview {
   suggestions: string[];
   /** Since the newest checkpoint. */
   changes: Change[];
+  /** Set when git has gone to another branch since then. The changes that it made have it as their `actor`. */
+  switched?: GitPosition;
   /** The same for the ignored files that are kept. */
   ignored: Change[];
   skipped: Skipped[];
@@ -152,6 +155,18 @@ export interface UnsavedEdit extends Omit<UnsavedText, "text"> {
   text: string | null;
 }
 
+export interface OtherBranch {
+  /** The checkpoint's branch, and the folder's. Null is a detached HEAD. */
+  name: string | null;
+  current: string | null;
+  /** Only some paths are restored. */
+  isPartial: boolean;
+  /** The restore could go to that branch instead. */
+  canSwitch: boolean;
+  /** The checkpoint's uncommitted work could be brought here instead. */
+  canReapply: boolean;
+}
+
 /** The result of a write to the folder. A preview has the same shape, with `applied` false. */
 export interface Outcome {
   /** Which write this is. Finishing an interrupted write counts as that write. */
@@ -165,6 +180,8 @@ export interface Outcome {
   ignored: Change[];
   /** Set when git's own state differs too. */
   git?: GitOutcome;
+  /** Set when a restore would put the files of another git branch's work on the present branch. */
+  otherBranch?: OtherBranch;
   /** When there are any, nothing is written. */
   conflicts: Conflict[];
   /** The files that get conflict markers. */

@@ -9,6 +9,8 @@ export interface Turn {
   prompt: string | null;
   agent: string;
   session: string;
+  /** The git branch of its last checkpoint. */
+  branch: string | null;
   /** ISO time. */
   startedAt: string;
   /** Null while it is open, and if its end was never reported. */

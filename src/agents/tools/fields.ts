@@ -3,7 +3,7 @@ import * as z from "zod";
 import { operations } from "../../model/operations";
 
 export const ref = operations.show.input.shape.ref.describe(
-  "A checkpoint: its id, its label, latest, latest~N, phase:NAME or passing.",
+  "A checkpoint: its id, its label, latest, latest~N, phase:NAME, passing, or a time such as @2 hours ago.",
 );
 
 export const paths = operations.compare.input.shape.paths.describe(

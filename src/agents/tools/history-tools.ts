@@ -1,12 +1,13 @@
 import * as z from "zod";
-import { isFailure } from "../../model/checkpoint";
+import { isFailure, type Checkpoint } from "../../model/checkpoint";
 import { operations } from "../../model/operations";
 import type { SaveResult } from "../../model/results";
 import { MAX_COMMENT_CHARACTERS } from "../../model/review";
 import { clip } from "../../model/wording";
+import { nameOfBranch, spansBranches } from "../../model/wording/branches";
 import { cursor, ref } from "./fields";
 import {
-  changeLine,
+  changeSection,
   checkpointLine,
   contextLines,
   field,
@@ -50,7 +51,10 @@ export const list = defineTool({
   async run(client, { limit, cursor: before, ...filter }, options) {
     const found = await client.call("list", { ...filter, before, limit: limit + 1 }, options);
     if (found.length === 0) return "No checkpoints were found.";
-    const shown = fitting(found.slice(0, limit).map(checkpointLine));
+    const hasBranches = spansBranches(found);
+    const lineOf = (each: Checkpoint): string =>
+      checkpointLine(each) + (hasBranches ? ` | on ${nameOfBranch(each.git) ?? "no branch"}` : "");
+    const shown = fitting(found.slice(0, limit).map(lineOf));
     return withCursor(shown, shown.length < found.length ? found[shown.length - 1]?.id : undefined);
   },
 });
@@ -73,7 +77,7 @@ export const status = defineTool({
       ...field("Can be undone", (now.interrupted ?? now.undo)?.label),
       ...now.gates.filter((gate) => gate.status === "pending").flatMap(gateLines),
       ...(now.changes.length === 0 ? ["No file has changed."] : []),
-      ...section("Changed since", now.changes.map(changeLine)),
+      ...changeSection("Changed since", now.changes, now.switched),
       ...contextLines(now),
       ...section("Not protected", now.skipped.filter(({ kept }) => !kept).map(skippedLine)),
     ];
@@ -93,7 +97,7 @@ export const show = defineTool({
       ...field("Branch", found.git.branch),
       ...positionLines(found),
       ...found.checks.flatMap(({ result, command }) => field(`Check ${result}`, command)),
-      ...section("Changes", found.changes.map(changeLine)),
+      ...changeSection("Changes", found.changes, found.switched && found.git),
       ...contextLines(found),
       ...section("Skipped", found.skipped.map(skippedLine)),
     ];

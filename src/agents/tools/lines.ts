@@ -1,9 +1,17 @@
 // What the tools say, one fact to a line. No stored text can begin a line of its own.
-import { totalChanges, type Change, type Checkpoint, type Skipped } from "../../model/checkpoint";
+import {
+  countOwnChanges,
+  partChanges,
+  type Change,
+  type Checkpoint,
+  type GitPosition,
+  type Skipped,
+} from "../../model/checkpoint";
 import { explain } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
 import { clip, describePhase, formatCount, plural, titleOf, whySkipped } from "../../model/wording";
+import { describeSwitch } from "../../model/wording/branches";
 import type { Gate } from "../../model/workflow";
 import { forAgent } from "./remedies";
 
@@ -22,20 +30,34 @@ export function pathText(path: string): string {
 }
 
 export function checkpointLine(checkpoint: Checkpoint): string {
-  const { shortId, createdAt, type, workflow, counts, check, turn } = checkpoint;
+  const { shortId, createdAt, type, workflow, check, turn, git, switched } = checkpoint;
   const phase = describePhase(workflow);
   return [
     shortId,
     createdAt.replace(/\.\d+/, ""),
     type,
     clip(titleOf(checkpoint), 120),
-    plural(totalChanges(counts), "change"),
+    switched && describeSwitch(git, switched.changeCount),
+    plural(countOwnChanges(checkpoint), "change"),
     phase && clip(phase, 60),
     turn && clip(turn.agent, 30),
     check && `${check.kind} ${check.result}`,
   ]
     .filter(Boolean)
     .join(" | ");
+}
+
+/** Under a heading, with one line for all that a switch of branch changed. */
+export function changeSection(
+  heading: string,
+  changes: Change[],
+  switched: GitPosition | undefined,
+): string[] {
+  const { own, ofSwitch } = partChanges({ changes, switched });
+  return [
+    ...field("Git", switched && describeSwitch(switched, ofSwitch.length)),
+    ...section(heading, own.map(changeLine)),
+  ];
 }
 
 export function changeLine({ kind, path, from, ignored }: Change): string {

@@ -21,6 +21,8 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   redo: user,
   finishWrite: user,
   restore: ({ ref }) => `checkpoint_restore with ref ${ref}`,
+  restoreOnBranch: user,
+  reapply: user,
   fileHistory: () => "checkpoint_list with that path",
   outsideCopy: user,
   verify: user,

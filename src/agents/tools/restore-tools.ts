@@ -51,7 +51,15 @@ export const undo = defineTool({
 });
 
 /** Throws unless an agent may carry out this plan, or has. */
-export function requireHarmless({ warnings, conflicts, source }: Outcome): void {
+export function requireHarmless({ warnings, conflicts, source, otherBranch }: Outcome): void {
+  if (otherBranch && !otherBranch.isPartial) {
+    const moved = warnings.find(({ code }) => code === "GIT_MOVED");
+    throw new CheckpointError(
+      "CONFIRMATION_REQUIRED",
+      `Nothing was written. ${moved?.cause ?? moved?.message}`,
+      advise`${moved?.advice ?? "Tell the user."} You can restore single files from it by their paths.`,
+    );
+  }
   if (warnings.some(({ code }) => code === "FOLDER_REPLACED")) {
     throw new CheckpointError(
       "CONFIRMATION_REQUIRED",
@@ -69,10 +77,16 @@ export function requireHarmless({ warnings, conflicts, source }: Outcome): void 
 
 async function write(
   call: WriteCall,
-  input: { preview: boolean; cursor?: string },
+  input: { ref?: string; preview: boolean; cursor?: string },
   { carryOut, ...options }: ToolOptions,
 ): Promise<string> {
-  if (input.preview) return page(outcomeLines(await call({ stage: "preview" }, options)), input.cursor);
+  if (input.preview) {
+    const plan = await call({ stage: "preview" }, options);
+    const moves = input.ref?.startsWith("@")
+      ? [`What a time means can change. To restore this, give ref ${plan.source.shortId}.`]
+      : [];
+    return page([...moves, ...outcomeLines(plan)], input.cursor);
+  }
   if (input.cursor !== undefined) {
     throw new CheckpointError(
       "INVALID_INPUT",

@@ -9,6 +9,7 @@ import { checkpointTable, rowTable } from "../text/checkpoint-table";
 import { styled, type Line } from "../text/line";
 
 const PAGE = 30;
+const OTHERS_SHOWN = 10;
 
 interface ListOptions {
   thread?: string;
@@ -55,6 +56,7 @@ export const list: CommandDefinition<[], ListOptions> = {
     const layout = { withThread: Boolean(filters.all ?? filters.inherited), room: invocation.stdout.columns };
     const { search, ...ofRows } = filters;
     const text: Line[] = [];
+    const others: Line[] = [];
     let next: string | undefined;
     // What these filters match is often only a part of its turn.
     if (steps || types !== undefined || path !== undefined || search !== undefined) {
@@ -62,12 +64,29 @@ export const list: CommandDefinition<[], ListOptions> = {
       if (found.length > 0) text.push(...checkpointTable(found.slice(0, limit ?? PAGE), layout));
       if (found.length > PAGE) next = found[PAGE - 1]?.shortId;
     } else {
-      const page = await invocation.call("rows", { ...ofRows, limit: limit ?? PAGE });
-      if (page.rows.length > 0) text.push(...rowTable(page.rows, layout));
+      // A filter asks for what matches, whichever branch it is on.
+      const isPlain = Object.keys(ofRows).every((name) => name === "before" || name === "inherited");
+      const page = await invocation.call("rows", {
+        ...ofRows,
+        work: isPlain ? "own" : undefined,
+        limit: limit ?? PAGE,
+      });
+      if (page.rows.length > 0)
+        text.push(...rowTable(page.rows, { ...layout, withBranch: page.hasBranches }));
+      if (page.hasOthers) {
+        const room =
+          filters.before !== undefined ? 0 : limit === undefined ? OTHERS_SHOWN : limit - page.rows.length;
+        const rest = room > 0 && (await invocation.call("rows", { ...ofRows, work: "others", limit: room }));
+        if (rest)
+          others.push("", "On other branches:", ...rowTable(rest.rows, { ...layout, withBranch: true }));
+        if (!rest || rest.next !== null)
+          others.push(styled("dim", "There is more on other branches: add --branch NAME, or --all."));
+      }
       if (page.rows.some(isFolded)) text.push(styled("dim", "Add --steps to see every checkpoint."));
-      if (page.next !== null) next = page.rows.at(-1)?.first.shortId;
+      const { first } = page.rows.at(-1) ?? {};
+      next = page.next === first?.id ? first.shortId : (page.next ?? undefined);
     }
-    if (text.length === 0) {
+    if (text.length + others.length === 0) {
       const filtered = types !== undefined || path !== undefined || Object.keys(filters).length > 0;
       text.push(
         filtered ? "No checkpoints match." : `No checkpoints yet. Make one with: ${invocation.spell("save")}`,
@@ -76,7 +95,7 @@ export const list: CommandDefinition<[], ListOptions> = {
     if (next !== undefined && limit === undefined)
       text.push(styled("dim", `There are older ones: add --before ${next}, or --limit N.`));
     const graphs = filters.all || filters.thread !== undefined ? [] : await graphNote(invocation);
-    return { json: null, text: [...text, ...graphs] };
+    return { json: null, text: [...text, ...others, ...graphs] };
   },
 };
 

@@ -19,6 +19,7 @@ interface RestoreOptions extends WriteOptions, SettlingOptions {
   reapply?: boolean;
   ignored?: boolean;
   git?: boolean;
+  switch?: boolean;
 }
 
 const wording: WriteWording = { kind: "restore", subject: (source) => source };
@@ -37,6 +38,11 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
     new Option("--git", "put back HEAD, branches, tags, the index and stashes too").conflicts([
       "continue",
       "reapply",
+    ]),
+    new Option("--switch", "go to the git branch that it was taken on, and move no branch").conflicts([
+      "continue",
+      "reapply",
+      "git",
     ]),
     new Option("--continue", "finish a restore that was interrupted").conflicts(["only", "reapply"]),
     new Option("--reapply", "after a pull or rebase: bring back only its uncommitted work, three-way"),
@@ -70,7 +76,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
         advise`Name one, as in ${{ kind: "restore", ref: "latest" }}; ${{ kind: "listCheckpoints" }} shows them.`,
       );
     }
-    const { only, ignored, git } = options;
+    const { only, ignored, git, switch: switchBranch } = options;
     if (only === "context" && operands.length > 1) {
       throw usageError(
         "--only context restores no files, so it takes no paths.",
@@ -85,18 +91,21 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
         // A reapply takes neither.
         ...(ignored && !flags.includes("--reapply") ? ["--ignored"] : []),
         ...(git && !flags.includes("--reapply") ? ["--git"] : []),
+        ...(switchBranch && flags.includes("--ignored") ? ["--switch"] : []),
         ...(only ? ["--only", only] : []),
         ...(paths.length > 0 ? ["--", ...asPaths(paths)] : []),
       );
     return writeFolder(invocation, options, {
       wording: { ...wording, again },
       async alternative(plan) {
+        // The warning about another branch names the other ways itself.
+        if (switchBranch || (plan.otherBranch && !plan.otherBranch.isPartial)) return undefined;
         if (!plan.warnings.some(({ code }) => code === "GIT_MOVED")) return undefined;
         if ((await invocation.call("show", { ref: plan.source.id })).git.head === null) return undefined;
         return `To bring back only its uncommitted work instead: ${again(plan, "--reapply")}`;
       },
       call: (stage, shown = ref) =>
-        invocation.call("restore", { ref: shown, only, paths, ignored, git, ...stage }),
+        invocation.call("restore", { ref: shown, only, paths, ignored, git, switchBranch, ...stage }),
     });
   },
 };

@@ -1,4 +1,4 @@
-import type { Checkpoint, GitPosition } from "../../model/checkpoint";
+import { partChanges, type Checkpoint, type GitPosition } from "../../model/checkpoint";
 import { formatAge } from "../../model/wording";
 import { notesOnOutsideFile } from "../../model/wording/outside";
 import type { CommandDefinition } from "../command";
@@ -37,7 +37,7 @@ export const show: CommandDefinition<[ref: string]> = {
         Message: agent.message ? excerpt(agent.message) : null,
         "Its turn": invocation.options.json ? null : await turnCommands(invocation, checkpoint),
       }),
-      ...changeLines("Changes:", checkpoint.changes, agent.session),
+      ...changeLines("Changes:", partChanges(checkpoint).own, agent.session),
       ...section("Its turn wrote outside the folder:", checkpoint.outside ?? [], (file) => [
         file.path,
         notesOnOutsideFile(file),

@@ -1,11 +1,13 @@
 import { Option } from "commander";
 import { connectedAgents, connectionWarnings, describeLastHeard } from "../../agents/connect";
 import { titleOfAgent, type AgentName, type AgentPresence } from "../../model/agents";
+import { partChanges } from "../../model/checkpoint";
 import { messageOf } from "../../model/errors";
 import { isIncludable } from "../../model/inclusion";
 import type { Status } from "../../model/results";
 import { isContent } from "../../model/tree";
 import { formatAge, plural, titleOf } from "../../model/wording";
+import { describeSwitch } from "../../model/wording/branches";
 import type { CommandDefinition } from "../command";
 import type { Invocation } from "../invocation";
 import { offerAfterStatus } from "../offers";
@@ -62,14 +64,17 @@ export const status: CommandDefinition<[], { dismiss?: boolean }> = {
   },
 };
 
-function unsavedLines({ head, changes, ignored }: Status, spell: Spell): Line[] {
+function unsavedLines(status: Status, spell: Spell): Line[] {
+  const { head, changes, ignored, switched } = status;
   if (head === null) {
     const files = changes.filter(({ after }) => isContent(after));
     return [`To protect its ${plural(files.length, "file")}: ${spell("save")}`];
   }
-  const all = [...changes, ...ignored];
-  if (all.length === 0) return ["No changes."];
-  return changeLines(`${plural(all.length, "change")} not in a checkpoint:`, all);
+  const { own, ofSwitch } = partChanges(status);
+  const all = [...own, ...ignored];
+  const lead = switched ? [`${describeSwitch(switched, ofSwitch.length)} since the latest checkpoint.`] : [];
+  if (all.length === 0) return [...lead, switched ? "No other changes." : "No changes."];
+  return [...lead, ...changeLines(`${plural(all.length, "change")} not in a checkpoint:`, all)];
 }
 
 function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {

@@ -29,22 +29,24 @@ export const turns: CommandDefinition<[], { session?: string; limit?: number }> 
     if (found.length === 0)
       return { json: found, text: [`No turns yet. To record an agent's: ${invocation.spell("connect")}`] };
     const shown = paged ? found.slice(0, PAGE) : found;
+    const withBranch = new Set(shown.flatMap(({ branch }) => branch ?? [])).size > 1;
     const text: Line[] = listing(
-      ["ID", "AGENT", "STARTED", "FILES", "LINES", "CHECK", "PROMPT"],
-      shown.map(rowOf),
+      ["ID", "AGENT", ...(withBranch ? ["BRANCH"] : []), "STARTED", "FILES", "LINES", "CHECK", "PROMPT"],
+      shown.map((turn) => rowOf(turn, withBranch)),
     );
     if (shown.length < found.length) text.push(styled("dim", "There are older ones: add --limit N."));
     return { json: found, text };
   },
 };
 
-function rowOf(turn: Turn): Span[] {
+function rowOf(turn: Turn, withBranch: boolean): Span[] {
   const { id, agent, startedAt, changes, lines, check, prompt } = turn;
   const notes = notesOnTurn({ ...turn, unsureCount: turn.unsure.length });
   if (turn.changesGit) notes.push(CHANGED_GIT);
   return [
     styled("cyan", id),
     titleOfAgent(agent),
+    ...(withBranch ? [clip(turn.branch ?? "-", 32)] : []),
     formatAge(startedAt),
     formatCount(changes.length),
     `+${formatCount(lines.added)} -${formatCount(lines.removed)}`,

@@ -1,6 +1,7 @@
 import type { Checkpoint } from "../../model/checkpoint";
 import { isFolded, type HistoryRow } from "../../model/history-rows";
-import { formatAge, formatBytes, titleOf } from "../../model/wording";
+import { clip, formatAge, formatBytes, titleOf } from "../../model/wording";
+import { nameOfBranch, spansBranches } from "../../model/wording/branches";
 import { checkOfRow, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
 import type { Check } from "../../model/workflow";
 import { checkResult } from "./check";
@@ -10,9 +11,12 @@ import { abridged, styled, widthOfSpan, type Line, type Span } from "./line";
 /** On a narrow terminal these give way, in this order, until a label has enough room. */
 const DISPENSABLE = ["SIZE", "PHASE"];
 const LABEL_ROOM = 28;
+const BRANCH_ROOM = 32;
 
 interface Layout {
   withThread: boolean;
+  /** Otherwise the branches are shown only if they differ. */
+  withBranch?: boolean;
   room: number;
 }
 
@@ -33,7 +37,7 @@ export function checkpointTable(checkpoints: Checkpoint[], layout: Layout): Line
 export function rowTable(rows: HistoryRow[], layout: Layout): Line[] {
   return tableOf(
     rows.map((row) =>
-      isFolded(row)
+      isFolded(row) || row.kind === "switch"
         ? {
             checkpoint: row.last,
             type: row.kind,
@@ -51,12 +55,15 @@ function itemOf(checkpoint: Checkpoint): Item {
   return { checkpoint, type: checkpoint.type, title: titleWithNotes(checkpoint), check: checkpoint.check };
 }
 
-function tableOf(items: Item[], { withThread, room }: Layout): Line[] {
+function tableOf(items: Item[], { withThread, withBranch, room }: Layout): Line[] {
   const hasFacts = items.some(({ facts }) => facts !== undefined);
   const columns = new Map(
     Object.entries<(item: Item) => Span>({
       ID: ({ checkpoint }) => styled("cyan", checkpoint.shortId),
       ...(withThread && { THREAD: ({ checkpoint }) => checkpoint.thread }),
+      ...((withBranch || spansBranches(items.map(({ checkpoint }) => checkpoint))) && {
+        BRANCH: ({ checkpoint }) => clip(nameOfBranch(checkpoint.git) ?? "-", BRANCH_ROOM),
+      }),
       TYPE: ({ type }) => type,
       PHASE: ({ checkpoint }) => checkpoint.workflow.phase ?? "-",
       CREATED: ({ checkpoint }) => formatAge(checkpoint.createdAt),

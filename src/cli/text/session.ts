@@ -1,7 +1,7 @@
 // Checkpoints, the session state and warnings, as text.
 import { titleOfAgent } from "../../model/agents";
 import { describeChannel } from "../../model/wording/channel-changes";
-import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { countOwnChanges, type Checkpoint } from "../../model/checkpoint";
 import { explain, type Warned } from "../../model/errors";
 import type { Advice } from "../../model/remedy";
 import type { SaveResult } from "../../model/results";
@@ -42,9 +42,13 @@ export function saveHeadline({ checkpoint, created, paused, samePhase }: SaveRes
   return headline(created ? "Saved" : unsaved, checkpoint);
 }
 
-export function describeFiles({ fileCount, counts, sizeBytes, graph }: Checkpoint): string {
+export function describeFiles(checkpoint: Checkpoint): string {
+  const { fileCount, sizeBytes, graph, switched } = checkpoint;
   if (graph?.hasFiles === false) return "not saved with this step";
-  return `${formatCount(fileCount)} captured, ${formatCount(totalChanges(counts))} changed (${formatBytes(sizeBytes)} added)`;
+  const bySwitch = switched?.changeCount
+    ? `, and ${formatCount(switched.changeCount)} by a switch of branch`
+    : "";
+  return `${formatCount(fileCount)} captured, ${formatCount(countOwnChanges(checkpoint))} changed${bySwitch} (${formatBytes(sizeBytes)} added)`;
 }
 
 /** Where the work stands and what to pick up next. */

@@ -1,12 +1,9 @@
 // Which checkpoints are one git branch's work. A folder has one line of time, in which the branches take turns.
-import type { Stay } from "../../store/catalog/branch-stays";
+import type { GitPosition } from "../../model/checkpoint";
+import type { Stay, Stretch } from "../../store/catalog/branch-stays";
 import type { CatalogQueries, Lineage } from "../../store/catalog/queries";
 
-/** Checkpoint numbers. `before` is not in it. */
-export interface Stretch {
-  from: number;
-  before: number;
-}
+export type { Stretch };
 
 const END = Number.MAX_SAFE_INTEGER;
 
@@ -15,7 +12,23 @@ const END = Number.MAX_SAFE_INTEGER;
  * and before those, the work of the branch that it was started from. Newest first. Without a switch it is everything.
  */
 export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END): Stretch[] {
-  const stays = catalog.stays(lineage);
+  return lineThrough(catalog.stays(lineage), tip);
+}
+
+/** The same for the branch that git is on `now`, which no checkpoint may have seen yet. `newest` is the lineage's. */
+export function presentLine(stays: Stay[], newest: GitPosition | undefined, now: GitPosition): Stretch[] {
+  const last = stays.at(-1);
+  if (!last || !hasSwitched(last.branch, now)) return lineThrough(stays, END);
+  const begun = { from: END - 1, branch: now.branch, firstHead: now.head, lastHead: null };
+  return lineThrough([...stays.slice(0, -1), { ...last, lastHead: newest?.head ?? null }, begun], END);
+}
+
+/** Not knowing where git is, as when `.git` has been deleted, is no switch. */
+export function hasSwitched(from: string | null, { branch, head }: GitPosition): boolean {
+  return (branch ?? head) !== null && branch !== from;
+}
+
+function lineThrough(stays: Stay[], tip: number): Stretch[] {
   const line: Stretch[] = [];
   // The last stay so far on each branch, and the last that ended at each commit.
   const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];

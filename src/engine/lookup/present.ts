@@ -69,6 +69,7 @@ export function presenter(
     ...(record.fullTree && { hasIgnored: true }),
     ...(record.isEditorSave && { isEditorSave: true }),
     isRebase: record.gitActivity.isRebase ?? false,
+    ...switchOf(record, catalog),
     transcript:
       record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
         ? record.transcript
@@ -77,6 +78,14 @@ export function presenter(
     check: decidingCheck(record.checks ?? []),
     ...stateOf(record.state),
   });
+}
+
+function switchOf(
+  { id, git }: CheckpointRecord,
+  catalog: CatalogQueries | undefined,
+): Pick<Checkpoint, "switched"> {
+  const found = (git.branch ?? git.head) === null ? undefined : catalog?.rows.switchAt(id);
+  return found ? { switched: { changeCount: found.changeCount } } : {};
 }
 
 function graphOf(

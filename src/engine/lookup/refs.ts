@@ -8,7 +8,9 @@ import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
+import { folderAt } from "./folder-at";
 import { presenter, shortIdOf } from "./present";
+import { readTime } from "./typed-time";
 
 const MAX_CANDIDATES = 5;
 const TURN_ID = /^turn_[0-9a-f]+$/;
@@ -18,7 +20,7 @@ export async function findCheckpoint(engine: Engine, ref: string, activity: Acti
   return resolveRef(engine, await engine.catalog.current(activity), ref);
 }
 
-/** An id, a unique prefix of one, a label, a turn's id, a thread's name, `latest`, `passing` or `phase:NAME`, and any of them with `~N`. */
+/** An id, a unique prefix of one, a label, a turn's id, a thread's name, `latest`, `passing`, `phase:NAME` or `@TIME`, and any of them with `~N`. */
 export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string): CatalogEntry {
   const direct = resolveName(engine, catalog, ref);
   if (direct) return direct;
@@ -26,6 +28,7 @@ export function resolveRef(engine: Engine, catalog: CatalogQueries, ref: string)
   const [, name = ref, steps = "0"] = /^(.+)~(\d*)$/s.exec(ref) ?? [];
   let entry = name === ref ? undefined : resolveName(engine, catalog, name);
   entry ??= soleMatch(engine, catalog, name, labelledByPrompt(engine, catalog, name));
+  if (name.startsWith("@")) entry ??= folderAt(engine, catalog, readTime(name.slice(1)));
   if (!entry) throw unknownRef(engine, catalog, name);
   for (let walked = 0; walked < Number(steps || 1); walked++) {
     const previous = catalog.previous(entry);

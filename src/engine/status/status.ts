@@ -2,6 +2,7 @@ import { changesOf } from "../../history/changes";
 import { onlyIgnored, withUnkeptParts } from "../../history/ignored-files";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
+import type { Change } from "../../model/checkpoint";
 import type { Status } from "../../model/results";
 import { treesOf } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -10,6 +11,9 @@ import { identityOf } from "../../workspace/folder-identity";
 import { captureFolder } from "../capture/capture";
 import { suggestionsAmong } from "../record/coverage";
 import type { Engine } from "../engine";
+import { currentGit } from "../capture/snapshot";
+import { hasSwitched } from "../lookup/branch-line";
+import { askGit } from "../lookup/git-part";
 import { overview } from "./overview";
 import { replacementWarnings } from "../capture/another-project";
 
@@ -30,10 +34,28 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
     const skipped = withUnkeptParts(trees, { project: tree.hash, full: tree.full });
     return {
       ...known,
-      changes: changesOf(diff?.edits ?? []),
+      ...withSwitch(engine, changesOf(diff?.edits ?? [])),
       ignored: changesOf(diff && whole ? onlyIgnored(whole.edits, diff.edits) : []),
       skipped,
       suggestions: suggestionsAmong(engine, skipped),
     };
   });
+}
+
+function withSwitch(engine: Engine, changes: Change[]): Pick<Status, "changes" | "switched"> {
+  const saved = engine.store.history.head;
+  const { branch, head } = currentGit(engine);
+  if (
+    !saved ||
+    (saved.git.branch ?? saved.git.head) === null ||
+    !hasSwitched(saved.git.branch, { branch, head })
+  )
+    return { changes };
+  const git = askGit(engine, saved, changes, { isAgentAtWork: false });
+  return {
+    changes: changes.map((change) =>
+      git.partOf(change) === "all" ? { ...change, actor: { kind: "git" } } : change,
+    ),
+    switched: { branch, head },
+  };
 }

@@ -22,13 +22,14 @@ import { gitNeedsAllFiles, planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { writeFolder } from "../write/write-folder";
 import { outsideWarnings } from "../lookup/outside-edits";
+import { isOthersWork, onOwnBranch, onPresentBranch } from "./other-branch";
 
 export async function restore(
   engine: Engine,
   input: ParsedInputOf<"restore">,
   activity: Activity,
 ): Promise<Outcome> {
-  const { ref, only, paths, formerPath, ignored, git, ...options } = input;
+  const { ref, only, paths, formerPath, ignored, git, switchBranch, ...options } = input;
   if (only === "context" && paths.length > 0) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -43,7 +44,15 @@ export async function restore(
       "Leave out one or the other.",
     );
   }
-  if (git && (only === "context" || !new Scope(paths).isEverything)) throw gitNeedsAllFiles();
+  if (git && switchBranch) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      "A switch of branch moves no branch, and putting git's state back does.",
+      "Choose one or the other.",
+    );
+  }
+  if ((git || switchBranch) && (only === "context" || !new Scope(paths).isEverything))
+    throw gitNeedsAllFiles();
   if (formerPath !== undefined && (paths.length !== 1 || [formerPath, ...paths].includes(""))) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -58,13 +67,16 @@ export async function restore(
 type Restored = Pick<
   ParsedInputOf<"restore">,
   "only" | "paths" | "formerPath" | "ignored" | "git" | "byAgent"
->;
+> & {
+  /** Absent for a write that cannot be asked to. */
+  switchBranch?: boolean;
+};
 
 /** What to write to bring a checkpoint back. */
 export function restoring(
   engine: Engine,
   source: CatalogEntry,
-  { only, paths, formerPath, ignored, git, byAgent }: Restored,
+  { only, paths, formerPath, ignored, git, switchBranch, byAgent }: Restored,
   activity: Activity,
 ): () => Promise<WriteRequest> {
   requireFilesOfStep(source);
@@ -86,8 +98,9 @@ export function restoring(
   const what = part ? `${part} from ${name}` : name;
 
   const targetWith =
-    (moves: Move[]): WriteRequest["target"] =>
-    (current, trees, { reader }) => {
+    (moves: Move[], isOthers: boolean): WriteRequest["target"] =>
+    (current, trees, objects) => {
+      const { reader } = objects;
       const full = saved && withMoves(trees, source.fullTree ?? saved, moves);
       const tree = saved && withMoves(trees, saved, moves);
       const savedUnsaved = (tree ? reader.getList(source.unsaved, unsavedShape) : []).flatMap((text) =>
@@ -109,6 +122,18 @@ export function restoring(
       const wasIgnored = ignoredIn(trees, tree ?? undefined);
       const asked = ignored ? [""] : paths.filter(ignoredIn(trees, tree ?? undefined, current.tree.hash));
       const from = revealing(trees, treesIn(current), asked) ?? current.tree.hash;
+      // A checkpoint that knows nothing of git is refused there, with the reason.
+      const isThere =
+        current.git.branch === source.git.branch &&
+        (current.git.branch !== null || (current.git.head !== null && current.git.head === source.git.head));
+      const branch =
+        switchBranch && tree && !isThere
+          ? onOwnBranch(engine, source, current, { trees, objects, tree })
+          : isOthers &&
+            onPresentBranch(engine, source, current, reader, {
+              isPartial: !isWhole,
+              hasChoices: switchBranch !== undefined,
+            });
       return {
         tree: revealing(trees, { project: tree ?? undefined, full: full ?? undefined }, asked) ?? from,
         ignored: full ? { from, wasIgnored, left: full } : undefined,
@@ -121,6 +146,7 @@ export function restoring(
               : [],
           isIncluded: git,
         }),
+        ...branch,
         scope,
         state: restoresState ? readState(reader, source.state) : current.state,
         unsaved: restoredUnsaved(current.unsaved, savedUnsaved, isChosen),
@@ -145,12 +171,13 @@ export function restoring(
     subject: what,
     source,
     touchesFiles: saved !== null,
-    includesGit: git,
+    includesGit: git || switchBranch,
     ancestry: saved !== null && scope.isEverything ? { merges, rewinds: true } : undefined,
     target: targetWith(
       formerPath === undefined
         ? await movesSince(engine, source, paths, activity)
         : paths.flatMap((to) => (to === formerPath ? [] : { from: formerPath, to })),
+      saved !== null && !git && isOthersWork(engine, await engine.catalog.current(activity), source),
     ),
   });
 }

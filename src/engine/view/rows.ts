@@ -2,13 +2,15 @@
 // checkpoint's row (see row-filing.ts there), so a page costs the same however many steps lie beneath it.
 import type { Activity } from "../../model/activity";
 import type { Checkpoint } from "../../model/checkpoint";
-import type { HistoryRow, RowPage, SavesSummary } from "../../model/history-rows";
+import { placeOfRow, type HistoryRow, type RowPage, type SavesSummary } from "../../model/history-rows";
 import type { ParsedInputOf } from "../../model/operations";
 import { clip, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { RowKey, RowScope } from "../../store/catalog/row-queries";
+import { currentGit } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
+import { hasSwitched, presentLine } from "../lookup/branch-line";
 import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { requireThread } from "../lookup/thread-names";
@@ -26,14 +28,39 @@ export async function rows(
 ): Promise<RowPage> {
   const catalog = await engine.catalog.current(activity);
   const scope = scopeOf(engine, catalog, input);
-  const before = entryAt(engine, catalog, input.before);
+  const { head } = engine.store.history.thread(scope.thread);
+  const stays = catalog.stays(catalog.lineageOf(head?.id));
+  const now = stays[0] ? currentGit(engine) : { branch: null, head: null };
+  const hasBranches = stays.length > 1 || hasSwitched(stays[0]?.branch ?? null, now);
+  const stretches = presentLine(stays, head?.git, now);
+  // Looking for other work where there is none would read every row.
+  const isAllOwn = stretches.length === 1;
+  if (input.work === "others" && isAllOwn) return { rows: [], next: null, hasBranches, hasOthers: false };
+
+  const line = input.work && !isAllOwn ? { stretches, isInside: input.work === "own" } : undefined;
+  const beforeNumber = numberBefore(engine, catalog, scope, input.before);
+  const { keys, hasOlder } = catalog.rows.page(scope, { ...input, line, beforeNumber });
+  const hasOthers =
+    line?.isInside === true &&
+    catalog.rows.page(scope, { ...input, line: { stretches, isInside: false }, limit: 1 }).keys.length > 0;
+  const rows = await describe(engine, catalog, scope, keys, activity);
+  const last = rows.at(-1);
+  return { rows, next: hasOlder && last ? placeOfRow(last) : null, hasBranches, hasOthers };
+}
+
+function numberBefore(
+  engine: Engine,
+  catalog: CatalogQueries,
+  scope: RowScope,
+  ref: string | undefined,
+): number | undefined {
+  const ofSwitch = /^switch_(\d+)$/.exec(ref ?? "")?.[1];
+  if (ofSwitch) return Number(ofSwitch);
+  const before = entryAt(engine, catalog, ref);
   const key = before && catalog.rows.keyOf(before.id);
   // A row keeps the place of a first step that has been deleted.
   const isFirst = key && catalog.rows.firstStep(scope, key.id)?.id === before.id;
-  const beforeNumber = isFirst ? catalog.rows.placeOf(scope, key.id) : before?.number;
-  const { keys, hasOlder } = catalog.rows.page(scope, { ...input, beforeNumber });
-  const rows = await describe(engine, catalog, scope, keys, activity);
-  return { rows, next: (hasOlder && rows.at(-1)?.first.id) || null };
+  return isFirst ? catalog.rows.placeOf(scope, key.id) : before?.number;
 }
 
 export async function rowOf(
@@ -108,10 +135,13 @@ function withSourceNamed(catalog: CatalogQueries, checkpoint: Checkpoint, presen
 function outline(
   catalog: CatalogQueries,
   scope: RowScope,
-  { id, kind }: RowKey,
+  { id, kind, checkpoint = id }: RowKey,
   present: Present,
 ): { row: HistoryRow; last: CatalogEntry } | undefined {
-  const [last] = kind === "checkpoint" ? [catalog.byId(id)] : catalog.rows.steps(scope, id, 1);
+  const [last] =
+    kind === "checkpoint" || kind === "switch"
+      ? [catalog.byId(checkpoint)]
+      : catalog.rows.steps(scope, id, 1);
   if (!last) return undefined;
   const stepCount = kind === "checkpoint" ? 1 : catalog.rows.countSteps(scope, id);
   const newest = withSourceNamed(catalog, present(last), present);
@@ -125,7 +155,8 @@ function outline(
     last: newest,
     stepCount,
     before: first.parent,
-    parentRow: rowAt(first.parent),
+    parentRow:
+      (kind !== "switch" && first.switched && catalog.rows.switchAt(first.id)?.row) || rowAt(first.parent),
     mergedRow: rowAt(newest.merged),
   };
   if (row.kind === "saves") {

@@ -2,7 +2,7 @@ import { withEditedRenames } from "../../history/changes";
 import { markKept } from "../../history/ignored-files";
 import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
-import { countChanges } from "../../model/checkpoint";
+import { countChanges, partChanges } from "../../model/checkpoint";
 import type { ParsedInputOf } from "../../model/operations";
 import type { CheckpointDetails } from "../../model/results";
 import { unsavedShape } from "../../store/encoding/stored-json";
@@ -34,11 +34,14 @@ export async function show(
     ...outsideOfTurn(engine, record.turn),
     unsaved: store.objects.getList(record.unsaved, unsavedShape).map(({ path }) => path),
   }));
-  const changes = await withEditedRenames(
-    details.changes,
+  // A file that a switch of branch removed was not renamed to one that it, or the user, added.
+  const { own, ofSwitch } = partChanges(details);
+  const regrouped = await withEditedRenames(
+    own,
     ({ entry }) => store.objects.get(entry.hash, entry.size),
     activity,
   );
-  const isRegrouped = changes.length < details.changes.length;
-  return isRegrouped ? { ...details, changes, counts: countChanges(changes) } : details;
+  if (regrouped.length === own.length) return details;
+  const changes = [...regrouped, ...ofSwitch];
+  return { ...details, changes, counts: countChanges(changes) };
 }

@@ -3,7 +3,7 @@ import { changesOf } from "../../history/changes";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
 import type { Actor } from "../../model/agents";
-import type { Change } from "../../model/checkpoint";
+import { partChanges, type Change } from "../../model/checkpoint";
 import type { TurnChanges } from "../../model/history-rows";
 import type { ParsedInputOf } from "../../model/operations";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
@@ -41,7 +41,7 @@ export async function turnChanges(
   return { own, unsure: record.unsure, others: others.filter(({ path }) => !isListed(path)) };
 }
 
-/** A file that several actors changed is credited to none. */
+/** A file that several actors changed is credited to none. One that only a switch of branch changed is left out. */
 function othersBetween(
   { store }: Engine,
   catalog: CatalogQueries,
@@ -50,14 +50,21 @@ function othersBetween(
 ): Change[] {
   const { edits } = diffTrees(new StoredTrees(store.scratch()), from.tree ?? undefined, to.tree ?? undefined);
   const actors = new Map<string, Actor | undefined>();
+  const switched = new Set<string>();
   for (const entry of catalog.find({
     thread: to.thread,
     afterNumber: from.number,
     beforeNumber: to.number + 1,
-  }))
-    for (const { path, actor } of changesIn(store, entry))
+  })) {
+    const changes = changesIn(store, entry);
+    const { own, ofSwitch } = partChanges({ changes, switched: catalog.rows.switchAt(entry.id) });
+    for (const { path } of ofSwitch) switched.add(path);
+    for (const { path, actor } of own)
       actors.set(path, !actors.has(path) || isSame(actors.get(path), actor) ? actor : undefined);
-  return changesOf(edits).map((change) => ({ ...change, actor: actors.get(change.path) }));
+  }
+  return changesOf(edits)
+    .filter(({ path }) => actors.has(path) || !switched.has(path))
+    .map((change) => ({ ...change, actor: actors.get(change.path) }));
 }
 
 function isSame(a: Actor | undefined, b: Actor | undefined): boolean {

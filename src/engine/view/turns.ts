@@ -143,6 +143,7 @@ function outlineOf(
     prompt: promptOfTurn(engine, catalog, last),
     agent,
     session,
+    branch: last.git.branch,
     startedAt: first.createdAt,
     endedAt: catalog.turns.endOf(id) ?? null,
     isWorking: turnsOpenAt(engine.store).some((open) => open.id === id),

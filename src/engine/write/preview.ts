@@ -95,10 +95,13 @@ export function planFor(
   const git = target.git?.outcome;
   const skipped = [...target.skipped, ...plan.skipped, ...(folded?.skipped ?? []), ...missedInGit(git)];
   const warnings = [
+    ...(target.gitMoved ?? []),
     // An agent cannot put git back through us, and must not be led to try it on its own.
     ...inViewOfGit(
       request.byAgent ? undefined : git,
-      warningsFor(request, current, { ...plan, skipped }, trees),
+      warningsFor(request, current, { ...plan, skipped }, trees).filter(
+        ({ code }) => code !== "GIT_MOVED" || !target.gitMoved,
+      ),
     ),
     ...databaseWarnings,
     ...hookFileWarnings(engine, plan.edits, objects.reader),
@@ -130,6 +133,7 @@ export function planFor(
     changes: changesFor(target, plan.edits),
     ignored,
     ...(git && { git }),
+    ...(target.otherBranch && { otherBranch: target.otherBranch }),
     conflicts: target.conflicts,
     marked: target.marked ?? [],
     thread: request.thread?.name ?? engine.store.history.currentThread,

@@ -1,7 +1,7 @@
 import type { Actor } from "../../model/agents";
 import type { Change, Skipped, UnsavedText } from "../../model/checkpoint";
 import type { Scope } from "../../model/paths";
-import type { Conflict, Warning } from "../../model/results";
+import type { Conflict, OtherBranch, Warning } from "../../model/results";
 import type { ThreadState } from "../../model/session-state";
 import type { Hash, Trees } from "../../model/tree";
 import type { WriteKind } from "../../model/writes";
@@ -24,6 +24,11 @@ export interface Target {
   };
   /** Given by a write that may change git's own state, or that says how it differs. */
   git?: GitPlan;
+  otherBranch?: OtherBranch;
+  /** Given by a write that knows better than `warningsFor` what to say of git having moved. */
+  gitMoved?: Warning[];
+  /** The safety checkpoint is to be pinned under this label, because it holds work that nothing else does. */
+  keepAs?: string;
   scope: Scope;
   /** What a person said, and what is read from files, are put right afterwards. */
   state: ThreadState;

@@ -152,15 +152,18 @@ async function write(attempt: Attempt, request: Write, transaction: Transaction)
     ? !differsFromProbe(trees, lease, current.tree.hash) && lease.safety
     : wasPrepared && head;
   const ancestry = head?.arrival?.sentAs && (await arrivalWith(engine, head, current.tree.hash, activity));
-  const safety =
-    standing ||
-    draft.finish({
+  const { keepAs } = planned.target;
+  const lead = request.resumes ? "Before finishing:" : WRITES[request.operation].labels.safety;
+  const safety = standing || {
+    ...draft.finish({
       type: "safety",
-      label: `${request.resumes ? "Before finishing:" : WRITES[request.operation].labels.safety} ${request.subject}`,
+      label: keepAs ?? `${lead} ${request.subject}`,
       group,
       source: request.source.id,
       ancestry,
-    });
+    }),
+    pinned: keepAs !== undefined,
+  };
   const events: JournalEvent[] = standing
     ? []
     : [...(moved?.events ?? []), { kind: "checkpoint", checkpoint: safety }];

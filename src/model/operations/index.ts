@@ -154,6 +154,8 @@ export const operations = {
       formerPath: path.optional(),
       ignored,
       git,
+      /** HEAD goes to the branch that the checkpoint was taken on, and no branch moves. */
+      switchBranch: z.boolean().default(false),
       ...write,
       byAgent,
     }),

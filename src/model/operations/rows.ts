@@ -23,6 +23,8 @@ export const rowOperations = {
       phase: line.optional(),
       session: line.optional(),
       branch: line.optional(),
+      /** The work that led to the git branch that the folder is on, or all the rest. */
+      work: z.enum(["own", "others"]).optional(),
       onlyTurns: z.boolean().default(false),
     }),
     writes: "nothing",

@@ -26,10 +26,12 @@ export interface TimelineStep extends Pick<Checkpoint, "id" | "createdAt"> {
 
 /** As little of a row of the history as draws it, since the page may hold thousands. Its ids are those of rows. */
 export interface TimelinePoint extends TimelineStep, Pick<Checkpoint, "thread" | "parent" | "merged"> {
-  type: CheckpointType | "turn";
+  type: CheckpointType | "turn" | "switch";
   /** From `factsOfRow`. */
   facts: string[];
   phase: string | null;
+  /** Set once the folder has been on more than one. */
+  branch?: string;
   isUndone?: true;
   /** A graph was interrupted after it. */
   isWaiting?: true;

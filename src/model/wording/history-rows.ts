@@ -1,8 +1,10 @@
 // What the views, the pickers, the timeline and the command line say about a row of the history.
 import { titleOfAgent } from "../agents";
+import { countOwnChanges } from "../checkpoint";
 import type { HistoryRow, TurnSummary } from "../history-rows";
 import { baseName } from "../paths";
 import type { Check } from "../workflow";
+import { describeSwitch } from "./branches";
 import { clip, formatCount, nameSome, plural, titleOf } from "./index";
 
 export const CHANGED_GIT = "changed git";
@@ -14,11 +16,17 @@ export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): 
   if (turn) return clip(turn.prompt ?? "", 100) || `${titleOfAgent(turn.agent)} turn`;
   if (saves)
     return saves.saveCount > 0 ? plural(saves.saveCount, "save") : `${formatCount(stepCount)} automatic`;
+  if (kind === "switch") return describeSwitch(last.git);
   return kind === "rebase" ? "Git rebase" : titleOf(last);
 }
 
-export function checkOfRow({ turn, last }: HistoryRow): Check | null {
-  return turn ? turn.check : last.check;
+export function checkOfRow({ turn, last, stepCount }: HistoryRow): Check | null {
+  return turn ? turn.check : stepCount > 0 ? last.check : null;
+}
+
+/** How many files it changed. Of a switch, those that were changed besides. */
+export function sizeOfRow({ turn, saves, last, stepCount }: HistoryRow): number {
+  return (turn ?? saves)?.fileCount ?? (stepCount > 0 ? countOwnChanges(last) : 0);
 }
 
 /** "Claude Code", "undone", "2 files +10 −3", "inferred". None for a lone checkpoint. */
@@ -49,8 +57,10 @@ function stateOfTurn({ isDamaged, undone, isWorking, endedAt }: Standing): strin
   return isWorking ? "working" : endedAt === null ? "unfinished" : undefined;
 }
 
-/** "2 files +10 −3", "app.js and 2 more". Nothing for a row that is not a turn or a run of saves. */
-function workOfRow({ turn, saves }: HistoryRow): string | undefined {
+/** "2 files +10 −3", "app.js and 2 more". Nothing for a lone checkpoint, or for a switch that came alone. */
+function workOfRow(row: HistoryRow): string | undefined {
+  const { kind, turn, saves } = row;
+  if (kind === "switch" && sizeOfRow(row) > 0) return plural(sizeOfRow(row), "other change");
   if (saves?.lastPath) {
     const more = saves.fileCount > 1 ? ` and ${formatCount(saves.fileCount - 1)} more` : "";
     return `${clip(baseName(saves.lastPath), 60)}${more}`;

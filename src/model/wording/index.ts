@@ -56,6 +56,12 @@ export function formatAge(time: string, now = Date.now()): string {
   return `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
 }
 
+/** "2026-12-22 15:00:07", in local time. After an `@` it is a REF. */
+export function formatMoment(time: Date): string {
+  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return local.toISOString().replace("T", " ").replace(/\..*/, "");
+}
+
 /** "Implementation, step 12 of 25", or null when there is neither. */
 export function describePhase({ phase, step }: Pick<Workflow, "phase" | "step">): string | null {
   return [phase, step && `step ${step.index} of ${step.total}`].filter(Boolean).join(", ") || null;

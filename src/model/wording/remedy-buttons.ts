@@ -7,7 +7,7 @@ export interface RemedyButton {
   /** Without the `checkpoint.` in front. */
   command: string;
   given?: Partial<Record<"id" | "ref" | "path" | "from" | "agent" | "channel" | "remote", string>> &
-    Partial<Record<"check" | "remove" | "sameProject", boolean>>;
+    Partial<Record<"check" | "remove" | "sameProject" | "switchBranch", boolean>>;
   /** What a sentence calls it, if the Command Palette does not have it under `title`. */
   name?: string;
 }
@@ -16,6 +16,8 @@ export interface RemedyButton {
 export interface SettingButton {
   setting: string;
 }
+
+export const SWITCH_AND_RESTORE = "Switch and Restore…";
 
 const HISTORY: RemedyButton = { title: "Show History", command: "history.focus", name: "the History view" };
 const STORAGE: RemedyButton = { title: "Show Storage", command: "showStorage" };
@@ -40,6 +42,13 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   redo: () => ({ title: "Redo Restore", command: "redoRestore" }),
   finishWrite: () => ({ title: "Finish Interrupted Restore", command: "continueRestore" }),
   restore: ({ ref }) => ({ title: "Restore…", command: "restore", given: { ref } }),
+  restoreOnBranch: ({ ref }) => ({
+    title: SWITCH_AND_RESTORE,
+    command: "restore",
+    given: { ref, switchBranch: true },
+    name: JSON.stringify(SWITCH_AND_RESTORE),
+  }),
+  reapply: ({ ref }) => ({ title: "Reapply…", command: "reapply", given: { ref }, name: '"Reapply…"' }),
   fileHistory: ({ path }) => ({ title: "Show File History", command: "showFileHistory", given: { path } }),
   outsideCopy: ({ ref, path }) => ({
     title: "Show the Copy",

@@ -1,5 +1,5 @@
 // The checkpoints that take themselves: on a timer, when the plan moves on, and after a burst of outside changes.
-import { BURST_LABEL } from "../../model/checkpoint";
+import { BURST_LABEL, SWITCH_LABEL } from "../../model/checkpoint";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
@@ -223,5 +223,5 @@ export class Automation {
 function labelOfBurst(engine: Engine): string {
   const { branch } = currentGit(engine);
   const before = engine.store.history.head?.git.branch;
-  return branch && before && branch !== before ? `Git switched to ${clip(branch, 100)}` : BURST_LABEL;
+  return branch && before && branch !== before ? SWITCH_LABEL + clip(branch, 100) : BURST_LABEL;
 }

@@ -14,6 +14,12 @@ CREATE TABLE stays (
 );
 `;
 
+/** Checkpoint numbers. `before` is not in it. */
+export interface Stretch {
+  from: number;
+  before: number;
+}
+
 export interface Stay {
   /** The number of its first checkpoint. */
   from: number;
@@ -24,26 +30,30 @@ export interface Stay {
   lastHead: string | null;
 }
 
-/** A checkpoint that knows nothing of git, as when `.git` has been deleted, is part of the stay around it. */
+/**
+ * True if the checkpoint ends one stay and begins another. One that knows nothing of git, as when `.git` has been
+ * deleted, is part of the stay around it.
+ */
 export function noteStay(
   database: Database,
   { git, thread, parent }: CheckpointRecord,
   number: number,
-): void {
-  if (git.branch === null && git.head === null) return;
+): boolean {
+  if (git.branch === null && git.head === null) return false;
   const knowing = (which: string): string =>
     `SELECT git_branch AS branch, record ->> '$.git.head' AS head FROM checkpoints
      WHERE ${which} AND number < ? AND coalesce(branch, head) IS NOT NULL ORDER BY number DESC LIMIT 1`;
   const previous =
     database.all(knowing("thread = ?"), [thread, number])[0] ??
     database.all(knowing("id = ?"), [parent, number])[0];
-  if (previous?.branch === git.branch) return;
+  if (previous?.branch === git.branch) return false;
   database.run("INSERT INTO stays VALUES (?, ?, ?, ?)", [
     number,
     git.branch,
     git.head,
     previous?.head ?? null,
   ]);
+  return previous !== undefined;
 }
 
 /** Oldest first. Deleted checkpoints count. */

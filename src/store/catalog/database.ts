@@ -2,8 +2,12 @@ import type { Database as SqlJsDatabase, SqlJsStatic, SqlValue, Statement } from
 import { checksumOf } from "../encoding/hashing";
 
 export type Row = Record<string, SqlValue>;
-/** A query reads a map with `look_up(?, key)`, which costs the same however large the map is. */
-export type Parameter = SqlValue | ReadonlyMap<string, number>;
+type RangeTest = (first: number, last: number) => boolean;
+/**
+ * A query reads a map with `look_up(?, key)`, which costs the same however large the map is. It calls a function with
+ * `accepts(?, first, last)`.
+ */
+export type Parameter = SqlValue | ReadonlyMap<string, number> | RangeTest;
 
 // SQLite has no checksums, and a damaged page can give wrong rows without an error. So the file's own
 // `user_version` field holds a checksum of the rest.
@@ -15,7 +19,7 @@ let library: Promise<SqlJsStatic> | undefined;
 export class Database {
   private readonly statements = new Map<string, Statement>();
   private readonly database: SqlJsDatabase;
-  /** Those of the query that is running. A map is bound as its index here. */
+  /** Those of the query that is running. A map or a function is bound as its index here. */
   private parameters: Parameter[] = [];
 
   private constructor(
@@ -54,7 +58,11 @@ export class Database {
     const rows: Row[] = [];
     try {
       this.parameters = values;
-      statement.bind(values.map((value, index) => (value instanceof Map ? index : (value as SqlValue))));
+      statement.bind(
+        values.map((value, index) =>
+          value instanceof Map || typeof value === "function" ? index : (value as SqlValue),
+        ),
+      );
       while (statement.step()) rows.push(statement.getAsObject());
     } finally {
       statement.reset();
@@ -81,6 +89,9 @@ export class Database {
       "look_up",
       (index: number, key: string) =>
         (this.parameters[index] as ReadonlyMap<string, number>).get(key) ?? null,
+    );
+    this.database.create_function("accepts", (index: number, first: number, last: number) =>
+      (this.parameters[index] as RangeTest)(first, last),
     );
   }
 

@@ -114,11 +114,11 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  noteStay(database, record, number);
-  fileInRow(database, record, number);
+  const isSwitch = noteStay(database, record, number);
+  fileInRow(database, record, number, isSwitch);
   if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);
-  addChanges(database, objects, record, number);
+  addChanges(database, objects, record, number, isSwitch);
 }
 
 function addFolded(database: Database, { into, ids, steps }: Extract<JournalEvent, { kind: "fold" }>): void {
@@ -136,7 +136,7 @@ function fillCheckpoint(
   objects: ObjectReader,
   { id, contents }: Extract<JournalEvent, { kind: "fill" }>,
 ): void {
-  const [row] = database.all("SELECT number, record FROM checkpoints WHERE id = ?", [id]);
+  const [row] = database.all("SELECT number, record, is_switch FROM checkpoints WHERE id = ?", [id]);
   if (!row) return;
   const number = Number(row.number);
   const record = { ...(JSON.parse(String(row.record)) as CheckpointRecord), ...contents };
@@ -147,7 +147,7 @@ function fillCheckpoint(
   );
   for (const table of ["changes", "authors"])
     database.run(`DELETE FROM ${table} WHERE checkpoint = ?`, [number]);
-  addChanges(database, objects, record, number);
+  addChanges(database, objects, record, number, row.is_switch === 1);
 }
 
 function addChanges(
@@ -155,6 +155,7 @@ function addChanges(
   objects: ObjectReader,
   record: CheckpointRecord,
   number: number,
+  isSwitch: boolean,
 ): void {
   const { changes } = record;
   if (!changes) return;
@@ -165,8 +166,11 @@ function addChanges(
   for (const { session, id } of new Map(turns.map((turn) => [`${turn.session} ${turn.id}`, turn])).values())
     database.run("INSERT INTO authors VALUES (?, ?, ?, ?)", [session, id, number, digest]);
   const list = unlessDamaged(() => objects.getJson(changes, changesShape)) ?? [];
+  const bySwitch = new Set(
+    actors.flatMap(({ actor, paths }) => (isSwitch && actor.kind === "git" ? paths : [])),
+  );
   for (const [position, { path, kind, from, hash, before, ignored }] of list.entries()) {
-    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [
+    database.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [
       number,
       position,
       path,
@@ -175,6 +179,7 @@ function addChanges(
       hash ?? null,
       isContent(before) ? before.hash : null,
       Number(ignored === true),
+      Number(bySwitch.has(path)),
     ]);
   }
 }

@@ -69,6 +69,7 @@ export interface Filter {
 }
 
 const HAS_FILES = "NOT c.deleted AND c.record ->> 'tree' IS NOT NULL";
+const TAKEN_HERE = "c.record ->> 'arrival' IS NULL AND c.record ->> 'graph' IS NULL";
 const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
 
 /** Each `?` is given the filter's value. */
@@ -215,6 +216,33 @@ export class CatalogQueries {
 
   stays(lineage: Lineage): Stay[] {
     return staysIn(this.database, lineage);
+  }
+
+  /**
+   * The newest that was taken in this folder by an ISO time, on whichever thread, and the one after it. Deleted ones
+   * count. `hasFolded` says that the later one stands for others too, whose times are no longer known.
+   */
+  around(time: string): { earlier?: CatalogEntry; later?: CatalogEntry; hasFolded: boolean } {
+    const [earlier] = this.database
+      .all(`${SELECT} WHERE c.created_at <= ? AND ${TAKEN_HERE} ORDER BY c.number DESC LIMIT 1`, [time])
+      .map(toEntry);
+    const later = this.takenHereAfter(earlier?.number ?? 0, "TRUE");
+    const sql = "SELECT 1 FROM folded WHERE tombstone = ? LIMIT 1";
+    return {
+      earlier,
+      later,
+      hasFolded: later?.deleted === true && this.database.all(sql, [later.number]).length > 0,
+    };
+  }
+
+  /** The first that remains of those that were taken in this folder after a number. */
+  firstRemainingAfter(number: number): CatalogEntry | undefined {
+    return this.takenHereAfter(number, "NOT c.deleted");
+  }
+
+  private takenHereAfter(number: number, condition: string): CatalogEntry | undefined {
+    const sql = `${SELECT} WHERE c.number > ? AND ${condition} AND ${TAKEN_HERE} ORDER BY c.number LIMIT 1`;
+    return this.database.all(sql, [number]).map(toEntry)[0];
   }
 
   /** The checkpoint that this one's thread was forked from. Finds a deleted one too. */

@@ -1,6 +1,6 @@
 // Decides which row of the history each checkpoint is a step of. It is decided once, as the checkpoint is added, so
 // that a page of rows can be read from an index.
-import { BURST_LABEL, totalChanges } from "../../model/checkpoint";
+import { BURST_LABEL, SWITCH_LABEL, totalChanges } from "../../model/checkpoint";
 import type { RowKind } from "../../model/history-rows";
 import type { CheckpointRecord } from "../journal/records";
 import type { Database, Row } from "./database";
@@ -14,6 +14,9 @@ ALTER TABLE checkpoints ADD COLUMN opens_row INTEGER NOT NULL DEFAULT 0;
 -- The user has marked it, so it has a row of its own. Only a turn still counts it as a step.
 ALTER TABLE checkpoints ADD COLUMN stands_out INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE checkpoints ADD COLUMN is_save INTEGER NOT NULL DEFAULT 0;
+-- It is the first since git went to another branch. The switch has a row, whichever row the checkpoint is a step of.
+ALTER TABLE checkpoints ADD COLUMN is_switch INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX switches ON checkpoints (number) WHERE is_switch;
 CREATE INDEX row_steps ON checkpoints (row_id, number, thread, deleted, stands_out, row_kind, is_save);
 CREATE INDEX row_openers ON checkpoints (row_id, number) WHERE opens_row;
 CREATE INDEX row_starts ON checkpoints (number) WHERE opens_row OR stands_out;
@@ -22,8 +25,13 @@ CREATE INDEX row_starts ON checkpoints (number) WHERE opens_row OR stands_out;
 CREATE TABLE summaries (row_id TEXT PRIMARY KEY, key TEXT NOT NULL, summary TEXT NOT NULL) WITHOUT ROWID;
 `;
 
-export function fileInRow(database: Database, record: CheckpointRecord, number: number): void {
-  const kind = kindOf(record);
+export function fileInRow(
+  database: Database,
+  record: CheckpointRecord,
+  number: number,
+  isSwitch: boolean,
+): void {
+  const kind = kindOf(record, isSwitch);
   const joined = rowJoined(database, record, kind, number);
   const id = joined ?? record.turn?.id ?? (kind === "checkpoint" ? record.id : `${kind}_${number}`);
   const isOpen = database.all(
@@ -31,8 +39,8 @@ export function fileInRow(database: Database, record: CheckpointRecord, number: 
     [id, record.thread],
   );
   database.run(
-    "UPDATE checkpoints SET row_id = ?, row_kind = ?, opens_row = ?, is_save = ? WHERE number = ?",
-    [id, kind, Number(isOpen.length === 0), Number(record.isEditorSave ?? false), number],
+    "UPDATE checkpoints SET row_id = ?, row_kind = ?, opens_row = ?, is_save = ?, is_switch = ? WHERE number = ?",
+    [id, kind, Number(isOpen.length === 0), Number(record.isEditorSave ?? false), Number(isSwitch), number],
   );
   if (record.pinned) noteMarks(database, record.id);
 }
@@ -41,13 +49,13 @@ export function fileInRow(database: Database, record: CheckpointRecord, number: 
 export function noteMarks(database: Database, id: string): void {
   database.run(
     `UPDATE checkpoints SET stands_out = row_kind != 'checkpoint' AND type != 'restore' AND (pinned OR
-       row_kind != 'turn' AND (label IS NOT record ->> 'label' OR row_kind != 'rebase' AND check_result IS NOT NULL))
+       row_kind != 'turn' AND (label IS NOT record ->> 'label' OR row_kind NOT IN ('rebase', 'switch') AND check_result IS NOT NULL))
      WHERE id = ?`,
     [id],
   );
 }
 
-function kindOf(record: CheckpointRecord): RowKind {
+function kindOf(record: CheckpointRecord, isSwitch: boolean): RowKind {
   const { turn, type, label, gitActivity, lineage, stats } = record;
   if (turn) return "turn";
   if (type === "restore") return "write";
@@ -58,7 +66,9 @@ function kindOf(record: CheckpointRecord): RowKind {
     type === "auto"
       ? label === null || record.isBoundary
       : type === "step" && (label === BURST_LABEL || lineage.isPartial);
-  return record.isEditorSave || type === "safety" || isUnasked ? "saves" : "checkpoint";
+  if (record.isEditorSave || type === "safety") return "saves";
+  if (isSwitch && (isUnasked || label?.startsWith(SWITCH_LABEL))) return "switch";
+  return isUnasked ? "saves" : "checkpoint";
 }
 
 function rowJoined(

@@ -1,11 +1,14 @@
 // Reads the rows that row-filing.ts has made.
 import type { RowKind, SavesSummary } from "../../model/history-rows";
+import type { Stretch } from "./branch-stays";
 import type { Database, Parameter, Row } from "./database";
 import { SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
 
 export interface RowKey {
   id: string;
   kind: RowKind;
+  /** For a switch: the id of the first checkpoint after it. */
+  checkpoint?: string;
 }
 
 /** One thread, the checkpoints of a lineage, or both. With neither, every thread. */
@@ -19,6 +22,8 @@ export interface RowFilter {
   session?: string;
   branch?: string;
   onlyTurns?: boolean;
+  /** Only the rows that lie at least partly in these stretches, or only the others. */
+  line?: { stretches: readonly Stretch[]; isInside: boolean };
   beforeNumber?: number;
   limit: number;
 }
@@ -30,6 +35,7 @@ const IS_STEP = `NOT c.deleted AND (NOT c.stands_out OR c.row_kind = 'turn') AND
 const STEP_OF_ROW = `c.row_id = ?4 AND ${IS_STEP}`;
 const MATCHES = `(?4 IS NULL OR fold(c.phase) = fold(?4)) AND (?5 IS NULL OR c.git_branch = ?5)
   AND (?6 IS NULL OR (SELECT session FROM agent_contexts WHERE number = c.agent_context) = ?6)`;
+const SWITCH_KEY = "'switch_' || c.number AS id, 'switch' AS kind, c.id AS checkpoint";
 const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export class RowQueries {
@@ -40,12 +46,16 @@ export class RowQueries {
 
   /** The row that began last comes first. */
   page(scope: RowScope, filter: RowFilter): { keys: RowKey[]; hasOlder: boolean } {
-    const { phase, branch, session, onlyTurns, beforeNumber = NO_LIMIT, limit } = filter;
+    const { phase, branch, session, onlyTurns, line, beforeNumber = NO_LIMIT, limit } = filter;
     const starts = "INDEXED BY row_starts WHERE (opens_row OR stands_out) AND number < ?7";
-    const values = [phase || null, branch || null, session || null, beforeNumber, limit + 2];
+    const accepts = (first: number, last: number): boolean =>
+      line?.stretches.some(({ from, before }) => from <= last && first < before) === line?.isInside;
+    const values = [phase || null, branch || null, session || null, beforeNumber, limit + 2, accepts];
+    const last = line ? "(SELECT max(number) FROM checkpoints WHERE row_id = h.row_id)" : "0";
     const shared = this.all(
       `SELECT h.number, h.row_id AS id, h.row_kind AS kind FROM checkpoints h ${starts}
-         AND h.opens_row AND ${inScope("h")} ${onlyTurns ? "AND h.row_kind = 'turn'" : ""}
+         AND h.opens_row AND ${inScope("h")} AND h.row_kind ${onlyTurns ? "= 'turn'" : "!= 'switch'"}
+         AND accepts(?9, h.number, ${last})
          AND NOT EXISTS (SELECT 1 FROM checkpoints c INDEXED BY row_openers
            WHERE c.row_id = h.row_id AND c.opens_row AND c.number < h.number AND ${inScope("c")})
          AND EXISTS (SELECT 1 FROM checkpoints c WHERE c.row_id = h.row_id AND ${IS_STEP} AND ${MATCHES})
@@ -54,16 +64,21 @@ export class RowQueries {
       values,
     );
     const oldest = shared.length > limit ? Number(shared.at(-1)?.number) : 0;
-    const marked = this.all(
-      `SELECT c.number, c.id, 'checkpoint' AS kind FROM checkpoints c ${starts} AND c.number >= ?9
-         AND c.stands_out AND NOT c.deleted AND ${inScope("c")} AND ${MATCHES} ORDER BY c.number DESC LIMIT ?8`,
-      scope,
-      [...values, oldest],
-    );
-    const rows = [...(onlyTurns ? [] : marked), ...shared].sort(
-      (a, b) => Number(b.number) - Number(a.number),
-    );
-    // A marked checkpoint may also open a row. A page ends after both, or the next would skip one.
+    const single = (columns: string, source: string): Row[] =>
+      onlyTurns
+        ? []
+        : this.all(
+            `SELECT c.number, ${columns} FROM checkpoints c ${source} AND c.number >= ?10 AND NOT c.deleted
+               AND ${inScope("c")} AND accepts(?9, c.number, c.number) AND ${MATCHES} ORDER BY c.number DESC LIMIT ?8`,
+            scope,
+            [...values, oldest],
+          );
+    const rows = [
+      ...single("c.id, 'checkpoint' AS kind", `${starts} AND c.stands_out`),
+      ...shared,
+      ...single(SWITCH_KEY, "INDEXED BY switches WHERE is_switch AND number < ?7"),
+    ].sort((a, b) => Number(b.number) - Number(a.number));
+    // One checkpoint may be marked, open a row and follow a switch. A page ends after all, or the next would skip one.
     const end = Number(rows[limit - 1]?.number ?? 0);
     const keys = rows.filter(({ number }) => Number(number) >= end).map(toKey);
     return { keys, hasOlder: keys.length < rows.length };
@@ -72,9 +87,17 @@ export class RowQueries {
   /** Of a pinned step of a turn, it is the turn's. */
   keyOf(id: string): RowKey | undefined {
     const isAlone = "stands_out AND row_kind != 'turn'";
-    const sql = `SELECT iif(${isAlone}, id, row_id) AS id, iif(${isAlone}, 'checkpoint', row_kind) AS kind
-      FROM checkpoints WHERE id = ?`;
+    const sql = `SELECT iif(${isAlone}, id, row_id) AS id, iif(${isAlone}, 'checkpoint', row_kind) AS kind,
+      id AS checkpoint FROM checkpoints WHERE id = ?`;
     return this.database.all(sql, [id]).map(toKey)[0];
+  }
+
+  /** If the checkpoint is the first after a switch: that switch's row, and how many of its changes git made. */
+  switchAt(id: string): { row: string; changeCount: number } | undefined {
+    const sql = `SELECT ${SWITCH_KEY}, (SELECT count(*) FROM changes WHERE checkpoint = c.number AND by_switch) AS count
+      FROM checkpoints c WHERE c.id = ? AND c.is_switch`;
+    const [found] = this.database.all(sql, [id]);
+    return found && { row: String(found.id), changeCount: Number(found.count) };
   }
 
   /** Where the row stands among the others. Deleted steps count. */
@@ -100,7 +123,8 @@ export class RowQueries {
   }
 
   summariseSaves(scope: RowScope, row: string): SavesSummary {
-    const changes = `FROM checkpoints c CROSS JOIN changes x ON x.checkpoint = c.number WHERE ${STEP_OF_ROW}`;
+    const changes = `FROM checkpoints c CROSS JOIN changes x ON x.checkpoint = c.number
+      WHERE ${STEP_OF_ROW} AND NOT x.by_switch`;
     const [found] = this.all(
       `SELECT (SELECT sum(c.is_save) FROM checkpoints c WHERE ${STEP_OF_ROW}) AS saves,
          (SELECT count(DISTINCT x.path) ${changes}) AS files,
@@ -137,6 +161,10 @@ export class RowQueries {
   }
 }
 
-function toKey({ id, kind }: Row): RowKey {
-  return { id: String(id), kind: kind as RowKind };
+function toKey({ id, kind, checkpoint }: Row): RowKey {
+  return {
+    id: String(id),
+    kind: kind as RowKind,
+    ...(kind === "switch" && { checkpoint: String(checkpoint) }),
+  };
 }

@@ -3,7 +3,7 @@ import { GRAPH_SCHEMA } from "./graph-tables";
 import { ROW_SCHEMA } from "./row-filing";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 10;
+export const CATALOG_VERSION = 11;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);
@@ -70,6 +70,8 @@ CREATE TABLE changes (
   hash TEXT,
   old_hash TEXT,
   ignored INTEGER NOT NULL,
+  -- Git made it, in the first checkpoint after a switch of branch.
+  by_switch INTEGER NOT NULL,
   PRIMARY KEY (checkpoint, position)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path, checkpoint);

@@ -73,6 +73,8 @@ export const ARGUMENT_TYPES = {
   ignored: "boolean",
   /** A restore or a revert changes git's own state too. */
   git: "boolean",
+  /** A restore goes to the git branch that its checkpoint was taken on. */
+  switchBranch: "boolean",
   /** A remote's name. */
   remote: "string",
   url: "string",

@@ -5,13 +5,14 @@ import { CheckpointError, hasCode } from "../../model/errors";
 import { isFolded, type HistoryRow } from "../../model/history-rows";
 import { advise, type Advice } from "../../model/remedy";
 import { describePhase, titleOf } from "../../model/wording";
+import { nameOfBranch, spansBranches } from "../../model/wording/branches";
 import { titleOfRow } from "../../model/wording/history-rows";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { iconOf, summarize } from "../history/checkpoint-text";
 import { looksOfRow, summarizeRow } from "../history/row-text";
 import { plainText, quote } from "../ui/plain-text";
-import { answerTo } from "../ui/questions";
+import { pickOrTypeTime } from "../ui/time-pick";
 import type { Arguments } from "./arguments";
 import { foldersMeant } from "./choose-folder";
 
@@ -26,6 +27,15 @@ export interface Chosen {
   checkpoint: Checkpoint;
   /** Set when a whole turn, run of saves or rebase was chosen. `checkpoint` is then its last step. */
   row?: HistoryRow;
+}
+
+interface Listed extends Chosen {
+  /** Set once the folder has been on more than one. */
+  branch?: string;
+  /** It is not of the work that led to the present branch. */
+  isOthers?: boolean;
+  /** The switch of branch that it stands for. */
+  switchRow?: HistoryRow;
 }
 
 export interface Question {
@@ -70,7 +80,7 @@ export async function chooseCheckpoint(
       const { message, advice } = question.none ?? NONE;
       throw new CheckpointError("NOTHING_TO_DO", message, advice);
     }
-    const chosen = await pick(items, question.placeHolder);
+    const chosen = await pick(items, question.placeHolder, readable, question);
     if (chosen)
       return chosen.row && !question.takesRows ? chooseStep(chosen.folder, chosen.row, question) : chosen;
   }
@@ -82,21 +92,37 @@ async function pageOf(
   path: string | undefined,
   { onlyTurns }: Question,
   limit: number,
-): Promise<{ listed: Chosen[]; hasMore: boolean }> {
+): Promise<{ listed: Listed[]; hasMore: boolean }> {
   if (path !== undefined && !onlyTurns) {
     const found = await folder.call("list", { limit, path, inherited: true });
-    return { listed: found.map((checkpoint) => ({ folder, checkpoint })), hasMore: found.length === limit };
+    const hasBranches = spansBranches(found);
+    const listed = found.map((checkpoint) => ({
+      folder,
+      checkpoint,
+      branch: hasBranches ? nameOfBranch(checkpoint.git) : undefined,
+    }));
+    return { listed, hasMore: found.length === limit };
   }
-  const { rows, next } = await folder.call("rows", { limit, onlyTurns, inherited: true });
-  const listed = rows.flatMap((row): Chosen[] =>
-    isFolded(row)
-      ? [{ folder, checkpoint: row.last, row }]
-      : [row.last, ...(row.kind === "write" ? [row.first] : [])].map((checkpoint) => ({
-          folder,
-          checkpoint,
-        })),
+  const input = { limit, onlyTurns, inherited: true };
+  const own = await folder.call("rows", { ...input, work: "own" });
+  const pages = own.hasOthers ? [own, await folder.call("rows", { ...input, work: "others" })] : [own];
+  const listed = pages.flatMap((page) =>
+    page.rows
+      .flatMap((row) => listedFor(folder, row))
+      .map((each) => ({
+        ...each,
+        branch: own.hasBranches ? nameOfBranch(each.checkpoint.git) : undefined,
+        isOthers: page !== own,
+      })),
   );
-  return { listed, hasMore: next !== null };
+  return { listed, hasMore: pages.some(({ next }) => next !== null) };
+}
+
+function listedFor(folder: TrackedFolder, row: HistoryRow): Listed[] {
+  const { kind, first, last, stepCount } = row;
+  if (isFolded(row)) return [{ folder, checkpoint: last, row }];
+  if (kind === "switch") return stepCount > 0 ? [{ folder, checkpoint: last, switchRow: row }] : [];
+  return [last, ...(kind === "write" ? [first] : [])].map((checkpoint) => ({ folder, checkpoint }));
 }
 
 function isOffered({ checkpoint, row }: Chosen, { offers = () => true, offersRow }: Question): boolean {
@@ -111,7 +137,8 @@ async function chooseStep(folder: TrackedFolder, row: HistoryRow, question: Ques
       .filter((chosen) => isOffered(chosen, question));
     const items = [...above, separator("steps"), ...steps.map((chosen) => itemOf(chosen))];
     if (row.stepCount > limit) items.push(LOAD_MORE);
-    const chosen = await pick(items, `${quote(titleOfRow(row))}: ${question.placeHolder.toLowerCase()}`);
+    const placeHolder = `${quote(titleOfRow(row))}: ${question.placeHolder.toLowerCase()}`;
+    const chosen = await pick(items, placeHolder, [folder], question);
     if (chosen) return chosen;
   }
 }
@@ -147,9 +174,49 @@ async function itemsAboveSteps(folder: TrackedFolder, row: HistoryRow, question:
 }
 
 /** Nothing for "Load more". */
-async function pick(items: Item[], placeHolder: string): Promise<Chosen | undefined> {
-  return (await answerTo(vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true })))
-    .chosen;
+async function pick(
+  items: Item[],
+  placeHolder: string,
+  folders: readonly TrackedFolder[],
+  question: Question,
+): Promise<Chosen | undefined> {
+  return (await pickOrTypeTime(items, placeHolder, (ref) => itemsAt(folders, ref, question))).chosen;
+}
+
+/** One for each folder that has an answer. Each is named for its row, and means the very step of that time. */
+async function itemsAt(folders: readonly TrackedFolder[], ref: string, question: Question): Promise<Item[]> {
+  const results = await Promise.allSettled(
+    folders.map(async (folder): Promise<Item> => {
+      const checkpoint = await folder.call("show", { ref });
+      const row = await folder.call("rowOf", { ref: checkpoint.id });
+      const [title, saved] = [titleOfRow(row), new Date(checkpoint.createdAt).toLocaleString()];
+      const chosen = { folder, checkpoint, ...(question.onlyTurns && { row }) };
+      if ((question.onlyTurns && !checkpoint.turn) || !isOffered(chosen, question))
+        throw new CheckpointError(
+          "NOTHING_TO_DO",
+          `That is ${quote(title)}, which this command cannot take.`,
+          "Choose another time.",
+        );
+      const facts = [
+        saved,
+        nameOfBranch(checkpoint.git),
+        folders.length > 1 && folder.name,
+        checkpoint.shortId,
+      ];
+      return {
+        label: plainText(title),
+        description: plainText(facts.filter(Boolean).join(" · ")),
+        detail:
+          isFolded(row) && !chosen.row ? plainText(`At the step ${quote(titleOf(checkpoint))}`) : undefined,
+        iconPath: new vscode.ThemeIcon("history"),
+        chosen,
+      };
+    }),
+  );
+  const items = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const failure = results.find((result) => result.status === "rejected");
+  if (items.length === 0 && failure) throw failure.reason;
+  return items;
 }
 
 /** A folder that cannot be read says so in the status bar, and must not keep the others from being restored. */
@@ -181,9 +248,9 @@ function separator(label: string): Item {
   return { label, kind: vscode.QuickPickItemKind.Separator };
 }
 
-function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean): Item[] {
+function itemsOf(offered: Listed[], { asGroups }: Question, nameFolders: boolean): Item[] {
   const startOf = ({ row, checkpoint }: Chosen): string => (row?.first ?? checkpoint).createdAt;
-  const groups = new Map<string, [Chosen, ...Chosen[]]>();
+  const groups = new Map<string, [Listed, ...Listed[]]>();
   for (const chosen of offered.toSorted((a, b) => startOf(b).localeCompare(startOf(a)))) {
     const { id, group, type } = chosen.checkpoint;
     const key = chosen.row ? `row of ${id}` : asGroups && group ? `${group}:${type}` : id;
@@ -191,19 +258,28 @@ function itemsOf(offered: Chosen[], { asGroups }: Question, nameFolders: boolean
   }
   const named: Item[] = [];
   const routine: Item[] = [];
+  const others: Item[] = [];
   for (const members of groups.values()) {
     const names = nameFolders ? [...new Set(members.map(({ folder }) => folder.name))].join(", ") : undefined;
-    (isRoutine(members[0]) ? routine : named).push(itemOf(members[0], names));
+    (members[0].isOthers ? others : isRoutine(members[0]) ? routine : named).push(itemOf(members[0], names));
   }
-  return routine.length > 0 ? [...named, separator("routine"), ...routine] : named;
+  const under = (heading: string, items: Item[]): Item[] =>
+    items.length > 0 ? [separator(heading), ...items] : [];
+  return [...named, ...under("routine", routine), ...under("other branches", others)];
 }
 
-function itemOf(chosen: Chosen, folderNames?: string): Item {
-  const { checkpoint, row } = chosen;
+function itemOf(chosen: Listed, folderNames?: string): Item {
+  const { checkpoint, switchRow, row = switchRow, branch } = chosen;
   const summary = row
     ? [summarizeRow(row)]
     : [checkpoint.turn && titleOfAgent(checkpoint.turn.agent), summarize(checkpoint)];
-  const facts = [...summary, describePhase(checkpoint.workflow), folderNames, checkpoint.shortId];
+  const facts = [
+    !switchRow && branch,
+    ...summary,
+    describePhase(checkpoint.workflow),
+    folderNames,
+    checkpoint.shortId,
+  ];
   return {
     label: plainText(row ? titleOfRow(row) : titleOf(checkpoint)),
     description: plainText(facts.filter(Boolean).join(" · ")),
@@ -212,8 +288,9 @@ function itemOf(chosen: Chosen, folderNames?: string): Item {
   };
 }
 
-/** Timer and safety checkpoints. A pin, a check, or a name on a timer checkpoint keeps one in sight. */
-function isRoutine({ row, checkpoint: { type, label, pinned, check } }: Chosen): boolean {
+/** Timer and safety checkpoints, and switches of branch. A pin, a check, or a name on a timer checkpoint keeps one in sight. */
+function isRoutine({ row, switchRow, checkpoint: { type, label, pinned, check } }: Listed): boolean {
+  if (switchRow) return !check;
   if (row) return row.saves?.saveCount === 0;
   return !pinned && !check && (type === "safety" || (type === "auto" && label === null));
 }

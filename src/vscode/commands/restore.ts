@@ -3,6 +3,7 @@ import { isMissed } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { changesGit, offersGit } from "../../model/wording/git-outcome";
 import { changesContext, changesFiles } from "../../model/wording/outcome-summary";
+import { SWITCH_AND_RESTORE } from "../../model/wording/remedy-buttons";
 import { chooseVersion } from "../file-history/choose-version";
 import type { Folders } from "../folders/folders";
 import { quoteWithCheck } from "../history/checkpoint-text";
@@ -22,7 +23,7 @@ import type { Commands } from "./register";
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
 const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
-interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored" | "git"> {
+interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored" | "git" | "switchBranch"> {
   /** What `path` is called in the checkpoint. */
   formerPath?: string;
   /** What is being restored, as the user knows it. */
@@ -53,12 +54,22 @@ export function restoreCommands(
   ): Promise<FolderWrite[]> {
     const { subject, path, formerPath, notes } = request;
     let { only, ignored, git } = request;
+    const switching = new Set(request.switchBranch ? sources.map(({ folder }) => folder) : []);
     const writes = sources.map(({ folder, ref }): Write => ({
       folder,
       call: (input, options) =>
         folder.call(
           "restore",
-          { ...input, ref, only, ignored, git, paths: path === undefined ? [] : [path], formerPath },
+          {
+            ...input,
+            ref,
+            only,
+            ignored,
+            git,
+            switchBranch: switching.has(folder),
+            paths: path === undefined ? [] : [path],
+            formerPath,
+          },
           options,
         ),
     }));
@@ -84,22 +95,49 @@ export function restoreCommands(
         );
       }
       const moved = plans.filter(
-        ({ outcome }) =>
-          vscode.workspace.isTrusted && outcome.warnings.some(({ code }) => code === "GIT_MOVED"),
+        ({ folder, outcome }) =>
+          vscode.workspace.isTrusted &&
+          !switching.has(folder) &&
+          outcome.warnings.some(({ code }) => code === "GIT_MOVED"),
       );
+      const switchable = plans.filter(({ outcome }) => outcome.otherBranch?.canSwitch);
+      const isFromOtherBranch = plans.some(({ outcome }) => outcome.otherBranch?.isPartial === false);
+      const reapply = moved.length > 0 ? ["Reapply…"] : [];
+      // The first button is the one that Enter presses, and must not mix two branches' files.
+      const buttons = isFromOtherBranch
+        ? [
+            ...(switchable.length > 0 ? [SWITCH_AND_RESTORE] : []),
+            ...reapply,
+            "Show Changes",
+            "Restore Here",
+            ...offers,
+          ]
+        : [
+            ...(files || context || offers.length === 0
+              ? [switching.size > 0 ? "Switch and Restore" : "Restore"]
+              : []),
+            ...offers,
+            ...reapply,
+            ...(files && context ? Object.keys(NARROWER) : []).filter(
+              (name) => switching.size === 0 || name === "Files Only",
+            ),
+            "Show Changes",
+          ];
       const choice = await askInDialog({
         question: isOverAnotherProject(plans)
           ? `This looks like a different project. Restore ${subject} over it?`
-          : `Restore ${subject}?`,
-        paragraphs: [describePreview(plans, { leads, notes }), moved.length > 0 && REAPPLY],
-        buttons: [
-          ...(files || context || offers.length === 0 ? ["Restore"] : []),
-          ...offers,
-          ...(moved.length > 0 ? ["Reapply…"] : []),
-          ...(files && context ? Object.keys(NARROWER) : []),
-          "Show Changes",
+          : `Restore ${subject}${isFromOtherBranch ? " from another branch" : ""}?`,
+        paragraphs: [
+          describePreview(plans, { leads, notes }),
+          moved.length > 0 && !isFromOtherBranch && REAPPLY,
         ],
+        buttons,
       });
+      if (choice === SWITCH_AND_RESTORE) {
+        for (const { folder } of switchable) switching.add(folder);
+        return "replan";
+      }
+      if (choice === WITH_GIT) switching.clear();
       if (choice === "Show Changes") {
         await showChanges(plans, request);
         throw cancelled();

@@ -1,6 +1,6 @@
 // Writes that take back or bring back some changes, and keep all other work.
 import { titleOfAgent } from "../../model/agents";
-import { totalChanges } from "../../model/checkpoint";
+import { countOwnChanges } from "../../model/checkpoint";
 import type { InputOf } from "../../model/operations";
 import { clip, titleOf } from "../../model/wording";
 import { titleOfRow } from "../../model/wording/history-rows";
@@ -61,7 +61,7 @@ export function revertCommands(folders: Folders, writer: Writer): Commands {
     async revert(given) {
       const chosen = await chooseCheckpoint(folders, given, {
         placeHolder: "Choose the checkpoint whose changes to take back",
-        offers: ({ parent, counts }) => parent !== null && totalChanges(counts) > 0,
+        offers: (offered) => offered.parent !== null && countOwnChanges(offered) > 0,
         offersRow: ({ turn, saves }) =>
           (turn ?? saves)?.fileCount !== 0 || Boolean(turn?.unsureCount || turn?.changesGit),
         aboveSteps: "whole turn",

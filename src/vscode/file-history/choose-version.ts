@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { advise } from "../../model/remedy";
+import { titleOf } from "../../model/wording";
 import type { Arguments } from "../commands/arguments";
 import { plainText } from "../ui/plain-text";
-import { answerTo } from "../ui/questions";
+import { pickOrTypeTime } from "../ui/time-pick";
 import type { WorkspaceFile } from "../unsaved/workspace-file";
 import { versionRow } from "./version-row";
 
@@ -27,8 +28,15 @@ export async function chooseVersion({ folder, path }: WorkspaceFile): Promise<Ar
         `No checkpoint holds ${path}.`,
         advise`Use ${{ kind: "listUnprotected" }} to see what is not protected.`,
       );
-    const options = { placeHolder: `Choose the version of ${path} to restore`, matchOnDescription: true };
-    const { target } = await answerTo(vscode.window.showQuickPick(items, options));
+    const { target } = await pickOrTypeTime(
+      items,
+      `Choose the version of ${path} to restore`,
+      async (ref) => {
+        const found = await folder.call("show", { ref });
+        const description = `${new Date(found.createdAt).toLocaleString()} · ${found.shortId}`;
+        return [{ label: plainText(`As in ${titleOf(found)}`), description, target: { ref: found.id } }];
+      },
+    );
     if (target) return target;
   }
 }

@@ -1,6 +1,6 @@
 // What the tree and the quick pick say about a checkpoint.
 import { titleOfAgent } from "../../model/agents";
-import { totalChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
+import { countOwnChanges, type Checkpoint, type CheckpointType } from "../../model/checkpoint";
 import { continueFrom } from "../../model/session-state";
 import {
   checkHeadline,
@@ -12,6 +12,7 @@ import {
   plural,
   titleOf,
 } from "../../model/wording";
+import { describeSwitch } from "../../model/wording/branches";
 import { quote } from "../ui/plain-text";
 import { CHECK_LOOKS, describeCheck } from "./check-text";
 
@@ -56,16 +57,9 @@ export function shortAge(time: string): string {
 }
 
 /** "passed · 5 min · 3 changes" */
-export function summarize({
-  createdAt,
-  counts,
-  check,
-  graph,
-  parent,
-  fileCount,
-  arrivedAt,
-}: Checkpoint): string {
-  const changes = totalChanges(counts);
+export function summarize(checkpoint: Checkpoint): string {
+  const { createdAt, check, graph, parent, fileCount, arrivedAt } = checkpoint;
+  const changes = countOwnChanges(checkpoint);
   return [
     graph?.isWaiting && WAITING.word,
     check && CHECK_LOOKS[check.result].word,
@@ -94,6 +88,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     Holds: `${files} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
     Skipped: skippedCount > 0 ? plural(skippedCount, "path") : null,
     Git: [git.branch, git.head?.slice(0, 8)].filter(Boolean).join(" at "),
+    Switch: checkpoint.switched && describeSwitch(git, checkpoint.switched.changeCount),
     Imported: checkpoint.arrivedAt && new Date(checkpoint.arrivedAt).toLocaleString(),
     Id: checkpoint.shortId,
   };

@@ -1,5 +1,5 @@
 import { AGENT_TITLES, AGENTS } from "../../model/agents";
-import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { countOwnChanges, partChanges, type Checkpoint } from "../../model/checkpoint";
 import { isFolded, type HistoryRow, type TurnChanges } from "../../model/history-rows";
 import { plural } from "../../model/wording";
 import type { Folders } from "../folders/folders";
@@ -7,6 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
 import { base, errorRow, noteRow, type Row } from "../ui/rows";
+import { otherBranchesRow, sectionsByBranch, switchRow, withBranch } from "./branch-rows";
 import { foldedRow, otherChangeRow, ownChangeRow, partRow, unsureRow } from "./folded-rows";
 import { graphRunRow, graphSectionRow } from "./graph-rows";
 import { Recounts } from "./recounts";
@@ -53,7 +54,10 @@ export class HistoryTree extends RowTree {
     const { search } = this.options;
     if (search !== undefined) return [...problem, ...(await this.foundRows(folder, search))];
     const limit = this.lengthOf(folder.key, FIRST_ROWS);
-    const { rows: listed, next } = await folder.call("rows", { branch, inherited: true, limit });
+    const work = branch === undefined ? "own" : undefined;
+    const page = await folder.call("rows", { branch, work, inherited: true, limit });
+    const { rows: listed, next, hasOthers } = page;
+    const namesBranches = page.hasBranches && branch === undefined;
     const hasMore = next !== null;
     const by = this.options.get("groupBy");
     const divider = this.sections.get(folder) ?? new Sections();
@@ -65,10 +69,25 @@ export class HistoryTree extends RowTree {
       ...(listed.length === 0 && branch ? [noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
       ...sections.map((section) =>
         rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
-          Promise.all(section.rows.map((row) => this.historyRow(folder, row))),
+          Promise.all(section.rows.map((row) => this.historyRow(folder, row, namesBranches))),
         ),
       ),
       ...(hasMore ? [this.moreRow(folder.key)] : []),
+      ...(hasOthers ? [otherBranchesRow(folder, () => this.otherBranchRows(folder))] : []),
+    ];
+  }
+
+  private async otherBranchRows(folder: TrackedFolder): Promise<Row[]> {
+    const list = `${folder.key}:branches`;
+    const limit = this.lengthOf(list, FIRST_ROWS);
+    const { rows: listed, next } = await folder.call("rows", { work: "others", inherited: true, limit });
+    return [
+      ...sectionsByBranch(listed).map((section) =>
+        rows.sectionRow(folder, section, next !== null, () =>
+          Promise.all(section.rows.map((row) => this.historyRow(folder, row, false))),
+        ),
+      ),
+      ...(next === null ? [] : [this.moreRow(list)]),
     ];
   }
 
@@ -119,7 +138,13 @@ export class HistoryTree extends RowTree {
     ];
   }
 
-  private async historyRow(folder: TrackedFolder, row: HistoryRow): Promise<Row> {
+  private async historyRow(folder: TrackedFolder, row: HistoryRow, namesBranch: boolean): Promise<Row> {
+    if (row.kind === "switch") return switchRow(folder, row, this.checkpointRow(folder, row.last));
+    const shown = await this.workRow(folder, row);
+    return namesBranch ? withBranch(folder, shown, row) : shown;
+  }
+
+  private async workRow(folder: TrackedFolder, row: HistoryRow): Promise<Row> {
     const { kind, first, last } = row;
     if (kind === "turn") return foldedRow(folder, row, () => this.partsOfTurn(folder, row));
     if (isFolded(row)) return foldedRow(folder, row, () => this.stepRows(folder, row));
@@ -172,12 +197,12 @@ export class HistoryTree extends RowTree {
   }
 
   private earlierRows(folder: TrackedFolder, { id, first }: HistoryRow): Row[] {
-    if (first.turn?.role !== "start" || totalChanges(first.counts) === 0) return [];
+    if (first.turn?.role !== "start" || countOwnChanges(first) === 0) return [];
     const list = `${id}:earlier`;
     const words = {
       icon: "arrow-left",
       label: "Before the prompt",
-      description: plural(totalChanges(first.counts), "change"),
+      description: plural(countOwnChanges(first), "change"),
       tooltip: "Changed before this turn began. Restoring to before it keeps these.",
     };
     return [partRow(folder, list, words, () => this.changeRows(folder, first, list))];
@@ -200,8 +225,8 @@ export class HistoryTree extends RowTree {
   }
 
   private async changeRows(folder: TrackedFolder, checkpoint: Checkpoint, list: string): Promise<Row[]> {
-    const { changes } = await folder.call("show", { ref: checkpoint.id });
-    return this.page(list, changes, (change) => ({
+    const { own } = partChanges(await folder.call("show", { ref: checkpoint.id }));
+    return this.page(list, own, (change) => ({
       ...rows.changeRow(folder, checkpoint, change, checkpoint.turn !== null),
       id: base(folder, `${list}:${change.kind}:${change.path}`).id,
     }));

@@ -1,13 +1,14 @@
-// What the tree and the quick pick say about a turn, a run of saves or a rebase.
+// What the tree and the quick pick say about a turn, a run of saves, a rebase or a switch of branch.
 import { titleOfAgent } from "../../model/agents";
 import type { HistoryRow } from "../../model/history-rows";
 import { checkHeadline, clip, plural } from "../../model/wording";
-import { doubtsOfTurn, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
+import { checkOfRow, doubtsOfTurn, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
 import { shortName } from "./actor-text";
 import { CHECK_LOOKS, describeCheck } from "./check-text";
 import { shortAge } from "./checkpoint-text";
 
-export function looksOfRow({ turn, saves }: HistoryRow): { icon: string; color?: string } {
+export function looksOfRow({ kind, turn, saves }: HistoryRow): { icon: string; color?: string } {
+  if (kind === "switch") return { icon: "arrow-swap", color: "descriptionForeground" };
   if (saves)
     return saves.saveCount > 0 ? { icon: "save-all" } : { icon: "layers", color: "descriptionForeground" };
   if (!turn) return { icon: "git-branch" };
@@ -18,11 +19,12 @@ export function looksOfRow({ turn, saves }: HistoryRow): { icon: string; color?:
 
 /** "Claude · undone · 3 files +10 −2 · test passed · 5 min" */
 export function summarizeRow(row: HistoryRow): string {
-  const { turn, last } = row;
+  const { kind, turn, last } = row;
+  const check = turn || kind === "switch" ? checkOfRow(row) : null;
   return [
     ...factsOfRow(row, shortName),
     // A bare "failed" would read as the turn's own failure.
-    turn?.check && checkHeadline(turn.check).toLowerCase(),
+    check && checkHeadline(check).toLowerCase(),
     last.arrivedAt && "imported",
     shortAge(last.createdAt),
   ]
@@ -53,6 +55,7 @@ export function tooltipOfRow(row: HistoryRow): string {
     [
       `Agent: ${[titleOfAgent(turn.agent), context?.model].filter(Boolean).join(", ")}`,
       `Session: ${turn.session}`,
+      ...(last.git.branch === null ? [] : [`Branch: ${last.git.branch}`]),
       `Saved: ${until}`,
     ].join("\n"),
   ]

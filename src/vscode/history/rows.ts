@@ -1,6 +1,6 @@
 // How the History view's rows look.
 import * as vscode from "vscode";
-import { totalChanges, type Change, type Checkpoint } from "../../model/checkpoint";
+import { countOwnChanges, type Change, type Checkpoint } from "../../model/checkpoint";
 import { baseName, parentPath } from "../../model/paths";
 import { isContent } from "../../model/tree";
 import { formatCount, plural, titleOf } from "../../model/wording";
@@ -86,7 +86,7 @@ export function checkpointRow(folder: TrackedFolder, checkpoint: Checkpoint, chi
       command: "checkpoint.compareWithPrevious",
       arguments: [target],
     },
-    collapsibleState: totalChanges(checkpoint.counts) > 0 ? Collapsed : None,
+    collapsibleState: countOwnChanges(checkpoint) > 0 ? Collapsed : None,
     children,
   };
 }
@@ -97,14 +97,12 @@ export function withLastChild(row: Row, child: Row): Row {
 }
 
 /** Such as "checkpoint.pinned.changes": the menu offers only what applies. */
-function contextOf(
-  { overview }: TrackedFolder,
-  { pinned, parent, counts, turn, git, graph }: Checkpoint,
-): string {
+function contextOf({ overview }: TrackedFolder, checkpoint: Checkpoint): string {
+  const { pinned, parent, turn, git, graph } = checkpoint;
   return [
     "checkpoint",
     pinned && "pinned",
-    parent !== null && totalChanges(counts) > 0 && "changes",
+    parent !== null && countOwnChanges(checkpoint) > 0 && "changes",
     turn && "inTurn",
     graph && "graph",
     graph?.hasFiles === false && "noFiles",

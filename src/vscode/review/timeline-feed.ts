@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { totalChanges, type Checkpoint } from "../../model/checkpoint";
+import { countOwnChanges, type Checkpoint } from "../../model/checkpoint";
 import { toCheckpointError } from "../../model/errors";
-import type { HistoryRow } from "../../model/history-rows";
+import { placeOfRow, type HistoryRow } from "../../model/history-rows";
 import type { Timeline, TimelinePoint, TimelineStep } from "../../model/pages/review";
 import type { Reply } from "../../model/pages/review-messages";
 import { clip, titleOf } from "../../model/wording";
-import { checkOfRow, factsOfRow, titleOfRow } from "../../model/wording/history-rows";
+import { nameOfBranch } from "../../model/wording/branches";
+import { checkOfRow, factsOfRow, sizeOfRow, titleOfRow } from "../../model/wording/history-rows";
 import type { FolderClient } from "../../service/client";
 
 const PAGE_SIZE = 100;
@@ -17,6 +18,7 @@ interface Stretch extends Pick<Timeline, "thread" | "head"> {
   rows: HistoryRow[];
   /** Where the next page begins. It is undefined before the first, and null after the last. */
   next?: string | null;
+  hasBranches?: boolean;
 }
 
 /** The newest stretch of a folder's history, read as far back as the page has needed it. */
@@ -67,9 +69,10 @@ export class TimelineFeed {
       );
       // Or every new row would add a page of old ones.
       const extra = Math.min(placeOfOldest(stretch), stretch.rows.length - this.pageSize);
-      return extra > 0
-        ? { ...stretch, rows: stretch.rows.slice(extra), next: stretch.rows[extra]?.first.id }
-        : stretch;
+      const kept = extra > 0 && stretch.rows[extra];
+      // The switch below a row can have that row's place, and the next page would then skip it.
+      if (!kept || stretch.rows[extra - 1]?.stepCount === 0) return stretch;
+      return { ...stretch, rows: stretch.rows.slice(extra), next: placeOfRow(kept) };
     }));
   }
 
@@ -99,8 +102,10 @@ export class TimelineFeed {
 
   private async withOlder(stretch: Stretch): Promise<Stretch> {
     const input = { all: true, before: stretch.next ?? undefined, limit: this.pageSize };
-    const { rows, next } = await this.client.call("rows", input, { signal: this.stopping.signal });
-    return { ...stretch, rows: [...rows.reverse(), ...stretch.rows], next };
+    const { rows, next, hasBranches } = await this.client.call("rows", input, {
+      signal: this.stopping.signal,
+    });
+    return { ...stretch, rows: [...rows.reverse(), ...stretch.rows], next, hasBranches };
   }
 
   private inTurn(read: () => Promise<Stretch | undefined>): Promise<void> {
@@ -119,27 +124,27 @@ export class TimelineFeed {
   }
 }
 
-function timelineOf({ rows, next, thread, head }: Stretch): Timeline {
-  return { points: rows.map(pointOf), hasOlder: next !== null, thread, head };
+function timelineOf({ rows, next, thread, head, hasBranches = false }: Stretch): Timeline {
+  return { points: rows.map((row) => pointOf(row, hasBranches)), hasOlder: next !== null, thread, head };
 }
 
 function stepOf(checkpoint: Checkpoint): TimelineStep {
-  const { id, createdAt, counts, check } = checkpoint;
+  const { id, createdAt, check } = checkpoint;
   return {
     id,
     createdAt,
     title: clip(titleOf(checkpoint), MAX_TITLE),
-    size: totalChanges(counts),
+    size: countOwnChanges(checkpoint),
     check: check && { kind: check.kind, result: check.result },
   };
 }
 
-function pointOf(row: HistoryRow): TimelinePoint {
-  const { id, first, last, turn, saves } = row;
+function pointOf(row: HistoryRow, hasBranches: boolean): TimelinePoint {
+  const { id, kind, first, last, turn } = row;
   const check = checkOfRow(row);
   return {
     id,
-    type: turn ? "turn" : last.type,
+    type: kind === "turn" || kind === "switch" ? kind : last.type,
     createdAt: first.createdAt,
     thread: first.thread,
     parent: row.parentRow,
@@ -147,7 +152,8 @@ function pointOf(row: HistoryRow): TimelinePoint {
     title: clip(titleOfRow(row), MAX_TITLE),
     facts: factsOfRow(row),
     phase: last.workflow.phase,
-    size: (turn ?? saves)?.fileCount ?? totalChanges(last.counts),
+    size: sizeOfRow(row),
+    ...(hasBranches && kind !== "switch" && { branch: nameOfBranch(last.git) }),
     check: check && { kind: check.kind, result: check.result },
     ...(turn?.undone && { isUndone: true }),
     ...(last.graph?.isWaiting && { isWaiting: true }),

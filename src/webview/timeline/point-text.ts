@@ -22,9 +22,12 @@ export function factsOf({ lanes, byId }: Chart, { point, lane, parent }: Spot): 
       ? [
           point.title,
           point.isWaiting && "waiting",
-          ...(point.facts.length > 0 ? point.facts : [plural(point.size, "change")]),
+          ...(point.facts.length > 0 || point.type === "switch"
+            ? point.facts
+            : [plural(point.size, "change")]),
           point.check && checkHeadline(point.check),
           point.phase,
+          point.branch && `on ${point.branch}`,
         ]
       : ["Workspace", "the files on disk now"]),
     lanes.length > 1 && `thread ${lanes[lane]?.thread}`,

@@ -50,6 +50,7 @@ function markOf(point: Spot["point"]): { icon: string; look?: string } | undefin
   if (!point) return { icon: "folder-opened" };
   if (point.isWaiting) return { icon: "debug-pause", look: "waiting" };
   if (point.isUndone) return { icon: "discard", look: "muted" };
+  if (point.type === "switch" && !point.check) return { icon: "arrow-swap", look: "muted" };
   return point.check ? { icon: CHECK_ICONS[point.check.result], look: point.check.result } : undefined;
 }
 

@@ -1,0 +1,53 @@
+// A quick pick of checkpoints in which the user can also type a time after `@`.
+import * as vscode from "vscode";
+import { toCheckpointError } from "../../model/errors";
+import { problemText } from "../../model/wording/remedy-buttons";
+import { plainText } from "./plain-text";
+import { answerTo } from "./questions";
+
+/** `itemsAt` gives what a typed time means. What it throws is shown in their place, and cannot be chosen. */
+export function pickOrTypeTime<Item extends vscode.QuickPickItem>(
+  items: readonly Item[],
+  placeholder: string,
+  itemsAt: (ref: string) => Promise<Item[]>,
+): Promise<Item> {
+  const pick = vscode.window.createQuickPick();
+  Object.assign(pick, { placeholder, items, matchOnDescription: true });
+  let problem: vscode.QuickPickItem | undefined;
+  /** Until this has settled, what is highlighted is left over from before the last key. */
+  let lookUp: Promise<vscode.QuickPickItem | undefined> | undefined;
+
+  async function showTime(typed: string): Promise<vscode.QuickPickItem | undefined> {
+    const found = await itemsAt(typed.trim()).catch(toCheckpointError);
+    if (pick.value !== typed) return undefined;
+    problem =
+      found instanceof Error
+        ? {
+            label: plainText(found.message),
+            detail: plainText(problemText({ ...found.toJSON(), message: "" }).trim()),
+            iconPath: new vscode.ThemeIcon("info"),
+            alwaysShow: true,
+          }
+        : undefined;
+    const shown = found instanceof Error ? [] : found.map((item) => ({ ...item, alwaysShow: true }));
+    pick.items = [...(problem ? [problem] : shown), ...items];
+    pick.busy = false;
+    lookUp = undefined;
+    return shown[0];
+  }
+
+  pick.onDidChangeValue((typed) => {
+    pick.busy = typed.startsWith("@");
+    lookUp = pick.busy ? showTime(typed) : undefined;
+    if (!pick.busy && pick.items.length > items.length) pick.items = items;
+  });
+  const answer = new Promise<vscode.QuickPickItem | undefined>((resolve) => {
+    pick.onDidAccept(async () => {
+      const chosen = lookUp ? await lookUp : pick.selectedItems[0];
+      if (chosen && chosen !== problem) resolve(chosen);
+    });
+    pick.onDidHide(() => resolve(undefined));
+  });
+  pick.show();
+  return answerTo(answer.finally(() => pick.dispose())) as Promise<Item>;
+}
