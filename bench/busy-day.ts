@@ -94,7 +94,8 @@ class Day {
 export async function busyDay(root: string) {
   const [empty, busy] = [new Day(root, "empty"), new Day(root, "busy")];
   const before = diskUse(busy.product.store);
-  const firstPage = (client: FolderClient) => client.call("rows", { limit: PAGE, inherited: true });
+  const firstPage = (client: FolderClient) =>
+    client.call("rows", { limit: PAGE, inherited: true, work: "own" });
   await busy.product.warm(async (client) => {
     while (busy.boundaries < BOUNDARIES) {
       await busy.turn(client);

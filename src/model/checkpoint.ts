@@ -63,7 +63,7 @@ export interface Checkpoint extends SessionState {
   isEditorSave?: true;
   /** It was taken during a git rebase, or holds what one brought. */
   isRebase: boolean;
-  /** Set when it is the first since git went to another branch, with how many of its changes git made. */
+  /** Set when it is the first since a switch of branch that has a row, with how many of its changes git made. */
   switched?: { changeCount: number };
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */

@@ -63,7 +63,7 @@ describe("the history's rows, with git's branches", () => {
     assert.equal((await session.call("status")).switched, undefined);
 
     shell(session, "git checkout -q lib; git switch -q main; echo again >> app.js");
-    await session.save("named");
+    assert.equal(countOwnChanges(await session.save("named")), 1);
     assert.deepEqual((await titles(session)).slice(0, 2), ["named: 1", "Switched to main: 0"]);
   });
 
@@ -90,6 +90,16 @@ describe("the history's rows, with git's branches", () => {
       before = (await page(session, { limit: 1, before })).next;
     }
     assert.deepEqual(paged, all);
+  });
+
+  it("stay quiet when one command switches and edits a file that the switch wrote", async () => {
+    const session = await twoBranches(open());
+    const agent = new Agent(session);
+    const turn = await agent.turn("Both", () => agent.run("git switch -q feat; echo more >> lib/1.js"));
+    assert.deepEqual(await titles(session), ["Switched to feat: 0", "Both: 1", "start: 2"]);
+    assert.deepEqual((await session.call("turnChanges", { ref: turn })).others, []);
+    const steps = await session.call("steps", { row: turn, limit: 10 });
+    assert.equal(Math.max(...steps.map(countOwnChanges)), 1);
   });
 
   it("treat a detached HEAD as a place of its own, and a rebase as its branch's work", async () => {

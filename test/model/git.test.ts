@@ -32,7 +32,7 @@ const command = fc.record({ text: fc.constantFrom(...COMMANDS), pick: fc.integer
 const round = fc.record({
   user: fc.array(command, { maxLength: 2 }),
   agent: fc.array(command, { minLength: 1, maxLength: 3 }),
-  then: fc.constantFrom("undo", "undo after more work", "wipe", "restore"),
+  then: fc.constantFrom("undo", "undo after more work", "wipe", "restore", "switch"),
   pick: fc.nat(),
 });
 type Round = typeof round extends fc.Arbitrary<infer Value> ? Value : never;
@@ -61,6 +61,7 @@ class Model {
       then === "wipe" ? "rm -rf .git src" : SHRED,
     );
     if (then === "undo after more work") return this.undoAfterMoreWork(turn);
+    if (then === "switch") return this.restoreOnItsBranch(saved[pick % saved.length].ref);
     if (then === "wipe") {
       await undoTurn(session, turn, { git: true });
       assertSound(session);
@@ -83,6 +84,31 @@ class Model {
     shell(session, SHRED);
     await session.call("undo");
     assert.deepEqual(stateOf(session), after);
+  }
+
+  /** No ref moves or goes, an undo is exact, and each row is either this branch's work or not. */
+  private async restoreOnItsBranch(ref: string) {
+    const { session } = this;
+    const refs = () => shell(session, "git for-each-ref; git stash list").split("\n");
+    const [before, old] = [stateOf(session), refs()];
+    const outcome = await session.call("restore", { ref, switchBranch: true }).catch((error) => {
+      assert.equal(error.code, "GIT_UNAVAILABLE", error.stack);
+    });
+    if (outcome) {
+      const { branch } = (await session.call("show", { ref })).git;
+      assert.equal(shell(session, "git branch --show-current").trim(), branch ?? "");
+      const now = refs();
+      assert.deepEqual(
+        old.filter((line) => !now.includes(line)),
+        [],
+      );
+      assertSound(session);
+      await session.call("undo");
+    }
+    assert.deepEqual(stateOf(session), before);
+    const ids = async (work?: "own" | "others") =>
+      (await session.call("rows", { work, limit: 1000 })).rows.map(({ id }) => id);
+    assert.deepEqual([...(await ids("own")), ...(await ids("others"))].sort(), (await ids()).sort());
   }
 
   private async undoAfterMoreWork(turn: string) {

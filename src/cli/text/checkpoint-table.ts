@@ -28,6 +28,8 @@ interface Item {
   check: Check | null;
   /** Only a row with steps has them, and it has no size of its own. */
   facts?: string;
+  /** A switch of branch that has no checkpoint of its own. */
+  isNote?: boolean;
 }
 
 export function checkpointTable(checkpoints: Checkpoint[], layout: Layout): Line[] {
@@ -44,6 +46,7 @@ export function rowTable(rows: HistoryRow[], layout: Layout): Line[] {
             title: titleOfRow(row),
             check: checkOfRow(row),
             facts: factsOfRow(row).join(", "),
+            isNote: row.stepCount === 0,
           }
         : itemOf(row.last),
     ),
@@ -56,10 +59,10 @@ function itemOf(checkpoint: Checkpoint): Item {
 }
 
 function tableOf(items: Item[], { withThread, withBranch, room }: Layout): Line[] {
-  const hasFacts = items.some(({ facts }) => facts !== undefined);
+  const hasFacts = items.some(({ facts }) => facts);
   const columns = new Map(
     Object.entries<(item: Item) => Span>({
-      ID: ({ checkpoint }) => styled("cyan", checkpoint.shortId),
+      ID: ({ checkpoint, isNote }) => (isNote ? "-" : styled("cyan", checkpoint.shortId)),
       ...(withThread && { THREAD: ({ checkpoint }) => checkpoint.thread }),
       ...((withBranch || spansBranches(items.map(({ checkpoint }) => checkpoint))) && {
         BRANCH: ({ checkpoint }) => clip(nameOfBranch(checkpoint.git) ?? "-", BRANCH_ROOM),

@@ -18,14 +18,14 @@ export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END)
 /** The same for the branch that git is on `now`, which no checkpoint may have seen yet. `newest` is the lineage's. */
 export function presentLine(stays: Stay[], newest: GitPosition | undefined, now: GitPosition): Stretch[] {
   const last = stays.at(-1);
-  if (!last || !hasSwitched(last.branch, now)) return lineThrough(stays, END);
+  if (!last || !isSwitch({ branch: last.branch, head: last.firstHead }, now)) return lineThrough(stays, END);
   const begun = { from: END - 1, branch: now.branch, firstHead: now.head, lastHead: null };
   return lineThrough([...stays.slice(0, -1), { ...last, lastHead: newest?.head ?? null }, begun], END);
 }
 
 /** Not knowing where git is, as when `.git` has been deleted, is no switch. */
-export function hasSwitched(from: string | null, { branch, head }: GitPosition): boolean {
-  return (branch ?? head) !== null && branch !== from;
+export function isSwitch(from: GitPosition, to: GitPosition): boolean {
+  return [from, to].every(({ branch, head }) => (branch ?? head) !== null) && from.branch !== to.branch;
 }
 
 function lineThrough(stays: Stay[], tip: number): Stretch[] {

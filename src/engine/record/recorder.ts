@@ -9,6 +9,7 @@ import type { SessionState, ThreadState } from "../../model/session-state";
 import { withGate, type Gate, type WorkflowDefinition } from "../../model/workflow";
 import { readConfig } from "../../store/directory/config-file";
 import { isSettled } from "../lookup/folder-state";
+import { actorsShape } from "../../store/encoding/stored-json";
 import type { ThreadLedger } from "../../store/journal/ledger";
 import { treesOf, type CheckpointRecord, type JournalEvent } from "../../store/journal/records";
 import { writeState } from "../../store/objects/state-objects";
@@ -20,6 +21,7 @@ import { draftCheckpoint, type Naming } from "./draft";
 import type { Engine } from "../engine";
 import { captureGitState, isNewGitState } from "../capture/git-state";
 import { holdEvents, stillHeld } from "../capture/held-back";
+import { isSwitch } from "../lookup/branch-line";
 import { presenter } from "../lookup/present";
 import type { ReviewGround } from "../lookup/under-review";
 import { clearSaveFailure, noteSaveFailure } from "./save-failure";
@@ -160,6 +162,12 @@ export class Recorder {
 
     // Presented now, so that nothing can fail between the commit and the answer.
     const presented = presenter(engine, undefined, this.definition)(record);
+    if (head && record !== head && isSwitch(head.git, record.git)) {
+      const ofGit = objects.reader
+        .getList(record.actors ?? null, actorsShape)
+        .find(({ actor }) => actor.kind === "git");
+      if (ofGit) presented.switched = { changeCount: ofGit.paths.length };
+    }
     if (isFirst) activity.throwIfCancelled();
     // A thorough pass may have stored damaged objects again, which is worth a commit of its own.
     this.commit({ stateIsRecorded: record !== head, evenIfEmpty: isFirst && snapshot.wasThorough });

@@ -12,7 +12,7 @@ import { captureFolder } from "../capture/capture";
 import { suggestionsAmong } from "../record/coverage";
 import type { Engine } from "../engine";
 import { currentGit } from "../capture/snapshot";
-import { hasSwitched } from "../lookup/branch-line";
+import { isSwitch } from "../lookup/branch-line";
 import { askGit } from "../lookup/git-part";
 import { overview } from "./overview";
 import { replacementWarnings } from "../capture/another-project";
@@ -45,12 +45,7 @@ export function status(engine: Engine, _input: unknown, activity: Activity): Pro
 function withSwitch(engine: Engine, changes: Change[]): Pick<Status, "changes" | "switched"> {
   const saved = engine.store.history.head;
   const { branch, head } = currentGit(engine);
-  if (
-    !saved ||
-    (saved.git.branch ?? saved.git.head) === null ||
-    !hasSwitched(saved.git.branch, { branch, head })
-  )
-    return { changes };
+  if (!saved || !isSwitch(saved.git, { branch, head })) return { changes };
   const git = askGit(engine, saved, changes, { isAgentAtWork: false });
   return {
     changes: changes.map((change) =>

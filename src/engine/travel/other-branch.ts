@@ -17,7 +17,7 @@ import { blobIds, CommitFiles } from "../../workspace/git/objects";
 import { openLiveFile } from "../../workspace/live-file";
 import { currentGit, type Snapshot } from "../capture/snapshot";
 import type { Engine } from "../engine";
-import { hasSwitched, isOnLine, presentLine } from "../lookup/branch-line";
+import { isOnLine, isSwitch, presentLine } from "../lookup/branch-line";
 import { shortIdOf } from "../lookup/present";
 import { planGit } from "../write/git-plan";
 import type { Target } from "../write/request";
@@ -25,7 +25,7 @@ import type { Target } from "../write/request";
 /** What was done on the branch that the present one was started from, before that, is its own past. */
 export function isOthersWork(engine: Engine, catalog: CatalogQueries, source: CatalogEntry): boolean {
   const now = currentGit(engine);
-  if (nameOfBranch(source.git) === undefined || !hasSwitched(source.git.branch, now)) return false;
+  if (!isSwitch(source.git, now)) return false;
   const { head } = engine.store.history;
   const lineage = catalog.lineageOf(head?.id);
   const isInLineage = source.number <= (lineage.get(source.thread) ?? 0);

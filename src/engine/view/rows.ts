@@ -10,7 +10,7 @@ import type { RowKey, RowScope } from "../../store/catalog/row-queries";
 import { currentGit } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { hasSwitched, presentLine } from "../lookup/branch-line";
+import { isSwitch, presentLine } from "../lookup/branch-line";
 import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { requireThread } from "../lookup/thread-names";
@@ -31,7 +31,8 @@ export async function rows(
   const { head } = engine.store.history.thread(scope.thread);
   const stays = catalog.stays(catalog.lineageOf(head?.id));
   const now = stays[0] ? currentGit(engine) : { branch: null, head: null };
-  const hasBranches = stays.length > 1 || hasSwitched(stays[0]?.branch ?? null, now);
+  const hasBranches =
+    stays.length > 1 || stays.some(({ branch, firstHead }) => isSwitch({ branch, head: firstHead }, now));
   const stretches = presentLine(stays, head?.git, now);
   // Looking for other work where there is none would read every row.
   const isAllOwn = stretches.length === 1;

@@ -13,7 +13,7 @@ import { actorsShape, changesShape } from "../encoding/stored-json";
 import { noteStay } from "./branch-stays";
 import type { Database } from "./database";
 import { addGraphStep, addGraphWrites, dropGraphThread } from "./graph-tables";
-import { fileInRow, noteMarks } from "./row-filing";
+import { fileInRow, holdsSwitch, noteMarks } from "./row-filing";
 import { decidingCheck, type Check } from "../../model/workflow";
 
 /** The record that a checkpoint's number was made from. */
@@ -114,7 +114,7 @@ function addCheckpoint(
       JSON.stringify(record),
     ],
   );
-  const isSwitch = noteStay(database, record, number);
+  const isSwitch = holdsSwitch(database, record, noteStay(database, record, number));
   fileInRow(database, record, number, isSwitch);
   if (record.graph && !isUnlisted) addGraphStep(database, record.graph, number);
   if (record.checks) setChecks(database, record.id, record.checks);

@@ -14,7 +14,7 @@ ALTER TABLE checkpoints ADD COLUMN opens_row INTEGER NOT NULL DEFAULT 0;
 -- The user has marked it, so it has a row of its own. Only a turn still counts it as a step.
 ALTER TABLE checkpoints ADD COLUMN stands_out INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE checkpoints ADD COLUMN is_save INTEGER NOT NULL DEFAULT 0;
--- It is the first since git went to another branch. The switch has a row, whichever row the checkpoint is a step of.
+-- It is the first since git went to another branch. The switch can have a row, whichever row the checkpoint is a step of.
 ALTER TABLE checkpoints ADD COLUMN is_switch INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX switches ON checkpoints (number) WHERE is_switch;
 CREATE INDEX row_steps ON checkpoints (row_id, number, thread, deleted, stands_out, row_kind, is_save);
@@ -43,6 +43,15 @@ export function fileInRow(
     [id, kind, Number(isOpen.length === 0), Number(record.isEditorSave ?? false), Number(isSwitch), number],
   );
   if (record.pinned) noteMarks(database, record.id);
+}
+
+/** Where a save comes in two parts, the first begins the stay on a branch, and the second has most of git's changes. */
+export function holdsSwitch(database: Database, record: CheckpointRecord, beginsStay: boolean): boolean {
+  if (record.git.head === null && !beginsStay) return false;
+  if (record.type === "step" && record.lineage.isPartial) return false;
+  const afterFirstPart = `SELECT 1 FROM checkpoints c JOIN stays s ON s.checkpoint = c.number
+    WHERE c.id = ? AND s.left_head IS NOT NULL AND NOT c.is_switch`;
+  return beginsStay || database.all(afterFirstPart, [record.parent]).length > 0;
 }
 
 /** Call it when a checkpoint's pin, label or checks have changed. A turn's row shows its own label and check. */

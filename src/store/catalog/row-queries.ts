@@ -36,6 +36,9 @@ const STEP_OF_ROW = `c.row_id = ?4 AND ${IS_STEP}`;
 const MATCHES = `(?4 IS NULL OR fold(c.phase) = fold(?4)) AND (?5 IS NULL OR c.git_branch = ?5)
   AND (?6 IS NULL OR (SELECT session FROM agent_contexts WHERE number = c.agent_context) = ?6)`;
 const SWITCH_KEY = "'switch_' || c.number AS id, 'switch' AS kind, c.id AS checkpoint";
+/** A switch that changed no file, as to a new branch, is not worth a second row beside its checkpoint's. */
+const HAS_SWITCH_ROW = `c.is_switch AND (c.row_kind = 'switch' AND NOT c.stands_out
+  OR EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND by_switch))`;
 const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export class RowQueries {
@@ -76,7 +79,7 @@ export class RowQueries {
     const rows = [
       ...single("c.id, 'checkpoint' AS kind", `${starts} AND c.stands_out`),
       ...shared,
-      ...single(SWITCH_KEY, "INDEXED BY switches WHERE is_switch AND number < ?7"),
+      ...single(SWITCH_KEY, `INDEXED BY switches WHERE ${HAS_SWITCH_ROW} AND number < ?7`),
     ].sort((a, b) => Number(b.number) - Number(a.number));
     // One checkpoint may be marked, open a row and follow a switch. A page ends after all, or the next would skip one.
     const end = Number(rows[limit - 1]?.number ?? 0);
@@ -92,10 +95,10 @@ export class RowQueries {
     return this.database.all(sql, [id]).map(toKey)[0];
   }
 
-  /** If the checkpoint is the first after a switch: that switch's row, and how many of its changes git made. */
+  /** If the checkpoint is the first after a switch that has a row: that row, and how many of its changes git made. */
   switchAt(id: string): { row: string; changeCount: number } | undefined {
     const sql = `SELECT ${SWITCH_KEY}, (SELECT count(*) FROM changes WHERE checkpoint = c.number AND by_switch) AS count
-      FROM checkpoints c WHERE c.id = ? AND c.is_switch`;
+      FROM checkpoints c WHERE c.id = ? AND ${HAS_SWITCH_ROW}`;
     const [found] = this.database.all(sql, [id]);
     return found && { row: String(found.id), changeCount: Number(found.count) };
   }
