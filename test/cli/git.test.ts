@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { twoBranches } from "../branches/project";
 import { commit, turnRunning } from "../git/rig";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
@@ -20,5 +21,19 @@ describe("--git", () => {
     assert.deepEqual([git.isIncluded, shell(session, "git stash list | wc -l").trim()], [true, "1"]);
     assert.match(cli.text(["restore", safety, "--git", "--yes"]), /Done in git:\n {2}drop stash/);
     assert.equal(shell(session, "git stash list"), "");
+  });
+
+  it("comes after a switch of branch, which a restore from another one offers and a list keeps apart", async () => {
+    const session = await twoBranches(open());
+    shell(session, "git switch -q feat; echo draft >> app.js");
+    const { createdAt } = await session.save("draft");
+    shell(session, "git switch -qf main");
+    const cli = new Cli(session);
+    assert.match(cli.text(["status"]), /Switched to main \(13 files\).*\nNo other changes/);
+    assert.match(cli.text(["list"]), /main .* start\n\nOn other branches:\n.*\n.* feat .* draft\n/);
+    const [, command = ""] =
+      /`checkpoint (.*? --switch)`/.exec(cli.text(["restore", `@${createdAt}`, "--dry-run"])) ?? [];
+    cli.text([...command.split(" "), "--yes"]);
+    assert.equal(shell(session, "git status -sb"), "## feat\n M app.js\n");
   });
 });

@@ -16,8 +16,13 @@ describe("git's branches in the editor", () => {
       "git switch -qc feat; for n in $(seq 30); do echo $n > $n.js; done; git add .; git commit -qm more; echo draft >> 1.js",
     );
     const { createdAt } = await save("Draft of the feature");
-    shell("git stash -q; git switch -q main; echo fix >> app.js");
+    shell("git stash -q; git switch -q main");
+    await runCli(scratch, "save", "--type", "auto");
+    shell("echo fix >> app.js");
+    const gone = await save("Gone");
+    shell("echo more >> app.js");
     await save("Fix");
+    await runCli(scratch, "delete", "Gone");
 
     const editor = await startEditor(scratch);
     await editor.openSidebar();
@@ -32,8 +37,8 @@ describe("git's branches in the editor", () => {
     await eventually(async () => assert.match(await shown(), /Fix.*Start.*Draft of the feature.*feat/s));
     await editor.screenshot("branches-picker");
     const input = editor.quickInput();
-    await input.fill("@tomorrow");
-    await eventually(async () => assert.match(await shown(), /is in the future/));
+    await input.fill(`@${gone.createdAt}`);
+    await eventually(async () => assert.match(await shown(), /thinned or deleted.*Switched to main.*Fix/s));
     await input.press("Enter");
     await editor.screenshot("branches-no-time");
     await input.fill(`@${createdAt}`);

@@ -1,7 +1,7 @@
 // A quick pick of checkpoints in which the user can also type a time after `@`.
 import * as vscode from "vscode";
-import { toCheckpointError } from "../../model/errors";
-import { problemText } from "../../model/wording/remedy-buttons";
+import { toCheckpointError, type CheckpointError } from "../../model/errors";
+import { inEditorWords } from "../../model/wording/remedy-buttons";
 import { plainText } from "./plain-text";
 import { answerTo } from "./questions";
 
@@ -19,21 +19,19 @@ export function pickOrTypeTime<Item extends vscode.QuickPickItem>(
 
   async function showTime(typed: string): Promise<vscode.QuickPickItem | undefined> {
     const found = await itemsAt(typed.trim()).catch(toCheckpointError);
+    // When that time's checkpoints are gone, the error names the nearest. Enter alone must not take one of those.
+    const nearest = found instanceof Error ? [found.data?.before, found.data?.after] : [];
+    const read = await Promise.allSettled(nearest.filter((id) => typeof id === "string").map(itemsAt));
     if (pick.value !== typed) return undefined;
-    problem =
-      found instanceof Error
-        ? {
-            label: plainText(found.message),
-            detail: plainText(problemText({ ...found.toJSON(), message: "" }).trim()),
-            iconPath: new vscode.ThemeIcon("info"),
-            alwaysShow: true,
-          }
-        : undefined;
-    const shown = found instanceof Error ? [] : found.map((item) => ({ ...item, alwaysShow: true }));
-    pick.items = [...(problem ? [problem] : shown), ...items];
+    problem = found instanceof Error ? problemItem(found) : undefined;
+    const others = read.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+    const shown = [found instanceof Error ? [] : found, others]
+      .flat()
+      .map((item) => ({ ...item, alwaysShow: true }));
+    pick.items = [...(problem ? [problem] : []), ...shown, ...items];
     pick.busy = false;
     lookUp = undefined;
-    return shown[0];
+    return problem ?? shown[0];
   }
 
   pick.onDidChangeValue((typed) => {
@@ -50,4 +48,13 @@ export function pickOrTypeTime<Item extends vscode.QuickPickItem>(
   });
   pick.show();
   return answerTo(answer.finally(() => pick.dispose())) as Promise<Item>;
+}
+
+function problemItem({ message, advice }: CheckpointError): vscode.QuickPickItem {
+  return {
+    label: plainText(message),
+    detail: plainText(inEditorWords(advice)),
+    iconPath: new vscode.ThemeIcon("info"),
+    alwaysShow: true,
+  };
 }

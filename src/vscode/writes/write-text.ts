@@ -133,15 +133,15 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
 }
 
 /** Each is a paragraph of its own. */
-function describeGit({ git }: Outcome): string[] {
+function describeGit({ git, otherBranch }: Outcome): string[] {
+  const offer = otherBranch?.canSwitch
+    ? `"${WITH_GIT}" would instead put all of git back as it was then:`
+    : `Git stays as it is. Only "${WITH_GIT}" would:`;
   const { changes, left, notes } = summarizeGit(git);
   const list = (heading: string, items: string[]): string[] =>
     items.length > 0 ? [`${heading}\n${listSome(items.map((item) => `• ${item}`))}`] : [];
   return [
-    ...list(
-      git?.isIncluded ? "In git, this will:" : `Git stays as it is. Only "${WITH_GIT}" would:`,
-      changes,
-    ),
+    ...list(git?.isIncluded ? "In git, this will:" : offer, changes),
     ...list("In git, this will not:", left),
     ...notes.map((note) => `⚠ ${note}`),
   ].map((paragraph) => `\n${paragraph}`);
