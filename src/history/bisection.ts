@@ -10,7 +10,11 @@ export class Bisection {
   good = 0;
   bad: number;
 
-  constructor(private readonly length: number) {
+  /** An interlude lacks work that comes back later, so its verdict counts only once the states around it are known. */
+  constructor(
+    private readonly length: number,
+    private readonly isInterlude: (index: number) => boolean = () => false,
+  ) {
     this.bad = length - 1;
   }
 
@@ -18,7 +22,10 @@ export class Bisection {
   next(): number | undefined {
     const middle = (this.good + this.bad) / 2;
     const open = this.between().filter((index) => !this.verdicts.has(index));
-    const [nearest] = open.sort((a, b) => Math.abs(a - middle) - Math.abs(b - middle));
+    const settled = open.filter((index) => !this.isInterlude(index));
+    const [nearest] = (settled.length > 0 ? settled : open).sort(
+      (a, b) => Math.abs(a - middle) - Math.abs(b - middle),
+    );
     return nearest ?? [this.bad, this.good].find((end) => !this.verdicts.has(end));
   }
 

@@ -39,6 +39,8 @@ export interface BlameLine {
   prompt: string | null;
   /** No checkpoint holds it yet. */
   isNew: boolean;
+  /** Set when its turn was in that other worktree. `checkpoint` is then the one in which git brought it here. */
+  worktree?: string;
 }
 
 /** One change of one file. `change.path` is what the file was called then. */
@@ -72,6 +74,8 @@ export interface BisectState {
   checkpoint: Checkpoint | null;
   /** States with equal files have equal keys. */
   key: string;
+  /** Some work was stashed, or git had stopped half way through a merge or the like. */
+  isInterlude?: true;
 }
 
 export interface BisectResult {

@@ -11,6 +11,8 @@ import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
 import { BisectRunner } from "./bisect/bisect-runner";
 import { BlameAnnotations } from "./blame/blame-annotations";
+import { registerBlameHover } from "./blame/blame-hover";
+import { BlamedLines } from "./blame/blamed-lines";
 import { chatHandler, registerParticipant } from "./chat/answers";
 import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
@@ -113,7 +115,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
   const fileHistory = new FileHistoryTree(folders);
-  const blame = new BlameAnnotations(folders);
+  const blamed = new BlamedLines(folders);
+  const blame = new BlameAnnotations(blamed);
   const coverage = new CoverageTree(folders);
   const session = new SessionTree(folders);
   const recorder = new CommandRecorder(folders, log);
@@ -146,6 +149,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     history,
     fileHistory,
     blame,
+    registerBlameHover(blamed, blame),
     coverage,
     session,
     tasks,

@@ -50,6 +50,10 @@ describe("command line: time travel", () => {
       /Claude Code \(inferred\) +2 {2}two\n.*8 {2}\\u001b\[2Jeight\n.*Second line\n.*Eighth /s,
     );
     assert.ok(!blame.includes("\x1b"));
+    const ofLine = cli.text(["history", "a", "--lines", "2-3"]);
+    assert.match(ofLine, /Second line\n.* added .*\n\nFor the last change: checkpoint diff \S+~1 \S+ -- a/);
+    assert.doesNotMatch(ofLine, /Eighth/);
+    assert.match(cli.run(["history", "a", "--lines", "x"]).stderr, /such as 12 or 12-30/);
     const asked = cli.run(["revert", "--turn", turn.id]);
     assert.equal(asked.status, 4);
     assert.match(asked.stderr, /remove {2}generated {2}inferred/);

@@ -31,7 +31,8 @@ describe("the settings and their docs", () => {
 
   it("have the same defaults in the editor as on the command line", () => {
     for (const [id, { default: value }] of Object.entries(settings)) {
-      if (id === "checkpoint.storeLocation" || id === "checkpoint.review.inEditor") continue;
+      if (["checkpoint.storeLocation", "checkpoint.review.inEditor", "checkpoint.blame.onHover"].includes(id))
+        continue;
       assertDefault(id.replace("checkpoint.", ""), typeof value === "string" ? value : JSON.stringify(value));
     }
   });

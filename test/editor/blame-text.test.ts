@@ -25,15 +25,21 @@ describe("the blame hover", () => {
   });
 
   it("passes an odd path to its commands", () => {
-    const [, query] = /showFileHistory\?([^()]*)\)$/.exec(hoverOf(line, file, "t"));
-    assert.deepEqual(JSON.parse(decodeURIComponent(decodeURIComponent(query))), [file]);
+    const [, query] = /showSelectionHistory\?([^()]*)\)$/.exec(hoverOf(line, file, "t"));
+    assert.deepEqual(JSON.parse(decodeURIComponent(decodeURIComponent(query))), [{ ...file, line: 1 }]);
   });
 
   it("does not offer to undo another turn, whose checkpoint caught the line", () => {
     assert.deepEqual(hoverOf(line, file, "other").match(/(?<=command:checkpoint\.)\w+/g), [
       "compareWithPrevious",
       "revert",
-      "showFileHistory",
+      "showSelectionHistory",
     ]);
+  });
+
+  it("names the worktree of a turn that this folder does not have, and links to none", () => {
+    const hover = hoverOf({ ...line, worktree: "/work_trees/*try*" }, file, "t");
+    assert.match(hover, /, in the worktree \\\*try\\\*\n/);
+    assert.doesNotMatch(hover, /Turn/);
   });
 });

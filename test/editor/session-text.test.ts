@@ -37,7 +37,7 @@ describe("a command that records itself", () => {
 
 describe("the manifest's settings", () => {
   const { properties } = manifest.contributes.configuration;
-  const editorOnly = ["checkpoint.storeLocation", "checkpoint.review.inEditor"];
+  const editorOnly = ["checkpoint.storeLocation", "checkpoint.review.inEditor", "checkpoint.blame.onHover"];
   const mirrored = Object.entries(properties).filter(([name]) => !editorOnly.includes(name));
 
   it("have the engine's defaults, and cannot be set by a workspace", () => {

@@ -92,6 +92,30 @@ describe("time travel", () => {
     }
     assert.deepEqual(await blame.annotationsOf(document), []);
 
+    const editor = await vscode.window.showTextDocument(document);
+    const hoverAt = async (line: number) =>
+      (
+        await vscode.commands.executeCommand<vscode.Hover[]>(
+          "vscode.executeHoverProvider",
+          document.uri,
+          new vscode.Position(line, 1),
+        )
+      )
+        .map(({ contents }) => (contents[0] as vscode.MarkdownString).value)
+        .find((text) => text.includes("Line History"));
+    editor.selection = new vscode.Selection(0, 0, 0, 0);
+    assert.match(await hoverAt(0), /Use A[^]*\[Open Turn\]/);
+    assert.equal(await hoverAt(3), undefined, "the cursor is on another line");
+    editor.selection = new vscode.Selection(0, 0, 1, 0);
+    assert.equal(await hoverAt(1), undefined, "its author is not known");
+    await run("showSelectionHistory");
+    const { fileHistory } = await shown();
+    assert.deepEqual(
+      (await fileHistory.getChildren()).map(({ label }) => label),
+      ["Use A", "Start"],
+    );
+    await run("closeFileHistory");
+
     const first = (await newestRows()).find(({ label }) => label === "Use A");
     await run("undoTurn", { ...first.target, ...unasked });
     assert.equal(folder.read("blamed.txt"), lines("a", "B", "c"));

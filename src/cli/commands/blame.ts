@@ -11,7 +11,7 @@ export const blame: CommandDefinition<[path: string]> = {
   name: "blame",
   operands: "<PATH>",
   summary: "show which checkpoint, agent and prompt last wrote each line of a file",
-  json: "[{line, text, checkpoint: an id or null, actor, prompt}]",
+  json: "[{line, text, checkpoint: an id or null, actor, prompt, worktree}]",
   async run(invocation, [given]) {
     const path = await invocation.path(given);
     if (path === "") throw usageError(`"${given}" is the whole folder.`, "Name one file.");
@@ -23,16 +23,18 @@ export const blame: CommandDefinition<[path: string]> = {
       styled("dim", String(line).padStart(width)),
       verbatim(text.replaceAll("\t", "    ")),
     ]);
-    const origins = new Map(lines.filter(({ shortId }) => shortId).map((each) => [each.shortId, each]));
+    const known = lines.filter(({ shortId }) => shortId);
+    const origins = new Map(known.map((each) => [[each.shortId, each.worktree, each.prompt].join(), each]));
     const legend = section("Written by:", [...origins.values()], describeOrigin, Infinity);
     return { json: lines, text: [...table(rows), ...(legend.length > 0 ? ["", ...legend] : [])] };
   },
 };
 
-function describeOrigin({ shortId, createdAt, prompt, title }: BlameLine): Span[] {
+function describeOrigin({ shortId, createdAt, prompt, title, worktree }: BlameLine): Span[] {
   return [
     styled("cyan", shortId ?? ""),
     createdAt === null ? "" : formatAge(createdAt),
     excerpt(prompt ?? title ?? ""),
+    styled("dim", worktree === undefined ? "" : `in ${worktree}`),
   ];
 }

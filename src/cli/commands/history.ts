@@ -5,7 +5,7 @@ import { GONE_WORDS, type FileVersionEntry } from "../../model/travel";
 import { formatAge } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
-import { positiveInteger } from "../input/option-values";
+import { lineRange, positiveInteger, type LineRange } from "../input/option-values";
 import type { Invocation } from "../invocation";
 import type { Report } from "../report";
 import { fields, listing } from "../text/layout";
@@ -15,7 +15,13 @@ import { titleOfWork } from "../text/session";
 
 const PAGE = 30;
 
-export const history: CommandDefinition<[path?: string], { deleted?: boolean; limit?: number }> = {
+interface Options {
+  deleted?: boolean;
+  lines?: LineRange;
+  limit?: number;
+}
+
+export const history: CommandDefinition<[path?: string], Options> = {
   name: "history",
   operands: "[PATH]",
   usage: "[options] (PATH | --deleted)",
@@ -23,27 +29,38 @@ export const history: CommandDefinition<[path?: string], { deleted?: boolean; li
   json: "[{checkpoint, change, gone}]; for --deleted, [{path, checkpoint, at}]",
   options: [
     new Option("--deleted", "list the files that were deleted and have not come back"),
+    new Option("--lines <FIRST-LAST>", "only the changes that led to these lines")
+      .argParser(lineRange)
+      .conflicts("deleted"),
     new Option("--limit <N>", `at most this many (default: ${PAGE} as text, all as JSON)`).argParser(
       positiveInteger,
     ),
   ],
-  async run(invocation, [path], { deleted = false, limit }) {
+  async run(invocation, [path], { deleted = false, lines, limit }) {
     if (deleted === (path !== undefined))
       throw usageError("Give either a path or --deleted.", "For example: checkpoint history src/app.ts");
     const most = limit ?? (invocation.options.json ? Number.MAX_SAFE_INTEGER - 1 : PAGE);
     return path === undefined
       ? deletedFiles(invocation, most)
-      : versionsOf(invocation, await invocation.path(path), most);
+      : versionsOf(invocation, await invocation.path(path), most, lines);
   },
 };
 
-async function versionsOf(invocation: Invocation, path: string, most: number): Promise<Report> {
-  const versions = await invocation.call("fileHistory", { path, limit: most + 1 });
+async function versionsOf(
+  invocation: Invocation,
+  path: string,
+  most: number,
+  lines?: LineRange,
+): Promise<Report> {
+  const versions = lines
+    ? await invocation.call("lineHistory", { path, ...lines })
+    : await invocation.call("fileHistory", { path, limit: most + 1 });
+  if (lines && versions.length === 0) return { json: [], text: ["No checkpoint holds those lines."] };
   if (versions.length === 0) {
     const hint = `For a folder: ${invocation.spell("list", "--path", { path })}`;
     return { json: [], text: [`No checkpoint changed a file called "${path || "."}". ${hint}`] };
   }
-  const hasChanged = !invocation.options.json && (await mayHaveChanged(invocation, path));
+  const hasChanged = !invocation.options.json && !lines && (await mayHaveChanged(invocation, path));
   const wasRenamed = versions.some(({ change }) => change.path !== path || change.from !== undefined);
   const rows = versions.map(({ checkpoint, change, gone }) => [
     styled("cyan", checkpoint.shortId),
@@ -57,7 +74,7 @@ async function versionsOf(invocation: Invocation, path: string, most: number): P
     text: [
       ...page(["ID", "CREATED", "BY", "CHANGE", ...(wasRenamed ? ["PATH"] : []), "LABEL"], rows, most),
       "",
-      ...howToGet(invocation, path, versions, hasChanged),
+      ...(lines ? howToSee(invocation, versions) : howToGet(invocation, path, versions, hasChanged)),
     ],
   };
 }
@@ -73,6 +90,14 @@ async function mayHaveChanged(invocation: Invocation, path: string): Promise<boo
     if (hasCode(error, "FOLDER_MISSING", "STORE_DAMAGED")) return true;
     throw error;
   }
+}
+
+function howToSee(invocation: Invocation, [latest]: FileVersionEntry[]): Line[] {
+  if (!latest) return [];
+  const { shortId } = latest.checkpoint;
+  return [
+    `For the last change: ${invocation.spell("diff", `${shortId}~1`, shortId, "--", { path: latest.change.path })}`,
+  ];
 }
 
 /** Offers the version before the last change. If no checkpoint has that change yet, it is the newest one. */

@@ -29,3 +29,15 @@ export function positiveInteger(given: string): number {
   if (!/^0*[1-9]\d{0,14}$/.test(given)) throw new InvalidArgumentError("Use a whole number from 1 up.");
   return Number(given);
 }
+
+export interface LineRange {
+  first: number;
+  last: number;
+}
+
+export function lineRange(typed: string): LineRange {
+  const [, first, last = first] = /^([1-9]\d{0,8})(?:[-,:]([1-9]\d{0,8}))?$/.exec(typed.trim()) ?? [];
+  if (first === undefined)
+    throw new InvalidArgumentError("Give a line or a range of lines, such as 12 or 12-30.");
+  return { first: Number(first), last: Number(last) };
+}

@@ -29,7 +29,7 @@ export async function commandStart(call: HookCall, what: What<"command-start">):
 export async function commandEnd(call: HookCall, what: What<"command-end">): Promise<void> {
   const { record, recorder } = call;
   const endedAt = Date.now();
-  const { brief, leavesRunning, run: described } = describe(call, what);
+  const { brief, leavesRunning, ranGit, run: described } = describe(call, what);
   const started = record.runs.find(({ key }) => key === keyOfCall(call, what.command));
   record.runs = record.runs.filter((each) => each !== started);
   // With no event at its start, it began after the session's last event at the earliest.
@@ -38,7 +38,7 @@ export async function commandEnd(call: HookCall, what: What<"command-end">): Pro
   const saved = await endCall(
     call,
     { name: what.command, label: `After: ${brief}`, isCheck: described.kind !== null },
-    { durationMs: what.durationMs, isRunning: what.isRunning || leavesRunning },
+    { durationMs: what.durationMs, isRunning: what.isRunning || leavesRunning, ranGit },
   );
   if (saved)
     recordCheck(recorder, saved, run, { exitCode: what.exitCode, endedAt, durationMs: what.durationMs });
@@ -47,15 +47,19 @@ export async function commandEnd(call: HookCall, what: What<"command-end">): Pro
 function describe(
   { recorder }: HookCall,
   what: What<"command-start" | "command-end">,
-): { brief: string; leavesRunning: boolean; run: Omit<CommandRun, "tree" | "startedAt"> } {
+): { brief: string; leavesRunning: boolean; ranGit: boolean; run: Omit<CommandRun, "tree" | "startedAt"> } {
   const { engine, config } = recorder;
-  const { text, program, isRisky, leavesRunning, check, unreliable } = classifyCommand(what.command, config);
+  const { text, program, isRisky, leavesRunning, ranGit, check, unreliable } = classifyCommand(
+    what.command,
+    config,
+  );
   const inside = pathInFolder(engine.fs, engine.folder, what.directory);
   const kind = inside !== undefined && isOn(config, "auto.checks") ? check : null;
   return {
     // Any other command's arguments may be the very text that it writes into a private file.
     brief: (isRisky && isOn(config, "auto.commands")) || kind ? text : program,
     leavesRunning,
+    ranGit,
     run: { text, kind, unreliable, directory: inside || "." },
   };
 }

@@ -29,6 +29,7 @@ export interface ToolResult {
   replacements?: Replacement[];
   durationMs?: number;
   isRunning?: boolean;
+  ranGit?: boolean;
 }
 
 export function keyOfCall({ event }: HookCall, name: string): string {
@@ -64,7 +65,7 @@ export async function startCall(call: HookCall, tool: ToolCall): Promise<Checkpo
 export async function endCall(
   call: HookCall,
   tool: ToolCall,
-  { replacements, durationMs, isRunning }: ToolResult = {},
+  { replacements, durationMs, isRunning, ranGit }: ToolResult = {},
 ): Promise<CheckpointRecord | undefined> {
   const { record, recorder, arrivedAt, lastHeardAt } = call;
   const working = await enter(call);
@@ -78,6 +79,7 @@ export async function endCall(
     actor: actorOfTurn(turn, !isSpanKnown),
     paths: tool.paths,
     since,
+    ranGit,
     replacements: replacements?.map((each) => ({
       ...each,
       path: each.path && (pathsInFolder(call, [each.path])[0] ?? ""),

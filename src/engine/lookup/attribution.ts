@@ -27,6 +27,8 @@ export interface Claim {
   replacements?: readonly Replacement[];
   /** Epoch milliseconds. A command cannot be sure of what changed before this. */
   since?: number;
+  /** The command had git write files. */
+  ranGit?: boolean;
 }
 
 export interface Attribution {

@@ -15,24 +15,43 @@ const END = Number.MAX_SAFE_INTEGER;
  * and before those, the work of the branch that it was started from. Newest first. Without a switch it is everything.
  */
 export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END): Stretch[] {
-  const stays = catalog.stays(lineage);
-  const line: Stretch[] = [];
-  // The last stay so far on each branch, and the last that ended at each commit.
-  const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
-  const goesOnFrom = stays.map((stay, at) => {
-    const earlier =
-      earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead)) ?? at - 1;
-    if (stay.branch !== null) onBranch.set(stay.branch, at);
-    if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
-    return earlier;
-  });
-  for (let at = stays.findLastIndex(({ from }) => from <= tip); at >= 0; at = goesOnFrom[at] ?? -1) {
-    const [from, before] = [at === 0 ? 0 : (stays[at]?.from ?? 0), stays[at + 1]?.from ?? END];
-    const newer = line.at(-1);
-    if (newer?.from === before) newer.from = from;
-    else line.push({ from, before });
+  return [...new BranchLines(catalog, lineage).at(tip)];
+}
+
+/** For many questions about one lineage. */
+export class BranchLines {
+  private readonly stays: Stay[];
+  /** For each stay, the index of the one that it goes on from. */
+  private readonly earlier: number[];
+
+  constructor(catalog: CatalogQueries, lineage: Lineage) {
+    const stays = (this.stays = catalog.stays(lineage));
+    // The last stay so far on each branch, and the last that ended at each commit.
+    const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
+    this.earlier = stays.map((stay, at) => {
+      const earlier = earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead));
+      if (stay.branch !== null) onBranch.set(stay.branch, at);
+      if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
+      return earlier ?? at - 1;
+    });
   }
-  return line.length > 0 ? line : [{ from: 0, before: stays[1]?.from ?? END }];
+
+  /** What came before the first stay counts as a part of it. */
+  *at(tip: number): Generator<Stretch> {
+    const { stays, earlier } = this;
+    for (
+      let at = Math.max(
+        0,
+        stays.findLastIndex(({ from }) => from <= tip),
+      );
+      at >= 0;
+      at = earlier[at] ?? -1
+    ) {
+      const before = stays[at + 1]?.from ?? END;
+      while (at > 0 && earlier[at] === at - 1) at--;
+      yield { from: at === 0 ? 0 : (stays[at]?.from ?? 0), before };
+    }
+  }
 }
 
 /** A branch that is now where another was left has been made from that one, or moved to it, whatever its name held before. */

@@ -5,7 +5,7 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Store } from "../../store/store";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
-import { lastPassing } from "./refs";
+import { checkedOnBranch, lastPassing } from "./refs";
 import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
 export type Need =
@@ -80,6 +80,8 @@ export function alwaysKept(store: Store, catalog: CatalogQueries, going: Iterabl
     const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));
     ids.push(head.id, restingPoint(catalog, head).id, passing?.id, firstFailure?.id);
   }
+  const onBranch = lastPassing(checkedOnBranch(catalog, catalog.lineageOf(store.history.head?.id)));
+  ids.push(onBranch.passing?.id, onBranch.firstFailure?.id);
   const kept = new Set(ids.filter((id) => id !== undefined));
   const unkept = new Set([...going].filter((id) => !kept.has(id)));
   return new Set([...kept, ...supportingSteps(steps, (id) => unkept.has(id))]);

@@ -8,6 +8,7 @@ import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
+import { branchLine, isOnLine } from "./branch-line";
 import { presenter, shortIdOf } from "./present";
 
 const MAX_CANDIDATES = 5;
@@ -50,9 +51,7 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   if (name.toLowerCase() === "latest") return headOf(history.currentThread);
 
   const line = (): Lineage => catalog.lineageOf(history.head?.id);
-  const { passing } = lastPassing(
-    name.toLowerCase() === "passing" ? catalog.find({ lineage: line(), hasCheck: true }) : [],
-  );
+  const { passing } = lastPassing(name.toLowerCase() === "passing" ? checkedOnBranch(catalog, line()) : []);
   if (passing) return passing;
 
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
@@ -121,6 +120,12 @@ export function resolveSession(sessions: readonly string[], typed: string): stri
       "Give more of it.",
     );
   return session;
+}
+
+/** Newest first. What passed on another branch says nothing of this one's work. */
+export function checkedOnBranch(catalog: CatalogQueries, lineage: Lineage): CatalogEntry[] {
+  const line = branchLine(catalog, lineage);
+  return catalog.find({ lineage, hasCheck: true }).filter((entry) => isOnLine(line, entry));
 }
 
 /** `checked` is newest first. A pass does not count if the same files have failed since, under another checkpoint. */

@@ -175,6 +175,7 @@ export function draftCheckpoint(
       gitActivity: {
         mark: made.gitMark ?? undefined,
         isRebase: made.isRebase || undefined,
+        ranGit: claim?.ranGit || undefined,
         actor: made.gitActor,
       },
       gitState: part.isFirst ? parent?.gitState : gitState,

@@ -1,4 +1,4 @@
-// The engine's part of a bisect: the states to try, the lease, and the writes. src/service/tasks/bisect.ts drives it.
+// The engine's part of a bisect: the lease, and the writes. src/service/tasks/bisect.ts drives it.
 import { randomBytes } from "node:crypto";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
@@ -7,16 +7,13 @@ import type { OutputOf, ParsedInputOf } from "../../model/operations";
 import { Scope } from "../../model/paths";
 import { advise } from "../../model/remedy";
 import type { Outcome, Warning } from "../../model/results";
-import type { BisectState } from "../../model/travel";
-import type { Hash } from "../../model/tree";
 import type { CheckpointRecord, Lease } from "../../store/journal/records";
 import { editsShape } from "../../store/encoding/stored-json";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { pathsAsRecorded } from "../../workspace/write/as-recorded";
 import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
-import { presenter, shortIdOf } from "../lookup/present";
-import { findCheckpoint, resolveRef } from "../lookup/refs";
+import { findCheckpoint } from "../lookup/refs";
 import { withRecorder } from "../record/recorder";
 import { refuseIfBusy } from "../lookup/folder-state";
 import type { WriteRequest } from "../write/request";
@@ -29,49 +26,6 @@ const CHANGED_SINCE_PROBE: Warning = {
   message:
     "Files changed since the bisect last wrote to the folder. Those changes go too, and are kept in a safety checkpoint.",
 };
-
-export async function bisectStates(
-  engine: Engine,
-  input: ParsedInputOf<"bisectStates">,
-  activity: Activity,
-): Promise<BisectState[]> {
-  const trees = new StoredTrees(engine.store.scratch());
-  const live =
-    input.bad === undefined
-      ? await engine.inTurn(activity, () => captureFolder(engine, { trees, activity }))
-      : undefined;
-  const catalog = await engine.catalog.current(activity);
-  const good = resolveRef(engine, catalog, input.good);
-  const bad = resolveRef(engine, catalog, input.bad ?? "latest");
-  const line = catalog.find({ lineage: catalog.lineageOf(bad.id), afterNumber: good.number - 1 }).reverse();
-  if (line[0]?.id !== good.id) {
-    throw new CheckpointError(
-      "INVALID_INPUT",
-      `${shortIdOf(engine, good.id, catalog)} does not come before ${shortIdOf(engine, bad.id, catalog)} on one line of history.`,
-      "The good checkpoint must be the older one.",
-    );
-  }
-  const present = presenter(engine, catalog);
-  const states: BisectState[] = [];
-  // What is only skipped, such as a build's output, makes no new state.
-  const add = (tree: Hash, record: CheckpointRecord | null): void => {
-    const last = states.at(-1)?.key;
-    if (last === undefined || diffTrees(trees, last, tree).edits.length > 0)
-      states.push({ key: tree, checkpoint: record && present(record) });
-  };
-  for (const entry of line) {
-    if (activity.isDue()) await activity.pause({ stage: "indexing", done: states.length });
-    if (entry.tree && (!entry.lineage.isPartial || entry.id === good.id || entry.id === bad.id))
-      add(entry.tree, entry);
-  }
-  if (live) add(live.hash, null);
-  if (states.length > 1) return states;
-  throw new CheckpointError(
-    "NOTHING_TO_DO",
-    "The good and the bad state have the same files.",
-    "Name an older checkpoint as the good one.",
-  );
-}
 
 export function bisectStart(
   engine: Engine,

@@ -1,6 +1,6 @@
 // The checkpoint, actor and prompt that wrote each line of a file.
 import { decodeUnlessBinary } from "../../history/file-diff";
-import { traceInto, traceOfAll } from "../../history/line-diff";
+import { traceInto, traceOfAll } from "../../history/line-trace";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
@@ -8,7 +8,7 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { BlameLine } from "../../model/travel";
-import { isContent } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import { formatBytes, SKIP_WORDS, titleOf } from "../../model/wording";
 import type { CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
@@ -21,7 +21,7 @@ import { newPromptOf } from "../lookup/turn-record";
 import { linesOf } from "./file-steps";
 import { writersOf, type Writer } from "./line-writers";
 
-type Origin = Omit<BlameLine, "line" | "text">;
+export type Origin = Omit<BlameLine, "line" | "text">;
 
 const UNKNOWN: Origin = {
   checkpoint: null,
@@ -39,30 +39,40 @@ export async function blame(
   activity: Activity,
 ): Promise<BlameLine[]> {
   const lines = linesOf(text ?? liveText(engine, path));
-  const { head } = engine.store.history;
-  const saved = lookUp(new StoredTrees(engine.store.scratch()), treesOf(head).full, path);
+  const saved = await savedOrigins(engine, path, activity);
+  const origins = new Map<number, Origin | undefined>();
+  for (const [line, asked] of traceInto(traceOfAll(lines), saved.lines).kept.open)
+    for (const each of asked) origins.set(each, saved.origins[line]);
+  return lines.map((each, index) => ({
+    line: index + 1,
+    text: each,
+    ...(origins.get(index) ?? { ...UNKNOWN, isNew: true }),
+  }));
+}
+
+/** Of the file as the newest checkpoint has it. */
+export async function savedOrigins(
+  engine: Engine,
+  path: string,
+  activity: Activity,
+): Promise<{ lines: string[]; origins: Origin[] }> {
+  const { lines, writers } = await writersOf(engine, path, savedVersion(engine, path), activity);
+  const catalog = await engine.catalog.current(activity);
+  const origins = new Map<Writer | undefined, Origin>();
+  for (const writer of new Set(writers)) if (writer) origins.set(writer, originOf(engine, catalog, writer));
+  return { lines, origins: writers.map((writer) => origins.get(writer) ?? UNKNOWN) };
+}
+
+/** Null if the newest checkpoint has no content for the path. */
+export function savedVersion({ store }: Engine, path: string): Hash | null {
+  const saved = lookUp(new StoredTrees(store.scratch()), treesOf(store.history.head).full, path);
   if (saved?.kind === "skipped")
     throw new CheckpointError(
       "PATH_SKIPPED",
       `${path} is not captured (${SKIP_WORDS[saved.reason]}), so it has no history.`,
       "Include it to give it one.",
     );
-
-  const isStored = isContent(saved) && engine.store.objects.holds(saved.hash);
-  const known = await writersOf(engine, path, isStored ? saved.hash : null, activity);
-  const catalog = await engine.catalog.current(activity);
-  const origins = new Map<Writer | undefined, Origin>();
-  const savedOrigins = new Map<number, Origin>();
-  for (const [line, asked] of traceInto(traceOfAll(lines), known.lines).kept.open) {
-    const writer = known.writers[line];
-    if (writer && !origins.has(writer)) origins.set(writer, originOf(engine, catalog, writer));
-    savedOrigins.set(asked, origins.get(writer) ?? UNKNOWN);
-  }
-  return lines.map((each, index) => ({
-    line: index + 1,
-    text: each,
-    ...(savedOrigins.get(index) ?? { ...UNKNOWN, isNew: true }),
-  }));
+  return isContent(saved) && store.objects.holds(saved.hash) ? saved.hash : null;
 }
 
 function originOf(engine: Engine, catalog: CatalogQueries, { id: writtenIn, actor }: Writer): Origin {

@@ -1,18 +1,20 @@
 // A file's past as steps from one stored version to the next. Each step is looked up once, however often it is reached.
 import { LRUCache } from "lru-cache";
 import { decodeUnlessBinary } from "../../history/file-diff";
-import { diffLines, splitLines } from "../../history/line-diff";
+import { diffBeyondLayout, keyOfLine } from "../../history/formatting";
+import { splitLines } from "../../history/line-diff";
 import type { Activity } from "../../model/activity";
-import { MAX_DIFF_BYTES } from "../../model/diff-results";
+import { MAX_DIFF_BYTES, type LineEdit } from "../../model/diff-results";
 import type { Hash } from "../../model/tree";
 import type { CatalogQueries, Lineage, PathChange } from "../../store/catalog/queries";
 import type { Engine } from "../engine";
+import { BranchLines } from "../lookup/branch-line";
 import { lastChangeOf } from "./file-history";
 
 const REMEMBERED_VERSIONS = 4;
 
 /** A file's name, at a point in a line of checkpoints. */
-interface Place {
+export interface Place {
   path: string;
   lineage: Lineage;
   beforeNumber: number;
@@ -28,10 +30,17 @@ export interface Step {
   earlier: Place;
 }
 
+/** What a step took out. `keys` are of `keyOfLine`. */
+export interface Removal {
+  edits: LineEdit[];
+  keys: Set<string>;
+}
+
 export class FileSteps {
   private readonly byChange = new Map<string, Step>();
   private readonly byPlace = new WeakMap<Place, Step | undefined>();
-  private readonly removed = new Map<Step, Set<string>>();
+  private readonly removed = new Map<Step, Removal>();
+  private readonly branchLines = new WeakMap<Lineage, BranchLines>();
   private readonly versions = new LRUCache<Hash, string[]>({ max: REMEMBERED_VERSIONS });
 
   constructor(
@@ -47,6 +56,22 @@ export class FileSteps {
     return this.byPlace.get(place);
   }
 
+  /**
+   * The same, on the git branch of the checkpoint with the number `tip`. `resumedAt` is the number of the checkpoint at
+   * which the folder last came back to that branch, or 0.
+   */
+  async onBranch(place: Place, tip: number): Promise<{ step: Step | undefined; resumedAt: number }> {
+    const lines = this.branchLines.get(place.lineage) ?? new BranchLines(this.catalog, place.lineage);
+    this.branchLines.set(place.lineage, lines);
+    let [step, resumedAt] = [await this.at(place), -1];
+    for (const { from, before } of lines.at(tip)) {
+      if (resumedAt < 0) resumedAt = from;
+      if (step && numberOf(step) >= before) step = await this.at({ ...place, beforeNumber: before });
+      if (!step || numberOf(step) >= from) break;
+    }
+    return { step, resumedAt };
+  }
+
   /** What is not text has no lines. */
   lines(hash: Hash | null): string[] {
     if (hash === null) return [];
@@ -55,14 +80,15 @@ export class FileSteps {
     return lines;
   }
 
-  removedBy(step: Step): Set<string> {
+  removedBy(step: Step): Removal {
     let removed = this.removed.get(step);
     if (!removed) {
       const [after, before] = [this.lines(step.after), this.lines(step.before ?? null)];
-      const { edits } = diffLines(before, after);
-      removed = new Set(
-        edits.flatMap(({ beforeStart: start, beforeCount }) => before.slice(start, start + beforeCount)),
+      const edits = diffBeyondLayout(before, after).filter(({ origins }) => !origins);
+      const lines = edits.flatMap(({ beforeStart: start, beforeCount }) =>
+        before.slice(start, start + beforeCount),
       );
+      removed = { edits, keys: new Set(lines.map((line) => keyOfLine(line))) };
       this.removed.set(step, removed);
     }
     return removed;
@@ -118,6 +144,10 @@ export class FileSteps {
     await this.activity.pause({ stage: "reading", done: this.byChange.size });
     this.catalog = await this.engine.catalog.current(this.activity);
   }
+}
+
+export function numberOf({ changes: [{ entry }] }: Step): number {
+  return entry.number;
 }
 
 /** Without endings, so that converting those, or adding a last one, rewrites no line. */

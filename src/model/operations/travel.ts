@@ -150,6 +150,12 @@ export const travelOperations = {
     input: z.strictObject({ path, text: z.string().optional() }),
     writes: "nothing",
   }),
+  lineHistory: returning<FileVersionEntry[]>()({
+    description:
+      "List the changes that led to some lines of a file, or of `text` in its place, newest first.",
+    input: z.strictObject({ path, text: z.string().optional(), first: z.int().min(1), last: z.int().min(1) }),
+    writes: "nothing",
+  }),
   bisectStates: returning<BisectState[]>()({
     description:
       "List the distinct states from a good checkpoint to a bad one, or to the folder, oldest first.",

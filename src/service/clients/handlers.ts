@@ -45,7 +45,8 @@ import { deleteThread, renameThread, threads } from "../../engine/threads/manage
 import { merge } from "../../engine/threads/merge";
 import { switchThread } from "../../engine/threads/switch";
 import { applyChange } from "../../engine/travel/apply-change";
-import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
+import { bisectEnd, bisectProbe, bisectStart } from "../../engine/travel/bisect";
+import { bisectStates } from "../../engine/travel/bisect-states";
 import { reapply } from "../../engine/travel/reapply";
 import { restore } from "../../engine/travel/restore";
 import { rewind, rewindPoint } from "../../engine/travel/rewind";
@@ -57,7 +58,7 @@ import { prune } from "../../engine/upkeep/prune";
 import { stats } from "../../engine/upkeep/stats";
 import { scrub, spotCheck } from "../../engine/verify/scrub";
 import { verify } from "../../engine/verify/verify";
-import { blame } from "../../engine/view/blame";
+import { lineHistory } from "../../engine/view/line-history";
 import { compare, patch } from "../../engine/view/comparison";
 import { deletedFiles } from "../../engine/view/deleted-files";
 import { planCommit, settleCommit } from "../../engine/review/commit-plan";
@@ -82,6 +83,7 @@ import { movedWarnings, type StoreLocation } from "../stores/find-store";
 import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
+import { blameAcrossWorktrees } from "../tasks/worktree-blame";
 import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { conversation } from "../../engine/view/conversation";
@@ -162,7 +164,8 @@ export const handlers: {
   deleteThread,
   fileHistory,
   deletedFiles,
-  blame,
+  blame: blameAcrossWorktrees,
+  lineHistory,
   bisectStates,
   bisectStart,
   bisectProbe,

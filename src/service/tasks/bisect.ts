@@ -62,10 +62,10 @@ class BisectRun {
   ) {}
 
   async search(bad: string, good: string): Promise<Pick<BisectResult, "firstBad" | "untested">> {
-    const states = (await this.options.call("bisectStates", { good, bad })).flatMap(({ key, checkpoint }) =>
-      checkpoint ? [{ key, checkpoint }] : [],
+    const states = (await this.options.call("bisectStates", { good, bad })).flatMap(
+      ({ checkpoint, ...state }) => (checkpoint ? [{ ...state, checkpoint }] : []),
     );
-    const search = new Bisection(states.length);
+    const search = new Bisection(states.length, (index) => states[index]?.isInterlude === true);
     const known = new Map<string, Verdict>();
     const at = (index: number): (typeof states)[number] => states[index] as (typeof states)[number];
     for (let index = search.next(); index !== undefined && !search.contradicted; index = search.next()) {

@@ -119,8 +119,15 @@ export const checkpointShape = contents.extend({
   isEditorSave: flag,
   /** It was taken on one side of a write by the editor, so its label is not a name that anyone gave it. */
   isBoundary: flag,
-  /** `mark` says where git was, to tell which later changes are git's. `actor` is set if an agent changed `gitState`. */
-  gitActivity: z.object({ mark: z.string().optional(), isRebase: flag, actor: actorShape.optional() }),
+  gitActivity: z.object({
+    /** Where git was, to tell which later changes are git's. */
+    mark: z.string().optional(),
+    isRebase: flag,
+    /** It ends an agent's command in which git may have written files. */
+    ranGit: flag,
+    /** Set if an agent changed `gitState`. */
+    actor: actorShape.optional(),
+  }),
   /** Git's own state. It is null outside a repository, and absent when it is not known, as after a purge drops it. */
   gitState: refersTo("gitState").optional().nullable(),
   /** `step` is the object that holds it, and `parent` the graph's own id of the step before. */

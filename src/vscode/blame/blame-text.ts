@@ -1,4 +1,5 @@
 // What the annotation and its hover say about a line.
+import { basename } from "node:path";
 import type { BlameLine } from "../../model/travel";
 import { markdownText } from "../../model/wording/markdown";
 import { nameOfActor } from "../../model/agents";
@@ -11,7 +12,7 @@ export const HOVER_COMMANDS = {
   review: "checkpoint.compareWithPrevious",
   undoTurn: "checkpoint.undoTurn",
   revert: "checkpoint.revert",
-  history: "checkpoint.showFileHistory",
+  history: "checkpoint.showSelectionHistory",
 };
 
 /** "3f9a2c Claude · Add a login" */
@@ -27,21 +28,26 @@ export function hoverOf(
   file: { folder: string; path: string },
   turn: string | undefined,
 ): string {
-  const { checkpoint, shortId, title, createdAt, actor, prompt, isNew } = line;
+  const { checkpoint, shortId, title, createdAt, actor, prompt, isNew, worktree } = line;
   if (checkpoint === null)
     return isNew ? "No checkpoint holds this line yet." : "The checkpoint that wrote this line was removed.";
   const name = actor.kind === "unknown" ? "unknown author" : nameOfActor(actor);
   const who = actor.kind === "agent" ? name : capitalized(name);
   const target = { folder: file.folder, ref: checkpoint };
+  const { folder, path } = file;
+  const isOfTurn = actor.kind === "agent" && worktree === undefined;
   const links = [
-    link("Review", HOVER_COMMANDS.review, { ...target, path: file.path }),
-    actor.kind === "agent" && actor.turn === turn
+    isOfTurn
+      ? link("Open Turn", HOVER_COMMANDS.review, { folder, turn: actor.turn, path })
+      : link("Review", HOVER_COMMANDS.review, { ...target, path }),
+    isOfTurn && actor.turn === turn
       ? link("Undo This Turn", HOVER_COMMANDS.undoTurn, target)
       : link("Revert Checkpoint", HOVER_COMMANDS.revert, target),
-    link("File History", HOVER_COMMANDS.history, file),
+    link("Line History", HOVER_COMMANDS.history, { ...file, line: line.line }),
   ];
+  const where = worktree === undefined ? "" : `, in the worktree ${text(basename(worktree), 100)}`;
   return [
-    `**${text(who, 100)}**${createdAt ? `, ${formatAge(createdAt)}` : ""}`,
+    `**${text(who, 100)}**${createdAt ? `, ${formatAge(createdAt)}` : ""}${where}`,
     text(prompt ?? title ?? "", 1000),
     [text(shortId ?? "", 40), ...links].join(" · "),
   ]

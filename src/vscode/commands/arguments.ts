@@ -10,6 +10,9 @@ export const ARGUMENT_TYPES = {
   /** Any REF of a turn. A comparison then shows that turn's own changes. */
   turn: "string",
   path: "string",
+  /** A line of that file, from 1. With `lastLine`, the first of several. */
+  line: "number",
+  lastLine: "number",
   /** The ids of changes that wait for review. */
   hunks: "list",
   /** What the file is called now, where `path` is its name in the checkpoint. */

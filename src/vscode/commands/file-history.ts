@@ -28,6 +28,24 @@ export function fileHistoryCommands(folders: Folders, tree: FileHistoryTree): Co
 
   return {
     showFileHistory: async (given) => tree.show(await chooseFile(folders, given)),
+
+    async showSelectionHistory(given) {
+      const file = await chooseFile(folders, given);
+      const document = await vscode.workspace.openTextDocument(
+        vscode.Uri.joinPath(file.folder.uri, file.path),
+      );
+      const { activeTextEditor, visibleTextEditors } = vscode.window;
+      const editor = [activeTextEditor, ...visibleTextEditors].find((each) => each?.document === document);
+      const selection = given.line === undefined ? editor?.selection : undefined;
+      const first = selection ? selection.start.line + 1 : required(given, "line");
+      // A selection of whole lines ends at the start of the next.
+      const last = selection
+        ? selection.end.line + Math.sign(selection.end.character)
+        : (given.lastLine ?? first);
+      // The editor shows one more line than a file has that ends with a line break.
+      await tree.show(file, { first, last: Math.max(first, last), text: `${document.getText()}\n` });
+    },
+
     closeFileHistory: () => tree.hide(),
 
     async findDeletedFile(given) {

@@ -1,5 +1,5 @@
 import { commandText, quoteWords } from "./command-text";
-import { BUILD, ONLY_TELLS, RISKY, TEST, WATCHES } from "./known-commands";
+import { BUILD, GIT_WRITES, ONLY_TELLS, RISKY, TEST, WATCHES } from "./known-commands";
 import { splitShellLine, withoutHereDocuments } from "./shell-line";
 import { formOf, type Invocation, invocationsOf } from "./unwrap";
 
@@ -19,6 +19,8 @@ export interface ClassifiedCommand {
   isRisky: boolean;
   /** Some of it goes on after the shell has returned. */
   leavesRunning: boolean;
+  /** In some of it git writes files, with lines that were written before. */
+  ranGit: boolean;
   check: "test" | "build" | null;
   /** Why the exit code may not be the check's own. */
   unreliable: string | null;
@@ -68,6 +70,7 @@ export function classifyCommand(
     program: commandText(program),
     isRisky,
     leavesRunning,
+    ranGit: run.some((one) => isKnown(one, GIT_WRITES)),
     check,
     unreliable,
   };

@@ -63,6 +63,10 @@ const REWRITES = [
 
 export const RISKY = anyOf(...MIGRATIONS, ...REMOVALS, ...GIT_DISCARDS, ...REWRITES);
 
+export const GIT_WRITES = anyOf(
+  "git (checkout|switch|restore|reset|stash|merge|pull|rebase|cherry-pick|revert|am)",
+);
+
 export const TEST = anyOf(
   `${RUN_SCRIPT} (t|tests?([:_-]\\S+)?|e2e)`,
   `${RUN_TARGET}… (tests?([:_-]\\S+)?|check|spec)`,

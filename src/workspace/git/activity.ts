@@ -34,6 +34,12 @@ export function markGit(git: Git, folder: string, files: readonly string[] = [])
   ].join(":");
 }
 
+/** The newest stash at a mark. Empty if there was none, and in a mark from the first release. */
+export function stashOfMark(mark = ""): string {
+  const [, , stash = "", newest] = mark.split(":");
+  return newest === undefined ? "" : stash;
+}
+
 /**
  * Whether git made all the changes to these files since the mark, or is still at work. They are relative to the
  * folder. Name the files that have gone as well as those that are there.
@@ -127,8 +133,8 @@ interface Since {
 
 export function activitySince({ head, branch, stash, reflog }: Refs, mark: string): Since {
   // A mark from the first release has HEAD, then two sizes that mean nothing here.
-  const [oldHead = "", digest, stashPart = "", newest, oldBranch] = mark.split(":");
-  const oldStash = newest === undefined ? "" : stashPart;
+  const [oldHead = "", digest, , newest, oldBranch] = mark.split(":");
+  const oldStash = stashOfMark(mark);
   const isOldHead = (id: string | null | undefined): boolean =>
     oldHead ? id?.startsWith(oldHead) === true : !id;
   // If git has expired some entries, or the mark is an old one, go back to where HEAD last was the same.

@@ -1,5 +1,6 @@
 // Finds the same cell in two versions of a notebook. Cells have ids only since format 4.5, and tools replace them.
-import { traceInto, traceOfAll } from "../../line-diff";
+import { diffLines } from "../../line-diff";
+import { originsOf } from "../../line-trace";
 import type { Cell } from "./document";
 
 /** Beyond this, edited cells are matched only by their place. */
@@ -22,9 +23,8 @@ export function matchCells(older: readonly Cell[], newer: readonly Cell[], isExa
   if (hasIds) matchBy("id");
   // In order first, which tells cells with the same source apart.
   const [olds, news] = [[...free], unmatched()];
-  const trace = traceOfAll(news.map(({ source }) => source));
-  const oldSources = olds.map(({ source }) => source);
-  for (const [old, at] of traceInto(trace, oldSources).kept.open) match(news[at], olds[old]);
+  const [was = [], is = []] = [olds, news].map((cells) => cells.map(({ source }) => source));
+  for (const [at, old] of originsOf(is.keys(), diffLines(was, is).edits)) match(news[at], olds[old]);
   matchBy("source");
   if (isExact) return matches;
 

@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { bisect } from "../../src/service/tasks/bisect";
+import { useEngine, type Session } from "../support/engine";
+import { COMMIT, repository } from "./rig";
+
+describe("bisect among branches", () => {
+  const open = useEngine();
+
+  async function search(session: Session, isBad: (text: string) => boolean, good = "start") {
+    const branches = new Set<string>();
+    const { firstBad } = await bisect({
+      good,
+      call: (name, input) => session.call(name, input),
+      test: async () => Number(isBad(session.read("a"))),
+      onProbe: ({ git }) => void branches.add(git.branch),
+    });
+    return { turn: firstBad.turn?.id, branches: [...branches] };
+  }
+
+  it("stays on this branch's work", async () => {
+    const { session, git, add } = await repository(open());
+    await git("git switch -qc feat");
+    await add("Feature", 3, "feature");
+    await session.save("good");
+    await git(COMMIT, "git switch -q main");
+    for (const line of [10, 11, 12]) await add("Fix", line, "fix");
+    await session.save("on main");
+    await git(COMMIT, "git switch -q feat");
+    const turn = await add("Break", 5, "broken");
+    await add("More", 7, "more");
+    const isBad = (text: string) => text.includes("broken") || !text.includes("feature");
+    assert.deepEqual(await search(session, isBad, "good"), { turn, branches: ["feat"] });
+    const states = await session.call("bisectStates", { good: "on main" });
+    assert.deepEqual(
+      states.map(({ checkpoint }) => checkpoint.git.branch),
+      ["main", "feat", "feat", "feat", "feat"],
+    );
+  });
+
+  for (const culprit of ["stashed", "between", "later"])
+    it(`is not misled by a stash, when the fault is in the work that was ${culprit}`, async () => {
+      const { session, git, add } = await repository(open());
+      const turns = { stashed: await add("Stashed", 3, "stashed") };
+      await git("git stash -q");
+      await add("Harmless", 7, "harmless");
+      turns["between"] = await add("Between", 10, "between");
+      await git(COMMIT, "git stash pop -q");
+      turns["later"] = await add("Later", 15, "later");
+      assert.equal((await search(session, (text) => text.includes(culprit))).turn, turns[culprit]);
+    });
+
+  it("is not misled by the markers of a conflict", async () => {
+    const { session, agent, git, add } = await repository(open());
+    await git("git switch -qc other", `sed -i '3a theirs' a; ${COMMIT}`, "git switch -q main");
+    await add("Ours", 3, "ours");
+    await git(COMMIT, "git merge other || true");
+    await agent.turn("Resolve", () => agent.run(`sed -i '/^[<=>]/d' a; ${COMMIT}`));
+    const turn = await add("Break", 10, "broken");
+    assert.equal((await search(session, (text) => /broken|<<</.test(text))).turn, turn);
+  });
+
+  it("takes `passing` from this branch", async () => {
+    const { session, agent, git, add } = await repository(open({ Makefile: "test:\n" }));
+    const pass = () =>
+      agent.turn("Test", async () => (await agent.start("Bash", { command: "make test" }))());
+    await git("git switch -qc feat");
+    await add("Feature", 3, "feature");
+    await pass();
+    await git(COMMIT, "git switch -q main");
+    await add("Fix", 10, "fix");
+    await pass();
+    const branchOfPassing = async () => (await session.call("show", { ref: "passing" })).git.branch;
+    assert.equal(await branchOfPassing(), "main");
+    await git(COMMIT, "git switch -q feat");
+    assert.equal(await branchOfPassing(), "feat");
+  });
+});
