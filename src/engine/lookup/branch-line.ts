@@ -12,15 +12,17 @@ const END = Number.MAX_SAFE_INTEGER;
  * and before those, the work of the branch that it was started from. Newest first. Without a switch it is everything.
  */
 export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END): Stretch[] {
-  return lineThrough(catalog.stays(lineage), tip);
+  return [...new BranchLines(catalog.stays(lineage)).at(tip)];
 }
 
 /** The same for the branch that git is on `now`, which no checkpoint may have seen yet. `newest` is the lineage's. */
 export function presentLine(stays: Stay[], newest: GitPosition | undefined, now: GitPosition): Stretch[] {
   const last = stays.at(-1);
-  if (!last || !isSwitch({ branch: last.branch, head: last.firstHead }, now)) return lineThrough(stays, END);
+  if (!last || !isSwitch({ branch: last.branch, head: last.firstHead }, now))
+    return [...new BranchLines(stays).at(END)];
   const begun = { from: END - 1, branch: now.branch, firstHead: now.head, lastHead: null };
-  return lineThrough([...stays.slice(0, -1), { ...last, lastHead: newest?.head ?? null }, begun], END);
+  const ended = { ...last, lastHead: newest?.head ?? null };
+  return [...new BranchLines([...stays.slice(0, -1), ended, begun]).at(END)];
 }
 
 /** Not knowing where git is, as when `.git` has been deleted, is no switch. */
@@ -28,24 +30,38 @@ export function isSwitch(from: GitPosition, to: GitPosition): boolean {
   return [from, to].every(({ branch, head }) => (branch ?? head) !== null) && from.branch !== to.branch;
 }
 
-function lineThrough(stays: Stay[], tip: number): Stretch[] {
-  const line: Stretch[] = [];
-  // The last stay so far on each branch, and the last that ended at each commit.
-  const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
-  const goesOnFrom = stays.map((stay, at) => {
-    const earlier =
-      earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead)) ?? at - 1;
-    if (stay.branch !== null) onBranch.set(stay.branch, at);
-    if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
-    return earlier;
-  });
-  for (let at = stays.findLastIndex(({ from }) => from <= tip); at >= 0; at = goesOnFrom[at] ?? -1) {
-    const [from, before] = [at === 0 ? 0 : (stays[at]?.from ?? 0), stays[at + 1]?.from ?? END];
-    const newer = line.at(-1);
-    if (newer?.from === before) newer.from = from;
-    else line.push({ from, before });
+/** For many questions about one lineage. */
+export class BranchLines {
+  /** For each stay, the index of the one that it goes on from. */
+  private readonly earlier: number[];
+
+  constructor(private readonly stays: Stay[]) {
+    // The last stay so far on each branch, and the last that ended at each commit.
+    const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
+    this.earlier = stays.map((stay, at) => {
+      const earlier = earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead));
+      if (stay.branch !== null) onBranch.set(stay.branch, at);
+      if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
+      return earlier ?? at - 1;
+    });
   }
-  return line.length > 0 ? line : [{ from: 0, before: stays[1]?.from ?? END }];
+
+  /** What came before the first stay counts as a part of it. */
+  *at(tip: number): Generator<Stretch> {
+    const { stays, earlier } = this;
+    for (
+      let at = Math.max(
+        0,
+        stays.findLastIndex(({ from }) => from <= tip),
+      );
+      at >= 0;
+      at = earlier[at] ?? -1
+    ) {
+      const before = stays[at + 1]?.from ?? END;
+      while (at > 0 && earlier[at] === at - 1) at--;
+      yield { from: at === 0 ? 0 : (stays[at]?.from ?? 0), before };
+    }
+  }
 }
 
 /** A branch that is now where another was left has been made from that one, or moved to it, whatever its name held before. */
