@@ -56,7 +56,9 @@ describe("restoring a checkpoint from another branch", () => {
     await session.call("undo");
     assert.equal(gitOf(session), before);
     await session.call("redo");
-    await switching(session, "Work left on main");
+    const back = await switching(session, "Work left on main");
+    const { rows } = await session.call("rows", { work: "others", limit: 2 });
+    assert.equal(rows[0].id, back.safety);
     assert.equal(gitOf(session), before);
     assert.equal(session.read("new.txt"), "new\n");
   });

@@ -54,11 +54,12 @@ export class RowQueries {
     const accepts = (first: number, last: number): boolean =>
       line?.stretches.some(({ from, before }) => from <= last && first < before) === line?.isInside;
     const values = [phase || null, branch || null, session || null, beforeNumber, limit + 2, accepts];
+    // A write whose safety checkpoint has a row of its own is only on the branch that it ended on.
     const last = line ? "(SELECT max(number) FROM checkpoints WHERE row_id = h.row_id)" : "0";
     const shared = this.all(
       `SELECT h.number, h.row_id AS id, h.row_kind AS kind FROM checkpoints h ${starts}
          AND h.opens_row AND ${inScope("h")} AND h.row_kind ${onlyTurns ? "= 'turn'" : "!= 'switch'"}
-         AND accepts(?9, h.number, ${last})
+         AND accepts(?9, iif(h.stands_out AND h.row_kind = 'write', ${last}, h.number), ${last})
          AND NOT EXISTS (SELECT 1 FROM checkpoints c INDEXED BY row_openers
            WHERE c.row_id = h.row_id AND c.opens_row AND c.number < h.number AND ${inScope("c")})
          AND EXISTS (SELECT 1 FROM checkpoints c WHERE c.row_id = h.row_id AND ${IS_STEP} AND ${MATCHES})
