@@ -10,6 +10,7 @@ import { run } from "./programs";
 import { review } from "./review";
 import { saver } from "./saver";
 import { scrub } from "./scrub";
+import { search } from "./search";
 import { sharing } from "./sharing";
 import { growth, hugeFile } from "./sizes";
 import { raceOn } from "./tree-race";
@@ -39,6 +40,7 @@ const PARTS: Record<string, Part> = {
   review,
   saver,
   scrub,
+  search,
   sharing: (root) => sharing(root, values.tree),
   history: (root) =>
     longHistory(

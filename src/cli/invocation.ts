@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
-import { Activity } from "../model/activity";
+import { Activity, type Progress } from "../model/activity";
 import { hasCode, messageOf } from "../model/errors";
 import type { InputOf, OperationName, OutputOf } from "../model/operations";
 import type { Advice } from "../model/remedy";
+import type { SearchHit } from "../model/search";
 import type { FolderClient } from "../service/client";
 import { startUpkeepIfDue } from "../service/clients/cold-upkeep";
 import { connectFolder } from "../service/clients/connect";
@@ -20,6 +21,14 @@ export interface GlobalOptions {
   C?: string;
   json: boolean;
   yes?: boolean;
+}
+
+interface CallControls {
+  isCancellable?: boolean;
+  /** Cancels the call, as Ctrl-C does. */
+  stopOn?: AbortSignal;
+  /** Called while no progress line is in the way. */
+  onHits?: (hits: SearchHit[]) => void;
 }
 
 /** What one run of a command works with: the folder's engine, the terminal and Ctrl-C. */
@@ -48,14 +57,19 @@ export class Invocation {
   async call<Name extends OperationName>(
     name: Name,
     input: InputOf<Name>,
-    { isCancellable = true } = {},
+    { isCancellable = true, stopOn, onHits }: CallControls = {},
   ): Promise<OutputOf<Name>> {
     const client = await this.connect();
-    const signal = isCancellable ? this.signal : undefined;
+    const signal = stopOn ? AbortSignal.any([this.signal, stopOn]) : isCancellable ? this.signal : undefined;
     new Activity({ signal }).throwIfCancelled();
     const progress = new ProgressLine(process.stderr);
+    const onProgress = (now: Progress): void => {
+      if (!onHits || !now.hits?.length) return progress.show(now);
+      progress.erase();
+      onHits(now.hits);
+    };
     try {
-      return await client.call(name, input, { signal, onProgress: (now) => progress.show(now) });
+      return await client.call(name, input, { signal, onProgress });
     } finally {
       progress.erase();
     }

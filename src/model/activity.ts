@@ -1,4 +1,5 @@
 import { CheckpointError } from "./errors";
+import type { SearchHit } from "./search";
 
 /** As p-limit makes one. The library's declarations must not need that package. */
 interface Queue {
@@ -16,11 +17,14 @@ export interface Progress {
     | "indexing"
     | "measuring"
     | "compacting"
+    | "searching"
     | "sending"
     | "receiving";
   done: number;
   /** Absent while it is not known. */
   total?: number;
+  /** What a search has found since its last report. Its result has these again, and any that came after them. */
+  hits?: SearchHit[];
 }
 
 export interface CallOptions {
@@ -36,9 +40,14 @@ const SLICE_MS = 50;
  * `if (activity.isDue()) await activity.pause({ stage, done })`.
  */
 export class Activity {
-  private nextPause = performance.now() + SLICE_MS;
+  private nextPause: number;
 
-  constructor(readonly options: CallOptions = {}) {}
+  constructor(
+    readonly options: CallOptions = {},
+    private readonly sliceMs = SLICE_MS,
+  ) {
+    this.nextPause = performance.now() + sliceMs;
+  }
 
   get signal(): AbortSignal | undefined {
     return this.options.signal;
@@ -51,7 +60,7 @@ export class Activity {
   async pause(progress?: Progress, waitMs = 0): Promise<void> {
     if (progress) this.options.onProgress?.(progress);
     await new Promise((resume) => (waitMs > 0 ? setTimeout(resume, waitMs) : setImmediate(resume)));
-    this.nextPause = performance.now() + SLICE_MS;
+    this.nextPause = performance.now() + this.sliceMs;
     this.throwIfCancelled();
   }
 

@@ -2,6 +2,7 @@
 import type { CallOptions } from "./activity";
 import type { Checkpoint, CheckpointType } from "./checkpoint";
 import type { CheckpointDetails, Comparison, Outcome, SaveResult, Status } from "./results";
+import type { SearchResult } from "./search";
 import type { AgentContext, Json } from "./session-state";
 import type { Arrived, Exported, Outgoing, Pulled, Pushed } from "./sharing";
 import type { Pruned } from "./storage";
@@ -96,6 +97,17 @@ export interface Workspace {
   ): Promise<Comparison>;
   /** Agents' turns, newest first. Each has its own changes, and its id is a `Ref`. */
   turns(options?: CallOptions & { session?: string; limit?: number }): Promise<Turn[]>;
+  /** Finds a literal text in every stored version and conversation, newest first. `onProgress` gets `hits` as they come. */
+  search(
+    text: string,
+    options?: CallOptions & {
+      path?: string;
+      ignored?: boolean;
+      repeats?: boolean;
+      limit?: number;
+      upTo?: number;
+    },
+  ): Promise<SearchResult>;
   /** A file's stored bytes. */
   read(ref: Ref, path: string, options?: CallOptions): Promise<Uint8Array>;
   /** A Markdown summary for a fresh conversation. */

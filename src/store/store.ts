@@ -179,8 +179,8 @@ export class Store {
     return this.history.lostRecords + this.lostAtEnd;
   }
 
-  scratch(): ScratchObjects {
-    return new ScratchObjects({ ...this.stock, memory: this.packs.memory }, this.noteMissing);
+  scratch(memory = this.packs.memory): ScratchObjects {
+    return new ScratchObjects({ ...this.stock, memory }, this.noteMissing);
   }
 
   /** `onFailure` runs before the lock is released. */

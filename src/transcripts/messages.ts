@@ -41,8 +41,17 @@ export class Messages {
   }
 }
 
+/** As a message shows it, but with its middle. */
+export function wholeTextOf(part: Exclude<Part, { kind: "past" }>): string {
+  return part.kind === "call" ? plainText(inputOf(part.input)) : part.text;
+}
+
+function inputOf(given: unknown): unknown {
+  return typeof given === "string" ? parsed(given) : (given ?? {});
+}
+
 function callOf(name: string, given: unknown, folder: string): Message {
-  const input = typeof given === "string" ? parsed(given) : (given ?? {});
+  const input = inputOf(given);
   const fields = new Map(typeof input === "object" && input !== null ? Object.entries(input) : []);
   const subject = SUBJECT_FIELDS.map((field): unknown => fields.get(field)).find(
     (value) => typeof value === "string",

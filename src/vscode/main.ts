@@ -34,6 +34,7 @@ import { restoreCommands } from "./commands/restore";
 import { revertCommands } from "./commands/revert";
 import { rewindCommands } from "./commands/rewind";
 import { saveCommands } from "./commands/save";
+import { searchCommands } from "./commands/search";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
 import { storageCommands } from "./commands/storage";
@@ -198,6 +199,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...compareCommands(folders, panels, pending),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),
+      ...searchCommands(folders, panels),
       ...manageCommands(folders),
       ...healthCommands(folders, reports, notifier),
       ...storageCommands(folders, storage, notifier),

@@ -9,6 +9,7 @@ import { brief, list, save, show, status } from "./history-tools";
 import { cutLine } from "./paging";
 import { forAgent } from "./remedies";
 import { restore, undo } from "./restore-tools";
+import { search } from "./search-tool";
 import { decide, readApproval, requestApproval, setPhase, setStep, setTasks } from "./session-tools";
 import type { Tool, ToolOptions } from "./tool";
 
@@ -18,6 +19,7 @@ export const TOOLS: readonly Tool[] = [
   status,
   show,
   diff,
+  search,
   restore,
   undo,
   setPhase,

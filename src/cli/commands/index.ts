@@ -29,6 +29,7 @@ import { review } from "./review";
 import { rewind } from "./rewind";
 import { run } from "./run";
 import { phase, save } from "./save";
+import { search } from "./search";
 import { decide, set, step } from "./session";
 import { show } from "./show";
 import { stats } from "./stats";
@@ -45,7 +46,11 @@ export const COMMANDS: CommandGroup[] = [
   { heading: "Start with these", commands: [save, restore, undo] },
   { heading: "Next", commands: [list, diff, status, connect] },
   { heading: "Review", isTerse: true, commands: [review, commit] },
-  { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
+  {
+    heading: "Look back",
+    isTerse: true,
+    commands: [turns, show, cat, history, search, blame, bisect, transcript],
+  },
   { heading: "Take back", isTerse: true, commands: [revert, rewind, redo] },
   { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },
   { heading: "Workflow", isTerse: true, commands: [phase, step, decide, set, gate, brief, handoff] },

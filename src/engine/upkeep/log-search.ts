@@ -5,6 +5,7 @@ import type { Transcript } from "../../model/agents";
 import { baseName } from "../../model/paths";
 import type { Hash } from "../../model/tree";
 import { hashOf } from "../../store/encoding/hashing";
+import { startsWith } from "../../store/objects/log-copies";
 import type { ObjectReader } from "../../store/objects/object-reader";
 import { PIECE_SIZE } from "../../store/packs/block";
 import { Quotes } from "../../store/purge/quotes";
@@ -101,13 +102,4 @@ function isNamedInCall(log: string, names: RegExp): boolean {
 function lineLengthIn(bytes: Buffer): number {
   const end = bytes.indexOf("\n");
   return end < 0 ? bytes.length : end;
-}
-
-function startsWith(objects: ObjectReader, pieces: readonly Hash[], start: Transcript): boolean {
-  return objects.piecesOf(start.hash).every((hash, index) => {
-    const own = pieces[index];
-    if (own === hash || own === undefined) return own === hash;
-    const bytes = objects.findBase(own)?.bytes;
-    return bytes !== undefined && hashOf(bytes.subarray(0, start.size - index * PIECE_SIZE)) === hash;
-  });
 }

@@ -32,6 +32,7 @@ import type {
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
+import { searchOperations } from "./search";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
@@ -53,6 +54,7 @@ export const operations = {
   ...reviewOperations,
   ...commentOperations,
   ...rowOperations,
+  ...searchOperations,
   ...travelOperations,
   ...storageOperations,
   ...graphOperations,

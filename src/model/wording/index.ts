@@ -117,6 +117,7 @@ const STAGE_WORDS: Record<Progress["stage"], string> = {
   indexing: "Indexing history",
   measuring: "Measuring the store",
   compacting: "Freeing space",
+  searching: "Searching checkpoints",
   sending: "Sending",
   receiving: "Receiving",
 };

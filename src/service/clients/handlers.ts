@@ -70,6 +70,7 @@ import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps"
 import { list } from "../../engine/view/list";
 import { rowOf, rows, steps } from "../../engine/view/rows";
 import { turnChanges } from "../../engine/view/turn-changes";
+import { search } from "../../engine/view/search/search";
 import { show } from "../../engine/view/show";
 import { read } from "../../engine/view/side-reader";
 import { turns } from "../../engine/view/turns";
@@ -206,6 +207,7 @@ export const handlers: {
   rowOf,
   steps,
   turnChanges,
+  search,
   show,
   overview: warningOfMove(overview),
   status: warningOfMove(status),

@@ -22,6 +22,7 @@ export type { Json, SessionState } from "../../model/session-state";
 export type { Arrived, ArrivedThread, Exported, Outgoing, Pulled, Pushed } from "../../model/sharing";
 export type { Pruned } from "../../model/storage";
 export type { Thread } from "../../model/travel";
+export type { SearchHit, SearchResult } from "../../model/search";
 export type { Turn } from "../../model/turns";
 
 /** It makes no history until something is saved. Every failure is a `CheckpointError`. */

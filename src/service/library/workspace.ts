@@ -125,6 +125,7 @@ export function workspaceOver(client: WatchedClient): Workspace {
     list: async (options) => call("list", options),
     show: async (ref, options) => call("show", options, { given: { ref } }),
     turns: async (options) => call("turns", options),
+    search: async (text, options) => call("search", options, { given: { text } }),
     status: async (options) => call("status", options),
     async diff(from, options) {
       const to = options?.to === undefined ? ({ kind: "folder" } as const) : stored(options.to);

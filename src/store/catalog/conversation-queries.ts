@@ -66,6 +66,27 @@ export class ConversationQueries {
     return this.database.all(sql, [agent, session, from]).map(toEntry);
   }
 
+  /** The agent that is active at a checkpoint, and the last one before it with a copy of that session's log. */
+  copyBefore(number: number): { agent: string | null; previous: CatalogEntry | undefined } {
+    const [{ name = null, session = null } = {}] = this.database.all(
+      "SELECT a.name, a.session FROM checkpoints c JOIN agent_contexts a ON a.number = c.agent_context WHERE c.number = ?",
+      [number],
+    );
+    const sql = `SELECT ${COLUMNS} FROM checkpoints c CROSS JOIN agent_contexts a ON a.number = c.agent_context
+      WHERE c.number < ?3 AND NOT c.deleted AND ${OF_CONVERSATION}
+        AND iif(a.session IS ?2, c.record ->> '$.transcript', NULL) IS NOT NULL ORDER BY c.number DESC LIMIT 1`;
+    return {
+      agent: name as string | null,
+      previous: this.database.all(sql, [name, session, number]).map(toEntry)[0],
+    };
+  }
+
+  /** Whether hooks have reported a turn of a session. */
+  hasTurns(session: string | null): boolean {
+    const sql = `SELECT 1 FROM checkpoints WHERE turn IS NOT NULL AND record ->> '$.turn.session' = ? ORDER BY number DESC LIMIT 1`;
+    return session !== null && this.database.all(sql, [session]).length > 0;
+  }
+
   /** The conversation that last had a prompt in a line, before a number. `name` is its agent's, or null for any. */
   latest(lineage: Lineage, beforeNumber: number, name: string | null): Conversation | undefined {
     const sql = `SELECT a.name, a.session FROM checkpoints c CROSS JOIN agent_contexts a ON a.number = c.agent_context

@@ -14,6 +14,14 @@ export interface VersionStep {
   addsFiles: boolean;
 }
 
+/** A change that gave a file some contents. */
+export interface ListedVersion {
+  number: number;
+  path: string;
+  hash: Hash;
+  oldHash: Hash | null;
+}
+
 export class TurnQueries {
   constructor(private readonly database: Database) {}
 
@@ -84,6 +92,20 @@ export class TurnQueries {
   changesGit(turn: string): boolean {
     const sql = `SELECT 1 FROM checkpoints c WHERE c.turn = ?1 AND instr(c.record ->> '$.gitActivity.actor', ?1) LIMIT 1`;
     return this.database.all(sql, [turn]).length > 0;
+  }
+
+  /** On every thread, newest first, with those under the names that the file had. Deleted checkpoints count. */
+  listedVersionsOf(path: string): ListedVersion[] {
+    const sql = `WITH RECURSIVE names (name) AS (
+        SELECT ? UNION SELECT renamed_from FROM changes JOIN names ON path = name WHERE renamed_from IS NOT NULL)
+      SELECT checkpoint, path, hash, old_hash FROM names CROSS JOIN changes ON path = name
+      WHERE hash IS NOT NULL ORDER BY checkpoint DESC`;
+    return this.database.all(sql, [path]).map((row) => ({
+      number: Number(row.checkpoint),
+      path: String(row.path),
+      hash: String(row.hash),
+      oldHash: row.old_hash as Hash | null,
+    }));
   }
 
   /** The number of the newest write to the folder, or 0. */

@@ -130,8 +130,8 @@ export class ObjectReader {
   }
 
   /** The same, for an object that is about to get a delta, and so is likely to be asked for again. */
-  findBase(hash: Hash): Piece | undefined {
-    const piece = this.findPiece(hash);
+  findBase(hash: Hash, budget = { steps: MAX_STEPS }): Piece | undefined {
+    const piece = this.findPiece(hash, budget);
     // Copied, or it would keep its whole block in memory.
     if (piece?.isStored && this.memory?.pieces.has(hash) === false)
       this.memory.pieces.set(hash, { ...piece, bytes: Buffer.from(piece.bytes) });
@@ -161,7 +161,10 @@ export class ObjectReader {
     const { encoding } = copy;
     const isStored = Number.isFinite(copy.position);
     if (encoding.form === "whole") return { bytes: copy.read(), depth: 0, root: hash, isStored };
-    const base = encoding.form === "delta" ? this.findPiece(encoding.base, budget) : undefined;
+    if (encoding.form !== "delta") return undefined;
+    const base = this.memory?.keepsChains
+      ? this.findBase(encoding.base, budget)
+      : this.findPiece(encoding.base, budget);
     return (
       base && {
         bytes: applyDelta(base.bytes, copy.read()),

@@ -25,6 +25,12 @@ export class ReadMemory {
     sizeCalculation: ({ bytes }) => bytes.length + 200,
   });
   readonly trees = treeCache();
+  readonly keepsChains: boolean;
+
+  /** `keepsChains` keeps every link of a chain of deltas that is followed, for a reader that goes back in time. */
+  constructor({ keepsChains = false } = {}) {
+    this.keepsChains = keepsChains;
+  }
 
   /** Between operations it keeps less than a large restore can use. */
   trim(): void {

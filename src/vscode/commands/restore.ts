@@ -15,7 +15,7 @@ import { describePreview, isOverAnotherProject, WITH_GIT, WITH_IGNORED } from ".
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
 import { required, type Arguments } from "./arguments";
 import { chooseCheckpoint, findRef, readableOf, type Chosen } from "./choose-checkpoint";
-import { chooseFile } from "./choose-file";
+import { chooseFile, openedVersion } from "./choose-file";
 import { chooseByFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
@@ -144,7 +144,8 @@ export function restoreCommands(
     );
   }
 
-  async function restoreFile(partial: Arguments): Promise<FolderWrite[]> {
+  async function restoreFile(asked: Arguments): Promise<FolderWrite[]> {
+    const partial = { ...asked, ...openedVersion(folders, asked) };
     const file = await chooseFile(folders, partial);
     const version = partial.ref === undefined ? await chooseVersion(file) : {};
     const given = { ...partial, folder: file.folder.key, path: file.path, ...version };
