@@ -40,7 +40,13 @@ export async function fillMonth(product: Product) {
       fs.writeFileSync(marked, `// line of day ${day};\n`);
       const transcript = join(home, `log-${day}.jsonl`);
       const send = (what: AgentEvent["what"]) =>
-        client.call("agentEvent", { agent: "claude", session: `day-${day}`, id: String(events++), transcript, what });
+        client.call("agentEvent", {
+          agent: "claude",
+          session: `day-${day}`,
+          id: String(events++),
+          transcript,
+          what,
+        });
       const log = (type: string, content: unknown) =>
         fs.appendFileSync(transcript, `${JSON.stringify({ type, message: { content } })}\n`);
       for (let turn = 0; turn < TURNS; turn++) {
@@ -51,8 +57,19 @@ export async function fillMonth(product: Product) {
         for (let call = 0; call < EDITS; call++) {
           const [path, id, text] = [own[call % own.length]!, `call-${events}`, sourceText(random, 100)];
           fs.appendFileSync(path, text);
-          log("assistant", [{ type: "tool_use", id, name: "Edit", input: { file_path: path, new_string: text } }]);
-          log("user", [{ type: "tool_result", tool_use_id: id, content: fs.readFileSync(path, "utf8").slice(-4000).replace(/\/\/.*/, "") }]);
+          log("assistant", [
+            { type: "tool_use", id, name: "Edit", input: { file_path: path, new_string: text } },
+          ]);
+          log("user", [
+            {
+              type: "tool_result",
+              tool_use_id: id,
+              content: fs
+                .readFileSync(path, "utf8")
+                .slice(-4000)
+                .replace(/\/\/.*/, ""),
+            },
+          ]);
           await send({ kind: "edit", paths: [path] });
         }
         await send({ kind: "turn-end" });
@@ -69,7 +86,8 @@ export async function fillMonth(product: Product) {
 async function searchWarm(client: FolderClient, text: string, expected: number) {
   const started = performance.now();
   let first: number | undefined;
-  const onProgress = ({ hits }: { hits?: unknown[] }) => void (hits?.length && (first ??= performance.now() - started));
+  const onProgress = ({ hits }: { hits?: unknown[] }) =>
+    void (hits?.length && (first ??= performance.now() - started));
   const { hits } = await client.call("search", { text, limit: 30 }, { onProgress });
   assert.equal(hits.length, expected, text);
   const end = performance.now() - started;
@@ -99,7 +117,11 @@ export async function measureSearch(product: Product) {
     const { length: count } = await client.call("list", {});
     for (const [title, text, hits] of QUERIES) {
       const runs = await repeat(() => searchWarm(client, text, hits));
-      rows.push([title, hits ? ms(median(runs.map(({ first }) => first))) : "", ms(median(runs.map(({ end }) => end)))]);
+      rows.push([
+        title,
+        hits ? ms(median(runs.map(({ first }) => first))) : "",
+        ms(median(runs.map(({ end }) => end))),
+      ]);
     }
     const save = async () => {
       const times: number[] = [];
@@ -116,11 +138,14 @@ export async function measureSearch(product: Product) {
   });
   for (const [index, [, text, hits]] of QUERIES.entries())
     rows[index]!.push(hits ? ms(median(await repeat(() => searchCold(product, text)))) : "");
-  printTable(`Searching ${formatCount(count)} checkpoints of ${formatCount(FILES)} files, in ${bytes(diskUse(product.store))}`, [
-    ["", "First hit", "Done", "First hit, cold"],
-    ...rows,
+  printTable(
+    `Searching ${formatCount(count)} checkpoints of ${formatCount(FILES)} files, in ${bytes(diskUse(product.store))}`,
+    [["", "First hit", "Done", "First hit, cold"], ...rows],
+  );
+  printTable("On a warm engine", [
+    ["A save", "During a search", "An agent's first search", "Its next"],
+    saves,
   ]);
-  printTable("On a warm engine", [["A save", "During a search", "An agent's first search", "Its next"], saves]);
 }
 
 export async function search(root: string, folder: string) {

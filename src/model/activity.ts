@@ -44,7 +44,7 @@ export class Activity {
 
   constructor(
     readonly options: CallOptions = {},
-    private readonly sliceMs = SLICE_MS,
+    private readonly sliceMs: number = SLICE_MS,
   ) {
     this.nextPause = performance.now() + sliceMs;
   }

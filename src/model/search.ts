@@ -2,7 +2,7 @@
 import type { UnsavedKind } from "./checkpoint";
 
 /** A larger text file is named, and not searched. */
-export const MAX_SEARCHED_BYTES = 32 * 1024 * 1024;
+export const MAX_SEARCHED_BYTES: number = 32 * 1024 * 1024;
 
 export interface MatchedLine {
   /** From 1. */

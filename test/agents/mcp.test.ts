@@ -13,7 +13,7 @@ import { WarmEngine } from "../../src/service/warm/warm-engine";
 import { CLI_PATH, useCli } from "../support/cli";
 import type { Scratch } from "../support/scratch";
 
-const READERS = ["list", "status", "show", "diff", "read_approval", "brief"];
+const READERS = ["list", "status", "show", "diff", "search", "read_approval", "brief"];
 const idIn = (text: string) => /chk_[0-9a-f]+/.exec(text)[0];
 const short = (tools: { name: string }[]) => tools.map(({ name }) => name.replace("checkpoint_", ""));
 
@@ -268,7 +268,7 @@ describe("checkpoint mcp", function () {
     ]);
     for (const { call } of [byVariable, byRoots])
       assert.equal((await call("status")).split("\n")[0], `Folder: ${scratch.folder}`);
-    assert.equal((await atHome.client.listTools()).tools.length, 14);
+    assert.equal((await atHome.client.listTools()).tools.length, 15);
     assert.match(await atHome.fail("save"), /^FOLDER_REFUSED: .*home directory/);
   });
 

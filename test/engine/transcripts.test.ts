@@ -45,7 +45,11 @@ describe("transcripts", () => {
     session.write({ a: "1" });
     const { transcript, shortId } = await agent.turn("More");
     const reading = TOOLS.filter(({ writes }) => writes === "nothing");
-    const inputs = { checkpoint_show: { ref: shortId }, checkpoint_diff: { from: shortId } };
+    const inputs = {
+      checkpoint_show: { ref: shortId },
+      checkpoint_diff: { from: shortId },
+      checkpoint_search: { text: "PRIVATE" },
+    };
     assert.ok(reading.length >= 5);
     for (const tool of reading) {
       const text = await runTool(tool, session.client, inputs[tool.name] ?? {}, {});

@@ -15,7 +15,7 @@ describe("language-model tools", () => {
   const folder = Folder.at(0);
 
   it("are registered, and read and preview", async () => {
-    assert.equal(vscode.lm.tools.filter(({ name }) => name.startsWith("checkpoint_")).length, 14);
+    assert.equal(vscode.lm.tools.filter(({ name }) => name.startsWith("checkpoint_")).length, 15);
     folder.write({ "asked.txt": "one\n" });
     const ref = await save("Asked");
     folder.write({ "asked.txt": "two\n" });

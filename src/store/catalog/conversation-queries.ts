@@ -72,9 +72,10 @@ export class ConversationQueries {
       "SELECT a.name, a.session FROM checkpoints c JOIN agent_contexts a ON a.number = c.agent_context WHERE c.number = ?",
       [number],
     );
-    const sql = `SELECT ${COLUMNS} FROM checkpoints c CROSS JOIN agent_contexts a ON a.number = c.agent_context
-      WHERE c.number < ?3 AND NOT c.deleted AND ${OF_CONVERSATION}
-        AND iif(a.session IS ?2, c.record ->> '$.transcript', NULL) IS NOT NULL ORDER BY c.number DESC LIMIT 1`;
+    // `iif` spares it reading the records of other sessions.
+    const sql = `SELECT ${COLUMNS} FROM checkpoints c WHERE c.number < ?3 AND NOT c.deleted
+      AND iif(c.agent_context IN (SELECT number FROM agent_contexts a WHERE ${OF_CONVERSATION}),
+        c.record ->> '$.transcript', NULL) IS NOT NULL ORDER BY c.number DESC LIMIT 1`;
     return {
       agent: name as string | null,
       previous: this.database.all(sql, [name, session, number]).map(toEntry)[0],
