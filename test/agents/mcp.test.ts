@@ -107,8 +107,8 @@ describe("checkpoint mcp", function () {
       const counts = servers.map(async ({ client }) => (await client.listTools()).tools.length);
       return Promise.all(counts).finally(() => engine.close());
     }
-    assert.deepEqual(await countsBeside(), [14, 14, 14]);
-    assert.deepEqual(await countsBeside(async () => []), [0, 14, 14]);
+    assert.deepEqual(await countsBeside(), [15, 15, 15]);
+    assert.deepEqual(await countsBeside(async () => []), [0, 15, 15]);
   });
 
   it("records a session, compares it, restores it and undoes that", async () => {

@@ -177,6 +177,33 @@ describe("searching versions", () => {
     assert.deepEqual([hits.length, hits.slice(0, streamed.length)], [400, streamed]);
   });
 
+  it("names no checkpoint that a clean-up has removed meanwhile", async () => {
+    const filler = Array.from({ length: 200 }, (_, at) => [`f${at}`, `${numbered(2000)}${at}\n`]);
+    const session = open({ a: "needle first", b: "needle other" });
+    await session.save();
+    session.write({ a: "needle deleted", noise: randomBytes(3_000_000) });
+    const doomed = await session.save();
+    session.remove("noise");
+    session.write({ ...Object.fromEntries(filler), a: "hay", b: "hay" });
+    await session.save();
+    const during = async (work: () => Promise<unknown>) => {
+      let working: Promise<unknown> | undefined;
+      const searching = session.client.call(
+        "search",
+        { text: "needle" },
+        { onProgress: () => void (working ??= work()) },
+      );
+      return searching.finally(() => working);
+    };
+    const { hits, unsearched } = await during(async () => {
+      await session.call("delete", { ref: doomed.id });
+      await session.call("prune", {});
+    });
+    assert.deepEqual(unsearched, []);
+    assert.ok(["a:1 needle first", "b:1 needle other"].every((each) => hits.map(outline).includes(each)));
+    for (const { checkpoint, path, text } of hits) assert.equal(await read(session, checkpoint, path), text);
+  });
+
   it("finds each distinct content once, after any edits, threads, restores and deletions", async () => {
     const { seed: firstSeed, numRuns } = propertyOptions(3);
     for (let seed = firstSeed; seed < firstSeed + numRuns; seed++) {

@@ -31,8 +31,11 @@ export async function search(
   let beforeNumber = Math.min(upTo, newest?.number ?? 0) + 1;
   async function searchPage(): Promise<boolean> {
     const entries = (await findings.catalog()).find({ beforeNumber, limit: PAGE });
+    const { seq } = store.history.position;
     for (const entry of entries) {
       if (activity.isDue()) await findings.pause();
+      // Some of the page may have been deleted since it was read.
+      if (store.history.position.seq !== seq && (await findings.catalog()).isDeleted(entry.id)) continue;
       await conversations?.search(entry);
       await versions.search(entry);
       if (findings.isFull) return false;
