@@ -1,5 +1,4 @@
 // Brings back what a checkpoint had on top of its commit, on top of today's files.
-import { MAX_MERGE_BYTES } from "../../history/merge/text-merge";
 import { editsSince } from "../../history/merge/tree-merge";
 import { diffTrees } from "../../history/tree-diff";
 import type { Activity } from "../../model/activity";
@@ -8,13 +7,15 @@ import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { ancestorsOf, Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
-import { isContent, samePathState, type ContentEntry, type Edit, type Hash } from "../../model/tree";
+import { isContent, samePathState, type Edit, type Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { hashOf } from "../../store/encoding/hashing";
 import { readState } from "../../store/objects/state-objects";
 import { unsavedShape } from "../../store/encoding/stored-json";
-import { CommitFiles, type CommitFile } from "../../workspace/git/objects";
+import type { GitFailure } from "../../workspace/git/git";
+import { CommitFiles } from "../../workspace/git/objects";
 import type { Engine } from "../engine";
+import { committedState } from "../lookup/committed-state";
 import { nameInLabel } from "../lookup/present";
 import { findCheckpoint } from "../lookup/refs";
 import type { WriteRequest } from "../write/request";
@@ -36,7 +37,8 @@ export async function reapply(
       "Restore it instead.",
     );
   }
-  const commit = new CommitFiles(engine.git, engine.folder, git.head);
+  const { head } = git;
+  const commit = new CommitFiles(engine.git, engine.folder, head, (failure) => withoutCommit(head, failure));
   const scope = new Scope(input.paths);
 
   const target: WriteRequest["target"] = (current, trees, objects) => {
@@ -103,27 +105,17 @@ export async function reapply(
   }));
 }
 
-/** The commit's file as a checkout showed it. Git keeps one permission bit, may convert endings, and may keep only a pointer. */
-function committedState(file: CommitFile, bytes: Buffer, seen: ContentEntry[]): ContentEntry {
-  if (file.kind === "symlink")
-    return { kind: "symlink", mode: 0o777, size: bytes.length, hash: hashOf(bytes) };
-  const files = seen.filter(({ kind }) => kind === "file");
-  const [like = { mode: 0o644 }] = files;
-  const isExecutable = file.kind === "executable";
-  const mode =
-    isExecutable === ((like.mode & 0o100) !== 0)
-      ? like.mode
-      : isExecutable
-        ? like.mode | ((like.mode & 0o444) >> 2)
-        : like.mode & ~0o111;
-
-  const text = bytes.length <= MAX_MERGE_BYTES ? bytes.toString("latin1") : "";
-  const pointedTo = /^version https:\/\/git-lfs\S+\noid sha256:(\w{64})\n/.exec(text)?.[1];
-  const withCarriageReturns = hashOf(Buffer.from(text.replace(/(?<!\r)\n/g, "\r\n"), "latin1"));
-  const own = hashOf(bytes);
-  const isOwn = files.some(({ hash }) => hash === own);
-  const checkedOut = isOwn
-    ? undefined
-    : files.find(({ hash, size }) => size > 0 && [pointedTo, withCarriageReturns].includes(hash));
-  return { kind: "file", mode, size: checkedOut?.size ?? bytes.length, hash: checkedOut?.hash ?? own };
+function withoutCommit(commit: string, { reason, message }: GitFailure): CheckpointError {
+  if (reason === "failed")
+    return new CheckpointError(
+      "GIT_UNAVAILABLE",
+      `Git cannot read the commit ${commit.slice(0, 7)} that the checkpoint was taken on (${message}).`,
+      "Fetch that commit, or restore without reapplying.",
+    );
+  const fix = reason === "missing" ? "Install git and put it on PATH" : "Trust the folder in the editor";
+  return new CheckpointError(
+    "GIT_UNAVAILABLE",
+    `Reapplying needs git, which could not be run (${message}).`,
+    `${fix}, or restore without reapplying.`,
+  );
 }

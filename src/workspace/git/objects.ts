@@ -1,6 +1,6 @@
 // What git's object store holds.
 import { createHash } from "node:crypto";
-import { CheckpointError } from "../../model/errors";
+import type { CheckpointError } from "../../model/errors";
 import { type Git, GitFailure } from "./git";
 
 /**
@@ -75,7 +75,7 @@ const KINDS: Record<string, CommitFile["kind"]> = {
   "160000": "submodule",
 };
 
-/** The files of an old commit, for a reapply. */
+/** The files of a commit. */
 export class CommitFiles {
   /** By path within the folder, which may be deep in the repository. */
   readonly files = new Map<string, CommitFile>();
@@ -83,7 +83,8 @@ export class CommitFiles {
   constructor(
     private readonly git: Git,
     private readonly folder: string,
-    private readonly commit: string,
+    commit: string,
+    private readonly explain: (failure: GitFailure) => CheckpointError,
   ) {
     const list = this.asking(() =>
       git.run(folder, ["ls-tree", "-r", "-z", "-l", "--end-of-options", commit]),
@@ -103,23 +104,7 @@ export class CommitFiles {
     try {
       return ask();
     } catch (error) {
-      if (!(error instanceof GitFailure)) throw error;
-      if (error.reason === "failed") throw this.unreadable(error.message);
-      const fix =
-        error.reason === "missing" ? "Install git and put it on PATH" : "Trust the folder in the editor";
-      throw new CheckpointError(
-        "GIT_UNAVAILABLE",
-        `Reapplying needs git, which could not be run (${error.message}).`,
-        `${fix}, or restore without reapplying.`,
-      );
+      throw error instanceof GitFailure ? this.explain(error) : error;
     }
-  }
-
-  private unreadable(why: string): CheckpointError {
-    return new CheckpointError(
-      "GIT_UNAVAILABLE",
-      `Git cannot read the commit ${this.commit.slice(0, 7)} that the checkpoint was taken on (${why}).`,
-      "Fetch that commit, or restore without reapplying.",
-    );
   }
 }

@@ -1,0 +1,98 @@
+// A worktree's work, committed or not: how its files differ from the commit at which it parted from this folder.
+import { captureFolder } from "../../../engine/capture/capture";
+import { currentGit } from "../../../engine/capture/snapshot";
+import type { Engine } from "../../../engine/engine";
+import { restingPoint } from "../../../engine/lookup/ancestry";
+import { isSettled } from "../../../engine/lookup/folder-state";
+import { readUnchanged } from "../../../engine/lookup/unchanged-file";
+import { changesOf } from "../../../history/changes";
+import type { PlacedFile } from "../../../history/renames";
+import { diffTrees } from "../../../history/tree-diff";
+import type { Activity } from "../../../model/activity";
+import type { Change, GitPosition, Skipped } from "../../../model/checkpoint";
+import { CheckpointError } from "../../../model/errors";
+import type { Hash, Trees } from "../../../model/tree";
+import { treesOf, type CheckpointRecord } from "../../../store/journal/records";
+import { StoredTrees } from "../../../store/objects/stored-trees";
+import type { Folders } from "../side-folder";
+import { baseOf, checkoutOf, type Checkout } from "./base";
+
+export { findWorktree } from "./find";
+
+/** A worktree's files at one moment. */
+export interface WorktreeFiles {
+  git: GitPosition;
+  /** Holds the trees below. What is written to it is not stored. */
+  trees: Trees;
+  tree: Hash;
+  /** The same with the ignored files that are kept. */
+  full: Hash;
+  /** Set if the files are a checkpoint's: the worktree was removed, or is in the middle of a restore or a bisect. */
+  checkpoint?: CheckpointRecord;
+  read(file: PlacedFile): Buffer;
+}
+
+export interface Work extends WorktreeFiles {
+  /** The merge base of its HEAD and this folder's. With no commit in common, it has no files. */
+  base: Checkout;
+  /** From `base.tree` to `tree`. */
+  changes: Change[];
+  /** The paths of the base that the worktree skips, so that it is not known whether they changed. */
+  unknown: Skipped[];
+}
+
+/** Runs work on a worktree's engine, whether or not the worktree is there or has a store. It makes no store. */
+export async function withWorktree<T>(
+  folders: Pick<Folders, "open">,
+  folder: string,
+  activity: Activity,
+  work: (engine: Engine) => Promise<T> | T,
+): Promise<T> {
+  const client = folders.open(folder);
+  try {
+    await client.call("getConfig", {}, activity.options);
+    const engine = client.openEngine;
+    if (!engine) throw new Error("a folder that was called has no engine");
+    return await engine.run(() => work(engine), activity);
+  } finally {
+    await client.close();
+  }
+}
+
+/** It only reads. `there` may be `here`, whose work is then what it has not committed. */
+export async function workOf(here: Engine, there: Engine, activity: Activity): Promise<Work> {
+  const files = await filesOf(there, activity);
+  const base = await checkoutOf(here, there, baseOf(here, there, files), files, [files.tree], activity);
+  const { edits, unknown } = diffTrees(files.trees, base.tree, files.tree);
+  return {
+    ...files,
+    base,
+    changes: changesOf(edits),
+    unknown: unknown.filter(({ path }) => !base.submodules.includes(path)),
+    read: (file) => base.read(file.entry.hash) ?? files.read(file),
+  };
+}
+
+export async function filesOf(there: Engine, activity: Activity): Promise<WorktreeFiles> {
+  const { fs, folder, store } = there;
+  const trees = new StoredTrees(store.scratch());
+  const read = ({ path, entry: { hash, size } }: PlacedFile): Buffer =>
+    store.objects.holds(hash) ? store.objects.get(hash, size) : readUnchanged(there, path, hash);
+  if (fs.stat(folder) && isSettled(store)) {
+    const capture = (): ReturnType<typeof captureFolder> =>
+      captureFolder(there, { trees, withIgnored: true, activity });
+    const { hash, full } = await there.inTurn(activity, capture);
+    const { branch, head } = currentGit(there);
+    return { git: { branch, head }, trees, tree: hash, full, read };
+  }
+  const { head } = store.history;
+  const checkpoint = head && restingPoint(await there.catalog.current(activity), head);
+  if (!checkpoint?.tree)
+    throw new CheckpointError(
+      "FOLDER_MISSING",
+      `The worktree ${folder} is gone, and no checkpoint has its files.`,
+      "What it committed is still on its branch, unless that was deleted.",
+    );
+  const { git, tree } = checkpoint;
+  return { git, trees, tree, full: treesOf(checkpoint).full ?? tree, checkpoint, read };
+}
