@@ -41,6 +41,7 @@ export interface Warning extends Warned {
     | "BISECTING"
     | "INFERRED"
     | "MARKERS"
+    | "NOT_PICKED"
     | "STATE_CLASH"
     | "OVER_BUDGET"
     | "LIMIT_LOWERED"

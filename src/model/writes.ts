@@ -15,6 +15,7 @@ export const WRITE_KINDS = [
   "redo",
   "rewind",
   "revert-pending",
+  "pick",
 ] as const;
 export type WriteKind = (typeof WRITE_KINDS)[number];
 
@@ -73,6 +74,8 @@ export const WRITES: Record<WriteKind, WriteTraits> = {
   fork: kind("fork", ["Fork", "forking", "Forked"], { addedWord: "added", asksOnlyAboutFiles: true }),
   switch: kind("switch", ["Switch to", "switching to", "Switched to"], { addedWord: "added" }),
   merge: kind("merge", ["Merge", "merging", "Merged"], { isThreeWay: true, addedWord: "added" }),
+  // Another worktree's work.
+  pick: kind("pick", ["Pick", "picking", "Picked"], { isThreeWay: true, addedWord: "added" }),
   // A probe, or putting the folder back afterwards.
   bisect: kind("bisect", ["Put back", "putting back", "Put back"], {
     labels: { safety: "Changed during", result: "Put back after" },

@@ -24,6 +24,7 @@ import { findRepository } from "../../workspace/git/repository";
 import { blobIds, idsOf } from "../../workspace/git/objects";
 import { MAX_PATTERN_FILE_BYTES } from "../../workspace/rules/pattern-file";
 import {
+  isExcludedPath,
   isIgnoredByStoredRules,
   isPrivatePath,
   PrivatePaths,
@@ -141,6 +142,14 @@ export class PrivateFiles {
   ): (path: string, contents?: Contents | "typed") => boolean {
     const rulesOf = this.rulesFor(read, root);
     return (path, contents) => this.isPrivate(rulesOf(path), path, contents);
+  }
+
+  /** Like `testFor`, for a file that would go to another of the user's folders. A secret's name protects it there too. */
+  testForOwnFolder(read: Trees["read"], root: Hash | undefined): (path: string, hash: Hash) => boolean {
+    const rulesOf = this.rulesFor(read, root);
+    return (path, hash) =>
+      this.isPrivate(rulesOf(path), path, { hash, hasArrived: false }) &&
+      (!isNamedLikeSecret(path) || isExcludedPath(rulesOf(path), path));
   }
 
   /** Whether a text has a line of a file that is named like a secret. An edited copy of one is not private as a whole. */

@@ -114,12 +114,12 @@ export function pullFromSide(
   return despiteCleanUps(main, () => side.store.rereading(pull));
 }
 
-function needsOf(entry: CatalogEntry): Reference[] {
+export function needsOf(entry: CheckpointRecord & { deleted: boolean }): Reference[] {
   const references = referencesOf(checkpointShape, withoutGit(entry));
   return references.filter(({ kind }) => !entry.deleted || OBJECT_KINDS[kind].outlivesCheckpoint);
 }
 
-function storeAsSource(
+export function storeAsSource(
   from: Engine,
   to: Engine,
 ): Pick<Delivery<Arrival>, "source" | "absent" | "droppedPacks"> {
@@ -186,7 +186,7 @@ function placerOnto(main: Engine, thread: string, objects: ObjectWriter): Placer
   };
 }
 
-function arrived(record: CheckpointRecord, thread: string, objects: ObjectWriter): CheckpointRecord {
+export function arrived(record: CheckpointRecord, thread: string, objects: ObjectWriter): CheckpointRecord {
   const arrival = { ...record.arrival, at: new Date().toISOString() };
   const stats = { ...record.stats, sizeBytes: objects.flushAndMeasure() };
   return { ...withoutGit(record), thread, arrival, stats };

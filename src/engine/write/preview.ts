@@ -142,7 +142,7 @@ export function planFor(
     stateAfter: shownState(target.state, definition),
     unsaved,
     approval: [
-      `bring back ${id}`,
+      `bring back ${request.approvedAs ?? id}`,
       ...plan.edits.map(({ path, after }) => `${after ? "write" : "remove"} ${path}`),
       ...(target.marked ?? []).map((path) => `put conflict markers in ${path}`),
       ...(git?.isIncluded ? git.changes.map(describeGitChange) : []),

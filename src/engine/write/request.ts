@@ -46,6 +46,8 @@ export interface WriteRequest {
   original?: WriteRecord["original"];
   /** The checkpoint being brought back. */
   source: Pick<CheckpointRecord, "id" | "label"> & Partial<CheckpointRecord>;
+  /** What the user agrees to bring, where that is not `source`, because it gets its checkpoint only when it is applied. */
+  approvedAs?: string;
   touchesFiles: boolean;
   /** It may change git's own state. */
   includesGit?: boolean;

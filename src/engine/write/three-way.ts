@@ -30,7 +30,7 @@ export interface ThreeWay {
   names: SideNames;
   mayTouch?: boolean;
   /** Content that is in neither the store nor the folder. */
-  extra?: ReadonlyMap<Hash, Buffer>;
+  extra?: Pick<ReadonlyMap<Hash, Buffer>, "get">;
 }
 
 export interface Ground {
@@ -114,7 +114,7 @@ export function staleTextWarning(paths: string[]): Warning {
 export function contentReader(
   engine: Engine,
   { current, trees, objects: { reader } }: Ground,
-  extra?: ReadonlyMap<Hash, Buffer>,
+  extra?: ThreeWay["extra"],
 ): (file: PlacedFile) => Buffer {
   return ({ path, entry: { hash, size } }) => {
     const given = extra?.get(hash);

@@ -29,6 +29,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { pickOperations } from "./pick";
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
@@ -54,6 +55,7 @@ export const operations = {
   ...commentOperations,
   ...rowOperations,
   ...travelOperations,
+  ...pickOperations,
   ...storageOperations,
   ...graphOperations,
   ...sharingOperations,

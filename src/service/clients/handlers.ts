@@ -84,6 +84,7 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { doctor } from "../tasks/doctor";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { pickWorktree } from "../tasks/worktrees/pick";
 import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
 import { unlinkIfPresent } from "../../model/file-system";
@@ -158,6 +159,7 @@ export const handlers: {
     const outcome = await engine.run(() => merge(engine, input, activity), activity);
     return { ...outcome, warnings: [...warnings, ...outcome.warnings] };
   },
+  pickWorktree,
   renameThread,
   deleteThread,
   fileHistory,

@@ -134,6 +134,10 @@ export const checkpointShape = contents.extend({
       at: time,
       /** Set when it came in a bundle or from a remote: the thread and the revision that it had there. */
       sentAs: z.object({ thread, revision: z.string() }).optional(),
+      /** Set when a pick copied it from a worktree: its id in the store where it was taken. */
+      copyOf: id.optional(),
+      /** Set when it holds a worktree's files as they were picked: that store's checkpoint of them, and git's merge base. */
+      pick: z.object({ upTo: id, base: textOrNull }).optional(),
     })
     .optional(),
 });

@@ -97,8 +97,12 @@ export function isIgnoredByStoredRules(
   return isIgnoredAsStored || (stored.judge(path, isDirectory) & GIT_EXCLUDES) !== 0;
 }
 
+export function isExcludedPath(rules: DirectoryRules, file: string): boolean {
+  return exclusionsOf(rules, file, false) !== 0;
+}
+
 export function isPrivatePath(rules: DirectoryRules, file: string): boolean {
-  const isMarked = exclusionsOf(rules, file, false) !== 0 || isNamedLikeSecret(file);
+  const isMarked = isExcludedPath(rules, file) || isNamedLikeSecret(file);
   return isMarked && !rules.today.isTracked(file, false);
 }
 

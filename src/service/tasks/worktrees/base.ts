@@ -8,7 +8,7 @@ import type { Activity } from "../../../model/activity";
 import type { GitPosition } from "../../../model/checkpoint";
 import { CheckpointError } from "../../../model/errors";
 import { ancestorsOf, isSafePath } from "../../../model/paths";
-import { isContent, type ContentEntry, type Hash, type Trees } from "../../../model/tree";
+import { isContent, type ContentEntry, type Hash, type SkippedEntry, type Trees } from "../../../model/tree";
 import { hashOf } from "../../../store/encoding/hashing";
 import type { CheckpointRecord } from "../../../store/journal/records";
 import { readGitObjects, readStoredGitState } from "../../../store/objects/git-objects";
@@ -16,6 +16,7 @@ import { GitFailure } from "../../../workspace/git/git";
 import { CommitFiles, idsOf, type CommitFile } from "../../../workspace/git/objects";
 
 const BATCH_BYTES = 16 * 1024 * 1024;
+export const SUBMODULE: SkippedEntry = { kind: "skipped", reason: "version-control" };
 
 /** By git's id, the hash of a blob's bytes. A file with that hash is unchanged, and its blob need not be read again. */
 const blobHashes = new LRUCache<string, Hash>({ max: 200_000 });
@@ -29,9 +30,9 @@ export interface Checkout {
   commit: string | null;
   /** A submodule is skipped in it. */
   tree: Hash;
-  submodules: string[];
-  /** The paths that a sparse checkout leaves out of the worktree. They are not in `tree`, since it did not delete them. */
-  sparse: string[];
+  files: ReadonlyMap<string, CommitFile>;
+  /** The paths that a sparse checkout may leave out of the worktree. Those that it lacks are not in `tree` either. */
+  sparse: ReadonlySet<string>;
   /** The bytes of its files that differ from the worktree's. */
   read(hash: Hash): Buffer | undefined;
 }
@@ -55,13 +56,13 @@ export function baseOf(here: Engine, there: Engine, position: Position): string 
 function tipsOf(here: Engine, there: Engine, { git: { head }, checkpoint }: Position): string[] {
   if (head === null) return [];
   // What a merge that has stopped half way brought is no more its work than it will be afterwards.
-  if (!checkpoint)
+  if (there.fs.stat(there.folder))
     return [head, ...idsOf(there.git, there.folder, ["MERGE_HEAD"], "commit").flatMap((id) => id ?? [])];
   const isInGit = (id: string): boolean => idsOf(here.git, here.folder, [id], "commit")[0] !== undefined;
   if (isInGit(head)) return [head];
 
   const { objects } = there.store;
-  const lists = checkpoint.gitState ? readStoredGitState(objects, checkpoint.gitState).objects : [];
+  const lists = checkpoint?.gitState ? readStoredGitState(objects, checkpoint.gitState).objects : [];
   const stored = new Map(
     lists.flatMap((list) => readGitObjects(objects, list)).map(({ id, hash }) => [id, hash]),
   );
@@ -83,38 +84,32 @@ export async function checkoutOf(
   here: Engine,
   there: Engine,
   commit: string | null,
-  { trees, checkpoint }: { trees: Trees; checkpoint?: CheckpointRecord },
+  trees: Trees,
   seen: readonly Hash[],
   activity: Activity,
 ): Promise<Checkout> {
   const all = commit === null ? undefined : new CommitFiles(here.git, here.folder, commit, explain);
   const [keepsModes, keepsLinks] = ["core.fileMode", "core.symlinks"].map((key) => !isOff(here, key));
-  const leftOut = checkpoint ? new Set<string>() : sparsePathsOf(there);
+  const sparse = there.fs.stat(there.folder) ? sparsePathsOf(there) : new Set<string>();
   const entriesAt = (path: string): ReturnType<typeof lookUp>[] =>
     seen.map((root) => lookUp(trees, root, path));
   const states = new Map<string, Replacement>();
-  const [submodules, sparse] = [new Array<string>(), new Array<string>()];
   const unread: [path: string, file: CommitFile, versions: ContentEntry[]][] = [];
   for (const [path, stored] of all?.files ?? []) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done: states.size });
     if (!isSafePath(path)) continue;
     const entries = entriesAt(path);
     const [own] = entries;
-    if (!own && leftOut.has(path)) {
-      sparse.push(path);
-      continue;
-    }
-    for (const folder of ancestorsOf(path).filter((each) => each !== "" && !states.has(each))) {
+    if (!own && sparse.has(path)) continue;
+    for (const folder of ancestorsOf(path).filter((each) => !states.has(each))) {
       const mode = entriesAt(folder).find((each) => each?.kind === "directory")?.mode;
       states.set(folder, { kind: "directory", mode: mode ?? 0o755 });
     }
     const versions = entries.filter(isContent);
     const isAsOnDisk = stored.kind === "symlink" ? !keepsLinks : !keepsModes;
     const file = isAsOnDisk && versions[0] ? { ...stored, kind: kindOf(versions[0]) } : stored;
-    if (stored.kind === "submodule") {
-      submodules.push(path);
-      states.set(path, { kind: "skipped", reason: "version-control" });
-    } else if (own?.kind === "skipped")
+    if (stored.kind === "submodule") states.set(path, SUBMODULE);
+    else if (own?.kind === "skipped")
       states.set(path, { kind: "file", mode: 0o644, size: 0, hash: hashOf("") });
     else if (isContent(own) && own.hash === blobHashes.get(file.id) && kindOf(own) === file.kind)
       states.set(path, own);
@@ -149,7 +144,34 @@ export async function checkoutOf(
     const file = differing.get(hash);
     return file && (kept.get(file.id) ?? all?.read([file]).get(file.id));
   };
-  return { commit, tree: editTree(trees, undefined, states).root.hash, submodules, sparse, read };
+  return {
+    commit,
+    tree: editTree(trees, undefined, states).root.hash,
+    files: all?.files ?? new Map(),
+    sparse,
+    read,
+  };
+}
+
+/** `undefined` if git no longer has it. */
+export function filesOfCommit({ git, folder }: Engine, commit: string | null): Checkout["files"] | undefined {
+  const [id] = askingGit(() => idsOf(git, folder, commit === null ? [] : [commit], "commit"));
+  return id === undefined ? undefined : new CommitFiles(git, folder, id, explain).files;
+}
+
+/** `commit`, and those that the worktree has made on top of it. */
+export function commitsSince(
+  here: Engine,
+  there: Engine,
+  commit: string | null,
+  position: Position,
+): Set<string> {
+  return askingGit(() => {
+    const tips = tipsOf(here, there, position);
+    const range = [...tips, ...(commit === null ? [] : [`^${commit}`])];
+    const own = tips.length > 0 ? here.git.run(here.folder, ["rev-list", ...range, "--"]).toString() : "";
+    return new Set([commit, position.git.head, ...own.split("\n")].flatMap((id) => id || []));
+  });
 }
 
 function kindOf({ kind, mode }: ContentEntry): CommitFile["kind"] {

@@ -8,11 +8,13 @@ import { readUnchanged } from "../../../engine/lookup/unchanged-file";
 import { changesOf } from "../../../history/changes";
 import type { PlacedFile } from "../../../history/renames";
 import { diffTrees } from "../../../history/tree-diff";
+import { lookUp } from "../../../history/tree-walk";
 import type { Activity } from "../../../model/activity";
 import type { Change, GitPosition, Skipped } from "../../../model/checkpoint";
 import { CheckpointError } from "../../../model/errors";
-import type { Hash, Trees } from "../../../model/tree";
+import type { Edit, Hash, Trees } from "../../../model/tree";
 import { treesOf, type CheckpointRecord } from "../../../store/journal/records";
+import type { ObjectSink } from "../../../store/objects/object-writer";
 import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Folders } from "../side-folder";
 import { baseOf, checkoutOf, type Checkout } from "./base";
@@ -24,10 +26,11 @@ export interface WorktreeFiles {
   git: GitPosition;
   /** Holds the trees below. What is written to it is not stored. */
   trees: Trees;
+  objects: ObjectSink;
   tree: Hash;
   /** The same with the ignored files that are kept. */
   full: Hash;
-  /** Set if the files are a checkpoint's: the worktree was removed, or is in the middle of a restore or a bisect. */
+  /** Set if the files are a checkpoint's, as when the worktree was removed, or is in the middle of a restore or a bisect. */
   checkpoint?: CheckpointRecord;
   read(file: PlacedFile): Buffer;
 }
@@ -59,31 +62,45 @@ export async function withWorktree<T>(
   }
 }
 
-/** It only reads. `there` may be `here`, whose work is then what it has not committed. */
-export async function workOf(here: Engine, there: Engine, activity: Activity): Promise<Work> {
-  const files = await filesOf(there, activity);
-  const base = await checkoutOf(here, there, baseOf(here, there, files), files, [files.tree], activity);
+/** It only reads. `there` may be `here`, whose work is then what it has not committed. `isSaved` takes its last checkpoint. */
+export async function workOf(
+  here: Engine,
+  there: Engine,
+  activity: Activity,
+  isSaved = false,
+): Promise<Work> {
+  const files = await filesOf(there, activity, isSaved);
+  const base = await checkoutOf(here, there, baseOf(here, there, files), files.trees, [files.tree], activity);
   const { edits, unknown } = diffTrees(files.trees, base.tree, files.tree);
   return {
     ...files,
     base,
-    changes: changesOf(edits),
-    unknown: unknown.filter(({ path }) => !base.submodules.includes(path)),
+    changes: changesOf(withoutBareFolders(files.trees, files.tree, edits)),
+    unknown: unknown.filter(({ path }) => base.files.get(path)?.kind !== "submodule"),
     read: (file) => base.read(file.entry.hash) ?? files.read(file),
   };
 }
 
-export async function filesOf(there: Engine, activity: Activity): Promise<WorktreeFiles> {
+/** A new folder that holds only what is skipped, such as logs or other worktrees, is no work. */
+export function withoutBareFolders(trees: Trees, root: Hash, edits: readonly Edit[]): Edit[] {
+  return edits.filter(({ path, before, after }) => {
+    const entry = !before && after?.kind === "directory" ? lookUp(trees, root, path) : undefined;
+    return entry?.kind !== "directory" || entry.fileCount > 0 || entry.skippedCount === 0;
+  });
+}
+
+async function filesOf(there: Engine, activity: Activity, isSaved: boolean): Promise<WorktreeFiles> {
   const { fs, folder, store } = there;
-  const trees = new StoredTrees(store.scratch());
+  const objects = store.scratch();
+  const trees = new StoredTrees(objects);
   const read = ({ path, entry: { hash, size } }: PlacedFile): Buffer =>
     store.objects.holds(hash) ? store.objects.get(hash, size) : readUnchanged(there, path, hash);
-  if (fs.stat(folder) && isSettled(store)) {
+  if (!isSaved && fs.stat(folder) && isSettled(store)) {
     const capture = (): ReturnType<typeof captureFolder> =>
       captureFolder(there, { trees, withIgnored: true, activity });
     const { hash, full } = await there.inTurn(activity, capture);
     const { branch, head } = currentGit(there);
-    return { git: { branch, head }, trees, tree: hash, full, read };
+    return { git: { branch, head }, trees, objects, tree: hash, full, read };
   }
   const { head } = store.history;
   const checkpoint = head && restingPoint(await there.catalog.current(activity), head);
@@ -94,5 +111,5 @@ export async function filesOf(there: Engine, activity: Activity): Promise<Worktr
       "What it committed is still on its branch, unless that was deleted.",
     );
   const { git, tree } = checkpoint;
-  return { git, trees, tree, full: treesOf(checkpoint).full ?? tree, checkpoint, read };
+  return { git, trees, objects, tree, full: treesOf(checkpoint).full ?? tree, checkpoint, read };
 }

@@ -1,0 +1,130 @@
+// Which of a worktree's checkpoints led to its work. Its history may also hold other branches' work, and turns whose
+// edits both folders have had since before they parted.
+import { marksOf } from "../../history/edit-marks";
+import type { PlacedFile } from "../../history/renames";
+import type { Activity } from "../../model/activity";
+import { turnsOfActor } from "../../model/agents";
+import type { Change } from "../../model/checkpoint";
+import { MAX_DIFF_BYTES } from "../../model/diff-results";
+import { isContent, type Hash, type PathState } from "../../model/tree";
+import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
+import type { CheckpointRecord } from "../../store/journal/records";
+import type { Engine } from "../engine";
+import { lineageWithMerges } from "../lookup/ancestry";
+import { branchLine, isOnLine } from "../lookup/branch-line";
+import { actorsIn } from "../lookup/own-changes";
+
+export interface WorkDone {
+  changes: readonly Change[];
+  read: (file: PlacedFile) => Buffer;
+  /** Git's merge base. */
+  base: string | null;
+  /** That, and the worktree's commits on top of it. */
+  commits: ReadonlySet<string>;
+}
+
+type Numbered = Pick<CatalogEntry, "number">;
+
+/** The checkpoints of one worktree, up to the one that is picked. */
+export class WorktreeLine {
+  private readonly lineage: Lineage;
+  /** Oldest first, with tombstones. */
+  private readonly entries: CatalogEntry[];
+  /** Whether a checkpoint is of the branch that the worktree is on, or of what that was started from. */
+  readonly includes: (entry: Numbered) => boolean;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly catalog: CatalogQueries,
+    last: CheckpointRecord | null,
+    private readonly work: WorkDone,
+  ) {
+    this.lineage = lineageWithMerges(catalog, last);
+    this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
+    const line = branchLine(catalog, catalog.lineageOf(last?.id));
+    // A new worktree at the path of a removed one goes on with its store, and may well have the same branch name.
+    const own = this.entries.filter(({ arrival, folderId }) => !arrival && folderId !== null);
+    const start = own.findLast(({ folderId, tree, git }, at) => {
+      const before = own[at - 1];
+      if (!before || before.folderId === folderId || before.tree === tree) return false;
+      return git.head !== before.git.head || git.head === work.base;
+    });
+    this.includes = (entry) => entry.number >= (start?.number ?? 0) && isOnLine(line, entry);
+  }
+
+  /**
+   * Oldest first. A turn is taken whole or not at all. It is taken if it wrote a part of the work, on whichever branch,
+   * or if it ran on this branch after the parting.
+   */
+  async checkpointsOfWork(activity: Activity): Promise<CatalogEntry[]> {
+    const { entries, catalog, work, includes } = this;
+    const { writers, turns } = await this.findWriters(activity);
+    const isAfterParting = ({ git: { head } }: CatalogEntry): boolean =>
+      head === null || work.commits.has(head);
+    const start = entries.find(
+      (each) => includes(each) && (writers.has(each.number) || isAfterParting(each)),
+    );
+    const paths = new Set(work.changes.flatMap(({ path, from = path }) => [path, from]));
+    const [seen, credited] = [new Set<string>(), new Set<number>()];
+    for (const first of entries) {
+      const { turn } = first;
+      if (!turn || seen.has(turn.id)) continue;
+      seen.add(turn.id);
+      if (activity.isDue()) await activity.pause({ stage: "reading", done: seen.size });
+      if (!turns.has(turn.id) && first.number < (start?.number ?? Infinity)) continue;
+      const edits = catalog.authoredBy(turn.session, turn.id);
+      // After a rebase, git no longer shows that it came after the parting. If its files are as in the base, it did not.
+      const mayCount = (): boolean =>
+        isAfterParting(first) ||
+        edits.length === 0 ||
+        catalog.pathsChangedIn(edits.map(({ number }) => number)).some((path) => paths.has(path));
+      if ((edits.length > 0 ? edits : [first]).some(includes) && mayCount()) turns.add(turn.id);
+      // An interrupted turn's last edits are in a checkpoint of the next.
+      if (turns.has(turn.id)) for (const { number } of edits) credited.add(number);
+    }
+    return entries.flatMap((entry) => {
+      if (entry.turn && turns.has(entry.turn.id)) return entry;
+      if (writers.has(entry.number) || credited.has(entry.number)) return { ...entry, turn: undefined };
+      return !entry.turn && includes(entry) && entry.number >= (start?.number ?? Infinity) ? entry : [];
+    });
+  }
+
+  /** The checkpoints, by number, and the turns that last wrote each part of the work. This branch's come first. */
+  private async findWriters(activity: Activity): Promise<{ writers: Set<number>; turns: Set<string> }> {
+    const { catalog, work, includes, engine } = this;
+    const { objects } = engine.store;
+    const stored = (hash: Hash): Buffer | undefined =>
+      objects.holds(hash) ? objects.range(hash, 0, MAX_DIFF_BYTES + 1) : undefined;
+    const [writers, turns] = [new Set<number>(), new Set<string>()];
+    for (const change of work.changes) {
+      const { path } = change;
+      const unexplained = marksOfChange(change, work.read);
+      if (change.from !== undefined && change.hash) unexplained.add(`=${change.hash}`);
+      const steps = catalog.turns.versionsOf(path, this.lineage).reverse();
+      for (const step of [...steps.filter(includes), ...steps.filter((each) => !includes(each))]) {
+        if (unexplained.size === 0) break;
+        if (activity.isDue()) await activity.pause({ stage: "reading", done: writers.size });
+        const entry = step.isWrite ? undefined : catalog.byNumber(step.number);
+        const actor = entry && actorsIn(engine.store, entry).find(({ paths }) => paths.includes(path))?.actor;
+        // The first checkpoint adds every file, and git only moves what someone wrote.
+        if (!entry?.parent || actor?.kind === "git") continue;
+        const own = [...marksOf(step.oldHash, step.hash, stored)].filter((mark) => unexplained.delete(mark));
+        if (own.length === 0) continue;
+        writers.add(step.number);
+        for (const { id } of turnsOfActor(actor)) turns.add(id);
+      }
+    }
+    return { writers, turns };
+  }
+}
+
+export function marksOfChange(
+  { path, before, after }: { path: string; before?: PathState | null; after?: PathState | null },
+  read: (file: PlacedFile) => Buffer | undefined,
+): Set<string> {
+  const [older = null, newer = null] = [before, after].map((state) => (isContent(state) ? state : null));
+  return marksOf(older?.hash ?? null, newer?.hash ?? null, (hash) => {
+    const entry = hash === older?.hash ? older : newer;
+    return entry && entry.size <= MAX_DIFF_BYTES ? read({ path, entry }) : undefined;
+  });
+}

@@ -1,0 +1,132 @@
+// Picking again brings only what is new. The files that it starts from are then those that were picked before.
+import type { Engine } from "../../../engine/engine";
+import { ancestryOf } from "../../../engine/lookup/ancestry";
+import { attribute } from "../../../engine/lookup/attribution";
+import { actorsIn } from "../../../engine/lookup/own-changes";
+import { marksOfChange, type WorktreeLine } from "../../../engine/sharing/picked-turns";
+import { changesOf } from "../../../history/changes";
+import { editsSince, mergeEditSets, type MergedTree } from "../../../history/merge/tree-merge";
+import type { PlacedFile } from "../../../history/renames";
+import { diffTrees } from "../../../history/tree-diff";
+import { editTree, type Replacement } from "../../../history/tree-edit";
+import { lookUp } from "../../../history/tree-walk";
+import { Scope } from "../../../model/paths";
+import { isContent, type Edit, type Hash, type Trees } from "../../../model/tree";
+import type { CatalogEntry, CatalogQueries } from "../../../store/catalog/queries";
+
+export interface Sides {
+  trees: Trees;
+  /** `undefined` for a version that is stored nowhere. */
+  read: (file: PlacedFile) => Buffer | undefined;
+  put: (bytes: Buffer) => Hash;
+  /** This folder now. */
+  ours: Hash;
+  /** The files of the earlier pick, of its merge base, and of today's. */
+  picked: Hash;
+  oldBase: Hash;
+  newBase: Hash;
+}
+
+/** The last pick that this folder descends from, of the work that the worktree is still on. */
+export function earlierPick(
+  here: Engine,
+  ours: CatalogQueries,
+  theirs: CatalogQueries,
+  line: WorktreeLine,
+): CatalogEntry | undefined {
+  const { head } = here.store.history;
+  const picks = head ? [...ancestryOf(ours, head).values()] : [];
+  return picks
+    .sort((a, b) => b.number - a.number)
+    .find(({ arrival, deleted }) => {
+      const source = arrival?.pick && !deleted ? theirs.byId(arrival.pick.upTo) : undefined;
+      return source && line.includes(source);
+    });
+}
+
+/**
+ * Whether none of the earlier pick's work is left here, and git took it away, as a reset or a switch of branches does.
+ * It is then as if it had never been picked. What the user took out stays out.
+ */
+export function fateOfPick(
+  here: Engine,
+  catalog: CatalogQueries,
+  sides: Sides,
+): "stands" | "removed" | "left-by-git" {
+  const { trees, read, ours, picked, oldBase, newBase } = sides;
+  const edits = diffTrees(trees, oldBase, picked).edits.filter(
+    ({ before, after }) => isContent(before) || isContent(after),
+  );
+  const showsIn = (root: Hash, edit: Edit): boolean => {
+    const now = lookUp(trees, root, edit.path);
+    if (now?.kind === "skipped") return false;
+    const marks = marksOfChange({ ...edit, after: now }, read);
+    return marks.size > 0 && [...marksOfChange(edit, read)].some((mark) => marks.has(mark));
+  };
+  if (edits.length === 0 || edits.some((edit) => showsIn(ours, edit) || showsIn(newBase, edit)))
+    return "stands";
+
+  const { head } = here.store.history;
+  const unsaved = changesOf(
+    diffTrees(trees, head?.tree ?? undefined, ours, new Scope(edits.map(({ path }) => path))).edits,
+  );
+  const { actors } = attribute(here, head, unsaved);
+  const lineage = catalog.lineageOf(head?.id);
+  const isByGit = ({ path }: Edit): boolean => {
+    const last = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
+    const credits = unsaved.some((each) => each.path === path)
+      ? actors
+      : last
+        ? actorsIn(here.store, last.entry)
+        : [];
+    return credits.some(({ actor, paths }) => actor.kind === "git" && paths.includes(path));
+  };
+  return edits.some(isByGit) ? "left-by-git" : "removed";
+}
+
+/** The earlier pick's files, with the commits that both folders have gained since. */
+export function baseAfterPick({ trees, read, put, ours, picked, oldBase, newBase }: Sides): Hash {
+  const merge = (take: string[]): MergedTree =>
+    // Where the two clash, the markers make a later edit of those lines a conflict.
+    mergeEditSets(
+      trees,
+      picked,
+      [{ edits: diffTrees(trees, oldBase, newBase).edits, editsHere: editsSince(trees, oldBase) }],
+      {
+        read: (file) => read(file) ?? Buffer.from(file.entry.hash),
+        put,
+        names: { ours: "picked before", theirs: "committed since" },
+        markers: true,
+        keep: [],
+        take,
+      },
+    );
+  const hashAt = (root: Hash, path: string): Hash | undefined => {
+    const entry = lookUp(trees, root, path);
+    return isContent(entry) ? entry.hash : undefined;
+  };
+  const first = merge([]);
+  // If this folder has the commit's version, the worktree has settled the clash already.
+  const settled = [...first.marked, ...first.conflicts.map(({ path }) => path)].filter(
+    (path) => hashAt(ours, path) === hashAt(newBase, path),
+  );
+  return (settled.length > 0 ? merge(settled) : first).tree;
+}
+
+/** What the earlier pick left out, or what is no longer stored of it, starts from the commit again. */
+export function withGapsFilled({ trees, read, newBase }: Sides, base: Hash, theirs: Hash): Hash {
+  const { edits, unknown } = diffTrees(trees, base, theirs);
+  const gaps = [
+    ...unknown.map(({ path }) => path),
+    ...diffTrees(trees, base, newBase).unknown.map(({ path }) => path),
+  ].filter((path) => lookUp(trees, base, path)?.kind === "skipped");
+  for (const { path, before, after } of edits)
+    if (isContent(before) && isContent(after) && !read({ path, entry: before })) gaps.push(path);
+  if (gaps.length === 0) return base;
+  const committed = diffTrees(trees, undefined, newBase, new Scope(gaps)).edits;
+  const states = [
+    ...gaps.map((path): [string, Replacement] => [path, null]),
+    ...committed.map(({ path, after }): [string, Replacement] => [path, after]),
+  ];
+  return editTree(trees, base, states).root.hash;
+}
