@@ -95,6 +95,11 @@ export class Invocation {
     this.isCancellable = false;
   }
 
+  /** For a command that names its folder itself. Call it before anything else. */
+  workOn(folder: string): void {
+    this.located = folder;
+  }
+
   get folder(): string {
     return this.client?.folder ?? (this.located ??= this.locate());
   }

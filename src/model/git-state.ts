@@ -51,7 +51,17 @@ export interface RepositoryState {
 /** One thing that differs in git. */
 export interface GitChange {
   /** `link` is a `.git` file that leads to a repository elsewhere. */
-  kind: "repository" | "link" | "head" | "branch" | "tag" | "stash" | "index" | "remote" | "operation";
+  kind:
+    | "repository"
+    | "link"
+    | "worktree"
+    | "head"
+    | "branch"
+    | "tag"
+    | "stash"
+    | "index"
+    | "remote"
+    | "operation";
   /** Of a branch, tag, remote or operation. A stash's message, or some of the staged paths. */
   name: string;
   /** As it is, and as it would be: a short id, and for HEAD its branch too. Null where there is none. */
@@ -84,6 +94,10 @@ export interface GitOutcome {
   fetch?: { remotes: string[]; isShallow: boolean };
   /** HEAD moves, and the work tree has files outside the folder, which are not written. */
   reachesOutside?: true;
+}
+
+export function isLinkedWorktree({ link }: Pick<RepositoryState, "link">): boolean {
+  return link !== null && link.gitDirectory !== link.commonDirectory;
 }
 
 export function remotesIn({ config }: Pick<RepositoryState, "config">): string[] {

@@ -14,6 +14,8 @@ export type Remedy = (
   | { kind: "newHistory" | "listStores" | "chooseFolder" }
   /** Without `from`, it lists the histories whose folders have gone. */
   | { kind: "relink"; from?: string }
+  /** `folder` is absolute. */
+  | { kind: "recoverWorktree"; folder: string }
   /** `value` may be a placeholder, such as `SIZE`. */
   | {
       kind: "changeSetting";

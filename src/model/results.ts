@@ -37,6 +37,8 @@ export interface Warning extends Warned {
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"
+    | "RECOVERY"
+    | "WORKTREE_REMOVED"
     | "STORE_DAMAGED"
     | "BISECTING"
     | "INFERRED"

@@ -14,6 +14,7 @@ export const WRITE_KINDS = [
   "undo",
   "redo",
   "rewind",
+  "recover",
   "revert-pending",
 ] as const;
 export type WriteKind = (typeof WRITE_KINDS)[number];
@@ -63,6 +64,8 @@ export const WRITES: Record<WriteKind, WriteTraits> = {
   restore: kind("restore", ["Restore", "restoring", "Restored"], { canRecover: true }),
   // A restore to before a turn, which can also start a copy of the conversation from there.
   rewind: kind("rewind", ["Rewind to", "rewinding to", "Rewound to"]),
+  // A removed worktree. It replaces nothing, so there is nothing to undo.
+  recover: kind("recovery", ["Recover", "recovering", "Recovered"], { canRecover: true, reversedBy: null }),
   revert: kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
   reapply: kind("reapply", ["Reapply", "reapplying", "Reapplied"], { isThreeWay: true, addedWord: "added" }),
   // One file or one hunk of a comparison.

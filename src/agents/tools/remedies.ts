@@ -33,6 +33,7 @@ export const TOOL_FOR: RemedyTable<`checkpoint_${string}` | "user" | "approval">
   listStores: user,
   chooseFolder: user,
   relink: user,
+  recoverWorktree: user,
   changeSetting: user,
   replaceChannel: user,
   requestApproval: approval,

@@ -93,7 +93,7 @@ function gitLines(outcome: Outcome, wording: WriteWording): Line[] {
 }
 
 function wayBack({ operation, safety }: Outcome, spell: Spell): Fields {
-  if (safety === null) return {};
+  if (safety === null || operation === "recover") return {};
   const { reversedBy } = WRITES[operation];
   return reversedBy
     ? { [WRITES[reversedBy].verb]: spell(reversedBy) }

@@ -65,7 +65,7 @@ function explain(state: Unsettled): { cause: string; advice: Advice } {
       const { noun, reversedBy } = WRITES[state.write.operation];
       return {
         cause: `The last ${noun} did not finish`,
-        advice: advise`Finish it with ${{ kind: "finishWrite" }}, or reverse it with ${{ kind: reversedBy ?? "undo" }}.`,
+        advice: advise`Finish it with ${{ kind: "finishWrite" }}${reversedBy ? advise`, or reverse it with ${{ kind: reversedBy }}` : ""}.`,
       };
     }
   }

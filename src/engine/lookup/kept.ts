@@ -5,6 +5,7 @@ import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { Store } from "../../store/store";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
+import { lastStateOf } from "./last-state";
 import { lastPassing } from "./refs";
 import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
@@ -67,6 +68,7 @@ export function alwaysKept(store: Store, catalog: CatalogQueries, going: Iterabl
     ...latestSteps(steps),
     ...turnsOpenAt(store).map(({ id }) => catalog.find({ turn: id }).at(-1)?.id),
   ];
+  ids.push(lastStateOf(store, catalog)?.source.id);
   const checkedUpTo = checkedInLineage(catalog);
   for (const { head, gates } of store.history.threads) {
     // A rejection offers its start, and the next one goes back to the last approval.

@@ -24,6 +24,7 @@ import { planGit } from "../write/git-plan";
 import type { WriteRequest } from "../write/request";
 import { replayInEditors } from "../write/replay-in-editors";
 import { joinSideFileEdits } from "../write/stored-side-files";
+import { resumeCheckout } from "../write/worktree-checkout";
 import { writeFolder, type WriteOptions } from "../write/write-folder";
 import { outsideVersionControl, skippedVersionControl } from "../../history/other-version-control";
 
@@ -39,10 +40,15 @@ export function redo(engine: Engine, options: WriteOptions, activity: Activity):
 }
 
 export function continueRestore(engine: Engine, options: WriteOptions, activity: Activity): Promise<Outcome> {
-  return writeFolder(engine, "restore", options, activity, () => {
+  return writeFolder(engine, "restore", options, activity, async () => {
     const { intent, lease } = engine.store.writes;
     if (lease) return putBack(engine, lease, activity);
-    if (intent) return replay(engine, intent, "forwards", options, activity);
+    if (intent) {
+      const request = await replay(engine, intent, "forwards", options, activity);
+      return intent.operation === "recover"
+        ? { ...request, checkout: resumeCheckout(engine, request.source) }
+        : request;
+    }
     requireWholeJournal(engine, "finish");
     throw new CheckpointError("NOTHING_TO_DO", "No restore is unfinished.", "Name a checkpoint to restore.");
   });

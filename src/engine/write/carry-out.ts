@@ -51,6 +51,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
     isContent(after) ? after.hash : undefined,
   );
   const unkept = keptOut(job);
+  planned.request.checkout?.attach();
   const write = begin(engine, job, unkept);
   const { made: written, problems } = await applyEdits(folder, edits, {
     fs,
@@ -65,7 +66,8 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
   const made = written.map((edit): Edit => (ignored.has(edit.path) ? { ...edit, ignored: true } : edit));
 
   const { preview, target } = planned;
-  const gitProblem = target.git?.write && writeGit(engine, target.git.write);
+  const gitWrite = planned.request.checkout ?? target.git?.write;
+  const gitProblem = gitWrite && writeGit(engine, gitWrite);
   if (gitProblem) problems.push(gitProblem);
 
   let { skipped } = preview;
@@ -81,7 +83,7 @@ export async function carryOut(engine: Engine, job: Job): Promise<Outcome> {
       heldBack.has(each.path) ? { ...each, reason: "held-back" } : each,
     );
     // Git's state is read again, since the result must hold its objects, and a fetch may have brought some.
-    const git = target.git?.write && {
+    const git = gitWrite && {
       git: currentGit(engine),
       gitState: await captureGitState(engine, transaction.objects, { isThorough: false, activity }),
     };

@@ -46,6 +46,13 @@ export interface GitPlan<Step extends StoredStep = StoredStep> {
   write?: GitWrite;
 }
 
+/** What makes the folder a git worktree again. Each step can be repeated. */
+export interface Checkout {
+  /** Call it before any file is written: git adds a worktree only in an empty directory. */
+  attach: () => void;
+  finish: () => void;
+}
+
 interface GitWrite {
   /** Null if the repository is gone. */
   before: RepositoryState | null;
@@ -180,7 +187,7 @@ function newIds(before: RepositoryState | null, after: RepositoryState): string[
   return [...new Set(idsIn(after))].filter((id) => !old.has(id));
 }
 
-function missingObjects(
+export function missingObjects(
   plumbing: Plumbing | undefined,
   objects: ObjectReader,
   { repository, objects: lists, pushed }: Omit<StoredGitState, "gaps">,
@@ -226,9 +233,10 @@ export function inViewOfGit(git: GitOutcome | undefined, warnings: readonly Warn
 }
 
 /** Call it once the safety checkpoint is committed and the files are written. Gives the problem, if it stops short. */
-export function writeGit(engine: Engine, write: GitWrite): Skipped | undefined {
+export function writeGit(engine: Engine, write: GitWrite | Checkout): Skipped | undefined {
   try {
-    bringBack(engine, write);
+    if ("finish" in write) write.finish();
+    else bringBack(engine, write);
     return undefined;
   } catch (error) {
     // The files have changed, so this is work done in part, and the write stays open.

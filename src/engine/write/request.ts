@@ -8,7 +8,7 @@ import type { WriteKind } from "../../model/writes";
 import type { CheckpointRecord, Lease, WriteRecord } from "../../store/journal/records";
 import type { ObjectSink } from "../../store/objects/object-writer";
 import type { Snapshot } from "../capture/snapshot";
-import type { GitPlan } from "./git-plan";
+import type { Checkout, GitPlan } from "./git-plan";
 
 /** What the session should become. */
 export interface Target {
@@ -49,6 +49,8 @@ export interface WriteRequest {
   touchesFiles: boolean;
   /** It may change git's own state. */
   includesGit?: boolean;
+  /** It brings back a removed worktree. */
+  checkout?: Checkout;
   /** An agent asked for it, and not the user. */
   byAgent?: boolean;
   /** The merges that the files hold afterwards, if those change, the second parent of a merge, and whether it goes back to `source`. */

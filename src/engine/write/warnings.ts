@@ -23,7 +23,7 @@ export function warningsFor(
   const warnings: Warning[] = [];
   const warn = (code: Warning["code"], message: string): number => warnings.push({ code, message });
 
-  if (current.folderId === null) {
+  if (current.folderId === null && operation !== "recover") {
     warn(
       "FOLDER_MISSING",
       "The folder does not exist, so it is made again, private to you. If it was only moved, work there instead.",
@@ -48,7 +48,14 @@ export function warningsFor(
   const isKnown = (position: GitPosition): boolean => position.head !== null || position.branch !== null;
   const hasMoved = source.git && (source.git.head !== git.head || source.git.branch !== git.branch);
   // Without git, as in Restricted Mode, the position is unknown, and that is no move.
-  if (!isThreeWay && source.git && hasMoved && isKnown(source.git) && isKnown(git)) {
+  if (
+    !isThreeWay &&
+    operation !== "recover" &&
+    source.git &&
+    hasMoved &&
+    isKnown(source.git) &&
+    isKnown(git)
+  ) {
     warn(
       "GIT_MOVED",
       `Git has moved from ${describe(source.git)} to ${describe(git)} since this checkpoint. ` +

@@ -146,11 +146,13 @@ async function write(attempt: Attempt, request: Write, transaction: Transaction)
   const draft = draftCheckpoint(engine, objects, trees, current, thread);
   const wasPrepared =
     head?.type === "safety" && head.group === group && head.tree === current.tree.hash && !draft.isNews;
+  // There is nothing to save, and a checkpoint of nothing would credit every file to the recovery.
+  const isRemovedWorktree = request.checkout !== undefined && current.folderId === null;
   // What a probe wrote is in the checkpoint that it came from.
   const lease = request.leased?.lease;
   const standing = lease
     ? !differsFromProbe(trees, lease, current.tree.hash) && lease.safety
-    : wasPrepared && head;
+    : (wasPrepared || isRemovedWorktree) && head;
   const ancestry = head?.arrival?.sentAs && (await arrivalWith(engine, head, current.tree.hash, activity));
   const safety =
     standing ||

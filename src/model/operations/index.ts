@@ -36,6 +36,7 @@ import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
 import { workflowOperations } from "./workflow";
+import { worktreeRecoveryOperations } from "./worktree-recovery";
 
 export type Side = z.output<typeof side>;
 
@@ -55,6 +56,7 @@ export const operations = {
   ...rowOperations,
   ...travelOperations,
   ...storageOperations,
+  ...worktreeRecoveryOperations,
   ...graphOperations,
   ...sharingOperations,
   save: returning<SaveResult>()({

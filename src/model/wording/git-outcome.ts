@@ -75,6 +75,8 @@ export function describeGitChange({ kind, name, from, to }: GitChange): string {
       return to ? "rebuild the repository" : "remove the repository";
     case "link":
       return "connect the folder to its repository again";
+    case "worktree":
+      return "add the worktree to its repository again";
     case "head":
       return from ? `move HEAD from ${from} to ${to}` : `put HEAD on ${to}`;
     case "branch":

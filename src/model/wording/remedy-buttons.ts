@@ -57,6 +57,11 @@ export const BUTTONS: RemedyTable<RemedyButton | SettingButton | string> = {
   listStores: () => STORAGE,
   chooseFolder: () => "File > Open Folder",
   relink: ({ from }) => ({ title: "Relink Moved Folder…", command: "relink", given: { from } }),
+  recoverWorktree: ({ folder }) => ({
+    title: "Recover Worktree…",
+    command: "recoverWorktree",
+    given: { from: folder },
+  }),
   changeSetting: ({ key }) => ({ setting: key }),
   replaceChannel: ({ channel }) => ({
     title: "Set Channel…",

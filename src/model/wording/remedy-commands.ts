@@ -33,6 +33,7 @@ const COMMANDS: RemedyTable<Word[] | string> = {
   listStores: () => ["stores"],
   chooseFolder: () => ["-C", "DIR"],
   relink: ({ from }) => ["relink", ...(from === undefined ? [] : [from])],
+  recoverWorktree: ({ folder }) => ["worktrees", "recover", folder],
   changeSetting: ({ key, value }) => ["config", key, value],
   replaceChannel: ({ channel }) => ["set", channel, "JSON", "--replace"],
   requestApproval: () => ["gate", "request", "QUESTION"],

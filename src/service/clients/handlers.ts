@@ -83,6 +83,7 @@ import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { doctor } from "../tasks/doctor";
+import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
@@ -115,6 +116,7 @@ export const handlers: {
   orphans: listOrphans,
   relink: (place, { from }, activity) => relink(place, from, activity),
   stores: listStores,
+  recoverWorktree,
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
   putGraphStep,

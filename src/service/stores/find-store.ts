@@ -8,6 +8,7 @@ import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-s
 import { requireOutside } from "./places";
 import { findRenamed, type Registration } from "./registry";
 import { adoptRenamed, listOrphans, type Place } from "./relink";
+import { setAsideIfReplaced } from "./worktrees";
 
 const MAX_EARLIER_IDS = 10;
 
@@ -20,6 +21,9 @@ export interface StoreLocation {
 export async function findStore(place: Place, create: boolean, activity: Activity): Promise<StoreLocation> {
   const { fs, folder, registry, storeParent, onNotice } = place;
   let registered = registry.find(folder);
+  const isAnotherDirectory = registered !== undefined && registered.folderId !== identityOf(fs, folder);
+  if (isAnotherDirectory && (await setAsideIfReplaced(place, create, activity)))
+    registered = registry.find(folder);
   if (!registered && findRenamed(fs, registry.all(onNotice), folder))
     registered = await adoptRenamed(place, activity);
   if (registered) {

@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode, messageOf } from "../../model/errors";
 import { readFileIfPresent, unlinkIfPresent, type FileSystem } from "../../model/file-system";
@@ -6,7 +6,8 @@ import { readManifest } from "../../store/directory/store-directory";
 import { Lock } from "../../store/disk/lock";
 import { makeDirectories, replaceJsonFile } from "../../store/disk/whole-files";
 import { identityOf, isCertain } from "../../workspace/folder-identity";
-import { folderKey } from "./places";
+import { findRepository } from "../../workspace/git/repository";
+import { folderKey, realPathOf } from "./places";
 
 export interface Registration {
   folder: string;
@@ -15,6 +16,8 @@ export interface Registration {
   folderId: string | null;
   /** The directories that were at this path before, which may only have been moved aside. */
   earlierIds: string[];
+  /** Set for a linked worktree: its repository, and the way from the folder up to its top. It outlasts both. */
+  link?: { commonDirectory: string; workTree: string };
 }
 
 /** Maps each folder's real path to its store, for every front end. One small file per folder. */
@@ -80,8 +83,14 @@ export class Registry {
   }
 
   /** The caller holds the lock. */
-  set(folder: string, store: string, earlierIds: string[] = []): Registration {
-    const registration = { folder, store, folderId: identityOf(this.fs, folder), earlierIds };
+  set(folder: string, store: string, earlierIds: string[] = [], link = this.linkOf(folder)): Registration {
+    const registration = {
+      folder,
+      store,
+      folderId: identityOf(this.fs, folder),
+      earlierIds,
+      ...(link && { link }),
+    };
     replaceJsonFile(this.fs, this.pathOf(folder), registration);
     return registration;
   }
@@ -97,6 +106,15 @@ export class Registry {
     this.fs.syncDirectory(this.directory);
   }
 
+  private linkOf(folder: string): Registration["link"] {
+    const repository = this.fs.stat(folder) && findRepository(this.fs, folder);
+    if (!repository?.isLinkedWorktree) return undefined;
+    return {
+      commonDirectory: realPathOf(this.fs, repository.commonDirectory),
+      workTree: relative(folder, repository.workTree),
+    };
+  }
+
   private pathOf(folder: string): string {
     return join(this.directory, `${folderKey(folder)}.json`);
   }
@@ -105,7 +123,9 @@ export class Registry {
     const bytes = readFileIfPresent(this.fs, path);
     if (!bytes) return undefined;
     try {
-      const { folder, store, folderId, earlierIds } = JSON.parse(bytes.toString()) as Partial<Registration>;
+      const { folder, store, folderId, earlierIds, link } = JSON.parse(
+        bytes.toString(),
+      ) as Partial<Registration>;
       if (
         typeof folder !== "string" ||
         typeof store !== "string" ||
@@ -113,7 +133,7 @@ export class Registry {
         !Array.isArray(earlierIds)
       )
         throw new Error("a field is missing");
-      return { folder, store, folderId, earlierIds };
+      return { folder, store, folderId, earlierIds, ...(link && { link }) };
     } catch (error) {
       throw new CheckpointError(
         "STORE_DAMAGED",

@@ -142,7 +142,7 @@ function link({ fs, registry }: Place, folder: string, store: string, oldFolder:
 }
 
 /** Otherwise a new folder at the old path would take the store up again as its own. */
-function renameInManifest(fs: FileSystem, store: string, folder: string): void {
+export function renameInManifest(fs: FileSystem, store: string, folder: string): void {
   const manifest = readManifest(fs, store);
   if (manifest) writeManifest(fs, store, { ...manifest, folder });
 }

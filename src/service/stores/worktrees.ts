@@ -1,11 +1,18 @@
 // The folders that share one git directory, with those that were removed and still have a history.
 import { join, relative, resolve } from "node:path";
+import type { WorktreeLink } from "../../engine/write/worktree-checkout";
+import type { Activity } from "../../model/activity";
+import { isLinkedWorktree } from "../../model/git-state";
 import { readStoredGitState } from "../../store/objects/git-objects";
 import { Store } from "../../store/store";
-import { findRepository, workTreesOf } from "../../workspace/git/repository";
+import { identityOf } from "../../workspace/folder-identity";
+import { findRepository, repositoryAt, workTreesOf } from "../../workspace/git/repository";
 import { realPathOf } from "./places";
 import { unlessUnusable } from "./related-stores";
-import type { Place } from "./relink";
+import { renameInManifest, type Place } from "./relink";
+
+/** File times come from a coarser clock than ours. */
+const CLOCK_SLACK_MS = 50;
 
 export interface WorktreePlace {
   /** A real path. If the asking folder is only a part of its work tree, this is the same part of the other. */
@@ -25,11 +32,13 @@ export function worktreesOf(place: Asker): WorktreePlace[] {
   if (!repository) return [];
   const common = realPathOf(fs, repository.commonDirectory);
   const part = relative(repository.workTree, folder);
-  const present = workTreesOf(fs, repository).flatMap(({ workTree, isLinkedWorktree }): WorktreePlace[] => {
-    const there = realPathOf(fs, join(workTree, part));
-    const store = registry.find(there)?.store;
-    return fs.stat(there) ? [{ folder: there, exists: true, isMain: !isLinkedWorktree, store }] : [];
-  });
+  const present = workTreesOf(fs, repository).flatMap(
+    ({ workTree, isLinkedWorktree: isLinked }): WorktreePlace[] => {
+      const there = realPathOf(fs, join(workTree, part));
+      const store = registry.find(there)?.store;
+      return fs.stat(there) ? [{ folder: there, exists: true, isMain: !isLinked, store }] : [];
+    },
+  );
   const removed = registry
     .all(onNotice)
     .filter((each) => !fs.lstat(each.folder) && lastLinkOf(place, each)?.commonDirectory === common)
@@ -37,20 +46,89 @@ export function worktreesOf(place: Asker): WorktreePlace[] {
   return [...present, ...removed.sort((a, b) => a.folder.localeCompare(b.folder))];
 }
 
-/** Where a linked worktree and its repository were at its newest checkpoint. `undefined` for any other folder. */
+/** Where a linked worktree and its repository were when it was last saved. `undefined` for any other folder. */
 export function lastLinkOf(
-  { fs, onNotice }: Omit<Asker, "folder">,
+  home: Omit<Asker, "folder">,
   { folder, store: path }: { folder: string; store: string },
-): { workTree: string; commonDirectory: string } | undefined {
+): WorktreeLink | undefined {
+  const saved = readingStore(home, path, (store) => {
+    const hash = store.history.head?.gitState;
+    const state = hash ? readStoredGitState(store.objects, hash).repository : undefined;
+    return state?.link && isLinkedWorktree(state) ? { ...state.link, workTree: state.workTree } : undefined;
+  });
+  // The newest checkpoint may have caught it when its `.git` had gone.
+  const link = saved ?? home.registry.find(folder)?.link;
+  return (
+    link && {
+      workTree: resolve(folder, link.workTree),
+      commonDirectory: realPathOf(home.fs, link.commonDirectory),
+    }
+  );
+}
+
+/**
+ * Agents use one path for one worktree after another. Each gets a history of its own, so the one before stays a removed
+ * worktree, under a name beside it: `w.earlier-1`. Gives that name. Any other new directory at the path displaces it
+ * only when that is about to be saved.
+ */
+export async function setAsideIfReplaced(
+  place: Asker,
+  isSaving: boolean,
+  activity: Activity,
+): Promise<string | undefined> {
+  const { fs, registry, folder } = place;
+  const find = (): { store: string; link: WorktreeLink } | undefined => {
+    const registration = registry.find(folder);
+    const identity = identityOf(fs, folder);
+    if (!registration || identity === null || identity === registration.folderId) return undefined;
+    const link = lastLinkOf(place, registration);
+    if (!link) return undefined;
+    const now = repositoryAt(fs, link.workTree);
+    // Git writes that file once, when it adds the worktree. One without an index may be a recovery that has only begun.
+    const madeAt = now?.isLinkedWorktree
+      ? fs.lstat(join(now.gitDirectory, "index")) && fs.stat(join(now.gitDirectory, "commondir"))?.mtimeMs
+      : isSaving && fs.stat(folder)?.birthtimeMs;
+    const isReplaced = readingStore(
+      place,
+      registration.store,
+      ({ history: { head }, writes }) =>
+        !!head &&
+        !!madeAt &&
+        head.folderId !== identity &&
+        writes.intent?.operation !== "recover" &&
+        madeAt > Date.parse(head.createdAt) - CLOCK_SLACK_MS,
+    );
+    return isReplaced ? { store: registration.store, link } : undefined;
+  };
+  if (!find()) return undefined;
+  return registry.withLock(activity, () => {
+    const found = find();
+    if (!found) return undefined;
+    const { store, link } = found;
+    const nameOf = (copy: number): string =>
+      join(`${link.workTree}.earlier-${copy}`, relative(link.workTree, folder));
+    const isFree = (name: string): boolean =>
+      !fs.lstat(name) && (registry.find(name)?.store ?? store) === store;
+    let copy = 1;
+    while (!isFree(nameOf(copy))) copy++;
+    // In this order, the history is registered under some path at every moment.
+    registry.set(nameOf(copy), store, [], { ...link, workTree: relative(folder, link.workTree) });
+    renameInManifest(fs, store, nameOf(copy));
+    registry.remove(folder);
+    return nameOf(copy);
+  });
+}
+
+function readingStore<T>(
+  { fs, onNotice }: Omit<Asker, "folder">,
+  path: string,
+  read: (store: Store) => T,
+): T | undefined {
   const store = new Store({ fs, path, exists: true, onNotice });
   try {
     return unlessUnusable(() => {
       store.refresh();
-      const hash = store.history.head?.gitState;
-      const state = hash ? readStoredGitState(store.objects, hash).repository : undefined;
-      if (!state?.link || state.link.gitDirectory === state.link.commonDirectory) return undefined;
-      const commonDirectory = realPathOf(fs, state.link.commonDirectory);
-      return { workTree: resolve(folder, state.workTree), commonDirectory };
+      return read(store);
     });
   } finally {
     store.packs.rest();

@@ -1,6 +1,7 @@
 // What the journal says about the folder itself: its undo and redo stacks, an unfinished write, and a bisect's lease.
 // None of it is history: it is never shared, and it is dropped when a journal record is lost.
 import * as z from "zod";
+import { WRITES } from "../../model/writes";
 import { textOrNull } from "../encoding/stored-json";
 import { intentShape, leaseShape, writeShape, type WriteRecord } from "./records";
 import type { ReadonlyDeep } from "../encoding/references";
@@ -11,7 +12,7 @@ const MAX_UNDO_DEPTH = 100;
 export const folderWritesShape = z.object({
   undo: z.array(writeShape),
   redo: z.array(writeShape),
-  /** A write that has begun and not ended. It is also on top of one of the stacks, unless it is a bisect's. */
+  /** A write that has begun and not ended. It is also on top of one of the stacks, if it can be reversed. */
   intent: intentShape.nullable(),
   /** The lock file of the process that is carrying out `intent`. */
   intentLock: textOrNull,
@@ -27,7 +28,7 @@ export function beginWrite(
   { write, resumes, lock }: { write: WriteRecord; resumes: boolean; lock: string },
 ): FolderWrites {
   const isLeased = write.operation === "bisect";
-  const isStacked = !isLeased && !(resumes && writes.intent);
+  const isStacked = WRITES[write.operation].reversedBy !== null && !(resumes && writes.intent);
   const begun = {
     ...writes,
     ...(isStacked && stacksWith(writes, write)),

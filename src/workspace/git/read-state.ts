@@ -70,7 +70,7 @@ function otherGitDirectories(fs: FileSystem, { gitDirectory, commonDirectory }: 
   return all.filter((directory) => directory !== gitDirectory);
 }
 
-function listRefs(
+export function listRefs(
   plumbing: Plumbing,
 ): Pick<RepositoryState, "refs" | "tracking"> & { checkedOut: string[]; stash?: string } {
   const kinds = "%(if)%(symref)%(then)symbolic%(else)%(if)%(worktreepath)%(then)checked-out%(end)%(end)";

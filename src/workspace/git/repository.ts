@@ -49,16 +49,36 @@ export function findRepository(fs: FileSystem, directory: string): Repository | 
   return repositoryAt(fs, directory) ?? (parent === directory ? undefined : findRepository(fs, parent));
 }
 
+/** Git's own list of linked worktrees. It keeps one that was deleted by hand, until it is pruned. */
+function listedWorkTrees(
+  fs: FileSystem,
+  commonDirectory: string,
+): Pick<Repository, "workTree" | "gitDirectory">[] {
+  const list = join(commonDirectory, "worktrees");
+  return (fs.stat(list)?.isDirectory() ? fs.readdir(list) : []).sort().flatMap((name) => {
+    const gitDirectory = join(list, name);
+    const dotGit = readGitLine(fs, join(gitDirectory, "gitdir"));
+    return dotGit ? { workTree: dirname(resolve(gitDirectory, dotGit)), gitDirectory } : [];
+  });
+}
+
+/** Where git keeps the HEAD and the index of a worktree at this real path, whether or not it is still there. */
+export function gitDirectoryListedFor(
+  fs: FileSystem,
+  commonDirectory: string,
+  workTree: string,
+): string | undefined {
+  return listedWorkTrees(fs, commonDirectory).find((each) => each.workTree === workTree)?.gitDirectory;
+}
+
 /**
  * The repository's work trees that are there, the main one first. It reads git's own list, since a hook and Restricted
  * Mode need the answer without a process.
  */
 export function workTreesOf(fs: FileSystem, own: Repository): Repository[] {
   const { commonDirectory } = own;
-  const list = join(commonDirectory, "worktrees");
-  const linked = (fs.stat(list)?.isDirectory() ? fs.readdir(list) : []).sort().flatMap((name) => {
-    const dotGit = readGitLine(fs, join(list, name, "gitdir"));
-    const there = dotGit ? repositoryAt(fs, dirname(resolve(list, name, dotGit))) : undefined;
+  const linked = listedWorkTrees(fs, commonDirectory).flatMap(({ workTree }) => {
+    const there = repositoryAt(fs, workTree);
     // Another repository may be at the path of one that was deleted by hand.
     return there && fs.realpath(there.commonDirectory) === fs.realpath(commonDirectory) ? [there] : [];
   });
