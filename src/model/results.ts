@@ -93,6 +93,8 @@ export interface Overview extends SessionState {
   /** 1 until a thread is forked. Graphs' threads are counted apart. */
   threadCount: number;
   graphThreadCount: number;
+  /** The repository's worktrees that are there, the main one included. 0 outside a repository. */
+  worktreeCount: number;
   /** A bisect is running, so the folder may show an old state. */
   isBisecting: boolean;
   /** The id of the newest checkpoint. */

@@ -10,6 +10,7 @@ import { formatCount, nameSome, plural } from "../../model/wording";
 import type { CommandDefinition } from "../command";
 import { exitCodeAfterSkipping } from "../report";
 import { usageError } from "../failure";
+import type { Channel } from "../terminal/channel";
 import { table } from "../text/layout";
 import { styled, type Line } from "../text/line";
 import { readablePatch } from "../text/patch";
@@ -17,6 +18,11 @@ import { nameOf, skippedLines } from "../text/paths";
 import { warningLine } from "../text/session";
 
 const UNSAVED_HEADING = "Unsaved text in the editor:";
+
+export const DIFF_FORMS = [
+  new Option("--ignored", "also show the text of ignored files, which are otherwise only named"),
+  new Option("--stat", "count each file's added and removed lines instead"),
+];
 
 export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; ignored?: boolean }> = {
   name: "diff",
@@ -28,8 +34,7 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; 
     "With no REF, the newest checkpoint is compared with the folder.\nSent to a file or a pipe, the text is a patch that `git apply` accepts.",
   options: [
     new Option("--turn <REF>", "only what the agent changed in the turn that this names"),
-    new Option("--ignored", "also show the text of ignored files, which are otherwise only named"),
-    new Option("--stat", "count each file's added and removed lines instead"),
+    ...DIFF_FORMS,
   ],
   async run(invocation, operands, { stat, turn, ignored }) {
     const { stdout, stderr, options } = invocation;
@@ -69,7 +74,7 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; 
     }
     if (!("bytes" in result) || changes.length === 0) return report;
     const { bytes, unsavedPatch } = result;
-    await (stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes));
+    await writePatch(stdout, bytes);
     if (unsavedPatch === "") return report;
     await (stdout.isTerminal
       ? stdout.writeLines([styled("yellow", UNSAVED_HEADING), ...readablePatch(Buffer.from(unsavedPatch))])
@@ -77,6 +82,10 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; 
     return report;
   },
 };
+
+export function writePatch(stdout: Channel, bytes: Uint8Array): Promise<void> {
+  return stdout.isTerminal ? stdout.writeLines(readablePatch(bytes)) : stdout.write(bytes);
+}
 
 /** `changes` is always what differs on disk. */
 function apart(all: Change[]): { changes: Change[]; unsaved?: Change[] } {
@@ -124,7 +133,7 @@ function withPathHint(error: unknown, refs: string[]): unknown {
   return new CheckpointError(error.code, error.message, "If that is a path, put -- before it.");
 }
 
-function statLines(files: Change[], counts: LineCounts[]): Line[] {
+export function statLines(files: Change[], counts: LineCounts[]): Line[] {
   const rows = files.map((change, at) => {
     const { added = null, removed = null } = counts[at] ?? {};
     if (added === null || removed === null) return [nameOf(change), styled("dim", "binary or too large")];

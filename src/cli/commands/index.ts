@@ -39,6 +39,7 @@ import { transcript } from "./transcript";
 import { turns } from "./turns";
 import { redo, undo } from "./undo";
 import { watch } from "./watch";
+import { worktrees } from "./worktrees";
 
 /** In the order of the help. */
 export const COMMANDS: CommandGroup[] = [
@@ -47,7 +48,7 @@ export const COMMANDS: CommandGroup[] = [
   { heading: "Review", isTerse: true, commands: [review, commit] },
   { heading: "Look back", isTerse: true, commands: [turns, show, cat, history, blame, bisect, transcript] },
   { heading: "Take back", isTerse: true, commands: [revert, rewind, redo] },
-  { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads] },
+  { heading: "Threads", isTerse: true, commands: [fork, switchThread, merge, threads, worktrees] },
   { heading: "Workflow", isTerse: true, commands: [phase, step, decide, set, gate, brief, handoff] },
   { heading: "Automation", isTerse: true, commands: [run, watch, disconnect, hook, mcp] },
   { heading: "Sharing", isTerse: true, commands: [exportBundle, importBundle, remote, push, pull] },

@@ -1,4 +1,4 @@
-import { adviceOf, warning } from "../../model/errors";
+import { adviceOf, messageOf, warning } from "../../model/errors";
 import { isGraphThread } from "../../model/graph";
 import type { Overview, Warning } from "../../model/results";
 import { WRITES, type WriteSummary } from "../../model/writes";
@@ -19,6 +19,7 @@ import { readTimings, timingWarnings } from "../record/timings";
 import { damageWarnings } from "../lookup/known-damage";
 import { hookFailureWarnings } from "../lookup/hook-failure";
 import { gitWarnings } from "../lookup/git-note";
+import { findRepository, workTreesOf } from "../../workspace/git/repository";
 import { presenceOf } from "../lookup/turns";
 
 export function overview(engine: Engine): Overview {
@@ -69,6 +70,7 @@ export function overview(engine: Engine): Overview {
     thread: history.currentThread,
     threadCount: threads.length - graphThreadCount,
     graphThreadCount,
+    worktreeCount: countWorktrees(engine),
     isBisecting: folder.kind === "bisecting",
     head: head?.id ?? null,
     hasOnlyArrivals,
@@ -91,6 +93,16 @@ export function overview(engine: Engine): Overview {
     sessions: presenceOf(store),
     warnings,
   };
+}
+
+function countWorktrees({ fs, folder, options }: Engine): number {
+  try {
+    const repository = findRepository(fs, folder);
+    return repository ? workTreesOf(fs, repository).length : 0;
+  } catch (error) {
+    options.onNotice(`Could not count git's worktrees: ${messageOf(error)}`);
+    return 1;
+  }
 }
 
 function summarize(write: WriteRecord | undefined): WriteSummary | null {

@@ -65,14 +65,7 @@ async function openComparison(
   const scope = new Scope(input.paths);
   // A checkpoint that was saved without files says nothing of them.
   const hasFiles = [from, to].every(({ side, tree }) => tree !== undefined || side.checkpoint === null);
-  const { edits, unknown } = diffTrees(trees, from.tree, hasFiles ? to.tree : from.tree, scope);
-  const hasIgnored = hasFiles && [from, to].some(({ tree, full }) => tree !== full);
-  const whole = hasIgnored ? diffTrees(trees, from.full, to.full, scope) : { edits, unknown };
-  const isAsked = namesChange(
-    input.ignored ? [""] : input.paths.filter(ignoredIn(trees, from.tree, to.tree)),
-  );
-  const ignored = changesOf(onlyIgnored(whole.edits, edits));
-  const isShown = (change: Change): boolean => !input.byAgent && isAsked(change);
+  const { edits, ignored, skipped } = differencesOf(trees, from, hasFiles ? to : from, input);
   const isPrivate = input.byAgent
     ? privacyTest(await PrivateFiles.open(engine, engine.store.objects, activity), trees, [from, to])
     : (): boolean => false;
@@ -108,10 +101,9 @@ async function openComparison(
     from: from.side,
     to: to.side,
     // Last, so that a page which opens on the first file does not open on a secret.
-    changes: [...changes, ...typed.filter((change) => !hidden.includes(change)), ...ignored.filter(isShown)],
+    changes: [...changes, ...typed.filter((change) => !hidden.includes(change)), ...ignored],
     skipped: [
-      ...whole.unknown,
-      ...ignored.filter((change) => !isShown(change)).map(asIgnored),
+      ...skipped,
       ...[...withheld].map(asWithheld),
       ...hidden.map(({ path }): Skipped => ({
         path,
@@ -120,6 +112,31 @@ async function openComparison(
       })),
     ],
     read,
+  };
+}
+
+type Roots = Pick<LoadedSide, "tree" | "full">;
+
+/** An ignored file that differs is a change only if it was asked for. Otherwise it is named among the skipped. */
+export function differencesOf(
+  trees: Trees,
+  from: Roots,
+  to: Roots,
+  input: Pick<ParsedInputOf<"compare">, "paths" | "ignored" | "byAgent">,
+): { edits: Edit[]; ignored: Change[]; skipped: Skipped[] } {
+  const scope = new Scope(input.paths);
+  const { edits, unknown } = diffTrees(trees, from.tree, to.tree, scope);
+  const hasIgnored = [from, to].some(({ tree, full }) => tree !== full);
+  const whole = hasIgnored ? diffTrees(trees, from.full, to.full, scope) : { edits, unknown };
+  const isAsked = namesChange(
+    input.ignored ? [""] : input.paths.filter(ignoredIn(trees, from.tree, to.tree)),
+  );
+  const ignored = changesOf(onlyIgnored(whole.edits, edits));
+  const isShown = (change: Change): boolean => !input.byAgent && isAsked(change);
+  return {
+    edits,
+    ignored: ignored.filter(isShown),
+    skipped: [...whole.unknown, ...ignored.filter((change) => !isShown(change)).map(asIgnored)],
   };
 }
 

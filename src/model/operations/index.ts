@@ -36,6 +36,7 @@ import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
 import { workflowOperations } from "./workflow";
+import { worktreeOperations } from "./worktrees";
 import { worktreeRecoveryOperations } from "./worktree-recovery";
 
 export type Side = z.output<typeof side>;
@@ -56,6 +57,7 @@ export const operations = {
   ...rowOperations,
   ...travelOperations,
   ...storageOperations,
+  ...worktreeOperations,
   ...worktreeRecoveryOperations,
   ...graphOperations,
   ...sharingOperations,

@@ -82,6 +82,11 @@ import { movedWarnings, type StoreLocation } from "../stores/find-store";
 import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
+import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
+import { listWorktrees } from "../tasks/worktrees/list";
+import { Worktrees } from "../tasks/worktrees/reach";
+import { worktreeStamps } from "../tasks/worktrees/stamps";
+import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
@@ -97,6 +102,8 @@ export interface Host extends Omit<Folders, "engine"> {
   createStore: () => Promise<Engine>;
   /** An engine for another store, which the caller closes. */
   newEngine: (store: StoreLocation) => Engine;
+  /** For asking git without opening a store. */
+  newGit: () => Git;
 }
 
 export type Handler<First, Input, Output> = (
@@ -115,6 +122,13 @@ export const handlers: {
   doctor: (place, input, activity, { main }) => doctor(place, main, input, activity.options),
   orphans: listOrphans,
   relink: (place, { from }, activity) => relink(place, from, activity),
+  worktrees: listWorktrees,
+  worktreeStamps,
+  findWorktree: (_place, { name, path }, activity, host) => ({
+    folder: new Worktrees(host, activity).named(name, path).folder,
+  }),
+  compareWorktrees,
+  readWorktreeFile,
   stores: listStores,
   recoverWorktree,
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),

@@ -8,6 +8,7 @@ import { operations, type InputOf, type OperationName, type OutputOf } from "../
 import { parseOrExplain } from "../../model/operations/parse-input";
 import type { Advice } from "../../model/remedy";
 import { nodeFileSystem } from "../../store/disk/node-file-system";
+import { Git } from "../../workspace/git/git";
 import { builtScript } from "./built-scripts";
 import type { FolderClient } from "../client";
 import { findStore } from "../stores/find-store";
@@ -102,6 +103,7 @@ export class LocalClient implements FolderClient {
         new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined }),
       createStore: () => this.engineFor(name, true, activity),
       newEngine: (location) => this.newEngine(location),
+      newGit: () => new Git({ ...this.options, fs: this.fs }),
     };
     activity.throwIfCancelled();
     if (store === "none") return handler(host.place, parsed, activity, host);

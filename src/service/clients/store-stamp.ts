@@ -3,7 +3,7 @@ import { folderState } from "../../engine/lookup/folder-state";
 import { messageOf } from "../../model/errors";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import { positionFilesOf } from "../../workspace/git/position";
-import { findRepository } from "../../workspace/git/repository";
+import { findRepository, workTreesOf } from "../../workspace/git/repository";
 import type { LocalClient } from "./local-client";
 
 /** A few stats twice a second work on every file system, which a watcher does not. */
@@ -41,12 +41,19 @@ export function stampOf(local: LocalClient): string {
   }
 }
 
-/** It changes when git's HEAD moves, also in a linked worktree and in a folder below the top of its repository. */
+/**
+ * It changes when git's HEAD moves, also in a linked worktree and in a folder below the top of its repository, and when
+ * a worktree is made or removed.
+ */
 export function gitStampOf({ fs, folder }: LocalClient): string {
   try {
     const repository = findRepository(fs, folder);
-    const stats = repository ? positionFilesOf(repository).map((file) => fs.lstat(file)) : [];
-    return stats.map((each) => `${each?.size} ${each?.mtimeMs}`).join();
+    if (!repository) return "";
+    const stats = positionFilesOf(repository).map((file) => fs.lstat(file));
+    return [
+      workTreesOf(fs, repository).length,
+      ...stats.map((each) => `${each?.size} ${each?.mtimeMs}`),
+    ].join();
   } catch (error) {
     return messageOf(error);
   }

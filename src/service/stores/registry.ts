@@ -39,6 +39,12 @@ export class Registry {
     return this.read(this.pathOf(folder));
   }
 
+  /** Changes when any entry does. */
+  stamp(): string {
+    const stats = this.fs.stat(this.directory);
+    return stats ? [stats.mtimeMs, ...this.fs.readdir(this.directory)].join() : "";
+  }
+
   /** Another folder's damaged entry is no reason to stop this one. */
   all(onNotice: (message: string) => void): Registration[] {
     const names = this.fs.stat(this.directory) ? this.fs.readdir(this.directory) : [];

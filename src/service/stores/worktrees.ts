@@ -119,7 +119,7 @@ export async function setAsideIfReplaced(
   });
 }
 
-function readingStore<T>(
+export function readingStore<T>(
   { fs, onNotice }: Omit<Asker, "folder">,
   path: string,
   read: (store: Store) => T,

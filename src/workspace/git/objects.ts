@@ -85,9 +85,12 @@ export class CommitFiles {
     private readonly folder: string,
     commit: string,
     private readonly explain: (failure: GitFailure) => CheckpointError,
+    only: readonly string[] = [],
   ) {
     const list = this.asking(() =>
-      git.run(folder, ["ls-tree", "-r", "-z", "-l", "--end-of-options", commit]),
+      git.run(folder, ["ls-tree", "-r", "-z", "-l", "--end-of-options", commit, ...only], {
+        environment: { GIT_LITERAL_PATHSPECS: "1" },
+      }),
     );
     for (const row of list.toString().split("\0")) {
       const [, mode = "", id = "", size, path] = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s.exec(row) ?? [];

@@ -20,6 +20,9 @@ const BATCH_BYTES = 16 * 1024 * 1024;
 /** By git's id, the hash of a blob's bytes. A file with that hash is unchanged, and its blob need not be read again. */
 const blobHashes = new LRUCache<string, Hash>({ max: 200_000 });
 
+/** Only git is asked about it, so it needs no store. */
+export type GitFolder = Pick<Engine, "git" | "folder">;
+
 interface Position {
   git: GitPosition;
   checkpoint?: CheckpointRecord;
@@ -37,7 +40,7 @@ export interface Checkout {
 }
 
 /** Null if the two have no commit in common. */
-export function baseOf(here: Engine, there: Engine, position: Position): string | null {
+export function baseOf(here: GitFolder, there: Engine, position: Position): string | null {
   return askingGit(() => {
     const [head] = idsOf(here.git, here.folder, ["HEAD"], "commit");
     const tips = tipsOf(here, there, position);
@@ -52,7 +55,7 @@ export function baseOf(here: Engine, there: Engine, position: Position): string 
 }
 
 /** The commits that the worktree's files build on. Where git has dropped those of a deleted branch, their parents. */
-function tipsOf(here: Engine, there: Engine, { git: { head }, checkpoint }: Position): string[] {
+function tipsOf(here: GitFolder, there: Engine, { git: { head }, checkpoint }: Position): string[] {
   if (head === null) return [];
   // What a merge that has stopped half way brought is no more its work than it will be afterwards.
   if (!checkpoint)
@@ -80,7 +83,7 @@ function tipsOf(here: Engine, there: Engine, { git: { head }, checkpoint }: Posi
 
 /** Each file reads as one of the trees `seen` has it, where that is only another form of the same. The first is the worktree's. */
 export async function checkoutOf(
-  here: Engine,
+  here: GitFolder,
   there: Engine,
   commit: string | null,
   { trees, checkpoint }: { trees: Trees; checkpoint?: CheckpointRecord },
@@ -156,7 +159,7 @@ function kindOf({ kind, mode }: ContentEntry): CommitFile["kind"] {
   return kind === "file" && mode & 0o100 ? "executable" : kind;
 }
 
-function isOff({ git, folder }: Engine, key: string): boolean {
+function isOff({ git, folder }: GitFolder, key: string): boolean {
   const ask = ["config", "--type=bool", "--get", key];
   return (
     askingGit(() => git.run(folder, ask, { mayBeEmpty: true }))
@@ -180,7 +183,7 @@ function askingGit<T>(ask: () => T): T {
   }
 }
 
-function explain({ reason, message }: GitFailure): CheckpointError {
+export function explain({ reason, message }: GitFailure): CheckpointError {
   const hints = {
     failed: "Fetch what git lacks. A worktree's files are also in its own checkpoints.",
     missing: "Install git and put it on PATH.",

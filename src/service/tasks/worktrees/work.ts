@@ -15,7 +15,7 @@ import type { Hash, Trees } from "../../../model/tree";
 import { treesOf, type CheckpointRecord } from "../../../store/journal/records";
 import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Folders } from "../side-folder";
-import { baseOf, checkoutOf, type Checkout } from "./base";
+import { baseOf, checkoutOf, type Checkout, type GitFolder } from "./base";
 
 export { findWorktree } from "./find";
 
@@ -60,7 +60,7 @@ export async function withWorktree<T>(
 }
 
 /** It only reads. `there` may be `here`, whose work is then what it has not committed. */
-export async function workOf(here: Engine, there: Engine, activity: Activity): Promise<Work> {
+export async function workOf(here: GitFolder, there: Engine, activity: Activity): Promise<Work> {
   const files = await filesOf(there, activity);
   const base = await checkoutOf(here, there, baseOf(here, there, files), files, [files.tree], activity);
   const { edits, unknown } = diffTrees(files.trees, base.tree, files.tree);
