@@ -73,6 +73,8 @@ import { announceInterruptions } from "./ui/interruptions";
 import { Notifier } from "./ui/notifier";
 import { Reports } from "./ui/reports";
 import { StatusBar } from "./ui/status-bar";
+import { worktreeCommands } from "./worktrees/worktree-commands";
+import { WorktreesTree } from "./worktrees/worktrees-tree";
 import { Writer } from "./writes/writer";
 
 /** What the window shows. VS Code gives tests no other way to read it. Only a window that runs tests gets it. */
@@ -115,6 +117,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const fileHistory = new FileHistoryTree(folders);
   const blame = new BlameAnnotations(folders);
   const coverage = new CoverageTree(folders);
+  const worktrees = new WorktreesTree(folders);
   const session = new SessionTree(folders);
   const recorder = new CommandRecorder(folders, log);
   const tasks = new TaskWatcher(folders, recorder);
@@ -147,6 +150,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     fileHistory,
     blame,
     coverage,
+    worktrees,
     session,
     tasks,
     reports,
@@ -191,6 +195,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...rewindCommands(folders, writer, panels, notifier),
       ...forkCommands(folders, writer, notifier),
       ...threadCommands(folders, writer, panels),
+      ...worktreeCommands(folders, worktrees.known, writer, notifier),
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...commits.commands,

@@ -55,7 +55,9 @@ export const ARGUMENT_TYPES = {
   thread: "string",
   /** A thread's new name. */
   name: "string",
-  /** The second thread of a comparison. */
+  /** A worktree's absolute path, its branch or its folder's name. */
+  worktree: "string",
+  /** The second thread or worktree of a comparison. */
   other: "string",
   /** How a merge treats the session state. */
   state: "string",

@@ -5,6 +5,7 @@ import type { Content } from "../../model/results";
 import type { Folders } from "../folders/folders";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import type { WorkspaceFile } from "../unsaved/workspace-file";
+import { readWorktreeUri, WORKTREE_SCHEME } from "../worktrees/worktree-uri";
 import { fromStoredUri, reviewedUri, STORED_SCHEME, tagOf } from "./stored-uri";
 
 export interface ChangedFiles {
@@ -37,6 +38,7 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
     const options = { isReadonly: true, isCaseSensitive: true };
     this.registration = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(STORED_SCHEME, this, options),
+      vscode.workspace.registerFileSystemProvider(WORKTREE_SCHEME, this, options),
       reviewed.onDidChange(({ folder, paths }) =>
         this.changed.fire(
           paths.map((path) => ({ type: vscode.FileChangeType.Changed, uri: reviewedUri({ folder, path }) })),
@@ -49,7 +51,7 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     const { size } = await this.read(uri, 0);
     // The editor reads again only if the time has moved, and the live folder or an open turn may have changed.
-    const kind = fromStoredUri(uri).side?.kind;
+    const kind = uri.scheme === WORKTREE_SCHEME ? undefined : fromStoredUri(uri).side?.kind;
     const mtime = kind === undefined || kind === "checkpoint" || kind === "parent" ? 0 : Date.now();
     return { type: vscode.FileType.File, size, ctime: 0, mtime };
   }
@@ -71,9 +73,11 @@ export class StoredFiles implements vscode.FileSystemProvider, vscode.Disposable
   }
 
   private async read(uri: vscode.Uri, length?: number): Promise<Pick<Content, "bytes" | "size">> {
-    const { folderTag, side, path, unsaved, isOutside } = fromStoredUri(uri);
-    if (side === null) return { bytes: new Uint8Array(), size: 0 };
+    const stored = uri.scheme === WORKTREE_SCHEME ? undefined : fromStoredUri(uri);
     try {
+      if (!stored) return await readWorktreeUri(uri, (tag) => this.folderTagged(tag), length);
+      const { folderTag, side, path, unsaved, isOutside } = stored;
+      if (side === null) return { bytes: new Uint8Array(), size: 0 };
       const folder = await this.folderTagged(folderTag);
       if (isOutside && "ref" in side)
         return await folder.call("outsideCopy", { ref: side.ref, path: vscode.Uri.file(`/${path}`).fsPath });

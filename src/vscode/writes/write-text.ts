@@ -69,7 +69,9 @@ export function describePreview(
   const conversation = plans.some(({ outcome }) => involvesAgent(outcome))
     ? [listsFiles ? NOT_TOLD : NOT_REWOUND]
     : [];
-  const wayBack = "A safety checkpoint is saved first, so you can undo this.";
+  const wayBack = plans.some(({ outcome }) => outcome.operation === "recover")
+    ? []
+    : ["A safety checkpoint is saved first, so you can undo this."];
   return [
     ...warningsOf(isReplacement),
     ...leads,
@@ -77,13 +79,17 @@ export function describePreview(
     ...sections,
     ...notes,
     ...conversation,
-    wayBack,
+    ...wayBack,
   ].join("\n\n");
 }
 
-/** A rewind says for itself what becomes of the conversation. */
+/** A rewind says for itself what becomes of the conversation, and a recovery takes nothing back. */
 function involvesAgent({ operation, stateBefore, stateAfter }: Outcome): boolean {
-  return operation !== "rewind" && [stateBefore, stateAfter].some(({ agent }) => agent.session !== null);
+  return (
+    operation !== "rewind" &&
+    operation !== "recover" &&
+    [stateBefore, stateAfter].some(({ agent }) => agent.session !== null)
+  );
 }
 
 /** One to a line. */
