@@ -43,6 +43,7 @@ export interface Warning extends Warned {
     | "BISECTING"
     | "INFERRED"
     | "MARKERS"
+    | "NOT_PICKED"
     | "STATE_CLASH"
     | "OVER_BUDGET"
     | "LIMIT_LOWERED"

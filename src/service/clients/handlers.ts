@@ -90,6 +90,7 @@ import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { pickWorktree } from "../tasks/worktrees/pick";
 import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
 import { unlinkIfPresent } from "../../model/file-system";
@@ -174,6 +175,7 @@ export const handlers: {
     const outcome = await engine.run(() => merge(engine, input, activity), activity);
     return { ...outcome, warnings: [...warnings, ...outcome.warnings] };
   },
+  pickWorktree,
   renameThread,
   deleteThread,
   fileHistory,
