@@ -37,6 +37,8 @@ export interface Warning extends Warned {
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"
+    | "RECOVERY"
+    | "WORKTREE_REMOVED"
     | "STORE_DAMAGED"
     | "BISECTING"
     | "INFERRED"
@@ -92,6 +94,8 @@ export interface Overview extends SessionState {
   /** 1 until a thread is forked. Graphs' threads are counted apart. */
   threadCount: number;
   graphThreadCount: number;
+  /** The repository's worktrees that are there, the main one included. 0 outside a repository. */
+  worktreeCount: number;
   /** A bisect is running, so the folder may show an old state. */
   isBisecting: boolean;
   /** The id of the newest checkpoint. */

@@ -37,6 +37,8 @@ import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
 import { workflowOperations } from "./workflow";
+import { worktreeOperations } from "./worktrees";
+import { worktreeRecoveryOperations } from "./worktree-recovery";
 
 export type Side = z.output<typeof side>;
 
@@ -57,6 +59,8 @@ export const operations = {
   ...travelOperations,
   ...pickOperations,
   ...storageOperations,
+  ...worktreeOperations,
+  ...worktreeRecoveryOperations,
   ...graphOperations,
   ...sharingOperations,
   save: returning<SaveResult>()({

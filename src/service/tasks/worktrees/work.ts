@@ -17,7 +17,7 @@ import { treesOf, type CheckpointRecord } from "../../../store/journal/records";
 import type { ObjectSink } from "../../../store/objects/object-writer";
 import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Folders } from "../side-folder";
-import { baseOf, checkoutOf, type Checkout } from "./base";
+import { baseOf, checkoutOf, type Checkout, type GitFolder } from "./base";
 
 export { findWorktree } from "./find";
 
@@ -64,7 +64,7 @@ export async function withWorktree<T>(
 
 /** It only reads. `there` may be `here`, whose work is then what it has not committed. `isSaved` takes its last checkpoint. */
 export async function workOf(
-  here: Engine,
+  here: GitFolder,
   there: Engine,
   activity: Activity,
   isSaved = false,
@@ -89,7 +89,7 @@ export function withoutBareFolders(trees: Trees, root: Hash, edits: readonly Edi
   });
 }
 
-async function filesOf(there: Engine, activity: Activity, isSaved: boolean): Promise<WorktreeFiles> {
+export async function filesOf(there: Engine, activity: Activity, isSaved = false): Promise<WorktreeFiles> {
   const { fs, folder, store } = there;
   const objects = store.scratch();
   const trees = new StoredTrees(objects);
