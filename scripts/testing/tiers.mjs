@@ -13,7 +13,7 @@ const SLOW = [
   /^test\/(fuzz|live|model|package|processes|remotes|sharing)\//,
   // The everyday commands and windows stay in the main tier.
   /^test\/cli\/(?!(save|restore|turns|diff|git)\.)/,
-  /^test\/ui\/(comments|commit|health|pending-page|rewind|settings|shared-history|workflow)\./,
+  /^test\/ui\/(comments|commit|health|pending-page|rewind|settings|shared-history|workflow|worktrees)\./,
 ];
 
 /** The slow tier runs it again with the default keys of macOS and of Windows. */

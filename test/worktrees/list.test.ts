@@ -10,7 +10,10 @@ import { Agent, numbered, shell } from "../turns/rig";
 /** The same session, with its calls and its files in another worktree. */
 function inWorktree(session: Session, name: string): Session {
   const folder = join(session.root, name);
-  return Object.create(session, { folder: { value: folder }, client: { value: session.connect({ folder }) } });
+  return Object.create(session, {
+    folder: { value: folder },
+    client: { value: session.connect({ folder }) },
+  });
 }
 
 async function runCheck(session: Session, exitCode: number) {
@@ -43,7 +46,13 @@ describe("a repository's worktrees", () => {
       for (const asker of [main, one]) {
         const all = await asker.call("worktrees");
         assert.deepEqual(
-          all.map((each) => [each.folder, each.branch, each.isCurrent, each.error, ...summarize(each.changes)]),
+          all.map((each) => [
+            each.folder,
+            each.branch,
+            each.isCurrent,
+            each.error,
+            ...summarize(each.changes),
+          ]),
           [
             [main.folder, "main", asker === main, null, "added own.txt"],
             [main.path(".worktrees/inner"), null, false, null],
@@ -65,9 +74,25 @@ describe("a repository's worktrees", () => {
         const { branch, exists, agent, prompt, isWorking, changes } = (await listed(main)).one;
         return [branch, exists, agent, prompt, isWorking, ...summarize(changes)];
       };
-      assert.deepEqual(await facts(), ["try-1", true, "claude", "Second", true, "added c.txt", "added d.txt"]);
+      assert.deepEqual(await facts(), [
+        "try-1",
+        true,
+        "claude",
+        "Second",
+        true,
+        "added c.txt",
+        "added d.txt",
+      ]);
       shell(main, "git worktree remove --force ../one; git branch -qD try-1");
-      assert.deepEqual(await facts(), ["try-1", false, "claude", "Second", false, "added c.txt", "added d.txt"]);
+      assert.deepEqual(await facts(), [
+        "try-1",
+        false,
+        "claude",
+        "Second",
+        false,
+        "added c.txt",
+        "added d.txt",
+      ]);
     });
 
     it("have the work of one whose last checkpoint caught it half deleted", async () => {
@@ -108,7 +133,11 @@ describe("a repository's worktrees", () => {
       writeFileSync(manifest, "{");
       await main.restart();
       assert.deepEqual(
-        (await main.call("worktrees")).map(({ branch, error, changes }) => [branch, error?.code, changes.length]),
+        (await main.call("worktrees")).map(({ branch, error, changes }) => [
+          branch,
+          error?.code,
+          changes.length,
+        ]),
         [
           ["main", "STORE_MISSING", 0],
           ["try-1", "STORE_DAMAGED", 0],
@@ -123,7 +152,7 @@ describe("a repository's worktrees", () => {
       one.write({ "c.txt": "c\n" });
       await one.save();
       const { store } = one.client.openEngine;
-      const { lease } = await one.call("bisectStart", { pid: process.pid });
+      const { lease } = await one.call("bisectStart", { owner: "gone" });
       await one.call("bisectProbe", { lease, ref: good.id });
       assert.ok(!one.exists("c.txt"));
       const { changes } = await store.withLock(new Activity(), async () => (await listed(main)).one);
@@ -159,7 +188,9 @@ describe("a repository's worktrees", () => {
         return last.flatMap(({ stamp, folder }) => (before.includes(folder + stamp) ? [] : basename(folder)));
       };
       await main.call("worktrees");
-      await agent.run("ls");
+      await (
+        await agent.start("Read", { file_path: "a.txt" })
+      )();
       assert.deepEqual(await changed(), []);
       await agent.write("c.txt", "c\n");
       assert.deepEqual(await changed(), ["one"]);
@@ -185,17 +216,27 @@ describe("a repository's worktrees", () => {
         main.call("compareWorktrees", { from: one.folder, to: two.folder, ...more });
 
       const { changes, skipped, patch } = await compare({ with: "patch" });
-      assert.deepEqual(summarize(changes), ["added data.bin", "deleted deep/er/only.txt", "modified src/b.txt"]);
+      assert.deepEqual(summarize(changes), [
+        "added data.bin",
+        "deleted deep/er/only.txt",
+        "modified src/b.txt",
+      ]);
       assert.deepEqual(summarize(skipped), ["ignored .env"]);
       assert.doesNotMatch(JSON.stringify(skipped) + Buffer.from(patch).toString(), /KEY/);
       writeFileSync(join(main.root, "patch"), patch);
       shell(main, "cd ../copy; git apply ../patch; diff -r -x .git -x .env . ../two");
 
-      assert.match(Buffer.from((await compare({ with: "patch", ignored: true })).patch).toString(), /\+KEY=two/);
+      assert.match(
+        Buffer.from((await compare({ with: "patch", ignored: true })).patch).toString(),
+        /\+KEY=two/,
+      );
       assert.deepEqual((await compare({ with: "lines", paths: ["src"] })).lines, [
         { path: "src/b.txt", added: 1, removed: 1 },
       ]);
-      assert.deepEqual(readdirSync(store).filter((name) => /suspect|damaged/.test(name)), []);
+      assert.deepEqual(
+        readdirSync(store).filter((name) => /suspect|damaged/.test(name)),
+        [],
+      );
     });
 
     it("give both sides of a change against the base, from a folder deep in the repository too", async () => {
@@ -204,8 +245,13 @@ describe("a repository's worktrees", () => {
       const [asker, folder] = [main.connect({ folder: main.path("src") }), one.path("src")];
       const { base, changes } = await asker.call("compareWorktrees", { from: null, to: folder });
       const read = async (kind: "commit" | "content", id: string) =>
-        String((await asker.call("readWorktreeFile", { folder, path: "b.txt", version: { kind, id } })).bytes);
-      assert.deepEqual([await read("commit", base), await read("content", changes[0].hash)], ["b\n", "one\n"]);
+        String(
+          (await asker.call("readWorktreeFile", { folder, path: "b.txt", version: { kind, id } })).bytes,
+        );
+      assert.deepEqual(
+        [await read("commit", base), await read("content", changes[0].hash)],
+        ["b\n", "one\n"],
+      );
     });
 
     it("are named by path, branch or folder, and no other folder is read", async () => {

@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
 import type { CommandDefinition } from "../command";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
+import { worktreeNamed } from "../input/worktree-name";
 import { readSettling, retryOf, settlingOptions, type SettlingOptions } from "../settling";
 
 export const pickWorktree: CommandDefinition<[folder: string], WriteOptions & SettlingOptions> = {
@@ -12,7 +12,7 @@ export const pickWorktree: CommandDefinition<[folder: string], WriteOptions & Se
 Its work, committed or not, is merged into the files here. Git is not changed.`,
   options: [...settlingOptions("the worktree's version"), DRY_RUN],
   async run(invocation, [typed], options) {
-    const folder = resolve(typed);
+    const folder = await worktreeNamed(invocation, typed);
     const settling = await readSettling(invocation, options);
     return writeFolder(invocation, options, {
       wording: {

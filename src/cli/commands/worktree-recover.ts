@@ -1,7 +1,9 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import { hasCode } from "../../model/errors";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
+import { worktreeNamed } from "../input/worktree-name";
 
 export const recoverWorktree: CommandDefinition<[folder: string], WriteOptions> = {
   name: "recover",
@@ -11,9 +13,15 @@ export const recoverWorktree: CommandDefinition<[folder: string], WriteOptions> 
   details:
     "It comes back on its branch, with what was staged and its ignored files.\nNo branch is moved, and nothing that is there now is replaced.",
   options: [DRY_RUN],
-  run(invocation, [given], options) {
+  async run(invocation, [given], options) {
     if (given === "") throw usageError("The folder is empty.", "Name the path that the worktree had.");
-    const folder = resolve(invocation.options.C ?? "", given);
+    const path = resolve(invocation.options.C ?? "", given);
+    const folder = isAbsolute(given)
+      ? path
+      : await worktreeNamed(invocation, given).catch((error: unknown) => {
+          if (hasCode(error, "UNKNOWN_REF", "FOLDER_REFUSED")) return path;
+          throw error;
+        });
     // It needs only the worktree's own history, so it works from any directory.
     invocation.workOn(folder);
     return writeFolder(invocation, options, {

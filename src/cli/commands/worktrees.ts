@@ -16,6 +16,7 @@ import { abridged, styled, type Span } from "../text/line";
 import { skippedLines } from "../text/paths";
 import { warningLine } from "../text/session";
 import { DIFF_FORMS, statLines, writePatch } from "./diff";
+import { pickWorktree } from "./worktree-pick";
 import { recoverWorktree } from "./worktree-recover";
 
 const diff: CommandDefinition<string[], { stat?: boolean; ignored?: boolean; base?: boolean }> = {
@@ -66,7 +67,12 @@ export const worktrees: CommandDefinition<[]> = {
   summary: "list the repository's worktrees, with each one's work",
   json: "worktree[]",
   details: "FILES counts what each has changed, committed or not, since it parted from the\nmain checkout.",
-  subcommands: [{ name: "list", summary: "list them, as with no command", run: list }, diff, recoverWorktree],
+  subcommands: [
+    { name: "list", summary: "list them, as with no command", run: list },
+    diff,
+    pickWorktree,
+    recoverWorktree,
+  ],
   run: list,
 };
 
