@@ -10,6 +10,7 @@ const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
   /^test\/git\/rare-cases\./,
   /^test\/review\/commit-rare-cases\./,
+  /^test\/worktrees\/pick-rare-cases\./,
   /^test\/(fuzz|live|model|package|processes|remotes|sharing)\//,
   // The everyday commands and windows stay in the main tier.
   /^test\/cli\/(?!(save|restore|turns|diff|git)\.)/,

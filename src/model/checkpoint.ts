@@ -70,6 +70,8 @@ export interface Checkpoint extends SessionState {
   graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };
   /** ISO time. Set when it came in a bundle or from a remote, so that its text is not to be trusted. */
   arrivedAt?: string;
+  /** Set when a pick copied it: the branch of that worktree, or else its folder's name. */
+  pickedFrom?: string;
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

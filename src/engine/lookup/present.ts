@@ -4,6 +4,7 @@ import type { GraphAddress } from "../../model/graph";
 import { emptySessionState, type SessionState } from "../../model/session-state";
 import type { Hash } from "../../model/tree";
 import type { CatalogQueries } from "../../store/catalog/queries";
+import { PICKED_PREFIX, pickedFrom } from "../../store/journal/deleted-threads";
 import type { CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { readState } from "../../store/objects/state-objects";
@@ -52,7 +53,7 @@ export function presenter(
     type: record.type,
     label: record.label ?? labelOfTurn(record, stateOf(record.state)),
     createdAt: record.createdAt,
-    thread: record.thread,
+    ...threadOf(record),
     parent: catalog ? livingParentOf(catalog, record) : record.parent,
     merged: record.lineage.merged ?? null,
     pinned: record.pinned,
@@ -108,4 +109,10 @@ function labelOfTurn({ turn }: CheckpointRecord, { agent }: SessionState): strin
   if (!turn || turn.role === "during") return null;
   const name = (agent.prompt && clip(agent.prompt, 100)) || `${titleOfAgent(turn.agent)} turn`;
   return turn.role === "start" ? `Before: ${name}` : name;
+}
+
+/** Each pick from a worktree has a thread of its own in the store. They are shown as one. */
+function threadOf(record: CheckpointRecord): Pick<Checkpoint, "thread" | "pickedFrom"> {
+  const name = pickedFrom(record);
+  return name === undefined ? { thread: record.thread } : { thread: PICKED_PREFIX + name, pickedFrom: name };
 }

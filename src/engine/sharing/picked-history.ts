@@ -12,6 +12,7 @@ import { isContent, type Hash, type Trees } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
+import { PICKED_PREFIX } from "../../store/journal/deleted-threads";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import { putJson, type ObjectSink, type ObjectWriter } from "../../store/objects/object-writer";
 import { withoutWords } from "../../store/objects/state-objects";
@@ -62,9 +63,8 @@ export function admitPicked(
     if (copies.length > 0 && head?.tree) await list.leaveOut(here.store.objects, head.tree);
     const arrivals: PickedArrival[] = [];
     for (const copy of copies) arrivals.push({ copy, cargo: await list.cargoOf(needsOf(copy)) });
-    // No thread of the user's can have this name.
     const placer = (objects: ObjectWriter): Placer<PickedArrival> =>
-      placerApart(`worktree:${picked.name}`, objects);
+      placerApart(PICKED_PREFIX + picked.name, objects);
     await admit(here, { ...source, arrivals, damaged: [], placer }, activity);
     return tip;
   });

@@ -4,17 +4,21 @@ import { marksOf } from "../../history/edit-marks";
 import type { PlacedFile } from "../../history/renames";
 import type { Activity } from "../../model/activity";
 import { turnsOfActor } from "../../model/agents";
-import type { Change } from "../../model/checkpoint";
+import type { Change, GitPosition } from "../../model/checkpoint";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { isContent, type Hash, type PathState } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { branchLine, isOnLine } from "../lookup/branch-line";
+import { isOnLine, presentLine } from "../lookup/branch-line";
 import { actorsIn } from "../lookup/own-changes";
 
 export interface WorkDone {
+  /** These three are of the worktree now, which may be ahead of its last checkpoint. */
+  git: GitPosition;
+  tree: Hash;
+  folderId: string | null;
   changes: readonly Change[];
   read: (file: PlacedFile) => Buffer;
   /** Git's merge base. */
@@ -41,9 +45,10 @@ export class WorktreeLine {
   ) {
     this.lineage = lineageWithMerges(catalog, last);
     this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
-    const line = branchLine(catalog, catalog.lineageOf(last?.id));
+    const line = presentLine(catalog.stays(catalog.lineageOf(last?.id)), last?.git, work.git);
     // A new worktree at the path of a removed one goes on with its store, and may well have the same branch name.
-    const own = this.entries.filter(({ arrival, folderId }) => !arrival && folderId !== null);
+    const saved = this.entries.filter(({ arrival }) => !arrival);
+    const own = [...saved, { ...work, number: Infinity }].filter(({ folderId }) => folderId !== null);
     const start = own.findLast(({ folderId, tree, git }, at) => {
       const before = own[at - 1];
       if (!before || before.folderId === folderId || before.tree === tree) return false;

@@ -7,6 +7,7 @@ import type { ParsedInputOf } from "../../model/operations";
 import { clip, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { RowKey, RowScope } from "../../store/catalog/row-queries";
+import { pickedFrom } from "../../store/journal/deleted-threads";
 import { currentGit } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
@@ -94,7 +95,9 @@ function scopeOf(
 ): RowScope {
   if (thread === undefined) return {};
   requireThread(history, thread);
-  return { thread, ...(inherited && { lineage: catalog.lineageOf(history.thread(thread).head?.id) }) };
+  const { head } = history.thread(thread);
+  const picked = [...lineageWithMerges(catalog, head)].filter(([name]) => pickedFrom({ thread: name }));
+  return { thread, lineage: new Map([...picked, ...(inherited ? catalog.lineageOf(head?.id) : [])]) };
 }
 
 /** A page may end on a checkpoint that has been deleted since. */

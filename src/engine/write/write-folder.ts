@@ -218,7 +218,7 @@ function requireAllRead({ plan: { skipped } }: Planned, thread: string): void {
   );
 }
 
-function requireApproval({ approval }: Outcome, approved: string[] | undefined): void {
+export function requireApproval({ approval }: Outcome, approved: string[] | undefined): void {
   const seen = new Set(approved ?? approval);
   const unseen = approval.filter((item) => !seen.has(item));
   if (unseen.length === 0) return;

@@ -31,9 +31,10 @@ export function sizeOfRow({ turn, saves, last, stepCount }: HistoryRow): number 
 
 /** "Claude Code", "undone", "2 files +10 −3", "inferred". None for a lone checkpoint. */
 export function factsOfRow(row: HistoryRow, nameOfAgent = titleOfAgent): string[] {
-  const { kind, turn, stepCount } = row;
+  const { kind, turn, stepCount, last } = row;
   return [
     turn && nameOfAgent(turn.agent),
+    last.pickedFrom && `picked from ${clip(last.pickedFrom, 40)}`,
     turn && stateOfTurn(turn),
     kind === "rebase" ? plural(stepCount, "checkpoint") : workOfRow(row),
     ...(turn ? doubtsOfTurn(turn).map(({ word }) => word) : []),

@@ -1,5 +1,6 @@
 // Reads the rows that row-filing.ts has made.
 import type { RowKind, SavesSummary } from "../../model/history-rows";
+import { PICKED_PREFIX } from "../journal/deleted-threads";
 import type { Stretch } from "./branch-stays";
 import type { Database, Parameter, Row } from "./database";
 import { SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
@@ -28,9 +29,11 @@ export interface RowFilter {
   limit: number;
 }
 
-/** Each query takes the scope as its first three values. */
+const isPicked = (table: string): string => `${table}.thread GLOB '${PICKED_PREFIX}*:*'`;
+/** Each query takes the scope as its first three values. Of what was picked, a lineage shows only the turns. */
 const inScope = (table: string): string =>
-  `(?1 OR ${table}.thread = ?2 OR ${table}.number <= look_up(?3, ${table}.thread))`;
+  `(?1 OR ${table}.thread = ?2 OR ${table}.number <= look_up(?3, ${table}.thread)
+    AND (${table}.row_kind = 'turn' OR NOT ${isPicked(table)}))`;
 const IS_STEP = `NOT c.deleted AND (NOT c.stands_out OR c.row_kind = 'turn') AND ${inScope("c")}`;
 const STEP_OF_ROW = `c.row_id = ?4 AND ${IS_STEP}`;
 const MATCHES = `(?4 IS NULL OR fold(c.phase) = fold(?4)) AND (?5 IS NULL OR c.git_branch = ?5)
@@ -76,7 +79,7 @@ export class RowQueries {
     const rows = [
       ...single("c.id, 'checkpoint' AS kind", `${starts} AND c.stands_out`),
       ...shared,
-      ...single(SWITCH_KEY, "INDEXED BY switches WHERE is_switch AND number < ?7"),
+      ...single(SWITCH_KEY, `INDEXED BY switches WHERE is_switch AND number < ?7 AND NOT ${isPicked("c")}`),
     ].sort((a, b) => Number(b.number) - Number(a.number));
     // One checkpoint may be marked, open a row and follow a switch. A page ends after all, or the next would skip one.
     const end = Number(rows[limit - 1]?.number ?? 0);

@@ -8,3 +8,12 @@ export function nameOfDeleted(thread: string, seq: number): string {
 export function isOfDeletedThread({ thread }: { thread: string }): boolean {
   return /:\d+$/.test(thread);
 }
+
+/** A pick's copies are on deleted threads whose names start so, which no thread of the user's can. */
+export const PICKED_PREFIX = "worktree:";
+
+/** The name of the worktree that a checkpoint was picked from, if it was. */
+export function pickedFrom({ thread }: { thread: string }): string | undefined {
+  // The user's own thread "worktree" is "worktree:12" once it is deleted.
+  return new RegExp(`^${PICKED_PREFIX}(.+):\\d+$`, "s").exec(thread)?.[1];
+}

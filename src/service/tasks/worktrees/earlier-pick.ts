@@ -45,14 +45,16 @@ export function earlierPick(
 }
 
 /**
- * Whether none of the earlier pick's work is left here, and git took it away, as a reset or a switch of branches does.
- * It is then as if it had never been picked. What the user took out stays out.
+ * If none of the earlier pick's work is left here, it was either removed, and stays out, or discarded, and is picked
+ * again. A reset, a stash or a switch of branches discards it. `git restore` leaves no trace, so it also counts as
+ * discarded if several files went and neither the editor, an agent nor one of our writes is known to have done that.
  */
 export function fateOfPick(
   here: Engine,
   catalog: CatalogQueries,
+  { number: pickedAt }: CatalogEntry,
   sides: Sides,
-): "stands" | "removed" | "left-by-git" {
+): "stands" | "removed" | "discarded" {
   const { trees, read, ours, picked, oldBase, newBase } = sides;
   const edits = diffTrees(trees, oldBase, picked).edits.filter(
     ({ before, after }) => isContent(before) || isContent(after),
@@ -72,16 +74,16 @@ export function fateOfPick(
   );
   const { actors } = attribute(here, head, unsaved);
   const lineage = catalog.lineageOf(head?.id);
-  const isByGit = ({ path }: Edit): boolean => {
+  const takers = edits.map(({ path }) => {
     const last = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
-    const credits = unsaved.some((each) => each.path === path)
-      ? actors
-      : last
-        ? actorsIn(here.store, last.entry)
-        : [];
-    return credits.some(({ actor, paths }) => actor.kind === "git" && paths.includes(path));
-  };
-  return edits.some(isByGit) ? "left-by-git" : "removed";
+    const isUnsaved = unsaved.some((each) => each.path === path);
+    const credits = isUnsaved ? actors : last ? actorsIn(here.store, last.entry) : [];
+    // A path that the pick was told to leave has not changed since.
+    const isKept = !isUnsaved && (last?.entry.number ?? 0) < pickedAt;
+    return isKept ? "user" : (credits.find(({ paths }) => paths.includes(path))?.actor.kind ?? "unknown");
+  });
+  const isWholesale = takers.length > 1 && takers.every((kind) => kind === "unknown");
+  return isWholesale || takers.includes("git") ? "discarded" : "removed";
 }
 
 /** The earlier pick's files, with the commits that both folders have gained since. */

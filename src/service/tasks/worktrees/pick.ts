@@ -1,15 +1,16 @@
 // Brings another worktree's work into this folder: a three-way write, whose second parent is a copy of its history.
 import { basename } from "node:path";
-import type { Snapshot } from "../../../engine/capture/snapshot";
+import { currentGit, type Snapshot } from "../../../engine/capture/snapshot";
 import type { Engine } from "../../../engine/engine";
 import { refuseIfBusy } from "../../../engine/lookup/folder-state";
+import { shortIdOf } from "../../../engine/lookup/present";
 import { readUnchanged } from "../../../engine/lookup/unchanged-file";
 import { save } from "../../../engine/record/save";
 import { admitPicked } from "../../../engine/sharing/picked-history";
 import { WorktreeLine } from "../../../engine/sharing/picked-turns";
 import type { Target, WriteRequest } from "../../../engine/write/request";
 import { threeWayTarget, type Ground } from "../../../engine/write/three-way";
-import { writeFolder } from "../../../engine/write/write-folder";
+import { requireApproval, writeFolder } from "../../../engine/write/write-folder";
 import { editsSince } from "../../../history/merge/tree-merge";
 import type { PlacedFile } from "../../../history/renames";
 import { diffTrees } from "../../../history/tree-diff";
@@ -22,6 +23,7 @@ import { isContent, type Hash, type Trees } from "../../../model/tree";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { hashOf } from "../../../store/encoding/hashing";
 import { StoredTrees } from "../../../store/objects/stored-trees";
+import { identityOf } from "../../../workspace/folder-identity";
 import type { StoreLocation } from "../../stores/find-store";
 import { realPathOf } from "../../stores/places";
 import type { Place } from "../../stores/relink";
@@ -32,6 +34,9 @@ import { baseAfterPick, earlierPick, fateOfPick, withGapsFilled, type Sides } fr
 import { findWorktree } from "./find";
 import { differencesLeft, leftOutOf, warningsAbout, withSkipped, type LeftOut } from "./left-out";
 import { withoutBareFolders, withWorktree, workOf, type Work } from "./work";
+
+/** Every later checkpoint lists the picks that it descends from, and keeps their files, so the oldest are let go. */
+const MAX_PICKS = 50;
 
 type Input = ParsedInputOf<"pickWorktree">;
 
@@ -104,15 +109,19 @@ async function pickFrom(given: Omit<Picking, "earlier">, input: Input, activity:
   const theirs = await there.catalog.current(activity);
   const commits = commitsSince(here, there, work.base.commit, work);
   const last = work.checkpoint ?? there.store.history.head;
-  const line = new WorktreeLine(there, theirs, last, { ...work, base: work.base.commit, commits });
+  const folderId = work.checkpoint?.folderId ?? identityOf(there.fs, there.folder);
+  const line = new WorktreeLine(there, theirs, last, { ...work, base: work.base.commit, commits, folderId });
   const pick = { ...given, earlier: earlierPick(here, await here.catalog.current(activity), theirs, line) };
 
   const unsaved = { id: `chk_${hashOf(work.tree).slice(0, 32)}`, label: `Work of ${name}` };
   const preview = await write(pick, unsaved, { ...input, stage: "preview" }, activity);
   if (input.stage === "preview" || preview.conflicts.length > 0 || !last) return preview;
+  requireApproval(preview, input.approved);
 
-  // A store that began with a copy would be taken for a side folder's.
-  if (!here.store.history.head) await save(here, { type: "step", label: `Before picking ${name}` }, activity);
+  // The copies must come after a checkpoint of this folder on this branch, or they would be listed with another's work.
+  const { head } = here.store.history;
+  if (!head || head.git.branch !== currentGit(here).branch)
+    await save(here, { type: "step", label: `Before picking ${name}` }, activity);
   // The next pick starts from these files, and must not take a path that this one leaves for one that it brought.
   const left = preview.skipped.filter(({ notRestored }) => notRestored);
   const unknown = new Map(left.map(({ path }) => [path, { kind: "skipped", reason: "unreadable" } as const]));
@@ -151,17 +160,19 @@ function write(
   activity: Activity,
 ): Promise<Outcome> {
   const { here, there, name, earlier } = pick;
-  return writeFolder(here, "pick", input, activity, () => {
+  return writeFolder(here, "pick", input, activity, async () => {
+    const catalog = await here.catalog.current(activity);
     const others = (here.store.history.head?.lineage.merges ?? []).filter(
       (id) => id !== earlier?.id && id !== source.id,
     );
+    const tooOld = others.filter((id) => catalog.byId(id)?.arrival?.pick).slice(0, 1 - MAX_PICKS);
     const named = { subject: name, source };
     let target: (ground: Ground) => Target;
     return {
       ...named,
       approvedAs: there.folder,
       touchesFiles: true,
-      ancestry: { merges: [...others, source.id], merged: source.id },
+      ancestry: { merges: [...others.filter((id) => !tooOld.includes(id)), source.id], merged: source.id },
       async prepare(current, trees) {
         target = await planOn(pick, current, joined(pick.work, trees), input, activity);
         return named;
@@ -210,12 +221,12 @@ async function planOn(
       ...{ trees, read, ours, put: (bytes) => work.objects.put(bytes) },
       ...{ picked: earlier.tree, oldBase: oldBase.tree, newBase: newBase.tree },
     };
-    const fate = fateOfPick(here, await here.catalog.current(activity), sides);
-    if (fate !== "left-by-git") base = withGapsFilled(sides, baseAfterPick(sides), leftOut.tree);
+    const fate = fateOfPick(here, await here.catalog.current(activity), earlier, sides);
+    if (fate !== "discarded") base = withGapsFilled(sides, baseAfterPick(sides), leftOut.tree);
     if (fate === "removed")
       warnings.push({
         code: "NOT_PICKED",
-        message: `What was picked from ${name} before has been taken out here, and stays out. To get it again, first restore the checkpoint from before that pick.`,
+        message: `What was picked from ${name} before has been taken out here, and stays out. Its files can be restored by name from ${shortIdOf(here, earlier.id)}.`,
       });
   }
   const edits = withoutBareFolders(trees, leftOut.tree, diffTrees(trees, base, leftOut.tree).edits);
