@@ -10,6 +10,8 @@ const shell = {
   command: text,
   /** Absolute. */
   directory: z.string(),
+  /** The numbers of its programs that work in another worktree. A test among those says nothing of this folder. */
+  elsewhere: z.array(z.int()).or(z.literal("all")).optional(),
 };
 /** Absolute. */
 const path = z.string().max(4096);
@@ -39,6 +41,25 @@ export type FollowUp = z.infer<typeof followUp>;
 /** Epoch milliseconds. */
 const timeSpan = z.object({ from: z.int().min(0), to: z.int().min(0) });
 export type TimeSpan = z.infer<typeof timeSpan>;
+
+const removedWorktree = z.object({ folder: path, isSaved: z.boolean() });
+export type RemovedWorktree = z.infer<typeof removedWorktree>;
+
+/** What the folder that got a session's prompt says of it. */
+export interface SessionTurn {
+  /** Agents' events are recorded there. */
+  isOn: boolean;
+  /** So are prompts and replies. */
+  keepsWords: boolean;
+  turn?: {
+    id: string;
+    isOpen: boolean;
+    agentTurn?: string;
+    prompt?: string;
+    followUps?: string[];
+    model?: string;
+  };
+}
 
 const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("session-start"), source: z.enum(["new", "resume", "compact"]) }),
@@ -96,6 +117,8 @@ const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["subagent-start", "subagent-end"]), name: line.optional() }),
   /** The conversation is about to be compacted. */
   z.object({ kind: z.literal("compact") }),
+  /** The agent has made this worktree, or may be about to remove it. It is saved, and the agent gets no turn in it. */
+  z.object({ kind: z.literal("keep"), label: line, isUrgent: z.literal(true).optional() }),
   /** Any other sign of life. It keeps a turn open, and can carry context back. */
   z.object({ kind: z.literal("activity") }),
 ]);
@@ -120,6 +143,10 @@ export const agentEventSchema = z.strictObject({
   /** The absolute path of the main conversation's log, never a subagent's. */
   transcript: z.string().optional(),
   outside: z.array(outsidePlace).max(200).optional(),
+  /** The prompt was given in another work tree. `turn` is its id there. */
+  visiting: z.object({ turn: line, prompt: text.optional(), followUps: z.array(text).optional() }).optional(),
+  /** The worktrees that this call has removed. */
+  removed: z.array(removedWorktree).optional(),
   /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */
   takesContext: z.boolean().default(false),
 });

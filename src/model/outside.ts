@@ -10,6 +10,9 @@ export const NO_COPY_REASONS = [
   "excluded",
   "elsewhere",
   "removed",
+  // It is a whole worktree that the agent removed, which was saved first or was not.
+  "worktree",
+  "unsaved-worktree",
 ] as const;
 export type NoCopyReason = (typeof NO_COPY_REASONS)[number];
 

@@ -1,10 +1,12 @@
 // One event, from standard input to the engines of the folders that it is about.
+import { existsSync } from "node:fs";
 import type { AgentEventInput } from "../../model/agent-event";
 import { AGENTS, type AgentName } from "../../model/agents";
 import { isOn } from "../../model/config";
 import { CheckpointError, hasCode, messageOf, withoutRemedies } from "../../model/errors";
 import { withCommands } from "../../model/wording/remedy-commands";
 import { clip } from "../../model/wording";
+import { describeUnsavedWorktree } from "../../model/wording/removed-worktrees";
 import { needsBaseline } from "../../model/results";
 import type { FolderClient } from "../../service/client";
 import type * as coldEngine from "../../service/clients/cold-engine";
@@ -22,6 +24,7 @@ import { outsidePlaces } from "./outside-places";
 import { Payload } from "./payload";
 import { readPayload } from "./read-payload";
 import { ReplyContext } from "./reply-context";
+import { route, toOwnFolders, type Routes } from "./routes";
 import { sendEvent } from "./send-event";
 import { translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
@@ -91,16 +94,22 @@ export class HookRun {
     this.isEnding = events.some(({ what }) => what.kind === "session-end");
     if (this.isEnding) this.deadline.shortenForSessionEnd();
 
-    const folders = this.folders(events.some(isOpening));
+    const own = this.folders(events.some(isOpening));
     const context = new ReplyContext((text) => (this.reply = { ...this.reply, ...contextReply?.(text) }));
     // First, so that it is said even if the save then fails or runs out of time.
-    for (const notice of this.lossNotices(agent, events, folders)) {
-      if (DIALECTS[agent].showsMessages) this.reply = { ...this.reply, systemMessage: notice };
+    const notices: string[] = [];
+    const warn = (notice: string): void => {
+      notices.push(notice);
+      if (DIALECTS[agent].showsMessages) this.reply = { ...this.reply, systemMessage: notices.join("\n") };
       context.add(`Checkpoint has a warning for the user: "${notice}"`);
-    }
+    };
+    this.lossNotices(agent, events, own).forEach(warn);
     if (this.options.checkOnly) return;
+    const { deliveries, unsaved } = await this.route(events, own);
+    unsaved.map(describeUnsavedWorktree).forEach(warn);
+    const folders = [...deliveries.keys()];
     await Promise.all(
-      folders.map((folder) =>
+      [...deliveries].map(([folder, events]) =>
         this.withClient(folder, async (client, isWarm) => {
           try {
             for (const event of events) {
@@ -119,13 +128,47 @@ export class HookRun {
               if (answer.hasFeedback)
                 await context.addWhole(heading, (room) => this.takeFeedback(client, event, room));
             }
-            if (!isWarm && !this.isEnding) await this.keepWarm(client);
+            // A worktree that is only saved, or whose turn is over, may never be heard of again.
+            const goesOn = own.includes(folder) || events.some(({ visiting }) => visiting);
+            if (!isWarm && !this.isEnding && goesOn && existsSync(folder)) await this.keepWarm(client);
           } catch (error) {
             await this.recover(client, error, events);
           }
         }),
       ),
     );
+  }
+
+  /** If the worktrees cannot be told apart, the agent's own folders must still get the event. */
+  private async route(events: AgentEventInput[], folders: string[]): Promise<Routes> {
+    const { whereabouts, deadline, options } = this;
+    const ask = async <T>(
+      folder: string,
+      work: (client: FolderClient) => Promise<T>,
+    ): Promise<T | undefined> => {
+      let answer: T | undefined;
+      await this.withClient(folder, async (client) => void (answer = await work(client)));
+      return answer;
+    };
+    try {
+      return await route(events, {
+        folders,
+        projects: () => whereabouts.startingFolders(),
+        directory: whereabouts.directory,
+        environment: options.environment,
+        turnIn: (folder, { agent, session, subagent }) =>
+          ask(folder, (client) =>
+            deadline.race(
+              client.call("sessionTurn", { agent, session, subagent }, { signal: deadline.signal }),
+            ),
+          ),
+        keep: async (folder, event) =>
+          (await ask(folder, (client) => sendEvent(client, event, deadline))) !== undefined,
+      });
+    } catch (error) {
+      this.log(error);
+      return toOwnFolders(events, folders);
+    }
   }
 
   private async takeFeedback(

@@ -5,6 +5,7 @@ import { dirname, join, relative, sep } from "node:path";
 import type { OutsidePlace } from "../../model/agent-event";
 import type { AgentName } from "../../model/agents";
 import { locateAgentFolder } from "../../service/stores/agent-folder";
+import { Checkouts } from "../../service/stores/checkouts";
 import { isInside } from "../../service/stores/places";
 import { agentHome } from "../connect/agent-home";
 import { targetOf } from "../connect/files";
@@ -32,7 +33,12 @@ function placeOf(
   path: string,
   { agent, folder, folders, environment }: Surroundings,
 ): Omit<OutsidePlace, "path"> | undefined {
-  if (isInside(path, folder)) return undefined;
+  // The innermost, since a worktree may lie inside the folder.
+  const [holder] = [folder, ...folders]
+    .filter((each) => isInside(path, each))
+    .sort((a, b) => b.length - a.length);
+  if (isInside(path, folder) && (holder === folder || !Checkouts.of(holder ?? folder, environment)?.isLinked))
+    return undefined;
   const notes = DIALECTS[agent].notes.map((name) => join(agentHome(agent, environment), name));
   if (
     [...notes, environment.GEMINI_PLANS_DIR].some(
@@ -40,8 +46,7 @@ function placeOf(
     )
   )
     return { kind: "notes" };
-  const sibling = folders.find((each) => isInside(path, each));
-  if (sibling !== undefined) return { kind: "recorded", folder: sibling };
+  if (holder !== undefined) return { kind: "recorded", folder: holder };
   const other = locateAgentFolder({
     directory: dirname(path),
     project: undefined,

@@ -25,7 +25,8 @@ export async function sendEvent(
   const thisFolder = new AbortController();
   const signal = AbortSignal.any([deadline.signal, thisFolder.signal]);
   const reply = deadline.race(client.call("agentEvent", event, { signal, onProgress }));
-  if (deadline.chosenSeconds !== undefined) return reply;
+  // What is about to be removed cannot be saved later.
+  if (deadline.chosenSeconds !== undefined || ("isUrgent" in event.what && event.what.isUrgent)) return reply;
 
   let poll: NodeJS.Timeout | undefined;
   const heldUp = new Promise<void>((resolve) => {

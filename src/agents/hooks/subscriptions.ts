@@ -42,6 +42,8 @@ export const SUBSCRIPTIONS: Record<AgentName, Subscription[]> = {
     { event: "PostToolUseFailure", matcher: CLAUDE_SHELLS },
     ...optional(CLAUDE_EDITS, "PreToolUse", "PostToolUseFailure"),
     ...optional(SERVER_TOOLS, "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    // It can remove the worktree that the session is in.
+    ...optional("ExitWorktree", "PreToolUse", "PostToolUse"),
     { event: "SubagentStart" },
     { event: "SubagentStop" },
     { event: "PreCompact" },

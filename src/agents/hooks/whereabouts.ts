@@ -36,6 +36,14 @@ export class Whereabouts {
     const found = projects.map((project) => locateAgentFolder({ directory, project, mayStart, environment }));
     return [...new Set(found)].filter((folder) => folder !== undefined);
   }
+
+  /** The same for where the agent was started. None if it does not say. */
+  startingFolders(): string[] {
+    const { environment } = this;
+    return this.projects.flatMap(
+      (project) => locateAgentFolder({ directory: project, project, mayStart: false, environment }) ?? [],
+    );
+  }
 }
 
 function absolute(paths: (string | undefined)[]): string[] {

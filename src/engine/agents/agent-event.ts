@@ -2,16 +2,18 @@
 import type { Activity } from "../../model/activity";
 import type { AgentEvent } from "../../model/agent-event";
 import { isOn } from "../../model/config";
+import { isLinkedWorktree } from "../../model/git-state";
 import type { OutputOf } from "../../model/operations";
 import { readConfig } from "../../store/directory/config-file";
 import { hashOf } from "../../store/encoding/hashing";
+import { readStoredGitState } from "../../store/objects/git-objects";
 import type { Engine } from "../engine";
 import { withRecorder } from "../record/recorder";
 import { contextFor, takeOwed } from "./context";
 import { followFeedback } from "./feedback";
 import { takeIn } from "./happenings";
 import { HookCall } from "./hook-call";
-import { noteOutsideEdits } from "./outside-calls";
+import { noteOutsideEdits, noteRemovedWorktrees } from "./outside-calls";
 import { clearHookFailure } from "../lookup/hook-failure";
 
 /** Two configurations fire together. Without an id or a time, the same event any later than this is a new one. */
@@ -37,6 +39,12 @@ export async function agentEvent(
   const arrivedAt = Date.now();
   let hasFeedback = false;
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
+    if (isRemovedWorktree(engine)) recorder.assumeUnchanged();
+    if (event.what.kind === "keep") {
+      if (!recorder.isPaused && (await recorder.haveFilesChanged()))
+        await recorder.checkpoint({ type: "step", label: event.what.label });
+      return undefined;
+    }
     const call = new HookCall(recorder, inMainSession(engine, event), arrivedAt);
     const digest = digestOf(event);
     if (isRepeat(call, digest)) return undefined;
@@ -44,6 +52,7 @@ export async function agentEvent(
     hasFeedback = followFeedback(call);
     await takeIn(call);
     noteOutsideEdits(call);
+    noteRemovedWorktrees(call);
     const taken = event.takesContext ? takeOwed(call, hasFeedback) : undefined;
     call.commit();
     if (recorder.snapshot) clearHookFailure(engine);
@@ -51,6 +60,13 @@ export async function agentEvent(
   });
   const context = owed ? await contextFor(engine, owed, activity) : null;
   return hasFeedback ? { context, hasFeedback } : { context };
+}
+
+/** Its turns must still end. Any other folder that has gone is a failure to protect it. */
+function isRemovedWorktree({ fs, folder, store }: Engine): boolean {
+  const hash = store.history.head?.gitState;
+  if (!hash || fs.lstat(folder)) return false;
+  return isLinkedWorktree(readStoredGitState(store.objects, hash).repository);
 }
 
 /** A subagent that another one started may name only that one as its session. */

@@ -1,4 +1,5 @@
 // What each kind of event does.
+import { isDeepStrictEqual } from "node:util";
 import { MAX_FOLLOW_UPS, titleOfAgent } from "../../model/agents";
 import type { AgentEvent, FollowUp } from "../../model/agent-event";
 import { isOn } from "../../model/config";
@@ -33,6 +34,7 @@ export async function takeIn(call: HookCall): Promise<void> {
   if (what.kind === "prompt") await call.followPlan();
   call.takeOverWaiting();
   forgetEndedTurn(call);
+  if (event.visiting) await visit(call, event.visiting);
   if (what.kind === "prompt")
     await (isInOpenTurn(call) ? followUp(call, what) : startTurn(call, what.prompt));
   if (event.agentTurn !== undefined && STARTING.includes(what.kind)) record.agentTurn = event.agentTurn;
@@ -76,6 +78,7 @@ export async function takeIn(call: HookCall): Promise<void> {
       call.update();
       return void (await call.checkpoint({ label: "Before compaction", always: true, withTranscript: true }));
     case "prompt":
+    case "keep":
     case "activity":
   }
 }
@@ -131,6 +134,23 @@ async function startTurn(
   const start = await call.checkpoint({ role: "start", always: true, withTranscript });
   call.record.gitMark = start?.gitActivity.mark;
   closeFinishedCalls(call);
+}
+
+/** A turn whose prompt was given in another work tree has one here too, from its first call that writes here. */
+async function visit(
+  call: HookCall,
+  { turn, prompt, followUps = [] }: NonNullable<AgentEvent["visiting"]>,
+): Promise<void> {
+  const { record, recorder, event } = call;
+  if (record.agentTurn === turn) {
+    if (!isDeepStrictEqual(keptOf(call, followUps), call.context.followUps)) setFollowUps(call, followUps);
+    return call.reopenTurn();
+  }
+  // If the call has ended already, its work must come after the start of the turn.
+  const isLate = !STARTING.includes(event.what.kind) && recorder.assumeUnchanged();
+  await startTurn(call, prompt, { followUps });
+  if (isLate) recorder.lookAgain();
+  record.agentTurn = turn;
 }
 
 /** An open turn alone does not show this, since not every interruption is reported. */

@@ -53,14 +53,35 @@ export function noteOutsideEdits(call: HookCall): void {
     recorder.record(outsideEvent(engine, recorder.transaction.objects, edits));
 }
 
+/** They are listed with the turn's files outside the folder, so that undoing the turn names them. */
+export function noteRemovedWorktrees(call: HookCall): void {
+  const { engine, transaction } = call.recorder;
+  const added = (call.event.removed ?? []).map(({ folder, isSaved }): OutsideEdit => ({
+    path: folder,
+    turn: call.workingTurn,
+    at: Date.now(),
+    isNew: false,
+    noCopy: isSaved ? "worktree" : "unsaved-worktree",
+  }));
+  if (added.length > 0)
+    call.recorder.record(
+      outsideEvent(engine, transaction.objects, [...outsideEditsToRewrite(engine), ...added]),
+    );
+}
+
 /** By real path, with the path as the tool gave it. */
 function namedOutside({ recorder, event: { what, outside } }: HookCall): Map<string, string> {
   const { fs, folder } = recorder.engine;
   const paths = (what.kind === "tool-start" || what.kind === "edit") && what.paths ? what.paths : [];
+  // One that lies inside the folder is no part of it.
+  const isInWorktree = (path: string): boolean => outside?.some((place) => place.path === path) === true;
   return new Map(
     paths
       .filter(
-        (path) => isAbsolute(path) && !path.includes("\0") && pathInFolder(fs, folder, path) === undefined,
+        (path) =>
+          isAbsolute(path) &&
+          !path.includes("\0") &&
+          (pathInFolder(fs, folder, path) === undefined || isInWorktree(path)),
       )
       .filter((path) => !outside?.some((place) => place.path === path && place.kind === "notes"))
       .map((path) => [whereWriteLands(fs, path), path]),

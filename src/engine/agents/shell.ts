@@ -49,7 +49,11 @@ function describe(
   what: What<"command-start" | "command-end">,
 ): { brief: string; leavesRunning: boolean; run: Omit<CommandRun, "tree" | "startedAt"> } {
   const { engine, config } = recorder;
-  const { text, program, isRisky, leavesRunning, check, unreliable } = classifyCommand(what.command, config);
+  const { text, program, isRisky, leavesRunning, check, unreliable } = classifyCommand(
+    what.command,
+    config,
+    what,
+  );
   const inside = pathInFolder(engine.fs, engine.folder, what.directory);
   const kind = inside !== undefined && isOn(config, "auto.checks") ? check : null;
   return {

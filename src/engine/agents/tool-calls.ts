@@ -44,8 +44,10 @@ export function keyOfEdit(call: HookCall): string {
   return keyOfCall(call, nameOfEdit(call));
 }
 
-export function pathsInFolder({ recorder: { engine } }: HookCall, paths: readonly string[]): string[] {
-  return paths.flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
+export function pathsInFolder({ recorder: { engine }, event }: HookCall, paths: readonly string[]): string[] {
+  return paths
+    .filter((path) => !event.outside?.some((place) => place.path === path))
+    .flatMap((path) => pathInFolder(engine.fs, engine.folder, path) || []);
 }
 
 /** Like `endCall`, it gives the checkpoint if one was asked for. */

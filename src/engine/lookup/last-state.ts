@@ -42,7 +42,7 @@ export function lastStateOf(store: Store, catalog: CatalogQueries): LastState | 
 
   const all = catalog
     .find({ thread: store.history.currentThread, limit: MAX_LOOKED_AT })
-    .filter(({ tree, lineage }) => tree !== null && !lineage.isPartial);
+    .filter(({ tree, folderId, lineage }) => tree !== null && folderId !== null && !lineage.isPartial);
   const [newest] = all;
   const linked = all.slice(all.findIndex((entry) => !isUnlinked(entry)));
   let [source] = linked;

@@ -8,6 +8,7 @@ import type { Warning } from "../../model/results";
 import type { Hash } from "../../model/tree";
 import { nameSome } from "../../model/wording";
 import { notesOnOutsideFile } from "../../model/wording/outside";
+import { removedWorktreeWarning } from "../../model/wording/removed-worktrees";
 import { hashOf } from "../../store/encoding/hashing";
 import { ERASED } from "../../store/encoding/references";
 import { unlessDamaged } from "../../store/objects/object-reader";
@@ -33,7 +34,8 @@ export function readOutsideEdits(store: Store): readonly OutsideEdit[] | undefin
 }
 
 /** Whether the file is as it was before the edit. False if that cannot be known. */
-export function isAsBefore({ fs }: Engine, { path, isNew, copy, stamp }: OutsideEdit): boolean {
+export function isAsBefore({ fs }: Engine, { path, isNew, copy, noCopy, stamp }: OutsideEdit): boolean {
+  if (noCopy === "worktree") return fs.lstat(path) !== undefined;
   const now = readOutside(fs, path, copy?.size ?? 0);
   if (isNew) return now.kind === "absent";
   if (copy) return now.kind === "file" && hashOf(now.bytes) === copy.hash;
@@ -80,9 +82,18 @@ export function outsideWarnings(engine: Engine, isPassed: (edit: OutsideEdit) =>
   const firsts = new Map<string, OutsideEdit>();
   for (const edit of editsMadeOutside(engine, isPassed))
     if (!firsts.has(edit.path)) firsts.set(edit.path, edit);
-  const files = [...firsts.values()]
-    .filter((edit) => !isAsBefore(engine, edit))
-    .map((edit) => presentOutside(engine, edit));
+  const left = [...firsts.values()].filter((edit) => !isAsBefore(engine, edit));
+  const worktrees = left.filter(({ noCopy }) => noCopy === "worktree" || noCopy === "unsaved-worktree");
+  const files = left.filter(
+    ({ path, folder }) => !worktrees.some((each) => each.path === path || each.path === folder),
+  );
+  return [
+    ...worktrees.map(({ path, noCopy }) => removedWorktreeWarning(path, noCopy === "worktree")),
+    ...fileWarnings(files.map((edit) => presentOutside(engine, edit))),
+  ];
+}
+
+function fileWarnings(files: readonly OutsideFile[]): Warning[] {
   if (files.length === 0) return [];
   const names = files.map((file) => `${file.path} (${notesOnOutsideFile(file)})`);
   const cause = `The agent wrote outside the folder, and that is not taken back: ${nameSome(names, MAX_NAMED)}.`;

@@ -23,7 +23,7 @@ import type { Recorder } from "./recorder";
 export async function syncPlan(recorder: Recorder): Promise<void> {
   const { engine, definition } = recorder;
   const { objects } = recorder.transaction;
-  if (recorder.isPaused) return;
+  if (recorder.isPaused || recorder.isAssuming) return;
   const reading = lookAtPlan(engine, recorder.config, definition);
   if ("warning" in reading) return void recorder.warnings.push(reading.warning);
   const { plan } = reading;

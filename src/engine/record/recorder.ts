@@ -1,6 +1,7 @@
 // Every change to the history that is not a write to the folder goes through a Recorder.
 import { isDeepStrictEqual } from "node:util";
 import { markKept } from "../../history/ignored-files";
+import { listSkipped } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import type { Change, Checkpoint, UnsavedText } from "../../model/checkpoint";
 import type { Config } from "../../model/config";
@@ -50,6 +51,7 @@ export class Recorder {
   snapshot: Snapshot | undefined;
   /** The changes of the checkpoint that was taken last. */
   changes: readonly Change[] = [];
+  isAssuming = false;
   private committedState: ThreadState;
   private events: JournalEvent[] = [];
   private hasCreated = false;
@@ -110,6 +112,35 @@ export class Recorder {
     );
   }
 
+  /**
+   * Until `lookAgain`, checkpoints hold the newest one's files, and the folder is not read. They name no folder, since
+   * none was seen so. False if there is no such checkpoint.
+   */
+  assumeUnchanged(): boolean {
+    const { head } = this.thread;
+    if (!head?.tree || this.isAssuming) return false;
+    const { fileCount, skippedCount } = head.stats;
+    this.snapshot = {
+      tree: { hash: head.tree, fileCount, skippedCount },
+      full: head.fullTree ?? head.tree,
+      skipped: listSkipped(this.trees, head.tree),
+      keptOut: [],
+      state: this.state,
+      unsaved: [],
+      elsewhere: [],
+      git: { ...head.git, busy: null },
+      gitState: head.gitState,
+      folderId: null,
+      wasThorough: false,
+    };
+    return (this.isAssuming = true);
+  }
+
+  lookAgain(): void {
+    this.isAssuming = false;
+    this.snapshot = undefined;
+  }
+
   /** For comparing the folder with what a request for approval showed. */
   async ground(): Promise<ReviewGround> {
     const { engine, config, definition, trees, activity } = this;
@@ -123,7 +154,7 @@ export class Recorder {
 
   private async capture(mayTrustEvents: boolean): Promise<Snapshot> {
     const { engine, unsaved, trees, activity } = this;
-    if (this.snapshot && (mayTrustEvents || !this.hasTrustedEvents)) return this.snapshot;
+    if (this.snapshot && (mayTrustEvents || !this.hasTrustedEvents || this.isAssuming)) return this.snapshot;
     this.hasTrustedEvents = mayTrustEvents;
     const contents = this.transaction.objects;
     const files = await takeSnapshot(engine, unsaved, { trees, contents, mayTrustEvents, activity });
@@ -151,9 +182,10 @@ export class Recorder {
     const [record, firstPart] =
       head && !draft.isNews && !request.always ? [head] : draft.finishInParts(request);
     this.changes = draft.changes;
-    this.record(
-      ...holdEvents(engine, objects, [...stillHeld(engine, snapshot.skipped), ...snapshot.keptOut]),
-    );
+    if (!this.isAssuming)
+      this.record(
+        ...holdEvents(engine, objects, [...stillHeld(engine, snapshot.skipped), ...snapshot.keptOut]),
+      );
     if (firstPart) this.record({ kind: "checkpoint", checkpoint: firstPart });
     if (record !== head) this.record({ kind: "checkpoint", checkpoint: record });
     this.record(...(request.alongside?.(record) ?? []));

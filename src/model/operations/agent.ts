@@ -1,6 +1,6 @@
 // The operations behind agents' hooks, and those that tell their edits from the user's. See index.ts.
 import * as z from "zod";
-import { agentEventSchema } from "../agent-event";
+import { agentEventSchema, type SessionTurn } from "../agent-event";
 import { line } from "./context-schema";
 import { absolutePath, folderPath as path, ref, returning } from "./declaration";
 import type { TurnConversation } from "../conversation";
@@ -14,6 +14,11 @@ export const agentOperations = {
     input: agentEventSchema,
     writes: "store",
     store: "create",
+  }),
+  sessionTurn: returning<SessionTurn>()({
+    description: "Tell which turn an agent's session is in, for another work tree that it writes in.",
+    input: z.strictObject({ agent: line, session: line, subagent: line.optional() }),
+    writes: "nothing",
   }),
   noteHookFailure: returning<{ isNoted: boolean }>()({
     description: "Note that a hook failed, so that it shows until one saves again. It takes no lock.",

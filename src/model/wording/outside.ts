@@ -10,6 +10,8 @@ const NO_COPY_WORDS: Record<NoCopyReason, string> = {
   off: "no copy: the setting keepIgnored is off",
   elsewhere: "this turn is recorded there too",
   removed: "no copy: removed from the history",
+  worktree: "a worktree that was removed, and can be recovered",
+  "unsaved-worktree": "a worktree that was removed before it could be saved",
 };
 
 /** "copy kept", "created" */

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { agentEvent } from "../../engine/agents/agent-event";
 import { takeFeedback } from "../../engine/agents/feedback";
+import { sessionTurn } from "../../engine/agents/session-turn";
 import { transcript } from "../../engine/agents/transcript";
 import { editorWrite } from "../../engine/record/editor-writes";
 import type { Engine } from "../../engine/engine";
@@ -170,6 +171,7 @@ export const handlers: {
   bisectProbe,
   bisectEnd,
   agentEvent,
+  sessionTurn,
   takeFeedback,
   comments,
   addComment,

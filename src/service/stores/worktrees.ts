@@ -3,6 +3,7 @@ import { join, relative, resolve } from "node:path";
 import type { WorktreeLink } from "../../engine/write/worktree-checkout";
 import type { Activity } from "../../model/activity";
 import { isLinkedWorktree } from "../../model/git-state";
+import { migrateIfOlder } from "../../store/directory/migration";
 import { readStoredGitState } from "../../store/objects/git-objects";
 import { Store } from "../../store/store";
 import { identityOf } from "../../workspace/folder-identity";
@@ -101,7 +102,7 @@ export async function setAsideIfReplaced(
     return isReplaced ? { store: registration.store, link } : undefined;
   };
   if (!find()) return undefined;
-  return registry.withLock(activity, () => {
+  return registry.withLock(activity, async () => {
     const found = find();
     if (!found) return undefined;
     const { store, link } = found;
@@ -111,12 +112,28 @@ export async function setAsideIfReplaced(
       !fs.lstat(name) && (registry.find(name)?.store ?? store) === store;
     let copy = 1;
     while (!isFree(nameOf(copy))) copy++;
+    await endTurns(place, store, activity);
     // In this order, the history is registered under some path at every moment.
     registry.set(nameOf(copy), store, [], { ...link, workTree: relative(folder, link.workTree) });
     renameInManifest(fs, store, nameOf(copy));
     registry.remove(folder);
     return nameOf(copy);
   });
+}
+
+/** No hook will find the store under its new name. */
+async function endTurns({ fs, onNotice }: Asker, path: string, activity: Activity): Promise<void> {
+  await migrateIfOlder(fs, path, activity);
+  const store = new Store({ fs, path, exists: true, onNotice });
+  try {
+    await store.transact(activity, ({ commit }) => {
+      const open = store.history.agents.sessions.filter(({ isTurnOpen }) => isTurnOpen);
+      if (open.length > 0)
+        commit(open.map((each) => ({ kind: "session", session: { ...each, isTurnOpen: false } })));
+    });
+  } finally {
+    store.packs.rest();
+  }
 }
 
 function readingStore<T>(

@@ -1,10 +1,9 @@
-import { commandText, quoteWords } from "./command-text";
+import { commandText } from "./command-text";
 import { BUILD, ONLY_TELLS, RISKY, TEST, WATCHES } from "./known-commands";
-import { splitShellLine, withoutHereDocuments } from "./shell-line";
-import { formOf, type Invocation, invocationsOf } from "./unwrap";
+import { splitShellLine } from "./shell-line";
+import { formOf, type Invocation, invocationsIn } from "./unwrap";
 
-const MAX_LENGTH = 8000;
-const MAX_LENGTH_WITH_HERE_DOCUMENTS = 1_000_000;
+const MAX_PATTERN_LENGTH = 8000;
 
 export interface CommandSettings {
   riskyCommands: readonly string[];
@@ -32,21 +31,13 @@ const HIDDEN_BY = {
   "&&": "a command after it could be the one that fails",
 };
 
-/** A string is a shell line, and an array is a program with its arguments. */
+/** A string is a shell line, and an array is a program with its arguments. What runs `elsewhere` is no check here. */
 export function classifyCommand(
   command: string | readonly string[],
   settings: CommandSettings,
-  { isCheck = false } = {},
+  { isCheck = false, elsewhere = [] }: { isCheck?: boolean; elsewhere?: readonly number[] | "all" } = {},
 ): ClassifiedCommand {
-  const whole = typeof command === "string" ? command : quoteWords(command);
-  const line = withoutHereDocuments(whole.slice(0, MAX_LENGTH_WITH_HERE_DOCUMENTS));
-  const read = line.slice(0, MAX_LENGTH);
-  const isCut = line.length > MAX_LENGTH || whole.length > MAX_LENGTH_WITH_HERE_DOCUMENTS;
-  const invocations = invocationsOf(
-    typeof command === "string" || isCut
-      ? splitShellLine(read)
-      : [{ words: [...command], then: null, isCaptured: false }],
-  );
+  const { invocations, read, isCut } = invocationsIn(command);
   const risky = readPatterns(settings.riskyCommands);
   const isRisky = invocations.some(
     (one) => !matches(one, risky.removed) && (matches(one, risky.added) || isKnown(one, RISKY)),
@@ -54,7 +45,9 @@ export function classifyCommand(
 
   const checks = readPatterns(settings.checkCommands);
   const run = invocations.filter(({ isCaptured }) => !isCaptured);
-  const known = run.map((one) => kindOf(one, checks));
+  const isElsewhere = (one: Invocation): boolean =>
+    elsewhere === "all" || elsewhere.includes(invocations.indexOf(one));
+  const known = run.map((one) => (isElsewhere(one) ? null : kindOf(one, checks)));
   // Called a check, with no part that is known to be one: any part of it could be.
   const kinds = isCheck && !known.some(Boolean) ? run.map(() => "test" as const) : known;
   const check = (["test", "build"] as const).find((kind) => kinds.includes(kind)) ?? null;
@@ -107,7 +100,7 @@ interface Patterns {
 
 function readPatterns(typed: readonly string[]): Patterns {
   const patterns: Patterns = { added: [], removed: [] };
-  for (const pattern of typed.map((text) => text.trim().slice(0, MAX_LENGTH))) {
+  for (const pattern of typed.map((text) => text.trim().slice(0, MAX_PATTERN_LENGTH))) {
     const words = splitShellLine(pattern.replace(/^!/, "")).at(-1)?.words;
     if (words) patterns[pattern.startsWith("!") ? "removed" : "added"].push(formOf(words).toLowerCase());
   }

@@ -7,6 +7,10 @@ export interface SimpleCommand {
   then: "&&" | "||" | "|" | ";" | "&" | null;
   /** Inside `$( )`: it runs, and its exit code goes nowhere. */
   isCaptured: boolean;
+  /** The files that its output goes to. */
+  writesTo?: string[];
+  /** Names the brackets that it is in, such as `/1/3`. A `cd` counts only until its own are closed. */
+  scope?: string;
 }
 
 const JOINS: Record<string, SimpleCommand["then"]> = {
@@ -59,26 +63,37 @@ export function splitShellLine(script: string): SimpleCommand[] {
   /** For each open bracket: the words that a substitution interrupted, or null for a subshell. */
   const open: (string[] | null)[] = [];
   let words: string[] = [];
-  let isRedirectTarget = false;
+  let writesTo: string[] = [];
+  let scope = "";
+  /** The operator whose target comes next. */
+  let redirect: string | undefined;
   const finish = (): void => {
-    if (words.length > 0) commands.push({ words, then: null, isCaptured: open.some(Boolean) });
-    words = [];
+    const extras = { ...(writesTo.length > 0 && { writesTo }), ...(scope !== "" && { scope }) };
+    const last = commands.at(-1);
+    if (words.length > 0) commands.push({ words, then: null, isCaptured: open.some(Boolean), ...extras });
+    // As after a bracket.
+    else if (last && writesTo.length > 0) last.writesTo = [...(last.writesTo ?? []), ...writesTo];
+    [words, writesTo] = [[], []];
   };
-  for (const token of tokensOf(script)) {
+  for (const [at, token] of tokensOf(script).entries()) {
     if (typeof token === "string" || "pattern" in token) {
-      if (!isRedirectTarget) words.push(typeof token === "string" ? token : token.pattern);
-      isRedirectTarget = false;
+      const word = typeof token === "string" ? token : token.pattern;
+      if (redirect === undefined) words.push(word);
+      else if (redirect.endsWith(">")) writesTo.push(word);
+      redirect = undefined;
     } else if ("comment" in token) {
       break;
     } else if (token.op.endsWith("(")) {
       open.push(words.length > 0 || token.op !== "(" ? words : null);
       words = [];
-      isRedirectTarget = false;
+      scope += `/${at}`;
+      redirect = undefined;
     } else if (token.op === ")") {
       finish();
+      scope = scope.slice(0, Math.max(0, scope.lastIndexOf("/")));
       words = open.pop() ?? [];
     } else if (/[<>]/.test(token.op)) {
-      isRedirectTarget = true;
+      redirect = token.op;
     } else {
       finish();
       const last = commands.at(-1);

@@ -1,11 +1,16 @@
+import { quoteWords } from "./command-text";
 import { type SimpleCommand, splitShellLine, withoutHereDocuments } from "./shell-line";
 
-export interface Invocation extends Omit<SimpleCommand, "words"> {
+export interface Invocation extends SimpleCommand {
   /** The command as typed, then with each wrapper taken off: "sudo npx jest", "npx jest", "jest". */
   forms: string[];
+  /** The words of the last of those. */
+  lastWords: string[];
   isNegated: boolean;
 }
 
+const MAX_LENGTH = 8000;
+const MAX_LENGTH_WITH_HERE_DOCUMENTS = 1_000_000;
 const MAX_WRAPPERS = 12;
 const MAX_SHELLS = 4;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
@@ -55,23 +60,45 @@ const LEADING_OPTIONS = new Map([
   ["alembic", /^(-[cnx]|--config)$/],
 ]);
 
+/** A string is a shell line, and an array is a program with its arguments. `read` is as much of it as was read. */
+export function invocationsIn(command: string | readonly string[]): {
+  invocations: Invocation[];
+  read: string;
+  isCut: boolean;
+} {
+  const whole = typeof command === "string" ? command : quoteWords(command);
+  const line = withoutHereDocuments(whole.slice(0, MAX_LENGTH_WITH_HERE_DOCUMENTS));
+  const read = line.slice(0, MAX_LENGTH);
+  const isCut = line.length > MAX_LENGTH || whole.length > MAX_LENGTH_WITH_HERE_DOCUMENTS;
+  const invocations = invocationsOf(
+    typeof command === "string" || isCut
+      ? splitShellLine(read)
+      : [{ words: [...command], then: null, isCaptured: false }],
+  );
+  return { invocations, read, isCut };
+}
+
 /** Every program that these commands start, those in `sh -c` scripts included. */
-export function invocationsOf(commands: readonly SimpleCommand[], depth = 0): Invocation[] {
-  return commands.flatMap(({ words, then, isCaptured }) => {
+function invocationsOf(commands: readonly SimpleCommand[], depth = 0): Invocation[] {
+  return commands.flatMap((command, at) => {
+    const { words, then, isCaptured, scope = "" } = command;
     const forms: string[] = [];
+    let lastWords = words;
     const isNegated = words[0] === "!";
     for (let rest = words; rest.length > 0 && forms.length < MAX_WRAPPERS; rest = unwrapOnce(rest)) {
       forms.push(formOf(rest));
+      lastWords = rest;
       const script = depth < MAX_SHELLS ? scriptOf(rest) : undefined;
       if (script === undefined) continue;
       return invocationsOf(splitShellLine(withoutHereDocuments(script)), depth + 1).map((inner) => ({
-        forms: inner.forms,
+        ...inner,
+        scope: `${scope}/sh${at}${inner.scope ?? ""}`,
         then: inner.then ?? then,
         isCaptured: inner.isCaptured || isCaptured,
         isNegated: inner.isNegated || isNegated,
       }));
     }
-    return [{ forms, then, isCaptured, isNegated }];
+    return [{ ...command, forms, lastWords, isNegated }];
   });
 }
 

@@ -91,6 +91,7 @@ function isInBackground(payload: Payload): boolean {
 
 function otherTool(kind: "tool-start" | "tool-end", call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
+  if (name === "ExitWorktree") return { kind };
   return EDITS.includes(name) ? around(kind, editOf(call, input)) : serverCall(kind, call);
 }
 
@@ -117,7 +118,7 @@ function afterTool(call: HookCall): Happening {
     case "ExitPlanMode":
       return { kind: "plan-mode", isOn: false, plan: response.text("plan") ?? input.text("plan") };
     default:
-      return serverCall("tool-end", call);
+      return otherTool("tool-end", call);
   }
 }
 

@@ -1,0 +1,232 @@
+// Which of a repository's work trees a path or a command reaches. A hook asks, so it opens no store and runs no git.
+import { dirname, join, relative, sep } from "node:path";
+import { systemCode } from "../../model/errors";
+import type { FileSystem } from "../../model/file-system";
+import { nodeFileSystem } from "../../store/disk/node-file-system";
+import { reachOf, type Reach } from "../../workflow/commands/reach";
+import { identityOf } from "../../workspace/folder-identity";
+import { whereWriteLands } from "../../workspace/folder-path";
+import { findRepository, workTreesOf, type Repository } from "../../workspace/git/repository";
+import { checkpointHome, isInside, realPathOf, whyTooWide } from "./places";
+import { Registry } from "./registry";
+
+/** What a command may do in one folder. */
+export interface CommandPart {
+  /** Where in the folder it runs. */
+  directory: string;
+  /** The numbers of its programs that work in other folders, so that a test's result counts in only one. */
+  elsewhere: number[] | "all";
+}
+
+export interface CommandReach {
+  /** The folders that it may write in. */
+  parts: Map<string, CommandPart>;
+  /** It may also write in a worktree that it does not name. */
+  isUnsure: boolean;
+  /** The linked worktrees that are there, and that it may remove. */
+  threatened: string[];
+  /** The worktrees that it adds, and that are there. */
+  added: string[];
+  /** Those that it removes by name, and that are not there. `wasAdded` if it makes them too. */
+  gone: { folder: string; wasAdded: boolean }[];
+}
+
+/** The work trees of one folder's repository. Each answer is a folder: the same part of a work tree as that one is. */
+export class Checkouts {
+  private readonly common: string;
+  private readonly part: string;
+  private listed: Repository[] | undefined;
+
+  private constructor(
+    private readonly fs: FileSystem,
+    private readonly folder: string,
+    private readonly own: Repository,
+    private readonly environment: NodeJS.ProcessEnv,
+  ) {
+    this.common = realPathOf(fs, own.commonDirectory);
+    this.part = relative(own.workTree, folder);
+  }
+
+  /** `undefined` for a folder that has gone, or is in no repository. */
+  static of(folder: string, environment: NodeJS.ProcessEnv, fs = nodeFileSystem): Checkouts | undefined {
+    const repository = fs.stat(folder) && findRepository(fs, folder);
+    return repository ? new Checkouts(fs, folder, repository, environment) : undefined;
+  }
+
+  get isLinked(): boolean {
+    return this.own.isLinkedWorktree;
+  }
+
+  /** Git removes this directory with the last linked worktree. */
+  get areSeveral(): boolean {
+    return this.fs.lstat(join(this.common, "worktrees")) !== undefined;
+  }
+
+  get main(): string | undefined {
+    return this.ownerOf(join(dirname(this.common), this.part));
+  }
+
+  /** The folder of the innermost work tree that holds the path, which need not exist. */
+  ownerOf(path: string): string | undefined {
+    const { fs } = this;
+    try {
+      const real = whereWriteLands(fs, path);
+      // A submodule, or any other repository inside a work tree, is saved with it.
+      for (let at = findRepository(fs, real); at; at = findRepository(fs, dirname(at.workTree))) {
+        if (realPathOf(fs, at.commonDirectory) === this.common) return this.folderIn(at, real);
+        if (dirname(at.workTree) === at.workTree) break;
+      }
+    } catch (error) {
+      // A command's word need not be a path at all, and one that cannot be reached cannot be written.
+      if (!systemCode(error)) throw error;
+    }
+    return undefined;
+  }
+
+  reachOf(command: string | readonly string[], directory: string): CommandReach {
+    const programs = reachOf(command, directory, this.environment);
+    const known = new Map<string, string[]>();
+    const ownersOf = (path: string): string[] =>
+      known.get(path) ?? known.set(path, this.ownersOf(path)).get(path) ?? [];
+    const threatened = this.threatenedBy(programs);
+    const places = programs.map(({ directories, writesWhereItRuns, paths, removes }) => {
+      const runsIn = writesWhereItRuns ? directories.flatMap(ownersOf) : [];
+      // To remove a whole worktree is no work in it.
+      const isRemovedWhole = (folder: string): boolean =>
+        threatened.includes(folder) && removes.some((path) => covers(this.resolved(path), folder));
+      const named = paths.flatMap(ownersOf).filter((folder) => !isRemovedWhole(folder));
+      const others = named.filter((folder) => !runsIn.includes(folder));
+      return { writes: [...runsIn, ...named], checks: others.length > 0 ? others : runsIn, directories };
+    });
+    const parts = new Map<string, CommandPart>();
+    for (const folder of new Set(places.flatMap(({ writes }) => writes))) {
+      const inside = places
+        .flatMap(({ checks, directories }) => (checks.includes(folder) ? directories : []))
+        .findLast((each) => !each.includes("*") && ownersOf(each).includes(folder));
+      const elsewhere = places.flatMap(({ checks }, at) =>
+        checks.includes(folder) || checks.length === 0 ? [] : at,
+      );
+      parts.set(folder, { directory: inside ?? folder, elsewhere });
+    }
+    const isUnsure = programs.some(
+      ({ writesWhereItRuns, directories }) => writesWhereItRuns && directories.length === 0,
+    );
+    return { parts, isUnsure, threatened, ...this.namedBy(programs) };
+  }
+
+  /** Tells a folder from a later one at its path. Null if it has gone. */
+  static identityOf(folder: string): string | null {
+    return identityOf(nodeFileSystem, folder);
+  }
+
+  static hasStore(folder: string, environment: NodeJS.ProcessEnv): boolean {
+    return new Registry(nodeFileSystem, checkpointHome(environment)).find(folder) !== undefined;
+  }
+
+  private get all(): Repository[] {
+    return (this.listed ??= workTreesOf(this.fs, this.own));
+  }
+
+  private folderIn({ workTree }: Repository, path?: string): string | undefined {
+    if (workTree === this.own.workTree)
+      return path === undefined || isInside(path, this.folder) ? this.folder : undefined;
+    const same = join(workTree, this.part);
+    const folder = (path === undefined || isInside(path, same)) && this.fs.stat(same) ? same : workTree;
+    return whyTooWide(this.fs, folder, this.environment) ? undefined : folder;
+  }
+
+  private ownersOf(pattern: string): string[] {
+    const [start] = splitPattern(pattern);
+    const real = this.resolved(pattern);
+    const entered =
+      start === pattern
+        ? []
+        : this.all.filter(
+            ({ workTree }) =>
+              !isInside(this.resolved(start), workTree) &&
+              covers(real.split(sep).slice(0, workTree.split(sep).length).join(sep), workTree) &&
+              real.split(sep).length >= workTree.split(sep).length,
+          );
+    const owners = entered.length > 0 && real.endsWith("*") === false ? [] : [this.ownerOf(start)];
+    return [...owners, ...entered.map((each) => this.folderIn(each))].filter((each) => each !== undefined);
+  }
+
+  /** With the links above its first wildcard resolved. */
+  private resolved(pattern: string): string {
+    const [start, rest] = splitPattern(pattern);
+    try {
+      return join(realPathOf(this.fs, start), rest);
+    } catch (error) {
+      if (!systemCode(error)) throw error;
+      return pattern;
+    }
+  }
+
+  private threatenedBy(programs: readonly Reach[]): string[] {
+    const removing = programs.filter(({ removes, removesAny }) => removes.length > 0 || removesAny);
+    if (removing.length === 0) return [];
+    const isThreatened = (workTree: string): boolean =>
+      removing.some(
+        ({ removes, removesAny, worktree }) =>
+          removesAny ||
+          removes.some((path) => covers(this.resolved(path), workTree)) ||
+          // Git also knows a worktree by the last names of its path.
+          (worktree !== undefined && workTree.endsWith(sep + join(worktree.typed))),
+      );
+    return this.all.flatMap(
+      (each) => (each.isLinkedWorktree && isThreatened(each.workTree) && this.folderIn(each)) || [],
+    );
+  }
+
+  private namedBy(programs: readonly Reach[]): Pick<CommandReach, "added" | "gone"> {
+    const named = (action: string): string[] =>
+      programs.flatMap(({ worktree }) => {
+        if (worktree?.action !== action) return [];
+        return worktree.paths.length > 0
+          ? worktree.paths.map((path) => join(this.resolved(path), this.part))
+          : worktree.typed;
+      });
+    const adds = named("add");
+    const added = adds.flatMap((path) =>
+      path.includes("*") ? this.ownersOf(join(path, "x")) : this.ownerOf(path) === path ? path : [],
+    );
+    const removes = [
+      ...named("remove"),
+      ...adds.filter((path) =>
+        programs.some(({ removes }) => removes.some((each) => covers(this.resolved(each), path))),
+      ),
+    ];
+    const gone = [...new Set(removes)]
+      .filter((folder) => !this.fs.lstat(folder))
+      .map((folder) => ({ folder, wasAdded: adds.includes(folder) }));
+    return { added, gone };
+  }
+}
+
+/** The directories before the first name with a wildcard, and the rest. */
+function splitPattern(pattern: string): [start: string, rest: string] {
+  const at = pattern.indexOf("*");
+  if (at === -1) return [pattern, ""];
+  const cut = pattern.lastIndexOf(sep, at) + 1;
+  return [pattern.slice(0, cut), pattern.slice(cut)];
+}
+
+/** Whether the pattern matches the path, or a directory above it. */
+function covers(pattern: string, path: string): boolean {
+  const names = path.split(sep);
+  return pattern
+    .replace(/[\\/]$/, "")
+    .split(sep)
+    .every((name, at) => matches(name, names[at]));
+}
+
+function matches(pattern: string, name: string | undefined): boolean {
+  const [first = "", ...pieces] = pattern.split("*");
+  const last = pieces.pop();
+  if (name === undefined || last === undefined) return name === pattern;
+  let position = first.length;
+  const hasAll = pieces.every(
+    (piece) => (position = name.indexOf(piece, position) + piece.length) >= piece.length,
+  );
+  return name.startsWith(first) && hasAll && name.slice(position).endsWith(last);
+}
