@@ -29,6 +29,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { pickOperations } from "./pick";
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
@@ -36,6 +37,7 @@ import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
 import { workflowOperations } from "./workflow";
+import { worktreeOperations } from "./worktrees";
 import { worktreeRecoveryOperations } from "./worktree-recovery";
 
 export type Side = z.output<typeof side>;
@@ -55,7 +57,9 @@ export const operations = {
   ...commentOperations,
   ...rowOperations,
   ...travelOperations,
+  ...pickOperations,
   ...storageOperations,
+  ...worktreeOperations,
   ...worktreeRecoveryOperations,
   ...graphOperations,
   ...sharingOperations,

@@ -136,7 +136,7 @@ async function endTurns({ fs, onNotice }: Asker, path: string, activity: Activit
   }
 }
 
-function readingStore<T>(
+export function readingStore<T>(
   { fs, onNotice }: Omit<Asker, "folder">,
   path: string,
   read: (store: Store) => T,
