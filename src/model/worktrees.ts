@@ -3,15 +3,18 @@ import type { LineCounts } from "./diff-results";
 import type { ErrorJson } from "./errors";
 import type { Check } from "./workflow";
 
-/** The main checkout of a repository, or one of its linked worktrees. */
-export interface Worktree {
+export interface NamedWorktree {
   /** A real path. */
   folder: string;
   branch: string | null;
+  /** False if it was removed. All that is said of it is then as it was last saved. */
+  exists: boolean;
+}
+
+/** The main checkout of a repository, or one of its linked worktrees. */
+export interface Worktree extends NamedWorktree {
   /** The commit that it has checked out. */
   head: string | null;
-  /** False if it was removed. The rest is then as it was last saved. */
-  exists: boolean;
   isMain: boolean;
   /** It is the folder that was asked. */
   isCurrent: boolean;

@@ -5,6 +5,7 @@ const FIELDS = {
   ref: "latest",
   path: "notes.md",
   from: "/old",
+  folder: "/worktree",
   value: "N",
   channel: "budget",
   id: "gate_1",

@@ -1,7 +1,7 @@
 // Looking at a repository's worktrees. None of these makes a store, or fails because this folder's is damaged. See index.ts.
 import * as z from "zod";
 import type { Content } from "../results";
-import type { Worktree, WorktreeComparison, WorktreeStamp } from "../worktrees";
+import type { NamedWorktree, Worktree, WorktreeComparison, WorktreeStamp } from "../worktrees";
 import { absolutePath, folderPath, ignored, paths, returning } from "./declaration";
 
 const hexadecimal = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/, "must be a whole hash");
@@ -21,7 +21,7 @@ export const worktreeOperations = {
     writes: "nothing",
     store: "none",
   }),
-  findWorktree: returning<{ folder: string }>()({
+  findWorktree: returning<NamedWorktree>()({
     description: "Find a worktree by its path, or by a branch or a folder's name that only one has.",
     /** `path` is what `name` means if it is a relative path. */
     input: z.strictObject({ name: z.string().min(1, "must not be empty"), path: absolutePath.optional() }),

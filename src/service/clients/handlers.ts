@@ -85,7 +85,7 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
 import { listWorktrees } from "../tasks/worktrees/list";
-import { Worktrees } from "../tasks/worktrees/reach";
+import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
@@ -126,9 +126,7 @@ export const handlers: {
   relink: (place, { from }, activity) => relink(place, from, activity),
   worktrees: listWorktrees,
   worktreeStamps,
-  findWorktree: (_place, { name, path }, activity, host) => ({
-    folder: new Worktrees(host, activity).named(name, path).folder,
-  }),
+  findWorktree: namedWorktree,
   compareWorktrees,
   readWorktreeFile,
   stores: listStores,

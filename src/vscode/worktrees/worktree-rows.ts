@@ -7,7 +7,7 @@ import { baseName, parentPath } from "../../model/paths";
 import { checkHeadline, clip, formatAge, nameSome, plural } from "../../model/wording";
 import { problemText } from "../../model/wording/remedy-buttons";
 import { agentOfWorktree, branchOfWorktree } from "../../model/wording/worktrees";
-import type { Worktree } from "../../model/worktrees";
+import type { NamedWorktree, Worktree } from "../../model/worktrees";
 import type { TrackedFolder } from "../folders/tracked-folder";
 import { CHECK_LOOKS, describeCheck } from "../history/check-text";
 import { tagOf, toStoredUri } from "../stored-files/stored-uri";
@@ -15,7 +15,7 @@ import { base, themeIcon, type Row } from "../ui/rows";
 
 const { Collapsed, None } = vscode.TreeItemCollapsibleState;
 
-export function nameOfWorktree({ branch, folder }: Worktree): string {
+export function nameOfWorktree({ branch, folder }: NamedWorktree): string {
   return branch ?? basename(folder);
 }
 

@@ -2,13 +2,7 @@
 import { basename, isAbsolute } from "node:path";
 import { CheckpointError } from "../../../model/errors";
 import { nameSome } from "../../../model/wording";
-
-export interface NamedWorktree {
-  /** A real path. */
-  folder: string;
-  branch: string | null;
-  exists: boolean;
-}
+import type { NamedWorktree } from "../../../model/worktrees";
 
 /**
  * By its path, or else by a branch or a folder's name that only one has. `path` is what was `typed` as a real path, which

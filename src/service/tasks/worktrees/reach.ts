@@ -4,6 +4,8 @@ import type { Engine } from "../../../engine/engine";
 import type { Activity } from "../../../model/activity";
 import { isContent } from "../../../model/tree";
 import type { Change, GitPosition } from "../../../model/checkpoint";
+import type { ParsedInputOf } from "../../../model/operations";
+import type { NamedWorktree } from "../../../model/worktrees";
 import type { Git } from "../../../workspace/git/git";
 import { readGitState } from "../../../workspace/git/position";
 import { realPathOf } from "../../stores/places";
@@ -69,6 +71,17 @@ export class Worktrees {
     const { folder } = this.all.find(({ isMain }) => isMain) ?? this.host.place;
     return workOf({ git: this.git, folder }, there, this.activity);
   }
+}
+
+export function namedWorktree(
+  _place: Place,
+  { name, path }: ParsedInputOf<"findWorktree">,
+  activity: Activity,
+  host: Reach,
+): NamedWorktree {
+  const worktrees = new Worktrees(host, activity);
+  const found = worktrees.named(name, path);
+  return { folder: found.folder, exists: found.exists, branch: worktrees.positionOf(found).branch };
 }
 
 /** Git has no empty folders, so one that only holds a worktree or ignored files is nobody's work. */

@@ -40,7 +40,10 @@ export function worktreeStamps(place: Place): WorktreeStamp[] {
 function headStampOf({ fs }: Place, folder: string): string {
   return orFailure(() => {
     const repository = findRepository(fs, folder);
-    return (repository ? positionFilesOf(repository) : []).map((file) => stampOf(fs.lstat(file))).join();
+    if (!repository) return "";
+    // A new worktree gets its index when all of its files have been written.
+    const isCheckedOut = fs.lstat(join(repository.gitDirectory, "index")) !== undefined;
+    return [isCheckedOut, ...positionFilesOf(repository).map((file) => stampOf(fs.lstat(file)))].join();
   });
 }
 
