@@ -9,11 +9,14 @@ if (args[0] === "hook" && !args.includes("--help") && !args.includes("-h")) {
   const named = args.slice(1).find((word) => !word.startsWith("-"));
   const connectedOnly = args.includes("--connected-only");
   const checkOnly = args.includes("--check-only");
+  let loaded: ReturnType<typeof loadProgram> | undefined;
+  const program = (): ReturnType<typeof loadProgram> => (loaded ??= loadProgram(process.env));
   void runHookProcess({
     named,
     connectedOnly,
     checkOnly,
-    loadEngine: () => loadProgram(process.env).loadEngine(),
+    loadEngine: () => program().loadEngine(),
+    loadRouter: () => program().loadRouter(),
   });
 } else {
   // The exit code is set, not forced, so that everything written still reaches a slow pipe.

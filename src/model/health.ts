@@ -73,6 +73,8 @@ export interface Orphan {
   store: string;
   /** It looks like this folder's: the same directory moved, or the same name. */
   isLikely: boolean;
+  /** It is that of a removed git worktree, which is better recovered than given to another folder. */
+  isWorktree?: true;
 }
 
 export interface Relinked {

@@ -107,4 +107,24 @@ export interface StoreUse {
   isOrphan: boolean;
   /** ISO time of the last commit. Null when the store itself is gone. */
   lastSavedAt: string | null;
+  /** Set if the folder was a git worktree, and has been removed. */
+  worktree?: RemovedWork;
+}
+
+/** What the history of a removed worktree holds that git does not. */
+export interface RemovedWork {
+  /** The repository's main folder. */
+  repository: string;
+  branch: string | null;
+  /** The paths that differ from its last commit, or were staged. Null if git cannot say. */
+  uncommitted: string[] | null;
+  /** The ignored files that are kept. */
+  ignored: string[];
+  /** How many of its commits are on no branch, tag or remote. Null if git no longer has them, or cannot say. */
+  commits: number | null;
+}
+
+/** Whether deleting its history may lose work. An ignored file alone is mostly a copy of the main folder's. */
+export function holdsOnlyCopy({ worktree }: StoreUse): boolean {
+  return worktree !== undefined && (worktree.uncommitted?.length !== 0 || worktree.commits !== 0);
 }

@@ -13,6 +13,7 @@ import {
 } from "../../src/agents/connect";
 import { Deadline } from "../../src/agents/hooks/deadline";
 import { HookRun, type HookOptions } from "../../src/agents/hooks/hook-run";
+import { routeAmongWorktrees } from "../../src/agents/hooks/router";
 import * as coldEngine from "../../src/service/clients/cold-engine";
 import { Cli, CLI_PATH } from "../support/cli";
 import { useEngine, type Session } from "../support/engine";
@@ -28,9 +29,10 @@ async function hook(session: Session, speaker: Speaker, payload: object, options
   // The limit counts from the start of the process, which here is that of the whole run.
   const environment = { ...session.env, ...speaker.env, CHECKPOINT_HOOK_SECONDS: "3600" };
   const loadEngine = async () => coldEngine;
+  const loadRouter = async () => routeAmongWorktrees;
   const deadline = new Deadline(environment, () => assert.fail("The hook ran out of time."));
   const run = new HookRun(
-    { named: speaker.agent, script: CLI_PATH, environment, loadEngine, ...options },
+    { named: speaker.agent, script: CLI_PATH, environment, loadEngine, loadRouter, ...options },
     deadline,
   );
   await run.run(Readable.from([Buffer.from(JSON.stringify(payload))])).finally(() => deadline.cancel());

@@ -45,15 +45,15 @@ export class LiveAgent {
     return new LiveAgent(driver, scratch, model, env);
   }
 
-  start(args: string[]) {
-    const { driver, scratch, env } = this;
-    return spawn(driver.name, args, { cwd: scratch.folder, env, timeout: TIMEOUT_MS });
+  start(args: string[], cwd = this.scratch.folder) {
+    const { driver, env } = this;
+    return spawn(driver.name, args, { cwd, env, timeout: TIMEOUT_MS });
   }
 
   /** One turn, in which the model takes these steps. It gives the first request of the turn, and what the agent printed. */
-  async ask(prompt: string, steps: (Step | Step[])[], opening: string[] = []) {
+  async ask(prompt: string, steps: (Step | Step[])[], opening: string[] = [], cwd?: string) {
     this.model.answer(prompt, ...steps);
-    const child = this.start(this.driver.headless(prompt, opening));
+    const child = this.start(this.driver.headless(prompt, opening), cwd);
     child.stdin.end();
     const [stdout, stderr, [status]] = await Promise.all([
       text(child.stdout),
@@ -86,11 +86,12 @@ export class LiveAgent {
   }
 
   /** Like `stop`, and also waits for the engine that the hooks left running, which ends once its folder is gone. */
-  async end() {
-    const { folder, env } = this.scratch;
+  async end(worktrees: string[] = []) {
+    const { folder: main, env } = this.scratch;
     this.stop();
-    rmSync(folder, { recursive: true });
-    for (let warm; (warm = await connectWarm(folder, env)); await pause(100)) await warm.close();
+    for (const folder of [main, ...worktrees]) rmSync(folder, { recursive: true, force: true });
+    for (const folder of [main, ...worktrees])
+      for (let warm; (warm = await connectWarm(folder, env)); await pause(100)) await warm.close();
   }
 
   stop() {

@@ -38,12 +38,12 @@ describe("an agent's work in worktrees", () => {
         (await at(session, where).call("list", {})).flatMap(({ check }) => check?.result ?? []);
       assert.deepEqual([await checks(path), await checks(".")], [["passed"], []]);
       const [turn] = await session.call("turns", {});
-      const { warnings } = await undoTurn(session, turn.id, { stage: "preview" });
-      assert.deepEqual(
-        warnings.map(({ code }) => code),
-        ["WORKTREE_REMOVED"],
+      // Beside the folder, the turn changed no file of it.
+      const said = await undoTurn(session, turn.id, { stage: "preview" }).then(
+        ({ warnings }) => warnings.map(({ message }) => message).join(),
+        ({ hint }) => hint,
       );
-      assert.ok(warnings[0].message.includes(`worktrees recover ${folder}`));
+      assert.match(said, new RegExp(`The worktree ${folder} was removed.*worktrees recover ${folder}`));
       await recover(session, path);
       assert.equal(
         shell(session, `cd ${path}; git branch --show-current; cat a.txt b.txt new.txt .env`),

@@ -6,6 +6,7 @@ import { dirname, join, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { Deadline } from "../../src/agents/hooks/deadline";
 import { HookRun } from "../../src/agents/hooks/hook-run";
+import { routeAmongWorktrees } from "../../src/agents/hooks/router";
 import * as coldEngine from "../../src/service/clients/cold-engine";
 import type { Session } from "../support/engine";
 import { shell } from "../turns/rig";
@@ -42,7 +43,13 @@ export class Traveller {
       CHECKPOINT_HOOK_SECONDS: "3600",
     };
     const deadline = new Deadline(environment, assert.fail);
-    const options = { named: "claude", loadEngine: async () => coldEngine, script: "", environment };
+    const options = {
+      named: "claude",
+      loadEngine: async () => coldEngine,
+      loadRouter: async () => routeAmongWorktrees,
+      script: "",
+      environment,
+    };
     const hook = new HookRun(options, deadline);
     const payload = {
       hook_event_name,

@@ -24,7 +24,7 @@ import { outsidePlaces } from "./outside-places";
 import { Payload } from "./payload";
 import { readPayload } from "./read-payload";
 import { ReplyContext } from "./reply-context";
-import { route, toOwnFolders, type Routes } from "./routes";
+import { route, toOwnFolders, type Router, type Routes } from "./routes";
 import { sendEvent } from "./send-event";
 import { translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
@@ -46,6 +46,8 @@ export interface HookOptions {
   checkOnly?: boolean;
   /** Called only when no warm engine answers. */
   loadEngine: () => Promise<ColdEngine>;
+  /** Called only in a repository with several work trees. */
+  loadRouter: () => Promise<Router>;
   /** The path of the command line's script. */
   script: string;
   environment: NodeJS.ProcessEnv;
@@ -151,20 +153,24 @@ export class HookRun {
       return answer;
     };
     try {
-      return await route(events, {
-        folders,
-        projects: () => whereabouts.startingFolders(),
-        directory: whereabouts.directory,
-        environment: options.environment,
-        turnIn: (folder, { agent, session, subagent }) =>
-          ask(folder, (client) =>
-            deadline.race(
-              client.call("sessionTurn", { agent, session, subagent }, { signal: deadline.signal }),
+      return await route(
+        events,
+        {
+          folders,
+          projects: () => (options.folder === undefined ? whereabouts.startingFolders() : folders),
+          directory: whereabouts.directory,
+          environment: options.environment,
+          turnIn: (folder, { agent, session, subagent }) =>
+            ask(folder, (client) =>
+              deadline.race(
+                client.call("sessionTurn", { agent, session, subagent }, { signal: deadline.signal }),
+              ),
             ),
-          ),
-        keep: async (folder, event) =>
-          (await ask(folder, (client) => sendEvent(client, event, deadline))) !== undefined,
-      });
+          keep: async (folder, event) =>
+            (await ask(folder, (client) => sendEvent(client, event, deadline))) !== undefined,
+        },
+        options.loadRouter,
+      );
     } catch (error) {
       this.log(error);
       return toOwnFolders(events, folders);

@@ -4,8 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import type { OutsidePlace } from "../../model/agent-event";
 import type { AgentName } from "../../model/agents";
-import { locateAgentFolder } from "../../service/stores/agent-folder";
-import { Checkouts } from "../../service/stores/checkouts";
+import { isInLinkedWorktree, locateAgentFolder } from "../../service/stores/agent-folder";
 import { isInside } from "../../service/stores/places";
 import { agentHome } from "../connect/agent-home";
 import { targetOf } from "../connect/files";
@@ -37,7 +36,7 @@ function placeOf(
   const [holder] = [folder, ...folders]
     .filter((each) => isInside(path, each))
     .sort((a, b) => b.length - a.length);
-  if (isInside(path, folder) && (holder === folder || !Checkouts.of(holder ?? folder, environment)?.isLinked))
+  if (isInside(path, folder) && (holder === folder || !isInLinkedWorktree(holder ?? folder)))
     return undefined;
   const notes = DIALECTS[agent].notes.map((name) => join(agentHome(agent, environment), name));
   if (

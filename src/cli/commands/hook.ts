@@ -21,5 +21,6 @@ export const hook: CommandDefinition<[agent?: string], { connectedOnly?: boolean
       checkOnly,
       folder: options.C || undefined,
       loadEngine: () => import("../../service/clients/cold-engine"),
+      loadRouter: async () => (await import("../../agents/hooks/router")).routeAmongWorktrees,
     }),
 };

@@ -42,9 +42,12 @@ async function listOrphans(invocation: Invocation): Promise<Report> {
   const [first] = orphans;
   if (!first) return { json: orphans, text: ["No history has lost its folder."] };
   const text = [
-    ...section("Histories whose folders have gone:", orphans, ({ folder, isLikely }) =>
-      isLikely ? [folder, "probably this folder's"] : [folder],
+    ...section("Histories whose folders have gone:", orphans, ({ folder, isLikely, isWorktree }) =>
+      isLikely ? [folder, "probably this folder's"] : isWorktree ? [folder, "a removed worktree"] : [folder],
     ),
+    ...(orphans.some(({ isWorktree }) => isWorktree)
+      ? [`To bring a worktree back: ${invocation.spell("worktrees", "recover", "FOLDER")}`]
+      : []),
     `To give one to this folder: ${invocation.spell("relink", first.isLikely ? first.folder : "OLD_PATH")}`,
   ];
   return { json: orphans, text };

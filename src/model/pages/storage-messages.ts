@@ -7,7 +7,7 @@ import type { Stats, StoreUse } from "../storage";
 export const storageRequest = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["refresh", "prune", "doctor", "settings"]) }),
   z.strictObject({ type: z.literal("forget"), path: z.string().min(1) }),
-  z.strictObject({ type: z.literal("removeStore"), folder: z.string().min(1) }),
+  z.strictObject({ type: z.enum(["removeStore", "recoverWorktree"]), folder: z.string().min(1) }),
   z.strictObject({ type: z.enum(["push", "setRemotePassword", "manageRemotes"]), remote: z.string().min(1) }),
 ]);
 export type StorageRequest = z.output<typeof storageRequest>;

@@ -2,6 +2,29 @@
 import { warning } from "../errors";
 import { advise } from "../remedy";
 import type { Warning } from "../results";
+import type { RemovedWork } from "../storage";
+import { nameSome, plural } from ".";
+
+/** The label of the checkpoint. The command's own text may hold a secret. */
+export const BEFORE_REMOVAL = "Before a command that may remove the worktree";
+
+/** Whole sentences. */
+export function describeRemovedWork({ uncommitted, ignored, commits }: RemovedWork): string {
+  const some = (paths: string[], noun: string): string[] =>
+    paths.length > 0 ? [`${plural(paths.length, noun)} (${nameSome(paths)})`] : [];
+  const files = [...some(uncommitted ?? [], "changed file"), ...some(ignored, "ignored file")];
+  const sentences = [
+    ...(uncommitted === null
+      ? [
+          "Git no longer has its last commit, or cannot be asked, so this history may be the only copy of its work.",
+        ]
+      : []),
+    ...(files.length > 0 ? [`In no commit: ${files.join(" and ")}.`] : []),
+    ...(commits === null && uncommitted !== null ? ["Git no longer has its last commit."] : []),
+    ...(commits ? [`On no branch: ${plural(commits, "commit")}.`] : []),
+  ];
+  return sentences.join(" ") || "All of its saved work is on a branch.";
+}
 
 export function describeUnsavedWorktree(folder: string): string {
   return `The worktree ${folder} was removed before it could be saved, so its work that was in no commit cannot be brought back.`;

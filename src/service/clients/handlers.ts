@@ -89,6 +89,7 @@ import { Worktrees } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
+import { removalWarnings, saveBeforeRemoval, withRemovedWorktrees } from "../tasks/worktree-removals";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { pickWorktree } from "../tasks/worktrees/pick";
@@ -131,7 +132,7 @@ export const handlers: {
   }),
   compareWorktrees,
   readWorktreeFile,
-  stores: listStores,
+  stores: (place, _input, activity, host) => listStores(place, host.newGit(), activity),
   recoverWorktree,
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
@@ -219,7 +220,12 @@ export const handlers: {
   brief,
   lastCheck,
   handoff,
-  commandStarted,
+  async commandStarted(engine, input, activity, host) {
+    const warnings = await saveBeforeRemoval({ ...host, engine }, input, activity);
+    const started = await commandStarted(engine, input, activity);
+    if (started.run) started.saved.warnings.push(...warnings);
+    return started;
+  },
   commandEnded,
   list,
   rows,
@@ -228,13 +234,17 @@ export const handlers: {
   turnChanges,
   show,
   overview: warningOfMove(overview),
-  status: warningOfMove(status),
+  status: warningOfMove(async (engine, input, activity, { place }) => {
+    const found = await status(engine, input, activity);
+    return { ...found, warnings: [...found.warnings, ...(await removalWarnings(place, engine, activity))] };
+  }),
   compare,
   countLines,
   diffFile,
   patch,
   read,
-  restore,
+  restore: async (engine, input, activity, { place }) =>
+    withRemovedWorktrees(place, await restore(engine, input, activity)),
   continueRestore,
   undo,
   redo,

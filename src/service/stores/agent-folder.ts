@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
-import { repositoryAt } from "../../workspace/git/repository";
+import { findRepository, repositoryAt } from "../../workspace/git/repository";
 import { locateFolder } from "./locate";
 import { checkpointHome, isInside, realPathOf, whyTooWide } from "./places";
 import { Registry } from "./registry";
@@ -46,6 +46,16 @@ export function foldersStoredIn(
 export function settingsFileOf(folder: string, environment: NodeJS.ProcessEnv): string | undefined {
   const store = new Registry(fs, checkpointHome(environment)).find(folder)?.store;
   return store && join(store, STORE_FILES.config);
+}
+
+/** Git removes that directory with the last of them. */
+export function hasLinkedWorktrees(folder: string): boolean {
+  const repository = findRepository(fs, folder);
+  return repository !== undefined && fs.lstat(join(repository.commonDirectory, "worktrees")) !== undefined;
+}
+
+export function isInLinkedWorktree(folder: string): boolean {
+  return findRepository(fs, folder)?.isLinkedWorktree === true;
 }
 
 function isWorktreeOf(folder: string, project: string): boolean {

@@ -57,11 +57,6 @@ export class Checkouts {
     return this.own.isLinkedWorktree;
   }
 
-  /** Git removes this directory with the last linked worktree. */
-  get areSeveral(): boolean {
-    return this.fs.lstat(join(this.common, "worktrees")) !== undefined;
-  }
-
   get main(): string | undefined {
     return this.ownerOf(join(dirname(this.common), this.part));
   }

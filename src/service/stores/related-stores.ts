@@ -9,6 +9,7 @@ import { readManifest } from "../../store/directory/store-directory";
 import { identityOf, isCertain } from "../../workspace/folder-identity";
 import { findRepository } from "../../workspace/git/repository";
 import { realPathOf } from "./places";
+import type { Registration } from "./registry";
 import { isSetAsideFrom, type Place } from "./relink";
 
 export interface Related {
@@ -29,19 +30,21 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
   const copiedFrom = certain(entries.map(({ folderId }) => folderId));
   const sides = engine.store.history.threads.map(({ side }) => side?.folder);
   const checkout = checkoutOf(place, folder);
-  const isOtherWorkTree = (name: string): boolean => {
+  const isOtherWorkTree = (name: string, link: Registration["link"]): boolean => {
+    // One that has been removed still has the prompts of the turns that wrote in it.
+    if (link && link.commonDirectory === checkout?.common && !fs.lstat(name)) return true;
     const other = checkout && checkoutOf(place, name);
     return other !== undefined && other.common === checkout?.common && other.workTree !== checkout.workTree;
   };
 
   const registered = registry.all(onNotice);
-  const related = registered.flatMap(({ folder: name, store, folderId, earlierIds }): Related[] => {
+  const related = registered.flatMap(({ folder: name, store, folderId, earlierIds, link }): Related[] => {
     if (store === engine.store.path || !fs.lstat(store)) return [];
     const ids = [folderId, ...earlierIds, ...foldersSavedIn(place, store)];
     const isGone = !fs.lstat(name);
     const isOurs = isSetAsideFrom(name, folder) || ids.some((id) => savedHere.has(id));
     const isRelated =
-      isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name);
+      isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name, link);
     return isRelated ? [{ store, name, isOwn: isOurs && isGone }] : [];
   });
 

@@ -25,11 +25,14 @@ export interface Place {
 
 export function listOrphans({ fs, registry, folder, onNotice }: Place): Orphan[] {
   const identity = identityOf(fs, folder);
-  const orphans = registry.all(onNotice).flatMap(({ folder: old, store, folderId, earlierIds }) => {
-    const isSameDirectory = identity !== null && [folderId, ...earlierIds].includes(identity);
-    if (old === folder || (fs.lstat(old) && !isSameDirectory) || !fs.lstat(store)) return [];
-    return [{ folder: old, store, isLikely: isSameDirectory || basename(old) === basename(folder) }];
-  });
+  const orphans = registry
+    .all(onNotice)
+    .flatMap(({ folder: old, store, folderId, earlierIds, link }): Orphan[] => {
+      const isSameDirectory = identity !== null && [folderId, ...earlierIds].includes(identity);
+      if (old === folder || (fs.lstat(old) && !isSameDirectory) || !fs.lstat(store)) return [];
+      if (link && !isSameDirectory) return [{ folder: old, store, isLikely: false, isWorktree: true }];
+      return [{ folder: old, store, isLikely: isSameDirectory || basename(old) === basename(folder) }];
+    });
   return orphans.sort((a, b) => Number(b.isLikely) - Number(a.isLikely) || a.folder.localeCompare(b.folder));
 }
 

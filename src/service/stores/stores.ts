@@ -10,14 +10,23 @@ import { Lock } from "../../store/disk/lock";
 import { removeStore as removeFiles } from "../../store/directory/store-copy";
 import { readManifest, STORE_FILES } from "../../store/directory/store-directory";
 import { makeDirectories } from "../../store/disk/whole-files";
+import type { Git } from "../../workspace/git/git";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
+import { removedWorkIn } from "./removed-worktrees";
 
 export type Home = Pick<Place, "fs" | "registry" | "onNotice">;
 
-export function listStores(home: Home): StoreUse[] {
-  const stores = home.registry.all(home.onNotice).map((each) => useOf(home, each));
+export async function listStores(home: Home, git: Git, activity: Activity): Promise<StoreUse[]> {
+  const stores: StoreUse[] = [];
+  for (const each of home.registry.all(home.onNotice))
+    stores.push(await withWork(home, git, useOf(home, each), activity));
   return stores.sort((a, b) => b.sizeBytes - a.sizeBytes);
+}
+
+export async function withWork(home: Home, git: Git, use: StoreUse, activity: Activity): Promise<StoreUse> {
+  const worktree = await removedWorkIn(home, git, use, activity);
+  return worktree ? { ...use, worktree } : use;
 }
 
 export function removeStore(home: Home, folder: string, activity: Activity): Promise<StoreUse> {

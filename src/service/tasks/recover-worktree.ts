@@ -10,6 +10,7 @@ import { realPathOf } from "../stores/places";
 import { isSetAsideFrom, type Place } from "../stores/relink";
 import { lastLinkOf, setAsideIfReplaced } from "../stores/worktrees";
 import type { Folders } from "./side-folder";
+import { withWorktree } from "./worktrees/work";
 
 export async function recoverWorktree(
   place: Place,
@@ -35,15 +36,7 @@ export async function recoverWorktree(
       `The repository that ${folder} belonged to is no longer at ${link.commonDirectory}.`,
       advise`Put the repository back first. For the files alone, run ${{ kind: "restore", ref: "latest", isElsewhere: true }} with ${{ kind: "chooseFolder" }}.`,
     );
-  const client = folders.open(folder);
-  try {
-    await client.call("getConfig", {}, activity.options);
-    const engine = client.openEngine;
-    if (!engine) throw new Error("a folder that was called has no engine");
-    return await engine.run(() => recover(engine, link, options, activity), activity);
-  } finally {
-    await client.close();
-  }
+  return withWorktree(folders, folder, activity, (engine) => recover(engine, link, options, activity));
 }
 
 function unknownWorktree(

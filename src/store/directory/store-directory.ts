@@ -21,6 +21,7 @@ export const STORE_FILES = {
   heartbeats: "heartbeats",
   statCache: "stat-cache",
   gitNote: "git-note",
+  uncommitted: "uncommitted",
   suspect: "suspect",
   unproven: "unproven",
   damaged: "damaged",

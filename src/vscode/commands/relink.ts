@@ -59,9 +59,11 @@ async function askOldPath(folder: TrackedFolder): Promise<string> {
       "A history is offered here once its folder is gone from the old path.",
     );
   }
-  const items = orphans.map(({ folder: path, isLikely }) => ({
+  const items = orphans.map(({ folder: path, isLikely, isWorktree }) => ({
     label: plainText(path),
-    description: isLikely ? "probably this folder" : undefined,
+    description: isLikely
+      ? "probably this folder"
+      : isWorktree && "a removed worktree: Recover Worktree brings it back",
     path,
   }));
   const placeHolder = `Choose where ${folder.name} used to be`;

@@ -1,6 +1,7 @@
 import { CheckpointError, explain } from "../../model/errors";
 import { joinAdvice } from "../../model/remedy";
 import { problemText } from "../../model/wording/remedy-buttons";
+import { describeRemovedWork } from "../../model/wording/removed-worktrees";
 import type { Pruned } from "../../model/storage";
 import {
   describeLastSave,
@@ -17,10 +18,12 @@ import type { StoragePanel } from "../storage/storage-panel";
 import type { Notifier } from "../ui/notifier";
 import { withProgress } from "../ui/progress";
 import { askInDialog } from "../ui/questions";
+import { runCommand } from "../ui/run-command";
 import { required } from "./arguments";
 import { chooseFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
+const RECOVER = "Recover Worktree…";
 const MAX_LISTED = 8;
 
 export function storageCommands(folders: Folders, panel: StoragePanel, notifier: Notifier): Commands {
@@ -64,11 +67,22 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
           throw new CheckpointError("NOTHING_TO_DO", `No history has lost the folder ${gone}.`, hint);
         }
         const facts = `Size: ${formatBytes(use.sizeBytes)}. Last saved: ${describeLastSave(use)}.`;
-        await askInDialog({
+        const { worktree } = use;
+        const answer = await askInDialog({
           question: `Remove the whole history of ${gone}?`,
-          paragraphs: [facts, GONE_MAY_RETURN],
-          buttons: ["Remove"],
+          paragraphs: [
+            ...(worktree
+              ? [`It was a worktree, and can be recovered. ${describeRemovedWork(worktree)}`]
+              : []),
+            facts,
+            GONE_MAY_RETURN,
+          ],
+          buttons: worktree ? [RECOVER, "Remove"] : ["Remove"],
         });
+        if (answer === RECOVER) {
+          await runCommand("recoverWorktree", { from: gone });
+          return panel.refresh();
+        }
       }
       const removed = await withProgress(`Checkpoint: removing the history of ${gone}`, (options) =>
         folder.call("removeStore", { folder: gone }, options),

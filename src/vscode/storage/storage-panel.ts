@@ -91,6 +91,8 @@ export class StoragePanel implements vscode.Disposable {
         return run("forgetFile", { path: request.path });
       case "removeStore":
         return run("removeStore", { from: request.folder });
+      case "recoverWorktree":
+        return run("recoverWorktree", { from: request.folder }).then(() => this.refresh());
       case "push":
       case "setRemotePassword":
       case "manageRemotes":

@@ -73,7 +73,7 @@ export function reportWrite(
   // What stays changed outside the folder, or in git's index, is in no list of skipped paths, so the summary has to name it.
   for (const [{ key }, { outcome }] of byFolder)
     for (const { code, message, cause, advice } of outcome?.warnings ?? []) {
-      if (code !== "OUTSIDE_FOLDER" && code !== "HARD_LINK" && code !== "STILL_STAGED") continue;
+      if (!["OUTSIDE_FOLDER", "HARD_LINK", "STILL_STAGED", "WORKTREE_REMOVED"].includes(code)) continue;
       summary += ` ${cause ?? message}`;
       Object.assign(buttons, buttonsFor(advice, key));
     }

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { Stats, StoreUse } from "../../model/storage";
 import type { StorageRequest } from "../../model/pages/storage-messages";
 import { describeLastSave, describeStores } from "../../model/wording/storage";
+import { describeRemovedWork } from "../../model/wording/removed-worktrees";
 import { formatBytes, formatCount } from "../../model/wording";
 import { revealHidden } from "../hidden-characters";
 import { Bar } from "./charts";
@@ -12,7 +13,9 @@ interface Use {
   note?: string;
   fact: string;
   bytes: number;
-  action?: { verb: string; request: StorageRequest };
+  /** Whole sentences, under the name. */
+  detail?: string;
+  actions?: { verb: string; request: StorageRequest }[];
 }
 
 export function Files({ files }: Pick<Stats, "files">): JSX.Element {
@@ -20,7 +23,7 @@ export function Files({ files }: Pick<Stats, "files">): JSX.Element {
     name: path,
     fact: formatCount(versions),
     bytes,
-    action: { verb: "Forget", request: { type: "forget", path } },
+    actions: [{ verb: "Forget", request: { type: "forget", path } }],
   }));
   return (
     <UseTable
@@ -50,13 +53,23 @@ export function Threads({ threads }: Pick<Stats, "threads">): JSX.Element {
 
 export function Stores({ stores, current }: { stores: StoreUse[]; current: string }): JSX.Element {
   const rows = stores.map((use): Use => {
-    const { folder, sizeBytes, isOrphan } = use;
+    const { folder, sizeBytes, isOrphan, worktree } = use;
     return {
       name: folder,
-      note: isOrphan ? "folder is gone" : folder === current ? "this folder" : undefined,
+      detail: worktree && describeRemovedWork(worktree),
+      note: worktree
+        ? "removed worktree"
+        : isOrphan
+          ? "folder is gone"
+          : folder === current
+            ? "this folder"
+            : undefined,
       fact: describeLastSave(use),
       bytes: sizeBytes,
-      action: isOrphan ? { verb: "Remove", request: { type: "removeStore", folder } } : undefined,
+      actions: [
+        ...(worktree ? [{ verb: "Recover", request: { type: "recoverWorktree", folder } as const }] : []),
+        ...(isOrphan ? [{ verb: "Remove", request: { type: "removeStore", folder } as const }] : []),
+      ],
     };
   });
   return (
@@ -113,12 +126,13 @@ function UseTable({ title, summary, headings, rows }: TableProps): JSX.Element {
 }
 
 function UseRow({ row, most }: { row: Use; most: number }): JSX.Element {
-  const { note, fact, bytes, action } = row;
+  const { note, detail, fact, bytes, actions = [] } = row;
   const name = revealHidden(row.name);
   return (
     <tr>
       <th scope="row" class="path">
         {name} {note && <span class="muted">({note})</span>}
+        {detail && <div class="muted detail">{revealHidden(detail)}</div>}
       </th>
       <td class="number muted">{fact}</td>
       <td class="number">{formatBytes(bytes)}</td>
@@ -126,11 +140,16 @@ function UseRow({ row, most }: { row: Use; most: number }): JSX.Element {
         <Bar value={bytes} most={most} />
       </td>
       <td class="action">
-        {action && (
-          <button class="link" aria-label={`${action.verb} ${name}`} onClick={() => tell(action.request)}>
+        {actions.map((action) => (
+          <button
+            key={action.verb}
+            class="link"
+            aria-label={`${action.verb} ${name}`}
+            onClick={() => tell(action.request)}
+          >
             {action.verb}…
           </button>
-        )}
+        ))}
       </td>
     </tr>
   );

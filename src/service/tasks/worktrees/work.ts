@@ -4,6 +4,7 @@ import { currentGit } from "../../../engine/capture/snapshot";
 import type { Engine } from "../../../engine/engine";
 import { restingPoint } from "../../../engine/lookup/ancestry";
 import { isSettled } from "../../../engine/lookup/folder-state";
+import { lastStateOf } from "../../../engine/lookup/last-state";
 import { readUnchanged } from "../../../engine/lookup/unchanged-file";
 import { changesOf } from "../../../history/changes";
 import type { PlacedFile } from "../../../history/renames";
@@ -103,7 +104,9 @@ export async function filesOf(there: Engine, activity: Activity, isSaved = false
     return { git: { branch, head }, trees, objects, tree: hash, full, read };
   }
   const { head } = store.history;
-  const checkpoint = head && restingPoint(await there.catalog.current(activity), head);
+  const catalog = await there.catalog.current(activity);
+  const beforeRemoval = fs.stat(folder) ? undefined : lastStateOf(store, catalog)?.source;
+  const checkpoint = beforeRemoval ?? (head && restingPoint(catalog, head));
   if (!checkpoint?.tree)
     throw new CheckpointError(
       "FOLDER_MISSING",

@@ -1,0 +1,96 @@
+// What an operation on one folder owes to the worktrees beside it: a save before a command removes one, and a word after.
+import { join } from "node:path";
+import type { Engine } from "../../engine/engine";
+import type { Activity } from "../../model/activity";
+import { isOn } from "../../model/config";
+import { hasCode, toCheckpointError, warning } from "../../model/errors";
+import type { ParsedInputOf } from "../../model/operations";
+import { advise } from "../../model/remedy";
+import type { Outcome, Warning } from "../../model/results";
+import {
+  describeRemovedWork,
+  removedWorktreeWarning,
+  BEFORE_REMOVAL,
+} from "../../model/wording/removed-worktrees";
+import { readConfig } from "../../store/directory/config-file";
+import { Checkouts } from "../stores/checkouts";
+import { isInside } from "../stores/places";
+import type { Place } from "../stores/relink";
+import { removedSince, removedWorkIn } from "../stores/removed-worktrees";
+import type { Folders } from "./side-folder";
+
+/** After this long, only the lists of worktrees and of stores name one. */
+const NEWS_MS = 7 * 24 * 3_600_000;
+const MAX_NAMED = 3;
+
+/** Gives a warning for each worktree that could not be saved. */
+export async function saveBeforeRemoval(
+  { engine, open }: Pick<Folders, "engine" | "open">,
+  { command, directory, startedAt }: ParsedInputOf<"commandStarted">,
+  activity: Activity,
+): Promise<Warning[]> {
+  const { fs, folder, store, options } = engine;
+  const isRunning = startedAt !== undefined;
+  if (isRunning && !isOn(readConfig(store), "auto.commands")) return [];
+  const checkouts = Checkouts.of(folder, options.environment, fs);
+  const threatened = checkouts?.reachOf(command, directory).threatened ?? [];
+  const warnings: Warning[] = [];
+  for (const worktree of threatened.filter((each) => each !== folder)) {
+    const client = open(worktree);
+    try {
+      // A command that is running may have deleted a part already, and a recovery passes over an `auto` that shows that.
+      await client.call(
+        "save",
+        { type: isRunning ? "auto" : "step", label: BEFORE_REMOVAL },
+        activity.options,
+      );
+    } catch (error) {
+      if (hasCode(error, "CANCELLED")) throw error;
+      const { message, advice } = toCheckpointError(error);
+      const failed = warning(
+        "SAVE_FAILED",
+        `The worktree ${worktree} could not be saved before the command. ${message}`,
+        advice,
+      );
+      if (isRunning) options.onNotice(failed.message);
+      warnings.push(failed);
+    } finally {
+      await client.close();
+    }
+  }
+  return warnings;
+}
+
+/** The worktrees that were removed lately with files that are in no commit. */
+export async function removalWarnings(place: Place, { git }: Engine, activity: Activity): Promise<Warning[]> {
+  const warnings: Warning[] = [];
+  for (const registration of removedSince(place, Date.now() - NEWS_MS)) {
+    const work = await removedWorkIn(place, git, registration, activity, { countsCommits: false });
+    if (!work || work.uncommitted?.length === 0) continue;
+    if (warnings.length === MAX_NAMED)
+      return [
+        ...warnings,
+        warning("WORKTREE_REMOVED", "More were removed.", advise`${{ kind: "listStores" }} lists them.`),
+      ];
+    const { folder } = registration;
+    const cause = `The worktree ${folder} was removed. ${describeRemovedWork(work)}`;
+    warnings.push(
+      warning(
+        "WORKTREE_REMOVED",
+        cause,
+        advise`To bring it back, run ${{ kind: "recoverWorktree", folder }}.`,
+      ),
+    );
+  }
+  return warnings;
+}
+
+/** A worktree inside the folder is among the paths that a restore cannot bring back. Its own history can. */
+export function withRemovedWorktrees(place: Place, outcome: Outcome): Outcome {
+  const lost = outcome.skipped.flatMap(({ path, lost }) => (lost ? join(place.folder, path) : []));
+  const more = (lost.length > 0 ? removedSince(place, 0) : [])
+    .filter(({ folder }) => lost.some((path) => isInside(folder, path)))
+    .map(({ folder }) => removedWorktreeWarning(folder, true))
+    .filter(({ message }) => !outcome.warnings.some((each) => each.message === message));
+  return { ...outcome, warnings: [...outcome.warnings, ...more.slice(0, MAX_NAMED)] };
+}
