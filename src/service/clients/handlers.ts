@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { agentEvent } from "../../engine/agents/agent-event";
 import { takeFeedback } from "../../engine/agents/feedback";
+import { sessionTurn } from "../../engine/agents/session-turn";
 import { transcript } from "../../engine/agents/transcript";
 import { editorWrite } from "../../engine/record/editor-writes";
 import type { Engine } from "../../engine/engine";
@@ -84,10 +85,11 @@ import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
 import { listWorktrees } from "../tasks/worktrees/list";
-import { Worktrees } from "../tasks/worktrees/reach";
+import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
+import { removalWarnings, saveBeforeRemoval, withRemovedWorktrees } from "../tasks/worktree-removals";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { pickWorktree } from "../tasks/worktrees/pick";
@@ -125,12 +127,10 @@ export const handlers: {
   relink: (place, { from }, activity) => relink(place, from, activity),
   worktrees: listWorktrees,
   worktreeStamps,
-  findWorktree: (_place, { name, path }, activity, host) => ({
-    folder: new Worktrees(host, activity).named(name, path).folder,
-  }),
+  findWorktree: namedWorktree,
   compareWorktrees,
   readWorktreeFile,
-  stores: listStores,
+  stores: (place, _input, activity, host) => listStores(place, host.newGit(), activity),
   recoverWorktree,
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
@@ -186,6 +186,7 @@ export const handlers: {
   bisectProbe,
   bisectEnd,
   agentEvent,
+  sessionTurn,
   takeFeedback,
   comments,
   addComment,
@@ -217,7 +218,12 @@ export const handlers: {
   brief,
   lastCheck,
   handoff,
-  commandStarted,
+  async commandStarted(engine, input, activity, host) {
+    const warnings = await saveBeforeRemoval({ ...host, engine }, input, activity);
+    const started = await commandStarted(engine, input, activity);
+    if (started.run) started.saved.warnings.push(...warnings);
+    return started;
+  },
   commandEnded,
   list,
   rows,
@@ -226,13 +232,17 @@ export const handlers: {
   turnChanges,
   show,
   overview: warningOfMove(overview),
-  status: warningOfMove(status),
+  status: warningOfMove(async (engine, input, activity, { place }) => {
+    const found = await status(engine, input, activity);
+    return { ...found, warnings: [...found.warnings, ...(await removalWarnings(place, engine, activity))] };
+  }),
   compare,
   countLines,
   diffFile,
   patch,
   read,
-  restore,
+  restore: async (engine, input, activity, { place }) =>
+    withRemovedWorktrees(place, await restore(engine, input, activity)),
   continueRestore,
   undo,
   redo,
