@@ -1,8 +1,10 @@
 // A repository with worktrees, each of which can be worked in like a folder of its own.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { InputOf } from "../../src/model/operations";
-import type { Session } from "../support/engine";
-import { numbered, shell } from "../turns/rig";
+import type { Outcome } from "../../src/model/results";
+import type { Session, useEngine } from "../support/engine";
+import { Agent, numbered, shell } from "../turns/rig";
 
 export const FILES = { "a.txt": numbered(12), "b.txt": "b\n", ".gitignore": ".env\n.worktrees/\n" };
 export const COMMIT = "git add -A; git commit -qm more --allow-empty";
@@ -32,4 +34,28 @@ export async function prompts(session: Session) {
 export async function blamed(session: Session, path: string) {
   const lines = await session.call("blame", { path });
   return lines.flatMap(({ text, prompt }) => (prompt === null ? [] : `${text}: ${prompt}`));
+}
+
+export const changed = ({ changes }: Outcome) => changes.map(({ kind, path }) => `${kind} ${path}`);
+export const skipped = (outcome: Outcome) => outcome.skipped.map(({ reason, path }) => `${reason} ${path}`);
+export const warned = ({ warnings }: Outcome) => warnings.map(({ message }) => message).join("\n");
+export const edit = (from: string, to: string) => `sed 's/^${from}$/${to}/' a.txt > t; mv t a.txt`;
+
+/** Two turns in a worktree: one committed, and one not. */
+export async function attempt(open: ReturnType<typeof useEngine>, path?: string) {
+  const main = inRepository(open(FILES));
+  const feat = addWorktree(main, "feat", path);
+  const agent = new Agent(feat);
+  const first = await agent.turn("Change two", async () => {
+    await agent.edit("a.txt", "line 2\n", "two\n");
+    await agent.run(COMMIT);
+  });
+  const second = await agent.turn("Add a file", () => agent.write("new/c.txt", "c\n"));
+  return { main, feat, agent, first, second };
+}
+
+export async function assertSound(session: Session) {
+  const { ok, ...rest } = await session.call("verify");
+  assert.ok(ok, JSON.stringify(rest));
+  assert.deepEqual(session.notices, []);
 }

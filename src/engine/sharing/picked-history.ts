@@ -200,7 +200,14 @@ class Copier {
     const changes = this.changesTo(tree);
     if (changes?.length === 0) return;
     const label = parent ? `Other changes in ${picked.name}` : `Start of ${picked.name}`;
-    const bridge = this.blank(next, derivedId("before", originOf(next), parent?.id), label, changes);
+    // With the next one's state, it would seem to have brought that one's prompt.
+    const { state } = this.stores.theirs.previous(next) ?? next;
+    const bridge = this.blank(
+      { ...next, state },
+      derivedId("before", originOf(next), parent?.id),
+      label,
+      changes,
+    );
     this.append({ ...bridge, arrival: { at: next.createdAt } }, tree, changes);
   }
 

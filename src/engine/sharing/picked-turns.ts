@@ -35,7 +35,7 @@ export class WorktreeLine {
   /** Oldest first, with tombstones. */
   private readonly entries: CatalogEntry[];
   /** Whether a checkpoint is of the branch that the worktree is on, or of what that was started from. */
-  readonly includes: (entry: Numbered) => boolean;
+  private readonly includes: (entry: Numbered) => boolean;
 
   constructor(
     private readonly engine: Engine,
@@ -55,6 +55,11 @@ export class WorktreeLine {
       return git.head !== before.git.head || git.head === work.base;
     });
     this.includes = (entry) => entry.number >= (start?.number ?? 0) && isOnLine(line, entry);
+  }
+
+  /** Whether the worktree is still on the work that it was on at a checkpoint: the same thread, and the same branch. */
+  goesOnFrom(entry: CatalogEntry): boolean {
+    return entry.number <= (this.lineage.get(entry.thread) ?? 0) && this.includes(entry);
   }
 
   /**

@@ -40,7 +40,7 @@ export function earlierPick(
     .sort((a, b) => b.number - a.number)
     .find(({ arrival, deleted }) => {
       const source = arrival?.pick && !deleted ? theirs.byId(arrival.pick.upTo) : undefined;
-      return source && line.includes(source);
+      return source && line.goesOnFrom(source);
     });
 }
 
