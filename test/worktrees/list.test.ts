@@ -3,6 +3,7 @@ import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Activity } from "../../src/model/activity";
 import type { InputOf } from "../../src/model/operations";
+import { remediesIn } from "../../src/model/remedy";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { snapshotOf } from "../support/scratch";
 import { Agent, numbered, shell } from "../turns/rig";
@@ -252,6 +253,17 @@ describe("a repository's worktrees", () => {
         [await read("commit", base), await read("content", changes[0].hash)],
         ["b\n", "one\n"],
       );
+    });
+
+    it("offer no way out of another's trouble in this folder", async () => {
+      const { main, one } = repository();
+      await one.save();
+      rmSync(await one.storePath(), { recursive: true });
+      const error = await main
+        .call("compareWorktrees", { from: one.folder, to: main.folder })
+        .catch((thrown) => thrown);
+      assert.equal(error.code, "STORE_MISSING");
+      assert.deepEqual([...new Set(remediesIn(error.advice).map(({ isElsewhere }) => isElsewhere))], [true]);
     });
 
     it("are named by path, branch or folder, and no other folder is read", async () => {

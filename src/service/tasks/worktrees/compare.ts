@@ -1,4 +1,5 @@
 // Two worktrees side by side. Each has a store of its own, and nothing is copied between them.
+import type { Engine } from "../../../engine/engine";
 import { FileChanged } from "../../../engine/lookup/unchanged-file";
 import { differencesOf } from "../../../engine/view/comparison";
 import { changesOf, withEditedRenames } from "../../../history/changes";
@@ -9,11 +10,13 @@ import type { Change } from "../../../model/checkpoint";
 import type { LineCounts } from "../../../model/diff-results";
 import { CheckpointError } from "../../../model/errors";
 import type { OutputOf, ParsedInputOf } from "../../../model/operations";
+import { advise } from "../../../model/remedy";
 import { isContent, type Hash, type Tree, type Trees } from "../../../model/tree";
 import type { WorktreeComparison } from "../../../model/worktrees";
 import { CommitFiles } from "../../../workspace/git/objects";
 import { openLiveFile } from "../../../workspace/live-file";
 import type { Place } from "../../stores/relink";
+import type { WorktreePlace } from "../../stores/worktrees";
 import { explain } from "./base";
 import { onlyFiles, Worktrees, type Reach } from "./reach";
 import { filesOf, type WorktreeFiles } from "./work";
@@ -23,17 +26,26 @@ type Side = Pick<WorktreeFiles, "trees" | "tree" | "full" | "read">;
 const MAX_ATTEMPTS = 3;
 
 export async function compareWorktrees(
-  _place: Place,
+  place: Place,
   input: ParsedInputOf<"compareWorktrees">,
   activity: Activity,
   host: Reach,
 ): Promise<WorktreeComparison> {
   const worktrees = new Worktrees(host, activity);
   const [from, to] = [input.from === null ? null : worktrees.named(input.from), worktrees.named(input.to)];
+  // A way out, such as starting a new history, must not be taken in the folder that asked.
+  const blamed = new Set<unknown>();
+  const use = <T>(worktree: WorktreePlace, work: (engine: Engine) => Promise<T>): Promise<T> =>
+    worktrees.use(worktree, work).catch((error: unknown) => {
+      const isOwn = worktree.folder === place.folder || blamed.has(error);
+      const thrown = isOwn ? error : asElsewhere(error, worktree.folder);
+      blamed.add(thrown);
+      throw thrown;
+    });
   const compareNow = (): Promise<WorktreeComparison> =>
-    worktrees.use(to, async (newer) => {
+    use(to, async (newer) => {
       if (from)
-        return worktrees.use(from, async (older) =>
+        return use(from, async (older) =>
           compareSides(await filesOf(older, activity), await filesOf(newer, activity), input, activity),
         );
       const work = await worktrees.workOf(newer);
@@ -52,6 +64,14 @@ export async function compareWorktrees(
       if (!(error instanceof FileChanged) || attempt === MAX_ATTEMPTS) throw error;
     }
   }
+}
+
+function asElsewhere(error: unknown, folder: string): unknown {
+  if (!(error instanceof CheckpointError) || typeof error.advice === "string") return error;
+  const advice = error.advice.map((part) =>
+    typeof part === "string" ? part : { ...part, isElsewhere: true },
+  );
+  return new CheckpointError(error.code, error.message, advise`In the worktree ${folder}: ${advice}`);
 }
 
 async function compareSides(
