@@ -179,6 +179,8 @@ export interface Outcome {
   applied: boolean;
   /** The checkpoint being brought back: for an undo, the safety checkpoint of the write it reverses. */
   source: Pick<Checkpoint, "id" | "shortId" | "label">;
+  /** For a pick: the worktree's path. Its `source` is a checkpoint only once the pick has been applied. */
+  worktree?: string;
   /** From the folder as it was to the folder as it is, or would be. */
   changes: Change[];
   /** The ignored files that differ too, and that it changes only when asked to. */

@@ -89,4 +89,18 @@ describe("The Worktrees view", () => {
     await editor.notifications("Picked").getByRole("button", { name: "Undo" }).click();
     await eventually(() => assert.equal(scratch.read("pay.js"), "const tries = 1;\n"));
   });
+
+  it("shows both sides of a pick's conflict, and lists the picked turn in the history", async () => {
+    scratch.write({ "pay.js": "const tries = 7;\n" });
+    await editor.contextMenu(/^try-12 changes/, "Pick Worktree");
+    await editor.answerDialog("Choose for Each File");
+    await editor.pick("Compare the two sides");
+    await editor.page.getByRole("tab", { name: "pay.js (Workspace ↔ one)" }).waitFor();
+    await shows("tries = 7");
+    await shows("tries = 3");
+    await editor.pick("Take the incoming version");
+    await editor.answerDialog("Pick");
+    await editor.treeRows("picked from try-1").waitFor();
+    await editor.screenshot("worktrees-picked-turn");
+  });
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { thisProcess } from "../../src/store/disk/lock-owner";
 import { useEngine } from "../support/engine";
 import { Agent, linesOfTurn, shell, undoTurn } from "../turns/rig";
 import {
@@ -242,8 +243,8 @@ describe("picking a worktree's work, in rarer cases", () => {
 
   it("is refused while this folder is bisected, and takes the last checkpoint of a worktree that is", async () => {
     const { main, feat, first } = await attempt(open);
-    const { token } = await feat.call("bisectStart");
-    await feat.call("bisectProbe", { token, ref: first });
+    const { lease } = await feat.call("bisectStart", { owner: thisProcess() });
+    await feat.call("bisectProbe", { lease, ref: first });
     assert.equal(feat.exists("new/c.txt"), false);
     await assert.rejects(pick(feat, main), { code: "FOLDER_BUSY" });
     const outcome = await pick(main, feat);

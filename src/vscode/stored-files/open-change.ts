@@ -34,7 +34,7 @@ export async function openChange(client: FolderClient, from: Side, to: Side, cha
   }
 }
 
-function uriOf(
+export function uriOf(
   client: FolderClient,
   side: Side,
   path: string,

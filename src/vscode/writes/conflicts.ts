@@ -1,13 +1,16 @@
 // Asks how to settle the conflicts of a three-way write. Nothing is written until each has an answer.
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import type { Side } from "../../model/operations";
+import { baseName } from "../../model/paths";
 import type { Conflict } from "../../model/results";
 import { isContent, type Hash } from "../../model/tree";
 import { nameSome, plural } from "../../model/wording";
-import { openChange } from "../stored-files/open-change";
+import { openChange, uriOf } from "../stored-files/open-change";
 import { plainText } from "../ui/plain-text";
 import { answerTo, askInDialog } from "../ui/questions";
+import { worktreeUri } from "../worktrees/worktree-uri";
 import type { Plan, Settling } from "./write";
 import { describeConflict, listSome } from "./write-text";
 
@@ -131,11 +134,21 @@ function itemsFor({ canMark, isDoubt }: Conflict, left: number): Item[] {
 
 /** Opens the folder's version of a file beside the one that taking the incoming side would give. */
 async function showSides(plan: Plan, path: string): Promise<void> {
-  const { changes } = await plan.call({ stage: "preview", take: [path] }, {});
+  const { changes, worktree } = await plan.call({ stage: "preview", take: [path] }, {});
   const change = changes.find((each) => each.path === path);
   if (!change || ![change.before, change.after].some(isContent)) {
     void vscode.window.showInformationMessage(plainText(`${path} has no two files to compare.`));
     return;
+  }
+  if (worktree !== undefined) {
+    // A pick has copied nothing yet.
+    const { from = path, before, after } = change;
+    const theirs = isContent(after)
+      ? worktreeUri(plan.folder, worktree, path, { kind: "content", id: after.hash })
+      : uriOf(plan.folder, { kind: "folder" }, path, after, undefined);
+    const ours = uriOf(plan.folder, { kind: "folder" }, from, before, undefined);
+    const title = `${baseName(path)} (Workspace ↔ ${basename(worktree)})`;
+    return vscode.commands.executeCommand("vscode.diff", ours, theirs, title, { preview: true });
   }
   const incoming = await findVersion(plan, path, isContent(change.after) ? change.after.hash : undefined);
   await openChange(plan.folder, { kind: "folder" }, incoming.side, {

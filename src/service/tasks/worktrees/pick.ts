@@ -87,7 +87,8 @@ export async function pickWorktree(
       try {
         const leftOut = await judge.run(() => leftOutOf(here, judge, work, activity), activity);
         const warnings = await warningsAbout(there, name, work);
-        return await pickFrom({ here, there, name, work, leftOut, warnings }, input, activity);
+        const outcome = await pickFrom({ here, there, name, work, leftOut, warnings }, input, activity);
+        return { ...outcome, worktree: folder };
       } finally {
         if (judge !== there) judge.discard();
       }
