@@ -120,7 +120,11 @@ const happening = z.discriminatedUnion("kind", [
   /** The agent has made this worktree, or may be about to remove it. It is saved, and the agent gets no turn in it. */
   z.object({ kind: z.literal("keep"), label: line, isUrgent: z.literal(true).optional() }),
   /** Any other sign of life. It keeps a turn open, and can carry context back. */
-  z.object({ kind: z.literal("activity") }),
+  z.object({
+    kind: z.literal("activity"),
+    /** It is about to call one of Checkpoint's own tools, and will give the server this event's id. */
+    isOwnTool: z.literal(true).optional(),
+  }),
 ]);
 
 export const agentEventSchema = z.strictObject({

@@ -44,8 +44,10 @@ describe("a real agent and worktrees", function () {
 
   for (const driver of DRIVERS)
     it(`gives ${driver.name} hooks and tools in a worktree`, async () => {
-      await connect(driver, "git worktree add -q ../w");
-      const folder = join(scratch.root, "w");
+      // Gemini CLI starts only in a folder that the user trusts.
+      const path = driver.name === "gemini" ? ".worktrees/w" : "../w";
+      await connect(driver, `git worktree add -q ${path}`);
+      const folder = join(scratch.folder, path);
       const steps = [
         driver.write(join(folder, "b.txt"), "two\n"),
         driver.callTool("checkpoint_save", { label: "By a tool" }),
@@ -83,17 +85,21 @@ describe("a real agent and worktrees", function () {
   it("follows Claude Code's own worktree tools", async () => {
     await connect(claude);
     const folder = scratch.path(".claude/worktrees/own");
-    await agent.ask("Go in", [
-      { tool: "ToolSearch", input: { query: "select:EnterWorktree,ExitWorktree" } },
-      { tool: "EnterWorktree", input: { name: "own" } },
-      claude.write(join(folder, "b.txt"), "two\n"),
-      claude.callTool("checkpoint_save", { label: "By a tool" }),
-      () => {
-        scratch.write({ ".claude/worktrees/own/mine.txt": "mine\n" });
-        return { tool: "ExitWorktree", input: { action: "remove", discard_changes: true } };
-      },
-      DONE,
-    ]);
+    await agent.ask(
+      "Go in",
+      [
+        { tool: "ToolSearch", input: { query: "select:EnterWorktree,ExitWorktree" } },
+        { tool: "EnterWorktree", input: { name: "own" } },
+        claude.write(join(folder, "b.txt"), "two\n"),
+        claude.callTool("checkpoint_save", { label: "By a tool" }),
+        () => {
+          scratch.write({ ".claude/worktrees/own/mine.txt": "mine\n" });
+          return { tool: "ExitWorktree", input: { action: "remove", discard_changes: true } };
+        },
+        DONE,
+      ],
+      ["--allowedTools", "ExitWorktree"],
+    );
     assert.equal(scratch.exists(".claude/worktrees/own"), false);
     assert.deepEqual([turns(folder), turns(scratch.folder)], [["Go in: b.txt"], ["Go in:"]]);
     agent.cli.text(["worktrees", "recover", folder, "--yes"]);

@@ -5,7 +5,7 @@ import { BEFORE_REMOVAL } from "../../model/wording/removed-worktrees";
 import { Checkouts, type CommandPart } from "../../service/stores/checkouts";
 import type { Happening } from "./dialect";
 import type { Deliveries, Journey, Routes } from "./routes";
-import type { SessionNotes } from "./session-notes";
+import { SessionNotes } from "./session-notes";
 
 type Call = Extract<
   Happening,
@@ -45,6 +45,9 @@ class Router implements Routes {
         return this.call(event, what);
       case "session-start":
         this.notes.expire();
+        break;
+      case "activity":
+        if (what.isOwnTool && event.id !== undefined) this.pointToolAtWorktree(event.id);
         break;
       case "prompt":
         await this.prompt(event);
@@ -97,6 +100,15 @@ class Router implements Routes {
     if (folders.some((folder) => Checkouts.of(folder, environment)?.isLinked))
       this.notes.put("origin", "", { folders });
     else this.notes.remove("origin");
+  }
+
+  /** The server stays where the agent was started. A restore there would replace files that the agent does not mean. */
+  private pointToolAtWorktree(id: string): void {
+    const { projects, directory, environment } = this.journey;
+    const [project] = projects();
+    const folder = project === undefined ? undefined : Checkouts.of(project, environment)?.ownerOf(directory);
+    if (folder !== undefined && folder !== project)
+      SessionNotes.ofTools(environment).put("tool", id, { folder });
   }
 
   private async endVisits(

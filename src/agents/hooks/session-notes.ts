@@ -1,4 +1,4 @@
-// What one hook of an agent's session leaves for the next about worktrees. Each note is a small file of its own, since
+// What one hook of an agent's session leaves about worktrees, for the next hook or for the tools. Each note is a small file of its own, since
 // hooks run side by side. They hold paths and ids, and nothing that anyone wrote.
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,6 +14,8 @@ interface Notes {
   origin: { folders: string[] };
   /** The open turn, or one of its subagents, has worked in this other work tree. */
   visit: { folder: string; subagent: string | undefined };
+  /** The agent calls one of Checkpoint's tools from this folder, which is not the one that it was started in. */
+  tool: { folder: string };
   /** A tool call that has started. Its end may be reported from another directory. */
   call: {
     directory: string;
@@ -33,6 +35,11 @@ export class SessionNotes {
     this.all = join(checkpointHome(environment), "sessions");
     this.directory = join(this.all, folderKey(`${agent} ${session}`));
     this.names = statSync(this.directory, { throwIfNoEntry: false }) ? namesIn(this.directory) : [];
+  }
+
+  /** The server of the tools knows a call's id, and not its session. */
+  static ofTools(environment: NodeJS.ProcessEnv): SessionNotes {
+    return new SessionNotes(environment, { agent: "", session: "" });
   }
 
   get isEmpty(): boolean {

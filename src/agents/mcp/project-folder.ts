@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CheckpointError, messageOf } from "../../model/errors";
 import { locateFolder } from "../../service/stores/locate";
+import { SessionNotes } from "../hooks/session-notes";
 
 const ROOTS_TIMEOUT_MS = 10_000;
 
@@ -10,6 +11,19 @@ const ROOTS_TIMEOUT_MS = 10_000;
 export async function projectFolder(server: Server, environment: NodeJS.ProcessEnv): Promise<string> {
   const directory = environment.CLAUDE_PROJECT_DIR || (await rootOf(server)) || process.cwd();
   return locateFolder({ directory, environment });
+}
+
+/** Claude Code can move into a worktree while the server runs. The hook before the call has then noted where it is. */
+export function takeFolderOfCall(
+  meta: Record<string, unknown> | undefined,
+  environment: NodeJS.ProcessEnv,
+): string | undefined {
+  const id = meta?.["claudecode/toolUseId"];
+  if (typeof id !== "string") return undefined;
+  const notes = SessionNotes.ofTools(environment);
+  const [note] = notes.list("tool", id);
+  notes.remove("tool", id);
+  return note?.folder;
 }
 
 /** The root that the server was started in, else the first. */

@@ -21,7 +21,7 @@ import { connectFolder } from "../../service/clients/connect";
 import { reconnecting } from "../reconnecting-client";
 import { failureText, inputSchemaOf, mayWrite, runTool, TOOLS } from "../tools/table";
 import type { Tool } from "../tools/tool";
-import { projectFolder } from "./project-folder";
+import { projectFolder, takeFolderOfCall } from "./project-folder";
 import { PROMPTS } from "./prompts";
 
 /** It gives its product's name. Forks with an agent of their own, such as Cursor, need the server's tools. */
@@ -52,9 +52,10 @@ export async function serveMcp(options: ServeOptions): Promise<void> {
   );
   const { environment, onNotice, signal } = options;
   const running = new Set<Promise<unknown>>();
-  answerRequests(server, options, (work) => {
+  answerRequests(server, options, (work, meta) => {
     const result = (async () => {
-      const folder = options.folder ?? (await projectFolder(server, environment));
+      const folder =
+        options.folder ?? takeFolderOfCall(meta, environment) ?? (await projectFolder(server, environment));
       const connect = (): Promise<FolderClient> => connectFolder({ folder, environment, onNotice });
       const client = reconnecting(await connect(), connect, (name) => operations[name].writes === "nothing");
       return work(client).finally(() => client.close());
@@ -79,7 +80,10 @@ export async function serveMcp(options: ServeOptions): Promise<void> {
   process.stdin.destroy();
 }
 
-type InFolder = <Result>(work: (client: FolderClient) => Promise<Result>) => Promise<Result>;
+type InFolder = <Result>(
+  work: (client: FolderClient) => Promise<Result>,
+  meta?: Record<string, unknown>,
+) => Promise<Result>;
 
 interface Offer {
   hasWriters: boolean;
@@ -123,7 +127,7 @@ function answerRequests(server: Server, { folder, onNotice }: ServeOptions, inFo
       const text = await inFolder(async (client) => {
         await announceChange(client);
         return runTool(tool, client, params.arguments ?? {}, { signal });
-      });
+      }, params._meta);
       return { content: [{ type: "text", text }] };
     } catch (error) {
       return { content: [{ type: "text", text: failureText(error) }], isError: true };

@@ -131,19 +131,18 @@ export class Checkouts {
   }
 
   private ownersOf(pattern: string): string[] {
-    const [start] = splitPattern(pattern);
-    const real = this.resolved(pattern);
-    const entered =
-      start === pattern
-        ? []
-        : this.all.filter(
-            ({ workTree }) =>
-              !isInside(this.resolved(start), workTree) &&
-              covers(real.split(sep).slice(0, workTree.split(sep).length).join(sep), workTree) &&
-              real.split(sep).length >= workTree.split(sep).length,
-          );
-    const owners = entered.length > 0 && real.endsWith("*") === false ? [] : [this.ownerOf(start)];
-    return [...owners, ...entered.map((each) => this.folderIn(each))].filter((each) => each !== undefined);
+    const [start, rest] = splitPattern(pattern);
+    const owner = [this.ownerOf(start) ?? []].flat();
+    if (rest === "") return owner;
+    const names = this.resolved(pattern).split(sep);
+    // The work trees that a wildcard leads into.
+    const entered = this.all.filter(({ workTree }) => {
+      const isMatched = workTree.split(sep).every((name, at) => matches(names[at] ?? "\0", name));
+      return isMatched && !isInside(this.resolved(start), workTree);
+    });
+    const isOnlyInside =
+      entered.length > 0 && entered.every(({ workTree }) => workTree.split(sep).length < names.length);
+    return [...(isOnlyInside ? [] : owner), ...entered.flatMap((each) => this.folderIn(each) ?? [])];
   }
 
   /** With the links above its first wildcard resolved. */

@@ -21,7 +21,7 @@ export interface Reach {
 
 const MAX_VALUES = 32;
 const READS =
-  /^(cd|pushd|popd|set-location|pwd|ls|tree|cat|head|tail|less|nl|wc|e?grep|rg|ag|fd|diff|cmp|stat|file|du|echo|printf|test|\[\[?|true|false|sleep|wait|exit|set|export|read|for|done|fi|\}|cut|tr|uniq|jq|which|basename|dirname|realpath|sed(?!.* (-[a-z]*i|--in-place))|find(?!.* -(delete|exec|ok|fprint))|git (status|log|diff|show|blame|grep|ls-files|rev-parse|merge-base|worktree list)|\w+=\S*)( |$)/;
+  /^(cd|pushd|popd|set-location|pwd|ls|tree|cat|head|tail|less|nl|wc|e?grep|rg|ag|fd|diff|cmp|stat|file|du|echo|printf|test|\[\[?|true|false|sleep|wait|exit|set|export|read|for|(do|then|else|if|\{)$|done|fi|\}|cut|tr|uniq|jq|which|basename|dirname|realpath|sed(?!.* (-[a-z]*i|--in-place))|find(?!.* -(delete|exec|ok|fprint))|git (status|log|diff|show|blame|grep|ls-files|rev-parse|merge-base|worktree list)|\w+=\S*)( |$)/;
 /** These write only the files that they are given. */
 const FILE_TOOLS = /^(g?sed|perl -\w*i\S*|tee|touch|mkdir|rm|rmdir|mv|chmod|truncate)( |$)/;
 const COPIES = /^(cp|rsync|ln|install)( |$)(?!.*(-t |--target-directory))/;
@@ -32,13 +32,13 @@ const TAKES_DIRECTORY = /^(git|npm|pnpm|yarn|bun|g?make|go|cargo|uv|poetry|env|n
 const TIDIES_WORKTREES =
   /^(?=.*(?<![a-z./])(worktrees?|wt)(?![a-z/]))(?=.*(?<![a-z])(remove|rm|clean\w*|delete)(?![a-z]))/i;
 
-/** One for each of `invocationsIn(command)`. */
+/** One for each of `invocationsIn(command)`, and one more for the rest of a command that is too long to read. */
 export function reachOf(
   command: string | readonly string[],
   directory: string,
   environment: Readonly<Record<string, string | undefined>>,
 ): Reach[] {
-  const { invocations } = invocationsIn(command);
+  const { invocations, isCut } = invocationsIn(command);
   const speaksOfWorktrees = invocations.some(({ forms }) => /worktree/i.test(forms[0] ?? ""));
   const variables = new Map<string, string[]>();
   /** By subshell. Each starts where its parent is. */
@@ -46,7 +46,7 @@ export function reachOf(
   const placeIn = (scope: string): { now: string[]; before: string[] } =>
     places.get(scope) ?? placeIn(scope.slice(0, scope.lastIndexOf("/")));
 
-  return invocations.map((invocation) => {
+  const reaches = invocations.map((invocation): Reach => {
     const { words, forms, scope = "", writesTo = [] } = invocation;
     const place = placeIn(scope);
     const form = forms.at(-1) ?? "";
@@ -146,6 +146,9 @@ export function reachOf(
         : TIDIES_WORKTREES.test(form.replace(/ \S*\//g, " ")),
     };
   });
+  if (!isCut) return reaches;
+  const removesAny = /worktree\s+remove/.test([command].flat().join(" "));
+  return [...reaches, { directories: [], writesWhereItRuns: true, paths: [], removes: [], removesAny }];
 }
 
 /** The values of `git -C DIR`, `npm --prefix DIR` and the like, in order. */

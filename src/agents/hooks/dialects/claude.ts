@@ -91,6 +91,8 @@ function isInBackground(payload: Payload): boolean {
 
 function otherTool(kind: "tool-start" | "tool-end", call: HookCall): Happening {
   const { name, input } = toolOf(call.payload);
+  if (kind === "tool-start" && name.startsWith("mcp__checkpoint__"))
+    return { kind: "activity", isOwnTool: true };
   if (name === "ExitWorktree") return { kind };
   return EDITS.includes(name) ? around(kind, editOf(call, input)) : serverCall(kind, call);
 }

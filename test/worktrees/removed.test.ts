@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Cli } from "../support/cli";
+import { useEngine } from "../support/engine";
+import { shell } from "../turns/rig";
+import { makeRepository, Traveller } from "./hook-rig";
+
+describe("what is said of a removed worktree", () => {
+  const open = useEngine();
+
+  /** One with work of each kind, and one whose work is all on its branch. */
+  async function removed() {
+    const session = makeRepository(
+      open({ "a.txt": "a\n", "b.txt": "b\n", ".gitignore": ".env\n.worktrees\n" }),
+    );
+    shell(
+      session,
+      `git worktree add -q .worktrees/w; git worktree add -q ../clean
+      cd .worktrees/w; git commit -q --allow-empty -m own; echo A > a.txt; rm b.txt; echo n > new.txt; echo K > .env`,
+    );
+    const folder = session.path(".worktrees/w");
+    for (const each of [folder, join(session.root, "clean")])
+      await session.connect({ folder: each }).call("save", {});
+    await session.save();
+    shell(session, "rm -rf .worktrees ../clean; git worktree prune; git branch -qD w");
+    return { session, folder };
+  }
+
+  it("offers recovery in `stores`, and removes the only copy of work only by name", async () => {
+    const { session, folder } = await removed();
+    const cli = new Cli(session);
+    const offer = `In no commit: 3 changed files (a.txt, b.txt, new.txt) and 1 ignored file (.env). On no branch: 1 commit.
+  To bring it back: checkpoint worktrees recover ${folder}`;
+    const listed = cli.text(["stores"]);
+    assert.ok(listed.includes(offer) && listed.indexOf(offer) < listed.indexOf("stores remove"), listed);
+    const asked = cli.run(["stores", "remove", folder]);
+    assert.ok((asked.stdout + asked.stderr).includes(offer), asked.stderr);
+    const { removed: gone } = cli.json(["stores", "remove", "--gone", "--yes"]);
+    assert.deepEqual(
+      gone.map((each) => each.folder),
+      [join(session.root, "clean")],
+    );
+    // From a directory that is no project.
+    assert.match(
+      cli.text(["worktrees", "recover", folder, "--yes"], { cwd: session.env.HOME }),
+      /^Recovered /,
+    );
+    assert.equal(readFileSync(join(folder, "new.txt"), "utf8"), "n\n");
+  });
+
+  it("names it in the main folder's status and restores, and suggests it to no other folder", async () => {
+    const { session, folder } = await removed();
+    const named = ({ warnings }) =>
+      warnings.flatMap(({ code, advice }) => (code === "WORKTREE_REMOVED" ? advice[1].folder : []));
+    assert.deepEqual(named(await session.call("status")), [folder]);
+    assert.deepEqual(named(await session.call("restore", { ref: "latest", stage: "preview" })), [folder]);
+    shell(session, "mkdir -p ../other/w");
+    const orphans = await session.connect({ folder: join(session.root, "other/w") }).call("orphans", {});
+    assert.deepEqual(
+      orphans.map(({ isLikely, isWorktree }) => !isLikely && isWorktree),
+      [true, true],
+    );
+    await session.call("recoverWorktree", { folder });
+    assert.deepEqual(named(await session.call("status")), []);
+  });
+
+  it("saves one that was never saved before a user's command removes it", async () => {
+    const session = makeRepository(open({ "a.txt": "a\n" }));
+    const folder = join(session.root, "w");
+    // As `run` asks, and as the editor does for its terminal.
+    for (const startedAt of [undefined, Date.now()]) {
+      shell(session, `git worktree add -q --detach ../w; echo ${startedAt} > ../w/a.txt`);
+      await session.call("commandStarted", {
+        command: "git worktree remove --force ../w",
+        directory: session.folder,
+        startedAt,
+      });
+      shell(session, "git worktree remove --force ../w");
+      await session.call("recoverWorktree", { folder });
+      assert.equal(shell(session, "cat ../w/a.txt; git worktree remove --force ../w"), `${startedAt}\n`);
+    }
+  });
+
+  it("forgets a session's prompt there too", async () => {
+    const session = makeRepository(open({ "a.txt": "a\n" }));
+    shell(session, "git worktree add -q .worktrees/w");
+    const agent = new Traveller(session);
+    await agent.prompt("A secret plan");
+    await agent.write(".worktrees/w/a.txt", "b\n");
+    await agent.stop();
+    shell(session, "git worktree remove --force .worktrees/w");
+    await session.call("forget", { what: { kind: "session", session: "one" } });
+    const turns = await session.connect({ folder: session.path(".worktrees/w") }).call("turns", {});
+    assert.doesNotMatch(JSON.stringify(turns), /secret plan/);
+  });
+});
