@@ -105,6 +105,7 @@ export async function filesOf(there: Engine, activity: Activity, isSaved = false
   }
   const { head } = store.history;
   const catalog = await there.catalog.current(activity);
+  // As for a recovery. What a checkpoint caught of the removal is no part of the work.
   const beforeRemoval = fs.stat(folder) ? undefined : lastStateOf(store, catalog)?.source;
   const checkpoint = beforeRemoval ?? (head && restingPoint(catalog, head));
   if (!checkpoint?.tree)
