@@ -18,6 +18,7 @@ export interface Holder {
   engine: Engine;
   name: string;
   isOwn: boolean;
+  isWorkTree?: boolean;
   secrets: Secrets;
   failure?: CheckpointError;
 }
@@ -121,9 +122,10 @@ function aboutAgents(what: Secret, found: readonly Secrets[]): (string | false)[
   ];
 }
 
-function aboutStore({ engine, name, isOwn, failure }: Holder): string {
+function aboutStore({ engine, name, isOwn, isWorkTree, failure }: Holder): string {
   if (failure)
     return `Not purged: the history of ${name}, at ${engine.store.path}. ${withoutRemedies(failure)}`;
+  if (isOwn && isWorkTree) return `This includes the history of the work tree ${name}.`;
   return isOwn
     ? `This includes an earlier history of the folder, kept as ${name}.`
     : `Not purged: ${name} has a history of its own that holds it. Forget it there too.`;

@@ -29,6 +29,7 @@ export interface RelatedStore {
   name: string;
   /** It is another history of this folder, and is purged too. Otherwise it is another folder's, and is only named. */
   isOwn: boolean;
+  isWorkTree?: boolean;
 }
 
 export async function forget(

@@ -288,6 +288,8 @@ async function forgetEverywhere(
 ): Promise<Forgotten> {
   const related = (await relatedStores(place, engine, activity)).map(({ store, ...rest }) => ({
     ...rest,
+    // A turn's prompt is copied to each work tree that it writes in.
+    isOwn: rest.isOwn || (rest.isWorkTree === true && input.what.kind === "session"),
     engine: newEngine({ path: store, exists: true }),
   }));
   try {

@@ -18,6 +18,8 @@ export interface Related {
   name: string;
   /** It is a history of this very folder, or of a side folder that has gone. */
   isOwn: boolean;
+  /** It is that of another work tree of the repository. */
+  isWorkTree?: boolean;
 }
 
 export async function relatedStores(place: Place, engine: Engine, activity: Activity): Promise<Related[]> {
@@ -45,7 +47,9 @@ export async function relatedStores(place: Place, engine: Engine, activity: Acti
     const isOurs = isSetAsideFrom(name, folder) || ids.some((id) => savedHere.has(id));
     const isRelated =
       isOurs || sides.includes(name) || ids.some((id) => copiedFrom.has(id)) || isOtherWorkTree(name, link);
-    return isRelated ? [{ store, name, isOwn: isOurs && isGone }] : [];
+    return isRelated
+      ? [{ store, name, isOwn: isOurs && isGone, isWorkTree: !isOurs && isOtherWorkTree(name, link) }]
+      : [];
   });
 
   // A store that lost its registration, or that a move failed to remove.
