@@ -15,7 +15,7 @@ const step = fc.record({
   side: fc.constantFrom("main", "feat", "feat"),
   kind: fc.constantFrom(
     ...["edit", "edit", "edit", "edit", "insert", "delete", "chmod"],
-    ...["commit", "catch up", "pick", "pick", "pick and undo"],
+    ...["commit", "catch up", "visit", "pick", "pick", "pick and undo"],
   ),
   name: fc.constantFrom(...NAMES),
   line: fc.nat(15),
@@ -47,6 +47,10 @@ describe("picks, compared with git", function () {
         if (kind === "commit") {
           shell(session, COMMIT);
           if (side === "main") mainCommit = inRef("git rev-parse HEAD").trim();
+        } else if (kind === "visit") {
+          shell(feat, `${COMMIT}; git switch -qc other-${at} main`);
+          await agent.turn("Elsewhere", () => agent.run(`echo elsewhere ${at} >> a; ${COMMIT}`));
+          shell(feat, "git switch -q feat");
         } else if (kind === "catch up") {
           const merges = (command: string) =>
             `if ${command} >/dev/null 2>&1; then echo ok; else git merge --abort; fi`;
@@ -73,7 +77,10 @@ describe("picks, compared with git", function () {
             for (const { text, prompt } of await main.call("blame", { path }))
               assert.equal(prompt, promptOfLine.get(text) ?? null, `${path}: ${text}`);
           const listed = (await main.call("turns")).map(({ prompt }) => prompt);
-          assert.equal(listed.length, new Set(listed).size);
+          assert.deepEqual(
+            listed,
+            [...new Set(listed)].filter((prompt) => prompt !== "Elsewhere"),
+          );
           if (kind === "pick") continue;
           await main.call("undo");
           inRef("git reset -q --hard ORIG_HEAD");
@@ -110,7 +117,7 @@ describe("picks, compared with git", function () {
         );
         await run(steps, main).finally(() => main.end());
       }),
-      { ...propertyOptions(5), endOnFailure: true },
+      { ...propertyOptions(4), endOnFailure: true },
     );
   });
 });

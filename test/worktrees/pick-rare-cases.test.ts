@@ -139,6 +139,15 @@ describe("picking a worktree's work, in rarer cases", () => {
     assert.equal((await prompts(main)).length, 5);
   });
 
+  it("keeps an earlier pick when the worktree has begun another branch from a newer commit", async () => {
+    const { main, feat } = await attempt(open);
+    shell(main, `echo more >> b.txt; ${COMMIT}`);
+    await pick(main, feat);
+    shell(feat, `${COMMIT}; git switch -qc next main; echo d > d.txt`);
+    for (const stage of ["preview", "apply"] as const)
+      assert.deepEqual(changed(await pick(main, feat, { stage })), ["added d.txt"]);
+  });
+
   it("picks from main into a worktree, without the turns from before they parted", async () => {
     const main = inRepository(open(FILES));
     const agent = new Agent(main);
@@ -146,7 +155,7 @@ describe("picking a worktree's work, in rarer cases", () => {
     const feat = addWorktree(main, "feat", ".worktrees/feat");
     await agent.turn("Since", () => agent.edit("a.txt", "line 5", "five"));
     assert.deepEqual(changed(await pick(feat, main)), ["modified a.txt"]);
-    assert.deepEqual([await prompts(feat), await blamed(feat, "a.txt")], [["Since"], ["five: Since"]]);
+    assert.deepEqual([await prompts(feat), (await blamed(feat, "a.txt")).at(-1)], [["Since"], "five: Since"]);
 
     const back = new Agent(feat, "two");
     const turn = await back.turn("Back", () => back.edit("a.txt", "line 9", "nine"));

@@ -7,6 +7,7 @@ import { turnsOfActor } from "../../model/agents";
 import type { Change, GitPosition } from "../../model/checkpoint";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { isContent, type Hash, type PathState } from "../../model/tree";
+import type { Stay } from "../../store/catalog/branch-stays";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
@@ -45,16 +46,11 @@ export class WorktreeLine {
   ) {
     this.lineage = lineageWithMerges(catalog, last);
     this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
-    const line = presentLine(catalog.stays(catalog.lineageOf(last?.id)), last?.git, work.git);
-    // A new worktree at the path of a removed one goes on with its store, and may well have the same branch name.
-    const saved = this.entries.filter(({ arrival }) => !arrival);
-    const own = [...saved, { ...work, number: Infinity }].filter(({ folderId }) => folderId !== null);
-    const start = own.findLast(({ folderId, tree, git }, at) => {
-      const before = own[at - 1];
-      if (!before || before.folderId === folderId || before.tree === tree) return false;
-      return git.head !== before.git.head || git.head === work.base;
-    });
-    this.includes = (entry) => entry.number >= (start?.number ?? 0) && isOnLine(line, entry);
+    const stays = catalog.stays(catalog.lineageOf(last?.id));
+    const line = presentLine(stays, last?.git, work.git);
+    const own = stays.filter(({ from }) => isOnLine(line, { number: from }));
+    const start = Math.max(startOfBranch(own, last, work), startOfFolder(this.entries, work));
+    this.includes = (entry) => entry.number >= start && isOnLine(line, entry);
   }
 
   /** Whether the worktree is still on the work that it was on at a checkpoint: the same thread, and the same branch. */
@@ -126,6 +122,36 @@ export class WorktreeLine {
     }
     return { writers, turns };
   }
+}
+
+/**
+ * A branch that starts at a commit which no checkpoint has seen is taken to go on from the one that was left. Here git
+ * can say whether it does. Gives the number of the first checkpoint after the last one that does not.
+ */
+function startOfBranch(
+  own: readonly Stay[],
+  last: CheckpointRecord | null,
+  { git, commits }: WorkDone,
+): number {
+  const stays = [...own, { from: Infinity, branch: git.branch, firstHead: git.head, lastHead: null }];
+  const start = stays.findLast(({ branch, firstHead }, at) => {
+    const before = stays[at - 1];
+    const left = before?.lastHead ?? last?.git.head;
+    return before && left && before.branch !== branch && left !== firstHead && !commits.has(left);
+  });
+  return start?.from ?? 0;
+}
+
+/** A new worktree at the path of a removed one goes on with its store, and may well have the same branch name. */
+function startOfFolder(entries: readonly CatalogEntry[], work: WorkDone): number {
+  const saved = entries.filter(({ arrival }) => !arrival);
+  const own = [...saved, { ...work, number: Infinity }].filter(({ folderId }) => folderId !== null);
+  const start = own.findLast(({ folderId, tree, git }, at) => {
+    const before = own[at - 1];
+    if (!before || before.folderId === folderId || before.tree === tree) return false;
+    return git.head !== before.git.head || git.head === work.base;
+  });
+  return start?.number ?? 0;
 }
 
 export function marksOfChange(
