@@ -38,10 +38,13 @@ export interface Warning extends Warned {
     | "FOLDER_REPLACED"
     | "FOLDER_MOVED"
     | "FOLDER_MISSING"
+    | "RECOVERY"
+    | "WORKTREE_REMOVED"
     | "STORE_DAMAGED"
     | "BISECTING"
     | "INFERRED"
     | "MARKERS"
+    | "NOT_PICKED"
     | "STATE_CLASH"
     | "OVER_BUDGET"
     | "LIMIT_LOWERED"
@@ -92,6 +95,8 @@ export interface Overview extends SessionState {
   /** 1 until a thread is forked. Graphs' threads are counted apart. */
   threadCount: number;
   graphThreadCount: number;
+  /** The repository's worktrees that are there, the main one included. 0 outside a repository. */
+  worktreeCount: number;
   /** A bisect is running, so the folder may show an old state. */
   isBisecting: boolean;
   /** The id of the newest checkpoint. */
@@ -174,6 +179,8 @@ export interface Outcome {
   applied: boolean;
   /** The checkpoint being brought back: for an undo, the safety checkpoint of the write it reverses. */
   source: Pick<Checkpoint, "id" | "shortId" | "label">;
+  /** For a pick: the worktree's path. Its `source` is a checkpoint only once the pick has been applied. */
+  worktree?: string;
   /** From the folder as it was to the folder as it is, or would be. */
   changes: Change[];
   /** The ignored files that differ too, and that it changes only when asked to. */

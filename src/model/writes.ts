@@ -14,7 +14,9 @@ export const WRITE_KINDS = [
   "undo",
   "redo",
   "rewind",
+  "recover",
   "revert-pending",
+  "pick",
 ] as const;
 export type WriteKind = (typeof WRITE_KINDS)[number];
 
@@ -63,6 +65,8 @@ export const WRITES: Record<WriteKind, WriteTraits> = {
   restore: kind("restore", ["Restore", "restoring", "Restored"], { canRecover: true }),
   // A restore to before a turn, which can also start a copy of the conversation from there.
   rewind: kind("rewind", ["Rewind to", "rewinding to", "Rewound to"]),
+  // A removed worktree. It replaces nothing, so there is nothing to undo.
+  recover: kind("recovery", ["Recover", "recovering", "Recovered"], { canRecover: true, reversedBy: null }),
   revert: kind("revert", ["Revert", "reverting", "Reverted"], { isThreeWay: true }),
   reapply: kind("reapply", ["Reapply", "reapplying", "Reapplied"], { isThreeWay: true, addedWord: "added" }),
   // One file or one hunk of a comparison.
@@ -73,6 +77,8 @@ export const WRITES: Record<WriteKind, WriteTraits> = {
   fork: kind("fork", ["Fork", "forking", "Forked"], { addedWord: "added", asksOnlyAboutFiles: true }),
   switch: kind("switch", ["Switch to", "switching to", "Switched to"], { addedWord: "added" }),
   merge: kind("merge", ["Merge", "merging", "Merged"], { isThreeWay: true, addedWord: "added" }),
+  // Another worktree's work.
+  pick: kind("pick", ["Pick", "picking", "Picked"], { isThreeWay: true, addedWord: "added" }),
   // A probe, or putting the folder back afterwards.
   bisect: kind("bisect", ["Put back", "putting back", "Put back"], {
     labels: { safety: "Changed during", result: "Put back after" },

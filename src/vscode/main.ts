@@ -76,6 +76,8 @@ import { announceInterruptions } from "./ui/interruptions";
 import { Notifier } from "./ui/notifier";
 import { Reports } from "./ui/reports";
 import { StatusBar } from "./ui/status-bar";
+import { worktreeCommands } from "./worktrees/worktree-commands";
+import { WorktreesTree } from "./worktrees/worktrees-tree";
 import { Writer } from "./writes/writer";
 
 /** What the window shows. VS Code gives tests no other way to read it. Only a window that runs tests gets it. */
@@ -119,6 +121,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const blamed = new BlamedLines(folders);
   const blame = new BlameAnnotations(blamed);
   const coverage = new CoverageTree(folders);
+  const worktrees = new WorktreesTree(folders);
   const session = new SessionTree(folders);
   const recorder = new CommandRecorder(folders, log);
   const tasks = new TaskWatcher(folders, recorder);
@@ -152,6 +155,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     blame,
     registerBlameHover(blamed, blame),
     coverage,
+    worktrees,
     session,
     tasks,
     reports,
@@ -196,6 +200,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...rewindCommands(folders, writer, panels, notifier),
       ...forkCommands(folders, writer, notifier),
       ...threadCommands(folders, writer, panels),
+      ...worktreeCommands(folders, worktrees.known, writer, notifier),
       ...bisectCommands(folders, bisects, notifier),
       ...undoCommands(folders, writer),
       ...commits.commands,

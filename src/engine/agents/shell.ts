@@ -52,6 +52,7 @@ function describe(
   const { text, program, isRisky, leavesRunning, ranGit, check, unreliable } = classifyCommand(
     what.command,
     config,
+    what,
   );
   const inside = pathInFolder(engine.fs, engine.folder, what.directory);
   const kind = inside !== undefined && isOn(config, "auto.checks") ? check : null;

@@ -29,6 +29,7 @@ import type {
   SaveResult,
   Status,
 } from "../results";
+import { pickOperations } from "./pick";
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
@@ -37,6 +38,8 @@ import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
 import { workflowOperations } from "./workflow";
+import { worktreeOperations } from "./worktrees";
+import { worktreeRecoveryOperations } from "./worktree-recovery";
 
 export type Side = z.output<typeof side>;
 
@@ -56,7 +59,10 @@ export const operations = {
   ...rowOperations,
   ...searchOperations,
   ...travelOperations,
+  ...pickOperations,
   ...storageOperations,
+  ...worktreeOperations,
+  ...worktreeRecoveryOperations,
   ...graphOperations,
   ...sharingOperations,
   save: returning<SaveResult>()({

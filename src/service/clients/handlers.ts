@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { agentEvent } from "../../engine/agents/agent-event";
 import { takeFeedback } from "../../engine/agents/feedback";
+import { sessionTurn } from "../../engine/agents/session-turn";
 import { transcript } from "../../engine/agents/transcript";
 import { editorWrite } from "../../engine/record/editor-writes";
 import type { Engine } from "../../engine/engine";
@@ -85,8 +86,16 @@ import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { blameAcrossWorktrees } from "../tasks/worktree-blame";
+import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
+import { listWorktrees } from "../tasks/worktrees/list";
+import { namedWorktree } from "../tasks/worktrees/reach";
+import { worktreeStamps } from "../tasks/worktrees/stamps";
+import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
+import { removalWarnings, saveBeforeRemoval, withRemovedWorktrees } from "../tasks/worktree-removals";
+import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
+import { pickWorktree } from "../tasks/worktrees/pick";
 import { conversation } from "../../engine/view/conversation";
 import { outsideCopy } from "../../engine/view/outside-copy";
 import { unlinkIfPresent } from "../../model/file-system";
@@ -99,6 +108,8 @@ export interface Host extends Omit<Folders, "engine"> {
   createStore: () => Promise<Engine>;
   /** An engine for another store, which the caller closes. */
   newEngine: (store: StoreLocation) => Engine;
+  /** For asking git without opening a store. */
+  newGit: () => Git;
 }
 
 export type Handler<First, Input, Output> = (
@@ -117,7 +128,13 @@ export const handlers: {
   doctor: (place, input, activity, { main }) => doctor(place, main, input, activity.options),
   orphans: listOrphans,
   relink: (place, { from }, activity) => relink(place, from, activity),
-  stores: listStores,
+  worktrees: listWorktrees,
+  worktreeStamps,
+  findWorktree: namedWorktree,
+  compareWorktrees,
+  readWorktreeFile,
+  stores: (place, _input, activity, host) => listStores(place, host.newGit(), activity),
+  recoverWorktree,
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
   putGraphStep,
@@ -161,6 +178,7 @@ export const handlers: {
     const outcome = await engine.run(() => merge(engine, input, activity), activity);
     return { ...outcome, warnings: [...warnings, ...outcome.warnings] };
   },
+  pickWorktree,
   renameThread,
   deleteThread,
   fileHistory,
@@ -172,6 +190,7 @@ export const handlers: {
   bisectProbe,
   bisectEnd,
   agentEvent,
+  sessionTurn,
   takeFeedback,
   comments,
   addComment,
@@ -203,7 +222,12 @@ export const handlers: {
   brief,
   lastCheck,
   handoff,
-  commandStarted,
+  async commandStarted(engine, input, activity, host) {
+    const warnings = await saveBeforeRemoval({ ...host, engine }, input, activity);
+    const started = await commandStarted(engine, input, activity);
+    if (started.run) started.saved.warnings.push(...warnings);
+    return started;
+  },
   commandEnded,
   list,
   rows,
@@ -213,13 +237,17 @@ export const handlers: {
   search,
   show,
   overview: warningOfMove(overview),
-  status: warningOfMove(status),
+  status: warningOfMove(async (engine, input, activity, { place }) => {
+    const found = await status(engine, input, activity);
+    return { ...found, warnings: [...found.warnings, ...(await removalWarnings(place, engine, activity))] };
+  }),
   compare,
   countLines,
   diffFile,
   patch,
   read,
-  restore,
+  restore: async (engine, input, activity, { place }) =>
+    withRemovedWorktrees(place, await restore(engine, input, activity)),
   continueRestore,
   undo,
   redo,
@@ -265,6 +293,8 @@ async function forgetEverywhere(
 ): Promise<Forgotten> {
   const related = (await relatedStores(place, engine, activity)).map(({ store, ...rest }) => ({
     ...rest,
+    // A turn's prompt is copied to each work tree that it writes in.
+    isOwn: rest.isOwn || (rest.isWorkTree === true && input.what.kind === "session"),
     engine: newEngine({ path: store, exists: true }),
   }));
   try {
