@@ -10,10 +10,11 @@ const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
   /^test\/git\/rare-cases\./,
   /^test\/review\/commit-rare-cases\./,
+  /^test\/worktrees\/pick-rare-cases\./,
   /^test\/(fuzz|live|model|package|processes|remotes|sharing)\//,
   // The everyday commands and windows stay in the main tier.
   /^test\/cli\/(?!(save|restore|turns|diff|git)\.)/,
-  /^test\/ui\/(comments|commit|health|pending-page|rewind|settings|shared-history|workflow|worktrees)\./,
+  /^test\/ui\/(branches|comments|commit|health|pending-page|rewind|settings|shared-history|workflow|worktrees)\./,
 ];
 
 /** The slow tier runs it again with the default keys of macOS and of Windows. */

@@ -63,13 +63,15 @@ export interface Checkpoint extends SessionState {
   isEditorSave?: true;
   /** It was taken during a git rebase, or holds what one brought. */
   isRebase: boolean;
-  /** Set when it is the first since git went to another branch, with how many of its changes git made. */
+  /** Set when it is the first since a switch of branch that has a row, with how many of its changes git made. */
   switched?: { changeCount: number };
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
   graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };
   /** ISO time. Set when it came in a bundle or from a remote, so that its text is not to be trusted. */
   arrivedAt?: string;
+  /** Set when a pick copied it: the branch of that worktree, or else its folder's name. */
+  pickedFrom?: string;
   /** Set when its session state cannot be read, and is shown as empty. */
   damaged?: true;
 }

@@ -7,10 +7,11 @@ import type { ParsedInputOf } from "../../model/operations";
 import { clip, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { RowKey, RowScope } from "../../store/catalog/row-queries";
+import { pickedFrom } from "../../store/journal/deleted-threads";
 import { currentGit } from "../capture/snapshot";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { hasSwitched, presentLine } from "../lookup/branch-line";
+import { isSwitch, presentLine } from "../lookup/branch-line";
 import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { requireThread } from "../lookup/thread-names";
@@ -31,7 +32,8 @@ export async function rows(
   const { head } = engine.store.history.thread(scope.thread);
   const stays = catalog.stays(catalog.lineageOf(head?.id));
   const now = stays[0] ? currentGit(engine) : { branch: null, head: null };
-  const hasBranches = stays.length > 1 || hasSwitched(stays[0]?.branch ?? null, now);
+  const hasBranches =
+    stays.length > 1 || stays.some(({ branch, firstHead }) => isSwitch({ branch, head: firstHead }, now));
   const stretches = presentLine(stays, head?.git, now);
   // Looking for other work where there is none would read every row.
   const isAllOwn = stretches.length === 1;
@@ -94,7 +96,9 @@ function scopeOf(
 ): RowScope {
   if (thread === undefined) return {};
   requireThread(history, thread);
-  return { thread, ...(inherited && { lineage: catalog.lineageOf(history.thread(thread).head?.id) }) };
+  const { head } = history.thread(thread);
+  const picked = [...lineageWithMerges(catalog, head)].filter(([name]) => pickedFrom({ thread: name }));
+  return { thread, lineage: new Map([...picked, ...(inherited ? catalog.lineageOf(head?.id) : [])]) };
 }
 
 /** A page may end on a checkpoint that has been deleted since. */

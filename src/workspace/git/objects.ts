@@ -1,6 +1,6 @@
 // What git's object store holds.
 import { createHash } from "node:crypto";
-import type { CheckpointError } from "../../model/errors";
+import { CheckpointError } from "../../model/errors";
 import { type Git, GitFailure } from "./git";
 
 /**
@@ -84,7 +84,12 @@ export class CommitFiles {
     private readonly git: Git,
     private readonly folder: string,
     commit: string,
-    private readonly explain: (failure: GitFailure) => CheckpointError,
+    private readonly explain = ({ message }: GitFailure): CheckpointError =>
+      new CheckpointError(
+        "GIT_UNAVAILABLE",
+        `Git cannot read the commit ${commit.slice(0, 7)} (${message}).`,
+        "Check that git works in this folder.",
+      ),
     only: readonly string[] = [],
   ) {
     const list = this.asking(() =>
