@@ -103,4 +103,18 @@ describe("The Worktrees view", () => {
     await editor.treeRows("picked from try-1").waitFor();
     await editor.screenshot("worktrees-picked-turn");
   });
+
+  it("offers recovery on the Storage page before it removes a worktree's history", async () => {
+    shell("git worktree remove --force ../one");
+    await editor.runCommand("Checkpoint: Show Storage");
+    const store = editor.webview().getByRole("row").filter({ hasText: "removed worktree" });
+    await store.getByText("In no commit: 2 changed files (pay.js, wait.js)").scrollIntoViewIfNeeded();
+    await editor.screenshot("worktrees-storage");
+    await store.getByRole("button", { name: /^Remove/ }).click();
+    assert.match(await editor.answerDialog("Recover Worktree"), /In no commit: 2 changed files/);
+    await editor.dialog().getByText("Bring back the worktree").waitFor();
+    await editor.answerDialog("Recover");
+    await eventually(() => assert.equal(scratch.read("../one/wait.js"), "const wait = 5;\n"));
+    await store.waitFor({ state: "detached" });
+  });
 });

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
-import { shell } from "../turns/rig";
+import { saveInEditor, shell } from "../turns/rig";
 import { makeRepository, Traveller } from "./hook-rig";
 
 describe("what is said of a removed worktree", () => {
@@ -80,6 +80,21 @@ describe("what is said of a removed worktree", () => {
       await session.call("recoverWorktree", { folder });
       assert.equal(shell(session, "cat ../w/a.txt; git worktree remove --force ../w"), `${startedAt}\n`);
     }
+  });
+
+  it("keeps what the main folder's editor saves in one, or deletes with it", async () => {
+    const session = makeRepository(open({ "a.txt": "a\n" }));
+    const folder = session.path(".worktrees/w");
+    shell(session, "git worktree add -q .worktrees/w");
+    await session.save();
+    for (const text of ["first\n", "second\n"]) await saveInEditor(session, ".worktrees/w/a.txt", text);
+    shell(session, "git worktree remove --force .worktrees/w");
+    await session.call("recoverWorktree", { folder });
+    shell(session, "echo more >> .worktrees/w/a.txt");
+    await session.call("editorWrite", { action: "delete", paths: [".worktrees"] });
+    shell(session, "rm -r .worktrees");
+    await session.call("recoverWorktree", { folder });
+    assert.equal(session.read(".worktrees/w/a.txt"), "second\nmore\n");
   });
 
   it("forgets a session's prompt there too", async () => {

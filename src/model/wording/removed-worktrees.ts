@@ -27,7 +27,7 @@ export function describeRemovedWork({ uncommitted, ignored, commits }: RemovedWo
 }
 
 export function describeUnsavedWorktree(folder: string): string {
-  return `The worktree ${folder} was removed before it could be saved, so its work that was in no commit cannot be brought back.`;
+  return `The worktree ${folder} was removed before it could be saved. What it had in no commit and no earlier checkpoint cannot be brought back.`;
 }
 
 /** For a write that goes back past the removal. */

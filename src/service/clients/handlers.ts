@@ -89,7 +89,12 @@ import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
 import { doctor } from "../tasks/doctor";
-import { removalWarnings, saveBeforeRemoval, withRemovedWorktrees } from "../tasks/worktree-removals";
+import {
+  passOnEditorWrite,
+  removalWarnings,
+  saveBeforeRemoval,
+  withRemovedWorktrees,
+} from "../tasks/worktrees/neighbours";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { pickWorktree } from "../tasks/worktrees/pick";
@@ -197,7 +202,11 @@ export const handlers: {
   editor: async ({ options }) => ({
     isOpen: options.unsaved !== undefined || ((await options.unsavedElsewhere?.()) ?? []).length > 0,
   }),
-  editorWrite,
+  async editorWrite(engine, input, activity, host) {
+    const written = await editorWrite(engine, input, activity);
+    await passOnEditorWrite({ ...host, engine }, input, activity);
+    return written;
+  },
   turns,
   transcript,
   conversation,

@@ -61,6 +61,14 @@ export class Checkouts {
     return this.ownerOf(join(dirname(this.common), this.part));
   }
 
+  /** The linked worktrees that lie in the folder. */
+  get inside(): string[] {
+    const { folder } = this;
+    return this.all.flatMap(({ workTree }) =>
+      workTree !== folder && isInside(workTree, folder) ? workTree : [],
+    );
+  }
+
   /** The folder of the innermost work tree that holds the path, which need not exist. */
   ownerOf(path: string): string | undefined {
     const { fs } = this;

@@ -1,23 +1,23 @@
-// What an operation on one folder owes to the worktrees beside it: a save before a command removes one, and a word after.
-import { join } from "node:path";
-import type { Engine } from "../../engine/engine";
-import type { Activity } from "../../model/activity";
-import { isOn } from "../../model/config";
-import { hasCode, toCheckpointError, warning } from "../../model/errors";
-import type { ParsedInputOf } from "../../model/operations";
-import { advise } from "../../model/remedy";
-import type { Outcome, Warning } from "../../model/results";
+// What an operation on one folder owes to the worktrees beside it: the edits made in one, a save before it is removed, and a word after.
+import { join, relative, sep } from "node:path";
+import type { Engine } from "../../../engine/engine";
+import type { Activity } from "../../../model/activity";
+import { isOn } from "../../../model/config";
+import { hasCode, toCheckpointError, warning } from "../../../model/errors";
+import type { ParsedInputOf } from "../../../model/operations";
+import { advise } from "../../../model/remedy";
+import type { Outcome, Warning } from "../../../model/results";
 import {
   describeRemovedWork,
   removedWorktreeWarning,
   BEFORE_REMOVAL,
-} from "../../model/wording/removed-worktrees";
-import { readConfig } from "../../store/directory/config-file";
-import { Checkouts } from "../stores/checkouts";
-import { isInside } from "../stores/places";
-import type { Place } from "../stores/relink";
-import { removedSince, removedWorkIn } from "../stores/removed-worktrees";
-import type { Folders } from "./side-folder";
+} from "../../../model/wording/removed-worktrees";
+import { readConfig } from "../../../store/directory/config-file";
+import { Checkouts } from "../../stores/checkouts";
+import { isInside } from "../../stores/places";
+import type { Place } from "../../stores/relink";
+import { removedSince, removedWorkIn } from "../../stores/removed-worktrees";
+import type { Folders } from "../side-folder";
 
 /** After this long, only the lists of worktrees and of stores name one. */
 const NEWS_MS = 7 * 24 * 3_600_000;
@@ -59,6 +59,41 @@ export async function saveBeforeRemoval(
     }
   }
   return warnings;
+}
+
+/** The editor shows a worktree inside the folder as part of it, and the folder's own history leaves it out. */
+export async function passOnEditorWrite(
+  { engine, open }: Pick<Folders, "engine" | "open">,
+  input: ParsedInputOf<"editorWrite">,
+  activity: Activity,
+): Promise<void> {
+  const { fs, folder, store, options } = engine;
+  const checkouts = Checkouts.of(folder, options.environment, fs);
+  if (!checkouts || !store.history.head || !readConfig(store)["auto.enabled"]) return;
+  const isBefore = input.startedAt === undefined;
+  const paths = input.paths.map((path) => join(folder, path));
+  for (const worktree of checkouts.inside) {
+    const own = paths.flatMap(
+      (path) => (isInside(path, worktree) && relative(worktree, path).replaceAll(sep, "/")) || [],
+    );
+    const goes = isBefore && input.action === "delete" && paths.some((path) => isInside(worktree, path));
+    if ((own.length === 0 && !goes) || !fs.stat(worktree)) continue;
+    const client = open(worktree);
+    try {
+      const { head } = await client.call("overview", {}, activity.options);
+      if (head !== null && !goes)
+        await client.call("editorWrite", { ...input, paths: own }, activity.options);
+      // The editor does not hold a save back for as long as a first checkpoint takes.
+      else if (!isBefore || input.action === "delete")
+        await client.call(
+          "save",
+          { type: "step", label: goes ? "Before deleting the worktree" : "Baseline" },
+          activity.options,
+        );
+    } finally {
+      await client.close();
+    }
+  }
 }
 
 /** The worktrees that were removed lately with files that are in no commit. */
