@@ -42,7 +42,8 @@ describe("a real agent and worktrees", function () {
     scratch.dispose();
   });
 
-  for (const driver of DRIVERS)
+  // Claude Code has the cases below.
+  for (const driver of DRIVERS.filter((each) => each !== claude))
     it(`gives ${driver.name} hooks and tools in a worktree`, async () => {
       // Gemini CLI starts only in a folder that the user trusts.
       const path = driver.name === "gemini" ? ".worktrees/w" : "../w";

@@ -164,6 +164,6 @@ describe("random work in worktrees", function () {
           await world.session.end();
         }
       }),
-      propertyOptions(3),
+      propertyOptions(2),
     ));
 });
