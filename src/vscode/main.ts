@@ -11,6 +11,8 @@ import { TaskWatcher } from "./automatic/tasks";
 import { watchTerminals } from "./automatic/terminals";
 import { BisectRunner } from "./bisect/bisect-runner";
 import { BlameAnnotations } from "./blame/blame-annotations";
+import { registerBlameHover } from "./blame/blame-hover";
+import { BlamedLines } from "./blame/blamed-lines";
 import { chatHandler, registerParticipant } from "./chat/answers";
 import { bisectCommands } from "./commands/bisect";
 import { briefCommands } from "./commands/brief";
@@ -34,6 +36,7 @@ import { restoreCommands } from "./commands/restore";
 import { revertCommands } from "./commands/revert";
 import { rewindCommands } from "./commands/rewind";
 import { saveCommands } from "./commands/save";
+import { searchCommands } from "./commands/search";
 import { sessionCommands } from "./commands/session";
 import { sessionListCommands } from "./commands/session-lists";
 import { storageCommands } from "./commands/storage";
@@ -115,7 +118,8 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
   const viewOptions = new ViewOptions(context.workspaceState);
   const history = new HistoryTree(folders, viewOptions);
   const fileHistory = new FileHistoryTree(folders);
-  const blame = new BlameAnnotations(folders);
+  const blamed = new BlamedLines(folders);
+  const blame = new BlameAnnotations(blamed);
   const coverage = new CoverageTree(folders);
   const worktrees = new WorktreesTree(folders);
   const session = new SessionTree(folders);
@@ -149,6 +153,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
     history,
     fileHistory,
     blame,
+    registerBlameHover(blamed, blame),
     coverage,
     worktrees,
     session,
@@ -203,6 +208,7 @@ export function activate(context: vscode.ExtensionContext): Api & { shown?: Show
       ...compareCommands(folders, panels, pending),
       ...fileHistoryCommands(folders, fileHistory),
       toggleBlame: () => blame.toggle(),
+      ...searchCommands(folders, panels),
       ...manageCommands(folders),
       ...healthCommands(folders, reports, notifier),
       ...storageCommands(folders, storage, notifier),

@@ -6,7 +6,7 @@ import type { Store } from "../../store/store";
 import { pendingGates } from "../../workflow/gates";
 import { turnsOpenAt } from "./turns";
 import { lastStateOf } from "./last-state";
-import { lastPassing } from "./refs";
+import { checkedOnBranch, lastPassing } from "./refs";
 import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
 export type Need =
@@ -82,6 +82,8 @@ export function alwaysKept(store: Store, catalog: CatalogQueries, going: Iterabl
     const { passing, firstFailure } = lastPassing(checkedUpTo(head.id));
     ids.push(head.id, restingPoint(catalog, head).id, passing?.id, firstFailure?.id);
   }
+  const onBranch = lastPassing(checkedOnBranch(catalog, catalog.lineageOf(store.history.head?.id)));
+  ids.push(onBranch.passing?.id, onBranch.firstFailure?.id);
   const kept = new Set(ids.filter((id) => id !== undefined));
   const unkept = new Set([...going].filter((id) => !kept.has(id)));
   return new Set([...kept, ...supportingSteps(steps, (id) => unkept.has(id))]);

@@ -33,6 +33,7 @@ import { pickOperations } from "./pick";
 import { REWIND_PARTS, type RewindPoint } from "../rewind";
 import { reviewOperations } from "./review";
 import { rowOperations } from "./rows";
+import { searchOperations } from "./search";
 import { passwords, sharingOperations } from "./sharing";
 import { storageOperations } from "./storage";
 import { travelOperations } from "./travel";
@@ -56,6 +57,7 @@ export const operations = {
   ...reviewOperations,
   ...commentOperations,
   ...rowOperations,
+  ...searchOperations,
   ...travelOperations,
   ...pickOperations,
   ...storageOperations,

@@ -46,7 +46,8 @@ import { deleteThread, renameThread, threads } from "../../engine/threads/manage
 import { merge } from "../../engine/threads/merge";
 import { switchThread } from "../../engine/threads/switch";
 import { applyChange } from "../../engine/travel/apply-change";
-import { bisectEnd, bisectProbe, bisectStart, bisectStates } from "../../engine/travel/bisect";
+import { bisectEnd, bisectProbe, bisectStart } from "../../engine/travel/bisect";
+import { bisectStates } from "../../engine/travel/bisect-states";
 import { reapply } from "../../engine/travel/reapply";
 import { restore } from "../../engine/travel/restore";
 import { rewind, rewindPoint } from "../../engine/travel/rewind";
@@ -58,7 +59,7 @@ import { prune } from "../../engine/upkeep/prune";
 import { stats } from "../../engine/upkeep/stats";
 import { scrub, spotCheck } from "../../engine/verify/scrub";
 import { verify } from "../../engine/verify/verify";
-import { blame } from "../../engine/view/blame";
+import { lineHistory } from "../../engine/view/line-history";
 import { compare, patch } from "../../engine/view/comparison";
 import { deletedFiles } from "../../engine/view/deleted-files";
 import { planCommit, settleCommit } from "../../engine/review/commit-plan";
@@ -71,6 +72,7 @@ import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps"
 import { list } from "../../engine/view/list";
 import { rowOf, rows, steps } from "../../engine/view/rows";
 import { turnChanges } from "../../engine/view/turn-changes";
+import { search } from "../../engine/view/search/search";
 import { show } from "../../engine/view/show";
 import { read } from "../../engine/view/side-reader";
 import { turns } from "../../engine/view/turns";
@@ -88,6 +90,7 @@ import { listWorktrees } from "../tasks/worktrees/list";
 import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
+import { blameAcrossWorktrees } from "../tasks/worktree-blame";
 import { doctor } from "../tasks/doctor";
 import {
   passOnEditorWrite,
@@ -185,7 +188,8 @@ export const handlers: {
   deleteThread,
   fileHistory,
   deletedFiles,
-  blame,
+  blame: blameAcrossWorktrees,
+  lineHistory,
   bisectStates,
   bisectStart,
   bisectProbe,
@@ -239,6 +243,7 @@ export const handlers: {
   rowOf,
   steps,
   turnChanges,
+  search,
   show,
   overview: warningOfMove(overview),
   status: warningOfMove(async (engine, input, activity, { place }) => {
