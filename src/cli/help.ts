@@ -10,7 +10,7 @@ Save and restore a coding session: files, agent context and workflow phase.
 
 const NOTES = `
 A REF is an id or a unique prefix of one, a label, a thread's name, latest,
-latest~N, phase:NAME or passing (the newest whose check passed).
+latest~N, phase:NAME, passing (the newest whose check passed) or "@2 hours ago".
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done in part, 4 needs a decision.`;
 
 export function overviewOf(groups: readonly CommandGroup[]): string {

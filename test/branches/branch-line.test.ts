@@ -36,6 +36,14 @@ describe("a branch's work", () => {
       { feat: away.feat, other: "git switch -qc other main" },
       "other",
     ],
+    "starts from the trunk when it begins at a commit that no checkpoint has seen": [
+      { feat: away.feat, next: `git switch -q main; ${commit}; git switch -qc next` },
+      "next",
+    ],
+    "goes on from the branch that was left when it has that one's commits": [
+      { feat: away.feat, next: `git switch -qc next; ${commit}` },
+      "feat next",
+    ],
     "goes on under a new name": [{ feat: away.feat, renamed: "git branch -m better" }, "feat renamed"],
     "does not take over the work of a deleted namesake": [
       { ...away, again: "git branch -qD feat; git switch -qc feat" },

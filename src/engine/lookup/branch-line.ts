@@ -38,25 +38,25 @@ export class BranchLines {
   constructor(private readonly stays: Stay[]) {
     // The last stay so far on each branch, and the last that ended at each commit.
     const [onBranch, atCommit] = [new Map<string | null, number>(), new Map<string | null, number>()];
+    const startedFrom = new Map<string | null | undefined, string | null | undefined>();
     this.earlier = stays.map((stay, at) => {
-      const earlier = earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead));
+      // A branch that does not go on from the one that was left is taken for its sibling.
+      const trunk = startedFrom.get(stays[at - 1]?.branch);
+      const earlier =
+        earlierStay(stays, stay, onBranch.get(stay.branch), atCommit.get(stay.firstHead)) ??
+        (stay.isApart ? (onBranch.get(trunk ?? null) ?? -1) : at - 1);
+      if (!onBranch.has(stay.branch)) startedFrom.set(stay.branch, stays[earlier]?.branch);
       if (stay.branch !== null) onBranch.set(stay.branch, at);
       if (stay.lastHead !== null) atCommit.set(stay.lastHead, at);
-      return earlier ?? at - 1;
+      return earlier;
     });
   }
 
   /** What came before the first stay counts as a part of it. */
   *at(tip: number): Generator<Stretch> {
     const { stays, earlier } = this;
-    for (
-      let at = Math.max(
-        0,
-        stays.findLastIndex(({ from }) => from <= tip),
-      );
-      at >= 0;
-      at = earlier[at] ?? -1
-    ) {
+    const last = stays.findLastIndex(({ from }) => from <= tip);
+    for (let at = Math.max(0, last); at >= 0; at = earlier[at] ?? -1) {
       const before = stays[at + 1]?.from ?? END;
       while (at > 0 && earlier[at] === at - 1) at--;
       yield { from: at === 0 ? 0 : (stays[at]?.from ?? 0), before };

@@ -10,9 +10,11 @@ import { treesOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
+import { hasLeftBehind } from "../../workspace/git/head-moves";
 import type { Engine } from "../engine";
 import { treesIn, type Snapshot } from "../capture/snapshot";
 import { isNewGitState } from "../capture/git-state";
+import { isSwitch } from "../lookup/branch-line";
 import { actorOfGitChange } from "../lookup/git-actor";
 import type { Actor, CheckpointTurn, Transcript } from "../../model/agents";
 import {
@@ -147,6 +149,8 @@ export function draftCheckpoint(
       merges: startsOwn ? undefined : parent?.lineage.merges,
       isPartial: part.isFirst || !isSettled(engine.store) || undefined,
     };
+    const left = parent && !parent.arrival && isSwitch(parent.git, git) ? parent.git.head : null;
+    const isApart = git.head !== null && hasLeftBehind(engine.git, engine.folder, [left, git.head]);
     const isEditorSave = claim?.actor.kind === "user" || undefined;
     const joinsTurn = isCurrent && !isEditorSave && ["step", "auto", "phase"].includes(type);
     const [open, rival] = joinsTurn ? turnsOpenAt(engine.store) : [];
@@ -175,6 +179,7 @@ export function draftCheckpoint(
       gitActivity: {
         mark: made.gitMark ?? undefined,
         isRebase: made.isRebase || undefined,
+        isApart: isApart || undefined,
         ranGit: claim?.ranGit || undefined,
         actor: made.gitActor,
       },

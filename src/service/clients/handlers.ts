@@ -85,14 +85,19 @@ import { movedWarnings, type StoreLocation } from "../stores/find-store";
 import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
-import { blameAcrossWorktrees } from "../tasks/worktree-blame";
 import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
 import { listWorktrees } from "../tasks/worktrees/list";
 import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
+import { blameAcrossWorktrees } from "../tasks/worktrees/blame";
 import { doctor } from "../tasks/doctor";
-import { removalWarnings, saveBeforeRemoval, withRemovedWorktrees } from "../tasks/worktree-removals";
+import {
+  passOnEditorWrite,
+  removalWarnings,
+  saveBeforeRemoval,
+  withRemovedWorktrees,
+} from "../tasks/worktrees/neighbours";
 import { recoverWorktree } from "../tasks/recover-worktree";
 import { catchUpWithSide, forkInto, type Folders } from "../tasks/side-folder";
 import { pickWorktree } from "../tasks/worktrees/pick";
@@ -201,7 +206,11 @@ export const handlers: {
   editor: async ({ options }) => ({
     isOpen: options.unsaved !== undefined || ((await options.unsavedElsewhere?.()) ?? []).length > 0,
   }),
-  editorWrite,
+  async editorWrite(engine, input, activity, host) {
+    const written = await editorWrite(engine, input, activity);
+    await passOnEditorWrite({ ...host, engine }, input, activity);
+    return written;
+  },
   turns,
   transcript,
   conversation,

@@ -10,7 +10,8 @@ CREATE TABLE stays (
   branch TEXT,
   head TEXT,
   -- Where the stay before it left HEAD.
-  left_head TEXT
+  left_head TEXT,
+  is_apart INTEGER NOT NULL
 );
 `;
 
@@ -28,6 +29,8 @@ export interface Stay {
   firstHead: string | null;
   /** Null for the stay that has not ended. */
   lastHead: string | null;
+  /** Its branch is known to lack the commit at which the stay before it ended. */
+  isApart?: boolean;
 }
 
 /**
@@ -36,7 +39,7 @@ export interface Stay {
  */
 export function noteStay(
   database: Database,
-  { git, thread, parent }: CheckpointRecord,
+  { git, gitActivity, thread, parent }: CheckpointRecord,
   number: number,
 ): boolean {
   if (git.branch === null && git.head === null) return false;
@@ -47,11 +50,12 @@ export function noteStay(
     database.all(knowing("thread = ?"), [thread, number])[0] ??
     database.all(knowing("id = ?"), [parent, number])[0];
   if (previous?.branch === git.branch) return false;
-  database.run("INSERT INTO stays VALUES (?, ?, ?, ?)", [
+  database.run("INSERT INTO stays VALUES (?, ?, ?, ?, ?)", [
     number,
     git.branch,
     git.head,
     previous?.head ?? null,
+    Number(gitActivity.isApart ?? false),
   ]);
   return previous !== undefined;
 }
@@ -63,10 +67,11 @@ export function staysIn(database: Database, lineage: Lineage): Stay[] {
     [lineage],
   );
   const text = (value: unknown): string | null => (typeof value === "string" ? value : null);
-  return rows.map(({ checkpoint, branch, head }, at) => ({
+  return rows.map(({ checkpoint, branch, head, is_apart }, at) => ({
     from: Number(checkpoint),
     branch: text(branch),
     firstHead: text(head),
     lastHead: text(rows[at + 1]?.left_head),
+    isApart: is_apart === 1,
   }));
 }

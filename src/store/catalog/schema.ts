@@ -3,7 +3,7 @@ import { GRAPH_SCHEMA } from "./graph-tables";
 import { ROW_SCHEMA } from "./row-filing";
 
 /** Raise this when the tables change: an older catalog is then rebuilt from the journal. See also `openImage`. */
-export const CATALOG_VERSION = 11;
+export const CATALOG_VERSION = 12;
 
 export const SCHEMA = `
 CREATE TABLE projection (version INTEGER NOT NULL, position TEXT NOT NULL, replaced_at INTEGER NOT NULL);

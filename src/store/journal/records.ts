@@ -123,6 +123,8 @@ export const checkpointShape = contents.extend({
     /** Where git was, to tell which later changes are git's. */
     mark: z.string().optional(),
     isRebase: flag,
+    /** Git has gone to a branch that lacks the commit which it left. */
+    isApart: flag,
     /** It ends an agent's command in which git may have written files. */
     ranGit: flag,
     /** Set if an agent changed `gitState`. */

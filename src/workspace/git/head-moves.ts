@@ -85,3 +85,11 @@ export function readBlob(git: Git, { workTree, id }: Blob, maxBytes: number): Bu
     }
   });
 }
+
+/** Whether `to` lacks the commit `from`. False if git cannot say. */
+export function hasLeftBehind(git: Git, folder: string, [from, to]: Pair): boolean {
+  const workTree = from !== null && from !== to ? findRepository(git.fs, folder)?.workTree : undefined;
+  if (from === null || workTree === undefined) return false;
+  const args = ["rev-list", "--max-count=1", "--ignore-missing", "--end-of-options", from, `^${to}`, "--"];
+  return git.attempt(() => git.run(workTree, args).length > 0) ?? false;
+}

@@ -1,15 +1,15 @@
 // Blame for a line that git brought from another worktree, whose turn only that worktree's history has.
 import { LRUCache } from "lru-cache";
-import type { Engine } from "../../engine/engine";
-import { blame, savedOrigins } from "../../engine/view/blame";
-import { traceIfReturned, type Trace } from "../../history/line-trace";
-import type { Activity } from "../../model/activity";
-import { CheckpointError } from "../../model/errors";
-import type { ParsedInputOf } from "../../model/operations";
-import type { BlameLine } from "../../model/travel";
-import type { StoreLocation } from "../stores/find-store";
-import type { Place } from "../stores/relink";
-import { worktreesOf } from "../stores/worktrees";
+import type { Engine } from "../../../engine/engine";
+import { blame, savedOrigins } from "../../../engine/view/blame";
+import { traceIfReturned, type Trace } from "../../../history/line-trace";
+import type { Activity } from "../../../model/activity";
+import { CheckpointError } from "../../../model/errors";
+import type { ParsedInputOf } from "../../../model/operations";
+import type { BlameLine } from "../../../model/travel";
+import type { StoreLocation } from "../../stores/find-store";
+import type { Place } from "../../stores/relink";
+import { worktreesOf } from "../../stores/worktrees";
 
 type Saved = Awaited<ReturnType<typeof savedOrigins>>;
 
