@@ -113,8 +113,10 @@ export async function measureSearch(product: Product) {
     return results;
   };
   const rows: string[][] = [];
-  const { count, saves } = await product.warm(async (client) => {
+  const { count, saves, indexing } = await product.warm(async (client) => {
     const { length: count } = await client.call("list", {});
+    const unindexed = ms((await searchWarm(client, "Math.min(cap)", 0)).end);
+    const indexing = [unindexed, ms(await time(() => client.call("scrub", {})))];
     for (const [title, text, hits] of QUERIES) {
       const runs = await repeat(() => searchWarm(client, text, hits));
       rows.push([
@@ -134,7 +136,7 @@ export async function measureSearch(product: Product) {
     const alone = await save();
     const [meanwhile] = await Promise.all([save(), client.call("search", { text: "Math.min(cap)" })]);
     const byAgent = () => time(() => client.call("search", { text: "export", limit: 20, byAgent: true }));
-    return { count, saves: [alone, meanwhile, ms(await byAgent()), ms(await byAgent())] };
+    return { count, indexing, saves: [alone, meanwhile, ms(await byAgent()), ms(await byAgent())] };
   });
   for (const [index, [, text, hits]] of QUERIES.entries())
     rows[index]!.push(hits ? ms(median(await repeat(() => searchCold(product, text)))) : "");
@@ -142,6 +144,10 @@ export async function measureSearch(product: Product) {
     `Searching ${formatCount(count)} checkpoints of ${formatCount(FILES)} files, in ${bytes(diskUse(product.store))}`,
     [["", "First hit", "Done", "First hit, cold"], ...rows],
   );
+  printTable("The index", [
+    ["A whole search without it", "The scrub that first writes it", "Its size"],
+    [...indexing, bytes(diskUse(join(product.store, "search-index")))],
+  ]);
   printTable("On a warm engine", [
     ["A save", "During a search", "An agent's first search", "Its next"],
     saves,

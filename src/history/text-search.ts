@@ -7,6 +7,8 @@ const MAX_LINE = 240;
 const MARGIN = 60;
 
 export class TextSearch {
+  /** The text as it may be in a file. */
+  readonly forms: string[];
   private readonly pattern: RegExp;
   /** A notebook is JSON, in which a cell's quotes and backslashes are escaped. */
   private readonly inNotebook: RegExp;
@@ -16,7 +18,8 @@ export class TextSearch {
     const flags = text === text.toLowerCase() ? "i" : "";
     const anyOf = (...texts: string[]): RegExp => new RegExp(texts.map(literally).join("|"), `g${flags}`);
     this.pattern = anyOf(text);
-    this.inNotebook = anyOf(text, JSON.stringify(text).slice(1, -1));
+    this.forms = [text, JSON.stringify(text).slice(1, -1)];
+    this.inNotebook = anyOf(...this.forms);
     const [word = ""] = text.split(/\W+/).sort((a, b) => b.length - a.length);
     this.longestWord = new RegExp(word, flags);
   }

@@ -146,6 +146,7 @@ describe("searching versions", () => {
       .sort()
       .reverse();
     flip(join(packs, pack), noise.subarray(1000, 1032));
+    session.remove("noise");
     await session.restart();
     const { hits, unsearched } = await session.call("search", { text: "needle" });
     assert.deepEqual(hits.map(outline), ["kept:1 needle kept"]);

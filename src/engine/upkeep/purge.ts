@@ -102,7 +102,7 @@ async function rewrite(
     store.fingerprints.add(wanted.hashes);
     dropDigestsOf(store, wanted.sessions);
     engine.catalog.dropSaved();
-    unlinkIfPresent(store.fs, store.pathOf("statCache"));
+    for (const cache of ["statCache", "searchIndex"] as const) unlinkIfPresent(store.fs, store.pathOf(cache));
     store.damage.distrustRecentTree();
   });
   return pending;

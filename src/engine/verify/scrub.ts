@@ -4,6 +4,7 @@ import { hasCode, toCheckpointError, withoutRemedies } from "../../model/errors"
 import type { Scrubbed, SpotCheck } from "../../model/health";
 import type { ParsedInputOf } from "../../model/operations";
 import type { Engine } from "../engine";
+import { updateSearchIndex } from "../view/search/indexing";
 import { inspect, readingFromDisk, type Inspection } from "./inspect";
 import { readExamination } from "../lookup/known-damage";
 import { deriveAgain, storeFolderAgain } from "./mend";
@@ -41,6 +42,7 @@ export async function scrub(
     const slices = Math.max((resumed ? old.slices : 0) + 1, (found?.result.checked.bytes ?? 0) / SLICE_BYTES);
     const finishedAt = slice.next ? old.finishedAt : Date.now();
     noteScrub(store, { next: slice.next, slices: Math.ceil(slices), finishedAt, touchedAt, failure: null });
+    await updateSearchIndex(engine, activity);
     return { isRoundOver: !slice.next, damaged: found?.result.damaged ?? null };
   } catch (error) {
     const failure = withoutRemedies(toCheckpointError(error));

@@ -7,6 +7,7 @@ import { staysIn, type Stay } from "./branch-stays";
 import { ConversationQueries } from "./conversation-queries";
 import type { Database, Parameter } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+import { pagesIn, type HistoryPage } from "./pages";
 import { RowQueries } from "./row-queries";
 import { TurnQueries } from "./turn-queries";
 import { GraphQueries } from "./graph-tables";
@@ -212,6 +213,10 @@ export class CatalogQueries {
     for (let entry = id === undefined ? undefined : this.byId(id); entry; entry = this.forkPointOf(entry))
       if (!lineage.has(entry.thread)) lineage.set(entry.thread, entry.number);
     return lineage;
+  }
+
+  pages(): HistoryPage[] {
+    return pagesIn(this.database);
   }
 
   stays(lineage: Lineage): Stay[] {

@@ -20,6 +20,7 @@ export const STORE_FILES = {
   acknowledged: "acknowledged",
   heartbeats: "heartbeats",
   statCache: "stat-cache",
+  searchIndex: "search-index",
   gitNote: "git-note",
   uncommitted: "uncommitted",
   suspect: "suspect",

@@ -2,19 +2,18 @@
 import type { TurnRef } from "../../../model/agents";
 import type { ConversationHit, MatchedLine } from "../../../model/search";
 import type { AgentContext } from "../../../model/session-state";
+import type { HistoryPage } from "../../../store/catalog/pages";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { hashOf } from "../../../store/encoding/hashing";
-import { additionTo } from "../../../store/objects/log-copies";
 import { unlessDamaged, type ObjectReader } from "../../../store/objects/object-reader";
-import { readState } from "../../../store/objects/state-objects";
 import { ReadMemory } from "../../../store/packs/read-memory";
 import { findPrompt } from "../../../transcripts/find-prompt";
-import { LOG_FORMATS } from "../../../transcripts/formats";
 import { linesOf, type LogFormat } from "../../../transcripts/log-format";
 import { wholeTextOf } from "../../../transcripts/messages";
 import { newPromptOf } from "../../lookup/turn-record";
 import { promptOfTurn } from "../turns";
 import type { Findings } from "./findings";
+import { addedToLog, speakerAt } from "./said-at";
 
 /** A message that matches. */
 interface Said extends Pick<ConversationHit, "role" | "isInLog"> {
@@ -28,8 +27,8 @@ export class ConversationSearch {
   private readonly listed = new Set<string>();
   /** The last turn and state that were read, and what matched in them. Many checkpoints in a row have the same. */
   private last: { key: string; agent?: AgentContext; said: Said[] } = { key: "", said: [] };
-  /** What reached the log only after its turn's last copy, by that copy's checkpoint. */
-  private readonly late = new Map<string, Said[]>();
+  /** What reached the log only after its turn's last copy, by the number of that copy's checkpoint. */
+  private readonly late = new Map<number, Said[]>();
   /**
    * What was found outside its own turn, as in the log of a rewound conversation. It is listed at the end, unless the
    * search has reached that turn by then.
@@ -41,10 +40,15 @@ export class ConversationSearch {
   }
 
   async search(entry: CatalogEntry): Promise<void> {
-    for (const said of this.late.get(entry.id) ?? []) await this.list(entry, said, entry.turn);
+    for (const said of this.late.get(entry.number) ?? []) await this.list(entry, said, entry.turn);
     await this.searchWords(entry);
     // A log holds whatever its agent read, private files included.
     if (entry.transcript && !this.findings.input.byAgent) await this.searchLog(entry);
+  }
+
+  /** Whether a newer copy of a log had a hit that is to be listed among these checkpoints. */
+  hasHitAmong({ first, last }: HistoryPage): boolean {
+    return [...this.late.keys()].some((number) => first <= number && number <= last);
   }
 
   async listUnplaced(): Promise<void> {
@@ -55,7 +59,7 @@ export class ConversationSearch {
     const { findings } = this;
     const key = `${entry.turn?.id} ${entry.state}`;
     if (key !== this.last.key) {
-      const agent = findings.read(entry, null, () => this.speakerAt(entry));
+      const agent = findings.read(entry, null, () => speakerAt(this.objects, entry));
       this.last = { key, agent, said: agent ? this.wordsOf(agent, entry.turn !== undefined) : [] };
     }
     const { agent, said: all } = this.last;
@@ -70,14 +74,6 @@ export class ConversationSearch {
         else await this.list(entry, said, undefined);
       }
     }
-  }
-
-  /** The turn's agent, or else the active one. */
-  private speakerAt({ state, turn }: CatalogEntry): AgentContext | undefined {
-    const isSpeaker = ({ session }: AgentContext): boolean => !turn || session === turn.session;
-    const among = (activeOnly: boolean): AgentContext | undefined =>
-      readState(this.objects, state, { activeOnly }).agents.find(isSpeaker);
-    return among(true) ?? (turn && among(false));
   }
 
   /**
@@ -102,15 +98,12 @@ export class ConversationSearch {
 
   private async searchLog(entry: CatalogEntry): Promise<void> {
     const { findings, objects } = this;
-    const { transcript, turn } = entry;
-    if (!transcript || objects.isWithheld(transcript.hash)) return;
-    const { agent, previous } = (await findings.catalog()).conversations.copyBefore(entry.number);
-    const format = LOG_FORMATS.get(turn?.agent ?? agent ?? "");
-    if (!format) return;
-    const added = findings.read(entry, null, () => additionTo(objects, transcript, previous?.transcript));
+    const { turn } = entry;
+    const catalog = await findings.catalog();
+    const added = findings.read(entry, null, () => addedToLog(objects, catalog, entry));
     if (!added || !findings.text.mayBeInJson(added.bytes)) return;
 
-    const before = added.continues ? previous : undefined;
+    const { format, before } = added;
     const { found, firstPrompt } = await this.messagesIn(added.bytes, format);
     if (found.length === 0) return;
     const ownFrom =
@@ -121,7 +114,7 @@ export class ConversationSearch {
       else if (before?.turn && start < firstPrompt) late.push(said);
       else this.unplaced.set(said.digest, { entry, said });
     }
-    if (before) this.late.set(before.id, late);
+    if (before && late.length > 0) this.late.set(before.number, late);
   }
 
   /** Those that match, oldest first, each with its offset. */

@@ -4,6 +4,7 @@ import { decodeUnlessBinary } from "../../../history/file-diff";
 import { ignoredIn } from "../../../history/ignored-files";
 import { lookUp } from "../../../history/tree-walk";
 import type { PlacedFile } from "../../../history/renames";
+import { CheckpointError, systemCode } from "../../../model/errors";
 import { joinPath, Scope } from "../../../model/paths";
 import { MAX_SEARCHED_BYTES, type MatchedLine } from "../../../model/search";
 import { isContent, type ContentEntry, type Hash } from "../../../model/tree";
@@ -15,6 +16,7 @@ import { unlessDamaged, type ObjectReader } from "../../../store/objects/object-
 import { StoredTrees } from "../../../store/objects/stored-trees";
 import { PIECE_SIZE } from "../../../store/packs/block";
 import { ReadMemory } from "../../../store/packs/read-memory";
+import { openLiveFile } from "../../../workspace/live-file";
 import { kindOf } from "../unsaved-changes";
 import type { Findings } from "./findings";
 import { FirstWriters } from "./first-writers";
@@ -68,6 +70,12 @@ export class VersionSearch {
     for (const directory of directories) searched.add(directory);
   }
 
+  /** For a checkpoint whose versions are known to have no hit that is not listed. Older ones then read only what differs. */
+  async passOver(checkpoint: CatalogEntry): Promise<void> {
+    const { files, directories } = await this.newIn(checkpoint);
+    for (const key of [...files.map(({ entry }) => entry.hash), ...directories]) this.searched.add(key);
+  }
+
   private async newIn(checkpoint: CatalogEntry): Promise<{ files: PlacedFile[]; directories: string[] }> {
     const { findings, searched, scope } = this;
     const root = this.rootOf(checkpoint);
@@ -105,6 +113,7 @@ export class VersionSearch {
     const { store } = findings.engine;
     // After an interrupted purge the bytes are still there.
     if (store.hasForgotten && store.isForgotten(entry.hash)) return;
+    if (checkpoint.id === store.history.head?.id && this.isMissInFolder(path, entry)) return;
     const bytes = await this.read(checkpoint, path, entry);
     const choice = bytes && findings.choose(`file ${path}`, this.linesIn(bytes, path));
     if (!choice) return;
@@ -117,6 +126,20 @@ export class VersionSearch {
       isCurrent: isContent(now) && now.hash === entry.hash,
       ...(this.isIgnored(checkpoint, path) && { ignored: true }),
     });
+  }
+
+  /** The folder's copy of a version is read several times faster than its chain of deltas. */
+  private isMissInFolder(path: string, { hash, size }: ContentEntry): boolean {
+    const { fs, folder } = this.findings.engine;
+    try {
+      const file = size <= PIECE_SIZE ? openLiveFile(fs, folder, path) : undefined;
+      const bytes = file?.size === size ? file.read() : undefined;
+      return bytes !== undefined && hashOf(bytes) === hash && this.linesIn(bytes, path).length === 0;
+    } catch (error) {
+      // The store has it too.
+      if (error instanceof CheckpointError || systemCode(error)) return false;
+      throw error;
+    }
   }
 
   /** Of a large binary file it reads only the start. */
