@@ -39,5 +39,9 @@ export function explainParserError({ code, message }: CommanderError, invoked: s
     /^error: (.*?)\.?(?:\n\((Did you mean [^\n]*)\))?$/s.exec(message) ?? [];
   // Commander quotes the word that it could not place, which may be a remote's URL.
   const sentence = hidePasswords(`${problem.charAt(0).toUpperCase()}${problem.slice(1)}.`);
-  return usageError(sentence, suggestion ?? help);
+  const quotes = code === "commander.excessArguments" && !/Expected 0/.test(message);
+  return usageError(
+    sentence,
+    suggestion ?? (quotes ? `Put quotes around a text that has spaces. ${help}` : help),
+  );
 }

@@ -25,7 +25,7 @@ export async function printRanges<Range extends Content>(
   if (first.size <= RANGE_BYTES) await print(first);
   else {
     // Start again by id: `latest` could move between two ranges, and splice two versions together.
-    const { id } = await invocation.call("show", { ref });
+    const id = /^chk_[0-9a-f]+$/.test(ref) ? ref : (await invocation.call("show", { ref })).id;
     for (let offset = 0, size = 1; offset < size && !invocation.stdout.isClosed; offset += RANGE_BYTES) {
       const range = await read(id, offset);
       size = range.size;

@@ -21,6 +21,8 @@ interface Hit extends MatchedLine {
   at: string;
   thread: string;
   branch: string | null;
+  /** Set when the checkpoint is in that other worktree's history. */
+  worktree?: string;
   /** How many lines match in this version or message, up to 1,000. */
   matches: number;
   /** The turn that first wrote the line in this file, or in which it was said. Null if there is none, or it is not known. */

@@ -102,7 +102,7 @@ function sidesOf([from = "latest", to, extra]: string[]): { from: Side; to: Side
   if (extra !== undefined) {
     throw usageError(
       `At most two checkpoints can be compared, and "${extra}" is a third.`,
-      "Put -- before paths.",
+      "Put -- before paths, and quotes around a label or a time that has spaces.",
     );
   }
   return {

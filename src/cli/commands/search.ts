@@ -51,7 +51,7 @@ export const search: CommandDefinition<[text: string], Options> = {
     const isPartial = result.unsearched.some(({ reason }) => reason === "damaged");
     return {
       json: result.hits,
-      text: closingLines(invocation, result),
+      text: closingLines(invocation, result, path),
       exitCode: isPartial ? EXIT.partial : EXIT.done,
     };
   },
@@ -85,9 +85,16 @@ function linesOf(hit: SearchHit): Line[] {
   ];
 }
 
-function closingLines(invocation: Invocation, { hits, isCut, leftOutIgnored }: SearchResult): Line[] {
+function closingLines(
+  invocation: Invocation,
+  { hits, isCut, leftOutIgnored }: SearchResult,
+  path?: string,
+): Line[] {
   if (hits.length === 0)
-    return ["Nothing was found.", ...(leftOutIgnored ? ["To search ignored files too, add --ignored."] : [])];
+    return [
+      path ? `Nothing was found at or under "${path}".` : "Nothing was found.",
+      ...(leftOutIgnored ? ["To search ignored files too, add --ignored."] : []),
+    ];
   const files = hits.filter((hit) => hit.kind === "file");
   const file = files.find(({ isCurrent }) => !isCurrent) ?? files[0];
   const said = hits.find(({ kind, turn }) => kind === "conversation" && turn);
@@ -96,7 +103,9 @@ function closingLines(invocation: Invocation, { hits, isCut, leftOutIgnored }: S
     "",
     ...fields({
       Read: file ? invocation.spell("cat", file.shortId, { path: file.path }) : null,
-      Restore: file ? invocation.spell("restore", file.shortId, "--", { path: file.path }) : null,
+      Restore:
+        file && !file.worktree ? invocation.spell("restore", file.shortId, "--", { path: file.path }) : null,
+      Pick: file?.worktree ? invocation.spell("worktrees", "pick", file.worktree) : null,
       Conversation: said ? invocation.spell("transcript", said.shortId, "--turn") : null,
     }),
   ];

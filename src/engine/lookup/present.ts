@@ -112,7 +112,7 @@ function labelOfTurn({ turn }: CheckpointRecord, { agent }: SessionState): strin
 }
 
 /** Each pick from a worktree has a thread of its own in the store. They are shown as one. */
-function threadOf(record: CheckpointRecord): Pick<Checkpoint, "thread" | "pickedFrom"> {
+export function threadOf(record: CheckpointRecord): Pick<Checkpoint, "thread" | "pickedFrom"> {
   const name = pickedFrom(record);
   return name === undefined ? { thread: record.thread } : { thread: PICKED_PREFIX + name, pickedFrom: name };
 }

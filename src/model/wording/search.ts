@@ -18,6 +18,7 @@ export function factsOfHit(hit: SearchHit): string[] {
   const facts = [
     hit.kind === "conversation" ? age : hit.isCurrent ? "current" : `until ${age}`,
     hit.kind === "file" && (hit.unsaved ? "unsaved" : hit.ignored && "ignored"),
+    hit.worktree !== undefined && `in the worktree ${hit.worktree.split(/[\\/]/).at(-1)}`,
     hit.branch !== null && `on ${hit.branch}`,
     hit.thread !== DEFAULT_THREAD && `thread ${hit.thread}`,
     hit.matches > 1 && plural(hit.matches - 1, "more line"),

@@ -72,7 +72,6 @@ import { graphRuns, graphStep, graphSteps } from "../../engine/view/graph-steps"
 import { list } from "../../engine/view/list";
 import { rowOf, rows, steps } from "../../engine/view/rows";
 import { turnChanges } from "../../engine/view/turn-changes";
-import { search } from "../../engine/view/search/search";
 import { show } from "../../engine/view/show";
 import { read } from "../../engine/view/side-reader";
 import { turns } from "../../engine/view/turns";
@@ -91,6 +90,7 @@ import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
 import { blameAcrossWorktrees } from "../tasks/worktrees/blame";
+import { knowingOtherIds, searchWorktrees } from "../tasks/worktrees/histories";
 import { doctor } from "../tasks/doctor";
 import {
   passOnEditorWrite,
@@ -126,6 +126,8 @@ export type Handler<First, Input, Output> = (
 
 /** An operation that needs no store is given the folder's place in the registry instead of an engine. */
 type FirstOf<Name extends OperationName> = "none" extends (typeof operations)[Name]["store"] ? Place : Engine;
+
+const restoreOwn = knowingOtherIds(restore, ({ ref }) => ref, { reads: false });
 
 export const handlers: {
   [Name in OperationName]: Handler<FirstOf<Name>, ParsedInputOf<Name>, OutputOf<Name>>;
@@ -213,7 +215,7 @@ export const handlers: {
   },
   turns,
   transcript,
-  conversation,
+  conversation: knowingOtherIds(conversation, ({ ref }) => ref, { reads: true }),
   rewindPoint,
   rewind,
   outsideCopy,
@@ -243,7 +245,7 @@ export const handlers: {
   rowOf,
   steps,
   turnChanges,
-  search,
+  search: searchWorktrees,
   show,
   overview: warningOfMove(overview),
   status: warningOfMove(async (engine, input, activity, { place }) => {
@@ -254,9 +256,9 @@ export const handlers: {
   countLines,
   diffFile,
   patch,
-  read,
-  restore: async (engine, input, activity, { place }) =>
-    withRemovedWorktrees(place, await restore(engine, input, activity)),
+  read: knowingOtherIds(read, ({ side }) => ("ref" in side ? side.ref : undefined), { reads: true }),
+  restore: async (engine, input, activity, host) =>
+    withRemovedWorktrees(host.place, await restoreOwn(engine, input, activity, host)),
   continueRestore,
   undo,
   redo,

@@ -22,6 +22,8 @@ export function searchCommands(folders: Folders, panels: ReviewPanels): Commands
         return action === "open"
           ? openAtLine(folder, hit, query)
           : runCommand("restoreFile", { ...target, path: hit.path });
+      if (hit.worktree)
+        return runCommand("openWorktreeChanges", { folder: folder.key, worktree: hit.worktree });
       if (hit.turn) return panels.showConversation(folder, hit.checkpoint);
       // A prompt that came with a save is on that checkpoint's page.
       return hit.isInLog

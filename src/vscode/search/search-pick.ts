@@ -143,7 +143,7 @@ function itemOf(found: Found, namesFolder: boolean): Item {
     iconPath: new vscode.ThemeIcon(
       hit.kind === "file" ? (hit.unsaved ? "edit" : "file") : ROLE_ICONS[hit.role],
     ),
-    buttons: hit.kind === "file" && hit.unsaved !== "untitled" ? [RESTORE] : [],
+    buttons: hit.kind === "file" && hit.unsaved !== "untitled" && !hit.worktree ? [RESTORE] : [],
     alwaysShow: true,
     found,
   };

@@ -24,7 +24,7 @@ interface Said extends Pick<ConversationHit, "role" | "isInLog"> {
 
 export class ConversationSearch {
   private readonly objects: ObjectReader;
-  private readonly listed = new Set<string>();
+  private readonly listed: Set<string>;
   /** The last turn and state that were read, and what matched in them. Many checkpoints in a row have the same. */
   private last: { key: string; agent?: AgentContext; said: Said[] } = { key: "", said: [] };
   /** What reached the log only after its turn's last copy, by the number of that copy's checkpoint. */
@@ -36,6 +36,7 @@ export class ConversationSearch {
   private readonly unplaced = new Map<string, { entry: CatalogEntry; said: Said }>();
 
   constructor(private readonly findings: Findings) {
+    this.listed = findings.tally.listedMessages;
     this.objects = findings.engine.store.scratch(new ReadMemory({ keepsChains: true })).reader;
   }
 

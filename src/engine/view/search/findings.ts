@@ -8,7 +8,7 @@ import type { CatalogEntry, CatalogQueries } from "../../../store/catalog/querie
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import { removedMeanwhile } from "../../../store/store";
 import type { Engine } from "../../engine";
-import { shortIdOf } from "../../lookup/present";
+import { shortIdOf, threadOf } from "../../lookup/present";
 import type { PrivateFiles } from "../../lookup/private-files";
 import { promptOfTurn } from "../turns";
 
@@ -23,24 +23,46 @@ export interface Choice {
   isRepeat: boolean;
 }
 
-export class Findings {
+/** What lasts from one worktree's history to the next. */
+export class Tally {
   readonly hits: SearchHit[] = [];
   readonly unsearched: Unsearched[] = [];
   /** How many checkpoints have been searched. */
   done = 0;
-  private readonly listedLines = new Map<string, Set<string>>();
-  private readonly turns = new Map<string, SearchHit["turn"]>();
-  private readonly purgedAt: number;
-  private reported = { hits: 0, at: 0 };
+  leftOutIgnored = false;
+  /** Contents and lists of unsaved text by their hashes. A directory or a private file has its path too. */
+  readonly searched = new Set<string>();
+  readonly listedMessages = new Set<string>();
+  readonly listedLines = new Map<string, Set<string>>();
+  reported = { hits: 0, at: 0 };
 
   constructor(
-    readonly engine: Engine,
     readonly input: ParsedInputOf<"search">,
     readonly text: TextSearch,
     readonly activity: Activity,
+  ) {}
+}
+
+/** The search of one history. */
+export class Findings {
+  readonly input: Tally["input"];
+  readonly text: TextSearch;
+  readonly activity: Activity;
+  readonly hits: SearchHit[];
+  readonly unsearched: Unsearched[];
+  private readonly turns = new Map<string, SearchHit["turn"]>();
+  private readonly purgedAt: number;
+
+  constructor(
+    readonly engine: Engine,
+    readonly tally: Tally,
     /** Set when an agent is asking. */
     readonly privateFiles: PrivateFiles | undefined,
+    /** Set when the history is another worktree's. */
+    private readonly worktree?: string,
   ) {
+    ({ input: this.input, text: this.text, activity: this.activity } = tally);
+    ({ hits: this.hits, unsearched: this.unsearched } = tally);
     this.purgedAt = engine.store.history.purgedAt;
   }
 
@@ -54,11 +76,11 @@ export class Findings {
 
   /** Sends the new hits, and lets other requests run. */
   async pause(): Promise<void> {
-    const hits = this.hits.slice(this.reported.hits);
-    const isFirst = hits.length > 0 && this.reported.hits === 0;
-    const isReported = isFirst || performance.now() >= this.reported.at + REPORT_EVERY_MS;
-    if (isReported) this.reported = { hits: this.hits.length, at: performance.now() };
-    await this.activity.pause(isReported ? { stage: "searching", done: this.done, hits } : undefined);
+    const hits = this.hits.slice(this.tally.reported.hits);
+    const isFirst = hits.length > 0 && this.tally.reported.hits === 0;
+    const isReported = isFirst || performance.now() >= this.tally.reported.at + REPORT_EVERY_MS;
+    if (isReported) this.tally.reported = { hits: this.hits.length, at: performance.now() };
+    await this.activity.pause(isReported ? { stage: "searching", done: this.tally.done, hits } : undefined);
     // What has been read into memory may be what the user has just had forgotten.
     if (this.engine.store.history.purgedAt !== this.purgedAt) throw removedMeanwhile();
   }
@@ -77,8 +99,8 @@ export class Findings {
   choose(group: string, lines: readonly MatchedLine[]): Choice | undefined {
     const [first] = lines;
     if (!first) return undefined;
-    const listed = this.listedLines.get(group) ?? new Set();
-    this.listedLines.set(group, listed);
+    const listed = this.tally.listedLines.get(group) ?? new Set();
+    this.tally.listedLines.set(group, listed);
     const fresh = lines.find(({ text }) => !listed.has(text));
     for (const { text } of lines) listed.add(text);
     if (!fresh && !this.input.repeats) return undefined;
@@ -87,14 +109,15 @@ export class Findings {
 
   describe(
     catalog: CatalogQueries,
-    { id, createdAt, thread, git }: CatalogEntry,
+    entry: CatalogEntry,
     { shown, ...choice }: Choice,
     turn: TurnRef | undefined,
   ): Shared {
-    const place = { checkpoint: id, shortId: shortIdOf(this.engine, id, catalog), at: createdAt, thread };
+    const { worktree } = this;
     return {
-      ...place,
-      branch: git.branch,
+      ...{ checkpoint: entry.id, shortId: shortIdOf(this.engine, entry.id, catalog), at: entry.createdAt },
+      ...{ thread: threadOf(entry).thread, branch: entry.git.branch },
+      ...(worktree !== undefined && { worktree }),
       ...shown,
       ...choice,
       turn: turn ? this.turnOf(catalog, turn) : null,

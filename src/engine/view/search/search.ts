@@ -8,32 +8,57 @@ import type { CatalogEntry } from "../../../store/catalog/queries";
 import type { Engine } from "../../engine";
 import { PrivateFiles } from "../../lookup/private-files";
 import { ConversationSearch } from "./conversations";
-import { Findings } from "./findings";
+import { Findings, Tally } from "./findings";
 import { SearchIndex } from "./index-file";
 import { VersionSearch } from "./versions";
 
 /** Shorter than usual, because a save that runs meanwhile waits this long at each of its own pauses. */
 const SLICE_MS = 5;
 
+export interface OtherHistory {
+  folder: string;
+  use: <T>(work: (engine: Engine) => Promise<T>) => Promise<T | undefined>;
+}
+
+/** The `others` come after the folder's own history, with what that did not have. */
 export async function search(
   engine: Engine,
   input: ParsedInputOf<"search">,
   { options }: Activity,
+  others: readonly OtherHistory[],
 ): Promise<SearchResult> {
-  const { store } = engine;
   const activity = new Activity(options, SLICE_MS);
   // Read before the private files are, so that it has judged every checkpoint that is searched.
-  const [newest] = (await engine.catalog.current(activity)).find({ limit: 1 });
-  const upTo = input.upTo ?? newest?.number ?? 0;
-  const privateFiles = input.byAgent ? await PrivateFiles.open(engine, store.objects, activity) : undefined;
-  const findings = new Findings(engine, input, new TextSearch(input.text), activity, privateFiles);
+  const newest = await newestIn(engine, activity);
+  const upTo = Math.min(input.upTo ?? newest, newest);
+  const { objects } = engine.store;
+  const privateFiles = input.byAgent ? await PrivateFiles.open(engine, objects, activity) : undefined;
+  const tally = new Tally(input, new TextSearch(input.text), activity);
+  const own = new Findings(engine, tally, privateFiles);
+  await searchHistory(own, upTo);
+  for (const { folder, use } of others)
+    if (!own.isFull)
+      await use(async (other) =>
+        searchHistory(new Findings(other, tally, undefined, folder), await newestIn(other, activity)),
+      );
+  const { hits, unsearched, leftOutIgnored } = tally;
+  return { hits, isCut: own.isFull, unsearched, leftOutIgnored, upTo };
+}
+
+async function newestIn({ catalog }: Engine, activity: Activity): Promise<number> {
+  return (await catalog.current(activity)).find({ limit: 1 })[0]?.number ?? 0;
+}
+
+async function searchHistory(findings: Findings, upTo: number): Promise<void> {
+  const { engine, input, activity, tally } = findings;
+  const { store } = engine;
   const versions = new VersionSearch(findings);
   const conversations = input.path ? undefined : new ConversationSearch(findings);
 
   // The index covers private files too, so the time of an answer would tell an agent something about them.
   const index = input.byAgent ? undefined : new SearchIndex(store);
 
-  let beforeNumber = Math.min(upTo, newest?.number ?? 0) + 1;
+  let beforeNumber = upTo + 1;
   async function searchPage({ first }: HistoryPage): Promise<void> {
     const entries = (await findings.catalog()).find({ afterNumber: first - 1, beforeNumber });
     const { seq } = store.history.position;
@@ -45,7 +70,7 @@ export async function search(
       await versions.search(entry);
       if (findings.isFull) return;
       beforeNumber = entry.number;
-      findings.done++;
+      tally.done++;
     }
   }
 
@@ -61,7 +86,7 @@ export async function search(
     const mayPass = page.next === beforeNumber && page.next <= upTo && store.history.removals === removals;
     if (mayPass && !conversations?.hasHitAmong(page) && index?.rulesOut(catalog, page, findings.text.forms)) {
       [passed, beforeNumber] = [catalog.byNumber(page.first), page.first];
-      findings.done += page.count;
+      tally.done += page.count;
       continue;
     }
     // After a clean-up it goes on with the checkpoints that are left.
@@ -72,7 +97,4 @@ export async function search(
     passed = undefined;
   }
   await conversations?.listUnplaced();
-
-  const { hits, isFull: isCut, unsearched } = findings;
-  return { hits, isCut, unsearched, leftOutIgnored: versions.leftOutIgnored, upTo };
 }

@@ -25,18 +25,17 @@ import { FirstWriters } from "./first-writers";
 const MAX_TRACED_BYTES = 4 * 1024 * 1024;
 
 export class VersionSearch {
-  leftOutIgnored = false;
   private readonly objects: ObjectReader;
   private readonly trees: StoredTrees;
   private readonly scope: Scope;
   private readonly writers: FirstWriters;
-  /** Contents and lists of unsaved text by their hashes. A directory or a private file has its path too. */
-  private readonly searched = new Set<string>();
+  private readonly searched: Set<string>;
 
   constructor(private readonly findings: Findings) {
     const { engine, input } = findings;
     this.objects = engine.store.scratch(new ReadMemory({ keepsChains: true })).reader;
     this.trees = new StoredTrees(engine.store.scratch(new ReadMemory({ keepsChains: true })));
+    this.searched = findings.tally.searched;
     this.scope = new Scope(input.path === undefined ? [] : [input.path]);
     this.writers = new FirstWriters(findings, (hash, path) =>
       this.objects.holds(hash) && (this.objects.pieceList(hash)?.size ?? 0) <= MAX_TRACED_BYTES
@@ -100,7 +99,7 @@ export class VersionSearch {
     const { project, full } = treesOf(checkpoint);
     if (byAgent || project === full) return project;
     if (ignored || (path && this.isIgnored(checkpoint, path))) return full;
-    this.leftOutIgnored = true;
+    this.findings.tally.leftOutIgnored = true;
     return project;
   }
 
