@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { bisect } from "../../src/service/tasks/bisect";
 import { useEngine, type Session } from "../support/engine";
+import { shell } from "../turns/rig";
 import { COMMIT, repository } from "./rig";
 
 describe("bisect among branches", () => {
@@ -71,7 +72,15 @@ describe("bisect among branches", () => {
     await pass();
     const branchOfPassing = async () => (await session.call("show", { ref: "passing" })).git.branch;
     assert.equal(await branchOfPassing(), "main");
-    await git(COMMIT, "git switch -q feat");
+    shell(session, `${COMMIT}; git switch -q feat`);
+    assert.equal(await branchOfPassing(), "feat", "before a checkpoint has seen the switch");
+    session.write({ a: "broken\n" });
+    const states = await session.call("bisectStates", { good: "passing" });
+    assert.deepEqual(
+      states.map(({ checkpoint }) => checkpoint?.git.branch),
+      ["feat", undefined],
+    );
+    await session.save();
     assert.equal(await branchOfPassing(), "feat");
   });
 });

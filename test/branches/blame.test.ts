@@ -55,6 +55,18 @@ describe("blame through git", () => {
         await assertLasting(session, expected);
       });
 
+  it("knows the lines that git has brought back before any checkpoint has them", async () => {
+    const { session, git, add } = await twoBranches();
+    shell(session, "git switch -q feat; echo typed >> a");
+    assert.deepEqual(await prompts(session), ["feature: Feature"]);
+    assert.equal((await session.call("blame", { path: "a" })).at(-1).isNew, true);
+    assert.equal((await session.call("lineHistory", { path: "a", first: 4, last: 4 })).length, 1);
+    await add("Draft", 9, "draft");
+    await git("git stash -q");
+    shell(session, "git stash pop -q");
+    assert.deepEqual(await prompts(session), ["feature: Feature", "draft: Draft"]);
+  });
+
   for (const back of ["pop", "apply"])
     it(`keeps a line's turn through a stash and its ${back}, whoever runs them`, async () => {
       const { session, agent, git, add } = await repository(open());

@@ -40,6 +40,10 @@ describe("a branch's work", () => {
       { feat: away.feat, next: `git switch -q main; ${commit}; git switch -qc next` },
       "next",
     ],
+    "leaves out a sibling whose commit no checkpoint has seen": [
+      { feat: "git switch -qc feat; echo work >> f", other: `${commit}; git switch -qc other main` },
+      "other",
+    ],
     "goes on from the branch that was left when it has that one's commits": [
       { feat: away.feat, next: `git switch -qc next; ${commit}` },
       "feat next",

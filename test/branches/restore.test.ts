@@ -61,6 +61,9 @@ describe("restoring a checkpoint from another branch", () => {
     assert.equal(rows[0].id, back.safety);
     assert.equal(gitOf(session), before);
     assert.equal(session.read("new.txt"), "new\n");
+
+    const again = await switching(session);
+    assert.equal((await session.call("show", { ref: "Work left on main (2)" })).id, again.safety);
   });
 
   it("leaves a branch that has gone on where it is, and brings back one that was deleted", async () => {

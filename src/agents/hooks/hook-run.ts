@@ -249,7 +249,7 @@ export class HookRun {
     const log = (error: unknown): void => this.log(error, folder);
     try {
       const { environment } = this.options;
-      const warm = await connectWarm(folder, environment);
+      const warm = await connectWarm(folder, environment, { passesRefs: false });
       const connect = async (): Promise<FolderClient> =>
         (await this.engine()).connectFolder({
           folder,

@@ -2,14 +2,14 @@
 import { listSkipped, lookUp } from "../../history/tree-walk";
 import { besides } from "../../history/unsaved-edits";
 import type { Skipped, UnsavedText } from "../../model/checkpoint";
-import { messageOf } from "../../model/errors";
 import { comparePaths, isSafePath } from "../../model/paths";
 import type { ThreadState } from "../../model/session-state";
 import type { BothTrees, Hash, Trees, TreeSummary } from "../../model/tree";
 import { identityOf } from "../../workspace/folder-identity";
-import { readGitState, type GitState } from "../../workspace/git/position";
+import type { GitState } from "../../workspace/git/position";
 import { captureFolder, type CaptureOptions } from "./capture";
 import type { Engine } from "../engine";
+import { currentGit } from "../lookup/current-git";
 import { currentState } from "../lookup/session-state";
 
 export interface Snapshot {
@@ -82,14 +82,4 @@ export function capturedUnsaved(
 export async function askForUnsaved({ options }: Engine): Promise<HeldText[]> {
   const [own = [], others = []] = await Promise.all([options.unsaved?.(), options.unsavedElsewhere?.()]);
   return [...own, ...others.flat().map((text) => ({ ...text, isElsewhere: true as const }))];
-}
-
-/** A repository that cannot be read must not stop the files from being saved. */
-export function currentGit({ git, folder, options }: Engine): GitState {
-  try {
-    return readGitState(git, folder);
-  } catch (error) {
-    options.onNotice(`Could not read git's branch and HEAD: ${messageOf(error)}`);
-    return { branch: null, head: null, busy: null };
-  }
 }

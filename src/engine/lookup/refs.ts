@@ -8,7 +8,7 @@ import { decidingCheck } from "../../model/workflow";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
-import { branchLine, isOnLine } from "./branch-line";
+import { branchLine, isOnLine, currentLine } from "./branch-line";
 import { folderAt } from "./folder-at";
 import { presenter, shortIdOf } from "./present";
 import { readTime } from "./typed-time";
@@ -54,7 +54,9 @@ function resolveName(engine: Engine, catalog: CatalogQueries, name: string): Cat
   if (name.toLowerCase() === "latest") return headOf(history.currentThread);
 
   const line = (): Lineage => catalog.lineageOf(history.head?.id);
-  const { passing } = lastPassing(name.toLowerCase() === "passing" ? checkedOnBranch(catalog, line()) : []);
+  const checked =
+    name.toLowerCase() === "passing" ? checkedOnBranch(catalog, line(), currentLine(engine, catalog)) : [];
+  const { passing } = lastPassing(checked);
   if (passing) return passing;
 
   const phase = /^phase:\s*(.+)$/is.exec(name)?.[1];
@@ -126,8 +128,11 @@ export function resolveSession(sessions: readonly string[], typed: string): stri
 }
 
 /** Newest first. What passed on another branch says nothing of this one's work. */
-export function checkedOnBranch(catalog: CatalogQueries, lineage: Lineage): CatalogEntry[] {
-  const line = branchLine(catalog, lineage);
+export function checkedOnBranch(
+  catalog: CatalogQueries,
+  lineage: Lineage,
+  line = branchLine(catalog, lineage),
+): CatalogEntry[] {
   return catalog.find({ lineage, hasCheck: true }).filter((entry) => isOnLine(line, entry));
 }
 

@@ -10,11 +10,10 @@ import { treesOf, type CheckpointRecord } from "../../store/journal/records";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import { putJson, type ObjectWriter } from "../../store/objects/object-writer";
 import { writeState } from "../../store/objects/state-objects";
-import { hasLeftBehind } from "../../workspace/git/head-moves";
 import type { Engine } from "../engine";
 import { treesIn, type Snapshot } from "../capture/snapshot";
 import { isNewGitState } from "../capture/git-state";
-import { isSwitch } from "../lookup/branch-line";
+import { isSwitchApart } from "../lookup/branch-line";
 import { actorOfGitChange } from "../lookup/git-actor";
 import type { Actor, CheckpointTurn, Transcript } from "../../model/agents";
 import {
@@ -149,8 +148,7 @@ export function draftCheckpoint(
       merges: startsOwn ? undefined : parent?.lineage.merges,
       isPartial: part.isFirst || !isSettled(engine.store) || undefined,
     };
-    const left = parent && !parent.arrival && isSwitch(parent.git, git) ? parent.git.head : null;
-    const isApart = git.head !== null && hasLeftBehind(engine.git, engine.folder, [left, git.head]);
+    const isApart = parent && isSwitchApart(engine, parent, git);
     const isEditorSave = claim?.actor.kind === "user" || undefined;
     const joinsTurn = isCurrent && !isEditorSave && ["step", "auto", "phase"].includes(type);
     const [open, rival] = joinsTurn ? turnsOpenAt(engine.store) : [];

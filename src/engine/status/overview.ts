@@ -6,7 +6,7 @@ import { originalOf, type Lease, type WriteRecord } from "../../store/journal/re
 import type { Engine } from "../engine";
 import { presenter } from "../lookup/present";
 import { lastSaveFailure } from "../record/save-failure";
-import { currentGit } from "../capture/snapshot";
+import { currentGit } from "../lookup/current-git";
 import { readConfig } from "../../store/directory/config-file";
 import { pendingGates } from "../../workflow/gates";
 import { shownState } from "../../workflow/state-shape";

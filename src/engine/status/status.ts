@@ -11,7 +11,7 @@ import { identityOf } from "../../workspace/folder-identity";
 import { captureFolder } from "../capture/capture";
 import { suggestionsAmong } from "../record/coverage";
 import type { Engine } from "../engine";
-import { currentGit } from "../capture/snapshot";
+import { currentGit } from "../lookup/current-git";
 import { isSwitch } from "../lookup/branch-line";
 import { askGit } from "../lookup/git-part";
 import { overview } from "./overview";

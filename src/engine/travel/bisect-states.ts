@@ -12,7 +12,7 @@ import { unlessDamaged } from "../../store/objects/object-reader";
 import { StoredTrees } from "../../store/objects/stored-trees";
 import { captureFolder } from "../capture/capture";
 import type { Engine } from "../engine";
-import { branchLine, isOnLine } from "../lookup/branch-line";
+import { branchLine, isOnLine, currentLine } from "../lookup/branch-line";
 import { presenter, shortIdOf } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 
@@ -39,7 +39,7 @@ export async function bisectStates(
     return isNew;
   };
   const interludes = new Interludes(engine, states);
-  for (const entry of workBetween(engine, catalog, good, bad)) {
+  for (const entry of workBetween(engine, catalog, good, bad, live !== undefined)) {
     if (activity.isDue()) await activity.pause({ stage: "indexing", done: states.length });
     if (entry.tree && (!entry.lineage.isPartial || entry.id === good.id || entry.id === bad.id))
       interludes.note(entry, add(entry.tree, entry));
@@ -59,6 +59,7 @@ function workBetween(
   catalog: CatalogQueries,
   good: CatalogEntry,
   bad: CatalogEntry,
+  isFolderBad: boolean,
 ): CatalogEntry[] {
   const lineage = catalog.lineageOf(bad.id);
   if (good.number > (lineage.get(good.thread) ?? 0)) {
@@ -68,7 +69,7 @@ function workBetween(
       "The good checkpoint must be the older one.",
     );
   }
-  const line = branchLine(catalog, lineage);
+  const line = isFolderBad ? currentLine(engine, catalog) : branchLine(catalog, lineage);
   const isOwn = isOnLine(line, good);
   const goods = isOwn ? [] : branchLine(catalog, lineage, good.number);
   const later = catalog.find({ lineage, afterNumber: isOwn ? good.number : 0 }).reverse();

@@ -15,21 +15,31 @@ import { unlessDamaged, type ObjectReader } from "../../store/objects/object-rea
 import { putJson, type ObjectSink } from "../../store/objects/object-writer";
 import { blobIds, CommitFiles } from "../../workspace/git/objects";
 import { openLiveFile } from "../../workspace/live-file";
-import { currentGit, type Snapshot } from "../capture/snapshot";
+import type { Snapshot } from "../capture/snapshot";
+import { currentGit } from "../lookup/current-git";
 import type { Engine } from "../engine";
-import { isOnLine, isSwitch, presentLine } from "../lookup/branch-line";
+import { isOnLine, isSwitch, currentLine } from "../lookup/branch-line";
 import { shortIdOf } from "../lookup/present";
 import { planGit } from "../write/git-plan";
 import type { Target } from "../write/request";
 
-/** What was done on the branch that the present one was started from, before that, is its own past. */
+/** False for work on another branch that the present one was later started from. */
 export function isOthersWork(engine: Engine, catalog: CatalogQueries, source: CatalogEntry): boolean {
-  const now = currentGit(engine);
-  if (!isSwitch(source.git, now)) return false;
-  const { head } = engine.store.history;
-  const lineage = catalog.lineageOf(head?.id);
+  if (!isSwitch(source.git, currentGit(engine))) return false;
+  const lineage = catalog.lineageOf(engine.store.history.head?.id);
   const isInLineage = source.number <= (lineage.get(source.thread) ?? 0);
-  return !isInLineage || !isOnLine(presentLine(catalog.stays(lineage), head?.git, now), source);
+  return !isInLineage || !isOnLine(currentLine(engine, catalog), source);
+}
+
+/** Names a branch on which some of the checkpoints were taken, if that is not the present one's work. */
+export function otherBranchAmong(
+  engine: Engine,
+  catalog: CatalogQueries,
+  newestFirst: CatalogEntry[],
+): string | undefined {
+  const newestOfEach = new Map(newestFirst.toReversed().map((entry) => [entry.git.branch, entry]));
+  const other = [...newestOfEach.values()].find((entry) => isOthersWork(engine, catalog, entry));
+  return other && placeOf(other.git);
 }
 
 /** For a restore that leaves HEAD where it is. Without `hasChoices` it names no other way. */
@@ -71,6 +81,7 @@ export function onPresentBranch(
 /** For a restore that takes HEAD to the checkpoint's branch, as that branch is now. `tree` is what it writes. */
 export function onOwnBranch(
   engine: Engine,
+  catalog: CatalogQueries,
   source: CatalogEntry,
   current: Snapshot,
   { trees, objects, tree }: { trees: Trees; objects: ObjectSink; tree: Hash },
@@ -106,15 +117,23 @@ export function onOwnBranch(
     ...(isAdrift ? ["its commit"] : []),
   ];
   if (work.length === 0) return { git, gitMoved: warnings };
-  const keepAs = `Work left on ${placeOf(current.git)}`;
+  const keepAs = unusedLabel(catalog, `Work left on ${placeOf(current.git)}`);
   const message = `The work on ${placeOf(current.git)} (${nameSome(work)}) stays in a pinned checkpoint, “${keepAs}”. Restore that in the same way to go back to it.`;
   return { git, gitMoved: [...warnings, { code: "WORK_KEPT", message }], keepAs };
 }
 
-function placeOf(git: GitPosition): string {
+export function placeOf(git: GitPosition): string {
   return git.branch === null && git.head !== null
     ? `commit ${git.head.slice(0, 7)}`
     : (nameOfBranch(git) ?? "its branch");
+}
+
+/** The user is told to restore it by this label, which must therefore name no other checkpoint. */
+function unusedLabel(catalog: CatalogQueries, name: string): string {
+  for (let count = 1; ; count++) {
+    const label = count === 1 ? name : `${name} (${count})`;
+    if (catalog.find({ label, limit: 1 }).length === 0) return label;
+  }
 }
 
 /** Git's state now and at the checkpoint, or why HEAD cannot go from the one's branch to the other's. */

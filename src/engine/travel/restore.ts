@@ -10,7 +10,7 @@ import { ancestorsOf, isAtOrUnder, joinPath, Scope } from "../../model/paths";
 import type { Outcome } from "../../model/results";
 import { isContent, treeOf, type Entry, type Hash, type Trees } from "../../model/tree";
 import { nameSome } from "../../model/wording";
-import type { CatalogEntry } from "../../store/catalog/queries";
+import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import { unsavedShape } from "../../store/encoding/stored-json";
 import { readState } from "../../store/objects/state-objects";
 import { treesIn } from "../capture/snapshot";
@@ -98,7 +98,7 @@ export function restoring(
   const what = part ? `${part} from ${name}` : name;
 
   const targetWith =
-    (moves: Move[], isOthers: boolean): WriteRequest["target"] =>
+    (moves: Move[], catalog: CatalogQueries): WriteRequest["target"] =>
     (current, trees, objects) => {
       const { reader } = objects;
       const full = saved && withMoves(trees, source.fullTree ?? saved, moves);
@@ -128,8 +128,10 @@ export function restoring(
         (current.git.branch !== null || (current.git.head !== null && current.git.head === source.git.head));
       const branch =
         switchBranch && tree && !isThere
-          ? onOwnBranch(engine, source, current, { trees, objects, tree })
-          : isOthers &&
+          ? onOwnBranch(engine, catalog, source, current, { trees, objects, tree })
+          : saved !== null &&
+            !git &&
+            isOthersWork(engine, catalog, source) &&
             onPresentBranch(engine, source, current, reader, {
               isPartial: !isWhole,
               hasChoices: switchBranch !== undefined,
@@ -177,7 +179,7 @@ export function restoring(
       formerPath === undefined
         ? await movesSince(engine, source, paths, activity)
         : paths.flatMap((to) => (to === formerPath ? [] : { from: formerPath, to })),
-      saved !== null && !git && isOthersWork(engine, await engine.catalog.current(activity), source),
+      await engine.catalog.current(activity),
     ),
   });
 }

@@ -22,6 +22,7 @@ import { withTasksReopened } from "../../workflow/tasks";
 import { attribute, namesChange, withActors } from "../lookup/attribution";
 import type { Engine } from "../engine";
 import { resolutionsAmong } from "./git-resolutions";
+import { otherBranchAmong, placeOf } from "./other-branch";
 import { reverseGit } from "./revert-git";
 import { sortIgnored } from "./revert-ignored";
 import { describeOutOfReach } from "./out-of-reach";
@@ -160,6 +161,15 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
       const changesNothing =
         merged.tree === current.full && merged.conflicts.length + unsure.length + offered.length === 0;
       if (git?.isUndone && git.credited.length > 0 && changesNothing) throw undoneAlready(what);
+      const changers = history.flatMap(({ id }, at) => (id && chosen[at]?.length && catalog.byId(id)) || []);
+      const elsewhere = input.git ? undefined : otherBranchAmong(engine, catalog, changers);
+      const here = placeOf(current.git);
+      if (elsewhere && changesNothing)
+        throw new CheckpointError(
+          "NOTHING_TO_DO",
+          `The changes of ${what} were made on ${elsewhere}, and the files on ${here} do not have them.`,
+          `Nothing was changed. Switch to ${elsewhere} in git, and take them back there.`,
+        );
       const asked = new Set(
         all.filter(
           (change) =>
@@ -196,6 +206,14 @@ export function revert(engine: Engine, input: ParsedInputOf<"revert">, activity:
         skipped: [...merged.skipped, ...new Map(left.map((each) => [each.path, each])).values()],
         warnings: [
           ...(inferred.length > 0 ? [{ code: "INFERRED" as const, message }] : []),
+          ...(elsewhere
+            ? [
+                {
+                  code: "NOT_RESTORED" as const,
+                  message: `Changes that were made on ${elsewhere} are taken back only here, on ${here}.`,
+                },
+              ]
+            : []),
           ...outOfReach.map((message) => ({ code: "NOT_RESTORED" as const, message })),
           ...outside,
           ...(merged.warnings ?? []),

@@ -14,8 +14,10 @@ import type { CatalogQueries } from "../../store/catalog/queries";
 import { readState } from "../../store/objects/state-objects";
 import { treesOf } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
+import { markGit, stashOfMark } from "../../workspace/git/activity";
 import { openLiveFile } from "../../workspace/live-file";
 import type { Engine } from "../engine";
+import { currentGit } from "../lookup/current-git";
 import { presenter } from "../lookup/present";
 import { newPromptOf } from "../lookup/turn-record";
 import { linesOf } from "./file-steps";
@@ -32,6 +34,7 @@ const UNKNOWN: Origin = {
   prompt: null,
   isNew: false,
 };
+const NEW: Origin = { ...UNKNOWN, isNew: true };
 
 export async function blame(
   engine: Engine,
@@ -39,28 +42,43 @@ export async function blame(
   activity: Activity,
 ): Promise<BlameLine[]> {
   const lines = linesOf(text ?? liveText(engine, path));
-  const saved = await savedOrigins(engine, path, activity);
+  const saved = await savedOrigins(engine, path, activity, hasGitMoved(engine) ? lines : undefined);
   const origins = new Map<number, Origin | undefined>();
   for (const [line, asked] of traceInto(traceOfAll(lines), saved.lines).kept.open)
     for (const each of asked) origins.set(each, saved.origins[line]);
   return lines.map((each, index) => ({
     line: index + 1,
     text: each,
-    ...(origins.get(index) ?? { ...UNKNOWN, isNew: true }),
+    ...(origins.get(index) ?? NEW),
   }));
 }
 
-/** Of the file as the newest checkpoint has it. */
+/** Git may then have brought back lines that the newest checkpoint lacks, and an earlier one has. */
+export function hasGitMoved(engine: Engine): boolean {
+  const saved = engine.store.history.head;
+  if (!saved || saved.git.head === null) return false;
+  const { branch, head } = currentGit(engine);
+  if (head === null) return false;
+  if (branch !== saved.git.branch || head !== saved.git.head) return true;
+  return stashOfMark(markGit(engine.git, engine.folder) ?? undefined) !== stashOfMark(saved.gitActivity.mark);
+}
+
+/** Of the file as the newest checkpoint has it, or of the `live` lines. */
 export async function savedOrigins(
   engine: Engine,
   path: string,
   activity: Activity,
+  live?: string[],
 ): Promise<{ lines: string[]; origins: Origin[] }> {
-  const { lines, writers } = await writersOf(engine, path, savedVersion(engine, path), activity);
+  const version = savedVersion(engine, path);
+  const { lines, writers, unsaved } = await writersOf(engine, { path, version, live }, activity);
   const catalog = await engine.catalog.current(activity);
   const origins = new Map<Writer | undefined, Origin>();
   for (const writer of new Set(writers)) if (writer) origins.set(writer, originOf(engine, catalog, writer));
-  return { lines, origins: writers.map((writer) => origins.get(writer) ?? UNKNOWN) };
+  return {
+    lines,
+    origins: writers.map((writer, at) => origins.get(writer) ?? (unsaved.has(at) ? NEW : UNKNOWN)),
+  };
 }
 
 /** Null if the newest checkpoint has no content for the path. */

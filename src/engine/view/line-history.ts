@@ -8,7 +8,7 @@ import { plural } from "../../model/wording";
 import type { Engine } from "../engine";
 import { changesIn } from "../lookup/own-changes";
 import { presenter } from "../lookup/present";
-import { liveText, savedVersion } from "./blame";
+import { hasGitMoved, liveText, savedVersion } from "./blame";
 import { FileSteps, linesOf } from "./file-steps";
 import { stepsOfLines } from "./line-writers";
 
@@ -32,7 +32,8 @@ export async function lineHistory(
   const steps = new FileSteps(engine, await engine.catalog.current(activity), activity);
   const { kept, written, edits } = traceInto(asked, steps.lines(savedVersion(engine, path)));
   addReplaced(kept, editsAmong(asked, written, edits));
-  const changers = await stepsOfLines(engine, steps, path, kept);
+  const isLive = hasGitMoved(engine);
+  const changers = await stepsOfLines(engine, steps, path, isLive ? asked : kept, isLive);
 
   const { catalog } = steps;
   const present = presenter(engine, catalog);

@@ -12,6 +12,7 @@ import type { Activity } from "../../model/activity";
 import type { Actor } from "../../model/agents";
 import type { Hash } from "../../model/tree";
 import type { Engine } from "../engine";
+import { lastOnPresentBranch } from "../lookup/branch-line";
 import { isSureOf } from "../lookup/turn-record";
 import { FileSteps, numberOf, type Step } from "./file-steps";
 import { ReturnedLines } from "./returned-lines";
@@ -33,41 +34,43 @@ interface Answer {
 /** The editor asks again after each keystroke and each checkpoint. Only the steps since the last answer are read then. */
 const remembered = new WeakMap<Engine, LRUCache<string, Answer>>();
 
-/** `version` is the file in the newest checkpoint. */
+/** `version` is the file in the newest checkpoint. The answer is about its lines, or about `live` if that is given. */
 export async function writersOf(
   engine: Engine,
-  path: string,
-  version: Hash | null,
+  { path, version, live }: { path: string; version: Hash | null; live?: string[] },
   activity: Activity,
-): Promise<{ lines: string[]; writers: Answer["writers"] }> {
+): Promise<{ lines: string[]; writers: Answer["writers"]; unsaved: Trace["open"] }> {
   const { removals, fills, purgedAt, replacedAt, droppedPacks } = engine.store.history;
   const key = [removals, fills, purgedAt, replacedAt, droppedPacks, path].join();
   const answers = remembered.get(engine) ?? new LRUCache<string, Answer>({ max: REMEMBERED_FILES });
   remembered.set(engine, answers);
 
   const steps = new FileSteps(engine, await engine.catalog.current(activity), activity);
-  const lines = steps.lines(version);
-  const tracer = new Tracer(engine, steps, { known: answers.get(key) });
-  const step = await tracer.followAll(traceOfAll(lines), path);
+  const lines = live ?? steps.lines(version);
+  const tracer = new Tracer(engine, steps, { known: answers.get(key), isLive: live !== undefined });
+  const { step, unsaved } = await tracer.followAll(traceOfAll(lines), path);
   const writers = lines.map((_, line) => tracer.writers.get(line));
-  if (step?.after === version) answers.set(key, { step, writers });
-  return { lines, writers };
+  if (!live && step?.after === version) answers.set(key, { step, writers });
+  return { lines, writers, unsaved: live ? unsaved.open : new Map() };
 }
 
-/** The steps that made some lines of the newest stored version what they are, newest first. */
+/** The steps that made some lines what they are, newest first. Unless `isLive`, they are the newest stored version's. */
 export async function stepsOfLines(
   engine: Engine,
   steps: FileSteps,
   path: string,
   lines: Trace,
+  isLive: boolean,
 ): Promise<Step[]> {
   const changers: Step[] = [];
-  await new Tracer(engine, steps, { onChange: (step) => changers.push(step) }).followAll(lines, path);
+  await new Tracer(engine, steps, { isLive, onChange: (step) => changers.push(step) }).followAll(lines, path);
   return changers;
 }
 
 interface TracerOptions {
   known?: Answer;
+  /** The lines are the folder's, and git has moved since the newest checkpoint. */
+  isLive: boolean;
   /** With it, the lines that a step replaced are followed in their turn. */
   onChange?: (step: Step) => void;
 }
@@ -90,14 +93,16 @@ class Tracer {
     });
   }
 
-  /** Gives the step that all of the lines were followed from, if that was one. */
-  async followAll(asked: Trace, path: string): Promise<Step | undefined> {
-    const { steps, returned } = this;
-    const { known } = this.options;
-    const lineage = steps.catalog.lineageOf(this.engine.store.history.head?.id);
+  /** Gives the step that all of the lines were followed from, if that was one, and the lines that no version has. */
+  async followAll(asked: Trace, path: string): Promise<{ step: Step | undefined; unsaved: Trace }> {
+    const { engine, steps, returned } = this;
+    const { known, isLive } = this.options;
+    const lineage = steps.catalog.lineageOf(engine.store.history.head?.id);
     const now = { path, lineage, beforeNumber: Number.MAX_SAFE_INTEGER };
-    const [newest, { step: own }] = [await steps.at(now), await steps.onBranch(now, now.beforeNumber)];
-    returned.handOver(returned.handOver(asked, own), own === newest ? undefined : newest);
+    const tip = isLive ? lastOnPresentBranch(engine, steps.catalog) : now.beforeNumber;
+    const [newest, { step: own }] = [await steps.at(now), await steps.onBranch(now, tip)];
+    const rest = returned.handOver(returned.handOver(asked, own), own === newest ? undefined : newest);
+    const unsaved = isLive ? await returned.fromRecentGit(now, rest) : rest;
     // The newest step comes first, so that lines which reach one by different ways go through it together.
     while (this.pending.size > 0) {
       const [step, trace] = [...this.pending].reduce((a, b) => (numberOf(b[0]) > numberOf(a[0]) ? b : a));
@@ -105,7 +110,7 @@ class Tracer {
       if (step.key !== known?.step.key) await this.follow(step, trace);
       else for (const [line, all] of trace.open) this.credit(all, known.writers[line]);
     }
-    return own === newest ? newest : undefined;
+    return { step: own === newest ? newest : undefined, unsaved };
   }
 
   /** Lines that are dropped on the way stay unknown: they came in a removed version, or while the file was skipped. */

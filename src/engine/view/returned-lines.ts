@@ -94,8 +94,12 @@ export class ReturnedLines {
     if (this.isGits(step)) return this.fromRemovers(added, await this.pastOf([step.earlier]), "if-sure");
     const isSeen = (actor: Actor): boolean =>
       actor.kind === "user" || (actor.kind === "agent" && !actor.inferred);
-    if (this.actorsOf(step).every(isSeen)) return added;
-    const recent = await this.pastOf([step.earlier], UNSURE_REACH);
+    return this.actorsOf(step).every(isSeen) ? added : this.fromRecentGit(step.earlier, added);
+  }
+
+  /** Hands back the lines that git took away shortly before `place`, and gives the others. */
+  async fromRecentGit(place: Place, added: Trace): Promise<Trace> {
+    const recent = added.open.size > 0 ? await this.pastOf([place], UNSURE_REACH) : [];
     return this.fromRemovers(
       added,
       recent.filter((each) => this.isGits(each)),

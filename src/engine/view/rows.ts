@@ -8,10 +8,10 @@ import { clip, titleOf } from "../../model/wording";
 import type { CatalogEntry, CatalogQueries } from "../../store/catalog/queries";
 import type { RowKey, RowScope } from "../../store/catalog/row-queries";
 import { pickedFrom } from "../../store/journal/deleted-threads";
-import { currentGit } from "../capture/snapshot";
+import { currentGit } from "../lookup/current-git";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { isSwitch, presentLine } from "../lookup/branch-line";
+import { isSwitch, currentLine } from "../lookup/branch-line";
 import { presenter } from "../lookup/present";
 import { resolveRef } from "../lookup/refs";
 import { requireThread } from "../lookup/thread-names";
@@ -34,7 +34,7 @@ export async function rows(
   const now = stays[0] ? currentGit(engine) : { branch: null, head: null };
   const hasBranches =
     stays.length > 1 || stays.some(({ branch, firstHead }) => isSwitch({ branch, head: firstHead }, now));
-  const stretches = presentLine(stays, head?.git, now);
+  const stretches = currentLine(engine, catalog, head);
   // Looking for other work where there is none would read every row.
   const isAllOwn = stretches.length === 1;
   if (input.work === "others" && isAllOwn) return { rows: [], next: null, hasBranches, hasOthers: false };

@@ -6,6 +6,7 @@ import { isContent, type Edit, type Hash } from "../../model/tree";
 import type { CatalogQueries, Lineage } from "../../store/catalog/queries";
 import { unlessDamaged } from "../../store/objects/object-reader";
 import type { Engine } from "../engine";
+import { isOnlySwitch } from "../lookup/branch-line";
 import type { TurnRecord } from "../lookup/turn-record";
 
 type Version = Hash | null;
@@ -44,7 +45,9 @@ export function isTakenBack(
     record.edits.some((each) => each.path === path && !each.after);
   let isBack = false;
   for (let step = steps.shift(); step; step = steps.shift()) {
-    const { number, isWrite, hash, oldHash, movedTo, addsFiles } = step;
+    const { number, hash, oldHash, movedTo, addsFiles } = step;
+    const write = step.isWrite && number > editedAt ? catalog.byNumber(number) : undefined;
+    const isWrite = step.isWrite && !(write && isOnlySwitch(engine, catalog, write));
     if (number <= editedAt) {
       if (!known.has(oldHash)) known.set(oldHash, true);
       known.set(hash, number < startedAt);

@@ -28,7 +28,7 @@ import { changesRules, findUncovered, holdEvents, pathsSkippedAs, stillHeld } fr
 import { folderWarnings } from "../lookup/folder-state";
 import { presenter } from "../lookup/present";
 import { captureGitState } from "../capture/git-state";
-import { currentGit } from "../capture/snapshot";
+import { currentGit } from "../lookup/current-git";
 import { writeGit } from "./git-plan";
 import { changesFor, type Planned } from "./preview";
 import { finishSession } from "./session-after";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Engine } from "../../engine/engine";
-import { currentGit } from "../../engine/capture/snapshot";
+import { currentGit } from "../../engine/lookup/current-git";
 import { isCleanUpDue } from "../../engine/upkeep/clean-up-note";
 import { isScrubDue } from "../../engine/verify/scrub-note";
 import { isOn, type Config } from "../../model/config";

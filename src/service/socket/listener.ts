@@ -4,7 +4,14 @@ import { createBirpc } from "birpc";
 import type { FolderClient } from "../client";
 import { IncomingCalls, type CallListener } from "./rpc";
 import { PrivateSocket } from "./private-socket";
-import { channelOver, withBytesAsText, isUnattended, THIS_BUILD, type SocketServer } from "./protocol";
+import {
+  channelOver,
+  withBytesAsText,
+  isUnattended,
+  THIS_BUILD,
+  timeZone,
+  type SocketServer,
+} from "./protocol";
 
 const GIVE_WAY_TIMEOUT_MS = 1000;
 
@@ -63,7 +70,7 @@ export class SocketListener {
       (id, progress) => void caller.progress(id, progress),
     );
     const functions: SocketServer = {
-      hello: () => ({ ...THIS_BUILD, folder: this.client.folder }),
+      hello: () => ({ ...THIS_BUILD, folder: this.client.folder, timeZone: timeZone() }),
       giveWay: (rank) => {
         if (rank <= this.rank) return false;
         this.stopListening();

@@ -29,8 +29,15 @@ export function isThisBuild(other: Build): boolean {
   return other.version === version && (!ours || !theirs || ours === theirs);
 }
 
+/** Equal for two processes that read a local time alike. Asking `Intl` for the zone's name would slow each call. */
+export function timeZone(): string {
+  const now = new Date();
+  const months = Array.from({ length: 12 }, (_, month) => new Date(now.getUTCFullYear(), month));
+  return [now, ...months].map((time) => time.getTimezoneOffset()).join();
+}
+
 export interface SocketServer extends CallServer {
-  hello(): Build & { folder: string };
+  hello(): Build & { folder: string; timeZone?: string };
   /** Asks for the socket. True if it is given up. Every version keeps this and `hello`. */
   giveWay(rank: number): boolean;
 }

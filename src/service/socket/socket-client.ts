@@ -9,8 +9,12 @@ import { channelOver, withBytesBack, isPrivateDirectory, isThisBuild, type Socke
 const HELLO_TIMEOUT_MS = 3000;
 
 /** `undefined` when no engine of this build answers. That is never an error: the store can be opened directly. */
-export async function connectSocket(address: string, folder: string): Promise<FolderClient | undefined> {
-  const found = await greet(address, folder);
+export async function connectSocket(
+  address: string,
+  folder: string,
+  timeZone?: string,
+): Promise<FolderClient | undefined> {
+  const found = await greet(address, folder, timeZone);
   return found === "another build" ? undefined : found;
 }
 
@@ -21,7 +25,12 @@ export async function isHeldByAnotherBuild(address: string, folder: string): Pro
   return false;
 }
 
-async function greet(address: string, folder: string): Promise<FolderClient | "another build" | undefined> {
+/** With `timeZone`, an engine that is in another one does not count. */
+async function greet(
+  address: string,
+  folder: string,
+  timeZone?: string,
+): Promise<FolderClient | "another build" | undefined> {
   if (process.platform !== "win32" && !(isPrivateDirectory(fs, dirname(address)) && fs.lstat(address)))
     return undefined;
   const socket = connect(address);
@@ -38,7 +47,7 @@ async function greet(address: string, folder: string): Promise<FolderClient | "a
   const timer = setTimeout(() => socket.destroy(), HELLO_TIMEOUT_MS);
   const hello = await engine.hello().catch(() => undefined);
   clearTimeout(timer);
-  if (hello?.folder !== folder) return void socket.destroy();
+  if (hello?.folder !== folder || (timeZone && hello.timeZone !== timeZone)) return void socket.destroy();
   if (!isThisBuild(hello)) {
     socket.destroy();
     return "another build";

@@ -29,7 +29,7 @@ export interface Stay {
   firstHead: string | null;
   /** Null for the stay that has not ended. */
   lastHead: string | null;
-  /** Its branch is known to lack the commit at which the stay before it ended. */
+  /** Its branch is known to lack commits of the branch that was left for it. */
   isApart?: boolean;
 }
 

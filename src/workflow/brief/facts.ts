@@ -22,6 +22,8 @@ export interface Prompt {
   isOnlyTalk?: boolean;
   /** It came in a bundle or from a remote, so this user may not have written it. */
   hasArrived?: boolean;
+  /** The other git branch on which it was answered. */
+  branch?: string;
   /** It was given before a handoff brought the present work to its conversation. */
   isOtherWork?: boolean;
   /** It is of an earlier conversation, which this one only seems to continue. */
@@ -98,6 +100,6 @@ export interface BriefFacts extends ConversationFacts {
   changes: Pick<Change, "path" | "kind">[];
   /** The conversation has just been rewound, and these files are not as they were at that point. */
   changedSinceRewind: string[];
-  /** `abandoned` if there are checks, and none is of the work that stands. */
+  /** `abandoned` if there are checks, and none is of the work that stands on this branch. */
   check: LastCheck | "abandoned" | null;
 }

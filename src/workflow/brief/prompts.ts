@@ -32,6 +32,7 @@ export function promptsSection(facts: BriefFacts, first: Prompt | undefined, roo
     const notes = [
       prompt.hasArrived && ARRIVED,
       prompt.isOtherWork && "before the handoff",
+      prompt.branch && `done on the branch ${code(clip(prompt.branch, 40))}`,
       prompt.fate === "undone" && "undone",
       prompt.isOpen && "still being answered",
       prompt.fate === "partly" && "partly undone",

@@ -232,6 +232,9 @@ function writtenByGit(
     ["HEAD", ...(oldHead ? [oldHead] : []), ...(newStash ? [newStash, `${newStash}^3`] : [])],
     gone,
   );
+  // A file that was first committed since the mark is not in the old HEAD.
+  const committedNames = new Set([...committed].map((version) => version.slice(version.indexOf(" ") + 1)));
+  for (const file of gone) if (committedNames.has(file.name)) wereHeld.add(file);
   const stillHeld = heldIn(merged.length > 0 ? merged : ["HEAD"], [...wereHeld]);
   return [...atHead, ...elsewhere, ...[...wereHeld].filter((file) => !stillHeld.has(file))].map(
     ({ file }) => file,

@@ -86,10 +86,10 @@ export function readBlob(git: Git, { workTree, id }: Blob, maxBytes: number): Bu
   });
 }
 
-/** Whether `to` lacks the commit `from`. False if git cannot say. */
-export function hasLeftBehind(git: Git, folder: string, [from, to]: Pair): boolean {
-  const workTree = from !== null && from !== to ? findRepository(git.fs, folder)?.workTree : undefined;
-  if (from === null || workTree === undefined) return false;
-  const args = ["rev-list", "--max-count=1", "--ignore-missing", "--end-of-options", from, `^${to}`, "--"];
+/** Whether the commit `to` lacks any of `tips`, which are ids or refs. False if git cannot say. */
+export function hasLeftBehind(git: Git, folder: string, tips: string[], to: string): boolean {
+  const workTree = findRepository(git.fs, folder)?.workTree;
+  if (workTree === undefined) return false;
+  const args = ["rev-list", "--max-count=1", "--ignore-missing", "--end-of-options", ...tips, `^${to}`, "--"];
   return git.attempt(() => git.run(workTree, args).length > 0) ?? false;
 }

@@ -8,6 +8,7 @@ import type { CatalogEntry } from "../../../store/catalog/queries";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { BriefFacts } from "../../../workflow/brief/facts";
 import type { Engine } from "../../engine";
+import { hasUnsavedSwitch } from "../../lookup/branch-line";
 import { shortIdOf } from "../../lookup/present";
 import type { PartialWrite } from "./comparer";
 import type { PlacedPrompt } from "./conversations";
@@ -36,20 +37,22 @@ export function standingCheck(
 ): BriefFacts["check"] {
   const { engine, catalog, tip, upTo, line } = work;
   const recent = catalog.find({ hasCheck: true, beforeNumber: upTo + 1, limit: MAX_CHECKS });
-  const onSameFiles = recent.find(({ tree }) => tree !== null && tree === tip?.tree);
+  // After a switch that no checkpoint has seen, the newest one holds another branch's files.
+  const files = work.isNow && hasUnsavedSwitch(engine) ? undefined : tip?.tree;
+  const onSameFiles = recent.find(({ tree }) => tree !== null && tree === files);
   const reverted = prompts.filter(({ fate, last }) => fate !== "stands" && last && work.stands(last));
   const revertedFrom = Math.min(...reverted.map(({ from }) => from));
   const checked =
     onSameFiles ??
     work.entries
-      .filter(({ checks, deleted }) => checks?.length && !deleted)
+      .filter((entry) => entry.checks?.length && !entry.deleted && work.isOnBranch(entry))
       .slice(0, MAX_CHECKS)
       .find((entry) => !work.partialWrites.some((write) => takesBack(work, write, entry, revertedFrom)));
   const check = decidingCheck(checked?.checks ?? []);
   if (!checked || !check)
     return catalog.find({ hasCheck: true, lineage: line, limit: 1 }).length > 0 ? "abandoned" : null;
   // Two trees can differ only in what they skip, as when a restore leaves an ignored file behind.
-  const diff = unlessDamaged(() => diffTrees(work.trees, checked.tree ?? undefined, tip?.tree ?? undefined));
+  const diff = unlessDamaged(() => diffTrees(work.trees, checked.tree ?? undefined, files ?? undefined));
   const isCurrent = diff?.edits.length === 0 && !hasUnsaved;
   return { ...check, checkpoint: shortIdOf(engine, checked.id, catalog), isCurrent };
 }

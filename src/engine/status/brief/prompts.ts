@@ -82,6 +82,7 @@ function promptsOf(work: StandingWork, parts: readonly Part[]): { prompts: Place
       isOnlyTalk,
       isOpen: place.turn !== null && open.has(place.turn),
       hasArrived: last?.arrival?.sentAs !== undefined,
+      branch: (last && work.isInLine(last) && !work.isOnBranch(last) && last.git.branch) || undefined,
       isOtherWork: place.number < part.takenAt,
       isGuessed: part.isGuessed,
     });

@@ -11,6 +11,7 @@ import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Fate } from "../../../workflow/brief/facts";
 import type { Engine } from "../../engine";
 import { lineageWithMerges } from "../../lookup/ancestry";
+import { branchLine, isOnLine, isOnlySwitch, currentLine, type Stretch } from "../../lookup/branch-line";
 import { changesIn } from "../../lookup/own-changes";
 import { standingHistory } from "../../lookup/standing";
 import { recordOfTurn, type TurnRecord } from "../../lookup/turn-record";
@@ -38,6 +39,9 @@ export class StandingWork {
   private readonly horizons = new Map<string, number>();
   /** An undo keeps the work that was done after the write that it undoes. */
   private readonly keptByUndo: [after: number, before: number][] = [];
+  /** A restore that only switches branch leaves the other branches' work as it was. */
+  private readonly keptBySwitch: [after: number, before: number][] = [];
+  private readonly branchLine: Stretch[];
   private readonly states = new Map<Hash, ThreadState>();
   private readonly comparer: Comparer;
 
@@ -49,6 +53,9 @@ export class StandingWork {
     this.line = lineageWithMerges(catalog, tip ?? null);
     this.upTo = tip?.number ?? 0;
     this.isNow = tip?.id === engine.store.history.head?.id;
+    this.branchLine = this.isNow
+      ? currentLine(engine, catalog)
+      : branchLine(catalog, catalog.lineageOf(tip?.id));
     this.trees = new StoredTrees(engine.store.scratch());
     this.comparer = new Comparer(engine, catalog, this.line);
     this.own = tip ? this.walk(tip.id, MAX_WALKED) : [];
@@ -88,10 +95,16 @@ export class StandingWork {
     const { number, thread } = place;
     if (this.numbers.has(number)) return true;
     if (!this.isInLine(place)) return false;
+    const kept = this.isOnBranch(place) ? this.keptByUndo : [...this.keptByUndo, ...this.keptBySwitch];
     return (
       number <= (this.horizons.get(thread) ?? 0) ||
-      this.keptByUndo.some(([after, before]) => after < number && number < before)
+      kept.some(([after, before]) => after < number && number < before)
     );
+  }
+
+  /** False for the work of another git branch, even one that has been merged into this one. */
+  isOnBranch(place: Place): boolean {
+    return isOnLine(this.branchLine, place);
   }
 
   isInLine({ number, thread }: Place): boolean {
@@ -167,6 +180,8 @@ export class StandingWork {
       const source = entry.lineage.rewinds && this.sourceOf(entry);
       if (source?.type === "safety" && source.tree !== entry.tree)
         this.keptByUndo.push([source.number, entry.number]);
+      if (source && isOnlySwitch(this.engine, this.catalog, entry))
+        this.keptBySwitch.push([source.number, entry.number]);
       if (entry.lineage.ownStart === entry.id) break;
     }
     return found;

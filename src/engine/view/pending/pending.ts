@@ -12,7 +12,7 @@ import type { ReviewedFile } from "../../../store/objects/reviewed-files";
 import { StoredTrees } from "../../../store/objects/stored-trees";
 import { openLiveFile } from "../../../workspace/live-file";
 import { captureFolder } from "../../capture/capture";
-import { currentGit } from "../../capture/snapshot";
+import { currentGit } from "../../lookup/current-git";
 import type { Engine } from "../../engine";
 import { turnsOpenAt } from "../../lookup/turns";
 import { FileChanged } from "../../lookup/unchanged-file";

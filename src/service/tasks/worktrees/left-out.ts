@@ -1,5 +1,6 @@
 // What a pick leaves in the worktree, and what the user must be told about that worktree first.
-import { askForUnsaved, currentGit } from "../../../engine/capture/snapshot";
+import { askForUnsaved } from "../../../engine/capture/snapshot";
+import { currentGit } from "../../../engine/lookup/current-git";
 import type { Engine } from "../../../engine/engine";
 import { isSettled } from "../../../engine/lookup/folder-state";
 import { PrivateFiles } from "../../../engine/lookup/private-files";

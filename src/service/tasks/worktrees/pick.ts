@@ -1,6 +1,7 @@
 // Brings another worktree's work into this folder: a three-way write, whose second parent is a copy of its history.
 import { basename } from "node:path";
-import { currentGit, type Snapshot } from "../../../engine/capture/snapshot";
+import type { Snapshot } from "../../../engine/capture/snapshot";
+import { currentGit } from "../../../engine/lookup/current-git";
 import type { Engine } from "../../../engine/engine";
 import { refuseIfBusy } from "../../../engine/lookup/folder-state";
 import { shortIdOf } from "../../../engine/lookup/present";

@@ -1,6 +1,6 @@
 // A worktree's work, committed or not: how its files differ from the commit at which it parted from this folder.
 import { captureFolder } from "../../../engine/capture/capture";
-import { currentGit } from "../../../engine/capture/snapshot";
+import { currentGit } from "../../../engine/lookup/current-git";
 import type { Engine } from "../../../engine/engine";
 import { restingPoint } from "../../../engine/lookup/ancestry";
 import { isSettled } from "../../../engine/lookup/folder-state";
