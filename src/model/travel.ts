@@ -80,6 +80,10 @@ export interface BisectState {
 
 export interface BisectResult {
   firstBad: Checkpoint;
+  /** The newest state before it that passed. After a switch of branch, that is not its parent. */
+  lastGood: Checkpoint;
+  /** Git made all of its changes, as in a rebase or a pull. */
+  isGits: boolean;
   /** Skipped states just before it, any of which may be the real first. Oldest first. */
   untested: Checkpoint[];
   /** How many times the command ran. */

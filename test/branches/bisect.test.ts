@@ -60,6 +60,53 @@ describe("bisect among branches", () => {
     assert.equal((await search(session, (text) => /broken|<<</.test(text))).turn, turn);
   });
 
+  /** The folder is on `main`, where a turn has changed another file. The good checkpoint is on `feat`. */
+  async function away() {
+    const made = await repository(open({ readme: "old\n" }));
+    const { session, agent, git } = made;
+    await git("git switch -qc feat");
+    await agent.turn("Retry", () => agent.write("retry", "one\ntwo\n"));
+    await git(COMMIT);
+    const good = await session.save("good");
+    await git("git switch -q main");
+    await agent.turn("Docs", () => agent.write("readme", "new\n"));
+    await git(COMMIT);
+    const find = (test: () => boolean) =>
+      bisect({
+        good: "good",
+        call: (name, input) => session.call(name, input),
+        test: async () => Number(test()),
+      });
+    return { ...made, good, find };
+  }
+
+  it("names an edit that was saved together with a switch, and takes back only that edit", async () => {
+    const { session, git, good, find } = await away();
+    await git("git switch -q feat; sed -i s/two/broken/ retry");
+    const { firstBad, lastGood, isGits } = await find(() => session.read("retry").includes("broken"));
+    assert.deepEqual([lastGood.id, isGits], [good.id, false]);
+    await session.call("revert", { what: { kind: "checkpoint", ref: firstBad.id } });
+    assert.deepEqual([session.read("retry"), session.read("readme")], ["one\ntwo\n", "old\n"]);
+  });
+
+  it("says when git brought the fault", async () => {
+    const { session, git, find } = await away();
+    await git("git rebase -q main feat");
+    const { firstBad, isGits } = await find(() => session.read("readme") === "new\n");
+    assert.deepEqual([firstBad.isRebase, isGits], [true, true]);
+  });
+
+  for (const commands of [[`${COMMIT}; git switch -q main`], [COMMIT, "git switch -q main"]])
+    it(`does not credit a turn with deleting what stays on the branch that it left, in ${commands.length} commands`, async () => {
+      const { session, agent, git } = await repository(open());
+      await git("git switch -qc feat");
+      await agent.turn("Write", () => agent.write("new", "new\n"));
+      await agent.turn("Leave", async () => {
+        for (const command of commands) await agent.run(command);
+      });
+      assert.deepEqual((await session.call("turns"))[0].changes, []);
+    });
+
   it("takes `passing` from this branch", async () => {
     const { session, agent, git, add } = await repository(open({ Makefile: "test:\n" }));
     const pass = () =>

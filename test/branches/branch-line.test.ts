@@ -20,7 +20,9 @@ describe("a branch's work", () => {
     return engine.run(async () => {
       const catalog = await engine.catalog.current(new Activity());
       const line = branchLine(catalog, catalog.lineageOf(engine.store.history.head.id));
-      return catalog.all().flatMap((each) => (isOnLine(line, each) ? each.label : []));
+      return catalog
+        .all()
+        .flatMap((each) => (isOnLine(line, each) && !each.lineage.isPartial ? each.label : []));
     });
   }
 

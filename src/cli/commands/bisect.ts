@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import type { Checkpoint } from "../../model/checkpoint";
+import type { BisectResult } from "../../model/travel";
 import { hasCode } from "../../model/errors";
 import { runBisect } from "../bisect-run";
 import type { CommandDefinition } from "../command";
@@ -52,17 +53,17 @@ export const bisect: CommandDefinition<string[], BisectOptions> = {
     const found = { json: result, text: [], exitCode: isBack ? EXIT.done : EXIT.partial };
     if (invocation.options.json) return found;
     await invocation.stderr.writeLines(warningLines(result.warnings));
-    await invocation.stdout.writeLines(firstBadLines(result, nextSteps(invocation, result.firstBad)));
-    const isCertain = isBack && result.untested.length === 0;
+    await invocation.stdout.writeLines(firstBadLines(result, nextSteps(invocation, result)));
+    const isCertain = isBack && !result.isGits && result.untested.length === 0;
     return (isCertain ? await offerRevert(invocation, result.firstBad) : undefined) ?? found;
   },
 };
 
-function nextSteps(invocation: Invocation, firstBad: Checkpoint): Fields {
+function nextSteps(invocation: Invocation, { firstBad, lastGood, isGits }: BisectResult): Fields {
   const { shortId } = firstBad;
   return {
-    Review: invocation.spell("diff", `${shortId}~1`, shortId),
-    Revert: invocation.spell("revert", shortId),
+    Review: invocation.spell("diff", firstBad.switched ? lastGood.shortId : `${shortId}~1`, shortId),
+    Revert: isGits ? null : invocation.spell("revert", shortId),
     "Revert its turn": isTurnsWork(firstBad) ? invocation.spell("revert", "--turn", shortId) : null,
   };
 }

@@ -32,7 +32,7 @@ export function bisectPlanLines(
   ];
 }
 
-export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: Fields): Line[] {
+export function firstBadLines({ firstBad, isGits, untested, runs }: BisectResult, next: Fields): Line[] {
   const { turn, createdAt } = firstBad;
   const prompt = isTurnsWork(firstBad) && promptOf(firstBad);
   return [
@@ -41,6 +41,7 @@ export function firstBadLines({ firstBad, untested, runs }: BisectResult, next: 
       Created: formatAge(createdAt),
       Agent: turn && isTurnsWork(firstBad) ? titleOfAgent(turn.agent) : null,
       Prompt: prompt ? excerpt(prompt) : null,
+      By: isGits ? `git, ${firstBad.isRebase ? "in a rebase" : "as in a pull or a merge"}` : null,
       Runs: String(runs),
       ...next,
     }),

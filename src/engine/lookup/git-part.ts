@@ -9,7 +9,9 @@ import { unlessDamaged, type ObjectReader } from "../../store/objects/object-rea
 import type { ObjectSink } from "../../store/objects/object-writer";
 import { markGit, pathsBroughtByGit } from "../../workspace/git/activity";
 import { filesMovedByGit, unknownToGit, type MovedFile } from "../../workspace/git/moved-files";
+import { readGitState } from "../../workspace/git/position";
 import type { Engine } from "../engine";
+import { isSwitch } from "./branch-line";
 
 /** Bytes are the file with that part of its change, and without the rest. */
 export type Part = "all" | "none" | "unsure" | Buffer;
@@ -37,7 +39,13 @@ export function askGit(
     const mark = markGit(git, folder);
     const [since, paths] = [head?.gitActivity.mark ?? mark, changes.flatMap(pathsOf)];
     const { paths: brought, isRebase } = pathsBroughtByGit(git, folder, since, paths);
-    const moved = isAgentAtWork ? filesMovedByGit(git, folder, since, paths, markAtPrompt) : undefined;
+    // A file that was edited after a switch has two changes, and taking back the edit must not bring the other branch's file.
+    const mayBeMixed =
+      paths.some((path) => !brought.has(path)) &&
+      head !== null &&
+      isSwitch(head.git, readGitState(git, folder));
+    const moved =
+      isAgentAtWork || mayBeMixed ? filesMovedByGit(git, folder, since, paths, markAtPrompt) : undefined;
     const reader = objects?.reader ?? engine.store.objects;
     const isBrought = (change: Change): boolean => pathsOf(change).some((path) => brought.has(path));
     // Around a merge that has stopped, no commits explain a change, and git may have written over uncommitted work.
@@ -50,7 +58,7 @@ export function askGit(
     const partOf = (change: Change): Part => {
       const isAsInGit = isBrought(change);
       if (overwritten.has(change)) return "unsure";
-      if (!moved) return isAsInGit ? "all" : "none";
+      if (!moved || (isAsInGit && !isAgentAtWork)) return isAsInGit ? "all" : "none";
       if (!pathsOf(change).some((path) => moved.has(path))) return "none";
       const file = moved.get(change.path);
       if (!file || change.from !== undefined) return isAsInGit ? "all" : "unsure";
@@ -70,6 +78,8 @@ function partOfMove(reader: ObjectReader, change: Change, file: MovedFile, isAsI
   if (Math.max(...sizes) > MAX_MERGE_BYTES) return isAsInGit ? "all" : "unsure";
   const before = bytesOf(reader, change.before);
   if (before === undefined) return "unsure";
+  if (isAsInGit && file.staysOnBranch(before)) return "all";
+  if (file.isOwn) return "none";
   const own = file.readOwn();
   if (own === undefined && file.wasCommitted(before) && isAsInGit) return "all";
 

@@ -54,14 +54,16 @@ export function selectForRevert(
       "Revert a later one.",
     );
   }
-  const checkpoints = [{ entry, before: treeBefore(catalog, entry), isDuring: false }];
+  // Taking back a switch would write the other branch's files onto this one.
+  const holdsSwitch = catalog.rows.switchAt(entry.id) !== undefined;
+  const checkpoints = [{ entry, before: treeBefore(catalog, entry), isDuring: holdsSwitch }];
   return {
     name: nameInLabel(engine, entry),
     source: entry,
     checkpoints,
     isOneCheckpoint: true,
     mayBeOpen: false,
-    owns: () => true,
+    owns: (actor) => !holdsSwitch || actor?.kind !== "git",
     mayOwn: () => false,
     isUndone: () => false,
   };

@@ -13,6 +13,8 @@ import { thisProcess } from "../../store/disk/lock-owner";
 
 const SKIP = 125;
 
+type Found = Omit<BisectResult, "runs" | "warnings">;
+
 export interface BisectOptions {
   good: string;
   /** Without it, the folder as it is. */
@@ -35,7 +37,7 @@ export async function bisect(options: BisectOptions): Promise<BisectResult> {
   const bad = options.bad === undefined ? undefined : states.at(-1)?.checkpoint?.id;
   const { lease, safety } = await call("bisectStart", { owner: thisProcess() });
   const run = new BisectRun(options, lease);
-  let found: Pick<BisectResult, "firstBad" | "untested">;
+  let found: Found;
   try {
     found = await run.search(bad ?? safety.id, good);
   } catch (error) {
@@ -61,7 +63,7 @@ class BisectRun {
     private readonly lease: string,
   ) {}
 
-  async search(bad: string, good: string): Promise<Pick<BisectResult, "firstBad" | "untested">> {
+  async search(bad: string, good: string): Promise<Found> {
     const states = (await this.options.call("bisectStates", { good, bad })).flatMap(
       ({ checkpoint, ...state }) => (checkpoint ? [{ ...state, checkpoint }] : []),
     );
@@ -75,11 +77,16 @@ class BisectRun {
       search.record(index, verdict);
     }
     const end = search.contradicted;
-    if (!end)
+    if (!end) {
+      const firstBad = at(search.bad).checkpoint;
+      const { changes } = await this.options.call("show", { ref: firstBad.id });
       return {
-        firstBad: at(search.bad).checkpoint,
+        firstBad,
+        lastGood: at(search.good).checkpoint,
+        isGits: changes.length > 0 && changes.every(({ actor }) => actor?.kind === "git"),
         untested: search.between().map((index) => at(index).checkpoint),
       };
+    }
     const { checkpoint } = at(search[end]);
     throw new CheckpointError(
       "BISECT_FAILED",

@@ -14,7 +14,7 @@ import type { Commands } from "./register";
 export function bisectCommands(folders: Folders, runner: BisectRunner, notifier: Notifier): Commands {
   async function announce(
     folder: TrackedFolder,
-    { firstBad, untested, runs, warnings }: BisectResult,
+    { firstBad, lastGood, isGits, untested, runs, warnings }: BisectResult,
   ): Promise<void> {
     const { changes, turn } = await folder.call("show", { ref: firstBad.id });
     // A turn's checkpoint can hold only others' work, such as what came before its prompt.
@@ -22,6 +22,7 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
     const title = clip((isTurn && promptOf(firstBad)) || titleOf(firstBad), 80);
     const message = [
       `The first bad checkpoint is ${firstBad.shortId}, ${isTurn ? `in ${titleOfAgent(turn.agent)}'s turn ` : ""}"${title}".`,
+      isGits && `Git made its changes${firstBad.isRebase ? ", in a rebase" : ""}.`,
       untested.length > 0 &&
         `It could also be one that was skipped: ${nameSome(untested.map(({ shortId }) => shortId))}.`,
       `That took ${plural(runs, "run")}.`,
@@ -30,8 +31,12 @@ export function bisectCommands(folders: Folders, runner: BisectRunner, notifier:
     const given = { folder: folder.key, ref: firstBad.id };
     for (const warning of warnings) notifier.warn(explain(warning), {}, folder.key);
     notifier.warn(message.filter(Boolean).join(" "), {
-      Review: offer("compareWithPrevious", given),
-      ...(isTurn ? { "Undo This Turn": offer("undoTurn", given) } : { Revert: offer("revert", given) }),
+      Review: firstBad.switched
+        ? offer("compareRange", { ...given, ref: lastGood.id, until: firstBad.id })
+        : offer("compareWithPrevious", given),
+      ...(isTurn
+        ? { "Undo This Turn": offer("undoTurn", given) }
+        : !isGits && { Revert: offer("revert", given) }),
     });
   }
 

@@ -120,6 +120,8 @@ interface Since {
   /** Git has run a command that can rewrite files. */
   hasMoved: boolean;
   hasRebased: boolean;
+  /** HEAD is on another branch. */
+  hasSwitched: boolean;
   /** Where the last such command left HEAD. Commits after it were made from the folder. */
   movedTo: string | undefined;
   /** The last commit that was made from the folder before that command. */
@@ -173,6 +175,7 @@ export function activitySince({ head, branch, stash, reflog }: Refs, mark: strin
     wasBusy: entries.some(({ message }) =>
       /^(commit \(merge\)|[^:]*\((continue|abort|skip)\))/.test(message),
     ),
+    hasSwitched: oldBranch !== undefined && oldBranch !== (branch ?? ""),
     hasRebased: entries.some(({ message }) => /^(rebase|pull[^:]*\((start|pick|finish)\))/.test(message)),
   };
 }

@@ -11,6 +11,10 @@ export interface MovedFile {
   wasReset: boolean;
   /** Whether this is what the old commit had. Null is no file. */
   wasCommitted(content: Buffer | null): boolean;
+  /** Whether this is what the branch that HEAD has left has, so that nothing was lost with it. */
+  staysOnBranch(content: Buffer | null): boolean;
+  /** The turn's own commits explain the rest of its change. */
+  isOwn: boolean;
   /** Its version in a commit that was made from the folder on the way, if that differs from the old. It runs git. */
   readOwn(): Buffer | null | undefined;
   /** In the old commit and in the new. It runs git, and may throw `GitFailure`. */
@@ -31,13 +35,11 @@ export function filesMovedByGit(
   const repository = findRepository(git.fs, folder);
   const refs = repository && readRefs(git, repository);
   if (!refs || mark === null) return undefined;
-  const { oldHead, movedTo, commits, committedBefore, idBytes, wasBusy, wasReset } = activitySince(
-    refs,
-    mark,
-  );
+  const { oldHead, movedTo, commits, committedBefore, idBytes, wasBusy, wasReset, hasSwitched } =
+    activitySince(refs, mark);
   if (wasBusy || readGitState(git, folder).busy) return undefined;
   const moved = new Map<string, MovedFile>();
-  if (!movedTo || (oldHead && movedTo.startsWith(oldHead))) return moved;
+  if (!movedTo || (oldHead && movedTo.startsWith(oldHead) && !(hasSwitched && committedBefore))) return moved;
 
   const { workTree } = repository;
   const read = (id: string | undefined): Buffer | null =>
@@ -61,11 +63,17 @@ export function filesMovedByGit(
     for (const [at, file] of files.entries()) {
       const [before, after] = [older[at], newer[at]];
       const isOwn = (id: string | undefined): boolean => own.has(`${id ?? "gone"} ${names[at]}`);
-      if (before === after || isOwn(after) || (atPrompt && atPrompt[at] === after && isOwn(before))) continue;
+      const isExplained =
+        before === after || (atPrompt !== undefined && atPrompt[at] === after && isOwn(before));
+      const wasLeft = hasSwitched && onTheWay[at] !== after;
+      if (isOwn(after) || (isExplained && !wasLeft)) continue;
+      const is = (content: Buffer | null, id: string | undefined): boolean =>
+        content && id ? blobIds(content, idBytes).includes(id) : !content && !id;
       moved.set(file, {
         wasReset,
-        wasCommitted: (content) =>
-          content && before ? blobIds(content, idBytes).includes(before) : !content && !before,
+        wasCommitted: (content) => is(content, before),
+        staysOnBranch: (content) => wasLeft && is(content, onTheWay[at]),
+        isOwn: isExplained,
         readOwn: () => (onTheWay[at] === before ? undefined : read(onTheWay[at])),
         read: () => [read(before), read(after)],
       });
