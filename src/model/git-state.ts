@@ -32,6 +32,8 @@ export interface RepositoryState {
   link: { gitDirectory: string; commonDirectory: string } | null;
   objectFormat: "sha1" | "sha256";
   isReftable: boolean;
+  /** A sparse checkout leaves some committed files out of the work tree. */
+  isSparse?: true;
   /** `ref` is null when HEAD is detached, and `id` before the first commit. */
   head: { ref: string | null; id: string | null };
   /** Branches and tags, by full name. */

@@ -49,6 +49,71 @@ describe("picking a worktree's work, in rarer cases", () => {
       assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt", "added new/c.txt"]);
     });
 
+  it("brings again what git took out here, though the new files or an earlier pick's lines stayed", async () => {
+    const { main, feat, agent } = await attempt(open);
+    await pick(main, feat);
+    shell(main, "git stash -q");
+    assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt"]);
+    shell(main, COMMIT);
+    await agent.turn("Change nine", () => agent.edit("a.txt", "line 9", "nine"));
+    await pick(main, feat);
+    shell(main, "git restore .; echo own > b.txt");
+    await main.save();
+    assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt"]);
+    assert.deepEqual(await blamed(main, "a.txt"), ["two: Change two", "nine: Change nine"]);
+  });
+
+  it("takes back what an agent has withdrawn there, but not what git has put away", async () => {
+    const { main, feat, agent } = await attempt(open);
+    await agent.turn("Add another", () => agent.write("d.txt", "d\n"));
+    await pick(main, feat);
+    await agent.turn("Not that", () => agent.run("rm d.txt"));
+    shell(feat, "git reset -q --hard main; git clean -qfd");
+    const outcome = await pick(main, feat);
+    assert.deepEqual(changed(outcome), ["deleted d.txt"]);
+    assert.match(warned(outcome), /they stay here: a\.txt(,| and) new\/c\.txt/);
+  });
+
+  it("lists one pick in each later checkpoint, and keeps the turns of all", async () => {
+    const { main, feat } = await attempt(open);
+    const other = addWorktree(main, "other");
+    const agent = new Agent(other, "two");
+    await agent.turn("Change nine", () => agent.edit("a.txt", "line 9", "nine"));
+    for (const each of [feat, other]) await pick(main, each);
+    feat.write({ "d.txt": "d\n" });
+    await pick(main, feat);
+    assert.equal(main.client.openEngine!.store.history.head?.lineage.merges?.length, 1);
+    assert.deepEqual(await blamed(main, "a.txt"), ["two: Change two", "nine: Change nine"]);
+    await main.call("undo");
+    await main.call("undo");
+    assert.deepEqual(await prompts(main), ["Change two", "Add a file"]);
+  });
+
+  it("takes a filtered file that nobody touched for unchanged", async () => {
+    const main = open({ ...FILES, ".gitattributes": "*.txt filter=crypt\n" });
+    const setUp = ["clean", "smudge"].map((way) => `git config filter.crypt.${way} 'tr a-z n-za-m'`);
+    shell(main, `git init -q -b main; ${setUp.join(";")}; ${COMMIT}`);
+    const feat = addWorktree(main, "feat");
+    shell(feat, edit("line 2", "LINE 2"));
+    main.write({ "b.txt": "mine\n" });
+    const listed = (await main.call("worktrees")).map(({ changes }) => changes.map(({ path }) => path));
+    assert.deepEqual(listed, [["b.txt"], ["a.txt"]]);
+    const outcome = await pick(main, feat);
+    assert.deepEqual(
+      [outcome.conflicts, main.read("a.txt"), main.read("b.txt")],
+      [[], feat.read("a.txt"), "mine\n"],
+    );
+  });
+
+  it("does not delete what a removed worktree's sparse checkout left out", async () => {
+    const main = inRepository(open({ ...FILES, "far/d.md": "d\n" }));
+    const feat = addWorktree(main, "feat");
+    shell(feat, `git sparse-checkout set near; rm b.txt; ${COMMIT}`);
+    await feat.save();
+    shell(main, "git worktree remove ../feat");
+    assert.deepEqual(changed(await pick(main, feat)), ["deleted b.txt"]);
+  });
+
   for (const how of ["merge --no-edit", "rebase", "merge --no-commit"])
     it(`does not take main's commits for its work after git ${how}`, async () => {
       const { main, feat } = await attempt(open);
@@ -222,10 +287,18 @@ describe("picking a worktree's work, in rarer cases", () => {
   it("leaves out what the user has taken back since, and says so", async () => {
     const { main, feat, first, second } = await attempt(open);
     await pick(main, feat);
-    for (const turn of [first, second]) await undoTurn(main, turn);
-    const outcome = await pick(main, feat);
-    assert.deepEqual(changed(outcome), []);
-    assert.match(warned(outcome), /has been taken out here, and stays out/);
+    for (const [turn, names] of [
+      [first, "a.txt"],
+      [second, "a.txt, new/c.txt"],
+    ]) {
+      await undoTurn(main, turn);
+      const outcome = await pick(main, feat);
+      assert.deepEqual(changed(outcome), []);
+      assert.ok(
+        warned(outcome).includes(`has been taken out here, and stays out: ${names}.`),
+        warned(outcome),
+      );
+    }
   });
 
   it("takes a file that Git LFS keeps for unchanged", async () => {

@@ -16,11 +16,16 @@ export function branchLine(catalog: CatalogQueries, lineage: Lineage, tip = END)
 }
 
 /** The same for the branch that git is on `now`, which no checkpoint may have seen yet. `newest` is the lineage's. */
-export function presentLine(stays: Stay[], newest: GitPosition | undefined, now: GitPosition): Stretch[] {
+export function presentLine(
+  stays: Stay[],
+  newest: GitPosition | undefined,
+  now: GitPosition,
+  isApart = false,
+): Stretch[] {
   const last = stays.at(-1);
   if (!last || !isSwitch({ branch: last.branch, head: last.firstHead }, now))
     return [...new BranchLines(stays).at(END)];
-  const begun = { from: END - 1, branch: now.branch, firstHead: now.head, lastHead: null };
+  const begun = { from: END - 1, branch: now.branch, firstHead: now.head, lastHead: null, isApart };
   const ended = { ...last, lastHead: newest?.head ?? null };
   return [...new BranchLines([...stays.slice(0, -1), ended, begun]).at(END)];
 }

@@ -9,6 +9,9 @@ import { lastStateOf } from "./last-state";
 import { checkedOnBranch, lastPassing } from "./refs";
 import { Ancestries, restingPoint, type Ancestor } from "./ancestry";
 
+/** Picking again starts from the files of the pick before. Older ones may be pruned, and it then starts from git's merge base. */
+const MAX_KEPT_PICKS = 50;
+
 export type Need =
   | { kind: "pin" | "write" | "graph" }
   /** A later merge with this thread may start from it. */
@@ -34,6 +37,7 @@ function standingNeeds(store: Store, catalog: CatalogQueries): Map<string, Need>
     for (const id of ids) if (id !== undefined) needs.set(id, need);
   };
   const ancestries = new Ancestries(catalog);
+  const picks: [CatalogEntry, Need][] = [];
   const visits = new Map<Ancestor, number>();
   for (const { name: thread, head } of store.history.threads) {
     const need = { kind: "merge", thread } as const;
@@ -44,9 +48,12 @@ function standingNeeds(store: Store, catalog: CatalogQueries): Map<string, Need>
       const earlierVisits = visits.get(at) ?? 0;
       if (earlierVisits === 2) break;
       visits.set(at, earlierVisits + 1);
-      if (at.entry.thread !== thread) add([at.entry.id], need);
+      if (at.entry.arrival?.pick) picks.push([at.entry, need]);
+      else if (at.entry.thread !== thread) add([at.entry.id], need);
     }
   }
+  picks.sort(([a], [b]) => b.number - a.number);
+  for (const [{ id }, need] of picks.slice(0, MAX_KEPT_PICKS)) add([id], need);
   for (const { name: thread, origin } of store.history.threads) add([origin], { kind: "fork", thread });
   const { intent, lease } = store.writes;
   add([intent?.safety, intent?.source, lease?.safety.id], { kind: "write" });

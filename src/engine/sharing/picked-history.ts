@@ -113,7 +113,7 @@ class Copier {
   }
 
   copyAll(): { copies: Copy[]; tip: CheckpointRecord } {
-    const { ours, there } = this.stores;
+    const { ours, here, there } = this.stores;
     const { checkpoints, earlier, trees, last } = this.picked;
     const present = earlier ? [earlier] : [];
     for (const entry of checkpoints) {
@@ -139,7 +139,10 @@ class Copier {
     const apart = present.filter(({ thread, number }) => number > (lineage.get(thread) ?? 0));
     const merges = [...new Map(apart.map(({ thread, id }) => [thread, id])).values()];
     for (const [entry, changes] of this.changes) this.copy(entry, changes);
-    return { tip: this.finish([...(earlier?.lineage.merges ?? []), ...merges]), copies: this.copies };
+    const picks = (here.store.history.head?.lineage.merges ?? []).filter(
+      (id) => ours.byId(id)?.arrival?.pick,
+    );
+    return { tip: this.finish([...picks, ...merges]), copies: this.copies };
   }
 
   private hideIfPrivate(path: string, state: Parameters<typeof isContent>[0]): void {
@@ -211,6 +214,7 @@ class Copier {
     this.append({ ...bridge, arrival: { at: next.createdAt } }, tree, changes);
   }
 
+  /** The last copy holds the files as picked. It descends from `merges` too, which include the folder's earlier picks. */
   private finish(merges: string[]): CheckpointRecord {
     const { ours } = this.stores;
     const { name, last, base, earlier } = this.picked;

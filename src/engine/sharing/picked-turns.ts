@@ -7,9 +7,9 @@ import { turnsOfActor } from "../../model/agents";
 import type { Change, GitPosition } from "../../model/checkpoint";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { isContent, type Hash, type PathState } from "../../model/tree";
-import type { Stay } from "../../store/catalog/branch-stays";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
+import { hasLeftBehind } from "../../workspace/git/head-moves";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
 import { isOnLine, presentLine } from "../lookup/branch-line";
@@ -47,9 +47,10 @@ export class WorktreeLine {
     this.lineage = lineageWithMerges(catalog, last);
     this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
     const stays = catalog.stays(catalog.lineageOf(last?.id));
-    const line = presentLine(stays, last?.git, work.git);
-    const own = stays.filter(({ from }) => isOnLine(line, { number: from }));
-    const start = Math.max(startOfBranch(own, last, work), startOfFolder(this.entries, work));
+    const { head } = work.git;
+    const isApart = head !== null && hasLeftBehind(engine.git, engine.folder, [last?.git.head ?? null, head]);
+    const line = presentLine(stays, last?.git, work.git, isApart);
+    const start = startOfFolder(this.entries, work);
     this.includes = (entry) => entry.number >= start && isOnLine(line, entry);
   }
 
@@ -124,24 +125,6 @@ export class WorktreeLine {
   }
 }
 
-/**
- * A branch that starts at a commit which no checkpoint has seen is taken to go on from the one that was left. Here git
- * can say whether it does. Gives the number of the first checkpoint after the last one that does not.
- */
-function startOfBranch(
-  own: readonly Stay[],
-  last: CheckpointRecord | null,
-  { git, commits }: WorkDone,
-): number {
-  const stays = [...own, { from: Infinity, branch: git.branch, firstHead: git.head, lastHead: null }];
-  const start = stays.findLast(({ branch, firstHead }, at) => {
-    const before = stays[at - 1];
-    const left = before?.lastHead ?? last?.git.head;
-    return before && left && before.branch !== branch && left !== firstHead && !commits.has(left);
-  });
-  return start?.from ?? 0;
-}
-
 /** A new worktree at the path of a removed one goes on with its store, and may well have the same branch name. */
 function startOfFolder(entries: readonly CatalogEntry[], work: WorkDone): number {
   const saved = entries.filter(({ arrival }) => !arrival);
@@ -154,7 +137,7 @@ function startOfFolder(entries: readonly CatalogEntry[], work: WorkDone): number
   return start?.number ?? 0;
 }
 
-export function marksOfChange(
+function marksOfChange(
   { path, before, after }: { path: string; before?: PathState | null; after?: PathState | null },
   read: (file: PlacedFile) => Buffer | undefined,
 ): Set<string> {

@@ -38,7 +38,9 @@ export class ReturnedLines {
   async handBack(step: Step, added: Trace): Promise<Trace> {
     const [{ entry }] = step.changes;
     if (added.open.size === 0) return added;
-    if (entry.type === "restore" && !entry.deleted) return this.fromWrite(step, added);
+    // What an interrupted write had done is first seen by the safety checkpoint that is taken to finish it.
+    const isWrite = entry.type === "restore" || (entry.type === "safety" && entry.lineage.isPartial);
+    if (isWrite && !entry.deleted) return this.fromWrite(step, added);
     return this.fromGit(step, await this.fromTurn(step, added));
   }
 

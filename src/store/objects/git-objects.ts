@@ -18,6 +18,7 @@ const repositoryShape = z.object({
   link: z.object({ gitDirectory: text, commonDirectory: text }).nullable(),
   objectFormat: z.enum(["sha1", "sha256"]),
   isReftable: z.boolean(),
+  isSparse: z.literal(true).optional(),
   head: z.object({ ref: ref.nullable(), id: id.nullable() }),
   refs: z.record(ref, id),
   tracking: z.record(ref, id),

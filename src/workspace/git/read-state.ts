@@ -28,11 +28,16 @@ export function readRepositoryState(git: Git, folder: string, repository: Reposi
       (name) => readGitLine(git.fs, join(directory, name, "head-name")) ?? [],
     ),
   );
+  // The patterns stay when it is turned off, and the setting may be the worktree's own.
+  const isSparse =
+    git.fs.lstat(join(gitDirectory, "info", "sparse-checkout")) !== undefined &&
+    plumbing.lines(["config", "--type=bool", "--default=false", "core.sparseCheckout"])[0] === "true";
   return {
     workTree: relative(folder, workTree).replaceAll(sep, "/"),
     link: gitDirectory === join(workTree, ".git") ? null : { gitDirectory, commonDirectory },
     objectFormat,
     isReftable: has("extensions.refstorage", "reftable"),
+    ...(isSparse && { isSparse }),
     head,
     refs,
     tracking,

@@ -12,6 +12,8 @@ import { isContent, type ContentEntry, type Hash, type SkippedEntry, type Trees 
 import { hashOf } from "../../../store/encoding/hashing";
 import type { CheckpointRecord } from "../../../store/journal/records";
 import { readGitObjects, readStoredGitState } from "../../../store/objects/git-objects";
+import type { Store } from "../../../store/store";
+import { untouchedFiltered } from "../../../workspace/git/filtered-files";
 import { GitFailure } from "../../../workspace/git/git";
 import { CommitFiles, idsOf, type CommitFile } from "../../../workspace/git/objects";
 
@@ -82,18 +84,21 @@ function tipsOf(here: GitFolder, there: Engine, { git: { head }, checkpoint }: P
   return tips;
 }
 
-/** Each file reads as one of the trees `seen` has it, where that is only another form of the same. The first is the worktree's. */
+/**
+ * A checkout may differ from the commit in modes, line endings and what filters make. Where the worktree's `tree`, or else
+ * this folder's, `ours`, has such a form of a committed file, the result has that form.
+ */
 export async function checkoutOf(
   here: GitFolder,
   there: Engine,
   commit: string | null,
-  trees: Trees,
-  seen: readonly Hash[],
+  { trees, tree, ours, ...position }: Position & { trees: Trees; tree: Hash; ours?: Hash },
   activity: Activity,
 ): Promise<Checkout> {
+  const seen = ours ? [tree, ours] : [tree];
   const all = commit === null ? undefined : new CommitFiles(here.git, here.folder, commit, explain);
   const [keepsModes, keepsLinks] = ["core.fileMode", "core.symlinks"].map((key) => !isOff(here, key));
-  const sparse = there.fs.stat(there.folder) ? sparsePathsOf(there) : new Set<string>();
+  const sparse = sparsePathsOf(here, there, position, all?.files);
   const entriesAt = (path: string): ReturnType<typeof lookUp>[] =>
     seen.map((root) => lookUp(trees, root, path));
   const states = new Map<string, Replacement>();
@@ -143,6 +148,18 @@ export async function checkoutOf(
       kept.set(file.id, Buffer.from(bytes));
     }
   }
+  const unmatched = new Map(
+    [...(all?.files ?? [])].filter(([path]) => {
+      const state = states.get(path);
+      return isContent(state) && differing.has(state.hash);
+    }),
+  );
+  for (const [at, { git, folder }] of [there, here].slice(0, seen.length).entries())
+    for (const [path, size] of askingGit(() => untouchedFiltered(git, folder, unmatched))) {
+      const [form, state] = [entriesAt(path)[at], states.get(path)];
+      if (isContent(form) && isContent(state) && form.size === size && unmatched.delete(path))
+        states.set(path, { ...state, size, hash: form.hash });
+    }
   const read = (hash: Hash): Buffer | undefined => {
     const file = differing.get(hash);
     return file && (kept.get(file.id) ?? all?.read([file]).get(file.id));
@@ -157,7 +174,10 @@ export async function checkoutOf(
 }
 
 /** `undefined` if git no longer has it. */
-export function filesOfCommit({ git, folder }: Engine, commit: string | null): Checkout["files"] | undefined {
+export function filesOfCommit(
+  { git, folder }: GitFolder,
+  commit: string | null,
+): Checkout["files"] | undefined {
   const [id] = askingGit(() => idsOf(git, folder, commit === null ? [] : [commit], "commit"));
   return id === undefined ? undefined : new CommitFiles(git, folder, id, explain).files;
 }
@@ -190,11 +210,25 @@ function isOff({ git, folder }: GitFolder, key: string): boolean {
   );
 }
 
-function sparsePathsOf({ git, folder }: Engine): Set<string> {
+function sparsePathsOf(
+  here: GitFolder,
+  { fs, git, folder, store }: Engine,
+  { git: { head }, checkpoint }: Position,
+  base: Checkout["files"] | undefined,
+): Set<string> {
+  // The index went with the worktree, so any committed file that it lacked may have been left out.
+  if (!fs.stat(folder))
+    return new Set(wasSparse(store, checkpoint) ? (filesOfCommit(here, head) ?? base)?.keys() : []);
   const rows = askingGit(() => git.run(folder, ["ls-files", "-t", "-z"]))
     .toString()
     .split("\0");
   return new Set(rows.flatMap((row) => (row.startsWith("S ") ? row.slice(2) : [])));
+}
+
+export function wasSparse({ objects }: Store, checkpoint: CheckpointRecord | undefined): boolean {
+  return (
+    !!checkpoint?.gitState && readStoredGitState(objects, checkpoint.gitState).repository.isSparse === true
+  );
 }
 
 function askingGit<T>(ask: () => T): T {

@@ -1,17 +1,14 @@
 // Picking again brings only what is new. The files that it starts from are then those that were picked before.
 import type { Engine } from "../../../engine/engine";
 import { ancestryOf } from "../../../engine/lookup/ancestry";
-import { attribute } from "../../../engine/lookup/attribution";
-import { actorsIn } from "../../../engine/lookup/own-changes";
-import { marksOfChange, type WorktreeLine } from "../../../engine/sharing/picked-turns";
-import { changesOf } from "../../../history/changes";
+import type { WorktreeLine } from "../../../engine/sharing/picked-turns";
 import { editsSince, mergeEditSets, type MergedTree } from "../../../history/merge/tree-merge";
 import type { PlacedFile } from "../../../history/renames";
 import { diffTrees } from "../../../history/tree-diff";
 import { editTree, type Replacement } from "../../../history/tree-edit";
 import { lookUp } from "../../../history/tree-walk";
 import { Scope } from "../../../model/paths";
-import { isContent, type Edit, type Hash, type Trees } from "../../../model/tree";
+import { isContent, type Hash, type Trees } from "../../../model/tree";
 import type { CatalogEntry, CatalogQueries } from "../../../store/catalog/queries";
 
 export interface Sides {
@@ -44,48 +41,6 @@ export function earlierPick(
     });
 }
 
-/**
- * If none of the earlier pick's work is left here, it was either removed, and stays out, or discarded, and is picked
- * again. A reset, a stash or a switch of branches discards it. `git restore` leaves no trace, so it also counts as
- * discarded if several files went and neither the editor, an agent nor one of our writes is known to have done that.
- */
-export function fateOfPick(
-  here: Engine,
-  catalog: CatalogQueries,
-  { number: pickedAt }: CatalogEntry,
-  sides: Sides,
-): "stands" | "removed" | "discarded" {
-  const { trees, read, ours, picked, oldBase, newBase } = sides;
-  const edits = diffTrees(trees, oldBase, picked).edits.filter(
-    ({ before, after }) => isContent(before) || isContent(after),
-  );
-  const showsIn = (root: Hash, edit: Edit): boolean => {
-    const now = lookUp(trees, root, edit.path);
-    if (now?.kind === "skipped") return false;
-    const marks = marksOfChange({ ...edit, after: now }, read);
-    return marks.size > 0 && [...marksOfChange(edit, read)].some((mark) => marks.has(mark));
-  };
-  if (edits.length === 0 || edits.some((edit) => showsIn(ours, edit) || showsIn(newBase, edit)))
-    return "stands";
-
-  const { head } = here.store.history;
-  const unsaved = changesOf(
-    diffTrees(trees, head?.tree ?? undefined, ours, new Scope(edits.map(({ path }) => path))).edits,
-  );
-  const { actors } = attribute(here, head, unsaved);
-  const lineage = catalog.lineageOf(head?.id);
-  const takers = edits.map(({ path }) => {
-    const last = catalog.lastChangeOf(path, lineage, Number.MAX_SAFE_INTEGER);
-    const isUnsaved = unsaved.some((each) => each.path === path);
-    const credits = isUnsaved ? actors : last ? actorsIn(here.store, last.entry) : [];
-    // A path that the pick was told to leave has not changed since.
-    const isKept = !isUnsaved && (last?.entry.number ?? 0) < pickedAt;
-    return isKept ? "user" : (credits.find(({ paths }) => paths.includes(path))?.actor.kind ?? "unknown");
-  });
-  const isWholesale = takers.length > 1 && takers.every((kind) => kind === "unknown");
-  return isWholesale || takers.includes("git") ? "discarded" : "removed";
-}
-
 /** The earlier pick's files, with the commits that both folders have gained since. */
 export function baseAfterPick({ trees, read, put, ours, picked, oldBase, newBase }: Sides): Hash {
   const merge = (take: string[]): MergedTree =>
@@ -115,13 +70,20 @@ export function baseAfterPick({ trees, read, put, ours, picked, oldBase, newBase
   return (settled.length > 0 ? merge(settled) : first).tree;
 }
 
-/** What the earlier pick left out, or what is no longer stored of it, starts from the commit again. */
-export function withGapsFilled({ trees, read, newBase }: Sides, base: Hash, theirs: Hash): Hash {
+/** The paths `unpicked`, what the earlier pick left out, and what is no longer stored of it start from the commit again. */
+export function withGapsFilled(
+  { trees, read, newBase }: Sides,
+  base: Hash,
+  theirs: Hash,
+  unpicked: string[],
+): Hash {
   const { edits, unknown } = diffTrees(trees, base, theirs);
   const gaps = [
     ...unknown.map(({ path }) => path),
     ...diffTrees(trees, base, newBase).unknown.map(({ path }) => path),
-  ].filter((path) => lookUp(trees, base, path)?.kind === "skipped");
+  ]
+    .filter((path) => lookUp(trees, base, path)?.kind === "skipped")
+    .concat(unpicked);
   for (const { path, before, after } of edits)
     if (isContent(before) && isContent(after) && !read({ path, entry: before })) gaps.push(path);
   if (gaps.length === 0) return base;

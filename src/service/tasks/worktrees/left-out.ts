@@ -16,7 +16,7 @@ import { isContent, type Hash, type Trees } from "../../../model/tree";
 import { nameSome } from "../../../model/wording";
 import { isNotable } from "../../../model/wording/outcome-summary";
 import { unsavedShape } from "../../../store/encoding/stored-json";
-import { filesOfCommit, SUBMODULE } from "./base";
+import { filesOfCommit, SUBMODULE, wasSparse } from "./base";
 import type { Work } from "./work";
 
 export interface LeftOut {
@@ -129,6 +129,11 @@ export async function warningsAbout(there: Engine, name: string, { checkpoint }:
     const why = exists ? "is in the middle of a restore or a bisect" : "has been removed";
     warnings.push({ code: "SIDE_FOLDER", message: `${folder} ${why}, so its last checkpoint is picked.` });
   }
+  if (!exists && wasSparse(store, checkpoint))
+    warnings.push({
+      code: "NOT_PICKED",
+      message: `${name} was a sparse checkout, so of the files that it lacks, only those that it deleted in a commit are deleted here.`,
+    });
   if (exists) {
     for (const { code, message } of openTurnWarnings(store))
       warnings.push({ code, message: `In ${name}, ${message} Pick again to get the rest.` });

@@ -20,6 +20,7 @@ import { CheckpointError } from "../../../model/errors";
 import type { ParsedInputOf } from "../../../model/operations";
 import type { Outcome, Warning } from "../../../model/results";
 import { isContent, type Hash, type Trees } from "../../../model/tree";
+import { nameSome } from "../../../model/wording";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { hashOf } from "../../../store/encoding/hashing";
 import { StoredTrees } from "../../../store/objects/stored-trees";
@@ -30,13 +31,11 @@ import type { Place } from "../../stores/relink";
 import { worktreesOf } from "../../stores/worktrees";
 import type { Folders } from "../side-folder";
 import { checkoutOf, commitsSince, type Checkout } from "./base";
-import { baseAfterPick, earlierPick, fateOfPick, withGapsFilled, type Sides } from "./earlier-pick";
+import { baseAfterPick, earlierPick, withGapsFilled, type Sides } from "./earlier-pick";
 import { findWorktree } from "./find";
 import { differencesLeft, leftOutOf, warningsAbout, withSkipped, type LeftOut } from "./left-out";
+import { takenOutOf } from "./taken-out";
 import { withoutBareFolders, withWorktree, workOf, type Work } from "./work";
-
-/** Every later checkpoint lists the picks that it descends from, and keeps their files, so the oldest are let go. */
-const MAX_PICKS = 50;
 
 type Input = ParsedInputOf<"pickWorktree">;
 
@@ -160,20 +159,20 @@ function write(
   input: Input,
   activity: Activity,
 ): Promise<Outcome> {
-  const { here, there, name, earlier } = pick;
+  const { here, there, name } = pick;
   return writeFolder(here, "pick", input, activity, async () => {
-    const catalog = await here.catalog.current(activity);
+    // Every later checkpoint repeats this list, so it need not name the picks that this one descends from.
+    const covered = (await here.catalog.current(activity)).byId(source.id)?.lineage.merges ?? [];
     const others = (here.store.history.head?.lineage.merges ?? []).filter(
-      (id) => id !== earlier?.id && id !== source.id,
+      (id) => id !== source.id && !covered.includes(id),
     );
-    const tooOld = others.filter((id) => catalog.byId(id)?.arrival?.pick).slice(0, 1 - MAX_PICKS);
     const named = { subject: name, source };
     let target: (ground: Ground) => Target;
     return {
       ...named,
       approvedAs: there.folder,
       touchesFiles: true,
-      ancestry: { merges: [...others.filter((id) => !tooOld.includes(id)), source.id], merged: source.id },
+      ancestry: { merges: [...others, source.id], merged: source.id },
       async prepare(current, trees) {
         target = await planOn(pick, current, joined(pick.work, trees), input, activity);
         return named;
@@ -194,10 +193,10 @@ async function planOn(
   const ours = current.tree.hash;
   // This folder's form of a file counts too: the worktree may have replaced the one that a checkout gives.
   const checkout = (commit: string | null): Promise<Checkout> =>
-    checkoutOf(here, there, commit, trees, [work.tree, ours], activity);
+    checkoutOf(here, there, commit, { ...work, trees, ours }, activity);
   const newBase = await checkout(work.base.commit);
-  const { base: oldCommit = null } = earlier?.arrival?.pick ?? {};
-  const oldBase = !earlier || oldCommit === newBase.commit ? newBase : await checkout(oldCommit);
+  const before = earlier?.arrival?.pick;
+  const oldBase = !before || before.base === newBase.commit ? newBase : await checkout(before.base);
 
   const read = ({ path, entry }: PlacedFile): Buffer | undefined => {
     const { hash, size } = entry;
@@ -217,17 +216,26 @@ async function planOn(
   const left = differencesLeft(trees, { tree: ours, full: current.full }, work, leftOut);
   const warnings = [...pick.warnings, ...left.warnings];
   let base = newBase.tree;
-  if (earlier?.tree) {
+  if (earlier?.tree && before) {
     const sides: Sides = {
       ...{ trees, read, ours, put: (bytes) => work.objects.put(bytes) },
       ...{ picked: earlier.tree, oldBase: oldBase.tree, newBase: newBase.tree },
     };
-    const fate = fateOfPick(here, await here.catalog.current(activity), earlier, sides);
-    if (fate !== "discarded") base = withGapsFilled(sides, baseAfterPick(sides), leftOut.tree);
-    if (fate === "removed")
+    const last = work.checkpoint ?? there.store.history.head;
+    const folder = { engine: here, from: earlier.id, last: here.store.history.head, tree: ours };
+    const worktree = { engine: there, from: before.upTo, last, tree: work.tree };
+    const { byGit: byGitHere, onPurpose } = await takenOutOf(folder, worktree, sides, activity);
+    const { byGit: byGitThere } = await takenOutOf(worktree, folder, sides, activity);
+    base = withGapsFilled(sides, baseAfterPick(sides), leftOut.tree, [...byGitHere, ...byGitThere]);
+    if (onPurpose.length > 0)
       warnings.push({
         code: "NOT_PICKED",
-        message: `What was picked from ${name} before has been taken out here, and stays out. Its files can be restored by name from ${shortIdOf(here, earlier.id)}.`,
+        message: `What was picked from ${name} before has been taken out here, and stays out: ${nameSome(onPurpose, 10)}. Those files can be restored by name from ${shortIdOf(here, earlier.id)}.`,
+      });
+    if (byGitThere.length > 0)
+      warnings.push({
+        code: "NOT_PICKED",
+        message: `Git has taken changes out of ${name} since they were picked, and they stay here: ${nameSome(byGitThere, 10)}.`,
       });
   }
   const edits = withoutBareFolders(trees, leftOut.tree, diffTrees(trees, base, leftOut.tree).edits);

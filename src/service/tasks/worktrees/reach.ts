@@ -14,7 +14,8 @@ import type { Place } from "../../stores/relink";
 import { readingStore, type WorktreePlace } from "../../stores/worktrees";
 import type { Folders } from "../side-folder";
 import { worktreesNow } from "./stamps";
-import { findWorktree, withWorktree, workOf, type Work } from "./work";
+import { findWorktree } from "./find";
+import { withWorktree, workOf, type Work } from "./work";
 
 export interface Reach extends Omit<Folders, "engine"> {
   place: Place;

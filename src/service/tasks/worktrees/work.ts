@@ -20,8 +20,6 @@ import { StoredTrees } from "../../../store/objects/stored-trees";
 import type { Folders } from "../side-folder";
 import { baseOf, checkoutOf, type Checkout, type GitFolder } from "./base";
 
-export { findWorktree } from "./find";
-
 /** A worktree's files at one moment. */
 export interface WorktreeFiles {
   git: GitPosition;
@@ -71,7 +69,7 @@ export async function workOf(
   isSaved = false,
 ): Promise<Work> {
   const files = await filesOf(there, activity, isSaved);
-  const base = await checkoutOf(here, there, baseOf(here, there, files), files.trees, [files.tree], activity);
+  const base = await checkoutOf(here, there, baseOf(here, there, files), files, activity);
   const { edits, unknown } = diffTrees(files.trees, base.tree, files.tree);
   return {
     ...files,
