@@ -9,10 +9,9 @@ import { MAX_DIFF_BYTES } from "../../model/diff-results";
 import { isContent, type Hash, type PathState } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
-import { hasLeftBehind } from "../../workspace/git/head-moves";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { isOnLine, presentLine } from "../lookup/branch-line";
+import { isOnLine, isSwitchApart, presentLine } from "../lookup/branch-line";
 import { actorsIn } from "../lookup/own-changes";
 
 export interface WorkDone {
@@ -47,8 +46,7 @@ export class WorktreeLine {
     this.lineage = lineageWithMerges(catalog, last);
     this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
     const stays = catalog.stays(catalog.lineageOf(last?.id));
-    const { head } = work.git;
-    const isApart = head !== null && hasLeftBehind(engine.git, engine.folder, [last?.git.head ?? null, head]);
+    const isApart = last !== null && isSwitchApart(engine, last, work.git);
     const line = presentLine(stays, last?.git, work.git, isApart);
     const start = startOfFolder(this.entries, work);
     this.includes = (entry) => entry.number >= start && isOnLine(line, entry);
