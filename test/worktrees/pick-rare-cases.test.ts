@@ -51,13 +51,14 @@ describe("picking a worktree's work, in rarer cases", () => {
 
   it("brings again what git took out here, though the new files or an earlier pick's lines stayed", async () => {
     const { main, feat, agent } = await attempt(open);
+    await agent.turn("Rename", () => agent.run("mv b.txt z.txt"));
     await pick(main, feat);
     shell(main, "git stash -q");
-    assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt"]);
+    assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt", "deleted b.txt"]);
     shell(main, COMMIT);
     await agent.turn("Change nine", () => agent.edit("a.txt", "line 9", "nine"));
     await pick(main, feat);
-    shell(main, "git restore .; echo own > b.txt");
+    shell(main, "git restore .");
     await main.save();
     assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt"]);
     assert.deepEqual(await blamed(main, "a.txt"), ["two: Change two", "nine: Change nine"]);
@@ -213,6 +214,16 @@ describe("picking a worktree's work, in rarer cases", () => {
       assert.deepEqual(changed(await pick(main, feat, { stage })), ["added d.txt"]);
   });
 
+  it("keeps an earlier pick that the worktree committed just before it began another branch", async () => {
+    const main = inRepository(open(FILES));
+    const feat = addWorktree(main, "feat");
+    feat.write({ "c.txt": "c\n" });
+    await pick(main, feat);
+    shell(feat, `${COMMIT}; git switch -qc next main; echo d > d.txt`);
+    for (const stage of ["preview", "apply"] as const)
+      assert.deepEqual(changed(await pick(main, feat, { stage })), ["added d.txt"]);
+  });
+
   it("picks from main into a worktree, without the turns from before they parted", async () => {
     const main = inRepository(open(FILES));
     const agent = new Agent(main);
@@ -282,6 +293,18 @@ describe("picking a worktree's work, in rarer cases", () => {
     await main.call("setConfig", { key: "agents.prompts", value: "false" });
     await pick(main, feat);
     assert.deepEqual(await prompts(main), [null, null]);
+  });
+
+  it("brings no prompt that quotes a secret which only the worktree has", async () => {
+    const { main, feat, agent } = await attempt(open);
+    main.write({ ".env": "PORT=3000\n" });
+    feat.write({ ".env": "PORT=3000\nTOKEN=hunter2hunter2\n" });
+    for (const prompt of ["Use TOKEN=hunter2hunter2", "Use PORT=3000"])
+      await agent.turn(prompt, async () => {});
+    await pick(main, feat);
+    assert.deepEqual((await prompts(main)).slice(2), [null, "Use PORT=3000"]);
+    assert.deepEqual((await main.call("search", { text: "Use ", byAgent: true })).hits, []);
+    await assertSound(main);
   });
 
   it("leaves out what the user has taken back since, and says so", async () => {

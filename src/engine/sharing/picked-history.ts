@@ -15,7 +15,7 @@ import { hashOf } from "../../store/encoding/hashing";
 import { PICKED_PREFIX } from "../../store/journal/deleted-threads";
 import type { CheckpointRecord, JournalEvent } from "../../store/journal/records";
 import { putJson, type ObjectSink, type ObjectWriter } from "../../store/objects/object-writer";
-import { withoutWords } from "../../store/objects/state-objects";
+import { lacksWords, withoutWords, wordsShape } from "../../store/objects/state-objects";
 import { isLogBarred } from "../../store/objects/withheld";
 import type { Engine } from "../engine";
 import { byActor } from "../lookup/attribution";
@@ -41,6 +41,8 @@ export interface Picked {
   earlier: CatalogEntry | undefined;
   /** A file that must not come into this store. */
   isPrivate: (path: string, hash: Hash) => boolean;
+  /** The same for a prompt or a reply. */
+  quotesSecret: (text: string) => boolean;
 }
 
 type Copy = CheckpointRecord & { deleted: boolean };
@@ -85,7 +87,7 @@ function placerApart(thread: string, objects: ObjectWriter): Placer<PickedArriva
   };
 }
 
-/** The same for a checkpoint and for each copy of it, so that work which has gone round through other worktrees is known. */
+/** The id of the original. It is the same for every copy, so a checkpoint that comes by way of a third worktree is recognised. */
 function originOf({ id, arrival }: CheckpointRecord): string {
   return arrival?.copyOf ?? arrival?.pick?.upTo ?? id;
 }
@@ -167,7 +169,7 @@ class Copier {
     const tree = entry.deleted ? entry.tree : this.withoutHidden(entry.tree);
     const previous = entry.parent === null ? undefined : theirs.byId(entry.parent);
     if (previous && (!this.parent || originOf(previous) !== originOf(this.parent))) {
-      // It follows checkpoints that are left out. What git did on the way back from another branch is not needed.
+      // Its parent is not copied, so a bridge must lead to it. Git's changes, as in a switch, go into that bridge.
       if (!entry.deleted) changes = changes.filter(({ actor }) => actor?.kind !== "git");
       const states = changes.flatMap(({ path, from = path, before }): [string, Replacement][] => [
         ...(from === path && before ? [] : [[path, null] as [string, null]]),
@@ -197,13 +199,16 @@ class Copier {
     this.append(copy, tree, previous ? changes : undefined);
   }
 
-  /** The first one holds the files that the work began from. A later one is a write, whose lines were written before it. */
+  /**
+   * Adds a checkpoint with the files that `next` began from, in place of those that are not copied. Unless it is the
+   * first, it is recorded as a write, so that blame looks further back for who wrote its lines.
+   */
   private bridgeTo(tree: Hash, next: CatalogEntry): void {
     const { parent, picked } = this;
     const changes = this.changesTo(tree);
     if (changes?.length === 0) return;
     const label = parent ? `Other changes in ${picked.name}` : `Start of ${picked.name}`;
-    // With the next one's state, it would seem to have brought that one's prompt.
+    // It takes the state from before `next`, or the prompt of `next` would seem to be its own.
     const { state } = this.stores.theirs.previous(next) ?? next;
     const bridge = this.blank(
       { ...next, state },
@@ -257,7 +262,7 @@ class Copier {
     };
   }
 
-  /** Without `changes`, it lists none, as the first checkpoint of a large folder does. */
+  /** Without `changes`, they are worked out from the parent. The first copy lists none, and counts every file as added. */
   private append(record: Copy, tree: Hash | null, changes: Change[] | undefined): Copy {
     const { objects, trees } = this.picked;
     const root = tree === null || record.deleted ? undefined : trees.write(trees.read(tree));
@@ -290,18 +295,21 @@ class Copier {
     return copy;
   }
 
-  /** Without what is about the other folder alone, and what this one's settings say not to store. */
+  /** Drops what is about the worktree alone, and the words that this folder must not store. */
   private inThisStore(record: CheckpointRecord & { deleted?: boolean }): CheckpointRecord {
     const { config, picked } = this;
     const { state, transcript, turn, type } = record;
     const isBarred = turn && isLogBarred(this.stores.here.store.withheld(), turn.session);
+    const { reader } = picked.objects;
+    const isDropped = (words: Hash): boolean =>
+      !config["agents.prompts"] ||
+      (!lacksWords(reader, words) && picked.quotesSecret(reader.getJson(words, wordsShape)));
     return {
       ...record,
       ...{ fullTree: undefined, unsaved: null, pinned: false, group: null, isRecredited: undefined },
       // No clean-up removes the user's own checkpoints, and these are not this folder's.
       type: type === "user" ? "step" : type,
-      state:
-        config["agents.prompts"] || record.deleted ? state : withoutWords(picked.objects, state, () => true),
+      state: record.deleted ? state : withoutWords(picked.objects, state, isDropped),
       transcript: keepsTranscripts(config) && !isBarred ? transcript : undefined,
     };
   }

@@ -21,14 +21,16 @@ import { filesOfCommit, SUBMODULE, wasSparse } from "./base";
 import type { Work } from "./work";
 
 export interface LeftOut {
-  /** The worktree's files, in which these are skipped. */
+  /** The worktree's files, with what is left out marked as skipped. */
   tree: Hash;
   skipped: Skipped[];
   submodules: string[];
   isPrivate: (path: string, hash: Hash) => boolean;
+  /** Whether a text has a line of one of the worktree's secrets. */
+  quotesSecret: (text: string) => boolean;
 }
 
-/** `judge` has the worktree's store, and a folder whose ignore rules can still be read. */
+/** `judge` decides what is private. It has the worktree's store, and this folder's ignore rules if the worktree is gone. */
 export async function leftOutOf(
   here: Engine,
   judge: Engine,
@@ -74,10 +76,11 @@ export async function leftOutOf(
     skipped: [...skipped.values()],
     submodules,
     isPrivate,
+    quotesSecret: (text) => privateFiles.quotesSecret(text),
   };
 }
 
-/** Whatever is at each path, or beneath it, gives way. */
+/** Replaces what is at each path, and everything beneath it. */
 export function withSkipped(trees: Trees, root: Hash, states: ReadonlyMap<string, Replacement>): Hash {
   const beneath = [...states.keys()].flatMap((folder) => {
     const entry = lookUp(trees, root, folder);

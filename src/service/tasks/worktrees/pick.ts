@@ -5,6 +5,7 @@ import { currentGit } from "../../../engine/lookup/current-git";
 import type { Engine } from "../../../engine/engine";
 import { refuseIfBusy } from "../../../engine/lookup/folder-state";
 import { shortIdOf } from "../../../engine/lookup/present";
+import { PrivateFiles } from "../../../engine/lookup/private-files";
 import { readUnchanged } from "../../../engine/lookup/unchanged-file";
 import { save } from "../../../engine/record/save";
 import { admitPicked } from "../../../engine/sharing/picked-history";
@@ -64,9 +65,8 @@ export async function pickWorktree(
   activity: Activity,
   host: Host,
 ): Promise<Outcome> {
-  const folder = realPathOf(found.fs, input.folder);
   const all = worktreesOf(host.place).map((each) => ({ ...each, branch: null }));
-  const { exists } = findWorktree(all, folder);
+  const { folder, exists } = findWorktree(all, realPathOf(found.fs, input.folder));
   if (folder === found.folder)
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -123,10 +123,11 @@ async function pickFrom(given: Omit<Picking, "earlier">, input: Input, activity:
   const { head } = here.store.history;
   if (!head || head.git.branch !== currentGit(here).branch)
     await save(here, { type: "step", label: `Before picking ${name}` }, activity);
-  // The next pick starts from these files, and must not take a path that this one leaves for one that it brought.
+  // The next pick starts from these files. A path that this one cannot write is marked as skipped, so that it is tried again.
   const left = preview.skipped.filter(({ notRestored }) => notRestored);
   const unknown = new Map(left.map(({ path }) => [path, { kind: "skipped", reason: "unreadable" } as const]));
   const trees = joined(work, new StoredTrees(here.store.scratch()));
+  const privateHere = await PrivateFiles.open(here, here.store.objects, activity);
   const source = await admitPicked(
     here,
     there,
@@ -140,6 +141,8 @@ async function pickFrom(given: Omit<Picking, "earlier">, input: Input, activity:
       base: work.base.commit,
       earlier: pick.earlier,
       isPrivate: leftOut.isPrivate,
+      // This folder keeps such words from agents only if it has that secret too.
+      quotesSecret: (text) => leftOut.quotesSecret(text) && !privateHere.quotesSecret(text),
     },
     activity,
   );

@@ -126,7 +126,7 @@ class PickedChange {
   }
 }
 
-/** Gives a function that lists a file's steps, oldest first. It gives `undefined` for a file that was renamed. */
+/** Gives a function that lists a file's steps, oldest first. It gives `undefined` for a file that has another name now. */
 async function stepReader(
   { engine, from, last, tree }: SincePick,
   { trees }: Sides,
@@ -136,25 +136,25 @@ async function stepReader(
   const catalog = await engine.catalog.current(activity);
   const [lineage, start] = [catalog.lineageOf(last?.id), catalog.byId(from)?.number ?? 0];
   const scope = new Scope(edits.map(({ path }) => path));
-  const unsaved = diffTrees(trees, last?.tree ?? undefined, tree, scope).edits;
+  const unsaved = new Map(
+    diffTrees(trees, last?.tree ?? undefined, tree, scope).edits.map((each) => [each.path, each]),
+  );
   let credits: Actors | undefined;
   return (path) => {
     const kindIn = (actors: Actors): Actor["kind"] =>
       actors.find(({ paths }) => paths.includes(path))?.actor.kind ?? "unknown";
     const saved = catalog.turns.versionsOf(path, lineage).filter(({ number }) => number > start);
-    if (saved.at(-1)?.movedTo !== undefined) return undefined;
+    const since = unsaved.get(path);
+    if (!since && saved.at(-1)?.movedTo !== undefined) return undefined;
+    const steps = saved.map(({ number, isWrite, oldHash, hash }): Step => {
+      const entry = isWrite ? undefined : catalog.byNumber(number);
+      return { oldHash, hash, actor: () => (entry ? kindIn(actorsIn(engine.store, entry)) : "user") };
+    });
+    if (!since) return steps;
+    const actors = (credits ??= attribute(engine, last, changesOf([...unsaved.values()])).actors);
     return [
-      ...saved.map(({ number, isWrite, oldHash, hash }): Step => {
-        const entry = isWrite ? undefined : catalog.byNumber(number);
-        return { oldHash, hash, actor: () => (entry ? kindIn(actorsIn(engine.store, entry)) : "user") };
-      }),
-      ...unsaved
-        .filter((each) => each.path === path)
-        .map(({ before, after }): Step => {
-          credits ??= attribute(engine, last, changesOf(unsaved)).actors;
-          const kind = kindIn(credits);
-          return { oldHash: hashOf(before), hash: hashOf(after), actor: () => kind };
-        }),
+      ...steps,
+      { oldHash: hashOf(since.before), hash: hashOf(since.after), actor: () => kindIn(actors) },
     ];
   };
 }
