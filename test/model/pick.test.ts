@@ -15,7 +15,7 @@ const step = fc.record({
   side: fc.constantFrom("main", "feat", "feat"),
   kind: fc.constantFrom(
     ...["edit", "edit", "edit", "edit", "insert", "delete", "chmod"],
-    ...["commit", "catch up", "visit", "pick", "pick", "pick and undo"],
+    ...["commit", "catch up", "visit", "pick", "pick and reset", "pick and undo"],
   ),
   name: fc.constantFrom(...NAMES),
   line: fc.nat(15),
@@ -63,6 +63,12 @@ describe("picks, compared with git", function () {
           if (real !== expected || String(filesOf(feat.folder)) !== String(filesOf(`${main.root}/ref-feat`)))
             return;
         } else if (kind.startsWith("pick")) {
+          if (kind === "pick and reset") {
+            shell(main, COMMIT);
+            mainCommit = inRef("git rev-parse HEAD").trim();
+            await pick(main, feat);
+            shell(main, "git reset -q --hard");
+          }
           const before = filesOf(main.folder);
           const conflicts = inRef(
             "git merge --no-edit feat >/dev/null || git diff --name-only --diff-filter=U",
@@ -81,7 +87,7 @@ describe("picks, compared with git", function () {
             listed,
             [...new Set(listed)].filter((prompt) => prompt !== "Elsewhere"),
           );
-          if (kind === "pick") continue;
+          if (kind !== "pick and undo") continue;
           await main.call("undo");
           inRef("git reset -q --hard ORIG_HEAD");
           assert.deepEqual(filesOf(main.folder), before);

@@ -51,10 +51,14 @@ describe("picking a worktree's work, in rarer cases", () => {
 
   it("brings again what git took out here, though the new files or an earlier pick's lines stayed", async () => {
     const { main, feat, agent } = await attempt(open);
-    await agent.turn("Rename", () => agent.run("mv b.txt z.txt"));
+    await agent.turn("Rename", () => agent.run("mv b.txt z.txt; chmod +x .gitignore"));
     await pick(main, feat);
     shell(main, "git stash -q");
-    assert.deepEqual(changed(await pick(main, feat)), ["modified a.txt", "deleted b.txt"]);
+    assert.deepEqual(changed(await pick(main, feat)), [
+      "modified .gitignore",
+      "modified a.txt",
+      "deleted b.txt",
+    ]);
     shell(main, COMMIT);
     await agent.turn("Change nine", () => agent.edit("a.txt", "line 9", "nine"));
     await pick(main, feat);

@@ -6,7 +6,7 @@ import type { Activity } from "../../model/activity";
 import { turnsOfActor } from "../../model/agents";
 import type { Change, GitPosition } from "../../model/checkpoint";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
-import { isContent, type Hash, type PathState } from "../../model/tree";
+import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
@@ -15,15 +15,11 @@ import { isOnLine, isSwitchApart, presentLine } from "../lookup/branch-line";
 import { actorsIn } from "../lookup/own-changes";
 
 export interface WorkDone {
-  /** These three are of the worktree now, which may be ahead of its last checkpoint. */
+  /** Where the worktree is now, which its last checkpoint may not have seen. */
   git: GitPosition;
-  tree: Hash;
-  folderId: string | null;
   changes: readonly Change[];
   read: (file: PlacedFile) => Buffer;
-  /** Git's merge base. */
-  base: string | null;
-  /** That, and the worktree's commits on top of it. */
+  /** Git's merge base, and the worktree's commits on top of it. */
   commits: ReadonlySet<string>;
 }
 
@@ -48,8 +44,7 @@ export class WorktreeLine {
     const stays = catalog.stays(catalog.lineageOf(last?.id));
     const isApart = last !== null && isSwitchApart(engine, last, work.git);
     const line = presentLine(stays, last?.git, work.git, isApart);
-    const start = startOfFolder(this.entries, work);
-    this.includes = (entry) => entry.number >= start && isOnLine(line, entry);
+    this.includes = (entry) => isOnLine(line, entry);
   }
 
   /** Whether the worktree is still on the work that it was on at a checkpoint: the same thread, and the same branch. */
@@ -78,7 +73,7 @@ export class WorktreeLine {
       if (activity.isDue()) await activity.pause({ stage: "reading", done: seen.size });
       if (!turns.has(turn.id) && first.number < (start?.number ?? Infinity)) continue;
       const edits = catalog.authoredBy(turn.session, turn.id);
-      // After a rebase, git no longer shows that it came after the parting. If its files are as in the base, it did not.
+      // After a rebase, a turn's HEAD is no longer among the worktree's commits. It then counts if it changed a file of the work.
       const mayCount = (): boolean =>
         isAfterParting(first) ||
         edits.length === 0 ||
@@ -123,22 +118,7 @@ export class WorktreeLine {
   }
 }
 
-/** A new worktree at the path of a removed one goes on with its store, and may well have the same branch name. */
-function startOfFolder(entries: readonly CatalogEntry[], work: WorkDone): number {
-  const saved = entries.filter(({ arrival }) => !arrival);
-  const own = [...saved, { ...work, number: Infinity }].filter(({ folderId }) => folderId !== null);
-  const start = own.findLast(({ folderId, tree, git }, at) => {
-    const before = own[at - 1];
-    if (!before || before.folderId === folderId || before.tree === tree) return false;
-    return git.head !== before.git.head || git.head === work.base;
-  });
-  return start?.number ?? 0;
-}
-
-function marksOfChange(
-  { path, before, after }: { path: string; before?: PathState | null; after?: PathState | null },
-  read: (file: PlacedFile) => Buffer | undefined,
-): Set<string> {
+function marksOfChange({ path, before, after }: Change, read: WorkDone["read"]): Set<string> {
   const [older = null, newer = null] = [before, after].map((state) => (isContent(state) ? state : null));
   return marksOf(older?.hash ?? null, newer?.hash ?? null, (hash) => {
     const entry = hash === older?.hash ? older : newer;

@@ -26,7 +26,6 @@ import { nameSome } from "../../../model/wording";
 import type { CatalogEntry } from "../../../store/catalog/queries";
 import { hashOf } from "../../../store/encoding/hashing";
 import { StoredTrees } from "../../../store/objects/stored-trees";
-import { identityOf } from "../../../workspace/folder-identity";
 import type { StoreLocation } from "../../stores/find-store";
 import { realPathOf } from "../../stores/places";
 import type { Place } from "../../stores/relink";
@@ -110,8 +109,7 @@ async function pickFrom(given: Omit<Picking, "earlier">, input: Input, activity:
   const theirs = await there.catalog.current(activity);
   const commits = commitsSince(here, there, work.base.commit, work);
   const last = work.checkpoint ?? there.store.history.head;
-  const folderId = work.checkpoint?.folderId ?? identityOf(there.fs, there.folder);
-  const line = new WorktreeLine(there, theirs, last, { ...work, base: work.base.commit, commits, folderId });
+  const line = new WorktreeLine(there, theirs, last, { ...work, commits });
   const pick = { ...given, earlier: earlierPick(here, await here.catalog.current(activity), theirs, line) };
 
   const unsaved = { id: `chk_${hashOf(work.tree).slice(0, 32)}`, label: `Work of ${name}` };

@@ -10,7 +10,14 @@ import type { Activity } from "../../../model/activity";
 import type { Actor } from "../../../model/agents";
 import { MAX_DIFF_BYTES } from "../../../model/diff-results";
 import { Scope } from "../../../model/paths";
-import { isContent, type Edit, type Entry, type Hash, type PathState } from "../../../model/tree";
+import {
+  isContent,
+  samePathState,
+  type Edit,
+  type Entry,
+  type Hash,
+  type PathState,
+} from "../../../model/tree";
 import type { CheckpointRecord } from "../../../store/journal/records";
 import type { Sides } from "./earlier-pick";
 
@@ -53,7 +60,13 @@ export async function takenOutOf(
   const [byGit, onPurpose, deleted] = [new Array<string>(), new Array<string>(), new Array<string>()];
   for (const [done, edit] of edits.entries()) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done, total: edits.length });
-    if (hashOf(lookUp(trees, folder.tree, edit.path)) === hashOf(edit.after)) continue;
+    const now = lookUp(trees, folder.tree, edit.path);
+    if (hashOf(now) === hashOf(edit.after)) {
+      // A change of mode leaves no mark in the text.
+      const isModeBack = isContent(now) && samePathState(now, edit.before);
+      if (isModeBack && stepsOf(edit.path)?.at(-1)?.actor() === "git") byGit.push(edit.path);
+      continue;
+    }
     const change = new PickedChange(edit, sides, folder.engine);
     const missing = change.missingIn(folder.tree);
     if (missing.size === 0) continue;
