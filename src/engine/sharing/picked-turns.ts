@@ -6,25 +6,20 @@ import type { Activity } from "../../model/activity";
 import { turnsOfActor } from "../../model/agents";
 import type { Change, GitPosition } from "../../model/checkpoint";
 import { MAX_DIFF_BYTES } from "../../model/diff-results";
-import { isContent, type Hash, type PathState } from "../../model/tree";
-import type { Stay } from "../../store/catalog/branch-stays";
+import { isContent, type Hash } from "../../model/tree";
 import type { CatalogEntry, CatalogQueries, Lineage } from "../../store/catalog/queries";
 import type { CheckpointRecord } from "../../store/journal/records";
 import type { Engine } from "../engine";
 import { lineageWithMerges } from "../lookup/ancestry";
-import { isOnLine, presentLine } from "../lookup/branch-line";
+import { isOnLine, isSwitchApart, presentLine } from "../lookup/branch-line";
 import { actorsIn } from "../lookup/own-changes";
 
 export interface WorkDone {
-  /** These three are of the worktree now, which may be ahead of its last checkpoint. */
+  /** Where the worktree is now, which its last checkpoint may not have seen. */
   git: GitPosition;
-  tree: Hash;
-  folderId: string | null;
   changes: readonly Change[];
   read: (file: PlacedFile) => Buffer;
-  /** Git's merge base. */
-  base: string | null;
-  /** That, and the worktree's commits on top of it. */
+  /** Git's merge base, and the worktree's commits on top of it. */
   commits: ReadonlySet<string>;
 }
 
@@ -47,10 +42,9 @@ export class WorktreeLine {
     this.lineage = lineageWithMerges(catalog, last);
     this.entries = catalog.all().filter(({ thread, number }) => number <= (this.lineage.get(thread) ?? 0));
     const stays = catalog.stays(catalog.lineageOf(last?.id));
-    const line = presentLine(stays, last?.git, work.git);
-    const own = stays.filter(({ from }) => isOnLine(line, { number: from }));
-    const start = Math.max(startOfBranch(own, last, work), startOfFolder(this.entries, work));
-    this.includes = (entry) => entry.number >= start && isOnLine(line, entry);
+    const isApart = last !== null && isSwitchApart(engine, last, work.git);
+    const line = presentLine(stays, last?.git, work.git, isApart);
+    this.includes = (entry) => isOnLine(line, entry);
   }
 
   /** Whether the worktree is still on the work that it was on at a checkpoint: the same thread, and the same branch. */
@@ -79,7 +73,7 @@ export class WorktreeLine {
       if (activity.isDue()) await activity.pause({ stage: "reading", done: seen.size });
       if (!turns.has(turn.id) && first.number < (start?.number ?? Infinity)) continue;
       const edits = catalog.authoredBy(turn.session, turn.id);
-      // After a rebase, git no longer shows that it came after the parting. If its files are as in the base, it did not.
+      // After a rebase, a turn's HEAD is no longer among the worktree's commits. It then counts if it changed a file of the work.
       const mayCount = (): boolean =>
         isAfterParting(first) ||
         edits.length === 0 ||
@@ -124,40 +118,7 @@ export class WorktreeLine {
   }
 }
 
-/**
- * A branch that starts at a commit which no checkpoint has seen is taken to go on from the one that was left. Here git
- * can say whether it does. Gives the number of the first checkpoint after the last one that does not.
- */
-function startOfBranch(
-  own: readonly Stay[],
-  last: CheckpointRecord | null,
-  { git, commits }: WorkDone,
-): number {
-  const stays = [...own, { from: Infinity, branch: git.branch, firstHead: git.head, lastHead: null }];
-  const start = stays.findLast(({ branch, firstHead }, at) => {
-    const before = stays[at - 1];
-    const left = before?.lastHead ?? last?.git.head;
-    return before && left && before.branch !== branch && left !== firstHead && !commits.has(left);
-  });
-  return start?.from ?? 0;
-}
-
-/** A new worktree at the path of a removed one goes on with its store, and may well have the same branch name. */
-function startOfFolder(entries: readonly CatalogEntry[], work: WorkDone): number {
-  const saved = entries.filter(({ arrival }) => !arrival);
-  const own = [...saved, { ...work, number: Infinity }].filter(({ folderId }) => folderId !== null);
-  const start = own.findLast(({ folderId, tree, git }, at) => {
-    const before = own[at - 1];
-    if (!before || before.folderId === folderId || before.tree === tree) return false;
-    return git.head !== before.git.head || git.head === work.base;
-  });
-  return start?.number ?? 0;
-}
-
-export function marksOfChange(
-  { path, before, after }: { path: string; before?: PathState | null; after?: PathState | null },
-  read: (file: PlacedFile) => Buffer | undefined,
-): Set<string> {
+function marksOfChange({ path, before, after }: Change, read: WorkDone["read"]): Set<string> {
   const [older = null, newer = null] = [before, after].map((state) => (isContent(state) ? state : null));
   return marksOf(older?.hash ?? null, newer?.hash ?? null, (hash) => {
     const entry = hash === older?.hash ? older : newer;
