@@ -43,6 +43,26 @@ describe("the work of another branch", () => {
     assert.equal(shell(session, "git status -s"), " D new\n");
   });
 
+  it("does not stop a change from waiting for review when the folder comes back to it", async () => {
+    const { session, git, add } = await repository(open());
+    const waiting = async () =>
+      (await session.call("review")).files.flatMap(({ hunks }) =>
+        hunks.map(({ patch }) => /^\+.*/m.exec(patch)[0]),
+      );
+    await git("git switch -qc feat");
+    await add("Feature", 3, "feature");
+    await git("git stash -q", "git switch -q main");
+    await add("Fix", 15, "fix");
+    await git(COMMIT, "git switch -q feat", "git stash pop -q");
+    assert.deepEqual(await waiting(), ["+feature"]);
+    await session.call("restore", { ref: "start", switchBranch: true });
+    await add("Other", 9, "other");
+    await session.call("restore", { ref: "Work left on feat", switchBranch: true });
+    assert.deepEqual(await waiting(), ["+feature"]);
+    await session.call("restore", { ref: "Work left on main", switchBranch: true });
+    assert.deepEqual(await waiting(), ["+other"]);
+  });
+
   it("is not undone by a restore that only switches branch, nor by undoing that", async () => {
     const { session, add, turn } = await project();
     await add("Fix", 3, "fix");

@@ -75,6 +75,13 @@ describe("command line: watch", () => {
     assert.deepEqual([status, stderr], [0, "Stopped watching: the folder has gone.\n"]);
   });
 
+  it("leaves a typed time to the time zone of whoever typed it", async () => {
+    const { cli } = setUp({ a: "1" });
+    await start(cli, ["watch"], { env: { TZ: "Pacific/Honolulu" } }).prints(/Watching/);
+    const { id, createdAt } = cli.json(["show", "latest"]);
+    assert.equal(cli.json(["show", `@${createdAt.slice(0, 19)}`], { env: { TZ: "UTC" } }).id, id);
+  });
+
   it("neither scans nor writes while automatic checkpoints are off", async () => {
     const { cli, scratch } = setUp({
       "src/a": "1",

@@ -3,6 +3,7 @@ import { nameOfActor } from "../../model/agents";
 import { hasCode } from "../../model/errors";
 import { GONE_WORDS, type FileVersionEntry } from "../../model/travel";
 import { formatAge } from "../../model/wording";
+import { nameOfBranch } from "../../model/wording/branches";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { lineRange, positiveInteger, type LineRange } from "../input/option-values";
@@ -62,8 +63,10 @@ async function versionsOf(
   }
   const hasChanged = !invocation.options.json && !lines && (await mayHaveChanged(invocation, path));
   const wasRenamed = versions.some(({ change }) => change.path !== path || change.from !== undefined);
+  const hasBranches = new Set(versions.flatMap(({ checkpoint }) => checkpoint.git.branch ?? [])).size > 1;
   const rows = versions.map(({ checkpoint, change, gone }) => [
     styled("cyan", checkpoint.shortId),
+    ...(hasBranches ? [nameOfBranch(checkpoint.git) ?? "-"] : []),
     formatAge(checkpoint.createdAt),
     change.actor ? nameOfActor(change.actor) : "-",
     ...describeChange(change).slice(0, wasRenamed ? 2 : 1),
@@ -72,7 +75,19 @@ async function versionsOf(
   return {
     json: versions.slice(0, most),
     text: [
-      ...page(["ID", "CREATED", "BY", "CHANGE", ...(wasRenamed ? ["PATH"] : []), "LABEL"], rows, most),
+      ...page(
+        [
+          "ID",
+          ...(hasBranches ? ["BRANCH"] : []),
+          "CREATED",
+          "BY",
+          "CHANGE",
+          ...(wasRenamed ? ["PATH"] : []),
+          "LABEL",
+        ],
+        rows,
+        most,
+      ),
       "",
       ...(lines ? howToSee(invocation, versions) : howToGet(invocation, path, versions, hasChanged)),
     ],

@@ -21,8 +21,10 @@ export function versionRow(
   const isTurns = actor?.kind === "agent" && actor.turn === checkpoint.turn?.id;
   const title = (isTurns && promptOf(checkpoint)) || titleOf(checkpoint);
   const what = unsaved ? "unsaved" : from === undefined ? kind : `renamed from ${from}`;
+  const { branch } = checkpoint.git;
   const facts = [
     gone && GONE_WORDS[gone],
+    branch && branch !== folder.overview?.branch && `on ${clip(branch, LABEL_LENGTH)}`,
     what !== "modified" && what,
     path !== presentPath && `as ${path}`,
     actorName(actor),

@@ -11,6 +11,7 @@ import type { CheckpointRecord } from "../../../store/journal/records";
 import { unlessDamaged } from "../../../store/objects/object-reader";
 import type { Engine } from "../../engine";
 import { attribute, withActors } from "../../lookup/attribution";
+import { currentGit } from "../../lookup/current-git";
 import { isSettled } from "../../lookup/folder-state";
 import { changesIn } from "../../lookup/own-changes";
 import { readUnchanged } from "../../lookup/unchanged-file";
@@ -32,6 +33,7 @@ export interface Moment {
   /** Epoch milliseconds. */
   at: number;
   head: string | null;
+  branch: string | null;
 }
 
 interface Remembered {
@@ -76,7 +78,13 @@ export async function recentChanges(engine: Engine, activity: Activity): Promise
 
 function startAt(record: CheckpointRecord | null): Moment {
   const at = record ? Date.parse(record.createdAt) : 0;
-  return { changes: [], isWrite: false, at, head: record?.git.head ?? null };
+  return {
+    changes: [],
+    isWrite: false,
+    at,
+    head: record?.git.head ?? null,
+    branch: record?.git.branch ?? null,
+  };
 }
 
 /** They are credited as the next checkpoint will credit them. */
@@ -85,7 +93,14 @@ export async function unrecordedChanges(engine: Engine, now: Present, activity: 
   const isWrite = !isSettled(engine.store) || !head?.tree || head.arrival?.sentAs !== undefined;
   const changes = isWrite ? [] : changesOf(diffTrees(now.trees, head.tree ?? undefined, now.tree).edits);
   const credited = changes.length > 0 ? withActors(changes, attribute(engine, head, changes).actors) : [];
-  return { changes: await ofFiles(engine, credited, activity), isWrite, at: Date.now(), head: now.head };
+  const { branch } = currentGit(engine);
+  return {
+    changes: await ofFiles(engine, credited, activity),
+    isWrite,
+    at: Date.now(),
+    head: now.head,
+    branch,
+  };
 }
 
 /** With the files that one turn, or the user, has both moved and edited. */

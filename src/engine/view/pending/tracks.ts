@@ -11,6 +11,8 @@ import type { Moment, Present } from "./recent-changes";
 
 /** A file's review is remembered for this many threads that have been left. */
 const MAX_THREADS = 20;
+/** And for this many of its versions that git or a restore took out of the folder. */
+const MAX_DISPLACED = 20;
 
 /** Null is no file. */
 export type Version = PlacedFile | null;
@@ -51,6 +53,13 @@ export interface Track extends Course {
   names: Set<string>;
   /** What it was on the threads that have been left. */
   elsewhere: Course[];
+  /** What it was before git or a restore replaced it, and where the folder was then. */
+  displaced: (Course & { stay: Stay })[];
+}
+
+/** One visit to a git branch. The next visit to the same branch is another object. */
+interface Stay {
+  branch: string | null;
 }
 
 export interface Evidence {
@@ -75,9 +84,12 @@ function isSameVersion(a: Version, b: Version): boolean {
 export function tracksOf(moments: readonly Moment[], now: Present, evidence: Evidence): Track[] {
   const tracks = new Map<string, Track>();
   const recent = new Set<string>();
+  let stay: Stay = { branch: moments[0]?.branch ?? null };
   for (const moment of moments) {
+    const from = stay;
+    if (moment.branch !== stay.branch) stay = { branch: moment.branch };
     for (const { actor } of moment.changes) if (actor?.kind === "agent") recent.add(actor.turn);
-    for (const change of followBack(tracks, moment)) addChange(tracks, change, moment);
+    for (const change of followBack(tracks, moment)) addChange(tracks, change, moment, [from, stay]);
     for (const reviewed of evidence.reviewed.get(moment.checkpoint?.number ?? -1) ?? []) {
       const track = tracks.get(reviewed.path);
       if (track) startFrom(track, reviewed, recent);
@@ -85,7 +97,7 @@ export function tracksOf(moments: readonly Moment[], now: Present, evidence: Evi
     const inGit = evidence.commits.get(moment);
     for (const track of inGit?.size ? tracks.values() : []) {
       const own = [...track.names].flatMap((name) => inGit?.get(name) ?? []);
-      for (const course of own.length > 0 ? [track, ...track.elsewhere] : [])
+      for (const course of own.length > 0 ? [track, ...track.elsewhere, ...track.displaced] : [])
         course.steps.push({ moves: own, version: versionOf(course) });
     }
   }
@@ -102,7 +114,9 @@ function startFrom(track: Track, reviewed: ReviewedFile, recent: ReadonlySet<str
   Object.assign(track, { origin: versionOf(track), reviewed, expired, steps: [] });
   for (const [name] of reviewed.name) track.names.add(name);
   // What has been kept here must not wait again on another thread that has it too.
-  track.elsewhere = track.elsewhere.filter((course) => !turnsOf(course).some((turn) => turns.has(turn)));
+  const isApart = (course: Course): boolean => !turnsOf(course).some((turn) => turns.has(turn));
+  track.elsewhere = track.elsewhere.filter(isApart);
+  track.displaced = track.displaced.filter(isApart);
 }
 
 function turnsOf({ reviewed, steps }: Course): string[] {
@@ -126,6 +140,29 @@ function catchUp(track: Track, version: Version): void {
   ].slice(-MAX_THREADS);
   if (resumed) Object.assign(track, resumed);
   else addStep(track, { author: { kind: "write" }, version, path });
+}
+
+/**
+ * If git or a restore took this version away on an earlier visit to this branch, the file goes on from there, whatever
+ * agents did to it on other branches meanwhile. True if so. Popping a stash leaves no trace, and so looks like the user's edit.
+ */
+function resumeOnBranch(
+  track: Track,
+  { author, version }: Pick<ChangeStep, "author" | "version">,
+  [from, to]: [Stay, Stay],
+): boolean {
+  const { origin, reviewed, expired, steps, displaced } = track;
+  const resumed = displaced.findLast(
+    (course) =>
+      course.stay !== to && course.stay.branch === to.branch && isSameVersion(versionOf(course), version),
+  );
+  if (!resumed && author.kind !== "write") return false;
+  track.displaced = [
+    ...displaced.filter((course) => course !== resumed),
+    { origin, reviewed, expired, steps: [...steps], stay: from },
+  ].slice(-MAX_DISPLACED);
+  if (resumed) Object.assign(track, resumed);
+  return resumed !== undefined;
 }
 
 function placed(path: string, entry: Entry | PathState | undefined): Version {
@@ -188,20 +225,29 @@ function authorOf({ actor }: Change, { isWrite }: Moment): Author {
   return actor?.kind === "agent" ? { kind: "agent", turn: actor.turn } : { kind: "user" };
 }
 
-function addChange(tracks: Map<string, Track>, change: Change, moment: Moment): void {
+function addChange(tracks: Map<string, Track>, change: Change, moment: Moment, stays: [Stay, Stay]): void {
   const { path, from = path, actor, before, after } = change;
   const author = authorOf(change, moment);
   if (from !== path && !mayTakeName(tracks.get(from), tracks.get(path), author, change)) {
-    addChange(tracks, { path: from, kind: "deleted", before, actor }, moment);
-    return addChange(tracks, { path, kind: "added", after, actor }, moment);
+    addChange(tracks, { path: from, kind: "deleted", before, actor }, moment, stays);
+    return addChange(tracks, { path, kind: "added", after, actor }, moment, stays);
   }
   const origin = placed(from, before);
   const track =
     tracks.get(from) ??
-    (author.kind === "agent" && { path: from, names: new Set([from]), origin, steps: [], elsewhere: [] });
+    (author.kind === "agent" && {
+      path: from,
+      names: new Set([from]),
+      origin,
+      steps: [],
+      elsewhere: [],
+      displaced: [],
+    });
   if (!track) return;
   catchUp(track, origin);
-  addStep(track, { author, version: placed(path, after), path, checkpoint: moment.checkpoint?.id });
+  const version = placed(path, after);
+  if (author.kind === "agent" || !resumeOnBranch(track, { author, version }, stays))
+    addStep(track, { author, version, path, checkpoint: moment.checkpoint?.id });
   move(tracks, track, path);
 }
 
