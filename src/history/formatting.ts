@@ -3,7 +3,7 @@
 import type { LineEdit } from "../model/diff-results";
 import { diffLines } from "./line-diff";
 
-/** With `origins`, it only moves line breaks, and they give the older line in which each newer one begins. */
+/** An edit that only moves line breaks has `origins`: for each newer line, the older line in which its text begins. */
 export interface LayoutEdit extends LineEdit {
   origins?: number[];
 }
@@ -78,9 +78,11 @@ function runsOf(edits: LineEdit[], after: string[]): { span: LineEdit; edits: Li
   return runs;
 }
 
+/** The parts of a changed span that have the same text as before, with line breaks in other places. */
 function wrapsIn(before: string[], after: string[], span: LineEdit): LayoutEdit[] {
   if (span.beforeCount === 0 || span.afterCount === 0) return [];
   const [older, newer] = [keysOf(olderOf(before, span), WRAPPING), keysOf(newerOf(after, span), WRAPPING)];
+  /** Skips the lines from `at` that have only closing brackets and commas. */
   const closesOff = (keys: string[], lines: string[], start: number, at: number): number => {
     while (keys[at] === "" && lines[start + at]?.trim()) at++;
     return at;
@@ -126,6 +128,7 @@ function sameText(
   return undefined;
 }
 
+/** The wraps, and ordinary edits for the rest of the span. */
 function withEditsBetween(
   before: string[],
   after: string[],

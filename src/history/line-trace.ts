@@ -2,7 +2,7 @@
 import type { LineEdit } from "../model/diff-results";
 import { diffBeyondLayout, hasWords, type LayoutEdit } from "./formatting";
 
-/** So many letters and digits in a row of lines are no coincidence. Git asks as much of a copy. */
+/** Lines with this many letters and digits do not match by chance. `git blame -C` has the same threshold. */
 const DISTINCTIVE = 40;
 
 export interface Trace {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { branchLine, isOnLine } from "../../src/engine/lookup/branch-line";
+import { compactJournal } from "../../src/engine/upkeep/compact-journal";
+import { freeSpace } from "../../src/engine/upkeep/prune";
 import { Activity } from "../../src/model/activity";
 import { useEngine } from "../support/engine";
 import { shell } from "../turns/rig";
@@ -9,7 +11,7 @@ describe("a branch's work", () => {
   const commit = "echo $RANDOM$$ >> f; git add .; git commit -qm more";
 
   /** Each step is a command and then a checkpoint. Gives the labels on the last one's line, oldest first. */
-  async function lineAfter(steps: Record<string, string>) {
+  async function lineAfter(steps: Record<string, string>, removed: string[] = []) {
     const session = open({ f: "\n" });
     await session.save("bare");
     for (const [label, command] of Object.entries({ start: `git init -q -b main; ${commit}`, ...steps })) {
@@ -17,6 +19,11 @@ describe("a branch's work", () => {
       await session.save(label);
     }
     const engine = session.client.openEngine;
+    if (removed.length > 0) {
+      for (const ref of removed) await session.call("delete", { ref });
+      await freeSpace(engine, new Activity());
+      assert.ok(await compactJournal(engine, Infinity, new Activity()));
+    }
     return engine.run(async () => {
       const catalog = await engine.catalog.current(new Activity());
       const line = branchLine(catalog, catalog.lineageOf(engine.store.history.head.id));
@@ -57,4 +64,19 @@ describe("a branch's work", () => {
   };
   for (const [name, [steps, labels]] of Object.entries(cases))
     it(name, async () => assert.equal((await lineAfter(steps)).join(" "), `bare start ${labels}`));
+
+  it("is the same once the checkpoints around a switch are gone and the journal is compacted", async () => {
+    const empty = "git commit -q --allow-empty -m more";
+    const steps = {
+      feat: `git switch -qc feat; ${empty}`,
+      other: "git switch -qc other main",
+      more: empty,
+      end: empty,
+    };
+    const labels = await lineAfter(steps, ["other", "more"]);
+    assert.deepEqual(
+      labels.filter((label) => label === "feat" || label === "end"),
+      ["end"],
+    );
+  });
 });

@@ -31,6 +31,7 @@ describe("--git", () => {
     const cli = new Cli(session);
     assert.match(cli.text(["status"]), /Switched to main \(13 files\).*\nNo other changes/);
     assert.match(cli.text(["list"]), /main .* start\n\nOn other branches:\n.*\n.* feat .* draft\n/);
+    assert.match(cli.text(["history", "app.js"]), /BRANCH.*\n\S+ +feat .*\n\S+ +main /);
     const [, command = ""] =
       /`checkpoint (.*? --switch)`/.exec(cli.text(["restore", `@${createdAt}`, "--dry-run"])) ?? [];
     cli.text([...command.split(" "), "--yes"]);

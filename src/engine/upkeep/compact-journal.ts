@@ -26,6 +26,7 @@ import { StoredTrees } from "../../store/objects/stored-trees";
 import { OBJECT_KINDS } from "../../store/objects/walk";
 import type { Store } from "../../store/store";
 import type { Engine } from "../engine";
+import { isSwitch } from "../lookup/branch-line";
 import { readRecordedHistory, type RecordedHistory } from "../verify/recorded-history";
 import { requireWholeJournal } from "./survey";
 
@@ -140,6 +141,7 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
   const isShared = sharedTest(store, entries);
   // The main store may have any checkpoint of a side folder, and a merge must find the next one to copy.
   const isSideFolder = entries[0]?.arrival !== undefined && !entries[0].arrival.sentAs;
+  const switches = aroundSwitches(entries);
   const countedDays = daysThatCount(store, entries);
   const holders = lastWithFiles(entries);
   const trees = new StoredTrees(store.scratch());
@@ -150,6 +152,7 @@ function rulesFor(store: Store, entries: readonly CatalogEntry[], sessions: Read
       // A gate looks back to the last change of phase.
       ![tombstone.type, next.type].includes("phase") &&
       !named.has(tombstone.id) &&
+      !switches.has(tombstone.id) &&
       isDeepStrictEqual(lineOf(tombstone), lineOf(next)) &&
       (dayOf(tombstone) === dayOf(next) || !countedDays.has(dayOf(tombstone))) &&
       !(isShared(tombstone) && Date.now() - sinceOf(tombstone) < SHARED_TOMBSTONE_MS) &&
@@ -205,6 +208,28 @@ function repairsOf({ entries }: Plan, { writtenOff, repairedBytes }: RecordedHis
     entries.flatMap(({ parent }) => (parent !== null && writtenOff.has(parent) ? parent : [])),
   );
   return { kind: "repair", lost: [...lost], clearsUndo: false, damagedBytes: repairedBytes };
+}
+
+/**
+ * The checkpoints on both sides of each switch to or from a stay on a git branch that still has a checkpoint. They say
+ * whose work that stay goes on from. Other switches are forgotten, or the journal would grow with each.
+ */
+function aroundSwitches(entries: readonly CatalogEntry[]): Set<string> {
+  const ids = new Set<string>();
+  const stays = new Map<string, { edge: string[]; last: CatalogEntry; isLiving: boolean }>();
+  for (const entry of entries) {
+    if ((entry.git.branch ?? entry.git.head) === null) continue;
+    let stay = stays.get(entry.thread);
+    if (!stay || isSwitch(stay.last.git, entry.git)) {
+      const edge = stay ? [stay.last.id, entry.id] : [];
+      if (stay?.isLiving) for (const id of edge) ids.add(id);
+      stays.set(entry.thread, (stay = { edge, last: entry, isLiving: false }));
+    }
+    stay.last = entry;
+    stay.isLiving ||= !entry.deleted;
+    if (stay.isLiving) for (const id of stay.edge) ids.add(id);
+  }
+  return ids;
 }
 
 function checkpointsOf({ entries, folds, remains, steps }: Plan, objects: ObjectWriter): EventGroup[] {

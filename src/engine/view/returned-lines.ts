@@ -9,7 +9,7 @@ import { actorsIn } from "../lookup/own-changes";
 import { beforeTurn } from "../lookup/turn-record";
 import type { FileSteps, Place, Step } from "./file-steps";
 
-/** Steps whose maker is not known are many, so each looks back over this many others only. */
+/** For a change by an unknown author, only this many earlier steps are searched, because such changes are common. */
 const UNSURE_REACH = 50;
 const NO_ONE: Actor = { kind: "unknown" };
 
@@ -26,7 +26,7 @@ export class ReturnedLines {
     private readonly leave: Leave,
   ) {}
 
-  /** Leaves to a step the lines that its version has, and gives the others. */
+  /** Queues the lines that the step's version has, to be followed from there. Returns the others. */
   handOver(trace: Trace, step: Step | undefined): Trace {
     if (!step || trace.open.size === 0) return trace;
     const { kept, written } = traceInto(trace, this.steps.lines(step.after));
@@ -34,7 +34,7 @@ export class ReturnedLines {
     return written;
   }
 
-  /** Gives the lines that the step did write. */
+  /** Queues the added lines that an earlier version had. Returns the rest, which the step itself wrote. */
   async handBack(step: Step, added: Trace): Promise<Trace> {
     const [{ entry }] = step.changes;
     if (added.open.size === 0) return added;
@@ -42,7 +42,7 @@ export class ReturnedLines {
     return this.fromGit(step, await this.fromTurn(step, added));
   }
 
-  /** One for each of its changes. */
+  /** Who made each of the step's changes. */
   actorsOf(step: Step): Actor[] {
     const actors =
       this.actors.get(step) ??
@@ -97,7 +97,7 @@ export class ReturnedLines {
     return this.actorsOf(step).every(isSeen) ? added : this.fromRecentGit(step.earlier, added);
   }
 
-  /** Hands back the lines that git took away shortly before `place`, and gives the others. */
+  /** Queues the lines that git took away shortly before `place`. Returns the others. */
   async fromRecentGit(place: Place, added: Trace): Promise<Trace> {
     const recent = added.open.size > 0 ? await this.pastOf([place], UNSURE_REACH) : [];
     return this.fromRemovers(
