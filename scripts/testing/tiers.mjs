@@ -9,7 +9,7 @@ const QUICK = [
 const SLOW = [
   /^test\/faults\/(sweeps|real-disk)\./,
   /^test\/git\/rare-cases\./,
-  /^test\/worktrees\/removed\./,
+  /^test\/worktrees\/(removed|rare-cases)\./,
   /^test\/review\/commit-rare-cases\./,
   /^test\/worktrees\/pick-rare-cases\./,
   /^test\/(fuzz|live|model|package|processes|remotes|sharing)\//,

@@ -117,8 +117,8 @@ const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["subagent-start", "subagent-end"]), name: line.optional() }),
   /** The conversation is about to be compacted. */
   z.object({ kind: z.literal("compact") }),
-  /** The agent has made this worktree, or may be about to remove it. It is saved, and the agent gets no turn in it. */
-  z.object({ kind: z.literal("keep"), label: line, isUrgent: z.literal(true).optional() }),
+  /** Saves a worktree, and gives the agent no turn in it. With no label, the checkpoint is an automatic one. */
+  z.object({ kind: z.literal("keep"), label: line.optional(), isUrgent: z.literal(true).optional() }),
   /** Any other sign of life. It keeps a turn open, and can carry context back. */
   z.object({
     kind: z.literal("activity"),

@@ -118,13 +118,14 @@ export interface RemovedWork {
   branch: string | null;
   /** The paths that differ from its last commit, or were staged. Null if git cannot say. */
   uncommitted: string[] | null;
-  /** The ignored files that are kept. */
+  /** The ignored files that are kept, other than copies of the main folder's. */
   ignored: string[];
   /** How many of its commits are on no branch, tag or remote. Null if git no longer has them, or cannot say. */
   commits: number | null;
 }
 
-/** Whether deleting its history may lose work. An ignored file alone is mostly a copy of the main folder's. */
+/** Whether deleting its history may lose work. */
 export function holdsOnlyCopy({ worktree }: StoreUse): boolean {
-  return worktree !== undefined && (worktree.uncommitted?.length !== 0 || worktree.commits !== 0);
+  if (!worktree) return false;
+  return worktree.uncommitted?.length !== 0 || worktree.ignored.length > 0 || worktree.commits !== 0;
 }

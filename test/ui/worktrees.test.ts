@@ -73,7 +73,9 @@ describe("The Worktrees view", () => {
     await editor.contextMenu(/^try-1removed/, "Recover Worktree");
     await editor.dialog().waitFor();
     await editor.screenshot("worktrees-recover");
-    assert.doesNotMatch(await editor.answerDialog("Recover"), /undo/);
+    const asked = await editor.answerDialog("Recover");
+    assert.match(asked, /In no commit: 2 changed files \(pay\.js, wait\.js\)[^]*Files: \d+ /);
+    assert.doesNotMatch(asked, /undo/);
     await row(/^try-12 changes/).waitFor();
     await eventually(() => assert.equal(scratch.read("../one/.env"), "KEY=1\n"));
   });

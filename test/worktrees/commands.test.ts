@@ -37,6 +37,8 @@ const CASES: [string, string][] = [
   ['git worktree remove "$(cat name)"', ". !.worktrees/a !../b"],
   ["npm run worktree:clean", ". !.worktrees/a !../b"],
   ["./scripts/remove-worktree.sh a", ". !.worktrees/a !../b"],
+  ["git wt rm a", ". !.worktrees/a !../b"],
+  ["git commit -m 'remove the worktree'", "."],
   ["make -C .worktrees/a clean", ".worktrees/a"],
   [`touch x/y ${"y".repeat(5000)}`, "."],
 ];

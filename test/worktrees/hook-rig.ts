@@ -21,6 +21,8 @@ export class Traveller {
   cwd: string;
   /** It reports no start of a tool call, as Cursor and Copilot do not. */
   isLate = false;
+  /** The agent that the hook's command names. Copilot's payloads have the same form. */
+  named = "claude";
   /** What the user was shown. */
   readonly messages: string[] = [];
   private calls = 0;
@@ -44,7 +46,7 @@ export class Traveller {
     };
     const deadline = new Deadline(environment, assert.fail);
     const options = {
-      named: "claude",
+      named: this.named,
       loadEngine: async () => coldEngine,
       loadRouter: async () => routeAmongWorktrees,
       script: "",

@@ -27,6 +27,8 @@ export interface Dialect {
   contextReply(call: HookCall): ContextReply | undefined;
   /** The agent shows a reply's `systemMessage` to the user. Otherwise only the model can pass a warning on. */
   showsMessages?: true;
+  /** It reports a tool call only afterwards, so nothing can be saved just before one. */
+  reportsLate?: true;
   /** Holds the project's root, wherever the session has gone since. */
   projectVariable?: string;
   /** The folders of an editor's window, which all get its events. */

@@ -30,6 +30,8 @@ import { translate } from "./translate";
 import { Whereabouts } from "./whereabouts";
 
 const MAX_NOTE = 1000;
+/** After this long, the hook starts no further save of a worktree that the event is not about. */
+const OTHER_WORKTREES_MS = 3000;
 /** A tool may just have removed the hooks, or the user is there to read of it. No reply before a tool is risked. */
 const CHECKS_HOOKS: readonly Happening["kind"][] = ["prompt", "command-end", "edit", "tool-end", "turn-end"];
 
@@ -107,7 +109,7 @@ export class HookRun {
     };
     this.lossNotices(agent, events, own).forEach(warn);
     if (this.options.checkOnly) return;
-    const { deliveries, unsaved } = await this.route(events, own);
+    const { deliveries, toSave, unsaved } = await this.route(agent, events, own);
     unsaved.map(describeUnsavedWorktree).forEach(warn);
     const folders = [...deliveries.keys()];
     await Promise.all(
@@ -139,10 +141,24 @@ export class HookRun {
         }),
       ),
     );
+    await this.saveWorktrees(toSave, { agent, session: events[0]?.session ?? "", what: { kind: "keep" } });
+  }
+
+  private async saveWorktrees(worktrees: string[], event: AgentEventInput): Promise<void> {
+    const { deadline } = this;
+    const end = deadline.chosenSeconds === undefined ? performance.now() + OTHER_WORKTREES_MS : Infinity;
+    for (const worktree of worktrees) {
+      if (deadline.signal.aborted || performance.now() > end) return;
+      await this.withClient(worktree, async (client) => {
+        await sendEvent(client, event, deadline).catch((error: unknown) =>
+          this.recover(client, error, [event]),
+        );
+      });
+    }
   }
 
   /** If the worktrees cannot be told apart, the agent's own folders must still get the event. */
-  private async route(events: AgentEventInput[], folders: string[]): Promise<Routes> {
+  private async route(caller: AgentName, events: AgentEventInput[], folders: string[]): Promise<Routes> {
     const { whereabouts, deadline, options } = this;
     const ask = async <T>(
       folder: string,
@@ -159,7 +175,9 @@ export class HookRun {
           folders,
           projects: () => (options.folder === undefined ? whereabouts.startingFolders() : folders),
           directory: whereabouts.directory,
+          reportsLate: DIALECTS[caller].reportsLate === true,
           environment: options.environment,
+          onNotice: (notice) => this.log(notice),
           turnIn: (folder, { agent, session, subagent }) =>
             ask(folder, (client) =>
               deadline.race(

@@ -6,13 +6,17 @@ import { SessionNotes } from "./session-notes";
 /** Each folder's events, in order. */
 export type Deliveries = Map<string, AgentEventInput[]>;
 
+/** Where the agent is, and how the router reaches the folders' engines. */
 export interface Journey {
   /** The folders that the agent's directory leads to. */
   folders: string[];
   /** The same for where it was started, if it says. */
   projects: () => string[];
   directory: string;
+  /** See `Dialect`. */
+  reportsLate: boolean;
   environment: NodeJS.ProcessEnv;
+  onNotice: (message: string) => void;
   /** `undefined` if that folder cannot say. */
   turnIn: (folder: string, event: AgentEventInput) => Promise<SessionTurn | undefined>;
   /** Saves a worktree at once, and says whether that worked. */
@@ -21,6 +25,8 @@ export interface Journey {
 
 export interface Routes {
   deliveries: Deliveries;
+  /** Other worktrees that may have changed, to be saved in this order once the events are in. */
+  toSave: string[];
   /** The worktrees that went with work that nothing had saved. */
   unsaved: string[];
 }
@@ -28,7 +34,7 @@ export interface Routes {
 export type Router = (events: AgentEventInput[], journey: Journey, notes: SessionNotes) => Promise<Routes>;
 
 export function toOwnFolders(events: AgentEventInput[], folders: string[]): Routes {
-  return { deliveries: new Map(folders.map((folder) => [folder, events])), unsaved: [] };
+  return { deliveries: new Map(folders.map((folder) => [folder, events])), toSave: [], unsaved: [] };
 }
 
 export async function route(

@@ -1,5 +1,5 @@
-// What one hook of an agent's session leaves about worktrees, for the next hook or for the tools. Each note is a small file of its own, since
-// hooks run side by side. They hold paths and ids, and nothing that anyone wrote.
+// What one hook of an agent's session notes about worktrees, for the next hook or for the tools. Each note is a small
+// file of its own, since hooks run side by side. They hold paths and ids, and nothing that anyone wrote.
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isMissing } from "../../model/errors";
@@ -9,9 +9,11 @@ import { namesIn } from "./memory";
 /** Not every agent reports the end of a session. */
 const EXPIRY_MS = 7 * 24 * 3_600_000;
 
-interface Notes {
+export interface Notes {
   /** The folders that got the latest prompt. It is noted only if one is a linked worktree. */
-  origin: { folders: string[] };
+  origin: { folders: string[]; identities: (string | null)[] };
+  /** The open turn has made this worktree. */
+  made: { folder: string };
   /** The open turn, or one of its subagents, has worked in this other work tree. */
   visit: { folder: string; subagent: string | undefined };
   /** The agent calls one of Checkpoint's tools from this folder, which is not the one that it was started in. */

@@ -20,7 +20,7 @@ const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?:
   summary: "delete the history of a folder that has gone",
   json: "{applied, removed: as in the list}",
   details:
-    "The history of a folder that exists is never removed.\n--gone leaves that of a worktree whose work is in no commit, or on no branch.",
+    "The history of a folder that exists is never removed.\n--gone leaves that of a worktree with ignored files of its own, or work that is in no commit or on no branch.",
   options: [new Option("--gone", "of every folder that has gone"), DRY_RUN],
   async run(invocation, [folder], { gone = false, dryRun }) {
     if (folder === "" || gone === (folder !== undefined))

@@ -41,8 +41,9 @@ export async function agentEvent(
   const owed = await withRecorder(engine, activity, { saves }, async (recorder) => {
     if (isRemovedWorktree(engine)) recorder.assumeUnchanged();
     if (event.what.kind === "keep") {
+      const { label = recorder.thread.head ? undefined : "Baseline" } = event.what;
       if (!recorder.isPaused && (await recorder.haveFilesChanged()))
-        await recorder.checkpoint({ type: "step", label: event.what.label });
+        await recorder.checkpoint({ type: label === undefined ? "auto" : "step", label });
       return undefined;
     }
     const call = new HookCall(recorder, inMainSession(engine, event), arrivedAt);
@@ -62,7 +63,7 @@ export async function agentEvent(
   return hasFeedback ? { context, hasFeedback } : { context };
 }
 
-/** Its turns must still end. Any other folder that has gone is a failure to protect it. */
+/** A removed worktree still takes events, so that its turns end. For any other missing folder, an event fails. */
 function isRemovedWorktree({ fs, folder, store }: Engine): boolean {
   const hash = store.history.head?.gitState;
   if (!hash || fs.lstat(folder)) return false;

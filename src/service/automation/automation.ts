@@ -117,6 +117,7 @@ export class Automation {
     this.isBurstOwed = false;
     if (isTimerDue) {
       await client.call("save", { type: "auto" }, { signal });
+      await this.options.local.call("saveWorktrees", {}, { signal });
       this.timerSince = performance.now();
     }
     this.saving.succeeded();

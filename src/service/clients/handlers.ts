@@ -96,6 +96,7 @@ import {
   passOnEditorWrite,
   removalWarnings,
   saveBeforeRemoval,
+  saveWorktrees,
   withRemovedWorktrees,
 } from "../tasks/worktrees/neighbours";
 import { recoverWorktree } from "../tasks/recover-worktree";
@@ -112,7 +113,7 @@ export interface Host extends Omit<Folders, "engine"> {
   /** Makes the folder's store if it has none, and gives its engine. */
   createStore: () => Promise<Engine>;
   /** An engine for another store, which the caller closes. */
-  newEngine: (store: StoreLocation) => Engine;
+  newEngine: (store: StoreLocation, folder?: string) => Engine;
   /** For asking git without opening a store. */
   newGit: () => Git;
 }
@@ -140,6 +141,7 @@ export const handlers: {
   readWorktreeFile,
   stores: (place, _input, activity, host) => listStores(place, host.newGit(), activity),
   recoverWorktree,
+  saveWorktrees: (engine, input, activity, host) => saveWorktrees({ ...host, engine }, input, activity),
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
   putGraphStep,

@@ -102,7 +102,7 @@ export class LocalClient implements FolderClient {
       open: (folder) =>
         new LocalClient({ ...this.options, folder, storeParent: undefined, unsaved: undefined }),
       createStore: () => this.engineFor(name, true, activity),
-      newEngine: (location) => this.newEngine(location),
+      newEngine: (location, folder) => this.newEngine(location, folder),
       newGit: () => new Git({ ...this.options, fs: this.fs }),
     };
     activity.throwIfCancelled();
@@ -125,11 +125,11 @@ export class LocalClient implements FolderClient {
     return this.engine;
   }
 
-  private newEngine(store: EngineOptions["store"]): Engine {
+  private newEngine(store: EngineOptions["store"], folder = this.folder): Engine {
     const { environment, unsaved, storedPassword, onNotice, migrations } = this.options;
     return new Engine({
       fs: this.fs,
-      folder: this.folder,
+      folder,
       store,
       keyPath: join(this.registry.home, "forget.key"),
       environment,

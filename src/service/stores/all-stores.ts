@@ -5,7 +5,7 @@ import { nodeFileSystem as fs } from "../../store/disk/node-file-system";
 import { Git } from "../../workspace/git/git";
 import { checkpointHome, realPathOf } from "./places";
 import { Registry } from "./registry";
-import { findRemovable, listStores, removeStore, withWork, type Home } from "./stores";
+import { findRemovable, listStores, removeStore, useWithWork, type Home } from "./stores";
 
 export class AllStores {
   private readonly home: Home;
@@ -22,7 +22,7 @@ export class AllStores {
 
   /** By a path as it was typed. Throws what removing it would. */
   removable(folder: string, signal: AbortSignal): Promise<StoreUse> {
-    return withWork(
+    return useWithWork(
       this.home,
       this.git,
       findRemovable(this.home, realPathOf(fs, folder)),

@@ -10,6 +10,10 @@ import { findRepository, workTreesOf, type Repository } from "../../workspace/gi
 import { checkpointHome, isInside, realPathOf, whyTooWide } from "./places";
 import { Registry } from "./registry";
 
+/** Each costs a scan whenever they are saved, and a store. */
+const MAX_RECENT = 8;
+const RECENT_MS = 7 * 24 * 3_600_000;
+
 /** What a command may do in one folder. */
 export interface CommandPart {
   /** Where in the folder it runs. */
@@ -21,8 +25,10 @@ export interface CommandPart {
 export interface CommandReach {
   /** The folders that it may write in. */
   parts: Map<string, CommandPart>;
-  /** It may also write in a worktree that it does not name. */
+  /** One of its programs runs in a directory that the text does not tell. */
   isUnsure: boolean;
+  /** It runs a program whose writes the text does not tell, such as a script. */
+  runsProgram: boolean;
   /** The linked worktrees that are there, and that it may remove. */
   threatened: string[];
   /** The worktrees that it adds, and that are there. */
@@ -31,7 +37,7 @@ export interface CommandReach {
   gone: { folder: string; wasAdded: boolean }[];
 }
 
-/** The work trees of one folder's repository. Each answer is a folder: the same part of a work tree as that one is. */
+/** The work trees of one folder's repository. If that folder is a part of its work tree, each answer is the same part of another. */
 export class Checkouts {
   private readonly common: string;
   private readonly part: string;
@@ -67,6 +73,17 @@ export class Checkouts {
     return this.all.flatMap(({ workTree }) =>
       workTree !== folder && isInside(workTree, folder) ? workTree : [],
     );
+  }
+
+  /** The linked worktrees that were made or used lately, the latest first. Most git commands touch their git directory. */
+  get recent(): string[] {
+    const changedAt = (path: string): number => this.fs.stat(path)?.ctimeMs ?? 0;
+    return this.all
+      .map((each) => ({ each, at: Math.max(changedAt(each.workTree), changedAt(each.gitDirectory)) }))
+      .filter(({ each, at }) => each.isLinkedWorktree && Date.now() - at < RECENT_MS)
+      .sort((a, b) => b.at - a.at)
+      .slice(0, MAX_RECENT)
+      .flatMap(({ each }) => this.folderIn(each) ?? []);
   }
 
   /** The folder of the innermost work tree that holds the path, which need not exist. */
@@ -111,10 +128,9 @@ export class Checkouts {
       );
       parts.set(folder, { directory: inside ?? folder, elsewhere });
     }
-    const isUnsure = programs.some(
-      ({ writesWhereItRuns, directories }) => writesWhereItRuns && directories.length === 0,
-    );
-    return { parts, isUnsure, threatened, ...this.namedBy(programs) };
+    const unknown = programs.filter(({ writesWhereItRuns }) => writesWhereItRuns);
+    const isUnsure = unknown.some(({ directories }) => directories.length === 0);
+    return { parts, isUnsure, runsProgram: unknown.length > 0, threatened, ...this.namedBy(programs) };
   }
 
   /** Tells a folder from a later one at its path. Null if it has gone. */
@@ -124,6 +140,17 @@ export class Checkouts {
 
   static hasStore(folder: string, environment: NodeJS.ProcessEnv): boolean {
     return new Registry(nodeFileSystem, checkpointHome(environment)).find(folder) !== undefined;
+  }
+
+  /** The path under which a worktree's history is registered now, such as `w.earlier-1` once another has taken its own. */
+  static registeredAs(
+    identity: string,
+    environment: NodeJS.ProcessEnv,
+    onNotice: (message: string) => void,
+  ): string | undefined {
+    return new Registry(nodeFileSystem, checkpointHome(environment))
+      .all(onNotice)
+      .find(({ folderId, link }) => link && folderId === identity)?.folder;
   }
 
   private get all(): Repository[] {

@@ -4,11 +4,12 @@ import { advise } from "../../model/remedy";
 import type { Warning } from "../../model/results";
 import { createStore, readManifest } from "../../store/directory/store-directory";
 import { identityOf } from "../../workspace/folder-identity";
-import { inheritSettings, mainWorkTreeOf, portableSettings } from "./inherited-settings";
+import { findRepository } from "../../workspace/git/repository";
+import { inheritSettings, portableSettings } from "./inherited-settings";
 import { requireOutside } from "./places";
 import { findRenamed, type Registration } from "./registry";
 import { adoptRenamed, listOrphans, type Place } from "./relink";
-import { setAsideIfReplaced } from "./worktrees";
+import { setAsideIfReplaced, worktreesOf } from "./worktrees";
 
 const MAX_EARLIER_IDS = 10;
 
@@ -22,8 +23,11 @@ export async function findStore(place: Place, create: boolean, activity: Activit
   const { fs, folder, registry, storeParent, onNotice } = place;
   let registered = registry.find(folder);
   const isAnotherDirectory = registered !== undefined && registered.folderId !== identityOf(fs, folder);
-  if (isAnotherDirectory && (await setAsideIfReplaced(place, create, activity)))
+  if (isAnotherDirectory) {
+    // Another process may have been first.
+    await setAsideIfReplaced(place, create, activity);
     registered = registry.find(folder);
+  }
   if (!registered && findRenamed(fs, registry.all(onNotice), folder))
     registered = await adoptRenamed(place, activity);
   if (registered) {
@@ -73,16 +77,15 @@ export function movedWarnings(place: Place): Warning[] {
 }
 
 /** Gives the folder's store, which is created in `storeParent` unless another process was first. */
-async function register(
-  { fs, registry, folder }: Place,
-  storeParent: string,
-  activity: Activity,
-): Promise<Registration> {
+async function register(place: Place, storeParent: string, activity: Activity): Promise<Registration> {
+  const { fs, registry, folder } = place;
   requireOutside(fs, registry.home, folder);
   requireOutside(fs, storeParent, folder);
-  const main = mainWorkTreeOf(fs, folder);
-  const related = main === undefined ? undefined : registry.find(main);
-  const settings = related ? await portableSettings(fs, related.store, activity) : {};
+  // An agent that is connected in one work tree is connected in all, so a new one follows the main one's settings.
+  const related = findRepository(fs, folder)?.isLinkedWorktree
+    ? worktreesOf(place).find(({ exists, store }) => exists && store !== undefined)?.store
+    : undefined;
+  const settings = related ? await portableSettings(fs, related, activity) : {};
   return registry.withLock(activity, () => {
     const existing = registry.find(folder);
     if (existing) return existing;

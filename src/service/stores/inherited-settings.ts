@@ -1,6 +1,6 @@
 // Which settings a folder's store takes from an earlier or a related one. A default must never undo a user's choice,
 // such as that of not storing prompts.
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Activity } from "../../model/activity";
 import type { Config } from "../../model/config";
 import { toConfigFile } from "../../model/config-values";
@@ -9,8 +9,6 @@ import { readConfigFile } from "../../store/directory/config-file";
 import { migrateIfOlder } from "../../store/directory/migration";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import { makeDirectories, replaceJsonFile } from "../../store/disk/whole-files";
-import { repositoryAt } from "../../workspace/git/repository";
-import { realPathOf } from "./places";
 
 /** What the user has set in a store, less the lists of paths, which are about one folder's files. */
 export async function portableSettings(
@@ -33,11 +31,4 @@ export function inheritSettings(fs: FileSystem, store: string, settings: Partial
   const file = join(store, STORE_FILES.config);
   makeDirectories(fs, store);
   replaceJsonFile(fs, file, toConfigFile({ ...settings, ...readConfigFile(fs, file) }));
-}
-
-/** An agent that is connected in the main work tree is connected in a linked one too. */
-export function mainWorkTreeOf(fs: FileSystem, folder: string): string | undefined {
-  const repository = repositoryAt(fs, folder);
-  if (!repository?.isLinkedWorktree || basename(repository.commonDirectory) !== ".git") return undefined;
-  return realPathOf(fs, dirname(repository.commonDirectory));
 }

@@ -16,7 +16,7 @@ export interface Registration {
   folderId: string | null;
   /** The directories that were at this path before, which may only have been moved aside. */
   earlierIds: string[];
-  /** Set for a linked worktree: its repository, and the way from the folder up to its top. It outlasts both. */
+  /** Set for a linked worktree, and kept when that is removed. `workTree` is its top, relative to the folder. */
   link?: { commonDirectory: string; workTree: string };
 }
 
@@ -89,15 +89,20 @@ export class Registry {
   }
 
   /** The caller holds the lock. */
-  set(folder: string, store: string, earlierIds: string[] = [], link = this.linkOf(folder)): Registration {
-    const registration = {
+  set(folder: string, store: string, earlierIds: string[] = []): Registration {
+    const link = this.linkOf(folder);
+    return this.put({
       folder,
       store,
       folderId: identityOf(this.fs, folder),
       earlierIds,
       ...(link && { link }),
-    };
-    replaceJsonFile(this.fs, this.pathOf(folder), registration);
+    });
+  }
+
+  /** The caller holds the lock. */
+  put(registration: Registration): Registration {
+    replaceJsonFile(this.fs, this.pathOf(registration.folder), registration);
     return registration;
   }
 

@@ -1,5 +1,5 @@
 // Which history belongs to a folder that was moved, copied or replaced.
-import { basename, isAbsolute, join } from "node:path";
+import { basename, isAbsolute, join, relative } from "node:path";
 import { refuseIfBusy } from "../../engine/lookup/folder-state";
 import type { Activity } from "../../model/activity";
 import type { Config } from "../../model/config";
@@ -12,7 +12,7 @@ import { createStore, readManifest, STORE_FILES, writeManifest } from "../../sto
 import { Store } from "../../store/store";
 import { identityOf } from "../../workspace/folder-identity";
 import { inheritSettings, portableSettings } from "./inherited-settings";
-import { realPathOf, requireOutside } from "./places";
+import { isInside, realPathOf, requireOutside } from "./places";
 import { findRenamed, type Registration, type Registry } from "./registry";
 
 export interface Place {
@@ -137,11 +137,28 @@ function findSource({ fs, registry, folder }: Place, from: string): Registration
   );
 }
 
-function link({ fs, registry }: Place, folder: string, store: string, oldFolder: string | undefined): void {
+function link(place: Place, folder: string, store: string, oldFolder: string | undefined): void {
+  const { fs, registry } = place;
   requireOutside(fs, store, folder);
   renameInManifest(fs, store, folder);
+  if (oldFolder !== undefined && !fs.lstat(oldFolder)) moveWorktrees(place, oldFolder, folder);
   registry.set(folder, store);
   if (oldFolder !== undefined) registry.remove(oldFolder);
+}
+
+/** When a main folder moves, its worktrees' repository has moved, and so have those that were inside it. */
+function moveWorktrees({ fs, registry, onNotice }: Place, from: string, to: string): void {
+  const moved = (path: string): string => (isInside(path, from) ? join(to, relative(from, path)) : path);
+  for (const each of registry.all(onNotice)) {
+    if (!each.link || !isInside(each.link.commonDirectory, from)) continue;
+    const commonDirectory = moved(each.link.commonDirectory);
+    if (!fs.lstat(commonDirectory)) continue;
+    const folder = registry.find(moved(each.folder)) ? each.folder : moved(each.folder);
+    registry.put({ ...each, folder, link: { ...each.link, commonDirectory } });
+    if (folder === each.folder) continue;
+    renameInManifest(fs, each.store, folder);
+    registry.remove(each.folder);
+  }
 }
 
 /** Otherwise a new folder at the old path would take the store up again as its own. */

@@ -14,6 +14,7 @@ import { isContent, type Edit } from "../../model/tree";
 import { Catalog } from "../../store/catalog/catalog";
 import { STORE_FILES } from "../../store/directory/store-directory";
 import { readDisposable, writeDisposable } from "../../store/disk/whole-files";
+import { hashOf } from "../../store/encoding/hashing";
 import { parseStored } from "../../store/encoding/stored-json";
 import { treesOf } from "../../store/journal/records";
 import { StoredTrees } from "../../store/objects/stored-trees";
@@ -21,16 +22,19 @@ import { Store } from "../../store/store";
 import type { Git } from "../../workspace/git/git";
 import { blobIds, idsOf } from "../../workspace/git/objects";
 import { findRepository } from "../../workspace/git/repository";
+import { readOutside } from "../../workspace/outside-file";
 import { realPathOf } from "./places";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
-import { lastLinkOf } from "./worktrees";
+import { removedLinkOf } from "./worktrees";
 
 type Home = Pick<Place, "fs" | "registry" | "onNotice">;
 
-/** It takes a read of every file to work out, and does not change. */
+const SUBMODULE_MODE = "160000";
+
+/** Working this out reads every stored file, so it is noted in the store. */
 const noteShape = z.object({
-  /** The newest checkpoint then. */
+  /** The id of the newest checkpoint when the note was written. */
   key: z.string(),
   branch: z.string().nullable(),
   head: z.string().nullable(),
@@ -41,17 +45,16 @@ type Files = z.infer<typeof noteShape>;
 
 const UNKNOWN = { key: "", branch: null, head: null, uncommitted: null, ignored: [] };
 
-/** `undefined` unless it is that of a linked worktree which has gone. */
+/** `undefined` unless the folder was a linked worktree, and has been removed. */
 export async function removedWorkIn(
   home: Home,
   git: Git,
-  registration: Pick<Registration, "folder" | "store">,
+  registration: Registration,
   activity: Activity,
   { countsCommits = true } = {},
 ): Promise<RemovedWork | undefined> {
   const { fs } = home;
-  const link =
-    !fs.lstat(registration.folder) && fs.lstat(registration.store) && lastLinkOf(home, registration);
+  const link = fs.lstat(registration.store) && removedLinkOf(home, registration);
   if (!link) return undefined;
   const { commonDirectory } = link;
   const repository = basename(commonDirectory) === ".git" ? dirname(commonDirectory) : commonDirectory;
@@ -78,7 +81,7 @@ export function removedSince(place: Place, time: number): Registration[] {
   return registry
     .all(onNotice)
     .filter((each) => !fs.lstat(each.folder) && savedAt(each) >= time)
-    .filter((each) => lastLinkOf(place, each)?.commonDirectory === common)
+    .filter((each) => removedLinkOf(place, each)?.commonDirectory === common)
     .sort((a, b) => savedAt(b) - savedAt(a));
 }
 
@@ -132,9 +135,17 @@ async function compare(
   const { project, full } = treesOf(source);
   const filesOf = (root: typeof project): Edit[] =>
     diffTrees(trees, undefined, root).edits.filter(({ after }) => isContent(after));
-  const ignored = filesOf(full).flatMap(({ path }) => (isContent(lookUp(trees, project, path)) ? [] : path));
-  const { head } = source.git;
   const prefix = relative(link.workTree, folder).replaceAll(sep, "/").replace(/.$/s, "$&/");
+  // Git cannot say whether an ignored file or a submodule's is the worktree's own work, or only a copy.
+  const differsFromMain = ({ path, after }: Edit): boolean => {
+    if (after?.kind !== "file") return true;
+    const there = readOutside(store.fs, join(repository, prefix, path), after.size);
+    return there.kind !== "file" || hashOf(there.bytes) !== after.hash;
+  };
+  const ignored = filesOf(full)
+    .filter((file) => !isContent(lookUp(trees, project, file.path)) && differsFromMain(file))
+    .map(({ path }) => path);
+  const { head } = source.git;
   const listing =
     head === null
       ? saved && ""
@@ -152,16 +163,19 @@ async function compare(
   const uncommitted = new Set(
     staged.flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : [])),
   );
-  for (const { path, after } of filesOf(project)) {
+  for (const file of filesOf(project)) {
     if (activity.isDue()) await activity.pause({ stage: "reading", done: uncommitted.size });
-    const { id = "" } = committed.get(path) ?? {};
-    const isInSubmodule = ancestorsOf(path).some((above) => committed.get(above)?.mode === "160000");
-    if (isInSubmodule || !isContent(after)) continue;
-    if (!id || !blobIds(store.objects.get(after.hash, after.size), id.length / 2).includes(id))
-      uncommitted.add(path);
+    const { path, after } = file;
+    const id = committed.get(path)?.id;
+    const isCommitted = ancestorsOf(path).some((above) => committed.get(above)?.mode === SUBMODULE_MODE)
+      ? !differsFromMain(file)
+      : id &&
+        isContent(after) &&
+        blobIds(store.objects.get(after.hash, after.size), id.length / 2).includes(id);
+    if (!isCommitted) uncommitted.add(path);
   }
   for (const [path, { mode }] of committed)
-    if (mode !== "160000" && !lookUp(trees, project, path)) uncommitted.add(path);
+    if (mode !== SUBMODULE_MODE && !lookUp(trees, project, path)) uncommitted.add(path);
   return { uncommitted: [...uncommitted].sort(), ignored };
 }
 

@@ -14,25 +14,31 @@ import type { Git } from "../../workspace/git/git";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
 import { removedWorkIn } from "./removed-worktrees";
+import { movedTo } from "./worktrees";
 
 export type Home = Pick<Place, "fs" | "registry" | "onNotice">;
 
 export async function listStores(home: Home, git: Git, activity: Activity): Promise<StoreUse[]> {
   const stores: StoreUse[] = [];
   for (const each of home.registry.all(home.onNotice))
-    stores.push(await withWork(home, git, useOf(home, each), activity));
+    stores.push(await useWithWork(home, git, each, activity));
   return stores.sort((a, b) => b.sizeBytes - a.sizeBytes);
 }
 
-export async function withWork(home: Home, git: Git, use: StoreUse, activity: Activity): Promise<StoreUse> {
-  const worktree = await removedWorkIn(home, git, use, activity);
-  return worktree ? { ...use, worktree } : use;
+export async function useWithWork(
+  home: Home,
+  git: Git,
+  registration: Registration,
+  activity: Activity,
+): Promise<StoreUse> {
+  const worktree = await removedWorkIn(home, git, registration, activity);
+  return { ...useOf(home, registration), ...(worktree && { worktree }) };
 }
 
 export function removeStore(home: Home, folder: string, activity: Activity): Promise<StoreUse> {
   const { fs, registry } = home;
   return registry.withLock(activity, async () => {
-    const use = findRemovable(home, folder);
+    const use = useOf(home, findRemovable(home, folder));
     // Only what is certainly a store, and this folder's, is deleted.
     const manifest = readManifest(fs, use.store);
     if (manifest ? manifest.folder === folder : isHalfRemoved(fs, use.store)) {
@@ -49,7 +55,7 @@ export function removeStore(home: Home, folder: string, activity: Activity): Pro
   });
 }
 
-export function findRemovable(home: Home, folder: string): StoreUse {
+export function findRemovable(home: Home, folder: string): Registration {
   const registration = home.registry.find(folder);
   if (!registration)
     throw new CheckpointError(
@@ -57,14 +63,14 @@ export function findRemovable(home: Home, folder: string): StoreUse {
       `No history is registered for ${folder}.`,
       advise`${{ kind: "listStores" }} lists them.`,
     );
-  const use = useOf(home, registration);
-  if (!use.isOrphan)
+  const present = home.fs.lstat(folder) ? folder : movedTo(home, registration);
+  if (present !== undefined)
     throw new CheckpointError(
       "FOLDER_REFUSED",
-      `${folder} still exists, so its history stays.`,
+      `${present} still exists, so its history stays.`,
       advise`Run ${{ kind: "prune", isElsewhere: true }} there, or delete its checkpoints.`,
     );
-  return use;
+  return registration;
 }
 
 /** The manifest goes first, so a removal that was cut short leaves a store's other files and nothing else. */
@@ -75,7 +81,9 @@ function isHalfRemoved(fs: FileSystem, path: string): boolean {
   return names.length > 0 && names.every(isOurs);
 }
 
-function useOf({ fs }: Home, { folder, store }: Registration): StoreUse {
+function useOf({ fs }: Home, registration: Registration): StoreUse {
+  const { store } = registration;
+  const folder = movedTo({ fs }, registration) ?? registration.folder;
   const savedAt = fs.lstat(join(store, STORE_FILES.journal))?.mtimeMs;
   const lastSavedAt = savedAt === undefined ? null : new Date(savedAt).toISOString();
   return { folder, store, sizeBytes: sizeOnDisk(fs, store), isOrphan: !fs.lstat(folder), lastSavedAt };

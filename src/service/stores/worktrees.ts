@@ -7,8 +7,9 @@ import { migrateIfOlder } from "../../store/directory/migration";
 import { readStoredGitState } from "../../store/objects/git-objects";
 import { Store } from "../../store/store";
 import { identityOf } from "../../workspace/folder-identity";
-import { findRepository, repositoryAt, workTreesOf } from "../../workspace/git/repository";
+import { findRepository, listedWorkTrees, repositoryAt, workTreesOf } from "../../workspace/git/repository";
 import { realPathOf } from "./places";
+import { findRenamed, type Registration } from "./registry";
 import { unlessUnusable } from "./related-stores";
 import { renameInManifest, type Place } from "./relink";
 
@@ -42,7 +43,7 @@ export function worktreesOf(place: Asker): WorktreePlace[] {
   );
   const removed = registry
     .all(onNotice)
-    .filter((each) => !fs.lstat(each.folder) && lastLinkOf(place, each)?.commonDirectory === common)
+    .filter((each) => removedLinkOf(place, each)?.commonDirectory === common)
     .map(({ folder, store }): WorktreePlace => ({ folder, exists: false, isMain: false, store }));
   return [...present, ...removed.sort((a, b) => a.folder.localeCompare(b.folder))];
 }
@@ -57,8 +58,9 @@ export function lastLinkOf(
     const state = hash ? readStoredGitState(store.objects, hash).repository : undefined;
     return state?.link && isLinkedWorktree(state) ? { ...state.link, workTree: state.workTree } : undefined;
   });
-  // The newest checkpoint may have caught it when its `.git` had gone.
-  const link = saved ?? home.registry.find(folder)?.link;
+  // The newest checkpoint may be from after its `.git` was deleted, or from before the repository was moved.
+  const links = [saved, home.registry.find(folder)?.link].filter((each) => each !== undefined);
+  const link = links.find(({ commonDirectory }) => home.fs.lstat(commonDirectory)) ?? links[0];
   return (
     link && {
       workTree: resolve(folder, link.workTree),
@@ -67,57 +69,84 @@ export function lastLinkOf(
   );
 }
 
+/** The same, only for a worktree that has been removed. */
+export function removedLinkOf(
+  home: Omit<Asker, "folder">,
+  registration: Registration,
+): WorktreeLink | undefined {
+  return home.fs.lstat(registration.folder) || movedTo(home, registration)
+    ? undefined
+    : lastLinkOf(home, registration);
+}
+
+/** Where `git worktree move` has put it. It stays registered under its old path until it is next opened. */
+export function movedTo({ fs }: Pick<Asker, "fs">, registration: Registration): string | undefined {
+  const { folder, link } = registration;
+  if (!link || fs.lstat(folder)) return undefined;
+  const part = relative(resolve(folder, link.workTree), folder);
+  return listedWorkTrees(fs, link.commonDirectory)
+    .map(({ workTree }) => join(workTree, part))
+    .find((there) => findRenamed(fs, [registration], there));
+}
+
+/** The history of a removed worktree whose path another directory has taken. */
+export interface Replaced {
+  registration: Registration;
+  /** The name that it gets beside that path, such as `w.earlier-1`. */
+  folder: string;
+  link: WorktreeLink;
+}
+
 /**
- * Agents use one path for one worktree after another. Each gets a history of its own, so the one before stays a removed
- * worktree, under a name beside it: `w.earlier-1`. Gives that name. Any other new directory at the path displaces it
- * only when that is about to be saved.
+ * Agents use one path for one worktree after another, and each gets a history of its own. A new directory that is no
+ * worktree counts only when it is about to be saved.
  */
-export async function setAsideIfReplaced(
-  place: Asker,
-  isSaving: boolean,
-  activity: Activity,
-): Promise<string | undefined> {
+export function findReplaced(place: Asker, isSaving: boolean): Replaced | undefined {
   const { fs, registry, folder } = place;
-  const find = (): { store: string; link: WorktreeLink } | undefined => {
-    const registration = registry.find(folder);
-    const identity = identityOf(fs, folder);
-    if (!registration || identity === null || identity === registration.folderId) return undefined;
-    const link = lastLinkOf(place, registration);
-    if (!link) return undefined;
-    const now = repositoryAt(fs, link.workTree);
-    // Git writes that file once, when it adds the worktree. One without an index may be a recovery that has only begun.
-    const madeAt = now?.isLinkedWorktree
-      ? fs.lstat(join(now.gitDirectory, "index")) && fs.stat(join(now.gitDirectory, "commondir"))?.mtimeMs
-      : isSaving && fs.stat(folder)?.birthtimeMs;
-    const isReplaced = readingStore(
-      place,
-      registration.store,
-      ({ history: { head }, writes }) =>
-        !!head &&
-        !!madeAt &&
-        head.folderId !== identity &&
-        writes.intent?.operation !== "recover" &&
-        madeAt > Date.parse(head.createdAt) - CLOCK_SLACK_MS,
-    );
-    return isReplaced ? { store: registration.store, link } : undefined;
-  };
-  if (!find()) return undefined;
-  return registry.withLock(activity, async () => {
-    const found = find();
-    if (!found) return undefined;
-    const { store, link } = found;
-    const nameOf = (copy: number): string =>
-      join(`${link.workTree}.earlier-${copy}`, relative(link.workTree, folder));
-    const isFree = (name: string): boolean =>
-      !fs.lstat(name) && (registry.find(name)?.store ?? store) === store;
-    let copy = 1;
-    while (!isFree(nameOf(copy))) copy++;
+  const registration = registry.find(folder);
+  const identity = identityOf(fs, folder);
+  if (!registration || identity === null || identity === registration.folderId) return undefined;
+  const { store } = registration;
+  const link = lastLinkOf(place, registration);
+  if (!link) return undefined;
+  const now = repositoryAt(fs, link.workTree);
+  // Git writes `commondir` once, when it adds the worktree. One without an index may be a recovery that has only begun.
+  const madeAt = now?.isLinkedWorktree
+    ? fs.lstat(join(now.gitDirectory, "index")) && fs.stat(join(now.gitDirectory, "commondir"))?.mtimeMs
+    : isSaving && fs.stat(folder)?.birthtimeMs;
+  const isReplaced = readingStore(
+    place,
+    store,
+    ({ history: { head }, writes }) =>
+      !!head &&
+      !!madeAt &&
+      head.folderId !== identity &&
+      writes.intent?.operation !== "recover" &&
+      madeAt > Date.parse(head.createdAt) - CLOCK_SLACK_MS,
+  );
+  if (!isReplaced) return undefined;
+  for (let copy = 1; ; copy++) {
+    const workTree = `${link.workTree}.earlier-${copy}`;
+    const name = join(workTree, relative(link.workTree, folder));
+    if (!fs.lstat(name) && (registry.find(name)?.store ?? store) === store)
+      return { registration, folder: name, link: { ...link, workTree } };
+  }
+}
+
+/** Registers such a history under its new name. */
+export async function setAsideIfReplaced(place: Asker, isSaving: boolean, activity: Activity): Promise<void> {
+  const { fs, registry } = place;
+  if (!findReplaced(place, isSaving)) return;
+  await registry.withLock(activity, async () => {
+    const found = findReplaced(place, isSaving);
+    if (!found) return;
+    const { registration, folder, link } = found;
+    const { store } = registration;
     await endTurns(place, store, activity);
     // In this order, the history is registered under some path at every moment.
-    registry.set(nameOf(copy), store, [], { ...link, workTree: relative(folder, link.workTree) });
-    renameInManifest(fs, store, nameOf(copy));
-    registry.remove(folder);
-    return nameOf(copy);
+    registry.put({ ...registration, folder, link: { ...link, workTree: relative(folder, link.workTree) } });
+    renameInManifest(fs, store, folder);
+    registry.remove(place.folder);
   });
 }
 

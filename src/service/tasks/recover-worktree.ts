@@ -1,14 +1,16 @@
 // Finds a removed worktree's store and its repository. The engine of that store does the rest.
 import { join } from "node:path";
+import type { Engine } from "../../engine/engine";
 import { recover } from "../../engine/travel/recover";
 import type { Activity } from "../../model/activity";
 import { CheckpointError } from "../../model/errors";
 import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
+import type { StoreLocation } from "../stores/find-store";
 import { realPathOf } from "../stores/places";
 import { isSetAsideFrom, type Place } from "../stores/relink";
-import { lastLinkOf, setAsideIfReplaced } from "../stores/worktrees";
+import { findReplaced, lastLinkOf, movedTo, setAsideIfReplaced } from "../stores/worktrees";
 import type { Folders } from "./side-folder";
 import { withWorktree } from "./worktrees/work";
 
@@ -16,27 +18,45 @@ export async function recoverWorktree(
   place: Place,
   { folder: given, ...options }: ParsedInputOf<"recoverWorktree">,
   activity: Activity,
-  folders: Pick<Folders, "open">,
+  host: Pick<Folders, "open"> & { newEngine: (store: StoreLocation, folder: string) => Engine },
 ): Promise<Outcome> {
   const { fs, registry } = place;
   const folder = realPathOf(fs, given);
-  const setAside = await setAsideIfReplaced({ ...place, folder }, false, activity);
-  if (setAside)
+  const taken = findReplaced({ ...place, folder }, false);
+  if (taken)
     throw new CheckpointError(
       "FOLDER_REFUSED",
       `Another worktree is at ${folder} now.`,
-      advise`To bring back the earlier one beside it, run ${{ kind: "recoverWorktree", folder: setAside }}.`,
+      advise`To bring back the earlier one beside it, run ${{ kind: "recoverWorktree", folder: taken.folder }}.`,
     );
+  // An earlier one is registered under its new name only once something opens the later one, and a preview must not.
+  const later = { ...place, folder: folder.replace(/^(.*)\.earlier-\d+/s, "$1") };
+  const replaced = findReplaced(later, false);
+  if (replaced?.folder === folder && options.stage === "preview") {
+    const engine = host.newEngine({ path: replaced.registration.store, exists: true }, folder);
+    return engine
+      .run(() => recover(engine, replaced.link, options, activity), activity)
+      .finally(() => engine.close());
+  }
+  if (replaced?.folder === folder) await setAsideIfReplaced(later, false, activity);
+
   const registration = registry.find(folder);
   const link = registration && lastLinkOf(place, registration);
   if (!link) throw unknownWorktree(place, folder, registration !== undefined);
+  const moved = movedTo(place, registration);
+  if (moved !== undefined)
+    throw new CheckpointError(
+      "NOTHING_TO_DO",
+      `The worktree ${folder} has not been removed. It was moved to ${moved}.`,
+      "Its history goes on there.",
+    );
   if (!fs.lstat(join(link.commonDirectory, "HEAD")))
     throw new CheckpointError(
       "GIT_UNAVAILABLE",
       `The repository that ${folder} belonged to is no longer at ${link.commonDirectory}.`,
       advise`Put the repository back first. For the files alone, run ${{ kind: "restore", ref: "latest", isElsewhere: true }} with ${{ kind: "chooseFolder" }}.`,
     );
-  return withWorktree(folders, folder, activity, (engine) => recover(engine, link, options, activity));
+  return withWorktree(host, folder, activity, (engine) => recover(engine, link, options, activity));
 }
 
 function unknownWorktree(

@@ -20,6 +20,8 @@ export function dropNotesNaming(store: Store, hashes: readonly Hash[]): void {
   for (const directory of [store.path, store.pathOf("packs")])
     for (const name of fs.readdir(directory))
       if (/\.(tmp|format-\d+)$/.test(name)) unlinkIfPresent(fs, join(directory, name));
+  // It names files, which may be the forgotten ones.
+  unlinkIfPresent(fs, store.pathOf("uncommitted"));
   const starts = new Set(hashes.map((hash) => hash.slice(0, SHOWN_DIGITS)));
   for (const note of NOTES) {
     const words = readFileIfPresent(fs, store.pathOf(note))

@@ -42,7 +42,9 @@ export class CommandRecorder {
       const ending = { exitCode: exitCode ?? null, endedAt: Date.now() };
       void this.silently(async () => {
         const running = await starting;
-        await running?.folder.call("commandEnded", { run: running.run, ...ending });
+        if (running?.run) await running.folder.call("commandEnded", { run: running.run, ...ending });
+        const { command, directory } = started;
+        await running?.folder.call("saveWorktrees", { after: { command, directory } });
       });
     };
   }
@@ -50,7 +52,7 @@ export class CommandRecorder {
   private async begin(
     { command, directory, kind, unreliable }: Started,
     startedAt: number,
-  ): Promise<{ folder: TrackedFolder; run: CommandRun } | undefined> {
+  ): Promise<{ folder: TrackedFolder; run?: CommandRun } | undefined> {
     // Of nested folders, the innermost.
     const [folder] = this.folders.all
       .filter((each) => holdsDirectory(each, directory))
@@ -62,7 +64,7 @@ export class CommandRecorder {
     const check =
       Boolean(kind) && isOn(folder.config, "auto.checks") && folder.config.checkCommands.length === 0;
     const { run } = await folder.call("commandStarted", { command, directory, startedAt, check });
-    if (!run) return undefined;
+    if (!run) return { folder };
     return {
       folder,
       run: { ...run, kind: (check && kind) || run.kind, unreliable: unreliable ?? run.unreliable },

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { CheckpointError } from "../../model/errors";
 import { advise } from "../../model/remedy";
 import { clip } from "../../model/wording";
+import { describeRemovedWork } from "../../model/wording/removed-worktrees";
 import type { NamedWorktree, Worktree } from "../../model/worktrees";
 import { settlingIn, type Arguments } from "../commands/arguments";
 import { chooseByFolder, chooseFolder } from "../commands/choose-folder";
@@ -113,6 +114,10 @@ export function worktreeCommands(
               offers: ({ exists }) => !exists,
               ifNone: "No worktree that was removed has a history.",
             });
+      const stores = await withProgress("Checkpoint: reading the worktree's history", (options) =>
+        folder.call("stores", {}, options),
+      );
+      const work = stores.find((each) => each.folder === worktree.folder)?.worktree;
       const written = await writer.run(
         [
           {
@@ -128,6 +133,7 @@ export function worktreeCommands(
           confirm: confirmListing({
             question: `Bring back the worktree ${worktree.folder}?`,
             button: "Recover",
+            notes: work && [describeRemovedWork(work)],
           }),
           isUnattended: given.confirm === false,
         },

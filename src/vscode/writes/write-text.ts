@@ -64,7 +64,10 @@ export function describePreview(
     );
   const warnings = warningsOf((warning) => !isReplacement(warning));
   const sections = plans.map(({ folder, outcome }) =>
-    [...(nameFolders ? [folder.name] : []), ...describePlan(outcome, listsFiles)].join("\n"),
+    [
+      ...(nameFolders ? [folder.name] : []),
+      ...describePlan(outcome, listsFiles && outcome.operation !== "recover"),
+    ].join("\n"),
   );
   const conversation = plans.some(({ outcome }) => involvesAgent(outcome))
     ? [listsFiles ? NOT_TOLD : NOT_REWOUND]

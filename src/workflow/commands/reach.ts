@@ -94,13 +94,13 @@ export function reachOf(
 
     const isUnsure = (some: string[]): boolean =>
       some.length === 0 || some.some((word) => named([word]).length === 0);
+    const isFed = forms.some((each) => /^(xargs|find) /.test(each));
     const [, action] = /^git worktree (add|remove)( |$)/.exec(form) ?? [];
     if (action === "add" || action === "remove") {
       const [typed = ""] = args
         .slice(2)
         .filter((word, at, all) => !word.startsWith("-") && !/^(-[bB]|--reason)$/.test(all[at - 1] ?? ""));
       const paths = named([typed]);
-      const isFed = forms.some((each) => /^(xargs|find) /.test(each));
       return {
         ...reach,
         writesWhereItRuns: true,
@@ -118,6 +118,8 @@ export function reachOf(
         ...reach,
         writesWhereItRuns: true,
         removes: /^git clean( |$)/.test(form) ? directories.map((each) => resolve(each, "*")) : [],
+        // An alias or an extension, such as `git wt rm`.
+        removesAny: TIDIES_WORKTREES.test(form.split(" ", 3).join(" ")),
       };
 
     // The first operand of these is a script or a mode, and no file.
@@ -127,7 +129,6 @@ export function reachOf(
         ? operands.slice(-1)
         : operands;
     const isFileTool = FILE_TOOLS.test(form) || COPIES.test(form);
-    const isFed = forms.some((each) => /^(xargs|find) /.test(each));
     const removes = REMOVES.test(form);
     // What `find` is given comes before the program that it runs.
     const searched = forms[0]?.startsWith("find ")

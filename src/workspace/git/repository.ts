@@ -50,7 +50,7 @@ export function findRepository(fs: FileSystem, directory: string): Repository | 
 }
 
 /** Git's own list of linked worktrees. It keeps one that was deleted by hand, until it is pruned. */
-function listedWorkTrees(
+export function listedWorkTrees(
   fs: FileSystem,
   commonDirectory: string,
 ): Pick<Repository, "workTree" | "gitDirectory">[] {

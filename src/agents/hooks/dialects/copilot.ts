@@ -54,6 +54,7 @@ const OWN_PROMPT =
 const cliReply: ContextReply = (additionalContext) => ({ additionalContext });
 
 export const copilot: Dialect = {
+  reportsLate: true,
   projectVariable: "COPILOT_PROJECT_DIR",
   roots: foldersOfWindow,
   memory: [".github/copilot-instructions.md", ".github/instructions/*.instructions.md", "AGENTS.md"],

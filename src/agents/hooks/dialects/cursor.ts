@@ -13,6 +13,7 @@ import {
 const TAKES_CONTEXT = ["SessionStart", "PostToolUse"];
 
 export const cursor: Dialect = {
+  reportsLate: true,
   projectVariable: "CURSOR_PROJECT_DIR",
   roots: (payload) => payload.strings("workspace_roots").map(withoutDriveSlash),
   memory: ["AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/*.mdc", ".cursor/rules/*.md"],

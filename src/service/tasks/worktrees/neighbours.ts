@@ -1,4 +1,4 @@
-// What an operation on one folder owes to the worktrees beside it: the edits made in one, a save before it is removed, and a word after.
+// A worktree that has no editor of its own is saved by the folder beside it, which also reports its removal.
 import { join, relative, sep } from "node:path";
 import type { Engine } from "../../../engine/engine";
 import type { Activity } from "../../../model/activity";
@@ -23,36 +23,68 @@ import type { Folders } from "../side-folder";
 const NEWS_MS = 7 * 24 * 3_600_000;
 const MAX_NAMED = 3;
 
+type Neighbours = Pick<Folders, "engine" | "open">;
+
 /** Gives a warning for each worktree that could not be saved. */
 export async function saveBeforeRemoval(
-  { engine, open }: Pick<Folders, "engine" | "open">,
+  folders: Neighbours,
   { command, directory, startedAt }: ParsedInputOf<"commandStarted">,
   activity: Activity,
 ): Promise<Warning[]> {
-  const { fs, folder, store, options } = engine;
+  const { fs, folder, store, options } = folders.engine;
   const isRunning = startedAt !== undefined;
   if (isRunning && !isOn(readConfig(store), "auto.commands")) return [];
+  const { threatened = [] } =
+    Checkouts.of(folder, options.environment, fs)?.reachOf(command, directory) ?? {};
+  // A command that is running may have deleted a part already, and a recovery passes over an `auto` that shows that.
+  return saveEach(
+    folders,
+    threatened,
+    { type: isRunning ? "auto" : "step", label: BEFORE_REMOVAL },
+    activity,
+  );
+}
+
+/** A removal in a terminal is heard of too late for a save, so worktrees are saved when they may have changed. */
+export async function saveWorktrees(
+  folders: Neighbours,
+  { after }: ParsedInputOf<"saveWorktrees">,
+  activity: Activity,
+): Promise<{ warnings: Warning[] }> {
+  const { fs, folder, store, options } = folders.engine;
   const checkouts = Checkouts.of(folder, options.environment, fs);
-  const threatened = checkouts?.reachOf(command, directory).threatened ?? [];
+  if (!checkouts || !store.exists || !isOn(readConfig(store), after ? "auto.commands" : "auto.interval"))
+    return { warnings: [] };
+  const reach = after && checkouts.reachOf(after.command, after.directory);
+  const named = [...(reach?.parts.keys() ?? [])].filter((each) => each !== checkouts.main);
+  const recent = !reach || reach.runsProgram ? checkouts.recent : [];
+  return {
+    warnings: await saveEach(folders, [...new Set([...named, ...recent])], { type: "auto" }, activity),
+  };
+}
+
+/** Nobody waits for an `auto` checkpoint, so it follows the worktree's own switch, and its failure is a notice. */
+async function saveEach(
+  { engine, open }: Neighbours,
+  worktrees: string[],
+  request: { type: "auto" | "step"; label?: string },
+  activity: Activity,
+): Promise<Warning[]> {
   const warnings: Warning[] = [];
-  for (const worktree of threatened.filter((each) => each !== folder)) {
+  for (const worktree of worktrees.filter((each) => each !== engine.folder)) {
     const client = open(worktree);
     try {
-      // A command that is running may have deleted a part already, and a recovery passes over an `auto` that shows that.
-      await client.call(
-        "save",
-        { type: isRunning ? "auto" : "step", label: BEFORE_REMOVAL },
-        activity.options,
-      );
+      if (request.type === "step" || (await client.call("getConfig", {}, activity.options))["auto.enabled"])
+        await client.call("save", request, activity.options);
     } catch (error) {
       if (hasCode(error, "CANCELLED")) throw error;
       const { message, advice } = toCheckpointError(error);
       const failed = warning(
         "SAVE_FAILED",
-        `The worktree ${worktree} could not be saved before the command. ${message}`,
+        `The worktree ${worktree} could not be saved. ${message}`,
         advice,
       );
-      if (isRunning) options.onNotice(failed.message);
+      if (request.type === "auto") engine.options.onNotice(failed.message);
       warnings.push(failed);
     } finally {
       await client.close();
@@ -63,7 +95,7 @@ export async function saveBeforeRemoval(
 
 /** The editor shows a worktree inside the folder as part of it, and the folder's own history leaves it out. */
 export async function passOnEditorWrite(
-  { engine, open }: Pick<Folders, "engine" | "open">,
+  { engine, open }: Neighbours,
   input: ParsedInputOf<"editorWrite">,
   activity: Activity,
 ): Promise<void> {
