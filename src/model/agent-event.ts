@@ -149,6 +149,8 @@ export const agentEventSchema = z.strictObject({
   outside: z.array(outsidePlace).max(200).optional(),
   /** The prompt was given in another work tree. `turn` is its id there. */
   visiting: z.object({ turn: line, prompt: text.optional(), followUps: z.array(text).optional() }).optional(),
+  /** This call has added the worktree that it is reported to. */
+  isNewWorktree: z.boolean().optional(),
   /** The worktrees that this call has removed. */
   removed: z.array(removedWorktree).optional(),
   /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */

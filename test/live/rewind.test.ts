@@ -1,11 +1,14 @@
 // The proof of a rewind is the model's next request: it holds the earlier turns, and none of the later ones.
+// It all happens in a worktree, and only the main folder is connected.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { AGENT_TITLES } from "../../src/model/agents";
 import { Scratch } from "../support/scratch";
 import { DRIVERS } from "./drivers";
 import { LiveAgent } from "./live-agent";
-import type { Request } from "./model/scripted-model";
+import type { Request, Step } from "./model/scripted-model";
 
 /** Each word is in one turn alone: in its prompt, its file, and its reply. */
 const WORDS = ["alpha", "bravo", "charlie", "delta", "echo5", "foxtrot"];
@@ -15,9 +18,14 @@ for (const driver of DRIVERS)
     let scratch: Scratch;
     let agent: LiveAgent;
     let original: string;
+    let main: string;
 
-    async function turn(word: string, opening: string[]) {
-      const steps = [driver.write(scratch.path(`${word}.txt`), `${word} text\n`), { text: `Wrote ${word}.` }];
+    async function turn(word: string, opening: string[], ...first: (Step | Step[])[]) {
+      const steps = [
+        ...first,
+        driver.write(scratch.path(`${word}.txt`), `${word} text\n`),
+        { text: `Wrote ${word}.` },
+      ];
       return (await agent.ask(`Add ${word}`, steps, opening)).request;
     }
 
@@ -53,18 +61,31 @@ for (const driver of DRIVERS)
     }
 
     before(async () => {
-      scratch = new Scratch({ "app.js": "one\n" });
+      scratch = new Scratch({});
       agent = await LiveAgent.prepare(driver, scratch);
-      agent.cli.text(["connect", driver.name, "--yes"], { env: agent.env });
-      await turn("alpha", []);
+      main = join(scratch.root, "main");
+      const setUp = `mkdir ${main}; mv .git ${main}; cd ${main}
+        echo one > app.js; git add .; git commit -qm first; git worktree add -q ${scratch.folder}`;
+      execFileSync("sh", ["-ec", setUp], { cwd: scratch.folder, env: scratch.env });
+      agent.cli.text(["-C", main, "connect", driver.name, "--yes"], { env: agent.env });
+      await turn("alpha", [], driver.callTool("checkpoint_save", { label: "By a tool" }));
       original = turns()[0].session;
       await turn("bravo", driver.resume(original));
       await turn("charlie", driver.resume(original));
     });
 
     after(async () => {
-      await agent.end();
+      await agent.end([main]);
       scratch.dispose();
+    });
+
+    it("has hooks and tools in a worktree of the folder that was connected", () => {
+      assert.deepEqual([turns().length, agent.cli.json(["-C", main, "turns"])], [3, []]);
+      assert.match(agent.cli.text(["list", "--all"]), /By a tool/);
+      const { checks } = JSON.parse(agent.cli.run(["doctor", "--json"]).stdout);
+      const { message } = checks.find(({ name }) => name === AGENT_TITLES[driver.name]);
+      // Codex runs here with the flag that stands for the user's trust.
+      if (driver.name !== "codex") assert.match(message, /^Connected; last heard/);
     });
 
     it("gives a copy that ends before the turn, and leaves the original as it is", async () => {

@@ -33,7 +33,7 @@ const action = fc.oneof(
     weight: 2,
     arbitrary: fc.record({ kind: fc.constant("remove"), who, place, how: fc.nat(REMOVALS.length - 1) }),
   },
-  fc.record({ kind: fc.constantFrom("type", "commit", "read"), who, place }),
+  fc.record({ kind: fc.constantFrom("type", "commit", "read", "script"), who, place }),
   fc.record({ kind: fc.constantFrom("stop", "interrupt"), who }),
 );
 
@@ -107,6 +107,16 @@ class World {
     if (step.kind === "type") {
       const name = this.newFile(life);
       writeFileSync(join(life.path, name), `${name}\n`);
+    } else if (step.kind === "script") {
+      // Nothing names the worktree, so the file is no one's. The user removes the worktree after the turn.
+      const name = this.newFile(life);
+      writeFileSync(join(session.root, "write.sh"), `echo ${name} > ${join(life.path, name)}`);
+      if (step.place === 0 || this.agents.some(({ cwd }) => cwd === life.path))
+        return void shell(session, "sh ../write.sh");
+      await agent.run(`sh ${session.root}/write.sh`);
+      for (const who of [0, 1]) await this.take({ kind: "stop", who });
+      shell(session, `git worktree remove --force ${life.path}`);
+      life.isThere = false;
     } else if (step.kind === "read") await agent.run(`cat ${life.path}/base.txt; git -C ${life.path} status`);
     else if (step.kind === "commit")
       shell(session, `cd ${life.path}; git add -A; git commit -q --allow-empty -m work`);

@@ -72,6 +72,21 @@ describe("rare cases of removed worktrees", () => {
     assert.deepEqual([await recovered("../w"), await at("../w-off").call("list", {})], ["typed\n", []]);
   });
 
+  it("gives a turn the edits of the command that adds the worktree", async () => {
+    const { session, agent, at, pathOf } = start("true");
+    await agent.prompt("At once");
+    await agent.run(
+      "git worktree add -q ../w && cd ../w && mkdir d && echo x | tee -a a.txt d/c.txt && rm -r web",
+    );
+    await agent.stop();
+    assert.deepEqual(await turnsIn(session, "../w"), ["At once: a.txt d/c.txt web/b.txt"]);
+    const [turn] = await at("../w").call("turns", {});
+    await at("../w").call("restore", { ref: turn.before });
+    assert.equal(shell(session, "git -C ../w status --porcelain"), "");
+    await at("../w").call("restore", { ref: turn.after });
+    assert.equal(readFileSync(pathOf("../w/a.txt"), "utf8"), "a\nx\n");
+  });
+
   it("keeps the prompt when the agent's own worktree is removed and made again", async () => {
     const { session, agent, pathOf } = start("git worktree add -q .worktrees/w");
     agent.cwd = pathOf(".worktrees/w");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
@@ -95,6 +95,14 @@ describe("what is said of a removed worktree", () => {
     shell(session, "rm -r .worktrees");
     await session.call("recoverWorktree", { folder });
     assert.equal(session.read(".worktrees/w/a.txt"), "second\nmore\n");
+  });
+
+  it("keeps no note that names a forgotten file", async () => {
+    const { session, folder } = await removed();
+    const { store } = (await session.call("stores", {})).find((each) => each.folder === folder);
+    assert.match(readFileSync(join(store, "uncommitted"), "utf8"), /new\.txt/);
+    await session.connect({ folder }).call("forget", { what: { kind: "paths", paths: ["new.txt"] } });
+    assert.equal(existsSync(join(store, "uncommitted")), false);
   });
 
   it("forgets a session's prompt there too", async () => {

@@ -223,13 +223,14 @@ class Router implements Routes {
         ...(removed.length > 0 && { removed }),
       });
     }
-    for (const folder of visited) await this.visit(event, folder, within(folder));
+    const added = isStart ? [] : reaches.flatMap((each) => each.added);
+    for (const folder of visited) await this.visit(event, folder, within(folder), added.includes(folder));
     if (isStart) return;
 
     // Nothing more will happen in a worktree that has gone, and its path may be used again.
     const gone = removed.map(({ folder }) => folder).filter((each) => Checkouts.identityOf(each) === null);
     await this.endVisits(event, ({ folder }) => gone.includes(folder));
-    for (const folder of reaches.flatMap(({ added }) => added)) notes.put("made", folder, { folder });
+    for (const folder of added) notes.put("made", folder, { folder });
     if (paths || (reaches.length > 0 && !reaches.some(({ runsProgram }) => runsProgram))) return;
     // It may have written in worktrees that it does not name. This is also a new worktree's first save.
     const visits = notes.list("visit");
@@ -241,7 +242,12 @@ class Router implements Routes {
   }
 
   /** Gives the call to a work tree other than the origin, with the turn that it is part of. */
-  private async visit(event: AgentEventInput, folder: string, what: Call): Promise<void> {
+  private async visit(
+    event: AgentEventInput,
+    folder: string,
+    what: Call,
+    isNewWorktree: boolean,
+  ): Promise<void> {
     const { isOn, turn } = (await this.originTurn(event)) ?? {};
     const isKnown =
       Checkouts.identityOf(folder) !== null || Checkouts.hasStore(folder, this.journey.environment);
@@ -250,7 +256,17 @@ class Router implements Routes {
     const key = keyOfVisit({ folder, subagent });
     if (this.notes.list("visit", key).length === 0) this.notes.put("visit", key, { folder, subagent });
     const visiting = turn && { turn: turn.id, prompt: turn.prompt, followUps: turn.followUps };
-    this.deliver(folder, { ...bare(event), id, sentAt, subagent, takesContext, model, what, visiting });
+    this.deliver(folder, {
+      ...bare(event),
+      id,
+      sentAt,
+      subagent,
+      takesContext,
+      model,
+      what,
+      visiting,
+      isNewWorktree,
+    });
   }
 
   /** Saves the worktrees that a command may remove. Those that get the call are saved by that, and may go too. */

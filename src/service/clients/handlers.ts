@@ -86,6 +86,7 @@ import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
+import { saveAsCheckedOut } from "../tasks/worktrees/first-save";
 import { listWorktrees } from "../tasks/worktrees/list";
 import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
@@ -196,7 +197,10 @@ export const handlers: {
   bisectStart,
   bisectProbe,
   bisectEnd,
-  agentEvent,
+  async agentEvent(engine, event, activity) {
+    if (event.isNewWorktree) await saveAsCheckedOut(engine, activity);
+    return agentEvent(engine, event, activity);
+  },
   sessionTurn,
   takeFeedback,
   comments,
