@@ -101,7 +101,7 @@ describe("what is said of a removed worktree", () => {
     const { session, folder } = await removed();
     const { store } = (await session.call("stores", {})).find((each) => each.folder === folder);
     assert.match(readFileSync(join(store, "uncommitted"), "utf8"), /new\.txt/);
-    await session.connect({ folder }).call("forget", { what: { kind: "paths", paths: ["new.txt"] } });
+    await session.connect({ folder }).call("forget", { what: { kind: "path", path: "new.txt" } });
     assert.equal(existsSync(join(store, "uncommitted")), false);
   });
 
