@@ -20,7 +20,9 @@ describe("a branch's work", () => {
     return engine.run(async () => {
       const catalog = await engine.catalog.current(new Activity());
       const line = branchLine(catalog, catalog.lineageOf(engine.store.history.head.id));
-      return catalog.all().flatMap((each) => (isOnLine(line, each) ? each.label : []));
+      return catalog
+        .all()
+        .flatMap((each) => (isOnLine(line, each) && !each.lineage.isPartial ? each.label : []));
     });
   }
 
@@ -39,6 +41,10 @@ describe("a branch's work", () => {
     "starts from the trunk when it begins at a commit that no checkpoint has seen": [
       { feat: away.feat, next: `git switch -q main; ${commit}; git switch -qc next` },
       "next",
+    ],
+    "leaves out a sibling whose commit no checkpoint has seen": [
+      { feat: "git switch -qc feat; echo work >> f", other: `${commit}; git switch -qc other main` },
+      "other",
     ],
     "goes on from the branch that was left when it has that one's commits": [
       { feat: away.feat, next: `git switch -qc next; ${commit}` },

@@ -120,6 +120,8 @@ interface Since {
   /** Git has run a command that can rewrite files. */
   hasMoved: boolean;
   hasRebased: boolean;
+  /** HEAD is on another branch. */
+  hasSwitched: boolean;
   /** Where the last such command left HEAD. Commits after it were made from the folder. */
   movedTo: string | undefined;
   /** The last commit that was made from the folder before that command. */
@@ -173,6 +175,7 @@ export function activitySince({ head, branch, stash, reflog }: Refs, mark: strin
     wasBusy: entries.some(({ message }) =>
       /^(commit \(merge\)|[^:]*\((continue|abort|skip)\))/.test(message),
     ),
+    hasSwitched: oldBranch !== undefined && oldBranch !== (branch ?? ""),
     hasRebased: entries.some(({ message }) => /^(rebase|pull[^:]*\((start|pick|finish)\))/.test(message)),
   };
 }
@@ -232,6 +235,9 @@ function writtenByGit(
     ["HEAD", ...(oldHead ? [oldHead] : []), ...(newStash ? [newStash, `${newStash}^3`] : [])],
     gone,
   );
+  // A file that was first committed since the mark is not in the old HEAD.
+  const committedNames = new Set([...committed].map((version) => version.slice(version.indexOf(" ") + 1)));
+  for (const file of gone) if (committedNames.has(file.name)) wereHeld.add(file);
   const stillHeld = heldIn(merged.length > 0 ? merged : ["HEAD"], [...wereHeld]);
   return [...atHead, ...elsewhere, ...[...wereHeld].filter((file) => !stillHeld.has(file))].map(
     ({ file }) => file,
