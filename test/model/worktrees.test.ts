@@ -168,6 +168,8 @@ describe("random work in worktrees", function () {
         const world = new World();
         try {
           shell(world.session, "git tag first");
+          // Until an agent has reported a tool call, every change is inferred to be its work.
+          await (await world.agent(0)).run("true");
           for (const step of steps) await world.take(step);
           await world.check();
         } finally {

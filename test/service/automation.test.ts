@@ -9,6 +9,8 @@ import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { summarize, useEngine } from "../support/engine";
 import { eventually } from "../host/eventually";
 import { git } from "../workspace/scanning";
+import { shell } from "../turns/rig";
+import { makeRepository } from "../worktrees/hook-rig";
 
 const TASKS = {
   ".checkpoint.json": '{"tasks": "todo.md"}',
@@ -80,6 +82,16 @@ describe("automatic checkpoints in a warm engine", () => {
     await saved(session, "added b");
     await idle();
     assert.deepEqual([await history(session), session.notices], [["user first", "auto null"], []]);
+  });
+
+  it("saves a worktree on the timer too", async () => {
+    const session = makeRepository(open({ a: "1" }));
+    shell(session, "git worktree add -q ../w");
+    await configure(session, { "auto.interval": "100ms" });
+    await session.save();
+    await warm(session);
+    const worktree = session.connect({ folder: `${session.root}/w` });
+    await eventually(async () => assert.equal((await worktree.call("list", {})).length, 1));
   });
 
   it("names a burst for the git branch that it came with", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { claude } from "../agents/hook-payloads";
+import { Cli } from "../support/cli";
 import { eventually, useEditor, type Editor } from "../support/editor";
 import type { Scratch } from "../support/scratch";
 import { sendHooks } from "./agents";
@@ -118,5 +119,14 @@ describe("The Worktrees view", () => {
     await editor.answerDialog("Recover");
     await eventually(() => assert.equal(scratch.read("../one/wait.js"), "const wait = 5;\n"));
     await store.waitFor({ state: "detached" });
+  });
+
+  it("saves one after a command in the terminal has written in it", async () => {
+    await editor.runCommand("Terminal: Create New Terminal");
+    // The editor hears of commands once the shell's integration has marked its prompt.
+    await editor.page.locator(".terminal-command-decoration").first().waitFor();
+    await editor.page.keyboard.type("echo typed > ../two/typed.txt\n");
+    const saved = () => new Cli(scratch).text(["-C", "../two", "cat", "latest", "typed.txt"]);
+    await eventually(() => assert.match(saved(), /^typed/));
   });
 });

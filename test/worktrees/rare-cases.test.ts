@@ -92,14 +92,16 @@ describe("rare cases of removed worktrees", () => {
     agent.cwd = pathOf(".worktrees/w");
     await agent.prompt("Start over");
     await agent.write("a.txt", "first\n");
-    await agent.run("cd ../.. && git worktree remove --force .worktrees/w", { stays: true });
-    await agent.run("git worktree add -q -b again .worktrees/w && cd .worktrees/w", { stays: true });
+    await agent.run("cd ../..", { stays: true });
+    await agent.run("git worktree remove -f w && git worktree add -q -b again .worktrees/w");
+    await agent.run("cd .worktrees/w", { stays: true });
     await agent.write("c.txt", "second\n");
     await agent.stop();
     assert.deepEqual(
       [await turnsIn(session, ".worktrees/w.earlier-1"), await turnsIn(session, ".worktrees/w")],
       [["Start over: a.txt"], ["Start over: c.txt"]],
     );
+    assert.deepEqual(agent.messages, []);
   });
 
   it("counts an ignored file or a submodule's as the only copy, unless the main folder has the same", async () => {

@@ -300,18 +300,18 @@ class Router implements Routes {
   ): RemovedWorktree[] {
     // With no event at its start, all that is known is that the command succeeded.
     const isReported = !started && what.kind === "command-end" && what.exitCode === 0;
-    const named = reaches
-      .flatMap(({ gone }) => gone)
-      .flatMap(({ folder, wasAdded }) => (wasAdded || isReported ? { folder, isSaved: !wasAdded } : []));
-    const seen = (started?.threatened ?? []).filter(
-      ({ folder, identity }) => Checkouts.identityOf(folder) !== identity,
-    );
-    return [...new Map([...named, ...seen].map(({ folder, isSaved }) => [folder, isSaved]))].map(
-      ([folder, isSaved]) => ({
-        folder,
-        isSaved: isSaved && Checkouts.hasStore(folder, this.journey.environment),
-      }),
-    );
+    const { environment, onNotice } = this.journey;
+    const removed = new Map<string, boolean>();
+    for (const { folder, wasAdded } of reaches.flatMap(({ gone }) => gone))
+      if (wasAdded || isReported) removed.set(folder, !wasAdded && Checkouts.hasStore(folder, environment));
+    for (const { folder, identity, isSaved } of started?.threatened ?? []) {
+      if (identity === null || Checkouts.identityOf(folder) === identity) continue;
+      // Its history has another name if a new worktree has taken its path.
+      const hasHistory =
+        Checkouts.hasStore(folder, environment) || !!Checkouts.registeredAs(identity, environment, onNotice);
+      removed.set(folder, isSaved && hasHistory);
+    }
+    return [...removed].map(([folder, isSaved]) => ({ folder, isSaved }));
   }
 
   private async originTurn(event: AgentEventInput): Promise<SessionTurn | undefined> {
