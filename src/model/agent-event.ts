@@ -117,8 +117,8 @@ const happening = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["subagent-start", "subagent-end"]), name: line.optional() }),
   /** The conversation is about to be compacted. */
   z.object({ kind: z.literal("compact") }),
-  /** The agent has made this worktree, or may be about to remove it. It is saved, and the agent gets no turn in it. */
-  z.object({ kind: z.literal("keep"), label: line, isUrgent: z.literal(true).optional() }),
+  /** Saves a worktree, and gives the agent no turn in it. With no label, the checkpoint is an automatic one. */
+  z.object({ kind: z.literal("keep"), label: line.optional(), isUrgent: z.literal(true).optional() }),
   /** Any other sign of life. It keeps a turn open, and can carry context back. */
   z.object({
     kind: z.literal("activity"),
@@ -149,6 +149,8 @@ export const agentEventSchema = z.strictObject({
   outside: z.array(outsidePlace).max(200).optional(),
   /** The prompt was given in another work tree. `turn` is its id there. */
   visiting: z.object({ turn: line, prompt: text.optional(), followUps: z.array(text).optional() }).optional(),
+  /** This call has added the worktree that it is reported to. */
+  isNewWorktree: z.boolean().optional(),
   /** The worktrees that this call has removed. */
   removed: z.array(removedWorktree).optional(),
   /** Whether the reply to this event can give the agent context. What is owed waits for one that can. */

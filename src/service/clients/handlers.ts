@@ -85,6 +85,7 @@ import { relatedStores } from "../stores/related-stores";
 import { listOrphans, relink, type Place } from "../stores/relink";
 import { listStores, removeStore } from "../stores/stores";
 import { compareWorktrees, readWorktreeFile } from "../tasks/worktrees/compare";
+import { saveAsCheckedOut } from "../tasks/worktrees/first-save";
 import { listWorktrees } from "../tasks/worktrees/list";
 import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
@@ -96,6 +97,7 @@ import {
   passOnEditorWrite,
   removalWarnings,
   saveBeforeRemoval,
+  saveWorktrees,
   withRemovedWorktrees,
 } from "../tasks/worktrees/neighbours";
 import { recoverWorktree } from "../tasks/recover-worktree";
@@ -112,7 +114,7 @@ export interface Host extends Omit<Folders, "engine"> {
   /** Makes the folder's store if it has none, and gives its engine. */
   createStore: () => Promise<Engine>;
   /** An engine for another store, which the caller closes. */
-  newEngine: (store: StoreLocation) => Engine;
+  newEngine: (store: StoreLocation, folder?: string) => Engine;
   /** For asking git without opening a store. */
   newGit: () => Git;
 }
@@ -142,6 +144,7 @@ export const handlers: {
   readWorktreeFile,
   stores: (place, _input, activity, host) => listStores(place, host.newGit(), activity),
   recoverWorktree,
+  saveWorktrees: (engine, input, activity, host) => saveWorktrees({ ...host, engine }, input, activity),
   removeStore: (place, { folder }, activity) => removeStore(place, folder, activity),
   save,
   putGraphStep,
@@ -196,7 +199,10 @@ export const handlers: {
   bisectStart,
   bisectProbe,
   bisectEnd,
-  agentEvent,
+  async agentEvent(engine, event, activity) {
+    if (event.isNewWorktree) await saveAsCheckedOut(engine, activity);
+    return agentEvent(engine, event, activity);
+  },
   sessionTurn,
   takeFeedback,
   comments,
