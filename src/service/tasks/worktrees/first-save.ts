@@ -24,7 +24,13 @@ export async function saveAsCheckedOut(engine: Engine, activity: Activity): Prom
       return void (await recorder.checkpoint(BASELINE));
     const now = snapshot.tree.hash;
     try {
-      const base = await checkoutOf(engine, engine, snapshot.git.head, trees, [now], activity);
+      const base = await checkoutOf(
+        engine,
+        engine,
+        snapshot.git.head,
+        { git: snapshot.git, trees, tree: now },
+        activity,
+      );
       const edits = withoutBareFolders(trees, now, diffTrees(trees, base.tree, now).edits);
       const undone = edits.map(({ path, before }): [string, Replacement] => {
         const bytes = isContent(before) && base.read(before.hash);
