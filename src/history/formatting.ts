@@ -15,17 +15,22 @@ const REACH = 200;
 const STRING = /"(?:\\.|[^"\\])*"|(?<![\p{L}\d])'(?:\\.|[^'\\])*'/u.source;
 const SPACING = new RegExp(`(${STRING})|\\((\\w+)\\)(?=\\s*=>)|[\\s;]+|,(?=\\s*([)\\]}]|$))`, "gu");
 const WRAPPING = new RegExp(`(${STRING})|[\\s;,()|]+`, "gu");
+/** The quotes of a property's name, and brackets around all of a value. */
+const OPTIONAL =
+  /(?<=^\s*|[{,]\s*)(["'])([A-Za-z_$][\w$]*)\1(?=:)|(?<=(?:=|\breturn) )\(([^()"']+)\)(?=;?\s*$)/g;
 
-/** Equal for lines that differ only in spaces, semicolons, kind of quotes, a trailing comma or brackets around a parameter. */
+/** Equal for lines that differ only in spaces, semicolons, kind of quotes, a trailing comma or brackets that change nothing. */
 export function keyOfLine(line: string, overlooked = SPACING): string {
   if (line.length > MAX_LINE) return line;
-  return line.replace(overlooked, (_all, string?: string, parameter?: unknown) =>
-    string
-      ? `"${string.slice(1, -1).replace(/\\(["'])/g, "$1")}"`
-      : typeof parameter === "string"
-        ? parameter
-        : "",
-  );
+  return line
+    .replace(OPTIONAL, "$2$3")
+    .replace(overlooked, (_all, string?: string, parameter?: unknown) =>
+      string
+        ? `"${string.slice(1, -1).replace(/\\(["'])/g, "$1")}"`
+        : typeof parameter === "string"
+          ? parameter
+          : "",
+    );
 }
 
 export function hasWords(line: string): boolean {

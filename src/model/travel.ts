@@ -39,7 +39,7 @@ export interface BlameLine {
   prompt: string | null;
   /** No checkpoint holds it yet. */
   isNew: boolean;
-  /** Set when its turn was in that other worktree. `checkpoint` is then the one in which git brought it here. */
+  /** Set when its turn was in that other worktree. `checkpoint` is the one in which git brought it here, or that worktree's own if the file is in it. */
   worktree?: string;
 }
 

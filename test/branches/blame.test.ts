@@ -136,6 +136,22 @@ describe("blame through git", () => {
     await assertLasting(session, [...first, "sum = [1, 2];: Second", "n = 2;: Format", "}: First"], "b");
   });
 
+  it("asks a worktree inside the folder about its own files", async () => {
+    const { session, git } = await repository(open({ ".gitignore": "trees\n" }));
+    await git("git worktree add -q trees/w");
+    const folder = session.path("trees/w");
+    const there = Object.create(session, {
+      folder: { value: folder },
+      client: { value: session.connect({ folder }) },
+    });
+    const agent = new Agent(there, "two");
+    await agent.turn("There", () => agent.write("new", "there\n"));
+    assert.deepEqual(await prompts(session, "trees/w/new"), ["there: There"]);
+    await assert.rejects(session.call("fileHistory", { path: "trees/w/new" }), {
+      message: /is in the worktree .*trees.w,/,
+    });
+  });
+
   it("finds the turn of a line that was merged from a worktree, even a removed one", async () => {
     const { session, git, add } = await repository(open());
     await add("Before", 15, "before");

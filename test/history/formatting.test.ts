@@ -40,12 +40,17 @@ export function run(items: Item[], choice: Choice, options: Options): Result {
   const changes = [
     ["x = (a + b) * c", "x = a + b * c"],
     ['say("a b")', 'say("a  b")'],
+    ['x = y ? "a" : b', "x = y ? a : b"],
     ["f(a, b)", "f(a b)"],
     ["if (a && b) {", "if (a) {"],
     ["f(a,\n  b)", "f(a, c)"],
   ];
   for (const [before, after] of changes)
     it(`takes ${after} for a change`, () => assert.deepEqual(written(before, after), [after]));
+
+  it("overlooks the quotes of a property and brackets around a whole value", () => {
+    assert.deepEqual(written(`x = (a + b);\ny = { "a": 1, 'b': 2 };`, "x = a + b;\ny = { a: 1, b: 2 };"), []);
+  });
 
   it("follows a paragraph that is wrapped again", () => {
     assert.deepEqual(written("It's one\ntwo, and it's\nthree.", "It's one two,\nand it's three.\nFour."), [

@@ -90,7 +90,7 @@ import { listWorktrees } from "../tasks/worktrees/list";
 import { namedWorktree } from "../tasks/worktrees/reach";
 import { worktreeStamps } from "../tasks/worktrees/stamps";
 import type { Git } from "../../workspace/git/git";
-import { blameAcrossWorktrees } from "../tasks/worktrees/blame";
+import { blameAcrossWorktrees, ofOwnFile } from "../tasks/worktrees/blame";
 import { knowingOtherIds, searchWorktrees } from "../tasks/worktrees/histories";
 import { doctor } from "../tasks/doctor";
 import {
@@ -191,10 +191,10 @@ export const handlers: {
   pickWorktree,
   renameThread,
   deleteThread,
-  fileHistory,
+  fileHistory: ofOwnFile(fileHistory),
   deletedFiles,
   blame: blameAcrossWorktrees,
-  lineHistory,
+  lineHistory: ofOwnFile(lineHistory),
   bisectStates,
   bisectStart,
   bisectProbe,

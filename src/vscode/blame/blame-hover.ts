@@ -27,7 +27,10 @@ export function registerBlameHover(lines: BlamedLines, column: BlameAnnotations)
     const isKnown = line?.actor.kind === "agent" || line?.actor.kind === "user" || line?.prompt;
     if (!line || !(isOnColumn || isKnown)) return undefined;
     const { folder, path } = file;
-    const saved = line.checkpoint === null ? undefined : await folder.call("show", { ref: line.checkpoint });
+    const saved =
+      line.checkpoint === null || line.worktree
+        ? undefined
+        : await folder.call("show", { ref: line.checkpoint });
     const markdown = new vscode.MarkdownString(hoverOf(line, { folder: folder.key, path }, saved?.turn?.id));
     markdown.isTrusted = { enabledCommands: Object.values(HOVER_COMMANDS) };
     return new vscode.Hover(markdown, isOnColumn ? new vscode.Range(position, position) : undefined);

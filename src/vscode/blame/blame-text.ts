@@ -13,6 +13,7 @@ export const HOVER_COMMANDS = {
   undoTurn: "checkpoint.undoTurn",
   revert: "checkpoint.revert",
   history: "checkpoint.showSelectionHistory",
+  worktree: "checkpoint.openWorktreeChanges",
 };
 
 /** "3f9a2c Claude · Add a login" */
@@ -35,7 +36,7 @@ export function hoverOf(
   const who = actor.kind === "agent" ? name : capitalized(name);
   const target = { folder: file.folder, ref: checkpoint };
   const { folder, path } = file;
-  const isOfTurn = actor.kind === "agent" && worktree === undefined;
+  const isOfTurn = actor.kind === "agent";
   const links = [
     isOfTurn
       ? link("Open Turn", HOVER_COMMANDS.review, { folder, turn: actor.turn, path })
@@ -49,7 +50,9 @@ export function hoverOf(
   return [
     `**${text(who, 100)}**${createdAt ? `, ${formatAge(createdAt)}` : ""}${where}`,
     text(prompt ?? title ?? "", 1000),
-    [text(shortId ?? "", 40), ...links].join(" · "),
+    worktree === undefined
+      ? [text(shortId ?? "", 40), ...links].join(" · ")
+      : link("Open Worktree's Changes", HOVER_COMMANDS.worktree, { folder, worktree }),
   ]
     .filter(Boolean)
     .join("\n\n");
