@@ -27,6 +27,18 @@ describe("a typed time", () => {
     assert.deepEqual(Object.fromEntries(read), meanings);
   });
 
+  it("goes back by months to the last day of a shorter one", () => {
+    const day = (text: string, now = new Date(2028, 2, 31, 9)) =>
+      formatMoment(readTime(text, now)).slice(0, 10);
+    assert.deepEqual(
+      ["1 month ago", "last month", "1 month 2 days ago", "2 months ago", "30 days ago"].map((text) =>
+        day(text),
+      ),
+      ["2028-02-29", "2028-02-29", "2028-02-27", "2028-01-31", "2028-03-01"],
+    );
+    assert.equal(day("1 year ago", new Date(2028, 1, 29, 9)), "2027-02-28");
+  });
+
   it("is refused when it is partly something else, vague, or still to come", () => {
     const refusals = {
       "": /neither/,

@@ -7,6 +7,8 @@ const EXAMPLES = "Write a time such as @2 hours ago, @yesterday, @tuesday 15:00 
 const MAX_LENGTH = 100;
 /** The library guesses an hour for these words, and a guess must not choose what is restored. */
 const VAGUE = /\b(morning|afternoon|evening|(to)?night|weekend|weekday)\b/i;
+/** The part of a span of time that is counted in months, as in "1 year 2 months" of "1 year 2 months 3 days ago". */
+const UP_TO_MONTHS = /^.*(?<![a-z])(y|yr|year|qtr|quarter|mo|mon|month)s?\b/i;
 
 export function readTime(text: string, now = new Date()): Date {
   const refuse = (why: string, advice = EXAMPLES): CheckpointError =>
@@ -33,6 +35,10 @@ export function readTime(text: string, now = new Date()): Date {
     throw refuse("does not say which day or hour");
 
   const time = start.date();
+  const months = isRelative ? UP_TO_MONTHS.exec(typed)?.[0] : undefined;
+  // The library takes 31 February for 3 March. Those days are taken off again.
+  const day = months ? casual.parseDate(`${months} ago`, now)?.getDate() : undefined;
+  if (day !== undefined && day <= 3 && now.getDate() > 28) time.setDate(time.getDate() - day);
   const isWholeDay = !hasHour && !isRelative;
   if (isWholeDay) time.setHours(0, 0, 0, 0);
   if (time > now && !/\b(this|next)\b/i.test(typed)) moveToLastOccurrence(time, start);
