@@ -63,6 +63,23 @@ describe("the work of another branch", () => {
     assert.deepEqual(await waiting(), ["+other"]);
   });
 
+  it("is undone by a restore that switches to an earlier point of its branch, until that is undone", async () => {
+    const { session, git, add } = await repository(open());
+    await git("git switch -qc feat");
+    const first = await add("First", 3, "first");
+    await add("Second", 15, "second");
+    await git(COMMIT, "git switch -q main");
+    await add("Fix", 9, "fix");
+    const undone = async () =>
+      (await session.call("turns")).flatMap((each) => (each.undone ? each.prompt : []));
+    await session.call("restore", { ref: first, switchBranch: true });
+    assert.deepEqual(await undone(), ["Second"]);
+    await session.call("undo");
+    assert.deepEqual(await undone(), []);
+    await session.call("redo");
+    assert.deepEqual(await undone(), ["Second"]);
+  });
+
   it("is not undone by a restore that only switches branch, nor by undoing that", async () => {
     const { session, add, turn } = await project();
     await add("Fix", 3, "fix");

@@ -44,14 +44,42 @@ export function isTakenBack(
   const isDeletedByTurn = (path: string): boolean =>
     record.edits.some((each) => each.path === path && !each.after);
   let isBack = false;
+  const isBackAfter = (from: Version, to: Version): boolean =>
+    takesBack(from, to) || afterWrite(isBack, verdictOf(from), verdictOf(to), known.get(to));
+
+  // A write that switches to the turn's branch is measured from the version that the branch was left with.
+  const switches = catalog.turns
+    .writesToBranches(line, editedAt)
+    .flatMap((number) => catalog.byNumber(number) ?? [])
+    .filter((write) => isOnlySwitch(engine, catalog, write));
+  const branch = switches.length > 0 ? catalog.byNumber(editedAt)?.git.branch : undefined;
+  let [inFolder, onBranch]: [Version, Version] = [null, null];
+  let visit: { safety: string | null; isBack: boolean; onBranch: Version } | undefined;
+  const passSwitchesBefore = (number: number): void => {
+    const passed = switches.splice(0, switches.filter((write) => write.number < number).length);
+    for (const { git, parent, lineage } of passed) {
+      if (branch && git.branch === branch) {
+        visit = { safety: parent, isBack, onBranch };
+        if (inFolder !== onBranch) isBack = isBackAfter(onBranch, inFolder);
+        onBranch = inFolder;
+      } else if (visit?.safety === lineage.source) ({ isBack, onBranch } = visit);
+    }
+  };
+
   for (let step = steps.shift(); step; step = steps.shift()) {
     const { number, hash, oldHash, movedTo, addsFiles } = step;
-    const write = step.isWrite && number > editedAt ? catalog.byNumber(number) : undefined;
-    const isWrite = step.isWrite && !(write && isOnlySwitch(engine, catalog, write));
+    passSwitchesBefore(number);
+    const isSwitch = switches[0]?.number === number;
+    const isWrite = step.isWrite && !isSwitch;
+    inFolder = hash;
+    if (step.branch === branch && !isSwitch) onBranch = hash;
     if (number <= editedAt) {
       if (!known.has(oldHash)) known.set(oldHash, true);
       known.set(hash, number < startedAt);
     } else if (movedTo !== undefined && !(isWrite && isDeletedByTurn(movedTo))) {
+      // The content goes along to its new name.
+      inFolder = oldHash;
+      if (step.branch === branch && !isSwitch) onBranch = oldHash;
       steps.splice(
         0,
         steps.length,
@@ -60,13 +88,11 @@ export function isTakenBack(
     } else if (!(addsFiles && isContent(edit.before) && isContent(edit.after))) {
       // A change of mode alone matters if that is all the turn changed.
       if (isWrite && hash === oldHash) isBack = isBack !== isOnlyMode(edit);
-      else if (isWrite)
-        isBack =
-          takesBack(oldHash, hash) ||
-          afterWrite(isBack, verdictOf(oldHash), verdictOf(hash), known.get(hash));
+      else if (isWrite) isBack = isBackAfter(oldHash, hash);
       known.set(hash, isBack);
     }
   }
+  passSwitchesBefore(Infinity);
   return isBack;
 }
 

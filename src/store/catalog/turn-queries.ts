@@ -7,6 +7,7 @@ import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage }
 export interface VersionStep {
   number: number;
   isWrite: boolean;
+  branch: string | null;
   hash: Hash | null;
   oldHash: Hash | null;
   movedTo?: string;
@@ -123,17 +124,25 @@ export class TurnQueries {
 
   /** Each change of one file in a line, oldest first. Deleted checkpoints count. */
   versionsOf(path: string, lineage: Lineage): VersionStep[] {
-    const sql = `SELECT c.number, c.type, x.path, x.renamed_from, x.hash, x.old_hash,
+    const sql = `SELECT c.number, c.type, c.git_branch, x.path, x.renamed_from, x.hash, x.old_hash,
         iif(x.hash IS NULL, c.record ->> '$.stats.counts.added', 0) AS added
       FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
       WHERE (x.path = ? OR x.renamed_from = ?) AND ${IN_LINEAGE} ORDER BY c.number`;
     return this.database.all(sql, [path, path, lineage]).map((row) => ({
       number: Number(row.number),
       isWrite: row.type === "restore",
+      branch: row.git_branch as string | null,
       hash: row.path === path ? (row.hash as Hash | null) : null,
       oldHash: (row.renamed_from ?? path) === path ? (row.old_hash as Hash | null) : null,
       movedTo: row.path === path ? undefined : String(row.path),
       addsFiles: Number(row.added) > 0,
     }));
+  }
+
+  /** The numbers of the writes that went to another git branch, oldest first. */
+  writesToBranches(lineage: Lineage, afterNumber: number): number[] {
+    const sql = `SELECT c.number FROM stays s CROSS JOIN checkpoints c ON c.number = s.checkpoint
+      WHERE s.checkpoint > ? AND c.type = 'restore' AND ${IN_LINEAGE} ORDER BY s.checkpoint`;
+    return this.database.all(sql, [afterNumber, lineage]).map(({ number }) => Number(number));
   }
 }
