@@ -36,5 +36,7 @@ describe("--git", () => {
       /`checkpoint (.*? --switch)`/.exec(cli.text(["restore", `@${createdAt}`, "--dry-run"])) ?? [];
     cli.text([...command.split(" "), "--yes"]);
     assert.equal(shell(session, "git status -sb"), "## feat\n M app.js\n");
+    const [{ shortId }] = await session.call("list", { branch: "main", limit: 1 });
+    assert.match(cli.run(["diff", "main"]).stderr, new RegExp(`means the thread.*${shortId}`));
   });
 });

@@ -7,6 +7,7 @@ import type { Side } from "../../model/operations";
 import { isContent } from "../../model/tree";
 import type { Turn } from "../../model/turns";
 import { formatCount, nameSome, plural } from "../../model/wording";
+import { hintAtBranches } from "../branch-hint";
 import type { CommandDefinition } from "../command";
 import { exitCodeAfterSkipping } from "../report";
 import { usageError } from "../failure";
@@ -41,6 +42,7 @@ export const diff: CommandDefinition<string[], { stat?: boolean; turn?: string; 
     const refs = invocation.beforeDashes(operands);
     const sides = turn === undefined ? sidesOf(refs) : sidesOfTurn(turn, refs);
     const paths = await invocation.paths(invocation.afterDashes);
+    await hintAtBranches(invocation, refs);
     const result = await invocation
       .call(stat || options.json ? "compare" : "patch", { ...sides, paths, ignored, withUnsaved: "public" })
       .catch((error: unknown) => {

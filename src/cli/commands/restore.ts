@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { hintAtBranches } from "../branch-hint";
 import type { CommandDefinition } from "../command";
 import { usageError } from "../failure";
 import { DRY_RUN, writeFolder, type WriteOptions } from "../folder-write";
@@ -84,6 +85,7 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
       );
     }
     const paths = await invocation.paths(operands.slice(1));
+    await hintAtBranches(invocation, [ref]);
     if (options.reapply) return reapply(invocation, ref, paths, options);
     const again = ({ source }: Outcome, ...flags: string[]): string =>
       invocation.spell(
@@ -99,7 +101,8 @@ export const restore: CommandDefinition<string[], RestoreOptions> = {
       wording: { ...wording, again },
       async alternative(plan) {
         // The warning about another branch names the other ways itself.
-        if (switchBranch || (plan.otherBranch && !plan.otherBranch.isPartial)) return undefined;
+        if (switchBranch || plan.otherBranch?.isPartial === false || plan.otherBranch?.canReapply === false)
+          return undefined;
         if (!plan.warnings.some(({ code }) => code === "GIT_MOVED")) return undefined;
         if ((await invocation.call("show", { ref: plan.source.id })).git.head === null) return undefined;
         return `To bring back only its uncommitted work instead: ${again(plan, "--reapply")}`;

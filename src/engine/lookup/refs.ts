@@ -153,7 +153,8 @@ export function lastPassing(checked: Iterable<CatalogEntry>): {
   return {};
 }
 
-function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): CheckpointError {
+function unknownRef(engine: Engine, catalog: CatalogQueries, name: string): CheckpointError {
+  const { store } = engine;
   if (catalog.byId(name)?.deleted)
     return new CheckpointError("UNKNOWN_REF", `Checkpoint ${name} was deleted.`, SEE_LIST);
   if (name.toLowerCase() === "passing") {
@@ -168,6 +169,16 @@ function unknownRef({ store }: Engine, catalog: CatalogQueries, name: string): C
       "UNKNOWN_REF",
       `No checkpoint matches "${name}": this folder has none yet.`,
       advise`Run ${{ kind: "save" }} to take one.`,
+    );
+  }
+  const [onBranch] = name
+    ? catalog.find({ branch: name, lineage: catalog.lineageOf(store.history.head?.id), limit: 1 })
+    : [];
+  if (onBranch) {
+    return new CheckpointError(
+      "UNKNOWN_REF",
+      `No checkpoint matches "${name}", which is a git branch.`,
+      `Use ${shortIdOf(engine, onBranch.id, catalog)} for the newest checkpoint on that branch.`,
     );
   }
   return new CheckpointError("UNKNOWN_REF", `No checkpoint matches "${name}".`, SEE_LIST);
