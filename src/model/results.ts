@@ -169,6 +169,9 @@ export interface OtherBranch {
   /** The restore could go to that branch instead. */
   canSwitch: boolean;
   /** The checkpoint's uncommitted work could be brought here instead. */
+  /** Why it cannot, as in "another worktree has it checked out". */
+  obstacle?: string;
+  /** The checkpoint has uncommitted work that the folder lacks. */
   canReapply: boolean;
 }
 

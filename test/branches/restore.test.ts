@@ -42,6 +42,36 @@ describe("restoring a checkpoint from another branch", () => {
     assert.equal((await session.call("restore", { ref: "start", stage: "preview" })).otherBranch, undefined);
   });
 
+  it("offers no reapply of a checkpoint that has nothing uncommitted", async () => {
+    const session = await project();
+    await session.save("clean");
+    shell(session, "git switch -q feat");
+    const { otherBranch, warnings } = await session.call("restore", { ref: "clean", stage: "preview" });
+    assert.equal(otherBranch.canReapply, false);
+    assert.deepEqual(
+      remediesIn(warnings[0].advice).map(({ kind }) => kind),
+      ["restoreOnBranch"],
+    );
+
+    shell(session, "git branch -qD main; git stash clear; git reflog expire --expire=now --all; git prune");
+    assert.equal(
+      (await session.call("restore", { ref: "clean", stage: "preview" })).otherBranch.canReapply,
+      false,
+    );
+  });
+
+  it("names the newest checkpoint of a branch that is given as a REF", async () => {
+    const session = await project();
+    const { shortId } = await session.call("show", { ref: "draft" });
+    await assert.rejects(switching(session, "feat"), { message: /git branch/, hint: new RegExp(shortId) });
+  });
+
+  it("says why it cannot switch for some paths", async () => {
+    await assert.rejects(open().call("restore", { ref: "latest", switchBranch: true, paths: ["a"] }), {
+      message: /switch of branch changes the whole folder/,
+    });
+  });
+
   it("goes to that branch, moves none, and pins the work that it leaves", async () => {
     const session = await project();
     shell(session, "echo staged >> notes.md; git add notes.md; echo new > new.txt");

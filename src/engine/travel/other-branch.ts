@@ -1,7 +1,7 @@
 // Restoring a checkpoint that was taken on another git branch: saying so, and going to that branch with it.
 import { diffTrees } from "../../history/tree-diff";
 import type { GitPosition } from "../../model/checkpoint";
-import { CheckpointError, warning } from "../../model/errors";
+import { CheckpointError, hasCode, warning } from "../../model/errors";
 import { BRANCHES, tipsOf, type RepositoryState } from "../../model/git-state";
 import { advise, joinAdvice, type Advice } from "../../model/remedy";
 import type { OtherBranch, Warning } from "../../model/results";
@@ -47,7 +47,7 @@ export function onPresentBranch(
   engine: Engine,
   source: CatalogEntry,
   current: Snapshot,
-  reader: ObjectReader,
+  { trees, reader }: { trees: Trees; reader: ObjectReader },
   { isPartial, hasChoices }: { isPartial: boolean; hasChoices: boolean },
 ): Pick<Target, "otherBranch" | "gitMoved"> {
   const [there, here] = [placeOf(source.git), placeOf(current.git)];
@@ -57,7 +57,8 @@ export function onPresentBranch(
     current: current.git.branch,
     isPartial,
     canSwitch: typeof states === "object",
-    canReapply: source.git.head !== null && engine.git.mayRun,
+    ...(typeof states === "string" && { obstacle: states }),
+    canReapply: engine.git.mayRun && hasWorkToReapply(engine, source, current, trees, reader),
   };
   const ref = shortIdOf(engine, source.id);
   const ways: Advice[] = [];
@@ -170,6 +171,31 @@ function switched(now: RepositoryState, then: RepositoryState): RepositoryState 
     staged: id === then.head.id && !then.busy ? then.staged : [],
     config: then.config,
   };
+}
+
+/** Whether the checkpoint has anything that neither its commit nor the folder has. */
+function hasWorkToReapply(
+  { git, folder }: Engine,
+  { git: { head }, tree }: CatalogEntry,
+  current: Snapshot,
+  trees: Trees,
+  reader: ObjectReader,
+): boolean {
+  if (head === null || tree === null) return false;
+  let committed: CommitFiles["files"];
+  try {
+    committed = new CommitFiles(git, folder, head).files;
+  } catch (error) {
+    // A reapply needs the commit, and a restore does not.
+    if (hasCode(error, "GIT_UNAVAILABLE")) return false;
+    throw error;
+  }
+  return diffTrees(trees, current.tree.hash, tree).edits.some(({ path, after }) => {
+    const file = committed.get(path);
+    if (!isContent(after)) return file !== undefined && file.kind !== "submodule";
+    const bytes = file && reader.holds(after.hash) && unlessDamaged(() => reader.get(after.hash));
+    return !file || !bytes || !blobIds(bytes, file.id.length / 2).includes(file.id);
+  });
 }
 
 /** Of the files that a write changes, those that are not as HEAD has them. */

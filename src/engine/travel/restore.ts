@@ -51,8 +51,15 @@ export async function restore(
       "Choose one or the other.",
     );
   }
-  if ((git || switchBranch) && (only === "context" || !new Scope(paths).isEverything))
-    throw gitNeedsAllFiles();
+  const isPart = only === "context" || !new Scope(paths).isEverything;
+  if (git && isPart) throw gitNeedsAllFiles();
+  if (switchBranch && isPart) {
+    throw new CheckpointError(
+      "INVALID_INPUT",
+      `A switch of branch changes the whole folder, so it cannot restore only ${only === "context" ? "the context" : nameSome(paths)}.`,
+      "Leave out the switch to restore just that on the present branch, or switch and restore everything.",
+    );
+  }
   if (formerPath !== undefined && (paths.length !== 1 || [formerPath, ...paths].includes(""))) {
     throw new CheckpointError(
       "INVALID_INPUT",
@@ -132,10 +139,16 @@ export function restoring(
           : saved !== null &&
             !git &&
             isOthersWork(engine, catalog, source) &&
-            onPresentBranch(engine, source, current, reader, {
-              isPartial: !isWhole,
-              hasChoices: switchBranch !== undefined,
-            });
+            onPresentBranch(
+              engine,
+              source,
+              current,
+              { trees, reader },
+              {
+                isPartial: !isWhole,
+                hasChoices: switchBranch !== undefined,
+              },
+            );
       return {
         tree: revealing(trees, { project: tree ?? undefined, full: full ?? undefined }, asked) ?? from,
         ignored: full ? { from, wasIgnored, left: full } : undefined,

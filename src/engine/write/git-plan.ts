@@ -111,7 +111,7 @@ export function gitNeedsAllFiles(): CheckpointError {
   return new CheckpointError(
     "INVALID_INPUT",
     "Git's state goes back only with all of the files, which must agree with HEAD.",
-    "Leave out git, or the choice of a part.",
+    "Take back all of the files with it, or leave git as it is.",
   );
 }
 

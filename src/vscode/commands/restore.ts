@@ -11,6 +11,7 @@ import type { ReviewPanels } from "../review/review-panels";
 import type { Notifier } from "../ui/notifier";
 import { askInDialog, cancelled } from "../ui/questions";
 import { runCommand } from "../ui/run-command";
+import { askHowToRestore, REAPPLY } from "../writes/other-branch-question";
 import type { FolderWrite } from "../writes/report";
 import { describePreview, isOverAnotherProject, WITH_GIT, WITH_IGNORED } from "../writes/write-text";
 import type { Confirm, Plan, Write, Writer } from "../writes/writer";
@@ -21,7 +22,8 @@ import { chooseByFolder } from "./choose-folder";
 import type { Commands } from "./register";
 
 const NARROWER = { "Files Only": "files", "Context Only": "context" } as const;
-const REAPPLY = "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
+const ABOUT_REAPPLY =
+  "Reapply instead keeps what was committed since, and brings back only what was uncommitted.";
 
 interface Request extends Pick<Arguments, "only" | "path" | "confirm" | "ignored" | "git" | "switchBranch"> {
   /** What `path` is called in the checkpoint. */
@@ -74,7 +76,28 @@ export function restoreCommands(
         ),
     }));
 
+    async function reapplyInstead(plans: readonly Plan[]): Promise<never> {
+      for (const { folder, outcome } of plans)
+        await runCommand("reapply", { folder: folder.key, ref: outcome.source.id, only, path });
+      throw cancelled();
+    }
+
+    let hasAskedHow = false;
     const confirm: Confirm = async (plans, leads) => {
+      const branches = plans.flatMap(({ outcome: { otherBranch } }) =>
+        otherBranch?.isPartial === false ? otherBranch : [],
+      );
+      const isFromOtherBranch = branches.length > 0;
+      if (isFromOtherBranch && !hasAskedHow) {
+        hasAskedHow = true;
+        const way = await askHowToRestore(subject, branches);
+        if (way === REAPPLY)
+          await reapplyInstead(plans.filter(({ outcome }) => outcome.otherBranch?.canReapply));
+        if (way === SWITCH_AND_RESTORE) {
+          for (const { folder, outcome } of plans) if (outcome.otherBranch?.canSwitch) switching.add(folder);
+          return "replan";
+        }
+      }
       const files = plans.some(({ outcome }) => changesFiles(outcome) || changesGit(outcome));
       const context = plans.some(({ outcome }) => changesContext(outcome));
       const mustTell = plans.some(
@@ -98,20 +121,13 @@ export function restoreCommands(
         ({ folder, outcome }) =>
           vscode.workspace.isTrusted &&
           !switching.has(folder) &&
+          outcome.otherBranch?.canReapply !== false &&
           outcome.warnings.some(({ code }) => code === "GIT_MOVED"),
       );
-      const switchable = plans.filter(({ outcome }) => outcome.otherBranch?.canSwitch);
-      const isFromOtherBranch = plans.some(({ outcome }) => outcome.otherBranch?.isPartial === false);
-      const reapply = moved.length > 0 ? ["Reapply…"] : [];
+      const reapply = moved.length > 0 ? [REAPPLY] : [];
       // The first button is the one that Enter presses, and must not mix two branches' files.
       const buttons = isFromOtherBranch
-        ? [
-            ...(switchable.length > 0 ? [SWITCH_AND_RESTORE] : []),
-            ...reapply,
-            "Show Changes",
-            "Restore Here",
-            ...offers,
-          ]
+        ? ["Show Changes", "Restore Here", ...offers]
         : [
             ...(files || context || offers.length === 0
               ? [switching.size > 0 ? "Switch and Restore" : "Restore"]
@@ -126,29 +142,19 @@ export function restoreCommands(
       const choice = await askInDialog({
         question: isOverAnotherProject(plans)
           ? `This looks like a different project. Restore ${subject} over it?`
-          : `Restore ${subject}${isFromOtherBranch ? " from another branch" : ""}?`,
+          : `Restore ${subject}${isFromOtherBranch ? " on this branch" : ""}?`,
         paragraphs: [
           describePreview(plans, { leads, notes }),
-          moved.length > 0 && !isFromOtherBranch && REAPPLY,
+          moved.length > 0 && !isFromOtherBranch && ABOUT_REAPPLY,
         ],
         buttons,
       });
-      if (choice === SWITCH_AND_RESTORE) {
-        for (const { folder } of switchable) switching.add(folder);
-        return "replan";
-      }
       if (choice === WITH_GIT) switching.clear();
       if (choice === "Show Changes") {
         await showChanges(plans, request);
         throw cancelled();
       }
-      if (choice === "Reapply…") {
-        for (const { folder, outcome } of moved) {
-          const same = { folder: folder.key, ref: outcome.source.id, only, path };
-          await runCommand("reapply", same);
-        }
-        throw cancelled();
-      }
+      if (choice === REAPPLY) await reapplyInstead(moved);
       if (choice in NARROWER) only = NARROWER[choice as keyof typeof NARROWER];
       ignored = choice === WITH_IGNORED || (ignored && only !== "context");
       git = choice === WITH_GIT || (git && only !== "context");

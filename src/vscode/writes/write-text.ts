@@ -60,7 +60,7 @@ export function describePreview(
     plans.flatMap(({ folder, outcome }) =>
       outcome.warnings
         .filter(isWanted)
-        .map((warning) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${problemText(warning)}`),
+        .map((warning) => `⚠ ${nameFolders ? `${folder.name}: ` : ""}${textOfWarning(warning, outcome)}`),
     );
   const warnings = warningsOf((warning) => !isReplacement(warning));
   const sections = plans.map(({ folder, outcome }) =>
@@ -84,6 +84,12 @@ export function describePreview(
     ...conversation,
     ...wayBack,
   ].join("\n\n");
+}
+
+/** The other ways to restore from another branch were offered in the question before. */
+function textOfWarning(warning: Warning, { otherBranch }: Outcome): string {
+  const wasAsked = warning.code === "GIT_MOVED" && (otherBranch?.canSwitch || otherBranch?.canReapply);
+  return (wasAsked && warning.cause) || problemText(warning);
 }
 
 /** A rewind says for itself what becomes of the conversation, and a recovery takes nothing back. */
@@ -143,10 +149,12 @@ function describePlan(outcome: Outcome, listsFiles: boolean): string[] {
 
 /** Each is a paragraph of its own. */
 function describeGit({ git, otherBranch }: Outcome): string[] {
-  const offer = otherBranch?.canSwitch
-    ? `"${WITH_GIT}" would instead put all of git back as it was then:`
-    : `Git stays as it is. Only "${WITH_GIT}" would:`;
   const { changes, left, notes } = summarizeGit(git);
+  if (otherBranch && !git?.isIncluded)
+    return changes.length > 0
+      ? [`\n"${WITH_GIT}" shows how all of git could be put back as it was then.`]
+      : [];
+  const offer = `Git stays as it is. Only "${WITH_GIT}" would:`;
   const list = (heading: string, items: string[]): string[] =>
     items.length > 0 ? [`${heading}\n${listSome(items.map((item) => `• ${item}`))}`] : [];
   return [
