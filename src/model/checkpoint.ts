@@ -14,6 +14,10 @@ export const BURST_LABEL = "Outside changes";
 /** How that label begins instead, when git has gone to another branch. */
 export const SWITCH_LABEL = "Git switched to ";
 
+/** What git did since the checkpoint before: it made a stash, popped one, or renamed the present branch. */
+export const GIT_EVENTS = ["stash", "pop", "rename"] as const;
+export type GitEvent = (typeof GIT_EVENTS)[number];
+
 /** Both are null outside a repository; `branch` on a detached HEAD; `head` before the first commit. */
 export interface GitPosition {
   branch: string | null;
@@ -65,6 +69,7 @@ export interface Checkpoint extends SessionState {
   isRebase: boolean;
   /** Set when it is the first since a switch of branch that has a row, with how many of its changes git made. */
   switched?: { changeCount: number };
+  gitEvent?: GitEvent;
   transcript: Transcript | null;
   /** Set when it is a step of a graph. One that is waiting was interrupted, and has not been resumed. */
   graph?: GraphAddress & { isWaiting: boolean; hasFiles: boolean };

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { countOwnChanges, partChanges } from "../../src/model/checkpoint";
 import type { InputOf } from "../../src/model/operations";
+import { titleOf } from "../../src/model/wording";
 import { factsOfRow, sizeOfRow, titleOfRow } from "../../src/model/wording/history-rows";
 import { summarize, useEngine, type Session } from "../support/engine";
 import { Agent, saveInEditor, shell } from "../turns/rig";
@@ -100,6 +101,25 @@ describe("the history's rows, with git's branches", () => {
     assert.deepEqual((await session.call("turnChanges", { ref: turn })).others, []);
     const steps = await session.call("steps", { row: turn, limit: 10 });
     assert.equal(Math.max(...steps.map(countOwnChanges)), 1);
+  });
+
+  it("name a switch, a stash, a pop and a renamed branch, as the checkpoint's own title does", async () => {
+    const session = await twoBranches(open());
+    const titled = {
+      "git switch -q feat": "Switched to feat",
+      "echo draft >> app.js": "Automatic checkpoint",
+      "git stash -q": "Git stash",
+      "git stash pop -q": "Git stash pop",
+      "git stash -q; git stash apply -q": "Automatic checkpoint",
+      "git stash drop -q; echo edit >> notes.md": "Automatic checkpoint",
+      "git branch -m feature2": "Branch renamed to feature2",
+    };
+    for (const [command, title] of Object.entries(titled)) {
+      shell(session, command);
+      await session.call("save", { type: "auto" });
+      assert.equal(titleOf(await session.call("show", { ref: "latest" })), title, command);
+    }
+    assert.equal((await titles(session))[0], "Branch renamed to feature2: 0");
   });
 
   it("treat a detached HEAD as a place of its own, and a rebase as its branch's work", async () => {

@@ -16,7 +16,7 @@ describe("git's branches in the editor", () => {
       "git switch -qc feat; for n in $(seq 30); do echo $n > $n.js; done; git add .; git commit -qm more; echo draft >> 1.js",
     );
     const { createdAt } = await save("Draft of the feature");
-    shell("git stash -q; git switch -q main");
+    shell("git stash -q; git switch -q main; echo mine > z.js");
     await runCli(scratch, "save", "--type", "auto");
     shell("echo fix >> app.js");
     const gone = await save("Gone");
@@ -30,7 +30,11 @@ describe("git's branches in the editor", () => {
     await editor.treeRows("Switched to main").waitFor();
     assert.equal(await editor.treeRows("Draft of the feature").count(), 0);
     await editor.expand("Other branches");
-    await editor.treeRows("Draft of the feature").waitFor();
+    await editor.treeRows(/Draft of the feature\s*feat · /).waitFor();
+    await editor.treeRows(/Today\s*on main/).waitFor();
+    await editor.treeRows("Switched to main").click();
+    await editor.webview().getByText("mine").waitFor();
+    await editor.screenshot("branches-rows");
 
     await editor.runCommand("Checkpoint: Restore");
     const shown = async () => (await editor.quickPickRows().allInnerTexts()).join("|");
@@ -48,6 +52,13 @@ describe("git's branches in the editor", () => {
 
     await editor.dialog().getByText("from another branch?").waitFor();
     await editor.screenshot("branches-question");
+    await editor.answerDialog("Restore Here…");
+    await editor.dialog().getByText("on this branch?").waitFor();
+    await editor.screenshot("branches-here");
+    await editor.answerDialog("Cancel");
+    await editor.runCommand("Checkpoint: Restore");
+    await editor.pick("Draft of the feature");
+    await editor.dialog().getByText("from another branch?").waitFor();
     await editor.page.keyboard.press("Enter");
     await editor.dialog().getByText("Work left on main").waitFor();
     await editor.screenshot("branches-switch");

@@ -10,8 +10,16 @@ import {
 import { explain } from "../../model/errors";
 import type { Warning } from "../../model/results";
 import type { SessionState } from "../../model/session-state";
-import { clip, describePhase, formatCount, plural, titleOf, whySkipped } from "../../model/wording";
-import { describeSwitch } from "../../model/wording/branches";
+import {
+  clip,
+  describeBranchChange,
+  describePhase,
+  describeSwitch,
+  formatCount,
+  plural,
+  titleOf,
+  whySkipped,
+} from "../../model/wording";
 import type { Gate } from "../../model/workflow";
 import { forAgent } from "./remedies";
 
@@ -30,14 +38,14 @@ export function pathText(path: string): string {
 }
 
 export function checkpointLine(checkpoint: Checkpoint): string {
-  const { shortId, createdAt, type, workflow, check, turn, git, switched } = checkpoint;
+  const { shortId, createdAt, type, workflow, check, turn, label, switched } = checkpoint;
   const phase = describePhase(workflow);
   return [
     shortId,
     createdAt.replace(/\.\d+/, ""),
     type,
-    clip(titleOf(checkpoint), 120),
-    switched && describeSwitch(git, switched.changeCount),
+    clip(titleOf(switched ? { type, label } : checkpoint), 120),
+    switched && describeBranchChange(checkpoint, switched.changeCount),
     plural(countOwnChanges(checkpoint), "change"),
     phase && clip(phase, 60),
     turn && clip(turn.agent, 30),

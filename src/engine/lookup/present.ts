@@ -71,6 +71,7 @@ export function presenter(
     ...(record.isEditorSave && { isEditorSave: true }),
     isRebase: record.gitActivity.isRebase ?? false,
     ...switchOf(record, catalog),
+    ...(record.gitActivity.event && { gitEvent: record.gitActivity.event }),
     transcript:
       record.transcript && !engine.store.objects.isWithheld(record.transcript.hash)
         ? record.transcript

@@ -15,6 +15,7 @@ import { treesIn, type Snapshot } from "../capture/snapshot";
 import { isNewGitState } from "../capture/git-state";
 import { isSwitchApart } from "../lookup/branch-line";
 import { actorOfGitChange } from "../lookup/git-actor";
+import { gitEventBetween } from "../lookup/git-event";
 import type { Actor, CheckpointTurn, Transcript } from "../../model/agents";
 import {
   actorsOfWrite,
@@ -178,6 +179,9 @@ export function draftCheckpoint(
         mark: made.gitMark ?? undefined,
         isRebase: made.isRebase || undefined,
         isApart: isApart || undefined,
+        event: part.isFirst
+          ? undefined
+          : gitEventBetween(engine, objects.reader, [head?.gitState, gitState], changes),
         ranGit: claim?.ranGit || undefined,
         actor: made.gitActor,
       },

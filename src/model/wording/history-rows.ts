@@ -4,8 +4,7 @@ import { countOwnChanges } from "../checkpoint";
 import type { HistoryRow, TurnSummary } from "../history-rows";
 import { baseName } from "../paths";
 import type { Check } from "../workflow";
-import { describeSwitch } from "./branches";
-import { clip, formatCount, nameSome, plural, titleOf } from "./index";
+import { clip, describeBranchChange, formatCount, nameSome, plural, titleOf } from "./index";
 
 export const CHANGED_GIT = "changed git";
 
@@ -16,7 +15,7 @@ export function titleOfRow({ kind, last, stepCount, turn, saves }: HistoryRow): 
   if (turn) return clip(turn.prompt ?? "", 100) || `${titleOfAgent(turn.agent)} turn`;
   if (saves)
     return saves.saveCount > 0 ? plural(saves.saveCount, "save") : `${formatCount(stepCount)} automatic`;
-  if (kind === "switch") return describeSwitch(last.git);
+  if (kind === "switch") return describeBranchChange(last);
   return kind === "rebase" ? "Git rebase" : titleOf(last);
 }
 

@@ -1,5 +1,5 @@
 // Phrases that the editor, its page and the command line share, so that they say the same thing.
-import type { Checkpoint, Skipped } from "../checkpoint";
+import { BURST_LABEL, type Checkpoint, type GitPosition, type Skipped } from "../checkpoint";
 import type { Progress } from "../activity";
 import type { Workflow } from "../session-state";
 import type { Check } from "../workflow";
@@ -76,8 +76,31 @@ const UNLABELLED: Record<Checkpoint["type"], string> = {
   restore: "Restore",
 };
 
-export function titleOf({ label, type }: Pick<Checkpoint, "label" | "type">): string {
+type Titled = Pick<Checkpoint, "label" | "type"> & Partial<Pick<Checkpoint, "git" | "switched" | "gitEvent">>;
+
+/** One that nobody named is called after what git did, if that is known. */
+export function titleOf({ label, type, git, switched, gitEvent }: Titled): string {
+  if (label === null ? type === "auto" : label === BURST_LABEL && type === "step") {
+    if (git && (switched || gitEvent === "rename")) return describeBranchChange({ git, gitEvent });
+    if (gitEvent) return gitEvent === "pop" ? "Git stash pop" : "Git stash";
+  }
   return label ?? UNLABELLED[type];
+}
+
+/** "Switched to feat", and with a count of what git changed for it, "Switched to feat (120 files)". */
+export function describeSwitch({ branch, head }: GitPosition, count = 0): string {
+  const files = count > 0 ? ` (${plural(count, "file")})` : "";
+  return `Switched to ${branch === null ? `commit ${head?.slice(0, 7)}` : clip(branch, 100)}${files}`;
+}
+
+/** Of the first checkpoint on a branch: the switch, or "Branch renamed to feat". */
+export function describeBranchChange(
+  { git, gitEvent }: Pick<Checkpoint, "git" | "gitEvent">,
+  count = 0,
+): string {
+  return gitEvent === "rename"
+    ? `Branch renamed to ${clip(git.branch ?? "", 100)}`
+    : describeSwitch(git, count);
 }
 
 /** Of the turn that a checkpoint is in. With agents in parallel, the active context may be another session's. */

@@ -1,6 +1,6 @@
 // What the journal holds: each record's schema, and the type inferred from it. See the format page in docs/.
 import * as z from "zod";
-import { CHECKPOINT_TYPES } from "../../model/checkpoint";
+import { CHECKPOINT_TYPES, GIT_EVENTS } from "../../model/checkpoint";
 import type { BothTrees } from "../../model/tree";
 import { WRITE_KINDS } from "../../model/writes";
 import {
@@ -125,6 +125,7 @@ export const checkpointShape = contents.extend({
     isRebase: flag,
     /** Git has gone to a branch that lacks the commit which it left. */
     isApart: flag,
+    event: z.enum(GIT_EVENTS).optional(),
     /** It ends an agent's command in which git may have written files. */
     ranGit: flag,
     /** Set if an agent changed `gitState`. */

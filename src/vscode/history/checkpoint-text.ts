@@ -5,6 +5,7 @@ import { continueFrom } from "../../model/session-state";
 import {
   checkHeadline,
   clip,
+  describeBranchChange,
   describePhase,
   formatAge,
   formatBytes,
@@ -12,7 +13,6 @@ import {
   plural,
   titleOf,
 } from "../../model/wording";
-import { describeSwitch } from "../../model/wording/branches";
 import { quote } from "../ui/plain-text";
 import { CHECK_LOOKS, describeCheck } from "./check-text";
 
@@ -88,7 +88,7 @@ export function tooltipOf(checkpoint: Checkpoint): string {
     Holds: `${files} (${formatBytes(checkpoint.sizeBytes)} added to the store)`,
     Skipped: skippedCount > 0 ? plural(skippedCount, "path") : null,
     Git: [git.branch, git.head?.slice(0, 8)].filter(Boolean).join(" at "),
-    Switch: checkpoint.switched && describeSwitch(git, checkpoint.switched.changeCount),
+    Switch: checkpoint.switched && describeBranchChange(checkpoint, checkpoint.switched.changeCount),
     Imported: checkpoint.arrivedAt && new Date(checkpoint.arrivedAt).toLocaleString(),
     Id: checkpoint.shortId,
   };

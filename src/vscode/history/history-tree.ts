@@ -7,7 +7,7 @@ import type { TrackedFolder } from "../folders/tracked-folder";
 import { plainText } from "../ui/plain-text";
 import { RowTree } from "../ui/row-tree";
 import { base, errorRow, noteRow, type Row } from "../ui/rows";
-import { otherBranchesRow, sectionsByBranch, switchRow, withBranch } from "./branch-rows";
+import { otherBranchesRow, sectionsByBranch, switchRow, withBranch, withPresentBranch } from "./branch-rows";
 import { foldedRow, otherChangeRow, ownChangeRow, partRow, unsureRow } from "./folded-rows";
 import { graphRunRow, graphSectionRow } from "./graph-rows";
 import { Recounts } from "./recounts";
@@ -67,11 +67,13 @@ export class HistoryTree extends RowTree {
       ...problem,
       ...this.graphRows(folder),
       ...(listed.length === 0 && branch ? [noteRow(folder, `No checkpoints on ${branch} yet`)] : []),
-      ...sections.map((section) =>
-        rows.sectionRow(folder, section, hasMore && (by === "session" || section === sections.at(-1)), () =>
+      ...sections.map((section) => {
+        const isCutOff = hasMore && (by === "session" || section === sections.at(-1));
+        const heading = rows.sectionRow(folder, section, isCutOff, () =>
           Promise.all(section.rows.map((row) => this.historyRow(folder, row, namesBranches))),
-        ),
-      ),
+        );
+        return namesBranches ? withPresentBranch(folder, heading, section) : heading;
+      }),
       ...(hasMore ? [this.moreRow(folder.key)] : []),
       ...(hasOthers ? [otherBranchesRow(folder, () => this.otherBranchRows(folder))] : []),
     ];
@@ -84,7 +86,7 @@ export class HistoryTree extends RowTree {
     return [
       ...sectionsByBranch(listed).map((section) =>
         rows.sectionRow(folder, section, next !== null, () =>
-          Promise.all(section.rows.map((row) => this.historyRow(folder, row, false))),
+          Promise.all(section.rows.map((row) => this.historyRow(folder, row, true))),
         ),
       ),
       ...(next === null ? [] : [this.moreRow(list)]),

@@ -1,6 +1,7 @@
 // Has the engine compare two sides, and gathers what the review page shows with that.
 import { basename } from "node:path";
 import type { CallOptions } from "../../model/activity";
+import { partChanges, type Change } from "../../model/checkpoint";
 import type { HistoryRow } from "../../model/history-rows";
 import type { Side } from "../../model/operations";
 import type { Waiting } from "../../model/pages/waiting";
@@ -23,13 +24,14 @@ export async function compareForPage(
   const { signal } = options;
   if (isPending(sides)) await host.pending.refresh();
   const pending = host.pending.review();
-  const comparison = await client.call(
+  const compared = await client.call(
     "compare",
     isPending(sides) ? sides : { ...sides, ignored: true, withUnsaved: "all" },
     options,
   );
   const { from, to } = sides;
   const isOwnChange = from.kind === "parent" && to.kind === "checkpoint" && from.ref === to.ref;
+  const comparison = isOwnChange ? await withSwitchLast(client, compared, signal) : compared;
   const isOwnTurn = from.kind === "beforeTurn" && to.kind === "afterTurn";
   const rowOf = async ({ checkpoint }: ComparedSide): Promise<HistoryRow | null> =>
     checkpoint && client.call("rowOf", { ref: checkpoint.id }, { signal });
@@ -55,6 +57,20 @@ export async function compareForPage(
     gateTitles: Object.fromEntries(overview.gates.map(({ id, text }) => [id, text])),
   };
   return new ShownReview(client, pinned(sides, comparison), review, feed);
+}
+
+/** The edits that came with a switch of branch must not be lost among the files that git wrote. */
+async function withSwitchLast(
+  client: FolderClient,
+  comparison: Comparison,
+  signal: AbortSignal | undefined,
+): Promise<Comparison> {
+  const { checkpoint } = comparison.to;
+  if (!checkpoint?.switched) return comparison;
+  const { ofSwitch } = partChanges(await client.call("show", { ref: checkpoint.id }, { signal }));
+  const paths = new Set(ofSwitch.map(({ path }) => path));
+  const rankOf = ({ path, ignored }: Change): number => (ignored ? 2 : Number(paths.has(path)));
+  return { ...comparison, changes: comparison.changes.toSorted((a, b) => rankOf(a) - rankOf(b)) };
 }
 
 /** The page of what waits, with a newer list of files. */
