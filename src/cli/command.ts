@@ -18,6 +18,8 @@ export interface CommandDefinition<
   /** The shape of what `--json` prints, in the words of the reference's "For scripts". */
   json?: string;
   options?: Option[];
+  /** Said to someone who names a subcommand that it does not have. */
+  otherwise?: string;
   subcommands?: CommandDefinition[];
   /** Without it, one of the subcommands has to be named. */
   run?(invocation: Invocation, operands: Operands, options: Options): Promise<Report>;

@@ -31,6 +31,18 @@ export function usageError(message: string, advice: Advice): CheckpointError {
   return new CheckpointError("INVALID_INPUT", message, advice);
 }
 
+export function unknownSubcommand(
+  word: string,
+  invoked: string,
+  { subcommands = [], otherwise }: { subcommands?: readonly { name: string }[]; otherwise?: string },
+): CheckpointError {
+  const names = `Its commands are: ${subcommands.map(({ name }) => name).join(", ")}.`;
+  return usageError(
+    `\`${invoked}\` has no command "${hidePasswords(word)}".`,
+    otherwise ? `${names} ${otherwise}` : names,
+  );
+}
+
 /** `invoked` is what to type before `--help`, such as `checkpoint save`. */
 export function explainParserError({ code, message }: CommanderError, invoked: string): CheckpointError {
   const help = `Run \`${invoked} --help\` to see how it is used.`;

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import type { CommandDefinition, CommandGroup } from "./command";
-import { explainParserError, failureReport } from "./failure";
+import { explainParserError, failureReport, unknownSubcommand } from "./failure";
 import { overviewOf } from "./help";
 import { Invocation, type GlobalOptions } from "./invocation";
 import { EXIT, type Report } from "./report";
@@ -74,7 +74,15 @@ function parse(groups: readonly CommandGroup[], args: string[]): Parsed {
     for (const option of definition.options ?? []) command.addOption(option);
     for (const subcommand of definition.subcommands ?? []) declare(command, subcommand);
     const run = definition.run?.bind(definition);
-    if (run) command.action(() => void (parsed.chosen = { run, command }));
+    if (!run) return;
+    // Any word after such a command was meant as one of its subcommands.
+    const takesOnlySubcommands = !!definition.subcommands && !definition.operands;
+    command.allowExcessArguments(takesOnlySubcommands).action(() => {
+      const [word] = command.args;
+      if (takesOnlySubcommands && word !== undefined)
+        throw unknownSubcommand(word, parsed.invoked, definition);
+      parsed.chosen = { run, command };
+    });
   }
   for (const definition of groups.flatMap(({ commands }) => commands)) declare(program, definition);
   // Only now, since a command takes over the settings that its parent has when it is made.

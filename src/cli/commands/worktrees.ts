@@ -73,6 +73,7 @@ export const worktrees: CommandDefinition<[]> = {
     pickWorktree,
     recoverWorktree,
   ],
+  otherwise: "Git itself adds and removes them: `git worktree add`, `git worktree remove`.",
   run: list,
 };
 

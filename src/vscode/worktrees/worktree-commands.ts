@@ -59,14 +59,14 @@ export function worktreeCommands(
 
     async compareWorktrees(given) {
       const folder = await folderMeant(given);
-      const to = await chooseWorktree(folder, given.worktree, {
+      const from = await chooseWorktree(folder, given.worktree, {
         placeHolder: "Choose a worktree to compare",
         offers: () => true,
         ifNone: NO_OTHER,
       });
-      const from = await chooseWorktree(folder, given.other, {
-        placeHolder: `Choose the worktree to compare ${nameOfWorktree(to)} with`,
-        offers: (each) => each.folder !== to.folder,
+      const to = await chooseWorktree(folder, given.other, {
+        placeHolder: `Choose the worktree to compare ${nameOfWorktree(from)} with`,
+        offers: (each) => each.folder !== from.folder,
         ifNone: NO_OTHER,
       });
       return showComparison(folder, { from, to }, notifier);
