@@ -68,7 +68,7 @@ async function versionsOf(
     styled("cyan", checkpoint.shortId),
     ...(hasBranches ? [nameOfBranch(checkpoint.git) ?? "-"] : []),
     formatAge(checkpoint.createdAt),
-    change.actor ? nameOfActor(change.actor) : "-",
+    checkpoint.merged ? "(brought in)" : change.actor ? nameOfActor(change.actor) : "-",
     ...describeChange(change).slice(0, wasRenamed ? 2 : 1),
     gone ? styled("dim", `(${GONE_WORDS[gone]})`) : abridged(titleOfWork(checkpoint)),
   ]);
@@ -89,6 +89,9 @@ async function versionsOf(
         most,
       ),
       "",
+      ...(versions.slice(0, most).some(({ checkpoint }) => checkpoint.merged)
+        ? [`For the turns whose work a pick or a merge brought in: ${invocation.spell("blame", { path })}`]
+        : []),
       ...(lines ? howToSee(invocation, versions) : howToGet(invocation, path, versions, hasChanged)),
     ],
   };

@@ -8,6 +8,7 @@ import type { Status } from "../../model/results";
 import { isContent } from "../../model/tree";
 import { formatAge, plural, titleOf } from "../../model/wording";
 import { describeSwitch } from "../../model/wording/branches";
+import { OUTDATED_CHECK } from "../../model/wording/worktrees";
 import type { CommandDefinition } from "../command";
 import type { Invocation } from "../invocation";
 import { offerAfterStatus } from "../offers";
@@ -83,11 +84,15 @@ function describeAgent(agent: AgentName, sessions: AgentPresence[]): string {
 }
 
 /** The rest of the status is worth having even when the history cannot be searched. */
-async function lastCheck(invocation: Invocation, { latest }: Status): Promise<string | null> {
+async function lastCheck(invocation: Invocation, { latest, changes }: Status): Promise<string | null> {
   if (!latest) return null;
   try {
     const { check } = await invocation.call("lastCheck", {});
-    return check && `${describeCheck(check)} on ${check.checkpoint}`;
+    if (!check) return null;
+    const ran = `${describeCheck(check)} on ${check.checkpoint}`;
+    return check.isCurrent && changes.length === 0
+      ? ran
+      : `${OUTDATED_CHECK}, not run on these files. Before, ${ran}`;
   } catch (error) {
     if (invocation.signal.aborted) throw error;
     return `could not be looked up: ${messageOf(error)}`;

@@ -1,10 +1,12 @@
 import { Option } from "commander";
+import { connectedAgents } from "../../agents/connect";
 import { titleOfAgent } from "../../model/agents";
 import type { Turn } from "../../model/turns";
 import { clip, formatAge, formatCount } from "../../model/wording";
 import { CHANGED_GIT, notesOnTurn } from "../../model/wording/history-rows";
 import type { CommandDefinition } from "../command";
 import { positiveInteger } from "../input/option-values";
+import type { Invocation } from "../invocation";
 import { checkResult } from "../text/check";
 import { listing } from "../text/layout";
 import { abridged, styled, type Line, type Span } from "../text/line";
@@ -26,8 +28,7 @@ export const turns: CommandDefinition<[], { session?: string; limit?: number }> 
   async run(invocation, _operands, { session, limit }) {
     const paged = limit === undefined && !invocation.options.json;
     const found = await invocation.call("turns", { session, limit: paged ? PAGE + 1 : limit });
-    if (found.length === 0)
-      return { json: found, text: [`No turns yet. To record an agent's: ${invocation.spell("connect")}`] };
+    if (found.length === 0) return { json: found, text: [await whyNone(invocation)] };
     const shown = paged ? found.slice(0, PAGE) : found;
     const withBranch = new Set(shown.flatMap(({ branch }) => branch ?? [])).size > 1;
     const text: Line[] = listing(
@@ -38,6 +39,13 @@ export const turns: CommandDefinition<[], { session?: string; limit?: number }> 
     return { json: found, text };
   },
 };
+
+async function whyNone(invocation: Invocation): Promise<string> {
+  const connected = connectedAgents({ folder: await invocation.realFolder(), environment: process.env });
+  return connected.length > 0
+    ? `No turns in this folder's history. The next prompt to ${connected.map(titleOfAgent).join(" or ")} here makes one.`
+    : `No turns yet. To record an agent's: ${invocation.spell("connect")}`;
+}
 
 function rowOf(turn: Turn, withBranch: boolean): Span[] {
   const { id, agent, startedAt, changes, lines, check, prompt } = turn;
