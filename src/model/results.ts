@@ -181,6 +181,8 @@ export interface Outcome {
   source: Pick<Checkpoint, "id" | "shortId" | "label">;
   /** For a pick: the worktree's path. Its `source` is a checkpoint only once the pick has been applied. */
   worktree?: string;
+  /** For a recovery: the ISO time of `source`. What was edited later is not in it. */
+  savedAt?: string;
   /** From the folder as it was to the folder as it is, or would be. */
   changes: Change[];
   /** The ignored files that differ too, and that it changes only when asked to. */

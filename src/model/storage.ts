@@ -115,9 +115,13 @@ export interface StoreUse {
 export interface RemovedWork {
   /** The repository's main folder. */
   repository: string;
+  /** Set if its history does not say that it was a worktree, and only its last commit suggests it. */
+  isGuess?: boolean;
   branch: string | null;
   /** The paths that differ from its last commit, or were staged. Null if git cannot say. */
   uncommitted: string[] | null;
+  /** Such paths that later commits of its branch have changed. They are not in `uncommitted`. */
+  drafts?: string[];
   /** The ignored files that are kept, other than copies of the main folder's. */
   ignored: string[];
   /** How many of its commits are on no branch, tag or remote. Null if git no longer has them, or cannot say. */
@@ -127,5 +131,7 @@ export interface RemovedWork {
 /** Whether deleting its history may lose work. */
 export function holdsOnlyCopy({ worktree }: StoreUse): boolean {
   if (!worktree) return false;
+  // That they are only drafts is likely, which is not enough to delete them.
+  if (worktree.drafts) return true;
   return worktree.uncommitted?.length !== 0 || worktree.ignored.length > 0 || worktree.commits !== 0;
 }

@@ -67,6 +67,7 @@ describe("The Worktrees view", () => {
     await row(/^try-1removed · 2 changes/).waitFor();
     await editor.contextMenu(/^try-1removed/, "Compare Worktrees");
     await editor.pick("try-2");
+    await editor.page.getByRole("tab", { name: "try-1 ↔ try-2" }).waitFor();
     await shows("tries = 9");
     await shows("wait = 5");
     await editor.screenshot("worktrees-compare");
@@ -76,7 +77,9 @@ describe("The Worktrees view", () => {
     await editor.screenshot("worktrees-recover");
     const asked = await editor.answerDialog("Recover");
     assert.match(asked, /In no commit: 2 changed files \(pay\.js, wait\.js\)[^]*Files: \d+ /);
+    assert.match(asked, /as it was last saved, at/);
     assert.doesNotMatch(asked, /undo/);
+    await editor.notifications("Later edits are not in it").waitFor();
     await row(/^try-12 changes/).waitFor();
     await eventually(() => assert.equal(scratch.read("../one/.env"), "KEY=1\n"));
   });

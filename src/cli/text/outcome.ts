@@ -2,6 +2,7 @@
 import { DEFAULT_THREAD } from "../../model/checkpoint";
 import { summarizeGit } from "../../model/wording/git-outcome";
 import { isNotable, summarizeOutcome } from "../../model/wording/outcome-summary";
+import { describeRecoveredState } from "../../model/wording/removed-worktrees";
 import type { Outcome } from "../../model/results";
 import { WRITES, type WriteKind } from "../../model/writes";
 import { conflictLines, type Retry } from "./conflicts";
@@ -36,6 +37,7 @@ export function planLines(plan: Outcome, wording: WriteWording, spell: Spell): L
       ? conflictLines(plan, spell, wording.retry)
       : [
           styled("bold", `Would ${action}: ${counts}`),
+          ...describeRecoveredState(plan),
           ...fields({ Thread: threadOf(plan, wording), ...effects }),
           ...section("Files:", files, ({ change, verb, notes }) => [
             ...describeChange(change, verb),
@@ -53,6 +55,7 @@ export function resultLines(outcome: Outcome, wording: WriteWording, spell: Spel
   const done = `${WRITES[wording.kind].done} ${wording.subject(outcome.source.shortId)}`;
   return [
     `${done}${missed.length > 0 ? " in part" : ""}: ${counts}${files.length > 0 ? "; contents verified" : ""}`,
+    ...describeRecoveredState(outcome),
     ...fields({
       Thread: effects.Thread ?? threadOf(outcome, wording),
       ...positionFields(outcome.stateAfter),

@@ -18,6 +18,17 @@ export async function recover(
   given: WriteOptions,
   activity: Activity,
 ): Promise<Outcome> {
+  const outcome = await bringBack(engine, link, given, activity);
+  const catalog = await engine.catalog.current(activity.uncancellable());
+  return { ...outcome, savedAt: catalog.byId(outcome.source.id)?.createdAt };
+}
+
+function bringBack(
+  engine: Engine,
+  link: WorktreeLink,
+  given: WriteOptions,
+  activity: Activity,
+): Promise<Outcome> {
   const { fs, folder, store } = engine;
   // The editor that asks has another folder open.
   const options = { ...given, restoreUnsaved: false };
@@ -34,7 +45,7 @@ export async function recover(
         advise`${{ kind: "listStores" }} lists the histories that there are.`,
       );
     const { source, git, passedOver } = last;
-    const checkout = planCheckout(engine, link, git);
+    const checkout = planCheckout(engine, link, git, source.git);
     const warnings: Warning[] = [...checkout.warnings];
     if (passedOver)
       warnings.push(

@@ -2,6 +2,7 @@
 // checked out: the files come from the store, so no filter or hook runs.
 import { basename, dirname, join, resolve } from "node:path";
 import { headChange, indexChange, presenceChange, refChange } from "../../history/git-differences";
+import type { GitPosition } from "../../model/checkpoint";
 import { CheckpointError } from "../../model/errors";
 import { blobsOf, BRANCHES, type GitOutcome, type RepositoryState } from "../../model/git-state";
 import { advise } from "../../model/remedy";
@@ -17,6 +18,7 @@ import {
   readGitLine,
   repositoryAt,
 } from "../../workspace/git/repository";
+import { leaveOutAbsent } from "../../workspace/git/sparse";
 import { writeRepositoryState } from "../../workspace/git/write-state";
 import { recreateFolder } from "../../workspace/write/recreate-folder";
 import type { Engine } from "../engine";
@@ -33,11 +35,12 @@ export interface CheckoutPlan extends Checkout {
   warnings: Warning[];
 }
 
-/** `saved` is git's state with the files that come back, if that is known. */
+/** `saved` is git's state with the files that come back, if that is known. Otherwise `position` may say where HEAD was. */
 export function planCheckout(
   engine: Engine,
   link: WorktreeLink,
   saved: StoredGitState | undefined,
+  position?: GitPosition,
 ): CheckoutPlan {
   const refusing = <T>(work: () => T): T => {
     try {
@@ -51,7 +54,7 @@ export function planCheckout(
       );
     }
   };
-  const plan = refusing(() => makePlan(engine, link, saved));
+  const plan = refusing(() => makePlan(engine, link, saved, position));
   return { ...plan, attach: () => refusing(plan.attach) };
 }
 
@@ -72,6 +75,7 @@ function makePlan(
   engine: Engine,
   { workTree, commonDirectory }: WorktreeLink,
   saved: StoredGitState | undefined,
+  position: GitPosition | undefined,
 ): CheckoutPlan {
   const { fs, git, folder, store } = engine;
   const main = new Plumbing(
@@ -79,7 +83,7 @@ function makePlan(
     basename(commonDirectory) === ".git" ? dirname(commonDirectory) : commonDirectory,
   );
   const { refs, checkedOut } = listRefs(main);
-  const { head: was = { ref: null, id: null }, staged = [], busy, config = [] } = saved?.repository ?? {};
+  const { head: was = headAt(main, position), staged = [], busy, config = [] } = saved?.repository ?? {};
   const missing = saved && missingObjects(main, store.objects, saved, [saved]);
   const outcome: GitOutcome = { isIncluded: true, changes: [], left: [] };
   const warnings: Warning[] = [];
@@ -160,8 +164,14 @@ function makePlan(
     outcome.left.push({ ...indexChange(lost.map(({ path }) => path)), reason: "unavailable" });
   if (resolve(workTree) !== folder) outcome.reachesOutside = true;
 
-  const finish = (): void => {
-    if (hasIndex) return;
+  const hasPatterns = hasIndex && fs.lstat(join(listed, "info", "sparse-checkout")) !== undefined;
+  const needsPatterns = saved?.repository.isSparse === true && !hasPatterns;
+  if (needsPatterns)
+    warn(
+      "It was a sparse checkout, whose patterns are not saved. Every tracked file that it lacked is left out, even one that you had deleted and not staged. `git sparse-checkout set` chooses anew.",
+    );
+
+  const writeIndex = (): void => {
     const repository = repositoryAt(fs, workTree);
     if (!repository) throw new GitFailure("failed", "the worktree has lost its .git");
     const own = new Plumbing(git, workTree);
@@ -174,7 +184,16 @@ function makePlan(
     const settings = now.config.some(isOfBranch) ? [] : config.filter(isOfBranch);
     writeRepositoryState(own, now, { ...now, staged: kept, config: [...now.config, ...settings] });
   };
+  const finish = (): void => {
+    if (!hasIndex) writeIndex();
+    if (needsPatterns) leaveOutAbsent(new Plumbing(git, workTree));
+  };
   return { outcome, warnings, attach, finish };
+}
+
+function headAt(main: Plumbing, position: GitPosition | undefined): RepositoryState["head"] {
+  if (!position?.head || !main.present([position.head]).has(position.head)) return { ref: null, id: null };
+  return { ref: position.branch === null ? null : BRANCHES + position.branch, id: position.head };
 }
 
 function whyNotOn(

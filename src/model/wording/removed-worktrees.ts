@@ -1,15 +1,15 @@
 // What is said of a worktree that has been removed.
 import { warning } from "../errors";
 import { advise } from "../remedy";
-import type { Warning } from "../results";
+import type { Outcome, Warning } from "../results";
 import type { RemovedWork } from "../storage";
-import { nameSome, plural } from ".";
+import { formatAge, formatMoment, nameSome, plural } from ".";
 
 /** The label of the checkpoint. The command's own text may hold a secret. */
 export const BEFORE_REMOVAL = "Before a command that may remove the worktree";
 
 /** Whole sentences. */
-export function describeRemovedWork({ uncommitted, ignored, commits }: RemovedWork): string {
+export function describeRemovedWork({ uncommitted, drafts = [], ignored, commits }: RemovedWork): string {
   const some = (paths: string[], noun: string): string[] =>
     paths.length > 0 ? [`${plural(paths.length, noun)} (${nameSome(paths)})`] : [];
   const files = [...some(uncommitted ?? [], "changed file"), ...some(ignored, "ignored file")];
@@ -20,10 +20,20 @@ export function describeRemovedWork({ uncommitted, ignored, commits }: RemovedWo
         ]
       : []),
     ...(files.length > 0 ? [`In no commit: ${files.join(" and ")}.`] : []),
+    ...some(drafts, "file").map(
+      (named) => `Probably only an older draft of what its branch committed later: ${named}.`,
+    ),
     ...(commits === null && uncommitted !== null ? ["Git no longer has its last commit."] : []),
     ...(commits ? [`On no branch: ${plural(commits, "commit")}.`] : []),
   ];
   return sentences.join(" ") || "All of its saved work is on a branch.";
+}
+
+/** A sentence for a recovery, and none for any other write. */
+export function describeRecoveredState({ savedAt }: Outcome): string[] {
+  if (savedAt === undefined) return [];
+  const when = `${formatMoment(new Date(savedAt))} (${formatAge(savedAt)})`;
+  return [`This is the worktree as it was last saved, at ${when}. Later edits are not in it.`];
 }
 
 export function describeUnsavedWorktree(folder: string): string {

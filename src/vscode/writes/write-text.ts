@@ -9,6 +9,7 @@ import {
 } from "../../model/wording/outcome-summary";
 import { summarizeGit } from "../../model/wording/git-outcome";
 import { problemText } from "../../model/wording/remedy-buttons";
+import { describeRecoveredState } from "../../model/wording/removed-worktrees";
 import type { Conflict, Outcome, Warning } from "../../model/results";
 import { clip, formatCount, nameSome, SKIP_WORDS } from "../../model/wording";
 
@@ -77,6 +78,7 @@ export function describePreview(
     : ["A safety checkpoint is saved first, so you can undo this."];
   return [
     ...warningsOf(isReplacement),
+    ...plans.flatMap(({ outcome }) => describeRecoveredState(outcome)),
     ...leads,
     ...warnings,
     ...sections,
@@ -192,6 +194,7 @@ export function describeDone(
   const next = positions.find((each) => each.next)?.next;
   return [
     `${done}: ${counts.join("; ")}.`,
+    ...written.flatMap(({ outcome }) => describeRecoveredState(outcome)),
     ignored.length > 0 && `Ignored files stay as they are: ${nameSome(ignored)}.`,
     ...written.flatMap(({ outcome }) => describeGitDone(outcome)),
     marked.length > 0 && `Settle the conflict markers in ${nameSome(marked)}.`,
