@@ -38,7 +38,34 @@ describe("checkpoint worktrees", () => {
       "modified a.txt",
     ]);
     assert.deepEqual(cli.json(["worktrees", "diff", "two"]).changes, []);
-    cli.text(["worktrees", "recover", "try/1", "--yes"]);
+    assert.match(cli.text(["history", "a.txt"]), /\(brought in\) +modified +Picked try\/2[^]*blame a\.txt/);
+    const { message, hint } = cli.error(["worktrees", "remove", "one"], 2);
+    assert.match(`${message} ${hint}`, /no command "remove".*pick, recover.*git worktree remove/);
+    for (const name of ["one", "try/1"])
+      assert.equal(
+        cli.json(["stores", "remove", name, "--dry-run"]).removed[0].folder,
+        join(scratch.root, "one"),
+      );
+    for (const flag of ["--dry-run", "--yes"])
+      assert.match(
+        cli.text(["worktrees", "recover", "try/1", flag]),
+        /last saved, at 2.*Later edits are not in it/,
+      );
     assert.equal(scratch.read("../one/.env"), "KEY=1\n");
+  });
+
+  it("gives no comfort from a check of other files, and does not ask for a connected agent", () => {
+    const { scratch, cli } = open({ "a.txt": "a\n" });
+    const shell = (command: string) =>
+      execFileSync("sh", ["-ec", command], { cwd: scratch.folder, env: scratch.env });
+    shell("git init -q -b main; git add .; git commit -qm first; git worktree add -q ../one");
+    cli.text(["run", "--check", "--", "true"]);
+    shell("echo later > ../one/a.txt");
+    cli.text(["worktrees", "pick", "one", "--yes"]);
+    assert.match(cli.text(["status"]), /Check +outdated, not run on these files/);
+    cli.text(["undo", "--yes"]);
+    assert.match(cli.text(["status"]), /Check +passed/);
+    cli.text(["connect", "claude", "--yes"]);
+    assert.match(cli.text(["turns"]), /next prompt to Claude Code/);
   });
 });

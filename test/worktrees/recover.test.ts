@@ -132,6 +132,39 @@ describe("recovering a removed worktree", () => {
       assert.equal(look(), last);
     });
 
+  it("has what a listing or a comparison showed, unless automatic saves are off", async () => {
+    const { session, folder, own, inside, recover } = await worked();
+    const afterLooking = async (text: string, look: () => Promise<unknown>) => {
+      inside(`echo ${text} > hand.js`);
+      await look();
+      shell(session, "git worktree remove --force ../w");
+      await recover();
+      return inside("cat hand.js").trim();
+    };
+    const list = () => session.call("worktrees", {});
+    const compare = () => session.call("compareWorktrees", { from: null, to: folder });
+    assert.deepEqual([await afterLooking("1", list), await afterLooking("2", compare)], ["1", "2"]);
+    await own.call("setConfig", { key: "auto.enabled", value: "false" });
+    assert.equal(await afterLooking("3", list), "2");
+  });
+
+  it("does not show what a sparse checkout left out as deleted", async () => {
+    const { session, own, inside, recover } = await worked();
+    inside(`git checkout -q c.txt; mkdir in 'out [1]'; echo i > in/i; echo o > 'out [1]/o'
+      git add -A; git commit -qm more; git sparse-checkout set in; echo edit > in/i`);
+    await own.call("save", {});
+    for (const round of ["first", "again"]) {
+      shell(session, "git worktree remove --force ../w");
+      assert.deepEqual(
+        (await session.call("stores", {})).flatMap(({ worktree }) => worktree?.uncommitted ?? []),
+        ["in/i"],
+      );
+      assert.match(said(await recover()), /sparse checkout/, round);
+      assert.equal(inside("git status --porcelain; ls -d out* 2>/dev/null || true"), " M in/i\n");
+    }
+    assert.equal(inside("git sparse-checkout disable; cat out*/o"), "o\n");
+  });
+
   it("keeps a deletion that someone saved", async () => {
     const { session, folder, own, inside, recover } = await worked();
     inside("rm b.txt");

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { checkpointHome } from "../../src/service/stores/places";
+import { Registry } from "../../src/service/stores/registry";
+import { nodeFileSystem } from "../../src/store/disk/node-file-system";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
 import { saveInEditor, shell } from "../turns/rig";
@@ -63,6 +66,45 @@ describe("what is said of a removed worktree", () => {
     );
     await session.call("recoverWorktree", { folder });
     assert.deepEqual(named(await session.call("status")), []);
+  });
+
+  for (const merge of ["--ff-only", "--no-ff -m merged"])
+    it(`raises no alarm for an older draft of what its own branch committed (${merge})`, async () => {
+      const session = makeRepository(open({ "a.txt": "a\n" }));
+      await session.save();
+      for (const name of ["w", "rival"]) {
+        shell(session, `git worktree add -q ../${name}; echo ${name} > ../${name}/new.js`);
+        await session.connect({ folder: join(session.root, name) }).call("save", {});
+      }
+      shell(session, "cd ../w; echo final > new.js; git add .; git commit -qm final");
+      shell(
+        session,
+        `git merge -q ${merge} w; git worktree remove ../w; git worktree remove --force ../rival`,
+      );
+      for (const then of ["true", "git branch -qd w"]) {
+        shell(session, then);
+        const { warnings } = await session.call("status");
+        assert.match(warnings.map(({ message }) => message).join("\n"), /^[^\n]*rival was removed[^\n]*$/);
+      }
+      const said = new Cli(session).text(["stores", "remove", "--gone", "--yes"]);
+      assert.match(said, /^These stay[^]*older draft of what its branch committed later: 1 file \(new\.js\)/);
+    });
+
+  it("knows one by its commit if its history has no state of git, as in format 1", async () => {
+    const session = makeRepository(open({ "a.txt": "a\n" }));
+    await session.save();
+    shell(session, "git worktree add -q ../w; echo only > ../w/new.js; git clone -q . ../clone");
+    const [folder, clone] = [join(session.root, "w"), join(session.root, "clone")];
+    const registry = new Registry(nodeFileSystem, checkpointHome(session.env));
+    for (const each of [folder, clone]) {
+      await session.connect({ folder: each, mayRunPrograms: () => false }).call("save", {});
+      registry.put({ ...registry.find(each), link: undefined });
+    }
+    shell(session, "git worktree remove --force ../w; git branch -qD w; rm -rf ../clone");
+    const said = new Cli(session).text(["stores", "remove", "--gone", "--yes"]);
+    assert.match(said, /^Removed[^]*clone\nThese stay[^]*w was probably a worktree[^]*new\.js/);
+    await session.call("recoverWorktree", { folder });
+    assert.equal(shell(session, "cd ../w; git status -sb"), "## w\n?? new.js\n");
   });
 
   it("saves one that was never saved before a user's command removes it", async () => {

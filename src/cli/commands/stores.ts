@@ -20,13 +20,19 @@ const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?:
   summary: "delete the history of a folder that has gone",
   json: "{applied, removed: as in the list}",
   details:
-    "The history of a folder that exists is never removed.\n--gone leaves that of a worktree with ignored files of its own, or work that is in no commit or on no branch.",
+    "The history of a folder that exists is never removed. Within its repository, a\nworktree can be named by its branch or its folder's name.\n--gone leaves that of a worktree with ignored files of its own, or work that is in no commit or on no branch.",
   options: [new Option("--gone", "of every folder that has gone"), DRY_RUN],
   async run(invocation, [folder], { gone = false, dryRun }) {
     if (folder === "" || gone === (folder !== undefined))
       throw usageError("Give either a folder or --gone.", "`checkpoint stores` lists the folders.");
     const all = new AllStores(process.env, invocation.notice);
-    if (folder) return remove(invocation, all, [await all.removable(folder, invocation.signal)], dryRun);
+    if (folder)
+      return remove(
+        invocation,
+        all,
+        [await all.removable(folder, invocation.options.C ?? ".", invocation.signal)],
+        dryRun,
+      );
     const listed = await all.list(invocation.signal);
     const report = await remove(invocation, all, listed.filter(isFreeable), dryRun);
     const kept = listed.filter(holdsOnlyCopy);
@@ -42,7 +48,7 @@ const removeStores: CommandDefinition<[folder?: string], WriteOptions & { gone?:
 export const stores: CommandDefinition<[]> = {
   name: "stores",
   summary: "list all of your stores, from any directory",
-  json: "[{folder, store, sizeBytes, isOrphan, lastSavedAt, worktree?: {repository, branch, uncommitted, ignored, commits}}]",
+  json: "[{folder, store, sizeBytes, isOrphan, lastSavedAt, worktree?: {repository, branch, uncommitted, drafts?, ignored, commits, isGuess?}}]",
   subcommands: [removeStores],
   run: async ({ notice, signal }) => list(await new AllStores(process.env, notice).list(signal)),
 };
@@ -57,7 +63,7 @@ function recoveryLines(some: StoreUse[]): Line[] {
       ? [
           styled(
             "yellow",
-            `${folder} was a worktree of ${worktree.repository}${worktree.branch === null ? "" : `, on ${worktree.branch}`}.`,
+            `${folder} was ${worktree.isGuess ? "probably " : ""}a worktree of ${worktree.repository}${worktree.branch === null ? "" : `, on ${worktree.branch}`}.`,
           ),
           `  ${describeRemovedWork(worktree)}`,
           `  To bring it back: ${spellCommand(["worktrees", "recover", folder])}`,

@@ -7,7 +7,7 @@ import { diffTrees } from "../../history/tree-diff";
 import { lookUp } from "../../history/tree-walk";
 import type { Activity } from "../../model/activity";
 import { CheckpointError, hasCode, messageOf, systemCode } from "../../model/errors";
-import { readablePath } from "../../model/git-state";
+import { BRANCHES, readablePath } from "../../model/git-state";
 import { ancestorsOf } from "../../model/paths";
 import type { RemovedWork } from "../../model/storage";
 import { isContent, type Edit } from "../../model/tree";
@@ -23,6 +23,7 @@ import type { Git } from "../../workspace/git/git";
 import { blobIds, idsOf } from "../../workspace/git/objects";
 import { findRepository } from "../../workspace/git/repository";
 import { readOutside } from "../../workspace/outside-file";
+import { likelyLinkOf } from "./likely-worktree";
 import { realPathOf } from "./places";
 import type { Registration } from "./registry";
 import type { Place } from "./relink";
@@ -54,7 +55,9 @@ export async function removedWorkIn(
   { countsCommits = true } = {},
 ): Promise<RemovedWork | undefined> {
   const { fs } = home;
-  const link = fs.lstat(registration.store) && removedLinkOf(home, registration);
+  if (!fs.lstat(registration.store)) return undefined;
+  const known = removedLinkOf(home, registration);
+  const link = known ?? likelyLinkOf(home, git, registration);
   if (!link) return undefined;
   const { commonDirectory } = link;
   const repository = basename(commonDirectory) === ".git" ? dirname(commonDirectory) : commonDirectory;
@@ -67,7 +70,57 @@ export async function removedWorkIn(
   );
   const commits =
     head === null || !countsCommits ? 0 : asker?.attempt(() => commitsOnNoBranch(git, repository, head));
-  return { repository, branch, uncommitted, ignored, commits: commits ?? null };
+  const work = {
+    repository,
+    branch,
+    uncommitted,
+    ignored,
+    commits: commits ?? null,
+    ...(!known && { isGuess: true }),
+  };
+  if (!uncommitted?.length || branch === null || head === null) return work;
+  const later = asker?.attempt(() => committedLater(git, repository, branch, head));
+  const prefix = prefixOf(link, registration.folder);
+  const isDraft = (path: string): boolean => later?.has(prefix + path) === true;
+  const drafts = uncommitted.filter(isDraft);
+  return drafts.length > 0
+    ? { ...work, drafts, uncommitted: uncommitted.filter((path) => !isDraft(path)) }
+    : work;
+}
+
+/** What git's paths in the folder begin with. */
+function prefixOf({ workTree }: WorktreeLink, folder: string): string {
+  return relative(workTree, folder).replaceAll(sep, "/").replace(/.$/s, "$&/");
+}
+
+/** The paths that the branch's commits after `head` change. Another branch's say nothing: it may be a rival attempt. */
+function committedLater(git: Git, repository: string, branch: string, head: string): Set<string> {
+  const tip =
+    idsOf(git, repository, [BRANCHES + branch], "commit")[0] ?? mergedTipOf(git, repository, branch);
+  if (!tip || tip === head) return new Set();
+  const commits = git.run(repository, ["rev-list", "--first-parent", "--no-merges", tip, `^${head}`, "--"]);
+  const names = ["diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id"];
+  return new Set(git.run(repository, names, { input: commits }).toString().split("\0"));
+}
+
+/** Where a branch that has been deleted was when the main checkout last merged it. */
+function mergedTipOf(git: Git, repository: string, branch: string): string | undefined {
+  const log = [
+    "log",
+    "--walk-reflogs",
+    "--no-show-signature",
+    "-n",
+    "1000",
+    "--format=%H %P%x00%gs",
+    "HEAD",
+    "--",
+  ];
+  for (const row of git.run(repository, log).toString().split("\n")) {
+    const [ids = "", action = ""] = row.split("\0");
+    const [commit, , merged] = ids.split(" ");
+    if (action.startsWith(`merge ${branch}: `)) return action.includes(": Fast-forward") ? commit : merged;
+  }
+  return undefined;
 }
 
 /** The removed worktrees of the folder's repository that were last saved after this time, the latest first. */
@@ -135,7 +188,7 @@ async function compare(
   const { project, full } = treesOf(source);
   const filesOf = (root: typeof project): Edit[] =>
     diffTrees(trees, undefined, root).edits.filter(({ after }) => isContent(after));
-  const prefix = relative(link.workTree, folder).replaceAll(sep, "/").replace(/.$/s, "$&/");
+  const prefix = prefixOf(link, folder);
   // Git cannot say whether an ignored file or a submodule's is the worktree's own work, or only a copy.
   const differsFromMain = ({ path, after }: Edit): boolean => {
     if (after?.kind !== "file") return true;
@@ -174,7 +227,8 @@ async function compare(
         blobIds(store.objects.get(after.hash, after.size), id.length / 2).includes(id);
     if (!isCommitted) uncommitted.add(path);
   }
-  for (const [path, { mode }] of committed)
+  // What a sparse checkout lacked was not deleted.
+  for (const [path, { mode }] of saved?.repository.isSparse ? [] : committed)
     if (mode !== SUBMODULE_MODE && !lookUp(trees, project, path)) uncommitted.add(path);
   return { uncommitted: [...uncommitted].sort(), ignored };
 }

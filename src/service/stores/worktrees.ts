@@ -2,11 +2,14 @@
 import { join, relative, resolve } from "node:path";
 import type { WorktreeLink } from "../../engine/write/worktree-checkout";
 import type { Activity } from "../../model/activity";
+import type { GitPosition } from "../../model/checkpoint";
 import { isLinkedWorktree } from "../../model/git-state";
 import { migrateIfOlder } from "../../store/directory/migration";
 import { readStoredGitState } from "../../store/objects/git-objects";
 import { Store } from "../../store/store";
 import { identityOf } from "../../workspace/folder-identity";
+import type { Git } from "../../workspace/git/git";
+import { readGitState } from "../../workspace/git/position";
 import { findRepository, listedWorkTrees, repositoryAt, workTreesOf } from "../../workspace/git/repository";
 import { realPathOf } from "./places";
 import { findRenamed, type Registration } from "./registry";
@@ -46,6 +49,19 @@ export function worktreesOf(place: Asker): WorktreePlace[] {
     .filter((each) => removedLinkOf(place, each)?.commonDirectory === common)
     .map(({ folder, store }): WorktreePlace => ({ folder, exists: false, isMain: false, store }));
   return [...present, ...removed.sort((a, b) => a.folder.localeCompare(b.folder))];
+}
+
+/** Known even if its store is damaged, as long as it is there. */
+export function positionOf(
+  home: Omit<Asker, "folder">,
+  git: Git,
+  { folder, exists, store }: WorktreePlace,
+): GitPosition {
+  const saved = (): GitPosition | undefined =>
+    store === undefined ? undefined : readingStore(home, store, ({ history }) => history.head?.git);
+  const { branch = null, head = null } =
+    (exists ? unlessUnusable(() => readGitState(git, folder)) : saved()) ?? {};
+  return { branch, head };
 }
 
 /** Where a linked worktree and its repository were when it was last saved. `undefined` for any other folder. */

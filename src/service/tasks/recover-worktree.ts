@@ -8,17 +8,18 @@ import type { ParsedInputOf } from "../../model/operations";
 import { advise } from "../../model/remedy";
 import type { Outcome } from "../../model/results";
 import type { StoreLocation } from "../stores/find-store";
+import { likelyLinkOf } from "../stores/likely-worktree";
 import { realPathOf } from "../stores/places";
 import { isSetAsideFrom, type Place } from "../stores/relink";
 import { findReplaced, lastLinkOf, movedTo, setAsideIfReplaced } from "../stores/worktrees";
-import type { Folders } from "./side-folder";
+import type { Reach } from "./worktrees/reach";
 import { withWorktree } from "./worktrees/work";
 
 export async function recoverWorktree(
   place: Place,
   { folder: given, ...options }: ParsedInputOf<"recoverWorktree">,
   activity: Activity,
-  host: Pick<Folders, "open"> & { newEngine: (store: StoreLocation, folder: string) => Engine },
+  host: Pick<Reach, "open" | "newGit"> & { newEngine: (store: StoreLocation, folder: string) => Engine },
 ): Promise<Outcome> {
   const { fs, registry } = place;
   const folder = realPathOf(fs, given);
@@ -41,7 +42,8 @@ export async function recoverWorktree(
   if (replaced?.folder === folder) await setAsideIfReplaced(later, false, activity);
 
   const registration = registry.find(folder);
-  const link = registration && lastLinkOf(place, registration);
+  const link =
+    registration && (lastLinkOf(place, registration) ?? likelyLinkOf(place, host.newGit(), registration));
   if (!link) throw unknownWorktree(place, folder, registration !== undefined);
   const moved = movedTo(place, registration);
   if (moved !== undefined)

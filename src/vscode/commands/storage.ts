@@ -72,7 +72,9 @@ export function storageCommands(folders: Folders, panel: StoragePanel, notifier:
           question: `Remove the whole history of ${gone}?`,
           paragraphs: [
             ...(worktree
-              ? [`It was a worktree, and can be recovered. ${describeRemovedWork(worktree)}`]
+              ? [
+                  `It was ${worktree.isGuess ? "probably " : ""}a worktree, and can be recovered. ${describeRemovedWork(worktree)}`,
+                ]
               : []),
             facts,
             GONE_MAY_RETURN,

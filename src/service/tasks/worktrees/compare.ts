@@ -42,13 +42,22 @@ export async function compareWorktrees(
       blamed.add(thrown);
       throw thrown;
     });
+  const shown = async <Files extends WorktreeFiles>(
+    engine: Engine,
+    reading: Promise<Files>,
+  ): Promise<Files> => {
+    const files = await reading;
+    worktrees.noteShown(engine, files);
+    return files;
+  };
+  const sideOf = (engine: Engine): Promise<Side> => shown(engine, filesOf(engine, activity));
   const compareNow = (): Promise<WorktreeComparison> =>
     use(to, async (newer) => {
       if (from)
         return use(from, async (older) =>
-          compareSides(await filesOf(older, activity), await filesOf(newer, activity), input, activity),
+          compareSides(await sideOf(older), await sideOf(newer), input, activity),
         );
-      const work = await worktrees.workOf(newer);
+      const work = await shown(newer, worktrees.workOf(newer));
       // No commit has the ignored files, so they are no part of its work.
       const at = (tree: Hash): Side => ({ ...work, tree, full: tree });
       return {
@@ -59,7 +68,9 @@ export async function compareWorktrees(
   // Agents are at work in these folders.
   for (let attempt = 1; ; attempt++) {
     try {
-      return await compareNow();
+      const comparison = await compareNow();
+      await worktrees.saveShown();
+      return comparison;
     } catch (error) {
       if (!(error instanceof FileChanged) || attempt === MAX_ATTEMPTS) throw error;
     }

@@ -1,4 +1,4 @@
-// The list of a repository's worktrees. It only reads, and takes no store's lock.
+// The list of a repository's worktrees. Reading it takes no store's lock.
 import type { Engine } from "../../../engine/engine";
 import { lineageWithMerges } from "../../../engine/lookup/ancestry";
 import { findCheckpoint } from "../../../engine/lookup/refs";
@@ -32,6 +32,8 @@ export async function listWorktrees(
     if (each.exists || registry.find(each.folder))
       listed.push(await describe(worktrees, each, each.folder === folder, activity));
   }
+  // The editor reads single ones after each of their checkpoints, so a save would call for the next.
+  if (!only) await worktrees.saveShown();
   return listed;
 }
 
@@ -73,6 +75,7 @@ async function describe(
       const work = await noting(worktrees.workOf(engine));
       // Without git there is no base, but the files still say whether a check holds.
       const files = work ?? (await noting(filesOf(engine, activity)));
+      if (files) worktrees.noteShown(engine, files);
       Object.assign(found, await noting(checkIn(engine, files, activity)));
       if (work && !found.error) {
         const changes = onlyFiles(work.changes);

@@ -38,8 +38,9 @@ export async function saveBeforeRemoval(
     Checkouts.of(folder, options.environment, fs)?.reachOf(command, directory) ?? {};
   // A command that is running may have deleted a part already, and a recovery passes over an `auto` that shows that.
   return saveEach(
-    folders,
-    threatened,
+    folders.open,
+    options.onNotice,
+    threatened.filter((each) => each !== folder),
     { type: isRunning ? "auto" : "step", label: BEFORE_REMOVAL },
     activity,
   );
@@ -58,20 +59,20 @@ export async function saveWorktrees(
   const reach = after && checkouts.reachOf(after.command, after.directory);
   const named = [...(reach?.parts.keys() ?? [])].filter((each) => each !== checkouts.main);
   const recent = !reach || reach.runsProgram ? checkouts.recent : [];
-  return {
-    warnings: await saveEach(folders, [...new Set([...named, ...recent])], { type: "auto" }, activity),
-  };
+  const others = [...new Set([...named, ...recent])].filter((each) => each !== folder);
+  return { warnings: await saveEach(folders.open, options.onNotice, others, { type: "auto" }, activity) };
 }
 
 /** Nobody waits for an `auto` checkpoint, so it follows the worktree's own switch, and its failure is a notice. */
-async function saveEach(
-  { engine, open }: Neighbours,
+export async function saveEach(
+  open: Folders["open"],
+  onNotice: (message: string) => void,
   worktrees: string[],
   request: { type: "auto" | "step"; label?: string },
   activity: Activity,
 ): Promise<Warning[]> {
   const warnings: Warning[] = [];
-  for (const worktree of worktrees.filter((each) => each !== engine.folder)) {
+  for (const worktree of worktrees) {
     const client = open(worktree);
     try {
       if (request.type === "step" || (await client.call("getConfig", {}, activity.options))["auto.enabled"])
@@ -84,7 +85,7 @@ async function saveEach(
         `The worktree ${worktree} could not be saved. ${message}`,
         advice,
       );
-      if (request.type === "auto") engine.options.onNotice(failed.message);
+      if (request.type === "auto") onNotice(failed.message);
       warnings.push(failed);
     } finally {
       await client.close();

@@ -33,7 +33,7 @@ import { worktreesOf } from "../../stores/worktrees";
 import type { Folders } from "../side-folder";
 import { checkoutOf, commitsSince, type Checkout } from "./base";
 import { baseAfterPick, earlierPick, withGapsFilled, type Sides } from "./earlier-pick";
-import { findWorktree } from "./find";
+import { findWorktree } from "../../stores/find-worktree";
 import { differencesLeft, leftOutOf, warningsAbout, withSkipped, type LeftOut } from "./left-out";
 import { takenOutOf } from "./taken-out";
 import { withoutBareFolders, withWorktree, workOf, type Work } from "./work";

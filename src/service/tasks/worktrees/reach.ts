@@ -1,21 +1,22 @@
 // How an operation that is about all worktrees gets at one of them.
 import { isAbsolute } from "node:path";
 import type { Engine } from "../../../engine/engine";
+import { turnsOpenAt } from "../../../engine/lookup/turns";
 import type { Activity } from "../../../model/activity";
 import { isContent } from "../../../model/tree";
 import type { Change, GitPosition } from "../../../model/checkpoint";
 import type { ParsedInputOf } from "../../../model/operations";
 import type { NamedWorktree } from "../../../model/worktrees";
+import { treesOf } from "../../../store/journal/records";
 import type { Git } from "../../../workspace/git/git";
-import { readGitState } from "../../../workspace/git/position";
 import { realPathOf } from "../../stores/places";
-import { unlessUnusable } from "../../stores/related-stores";
 import type { Place } from "../../stores/relink";
-import { readingStore, type WorktreePlace } from "../../stores/worktrees";
+import { positionOf, type WorktreePlace } from "../../stores/worktrees";
 import type { Folders } from "../side-folder";
 import { worktreesNow } from "./stamps";
-import { findWorktree } from "./find";
-import { withWorktree, workOf, type Work } from "./work";
+import { findWorktree } from "../../stores/find-worktree";
+import { saveEach } from "./neighbours";
+import { withWorktree, workOf, type Work, type WorktreeFiles } from "./work";
 
 export interface Reach extends Omit<Folders, "engine"> {
   place: Place;
@@ -25,6 +26,7 @@ export interface Reach extends Omit<Folders, "engine"> {
 export class Worktrees {
   readonly all: WorktreePlace[];
   readonly git: Git;
+  private readonly unsaved = new Set<string>();
 
   constructor(
     private readonly host: Reach,
@@ -46,15 +48,8 @@ export class Worktrees {
     );
   }
 
-  /** Known even if its store is damaged, as long as it is there. */
-  positionOf({ folder, exists, store: path }: WorktreePlace): GitPosition {
-    const saved = (): GitPosition | undefined =>
-      path === undefined
-        ? undefined
-        : readingStore(this.host.place, path, ({ history }) => history.head?.git);
-    const { branch = null, head = null } =
-      (exists ? unlessUnusable(() => readGitState(this.git, folder)) : saved()) ?? {};
-    return { branch, head };
+  positionOf(worktree: WorktreePlace): GitPosition {
+    return positionOf(this.host.place, this.git, worktree);
   }
 
   /** The folder that was asked has an engine already, which may be warm. */
@@ -65,6 +60,22 @@ export class Worktrees {
     const engine = host.main.openEngine;
     if (!engine) throw new Error("a folder that was called has no engine");
     return engine.run(() => work(engine), activity);
+  }
+
+  /** Notes a linked worktree whose history lacks these files. One that an agent or a write is busy in saves itself. */
+  noteShown({ folder, store }: Engine, { full, checkpoint }: WorktreeFiles): void {
+    const { head } = store.history;
+    const isOther =
+      folder !== this.host.place.folder && this.all.some((each) => each.folder === folder && !each.isMain);
+    if (!isOther || !head || checkpoint || treesOf(head).full === full || turnsOpenAt(store).length > 0)
+      return;
+    store.whenFree("save what was shown", () => void this.unsaved.add(folder));
+  }
+
+  /** Whoever has seen a worktree's work here takes it to be safe, and may remove the worktree next. */
+  async saveShown(): Promise<void> {
+    const { open, place } = this.host;
+    await saveEach(open, place.onNotice, [...this.unsaved], { type: "auto" }, this.activity);
   }
 
   /** Against the main checkout, so that it is the same from every worktree. A bare repository has none: this folder stands in. */

@@ -1,8 +1,8 @@
 // The worktree that the user means.
 import { basename, isAbsolute } from "node:path";
-import { CheckpointError } from "../../../model/errors";
-import { nameSome } from "../../../model/wording";
-import type { NamedWorktree } from "../../../model/worktrees";
+import { CheckpointError } from "../../model/errors";
+import { nameSome } from "../../model/wording";
+import type { NamedWorktree } from "../../model/worktrees";
 
 /**
  * By its path, or else by a branch or a folder's name that only one has. `path` is what was `typed` as a real path, which
