@@ -35,6 +35,6 @@ function describeOrigin({ shortId, createdAt, prompt, title, worktree }: BlameLi
     styled("cyan", shortId ?? ""),
     createdAt === null ? "" : formatAge(createdAt),
     excerpt(prompt ?? title ?? ""),
-    styled("dim", worktree === undefined ? "" : `in ${worktree}`),
+    ...(worktree === undefined ? [] : [styled("dim", `in ${worktree}`)]),
   ];
 }
