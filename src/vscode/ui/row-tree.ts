@@ -23,6 +23,7 @@ export abstract class RowTree implements vscode.TreeDataProvider<Row>, vscode.Di
     this.view = vscode.window.createTreeView(viewId, { treeDataProvider: this });
     this.listeners = [
       folders.onDidChange(() => this.redraw()),
+      this.view.onDidChangeVisibility(() => this.changed.noteVisibility()),
       vscode.commands.registerCommand(`${viewId}.loadMore`, (list: string) => this.loadMore(list)),
     ];
   }
