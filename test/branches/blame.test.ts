@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { useEngine, type Session } from "../support/engine";
 import { Agent, saveInEditor, shell } from "../turns/rig";
-import { COMMIT, prompts, repository } from "./rig";
+import { COMMIT, prompts, repository, sessionIn } from "./rig";
 
 describe("blame through git", () => {
   const open = useEngine();
@@ -140,10 +140,7 @@ describe("blame through git", () => {
     const { session, git } = await repository(open({ ".gitignore": "trees\n" }));
     await git("git worktree add -q trees/w");
     const folder = session.path("trees/w");
-    const there = Object.create(session, {
-      folder: { value: folder },
-      client: { value: session.connect({ folder }) },
-    });
+    const there = sessionIn(session, folder);
     const agent = new Agent(there, "two");
     await agent.turn("There", () => agent.write("new", "there\n"));
     assert.deepEqual(await prompts(session, "trees/w/new"), ["there: There"]);
@@ -157,10 +154,7 @@ describe("blame through git", () => {
     await add("Before", 15, "before");
     await git(COMMIT, "git worktree add -q ../w");
     const folder = join(session.root, "w");
-    const there = Object.create(session, {
-      folder: { value: folder },
-      client: { value: session.connect({ folder }) },
-    });
+    const there = sessionIn(session, folder);
     const agent = new Agent(there, "two");
     await agent.turn("There", () => agent.edit("a", "line 3\n", "line 3\nthere\n"));
     shell(there, COMMIT);

@@ -23,6 +23,14 @@ export async function repository(session: Session) {
   };
 }
 
+/** The same home, and another folder. */
+export function sessionIn(session: Session, folder: string): Session {
+  return Object.create(session, {
+    folder: { value: folder },
+    client: { value: session.connect({ folder }) },
+  });
+}
+
 /** Each line that an agent wrote, with its prompt. */
 export async function prompts(session: Session, path = "a") {
   const lines = await session.call("blame", { path });

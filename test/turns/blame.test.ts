@@ -145,6 +145,15 @@ describe("blame of lines that come back", () => {
     assert.deepEqual(await prompts(session), ["last: Last"]);
   });
 
+  it("withdraws what was inferred for one session when another of that agent reports its first tool call", async () => {
+    const { session, agent } = await project();
+    await agent.prompt("Think");
+    session.write({ a: "mine\n" });
+    const other = new Agent(session, "two");
+    await other.turn("Work", () => other.write("b", "b\n"));
+    assert.deepEqual(await prompts(session), []);
+  });
+
   it("credits a line that an agent writes again to its new prompt", async () => {
     const { session, agent } = await project();
     await undoTurn(session, await writeThree(agent));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { COMMIT, repository } from "../branches/rig";
+import { COMMIT, repository, sessionIn } from "../branches/rig";
 import { Cli } from "../support/cli";
 import { useEngine } from "../support/engine";
 import { Agent, shell } from "../turns/rig";
@@ -14,10 +14,7 @@ describe("searching all worktrees", () => {
     await add("Shared", 3, "needle of both");
     await git(COMMIT, "git worktree add -q ../w");
     const folder = join(session.root, "w");
-    const there = Object.create(session, {
-      folder: { value: folder },
-      client: { value: session.connect({ folder }) },
-    });
+    const there = sessionIn(session, folder);
     const agent = new Agent(there, "two");
     await agent.turn("Hide a needle", () => agent.write("b", "needle of w\n"));
     shell(session, "git worktree remove --force ../w");

@@ -56,18 +56,20 @@ function claimOfCommand(actor: Actor & { kind: "agent" }, was: Actor & { kind: "
 
 /**
  * The turn's agent has turned out to report its tool calls, so what changed before the first is not its work. What
- * was inferred for an earlier turn of that session, which was interrupted, is now in doubt.
+ * was inferred for its other open turns, an interrupted one or another session's, is now in doubt.
  */
 export async function withdrawInference(recorder: Recorder, turn: TurnRef): Promise<void> {
   const upTo = recorder.thread.head;
   if (!upTo?.parent) return;
   const catalog = await recorder.engine.catalog.current(recorder.activity);
-  const open = catalog.turns
-    .lastOfEach(catalog.lineageOf(upTo.id), turn.session)
+  const { sessions } = recorder.engine.store.history.agents;
+  const own = sessions.flatMap(({ agent, session }) => (agent === turn.agent ? session : []));
+  const open = [...new Set([turn.session, ...own])]
+    .flatMap((session) => catalog.turns.lastOfEach(catalog.lineageOf(upTo.id), session))
     .flatMap((last) => (last.turn && !catalog.turns.endOf(last.turn.id) ? last.turn.id : []));
-  const start = catalog.turns.firstOf(open.at(-1) ?? turn.id);
-  if (!start) return;
-  await recredit(recorder, { since: Date.parse(start.createdAt) - 1, upTo }, ({ actor }) => {
+  const starts = [turn.id, ...open].flatMap((id) => catalog.turns.firstOf(id)?.createdAt ?? []);
+  if (starts.length === 0) return;
+  await recredit(recorder, { since: Math.min(...starts.map(Date.parse)) - 1, upTo }, ({ actor }) => {
     const turns = turnsOfActor(actor);
     const isSure = actor?.kind === "agent" && !actor.inferred;
     if (isSure || !turns.some(({ id }) => open.includes(id))) return actor;

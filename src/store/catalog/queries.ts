@@ -1,20 +1,20 @@
 import type { SqlValue } from "sql.js";
-import type { Change, CheckpointType } from "../../model/checkpoint";
+import type { Change } from "../../model/checkpoint";
 import type { GraphAddress } from "../../model/graph";
 import type { CheckpointRecord } from "../journal/records";
 import type { Hash } from "../../model/tree";
 import { staysIn, type Stay } from "./branch-stays";
 import { ConversationQueries } from "./conversation-queries";
-import type { Database, Parameter } from "./database";
+import type { Database } from "./database";
 import { COLUMNS, IN_LINEAGE, SELECT, toEntry, type CatalogEntry, type Lineage } from "./entries";
+import { conditionOf, type Filter } from "./filter";
 import { pagesIn, type HistoryPage } from "./pages";
 import { RowQueries } from "./row-queries";
 import { TurnQueries } from "./turn-queries";
 import { GraphQueries } from "./graph-tables";
 import type { DeletedFile } from "../../model/travel";
-import type { Check } from "../../model/workflow";
 
-export type { CatalogEntry, Lineage };
+export type { CatalogEntry, Filter, Lineage };
 
 /** One path's change, as the catalog has it. The hashes are null where there is no file. */
 export interface PathChange {
@@ -40,63 +40,8 @@ export interface Remains {
   steps: GraphAddress[];
 }
 
-export interface Filter {
-  thread?: string;
-  /** Not in a thread whose name starts so. */
-  outside?: string;
-  lineage?: Lineage;
-  turn?: string;
-  afterNumber?: number;
-  types?: readonly CheckpointType[];
-  label?: string;
-  idPrefix?: string;
-  /** In any letter case. */
-  phase?: string;
-  session?: string;
-  branch?: string;
-  group?: string;
-  /** In a label, an id, a phase, an agent's name, a prompt or a changed path, in any letter case. */
-  search?: string;
-  /** Changed at or under this path. */
-  path?: string;
-  checkResult?: Check["result"];
-  hasCheck?: true;
-  pinned?: true;
-  addsAll?: true;
-  /** The ids that count as having changed `path`, though the catalog does not list it. */
-  alsoChangedIn?: string[];
-  beforeNumber?: number;
-  limit?: number;
-}
-
 const HAS_FILES = "NOT c.deleted AND c.record ->> 'tree' IS NOT NULL";
 const TAKEN_HERE = "c.record ->> 'arrival' IS NULL AND c.record ->> 'graph' IS NULL";
-const CHANGED = "EXISTS (SELECT 1 FROM changes WHERE checkpoint = c.number AND";
-
-/** Each `?` is given the filter's value. */
-const CONDITIONS = {
-  thread: "c.thread = ?",
-  outside: "instr(c.thread, ?) != 1",
-  lineage: IN_LINEAGE,
-  turn: "c.turn = ?",
-  afterNumber: "c.number > ?",
-  label: "c.label = ?",
-  idPrefix: "c.id >= ? AND c.id < ? || 'g'",
-  phase: "fold(c.phase) = fold(?)",
-  session: "a.session = ?",
-  branch: "c.git_branch = ?",
-  group: "c.group_id = ?",
-  checkResult: "c.check_result = ?",
-  pinned: "c.pinned",
-  addsAll: "c.parent IS NULL AND c.record ->> '$.stats.addsAll'",
-  hasCheck: "c.check_result IS NOT NULL",
-  beforeNumber: "c.number < ?",
-  types: "c.type IN (SELECT value FROM json_each(?))",
-  path: `${CHANGED} (instr(path || '/', ? || '/') = 1 OR instr(renamed_from || '/', ? || '/') = 1))`,
-  search: `(instr(fold(concat_ws(char(10), c.label, c.phase, a.name, a.prompt)), fold(?))
-    OR (length(?) >= 4 AND (instr(c.id, fold(?)) = 1 OR instr(c.id, 'chk_' || fold(?)) = 1))
-    OR ${CHANGED} instr(fold(path), fold(?))))`,
-} satisfies Record<keyof Omit<Filter, "limit" | "alsoChangedIn">, string>;
 
 export class CatalogQueries {
   readonly conversations: ConversationQueries;
@@ -117,18 +62,8 @@ export class CatalogQueries {
 
   /** Newest first, without deleted ones. */
   find(filter: Filter): CatalogEntry[] {
-    const conditions = ["NOT c.deleted"];
-    const values: Parameter[] = [];
-    for (const key of Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[]) {
-      const value = filter[key];
-      if (value === undefined || value === "") continue;
-      const also = key === "path" ? (filter.alsoChangedIn ?? []) : [];
-      conditions.push(`(${[...also.map(() => "c.id = ?"), CONDITIONS[key]].join(" OR ")})`);
-      values.push(...also);
-      const bound = Array.isArray(value) || value === true ? JSON.stringify(value) : (value as Parameter);
-      values.push(...Array.from(CONDITIONS[key].matchAll(/\?/g), () => bound));
-    }
-    const sql = `${SELECT} WHERE ${conditions.join(" AND ")} ORDER BY c.number DESC LIMIT ?`;
+    const { where, values } = conditionOf(filter);
+    const sql = `${SELECT} WHERE ${where} ORDER BY c.number DESC LIMIT ?`;
     return this.database.all(sql, [...values, filter.limit ?? -1]).map(toEntry);
   }
 
@@ -286,7 +221,7 @@ export class CatalogQueries {
           `SELECT ${COLUMNS}, x.kind, x.path, x.renamed_from, x.hash, x.old_hash
            FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
            WHERE x.${column} = ? AND coalesce(x.hash, x.old_hash) IS NOT NULL
-             AND x.checkpoint < ? AND ${CONDITIONS.lineage}
+             AND x.checkpoint < ? AND ${IN_LINEAGE}
            ORDER BY x.checkpoint DESC LIMIT 1`,
           [path, beforeNumber, lineage],
         ),
@@ -313,7 +248,7 @@ export class CatalogQueries {
   ): Pick<PathChange, "entry" | "from"> | undefined {
     const [row] = this.database.all(
       `SELECT ${COLUMNS}, x.renamed_from FROM changes x CROSS JOIN checkpoints c ON c.number = x.checkpoint
-       WHERE x.path = ? AND x.kind IN ('added', 'renamed') AND x.checkpoint < ? AND ${CONDITIONS.lineage}
+       WHERE x.path = ? AND x.kind IN ('added', 'renamed') AND x.checkpoint < ? AND ${IN_LINEAGE}
        ORDER BY x.checkpoint DESC LIMIT 1`,
       [path, beforeNumber, lineage],
     );
@@ -327,7 +262,7 @@ export class CatalogQueries {
     const rows = this.database.all(
       `SELECT x.path, x.old_hash, c.id, c.created_at, c.number, c.deleted
        FROM changes x JOIN checkpoints c ON c.number = x.checkpoint
-       WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND ${CONDITIONS.lineage} ORDER BY c.number`,
+       WHERE x.kind = 'deleted' AND x.old_hash IS NOT NULL AND ${IN_LINEAGE} ORDER BY c.number`,
       [lineage],
     );
     return rows.map((row) => ({
@@ -342,7 +277,7 @@ export class CatalogQueries {
 
   /** The oldest with files in a stretch of a line, without deleted ones. `from` is in the stretch. */
   firstIn(lineage: Lineage, from: number, beforeNumber: number): CatalogEntry | undefined {
-    const sql = `${SELECT} WHERE c.number >= ? AND c.number < ? AND ${HAS_FILES} AND ${CONDITIONS.lineage} ORDER BY c.number LIMIT 1`;
+    const sql = `${SELECT} WHERE c.number >= ? AND c.number < ? AND ${HAS_FILES} AND ${IN_LINEAGE} ORDER BY c.number LIMIT 1`;
     return this.database.all(sql, [from, beforeNumber, lineage]).map(toEntry)[0];
   }
 
@@ -358,7 +293,7 @@ export class CatalogQueries {
             SELECT c.number, iif(${HAS_FILES}, c.record ->> '$.stats.skippedCount', NULL) AS skipped,
               c.record ->> 'tree' AS tree, c.record ->> 'changes' AS changes, c.record ->> '$.stats.fileCount' AS files,
               (c.record ->> '$.stats.counts.added') - (c.record ->> '$.stats.counts.deleted') AS growth
-            FROM checkpoints c WHERE c.number >= ? AND c.number < ? AND ${CONDITIONS.lineage})
+            FROM checkpoints c WHERE c.number >= ? AND c.number < ? AND ${IN_LINEAGE})
           WINDOW line AS (ORDER BY number))
         WHERE skipped IS NOT NULL AND (skipped IS NOT skipped_before OR files != files_before + growth
           OR (changes IS NULL AND tree != tree_before)))
@@ -372,7 +307,7 @@ export class CatalogQueries {
         SELECT number FROM (
           SELECT *, lag(unsaved) OVER (ORDER BY number) AS before FROM (
             SELECT c.number, c.record ->> 'unsaved' AS unsaved FROM checkpoints c
-            WHERE NOT c.deleted AND ${CONDITIONS.lineage})
+            WHERE NOT c.deleted AND ${IN_LINEAGE})
           WHERE unsaved IS NOT NULL)
         WHERE unsaved IS NOT before)
       ORDER BY c.number`;
